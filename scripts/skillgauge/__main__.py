@@ -1,0 +1,5 @@
+"""Runs the command line for `python -m skillgauge`."""
+
+from skillgauge.cli import main
+
+main()

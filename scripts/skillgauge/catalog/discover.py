@@ -1,0 +1,218 @@
+"""From a PATH to its skills, each among its siblings."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from skillgauge.catalog.ignore import Ignores, ignores_above
+from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE, Plugin, marketplace_plugins, read_plugin
+from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries, read_skill
+from skillgauge.catalog.walk import walk
+from skillgauge.settings.config import load_config
+from skillgauge.settings.errors import BadInput, did_you_mean
+from skillgauge.settings.files import shown
+from skillgauge.settings.paths import claude_config_folder
+
+
+class NoSkills(BadInput):
+    """A path that exists and holds no skill."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Place:
+    """Where a skill folder belongs. A stray lies inside a plugin without being part of it."""
+
+    home: Plugin | Path
+    misplaced: str | None = None
+    stray: bool = False
+
+
+def discover(path: Path, plugin: Plugin | None = None) -> Target:
+    """Find the skills at a SKILL.md, a skill folder, a folder of skills, a plugin, a marketplace or a project.
+
+    `plugin` stands in for the manifests at its root, for a plugin that is known by other means.
+    """
+    root = _root_folder(path)
+    config = load_config(root)
+    found = dict(_skill_files(root, ignores_above(root, config), whole_tree=not path.is_file()))
+    if not found:
+        raise NoSkills(f"{shown(root)}: no skills found{_hint(root)}")
+    layout = _Layout(root, plugin)
+    places = {folder: layout.place(folder) for folder in found}
+    kept = [folder for folder, place in places.items() if not place.stray] or list(places)
+
+    members: dict[Plugin | Path, dict[Path, Skill]] = defaultdict(dict)
+    for folder in kept:
+        place = places[folder]
+        owner = place.home if isinstance(place.home, Plugin) else None
+        members[place.home][folder] = read_skill(folder, found[folder], owner, place.misplaced)
+    chosen = _without_aliases([skill for skills in members.values() for skill in skills.values()])
+    return Target(
+        root=root,
+        config=config,
+        skills=tuple(chosen),
+        groups=tuple(_group(home, skills, layout) for home, skills in members.items()),
+        left_out=tuple(folder / found[folder] for folder in sorted(found.keys() - set(kept))),
+    )
+
+
+def join(targets: Sequence[Target]) -> Target:
+    """Return one target with the skills of all. The first gives the root and the configuration."""
+    skills = _without_aliases([skill for target in targets for skill in target.skills])
+    return replace(
+        targets[0],
+        skills=tuple(skills),
+        groups=tuple(group for target in targets for group in target.groups),
+        left_out=tuple(file for target in targets for file in target.left_out),
+    )
+
+
+def narrow(target: Target, names: Iterable[str]) -> Target:
+    """Keep only the named skills. Their siblings stay in their groups."""
+    wanted = {name.removeprefix("/") for name in names}
+    if not wanted:
+        return target
+    known = {skill: {skill.name, skill.folder.name, *skill.call_names} for skill in target.skills}
+    every_name = set[str]().union(*known.values())
+    if unknown := sorted(wanted - every_name):
+        raise BadInput(f'no skill named "{unknown[0]}"{did_you_mean(unknown[0], every_name)}')
+    return replace(target, skills=tuple(skill for skill in target.skills if known[skill] & wanted))
+
+
+def _root_folder(path: Path) -> Path:
+    absolute = Path(os.path.abspath(path))
+    if os.path.isdir(absolute):
+        return absolute
+    if not os.path.lexists(absolute):
+        raise BadInput(f"{path}: no such file or folder")
+    if absolute.name.lower() == SKILL_FILE.lower():
+        return absolute.parent
+    raise BadInput(f"{path}: expected a {SKILL_FILE}, or a folder that holds skills")
+
+
+def _hint(root: Path) -> str:
+    if not os.access(root, os.R_OK | os.X_OK):
+        return "; the folder cannot be read"
+    return ". A skill is a folder that holds a SKILL.md and is not ignored, such as skills/my-skill/SKILL.md"
+
+
+def _skill_files(root: Path, ignores: Ignores, *, whole_tree: bool) -> Iterator[tuple[Path, str]]:
+    for folder, subfolders, files in walk(root, ignores):
+        name = SKILL_FILE if SKILL_FILE in files else _misnamed(folder, files)
+        if name:
+            yield Path(folder), name
+        elif not files and not subfolders and not os.access(folder, os.R_OK) and Path(folder).parent.name == "skills":
+            yield Path(folder), SKILL_FILE
+        if not whole_tree:
+            return
+        # What lies inside a skill is its own material, unless the skill is also the root of a plugin or a project.
+        if name and ".claude-plugin" not in subfolders:
+            subfolders[:] = [sub for sub in subfolders if sub in ("skills", ".claude") and folder == str(root)]
+
+
+def _misnamed(folder: str, files: list[str]) -> str | None:
+    """Return a file such as skill.md that is meant as a skill, and not a command, an agent or a page on skills."""
+    name = next((name for name in files if name.lower() == "skill.md"), None)
+    if name is None or os.path.basename(folder) in ("commands", "agents", "docs", "references", "templates"):
+        return None
+    meant = Path(folder).parent.name == "skills" or read_skill(Path(folder), name, None).description
+    return name if meant else None
+
+
+def _without_aliases(skills: list[Skill]) -> list[Skill]:
+    """Report once on a skill that links make appear in several places, at its real place if that is among them."""
+    by_file: dict[object, Skill] = {}
+    for skill in skills:
+        try:
+            status = os.stat(skill.folder)
+            key: object = (status.st_dev, status.st_ino)
+        except OSError:
+            key = skill.folder
+        if key not in by_file or skill.identity == str(skill.folder) != by_file[key].folder.as_posix():
+            by_file[key] = skill
+    return list(by_file.values())
+
+
+def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout") -> Group:
+    """Add the siblings that lie outside the target to those found inside it."""
+    plugin = home if isinstance(home, Plugin) else None
+    root = home.root if isinstance(home, Plugin) else home
+    skills = dict(found)
+    is_own_repository = os.path.lexists(layout.root / ".git") and not _is_skills_folder(root)
+    if not root.is_relative_to(layout.root) or layout.root in skills:
+        for path in () if is_own_repository else plugin.skill_paths if plugin else [root]:
+            for folder in (path, *(Path(entry.path) for entry in entries(path))):
+                is_sibling = folder not in skills and os.path.isfile(folder / SKILL_FILE)
+                if is_sibling and layout.place(folder).home == home:
+                    skills[folder] = read_skill(folder, SKILL_FILE, plugin)
+    return Group(root=root, plugin=plugin, skills=tuple(sorted(skills.values(), key=lambda skill: str(skill.folder))))
+
+
+def _is_skills_folder(folder: Path) -> bool:
+    """Tell whether a folder is a project's or the user's own skills folder."""
+    return folder.name == "skills" and (folder.parent.name == ".claude" or str(folder.parent) == claude_config_folder())
+
+
+class _Layout:
+    """The plugins and marketplaces in and above one target, each read once."""
+
+    def __init__(self, root: Path, known: Plugin | None) -> None:
+        self.root = root
+        self._known = known
+        self._offered = cache(self._read_offered)
+        self._around = cache(self._read_around)
+        self._nesting = cache(self._read_nesting)
+
+    def place(self, folder: Path) -> _Place:
+        """Decide which plugin or skills folder a skill folder belongs to."""
+        parent = folder.parent
+        is_root = folder == self.root or os.path.isdir(f"{folder}/.claude-plugin") or folder in self._offered(parent)
+        around = self._around(folder if is_root else parent)
+        owner = next((plugin for plugin in around if plugin.loads(folder)), None)
+        enclosing = [plugin.root for plugin in around if plugin.root.is_relative_to(self.root)]
+        if owner:
+            return _Place(home=owner, stray=not owner.marketplace and any(root != owner.root for root in enclosing))
+        if _is_skills_folder(parent):
+            return _Place(home=parent, stray=any(root != parent.parent.parent for root in enclosing))
+        if around and parent == around[0].root / "skills":
+            return _Place(home=parent)
+        if nested := self._nesting(parent):
+            return nested
+        return _Place(home=parent, stray=bool(enclosing))
+
+    def _read_nesting(self, parent: Path) -> _Place | None:
+        """Return the place of a skill that lies too deep in a skills folder for Claude Code to find it."""
+        plugins = {plugin.root / "skills": plugin for plugin in reversed(self._around(parent))}
+        for above in (parent, *parent.parents):
+            if os.path.isfile(above / SKILL_FILE):
+                return None
+            if above in plugins or _is_skills_folder(above):
+                reason = f"it lies too deep: Claude Code loads only skills/<name>/{SKILL_FILE}"
+                return _Place(home=plugins.get(above, above), misplaced=reason)
+        return None
+
+    def _read_offered(self, folder: Path) -> dict[Path, list[Plugin]]:
+        """Return the plugins of the marketplaces at and above a folder, by their root."""
+        above = {} if self._is_top(folder) else self._offered(folder.parent)
+        if not os.path.isfile(folder / MARKETPLACE):
+            return above
+        here: dict[Path, list[Plugin]] = defaultdict(list)
+        for plugin in marketplace_plugins(folder):
+            here[plugin.root].append(plugin)
+        return above | here
+
+    def _read_around(self, folder: Path) -> tuple[Plugin, ...]:
+        """Return the plugins whose root is a folder or lies above it, nearest first."""
+        if self._known and self._known.root == folder:
+            return (self._known,)
+        here = self._offered(folder).get(folder) or (
+            [read_plugin(folder)] if os.path.lexists(folder / MANIFEST) else []
+        )
+        return (*here, *(() if self._is_top(folder) else self._around(folder.parent)))
+
+    @staticmethod
+    def _is_top(folder: Path) -> bool:
+        return folder == folder.parent or os.path.lexists(folder / ".git")

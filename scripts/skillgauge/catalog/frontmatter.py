@@ -1,0 +1,155 @@
+"""Frontmatter as Claude Code reads it.
+
+Claude Code ends the block at the first `---`, wherever on a line that is. It parses YAML 1.2, and when that fails
+it quotes the awkward one-line values and tries once more. tests/test_frontmatter.py holds each difference from
+PyYAML against the real CLI.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from skillgauge.settings.yaml_text import YamlError, YamlTooLarge, load_yaml
+
+MAX_FRONTMATTER_BYTES = 64 * 1024
+
+_OPENING = re.compile(r"---[ \t]*\n")
+_TOP_LEVEL_KEY = re.compile(r"""^["']?([^\s:#"'-][^:\n"']*?)["']?[ \t]*:(?=\s|$)""", re.MULTILINE)
+_ONE_LINE_VALUE = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
+_AWKWARD = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_INDENTING_TABS = re.compile(r"^\t+", re.MULTILINE)
+# libyaml refuses these, or takes them for line ends. Claude Code lists them as spaces.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
+
+State = Literal["valid", "repaired", "broken", "too-large", "unclosed", "missing"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frontmatter:
+    """A Markdown file split into fields and body. Lines count from 1, from the top of the file.
+
+    `fields` is empty unless `state` is "valid", or "repaired": not YAML, yet Claude Code's second try reads it.
+    `problem` is the YAML error. `source` is the text between the markers, which starts on line 2.
+    """
+
+    state: State
+    body: str
+    body_line: int = 1
+    source: str = ""
+    fields: Mapping[str, object] = field(default_factory=dict)
+    problem: str = ""
+    problem_line: int = 1
+
+    @cached_property
+    def key_lines(self) -> list[tuple[str, int]]:
+        """Each top-level key as written, repeats included, with its line."""
+        found = (_TOP_LEVEL_KEY.match(line) for line in self.source.split("\n"))
+        return [(match[1], line) for line, match in enumerate(found, start=2) if match]
+
+    def line_of(self, key: str) -> int:
+        """Return the line of a key's last appearance, which is the one that counts, or 1."""
+        return dict(self.key_lines).get(key, 1)
+
+    def text(self, key: str) -> str:
+        """Return a field as Claude Code turns it into text, or "" when it is absent or a mapping."""
+        return _as_text(self.fields.get(key)).strip()
+
+    def flag(self, key: str) -> bool | None:
+        """Return a boolean field, or None when it is absent or in no spelling that Claude Code knows."""
+        word = self.text(key).lower()
+        return True if word in ("true", "yes", "on", "1") else False if word in ("false", "no", "off", "0") else None
+
+
+def parse_frontmatter(text: str) -> Frontmatter:
+    """Split text that has LF line ends and no byte-order mark. It never raises: `state` tells how it went."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return Frontmatter(state="missing", body=text)
+    end = text.find("---", opening.end())
+    if end < 0:
+        return Frontmatter(state="unclosed", body=text)
+    source = text[opening.end() : end]
+    body = text[end + 3 :].lstrip(" \t").removeprefix("\n")
+    state, fields, error = _read_fields(source)
+    return Frontmatter(
+        state=state,
+        source=source,
+        fields=fields,
+        body=body,
+        body_line=text.count("\n", 0, len(text) - len(body)) + 1,
+        problem=str(error or ""),
+        problem_line=error.line + 1 if error else 1,
+    )
+
+
+def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | None]:
+    if len(source.encode(errors="replace")) > MAX_FRONTMATTER_BYTES:
+        return "too-large", {}, YamlTooLarge("it is over the limit of 64 KB")
+    source = _CONTROL_CHARACTERS.sub(" ", source)
+    first_error = None
+    while True:
+        try:
+            return "repaired" if first_error else "valid", _mapping(source), first_error
+        except YamlTooLarge as error:
+            return "too-large", {}, error
+        except YamlError as error:
+            if first_error:
+                return "broken", {}, error
+            first_error = error
+            source = _INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _ONE_LINE_VALUE.sub(_quoted, source))
+
+
+def _mapping(source: str) -> dict[str, object]:
+    data = load_yaml(source, max_chars=MAX_FRONTMATTER_BYTES)
+    if not isinstance(data, dict | None):
+        raise YamlError("expected `key: value` lines, with a space after each colon")
+    for key, value in (data or {}).items():
+        # libyaml lets a quoted value go on at the left margin; YAML 1.2 does not.
+        if isinstance(value, str) and (wrapped := _wrapped_at_margin(str(key), source)):
+            raise YamlError("a quoted value continues on a line that is not indented", wrapped)
+    return {str(key): value for key, value in (data or {}).items()}
+
+
+def _wrapped_at_margin(key: str, source: str) -> int | None:
+    start = max(source.find(f'{key}: "'), source.find(f"{key}: '"))
+    if start < 0 or (start and source[start - 1] != "\n"):
+        return None
+    quoted = _QUOTED.match(source, start + len(key) + 2)
+    margin = quoted and _AT_MARGIN.search(source, quoted.start(), quoted.end())
+    return source.count("\n", 0, margin.end()) + 1 if margin else None
+
+
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'""", re.DOTALL)
+_AT_MARGIN = re.compile(r"\n(?=\S)")
+
+
+def _quoted(line: re.Match[str]) -> str:
+    key, value = line.groups()
+    already_quoted = value[0] in "\"'" and value[-1] == value[0]
+    if already_quoted or not _AWKWARD.search(value) or _is_list(value):
+        return line[0]
+    return f"{key}: {json.dumps(value, ensure_ascii=False)}"
+
+
+def _is_list(value: str) -> bool:
+    try:
+        return value.startswith("[") and isinstance(load_yaml(value, max_chars=MAX_FRONTMATTER_BYTES), list)
+    except YamlError:
+        return False
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case str():
+            return value
+        case bool():
+            return str(value).lower()
+        case int() | float():
+            return str(value).removesuffix(".0")
+        case list():
+            return ",".join(map(_as_text, value))
+        case _:
+            return ""

@@ -1,0 +1,189 @@
+"""A skill, the group that it is listed in, and the target that a command works on."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.plugin import Plugin, markdown_files
+from skillgauge.settings.config import Config
+from skillgauge.settings.digest import digest
+from skillgauge.settings.files import Unreadable, read_bytes
+
+SKILL_FILE = "SKILL.md"
+NEVER_SEARCHED = frozenset({".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages"})
+
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+_LINE_BREAKS = re.compile(r"[\n\r\t]+")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Skill:
+    """One SKILL.md as it was when the command started. Skills compare and hash by identity.
+
+    `text` has LF line ends and no byte-order mark. `unreadable` continues "SKILL.md ..." and means that `text` is
+    empty. `misplaced` says why Claude Code does not look at this file.
+    """
+
+    folder: Path
+    text: str
+    front: Frontmatter
+    file_name: str = SKILL_FILE
+    plugin: Plugin | None = None
+    unreadable: str | None = None
+    misplaced: str | None = None
+
+    @cached_property
+    def file(self) -> Path:
+        return self.folder / self.file_name
+
+    @cached_property
+    def name(self) -> str:
+        """The name that reports use: the `name` field, or else the folder's."""
+        return self.front.text("name") or self.folder.name
+
+    @cached_property
+    def listed_name(self) -> str:
+        """The name in Claude Code's skill listing, such as `plugin:folder`."""
+        if self.plugin is None:
+            return self.folder.name
+        named_directly = self.folder.parent not in self.plugin.skill_paths
+        return f"{self.plugin.name}:{_NOT_IN_A_NAME.sub('-', self.name if named_directly else self.folder.name)}"
+
+    @cached_property
+    def call_names(self) -> frozenset[str]:
+        """Each name by which the Skill tool reaches this skill, without a leading slash."""
+        return frozenset({self.listed_name, f"{self.plugin.name}:{self.name}" if self.plugin else self.name})
+
+    @cached_property
+    def description(self) -> str:
+        """The `description` field on one line, or "" when Claude Code finds none that it can use."""
+        usable = not isinstance(self.front.fields.get("description"), list)
+        return _LINE_BREAKS.sub(" ", self.front.text("description")) if usable else ""
+
+    @cached_property
+    def listing_text(self) -> str:
+        """What the model chooses on: the description and `when_to_use`, before any cut."""
+        return " - ".join(filter(None, (self.description, _LINE_BREAKS.sub(" ", self.front.text("when_to_use")))))
+
+    @property
+    def model_invocable(self) -> bool:
+        return not self.front.flag("disable-model-invocation")
+
+    @cached_property
+    def load_problem(self) -> str | None:
+        """Why Claude Code would not load this skill or offer it with a description, or None when it would."""
+        if self.unreadable:
+            return f"{self.file_name} {self.unreadable}"
+        if self.misplaced:
+            return self.misplaced
+        if self.plugin and self.plugin.problem:
+            return f"its plugin does not load: {self.plugin.problem}"
+        match self.front.state:
+            case "broken" | "too-large":
+                return f"its frontmatter cannot be read: {self.front.problem}"
+            case "unclosed":
+                return "its frontmatter has no closing ---"
+            case "missing":
+                return "it has no frontmatter: line 1 must be ---"
+        return None if self.listing_text or not self.model_invocable else "it has no description"
+
+    @cached_property
+    def text_key(self) -> str:
+        """Changes when SKILL.md does, line ends apart."""
+        return digest(self.text)
+
+    @cached_property
+    def identity(self) -> str:
+        """What saved evidence is filed under: the folder's real path."""
+        return os.path.realpath(self.folder)
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        """The other files in the folder, as sorted relative paths with `/`. Linked folders are not entered."""
+        found: list[str] = []
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            for entry in entries(f"{self.folder}/{prefix}"):
+                if not entry.is_dir(follow_symlinks=False):
+                    found.append(prefix + entry.name)
+                elif entry.name not in NEVER_SEARCHED:
+                    pending.append(f"{prefix}{entry.name}/")
+        return tuple(sorted(name for name in found if name != self.file_name))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Group:
+    """Siblings: the skills of one plugin, whose folder is `root`, or of the one skills folder `root`."""
+
+    root: Path
+    skills: tuple[Skill, ...]
+    plugin: Plugin | None = None
+
+    @property
+    def name(self) -> str:
+        return self.plugin.name if self.plugin else self.root.name
+
+    def component_files(self, kind: str) -> list[Path]:
+        """Return the "commands" or "agents" files that Claude Code loads together with these skills."""
+        if self.plugin:
+            return self.plugin.component_files(kind)
+        return markdown_files(self.root.parent / kind) if self.root.parent.name == ".claude" else []
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Target:
+    """What a PATH holds. `skills` are the ones to report on; `groups` also hold their siblings.
+
+    `left_out` are SKILL.md files that lie inside a plugin without being part of it, such as examples and fixtures.
+    """
+
+    root: Path
+    skills: tuple[Skill, ...]
+    groups: tuple[Group, ...]
+    config: Config = field(default_factory=Config)
+    left_out: tuple[Path, ...] = ()
+
+    @cached_property
+    def group_of(self) -> dict[Skill, Group]:
+        """The group of every skill, siblings included."""
+        return {skill: group for group in self.groups for skill in group.skills}
+
+
+def read_skill(folder: Path, file_name: str, plugin: Plugin | None, misplaced: str | None = None) -> Skill:
+    """Read one skill. A file that cannot be read gives a skill that says so."""
+    try:
+        text, unreadable = read_markdown(f"{folder}/{file_name}"), None
+    except Unreadable as error:
+        text, unreadable = "", error.reason
+    if file_name != SKILL_FILE:
+        misplaced = f"the file is named {file_name}, and Claude Code loads only {SKILL_FILE}"
+    return Skill(
+        folder=folder,
+        file_name=file_name,
+        text=text,
+        front=parse_frontmatter(text),
+        plugin=plugin,
+        unreadable=unreadable,
+        misplaced=misplaced,
+    )
+
+
+def read_markdown(file: Path | str) -> str:
+    """Return a file as Claude Code decodes it, where a byte that is not UTF-8 becomes U+FFFD."""
+    text = read_bytes(file).decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise Unreadable(file, "is binary or UTF-16; save it as UTF-8 text")
+    return text.replace("\r\n", "\n")
+
+
+def entries(folder: Path | str) -> list[os.DirEntry[str]]:
+    """Return what a folder holds, or nothing when it cannot be listed."""
+    try:
+        with os.scandir(folder) as listing:
+            return list(listing)
+    except OSError:
+        return []

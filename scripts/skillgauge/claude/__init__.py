@@ -1,0 +1,1 @@
+"""The only code that starts Claude Code or calls the API."""

@@ -1,0 +1,1 @@
+"""Form: is a skill well made, and will Claude Code load and list it?"""

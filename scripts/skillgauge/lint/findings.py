@@ -1,0 +1,51 @@
+"""What lint reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from skillgauge.catalog.skill import Skill
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One fault at one place. `criterion` is the part of the score that it costs points in, if any."""
+
+    rule: str
+    severity: Severity
+    message: str
+    fix: str
+    file: Path
+    line: int | None = None
+    criterion: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overlap:
+    """Two siblings that claim the same requests. `claim` is the wording that they share."""
+
+    a: Skill
+    b: Skill
+    similarity: float
+    level: Literal["warning", "floor"]
+    claim: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """One skill's findings, and its value from 0 to 1 in each static criterion that applies to it."""
+
+    findings: tuple[Finding, ...]
+    values: Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    """The form of a target's skills. `shared` are findings in manifests, hooks, commands and agents."""
+
+    forms: Mapping[Skill, Form]
+    overlaps: tuple[Overlap, ...]
+    shared: tuple[Finding, ...] = ()

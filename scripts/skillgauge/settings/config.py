@@ -1,0 +1,57 @@
+"""The optional skillgauge.yaml. A target may be a stranger's, so no key runs, grants, chooses or spends anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillgauge.settings.errors import BadInput, did_you_mean
+from skillgauge.settings.files import read_text, shown, upwards
+from skillgauge.settings.schemas import schema, violation
+from skillgauge.settings.yaml_text import YamlError, load_yaml
+
+CONFIG_NAME = "skillgauge.yaml"
+TARGET_SCORE = 90.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Settings for one target. Patterns are in gitignore syntax, relative to the folder of `file`."""
+
+    file: Path | None = None
+    gate: float = TARGET_SCORE
+    threshold: float = 90.0
+    model: str | None = None
+    rule_levels: Mapping[str, str] = field(default_factory=dict)
+    ignored_paths: tuple[str, ...] = ()
+    ignored_rules: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+
+def load_config(folder: Path) -> Config:
+    """Return the nearest skillgauge.yaml at or above a folder, within its repository, or the defaults."""
+    file = next((parent / CONFIG_NAME for parent in upwards(folder) if (parent / CONFIG_NAME).is_file()), None)
+    if file is None:
+        return Config()
+    try:
+        data = load_yaml(read_text(file), max_chars=1024 * 1024)
+    except YamlError as error:
+        raise BadInput(f"{shown(file)}:{error.line}: {error}") from error
+    if not isinstance(data, dict | None):
+        raise BadInput(f"{shown(file)}: expected settings such as `gate: 90`")
+    data = {key: value for key, value in (data or {}).items() if value is not None}
+    known = schema("config")["properties"]
+    for key in data:
+        if key not in known:
+            hint = did_you_mean(str(key), known) or f"; the keys are {', '.join(known)}"
+            raise BadInput(f'{shown(file)}: unknown key "{key}"{hint}')
+    if problem := violation(data, schema("config")):
+        raise BadInput(f"{shown(file)}: {problem}")
+    ignores = data.get("ignore", [])
+    return Config(
+        file=file,
+        gate=data.get("gate", Config.gate),
+        threshold=data.get("threshold", Config.threshold),
+        model=data.get("model"),
+        rule_levels={str(rule): level or "off" for rule, level in data.get("rules", {}).items()},
+        ignored_paths=tuple(entry for entry in ignores if isinstance(entry, str)),
+        ignored_rules=tuple((entry["path"], tuple(entry["rules"])) for entry in ignores if isinstance(entry, dict)),
+    )

@@ -1,0 +1,36 @@
+"""The exit codes, and the errors that end a command with one of them."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    UNMEASURED = 3
+
+
+class SkillgaugeError(Exception):
+    """A failure whose message says where, what and what next. It is shown without a traceback."""
+
+    exit_code: Exit
+
+
+class BadInput(SkillgaugeError):
+    """The user has to change a file, a flag or a variable."""
+
+    exit_code = Exit.BAD_INPUT
+
+
+class CannotMeasure(SkillgaugeError):
+    """The input is sound, but Claude Code, the login or the cost cap stands in the way."""
+
+    exit_code = Exit.UNMEASURED
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return '; did you mean "x"?' for the closest known word, or nothing when none is close."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f'; did you mean "{close[0]}"?' if close else ""

@@ -1,0 +1,67 @@
+"""Reading and replacing users' files, within the size limit."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillgauge.settings.errors import BadInput
+
+MAX_FILE_BYTES = 5 * 1024 * 1024
+
+
+class Unreadable(BadInput):
+    """A file that cannot be read. `reason` continues a sentence that starts with the file's name."""
+
+    def __init__(self, file: Path | str, reason: str) -> None:
+        super().__init__(f"{shown(file)} {reason}")
+        self.reason = reason
+
+
+def read_bytes(file: Path | str) -> bytes:
+    """Return a regular file's bytes. Pipes, devices and files over the limit are refused unopened."""
+    try:
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(file, "is not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise Unreadable(file, f"is {status.st_size / 1024**2:.1f} MB, over the limit of 5 MB")
+        with open(file, "rb", buffering=0) as stream:
+            return stream.read()
+    except OSError as error:
+        raise Unreadable(file, f"cannot be read: {error.strerror}") from error
+
+
+def read_text(file: Path | str) -> str:
+    """Return a UTF-8 file's text with LF line ends and no byte-order mark."""
+    try:
+        return read_bytes(file).decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Unreadable(file, f"is not UTF-8 text (line {line}); save it as UTF-8") from error
+
+
+def replace_file(file: Path, data: bytes) -> None:
+    """Write a file so that a reader sees all of the old or all of the new. A link and the mode are kept."""
+    real = Path(os.path.realpath(file))
+    with tempfile.TemporaryDirectory(dir=real.parent, prefix=".skillgauge-") as folder:
+        draft = Path(folder, real.name)
+        draft.write_bytes(data)
+        if real.exists():
+            draft.chmod(stat.S_IMODE(real.stat().st_mode))
+        draft.replace(real)
+
+
+def upwards(folder: Path) -> Iterator[Path]:
+    """Yield a folder and its parents, nearest first, ending with the root of its git repository if it has one."""
+    for parent in (folder, *folder.parents):
+        yield parent
+        if os.path.lexists(parent / ".git"):
+            return
+
+
+def shown(path: Path | str) -> str:
+    """Return a path as a message prints it: relative when it lies in the current folder."""
+    text, here = os.fspath(path), os.getcwd()
+    return "." if text == here else text.removeprefix(here + os.sep)

@@ -1,0 +1,28 @@
+"""The JSON Schemas that ship in `skillgauge/schemas`."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+SCHEMA_FOLDER = Path(__file__).parent.parent / "schemas"
+
+
+@cache
+def schema(name: str) -> Json:
+    """Return the schema in `<name>.schema.json`."""
+    loaded: Json = json.loads((SCHEMA_FOLDER / f"{name}.schema.json").read_bytes())
+    return loaded
+
+
+def violation(value: object, against: Json) -> str | None:
+    """Return where and how a value breaks a schema, or None when it fits."""
+    import jsonschema
+
+    error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(against).iter_errors(value))
+    if error is None:
+        return None
+    place = ".".join(map(str, error.absolute_path))
+    return f"{place}: {error.message}" if place else str(error.message)

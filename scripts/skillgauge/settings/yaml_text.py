@@ -1,0 +1,87 @@
+"""YAML read as Claude Code reads it: the 1.2 core schema, so `no` and `2024-01-01` stay text."""
+
+import re
+from typing import Any
+
+import yaml
+
+MAX_DEPTH = 100
+
+_CORE_SCHEMA = (
+    ("null", r"~|null|Null|NULL|", ["~", "n", "N", ""]),
+    ("bool", r"true|True|TRUE|false|False|FALSE", list("tTfF")),
+    ("int", r"[-+]?[0-9]{1,100}|0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}", list("-+0123456789")),
+    ("float", r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?", list("-+.0123456789")),
+    ("merge", r"<<", ["<"]),
+)
+
+
+class YamlError(ValueError):
+    """Text that is not YAML. `line` counts from 1."""
+
+    def __init__(self, problem: str, line: int = 1) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+class YamlTooLarge(YamlError):
+    """YAML that nests or expands past a limit."""
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012
+
+
+def _integer(loader: _Loader, node: yaml.Node) -> int:
+    return int(node.value, 0 if node.value.startswith(("0o", "0x")) else 10)
+
+
+def _ignoring_tag(loader: _Loader, node: yaml.Node) -> object:
+    if isinstance(node, yaml.MappingNode):
+        return loader.construct_mapping(node)
+    return loader.construct_sequence(node) if isinstance(node, yaml.SequenceNode) else node.value
+
+
+for _tag, _pattern, _first in _CORE_SCHEMA:
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), _first)
+_Loader.add_constructor("tag:yaml.org,2002:int", _integer)
+_Loader.add_constructor(None, _ignoring_tag)
+
+
+def load_yaml(text: str, *, max_chars: int) -> object:
+    """Parse one document. Raise `YamlTooLarge` when its aliases would expand it past `max_chars`."""
+    try:
+        if ("&" in text and "*" in text) or sum(map(text.count, "[{-?:")) > MAX_DEPTH:
+            _check_size(text, max_chars)
+        return yaml.load(text, Loader=_Loader)
+    except yaml.MarkedYAMLError as error:
+        raise YamlError(str(error.problem), error.problem_mark.line + 1 if error.problem_mark else 1) from error
+    except YamlError:
+        raise
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
+        # PyYAML lets plain exceptions out for a value that does not fit its explicit tag, such as `!!int x`.
+        raise YamlError(str(error).partition("\n")[0]) from error
+
+
+def _check_size(text: str, max_chars: int) -> None:
+    """Measure depth and expanded size on the event stream, since building a deep tree overflows the C stack."""
+    total = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, Loader=_Loader):
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) or 1
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            sizes[event.anchor] = max_chars + 1  # an alias inside its own anchor expands for ever
+            opened.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        if len(opened) > MAX_DEPTH:
+            raise YamlTooLarge(f"it nests deeper than the limit of {MAX_DEPTH} levels")
+        if total > max_chars:
+            raise YamlTooLarge(f"its aliases expand past the limit of {max_chars // 1024:,} KB")

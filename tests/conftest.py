@@ -1,0 +1,98 @@
+"""Every test runs in a scrubbed environment: a scratch home, no credentials, and the SDK's bundled CLI."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from skillgauge.claude.binary import bundled_binary
+from stand_in import StandIn
+from workshop import REPOSITORY, scrubbed_environment
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+INSTALLER_VARIABLES = {
+    name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_CERT_"))
+}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in scrubbed_environment(folder).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("SKILLGAUGE_CLAUDE", bundled_binary())
+    return folder
+
+
+@pytest.fixture
+def installer_variables():
+    """What pip and uv need to reach this machine's package index."""
+    return INSTALLER_VARIABLES
+
+
+@pytest.fixture
+def api(monkeypatch):
+    """Log in, with a dummy key, to a stand-in API."""
+    with StandIn() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-dummy")
+        yield server
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def said(self):
+        """Both streams on one line, so that wrapping does not matter."""
+        return " ".join(f"{self.out} {self.err}".split())
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Start the command line as a user would, in the test's folder, and return the process."""
+
+    def start(*arguments, cwd=tmp_path, **variables):
+        return subprocess.Popen(
+            [sys.executable, "-m", "skillgauge", *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, "PYTHONPATH": str(REPOSITORY / "scripts"), **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    return start
+
+
+@pytest.fixture
+def run(start):
+    """Run the command line to its end. A traceback fails the test."""
+
+    def run(*arguments, **options):
+        process = start(*arguments, **options)
+        try:
+            out, err = process.communicate(timeout=180)
+        finally:
+            process.kill()
+        assert "Traceback" not in err, err
+        return Ran(process.returncode, out, err)
+
+    return run

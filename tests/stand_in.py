@@ -1,0 +1,165 @@
+"""A stand-in for the Messages API on 127.0.0.1, for tests and benchmarks. Its answers are scripted, never a model's.
+
+A responder takes a `Request` and returns a reply, a dict with any of: `text`, `skill`, `tool` with `input`, `status`
+with `message` and `headers`, `delay` in seconds, `model` and `usage`.
+"""
+
+import json
+import re
+import threading
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+LISTING_HEADER = "The following skills are available for use with the Skill tool:"
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+
+
+def blocks(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
+@dataclass
+class Request:
+    body: dict
+
+    @property
+    def raw(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+    @property
+    def system(self):
+        return "\n".join(block["text"] for block in blocks(self.body.get("system")))
+
+    @property
+    def tools(self):
+        return [tool["name"] for tool in self.body.get("tools", [])]
+
+    def blocks(self, kind, role=None):
+        messages = [message for message in self.body["messages"] if role in (None, message["role"])]
+        return [block for message in messages for block in blocks(message["content"]) if block["type"] == kind]
+
+    @property
+    def prompt(self):
+        """The first user text that is not a reminder added by Claude Code."""
+        texts = [block["text"] for block in self.blocks("text", "user")]
+        return next((text for text in texts if not text.lstrip().startswith("<system-reminder>")), "")
+
+    @property
+    def results(self):
+        """The text of each tool result so far."""
+        results = self.blocks("tool_result")
+        return ["".join(part.get("text", "") for part in blocks(result.get("content"))) for result in results]
+
+    @property
+    def skills(self):
+        """Each listed skill's description, which is empty where Claude Code dropped it."""
+        listing = "".join(block["text"].partition(LISTING_HEADER)[2] for block in self.blocks("text"))
+        listing = listing.strip().split("\n\n")[0]
+        return dict(re.findall(r"^- (\S+?)(?: \(\S+\))?(?:: (.*))?$", listing, re.MULTILINE))
+
+
+def message(request, reply):
+    content = [{"type": "text", "text": reply["text"]}] if "text" in reply else []
+    if "skill" in reply:
+        reply = {**reply, "tool": "Skill", "input": {"skill": reply["skill"]}}
+    if "tool" in reply:
+        call = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": reply["tool"]}
+        content.append({**call, "input": reply.get("input", {})})
+    return {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": reply.get("model", request.body["model"]),
+        "content": content or [{"type": "text", "text": "Done."}],
+        "stop_reason": reply.get("stop_reason", "tool_use" if "tool" in reply else "end_turn"),
+        "stop_sequence": None,
+        "usage": {"input_tokens": 1000, "output_tokens": 20, **reply.get("usage", {})},
+    }
+
+
+def stream(whole):
+    yield {"type": "message_start", "message": {**whole, "content": [], "stop_reason": None}}
+    for index, block in enumerate(whole["content"]):
+        if block["type"] == "text":
+            empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            empty = {**block, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        yield {"type": "content_block_start", "index": index, "content_block": empty}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    yield {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": whole["usage"]}
+    yield {"type": "message_stop"}
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *arguments):
+        pass
+
+    def handle(self):
+        with suppress(ConnectionError):  # trials hang up on purpose
+            super().handle()
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path.partition("?")[0] != "/v1/messages":
+            return self.refuse({"status": 404})
+        request = Request(body)
+        reply = self.server.answer(request)
+        time.sleep(reply.get("delay", 0))
+        if "status" in reply:
+            return self.refuse(reply)
+        if not body.get("stream"):
+            return self.send(200, json.dumps(message(request, reply)))
+        events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream(message(request, reply)))
+        return self.send(200, "".join(events), {"content-type": "text/event-stream"})
+
+    def refuse(self, reply):
+        error = {"type": ERROR_TYPES.get(reply["status"], "api_error"), "message": reply.get("message", "scripted")}
+        self.send(reply["status"], json.dumps({"type": "error", "error": error}), reply.get("headers"))
+
+    def send(self, status, text, headers=None):
+        data = text.encode()
+        self.send_response(status)
+        for name, value in {"content-type": "application/json", "content-length": len(data), **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+
+class StandIn(ThreadingHTTPServer):
+    """Use as a context manager. `respond` may be replaced while it runs; `requests` holds every model call."""
+
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, respond=lambda request: {}):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.respond = respond
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.lock = threading.Lock()
+
+    def answer(self, request):
+        with self.lock:
+            self.requests.append(request)
+            return self.respond(request)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
