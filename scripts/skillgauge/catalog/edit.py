@@ -1,0 +1,76 @@
+"""Changing part of a Markdown file while every other byte stays as it was."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.settings.errors import BadInput
+
+# What YAML may not hold unescaped, and `---`, where Claude Code would end the frontmatter.
+_NEEDS_ESCAPE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)-")
+_BOM = "\ufeff"
+
+Splice = tuple[int, int, str]
+
+
+def editable_text(data: bytes) -> str:
+    """Return the text that the offsets of `splice` count in: LF line ends, no byte-order mark, nothing lost."""
+    return data.decode(errors="surrogateescape").removeprefix(_BOM).replace("\r\n", "\n")
+
+
+def splice(data: bytes, changes: Iterable[Splice]) -> bytes:
+    """Replace (start, end) ranges of `editable_text(data)`, which must not overlap. New lines end as the first does."""
+    raw = data.decode(errors="surrogateescape")
+    newline = "\r\n" if raw[: raw.find("\n") + 1].endswith("\r\n") else "\n"
+    text = editable_text(data)
+    pieces: list[str] = []
+    kept_from = text_at = 0
+    raw_at = int(raw.startswith(_BOM))
+
+    def advance(offset: int) -> int:
+        nonlocal text_at, raw_at
+        while (line_end := text.find("\n", text_at, offset)) >= 0:
+            text_at, raw_at = line_end + 1, raw.index("\n", raw_at) + 1
+        text_at, raw_at = offset, raw_at + offset - text_at
+        return raw_at
+
+    for start, end, new in sorted(changes):
+        pieces += [raw[kept_from : advance(start)], new.replace("\n", newline)]
+        kept_from = advance(end)
+    return "".join([*pieces, raw[kept_from:]]).encode(errors="surrogateescape")
+
+
+def field_span(front: Frontmatter, key: str) -> tuple[int, int] | None:
+    """Return where in `front.source` a field's value lies: from just after the colon to the end of its last line."""
+    first = front.line_of(key) - 2
+    if first < 0:
+        return None
+    lines = front.source.split("\n")
+    following = next((line - 2 for _, line in front.key_lines if line - 2 > first), len(lines))
+    last = max(at for at in range(first, following) if lines[at].strip() and not lines[at].startswith("#"))
+    start = sum(len(line) + 1 for line in lines[:first]) + lines[first].index(":") + 1
+    return start, sum(len(line) + 1 for line in lines[: last + 1]) - 1
+
+
+def set_field(data: bytes, key: str, value: str) -> bytes:
+    """Return a file with one frontmatter field set to a text, which Claude Code then reads back equal.
+
+    The value is written in double quotes on one line; a new field goes last. Raises `BadInput` when the frontmatter
+    cannot be read, or when the edit would change another field.
+    """
+    text = editable_text(data)
+    front = parse_frontmatter(text)
+    if front.state not in ("valid", "repaired"):
+        raise BadInput(f"cannot set {key}: the frontmatter is {front.state}")
+    quoted = _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+    source_start = text.index("\n") + 1
+    if span := field_span(front, key):
+        change = (source_start + span[0], source_start + span[1], f" {quoted}")
+    else:
+        change = (source_start + len(front.source), source_start + len(front.source), f"{key}: {quoted}\n")
+    edited = splice(data, [change])
+    after = parse_frontmatter(editable_text(edited))
+    if after.fields != {**front.fields, key: value} or after.body != front.body:
+        raise BadInput(f"cannot set {key} without changing another field; edit it by hand")
+    return edited

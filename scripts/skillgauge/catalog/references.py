@@ -1,0 +1,87 @@
+"""A skill's reference files, and whether a text names them."""
+
+import os
+import re
+import unicodedata
+from itertools import islice
+
+from skillgauge.catalog.markdown import occurrences
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+
+REFERENCE_FOLDERS = ("references/", "reference/", "refs/")
+
+_MARKDOWN = (".md", ".markdown", ".mdx", ".MD")
+_OTHER_FOLDER = re.compile(
+    r"(?:evals?|evaluations|tests?|testdata|scripts|outputs?|[^/]*-workspace)/|(?:.*/)?(?:assets|templates?|fixtures)/"
+    r"|(?:.*/)?\."
+)
+_OTHER_FILE = re.compile(
+    r"(?:readme|licen[cs]e|changelog|copying)(?:[._-].*)?|(?:.*[._-])?(?:template|tmpl)|template[._-].*"
+    r"|notices?|third.party.(?:notices|licenses)|contributing|code.of.conduct|authors|skill.card|todo"
+)
+_FILES_FOR_PEOPLE = frozenset({"SECURITY", "CLAUDE", "AGENTS", "GEMINI", "HISTORY", "CHANGES", "ATTRIBUTION"})
+_PATH_ENDING = re.compile(r"[A-Za-z0-9_./\\-]*")
+_MOST_MENTIONS_TRIED = 200
+
+
+def reference_files(skill: Skill) -> tuple[str, ...]:
+    """Return the Markdown that Claude is meant to read beside SKILL.md, as sorted relative paths.
+
+    Left out are evals, templates, output assets, pages for people such as a README, and other skills in the folder.
+    Where the skill is also the root of a repository or plugin, a file outside references/ counts only if named.
+    """
+    found = [path for path in skill.files if path.endswith(_MARKDOWN)]
+    if not found:
+        return ()
+    other_skills = tuple(path.removesuffix(SKILL_FILE) for path in found if path.endswith(f"/{SKILL_FILE}"))
+    found = [path for path in found if _is_reference(path) and not path.startswith(other_skills)]
+    if any(not path.startswith(REFERENCE_FOLDERS) for path in found) and _is_a_root(skill):
+        found = [path for path in found if path.startswith(REFERENCE_FOLDERS) or names_file(skill.text, path)]
+    return tuple(found)
+
+
+def _is_reference(path: str) -> bool:
+    stem = path.rpartition("/")[2].rpartition(".")[0]
+    return not (stem in _FILES_FOR_PEOPLE or _OTHER_FOLDER.match(path.lower()) or _OTHER_FILE.fullmatch(stem.lower()))
+
+
+def _is_a_root(skill: Skill) -> bool:
+    return any(os.path.lexists(f"{skill.folder}/{mark}") for mark in (".git", ".github", ".claude-plugin"))
+
+
+def names_file(text: str, path: str) -> bool:
+    """Tell whether a text names a file: by its path, with any prefix, or by its name alone."""
+    folder, _, name = path.rpartition("/")
+    parent = folder.rpartition("/")[2]
+    for spelling in _spellings(name):
+        for offset in islice(occurrences(text, spelling), _MOST_MENTIONS_TRIED):
+            if text.endswith(f"{parent}/", 0, offset) or _stands_alone(text, offset):
+                return True
+            if parent and text.endswith(f"{parent}\\", 0, offset):
+                return True
+    return False
+
+
+def _stands_alone(text: str, offset: int) -> bool:
+    """Tell whether a file name is neither the end of a longer name nor inside some other folder."""
+    prefix = _PATH_ENDING.match(text[max(0, offset - 8) : offset][::-1])
+    return not (prefix and prefix[0].strip("./\\"))
+
+
+def _spellings(name: str) -> set[str]:
+    if name.isascii() and " " not in name:
+        return {name, name.replace("_", "\\_")}
+    from urllib.parse import quote
+
+    composed = unicodedata.normalize("NFC", name)  # macOS may store a name decomposed
+    return {name, composed, quote(composed), composed.replace(" ", "%20")}
+
+
+def names_folder(text: str, folder: str) -> bool:
+    """Tell whether a text names a folder as a whole: `rules/`, `rules/*.md` or `rules/<topic>.md`."""
+    mention = folder.rpartition("/")[2] + "/"
+    ends = (offset + len(mention) for offset in occurrences(text, mention))
+    return any(_WHOLE_FOLDER.match(text, end) for end in islice(ends, _MOST_MENTIONS_TRIED))
+
+
+_WHOLE_FOLDER = re.compile(r"[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])")

@@ -1,0 +1,82 @@
+"""Recognising and writing a table of contents."""
+
+import re
+from collections import Counter
+
+from skillgauge.catalog.edit import Splice
+from skillgauge.catalog.frontmatter import parse_frontmatter
+from skillgauge.catalog.markdown import Heading, Markdown
+from skillgauge.lint.wording import language_of
+
+LONG_FILE_LINES = 100
+
+_TOP_LINES = 50
+_TITLES = {"ja": "目次", "zh": "目录", "ko": "목차", "de": "Inhalt", "no": "Innhold"}
+_TITLE = re.compile(
+    r"\n(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
+    r"|in this (?:file|document|guide|reference)|on this page"
+    r"|inhalt(?:sverzeichnis|sübersicht)?|innh[oa]ld(?:sfortegnelse)?"
+    r"|目次|もくじ|目[录錄]|索引|목차|차례)[*_ ]*(?:[:：\n<(（]|$)"
+)
+_ITEM = re.compile(r"\n[ >]*(?:[-*+|]|\d+[.)]) +[\[*`]*(?:\d+[.)] )?([^\]*`:|(\n]{2,80})")
+_HEADING_MARKS = re.compile(r"\n#{1,4} +(?:\d+[.)] )?[*`]*([^*`:(\n]{2,80})")
+_INLINE_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+
+
+def has_contents(markdown: Markdown) -> bool:
+    """Tell whether a text lists its sections near the top: under a title, as links, or by their headings' words."""
+    text = markdown.text
+    start = text.find("\n---", 3) + 1 if text.startswith("---\n") else 0
+    top = "\n" + "\n".join(text[start : start + 12_000].split("\n", _TOP_LINES)[:_TOP_LINES]).lower()
+    if top.count("](#") >= 3 or _TITLE.search(top):
+        return True
+    items = {item.strip() for item in _ITEM.findall(top)}
+    if len(items) < 3:
+        return False
+    headings = [title.strip().lower() for title in _HEADING_MARKS.findall(text)]
+    return len(items.intersection(headings)) >= 3
+
+
+def add_contents(text: str) -> Splice | None:
+    """Return the insertion that gives a text a table of contents, or None when it has too few headings."""
+    start = len(text) - len(body) if _has_fields(text) and (body := parse_frontmatter(text).body) else 0
+    markdown = Markdown(text[start:])
+    at_margin = [one for one in markdown.headings if one.title and not markdown.around(one.start)[0]]
+    has_title = bool(at_margin) and not markdown.text[: at_margin[0].start].strip()
+    has_title = has_title and all(one.level > at_margin[0].level for one in at_margin[1:])
+    sections = at_margin[has_title:]
+    entries = _entries(markdown, sections)
+    if len(entries) < 2:
+        return None
+    # After the title and its introduction, unless that would be too far down to be seen in a preview.
+    is_near = has_title and markdown.line_at(sections[0].start) < _TOP_LINES // 2 and sections[0].start < 4000
+    offset = sections[0].start if is_near else at_margin[0].end if has_title else 0
+    title = _TITLES.get(language_of(markdown.text[:1500], "") or "", "Contents")
+    level = min(section.level for section in sections)
+    gap = "\n" * (bool(start + offset) and not text.endswith("\n\n", 0, start + offset))
+    ending = "\n" * (not text.startswith("\n", start + offset))
+    return start + offset, start + offset, f"{gap}{'#' * max(level, 2)} {title}\n\n{''.join(entries)}{ending}"
+
+
+def _has_fields(text: str) -> bool:
+    return bool(parse_frontmatter(text).fields)
+
+
+def _entries(markdown: Markdown, sections: list[Heading]) -> list[str]:
+    """Return a line for each top section, and for the next level too when there are few."""
+    levels = sorted({section.level for section in sections})
+    few = sum(section.level == levels[0] for section in sections) < 3
+    shown = {section.start for section in sections if section.level in levels[: 1 + few]}
+    seen: Counter[str] = Counter()
+    entries: list[str] = []
+    is_under_a_top_section = False
+    for heading in markdown.headings:
+        label = _INLINE_LINK.sub(r"\1", heading.title[:300])
+        anchor = re.sub(r"[^\w\- ]", "", label.lower()).replace(" ", "-")  # as GitHub makes them
+        seen[anchor] += 1
+        if heading.start in shown:
+            indent = "  " * (heading.level > levels[0] and is_under_a_top_section)
+            is_under_a_top_section |= heading.level == levels[0]
+            suffix = f"-{seen[anchor] - 1}" if seen[anchor] > 1 else ""
+            entries.append(f"{indent}- [{label}](#{anchor}{suffix})\n")
+    return entries

@@ -1,0 +1,39 @@
+"""The rule levels and ignores of skillgauge.yaml. They change what is shown, and never a score."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, cast
+
+from skillgauge.catalog.ignore import Ignores
+from skillgauge.lint.findings import Finding, Severity
+from skillgauge.lint.rules import find_rule
+from skillgauge.settings.config import CONFIG_NAME, Config
+from skillgauge.settings.files import shown
+
+Level = Severity | Literal["off"]
+
+
+def configured_levels(config: Config) -> Callable[[str, Path], Level | None]:
+    """Return a function that gives the level set for a rule in a file, if any. An unknown rule is `BadInput`."""
+    file = config.file or Path(CONFIG_NAME).absolute()
+    for name in (*config.rule_levels, *(name for _, names in config.ignored_rules for name in names)):
+        find_rule(name, f"{shown(file)}: ")
+    ignores: dict[str, Ignores] = {}
+    for pattern, names in config.ignored_rules:
+        for name in names:
+            ignores[name] = ignores.get(name, Ignores()).with_patterns(file.parent, [pattern])
+
+    def level_of(rule: str, path: Path) -> Level | None:
+        if rule in ignores and ignores[rule].match(path, is_folder=False):
+            return "off"
+        return cast("Level | None", config.rule_levels.get(rule))
+
+    return level_of
+
+
+def apply_levels(findings: Iterable[Finding], config: Config) -> list[Finding]:
+    """Return the findings at their configured levels, less those that are off or ignored."""
+    level_of = configured_levels(config)
+    levelled = ((finding, level_of(finding.rule, finding.file)) for finding in findings)
+    return [replace(finding, severity=level) if level else finding for finding, level in levelled if level != "off"]

@@ -1,0 +1,196 @@
+"""The paths that a skill's text gives, and which of them lead nowhere.
+
+Most paths in a skill are about the user's project, or are examples. One counts here only when it has to mean a file
+that comes with the skill.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
+from skillgauge.lint.subject import Page, Subject
+from skillgauge.settings.files import upwards
+
+_BUNDLED_FOLDERS = ("references", "scripts", "assets")
+_SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"
+_MOST_TRIED = 500
+_MENTIONS_IN_A_SKILL_ON_SKILLS = 8
+
+_FILE_PATH = re.compile(r"[\w./@+-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/*<{$\[-]|\.[\w*<{])")
+_CONTINUES_A_PATH = re.compile(r"[A-Za-z0-9_./\\>}*~$-]")
+_NOT_A_LOCAL_FILE = re.compile(r"^[#/~@]|[:<>{}$*|…\[\"']|\.\.\.|^www\.|^[\w-]+\.(?:com|org|net|io|dev)\b")
+_HAS_FILE_ENDING = re.compile(r"(?:\.[A-Za-z][A-Za-z0-9]{0,7}|/)$")
+_PLACEHOLDER = re.compile(r"(?i:path/to|(?<![a-z])(?:foo|bar|baz|xxx+|your|my|filename)(?![a-z]))|YYYY|NNN|XX")
+_NOT_A_POINTER = re.compile(
+    r"(?i)\bexamples?\W{0,3}:|\b(?:for example|for instance|e\.g\.|such as|would|could|might|if (?:it |there|present)"
+    r"|z\. ?b\.|f\.eks)|例如|例えば|比如|例[:：]|예:"
+)
+_MAKES_THE_FILE = re.compile(
+    r"(?i)\b(?:creat|writ|sav|generat|add|mov|put|stor|output|produc|renam|copy|never|not|don't)(?:e|es|s|ed|ing)?\b"
+    r"[^.;]{0,60}$|(?:创建|生成|写入|保存|输出)[^。]{0,30}$"
+)
+_MAKES_THE_FILE_AFTER = re.compile(r"`? ?(?:[をにへ].{0,6}(?:作成|生成|保存|出力|書)|[을를에].{0,6}(?:생성|저장|작성))")
+_USES_THE_FILE = re.compile(
+    r"(?i)(?:\b(?:run|execute|call|use|bundled|python3?|bash|sh|node|führe|kjør)|运行|执行)(?: the)?(?: script)?[ :`./]*$"
+)
+_OTHER_SKILL = re.compile(r"[ `(]/[a-z][\w-]*:[a-z][\w-]*")
+_EXAMPLE_HEADING = re.compile(r"(?i)^(?:\W*(?:bad|good|wrong)\b|.*\b(?:example|template|sample|mistake)\b)|例$")
+_BACKSLASH_RUN = re.compile(r"\\[\w.-]{1,100}+(?:[\\/]{1,2}[\w.-]{1,100}+){0,10}+")
+_PATH_START = re.compile(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
+_WINDOWS = re.compile(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mention:
+    """A path as written at an offset of a page. `path` is what it means, relative to the skill's folder."""
+
+    page: Page
+    offset: int
+    written: str
+    path: str
+
+    @property
+    def line(self) -> int:
+        return self.page.markdown.line_at(self.offset)
+
+
+def dead_links(subject: Subject, page: Page) -> Iterator[Mention]:
+    """Yield the Markdown links of a page that lead to no file."""
+    markdown, base = page.markdown, posixpath.dirname(page.path)
+    local = ((offset, target) for offset, target in markdown.link_targets() if not target.startswith(("#", "http")))
+    for offset, written in islice(local, _MOST_TRIED):
+        target = written.partition("#")[0].partition("?")[0].replace("\\_", "_").replace("\\", "/")
+        path = _expanded(subject, target)
+        if path is None:
+            if _NOT_A_LOCAL_FILE.search(target) or not _HAS_FILE_ENDING.search(target):
+                continue
+            path = posixpath.normpath(posixpath.join(base, target))
+        elif not _FILE_PATH.fullmatch(path):
+            continue
+        # Claude also finds a file that a reference gives relative to the skill.
+        if _exists(subject, path) or (base and _exists(subject, target)) or _PLACEHOLDER.search(target):
+            continue
+        if markdown.span_at(offset) is None and markdown.in_prose(offset) and not _is_example(markdown, offset):
+            yield Mention(page=page, offset=offset, written=written, path=path)
+
+
+def missing_files(subject: Subject) -> list[Mention]:
+    """Return the bundled files that SKILL.md names outside links, and that are not there."""
+    page, text = subject.body, subject.body.markdown.text
+    found: dict[str, Mention] = {}
+    for prefix in (*(f"{folder}/" for folder in _BUNDLED_FOLDERS), _SKILL_DIR, _PLUGIN_ROOT):
+        for offset in islice(occurrences(text, prefix), _MOST_TRIED):
+            rest = _FILE_PATH.match(text, offset + len(prefix))
+            if not rest or (written := prefix + rest[0]) in subject.files or written in found:
+                continue
+            start = offset - 2 * text.endswith("./", 0, offset)
+            if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
+                continue
+            path = _expanded(subject, written) if prefix[0] == "$" else written
+            if path and not _exists(subject, path) and not _PLACEHOLDER.search(written):
+                mention = Mention(page=page, offset=offset, written=written, path=path)
+                if _must_be_bundled(subject, mention):
+                    found[written] = mention
+    return sorted(found.values(), key=lambda mention: mention.offset)
+
+
+def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
+    markdown, offset, written = mention.page.markdown, mention.offset, mention.written
+    before, after = markdown.around(offset)
+    after = after[len(written) :]
+    if _MAKES_THE_FILE.search(before[-80:]) or _MAKES_THE_FILE_AFTER.match(after) or after.startswith(("](", "`](")):
+        return False
+    folder = written.partition("/")[0]
+    if written.startswith(_PLUGIN_ROOT):
+        in_code_too = not mention.path.startswith("../")
+    else:
+        in_code_too = written.startswith(_SKILL_DIR) or (folder == "scripts" and folder in subject.folders)
+    if written[0] != "$" and not _reads_as_own(subject, folder, before, after):
+        return False
+    block = markdown.block_at(offset)
+    if not (in_code_too and block.language in SHELLS if block else markdown.in_prose(offset)):
+        return False
+    return not _is_example(markdown, offset) and (
+        written[0] == "$" or not _lies_elsewhere(subject, written, before + after)
+    )
+
+
+def _reads_as_own(subject: Subject, folder: str, before: str, after: str) -> bool:
+    """Tell whether a relative path means the skill's folder, and not the user's project or some other skill."""
+    teaches_skills = subject.body.markdown.text.count("SKILL.md") >= _MENTIONS_IN_A_SKILL_ON_SKILLS
+    if teaches_skills or _OTHER_SKILL.search(before):
+        return False
+    is_used = _USES_THE_FILE.search(before) or any(verb in after[:30] for verb in ("を実行", "실행"))
+    return folder in subject.folders or folder == "references" or bool(is_used)
+
+
+def _lies_elsewhere(subject: Subject, path: str, line: str) -> bool:
+    """Tell whether a path is found from the plugin, the repository, or a sibling that the same line names."""
+    siblings = (
+        subject.siblings[word][0].folder for word in re.findall(r"[a-z0-9-]+", line) if word in subject.siblings
+    )
+    return any(os.path.exists(f"{folder}/{path}") for folder in (*upwards(subject.skill.folder), *siblings))
+
+
+def _is_example(markdown: Markdown, offset: int) -> bool:
+    sentence = markdown.around(offset)[0].rpartition(". ")[2]
+    before = markdown.around(offset)[0][-len(sentence) - 6 :]
+    return bool(_NOT_A_POINTER.search(before) or _EXAMPLE_HEADING.search(markdown.heading_above(offset)[:200]))
+
+
+def _expanded(subject: Subject, target: str) -> str | None:
+    """Return a path that starts with a variable as Claude Code fills it in, relative to the skill."""
+    skill = subject.skill
+    if target.startswith(_SKILL_DIR):
+        return target.removeprefix(_SKILL_DIR)
+    if target.startswith(_PLUGIN_ROOT) and skill.plugin:
+        whole = f"{skill.plugin.root}/{target.removeprefix(_PLUGIN_ROOT)}"
+        return (
+            whole.removeprefix(f"{skill.folder}/")
+            if whole.startswith(f"{skill.folder}/")
+            else os.path.relpath(whole, skill.folder)
+        )
+    return None
+
+
+def _exists(subject: Subject, path: str) -> bool:
+    if path in subject.files or subject.has(path):
+        return True
+    if path.isascii() and "%" not in path:
+        return False
+    from unicodedata import normalize
+    from urllib.parse import unquote
+
+    return any(subject.has(normalize(form, unquote(path))) for form in ("NFC", "NFD"))
+
+
+def backslash_paths(subject: Subject, page: Page) -> Iterator[Mention]:
+    """Yield the paths to bundled files that have backslashes. Windows' own paths, and examples, are left alone."""
+    markdown, text = page.markdown, page.markdown.text
+    if "\\" not in text:
+        return
+    runs = (run for run in _BACKSLASH_RUN.finditer(text) if "." in run[0])
+    for run in islice(runs, _MOST_TRIED):
+        start = _PATH_START.search(text[max(0, run.start() - 100) : run.start()])
+        prefix = start[0] if start else ""
+        written, offset = (prefix + run[0]).rstrip("."), run.start() - len(prefix)
+        slashed = with_slashes(written)
+        path = slashed.removeprefix(_SKILL_DIR).removeprefix("./")
+        if "\\" not in written.replace("\\_", "_") or not _FILE_PATH.fullmatch(path):
+            continue
+        exists = subject.files & {path, posixpath.normpath(posixpath.join(posixpath.dirname(page.path), path))}
+        is_link = text.endswith("](", 0, offset) and markdown.span_at(offset) is None
+        if not (exists or is_link or path.partition("/")[0] in _BUNDLED_FOLDERS):
+            continue
+        block = markdown.block_at(offset)
+        is_meant = not (exists and block.language in SHELLS) if block else not markdown.in_prose(offset)
+        if not is_meant and (is_link or not _WINDOWS.search(markdown.around(offset)[0][-60:])):
+            yield Mention(page=page, offset=offset, written=written, path=path)
+
+
+def with_slashes(path: str) -> str:
+    return re.sub(r"[\\/]+", "/", path)

@@ -1,0 +1,119 @@
+"""Rules for the body of SKILL.md."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from skillgauge.catalog.markdown import SHELLS, Markdown
+from skillgauge.lint.rules.registry import Problem, listed, rule
+from skillgauge.lint.subject import MAX_CHECKED_CHARS, Subject
+
+MAX_BODY_LINES = 500
+
+# What Claude Code replaces. It leaves `\$1`, `${1}`, `$1x` and prices such as `$1.50` alone.
+_ARGUMENT = re.compile(r"\$(?<!\\\$)\d(?!\w|[.,]\d)")
+_AWK = re.compile(r"\b[gm]?awk\b[^|]*$")
+_OWN_PARAMETERS = re.compile(r"^#!|\(\) ?\{|^ *function \w", re.MULTILINE)
+_PROSE_LANGUAGES = frozenset({"", "text", "txt", "plaintext", "markdown", "md"})
+_MOST_ARGUMENTS_TRIED = 200
+
+
+@rule("empty-body", "error")
+def empty_body(subject: Subject) -> Iterator[Problem]:
+    """There is nothing after the frontmatter.
+
+    The body is what Claude receives when the skill fires, so an empty one changes nothing.
+
+    Bad: frontmatter alone. Good: frontmatter, then the steps to follow.
+    """
+    if not subject.body.lines:
+        front = subject.skill.front
+        line = front.source.count("\n") + 2
+        yield Problem(message="the body is empty", fix="Write the instructions below the frontmatter", line=line)
+
+
+@rule("long-body", criterion="K3")
+def long_body(subject: Subject) -> Iterator[Problem]:
+    """The body has more than 500 lines.
+
+    All of it enters the context whenever the skill fires, and only its start survives compaction.
+
+    Bad: a whole API reference in SKILL.md. Good: the steps there, with a link to `references/api.md`.
+    """
+    excess = subject.body.lines - MAX_BODY_LINES
+    if excess > 0:
+        yield Problem(
+            message=f"the body has {subject.body.lines:,} lines, over the limit of {MAX_BODY_LINES}",
+            fix=f"Move at least {excess:,} line{'s' * (excess > 1)} of detail into references/, and link to it",
+            line=subject.body.markdown.first_line + MAX_BODY_LINES,
+            value=max(0.0, 1 - excess / MAX_BODY_LINES),
+        )
+
+
+@rule("huge-file")
+def huge_file(subject: Subject) -> Iterator[Problem]:
+    """The body or a reference file has more than 262,144 characters.
+
+    That is tens of thousands of tokens for one read. The other rules check only that much of it.
+
+    Bad: one `references/api.md` of 1 MB. Good: a file for each part of the API.
+    """
+    if huge := [page.path for page in (subject.body, *subject.references) if page.cut]:
+        message = f"over {MAX_CHECKED_CHARS:,} characters, of which only the start is checked: {listed(huge)}"
+        yield Problem(message=message, fix="Split it into files that can be read one at a time", file=huge[0])
+
+
+@rule("unclosed-fence")
+def unclosed_fence(subject: Subject) -> Iterator[Problem]:
+    """A code fence is never closed.
+
+    Every instruction after it reads as part of an example. A common cause is a fenced block inside another whose
+    fence is no longer: the inner one's end closes the outer.
+
+    Bad: three backticks around an example that holds three. Good: four around it.
+    """
+    markdown = subject.body.markdown
+    if not subject.body.cut and (block := markdown.unclosed_fence()):
+        nests = (one for one in markdown.code_blocks if re.search(r"\n *```\w", markdown.text[one.start : one.end]))
+        outer = next(nests, block)
+        fix = "Close the fence where the code ends"
+        if outer is not block:
+            fix = f"The block on line {markdown.line_at(outer.start)} holds another fence: give it four backticks"
+        message = "this code fence is never closed, so the rest of the file reads as code"
+        yield Problem(message=message, fix=fix, line=markdown.line_at(block.start))
+
+
+@rule("argument-in-snippet")
+def argument_in_snippet(subject: Subject) -> Iterator[Problem]:
+    r"""Code uses `$1` for its own purpose, and Claude Code will replace it.
+
+    When a skill is invoked with arguments, `$0`, `$1` and so on in SKILL.md become those words, inside code too.
+    In a skill that declares arguments, only awk programs, shell functions and scripts are reported.
+
+    Bad: `awk '{print $1}'`. Good: `awk '{print \$1}'`, `${1}` in a shell function, or a file in `scripts/`.
+    """
+    markdown, fields = subject.body.markdown, subject.skill.front.fields
+    takes_arguments = "argument-hint" in fields or "arguments" in fields
+    found = islice(_ARGUMENT.finditer(markdown.text), _MOST_ARGUMENTS_TRIED)
+    if hits := [hit for hit in found if _belongs_to_the_code(markdown, hit.start(), takes_arguments)]:
+        first = hits[0][0]
+        lines = list(dict.fromkeys(str(markdown.line_at(hit.start())) for hit in hits))
+        also = f" (also on line{'s' * (len(lines) > 2)} {listed(lines[1:])})" if lines[1:] else ""
+        yield Problem(
+            message=f"Claude Code replaces {first} in this snippet when the skill is given arguments{also}",
+            fix=f"Write \\{first}, or move the snippet to a file of its own",
+            line=int(lines[0]),
+        )
+
+
+def _belongs_to_the_code(markdown: Markdown, offset: int, takes_arguments: bool) -> bool:
+    if _AWK.search(markdown.around(offset)[0]):
+        return True
+    block = markdown.block_at(offset)
+    if block is None:
+        return False
+    if block.language in SHELLS or not block.language:
+        code_before = markdown.text[max(block.start, offset - 2000) : offset]
+        if _OWN_PARAMETERS.search(code_before):
+            return True
+    return not takes_arguments and block.language not in _PROSE_LANGUAGES

@@ -1,0 +1,153 @@
+"""Rules for a skill that Claude Code does not load or list. Together they cover `Skill.load_problem`."""
+
+import re
+from collections.abc import Iterator
+
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.lint.subject import Subject
+from skillgauge.settings.files import Unreadable, read_text
+
+# The only rules that run on a skill whose fields cannot be read: any other finding would follow from theirs.
+UNPARSED_RULES = ("unreadable-skill", "missing-frontmatter", "broken-frontmatter")
+
+_LATE_OPENING = re.compile(r"^[ \t]*---[ \t]*\n(?:name|description):", re.MULTILINE)
+
+
+def is_parsed(skill: Skill) -> bool:
+    return not skill.unreadable and skill.front.state in ("valid", "repaired")
+
+
+def _consequence(skill: Skill) -> str:
+    return "Claude Code does not list the skill" if skill.plugin else "Claude Code ignores every field"
+
+
+@rule("unreadable-skill", "error", criterion="N2")
+def unreadable_skill(subject: Subject) -> Iterator[Problem]:
+    """SKILL.md cannot be read as text.
+
+    It is binary, UTF-16, over 5 MB, a broken link or closed to this user, so nothing in it can be checked.
+
+    Bad: a SKILL.md saved as UTF-16. Good: the same file saved as UTF-8.
+    """
+    if subject.skill.unreadable:
+        yield Problem(
+            message=f"{subject.skill.file_name} {subject.skill.unreadable}",
+            fix=f"Make {SKILL_FILE} a readable UTF-8 text file under 5 MB",
+        )
+
+
+@rule("missing-frontmatter", "error", criterion="N2")
+def missing_frontmatter(subject: Subject) -> Iterator[Problem]:
+    """SKILL.md does not start with frontmatter.
+
+    Unless line 1 is `---`, the whole file counts as body. A plugin skill is then not listed, and a project skill is
+    listed with its first line in place of a description.
+
+    Bad: a blank line or a title before the first `---`. Good: `---` on line 1, then `name` and `description`.
+    """
+    skill = subject.skill
+    if skill.front.state == "missing" and not skill.unreadable:
+        late = _LATE_OPENING.search(skill.text, 0, 2000)
+        yield Problem(
+            message=f"line 1 is not ---, so there is no frontmatter and {_consequence(skill)}",
+            fix="Remove everything before the first ---"
+            if late
+            else "Start the file with ---, a name: line, a description: line and another ---",
+            line=1,
+        )
+
+
+@rule("broken-frontmatter", "error", criterion="N2")
+def broken_frontmatter(subject: Subject) -> Iterator[Problem]:
+    """The frontmatter cannot be parsed.
+
+    Claude Code drops every field without a message, even `disable-model-invocation`. A plugin skill is not listed.
+
+    Bad: `description: "Quoted" and more`. Good: `description: '"Quoted" and more'`.
+    """
+    skill, front = subject.skill, subject.skill.front
+    if front.state == "unclosed":
+        message = f"the frontmatter has no closing ---, so {_consequence(skill)}"
+        yield Problem(message=message, fix="Add a line of --- after the last field", line=1)
+    elif front.state in ("broken", "too-large"):
+        fix = "Put the whole value in quotes, or write it as an indented block after >-"
+        if front.state == "too-large":
+            fix = "Move the bulk of the frontmatter into the body or a reference file"
+        elif not front.source.endswith("\n"):
+            fix = "Remove the --- inside the value: Claude Code ends the frontmatter there"
+        message = f"the frontmatter cannot be read ({front.problem}), so {_consequence(skill)}"
+        yield Problem(message=message, fix=fix, line=front.problem_line)
+
+
+@rule("misplaced-skill", "error")
+def misplaced_skill(subject: Subject) -> Iterator[Problem]:
+    """The skill is where Claude Code does not look.
+
+    Only `skills/<name>/SKILL.md` loads, in that spelling and at that depth. Anything else is skipped silently.
+
+    Bad: `skills/pdf/skill.md`, `skills/office/pdf/SKILL.md`. Good: `skills/pdf/SKILL.md`.
+    """
+    skill = subject.skill
+    if skill.misplaced:
+        fix = f"Move the folder to skills/{skill.folder.name}" + ', or list it under "skills" in plugin.json' * bool(
+            skill.plugin
+        )
+        yield Problem(
+            message=f"the skill does not load: {skill.misplaced}",
+            fix=fix if skill.file_name == SKILL_FILE else f"Rename the file to {SKILL_FILE}",
+        )
+
+
+@rule("broken-plugin", "error")
+def broken_plugin(subject: Subject) -> Iterator[Problem]:
+    """The skill's plugin does not load.
+
+    Claude Code refuses a whole plugin whose plugin.json is not a JSON object with a `name` free of spaces.
+
+    Bad: `{"name": "my tools"}`. Good: `{"name": "my-tools"}`.
+    """
+    plugin = subject.skill.plugin
+    if plugin and plugin.problem:
+        yield Problem(
+            message=f"the skill does not load, because {plugin.problem}",
+            fix='Make plugin.json valid JSON with a name such as "my-plugin"',
+        )
+
+
+@rule("frontmatter-ends-early")
+def frontmatter_ends_early(subject: Subject) -> Iterator[Problem]:
+    """A `---` inside a field ends the frontmatter.
+
+    Claude Code stops at the first `---`, wherever on a line it is. The rest of that value, and all later fields,
+    become body text.
+
+    Bad: `description: Splits PDFs --- use when asked`. Good: `description: Splits PDFs. Use when asked`.
+    """
+    source = subject.skill.front.source
+    if last_line := source.rpartition("\n")[2].strip():
+        yield Problem(
+            message=f"Claude Code ends the frontmatter at the --- after {excerpt(last_line[-59:])} and loses the rest",
+            fix="Remove the ---, or put it on a line of its own if the frontmatter does end there",
+            line=source.count("\n") + 2,
+        )
+
+
+@rule("not-utf8")
+def not_utf8(subject: Subject) -> Iterator[Problem]:
+    """SKILL.md is saved in an encoding other than UTF-8.
+
+    Claude Code decodes it as UTF-8, so each letter outside ASCII reaches the model as a replacement character.
+
+    Bad: a file saved as Shift JIS or Windows-1252. Good: the same file saved as UTF-8.
+    """
+    skill = subject.skill
+    if (first := skill.text.find("\ufffd")) >= 0:
+        try:
+            read_text(skill.file)
+        except Unreadable:
+            yield Problem(
+                message="the file is not UTF-8, so Claude sees garbled characters",
+                fix="Save it as UTF-8",
+                line=skill.text.count("\n", 0, first) + 1,
+            )

@@ -1,0 +1,209 @@
+"""Rules for how a skill's reference files are laid out."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from skillgauge.catalog.markdown import Markdown
+from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
+from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
+from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
+from skillgauge.lint.subject import Subject
+
+MIN_NAMED_SHARE = 0.2
+
+_NUMBER_WORDS = {
+    word: number
+    for words in (
+        "two three four five six seven eight nine ten eleven twelve",
+        "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+        "to tre fire fem seks sju åtte ni ti elleve tolv",
+    )
+    for number, word in enumerate(words.split(), start=2)
+}
+_NAMES_FOR_REFERENCES = (
+    re.compile(r"eference (?:files|docs|documents|guides)\b|eference Files\b|eferences(?=/?`? \(\d)"),
+    re.compile(r"eferenz(?:dateien|dokumente)\b|eferansefiler\b"),
+)
+_CJK_NAMES = (
+    "参照ファイル",
+    "リファレンスファイル",
+    "参考ファイル",
+    "参考文件",
+    "参考文档",
+    "參考文件",
+    "참조 파일",
+    "참고 파일",
+)
+_COUNT_BEFORE = re.compile(r"(?<![\w.,~<≤–/-])(?:\*\*)?(\d{1,4}|[^\W\d]{2,6})(?:\*\*)? (?:bundled |detailed )?[Rr]$")
+_CJK_COUNT_BEFORE = r"(?<![\d.~〜第-])(\d{1,4}) ?(?:[個件本つ]の|[个個份篇]|개의) ?$"
+_COUNT_AFTER = re.compile(
+    r"/?`? ?[(（](\d{1,4})(?: files| total)?[)）]|(?:は|が|共有?|은) ?(\d{1,4}) ?[個件本つ个份개]"
+)
+# A number that limits or picks among the files, or counts someone else's.
+_NOT_A_TOTAL = re.compile(
+    r"(?i)\b(?:most|least|up to|than|max\w*|only|first|last|other|remaining|top|about|over|or|per|each|user|create|add"
+    r"|höchstens|mindestens|bis zu|nur|maks\w*|minst|opptil|bare)\b|最大|最多|まで|以内|以上|至少|不超过|최대"
+)
+_PICKS_SOME = re.compile(r"(?i)\b(?:read|load|open|pick|choose|consult|with|and)\W+$")
+_MOST_COUNTS_TRIED = 100
+_MOST_FILES_TRACED = 200
+
+
+@rule("unreadable-reference", criterion="K6")
+def unreadable_reference(subject: Subject) -> Iterator[Problem]:
+    """A reference file cannot be read as text.
+
+    It is binary, UTF-16, over 5 MB, a broken or looping link, or closed to this user.
+
+    Bad: `references/api.md` as a link to a file that is gone. Good: a UTF-8 text file there.
+    """
+    if pages := [page for page in subject.references if page.unreadable]:
+        others = f"; also unreadable: {listed([page.path for page in pages[1:]])}" if pages[1:] else ""
+        yield Problem(
+            message=f"{pages[0].path} {pages[0].unreadable}{others}",
+            fix="Replace it with a UTF-8 text file under 5 MB, or remove it",
+            file=pages[0].path,
+        )
+
+
+@rule("references-not-linked", criterion="K6")
+def references_not_linked(subject: Subject) -> Iterator[Problem]:
+    """SKILL.md never mentions its reference files or their folder.
+
+    Claude is given only SKILL.md, and has no reason to look for more.
+
+    Bad: `references/api.md` exists, unmentioned. Good: `For the endpoints, read references/api.md`.
+    """
+    unnamed, text = subject.unnamed, subject.body.markdown.text
+    if unnamed and len(unnamed) == len(subject.references):
+        folders = {path.partition("/")[0] for path in subject.unnamed if "/" in path}
+        if not any(f"{folder}/" in text or f"`{folder}`" in text for folder in folders):
+            yield Problem(
+                message=f"SKILL.md never points to {listed(subject.unnamed)}, so Claude has no reason to look",
+                fix=f'Add a line such as "For ..., read {subject.unnamed[0]}"',
+                line=subject.body.markdown.first_line,
+            )
+
+
+@rule("few-references-named", criterion="K5")
+def few_references_named(subject: Subject) -> Iterator[Problem]:
+    """SKILL.md names under a fifth of its reference files.
+
+    Claude picks what to read by the names and hints in SKILL.md. Without them it reads everything or nothing.
+
+    Bad: `See the references folder.` Good: a line for each main file that says when to read it.
+    """
+    total = len(subject.references)
+    named = total - len(subject.unnamed)
+    if total and named / total < MIN_NAMED_SHARE:
+        yield Problem(
+            message=f"SKILL.md names {named} of its {total} reference file{'s' * (total > 1)}",
+            fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(subject.unnamed)}",
+            line=subject.body.markdown.first_line,
+            value=named / total / MIN_NAMED_SHARE,
+        )
+
+
+@rule("nested-reference", criterion="N3")
+def nested_reference(subject: Subject) -> Iterator[Problem]:
+    """A reference file is reached only through another.
+
+    Claude often reads only part of a file that it reaches at second hand, or never gets there.
+
+    Bad: SKILL.md names `a.md`, and only `a.md` names `b.md`. Good: SKILL.md names both.
+    """
+    hidden = [path for path in subject.unnamed if not subject.in_named_folder(path)]
+    if not hidden:
+        return
+    text, unnamed = subject.body.markdown.text, set(subject.unnamed)
+    indexes = [path for path in subject.skill.files if path.endswith("/README.md") and names_file(text, path)]
+    sources = [*(page for page in subject.references if page.path not in unnamed), *map(subject.read, indexes)]
+    through: dict[str, str] = {}
+    for page in sources:
+        for path in hidden[:_MOST_FILES_TRACED]:
+            if path not in through and names_file(page.markdown.text, path):
+                through[path] = page.path
+    if through:
+        nested, sources_named = list(through), list(dict.fromkeys(through.values()))
+        yield Problem(
+            message=f"{listed(nested)} can be reached only through {listed(sources_named, 2)}",
+            fix=f"Name {'them' if nested[1:] else nested[0]} in SKILL.md too",
+            file=sources_named[0],
+        )
+
+
+@rule("missing-contents", "note", criterion="N4", fixable=True)
+def missing_contents(subject: Subject) -> Iterator[Problem]:
+    """A reference file of over 100 lines has no table of contents.
+
+    Claude often previews only the top of a long file, and a list of its sections there shows what else it holds.
+    A heading such as "Contents" in any of the known languages counts, as does an early list of the sections.
+
+    Bad: 300 lines that start with the first topic. Good: `## Contents` and a list of the sections first.
+    """
+    long = [page for page in subject.references if page.lines > LONG_FILE_LINES]
+    if lacking := sorted((page for page in long if not has_contents(page.markdown)), key=lambda page: -page.lines):
+        names = listed([f"{page.path} ({page.lines:,} lines)" for page in lacking], 2)
+        yield Problem(
+            message=f"{names} {'have' if lacking[1:] else 'has'} no table of contents",
+            fix="List the sections at the top; lint --fix does it for a file that has headings",
+            file=lacking[0].path,
+            line=1,
+            value=1 - len(lacking) / len(long),
+        )
+
+
+@rule("wrong-reference-count", criterion="RC")
+def wrong_reference_count(subject: Subject) -> Iterator[Problem]:
+    """SKILL.md states a number of reference files that is not true.
+
+    Claude trusts the number, and stops early or hunts for a file that is gone. Limits such as "read at most two
+    reference files" are not counts.
+
+    Bad: `This skill has 3 reference files`, beside four. Good: the right number, or none.
+    """
+    skill = subject.skill
+    for markdown in (Markdown(skill.front.source, 2), subject.body.markdown):
+        for offset, stated, phrase in _stated_counts(markdown):
+            actual = len(subject.references)
+            is_about_others = not actual and "this skill" not in "".join(markdown.around(offset)).lower()
+            if stated in _true_counts(subject, markdown, offset) or is_about_others or not markdown.in_prose(offset):
+                continue
+            yield Problem(
+                message=f"SKILL.md says {excerpt(phrase)}, but the skill has {actual}",
+                fix=f"Change the number to {actual}, or leave it out",
+                line=markdown.line_at(offset),
+            )
+
+
+def _stated_counts(markdown: Markdown) -> Iterator[tuple[int, int, str]]:
+    """Yield the offset, the number and the words of each statement of how many reference files there are."""
+    text = markdown.text
+    patterns = [*_NAMES_FOR_REFERENCES]
+    if not text.isascii() and any(mark in text for mark in "参參リ참"):
+        patterns.append(re.compile("|".join(_CJK_NAMES)))
+    for pattern in patterns:
+        for name in islice(pattern.finditer(text), _MOST_COUNTS_TRIED):
+            before, after = markdown.around(name.start())[0][-60:], markdown.around(name.end())[1][:20]
+            leading = _COUNT_BEFORE.search(before) if name[0].isascii() else re.search(_CJK_COUNT_BEFORE, before)
+            count = leading or _COUNT_AFTER.match(after)
+            if not count or _NOT_A_TOTAL.search(before[-30:] + after[: 8 * (not name[0].isascii())]):
+                continue
+            word = count[count.lastindex or 0].lower()
+            is_english_to = word == "to" and "eferanse" not in name[0]
+            number = int(word) if word.isdecimal() else None if is_english_to else _NUMBER_WORDS.get(word)
+            if number is not None and not (leading and _PICKS_SOME.search(before[: leading.start()])):
+                initial = before[-1:] * name[0].isascii()
+                yield name.start(), number, count[0] + name[0] if leading else initial + name[0] + count[0]
+
+
+def _true_counts(subject: Subject, markdown: Markdown, offset: int) -> set[int]:
+    """Return each number that a statement could rightly give: of all references, of a folder, or of those it lists."""
+    paths = [page.path for page in subject.references]
+    folders = [path.rpartition("/")[0] for path in paths]
+    counts = {len(paths), sum(path.startswith(REFERENCE_FOLDERS) for path in subject.skill.files)}
+    counts |= {sum(path.startswith(REFERENCE_FOLDERS) for path in paths)} | set(map(folders.count, set(folders)))
+    if re.search(r"(?i)\b(?:these|following)\b", markdown.around(offset)[0][-30:]):
+        counts.add(sum(names_file(markdown.text[offset : offset + 1000].partition("\n#")[0], path) for path in paths))
+    return counts - {0} | {len(paths)}

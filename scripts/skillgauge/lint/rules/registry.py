@@ -1,0 +1,107 @@
+"""What a rule is, and the decorators that declare one."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from skillgauge.catalog.skill import Group
+from skillgauge.lint.findings import Finding, Severity
+from skillgauge.lint.subject import Subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """What a check yields. `file` is absolute or relative to the skill, and SKILL.md if absent.
+
+    `value` is what is left of the rule's criterion, from 0 to 1.
+    """
+
+    message: str
+    fix: str
+    line: int | None = None
+    file: Path | str | None = None
+    value: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """A kind of fault. `explanation` is Markdown: the reason, then a bad and a good example.
+
+    A `portable` rule runs only on request, and `lint --fix` can repair what a `fixable` one finds.
+    """
+
+    id: str
+    severity: Severity
+    summary: str
+    explanation: str
+    criterion: str | None = None
+    portable: bool = False
+    fixable: bool = False
+
+    def finding(self, *, message: str, fix: str, file: Path, line: int | None = None) -> Finding:
+        return Finding(
+            rule=self.id,
+            severity=self.severity,
+            criterion=self.criterion,
+            message=message,
+            fix=fix,
+            file=file,
+            line=line,
+        )
+
+
+SkillCheck = Callable[[Subject], Iterable[Problem]]
+GroupCheck = Callable[[Group], Iterable[Problem]]
+_Check = TypeVar("_Check", bound=SkillCheck)
+
+RULES: dict[str, Rule] = {}
+SKILL_CHECKS: dict[str, SkillCheck] = {}
+GROUP_CHECKS: dict[str, GroupCheck] = {}
+
+
+def declare(name: str, severity: Severity, text: str | None, criterion: str | None = None, **flags: bool) -> Rule:
+    """Register a rule. The first paragraph of `text` is its summary, and the rest its explanation."""
+    summary, _, explanation = inspect.cleandoc(text or "").partition("\n\n")
+    RULES[name] = Rule(
+        id=name, severity=severity, summary=summary, explanation=explanation, criterion=criterion, **flags
+    )
+    return RULES[name]
+
+
+def rule(
+    name: str, severity: Severity = "warning", *, criterion: str | None = None, **flags: bool
+) -> Callable[[_Check], _Check]:
+    """Declare a rule that checks one skill. Its docstring becomes its reference page."""
+
+    def register(check: _Check) -> _Check:
+        declare(name, severity, check.__doc__, criterion, **flags)
+        SKILL_CHECKS[name] = check
+        return check
+
+    return register
+
+
+def group_rule(name: str, severity: Severity = "warning") -> Callable[[GroupCheck], GroupCheck]:
+    """Declare a rule that checks the files which a group's skills share."""
+
+    def register(check: GroupCheck) -> GroupCheck:
+        declare(name, severity, check.__doc__)
+        GROUP_CHECKS[name] = check
+        return check
+
+    return register
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """Join names for a message, so that many like faults make one finding: "a, b, c and 4 more"."""
+    if len(names) > most + 1:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def excerpt(text: str, most: int = 60) -> str:
+    """Quote the start of a user's text, on one line."""
+    text = " ".join(text[: 10 * most].split())
+    return f'"{text}"' if len(text) <= most else f'"{text[: most - 1]}…"'

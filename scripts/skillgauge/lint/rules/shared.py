@@ -1,0 +1,215 @@
+"""Rules for the files that a plugin's or a project's skills share: hooks, commands and agents."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.plugin import MANIFEST, read_object
+from skillgauge.catalog.skill import SKILL_FILE, Group, entries, read_markdown
+from skillgauge.lint.rules.fields import cut_by_comment
+from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
+from skillgauge.settings.files import Unreadable
+
+_HOOK_PATH = re.compile(
+    r"""(?P<quote>["']?)\$\{?(?P<variable>CLAUDE_PLUGIN_ROOT|CLAUDE_PROJECT_DIR)\}?(?P<closed>["']?)/"""
+    r"""(?P<path>[^\s"';&|<>)]+)"""
+)
+# What stands before a script in a command: nothing, or a program with its options.
+_RUNS_IT = re.compile(
+    r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*(?:exec\s+)?"
+    r"(?P<program>(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|bun|deno|tsx|ruby|perl|pwsh|uv|npx|source|\.)"
+    r"(?:\s+(?:run|tsx|-[\w-]+))*\s+)?$"
+)
+_GUARDED = re.compile(r"(?:\[|\btest) +!? *-[efx] ")
+
+
+def _read(file: Path) -> tuple[Frontmatter, str | None]:
+    try:
+        return parse_frontmatter(read_markdown(file)), None
+    except Unreadable as error:
+        return parse_frontmatter(""), error.reason
+
+
+def _hook_files(group: Group) -> list[Path]:
+    if group.plugin:
+        files = [group.root / "hooks/hooks.json", *group.plugin.declared("hooks")]
+    else:
+        files = [group.root.parent / "settings.json"] if group.root.parent.name == ".claude" else []
+    return [file for file in dict.fromkeys(files) if os.path.lexists(file)]
+
+
+def _commands(hooks: object) -> Iterator[str]:
+    """Yield the command line of each hook, however deep it lies."""
+    pending = [hooks]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict) and isinstance(command := item.get("command"), str):
+            arguments = item.get("args")
+            yield (
+                " ".join([command, *(f'"{word}"' for word in arguments if isinstance(word, str))])
+                if isinstance(arguments, list)
+                else command
+            )
+        elif isinstance(item, dict | list):
+            pending += reversed(list(item.values()) if isinstance(item, dict) else item)
+
+
+def _hook_scripts(group: Group) -> Iterator[tuple[Path, str, Path, bool]]:
+    """Yield the file that declares a hook, the script as written and as a path, and whether it is run directly."""
+    sources = [(file, (read_object(file)[0] or {}).get("hooks")) for file in _hook_files(group)]
+    sources += [(skill.file, skill.front.fields["hooks"]) for skill in group.skills if "hooks" in skill.front.fields]
+    if group.plugin:
+        sources.append((group.root / MANIFEST, group.plugin.manifest.get("hooks")))
+        variable, root = "CLAUDE_PLUGIN_ROOT", group.root
+    elif group.root.parent.name == ".claude" and group.root.parent.parent != Path.home():
+        variable, root = "CLAUDE_PROJECT_DIR", group.root.parent.parent
+    else:
+        return
+    for file, hooks in sources:
+        for command in dict.fromkeys(line[:2000] for line in _commands(hooks) if not _GUARDED.search(line)):
+            for found in _HOOK_PATH.finditer(command):
+                path = found["path"]
+                if found["quote"] and not found["closed"]:
+                    path = command[found.start("path") :].partition(found["quote"])[0]
+                runs = _RUNS_IT.search(command[: found.start()][-200:])
+                if runs and found["variable"] == variable and not re.search(r"[$*{`\\]", path):
+                    yield file, path, root / path, not runs["program"]
+
+
+def _line_with(file: Path, words: str) -> int | None:
+    text = read_markdown(file)
+    return text.count("\n", 0, text.index(words)) + 1 if words in text else None
+
+
+@group_rule("missing-hook-script", "error")
+def missing_hook_script(group: Group) -> Iterator[Problem]:
+    """A hook runs a script that is missing or cannot be executed.
+
+    The hook then fails on every event, and `claude plugin validate` does not notice. Paths under
+    `${CLAUDE_PLUGIN_ROOT}` are checked in a plugin, and those under `$CLAUDE_PROJECT_DIR` in a project.
+
+    Bad: `${CLAUDE_PLUGIN_ROOT}/hooks/start.sh`, with no such file. Good: the file is there, and executable.
+    """
+    for file, written, script, is_direct in dict.fromkeys(_hook_scripts(group)):
+        if not os.path.exists(script):
+            message, fix = f"a hook runs {written}, which does not exist", "Add the script, or correct the path"
+        elif is_direct and not os.access(script, os.X_OK):
+            message, fix = f"a hook runs {written}, which is not executable", "Give it the execute bit with chmod +x"
+        else:
+            continue
+        yield Problem(message=message, fix=fix, file=file, line=_line_with(file, written))
+
+
+@group_rule("broken-hooks-file", "error")
+def broken_hooks_file(group: Group) -> Iterator[Problem]:
+    """The file that declares hooks is not valid JSON.
+
+    None of its hooks run.
+
+    Bad: a comma after the last item in `hooks/hooks.json`. Good: no comma there.
+    """
+    for file in _hook_files(group):
+        if problem := read_object(file)[1]:
+            yield Problem(message=f"{file.name} {problem}", fix="Make it one valid JSON object", file=file)
+
+
+def _component_fault(file: Path, kind: str) -> Problem | None:
+    front, unreadable = _read(file)
+    if unreadable:
+        return Problem(message=f"the {kind} {unreadable}", fix="Make it a UTF-8 text file under 5 MB", file=file)
+    if front.state in ("broken", "too-large"):
+        cause, fix = (
+            f"cannot be read ({front.problem})",
+            "Put the whole value in quotes, or in an indented block after |",
+        )
+    elif front.state == "unclosed":
+        cause, fix = "has no closing ---", "Add a line of --- after the last field"
+    elif front.state == "missing" and parse_frontmatter(front.body.lstrip()).fields:
+        cause, fix = "does not start on line 1", "Remove everything before the first ---"
+    else:
+        return None
+    message = f"the {kind}'s frontmatter {cause}, so Claude Code ignores every field"
+    return Problem(message=message, fix=fix, file=file, line=front.problem_line)
+
+
+@group_rule("broken-command", "error")
+def broken_command(group: Group) -> Iterator[Problem]:
+    """A command's frontmatter cannot be parsed.
+
+    The command loses its description, its allowed tools and `disable-model-invocation`. A command with no
+    frontmatter at all is fine.
+
+    Bad: `description: "Deploy" to staging`. Good: `description: Deploy to staging`.
+    """
+    return filter(None, (_component_fault(file, "command") for file in group.component_files("commands")))
+
+
+@group_rule("broken-agent", "error")
+def broken_agent(group: Group) -> Iterator[Problem]:
+    """An agent's frontmatter cannot be parsed.
+
+    A plugin's agent loses its description and its limits on tools. A project's agent does not load at all.
+
+    Bad: a description that goes on over unindented lines. Good: the same text indented under `description: |`.
+    """
+    return filter(None, (_component_fault(file, "agent") for file in group.component_files("agents")))
+
+
+@group_rule("incomplete-agent")
+def incomplete_agent(group: Group) -> Iterator[Problem]:
+    """An agent lacks its description or, in a project, its name.
+
+    Claude delegates by the description, so one that is absent or cut short by a `#` hides the agent. A project's agent
+    without a `name` is skipped. A file with no frontmatter is taken for a document.
+
+    Bad: frontmatter with only `tools: Read`. Good: `name` and `description` as well.
+    """
+    for file in group.component_files("agents"):
+        front = _read(file)[0]
+        required = ("description",) if group.plugin else ("name", "description")
+        if absent := [key for key in required if front.fields and not front.text(key)]:
+            fields = " and ".join(absent)
+            yield Problem(message=f"the agent has no {' or '.join(absent)}", fix=f"Add its {fields}", file=file, line=1)
+        elif cut_by_comment(front, "description"):
+            message = f"YAML cuts the agent's description at the #, after {excerpt(front.text('description')[-50:])}"
+            yield Problem(message=message, fix="Put it in double quotes", file=file, line=front.line_of("description"))
+
+
+@group_rule("loose-skill-file", "error")
+def loose_skill_file(group: Group) -> Iterator[Problem]:
+    """A skill is a file directly in the skills folder.
+
+    Claude Code loads only folders there, and skips the file without a message. Files with no `description` in
+    their frontmatter, such as a README, are fine.
+
+    Bad: `skills/pdf.md`. Good: `skills/pdf/SKILL.md`.
+    """
+    for folder in group.plugin.skill_paths if group.plugin else [group.root]:
+        if folder.name != "skills" or os.path.exists(folder / SKILL_FILE):
+            continue
+        for name in sorted(entry.name for entry in entries(folder) if entry.name.endswith(".md")):
+            if name.lower() not in ("readme.md", "index.md") and _read(folder / name)[0].text("description"):
+                message = f"Claude Code does not load skills/{name}: a skill is a folder that holds a {SKILL_FILE}"
+                yield Problem(message=message, fix=f"Move it to skills/{name[:-3]}/{SKILL_FILE}", file=folder / name)
+
+
+@group_rule("command-shadows-skill")
+def command_shadows_skill(group: Group) -> Iterator[Problem]:
+    """A command and a skill have the same name.
+
+    Only one of them is listed. In a plugin it is the command, so Claude never sees the skill's description; in a
+    project it is the skill.
+
+    Bad: `commands/deploy.md` beside `skills/deploy/`. Good: the skill alone, which is a slash command too.
+    """
+    commands = [file for file in group.component_files("commands") if file.parent.name == "commands"]
+    skills = {skill.folder.name for skill in group.skills} if commands else set()
+    for file in commands:
+        if file.stem in skills:
+            hidden = "Claude sees its description and not the skill's" if group.plugin else "the command never runs"
+            message = f'the command has the name of the skill "{file.stem}", so {hidden}'
+            yield Problem(
+                message=message, fix="Remove or rename the command; a skill is a slash command too", file=file
+            )

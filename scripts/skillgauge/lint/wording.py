@@ -1,0 +1,130 @@
+"""What a description says, in English, Japanese, Chinese, Korean, German and Norwegian.
+
+Each test looks for any of the ways in which a language expresses an idea, and gives the benefit of the doubt.
+"""
+
+import re
+import string
+from collections import Counter
+
+WHEN_TEMPLATES = {
+    "en": "Use when the user ...",
+    "ja": "…ときに使う",
+    "zh": "当用户……时使用",
+    "ko": "… 때 사용",
+    "de": "Verwenden, wenn ...",
+    "no": "Bruk når ...",
+}
+
+# Common short words. Those of the languages under "other" keep their texts from being taken for a known one.
+_FUNCTION_WORDS = {
+    "en": "the and of to with from that this it its is are into your you or on by as using helps can them their any",
+    "de": "der die das und mit von für zu aus den dem des ein eine einen oder ist im auf bei nach ich du wird sie",
+    "no": "og med til av på som en et eit er å fra frå eller ved jeg deg ikke ikkje etter det har kan",
+    "other": (
+        "le la les de du des et un une pour avec dans sur est el los las y con para por una del que en il di per della "
+        "e o os do da com em um uma het een van voor met naar och för att från är af fra dan yang untuk dengan ve bir "
+        "için ile w z na się oraz dla pro ja và các của cho și pentru az és"
+    ),
+}
+_LANGUAGES_OF: dict[str, list[str]] = {}
+for _code, _words in _FUNCTION_WORDS.items():
+    for _word in _words.split():
+        _LANGUAGES_OF.setdefault(_word, []).append(_code)
+
+_WORD = re.compile(r"[^\W\d_]+")
+_SCRIPTS = (("ja", "[ぁ-ヿ]"), ("ko", "[가-힣]"), ("zh", "[一-鿿]"))
+_NOT_LATIN = re.compile(r"[^\W\x00-\u024f]")
+_QUOTED = re.compile(
+    r""""[^"]{0,300}"|“[^”]{0,300}”|„[^“”]{0,300}[“”]|«[^»]{0,300}»|「[^」]{0,300}」|『[^』]{0,300}』|`[^`]{0,300}`"""
+    r"|‘[^‘]{0,300}’|(?<!\w)'(?:[^']|(?<=\w)'(?=\w)){0,300}'(?!\w)"
+)
+
+# These patterns are compiled on first use, since most runs need only the English ones.
+_WHEN = (
+    # English
+    r"\b(?:when(?:ever)?|if|while|before|after|during|upon|once|any ?time|(?:every|each) time|in case|proactively"
+    r"|trigger\w*|activat(?:es?|ed) (?:on|for|by|with|in)|use.cases?|keywords?:"
+    r"|(?:use[ds]?|invoked?|appl(?:y|ies)|load(?:ed)?|run|call(?:ed)?|consult|read|reach)"
+    r"(?: (?:it|this|the|skill|only|also|always|first))* (?:for|to|on|in|at|with|as|where)"
+    r"|(?:useful|ideal|best|good|helpful|suit\w+|intended|meant|designed|needed|required|relevant) (?:for|to|in)"
+    r"|users? (?:ask|want|need|say|mention|request|report)s?|(?:for|on) (?:\w+ ){0,3}(?:requests?|questions|tasks))\b"
+    r"|(?:^|[.;] )for ",
+    # German
+    r"\b(?:wenn|falls|sobald|bevor|nachdem|während|beim?|sofern|wann|auslöser|ausgelöst|anwendungsf\w+|geeignet"
+    r"|(?:verwende|nutze|benutze|einsetze|anwende|aktiviere)n?|einsatz|(?:zu|an)zuwenden|einzusetzen|vor de[mr])\b",
+    # Norwegian, in both written standards
+    r"\b(?:når|hvis|dersom|viss|før|etter|bruk(?:es|ast)?|benytt(?:es)?|trigge[sr]|utløses|aktiveres|egnet|ved behov"
+    r"|passer (?:for|til))\b",
+    # Japanese
+    r"とき|時[にはの、。]|時$|場合|際|たら|なら|前に|後に|使う|使用|利用|用いる|使って|起動|発動|発火|トリガ|依頼|言われ|求められ|向け|場面",
+    # Chinese, simplified and traditional
+    r"[当當在].{1,200}[时時]|[时時][，,。使调調]|触发|觸發|[适適]用|[适適]合|用[于於来來]|如果|若|[场場]景|[用使][户戶用]者?[需要想说說提问問请請]"
+    r"|[前后後]使用|使用[此本该該]",
+    # Korean
+    r"때|경우|[하되으라]면|시에|\s시\s|요청|트리거|사용|전에|후에|상황",
+)
+_PERSON = {
+    "en": r"(?:^|[.!?;] )(?:(?:i|we|you)(?:['’]\w+| [a-z]+)|let me\b|let['’]s\b|use me\b|ask me\b|my job\b)"
+    r"|\b(?:i (?:can|will) help|(?:helps|lets|allows|enables|gives|shows|guides|walks|teaches|help) you\b)",
+    "de": r"(?:^|[.!?;] )(?:ich|wir|du) \w+|\b(?:hilft (?:dir|ihnen|euch)|kannst du|helfe ich|sie können)\b",
+    "no": r"(?:^|[.!?;] )(?:jeg|eg|vi|du) \w+|\b(?:hjelper|lar|gir) deg\b",
+    "ja": r"(?:^|[。.] ?)(?:私|わたし|僕|私たち|あなた)[はが]|お手伝い(?:します|いたします)",
+    "zh": r"(?:^|[。.！] ?)(?:我们?|我們|[你您])(?:可以|能|会|會|将|將|是|来|來)|[帮幫]助?[你您]",
+    "ko": r"(?:^|[.!] )(?:저는|제가|나는|내가|우리는|저희는|당신은)|도와 ?드(?:립니다|릴게요|리겠)",
+}
+_PRONOUNS = {"i", "we", "you", "me", "my", "let", "ich", "wir", "du", "dir", "ihnen", "euch", "jeg", "eg", "vi", "deg"}
+_TO_SPACES = str.maketrans(dict.fromkeys(string.punctuation, " "))
+# Words that any description could hold, and so say nothing of what one skill does.
+_EMPTY_WORDS = (
+    r"\b(?:use[ds]?|this|skill|when(?:ever)?|if|it|is|be|should|the|an?|to|for|with|of|and|or|you|users?|needs?|needed"
+    r"|necessary|appropriate|relevant|asks?|asked|wants?|help\w*|useful|does|do|stuff|things?|some\w*|any\w*|various"
+    r"|tasks?|always|todo|tbd|description|here|verwenden?|wenn|nötig|bei|bedarf|bruk(?:es)?|når|ved|behov|nødvendig)\b"
+    r"|必要な?|とき|場合|[にを]?使用(?:する|します)?|に?使う|この|スキル|需要|[时時]|[此本]技能|필요할|때|사용(?:합니다|하세요)?|[\W_]"
+)
+
+
+def language_of(description: str, body: str) -> str | None:
+    """Return "en", "ja", "zh", "ko", "de" or "no", or None for any other language or when in doubt.
+
+    A description too short to tell by is taken to be in the language of the body.
+    """
+    own_words = _QUOTED.sub(" ", description)
+    language = _language(own_words) or _language(body[:1500])
+    return language if language in _PERSON else None
+
+
+def _language(text: str) -> str | None:
+    words = _WORD.findall(text.lower())
+    if not text.isascii() and 2 * len(_NOT_LATIN.findall(text)) > len(words):
+        return next((language for language, script in _SCRIPTS if re.search(script, text)), "other")
+    votes = Counter(language for word in words if word in _LANGUAGES_OF for language in _LANGUAGES_OF[word])
+    if not votes:
+        return None
+    (first, most), (_, next_most) = [*votes.most_common(2), ("", 0)][:2]
+    return first if most > next_most else "other"
+
+
+def says_when(description: str) -> bool:
+    """Tell whether a description gives an occasion, in any known language, or quotes requests."""
+    text = description.lower()
+    if any(re.search(pattern, text) for pattern in _WHEN):
+        return True
+    return sum(" " in quote or not quote.isascii() for quote in _QUOTED.findall(text) if quote[0] != "`") >= 2
+
+
+def says_what(description: str) -> bool:
+    """Tell whether anything is left of a description without the words that fit every skill."""
+    return len(description) > 100 or len(re.sub(_EMPTY_WORDS, "", description.lower())) >= 2
+
+
+def personal_phrase(description: str, language: str) -> str | None:
+    """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
+    own_words = _QUOTED.sub('""', description)
+    found = re.search(_PERSON[language], own_words, re.IGNORECASE)
+    return found[0].lstrip(".!?;。！ ") if found else None
+
+
+def may_be_personal(description: str) -> bool:
+    """A quick test that is true of every description that has a personal phrase, and of few others."""
+    return not description.isascii() or not _PRONOUNS.isdisjoint(description.lower().translate(_TO_SPACES).split())
