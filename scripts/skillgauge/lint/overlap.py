@@ -1,23 +1,114 @@
-"""Siblings whose descriptions claim the same requests."""
+"""Siblings whose descriptions claim the same requests.
 
-import itertools
-from collections import defaultdict
-from collections.abc import Sequence
+A pair is at the `floor` when it shares most of its terms and nothing tells the two apart; that depends on the two
+alone. It is a `warning` when their claims stress the same terms, and those terms are rare among their siblings.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence, Set
+from functools import cache
+from itertools import chain, pairwise
+from operator import itemgetter
+from typing import Literal
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
+from skillgauge.lint.overlap_claims import Description, names_of, read_description, refers_to, shared_claim
+from skillgauge.lint.overlap_search import likely_pairs
+from skillgauge.lint.overlap_twins import told_apart
 
+# At one half, an exact copy has a K10 value of 0.
 FLOOR_THRESHOLD = 0.5
+# The TF-IDF cosine that about 2% of real sibling pairs reach; benchmarks/overlap.py measures it.
+WARNING_THRESHOLD = 0.265
+OVERLAPS_PER_SKILL = 3
 
 
-def find_overlaps(skills: Sequence[Skill]) -> list[Overlap]:
-    """Return the overlaps among the skills of one group."""
-    copies: dict[str, list[Skill]] = defaultdict(list)
-    for skill in sorted(skills, key=lambda skill: str(skill.folder)):
-        if skill.model_invocable and not skill.load_problem:
-            copies[" ".join(skill.listing_text.casefold().split())].append(skill)
-    return [
-        Overlap(a=a, b=b, similarity=1.0, level="floor", claim=a.listing_text[:80])
-        for same in copies.values()
-        for a, b in itertools.pairwise(same)
-    ]
+def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING_THRESHOLD) -> list[Overlap]:
+    """Return the overlaps among the skills of one group: floors first, and the most similar first.
+
+    `similarity` is the share of their terms that two descriptions have in common. A skill is in at most
+    OVERLAPS_PER_SKILL overlaps, unless a further one is the only floor of its sibling.
+    """
+    listed = [skill for skill in skills if skill.model_invocable and not skill.load_problem]
+    if len(listed) < 2:
+        return []
+    copies = _copies(listed)
+    distinct = [same[0][1] for same in copies]
+    frequency = Counter(chain.from_iterable(description.terms for description in distinct))
+    likely = likely_pairs([description.terms for description in distinct], frequency)
+    pairs = [(_similarity(distinct[i], distinct[j]), distinct[i], distinct[j]) for i, j in sorted(likely)]
+    pairs.sort(key=itemgetter(0), reverse=True)
+
+    overlaps = []
+    shown = dict.fromkeys(listed, 0)
+
+    def has_room(a: Description, b: Description) -> bool:
+        return shown[a.skill] < OVERLAPS_PER_SKILL and shown[b.skill] < OVERLAPS_PER_SKILL
+
+    def report(level: Literal["warning", "floor"], similarity: float, a: Skill, b: Skill, claim: str) -> None:
+        shown[a] += 1
+        shown[b] += 1
+        overlaps.append(Overlap(a=a, b=b, similarity=similarity, level=level, claim=claim))
+
+    for (first, description), (second, _) in chain.from_iterable(map(pairwise, copies)):
+        report("floor", 1.0, first, second, shared_claim(description, description))
+    others = []
+    for similarity, a, b in pairs:
+        is_wanted = similarity > FLOOR_THRESHOLD and (has_room(a, b) or not (shown[a.skill] and shown[b.skill]))
+        if is_wanted and not told_apart(a, b):
+            report("floor", similarity, a.skill, b.skill, shared_claim(a, b))
+        else:
+            others.append((similarity, a, b))
+    cosine = _cosine_within(frequency, len(distinct))
+    for similarity, a, b in others:
+        # Two skills that each send requests to the other have had the line between them drawn.
+        if has_room(a, b) and cosine(a, b) >= warning_threshold and not (refers_to(a, b) and refers_to(b, a)):
+            report("warning", similarity, a.skill, b.skill, shared_claim(a, b))
+    return overlaps
+
+
+def _copies(skills: Sequence[Skill]) -> list[list[tuple[Skill, Description]]]:
+    """Read each text once, and put together the skills whose texts are the same but for their own names."""
+    skills = sorted(skills, key=lambda skill: str(skill.folder))
+    names = {name: skill for skill in skills for name in names_of(skill)}
+    read: dict[str, Description] = {}
+    copies: dict[object, list[tuple[Skill, Description]]] = defaultdict(list)
+    for skill in skills:
+        if skill.listing_text not in read:
+            read[skill.listing_text] = read_description(skill, names)
+        description = read[skill.listing_text]
+        copies[description.claims, description.boundaries].append((skill, description))
+    return list(copies.values())
+
+
+def _similarity(a: Description, b: Description) -> float:
+    """Compare the claims, and the whole texts too, since a copy may word a claim as a boundary."""
+    of_claims = _dice(a.terms, b.terms)
+    return max(of_claims, _dice(a.all_terms, b.all_terms)) if a.boundaries or b.boundaries else of_claims
+
+
+def _dice(a: Set[str], b: Set[str]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b) or 1)
+
+
+def _cosine_within(frequency: Counter[str], size: int) -> Callable[[Description, Description], float]:
+    """Return the cosine of two claims, with logarithmic term frequency and smoothed inverse document frequency."""
+    rarity = {term: 1 + math.log((1 + size) / (1 + n)) for term, n in frequency.items()}
+
+    @cache
+    def vector(description: Description) -> tuple[dict[str, float], float]:
+        counts = Counter(description.sequence).items()
+        weights = {term: rarity[term] * (1 + math.log(n)) if n > 1 else rarity[term] for term, n in counts}
+        return weights, math.hypot(*weights.values())
+
+    def cosine(a: Description, b: Description) -> float:
+        shared = a.terms & b.terms
+        if len(shared) < 2:  # One word in common is a shared field, not a shared request.
+            return 0.0
+        (weights_a, norm_a), (weights_b, norm_b) = vector(a), vector(b)
+        # fsum gives the same total in whatever order the set is read.
+        return math.fsum([weights_a[term] * weights_b[term] for term in shared]) / (norm_a * norm_b)
+
+    return cosine
