@@ -1,34 +1,131 @@
 """From a target to its suite of cases."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.catalog.skill import Target
-from skillgauge.settings.errors import BadInput, did_you_mean
-from skillgauge.settings.files import read_text, shown
+from skillgauge.cases.find import Claim, files_in, find_files
+from skillgauge.cases.places import Place, World
+from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
+from skillgauge.cases.read import read_file
+from skillgauge.cases.resolve import resolve
+from skillgauge.cases.rows import MAX_CASES, TOO_MANY, Reading
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import shown
+
+MAX_MESSAGES = 20
+MIN_NEGATIVE_SHARE = 0.3
 
 
 def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
-    """Read the given case files, or else those of the target. One `BadInput` lists every fault."""
-    files = files or [file for file in [target.root / "evals/cases.tsv"] if file.is_file()]
-    named = {name: skill for skill in target.group_of for name in (skill.name, skill.folder.name, *skill.call_names)}
-    cases, faults = [], []
-    for file in files:
-        for line, text in enumerate(read_text(file).split("\n"), 1):
-            if not text.strip() or text.startswith("#"):
-                continue
-            prompt, _, name = (cell.strip() for cell in text.rpartition("\t"))
-            skill = named.get(name.removeprefix("/"))
-            if not prompt or not (skill or name == "none"):
-                faults.append(f'{shown(file)}:{line}: unknown skill "{name}"{did_you_mean(name, named)}')
-            elif skill is None or skill in target.skills:
-                scope = frozenset(() if skill else target.group_of)
-                cases.append(
-                    TriggerCase(
-                        prompt=prompt, skill=skill, should_trigger=bool(skill), file=file, line=line, scope=scope
-                    )
-                )
-    if faults:
-        raise BadInput("\n".join(faults))
-    return Suite(triggers=tuple(cases), files=tuple(files))
+    """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`."""
+    world = World(target)
+    chosen = {skill.identity: skill for skill in target.skills}
+    cases: list[TriggerCase] = []
+    used: list[Path] = []
+    faults: list[str] = []
+    warnings: list[str] = []
+    for place, claim in _given(files, world) if files else find_files(world):
+        reading = read_file(place, claim)
+        found = resolve(place, claim, reading)
+        own = list(_of_chosen(found, chosen))
+        if files and not found and reading.tasks:
+            reading.warn(1, "holds only task cases, which have no trigger label")
+        warnings += _beyond_reach(place, own) if not files else []
+        if (reading.faults or reading.warnings) and (files or own or _is_about(place, chosen)):
+            faults += _located(place, reading, reading.faults)
+            warnings += _located(place, reading, reading.warnings)
+        cases += own
+        used += [place.file] if own else []
+        if len(cases) > MAX_CASES:
+            raise BadInput(f"{shown(place.file)}:1: with this file the suite is {TOO_MANY}")
+    cases = _merged(cases)
+    if faults := faults + list(_contradictions(cases)):
+        raise BadInput("\n".join(_capped(faults, "faults")))
+    return Suite(
+        triggers=tuple(cases), files=tuple(used), warnings=(*_capped(warnings, "warnings"), *_few_negatives(cases))
+    )
+
+
+def _given(paths: Sequence[Path], world: World) -> Iterator[tuple[Place, Claim]]:
+    for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
+        if not path.is_dir():
+            whole = path.with_name(CASE_FILE) if path.name == PROMPT_FILE else path
+            yield Place(file=whole if whole.exists() else path, world=world), Claim.GIVEN
+        elif inside := list(files_in(path, world)):
+            yield from inside
+        else:
+            raise BadInput(f"{shown(path)}: the folder holds no case files")
+
+
+def _of_chosen(cases: list[TriggerCase], chosen: dict[str, Skill]) -> Iterator[TriggerCase]:
+    """Keep the cases about the chosen skills, as the very objects that the target holds."""
+    scope = next((case.scope for case in cases if case.skill is None), frozenset())
+    in_scope = any(skill.identity in chosen for skill in scope)
+    for case in cases:
+        if case.skill is None:
+            yield from [case] if in_scope else []
+        elif skill := chosen.get(case.skill.identity):
+            yield case if skill is case.skill else replace(case, skill=skill)
+
+
+def _is_about(place: Place, chosen: dict[str, Skill]) -> bool:
+    """Tell whether a file's faults are the target's. Those in a sibling's own set must not stop another skill."""
+    return any(skill.identity in chosen for skill in place.named_after or place.covered.skills.values())
+
+
+def _beyond_reach(place: Place, cases: list[TriggerCase]) -> list[str]:
+    """Warn of a case for another plugin's skill, which nobody who evaluates that plugin alone would find."""
+    stray = next((case for case in cases if case.skill and case.skill.identity not in place.covered.skills), None)
+    if not stray or not stray.skill:
+        return []
+    advice = "so the case is missed when that is the target alone; move it there, or to an evals folder above both"
+    return [f'{_at(stray)}: "{stray.skill.listed_name}" lies in another plugin or skills folder, {advice}']
+
+
+def _merged(cases: list[TriggerCase]) -> list[TriggerCase]:
+    """Keep the first of equal cases. A `none` case that several files hold speaks for the skills of them all."""
+    first: dict[tuple[str, Skill | None, bool], TriggerCase] = {}
+    for case in cases:
+        key = (case.prompt, case.skill, case.should_trigger)
+        kept = first.setdefault(key, case)
+        if case.scope is not kept.scope and not case.scope <= kept.scope:
+            first[key] = replace(kept, scope=kept.scope | case.scope)
+    return list(first.values())
+
+
+def _contradictions(cases: list[TriggerCase]) -> Iterator[str]:
+    negatives = {(case.prompt, case.skill): case for case in cases if not case.should_trigger}
+    for case in cases:
+        if case.skill and case.should_trigger:
+            start = f'{_at(case)}: this prompt must fire "{case.skill.name}", but'
+            if other := negatives.get((case.prompt, case.skill)):
+                yield f"{start} {_at(other)} says that it must not; remove one of the two"
+            elif (other := negatives.get((case.prompt, None))) and case.skill in other.scope:
+                yield f"{start} {_at(other)} says that no skill may; remove one of the two"
+
+
+def _few_negatives(cases: list[TriggerCase]) -> Iterator[str]:
+    negatives = sum(not case.should_trigger for case in cases)
+    if cases and negatives / len(cases) < MIN_NEGATIVE_SHARE:
+        yield (
+            f"only {negatives} of {len(cases)} cases are negative (under {MIN_NEGATIVE_SHARE:.0%}), so a skill that "
+            "fires on everything could pass; add near misses labelled none or should_trigger: false"
+        )
+
+
+def _at(case: TriggerCase) -> str:
+    return f"{shown(case.file)}:{case.line}"
+
+
+def _located(place: Place, reading: Reading, messages: list[tuple[int, str]]) -> list[str]:
+    file = shown(reading.broken_file or place.file)
+    return [f"{file}:{line}: {text}" for line, text in sorted(messages)]
+
+
+def _capped(messages: list[str], noun: str) -> list[str]:
+    more = len(messages) - MAX_MESSAGES
+    return messages if more <= 1 else [*messages[:MAX_MESSAGES], f"and {more:,} more {noun}"]

@@ -1,0 +1,208 @@
+"""Which files may hold a target's cases, judged by name, place and a look at their bytes."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import IntEnum
+from pathlib import Path
+
+from skillgauge.cases import words
+from skillgauge.cases.places import Place, World, is_shared
+from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
+from skillgauge.catalog.ignore import Ignores, ignores_above
+from skillgauge.catalog.skill import SKILL_FILE, entries
+from skillgauge.catalog.walk import walk
+from skillgauge.settings.files import MAX_FILE_BYTES
+
+TABLES = (".tsv", ".csv")
+DATA = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", *TABLES)
+HEAD_BYTES = 64 * 1024
+
+_EVAL_FOLDER = re.compile(r"(?:.*[-_.])?(?:evals?|evaluations?|triggers)(?:[-_].*)?", re.IGNORECASE)
+_TEST_FOLDERS = ("test", "tests", "testing")
+_NOT_CASES = re.compile(
+    r"(?:__)?fixtures?(?:__)?|files|inputs|mocks|testdata|examples?|samples|templates|assets|references|schemas?"
+    r"|results?|reports|runs|history|outputs?|logs|baselines|workspaces?|iteration-.*"
+)
+_RESULT_FILE = re.compile(r"(?:grading|benchmark|timing|eval_metadata|history|feedback|.*\.schema)\.json")
+_LOOSE_FILE = re.compile(r".*(?:trigger|eval|cases).*")
+_CASE_FILE_NAMES = ("cases", "evals", "evalset", "evalqueries")
+_LABEL = re.compile(
+    rb"(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|fire|activate|invoke)|expect(?:ed)?[-_ ]?(?:skills?|trigger))"
+    rb"[\"'?]*[ \t]*[:,;\t\r\n]|[:,;\t] *[\"']?(?:no[-_]trigger|trigger[\"']?[ \t]*[,}\r\n])"
+)
+
+
+class Claim(IntEnum):
+    """How strongly a file presents itself as cases, which decides what its faults cost."""
+
+    STRAY = 1  # label words, outside any eval folder
+    LIKELY = 2  # in an eval folder, with label words or named after a skill
+    MEANT = 3  # by its name and place
+    GIVEN = 4  # on the command line
+
+
+def find_files(world: World) -> Iterator[tuple[Place, Claim]]:
+    """Yield the files in the target, in its siblings and in the eval folders above them that are worth parsing."""
+    search = _Search(world)
+    for file in sorted(search.files()):
+        place = Place(file=file, world=world)
+        if claim := search.claim(place):
+            yield place, claim
+
+
+def files_in(folder: Path, world: World) -> Iterator[tuple[Place, Claim]]:
+    """Yield the files worth parsing in a folder that the user named as holding cases."""
+    search = _Search(world, folder)
+    for file in search.below(folder, Ignores()):
+        place = Place(file=file, world=world)
+        if claim := search.claim(place):
+            yield place, claim
+
+
+class _Search:
+    def __init__(self, world: World, *eval_folders: Path) -> None:
+        self.world = world
+        self.target = target = world.target
+        self.skill_names = {skill.folder.name for skill in target.group_of}
+        # The folders on the way to a skill are never pruned, whatever they are called.
+        self.on_the_way: set[str] = set()
+        for skill_folder in world.skill_at:
+            folder = str(skill_folder)
+            while folder not in self.on_the_way:
+                self.on_the_way.add(folder)
+                folder = os.path.dirname(folder)
+        self.left_out = {str(_project_of(file.parent)) for file in target.left_out}
+        self.declared = {*eval_folders, *_declared_eval_folders(world)}
+
+    def files(self) -> set[Path]:
+        target = self.target
+        found = set(self.below(target.root, ignores_above(target.root, target.config)))
+        above: set[Path] = set()
+        for group, top in self.world.top_of.items():
+            if group.root.is_relative_to(target.root) and top.is_relative_to(target.root):
+                continue
+            folders = (group.root, *group.root.parents, *{skill.folder.parent for skill in group.skills})
+            above |= {folder for folder in folders if folder.is_relative_to(top) and not is_shared(folder)}
+            outside = [skill.folder for skill in group.skills if not skill.folder.is_relative_to(target.root)]
+            ignores = ignores_above(group.root, target.config).with_files_in(group.root) if outside else Ignores()
+            for folder in outside:
+                found.update(self.below(folder, ignores))
+        for folder in above:
+            if not folder.is_relative_to(target.root):
+                found.update(self._conventional(folder))
+        return found
+
+    def below(self, root: Path, ignores: Ignores) -> Iterator[Path]:
+        for folder, subfolders, files in walk(root, ignores):
+            if folder not in self.on_the_way:
+                is_foreign = SKILL_FILE in files or ".claude-plugin" in subfolders or folder in self.left_out
+                if is_foreign and not self._is_eval_folder(Path(folder)):
+                    subfolders.clear()
+                    continue
+                if case := _case_file(subfolders, files):
+                    subfolders.clear()
+                    yield Path(folder, case)
+                    continue
+                if folder.endswith("-workspace"):
+                    # A trigger set may be kept at the top of a workspace under tests; all below it is runs.
+                    subfolders.clear()
+                    if not self._in_eval_folder(Path(folder), _TEST_FOLDERS):
+                        continue
+            subfolders[:] = [name for name in subfolders if self._may_hold_cases(folder, name)]
+            yield from (Path(folder, name) for name in files if name.lower().endswith(DATA))
+
+    def claim(self, place: Place) -> Claim | None:
+        file = place.file
+        if file.name in (CASE_FILE, PROMPT_FILE):
+            return Claim.MEANT if self._in_eval_folder(file) else Claim.STRAY
+        if _RESULT_FILE.fullmatch(file.name) and file.stem not in self.skill_names:
+            return None
+        in_evals = self._in_eval_folder(file)
+        if _is_named_as_cases(file, in_evals, beside_skills=str(file.parent) in self.on_the_way):
+            return Claim.MEANT
+        near = in_evals or file.parent in self.world.skill_at
+        head = _head(file, MAX_FILE_BYTES if near else HEAD_BYTES).lower()
+        if b'"trigger_rate"' in head:
+            return None
+        if (b"should" in head or b"expect" in head) and _LABEL.search(head):
+            return Claim.LIKELY if near else Claim.STRAY
+        if in_evals and head and file.stem in self.skill_names:
+            return Claim.LIKELY
+        return Claim.STRAY if (in_evals or file.stem == "cases") and file.suffix.lower() in TABLES else None
+
+    def _conventional(self, folder: Path) -> Iterator[Path]:
+        """Yield the files in the eval and test folders of a folder above the target, and its own by their name."""
+        ignores = ignores_above(folder, self.target.config).with_files_in(folder)
+        roots = [root for root in self.declared if root.is_relative_to(folder)]
+        for entry in entries(folder):
+            if _LOOSE_FILE.fullmatch(entry.name.lower()) and entry.name.lower().endswith(DATA):
+                yield from [] if ignores.match(entry.path, is_folder=False) else [Path(entry.path)]
+            elif entry.name in _TEST_FOLDERS or _EVAL_FOLDER.fullmatch(entry.name):
+                roots += [Path(entry.path)] if entry.is_dir(follow_symlinks=False) else []
+        for root in roots:
+            if not ignores.match(root, is_folder=True):
+                yield from self.below(root, ignores)
+
+    def _may_hold_cases(self, parent: str, name: str) -> bool:
+        return (
+            not _NOT_CASES.fullmatch(name) or name in self.skill_names or f"{parent}{os.sep}{name}" in self.on_the_way
+        )
+
+    def _is_eval_folder(self, folder: Path) -> bool:
+        return folder in self.declared or folder.name in ("eval", "evals", "evaluations")
+
+    def _in_eval_folder(self, path: Path, others: tuple[str, ...] = ()) -> bool:
+        for folder in path.parents:
+            if self._is_eval_folder(folder) and folder not in self.world.skill_at and path.parent == folder:
+                return True
+            if str(folder) in self.on_the_way:
+                return False
+            if folder in self.declared or folder.name in others or _EVAL_FOLDER.fullmatch(folder.name):
+                return True
+        return False
+
+
+def _is_named_as_cases(file: Path, in_evals: bool, *, beside_skills: bool) -> bool:
+    """Tell whether a name such as evals/cases.tsv or trigger-eval.json leaves no doubt."""
+    parts = words.name_words(file.stem)
+    says_trigger = words.is_generic(file.stem) and any(part.startswith("trigger") for part in parts)
+    if in_evals:
+        in_triggers = file.parent.name == "triggers" and not any(
+            part.startswith(("result", "report")) for part in parts
+        )
+        return says_trigger or words.plain(file.stem) in _CASE_FILE_NAMES or (in_triggers and file.stem != "config")
+    return beside_skills and says_trigger and len(parts) > 1
+
+
+def _case_file(subfolders: list[str], files: list[str]) -> str | None:
+    """Return the file that stands for a folder when that is a `claude plugin eval` case."""
+    if CASE_FILE in files:
+        return CASE_FILE
+    return PROMPT_FILE if PROMPT_FILE in files and "graders" in subfolders else None
+
+
+def _project_of(skill_folder: Path) -> Path:
+    """Return the folder that holds a skill together with its evals."""
+    if skill_folder.parent.name != "skills":
+        return skill_folder
+    holder = skill_folder.parent.parent
+    return holder.parent if holder.name == ".claude" else holder
+
+
+def _declared_eval_folders(world: World) -> Iterator[Path]:
+    for group in world.target.groups:
+        experimental = group.plugin.manifest.get("experimental") if group.plugin else None
+        if isinstance(experimental, dict) and isinstance(name := experimental.get("evals"), str):
+            folder = Path(os.path.abspath(group.root / name))
+            if folder.is_relative_to(group.root):
+                yield folder
+
+
+def _head(file: Path, size: int) -> bytes:
+    with suppress(OSError):
+        if os.path.isfile(file):
+            with open(file, "rb") as stream:
+                return stream.read(size)
+    return b""

@@ -1,0 +1,203 @@
+"""Where a case file lies: which skills it covers, which one it is about, and what its names refer to."""
+
+import os
+import tempfile
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from skillgauge.cases import words
+from skillgauge.catalog.discover import NoSkills, discover
+from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries
+from skillgauge.settings.paths import claude_config_folder
+
+
+class Names:
+    """Some groups, and each name that their skills go by."""
+
+    def __init__(self, groups: Iterable[Group]) -> None:
+        self.groups = tuple(groups)
+        self.skills = {skill.identity: skill for group in self.groups for skill in group.skills}
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Skill]]:
+        found = defaultdict(list)
+        for skill in self.skills.values():
+            for name in {_folded(name) for name in (skill.name, skill.folder.name, *skill.call_names)}:
+                found[name].append(skill)
+        return dict(found)
+
+    def find(self, name: str) -> list[Skill]:
+        """Return the skills that a name, `plugin:name`, `/name` or the path of a skill fits."""
+        path = name.strip().replace("\\", "/").removesuffix(SKILL_FILE).strip("/").removeprefix("./")
+        fits = self.by_name.get(_folded(path.rpartition("/")[2]), []) if " " not in path or "/" not in path else []
+        if len(fits) < 2:
+            return fits
+        return [skill for skill in fits if "/" in path and skill.folder.as_posix().endswith(f"/{path}")] or fits
+
+    def has(self, name: str) -> bool:
+        return bool(self.find(name))
+
+
+class World:
+    """The target and the repositories around it, which are searched for skills only when a case file needs it."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.skill_at = {skill.folder: skill for skill in target.group_of}
+        self.top_of = {group: _top(group) for group in target.groups}
+        self._names = cache(Names)
+        self._below = cache(self._read_below)
+        self.scope = cache(self._read_scope)
+
+    def covered(self, file: Path, home: Skill | None) -> Names:
+        """Return the groups that a file speaks for: the one that it lies in, else those below its nearest folder."""
+        if home:
+            return self._names((self.target.group_of[home],))
+        for folder in file.parents:
+            if own := [group for group in self.target.groups if group.root == folder]:
+                beside = [group for group in self.target.groups if group.root == folder / "skills"]
+                return self._names((*own, *beside))
+            if any(group.root.is_relative_to(folder) for group in self.target.groups):
+                groups = self.reachable(file).groups
+                return self._names(tuple(group for group in groups if group.root.is_relative_to(folder)) or groups)
+        return self._names(self.target.groups)
+
+    def reachable(self, file: Path) -> Names:
+        """Return the groups of the repository that a file lies in, or the target's for a file from elsewhere."""
+        tops = [top for top in (self.target.root, *self.top_of.values()) if file.is_relative_to(top)]
+        return self._below(min(tops, key=lambda top: len(top.parts))) if tops else self._names(self.target.groups)
+
+    def _read_scope(self, covered: Names) -> frozenset[Skill]:
+        """Return the covered skills as the target holds them. Links can make one skill appear in several groups."""
+        skills = (*self.target.skills, *self.target.group_of)
+        return frozenset(skill for skill in skills if skill.identity in covered.skills)
+
+    def _read_below(self, top: Path) -> Names:
+        groups = [group for group in self.target.groups if group.root.is_relative_to(top) or group.root == top.parent]
+        if not top.is_relative_to(self.target.root):
+            known = {skill.identity for group in groups for skill in group.skills}
+            try:
+                found = discover(top).groups
+            except NoSkills:
+                found = ()
+            groups += [group for group in found if any(skill.identity not in known for skill in group.skills)]
+        return Names(groups)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """One case file among the skills around it."""
+
+    file: Path
+    world: World
+
+    @cached_property
+    def covered(self) -> Names:
+        return self.world.covered(self.file, self.home)
+
+    @cached_property
+    def home(self) -> Skill | None:
+        """The skill whose folder holds the file."""
+        return next(
+            (self.world.skill_at[folder] for folder in self.file.parents if folder in self.world.skill_at), None
+        )
+
+    def find(self, name: str) -> list[Skill]:
+        """Return the skills that a name fits. The file's own skill wins, then its own plugin."""
+        fits = self.covered.find(name) or self.world.reachable(self.file).find(name)
+        return [self.home] if self.home in fits and self.home else fits
+
+    def is_plugin(self, name: str) -> bool:
+        return any(group.plugin and group.plugin.name == name for group in self.covered.groups)
+
+    @cached_property
+    def named_after(self) -> list[Skill]:
+        """The skills that the file's name fits, or else a folder's, or else the one that it lies in."""
+        for name in self._telling_names:
+            if fits := self._named(name):
+                return [self.home] if self.home in fits and self.home else fits
+        return [self.home] if self.home else self.covered.find(self.file.name.partition(".")[0])
+
+    @cached_property
+    def own_name(self) -> str | None:
+        """The name of the file or of a folder, when it may be that of a skill that is not here."""
+        return next(iter(self._telling_names), None)
+
+    @cached_property
+    def filed_by_skill(self) -> bool:
+        """Tell whether `own_name` stands where skills' names do, as in triggers/NAME.json or beside another's."""
+        for path, name in self._steps:
+            if not words.is_generic(name):
+                beside = (entry.name.partition(".")[0] for entry in entries(path.parent))
+                return path.parent.name in ("triggers", "skills", "per-skill") or any(map(self._named, beside))
+        return False
+
+    @cached_property
+    def _steps(self) -> list[tuple[Path, str]]:
+        """The file and the folders that hold it and no skill, nearest first, each with its name."""
+        steps = [(self.file, self.file.name.lstrip(".").partition(".")[0])]
+        for folder in self.file.parents:
+            if folder in self.world.skill_at or any(one.root.is_relative_to(folder) for one in self.covered.groups):
+                break
+            steps.append((folder, folder.name))
+        return steps
+
+    @cached_property
+    def _telling_names(self) -> list[str]:
+        return [name for _, name in self._steps if not words.is_generic(name)]
+
+    def _named(self, name: str) -> list[Skill]:
+        return next((fits for core in _cores(name) if (fits := self.covered.find(core))), [])
+
+
+def _cores(name: str) -> Iterator[str]:
+    """Yield a file's name, then what is left without generic words at its ends: `pdf` of `pdf-trigger-eval`."""
+    if words.is_generic(name):
+        return
+    yield name
+    parts = words.name_words(name)
+    telling = [index for index, part in enumerate(parts) if not words.is_generic(part)]
+    for start in range(telling[0] + 1):
+        for end in range(len(parts), telling[-1], -1):
+            yield "-".join(parts[start:end])
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_shared(folder: Path) -> bool:
+    """Tell whether a folder holds unrelated things side by side, so that nothing in it belongs to a skill below."""
+    return folder == folder.parent or os.path.realpath(folder) in _shared(
+        os.path.expanduser("~"), claude_config_folder(), os.environ.get("TMPDIR")
+    )
+
+
+@cache
+def _shared(home: str, config: str, temporary: str | None) -> set[str]:
+    folders = (home, os.path.dirname(home), config, temporary or tempfile.gettempdir(), "/tmp", "/var/tmp")
+    return {os.path.realpath(folder) for folder in folders}
+
+
+def _top(group: Group) -> Path:
+    """Return the outermost folder whose cases may be a group's: its git, marketplace, project or plugin root."""
+    start = group.root
+    if not group.plugin and len(group.skills) == 1:
+        only = group.skills[0].folder
+        if is_shared(start) or os.path.lexists(only / ".git"):
+            return only
+    top = start.parent if start.name == "skills" and not group.plugin and not is_shared(start.parent) else start
+    for folder in (start, *start.parents):
+        if is_shared(folder):
+            break
+        if os.path.lexists(folder / ".git"):
+            return folder
+        if len(folder.parts) < len(top.parts) and any(
+            map(os.path.isdir, (folder / ".claude-plugin", folder / ".claude"))
+        ):
+            top = folder
+    return top

@@ -1,0 +1,90 @@
+"""The case folders of `claude plugin eval`: a case.yaml, or a prompt.md with graders/, or both."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillgauge.cases.document import Malformed, Node, parse_yaml
+from skillgauge.cases.rows import Reading, Row
+from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.settings.files import read_text
+
+CASE_FILE = "case.yaml"
+PROMPT_FILE = "prompt.md"
+
+_REGEX_SYNTAX = re.compile(r"\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\\[A-Za-z]|\(\?:|\W*skill\\?\"(?=\W*(?:s\W*)?:)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Grader:
+    fields: Mapping[str, object]
+    line: int
+
+
+def read_case(file: Path) -> Reading:
+    """Read the case that a case.yaml or prompt.md belongs to. Unless it only checks Skill calls, it is a task."""
+    folder, reading = file.parent, Reading()
+    tree = parse_yaml(read_text(folder / CASE_FILE)) if os.path.lexists(folder / CASE_FILE) else Node({}, 1)
+    settings = _plain(tree) | _plain(_child(tree, "execution"))
+    listed = _child(tree, "graders").value
+    graders = [_Grader(fields=_plain(one), line=one.line) for one in (listed if isinstance(listed, list) else [])]
+    if os.path.lexists(folder / PROMPT_FILE):
+        front = _frontmatter(folder / PROMPT_FILE)
+        settings |= {**front.fields, "prompt": front.body.strip() or settings.get("prompt")}
+    fronts = map(_frontmatter, sorted(folder.glob("graders/*.md")))
+    graders += [_Grader(fields=front.fields, line=1) for front in fronts if front.fields]
+
+    prompt = settings.get("prompt")
+    needs_setup = settings.get("context") or settings.get("append_system_prompt")
+    if not graders:
+        reading.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
+    elif needs_setup or any(_must_fire(grader.fields) is None for grader in graders):
+        reading.tasks.append(tree)
+    elif not isinstance(prompt, str) or not prompt.strip():
+        reading.fault(1, "the case has no prompt; give it in execution.prompt or as the body of prompt.md")
+    else:
+        for grader in graders:
+            _add_rows(reading, prompt.strip(), grader)
+    return reading
+
+
+def _add_rows(reading: Reading, prompt: str, grader: _Grader) -> None:
+    must, pattern = bool(_must_fire(grader.fields)), str(grader.fields.get("input_match") or "")
+    names = _names_in(pattern)
+    if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1):
+        reading.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
+        return
+    skills: list[str | None] = [*names] or [None if must else "none"]
+    reading.rows += (Row(prompt=prompt, line=grader.line, should_trigger=must, skill=skill) for skill in skills)
+
+
+def _names_in(pattern: str) -> list[str]:
+    """Return the names that a pattern spells out. It is never run: a stranger's pattern could take for ever."""
+    literal = _REGEX_SYNTAX.sub(" ", pattern).replace("\\", "")
+    return [name for name in re.findall(r"\w[\w-]*+(?::\w[\w-]*+|:)?", literal) if not name.endswith(":")]
+
+
+def _must_fire(grader: Mapping[str, object]) -> bool | None:
+    """Return what a grader asks of the Skill tool, or None when it checks anything else, such as a count."""
+    if grader.get("type") != "tool_used" or grader.get("tool") != "Skill":
+        return None
+    return False if grader.get("max") == 0 else True if grader.get("min", 1) == 1 else None
+
+
+def _frontmatter(file: Path) -> Frontmatter:
+    front = parse_frontmatter(read_text(file))
+    if front.state in ("broken", "too-large", "unclosed"):
+        cause = front.problem or "it has no closing ---"
+        raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)
+    return front
+
+
+def _child(node: Node, key: str) -> Node:
+    children: dict[str, Node] = node.value if isinstance(node.value, dict) else {}
+    return children.get(key, Node(None, 1))
+
+
+def _plain(node: Node) -> dict[str, object]:
+    return {key: child.value for key, child in node.value.items()} if isinstance(node.value, dict) else {}

@@ -1,0 +1,239 @@
+"""The one tolerant reader: it finds prompts and their labels in a tree of any shape.
+
+A row is an object with a prompt, or a bare string under a key that labels it. It inherits its skill and its label
+from whatever encloses it.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skillgauge.cases import words
+from skillgauge.cases.document import Malformed, Node
+
+MAX_CASES = 100_000
+TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
+
+_SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
+_PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
+
+Fields = dict[str, Node]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """A trigger case as written. `skill` is a name, "none", or None when the file's place has to tell."""
+
+    prompt: str
+    line: int
+    should_trigger: bool
+    skill: str | None = None
+
+
+@dataclass(kw_only=True)
+class Reading:
+    """What one file holds. `tasks` are its cases with no trigger label; faults and warnings are (line, text)."""
+
+    rows: list[Row] = field(default_factory=list)
+    tasks: list[Node] = field(default_factory=list)
+    faults: list[tuple[int, str]] = field(default_factory=list)
+    warnings: list[tuple[int, str]] = field(default_factory=list)
+    has_outcomes: bool = False
+    has_rates: bool = False
+    broken_file: Path | None = None  # where the fault lies, when that is another file of a case folder
+
+    def fault(self, line: int, cause: str) -> None:
+        self.faults.append((line, cause))
+
+    def warn(self, line: int, text: str) -> None:
+        self.warnings.append((line, text))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Around:
+    """What the enclosing objects say about a row."""
+
+    skill: str | None = None
+    should_trigger: bool | None = None
+    among_labelled: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowReader:
+    """Adds to `reading`. In a file that is `meant` as cases, vague keys such as `expected: true` are labels too."""
+
+    reading: Reading
+    is_skill: Callable[[str], bool]
+    meant: bool
+
+    def read(self, tree: Node) -> None:
+        self._visit(tree, _Around())
+
+    def _visit(self, node: Node, around: _Around) -> None:
+        if isinstance(node.value, list):
+            self._visit_list(node.value, around)
+        elif isinstance(node.value, dict):
+            fields = _fields(node)
+            if _prompt(fields) or (around.among_labelled and not _holds_lists(fields)):
+                self._visit_row(node, fields, around)
+            else:
+                self._visit_group(node, fields, around)
+
+    def _visit_list(self, items: list[Node], around: _Around) -> None:
+        labelled = around.should_trigger is not None or any(
+            isinstance(item.value, dict) and self._is_labelled(_fields(item)) for item in items
+        )
+        around = replace(around, among_labelled=labelled)
+        for item in items:
+            if isinstance(item.value, dict | list):
+                self._visit(item, around)
+            elif labelled:
+                self._visit_row(item, {"prompt": item}, around)
+
+    def _visit_group(self, node: Node, fields: Fields, around: _Around) -> None:
+        """Go into an object that is not a row, passing on the skill and the label that it or its keys name."""
+        named = _text(fields, ("name", "id"))
+        skill = _text(fields, (*words.SUBJECT_KEYS, *words.EXPECTED_SKILL_KEYS))
+        around = _Around(
+            skill=skill or (named if named and self.is_skill(named) else around.skill),
+            should_trigger=around.should_trigger,
+        )
+        own = next((_turned(key, words.flag(fields[key].value)) for key in _scalar_flags(fields)), None)
+        keyed_by_skill = any(self.is_skill(key) and not words.is_generic(key) for key in node.value)
+        for name, child in node.value.items():
+            key, inner = words.plain(name), around
+            if key in words.FLAG_KEYS:
+                inner = replace(around, should_trigger=key in words.MUST_KEYS)
+            elif self.meant and key in words.VAGUE_LISTS:
+                inner = replace(around, should_trigger=words.VAGUE_LISTS[key])
+            elif keyed_by_skill and (words.is_none(name) or not words.is_generic(name)):
+                inner = replace(around, skill=name)
+            elif key not in _PROMPT_LISTS:
+                inner = replace(around, should_trigger=None)
+            elif own is not None:
+                inner = replace(around, should_trigger=own)
+            self._visit(child, inner)
+
+    def _visit_row(self, node: Node, fields: Fields, around: _Around) -> None:
+        reading = self.reading
+        reading.has_rates |= "triggerrate" in fields
+        reading.has_outcomes |= not words.OUTCOME_KEYS.isdisjoint(fields)
+        prompt = _prompt(fields)
+        try:
+            labels = list(self._labels(fields, around))
+        except Malformed as error:
+            return reading.fault(error.line, str(error))
+        if not prompt:
+            reading.fault(node.line, 'the case has no prompt; give it as text under "query" or "prompt"')
+        elif labels:
+            reading.rows += (
+                Row(prompt=prompt, line=node.line, should_trigger=must, skill=skill) for skill, must in labels
+            )
+        elif around.among_labelled and words.TASK_KEYS.isdisjoint(fields):
+            reading.fault(node.line, "the case has no label; add should_trigger: true or false")
+        else:
+            reading.tasks.append(node)
+            if around.among_labelled:
+                reading.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
+        if len(reading.rows) > MAX_CASES:
+            raise Malformed(TOO_MANY, node.line)
+        return None
+
+    def _labels(self, fields: Fields, around: _Around) -> Iterator[tuple[str | None, bool]]:
+        """Yield each (skill, must it fire) that a row states."""
+        subject = _text(fields, words.SUBJECT_KEYS) or around.skill
+        expected = next((fields[key] for key in words.EXPECTED_SKILL_KEYS if key in fields), None)
+        must = around.should_trigger
+        flags = [key for key in fields if key in words.FLAG_KEYS]
+        for key in flags:
+            if (said := words.flag(fields[key].value)) is not None:
+                must = _turned(key, said)
+            else:
+                yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], subject))
+        if not flags and (vague := self._vague(fields)):
+            if (said := words.flag(vague.value)) is not None:
+                must = said
+            else:
+                expected = expected or vague
+        names: list[str | None] = [*_names(expected)] if expected else []
+        if must:
+            if any(map(words.is_none, names or [subject])):
+                raise Malformed('the case must trigger, yet its skill is "none"', (expected or _first(fields)).line)
+            yield from ((name, True) for name in names or [subject])
+        elif must is not None:
+            # Beside a subject, the expected skill of a negative is the one that should fire in its place.
+            yield from ((name, False) for name in ([subject] if subject or not names else names))
+        elif expected and expected.value == "":
+            raise Malformed("the case has no label; name the skill that must fire, or write none", expected.line)
+        elif expected and (names or not flags):
+            yield from ((name, True) for name in names or ["none"])
+
+    def _flagged_names(self, node: Node, subject: str | None) -> list[str]:
+        """Return the skills in a label that holds names in place of true or false."""
+        if node.value in ("", None):
+            raise Malformed("the case has no label; write true or false", node.line)
+        names = _names(node)
+        for name in names:
+            if not (name == subject or words.is_none(name) or self.is_skill(name) or _SKILL_LIKE.fullmatch(name)):
+                raise Malformed(f'cannot read the label "{name[:60]}"; write true or false', node.line)
+        return names
+
+    def _vague(self, fields: Fields) -> Node | None:
+        for node in (fields[key] for key in words.VAGUE_KEYS if key in fields):
+            value = node.value
+            if isinstance(value, str) and (words.plain(value) in words.TRIGGER_WORDS or self.is_skill(value)):
+                return node
+            if self.meant and (words.is_none(value) or (value not in ("0", "1") and _is_flag_word(value))):
+                return node
+        return None
+
+    def _is_labelled(self, fields: Fields) -> bool:
+        has_key = any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _scalar_flags(fields)
+        return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
+
+
+def _fields(node: Node) -> Fields:
+    return {words.plain(key): child for key, child in node.value.items()}
+
+
+def _first(fields: Fields) -> Node:
+    return next(iter(fields.values()))
+
+
+def _is_flag_word(value: object) -> bool:
+    return isinstance(value, str | bool) and words.flag(value) is not None
+
+
+def _text(fields: Fields, keys: tuple[str, ...]) -> str | None:
+    """Return the first text under any of the keys that is not blank."""
+    values = (fields[key].value for key in keys if key in fields)
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
+
+
+def _prompt(fields: Fields) -> str | None:
+    return _text(fields, words.PROMPT_KEYS)
+
+
+def _holds_lists(fields: Fields) -> bool:
+    """Tell whether an object with no prompt is a group of rows, as opposed to a row that lacks one."""
+    return any(
+        isinstance(node.value, list | dict) and (key in words.FLAG_KEYS or words.is_generic(key))
+        for key, node in fields.items()
+        if key not in words.PROMPT_KEYS
+    ) or any(key in _PROMPT_LISTS for key in fields)
+
+
+def _scalar_flags(fields: Fields) -> list[str]:
+    return [key for key in fields if key in words.FLAG_KEYS and not isinstance(fields[key].value, list | dict)]
+
+
+def _turned(key: str, said: bool | None) -> bool | None:
+    return said if said is None or key in words.MUST_KEYS else not said
+
+
+def _names(node: Node) -> list[str]:
+    items = node.value if isinstance(node.value, list) else [] if node.value is None else [node]
+    if not all(isinstance(item.value, str) for item in items):
+        raise Malformed("cannot read the label; write true, false or the name of a skill", node.line)
+    return [item.value.strip() for item in items if item.value.strip()]

@@ -1,0 +1,177 @@
+"""Tab- and comma-separated cases, typed by hand or saved by a spreadsheet, as the tree that JSON would give."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from skillgauge.cases import words
+from skillgauge.cases.document import Malformed, Node
+from skillgauge.cases.rows import MAX_CASES, TOO_MANY, Reading
+
+SAMPLE_ROWS = 30
+
+_LABEL_KEYS = {*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS}
+_VAGUE_KEYS = (*words.VAGUE_KEYS, *words.SUBJECT_KEYS)
+_TRAILING_COMMENT = re.compile(r"\s#.*", re.DOTALL)
+_SPACED_LABEL = re.compile(r"\s\s(\S+)(?:\s+#.*)?$")
+
+Record = tuple[int, list[str]]
+IsSkill = Callable[[str], bool]
+
+
+def parse_table(text: str, is_skill: IsSkill, reading: Reading, *, meant: bool) -> Node:
+    """Return a list of rows, and add to `reading` what is wrong with the others.
+
+    A file that is not `meant` as cases gives no rows unless its header or its labels show that it holds some.
+    """
+    text = text.replace("\r", "\n")
+    delimiter = max("\t;,", key=lambda one: _fit(_sample(text, one), is_skill))
+    sample = _sample(text, delimiter)
+    header_line, header = _header(sample, is_skill) or (0, [])
+    keys = [words.plain(cell) for cell in header]
+    if not _LABEL_KEYS.intersection(keys):
+        body = [cells for line, cells in sample if line > header_line and not _is_comment(cells)]
+        if not meant and not _names_skills(body, is_skill):
+            return Node([], 1)
+        if not header and body and all(len(cells) > 3 and not _has_label(cells, is_skill) for cells in body):
+            raise Malformed("no known shape: expected prompt<TAB>skill, or a header with prompt and should_trigger")
+    rows: list[Node] = []
+    for line, cells in _records(text, delimiter):
+        filled = [cell for cell in cells if cell]
+        if line <= header_line or cells == header:
+            continue
+        if _is_comment(filled):
+            if re.match(r"#\d", filled[0]) and _has_label(filled, is_skill):
+                reading.warn(line, "read as a comment; to use it as a prompt, put a word before the #")
+        elif header:
+            rows += _under_header(line, cells, keys, delimiter, is_skill, reading)
+        elif len(filled := _split_at_spaces(filled)) > 1:
+            rows.append(_row(line, _by_position(filled, is_skill), is_skill))
+        elif rows or _is_label(filled[0].split()[-1], is_skill) or not any(len(one) > 1 for _, one in sample):
+            reading.fault(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
+        else:
+            reading.warn(line, "read as a title, since it names no skill; start it with # if it is one")
+        if len(rows) > MAX_CASES:
+            raise Malformed(TOO_MANY, line)
+    return Node(rows, 1)
+
+
+def _records(text: str, delimiter: str) -> Iterator[Record]:
+    """Yield the line and the trimmed cells of each row that is not blank.
+
+    Quotes count only when they wrap a whole cell as a spreadsheet writes them. The csv module cannot do that: it
+    strips the quotes from `"Done" is missing`, and lets an unclosed one swallow the rows that follow.
+    """
+    inside = r'(?:[^"]++|"")*+'
+    if delimiter == "\t":  # a cell goes on past a line end only if that line did not already end like a row
+        inside = rf'(?:[^"\n]++|"")*+|(?![^\n]*\t *[^\s"]+ *(?:[\t#][^\n]*)?\n){inside}'
+    cell = re.compile(rf'(?: *+"({inside})" *+|([^{delimiter}\n]*+))({delimiter}|\n|\Z)')
+    line, start = 1, 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        row = text[start:end]
+        if '"' not in row or row.lstrip().startswith("#"):
+            cells = row.split(delimiter)
+        else:
+            cells = []
+            for match in cell.finditer(text, start):
+                cells.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+                if match[3] != delimiter:
+                    end = match.end()
+                    break
+        if any(cells := [one.strip() for one in cells]):
+            yield line, cells
+        line, start = line + text.count("\n", start, end), end
+
+
+def _sample(text: str, delimiter: str) -> list[Record]:
+    """Return the first rows. Of the comments, only one that could be a header with an index column is kept."""
+    records = _records(text, delimiter)
+    return list(islice((row for row in records if row[1][0] == "#" or not _is_comment(row[1])), SAMPLE_ROWS))
+
+
+def _fit(sample: list[Record], is_skill: IsSkill) -> tuple[bool, int]:
+    return bool(_header(sample, is_skill)), sum(_has_label(cells, is_skill) for _, cells in sample)
+
+
+def _header(sample: list[Record], is_skill: IsSkill) -> Record | None:
+    """Return the row that names the columns, when no case comes before it."""
+    for line, typed in sample:
+        cells = _split_at_spaces(typed)
+        keys = {words.plain(cell) for cell in cells}
+        if keys.intersection(words.PROMPT_KEYS) and keys & {*_LABEL_KEYS, *_VAGUE_KEYS, *words.TASK_KEYS}:
+            return line, cells
+        is_caption = cells[0].endswith(":") or words.plain(cells[0]) in words.SUBJECT_KEYS
+        if not is_caption and not _is_comment(cells) and _has_label(cells, is_skill):
+            break
+    return None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return next(filter(None, cells)).startswith("#")
+
+
+def _is_label(cell: str, is_skill: IsSkill) -> bool:
+    label = _TRAILING_COMMENT.sub("", cell).strip()
+    return words.is_none(label) or words.flag(label) is not None or is_skill(label)
+
+
+def _has_label(cells: list[str], is_skill: IsSkill) -> bool:
+    return any(_is_label(cell, is_skill) for cell in _split_at_spaces(cells)[1:])
+
+
+def _names_skills(body: list[list[str]], is_skill: IsSkill) -> bool:
+    """Tell whether rows pair a prompt with a skill, as opposed to listing figures about skills or being other data."""
+    pairs = [cells for cells in body if " " in cells[0] or not cells[0].isascii()]
+    labels = [cells[1] for cells in pairs if len(cells) > 1]
+    named = sum(is_skill(label) or label.lower() in ("trigger", "no-trigger") for label in labels)
+    return named > 0 and 2 * (named + sum(map(words.is_none, labels))) > len(body)
+
+
+def _split_at_spaces(cells: list[str]) -> list[str]:
+    """Take two or more spaces before a row's last word for the tab that an editor replaced. One is ambiguous."""
+    filled = [cell for cell in cells if cell]
+    match = _SPACED_LABEL.search(filled[0]) if len(filled) == 1 else None
+    return [filled[0][: match.start()].strip(), match[1]] if match else cells
+
+
+def _by_position(cells: list[str], is_skill: IsSkill) -> dict[str, str]:
+    """Name the cells of a row with no header. A third is a note, unless it completes a skill and a yes or no."""
+    prompt, second, third = (*cells, "")[:3]
+    if (is_skill(prompt) and not _is_label(second, is_skill)) or words.is_none(prompt):
+        prompt, second = second, prompt
+    third = _TRAILING_COMMENT.sub("", third)
+    if words.flag(second) is not None and not is_skill(second):
+        return {"prompt": prompt, "shouldtrigger": second, "skill": third if is_skill(third) else ""}
+    if words.flag(third) is not None and not third.isdigit() and not words.is_none(second):
+        return {"prompt": prompt, "shouldtrigger": third, "skill": second}
+    if third == "0":
+        # As a flag it reverses the case, and as a count or an id it does not, so it must not pass for a note.
+        return {"prompt": prompt, "shouldtrigger": "0 in the third column", "skill": second}
+    return {"prompt": prompt, "expected": second}
+
+
+def _under_header(
+    line: int, cells: list[str], keys: list[str], delimiter: str, is_skill: IsSkill, reading: Reading
+) -> list[Node]:
+    cells = _split_at_spaces(cells)
+    filled, named = [cell for cell in cells if cell], [key for key in keys if key]
+    if delimiter == "\t" and len(filled) == len(named):  # several tabs may line the columns up
+        cells, keys = filled, named
+    extra = cells[len(keys) :]
+    if delimiter != "\t" and any(extra) and not _is_comment(extra):
+        reading.fault(line, f'more cells than the header has; put quotes around a prompt that holds "{delimiter}"')
+        return []
+    return [_row(line, dict(zip(keys, cells + [""] * len(keys), strict=False)), is_skill)]
+
+
+def _row(line: int, cells: dict[str, str], is_skill: IsSkill) -> Node:
+    """Drop trailing comments from the labels, and spell out what a column such as `expected` or `skill` means."""
+    for key in cells.keys() & {*_LABEL_KEYS, *_VAGUE_KEYS}:
+        cells[key] = _TRAILING_COMMENT.sub("", f" {cells[key]}").strip()
+    vague = next((key for key in _VAGUE_KEYS if key in cells), None)
+    is_task = vague in words.SUBJECT_KEYS and words.TASK_KEYS.intersection(cells)
+    if vague and not is_task and not _LABEL_KEYS.intersection(cells):
+        label = cells.pop(vague)
+        cells["shouldtrigger" if words.flag(label) is not None and not is_skill(label) else "expectedskill"] = label
+    return Node({key: Node(cell, line) for key, cell in cells.items()}, line)

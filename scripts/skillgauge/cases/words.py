@@ -1,0 +1,63 @@
+"""The words that authors use in keys, labels and file names. Keys and labels are compared as `plain` gives them."""
+
+import re
+from functools import lru_cache
+
+_VERBS = ("trigger", "fire", "activate", "invoke")
+
+# In order of preference, for a row that has several.
+PROMPT_KEYS = (
+    *("query", "prompt", "q", "userprompt", "userquery", "usermessage", "userinput", "utterance"),
+    *("input", "request", "question", "message", "task", "text"),
+)
+MUST_KEYS = frozenset({"expecttrigger", "expectedtrigger"} | {f"{s}should{v}" for s in ("", "skill") for v in _VERBS})
+MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
+FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
+EXPECTED_SKILL_KEYS = ("expectedskill", "expectskill", "expectedskills", "expectskills")
+SUBJECT_KEYS = ("skill", "skillname", "targetskill", "skillpath", "skilldir")
+# Unrelated data uses these as well, so they are labels only when the value or the file says so.
+VAGUE_KEYS = ("expect", "expected", "label", "trigger")
+VAGUE_LISTS = {"positive": True, "positives": True, "negative": False, "negatives": False}
+TASK_KEYS = frozenset(
+    {"assertions", "expectations", "expectedoutput", "expectedoutputs", "expectedbehavior", "expectedbehaviors"}
+)
+OUTCOME_KEYS = frozenset({"pass", "passed", "triggered", "didtrigger", "fired", "actual", "actualskill"})
+
+TRIGGER_WORDS = {
+    **dict.fromkeys(("trigger", "shouldtrigger"), True),
+    **dict.fromkeys(("notrigger", "nottrigger", "shouldnottrigger"), False),
+}
+_FLAG_WORDS = {
+    **TRIGGER_WORDS,
+    **dict.fromkeys(("true", "yes", "y", "1", "positive", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "negative", "falsch", "faux", "falso"), False),
+}
+
+# A file or folder name made of these says what kind of file it is, and nothing about which skill.
+_GENERIC = re.compile(
+    r"(?:eval|evaluation|trigger|case|test|set|prompt|fixture|negative|positive|skill)s?|triggering|testing|routing"
+    r"|activation|queries|query|train|validation|holdout|smoke|fuzzy|unrelated|none|off|topic|all|per|v?\d+"
+)
+
+
+@lru_cache(maxsize=1024)
+def plain(key: str) -> str:
+    """Return a key in lower case and without separators, so that `shouldTrigger` is `Should trigger?`."""
+    return re.sub(r"[\W_]+", "", key.lower())
+
+
+def flag(value: object) -> bool | None:
+    """Return what a label such as TRUE, Yes, 0 or no-trigger says, or None when it is no such word."""
+    return _FLAG_WORDS.get(re.sub(r"(?<=[a-z])[-_ ]", "", str(value).strip().lower()))
+
+
+def is_none(value: object) -> bool:
+    return isinstance(value, str) and value.strip().lower() in ("none", "(none)")
+
+
+def name_words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.lower())
+
+
+def is_generic(name: str) -> bool:
+    return all(_GENERIC.fullmatch(word) for word in name_words(name))
