@@ -133,6 +133,7 @@ def test_a_copy_that_keeps_the_originals_name_is_a_floor():
         ("{} backup archives with the team key and logs the checksum.", "Signs", "Seals"),
         ("Converts {} and keeps headings, tables and footnotes.", "Markdown to HTML", "HTML to Markdown"),
         ("Composes background music for a scene when there is {} video, at a set length and tempo.", "a", "no"),
+        ("Archives the {}, then mails a summary of each invoice and receipt to finance.", "invoice", "receipt"),
         (PLAIN.replace("invoices", "{}"), "invoices", "receipts"),
         (TIGHT.replace("invoices", "{}"), "invoices", "contracts"),
         (JAPANESE.replace("請求書", "{}"), "請求書", "領収書"),
@@ -158,6 +159,18 @@ def test_rewording_does_not_hide_a_swapped_subject():
     a = "Extracts totals and due dates from invoices, and writes a ledger entry with tax amounts for the auditor."
     b = "Creates ledger entries with tax amounts for the auditor, and pulls due dates and totals from receipts."
     assert "floor" not in levels(a, b, ("invoice-entry", "receipt-entry"))
+
+
+def test_without_a_telling_name_the_opening_words_are_the_subject():
+    a = "Backs up the postgres database nightly, verifies the dump and uploads it to storage."
+    assert "floor" not in levels(a, a.replace("postgres", "mysql").replace("verifies the dump", "checks the dumps"))
+
+
+def test_names_decide_between_two_subjects_that_both_texts_mention():
+    frame = "Drafts {0} letters for tenants. Knows how welcome letters differ from notice letters, and files them {1}."
+    assert "floor" not in levels(
+        frame.format("welcome", ""), frame.format("notice", "too, as letters"), ("welcome", "notice")
+    )
 
 
 def test_a_qualifier_that_the_name_repeats_narrows_the_claim():

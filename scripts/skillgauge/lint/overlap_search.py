@@ -35,8 +35,9 @@ def likely_pairs(term_sets: Sequence[Set[str]], frequency: Counter[str]) -> set[
         met = []
         for term, place in places:
             met += holders[term][max(0, place - partners) : place + partners + 1]
-        best = [other for other, _ in Counter(met).most_common(partners + 1)]
+        votes = Counter(met)
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[: partners + 1]
         if places:
             best.append(smallest[places[-1][0]])
-        pairs.update([(min(index, other), max(index, other)) for other in best if other != index])
+        pairs.update([(index, other) if index < other else (other, index) for other in best if other != index])
     return pairs

@@ -18,6 +18,8 @@ SHARED_PER_NEW_WORD = 3
 LEAST_REWORDING = 2
 # How many words before "to" can be the source, as in "English legal documents into German".
 SOURCE_REACH = 3
+# Enough to reach past a verb such as "backs up" to its object.
+OPENING_TERMS = 3
 
 
 class _Side:
@@ -50,7 +52,9 @@ def told_apart(first: Description, second: Description) -> bool:
     if _turns_away(first, second) or _turns_away(second, first):
         return True
     return bool(a.clauses and b.clauses) and (
-        (_stresses_its_name(first, second) and _stresses_its_name(second, first)) or _is_reversed(a, b)
+        _fills_one_slot(first, second)
+        or (_stresses_its_name(first, second) and _stresses_its_name(second, first))
+        or _is_reversed(a, b)
     )
 
 
@@ -86,7 +90,9 @@ def _stands_out(a: _Side, terms: Set[str]) -> bool:
     ):
         return True
     # A name that the text does not repeat, as in another language, leaves the opening words to give the subject.
-    subject = _in_name(description, description.terms) or islice(filterfalse(is_generic, description.sequence), 2)
+    subject = _in_name(description, description.terms) or islice(
+        filterfalse(is_generic, description.sequence), OPENING_TERMS
+    )
     return not terms.isdisjoint(subject) or any(not terms.isdisjoint(_proper_terms(clause)) for clause in a.clauses)
 
 
@@ -125,6 +131,13 @@ def _turns_away(a: Description, b: Description) -> bool:
         return False
     refused = set(terms_of(own)).difference(a.terms, *map(terms_of, b.boundaries))
     return not refused.isdisjoint(b.terms) or refers_to(a, b)
+
+
+def _fills_one_slot(a: Description, b: Description) -> bool:
+    """Find the template whose swapped word also stands elsewhere in both texts."""
+    if len(a.sequence) != len(b.sequence) or a.terms != b.terms:
+        return False
+    return len({pair for pair in zip(a.sequence, b.sequence, strict=True) if pair[0] != pair[1]}) == 1
 
 
 def _stresses_its_name(a: Description, b: Description) -> bool:

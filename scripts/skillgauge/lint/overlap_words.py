@@ -8,11 +8,11 @@ here his how i ie if in including into is it its itself just like ll may me migh
 or other our own per please plus re s she should so some somebody someone something such t than that the their them then
 there these they this those through to too upon us ve very via was we well were what whatever when whenever where
 whether which while who whose why will with within would you your
-activate applies ask asked asking asks assist assistance assists claude cover covers given gives guidance handle handles
-handling help helpful helping helps include includes intended invoke invoked invokes mention mentioned mentions need
-needed needs offers people person phrases provide provided provides related requested require requires said say says
-skill skills support supports task tasks trigger triggered triggers use used useful user users uses using want wanted
-wants wish wishes work working works
+activate applies ask asked asking asks assist assistance assists based claude cover covers given gives guidance handle
+handles handling help helpful helping helps include includes intended invoke invoked invokes mention mentioned mentions
+need needed needs offers people person phrases provide provided provides related requested require requires said say
+says skill skills support supports task tasks trigger triggered triggers use used useful user users uses using want
+wanted wants wish wishes work working works
 accurate accurately automatically best careful carefully comprehensive easily easy efficient efficiently good great
 handy powerful properly quick quickly really reliable reliably simple simply thorough thoroughly
 aber als auch auf aus bei benutzer das dem den der des diese diesem diesen dieser dieses ein eine einem einen einer
@@ -30,13 +30,14 @@ EMPTY_UNSPACED = """
 スキル ユーザー ユーザ 利用者 使用 利用 場合 依頼 要求 希望 必要 対応 支援 起動 発動 トリガー 便利 簡単 自動的
 用户 用戶 使用者 技能 需要 想要 请求 适用于 适用 用于 用来 可以 能够 进行 帮助 提供 支持 触发 时候 或者 以及 并且
 这个 一个 其中 快速 请 的 了 和 与 或 及 并 当 在 从 把 将 对 时 時 際 想 要 该 此 是 为 也 等 中 使 求 頼 行
+言 向 根据 依据 基于
 """
 
 # Each line holds words that stand for the same request. Words that can divide two skills (create and edit, review and
 # fix, test and lint) stay on different lines.
 SYNONYMS = """
 create make generate produce build write draft compose author craft prepare scaffold construct creation generation
-作成 生成 作 创建 编写 撰写 制作 起草
+作成 生成 作 執筆 创建 编写 撰写 制作 起草
 생성 작성
 erstellen erstellt erzeugen erzeugt generieren generiert schreiben schreibt
 lag lager opprett oppretter generer genererer skriv skriver
@@ -62,7 +63,7 @@ split divide separate
 分割 拆分
 delete remove erase drop
 削除 除去 删除 移除
-summarize summarise summary condense recap digest
+summarize summarise summary condense recap digest overview
 要約 总结 概括 摘要 汇总
 show display view list
 表示 显示 展示
