@@ -1,7 +1,7 @@
 """Where a Markdown text has code, headings and links.
 
-Walking a parser's events costs far more than searching text. So callers search first, and the text is parsed only
-when they ask whether something that they found lies in a code block.
+Walking a parser's events costs far more than searching text. So callers search first and then ask where a hit lies,
+and the parser runs only when the answer is not plain from a text whose fences come in simple pairs.
 """
 
 import re
@@ -12,16 +12,22 @@ from functools import cached_property
 from typing import Any
 
 SHELLS = frozenset({"bash", "sh", "shell", "zsh", "console", "shellsession"})
+PROSE_LANGUAGES = frozenset({"", "text", "txt", "plaintext", "markdown", "md", "mdx"})
 
 # Only blocks are wanted, so inline markup is blanked: it makes most of the events. So is `<`, since Claude reads a
 # fence inside <example> tags as a fence, where CommonMark sees raw HTML.
 _BLOCKS_ONLY = bytes.maketrans(b"*_[]<&\\\r", b"+xxxxxx ")
-_FENCE_LINE = re.compile(r"(```+)(.*)")
+_FENCE_LINE = re.compile(r"(````*)(.*)")
+_INNER_FENCE = re.compile(r"(````*+).*?\n {0,3}\1[a-z]", re.DOTALL)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
-_LINK = re.compile(r"""\]\([ \t]?(?:<([^<>\n]{1,300})>|((?:[^\s()]|\([^\s()]{0,50}\)){1,300}+))(?:\)| ["')])""")
-_DEFINITION = re.compile(r"\]: +<?([^\s<>]{1,300})>?(?: +[\"'(].{0,300})?$", re.MULTILINE)
+_LINK = re.compile(
+    r"""\](?:\((?!#|https?:) ?(?:<([^<>\n]{1,300})>|((?:[^\s()]|\([^\s()]{0,50}\)){1,300}+))(?:\)| ["')])"""
+    r"""|: +<?(?!#|https?:)(?P<defined>[^\s<>]{1,300}+)>?(?: +["'(].{0,300})?$)""",
+    re.MULTILINE,
+)
 _LABEL = re.compile(r" {0,3}\[[^\]^]+")
 _NEARBY_CHARS = 500
+_HEADING_LINE = re.compile(r"#{1,6} +(.{0,200})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +73,17 @@ class Markdown:
 
     def block_at(self, offset: int) -> CodeBlock | None:
         """Return the code block that an offset lies in."""
-        index = bisect_right(self.code_blocks, offset, key=lambda block: block.start)
-        return self.code_blocks[index - 1] if index and offset < self.code_blocks[index - 1].end else None
+        block = _block_at(self.code_blocks if self._pairs is None else self._pairs, offset)
+        may_be_indented = not block and self.around(offset)[0].startswith(("    ", "\t"))
+        return _block_at(self.code_blocks, offset) if may_be_indented else block
 
     def heading_above(self, offset: int) -> str:
-        index = bisect_right(self.headings, offset, key=lambda heading: heading.start)
-        return self.headings[index - 1].title if index else ""
+        """Return the title of the nearest `#` heading in the few thousand characters before an offset."""
+        earliest = max(0, offset - 8 * _NEARBY_CHARS)
+        while (offset := self.text.rfind("\n#", earliest, offset)) >= 0:
+            if (heading := _HEADING_LINE.match(self.text, offset + 1)) and not self.block_at(offset + 1):
+                return heading[1]
+        return ""
 
     def span_at(self, offset: int) -> str | None:
         """Return the inline code that an offset lies in."""
@@ -86,20 +97,46 @@ class Markdown:
         return (commented < 0 or self.text.find("-->", commented, offset) >= 0) and not self.block_at(offset)
 
     def link_targets(self) -> Iterator[tuple[int, str]]:
-        """Yield the offset and text of all that looks like a link's destination, in code too."""
+        """Yield the offset and text of all that looks like a link's destination, in code too, less anchors and URLs."""
         for link in _LINK.finditer(self.text):
-            yield link.start(link.lastindex or 0), link[1] or link[2]
-        for link in _DEFINITION.finditer(self.text):
-            if _LABEL.fullmatch(self.around(link.start())[0]):
-                yield link.start(1), link[1]
+            if not link["defined"] or _LABEL.fullmatch(self.around(link.start())[0]):
+                yield link.start(link.lastindex or 0), link[link.lastindex or 0]
 
     def unclosed_fence(self) -> CodeBlock | None:
-        """Return the fenced block that runs on to the end of the text."""
-        fences = _FENCE_LINE.findall(self.text)
-        if "~~~" not in self.text and [(ticks, "") for ticks, _ in fences[::2]] == fences[1::2]:
+        """Return the first fenced block that runs on to the end of the text, or over the start of the next one."""
+        for block in self.code_blocks if self._fences is None else ():
+            is_last = not block.closed and block is self.code_blocks[-1] and not self.text[block.end :].strip()
+            if is_last or (block.language not in PROSE_LANGUAGES and self.holds_a_fence(block)):
+                return block
+        return None
+
+    def holds_a_fence(self, block: CodeBlock) -> bool:
+        """Tell whether a line inside a block would open another, with a fence no shorter than its own."""
+        return bool(_INNER_FENCE.match(self.text, block.start, block.end))
+
+    @cached_property
+    def _fences(self) -> list[re.Match[str]] | None:
+        """The backtick fences, if each starts its line and is closed by the next. Otherwise only a parser can tell."""
+        text = self.text
+        fences = list(_FENCE_LINE.finditer(text))
+        if len(fences) % 2 or ("~" in text and "~~~" in text):
             return None
-        last = self.code_blocks[-1] if self.code_blocks else None
-        return last if last and not last.closed and not self.text[last.end :].strip() else None
+        for opening, closing in zip(fences[::2], fences[1::2], strict=True):
+            if closing[0] != opening[1] or "`" in opening[2]:
+                return None
+            indent = text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()]
+            if indent.strip() or not text.endswith(f"\n{indent}", 0, closing.start()):
+                return None
+        return fences
+
+    @cached_property
+    def _pairs(self) -> list[CodeBlock] | None:
+        if self._fences is None:
+            return None
+        return [
+            CodeBlock(start=opening.start(), end=closing.end(), language=_language(opening[2]), closed=True)
+            for opening, closing in zip(self._fences[::2], self._fences[1::2], strict=True)
+        ]
 
     @cached_property
     def _outline(self) -> tuple[list[CodeBlock], list[Heading]]:
@@ -124,12 +161,21 @@ class Markdown:
         fence = source[: len(source) - len(source.lstrip(source[0]))]
         last_line = source.rpartition("\n")[2].lstrip("> \t")
         closed = "\n" in source and last_line.startswith(fence) and not last_line.strip(fence[0])
-        return CodeBlock(start=start, end=end, language=kind["Fenced"].partition(" ")[0].lower(), closed=closed)
+        return CodeBlock(start=start, end=end, language=_language(kind["Fenced"]), closed=closed)
 
     def _heading(self, level: int, start: int, end: int) -> Heading:
         line = self.text[start:end].partition("\n")[0].strip().lstrip("#")
         unclosed = line.rstrip("#")
         return Heading(start=start, end=end, level=level, title=(unclosed if unclosed.endswith(" ") else line).strip())
+
+
+def _language(info: str) -> str:
+    return info.strip().partition(" ")[0].lower()
+
+
+def _block_at(blocks: list[CodeBlock], offset: int) -> CodeBlock | None:
+    index = bisect_right(blocks, offset, key=lambda block: block.start)
+    return blocks[index - 1] if index and offset < blocks[index - 1].end else None
 
 
 def count_lines(text: str) -> int:

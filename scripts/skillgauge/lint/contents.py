@@ -11,9 +11,10 @@ from skillgauge.lint.wording import language_of
 LONG_FILE_LINES = 100
 
 _TOP_LINES = 50
+_MOST_HEADINGS = 1000
 _TITLES = {"ja": "目次", "zh": "目录", "ko": "목차", "de": "Inhalt", "no": "Innhold"}
 _TITLE = re.compile(
-    r"\n(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
+    r"\n(?![ \t])(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
     r"|in this (?:file|document|guide|reference)|on this page"
     r"|inhalt(?:sverzeichnis|sübersicht)?|innh[oa]ld(?:sfortegnelse)?"
     r"|目次|もくじ|目[录錄]|索引|목차|차례)[*_ ]*(?:[:：\n<(（]|$)"
@@ -27,20 +28,22 @@ def has_contents(markdown: Markdown) -> bool:
     """Tell whether a text lists its sections near the top: under a title, as links, or by their headings' words."""
     text = markdown.text
     start = text.find("\n---", 3) + 1 if text.startswith("---\n") else 0
-    top = "\n" + "\n".join(text[start : start + 12_000].split("\n", _TOP_LINES)[:_TOP_LINES]).lower()
+    top = "\n" + "\n".join(text[start : start + 6000].split("\n", _TOP_LINES)[:_TOP_LINES]).lower()
     if top.count("](#") >= 3 or _TITLE.search(top):
         return True
     items = {item.strip() for item in _ITEM.findall(top)}
     if len(items) < 3:
         return False
-    headings = [title.strip().lower() for title in _HEADING_MARKS.findall(text)]
-    return len(items.intersection(headings)) >= 3
+    return len(items.intersection(title.strip().lower() for title in _HEADING_MARKS.findall(text))) >= 3
 
 
 def add_contents(text: str) -> Splice | None:
-    """Return the insertion that gives a text a table of contents, or None when it has too few headings."""
-    start = len(text) - len(body) if _has_fields(text) and (body := parse_frontmatter(text).body) else 0
+    """Return the insertion that gives a text a table of contents, or None when it has too few or too many headings."""
+    front = parse_frontmatter(text)
+    start = len(text) - len(front.body) if front.fields else 0
     markdown = Markdown(text[start:])
+    if len(markdown.headings) > _MOST_HEADINGS:
+        return None
     at_margin = [one for one in markdown.headings if one.title and not markdown.around(one.start)[0]]
     has_title = bool(at_margin) and not markdown.text[: at_margin[0].start].strip()
     has_title = has_title and all(one.level > at_margin[0].level for one in at_margin[1:])
@@ -49,17 +52,13 @@ def add_contents(text: str) -> Splice | None:
     if len(entries) < 2:
         return None
     # After the title and its introduction, unless that would be too far down to be seen in a preview.
-    is_near = has_title and markdown.line_at(sections[0].start) < _TOP_LINES // 2 and sections[0].start < 4000
+    is_near = has_title and markdown.line_at(sections[0].start) < _TOP_LINES // 2 and sections[0].start < 3000
     offset = sections[0].start if is_near else at_margin[0].end if has_title else 0
     title = _TITLES.get(language_of(markdown.text[:1500], "") or "", "Contents")
     level = min(section.level for section in sections)
     gap = "\n" * (bool(start + offset) and not text.endswith("\n\n", 0, start + offset))
     ending = "\n" * (not text.startswith("\n", start + offset))
     return start + offset, start + offset, f"{gap}{'#' * max(level, 2)} {title}\n\n{''.join(entries)}{ending}"
-
-
-def _has_fields(text: str) -> bool:
-    return bool(parse_frontmatter(text).fields)
 
 
 def _entries(markdown: Markdown, sections: list[Heading]) -> list[str]:

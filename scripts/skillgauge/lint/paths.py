@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
+from skillgauge.catalog.markdown import SHELLS, Markdown
 from skillgauge.lint.subject import Page, Subject
 from skillgauge.settings.files import upwards
 
@@ -20,6 +20,11 @@ _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"
 _MOST_TRIED = 500
 _MENTIONS_IN_A_SKILL_ON_SKILLS = 8
 
+# Anchored on the slash, since one literal character is by far the fastest thing to search for.
+_AFTER_A_PREFIX = re.compile(
+    r"/(?<=[s}]/)(?:(?<=(references)/)|(?<=(scripts)/)|(?<=(assets)/)"
+    r"|(?<=(\$\{CLAUDE_SKILL_DIR\})/)|(?<=(\$\{CLAUDE_PLUGIN_ROOT\})/))"
+)
 _FILE_PATH = re.compile(r"[\w./@+-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/*<{$\[-]|\.[\w*<{])")
 _CONTINUES_A_PATH = re.compile(r"[A-Za-z0-9_./\\>}*~$-]")
 _NOT_A_LOCAL_FILE = re.compile(r"^[#/~@]|[:<>{}$*|…\[\"']|\.\.\.|^www\.|^[\w-]+\.(?:com|org|net|io|dev)\b")
@@ -31,11 +36,16 @@ _NOT_A_POINTER = re.compile(
 )
 _MAKES_THE_FILE = re.compile(
     r"(?i)\b(?:creat|writ|sav|generat|add|mov|put|stor|output|produc|renam|copy|never|not|don't)(?:e|es|s|ed|ing)?\b"
-    r"[^.;]{0,60}$|(?:创建|生成|写入|保存|输出)[^。]{0,30}$"
+    r"(?:[^.;]|\.\w){0,60}$|(?:创建|生成|写入|保存|输出)[^。]{0,30}$"
+)
+_SENDS_TO_THE_FILE = re.compile(
+    r"(?i)(?<!not )(?<!n't )(?<!never )\b(?:read|see|consult|load|follow|run|refer to|open|check|us(?:e|ing)|per)\b"
+    r"[^.;]{0,16}(?:\./)?$"
 )
 _MAKES_THE_FILE_AFTER = re.compile(r"`? ?(?:[をにへ].{0,6}(?:作成|生成|保存|出力|書)|[을를에].{0,6}(?:생성|저장|작성))")
 _USES_THE_FILE = re.compile(
-    r"(?i)(?:\b(?:run|execute|call|use|bundled|python3?|bash|sh|node|führe|kjør)|运行|执行)(?: the)?(?: script)?[ :`./]*$"
+    r"(?i)(?:\b(?:run|execute|call|use|bundled|python3?|bash|sh|node|führe|kjør)|运行|执行)"
+    r"(?: the)?(?: script)?[ :`./]*$"
 )
 _OTHER_SKILL = re.compile(r"[ `(]/[a-z][\w-]*:[a-z][\w-]*")
 _EXAMPLE_HEADING = re.compile(r"(?i)^(?:\W*(?:bad|good|wrong)\b|.*\b(?:example|template|sample|mistake)\b)|例$")
@@ -61,8 +71,9 @@ class Mention:
 def dead_links(subject: Subject, page: Page) -> Iterator[Mention]:
     """Yield the Markdown links of a page that lead to no file."""
     markdown, base = page.markdown, posixpath.dirname(page.path)
-    local = ((offset, target) for offset, target in markdown.link_targets() if not target.startswith(("#", "http")))
-    for offset, written in islice(local, _MOST_TRIED):
+    for offset, written in islice(markdown.link_targets(), _MOST_TRIED):
+        if not base and written in subject.files:
+            continue
         target = written.partition("#")[0].partition("?")[0].replace("\\_", "_").replace("\\", "/")
         path = _expanded(subject, target)
         if path is None:
@@ -82,27 +93,29 @@ def missing_files(subject: Subject) -> list[Mention]:
     """Return the bundled files that SKILL.md names outside links, and that are not there."""
     page, text = subject.body, subject.body.markdown.text
     found: dict[str, Mention] = {}
-    for prefix in (*(f"{folder}/" for folder in _BUNDLED_FOLDERS), _SKILL_DIR, _PLUGIN_ROOT):
-        for offset in islice(occurrences(text, prefix), _MOST_TRIED):
-            rest = _FILE_PATH.match(text, offset + len(prefix))
-            if not rest or (written := prefix + rest[0]) in subject.files or written in found:
-                continue
-            start = offset - 2 * text.endswith("./", 0, offset)
-            if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
-                continue
-            path = _expanded(subject, written) if prefix[0] == "$" else written
-            if path and not _exists(subject, path) and not _PLACEHOLDER.search(written):
-                mention = Mention(page=page, offset=offset, written=written, path=path)
-                if _must_be_bundled(subject, mention):
-                    found[written] = mention
-    return sorted(found.values(), key=lambda mention: mention.offset)
+    for slash in islice(_AFTER_A_PREFIX.finditer(text), 4 * _MOST_TRIED):
+        prefix = slash[slash.lastindex or 0] + "/"
+        rest = _FILE_PATH.match(text, slash.end())
+        if not rest or (written := prefix + rest[0]) in subject.files or written in found:
+            continue
+        offset = slash.end() - len(prefix)
+        start = offset - 2 * text.endswith("./", 0, offset)
+        if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
+            continue
+        path = _expanded(subject, written) if prefix[0] == "$" else written
+        if path and not _exists(subject, path) and not _PLACEHOLDER.search(written):
+            mention = Mention(page=page, offset=offset, written=written, path=path)
+            if _must_be_bundled(subject, mention):
+                found[written] = mention
+    return list(found.values())
 
 
 def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
     markdown, offset, written = mention.page.markdown, mention.offset, mention.written
     before, after = markdown.around(offset)
     after = after[len(written) :]
-    if _MAKES_THE_FILE.search(before[-80:]) or _MAKES_THE_FILE_AFTER.match(after) or after.startswith(("](", "`](")):
+    is_made = _MAKES_THE_FILE.search(before[-80:]) and not _SENDS_TO_THE_FILE.search(before[-40:])
+    if is_made or _MAKES_THE_FILE_AFTER.match(after) or after.startswith(("](", "`](")):
         return False
     folder = written.partition("/")[0]
     if written.startswith(_PLUGIN_ROOT):
@@ -137,9 +150,9 @@ def _lies_elsewhere(subject: Subject, path: str, line: str) -> bool:
 
 
 def _is_example(markdown: Markdown, offset: int) -> bool:
-    sentence = markdown.around(offset)[0].rpartition(". ")[2]
-    before = markdown.around(offset)[0][-len(sentence) - 6 :]
-    return bool(_NOT_A_POINTER.search(before) or _EXAMPLE_HEADING.search(markdown.heading_above(offset)[:200]))
+    line = markdown.around(offset)[0][-200:]
+    before = line[-len(line.rpartition(". ")[2]) - 6 :]  # the sentence so far, and room for a closing "e.g. "
+    return bool(_NOT_A_POINTER.search(before) or _EXAMPLE_HEADING.search(markdown.heading_above(offset)))
 
 
 def _expanded(subject: Subject, target: str) -> str | None:
@@ -149,11 +162,9 @@ def _expanded(subject: Subject, target: str) -> str | None:
         return target.removeprefix(_SKILL_DIR)
     if target.startswith(_PLUGIN_ROOT) and skill.plugin:
         whole = f"{skill.plugin.root}/{target.removeprefix(_PLUGIN_ROOT)}"
-        return (
-            whole.removeprefix(f"{skill.folder}/")
-            if whole.startswith(f"{skill.folder}/")
-            else os.path.relpath(whole, skill.folder)
-        )
+        up = "../" * (len(skill.folder.parts) - len(skill.plugin.root.parts))
+        is_own = whole.startswith(f"{skill.folder}/")
+        return whole.removeprefix(f"{skill.folder}/") if is_own else up + target.removeprefix(_PLUGIN_ROOT)
     return None
 
 
@@ -173,7 +184,7 @@ def backslash_paths(subject: Subject, page: Page) -> Iterator[Mention]:
     markdown, text = page.markdown, page.markdown.text
     if "\\" not in text:
         return
-    runs = (run for run in _BACKSLASH_RUN.finditer(text) if "." in run[0])
+    runs = (run for run in _BACKSLASH_RUN.finditer(text) if "." in run[0].rstrip("."))
     for run in islice(runs, _MOST_TRIED):
         start = _PATH_START.search(text[max(0, run.start() - 100) : run.start()])
         prefix = start[0] if start else ""

@@ -76,8 +76,9 @@ class Subject:
         return path.rpartition("/")[0] in self._named_folders
 
     def has(self, path: str) -> bool:
-        """Tell whether a path leads somewhere from the skill's folder."""
-        return os.path.exists(f"{self.skill.folder}/{path}")
+        """Tell whether a path leads somewhere from the skill's folder, as written or as the folder's links resolve."""
+        whole = f"{self.skill.folder}/{path}"
+        return os.path.exists(whole) or (".." in path and os.path.exists(os.path.normpath(whole)))
 
     def read(self, path: str) -> Page:
         try:

@@ -46,7 +46,7 @@ _WHEN = (
     r"\b(?:when(?:ever)?|if|while|before|after|during|upon|once|any ?time|(?:every|each) time|in case|proactively"
     r"|trigger\w*|activat(?:es?|ed) (?:on|for|by|with|in)|use.cases?|keywords?:"
     r"|(?:use[ds]?|invoked?|appl(?:y|ies)|load(?:ed)?|run|call(?:ed)?|consult|read|reach)"
-    r"(?: (?:it|this|the|skill|only|also|always|first))* (?:for|to|on|in|at|with|as|where)"
+    r"(?: (?:it|this|the|skill|only|also|always|first))* (?:for|to|on|in|at|with|as|where|instead)"
     r"|(?:useful|ideal|best|good|helpful|suit\w+|intended|meant|designed|needed|required|relevant) (?:for|to|in)"
     r"|users? (?:ask|want|need|say|mention|request|report)s?|(?:for|on) (?:\w+ ){0,3}(?:requests?|questions|tasks))\b"
     r"|(?:^|[.;] )for ",
@@ -73,8 +73,16 @@ _PERSON = {
     "zh": r"(?:^|[。.！] ?)(?:我们?|我們|[你您])(?:可以|能|会|會|将|將|是|来|來)|[帮幫]助?[你您]",
     "ko": r"(?:^|[.!] )(?:저는|제가|나는|내가|우리는|저희는|당신은)|도와 ?드(?:립니다|릴게요|리겠)",
 }
-_PRONOUNS = {"i", "we", "you", "me", "my", "let", "ich", "wir", "du", "dir", "ihnen", "euch", "jeg", "eg", "vi", "deg"}
-_TO_SPACES = str.maketrans(dict.fromkeys(string.punctuation, " "))
+# Each personal phrase holds one of these, and they are much quicker to look for.
+_PRONOUNS = {
+    "en": ("i", "we", "you", "me", "my", "let"),
+    "de": ("ich", "wir", "du", "dir", "ihnen", "euch", "sie"),
+    "no": ("jeg", "eg", "vi", "du", "deg"),
+    "ja": ("私", "わたし", "僕", "あなた", "手伝"),
+    "zh": ("我", "你", "您"),
+    "ko": ("저", "제가", "나는", "내가", "우리", "당신", "도와"),
+}
+_TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 # Words that any description could hold, and so say nothing of what one skill does.
 _EMPTY_WORDS = (
     r"\b(?:use[ds]?|this|skill|when(?:ever)?|if|it|is|be|should|the|an?|to|for|with|of|and|or|you|users?|needs?|needed"
@@ -108,7 +116,7 @@ def _language(text: str) -> str | None:
 def says_when(description: str) -> bool:
     """Tell whether a description gives an occasion, in any known language, or quotes requests."""
     text = description.lower()
-    if any(re.search(pattern, text) for pattern in _WHEN):
+    if " when " in text or any(re.search(pattern, text) for pattern in _WHEN):
         return True
     return sum(" " in quote or not quote.isascii() for quote in _QUOTED.findall(text) if quote[0] != "`") >= 2
 
@@ -118,13 +126,12 @@ def says_what(description: str) -> bool:
     return len(description) > 100 or len(re.sub(_EMPTY_WORDS, "", description.lower())) >= 2
 
 
-def personal_phrase(description: str, language: str) -> str | None:
+def personal_phrase(description: str, body: str) -> str | None:
     """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
-    own_words = _QUOTED.sub('""', description)
-    found = re.search(_PERSON[language], own_words, re.IGNORECASE)
-    return found[0].lstrip(".!?;。！ ") if found else None
-
-
-def may_be_personal(description: str) -> bool:
-    """A quick test that is true of every description that has a personal phrase, and of few others."""
-    return not description.isascii() or not _PRONOUNS.isdisjoint(description.lower().translate(_TO_SPACES).split())
+    words = set(description.lower().encode("ascii", "replace").translate(_TO_SPACES).decode().split())
+    for language, pronouns in _PRONOUNS.items():
+        if words.intersection(pronouns) if pronouns[0].isascii() else any(map(description.__contains__, pronouns)):
+            found = re.search(_PERSON[language], _QUOTED.sub('""', description), re.IGNORECASE)
+            if found and language_of(description, body) == language:
+                return found[0].lstrip(".!?;。！ ")
+    return None

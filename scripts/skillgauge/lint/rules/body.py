@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from skillgauge.catalog.markdown import SHELLS, Markdown
+from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
 from skillgauge.lint.rules.registry import Problem, listed, rule
 from skillgauge.lint.subject import MAX_CHECKED_CHARS, Subject
 
@@ -14,7 +14,6 @@ MAX_BODY_LINES = 500
 _ARGUMENT = re.compile(r"\$(?<!\\\$)\d(?!\w|[.,]\d)")
 _AWK = re.compile(r"\b[gm]?awk\b[^|]*$")
 _OWN_PARAMETERS = re.compile(r"^#!|\(\) ?\{|^ *function \w", re.MULTILINE)
-_PROSE_LANGUAGES = frozenset({"", "text", "txt", "plaintext", "markdown", "md"})
 _MOST_ARGUMENTS_TRIED = 200
 
 
@@ -74,12 +73,11 @@ def unclosed_fence(subject: Subject) -> Iterator[Problem]:
     """
     markdown = subject.body.markdown
     if not subject.body.cut and (block := markdown.unclosed_fence()):
-        nests = (one for one in markdown.code_blocks if re.search(r"\n *```\w", markdown.text[one.start : one.end]))
-        outer = next(nests, block)
+        outer = next(filter(markdown.holds_a_fence, markdown.code_blocks), block)
         fix = "Close the fence where the code ends"
         if outer is not block:
             fix = f"The block on line {markdown.line_at(outer.start)} holds another fence: give it four backticks"
-        message = "this code fence is never closed, so the rest of the file reads as code"
+        message = "this code fence is never closed, so the text after it reads as code"
         yield Problem(message=message, fix=fix, line=markdown.line_at(block.start))
 
 
@@ -93,8 +91,10 @@ def argument_in_snippet(subject: Subject) -> Iterator[Problem]:
     Bad: `awk '{print $1}'`. Good: `awk '{print \$1}'`, `${1}` in a shell function, or a file in `scripts/`.
     """
     markdown, fields = subject.body.markdown, subject.skill.front.fields
-    takes_arguments = "argument-hint" in fields or "arguments" in fields
-    found = islice(_ARGUMENT.finditer(markdown.text), _MOST_ARGUMENTS_TRIED)
+    found = list(islice(_ARGUMENT.finditer(markdown.text), _MOST_ARGUMENTS_TRIED))
+    if not found:
+        return
+    takes_arguments = "argument-hint" in fields or "arguments" in fields or "$ARGUMENTS" in markdown.text
     if hits := [hit for hit in found if _belongs_to_the_code(markdown, hit.start(), takes_arguments)]:
         first = hits[0][0]
         lines = list(dict.fromkeys(str(markdown.line_at(hit.start())) for hit in hits))
@@ -116,4 +116,4 @@ def _belongs_to_the_code(markdown: Markdown, offset: int, takes_arguments: bool)
         code_before = markdown.text[max(block.start, offset - 2000) : offset]
         if _OWN_PARAMETERS.search(code_before):
             return True
-    return not takes_arguments and block.language not in _PROSE_LANGUAGES
+    return not takes_arguments and block.language not in PROSE_LANGUAGES

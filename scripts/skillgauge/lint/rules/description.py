@@ -110,8 +110,7 @@ def description_in_person(subject: Subject) -> Iterator[Problem]:
     Bad: `I can help you fill PDF forms.` Good: `Fills PDF forms.`
     """
     skill, text = subject.skill, _wording_of(subject.skill)
-    language = wording.may_be_personal(text) and wording.language_of(text, skill.front.body)
-    if language and (phrase := wording.personal_phrase(text, language)):
+    if phrase := wording.personal_phrase(text, skill.front.body):
         message = f"the description is in the first or second person: {excerpt(phrase)}"
         yield _problem(skill, message, 'Say what the skill does without "I" or "you", as in "Fills PDF forms"')
 

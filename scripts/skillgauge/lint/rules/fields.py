@@ -53,7 +53,7 @@ def misspelt_keys(front: Frontmatter) -> dict[str, str]:
 
 def cut_by_comment(front: Frontmatter, key: str) -> str | None:
     """Return a field's whole text as written, if YAML takes the end of it for a comment."""
-    span = field_span(front, key) if "#" in front.source else None
+    span = field_span(front, key) if " #" in front.source or "\t#" in front.source else None
     written = front.source[slice(*span)] if span else ""
     mark = _COMMENT.search(written)
     if not mark or " ".join(written[: mark.start()].split()) != " ".join(front.text(key).split()):
@@ -111,7 +111,7 @@ def duplicate_key(subject: Subject) -> Iterator[Problem]:
     Bad: two `description:` lines. Good: one.
     """
     front = subject.skill.front
-    if len(front.key_lines) > len(front.fields):
+    if any(front.source.count(f"{key}:") > 1 for key in front.fields):
         lines: dict[str, list[int]] = {}
         for key, line in front.key_lines:
             lines.setdefault(key, []).append(line)

@@ -21,9 +21,8 @@ _NUMBER_WORDS = {
     )
     for number, word in enumerate(words.split(), start=2)
 }
-_NAMES_FOR_REFERENCES = (
-    re.compile(r"eference (?:files|docs|documents|guides)\b|eference Files\b|eferences(?=/?`? \(\d)"),
-    re.compile(r"eferenz(?:dateien|dokumente)\b|eferansefiler\b"),
+_NAME_FOR_REFERENCES = re.compile(
+    r"efer(?:ence (?:[Ff]iles|docs|documents|guides)\b|ences(?=/?`? \(\d)|enz(?:dateien|dokumente)\b|ansefiler\b)"
 )
 _CJK_NAMES = (
     "参照ファイル",
@@ -180,7 +179,7 @@ def wrong_reference_count(subject: Subject) -> Iterator[Problem]:
 def _stated_counts(markdown: Markdown) -> Iterator[tuple[int, int, str]]:
     """Yield the offset, the number and the words of each statement of how many reference files there are."""
     text = markdown.text
-    patterns = [*_NAMES_FOR_REFERENCES]
+    patterns = [_NAME_FOR_REFERENCES]
     if not text.isascii() and any(mark in text for mark in "参參リ참"):
         patterns.append(re.compile("|".join(_CJK_NAMES)))
     for pattern in patterns:
