@@ -11,6 +11,9 @@ import yaml
 from skillgauge.settings.files import MAX_FILE_BYTES
 from skillgauge.settings.yaml_text import MAX_DEPTH, YamlError, load_yaml
 
+MAX_CASES = 100_000
+TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
+
 # One match for each key, scalar and opening bracket of valid JSON, and for each line end.
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{\n]|[^\s\[\]{},:"]+')
 _JSON_SPACE = re.compile(r"\s*")
@@ -42,8 +45,7 @@ def parse_json(text: str) -> Node:
             value, position = decoder.raw_decode(text, position)
             values.append(value)
     except json.JSONDecodeError as error:
-        trailing = text[: error.pos].rstrip().endswith(",") and text[error.pos : error.pos + 1] in ("]", "}")
-        hint = "; remove the comma before the closing bracket" if trailing else ""
+        hint = _json_hint(text[: error.pos].rstrip(), text[error.pos :])
         raise Malformed(f"not valid JSON: {error.msg} (column {error.colno}){hint}", error.lineno) from error
     except RecursionError as error:
         raise Malformed(f"it nests deeper than the limit of {MAX_DEPTH} levels") from error
@@ -61,6 +63,14 @@ def parse_yaml(text: str) -> Node:
     except YamlError as error:
         raise Malformed(f"not valid YAML: {error}", error.line) from error
     return _from_yaml(data, yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), 1, 0)
+
+
+def _json_hint(before: str, after: str) -> str:
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "; remove the comma before the closing bracket"
+    if after.startswith("```"):
+        return "; remove the Markdown fence"
+    return "; JSON has no comments" if after.startswith(("//", "/*", "#")) else ""
 
 
 def _after_space(text: str, position: int) -> int:
@@ -82,6 +92,8 @@ def _from_json(value: object, lines: Iterator[int], depth: int) -> Node:
     line = next(lines)
     _check_depth(depth, line)
     if isinstance(value, list):
+        if len(value) > MAX_CASES:
+            raise Malformed(TOO_MANY, line)
         return Node([_from_json(item, lines, depth + 1) for item in value], line)
     if isinstance(value, tuple):
         fields: dict[str, Node] = {}

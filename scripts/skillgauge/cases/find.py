@@ -19,8 +19,9 @@ TABLES = (".tsv", ".csv")
 DATA = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", *TABLES)
 HEAD_BYTES = 64 * 1024
 
-_EVAL_FOLDER = re.compile(r"(?:.*[-_.])?(?:evals?|evaluations?|triggers)(?:[-_].*)?", re.IGNORECASE)
-_TEST_FOLDERS = ("test", "tests", "testing")
+_EVAL_NAMES = ("eval", "evals", "evaluations")
+_EVAL_FOLDER = re.compile(r"(?:.*[-_.])?(?:evals?|evaluations?)(?:[-_].*)?", re.IGNORECASE)
+_TEST_FOLDERS = ("test", "tests", "testing", "triggers")
 _NOT_CASES = re.compile(
     r"(?:__)?fixtures?(?:__)?|files|inputs|mocks|testdata|examples?|samples|templates|assets|references|schemas?"
     r"|results?|reports|runs|history|outputs?|logs|baselines|workspaces?|iteration-.*"
@@ -48,7 +49,7 @@ def find_files(world: World) -> Iterator[tuple[Place, Claim]]:
     search = _Search(world)
     for file in sorted(search.files()):
         place = Place(file=file, world=world)
-        if claim := search.claim(place):
+        if not search.is_only_a_siblings(place) and (claim := search.claim(place)):
             yield place, claim
 
 
@@ -108,19 +109,36 @@ class _Search:
                 if folder.endswith("-workspace"):
                     # A trigger set may be kept at the top of a workspace under tests; all below it is runs.
                     subfolders.clear()
-                    if not self._in_eval_folder(Path(folder), _TEST_FOLDERS):
+                    if not self._eval_folder(Path(folder), _TEST_FOLDERS):
                         continue
             subfolders[:] = [name for name in subfolders if self._may_hold_cases(folder, name)]
             yield from (Path(folder, name) for name in files if name.lower().endswith(DATA))
 
+    def is_only_a_siblings(self, place: Place) -> bool:
+        """Tell, without parsing it, that a sibling's file can neither name the one chosen skill nor hold a `none`."""
+        file = place.file
+        if len(self.target.skills) != 1 or not place.home or file.name in (CASE_FILE, PROMPT_FILE):
+            return False
+        [chosen] = self.target.skills
+        if place.home.identity == chosen.identity:
+            return False
+        text = (os.fsencode(file.relative_to(place.home.folder)) + _head(file, MAX_FILE_BYTES)).lower()
+        text = text.replace(b"_", b"-")
+        names = (name.lower().replace("_", "-") for name in (chosen.name, chosen.folder.name, "none"))
+        is_named = any(not name.isascii() or name.encode() in text for name in names)
+        return not is_named and not re.search(rb"expect(?:ed)?[- ]?skill", text)
+
     def claim(self, place: Place) -> Claim | None:
         file = place.file
         if file.name in (CASE_FILE, PROMPT_FILE):
-            return Claim.MEANT if self._in_eval_folder(file) else Claim.STRAY
+            return Claim.LIKELY if self._eval_folder(file) else Claim.STRAY
         if _RESULT_FILE.fullmatch(file.name) and file.stem not in self.skill_names:
             return None
-        in_evals = self._in_eval_folder(file)
-        if _is_named_as_cases(file, in_evals, beside_skills=str(file.parent) in self.on_the_way):
+        evals = self._eval_folder(file)
+        in_evals = evals is not None
+        if _is_named_as_cases(
+            file, evals is not None and self._is_conventional(evals), beside_skills=str(file.parent) in self.on_the_way
+        ):
             return Claim.MEANT
         near = in_evals or file.parent in self.world.skill_at
         head = _head(file, MAX_FILE_BYTES if near else HEAD_BYTES).lower()
@@ -146,22 +164,29 @@ class _Search:
                 yield from self.below(root, ignores)
 
     def _may_hold_cases(self, parent: str, name: str) -> bool:
-        return (
-            not _NOT_CASES.fullmatch(name) or name in self.skill_names or f"{parent}{os.sep}{name}" in self.on_the_way
-        )
+        if not _NOT_CASES.fullmatch(name) or name in self.skill_names:
+            return True
+        folder = os.path.join(parent, name)
+        return folder in self.on_the_way or any(os.path.lexists(f"{folder}/{one}") for one in (CASE_FILE, "graders"))
 
     def _is_eval_folder(self, folder: Path) -> bool:
-        return folder in self.declared or folder.name in ("eval", "evals", "evaluations")
+        return folder in self.declared or (folder not in self.world.skill_at and folder.name in _EVAL_NAMES)
 
-    def _in_eval_folder(self, path: Path, others: tuple[str, ...] = ()) -> bool:
+    def _eval_folder(self, path: Path, others: tuple[str, ...] = ()) -> Path | None:
+        """Return the eval folder that holds a path, or a folder with one of the other names."""
         for folder in path.parents:
-            if self._is_eval_folder(folder) and folder not in self.world.skill_at and path.parent == folder:
-                return True
+            if self._is_eval_folder(folder):
+                return folder
             if str(folder) in self.on_the_way:
-                return False
-            if folder in self.declared or folder.name in others or _EVAL_FOLDER.fullmatch(folder.name):
-                return True
-        return False
+                break
+            if folder.name in others or _EVAL_FOLDER.fullmatch(folder.name):
+                return folder
+        return None
+
+    def _is_conventional(self, evals: Path) -> bool:
+        """Tell whether an eval folder belongs to the skills, unlike the src/eval of a project that also has some."""
+        holder = evals.parent.parent if evals.parent.name in _TEST_FOLDERS else evals.parent
+        return evals in self.declared or str(holder) in self.on_the_way
 
 
 def _is_named_as_cases(file: Path, in_evals: bool, *, beside_skills: bool) -> bool:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TriggerCase
+from skillgauge.cases.document import MAX_CASES, TOO_MANY
 from skillgauge.cases.find import Claim, files_in, find_files
 from skillgauge.cases.places import Place, World
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
-from skillgauge.cases.rows import MAX_CASES, TOO_MANY, Reading
+from skillgauge.cases.rows import Reading
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
@@ -32,8 +33,8 @@ def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
         reading = read_file(place, claim)
         found = resolve(place, claim, reading)
         own = list(_of_chosen(found, chosen))
-        if files and not found and reading.tasks:
-            reading.warn(1, "holds only task cases, which have no trigger label")
+        if claim is Claim.GIVEN and not own and (found or reading.tasks):
+            reading.warn(1, "holds only cases about other skills" if found else "holds only task cases")
         warnings += _beyond_reach(place, own) if not files else []
         if (reading.faults or reading.warnings) and (files or own or _is_about(place, chosen)):
             faults += _located(place, reading, reading.faults)

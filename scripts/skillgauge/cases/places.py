@@ -58,12 +58,12 @@ class World:
         if home:
             return self._names((self.target.group_of[home],))
         for folder in file.parents:
-            if own := [group for group in self.target.groups if group.root == folder]:
-                beside = [group for group in self.target.groups if group.root == folder / "skills"]
-                return self._names((*own, *beside))
+            if groups := _at(folder, self.target.groups):
+                return self._names(groups)
             if any(group.root.is_relative_to(folder) for group in self.target.groups):
-                groups = self.reachable(file).groups
-                return self._names(tuple(group for group in groups if group.root.is_relative_to(folder)) or groups)
+                around = self.reachable(file).groups
+                below = tuple(group for group in around if group.root.is_relative_to(folder))
+                return self._names(_at(folder, around) or below or around)
         return self._names(self.target.groups)
 
     def reachable(self, file: Path) -> Names:
@@ -154,6 +154,12 @@ class Place:
         return next((fits for core in _cores(name) if (fits := self.covered.find(core))), [])
 
 
+def _at(folder: Path, groups: tuple[Group, ...]) -> tuple[Group, ...]:
+    """Return the groups whose root is a folder, with the skills in its skills/ that no plugin there lists."""
+    own = tuple(group for group in groups if group.root == folder)
+    return own and own + tuple(group for group in groups if group.root == folder / "skills")
+
+
 def _cores(name: str) -> Iterator[str]:
     """Yield a file's name, then what is left without generic words at its ends: `pdf` of `pdf-trigger-eval`."""
     if words.is_generic(name):
@@ -167,7 +173,7 @@ def _cores(name: str) -> Iterator[str]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def is_shared(folder: Path) -> bool:

@@ -23,8 +23,11 @@ class _Grader:
     line: int
 
 
-def read_case(file: Path) -> Reading:
-    """Read the case that a case.yaml or prompt.md belongs to. Unless it only checks Skill calls, it is a task."""
+def read_case(file: Path) -> Reading | None:
+    """Read the case that a case.yaml or prompt.md belongs to, or return None for another tool's case.yaml.
+
+    A case is a task unless it only checks Skill calls.
+    """
     folder, reading = file.parent, Reading()
     tree = parse_yaml(read_text(folder / CASE_FILE)) if os.path.lexists(folder / CASE_FILE) else Node({}, 1)
     settings = _plain(tree) | _plain(_child(tree, "execution"))
@@ -38,6 +41,8 @@ def read_case(file: Path) -> Reading:
 
     prompt = settings.get("prompt")
     needs_setup = settings.get("context") or settings.get("append_system_prompt")
+    if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
+        return None
     if not graders:
         reading.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
     elif needs_setup or any(_must_fire(grader.fields) is None for grader in graders):

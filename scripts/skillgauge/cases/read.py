@@ -4,14 +4,16 @@ import re
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Malformed, Node, parse_json, parse_yaml
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_json, parse_yaml
 from skillgauge.cases.find import TABLES, Claim
 from skillgauge.cases.places import Place
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
-from skillgauge.cases.rows import MAX_CASES, TOO_MANY, Reading, RowReader
+from skillgauge.cases.rows import Reading, RowReader
 from skillgauge.cases.table import parse_table
 from skillgauge.settings.files import Unreadable, read_text, shown
 
+# Counting these refuses a huge set before YAML takes seconds to parse it.
+_ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "prompt:")
 _SHAPES = 'expected rows such as {"query": "...", "should_trigger": true}, or lines of prompt<TAB>skill'
 
 
@@ -19,8 +21,10 @@ def read_file(place: Place, claim: Claim) -> Reading:
     """Return what a file holds. Results and unrelated data give an empty reading, unless the user named the file."""
     reading = Reading()
     try:
-        is_case_folder = place.file.name in (CASE_FILE, PROMPT_FILE)
-        reading = read_case(place.file) if is_case_folder else _read_rows(place, claim)
+        if place.file.name in (CASE_FILE, PROMPT_FILE):
+            reading = read_case(place.file) or _read_rows(place, claim)
+        else:
+            reading = _read_rows(place, claim)
     except Unreadable as error:
         reading.fault(1, f"the file {error.reason}" if str(error).startswith(shown(place.file)) else str(error))
     except Malformed as error:
@@ -34,7 +38,7 @@ def _read_rows(place: Place, claim: Claim) -> Reading:
     text = read_text(file)
     if "\0" in text:
         raise Malformed("the file is binary or UTF-16; save it as UTF-8 text")
-    if text.count("should_trigger") > MAX_CASES + 1:
+    if max(map(text.count, _ONCE_IN_A_CASE)) > MAX_CASES:
         raise Malformed(TOO_MANY)
     tree = _parse(file, text) or parse_table(text, place.covered.has, reading, meant=meant)
     about_triggers = claim is Claim.GIVEN or (meant and words.plain(file.stem) != "evals")

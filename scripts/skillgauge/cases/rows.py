@@ -10,10 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Malformed, Node
-
-MAX_CASES = 100_000
-TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}

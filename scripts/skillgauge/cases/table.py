@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Malformed, Node
-from skillgauge.cases.rows import MAX_CASES, TOO_MANY, Reading
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
+from skillgauge.cases.rows import Reading
 
 SAMPLE_ROWS = 30
 
@@ -35,6 +35,10 @@ def parse_table(text: str, is_skill: IsSkill, reading: Reading, *, meant: bool) 
             return Node([], 1)
         if not header and body and all(len(cells) > 3 and not _has_label(cells, is_skill) for cells in body):
             raise Malformed("no known shape: expected prompt<TAB>skill, or a header with prompt and should_trigger")
+    if text.count("\n") >= MAX_CASES:
+        later = (line for line, cells in _records(text, delimiter) if line > header_line and not _is_comment(cells))
+        if too_far := next(islice(later, MAX_CASES, None), None):
+            raise Malformed(TOO_MANY, too_far)
     rows: list[Node] = []
     for line, cells in _records(text, delimiter):
         filled = [cell for cell in cells if cell]
@@ -51,8 +55,6 @@ def parse_table(text: str, is_skill: IsSkill, reading: Reading, *, meant: bool) 
             reading.fault(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
         else:
             reading.warn(line, "read as a title, since it names no skill; start it with # if it is one")
-        if len(rows) > MAX_CASES:
-            raise Malformed(TOO_MANY, line)
     return Node(rows, 1)
 
 
@@ -86,7 +88,7 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
 
 def _sample(text: str, delimiter: str) -> list[Record]:
     """Return the first rows. Of the comments, only one that could be a header with an index column is kept."""
-    records = _records(text, delimiter)
+    records = islice(_records(text, delimiter), 100 * SAMPLE_ROWS)
     return list(islice((row for row in records if row[1][0] == "#" or not _is_comment(row[1])), SAMPLE_ROWS))
 
 
@@ -116,13 +118,17 @@ def _is_label(cell: str, is_skill: IsSkill) -> bool:
     return words.is_none(label) or words.flag(label) is not None or is_skill(label)
 
 
+def _is_prose(cell: str) -> bool:
+    return " " in _TRAILING_COMMENT.sub("", cell).strip() or not cell.isascii()
+
+
 def _has_label(cells: list[str], is_skill: IsSkill) -> bool:
     return any(_is_label(cell, is_skill) for cell in _split_at_spaces(cells)[1:])
 
 
 def _names_skills(body: list[list[str]], is_skill: IsSkill) -> bool:
     """Tell whether rows pair a prompt with a skill, as opposed to listing figures about skills or being other data."""
-    pairs = [cells for cells in body if " " in cells[0] or not cells[0].isascii()]
+    pairs = [cells for cells in body if _is_prose(cells[0])]
     labels = [cells[1] for cells in pairs if len(cells) > 1]
     named = sum(is_skill(label) or label.lower() in ("trigger", "no-trigger") for label in labels)
     return named > 0 and 2 * (named + sum(map(words.is_none, labels))) > len(body)
@@ -138,7 +144,7 @@ def _split_at_spaces(cells: list[str]) -> list[str]:
 def _by_position(cells: list[str], is_skill: IsSkill) -> dict[str, str]:
     """Name the cells of a row with no header. A third is a note, unless it completes a skill and a yes or no."""
     prompt, second, third = (*cells, "")[:3]
-    if (is_skill(prompt) and not _is_label(second, is_skill)) or words.is_none(prompt):
+    if (is_skill(prompt) or words.is_none(prompt)) and _is_prose(second) and not _is_label(second, is_skill):
         prompt, second = second, prompt
     third = _TRAILING_COMMENT.sub("", third)
     if words.flag(second) is not None and not is_skill(second):
