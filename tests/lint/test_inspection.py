@@ -214,6 +214,14 @@ def test_the_validator_says_nothing_of_skills_that_were_not_chosen(plugin):
     assert (inspection.shared, [form.findings for form in inspection.forms.values()]) == ((), [()])
 
 
+def test_the_same_advice_for_many_manifests_is_one_note(tmp_path):
+    for name in "ab":
+        manifest = {"name": name, "description": "x", "author": {"name": "x"}}
+        write(make_plugin(tmp_path / name, ["pdf"]) / ".claude-plugin/plugin.json", manifest)
+    (note,) = inspect_target(discover(tmp_path), validate=True).shared
+    assert note.severity == "note" and note.message.startswith("No version") and note.message.endswith("(2 files)")
+
+
 def test_a_validator_that_cannot_run_is_one_warning(tmp_path, monkeypatch):
     for name in "ab":
         make_plugin(tmp_path / name, ["pdf"], name=name)

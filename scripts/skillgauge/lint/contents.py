@@ -14,7 +14,8 @@ _TOP_LINES = 50
 _MOST_HEADINGS = 1000
 _TITLES = {"ja": "目次", "zh": "目录", "ko": "목차", "de": "Inhalt", "no": "Innhold"}
 _TITLE = re.compile(
-    r"\n(?![ \t])(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
+    r"\n(?![ \t])(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+"
+    r"(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
     r"|in this (?:file|document|guide|reference)|on this page"
     r"|inhalt(?:sverzeichnis|sübersicht)?|innh[oa]ld(?:sfortegnelse)?"
     r"|目次|もくじ|目[录錄]|索引|목차|차례)[*_ ]*(?:[:：\n<(（]|$)"

@@ -1,6 +1,7 @@
 """The findings of `claude plugin validate`, less those that our own rules make."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude import binary
-from skillgauge.lint.findings import Form, Inspection, Severity
+from skillgauge.lint.findings import Finding, Form, Inspection, Severity
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
@@ -50,7 +51,7 @@ def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Ta
     skills = {skill.file: skill for group in target.groups for skill in group.skills}
     covered = {finding.file for finding in own.shared}
     refused = {group.root / MANIFEST for group in target.groups if group.plugin and group.plugin.problem}
-    forms, shared = dict(own.forms), list(own.shared)
+    forms, shared = dict(own.forms), list[Finding]()
     for (file, kind, subject, message), severity in _remarks(reports).items():
         finding = PLUGIN_VALIDATE.finding(message=message, fix=_fix(file, subject), file=file)
         if skill := skills.get(file):
@@ -65,7 +66,17 @@ def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Ta
         fix = "Install or repair Claude Code, or pass --no-validate"
         message = f"the manifests were not validated: {failure}"
         shared.append(VALIDATOR_UNAVAILABLE.finding(message=message, fix=fix, file=target.root))
-    return replace(own, forms=forms, shared=tuple(shared))
+    return replace(own, forms=forms, shared=(*own.shared, *_rolled_up(shared)))
+
+
+def _rolled_up(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Give the same advice once, however many manifests it applies to."""
+    repeats = Counter(finding.message for finding in findings if finding.severity == "note")
+    for finding in findings:
+        if finding.severity != "note":
+            yield finding
+        elif count := repeats.pop(finding.message, 0):
+            yield replace(finding, message=f"{finding.message} ({count} files)") if count > 1 else finding
 
 
 def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, str, str], Severity]:
