@@ -9,16 +9,18 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings
 
+from responders import by_description
 from skillgauge.claude.binary import bundled_binary
+from skillgauge.settings.schemas import schema, violation
 from stand_in import StandIn
-from workshop import REPOSITORY, scrubbed_environment
+from workshop import REPOSITORY, make_office, scrubbed_environment
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
 INSTALLER_VARIABLES = {
     name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_CERT_"))
-}
+} | {"UV_CACHE_DIR": os.environ.get("UV_CACHE_DIR") or os.path.expanduser("~/.cache/uv")}
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +44,7 @@ def installer_variables():
 @pytest.fixture
 def api(monkeypatch):
     """Log in, with a dummy key, to a stand-in API."""
-    with StandIn() as server:
+    with StandIn(by_description) as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-dummy")
         yield server
@@ -56,7 +58,12 @@ class Ran:
 
     @property
     def json(self):
-        return json.loads(self.out)
+        """The record, checked against its command's published schema."""
+        assert self.out, self.err
+        record = json.loads(self.out)
+        name = "dry-run" if record.get("dry_run") else record["command"].replace(" ", "-").replace("watch", "evaluate")
+        assert violation(record, schema(name)) is None
+        return record
 
     @property
     def said(self):
@@ -96,3 +103,13 @@ def run(start):
         return Ran(process.returncode, out, err)
 
     return run
+
+
+@pytest.fixture
+def office(tmp_path):
+    return make_office(tmp_path / "office")
+
+
+@pytest.fixture
+def state(home):
+    return home / ".local/state/skillgauge"

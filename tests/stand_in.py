@@ -113,6 +113,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path == "/v1/messages/batches":
+            self.server.batches.append(body["requests"])
+            return self.send_batch(len(self.server.batches) - 1, "in_progress")
         if self.path.partition("?")[0] != "/v1/messages":
             return self.refuse({"status": 404})
         request = Request(body)
@@ -124,6 +127,24 @@ class Handler(BaseHTTPRequestHandler):
             return self.send(200, json.dumps(message(request, reply)))
         events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream(message(request, reply)))
         return self.send(200, "".join(events), {"content-type": "text/event-stream"})
+
+    def do_GET(self):
+        batch = re.fullmatch(r"/v1/messages/batches/(\d+)(/results)?", self.path)
+        if not batch:
+            return self.refuse({"status": 404})
+        if not batch[2]:
+            self.server.batch_polls += 1
+            return self.send_batch(batch[1], "ended" if self.server.batches_end else "in_progress")
+        rows = []
+        for item in reversed(self.server.batches[int(batch[1])]):  # the API promises no order
+            request = Request(item["params"])
+            result = {"type": "succeeded", "message": message(request, self.server.answer(request))}
+            rows.append(json.dumps({"custom_id": item["custom_id"], "result": result}))
+        return self.send(200, "\n".join(rows))
+
+    def send_batch(self, number, status):
+        url = f"{self.server.url}/v1/messages/batches/{number}/results"
+        self.send(200, json.dumps({"id": str(number), "processing_status": status, "results_url": url}))
 
     def refuse(self, reply):
         error = {"type": ERROR_TYPES.get(reply["status"], "api_error"), "message": reply.get("message", "scripted")}
@@ -148,6 +169,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.respond = respond
         self.requests = []
+        self.batches, self.batch_polls, self.batches_end = [], 0, True
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock = threading.Lock()
 

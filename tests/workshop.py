@@ -2,6 +2,9 @@
 
 import json
 import os
+import shutil
+import subprocess
+import time
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parent.parent
@@ -47,3 +50,59 @@ def scrubbed_environment(home, api_url=None):
         "DISABLE_AUTOUPDATER": "1",
     }
     return environment | ({"ANTHROPIC_BASE_URL": api_url, "ANTHROPIC_API_KEY": "sk-dummy"} if api_url else {})
+
+
+def write_cases(root, cases):
+    """Write evals/cases.tsv from a dict of prompt to expected skill."""
+    return write(root / "evals/cases.tsv", "".join(f"{prompt}\t{skill}\n" for prompt, skill in cases.items()))
+
+
+def make_office(root):
+    """Write a plugin whose four cases pass when the stand-in chooses by description."""
+    descriptions = {
+        "pdf": "Merges and splits PDF documents. Use when the user wants pages combined or extracted.",
+        "sheets": "Builds spreadsheet formulas. Use when the user needs a pivot table.",
+    }
+    make_plugin(root, descriptions)
+    cases = {
+        "Get these pages combined": "pdf",
+        "Add a pivot table": "sheets",
+        "Say hello": "none",
+        "Tell a joke": "none",
+    }
+    write_cases(root, cases)
+    return root
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@example.invalid", "-C", folder, *arguments]
+    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+
+
+def commit_all(folder):
+    if not (folder / ".git").exists():
+        git(folder, "init", "-q", "-b", "main")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-q", "--allow-empty", "-m", "Save")
+
+
+def copy_project(folder):
+    """Copy this project's files, less the ignored ones, as a new repository."""
+    for name in git(REPOSITORY, "-c", "safe.directory=*", "ls-files", "-coz", "--exclude-standard").split("\0"):
+        if (REPOSITORY / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(REPOSITORY / name, folder / name)
+    commit_all(folder)
+    return folder
+
+
+def wait_until(condition, timeout_s=60):
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+
+
+def processes_mentioning(text):
+    listing = subprocess.run(["ps", "-axww", "-o", "command="], capture_output=True, encoding="utf-8", check=True)
+    return [line for line in listing.stdout.splitlines() if str(text) in line]

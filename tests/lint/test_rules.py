@@ -198,17 +198,6 @@ CASES = {
         3,
         [{"/skills/forms/SKILL.md": text(name="forms", extra="disable-model-invocation: true\n")}],
     ),
-    "similar-description": (
-        skill(description="Reviews pull request diffs for logic bugs. Use when asked to review a pull request.")
-        | sibling(
-            "audit", "Reviews pull request diffs for leaked secrets, injection and unsafe input. Use before release."
-        )
-        | sibling("bread", "Scales bread recipes. Use when baking.")
-        | sibling("tides", "Looks up tide tables. Use when sailing."),
-        re.compile(r'the description shares a claim with pdf: ".*pull request.*"'),
-        3,
-        [sibling("bread", "Scales bread recipes. Use when baking.")],
-    ),
     "empty-body": (skill("\n \n"), "the body is empty", 4, [skill("Fill the form.")]),
     "long-body": (
         skill("Step.\n" * 501),

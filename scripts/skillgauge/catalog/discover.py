@@ -21,6 +21,10 @@ class NoSkills(BadInput):
     """A path that exists and holds no skill."""
 
 
+class UnknownSkill(BadInput):
+    """A name that no skill of the target has."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Place:
     """Where a skill folder belongs. A stray lies inside a plugin without being part of it."""
@@ -59,13 +63,28 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
     )
 
 
+def discover_all(paths: Sequence[Path]) -> Target:
+    """Find the skills at several paths. Siblings are read once, however many of them a shell pattern names."""
+    targets: list[Target] = []
+    for path in paths:
+        folder = _root_folder(path)
+        sibling = next((skill for skill in targets[-1].group_of if skill.folder == folder), None) if targets else None
+        targets.append(replace(targets[-1], skills=(sibling,), left_out=()) if sibling else discover(path))
+    return targets[0] if len(targets) == 1 else join(targets)
+
+
 def join(targets: Sequence[Target]) -> Target:
     """Return one target with the skills of all. The first gives the root and the configuration."""
-    skills = _without_aliases([skill for target in targets for skill in target.skills])
+    groups: dict[tuple[Path, str], Group] = {}
+    for group in (group for target in targets for group in target.groups):
+        if len(group.skills) > len(groups.get((group.root, group.name), replace(group, skills=())).skills):
+            groups[group.root, group.name] = group
+    by_folder = {skill.folder: skill for group in groups.values() for skill in group.skills}
+    skills = [by_folder[skill.folder] for target in targets for skill in target.skills if skill.folder in by_folder]
     return replace(
         targets[0],
-        skills=tuple(skills),
-        groups=tuple(group for target in targets for group in target.groups),
+        skills=tuple(_without_aliases(skills)),
+        groups=tuple(groups.values()),
         left_out=tuple(file for target in targets for file in target.left_out),
     )
 
@@ -78,7 +97,7 @@ def narrow(target: Target, names: Iterable[str]) -> Target:
     known = {skill: {skill.name, skill.folder.name, *skill.call_names} for skill in target.skills}
     every_name = set[str]().union(*known.values())
     if unknown := sorted(wanted - every_name):
-        raise BadInput(f'no skill named "{unknown[0]}"{did_you_mean(unknown[0], every_name)}')
+        raise UnknownSkill(f'no skill named "{unknown[0]}"{did_you_mean(unknown[0], every_name)}')
     return replace(target, skills=tuple(skill for skill in target.skills if known[skill] & wanted))
 
 

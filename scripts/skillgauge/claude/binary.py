@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +46,25 @@ def installed_plugins() -> list[Json]:
     return plugins
 
 
+def version() -> str:
+    """Return the CLI's version, such as "2.1.358"."""
+    return _run("--version").stdout.strip().partition(" ")[0]
+
+
 def _json_of(shape: type, *arguments: str) -> Any:
+    done = _run(*arguments)
+    with suppress(ValueError):
+        if isinstance(value := json.loads(done.stdout), shape):
+            return value
+    said = (done.stderr or done.stdout).strip()[:300] or "no output"
+    raise CannotMeasure(f"`claude {' '.join(arguments[:2])}` gave no report: {said}")
+
+
+def _run(*arguments: str) -> subprocess.CompletedProcess[str]:
     """Run a subcommand in an empty folder, so that no project's settings apply. Its exit code is not an error."""
-    command = f"`claude {' '.join(arguments[:2])}`"
     try:
-        with tempfile.TemporaryDirectory(prefix="skillgauge-") as folder:
-            done = subprocess.run(
+        with tempfile.TemporaryDirectory(prefix="sg-") as folder:
+            return subprocess.run(
                 [find_binary(), *arguments],
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
@@ -61,10 +75,4 @@ def _json_of(shape: type, *arguments: str) -> Any:
                 check=False,
             )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise CannotMeasure(f"{command} did not run: {error}") from error
-    try:
-        if isinstance(value := json.loads(done.stdout), shape):
-            return value
-    except ValueError:
-        pass
-    raise CannotMeasure(f"{command} gave no report: {(done.stderr or done.stdout).strip()[:300] or 'no output'}")
+        raise CannotMeasure(f"`claude {' '.join(arguments[:2])}` did not run: {error}") from error

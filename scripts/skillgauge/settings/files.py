@@ -2,7 +2,6 @@
 
 import os
 import stat
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,12 +44,16 @@ def read_text(file: Path | str) -> str:
 def replace_file(file: Path, data: bytes) -> None:
     """Write a file so that a reader sees all of the old or all of the new. A link and the mode are kept."""
     real = Path(os.path.realpath(file))
-    with tempfile.TemporaryDirectory(dir=real.parent, prefix=".skillgauge-") as folder:
-        draft = Path(folder, real.name)
+    draft = real.with_name(f".skillgauge-{os.urandom(6).hex()}")
+    try:
         draft.write_bytes(data)
         if real.exists():
             draft.chmod(stat.S_IMODE(real.stat().st_mode))
         draft.replace(real)
+    except OSError as error:
+        raise BadInput(f"{shown(file)} cannot be written: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def upwards(folder: Path) -> Iterator[Path]:

@@ -6,6 +6,9 @@ quarter of the hook's time. Hence strings and `os.path`.
 
 import os
 
+# A file in the state folder, touched whenever evidence is saved.
+EVIDENCE_STAMP = "evidence.stamp"
+
 
 def state_folder() -> str:
     """Return the folder of the store, the log and the launcher's environment. It may not exist yet."""

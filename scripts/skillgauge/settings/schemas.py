@@ -1,4 +1,4 @@
-"""The JSON Schemas that ship in `skillgauge/schemas`."""
+"""Records, and the JSON Schemas that ship in `skillgauge/schemas`."""
 
 import json
 from functools import cache
@@ -8,6 +8,11 @@ from typing import Any
 Json = dict[str, Any]
 
 SCHEMA_FOLDER = Path(__file__).parent.parent / "schemas"
+
+
+def new_record(command: str, target: Path | None = None) -> Json:
+    """Return the keys that every command's JSON starts with."""
+    return {"schema_version": 1, "command": command, **({"target": str(target)} if target else {})}
 
 
 @cache

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint import wording
-from skillgauge.lint.findings import Overlap
 from skillgauge.lint.overlap import FLOOR_THRESHOLD
 from skillgauge.lint.rules.fields import cut_by_comment, misspelt_keys
 from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
@@ -115,14 +114,6 @@ def description_in_person(subject: Subject) -> Iterator[Problem]:
         yield _problem(skill, message, 'Say what the skill does without "I" or "you", as in "Fills PDF forms"')
 
 
-def _closest(subject: Subject, level: str) -> tuple[Overlap, list[str]] | None:
-    """Return the worst overlap at a level, and the siblings of all of them, worst first."""
-    found = sorted((one for one in subject.overlaps if one.level == level), key=lambda one: -one.similarity)
-    others = [one.b if one.a is subject.skill else one.a for one in found]
-    names = [other.folder.name if other.name == subject.skill.name else other.name for other in others]
-    return (found[0], names) if found else None
-
-
 @rule("overlapping-description", criterion="K10")
 def overlapping_description(subject: Subject) -> Iterator[Problem]:
     """A sibling claims the same requests, and nothing tells the two apart.
@@ -132,30 +123,13 @@ def overlapping_description(subject: Subject) -> Iterator[Problem]:
     Bad: two skills that both say `Use when the user wants to fill a PDF form`. Good: one skill; or in each, the
     case that is its own and `For scanned forms, use ocr-forms`.
     """
-    if subject.overlaps and (closest := _closest(subject, "floor")):
-        worst, names = closest
+    if floors := sorted((one for one in subject.overlaps if one.level == "floor"), key=lambda one: -one.similarity):
+        worst, others = floors[0], [one.b if one.a is subject.skill else one.a for one in floors]
+        names = [other.folder.name if other.name == subject.skill.name else other.name for other in others]
         value = max(0.0, 1 - (worst.similarity - FLOOR_THRESHOLD) / FLOOR_THRESHOLD)
         yield _problem(
             subject.skill,
             f"the description claims the same requests as {listed(names)}: {excerpt(worst.claim, 120)}",
             f'Merge the skills, or say what only this one does and add "For ..., use {names[0]}"',
             min(value, _BEST_FAILING_VALUE),
-        )
-
-
-@rule("similar-description", "note")
-def similar_description(subject: Subject) -> Iterator[Problem]:
-    """A sibling may take some of this skill's requests.
-
-    The descriptions share a claim, yet differ enough that only a trigger test can tell. It costs no points.
-
-    Bad: `Reviews code for bugs` beside `Reviews code for security faults`, untested. Good: cases for both in
-    `evals/cases.tsv`, with prompts near the border.
-    """
-    if subject.overlaps and (closest := _closest(subject, "warning")):
-        worst, names = closest
-        yield _problem(
-            subject.skill,
-            f"the description shares a claim with {listed(names)}: {excerpt(worst.claim, 120)}",
-            f"Add trigger cases near the border with {names[0]}, or say in the description which of the two wins",
         )

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Runs every check and test, in an environment that the launcher builds. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools=$(python3 scripts/launcher.py)
+export PATH="$tools:$PATH"
+
+ruff check .
+ruff format --check --quiet .
+mypy
+PYTHONPATH=scripts lint-imports | tail -n 20
+pytest -q -n auto "$@"

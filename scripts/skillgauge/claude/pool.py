@@ -1,0 +1,69 @@
+"""Warm sessions, shared by the threads of one run."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from skillgauge.claude.session import Launch, Session, SessionLost
+
+# Starting a process costs about as much CPU time as this, so a shorter wait is cheaper than another process.
+_PATIENCE_S = 0.35
+
+
+class SessionPool:
+    """Lends sessions that behave as new. It grows only while all its members are waiting for the API."""
+
+    def __init__(self) -> None:
+        self._idle: list[Session] = []
+        self._busy: list[Session] = []
+        self._changed = threading.Condition()
+        self._closed = False
+
+    @contextmanager
+    def borrow(self, launch: Launch) -> Iterator[Session]:
+        """Yield a session, then rewind it for the next borrower, or end it when that fails or the block raised."""
+        session, reusable = self._take(launch), False
+        try:
+            yield session
+            reusable = session.rewind()
+        finally:
+            if not reusable:
+                session.close()
+            with self._changed:
+                self._busy.remove(session)
+                if reusable:
+                    self._idle.append(session)
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        """End every session. Their borrowers get `SessionLost`."""
+        with self._changed:
+            self._closed = True
+            sessions = [*self._idle, *self._busy]
+            self._changed.notify_all()
+        for session in sessions:
+            session.terminate()
+        for session in sessions:
+            session.close()
+
+    def _take(self, launch: Launch) -> Session:
+        with self._changed:
+            while not (session := self._available(launch)):
+                self._changed.wait(_PATIENCE_S / 7)
+            self._busy.append(session)
+            return session
+
+    def _available(self, launch: Launch) -> Session | None:
+        if self._closed:
+            raise SessionLost("stopped", "the run was stopped", 0.0)
+        if warm := next((session for session in self._idle if session.launch is launch), None):
+            self._idle.remove(warm)
+            return warm
+        alike = [session.waiting_since for session in self._busy if session.launch is launch]
+        waits = [time.monotonic() - since for since in alike if since is not None]
+        if alike and not (waits and min(waits) > _PATIENCE_S):
+            return None
+        if self._idle:  # it holds another plugin, and would otherwise push the pool past the number of jobs
+            self._idle.pop(0).close()
+        return Session(launch)

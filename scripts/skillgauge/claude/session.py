@@ -1,0 +1,199 @@
+"""One `claude -p` process that takes prompt after prompt in stream-json."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+from skillgauge.claude.outcome import Cause, Unmeasured
+from skillgauge.claude.reaper import guarded, scratch_folder
+from skillgauge.settings.schemas import Json
+
+_PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+_ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
+# With `ask: ["*"]` every tool call comes to us for permission, and we grant none.
+_PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
+_REWIND_TIMEOUT_S = 10
+_EXIT_TIMEOUT_S = 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Launch:
+    """How to start a session: in `folder`, with its .claude/skills if it has them, and with `plugins`."""
+
+    binary: Path
+    folder: Path
+    environment: Mapping[str, str]
+    settings: Json
+    model: str | None
+    plugins: tuple[Path, ...] = ()
+    max_turns: int = 1
+    debug_file: Path | None = None
+
+    def command(self, settings_file: Path) -> list[str]:
+        sources = "project" if (self.folder / ".claude").is_dir() else ""
+        return [
+            str(self.binary),
+            *(*_PROTOCOL, *_ISOLATION, *_PERMISSIONS),
+            *("--setting-sources", sources, "--settings", str(settings_file), "--max-turns", str(self.max_turns)),
+            *([f"--model={self.model}"] if self.model else []),
+            *([f"--debug-file={self.debug_file}"] if self.debug_file else []),
+            *(word for plugin in self.plugins for word in ("--plugin-dir", str(plugin))),
+        ]
+
+
+class SessionLost(Exception):
+    """The process ended, hung or could not start, and is of no more use."""
+
+    def __init__(self, cause: Cause, detail: str, cost_usd: float | None = None) -> None:
+        super().__init__(detail)
+        self.outcome = Unmeasured(cause=cause, detail=detail, cost_usd=cost_usd)
+
+
+class Session:
+    """A running CLI in which no hook, MCP server or tool runs. One thread uses it; any thread may close it."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.waiting_since: float | None = None
+        self._events: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
+        self._prompt_id: str | None = None
+        self._closing = threading.Lock()
+        with ExitStack() as stack:
+            # A file, because a login setting may hold a secret and arguments are visible to other users.
+            settings_file = stack.enter_context(scratch_folder()) / "settings.json"
+            settings_file.write_text(json.dumps(launch.settings | {"permissions": {"ask": ["*"]}}), encoding="utf-8")
+            self._stderr = stack.enter_context(tempfile.TemporaryFile())
+            try:
+                self._process = subprocess.Popen(
+                    launch.command(settings_file),
+                    cwd=launch.folder,
+                    env={**launch.environment, "PWD": str(launch.folder)},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=self._stderr,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise SessionLost("setup", f"{launch.binary} did not start: {error.strerror}", 0.0) from error
+            stack.enter_context(guarded(self._process.pid))
+            self._resources = stack.pop_all()
+        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def ask(self, prompt: str, timeout_s: float) -> Iterator[Json]:
+        """Send a prompt as plain text, with no slash command or @file expanded, and yield events up to its result."""
+        deadline = time.monotonic() + timeout_s
+        self._prompt_id = str(uuid.uuid4())
+        message = {"role": "user", "content": prompt}
+        self._send({"type": "user", "uuid": self._prompt_id, "client_composed": True, "message": message})
+        while True:
+            event = self._next(deadline, timeout_s)
+            if event.get("subtype") == "init":
+                self.waiting_since = time.monotonic()
+            yield event
+            if event.get("type") == "result":
+                self.waiting_since = None
+                return
+
+    def refuse(self, request: Json, message: str, *, interrupt: bool) -> None:
+        """Answer a `control_request` for permission. `interrupt` ends the turn without another model call."""
+        answer = {"behavior": "deny", "message": message, "interrupt": interrupt}
+        response = {"subtype": "success", "request_id": request.get("request_id"), "response": answer}
+        self._send({"type": "control_response", "response": response})
+
+    def interrupt(self) -> None:
+        """End the running turn. Its result still arrives."""
+        self._send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
+
+    def control(self, subtype: str, timeout_s: float, **fields: object) -> Json:
+        """Make a control request between prompts, and return its answer, which is empty when it is refused."""
+        request_id, deadline = str(uuid.uuid4()), time.monotonic() + timeout_s
+        self._send({"type": "control_request", "request_id": request_id, "request": {"subtype": subtype, **fields}})
+        while True:
+            response = self._next(deadline, timeout_s).get("response")
+            if isinstance(response, dict) and response.get("request_id") == request_id:
+                return response.get("response") or {}
+
+    def rewind(self) -> bool:
+        """Forget the last prompt. False means that the process cannot take another: rewinding is not a public API."""
+        prompt_id, self._prompt_id = self._prompt_id, None
+        try:
+            return prompt_id is None or bool(
+                self.control("rewind_conversation", _REWIND_TIMEOUT_S, target_message_uuid=prompt_id).get("rewound")
+            )
+        except SessionLost:
+            return False
+
+    def terminate(self) -> None:
+        """Ask the process to end, without waiting. After SIGKILL it would leave a socket and registry files."""
+        self._signal(signal.SIGTERM)
+
+    def close(self) -> None:
+        with self._closing:
+            self.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_TIMEOUT_S)
+            self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+            self._process.wait()
+            with suppress(OSError):
+                self._stdin.close()
+            self._resources.close()
+            self._events.put(None)
+
+    @property
+    def _stdin(self) -> IO[bytes]:
+        assert self._process.stdin is not None
+        return self._process.stdin
+
+    def _signal(self, number: int) -> None:
+        """Signal the whole process group where there is one, since the binary may be a wrapper script."""
+        if self._process.poll() is None:
+            with suppress(ProcessLookupError, PermissionError):
+                getattr(os, "killpg", os.kill)(self._process.pid, number)
+
+    def _send(self, event: Json) -> None:
+        with suppress(OSError, ValueError):  # a dead process shows as the end of its output
+            self._stdin.write(json.dumps(event).encode() + b"\n")
+            self._stdin.flush()
+
+    def _read(self, stdout: IO[bytes]) -> None:
+        with stdout:
+            for line in stdout:
+                with suppress(ValueError):
+                    if isinstance(event := json.loads(line), dict):
+                        self._events.put(event)
+        self._events.put(None)
+
+    def _next(self, deadline: float, timeout_s: float) -> Json:
+        try:
+            event = self._events.get(timeout=max(0, deadline - time.monotonic()))
+        except queue.Empty:
+            raise SessionLost("timeout", f"Claude Code gave no answer within {timeout_s:g} s") from None
+        if event is None:
+            self._events.put(None)
+            raise SessionLost("crash", f"Claude Code ended without an answer{self._last_words()}")
+        return event
+
+    def _last_words(self) -> str:
+        with self._closing:
+            if self._stderr.closed:
+                return ""
+            self._stderr.seek(0)
+            words = self._stderr.read()[-300:].decode(errors="replace").strip()
+        return f": {words}" if words else ""

@@ -1,0 +1,82 @@
+"""The command line. Each command is a module of its name, imported only when it is used."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from skillgauge import __version__
+from skillgauge.settings.errors import SkillgaugeError
+
+__all__ = ["main"]
+
+COMMANDS = {
+    "evaluate": "Validate, lint, trigger, judge, score and gate: the main job.",
+    "lint": "Find faults in skills, and fix the safe ones.",
+    "score": "Score each skill from 0 to 100, offline.",
+    "listing": "Show the skill list as the model receives it.",
+    "cases": "Inspect the cases.",
+    "trigger": "Measure which skill fires for each prompt.",
+    "watch": "Evaluate unattended, for cron, launchd and CI.",
+    "doctor": "Check Python, Claude Code, the login and the state folder.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SkillgaugeError as error:
+            lines = ("".join(filter(str.isprintable, line.replace("\t", " "))) for line in str(error).split("\n"))
+            click.echo("Error: " + "\n".join(lines), err=True)
+            sys.exit(error.exit_code)
+        except KeyboardInterrupt:
+            _stop(signal.SIGINT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="skillgauge %(version)s")
+def skillgauge() -> None:
+    """Tell whether Claude Code skills are well made, and fire when they should.
+
+    \b
+    Examples:
+      skillgauge evaluate my-plugin
+      skillgauge lint --fix
+      skillgauge score --installed
+
+    \b
+    Exit codes: 0 passed, 1 failed, 2 bad input, 3 too little was measured.
+    """
+
+
+def main() -> None:
+    """Run the command line on `sys.argv`, and exit with its code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _stop)
+    skillgauge(prog_name="skillgauge", color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _stop(number: int, *_: object) -> NoReturn:
+    """Unwind, so that our processes end and scratch folders go, and exit as a shell expects after a signal."""
+    click.echo("\nStopped. Finished trials are saved, and the next run reuses them.", err=True)
+    sys.exit(128 + number)

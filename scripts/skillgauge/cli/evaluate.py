@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.gating import baseline_options
+from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
+from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.report.score_text import score_page
+from skillgauge.score.evaluate import evaluate
+
+
+@click.command("evaluate")
+@target_options
+@since_option
+@click.option("--strict", is_flag=True, help="Exit 3 when logged out, or when there is no case to run.")
+@evaluation_options()
+@baseline_options
+@format_option(*CI_FORMATS)
+def command(**flags: Any) -> None:
+    """Validate, lint, trigger, judge, score and gate: the main job.
+
+    PATH is a SKILL.md, a skill, a folder of skills, a plugin, a marketplace, a project or a skill's name. It defaults
+    to the current folder. Logged out, the result is a provisional score.
+
+    \b
+    Examples:
+      skillgauge evaluate my-plugin --dry-run
+      skillgauge evaluate my-plugin --skill pdf --model sonnet
+      skillgauge evaluate --since origin/main --strict --format github
+    """
+    target = chosen_target(flags, for_triggers=True)
+    finish(evaluate(target, chosen_evaluation(flags, target)), flags["format"], score_page)

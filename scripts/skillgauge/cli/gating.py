@@ -1,0 +1,33 @@
+"""The options that decide what fails `lint`, `score` and `evaluate`."""
+
+import click
+
+from skillgauge.catalog.skill import Target
+from skillgauge.cli.shared import FILE, Flags, Number, options
+from skillgauge.score.baseline import Baseline
+from skillgauge.score.record import SEVERITIES, Gate
+
+gate_option = click.option("--gate", type=Number(0, 100), help="The lowest passing score.  [default: 90]")
+validate_option = click.option("--no-validate", is_flag=True, help="Skip `claude plugin validate`.")
+fail_on_option = click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES),
+    help="The lowest level that fails.  [default: error; with a baseline, warning]",
+)
+baseline_options = options(
+    click.option("--baseline", type=FILE, metavar="FILE", help="Fail only on what is new or worse since this file."),
+    click.option("--update-baseline", is_flag=True, help="Accept today's findings and scores into --baseline."),
+)
+
+
+def chosen_gate(flags: Flags, target: Target) -> Gate:
+    """A command without --gate gates no score, and one without --fail-on no finding, unless it has a baseline."""
+    file = flags.get("baseline")
+    if flags.get("update_baseline") and not file:
+        raise click.UsageError("--update-baseline needs --baseline FILE.")
+    score = flags.get("gate", 0)
+    return Gate(
+        score=target.config.gate if score is None else score,
+        fail_on=flags.get("fail_on") or ("warning" if file else "error" if "fail_on" in flags else None),
+        baseline=Baseline(file, update=flags["update_baseline"]) if file else None,
+    )

@@ -1,0 +1,52 @@
+import sys
+from typing import Any
+
+import click
+
+from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
+from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.lint.fix import plan_fixes
+from skillgauge.lint.rules import find_rule
+from skillgauge.report.lint_text import explanation, lint_page, unified_diff
+from skillgauge.score.offline import lint
+from skillgauge.settings.errors import Exit
+from skillgauge.settings.files import replace_file
+
+
+@click.command("lint")
+@target_options
+@since_option
+@click.option("--portable", is_flag=True, help="Also report what claude.ai and the agentskills.io spec refuse.")
+@click.option("--fix", is_flag=True, help="Repair what is safe to repair, then lint.")
+@click.option("--diff", is_flag=True, help="Show the repairs and write nothing. Exits 1 if there are any.")
+@click.option("--explain", metavar="RULE", help="Print a rule's reason and an example.")
+@fail_on_option
+@validate_option
+@baseline_options
+@format_option(*CI_FORMATS)
+def command(**flags: Any) -> None:
+    """Find faults in skills, with `claude plugin validate` folded in. Calls no model.
+
+    \b
+    Examples:
+      skillgauge lint my-plugin
+      skillgauge lint --diff
+      skillgauge lint --format sarif > skillgauge.sarif
+    """
+    if flags["explain"]:
+        click.echo(explanation(find_rule(flags["explain"])))
+        return
+    target = chosen_target(flags)
+    gate = chosen_gate(flags, target)
+    edits = plan_fixes(target) if flags["fix"] or flags["diff"] else []
+    if flags["diff"]:
+        click.echo(b"".join(unified_diff(edit.file, edit.before, edit.after) for edit in edits), nl=False)
+        click.echo(f"--fix would change {len(edits)} of the files." if edits else "Nothing to fix.", err=True)
+        sys.exit(Exit.FAILED if edits else Exit.PASSED)
+    for edit in edits:
+        replace_file(edit.file, edit.after)
+    record = lint(
+        chosen_target(flags) if edits else target, gate, validate=not flags["no_validate"], portable=flags["portable"]
+    )
+    fixed = [{"file": str(edit.file), "rules": edit.rules} for edit in edits]
+    finish(record | {"fixed": fixed}, flags["format"], lint_page)

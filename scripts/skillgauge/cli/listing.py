@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import model_option, with_installed_option
+from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
+from skillgauge.report.listing_text import full_listing_page, listing_page
+from skillgauge.score.listing import listing_record
+
+
+@click.command("listing")
+@target_options
+@model_option
+@with_installed_option
+@click.option("--full", is_flag=True, help="Print the list itself, as the model gets it.")
+@format_option()
+def command(**flags: Any) -> None:
+    """Show which descriptions Claude Code cuts or drops, and what to shorten. Needs no login and calls no model.
+
+    Exits 1 when a description is dropped or a skill does not load.
+
+    \b
+    Examples:
+      skillgauge listing my-plugin --model claude-haiku-4-5
+      skillgauge listing --installed
+    """
+    target = chosen_target(flags)
+    model = flags["model"] or target.config.model
+    record = listing_record(target, model, together=flags["installed"], with_installed=flags["with_installed"])
+    finish(record, flags["format"], full_listing_page if flags["full"] else listing_page)

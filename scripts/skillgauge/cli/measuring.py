@@ -1,0 +1,137 @@
+"""The options of commands that call a model."""
+
+from collections.abc import Callable
+
+import click
+
+from skillgauge.catalog.skill import Target
+from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
+from skillgauge.cli.shared import FILE, Flags, Function, Number, options
+from skillgauge.runner.options import JudgeOptions, RunOptions
+from skillgauge.score.evaluate import Evaluation
+from skillgauge.settings.errors import BadInput
+from skillgauge.trigger.options import TriggerOptions
+
+model_option = click.option("--model", metavar="MODEL", help="A model id or alias.  [default: your own]")
+run_options = options(
+    model_option,
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(1, 64),
+        metavar="N",
+        default=RunOptions.jobs,
+        show_default=True,
+        help="Calls at a time.",
+    ),
+    click.option(
+        "--timeout",
+        type=Number(0, 86_400, min_open=True),
+        metavar="SECONDS",
+        help="The limit for one call.  [default: 120 for a trigger trial, 300 for a judge]",
+    ),
+    click.option(
+        "--max-cost",
+        type=Number(0),
+        metavar="USD",
+        default=RunOptions.max_cost_usd,
+        show_default=True,
+        help="The cap, at list prices.",
+    ),
+    click.option("--fresh", is_flag=True, help="Reuse nothing that is saved."),
+    click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and make none."),
+)
+cases_option = click.option(
+    "--cases", "case_files", type=FILE, metavar="FILE", multiple=True, help="Read only these cases. Repeatable."
+)
+with_installed_option = click.option("--with-installed", is_flag=True, help="Among your other installed skills.")
+judge_options = options(
+    click.option(
+        "--judge",
+        type=click.Choice(["claude", "api"]),
+        help="Judge through Claude Code (the default), or with an API key.",
+    ),
+    click.option("--judge-model", metavar="MODEL", help="The judge's model.  [default: --model]"),
+    click.option("--batch", is_flag=True, help="Judge in a Message Batch, at half price. Implies --judge api."),
+)
+
+
+def trigger_options(threshold_variable: str | None = None) -> Callable[[Function], Function]:
+    return options(
+        cases_option,
+        click.option(
+            "--threshold",
+            type=Number(0, 100),
+            envvar=threshold_variable,
+            show_envvar=True,
+            metavar="PERCENT",
+            help="The share of cases that must be right.  [default: 90]",
+        ),
+        click.option(
+            "--runs", type=click.IntRange(1, 100), metavar="N", help="Trials a case.  [default: 1 to 5, as needed]"
+        ),
+        click.option(
+            "--max-turns",
+            type=click.IntRange(1, 50),
+            metavar="N",
+            default=TriggerOptions.max_turns,
+            show_default=True,
+            help="Turns a trial may take.",
+        ),
+        with_installed_option,
+    )
+
+
+def evaluation_options(threshold_variable: str | None = None) -> Callable[[Function], Function]:
+    no_judge = click.option("--no-judge", is_flag=True, help="Leave out the judged criteria.")
+    return options(
+        gate_option,
+        fail_on_option,
+        validate_option,
+        trigger_options(threshold_variable),
+        judge_options,
+        no_judge,
+        run_options,
+    )
+
+
+def chosen_run(flags: Flags, target: Target) -> RunOptions:
+    return RunOptions(
+        model=flags["model"] or target.config.model,
+        jobs=flags["jobs"],
+        timeout_s=flags["timeout"],
+        max_cost_usd=flags["max_cost"],
+        fresh=flags["fresh"],
+        dry_run=flags["dry_run"],
+    )
+
+
+def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
+    percent = target.config.threshold if flags["threshold"] is None else flags["threshold"]
+    if 0 < percent <= 1:
+        raise BadInput(f"the threshold is a percentage; for {percent:g}, did you mean {100 * percent:g}?")
+    return TriggerOptions(
+        threshold=percent / 100,
+        runs=flags["runs"],
+        max_turns=flags["max_turns"],
+        with_installed=flags["with_installed"],
+        case_files=flags["case_files"],
+    )
+
+
+def chosen_judge(flags: Flags) -> JudgeOptions:
+    if flags["batch"] and flags["judge"] == "claude":
+        raise click.UsageError("--batch needs an API key, so it does not go with --judge claude.")
+    with_key = flags["judge"] == "api" or flags["batch"]
+    return JudgeOptions(backend="api" if with_key else "claude", batch=flags["batch"], model=flags["judge_model"])
+
+
+def chosen_evaluation(flags: Flags, target: Target) -> Evaluation:
+    return Evaluation(
+        gate=chosen_gate(flags, target),
+        run=chosen_run(flags, target),
+        trigger=chosen_trigger(flags, target),
+        judge=None if flags["no_judge"] else chosen_judge(flags),
+        validate=not flags["no_validate"],
+        strict=flags.get("strict", False),
+    )

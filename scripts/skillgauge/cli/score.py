@@ -1,0 +1,27 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.gating import baseline_options, chosen_gate, gate_option
+from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.report.score_text import score_page
+from skillgauge.score.offline import score
+
+
+@click.command("score")
+@target_options
+@since_option
+@gate_option
+@baseline_options
+@format_option(*CI_FORMATS)
+def command(**flags: Any) -> None:
+    """Score each skill from 0 to 100, from its files and from saved evidence that still holds. Calls no model.
+
+    \b
+    Examples:
+      skillgauge score my-plugin
+      skillgauge score --installed --gate 0
+      skillgauge score --baseline .skillgauge-baseline.json
+    """
+    target = chosen_target(flags)
+    finish(score(target, chosen_gate(flags, target)), flags["format"], score_page)

@@ -1,0 +1,29 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, trigger_options
+from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.report.trigger_text import trigger_page
+from skillgauge.trigger.job import trigger
+
+
+@click.command("trigger")
+@target_options
+@since_option
+@trigger_options()
+@run_options
+@format_option(*CI_FORMATS)
+def command(**flags: Any) -> None:
+    """Measure which skill fires for each prompt, through Claude Code.
+
+    Each line of evals/cases.tsv is a prompt, a tab, and the skill that should fire or `none`. Existing should_trigger
+    sets are found too. No tool, hook or MCP server of the target runs.
+
+    \b
+    Examples:
+      skillgauge trigger my-plugin
+      skillgauge trigger skills/pdf --cases near-misses.json --runs 3
+    """
+    target = chosen_target(flags, for_triggers=True)
+    finish(trigger(target, chosen_trigger(flags, target), chosen_run(flags, target)), flags["format"], trigger_page)

@@ -1,0 +1,81 @@
+"""What a record has to say about places in files, for the formats that CI systems read."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from skillgauge.report.lint_text import lint_headline
+from skillgauge.report.page import clipped, whole
+from skillgauge.report.score_text import score_headline
+from skillgauge.report.trigger_text import describe_failure, trigger_headline
+from skillgauge.settings.files import upwards
+from skillgauge.settings.schemas import Json
+
+# Results that come from no lint rule.
+GATE_RULES = {
+    "score-below-gate": "The skill's score is under the gate.",
+    "trigger-case-failed": "A trigger case failed in most of its trials.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annotation:
+    """`file` is relative to its repository, or to the current folder outside one."""
+
+    rule: str
+    severity: str
+    message: str
+    file: str
+    line: int
+
+
+def headline(record: Json) -> str:
+    return {"lint": lint_headline, "trigger": trigger_headline}.get(record["command"], score_headline)(record)
+
+
+def triggers_of(record: Json) -> Json:
+    """Return the trigger results in a record, which may be empty."""
+    return record if record["command"] == "trigger" else record.get("trigger") or {"cases": [], "skipped": []}
+
+
+def annotations(record: Json) -> Iterator[Annotation]:
+    """Yield the findings that the baseline does not know, the skills under the gate, and the failed cases."""
+    scored = record["skills"] if "gate" in record else []
+    for part in (record, *scored):
+        for row in (row for row in part.get("findings", ()) if not row["known"]):
+            message = f"{row['message'].rstrip('.')}. {row['fix']}"
+            yield _at(row["file"], row["line"], row["rule"], row["severity"], message)
+    for row in (row for row in scored if not row["meets_gate"] and not row["excused"]):
+        yield _at(
+            os.path.join(row["path"], "SKILL.md"), 1, "score-below-gate", "error", gate_failure(row, record["gate"])
+        )
+    triggers = triggers_of(record)
+    for case in (case for case in triggers["cases"] if case["status"] == "fail"):
+        file, _, line = case["source"].rpartition(":")
+        severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"
+        yield _at(
+            file, int(line), "trigger-case-failed", severity, f'"{clipped(case["prompt"])}": {describe_failure(case)}'
+        )
+
+
+def gate_failure(row: Json, gate: float) -> str:
+    if row["load_problem"]:
+        return f"{row['name']} does not load: {row['load_problem']}"
+    first = max(row["improvements"], key=lambda one: one["floor"])
+    return f"{row['name']} scores {whole(row['score'])}, under {gate:g}: {first['problem'].rstrip('.')}. {first['fix']}"
+
+
+def repository_path(file: str) -> str:
+    return Path(os.path.relpath(file, _base(Path(file).parent))).as_posix()
+
+
+@cache
+def _base(folder: Path) -> Path:
+    *_, top = upwards(folder)
+    return top if os.path.lexists(top / ".git") else Path.cwd()
+
+
+def _at(file: str, line: int | None, rule: str, severity: str, message: str) -> Annotation:
+    return Annotation(rule=rule, severity=severity, message=message, file=repository_path(file), line=line or 1)

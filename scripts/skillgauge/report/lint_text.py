@@ -1,0 +1,77 @@
+"""Findings in the terminal."""
+
+import difflib
+import io
+import os
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from skillgauge.lint.rules import Rule
+from skillgauge.report.page import COLOURS, Page, counted, place
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+
+
+def lint_headline(record: Json) -> str:
+    summary = record["summary"]
+    counts = [counted(summary[f"{level}s"], level) for level in ("error", "warning", "note") if summary[f"{level}s"]]
+    known = f" ({summary['known']} more in the baseline)" if summary["known"] else ""
+    return f"{', '.join(counts) or 'no findings'} in {counted(summary['skills'], 'skill')}{known}"
+
+
+def lint_page(record: Json) -> Page:
+    page = Page()
+    page.verdict(record["verdict"], lint_headline(record))
+    if fixed := record.get("fixed"):
+        page.say(f"Fixed {counted(len(fixed), 'file')}: {', '.join(shown(edit['file']) for edit in fixed)}")
+    findings = [finding for finding in record["findings"] if not finding["known"]]
+    add_findings(page, findings)
+    add_left_out(page, record)
+    if record.get("fixable"):
+        page.next_step(f"`skillgauge lint --fix` repairs {counted(record['fixable'], 'file')}; --diff shows how.")
+    elif findings:
+        page.next_step(f"`skillgauge lint --explain {findings[0]['rule']}` gives a rule's reason and an example.")
+    else:
+        page.next_step("`skillgauge evaluate` measures whether the skills fire.")
+    return page
+
+
+def add_findings(page: Page, findings: Sequence[Json]) -> None:
+    for _, in_file in groupby(findings, key=lambda finding: finding["file"]):
+        page.gap()
+        for finding in in_file:
+            add_finding(page, finding)
+
+
+def add_finding(page: Page, finding: Json, indent: int = 0) -> None:
+    page.say(
+        f"{place(finding)} [{finding['rule']}]",
+        indent=indent,
+        label=f"{finding['severity']:<8}",
+        colour=COLOURS[finding["severity"]],
+    )
+    page.say(f"{finding['message'].rstrip('.')}. {finding['fix']}", indent=indent + 8)
+
+
+def add_left_out(page: Page, record: Json) -> None:
+    if left_out := record["left_out"]:
+        page.gap()
+        page.say(
+            f"Left out {counted(len(left_out), 'SKILL.md file')} that the plugin does not load, such as "
+            f"{shown(left_out[0])}. Give that folder as PATH to check it."
+        )
+
+
+def explanation(rule: Rule) -> str:
+    traits = [rule.severity, *([f"criterion {rule.criterion}"] if rule.criterion else [])]
+    traits += ["only with --portable"] * rule.portable + ["--fix repairs it"] * rule.fixable
+    return f"{rule.id} ({', '.join(traits)})\n\n{rule.summary}\n\n{rule.explanation}"
+
+
+def unified_diff(file: Path, before: bytes, after: bytes) -> bytes:
+    """Return a patch that `git apply` takes, whatever the file's line ends."""
+    name = os.fsencode(shown(file).removeprefix("/"))
+    old, new = (io.BytesIO(data).readlines() for data in (before, after))
+    lines = difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

@@ -1,0 +1,68 @@
+"""The skill listing in the terminal."""
+
+from skillgauge.report.page import Cell, Page, counted
+from skillgauge.settings.schemas import Json
+
+_COLOURS = {"full": "green", "cut": "yellow", "dropped": "red", "unlisted": "yellow"}
+
+
+def listing_page(record: Json) -> Page:
+    page = Page()
+    statuses = [skill["status"] for listing in record["listings"] for skill in listing["skills"]]
+    others = "".join(f", {statuses.count(one)} {one}" for one in ("cut", "dropped", "unlisted") if one in statuses)
+    whole = f"{statuses.count('full')} of {counted(len(statuses), 'description')}"
+    page.verdict(record["verdict"], f"{record['model']} receives {whole} in full{others}")
+    for listing in record["listings"]:
+        _add_listing(page, listing)
+    if record["verdict"] == "fail" or "cut" in statuses:
+        page.next_step("make the changes above, then run this again. --full prints the list itself.")
+    else:
+        page.next_step("a model with a smaller context has less room; check it with --model. --full prints the list.")
+    return page
+
+
+def _add_listing(page: Page, listing: Json) -> None:
+    budget, wanted, limit = listing["budget_chars"], listing["wanted_chars"], listing["shorten_to_chars"]
+    room = f" of {budget:,} characters ({listing['used_chars'] / budget:.0%})" if budget else " characters"
+    page.heading(f"{listing['name']}: {listing['used_chars']:,}{room}")
+    page.say(f"That includes {counted(listing['other_entries'], 'other skill')}, built-in ones among them.", indent=2)
+    rows = [
+        (
+            skill["listed_name"],
+            f"{skill['chars']:,}",
+            Cell(skill["status"], _COLOURS[skill["status"]]),
+            _advice(skill, limit),
+        )
+        for skill in sorted(listing["skills"], key=lambda skill: (skill["status"] == "full", -skill["chars"]))
+    ]
+    page.table(("Listed as", "Characters", "Received", ""), rows)
+    for error in listing["plugin_errors"]:
+        page.say(error, indent=2, label="error ", colour="red")
+    if budget and wanted > budget:
+        remedy = (
+            f"Keep each description to {limit:,} characters and they all fit."
+            if limit
+            else "Shortening these is not enough: split the plugin, or set disable-model-invocation on skills that "
+            "only users start. A user can raise skillListingBudgetFraction in their settings."
+        )
+        page.gap()
+        page.say(f"The whole list needs {wanted:,} characters, {wanted - budget:,} too many. {remedy}", indent=2)
+
+
+def _advice(skill: Json, limit: int | None) -> str:
+    if skill["load_problem"]:
+        return str(skill["load_problem"])
+    if skill["status"] == "unlisted":
+        return "hidden by `paths` or a setting" if skill["model_invocable"] else "only users can start it"
+    if limit and skill["chars"] > limit:
+        return f"shorten by {skill['chars'] - limit:,}"
+    return f"shorten by {skill['chars'] - len(skill['received']):,}" if skill["status"] == "cut" else ""
+
+
+def full_listing_page(record: Json) -> Page:
+    page = Page()
+    for listing in record["listings"]:
+        page.heading(f"{listing['name']}, as {record['model']} receives it")
+        for line in listing["text"].split("\n"):
+            page.say(line)
+    return page

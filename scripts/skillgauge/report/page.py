@@ -1,0 +1,127 @@
+"""Terminal layout: wrapped paragraphs and aligned tables, in which nobody's text can send an escape sequence."""
+
+import math
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import click
+from rich.cells import cell_len, chop_cells
+
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+
+COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red", "warning": "yellow", "note": "cyan"}
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_WIDEST = 120
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    colour: str | None = None
+
+
+class Page:
+    """Collects lines. A terminal gets them wrapped; a pipe gets one line a paragraph, which suits grep."""
+
+    def __init__(self) -> None:
+        self.width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else None
+        self._lines: list[str] = []
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines).strip("\n")
+
+    def verdict(self, verdict: str, text: str) -> None:
+        """Add the line that a result leads with."""
+        word = {"pass": "PASS", "fail": "FAIL", "unmeasured": "NOT MEASURED"}[verdict]
+        self.say(f"{word}: {text}", colour=COLOURS[verdict], bold=True)
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.say(text, bold=True)
+
+    def gap(self) -> None:
+        if self._lines and self._lines[-1]:
+            self._lines.append("")
+
+    def say(
+        self, text: str, *, indent: int = 0, label: str = "", colour: str | None = None, bold: bool = False
+    ) -> None:
+        """Add a paragraph. A label stands before it, and then takes the colour alone."""
+        hang = indent + cell_len(label)
+        for index, line in enumerate(self._wrapped(plain(text), hang)):
+            start = " " * hang if index or not label else " " * indent + _styled(label, colour)
+            self._lines.append(start + (_styled(line, None if label else colour, bold)))
+
+    def warn(self, text: str) -> None:
+        self.gap()
+        self.say(text, label="warning ", colour=COLOURS["warning"])
+
+    def next_step(self, text: str) -> None:
+        self.gap()
+        self.say(text, label="Next: ")
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str | Cell]], indent: int = 2) -> None:
+        """Add aligned columns. Only the last wraps."""
+        cells = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in (header, *rows) if row]
+        texts = [[plain(cell.text) for cell in row] for row in cells]
+        widths = [max(cell_len(row[column]) for row in texts) + 2 for column in range(len(texts[0]) - 1)]
+        for index, (row, text) in enumerate(zip(cells, texts, strict=True)):
+            bold = bool(header) and index == 0
+            start = " " * indent + "".join(
+                _styled(part, cell.colour, bold) + " " * (width - cell_len(part))
+                for cell, part, width in zip(row, text, widths, strict=False)
+            )
+            for line in self._wrapped(text[-1], indent + sum(widths)):
+                self._lines.append((start + _styled(line, row[-1].colour, bold)).rstrip())
+                start = " " * (indent + sum(widths))
+
+    def _wrapped(self, text: str, used: int) -> Iterator[str]:
+        if self.width is None:
+            yield text
+            return
+        room, line = max(self.width - used, 16), ""
+        for word in text.split(" "):
+            # A path or URL stays whole, to be clicked. Text without spaces has to be cut.
+            for piece in [word] if word.isascii() else chop_cells(word, room):
+                if line and cell_len(line) + 1 + cell_len(piece) > room:
+                    yield line
+                    line = piece
+                else:
+                    line = f"{line} {piece}" if line else piece
+        yield line
+
+
+def plain(text: str) -> str:
+    """Return text on one line, without control characters."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def clipped(text: str, most: int = 160) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def whole(score: float) -> str:
+    """Round down, so that a score under the gate is never shown as the gate."""
+    return str(math.floor(score))
+
+
+def place(row: Json) -> str:
+    """Return `file:line` for anything that has those keys."""
+    return shown(row["file"]) + (f":{row['line']}" if row["line"] else "")
+
+
+def _styled(text: str, colour: str | None, bold: bool = False) -> str:
+    return click.style(text, fg=colour, bold=bold or None) if text and (colour or bold) else text

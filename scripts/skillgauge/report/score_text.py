@@ -1,0 +1,169 @@
+"""Scores in the terminal, for `score`, `evaluate` and `watch`."""
+
+from collections.abc import Iterator
+
+from skillgauge.report.lint_text import add_finding, add_left_out
+from skillgauge.report.page import Cell, Page, clipped, counted, listed, place, whole
+from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
+from skillgauge.settings.schemas import Json
+
+_DETAILED_SKILLS = 12
+_IMPROVEMENTS = 4
+
+
+def score_headline(record: Json) -> str:
+    summary, gate = record["summary"], f"{record['gate']:g}"
+    skills = counted(summary["skills"], "skill")
+    if below := summary["below_gate"]:
+        excused = f", {summary['excused']} no worse than in the baseline" if summary["excused"] else ""
+        text = f"{below} of {skills} below {gate}{excused}"
+    else:
+        text = f"{skills} at {gate} or more"
+    failing = sum(row["fails"] for part in (record, *record["skills"]) for row in part["findings"])
+    text += f"; {counted(failing, 'lint failure')}" if failing else ""
+    triggers = record.get("trigger")
+    if triggers and (
+        triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured"
+    ):
+        text += f"; {trigger_headline(triggers)}"
+    if provisional := summary["provisional"]:
+        text += f" ({'all' if provisional == summary['skills'] > 1 else provisional} provisional)"
+    return text
+
+
+def score_page(record: Json) -> Page:
+    page = Page()
+    page.verdict(record["verdict"], score_headline(record))
+    skills = worst_first(record)
+    if skills:
+        page.gap()
+        rows = [(Cell(shown_score(row), _colour(row)), row["name"], ", ".join(remarks(row))) for row in skills]
+        page.table(("Score", "Skill", "Evidence"), rows)
+    flawed = [row for row in skills if row["improvements"] or _unscored(row)]
+    for row in flawed[:_DETAILED_SKILLS]:
+        _add_skill(page, row, most=_IMPROVEMENTS if len(skills) > 1 else len(row["improvements"]))
+    if len(flawed) > _DETAILED_SKILLS:
+        page.gap()
+        page.say(f"{len(flawed) - _DETAILED_SKILLS:,} more have something to improve; --skill NAME shows one in full.")
+    _add_overlaps(page, record)
+    if shared := [row for row in record["findings"] if not row["known"] and row["severity"] != "note"]:
+        page.heading("Outside the skills")
+        for finding in shared:
+            add_finding(page, finding, indent=2)
+    if triggers := record.get("trigger"):
+        add_failures(page, triggers)
+        add_notes(page, triggers)
+    _add_gaps(page, record)
+    add_left_out(page, record)
+    if triggers or record.get("cost_usd"):
+        add_cost(page, record, triggers)
+    page.next_step(_next_step(record, flawed))
+    return page
+
+
+def worst_first(record: Json) -> list[Json]:
+    return sorted(record["skills"], key=lambda row: (not row["load_problem"], row["score"], row["name"]))
+
+
+def shown_score(row: Json) -> str:
+    return "-" if row["load_problem"] else whole(row["score"])
+
+
+def remarks(row: Json) -> Iterator[str]:
+    """Yield what a skill's score rests on."""
+    if row["load_problem"]:
+        yield "does not load"
+        return
+    trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]["state"]
+    if trigger is None:
+        yield "user-invoked"
+    elif trigger["state"] in ("missing", "stale"):
+        yield "provisional" if trigger["state"] == "missing" else "provisional: changed since measured"
+    else:
+        cases = trigger["cases"]
+        aged = " (aged)" if trigger["state"] == "aged" else ""
+        yield f"triggers {cases['passed']}/{cases['passed'] + cases['failed']}{aged}"
+        if cases["unmeasured"]:
+            yield f"provisional: {cases['unmeasured']} unmeasured"
+    yield {"fresh": "judged", "aged": "judged (aged)", "stale": "changed since judged", "missing": "not judged"}[judge]
+
+
+def _colour(row: Json) -> str:
+    return "green" if row["meets_gate"] else "yellow" if row["excused"] else "red"
+
+
+def _unscored(row: Json) -> list[Json]:
+    """Return the findings that matter and that no improvement covers."""
+    covered = {one["criterion"] for one in row["improvements"]}
+    return [
+        finding
+        for finding in row["findings"]
+        if finding["severity"] != "note"
+        and not finding["known"]
+        and covered.isdisjoint((finding["criterion"], finding["rule"]))
+    ]
+
+
+def _add_skill(page: Page, row: Json, most: int) -> None:
+    if row["load_problem"]:
+        page.heading(f"{row['name']} does not load")
+    elif row["floored"] and row["raw_score"] > row["score"]:
+        page.heading(
+            f"{row['name']}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by {listed(row['floors'])}"
+        )
+    else:
+        page.heading(f"{row['name']}: {whole(row['score'])}")
+    for index, one in enumerate(row["improvements"]):
+        if (index < most or one["floor"]) and (one["floor"] or not row["load_problem"]):
+            more = f" (and {len(one['others'])} more)" if one["others"] else ""
+            label = "" if row["load_problem"] else f"-{one['points_lost']:.1f}"
+            page.say(f"{one['criterion']} at {place(one)}", indent=2, label=f"{label:<8}", colour="red")
+            page.say(f"{clipped(one['problem'], 240).rstrip('.')}{more}. {one['fix']}", indent=10)
+    for finding in _unscored(row)[: most or None]:
+        add_finding(page, finding, indent=2)
+
+
+def _add_overlaps(page: Page, record: Json) -> None:
+    overlaps = sorted(record["overlaps"], key=lambda one: (one["level"] != "floor", -one["similarity"]))
+    if overlaps:
+        page.heading("Siblings that claim the same requests")
+    for one in overlaps[:_DETAILED_SKILLS]:
+        a, b = one["a_name"], one["b_name"]
+        thefts = [
+            f"{taker} took {taken['taken']} of {owner}'s {counted(taken['of'], 'prompt')}"
+            for taker, owner, taken in ((a, b, one["a_took_from_b"]), (b, a, one["b_took_from_a"]))
+            if taken
+        ]
+        measured = f" Measured: {'; '.join(thefts)}." if thefts else ""
+        page.say(f'{a} and {b}: "{one["claim"]}".{measured}', indent=2, label=f"{one['level']:<8}")
+    if len(overlaps) > _DETAILED_SKILLS:
+        page.say(f"{len(overlaps) - _DETAILED_SKILLS:,} more are in --format json.", indent=2)
+
+
+def _add_gaps(page: Page, record: Json) -> None:
+    by_reason: dict[str, list[Json]] = {}
+    for gap in record.get("not_measured", ()):
+        by_reason.setdefault(gap["reason"], []).append(gap)
+    if by_reason:
+        page.heading("Not measured")
+    for reason, gaps in by_reason.items():
+        everyone = len(record["skills"])
+        parts = (
+            gap["what"] + ("" if len(gap["skills"]) == everyone else f" of {listed(gap['skills'], 3)}") for gap in gaps
+        )
+        page.say(f"{', and '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
+    for warning in () if record.get("trigger") else record.get("warnings", ()):
+        page.warn(warning)
+
+
+def _next_step(record: Json, flawed: list[Json]) -> str:
+    again = f"run `skillgauge {'score' if record['command'] == 'score' else 'evaluate'}` again"
+    if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
+        return f"make the fixes listed for {failing[0]['name']}, then {again}."
+    if record["verdict"] == "fail":
+        return f"mend the failures above, then {again}."
+    if record.get("not_measured") or record["verdict"] == "unmeasured":
+        return f"a provisional score says nothing about firing. Clear what is under Not measured, then {again}."
+    if record["summary"]["provisional"]:
+        return "a provisional score rests on form alone. `skillgauge evaluate` measures whether the skills fire."
+    return "nothing is needed."

@@ -1,0 +1,178 @@
+"""A trigger run in the terminal."""
+
+from collections import defaultdict
+
+from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, listed, whole
+from skillgauge.runner.budget import describe_estimate, dollars
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+from skillgauge.trigger.verdict import LEAST_RECALL
+
+_GRID_COLUMNS = 12
+
+
+def trigger_headline(record: Json) -> str:
+    summary = record["summary"]
+    measured = summary["passed"] + summary["failed"]
+    if not measured:
+        return f"none of {counted(summary['cases'] + summary['skipped'], 'trigger case')} was measured"
+    unmeasured = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
+    share = whole(100 * summary["passed"] / measured)
+    return f"{summary['passed']} of {counted(measured, 'trigger case')} right ({share}%){unmeasured}"
+
+
+def trigger_page(record: Json) -> Page:
+    page = Page()
+    failing = [row["name"] for row in record["skills"] if row["status"] == "fail" or row["load_problem"]]
+    blame = (
+        f"; {listed(failing)} {'fails' if len(failing) == 1 else 'fail'}"
+        if failing and record["verdict"] == "fail"
+        else ""
+    )
+    page.verdict(record["verdict"], trigger_headline(record) + blame)
+    _add_skills(page, record)
+    add_failures(page, record)
+    _add_matrix(page, record["matrix"])
+    unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured"]
+    _add_by_reason(page, "Not measured", unmeasured)
+    add_notes(page, record)
+    for row in record["skills"]:
+        if row["listing"] == "dropped":
+            page.warn(
+                f"Claude Code dropped the description of {row['name']} for lack of room, so the model saw only its "
+                "name. `skillgauge listing` shows what to shorten."
+            )
+    add_cost(page, record, record)
+    if record["summary"]["failed"]:
+        page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
+    elif unmeasured:
+        page.next_step("remove the cause and run this again. Finished trials are kept.")
+    else:
+        page.next_step(
+            "see Skipped above." if record["verdict"] != "pass" else "`skillgauge score` now counts this result."
+        )
+    return page
+
+
+def estimate_page(record: Json) -> Page:
+    page = Page()
+    estimate = record["estimate"]
+    page.say(describe_estimate(estimate), bold=True)
+    rows = [
+        (part["what"], str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])) for part in estimate["parts"]
+    ]
+    if rows:
+        page.gap()
+        page.table(("Calls", "To make", "Saved", "Cost"), rows)
+    page.gap()
+    page.say(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
+    if record["stopped"]:
+        page.next_step(f"{record['stopped']}.")
+    elif estimate["cost_usd"] > estimate["max_cost_usd"]:
+        page.next_step("this is above the cap. Raise --max-cost or narrow with --skill, and leave out --dry-run.")
+    else:
+        page.next_step("leave out --dry-run to measure.")
+    return page
+
+
+def describe_failure(case: Json) -> str:
+    wrong = sum(not trial["right"] for trial in case["trials"])
+    fired = " then ".join(case["fired"]) or "nothing"
+    return f"expected {case['expected']}, but {fired} fired ({wrong} of {counted(len(case['trials']), 'trial')} wrong)"
+
+
+def add_failures(page: Page, record: Json) -> None:
+    failures = [case for case in record["cases"] if case["status"] == "fail"]
+    if failures:
+        page.heading("Failing prompts")
+    for case in failures:
+        page.say(f'"{clipped(case["prompt"])}"', indent=2, label="- ")
+        page.say(f"{describe_failure(case)}; {shown(case['source'])}", indent=4)
+
+
+def add_notes(page: Page, record: Json) -> None:
+    _add_by_reason(page, "Skipped", record["skipped"])
+    for warning in record["warnings"]:
+        page.warn(warning)
+
+
+def add_cost(page: Page, record: Json, triggers: Json | None) -> None:
+    summary = triggers["summary"] if triggers else {"trials": 0}
+    if not (summary["trials"] or record["cost_usd"]):
+        return
+    trials = f"{counted(summary['trials'], 'trial')} ({summary['reused']} reused), " if summary["trials"] else ""
+    page.gap()
+    page.say(
+        f"{trials}{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
+    )
+    if others := [
+        model
+        for model in (triggers or {}).get("models_answered", ())
+        if not model.startswith(record["model"].partition("[")[0])
+    ]:
+        page.warn(f"{listed(others)} answered in place of {record['model']}.")
+
+
+def _add_by_reason(page: Page, heading: str, cases: list[Json]) -> None:
+    by_reason: dict[str, list[Json]] = defaultdict(list)
+    for case in cases:
+        by_reason[case["reason"]].append(case)
+    if cases:
+        page.heading(heading)
+    for reason, same in by_reason.items():
+        which = f'"{clipped(same[0]["prompt"], 60)}"' if len(same) == 1 else counted(len(same), "case")
+        page.say(f"{which}: {reason}", indent=2, label="- ")
+
+
+def _add_skills(page: Page, record: Json) -> None:
+    rows, untested = [], []
+    for row in record["skills"]:
+        cases = row["cases"]
+        if row["status"] is None:
+            untested.append(row["name"])
+        elif measured := cases["passed"] + cases["failed"]:
+            status = Cell(f"{row['status']} {cases['passed']}/{measured}", COLOURS[row["status"]])
+            rows.append((row["name"], status, *(_rate(row[name]) for name in ("accuracy", "recall", "precision"))))
+    if rows:
+        page.gap()
+        page.table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows)
+        page.gap()
+        page.say(
+            f"A skill needs {record['threshold']:.0%} of its cases and {LEAST_RECALL:.0%} of its positive ones, each "
+            "by majority. The rates count each case's first trial, with a 95% interval from five cases up."
+        )
+    if untested and rows:
+        page.say(f"No positive case ran for {listed(untested)}.")
+
+
+def _rate(rate: Json) -> str:
+    interval = "" if rate["low"] is None else f" {100 * rate['low']:.0f}-{rate['high']:.0%}"
+    return f"{rate['hits']}/{rate['total']}{interval}" if rate["total"] else "-"
+
+
+def _add_matrix(page: Page, cells: list[Json]) -> None:
+    """Draw a grid with numbered columns, or for many skills a line for each expectation."""
+    counts: dict[str, dict[str, Json]] = defaultdict(dict)
+    for cell in sorted(cells, key=lambda cell: (cell["expected"] == "none", cell["expected"].removeprefix("not "))):
+        before = counts[cell["expected"]].get(cell["fired"], {"cases": 0})
+        counts[cell["expected"]][cell["fired"]] = cell | {"cases": cell["cases"] + before["cases"]}
+    fired = sorted({cell["fired"] for cell in cells}, key=lambda name: (name == "none", name))
+    if not cells:
+        return
+    page.heading("Expected against fired")
+    if len(fired) > _GRID_COLUMNS:
+        lines = [
+            (name, ", ".join(f"{other} {cell['cases']}" for other, cell in row.items())) for name, row in counts.items()
+        ]
+        page.table(("Expected", "Fired"), lines)
+        return
+    keys = {
+        name: name if name == "none" or sum(map(len, fired)) < 36 else chr(ord("A") + i) for i, name in enumerate(fired)
+    }
+    grid = [
+        [name, *(Cell(str(row[one]["cases"]), COLOURS[row[one]["status"]]) if one in row else "." for one in fired)]
+        for name, row in counts.items()
+    ]
+    page.table(("", *keys.values()), grid)
+    if legend := [f"{key} {name}" for name, key in keys.items() if key != name]:
+        page.say(", ".join(legend), indent=2, label="Fired: ")

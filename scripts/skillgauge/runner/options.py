@@ -1,0 +1,26 @@
+"""The options that every command that calls a model shares."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks."""
+
+    model: str | None = None
+    jobs: int = 8
+    timeout_s: float | None = None
+    max_cost_usd: float = 5.0
+    fresh: bool = False
+    dry_run: bool = False
+    unattended: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeOptions:
+    """`model` defaults to the run's. `batch` goes with the "api" back end."""
+
+    backend: Literal["claude", "api"] = "claude"
+    batch: bool = False
+    model: str | None = None

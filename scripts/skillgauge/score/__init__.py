@@ -1,0 +1,1 @@
+"""Evidence into a score, and `evaluate`, which gathers it."""

@@ -1,0 +1,88 @@
+"""The baseline file: the findings and scores that a repository has accepted for now."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from skillgauge.score.criteria import CRITERIA, raw_score
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import read_text, replace_file, shown
+from skillgauge.settings.schemas import Json, schema, violation
+
+_NUMBERS = re.compile(r"\d[\d,.]*")
+
+
+class Baseline:
+    """Paths in the file are relative to its folder, so it holds in any checkout. With `update`, it may be new."""
+
+    def __init__(self, file: Path, *, update: bool) -> None:
+        self.update = update
+        self._file, self._folder = file, file.absolute().parent
+        self._saved: Json = {"skills": {}, "findings": []} if update and not file.exists() else _read(file)
+
+    def mark_known(self, findings: Iterable[Json]) -> None:
+        """Set `known` on findings. Each saved one excuses one, wherever in its file that has moved to."""
+        unclaimed = Counter(_mark(row["file"], row) for row in self._saved["findings"])
+        for finding in findings:
+            mark = _mark(self._relative(finding["file"]), finding)
+            unclaimed[mark] -= 1
+            finding["known"] = unclaimed[mark] >= 0
+
+    def excuses(self, skill: Json) -> bool:
+        """Tell whether a skill is no worse than when saved, on the criteria that were available both times."""
+        saved = self._saved["skills"].get(self._relative(skill["path"]))
+        if saved is None or not set(skill["floors"]) <= set(saved["floors"]):
+            return False
+        now = {name: value for name, value in _values(skill).items() if name in saved["values"]}
+        return raw_score(now) >= raw_score({name: saved["values"][name] for name in now})
+
+    def accept(self, skills: Sequence[Json], shared: Sequence[Json], roots: Sequence[Path]) -> None:
+        """Save scored skills, and the shared findings under `roots`. What the file says of other skills is kept."""
+        scores = {
+            self._relative(row["path"]): {"score": row["score"], "floors": row["floors"], "values": _values(row)}
+            for row in skills
+        }
+        others = {path: row for path, row in self._saved["skills"].items() if (self._folder / path).is_dir()}
+        owned = [(self._relative(skill["path"]), row) for skill in skills for row in skill["findings"]]
+        findings = [
+            {"skill": path, "file": self._relative(row["file"]), "rule": row["rule"], "message": row["message"]}
+            for path, row in (*owned, *((None, row) for row in shared))
+        ]
+        for row in self._saved["findings"]:
+            file = Path(os.path.abspath(self._folder / row["file"]))
+            if row["skill"] in others.keys() - scores.keys() or not (
+                row["skill"] or any(map(file.is_relative_to, roots))
+            ):
+                findings.append(row)
+        findings.sort(key=lambda row: (row["file"], row["rule"], row["message"]))
+        self._saved = {"schema_version": 1, "skills": dict(sorted((others | scores).items())), "findings": findings}
+        replace_file(
+            self._file, (json.dumps(self._saved, indent=1, ensure_ascii=False) + "\n").encode(errors="replace")
+        )
+
+    def _relative(self, path: str) -> str:
+        return Path(os.path.relpath(path, self._folder)).as_posix()
+
+
+def _read(file: Path) -> Json:
+    if not file.exists():
+        raise BadInput(f"{file}: no such baseline; create it with --update-baseline")
+    try:
+        saved: Json = json.loads(read_text(file))
+    except ValueError as error:
+        raise BadInput(f"{shown(file)}: not a baseline file: {error}") from error
+    if problem := violation(saved, schema("baseline")):
+        raise BadInput(f"{shown(file)}: not a baseline file that this release reads: {problem[:200]}")
+    return saved
+
+
+def _mark(path: str, finding: Json) -> tuple[str, ...]:
+    """Numbers are left out, so that a long body which loses a line is not a new finding."""
+    return path, finding["rule"], _NUMBERS.sub("#", finding["message"])
+
+
+def _values(skill: Json) -> dict[str, float]:
+    return {row["id"]: row["value"] for row in skill["criteria"] if row["value"] is not None and row["id"] in CRITERIA}

@@ -1,0 +1,124 @@
+"""The records of `lint` and `score`: findings and scores, held against the gate and a baseline."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.lint.findings import Finding, Inspection, Overlap, Severity
+from skillgauge.lint.levels import apply_levels
+from skillgauge.score.baseline import Baseline
+from skillgauge.score.saved_reviews import saved_reviews
+from skillgauge.score.scorecard import Scorecard
+from skillgauge.settings.schemas import Json
+from skillgauge.store.database import Store
+from skillgauge.store.evidence import Saved
+from skillgauge.store.runs import latest_setup
+from skillgauge.trigger.evidence import saved_triggers
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    """What fails a command: a score under `score`, or a finding of `fail_on` or worse. The baseline excuses both."""
+
+    score: float = 0.0
+    fail_on: Severity | None = None
+    baseline: Baseline | None = None
+
+
+def lint_record(target: Target, inspection: Inspection, gate: Gate) -> Json:
+    """Return the findings of a target, worst first within each file."""
+    by_skill = {skill: _rows(form.findings, target) for skill, form in inspection.forms.items()}
+    shared = _rows(inspection.shared, target)
+    _hold_against(gate, [*(row for rows in by_skill.values() for row in rows), *shared])
+    findings = [row | {"skill": skill.name} for skill, rows in by_skill.items() for row in rows]
+    findings += [row | {"skill": None} for row in shared]
+    return {
+        "verdict": "fail" if any(row["fails"] for row in findings) else "pass",
+        "summary": {"skills": len(target.skills), **_counts(findings)},
+        "skills": [
+            {"name": skill.name, "path": str(skill.folder), "findings": rows} for skill, rows in by_skill.items()
+        ],
+        "findings": findings,
+        "left_out": [str(file) for file in target.left_out],
+    }
+
+
+def score_record(
+    target: Target, inspection: Inspection, store: Store, gate: Gate, setup: tuple[str, str] | None = None
+) -> Json:
+    """Score a target from its form and saved evidence. `findings` holds those that belong to no one skill."""
+    triggers, reviews = saved_triggers(store, target), saved_reviews(store, target)
+    setup = setup or latest_setup(store)
+    skills: list[Json] = []
+    for skill, form in inspection.forms.items():
+        trigger = triggers.get(skill) if skill.model_invocable else None
+        card = Scorecard(skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setup)
+        skills.append(card.row() | {"findings": _rows(card.findings, target)})
+    shared = _rows(inspection.shared, target)
+    if gate.baseline and gate.baseline.update:
+        gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])
+    findings = [*(finding for row in skills for finding in row["findings"]), *shared]
+    _hold_against(gate, findings)
+    for row in skills:
+        row["meets_gate"] = row["score"] >= gate.score
+        row["excused"] = not row["meets_gate"] and gate.baseline is not None and gate.baseline.excuses(row)
+    below = [row for row in skills if not row["meets_gate"]]
+    failed = any(not row["excused"] for row in below) or any(row["fails"] for row in findings)
+    return {
+        "verdict": "fail" if failed else "pass",
+        "gate": gate.score,
+        "summary": {
+            "skills": len(skills),
+            "below_gate": len(below),
+            "excused": sum(row["excused"] for row in below),
+            "provisional": sum(row["provisional"] for row in skills),
+            **_counts(findings),
+        },
+        "skills": skills,
+        "overlaps": [_overlap_row(overlap, triggers) for overlap in inspection.overlaps],
+        "findings": shared,
+        "left_out": [str(file) for file in target.left_out],
+    }
+
+
+def _rows(findings: Iterable[Finding], target: Target) -> list[Json]:
+    rows = [vars(one) | {"file": str(one.file), "known": False} for one in apply_levels(findings, target.config)]
+    return sorted(rows, key=lambda row: (row["file"], SEVERITIES.index(row["severity"]), row["line"] or 0))
+
+
+def _hold_against(gate: Gate, findings: Sequence[Json]) -> None:
+    """Set `known` and `fails` on each finding."""
+    if gate.baseline:
+        gate.baseline.mark_known(findings)
+    failing = SEVERITIES[: SEVERITIES.index(gate.fail_on) + 1] if gate.fail_on else ()
+    for row in findings:
+        row["fails"] = row["severity"] in failing and not row["known"]
+
+
+def _counts(findings: Sequence[Json]) -> Json:
+    new = [row["severity"] for row in findings if not row["known"]]
+    return {f"{severity}s": new.count(severity) for severity in SEVERITIES} | {"known": len(findings) - len(new)}
+
+
+def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, Saved]) -> Json:
+    def taken(by: Skill, owner: Skill) -> Json | None:
+        saved = triggers.get(owner)
+        if saved is None or not saved.is_fresh:
+            return None
+        positives, lost_to = saved.evidence.data["positives"], saved.evidence.data["lost_to"]
+        return {"taken": lost_to.get(by.identity, 0), "of": positives["passed"] + positives["failed"]}
+
+    a, b = overlap.a, overlap.b
+    return {
+        "a": str(a.folder),
+        "b": str(b.folder),
+        "a_name": a.name,
+        "b_name": b.name,
+        "similarity": overlap.similarity,
+        "level": overlap.level,
+        "claim": overlap.claim,
+        "a_took_from_b": taken(a, b),
+        "b_took_from_a": taken(b, a),
+    }

@@ -1,0 +1,91 @@
+"""The judged criteria: what the judge is asked about a skill, how its reply is checked, and what it is worth. Pure."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.settings.schemas import Json
+
+_SHORTEST_QUOTE = 4
+# A model that copies a passage tends to drop its Markdown marks and to rewrap it.
+_NOT_COMPARED = re.compile(r"[\s*_`>]+")
+
+Files = Mapping[str, str]
+
+
+def line_of(quote: str, text: str) -> int | None:
+    """Return the line on which a quote starts, or None when it is not in the text."""
+    wanted = _NOT_COMPARED.sub("", quote)
+    lines = [_NOT_COMPARED.sub("", line) for line in text.split("\n")]
+    offset = "".join(lines).find(wanted) if len(wanted) >= _SHORTEST_QUOTE else -1
+    for number, line in enumerate(lines if offset >= 0 else (), start=1):
+        offset -= len(line)
+        if offset < 0:
+            return number
+    return None
+
+
+def fault_in(reply: Json, files: Files) -> str | None:
+    """Return why a reply cannot be believed: a deduction without evidence, or a quote that is not in its file."""
+    duplication, instructions = reply["duplication"], reply["instructions"]
+    if duplication["score"] < 5 and not duplication["passages"] and len(files) > 1:
+        return "a duplication score below 5 needs at least one passage"
+    if len({entry["quote"] for entry in instructions["indirect"]}) > instructions["count"]:
+        return "more instructions are listed as indirect than were counted"
+    for file, quote, is_reference in _quotes(reply):
+        if is_reference and (file == SKILL_FILE or file not in files):
+            return f"{file!r} is not one of the reference files given"
+        if line_of(quote, files[file]) is None:
+            return f"the quote {quote!r} is not in {file}"
+    return None
+
+
+def _quotes(reply: Json) -> Iterator[tuple[str, str, bool]]:
+    if not reply["usable"]:
+        yield SKILL_FILE, reply["filler_quote"], False
+    for entry in (*reply["duplication"]["passages"], *reply["dated_facts"], *reply["instructions"]["indirect"]):
+        yield SKILL_FILE, entry["quote"], False
+    for entry in reply["duplication"]["passages"]:
+        yield entry["file"], entry["twin_quote"], True
+    for entry in reply["sources"]:
+        if not entry["cited"]:
+            yield entry["file"], entry["quote"], True
+
+
+def verdict(replies: Sequence[Json], files: Files) -> Json:
+    """Return the `values` of K4, K7, K8 and K9, each `deductions` entry with its place, and any `filler`.
+
+    Every part holds all of SKILL.md, so the first reply speaks for it. References are spread over the parts.
+    """
+    first = replies[0]
+    indirect = list({entry["quote"]: entry for entry in first["instructions"]["indirect"]}.values())
+    passages = [
+        one for reply in replies if reply["duplication"]["score"] < 5 for one in reply["duplication"]["passages"]
+    ]
+    sources = [entry for reply in replies for entry in reply["sources"] if entry["file"] in files.keys() - {SKILL_FILE}]
+    cited = {entry["file"] for entry in sources if entry["cited"]}
+    uncited = {entry["file"]: entry for entry in sources if entry["file"] not in cited}
+
+    def at(criterion: str | None, quote: str, fix: str, file: str = SKILL_FILE) -> Json:
+        return {"criterion": criterion, "file": file, "line": line_of(quote, files[file]), "quote": quote, "fix": fix}
+
+    return {
+        "values": {
+            "K4": min(reply["duplication"]["score"] for reply in replies) / 5 if passages else 1.0,
+            "K7": 1 - len(indirect) / first["instructions"]["count"] if indirect else 1.0,
+            "K8": len(cited) / (len(cited) + len(uncited)) if uncited else 1.0,
+            "K9": 0.0 if first["dated_facts"] else 1.0,
+        },
+        "deductions": [
+            *(at("K4", entry["quote"], f"Also in {entry['file']}. {entry['fix']}") for entry in passages),
+            *(at("K7", entry["quote"], entry["fix"]) for entry in indirect),
+            *(
+                at("K8", entry["quote"], "Name the source of this file's facts", file)
+                for file, entry in uncited.items()
+            ),
+            *(at("K9", entry["quote"], entry["fix"]) for entry in first["dated_facts"]),
+        ],
+        "filler": None
+        if first["usable"]
+        else at(None, first["filler_quote"], "Write the steps that the agent must take"),
+    }

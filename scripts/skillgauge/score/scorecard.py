@@ -1,0 +1,145 @@
+"""One skill's row of a score record, from its form and its saved evidence. Pure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from skillgauge.catalog.skill import Skill
+from skillgauge.lint.findings import Finding, Form
+from skillgauge.score.criteria import CRITERIA, FLOOR, points_lost, raw_score
+from skillgauge.settings.config import TARGET_SCORE
+from skillgauge.settings.schemas import Json
+from skillgauge.store.evidence import Saved
+
+_ROOM_FIX = "Its description did not reach the model for lack of room; `skillgauge listing` shows what to shorten"
+_STALE_FIX = "It failed its trigger cases and has changed since; run `skillgauge trigger` to measure it again"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorecard:
+    """`setup` is today's model and CLI version, where known. Evidence from others is aged, and still counts."""
+
+    skill: Skill
+    form: Form
+    trigger: Saved | None
+    review: Saved | None
+    setup: tuple[str, str] | None
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        values = dict(self.form.values)
+        if self.trigger and self.trigger.is_fresh:
+            cases = self.trigger.evidence.data["cases"]
+            values["K1"] = cases["passed"] / (cases["passed"] + cases["failed"])
+        if self.review and self.review.is_fresh:
+            values |= self.review.evidence.data["values"]
+        return values
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The form's findings, and the judge's if it found no instructions."""
+        filler = self.review and self.review.is_fresh and self.review.evidence.data["filler"]
+        if not filler:
+            return list(self.form.findings)
+        message = f'the judge found no usable instructions in the body: "{filler["quote"]}"'
+        finding = Finding(
+            rule="no-instructions",
+            severity="error",
+            message=message,
+            fix=filler["fix"],
+            file=self.skill.file,
+            line=filler["line"],
+        )
+        return [finding, *self.form.findings]
+
+    @cached_property
+    def floors(self) -> list[str]:
+        """The criteria and rules that hold the score under the target. A failed K1 does so even when stale."""
+        errors = [finding.rule for finding in self.findings if finding.severity == "error"]
+        failed_k1 = self.trigger and not self.trigger.evidence.data["passed"]
+        return [
+            *dict.fromkeys(errors),
+            *(["K1"] if failed_k1 else []),
+            *(["K10"] if self.values.get("K10", 1) < 1 else []),
+        ]
+
+    def row(self) -> Json:
+        """Return every key of the row but `findings`, which the configuration may filter."""
+        raw = raw_score(self.values)
+        score = min(raw, FLOOR) if self.floors else raw
+        invocable = self.skill.model_invocable
+        triggers = self.trigger.evidence.data["cases"] if self.trigger else None
+        return {
+            "name": self.skill.name,
+            "path": str(self.skill.folder),
+            "load_problem": self.skill.load_problem,
+            "score": score,
+            "raw_score": raw,
+            "floored": bool(self.floors),
+            "floors": self.floors,
+            "judged": "K4" in self.values,
+            "provisional": invocable and ("K1" not in self.values or bool(triggers and triggers["unmeasured"])),
+            "meets_target": score >= TARGET_SCORE,
+            "evidence": {
+                "trigger": self._state(self.trigger) | {"cases": triggers} if invocable else None,
+                "judge": self._state(self.review),
+            },
+            "criteria": [
+                {"id": name, "weight": criterion.weight, "value": self.values.get(name)}
+                for name, criterion in CRITERIA.items()
+                if invocable or name not in ("K1", "K10")
+            ],
+            "improvements": sorted(self._improvements(raw - score), key=lambda one: -one["points_lost"]),
+        }
+
+    def _state(self, saved: Saved | None) -> Json:
+        if saved is None:
+            return {"state": "missing", "measured_at": None, "model": None}
+        evidence = saved.evidence
+        setup = (evidence.data.get("run_model", evidence.model), evidence.cli_version)
+        is_aged = saved.siblings_changed or self.setup not in (None, setup)
+        state = "stale" if not saved.is_fresh else "aged" if is_aged else "fresh"
+        return {"state": state, "measured_at": evidence.measured_at, "model": evidence.model}
+
+    def _improvements(self, held_back: float) -> Iterator[Json]:
+        lost = points_lost(self.values)
+        covered = {finding.rule for finding in self.findings if finding.criterion in lost}
+        for name, points in (dict.fromkeys(set(self.floors) - covered, held_back) | lost).items():
+            places = self._places(name) or [_place(self.skill.file, None, CRITERIA[name].title, "See docs/score.md")]
+            is_floor = name in self.floors or any(
+                one.criterion == name and one.severity == "error" for one in self.findings
+            )
+            yield {"criterion": name, "points_lost": points, "floor": is_floor, **places[0], "others": places[1:]}
+
+    def _places(self, name: str) -> Sequence[Json]:
+        if name == "K1" and self.trigger:
+            return self._trigger_places(self.trigger)
+        if name in CRITERIA and CRITERIA[name].kind == "judged" and self.review:
+            return [
+                _place(self.skill.folder / one["file"], one["line"], f'"{one["quote"]}"', one["fix"])
+                for one in self.review.evidence.data["deductions"]
+                if one["criterion"] == name
+            ]
+        findings = (finding for finding in self.findings if name in (finding.criterion, finding.rule))
+        return [_place(finding.file, finding.line, finding.message, finding.fix) for finding in findings]
+
+    def _trigger_places(self, trigger: Saved) -> list[Json]:
+        places = []
+        for failure in trigger.evidence.data["failures"]:
+            if failure["missed"]:
+                instead = f"{failure['fired'][-1]} fired instead" if failure["fired"] else "no skill fired"
+                problem = f'missed "{failure["prompt"]}" ({instead})'
+                fix = "Name requests like this in the description, in the words that users type"
+            else:
+                problem = f'fired on "{failure["prompt"]}"'
+                fix = "Narrow the description, and say which requests it is not for"
+            if trigger.evidence.data["listing"] == "dropped":
+                fix = _ROOM_FIX
+            line = self.skill.front.line_of("description")
+            places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
+        return places
+
+
+def _place(file: Path, line: int | None, problem: str, fix: str) -> Json:
+    return {"file": str(file), "line": line, "problem": problem, "fix": fix}

@@ -1,0 +1,114 @@
+"""The SQLite file: opening it, and bringing it up to this release's format."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from skillgauge.settings.errors import BadInput, CannotMeasure
+from skillgauge.settings.paths import state_folder
+
+# Append only. The format version, kept in `PRAGMA user_version`, is the number of migrations applied.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, command TEXT NOT NULL, target TEXT NOT NULL,
+            started_at TEXT NOT NULL, ended_at TEXT, model TEXT, cli_version TEXT,
+            verdict TEXT, cost_usd REAL, record TEXT)""",
+        """CREATE TABLE trials (
+            id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, key TEXT NOT NULL, ordinal INTEGER NOT NULL,
+            ended_at TEXT NOT NULL, model TEXT NOT NULL, cost_usd REAL NOT NULL, data TEXT NOT NULL)""",
+        "CREATE INDEX trials_by_key ON trials (key, ordinal)",
+        """CREATE TABLE evidence (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, run_id INTEGER NOT NULL, kind TEXT NOT NULL, skill TEXT NOT NULL,
+            content_key TEXT NOT NULL, measured_at TEXT NOT NULL, model TEXT NOT NULL, cli_version TEXT NOT NULL,
+            data TEXT NOT NULL, UNIQUE (kind, skill, content_key))""",
+        "CREATE INDEX evidence_by_content ON evidence (kind, content_key)",
+    ),
+)
+STORE_NAME = "store.sqlite3"
+_WRITER_WAIT_S = 30.0
+
+
+def now() -> str:
+    """Return the time as the store keeps it: ISO 8601 in UTC."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Store:
+    """A connection that threads may share. Each statement commits by itself, and readers never wait for writers."""
+
+    def __init__(self, *, create: bool = True, wait_s: float = _WRITER_WAIT_S) -> None:
+        """Open the store in the state folder. Without `create`, a missing one reads as empty and stays missing."""
+        self.file = Path(state_folder(), STORE_NAME)
+        self.is_empty = not create and not self.file.exists()
+        self._lock = threading.Lock()
+        try:
+            if create:
+                self.file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            place = ":memory:" if self.is_empty else self.file
+            self._connection = sqlite3.connect(place, timeout=wait_s, isolation_level=None, check_same_thread=False)
+            self._migrate(wait_s)
+        except (OSError, sqlite3.Error) as error:
+            advice = "set SKILLGAUGE_HOME to a writable folder, or move a damaged file away"
+            raise BadInput(f"{self.file} cannot be opened ({error}); {advice}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
+        with self._using() as connection:
+            return connection.execute(sql, values).fetchall()
+
+    def write(self, sql: str, values: Sequence[object] = ()) -> int:
+        """Run and commit one statement, and return the id of the row that it added."""
+        with self._using() as connection:
+            return connection.execute(sql, values).lastrowid or 0
+
+    @contextmanager
+    def _using(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connection
+            except sqlite3.DatabaseError as error:
+                raise CannotMeasure(f"{self.file}: {error}. What was saved before this is kept") from error
+
+    def _version(self) -> int:
+        version: int = self._connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(MIGRATIONS):
+            raise BadInput(
+                f"{self.file} is in format {version}, from a newer skillgauge; this one reads up to {len(MIGRATIONS)}. "
+                "Update skillgauge, or set SKILLGAUGE_HOME to another folder"
+            )
+        return version
+
+    def _migrate(self, wait_s: float) -> None:
+        self._connection.row_factory = sqlite3.Row
+        if self._version() == len(MIGRATIONS):
+            return
+        self._use_write_ahead_log(time.monotonic() + wait_s)
+        with self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            for migration in MIGRATIONS[self._version() :]:
+                for statement in migration:
+                    self._connection.execute(statement)
+            self._connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _use_write_ahead_log(self, deadline: float) -> None:
+        """SQLite does not apply its busy timeout to this switch, and two first runs can meet here."""
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)

@@ -1,0 +1,40 @@
+"""Runs and their trials."""
+
+import json
+
+from skillgauge.claude.outcome import Measured
+from skillgauge.settings.schemas import Json
+from skillgauge.store.database import Store, now
+
+
+def begin_run(store: Store, command: str, target: str, model: str | None, cli_version: str | None) -> int:
+    """Save the start of a run and return its id. A run that was killed has no end."""
+    sql = "INSERT INTO runs (command, target, started_at, model, cli_version) VALUES (?, ?, ?, ?, ?)"
+    return store.write(sql, (command, target, now(), model, cli_version))
+
+
+def end_run(store: Store, run_id: int, record: Json, cost_usd: float) -> None:
+    sql = "UPDATE runs SET ended_at = ?, verdict = ?, cost_usd = ?, record = ? WHERE id = ?"
+    store.write(sql, (now(), record["verdict"], cost_usd, json.dumps(record), run_id))
+
+
+def latest_setup(store: Store) -> tuple[str, str] | None:
+    """Return the model and CLI version of the latest run, which is all that an offline command knows of today's."""
+    rows = store.rows("SELECT model, cli_version FROM runs WHERE model IS NOT NULL ORDER BY id DESC LIMIT 1")
+    return (rows[0]["model"], rows[0]["cli_version"]) if rows else None
+
+
+def save_trial(store: Store, run_id: int, key: str, ordinal: int, trial: Measured) -> None:
+    """Commit a trial. `ordinal` counts the repeats of one key from 0."""
+    sql = "INSERT INTO trials (run_id, key, ordinal, ended_at, model, cost_usd, data) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    store.write(sql, (run_id, key, ordinal, now(), trial.model, trial.cost_usd, json.dumps(trial.data)))
+
+
+def saved_trial(store: Store, key: str, ordinal: int) -> Measured | None:
+    """Return the latest trial with this key and ordinal."""
+    sql = "SELECT model, cost_usd, data, ended_at FROM trials WHERE key = ? AND ordinal = ? ORDER BY id DESC LIMIT 1"
+    for row in store.rows(sql, (key, ordinal)):
+        return Measured(
+            data=json.loads(row["data"]), model=row["model"], cost_usd=row["cost_usd"], saved_at=row["ended_at"]
+        )
+    return None

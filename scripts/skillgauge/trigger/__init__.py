@@ -1,0 +1,1 @@
+"""Triggers: does Claude pick a skill when it should, and only then?"""

@@ -1,0 +1,114 @@
+"""A trigger run as the record that is saved and that every view renders."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from skillgauge.cases.case import TriggerCase
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.settings.schemas import Json
+from skillgauge.stats.rates import wilson
+from skillgauge.trigger.plan import Plan
+from skillgauge.trigger.verdict import CaseResult, SkillResult, Tally, by_skill, suite_verdict, worst
+
+NONE = "none"
+
+Labels = dict[Skill, str]
+
+
+def trigger_record(plan: Plan, results: Sequence[CaseResult], skills: Sequence[SkillResult]) -> Json:
+    """Return the record. A `none` case that ran in several plugins is one row, with its worst result."""
+    threshold, labels = plan.options.threshold, _labels(plan.target)
+    by_case: dict[TriggerCase, list[CaseResult]] = defaultdict(list)
+    for result in sorted(results, key=lambda result: (result.case.file, result.case.line)):
+        by_case[result.case].append(result)
+    cases = [_case_row(same, labels) for same in by_case.values()]
+    suite = Tally.of(case["status"] for case in cases)
+    trials = [trial for result in results for trial in result.trials]
+    firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
+    unloadable = any(case.skill and case.skill.load_problem for case, _ in plan.skipped)
+    matrix = Counter(
+        (case["expected"], (case["fired"] or [NONE])[-1], case["status"])
+        for case in cases
+        if case["status"] != "unmeasured"
+    )
+    return {
+        "verdict": "fail"
+        if unloadable
+        else "unmeasured"
+        if plan.skipped and not cases
+        else suite_verdict(suite, skills, threshold),
+        "threshold": threshold,
+        "summary": {
+            "cases": suite.total,
+            **vars(suite),
+            "skipped": len(plan.skipped),
+            "trials": len(trials),
+            "reused": sum(trial.saved_at is not None for trial in trials),
+        },
+        "skills": [_skill_row(plan, one, first, labels) for one, first in zip(skills, firsts, strict=True)],
+        "cases": cases,
+        "matrix": [{"expected": key[0], "fired": key[1], "status": key[2], "cases": n} for key, n in matrix.items()],
+        "skipped": [_about(case, labels) | {"reason": reason} for case, reason in plan.skipped],
+        "models_answered": sorted({trial.model for trial in trials}),
+        "warnings": [*plan.suite.warnings, *_warnings(plan)],
+    }
+
+
+def _labels(target: Target) -> Labels:
+    """Name each skill, with its plugin or folder where two share a name."""
+    counts = Counter(skill.name for skill in target.group_of)
+    return {skill: skill.name if counts[skill.name] == 1 else skill.listed_name for skill in target.group_of}
+
+
+def _about(case: TriggerCase, labels: Labels) -> Json:
+    expected = NONE if case.skill is None else ("" if case.should_trigger else "not ") + labels[case.skill]
+    return {"prompt": case.prompt, "expected": expected, "source": f"{case.file}:{case.line}"}
+
+
+def _case_row(results: Sequence[CaseResult], labels: Labels) -> Json:
+    def names(fired: Sequence[Skill | str]) -> list[str]:
+        return [labels[one] if isinstance(one, Skill) else one for one in fired]
+
+    status = worst(result.status for result in results)
+    telling = next(result for result in results if result.status == status)
+    return _about(telling.case, labels) | {
+        "status": status,
+        "fired": [] if status == "unmeasured" else names(telling.fired),
+        "reason": telling.cut_short,
+        "trials": [
+            {"fired": names(trial.fired), "right": right, "model": trial.model, "reused": trial.saved_at is not None}
+            for result in results
+            for trial, right in zip(result.trials, result.outcomes, strict=True)
+        ],
+    }
+
+
+def _skill_row(plan: Plan, result: SkillResult, first: SkillResult, labels: Labels) -> Json:
+    skill = result.skill
+    stage = plan.stages.get(plan.target.group_of[skill])
+    false_fires = first.cases.failed - first.positives.failed
+    return {
+        "name": labels[skill],
+        "path": str(skill.folder),
+        "status": result.status,
+        "load_problem": skill.load_problem,
+        "listing": stage.reach(skill) if stage else None,
+        "cases": vars(result.cases),
+        "positives": vars(result.positives),
+        "accuracy": _rate(first.cases.passed, first.cases.measured),
+        "recall": _rate(first.positives.passed, first.positives.measured),
+        "precision": _rate(first.positives.passed, first.positives.passed + false_fires),
+    }
+
+
+def _rate(hits: int, total: int) -> Json:
+    low, high = wilson(hits, total) or (None, None)
+    return {"hits": hits, "total": total, "rate": hits / total if total else None, "low": low, "high": high}
+
+
+def _warnings(plan: Plan) -> Iterator[str]:
+    for group, stage in plan.stages.items():
+        if stage.problem:
+            yield f"{group.name}: {stage.problem}"
+        for error in stage.seen.plugin_errors if stage.seen else ():
+            yield f"{group.name}: a plugin failed to load: {error}"

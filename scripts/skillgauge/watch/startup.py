@@ -1,0 +1,95 @@
+"""The line that a Claude Code session starts with. hooks/session_start.py calls this when its saved line is stale."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from skillgauge.catalog.discover import NoSkills, discover
+from skillgauge.catalog.ignore import ignores_above
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.walk import walk
+from skillgauge.lint.inspection import inspect_target
+from skillgauge.score.record import Gate, score_record
+from skillgauge.settings.config import CONFIG_NAME, Config
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import upwards
+from skillgauge.settings.paths import EVIDENCE_STAMP, claude_config_folder, state_folder
+from skillgauge.settings.schemas import Json
+from skillgauge.store.database import Store
+from skillgauge.store.evidence import evidence_about
+
+_NAMED = 3
+_READ_SUFFIXES = (".md", ".json", ".jsonl", ".yaml", ".yml", ".tsv", ".csv", "ignore")
+_PACKAGE = Path(__file__).parent.parent
+
+
+def watched_paths(project: Path) -> Iterator[str]:
+    """Yield every path whose change could change the line, those that do not exist yet included."""
+    yield from (os.path.join(state_folder(), EVIDENCE_STAMP), str(_PACKAGE / "__init__.py"))
+    folders = [Path(claude_config_folder()), *_project_folders(project)]
+    names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, CONFIG_NAME, ".gitignore", "evals")
+    yield from (str(folder / name) for folder in folders for name in names)
+    evals = (place for folder in folders for place in (folder / "evals", folder / ".claude/evals"))
+    for root in (*_roots(project), *evals):
+        for folder, _, files in walk(root, ignores_above(root, Config())):
+            yield folder
+            yield from (os.path.join(folder, name) for name in files if name.endswith(_READ_SUFFIXES))
+
+
+def startup_line(project: Path) -> tuple[str, list[str]]:
+    """Return the line, which is empty when there is nothing to say, and the case files that it depends on."""
+    targets, problems = [], []
+    for root in _roots(project):
+        try:
+            targets.append(discover(root))
+        except NoSkills:
+            continue
+        except BadInput as error:
+            problems.append(f"{error}.")
+    rows: list[Json] = []
+    case_files: list[str] = []
+    if targets:
+        with Store(create=False, wait_s=0.2) as store:
+            for target in targets:
+                rows += score_record(target, inspect_target(target, validate=False), store, Gate())["skills"]
+                for skill in target.skills:
+                    saved = evidence_about(store, "trigger", skill.identity)[:1]
+                    case_files += (file for evidence in saved for file in evidence.data["read_files"])
+    unique = list({os.path.realpath(row["path"]): row for row in rows}.values())
+    parts = [*_sentences(unique), *problems]
+    line = f"skillgauge: {' '.join(parts)} Run /evaluate-skill." if parts else ""
+    return "".join(filter(str.isprintable, line)), case_files
+
+
+def _sentences(rows: Sequence[Json]) -> Iterator[str]:
+    below = sorted(
+        (row for row in rows if not row["meets_target"]), key=lambda row: (not row["load_problem"], row["score"])
+    )
+    if below:
+        worst = ", ".join(
+            f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})"
+            for row in below[:_NAMED]
+        )
+        more = f" and {len(below) - _NAMED} more" if len(below) > _NAMED else ""
+        yield f"{_skills(len(below))} below 90%: {worst}{more}."
+    if changed := sum(any(one and one["state"] == "stale" for one in row["evidence"].values()) for row in rows):
+        yield f"{_skills(changed)} changed since {'it was' if changed == 1 else 'they were'} measured."
+
+
+def _skills(count: int) -> str:
+    return f"{count} skill{'' if count == 1 else 's'}"
+
+
+def _project_folders(project: Path) -> list[Path]:
+    """Claude Code also loads the skills of the folders above, within a repository."""
+    folders = list(upwards(project))
+    return folders if os.path.lexists(folders[-1] / ".git") else [project]
+
+
+def _roots(project: Path) -> list[Path]:
+    """Return the places to score. Only a project that is a plugin or a skill is searched whole: it may be huge."""
+    roots = [Path(claude_config_folder(), "skills")]
+    for folder in _project_folders(project):
+        is_whole = (folder / ".claude-plugin").is_dir() or (folder / SKILL_FILE).is_file()
+        roots += [folder / ".claude/skills", folder if is_whole else folder / "skills"]
+    return [root for root in dict.fromkeys(roots) if root.is_dir()]

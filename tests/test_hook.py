@@ -1,0 +1,68 @@
+"""The start-up line stays true as files and evidence change."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from workshop import REPOSITORY, make_skill, write
+
+
+@pytest.fixture
+def line(state):
+    write(state / "environments/current", f"{sys.executable}\n")
+
+    def line(project):
+        event = json.dumps({"cwd": str(project), "hook_event_name": "SessionStart", "source": "startup"})
+        command = ["sh", REPOSITORY / "hooks/session-start.sh"]
+        done = subprocess.run(command, input=event, capture_output=True, encoding="utf-8", check=True, timeout=30)
+        return json.loads(done.stdout)["systemMessage"] if done.stdout else ""
+
+    return line
+
+
+def test_the_count_follows_edits_to_project_and_personal_skills(line, home, tmp_path):
+    assert line(tmp_path) == ""
+    make_skill(tmp_path / ".claude/skills/fine")
+    assert line(tmp_path) == ""
+    make_skill(tmp_path / ".claude/skills/hollow", body="")
+    write(home / ".claude/skills/mine/SKILL.md", "No frontmatter")
+    expected = "skillgauge: 2 skills below 90%: mine (does not load), hollow (89). Run /evaluate-skill."
+    assert line(tmp_path) == line(tmp_path) == expected
+    make_skill(tmp_path / ".claude/skills/hollow")
+    assert "1 skill below 90%" in line(tmp_path)
+    shutil.rmtree(home / ".claude/skills/mine")
+    assert line(tmp_path) == ""
+
+
+def test_only_the_worst_few_are_named(line, tmp_path):
+    for name in "abcde":
+        make_skill(tmp_path / ".claude/skills" / name, body="")
+    assert "5 skills below 90%: a (89), b (89), c (89) and 2 more." in line(tmp_path)
+
+
+def test_it_follows_evidence_and_calls_no_model(line, run, api, office):
+    assert line(office) == ""
+    api.respond = lambda request: {"skill": "demo:pdf"}
+    run("trigger", office, "--runs", 1)
+    requests = len(api.requests)
+    assert "2 skills below 90%" in line(office)
+    with (office / "evals/cases.tsv").open("a") as cases:
+        cases.write("One more\tpdf\n")
+    assert "1 skill changed since it was measured." in line(office)
+    assert len(api.requests) == requests
+
+
+def test_it_neither_waits_for_a_writer_nor_fails_on_a_damaged_store(line, run, office, state):
+    run("doctor")
+    make_skill(office / "skills/hollow", body="")
+    writer = sqlite3.connect(state / "store.sqlite3", isolation_level=None)
+    writer.execute("BEGIN EXCLUSIVE")
+    assert "1 skill below 90%" in line(office)
+    writer.close()
+    write(state / "store.sqlite3", b"not a database" * 100)
+    make_skill(office / "skills/hollow")
+    assert "could not check your skills" in line(office)

@@ -1,0 +1,148 @@
+"""The plugin as a user meets it: installed into the real CLI, with an environment built by its own launcher."""
+
+import json
+import os
+import subprocess
+import threading
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import yaml
+from uv import find_uv_bin
+
+from responders import by_description
+from workshop import REPOSITORY, copy_project, make_skill
+
+
+def claude(*arguments, cwd=None, **variables):
+    command = [os.environ["SKILLGAUGE_CLAUDE"], *map(str, arguments)]
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=400,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def session(prompt, cwd, **variables):
+    """Return what the start-up hook told the user."""
+    lines = claude(
+        "-p",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--permission-mode",
+        "default",
+        "--",
+        prompt,
+        cwd=cwd,
+        **variables,
+    ).splitlines()
+    (hook,) = (event for event in map(json.loads, lines) if event.get("subtype") == "hook_response")
+    assert hook["exit_code"] == 0
+    return json.loads(hook["stdout"])["systemMessage"] if hook["stdout"] else ""
+
+
+class GitOverHttp(BaseHTTPRequestHandler):
+    """Serves one repository with git's own CGI program."""
+
+    def __init__(self, repository, *arguments):
+        self.repository = repository
+        super().__init__(*arguments)
+
+    def do_POST(self):
+        path, _, query = self.path.removeprefix("/skillgauge.git").partition("?")
+        variables = {
+            "GIT_PROJECT_ROOT": str(self.repository),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("content-type", ""),
+        }
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        reply = subprocess.run(
+            ["git", "http-backend"], input=body, env=os.environ | variables, capture_output=True, check=True
+        )
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply.stdout)
+
+    do_GET = do_POST
+
+
+@pytest.fixture
+def project(tmp_path):
+    return copy_project(tmp_path / "skillgauge")
+
+
+@pytest.mark.parametrize("manifest", ["plugin.json", "marketplace.json"])
+def test_strict_validation_passes(project, manifest):
+    assert json.loads(claude("plugin", "validate", project / ".claude-plugin" / manifest, "--strict", "--json"))[
+        "success"
+    ]
+
+
+def test_installed_from_a_folder_it_says_how_to_begin(api, project, office, state):
+    claude("plugin", "marketplace", "add", project)
+    claude("plugin", "install", "skillgauge@skillgauge")
+    assert "Run /evaluate-skill to begin" in session("Hello", office)
+    assert "skillgauge:evaluate-skill" in api.requests[0].skills
+    assert not state.exists()
+
+
+def test_installed_from_a_git_url_it_evaluates_warns_and_runs_from_cron(
+    api, project, office, home, state, installer_variables
+):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(GitOverHttp, project)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        claude("plugin", "marketplace", "add", f"http://127.0.0.1:{server.server_port}/skillgauge.git")
+        claude("plugin", "install", "skillgauge@skillgauge")
+        server.shutdown()
+
+    def follow_the_skill(request):
+        if "The user asked about: skills/pdf" not in request.raw:
+            return by_description(request)
+        steps = ["skillgauge evaluate skills/pdf --dry-run", "skillgauge evaluate skills/pdf"][len(request.results) :]
+        return {"tool": "Bash", "input": {"command": steps[0], "timeout": 300_000}} if steps else {"text": "Done."}
+
+    api.respond = follow_the_skill
+    make_skill(office / "skills/pdf", "Helps with things. Use when the user needs help.")
+    path = f"{os.path.dirname(find_uv_bin())}:{os.defpath}"
+    session("/evaluate-skill skills/pdf", office, PATH=path, SHELL="/bin/bash", **installer_variables)
+    estimate, result = api.requests[-1].results
+    assert "building a private Python environment" in estimate and "Estimated cost: $" in estimate
+    assert "FAIL: 1 of 1 skill below 90" in result and "expected pdf, but nothing fired" in result
+    assert session("Hello", office) == "skillgauge: 1 skill below 90%: pdf (89). Run /evaluate-skill."
+
+    (installed,) = home.glob(".claude/plugins/cache/skillgauge/skillgauge/*")
+    cron = {name: os.environ[name] for name in os.environ if name.startswith(("HOME", "ANTHROPIC_", "CLAUDE_CODE_"))}
+    job = subprocess.run(
+        [installed / "scripts/run_evals.py", office],
+        cwd="/",
+        env=cron | {"PATH": "/usr/bin:/bin"},
+        capture_output=True,
+        check=False,
+    )
+    assert job.returncode == 1, job.stderr
+    assert " score=75% (3/4) " in (state / "watch.log").read_text()
+
+    (step,) = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"]
+    inputs = dict.fromkeys(step["env"], "") | {"SG_COMMAND": "score", "SG_PATH": ".", "SG_ARGS": "--gate 95"}
+    action = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", step["run"]],
+        cwd=office,
+        env=os.environ | inputs | {"GITHUB_ACTION_PATH": str(installed)},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    assert (action.returncode, action.stdout.split(" scores ")[0]) == (
+        1,
+        "::error file=skills/pdf/SKILL.md,line=1,title=score-below-gate::pdf",
+    )
