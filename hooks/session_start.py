@@ -1,12 +1,12 @@
 """Tells the user, as a session starts, how many of their skills score below 90%.
 
-The line is saved with the size and times of every file that it depends on. While those are the same, printing it
-needs only the standard library and no store.
+The output is saved with the size and times of every file that it depends on. While those are the same, printing it
+imports next to nothing: `json` alone would take a third of the time, hence `marshal` and the late imports.
 """
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import sys
 import zlib
@@ -16,25 +16,25 @@ sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(
 from skillgauge.settings.paths import claude_config_folder, state_folder
 
 
-def stamp(path: str) -> str:
+def stamp(path: str) -> tuple[int, ...]:
     try:
         status = os.stat(path)
     except OSError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def saved_line(file: str, about: list[str]) -> str | None:
+def saved_output(file: str, about: list[str]) -> str | None:
     try:
-        with open(file, encoding="utf-8") as stream:
-            saved = json.load(stream)
-    except (OSError, ValueError):
+        with open(file, "rb") as stream:
+            saved_about, stamps, output = marshal.loads(stream.read())
+    except (OSError, ValueError, EOFError, TypeError):
         return None
-    is_current = saved["about"] == about and all(stamp(path) == old for path, old in saved["stamps"].items())
-    return str(saved["line"]) if is_current else None
+    return str(output) if saved_about == about and all(stamp(path) == old for path, old in stamps.items()) else None
 
 
-def new_line(file: str, about: list[str], project: str) -> str:
+def new_output(file: str, about: list[str], project: str) -> str:
+    import json
     from contextlib import suppress
     from pathlib import Path
 
@@ -46,22 +46,26 @@ def new_line(file: str, about: list[str], project: str) -> str:
     stamps = {path: stamp(path) for path in watched_paths(Path(project))}
     line, case_files = startup_line(Path(project))
     stamps = {**{path: stamp(path) for path in case_files}, **stamps}
+    output = json.dumps({"systemMessage": line}) + "\n" if line else ""
     with suppress(OSError, BadInput):
         os.makedirs(os.path.dirname(file), exist_ok=True)
-        replace_file(Path(file), json.dumps({"about": about, "stamps": stamps, "line": line}).encode())
-    return line
+        replace_file(Path(file), marshal.dumps((about, stamps, output)))
+    return output
+
+
+def folder_in(event: str) -> str:
+    import json
+
+    return str(json.loads(event or "{}").get("cwd", "."))
 
 
 def main() -> None:
-    event = json.loads(sys.stdin.read() or "{}")
-    project = os.path.abspath(event.get("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    event = sys.stdin.read()
+    project = os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or folder_in(event))
     about = [project, claude_config_folder(), __file__]
-    file = os.path.join(state_folder(), "startup", f"{zlib.crc32(os.fsencode(project)):08x}.json")
-    line = saved_line(file, about)
-    if line is None:
-        line = new_line(file, about, project)
-    if line:
-        print(json.dumps({"systemMessage": line}))
+    file = os.path.join(state_folder(), "startup", f"{zlib.crc32(os.fsencode(project)):08x}")
+    output = saved_output(file, about)
+    sys.stdout.write(new_output(file, about, project) if output is None else output)
 
 
 if __name__ == "__main__":

@@ -39,9 +39,9 @@ def test_the_count_follows_edits_to_project_and_personal_skills(line, home, tmp_
 
 
 def test_only_the_worst_few_are_named(line, tmp_path):
-    for name in "abcde":
+    for name in ("bills", "cars", "dogs", "eggs", "fish"):
         make_skill(tmp_path / ".claude/skills" / name, body="")
-    assert "5 skills below 90%: a (89), b (89), c (89) and 2 more." in line(tmp_path)
+    assert "5 skills below 90%: bills (89), cars (89), dogs (89) and 2 more." in line(tmp_path)
 
 
 def test_it_follows_evidence_and_calls_no_model(line, run, api, office):

@@ -24,7 +24,8 @@ def project(tmp_path):
 @pytest.fixture
 def launch(project, tmp_path, installer_variables):
     def launch(*folders, prelude=""):
-        script = f"import runpy, sys; {prelude}sys.argv[1:] = ['--version']; runpy.run_path({str(project / 'bin/skillgauge')!r})"
+        entry = str(project / "bin/skillgauge")
+        script = f"import runpy, sys; {prelude}sys.argv[1:] = ['--version']; runpy.run_path({entry!r})"
         environment = {**os.environ, **installer_variables, "PATH": os.pathsep.join(map(str, folders))}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "start_new_session": True}
         return subprocess.Popen([sys.executable, "-I", "-c", script], env=environment, cwd=tmp_path, **pipes)

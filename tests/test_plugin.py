@@ -142,7 +142,5 @@ def test_installed_from_a_git_url_it_evaluates_warns_and_runs_from_cron(
         encoding="utf-8",
         check=False,
     )
-    assert (action.returncode, action.stdout.split(" scores ")[0]) == (
-        1,
-        "::error file=skills/pdf/SKILL.md,line=1,title=score-below-gate::pdf",
-    )
+    assert action.returncode == 1
+    assert "::error file=skills/pdf/SKILL.md,line=1,title=score-below-gate::pdf scores 89, under 95" in action.stdout

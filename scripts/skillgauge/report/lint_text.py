@@ -1,6 +1,5 @@
 """Findings in the terminal."""
 
-import difflib
 import io
 import os
 from collections.abc import Sequence
@@ -71,6 +70,8 @@ def explanation(rule: Rule) -> str:
 
 def unified_diff(file: Path, before: bytes, after: bytes) -> bytes:
     """Return a patch that `git apply` takes, whatever the file's line ends."""
+    import difflib
+
     name = os.fsencode(shown(file).removeprefix("/"))
     old, new = (io.BytesIO(data).readlines() for data in (before, after))
     lines = difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name)

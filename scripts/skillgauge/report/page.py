@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import click
-from rich.cells import cell_len, chop_cells
 
 from skillgauge.settings.files import shown
 from skillgauge.settings.schemas import Json
@@ -52,7 +51,7 @@ class Page:
         self, text: str, *, indent: int = 0, label: str = "", colour: str | None = None, bold: bool = False
     ) -> None:
         """Add a paragraph. A label stands before it, and then takes the colour alone."""
-        hang = indent + cell_len(label)
+        hang = indent + _width(label)
         for index, line in enumerate(self._wrapped(plain(text), hang)):
             start = " " * hang if index or not label else " " * indent + _styled(label, colour)
             self._lines.append(start + (_styled(line, None if label else colour, bold)))
@@ -69,11 +68,11 @@ class Page:
         """Add aligned columns. Only the last wraps."""
         cells = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in (header, *rows) if row]
         texts = [[plain(cell.text) for cell in row] for row in cells]
-        widths = [max(cell_len(row[column]) for row in texts) + 2 for column in range(len(texts[0]) - 1)]
+        widths = [max(_width(row[column]) for row in texts) + 2 for column in range(len(texts[0]) - 1)]
         for index, (row, text) in enumerate(zip(cells, texts, strict=True)):
             bold = bool(header) and index == 0
             start = " " * indent + "".join(
-                _styled(part, cell.colour, bold) + " " * (width - cell_len(part))
+                _styled(part, cell.colour, bold) + " " * (width - _width(part))
                 for cell, part, width in zip(row, text, widths, strict=False)
             )
             for line in self._wrapped(text[-1], indent + sum(widths)):
@@ -87,8 +86,8 @@ class Page:
         room, line = max(self.width - used, 16), ""
         for word in text.split(" "):
             # A path or URL stays whole, to be clicked. Text without spaces has to be cut.
-            for piece in [word] if word.isascii() else chop_cells(word, room):
-                if line and cell_len(line) + 1 + cell_len(piece) > room:
+            for piece in [word] if word.isascii() else _chopped(word, room):
+                if line and _width(line) + 1 + _width(piece) > room:
                     yield line
                     line = piece
                 else:
@@ -125,3 +124,17 @@ def place(row: Json) -> str:
 
 def _styled(text: str, colour: str | None, bold: bool = False) -> str:
     return click.style(text, fg=colour, bold=bold or None) if text and (colour or bold) else text
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _chopped(word: str, width: int) -> list[str]:
+    from rich.cells import chop_cells
+
+    return chop_cells(word, width)

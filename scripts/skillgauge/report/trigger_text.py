@@ -6,7 +6,6 @@ from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, listed
 from skillgauge.runner.budget import describe_estimate, dollars
 from skillgauge.settings.files import shown
 from skillgauge.settings.schemas import Json
-from skillgauge.trigger.verdict import LEAST_RECALL
 
 _GRID_COLUMNS = 12
 
@@ -138,7 +137,7 @@ def _add_skills(page: Page, record: Json) -> None:
         page.table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows)
         page.gap()
         page.say(
-            f"A skill needs {record['threshold']:.0%} of its cases and {LEAST_RECALL:.0%} of its positive ones, each "
+            f"A skill needs {record['threshold']:.0%} of its cases and {record['least_recall']:.0%} of its positive ones, each "
             "by majority. The rates count each case's first trial, with a 95% interval from five cases up."
         )
     if untested and rows:

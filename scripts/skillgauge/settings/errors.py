@@ -1,6 +1,5 @@
 """The exit codes, and the errors that end a command with one of them."""
 
-import difflib
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -32,5 +31,7 @@ class CannotMeasure(SkillgaugeError):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return '; did you mean "x"?' for the closest known word, or nothing when none is close."""
+    import difflib
+
     close = difflib.get_close_matches(word, list(known), n=1)
     return f'; did you mean "{close[0]}"?' if close else ""

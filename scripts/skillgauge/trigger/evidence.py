@@ -1,18 +1,15 @@
 """Trigger verdicts as saved evidence, and whether saved evidence still holds."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import Evidence, Saved, evidence_about, has_evidence
-from skillgauge.trigger.verdict import CaseResult, SkillResult
 
 
 def content_keys(target: Target, suite: Suite) -> dict[Skill, str]:
@@ -26,33 +23,6 @@ def content_keys(target: Target, suite: Suite) -> dict[Skill, str]:
 
 def siblings_key(group: Group) -> str:
     return digest(sorted((skill.listed_name, skill.listing_text) for skill in group.skills))
-
-
-def evidence_data(result: SkillResult) -> Json:
-    """Return what scoring needs of a skill's result. `lost_to` counts its positive cases by who took them."""
-    skill = result.skill
-    failed = [one for one in result.results if one.status_for(skill) == "fail"]
-    takers = Counter(taker.identity for one in failed if one.is_positive_for(skill) for taker in one.takers)
-    return {
-        "passed": result.status == "pass",
-        "threshold": result.threshold,
-        "cases": vars(result.cases),
-        "positives": vars(result.positives),
-        "lost_to": dict(takers),
-        "failures": [_failure(one, skill) for one in failed],
-    }
-
-
-def _failure(result: CaseResult, skill: Skill) -> Json:
-    case = result.case
-    return {
-        "prompt": case.prompt,
-        "missed": result.is_positive_for(skill),
-        "taken_from": case.skill.identity if case.skill and case.skill is not skill else None,
-        "fired": [one.name if isinstance(one, Skill) else one for one in result.fired],
-        "file": str(case.file),
-        "line": case.line,
-    }
 
 
 def saved_triggers(store: Store, target: Target) -> dict[Skill, Saved]:
@@ -82,6 +52,8 @@ def saved_triggers(store: Store, target: Target) -> dict[Skill, Saved]:
 
 def _present_keys(target: Target, files: tuple[str, ...]) -> dict[Skill, str]:
     """Case files that are gone or broken match no evidence. The commands that run cases report the fault."""
+    from skillgauge.cases.load import load_suite
+
     try:
         return content_keys(target, load_suite(target, [Path(file) for file in files]))
     except BadInput:

@@ -1,19 +1,21 @@
 """The whole of a trigger run: plan, measure, save the evidence, and return the record."""
 
+from collections import Counter
+
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.skill import Skill, Target
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 from skillgauge.settings.schemas import Json, new_record
 from skillgauge.store.evidence import Evidence, save_evidence
-from skillgauge.trigger.evidence import content_keys, evidence_data, siblings_key
+from skillgauge.trigger.evidence import content_keys, siblings_key
 from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import Plan, plan_triggers
 from skillgauge.trigger.record import trigger_record
-from skillgauge.trigger.verdict import SkillResult, by_skill
+from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
 
 HOW_TO_ADD_CASES = "Write evals/cases.tsv, with `prompt<TAB>skill` or `prompt<TAB>none` on each line"
 
@@ -57,8 +59,35 @@ def _save_verdicts(plan: Plan, skills: list[SkillResult]) -> None:
             kind="trigger",
             skill=skill.identity,
             content_key=keys[skill],
-            data=evidence_data(result) | context,
+            data=_evidence_data(result) | context,
             measured_at=min(reused_at, default=""),
             **plan.run.setup,
         )
         save_evidence(plan.run.store, plan.run.id, evidence)
+
+
+def _evidence_data(result: SkillResult) -> Json:
+    """Return what scoring needs of a skill's result. `lost_to` counts its positive cases by who took them."""
+    skill = result.skill
+    failed = [one for one in result.results if one.status_for(skill) == "fail"]
+    takers = Counter(taker.identity for one in failed if one.is_positive_for(skill) for taker in one.takers)
+    return {
+        "passed": result.status == "pass",
+        "threshold": result.threshold,
+        "cases": vars(result.cases),
+        "positives": vars(result.positives),
+        "lost_to": dict(takers),
+        "failures": [_failure(one, skill) for one in failed],
+    }
+
+
+def _failure(result: CaseResult, skill: Skill) -> Json:
+    case = result.case
+    return {
+        "prompt": case.prompt,
+        "missed": result.is_positive_for(skill),
+        "taken_from": case.skill.identity if case.skill and case.skill is not skill else None,
+        "fired": [one.name if isinstance(one, Skill) else one for one in result.fired],
+        "file": str(case.file),
+        "line": case.line,
+    }

@@ -8,7 +8,7 @@ from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.schemas import Json
 from skillgauge.stats.rates import wilson
 from skillgauge.trigger.plan import Plan
-from skillgauge.trigger.verdict import CaseResult, SkillResult, Tally, by_skill, suite_verdict, worst
+from skillgauge.trigger.verdict import LEAST_RECALL, CaseResult, SkillResult, Tally, by_skill, suite_verdict, worst
 
 NONE = "none"
 
@@ -38,6 +38,7 @@ def trigger_record(plan: Plan, results: Sequence[CaseResult], skills: Sequence[S
         if plan.skipped and not cases
         else suite_verdict(suite, skills, threshold),
         "threshold": threshold,
+        "least_recall": LEAST_RECALL,
         "summary": {
             "cases": suite.total,
             **vars(suite),
