@@ -137,8 +137,8 @@ def _add_skills(page: Page, record: Json) -> None:
         page.table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows)
         page.gap()
         page.say(
-            f"A skill needs {record['threshold']:.0%} of its cases and {record['least_recall']:.0%} of its positive ones, each "
-            "by majority. The rates count each case's first trial, with a 95% interval from five cases up."
+            f"A skill needs {record['threshold']:.0%} of its cases and {record['least_recall']:.0%} of its positive "
+            "ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up."
         )
     if untested and rows:
         page.say(f"No positive case ran for {listed(untested)}.")

@@ -1,0 +1,1 @@
+"""Results: does a skill beat no skill?"""
