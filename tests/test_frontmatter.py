@@ -2,13 +2,15 @@
 
 import html
 import json
+from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillgauge.catalog.discover import discover
-from skillgauge.catalog.frontmatter import parse_frontmatter
+from skillgauge.catalog.frontmatter import _read_fields, parse_frontmatter
+from skillgauge.catalog.simple_yaml import simple_mapping
 from workshop import make_plugin, write
 
 VALUES = [
@@ -115,3 +117,51 @@ def test_a_quoted_description_is_read_back(text):
     assert parse_frontmatter(f"---\ndescription: {json.dumps(text, ensure_ascii=False)}\n---\n").fields == {
         "description": text
     }
+
+
+SIMPLE = (
+    'name: a\ndescription: >-\n  b: c\n  # d\n\nnote: "e # f"\nmetadata:\n  on: true\n  g: |\n    h\n    i\nv: 1.0.0\n'
+)
+SLIPS = [*PIECES, *" \n:->+'\0\r\xa0\u2028\ufeff", " #", "\n  ", "\n   ", "1", "e5", "null", "True", "...", "k: ", "😀"]
+WORDS = st.sampled_from(["a", "b c", "日本", "true", "False", "null", "12", "1e3", "0x1F", "1.2.3", "_", "a:b", "a#b"])
+
+
+@st.composite
+def nearly_simple(draw):
+    """Frontmatter in the simple forms, with up to two slips."""
+    forms = ("{}: {}\n", '{}: "{}"\n', "{}: >\n  {}\n  {}\n", "{}: |-\n  {}\n  {}\n\n", "{}:\n  {}: {}\n")
+    entry = st.builds(str.format, st.sampled_from(forms), st.sampled_from(["a", "b-c", "d"]) | WORDS, WORDS, WORDS)
+    source = draw(st.just(SIMPLE) | st.lists(entry, min_size=1, max_size=3).map("".join))
+    for slip in draw(st.lists(st.sampled_from(SLIPS), max_size=2)):
+        at = draw(st.integers(0, len(source)))
+        source = source[:at] + slip + source[at + draw(st.integers(0, 1)) :]
+    return source
+
+
+def test_simple_frontmatter_needs_no_yaml_parser():
+    assert simple_mapping(SIMPLE) == {
+        "name": "a",
+        "description": "b: c # d",
+        "note": "e # f",
+        "metadata": {"on": True, "g": "h\ni\n"},
+        "v": "1.0.0",
+    }
+
+
+def assert_both_readers_agree(source):
+    if (fields := simple_mapping(source)) is not None:
+        with patch("skillgauge.catalog.frontmatter.simple_mapping", return_value=None):
+            state, full, _ = _read_fields(source)
+        assert (state, repr(full)) == ("valid", repr(fields))  # repr tells True from 1, and shows the keys' order
+
+
+@settings(max_examples=500)
+@given(nearly_simple())
+def test_the_simple_reader_agrees_with_the_full_one(source):
+    assert_both_readers_agree(source)
+
+
+def test_the_readers_agree_after_any_one_slip():
+    for at in range(len(SIMPLE)):
+        for slip in SLIPS:
+            assert_both_readers_agree(SIMPLE[:at] + slip + SIMPLE[at:])

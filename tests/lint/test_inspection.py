@@ -170,8 +170,21 @@ def test_work_is_spread_over_children_and_a_dead_childs_share_is_redone(monkeypa
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1, 2})
     monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)
     parent, items = os.getpid(), range(500)
-    assert len(set(parallel.map_on_cores(lambda item: os.getpid(), items))) == 3
-    assert parallel.map_on_cores(lambda item: item if os.getpid() == parent else os._exit(1), items) == list(items)
+    began, announce = os.pipe()
+
+    def mapped(work):
+        with parallel.map_on_cores(lambda item: os.write(announce, b".") and work(item), items) as results:
+            os.read(began, 1)  # a child starts without waiting for the parent
+            done = results()
+        os.read(began, 4096)
+        return done
+
+    done = mapped(lambda item: (item, os.getpid()))
+    assert [item for item, _ in done] == list(items)
+    assert {worker for _, worker in done} - {parent}
+    assert mapped(lambda item: item if os.getpid() == parent else os._exit(1)) == list(items)
+    os.close(began)
+    os.close(announce)
 
 
 def test_the_validator_adds_nothing_to_a_sound_plugin(findings):

@@ -1,6 +1,6 @@
 import pytest
 
-from skillgauge.lint.levels import apply_levels
+from skillgauge.lint.levels import apply_levels, configured_levels
 from skillgauge.settings.config import load_config
 from skillgauge.settings.errors import BadInput
 from workshop import make_skill, write
@@ -13,7 +13,8 @@ def shown(plugin, findings):
 
     def shown(settings):
         write(plugin / "skillgauge.yaml", settings)
-        return [(one.file.parent.name, one.rule, one.severity) for one in apply_levels(findings(), load_config(plugin))]
+        level_of = configured_levels(load_config(plugin))
+        return [(one.file.parent.name, one.rule, one.severity) for one in apply_levels(findings(), level_of)]
 
     return shown
 

@@ -183,6 +183,7 @@ class _Layout:
         self._known = known
         self._offered = cache(self._read_offered)
         self._around = cache(self._read_around)
+        self._enclosing = cache(self._roots_inside)
         self._nesting = cache(self._read_nesting)
 
     def place(self, folder: Path) -> _Place:
@@ -191,7 +192,7 @@ class _Layout:
         is_root = folder == self.root or os.path.isdir(f"{folder}/.claude-plugin") or folder in self._offered(parent)
         around = self._around(folder if is_root else parent)
         owner = next((plugin for plugin in around if plugin.loads(folder)), None)
-        enclosing = [plugin.root for plugin in around if plugin.root.is_relative_to(self.root)]
+        enclosing = self._enclosing(around)
         if owner:
             return _Place(home=owner, stray=not owner.marketplace and any(root != owner.root for root in enclosing))
         if _is_skills_folder(parent):
@@ -201,6 +202,9 @@ class _Layout:
         if nested := self._nesting(parent):
             return nested
         return _Place(home=parent, stray=bool(enclosing))
+
+    def _roots_inside(self, plugins: tuple[Plugin, ...]) -> list[Path]:
+        return [plugin.root for plugin in plugins if plugin.root.is_relative_to(self.root)]
 
     def _read_nesting(self, parent: Path) -> _Place | None:
         """Return the place of a skill that lies too deep in a skills folder for Claude Code to find it."""

@@ -1,14 +1,14 @@
 """Changing part of a Markdown file while every other byte stays as it was."""
 
 import json
-import re
 from collections.abc import Iterable
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.patterns import regex
 from skillgauge.settings.errors import BadInput
 
 # What YAML may not hold unescaped, and `---`, where Claude Code would end the frontmatter.
-_NEEDS_ESCAPE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)-")
+_NEEDS_ESCAPE = regex(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)-")
 _BOM = "\ufeff"
 
 Splice = tuple[int, int, str]

@@ -12,17 +12,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from skillgauge.catalog.patterns import regex
+from skillgauge.catalog.simple_yaml import simple_mapping
 from skillgauge.settings.yaml_text import YamlError, YamlTooLarge, load_yaml
 
 MAX_FRONTMATTER_BYTES = 64 * 1024
 
-_OPENING = re.compile(r"---[ \t]*\n")
-_TOP_LEVEL_KEY = re.compile(r"""^["']?([^\s:#"'-][^:\n"']*?)["']?[ \t]*:(?=\s|$)""", re.MULTILINE)
-_ONE_LINE_VALUE = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
-_AWKWARD = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
-_INDENTING_TABS = re.compile(r"^\t+", re.MULTILINE)
+_OPENING = regex(r"---[ \t]*\n")
+_CLOSING = regex(r"---[ \t]*\n?")
+_TOP_LEVEL_KEY = regex(r"""^["']?([^\s:#"'-][^:\n"']*?)["']?[ \t]*:(?=\s|$)""", re.MULTILINE)
+_ONE_LINE_VALUE = regex(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
+_AWKWARD = regex(r"[{}\[\]*&#!|>%@`]|: ")
+_INDENTING_TABS = regex(r"^\t+", re.MULTILINE)
 # libyaml refuses these, or takes them for line ends. Claude Code lists them as spaces.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
+_CONTROL_CHARACTERS = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
 
 State = Literal["valid", "repaired", "broken", "too-large", "unclosed", "missing"]
 
@@ -36,12 +39,18 @@ class Frontmatter:
     """
 
     state: State
-    body: str
+    whole: str = field(repr=False)
+    body_start: int = 0
     body_line: int = 1
     source: str = ""
     fields: Mapping[str, object] = field(default_factory=dict)
     problem: str = ""
     problem_line: int = 1
+
+    @property
+    def body(self) -> str:
+        """Cut from `whole` each time, so that a large catalog does not hold every text twice."""
+        return self.whole[self.body_start :]
 
     @cached_property
     def key_lines(self) -> list[tuple[str, int]]:
@@ -55,7 +64,7 @@ class Frontmatter:
 
     def text(self, key: str) -> str:
         """Return a field as Claude Code turns it into text, or "" when it is absent or a mapping."""
-        return _as_text(self.fields.get(key)).strip()
+        return _as_text(self.fields[key]).strip() if key in self.fields else ""
 
     def flag(self, key: str) -> bool | None:
         """Return a boolean field, or None when it is absent or in no spelling that Claude Code knows."""
@@ -67,19 +76,19 @@ def parse_frontmatter(text: str) -> Frontmatter:
     """Split text that has LF line ends and no byte-order mark. It never raises: `state` tells how it went."""
     opening = _OPENING.match(text)
     if not opening:
-        return Frontmatter(state="missing", body=text)
-    end = text.find("---", opening.end())
-    if end < 0:
-        return Frontmatter(state="unclosed", body=text)
-    source = text[opening.end() : end]
-    body = text[end + 3 :].lstrip(" \t").removeprefix("\n")
+        return Frontmatter(state="missing", whole=text)
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        return Frontmatter(state="unclosed", whole=text)
+    source = text[opening.end() : closing.start()]
     state, fields, error = _read_fields(source)
     return Frontmatter(
         state=state,
         source=source,
         fields=fields,
-        body=body,
-        body_line=text.count("\n", 0, len(text) - len(body)) + 1,
+        whole=text,
+        body_start=closing.end(),
+        body_line=text.count("\n", 0, closing.end()) + 1,
         problem=str(error or ""),
         problem_line=error.line + 1 if error else 1,
     )
@@ -88,6 +97,8 @@ def parse_frontmatter(text: str) -> Frontmatter:
 def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | None]:
     if len(source.encode(errors="replace")) > MAX_FRONTMATTER_BYTES:
         return "too-large", {}, YamlTooLarge("it is over the limit of 64 KB")
+    if fields := simple_mapping(source):
+        return "valid", fields, None
     source = _CONTROL_CHARACTERS.sub(" ", source)
     first_error = None
     while True:
@@ -122,8 +133,8 @@ def _wrapped_at_margin(key: str, source: str) -> int | None:
     return source.count("\n", 0, margin.end()) + 1 if margin else None
 
 
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'""", re.DOTALL)
-_AT_MARGIN = re.compile(r"\n(?=\S)")
+_QUOTED = regex(r""""(?:[^"\\]++|\\.)*+"|'(?:[^']++|'')*+'""", re.DOTALL)
+_AT_MARGIN = regex(r"\n(?=\S)")
 
 
 def _quoted(line: re.Match[str]) -> str:

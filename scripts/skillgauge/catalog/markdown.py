@@ -11,23 +11,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from skillgauge.catalog.patterns import regex
+
 SHELLS = frozenset({"bash", "sh", "shell", "zsh", "console", "shellsession"})
 PROSE_LANGUAGES = frozenset({"", "text", "txt", "plaintext", "markdown", "md", "mdx"})
 
 # Only blocks are wanted, so inline markup is blanked: it makes most of the events. So is `<`, since Claude reads a
 # fence inside <example> tags as a fence, where CommonMark sees raw HTML.
 _BLOCKS_ONLY = bytes.maketrans(b"*_[]<&\\\r", b"+xxxxxx ")
-_FENCE_LINE = re.compile(r"(````*)(.*)")
-_INNER_FENCE = re.compile(r"(````*+).*?\n {0,3}\1[a-z]", re.DOTALL)
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
-_LINK = re.compile(
+_FENCE_LINE = regex(r"(````*)(.*)")
+_INNER_FENCE = regex(r"(````*+).*?\n {0,3}\1[a-z]", re.DOTALL)
+_CODE_SPAN = regex(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
+_LINK = regex(
     r"""\](?:\((?!#|https?:) ?(?:<([^<>\n]{1,300})>|((?:[^\s()]|\([^\s()]{0,50}\)){1,300}+))(?:\)| ["')])"""
     r"""|: +<?(?!#|https?:)(?P<defined>[^\s<>]{1,300}+)>?(?: +["'(].{0,300})?$)""",
     re.MULTILINE,
 )
-_LABEL = re.compile(r" {0,3}\[[^\]^]+")
+_LABEL = regex(r" {0,3}\[[^\]^]+")
 _NEARBY_CHARS = 500
-_HEADING_LINE = re.compile(r"#{1,6} +(.{0,200})")
+_HEADING_LINE = regex(r"#{1,6} +(.{0,200})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +70,9 @@ class Markdown:
 
     def around(self, offset: int) -> tuple[str, str]:
         """Return the line's text before and from an offset, each cut to a few hundred characters."""
-        before = self.text[max(0, offset - _NEARBY_CHARS) : offset]
-        return before.rpartition("\n")[2], self.text[offset : offset + _NEARBY_CHARS].partition("\n")[0]
+        text, earliest, latest = self.text, max(0, offset - _NEARBY_CHARS), offset + _NEARBY_CHARS
+        start, end = text.rfind("\n", earliest, offset) + 1, text.find("\n", offset, latest)
+        return text[start or earliest : offset], text[offset : latest if end < 0 else end]
 
     def block_at(self, offset: int) -> CodeBlock | None:
         """Return the code block that an offset lies in."""

@@ -1,26 +1,26 @@
 """A skill's reference files, and whether a text names them."""
 
 import os
-import re
 import unicodedata
 from itertools import islice
 
 from skillgauge.catalog.markdown import occurrences
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 
 REFERENCE_FOLDERS = ("references/", "reference/", "refs/")
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".MD")
-_OTHER_FOLDER = re.compile(
+_OTHER_FOLDER = regex(
     r"(?:evals?|evaluations|tests?|testdata|scripts|outputs?|[^/]*-workspace)/|(?:.*/)?(?:assets|templates?|fixtures)/"
     r"|(?:.*/)?\."
 )
-_OTHER_FILE = re.compile(
+_OTHER_FILE = regex(
     r"(?:readme|licen[cs]e|changelog|copying)(?:[._-].*)?|(?:.*[._-])?(?:template|tmpl)|template[._-].*"
     r"|notices?|third.party.(?:notices|licenses)|contributing|code.of.conduct|authors|skill.card|todo"
 )
 _FILES_FOR_PEOPLE = frozenset({"SECURITY", "CLAUDE", "AGENTS", "GEMINI", "HISTORY", "CHANGES", "ATTRIBUTION"})
-_PATH_ENDING = re.compile(r"[A-Za-z0-9_./\\-]*")
+_PATH_ENDING = regex(r"[A-Za-z0-9_./\\-]*")
 _MOST_MENTIONS_TRIED = 200
 
 
@@ -84,4 +84,4 @@ def names_folder(text: str, folder: str) -> bool:
     return any(_WHOLE_FOLDER.match(text, end) for end in islice(ends, _MOST_MENTIONS_TRIED))
 
 
-_WHOLE_FOLDER = re.compile(r"[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])")
+_WHOLE_FOLDER = regex(r"[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])")

@@ -1,12 +1,12 @@
 """A skill, the group that it is listed in, and the target that a command works on."""
 
 import os
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import Plugin, markdown_files
 from skillgauge.settings.config import Config
 from skillgauge.settings.digest import digest
@@ -15,8 +15,8 @@ from skillgauge.settings.files import Unreadable, read_bytes
 SKILL_FILE = "SKILL.md"
 NEVER_SEARCHED = frozenset({".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages"})
 
-_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
-_LINE_BREAKS = re.compile(r"[\n\r\t]+")
+_NOT_IN_A_NAME = regex(r"[^A-Za-z0-9_-]")
+_LINE_BREAKS = regex(r"[\n\r\t][\n\r\t]*")  # a plain first character is searched for faster than a repeat
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -174,10 +174,11 @@ def read_skill(folder: Path, file_name: str, plugin: Plugin | None, misplaced: s
 
 def read_markdown(file: Path | str) -> str:
     """Return a file as Claude Code decodes it, where a byte that is not UTF-8 becomes U+FFFD."""
-    text = read_bytes(file).decode("utf-8-sig", errors="replace")
-    if "\0" in text:
+    data = read_bytes(file)
+    if b"\0" in data:
         raise Unreadable(file, "is binary or UTF-16; save it as UTF-8 text")
-    return text.replace("\r\n", "\n")
+    text = data.decode("utf-8-sig", errors="replace")
+    return text.replace("\r\n", "\n") if b"\r" in data else text
 
 
 def entries(folder: Path | str) -> list[os.DirEntry[str]]:

@@ -6,6 +6,7 @@ from collections import Counter
 from skillgauge.catalog.edit import Splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import Heading, Markdown
+from skillgauge.catalog.patterns import regex
 from skillgauge.lint.wording import language_of
 
 LONG_FILE_LINES = 100
@@ -13,16 +14,16 @@ LONG_FILE_LINES = 100
 _TOP_LINES = 50
 _MOST_HEADINGS = 1000
 _TITLES = {"ja": "目次", "zh": "目录", "ko": "목차", "de": "Inhalt", "no": "Innhold"}
-_TITLE = re.compile(
+_TITLE = regex(
     r"\n(?![ \t])(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+"
     r"(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
     r"|in this (?:file|document|guide|reference)|on this page"
     r"|inhalt(?:sverzeichnis|sübersicht)?|innh[oa]ld(?:sfortegnelse)?"
     r"|目次|もくじ|目[录錄]|索引|목차|차례)[*_ ]*(?:[:：\n<(（]|$)"
 )
-_ITEM = re.compile(r"\n[ >]*(?:[-*+|]|\d+[.)]) +[\[*`]*(?:\d+[.)] )?([^\]*`:|(\n]{2,80})")
-_HEADING_MARKS = re.compile(r"\n#{1,4} +(?:\d+[.)] )?[*`]*([^*`:(\n]{2,80})")
-_INLINE_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+_ITEM = regex(r"\n[ >]*(?:[-*+|]|\d+[.)]) +[\[*`]*(?:\d+[.)] )?([^\]*`:|(\n]{2,80})")
+_HEADING_MARKS = regex(r"\n#{1,4} +(?:\d+[.)] )?[*`]*([^*`:(\n]{2,80})")
+_INLINE_LINK = regex(r"!?\[([^\[\]]*)\]\([^()]*\)")
 
 
 def has_contents(markdown: Markdown) -> bool:
@@ -41,7 +42,7 @@ def has_contents(markdown: Markdown) -> bool:
 def add_contents(text: str) -> Splice | None:
     """Return the insertion that gives a text a table of contents, or None when it has too few or too many headings."""
     front = parse_frontmatter(text)
-    start = len(text) - len(front.body) if front.fields else 0
+    start = front.body_start if front.fields else 0
     markdown = Markdown(text[start:])
     if len(markdown.headings) > _MOST_HEADINGS:
         return None

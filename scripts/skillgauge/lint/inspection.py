@@ -1,23 +1,33 @@
 """Running the rules on a target."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.lint.findings import Finding, Form, Inspection, Overlap
 from skillgauge.lint.overlap import find_overlaps
 from skillgauge.lint.parallel import map_on_cores
+from skillgauge.lint.rules.description import OVERLAP_RULES
 from skillgauge.lint.rules.loading import UNPARSED_RULES, is_parsed
 from skillgauge.lint.rules.raised import RULE_CRASHED
-from skillgauge.lint.rules.registry import GROUP_CHECKS, RULES, SKILL_CHECKS, Problem, SkillCheck
+from skillgauge.lint.rules.registry import GROUP_CHECKS, RULES, SKILL_CHECKS, Problem
 from skillgauge.lint.subject import Subject
 
 STATIC_CRITERIA = ("K10", "K3", "K2", "K5", "K6", "RC", "N1", "N2", "N3", "N4", "N5")
 
 _SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
+_RULE_ORDER = {name: place for place, name in enumerate(RULES)}
 _Checked = TypeVar("_Checked", Subject, Group)
+
+
+class _Fault(NamedTuple):
+    """A finding, what it leaves of its criterion, and the check that gave it."""
+
+    finding: Finding
+    value: float
+    check: str
 
 
 def inspect_target(target: Target, *, validate: bool, portable: bool = False) -> Inspection:
@@ -29,12 +39,24 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
     chosen = set(target.skills)
     groups = [group for group in target.groups if not chosen.isdisjoint(group.skills)]
     checks = {name: check for name, check in SKILL_CHECKS.items() if portable or not RULES[name].portable}
-    overlaps = [one for group in groups for one in find_overlaps(group.skills) if one.a in chosen or one.b in chosen]
-    subject_of = _subject_maker(groups, overlaps)
-    forms = map_on_cores(lambda skill: _form(subject_of(skill), checks), target.skills)
-    shared = (finding for group in groups for finding, _ in _run(GROUP_CHECKS, group, group.root, group.root))
+    late_checks = {name: checks.pop(name) for name in OVERLAP_RULES}
+    siblings = _siblings_by_name(groups)
+
+    def faults_of(skill: Skill) -> list[_Fault]:
+        chosen_checks = checks if is_parsed(skill) else {name: checks[name] for name in UNPARSED_RULES}
+        # Each subject, with its files and their parse, is dropped before the next is made.
+        return _run(chosen_checks, Subject(skill=skill, siblings=siblings[skill]), skill.folder, skill.file)
+
+    with map_on_cores(faults_of, target.skills) as results:
+        overlaps = [one for group in groups for one in find_overlaps(group.skills) if {one.a, one.b} & chosen]
+        shared = [fault.finding for group in groups for fault in _run(GROUP_CHECKS, group, group.root, group.root)]
+        late = {
+            skill: _run(late_checks, Subject(skill=skill, overlaps=its_own), skill.folder, skill.file)
+            for skill, its_own in _by_skill(overlaps).items()
+        }
+        faults = zip(target.skills, results(), strict=True)
     own = Inspection(
-        forms=dict(zip(target.skills, forms, strict=True)),
+        forms={skill: _form(skill, [*early, *late.get(skill, ())]) for skill, early in faults},
         overlaps=tuple(overlaps),
         shared=tuple(dict.fromkeys(shared)),
     )
@@ -45,47 +67,48 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
     return fold_in(run_validator(target, groups), own, target)
 
 
-def _subject_maker(groups: Iterable[Group], overlaps: Iterable[Overlap]) -> Callable[[Skill], Subject]:
-    """Subjects are made one at a time, so that each skill's files and parse are dropped before the next is read."""
+def _siblings_by_name(groups: Iterable[Group]) -> dict[Skill, dict[str, list[Skill]]]:
     siblings_of: dict[Skill, dict[str, list[Skill]]] = {}
     for group in groups:
         by_name: dict[str, list[Skill]] = {}
         for skill in group.skills:
             by_name.setdefault(skill.name, []).append(skill)
             siblings_of[skill] = by_name
+    return siblings_of
+
+
+def _by_skill(overlaps: Iterable[Overlap]) -> dict[Skill, list[Overlap]]:
     overlaps_of: dict[Skill, list[Overlap]] = defaultdict(list)
     for overlap in overlaps:
         overlaps_of[overlap.a].append(overlap)
         overlaps_of[overlap.b].append(overlap)
-    return lambda skill: Subject(skill=skill, siblings=siblings_of[skill], overlaps=overlaps_of.get(skill, ()))
+    return overlaps_of
 
 
-def _form(subject: Subject, checks: Mapping[str, SkillCheck]) -> Form:
-    skill = subject.skill
+def _form(skill: Skill, faults: list[_Fault]) -> Form:
     values = dict.fromkeys(STATIC_CRITERIA, 1.0)
     if not skill.model_invocable:
         del values["K10"]
-    if not is_parsed(skill):
-        checks = {name: checks[name] for name in UNPARSED_RULES}
-    findings = []
-    for finding, value in _run(checks, subject, skill.folder, skill.file):
-        findings.append(finding)
+    for finding, value, _ in faults:
         if finding.criterion in values:
             values[finding.criterion] = min(values[finding.criterion], value)
-    findings.sort(key=lambda finding: (_SEVERITY_ORDER[finding.severity], finding.line or 0))
-    return Form(findings=tuple(findings), values=values)
+    faults.sort(key=lambda one: (_SEVERITY_ORDER[one.finding.severity], one.finding.line or 0, _RULE_ORDER[one.check]))
+    return Form(findings=tuple(fault.finding for fault in faults), values=values)
 
 
 def _run(
     checks: Mapping[str, Callable[[_Checked], Iterable[Problem]]], checked: _Checked, folder: Path, main: Path
-) -> Iterator[tuple[Finding, float]]:
-    """Yield each finding with what it leaves of its criterion. `main` is the file of a problem that names none."""
+) -> list[_Fault]:
+    """`main` is the file of a problem that names none."""
+    faults = []
     for name, check in checks.items():
         try:
             for problem in check(checked):
-                file = folder / problem.file if problem.file else main
+                file = folder / problem.file if problem.file and problem.file != main.name else main
                 finding = RULES[name].finding(message=problem.message, fix=problem.fix, file=file, line=problem.line)
-                yield finding, problem.value
+                faults.append(_Fault(finding, problem.value, name))
         except Exception as error:  # one rule's bug must neither stop the others nor pass for a clean result
             message = f"the rule {name} failed: {type(error).__name__}: {error}"
-            yield RULE_CRASHED.finding(message=message, fix="Report this as a bug in skillgauge", file=main), 0.0
+            finding = RULE_CRASHED.finding(message=message, fix="Report this as a bug in skillgauge", file=main)
+            faults.append(_Fault(finding, 0.0, name))
+    return faults

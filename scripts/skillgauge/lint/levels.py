@@ -12,9 +12,10 @@ from skillgauge.settings.config import CONFIG_NAME, Config
 from skillgauge.settings.files import shown
 
 Level = Severity | Literal["off"]
+LevelOf = Callable[[str, Path], Level | None]
 
 
-def configured_levels(config: Config) -> Callable[[str, Path], Level | None]:
+def configured_levels(config: Config) -> LevelOf:
     """Return a function that gives the level set for a rule in a file, if any. An unknown rule is `BadInput`."""
     file = config.file or Path(CONFIG_NAME).absolute()
     for name in (*config.rule_levels, *(name for _, names in config.ignored_rules for name in names)):
@@ -32,8 +33,7 @@ def configured_levels(config: Config) -> Callable[[str, Path], Level | None]:
     return level_of
 
 
-def apply_levels(findings: Iterable[Finding], config: Config) -> list[Finding]:
+def apply_levels(findings: Iterable[Finding], level_of: LevelOf) -> list[Finding]:
     """Return the findings at their configured levels, less those that are off or ignored."""
-    level_of = configured_levels(config)
     levelled = ((finding, level_of(finding.rule, finding.file)) for finding in findings)
     return [replace(finding, severity=level) if level else finding for finding, level in levelled if level != "off"]

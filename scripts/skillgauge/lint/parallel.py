@@ -1,35 +1,55 @@
 """Spreading work that holds the interpreter lock over the machine's cores."""
 
+import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, TypeVar
 
 _MOST_PROCESSES = 8
 _LEAST_ITEMS_EACH = 150  # about 0.1 s of linting; a fork and the return of its results take a tenth of that
+_SHARES = 256  # so that one byte names a share
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Return `work` of each item, in order. `work` must have no side effects, and its results must pickle.
+@contextmanager
+def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Callable[[], list[Result]]]:
+    """Start `work` on the other cores, and give a function that joins in and returns each item's result, in order.
 
-    Forked children share the parsed skills at no cost, and end by themselves if the parent is killed. Forking is safe
-    only on Linux and with no other thread, so elsewhere this is a plain loop.
+    `work` must have no side effects, and its results must pickle. Forked children share the parsed skills at no cost,
+    and end by themselves if the parent is killed. Forking is safe only on Linux and with no other thread, so
+    elsewhere this is a plain loop.
     """
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     count = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES, len(items) // _LEAST_ITEMS_EACH) if can_fork else 1
     if count < 2:
-        return [work(item) for item in items]
+        yield lambda: [work(item) for item in items]
+        return
     import pickle
 
-    shares = [items[at::count] for at in range(count)]
+    def take_shares() -> dict[int, Result]:
+        shares = (byte[0] for byte in iter(lambda: os.read(queue, 1), b""))
+        return {at: work(items[at]) for share in shares for at in range(share, len(items), _SHARES)}
+
+    def results() -> list[Result]:
+        done = take_shares()
+        for pipe in pipes:
+            with suppress(EOFError, pickle.UnpicklingError):  # the child died, so its work is done again below
+                done |= pickle.load(pipe)
+        return [done[at] if at in done else work(item) for at, item in enumerate(items)]
+
     with ExitStack() as cleanup:
+        queue, filling = os.pipe()
+        cleanup.callback(os.close, queue)
+        os.write(filling, bytes(range(_SHARES)))
+        os.close(filling)
+        gc.freeze()  # a collection writes to every object, which would copy each page that the processes share
         pipes: list[BinaryIO] = []
-        for share in shares[1:]:
+        for _ in range(count - 1):
             reading, writing = os.pipe()
             pipes.append(open(reading, "rb"))  # noqa: SIM115 - closed by `cleanup`, before the wait for its child
             with open(writing, "wb") as outlet:
@@ -37,16 +57,11 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
                     try:
                         for pipe in pipes:
                             pipe.close()
-                        pickle.dump([work(item) for item in share], outlet)
+                        pickle.dump(take_shares(), outlet)
                         outlet.flush()
                     finally:
                         os._exit(0)
             cleanup.callback(os.waitpid, child, 0)
             cleanup.enter_context(pipes[-1])
-        done = [[work(item) for item in shares[0]]]
-        for share, pipe in zip(shares[1:], pipes, strict=True):
-            try:
-                done.append(pickle.load(pipe))
-            except (EOFError, pickle.UnpicklingError):  # the child died, so its error is raised here
-                done.append([work(item) for item in share])
-    return [done[at % count][at // count] for at in range(len(items))]
+        cleanup.callback(os.read, queue, _SHARES)  # after an interruption, leave the children nothing more to do
+        yield results

@@ -12,46 +12,45 @@ from dataclasses import dataclass
 from itertools import islice
 
 from skillgauge.catalog.markdown import SHELLS, Markdown
+from skillgauge.catalog.patterns import regex
 from skillgauge.lint.subject import Page, Subject
-from skillgauge.settings.files import upwards
 
 _BUNDLED_FOLDERS = ("references", "scripts", "assets")
 _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"
 _MOST_TRIED = 500
-_MENTIONS_IN_A_SKILL_ON_SKILLS = 8
 
 # Anchored on the slash, since one literal character is by far the fastest thing to search for.
-_AFTER_A_PREFIX = re.compile(
+_AFTER_A_PREFIX = regex(
     r"/(?<=[s}]/)(?:(?<=(references)/)|(?<=(scripts)/)|(?<=(assets)/)"
     r"|(?<=(\$\{CLAUDE_SKILL_DIR\})/)|(?<=(\$\{CLAUDE_PLUGIN_ROOT\})/))"
 )
-_FILE_PATH = re.compile(r"[\w./@+-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/*<{$\[-]|\.[\w*<{])")
-_CONTINUES_A_PATH = re.compile(r"[A-Za-z0-9_./\\>}*~$-]")
-_NOT_A_LOCAL_FILE = re.compile(r"^[#/~@]|[:<>{}$*|…\[\"']|\.\.\.|^www\.|^[\w-]+\.(?:com|org|net|io|dev)\b")
-_HAS_FILE_ENDING = re.compile(r"(?:\.[A-Za-z][A-Za-z0-9]{0,7}|/)$")
-_PLACEHOLDER = re.compile(r"(?i:path/to|(?<![a-z])(?:foo|bar|baz|xxx+|your|my|filename)(?![a-z]))|YYYY|NNN|XX")
-_NOT_A_POINTER = re.compile(
+_FILE_PATH = regex(r"[\w./@+-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/*<{$\[-]|\.[\w*<{])")
+_CONTINUES_A_PATH = regex(r"[A-Za-z0-9_./\\>}*~$-]")
+_NOT_A_LOCAL_FILE = regex(r"^[#/~@]|[:<>{}$*|…\[\"']|\.\.\.|^www\.|^[\w-]+\.(?:com|org|net|io|dev)\b")
+_HAS_FILE_ENDING = regex(r"(?:\.[A-Za-z][A-Za-z0-9]{0,7}|/)$")
+_PLACEHOLDER = regex(r"(?i:path/to|(?<![a-z])(?:foo|bar|baz|xxx+|your|my|filename)(?![a-z]))|YYYY|NNN|XX")
+_NOT_A_POINTER = regex(
     r"(?i)\bexamples?\W{0,3}:|\b(?:for example|for instance|e\.g\.|such as|would|could|might|if (?:it |there|present)"
     r"|z\. ?b\.|f\.eks)|例如|例えば|比如|例[:：]|예:"
 )
-_MAKES_THE_FILE = re.compile(
+_MAKES_THE_FILE = regex(
     r"(?i)\b(?:creat|writ|sav|generat|add|mov|put|stor|output|produc|renam|copy|never|not|don't)(?:e|es|s|ed|ing)?\b"
     r"(?:[^.;]|\.\w){0,60}$|(?:创建|生成|写入|保存|输出)[^。]{0,30}$"
 )
-_SENDS_TO_THE_FILE = re.compile(
+_SENDS_TO_THE_FILE = regex(
     r"(?i)(?<!not )(?<!n't )(?<!never )\b(?:read|see|consult|load|follow|run|refer to|open|check|us(?:e|ing)|per)\b"
     r"[^.;]{0,16}(?:\./)?$"
 )
-_MAKES_THE_FILE_AFTER = re.compile(r"`? ?(?:[をにへ].{0,6}(?:作成|生成|保存|出力|書)|[을를에].{0,6}(?:생성|저장|작성))")
-_USES_THE_FILE = re.compile(
+_MAKES_THE_FILE_AFTER = regex(r"`? ?(?:[をにへ].{0,6}(?:作成|生成|保存|出力|書)|[을를에].{0,6}(?:생성|저장|작성))")
+_USES_THE_FILE = regex(
     r"(?i)(?:\b(?:run|execute|call|use|bundled|python3?|bash|sh|node|führe|kjør)|运行|执行)"
     r"(?: the)?(?: script)?[ :`./]*$"
 )
-_OTHER_SKILL = re.compile(r"[ `(]/[a-z][\w-]*:[a-z][\w-]*")
-_EXAMPLE_HEADING = re.compile(r"(?i)^(?:\W*(?:bad|good|wrong)\b|.*\b(?:example|template|sample|mistake)\b)|例$")
-_BACKSLASH_RUN = re.compile(r"\\[\w.-]{1,100}+(?:[\\/]{1,2}[\w.-]{1,100}+){0,10}+")
-_PATH_START = re.compile(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
-_WINDOWS = re.compile(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
+_OTHER_SKILL = regex(r"[ `(]/[a-z][\w-]*:[a-z][\w-]*")
+_EXAMPLE_HEADING = regex(r"(?i)^(?:\W*(?:bad|good|wrong)\b|.*\b(?:example|template|sample|mistake)\b)|例$")
+_BACKSLASH_RUN = regex(r"\\[\w.-]{1,100}+(?:[\\/]{1,2}[\w.-]{1,100}+){0,10}+")
+_PATH_START = regex(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
+_WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,8 +113,7 @@ def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
     markdown, offset, written = mention.page.markdown, mention.offset, mention.written
     before, after = markdown.around(offset)
     after = after[len(written) :]
-    is_made = _MAKES_THE_FILE.search(before[-80:]) and not _SENDS_TO_THE_FILE.search(before[-40:])
-    if is_made or _MAKES_THE_FILE_AFTER.match(after) or after.startswith(("](", "`](")):
+    if _MAKES_THE_FILE_AFTER.match(after) or after.startswith(("](", "`](")):
         return False
     folder = written.partition("/")[0]
     if written.startswith(_PLUGIN_ROOT):
@@ -127,18 +125,19 @@ def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
     block = markdown.block_at(offset)
     if not (in_code_too and block.language in SHELLS if block else markdown.in_prose(offset)):
         return False
-    return not _is_example(markdown, offset) and (
-        written[0] == "$" or not _lies_elsewhere(subject, written, before + after)
-    )
+    is_made = _MAKES_THE_FILE.search(before[-80:]) and not _SENDS_TO_THE_FILE.search(before[-40:])
+    if is_made or _is_example(markdown, offset):
+        return False
+    return written[0] == "$" or not _lies_elsewhere(subject, written, before + after)
 
 
 def _reads_as_own(subject: Subject, folder: str, before: str, after: str) -> bool:
     """Tell whether a relative path means the skill's folder, and not the user's project or some other skill."""
-    teaches_skills = subject.body.markdown.text.count("SKILL.md") >= _MENTIONS_IN_A_SKILL_ON_SKILLS
-    if teaches_skills or _OTHER_SKILL.search(before):
+    if subject.teaches_skills or _OTHER_SKILL.search(before):
         return False
-    is_used = _USES_THE_FILE.search(before) or any(verb in after[:30] for verb in ("を実行", "실행"))
-    return folder in subject.folders or folder == "references" or bool(is_used)
+    if folder in subject.folders or folder == "references":
+        return True
+    return bool(_USES_THE_FILE.search(before)) or any(verb in after[:30] for verb in ("を実行", "실행"))
 
 
 def _lies_elsewhere(subject: Subject, path: str, line: str) -> bool:
@@ -146,7 +145,7 @@ def _lies_elsewhere(subject: Subject, path: str, line: str) -> bool:
     siblings = (
         subject.siblings[word][0].folder for word in re.findall(r"[a-z0-9-]+", line) if word in subject.siblings
     )
-    return any(os.path.exists(f"{folder}/{path}") for folder in (*upwards(subject.skill.folder), *siblings))
+    return any(os.path.exists(f"{folder}/{path}") for folder in (*subject.surroundings, *siblings))
 
 
 def _is_example(markdown: Markdown, offset: int) -> bool:

@@ -9,10 +9,11 @@ from skillgauge.catalog.markdown import Markdown, count_lines
 from skillgauge.catalog.references import names_file, names_folder, reference_files
 from skillgauge.catalog.skill import Skill, read_markdown
 from skillgauge.lint.findings import Overlap
-from skillgauge.settings.files import Unreadable
+from skillgauge.settings.files import Unreadable, upwards
 
 # Rules read this much of a text, which bounds the time that any file can take.
 MAX_CHECKED_CHARS = 256 * 1024
+_MENTIONS_IN_A_SKILL_ON_SKILLS = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -58,6 +59,10 @@ class Subject:
         return [path for path in paths if not (path in stems and any(m.format(stems[path]) in text for m in marks))]
 
     @cached_property
+    def teaches_skills(self) -> bool:
+        return self.body.markdown.text.count("SKILL.md") >= _MENTIONS_IN_A_SKILL_ON_SKILLS
+
+    @cached_property
     def files(self) -> frozenset[str]:
         return frozenset((*self.skill.files, self.skill.file_name))
 
@@ -65,6 +70,11 @@ class Subject:
     def folders(self) -> frozenset[str]:
         """The folders at the top of the skill."""
         return frozenset(path.partition("/")[0] for path in self.skill.files if "/" in path)
+
+    @cached_property
+    def surroundings(self) -> tuple[str, ...]:
+        """The skill's folder and those above it in its repository."""
+        return tuple(map(str, upwards(self.skill.folder)))
 
     @cached_property
     def _named_folders(self) -> frozenset[str]:

@@ -7,6 +7,8 @@ import re
 import string
 from collections import Counter
 
+from skillgauge.catalog.patterns import regex
+
 WHEN_TEMPLATES = {
     "en": "Use when the user ...",
     "ja": "…ときに使う",
@@ -32,12 +34,12 @@ for _code, _words in _FUNCTION_WORDS.items():
     for _word in _words.split():
         _LANGUAGES_OF.setdefault(_word, []).append(_code)
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = regex(r"[^\W\d_]+")
 _SCRIPTS = (("ja", "[ぁ-ヿ]"), ("ko", "[가-힣]"), ("zh", "[一-鿿]"))
-_NOT_LATIN = re.compile(r"[^\W\x00-\u024f]")
-_QUOTED = re.compile(
+_NOT_LATIN = regex(r"[^\W\x00-\u024f]")
+_QUOTED = regex(
     r""""[^"]{0,300}"|“[^”]{0,300}”|„[^“”]{0,300}[“”]|«[^»]{0,300}»|「[^」]{0,300}」|『[^』]{0,300}』|`[^`]{0,300}`"""
-    r"|‘[^‘]{0,300}’|(?<!\w)'(?:[^']|(?<=\w)'(?=\w)){0,300}'(?!\w)"
+    r"|‘[^‘]{0,300}’|'(?<!\w')(?:[^']|(?<=\w)'(?=\w)){0,300}'(?!\w)"
 )
 
 # These patterns are compiled on first use, since most runs need only the English ones.
@@ -128,10 +130,11 @@ def says_what(description: str) -> bool:
 
 def personal_phrase(description: str, body: str) -> str | None:
     """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
-    words = set(description.lower().encode("ascii", "replace").translate(_TO_SPACES).decode().split())
+    unquoted = _QUOTED.sub('""', description)
+    words = set(unquoted.lower().encode("ascii", "replace").translate(_TO_SPACES).decode().split())
     for language, pronouns in _PRONOUNS.items():
-        if words.intersection(pronouns) if pronouns[0].isascii() else any(map(description.__contains__, pronouns)):
-            found = re.search(_PERSON[language], _QUOTED.sub('""', description), re.IGNORECASE)
+        if words.intersection(pronouns) if pronouns[0].isascii() else any(map(unquoted.__contains__, pronouns)):
+            found = re.search(_PERSON[language], unquoted, re.IGNORECASE)
             if found and language_of(description, body) == language:
                 return found[0].lstrip(".!?;。！ ")
     return None

@@ -1,7 +1,6 @@
 """`lint` and `score`, which call no model."""
 
 from skillgauge.catalog.skill import Target
-from skillgauge.lint.fix import plan_fixes
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.lint.rules import all_rules
 from skillgauge.score.record import Gate, lint_record, score_record
@@ -10,6 +9,8 @@ from skillgauge.store.database import Store
 
 
 def lint(target: Target, gate: Gate, *, validate: bool, portable: bool) -> Json:
+    from skillgauge.lint.fix import plan_fixes
+
     inspection = inspect_target(target, validate=validate, portable=portable)
     if gate.baseline and gate.baseline.update:
         with Store(create=False) as store:

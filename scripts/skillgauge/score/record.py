@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.findings import Finding, Inspection, Overlap, Severity
-from skillgauge.lint.levels import apply_levels
+from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
 from skillgauge.score.baseline import Baseline
 from skillgauge.score.saved_reviews import saved_reviews
 from skillgauge.score.scorecard import Scorecard
@@ -29,8 +29,9 @@ class Gate:
 
 def lint_record(target: Target, inspection: Inspection, gate: Gate) -> Json:
     """Return the findings of a target, worst first within each file."""
-    by_skill = {skill: _rows(form.findings, target) for skill, form in inspection.forms.items()}
-    shared = _rows(inspection.shared, target)
+    level_of = configured_levels(target.config)
+    by_skill = {skill: _rows(form.findings, level_of) for skill, form in inspection.forms.items()}
+    shared = _rows(inspection.shared, level_of)
     _hold_against(gate, [*(row for rows in by_skill.values() for row in rows), *shared])
     findings = [row | {"skill": skill.name} for skill, rows in by_skill.items() for row in rows]
     findings += [row | {"skill": None} for row in shared]
@@ -51,12 +52,13 @@ def score_record(
     """Score a target from its form and saved evidence. `findings` holds those that belong to no one skill."""
     triggers, reviews = saved_triggers(store, target), saved_reviews(store, target)
     setup = setup or latest_setup(store)
+    level_of = configured_levels(target.config)
     skills: list[Json] = []
     for skill, form in inspection.forms.items():
         trigger = triggers.get(skill) if skill.model_invocable else None
         card = Scorecard(skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setup)
-        skills.append(card.row() | {"findings": _rows(card.findings, target)})
-    shared = _rows(inspection.shared, target)
+        skills.append(card.row() | {"findings": _rows(card.findings, level_of)})
+    shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:
         gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])
     findings = [*(finding for row in skills for finding in row["findings"]), *shared]
@@ -83,8 +85,8 @@ def score_record(
     }
 
 
-def _rows(findings: Iterable[Finding], target: Target) -> list[Json]:
-    rows = [vars(one) | {"file": str(one.file), "known": False} for one in apply_levels(findings, target.config)]
+def _rows(findings: Iterable[Finding], level_of: LevelOf) -> list[Json]:
+    rows = [vars(one) | {"file": str(one.file), "known": False} for one in apply_levels(findings, level_of)]
     return sorted(rows, key=lambda row: (row["file"], SEVERITIES.index(row["severity"]), row["line"] or 0))
 
 

@@ -1,9 +1,8 @@
 """YAML read as Claude Code reads it: the 1.2 core schema, so `no` and `2024-01-01` stay text."""
 
 import re
+from functools import cache
 from typing import Any
-
-import yaml
 
 MAX_DEPTH = 100
 
@@ -14,6 +13,8 @@ _CORE_SCHEMA = (
     ("float", r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?", list("-+.0123456789")),
     ("merge", r"<<", ["<"]),
 )
+# Matches the unquoted values that are read as something other than text.
+NOT_TEXT = "|".join(pattern for _, pattern, _ in _CORE_SCHEMA)
 
 
 class YamlError(ValueError):
@@ -28,32 +29,37 @@ class YamlTooLarge(YamlError):
     """YAML that nests or expands past a limit."""
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012
+@cache
+def _loader() -> Any:
+    """PyYAML is slow to import, so it waits until there is something for it to read."""
+    import yaml
 
+    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+        yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012
 
-def _integer(loader: _Loader, node: yaml.Node) -> int:
-    return int(node.value, 0 if node.value.startswith(("0o", "0x")) else 10)
+    def integer(loader: Loader, node: yaml.Node) -> int:
+        return int(node.value, 0 if node.value.startswith(("0o", "0x")) else 10)
 
+    def ignoring_tag(loader: Loader, node: yaml.Node) -> object:
+        if isinstance(node, yaml.MappingNode):
+            return loader.construct_mapping(node)
+        return loader.construct_sequence(node) if isinstance(node, yaml.SequenceNode) else node.value
 
-def _ignoring_tag(loader: _Loader, node: yaml.Node) -> object:
-    if isinstance(node, yaml.MappingNode):
-        return loader.construct_mapping(node)
-    return loader.construct_sequence(node) if isinstance(node, yaml.SequenceNode) else node.value
-
-
-for _tag, _pattern, _first in _CORE_SCHEMA:
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), _first)
-_Loader.add_constructor("tag:yaml.org,2002:int", _integer)
-_Loader.add_constructor(None, _ignoring_tag)
+    for tag, pattern, first in _CORE_SCHEMA:
+        Loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"), first)
+    Loader.add_constructor("tag:yaml.org,2002:int", integer)
+    Loader.add_constructor(None, ignoring_tag)
+    return Loader
 
 
 def load_yaml(text: str, *, max_chars: int) -> object:
     """Parse one document. Raise `YamlTooLarge` when its aliases would expand it past `max_chars`."""
+    import yaml
+
     try:
         if ("&" in text and "*" in text) or sum(map(text.count, "[{-?:")) > MAX_DEPTH:
             _check_size(text, max_chars)
-        return yaml.load(text, Loader=_Loader)
+        return yaml.load(text, Loader=_loader())
     except yaml.MarkedYAMLError as error:
         raise YamlError(str(error.problem), error.problem_mark.line + 1 if error.problem_mark else 1) from error
     except YamlError:
@@ -65,10 +71,12 @@ def load_yaml(text: str, *, max_chars: int) -> object:
 
 def _check_size(text: str, max_chars: int) -> None:
     """Measure depth and expanded size on the event stream, since building a deep tree overflows the C stack."""
+    import yaml
+
     total = 0
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, Loader=_Loader):
+    for event in yaml.parse(text, Loader=_loader()):
         if isinstance(event, yaml.ScalarEvent):
             sizes[event.anchor] = len(event.value) or 1
             total += sizes[event.anchor]

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
+from skillgauge.catalog.patterns import regex
 from skillgauge.lint.rules.registry import Problem, listed, rule
 from skillgauge.lint.subject import MAX_CHECKED_CHARS, Subject
 
 MAX_BODY_LINES = 500
 
 # What Claude Code replaces. It leaves `\$1`, `${1}`, `$1x` and prices such as `$1.50` alone.
-_ARGUMENT = re.compile(r"\$(?<!\\\$)\d(?!\w|[.,]\d)")
-_AWK = re.compile(r"\b[gm]?awk\b[^|]*$")
-_OWN_PARAMETERS = re.compile(r"^#!|\(\) ?\{|^ *function \w", re.MULTILINE)
+_ARGUMENT = regex(r"\$(?<!\\\$)\d(?!\w|[.,]\d)")
+_AWK = regex(r"\b[gm]?awk\b[^|]*$")
+_OWN_PARAMETERS = regex(r"^#!|\(\) ?\{|^ *function \w", re.MULTILINE)
 _MOST_ARGUMENTS_TRIED = 200
 
 
@@ -91,7 +92,7 @@ def argument_in_snippet(subject: Subject) -> Iterator[Problem]:
     Bad: `awk '{print $1}'`. Good: `awk '{print \$1}'`, `${1}` in a shell function, or a file in `scripts/`.
     """
     markdown, fields = subject.body.markdown, subject.skill.front.fields
-    found = list(islice(_ARGUMENT.finditer(markdown.text), _MOST_ARGUMENTS_TRIED))
+    found = list(islice(_ARGUMENT.finditer(markdown.text), _MOST_ARGUMENTS_TRIED)) if "$" in markdown.text else []
     if not found:
         return
     takes_arguments = "argument-hint" in fields or "arguments" in fields or "$ARGUMENTS" in markdown.text

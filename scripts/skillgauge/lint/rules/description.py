@@ -10,6 +10,8 @@ from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
 from skillgauge.lint.subject import Subject
 
 MAX_DESCRIPTION_CHARS = 1024
+# The only rules that are given `Subject.overlaps`. The others run while overlaps are still being found.
+OVERLAP_RULES = ("overlapping-description",)
 
 # An overlap exactly at the threshold fails too, and a failed criterion never has the value 1.
 _BEST_FAILING_VALUE = 0.99

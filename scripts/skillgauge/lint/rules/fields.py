@@ -1,12 +1,11 @@
 """Rules for frontmatter that parses, yet does not mean what it seems to."""
 
-import difflib
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from skillgauge.catalog.edit import field_span
 from skillgauge.catalog.frontmatter import Frontmatter
+from skillgauge.catalog.patterns import regex
 from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
 from skillgauge.lint.subject import Subject
 
@@ -27,15 +26,17 @@ _CHOICES = {
 }
 # Claude Code knows none of these, and what it then does is what they ask for.
 _MEANS_THE_DEFAULT = frozenset({"", "inherit", "inline", "default", "auto", "main", "none"})
-_SEPARATORS = re.compile(r"[-_ ]")
+_SEPARATORS = regex(r"[-_ ]")
 _BY_LETTERS = {_SEPARATORS.sub("", key): key for key in sorted(KNOWN_KEYS)}
 # Words in their own right, which authors and other tools use as keys of their own.
 _NOT_TYPOS = frozenset({"content", "contexts", "agents", "models", "mode", "names", "mean", "licenses", "efforts"})
-_COMMENT = re.compile(r"\s#")
+_COMMENT = regex(r"\s#")
 
 
 @lru_cache(maxsize=1024)
 def _nearest_key(key: str) -> str | None:
+    import difflib
+
     letters = _SEPARATORS.sub("", key.lower())
     if letters in _BY_LETTERS or letters in _NOT_TYPOS or len(letters) > 30:
         return _BY_LETTERS.get(letters)

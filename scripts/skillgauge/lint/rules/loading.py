@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.lint.subject import Subject
@@ -11,7 +12,7 @@ from skillgauge.settings.files import Unreadable, read_text
 # The only rules that run on a skill whose fields cannot be read: any other finding would follow from theirs.
 UNPARSED_RULES = ("unreadable-skill", "missing-frontmatter", "broken-frontmatter")
 
-_LATE_OPENING = re.compile(r"^[ \t]*---[ \t]*\n(?:name|description):", re.MULTILINE)
+_LATE_OPENING = regex(r"^[ \t]*---[ \t]*\n(?:name|description):", re.MULTILINE)
 
 
 def is_parsed(skill: Skill) -> bool:

@@ -1,16 +1,16 @@
 """Rules for a skill's name."""
 
-import re
 from collections.abc import Iterator
 
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
 from skillgauge.lint.subject import Subject
 
 MAX_NAME_CHARS = 64
 
-_NOT_ALLOWED = re.compile(r"[^a-z0-9-]+")
-_RESERVED = re.compile(r"claude|anthropic")
+_NOT_ALLOWED = regex(r"[^a-z0-9-]+")
+_RESERVED = regex(r"claude|anthropic")
 _BUILT_IN = (
     *("claude-api", "code-review", "dataviz", "fewer-permission-prompts", "init", "keybindings-help", "loop"),
     *("plugin-authoring", "run", "security-review", "simplify", "update-config", "workflow-authoring"),

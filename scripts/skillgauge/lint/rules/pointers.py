@@ -1,6 +1,5 @@
 """Rules for the links and paths in a skill's text."""
 
-import difflib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -40,6 +39,8 @@ def _not_there(subject: Subject, mentions: Iterable[Mention], lead: str) -> Iter
 
 def _likely_file(subject: Subject, path: str) -> str | None:
     """Return the bundled file that a wrong path probably means: one of the same name, or a slip away."""
+    import difflib
+
     files, name = subject.skill.files, path.rpartition("/")[2].lower()
     moved = [file for file in files if file.rpartition("/")[2].lower() == name]
     close = moved or difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9)

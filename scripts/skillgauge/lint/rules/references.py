@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skillgauge.catalog.markdown import Markdown
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
 from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
 from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
@@ -21,7 +22,7 @@ _NUMBER_WORDS = {
     )
     for number, word in enumerate(words.split(), start=2)
 }
-_NAME_FOR_REFERENCES = re.compile(
+_NAME_FOR_REFERENCES = regex(
     r"efer(?:ence (?:[Ff]iles|docs|documents|guides)\b|ences(?=/?`? \(\d)|enz(?:dateien|dokumente)\b|ansefiler\b)"
 )
 _CJK_NAMES = (
@@ -34,17 +35,15 @@ _CJK_NAMES = (
     "참조 파일",
     "참고 파일",
 )
-_COUNT_BEFORE = re.compile(r"(?<![\w.,~<≤–/-])(?:\*\*)?(\d{1,4}|[^\W\d]{2,6})(?:\*\*)? (?:bundled |detailed )?[Rr]$")
+_COUNT_BEFORE = regex(r"(?<![\w.,~<≤–/-])(?:\*\*)?(\d{1,4}|[^\W\d]{2,6})(?:\*\*)? (?:bundled |detailed )?[Rr]$")
 _CJK_COUNT_BEFORE = r"(?<![\d.~〜第-])(\d{1,4}) ?(?:[個件本つ]の|[个個份篇]|개의) ?$"
-_COUNT_AFTER = re.compile(
-    r"/?`? ?[(（](\d{1,4})(?: files| total)?[)）]|(?:は|が|共有?|은) ?(\d{1,4}) ?[個件本つ个份개]"
-)
+_COUNT_AFTER = regex(r"/?`? ?[(（](\d{1,4})(?: files| total)?[)）]|(?:は|が|共有?|은) ?(\d{1,4}) ?[個件本つ个份개]")
 # A number that limits or picks among the files, or counts someone else's.
-_NOT_A_TOTAL = re.compile(
+_NOT_A_TOTAL = regex(
     r"(?i)\b(?:most|least|up to|than|max\w*|only|first|last|other|remaining|top|about|over|or|per|each|user|create|add"
     r"|höchstens|mindestens|bis zu|nur|maks\w*|minst|opptil|bare)\b|最大|最多|まで|以内|以上|至少|不超过|최대"
 )
-_PICKS_SOME = re.compile(r"(?i)\b(?:read|load|open|pick|choose|consult|with|and)\W+$")
+_PICKS_SOME = regex(r"(?i)\b(?:read|load|open|pick|choose|consult|with|and)\W+$")
 _MOST_COUNTS_TRIED = 100
 _MOST_FILES_TRACED = 200
 

@@ -6,23 +6,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import MANIFEST, read_object
 from skillgauge.catalog.skill import SKILL_FILE, Group, entries, read_markdown
 from skillgauge.lint.rules.fields import cut_by_comment
 from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
 from skillgauge.settings.files import Unreadable
 
-_HOOK_PATH = re.compile(
+_HOOK_PATH = regex(
     r"""(?P<quote>["']?)\$\{?(?P<variable>CLAUDE_PLUGIN_ROOT|CLAUDE_PROJECT_DIR)\}?(?P<closed>["']?)/"""
     r"""(?P<path>[^\s"';&|<>)]+)"""
 )
 # What stands before a script in a command: nothing, or a program with its options.
-_RUNS_IT = re.compile(
+_RUNS_IT = regex(
     r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*(?:exec\s+)?"
     r"(?P<program>(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|bun|deno|tsx|ruby|perl|pwsh|uv|npx|source|\.)"
     r"(?:\s+(?:run|tsx|-[\w-]+))*\s+)?$"
 )
-_GUARDED = re.compile(r"(?:\[|\btest) +!? *-[efx] ")
+_GUARDED = regex(r"(?:\[|\btest) +!? *-[efx] ")
 
 
 def _read(file: Path) -> tuple[Frontmatter, str | None]:

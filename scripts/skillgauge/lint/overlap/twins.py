@@ -8,9 +8,9 @@ from collections.abc import Set
 from functools import cache
 from itertools import chain, filterfalse, islice
 
-from skillgauge.lint.overlap_claims import Description, own_boundaries, refers_to
-from skillgauge.lint.overlap_terms import is_generic, is_unspaced, terms_of, terms_of_word, words_of
-from skillgauge.lint.overlap_words import ARROWS, DECIDING
+from skillgauge.lint.overlap.claims import Description, own_boundaries, refers_to
+from skillgauge.lint.overlap.terms import is_generic, is_unspaced, terms_of, terms_of_word, words_of
+from skillgauge.lint.overlap.words import ARROWS, DECIDING
 
 # How many shared terms it takes to outweigh one word that is new and not known to be a synonym.
 SHARED_PER_NEW_WORD = 3

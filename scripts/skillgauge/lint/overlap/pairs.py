@@ -1,4 +1,4 @@
-"""Siblings whose descriptions claim the same requests.
+"""Which pairs of siblings overlap, and at which level.
 
 A pair is at the `floor` when it shares most of its terms and nothing tells the two apart; that depends on the two
 alone. It is a `warning` when their claims stress the same terms, and those terms are rare among their siblings.
@@ -14,9 +14,9 @@ from typing import Literal
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
-from skillgauge.lint.overlap_claims import Description, names_of, read_description, refers_to, shared_claim
-from skillgauge.lint.overlap_search import likely_pairs
-from skillgauge.lint.overlap_twins import told_apart
+from skillgauge.lint.overlap.claims import Description, names_of, read_description, refers_to, shared_claim
+from skillgauge.lint.overlap.search import likely_pairs
+from skillgauge.lint.overlap.twins import told_apart
 
 # At one half, an exact copy has a K10 value of 0.
 FLOOR_THRESHOLD = 0.5

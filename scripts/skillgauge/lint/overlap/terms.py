@@ -2,14 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain, pairwise
 
-from skillgauge.lint import overlap_words
-
-# Patterns with large character classes take milliseconds to compile, so they wait until such text turns up.
-_pattern: Callable[[str], re.Pattern[str]] = cache(re.compile)
+from skillgauge.catalog.patterns import regex
+from skillgauge.lint.overlap import words
 
 _HAN = "\u3400-\u9fff々"
 _HIRAGANA = "\u3041-\u309f"
@@ -17,17 +15,18 @@ _KATAKANA = "\u30a1-\u30faー"
 _SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = _HAN + _HIRAGANA + _KATAKANA + _SOUTHEAST_ASIAN
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowel signs, which \w leaves out
-_ANY_WORD = (
+_ANY_WORD = regex(
     f"[{_HAN}]+|[{_HIRAGANA}]+|[{_KATAKANA}]+|[{_SOUTHEAST_ASIAN}]+|[가-힣]+|→"
     rf"|(?:[^\W_{_UNSPACED}가-힣]|[{_MARKS}])+[+#]*"
 )
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]+[+#]*|->")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|ion|ung(?:en)?|en)?e?$")
-_KOREAN_ENDING = "(?<=.)(?:[하합할해했한됩되된].*|이나|에서|으로|[을를은는이가의에와과로도])$"
+_UNSPACED_START = regex(f"[{_HAN}{_SOUTHEAST_ASIAN}]")
+_ASCII_WORD = regex(r"[A-Za-z0-9]+[+#]*|->")
+_ENDING = regex(r"(?<=...)(?:ing|ed|ion|ung(?:en)?|en)?e?$")
+_KOREAN_ENDING = regex("(?<=.)(?:[하합할해했한됩되된].*|이나|에서|으로|[을를은는이가의에와과로도])$")
 
-_EMPTY = frozenset(overlap_words.EMPTY.split())
-_EMPTY_UNSPACED = frozenset(overlap_words.EMPTY_UNSPACED.split())
-_SYNONYM_LINES = [line.split() for line in overlap_words.SYNONYMS.strip().splitlines()]
+_EMPTY = frozenset(words.EMPTY.split())
+_EMPTY_UNSPACED = frozenset(words.EMPTY_UNSPACED.split())
+_SYNONYM_LINES = [line.split() for line in words.SYNONYMS.strip().splitlines()]
 _CACHE_SIZE = 1 << 16
 
 
@@ -35,7 +34,7 @@ def words_of(text: str) -> list[str]:
     """Split text at punctuation, at changes of script, and around the Chinese and Japanese words that are listed."""
     if text.isascii():
         return _ASCII_WORD.findall(text)
-    return [part for run in _pattern(_ANY_WORD).findall(text) for part in _split_run(run)]
+    return [part for run in _ANY_WORD.findall(text) for part in _split_run(run)]
 
 
 @lru_cache(_CACHE_SIZE)
@@ -55,7 +54,7 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     """Return no term for an empty word, pairs of characters for a run of unspaced script, and otherwise one term."""
     word = unicodedata.normalize("NFKC", word).casefold()
     if "가" <= word[0] <= "힣":
-        word = _pattern(_KOREAN_ENDING).sub("", word)
+        word = _KOREAN_ENDING.sub("", word)
     if word in _EMPTY or word in _EMPTY_UNSPACED or word in ("→", "->") or "\u3041" <= word[0] <= "\u309f":
         return ()
     stem = _stem(word)
@@ -66,7 +65,7 @@ def terms_of_word(word: str) -> tuple[str, ...]:
 
 def is_unspaced(word: str) -> bool:
     """Tell whether a word is in a script where one run of characters can hold several words."""
-    return not word.isascii() and _pattern(f"[{_HAN}{_SOUTHEAST_ASIAN}]").match(word) is not None
+    return not word.isascii() and _UNSPACED_START.match(word) is not None
 
 
 def is_generic(term: str) -> bool:
@@ -92,8 +91,8 @@ def _synonyms() -> dict[str, str]:
 
 @cache
 def _listed_han() -> re.Pattern[str]:
-    listed = {*_EMPTY_UNSPACED, *chain.from_iterable(_SYNONYM_LINES), *overlap_words.DECIDING.split()}
-    longest_first = sorted(filter(is_unspaced, listed | overlap_words.ARROWS), key=lambda word: (-len(word), word))
+    listed = {*_EMPTY_UNSPACED, *chain.from_iterable(_SYNONYM_LINES), *words.DECIDING.split()}
+    longest_first = sorted(filter(is_unspaced, listed | words.ARROWS), key=lambda word: (-len(word), word))
     return re.compile(f"({'|'.join(longest_first)})")
 
 

@@ -1,15 +1,15 @@
 """What a description claims, apart from its boundaries: the clauses that turn requests away."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill
-from skillgauge.lint.overlap_terms import terms_of, terms_of_chunk, terms_of_word, words_of
-from skillgauge.lint.overlap_words import HINTS, POINTER, REFERRAL, REFERRAL_UNSPACED, REFUSAL
+from skillgauge.lint.overlap.terms import terms_of, terms_of_chunk, terms_of_word, words_of
+from skillgauge.lint.overlap.words import HINTS, POINTER, REFERRAL, REFERRAL_UNSPACED, REFUSAL
 
 CLAIM_LENGTH = 80
 CLAIM_PHRASES = 3
@@ -17,15 +17,15 @@ CLAIM_PHRASES = 3
 CLAIM_TERMS = 4
 _NAME_CONTEXT = 10
 
-_CLAUSE_END = re.compile(r"[.;!?。；！？](?:(?<=[。；！？])|(?<!e\.g\.)(?<!i\.e\.) )")
-_REFUSAL = re.compile(REFUSAL)
-_HINT = re.compile(HINTS)
-_POINTER = re.compile(POINTER)
-_REFERRAL = re.compile(REFERRAL)
-_REFERRAL_UNSPACED = re.compile(REFERRAL_UNSPACED)
-_NAME_LIKE = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
-_REDIRECTION = re.compile(r"(?:use|see|prefer|try|run|bruk|nutze|siehe) (?:the )?[`/]*([a-z0-9][a-z0-9_-]*)")
-_PHRASE_END = re.compile(r"""[,:()，：（）"“”「」『』【】、—]| '|' """)
+_CLAUSE_END = regex(r"[.;!?。；！？](?:(?<=[。；！？])|(?<!e\.g\.)(?<!i\.e\.) )")
+_REFUSAL = regex(REFUSAL)
+_HINT = regex(HINTS)
+_POINTER = regex(POINTER)
+_REFERRAL = regex(REFERRAL)
+_REFERRAL_UNSPACED = regex(REFERRAL_UNSPACED)
+_NAME_LIKE = regex(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
+_REDIRECTION = regex(r"(?:use|see|prefer|try|run|bruk|nutze|siehe) (?:the )?[`/]*([a-z0-9][a-z0-9_-]*)")
+_PHRASE_END = regex(r"""[,:()，：（）"“”「」『』【】、—]| '|' """)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, slots=True)
