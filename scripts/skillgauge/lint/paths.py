@@ -68,10 +68,11 @@ class Mention:
 
 
 def dead_links(subject: Subject, page: Page) -> Iterator[Mention]:
-    """Yield the Markdown links of a page that lead to no file."""
+    """Yield the Markdown links of a page that lead to no file, each destination once."""
     markdown, base = page.markdown, posixpath.dirname(page.path)
+    dead = set()
     for offset, written in islice(markdown.link_targets(), _MOST_TRIED):
-        if not base and written in subject.files:
+        if written in dead or (not base and written in subject.files):
             continue
         target = written.partition("#")[0].partition("?")[0].replace("\\_", "_").replace("\\", "/")
         path = _expanded(subject, target)
@@ -85,6 +86,7 @@ def dead_links(subject: Subject, page: Page) -> Iterator[Mention]:
         if _exists(subject, path) or (base and _exists(subject, target)) or _PLACEHOLDER.search(target):
             continue
         if markdown.span_at(offset) is None and markdown.in_prose(offset) and not _is_example(markdown, offset):
+            dead.add(written)
             yield Mention(page=page, offset=offset, written=written, path=path)
 
 

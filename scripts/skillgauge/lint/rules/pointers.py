@@ -43,7 +43,7 @@ def _likely_file(subject: Subject, path: str) -> str | None:
 
     files, name = subject.skill.files, path.rpartition("/")[2].lower()
     moved = [file for file in files if file.rpartition("/")[2].lower() == name]
-    close = moved or difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9)
+    close = moved or (files and difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9))
     return close[0] if close else None
 
 
