@@ -65,6 +65,13 @@ def parse_yaml(text: str) -> Node:
     return _from_yaml(data, yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), 1, 0)
 
 
+def bare(node: Node) -> Any:
+    """Return a tree's values without their lines."""
+    if isinstance(node.value, dict):
+        return {key: bare(child) for key, child in node.value.items()}
+    return [bare(item) for item in node.value] if isinstance(node.value, list) else node.value
+
+
 def _json_hint(before: str, after: str) -> str:
     if before.endswith(",") and after.startswith(("]", "}")):
         return "; remove the comma before the closing bracket"

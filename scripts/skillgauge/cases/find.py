@@ -33,6 +33,7 @@ _LABEL = re.compile(
     rb"(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|fire|activate|invoke)|expect(?:ed)?[-_ ]?(?:skills?|trigger))"
     rb"[\"'?]*[ \t]*[:,;\t\r\n]|[:,;\t] *[\"']?(?:no[-_]trigger|trigger[\"']?[ \t]*[,}\r\n])"
 )
+_CHECKS = re.compile(rb"(?:assertions|expectations|expected_behaviors?)[\"']?[ \t]*:")
 
 
 class Claim(IntEnum):
@@ -44,18 +45,18 @@ class Claim(IntEnum):
     GIVEN = 4  # on the command line
 
 
-def find_files(world: World) -> Iterator[tuple[Place, Claim]]:
+def find_files(world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:
     """Yield the files in the target, in its siblings and in the eval folders above them that are worth parsing."""
-    search = _Search(world)
+    search = _Search(world, tasks=tasks)
     for file in sorted(search.files()):
         place = Place(file=file, world=world)
         if not search.is_only_a_siblings(place) and (claim := search.claim(place)):
             yield place, claim
 
 
-def files_in(folder: Path, world: World) -> Iterator[tuple[Place, Claim]]:
+def files_in(folder: Path, world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:
     """Yield the files worth parsing in a folder that the user named as holding cases."""
-    search = _Search(world, folder)
+    search = _Search(world, folder, tasks=tasks)
     for file in search.below(folder, Ignores()):
         place = Place(file=file, world=world)
         if claim := search.claim(place):
@@ -63,7 +64,8 @@ def files_in(folder: Path, world: World) -> Iterator[tuple[Place, Claim]]:
 
 
 class _Search:
-    def __init__(self, world: World, *eval_folders: Path) -> None:
+    def __init__(self, world: World, *eval_folders: Path, tasks: bool) -> None:
+        self.tasks = tasks
         self.world = world
         self.target = target = world.target
         self.skill_names = {skill.folder.name for skill in target.group_of}
@@ -146,7 +148,7 @@ class _Search:
             return None
         if (b"should" in head or b"expect" in head) and _LABEL.search(head):
             return Claim.LIKELY if near else Claim.STRAY
-        if in_evals and head and file.stem in self.skill_names:
+        if in_evals and head and (file.stem in self.skill_names or (self.tasks and _CHECKS.search(head))):
             return Claim.LIKELY
         return Claim.STRAY if (in_evals or file.stem == "cases") and file.suffix.lower() in TABLES else None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.cases.case import Suite, TriggerCase
+from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.document import MAX_CASES, TOO_MANY
 from skillgauge.cases.find import Claim, files_in, find_files
 from skillgauge.cases.places import Place, World
@@ -13,6 +13,7 @@ from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
 from skillgauge.cases.rows import Reading
+from skillgauge.cases.tasks import read_tasks, with_unique_names
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
@@ -51,12 +52,40 @@ def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
     )
 
 
-def _given(paths: Sequence[Path], world: World) -> Iterator[tuple[Place, Claim]]:
+def load_tasks(target: Target, files: Sequence[Path] = ()) -> Suite:
+    """Do for task cases what `load_suite` does for trigger cases. A fault in a trigger set does not stop it."""
+    world = World(target)
+    chosen = {skill.identity: skill for skill in target.skills}
+    places = list(_given(files, world, tasks=True) if files else find_files(world, tasks=True))
+    case_files = {os.path.realpath(place.file) for place, claim in places if claim >= Claim.MEANT}
+    cases: list[TaskCase] = []
+    faults: list[str] = []
+    warnings: list[str] = []
+    for place, claim in places:
+        reading = read_file(place, claim)
+        is_task_file = claim is Claim.GIVEN or place.file.name.lower() in ("evals.json", CASE_FILE, PROMPT_FILE)
+        if not reading.tasks and (reading.rows or not is_task_file):
+            continue
+        own = read_tasks(place, claim, reading, chosen, case_files)
+        if files or own or _is_about(place, chosen):
+            faults += _located(place, reading, reading.faults)
+            warnings += _located(place, reading, reading.warnings)
+        cases += own
+        if len(cases) > MAX_CASES:
+            raise BadInput(f"{shown(place.file)}:1: with this file the suite is {TOO_MANY}")
+    if faults:
+        raise BadInput("\n".join(_capped(faults, "faults")))
+    tasks = tuple(with_unique_names(cases))
+    used = tuple(dict.fromkeys(case.file for case in tasks))
+    return Suite(tasks=tasks, files=used, warnings=tuple(_capped(warnings, "warnings")))
+
+
+def _given(paths: Sequence[Path], world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:
     for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
         if not path.is_dir():
             whole = path.with_name(CASE_FILE) if path.name == PROMPT_FILE else path
             yield Place(file=whole if whole.exists() else path, world=world), Claim.GIVEN
-        elif inside := list(files_in(path, world)):
+        elif inside := list(files_in(path, world, tasks=tasks)):
             yield from inside
         else:
             raise BadInput(f"{shown(path)}: the folder holds no case files")

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, parse_yaml
-from skillgauge.cases.rows import Reading, Row
+from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
+from skillgauge.cases.rows import Fields, Reading, Row, TaskRow
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.settings.files import read_text
 
@@ -18,9 +18,39 @@ _REGEX_SYNTAX = re.compile(r"\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\\[A-Za-z]|\(\?:|\W
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Grader:
+class Grader:
+    """`body` is the text under the frontmatter of a grader's own file."""
+
     fields: Mapping[str, object]
+    file: Path
     line: int
+    body: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseFolder:
+    """`settings` are those of both files on one level, and `context` is the key of that name in case.yaml."""
+
+    settings: Mapping[str, object]
+    context: Fields
+    graders: tuple[Grader, ...]
+
+
+def read_folder(folder: Path) -> CaseFolder:
+    file = folder / CASE_FILE
+    tree = parse_yaml(read_text(file)) if os.path.lexists(file) else Node({}, 1)
+    settings = _plain(tree) | _plain(_child(tree, "execution"))
+    listed, context = _child(tree, "graders").value, _child(tree, "context").value
+    graders = [
+        Grader(fields=_plain(one), file=file, line=one.line) for one in (listed if isinstance(listed, list) else [])
+    ]
+    if os.path.lexists(folder / PROMPT_FILE):
+        front = _frontmatter(folder / PROMPT_FILE)
+        settings |= {**front.fields, "prompt": front.body.strip() or settings.get("prompt")}
+    for own in sorted(folder.glob("graders/*.md")):
+        if (front := _frontmatter(own)).fields:
+            graders.append(Grader(fields={"name": own.stem, **front.fields}, file=own, line=1, body=front.body.strip()))
+    return CaseFolder(settings=settings, context=context if isinstance(context, dict) else {}, graders=tuple(graders))
 
 
 def read_case(file: Path) -> Reading | None:
@@ -28,17 +58,8 @@ def read_case(file: Path) -> Reading | None:
 
     A case is a task unless it only checks Skill calls.
     """
-    folder, reading = file.parent, Reading()
-    tree = parse_yaml(read_text(folder / CASE_FILE)) if os.path.lexists(folder / CASE_FILE) else Node({}, 1)
-    settings = _plain(tree) | _plain(_child(tree, "execution"))
-    listed = _child(tree, "graders").value
-    graders = [_Grader(fields=_plain(one), line=one.line) for one in (listed if isinstance(listed, list) else [])]
-    if os.path.lexists(folder / PROMPT_FILE):
-        front = _frontmatter(folder / PROMPT_FILE)
-        settings |= {**front.fields, "prompt": front.body.strip() or settings.get("prompt")}
-    fronts = map(_frontmatter, sorted(folder.glob("graders/*.md")))
-    graders += [_Grader(fields=front.fields, line=1) for front in fronts if front.fields]
-
+    case, reading = read_folder(file.parent), Reading()
+    settings, graders = case.settings, case.graders
     prompt = settings.get("prompt")
     needs_setup = settings.get("context") or settings.get("append_system_prompt")
     if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
@@ -46,7 +67,7 @@ def read_case(file: Path) -> Reading | None:
     if not graders:
         reading.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
     elif needs_setup or any(_must_fire(grader.fields) is None for grader in graders):
-        reading.tasks.append(tree)
+        reading.tasks.append(TaskRow(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1, fields={}))
     elif not isinstance(prompt, str) or not prompt.strip():
         reading.fault(1, "the case has no prompt; give it in execution.prompt or as the body of prompt.md")
     else:
@@ -55,9 +76,9 @@ def read_case(file: Path) -> Reading | None:
     return reading
 
 
-def _add_rows(reading: Reading, prompt: str, grader: _Grader) -> None:
+def _add_rows(reading: Reading, prompt: str, grader: Grader) -> None:
     must, pattern = bool(_must_fire(grader.fields)), str(grader.fields.get("input_match") or "")
-    names = _names_in(pattern)
+    names = names_in(pattern)
     if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1):
         reading.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
         return
@@ -65,7 +86,7 @@ def _add_rows(reading: Reading, prompt: str, grader: _Grader) -> None:
     reading.rows += (Row(prompt=prompt, line=grader.line, should_trigger=must, skill=skill) for skill in skills)
 
 
-def _names_in(pattern: str) -> list[str]:
+def names_in(pattern: str) -> list[str]:
     """Return the names that a pattern spells out. It is never run: a stranger's pattern could take for ever."""
     literal = _REGEX_SYNTAX.sub(" ", pattern).replace("\\", "")
     return [name for name in re.findall(r"\w[\w-]*+(?::\w[\w-]*+|:)?", literal) if not name.endswith(":")]
@@ -92,4 +113,4 @@ def _child(node: Node, key: str) -> Node:
 
 
 def _plain(node: Node) -> dict[str, object]:
-    return {key: child.value for key, child in node.value.items()} if isinstance(node.value, dict) else {}
+    return bare(node) if isinstance(node.value, dict) else {}

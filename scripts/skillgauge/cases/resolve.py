@@ -1,7 +1,9 @@
 """From the rows of one file to cases about particular skills."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TriggerCase
@@ -15,6 +17,8 @@ from skillgauge.settings.files import shown
 # A suggestion compares a name with every skill's, so a file full of unknown names gets only this many.
 MAX_SUGGESTIONS = 20
 
+AnyRow = TypeVar("AnyRow", bound=Row)
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Unclear:
@@ -26,11 +30,27 @@ class _Unclear:
 
 def resolve(place: Place, claim: Claim, reading: Reading) -> list[TriggerCase]:
     """Return the cases of a reading, and add to it a fault or a warning for each name that fits no one skill."""
-    resolver = _Resolver(place, claim, reading)
+    return [
+        TriggerCase(
+            prompt=row.prompt,
+            skill=skill,
+            should_trigger=row.should_trigger and skill is not None,
+            file=place.file,
+            line=row.line,
+            scope=frozenset() if skill else place.world.scope(place.covered),
+        )
+        for row, skill in with_skills(place, claim, reading, reading.rows)
+    ]
+
+
+def with_skills(
+    place: Place, claim: Claim, reading: Reading, rows: Sequence[AnyRow]
+) -> Iterator[tuple[AnyRow, Skill | None]]:
+    """Yield each row whose skill is clear, with that skill. `reading` is told of the others."""
+    resolver = _Resolver(place, claim, rows)
     is_strict = claim is Claim.GIVEN or (place.file.stem.lower() == "cases" and place.file.suffix.lower() in TABLES)
-    cases: list[TriggerCase] = []
     left_out: dict[str, list[Row]] = {}
-    for row in reading.rows:
+    for row in rows:
         match resolver.skill_of(row):
             case _Unclear(cause=cause, absent=absent) if not is_strict and (absent or claim is Claim.STRAY):
                 left_out.setdefault(cause, []).append(row)
@@ -39,27 +59,17 @@ def resolve(place: Place, claim: Claim, reading: Reading) -> list[TriggerCase]:
                     reading.fault(row.line, cause)
                 left_out[cause] = []
             case skill:
-                cases.append(
-                    TriggerCase(
-                        prompt=row.prompt,
-                        skill=skill,
-                        should_trigger=row.should_trigger and skill is not None,
-                        file=place.file,
-                        line=row.line,
-                        scope=frozenset() if skill else place.world.scope(place.covered),
-                    )
-                )
-    for cause, rows in left_out.items():
-        if rows:
-            reading.warn(rows[0].line, f"{len(rows)} case{'s' * (len(rows) > 1)} left out: {cause}")
-    return cases
+                yield row, skill
+    for cause, lost in left_out.items():
+        if lost:
+            reading.warn(lost[0].line, f"{len(lost)} case{'s' * (len(lost) > 1)} left out: {cause}")
 
 
 class _Resolver:
-    def __init__(self, place: Place, claim: Claim, reading: Reading) -> None:
+    def __init__(self, place: Place, claim: Claim, rows: Sequence[Row]) -> None:
         self.place = place
         self.claim = claim
-        self.reading = reading
+        self.rows = rows
         self._named: dict[str, Skill | _Unclear] = {}
         self._suggestions = 0
 
@@ -86,7 +96,7 @@ class _Resolver:
             return self._one(place.own_name, [])
         if len(place.covered.skills) == 1:
             return next(iter(place.covered.skills.values()))
-        bare = [row for row in self.reading.rows if row.skill is None or self._is_plugin(row.skill)]
+        bare = [row for row in self.rows if row.skill is None or self._is_plugin(row.skill)]
         if not any(row.should_trigger for row in bare):
             return None
         if given and len(chosen := place.world.target.skills) == 1:

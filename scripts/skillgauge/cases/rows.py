@@ -28,12 +28,20 @@ class Row:
     skill: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class TaskRow(Row):
+    """A task case as written. Its `fields` are looked at only when tasks are wanted."""
+
+    should_trigger: bool = True
+    fields: Fields
+
+
 @dataclass(kw_only=True)
 class Reading:
-    """What one file holds. `tasks` are its cases with no trigger label; faults and warnings are (line, text)."""
+    """What one file holds. `tasks` have checks or no trigger label; faults and warnings are (line, text)."""
 
     rows: list[Row] = field(default_factory=list)
-    tasks: list[Node] = field(default_factory=list)
+    tasks: list[TaskRow] = field(default_factory=list)
     faults: list[tuple[int, str]] = field(default_factory=list)
     warnings: list[tuple[int, str]] = field(default_factory=list)
     has_outcomes: bool = False
@@ -82,11 +90,21 @@ class RowReader:
             isinstance(item.value, dict) and self._is_labelled(_fields(item)) for item in items
         )
         around = replace(around, among_labelled=labelled)
+        among_tasks = not labelled and any(isinstance(one.value, dict) and _prompt(_fields(one)) for one in items)
         for item in items:
-            if isinstance(item.value, dict | list):
+            if among_tasks and isinstance(item.value, dict) and _describes_a_result(_fields(item)):
+                self._visit_task(item, around)
+            elif isinstance(item.value, dict | list):
                 self._visit(item, around)
             elif labelled:
                 self._visit_row(item, {"prompt": item}, around)
+
+    def _visit_task(self, node: Node, around: _Around) -> None:
+        """Keep a task that lacks its prompt, which must not pass for a group of rows."""
+        if _prompt(fields := _fields(node)):
+            self._visit_row(node, fields, around)
+        else:
+            self.reading.tasks.append(TaskRow(prompt="", line=node.line, skill=around.skill, fields=fields))
 
     def _visit_group(self, node: Node, fields: Fields, around: _Around) -> None:
         """Go into an object that is not a row, passing on the skill and the label that it or its keys name."""
@@ -127,10 +145,13 @@ class RowReader:
             reading.rows += (
                 Row(prompt=prompt, line=node.line, should_trigger=must, skill=skill) for skill, must in labels
             )
+            if (wanted := [skill for skill, must in labels if must]) and _describes_a_result(fields):
+                reading.tasks.append(TaskRow(prompt=prompt, line=node.line, skill=wanted[0], fields=fields))
         elif around.among_labelled and words.TASK_KEYS.isdisjoint(fields):
             reading.fault(node.line, "the case has no label; add should_trigger: true or false")
         else:
-            reading.tasks.append(node)
+            skill = _text(fields, words.SUBJECT_KEYS) or _only_name(fields.get("skills")) or around.skill
+            reading.tasks.append(TaskRow(prompt=prompt, line=node.line, skill=skill, fields=fields))
             if around.among_labelled:
                 reading.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
         if len(reading.rows) > MAX_CASES:
@@ -210,6 +231,17 @@ def _text(fields: Fields, keys: tuple[str, ...]) -> str | None:
 
 def _prompt(fields: Fields) -> str | None:
     return _text(fields, words.PROMPT_KEYS)
+
+
+def _describes_a_result(fields: Fields) -> bool:
+    return any(fields[key].value for key in (*words.TASK_KEYS, *words.CHECK_KEYS) if key in fields)
+
+
+def _only_name(node: Node | None) -> str | None:
+    match node and node.value:
+        case [Node(value=str(name))]:
+            return name
+    return None
 
 
 def _holds_lists(fields: Fields) -> bool:

@@ -21,6 +21,9 @@ VAGUE_LISTS = {"positive": True, "positives": True, "negative": False, "negative
 TASK_KEYS = frozenset(
     {"assertions", "expectations", "expectedoutput", "expectedoutputs", "expectedbehavior", "expectedbehaviors"}
 )
+PROSE_KEYS = ("assertions", "expectations", "expectedbehavior", "expectedbehaviors")
+FORBIDDEN_KEYS = ("antiassertions", "unexpectedbehavior", "unexpectedbehaviors")
+CHECK_KEYS = (*PROSE_KEYS, *FORBIDDEN_KEYS, "filesexist", "logscontain")
 OUTCOME_KEYS = frozenset({"pass", "passed", "triggered", "didtrigger", "fired", "actual", "actualskill"})
 
 TRIGGER_WORDS = {

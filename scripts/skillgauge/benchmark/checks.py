@@ -1,0 +1,199 @@
+"""The checks that code can make on what a run left behind."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NoReturn
+
+from skillgauge.benchmark.bounded import GaveUp, count_matches, schema_violation
+from skillgauge.benchmark.output import Grade, Output
+from skillgauge.cases.checks import (
+    CallPattern,
+    Check,
+    FileExists,
+    Focus,
+    JsonSchema,
+    MinLength,
+    Regex,
+    Sha256,
+    ToolOrder,
+    ToolUsed,
+    focus_name,
+    times,
+)
+from skillgauge.cases.js_regex import Untranslatable, to_python
+from skillgauge.settings.files import Unreadable, read_bytes
+
+_GLOB_PARTS = {"**/": "(?:[^/]*/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_FENCED = re.compile(r"^ *```(?:json)? *\n(.*?)^ *```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+
+
+def run_check(check: Check, output: Output) -> Grade:
+    """Grade any check but `Prose`. One that cannot be made has `passed` None."""
+    try:
+        match check:
+            case FileExists():
+                return _file_exists(check, output)
+            case Sha256():
+                return _sha256(check, output)
+            case ToolUsed():
+                return _tool_used(check, output)
+            case ToolOrder():
+                return _tool_order(check, output)
+            case Regex() | MinLength() | JsonSchema():
+                return _on_text(check, output)
+    except Untranslatable as error:
+        return Grade(passed=None, evidence=f"The pattern cannot be used: {error}.")
+    except (GaveUp, Unreadable, OSError) as error:
+        return Grade(passed=None, evidence=f"The check could not be made: {_short(str(error), 300)}.")
+    raise TypeError(f"{type(check).__name__} needs a grader")
+
+
+def focused_text(focus: Focus, output: Output) -> str | None:
+    """Return the text that a focus stands for, or None for a file that is missing, too large or not UTF-8."""
+    match focus.kind:
+        case "reply":
+            return output.reply
+        case "trace":
+            return "\n".join(map(_compact, _messages(output)))
+        case "files":
+            return "\n".join(output.created)
+        case "file":
+            with suppress(Unreadable, UnicodeDecodeError):
+                return _file_text(focus.path, output, errors="strict")
+        case "all":
+            files = ((path, Focus(kind="file", path=path)) for path in (*output.created, *output.changed))
+            texts = (f"{path}:\n{focused_text(file, output) or ''}" for path, file in files)
+            return "\n\n".join([focused_text(Focus(kind="trace"), output) or "", *texts])
+    return None
+
+
+def _file_text(path: str, output: Output, *, errors: str) -> str:
+    return read_bytes(output.folder / path).decode("utf-8-sig", errors).replace("\r\n", "\n")
+
+
+def _messages(output: Output) -> Iterator[object]:
+    """Yield the run in the shape of Claude Code's stream, which patterns for `claude plugin eval` expect."""
+
+    def message(role: str, **block: object) -> object:
+        return {"type": role, "message": {"role": role, "content": [block]}}
+
+    for call in output.calls:
+        if call.said_before:
+            yield message("assistant", type="text", text=call.said_before)
+        yield message("assistant", type="tool_use", name=call.name, input=call.input)
+        yield message("user", type="tool_result", content=call.result, **({"is_error": True} if call.refused else {}))
+    yield message("assistant", type="text", text=output.reply)
+
+
+def _on_text(check: Regex | MinLength | JsonSchema, output: Output) -> Grade:
+    focus, where = check.focus, focus_name(check.focus)
+    if focus.kind == "file" and not (output.folder / focus.path).is_file():
+        return Grade(passed=False, evidence=f"The run left no file {focus.path}.")
+    text = _file_text(focus.path, output, errors="replace") if focus.kind == "file" else focused_text(focus, output)
+    if text is None:
+        raise GaveUp(f"only `claude plugin eval` has {where}")
+    if isinstance(check, JsonSchema):
+        return _json_schema(check, text, where)
+    if isinstance(check, MinLength):
+        lines = [line for line in text.splitlines() if line.strip()]
+        length = len({"characters": text.strip(), "words": text.split(), "lines": lines}[check.unit])
+        evidence = f"Counted {length:,} {check.unit} in {where}; wanted at least {check.min:,}."
+        return Grade(passed=length >= check.min, evidence=evidence)
+    [(count, first)] = count_matches(to_python(check.pattern, check.flags), [text])
+    example = f', first as "{_short(first)}"' if count else ""
+    return _counted(check, count, f"/{_short(check.pattern)}/ matched {where} {_often(count)}{example}")
+
+
+def _json_schema(check: JsonSchema, text: str, where: str) -> Grade:
+    """A reply may wrap its JSON in a code fence, and the last one counts. A file must be JSON throughout."""
+    fenced = _FENCED.findall(text) if check.focus.kind == "reply" else []
+    try:
+        value = json.loads(fenced[-1] if fenced else text, parse_constant=_not_json)
+    except (ValueError, RecursionError) as error:
+        return Grade(passed=False, evidence=f"There is no valid JSON in {where}: {_short(str(error))}.")
+    if violation := schema_violation(check.schema, value):
+        return Grade(passed=False, evidence=f"The JSON in {where} breaks the schema {_short(violation, 300)}.")
+    return Grade(passed=True, evidence=f"The JSON in {where} fits the schema.")
+
+
+def _not_json(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a JSON value")
+
+
+def _file_exists(check: FileExists, output: Output) -> Grade:
+    written = [*output.created, *output.changed]
+    if fits := _fitting(check.path, written):
+        return Grade(passed=check.exists, evidence=f"The run wrote {_listed(fits)}.")
+    return Grade(passed=not check.exists, evidence=f"Nothing fits {check.path}: the run wrote {_listed(written)}.")
+
+
+def _sha256(check: Sha256, output: Output) -> Grade:
+    present = [file.relative_to(output.folder).as_posix() for file in output.folder.rglob("*") if file.is_file()]
+    given = re.findall(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])", output.reply.lower())
+    evidence = f"The run left no file {check.path}."
+    for path in _fitting(check.path, sorted(present)):
+        with open(output.folder / path, "rb") as stream:
+            actual = hashlib.file_digest(stream, "sha256").hexdigest()
+        if actual in given:
+            return Grade(passed=True, evidence=f"The reply gives {actual}, the SHA-256 of {path}.")
+        evidence = f"The SHA-256 of {path} is {actual}, and the reply gives {_listed(given) if given else 'none'}."
+    return Grade(passed=False, evidence=evidence)
+
+
+def _tool_used(check: ToolUsed, output: Output) -> Grade:
+    used, refused = _calls(check.call, output)
+    beside = f", not counting {len(refused)} refused" if refused else ""
+    return _counted(check, len(used), f"{check.call} was called {_often(len(used))}{beside}")
+
+
+def _tool_order(check: ToolOrder, output: Output) -> Grade:
+    firsts = []
+    for pattern in (check.before, check.after):
+        used, refused = _calls(pattern, output)
+        if not used:
+            return Grade(passed=False, evidence=f"{pattern} was {'refused' if refused else 'never called'}.")
+        firsts.append(used[0])
+    evidence = f"{check.before} first came as call {firsts[0]}, and {check.after} as call {firsts[1]}."
+    return Grade(passed=firsts[0] < firsts[1], evidence=evidence)
+
+
+def _calls(pattern: CallPattern, output: Output) -> tuple[list[int], list[int]]:
+    """Return the numbers of the fitting calls that went through, and of those that were refused."""
+    python = to_python(pattern.input_match)
+    calls = [(number, call) for number, call in enumerate(output.calls, start=1) if call.name == pattern.tool]
+    if python and calls:
+        matches = count_matches(python, [_compact(call.input) for _, call in calls])
+        calls = [one for one, (count, _) in zip(calls, matches, strict=True) if count]
+    return [number for number, call in calls if not call.refused], [number for number, call in calls if call.refused]
+
+
+def _fitting(glob: str, paths: list[str]) -> list[str]:
+    if glob in paths or not re.search(r"[*?]", glob):
+        return [path for path in paths if path == glob]
+    pattern = "".join(_GLOB_PARTS.get(part) or re.escape(part) for part in re.findall(r"\*\*/?|.", glob, re.DOTALL))
+    return [path for path, (count, _) in zip(paths, count_matches(rf"\A{pattern}\Z", paths), strict=True) if count]
+
+
+def _counted(check: Regex | ToolUsed, count: int, seen: str) -> Grade:
+    passed = check.min <= count and (check.max is None or count <= check.max)
+    return Grade(passed=passed, evidence=f"{seen}; wanted {times(check.min, check.max)}.")
+
+
+def _often(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "") if names else "no file"
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _short(text: str, limit: int = 80) -> str:
+    line = " ".join(text.splitlines())
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"

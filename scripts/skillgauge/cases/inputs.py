@@ -1,0 +1,108 @@
+"""The input files of a task case: where they may come from, and where they land in its workspace."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from skillgauge.cases.graders import BadValue, inside
+from skillgauge.catalog.skill import Skill, entries
+from skillgauge.settings.files import Unreadable, read_text, shown
+
+MAX_INPUT_FILES = 10_000
+
+_STORAGE = re.compile(r"(?:evals?/)?(?:(?:files|fixtures|inputs)/)?")
+
+
+class Missing(Exception):
+    """An input that is not there, which stops only its own case."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sources:
+    """The folders that a case's paths start from, in order. `answers` are the real paths of the case files."""
+
+    folders: Sequence[Path]
+    skill: Skill
+    answers: Collection[str]
+
+    def files(self, path: str) -> dict[str, Path]:
+        """Return the file at a path under the key "", or those in the folder there by their path within it."""
+        found: dict[str, Path] = {}
+        for name, file in self._below(self._locate(path), ""):
+            real = os.path.realpath(file)
+            if real in self.answers or real == os.path.realpath(self.skill.file):
+                what = "a case file" if real in self.answers else "the skill itself"
+                raise BadValue(f"{shown(file)} is refused as an input: it is {what}, which a run must not be handed")
+            found[name] = Path(real)
+            if len(found) > MAX_INPUT_FILES:
+                raise Missing(f"its input {path} is over the limit of {MAX_INPUT_FILES:,} files")
+        return found
+
+    def text(self, path: str) -> str:
+        """Return the text of a file that a check needs."""
+        try:
+            return read_text(self._locate(path))
+        except Unreadable as error:
+            raise BadValue(str(error)) from error
+
+    def _locate(self, path: str) -> Path:
+        relative = inside(path)
+        for folder in self.folders:
+            self._confine(folder / relative)
+            if os.path.exists(folder / relative):
+                return folder / relative
+        raise Missing(f"its input {relative} is not in {' or '.join(map(shown, self.folders))}")
+
+    def _below(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
+        self._confine(path)
+        if path.is_file():
+            yield name, path
+        elif not path.is_dir() or (name and path.is_symlink()):
+            raise Missing(f"its input {shown(path)} is not a regular file")
+        else:
+            for child in sorted(entry.name for entry in entries(path) if entry.name not in (".git", ".DS_Store")):
+                yield from self._below(path / child, f"{name}/{child}".removeprefix("/"))
+
+    def _confine(self, path: Path) -> None:
+        real = Path(os.path.realpath(path))
+        if not any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders):
+            raise BadValue(f"{shown(path)} is refused: it is a link that leads outside {shown(self.folders[0])}")
+
+
+def landing_places(paths: Sequence[str], prompt: str) -> dict[str, str]:
+    """Return where each listed path goes, so that the prompt's own wording finds it.
+
+    A path that the prompt does not spell moves with one that it does, or else only loses a start such as evals/files/.
+    """
+    spelled = {path: place for path in paths if (place := _as_spelled(path, prompt))}
+    moves = [_move(path, place) for path, place in spelled.items()]
+    places = {}
+    for path in paths:
+        storage = _STORAGE.match(f"{path}/")
+        old, new = next(
+            (move for move in moves if move[0] and path.startswith(move[0])), (storage[0] if storage else "", "")
+        )
+        places[path] = spelled.get(path) or new + path[len(old) :]
+    taken = [place for place in places.values() if place]
+    return places if len(set(taken)) == len(taken) else {path: path for path in paths}
+
+
+def _as_spelled(path: str, prompt: str) -> str | None:
+    """Return the relative path by which a prompt names a file or folder. Of several, the closest fit wins."""
+    name = PurePosixPath(path).name
+    # A bare word may be any word, so a name with no extension counts only beside a slash.
+    pattern = rf"(?<![\w./~-])((?:[\w.~-]*+/)*){re.escape(name)}(?![\w-]|\.\w)(/?)"
+    found = re.findall(pattern, prompt, re.ASCII) if name and name in prompt else []
+    spelled = [(folder + name).removeprefix("./") for folder, slash in found if folder or slash or "." in name]
+    relative = [one if not re.search(r"^[/~]|\.\./|//", one) else name for one in spelled]
+    return max(relative, key=lambda one: len(one) * f"/{path}".endswith(f"/{one}"), default=None)
+
+
+def _move(path: str, place: str) -> tuple[str, str]:
+    """Return the starts in which two paths with the same end differ."""
+    old, new = path.split("/"), place.split("/")
+    while old and new and old[-1] == new[-1]:
+        del old[-1], new[-1]
+    return "".join(f"{part}/" for part in old), "".join(f"{part}/" for part in new)

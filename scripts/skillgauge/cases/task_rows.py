@@ -1,0 +1,156 @@
+"""A task case as skill-creator's evals.json and its relatives write it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from skillgauge.cases import words
+from skillgauge.cases.case import TaskCase
+from skillgauge.cases.checks import Check, Prose
+from skillgauge.cases.document import Malformed, Node, bare
+from skillgauge.cases.graders import (
+    TEXT_KEYS,
+    BadValue,
+    Values,
+    inside,
+    is_typed,
+    positive,
+    typed_check,
+    whole,
+    with_common_keys,
+)
+from skillgauge.cases.inputs import Missing, Sources, landing_places
+from skillgauge.cases.js_regex import escaped
+from skillgauge.cases.rows import Fields, Reading, TaskRow
+from skillgauge.settings.digest import digest
+
+_CANNOT_PROVIDE = {
+    **dict.fromkeys(("fixture", "fixtures"), "a fixture that its own harness sets up; list the inputs under files"),
+    **dict.fromkeys(("userreplies", "followups", "turns"), "replies from a user, and a run has only the prompt"),
+    **dict.fromkeys(("prep", "setup", "setupscript"), "a set-up step, and nothing in a case is executed"),
+    "repo": "a checkout of another repository",
+}
+_PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
+_SETTINGS = ("runs", "max_turns", "timeout_seconds", "append_system_prompt", "allowed_tools")
+
+
+@contextmanager
+def at(line: int, file: Path | None = None) -> Iterator[None]:
+    """Give a place to the faults found inside."""
+    try:
+        yield
+    except BadValue as error:
+        raise Malformed(str(error), line, file) from error
+
+
+def row_task(row: TaskRow, file: Path, sources: Sources, reading: Reading) -> TaskCase:
+    fields = row.fields
+    if not row.prompt:
+        raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
+    problems = [f"it needs {what}" for key, what in _CANNOT_PROVIDE.items() if key in fields and fields[key].value]
+    if placeholder := _PLACEHOLDER.search(row.prompt):
+        problems.append(f"its prompt holds {placeholder[0]}, which only its own harness fills in")
+    expected = (node.value for key in ("expectedoutput", "expectedoutputs") for node in _items(fields, key))
+    case = TaskCase(
+        name=_name(row),
+        prompt=row.prompt,
+        skill=sources.skill,
+        file=file,
+        line=row.line,
+        checks=_checks(fields, sources, reading, problems),
+        inputs=_inputs(row, sources, problems),
+        expected="\n".join(text.strip() for text in expected if isinstance(text, str)),
+        problem=next(iter(problems), None),
+    )
+    with at(row.line):
+        return with_settings(case, {key: bare(node) for key in _SETTINGS if (node := fields.get(words.plain(key)))})
+
+
+def with_settings(case: TaskCase, settings: Values) -> TaskCase:
+    """Add the settings of a run, under the names and within the limits that `claude plugin eval` gives them."""
+    tools, system = settings.get("allowed_tools") or [], settings.get("append_system_prompt") or ""
+    tools = tools.replace(",", " ").split() if isinstance(tools, str) else tools
+    if not isinstance(tools, list) or not all(isinstance(one, str) for one in (*tools, system)):
+        raise BadValue('"allowed_tools" must be a list of names, and "append_system_prompt" text')
+    return replace(
+        case,
+        runs=whole(settings, "runs", 1, 50),
+        max_turns=whole(settings, "max_turns", 1, 200),
+        timeout_s=positive(settings, "timeout_seconds"),
+        append_system_prompt=system,
+        tools=tuple(tools),
+    )
+
+
+def _name(row: TaskRow) -> str:
+    for key in ("name", "evalname", "slug", "id"):
+        value = row.fields[key].value if key in row.fields else None
+        if type(value) in (str, int, float) and (name := " ".join(str(value).split())):
+            return f"eval-{name}" if name.isdigit() else name
+    return f"eval-{digest(row.prompt)[:6]}"
+
+
+def _items(fields: Fields, key: str) -> list[Node]:
+    node = fields.get(key, Node(None, 1))
+    return node.value if isinstance(node.value, list) else [node] if node.value else []
+
+
+def _checks(fields: Fields, sources: Sources, reading: Reading, problems: list[str]) -> tuple[Check, ...]:
+    checks: dict[str, Check] = {}
+    for key in words.CHECK_KEYS:
+        for node in _items(fields, key):
+            try:
+                with at(node.line):
+                    check = _check(key, node, sources, reading)
+                checks.setdefault(repr(check), check)
+            except Missing as error:
+                problems.append(str(error))
+    return tuple(checks.values())
+
+
+def _check(key: str, node: Node, sources: Sources, reading: Reading) -> Check:
+    value = bare(node)
+    if isinstance(value, str) and key == "filesexist":
+        value = {"type": "file_exists", "path": value}
+    elif isinstance(value, str) and key == "logscontain":
+        value = {"type": "regex", "pattern": escaped(value), "target": "trace", "text": f"The transcript holds {value}"}
+    fields = value if isinstance(value, dict) else {"text": value}
+    text = next((one.strip() for name in TEXT_KEYS if isinstance(one := fields.get(name), str) and one.strip()), "")
+    if key not in words.FORBIDDEN_KEYS and (is_typed(fields) or ("type" in fields and not text)):
+        check = typed_check(fields, sources.text, lambda warning: reading.warn(node.line, warning))
+        return check if isinstance(check, Prose) else replace(check, text=text or check.text)
+    if not text:
+        raise BadValue('the check says nothing; write it as a sentence, or as an object with "text"')
+    is_forbidden = key in words.FORBIDDEN_KEYS or fields.get("expected") is False
+    return with_common_keys(Prose(text=f"This does not happen: {text}" if is_forbidden else text), fields)
+
+
+def _inputs(row: TaskRow, sources: Sources, problems: list[str]) -> dict[str, Path | bytes]:
+    inputs: dict[str, Path | bytes] = {}
+    listed: dict[str, dict[str, Path]] = {}
+    for key in ("workspace", "files", "inputfiles"):
+        for node in _items(row.fields, key):
+            try:
+                with at(node.line):
+                    match bare(node):
+                        case {"path": str(path), "content": str(content)} | {
+                            "name": str(path),
+                            "content": str(content),
+                        }:
+                            inputs[inside(path)] = content.encode()
+                        case str(path) if key == "workspace":
+                            inputs |= {name or Path(path).name: file for name, file in sources.files(path).items()}
+                        case str(path) | {"path": str(path)} if path.strip():
+                            listed[inside(path)] = sources.files(path)
+                        case _:
+                            raise BadValue('write an input as a path, or as {"path": ..., "content": "text"}')
+            except Missing as error:
+                problems.append(str(error))
+    for path, place in landing_places(list(listed), row.prompt).items():
+        inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}
+    folders = {str(parent) for name in inputs for parent in PurePosixPath(name).parents}
+    if clash := inputs.keys() & {".", *folders}:
+        raise Malformed(f'the input "{min(clash)}" would be both a file and a folder', row.line)
+    return inputs
