@@ -1,0 +1,112 @@
+"""Schedules in the terminal."""
+
+import shlex
+from datetime import datetime
+
+from skillgauge.report.page import COLOURS, Cell, Page, counted
+from skillgauge.settings.schemas import Json
+
+_OUTCOMES = {0: "passed", 1: "failed", 2: "bad input", 3: "not measured", None: "still running, or killed"}
+_LOGIN_STEPS = (
+    "a scheduled job may not reach the login that your terminal has. Run `claude setup-token`, which prints a "
+    "long-lived token for your subscription, export it as CLAUDE_CODE_OAUTH_TOKEN, and run this command again. "
+    "ANTHROPIC_API_KEY works too."
+)
+
+
+def install_page(record: Json) -> Page:
+    page, schedule = Page(), record["schedule"]
+    failed = [check["name"] for check in record["checks"] if not check["ok"]]
+    done = f'{"replaced" if record["replaced"] else "installed"} "{schedule["name"]}", {_when(schedule)}'
+    if failed:
+        page.verdict("fail", f"{done}, but the job failed {counted(len(failed), 'check')}")
+    else:
+        page.verdict("pass", done)
+    page.gap()
+    page.table((), [*_facts(schedule), ("Next run", _moment(schedule["next_run"])), ("Log", schedule["log"])])
+    page.heading("Checked from inside the job")
+    marks = {True: Cell("ok", COLOURS["pass"]), False: Cell("FAIL", COLOURS["fail"])}
+    page.table((), [(marks[check["ok"]], check["name"], check["detail"]) for check in record["checks"]])
+    _notes(page, record)
+    if "Login" in failed:
+        page.next_step(_LOGIN_STEPS)
+    elif failed:
+        page.next_step(f"mend what failed and run this again, or `skillgauge schedule remove {schedule['name']}`.")
+    return page
+
+
+def preview_page(record: Json) -> Page:
+    page, schedule = Page(), record["schedule"]
+    page.say(f"Nothing was changed. Without --print, this also writes start.sh, to run {_when(schedule)}:")
+    page.table((), _facts(schedule))
+    _notes(page, record)
+    return page
+
+
+def list_page(record: Json) -> Page:
+    page = Page()
+    page.say(counted(len(record["schedules"]), "schedule"), bold=True)
+    for schedule in record["schedules"]:
+        page.heading(f"{schedule['name']}: {_when(schedule)}")
+        rows = [("Entry", _entry(schedule)), ("Last run", _last_run(schedule))]
+        coming = [("Next run", _moment(schedule["next_run"]))] if schedule["in_scheduler"] else []
+        page.table((), [*_facts(schedule), *rows, *coming, ("Log", schedule["log"])])
+    for warning in record["warnings"]:
+        page.warn(warning)
+    if not record["schedules"]:
+        page.next_step("`skillgauge schedule install PATH` adds one.")
+    elif any(one["overdue"] or one["in_scheduler"] is False for one in record["schedules"]):
+        page.next_step("read the log of a schedule that has stopped. Installing it again restores and checks it.")
+    return page
+
+
+def remove_page(record: Json) -> Page:
+    page = Page()
+    for name in record["removed"]:
+        page.say(f'Removed "{name}", with its saved variables and its log.')
+    if not record["removed"]:
+        page.say("Nothing to remove.")
+    for warning in record["warnings"]:
+        page.warn(warning)
+    return page
+
+
+def _facts(schedule: Json) -> list[tuple[str, str]]:
+    return [
+        ("Runs", shlex.join(["skillgauge", "watch", *schedule["targets"], *schedule["flags"]])),
+        ("Variables", ", ".join(schedule["variables"]) or "none"),
+    ]
+
+
+def _notes(page: Page, record: Json) -> None:
+    if kept := record["kept_variables"]:
+        page.gap()
+        page.say(f"Kept from the last install: {', '.join(kept)}. To drop one, install with it set to nothing.")
+    if "SLACK_WEBHOOK_URL" not in record["schedule"]["variables"]:
+        page.gap()
+        page.say("SLACK_WEBHOOK_URL is not set, so no alarm will be posted to Slack.")
+    for warning in record["warnings"]:
+        page.warn(warning)
+
+
+def _entry(schedule: Json) -> Cell:
+    if schedule["in_scheduler"] is None:
+        return Cell(f"unknown: {schedule['scheduler']} could not be asked", COLOURS["warning"])
+    if schedule["in_scheduler"]:
+        return Cell(f"in {schedule['scheduler']}")
+    return Cell(f"missing from {schedule['scheduler']}", COLOURS["fail"])
+
+
+def _last_run(schedule: Json) -> Cell:
+    outcome = _OUTCOMES.get(schedule["last_exit_code"], "stopped")
+    text = f"{_moment(schedule['last_ran'])}, {outcome}" if schedule["last_ran"] else "never"
+    return Cell(f"{text} (overdue)", COLOURS["fail"]) if schedule["overdue"] else Cell(text)
+
+
+def _when(schedule: Json) -> str:
+    day = "day" if schedule["day"] == "daily" else schedule["day"].capitalize()
+    return f"every {day} at {schedule['at']} from {schedule['scheduler']}"
+
+
+def _moment(text: str) -> str:
+    return f"{datetime.fromisoformat(text):%a %Y-%m-%d %H:%M}"
