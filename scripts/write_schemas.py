@@ -1,6 +1,7 @@
-"""Writes the JSON Schema of each command's output into skillgauge/schemas. Run it after changing one.
+"""Writes the JSON Schema of each command's output, and of each agent's reply, into skillgauge/schemas.
 
-The schemas share parts, and each published file has to stand alone. They allow further keys, since releases add some.
+The schemas share parts, and each published file has to stand alone. An output may have further keys, since
+releases add some.
 """
 
 import json
@@ -60,6 +61,7 @@ TAKEN = maybe(keys(taken=COUNT, of=COUNT))
 TRIGGERS = {
     "verdict": VERDICT,
     "threshold": SHARE,
+    "least_recall": SHARE,
     "summary": keys(cases=COUNT, skipped=COUNT, trials=COUNT, reused=COUNT, **TALLY),
     "skills": many(
         keys(
@@ -134,6 +136,108 @@ SCORES = {
 LISTED_SKILL = keys(
     listed_name=TEXT, status=REACH, chars=COUNT, received=maybe(TEXT), load_problem=maybe(TEXT), **NAMED
 )
+SPREAD = keys(n=COUNT, **dict.fromkeys(("mean", "stddev", "min", "max"), maybe(NUMBER)))
+ARM = keys(
+    pass_rate=SPREAD,
+    seconds=SPREAD,
+    tokens=SPREAD,
+    cost_usd=SPREAD,
+    passed=COUNT,
+    checked=COUNT,
+    runs=COUNT,
+    unmeasured=COUNT,
+)
+TASK_RUNS = many(
+    keys(
+        pass_rate=maybe(SHARE),
+        reason=maybe(TEXT),
+        grades=many(keys(text=TEXT, passed=maybe(FLAG), evidence=TEXT, weight=NUMBER, scored=FLAG)),
+        seconds=maybe(NUMBER),
+        tokens=maybe(NUMBER),
+        cost_usd=maybe(NUMBER),
+        loaded=maybe(FLAG),
+        refused=many(keys(tool=TEXT, input=TEXT)),
+        reply=maybe(TEXT),
+        folder=maybe(TEXT),
+        files=many(TEXT),
+        transcript=maybe(TEXT),
+        reused=FLAG,
+    )
+)
+NOTES = many(keys(kind=TEXT, text=TEXT, case=maybe(TEXT)))
+SKIPPED_TASKS = many(keys(name=TEXT, prompt=TEXT, source=TEXT, reason=TEXT))
+UPLIFT = keys(
+    mean=maybe(NUMBER),
+    low=maybe(NUMBER),
+    high=maybe(NUMBER),
+    verdict=one_of("helps", "hurts", "inconclusive"),
+    cases=COUNT,
+    cases_to_settle=maybe(COUNT),
+)
+BENCHMARK = {
+    "verdict": VERDICT,
+    "min_uplift": maybe(NUMBER),
+    "skills": many(
+        keys(
+            **NAMED,
+            status=VERDICT,
+            uplift=UPLIFT,
+            handicapped=FLAG,
+            arms=keys(with_skill=ARM, without_skill=ARM),
+            notes=NOTES,
+            cases=many(
+                keys(
+                    name=TEXT,
+                    prompt=TEXT,
+                    source=TEXT,
+                    difference=maybe(NUMBER),
+                    runs=keys(with_skill=TASK_RUNS, without_skill=TASK_RUNS),
+                )
+            ),
+        )
+    ),
+    "skipped": SKIPPED_TASKS,
+    "warnings": many(TEXT),
+}
+COMPARISON = {
+    "verdict": one_of("old", "new", "leans-old", "leans-new", "inconclusive"),
+    "wins": keys(old=COUNT, new=COUNT, tie=COUNT, unmeasured=COUNT),
+    "p_value": maybe(SHARE),
+    "seed": {"type": "integer"},
+    "arms": keys(old=ARM, new=ARM),
+    "cases": many(
+        keys(
+            name=TEXT,
+            prompt=TEXT,
+            winner=one_of("old", "new", "tie", None),
+            scores=keys(old=maybe(NUMBER), new=maybe(NUMBER)),
+            orders=many(keys(a=TEXT, b=TEXT, winner=TEXT, reasoning=TEXT)),
+            reason=maybe(TEXT),
+            runs=keys(old=TASK_RUNS, new=TASK_RUNS),
+        )
+    ),
+    "notes": NOTES,
+    "skipped": SKIPPED_TASKS,
+    "analysis": maybe(keys(reason=maybe(TEXT))),
+}
+SCHEDULE = {
+    **dict.fromkeys(("name", "day", "at", "next_run", "log"), TEXT),
+    **dict.fromkeys(("targets", "flags", "variables"), many(TEXT)),
+    "scheduler": one_of("cron", "launchd"),
+    "last_ran": maybe(TEXT),
+    "last_exit_code": maybe(COUNT),
+}
+SHARD = {"index": COUNT, "count": COUNT, "key": TEXT}
+FIGURES = {"score": maybe(SCORE), "passed": maybe(COUNT), "measured": maybe(COUNT), "uplift": maybe(NUMBER)}
+ALARMS = many(
+    keys(
+        kind=one_of("validation", "gate", "regression", "unmeasured"),
+        text=TEXT,
+        skill=maybe(TEXT),
+        changes=many(TEXT),
+        flipped=many(keys(prompt=TEXT, positive=FLAG, fired=many(TEXT))),
+    )
+)
 
 OUTPUTS: dict[str, Json] = {
     "lint": {
@@ -150,10 +254,13 @@ OUTPUTS: dict[str, Json] = {
         **SCORES,
         **RUN,
         "trigger": maybe(keys(**TRIGGERS)),
+        "benchmark": maybe(keys(**BENCHMARK)),
         "not_measured": many(keys(what=TEXT, reason=TEXT, skills=many(TEXT))),
         "warnings": many(TEXT),
     },
     "trigger": {**TRIGGERS, **RUN},
+    "benchmark": {**BENCHMARK, **RUN},
+    "compare": {**COMPARISON, **RUN, "status": VERDICT, "old": TEXT, "new": TEXT, "skill": maybe(TEXT)},
     "listing": {
         "verdict": VERDICT,
         **SETUP,
@@ -172,12 +279,96 @@ OUTPUTS: dict[str, Json] = {
     "cases-list": {
         "cases": many(
             keys(
-                kind=one_of("trigger", "task"), prompt=TEXT, skill=maybe(TEXT), should_trigger=maybe(FLAG), source=TEXT
+                kind=one_of("trigger", "task"),
+                prompt=TEXT,
+                skill=maybe(TEXT),
+                should_trigger=maybe(FLAG),
+                source=TEXT,
+                name=maybe(TEXT),
+                checks=many(keys(type=TEXT, text=TEXT, weight=NUMBER, scored=FLAG)),
+                inputs=many(TEXT),
+                needs=many(TEXT),
+                problem=maybe(TEXT),
             )
         ),
         "warnings": many(TEXT),
     },
+    "cases-convert": {
+        "to": one_of("skill-creator", "plugin-eval"),
+        "output": TEXT,
+        "cases": COUNT,
+        "files": many(TEXT),
+        "not_carried": many(keys(source=TEXT, what=TEXT)),
+        "warnings": many(TEXT),
+    },
+    "cases-audit": {
+        "verdict": VERDICT,
+        "not_run": maybe(TEXT),
+        "weaknesses": many(keys(kind=TEXT, skill=maybe(TEXT), source=maybe(TEXT), text=TEXT)),
+        "breakages": many(
+            keys(
+                skill=TEXT,
+                path=TEXT,
+                kind=one_of("vague", "catch-all", "sibling"),
+                sibling=maybe(TEXT),
+                caught=maybe(FLAG),
+                advice=maybe(TEXT),
+                reason=maybe(TEXT),
+            )
+        ),
+    },
+    "trigger-shard": {
+        "target": TEXT,
+        "shard": keys(
+            **SHARD,
+            options=keys(threshold=SHARE, runs=maybe(COUNT), max_turns=COUNT, with_installed=FLAG)
+            | {"additionalProperties": False},
+            case_files=many(TEXT),
+            skills=many(TEXT),
+            trials={
+                "type": "object",
+                "additionalProperties": many({"anyOf": [keys(reason=TEXT), keys(fired=many(TEXT), model=TEXT)]}),
+            },
+        ),
+    },
+    "benchmark-shard": {"target": TEXT, "shard": keys(**SHARD)},
+    "history": {
+        "runs": many(
+            keys(
+                id=COUNT,
+                command=TEXT,
+                target=TEXT,
+                started_at=TEXT,
+                ended_at=maybe(TEXT),
+                verdict=maybe(TEXT),
+                cost_usd=maybe(NUMBER),
+                **SETUP,
+            )
+        ),
+        "skills": many(keys(points=many(keys(id=COUNT, started_at=TEXT, **FIGURES, **SETUP)), **NAMED)),
+    },
+    "history-compare": {
+        "runs": many(keys(run=COUNT, **SETUP)),
+        "skills": many(keys(name=TEXT, before=maybe(keys(**FIGURES)), after=maybe(keys(**FIGURES)))),
+        "flipped": many(keys(prompt=TEXT, expected=TEXT, status=VERDICT, fired=many(TEXT))),
+    },
+    "history-prune": {"outputs": COUNT, "bytes": COUNT, "deleted": FLAG},
     "doctor": {"verdict": VERDICT, "checks": many(keys(name=TEXT, ok=FLAG, detail=TEXT))},
+    "schedule-install": {
+        "verdict": VERDICT,
+        "installed": FLAG,
+        "replaced": FLAG,
+        "schedule": keys(**SCHEDULE),
+        "kept_variables": many(TEXT),
+        "entry": TEXT,
+        "checks": many(keys(name=TEXT, ok=FLAG, detail=TEXT)),
+        "warnings": many(TEXT),
+    },
+    "schedule-list": {
+        "schedules": many(keys(**SCHEDULE, in_scheduler=maybe(FLAG), overdue=FLAG)),
+        "warnings": many(TEXT),
+    },
+    "schedule-remove": {"removed": many(TEXT), "warnings": many(TEXT)},
     "dry-run": {
         **SETUP,
         "dry_run": {"const": True},
@@ -192,11 +383,79 @@ OUTPUTS: dict[str, Json] = {
 }
 
 
-def schema_text(name: str) -> str:
-    about = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": f"skillgauge output: {name}"}
-    return json.dumps(about | keys(schema_version={"const": 1}, command=TEXT, **OUTPUTS[name])) + "\n"
+def exactly(**shapes: Any) -> Json:
+    return keys(**shapes) | {"additionalProperties": False}
+
+
+def between(least: int, most: int) -> Json:
+    return {"type": "integer", "minimum": least, "maximum": most}
+
+
+def some(shape: Json, least: int, most: int) -> Json:
+    return many(shape) | {"minItems": least, "maxItems": most}
+
+
+FAULT = exactly(quote=TEXT, fix=TEXT)
+QUALITIES = {"strengths": many(TEXT), "weaknesses": many(TEXT)}
+VERSION = exactly(**QUALITIES, pattern=TEXT, followed=between(1, 10), departures=many(TEXT))
+
+REPLIES: dict[str, Json] = {
+    "skill-judge": exactly(
+        usable=FLAG,
+        filler_quote=TEXT,
+        duplication=exactly(
+            score=between(1, 5), passages=many(exactly(quote=TEXT, file=TEXT, twin_quote=TEXT, fix=TEXT))
+        ),
+        dated_facts=many(FAULT),
+        instructions=exactly(count=COUNT, indirect=many(FAULT)),
+        sources=many(exactly(file=TEXT, quote=TEXT, cited=FLAG)),
+    ),
+    "grader": exactly(grades=many(exactly(number=COUNT, evidence=TEXT, verdict=one_of("pass", "fail", "unknown")))),
+    "rubric-writer": exactly(
+        groups=some(exactly(name=TEXT, criteria=some(exactly(name=TEXT, meaning=TEXT), 1, 8)), 1, 2)
+    ),
+    "comparator": exactly(
+        a=exactly(**QUALITIES),
+        b=exactly(**QUALITIES),
+        reasoning=TEXT,
+        scores=many(exactly(criterion=TEXT, a=between(1, 5), b=between(1, 5))),
+    ),
+    "analyzer": exactly(
+        instruction=TEXT,
+        explanation=TEXT,
+        old=VERSION,
+        new=VERSION,
+        suggestions=many(
+            exactly(
+                priority=one_of("high", "medium", "low"),
+                category=one_of("instructions", "tools", "examples", "error_handling", "structure", "references"),
+                suggestion=TEXT,
+                expected_impact=TEXT,
+            )
+        ),
+    ),
+}
+
+
+def schema_texts() -> dict[str, str]:
+    """Return the text of each file by its name."""
+    about = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    watched = {
+        "anyOf": [
+            keys(alarms=ALARMS, **OUTPUTS["evaluate"]),
+            keys(error=TEXT, exit_code=COUNT),
+            keys(**OUTPUTS["dry-run"]),
+        ]
+    }
+    outputs = {
+        name: about | keys(schema_version={"const": 1}, command=TEXT, **shapes) for name, shapes in OUTPUTS.items()
+    }
+    outputs["watch"] = (
+        about | keys(schema_version={"const": 1}, command=TEXT) | {"anyOf": [watched, keys(targets=many(watched))]}
+    )
+    return {f"{name}.schema.json": json.dumps(shape) + "\n" for name, shape in (outputs | REPLIES).items()}
 
 
 if __name__ == "__main__":
-    for output in OUTPUTS:
-        (SCHEMA_FOLDER / f"{output}.schema.json").write_text(schema_text(output), encoding="utf-8")
+    for file_name, text in schema_texts().items():
+        (SCHEMA_FOLDER / file_name).write_text(text, encoding="utf-8")

@@ -61,7 +61,7 @@ class Ran:
         """The record, checked against its command's published schema."""
         assert self.out, self.err
         record = json.loads(self.out)
-        name = "dry-run" if record.get("dry_run") else record["command"].replace(" ", "-").replace("watch", "evaluate")
+        name = "dry-run" if record.get("dry_run") else record["command"].replace(" ", "-")
         assert violation(record, schema(name)) is None
         return record
 

@@ -3,6 +3,9 @@
 import json
 import re
 
+from skillgauge.runner.prompts import system_prompt
+from workshop import REPOSITORY
+
 CLEAN_REVIEW = {
     "usable": True,
     "filler_quote": "",
@@ -51,5 +54,47 @@ def by_prompt(script, otherwise=by_description):
         turns = script[request.prompt]
         turns = turns if isinstance(turns, list) else [turns]
         return turns[len(request.results)] if len(request.results) < len(turns) else {"text": "Done."}
+
+    return respond
+
+
+def agent_of(request):
+    """Return which prompt from agents/ a request carries, or None for a trigger trial or a task."""
+    names = (file.stem for file in (REPOSITORY / "agents").glob("*.md"))
+    return next((name for name in names if system_prompt(name)[:200] in request.system), None)
+
+
+def material(request, name):
+    """Return the text that a judge was given under a name."""
+    return re.search(rf'<(material-\w+) name="{re.escape(name)}">\n(.*?)\n</\1>', request.prompt, re.DOTALL)[2]
+
+
+def by_agent(task, **agents):
+    """Reply to a task with `task`, and to each agent with the object that its function returns."""
+
+    def respond(request):
+        agent = agent_of(request)
+        return judge_reply(request, agents[agent.replace("-", "_")](request)) if agent else task(request)
+
+    return respond
+
+
+def grade_by_last_word(request):
+    """Pass each assertion whose last word is in the reply."""
+    assertions = material(request, "assertions").split("\n")
+    found = (line.split()[-1] in material(request, "final reply").split() for line in assertions)
+    return {
+        "grades": [
+            {"number": n, "evidence": "Looked.", "verdict": "pass" if hit else "fail"} for n, hit in enumerate(found, 1)
+        ]
+    }
+
+
+def load_then(finish):
+    """Load the first listed plugin skill, if there is one, and then let `finish` answer."""
+
+    def respond(request):
+        skills = [name for name in request.skills if ":" in name]
+        return {"skill": skills[0]} if skills and not request.results else finish(request)
 
     return respond

@@ -17,8 +17,8 @@ LONG = "Run the next step.\n" * 1000
 
 
 def test_the_published_schemas_are_current():
-    for name in write_schemas.OUTPUTS:
-        assert (SCHEMA_FOLDER / f"{name}.schema.json").read_text() == write_schemas.schema_text(name)
+    for name, text in write_schemas.schema_texts().items():
+        assert (SCHEMA_FOLDER / name).read_text() == text
 
 
 def test_every_format_carries_the_failure_as_text(run, api, office):

@@ -145,40 +145,6 @@ def test_an_outage_during_evaluate_is_neither_a_pass_nor_a_failure(run, api, off
     assert [skill["score"] for skill in ran.json["skills"]] == [100, 100]
 
 
-def test_watch_is_quiet_measures_afresh_and_logs_a_line(run, api, office, state):
-    first = run("watch", office)
-    assert (first.code, first.out, first.err, len(api.requests)) == (0, "", "", 10)
-    assert run("watch", office).code == 0
-    assert len(api.requests) == 18, "eight trials again, and no judge"
-    api.respond = lambda request: {"status": 401}
-    assert run("watch", office).code == 3
-    assert run("watch", "nowhere").code == 2
-    lines = (state / "watch.log").read_text().splitlines()
-    assert re.match(rf"\d{{4}}-\d\d-\d\dT\S+ {office} score=100% \(4/4\) ", lines[0])
-    assert ["score=unmeasured" in line for line in lines] == [False, False, True, True]
-
-
-def test_watch_honours_the_threshold_variable(run, api, office):
-    write_cases(office, {f"Pages combined {n}": "pdf" for n in range(4)} | {"Nothing it knows": "pdf"})
-    assert [run("watch", office, "--no-judge", THRESHOLD=percent).code for percent in ("80", "90", "high")] == [0, 1, 2]
-
-
-def test_watch_measures_the_stalest_skills_that_fit(run, api, office):
-    write_cases(
-        office,
-        {
-            f"{words} {n}": skill
-            for words, skill in (("Pages combined", "pdf"), ("A pivot", "sheets"))
-            for n in range(3)
-        },
-    )
-    cap = 0.75 * run("watch", office, "--no-judge", "--dry-run", "--format", "json").json["estimate"]["cost_usd"]
-    for waiting in ("sheets", "pdf"):
-        record = run("watch", office, "--no-judge", "--max-cost", cap, "--format", "json").json
-        assert [gap["skills"] for gap in record["not_measured"]] == [[waiting]]
-    assert run("watch", office, "--no-judge", "--max-cost", 0.001).code == 3
-
-
 def test_doctor(run, api, monkeypatch):
     assert run("doctor").code == 0
     monkeypatch.delenv("ANTHROPIC_API_KEY")
@@ -199,3 +165,12 @@ def test_our_own_skills_pass_and_have_cases(run):
     assert {case["skill"] for case in cases["cases"]} == {*skills, None}
     assert cases["warnings"] == []
     assert run("lint", REPOSITORY, "--fail-on", "note").code == 0
+
+
+def test_easier_cases_and_a_lower_threshold_do_not_lift_a_floor(run, api, office, tmp_path):
+    write_cases(office, {f"Pages combined {n}": "pdf" for n in range(5)} | {"Nothing it knows": "pdf"})
+    easy = ("trigger", office, "--cases", write(tmp_path / "easy.tsv", "Pages combined 0\tpdf\n"))
+    assert [run(*easy).code, run("trigger", office, "--threshold", 50).code] == [0, 0]
+    assert scored(run, office)["pdf"]["score"] == 89
+    assert [run("trigger", office).code, run(*easy).code] == [1, 0]
+    assert scored(run, office)["pdf"]["score"] == 89

@@ -84,7 +84,8 @@ def _messages(output: Output) -> Iterator[object]:
         if call.said_before:
             yield message("assistant", type="text", text=call.said_before)
         yield message("assistant", type="tool_use", name=call.name, input=call.input)
-        yield message("user", type="tool_result", content=call.result, **({"is_error": True} if call.refused else {}))
+        error = {"is_error": True} if call.refused or call.failed else {}
+        yield message("user", type="tool_result", content=call.result, **error)
     yield message("assistant", type="text", text=output.reply)
 
 

@@ -12,6 +12,7 @@ class ToolCall:
     input: Json
     result: str = ""
     refused: bool = False
+    failed: bool = False
     said_before: str = ""
 
 

@@ -53,6 +53,7 @@ class Suite:
     """The cases of a target, the files that they came from, and what the author should know about them."""
 
     triggers: tuple[TriggerCase, ...] = ()
+    repeated: tuple[TriggerCase, ...] = ()  # exact copies of those in `triggers`, which never run
     tasks: tuple[TaskCase, ...] = ()
     files: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = ()

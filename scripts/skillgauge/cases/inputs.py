@@ -12,8 +12,6 @@ from skillgauge.settings.files import Unreadable, read_text, shown
 
 MAX_INPUT_FILES = 10_000
 
-_STORAGE = re.compile(r"(?:evals?/)?(?:(?:files|fixtures|inputs)/)?")
-
 
 class Missing(Exception):
     """An input that is not there, which stops only its own case."""
@@ -21,9 +19,13 @@ class Missing(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
-    """The folders that a case's paths start from, in order. `answers` are the real paths of the case files."""
+    """The folders that a case's paths start from, in order. `answers` are the real paths of the case files.
+
+    `evals` holds the case file, and stands for the skill's evals/ when the cases are kept somewhere else.
+    """
 
     folders: Sequence[Path]
+    evals: Path
     skill: Skill
     answers: Collection[str]
 
@@ -49,10 +51,10 @@ class Sources:
 
     def _locate(self, path: str) -> Path:
         relative = inside(path)
-        for folder in self.folders:
-            self._confine(folder / relative)
-            if os.path.exists(folder / relative):
-                return folder / relative
+        for found in (*(folder / relative for folder in self.folders), self.evals / relative.removeprefix("evals/")):
+            self._confine(found)
+            if os.path.exists(found):
+                return found
         raise Missing(f"its input {relative} is not in {' or '.join(map(shown, self.folders))}")
 
     def _below(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
@@ -71,22 +73,20 @@ class Sources:
             raise BadValue(f"{shown(path)} is refused: it is a link that leads outside {shown(self.folders[0])}")
 
 
-def landing_places(paths: Sequence[str], prompt: str) -> dict[str, str]:
+def landing_places(paths: Sequence[str], prompt: str, case_folder: str) -> dict[str, str]:
     """Return where each listed path goes, so that the prompt's own wording finds it.
 
-    A path that the prompt does not spell moves with one that it does, or else only loses a start such as evals/files/.
+    A path that the prompt does not spell moves with one that it does, or else only loses a start such as evals/files/
+    and a `case_folder` after that.
     """
     spelled = {path: place for path in paths if (place := _as_spelled(path, prompt))}
     moves = [_move(path, place) for path, place in spelled.items()]
+    storage = re.compile(rf"^(?:evals?/)?(?:(?:files|fixtures|inputs)(?:/{re.escape(case_folder)})?(?:/|$))?")
     places = {}
     for path in paths:
-        storage = _STORAGE.match(f"{path}/")
-        old, new = next(
-            (move for move in moves if move[0] and path.startswith(move[0])), (storage[0] if storage else "", "")
-        )
-        places[path] = spelled.get(path) or new + path[len(old) :]
-    taken = [place for place in places.values() if place]
-    return places if len(set(taken)) == len(taken) else {path: path for path in paths}
+        moved = (new + path.removeprefix(old) for old, new in moves if old and path.startswith(old))
+        places[path] = spelled.get(path) or next(moved, None) or storage.sub("", path)
+    return places if len(set(places.values())) == len(places) else {path: path for path in paths}
 
 
 def _as_spelled(path: str, prompt: str) -> str | None:

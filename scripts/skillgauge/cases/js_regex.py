@@ -32,9 +32,8 @@ class Untranslatable(ValueError):
 
 
 def to_python(pattern: str, flags: str = "") -> str:
-    """Return a pattern that `re` compiles, with its flags inside. A leading `(?i)` is taken as a flag."""
-    if leading := _LEADING_FLAGS.match(pattern):
-        pattern, flags = pattern[leading.end() :], flags + leading[1]
+    """Return a pattern that `re` compiles, with its flags inside."""
+    pattern, flags = without_leading_flags(pattern, flags)
     if unknown := set(flags) - set("dgimsu"):
         raise Untranslatable(f"the flag {min(unknown)} is not supported")
     outside = {
@@ -54,6 +53,12 @@ def to_python(pattern: str, flags: str = "") -> str:
     except (OverflowError, RecursionError, UnicodeError) as error:
         raise Untranslatable("it is too large or too deeply nested") from error
     return python
+
+
+def without_leading_flags(pattern: str, flags: str) -> tuple[str, str]:
+    """Move a leading `(?i)`, which JavaScript lacks and many authors write, to the flags."""
+    leading = _LEADING_FLAGS.match(pattern)
+    return (pattern[leading.end() :], "".join(sorted({*flags, *leading[1]}))) if leading else (pattern, flags)
 
 
 def escaped(text: str) -> str:

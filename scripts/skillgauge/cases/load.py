@@ -13,13 +13,15 @@ from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
 from skillgauge.cases.rows import Reading
-from skillgauge.cases.tasks import read_tasks, with_unique_names
+from skillgauge.cases.tasks import distinct, read_tasks
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 
 MAX_MESSAGES = 20
 MIN_NEGATIVE_SHARE = 0.3
+
+_ONLY_TASKS = "holds only task cases"
 
 
 def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
@@ -35,7 +37,7 @@ def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
         found = resolve(place, claim, reading)
         own = list(_of_chosen(found, chosen))
         if claim is Claim.GIVEN and not own and (found or reading.tasks):
-            reading.warn(1, "holds only cases about other skills" if found else "holds only task cases")
+            reading.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
         warnings += _beyond_reach(place, own) if not files else []
         if (reading.faults or reading.warnings) and (files or own or _is_about(place, chosen)):
             faults += _located(place, reading, reading.faults)
@@ -44,11 +46,15 @@ def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
         used += [place.file] if own else []
         if len(cases) > MAX_CASES:
             raise BadInput(f"{shown(place.file)}:1: with this file the suite is {TOO_MANY}")
-    cases = _merged(cases)
+    written, cases = cases, _merged(cases)
+    kept = {(case.file, case.line, case.prompt) for case in cases}
     if faults := faults + list(_contradictions(cases)):
         raise BadInput("\n".join(_capped(faults, "faults")))
     return Suite(
-        triggers=tuple(cases), files=tuple(used), warnings=(*_capped(warnings, "warnings"), *_few_negatives(cases))
+        triggers=tuple(cases),
+        repeated=tuple(case for case in written if (case.file, case.line, case.prompt) not in kept),
+        files=tuple(used),
+        warnings=(*_capped(warnings, "warnings"), *_few_negatives(cases)),
     )
 
 
@@ -75,9 +81,19 @@ def load_tasks(target: Target, files: Sequence[Path] = ()) -> Suite:
             raise BadInput(f"{shown(place.file)}:1: with this file the suite is {TOO_MANY}")
     if faults:
         raise BadInput("\n".join(_capped(faults, "faults")))
-    tasks = tuple(with_unique_names(cases))
+    tasks = tuple(distinct(cases, warnings))
     used = tuple(dict.fromkeys(case.file for case in tasks))
     return Suite(tasks=tasks, files=used, warnings=tuple(_capped(warnings, "warnings")))
+
+
+def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
+    """Return the cases of both kinds."""
+    tasks, triggers = load_tasks(target, files), load_suite(target, files)
+    warnings = (one for one in (*triggers.warnings, *tasks.warnings) if not one.endswith(_ONLY_TASKS))
+    files = (*triggers.files, *tasks.files)
+    return replace(
+        triggers, tasks=tasks.tasks, files=tuple(dict.fromkeys(files)), warnings=tuple(dict.fromkeys(warnings))
+    )
 
 
 def _given(paths: Sequence[Path], world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:

@@ -17,6 +17,9 @@ from skillgauge.cases.rows import Reading, TaskRow
 from skillgauge.cases.task_rows import at, with_settings
 from skillgauge.catalog.skill import Skill
 
+# The scaffold that `cases convert` writes. What it does is known, so a case that has it needs nothing run.
+COPY_SCRIPT = '#!/bin/bash\n# Puts the input files in the workspace.\ncp -R "$(dirname "$0")/files/." .\n'
+
 _CONTEXT_NEEDS = {"scaffold_script": "a scaffold script", "history_file": "a history file"}
 _BODY_KEYS = {"llm": "criteria", "baseline": "criteria", "regex": "pattern"}
 
@@ -89,6 +92,9 @@ def _check(grader: Grader, sources: Sources, reading: Reading) -> Check:
 
 
 def _inputs(folder: CaseFolder, sources: Sources) -> Iterator[tuple[str, Path]]:
+    if _only_copies(folder, sources):
+        with at(1):
+            yield from sources.files("files").items()
     listed = folder.context.get("add_dirs", Node(None, 1))
     for node in listed.value if isinstance(listed.value, list) else [listed] if listed.value else []:
         with at(node.line):
@@ -107,9 +113,16 @@ def _needs(case: TaskCase, folder: CaseFolder, sources: Sources) -> Iterator[str
         if (node := folder.context.get(key)) and node.value:
             with at(node.line):
                 sources.files(str(node.value))
-            yield need
+            if key != "scaffold_script" or not _only_copies(folder, sources):
+                yield need
     if folder.settings.get("env"):
         yield "environment variables"
+
+
+def _only_copies(folder: CaseFolder, sources: Sources) -> bool:
+    node = folder.context.get("scaffold_script", Node(None, 1))
+    with at(node.line):
+        return bool(node.value) and sources.text(str(node.value)) == COPY_SCRIPT
 
 
 def _reads_mocks(check: Check) -> bool:

@@ -98,16 +98,21 @@ def _items(fields: Fields, key: str) -> list[Node]:
 
 
 def _checks(fields: Fields, sources: Sources, reading: Reading, problems: list[str]) -> tuple[Check, ...]:
-    checks: dict[str, Check] = {}
+    """Return each check once. A sentence that a typed check has as its text is that check."""
+    by_text: dict[str, list[Check]] = {}
     for key in words.CHECK_KEYS:
         for node in _items(fields, key):
             try:
                 with at(node.line):
                     check = _check(key, node, sources, reading)
-                checks.setdefault(repr(check), check)
+                same, sentence = by_text.setdefault(check.text, []), Prose(text=check.text)
+                if same == [sentence]:
+                    same.clear()
+                if check not in same and not (same and check == sentence):
+                    same.append(check)
             except Missing as error:
                 problems.append(str(error))
-    return tuple(checks.values())
+    return tuple(check for same in by_text.values() for check in same)
 
 
 def _check(key: str, node: Node, sources: Sources, reading: Reading) -> Check:
@@ -148,7 +153,7 @@ def _inputs(row: TaskRow, sources: Sources, problems: list[str]) -> dict[str, Pa
                             raise BadValue('write an input as a path, or as {"path": ..., "content": "text"}')
             except Missing as error:
                 problems.append(str(error))
-    for path, place in landing_places(list(listed), row.prompt).items():
+    for path, place in landing_places(list(listed), row.prompt, words.slug(_name(row))).items():
         inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}
     folders = {str(parent) for name in inputs for parent in PurePosixPath(name).parents}
     if clash := inputs.keys() & {".", *folders}:

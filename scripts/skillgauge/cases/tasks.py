@@ -20,6 +20,7 @@ from skillgauge.cases.task_folders import folder_task, subject
 from skillgauge.cases.task_rows import row_task
 from skillgauge.catalog.skill import Skill
 from skillgauge.settings.digest import digest
+from skillgauge.settings.files import shown
 
 _Pending = tuple[Skill, Sequence[Path], Callable[..., TaskCase]]
 
@@ -34,7 +35,9 @@ def read_tasks(
     for skill, folders, build in (_of_folder if is_folder else _of_rows)(place, claim, reading):
         if skill.identity in chosen:
             try:
-                sources = Sources(folders=folders, skill=chosen[skill.identity], answers=answers)
+                sources = Sources(
+                    folders=folders, evals=place.file.parent, skill=chosen[skill.identity], answers=answers
+                )
                 cases.append(build(sources=sources, reading=reading))
             except Malformed as error:
                 reading.fault(error.line, str(error))
@@ -42,19 +45,22 @@ def read_tasks(
     return cases
 
 
-def with_unique_names(cases: Sequence[TaskCase]) -> Iterator[TaskCase]:
-    """Drop exact repeats, which would count as further evidence. A later case of a taken name gets a suffix."""
-    seen: set[tuple[Skill, str]] = set()
+def distinct(cases: Sequence[TaskCase], warnings: list[str]) -> Iterator[TaskCase]:
+    """Drop repeats, which would count as further evidence. Any other case with a taken name gets a suffix."""
+    first: dict[object, TaskCase] = {}
     taken: set[tuple[Skill, str]] = set()
     for case in cases:
-        content = repr(replace(case, name="", file=Path(), line=0, skill=None))  # type: ignore[arg-type]
-        if (case.skill, content) not in seen or case.needs or case.problem:
-            seen.add((case.skill, content))
-            longer = f"{case.name}-{digest(case.prompt)[:6]}"
-            names = chain((case.name, longer), (f"{longer}-{number}" for number in count(2)))
-            name = next(name for name in names if (case.skill, name) not in taken)
-            taken.add((case.skill, name))
-            yield replace(case, name=name)
+        content = [value for key, value in vars(case).items() if key not in ("name", "skill", "file", "line")]
+        same = first.setdefault(case if case.needs or case.problem else (case.skill, repr(content)), case)
+        converted = first.setdefault((case.skill, case.name, case.prompt), case)
+        if (kept := same if converted.file == case.file else converted) is not case:
+            warnings.append(f"{shown(case.file)}:{case.line}: left out: it repeats {shown(kept.file)}:{kept.line}")
+            continue
+        longer = f"{case.name}-{digest(case.prompt)[:6]}"
+        names = chain((case.name, longer), (f"{longer}-{number}" for number in count(2)))
+        name = next(name for name in names if (case.skill, name) not in taken)
+        taken.add((case.skill, name))
+        yield replace(case, name=name)
 
 
 def _of_folder(place: Place, claim: Claim, reading: Reading) -> Iterator[_Pending]:

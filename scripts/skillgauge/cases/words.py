@@ -62,5 +62,10 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.lower())
 
 
+def slug(name: str) -> str:
+    """Return a name that is safe for a file."""
+    return "-".join(name_words(name))[:50].strip("-") or "case"
+
+
 def is_generic(name: str) -> bool:
     return all(_GENERIC.fullmatch(word) for word in name_words(name))

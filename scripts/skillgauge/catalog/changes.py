@@ -1,5 +1,6 @@
 """What has changed since a git revision."""
 
+import io
 import os
 import subprocess
 from pathlib import Path
@@ -7,11 +8,11 @@ from pathlib import Path
 from skillgauge.settings.errors import BadInput
 
 
-def git(folder: Path, *arguments: str) -> bytes:
+def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     """Run a git command that only reads. A repository's own configuration gets to start no program."""
     command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+        done = subprocess.run(command, capture_output=True, input=given, check=False)
     except OSError as error:
         raise BadInput(f"git is needed for this, and did not start: {error.strerror}") from error
     if done.returncode:
@@ -55,3 +56,25 @@ class Changes:
         except BadInput:
             return ""
         return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def export_tree(root: Path, commit: str, folder: Path, destination: Path) -> None:
+    """Write a folder as a commit has it. Unlike a checkout or an archive, this runs no filter and omits no file."""
+    listing = git(root, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", folder.as_posix()).split(b"\0")
+    blobs = []
+    for about, _, path in (line.partition(b"\t") for line in listing if line):
+        mode, kind, blob = about.split()
+        if kind == b"blob" and b".." not in path.split(b"/"):
+            blobs.append((mode, blob, os.fsdecode(path)))
+    stream = io.BytesIO(git(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for _, blob, _ in blobs)))
+    links = {}
+    for mode, _, name in blobs:
+        data, file = stream.read(int(stream.readline().split()[2]) + 1)[:-1], destination / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if mode == b"120000":
+            links[file] = os.fsdecode(data)
+        else:
+            file.write_bytes(data)
+            file.chmod(0o755 if mode == b"100755" else 0o644)
+    for file, leads_to in links.items():  # last, so that no file is written through one
+        file.symlink_to(leads_to)

@@ -31,13 +31,13 @@ class Api:
             timeout=timeout_s,
         )
 
-    def request(self, system: str, text: str, schema: Json) -> Any:
+    def request(self, system: str, content: str | list[Json], schema: Json) -> Any:
         """Return a question's parameters. The system prompt is the same for many questions, so it is cached."""
         return {
             "model": self._model,
             "max_tokens": _MAX_TOKENS,
             "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
-            "messages": [{"role": "user", "content": text}],
+            "messages": [{"role": "user", "content": content}],
             "output_config": {"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}},
         }
 

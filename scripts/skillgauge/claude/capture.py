@@ -10,6 +10,7 @@ import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
@@ -79,6 +80,7 @@ def listing_budget(launch: Launch) -> int | None:
         return capture(replace(launch, plugins=(plugin,))).budget_chars
 
 
+@cache
 def list_prices(binary: Path, model: str) -> Prices:
     """Return a model's prices, or assumed ones when the CLI does not tell."""
     with scratch_folder() as folder, suppress(CannotMeasure):

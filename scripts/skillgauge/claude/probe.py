@@ -1,6 +1,6 @@
 """One trigger trial: send a prompt, refuse every tool, and note which skills the model asks for."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from skillgauge.claude.outcome import Measured, Outcome, Unmeasured, result_failure
@@ -50,10 +50,18 @@ class _Seen:
         return max(float(reported), sum(prices.of(usage | guess) for usage in self.usage_by_message.values()))
 
 
-def probe(session: Session, prompt: str, decisive: Collection[str], timeout_s: float, prices: Prices) -> Outcome:
+def probe(
+    session: Session,
+    prompt: str,
+    decisive: Collection[str],
+    timeout_s: float,
+    prices: Prices,
+    back_off: Callable[[float], None],
+) -> Outcome:
     """Run one trial, stopping as soon as a skill named in `decisive` is called.
 
-    A measured trial's data is `{"fired": [names in the order called]}`. Raises `SessionLost`.
+    A measured trial's data is `{"fired": [names in the order called]}`. `back_off` hears of each rate limit,
+    with the seconds to wait. Raises `SessionLost`.
     """
     seen, decided, result = _Seen(), False, {}
     for event in session.ask(prompt, timeout_s):
@@ -68,10 +76,10 @@ def probe(session: Session, prompt: str, decisive: Collection[str], timeout_s: f
             case {"subtype": "init", "plugin_errors": [_, *_] as errors}:
                 detail = "; ".join(f"{error.get('plugin')}: {error.get('message')}" for error in errors)
                 raise SessionLost("setup", f"a plugin failed to load ({detail})")
-            case {"subtype": "api_retry", "error_status": 429, "retry_delay_ms": delay_ms} if (
-                delay_ms > timeout_s * 1000
-            ):
-                raise SessionLost("limit", f"a rate limit holds for another {delay_ms / 1000:.0f} s", 0.0)
+            case {"subtype": "api_retry", "error_status": 429, "retry_delay_ms": delay_ms}:
+                if delay_ms > timeout_s * 1000:
+                    raise SessionLost("limit", f"a rate limit holds for another {delay_ms / 1000:.0f} s", 0.0)
+                back_off(delay_ms / 1000)
             case {"type": "result"}:
                 result = event
     cost_usd = seen.cost_usd(result, prices)

@@ -6,8 +6,9 @@ import os
 import signal
 import threading
 import time
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,31 +20,63 @@ from skillgauge.settings.schemas import Json
 if TYPE_CHECKING:
     from claude_agent_sdk import ClaudeAgentOptions, Message
 
+Content = str | list[Json]
+
 _LARGEST_EVENT_BYTES = 64 * 1024 * 1024
 _STRUCTURED_TURNS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conversation:
-    """A turn that reached its `result` event. `model` is the one that answered last."""
+    """A turn that reached its `result` event. `model` answered last. `about` is how the CLI described itself."""
 
     messages: "list[Message]"
     result: Json
     model: str
+    about: Json
 
     @property
     def cost_usd(self) -> float:
         return float(self.result.get("total_cost_usd") or 0.0)
 
 
+@dataclass(kw_only=True)
+class _Exchange:
+    """What has happened so far in a conversation, which may be cut off at any moment."""
+
+    objection: "Callable[[Message], Unmeasured | None]"
+    messages: "list[Message]" = field(default_factory=list)
+    about: Json = field(default_factory=dict)
+    objected: Unmeasured | None = None
+    running_pid: int | None = None
+
+    async def hold(self, options: "ClaudeAgentOptions", content: Content) -> None:
+        from claude_agent_sdk import ClaudeSDKClient
+
+        async def prompt() -> AsyncIterator[Json]:
+            yield {"type": "user", "message": {"role": "user", "content": content}, "parent_tool_use_id": None}
+
+        with ExitStack() as guard:
+            async with ClaudeSDKClient(options) as client:
+                self.about = await client.get_server_info() or {}
+                if pid := self.about.get("pid"):
+                    guard.enter_context(guarded(pid))
+                    self.running_pid = pid
+                await client.query(prompt())
+                async for message in client.receive_response():
+                    self.messages.append(message)
+                    self.objected = self.objected or self.objection(message)
+                self.running_pid = None
+
+
 def ask_for_json(
-    claude: Identity, system: str, text: str, schema: Json, *, timeout_s: float, stopping: threading.Event
+    claude: Identity, system: str, content: Content, schema: Json, *, timeout_s: float, stopping: threading.Event
 ) -> Outcome:
     """Put one question, with no tools, in an empty folder. The data is `{"reply": an object, or else text}`."""
     with scratch_folder() as folder:
         talk = converse(
             claude,
-            text,
+            content,
             folder=folder,
             timeout_s=timeout_s,
             stopping=stopping,
@@ -63,15 +96,20 @@ def ask_for_json(
 
 def converse(
     claude: Identity,
-    prompt: str,
+    content: Content,
     *,
     folder: Path,
     timeout_s: float,
     stopping: threading.Event,
+    objection: "Callable[[Message], Unmeasured | None]" = lambda message: None,
     settings: Json | None = None,
+    variables: Mapping[str, str] | None = None,
     **options: Any,
 ) -> Conversation | Unmeasured:
-    """Send a prompt as plain text, apart from the user's set-up. `options` are further `ClaudeAgentOptions`."""
+    """Send a prompt verbatim, apart from the user's set-up. `options` are further `ClaudeAgentOptions`.
+
+    `objection` sees each message, and ends the conversation by returning why.
+    """
     from claude_agent_sdk import AssistantMessage, ClaudeAgentOptions, ResultMessage
 
     stderr: list[str] = []
@@ -84,7 +122,7 @@ def converse(
             "cli_path": claude.binary,
             "model": claude.model,
             "cwd": folder,
-            "env": withheld | claude.setup.environment,
+            "env": {**withheld, **claude.setup.environment, **(variables or {})},
             "settings": str(settings_file),
             "setting_sources": [],
             "strict_mcp_config": True,
@@ -93,45 +131,31 @@ def converse(
             "max_buffer_size": _LARGEST_EVENT_BYTES,
             "stderr": stderr.append,
         }
-        deadline = time.monotonic() + timeout_s
-        messages, error = asyncio.run(_talk(ClaudeAgentOptions(**shared | options), prompt, deadline, stopping))
+        exchange, deadline = _Exchange(objection=objection), time.monotonic() + timeout_s
+        error = asyncio.run(_supervise(exchange, ClaudeAgentOptions(**shared | options), content, deadline, stopping))
+    messages = exchange.messages
     if messages and isinstance(messages[-1], ResultMessage):
         models = [one.model for one in messages if isinstance(one, AssistantMessage) and not one.parent_tool_use_id]
-        return Conversation(messages=messages, result=asdict(messages[-1]), model=(models or [claude.model])[-1])
-    if stopping.is_set():
-        return STOPPED
+        model = (models or [claude.model])[-1]
+        return Conversation(messages=messages, result=asdict(messages[-1]), model=model, about=exchange.about)
+    if exchange.objected or stopping.is_set():
+        return exchange.objected or STOPPED
     if time.monotonic() >= deadline:
         return Unmeasured(cause="timeout", detail=f"Claude Code did not finish within {timeout_s:g} s", cost_usd=None)
     detail = f"Claude Code ended without an answer: {' '.join(stderr[-3:]) or error}"
     return Unmeasured(cause="crash", detail=detail, cost_usd=None)
 
 
-async def _talk(
-    options: "ClaudeAgentOptions", prompt: str, deadline: float, stopping: threading.Event
-) -> "tuple[list[Message], BaseException | None]":
-    from claude_agent_sdk import ClaudeSDKClient
-
-    messages: list[Message] = []
-    running: list[int] = []
-
-    async def talk() -> None:
-        with ExitStack() as guard:
-            async with ClaudeSDKClient(options) as client:
-                if pid := (await client.get_server_info() or {}).get("pid"):
-                    guard.enter_context(guarded(pid))
-                    running.append(pid)
-                await client.query(prompt)
-                async for message in client.receive_response():
-                    messages.append(message)
-                running.clear()
-
-    task = asyncio.create_task(talk())
-    while not task.done() and not stopping.is_set() and time.monotonic() < deadline:
+async def _supervise(
+    exchange: _Exchange, options: "ClaudeAgentOptions", content: Content, deadline: float, stopping: threading.Event
+) -> BaseException | None:
+    task = asyncio.create_task(exchange.hold(options, content))
+    while not (task.done() or exchange.objected or stopping.is_set() or time.monotonic() >= deadline):
         await asyncio.wait([task], timeout=0.1)
     if not task.done():
-        for pid in running:  # the SDK would first give the process five seconds to finish its turn
+        if exchange.running_pid:  # the SDK would first give the process five seconds to finish its turn
             with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGTERM)
+                os.kill(exchange.running_pid, signal.SIGTERM)
         task.cancel()
     (ending,) = await asyncio.gather(task, return_exceptions=True)
-    return messages, ending
+    return ending

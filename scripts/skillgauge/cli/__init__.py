@@ -1,5 +1,7 @@
 """The command line. Each command is a module of its name, imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -19,9 +21,14 @@ COMMANDS = {
     "lint": "Find faults in skills, and fix the safe ones.",
     "score": "Score each skill from 0 to 100, offline.",
     "listing": "Show the skill list as the model receives it.",
-    "cases": "Inspect the cases.",
+    "cases": "List, convert and audit the cases.",
     "trigger": "Measure which skill fires for each prompt.",
+    "benchmark": "Run task cases with and without the skill.",
+    "compare": "Judge two versions of a skill blind.",
     "watch": "Evaluate unattended, for cron, launchd and CI.",
+    "schedule": "Install, list and remove weekly or daily runs of watch.",
+    "history": "List, show and compare past runs.",
+    "merge": "Join the shards of a run.",
     "doctor": "Check Python, Claude Code, the login and the state folder.",
 }
 
@@ -54,7 +61,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, message="skillgauge %(version)s")
 def skillgauge() -> None:
-    """Tell whether Claude Code skills are well made, and fire when they should.
+    """Tell whether Claude Code skills are well made, fire when they should, and really help.
 
     \b
     Examples:
@@ -73,6 +80,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, _stop)
+    # Reading thousands of skills makes many objects and no garbage. Collecting less often saves a tenth of the time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     skillgauge(prog_name="skillgauge", color=False if os.environ.get("NO_COLOR") else None)
 
 

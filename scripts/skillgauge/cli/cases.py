@@ -2,16 +2,22 @@ from typing import Any
 
 import click
 
-from skillgauge.cases.load import load_suite
+from skillgauge.cases.convert import WRITERS, convert
+from skillgauge.cases.load import load_all
+from skillgauge.cases.written import case_row
+from skillgauge.cli import audit
 from skillgauge.cli.measuring import cases_option
-from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
-from skillgauge.report.plain_text import cases_page
+from skillgauge.cli.shared import FILE, chosen_target, finish, format_option, target_options
+from skillgauge.report.plain_text import cases_page, conversion_page
 from skillgauge.settings.schemas import new_record
 
 
 @click.group("cases")
 def command() -> None:
-    """Inspect the cases."""
+    """Inspect, convert and audit the cases."""
+
+
+command.add_command(audit.command)
 
 
 @command.command("list")
@@ -27,17 +33,26 @@ def list_cases(**flags: Any) -> None:
       skillgauge cases list skills/pdf --cases from-spreadsheet.csv
     """
     target = chosen_target(flags)
-    suite = load_suite(target, flags["case_files"])
-    rows = [
-        {
-            "kind": "trigger",
-            "prompt": case.prompt,
-            "skill": case.skill and case.skill.name,
-            "path": case.skill and str(case.skill.folder),
-            "should_trigger": case.should_trigger,
-            "source": f"{case.file}:{case.line}",
-        }
-        for case in suite.triggers
-    ]
+    suite = load_all(target, flags["case_files"])
+    rows = [*map(case_row, suite.triggers), *map(case_row, suite.tasks)]
     record = new_record("cases list", target.root) | {"cases": rows, "warnings": list(suite.warnings)}
     finish(record, flags["format"], cases_page)
+
+
+@command.command("convert")
+@target_options
+@cases_option
+@click.option("--to", type=click.Choice(list(WRITERS)), required=True, help="The format to write.")
+@click.option("--output", type=FILE, metavar="DIR", required=True, help="The folder to write in, such as evals.")
+@format_option()
+def convert_cases(**flags: Any) -> None:
+    """Write the cases for skill-creator or for `claude plugin eval`. Overwrites nothing, and calls no model.
+
+    \b
+    Examples:
+      skillgauge cases convert my-plugin --to plugin-eval --output my-plugin/evals
+      skillgauge cases convert skills/pdf --to skill-creator --output skills/pdf/evals
+    """
+    target = chosen_target(flags)
+    record = convert(target, load_all(target, flags["case_files"]), flags["to"], flags["output"])
+    finish(record, flags["format"], conversion_page)

@@ -1,10 +1,13 @@
+from dataclasses import replace
 from typing import Any
 
 import click
 
+from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
 from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.cli.tasks import task_options
 from skillgauge.report.score_text import score_page
 from skillgauge.score.evaluate import evaluate
 
@@ -13,6 +16,8 @@ from skillgauge.score.evaluate import evaluate
 @target_options
 @since_option
 @click.option("--strict", is_flag=True, help="Exit 3 when logged out, or when there is no case to run.")
+@click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
+@task_options
 @evaluation_options()
 @baseline_options
 @format_option(*CI_FORMATS)
@@ -29,4 +34,5 @@ def command(**flags: Any) -> None:
       skillgauge evaluate --since origin/main --strict --format github
     """
     target = chosen_target(flags, for_triggers=True)
-    finish(evaluate(target, chosen_evaluation(flags, target)), flags["format"], score_page)
+    deep = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"]) if flags["deep"] else None
+    finish(evaluate(target, replace(chosen_evaluation(flags, target), deep=deep)), flags["format"], score_page)

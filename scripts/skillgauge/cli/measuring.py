@@ -1,5 +1,6 @@
 """The options of commands that call a model."""
 
+import re
 from collections.abc import Callable
 
 import click
@@ -7,10 +8,19 @@ import click
 from skillgauge.catalog.skill import Target
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
 from skillgauge.cli.shared import FILE, Flags, Function, Number, options
-from skillgauge.runner.options import JudgeOptions, RunOptions
+from skillgauge.runner.options import JudgeOptions, RunOptions, Shard
 from skillgauge.score.evaluate import Evaluation
+from skillgauge.settings.config import Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.trigger.options import TriggerOptions
+
+
+def _shard(context: click.Context, option: click.Parameter, text: str | None) -> Shard | None:
+    numbers = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text or "")
+    if text is not None and not (numbers and 1 <= int(numbers[1]) <= int(numbers[2])):
+        raise click.BadParameter("expected a part and a count, such as 2/4. Parts count from 1.")
+    return Shard(int(numbers[1]), int(numbers[2])) if numbers else None
+
 
 model_option = click.option("--model", metavar="MODEL", help="A model id or alias.  [default: your own]")
 run_options = options(
@@ -28,7 +38,7 @@ run_options = options(
         "--timeout",
         type=Number(0, 86_400, min_open=True),
         metavar="SECONDS",
-        help="The limit for one call.  [default: 120 for a trigger trial, 300 for a judge]",
+        help="The limit for one call.  [default: 120 a trigger trial, 300 a judge, 900 a task]",
     ),
     click.option(
         "--max-cost",
@@ -43,6 +53,9 @@ run_options = options(
 )
 cases_option = click.option(
     "--cases", "case_files", type=FILE, metavar="FILE", multiple=True, help="Read only these cases. Repeatable."
+)
+shard_option = click.option(
+    "--shard", metavar="I/N", callback=_shard, help="Run only part I of N, for `skillgauge merge` to join."
 )
 with_installed_option = click.option("--with-installed", is_flag=True, help="Among your other installed skills.")
 judge_options = options(
@@ -95,9 +108,9 @@ def evaluation_options(threshold_variable: str | None = None) -> Callable[[Funct
     )
 
 
-def chosen_run(flags: Flags, target: Target) -> RunOptions:
+def chosen_run(flags: Flags, config: Config) -> RunOptions:
     return RunOptions(
-        model=flags["model"] or target.config.model,
+        model=flags["model"] or config.model,
         jobs=flags["jobs"],
         timeout_s=flags["timeout"],
         max_cost_usd=flags["max_cost"],
@@ -116,6 +129,7 @@ def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
         max_turns=flags["max_turns"],
         with_installed=flags["with_installed"],
         case_files=flags["case_files"],
+        shard=flags.get("shard"),
     )
 
 
@@ -129,7 +143,7 @@ def chosen_judge(flags: Flags) -> JudgeOptions:
 def chosen_evaluation(flags: Flags, target: Target) -> Evaluation:
     return Evaluation(
         gate=chosen_gate(flags, target),
-        run=chosen_run(flags, target),
+        run=chosen_run(flags, target.config),
         trigger=chosen_trigger(flags, target),
         judge=None if flags["no_judge"] else chosen_judge(flags),
         validate=not flags["no_validate"],

@@ -103,20 +103,31 @@ def _by_name(name: str) -> Target:
 
 def finish(record: Json, format: str, page: Callable[[Json], Page]) -> NoReturn:
     """Print a record in a format, and exit by its verdict."""
+    show(record, format, page)
+    sys.exit(exit_code(record))
+
+
+def show(record: Json, format: str, page: Callable[[Json], Page]) -> None:
     if format == "json":
-        click.echo(json.dumps(record, ensure_ascii=False))
+        print(json.dumps(record, ensure_ascii=False, check_circular=False), flush=True)
     elif record.get("dry_run"):
         from skillgauge.report.trigger_text import estimate_page
 
         click.echo(estimate_page(record))
+    elif "shard" in record:
+        click.echo(
+            f"Shard {record['shard']['index']}/{record['shard']['count']} is saved. It has no verdict by itself."
+        )
+        click.echo(
+            "Next: run this again with --format json, which reuses it, and give every shard to `skillgauge merge`."
+        )
     elif format == "text":
         click.echo(page(record))
     else:
         from skillgauge.report import ci
 
         click.echo(getattr(ci, format)(record))
-    sys.exit(exit_code(record))
 
 
 def exit_code(record: Json) -> Exit:
-    return _EXITS[record.get("verdict", "pass")]
+    return _EXITS[record.get("status") or record.get("verdict", "pass")]

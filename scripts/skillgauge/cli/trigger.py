@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, trigger_options
+from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, shard_option, trigger_options
 from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
 from skillgauge.report.trigger_text import trigger_page
 from skillgauge.trigger.job import trigger
@@ -12,6 +12,7 @@ from skillgauge.trigger.job import trigger
 @target_options
 @since_option
 @trigger_options()
+@shard_option
 @run_options
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
@@ -26,4 +27,6 @@ def command(**flags: Any) -> None:
       skillgauge trigger skills/pdf --cases near-misses.json --runs 3
     """
     target = chosen_target(flags, for_triggers=True)
-    finish(trigger(target, chosen_trigger(flags, target), chosen_run(flags, target)), flags["format"], trigger_page)
+    finish(
+        trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config)), flags["format"], trigger_page
+    )

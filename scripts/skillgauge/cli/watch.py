@@ -1,36 +1,61 @@
+import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
+from skillgauge.catalog.skill import Target
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
-from skillgauge.cli.shared import FILE, chosen_target, finish, format_option, skill_option
-from skillgauge.report.score_text import score_page
-from skillgauge.settings.errors import Exit, SkillgaugeError
-from skillgauge.watch.unattended import log, watch
+from skillgauge.cli.shared import FILE, Number, chosen_target, exit_code, format_option, show, skill_option
+from skillgauge.report.page import plain
+from skillgauge.report.watch_text import watch_page
+from skillgauge.score.evaluate import Evaluation
+from skillgauge.settings.errors import Exit
+from skillgauge.settings.schemas import new_record
+from skillgauge.watch.unattended import watch
+
+_WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED)
 
 
 @click.command("watch")
-@click.argument("path", type=FILE, default=".")
+@click.argument("paths", metavar="[PATH]...", type=FILE, nargs=-1)
 @skill_option
+@click.option(
+    "--time-limit",
+    type=Number(0, 604_800, min_open=True),
+    metavar="SECONDS",
+    default=3600,
+    show_default=True,
+    help="For the whole run.",
+)
+@click.option("--accept", is_flag=True, help="Close open regressions, and take this run as the new baseline.")
 @evaluation_options("THRESHOLD")
 @format_option()
 def command(**flags: Any) -> None:
     """Evaluate unattended: strictly, with triggers measured afresh, and silently unless something is wrong.
 
-    Appends one line to watch.log in the state folder. scripts/run_evals.py runs this command.
+    Tests for regressions, appends a line to watch.log in the state folder, and posts changed alarms to
+    SLACK_WEBHOOK_URL. scripts/run_evals.py runs this command.
 
     \b
     Examples:
-      skillgauge watch ~/code/my-plugin
+      skillgauge watch ~/code/my-plugin ~/.claude/skills
       THRESHOLD=95 scripts/run_evals.py ~/code/my-plugin --max-cost 2
     """
-    try:
-        target = chosen_target(flags | {"paths": [flags["path"].absolute()]})
-        record = watch(target, chosen_evaluation(flags, target))
-    except SkillgaugeError as error:
-        log(flags["path"].absolute(), f"score=unmeasured result=error ({error})")
-        raise
-    if record.get("verdict") == "pass" and flags["format"] == "text":
-        sys.exit(Exit.PASSED)
-    finish(record, flags["format"], score_page)
+
+    def prepare(path: Path) -> tuple[Target, Evaluation]:
+        target = chosen_target(flags | {"paths": [path]})
+        return target, chosen_evaluation(flags, target)
+
+    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in flags["paths"] or ["."]))
+    records = []
+    for record in watch(paths, prepare, time_limit_s=flags["time_limit"], accept=flags["accept"]):
+        records.append(record)
+        if "error" in record:
+            click.echo(f"Error: {plain(record['error'])}", err=True)
+        elif flags["format"] == "text" and record.get("verdict") != "pass":
+            show(record, "text", watch_page)
+    if flags["format"] == "json":
+        show(records[0] if len(records) == 1 else new_record("watch") | {"targets": records}, "json", watch_page)
+    sys.exit(max((Exit(record.get("exit_code") or exit_code(record)) for record in records), key=_WORST_LAST.index))

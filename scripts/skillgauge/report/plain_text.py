@@ -11,20 +11,43 @@ from skillgauge.trigger.job import HOW_TO_ADD_CASES
 def cases_page(record: Json) -> Page:
     page, cases = Page(), record["cases"]
     negative = sum(case["should_trigger"] is False for case in cases)
-    page.say(f"{counted(len(cases), 'case')}, {negative} of them negative", bold=True)
+    tasks = [case for case in cases if case["kind"] == "task"]
+    triggers = len(cases) - len(tasks)
+    kinds = [f"{counted(triggers, 'trigger case' if tasks else 'case')}, {negative} of them negative"]
+    page.say(
+        "; ".join(kinds * bool(triggers or not tasks) + [counted(len(tasks), "task case")] * bool(tasks)), bold=True
+    )
     for file, in_file in groupby(cases, key=lambda case: case["source"].rpartition(":")[0]):
         page.heading(shown(file))
         page.table(
             (), [(case["source"].rpartition(":")[2], _expected(case), clipped(case["prompt"])) for case in in_file]
         )
-    for warning in record["warnings"]:
+    stuck = [f"{shown(case['source'])}: cannot run: {case['problem']}" for case in tasks if case["problem"]]
+    for warning in (*record["warnings"], *stuck):
         page.warn(warning)
-    page.next_step("`skillgauge trigger` runs them." if cases else f"{HOW_TO_ADD_CASES}.")
+    commands = ["`skillgauge trigger`"] * bool(triggers) + ["`skillgauge benchmark`"] * bool(tasks)
+    page.next_step(
+        f"{' and '.join(commands)} run{'s' * (len(commands) < 2)} them." if cases else f"{HOW_TO_ADD_CASES}."
+    )
     return page
 
 
 def _expected(case: Json) -> str:
+    if case["kind"] == "task":
+        return f"{case['skill']}: task {clipped(case['name'], 40)}, {counted(len(case['checks']), 'check')}"
     return "none" if case["skill"] is None else f"{'' if case['should_trigger'] else 'not '}{case['skill']}"
+
+
+def conversion_page(record: Json) -> Page:
+    page = Page()
+    written = f"{counted(record['cases'], 'case')} in {counted(len(record['files']), 'file')}"
+    page.say(f"Wrote {written} under {shown(record['output'])}", bold=True)
+    if record["not_carried"]:
+        page.heading("Not carried over")
+        page.table((), [(shown(loss["source"]), loss["what"]) for loss in record["not_carried"]])
+    for warning in record["warnings"]:
+        page.warn(warning)
+    return page
 
 
 def doctor_page(record: Json) -> Page:

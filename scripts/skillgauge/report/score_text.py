@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding, add_left_out
 from skillgauge.report.page import Cell, Page, clipped, counted, listed, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
@@ -26,8 +27,10 @@ def score_headline(record: Json) -> str:
         triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured"
     ):
         text += f"; {trigger_headline(triggers)}"
+    if hurting := [one["name"] for one in (record.get("benchmark") or {}).get("skills", ()) if one["status"] == "fail"]:
+        text += f"; results are worse with {listed(hurting)}"
     if provisional := summary["provisional"]:
-        text += f" ({'all' if provisional == summary['skills'] > 1 else provisional} provisional)"
+        text += f"; {'all' if provisional == summary['skills'] > 1 else provisional} provisional"
     return text
 
 
@@ -53,6 +56,8 @@ def score_page(record: Json) -> Page:
     if triggers := record.get("trigger"):
         add_failures(page, triggers)
         add_notes(page, triggers)
+    if record.get("benchmark"):
+        add_benchmark(page, record["benchmark"])
     _add_gaps(page, record)
     add_left_out(page, record)
     if triggers or record.get("cost_usd"):
@@ -98,9 +103,12 @@ def _unscored(row: Json) -> list[Json]:
     return [
         finding
         for finding in row["findings"]
-        if finding["severity"] != "note"
-        and not finding["known"]
-        and covered.isdisjoint((finding["criterion"], finding["rule"]))
+        if (finding["fails"] and finding["rule"] not in row["floors"])
+        or (
+            finding["severity"] != "note"
+            and not finding["known"]
+            and covered.isdisjoint((finding["criterion"], finding["rule"]))
+        )
     ]
 
 
@@ -151,7 +159,7 @@ def _add_gaps(page: Page, record: Json) -> None:
         parts = (
             gap["what"] + ("" if len(gap["skills"]) == everyone else f" of {listed(gap['skills'], 3)}") for gap in gaps
         )
-        page.say(f"{', and '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
+        page.say(f"{' and '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
     for warning in () if record.get("trigger") else record.get("warnings", ()):
         page.warn(warning)
 
@@ -163,7 +171,9 @@ def _next_step(record: Json, flawed: list[Json]) -> str:
     if record["verdict"] == "fail":
         return f"mend the failures above, then {again}."
     if record.get("not_measured") or record["verdict"] == "unmeasured":
-        return f"a provisional score says nothing about firing. Clear what is under Not measured, then {again}."
+        return f"clear what is under Not measured, then {again}."
+    if record.get("trigger") and record["trigger"]["summary"]["failed"]:
+        return "the gate holds. The failing prompts above show what to improve."
     if record["summary"]["provisional"]:
         return "a provisional score rests on form alone. `skillgauge evaluate` measures whether the skills fire."
     return "nothing is needed."

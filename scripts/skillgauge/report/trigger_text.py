@@ -16,6 +16,7 @@ def trigger_headline(record: Json) -> str:
     if not measured:
         return f"none of {counted(summary['cases'] + summary['skipped'], 'trigger case')} was measured"
     unmeasured = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
+    unmeasured += f", {summary['skipped']} skipped" if summary["skipped"] else ""
     share = whole(100 * summary["passed"] / measured)
     return f"{summary['passed']} of {counted(measured, 'trigger case')} right ({share}%){unmeasured}"
 
@@ -95,15 +96,17 @@ def add_notes(page: Page, record: Json) -> None:
         page.warn(warning)
 
 
+def spending(record: Json) -> str:
+    return f"{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
+
+
 def add_cost(page: Page, record: Json, triggers: Json | None) -> None:
     summary = triggers["summary"] if triggers else {"trials": 0}
     if not (summary["trials"] or record["cost_usd"]):
         return
     trials = f"{counted(summary['trials'], 'trial')} ({summary['reused']} reused), " if summary["trials"] else ""
     page.gap()
-    page.say(
-        f"{trials}{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
-    )
+    page.say(f"{trials}{spending(record)}")
     if others := [
         model
         for model in (triggers or {}).get("models_answered", ())

@@ -1,10 +1,14 @@
 """What a run may spend, at list prices."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from skillgauge.settings.schemas import Json
+
+# A call may take several turns, or miss the prompt cache. Near the cap, this leaves fewer calls in flight.
+_HEADROOM = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +19,12 @@ class Estimate:
     calls: int
     cost_usd: float
     reused: int = 0
+
+
+def total(estimates: Sequence[Estimate]) -> Estimate:
+    """Add up estimates of one kind of call."""
+    calls, reused = (sum(getattr(one, name) for one in estimates) for name in ("calls", "reused"))
+    return Estimate(what=estimates[0].what, calls=calls, reused=reused, cost_usd=sum(one.cost_usd for one in estimates))
 
 
 def estimate_record(estimates: Iterable[Estimate], cap_usd: float) -> Json:
@@ -33,11 +43,15 @@ def describe_estimate(estimate: Json) -> str:
     saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
     if not estimate["calls"]:
         return f"No model call is needed.{saved}"
-    calls = " and ".join(f"{part['calls']} {part['what']}" for part in estimate["parts"] if part["calls"])
+    calls = " and ".join(_counted(part) for part in estimate["parts"] if part["calls"])
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {calls} "
         f"(cap {dollars(estimate['max_cost_usd'])}).{saved}"
     )
+
+
+def _counted(part: Json) -> str:
+    return f"{part['calls']:,} {part['what'].removesuffix('s') if part['calls'] == 1 else part['what']}"
 
 
 def dollars(amount: float) -> str:
@@ -52,6 +66,7 @@ class Budget:
         self.spent_usd = 0.0
         self._reserved: list[float] = []
         self._estimated_usd = 0.0
+        self._running_usd: dict[object, float] = {}
         self._changed = threading.Condition()
 
     def reserve(self, estimate_usd: float) -> float | None:
@@ -60,7 +75,7 @@ class Budget:
             while True:
                 overrun = max(1.0, self.spent_usd / self._estimated_usd) if self._estimated_usd else 1.0
                 amount = estimate_usd * overrun
-                if self.spent_usd + sum(self._reserved) + amount <= self.cap_usd:
+                if self.spent_usd + _HEADROOM * sum(self._reserved) + amount <= self.cap_usd:
                     self._reserved.append(amount)
                     return amount
                 if not self._reserved:
@@ -74,6 +89,22 @@ class Budget:
             self.spent_usd += reserved_usd if cost_usd is None else cost_usd
             self._estimated_usd += estimate_usd if cost_usd != 0 else 0
             self._changed.notify_all()
+
+    @contextmanager
+    def meter(self) -> Iterator[Callable[[float], bool]]:
+        """For a long call: yield a function that takes its cost so far, and tells whether the cap still holds."""
+        call = object()
+
+        def may_spend(so_far_usd: float) -> bool:
+            with self._changed:
+                self._running_usd[call] = so_far_usd
+                return self.spent_usd + sum(self._running_usd.values()) <= self.cap_usd
+
+        try:
+            yield may_spend
+        finally:
+            with self._changed:
+                self._running_usd.pop(call, None)
 
     def charge(self, cost_usd: float) -> None:
         """Count a cost that became known after its call was settled."""

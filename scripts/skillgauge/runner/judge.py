@@ -42,6 +42,11 @@ class Question:
     text: str
     check: Callable[[Json], str | None] = lambda reply: None
     ordinal: int = 0
+    images: tuple[Json, ...] = ()
+
+    def content(self, text: str) -> str | list[Json]:
+        """Return the message: the text, then the blocks that name and hold each image."""
+        return [{"type": "text", "text": text}, *self.images] if self.images else text
 
 
 class Judge:
@@ -81,7 +86,9 @@ class Judge:
                 outcomes[question] = saved
             elif obstacle := self._obstacle(question):
                 outcomes[question] = obstacle
-        pending = {question: question.text for question in questions if question not in outcomes}
+        first_of_kind: dict[tuple[str, int], Question] = {}
+        alike = {one: first_of_kind.setdefault((self._key(one), one.ordinal), one) for one in questions}
+        pending = {question: question.text for question in first_of_kind.values() if question not in outcomes}
         for _ in range(_ASKS):
             asked = list(pending.items())
             answers = self._batch(asked) if self.options.batch and asked else self.run.each(label, asked, self._single)
@@ -91,7 +98,7 @@ class Judge:
                 for question in pending
                 if isinstance(outcome := outcomes[question], Unmeasured) and outcome.cause == "invalid"
             }
-        return [outcomes[question] for question in questions]
+        return [outcomes[alike[question]] for question in questions]
 
     def _obstacle(self, question: Question) -> Unmeasured | None:
         if len(question.text.encode()) > MAX_QUESTION_BYTES:
@@ -105,7 +112,7 @@ class Judge:
     def _key(self, question: Question) -> str:
         """The back end is not in the key: both send the same prompt to the same model."""
         setup = self.claude and (self.claude.model, self.claude.version)
-        return digest(system_prompt(question.agent), schema(question.agent), question.text, setup)
+        return digest(system_prompt(question.agent), schema(question.agent), question.content(question.text), setup)
 
     def _call(self, question: Question, make: Callable[[], Outcome]) -> Call:
         cost_usd = self.cost_usd(question.agent, len(question.text.encode()))
@@ -117,17 +124,21 @@ class Judge:
 
         def make() -> Outcome:
             if self.options.backend == "api":
-                return _checked(question, self._api.ask(self._api.request(system, text, shape)))
+                return _checked(question, self._api.ask(self._api.request(system, question.content(text), shape)))
             assert self.claude is not None
             timeout_s, stopping = self.run.options.timeout_s or _TIMEOUT_S, self.run.stopping
-            answer = ask_for_json(self.claude, system, text, shape, timeout_s=timeout_s, stopping=stopping)
+            answer = ask_for_json(
+                self.claude, system, question.content(text), shape, timeout_s=timeout_s, stopping=stopping
+            )
             return _checked(question, answer)
 
         return self.run.make(self._call(question, make))
 
     def _batch(self, items: Sequence[tuple[Question, str]]) -> list[Outcome]:
         """The batch's id is saved until it is collected, so a killed run waits for it and does not pay again."""
-        requests = [self._api.request(system_prompt(one.agent), text, schema(one.agent)) for one, text in items]
+        requests = [
+            self._api.request(system_prompt(one.agent), one.content(text), schema(one.agent)) for one, text in items
+        ]
         cost_usd = sum(self.cost_usd(one.agent, len(text.encode())) for one, text in items)
         call = Call(key=digest("batch", requests), estimate_usd=cost_usd, make=lambda: self._api.submit(requests))
         saved = self.run.saved(call.key, 0)
@@ -149,7 +160,7 @@ class Judge:
         self.run.keep(call.key, 0, replace(batch, data={}))
         return outcomes
 
-    @cached_property
+    @property
     def _prices(self) -> Prices:
         assert self.claude is not None
         return list_prices(self.claude.binary, self.claude.model)

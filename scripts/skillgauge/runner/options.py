@@ -1,7 +1,10 @@
 """The options that every command that calls a model shares."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +18,7 @@ class RunOptions:
     fresh: bool = False
     dry_run: bool = False
     unattended: bool = False
+    time_limit_s: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +28,15 @@ class JudgeOptions:
     backend: Literal["claude", "api"] = "claude"
     batch: bool = False
     model: str | None = None
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Part `index` of `count`, counted from 1."""
+
+    index: int
+    count: int
+
+    def of(self, items: Sequence[Item]) -> Sequence[Item]:
+        """Return this shard's stretch of items that every shard has in the same order."""
+        return items[len(items) * (self.index - 1) // self.count : len(items) * self.index // self.count]

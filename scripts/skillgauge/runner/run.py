@@ -32,7 +32,8 @@ Result = TypeVar("Result")
 _RETRIED = ("rate", "outage", "timeout", "crash")
 _STOPS_THE_RUN = ("login", "limit", "setup", "cap")
 _FAILURES_IN_A_ROW = 5
-_RATE_LIMIT_PAUSE_S = 3.0
+_RATE_LIMIT_PAUSE_S = 2.0
+_OUT_OF_TIME = Unmeasured(cause="limit", detail="the time limit was reached; the next run goes on from here")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,7 @@ class Run:
         self.budget = Budget(options.max_cost_usd)
         self.sessions = SessionPool()
         self.halted: Unmeasured | None = None
+        self.measured_with: Json | None = None  # another machine's set-up, when its trials are merged here
         self.stopping = threading.Event()
         self._failures_in_a_row = 0
         self._resume_at = 0.0
@@ -64,6 +66,11 @@ class Run:
             self.store = stack.enter_context(Store(create=not self.options.dry_run))
             self.scratch = stack.enter_context(scratch_folder())
             stack.callback(self.sessions.close)
+            if self.options.time_limit_s is not None:
+                timer = threading.Timer(self.options.time_limit_s, self._stop, [_OUT_OF_TIME])
+                timer.daemon = True
+                timer.start()
+                stack.callback(timer.cancel)
             self._resources = stack.pop_all()
         return self
 
@@ -91,7 +98,10 @@ class Run:
     @property
     def setup(self) -> Json:
         """The `model` and `cli_version` keys of a record."""
-        return {"model": self.claude and self.claude.model, "cli_version": self.claude and self.claude.version}
+        return self.measured_with or {
+            "model": self.claude and self.claude.model,
+            "cli_version": self.claude and self.claude.version,
+        }
 
     def preview(self, estimates: Sequence[Estimate]) -> Json:
         """Return the record of a dry run."""
@@ -117,12 +127,12 @@ class Run:
             )
         self.budget.cap_usd = wanted_usd
 
-    def saved(self, key: str, ordinal: int) -> Measured | None:
-        return None if self.options.fresh else saved_trial(self.store, key, ordinal)
+    def saved(self, key: str, ordinal: int, since_run: int = 0) -> Measured | None:
+        return None if self.options.fresh else saved_trial(self.store, key, ordinal, since_run)
 
-    def trial(self, call: Call, *, fresh: bool = False) -> Outcome:
+    def trial(self, call: Call, *, fresh: bool = False, since_run: int = 0) -> Outcome:
         """Return a call's saved answer, or else make it with the user's login."""
-        if not fresh and (reused := self.saved(call.key, call.ordinal)):
+        if not fresh and (reused := self.saved(call.key, call.ordinal, since_run)):
             return reused
         return self.make(call) if self.logged_in else self.halted or NOT_LOGGED_IN
 
@@ -135,6 +145,14 @@ class Run:
             self.keep(call.key, call.ordinal, outcome)
         self._take_stock(outcome)
         return outcome
+
+    def back_off(self, seconds: float) -> None:
+        """Start no call for a while, in any thread: a rate limit is the account's, and not one call's."""
+        self._resume_at = max(self._resume_at, time.monotonic() + seconds)
+
+    def wait_out_limit(self) -> None:
+        while not self.halted and (pause_s := self._resume_at - time.monotonic()) > 0:
+            self.stopping.wait(pause_s)
 
     def keep(self, key: str, ordinal: int, answer: Measured) -> None:
         with self._lock:
@@ -150,10 +168,8 @@ class Run:
                     future.result()
                     advance(f"{dollars(self.budget.spent_usd)} spent")
             except BaseException:
-                self.halted = STOPPED
-                self.stopping.set()
                 threads.shutdown(wait=False, cancel_futures=True)
-                self.sessions.close()
+                self._stop(STOPPED)
                 raise
         return [future.result() for future in futures]
 
@@ -164,9 +180,14 @@ class Run:
         end_run(self.store, self.id, record, self.budget.spent_usd)
         return record
 
+    def _stop(self, why: Unmeasured) -> None:
+        """End the calls in flight too."""
+        self.halted = self.halted or why
+        self.stopping.set()
+        self.sessions.close()
+
     def _attempt(self, call: Call) -> Outcome:
-        while not self.halted and (pause_s := self._resume_at - time.monotonic()) > 0:
-            self.stopping.wait(pause_s)
+        self.wait_out_limit()
         if self.halted:
             return self.halted
         reserved_usd = self.budget.reserve(call.estimate_usd)
@@ -181,8 +202,8 @@ class Run:
         finally:
             self.budget.settle(reserved_usd, call.estimate_usd, outcome.cost_usd)
         if isinstance(outcome, Unmeasured) and outcome.cause == "rate":
-            self._resume_at = time.monotonic() + _RATE_LIMIT_PAUSE_S  # every thread waits, not only this one
-        return outcome
+            self.back_off(_RATE_LIMIT_PAUSE_S * (1 + self._failures_in_a_row))
+        return self.halted if self.stopping.is_set() and self.halted and isinstance(outcome, Unmeasured) else outcome
 
     def _take_stock(self, outcome: Outcome) -> None:
         with self._lock:

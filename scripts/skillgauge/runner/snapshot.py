@@ -61,7 +61,7 @@ def _group_files(group: Group) -> dict[Path, str]:
             with suppress(Unreadable):
                 files[kind / file.relative_to(home)] = read_markdown(file)
     if group.plugin:
-        files[MANIFEST] = json.dumps(_manifest(group.plugin, skills))
+        files[MANIFEST] = json.dumps(manifest(group.plugin, skills))
     return files
 
 
@@ -70,7 +70,8 @@ def mounted_folder(skill: Skill) -> Path:
     return skill.folder.relative_to(skill.plugin.root) if skill.plugin else Path("skills", skill.folder.name)
 
 
-def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:
+def manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:
+    """Return a plugin.json that loads these skills and nothing else."""
     used = {skill.folder.parent if skill.folder.parent in plugin.skill_paths else skill.folder for skill in skills}
     paths = [path.relative_to(plugin.root) for path in plugin.skill_paths if path in used]
     extra = [f"./{path.as_posix()}" if path.parts else "./" for path in paths if path != Path("skills")]

@@ -33,6 +33,7 @@ class Stage:
     launch: Launch
     bare_launch: Launch
     seen: Capture | None
+    built_in_names: frozenset[str]
     problem: str | None = None
 
     @cached_property
@@ -47,6 +48,12 @@ class Stage:
     @property
     def request_tokens(self) -> int:
         return self.seen.request_tokens if self.seen else _ASSUMED_REQUEST_TOKENS
+
+    def names_of(self, skill: Skill) -> frozenset[str]:
+        """Return each name that calls a skill. Its bare `name` field does too, unless something else has that name."""
+        bare = skill.front.text("name")
+        is_free = bare and bare not in self.entries and bare not in self.built_in_names
+        return skill.call_names | {bare} if is_free else skill.call_names
 
     def reach(self, skill: Skill) -> Reach | None:
         """Return how much of a skill's description the model gets, or None when that is unknown."""
@@ -81,7 +88,15 @@ def stage_groups(
             seen, problem = capture(bare), None
         except CannotMeasure as error:
             seen, problem = None, str(error)
-        return Stage(group=group, snapshot=snapshot, launch=launch, bare_launch=bare, seen=seen, problem=problem)
+        return Stage(
+            group=group,
+            snapshot=snapshot,
+            launch=launch,
+            bare_launch=bare,
+            seen=seen,
+            built_in_names=claude.commands,
+            problem=problem,
+        )
 
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         return dict(zip(groups, threads.map(stage, groups), strict=True))

@@ -20,11 +20,15 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
-    """What fails a command: a score under `score`, or a finding of `fail_on` or worse. The baseline excuses both."""
+    """What fails a command: a score under `score`, or a finding of `fail_on` or worse. The baseline excuses both.
+
+    `threshold` is the share of trigger cases that lifts the K1 floor, where it is not the configured one.
+    """
 
     score: float = 0.0
     fail_on: Severity | None = None
     baseline: Baseline | None = None
+    threshold: float | None = None
 
 
 def lint_record(target: Target, inspection: Inspection, gate: Gate) -> Json:
@@ -53,10 +57,13 @@ def score_record(
     triggers, reviews = saved_triggers(store, target), saved_reviews(store, target)
     setup = setup or latest_setup(store)
     level_of = configured_levels(target.config)
+    threshold = target.config.threshold / 100 if gate.threshold is None else gate.threshold
     skills: list[Json] = []
     for skill, form in inspection.forms.items():
         trigger = triggers.get(skill) if skill.model_invocable else None
-        card = Scorecard(skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setup)
+        card = Scorecard(
+            skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setup, threshold=threshold
+        )
         skills.append(card.row() | {"findings": _rows(card.findings, level_of)})
     shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:

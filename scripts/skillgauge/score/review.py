@@ -1,28 +1,12 @@
 """The judged criteria: what the judge is asked about a skill, how its reply is checked, and what it is worth. Pure."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.runner.prompts import line_of
 from skillgauge.settings.schemas import Json
 
-_SHORTEST_QUOTE = 4
-# A model that copies a passage tends to drop its Markdown marks and to rewrap it.
-_NOT_COMPARED = re.compile(r"[\s*_`>]+")
-
 Files = Mapping[str, str]
-
-
-def line_of(quote: str, text: str) -> int | None:
-    """Return the line on which a quote starts, or None when it is not in the text."""
-    wanted = _NOT_COMPARED.sub("", quote)
-    lines = [_NOT_COMPARED.sub("", line) for line in text.split("\n")]
-    offset = "".join(lines).find(wanted) if len(wanted) >= _SHORTEST_QUOTE else -1
-    for number, line in enumerate(lines if offset >= 0 else (), start=1):
-        offset -= len(line)
-        if offset < 0:
-            return number
-    return None
 
 
 def fault_in(reply: Json, files: Files) -> str | None:

@@ -10,6 +10,7 @@ from skillgauge.lint.findings import Finding, Form
 from skillgauge.score.criteria import CRITERIA, FLOOR, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.settings.schemas import Json
+from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.store.evidence import Saved
 
 _ROOM_FIX = "Its description did not reach the model for lack of room; `skillgauge listing` shows what to shorten"
@@ -25,6 +26,7 @@ class Scorecard:
     trigger: Saved | None
     review: Saved | None
     setup: tuple[str, str] | None
+    threshold: float
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -57,7 +59,7 @@ class Scorecard:
     def floors(self) -> list[str]:
         """The criteria and rules that hold the score under the target. A failed K1 does so even when stale."""
         errors = [finding.rule for finding in self.findings if finding.severity == "error"]
-        failed_k1 = self.trigger and not self.trigger.evidence.data["passed"]
+        failed_k1 = self.trigger and not _passes(self.trigger.evidence.data, self.threshold)
         return [
             *dict.fromkeys(errors),
             *(["K1"] if failed_k1 else []),
@@ -139,6 +141,12 @@ class Scorecard:
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
         return places
+
+
+def _passes(triggers: Json, threshold: float) -> bool:
+    """Hold saved counts against today's threshold, which may not be the one that they were measured under."""
+    shares = ((triggers["cases"], threshold), (triggers["positives"], LEAST_RECALL))
+    return all(reaches(tally["passed"], tally["passed"] + tally["failed"], share) for tally, share in shares)
 
 
 def _place(file: Path, line: int | None, problem: str, fix: str) -> Json:

@@ -44,7 +44,7 @@ def load_config(folder: Path) -> Config:
             hint = did_you_mean(str(key), known) or f"; the keys are {', '.join(known)}"
             raise BadInput(f'{shown(file)}: unknown key "{key}"{hint}')
     if problem := violation(data, schema("config")):
-        raise BadInput(f"{shown(file)}: {problem}")
+        raise BadInput(f"{shown(file)}: {problem.replace(', False]', ']')}")
     ignores = data.get("ignore", [])
     return Config(
         file=file,

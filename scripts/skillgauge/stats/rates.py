@@ -1,7 +1,15 @@
 """Rates and their uncertainty."""
 
 import math
+from collections.abc import Iterable
+from typing import Literal
 
+Status = Literal["pass", "fail", "unmeasured"]
+
+# Many easy negatives must not hide a skill that never fires.
+LEAST_RECALL = 0.8
+# With a larger share of its cases unmeasured, a run gives no verdict.
+MOST_UNMEASURED = 0.1
 Z_95 = 1.959963984540054
 FEWEST_FOR_AN_INTERVAL = 5
 
@@ -19,3 +27,8 @@ def wilson(hits: int, total: int) -> tuple[float, float] | None:
 def reaches(hits: int, total: int, share: float) -> bool:
     """Tell whether hits/total is at least a share, without the rounding error that fails 63 of 70 at 0.9."""
     return hits >= share * total - 1e-9
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    order: tuple[Status, ...] = ("pass", "unmeasured", "fail")
+    return max(statuses, key=order.index)

@@ -28,6 +28,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             content_key TEXT NOT NULL, measured_at TEXT NOT NULL, model TEXT NOT NULL, cli_version TEXT NOT NULL,
             data TEXT NOT NULL, UNIQUE (kind, skill, content_key))""",
         "CREATE INDEX evidence_by_content ON evidence (kind, content_key)",
+        """CREATE TABLE samples (
+            id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, target TEXT NOT NULL, skill TEXT NOT NULL,
+            data TEXT NOT NULL)""",
+        "CREATE INDEX samples_by_skill ON samples (target, skill)",
+        "CREATE TABLE alarms (target TEXT PRIMARY KEY, data TEXT NOT NULL)",
     ),
 )
 STORE_NAME = "store.sqlite3"

@@ -22,6 +22,7 @@ class Evidence:
     cli_version: str
     data: Json
     measured_at: str = ""
+    run_id: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,6 @@ def evidence_for_content(store: Store, kind: Kind, content_key: str) -> list[Evi
 
 
 def _select(store: Store, condition: str, *values: str) -> list[Evidence]:
-    columns = "kind, skill, content_key, model, cli_version, measured_at, data"
+    columns = "kind, skill, content_key, model, cli_version, measured_at, run_id, data"
     rows = store.rows(f"SELECT {columns} FROM evidence WHERE {condition} ORDER BY id DESC", values)
     return [Evidence(**dict(row) | {"data": json.loads(row["data"])}) for row in rows]

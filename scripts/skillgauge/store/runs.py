@@ -15,7 +15,21 @@ def begin_run(store: Store, command: str, target: str, model: str | None, cli_ve
 
 def end_run(store: Store, run_id: int, record: Json, cost_usd: float) -> None:
     sql = "UPDATE runs SET ended_at = ?, verdict = ?, cost_usd = ?, record = ? WHERE id = ?"
-    store.write(sql, (now(), record["verdict"], cost_usd, json.dumps(record), run_id))
+    store.write(sql, (now(), record.get("status") or record["verdict"], cost_usd, json.dumps(record), run_id))
+
+
+def recent_runs(store: Store, target: str | None, limit: int, command: str | None = None) -> list[Json]:
+    """Return runs at or under a target, latest first and without their records."""
+    columns = "id, command, target, started_at, ended_at, model, cli_version, verdict, cost_usd"
+    where = "(?1 IS NULL OR target = ?1 OR instr(target, ?1 || '/') = 1) AND (?2 IS NULL OR command = ?2)"
+    sql = f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT ?3"
+    return [dict(row) for row in store.rows(sql, (target, command, limit))]
+
+
+def saved_record(store: Store, run_id: int) -> Json | None:
+    """Return a run's record, or None when there is no such run or it never ended."""
+    rows = store.rows("SELECT record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,))
+    return json.loads(rows[0]["record"]) if rows else None
 
 
 def latest_setup(store: Store) -> tuple[str, str] | None:
@@ -30,11 +44,16 @@ def save_trial(store: Store, run_id: int, key: str, ordinal: int, trial: Measure
     store.write(sql, (run_id, key, ordinal, now(), trial.model, trial.cost_usd, json.dumps(trial.data)))
 
 
-def saved_trial(store: Store, key: str, ordinal: int) -> Measured | None:
-    """Return the latest trial with this key and ordinal."""
-    sql = "SELECT model, cost_usd, data, ended_at FROM trials WHERE key = ? AND ordinal = ? ORDER BY id DESC LIMIT 1"
-    for row in store.rows(sql, (key, ordinal)):
+def saved_trial(store: Store, key: str, ordinal: int, since_run: int) -> Measured | None:
+    """Return the latest trial with this key and ordinal, from a run no earlier than `since_run`."""
+    sql = "SELECT model, cost_usd, data, ended_at FROM trials WHERE key = ? AND ordinal = ? AND run_id >= ? ORDER BY id DESC LIMIT 1"
+    for row in store.rows(sql, (key, ordinal, since_run)):
         return Measured(
             data=json.loads(row["data"]), model=row["model"], cost_usd=row["cost_usd"], saved_at=row["ended_at"]
         )
     return None
+
+
+def records_since(store: Store, moment: str) -> list[str]:
+    """Return, as JSON text, the records of the runs that ended after a moment."""
+    return [row["record"] for row in store.rows("SELECT record FROM runs WHERE ended_at > ?", (moment,))]

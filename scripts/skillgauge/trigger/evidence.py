@@ -1,18 +1,22 @@
 """Trigger verdicts as saved evidence, and whether saved evidence still holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import Evidence, Saved, evidence_about, has_evidence
 
+if TYPE_CHECKING:  # an offline score with no evidence never loads the case readers
+    from skillgauge.cases.case import Suite
 
-def content_keys(target: Target, suite: Suite) -> dict[Skill, str]:
+
+def content_keys(target: Target, suite: "Suite") -> dict[Skill, str]:
     """Return keys that change with each skill's own text, its own cases and the `none` cases."""
     cases: dict[Skill, set[tuple[str, bool]]] = defaultdict(set)
     for case in suite.triggers:
@@ -33,6 +37,8 @@ def saved_triggers(store: Store, target: Target) -> dict[Skill, Saved]:
     group_keys: dict[Group, str] = {}
 
     def holds(evidence: Evidence, skill: Skill) -> bool:
+        if evidence.data["text_key"] != skill.text_key:
+            return False
         files = tuple(evidence.data["case_files"])
         if files not in keys_by_files:
             keys_by_files[files] = _present_keys(target, files)
@@ -43,11 +49,24 @@ def saved_triggers(store: Store, target: Target) -> dict[Skill, Saved]:
         if history := evidence_about(store, "trigger", skill.identity):
             group = target.group_of[skill]
             group_keys[group] = group_keys.get(group) or siblings_key(group)
-            fresh = next((one for one in history if one.data["text_key"] == skill.text_key and holds(one, skill)), None)
-            evidence = fresh or history[0]
+            evidence, is_fresh = _deciding(history, partial(holds, skill=skill))
             changed = evidence.data["siblings_key"] != group_keys[group]
-            saved[skill] = Saved(evidence=evidence, is_fresh=fresh is not None, siblings_changed=changed)
+            saved[skill] = Saved(evidence=evidence, is_fresh=is_fresh, siblings_changed=changed)
     return saved
+
+
+def _deciding(history: Sequence[Evidence], holds: Callable[[Evidence], bool]) -> tuple[Evidence, bool]:
+    """Return the evidence that counts, and whether it is fresh. No choice of `--cases` can hide a failure.
+
+    A failure on the skill's own cases counts while it is fresh. Otherwise only the cases last run count, and an earlier
+    result on them serves when an edit was undone.
+    """
+    own = next((one for one in history if not one.data["case_files"] and holds(one)), None)
+    if own and not own.data["passed"]:
+        return own, True
+    alike = (one for one in history if one.data["case_files"] == history[0].data["case_files"])
+    fresh = next(filter(holds, alike), None)
+    return fresh or history[0], fresh is not None
 
 
 def _present_keys(target: Target, files: tuple[str, ...]) -> dict[Skill, str]:
@@ -58,20 +77,3 @@ def _present_keys(target: Target, files: tuple[str, ...]) -> dict[Skill, str]:
         return content_keys(target, load_suite(target, [Path(file) for file in files]))
     except BadInput:
         return {}
-
-
-def cases_taken_before(store: Store, target: Target) -> Iterator[TriggerCase]:
-    """Yield the cases that a chosen skill last took from a sibling which is not chosen.
-
-    Without them, measuring a greedy skill alone would clear its failure.
-    """
-    chosen, seen = set(target.skills), set()
-    others = {skill.identity: skill for skill in target.group_of if skill not in chosen}
-    for skill in target.skills if others else ():
-        for evidence in evidence_about(store, "trigger", skill.identity)[:1]:
-            for failure in evidence.data["failures"]:
-                owner, prompt = others.get(failure["taken_from"]), failure["prompt"]
-                if owner and (owner, prompt) not in seen:
-                    seen.add((owner, prompt))
-                    file = Path(failure["file"])
-                    yield TriggerCase(prompt=prompt, skill=owner, should_trigger=True, file=file, line=failure["line"])

@@ -15,9 +15,10 @@ from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import Plan, plan_triggers
 from skillgauge.trigger.record import trigger_record
+from skillgauge.trigger.shards import run_shard, shard_of
 from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
 
-HOW_TO_ADD_CASES = "Write evals/cases.tsv, with `prompt<TAB>skill` or `prompt<TAB>none` on each line"
+HOW_TO_ADD_CASES = "Add cases, such as lines of `prompt<TAB>skill` and `prompt<TAB>none` in evals/cases.tsv"
 
 
 def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) -> Json:
@@ -27,11 +28,14 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
         notes = "".join(f"\n{warning}" for warning in suite.warnings)
         raise BadInput(f"{shown(target.root)}: no trigger cases found. {HOW_TO_ADD_CASES}, or pass --cases FILE{notes}")
     with Run("trigger", target.root, run_options) as run:
-        plan = plan_triggers(run, target, suite, options)
+        whole = plan_triggers(run, target, suite, options)
+        plan = shard_of(whole)
         if run_options.dry_run:
             return run.preview([plan.estimate()])
         run.approve([plan.estimate()] if run.logged_in else [])
-        return run.finish(new_record("trigger", target.root) | run_plan(plan))
+        return run.finish(
+            new_record("trigger", target.root) | (run_shard(plan, whole) if options.shard else run_plan(plan))
+        )
 
 
 def run_plan(plan: Plan) -> Json:

@@ -4,6 +4,7 @@ from itertools import count
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.claude.outcome import Measured, Outcome, Unmeasured
+from skillgauge.runner.stage import Stage
 from skillgauge.stats.repeats import first_trials_suffice, is_settled
 from skillgauge.trigger.plan import Plan, Probe
 from skillgauge.trigger.verdict import CaseResult, Trial, by_skill
@@ -13,6 +14,15 @@ Outcomes = dict[int, Outcome]
 
 def measure(plan: Plan) -> list[CaseResult]:
     """Return a result for each of the plan's probes, in order."""
+    return results_of(plan, outcomes_of(plan))
+
+
+def results_of(plan: Plan, outcomes: dict[Probe, Outcomes]) -> list[CaseResult]:
+    return [_result(plan, one, seen) for one, seen in outcomes.items()]
+
+
+def outcomes_of(plan: Plan) -> dict[Probe, Outcomes]:
+    """Return each probe's trials by their ordinal."""
     run, order = plan.run, {group: index for index, group in enumerate(plan.target.groups)}
     certain = [(one, ordinal) for one in plan.probes for ordinal in range(plan.certain_trials(one))]
     # Every case's first trial before any second, so that a run which is cut short has seen as many cases as it could.
@@ -22,9 +32,9 @@ def measure(plan: Plan) -> list[CaseResult]:
     for (one, ordinal), outcome in zip(certain, answers, strict=True):
         outcomes[one][ordinal] = outcome
     if not plan.options.runs:
-        unsettled = _needing_repeats(plan, {one: _result(one, seen) for one, seen in outcomes.items()})
+        unsettled = _needing_repeats(plan, {one: _result(plan, one, seen) for one, seen in outcomes.items()})
         run.each("Repeated cases", unsettled, lambda one: _repeat(plan, one, outcomes[one]))
-    return [_result(one, seen) for one, seen in outcomes.items()]
+    return outcomes
 
 
 def _needing_repeats(plan: Plan, results: dict[Probe, CaseResult]) -> list[Probe]:
@@ -49,14 +59,19 @@ def _repeat(plan: Plan, one: Probe, outcomes: Outcomes) -> None:
     for ordinal in count():
         if not isinstance(outcomes.get(ordinal), Measured):
             outcomes[ordinal] = plan.trial(one, ordinal)
-            if isinstance(outcomes[ordinal], Unmeasured) or is_settled(_result(one, outcomes).outcomes):
+            if isinstance(outcomes[ordinal], Unmeasured) or is_settled(_result(plan, one, outcomes).outcomes):
                 return
 
 
-def _result(one: Probe, outcomes: Outcomes) -> CaseResult:
+def _result(plan: Plan, one: Probe, outcomes: Outcomes) -> CaseResult:
     in_order = [outcome for _, outcome in sorted(outcomes.items())]
     trials = (
-        Trial(fired=_resolved(one, outcome.data["fired"]), model=outcome.model, saved_at=outcome.saved_at)
+        Trial(
+            fired=_resolved(plan.stages[one.group], one, outcome.data["fired"]),
+            model=outcome.model,
+            group=one.group.name,
+            saved_at=outcome.saved_at,
+        )
         for outcome in in_order
         if isinstance(outcome, Measured)
     )
@@ -64,13 +79,13 @@ def _result(one: Probe, outcomes: Outcomes) -> CaseResult:
     return CaseResult(case=one.case, watched=one.watched, trials=tuple(trials), cut_short=cut_short)
 
 
-def _resolved(one: Probe, names: list[str]) -> tuple[Skill | str, ...]:
+def _resolved(stage: Stage, one: Probe, names: list[str]) -> tuple[Skill | str, ...]:
     """Turn called names into the group's skills. A listed name wins over another skill's `name` field."""
     skills = one.group.skills
     called = (
         next((skill for skill in skills if skill.listed_name == name), None)
-        or next((skill for skill in (*one.watched, *skills) if name in skill.call_names), None)
-        or name
+        or next((skill for skill in (*one.watched, *skills) if name in stage.names_of(skill)), None)
+        or (f"{name} (outside the target)" if any(skill.name == name for skill in skills) else name)
         for name in names
     )
     return tuple(dict.fromkeys(called))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillgauge.runner.options import Shard
+
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerOptions:
@@ -14,4 +16,5 @@ class TriggerOptions:
     with_installed: bool = False
     case_files: tuple[Path, ...] = ()
     shortcut: bool = True
-    fresh: bool = False
+    reuse_since_run: int = 0
+    shard: Shard | None = None

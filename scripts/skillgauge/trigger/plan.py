@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.installed import installed_groups
@@ -19,7 +20,8 @@ from skillgauge.runner.stage import Stage, stage_groups
 from skillgauge.settings.digest import digest
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
-from skillgauge.trigger.evidence import cases_taken_before
+from skillgauge.store.database import Store
+from skillgauge.store.evidence import evidence_about
 from skillgauge.trigger.options import TriggerOptions
 
 _SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
@@ -41,7 +43,10 @@ class Probe:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A trigger run before its first trial. `stages` is empty when Claude Code does not start."""
+    """A trigger run before its first trial. `stages` is empty when Claude Code does not start.
+
+    `replayed` supplies every trial in place of the model, when shards are merged.
+    """
 
     run: Run
     target: Target
@@ -50,6 +55,8 @@ class Plan:
     stages: dict[Group, Stage]
     probes: tuple[Probe, ...]
     skipped: tuple[tuple[TriggerCase, str], ...]
+    always_repeated: frozenset[Group] = frozenset()
+    replayed: Callable[[Probe, int], Outcome] | None = None
 
     def certain_trials(self, one: Probe) -> int:
         """Return how many trials a case gets whatever they show."""
@@ -57,25 +64,37 @@ class Plan:
             return self.options.runs
         owners = [skill for skill in one.watched if skill in self._owners] or one.watched
         counts = (self._case_counts[skill] for skill in owners)
-        may_stop = self.options.shortcut and all(reaches(n - 1, n, self.options.threshold) for n in counts)
+        may_stop = (
+            self.options.shortcut
+            and one.group not in self.always_repeated
+            and all(reaches(n - 1, n, self.options.threshold) for n in counts)
+        )
         return 1 if may_stop else USUAL_TRIALS
 
     def trial(self, one: Probe, ordinal: int) -> Outcome:
-        return self.run.trial(self._call(one, ordinal), fresh=self.options.fresh)
+        if self.replayed is not None:
+            return self.replayed(one, ordinal)
+        return self.run.trial(self._call(one, ordinal), since_run=self.options.reuse_since_run)
 
     def _call(self, one: Probe, ordinal: int) -> Call:
-        names = sorted(name for skill in one.watched for name in skill.call_names)
         stage = self.stages.get(one.group)
         if stage is None:
             return Call(key="", estimate_usd=0, make=lambda: self.run.halted or STOPPED)
+        names = sorted(name for skill in one.watched for name in stage.names_of(skill))
         launch = self._launches[one.group]
 
         def make() -> Outcome:
             if stage.seen and stage.seen.plugin_errors:
                 return Unmeasured(cause="unusable", detail=f"{one.group.name}: {stage.seen.plugin_errors[0]}")
             with self.run.sessions.borrow(launch) as session:
+                self.run.wait_out_limit()
                 return self.run.halted or probe(
-                    session, one.case.prompt, names, self.run.options.timeout_s or _TIMEOUT_S, stage.prices
+                    session,
+                    one.case.prompt,
+                    names,
+                    self.run.options.timeout_s or _TIMEOUT_S,
+                    stage.prices,
+                    self.run.back_off,
                 )
 
         return Call(
@@ -90,7 +109,9 @@ class Plan:
         calls, reused, cost_usd, cold = 0, 0, 0.0, set[Group]()
         for one in self.probes:
             wanted = [self._call(one, ordinal) for ordinal in range(self.options.runs or USUAL_TRIALS)]
-            unsaved = [call for call in wanted if self.options.fresh or not self.run.saved(call.key, call.ordinal)]
+            unsaved = [
+                call for call in wanted if not self.run.saved(call.key, call.ordinal, self.options.reuse_since_run)
+            ]
             reused += len(wanted) - len(unsaved)
             if unsaved and (unsaved[0].ordinal < self.certain_trials(one)):
                 calls += len(unsaved)
@@ -134,7 +155,7 @@ class Plan:
 def plan_triggers(run: Run, target: Target, suite: Suite, options: TriggerOptions, *, stage_all: bool = False) -> Plan:
     """Stage the groups that have cases, or with `stage_all` every group that has a skill to list."""
     listable = [skill for skill in target.skills if not _why_not_offered(skill)]
-    cases = [*suite.triggers, *cases_taken_before(run.store, target)]
+    cases = [*suite.triggers, *(() if options.shard else _cases_taken_before(run.store, target))]
     tested = {skill for case in cases for skill in ([case.skill] if case.skill else case.scope)}
     groups = list(dict.fromkeys(target.group_of[skill] for skill in listable if stage_all or skill in tested))
     company = installed_groups() if options.with_installed else None
@@ -201,3 +222,20 @@ def _why_not_sent(prompt: str, claude: Identity | None, groups: set[Group]) -> s
 def _trial_cost_usd(stage: Stage, cached_share: float) -> float:
     tokens = stage.request_tokens
     return stage.prices.estimate(new=tokens * (1 - cached_share), cached=tokens * cached_share, output=_OUTPUT_TOKENS)
+
+
+def _cases_taken_before(store: Store, target: Target) -> Iterator[TriggerCase]:
+    """Yield the cases that a chosen skill last took from a sibling which is not chosen.
+
+    Without them, measuring a greedy skill alone would clear its failure.
+    """
+    chosen, seen = set(target.skills), set()
+    others = {skill.identity: skill for skill in target.group_of if skill not in chosen}
+    for skill in target.skills if others else ():
+        for evidence in evidence_about(store, "trigger", skill.identity)[:1]:
+            for failure in evidence.data["failures"]:
+                owner, prompt = others.get(failure["taken_from"]), failure["prompt"]
+                if owner and (owner, prompt) not in seen:
+                    seen.add((owner, prompt))
+                    file = Path(failure["file"])
+                    yield TriggerCase(prompt=prompt, skill=owner, should_trigger=True, file=file, line=failure["line"])

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.schemas import Json
-from skillgauge.stats.rates import wilson
+from skillgauge.stats.rates import LEAST_RECALL, wilson, worst
 from skillgauge.trigger.plan import Plan
-from skillgauge.trigger.verdict import LEAST_RECALL, CaseResult, SkillResult, Tally, by_skill, suite_verdict, worst
+from skillgauge.trigger.verdict import CaseResult, SkillResult, Tally, by_skill, suite_verdict
 
 NONE = "none"
 
@@ -74,10 +74,18 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> Json:
     telling = next(result for result in results if result.status == status)
     return _about(telling.case, labels) | {
         "status": status,
+        "path": telling.case.skill and str(telling.case.skill.folder),
+        "should_trigger": telling.case.should_trigger,
         "fired": [] if status == "unmeasured" else names(telling.fired),
         "reason": telling.cut_short,
         "trials": [
-            {"fired": names(trial.fired), "right": right, "model": trial.model, "reused": trial.saved_at is not None}
+            {
+                "fired": names(trial.fired),
+                "right": right,
+                "model": trial.model,
+                "group": trial.group,
+                "reused": trial.saved_at is not None,
+            }
             for result in results
             for trial, right in zip(result.trials, result.outcomes, strict=True)
         ],
@@ -92,6 +100,7 @@ def _skill_row(plan: Plan, result: SkillResult, first: SkillResult, labels: Labe
         "name": labels[skill],
         "path": str(skill.folder),
         "status": result.status,
+        "group": plan.target.group_of[skill].name,
         "load_problem": skill.load_problem,
         "listing": stage.reach(skill) if stage else None,
         "cases": vars(result.cases),

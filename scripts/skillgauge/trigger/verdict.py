@@ -4,16 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
-from skillgauge.stats.rates import reaches
-
-Status = Literal["pass", "fail", "unmeasured"]
-
-LEAST_RECALL = 0.8
-MOST_UNMEASURED = 0.1
+from skillgauge.stats.rates import LEAST_RECALL, MOST_UNMEASURED, Status, reaches, worst
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +16,7 @@ class Trial:
 
     fired: tuple[Skill | str, ...]
     model: str
+    group: str
     saved_at: str | None = None
 
 
@@ -146,11 +141,14 @@ class SkillResult:
         )
 
 
-def by_skill(skills: Iterable[Skill], results: Iterable[CaseResult], threshold: float) -> list[SkillResult]:
+def by_skill(skills: Iterable[Skill], results: Sequence[CaseResult], threshold: float) -> list[SkillResult]:
     """Return each skill's share of the results."""
     shares: dict[Skill, list[CaseResult]] = {skill: [] for skill in skills}
+    own_prompts = {(result.case.skill, result.case.prompt) for result in results}
     for result in results:
-        for skill in (result.watched | result.takers) & shares.keys():
+        # A sibling's prompt that is also the taker's own negative counts against it once.
+        takers = {skill for skill in result.takers if (skill, result.case.prompt) not in own_prompts}
+        for skill in (result.watched | takers) & shares.keys():
             shares[skill].append(result)
     return [SkillResult(skill=skill, results=tuple(share), threshold=threshold) for skill, share in shares.items()]
 
@@ -160,8 +158,3 @@ def suite_verdict(suite: Tally, skills: Sequence[SkillResult], threshold: float)
     if any(skill.status == "fail" for skill in skills):
         return "fail"
     return suite.verdict(threshold, too_few=suite.has_too_few)
-
-
-def worst(statuses: Iterable[Status]) -> Status:
-    order: tuple[Status, ...] = ("pass", "unmeasured", "fail")
-    return max(statuses, key=order.index)

@@ -17,6 +17,7 @@ from skillgauge.settings.paths import EVIDENCE_STAMP, claude_config_folder, stat
 from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import evidence_about
+from skillgauge.store.watched import alarm_states
 
 _NAMED = 3
 _READ_SUFFIXES = (".md", ".json", ".jsonl", ".yaml", ".yml", ".tsv", ".csv", "ignore")
@@ -56,7 +57,7 @@ def startup_line(project: Path) -> tuple[str, list[str]]:
                     saved = evidence_about(store, "trigger", skill.identity)[:1]
                     case_files += (file for evidence in saved for file in evidence.data["read_files"])
     unique = list({os.path.realpath(row["path"]): row for row in rows}.values())
-    parts = [*_sentences(unique), *problems]
+    parts = [*_sentences(unique), *problems, *_regressions()]
     line = f"skillgauge: {' '.join(parts)} Run /evaluate-skill." if parts else ""
     return "".join(filter(str.isprintable, line)), case_files
 
@@ -74,6 +75,15 @@ def _sentences(rows: Sequence[Json]) -> Iterator[str]:
         yield f"{_skills(len(below))} below 90%: {worst}{more}."
     if changed := sum(any(one and one["state"] == "stale" for one in row["evidence"].values()) for row in rows):
         yield f"{_skills(changed)} changed since {'it was' if changed == 1 else 'they were'} measured."
+
+
+def _regressions() -> Iterator[str]:
+    with Store(create=False, wait_s=0.2) as store:
+        states = alarm_states(store)
+    alarms = (one for target, state in states.items() if os.path.exists(target) for one in state["open"])
+    if names := sorted({one["skill"][:64] for one in alarms if one["kind"] == "regression"}):
+        more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+        yield f"watch has an open regression in {', '.join(names[:_NAMED])}{more}."
 
 
 def _skills(count: int) -> str:

@@ -1,31 +1,133 @@
-"""The unattended run and its log."""
+"""The unattended run: several targets in turn, each locked, logged, and announced when its alarms change."""
 
 import math
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from skillgauge.catalog.skill import Target
 from skillgauge.score.evaluate import Evaluation, evaluate
-from skillgauge.settings.errors import CannotMeasure
+from skillgauge.settings.digest import digest
+from skillgauge.settings.errors import CannotMeasure, SkillgaugeError
 from skillgauge.settings.paths import state_folder
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.schemas import Json, new_record
+from skillgauge.store.database import Store
+from skillgauge.store.runs import end_run, recent_runs, saved_record
+from skillgauge.store.watched import alarm_states, save_alarm_state
+from skillgauge.watch.alarms import alarm, is_cut_short, open_alarms
 
 LOG_NAME = "watch.log"
 
+_RESUMED_WITHIN = timedelta(days=1)
+_NO_REUSE = sys.maxsize
+_UNSENT_KEPT = 10
 
-def watch(target: Target, options: Evaluation) -> Json:
-    """Evaluate strictly and quietly, with every trigger case measured afresh at least twice, and log the result."""
-    unattended = replace(
-        options,
-        strict=True,
-        run=replace(options.run, unattended=True),
-        trigger=replace(options.trigger, fresh=True, shortcut=False),
-    )
-    record = evaluate(target, unattended, command="watch")
-    if not record.get("dry_run"):
-        log(target.root, _summary(record))
+Prepare = Callable[[Path], tuple[Target, Evaluation]]
+
+
+def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accept: bool) -> Iterator[Json]:
+    """Yield a record for each target. Each gets an even share of the time and money that those before it left.
+
+    A target that could not be run gives a record with `error` and `exit_code`, and the others still run.
+    """
+    deadline, spent_usd = time.monotonic() + time_limit_s, 0.0
+    for index, path in enumerate(paths):
+        left = len(paths) - index
+        try:
+            with _lock(path):
+                try:
+                    target, options = prepare(path)
+                    cap_usd, limit_s = (
+                        max(0, options.run.max_cost_usd - spent_usd) / left,
+                        (deadline - time.monotonic()) / left,
+                    )
+                    run = replace(options.run, unattended=True, max_cost_usd=cap_usd, time_limit_s=limit_s)
+                    record = _watch_one(path, target, replace(options, strict=True, run=run), accept)
+                except SkillgaugeError as error:
+                    record = _failure(path, error)
+                    _announce(path, None, alarm("unmeasured", f"The run could not measure: {error}"))
+        except Timeout:
+            record = _failure(path, CannotMeasure("another watch of this target is still running"))
+        except (KeyboardInterrupt, SystemExit):
+            log(path, "score=unmeasured result=stopped")
+            raise
+        spent_usd += record.get("cost_usd", 0.0)
+        yield record
+
+
+def _lock(path: Path) -> FileLock:
+    """The system releases it with its process, however that ends."""
+    folder = Path(state_folder(), "locks")
+    with Store():  # creates the state folder, or says why it cannot be used
+        folder.mkdir(exist_ok=True)
+    return FileLock(folder / digest(os.path.realpath(path)), timeout=0)
+
+
+def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) -> Json:
+    with Store() as store:
+        trigger = replace(options.trigger, shortcut=False, reuse_since_run=_first_unfinished(store, target.root))
+        record = evaluate(target, replace(options, trigger=trigger), "watch")
+        if record.get("dry_run"):
+            return record
+        before = alarm_states(store).get(str(path), {"open": []})["open"]
+        record["alarms"] = alarms = open_alarms(store, target, record, before, accept=accept)
+        if not is_cut_short(record) and any(one["kind"] == "regression" for one in alarms):
+            record["verdict"] = "fail"
+        end_run(store, record["run"], record, record["cost_usd"])
+    log(path, _summary(record))
+    _announce(path, record["run"], *alarms)
     return record
+
+
+def _first_unfinished(store: Store, root: Path) -> int:
+    """Return the run from which trials may be reused: the earliest of those that were lately cut short in a row."""
+    first = _NO_REUSE
+    for run in (run for run in recent_runs(store, str(root), 50, "watch") if run["target"] == str(root)):
+        record = saved_record(store, run["id"])
+        if (record and not is_cut_short(record)) or datetime.now(UTC) - datetime.fromisoformat(
+            run["started_at"]
+        ) > _RESUMED_WITHIN:
+            break
+        first = run["id"]
+    return first
+
+
+def _failure(path: Path, error: SkillgaugeError) -> Json:
+    log(path, f"score=unmeasured result=error ({error})")
+    return new_record("watch", path) | {"verdict": "unmeasured", "error": str(error), "exit_code": int(error.exit_code)}
+
+
+def _announce(path: Path, run_id: int | None, *found: Json) -> None:
+    """Save the open alarms. Tell Slack of any that it has not heard of, and once when the last has closed.
+
+    Without a run, nothing was looked at, so what was open stays open.
+    """
+    url = os.environ.get("SLACK_WEBHOOK_URL", "").strip()
+    with Store() as store:
+        state = alarm_states(store).get(str(path), {"open": [], "told": [], "unsent": []})
+        by_key = {one["key"]: one for one in (*(() if run_id else state["open"]), *found)}
+        alarms = [one | {"is_new": key not in state["told"]} for key, one in by_key.items()]
+        state["open"] = alarms
+        if url:
+            from skillgauge.watch.slack import message, post
+
+            if any(one["is_new"] for one in alarms) or (state["told"] and not alarms):
+                state["unsent"] = [*state["unsent"], message(str(path), alarms, run_id)][-_UNSENT_KEPT:]
+            state["told"] = [one["key"] for one in alarms]
+        save_alarm_state(store, str(path), state)
+        while url and state["unsent"]:
+            if failure := post(url, state["unsent"][0]):
+                log(path, f"slack=failed ({failure}; the message will be sent next time)")
+                print(f"{failure}; the message will be sent next time.", file=sys.stderr)
+                return
+            del state["unsent"][0]
+            save_alarm_state(store, str(path), state)
 
 
 def log(target: Path, text: str) -> None:
@@ -33,7 +135,6 @@ def log(target: Path, text: str) -> None:
     line = " ".join(f"{datetime.now().astimezone().isoformat(timespec='seconds')} {target} {text}".split())
     file = Path(state_folder(), LOG_NAME)
     try:
-        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with file.open("a", encoding="utf-8", errors="backslashreplace") as stream:
             stream.write(f"{line}\n")
     except OSError as error:
@@ -43,15 +144,17 @@ def log(target: Path, text: str) -> None:
 def _summary(record: Json) -> str:
     cases = record["trigger"]["summary"] if record["trigger"] else {"passed": 0, "failed": 0, "unmeasured": 0}
     measured = cases["passed"] + cases["failed"]
-    is_known = measured and record["trigger"]["verdict"] != "unmeasured"
-    score = (
-        f"{math.floor(100 * cases['passed'] / measured)}% ({cases['passed']}/{measured})" if is_known else "unmeasured"
-    )
-    reason = (
-        next((gap["reason"] for gap in record["not_measured"]), None) if record["verdict"] == "unmeasured" else None
-    )
-    return (
-        f"score={score} unmeasured={cases['unmeasured']} below_gate={record['summary']['below_gate']} "
-        f"cost=${record['cost_usd']:.2f} result={record['verdict']}"
-        + (f" ({record['stopped'] or reason})" if reason else "")
-    )
+    share = f"{math.floor(100 * cases['passed'] / max(measured, 1))}% ({cases['passed']}/{measured})"
+    counts = {
+        "unmeasured": cases["unmeasured"],
+        "deferred_skills": len(record["deferred"]),
+        "below_gate": record["summary"]["below_gate"],
+        "regressions": sum(one["kind"] == "regression" for one in record["alarms"]),
+    }
+    words = [
+        f"score={share if measured and not is_cut_short(record) else 'unmeasured'}",
+        *(f"{name}={count}" for name, count in counts.items() if count),
+        f"cost=${record['cost_usd']:.2f} run={record['run']} result={record['verdict']}",
+        *(f"({one['text']})" for one in record["alarms"] if one["kind"] == "unmeasured"),
+    ]
+    return " ".join(words)

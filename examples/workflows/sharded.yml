@@ -1,0 +1,38 @@
+# Copy to .github/workflows/, and replace OWNER with where you get skillgauge from.
+name: Skill triggers
+on:
+  schedule:
+    - cron: 0 6 * * 1
+permissions:
+  contents: read
+env:
+  SKILLGAUGE: git+https://github.com/OWNER/skillgauge
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v5
+      - run: pipx install "$SKILLGAUGE"
+      - run: skillgauge trigger . --model sonnet --shard "$PART/4" --format json > "$RUNNER_TEMP/$PART.json" || test $? = 3
+        env:
+          PART: ${{ matrix.part }}
+          CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.part }}
+          path: ${{ runner.temp }}/${{ matrix.part }}.json
+  merge:
+    needs: shard
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - run: pipx install "$SKILLGAUGE"
+      - uses: actions/download-artifact@v4
+        with:
+          path: ${{ runner.temp }}/shards
+          merge-multiple: true
+      - run: skillgauge merge "$RUNNER_TEMP"/shards/*.json --target .

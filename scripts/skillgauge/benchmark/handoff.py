@@ -1,0 +1,143 @@
+"""Cases that need what only `claude plugin eval` has, run by it and read back as our own results."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from skillgauge.benchmark.output import Grade
+from skillgauge.cases.case import TaskCase
+from skillgauge.cases.checks import Check
+from skillgauge.cases.task_folders import eval_folder
+from skillgauge.catalog.skill import NEVER_SEARCHED
+from skillgauge.claude.outcome import NOT_LOGGED_IN, Outcome, Unmeasured
+from skillgauge.claude.plugin_eval import ARMS, EvalRequest, offers_plugin_eval, run_case
+from skillgauge.claude.reaper import scratch_folder
+from skillgauge.runner.run import Call, Run
+from skillgauge.settings.digest import digest
+from skillgauge.settings.schemas import Json
+
+_ITS_TIMEOUT_S = 300
+_SETUP_AND_GRADING_S = 180
+_WORKSPACE_TOOLS = ("Write", "Edit")
+_GRANTED_TOOLS = ("Bash", "PowerShell", "WebFetch", "WebSearch")
+_LOGIN_VARIABLES = {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandedRun:
+    """`grades` follow the case's checks. `refused` names each tool that was denied, or asked for and not granted."""
+
+    grades: tuple[Grade, ...]
+    seconds: float | None
+    cost_usd: float
+    model: str
+    refused: tuple[str, ...] = ()
+    reused: bool = False
+
+
+def why_not_handed_off(run: Run, case: TaskCase, *, trust: bool) -> str | None:
+    needs = f"it needs {' and '.join(case.needs)}, which only `claude plugin eval` provides"
+    root = case.skill.plugin and case.skill.plugin.root
+    if not root or root not in eval_folder(case).parents:
+        return f"{needs}, and it is not in a plugin's eval folder"
+    if case.file.parent.resolve() != root.resolve() / case.file.parent.relative_to(root):
+        return f"{needs}, and its folder is a link, which a copy of the plugin would not hold"
+    if not trust:
+        return f"{needs}; pass --trust to let that run the plugin's scripts and hooks as you"
+    if run.claude and not offers_plugin_eval(run.claude.binary):
+        return f"{needs}, and Claude Code {run.claude.version} has no such command; update it"
+    setup = run.claude and run.claude.setup
+    if setup and "apiKeyHelper" in setup.settings and _LOGIN_VARIABLES.isdisjoint(setup.environment):
+        return f"{needs}, and that does not pass apiKeyHelper on to its runs; set ANTHROPIC_API_KEY"
+    return None
+
+
+def hand_off(
+    run: Run, case: TaskCase, *, runs: int, allow_tools: Sequence[str], estimate_usd: float
+) -> dict[str, list[HandedRun | Unmeasured]]:
+    """Return `runs` results for each arm. `estimate_usd` is for them all. Each pair is saved as it ends."""
+    assert case.skill.plugin
+    claude, root = run.claude, case.skill.plugin.root
+    if not claude:
+        return {arm: [run.halted or NOT_LOGGED_IN] * runs for arm in ARMS}
+    own = eval_folder(case)
+    evals = _outside_skills(own.relative_to(root))
+    case_file = evals / case.file.relative_to(own)
+    tools = sorted({*allow_tools, *(tool for tool in _WORKSPACE_TOOLS if tool in case.tools)})
+    each_s = run.options.timeout_s or (case.timeout_s or _ITS_TIMEOUT_S) + _SETUP_AND_GRADING_S
+
+    def make(plugin: Path) -> Outcome:
+        request = EvalRequest(
+            plugin=plugin,
+            eval_folder=evals,
+            case_file=case_file,
+            allow_tools=tools,
+            timeout_s=len(ARMS) * each_s,
+            max_cost_usd=run.budget.cap_usd - run.budget.spent_usd,
+        )
+        return run_case(claude, request, run.stopping)
+
+    with scratch_folder() as folder:
+        try:
+            plugin = shutil.copytree(root, folder / root.name, symlinks=True, ignore=partial(_left_out, own))
+            os.renames(plugin / own.relative_to(root), plugin / evals)
+            key = digest("plugin eval", claude.version, claude.model, tools, case_file.as_posix(), _contents(plugin))
+        except OSError as error:
+            failure = Unmeasured(cause="unusable", detail=f"the plugin cannot be copied: {error}")
+            return {arm: [failure] * runs for arm in ARMS}
+        calls = (
+            Call(key=key, ordinal=ordinal, estimate_usd=estimate_usd / runs, make=partial(make, plugin))
+            for ordinal in range(runs)
+        )
+        outcomes = [run.trial(call) for call in calls]
+    asked, granted = ({tool.partition("(")[0] for tool in names} for names in (case.tools, tools))
+    withheld = [tool for tool in _GRANTED_TOOLS if tool in asked - granted]
+    return {arm: [_handed(case, outcome, arm, withheld) for outcome in outcomes] for arm in ARMS}
+
+
+def _outside_skills(evals: Path) -> Path:
+    """The CLI refuses cases in skills/, where a run could read them. The same depth keeps paths to the root right."""
+    return Path("evals-of-skills", *evals.parts[1:]) if evals.parts[0] == "skills" else evals
+
+
+def _left_out(evals: Path, folder: str, names: list[str]) -> set[str]:
+    return {name for name in names if name in NEVER_SEARCHED or Path(folder, name) == evals / "results"}
+
+
+def _contents(plugin: Path) -> dict[str, str]:
+    """Return a hash of every file, since a scaffold or a hook may read any."""
+    hashes = {}
+    for folder, _, names in os.walk(plugin):
+        for file in filter(Path.is_file, (Path(folder, name) for name in names)):
+            with open(file, "rb") as stream:
+                hashes[file.relative_to(plugin).as_posix()] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return hashes
+
+
+def _handed(case: TaskCase, outcome: Outcome, arm: str, withheld: list[str]) -> HandedRun | Unmeasured:
+    if isinstance(outcome, Unmeasured):
+        return outcome
+    data = outcome.data[arm]
+    if "reason" in data:
+        return Unmeasured(cause="unusable", detail=data["reason"])
+    return HandedRun(
+        grades=tuple(_grade(check, data["graders"]) for check in case.checks),
+        seconds=data["seconds"],
+        cost_usd=data["cost_usd"],
+        model=data["model"],
+        refused=(*data["refused"], *withheld),
+        reused=outcome.saved_at is not None,
+    )
+
+
+def _grade(check: Check, graders: Json) -> Grade:
+    """A grader that threw is broken, unless it only found that the run left no such file."""
+    if check.name not in graders:
+        return Grade(passed=None, evidence="`claude plugin eval` did not apply this grader in this arm.")
+    passed, explanation = graders[check.name]
+    is_broken = explanation.startswith("grader threw") and not explanation.endswith("does not exist")
+    return Grade(passed=None if is_broken else bool(passed), evidence=explanation)

@@ -1,0 +1,116 @@
+"""From graded runs to each arm's figures, the uplift, and what the author should notice. Pure."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from skillgauge.claude.task import GRANTABLE_TOOLS
+from skillgauge.settings.schemas import Json
+from skillgauge.stats.rates import MOST_UNMEASURED, reaches
+from skillgauge.stats.uplift import Uplift, uplift
+
+WITH, WITHOUT = "with_skill", "without_skill"
+
+_FLAKY_SPREAD = 0.3
+_MANY_MORE_TOKENS = 1.5
+
+
+def spread(values: Sequence[float | None]) -> Json:
+    """Summarise the known values. One value has no deviation."""
+    known = [value for value in values if value is not None]
+    return {
+        "n": len(known),
+        "mean": statistics.fmean(known) if known else None,
+        "stddev": statistics.stdev(known) if len(known) > 1 else None,
+        "min": min(known, default=None),
+        "max": max(known, default=None),
+    }
+
+
+def arm_summary(runs: Sequence[Json]) -> Json:
+    figures = {key: spread([run[key] for run in runs]) for key in ("pass_rate", "seconds", "tokens", "cost_usd")}
+    counts = {key: sum(run[key] for run in runs) for key in ("passed", "checked")}
+    return figures | counts | {"runs": len(runs), "unmeasured": sum(run["reason"] is not None for run in runs)}
+
+
+def difference(case: Json) -> float | None:
+    """Return a case's mean pass rate with the skill less that without, or None unless both arms were measured."""
+    with_skill, without = (spread([run["pass_rate"] for run in case["runs"][arm]])["mean"] for arm in (WITH, WITHOUT))
+    return None if with_skill is None or without is None else with_skill - without
+
+
+def skill_summary(cases: Sequence[Json], min_uplift: float | None) -> Json:
+    """Return a skill's `arms`, `uplift`, `notes` and `status`.
+
+    A failure that goes away without the cases in which the skill had a tool refused is the set-up's, not the skill's.
+    """
+    measured = [case for case in cases if case["difference"] is not None]
+    unhindered = [case for case in measured if not any(run["refused"] for run in case["runs"][WITH])]
+    result, fair = (uplift([case["difference"] for case in some]) for some in (measured, unhindered))
+
+    def fails(one: Uplift) -> bool:
+        return one.verdict == "hurts" or (
+            min_uplift is not None and one.mean is not None and one.mean < min_uplift - 1e-9
+        )
+
+    is_handicapped = fails(result) and not fails(fair)
+    too_few = not reaches(len(measured), len(cases), 1 - MOST_UNMEASURED)
+    # With too few measured, a low mean may be the outage's choice of cases. An interval below zero still stands.
+    has_failed = fails(result) and not is_handicapped and (result.verdict == "hurts" or not too_few)
+    arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
+    return {
+        "status": "fail" if has_failed else "unmeasured" if too_few or is_handicapped else "pass",
+        "uplift": vars(
+            replace(result, verdict="inconclusive") if is_handicapped and result.verdict == "hurts" else result
+        ),
+        "handicapped": is_handicapped,
+        "arms": arms,
+        "notes": [
+            *run_notes(cases, {WITH: "with the skill", WITHOUT: "without it"}),
+            *_notes(measured, arms, result.mean),
+        ],
+    }
+
+
+def run_notes(cases: Sequence[Json], labels: dict[str, str]) -> Iterator[Json]:
+    """Yield what may have kept the runs of each arm from showing what the skill can do."""
+    for arm, label in labels.items():
+        runs = [run for case in cases for run in case["runs"][arm]]
+        if tools := Counter(call["tool"] for run in runs for call in run["refused"]):
+            grantable = [tool for tool in tools if tool in GRANTABLE_TOOLS]
+            advice = f"; --allow-tools {','.join(grantable)} allows that" if grantable else ""
+            calls = ", ".join(f"{tool} x{count}" for tool, count in tools.items())
+            hindered = sum(bool(run["refused"]) for run in runs)
+            yield _note("refused", f"{hindered} of {len(runs)} runs {label} had a call refused ({calls}){advice}")
+        if unloaded := sum(run["loaded"] is False for run in runs):
+            yield _note(
+                "not-loaded", f"In {unloaded} of {len(runs)} runs {label}, it never loaded; --force-skill loads it"
+            )
+        if cut := sum(run["hit_turn_limit"] for run in runs):
+            yield _note("turn-limit", f"{cut} of {len(runs)} runs {label} were cut off by --max-turns")
+        if unknown := sum(grade["passed"] is None for run in runs if not run["reason"] for grade in run["grades"]):
+            yield _note("unchecked", f"{unknown} checks {label} could not be made, and count neither way")
+    if any(run["sandboxed"] is False for case in cases for runs in case["runs"].values() for run in runs):
+        yield _note(
+            "no-sandbox", "Claude Code has no sandbox here, so shell commands could reach the skill and its cases"
+        )
+
+
+def _notes(cases: Sequence[Json], arms: Json, mean: float | None) -> Iterator[Json]:
+    for case in cases:
+        graded = [run for runs in case["runs"].values() for run in runs if run["pass_rate"] is not None]
+        for same in zip(*(run["grades"] for run in graded), strict=True):
+            if same[0]["scored"] and all(grade["passed"] for grade in same):
+                yield _note("passes-in-both", same[0]["text"], case["name"])
+        for arm, label in ((WITH, "with"), (WITHOUT, "without")):
+            rates = spread([run["pass_rate"] for run in case["runs"][arm]])
+            if rates["max"] - rates["min"] >= _FLAKY_SPREAD:
+                yield _note("flaky", f"from {rates['min']:.0%} to {rates['max']:.0%} {label} the skill", case["name"])
+    tokens = [arms[arm]["tokens"]["mean"] for arm in (WITH, WITHOUT)]
+    if mean and mean > 0 and all(tokens) and tokens[0] >= _MANY_MORE_TOKENS * tokens[1]:
+        yield _note("costly", f"The gain takes {tokens[0] / tokens[1]:.1f} times as many tokens")
+
+
+def _note(kind: str, text: str, case: str | None = None) -> Json:
+    return {"kind": kind, "text": text, "case": case}

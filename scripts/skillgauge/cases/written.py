@@ -1,0 +1,96 @@
+"""Cases and checks as plain data again, for a record or for a case file."""
+
+from skillgauge.cases.case import TaskCase, TriggerCase
+from skillgauge.cases.checks import (
+    CallPattern,
+    Check,
+    FileExists,
+    Focus,
+    JsonSchema,
+    MinLength,
+    Prose,
+    Regex,
+    Sha256,
+    ToolOrder,
+    ToolUsed,
+)
+from skillgauge.cases.graders import TARGETS, is_skill_call
+from skillgauge.settings.schemas import Json
+
+
+def case_row(case: TriggerCase | TaskCase) -> Json:
+    """Return a case as `cases list` reports it."""
+    task = case if isinstance(case, TaskCase) else None
+    checks = [
+        {"type": check_keys(check)["type"], "text": check.text, "weight": check.weight, "scored": check.scored}
+        for check in (task.checks if task else ())
+    ]
+    return {
+        "kind": "task" if task else "trigger",
+        "prompt": case.prompt,
+        "skill": case.skill and case.skill.name,
+        "path": case.skill and str(case.skill.folder),
+        "should_trigger": case.should_trigger if isinstance(case, TriggerCase) else None,
+        "source": f"{case.file}:{case.line}",
+        "name": task and task.name,
+        "checks": checks,
+        "inputs": list(task.inputs if task else ()),
+        "needs": list(task.needs if task else ()),
+        "problem": task and task.problem,
+    }
+
+
+def check_keys(check: Check) -> Json:
+    """Return the keys from which `typed_check` builds a check, less its text and the path of a reference."""
+    arm = "with-only" if not check.scored else "both" if is_skill_call(check) else None
+    return given(**_own_keys(check), weight=None if check.weight == 1 else check.weight, arm=arm)
+
+
+def given(**keys: object) -> Json:
+    return {key: value for key, value in keys.items() if value not in (None, "", [], {})}
+
+
+def _own_keys(check: Check) -> Json:
+    match check:
+        case Regex():
+            named = {(1, None): "contains", (0, 0): "not_contains"}.get((check.min, check.max))
+            match = named or (f"count:{check.min}" if check.min == check.max else None)
+            how = {"match": match} if match else {"min": check.min, "max": check.max}
+            return {
+                "type": "regex",
+                "pattern": check.pattern,
+                "flags": check.flags,
+                "target": _target(check.focus),
+                **how,
+            }
+        case FileExists():
+            return {"type": "file_exists", "path": check.path, "exists": check.exists}
+        case MinLength():
+            return {"type": "min_length", "min": check.min, "unit": check.unit, "target": _target(check.focus)}
+        case JsonSchema():
+            return {
+                "type": "json_schema",
+                "schema": check.schema or {"$comment": "any"},
+                "target": _target(check.focus),
+            }
+        case Sha256():
+            return {"type": "sha256", "path": check.path}
+        case ToolUsed():
+            return {"type": "tool_used", **_call(check.call), "min": check.min, "max": check.max}
+        case ToolOrder():
+            return {"type": "tool_order", "before": _call(check.before), "after": _call(check.after)}
+    assert isinstance(check, Prose)
+    if check.reference:
+        return {"type": "baseline", "criteria": check.text}
+    return {"type": "llm", "criteria": check.text, "focus": _target(check.focus)}
+
+
+def _target(focus: Focus) -> str | Json:
+    """No grader sees everything. The transcript comes nearest: it holds the reply and what was written."""
+    if focus.kind == "file":
+        return {"source": "file", "path": focus.path}
+    return next((name for name, known in TARGETS.items() if known == focus), "trace")
+
+
+def _call(call: CallPattern) -> Json:
+    return given(tool=call.tool, input_match=call.input_match)

@@ -1,0 +1,29 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, trigger_options
+from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
+from skillgauge.improve.audit import audit
+from skillgauge.report.improve_text import audit_page
+
+
+@click.command("audit")
+@target_options
+@click.option("--offline", is_flag=True, help="Only read the cases, and call no model.")
+@trigger_options()
+@run_options
+@format_option()
+def command(**flags: Any) -> None:
+    """Find out whether the trigger cases can fail at all, by breaking copies of each skill on purpose.
+
+    Exits 1 when a breakage goes unnoticed or a skill has no positive case.
+
+    \b
+    Examples:
+      skillgauge cases audit my-plugin --offline
+      skillgauge cases audit my-plugin --skill pdf
+    """
+    target = chosen_target(flags)
+    record = audit(target, chosen_trigger(flags, target), chosen_run(flags, target.config), offline=flags["offline"])
+    finish(record, flags["format"], audit_page)

@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from skillgauge.benchmark.job import benchmark
+from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, shard_option
+from skillgauge.cli.shared import Number, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
+from skillgauge.report.benchmark_text import benchmark_page
+
+
+@click.command("benchmark")
+@target_options
+@since_option
+@cases_option
+@click.option("--runs", type=click.IntRange(1, 50), metavar="N", help="Runs of each case in each arm.  [default: 3]")
+@click.option("--min-uplift", type=Number(-100, 100), metavar="POINTS", help="Fail below this mean gain: 10, or 0.1.")
+@task_options
+@task_turns_option
+@click.option(
+    "--trust",
+    is_flag=True,
+    help="Hand cases with mocks or scaffolds to `claude plugin eval`, which runs their scripts.",
+)
+@shard_option
+@export_option
+@judge_options
+@run_options
+@format_option()
+def command(**flags: Any) -> None:
+    """Run each task case with and without its skill, and report the uplift. Exits 1 if a skill hurts.
+
+    \b
+    Examples:
+      skillgauge benchmark skills/pdf --dry-run
+      skillgauge benchmark skills/pdf --allow-tools Bash --min-uplift 10
+    """
+    target = chosen_target(flags)
+    record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, target.config))
+    finish(exported(record, flags), flags["format"], benchmark_page)

@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.shared import FILE, finish, format_option, skill_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
+from skillgauge.compare.job import Comparison, compare
+from skillgauge.report.compare_text import compare_page
+from skillgauge.settings.config import load_config
+
+_WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
+
+
+@click.command("compare")
+@click.argument("old")
+@click.argument("new")
+@click.argument("path", type=FILE, required=False)
+@skill_option
+@cases_option
+@click.option(
+    "--prompt",
+    "prompts",
+    metavar="TEXT",
+    multiple=True,
+    help="Compare on this task, in place of the cases. Repeatable.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(_WORST_FIRST),
+    default="leans-old",
+    show_default=True,
+    help="Exit 1 on this verdict or a worse one.",
+)
+@click.option("--seed", type=int, help="Decides which side is shown first.  [default: random]")
+@task_options
+@task_turns_option
+@export_option
+@judge_options
+@run_options
+@format_option()
+def command(**flags: Any) -> None:
+    """Judge two versions of a skill blind, on the same prompts.
+
+    OLD and NEW are folders, git revisions, or folders of saved outputs. For two revisions, PATH names the skill.
+
+    \b
+    Examples:
+      skillgauge compare HEAD~1 skills/research
+      skillgauge compare v1.0 main skills/research --force-skill
+      skillgauge compare before/ after/ --prompt "Summarise the report"
+    """
+    asked = Comparison(
+        old=flags["old"],
+        new=flags["new"],
+        path=flags["path"],
+        skills=flags["skills"],
+        prompts=flags["prompts"],
+        seed=flags["seed"],
+        fail_on=_WORST_FIRST[1 : _WORST_FIRST.index(flags["fail_on"]) + 1],
+    )
+    config = load_config(Path(os.path.abspath(asked.path or (asked.new if os.path.isdir(asked.new) else "."))))
+    record = compare(asked, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, config))
+    finish(exported(record, flags), flags["format"], compare_page)

@@ -1,0 +1,45 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.shared import FILE, format_option, show, skill_option
+from skillgauge.report.history_text import difference_page, history_page, prune_page
+from skillgauge.store.database import Store
+from skillgauge.watch.history import difference, history, prune, record_of
+
+RUN = click.IntRange(1, 10**15)
+
+
+@click.command("history")
+@click.argument("path", type=FILE, required=False)
+@skill_option
+@click.option(
+    "--limit", type=click.IntRange(1, 10**6), metavar="N", default=20, show_default=True, help="Runs to list."
+)
+@click.option("--show", type=RUN, metavar="RUN", help="Print one run as it ended.")
+@click.option("--compare", type=RUN, nargs=2, metavar="RUN RUN", help="Print what differs between two runs.")
+@click.option("--prune", type=click.IntRange(0, 36_500), metavar="DAYS", help="Delete task outputs older than this.")
+@click.option("--dry-run", is_flag=True, help="With --prune, only count them.")
+@format_option()
+def command(**flags: Any) -> None:
+    """List past runs and each skill's trend. PATH keeps the runs on targets at or under it.
+
+    \b
+    Examples:
+      skillgauge history my-plugin
+      skillgauge history --compare 12 15
+      skillgauge history --prune 30
+    """
+    if sum(flags[name] is not None for name in ("path", "show", "compare", "prune")) > 1:
+        raise click.UsageError("Give only one of PATH, --show, --compare and --prune.")
+    with Store(create=False) as store:
+        if flags["show"]:
+            from skillgauge.report.pages import page_of
+
+            show(record_of(store, flags["show"]), flags["format"], page_of)
+        elif flags["compare"]:
+            show(difference(store, *flags["compare"]), flags["format"], difference_page)
+        elif flags["prune"] is not None:
+            show(prune(store, flags["prune"], dry_run=flags["dry_run"]), flags["format"], prune_page)
+        else:
+            show(history(store, flags["path"], flags["skills"], flags["limit"]), flags["format"], history_page)

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from skillgauge.cli.shared import FILE, finish, format_option
+from skillgauge.report.pages import page_of
+from skillgauge.score.merge import merge
+
+
+@click.command("merge")
+@click.argument("files", metavar="FILE...", type=FILE, nargs=-1, required=True)
+@click.option("--target", type=FILE, metavar="PATH", help="The skills' folder, if it is not where the shards had it.")
+@format_option()
+def command(files: tuple[Path, ...], target: Path | None, format: str) -> None:
+    """Join the JSON of every shard of a `trigger` or `benchmark` run, and give its verdict. Calls no model.
+
+    \b
+    Example:
+      skillgauge trigger . --shard 1/2 --format json > 1.json
+      skillgauge trigger . --shard 2/2 --format json > 2.json
+      skillgauge merge 1.json 2.json
+    """
+    finish(merge(files, target), format, page_of)

@@ -1,0 +1,64 @@
+"""The options of commands that run whole tasks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from skillgauge.benchmark.options import TaskOptions
+from skillgauge.claude.task import GRANTABLE_TOOLS
+from skillgauge.cli.shared import Flags, options
+from skillgauge.report.workspace import export
+from skillgauge.settings.schemas import Json
+
+
+def _tools(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
+    known = {tool.lower(): tool for tool in GRANTABLE_TOOLS}
+    words = " ".join(values).replace(",", " ").split()
+    if unknown := [word for word in words if word.lower() not in known]:
+        raise click.BadParameter(f"{unknown[0]} is not one of {', '.join(GRANTABLE_TOOLS)}. Name whole tools only.")
+    return tuple(dict.fromkeys(known[word.lower()] for word in words))
+
+
+task_options = options(
+    click.option(
+        "--allow-tools",
+        metavar="TOOLS",
+        multiple=True,
+        callback=_tools,
+        help="Allow Bash, WebFetch or WebSearch in tasks, with commas between.",
+    ),
+    click.option("--force-skill", is_flag=True, help="Load the skill in every task run, whether or not it would fire."),
+)
+task_turns_option = click.option(
+    "--max-turns", type=click.IntRange(1, 200), metavar="N", help="Turns a task may take.  [default: 40]"
+)
+export_option = click.option(
+    "--export",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Also write a skill-creator workspace.",
+)
+
+
+def chosen_tasks(flags: Flags) -> TaskOptions:
+    points = flags.get("min_uplift")
+    return TaskOptions(
+        runs=flags.get("runs"),
+        max_turns=flags.get("max_turns"),
+        allow_tools=flags["allow_tools"],
+        force_skill=flags["force_skill"],
+        shard=flags.get("shard"),
+        trust=flags.get("trust", False),
+        case_files=flags.get("case_files", ()),
+        min_uplift=points if points is None or abs(points) < 1 else points / 100,
+    )
+
+
+def exported(record: Json, flags: Flags) -> Json:
+    """Write the workspace if one was asked for, and return the record with where it is."""
+    return (
+        record | {"exported": str(export(record, flags["export"]))}
+        if flags["export"] and "dry_run" not in record
+        else record
+    )

@@ -1,0 +1,121 @@
+"""Two folders of saved outputs, as pairs to judge."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillgauge.benchmark.attempts import Attempt
+from skillgauge.benchmark.output import Output
+from skillgauge.cases.checks import Check, Prose
+from skillgauge.catalog.plugin import read_object
+from skillgauge.claude.outcome import Unmeasured
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.schemas import Json
+
+_PROMPT_FILES = ("prompt.md", "prompt.txt")
+_METADATA = "eval_metadata.json"
+# What skill-creator keeps about a run. These would also tell the judge which side is which.
+_BOOKKEEPING = {
+    *_PROMPT_FILES,
+    _METADATA,
+    "transcript.md",
+    "user_notes.md",
+    "metrics.json",
+    "timing.json",
+    "grading.json",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Pair:
+    """The two versions' results for one prompt."""
+
+    name: str
+    prompt: str
+    checks: Sequence[Check]
+    old: Attempt | Unmeasured
+    new: Attempt | Unmeasured
+
+
+def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
+    """Pair what two folders hold by name. `prompts` serve, in order of name, where no prompt is saved."""
+    before, after = _cases(old, prompts), _cases(new, prompts)
+    if lonely := sorted(before.keys() ^ after.keys()):
+        raise BadInput(
+            f'"{lonely[0]}" is only in {shown(old if lonely[0] in before else new)}; outputs are paired by name'
+        )
+    if not before:
+        raise BadInput(f"{shown(old)} and {shown(new)} hold neither a skill nor saved outputs")
+    if len(prompts) not in (0, 1, len(before)):
+        raise BadInput(
+            f"there are {len(before)} pairs of outputs and {len(prompts)} prompts; give one, or one for each"
+        )
+    pairs = []
+    for index, name in enumerate(before):
+        metadata = _metadata(before[name]) | _metadata(after[name])
+        prompt = prompts[index % len(prompts)] if prompts else metadata.get("prompt")
+        if not isinstance(prompt, str) or not prompt.strip():
+            raise BadInput(
+                f"{shown(after[name])}: no prompt; put it in prompt.md or {_METADATA} there, or pass --prompt"
+            )
+        texts = (one.get("text") if isinstance(one, dict) else one for one in metadata.get("assertions") or ())
+        checks = [Prose(text=text) for text in texts if isinstance(text, str)]
+        pairs.append(
+            Pair(
+                name=name or "outputs",
+                prompt=prompt,
+                checks=checks,
+                old=_attempt(before[name]),
+                new=_attempt(after[name]),
+            )
+        )
+    return pairs
+
+
+def _cases(root: Path, prompts: Sequence[str]) -> dict[str, Path]:
+    """A folder is one case, or has a subfolder for each, or a file for each."""
+    children = sorted((path for path in root.iterdir() if path.name[0] != "."), key=_natural) if root.is_dir() else []
+    names = {path.name for path in children}
+    folders = {path.name: path for path in children if path.is_dir()}
+    if root.is_file() or names & {"outputs", "run-1", _METADATA, *_PROMPT_FILES}:
+        return {"": root}
+    if folders:
+        return folders
+    return {"": root} if len(prompts) == 1 else {path.name: path for path in children}
+
+
+def _natural(path: Path) -> list[str]:
+    return [part.zfill(20) for part in re.split(r"(\d+)", path.name)]
+
+
+def _metadata(case: Path) -> Json:
+    for name in _PROMPT_FILES:
+        if (case / name).is_file():
+            return {"prompt": read_text(case / name).strip()}
+    for file in (folder / _METADATA for folder in (case, case.parent)):
+        if file.is_file():
+            data, problem = read_object(file)
+            if data is None:
+                raise BadInput(f"{shown(file)} {problem}")
+            return data
+    return {}
+
+
+def _attempt(case: Path) -> Attempt:
+    if case.is_file():
+        return Attempt(output=Output(folder=case.parent, reply="", created=(case.name,)), facts={})
+    runs = sorted(
+        case.glob("**/outputs"),
+        key=lambda path: (not {"with_skill", "new_skill"} & set(path.relative_to(case).parts), path),
+    )
+    folder = runs[0] if runs else case
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink())
+    names = (
+        path.relative_to(folder).as_posix() for path in files if path.name not in _BOOKKEEPING and path.name[0] != "."
+    )
+    timing = read_object((folder.parent if runs else folder) / "timing.json")[0] or {}
+    figures = {"tokens": timing.get("total_tokens"), "seconds": timing.get("total_duration_seconds")}
+    facts = {key: value for key, value in figures.items() if isinstance(value, int | float)}
+    return Attempt(output=Output(folder=folder.absolute(), reply="", created=tuple(names)), facts=facts)

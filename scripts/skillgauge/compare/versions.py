@@ -1,0 +1,57 @@
+"""OLD and NEW as two versions of one skill, from folders or git revisions. The work tree is never touched."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from skillgauge.catalog.changes import commit_of, export_tree, repository_root
+from skillgauge.catalog.discover import discover, narrow
+from skillgauge.catalog.skill import Target
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import shown
+
+
+def load_versions(
+    old: str, new: str, path: Path | None, names: tuple[str, ...], scratch: Path
+) -> tuple[Target, Target]:
+    """Return a target of one skill for each side. A revision's skill is at `REV:path`, `path`, or the other side's."""
+    folders = [Path(side) for side in (new, old) if os.path.exists(side)]
+    place = path or next(iter(folders), Path())
+    before, after = (
+        discover(Path(side)) if os.path.exists(side) else _at_revision(side, place, scratch) for side in (old, new)
+    )
+    before, after = narrow(before, names), narrow(after, names)
+    if len(before.skills) == len(after.skills) == 1:
+        return before, after
+    earlier = {skill.name: skill for skill in before.skills}
+    shared = [skill for skill in after.skills if skill.name in earlier]
+    changed = [skill.name for skill in shared if len(shared) == 1 or skill.text != earlier[skill.name].text]
+    if len(changed) != 1:
+        choices = ", ".join(changed or [skill.name for skill in shared]) or "no skill is in both"
+        raise BadInput(f"compare takes one skill at a time; choose with --skill NAME ({choices})")
+    return narrow(before, changed), narrow(after, changed)
+
+
+def _at_revision(side: str, place: Path, scratch: Path) -> Target:
+    revision, colon, inside = side.partition(":")
+    place = Path(os.path.abspath(place.parent if place.is_file() else place))
+    start = next(folder for folder in (place, *place.parents) if folder.is_dir())
+    try:
+        commit = commit_of(start, revision)
+    except BadInput as error:
+        raise BadInput(f"{side} is not a folder, and not a revision either: {error}") from error
+    top = repository_root(start)
+    if colon:
+        place = Path(os.path.abspath((Path() if inside.startswith(".") else top) / inside))
+    if not place.is_relative_to(top):
+        raise BadInput(f"{side}: {shown(place)} is outside the repository")
+    # The skill may point to files anywhere in its plugin, which a manifest in any folder above it may define.
+    above = [folder for folder in (place, *place.parents) if folder.is_relative_to(top)]
+    home = next((folder for folder in above if (folder / ".claude-plugin").is_dir()), above[:3][-1])
+    copy = Path(tempfile.mkdtemp(dir=scratch), top.name)
+    (copy / ".git").mkdir(parents=True)  # ends the search for manifests and ignore files, as in the original
+    export_tree(top, commit, home.relative_to(top), copy)
+    try:
+        return discover(copy / place.relative_to(top))
+    except BadInput as error:
+        raise BadInput(f"{revision} has no skill at {shown(place)}") from error

@@ -1,0 +1,1 @@
+"""From finding to fix: auditing cases."""

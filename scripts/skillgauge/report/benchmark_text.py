@@ -1,0 +1,134 @@
+"""A benchmark in the terminal."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from skillgauge.report.page import Page, clipped, counted, listed
+from skillgauge.report.trigger_text import spending
+from skillgauge.runner.budget import dollars
+from skillgauge.settings.schemas import Json
+
+_SHOWN_NOTES = 5
+_GROUPED_NOTES = {
+    "passes-in-both": "These assertions pass in every run of both arms, so they do not show that the skill helps",
+    "flaky": "These cases are flaky",
+}
+
+
+def describe_uplift(uplift: Json) -> str:
+    if uplift["mean"] is None:
+        return "no case was measured in both arms"
+    interval = (
+        "" if uplift["low"] is None else f" (95% interval {100 * uplift['low']:+.0f} to {100 * uplift['high']:+.0f})"
+    )
+    return f"{uplift['verdict']}, {100 * uplift['mean']:+.0f} points{interval} over {counted(uplift['cases'], 'case')}"
+
+
+def benchmark_page(record: Json) -> Page:
+    page, skills = Page(), record["skills"]
+    verdicts = [skill["uplift"]["verdict"] for skill in skills]
+    tally = ", ".join(f"{verdicts.count(one)} {one}" for one in ("helps", "hurts", "inconclusive") if one in verdicts)
+    headline = f"{skills[0]['name']}: {describe_uplift(skills[0]['uplift'])}" if len(skills) == 1 else tally
+    page.verdict(record["verdict"], headline or "no task case ran")
+    add_benchmark(page, record, with_headings=len(skills) > 1)
+    add_spending(page, record)
+    if record["verdict"] == "unmeasured":
+        page.next_step("remove the cause named above and run this again. Finished runs are kept.")
+    elif record["verdict"] == "fail":
+        page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
+    else:
+        page.next_step("after your next edit, `skillgauge compare HEAD PATH` shows what assertions can miss.")
+    return page
+
+
+def add_benchmark(page: Page, record: Json, *, with_headings: bool = True) -> None:
+    for skill in record["skills"]:
+        if with_headings:
+            page.heading(f"{skill['name']}, with and without: {describe_uplift(skill['uplift'])}")
+        page.gap()
+        add_arms(page, {"with": skill["arms"]["with_skill"], "without": skill["arms"]["without_skill"]})
+        page.gap()
+        page.table(("Case", "With", "Without", "Points"), [_case_row(case) for case in skill["cases"]])
+        _add_conclusion(page, skill, record["min_uplift"])
+        add_notes(page, skill["notes"], skill["cases"])
+    add_skipped(page, record["skipped"])
+    for warning in record["warnings"]:
+        page.warn(warning)
+
+
+def add_arms(page: Page, arms: dict[str, Json]) -> None:
+    rows = [
+        (
+            label,
+            _figure(arm["pass_rate"], "{:.0%}"),
+            f"{arm['passed']}/{arm['checked']}" if arm["checked"] else "-",
+            _figure(arm["seconds"], "{:.1f}"),
+            _figure(arm["tokens"], "{:,.0f}"),
+            "-" if arm["cost_usd"]["mean"] is None else dollars(arm["cost_usd"]["mean"]),
+            str(arm["runs"] - arm["unmeasured"]),
+        )
+        for label, arm in arms.items()
+    ]
+    page.table(("A run", "Pass rate", "Checks", "Seconds", "Tokens", "Cost", "n"), rows)
+
+
+def add_notes(page: Page, notes: Sequence[Json], cases: Sequence[Json]) -> None:
+    for note in (note for note in notes if note["kind"] not in _GROUPED_NOTES):
+        page.warn(f"{note['text']}.")
+    for kind, title in _GROUPED_NOTES.items():
+        if alike := [note for note in notes if note["kind"] == kind]:
+            page.gap()
+            page.say(f"{title}:")
+            for note in alike[:_SHOWN_NOTES]:
+                page.say(f"{note['case']}: {clipped(note['text'])}", indent=2, label="- ")
+            if len(alike) > _SHOWN_NOTES:
+                page.say(f"{len(alike) - _SHOWN_NOTES} more are in --format json.", indent=2)
+    unmeasured = [
+        {"name": case["name"], "reason": reason}
+        for case in cases
+        for reason in {case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs)} - {None}
+    ]
+    add_skipped(page, unmeasured, "Not measured, in some runs or all")
+
+
+def add_skipped(page: Page, cases: Sequence[Json], heading: str = "Skipped") -> None:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for case in cases:
+        by_reason[case["reason"]].append(case["name"])
+    if cases:
+        page.heading(heading)
+    for reason, names in by_reason.items():
+        page.say(f"{listed(names)}: {reason}", indent=2, label="- ")
+
+
+def add_spending(page: Page, record: Json) -> None:
+    page.gap()
+    exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
+    page.say(f"{spending(record)}{exported}")
+
+
+def _add_conclusion(page: Page, skill: Json, min_uplift: float | None) -> None:
+    uplift = skill["uplift"]
+    page.gap()
+    if skill["handicapped"]:
+        page.say("The loss is not held against the skill: it goes away without the cases that had a call refused.")
+    elif uplift["verdict"] == "inconclusive" and uplift["cases_to_settle"]:
+        page.say(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
+    elif uplift["verdict"] == "inconclusive" and uplift["mean"] is not None:
+        page.say("The difference is too small for any practical number of cases to settle. Try harder cases.")
+    if min_uplift is not None and skill["status"] == "fail":
+        page.say(f"That is below --min-uplift, {100 * min_uplift:+g} points.")
+
+
+def _case_row(case: Json) -> tuple[str, ...]:
+    def rates(runs: Sequence[Json]) -> str:
+        return " ".join("-" if run["pass_rate"] is None else f"{run['pass_rate']:.0%}" for run in runs)
+
+    points = "-" if case["difference"] is None else f"{100 * case['difference']:+.0f}"
+    return clipped(case["name"], 30), rates(case["runs"]["with_skill"]), rates(case["runs"]["without_skill"]), points
+
+
+def _figure(spread: Json, form: str) -> str:
+    if spread["mean"] is None:
+        return "-"
+    return form.format(spread["mean"]) + ("" if spread["stddev"] is None else f" ±{form.format(spread['stddev'])}")

@@ -1,0 +1,78 @@
+"""A blind comparison in the terminal."""
+
+from skillgauge.report.benchmark_text import add_arms, add_notes, add_skipped, add_spending
+from skillgauge.report.page import Cell, Page, clipped
+from skillgauge.settings.schemas import Json
+
+_MEANINGS = {
+    "old": "the old version is better",
+    "new": "the new version is better",
+    "leans-old": "the old version may be better",
+    "leans-new": "the new version may be better",
+    "inconclusive": "neither version is shown to be better",
+}
+_NEXT_STEPS = {
+    "old": "keep the old version, or revise the new one and compare again.",
+    "new": "ship it.",
+    "leans-old": "hold the change back and read the outputs; --export DIR writes them out.",
+    "leans-new": "for a firm verdict, fix a larger set of prompts (six clear wins at least) and compare once.",
+    "inconclusive": "decide by time and tokens, or fix a larger set of prompts and compare once.",
+}
+
+
+def compare_headline(record: Json) -> str:
+    wins = record["wins"]
+    test = "" if record["p_value"] is None else f", p = {record['p_value']:.2g}"
+    unmeasured = f", {wins['unmeasured']} unmeasured" if wins["unmeasured"] else ""
+    tally = f"old won {wins['old']}, new won {wins['new']}, {wins['tie']} tied{unmeasured}{test}"
+    return f"{record['verdict']}, {_MEANINGS[record['verdict']]} ({tally})"
+
+
+def quality_fell_unseen(record: Json) -> bool:
+    """Tell whether the blind judge preferred the old version although the assertions did not."""
+    old, new = (record["arms"][side]["pass_rate"]["mean"] for side in ("old", "new"))
+    return old is not None and new is not None and new >= old and record["verdict"] in ("old", "leans-old")
+
+
+def compare_page(record: Json) -> Page:
+    page = Page()
+    page.verdict(record["status"], compare_headline(record))
+    if quality_fell_unseen(record):
+        old, new = (f"{record['arms'][side]['passed']}/{record['arms'][side]['checked']}" for side in ("old", "new"))
+        how = "tie" if old == new else "do not favour the old version"
+        page.say(f"The assertions {how} (old {old}, new {new}) while quality fell: they miss what got worse.")
+    if record["cases"]:
+        page.gap()
+        page.table(("Prompt", "Old", "New", "Gap", "Winner"), [_row(case) for case in record["cases"]])
+        page.gap()
+        add_arms(page, record["arms"])
+    add_notes(page, record["notes"], record["cases"])
+    add_skipped(page, record["skipped"])
+    if record["analysis"]:
+        _add_analysis(page, record["analysis"])
+    add_spending(page, record)
+    page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
+    is_short = record["status"] == "unmeasured"
+    page.next_step("remove the cause named above and run this again." if is_short else _NEXT_STEPS[record["verdict"]])
+    return page
+
+
+def _row(case: Json) -> tuple[str | Cell, ...]:
+    old, new = case["scores"]["old"], case["scores"]["new"]
+    if old is None:
+        return clipped(case["name"], 36), "-", "-", "-", "tie: the same output" if case["winner"] else "unmeasured"
+    disagree = ": the orders disagree" if len({order["winner"] for order in case["orders"]}) > 1 else ""
+    winner = Cell(case["winner"] + disagree, {"old": "red", "new": "green"}.get(case["winner"]))
+    return clipped(case["name"], 36), f"{old:.1f}", f"{new:.1f}", f"{new - old:+.1f}", winner
+
+
+def _add_analysis(page: Page, analysis: Json) -> None:
+    page.heading("What made the difference, in the analyzer's opinion")
+    if analysis["reason"]:
+        page.say(f"Not analysed: {analysis['reason']}", indent=2)
+        return
+    if analysis["instruction"]:
+        page.say(f'"{analysis["instruction"]}"', indent=2)
+    page.say(analysis["explanation"], indent=2)
+    for number, one in enumerate(analysis["suggestions"], start=1):
+        page.say(f"({one['priority']}) {one['suggestion']}", indent=2, label=f"{number}. ")

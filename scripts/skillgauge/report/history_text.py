@@ -1,0 +1,80 @@
+"""Past runs in the terminal."""
+
+from datetime import datetime
+
+from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, whole
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+
+_POINTS_SHOWN = 8
+
+
+def history_page(record: Json) -> Page:
+    page, runs = Page(), record["runs"]
+    page.say(f"The last {counted(len(runs), 'run')}" if runs else "No run is saved yet.", bold=True)
+    if not runs:
+        page.next_step("`skillgauge evaluate PATH` makes one.")
+        return page
+    page.gap()
+    page.table(("Run", "Started", "Command", "Result", "Cost", "Target"), [_run_row(run) for run in runs])
+    if record["skills"]:
+        page.heading("Trend, oldest first")
+        page.table((), [(skill["name"], _trend(skill["points"])) for skill in record["skills"]])
+        page.gap()
+        page.say("A step shows the score, the trigger cases right, or the uplift. | marks a new model or Claude Code.")
+    page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
+    return page
+
+
+def difference_page(record: Json) -> Page:
+    page, (before, after) = Page(), record["runs"]
+    page.say(
+        f"Run {before['run']} against run {after['run']}: {counted(len(record['flipped']), 'case')} flipped", bold=True
+    )
+    for key, name in (("model", "The model"), ("cli_version", "Claude Code"), ("target", "The target")):
+        if before[key] != after[key]:
+            page.say(f"{name} changed from {before[key]} to {after[key]}.")
+    page.gap()
+    rows = [(skill["name"], _figures(skill["before"]), _figures(skill["after"])) for skill in record["skills"]]
+    page.table(("Skill", f"Run {before['run']}", f"Run {after['run']}"), rows)
+    page.gap()
+    for case in record["flipped"]:
+        fired = " then ".join(case["fired"]) or "nothing"
+        text = f'"{clipped(case["prompt"])}": expected {case["expected"]}, and {fired} fired'
+        page.say(text, indent=2, label=f"now {case['status']}  ", colour=COLOURS[case["status"]])
+    page.next_step("one flipped case can be chance; `skillgauge watch` tests whether a fall is real.")
+    return page
+
+
+def prune_page(record: Json) -> Page:
+    page = Page()
+    verb = "Deleted" if record["deleted"] else "Would delete"
+    page.say(
+        f"{verb} {counted(record['outputs'], 'task output')}, {record['bytes'] / 1024**2:.1f} MB. Runs and scores stay."
+    )
+    return page
+
+
+def _run_row(run: Json) -> tuple[str | Cell, ...]:
+    started = datetime.fromisoformat(run["started_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
+    result = Cell(run["verdict"] or "unfinished", COLOURS.get(run["verdict"]))
+    cost = "-" if run["cost_usd"] is None else f"${run['cost_usd']:.2f}"
+    return str(run["id"]), started, run["command"], result, cost, shown(run["target"])
+
+
+def _trend(points: list[Json]) -> str:
+    text, setup = "", None
+    for point in points[-_POINTS_SHOWN:]:
+        now = (point["model"], point["cli_version"])
+        text += ("" if setup is None else " > " if now == setup else " | ") + _figures(point)
+        setup = now
+    return text
+
+
+def _figures(point: Json | None) -> str:
+    if point is None:
+        return "-"
+    parts = [] if point["score"] is None else [whole(point["score"])]
+    parts += [] if point["measured"] is None else [f"({point['passed']}/{point['measured']})"]
+    parts += [] if point["uplift"] is None else [f"{100 * point['uplift']:+.0f}"]
+    return " ".join(parts) or "-"

@@ -1,0 +1,51 @@
+"""An audit of the cases in the terminal."""
+
+from skillgauge.report.benchmark_text import add_skipped, add_spending
+from skillgauge.report.page import Cell, Page, counted
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+
+_BREAKAGES = {
+    "vague": "a vague description",
+    "catch-all": "a catch-all description",
+    "sibling": "{sibling}'s description",
+}
+_CAUGHT = {True: Cell("caught", "green"), False: Cell("missed", "red"), None: Cell("unknown", "yellow")}
+
+
+def audit_page(record: Json) -> Page:
+    page, rows, weaknesses = Page(), record["breakages"], record["weaknesses"]
+    known = [row for row in rows if row["caught"] is not None]
+    caught = f"the cases caught {sum(row['caught'] for row in known)} of {counted(len(known), 'breakage')}"
+    page.verdict(
+        record["verdict"], f"{caught if known else 'no breakage was measured'}; {counted(len(weaknesses), 'weak spot')}"
+    )
+    if rows:
+        page.gap()
+        table = [
+            (row["skill"], _CAUGHT[row["caught"]], _BREAKAGES[row["kind"]].format(sibling=row["sibling"]))
+            for row in rows
+        ]
+        page.table(("Skill", "Result", "Broken with"), table)
+    if missed := [row for row in rows if row["advice"]]:
+        page.heading("What would catch them")
+        for row in missed:
+            page.say(f"{row['skill']}: {row['advice']}.", indent=2, label="- ")
+    unknown = {row["skill"]: row["reason"] for row in rows if row["reason"]}
+    add_skipped(page, [{"name": name, "reason": reason} for name, reason in unknown.items()], "Not measured")
+    if weaknesses:
+        page.heading("Weak spots")
+    for one in weaknesses:
+        page.say(f"{shown(one['source'])}: {one['text']}" if one["source"] else one["text"], indent=2, label="- ")
+    if record["not_run"]:
+        page.warn(f"No skill was broken on purpose: {record['not_run']}.")
+    else:
+        add_spending(page, record)
+    page.next_step(
+        "add or reword the cases named above, then audit again."
+        if missed or weaknesses
+        else "see above."
+        if unknown
+        else "nothing is needed."
+    )
+    return page

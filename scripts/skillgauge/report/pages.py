@@ -1,0 +1,22 @@
+"""The terminal view of any saved record."""
+
+from skillgauge.report.benchmark_text import benchmark_page
+from skillgauge.report.compare_text import compare_page
+from skillgauge.report.improve_text import audit_page
+from skillgauge.report.page import Page
+from skillgauge.report.score_text import score_page
+from skillgauge.report.trigger_text import trigger_page
+from skillgauge.settings.schemas import Json
+
+_PAGES = {
+    "benchmark": benchmark_page,
+    "cases audit": audit_page,
+    "compare": compare_page,
+    "evaluate": score_page,
+    "trigger": trigger_page,
+    "watch": score_page,
+}
+
+
+def page_of(record: Json) -> Page:
+    return _PAGES[record["command"]](record)

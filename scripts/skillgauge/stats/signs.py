@@ -1,0 +1,29 @@
+"""Whether one of two things wins more often than chance allows. Ties say nothing and are left out."""
+
+from math import comb
+from typing import Literal
+
+Lean = Literal["old", "new", "leans-old", "leans-new", "inconclusive"]
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """Return the exact two-sided p-value."""
+    return min(1.0, 2 * _at_most(min(wins, losses), wins + losses))
+
+
+def chance_better(wins: int, losses: int) -> float:
+    """Return the posterior probability, from a flat prior, that the true share of wins is over a half."""
+    return _at_most(wins, wins + losses + 1)
+
+
+def lean(new_wins: int, old_wins: int) -> Lean:
+    """A win needs p ≤ 0.05, so 6-0 at least. A lean needs a 90% posterior: enough for a second look, and no claim."""
+    if sign_test(new_wins, old_wins) <= 0.05:
+        return "new" if new_wins > old_wins else "old"
+    if chance_better(max(new_wins, old_wins), min(new_wins, old_wins)) >= 0.9:
+        return "leans-new" if new_wins > old_wins else "leans-old"
+    return "inconclusive"
+
+
+def _at_most(heads: int, flips: int) -> float:
+    return sum(comb(flips, k) for k in range(heads + 1)) / (1 << flips)

@@ -1,0 +1,65 @@
+"""The paired difference in pass rate, with one difference for each prompt."""
+
+import math
+import statistics
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+FEWEST_PROMPTS = 5
+_MOST_PROMPTS_SUGGESTED = 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uplift:
+    """`low` and `high` bound the 95% interval. `cases_to_settle` is the size at which this mean would be a verdict."""
+
+    mean: float | None
+    low: float | None = None
+    high: float | None = None
+    verdict: Literal["helps", "hurts", "inconclusive"] = "inconclusive"
+    cases: int
+    cases_to_settle: int | None = None
+
+
+def uplift(differences: Sequence[float]) -> Uplift:
+    """Return mean ± t(n-1) × sqrt(max(variance, 0.25/n) / n), clipped to [-1, 1].
+
+    The floor on the variance keeps a few identical differences from giving an interval of no width.
+    """
+    n = len(differences)
+    if not n:
+        return Uplift(mean=None, cases=0)
+    mean, variance = statistics.fmean(differences), statistics.variance(differences) if n > 1 else 0.0
+
+    def half_width(size: int) -> float:
+        return t_quantile(0.975, size - 1) * math.sqrt(max(variance, 0.25 / size) / size)
+
+    low, high = (max(-1, mean - half_width(n)), min(1, mean + half_width(n))) if n >= FEWEST_PROMPTS else (None, None)
+    if low is not None and high is not None and (low > 0 or high < 0):
+        return Uplift(mean=mean, low=low, high=high, verdict="helps" if low > 0 else "hurts", cases=n)
+    sizes = range(max(n + 1, FEWEST_PROMPTS), _MOST_PROMPTS_SUGGESTED)
+    enough = bisect_left(sizes, True, key=lambda size: half_width(size) < abs(mean))
+    return Uplift(
+        mean=mean, low=low, high=high, cases=n, cases_to_settle=sizes[enough] if enough < len(sizes) else None
+    )
+
+
+def t_quantile(probability: float, degrees: int) -> float:
+    """Return a quantile above the median of Student's t, by bisection on the angle of `_central_mass`."""
+    low, high = 0.0, math.pi / 2
+    for _ in range(55):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _central_mass(middle, degrees) < 2 * probability - 1 else (low, middle)
+    return math.sqrt(degrees) * math.tan(low)
+
+
+def _central_mass(angle: float, degrees: int) -> float:
+    """Return P(|T| < sqrt(degrees) × tan(angle)), by the finite series for whole degrees of freedom."""
+    is_odd, cosine = degrees % 2, math.cos(angle)
+    total, term = 0.0, cosine if is_odd else 1.0
+    for k in range(1 + is_odd, degrees, 2):
+        total += term
+        term *= cosine**2 * k / (k + 1)
+    return (angle + math.sin(angle) * total) * 2 / math.pi if is_odd else math.sin(angle) * total

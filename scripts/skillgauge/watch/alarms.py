@@ -1,0 +1,126 @@
+"""From an unattended run's record, and the runs before it, to the alarms that are open."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.settings.digest import digest
+from skillgauge.settings.schemas import Json
+from skillgauge.stats.rates import MOST_UNMEASURED, reaches
+from skillgauge.store.database import Store
+from skillgauge.store.watched import forget_samples, past_samples, save_sample
+from skillgauge.watch.regression import changes, flipped, regressed
+
+_NOTHING_CHANGED = "Nothing changed in the skills, the cases, the model's id or Claude Code; the model itself may have"
+
+
+def alarm(kind: str, text: str, skill: Json | None = None, **more: object) -> Json:
+    """Return an alarm. While its `key` stays the same, it is the same alarm."""
+    about = {"skill": skill and skill["name"], "path": skill and skill["path"]}
+    return {
+        "kind": kind,
+        "key": f"{kind} {about['path'] or ''}",
+        "text": text,
+        **about,
+        "flipped": [],
+        "changes": [],
+        **more,
+    }
+
+
+def is_cut_short(record: Json) -> bool:
+    """Tell whether an outage or a limit ended the trigger cases early. Such a run is no regression and no baseline."""
+    summary = record["trigger"]["summary"] if record["trigger"] else {"cases": 0, "unmeasured": 0}
+    return not reaches(summary["cases"] - summary["unmeasured"], summary["cases"], 1 - MOST_UNMEASURED)
+
+
+def open_alarms(store: Store, target: Target, record: Json, before: Sequence[Json], *, accept: bool) -> list[Json]:
+    """Return the alarms that are open after a run, and save its samples. `accept` starts each baseline anew."""
+    key, samples = str(target.root), {} if is_cut_short(record) else dict(_samples(target, record))
+    for path in samples if accept else ():
+        forget_samples(store, key, path)
+    pasts = {path: past_samples(store, key, path) for path in samples}
+    p_values = regressed(samples, pasts, [one["path"] for one in before if one["kind"] == "regression"])
+    for path in samples.keys() - p_values.keys():  # an open regression freezes its baseline
+        save_sample(store, record["run"], key, path, samples[path])
+
+    def explained(row: Json) -> Json:
+        sample = samples.get(row["path"])
+        good = next((past for past in pasts.get(row["path"], ()) if past["passed"]), None)
+        if sample is None or (sample["passed"] and row["path"] not in p_values):
+            return {}
+        return {
+            "flipped": flipped(sample, good),
+            "changes": (list(changes(sample, good)) or [_NOTHING_CHANGED]) if good else [],
+        }
+
+    alarms = list(_validation_alarms(record))
+    for row in record["skills"]:
+        if (p := p_values.get(row["path"])) is not None:
+            alarms.append(
+                alarm(
+                    "regression", f"{row['name']} does worse than in its last runs (p = {p:.2g})", row, **explained(row)
+                )
+            )
+        if not row["meets_gate"] and not row["load_problem"]:
+            worst = max(row["improvements"], key=lambda one: one["floor"])
+            text = f"{row['name']} scores {int(row['score'])}, under {record['gate']:g}: {worst['problem']}"
+            alarms.append(alarm("gate", text, row, **({} if p is not None else explained(row))))
+    present = {str(skill.folder) for skill in target.group_of}
+    unseen = present - samples.keys()
+    alarms += [one for one in before if one["kind"] == "regression" and one["path"] in unseen and not accept]
+    if record["verdict"] == "fail" and not alarms:
+        alarms.append(alarm("gate", "The trigger cases are under the threshold"))
+    if record["verdict"] == "unmeasured" or is_cut_short(record):
+        reasons = dict.fromkeys(
+            [record["stopped"]] if record["stopped"] else (gap["reason"] for gap in record["not_measured"])
+        )
+        alarms.append(alarm("unmeasured", f"The run could not measure: {'; '.join(reasons)}"))
+    return alarms
+
+
+def _validation_alarms(record: Json) -> Iterator[Json]:
+    for row in (None, *record["skills"]):
+        if failing := [finding for finding in (row or record)["findings"] if finding["fails"]]:
+            places = (f"{os.path.relpath(one['file'], record['target'])}: {one['message']}" for one in failing)
+            found = alarm("validation", f"Validation failed. {'; '.join(places)}", row)
+            yield found | {"key": " ".join([found["key"], *sorted({finding["rule"] for finding in failing})])}
+
+
+def _samples(target: Target, record: Json) -> Iterator[tuple[str, Json]]:
+    triggers = record["trigger"] or {"skills": [], "cases": []}
+    skills = {str(skill.folder): skill for skill in target.skills}
+    for row in (row for row in triggers["skills"] if row["status"] in ("pass", "fail")):
+        skill = skills[row["path"]]
+        cases = [
+            _case(case, row["group"], row["name"])
+            for case in triggers["cases"]
+            if case["path"] == row["path"]
+            or (not case["path"] and any(one["group"] == row["group"] for one in case["trials"]))
+        ]
+        yield (
+            row["path"],
+            {
+                "passed": row["status"] == "pass",
+                "cases": cases,
+                "description": skill.listing_text,
+                "siblings": _siblings(target, skill),
+                "listing": row["listing"],
+                "model": ", ".join(triggers["models_answered"]),
+                "cli_version": record["cli_version"],
+            },
+        )
+
+
+def _case(case: Json, group: str, name: str) -> Json:
+    """A `none` case has trials in each group that it covers, and is wrong only for the skill that fired."""
+    positive = case["should_trigger"]
+    calls = [trial["fired"] for trial in case["trials"] if trial["group"] == group]
+    rights = [(name in fired) == positive for fired in calls]
+    wrong: list[str] = next((fired for fired, right in zip(calls, rights, strict=True) if not right), [])
+    passed = None if case["status"] == "unmeasured" else 2 * sum(rights) > len(rights)
+    return {"prompt": case["prompt"], "positive": positive, "first": rights[:2], "passed": passed, "fired": wrong}
+
+
+def _siblings(target: Target, skill: Skill) -> dict[str, str]:
+    return {other.name: digest(other.listing_text)[:8] for other in target.group_of[skill].skills if other is not skill}

@@ -1,0 +1,89 @@
+"""Which skills have regressed, which prompts flipped, and what changed meanwhile. Pure.
+
+A sample is one skill in one run: its cases, each with `positive`, `prompt`, `first` (whether each of its first two
+trials was right), `passed` and `fired`, and the set-up that they ran in.
+"""
+
+import difflib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from skillgauge.settings.schemas import Json
+from skillgauge.stats.regression import Stratum, holm, p_worse
+
+POOLED_RUNS = 3
+# Positive and negative cases are tested apart, so that false alarms stay within 5% in all.
+_ALPHA = 0.025
+# The test misses one true regression in ten, and each miss would otherwise be announced as a recovery.
+_STILL_OPEN_P = 0.1
+
+
+def regressed(
+    samples: Mapping[str, Json], pasts: Mapping[str, Sequence[Json]], was_open: Collection[str]
+) -> dict[str, float]:
+    """Return the p-value of each skill that does worse than in its last three runs. `pasts` are latest first."""
+    found: dict[str, float] = {}
+    for positive in (True, False):
+        strata = {
+            skill: list(_strata(sample, pasts[skill][:POOLED_RUNS], positive)) for skill, sample in samples.items()
+        }
+        p_values = {skill: p_worse(cases) for skill, cases in strata.items() if cases}
+        for skill in holm(p_values, _ALPHA) | {one for one in was_open if p_values.get(one, 1) <= _STILL_OPEN_P}:
+            found[skill] = min(p_values[skill], found.get(skill, 1))
+    return found
+
+
+def _strata(sample: Json, baseline: Sequence[Json], positive: bool) -> Iterator[Stratum]:
+    """An added or edited case has no past, and so is not tested."""
+    before: dict[str, list[bool]] = {}
+    for case in (case for past in baseline for case in past["cases"] if case["positive"] == positive):
+        before.setdefault(case["prompt"], []).extend(case["first"])
+    for case in sample["cases"]:
+        if case["positive"] == positive and case["first"] and (past := before.get(case["prompt"])):
+            yield Stratum(
+                right_before=sum(past), before=len(past), right_now=sum(case["first"]), now=len(case["first"])
+            )
+
+
+def flipped(sample: Json, good: Json | None) -> list[Json]:
+    """Return the cases that fail and did not in the last good run, then those that only grew shakier."""
+    before = {(case["prompt"], case["positive"]): case for case in good["cases"]} if good else {}
+
+    def was_better(case: Json) -> bool:
+        past = before.get((case["prompt"], case["positive"]))
+        if past is None:
+            return case["passed"] is False
+        return (past["passed"] and case["passed"] is False) or (all(past["first"]) and not all(case["first"]))
+
+    return sorted(filter(was_better, sample["cases"]), key=lambda case: case["passed"] is not False)
+
+
+def changes(sample: Json, good: Json) -> Iterator[str]:
+    """Yield what differs from the last good run, as sentences."""
+    if sample["description"] != good["description"]:
+        yield f"The description changed: {word_diff(good['description'], sample['description'])}"
+    before, now = good["siblings"], sample["siblings"]
+    for verb, names in (
+        ("added", now.keys() - before.keys()),
+        ("removed", before.keys() - now.keys()),
+        ("changed", {name for name in now.keys() & before.keys() if now[name] != before[name]}),
+    ):
+        if names:
+            yield f"A sibling was {verb}: {', '.join(sorted(names))}"
+    old, new = ({(case["prompt"], case["positive"]) for case in one["cases"]} for one in (good, sample))
+    if old != new:
+        yield f"The cases changed: {len(new - old)} added, {len(old - new)} removed"
+    for key, name in (("model", "The model"), ("cli_version", "Claude Code"), ("listing", "Its place in the listing")):
+        if sample[key] != good[key]:
+            yield f"{name} changed from {good[key]} to {sample[key]}"
+
+
+def word_diff(before: str, after: str) -> str:
+    """Return text with [-removed-] and {+added+} words marked."""
+    old, new = before.split(), after.split()
+    pieces = []
+    for operation, a, b, c, d in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if operation == "equal":
+            pieces += old[a:b] if b - a <= 9 else [*old[a : a + 4], "...", *old[b - 4 : b]]
+        else:
+            pieces += [f"[-{' '.join(old[a:b])}-]"] * (b > a) + [f"{{+{' '.join(new[c:d])}+}}"] * (d > c)
+    return " ".join(pieces)

@@ -1,0 +1,114 @@
+"""The checks that code makes, from their typed form to a grade."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from skillgauge.benchmark import bounded
+from skillgauge.benchmark.checks import focused_text, run_check
+from skillgauge.benchmark.output import Output, ToolCall
+from skillgauge.cases.checks import Focus
+from skillgauge.cases.graders import typed_check
+from stand_in import Handler, StandIn
+from workshop import write
+
+HASH = hashlib.sha256(b'{"n": 1}').hexdigest()
+CALLS = (
+    ToolCall(name="Bash", input={"command": "ls"}, refused=True),
+    ToolCall(name="Read", input={"file_path": "in.txt"}),
+    ToolCall(name="Write", input={"file_path": "out/é.json"}),
+)
+
+
+@pytest.fixture
+def grade(tmp_path):
+    write(tmp_path / "out/é.json", '{"n": 1}')
+    write(tmp_path / "in.txt", "one\r\n\r\ntwo three\r\n")
+
+    def grade(kind, reply="", **keys):
+        check = typed_check({"type": kind, **keys}, read=None, warn=lambda warning: None)
+        return run_check(check, Output(folder=tmp_path, reply=reply, calls=CALLS, created=("out/é.json",)))
+
+    return grade
+
+
+@pytest.mark.parametrize(
+    "kind, keys, passed, evidence",
+    [
+        ("file_exists", {"path": "**/*.json"}, True, "wrote out/é.json"),
+        ("file_exists", {"path": "*.json"}, False, "Nothing fits"),
+        ("file_exists", {"path": "in.txt"}, False, "Nothing fits"),
+        ("file_exists", {"path": "out/*", "exists": False}, False, "wrote out/é.json"),
+        ("regex", {"pattern": "a", "match": "count:2", "reply": "a a a"}, False, "3 times"),
+        ("regex", {"pattern": "a", "min": 3, "reply": "a a a"}, True, "at least 3 times"),
+        ("regex", {"pattern": "^one$", "flags": "m", "path": "in.txt"}, True, 'first as "one"'),
+        ("regex", {"pattern": "a", "match": "not_contains", "path": "gone"}, False, "no file gone"),
+        ("regex", {"pattern": '"name":"Read"', "target": "trace"}, True, "the transcript"),
+        ("regex", {"pattern": r"\p{L}", "flags": "u", "reply": "a"}, None, r"\p{L}"),
+        ("regex", {"pattern": "a", "flags": "y"}, None, "flag y"),
+        ("regex", {"pattern": "(", "match": "not_contains"}, None, "missing )"),
+        ("min_length", {"min": 3, "unit": "words", "path": "in.txt"}, True, "Counted 3 words"),
+        ("min_length", {"min": 3, "unit": "lines", "path": "in.txt"}, False, "Counted 2 lines"),
+        ("min_length", {"min": 3, "reply": "数据   "}, False, "Counted 2 characters"),
+        ("json_schema", {"schema": {"required": ["m"]}, "path": "out/é.json"}, False, "'m' is a required"),
+        ("json_schema", {"schema": {"type": "array"}, "reply": "Here:\n```json\n[1]\n```"}, True, "fits"),
+        ("json_schema", {"schema": {}, "reply": "NaN"}, False, "no valid JSON"),
+        ("json_schema", {"schema": {"type": "list"}, "reply": "[]"}, None, "schema is not valid"),
+        ("sha256", {"path": "out/é.json", "reply": f"`{HASH.upper()}`"}, True, HASH),
+        ("sha256", {"path": "in.txt", "reply": HASH}, False, f"the reply gives {HASH}"),
+        ("tool_used", {"tool": "Bash"}, False, "not counting 1 refused"),
+        ("tool_used", {"tool": "Bash", "max": 0}, True, "0 times"),
+        ("tool_used", {"tool": "Write", "input_match": '"file_path":"out/é'}, True, "once"),
+        ("tool_used", {"tool": "Read", "input_match": "json"}, False, "0 times"),
+        ("tool_order", {"before": "Read", "after": "Write"}, True, "call 2"),
+        ("tool_order", {"before": "Write", "after": "Read"}, False, "call 3"),
+        ("tool_order", {"before": "Bash", "after": "Read"}, False, "Bash was refused"),
+    ],
+)
+def test_grades(grade, kind, keys, passed, evidence):
+    result = grade(kind, **keys)
+    assert result.passed is passed and evidence in result.evidence
+
+
+@pytest.mark.parametrize(
+    "pattern, flags, text, matches",
+    [
+        (r"^\w+$", "", "é", False),
+        (r"\d", "", "٣", False),
+        (r"\bPDF\b", "", "这个PDF文件", True),
+        ("a$", "", "a\n", False),
+        ("É", "i", "é", True),
+        (r"[\W]", "i", "skis", False),
+        ("a[^]b", "", "a\nb", True),
+        ("a{,2}", "", "a", False),
+        (r"(?<q>')x\k<q>\/", "", "'x'/", True),
+        (r"\ud83d\ude00\u{1F600}", "u", "😀😀", True),
+        (r"^[\w-.]+$", "", "a-b.c", True),
+    ],
+)
+def test_patterns_mean_what_they_do_in_javascript(grade, pattern, flags, text, matches):
+    assert grade("regex", text, pattern=pattern, flags=flags).passed is matches
+
+
+def test_a_pattern_that_never_ends_is_given_up_in_a_worker_thread(grade, monkeypatch):
+    monkeypatch.setattr(bounded, "LIMIT_S", 0.2)
+    with ThreadPoolExecutor() as threads:
+        result = threads.submit(grade, "regex", "a" * 60 + "!", pattern="^(a+)+$").result()
+    assert result.passed is None and "took over 0.2 s" in result.evidence
+
+
+def test_a_remote_reference_is_not_fetched(grade, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(Handler, "do_GET", lambda self: (fetched.append(self.path), self.send(200, "{}")))
+    with StandIn() as server:
+        result = grade("json_schema", "1", schema={"$ref": f"{server.url}/schema.json"})
+    assert result.passed is None and "nothing is fetched" in result.evidence and not fetched
+
+
+def test_a_file_that_is_missing_or_binary_has_no_text(tmp_path):
+    write(tmp_path / "a.png", b"\x89PNG")
+    write(tmp_path / "a.md", "é")
+    output = Output(folder=tmp_path, reply="")
+    texts = [focused_text(Focus(kind="file", path=path), output) for path in ("a.md", "a.png", "gone")]
+    assert texts == ["é", None, None]
