@@ -1,6 +1,7 @@
 """Cases with mocks and scaffolds, through the real `claude plugin eval`."""
 
 import os
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -97,15 +98,19 @@ def test_errors_are_unmeasured(session, api, case):
     assert [run.cause for run in handed(session, case)] == ["limit", "limit"]
 
 
-def test_stopping_leaves_no_process(session, api, case, home):
+def test_stopping_leaves_no_process(session, api, case):
+    model = f"claude-test-{uuid.uuid4().hex}"  # the CLI and the agent that it starts both have it as an argument
+    session.claude = replace(session.claude, model=model)
     api.respond = lambda request: {"delay": 60}
     with ThreadPoolExecutor() as threads:
         future = threads.submit(handed, session, case)
-        wait_until(lambda: api.requests)
-        assert len(processes_mentioning(home)) > 1
-        session.stopping.set()
+        try:
+            wait_until(lambda: api.requests)
+            assert len(processes_mentioning(model)) > 1
+        finally:
+            session.stopping.set()
         assert [run.cause for run in future.result()] == ["stopped", "stopped"]
-    wait_until(lambda: not processes_mentioning(home), 10)
+    wait_until(lambda: not processes_mentioning(model), 10)
 
 
 def test_reasons_for_not_handing_off_and_never_publishing(session, case, tmp_path):

@@ -54,6 +54,11 @@ def test_what_must_not_happen_is_turned_round(skill):
     assert (file.path, log.pattern, log.focus.kind) == ("x.md", r"a\.sh", "trace")
 
 
+def test_numbers_as_other_tools_save_them(skill):
+    [case] = evals(skill, {"id": 1.0, "runs": "2", "max_turns": 5.0, "assertions": [{"text": "A", "weight": "1.5"}]})
+    assert (case.name, case.runs, case.max_turns, case.checks[0].weight) == ("eval-1", 2, 5, 1.5)
+
+
 def test_names_are_unique_and_survive_a_new_case(skill):
     cases = [{"id": 0}, {"id": "a", "prompt": "1"}, {"name": "a", "prompt": "2"}, {"prompt": "3"}]
     names = [case.name for case in evals(skill, *cases)]

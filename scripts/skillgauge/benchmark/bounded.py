@@ -8,6 +8,7 @@ import json
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 LIMIT_S = 10.0
@@ -42,8 +43,16 @@ def _ask(job: str, rule: object, subject: object, *, site: bool) -> Any:
 
 
 def _matches(pattern: str, texts: list[str]) -> list[tuple[int, str]]:
-    found = ([match[0][:200] for match in re.finditer(pattern, text)] for text in texts)
+    found = (list(_found(re.compile(pattern), text)) for text in texts)
     return [(len(matches), matches[0] if matches else "") for matches in found]
+
+
+def _found(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    """JavaScript moves on after an empty match, where `finditer` would try the same place again."""
+    position = 0
+    while position <= len(text) and (match := pattern.search(text, position)):
+        yield match[0][:200]
+        position = match.end() + (not match[0])
 
 
 def _violation(schema: dict[str, Any], value: Any) -> str | None:

@@ -1,6 +1,7 @@
 """Writing a suite in the format of skill-creator or of `claude plugin eval`."""
 
 import json
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -203,7 +204,7 @@ def _add_case(draft: _Draft, folder: Path, **keys: object) -> None:
 def _execution(case: TaskCase) -> Json:
     return given(
         max_turns=case.max_turns,
-        timeout_seconds=case.timeout_s,
+        timeout_seconds=case.timeout_s and math.ceil(case.timeout_s),
         allowed_tools=list(case.tools),
         append_system_prompt=case.append_system_prompt,
     )

@@ -94,14 +94,14 @@ def is_skill_call(check: Check) -> bool:
 
 
 def positive(fields: Values, key: str) -> float | None:
-    value = fields.get(key)
+    value = _number(fields.get(key))
     if value is not None and (type(value) not in (int, float) or not 0 < value < 1e9):
         raise BadValue(f'"{key}" must be a number above 0')
-    return value
+    return None if value is None else float(value)
 
 
 def whole(fields: Values, key: str, least: int = 0, most: float = math.inf) -> int | None:
-    value = fields.get(key)
+    value = _number(fields.get(key))
     if value is not None and (type(value) not in (int, float) or value % 1 or not least <= value <= most):
         raise BadValue(f'"{key}" must be a whole number from {least}' + (f" to {most}" if most < math.inf else " up"))
     return None if value is None else int(value)
@@ -113,6 +113,14 @@ def inside(path: str) -> str:
     if PureWindowsPath(clean).anchor or ".." in clean.parts or clean.parts[:1] == ("~",) or "\0" in path:
         raise BadValue(f"{path[:200]!r} is refused: it leads outside the folder; write a relative path without ..")
     return str(clean)
+
+
+def _number(value: Any) -> Any:
+    return (
+        json.loads(value)
+        if isinstance(value, str) and re.fullmatch(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]+)?", value)
+        else value
+    )
 
 
 def _build(kind: str, fields: Values, read: Callable[[str], str]) -> Check:

@@ -88,7 +88,8 @@ def _name(row: TaskRow) -> str:
     for key in ("name", "evalname", "slug", "id"):
         value = row.fields[key].value if key in row.fields else None
         if type(value) in (str, int, float) and (name := " ".join(str(value).split())):
-            return f"eval-{name}" if name.isdigit() else name
+            number = re.fullmatch(r"(\d+)(?:\.0)?", name)
+            return f"eval-{number[1]}" if number else name
     return f"eval-{digest(row.prompt)[:6]}"
 
 
