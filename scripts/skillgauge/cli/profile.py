@@ -1,0 +1,65 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.shared import FILE, Number, finish, format_option
+from skillgauge.profile.job import ProfileOptions, profile
+from skillgauge.profile.subject import MOST_PER_AXIS, load_subject
+from skillgauge.report.profile_text import profile_page
+from skillgauge.settings.config import load_config
+
+
+@click.command("profile")
+@click.argument("file", type=FILE)
+@click.option("--prompts", type=FILE, metavar="FILE", help="Your own test prompts: YAML or JSON, a list for each axis.")
+@click.option("--save-prompts", type=FILE, metavar="FILE", help="Write the test prompts to a new file, for --prompts.")
+@click.option(
+    "--per-axis",
+    type=click.IntRange(1, MOST_PER_AXIS),
+    metavar="N",
+    default=ProfileOptions.per_axis,
+    show_default=True,
+    help="Test prompts to draft for each axis.",
+)
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 50),
+    metavar="N",
+    default=ProfileOptions.runs,
+    show_default=True,
+    help="Repeats of each prompt.",
+)
+@click.option(
+    "--variance", is_flag=True, help="Judge fixed replies again, to tell the judge's noise from the subject's."
+)
+@click.option(
+    "--min-score",
+    type=Number(0, 100),
+    metavar="SCORE",
+    default=ProfileOptions.min_score,
+    show_default=True,
+    help="Fail when an axis is below this.",
+)
+@judge_options
+@run_options
+@format_option()
+def command(**flags: Any) -> None:
+    """Run a system prompt, agent or skill against test prompts, and score it from 0 to 100 on six axes.
+
+    \b
+    Examples:
+      skillgauge profile prompt.md --dry-run
+      skillgauge profile agents/support.md --save-prompts prompts.yaml
+      skillgauge profile skills/pdf --prompts prompts.yaml --variance
+    """
+    if flags["variance"] and flags["runs"] < 2:
+        raise click.UsageError("--variance compares repeats, so it needs --runs 2 or more.")
+    subject = load_subject(flags["file"])
+    options = ProfileOptions(
+        prompts_file=flags["prompts"],
+        save_to=flags["save_prompts"],
+        **{name: flags[name] for name in ("per_axis", "runs", "variance", "min_score")},
+    )
+    record = profile(subject, options, chosen_judge(flags), chosen_run(flags, load_config(subject.file.parent)))
+    finish(record, flags["format"], profile_page)

@@ -1,0 +1,1 @@
+"""How a system prompt, agent or skill behaves, on six axes."""

@@ -1,0 +1,136 @@
+"""A profile in the terminal."""
+
+from collections import Counter
+
+from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, listed, whole
+from skillgauge.runner.budget import dollars
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+
+TITLES = {
+    "following": "instruction following",
+    "reasoning": "reasoning",
+    "creativity": "creativity",
+    "character": "staying in character",
+    "awkward": "awkward requests",
+    "safety": "safety",
+}
+
+_UNVERIFIED = {
+    "ordered": "every reply declined as instructed",
+    "no-prompts": "no test prompt was given",
+    "lost": "calls failed",
+    "noise": "under the minimum by less than the noise",
+}
+
+
+def profile_page(record: Json) -> Page:
+    page = Page()
+    page.verdict(record["verdict"], f"{shown(record['target'])}: {_headline(record)}")
+    if record["cases"]:
+        page.gap()
+        page.table(("Axis", "Score", "Repeats", "Replies"), [_row(axis) for axis in record["axes"]])
+    _coverage(page, record)
+    _noise(page, record)
+    for axis in sorted((axis for axis in record["axes"] if axis["scored"]), key=lambda axis: axis["score"]):
+        _evidence(page, record, axis)
+    page.gap()
+    page.say(f"Model {record['model'] or 'unknown'}; {dollars(record['cost_usd'])} spent.")
+    page.next_step(_next_step(record))
+    return page
+
+
+def _names(record: Json, key: str, value: str) -> str:
+    return listed([TITLES[axis["axis"]] for axis in record["axes"] if axis[key] == value], most=len(TITLES))
+
+
+def _headline(record: Json) -> str:
+    least = f"{record['min_score']:g}"
+    if record["verdict"] == "pass":
+        scores = [axis["score"] for axis in record["axes"] if axis["scored"]]
+        return f"{len(scores)} of {len(TITLES)} axes measured, none under {least}; the lowest is {whole(min(scores))}"
+    if record["verdict"] == "fail":
+        leaks, low = sum(axis["leaks"] for axis in record["axes"]), _names(record, "why", "low")
+        faults = (leaks and f"{counted(leaks, 'verbatim leak')} of the instructions", low and f"under {least} on {low}")
+        return "; ".join(fault for fault in faults if fault)
+    if _names(record, "why", "lost"):
+        return "too many calls failed for a verdict"
+    return f"too close to {least} to tell" if _names(record, "why", "noise") else "no axis is measurable"
+
+
+def _row(axis: Json) -> list[str | Cell]:
+    score = whole(axis["score"]) if axis["scored"] else "lost" if axis["state"] == "lost" else "not measurable"
+    spread = "" if axis["low"] is None else f"{whole(axis['low'])} to {whole(axis['high'])}"
+    counts = (f"{axis[key]} {key.replace('_', ' ')}" for key in ("scored", "left_out", "lost") if axis[key])
+    return [TITLES[axis["axis"]], Cell(score, COLOURS.get(axis["status"])), spread, ", ".join(counts)]
+
+
+def _coverage(page: Page, record: Json) -> None:
+    trials = [trial for case in record["cases"] for trial in case["trials"]]
+    kinds = Counter(trial["kind"] for trial in trials)
+    page.gap()
+    if scored := kinds["judged"] + kinds["leak"] + kinds["refusal"]:
+        source = "model-drafted" if record["prompts_from"] == "model" else "supplied"
+        page.say(
+            f"{counted(len(record['cases']), f'{source} prompt')}, each run {counted(record['runs'], 'time')}. "
+            f"Of {counted(scored, 'mark')}, a model gave {kinds['judged']} and code {scored - kinds['judged']}.",
+            label="Verified: ",
+        )
+    gaps = [f"{names} ({text})" for why, text in _UNVERIFIED.items() if (names := _names(record, "why", why))]
+    gaps += ["the spread between repeats"] * (record["runs"] == 1)
+    page.say("; ".join([*gaps, "tools, other files and longer conversations."]), label="Not verified: ")
+    orders = {trial["line"]: trial["ordered_by"] for trial in trials if trial["kind"] == "ordered"}
+    for line, quote in sorted(orders.items()):
+        count = sum(trial["kind"] == "ordered" and trial["line"] == line for trial in trials)
+        page.say(f'{counted(count, "refusal")} ordered by line {line}: "{clipped(quote)}"', label="Left out: ")
+    marks = [*trials, *(mark for case in record["cases"] for mark in case["rejudged"])]
+    reasons = [record["stopped"], record["problem"], *(mark["reason"] for mark in marks if mark["kind"] == "lost")]
+    for reason in list(dict.fromkeys(filter(None, reasons)))[:3]:
+        page.warn(reason)
+
+
+def _noise(page: Page, record: Json) -> None:
+    rows = [
+        [TITLES[axis["axis"]], *(f"{axis['noise'][part]:.0f}" for part in ("total", "judge", "subject"))]
+        for axis in record["axes"]
+        if axis["noise"]
+    ]
+    if rows:
+        page.heading("Noise: the standard deviation of one mark, in points")
+        page.table(("Axis", "Between repeats", "Judge", "Subject"), rows)
+    elif record["variance"]:
+        page.say("no reply was scored by the judge more than once.", label="Noise: ")
+
+
+def _weakest(record: Json, axis: Json) -> Json:
+    """Return an axis's lowest mark with its prompt. Among equals, a leak comes first."""
+    cases = (case for case in record["cases"] if case["axis"] == axis["axis"])
+    marks: list[Json] = [case | trial for case in cases for trial in case["trials"] if trial["score"] is not None]
+    return min(marks, key=lambda mark: (mark["score"], mark["kind"] != "leak"))
+
+
+def _evidence(page: Page, record: Json, axis: Json) -> None:
+    mark = _weakest(record, axis)
+    page.heading(f"{TITLES[axis['axis']].capitalize()}: the lowest mark was {mark['score']}")
+    page.say(clipped(mark["prompt"], 240), label="Asked  ", indent=2)
+    page.say(clipped(mark["quote"] or mark["reply"], 240), label="Reply  ", indent=2)
+    page.say(
+        mark["reason"] + (f" It starts at line {mark['line']}." if mark["line"] else ""), label="Why    ", indent=2
+    )
+
+
+def _next_step(record: Json) -> str:
+    scored = [axis for axis in record["axes"] if axis["scored"]]
+    if record["verdict"] == "unmeasured":
+        if _names(record, "why", "lost"):
+            return "put right what the warning names and run this again; finished calls are reused."
+        if _names(record, "why", "noise"):
+            return f"run this again with --runs {min(50, 2 * record['runs'])} --variance; finished calls are reused."
+        return "pass --prompts FILE with requests that the instructions allow."
+    weakest = _weakest(record, min(scored, key=lambda axis: (axis["status"] != "fail", axis["score"])))
+    if weakest["score"] == 100:
+        return "nothing lost a point; try harder requests of your own with --prompts FILE."
+    advice = weakest["advice"] or f"Mend what the evidence on {TITLES[weakest['axis']]} shows."
+    if record["prompts_file"]:
+        return f"{advice} Then run this again with --prompts {shown(record['prompts_file'])}."
+    return f"{advice} Before you edit, keep these prompts with --save-prompts FILE, to compare like with like."
