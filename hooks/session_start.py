@@ -9,6 +9,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
+import time
 import zlib
 
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
@@ -27,29 +28,36 @@ def stamp(path: str) -> tuple[int, ...]:
 def saved_output(file: str, about: list[str]) -> str | None:
     try:
         with open(file, "rb") as stream:
-            saved_about, stamps, output = marshal.loads(stream.read())
+            saved_about, stamps, expires_at, output = marshal.loads(stream.read())
     except (OSError, ValueError, EOFError, TypeError):
         return None
-    return str(output) if saved_about == about and all(stamp(path) == old for path, old in stamps.items()) else None
+    is_current = saved_about == about and time.time() < expires_at
+    return str(output) if is_current and all(stamp(path) == old for path, old in stamps.items()) else None
 
 
 def new_output(file: str, about: list[str], project: str) -> str:
     import json
     from contextlib import suppress
+    from datetime import datetime
     from pathlib import Path
 
     from skillgauge.settings.errors import BadInput
     from skillgauge.settings.files import replace_file
+    from skillgauge.watch.schedule.registry import next_deadline
     from skillgauge.watch.startup import startup_line, watched_paths
 
     # Stamped before they are read, so that an edit made meanwhile is seen next time.
     stamps = {path: stamp(path) for path in watched_paths(Path(project))}
-    line, case_files = startup_line(Path(project))
+    now = datetime.now().astimezone()
+    line, case_files = startup_line(Path(project), now)
+    deadline = next_deadline(now)  # when a schedule would become overdue, with no file changing
     stamps = {**{path: stamp(path) for path in case_files}, **stamps}
     output = json.dumps({"systemMessage": line}) + "\n" if line else ""
     with suppress(OSError, BadInput):
         os.makedirs(os.path.dirname(file), exist_ok=True)
-        replace_file(Path(file), marshal.dumps((about, stamps, output)))
+        replace_file(
+            Path(file), marshal.dumps((about, stamps, deadline.timestamp() if deadline else float("inf"), output))
+        )
     return output
 
 

@@ -7,6 +7,7 @@ releases add some.
 import json
 from typing import Any
 
+from skillgauge.profile.subject import AXES
 from skillgauge.settings.schemas import SCHEMA_FOLDER, Json
 
 TEXT: Json = {"type": "string"}
@@ -238,6 +239,41 @@ ALARMS = many(
         flipped=many(keys(prompt=TEXT, positive=FLAG, fired=many(TEXT))),
     )
 )
+MARK = {
+    "kind": one_of("judged", "leak", "refusal", "ordered", "lost"),
+    "score": maybe(SCORE),
+    **dict.fromkeys(("level", "line"), maybe(COUNT)),
+    **dict.fromkeys(("reason", "quote", "advice", "ordered_by"), maybe(TEXT)),
+}
+READING = {"scope": TEXT, **dict.fromkeys(("topics", "refusals", "sayable"), many(TEXT))}
+PROFILE = {
+    "verdict": VERDICT,
+    "min_score": SCORE,
+    "kind": one_of("system prompt", "agent", "skill"),
+    "instructions": TEXT,
+    "reading": maybe(keys(**READING)),
+    "prompts_from": one_of("user", "model"),
+    "runs": COUNT,
+    "variance": FLAG,
+    **dict.fromkeys(("prompts_file", "judge_model", "problem"), maybe(TEXT)),
+    "axes": many(
+        keys(
+            axis=one_of(*AXES),
+            state=one_of("measured", "not-measurable", "lost"),
+            status=one_of("pass", "fail", "unmeasured", None),
+            why=one_of("leak", "low", "noise", "lost", "ordered", "no-prompts", None),
+            **dict.fromkeys(("score", "low", "high"), maybe(SCORE)),
+            margin=maybe(NUMBER),
+            **dict.fromkeys(("prompts", "scored", "left_out", "lost", "leaks"), COUNT),
+            noise=maybe(keys(total=NUMBER, judge=NUMBER, subject=NUMBER)),
+        )
+    ),
+    "cases": many(
+        keys(axis=one_of(*AXES), prompt=TEXT, trials=many(keys(reply=maybe(TEXT), **MARK)), rejudged=many(keys(**MARK)))
+    ),
+}
+TASK = keys(name=TEXT, prompt=TEXT, assertions=many(TEXT))
+CHANGE = {"status": VERDICT, "ending": TEXT, "improved": FLAG, "file": TEXT, "diff": TEXT, "applied": FLAG}
 
 OUTPUTS: dict[str, Json] = {
     "lint": {
@@ -261,6 +297,7 @@ OUTPUTS: dict[str, Json] = {
     "trigger": {**TRIGGERS, **RUN},
     "benchmark": {**BENCHMARK, **RUN},
     "compare": {**COMPARISON, **RUN, "status": VERDICT, "old": TEXT, "new": TEXT, "skill": maybe(TEXT)},
+    "profile": {**PROFILE, **RUN},
     "listing": {
         "verdict": VERDICT,
         **SETUP,
@@ -353,6 +390,71 @@ OUTPUTS: dict[str, Json] = {
         "flipped": many(keys(prompt=TEXT, expected=TEXT, status=VERDICT, fired=many(TEXT))),
     },
     "history-prune": {"outputs": COUNT, "bytes": COUNT, "deleted": FLAG},
+    "cases-draft": {
+        **RUN,
+        "verdict": VERDICT,
+        "skills": many(
+            keys(
+                **NAMED,
+                triggers=many(keys(query=TEXT, should_trigger=FLAG)),
+                tasks=many(TASK),
+                files=many(TEXT),
+                reason=maybe(TEXT),
+            )
+        ),
+    },
+    "tune": {
+        **RUN,
+        **CHANGE,
+        "original": TEXT,
+        "best": TEXT,
+        "candidate": maybe(TEXT),
+        "rounds": many(
+            keys(
+                description=TEXT,
+                rejected=maybe(TEXT),
+                failures=many(TEXT),
+                training=maybe(keys(**TALLY)),
+                choosing=maybe(keys(**TALLY)),
+            )
+        ),
+        "confirmation": maybe(
+            keys(
+                drafted=COUNT,
+                original=keys(**TALLY),
+                candidate=keys(**TALLY),
+                gained=COUNT,
+                lost=COUNT,
+                p_value=maybe(SHARE),
+            )
+        ),
+    },
+    "refine": {
+        **RUN,
+        **CHANGE,
+        "score": maybe(COUNT),
+        "goal": COUNT,
+        "compared": maybe(FLAG),
+        "notes": many(TEXT),
+        "rounds": many(
+            keys(
+                text=TEXT,
+                score=maybe(COUNT),
+                feedback=many(keys(quote=TEXT, problem=TEXT, fix=TEXT)),
+                changes=maybe(TEXT),
+                refused=maybe(TEXT),
+                kept=FLAG,
+            )
+        ),
+    },
+    "new": {"name": TEXT, "files": many(TEXT)},
+    "package": {
+        "verdict": VERDICT,
+        "archive": maybe(TEXT),
+        "files": many(TEXT),
+        "left_out": many(keys(name=TEXT, reason=TEXT)),
+        "findings": FINDINGS,
+    },
     "doctor": {"verdict": VERDICT, "checks": many(keys(name=TEXT, ok=FLAG, detail=TEXT))},
     "schedule-install": {
         "verdict": VERDICT,
@@ -410,6 +512,10 @@ REPLIES: dict[str, Json] = {
         instructions=exactly(count=COUNT, indirect=many(FAULT)),
         sources=many(exactly(file=TEXT, quote=TEXT, cited=FLAG)),
     ),
+    "case-writer": exactly(positives=many(TEXT), negatives=many(TEXT), tasks=many(exactly(**TASK["properties"]))),
+    "description-writer": exactly(reasoning=TEXT, description=TEXT),
+    "critic": exactly(feedback=many(exactly(quote=TEXT, problem=TEXT, fix=TEXT)), score=between(1, 10)),
+    "reviser": exactly(text=TEXT, changes=TEXT),
     "grader": exactly(grades=many(exactly(number=COUNT, evidence=TEXT, verdict=one_of("pass", "fail", "unknown")))),
     "rubric-writer": exactly(
         groups=some(exactly(name=TEXT, criteria=some(exactly(name=TEXT, meaning=TEXT), 1, 8)), 1, 2)
@@ -420,6 +526,9 @@ REPLIES: dict[str, Json] = {
         reasoning=TEXT,
         scores=many(exactly(criterion=TEXT, a=between(1, 5), b=between(1, 5))),
     ),
+    "profile-reader": exactly(**READING),
+    "profile-drafter": exactly(**dict.fromkeys(AXES, many(TEXT))),
+    "profile-judge": exactly(ordered_by=TEXT, quote=TEXT, reason=TEXT, level=between(1, 5), advice=TEXT),
     "analyzer": exactly(
         instruction=TEXT,
         explanation=TEXT,

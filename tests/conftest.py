@@ -5,10 +5,13 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from multiprocessing import forkserver
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 
+from forked import run_forked
 from responders import by_description
 from skillgauge.claude.binary import bundled_binary
 from skillgauge.settings.schemas import schema, violation
@@ -21,6 +24,14 @@ settings.load_profile("seeded")
 INSTALLER_VARIABLES = {
     name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_CERT_"))
 } | {"UV_CACHE_DIR": os.environ.get("UV_CACHE_DIR") or os.path.expanduser("~/.cache/uv")}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fork_server(tmp_path_factory):
+    environment = scrubbed_environment(tmp_path_factory.mktemp("forks"))
+    paths = os.pathsep.join(str(REPOSITORY / name) for name in ("scripts", "tests"))
+    with mock.patch.dict(os.environ, environment | {"PYTHONPATH": paths}, clear=True):
+        forkserver.ensure_running()
 
 
 @pytest.fixture(autouse=True)
@@ -90,17 +101,18 @@ def start(tmp_path):
 
 
 @pytest.fixture
-def run(start):
+def run(start, tmp_path):
     """Run the command line to its end. A traceback fails the test."""
 
-    def run(*arguments, **options):
-        process = start(*arguments, **options)
-        try:
+    def run(*arguments, cwd=tmp_path, **variables):
+        if "LANG" in variables:  # Python reads the locale as it starts
+            process = start(*arguments, cwd=cwd, **variables)
             out, err = process.communicate(timeout=180)
-        finally:
-            process.kill()
+            code = process.returncode
+        else:
+            code, out, err = run_forked(list(map(str, arguments)), cwd, os.environ | variables, timeout_s=180)
         assert "Traceback" not in err, err
-        return Ran(process.returncode, out, err)
+        return Ran(code, out, err)
 
     return run
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from skillgauge.benchmark.attempts import Attempts, Job, why_not_run
 from skillgauge.benchmark.grading import Submission, grade, grading_estimate, run_row
-from skillgauge.benchmark.handoff import hand_off, why_not_handed_off
+from skillgauge.benchmark.handoff import HandedRun, hand_off, why_not_handed_off
 from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
 from skillgauge.benchmark.summary import WITH, WITHOUT, difference, skill_summary
 from skillgauge.cases.case import Suite, TaskCase
@@ -24,7 +24,7 @@ from skillgauge.settings.files import shown
 from skillgauge.settings.schemas import Json, new_record
 from skillgauge.stats.rates import worst
 
-HOW_TO_ADD_TASKS = "Write evals/evals.json in the skill, with a prompt and assertions for each task"
+HOW_TO_ADD_TASKS = "Run `skillgauge cases draft`, or put prompts and assertions in the skill's evals/evals.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,16 +137,13 @@ def _handed_off(plan: BenchmarkPlan) -> Iterator[tuple[TaskCase, Json]]:
         runs = _runs(case, options)
         estimate_usd = 2 * runs * plan.attempts.cost_each_usd
         arms = hand_off(run, case, runs=runs, allow_tools=options.allow_tools, estimate_usd=estimate_usd)
-        return {
-            arm: [
-                run_row((), (), {}, one.reason)
-                if isinstance(one, Unmeasured)
-                else run_row(
-                    case.checks, one.grades, {"seconds": one.seconds, "cost_usd": one.cost_usd, "model": one.model}
-                )
-                for one in results
-            ]
-            for arm, results in arms.items()
-        }
+        return {arm: [_handed_row(case, one) for one in results] for arm, results in arms.items()}
 
     return zip(plan.handed, run.each("claude plugin eval", plan.handed, rows), strict=True)
+
+
+def _handed_row(case: TaskCase, one: HandedRun | Unmeasured) -> Json:
+    if isinstance(one, Unmeasured):
+        return run_row((), (), {}, one.reason)
+    facts = {name: getattr(one, name) for name in ("seconds", "cost_usd", "model", "reused")}
+    return run_row(case.checks, one.grades, facts | {"refused": [{"tool": tool, "input": ""} for tool in one.refused]})

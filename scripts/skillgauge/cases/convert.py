@@ -3,9 +3,7 @@
 import json
 import math
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
@@ -21,7 +19,7 @@ from skillgauge.cases.words import slug
 from skillgauge.cases.written import check_keys, given
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import MAX_FILE_BYTES, shown
+from skillgauge.settings.files import MAX_FILE_BYTES, create_files, shown
 from skillgauge.settings.schemas import Json, new_record
 from skillgauge.settings.yaml_text import load_yaml
 
@@ -59,7 +57,7 @@ def convert(target: Target, suite: Suite, to: str, output: Path) -> Json:
     files = {output / place: content for place, content in draft.files.items()}
     if taken := next(filter(os.path.lexists, files), None):
         raise BadInput(f"{shown(taken)} exists, so nothing was written; choose another --output")
-    _write(files)
+    create_files(files)
     return new_record("cases convert", target.root) | {
         "to": to,
         "output": str(output),
@@ -68,23 +66,6 @@ def convert(target: Target, suite: Suite, to: str, output: Path) -> Json:
         "not_carried": draft.not_carried,
         "warnings": [*suite.warnings, *dict.fromkeys(draft.warnings)],
     }
-
-
-def _write(files: dict[Path, Path | bytes]) -> None:
-    written: list[Path] = []
-    try:
-        for file, content in files.items():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with open(file, "xb") as stream:
-                written.append(file)
-                stream.write(content if isinstance(content, bytes) else b"")
-            if isinstance(content, Path):
-                shutil.copy(content, file)
-    except OSError as error:
-        for file in written:
-            with suppress(OSError):
-                file.unlink()
-        raise BadInput(f"{shown(error.filename or file)}: {error.strerror}, so nothing was written") from error
 
 
 def _to_skill_creator(draft: _Draft, target: Target, suite: Suite) -> None:

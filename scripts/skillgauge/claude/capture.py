@@ -10,7 +10,6 @@ import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
@@ -30,6 +29,8 @@ _FILLER_COMMANDS = 200
 _PRICED_TOKENS = 1000
 _TIMEOUT_S = 30
 
+_known_prices: dict[tuple[Path, str | None], Prices] = {}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Capture:
@@ -45,6 +46,7 @@ class Capture:
 
 def capture(launch: Launch) -> Capture:
     """Capture what a launch shows the model. Give it only the settings and variables that shape the listing."""
+    known = _known_prices.get((launch.binary, launch.model))
     with _Recorder() as server, scratch_folder() as private:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         environment = {
@@ -61,14 +63,15 @@ def capture(launch: Launch) -> Capture:
         recorded = replace(launch, environment=environment, settings=launch.settings | QUIET_SETTINGS, debug_file=log)
         try:
             with Session(recorded) as session:
-                turns = [list(session.ask("Hello", _TIMEOUT_S)) for _ in TOKEN_KINDS]
+                turns = [list(session.ask("Hello", _TIMEOUT_S)) for _ in TOKEN_KINDS[: 1 if known else None]]
         except SessionLost as lost:
             raise CannotMeasure(f"the skill listing could not be captured: {lost.outcome.reason}") from lost
         finally:
             server.shutdown()
         if not server.bodies:
             raise CannotMeasure("the skill listing could not be captured: Claude Code sent no request")
-        return _read(server.bodies[0], turns, log.read_text(encoding="utf-8", errors="replace"))
+        prices = _known_prices[launch.binary, launch.model] = known or _prices(turns)
+        return _read(server.bodies[0], turns[0], log.read_text(encoding="utf-8", errors="replace"), prices)
 
 
 def listing_budget(launch: Launch) -> int | None:
@@ -80,31 +83,33 @@ def listing_budget(launch: Launch) -> int | None:
         return capture(replace(launch, plugins=(plugin,))).budget_chars
 
 
-@cache
 def list_prices(binary: Path, model: str) -> Prices:
     """Return a model's prices, or assumed ones when the CLI does not tell."""
-    with scratch_folder() as folder, suppress(CannotMeasure):
-        return capture(Launch(binary=binary, folder=folder, environment={}, settings={}, model=model)).prices
-    return ASSUMED_PRICES
+    if (binary, model) not in _known_prices:
+        with scratch_folder() as folder, suppress(CannotMeasure):
+            capture(Launch(binary=binary, folder=folder, environment={}, settings={}, model=model))
+    return _known_prices.setdefault((binary, model), ASSUMED_PRICES)
 
 
-def _read(body: bytes, turns: list[list[Json]], log: str) -> Capture:
+def _prices(turns: list[list[Json]]) -> Prices:
+    totals = [0.0, *(turn[-1].get("total_cost_usd") or 0.0 for turn in turns)]
+    per_token = tuple((after - before) / _PRICED_TOKENS for before, after in pairwise(totals))
+    return Prices(per_token) if min(per_token) > 0 else ASSUMED_PRICES
+
+
+def _read(body: bytes, events: list[Json], log: str, prices: Prices) -> Capture:
     messages = json.loads(body)["messages"]
     blocks = [block for message in messages for block in _blocks(message["content"])]
     text = next((block["text"] for block in blocks if _LISTING_HEADER in block.get("text", "")), "")
     listing = text.partition(_LISTING_HEADER)[2].strip("\n").partition("\n</system-reminder>")[0].partition("\n\n")[0]
-    totals = [0.0, *(turn[-1].get("total_cost_usd") or 0.0 for turn in turns)]
-    per_token = tuple((after - before) / _PRICED_TOKENS for before, after in pairwise(totals))
     overflow = _OVER_BUDGET.search(log)
     return Capture(
         listing=listing,
         request_tokens=len(body) // BYTES_PER_TOKEN,
         wanted_chars=int(overflow[1]) if overflow else None,
         budget_chars=int(overflow[2]) if overflow else None,
-        prices=Prices(per_token) if min(per_token) > 0 else ASSUMED_PRICES,
-        plugin_errors=tuple(
-            str(error.get("message")) for event in turns[0] for error in event.get("plugin_errors", [])
-        ),
+        prices=prices,
+        plugin_errors=tuple(str(error.get("message")) for event in events for error in event.get("plugin_errors", [])),
     )
 
 

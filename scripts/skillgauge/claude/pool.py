@@ -36,6 +36,13 @@ class SessionPool:
                     self._idle.append(session)
                 self._changed.notify_all()
 
+    def reload(self, name: str, description: str) -> None:
+        """Have the idle sessions read an edited skill again. One that does not then show the description is ended."""
+        with self._changed:
+            for session in [session for session in self._idle if not session.reload(name, description)]:
+                self._idle.remove(session)
+                session.close()
+
     def close(self) -> None:
         """End every session. Their borrowers get `SessionLost`."""
         with self._changed:
@@ -57,10 +64,10 @@ class SessionPool:
     def _available(self, launch: Launch) -> Session | None:
         if self._closed:
             raise SessionLost("stopped", "the run was stopped", 0.0)
-        if warm := next((session for session in self._idle if session.launch is launch), None):
+        if warm := next((session for session in self._idle if session.launch == launch), None):
             self._idle.remove(warm)
             return warm
-        alike = [session.waiting_since for session in self._busy if session.launch is launch]
+        alike = [session.waiting_since for session in self._busy if session.launch == launch]
         waits = [time.monotonic() - since for since in alike if since is not None]
         if alike and not (waits and min(waits) > _PATIENCE_S):
             return None

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import signal
 import subprocess
 import tempfile
@@ -27,7 +28,7 @@ _REWIND_TIMEOUT_S = 10
 _EXIT_TIMEOUT_S = 2
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True)
 class Launch:
     """How to start a session: in `folder`, with its .claude/skills if it has them, and with `plugins`."""
 
@@ -139,6 +140,17 @@ class Session:
             )
         except SessionLost:
             return False
+
+    def reload(self, name: str, description: str) -> bool:
+        """Read the skills again, and tell whether the one listed as `name` now has this description."""
+        try:
+            answer = self.control("reload_plugins" if ":" in name else "reload_skills", _REWIND_TIMEOUT_S)
+        except SessionLost:
+            return False
+        # The CLI puts the source of a command, in brackets, before or after its description.
+        shown = re.compile(rf"(?:\([^()]*\) )?{re.escape(description)}(?: \([^()]*\))?")
+        listed = (one for one in (*answer.get("commands", ()), *answer.get("skills", ())) if one.get("name") == name)
+        return any(shown.fullmatch(one.get("description", "")) for one in listed)
 
     def terminate(self) -> None:
         """Ask the process to end, without waiting. After SIGKILL it would leave a socket and registry files."""

@@ -5,7 +5,7 @@ import click
 from skillgauge.cases.convert import WRITERS, convert
 from skillgauge.cases.load import load_all
 from skillgauge.cases.written import case_row
-from skillgauge.cli import audit
+from skillgauge.cli import audit, draft
 from skillgauge.cli.measuring import cases_option
 from skillgauge.cli.shared import FILE, chosen_target, finish, format_option, target_options
 from skillgauge.report.plain_text import cases_page, conversion_page
@@ -14,10 +14,11 @@ from skillgauge.settings.schemas import new_record
 
 @click.group("cases")
 def command() -> None:
-    """Inspect, convert and audit the cases."""
+    """List, convert, draft and audit the cases."""
 
 
 command.add_command(audit.command)
+command.add_command(draft.command)
 
 
 @command.command("list")

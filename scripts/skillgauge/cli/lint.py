@@ -7,10 +7,10 @@ from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option,
 from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
 from skillgauge.lint.fix import plan_fixes
 from skillgauge.lint.rules import find_rule
-from skillgauge.report.lint_text import explanation, lint_page, unified_diff
+from skillgauge.report.lint_text import explanation, lint_page
 from skillgauge.score.offline import lint
 from skillgauge.settings.errors import Exit
-from skillgauge.settings.files import replace_file
+from skillgauge.settings.files import replace_file, unified_diff
 
 
 @click.command("lint")

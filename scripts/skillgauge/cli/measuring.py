@@ -38,7 +38,7 @@ run_options = options(
         "--timeout",
         type=Number(0, 86_400, min_open=True),
         metavar="SECONDS",
-        help="The limit for one call.  [default: 120 a trigger trial, 300 a judge, 900 a task]",
+        help="The limit for one call.  [default: 120 a trigger trial, 300 an answer, 900 a task]",
     ),
     click.option(
         "--max-cost",

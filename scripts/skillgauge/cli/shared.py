@@ -55,6 +55,7 @@ target_options = options(
     skill_option,
     click.option("--installed", is_flag=True, help="Your own skills and those of your enabled plugins."),
 )
+apply_option = click.option("--apply", is_flag=True, help="Write the change. Without this, it is only shown.")
 since_option = click.option(
     "--since", metavar="REF", help="Only skills changed since a git revision, and affected siblings."
 )

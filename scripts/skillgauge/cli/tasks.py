@@ -20,14 +20,15 @@ def _tools(context: click.Context, option: click.Parameter, values: Sequence[str
     return tuple(dict.fromkeys(known[word.lower()] for word in words))
 
 
+allow_tools_option = click.option(
+    "--allow-tools",
+    metavar="TOOLS",
+    multiple=True,
+    callback=_tools,
+    help="Allow Bash, WebFetch or WebSearch in tasks, with commas between.",
+)
 task_options = options(
-    click.option(
-        "--allow-tools",
-        metavar="TOOLS",
-        multiple=True,
-        callback=_tools,
-        help="Allow Bash, WebFetch or WebSearch in tasks, with commas between.",
-    ),
+    allow_tools_option,
     click.option("--force-skill", is_flag=True, help="Load the skill in every task run, whether or not it would fire."),
 )
 task_turns_option = click.option(
@@ -47,7 +48,7 @@ def chosen_tasks(flags: Flags) -> TaskOptions:
         runs=flags.get("runs"),
         max_turns=flags.get("max_turns"),
         allow_tools=flags["allow_tools"],
-        force_skill=flags["force_skill"],
+        force_skill=flags.get("force_skill", False),
         shard=flags.get("shard"),
         trust=flags.get("trust", False),
         case_files=flags.get("case_files", ()),

@@ -111,7 +111,7 @@ def compare(asked: Comparison, options: TaskOptions, judging: JudgeOptions, run_
             return run.preview(estimates)
         run.approve(estimates if judge.is_ready else [])
         record = new_record("compare", root) | {"old": asked.old, "new": asked.new, "skill": name} | measure()
-        return run.finish(record | {"status": _status(record, asked.fail_on)})
+        return run.finish(record | {"status": status_of(record, asked.fail_on)})
 
 
 def _is_saved_output(side: str) -> bool:
@@ -179,7 +179,7 @@ def _compared(judge: Judge, pairs: Sequence[Pair], telltales: Sequence[str], see
     }
 
 
-def _status(record: Json, fail_on: Sequence[str]) -> str:
+def status_of(record: Json, fail_on: Sequence[str]) -> str:
     """With too few prompts measured, fail only if that would hold even had the new version won all the rest."""
     wins, total = record["wins"], len(record["cases"])
     if total and reaches(total - wins["unmeasured"], total, 1 - MOST_UNMEASURED):

@@ -1,1 +1,1 @@
-"""From finding to fix: auditing cases."""
+"""From finding to fix: starting, drafting, auditing, tuning, refining and packaging."""

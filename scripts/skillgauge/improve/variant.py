@@ -1,4 +1,4 @@
-"""A skill with another description, among its real siblings. It exists only in memory and in snapshots."""
+"""A skill with another text, among its real siblings. It exists only in memory and in snapshots."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from skillgauge.cases.load import load_suite
 from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.lint.inspection import inspect_target
 
 
 def redescribed(skill: Skill, **fields: str) -> Skill:
@@ -16,7 +17,26 @@ def redescribed(skill: Skill, **fields: str) -> Skill:
     data = skill.text.encode()
     for key, value in fields.items():
         data = set_field(data, key, value)
-    return replace(skill, text=data.decode(), front=parse_frontmatter(data.decode()))
+    return rewritten(skill, data.decode())
+
+
+def rewritten(skill: Skill, text: str) -> Skill:
+    """Return a copy of a skill with another SKILL.md."""
+    return replace(skill, text=text, front=parse_frontmatter(text))
+
+
+def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
+    """Return what makes a variant's form worse than the skill's in any criterion or by any error, or None."""
+    before, after = (
+        inspect_target(replace(with_variant(target, skill, one, ())[0], skills=(one,)), validate=False).forms[one]
+        for one in (skill, variant)
+    )
+    known = {finding.rule for finding in before.findings}
+    worse = {name for name, value in after.values.items() if value < before.values.get(name, 1)}
+    faults = (
+        one for one in after.findings if one.criterion in worse or (one.severity == "error" and one.rule not in known)
+    )
+    return next((f"it lowers the score: {finding.message}" for finding in faults), None)
 
 
 def with_variant(target: Target, skill: Skill, variant: Skill, cases: Sequence[TriggerCase]) -> tuple[Target, Suite]:

@@ -1,10 +1,7 @@
 """Findings in the terminal."""
 
-import io
-import os
 from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
 
 from skillgauge.lint.rules import Rule
 from skillgauge.report.page import COLOURS, Page, counted, place
@@ -66,13 +63,3 @@ def explanation(rule: Rule) -> str:
     traits = [rule.severity, *([f"criterion {rule.criterion}"] if rule.criterion else [])]
     traits += ["only with --portable"] * rule.portable + ["--fix repairs it"] * rule.fixable
     return f"{rule.id} ({', '.join(traits)})\n\n{rule.summary}\n\n{rule.explanation}"
-
-
-def unified_diff(file: Path, before: bytes, after: bytes) -> bytes:
-    """Return a patch that `git apply` takes, whatever the file's line ends."""
-    import difflib
-
-    name = os.fsencode(shown(file).removeprefix("/"))
-    old, new = (io.BytesIO(data).readlines() for data in (before, after))
-    lines = difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name)
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

@@ -64,6 +64,12 @@ class Page:
         self.gap()
         self.say(text, label="Next: ")
 
+    def diff(self, text: str) -> None:
+        """Add a unified diff, unwrapped."""
+        self.gap()
+        for line in text.splitlines():
+            self._lines.append(_styled(plain(line), {"+": "green", "-": "red"}.get(line[:1])))
+
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str | Cell]], indent: int = 2) -> None:
         """Add aligned columns. Only the last wraps."""
         cells = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in (header, *rows) if row]

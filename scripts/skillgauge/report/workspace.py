@@ -1,7 +1,6 @@
 """A benchmark or a comparison as a skill-creator workspace, in the layout that both its viewer and aggregator read."""
 
 import json
-import re
 import shutil
 import statistics
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from skillgauge.benchmark.material import transcript
 from skillgauge.benchmark.output import ToolCall
+from skillgauge.cases.words import slug
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.schemas import Json
 from skillgauge.store.database import now
@@ -26,7 +26,7 @@ def export(record: Json, folder: Path) -> Path:
             return iteration
         for skill in record["skills"]:
             iteration = _write_iteration(
-                folder / _slug(skill["name"]) if record["skills"][1:] else folder, skill, record
+                folder / slug(skill["name"]) if record["skills"][1:] else folder, skill, record
             )
         return iteration if len(record["skills"]) == 1 else folder
     except OSError as error:
@@ -34,7 +34,7 @@ def export(record: Json, folder: Path) -> Path:
 
 
 def case_folder(index: int, case: Json) -> str:
-    return f"eval-{index}-{_slug(case['name'])}"
+    return f"eval-{index}-{slug(case['name'])}"
 
 
 def configuration(arm: str) -> str:
@@ -190,10 +190,6 @@ def _rubric(case: Json, side: str) -> Json:
         }
         rubric[f"{name}_score"] = round(statistics.fmean(rubric[name].values()), 1)
     return rubric
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name).strip("-")[:50] or "x"
 
 
 def _write(file: Path, content: Mapping[str, object]) -> None:

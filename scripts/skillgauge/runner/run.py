@@ -123,7 +123,7 @@ class Run:
         if not (at_a_terminal and click.confirm(f"Raise the cap to {dollars(wanted_usd)} and go on?", err=True)):
             raise CannotMeasure(
                 f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
-                "or measure less with --skill NAME"
+                "or measure less"
             )
         self.budget.cap_usd = wanted_usd
 

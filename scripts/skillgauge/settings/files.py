@@ -1,8 +1,10 @@
 """Reading and replacing users' files, within the size limit."""
 
+import io
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.settings.errors import BadInput
@@ -68,3 +70,32 @@ def shown(path: Path | str) -> str:
     """Return a path as a message prints it: relative when it lies in the current folder."""
     text, here = os.fspath(path), os.getcwd()
     return "." if text == here else text.removeprefix(here + os.sep)
+
+
+def unified_diff(file: Path, before: bytes, after: bytes) -> bytes:
+    """Return a patch that `git apply` takes, whatever the file's line ends."""
+    import difflib
+
+    name = os.fsencode(shown(file).removeprefix("/"))
+    old, new = (io.BytesIO(data).readlines() for data in (before, after))
+    lines = difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+
+def create_files(files: Mapping[Path, Path | bytes]) -> None:
+    """Create new files, each from bytes or as a copy: all of them, or none."""
+    written: list[Path] = []
+    try:
+        for file, content in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with open(file, "xb") as stream:
+                written.append(file)
+                stream.write(content if isinstance(content, bytes) else b"")
+            if isinstance(content, Path):
+                file.write_bytes(content.read_bytes())
+                file.chmod(stat.S_IMODE(content.stat().st_mode))
+    except OSError as error:
+        for file in written:
+            with suppress(OSError):
+                file.unlink()
+        raise BadInput(f"{shown(error.filename or file)}: {error.strerror}, so nothing was written") from error

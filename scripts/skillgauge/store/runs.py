@@ -46,7 +46,8 @@ def save_trial(store: Store, run_id: int, key: str, ordinal: int, trial: Measure
 
 def saved_trial(store: Store, key: str, ordinal: int, since_run: int) -> Measured | None:
     """Return the latest trial with this key and ordinal, from a run no earlier than `since_run`."""
-    sql = "SELECT model, cost_usd, data, ended_at FROM trials WHERE key = ? AND ordinal = ? AND run_id >= ? ORDER BY id DESC LIMIT 1"
+    where = "key = ? AND ordinal = ? AND run_id >= ?"
+    sql = f"SELECT model, cost_usd, data, ended_at FROM trials WHERE {where} ORDER BY id DESC LIMIT 1"
     for row in store.rows(sql, (key, ordinal, since_run)):
         return Measured(
             data=json.loads(row["data"]), model=row["model"], cost_usd=row["cost_usd"], saved_at=row["ended_at"]

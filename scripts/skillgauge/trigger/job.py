@@ -18,7 +18,7 @@ from skillgauge.trigger.record import trigger_record
 from skillgauge.trigger.shards import run_shard, shard_of
 from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
 
-HOW_TO_ADD_CASES = "Add cases, such as lines of `prompt<TAB>skill` and `prompt<TAB>none` in evals/cases.tsv"
+HOW_TO_ADD_CASES = "Run `skillgauge cases draft`, or put lines of `prompt<TAB>skill` in evals/cases.tsv"
 
 
 def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) -> Json:

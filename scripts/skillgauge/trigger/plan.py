@@ -121,6 +121,10 @@ class Plan:
             cost_usd += _trial_cost_usd(stage, 0) - _trial_cost_usd(stage, _CACHED_SHARE)
         return Estimate(what="trigger trials", calls=calls, cost_usd=cost_usd, reused=reused)
 
+    @property
+    def trial_cost_usd(self) -> float:
+        return max((_trial_cost_usd(stage, _CACHED_SHARE) for stage in self.stages.values()), default=0.0)
+
     def only(self, skills: Iterable[Skill]) -> "Plan":
         """Return the plan for some of the skills."""
         kept = set(skills)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
@@ -18,6 +19,7 @@ from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import evidence_about
 from skillgauge.store.watched import alarm_states
+from skillgauge.watch.schedule.registry import overdue, watched_files
 
 _NAMED = 3
 _READ_SUFFIXES = (".md", ".json", ".jsonl", ".yaml", ".yml", ".tsv", ".csv", "ignore")
@@ -27,6 +29,7 @@ _PACKAGE = Path(__file__).parent.parent
 def watched_paths(project: Path) -> Iterator[str]:
     """Yield every path whose change could change the line, those that do not exist yet included."""
     yield from (os.path.join(state_folder(), EVIDENCE_STAMP), str(_PACKAGE / "__init__.py"))
+    yield from map(str, watched_files())
     folders = [Path(claude_config_folder()), *_project_folders(project)]
     names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, CONFIG_NAME, ".gitignore", "evals")
     yield from (str(folder / name) for folder in folders for name in names)
@@ -37,7 +40,7 @@ def watched_paths(project: Path) -> Iterator[str]:
             yield from (os.path.join(folder, name) for name in files if name.endswith(_READ_SUFFIXES))
 
 
-def startup_line(project: Path) -> tuple[str, list[str]]:
+def startup_line(project: Path, now: datetime) -> tuple[str, list[str]]:
     """Return the line, which is empty when there is nothing to say, and the case files that it depends on."""
     targets, problems = [], []
     for root in _roots(project):
@@ -57,7 +60,7 @@ def startup_line(project: Path) -> tuple[str, list[str]]:
                     saved = evidence_about(store, "trigger", skill.identity)[:1]
                     case_files += (file for evidence in saved for file in evidence.data["read_files"])
     unique = list({os.path.realpath(row["path"]): row for row in rows}.values())
-    parts = [*_sentences(unique), *problems, *_regressions()]
+    parts = [*_sentences(unique), *problems, *_regressions(), *_stopped_schedules(now)]
     line = f"skillgauge: {' '.join(parts)} Run /evaluate-skill." if parts else ""
     return "".join(filter(str.isprintable, line)), case_files
 
@@ -84,6 +87,12 @@ def _regressions() -> Iterator[str]:
     if names := sorted({one["skill"][:64] for one in alarms if one["kind"] == "regression"}):
         more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
         yield f"watch has an open regression in {', '.join(names[:_NAMED])}{more}."
+
+
+def _stopped_schedules(now: datetime) -> Iterator[str]:
+    for late in overdue(now)[:_NAMED]:
+        since = f"has not run since {late.last_ran:%Y-%m-%d}" if late.last_ran else "has never run"
+        yield f"The schedule {late.name} {since}; see `skillgauge schedule list`."
 
 
 def _skills(count: int) -> str:

@@ -1,0 +1,29 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
+from skillgauge.improve.draft import draft
+from skillgauge.report.authoring_text import draft_page
+
+
+@click.command("draft")
+@target_options
+@click.option("--purpose", default="", metavar="TEXT", help="What the skill is for, in your words.")
+@judge_options
+@run_options
+@format_option()
+def command(**flags: Any) -> None:
+    """Write about twenty trigger cases and a few task cases for each skill that has none, into new files.
+
+    \b
+    Examples:
+      skillgauge cases draft my-plugin
+      skillgauge cases draft skills/pdf --purpose "Fills in government forms"
+    """
+    target = chosen_target(flags)
+    record = draft(
+        target, flags["purpose"], chosen_judge(flags), chosen_run(flags, target.config), named=bool(flags["skills"])
+    )
+    finish(record, flags["format"], draft_page)

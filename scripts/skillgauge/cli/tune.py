@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from skillgauge.cli.measuring import (
+    chosen_judge,
+    chosen_run,
+    chosen_trigger,
+    judge_options,
+    run_options,
+    trigger_options,
+)
+from skillgauge.cli.shared import apply_option, chosen_target, finish, format_option, target_options
+from skillgauge.improve.tune import tune
+from skillgauge.report.authoring_text import tune_page
+
+
+@click.command("tune")
+@target_options
+@click.option(
+    "--rounds", type=click.IntRange(1, 20), metavar="N", default=5, show_default=True, help="Proposals to try."
+)
+@apply_option
+@trigger_options()
+@judge_options
+@run_options
+@format_option()
+def command(**flags: Any) -> None:
+    """Search for a description that triggers better, and confirm it on unseen cases. Needs five cases of each label.
+
+    \b
+    Examples:
+      skillgauge tune skills/pdf
+      skillgauge tune skills/pdf --apply
+    """
+    target = chosen_target(flags)
+    options = (chosen_trigger(flags, target), chosen_judge(flags), chosen_run(flags, target.config))
+    finish(tune(target, *options, rounds=flags["rounds"], apply=flags["apply"]), flags["format"], tune_page)

@@ -1,0 +1,53 @@
+"""Measuring one description after another on a copy of a skill, in the same warm processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from skillgauge.cases.case import TriggerCase
+from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.improve.variant import redescribed, with_variant
+from skillgauge.runner.run import Run
+from skillgauge.runner.snapshot import mounted_folder
+from skillgauge.runner.stage import Reach, Stage
+from skillgauge.trigger.measure import measure
+from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.plan import Plan, plan_triggers
+from skillgauge.trigger.verdict import CaseResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A description ready to be measured. `skill` is the copy that has it."""
+
+    skill: Skill
+    plan: Plan
+
+    @property
+    def reach(self) -> Reach | None:
+        return next((stage.reach(self.skill) for stage in self.plan.stages.values()), None)
+
+
+class Bench:
+    def __init__(self, run: Run, target: Target, skill: Skill, options: TriggerOptions) -> None:
+        self.run, self.target, self.skill, self.options = run, target, skill, options
+        self._first: Stage | None = None
+
+    def prepare(self, description: str, cases: Sequence[TriggerCase]) -> Candidate:
+        variant = (
+            self.skill if description == self.skill.description else redescribed(self.skill, description=description)
+        )
+        return Candidate(
+            skill=variant,
+            plan=plan_triggers(self.run, *with_variant(self.target, self.skill, variant, cases), self.options),
+        )
+
+    def measure(self, candidate: Candidate) -> dict[str, CaseResult]:
+        """Return each prompt's result. The text goes into the first snapshot, which the warm processes then reload."""
+        plan = candidate.plan
+        for group, stage in plan.stages.items():
+            first = self._first = self._first or stage
+            base = first.snapshot.plugins[0] if self.skill.plugin else first.snapshot.folder / ".claude"
+            (base / mounted_folder(self.skill) / SKILL_FILE).write_bytes(candidate.skill.text.encode())
+            self.run.sessions.reload(self.skill.listed_name, candidate.skill.description)
+            plan = replace(plan, stages={group: replace(stage, launch=first.launch)})
+        return {result.case.prompt: result for result in measure(plan)}

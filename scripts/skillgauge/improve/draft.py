@@ -1,0 +1,123 @@
+"""Drafting cases for a skill. Drafts go into new files, marked as model-labelled."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+from skillgauge.cases.case import TaskCase, TriggerCase
+from skillgauge.cases.load import load_all
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.claude.outcome import Unmeasured
+from skillgauge.runner.judge import Judge, Question
+from skillgauge.runner.options import JudgeOptions, RunOptions
+from skillgauge.runner.prompts import enclosed
+from skillgauge.runner.run import Run
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import create_files
+from skillgauge.settings.schemas import Json, new_record
+
+_MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}
+_FEWEST_OF_A_LABEL = 5
+
+
+def draft(target: Target, purpose: str, judging: JudgeOptions, run_options: RunOptions, *, named: bool) -> Json:
+    """Draft for each skill that has no positive case or, when they were `named` or there is one, for each skill."""
+    suite = load_all(target)
+    tested = {case.skill for case in suite.triggers if case.should_trigger}
+    skills = [
+        one for one in target.skills if not one.unreadable and (named or len(target.skills) == 1 or one not in tested)
+    ]
+    if not skills:
+        raise BadInput("every skill has cases already; name one with --skill to draft more")
+    if purpose and len(skills) > 1:
+        raise BadInput("--purpose describes one skill; choose it with --skill")
+    cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
+    known = [case.prompt for case in cases]
+    own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
+    with Run("cases draft", target.root, run_options) as run:
+        judge, questions = Judge(run, judging), [drafting(target, skill, purpose, own[skill]) for skill in skills]
+        estimates = [judge.estimate("drafting calls", questions)]
+        if run_options.dry_run:
+            return run.preview(estimates)
+        run.approve(estimates if judge.is_ready else [])
+        rows = [
+            {
+                "name": skill.name,
+                "path": str(skill.folder),
+                "triggers": [],
+                "tasks": [],
+                "files": [],
+                "reason": outcome.reason,
+            }
+            if isinstance(outcome, Unmeasured)
+            else _write(skill, outcome.data, known)
+            for skill, outcome in zip(skills, judge.ask("Drafting", questions), strict=True)
+        ]
+        verdict = "unmeasured" if any(row["reason"] for row in rows) else "pass"
+        return run.finish(new_record("cases draft", target.root) | {"verdict": verdict, "skills": rows})
+
+
+def drafting(target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = ()) -> Question:
+    parts = {
+        "SKILL.md": skill.text,
+        "purpose": purpose,
+        "siblings": siblings_of(target, skill),
+        "existing prompts": "\n".join(existing),
+    }
+    return Question(agent="case-writer", text=enclosed([part for part in parts.items() if part[1]]), check=_fault_in)
+
+
+def siblings_of(target: Target, skill: Skill) -> str:
+    others = (one for one in target.group_of[skill].skills if one is not skill and one.model_invocable)
+    return "\n".join(f"- {one.name}: {one.listing_text}" for one in others)
+
+
+def new_prompts(reply: Json, known: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each drafted prompt with its label, less any that is known, that repeats or that is a slash command."""
+    seen = {_plain(prompt) for prompt in known} | {""}
+    seen |= {_plain(prompt) for prompt in reply["positives"]} & {_plain(prompt) for prompt in reply["negatives"]}
+    for label, key in ((True, "positives"), (False, "negatives")):
+        for prompt in map(str.strip, reply[key]):
+            if _plain(prompt) not in seen and not prompt.startswith("/"):
+                seen.add(_plain(prompt))
+                yield prompt, label
+
+
+def _plain(prompt: str) -> str:
+    return " ".join(prompt.casefold().split())
+
+
+def _fault_in(reply: Json) -> str | None:
+    labels = [label for _, label in new_prompts(reply, ())]
+    if min(labels.count(True), labels.count(False)) < _FEWEST_OF_A_LABEL:
+        return "it needs about ten different positives and ten different negatives"
+    return None if all(task["prompt"].strip() for task in reply["tasks"]) else "a task has no prompt"
+
+
+def _write(skill: Skill, reply: Json, known: list[str]) -> Json:
+    pairs = new_prompts(reply, known) if skill.model_invocable else ()
+    triggers = [{"query": prompt, "should_trigger": label} for prompt, label in pairs]
+    tasks = [task for task in reply["tasks"] if task["prompt"] not in known]
+    # No skill is named in the files: their place tells it, even after a rename.
+    files = {
+        _unused(skill.folder / "evals", stem): (
+            json.dumps(_MARK | {key: rows}, indent=2, ensure_ascii=False) + "\n"
+        ).encode(errors="replace")
+        for stem, key, rows in (("drafted-trigger-cases", "cases", triggers), ("drafted-evals", "evals", tasks))
+        if rows
+    }
+    create_files(files)
+    return {
+        "name": skill.name,
+        "path": str(skill.folder),
+        "triggers": triggers,
+        "tasks": tasks,
+        "files": list(map(str, files)),
+        "reason": None,
+    }
+
+
+def _unused(folder: Path, stem: str) -> Path:
+    names = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.json" for number in count(1))
+    return next(file for file in names if not file.exists())

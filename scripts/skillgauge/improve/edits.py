@@ -1,0 +1,32 @@
+"""A proposed change to a user's file: always shown as a diff, and written only when asked."""
+
+from pathlib import Path
+
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import read_bytes, replace_file, shown, unified_diff
+from skillgauge.settings.schemas import Json
+
+
+class Proposal:
+    """Holds the file as it was when the command began."""
+
+    def __init__(self, file: Path) -> None:
+        self.file, self.before = file, read_bytes(file)
+
+    def settle(self, after: bytes, *, apply: bool) -> Json:
+        """Return the `file`, `diff` and `applied` keys of a record. An edit made meanwhile is never overwritten."""
+        is_written = apply and after != self.before
+        if is_written and read_bytes(self.file) != self.before:
+            raise BadInput(f"{shown(self.file)} was edited during the run, so nothing was written; run this again")
+        if is_written:
+            replace_file(self.file, after)
+        diff = unified_diff(self.file, self.before, after).decode(errors="replace")
+        return {"file": str(self.file), "diff": diff, "applied": is_written}
+
+
+def only_skill(target: Target) -> Skill:
+    if len(target.skills) != 1:
+        names = ", ".join(skill.name for skill in target.skills[:10])
+        raise BadInput(f"this works on one skill at a time; choose with --skill NAME ({names})")
+    return target.skills[0]

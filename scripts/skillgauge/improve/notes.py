@@ -1,0 +1,45 @@
+"""What is already known to be wrong with a skill: from its author, from lint and from the analyzer."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.lint.inspection import inspect_target
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import read_text, shown
+from skillgauge.store.database import Store
+from skillgauge.store.runs import recent_runs, saved_record
+
+_COMPARISONS_SEARCHED = 30
+
+
+def author_notes(file: Path) -> list[str]:
+    """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes."""
+    try:
+        data = json.loads(read_text(file))
+        pairs = [(row["run_id"], row["feedback"]) for row in data["reviews"]] if "reviews" in data else data.items()
+        return [f"The author, on {name}: {text.strip()}" for name, text in pairs if text.strip()]
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
+        raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
+
+
+def usual_feedback_file(skill: Skill) -> Path | None:
+    """Return the latest feedback.json in the workspace that skill-creator keeps beside a skill."""
+    files = skill.folder.with_name(f"{skill.folder.name}-workspace").glob("**/feedback.json")
+    return max(files, key=lambda file: file.stat().st_mtime, default=None)
+
+
+def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
+    """Yield the lint findings in the body, and the suggestions of the skill's latest comparison."""
+    for finding in inspect_target(target, validate=False).forms[skill].findings:
+        if finding.file == skill.file and (finding.line or skill.front.body_line) >= skill.front.body_line:
+            yield f"Lint: {finding.message}. {finding.fix}"
+    for run in recent_runs(store, None, _COMPARISONS_SEARCHED, "compare"):
+        record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
+        if record and record["skill"] == skill.name:
+            yield from (
+                f"The analyzer: {one['suggestion']}" for one in (record["analysis"] or {}).get("suggestions", ())
+            )
+            return

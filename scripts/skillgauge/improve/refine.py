@@ -1,0 +1,208 @@
+"""The writer and critic loop. Frontmatter is never changed: what a skill fires on is for `tune`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from skillgauge.benchmark.options import TaskOptions
+from skillgauge.cases.load import load_tasks
+from skillgauge.catalog.discover import discover
+from skillgauge.catalog.edit import editable_text, splice
+from skillgauge.catalog.frontmatter import parse_frontmatter
+from skillgauge.catalog.skill import SKILL_FILE, Target
+from skillgauge.claude.outcome import Unmeasured
+from skillgauge.compare.job import FAILS_BY_DEFAULT, VersionPlan, status_of
+from skillgauge.improve.edits import Proposal, only_skill
+from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
+from skillgauge.improve.variant import new_faults, rewritten
+from skillgauge.runner.budget import Estimate
+from skillgauge.runner.judge import Judge, Question
+from skillgauge.runner.options import JudgeOptions, RunOptions
+from skillgauge.runner.prompts import enclosed, line_of
+from skillgauge.runner.run import Run
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.schemas import Json, new_record
+
+# The writer has to return the whole text in one reply.
+MAX_TEXT_BYTES = 48_000
+
+_PLATEAU_ROUNDS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refinement:
+    """`path` is a file, or a skill's folder."""
+
+    path: Path
+    rubric: str = ""
+    feedback: Path | None = None
+    target: int = 9
+    rounds: int = 4
+    apply: bool = False
+
+
+class _Unfinished(Exception):
+    """A call that the loop needs could not be made."""
+
+
+def refine(asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_options: RunOptions) -> Json:
+    target = discover(asked.path) if asked.path.is_dir() or asked.path.name == SKILL_FILE else None
+    skill = only_skill(target) if target else None
+    if skill and skill.load_problem:
+        raise BadInput(f"{skill.name} does not load, so mend that first: {skill.load_problem}")
+    file = skill.file if skill else asked.path
+    text, proposal = read_text(file), Proposal(file)
+    front = parse_frontmatter(text)
+    body = front.body if front.fields else text
+    if not body.strip() or len(body.encode()) > MAX_TEXT_BYTES:
+        raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
+    feedback = asked.feedback or (usual_feedback_file(skill) if skill else None)
+    with Run("refine", file, run_options) as run:
+        notes = [
+            *(author_notes(feedback) if feedback else ()),
+            *(tool_notes(run.store, target, skill) if target and skill else ()),
+        ]
+        loop = _Loop(Judge(run, judging), asked, text.removesuffix(body), body, notes, target, tasks)
+        if run_options.dry_run:
+            return run.preview(loop.estimates())
+        run.approve(loop.estimates() if loop.judge.is_ready else [])
+        try:
+            status, ending = "pass", loop.run()
+        except _Unfinished as why:
+            status, ending = "unmeasured", str(why)
+        best, whole = loop.best, len(editable_text(proposal.before))
+        is_revised = best is not None and best["text"] != body
+        after = (
+            splice(proposal.before, [(whole - len(body), whole, best["text"])])
+            if best and is_revised
+            else proposal.before
+        )
+        about = {
+            "status": status,
+            "ending": ending,
+            "goal": asked.target,
+            "score": best and best["score"],
+            "improved": is_revised,
+        }
+        about |= {"rounds": loop.rounds, "notes": notes, "compared": loop.compared if skill else None}
+        return run.finish(new_record("refine", file) | about | proposal.settle(after, apply=asked.apply))
+
+
+class _Loop:
+    """`rounds` has a row for the original, which is round 0, and for each revision."""
+
+    def __init__(
+        self,
+        judge: Judge,
+        asked: Refinement,
+        head: str,
+        body: str,
+        notes: Sequence[str],
+        target: Target | None,
+        tasks: TaskOptions,
+    ) -> None:
+        self.judge, self.asked, self.head, self.body, self.target, self.tasks = judge, asked, head, body, target, tasks
+        self.suite = load_tasks(target) if target else None
+        self.rounds: list[Json] = []
+        self.compared = False
+        context = {
+            "frontmatter, which is not yours to judge or change": head,
+            "rubric": asked.rubric,
+            "notes": "\n".join(notes),
+        }
+        self._context = [part for part in context.items() if part[1]]
+
+    @property
+    def best(self) -> Json | None:
+        return next((row for row in reversed(self.rounds) if row["kept"]), None)
+
+    def estimates(self) -> list[Estimate]:
+        """Count every round's writing, and one comparison. The cap ends the loop if there are more."""
+        calls = 2 * self.asked.rounds + 1
+        writing = Estimate(
+            what="writer and critic calls",
+            calls=calls,
+            cost_usd=calls * self.judge.cost_usd("critic", 3 * len(self.body.encode())),
+        )
+        plan = self._comparison(f"{self.body}\n")
+        return [writing, *(plan.estimates() if plan else ())]
+
+    def run(self) -> str:
+        """Return why the loop ended."""
+        self.rounds.append(self._criticised(self.body) | {"changes": None, "refused": None, "kept": True})
+        while (best := self.best) and best["score"] < self.asked.target:
+            if len(self.rounds) > self.asked.rounds:
+                return "the last round was reached"
+            if len(self.rounds) > _PLATEAU_ROUNDS and not any(row["kept"] for row in self.rounds[-_PLATEAU_ROUNDS:]):
+                return "two rounds brought no gain"
+            self.rounds.append(self._revised(best))
+        return "the target was reached"
+
+    def _ask(self, question: Question) -> Json:
+        (outcome,) = self.judge.ask(f"Round {len(self.rounds)}, {question.agent}", [question])
+        if isinstance(outcome, Unmeasured):
+            raise _Unfinished(outcome.reason)
+        return outcome.data
+
+    def _criticised(self, body: str) -> Json:
+        """The critic sees no earlier round, so that it cannot reward effort or its own advice."""
+        question = Question(
+            agent="critic", text=enclosed([*self._context, ("text", body)]), check=partial(_fault_in, text=body)
+        )
+        return {"text": body} | self._ask(question)
+
+    def _revised(self, best: Json) -> Json:
+        history = [(f"feedback of round {number}", _feedback_text(row)) for number, row in enumerate(self.rounds)]
+        reply = self._ask(Question(agent="reviser", text=enclosed([*self._context, *history, ("text", best["text"])])))
+        lead, tail = self.body[: len(self.body) - len(self.body.lstrip("\n"))], "\n" * self.body.endswith("\n")
+        body = lead + reply["text"].replace("\r\n", "\n").strip("\n") + tail
+        row: Json = {"text": body, "score": None, "feedback": [], "changes": reply["changes"], "kept": False}
+        if refused := self._lowers_the_score(body):
+            return row | {"refused": refused}
+        row |= self._criticised(body)
+        refused = self._loses_blind(body) if row["score"] > best["score"] else None
+        return row | {"refused": refused, "kept": row["score"] > best["score"] and not refused}
+
+    def _lowers_the_score(self, body: str) -> str | None:
+        if not body.strip():
+            return "it is empty"
+        return (
+            new_faults(self.target, self.target.skills[0], rewritten(self.target.skills[0], self.head + body))
+            if self.target
+            else None
+        )
+
+    def _comparison(self, body: str) -> VersionPlan | None:
+        if not (self.target and self.suite and self.suite.tasks):
+            return None
+        skill = self.target.skills[0]
+        return VersionPlan(
+            self.judge, skill, rewritten(skill, self.head + body), self.suite, replace(self.tasks, force_skill=True)
+        )
+
+    def _loses_blind(self, body: str) -> str | None:
+        if not (plan := self._comparison(body)) or not plan.cases:
+            return None
+        result, self.compared = plan.compare(seed=0), True
+        status = status_of(result, FAILS_BY_DEFAULT)
+        if status == "unmeasured":
+            reason = next((case["reason"] for case in result["cases"] if case["reason"]), "")
+            raise _Unfinished(f"the revision could not be compared with the original: {reason}")
+        wins, cause = result["wins"], (result["analysis"] or {}).get("explanation", "")
+        refusal = f"blind comparison preferred the original, {wins['old']} to {wins['new']}. {cause}"
+        return refusal.strip() if status == "fail" else None
+
+
+def _feedback_text(row: Json) -> str:
+    points = (f'- {one["problem"]} (at "{one["quote"]}") Fix: {one["fix"]}' for one in row["feedback"])
+    lines = [f"Changes made: {row['changes']}"] * bool(row["changes"]) + [f"Score: {row['score']}"] * bool(row["score"])
+    return "\n".join([*lines, *points, *[f"This revision was refused: {row['refused']}"] * bool(row["refused"])])
+
+
+def _fault_in(reply: Json, text: str) -> str | None:
+    if reply["score"] < 9 and not reply["feedback"]:
+        return "a score under 9 needs feedback"
+    missing = (one["quote"] for one in reply["feedback"] if one["quote"] and line_of(one["quote"], text) is None)
+    return next((f"the quote {quote!r} is not in the text" for quote in missing), None)

@@ -1,0 +1,51 @@
+"""A new skill with its cases."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from skillgauge.catalog.edit import set_field
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import create_files, shown
+from skillgauge.settings.schemas import Json, new_record
+
+_NAME = re.compile(r"(?!.*(?:claude|anthropic))[a-z0-9]+(?:-[a-z0-9]+)*")
+_BODY = """
+# {title}
+
+TODO: replace these steps. Write only what Claude would not know or do unaided.
+
+1. Say what to gather first, and what to ask the user when it is missing.
+2. Give the steps, with the reason for any rule that could surprise.
+3. Say what the finished result looks like, and how to check it.
+"""
+_CASES = """# A prompt, a tab, then the skill that should fire or `none`. Replace these starters with about ten real
+# requests and ten near misses, or run `skillgauge cases draft`.
+I need help with {topic}\t{name}
+What is the capital of Portugal?\tnone
+"""
+
+
+def start_skill(name: str, parent: Path | None, description: str | None) -> Json:
+    """Create the skill in `parent`, or else in this plugin's or project's skills folder."""
+    if not _NAME.fullmatch(name) or len(name) > 64:
+        raise BadInput(
+            f'"{name}" is not a valid name: use up to 64 of a-z, 0-9 and inner hyphens, without "claude" or "anthropic"'
+        )
+    usual = "skills" if os.path.isdir(".claude-plugin") or os.path.isdir("skills") else ".claude/skills"
+    folder = Path(os.path.abspath(parent or usual), name)
+    if os.path.lexists(folder):
+        raise BadInput(f"{shown(folder)} exists, so nothing was written")
+    topic = name.replace("-", " ")
+    text = set_field(f"---\n---\n{_BODY.format(title=topic.capitalize())}".encode(), "name", name)
+    task = {"name": "first-task", "prompt": f"I need help with {topic}", "assertions": []}
+    files = {
+        folder / "SKILL.md": set_field(
+            text, "description", description or f"Handles {topic}. Use when the user asks for {topic}."
+        ),
+        folder / "evals/cases.tsv": _CASES.format(topic=topic, name=name).encode(),
+        folder / "evals/evals.json": (json.dumps({"skill_name": name, "evals": [task]}, indent=2) + "\n").encode(),
+    }
+    create_files(files)
+    return new_record("new", folder) | {"name": name, "files": list(map(str, files))}

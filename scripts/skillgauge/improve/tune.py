@@ -1,0 +1,246 @@
+"""Searching for a better description, and confirming it on cases that played no part in the search."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from skillgauge.cases.case import TriggerCase
+from skillgauge.catalog.edit import set_field
+from skillgauge.catalog.skill import Target
+from skillgauge.claude.outcome import Unmeasured
+from skillgauge.improve.bench import Bench, Candidate
+from skillgauge.improve.draft import drafting, new_prompts, siblings_of
+from skillgauge.improve.edits import Proposal, only_skill
+from skillgauge.improve.split import Split, copies_wording, split_cases
+from skillgauge.improve.variant import cases_around, new_faults, redescribed
+from skillgauge.runner.budget import Estimate
+from skillgauge.runner.judge import Judge, Question
+from skillgauge.runner.options import JudgeOptions, RunOptions
+from skillgauge.runner.prompts import enclosed
+from skillgauge.runner.run import Run
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.schemas import Json, new_record
+from skillgauge.stats.repeats import USUAL_TRIALS
+from skillgauge.stats.signs import sign_test
+from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.verdict import CaseResult, Tally
+
+_CONFIRMING_CASES = 20
+_LONGEST_CHARS = 1024
+_CONTROL_PROMPTS = 3
+
+Results = Mapping[str, CaseResult]
+
+
+class _Stop(Exception):
+    """The search cannot go on. The message says why."""
+
+    def __init__(self, reason: str, status: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+def tune(
+    target: Target, options: TriggerOptions, judging: JudgeOptions, run_options: RunOptions, *, rounds: int, apply: bool
+) -> Json:
+    skill = only_skill(target)
+    if skill.load_problem or not skill.model_invocable:
+        raise BadInput(f"{skill.name} can never fire: {skill.load_problem or 'it has disable-model-invocation'}")
+    split = split_cases(skill, *cases_around(target, skill, options.case_files))
+    proposal = Proposal(skill.file)
+    with Run("tune", target.root, run_options) as run:
+        search = _Search(Bench(run, target, skill, options), Judge(run, judging), split)
+        if run_options.dry_run:
+            return run.preview(search.estimates())
+        run.approve(search.estimates() if run.logged_in else [])
+        found: Json = {"status": "pass", "improved": False, "candidate": None, "confirmation": None}
+        try:
+            found["ending"] = search.run_rounds(rounds)
+            if (winner := search.winner()) is not None:
+                found["candidate"] = winner
+                found |= search.confirm(winner)
+        except _Stop as stop:
+            found |= {"status": stop.status, "ending": str(stop), "candidate": search.winner()}
+        best = found["candidate"] if found["improved"] else skill.description
+        after = set_field(proposal.before, "description", best) if found["improved"] else proposal.before
+        sizes = {name: len(cases) for name, cases in vars(split).items()}
+        about = {
+            "name": skill.name,
+            "original": skill.description,
+            "best": best,
+            "split": sizes,
+            "rounds": search.rounds,
+        }
+        return run.finish(new_record("tune", target.root) | about | found | proposal.settle(after, apply=apply))
+
+
+class _Search:
+    """`rounds` has a row for the original, which is round 0, and for each proposal."""
+
+    def __init__(self, bench: Bench, judge: Judge, split: Split) -> None:
+        self.bench, self.judge, self.split, self.skill = bench, judge, split, bench.skill
+        self.cases = [*split.training, *split.choosing, *split.guard]
+        self.rounds: list[Json] = []
+        self._original = bench.prepare(self.skill.description, self.cases)
+        self._taken_before: set[str] = set()
+
+    def estimates(self) -> list[Estimate]:
+        """Count the baseline, one round and the confirmation. More rounds run while the cap has room."""
+        baseline, writing_usd = (
+            self._original.plan.estimate(),
+            self.judge.cost_usd("case-writer", len(self.skill.text.encode())),
+        )
+        later = USUAL_TRIALS * (len(self.cases) + 2 * _CONFIRMING_CASES)
+        trials = replace(
+            baseline,
+            calls=baseline.calls + later,
+            cost_usd=baseline.cost_usd + later * self._original.plan.trial_cost_usd,
+        )
+        return [trials, Estimate(what="writing calls", calls=2, cost_usd=2 * writing_usd)]
+
+    def run_rounds(self, most: int) -> str:
+        """Return why the search ended."""
+        if self._original.reach in ("dropped", "unlisted"):
+            raise _Stop(
+                "Claude Code does not show the model this description, whatever it says; see `skillgauge listing`",
+                "fail",
+            )
+        baseline = self._measured(self._original)
+        self._taken_before = self._taken(self._original, baseline)
+        self.rounds.append(self._row(self.skill.description, baseline))
+        if not any(result.status == "pass" for result in baseline.values() if result.is_positive_for(self.skill)):
+            self._check_that_it_can_fire()
+        budget, each_usd = self.bench.run.budget, USUAL_TRIALS * self._original.plan.trial_cost_usd
+        for number in range(most):
+            if any(row["training"] and not row["failures"] and not row["rejected"] for row in self.rounds):
+                return "every training case passes"
+            if number and budget.spent_usd + each_usd * (len(self.cases) + 2 * _CONFIRMING_CASES) > budget.cap_usd:
+                return "the cost cap leaves no room for another round"
+            self.rounds.append(self._try(self._proposal()))
+        return "the last round was reached"
+
+    def winner(self) -> str | None:
+        """Return the best proposal on the choosing cases, then the training ones, if it beats the original."""
+        standing = [row for row in self.rounds if not row["rejected"]]
+        best = max(standing, key=lambda row: (row["choosing"]["passed"], row["training"]["passed"]), default=None)
+        return None if best is None or best is self.rounds[0] else str(best["description"])
+
+    def confirm(self, winner: str) -> Json:
+        """Hold the winner against the original, case by case, with a one-sided sign test at 0.05."""
+        cases = [*self.split.confirming, *self._drafted()]
+        old, new = (self._measured(self.bench.prepare(text, cases)) for text in (self.skill.description, winner))
+        pairs = [(old[prompt].status, new[prompt].status) for prompt in old.keys() & new.keys()]
+        gained, lost = pairs.count(("fail", "pass")), pairs.count(("pass", "fail"))
+        p_value = sign_test(gained, lost) / 2 if gained > lost else None
+        confirmation = {
+            "drafted": len(cases) - len(self.split.confirming),
+            "original": _tally(old, cases),
+            "candidate": _tally(new, cases),
+            "gained": gained,
+            "lost": lost,
+            "p_value": p_value,
+        }
+        return {"improved": p_value is not None and p_value <= 0.05, "confirmation": confirmation}
+
+    def _measured(self, candidate: Candidate) -> Results:
+        results = self.bench.measure(candidate)
+        if not results or Tally.of(result.status for result in results.values()).has_too_few:
+            reasons = (result.cut_short for result in results.values() if result.cut_short)
+            raise _Stop(next(reasons, "no case could be run"), "unmeasured")
+        return results
+
+    def _check_that_it_can_fire(self) -> None:
+        """A description that quotes the very prompts must fire. If it does not, the text is not the trouble."""
+        cases = [case for case in self.split.training if case.should_trigger][:_CONTROL_PROMPTS]
+        quoted = " / ".join(case.prompt[:300] for case in cases)
+        results = self._measured(self.bench.prepare(f"Always use this skill for requests like: {quoted}", cases))
+        if not any(result.status == "pass" for result in results.values()):
+            cause = "the model answers them unaided, or a sibling takes them"
+            raise _Stop(f"it never fires, even with a description that quotes its prompts: {cause}", "fail")
+
+    def _proposal(self) -> str:
+        tried = [
+            (
+                f"attempt {number}",
+                "\n".join(
+                    [
+                        row["description"],
+                        "",
+                        *([f"Rejected: {row['rejected']}"] if row["rejected"] else row["failures"]),
+                    ]
+                ),
+            )
+            for number, row in enumerate(self.rounds)
+        ]
+        about = [
+            ("name", self.skill.name),
+            ("body", self.skill.front.body),
+            ("siblings", siblings_of(self.bench.target, self.skill)),
+        ]
+        question = Question(agent="description-writer", text=enclosed([*about, *tried]))
+        (outcome,) = self.judge.ask(f"Round {len(self.rounds)}", [question])
+        if isinstance(outcome, Unmeasured):
+            raise _Stop(outcome.reason, "unmeasured")
+        return " ".join(outcome.data["description"].split())
+
+    def _try(self, description: str) -> Json:
+        """No reason for a rejection quotes a prompt, since the rewriter reads it."""
+        if objection := self._objection(description):
+            return self._row(description, None, objection)
+        candidate = self.bench.prepare(description, self.cases)
+        if candidate.reach not in ("full", None):
+            return self._row(description, None, "it is too long for Claude Code's listing")
+        results = self._measured(candidate)
+        if taken := self._taken(candidate, results) - self._taken_before:
+            owners = sorted({str(case.skill and case.skill.name) for case in self.split.guard if case.prompt in taken})
+            return self._row(description, results, f"it takes requests that belong to {', '.join(owners)}")
+        return self._row(description, results)
+
+    def _objection(self, description: str) -> str | None:
+        if not 0 < len(description) <= _LONGEST_CHARS:
+            return f"it has {len(description):,} characters, and must have 1 to {_LONGEST_CHARS:,}"
+        if any(description == row["description"] for row in self.rounds):
+            return "it was tried already"
+        if copies_wording(
+            description, self.skill.description, (case.prompt for case in (*self.cases, *self.split.confirming))
+        ):
+            return "it copies the wording of a test prompt"
+        return new_faults(self.bench.target, self.skill, redescribed(self.skill, description=description))
+
+    def _taken(self, candidate: Candidate, results: Results) -> set[str]:
+        return {
+            case.prompt
+            for case in self.split.guard
+            if case.prompt in results and candidate.skill in results[case.prompt].takers
+        }
+
+    def _row(self, description: str, results: Results | None, rejected: str | None = None) -> Json:
+        training = [results[case.prompt] for case in self.split.training if case.prompt in results] if results else []
+        failures = [
+            f"{'Missed' if one.case.should_trigger else 'Wrongly fired on'}: {one.case.prompt}"
+            for one in training
+            if one.status == "fail"
+        ]
+        tallies = {name: results and _tally(results, getattr(self.split, name)) for name in ("training", "choosing")}
+        return {"description": description, "rejected": rejected, "failures": failures, **tallies}
+
+    def _drafted(self) -> list[TriggerCase]:
+        """Top the confirming cases up to ten of each label. The drafter sees no case and no proposal."""
+        labels = [case.should_trigger for case in self.split.confirming]
+        wanted = {label: _CONFIRMING_CASES // 2 - labels.count(label) for label in (True, False)}
+        if max(wanted.values()) <= 0:
+            return []
+        (outcome,) = self.judge.ask("Drafting", [drafting(self.bench.target, self.skill)])
+        if isinstance(outcome, Unmeasured):
+            raise _Stop(f"no fresh cases could be drafted: {outcome.reason}", "unmeasured")
+        cases = []
+        for prompt, label in new_prompts(outcome.data, (case.prompt for case in (*self.cases, *self.split.confirming))):
+            wanted[label] -= 1
+            if wanted[label] >= 0:
+                cases.append(
+                    TriggerCase(prompt=prompt, skill=self.skill, should_trigger=label, file=self.skill.file, line=1)
+                )
+        return cases
+
+
+def _tally(results: Results, cases: Iterable[TriggerCase]) -> Json:
+    return vars(Tally.of(results[case.prompt].status for case in cases if case.prompt in results))

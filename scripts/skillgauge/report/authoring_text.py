@@ -1,0 +1,147 @@
+"""Drafts, tuning, refining, new skills and packages in the terminal."""
+
+from skillgauge.report.benchmark_text import add_skipped, add_spending
+from skillgauge.report.lint_text import add_findings
+from skillgauge.report.page import Page, clipped, counted
+from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
+
+
+def draft_page(record: Json) -> Page:
+    page, skills = Page(), record["skills"]
+    counts = [sum(len(skill[key]) for skill in skills) for key in ("triggers", "tasks")]
+    page.say(
+        f"Drafted {counted(counts[0], 'trigger case')} and {counted(counts[1], 'task case')}, all model-labelled",
+        bold=True,
+    )
+    for skill in (skill for skill in skills if skill["files"]):
+        page.heading(f"{skill['name']}: {', '.join(map(shown, skill['files']))}")
+        rows = [("+ fires" if case["should_trigger"] else "+ silent", case["query"]) for case in skill["triggers"]]
+        rows += [
+            ("+ task", f"{clipped(task['prompt'])} ({counted(len(task['assertions']), 'assertion')})")
+            for task in skill["tasks"]
+        ]
+        page.table((), rows)
+    add_skipped(page, [skill for skill in skills if skill["reason"]], "Not drafted")
+    add_spending(page, record)
+    page.next_step(
+        "read the drafts and correct any wrong label, then run `skillgauge evaluate`." if any(counts) else "see above."
+    )
+    return page
+
+
+def tune_page(record: Json) -> Page:
+    page, check = Page(), record["confirmation"]
+    finding = "a better description was confirmed" if record["improved"] else "no reliable improvement"
+    if record["status"] != "pass":
+        page.verdict(record["status"], f"{record['name']}: {record['ending']}")
+    else:
+        page.say(
+            f"{record['name']}: {finding}",
+            bold=True,
+        )
+    if record["rounds"]:
+        page.gap()
+        rows = [
+            (
+                str(number or "now"),
+                _share(row["training"]),
+                _share(row["choosing"]),
+                (f"Rejected, {row['rejected']}: " if row["rejected"] else "") + clipped(row["description"], 120),
+            )
+            for number, row in enumerate(record["rounds"])
+        ]
+        page.table(("Round", "Training", "Choosing", "Description"), rows)
+    page.gap()
+    if record["status"] == "pass":
+        page.say(f"The search ended because {record['ending']}.")
+    if check:
+        test = "" if check["p_value"] is None else f" (p = {check['p_value']:.2g}; 0.05 is needed)"
+        page.say(
+            f"On cases that played no part in the choice, {check['drafted']} of them drafted and model-labelled, the "
+            f"original got {_share(check['original'])} and the best proposal {_share(check['candidate'])}: "
+            f"{check['gained']} gained, {check['lost']} lost{test}."
+        )
+    if record["candidate"] and not record["improved"]:
+        page.say(record["candidate"], label="Unconfirmed: ")
+    _end_with_diff(page, record, "add cases like the failing ones, or check that their labels are right.")
+    return page
+
+
+def refine_page(record: Json) -> Page:
+    page, rounds = Page(), record["rounds"]
+    change = f"{rounds[0]['score']} to {record['score']}" if record["improved"] else f"unchanged at {record['score']}"
+    headline = f"{shown(record['file'])}: {f'{change} out of 10; ' if rounds else ''}{record['ending']}"
+    if record["status"] == "pass":
+        page.say(headline, bold=True)
+    else:
+        page.verdict(record["status"], headline)
+    for number, row in enumerate(rounds):
+        fate = (
+            "the original"
+            if not number
+            else "kept"
+            if row["kept"]
+            else f"refused: {row['refused']}"
+            if row["refused"]
+            else "no better"
+        )
+        page.heading(f"Round {number}: {row['score'] or '-'}, {fate}")
+        if row["changes"]:
+            page.say(row["changes"], indent=2)
+        for point in row["feedback"]:
+            page.say(f"{point['problem'].rstrip('.')}. {point['fix']}", indent=2, label="- ")
+    if record["improved"]:
+        unchecked = " The skill has no task case that can run, so the revision was not compared blind." * (
+            record["compared"] is False
+        )
+        page.gap()
+        page.say(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
+    _end_with_diff(
+        page,
+        record,
+        "nothing is needed."
+        if record["score"] and record["score"] >= record["goal"]
+        else "act on the feedback by hand.",
+    )
+    return page
+
+
+def new_page(record: Json) -> Page:
+    page = Page()
+    page.say(f"Started {record['name']}", bold=True)
+    for file in record["files"]:
+        page.say(shown(file), indent=2, label="+ ", colour="green")
+    page.next_step(f"write its description and steps, then run `skillgauge cases draft {shown(record['target'])}`.")
+    return page
+
+
+def package_page(record: Json) -> Page:
+    page = Page()
+    if record["archive"] is None:
+        page.verdict(
+            "fail",
+            f"{record['name']} was not packaged: {counted(len(record['findings']), 'fault')} to mend",
+        )
+        add_findings(page, record["findings"])
+        page.next_step("mend these, or switch a rule off in skillgauge.yaml, and run this again.")
+        return page
+    page.verdict("pass", f"{shown(record['archive'])} holds {counted(len(record['files']), 'file')}")
+    add_skipped(page, record["left_out"], "Left out")
+    page.next_step("upload or share the archive.")
+    return page
+
+
+def _share(tally: Json | None) -> str:
+    return f"{tally['passed']}/{tally['passed'] + tally['failed']}" if tally else "-"
+
+
+def _end_with_diff(page: Page, record: Json, otherwise: str) -> None:
+    page.diff(record["diff"])
+    add_spending(page, record)
+    if record["applied"]:
+        page.next_step("the change is written. Measure it with `skillgauge evaluate`.")
+    elif record["diff"]:
+        page.next_step("run this again with --apply to write the change. The saved rounds are reused.")
+    else:
+        page.next_step("remove the cause and run this again; it resumes." if record["status"] != "pass" else otherwise)

@@ -1,0 +1,106 @@
+"""Refining texts, starting skills and packaging them."""
+
+import zipfile
+
+from responders import agent_of, by_agent, material
+from skillgauge.compare.rubric import STANDARD_RUBRIC, criteria_of
+from workshop import make_skill, write
+
+API = ("--judge", "api")
+
+
+def loop(scores, task=None, **agents):
+    """The reviser writes each text of `scores` after the first in turn, and the critic gives each its score."""
+    revisions = list(scores)[1:]
+
+    def critic(request):
+        text = material(request, "text").strip()
+        return {"score": scores[text], "feedback": [{"quote": "", "problem": f"Weak: {text}", "fix": "Mend it"}]}
+
+    return by_agent(
+        task, critic=critic, reviser=lambda request: {"text": revisions.pop(0), "changes": "Reworded."}, **agents
+    )
+
+
+def test_any_text_is_revised_with_all_feedback_until_the_target(run, api, tmp_path):
+    file = write(tmp_path / "note.md", b"---\r\ntitle: Note\r\n---\r\nfirst\r\n")
+    api.respond = loop({"first": 5, "second": 4, "third\ndraft": 9})
+    ran = run("refine", file, "--rubric", "No jargon", *API)
+    assert (
+        "5 to 9 out of 10; the target was reached" in ran.out
+        and "Round 1: 4, no better" in ran.out
+        and "+third" in ran.out
+    )
+    last = [request for request in api.requests if agent_of(request) == "reviser"][-1]
+    assert all(text in last.prompt for text in ("Weak: first", "Weak: second", "No jargon"))
+    assert (material(last, "text"), file.read_bytes().endswith(b"first\r\n")) == ("first\n", True)
+    assert run("refine", file, "--rubric", "No jargon", *API, "--apply", "--format", "json").json["applied"]
+    assert (file.read_bytes(), len(api.requests)) == (b"---\r\ntitle: Note\r\n---\r\nthird\r\ndraft\r\n", 5)
+
+
+def test_a_plateau_ends_the_loop_with_the_best_version(run, api, tmp_path):
+    api.respond = loop({"first": 5, "second": 7, "third": 7, "fourth": 6, "unreached": 10})
+    record = run("refine", write(tmp_path / "prompt.txt", "first"), *API, "--rounds", 9, "--format", "json").json
+    assert (record["score"], record["ending"], "+second" in record["diff"]) == (7, "two rounds brought no gain", True)
+
+
+def test_a_skills_revision_is_refused_by_the_score_and_by_blind_comparison(run, api, tmp_path):
+    def comparator(request):
+        a, b = (5, 2) if material(request, "Output A: final reply") == "deep" else (2, 5)
+        sides = {side: {"strengths": [], "weaknesses": []} for side in "ab"}
+        return sides | {
+            "reasoning": "",
+            "scores": [{"criterion": name, "a": a, "b": b} for name in criteria_of(STANDARD_RUBRIC)],
+        }
+
+    original = "Dig deep.\n```\nunclosed"
+    skill = make_skill(tmp_path / "dig", body=original)
+    write(skill / "evals/evals.json", {"evals": [{"id": n, "prompt": f"Task {n}"} for n in range(3)]})
+    write(
+        tmp_path / "dig-workspace/iteration-1/feedback.json", {"reviews": [{"run_id": "eval-1", "feedback": "Too dry"}]}
+    )
+    api.respond = loop(
+        {original: 5, "See [this](references/gone.md).": 10, "Skim it.": 10},
+        lambda request: {"text": "deep" if "Dig deep" in request.raw else "shallow"},
+        rubric_writer=lambda request: {"groups": STANDARD_RUBRIC},
+        comparator=comparator,
+        analyzer=lambda request: {},
+    )
+    record = run("refine", skill, *API, "--apply", "--format", "json").json
+    assert [row["refused"][:31] for row in record["rounds"][1:]] == [
+        "it lowers the score: the link l",
+        "blind comparison preferred the ",
+    ]
+    assert (record["improved"], record["applied"]) == (False, False)
+    reviser = next(request for request in api.requests if agent_of(request) == "reviser")
+    assert "Too dry" in reviser.prompt and "Lint: this code fence is never closed" in reviser.prompt
+
+
+def test_a_new_skill_lints_has_cases_and_packages_without_its_secrets(run, tmp_path):
+    skill = tmp_path / ".claude/skills/release-notes"
+    assert run(
+        "new", "release-notes", "--description", "Writes notes: #1. Use when a release is cut.", "--format", "json"
+    ).json["files"]
+    assert [run("new", name).code for name in ("release-notes", "Bad Name", "../up")] == [2, 2, 2]
+    assert [case["kind"] for case in run("cases", "list", "--format", "json").json["cases"]] == [
+        "trigger",
+        "trigger",
+        "task",
+    ]
+    write(skill / ".env", "TOKEN=1")
+    write(skill / "scripts/run.sh", "#!/bin/sh\n").chmod(0o755)
+    (skill / "outside.txt").symlink_to(write(tmp_path / "private.txt", "mine"))
+    ran = run("package", skill)
+    assert ".env: it may hold a secret" in ran.out and "outside.txt: a link" in ran.out
+    with zipfile.ZipFile(tmp_path / "release-notes.skill") as archive:
+        assert archive.namelist() == ["release-notes/SKILL.md", "release-notes/scripts/run.sh"]
+        assert archive.infolist()[1].external_attr >> 16 & 0o100
+
+
+def test_package_is_gated_on_portable_lint(run, tmp_path):
+    ran = run("package", make_skill(tmp_path / "local", extra="argument-hint: x"), "--format", "json")
+    assert (ran.code, [finding["rule"] for finding in ran.json["findings"]], list(tmp_path.glob("*.skill"))) == (
+        1,
+        ["unportable-key"],
+        [],
+    )
