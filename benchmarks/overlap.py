@@ -21,8 +21,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.lint import overlap_claims, overlap_terms
-from skillgauge.lint.overlap import WARNING_THRESHOLD, find_overlaps
+from skillgauge.lint.overlap import WARNING_THRESHOLD, claims, find_overlaps, terms
 
 Labels = dict[frozenset[Skill], bool]
 FILLERS = ("Results come back in a tidy layout.", "Saves time on routine chores.", "Maintained by the platform team.")
@@ -130,7 +129,7 @@ def speed(skills: Sequence[Skill]) -> None:
 
 def cpu_s(skills: Sequence[Skill]) -> float:
     """Time one search, with nothing remembered from the last."""
-    for member in (*vars(overlap_terms).values(), *vars(overlap_claims).values()):
+    for member in (*vars(terms).values(), *vars(claims).values()):
         if hasattr(member, "cache_clear"):
             member.cache_clear()
     start = time.process_time()

@@ -34,6 +34,7 @@ COMMANDS = {
     "schedule": "Install, list and remove weekly or daily runs of watch.",
     "history": "List, show and compare past runs.",
     "merge": "Join the shards of a run.",
+    "completion": "Print the completion script for a shell.",
     "doctor": "Check Python, Claude Code, the login and the state folder.",
 }
 
