@@ -152,3 +152,16 @@ def test_what_cannot_be_compared_is_refused(run, api, skill):
     make_skill(skill.parent / "later")
     assert "HEAD has no skill at skills/later" in run("compare", "HEAD", "skills/later").err
     assert api.requests == []
+
+
+def test_what_the_judge_cannot_see_or_a_side_lacks_is_unmeasured(run, api, tmp_path):
+    for side, content in (("v1", b"%PDF a"), ("v2", b"%PDF b")):
+        for case in ("eval-1", "eval-2"):
+            write(tmp_path / side / case / "eval_metadata.json", {"prompt": case})
+            write(tmp_path / side / case / "without_skill/run-1/outputs/answer.md", side)
+        write(tmp_path / side / "eval-1/with_skill/run-1/outputs/report.pdf", content)
+        write(tmp_path / side / "eval-2/with_skill/eval_metadata.json", {})
+    ran = run("compare", "v1", "v2", "--format", "json")
+    assert (ran.code, ran.json["wins"]["unmeasured"], api.requests) == (3, 2, [])
+    write(tmp_path / "v2/eval-1/eval_metadata.json", {"prompt": "Another"})
+    assert "answer different prompts" in run("compare", "v1", "v2").err

@@ -5,9 +5,12 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from datetime import datetime
 
 import pytest
 
+from skillgauge.watch import startup
+from skillgauge.watch.schedule.registry import Overdue
 from workshop import REPOSITORY, make_skill, write
 
 
@@ -66,3 +69,9 @@ def test_it_neither_waits_for_a_writer_nor_fails_on_a_damaged_store(line, run, o
     write(state / "store.sqlite3", b"not a database" * 100)
     make_skill(office / "skills/hollow")
     assert "could not check your skills" in line(office)
+
+
+def test_a_schedule_that_has_stopped_is_named(monkeypatch, tmp_path):
+    late = Overdue(name="weekly", targets=(), last_ran=datetime(2026, 3, 2), due=datetime(2026, 3, 9))
+    monkeypatch.setattr(startup, "overdue", lambda now: [late])
+    assert "The schedule weekly has not run since 2026-03-02" in startup.startup_line(tmp_path, datetime(2026, 4, 1))[0]

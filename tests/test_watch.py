@@ -77,7 +77,7 @@ def test_a_regression_is_explained_once_survives_an_outage_and_recovers_once(run
         before = len(slack.bodies)
         return run("watch", office, *QUICK).code, [body["text"] for body in slack.bodies[before:]]
 
-    write_cases(office, {f"Pages combined {n} <!channel>": "pdf" for n in range(4)})
+    write_cases(office, {f"Pages combined {n} <!channel>": "pdf" for n in range(4)} | {"A pivot": "sheets"})
     good = (office / "skills/pdf/SKILL.md").read_text()
     assert watch() == (0, [])
 
@@ -89,6 +89,7 @@ def test_a_regression_is_explained_once_survives_an_outage_and_recovers_once(run
     assert "[-pages combined-] {+forms filled+}" in text
     assert '"Pages combined 0 &lt;!channel&gt;": binder fired instead' in text
     assert watch() == (1, [])
+    assert (run("watch", office, *QUICK, "--skill", "sheets", "--accept").code, len(slack.bodies)) == (1, 1)
 
     write(state / "environments/current", f"{sys.executable}\n")
     hook = subprocess.run(
@@ -96,18 +97,18 @@ def test_a_regression_is_explained_once_survives_an_outage_and_recovers_once(run
     )
     assert b"watch has an open regression in pdf" in hook.stdout
 
-    write(office / "skills/pdf/SKILL.md", good)
     api.respond = lambda request: {"status": 401}
     code, (text,) = watch()
     assert (code, "could not be measured" in text, "Still open: pdf does worse" in text) == (3, True, True)
 
+    write(office / "skills/pdf/SKILL.md", good)
     api.respond = by_description
     code, (text,) = watch()
     assert (code, "has recovered" in text) == (0, True)
     assert not any(SECRET.encode() in file.read_bytes() for file in state.rglob("*") if file.is_file())
 
     history = run("history", office, "--format", "json").json
-    assert [row["verdict"] for row in history["runs"]] == ["pass", "unmeasured", "fail", "fail", "pass"]
+    assert [row["verdict"] for row in history["runs"]] == ["pass", "unmeasured", "fail", "fail", "fail", "pass"]
     assert re.search(r"pdf +100 \(4/4\) > \d+ \(0/4\)", run("history", "--skill", "pdf").out)
     assert len(run("history", "--compare", 1, 2, "--format", "json").json["flipped"]) == 4
     assert "expected pdf, but binder fired" in run("history", "--show", 2).out

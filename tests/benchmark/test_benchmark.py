@@ -11,6 +11,8 @@ from skillgauge.benchmark.grading import run_row
 from skillgauge.benchmark.output import Grade
 from skillgauge.benchmark.summary import difference, skill_summary
 from skillgauge.cases.checks import Prose
+from skillgauge.catalog.discover import discover
+from skillgauge.runner.bundle import take_bundle
 from workshop import make_plugin, make_skill, processes_mentioning, wait_until, write
 
 SAYS_MAGIC = {"type": "regex", "pattern": "magic"}
@@ -114,6 +116,8 @@ def test_what_each_arm_can_reach(run, api, tmp_path, as_plugin):
         steps = [
             {"skill": name or "spell"},
             *({"tool": "Read", "input": {"file_path": str(path)}} for path in reads),
+            {"tool": "Glob", "input": {"pattern": "**/*.txt"}},
+            {"tool": "Grep", "input": {"pattern": "answer", "path": str(skill), "output_mode": "content"}},
             {"tool": "Bash", "input": {"command": f"cat {skill}/SKILL.md"}},
             {"tool": "Write", "input": {"file_path": str(tmp_path / "escaped.txt"), "content": "x"}},
             {"tool": "Write", "input": {"file_path": f"{workspace}/out.txt", "content": "x"}},
@@ -126,8 +130,9 @@ def test_what_each_arm_can_reach(run, api, tmp_path, as_plugin):
     seen = [open(one["transcript"]).read() for one in (with_skill, without)]  # noqa: SIM115
     assert [("own-reference" in text, "shared-page" in text) for text in seen] == [(True, True), (False, False)]
     assert not any("the-answer" in request.raw for request in api.requests)
-    assert [call["tool"] for call in with_skill["refused"]] == ["Read", "Bash", "Write"]
-    assert [call["tool"] for call in without["refused"]] == ["Read"] * 4 + ["Bash", "Write"]
+    assert [call["tool"] for call in with_skill["refused"]] == ["Read", "Grep", "Bash", "Write"]
+    assert all("in.txt" in text for text in seen), "both arms can search their workspace"
+    assert [call["tool"] for call in without["refused"]] == ["Read"] * 4 + ["Grep", "Bash", "Write"]
     assert (with_skill["files"], with_skill["pass_rate"], (tmp_path / "escaped.txt").exists()) == (
         ["out.txt"],
         1,
@@ -186,7 +191,8 @@ def case(with_skill, without, **facts):
 def test_a_loss_that_comes_from_refused_tools_is_not_held_against_the_skill():
     hindered = skill_summary([case([False], [True], refused=[{"tool": "Bash"}])] * 5, None)
     assert (hindered["status"], hindered["uplift"]["verdict"]) == ("unmeasured", "inconclusive")
-    assert skill_summary([case([False], [True])] * 5, None)["status"] == "fail"
+    one_refusal = [case([False], [True], refused=[{"tool": "Bash"}]), *[case([False], [True])] * 4]
+    assert skill_summary(one_refusal, None)["status"] == "fail"
 
 
 def test_flaky_cases_and_costly_gains_are_pointed_out():
@@ -194,4 +200,15 @@ def test_flaky_cases_and_costly_gains_are_pointed_out():
     assert [(note["kind"], note["text"]) for note in notes] == [
         ("flaky", "from 0% to 100% with the skill"),
         ("costly", "The gain takes 4.0 times as many tokens"),
+    ]
+
+
+def test_the_mounted_copy_has_the_skills_own_files_and_no_results(skill, tmp_path):
+    own = ["references/google-workspace/api.md", "scripts/eval/run.py"]
+    for name in (*own, ".env", "evals/evals.json", "results/iteration-1/eval-1/grading.json"):
+        write(skill / name, "x")
+    folder = take_bundle(discover(skill).skills[0], tmp_path).folder
+    assert sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()) == [
+        "SKILL.md",
+        *own,
     ]

@@ -17,7 +17,7 @@ from skillgauge.benchmark.output import Output, ToolCall
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.skill import NEVER_SEARCHED, SKILL_FILE
 from skillgauge.claude.capture import list_prices
-from skillgauge.claude.outcome import Measured, Outcome, Unmeasured
+from skillgauge.claude.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.claude.prices import ASSUMED_PRICES, Prices
 from skillgauge.claude.task import Task, is_settings, run_task
 from skillgauge.runner.budget import Estimate
@@ -87,6 +87,10 @@ class Attempts:
         distinct = self._distinct(jobs)
         done = dict(zip(distinct, self.run.each("Task runs", list(distinct.values()), self._one), strict=True))
         return [done[self._key(job), job.ordinal] for job in jobs]
+
+    def saved(self, job: Job) -> Attempt | Unmeasured:
+        """Return a job's run if that needs no call."""
+        return self._one(job) if self._is_saved(job) else STOPPED
 
     def _distinct(self, jobs: Sequence[Job]) -> dict[tuple[str, int], Job]:
         return {(self._key(job), job.ordinal): job for job in jobs}

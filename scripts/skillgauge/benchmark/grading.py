@@ -1,17 +1,17 @@
 """Grading runs: by code where it can, and by the grader for prose."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from skillgauge.benchmark.attempts import Attempt
+from skillgauge.benchmark.attempts import Attempt, Job
 from skillgauge.benchmark.checks import focused_text, run_check
 from skillgauge.benchmark.material import Material, deliverables, transcript
 from skillgauge.benchmark.output import Grade, Output
 from skillgauge.cases.checks import Check, Focus, Prose
 from skillgauge.claude.outcome import Unmeasured
-from skillgauge.runner.budget import Estimate
+from skillgauge.runner.budget import Estimate, total
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.prompts import enclosed
 from skillgauge.settings.schemas import Json
@@ -31,22 +31,31 @@ class Submission:
     attempt: Attempt | Unmeasured
 
 
-def grading_estimate(judge: Judge, checks_of_each_run: Sequence[Sequence[Check]]) -> Estimate:
-    """Outputs do not exist yet, so this counts every run, even one whose grades turn out to be saved."""
-    calls = sum(len(_prose_groups(checks)) for checks in checks_of_each_run)
-    return Estimate(
-        what="grader calls", calls=calls, cost_usd=calls and calls * judge.cost_usd(AGENT, USUAL_OUTPUT_BYTES)
-    )
+def submitted(jobs: Sequence[Job], attempts: Iterable[Attempt | Unmeasured]) -> list[Submission]:
+    done = zip(jobs, attempts, strict=True)
+    return [Submission(prompt=job.case.prompt, checks=job.case.checks, attempt=attempt) for job, attempt in done]
 
 
-def grade(judge: Judge, submissions: Sequence[Submission]) -> list[Json]:
-    """Return each run's row of a record. A run whose grader failed is unmeasured, whatever code could check."""
-    asked = [
+def grading_estimate(judge: Judge, submissions: Sequence[Submission]) -> Estimate:
+    """An output that exists gives its real questions, which may be saved. Any other has the usual size."""
+    known = judge.estimate("grader calls", [question for *_, question in _questions(submissions)])
+    calls = sum(len(_prose_groups(one.checks)) for one in submissions if not isinstance(one.attempt, Attempt))
+    cost_usd = calls and calls * judge.cost_usd(AGENT, USUAL_OUTPUT_BYTES)
+    return total([known, Estimate(what=known.what, calls=calls, cost_usd=cost_usd)])
+
+
+def _questions(submissions: Sequence[Submission]) -> list[tuple[Submission, list[Prose], Question]]:
+    return [
         (one, group, _question(one.prompt, group, one.attempt.output))
         for one in submissions
         if isinstance(one.attempt, Attempt)
         for group in _prose_groups(one.checks)
     ]
+
+
+def grade(judge: Judge, submissions: Sequence[Submission]) -> list[Json]:
+    """Return each run's row of a record. A run whose grader failed is unmeasured, whatever code could check."""
+    asked = _questions(submissions)
     prose: dict[Submission, dict[int, Grade]] = defaultdict(dict)
     failures: dict[Submission, Unmeasured] = {}
     for (one, group, _), outcome in zip(asked, judge.ask("Grader", [question for *_, question in asked]), strict=True):

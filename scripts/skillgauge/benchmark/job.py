@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from skillgauge.benchmark.attempts import Attempts, Job, why_not_run
-from skillgauge.benchmark.grading import Submission, grade, grading_estimate, run_row
+from skillgauge.benchmark.grading import grade, grading_estimate, run_row, submitted
 from skillgauge.benchmark.handoff import HandedRun, hand_off, why_not_handed_off
 from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
 from skillgauge.benchmark.summary import WITH, WITHOUT, difference, skill_summary
@@ -43,7 +43,7 @@ class BenchmarkPlan:
         cost_usd = handed_runs and handed_runs * self.attempts.cost_each_usd
         return [
             self.attempts.estimate(self.jobs),
-            grading_estimate(self.judge, [job.case.checks for job in self.jobs]),
+            grading_estimate(self.judge, submitted(self.jobs, map(self.attempts.saved, self.jobs))),
             Estimate(what="`claude plugin eval` runs", calls=handed_runs, cost_usd=cost_usd),
         ]
 
@@ -61,7 +61,13 @@ def benchmark(target: Target, options: TaskOptions, judging: JudgeOptions, run_o
         run.approve(plan.estimates() if run.logged_in else [])
         record = new_record("benchmark", target.root) | run_benchmark(plan)
         if options.shard:
-            cases = [(case.skill.text_key, case.name, case.prompt, repr(case.checks)) for case in suite.tasks]
+            texts = {
+                skill: take_bundle(skill, run.scratch, suite.files).key
+                for skill in {case.skill for case in suite.tasks}
+            }
+            cases = [
+                (judging.model, texts[case.skill], case.name, case.prompt, repr(case.checks)) for case in suite.tasks
+            ]
             key = digest(
                 cases, options.runs, options.max_turns, options.allow_tools, options.force_skill, options.min_uplift
             )
@@ -96,8 +102,7 @@ def plan_benchmark(judge: Judge, suite: Suite, options: TaskOptions) -> Benchmar
 
 def run_benchmark(plan: BenchmarkPlan) -> Json:
     """Run and grade a plan, and return the benchmark part of a record."""
-    done = zip(plan.jobs, plan.attempts.make(plan.jobs), strict=True)
-    submissions = [Submission(prompt=job.case.prompt, checks=job.case.checks, attempt=attempt) for job, attempt in done]
+    submissions = submitted(plan.jobs, plan.attempts.make(plan.jobs))
     runs: dict[TaskCase, Json] = defaultdict(lambda: {WITH: [], WITHOUT: []})
     for job, row in zip(plan.jobs, grade(plan.judge, submissions), strict=True):
         runs[job.case][WITH if job.bundle else WITHOUT].append(row)

@@ -1,6 +1,7 @@
 """A task's output as a judge gets it."""
 
 import base64
+import hashlib
 import html
 import json
 import re
@@ -23,10 +24,11 @@ _CALL_CHARS = 1500
 
 @dataclass(frozen=True, kw_only=True)
 class Material:
-    """Named texts, and images as pairs of a name and an API block."""
+    """Named texts, named images as API blocks, and the name and hash of each file that cannot be shown."""
 
     texts: tuple[tuple[str, str], ...]
     images: tuple[tuple[str, Json], ...] = ()
+    unseen: tuple[tuple[str, str], ...] = ()
 
     def image_blocks(self, prefix: str = "") -> tuple[Json, ...]:
         captions = ({"type": "text", "text": f"The image {prefix}{json.dumps(name)}:"} for name, _ in self.images)
@@ -39,6 +41,7 @@ def deliverables(output: Output, files: Sequence[str] | None = None) -> Material
     """Return the reply and the files that a run wrote or, given `files`, only those."""
     texts = [("final reply", output.reply)] if files is None else []
     images: list[tuple[str, Json]] = []
+    unseen: list[tuple[str, str]] = []
     for name in (*output.created, *output.changed) if files is None else files:
         file = output.folder / name
         kind = _IMAGE_TYPES.get(file.suffix.lower())
@@ -52,9 +55,12 @@ def deliverables(output: Output, files: Sequence[str] | None = None) -> Material
             }
             images.append((name, {"type": "image", "source": source}))
             texts.append((f"file {name}", "[An image, attached below.]"))
+        elif (text := _text_of(file)) is not None:
+            texts.append((f"file {name}", text))
         else:
-            texts.append((f"file {name}", _text_of(file)))
-    return Material(texts=tuple(texts), images=tuple(images))
+            texts.append((f"file {name}", f"[A binary file of {file.stat().st_size:,} bytes, which cannot be shown.]"))
+            unseen.append((name, hashlib.sha256(file.read_bytes()).hexdigest()))
+    return Material(texts=tuple(texts), images=tuple(images), unseen=tuple(unseen))
 
 
 def transcript(calls: Sequence[ToolCall]) -> str:
@@ -73,7 +79,7 @@ def _abridged(text: str) -> str:
     return f"{text[:_CALL_CHARS]}\n[{len(text) - 2 * _CALL_CHARS:,} characters are not shown]\n{text[-_CALL_CHARS:]}"
 
 
-def _text_of(file: Path) -> str:
+def _text_of(file: Path) -> str | None:
     """Reading stops just past the judge's limit, which then leaves the question unmeasured."""
     if file.suffix.lower() in (".docx", ".xlsx", ".pptx"):
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
@@ -84,6 +90,4 @@ def _text_of(file: Path) -> str:
                 return f"[The document's text, without its layout.]\n{html.unescape(words)}"
     with file.open("rb") as stream:
         data = stream.read(MAX_QUESTION_BYTES + 1)
-    if b"\0" in data or data.startswith(b"%PDF"):
-        return f"[A binary file of {file.stat().st_size:,} bytes. Its content cannot be shown.]"
-    return data.decode(errors="replace")
+    return None if b"\0" in data or data.startswith(b"%PDF") else data.decode(errors="replace")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from skillgauge.claude.task import GRANTABLE_TOOLS
 from skillgauge.settings.schemas import Json
 from skillgauge.stats.rates import MOST_UNMEASURED, reaches
-from skillgauge.stats.uplift import Uplift, uplift
+from skillgauge.stats.uplift import uplift
 
 WITH, WITHOUT = "with_skill", "without_skill"
 
@@ -43,27 +43,26 @@ def difference(case: Json) -> float | None:
 def skill_summary(cases: Sequence[Json], min_uplift: float | None) -> Json:
     """Return a skill's `arms`, `uplift`, `notes` and `status`.
 
-    A failure that goes away without the cases in which the skill had a tool refused is the set-up's, not the skill's.
+    A loss that mostly goes away without the cases in which a tool was refused is the set-up's, not the skill's.
     """
     measured = [case for case in cases if case["difference"] is not None]
     unhindered = [case for case in measured if not any(run["refused"] for run in case["runs"][WITH])]
     result, fair = (uplift([case["difference"] for case in some]) for some in (measured, unhindered))
 
-    def fails(one: Uplift) -> bool:
-        return one.verdict == "hurts" or (
-            min_uplift is not None and one.mean is not None and one.mean < min_uplift - 1e-9
-        )
+    def is_low(mean: float | None) -> bool:
+        return min_uplift is not None and mean is not None and mean < min_uplift - 1e-9
 
-    is_handicapped = fails(result) and not fails(fair)
+    hurts = result.verdict == "hurts"
+    fails = hurts or is_low(result.mean)
+    still_fails = is_low(fair.mean) or (hurts and fair.mean is not None and fair.mean <= (result.mean or 0) / 2)
+    is_handicapped = fails and not still_fails
     too_few = not reaches(len(measured), len(cases), 1 - MOST_UNMEASURED)
     # With too few measured, a low mean may be the outage's choice of cases. An interval below zero still stands.
-    has_failed = fails(result) and not is_handicapped and (result.verdict == "hurts" or not too_few)
+    has_failed = fails and not is_handicapped and (hurts or not too_few)
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
     return {
         "status": "fail" if has_failed else "unmeasured" if too_few or is_handicapped else "pass",
-        "uplift": vars(
-            replace(result, verdict="inconclusive") if is_handicapped and result.verdict == "hurts" else result
-        ),
+        "uplift": vars(replace(result, verdict="inconclusive") if is_handicapped and hurts else result),
         "handicapped": is_handicapped,
         "arms": arms,
         "notes": [

@@ -121,6 +121,8 @@ def run_task(
         system_prompt={"type": "preset", "preset": "claude_code", "append": task.instructions},
         permission_mode="default",
         can_use_tool=permit,
+        # Unless they are named, the CLI leaves searching to the shell. They still come to `permit`.
+        extra_args={"no-session-persistence": None, "allowedTools": "Glob,Grep"},
         max_turns=task.max_turns,
         plugins=[{"type": "local", "path": str(task.mount)}] if is_plugin else [],
         add_dirs=[task.mount] if task.mount and not is_plugin else [],

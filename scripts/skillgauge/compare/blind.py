@@ -35,16 +35,18 @@ def judge_pairs(
 
     `telltales` are names and paths that belong to one side, and are hidden wherever they appear.
     """
-    hidden = re.compile("|".join([_ARM_NAMES, *map(re.escape, sorted(filter(None, telltales), key=len, reverse=True))]))
-    materials = {
-        pair: {
-            "old": _masked(deliverables(pair.old.output), hidden),
-            "new": _masked(deliverables(pair.new.output), hidden),
-        }
+    names = (rf"(?<![\w/.-]){re.escape(name)}" for name in sorted(filter(None, telltales), key=len, reverse=True))
+    hidden = re.compile("|".join([_ARM_NAMES, *names]))
+    outputs = {
+        pair: (deliverables(pair.old.output), deliverables(pair.new.output))
         for pair in pairs
         if isinstance(pair.old, Attempt) and isinstance(pair.new, Attempt)
     }
-    differing = [pair for pair, sides in materials.items() if sides["old"] != sides["new"]]
+    unseen = {pair: sorted(name for name, _ in {*old.unseen} ^ {*new.unseen}) for pair, (old, new) in outputs.items()}
+    differing = [pair for pair, (old, new) in outputs.items() if old != new and not unseen[pair]]
+    materials = {
+        pair: {side: _masked(one, hidden) for side, one in zip(SIDES, outputs[pair], strict=True)} for pair in differing
+    }
     written = judge.ask("Rubrics", [_rubric_question(pair) for pair in differing])
     rubrics = {
         pair: outcome.data["groups"] if isinstance(outcome, Measured) else STANDARD_RUBRIC
@@ -62,6 +64,8 @@ def judge_pairs(
     for pair, graded in zip(pairs, runs, strict=True):
         rates = {side: graded[side][0]["pass_rate"] for side in SIDES}
         failure = next((side.reason for side in (pair.old, pair.new) if isinstance(side, Unmeasured)), None)
+        if unseen.get(pair):
+            failure = f"the outputs differ in {unseen[pair][0]}, a binary file that the judge cannot read"
         blank: Json = {
             "winner": None if failure else "tie",
             "scores": dict.fromkeys(SIDES),

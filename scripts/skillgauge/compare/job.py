@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.benchmark.attempts import Attempts, Job, why_not_run
-from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES, Submission, grade, grading_estimate
+from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES, Submission, grade, grading_estimate, submitted
 from skillgauge.benchmark.job import HOW_TO_ADD_TASKS, about
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.benchmark.summary import arm_summary, run_notes
@@ -62,7 +62,7 @@ class VersionPlan:
     def estimates(self) -> list[Estimate]:
         return [
             self.attempts.estimate(self.jobs),
-            grading_estimate(self.judge, [job.case.checks for job in self.jobs]),
+            grading_estimate(self.judge, submitted(self.jobs, map(self.attempts.saved, self.jobs))),
             judging_estimate(self.judge, len(self.cases)),
             Estimate(what="analyzer calls", calls=1, cost_usd=self.judge.cost_usd(AGENT, 6 * USUAL_OUTPUT_BYTES)),
         ]
@@ -95,7 +95,7 @@ def compare(asked: Comparison, options: TaskOptions, judging: JudgeOptions, run_
                 )
             pairs, name = saved_pairs(Path(asked.old), Path(asked.new), asked.prompts), None
             estimates = [
-                grading_estimate(judge, [pair.checks for pair in pairs] * 2),
+                grading_estimate(judge, _submissions(pairs)),
                 judging_estimate(judge, len(pairs)),
             ]
             paths = [path for side in (asked.old, asked.new) for path in (os.path.abspath(side), f"{Path(side).name}/")]
@@ -149,13 +149,16 @@ def _suite(asked: Comparison, options: TaskOptions, root: Path, old: Target, new
     raise BadInput(f"{skill.name} has no task cases. {HOW_TO_ADD_TASKS}, or pass --cases FILE or --prompt TEXT")
 
 
-def _compared(judge: Judge, pairs: Sequence[Pair], telltales: Sequence[str], seed: int) -> Json:
-    submissions = [
+def _submissions(pairs: Sequence[Pair]) -> list[Submission]:
+    return [
         Submission(prompt=pair.prompt, checks=pair.checks, attempt=side)
         for pair in pairs
         for side in (pair.old, pair.new)
     ]
-    graded = iter(grade(judge, submissions))
+
+
+def _compared(judge: Judge, pairs: Sequence[Pair], telltales: Sequence[str], seed: int) -> Json:
+    graded = iter(grade(judge, _submissions(pairs)))
     runs = [{side: [next(graded)] for side in SIDES} for _ in pairs]
     cases = [
         {"name": pair.name, "prompt": pair.prompt, "runs": sides} | judged

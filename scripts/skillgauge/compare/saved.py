@@ -26,6 +26,7 @@ _BOOKKEEPING = {
     "timing.json",
     "grading.json",
 }
+_SUMMARIES = {"benchmark.json", "benchmark.md", "feedback.json", "analysis.json", "history.json"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,7 +55,10 @@ def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
         )
     pairs = []
     for index, name in enumerate(before):
-        metadata = _metadata(before[name]) | _metadata(after[name])
+        earlier, later = _metadata(before[name]), _metadata(after[name])
+        metadata = earlier | later
+        if earlier.get("prompt", metadata.get("prompt")) != metadata.get("prompt"):
+            raise BadInput(f"{shown(before[name])} and {shown(after[name])} answer different prompts")
         prompt = prompts[index % len(prompts)] if prompts else metadata.get("prompt")
         if not isinstance(prompt, str) or not prompt.strip():
             raise BadInput(
@@ -77,13 +81,10 @@ def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
 def _cases(root: Path, prompts: Sequence[str]) -> dict[str, Path]:
     """A folder is one case, or has a subfolder for each, or a file for each."""
     children = sorted((path for path in root.iterdir() if path.name[0] != "."), key=_natural) if root.is_dir() else []
-    names = {path.name for path in children}
-    folders = {path.name: path for path in children if path.is_dir()}
-    if root.is_file() or names & {"outputs", "run-1", _METADATA, *_PROMPT_FILES}:
+    if root.is_file() or {path.name for path in children} & {"outputs", "run-1", _METADATA, *_PROMPT_FILES}:
         return {"": root}
-    if folders:
-        return folders
-    return {"": root} if len(prompts) == 1 else {path.name: path for path in children}
+    cases = {path.name: path for path in children if path.name not in _SUMMARIES}
+    return {"": root} if len(prompts) == 1 and not all(path.is_dir() for path in cases.values()) else cases
 
 
 def _natural(path: Path) -> list[str]:
@@ -103,18 +104,20 @@ def _metadata(case: Path) -> Json:
     return {}
 
 
-def _attempt(case: Path) -> Attempt:
+def _attempt(case: Path) -> Attempt | Unmeasured:
+    """Where a case holds both of skill-creator's arms, take the first run of the candidate."""
     if case.is_file():
         return Attempt(output=Output(folder=case.parent, reply="", created=(case.name,)), facts={})
-    runs = sorted(
-        case.glob("**/outputs"),
-        key=lambda path: (not {"with_skill", "new_skill"} & set(path.relative_to(case).parts), path),
-    )
-    folder = runs[0] if runs else case
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink())
-    names = (
-        path.relative_to(folder).as_posix() for path in files if path.name not in _BOOKKEEPING and path.name[0] != "."
-    )
+    arm = next((case / name for name in ("with_skill", "new_skill") if (case / name).is_dir()), case)
+    runs = sorted(arm.glob("**/outputs"))
+    folder = runs[0] if runs else arm
+    files = [
+        path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink() and path.name[0] != "."
+    ]
+    kept = [path for path in files if path.name not in _BOOKKEEPING] or (files if runs else [])
+    if not kept:
+        return Unmeasured(cause="unusable", detail=f"{shown(arm)} holds no output")
+    names = (path.relative_to(folder).as_posix() for path in kept)
     timing = read_object((folder.parent if runs else folder) / "timing.json")[0] or {}
     figures = {"tokens": timing.get("total_tokens"), "seconds": timing.get("total_duration_seconds")}
     facts = {key: value for key, value in figures.items() if isinstance(value, int | float)}

@@ -115,8 +115,8 @@ def _add_conclusion(page: Page, skill: Json, min_uplift: float | None) -> None:
     elif uplift["verdict"] == "inconclusive" and uplift["cases_to_settle"]:
         page.say(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif uplift["verdict"] == "inconclusive" and uplift["mean"] is not None:
-        page.say("The difference is too small for any practical number of cases to settle. Try harder cases.")
-    if min_uplift is not None and skill["status"] == "fail":
+        page.say("These cases show next to no difference, and more of the same kind would not settle it.")
+    if min_uplift is not None and skill["status"] == "fail" and uplift["mean"] < min_uplift:
         page.say(f"That is below --min-uplift, {100 * min_uplift:+g} points.")
 
 

@@ -16,7 +16,7 @@ _NEXT_STEPS = {
     "new": "ship it.",
     "leans-old": "hold the change back and read the outputs; --export DIR writes them out.",
     "leans-new": "for a firm verdict, fix a larger set of prompts (six clear wins at least) and compare once.",
-    "inconclusive": "decide by time and tokens, or fix a larger set of prompts and compare once.",
+    "inconclusive": "for a verdict, fix a larger set of prompts (three wins lean, six decide) and compare once.",
 }
 
 

@@ -20,7 +20,11 @@ from skillgauge.settings.files import shown
 MAX_BUNDLE_BYTES = 200 * 1024 * 1024
 
 _OUTWARD_PATH = re.compile(r"(\$\{?CLAUDE_PLUGIN_ROOT\}?/|(?:\.\./)+)([\w.-][\w./-]*)")
-_LEFT_OUT = re.compile(r"evals?|evaluations|\.env(\..*)?|\.claude(-plugin)?|.*-workspace", re.IGNORECASE)
+# Cases, results and secrets, matched against a path within the skill or its home.
+_LEFT_OUT = re.compile(
+    r"^(eval|evaluations|(skills/)?[^/]*-workspace)/|(^|/)(evals|iteration-\d+|\.claude(-plugin)?|\.env(\.[^/]*)?)/",
+    re.IGNORECASE,
+)
 # At the root of a plugin or of .claude, Claude Code would start programs from these.
 _STARTS_PROGRAMS = re.compile(r"hooks|monitors|agents|\.(mcp|lsp)\.json|settings(\.local)?\.json", re.IGNORECASE)
 
@@ -78,11 +82,7 @@ def _files(skill: Skill, homes: Collection[Path]) -> Iterator[Path]:
     for file in (file for file in own if file.suffix == ".md"):
         for start, rest in set(_OUTWARD_PATH.findall(file.read_text(encoding="utf-8", errors="replace"))):
             path = Path(os.path.normpath((home if start[0] == "$" else file.parent / start) / rest.rstrip(".")))
-            if (
-                path == home
-                or not path.is_relative_to(home)
-                or any(map(_LEFT_OUT.fullmatch, path.relative_to(home).parts))
-            ):
+            if path == home or not path.is_relative_to(home) or _is_left_out(path, home):
                 continue
             # A script needs the modules beside it; a page needs only itself.
             with_neighbours = path.is_file() and path.suffix != ".md" and path.parent != home
@@ -96,10 +96,14 @@ def _files(skill: Skill, homes: Collection[Path]) -> Iterator[Path]:
 def _below(path: Path, homes: Collection[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
     real = Path(os.path.realpath(path))
     home = next((home for home in homes if real.is_relative_to(home)), None)
-    if home is None or real in above or any(map(_LEFT_OUT.fullmatch, real.relative_to(home).parts)):
+    if home is None or real in above or _is_left_out(real, home):
         return
     if real.is_file():
         yield path
     elif real.is_dir() and os.access(real, os.R_OK):
         for name in sorted(set(os.listdir(real)) - NEVER_SEARCHED):
             yield from _below(path / name, homes, (*above, real))
+
+
+def _is_left_out(path: Path, home: Path) -> bool:
+    return bool(_LEFT_OUT.search(f"{path.relative_to(home).as_posix()}/"))

@@ -165,4 +165,4 @@ def _verdict(record: Json, options: Evaluation, unjudged: Mapping[Skill, Unmeasu
     if options.strict and any(failure.cause not in ("invalid", "unusable", "cap") for failure in unjudged.values()):
         verdicts.append("unmeasured")
     verdict = worst(verdicts)
-    return "pass" if verdict == "unmeasured" and not (logged_in or options.strict) else verdict
+    return "pass" if verdict == "unmeasured" and not (logged_in or options.strict or record["benchmark"]) else verdict

@@ -66,9 +66,11 @@ def open_alarms(store: Store, target: Target, record: Json, before: Sequence[Jso
             worst = max(row["improvements"], key=lambda one: one["floor"])
             text = f"{row['name']} scores {int(row['score'])}, under {record['gate']:g}: {worst['problem']}"
             alarms.append(alarm("gate", text, row, **({} if p is not None else explained(row))))
-    present = {str(skill.folder) for skill in target.group_of}
-    unseen = present - samples.keys()
-    alarms += [one for one in before if one["kind"] == "regression" and one["path"] in unseen and not accept]
+    # What this run did not look at stays as it was.
+    present, scored = {str(skill.folder) for skill in target.group_of}, {row["path"] for row in record["skills"]}
+    alarms += [
+        one for one in before if one["path"] in present - (samples.keys() if one["kind"] == "regression" else scored)
+    ]
     if record["verdict"] == "fail" and not alarms:
         alarms.append(alarm("gate", "The trigger cases are under the threshold"))
     if record["verdict"] == "unmeasured" or is_cut_short(record):

@@ -50,7 +50,7 @@ def skill_figures(record: Json) -> Iterator[Json]:
         }
         rows[skill["path"]] = rows.get(skill["path"], blank) | figures
 
-    for skill in record["skills"] if "gate" in record else ():
+    for skill in record["skills"] if "gate" in record and record["verdict"] != "unmeasured" else ():
         put(skill, score=skill["score"])
     for skill in _part(record, "trigger").get("skills", ()):
         if skill["status"] in ("pass", "fail"):

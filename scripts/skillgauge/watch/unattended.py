@@ -79,10 +79,19 @@ def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) ->
         record["alarms"] = alarms = open_alarms(store, target, record, before, accept=accept)
         if not is_cut_short(record) and any(one["kind"] == "regression" for one in alarms):
             record["verdict"] = "fail"
+        elif is_cut_short(record) and _fails_only_by_old_evidence(record):
+            record["verdict"] = "unmeasured"
         end_run(store, record["run"], record, record["cost_usd"])
     log(path, _summary(record))
     _announce(path, record["run"], *alarms)
     return record
+
+
+def _fails_only_by_old_evidence(record: Json) -> bool:
+    """A skill that failed its cases last week keeps its floor, and says nothing about this run."""
+    is_invalid = any(one["kind"] == "validation" for one in record["alarms"])
+    below = (row for row in record["skills"] if not row["meets_gate"])
+    return not is_invalid and record["trigger"]["verdict"] != "fail" and all("K1" in row["floors"] for row in below)
 
 
 def _first_unfinished(store: Store, root: Path) -> int:
