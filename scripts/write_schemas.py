@@ -389,6 +389,7 @@ OUTPUTS: dict[str, Json] = {
         "skills": many(keys(name=TEXT, before=maybe(keys(**FIGURES)), after=maybe(keys(**FIGURES)))),
         "flipped": many(keys(prompt=TEXT, expected=TEXT, status=VERDICT, fired=many(TEXT))),
     },
+    "report": {"file": TEXT, "skills": COUNT, "runs": many(COUNT)},
     "history-prune": {"outputs": COUNT, "bytes": COUNT, "deleted": FLAG},
     "cases-draft": {
         **RUN,

@@ -33,6 +33,7 @@ COMMANDS = {
     "watch": "Evaluate unattended, for cron, launchd and CI.",
     "schedule": "Install, list and remove weekly or daily runs of watch.",
     "history": "List, show and compare past runs.",
+    "report": "Write saved runs as one HTML file.",
     "merge": "Join the shards of a run.",
     "completion": "Print the completion script for a shell.",
     "doctor": "Check Python, Claude Code, the login and the state folder.",

@@ -4,6 +4,7 @@ import click
 
 from skillgauge.benchmark.job import benchmark
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, shard_option
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import Number, chosen_target, finish, format_option, since_option, target_options
 from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
 from skillgauge.report.benchmark_text import benchmark_page
@@ -26,6 +27,7 @@ from skillgauge.report.benchmark_text import benchmark_page
 @export_option
 @judge_options
 @run_options
+@html_option
 @format_option()
 def command(**flags: Any) -> None:
     """Run each task case with and without its skill, and report the uplift. Exits 1 if a skill hurts.
@@ -37,4 +39,5 @@ def command(**flags: Any) -> None:
     """
     target = chosen_target(flags)
     record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, target.config))
+    write_html(flags, record)
     finish(exported(record, flags), flags["format"], benchmark_page)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import FILE, finish, format_option, skill_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
 from skillgauge.compare.job import Comparison, compare
@@ -40,6 +41,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @export_option
 @judge_options
 @run_options
+@html_option
 @format_option()
 def command(**flags: Any) -> None:
     """Judge two versions of a skill blind, on the same prompts.
@@ -63,4 +65,5 @@ def command(**flags: Any) -> None:
     )
     config = load_config(Path(os.path.abspath(asked.path or (asked.new if os.path.isdir(asked.new) else "."))))
     record = compare(asked, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, config))
+    write_html(flags, record)
     finish(exported(record, flags), flags["format"], compare_page)

@@ -6,6 +6,7 @@ import click
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
 from skillgauge.cli.tasks import task_options
 from skillgauge.report.score_text import score_page
@@ -20,6 +21,7 @@ from skillgauge.score.evaluate import evaluate
 @task_options
 @evaluation_options()
 @baseline_options
+@html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
     """Validate, lint, trigger, judge, score and gate: the main job.
@@ -35,4 +37,6 @@ def command(**flags: Any) -> None:
     """
     target = chosen_target(flags, for_triggers=True)
     deep = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"]) if flags["deep"] else None
-    finish(evaluate(target, replace(chosen_evaluation(flags, target), deep=deep)), flags["format"], score_page)
+    record = evaluate(target, replace(chosen_evaluation(flags, target), deep=deep))
+    write_html(flags, record)
+    finish(record, flags["format"], score_page)

@@ -2,12 +2,10 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.shared import FILE, format_option, show, skill_option
+from skillgauge.cli.shared import FILE, RUN, format_option, show, skill_option
 from skillgauge.report.history_text import difference_page, history_page, prune_page
 from skillgauge.store.database import Store
 from skillgauge.watch.history import difference, history, prune, record_of
-
-RUN = click.IntRange(1, 10**15)
 
 
 @click.command("history")

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import FILE, Number, finish, format_option
 from skillgauge.profile.job import ProfileOptions, profile
 from skillgauge.profile.subject import MOST_PER_AXIS, load_subject
@@ -43,6 +44,7 @@ from skillgauge.settings.config import load_config
 )
 @judge_options
 @run_options
+@html_option
 @format_option()
 def command(**flags: Any) -> None:
     """Run a system prompt, agent or skill against test prompts, and score it from 0 to 100 on six axes.
@@ -62,4 +64,5 @@ def command(**flags: Any) -> None:
         **{name: flags[name] for name in ("per_axis", "runs", "variance", "min_score")},
     )
     record = profile(subject, options, chosen_judge(flags), chosen_run(flags, load_config(subject.file.parent)))
+    write_html(flags, record)
     finish(record, flags["format"], profile_page)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import FILE, apply_option, finish, format_option
 from skillgauge.cli.tasks import allow_tools_option, chosen_tasks
 from skillgauge.improve.refine import Refinement, refine
@@ -39,6 +40,7 @@ from skillgauge.settings.files import read_text
 @allow_tools_option
 @judge_options
 @run_options
+@html_option
 @format_option()
 def command(**flags: Any) -> None:
     """Revise a skill, an agent prompt or any text in rounds with a critic. Frontmatter is left alone.
@@ -62,4 +64,5 @@ def command(**flags: Any) -> None:
         chosen_judge(flags),
         chosen_run(flags, load_config(path if path.is_dir() else path.parent)),
     )
+    write_html(flags, record)
     finish(record, flags["format"], refine_page)

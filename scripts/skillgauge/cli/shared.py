@@ -21,6 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 CI_FORMATS = ("sarif", "github", "junit", "markdown")
 FILE = click.Path(path_type=Path, readable=False)
+RUN = click.IntRange(1, 10**15)
 
 _EXITS = {"pass": Exit.PASSED, "fail": Exit.FAILED, "unmeasured": Exit.UNMEASURED}
 

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, shard_option, trigger_options
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
 from skillgauge.report.trigger_text import trigger_page
 from skillgauge.trigger.job import trigger
@@ -14,6 +15,7 @@ from skillgauge.trigger.job import trigger
 @trigger_options()
 @shard_option
 @run_options
+@html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
     """Measure which skill fires for each prompt, through Claude Code.
@@ -27,6 +29,6 @@ def command(**flags: Any) -> None:
       skillgauge trigger skills/pdf --cases near-misses.json --runs 3
     """
     target = chosen_target(flags, for_triggers=True)
-    finish(
-        trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config)), flags["format"], trigger_page
-    )
+    record = trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config))
+    write_html(flags, record)
+    finish(record, flags["format"], trigger_page)

@@ -10,6 +10,7 @@ from skillgauge.cli.measuring import (
     run_options,
     trigger_options,
 )
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import apply_option, chosen_target, finish, format_option, target_options
 from skillgauge.improve.tune import tune
 from skillgauge.report.authoring_text import tune_page
@@ -24,6 +25,7 @@ from skillgauge.report.authoring_text import tune_page
 @trigger_options()
 @judge_options
 @run_options
+@html_option
 @format_option()
 def command(**flags: Any) -> None:
     """Search for a description that triggers better, and confirm it on unseen cases. Needs five cases of each label.
@@ -35,4 +37,6 @@ def command(**flags: Any) -> None:
     """
     target = chosen_target(flags)
     options = (chosen_trigger(flags, target), chosen_judge(flags), chosen_run(flags, target.config))
-    finish(tune(target, *options, rounds=flags["rounds"], apply=flags["apply"]), flags["format"], tune_page)
+    record = tune(target, *options, rounds=flags["rounds"], apply=flags["apply"])
+    write_html(flags, record)
+    finish(record, flags["format"], tune_page)

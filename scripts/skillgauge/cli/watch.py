@@ -7,6 +7,7 @@ import click
 
 from skillgauge.catalog.skill import Target
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
+from skillgauge.cli.report import html_option, write_html
 from skillgauge.cli.shared import FILE, Number, chosen_target, exit_code, format_option, show, skill_option
 from skillgauge.report.page import plain
 from skillgauge.report.watch_text import watch_page
@@ -31,6 +32,7 @@ _WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED)
 )
 @click.option("--accept", is_flag=True, help="Close open regressions, and take this run as the new baseline.")
 @evaluation_options("THRESHOLD")
+@html_option
 @format_option()
 def command(**flags: Any) -> None:
     """Evaluate unattended: strictly, with triggers measured afresh, and silently unless something is wrong.
@@ -58,4 +60,5 @@ def command(**flags: Any) -> None:
             show(record, "text", watch_page)
     if flags["format"] == "json":
         show(records[0] if len(records) == 1 else new_record("watch") | {"targets": records}, "json", watch_page)
+    write_html(flags, *records)
     sys.exit(max((Exit(record.get("exit_code") or exit_code(record)) for record in records), key=_WORST_LAST.index))

@@ -26,7 +26,7 @@ _UNVERIFIED = {
 
 def profile_page(record: Json) -> Page:
     page = Page()
-    page.verdict(record["verdict"], f"{shown(record['target'])}: {_headline(record)}")
+    page.verdict(record["verdict"], f"{shown(record['target'])}: {profile_headline(record)}")
     if record["cases"]:
         page.gap()
         page.table(("Axis", "Score", "Repeats", "Replies"), [_row(axis) for axis in record["axes"]])
@@ -44,7 +44,7 @@ def _names(record: Json, key: str, value: str) -> str:
     return listed([TITLES[axis["axis"]] for axis in record["axes"] if axis[key] == value], most=len(TITLES))
 
 
-def _headline(record: Json) -> str:
+def profile_headline(record: Json) -> str:
     least = f"{record['min_score']:g}"
     if record["verdict"] == "pass":
         scores = [axis["score"] for axis in record["axes"] if axis["scored"]]

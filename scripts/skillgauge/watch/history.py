@@ -52,10 +52,10 @@ def skill_figures(record: Json) -> Iterator[Json]:
 
     for skill in record["skills"] if "gate" in record and record["verdict"] != "unmeasured" else ():
         put(skill, score=skill["score"])
-    for skill in _part(record, "trigger").get("skills", ()):
+    for skill in part_of(record, "trigger").get("skills", ()):
         if skill["status"] in ("pass", "fail"):
             put(skill, passed=skill["cases"]["passed"], measured=skill["cases"]["passed"] + skill["cases"]["failed"])
-    for skill in _part(record, "benchmark").get("skills", ()) if command and "shard" not in record else ():
+    for skill in part_of(record, "benchmark").get("skills", ()) if command and "shard" not in record else ():
         put(skill, uplift=skill["uplift"]["mean"])
     yield from rows.values()
 
@@ -67,7 +67,7 @@ def difference(store: Store, earlier: int, later: int) -> Json:
         {os.path.relpath(row["path"], record["target"]): row for row in skill_figures(record)} for record in records
     )
     old, new = (
-        {(case["prompt"], case["expected"]): case for case in _part(record, "trigger").get("cases", ())}
+        {(case["prompt"], case["expected"]): case for case in part_of(record, "trigger").get("cases", ())}
         for record in records
     )
     return new_record("history compare") | {
@@ -102,5 +102,5 @@ def prune(store: Store, days: int, *, dry_run: bool) -> Json:
     return new_record("history prune") | {"outputs": len(old), "bytes": size, "deleted": not dry_run}
 
 
-def _part(record: Json, command: str) -> Json:
+def part_of(record: Json, command: str) -> Json:
     return record if record.get("command") == command else record.get(command) or {}

@@ -1,0 +1,77 @@
+// The parts that views share.
+
+const PAGE_ROWS = 100;
+const SIGNS = { good: "✓", bad: "✕", warn: "!", plain: "○" };
+const TONES = {
+  good: ["pass", "measured", "helps", "full", "kept", "right"],
+  bad: ["fail", "error", "hurts", "dropped", "wrong", "floor", "does not load", "leak"],
+  warn: ["unmeasured", "warning", "stale", "aged", "cut", "provisional", "rejected", "refused", "lost"],
+};
+const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
+const badge = (word, text = word) => h(`span.badge.${toneOf(word)}`, `${SIGNS[toneOf(word)]} ${text}`);
+const soft = (...children) => h("span.soft", children);
+const note = (...children) => h("p.soft", children);
+const notice = (...children) => h("p.notice", children);
+const section = (title, ...children) => h("section", h("h2", title), children);
+const bullets = (items) => items.length > 0 && h("ul", items.map((item) => h("li", item)));
+const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
+const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : h("code", `--run ${id}`));
+const skillAddress = (path) => `#skill/${report.skills.indexOf(skillAt.get(path))}`;
+const skillLink = (path, name) => (skillAt.has(path) ? h("a", { href: skillAddress(path) }, name) : name);
+
+// A figure that opens what lies behind it.
+function drill(label, title, build, attributes = {}) {
+  const onclick = () => {
+    const dialog = document.querySelector("dialog");
+    fill(document.getElementById("detail-title"), title);
+    fill(document.getElementById("detail"), build());
+    if (!dialog.open) dialog.showModal();
+    dialog.scrollTop = 0;
+    document.getElementById("close").focus();
+  };
+  return h("button.drill", { type: "button", "aria-haspopup": "dialog", onclick, ...attributes }, label);
+}
+
+// A disclosure whose body is built when it first opens.
+function folded(summary, build, open = false) {
+  const body = h("div", open && build());
+  const ontoggle = () => body.hasChildNodes() || fill(body, build());
+  return h("details", { open, ontoggle }, h("summary", summary), body);
+}
+
+// Append rows to a holder a page at a time. Returns the button that adds the next page.
+function paged(holder, rows, build, size = PAGE_ROWS) {
+  let count = 0;
+  const addPage = () => {
+    holder.append(...rows.slice(count, (count += size)).map(build));
+    button.hidden = count >= rows.length;
+    button.textContent = `Show more (${integer(rows.length - count)} left)`;
+  };
+  const button = h("button", { type: "button", onclick: addPage });
+  addPage();
+  return button;
+}
+
+function list(rows, build, size) {
+  const holder = h("div");
+  return [holder, paged(holder, rows, build, size)];
+}
+
+function table(heads, rows, cells = (row) => row) {
+  const body = h("tbody");
+  const more = paged(body, rows, (row) => h("tr", cells(row).map((cell) => h("td", cell))));
+  const head = h("tr", heads.map((one) => (one instanceof Node ? one : h("th", { scope: "col" }, one))));
+  return [h("div.scroll", h("table", h("thead", head), body)), more];
+}
+
+// A bar on a scale of 0 to 100, with a line at `mark`. The figure is always written beside it.
+function track({ from = 0, to, mark, dot, tone }) {
+  const at = (value) => `${Math.max(0, Math.min(100, value))}%`;
+  return h(
+    `span.track.${tone}`,
+    { "aria-hidden": "true" },
+    to != null && h("span.fill", { style: { left: at(from), width: at(Math.min(100, to) - Math.max(0, from)) } }),
+    mark != null && h("span.mark", { style: { left: at(mark) } }),
+    dot != null && h("span.dot", { style: { left: at(dot) } }),
+  );
+}
