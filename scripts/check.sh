@@ -11,3 +11,7 @@ ruff format --check --quiet .
 mypy
 PYTHONPATH=scripts lint-imports | tail -n 20
 pytest -q -n auto "$@"
+
+if ! python -c 'import sys; sys.path[:0] = ["tests"]; from browser import CHROMIUM; sys.exit(not CHROMIUM)'; then
+  echo "SKIPPED: the HTML report's browser tests, because no chromium or google-chrome is on PATH." >&2
+fi

@@ -6,7 +6,7 @@ from pathlib import Path
 from skillgauge.report.benchmark_text import describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.outputs import Outputs
-from skillgauge.report.html.present import present_listing, present_scores, with_source_lines
+from skillgauge.report.html.present import present_listings, present_scores, with_source_lines
 from skillgauge.report.html.selection import Selection
 from skillgauge.report.page import counted
 from skillgauge.report.profile_text import TITLES, profile_headline
@@ -25,28 +25,25 @@ def content(selection: Selection, path: Path | None, outputs: Outputs, *, as_sav
     """Return the page's data. With `as_saved`, a score in a chosen run stands in place of today's."""
     records = [record for record, _ in selection.records]
     skills = _skills(selection)
-    targets = [record["target"] for record, about in selection.records if any(one.name for one in about)]
-    unscored = not as_saved or any("score" not in skill for skill in skills.values())
-    today = list(present_scores([*targets, *([str(path)] if path and not as_saved else [])] if unscored else ()))
+    unscored = [folder for folder, skill in skills.items() if not (as_saved and "score" in skill)]
+    today = present_scores(None if as_saved else path, unscored)
     for record in today:
         for row in record["skills"]:
-            is_new = not as_saved and path and Path(row["path"]).is_relative_to(path)
-            skill = skills.setdefault(row["path"], _blank(row["path"])) if is_new else skills.get(row["path"])
-            if skill and not (as_saved and "score" in skill):
-                skill |= _scored(record, row)
+            skills.setdefault(row["path"], _blank(row["path"])).update(_scored(record, row))
     _attach_comparisons(selection, skills)
     for skill in skills.values():
         skill["trend"] = selection.trends.get(skill["path"], [])
-    triggered = {record["target"]: record["model"] for record in reversed(records) if part_of(record, "trigger")}
-    scorings = [record for record in records if "gate" in record][: None if as_saved else 0] + today
+    models = {
+        one.path: record["model"]
+        for record, subjects in reversed(selection.records)
+        for one in subjects
+        if one.kind == "trigger"
+    }
+    scorings = [record for record in records if as_saved and "gate" in record] + today
     return {
         "skills": list(skills.values()),
         "runs": [_run(record, outputs) for record in records],
-        "listings": [
-            present_listing(*one)
-            for one in triggered.items()
-            if not (one[0] in skills and triggered.keys() - skills.keys())
-        ],
+        "listings": list(present_listings(models)),
         "overlaps": _distinct([one for record in scorings for one in record["overlaps"]], ("a", "b")),
         "findings": _distinct([one for record in scorings for one in record["findings"]], ("file", "line", "message")),
         "target_score": TARGET_SCORE,

@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 from skillgauge import __version__
+from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.report.html.content import content
 from skillgauge.report.html.outputs import LIMITS, Outputs
 from skillgauge.report.html.selection import latest, named
@@ -23,7 +24,7 @@ _FOLDER = Path(__file__).parent
 def write_report(file: Path, path: Path | None, run_ids: Sequence[int] = ()) -> Json:
     """Write the named runs or, without any, the latest ones at or under a path. Return what was written."""
     path = Path(os.path.abspath(path or ".")) if path or not run_ids else None
-    if path and path.name == "SKILL.md":
+    if path and path.name == SKILL_FILE:
         path = path.parent
     with Store(create=False) as store:
         selection = latest(store, path) if path and not run_ids else named(store, run_ids, path)
@@ -32,7 +33,12 @@ def write_report(file: Path, path: Path | None, run_ids: Sequence[int] = ()) -> 
     if path and not data["skills"] and not data["runs"]:
         raise BadInput(f"{shown(path)}: no skill and no saved run there; `skillgauge history` lists the runs")
     root = path or Path(os.path.commonpath([run["target"] for run in data["runs"]]))
-    about = {"root": str(root), "title": root.name or str(root), "written_at": now(), "as_saved": bool(run_ids)}
+    about = {
+        "root": str(root),
+        "title": root.name or str(root),
+        "written_at": now().replace("T", " ").replace("+00:00", " UTC"),
+        "as_saved": bool(run_ids),
+    }
     replace_file(file, _document(data | about, outputs).encode(errors="replace"))
     return new_record("report", root) | {
         "file": os.path.abspath(file),

@@ -1,12 +1,12 @@
 """A model's Markdown as drawing steps. No step carries an attribute or markup, so none can link, load or run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyromark
 
 # Text is a string, `[tag]` opens an element, and None closes the last one.
-Step = str | list[str | int] | None
+Step = str | Sequence[str | int] | None
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 _TAGS = {
@@ -32,7 +32,7 @@ def markdown_steps(text: str) -> list[Step]:
 def _steps(events: Any) -> Iterator[Step]:
     addresses, cell = [], "td"
     for kind, value in map(_split, events):
-        name, detail = _split(value) if kind in ("Start", "End") else (None, None)
+        name, detail = _split(value) if kind in ("Start", "End") else _split("")
         if kind == "Start" and name in ("Link", "Image"):
             addresses.append(detail["dest_url"])
             yield "[image: " if name == "Image" else ""

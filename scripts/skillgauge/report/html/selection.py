@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.catalog.discover import SKILL_FILE
+from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store

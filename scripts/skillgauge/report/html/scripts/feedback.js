@@ -17,8 +17,14 @@ function reviewsOf(run, path) {
     };
     return h("label", "Your feedback", h("textarea", { name: key + id, rows: 2, oninput }, reviews[id]?.feedback));
   };
-  const onclick = () => download({ reviews: Object.values(reviews).filter((one) => one.feedback.trim()), status: "complete" });
-  const exporter = () => h("p.row", h("button", { type: "button", onclick }, "Export feedback.json"), soft("Then run ", h("code", "skillgauge refine SKILL --feedback feedback.json")));
+  const onclick = () =>
+    download({ reviews: Object.values(reviews).filter((one) => one.feedback.trim()), status: "complete" });
+  const exporter = () =>
+    h(
+      "p.row",
+      h("button", { type: "button", onclick }, "Export feedback.json"),
+      soft("Then run ", h("code", "skillgauge refine SKILL --feedback feedback.json")),
+    );
   return { box, exporter };
 }
 

@@ -12,7 +12,7 @@ const dollars = known((value) => `$${value.toFixed(value < 0.1 ? 3 : 2)}`);
 const counted = (number, noun) => `${integer(number)} ${noun}${number === 1 ? "" : "s"}`;
 const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const sentence = (text) => capital(text).replace(/\.?$/, ".");
+const sentence = (text) => (/[.!?。]"?$/.test(text) ? text : `${text}.`).replace(/^[a-z]+(?=[ ,;])/, capital);
 const total = (rows, part) => rows.reduce((sum, row) => sum + part(row), 0);
 
 function tally(counts) {
@@ -22,5 +22,9 @@ function tally(counts) {
 }
 
 function shown(path) {
-  return path === report.root ? report.title : path.startsWith(`${report.root}/`) ? path.slice(report.root.length + 1) : path;
+  return path === report.root
+    ? report.title
+    : path.startsWith(`${report.root}/`)
+      ? path.slice(report.root.length + 1)
+      : path;
 }

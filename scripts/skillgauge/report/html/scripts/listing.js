@@ -1,7 +1,11 @@
 // How much of the skill list's room is used, and which descriptions reach the model.
 
 function listingSection(record) {
-  const source = record.reason ? notice(`Not measured: ${record.reason}`) : note(`As ${record.model} receives it from Claude Code ${record.cli_version}, captured when this report was written.`);
+  const source = record.reason
+    ? notice(`Not measured: ${record.reason}`)
+    : note(
+        `As ${record.model} receives it from Claude Code ${record.cli_version}, captured when this report was written.`,
+      );
   return section("Listing budget", source, list(record.listings, listingDetails, 10));
 }
 
@@ -12,15 +16,29 @@ function listingDetails(listing) {
   const skills = listing.skills.toSorted((a, b) => (a.status === "full") - (b.status === "full") || b.chars - a.chars);
   const cells = (skill) => [
     skillLink(skill.path, skill.listed_name),
-    drill(integer(skill.chars), `${skill.listed_name}, as received`, () => h("p.text", skill.received || skill.load_problem || "The model gets no description.")),
+    drill(integer(skill.chars), `${skill.listed_name}, as received`, () =>
+      h("p.text", skill.received || skill.load_problem || "The model gets no description."),
+    ),
     badge(skill.status ?? "unmeasured"),
   ];
   return h(
     "div",
-    h("h3", `${listing.name}: `, drill(figure, "The list, as the model receives it", () => h("pre", listing.text))),
+    h(
+      "h3",
+      `${listing.name}: `,
+      drill(figure, "The list, as the model receives it", () => h("pre", listing.text)),
+    ),
     budget != null && track({ to: wanted * scale, mark: budget * scale, tone: wanted > budget ? "bad" : "good" }),
-    note(`That includes ${counted(listing.other_entries, "other skill")}, built-in ones among them. `, budget == null ? "The budget is not known." : "The line marks the budget."),
-    budget != null && wanted > budget && notice(`The whole list needs ${integer(wanted)} characters, ${integer(wanted - budget)} too many.`, limit && ` Keep each description to ${integer(limit)} characters and they all fit.`),
+    note(
+      `That includes ${counted(listing.other_entries, "other skill")}, built-in ones among them. `,
+      budget == null ? "The budget is not known." : "The line marks the budget.",
+    ),
+    budget != null &&
+      wanted > budget &&
+      notice(
+        `The whole list needs ${integer(wanted)} characters, ${integer(wanted - budget)} too many.`,
+        limit && ` Keep each description to ${integer(limit)} characters and they all fit.`,
+      ),
     table(["Listed as", "Characters", "Received"], skills, cells),
   );
 }

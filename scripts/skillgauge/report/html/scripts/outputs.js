@@ -16,11 +16,21 @@ function markdown(steps) {
 }
 
 function sideBySide(task, reviews) {
-  const column = ([arm, trials]) => h("div", h("h4", ARM_TITLES[arm]), trials.map((trial, index) => trialCard(trial, index, reviews)));
-  return [h("blockquote.text", task.prompt), h("div.pair", Object.entries(task.runs).map(column))];
+  const arms = Object.entries(task.runs);
+  const row = (_, index) =>
+    h(
+      "div.pair",
+      arms.map(([arm, trials]) =>
+        trials[index] ? trialCard(trials[index], `${ARM_TITLES[arm]}, trial ${index + 1}`, reviews) : h("div"),
+      ),
+    );
+  return [
+    h("blockquote.text", task.prompt),
+    Array.from({ length: Math.max(...arms.map(([, trials]) => trials.length)) }, row),
+  ];
 }
 
-function trialCard(trial, index, reviews) {
+function trialCard(trial, title, reviews) {
   const { reply, files, transcript } = outputOf(trial);
   const facts = [
     trial.seconds != null && `${decimal(trial.seconds)} s`,
@@ -29,10 +39,12 @@ function trialCard(trial, index, reviews) {
     trial.hit_turn_limit && "hit the turn limit",
     trial.reused && "reused",
   ];
-  const checks = trial.checked > 0 && badge(trial.passed === trial.checked ? "pass" : "fail", `${trial.passed}/${trial.checked} checks`);
+  const checks =
+    trial.checked > 0 &&
+    badge(trial.passed === trial.checked ? "pass" : "fail", `${trial.passed}/${trial.checked} checks`);
   return h(
     "div.output",
-    h("div.row", h("b", `Trial ${index + 1}`), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
+    h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
     reply && markdown(reply),
     files.map((file, n) => folded(h("code", file.name), () => fileDetails(file), n < 3)),
@@ -57,6 +69,12 @@ function fileDetails(file) {
 function transcriptDetails({ calls, left_out }) {
   if (left_out) return note(`Not embedded: ${left_out}.`);
   const item = (call) =>
-    h("div", call.said_before && h("p.text", call.said_before), h("div.row", h("b", call.name), call.refused ? badge("refused") : call.failed && badge("error")), h("pre", call.input), call.result && h("pre", call.result));
+    h(
+      "div",
+      call.said_before && h("p.text", call.said_before),
+      h("div.row", h("b", call.name), call.refused ? badge("refused") : call.failed && badge("error")),
+      h("pre", call.input),
+      call.result && h("pre", call.result),
+    );
   return calls.length ? list(calls, item) : note("No tool was called.");
 }

@@ -5,15 +5,27 @@ const roundName = (index) => h("b", index ? `Round ${index}` : "The original");
 function tuneDetails({ tune }) {
   const check = tune.confirmation;
   const item = (round, index) => {
-    const failures = () => [note("The training prompts that failed. A round keeps only counts of the others."), bullets(round.failures) || h("p", "None failed.")];
+    const failures = () => [
+      note("The training prompts that failed. A round keeps only counts of the others."),
+      bullets(round.failures) || h("p", "None failed."),
+    ];
     return h(
       "div.item",
       h(
         "div.row",
         roundName(index),
         round.rejected && badge("rejected"),
-        index > 0 && round.description === tune.candidate && badge(tune.improved ? "kept" : "unconfirmed", tune.improved ? "confirmed" : "unconfirmed"),
-        round.training ? h("span", "training ", drill(tally(round.training), `Round ${index}`, failures), ` · choosing ${tally(round.choosing)}`) : soft(NOT_MEASURED),
+        index > 0 &&
+          round.description === tune.candidate &&
+          badge(tune.improved ? "kept" : "unconfirmed", tune.improved ? "confirmed" : "unconfirmed"),
+        round.training
+          ? h(
+              "span",
+              "training ",
+              drill(tally(round.training), `Round ${index}`, failures),
+              ` · choosing ${tally(round.choosing)}`,
+            )
+          : soft(NOT_MEASURED),
       ),
       h("blockquote.text", round.description),
       round.rejected && note(sentence(round.rejected)),
@@ -21,7 +33,13 @@ function tuneDetails({ tune }) {
   };
   return [
     tune.rounds.map(item),
-    check && h("p", `On cases that played no part in the choice, ${check.drafted} of them drafted and model-labelled, the original got ${tally(check.original)} and the best proposal ${tally(check.candidate)}: ${check.gained} gained, ${check.lost} lost`, check.p_value != null && ` (p = ${check.p_value.toPrecision(2)}; 0.05 is needed)`, "."),
+    check &&
+      h(
+        "p",
+        `On cases that played no part in the choice, ${check.drafted} of them drafted and model-labelled, the original got ${tally(check.original)} and the best proposal ${tally(check.candidate)}: ${check.gained} gained, ${check.lost} lost`,
+        check.p_value != null && ` (p = ${check.p_value.toPrecision(2)}; 0.05 is needed)`,
+        ".",
+      ),
     diffDetails(tune),
   ];
 }
@@ -30,13 +48,35 @@ function refineDetails({ refine }) {
   const item = (round, index) =>
     h(
       "div.item",
-      h("div.row", roundName(index), drill(round.score == null ? "not scored" : `${round.score} out of 10`, `The text of round ${index}`, () => h("pre", round.text)), index > 0 && badge(round.kept ? "kept" : round.refused ? "refused" : "no better"), soft(round.refused ?? round.changes)),
-      bullets(round.feedback.map((one) => [one.quote && [h("q", one.quote), " "], sentence(one.problem), " ", one.fix])),
+      h(
+        "div.row",
+        roundName(index),
+        drill(round.score == null ? "not scored" : `${round.score} out of 10`, `The text of round ${index}`, () =>
+          h("pre", round.text),
+        ),
+        index > 0 && badge(round.kept ? "kept" : round.refused ? "refused" : "no better"),
+        soft(round.refused ?? round.changes),
+      ),
+      bullets(
+        round.feedback.map((one) => [one.quote && [h("q", one.quote), " "], sentence(one.problem), " ", one.fix]),
+      ),
     );
-  return [refine.rounds.map(item), note("The score is one critic's opinion, and the best of several reads high.", refine.compared === false && " The revision was not compared blind."), diffDetails(refine)];
+  return [
+    refine.rounds.map(item),
+    note(
+      "The score is one critic's opinion, and the best of several reads high.",
+      refine.compared === false && " The revision was not compared blind.",
+    ),
+    diffDetails(refine),
+  ];
 }
 
 function diffDetails({ diff, applied }) {
   const line = (text) => h({ "+": "span.marked.good", "-": "span.marked.bad" }[text[0]] ?? "span", text);
-  return diff !== "" && [h("h3", applied ? "The change, which was applied" : "The change, which --apply writes"), h("pre.lines", diff.trimEnd().split("\n").map(line))];
+  return (
+    diff !== "" && [
+      h("h3", applied ? "The change, which was applied" : "The change, which --apply writes"),
+      h("pre.lines", diff.trimEnd().split("\n").map(line)),
+    ]
+  );
 }

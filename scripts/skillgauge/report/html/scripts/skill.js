@@ -4,16 +4,27 @@ function skillPage(skill) {
   const { score } = skill;
   const benchmark = resultOf(skill, "benchmark");
   const hasUplift = benchmark?.row.uplift.mean != null;
-  const source = skill.scored_in ? ["The score is as saved in ", runLink(skill.scored_in), "."] : "The score is of the files as they were when this report was written.";
+  const source = skill.scored_in
+    ? ["The score is as saved in ", runLink(skill.scored_in), "."]
+    : "The score is of the files as they were when this report was written.";
   const measuredAt = (evidence) => evidence?.measured_at && [" ", moment(evidence.measured_at)];
   return [
     h("h1", skill.name),
     note(h("code", shown(skill.path)), score && [" · ", score.remarks.join(", "), ". ", source]),
     h(
       "div.tiles",
-      h("div.tile", h("div.soft", "Score"), h("div.figure", scoreOf(skill) == null ? "–" : whole(score.score)), scoreCell(skill)),
-      tile("Trigger cases right", triggerFigure(skill) ?? "–", [evidenceBadge(skill, "trigger"), measuredAt(score?.evidence.trigger)]),
-      tile("Uplift, in points", hasUplift ? upliftFigure(benchmark) : "–", hasUplift ? badge(benchmark.row.uplift.verdict) : NOT_MEASURED),
+      scoreOf(skill) == null
+        ? tile("Score", "–", scoreCell(skill))
+        : tile("Score", scoreFigure(skill), h("div.gauge", scoreBar(score))),
+      tile("Trigger cases right", triggerFigure(skill) ?? "–", [
+        evidenceBadge(skill, "trigger"),
+        measuredAt(score?.evidence.trigger),
+      ]),
+      tile(
+        "Uplift, in points",
+        hasUplift ? upliftFigure(benchmark) : "–",
+        hasUplift ? badge(benchmark.row.uplift.verdict) : NOT_MEASURED,
+      ),
     ),
     score && section("Points lost", lossDetails(skill)),
     score?.findings.length > 0 && section("Findings", list(score.findings, findingItem)),
@@ -33,39 +44,77 @@ function lossDetails(skill) {
     const [first, ...others] = [one, ...one.others];
     return h(
       "div.item",
-      h("div.row", lossBadge(one), h("b", report.criteria[one.criterion] ?? one.criterion), soft(one.criterion), one.floor && badge("floor", `keeps the score under ${report.target_score}`), one.criterion === "K1" && triggerFigure(skill)),
+      h(
+        "div.row",
+        lossBadge(one),
+        h("b", report.criteria[one.criterion] ?? one.criterion),
+        soft(one.criterion),
+        one.floor && badge("floor", `keeps the score under ${report.target_score}`),
+        one.criterion === "K1" && triggerFigure(skill),
+      ),
       placeDetails(first, first.problem),
-      others.length > 0 && folded(`${others.length} more`, () => list(others, (other) => h("div.item", placeDetails(other, other.problem)))),
+      others.length > 0 &&
+        folded(`${others.length} more`, () =>
+          list(others, (other) => h("div.item", placeDetails(other, other.problem))),
+        ),
     );
   };
-  const criterion = (one) => [one.id, report.criteria[one.id], one.weight, one.value == null ? soft(NOT_MEASURED) : percent(one.value)];
+  const criterion = (one) => [
+    one.id,
+    report.criteria[one.id],
+    one.weight,
+    one.value == null ? soft(NOT_MEASURED) : percent(one.value),
+  ];
   return [
     score.load_problem && notice(`It does not load: ${score.load_problem}`),
-    !score.load_problem && score.raw_score > score.score && notice(`Held down from ${whole(score.raw_score)} by ${score.floors.join(", ")}.`),
+    !score.load_problem &&
+      score.raw_score > score.score &&
+      notice(`Held down from ${whole(score.raw_score)} by ${score.floors.join(", ")}.`),
     score.improvements.length ? score.improvements.map(item) : h("p", "Nothing that was measured lost a point."),
     folded("Every criterion", () => table(["Id", "Criterion", "Weight", "Earned"], score.criteria, criterion)),
   ];
 }
 
 function findingItem(finding) {
-  return h("div.item", h("div.row", badge(finding.severity), h("code", finding.rule), finding.known && soft("in the baseline")), placeDetails(finding, finding.message));
+  return h(
+    "div.item",
+    h("div.row", badge(finding.severity), h("code", finding.rule), finding.known && soft("in the baseline")),
+    placeDetails(finding, finding.message),
+  );
 }
 
 function placeDetails(place, problem) {
-  const line = ([number, text]) => h(number === place.line ? "span.marked.warn" : "span", `${number === place.line ? "›" : " "}${String(number).padStart(4)}  ${text}`);
+  const line = ([number, text]) =>
+    h(
+      number === place.line ? "span.marked.warn" : "span",
+      `${number === place.line ? "›" : " "}${String(number).padStart(4)}  ${text}`,
+    );
   return h(
     "div.pair",
-    h("div", h("p", problem), h("p", h("b", "Fix: "), place.fix), note(h("code", shown(place.file), place.line && `:${place.line}`))),
+    h(
+      "div",
+      h("p", sentence(problem)),
+      h("p", h("b", "Fix: "), sentence(place.fix)),
+      note(h("code", shown(place.file), place.line && `:${place.line}`)),
+    ),
     place.excerpt?.length > 0 && h("pre.lines.source", place.excerpt.map(line)),
   );
 }
 
 function overlapSection(overlaps) {
-  const took = (taker, owner, taken) => taken && note(`${taker} took ${taken.taken} of ${owner}'s ${counted(taken.of, "prompt")}.`);
+  const took = (taker, owner, taken) =>
+    taken && note(`${taker} took ${taken.taken} of ${owner}'s ${counted(taken.of, "prompt")}.`);
   const item = (one) =>
     h(
       "div.item",
-      h("div.row", badge(one.level), skillLink(one.a, one.a_name), "and", skillLink(one.b, one.b_name), h("q", one.claim)),
+      h(
+        "div.row",
+        badge(one.level),
+        skillLink(one.a, one.a_name),
+        "and",
+        skillLink(one.b, one.b_name),
+        h("q", one.claim),
+      ),
       took(one.a_name, one.b_name, one.a_took_from_b),
       took(one.b_name, one.a_name, one.b_took_from_a),
     );

@@ -2,20 +2,39 @@
 
 function benchmarkList(run, skill) {
   const { skills, rowAt, skipped, warnings } = run.benchmark;
-  const item = (row) => folded([h("b", row.name), soft(row.headline)], () => benchmarkDetails(run, row), skills.length === 1);
-  return [warnings.map((text) => notice(text)), skill ? benchmarkDetails(run, rowAt.get(skill.path)) : list(skills, item), skippedTasks(skipped)];
+  const item = (row) =>
+    folded([h("b", row.name), soft(row.headline)], () => benchmarkDetails(run, row), skills.length === 1);
+  return [
+    warnings.map((text) => notice(text)),
+    skill ? benchmarkDetails(run, rowAt.get(skill.path)) : list(skills, item),
+    skippedTasks(skipped),
+  ];
 }
 
 function benchmarkDetails(run, row) {
   const reviews = reviewsOf(run, row.path);
-  const rates = (trials) => trials.map((trial) => (trial.pass_rate == null ? "unmeasured" : percent(trial.pass_rate))).join(", ");
-  const summary = (task) => [h("b", task.name), h("span", task.difference == null ? NOT_MEASURED : `${points(task.difference)} points`), soft(`with ${rates(task.runs.with_skill)}; without ${rates(task.runs.without_skill)}`)];
+  const rates = (trials) =>
+    trials.map((trial) => (trial.pass_rate == null ? "unmeasured" : percent(trial.pass_rate))).join(", ");
+  const summary = (task) => [
+    h("b", task.name),
+    h("span", task.difference == null ? NOT_MEASURED : `${points(task.difference)} points`),
+    soft(`with ${rates(task.runs.with_skill)}; without ${rates(task.runs.without_skill)}`),
+  ];
   const worstFirst = row.cases.toSorted((a, b) => (a.difference ?? 2) - (b.difference ?? 2));
-  const cases = () => [list(worstFirst, (task, index) => folded(summary(task), () => sideBySide(task, reviews), index === 0)), reviews.exporter()];
+  const cases = () => [
+    list(worstFirst, (task, index) => folded(summary(task), () => sideBySide(task, reviews), index === 0)),
+    reviews.exporter(),
+  ];
   return [
-    h("p", badge(row.status === "unmeasured" ? "unmeasured" : row.uplift.verdict), " ", sentence(row.headline.replace(`${row.uplift.verdict}, `, ""))),
+    h(
+      "p",
+      badge(row.status === "unmeasured" ? "unmeasured" : row.uplift.verdict),
+      " ",
+      sentence(row.headline.replace(`${row.uplift.verdict}, `, "")),
+    ),
     upliftInterval(row.uplift),
-    row.handicapped && notice("The loss is not held against the skill: it goes away without the cases that had a call refused."),
+    row.handicapped &&
+      notice("The loss is not held against the skill: it goes away without the cases that had a call refused."),
     armTable(row.arms, cases),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),
@@ -29,31 +48,45 @@ function upliftInterval({ mean, low, high, verdict, cases_to_settle }) {
     mean != null && [
       track({ from: at(low), to: at(high), dot: at(mean), mark: 50, tone: toneOf(verdict) }),
       h("div.scale.soft", h("span", "−100 hurts"), h("span", "0"), h("span", "helps +100")),
-      note(low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.", verdict === "inconclusive" && cases_to_settle && ` If this difference is real, about ${cases_to_settle} cases in all would settle it.`),
+      note(
+        low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.",
+        verdict === "inconclusive" &&
+          cases_to_settle &&
+          ` If this difference is real, about ${cases_to_settle} cases in all would settle it.`,
+      ),
     ]
   );
 }
 
 function armTable(arms, cases) {
-  const spread = ({ mean, stddev }, format) => (mean == null ? soft(NOT_MEASURED) : [drill(format(mean), "The trials", cases), stddev != null && soft(` ±${format(stddev)}`)]);
+  const spread = ({ mean, stddev }, format) =>
+    mean == null
+      ? soft(NOT_MEASURED)
+      : [drill(format(mean), "The trials", cases), stddev != null && soft(` ±${format(stddev)}`)];
   const cells = ([name, arm]) => [
     ARM_TITLES[name],
     spread(arm.pass_rate, percent),
     spread(arm.seconds, decimal),
     spread(arm.tokens, integer),
     spread(arm.cost_usd, dollars),
-    [drill(integer(arm.runs - arm.unmeasured), "The trials", cases), arm.unmeasured > 0 && soft(` and ${arm.unmeasured} unmeasured`)],
+    [
+      drill(integer(arm.runs - arm.unmeasured), "The trials", cases),
+      arm.unmeasured > 0 && soft(` and ${arm.unmeasured} unmeasured`),
+    ],
   ];
   return table(["A trial", "Pass rate", "Seconds", "Tokens", "Cost", "Trials"], Object.entries(arms), cells);
 }
 
 function taskNotes(notes) {
-  const line = (one) => [h("code", one.kind), " ", one.case && `${one.case}: `, one.text];
-  return notes.length > 0 && folded(counted(notes.length, "note"), () => bullets(notes.map(line)), notes.length < 4);
+  const line = (one) => [one.case && `${one.case}: `, one.text, " ", soft(`(${one.kind.replaceAll("-", " ")})`)];
+  return notes.length > 0 && folded(counted(notes.length, "note"), () => bullets(notes.map(line)), notes.length < 6);
 }
 
 function skippedTasks(skipped) {
-  return skipped.length > 0 && folded(`${skipped.length} skipped`, () => table(["Case", "Reason"], skipped, (one) => [one.name, one.reason]));
+  return (
+    skipped.length > 0 &&
+    folded(`${skipped.length} skipped`, () => table(["Case", "Reason"], skipped, (one) => [one.name, one.reason]))
+  );
 }
 
 function compareDetails(run) {
@@ -62,12 +95,28 @@ function compareDetails(run) {
   const summary = (task) => [
     h("b", task.name),
     h("span", task.winner == null ? NOT_MEASURED : task.winner === "tie" ? "tie" : `${task.winner} won`),
-    soft(task.scores.old == null ? task.reason ?? "the same output" : `old ${decimal(task.scores.old)}, new ${decimal(task.scores.new)} out of 10`),
+    soft(
+      task.scores.old == null
+        ? (task.reason ?? "the same output")
+        : `old ${decimal(task.scores.old)}, new ${decimal(task.scores.new)} out of 10`,
+    ),
   ];
-  const cases = () => [list(compare.cases, (task, index) => folded(summary(task), () => [rubricDetails(task), sideBySide(task, reviews)], index === 0)), reviews.exporter()];
+  const cases = () => [
+    list(compare.cases, (task, index) =>
+      folded(summary(task), () => [rubricDetails(task), sideBySide(task, reviews)], index === 0),
+    ),
+    reviews.exporter(),
+  ];
   return [
-    note("Old is ", h("code", shown(compare.old)), " and new is ", h("code", shown(compare.new)), `. Seed ${compare.seed}.`),
-    compare.quality_fell_unseen && notice("The assertions do not favour the old version, but the blind judge does: they miss what got worse."),
+    note(
+      "Old is ",
+      h("code", shown(compare.old)),
+      " and new is ",
+      h("code", shown(compare.new)),
+      `. Seed ${compare.seed}.`,
+    ),
+    compare.quality_fell_unseen &&
+      notice("The assertions do not favour the old version, but the blind judge does: they miss what got worse."),
     armTable(compare.arms, cases),
     taskNotes(compare.notes),
     compare.analysis && analysisDetails(compare.analysis),
@@ -81,12 +130,33 @@ function rubricDetails({ rubric, orders }) {
   if (!orders.length) return false;
   const marks = (side, name) => {
     const given = orders.map((order) => order[side].criteria[name]);
-    return h("div.gauge", h("span", given.join(", ")), track({ to: (20 * total(given, Number)) / given.length, tone: "plain" }));
+    return h(
+      "div.gauge",
+      h("span", given.join(", ")),
+      track({ to: (20 * total(given, Number)) / given.length, tone: "plain" }),
+    );
   };
-  const qualities = (order, side) => h("div", h("h4", ARM_TITLES[side]), bullets([...order[side].strengths.map((text) => `Strength: ${text}`), ...order[side].weaknesses.map((text) => `Weakness: ${text}`)]));
+  const qualities = (order, side) =>
+    h(
+      "div",
+      h("h4", ARM_TITLES[side]),
+      bullets([
+        ...order[side].strengths.map((text) => `Strength: ${text}`),
+        ...order[side].weaknesses.map((text) => `Weakness: ${text}`),
+      ]),
+    );
   return [
-    table(["Rubric: 1 to 5, in each order", "Old", "New"], rubric.flatMap((group) => group.criteria), (one) => [[one.name, " ", soft(one.meaning)], marks("old", one.name), marks("new", one.name)]),
-    orders.map((order) => folded(`The judge's reasons with ${order.a} shown first (${order.winner})`, () => [h("p.text", order.reasoning), h("div.pair", qualities(order, "old"), qualities(order, "new"))])),
+    table(
+      ["Rubric: 1 to 5, in each order", "Old", "New"],
+      rubric.flatMap((group) => group.criteria),
+      (one) => [[one.name, " ", soft(one.meaning)], marks("old", one.name), marks("new", one.name)],
+    ),
+    orders.map((order) =>
+      folded(`The judge's reasons with ${order.a} shown first (${order.winner})`, () => [
+        h("p.text", order.reasoning),
+        h("div.pair", qualities(order, "old"), qualities(order, "new")),
+      ]),
+    ),
   ];
 }
 
@@ -95,6 +165,16 @@ function analysisDetails(analysis) {
     h("h3", "What made the difference, in the analyzer's opinion"),
     analysis.reason
       ? note(`Not analysed: ${analysis.reason}`)
-      : [analysis.instruction && h("blockquote", analysis.instruction), h("p", analysis.explanation), bullets(analysis.suggestions.map((one) => [one.suggestion, " ", soft(`${one.priority} priority. ${one.expected_impact}`)]))],
+      : [
+          analysis.instruction && h("blockquote", analysis.instruction),
+          h("p", analysis.explanation),
+          bullets(
+            analysis.suggestions.map((one) => [
+              one.suggestion,
+              " ",
+              soft(`${one.priority} priority. ${one.expected_impact}`),
+            ]),
+          ),
+        ],
   ];
 }

@@ -3,7 +3,8 @@
 function trendDetails(skill) {
   let setup = {};
   const trend = skill.trend.map((point) => {
-    const changed = (key, label) => point[key] && setup[key] && point[key] !== setup[key] && `${label}: ${setup[key]} → ${point[key]}`;
+    const changed = (key, label) =>
+      point[key] && setup[key] && point[key] !== setup[key] && `${label}: ${setup[key]} → ${point[key]}`;
     const changes = [changed("model", "model"), changed("cli_version", "Claude Code")].filter(Boolean);
     setup = { model: point.model ?? setup.model, cli_version: point.cli_version ?? setup.cli_version };
     return { ...point, changes };
@@ -17,9 +18,18 @@ function trendDetails(skill) {
     point.changes.length ? point.changes.map((text) => h("div", h("b", `◆ ${text}`))) : soft(point.model),
   ];
   return [
-    trendChart(trend, "Score", (point) => point.score) || trendChart(trend, "Trigger cases right, %", (point) => (point.measured ? (100 * point.passed) / point.measured : null)),
+    trendChart(trend, "Score", (point) => point.score) ||
+      trendChart(trend, "Trigger cases right, %", (point) =>
+        point.measured ? (100 * point.passed) / point.measured : null,
+      ),
     table(["Run", "Started", "Score", "Triggers", "Uplift", "Set-up"], trend.toReversed(), cells),
-    note("A dash was not measured in that run. For a run that this file does not hold, pass its ", h("code", "--run"), " to ", h("code", "skillgauge report"), "."),
+    note(
+      "A dash was not measured in that run. For a run that this file does not hold, pass its ",
+      h("code", "--run"),
+      " to ",
+      h("code", "skillgauge report"),
+      ".",
+    ),
   ];
 }
 
@@ -36,14 +46,36 @@ function trendChart(trend, title, valueOf) {
   const change = (point, index) =>
     point.changes.length > 0 && [
       svg("line", { x1: x(index - 0.5), x2: x(index - 0.5), y1: 18, y2: 150, class: "dashed" }),
-      svg("text", { x: x(index - 0.5), y: 12, "text-anchor": "middle" }, "◆", svg("title", {}, point.changes.join("; "))),
+      svg(
+        "text",
+        { x: x(index - 0.5), y: 12, "text-anchor": "middle" },
+        "◆",
+        svg("title", {}, point.changes.join("; ")),
+      ),
     ];
   const dot = (one, n) => [
-    n > 0 && svg("line", { x1: x(drawn[n - 1].index), y1: y(drawn[n - 1].value), x2: x(one.index), y2: y(one.value), class: "series" }),
-    svg("circle", { cx: x(one.index), cy: y(one.value), r: 4 }, svg("title", {}, `Run ${trend[one.index].run}: ${whole(one.value)}`)),
+    n > 0 &&
+      svg("line", {
+        x1: x(drawn[n - 1].index),
+        y1: y(drawn[n - 1].value),
+        x2: x(one.index),
+        y2: y(one.value),
+        class: "series",
+      }),
+    svg(
+      "circle",
+      { cx: x(one.index), cy: y(one.value), r: 4 },
+      svg("title", {}, `Run ${trend[one.index].run}: ${whole(one.value)}`),
+    ),
   ];
   return [
     note(`${title}, oldest first. ◆ marks a new model or Claude Code.`),
-    svg("svg", { height: 160, role: "img", "aria-label": `${title} by run; the table below has the figures` }, [least, report.target_score, 100].map(level), trend.map(change), drawn.map(dot)),
+    svg(
+      "svg",
+      { height: 160, role: "img", "aria-label": `${title} by run; the table below has the figures` },
+      [least, report.target_score, 100].map(level),
+      trend.map(change),
+      drawn.map(dot),
+    ),
   ];
 }

@@ -1,9 +1,10 @@
 // The parts that views share.
 
 const PAGE_ROWS = 100;
-const SIGNS = { good: "✓", bad: "✕", warn: "!", plain: "○" };
+const SIGNS = { good: "✓", bad: "✕", warn: "!", plain: "○", info: "●" };
 const TONES = {
-  good: ["pass", "measured", "helps", "full", "kept", "right"],
+  info: ["measured"],
+  good: ["pass", "helps", "full", "kept", "right"],
   bad: ["fail", "error", "hurts", "dropped", "wrong", "floor", "does not load", "leak"],
   warn: ["unmeasured", "warning", "stale", "aged", "cut", "provisional", "rejected", "refused", "lost"],
 };
@@ -13,7 +14,12 @@ const soft = (...children) => h("span.soft", children);
 const note = (...children) => h("p.soft", children);
 const notice = (...children) => h("p.notice", children);
 const section = (title, ...children) => h("section", h("h2", title), children);
-const bullets = (items) => items.length > 0 && h("ul", items.map((item) => h("li", item)));
+const bullets = (items) =>
+  items.length > 0 &&
+  h(
+    "ul",
+    items.map((item) => h("li", item)),
+  );
 const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
 const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : h("code", `--run ${id}`));
 const skillAddress = (path) => `#skill/${report.skills.indexOf(skillAt.get(path))}`;
@@ -59,8 +65,16 @@ function list(rows, build, size) {
 
 function table(heads, rows, cells = (row) => row) {
   const body = h("tbody");
-  const more = paged(body, rows, (row) => h("tr", cells(row).map((cell) => h("td", cell))));
-  const head = h("tr", heads.map((one) => (one instanceof Node ? one : h("th", { scope: "col" }, one))));
+  const more = paged(body, rows, (row) =>
+    h(
+      "tr",
+      cells(row).map((cell) => h("td", cell)),
+    ),
+  );
+  const head = h(
+    "tr",
+    heads.map((one) => (one instanceof Node ? one : h("th", { scope: "col" }, one))),
+  );
   return [h("div.scroll", h("table", h("thead", head), body)), more];
 }
 

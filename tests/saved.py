@@ -1,0 +1,21 @@
+"""Records that each command saved for examples/release-kit against the stand-in, to put into a store again."""
+
+import json
+from pathlib import Path
+
+from skillgauge.store.database import Store
+from skillgauge.store.runs import begin_run, end_run
+
+
+def saved_records(root, output):
+    """Return the records by command, for a release-kit in `root`, with every task's output in `output`."""
+    text = Path(__file__).with_name("saved_records.jsonl").read_text(encoding="utf-8")
+    records = map(json.loads, text.replace("ROOT", str(root)).replace("OUTPUT", str(output)).splitlines())
+    return {record["command"]: record for record in records}
+
+
+def save(*records):
+    with Store() as store:
+        for record in records:
+            record["run"] = begin_run(store, *(record[key] for key in ("command", "target", "model", "cli_version")))
+            end_run(store, record["run"], record, record["cost_usd"])
