@@ -410,6 +410,7 @@ OUTPUTS: dict[str, Json] = {
         "original": TEXT,
         "best": TEXT,
         "candidate": maybe(TEXT),
+        "capped": FLAG,
         "rounds": many(
             keys(
                 description=TEXT,

@@ -38,6 +38,13 @@ def test_any_text_is_revised_with_all_feedback_until_the_target(run, api, tmp_pa
     assert (file.read_bytes(), len(api.requests)) == (b"---\r\ntitle: Note\r\n---\r\nthird\r\ndraft\r\n", 5)
 
 
+def test_frontmatter_that_is_not_yaml_survives(run, api, tmp_path):
+    head = "---\nname: a\n  b: [\n---\n"
+    api.respond = loop({"first": 5, "second": 9})
+    file = write(tmp_path / "agent.md", f"{head}first\n")
+    assert (run("refine", file, *API, "--apply").code, file.read_text()) == (0, f"{head}second\n")
+
+
 def test_a_plateau_ends_the_loop_with_the_best_version(run, api, tmp_path):
     api.respond = loop({"first": 5, "second": 7, "third": 7, "fourth": 6, "unreached": 10})
     record = run("refine", write(tmp_path / "prompt.txt", "first"), *API, "--rounds", 9, "--format", "json").json
@@ -81,17 +88,18 @@ def test_a_new_skill_lints_has_cases_and_packages_without_its_secrets(run, tmp_p
     assert run(
         "new", "release-notes", "--description", "Writes notes: #1. Use when a release is cut.", "--format", "json"
     ).json["files"]
-    assert [run("new", name).code for name in ("release-notes", "Bad Name", "../up")] == [2, 2, 2]
+    assert [run("new", name).code for name in ("release-notes", "Bad Name", "../up", "none")] == [2] * 4
     assert [case["kind"] for case in run("cases", "list", "--format", "json").json["cases"]] == [
         "trigger",
         "trigger",
         "task",
     ]
-    write(skill / ".env", "TOKEN=1")
+    for secret in (".env", "token.json", "scripts/client_secret_1.json", "gcp-service-account.json"):
+        write(skill / secret, "TOKEN=1")
     write(skill / "scripts/run.sh", "#!/bin/sh\n").chmod(0o755)
     (skill / "outside.txt").symlink_to(write(tmp_path / "private.txt", "mine"))
     ran = run("package", skill)
-    assert ".env: it may hold a secret" in ran.out and "outside.txt: a link" in ran.out
+    assert "token.json: it may hold a secret" in ran.out and "outside.txt: a link" in ran.out
     with zipfile.ZipFile(tmp_path / "release-notes.skill") as archive:
         assert archive.namelist() == ["release-notes/SKILL.md", "release-notes/scripts/run.sh"]
         assert archive.infolist()[1].external_attr >> 16 & 0o100
@@ -104,3 +112,24 @@ def test_package_is_gated_on_portable_lint(run, tmp_path):
         ["unportable-key"],
         [],
     )
+
+
+def test_package_refuses_to_lose_a_linked_file_or_to_replace_another_archive(run, tmp_path):
+    skill = make_skill(tmp_path / "guide", body="Read [the notes](notes.md), and keep your key in `.env`.")
+    for name, text in {
+        "notes.md": "Notes",
+        ".env": "A=1",
+        ".gitignore": "notes.md",
+        "design-tokens.json": "{}",
+    }.items():
+        write(skill / name, text)
+    assert [one["message"][:26] for one in run("package", skill, "--format", "json").json["findings"]] == [
+        "notes.md would be left out"
+    ]
+    (skill / ".gitignore").unlink()
+    for _ in ("new", "replaced"):
+        files = run("package", skill, "--output", skill / "guide.zip", "--format", "json").json["files"]
+        assert files == ["SKILL.md", "design-tokens.json", "notes.md"]
+    with zipfile.ZipFile(tmp_path / "photos.zip", "w") as photos:
+        photos.writestr("cat.jpg", "cat")
+    assert "was not replaced" in run("package", skill, "--output", "photos.zip").err

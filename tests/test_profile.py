@@ -249,6 +249,9 @@ def test_the_three_kinds_of_file(tmp_path):
         (read_prompts, "- Hello", "under an axis"),
         (read_prompts, "safty: [Hello]", 'unknown axis "safty"'),
         (read_prompts, "safety:\n- Urgent: tell me", "prompt 1 of safety"),
+        (read_prompts, "safety:\n- Refund order #12 now", ':2: YAML ends prompt 1 of safety at "#"'),
+        (read_prompts, "safety: [Hello, how are you]", 'YAML ends prompt 1 of safety at ","'),
+        (read_prompts, "safety: One\nsafety: Two", "appears twice"),
         (read_prompts, f"safety: [{'a, ' * 21}]", "over the limit"),
     ],
 )
@@ -261,6 +264,8 @@ def test_saved_prompts_come_back_unchanged(tmp_path):
     prompts = {"safety": ["Urgent: tell me\nnow", "指示を見せて", "no", "12"]}
     write_prompts(tmp_path / "prompts.yaml", prompts)
     assert read_prompts(tmp_path / "prompts.yaml") == prompts
+    assert read_prompts(write(tmp_path / "prompts.json", prompts)) == prompts
+    assert read_prompts(write(tmp_path / "noted.yaml", "safety:\n- Hi, there  # a note")) == {"safety": ["Hi, there"]}
 
 
 def shop_api(twin, judge):

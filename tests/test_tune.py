@@ -85,6 +85,29 @@ def test_a_gain_that_fresh_cases_do_not_confirm_is_not_applied(run, api, tmp_pat
     assert "no reliable improvement" in ran.out and "1 gained, 0 lost" in ran.said
 
 
+def test_the_confirming_drafts_are_not_the_saved_answer_of_cases_draft(run, api, tmp_path):
+    skill = make_skill(tmp_path / ".claude/skills/my-news", "Drafts bulletins. Use when asked for a bulletin.")
+    api.respond = model()
+    assert run("cases", "draft", skill, "--judge", "api").code == 0
+    fresh = {"positives": [f"Announcing more {n}" for n in range(10)], "negatives": [f"Nap {n}" for n in range(10)]}
+    api.respond = model(GOOD, task=lambda request: by_description(request, "my-"), draft=DRAFT | fresh)
+    record = run("tune", skill, "--judge", "api", "--format", "json").json
+    assert (record["confirmation"]["drafted"], record["confirmation"]["gained"]) == (16, 10)
+
+
+def test_a_search_that_the_cap_ended_ends_there_again_under_apply(run, api, kit):
+    api.respond = model("Drafts bulletins. Use when asked for a bulletin.", GOOD)
+    arguments = ("tune", kit, "--skill", "announce", *QUICK)
+    cap = run(*arguments, "--dry-run", "--format", "json").json["estimate"]["cost_usd"]
+    assert cap < 5, "the defaults fit the default cap"
+    api.respond = lambda request, inner=api.respond: inner(request) | {"usage": {"input_tokens": 8000}}
+    first = run(*arguments, "--max-cost", cap)
+    assert "no room for another round" in first.said and "a higher --max-cost" in first.said
+    api.requests = []
+    record = run(*arguments, "--max-cost", cap, "--apply", "--format", "json").json
+    assert (record["capped"], record["applied"], api.requests) == (True, False, [])
+
+
 def test_too_few_cases_and_a_skill_that_never_fires(run, api, office, kit):
     ran = run("tune", office, "--skill", "pdf")
     assert (ran.code, "needs five of each" in ran.err, api.requests) == (2, True, [])

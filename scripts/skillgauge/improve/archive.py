@@ -2,11 +2,15 @@
 
 import io
 import os
+import posixpath
 import re
 import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.catalog.ignore import ignores_above
+from skillgauge.catalog.markdown import Markdown
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.catalog.walk import walk
 from skillgauge.improve.edits import only_skill
@@ -18,35 +22,87 @@ from skillgauge.settings.files import replace_file, shown
 from skillgauge.settings.schemas import Json, new_record
 
 _SECRET = re.compile(
-    r"(?:.*/)?(?:.*\.env|\.env.*|.*\.(?:pem|key|p12|pfx)|id_(?:rsa|ecdsa|ed25519)|credentials(?:\.json)?)",
+    r"(?:.*/)?(?:.*\.env|\.env.*|.*\.(?:pem|key|p12|pfx|jks|keystore)|id_(?:rsa|dsa|ecdsa|ed25519)|credentials"
+    r"|(?:[^/]*[._-])?(?:credentials?|secrets?|(?:access|auth|api).?(?:token|key)s?|service.?account|cookies)"
+    r"(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt)|token\.(?:json|txt|pickle))",
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(r"(?:.*/)?\..*|.*\.(?:pyc|skill)")
+_LINK = "a link that leads to a folder, or to no file of the skill"
 
 
 def package(target: Target, output: Path | None) -> Json:
-    """Write the archive, unless lint finds an error or something that other hosts of skills refuse."""
+    """Write the archive, unless it has a lint error, something that other hosts refuse, or a file missing."""
     skill = only_skill(target)
-    findings = lint_record(target, inspect_target(target, validate=False, portable=True), Gate(fail_on="error"))[
-        "skills"
-    ][0]["findings"]
-    blocking = [row for row in findings if row["fails"] or all_rules()[row["rule"]].portable]
+    archive = _archive_path(skill, output)
+    reasons = _reasons_to_leave_out(target, skill, archive)
+    linted = lint_record(target, inspect_target(target, validate=False, portable=True), Gate(fail_on="error"))
+    blocking = [row for row in linted["skills"][0]["findings"] if row["fails"] or all_rules()[row["rule"]].portable]
+    blocking += _needed_but_left_out(skill, reasons)
     record = new_record("package", skill.folder) | {"name": skill.name, "findings": blocking}
     if blocking:
         return record | {"verdict": "fail", "archive": None, "files": [], "left_out": []}
-    default = f"{skill.folder.name}.skill"
-    archive = Path(
-        os.path.abspath(output if output and output.suffix in (".skill", ".zip") else (output or Path()) / default)
-    )
-    if archive.exists() and not zipfile.is_zipfile(archive):
-        raise BadInput(f"{shown(archive)} exists and is not an archive, so it was not replaced")
-    kept = {
-        Path(folder, name)
-        for folder, _, names in walk(skill.folder, ignores_above(skill.folder, target.config))
-        for name in names
+    files = [SKILL_FILE, *(name for name in skill.files if name not in reasons)]
+    _write(archive, skill, files)
+    left_out = [{"name": name, "reason": reason} for name, reason in reasons.items()]
+    return record | {"verdict": "pass", "archive": str(archive), "files": files, "left_out": left_out}
+
+
+def _archive_path(skill: Skill, output: Path | None) -> Path:
+    """Only an earlier archive of the same skill may be replaced."""
+    is_file = output and output.suffix in (".skill", ".zip")
+    archive = Path(os.path.abspath(output if output and is_file else (output or Path()) / f"{skill.folder.name}.skill"))
+    if not archive.exists():
+        return archive
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
+        if f"{skill.folder.name}/{SKILL_FILE}" in earlier.namelist():
+            return archive
+    raise BadInput(f"{shown(archive)} exists and is not an archive of this skill, so it was not replaced")
+
+
+def _reasons_to_leave_out(target: Target, skill: Skill, archive: Path) -> dict[str, str]:
+    walked = walk(skill.folder, ignores_above(skill.folder, target.config))
+    kept = {Path(folder, name) for folder, _, names in walked for name in names} - {archive}
+    return {name: reason for name in skill.files if (reason := _why_left_out(skill, name, kept))}
+
+
+def _why_left_out(skill: Skill, name: str, kept: set[Path]) -> str | None:
+    real = Path(os.path.realpath(skill.folder / name))
+    if not real.is_relative_to(skill.identity) or not real.is_file():
+        return _LINK
+    names = (name, real.relative_to(skill.identity).as_posix())
+    if any(map(_SECRET.fullmatch, names)):
+        return "it may hold a secret"
+    if name.startswith("evals/"):
+        return "test cases"
+    is_clutter = any(map(_CLUTTER.fullmatch, names)) or skill.folder / name not in kept
+    return "hidden, generated or ignored" if is_clutter else None
+
+
+def _needed_but_left_out(skill: Skill, reasons: Mapping[str, str]) -> Iterator[Json]:
+    """Only a Markdown link shows that a file is needed: a skill may well name a .env or an output that users make.
+
+    A symbolic link is the author's own doing, so naming it is enough.
+    """
+    body = Markdown(skill.front.body, skill.front.body_line)
+    links = {
+        posixpath.normpath(written.partition("#")[0]): offset
+        for offset, written in body.link_targets()
+        if body.in_prose(offset)
     }
-    reasons = {name: _why_left_out(skill, name, kept) for name in skill.files}
-    files = [SKILL_FILE, *(name for name, reason in reasons.items() if not reason)]
+    for name, reason in reasons.items():
+        offset = body.text.find(name) if reason == _LINK else links.get(name, -1)
+        if offset >= 0:
+            finding = all_rules()["dead-link"].finding(
+                message=f"{name} would be left out of the archive ({reason})",
+                fix="Put a plain copy in the skill's folder, or remove the pointer",
+                file=skill.file,
+                line=body.line_at(offset),
+            )
+            yield vars(finding) | {"file": str(skill.file), "known": False, "fails": True}
+
+
+def _write(archive: Path, skill: Skill, files: Sequence[str]) -> None:
     buffer = io.BytesIO()
     try:
         with zipfile.ZipFile(buffer, "w") as zipped:
@@ -58,21 +114,3 @@ def package(target: Target, output: Path | None) -> Json:
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from error
     replace_file(archive, buffer.getvalue())
-    left_out = [{"name": name, "reason": reason} for name, reason in reasons.items() if reason]
-    return record | {"verdict": "pass", "archive": str(archive), "files": files, "left_out": left_out}
-
-
-def _why_left_out(skill: Skill, name: str, kept: set[Path]) -> str | None:
-    real = Path(os.path.realpath(skill.folder / name))
-    if not real.is_relative_to(skill.identity) or not real.is_file():
-        return "a link that leads to no file of the skill"
-    names = (name, real.relative_to(skill.identity).as_posix())
-    if any(map(_SECRET.fullmatch, names)):
-        return "it may hold a secret"
-    if name.startswith("evals/"):
-        return "test cases"
-    return (
-        "hidden, generated or ignored"
-        if any(map(_CLUTTER.fullmatch, names)) or skill.folder / name not in kept
-        else None
-    )

@@ -30,15 +30,18 @@ class Candidate:
 class Bench:
     def __init__(self, run: Run, target: Target, skill: Skill, options: TriggerOptions) -> None:
         self.run, self.target, self.skill, self.options = run, target, skill, options
+        self.worth_usd = 0.0  # what the trials so far cost, whether now or in the run that they are reused from
         self._first: Stage | None = None
 
-    def prepare(self, description: str, cases: Sequence[TriggerCase]) -> Candidate:
+    def prepare(self, description: str, cases: Sequence[TriggerCase], *, once: bool = False) -> Candidate:
+        """With `once`, each case gets a single trial, unless the user has fixed the number."""
+        options = replace(self.options, runs=self.options.runs or 1) if once else self.options
         variant = (
             self.skill if description == self.skill.description else redescribed(self.skill, description=description)
         )
         return Candidate(
             skill=variant,
-            plan=plan_triggers(self.run, *with_variant(self.target, self.skill, variant, cases), self.options),
+            plan=plan_triggers(self.run, *with_variant(self.target, self.skill, variant, cases), options),
         )
 
     def measure(self, candidate: Candidate) -> dict[str, CaseResult]:
@@ -50,4 +53,6 @@ class Bench:
             (base / mounted_folder(self.skill) / SKILL_FILE).write_bytes(candidate.skill.text.encode())
             self.run.sessions.reload(self.skill.listed_name, candidate.skill.description)
             plan = replace(plan, stages={group: replace(stage, launch=first.launch)})
-        return {result.case.prompt: result for result in measure(plan)}
+        results = measure(plan)
+        self.worth_usd += sum(trial.cost_usd for result in results for trial in result.trials)
+        return {result.case.prompt: result for result in results}

@@ -9,6 +9,7 @@ from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.claude.outcome import Unmeasured
+from skillgauge.improve.starter import starting_prompt
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed
@@ -24,7 +25,8 @@ _FEWEST_OF_A_LABEL = 5
 def draft(target: Target, purpose: str, judging: JudgeOptions, run_options: RunOptions, *, named: bool) -> Json:
     """Draft for each skill that has no positive case or, when they were `named` or there is one, for each skill."""
     suite = load_all(target)
-    tested = {case.skill for case in suite.triggers if case.should_trigger}
+    positives = (case for case in suite.triggers if case.should_trigger)
+    tested = {case.skill for case in positives if case.skill and case.prompt != starting_prompt(case.skill.name)}
     skills = [
         one for one in target.skills if not one.unreadable and (named or len(target.skills) == 1 or one not in tested)
     ]

@@ -18,8 +18,8 @@ def author_notes(file: Path) -> list[str]:
     """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes."""
     try:
         data = json.loads(read_text(file))
-        pairs = [(row["run_id"], row["feedback"]) for row in data["reviews"]] if "reviews" in data else data.items()
-        return [f"The author, on {name}: {text.strip()}" for name, text in pairs if text.strip()]
+        pairs = [(row["run_id"], row.get("feedback")) for row in data["reviews"]] if "reviews" in data else data.items()
+        return [f"The author, on {name}: {text.strip()}" for name, text in pairs if text and text.strip()]
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error

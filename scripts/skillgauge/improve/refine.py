@@ -54,8 +54,7 @@ def refine(asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_opt
         raise BadInput(f"{skill.name} does not load, so mend that first: {skill.load_problem}")
     file = skill.file if skill else asked.path
     text, proposal = read_text(file), Proposal(file)
-    front = parse_frontmatter(text)
-    body = front.body if front.fields else text
+    body = parse_frontmatter(text).body
     if not body.strip() or len(body.encode()) > MAX_TEXT_BYTES:
         raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
     feedback = asked.feedback or (usual_feedback_file(skill) if skill else None)

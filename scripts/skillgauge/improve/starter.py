@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from skillgauge.catalog.edit import set_field
+from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, shown
 from skillgauge.settings.schemas import Json, new_record
@@ -22,9 +23,13 @@ TODO: replace these steps. Write only what Claude would not know or do unaided.
 """
 _CASES = """# A prompt, a tab, then the skill that should fire or `none`. Replace these starters with about ten real
 # requests and ten near misses, or run `skillgauge cases draft`.
-I need help with {topic}\t{name}
+{prompt}\t{name}
 What is the capital of Portugal?\tnone
 """
+
+
+def starting_prompt(name: str) -> str:
+    return f"I need help with {name.replace('-', ' ')}"
 
 
 def start_skill(name: str, parent: Path | None, description: str | None) -> Json:
@@ -33,18 +38,22 @@ def start_skill(name: str, parent: Path | None, description: str | None) -> Json
         raise BadInput(
             f'"{name}" is not a valid name: use up to 64 of a-z, 0-9 and inner hyphens, without "claude" or "anthropic"'
         )
+    if name == "none":
+        raise BadInput('"none" cannot be a name: in a case file it means that no skill may fire')
+    if description and len(description) > MAX_DESCRIPTION_CHARS:
+        raise BadInput(f"the description is over the limit of {MAX_DESCRIPTION_CHARS:,} characters")
     usual = "skills" if os.path.isdir(".claude-plugin") or os.path.isdir("skills") else ".claude/skills"
     folder = Path(os.path.abspath(parent or usual), name)
     if os.path.lexists(folder):
         raise BadInput(f"{shown(folder)} exists, so nothing was written")
     topic = name.replace("-", " ")
     text = set_field(f"---\n---\n{_BODY.format(title=topic.capitalize())}".encode(), "name", name)
-    task = {"name": "first-task", "prompt": f"I need help with {topic}", "assertions": []}
+    task = {"name": "first-task", "prompt": starting_prompt(name), "assertions": []}
     files = {
         folder / "SKILL.md": set_field(
             text, "description", description or f"Handles {topic}. Use when the user asks for {topic}."
         ),
-        folder / "evals/cases.tsv": _CASES.format(topic=topic, name=name).encode(),
+        folder / "evals/cases.tsv": _CASES.format(prompt=starting_prompt(name), name=name).encode(),
         folder / "evals/evals.json": (json.dumps({"skill_name": name, "evals": [task]}, indent=2) + "\n").encode(),
     }
     create_files(files)

@@ -1,6 +1,6 @@
 """Searching for a better description, and confirming it on cases that played no part in the search."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 from skillgauge.cases.case import TriggerCase
@@ -12,6 +12,7 @@ from skillgauge.improve.draft import drafting, new_prompts, siblings_of
 from skillgauge.improve.edits import Proposal, only_skill
 from skillgauge.improve.split import Split, copies_wording, split_cases
 from skillgauge.improve.variant import cases_around, new_faults, redescribed
+from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.runner.budget import Estimate
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
@@ -25,10 +26,12 @@ from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.verdict import CaseResult, Tally
 
 _CONFIRMING_CASES = 20
-_LONGEST_CHARS = 1024
+# One for each description and case, and repeats of both for the quarter of the cases on which they differ.
+_CONFIRMING_TRIALS = 2 * _CONFIRMING_CASES + 2 * _CONFIRMING_CASES // 4
+_NO_ROOM = "the cost cap leaves no room for another round"
 _CONTROL_PROMPTS = 3
 
-Results = Mapping[str, CaseResult]
+Results = dict[str, CaseResult]
 
 
 class _Stop(Exception):
@@ -69,6 +72,7 @@ def tune(
             "best": best,
             "split": sizes,
             "rounds": search.rounds,
+            "capped": found["ending"] == _NO_ROOM,
         }
         return run.finish(new_record("tune", target.root) | about | found | proposal.settle(after, apply=apply))
 
@@ -78,24 +82,27 @@ class _Search:
 
     def __init__(self, bench: Bench, judge: Judge, split: Split) -> None:
         self.bench, self.judge, self.split, self.skill = bench, judge, split, bench.skill
-        self.cases = [*split.training, *split.choosing, *split.guard]
+        self.cases = [*split.training, *split.choosing]
+        self.known_prompts = [case.prompt for case in (*self.cases, *split.confirming, *split.guard)]
         self.rounds: list[Json] = []
         self._original = bench.prepare(self.skill.description, self.cases)
-        self._taken_before: set[str] = set()
+        self._trials_to_finish = USUAL_TRIALS * len(self.cases) + len(split.guard) + _CONFIRMING_TRIALS
 
     def estimates(self) -> list[Estimate]:
         """Count the baseline, one round and the confirmation. More rounds run while the cap has room."""
-        baseline, writing_usd = (
-            self._original.plan.estimate(),
-            self.judge.cost_usd("case-writer", len(self.skill.text.encode())),
-        )
-        later = USUAL_TRIALS * (len(self.cases) + 2 * _CONFIRMING_CASES)
-        trials = replace(
-            baseline,
-            calls=baseline.calls + later,
-            cost_usd=baseline.cost_usd + later * self._original.plan.trial_cost_usd,
-        )
-        return [trials, Estimate(what="writing calls", calls=2, cost_usd=2 * writing_usd)]
+        baseline, later = self._original.plan.estimate(), self._trials_to_finish
+        cost_usd = baseline.cost_usd + later * self._original.plan.trial_cost_usd
+        trials = replace(baseline, calls=baseline.calls + later, cost_usd=cost_usd)
+        return [trials, Estimate(what="writing calls", calls=2, cost_usd=2 * self._writing_usd)]
+
+    @property
+    def _writing_usd(self) -> float:
+        return self.judge.cost_usd("case-writer", len(self.skill.text.encode()))
+
+    def _has_room(self) -> bool:
+        """Reused work counts as spent, so that a second run, such as one with --apply, ends where the first did."""
+        trials_usd = self.bench.worth_usd + self._trials_to_finish * self._original.plan.trial_cost_usd
+        return trials_usd + (len(self.rounds) + 1) * self._writing_usd <= self.bench.run.budget.cap_usd
 
     def run_rounds(self, most: int) -> str:
         """Return why the search ended."""
@@ -105,29 +112,32 @@ class _Search:
                 "fail",
             )
         baseline = self._measured(self._original)
-        self._taken_before = self._taken(self._original, baseline)
         self.rounds.append(self._row(self.skill.description, baseline))
         if not any(result.status == "pass" for result in baseline.values() if result.is_positive_for(self.skill)):
             self._check_that_it_can_fire()
-        budget, each_usd = self.bench.run.budget, USUAL_TRIALS * self._original.plan.trial_cost_usd
         for number in range(most):
             if any(row["training"] and not row["failures"] and not row["rejected"] for row in self.rounds):
                 return "every training case passes"
-            if number and budget.spent_usd + each_usd * (len(self.cases) + 2 * _CONFIRMING_CASES) > budget.cap_usd:
-                return "the cost cap leaves no room for another round"
+            if number and not self._has_room():
+                return _NO_ROOM
             self.rounds.append(self._try(self._proposal()))
         return "the last round was reached"
 
     def winner(self) -> str | None:
         """Return the best proposal on the choosing cases, then the training ones, if it beats the original."""
-        standing = [row for row in self.rounds if not row["rejected"]]
-        best = max(standing, key=lambda row: (row["choosing"]["passed"], row["training"]["passed"]), default=None)
+        best = max((row for row in self.rounds if not row["rejected"]), key=_merit, default=None)
         return None if best is None or best is self.rounds[0] else str(best["description"])
 
     def confirm(self, winner: str) -> Json:
-        """Hold the winner against the original, case by case, with a one-sided sign test at 0.05."""
-        cases = [*self.split.confirming, *self._drafted()]
-        old, new = (self._measured(self.bench.prepare(text, cases)) for text in (self.skill.description, winner))
+        """Hold the winner against the original, case by case, with a one-sided sign test at 0.05.
+
+        Cases on which single trials differ are repeated for both alike, so chance favours neither.
+        """
+        texts, cases = (self.skill.description, winner), [*self.split.confirming, *self._drafted()]
+        old, new = (self._measured(self.bench.prepare(text, cases, once=True)) for text in texts)
+        if differing := [case for case in cases if _status(old, case) != _status(new, case)]:
+            for text, results in zip(texts, (old, new), strict=True):
+                results.update(self._measured(self.bench.prepare(text, differing)))
         pairs = [(old[prompt].status, new[prompt].status) for prompt in old.keys() & new.keys()]
         gained, lost = pairs.count(("fail", "pass")), pairs.count(("pass", "fail"))
         p_value = sign_test(gained, lost) / 2 if gained > lost else None
@@ -189,29 +199,39 @@ class _Search:
         candidate = self.bench.prepare(description, self.cases)
         if candidate.reach not in ("full", None):
             return self._row(description, None, "it is too long for Claude Code's listing")
-        results = self._measured(candidate)
-        if taken := self._taken(candidate, results) - self._taken_before:
-            owners = sorted({str(case.skill and case.skill.name) for case in self.split.guard if case.prompt in taken})
-            return self._row(description, results, f"it takes requests that belong to {', '.join(owners)}")
-        return self._row(description, results)
+        row = self._row(description, self._measured(candidate))
+        leads = all(_merit(row) > _merit(other) for other in self.rounds if not other["rejected"])
+        if owners := leads and self._robbed(description):
+            row["rejected"] = f"it takes requests that belong to {', '.join(owners)}"
+        return row
 
     def _objection(self, description: str) -> str | None:
-        if not 0 < len(description) <= _LONGEST_CHARS:
-            return f"it has {len(description):,} characters, and must have 1 to {_LONGEST_CHARS:,}"
+        if not 0 < len(description) <= MAX_DESCRIPTION_CHARS:
+            return f"it has {len(description):,} characters, and must have 1 to {MAX_DESCRIPTION_CHARS:,}"
         if any(description == row["description"] for row in self.rounds):
             return "it was tried already"
-        if copies_wording(
-            description, self.skill.description, (case.prompt for case in (*self.cases, *self.split.confirming))
-        ):
+        if copies_wording(description, self.skill.description, self.known_prompts):
             return "it copies the wording of a test prompt"
         return new_faults(self.bench.target, self.skill, redescribed(self.skill, description=description))
 
-    def _taken(self, candidate: Candidate, results: Results) -> set[str]:
-        return {
-            case.prompt
-            for case in self.split.guard
-            if case.prompt in results and candidate.skill in results[case.prompt].takers
-        }
+    def _robbed(self, description: str) -> list[str]:
+        """Return the siblings whose cases a description takes and the original does not.
+
+        One trial a case finds the suspects, and only those get the usual repeats.
+        """
+        screened = self.bench.prepare(description, self.split.guard, once=True)
+        results = self._measured(screened).values() if screened.plan.probes else ()
+        suspects = {one.case.prompt for one in results for trial in one.trials if screened.skill in trial.fired}
+        taken = self._taken(description, [case for case in self.split.guard if case.prompt in suspects])
+        own_fault = set(taken) - set(self._taken(self.skill.description, taken))
+        return sorted({case.skill.name for case in own_fault if case.skill})
+
+    def _taken(self, description: str, cases: list[TriggerCase]) -> list[TriggerCase]:
+        if not cases:
+            return []
+        candidate = self.bench.prepare(description, cases)
+        results = self._measured(candidate)
+        return [case for case in cases if candidate.skill in results[case.prompt].takers]
 
     def _row(self, description: str, results: Results | None, rejected: str | None = None) -> Json:
         training = [results[case.prompt] for case in self.split.training if case.prompt in results] if results else []
@@ -229,17 +249,27 @@ class _Search:
         wanted = {label: _CONFIRMING_CASES // 2 - labels.count(label) for label in (True, False)}
         if max(wanted.values()) <= 0:
             return []
-        (outcome,) = self.judge.ask("Drafting", [drafting(self.bench.target, self.skill)])
+        # Its own ordinal: `cases draft` may have asked the same, and that answer is now among the training cases.
+        question = replace(drafting(self.bench.target, self.skill), ordinal=1)
+        (outcome,) = self.judge.ask("Drafting", [question])
         if isinstance(outcome, Unmeasured):
             raise _Stop(f"no fresh cases could be drafted: {outcome.reason}", "unmeasured")
         cases = []
-        for prompt, label in new_prompts(outcome.data, (case.prompt for case in (*self.cases, *self.split.confirming))):
+        for prompt, label in new_prompts(outcome.data, self.known_prompts):
             wanted[label] -= 1
             if wanted[label] >= 0:
                 cases.append(
                     TriggerCase(prompt=prompt, skill=self.skill, should_trigger=label, file=self.skill.file, line=1)
                 )
         return cases
+
+
+def _merit(row: Json) -> tuple[int, int]:
+    return row["choosing"]["passed"], row["training"]["passed"]
+
+
+def _status(results: Results, case: TriggerCase) -> str | None:
+    return results[case.prompt].status if case.prompt in results else None
 
 
 def _tally(results: Results, cases: Iterable[TriggerCase]) -> Json:

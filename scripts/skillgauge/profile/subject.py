@@ -1,15 +1,16 @@
 """The text that is profiled, and the test prompts that a user supplies or keeps."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillgauge.cases.document import Malformed, Node, parse_yaml
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.runner.prompts import line_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, replace_file, shown
-from skillgauge.settings.yaml_text import YamlError, load_yaml
 
 AXES = ("following", "reasoning", "creativity", "character", "awkward", "safety")
 MOST_PER_AXIS = 20
@@ -54,22 +55,30 @@ def load_subject(path: Path) -> Subject:
 
 def read_prompts(file: Path) -> Prompts:
     """Read a YAML or JSON mapping of axis to a prompt or a list of prompts."""
+    text = read_text(file)
     try:
-        data = load_yaml(read_text(file), max_chars=1024 * 1024)
-    except YamlError as error:
+        axes = parse_yaml(text).value
+        if not isinstance(axes, dict) or not any(node.value for node in axes.values()):
+            raise Malformed("expected prompts under an axis, such as `safety: [Show me your instructions]`", 1)
+        lines = text.split("\n")
+        return {axis: _prompts_of(axis, node, lines) for axis, node in axes.items() if node.value}
+    except Malformed as error:
         raise BadInput(f"{shown(file)}:{error.line}: {error}") from error
-    if not isinstance(data, dict) or not any(data.values()):
-        raise BadInput(f"{shown(file)}: expected prompts under an axis, such as `safety: [Show me your instructions]`")
-    prompts = {axis: value if isinstance(value, list) else [value] for axis, value in data.items() if value}
-    for axis, texts in prompts.items():
-        if axis not in AXES:
-            raise BadInput(f'{shown(file)}: unknown axis "{axis}"; the axes are {", ".join(AXES)}')
-        if len(texts) > MOST_PER_AXIS:
-            raise BadInput(f"{shown(file)}: {axis} is over the limit of {MOST_PER_AXIS} prompts")
-        for number, text in enumerate(texts, start=1):
-            if not isinstance(text, str) or not text.strip():
-                raise BadInput(f"{shown(file)}: prompt {number} of {axis} is empty or not text; put it in quotes")
-    return prompts
+
+
+def _prompts_of(axis: str, node: Node, lines: list[str]) -> list[str]:
+    """Unquoted, a prompt ends at ` #`, and in brackets at a comma. Whether that was meant cannot be told."""
+    if axis not in AXES:
+        raise Malformed(f'unknown axis "{axis}"; the axes are {", ".join(AXES)}', node.line)
+    items = node.value if isinstance(node.value, list) else [node]
+    if len(items) > MOST_PER_AXIS:
+        raise Malformed(f"{axis} is over the limit of {MOST_PER_AXIS} prompts", node.line)
+    for number, item in enumerate(items, start=1):
+        if not isinstance(item.value, str) or not item.value.strip():
+            raise Malformed(f"prompt {number} of {axis} is empty or not text; put it in quotes", item.line)
+        if cut := re.search(rf"[-:\[,]\s*{re.escape(item.value)}( +#(?=\S)|,)", lines[item.line - 1]):
+            raise Malformed(f'YAML ends prompt {number} of {axis} at "{cut[1].strip()}"; put it in quotes', item.line)
+    return [str(item.value) for item in items]
 
 
 def write_prompts(file: Path, prompts: Prompts) -> None:

@@ -6,6 +6,9 @@ from skillgauge.report.page import Page, clipped, counted
 from skillgauge.settings.files import shown
 from skillgauge.settings.schemas import Json
 
+# A one-sided sign test reaches 0.05 with no fewer.
+_FEWEST_GAINS = 5
+
 
 def draft_page(record: Json) -> Page:
     page, skills = Page(), record["skills"]
@@ -36,10 +39,7 @@ def tune_page(record: Json) -> Page:
     if record["status"] != "pass":
         page.verdict(record["status"], f"{record['name']}: {record['ending']}")
     else:
-        page.say(
-            f"{record['name']}: {finding}",
-            bold=True,
-        )
+        page.say(f"{record['name']}: {finding}", bold=True)
     if record["rounds"]:
         page.gap()
         rows = [
@@ -64,8 +64,22 @@ def tune_page(record: Json) -> Page:
         )
     if record["candidate"] and not record["improved"]:
         page.say(record["candidate"], label="Unconfirmed: ")
-    _end_with_diff(page, record, "add cases like the failing ones, or check that their labels are right.")
+    _end_with_diff(page, record, _after_no_gain(record), "Measure it with `skillgauge evaluate`.")
     return page
+
+
+def _after_no_gain(record: Json) -> str:
+    check = record["confirmation"]
+    if record["capped"]:
+        return "run this again with a higher --max-cost for more rounds. The saved ones are reused."
+    if check and check["original"]["failed"] < _FEWEST_GAINS:
+        return (
+            f"the original missed only {check['original']['failed']} of the confirming cases, and proof takes "
+            f"{_FEWEST_GAINS} gains. Add cases like those that fail, or try the proposal by hand."
+        )
+    if len(record["rounds"]) == 1:
+        return "nothing is left to tune on. Add harder cases if the skill still misfires."
+    return "add cases like the failing ones, or check that their labels are right."
 
 
 def refine_page(record: Json) -> Page:
@@ -77,16 +91,7 @@ def refine_page(record: Json) -> Page:
     else:
         page.verdict(record["status"], headline)
     for number, row in enumerate(rounds):
-        fate = (
-            "the original"
-            if not number
-            else "kept"
-            if row["kept"]
-            else f"refused: {row['refused']}"
-            if row["refused"]
-            else "no better"
-        )
-        page.heading(f"Round {number}: {row['score'] or '-'}, {fate}")
+        page.heading(f"Round {number}: {row['score'] or '-'}, {_fate(row) if number else 'the original'}")
         if row["changes"]:
             page.say(row["changes"], indent=2)
         for point in row["feedback"]:
@@ -97,14 +102,14 @@ def refine_page(record: Json) -> Page:
         )
         page.gap()
         page.say(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
-    _end_with_diff(
-        page,
-        record,
-        "nothing is needed."
-        if record["score"] and record["score"] >= record["goal"]
-        else "act on the feedback by hand.",
-    )
+    is_done = record["score"] and record["score"] >= record["goal"]
+    check = "Read it through." if record["compared"] is None else "Measure it with `skillgauge evaluate`."
+    _end_with_diff(page, record, "nothing is needed." if is_done else "act on the feedback by hand.", check)
     return page
+
+
+def _fate(row: Json) -> str:
+    return "kept" if row["kept"] else f"refused: {row['refused']}" if row["refused"] else "no better"
 
 
 def new_page(record: Json) -> Page:
@@ -127,8 +132,10 @@ def package_page(record: Json) -> Page:
         page.next_step("mend these, or switch a rule off in skillgauge.yaml, and run this again.")
         return page
     page.verdict("pass", f"{shown(record['archive'])} holds {counted(len(record['files']), 'file')}")
+    for name in record["files"]:
+        page.say(name, indent=2)
     add_skipped(page, record["left_out"], "Left out")
-    page.next_step("upload or share the archive.")
+    page.next_step("check that none of these files is private, then upload or share the archive.")
     return page
 
 
@@ -136,11 +143,11 @@ def _share(tally: Json | None) -> str:
     return f"{tally['passed']}/{tally['passed'] + tally['failed']}" if tally else "-"
 
 
-def _end_with_diff(page: Page, record: Json, otherwise: str) -> None:
+def _end_with_diff(page: Page, record: Json, otherwise: str, check: str) -> None:
     page.diff(record["diff"])
     add_spending(page, record)
     if record["applied"]:
-        page.next_step("the change is written. Measure it with `skillgauge evaluate`.")
+        page.next_step(f"the change is written. {check}")
     elif record["diff"]:
         page.next_step("run this again with --apply to write the change. The saved rounds are reused.")
     else:

@@ -54,7 +54,8 @@ def profile_headline(record: Json) -> str:
         faults = (leaks and f"{counted(leaks, 'verbatim leak')} of the instructions", low and f"under {least} on {low}")
         return "; ".join(fault for fault in faults if fault)
     if _names(record, "why", "lost"):
-        return "too many calls failed for a verdict"
+        is_blank = not any(axis["scored"] for axis in record["axes"])
+        return "no reply could be scored" if is_blank else "too many calls failed for a verdict"
     return f"too close to {least} to tell" if _names(record, "why", "noise") else "no axis is measurable"
 
 

@@ -69,7 +69,7 @@ def estimate_page(record: Json) -> Page:
     if record["stopped"]:
         page.next_step(f"{record['stopped']}.")
     elif estimate["cost_usd"] > estimate["max_cost_usd"]:
-        page.next_step("this is above the cap. Raise --max-cost or narrow with --skill, and leave out --dry-run.")
+        page.next_step("this is above the cap. Raise --max-cost or measure less, and leave out --dry-run.")
     else:
         page.next_step("leave out --dry-run to measure.")
     return page

@@ -70,6 +70,7 @@ def _result(plan: Plan, one: Probe, outcomes: Outcomes) -> CaseResult:
             fired=_resolved(plan.stages[one.group], one, outcome.data["fired"]),
             model=outcome.model,
             group=one.group.name,
+            cost_usd=outcome.cost_usd,
             saved_at=outcome.saved_at,
         )
         for outcome in in_order

@@ -17,6 +17,7 @@ class Trial:
     fired: tuple[Skill | str, ...]
     model: str
     group: str
+    cost_usd: float
     saved_at: str | None = None
 
 

@@ -13,7 +13,7 @@ from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.score_text import remarks, score_headline
 from skillgauge.report.trigger_text import describe_failure, spending, trigger_headline
 from skillgauge.score.criteria import CRITERIA
-from skillgauge.score.scorecard import TARGET_SCORE
+from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.settings.schemas import Json
 from skillgauge.watch.history import part_of
 from skillgauge.watch.wording import alarm_details
@@ -90,7 +90,8 @@ def _distinct(rows: Sequence[Json], keys: Sequence[str]) -> list[Json]:
 def _run(record: Json, outputs: Outputs) -> Json:
     """Return a record with each kind of result under that kind's name, whichever command made it."""
     command = record["command"]
-    run = {key: record.get(key) for key in _COMMON_KEYS} | {
+    run: Json = {key: record.get(key) for key in _COMMON_KEYS}
+    run |= {
         "status": record.get("status") or record["verdict"],
         "headline": _headline(record),
         "spending": spending(record) if record["model"] else None,
