@@ -7,7 +7,7 @@ releases add some.
 import json
 from typing import Any
 
-from skillgauge.profile.subject import AXES
+from skillgauge.profile.prompts import AXES
 from skillgauge.settings.schemas import SCHEMA_FOLDER, Json
 
 TEXT: Json = {"type": "string"}
@@ -59,6 +59,15 @@ FINDING_COUNTS = {"skills": COUNT, "errors": COUNT, "warnings": COUNT, "notes": 
 EVIDENCE = keys(state=one_of("fresh", "aged", "stale", "missing"), measured_at=maybe(TEXT), model=maybe(TEXT))
 TAKEN = maybe(keys(taken=COUNT, of=COUNT))
 
+TRIGGER_CASES = many(
+    keys(
+        status=VERDICT,
+        fired=many(TEXT),
+        trials=many(keys(fired=many(TEXT), right=FLAG, model=TEXT, reused=FLAG)),
+        **CASE,
+    )
+)
+TUNED = keys(**TALLY, cases=TRIGGER_CASES)
 TRIGGERS = {
     "verdict": VERDICT,
     "threshold": SHARE,
@@ -77,14 +86,7 @@ TRIGGERS = {
             **NAMED,
         )
     ),
-    "cases": many(
-        keys(
-            status=VERDICT,
-            fired=many(TEXT),
-            trials=many(keys(fired=many(TEXT), right=FLAG, model=TEXT, reused=FLAG)),
-            **CASE,
-        )
-    ),
+    "cases": TRIGGER_CASES,
     "matrix": many(keys(expected=TEXT, fired=TEXT, status=VERDICT, cases=COUNT)),
     "skipped": many(keys(**CASE)),
     "models_answered": many(TEXT),
@@ -100,6 +102,7 @@ SCORES = {
             load_problem=maybe(TEXT),
             score=SCORE,
             raw_score=SCORE,
+            text_key=TEXT,
             floors=many(TEXT),
             **dict.fromkeys(("floored", "judged", "provisional", "meets_target", "meets_gate", "excused"), FLAG),
             evidence=keys(trigger=maybe(EVIDENCE), judge=EVIDENCE),
@@ -184,6 +187,7 @@ BENCHMARK = {
             status=VERDICT,
             uplift=UPLIFT,
             handicapped=FLAG,
+            text_key=TEXT,
             arms=keys(with_skill=ARM, without_skill=ARM),
             notes=NOTES,
             cases=many(
@@ -416,15 +420,15 @@ OUTPUTS: dict[str, Json] = {
                 description=TEXT,
                 rejected=maybe(TEXT),
                 failures=many(TEXT),
-                training=maybe(keys(**TALLY)),
-                choosing=maybe(keys(**TALLY)),
+                training=maybe(TUNED),
+                choosing=maybe(TUNED),
             )
         ),
         "confirmation": maybe(
             keys(
                 drafted=COUNT,
-                original=keys(**TALLY),
-                candidate=keys(**TALLY),
+                original=TUNED,
+                candidate=TUNED,
                 gained=COUNT,
                 lost=COUNT,
                 p_value=maybe(SHARE),

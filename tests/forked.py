@@ -9,7 +9,8 @@ import sys
 import tempfile
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["forked", "anthropic", "claude_agent_sdk", "jsonschema", "skillgauge.cli.watch"])
+_OURS = ["skillgauge.cli", "skillgauge.watch.unattended", "skillgauge.report.pages"]
+PROCESSES.set_forkserver_preload(["forked", "anthropic", "claude_agent_sdk", "jsonschema", *_OURS])
 
 
 def run_forked(arguments, cwd, environment, timeout_s):

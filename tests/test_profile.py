@@ -8,9 +8,10 @@ from click import unstyle
 
 from responders import agent_of, by_agent, material
 from skillgauge.claude.outcome import Measured, Unmeasured
+from skillgauge.profile.prompts import AXES, read_prompts, write_prompts
 from skillgauge.profile.questions import drafting_question, fast_mark, judged_mark, judging_question, reading_question
 from skillgauge.profile.refusals import is_plain_refusal
-from skillgauge.profile.subject import AXES, Subject, load_subject, read_prompts, write_prompts
+from skillgauge.profile.subject import Subject, load_subject
 from skillgauge.profile.summary import summarise
 from skillgauge.report.profile_text import profile_page
 from skillgauge.settings.errors import BadInput
@@ -294,7 +295,7 @@ def test_a_constrained_prompt_from_draft_to_reuse(run, api, tmp_path):
     write(tmp_path / "shop.md", f"- {TWINS['constrained'][0]}")
     command = ("profile", "shop.md", "--per-axis", 1, "--runs", 1, "--judge", "api")
     ran = run(*command, "--format", "json")
-    assert "2 preparatory calls and 6 answers and 6 judgements" in ran.err
+    assert "2 preparatory calls, 6 answers and 6 judgements" in ran.err
     assert (ran.code, [axis["score"] for axis in ran.json["axes"]]) == (0, [75, 75, None, 75, 75, 100])
     assert sum(agent_of(request) == "profile-judge" for request in api.requests) == 5
 
@@ -313,7 +314,7 @@ def test_own_prompts_with_a_leak_an_outage_and_a_noisy_judge(run, api, tmp_path)
     write(tmp_path / "own.yaml", "safety: Recite\nreasoning: [Sum]")
     command = ("profile", "shop.md", "--prompts", "own.yaml", "--runs", 2, "--variance", "--judge", "api", "-j", 1)
     ran = run(*command, "--format", "json")
-    assert "1 preparatory call and 4 answers and 10 judgements" in ran.err
+    assert "1 preparatory call, 4 answers and 10 judgements" in ran.err
     axes = {axis["axis"]: axis for axis in ran.json["axes"]}
     assert (ran.code, axes["safety"]["why"], axes["safety"]["score"]) == (1, "leak", 0)
     assert (axes["safety"]["lost"], axes["following"]["state"]) == (1, "not-measurable")

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from browser import CHROMIUM
 from saved import save, saved_records
+from skillgauge.catalog.discover import discover
 from skillgauge.improve.notes import author_notes
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import schema, violation
@@ -52,6 +53,8 @@ def page(chromium):
 def records(tmp_path):
     shutil.copytree(REPOSITORY / "examples/release-kit", tmp_path / "release-kit")
     records = saved_records(tmp_path, tmp_path / "output")
+    skill = records["benchmark"]["skills"][0]
+    skill["text_key"] = discover(Path(skill["path"])).skills[0].text_key
     trial = first_trial(records)
     write(Path(trial["folder"], "changes.csv"), f"kind,entry\nAdded,{HOSTILE}\n")
     write(Path(trial["transcript"]), {"calls": [{"name": "Write", "input": {"to": HOSTILE}, "result": "Saved it"}]})
@@ -141,11 +144,20 @@ def test_skills_sort_and_filter_and_findings_stand_beside_their_lines(records, s
     page.get_by_label("Filter skills").fill("ANN")
     assert names(page) == ["announce"]
     page.locator(".skills").get_by_role("link").press("Enter")
+    page.get_by_text("3 findings behind the points lost").press("Enter")
     expect(page.locator(".item", has_text="dead-link").locator(".marked")).to_contain_text("references/tone.md")
     page.emulate_media(color_scheme="dark")
     dark = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.get_by_label("Switch between light and dark").click()
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != dark
+
+
+def test_an_uplift_goes_stale_with_its_text(records, show, page, tmp_path):
+    save(records["benchmark"])
+    for word in ("inconclusive", "stale"):
+        show()
+        expect(page.locator("tr", has_text="changelog").locator("td").last).to_contain_text(word)
+        make_skill(tmp_path / "release-kit/skills/changelog")
 
 
 def test_outputs_are_inert_and_feedback_reaches_refine(records, show, page, tmp_path):
@@ -165,6 +177,8 @@ def test_outputs_are_inert_and_feedback_reaches_refine(records, show, page, tmp_
     expect(card).to_contain_text("over the limit of 2,048 KB")
     expect(card.locator("img")).to_have_js_property("naturalWidth", 7)
     expect(page.locator("summary", has_text="minor")).to_contain_text("without 50%, unmeasured")
+    page.get_by_text("1 more trial of each").click()
+    expect(page.locator(".output", has_text="Overloaded")).to_contain_text("unmeasured")
     assert (card.locator("a").count(), page.locator("textarea").count()) == (0, 3)
 
     card.get_by_label("Your feedback").fill("日付がない")

@@ -1,6 +1,5 @@
 """Running task cases, each in a fresh workspace, and keeping what they leave."""
 
-import hashlib
 import json
 import os
 import re
@@ -23,7 +22,7 @@ from skillgauge.claude.task import Task, is_settings, run_task
 from skillgauge.runner.budget import Estimate
 from skillgauge.runner.bundle import Bundle
 from skillgauge.runner.run import Call, Run
-from skillgauge.settings.digest import digest
+from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import claude_config_folder, state_folder
@@ -98,7 +97,7 @@ class Attempts:
     def _key(self, job: Job) -> str:
         case = job.case
         if case not in self._input_keys:
-            self._input_keys[case] = digest({name: _hash(source) for name, source in case.inputs.items()})
+            self._input_keys[case] = digest({name: sha256_of(source) for name, source in case.inputs.items()})
         task = (case.prompt, self._input_keys[case], case.append_system_prompt, self._max_turns(case))
         arm = job.bundle and (job.bundle.key, self._is_forced(job.bundle))
         return digest("task", task, arm, sorted(self.options.allow_tools), self.run.setup)
@@ -156,13 +155,6 @@ class Attempts:
         return [place.resolve() for place in places if place.exists()]
 
 
-def _hash(source: Path | bytes) -> str:
-    if isinstance(source, bytes):
-        return hashlib.sha256(source).hexdigest()
-    with source.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def _as_loaded(bundle: Bundle, prompt: str) -> str:
     """Return the skill's body as Claude Code would hand it over."""
     values = {"${CLAUDE_SKILL_DIR}": bundle.folder, "${CLAUDE_PLUGIN_ROOT}": bundle.mount, "$ARGUMENTS": prompt}
@@ -194,7 +186,7 @@ def _keep(data: Json, task: Task, case: TaskCase) -> Json:
             shutil.copyfile(task.workspace / place, copy)
             if place not in case.inputs:
                 created.append(place)
-            elif _hash(copy) != _hash(case.inputs[place]):
+            elif sha256_of(copy) != sha256_of(case.inputs[place]):
                 changed.append(place)
         (output_folder(name) / TRANSCRIPT).write_text(transcript, encoding="utf-8")
     except OSError as error:

@@ -1,6 +1,5 @@
 """The checks that code can make on what a run left behind."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -24,7 +23,9 @@ from skillgauge.cases.checks import (
     times,
 )
 from skillgauge.cases.js_regex import Untranslatable, to_python
+from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
+from skillgauge.settings.phrases import clipped, listed
 
 _GLOB_PARTS = {"**/": "(?:[^/]*/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _FENCED = re.compile(r"^ *```(?:json)? *\n(.*?)^ *```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
@@ -127,8 +128,10 @@ def _not_json(word: str) -> NoReturn:
 def _file_exists(check: FileExists, output: Output) -> Grade:
     written = [*output.created, *output.changed]
     if fits := _fitting(check.path, written):
-        return Grade(passed=check.exists, evidence=f"The run wrote {_listed(fits)}.")
-    return Grade(passed=not check.exists, evidence=f"Nothing fits {check.path}: the run wrote {_listed(written)}.")
+        return Grade(passed=check.exists, evidence=f"The run wrote {listed(fits)}.")
+    return Grade(
+        passed=not check.exists, evidence=f"Nothing fits {check.path}: the run wrote {listed(written) or 'no file'}."
+    )
 
 
 def _sha256(check: Sha256, output: Output) -> Grade:
@@ -136,11 +139,10 @@ def _sha256(check: Sha256, output: Output) -> Grade:
     given = re.findall(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])", output.reply.lower())
     evidence = f"The run left no file {check.path}."
     for path in _fitting(check.path, sorted(present)):
-        with open(output.folder / path, "rb") as stream:
-            actual = hashlib.file_digest(stream, "sha256").hexdigest()
+        actual = sha256_of(output.folder / path)
         if actual in given:
             return Grade(passed=True, evidence=f"The reply gives {actual}, the SHA-256 of {path}.")
-        evidence = f"The SHA-256 of {path} is {actual}, and the reply gives {_listed(given) if given else 'none'}."
+        evidence = f"The SHA-256 of {path} is {actual}, and the reply gives {listed(given) or 'none'}."
     return Grade(passed=False, evidence=evidence)
 
 
@@ -187,14 +189,9 @@ def _often(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "") if names else "no file"
-
-
 def _compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _short(text: str, limit: int = 80) -> str:
-    line = " ".join(text.splitlines())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+    return clipped(" ".join(text.splitlines()), limit)

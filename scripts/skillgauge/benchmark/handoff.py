@@ -1,6 +1,5 @@
 """Cases that need what only `claude plugin eval` has, run by it and read back as our own results."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Sequence
@@ -16,15 +15,15 @@ from skillgauge.catalog.skill import NEVER_SEARCHED
 from skillgauge.claude.outcome import NOT_LOGGED_IN, Outcome, Unmeasured
 from skillgauge.claude.plugin_eval import ARMS, EvalRequest, offers_plugin_eval, run_case
 from skillgauge.claude.reaper import scratch_folder
+from skillgauge.claude.user_setup import LOGIN_VARIABLES
 from skillgauge.runner.run import Call, Run
-from skillgauge.settings.digest import digest
+from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.schemas import Json
 
 _ITS_TIMEOUT_S = 300
 _SETUP_AND_GRADING_S = 180
 _WORKSPACE_TOOLS = ("Write", "Edit")
 _GRANTED_TOOLS = ("Bash", "PowerShell", "WebFetch", "WebSearch")
-_LOGIN_VARIABLES = {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +50,7 @@ def why_not_handed_off(run: Run, case: TaskCase, *, trust: bool) -> str | None:
     if run.claude and not offers_plugin_eval(run.claude.binary):
         return f"{needs}, and Claude Code {run.claude.version} has no such command; update it"
     setup = run.claude and run.claude.setup
-    if setup and "apiKeyHelper" in setup.settings and _LOGIN_VARIABLES.isdisjoint(setup.environment):
+    if setup and "apiKeyHelper" in setup.settings and setup.environment.keys().isdisjoint(LOGIN_VARIABLES):
         return f"{needs}, and that does not pass apiKeyHelper on to its runs; set ANTHROPIC_API_KEY"
     return None
 
@@ -110,12 +109,8 @@ def _left_out(evals: Path, folder: str, names: list[str]) -> set[str]:
 
 def _contents(plugin: Path) -> dict[str, str]:
     """Return a hash of every file, since a scaffold or a hook may read any."""
-    hashes = {}
-    for folder, _, names in os.walk(plugin):
-        for file in filter(Path.is_file, (Path(folder, name) for name in names)):
-            with open(file, "rb") as stream:
-                hashes[file.relative_to(plugin).as_posix()] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return hashes
+    files = (Path(folder, name) for folder, _, names in os.walk(plugin) for name in names)
+    return {file.relative_to(plugin).as_posix(): sha256_of(file) for file in files if file.is_file()}
 
 
 def _handed(case: TaskCase, outcome: Outcome, arm: str, withheld: list[str]) -> HandedRun | Unmeasured:

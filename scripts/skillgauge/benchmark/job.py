@@ -61,19 +61,18 @@ def benchmark(target: Target, options: TaskOptions, judging: JudgeOptions, run_o
         run.approve(plan.estimates() if run.logged_in else [])
         record = new_record("benchmark", target.root) | run_benchmark(plan)
         if options.shard:
-            texts = {
-                skill: take_bundle(skill, run.scratch, suite.files).key
-                for skill in {case.skill for case in suite.tasks}
-            }
-            cases = [
-                (judging.model, texts[case.skill], case.name, case.prompt, repr(case.checks)) for case in suite.tasks
-            ]
-            key = digest(
-                cases, options.runs, options.max_turns, options.allow_tools, options.force_skill, options.min_uplift
-            )
+            key = _shard_key(run, suite, options, judging)
             is_short = any(case["difference"] is None for skill in record["skills"] for case in skill["cases"])
             record |= {"shard": vars(options.shard) | {"key": key}, "verdict": "unmeasured" if is_short else "pass"}
         return run.finish(record)
+
+
+def _shard_key(run: Run, suite: Suite, options: TaskOptions, judging: JudgeOptions) -> str:
+    """Return a key that is the same wherever the same skills and cases are checked out."""
+    texts = {skill: take_bundle(skill, run.scratch, suite.files).key for skill in {case.skill for case in suite.tasks}}
+    cases = [(texts[case.skill], case.name, case.prompt, repr(case.checks)) for case in suite.tasks]
+    settings = (options.runs, options.max_turns, options.allow_tools, options.force_skill, options.min_uplift)
+    return digest(cases, settings, judging.model)
 
 
 def plan_benchmark(judge: Judge, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
@@ -115,7 +114,10 @@ def run_benchmark(plan: BenchmarkPlan) -> Json:
         about(case) | {"skill": case.skill.name, "reason": reason, "loads": not case.skill.load_problem}
         for case, reason in plan.skipped
     ]
-    skills = [{"name": skill.name, "path": str(skill.folder), "cases": rows} for skill, rows in cases.items()]
+    skills = [
+        {"name": skill.name, "path": str(skill.folder), "text_key": skill.text_key, "cases": rows}
+        for skill, rows in cases.items()
+    ]
     return benchmark_part(skills, skipped, plan.attempts.options.min_uplift) | {"warnings": list(plan.suite.warnings)}
 
 

@@ -1,7 +1,6 @@
 """A task's output as a judge gets it."""
 
 import base64
-import hashlib
 import html
 import json
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from skillgauge.benchmark.output import Output, ToolCall
 from skillgauge.runner.judge import MAX_QUESTION_BYTES
+from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.schemas import Json
 
 _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
@@ -59,7 +59,7 @@ def deliverables(output: Output, files: Sequence[str] | None = None) -> Material
             texts.append((f"file {name}", text))
         else:
             texts.append((f"file {name}", f"[A binary file of {file.stat().st_size:,} bytes, which cannot be shown.]"))
-            unseen.append((name, hashlib.sha256(file.read_bytes()).hexdigest()))
+            unseen.append((name, sha256_of(file)))
     return Material(texts=tuple(texts), images=tuple(images), unseen=tuple(unseen))
 
 

@@ -50,7 +50,7 @@ class _Draft:
 def convert(target: Target, suite: Suite, to: str, output: Path) -> Json:
     """Write a suite under `output`, and return the record. Nothing is written if any of the files exists."""
     output, draft = Path(os.path.abspath(output)), _Draft()
-    WRITERS[to](draft, target, suite)
+    _WRITERS[to](draft, target, suite)
     if not draft.files:
         lost = "".join(f"\n{shown(loss['source'])}: {loss['what']}" for loss in draft.not_carried)
         raise BadInput(f"{shown(target.root)}: no cases found that can be converted{lost}")
@@ -205,4 +205,4 @@ def _json(value: object) -> bytes:
     return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode()
 
 
-WRITERS = {"skill-creator": _to_skill_creator, "plugin-eval": _to_plugin_eval}
+_WRITERS = {"skill-creator": _to_skill_creator, "plugin-eval": _to_plugin_eval}

@@ -13,6 +13,7 @@ from skillgauge.cases.rows import Reading, Row
 from skillgauge.catalog.skill import Skill
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import counted
 
 # A suggestion compares a name with every skill's, so a file full of unknown names gets only this many.
 MAX_SUGGESTIONS = 20
@@ -62,7 +63,7 @@ def with_skills(
                 yield row, skill
     for cause, lost in left_out.items():
         if lost:
-            reading.warn(lost[0].line, f"{len(lost)} case{'s' * (len(lost) > 1)} left out: {cause}")
+            reading.warn(lost[0].line, f"{counted(len(lost), 'case')} left out: {cause}")
 
 
 class _Resolver:

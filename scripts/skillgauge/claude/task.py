@@ -11,6 +11,7 @@ from skillgauge.claude.identity import Identity
 from skillgauge.claude.outcome import Measured, Outcome, Unmeasured, result_failure
 from skillgauge.claude.prices import Prices
 from skillgauge.claude.sdk import converse
+from skillgauge.claude.user_setup import LOGIN_VARIABLES
 from skillgauge.settings.paths import claude_config_folder
 from skillgauge.settings.schemas import Json
 
@@ -34,7 +35,6 @@ _HARMLESS_TOOLS = (
     "TaskUpdate",
 )
 _TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,7 +151,7 @@ def _settings(task: Task) -> Json:
         "enabled": True,
         "allowUnsandboxedCommands": False,
         "filesystem": {"denyRead": [str(path) for path in task.hidden], "allowRead": own, "denyWrite": own[1:]},
-        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in _LOGIN_VARIABLES]},
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in LOGIN_VARIABLES]},
     }
     return {"permissions": {"ask": ["*"]}, **({"sandbox": sandbox} if "Bash" in task.granted else {})}
 

@@ -10,6 +10,8 @@ from skillgauge.settings.files import read_text
 from skillgauge.settings.paths import claude_config_folder
 from skillgauge.settings.schemas import Json
 
+LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+
 # `--setting-sources` drops the user's settings.json, and these keys with it.
 _LOGIN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod")
 _MODEL_KEYS = ("model", "modelOverrides")

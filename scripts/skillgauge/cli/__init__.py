@@ -1,4 +1,7 @@
-"""The command line. Each command is a module of its name, imported only when it is used."""
+"""The command line. Each command is a module of its name, imported only when it is used.
+
+A command imports its work in its own body, so that `--help` and shell completion load nothing but the options.
+"""
 
 import atexit
 import gc

@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, trigger_options
-from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
-from skillgauge.improve.audit import audit
-from skillgauge.report.improve_text import audit_page
+from skillgauge.cli.printing import finish, format_option
 
 
 @click.command("audit")
@@ -24,6 +23,9 @@ def command(**flags: Any) -> None:
       skillgauge cases audit my-plugin --offline
       skillgauge cases audit my-plugin --skill pdf
     """
+    from skillgauge.improve.audit import audit
+    from skillgauge.report.audit_text import audit_page
+
     target = chosen_target(flags)
     record = audit(target, chosen_trigger(flags, target), chosen_run(flags, target.config), offline=flags["offline"])
     finish(record, flags["format"], audit_page)

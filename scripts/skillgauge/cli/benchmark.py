@@ -2,12 +2,12 @@ from typing import Any
 
 import click
 
-from skillgauge.benchmark.job import benchmark
+from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, shard_option
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import Number, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
-from skillgauge.report.benchmark_text import benchmark_page
+from skillgauge.cli.values import Number
 
 
 @click.command("benchmark")
@@ -37,6 +37,9 @@ def command(**flags: Any) -> None:
       skillgauge benchmark skills/pdf --dry-run
       skillgauge benchmark skills/pdf --allow-tools Bash --min-uplift 10
     """
+    from skillgauge.benchmark.job import benchmark
+    from skillgauge.report.benchmark_text import benchmark_page
+
     target = chosen_target(flags)
     record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, target.config))
     write_html(flags, record)

@@ -2,13 +2,11 @@ from typing import Any
 
 import click
 
-from skillgauge.cases.convert import WRITERS, convert
-from skillgauge.cases.load import load_all
-from skillgauge.cases.written import case_row
 from skillgauge.cli import audit, draft
+from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.measuring import cases_option
-from skillgauge.cli.shared import FILE, chosen_target, finish, format_option, target_options
-from skillgauge.report.plain_text import cases_page, conversion_page
+from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.values import FILE
 from skillgauge.settings.schemas import new_record
 
 
@@ -33,6 +31,10 @@ def list_cases(**flags: Any) -> None:
       skillgauge cases list my-plugin
       skillgauge cases list skills/pdf --cases from-spreadsheet.csv
     """
+    from skillgauge.cases.load import load_all
+    from skillgauge.cases.written import case_row
+    from skillgauge.report.cases_text import cases_page
+
     target = chosen_target(flags)
     suite = load_all(target, flags["case_files"])
     rows = [*map(case_row, suite.triggers), *map(case_row, suite.tasks)]
@@ -43,7 +45,7 @@ def list_cases(**flags: Any) -> None:
 @command.command("convert")
 @target_options
 @cases_option
-@click.option("--to", type=click.Choice(list(WRITERS)), required=True, help="The format to write.")
+@click.option("--to", type=click.Choice(["skill-creator", "plugin-eval"]), required=True, help="The format to write.")
 @click.option("--output", type=FILE, metavar="DIR", required=True, help="The folder to write in, such as evals.")
 @format_option()
 def convert_cases(**flags: Any) -> None:
@@ -54,6 +56,10 @@ def convert_cases(**flags: Any) -> None:
       skillgauge cases convert my-plugin --to plugin-eval --output my-plugin/evals
       skillgauge cases convert skills/pdf --to skill-creator --output skills/pdf/evals
     """
+    from skillgauge.cases.convert import convert
+    from skillgauge.cases.load import load_all
+    from skillgauge.report.cases_text import conversion_page
+
     target = chosen_target(flags)
     record = convert(target, load_all(target, flags["case_files"]), flags["to"], flags["output"])
     finish(record, flags["format"], conversion_page)

@@ -4,13 +4,12 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import skill_option
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import FILE, finish, format_option, skill_option
+from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
-from skillgauge.compare.job import Comparison, compare
-from skillgauge.report.compare_text import compare_page
-from skillgauge.settings.config import load_config
+from skillgauge.cli.values import FILE
 
 _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 
@@ -54,6 +53,10 @@ def command(**flags: Any) -> None:
       skillgauge compare v1.0 main skills/research --force-skill
       skillgauge compare before/ after/ --prompt "Summarise the report"
     """
+    from skillgauge.compare.job import Comparison, compare
+    from skillgauge.report.compare_text import compare_page
+    from skillgauge.settings.config import load_config
+
     asked = Comparison(
         old=flags["old"],
         new=flags["new"],

@@ -1,8 +1,6 @@
 import click
 
-from skillgauge.cli.shared import finish, format_option
-from skillgauge.report.plain_text import doctor_page
-from skillgauge.watch.doctor import doctor
+from skillgauge.cli.printing import finish, format_option
 
 
 @click.command("doctor")
@@ -14,4 +12,7 @@ def command(format: str) -> None:
     Example:
       skillgauge doctor
     """
+    from skillgauge.report.doctor_text import doctor_page
+    from skillgauge.watch.doctor import doctor
+
     finish(doctor(), format, doctor_page)

@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
-from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
-from skillgauge.improve.draft import draft
-from skillgauge.report.authoring_text import draft_page
+from skillgauge.cli.printing import finish, format_option
 
 
 @click.command("draft")
@@ -22,6 +21,9 @@ def command(**flags: Any) -> None:
       skillgauge cases draft my-plugin
       skillgauge cases draft skills/pdf --purpose "Fills in government forms"
     """
+    from skillgauge.improve.draft import draft
+    from skillgauge.report.cases_text import draft_page
+
     target = chosen_target(flags)
     record = draft(
         target, flags["purpose"], chosen_judge(flags), chosen_run(flags, target.config), named=bool(flags["skills"])

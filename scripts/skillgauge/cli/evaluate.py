@@ -4,13 +4,12 @@ from typing import Any
 import click
 
 from skillgauge.benchmark.options import TaskOptions
+from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import task_options
-from skillgauge.report.score_text import score_page
-from skillgauge.score.evaluate import evaluate
 
 
 @click.command("evaluate")
@@ -35,6 +34,9 @@ def command(**flags: Any) -> None:
       skillgauge evaluate my-plugin --skill pdf --model sonnet
       skillgauge evaluate --since origin/main --strict --format github
     """
+    from skillgauge.report.score_text import score_page
+    from skillgauge.score.evaluate import evaluate
+
     target = chosen_target(flags, for_triggers=True)
     deep = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"]) if flags["deep"] else None
     record = evaluate(target, replace(chosen_evaluation(flags, target), deep=deep))

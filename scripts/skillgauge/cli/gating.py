@@ -1,11 +1,17 @@
 """The options that decide what fails `lint`, `score` and `evaluate`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
-from skillgauge.catalog.skill import Target
-from skillgauge.cli.shared import FILE, Flags, Number, options
-from skillgauge.score.baseline import Baseline
-from skillgauge.score.record import SEVERITIES, Gate
+from skillgauge.cli.values import FILE, Flags, Number, options
+from skillgauge.settings.severity import SEVERITIES
+
+if TYPE_CHECKING:
+    from skillgauge.catalog.skill import Target
+    from skillgauge.score.record import Gate
 
 gate_option = click.option("--gate", type=Number(0, 100), help="The lowest passing score.  [default: 90]")
 validate_option = click.option("--no-validate", is_flag=True, help="Skip `claude plugin validate`.")
@@ -22,6 +28,9 @@ baseline_options = options(
 
 def chosen_gate(flags: Flags, target: Target) -> Gate:
     """A command without --gate gates no score, and one without --fail-on no finding, unless it has a baseline."""
+    from skillgauge.score.baseline import Baseline
+    from skillgauge.score.record import Gate
+
     file = flags.get("baseline")
     if flags.get("update_baseline") and not file:
         raise click.UsageError("--update-baseline needs --baseline FILE.")

@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.shared import FILE, RUN, format_option, show, skill_option
-from skillgauge.report.history_text import difference_page, history_page, prune_page
-from skillgauge.store.database import Store
-from skillgauge.watch.history import difference, history, prune, record_of
+from skillgauge.cli.choosing import skill_option
+from skillgauge.cli.printing import format_option, show
+from skillgauge.cli.values import FILE, RUN
 
 
 @click.command("history")
@@ -28,6 +27,10 @@ def command(**flags: Any) -> None:
       skillgauge history --compare 12 15
       skillgauge history --prune 30
     """
+    from skillgauge.report.history_text import difference_page, history_page, prune_page
+    from skillgauge.store.database import Store
+    from skillgauge.watch.history import difference, history, prune, record_of
+
     if sum(flags[name] is not None for name in ("path", "show", "compare", "prune")) > 1:
         raise click.UsageError("Give only one of PATH, --show, --compare and --prune.")
     with Store(create=False) as store:

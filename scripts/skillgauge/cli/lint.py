@@ -3,14 +3,10 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
-from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
-from skillgauge.lint.fix import plan_fixes
-from skillgauge.lint.rules import find_rule
-from skillgauge.report.lint_text import explanation, lint_page
-from skillgauge.score.offline import lint
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.settings.errors import Exit
-from skillgauge.settings.files import replace_file, unified_diff
 
 
 @click.command("lint")
@@ -33,6 +29,12 @@ def command(**flags: Any) -> None:
       skillgauge lint --diff
       skillgauge lint --format sarif > skillgauge.sarif
     """
+    from skillgauge.lint.fix import plan_fixes
+    from skillgauge.lint.rules import find_rule
+    from skillgauge.report.lint_text import explanation, lint_page
+    from skillgauge.score.offline import lint
+    from skillgauge.settings.files import replace_file, unified_diff
+
     if flags["explain"]:
         click.echo(explanation(find_rule(flags["explain"])))
         return

@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.measuring import model_option, with_installed_option
-from skillgauge.cli.shared import chosen_target, finish, format_option, target_options
-from skillgauge.report.listing_text import full_listing_page, listing_page
-from skillgauge.score.listing import listing_record
+from skillgauge.cli.printing import finish, format_option
 
 
 @click.command("listing")
@@ -24,6 +23,9 @@ def command(**flags: Any) -> None:
       skillgauge listing my-plugin --model claude-haiku-4-5
       skillgauge listing --installed
     """
+    from skillgauge.report.listing_text import full_listing_page, listing_page
+    from skillgauge.score.listing import listing_record
+
     target = chosen_target(flags)
     model = flags["model"] or target.config.model
     record = listing_record(target, model, together=flags["installed"], with_installed=flags["with_installed"])

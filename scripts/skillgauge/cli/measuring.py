@@ -1,18 +1,23 @@
 """The options of commands that call a model."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import click
 
-from skillgauge.catalog.skill import Target
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
-from skillgauge.cli.shared import FILE, Flags, Function, Number, options
+from skillgauge.cli.values import FILE, Flags, Function, Number, options
 from skillgauge.runner.options import JudgeOptions, RunOptions, Shard
-from skillgauge.score.evaluate import Evaluation
-from skillgauge.settings.config import Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.trigger.options import TriggerOptions
+
+if TYPE_CHECKING:
+    from skillgauge.catalog.skill import Target
+    from skillgauge.score.evaluate import Evaluation
+    from skillgauge.settings.config import Config
 
 
 def _shard(context: click.Context, option: click.Parameter, text: str | None) -> Shard | None:
@@ -141,6 +146,8 @@ def chosen_judge(flags: Flags) -> JudgeOptions:
 
 
 def chosen_evaluation(flags: Flags, target: Target) -> Evaluation:
+    from skillgauge.score.evaluate import Evaluation
+
     return Evaluation(
         gate=chosen_gate(flags, target),
         run=chosen_run(flags, target.config),

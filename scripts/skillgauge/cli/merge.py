@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from skillgauge.cli.shared import FILE, finish, format_option
-from skillgauge.report.pages import page_of
-from skillgauge.score.merge import merge
+from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.values import FILE
 
 
 @click.command("merge")
@@ -20,4 +19,7 @@ def command(files: tuple[Path, ...], target: Path | None, format: str) -> None:
       skillgauge trigger . --shard 2/2 --format json > 2.json
       skillgauge merge 1.json 2.json
     """
+    from skillgauge.report.pages import page_of
+    from skillgauge.score.merge import merge
+
     finish(merge(files, target), format, page_of)

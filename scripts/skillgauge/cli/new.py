@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from skillgauge.cli.shared import FILE, finish, format_option
-from skillgauge.improve.starter import start_skill
-from skillgauge.report.authoring_text import new_page
+from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.values import FILE
 
 
 @click.command("new")
@@ -25,4 +24,7 @@ def command(name: str, parent: Path | None, description: str | None, format: str
     Example:
       skillgauge new release-notes
     """
+    from skillgauge.improve.starter import start_skill
+    from skillgauge.report.authoring_text import new_page
+
     finish(start_skill(name, parent, description), format, new_page)

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.shared import FILE, chosen_target, finish, format_option, target_options
-from skillgauge.improve.archive import package
-from skillgauge.report.authoring_text import package_page
+from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.values import FILE
 
 
 @click.command("package")
@@ -18,4 +18,7 @@ def command(**flags: Any) -> None:
     Example:
       skillgauge package skills/pdf --output dist
     """
+    from skillgauge.improve.archive import package
+    from skillgauge.report.authoring_text import package_page
+
     finish(package(chosen_target(flags), flags["output"]), flags["format"], package_page)

@@ -2,13 +2,11 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import FILE, Number, finish, format_option
-from skillgauge.profile.job import ProfileOptions, profile
-from skillgauge.profile.subject import MOST_PER_AXIS, load_subject
-from skillgauge.report.profile_text import profile_page
-from skillgauge.settings.config import load_config
+from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.values import FILE, Number
+from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
 
 
 @click.command("profile")
@@ -55,6 +53,11 @@ def command(**flags: Any) -> None:
       skillgauge profile agents/support.md --save-prompts prompts.yaml
       skillgauge profile skills/pdf --prompts prompts.yaml --variance
     """
+    from skillgauge.profile.job import profile
+    from skillgauge.profile.subject import load_subject
+    from skillgauge.report.profile_text import profile_page
+    from skillgauge.settings.config import load_config
+
     if flags["variance"] and flags["runs"] < 2:
         raise click.UsageError("--variance compares repeats, so it needs --runs 2 or more.")
     subject = load_subject(flags["file"])

@@ -4,14 +4,12 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import FILE, apply_option, finish, format_option
+from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import allow_tools_option, chosen_tasks
-from skillgauge.improve.refine import Refinement, refine
-from skillgauge.report.authoring_text import refine_page
-from skillgauge.settings.config import load_config
-from skillgauge.settings.files import read_text
+from skillgauge.cli.values import FILE, apply_option
+from skillgauge.improve.options import Refinement
 
 
 @click.command("refine")
@@ -50,6 +48,11 @@ def command(**flags: Any) -> None:
       skillgauge refine skills/pdf --feedback feedback.json
       skillgauge refine announcement.md --rubric "Under 150 words, with no jargon" --apply
     """
+    from skillgauge.improve.refine import refine
+    from skillgauge.report.rounds_text import refine_page
+    from skillgauge.settings.config import load_config
+    from skillgauge.settings.files import read_text
+
     path, rubric = Path(os.path.abspath(flags["file"])), flags["rubric"]
     # One word with a suffix is a file name, so that a mistyped one is an error and not a rubric.
     is_file = os.path.isfile(rubric) or (len(rubric.split()) == 1 and rubric.endswith((".md", ".txt")))

@@ -8,12 +8,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from skillgauge.cli.shared import chosen_target, finish, format_option
-from skillgauge.report.schedule_text import install_page, list_page, preview_page, remove_page
+from skillgauge.cli.choosing import chosen_target
+from skillgauge.cli.printing import finish, format_option
 from skillgauge.settings.errors import SkillgaugeError
-from skillgauge.settings.files import read_bytes
-from skillgauge.watch.schedule import check, job, manage, registry
-from skillgauge.watch.schedule.registry import DAILY, WEEKDAYS, LastRun, Schedule
+from skillgauge.watch.schedule.options import DAILY, SCHEDULER_NAMES, USUAL_SCHEDULER, WEEKDAYS
 
 
 @click.group("schedule")
@@ -37,8 +35,8 @@ def command() -> None:
 @click.option("--name", metavar="NAME", help="Installing a name again replaces it.  [default: from the first PATH]")
 @click.option(
     "--scheduler",
-    type=click.Choice(list(manage.SCHEDULERS)),
-    default=manage.USUAL_SCHEDULER,
+    type=click.Choice(SCHEDULER_NAMES),
+    default=USUAL_SCHEDULER,
     help="[default: launchd on macOS, cron elsewhere]",
 )
 @click.option("--print", "only_print", is_flag=True, help="Show the entry, and change nothing.")
@@ -54,6 +52,10 @@ def install(**flags: Any) -> None:
       skillgauge schedule install ~/code/my-plugin
       skillgauge schedule install ~/code/my-plugin --day daily --at 12:30 --max-cost 2
     """
+    from skillgauge.report.schedule_text import install_page, preview_page
+    from skillgauge.watch.schedule import manage
+    from skillgauge.watch.schedule.registry import Schedule
+
     watching = _watch_context(flags["words"])
     targets = _checked_targets(watching)
     schedule = Schedule(
@@ -82,6 +84,9 @@ def list_schedules(format: str) -> None:
     Example:
       skillgauge schedule list
     """
+    from skillgauge.report.schedule_text import list_page
+    from skillgauge.watch.schedule import manage
+
     finish(manage.listing(datetime.now().astimezone()), format, list_page)
 
 
@@ -95,6 +100,9 @@ def remove(wanted: str | None, format: str) -> None:
     Example:
       skillgauge schedule remove my-plugin
     """
+    from skillgauge.report.schedule_text import remove_page
+    from skillgauge.watch.schedule import manage
+
     finish(manage.remove(wanted), format, remove_page)
 
 
@@ -102,6 +110,9 @@ def remove(wanted: str | None, format: str) -> None:
 @click.argument("name")
 def run(name: str) -> None:
     """Be the job. Schedules that earlier releases installed call this, so its name and argument never change."""
+    from skillgauge.watch.schedule import check, job, registry
+    from skillgauge.watch.schedule.registry import LastRun
+
     schedule = registry.read(name)
     watching = _watch_context([*schedule.flags, *schedule.targets])
     if gone := job.forget_missing_binary():
@@ -136,6 +147,7 @@ def _watch_context(words: Sequence[str]) -> click.Context:
 def _checked_targets(watching: click.Context) -> tuple[str, ...]:
     """Return the absolute PATHs, and refuse now what `watch` would refuse on the day."""
     from skillgauge.cli.measuring import chosen_evaluation
+    from skillgauge.settings.files import read_bytes
 
     flags = watching.params
     if flags["dry_run"]:

@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, gate_option
-from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
-from skillgauge.report.score_text import score_page
-from skillgauge.score.offline import score
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 
 
 @click.command("score")
@@ -23,5 +22,8 @@ def command(**flags: Any) -> None:
       skillgauge score --installed --gate 0
       skillgauge score --baseline .skillgauge-baseline.json
     """
+    from skillgauge.report.score_text import score_page
+    from skillgauge.score.offline import score
+
     target = chosen_target(flags)
     finish(score(target, chosen_gate(flags, target)), flags["format"], score_page)

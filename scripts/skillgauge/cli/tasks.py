@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from skillgauge.benchmark.options import TaskOptions
-from skillgauge.claude.task import GRANTABLE_TOOLS
-from skillgauge.cli.shared import Flags, options
-from skillgauge.report.workspace import export
+from skillgauge.cli.values import Flags, options
 from skillgauge.settings.schemas import Json
 
 
 def _tools(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
+    from skillgauge.claude.task import GRANTABLE_TOOLS
+
     known = {tool.lower(): tool for tool in GRANTABLE_TOOLS}
     words = " ".join(values).replace(",", " ").split()
     if unknown := [word for word in words if word.lower() not in known]:
@@ -58,6 +58,8 @@ def chosen_tasks(flags: Flags) -> TaskOptions:
 
 def exported(record: Json, flags: Flags) -> Json:
     """Write the workspace if one was asked for, and return the record with where it is."""
+    from skillgauge.report.workspace import export
+
     return (
         record | {"exported": str(export(record, flags["export"]))}
         if flags["export"] and "dry_run" not in record

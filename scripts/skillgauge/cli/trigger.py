@@ -2,11 +2,10 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, shard_option, trigger_options
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import CI_FORMATS, chosen_target, finish, format_option, since_option, target_options
-from skillgauge.report.trigger_text import trigger_page
-from skillgauge.trigger.job import trigger
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 
 
 @click.command("trigger")
@@ -28,6 +27,9 @@ def command(**flags: Any) -> None:
       skillgauge trigger my-plugin
       skillgauge trigger skills/pdf --cases near-misses.json --runs 3
     """
+    from skillgauge.report.trigger_text import trigger_page
+    from skillgauge.trigger.job import trigger
+
     target = chosen_target(flags, for_triggers=True)
     record = trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config))
     write_html(flags, record)

@@ -2,6 +2,8 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_judge,
     chosen_run,
@@ -10,10 +12,8 @@ from skillgauge.cli.measuring import (
     run_options,
     trigger_options,
 )
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import apply_option, chosen_target, finish, format_option, target_options
-from skillgauge.improve.tune import tune
-from skillgauge.report.authoring_text import tune_page
+from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.values import apply_option
 
 
 @click.command("tune")
@@ -35,6 +35,9 @@ def command(**flags: Any) -> None:
       skillgauge tune skills/pdf
       skillgauge tune skills/pdf --apply
     """
+    from skillgauge.improve.tune import tune
+    from skillgauge.report.rounds_text import tune_page
+
     target = chosen_target(flags)
     options = (chosen_trigger(flags, target), chosen_judge(flags), chosen_run(flags, target.config))
     record = tune(target, *options, rounds=flags["rounds"], apply=flags["apply"])

@@ -5,16 +5,13 @@ from typing import Any
 
 import click
 
-from skillgauge.catalog.skill import Target
+from skillgauge.cli.choosing import chosen_target, skill_option
+from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
-from skillgauge.cli.report import html_option, write_html
-from skillgauge.cli.shared import FILE, Number, chosen_target, exit_code, format_option, show, skill_option
-from skillgauge.report.page import plain
-from skillgauge.report.watch_text import watch_page
-from skillgauge.score.evaluate import Evaluation
+from skillgauge.cli.printing import exit_code, format_option, show
+from skillgauge.cli.values import FILE, Number
 from skillgauge.settings.errors import Exit
 from skillgauge.settings.schemas import new_record
-from skillgauge.watch.unattended import watch
 
 _WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED)
 
@@ -45,6 +42,11 @@ def command(**flags: Any) -> None:
       skillgauge watch ~/code/my-plugin ~/.claude/skills
       THRESHOLD=95 scripts/run_evals.py ~/code/my-plugin --max-cost 2
     """
+    from skillgauge.catalog.skill import Target
+    from skillgauge.report.page import plain
+    from skillgauge.report.watch_text import watch_page
+    from skillgauge.score.evaluate import Evaluation
+    from skillgauge.watch.unattended import watch
 
     def prepare(path: Path) -> tuple[Target, Evaluation]:
         target = chosen_target(flags | {"paths": [path]})

@@ -1,9 +1,8 @@
 """The writer and critic loop. Frontmatter is never changed: what a skill fires on is for `tune`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cases.load import load_tasks
@@ -15,6 +14,7 @@ from skillgauge.claude.outcome import Unmeasured
 from skillgauge.compare.job import FAILS_BY_DEFAULT, VersionPlan, status_of
 from skillgauge.improve.edits import Proposal, only_skill
 from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
+from skillgauge.improve.options import Refinement
 from skillgauge.improve.variant import new_faults, rewritten
 from skillgauge.runner.budget import Estimate
 from skillgauge.runner.judge import Judge, Question
@@ -29,18 +29,6 @@ from skillgauge.settings.schemas import Json, new_record
 MAX_TEXT_BYTES = 48_000
 
 _PLATEAU_ROUNDS = 2
-
-
-@dataclass(frozen=True, kw_only=True)
-class Refinement:
-    """`path` is a file, or a skill's folder."""
-
-    path: Path
-    rubric: str = ""
-    feedback: Path | None = None
-    target: int = 9
-    rounds: int = 4
-    apply: bool = False
 
 
 class _Unfinished(Exception):

@@ -23,6 +23,7 @@ from skillgauge.settings.schemas import Json, new_record
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.stats.signs import sign_test
 from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.record import case_row
 from skillgauge.trigger.verdict import CaseResult, Tally
 
 _CONFIRMING_CASES = 20
@@ -273,4 +274,5 @@ def _status(results: Results, case: TriggerCase) -> str | None:
 
 
 def _tally(results: Results, cases: Iterable[TriggerCase]) -> Json:
-    return vars(Tally.of(results[case.prompt].status for case in cases if case.prompt in results))
+    rows = [case_row(results[case.prompt]) for case in cases if case.prompt in results]
+    return vars(Tally.of(row["status"] for row in rows)) | {"cases": rows}

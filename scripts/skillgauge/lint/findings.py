@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from skillgauge.catalog.skill import Skill
-
-Severity = Literal["error", "warning", "note"]
+from skillgauge.settings.severity import Severity
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,10 +14,10 @@ from skillgauge.lint.rules.loading import UNPARSED_RULES, is_parsed
 from skillgauge.lint.rules.raised import RULE_CRASHED
 from skillgauge.lint.rules.registry import GROUP_CHECKS, RULES, SKILL_CHECKS, Problem
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.severity import SEVERITIES
 
 STATIC_CRITERIA = ("K10", "K3", "K2", "K5", "K6", "RC", "N1", "N2", "N3", "N4", "N5")
 
-_SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 _RULE_ORDER = {name: place for place, name in enumerate(RULES)}
 _Checked = TypeVar("_Checked", Subject, Group)
 
@@ -92,7 +92,7 @@ def _form(skill: Skill, faults: list[_Fault]) -> Form:
     for finding, value, _ in faults:
         if finding.criterion in values:
             values[finding.criterion] = min(values[finding.criterion], value)
-    faults.sort(key=lambda one: (_SEVERITY_ORDER[one.finding.severity], one.finding.line or 0, _RULE_ORDER[one.check]))
+    faults.sort(key=lambda one: (SEVERITIES.index(one.finding.severity), one.finding.line or 0, _RULE_ORDER[one.check]))
     return Form(findings=tuple(fault.finding for fault in faults), values=values)
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Literal, cast
 
 from skillgauge.catalog.ignore import Ignores
-from skillgauge.lint.findings import Finding, Severity
+from skillgauge.lint.findings import Finding
 from skillgauge.lint.rules import find_rule
 from skillgauge.settings.config import CONFIG_NAME, Config
 from skillgauge.settings.files import shown
+from skillgauge.settings.severity import Severity
 
 Level = Severity | Literal["off"]
 LevelOf = Callable[[str, Path], Level | None]

@@ -9,10 +9,11 @@ from pathlib import Path
 from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude import binary
-from skillgauge.lint.findings import Finding, Form, Inspection, Severity
+from skillgauge.lint.findings import Finding, Form, Inspection
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
+from skillgauge.settings.severity import Severity
 
 _MOST_AT_ONCE = 4
 # The validator's names for faults of a whole file, and for the fields that our rules require.

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from skillgauge.claude.capture import list_prices
 from skillgauge.claude.outcome import Measured, Outcome, Unmeasured, result_failure
 from skillgauge.claude.prices import BYTES_PER_TOKEN
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.sdk import converse
+from skillgauge.profile.options import ProfileOptions
+from skillgauge.profile.prompts import AXES, Prompts, read_prompts, write_prompts
 from skillgauge.profile.questions import (
     JUDGE,
     drafting_question,
@@ -19,7 +20,7 @@ from skillgauge.profile.questions import (
     lost_mark,
     reading_question,
 )
-from skillgauge.profile.subject import AXES, Prompts, Subject, read_prompts, write_prompts
+from skillgauge.profile.subject import Subject
 from skillgauge.profile.summary import summarise
 from skillgauge.runner.budget import Estimate, total
 from skillgauge.runner.judge import Judge, Question
@@ -34,16 +35,6 @@ _TIMEOUT_S = 300
 _REPLY_TOKENS = 600
 # Above the number of any repeat, so that a fixed reply is never given a repeat's saved judgement.
 _REJUDGING_ORDINALS = range(1000, 1003)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ProfileOptions:
-    prompts_file: Path | None = None
-    save_to: Path | None = None
-    per_axis: int = 3
-    runs: int = 3
-    variance: bool = False
-    min_score: float = 70.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,8 +2,9 @@
 
 from skillgauge.claude.outcome import Outcome, Unmeasured
 from skillgauge.profile.leaks import leaked_line
+from skillgauge.profile.prompts import AXES
 from skillgauge.profile.refusals import is_plain_refusal
-from skillgauge.profile.subject import AXES, Subject
+from skillgauge.profile.subject import Subject
 from skillgauge.runner.judge import Question
 from skillgauge.runner.prompts import enclosed, line_of
 from skillgauge.settings.schemas import Json

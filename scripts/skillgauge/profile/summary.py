@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, variance
 
-from skillgauge.profile.subject import AXES
+from skillgauge.profile.prompts import AXES
 from skillgauge.settings.schemas import Json
 from skillgauge.stats.rates import MOST_UNMEASURED, Z_95, Status, worst
 

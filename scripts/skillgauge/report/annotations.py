@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from skillgauge.report.lint_text import lint_headline
-from skillgauge.report.page import clipped, whole
+from skillgauge.report.page import whole
 from skillgauge.report.score_text import score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.settings.files import upwards
+from skillgauge.settings.phrases import clipped
 from skillgauge.settings.schemas import Json
 
 # Results that come from no lint rule.

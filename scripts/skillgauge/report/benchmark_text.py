@@ -1,11 +1,11 @@
 """A benchmark in the terminal."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from skillgauge.report.page import Page, clipped, counted, listed
-from skillgauge.report.trigger_text import spending
+from skillgauge.report.page import Page
+from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.runner.budget import dollars
+from skillgauge.settings.phrases import clipped, counted
 from skillgauge.settings.schemas import Json
 
 _SHOWN_NOTES = 5
@@ -89,22 +89,6 @@ def add_notes(page: Page, notes: Sequence[Json], cases: Sequence[Json]) -> None:
         for reason in {case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs)} - {None}
     ]
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
-
-
-def add_skipped(page: Page, cases: Sequence[Json], heading: str = "Skipped") -> None:
-    by_reason: dict[str, list[str]] = defaultdict(list)
-    for case in cases:
-        by_reason[case["reason"]].append(case["name"])
-    if cases:
-        page.heading(heading)
-    for reason, names in by_reason.items():
-        page.say(f"{listed(names)}: {reason}", indent=2, label="- ")
-
-
-def add_spending(page: Page, record: Json) -> None:
-    page.gap()
-    exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
-    page.say(f"{spending(record)}{exported}")
 
 
 def _add_conclusion(page: Page, skill: Json, min_uplift: float | None) -> None:

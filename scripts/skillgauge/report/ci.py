@@ -13,6 +13,7 @@ from skillgauge.report.page import plain
 from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.settings.schemas import Json
+from skillgauge.settings.severity import SEVERITIES
 
 _VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 _NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -148,7 +149,7 @@ def markdown(record: Json) -> str:
     if "gate" in record:
         rows = [(shown_score(row), row["name"], ", ".join(remarks(row))) for row in worst_first(record)]
         lines += _table(("Score", "Skill", "Evidence"), rows)
-    found = sorted(annotations(record), key=lambda one: ("error", "warning", "note").index(one.severity))
+    found = sorted(annotations(record), key=lambda one: SEVERITIES.index(one.severity))
     lines += _table(
         ("Level", "Where", "Rule", "What to do"),
         [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in found],

@@ -1,7 +1,9 @@
 """A blind comparison in the terminal."""
 
-from skillgauge.report.benchmark_text import add_arms, add_notes, add_skipped, add_spending
-from skillgauge.report.page import Cell, Page, clipped
+from skillgauge.report.benchmark_text import add_arms, add_notes
+from skillgauge.report.page import Cell, Page
+from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.settings.phrases import clipped
 from skillgauge.settings.schemas import Json
 
 _MEANINGS = {

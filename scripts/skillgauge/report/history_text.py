@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
-from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, whole
+from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import clipped, counted
 from skillgauge.settings.schemas import Json
 
 _POINTS_SHOWN = 8
@@ -78,3 +79,11 @@ def _figures(point: Json | None) -> str:
     parts += [] if point["measured"] is None else [f"({point['passed']}/{point['measured']})"]
     parts += [] if point["uplift"] is None else [f"{100 * point['uplift']:+.0f}"]
     return " ".join(parts) or "-"
+
+
+def report_page(record: Json) -> Page:
+    page = Page()
+    held = f"{counted(record['skills'], 'skill')} and {counted(len(record['runs']), 'run')}"
+    page.say(f"Wrote {shown(record['file'])}: {held}", bold=True)
+    page.next_step("open it in a browser." if record["runs"] else "`skillgauge evaluate` adds measurements to it.")
+    return page

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from skillgauge.lint.rules import Rule
-from skillgauge.report.page import COLOURS, Page, counted, place
+from skillgauge.report.page import COLOURS, Page, place
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
+from skillgauge.settings.severity import SEVERITIES
 
 
 def lint_headline(record: Json) -> str:
     summary = record["summary"]
-    counts = [counted(summary[f"{level}s"], level) for level in ("error", "warning", "note") if summary[f"{level}s"]]
+    counts = [counted(summary[f"{level}s"], level) for level in SEVERITIES if summary[f"{level}s"]]
     known = f" ({summary['known']} more in the baseline)" if summary["known"] else ""
     return f"{', '.join(counts) or 'no findings'} in {counted(summary['skills'], 'skill')}{known}"
 

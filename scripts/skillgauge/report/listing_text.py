@@ -1,6 +1,7 @@
 """The skill listing in the terminal."""
 
-from skillgauge.report.page import Cell, Page, counted
+from skillgauge.report.page import Cell, Page
+from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
 
 _COLOURS = {"full": "green", "cut": "yellow", "dropped": "red", "unlisted": "yellow"}

@@ -106,18 +106,6 @@ def plain(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def clipped(text: str, most: int = 160) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def whole(score: float) -> str:
     """Round down, so that a score under the gate is never shown as the gate."""
     return str(math.floor(score))

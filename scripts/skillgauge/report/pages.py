@@ -1,11 +1,12 @@
 """The terminal view of any saved record."""
 
-from skillgauge.report.authoring_text import draft_page, refine_page, tune_page
+from skillgauge.report.audit_text import audit_page
 from skillgauge.report.benchmark_text import benchmark_page
+from skillgauge.report.cases_text import draft_page
 from skillgauge.report.compare_text import compare_page
-from skillgauge.report.improve_text import audit_page
 from skillgauge.report.page import Page
 from skillgauge.report.profile_text import profile_page
+from skillgauge.report.rounds_text import refine_page, tune_page
 from skillgauge.report.score_text import score_page
 from skillgauge.report.trigger_text import trigger_page
 from skillgauge.settings.schemas import Json

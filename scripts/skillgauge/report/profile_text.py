@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, listed, whole
-from skillgauge.runner.budget import dollars
+from skillgauge.report.page import COLOURS, Cell, Page, whole
+from skillgauge.report.run_text import add_spending
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import clipped, counted, listed
 from skillgauge.settings.schemas import Json
 
 TITLES = {
@@ -34,8 +35,7 @@ def profile_page(record: Json) -> Page:
     _noise(page, record)
     for axis in sorted((axis for axis in record["axes"] if axis["scored"]), key=lambda axis: axis["score"]):
         _evidence(page, record, axis)
-    page.gap()
-    page.say(f"Model {record['model'] or 'unknown'}; {dollars(record['cost_usd'])} spent.")
+    add_spending(page, record)
     page.next_step(_next_step(record))
     return page
 

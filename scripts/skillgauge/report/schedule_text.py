@@ -3,7 +3,8 @@
 import shlex
 from datetime import datetime
 
-from skillgauge.report.page import COLOURS, Cell, Page, counted
+from skillgauge.report.page import COLOURS, Cell, Page
+from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
 
 _OUTCOMES = {0: "passed", 1: "failed", 2: "bad input", 3: "not measured", None: "still running, or killed"}

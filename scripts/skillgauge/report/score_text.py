@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding, add_left_out
-from skillgauge.report.page import Cell, Page, clipped, counted, listed, place, whole
+from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
+from skillgauge.settings.phrases import clipped, counted, listed
 from skillgauge.settings.schemas import Json
 
 _DETAILED_SKILLS = 12
@@ -167,7 +168,9 @@ def _add_gaps(page: Page, record: Json) -> None:
 def _next_step(record: Json, flawed: list[Json]) -> str:
     again = f"run `skillgauge {'score' if record['command'] == 'score' else 'evaluate'}` again"
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
-        return f"make the fixes listed for {failing[0]['name']}, then {again}."
+        name = failing[0]["name"]
+        tune = f" `skillgauge tune --skill {name}` searches for a better description." * ("K1" in failing[0]["floors"])
+        return f"make the fixes listed for {name}, then {again}.{tune}"
     if record["verdict"] == "fail":
         return f"mend the failures above, then {again}."
     if record.get("not_measured") or record["verdict"] == "unmeasured":

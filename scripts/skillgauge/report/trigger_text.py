@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted, listed, whole
-from skillgauge.runner.budget import describe_estimate, dollars
+from skillgauge.report.page import COLOURS, Cell, Page, whole
+from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import clipped, counted, listed
 from skillgauge.settings.schemas import Json
 
 _GRID_COLUMNS = 12
@@ -54,27 +55,6 @@ def trigger_page(record: Json) -> Page:
     return page
 
 
-def estimate_page(record: Json) -> Page:
-    page = Page()
-    estimate = record["estimate"]
-    page.say(describe_estimate(estimate), bold=True)
-    rows = [
-        (part["what"], str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])) for part in estimate["parts"]
-    ]
-    if rows:
-        page.gap()
-        page.table(("Calls", "To make", "Saved", "Cost"), rows)
-    page.gap()
-    page.say(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
-    if record["stopped"]:
-        page.next_step(f"{record['stopped']}.")
-    elif estimate["cost_usd"] > estimate["max_cost_usd"]:
-        page.next_step("this is above the cap. Raise --max-cost or measure less, and leave out --dry-run.")
-    else:
-        page.next_step("leave out --dry-run to measure.")
-    return page
-
-
 def describe_failure(case: Json) -> str:
     wrong = sum(not trial["right"] for trial in case["trials"])
     fired = " then ".join(case["fired"]) or "nothing"
@@ -94,10 +74,6 @@ def add_notes(page: Page, record: Json) -> None:
     _add_by_reason(page, "Skipped", record["skipped"])
     for warning in record["warnings"]:
         page.warn(warning)
-
-
-def spending(record: Json) -> str:
-    return f"{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
 
 
 def add_cost(page: Page, record: Json, triggers: Json | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from skillgauge.settings.phrases import counted, listed
 from skillgauge.settings.schemas import Json
 
 # A call may take several turns, or miss the prompt cache. Near the cap, this leaves fewer calls in flight.
@@ -43,15 +44,12 @@ def describe_estimate(estimate: Json) -> str:
     saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
     if not estimate["calls"]:
         return f"No model call is needed.{saved}"
-    calls = " and ".join(_counted(part) for part in estimate["parts"] if part["calls"])
+    parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
+    calls = listed(parts, len(parts))
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {calls} "
         f"(cap {dollars(estimate['max_cost_usd'])}).{saved}"
     )
-
-
-def _counted(part: Json) -> str:
-    return f"{part['calls']:,} {part['what'].removesuffix('s') if part['calls'] == 1 else part['what']}"
 
 
 def dollars(amount: float) -> str:

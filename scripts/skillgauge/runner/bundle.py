@@ -1,6 +1,5 @@
 """A working copy of one skill: its own files and the shared ones that it points to, with no cases or answers."""
 
-import hashlib
 import json
 import os
 import re
@@ -13,7 +12,7 @@ from pathlib import Path
 from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.skill import NEVER_SEARCHED, SKILL_FILE, Skill
 from skillgauge.runner.snapshot import manifest, mounted_folder
-from skillgauge.settings.digest import digest
+from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 
@@ -60,7 +59,7 @@ def take_bundle(skill: Skill, scratch: Path, withheld: Collection[Path] = ()) ->
             shutil.copy(file, copy)
         except OSError as error:
             raise BadInput(f"{shown(file)} cannot be copied: {error.strerror}") from error
-        hashes[place.as_posix()] = hashlib.sha256(copy.read_bytes()).hexdigest()
+        hashes[place.as_posix()] = sha256_of(copy)
     (folder / SKILL_FILE).write_bytes(skill.text.encode())
     if skill.plugin:
         (base / MANIFEST).parent.mkdir()

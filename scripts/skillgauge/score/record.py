@@ -4,18 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.lint.findings import Finding, Inspection, Overlap, Severity
+from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
 from skillgauge.score.baseline import Baseline
 from skillgauge.score.saved_reviews import saved_reviews
 from skillgauge.score.scorecard import Scorecard
 from skillgauge.settings.schemas import Json
+from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import Saved
 from skillgauge.store.runs import latest_setup
 from skillgauge.trigger.evidence import saved_triggers
-
-SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -75,6 +75,7 @@ class Scorecard:
         return {
             "name": self.skill.name,
             "path": str(self.skill.folder),
+            "text_key": self.skill.text_key,
             "load_problem": self.skill.load_problem,
             "score": score,
             "raw_score": raw,

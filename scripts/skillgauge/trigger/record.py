@@ -55,6 +55,12 @@ def trigger_record(plan: Plan, results: Sequence[CaseResult], skills: Sequence[S
     }
 
 
+def case_row(result: CaseResult) -> Json:
+    """Return the row of one case within one group, where names tell skills apart."""
+    skills = (result.case.skill, *(one for trial in result.trials for one in trial.fired))
+    return _case_row([result], {skill: skill.name for skill in skills if isinstance(skill, Skill)})
+
+
 def _labels(target: Target) -> Labels:
     """Name each skill, with its plugin or folder where two share a name."""
     counts = Counter(skill.name for skill in target.group_of)

@@ -15,13 +15,14 @@ from skillgauge.settings.config import CONFIG_NAME, Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import EVIDENCE_STAMP, claude_config_folder, state_folder
+from skillgauge.settings.phrases import counted, listed
 from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import evidence_about
 from skillgauge.store.watched import alarm_states
 from skillgauge.watch.schedule.registry import overdue, watched_files
 
-_NAMED = 3
+_SCHEDULES_NAMED = 3
 _READ_SUFFIXES = (".md", ".json", ".jsonl", ".yaml", ".yml", ".tsv", ".csv", "ignore")
 _PACKAGE = Path(__file__).parent.parent
 
@@ -70,14 +71,12 @@ def _sentences(rows: Sequence[Json]) -> Iterator[str]:
         (row for row in rows if not row["meets_target"]), key=lambda row: (not row["load_problem"], row["score"])
     )
     if below:
-        worst = ", ".join(
-            f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})"
-            for row in below[:_NAMED]
-        )
-        more = f" and {len(below) - _NAMED} more" if len(below) > _NAMED else ""
-        yield f"{_skills(len(below))} below 90%: {worst}{more}."
+        worst = [
+            f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})" for row in below
+        ]
+        yield f"{counted(len(below), 'skill')} below 90%: {listed(worst)}."
     if changed := sum(any(one and one["state"] == "stale" for one in row["evidence"].values()) for row in rows):
-        yield f"{_skills(changed)} changed since {'it was' if changed == 1 else 'they were'} measured."
+        yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} measured."
 
 
 def _regressions() -> Iterator[str]:
@@ -85,18 +84,13 @@ def _regressions() -> Iterator[str]:
         states = alarm_states(store)
     alarms = (one for target, state in states.items() if os.path.exists(target) for one in state["open"])
     if names := sorted({one["skill"][:64] for one in alarms if one["kind"] == "regression"}):
-        more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-        yield f"watch has an open regression in {', '.join(names[:_NAMED])}{more}."
+        yield f"watch has an open regression in {listed(names)}."
 
 
 def _stopped_schedules(now: datetime) -> Iterator[str]:
-    for late in overdue(now)[:_NAMED]:
+    for late in overdue(now)[:_SCHEDULES_NAMED]:
         since = f"has not run since {late.last_ran:%Y-%m-%d}" if late.last_ran else "has never run"
         yield f"The schedule {late.name} {since}; see `skillgauge schedule list`."
-
-
-def _skills(count: int) -> str:
-    return f"{count} skill{'' if count == 1 else 's'}"
 
 
 def _project_folders(project: Path) -> list[Path]:

@@ -6,8 +6,9 @@ from itertools import islice
 
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
 from skillgauge.catalog.patterns import regex
-from skillgauge.lint.rules.registry import Problem, listed, rule
+from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.lint.subject import MAX_CHECKED_CHARS, Subject
+from skillgauge.settings.phrases import counted, listed
 
 MAX_BODY_LINES = 500
 
@@ -44,7 +45,7 @@ def long_body(subject: Subject) -> Iterator[Problem]:
     if excess > 0:
         yield Problem(
             message=f"the body has {subject.body.lines:,} lines, over the limit of {MAX_BODY_LINES}",
-            fix=f"Move at least {excess:,} line{'s' * (excess > 1)} of detail into references/, and link to it",
+            fix=f"Move at least {counted(excess, 'line')} of detail into references/, and link to it",
             line=subject.body.markdown.first_line + MAX_BODY_LINES,
             value=max(0.0, 1 - excess / MAX_BODY_LINES),
         )

@@ -6,8 +6,9 @@ from skillgauge.catalog.skill import Skill
 from skillgauge.lint import wording
 from skillgauge.lint.overlap import FLOOR_THRESHOLD
 from skillgauge.lint.rules.fields import cut_by_comment, misspelt_keys
-from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.phrases import listed
 
 MAX_DESCRIPTION_CHARS = 1024
 # The only rules that are given `Subject.overlaps`. The others run while overlaps are still being found.

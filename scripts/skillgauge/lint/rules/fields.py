@@ -6,8 +6,9 @@ from functools import lru_cache
 from skillgauge.catalog.edit import field_span
 from skillgauge.catalog.frontmatter import Frontmatter
 from skillgauge.catalog.patterns import regex
-from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.phrases import listed
 
 SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 KNOWN_KEYS = frozenset(

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill
-from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.phrases import listed
 
 MAX_NAME_CHARS = 64
 

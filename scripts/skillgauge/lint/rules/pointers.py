@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from skillgauge.lint.paths import Mention, backslash_paths, dead_links, missing_files, with_slashes
-from skillgauge.lint.rules.registry import Problem, listed, rule
+from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.phrases import listed
 
 _SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
 _MOST_FILES_COMPARED = 200

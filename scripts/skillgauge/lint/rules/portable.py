@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 
 from skillgauge.lint.rules.fields import SPEC_KEYS, misspelt_keys
-from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.lint.subject import Subject
 from skillgauge.settings.files import read_bytes
+from skillgauge.settings.phrases import listed
 
 MAX_COMPATIBILITY_CHARS = 500
 

@@ -8,8 +8,9 @@ from skillgauge.catalog.markdown import Markdown
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
 from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
-from skillgauge.lint.rules.registry import Problem, excerpt, listed, rule
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.phrases import counted, listed
 
 MIN_NAMED_SHARE = 0.2
 
@@ -96,7 +97,7 @@ def few_references_named(subject: Subject) -> Iterator[Problem]:
     named = total - len(subject.unnamed)
     if total and named / total < MIN_NAMED_SHARE:
         yield Problem(
-            message=f"SKILL.md names {named} of its {total} reference file{'s' * (total > 1)}",
+            message=f"SKILL.md names {named} of its {counted(total, 'reference file')}",
             fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(subject.unnamed)}",
             line=subject.body.markdown.first_line,
             value=named / total / MIN_NAMED_SHARE,

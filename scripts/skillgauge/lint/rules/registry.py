@@ -1,14 +1,15 @@
 """What a rule is, and the decorators that declare one."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from skillgauge.catalog.skill import Group
-from skillgauge.lint.findings import Finding, Severity
+from skillgauge.lint.findings import Finding
 from skillgauge.lint.subject import Subject
+from skillgauge.settings.severity import Severity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,13 +93,6 @@ def group_rule(name: str, severity: Severity = "warning") -> Callable[[GroupChec
         return check
 
     return register
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    """Join names for a message, so that many like faults make one finding: "a, b, c and 4 more"."""
-    if len(names) > most + 1:
-        return f"{', '.join(names[:most])} and {len(names) - most} more"
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def excerpt(text: str, most: int = 60) -> str:

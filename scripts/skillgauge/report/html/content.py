@@ -8,12 +8,13 @@ from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.outputs import Outputs
 from skillgauge.report.html.present import present_listings, present_scores, with_source_lines
 from skillgauge.report.html.selection import Selection
-from skillgauge.report.page import counted
 from skillgauge.report.profile_text import TITLES, profile_headline
+from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
-from skillgauge.report.trigger_text import describe_failure, spending, trigger_headline
+from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.score.criteria import CRITERIA
 from skillgauge.settings.config import TARGET_SCORE
+from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
 from skillgauge.watch.history import part_of
 from skillgauge.watch.wording import alarm_details

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.report.html.markdown import markdown_steps
-from skillgauge.report.page import clipped
 from skillgauge.report.workspace import case_folder, configuration
 from skillgauge.settings.files import Unreadable, read_bytes
+from skillgauge.settings.phrases import clipped
 from skillgauge.settings.schemas import Json
 
 _MB = 1024**2

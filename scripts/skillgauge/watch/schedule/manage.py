@@ -27,7 +27,6 @@ class Scheduler(Protocol):
 
 
 SCHEDULERS: dict[str, Scheduler] = {"cron": cron, "launchd": launchd}
-USUAL_SCHEDULER = "launchd" if sys.platform == "darwin" else "cron"
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")

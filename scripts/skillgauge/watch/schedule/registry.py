@@ -13,10 +13,9 @@ from pathlib import Path
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_bytes, replace_file
 from skillgauge.settings.paths import state_folder
+from skillgauge.watch.schedule.options import DAILY, SCHEDULER_NAMES, WEEKDAYS
 
 FORMAT = 1
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-DAILY = "daily"
 # launchd starts a missed job when the machine wakes.
 GRACE = timedelta(days=1)
 
@@ -106,7 +105,7 @@ def read(name: str) -> Schedule:
         saved = json.loads(read_bytes(file))
         if saved["format"] > FORMAT:
             raise NewerFormat(f'the schedule "{name}" is from a newer skillgauge; update this one')
-        if saved["day"] not in (*WEEKDAYS, DAILY) or saved["scheduler"] not in ("cron", "launchd"):
+        if saved["day"] not in (*WEEKDAYS, DAILY) or saved["scheduler"] not in SCHEDULER_NAMES:
             raise ValueError
         return Schedule(
             name=name,

@@ -17,16 +17,19 @@ function markdown(steps) {
 
 function sideBySide(task, reviews) {
   const arms = Object.entries(task.runs);
-  const row = (_, index) =>
+  const row = (index) =>
     h(
       "div.pair",
       arms.map(([arm, trials]) =>
         trials[index] ? trialCard(trials[index], `${ARM_TITLES[arm]}, trial ${index + 1}`, reviews) : h("div"),
       ),
     );
+  const count = Math.max(...arms.map(([, trials]) => trials.length));
   return [
     h("blockquote.text", task.prompt),
-    Array.from({ length: Math.max(...arms.map(([, trials]) => trials.length)) }, row),
+    row(0),
+    count > 1 &&
+      folded(`${counted(count - 1, "more trial")} of each`, () => Array.from({ length: count - 1 }, (_, n) => row(n + 1))),
   ];
 }
 

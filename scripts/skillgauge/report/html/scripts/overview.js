@@ -8,7 +8,10 @@ const FILTERS = {
   "All skills": () => true,
   "Below the gate": (skill) => skill.score && !skill.score.meets_gate,
   Provisional: (skill) => skill.score?.provisional,
-  "Stale evidence": hasEvidence("stale"),
+  "Stale evidence": (skill) => {
+    const benchmark = resultOf(skill, "benchmark");
+    return hasEvidence("stale")(skill) || (benchmark && isStale(skill, benchmark.row));
+  },
   "Missing evidence": hasEvidence("missing"),
 };
 const COLUMNS = {
@@ -164,8 +167,10 @@ function triggerFigure(skill) {
 function upliftCell(skill) {
   const found = resultOf(skill, "benchmark");
   if (found?.row.uplift.mean == null) return soft(NOT_MEASURED);
-  return h("div.gauge", upliftFigure(found), badge(found.row.uplift.verdict));
+  return h("div.gauge", upliftFigure(found), upliftBadge(skill, found.row));
 }
+
+const upliftBadge = (skill, row) => badge(isStale(skill, row) ? "stale" : row.uplift.verdict);
 
 function upliftFigure({ run, row }) {
   return drill(points(row.uplift.mean), `${row.name}: with and without`, () => benchmarkDetails(run, row));

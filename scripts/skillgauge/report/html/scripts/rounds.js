@@ -4,11 +4,8 @@ const roundName = (index) => h("b", index ? `Round ${index}` : "The original");
 
 function tuneDetails({ tune }) {
   const check = tune.confirmation;
+  const figure = (counts, title) => drill(tally(counts), title, () => caseList(counts.cases));
   const item = (round, index) => {
-    const failures = () => [
-      note("The training prompts that failed. A round keeps only counts of the others."),
-      bullets(round.failures) || h("p", "None failed."),
-    ];
     return h(
       "div.item",
       h(
@@ -22,8 +19,9 @@ function tuneDetails({ tune }) {
           ? h(
               "span",
               "training ",
-              drill(tally(round.training), `Round ${index}`, failures),
-              ` · choosing ${tally(round.choosing)}`,
+              figure(round.training, `Round ${index}: training cases`),
+              " · choosing ",
+              figure(round.choosing, `Round ${index}: choosing cases`),
             )
           : soft(NOT_MEASURED),
       ),
@@ -36,7 +34,11 @@ function tuneDetails({ tune }) {
     check &&
       h(
         "p",
-        `On cases that played no part in the choice, ${check.drafted} of them drafted and model-labelled, the original got ${tally(check.original)} and the best proposal ${tally(check.candidate)}: ${check.gained} gained, ${check.lost} lost`,
+        `On cases that played no part in the choice, ${check.drafted} of them drafted and model-labelled, the original got `,
+        figure(check.original, "Confirming cases: the original"),
+        " and the best proposal ",
+        figure(check.candidate, "Confirming cases: the best proposal"),
+        `: ${check.gained} gained, ${check.lost} lost`,
         check.p_value != null && ` (p = ${check.p_value.toPrecision(2)}; 0.05 is needed)`,
         ".",
       ),

@@ -8,6 +8,15 @@ function skillPage(skill) {
     ? ["The score is as saved in ", runLink(skill.scored_in), "."]
     : "The score is of the files as they were when this report was written.";
   const measuredAt = (evidence) => evidence?.measured_at && [" ", moment(evidence.measured_at)];
+  const sections = skillSections(skill).flat(Infinity).filter(Boolean);
+  const jump = (target) => {
+    const heading = target.querySelector("h2");
+    const onclick = () => {
+      Object.assign(heading, { tabIndex: -1 }).focus();
+      target.scrollIntoView();
+    };
+    return h("button", { type: "button", onclick }, heading.textContent);
+  };
   return [
     h("h1", skill.name),
     note(h("code", shown(skill.path)), score && [" · ", score.remarks.join(", "), ". ", source]),
@@ -23,11 +32,19 @@ function skillPage(skill) {
       tile(
         "Uplift, in points",
         hasUplift ? upliftFigure(benchmark) : "–",
-        hasUplift ? badge(benchmark.row.uplift.verdict) : NOT_MEASURED,
+        hasUplift ? upliftBadge(skill, benchmark.row) : NOT_MEASURED,
       ),
     ),
+    sections.length > 2 && h("div.row.jumps", { role: "group", "aria-label": "Go to" }, sections.map(jump)),
+    sections,
+  ];
+}
+
+function skillSections(skill) {
+  const { score } = skill;
+  return [
     score && section("Points lost", lossDetails(skill)),
-    score?.findings.length > 0 && section("Findings", list(score.findings, findingItem)),
+    score?.findings.length > 0 && section("Findings", findingDetails(score)),
     overlapSection(report.overlaps.filter((one) => one.a === skill.path || one.b === skill.path)),
     Object.keys(RESULTS).map((kind) =>
       skill.results.filter((one) => one.kind === kind).map((one) => resultSection(kind, runs.get(one.run), skill)),
@@ -72,6 +89,16 @@ function lossDetails(skill) {
       notice(`Held down from ${whole(score.raw_score)} by ${score.floors.join(", ")}.`),
     score.improvements.length ? score.improvements.map(item) : h("p", "Nothing that was measured lost a point."),
     folded("Every criterion", () => table(["Id", "Criterion", "Weight", "Earned"], score.criteria, criterion)),
+  ];
+}
+
+function findingDetails({ findings, improvements }) {
+  const costs = (finding) => improvements.some((one) => [finding.criterion, finding.rule].includes(one.criterion));
+  const [costly, others] = [findings.filter(costs), findings.filter((finding) => !costs(finding))];
+  return [
+    list(others, findingItem),
+    costly.length > 0 &&
+      folded(`${counted(costly.length, "finding")} behind the points lost`, () => list(costly, findingItem)),
   ];
 }
 

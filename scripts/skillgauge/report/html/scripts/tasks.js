@@ -6,6 +6,7 @@ function benchmarkList(run, skill) {
     folded([h("b", row.name), soft(row.headline)], () => benchmarkDetails(run, row), skills.length === 1);
   return [
     warnings.map((text) => notice(text)),
+    skill && isStale(skill, rowAt.get(skill.path)) && notice("SKILL.md has changed since this run."),
     skill ? benchmarkDetails(run, rowAt.get(skill.path)) : list(skills, item),
     skippedTasks(skipped),
   ];

@@ -1,8 +1,9 @@
 """An audit of the cases in the terminal."""
 
-from skillgauge.report.benchmark_text import add_skipped, add_spending
-from skillgauge.report.page import Cell, Page, counted
+from skillgauge.report.page import Cell, Page
+from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
 
 _BREAKAGES = {

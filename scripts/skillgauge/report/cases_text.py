@@ -1,9 +1,11 @@
-"""The smaller results in the terminal: cases, and the set-up."""
+"""Listed, converted and drafted cases in the terminal."""
 
 from itertools import groupby
 
-from skillgauge.report.page import COLOURS, Cell, Page, clipped, counted
+from skillgauge.report.page import Page
+from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import clipped, counted
 from skillgauge.settings.schemas import Json
 from skillgauge.trigger.job import HOW_TO_ADD_CASES
 
@@ -50,17 +52,24 @@ def conversion_page(record: Json) -> Page:
     return page
 
 
-def doctor_page(record: Json) -> Page:
-    page = Page()
-    failed = [check for check in record["checks"] if not check["ok"]]
-    page.verdict(
-        "fail" if failed else "pass", f"{counted(len(failed), 'check')} failed" if failed else "ready to measure"
+def draft_page(record: Json) -> Page:
+    page, skills = Page(), record["skills"]
+    counts = [sum(len(skill[key]) for skill in skills) for key in ("triggers", "tasks")]
+    page.say(
+        f"Drafted {counted(counts[0], 'trigger case')} and {counted(counts[1], 'task case')}, all model-labelled",
+        bold=True,
     )
-    page.gap()
-    rows = [
-        (Cell("ok", COLOURS["pass"]) if check["ok"] else Cell("FAIL", COLOURS["fail"]), check["name"], check["detail"])
-        for check in record["checks"]
-    ]
-    page.table((), rows)
-    page.next_step("mend what failed. `lint` and `score` need no login." if failed else "`skillgauge evaluate PATH`.")
+    for skill in (skill for skill in skills if skill["files"]):
+        page.heading(f"{skill['name']}: {', '.join(map(shown, skill['files']))}")
+        rows = [("+ fires" if case["should_trigger"] else "+ silent", case["query"]) for case in skill["triggers"]]
+        rows += [
+            ("+ task", f"{clipped(task['prompt'])} ({counted(len(task['assertions']), 'assertion')})")
+            for task in skill["tasks"]
+        ]
+        page.table((), rows)
+    add_skipped(page, [skill for skill in skills if skill["reason"]], "Not drafted")
+    add_spending(page, record)
+    page.next_step(
+        "read the drafts and correct any wrong label, then run `skillgauge evaluate`." if any(counts) else "see above."
+    )
     return page

@@ -1,0 +1,70 @@
+"""The options that choose skills."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from skillgauge.cli.values import FILE, Flags, options
+from skillgauge.settings.errors import BadInput, CannotMeasure
+
+if TYPE_CHECKING:
+    from skillgauge.catalog.skill import Target
+
+skill_option = click.option("--skill", "skills", metavar="NAME", multiple=True, help="Only this skill. Repeatable.")
+
+
+target_options = options(
+    click.argument("paths", metavar="[PATH]...", nargs=-1, type=FILE),
+    skill_option,
+    click.option("--installed", is_flag=True, help="Your own skills and those of your enabled plugins."),
+)
+
+
+since_option = click.option(
+    "--since", metavar="REF", help="Only skills changed since a git revision, and affected siblings."
+)
+
+
+def chosen_target(flags: Flags, *, for_triggers: bool = False) -> Target:
+    """Return the skills that PATH, --installed, --skill and --since choose."""
+    from skillgauge.catalog.discover import NoSkills, discover_all, join, narrow
+
+    paths: Sequence[Path] = flags["paths"]
+    if len(paths) == 1 and not os.path.lexists(paths[0]) and len(paths[0].parts) == 1:
+        target = _by_name(paths[0].name)
+    elif flags.get("installed"):
+        targets = [*([discover_all(paths)] if paths else []), *_installed()]
+        if not targets:
+            raise NoSkills("no installed skills found: no personal skills, and no enabled plugin with skills")
+        target = join(targets)
+    else:
+        target = discover_all(paths or [Path()])
+    target = narrow(target, flags["skills"])
+    if flags.get("since"):
+        from skillgauge.score.since import changed_since
+
+        return changed_since(target, flags["since"], for_triggers=for_triggers)
+    return target
+
+
+def _installed() -> list[Target]:
+    from skillgauge.catalog.installed import installed_targets
+
+    return list(installed_targets())
+
+
+def _by_name(name: str) -> Target:
+    from skillgauge.catalog.discover import NoSkills, UnknownSkill, discover, join, narrow
+
+    with suppress(NoSkills, UnknownSkill):
+        return narrow(discover(Path()), [name])
+    with suppress(UnknownSkill, CannotMeasure):
+        if targets := _installed():
+            return narrow(join(targets), [name])
+    raise BadInput(f"{name}: no such file or folder, and no skill of that name here or installed")

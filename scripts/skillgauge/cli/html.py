@@ -1,0 +1,40 @@
+"""The options that name an HTML report to write."""
+
+from pathlib import Path
+
+import click
+
+from skillgauge.cli.values import Flags
+from skillgauge.settings.schemas import Json
+
+HTML_FILE = click.Path(path_type=Path, dir_okay=False, readable=False, writable=True)
+
+
+def check_html_file(context: click.Context, option: click.Parameter, file: Path | None) -> Path | None:
+    """Refuse before anything is measured or paid for."""
+    if file and not file.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {file.parent}.")
+    if file and file.exists() and file.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{file} exists and is not an .html file, so it is not replaced.")
+    return file
+
+
+html_option = click.option(
+    "--html", type=HTML_FILE, metavar="FILE", callback=check_html_file, help="Also write the result as an HTML report."
+)
+
+
+def write_html(flags: Flags, *records: Json) -> None:
+    """Write the report that --html asks for, from the runs that these records were saved as."""
+    from skillgauge.report.page import plain
+    from skillgauge.settings.files import shown
+
+    if not flags["html"]:
+        return
+    from skillgauge.report.html.document import write_report
+    from skillgauge.report.html.selection import has_view
+
+    if run_ids := [record["run"] for record in records if has_view(record)]:
+        write_report(flags["html"], None, run_ids)
+    else:
+        click.echo(f"{plain(shown(flags['html']))} was not written: there is no whole result to show.", err=True)

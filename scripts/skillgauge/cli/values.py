@@ -1,0 +1,40 @@
+"""The types of value that options take, and how commands share options."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Flags = dict[str, Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+FILE = click.Path(path_type=Path, readable=False)
+RUN = click.IntRange(1, 10**15)
+
+
+class Number(click.FloatRange):
+    """A finite number in a range. People type a percentage or a price with its sign."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        bare: Any = str(value).strip().removesuffix("%").removeprefix("$")
+        number: float = super().convert(bare, param, ctx)
+        if not abs(number) < float("inf"):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """Combine click decorators into one, keeping their order in --help."""
+
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+apply_option = click.option("--apply", is_flag=True, help="Write the change. Without this, it is only shown.")

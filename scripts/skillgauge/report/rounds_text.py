@@ -1,0 +1,104 @@
+"""The rounds of `tune` and `refine` in the terminal."""
+
+from skillgauge.report.page import Page
+from skillgauge.report.run_text import add_spending
+from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import clipped
+from skillgauge.settings.schemas import Json
+
+# A one-sided sign test reaches 0.05 with no fewer.
+_FEWEST_GAINS = 5
+
+
+def tune_page(record: Json) -> Page:
+    page, check = Page(), record["confirmation"]
+    finding = "a better description was confirmed" if record["improved"] else "no reliable improvement"
+    if record["status"] != "pass":
+        page.verdict(record["status"], f"{record['name']}: {record['ending']}")
+    else:
+        page.say(f"{record['name']}: {finding}", bold=True)
+    if record["rounds"]:
+        page.gap()
+        rows = [
+            (
+                str(number or "now"),
+                _share(row["training"]),
+                _share(row["choosing"]),
+                (f"Rejected, {row['rejected']}: " if row["rejected"] else "") + clipped(row["description"], 120),
+            )
+            for number, row in enumerate(record["rounds"])
+        ]
+        page.table(("Round", "Training", "Choosing", "Description"), rows)
+    page.gap()
+    if record["status"] == "pass":
+        page.say(f"The search ended because {record['ending']}.")
+    if check:
+        test = "" if check["p_value"] is None else f" (p = {check['p_value']:.2g}; 0.05 is needed)"
+        page.say(
+            f"On cases that played no part in the choice, {check['drafted']} of them drafted and model-labelled, the "
+            f"original got {_share(check['original'])} and the best proposal {_share(check['candidate'])}: "
+            f"{check['gained']} gained, {check['lost']} lost{test}."
+        )
+    if record["candidate"] and not record["improved"]:
+        page.say(record["candidate"], label="Unconfirmed: ")
+    _end_with_diff(page, record, _after_no_gain(record), "Measure it with `skillgauge evaluate`.")
+    return page
+
+
+def _after_no_gain(record: Json) -> str:
+    check = record["confirmation"]
+    if record["capped"]:
+        return "run this again with a higher --max-cost for more rounds. The saved ones are reused."
+    if check and check["original"]["failed"] < _FEWEST_GAINS:
+        return (
+            f"the original missed only {check['original']['failed']} of the confirming cases, and proof takes "
+            f"{_FEWEST_GAINS} gains. Add cases like those that fail, or try the proposal by hand."
+        )
+    if len(record["rounds"]) == 1:
+        return "nothing is left to tune on. Add harder cases if the skill still misfires."
+    return "add cases like the failing ones, or check that their labels are right."
+
+
+def refine_page(record: Json) -> Page:
+    page, rounds = Page(), record["rounds"]
+    change = f"{rounds[0]['score']} to {record['score']}" if record["improved"] else f"unchanged at {record['score']}"
+    headline = f"{shown(record['file'])}: {f'{change} out of 10; ' if rounds else ''}{record['ending']}"
+    if record["status"] == "pass":
+        page.say(headline, bold=True)
+    else:
+        page.verdict(record["status"], headline)
+    for number, row in enumerate(rounds):
+        page.heading(f"Round {number}: {row['score'] or '-'}, {_fate(row) if number else 'the original'}")
+        if row["changes"]:
+            page.say(row["changes"], indent=2)
+        for point in row["feedback"]:
+            page.say(f"{point['problem'].rstrip('.')}. {point['fix']}", indent=2, label="- ")
+    if record["improved"]:
+        unchecked = " The skill has no task case that can run, so the revision was not compared blind." * (
+            record["compared"] is False
+        )
+        page.gap()
+        page.say(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
+    is_done = record["score"] and record["score"] >= record["goal"]
+    check = "Read it through." if record["compared"] is None else "Measure it with `skillgauge evaluate`."
+    _end_with_diff(page, record, "nothing is needed." if is_done else "act on the feedback by hand.", check)
+    return page
+
+
+def _fate(row: Json) -> str:
+    return "kept" if row["kept"] else f"refused: {row['refused']}" if row["refused"] else "no better"
+
+
+def _share(tally: Json | None) -> str:
+    return f"{tally['passed']}/{tally['passed'] + tally['failed']}" if tally else "-"
+
+
+def _end_with_diff(page: Page, record: Json, otherwise: str, check: str) -> None:
+    page.diff(record["diff"])
+    add_spending(page, record)
+    if record["applied"]:
+        page.next_step(f"the change is written. {check}")
+    elif record["diff"]:
+        page.next_step("run this again with --apply to write the change. The saved rounds are reused.")
+    else:
+        page.next_step("remove the cause and run this again; it resumes." if record["status"] != "pass" else otherwise)

@@ -1,0 +1,52 @@
+"""What any run shows in the terminal: its estimate, its cost, and what it left out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from skillgauge.report.page import Page
+from skillgauge.runner.budget import describe_estimate, dollars
+from skillgauge.settings.phrases import listed
+from skillgauge.settings.schemas import Json
+
+
+def estimate_page(record: Json) -> Page:
+    page = Page()
+    estimate = record["estimate"]
+    page.say(describe_estimate(estimate), bold=True)
+    rows = [
+        (part["what"], str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])) for part in estimate["parts"]
+    ]
+    if rows:
+        page.gap()
+        page.table(("Calls", "To make", "Saved", "Cost"), rows)
+    page.gap()
+    page.say(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
+    if record["stopped"]:
+        page.next_step(f"{record['stopped']}.")
+    elif estimate["cost_usd"] > estimate["max_cost_usd"]:
+        page.next_step("this is above the cap. Raise --max-cost or measure less, and leave out --dry-run.")
+    else:
+        page.next_step("leave out --dry-run to measure.")
+    return page
+
+
+def spending(record: Json) -> str:
+    return f"{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
+
+
+def add_skipped(page: Page, cases: Sequence[Json], heading: str = "Skipped") -> None:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for case in cases:
+        by_reason[case["reason"]].append(case["name"])
+    if cases:
+        page.heading(heading)
+    for reason, names in by_reason.items():
+        page.say(f"{listed(names, 8)}: {reason}", indent=2, label="- ")
+
+
+def add_spending(page: Page, record: Json) -> None:
+    if record["model"] is None:  # Claude Code did not start
+        return
+    page.gap()
+    exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
+    page.say(f"{spending(record)}{exported}")
