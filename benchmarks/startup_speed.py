@@ -32,6 +32,7 @@ with tempfile.TemporaryDirectory() as name:
         "The hook, after an edit to one of 200 skills": after_an_edit,
         "The hook, with 200 unchanged skills": lambda: timed(hook, variables, cwd=folder / "project"),
         "`--help`": lambda: timed([*SKILLGAUGE, "--help"], variables),
+        "`benchmark --help`": lambda: timed([*SKILLGAUGE, "benchmark", "--help"], variables),
         "`score` on one skill": lambda: timed([*SKILLGAUGE, "score", folder / "alone/skills/notes"], variables),
     }.items():
         print(f"| {label} | {1000 * medians(measure() for _ in range(ROUNDS))[0]:.0f} ms |")

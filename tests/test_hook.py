@@ -33,7 +33,7 @@ def test_the_count_follows_edits_to_project_and_personal_skills(line, home, tmp_
     assert line(tmp_path) == ""
     make_skill(tmp_path / ".claude/skills/hollow", body="")
     write(home / ".claude/skills/mine/SKILL.md", "No frontmatter")
-    expected = "skillgauge: 2 skills below 90%: mine (does not load), hollow (89). Run /evaluate-skill."
+    expected = "skillgauge: 2 skills below 90%: mine (does not load) and hollow (89). Run /evaluate-skill."
     assert line(tmp_path) == line(tmp_path) == expected
     make_skill(tmp_path / ".claude/skills/hollow")
     assert "1 skill below 90%" in line(tmp_path)

@@ -224,7 +224,7 @@ def test_noise_is_laid_at_the_right_door(twin):
 def test_the_report_says_each_thing_once():
     page = page_of(*(case(axis, ORDER, ORDER) for axis in AXES[:3]), case("character", 5, 4), case("awkward", 5, 5))
     assert page.startswith("PASS: shop.md: 2 of 6 axes measured, none under 70; the lowest is 87")
-    assert "instruction following, reasoning, creativity (every reply declined as instructed)" in page
+    assert "instruction following, reasoning and creativity (every reply declined as instructed)" in page
     for once in ("Verified:", "Not verified:", "declined as instructed", ORDER, "Name the rule.", "75 to 100"):
         assert page.count(once) == 1
     assert page.count("Oak suits you.") == 2 and page.split("\n")[-1].startswith("Next: Name the rule.")

@@ -20,7 +20,7 @@ def command(**flags: Any) -> None:
     Examples:
       skillgauge score my-plugin
       skillgauge score --installed --gate 0
-      skillgauge score --baseline .skillgauge-baseline.json
+      skillgauge score --baseline .skillgauge-baseline.json --update-baseline
     """
     from skillgauge.report.score_text import score_page
     from skillgauge.score.offline import score
