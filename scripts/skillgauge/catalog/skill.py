@@ -9,7 +9,7 @@ from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import Plugin, markdown_files
 from skillgauge.settings.config import Config
-from skillgauge.settings.digest import digest
+from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
 
 SKILL_FILE = "SKILL.md"
@@ -93,7 +93,7 @@ class Skill:
     @cached_property
     def text_key(self) -> str:
         """Changes when SKILL.md does, line ends apart."""
-        return digest(self.text)
+        return sha256_of(self.text.encode())[:32]
 
     @cached_property
     def identity(self) -> str:
