@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import threading
 from functools import partial
@@ -12,7 +13,7 @@ import yaml
 from uv import find_uv_bin
 
 from responders import by_description
-from workshop import REPOSITORY, copy_project, make_skill
+from workshop import REPOSITORY, commit_all, copy_project, make_skill, write
 
 
 def claude(*arguments, cwd=None, **variables):
@@ -81,6 +82,14 @@ def project(tmp_path):
     return copy_project(tmp_path / "skillgauge")
 
 
+@pytest.fixture
+def git_url(project):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(GitOverHttp, project)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/skillgauge.git"
+        server.shutdown()
+
+
 @pytest.mark.parametrize("manifest", ["plugin.json", "marketplace.json"])
 def test_strict_validation_passes(project, manifest):
     assert json.loads(claude("plugin", "validate", project / ".claude-plugin" / manifest, "--strict", "--json"))[
@@ -96,14 +105,11 @@ def test_installed_from_a_folder_it_says_how_to_begin(api, project, office, stat
     assert not state.exists()
 
 
-def test_installed_from_a_git_url_it_evaluates_warns_and_runs_from_cron(
-    api, project, office, home, state, installer_variables
+def test_installed_from_a_git_url_it_evaluates_warns_updates_and_runs_from_cron(
+    api, project, git_url, office, home, state, installer_variables
 ):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(GitOverHttp, project)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        claude("plugin", "marketplace", "add", f"http://127.0.0.1:{server.server_port}/skillgauge.git")
-        claude("plugin", "install", "skillgauge@skillgauge")
-        server.shutdown()
+    claude("plugin", "marketplace", "add", git_url)
+    claude("plugin", "install", "skillgauge@skillgauge")
 
     def follow_the_skill(request):
         if "The user asked about: skills/pdf" not in request.raw:
@@ -118,9 +124,19 @@ def test_installed_from_a_git_url_it_evaluates_warns_and_runs_from_cron(
     estimate, result = api.requests[-1].results
     assert "building a private Python environment" in estimate and "Estimated cost: $" in estimate
     assert "FAIL: 1 of 1 skill below 90" in result and "expected pdf, but nothing fired" in result
-    assert session("Hello", office) == "skillgauge: 1 skill below 90%: pdf (89). Run /evaluate-skill."
+    warning = "skillgauge: 1 skill below 90%: pdf (89). Run /evaluate-skill."
+    assert session("Hello", office) == warning
 
-    (installed,) = home.glob(".claude/plugins/cache/skillgauge/skillgauge/*")
+    (first,) = home.glob(".claude/plugins/cache/skillgauge/skillgauge/*")
+    manifest = project / ".claude-plugin/plugin.json"
+    write(manifest, json.loads(manifest.read_text()) | {"version": "99.0.0"})
+    commit_all(project)
+    claude("plugin", "marketplace", "update", "skillgauge")
+    claude("plugin", "update", "skillgauge@skillgauge")
+    shutil.rmtree(first)
+    assert session("Hello", office) == warning
+
+    installed = first.with_name("99.0.0")
     cron = {name: os.environ[name] for name in os.environ if name.startswith(("HOME", "ANTHROPIC_", "CLAUDE_CODE_"))}
     job = subprocess.run(
         [installed / "scripts/run_evals.py", office],

@@ -49,6 +49,7 @@ def conversion_page(record: Json) -> Page:
         page.table((), [(shown(loss["source"]), loss["what"]) for loss in record["not_carried"]])
     for warning in record["warnings"]:
         page.warn(warning)
+    page.next_step("read the new files before you remove the old ones, which are unchanged.")
     return page
 
 

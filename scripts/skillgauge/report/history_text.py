@@ -53,6 +53,8 @@ def prune_page(record: Json) -> Page:
     page.say(
         f"{verb} {counted(record['outputs'], 'task output')}, {record['bytes'] / 1024**2:.1f} MB. Runs and scores stay."
     )
+    if record["outputs"] and not record["deleted"]:
+        page.next_step("run this without --dry-run to delete them.")
     return page
 
 

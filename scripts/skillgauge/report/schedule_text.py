@@ -33,6 +33,8 @@ def install_page(record: Json) -> Page:
         page.next_step(_LOGIN_STEPS)
     elif failed:
         page.next_step(f"mend what failed and run this again, or `skillgauge schedule remove {schedule['name']}`.")
+    else:
+        page.next_step("`skillgauge schedule list` shows when it last ran, and `skillgauge history` what it found.")
     return page
 
 
@@ -69,6 +71,7 @@ def remove_page(record: Json) -> Page:
         page.say("Nothing to remove.")
     for warning in record["warnings"]:
         page.warn(warning)
+    page.next_step("`skillgauge schedule list` shows what is still installed.")
     return page
 
 
