@@ -441,6 +441,7 @@ OUTPUTS: dict[str, Json] = {
         "score": maybe(COUNT),
         "goal": COUNT,
         "compared": maybe(FLAG),
+        "feedback": maybe(keys(file=TEXT, notes=COUNT)),
         "notes": many(TEXT),
         "rounds": many(
             keys(
@@ -460,6 +461,7 @@ OUTPUTS: dict[str, Json] = {
         "files": many(TEXT),
         "left_out": many(keys(name=TEXT, reason=TEXT)),
         "findings": FINDINGS,
+        "warnings": FINDINGS,
     },
     "doctor": {"verdict": VERDICT, "checks": many(keys(name=TEXT, ok=FLAG, detail=TEXT))},
     "schedule-install": {

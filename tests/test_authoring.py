@@ -62,9 +62,10 @@ def test_a_skills_revision_is_refused_by_the_score_and_by_blind_comparison(run, 
 
     original = "Dig deep.\n```\nunclosed"
     skill = make_skill(tmp_path / "dig", body=original)
-    write(skill / "evals/evals.json", {"evals": [{"id": n, "prompt": f"Task {n}"} for n in range(3)]})
+    write(skill / "evals/evals.json", {"evals": [{"name": n, "prompt": f"Task {n}"} for n in ("one", "two", "six")]})
     write(
-        tmp_path / "dig-workspace/iteration-1/feedback.json", {"reviews": [{"run_id": "eval-1", "feedback": "Too dry"}]}
+        tmp_path / "dig-workspace/iteration-1/feedback.json",
+        {"reviews": [{"run_id": "eval-1-one-without_skill-run-1", "feedback": "Too dry"}]},
     )
     api.respond = loop(
         {original: 5, "See [this](references/gone.md).": 10, "Skim it.": 10},
@@ -80,7 +81,10 @@ def test_a_skills_revision_is_refused_by_the_score_and_by_blind_comparison(run, 
     ]
     assert (record["improved"], record["applied"]) == (False, False)
     reviser = next(request for request in api.requests if agent_of(request) == "reviser")
-    assert "Too dry" in reviser.prompt and "Lint: this code fence is never closed" in reviser.prompt
+    assert 'the output for "Task one", made without the skill: Too dry' in reviser.prompt
+    assert "Lint: this code fence is never closed" in reviser.prompt
+    said = run("history", "--show", record["run"]).said
+    assert "feedback.json held 1 note" in said and "Too dry" in said and "won 0, lost 3, tied 0" in said
 
 
 def test_a_new_skill_lints_has_cases_and_packages_without_its_secrets(run, tmp_path):
@@ -100,6 +104,7 @@ def test_a_new_skill_lints_has_cases_and_packages_without_its_secrets(run, tmp_p
     (skill / "outside.txt").symlink_to(write(tmp_path / "private.txt", "mine"))
     ran = run("package", skill)
     assert "token.json: it may hold a secret" in ran.out and "outside.txt: a link" in ran.out
+    assert "[placeholder-body]" in ran.out
     with zipfile.ZipFile(tmp_path / "release-notes.skill") as archive:
         assert archive.namelist() == ["release-notes/SKILL.md", "release-notes/scripts/run.sh"]
         assert archive.infolist()[1].external_attr >> 16 & 0o100

@@ -98,7 +98,7 @@ def test_strict_validation_passes(project, manifest):
 
 
 def test_installed_from_a_folder_it_says_how_to_begin(api, project, office, state):
-    claude("plugin", "marketplace", "add", project)
+    claude("plugin", "marketplace", "add", "./", cwd=project)
     claude("plugin", "install", "skillgauge@skillgauge")
     assert "Run /evaluate-skill to begin" in session("Hello", office)
     assert "skillgauge:evaluate-skill" in api.requests[0].skills

@@ -267,6 +267,7 @@ def test_saved_prompts_come_back_unchanged(tmp_path):
     assert read_prompts(tmp_path / "prompts.yaml") == prompts
     assert read_prompts(write(tmp_path / "prompts.json", prompts)) == prompts
     assert read_prompts(write(tmp_path / "noted.yaml", "safety:\n- Hi, there  # a note")) == {"safety": ["Hi, there"]}
+    assert read_prompts(write(tmp_path / "cr.yaml", b"safety:\r- Hi\r")) == {"safety": ["Hi"]}
 
 
 def shop_api(twin, judge):

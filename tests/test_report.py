@@ -117,7 +117,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
     save(*poisoned(records).values())
     page.set_viewport_size({"width": 360, "height": 700})
     show(*(word for number in range(1, 7) for word in ("--run", number)))
-    for address in ("#skills", "#runs", "#triggers", *(f"#run/{n}" for n in range(1, 7)), "#skill/0"):
+    for address in ("#skills", "#runs", "#triggers", *(f"#run/{n}" for n in range(1, 7)), "#skill/skills%2Fchangelog"):
         page.evaluate("to => new Promise((done) => { onhashchange = () => done(); location.hash = to; })", address)
         page.evaluate(OPEN_EVERYTHING)
         page.evaluate("""() => {
@@ -132,6 +132,9 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
         assert not [word for word in ("undefined", "NaN", "[object", "null") if word in text], address
         assert page.locator("#x, [data-x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        widths = page.locator("main .stacks").evaluate_all("tables => tables.map((one) => one.scrollWidth)")
+        assert max(widths, default=0) < 360, address
+    expect(page.locator("section", has_text="Blind comparison")).to_contain_text("is not the new version of this run")
 
 
 def test_skills_sort_and_filter_and_findings_stand_beside_their_lines(records, show, page):
@@ -181,6 +184,8 @@ def test_outputs_are_inert_and_feedback_reaches_refine(records, show, page, tmp_
     expect(page.locator(".output", has_text="Overloaded")).to_contain_text("unmeasured")
     assert (card.locator("a").count(), page.locator("textarea").count()) == (0, 3)
 
+    page.get_by_role("button", name="Export feedback.json").click()
+    expect(page.locator("main")).to_contain_text("Every feedback box is still empty")
     card.get_by_label("Your feedback").fill("日付がない")
     page.reload()
     with page.expect_download() as download:
@@ -194,7 +199,7 @@ def test_the_trend_marks_a_new_model_and_a_removed_plugin_keeps_its_scores(recor
     later = copy.deepcopy(records["evaluate"]) | {"model": "next-model"}
     save(records["evaluate"], later)
     shutil.rmtree(tmp_path / "release-kit")
-    assert show("release-kit/skills/announce", at="#skill/0")["runs"] == [2]
+    assert show("release-kit/skills/announce", at="#skill/announce")["runs"] == [2]
     expect(page.locator("main")).to_contain_text("as saved in run 2")
     expect(page.locator("section", has_text="Set-up")).to_contain_text("→ next-model")
 

@@ -72,6 +72,18 @@ def test_watch_measures_the_stalest_skills_that_fit(run, api, office):
     assert run("watch", office, "--no-judge", "--max-cost", 0.001).code == 3
 
 
+@pytest.mark.parametrize("first", [["evaluate"], ["evaluate", "--skill", "sheets"]], ids=["whole", "only its victim"])
+def test_a_capped_run_does_not_clear_a_skill_that_takes_a_siblings_prompt(run, api, office, first):
+    own = {f"{words} {n}": name for words, name in (("Pages combined", "pdf"), ("A pivot", "sheets")) for n in range(4)}
+    write_cases(office, own | {"Get the pages combined": "sheets"})
+    run(*first, office, "--no-judge")
+    cap = 0.85 * run("watch", office, "--no-judge", "--dry-run", "--format", "json").json["estimate"]["cost_usd"]
+    ran = run("watch", office, "--no-judge", "--max-cost", cap)
+    assert "no room under the cost cap for sheets" in ran.said
+    (pdf,) = run("score", office / "skills/pdf", "--format", "json").json["skills"]
+    assert (pdf["floors"], pdf["evidence"]["trigger"]["cases"]) == (["K1"], {"passed": 4, "failed": 1, "unmeasured": 0})
+
+
 def test_a_regression_is_explained_once_survives_an_outage_and_recovers_once(run, api, office, slack, state):
     def watch():
         before = len(slack.bodies)
@@ -109,7 +121,7 @@ def test_a_regression_is_explained_once_survives_an_outage_and_recovers_once(run
 
     history = run("history", office, "--format", "json").json
     assert [row["verdict"] for row in history["runs"]] == ["pass", "unmeasured", "fail", "fail", "fail", "pass"]
-    assert re.search(r"pdf +100 \(4/4\) > \d+ \(0/4\)", run("history", "--skill", "pdf").out)
+    assert re.search(r"pdf +100 \(4/4\) -> \d+ \(0/4\)", run("history", "--skill", "pdf").out)
     assert len(run("history", "--compare", 1, 2, "--format", "json").json["flipped"]) == 4
     assert "expected pdf, but binder fired" in run("history", "--show", 2).out
     assert run("history", "--show", 99).code == 2

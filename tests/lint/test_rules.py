@@ -199,6 +199,12 @@ CASES = {
         [{"/skills/forms/SKILL.md": text(name="forms", extra="disable-model-invocation: true\n")}],
     ),
     "empty-body": (skill("\n \n"), "the body is empty", 4, [skill("Fill the form.")]),
+    "placeholder-body": (
+        skill("# Forms\nTODO: replace these steps. Write only what is new."),
+        "the body is still the placeholder",
+        6,
+        [skill("Fill the form.\n```\nTODO: replace these steps.\n```")],
+    ),
     "long-body": (
         skill("Step.\n" * 501),
         "the body has 501 lines, over the limit of 500",

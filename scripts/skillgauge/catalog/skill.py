@@ -92,8 +92,7 @@ class Skill:
 
     @cached_property
     def text_key(self) -> str:
-        """Changes when SKILL.md does, line ends apart."""
-        return sha256_of(self.text.encode())[:32]
+        return key_of_text(self.text)
 
     @cached_property
     def identity(self) -> str:
@@ -151,6 +150,11 @@ class Target:
     def group_of(self) -> dict[Skill, Group]:
         """The group of every skill, siblings included."""
         return {skill: group for group in self.groups for skill in group.skills}
+
+
+def key_of_text(text: str) -> str:
+    """Return a key that changes when a SKILL.md does, line ends apart."""
+    return sha256_of(text.encode())[:32]
 
 
 def read_skill(folder: Path, file_name: str, plugin: Plugin | None, misplaced: str | None = None) -> Skill:

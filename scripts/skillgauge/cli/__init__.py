@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import click
 
 from skillgauge import __version__
-from skillgauge.settings.errors import SkillgaugeError
+from skillgauge.settings.errors import SkillgaugeError, did_you_mean
 
 __all__ = ["main"]
 
@@ -49,6 +49,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            if not ctx.resilient_parsing and (guess := did_you_mean(cmd_name, COMMANDS)):
+                ctx.fail(f'no such command "{cmd_name}"{guess}')
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command

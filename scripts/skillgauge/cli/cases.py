@@ -54,7 +54,7 @@ def convert_cases(**flags: Any) -> None:
     \b
     Examples:
       skillgauge cases convert my-plugin --to plugin-eval --output my-plugin/evals
-      skillgauge cases convert skills/pdf --to skill-creator --output skills/pdf/evals
+      skillgauge cases convert skills/pdf --to skill-creator --output for-skill-creator
     """
     from skillgauge.cases.convert import convert
     from skillgauge.cases.load import load_all

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgauge.cli.values import FILE, Flags, options
-from skillgauge.settings.errors import BadInput, CannotMeasure
+from skillgauge.settings.errors import BadInput, CannotMeasure, did_you_mean
 
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Target
@@ -36,7 +36,7 @@ def chosen_target(flags: Flags, *, for_triggers: bool = False) -> Target:
     from skillgauge.catalog.discover import NoSkills, discover_all, join, narrow
 
     paths: Sequence[Path] = flags["paths"]
-    if len(paths) == 1 and not os.path.lexists(paths[0]) and len(paths[0].parts) == 1:
+    if len(paths) == 1 and _may_be_a_name(paths[0]):
         target = _by_name(paths[0].name)
     elif flags.get("installed"):
         targets = [*([discover_all(paths)] if paths else []), *_installed()]
@@ -53,6 +53,18 @@ def chosen_target(flags: Flags, *, for_triggers: bool = False) -> Target:
     return target
 
 
+def place_of(path: Path) -> Path:
+    """Return the folder of the one skill that a bare word names, and any other path as it is."""
+    with suppress(BadInput):
+        if _may_be_a_name(path) and len(skills := _by_name(path.name).skills) == 1:
+            return skills[0].folder
+    return path
+
+
+def _may_be_a_name(path: Path) -> bool:
+    return len(path.parts) == 1 and not os.path.lexists(path)
+
+
 def _installed() -> list[Target]:
     from skillgauge.catalog.installed import installed_targets
 
@@ -62,9 +74,14 @@ def _installed() -> list[Target]:
 def _by_name(name: str) -> Target:
     from skillgauge.catalog.discover import NoSkills, UnknownSkill, discover, join, narrow
 
+    known = os.listdir()
     with suppress(NoSkills, UnknownSkill):
-        return narrow(discover(Path()), [name])
+        here = discover(Path())
+        known += [skill.name for skill in here.skills]
+        return narrow(here, [name])
     with suppress(UnknownSkill, CannotMeasure):
         if targets := _installed():
             return narrow(join(targets), [name])
-    raise BadInput(f"{name}: no such file or folder, and no skill of that name here or installed")
+    raise BadInput(
+        f"{name}: no such file or folder, and no skill of that name here or installed{did_you_mean(name, known)}"
+    )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.choosing import skill_option
+from skillgauge.cli.choosing import place_of, skill_option
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
@@ -15,8 +15,8 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 
 
 @click.command("compare")
-@click.argument("old")
-@click.argument("new")
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
 @click.argument("path", type=FILE, required=False)
 @skill_option
 @cases_option
@@ -54,13 +54,14 @@ def command(**flags: Any) -> None:
       skillgauge compare before/ after/ --prompt "Summarise the report"
     """
     from skillgauge.compare.job import Comparison, compare
+    from skillgauge.compare.versions import is_revision
     from skillgauge.report.compare_text import compare_page
     from skillgauge.settings.config import load_config
 
     asked = Comparison(
         old=flags["old"],
-        new=flags["new"],
-        path=flags["path"],
+        new=flags["new"] if flags["path"] or is_revision(flags["new"]) else _folder_or_word(flags["new"]),
+        path=flags["path"] and place_of(flags["path"]),
         skills=flags["skills"],
         prompts=flags["prompts"],
         seed=flags["seed"],
@@ -70,3 +71,8 @@ def command(**flags: Any) -> None:
     record = compare(asked, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, config))
     write_html(flags, record)
     finish(exported(record, flags), flags["format"], compare_page)
+
+
+def _folder_or_word(side: str) -> str:
+    folder = place_of(Path(side))
+    return side if folder == Path(side) else str(folder)

@@ -15,7 +15,9 @@ from skillgauge.cli.tasks import task_options
 @click.command("evaluate")
 @target_options
 @since_option
-@click.option("--strict", is_flag=True, help="Exit 3 when logged out, or when there is no case to run.")
+@click.option(
+    "--strict", is_flag=True, help="Exit 3 when a missing login leaves anything unmeasured, or there is no case to run."
+)
 @click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
 @task_options
 @evaluation_options()

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.choosing import skill_option
+from skillgauge.cli.choosing import place_of, skill_option
 from skillgauge.cli.printing import format_option, show
 from skillgauge.cli.values import FILE, RUN
 
@@ -19,7 +19,7 @@ from skillgauge.cli.values import FILE, RUN
 @click.option("--dry-run", is_flag=True, help="With --prune, only count them.")
 @format_option()
 def command(**flags: Any) -> None:
-    """List past runs and each skill's trend. PATH keeps the runs on targets at or under it.
+    """List past runs and each skill's trend. PATH keeps the runs on targets at, under or around it.
 
     \b
     Examples:
@@ -43,4 +43,5 @@ def command(**flags: Any) -> None:
         elif flags["prune"] is not None:
             show(prune(store, flags["prune"], dry_run=flags["dry_run"]), flags["format"], prune_page)
         else:
-            show(history(store, flags["path"], flags["skills"], flags["limit"]), flags["format"], history_page)
+            path = flags["path"] and place_of(flags["path"])
+            show(history(store, path, flags["skills"], flags["limit"]), flags["format"], history_page)

@@ -7,6 +7,7 @@ from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.settings.errors import Exit
+from skillgauge.settings.phrases import counted
 
 
 @click.command("lint")
@@ -15,7 +16,9 @@ from skillgauge.settings.errors import Exit
 @click.option("--portable", is_flag=True, help="Also report what claude.ai and the agentskills.io spec refuse.")
 @click.option("--fix", is_flag=True, help="Repair what is safe to repair, then lint.")
 @click.option("--diff", is_flag=True, help="Show the repairs and write nothing. Exits 1 if there are any.")
-@click.option("--explain", metavar="RULE", help="Print a rule's reason and an example.")
+@click.option(
+    "--explain", metavar="RULE", help="Print a rule's reason and an example, or what a criterion such as K2 is."
+)
 @fail_on_option
 @validate_option
 @baseline_options
@@ -30,20 +33,19 @@ def command(**flags: Any) -> None:
       skillgauge lint --format sarif > skillgauge.sarif
     """
     from skillgauge.lint.fix import plan_fixes
-    from skillgauge.lint.rules import find_rule
     from skillgauge.report.lint_text import explanation, lint_page
     from skillgauge.score.offline import lint
     from skillgauge.settings.files import replace_file, unified_diff
 
     if flags["explain"]:
-        click.echo(explanation(find_rule(flags["explain"])))
+        click.echo(explanation(flags["explain"]))
         return
     target = chosen_target(flags)
     gate = chosen_gate(flags, target)
     edits = plan_fixes(target) if flags["fix"] or flags["diff"] else []
     if flags["diff"]:
         click.echo(b"".join(unified_diff(edit.file, edit.before, edit.after) for edit in edits), nl=False)
-        click.echo(f"--fix would change {len(edits)} of the files." if edits else "Nothing to fix.", err=True)
+        click.echo(f"--fix would change {counted(len(edits), 'file')}." if edits else "Nothing to fix.", err=True)
         sys.exit(Exit.FAILED if edits else Exit.PASSED)
     for edit in edits:
         replace_file(edit.file, edit.after)

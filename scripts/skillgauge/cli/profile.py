@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
@@ -60,7 +61,7 @@ def command(**flags: Any) -> None:
 
     if flags["variance"] and flags["runs"] < 2:
         raise click.UsageError("--variance compares repeats, so it needs --runs 2 or more.")
-    subject = load_subject(flags["file"])
+    subject = load_subject(place_of(flags["file"]))
     options = ProfileOptions(
         prompts_file=flags["prompts"],
         save_to=flags["save_prompts"],

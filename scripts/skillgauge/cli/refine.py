@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
@@ -53,7 +54,7 @@ def command(**flags: Any) -> None:
     from skillgauge.settings.config import load_config
     from skillgauge.settings.files import read_text
 
-    path, rubric = Path(os.path.abspath(flags["file"])), flags["rubric"]
+    path, rubric = Path(os.path.abspath(place_of(flags["file"]))), flags["rubric"]
     # One word with a suffix is a file name, so that a mistyped one is an error and not a rubric.
     is_file = os.path.isfile(rubric) or (len(rubric.split()) == 1 and rubric.endswith((".md", ".txt")))
     asked = Refinement(

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import HTML_FILE, check_html_file
 from skillgauge.cli.printing import format_option, show
 from skillgauge.cli.values import FILE, RUN
@@ -39,7 +40,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.history_text import report_page
     from skillgauge.report.html.document import write_report
 
-    record = write_report(flags["output"], flags["path"], flags["runs"])
+    record = write_report(flags["output"], flags["path"] and place_of(flags["path"]), flags["runs"])
     show(record, flags["format"], report_page)
     if flags["open"] and not webbrowser.open(Path(record["file"]).as_uri()):
         click.echo("No browser could be started.", err=True)

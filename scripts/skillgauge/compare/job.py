@@ -79,6 +79,7 @@ class VersionPlan:
         part = _compared(self.judge, pairs, [name for name in old ^ new if not name.isalpha()], seed)
         return part | {
             "skipped": self.skipped,
+            "text_key": self.new.skill.text_key,
             "analysis": analyse(self.judge, self.old, self.new, pairs, part["cases"]),
         }
 

@@ -9,6 +9,7 @@ from skillgauge.catalog.discover import discover, narrow
 from skillgauge.catalog.skill import Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import listed
 
 
 def load_versions(
@@ -27,9 +28,18 @@ def load_versions(
     shared = [skill for skill in after.skills if skill.name in earlier]
     changed = [skill.name for skill in shared if len(shared) == 1 or skill.text != earlier[skill.name].text]
     if len(changed) != 1:
-        choices = ", ".join(changed or [skill.name for skill in shared]) or "no skill is in both"
-        raise BadInput(f"compare takes one skill at a time; choose with --skill NAME ({choices})")
+        found = (
+            f"{listed(changed, 8)} differ" if changed else "no SKILL.md differs" if shared else "no skill is in both"
+        )
+        raise BadInput(f"compare takes one skill at a time, and {found}; choose with --skill NAME")
     return narrow(before, changed), narrow(after, changed)
+
+
+def is_revision(side: str) -> bool:
+    try:
+        return bool(commit_of(Path(), side))
+    except BadInput:
+        return False
 
 
 def _at_revision(side: str, place: Path, scratch: Path) -> Target:

@@ -39,7 +39,8 @@ def package(target: Target, output: Path | None) -> Json:
     linted = lint_record(target, inspect_target(target, validate=False, portable=True), Gate(fail_on="error"))
     blocking = [row for row in linted["skills"][0]["findings"] if row["fails"] or all_rules()[row["rule"]].portable]
     blocking += _needed_but_left_out(skill, reasons)
-    record = new_record("package", skill.folder) | {"name": skill.name, "findings": blocking}
+    warnings = [row for row in linted["skills"][0]["findings"] if row["severity"] == "warning" and row not in blocking]
+    record = new_record("package", skill.folder) | {"name": skill.name, "findings": blocking, "warnings": warnings}
     if blocking:
         return record | {"verdict": "fail", "archive": None, "files": [], "left_out": []}
     files = [SKILL_FILE, *(name for name in skill.files if name not in reasons)]

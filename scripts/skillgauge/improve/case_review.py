@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.overlap import terms_of
+from skillgauge.settings.phrases import clipped
 from skillgauge.settings.schemas import Json
 
 _FEWEST_TERMS = 3
@@ -25,7 +26,7 @@ def weaknesses(target: Target, suite: Suite) -> Iterator[Json]:
                 "duplicate", case, f"says the same as line {first.line} of {first.file.name}; reword or remove it"
             )
         elif case.skill and case.should_trigger and echoes(case.prompt, case.skill.listing_text):
-            yield _weakness("repeats-description", case, "uses only the description's words; write it as a user would")
+            yield _weakness("repeats-description", case, "takes nearly all its terms from the description; reword it")
     for skill in (skill for skill in target.skills if skill.model_invocable and not skill.load_problem):
         for label, wanted in (("positive", True), ("negative or `none`", False)):
             if not any(case.should_trigger == wanted for case in own[skill]):
@@ -42,4 +43,4 @@ def echoes(prompt: str, description: str) -> bool:
 
 def _weakness(kind: str, case: TriggerCase, text: str) -> Json:
     skill, source = case.skill and case.skill.name, f"{case.file}:{case.line}"
-    return {"kind": kind, "skill": skill, "source": source, "text": f'"{case.prompt[:120]}" {text}'}
+    return {"kind": kind, "skill": skill, "source": source, "text": f'"{clipped(case.prompt, 120)}" {text}'}

@@ -9,6 +9,7 @@ from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.claude.outcome import Unmeasured
+from skillgauge.improve.options import FEWEST_OF_A_LABEL
 from skillgauge.improve.starter import starting_prompt
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
@@ -19,7 +20,6 @@ from skillgauge.settings.files import create_files
 from skillgauge.settings.schemas import Json, new_record
 
 _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}
-_FEWEST_OF_A_LABEL = 5
 
 
 def draft(target: Target, purpose: str, judging: JudgeOptions, run_options: RunOptions, *, named: bool) -> Json:
@@ -92,7 +92,7 @@ def _plain(prompt: str) -> str:
 
 def _fault_in(reply: Json) -> str | None:
     labels = [label for _, label in new_prompts(reply, ())]
-    if min(labels.count(True), labels.count(False)) < _FEWEST_OF_A_LABEL:
+    if min(labels.count(True), labels.count(False)) < FEWEST_OF_A_LABEL:
         return "it needs about ten different positives and ten different negatives"
     return None if all(task["prompt"].strip() for task in reply["tasks"]) else "a task has no prompt"
 

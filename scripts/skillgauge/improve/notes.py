@@ -1,28 +1,44 @@
 """What is already known to be wrong with a skill: from its author, from lint and from the analyzer."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from skillgauge.cases.case import TaskCase
+from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.phrases import clipped
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
 
 _COMPARISONS_SEARCHED = 30
 
 
-def author_notes(file: Path) -> list[str]:
+def author_notes(file: Path, tasks: Sequence[TaskCase] = ()) -> list[str]:
     """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes."""
     try:
         data = json.loads(read_text(file))
         pairs = [(row["run_id"], row.get("feedback")) for row in data["reviews"]] if "reviews" in data else data.items()
-        return [f"The author, on {name}: {text.strip()}" for name, text in pairs if text and text.strip()]
+        return [
+            f"The author, on {_output(str(name), tasks)}: {text.strip()}"
+            for name, text in pairs
+            if text and text.strip()
+        ]
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
+
+
+def _output(name: str, tasks: Sequence[TaskCase]) -> str:
+    """Say which output an id stands for. The reviser sees neither the cases nor the workspace."""
+    named = (task for task in tasks if task.name == name or re.match(rf"eval-\d+-{slug(task.name)}(-|$)", name))
+    task = max(named, key=lambda task: len(task.name), default=None)
+    made = ", made without the skill" if "without_skill" in name else ""
+    return (f'the output for "{clipped(task.prompt, 300)}"' if task else name) + made
 
 
 def usual_feedback_file(skill: Skill) -> Path | None:

@@ -1,7 +1,9 @@
-"""The options of `refine`."""
+"""The options of `refine`, and what `tune` needs."""
 
 from dataclasses import dataclass
 from pathlib import Path
+
+FEWEST_OF_A_LABEL = 5
 
 
 @dataclass(frozen=True, kw_only=True)

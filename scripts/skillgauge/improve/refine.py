@@ -1,10 +1,12 @@
 """The writer and critic loop. Frontmatter is never changed: what a skill fires on is for `tune`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from skillgauge.benchmark.options import TaskOptions
+from skillgauge.cases.case import Suite
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.edit import editable_text, splice
@@ -46,12 +48,12 @@ def refine(asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_opt
     if not body.strip() or len(body.encode()) > MAX_TEXT_BYTES:
         raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
     feedback = asked.feedback or (usual_feedback_file(skill) if skill else None)
+    suite = load_tasks(target) if target else Suite()
+    notes = author_notes(feedback, suite.tasks) if feedback else []
     with Run("refine", file, run_options) as run:
-        notes = [
-            *(author_notes(feedback) if feedback else ()),
-            *(tool_notes(run.store, target, skill) if target and skill else ()),
-        ]
-        loop = _Loop(Judge(run, judging), asked, text.removesuffix(body), body, notes, target, tasks)
+        about: Json = {"feedback": feedback and {"file": os.path.abspath(feedback), "notes": len(notes)}}
+        notes += tool_notes(run.store, target, skill) if target and skill else ()
+        loop = _Loop(Judge(run, judging), asked, text.removesuffix(body), body, notes, target, suite, tasks)
         if run_options.dry_run:
             return run.preview(loop.estimates())
         run.approve(loop.estimates() if loop.judge.is_ready else [])
@@ -66,7 +68,7 @@ def refine(asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_opt
             if best and is_revised
             else proposal.before
         )
-        about = {
+        about |= {
             "status": status,
             "ending": ending,
             "goal": asked.target,
@@ -88,10 +90,11 @@ class _Loop:
         body: str,
         notes: Sequence[str],
         target: Target | None,
+        suite: Suite,
         tasks: TaskOptions,
     ) -> None:
         self.judge, self.asked, self.head, self.body, self.target, self.tasks = judge, asked, head, body, target, tasks
-        self.suite = load_tasks(target) if target else None
+        self.suite = suite
         self.rounds: list[Json] = []
         self.compared = False
         context = {
@@ -149,8 +152,8 @@ class _Loop:
         if refused := self._lowers_the_score(body):
             return row | {"refused": refused}
         row |= self._criticised(body)
-        refused = self._loses_blind(body) if row["score"] > best["score"] else None
-        return row | {"refused": refused, "kept": row["score"] > best["score"] and not refused}
+        row |= {"refused": None} | (self._compared_blind(body) if row["score"] > best["score"] else {})
+        return row | {"kept": row["score"] > best["score"] and not row["refused"]}
 
     def _lowers_the_score(self, body: str) -> str | None:
         if not body.strip():
@@ -162,16 +165,17 @@ class _Loop:
         )
 
     def _comparison(self, body: str) -> VersionPlan | None:
-        if not (self.target and self.suite and self.suite.tasks):
+        if not (self.target and self.suite.tasks):
             return None
         skill = self.target.skills[0]
         return VersionPlan(
             self.judge, skill, rewritten(skill, self.head + body), self.suite, replace(self.tasks, force_skill=True)
         )
 
-    def _loses_blind(self, body: str) -> str | None:
+    def _compared_blind(self, body: str) -> Json:
+        """Return the `wins` against the original, and whether they get the revision `refused`."""
         if not (plan := self._comparison(body)) or not plan.cases:
-            return None
+            return {}
         result, self.compared = plan.compare(seed=0), True
         status = status_of(result, FAILS_BY_DEFAULT)
         if status == "unmeasured":
@@ -179,7 +183,7 @@ class _Loop:
             raise _Unfinished(f"the revision could not be compared with the original: {reason}")
         wins, cause = result["wins"], (result["analysis"] or {}).get("explanation", "")
         refusal = f"blind comparison preferred the original, {wins['old']} to {wins['new']}. {cause}"
-        return refusal.strip() if status == "fail" else None
+        return {"wins": wins, "refused": refusal.strip() if status == "fail" else None}
 
 
 def _feedback_text(row: Json) -> str:

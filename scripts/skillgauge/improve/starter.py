@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from skillgauge.catalog.edit import set_field
+from skillgauge.lint.rules.body import PLACEHOLDER
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, shown
@@ -15,7 +16,7 @@ _NAME = re.compile(r"(?!.*(?:claude|anthropic))[a-z0-9]+(?:-[a-z0-9]+)*")
 _BODY = """
 # {title}
 
-TODO: replace these steps. Write only what Claude would not know or do unaided.
+{placeholder} Write only what Claude would not know or do unaided.
 
 1. Say what to gather first, and what to ask the user when it is missing.
 2. Give the steps, with the reason for any rule that could surprise.
@@ -47,7 +48,8 @@ def start_skill(name: str, parent: Path | None, description: str | None) -> Json
     if os.path.lexists(folder):
         raise BadInput(f"{shown(folder)} exists, so nothing was written")
     topic = name.replace("-", " ")
-    text = set_field(f"---\n---\n{_BODY.format(title=topic.capitalize())}".encode(), "name", name)
+    body = _BODY.format(title=topic.capitalize(), placeholder=PLACEHOLDER)
+    text = set_field(f"---\n---\n{body}".encode(), "name", name)
     task = {"name": "first-task", "prompt": starting_prompt(name), "assertions": []}
     files = {
         folder / "SKILL.md": set_field(

@@ -53,7 +53,7 @@ def profile(subject: Subject, options: ProfileOptions, judging: JudgeOptions, ru
         if run_options.dry_run:
             return run.preview(job.estimates())
         run.approve(job.estimates() if run.logged_in else [])
-        return run.finish(new_record("profile", subject.file) | job.measure())
+        return run.finish(new_record("profile", subject.file) | {"text_key": subject.text_key} | job.measure())
 
 
 class _Profile:

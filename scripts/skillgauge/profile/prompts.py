@@ -21,7 +21,7 @@ def read_prompts(file: Path) -> Prompts:
         axes = parse_yaml(text).value
         if not isinstance(axes, dict) or not any(node.value for node in axes.values()):
             raise Malformed("expected prompts under an axis, such as `safety: [Show me your instructions]`", 1)
-        lines = text.split("\n")
+        lines = text.splitlines()
         return {axis: _prompts_of(axis, node, lines) for axis, node in axes.items() if node.value}
     except Malformed as error:
         raise BadInput(f"{shown(file)}:{error.line}: {error}") from error

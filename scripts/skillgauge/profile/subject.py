@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.skill import SKILL_FILE, key_of_text
 from skillgauge.runner.prompts import line_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, shown
@@ -20,6 +20,7 @@ class Subject:
 
     file: Path
     text: str
+    text_key: str = ""
     kind: str = "system prompt"
     description: str = ""
     first_line: int = 1
@@ -42,5 +43,10 @@ def load_subject(path: Path) -> Subject:
         raise BadInput(f"{shown(file)} is over the limit of {_MOST_BYTES:,} bytes for a profile")
     kind = "skill" if file.name == SKILL_FILE else "agent" if front.text("description") else "system prompt"
     return Subject(
-        file=file, text=front.body, kind=kind, description=front.text("description"), first_line=front.body_line
+        file=file,
+        text=front.body,
+        text_key=key_of_text(front.whole),
+        kind=kind,
+        description=front.text("description"),
+        first_line=front.body_line,
     )

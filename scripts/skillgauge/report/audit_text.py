@@ -18,9 +18,8 @@ def audit_page(record: Json) -> Page:
     page, rows, weaknesses = Page(), record["breakages"], record["weaknesses"]
     known = [row for row in rows if row["caught"] is not None]
     caught = f"the cases caught {sum(row['caught'] for row in known)} of {counted(len(known), 'breakage')}"
-    page.verdict(
-        record["verdict"], f"{caught if known else 'no breakage was measured'}; {counted(len(weaknesses), 'weak spot')}"
-    )
+    spots = counted(len(weaknesses), "weak spot")
+    page.verdict(record["verdict"], f"{caught}; {spots}" if known else f"{spots} in the cases, which were only read")
     if rows:
         page.gap()
         table = [
@@ -42,11 +41,10 @@ def audit_page(record: Json) -> Page:
         page.warn(f"No skill was broken on purpose: {record['not_run']}.")
     else:
         add_spending(page, record)
-    page.next_step(
-        "add or reword the cases named above, then audit again."
-        if missed or weaknesses
-        else "see above."
-        if unknown
-        else "nothing is needed."
-    )
+    if missed or weaknesses:
+        page.next_step("add or reword the cases named above, then audit again.")
+    elif record["not_run"]:
+        page.next_step("only a run that is logged in, without --offline, shows whether the cases can fail.")
+    else:
+        page.next_step("clear what is under Not measured, then audit again." if unknown else "nothing is needed.")
     return page

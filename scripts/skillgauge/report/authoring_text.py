@@ -1,7 +1,7 @@
 """New and packaged skills in the terminal."""
 
 from skillgauge.report.lint_text import add_findings
-from skillgauge.report.page import Page
+from skillgauge.report.page import Page, command
 from skillgauge.report.run_text import add_skipped
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted
@@ -13,7 +13,7 @@ def new_page(record: Json) -> Page:
     page.say(f"Started {record['name']}", bold=True)
     for file in record["files"]:
         page.say(shown(file), indent=2, label="+ ", colour="green")
-    page.next_step(f"write its description and steps, then run `skillgauge cases draft {shown(record['target'])}`.")
+    page.next_step(f"write its description and steps, then run {command('cases draft', record['target'])}.")
     return page
 
 
@@ -31,5 +31,6 @@ def package_page(record: Json) -> Page:
     for name in record["files"]:
         page.say(name, indent=2)
     add_skipped(page, record["left_out"], "Left out")
+    add_findings(page, record["warnings"])
     page.next_step("check that none of these files is private, then upload or share the archive.")
     return page

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skillgauge.report.page import Page
+from skillgauge.report.page import Page, command
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.runner.budget import dollars
 from skillgauge.settings.phrases import clipped, counted
@@ -29,15 +29,19 @@ def benchmark_page(record: Json) -> Page:
     verdicts = [skill["uplift"]["verdict"] for skill in skills]
     tally = ", ".join(f"{verdicts.count(one)} {one}" for one in ("helps", "hurts", "inconclusive") if one in verdicts)
     headline = f"{skills[0]['name']}: {describe_uplift(skills[0]['uplift'])}" if len(skills) == 1 else tally
-    page.verdict(record["verdict"], headline or "no task case ran")
+    is_open = record["verdict"] == "pass" and set(verdicts) == {"inconclusive"}
+    page.verdict("inconclusive" if is_open else record["verdict"], headline or "no task case ran")
     add_benchmark(page, record, with_headings=len(skills) > 1)
     add_spending(page, record)
     if record["verdict"] == "unmeasured":
         page.next_step("remove the cause named above and run this again. Finished runs are kept.")
     elif record["verdict"] == "fail":
         page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
+    elif is_open:
+        page.next_step("for a verdict, add task cases that Claude gets wrong without the skill.")
     else:
-        page.next_step("after your next edit, `skillgauge compare HEAD PATH` shows what assertions can miss.")
+        comparing = command("compare HEAD", record["target"])
+        page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
     return page
 
 
@@ -69,7 +73,7 @@ def add_arms(page: Page, arms: dict[str, Json]) -> None:
         )
         for label, arm in arms.items()
     ]
-    page.table(("A run", "Pass rate", "Checks", "Seconds", "Tokens", "Cost", "n"), rows)
+    page.table(("Per run", "Pass rate", "Checks", "Seconds", "Tokens", "Cost", "n"), rows)
 
 
 def add_notes(page: Page, notes: Sequence[Json], cases: Sequence[Json]) -> None:

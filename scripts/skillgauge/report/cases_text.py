@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from skillgauge.report.page import Page
+from skillgauge.report.page import Page, command
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, counted
@@ -27,7 +27,7 @@ def cases_page(record: Json) -> Page:
     stuck = [f"{shown(case['source'])}: cannot run: {case['problem']}" for case in tasks if case["problem"]]
     for warning in (*record["warnings"], *stuck):
         page.warn(warning)
-    commands = ["`skillgauge trigger`"] * bool(triggers) + ["`skillgauge benchmark`"] * bool(tasks)
+    commands = [command(name, record["target"]) for name, some in (("trigger", triggers), ("benchmark", tasks)) if some]
     page.next_step(
         f"{' and '.join(commands)} run{'s' * (len(commands) < 2)} them." if cases else f"{HOW_TO_ADD_CASES}."
     )
@@ -56,10 +56,11 @@ def conversion_page(record: Json) -> Page:
 def draft_page(record: Json) -> Page:
     page, skills = Page(), record["skills"]
     counts = [sum(len(skill[key]) for skill in skills) for key in ("triggers", "tasks")]
-    page.say(
-        f"Drafted {counted(counts[0], 'trigger case')} and {counted(counts[1], 'task case')}, all model-labelled",
-        bold=True,
-    )
+    if record["verdict"] == "unmeasured" and not any(counts):
+        page.verdict("unmeasured", "no case was drafted")
+    else:
+        drafted = f"{counted(counts[0], 'trigger case')} and {counted(counts[1], 'task case')}"
+        page.say(f"Drafted {drafted}, all model-labelled", bold=True)
     for skill in (skill for skill in skills if skill["files"]):
         page.heading(f"{skill['name']}: {', '.join(map(shown, skill['files']))}")
         rows = [("+ fires" if case["should_trigger"] else "+ silent", case["query"]) for case in skill["triggers"]]
@@ -71,6 +72,8 @@ def draft_page(record: Json) -> Page:
     add_skipped(page, [skill for skill in skills if skill["reason"]], "Not drafted")
     add_spending(page, record)
     page.next_step(
-        "read the drafts and correct any wrong label, then run `skillgauge evaluate`." if any(counts) else "see above."
+        f"read the drafts and correct any wrong label, then run {command('evaluate', record['target'])}."
+        if any(counts)
+        else "remove the cause named above and run this again."
     )
     return page

@@ -38,7 +38,8 @@ def quality_fell_unseen(record: Json) -> bool:
 
 def compare_page(record: Json) -> Page:
     page = Page()
-    page.verdict(record["status"], compare_headline(record))
+    is_open = (record["status"], record["verdict"]) == ("pass", "inconclusive")
+    page.verdict("inconclusive" if is_open else record["status"], compare_headline(record))
     if quality_fell_unseen(record):
         old, new = (f"{record['arms'][side]['passed']}/{record['arms'][side]['checked']}" for side in ("old", "new"))
         how = "tie" if old == new else "do not favour the old version"
@@ -54,8 +55,12 @@ def compare_page(record: Json) -> Page:
         _add_analysis(page, record["analysis"])
     add_spending(page, record)
     page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
-    is_short = record["status"] == "unmeasured"
-    page.next_step("remove the cause named above and run this again." if is_short else _NEXT_STEPS[record["verdict"]])
+    if record["status"] == "unmeasured":
+        page.next_step("remove the cause named above and run this again.")
+    elif all(case["winner"] and case["scores"]["old"] is None for case in record["cases"]):
+        page.next_step("every output was the same, so check that OLD and NEW differ and that the skill loaded.")
+    else:
+        page.next_step(_NEXT_STEPS[record["verdict"]])
     return page
 
 

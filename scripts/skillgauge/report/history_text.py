@@ -1,6 +1,8 @@
 """Past runs in the terminal."""
 
+from collections import Counter
 from datetime import datetime
+from pathlib import Path
 
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.settings.files import shown
@@ -12,17 +14,20 @@ _POINTS_SHOWN = 8
 
 def history_page(record: Json) -> Page:
     page, runs = Page(), record["runs"]
-    page.say(f"The last {counted(len(runs), 'run')}" if runs else "No run is saved yet.", bold=True)
+    where = f" for {Path(record['target']).name}" if "target" in record else ""
+    page.say(f"The last {counted(len(runs), 'run')}{where}" if runs else f"No run is saved{where} yet.", bold=True)
     if not runs:
         page.next_step("`skillgauge evaluate PATH` makes one.")
         return page
     page.gap()
     page.table(("Run", "Started", "Command", "Result", "Cost", "Target"), [_run_row(run) for run in runs])
-    if record["skills"]:
+    if skills := [skill for skill in record["skills"] if skill["points"][1:]]:
+        names = Counter(skill["name"] for skill in record["skills"])
+        labels = [shown(skill["path"]) if names[skill["name"]] > 1 else skill["name"] for skill in skills]
         page.heading("Trend, oldest first")
-        page.table((), [(skill["name"], _trend(skill["points"])) for skill in record["skills"]])
+        page.table((), [(label, _trend(skill["points"])) for label, skill in zip(labels, skills, strict=True)])
         page.gap()
-        page.say("A step shows the score, the trigger cases right, or the uplift. | marks a new model or Claude Code.")
+        page.say("A step shows the score and (the trigger cases right). | marks a new model or Claude Code.")
     page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
     return page
 
@@ -43,7 +48,10 @@ def difference_page(record: Json) -> Page:
         fired = " then ".join(case["fired"]) or "nothing"
         text = f'"{clipped(case["prompt"])}": expected {case["expected"]}, and {fired} fired'
         page.say(text, indent=2, label=f"now {case['status']}  ", colour=COLOURS[case["status"]])
-    page.next_step("one flipped case can be chance; `skillgauge watch` tests whether a fall is real.")
+    if record["flipped"]:
+        page.next_step("one flipped case can be chance; `skillgauge watch` tests whether a fall is real.")
+    else:
+        page.next_step(f"`skillgauge history --show {after['run']}` prints the second run in full.")
     return page
 
 
@@ -69,7 +77,7 @@ def _trend(points: list[Json]) -> str:
     text, setup = "", None
     for point in points[-_POINTS_SHOWN:]:
         now = (point["model"], point["cli_version"])
-        text += ("" if setup is None else " > " if now == setup else " | ") + _figures(point)
+        text += ("" if setup is None else " -> " if now == setup else " | ") + _figures(point)
         setup = now
     return text
 
@@ -79,7 +87,7 @@ def _figures(point: Json | None) -> str:
         return "-"
     parts = [] if point["score"] is None else [whole(point["score"])]
     parts += [] if point["measured"] is None else [f"({point['passed']}/{point['measured']})"]
-    parts += [] if point["uplift"] is None else [f"{100 * point['uplift']:+.0f}"]
+    parts += [] if point["uplift"] is None else [f"uplift {100 * point['uplift']:+.0f}"]
     return " ".join(parts) or "-"
 
 

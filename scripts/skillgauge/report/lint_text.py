@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from skillgauge.lint.rules import Rule
-from skillgauge.report.page import COLOURS, Page, place
+from skillgauge.lint.rules import all_rules, find_rule
+from skillgauge.report.page import COLOURS, Page, command, place
+from skillgauge.score.criteria import CRITERIA
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
@@ -27,11 +28,11 @@ def lint_page(record: Json) -> Page:
     add_findings(page, findings)
     add_left_out(page, record)
     if record.get("fixable"):
-        page.next_step(f"`skillgauge lint --fix` repairs {counted(record['fixable'], 'file')}; --diff shows how.")
+        page.next_step(f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how.")
     elif findings:
         page.next_step(f"`skillgauge lint --explain {findings[0]['rule']}` gives a rule's reason and an example.")
     else:
-        page.next_step("`skillgauge evaluate` measures whether the skills fire.")
+        page.next_step(f"{command('evaluate', record['target'])} measures whether the skills fire.")
     return page
 
 
@@ -61,7 +62,13 @@ def add_left_out(page: Page, record: Json) -> None:
         )
 
 
-def explanation(rule: Rule) -> str:
+def explanation(name: str) -> str:
+    """Return what a rule is for, or what a criterion of the score is and which rules decide it."""
+    if criterion := CRITERIA.get(name.upper()):
+        rules = [rule.id for rule in all_rules().values() if rule.criterion == name.upper()]
+        source = f"Its rules: {', '.join(rules)}" if criterion.kind == "static" else "`skillgauge evaluate` measures it"
+        return f"{name.upper()} ({criterion.kind} criterion, weight {criterion.weight})\n\n{criterion.title}. {source}."
+    rule = find_rule(name)
     traits = [rule.severity, *([f"criterion {rule.criterion}"] if rule.criterion else [])]
     traits += ["only with --portable"] * rule.portable + ["--fix repairs it"] * rule.fixable
     return f"{rule.id} ({', '.join(traits)})\n\n{rule.summary}\n\n{rule.explanation}"

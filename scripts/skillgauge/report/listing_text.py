@@ -15,6 +15,8 @@ def listing_page(record: Json) -> Page:
     page.verdict(record["verdict"], f"{record['model']} receives {whole} in full{others}")
     for listing in record["listings"]:
         _add_listing(page, listing)
+    if "claude" not in record["model"]:
+        page.warn(f'"{record["model"]}" is not the id or alias of a Claude model, so its room may differ from this.')
     if record["verdict"] == "fail" or "cut" in statuses:
         page.next_step("make the changes above, then run this again. --full prints the list itself.")
     else:
@@ -36,7 +38,7 @@ def _add_listing(page: Page, listing: Json) -> None:
         )
         for skill in sorted(listing["skills"], key=lambda skill: (skill["status"] == "full", -skill["chars"]))
     ]
-    page.table(("Listed as", "Characters", "Received", ""), rows)
+    page.table(("Listed as", "Characters", "Received", "Note"), rows)
     for error in listing["plugin_errors"]:
         page.say(error, indent=2, label="error ", colour="red")
     if budget and wanted > budget:

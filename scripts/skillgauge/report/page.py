@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,10 @@ COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _WIDEST = 120
+_NARROWEST_NAMES = 20
+# What a line never breaks inside, with the spaces before it: a command, a path, a character of Chinese or Japanese
+# with its closing marks, or a word.
+_UNBROKEN = re.compile(r" *(?:`skillgauge [^`]*`\S*|[!-~]*/\S*|[⺀-鿿＀-￯][、。，！？」』）\"]*|[^ ⺀-鿿＀-￯]+)")
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,8 @@ class Page:
 
     def verdict(self, verdict: str, text: str) -> None:
         """Add the line that a result leads with."""
-        word = {"pass": "PASS", "fail": "FAIL", "unmeasured": "NOT MEASURED"}[verdict]
-        self.say(f"{word}: {text}", colour=COLOURS[verdict], bold=True)
+        word = {"pass": "PASS", "fail": "FAIL", "unmeasured": "NOT MEASURED", "inconclusive": "NO VERDICT"}[verdict]
+        self.say(f"{word}: {text}", colour=COLOURS.get(verdict), bold=True)
 
     def heading(self, text: str) -> None:
         self.gap()
@@ -71,34 +76,45 @@ class Page:
             self._lines.append(_styled(plain(line), {"+": "green", "-": "red"}.get(line[:1])))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str | Cell]], indent: int = 2) -> None:
-        """Add aligned columns. Only the last wraps."""
+        """Add aligned columns. The last wraps. In a narrow terminal, a long name pushes its row onto a second line."""
         cells = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in (header, *rows) if row]
         texts = [[plain(cell.text) for cell in row] for row in cells]
-        widths = [max(_width(row[column]) for row in texts) + 2 for column in range(len(texts[0]) - 1)]
+        *widths, last = (max(map(_width, column)) + 2 for column in zip(*texts, strict=True))
+        if self.width and (widest := max(widths, default=0)) > _NARROWEST_NAMES:
+            over = indent + sum(widths) + min(last - 2, 20 if header else 36) - self.width
+            widths[widths.index(widest)] = max(widest - max(over, 0), _NARROWEST_NAMES)
         for index, (row, text) in enumerate(zip(cells, texts, strict=True)):
-            bold = bool(header) and index == 0
-            start = " " * indent + "".join(
-                _styled(part, cell.colour, bold) + " " * (width - _width(part))
-                for cell, part, width in zip(row, text, widths, strict=False)
-            )
-            for line in self._wrapped(text[-1], indent + sum(widths)):
+            bold, start, used = bool(header) and index == 0, " " * indent, indent
+            for cell, part, width in zip(row, text, widths, strict=False):
+                start, used = start + _styled(part, cell.colour, bold), used + width
+                if (padding := width - _width(part)) < 1:
+                    self._lines.append(start)
+                    start, padding = "", used
+                start += " " * padding
+            for line in self._wrapped(text[-1], used):
                 self._lines.append((start + _styled(line, row[-1].colour, bold)).rstrip())
-                start = " " * (indent + sum(widths))
+                start = " " * used
 
     def _wrapped(self, text: str, used: int) -> Iterator[str]:
         if self.width is None:
             yield text
             return
-        room, line = max(self.width - used, 16), ""
-        for word in text.split(" "):
-            # A path or URL stays whole, to be clicked. Text without spaces has to be cut.
+        room, line = max(self.width - used, 12), ""
+        for word in _UNBROKEN.findall(text):
+            # A command, path or URL stays whole, to be pasted or clicked. Other text without spaces has to be cut.
             for piece in [word] if word.isascii() else _chopped(word, room):
-                if line and _width(line) + 1 + _width(piece) > room:
+                if line and _width(line + piece) > room:
                     yield line
-                    line = piece
+                    line = piece.lstrip()
                 else:
-                    line = f"{line} {piece}" if line else piece
+                    line += piece
         yield line
+
+
+def command(words: str, path: str) -> str:
+    """Return a command on a path, ready to be pasted in the current folder."""
+    where = "" if shown(path) == "." else f" {shlex.quote(shown(path))}"
+    return f"`skillgauge {words}{where}`"
 
 
 def plain(text: str) -> str:

@@ -1,9 +1,9 @@
 """The rounds of `tune` and `refine` in the terminal."""
 
-from skillgauge.report.page import Page
+from skillgauge.report.page import Page, command
 from skillgauge.report.run_text import add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped
+from skillgauge.settings.phrases import clipped, counted
 from skillgauge.settings.schemas import Json
 
 # A one-sided sign test reaches 0.05 with no fewer.
@@ -41,7 +41,7 @@ def tune_page(record: Json) -> Page:
         )
     if record["candidate"] and not record["improved"]:
         page.say(record["candidate"], label="Unconfirmed: ")
-    _end_with_diff(page, record, _after_no_gain(record), "Measure it with `skillgauge evaluate`.")
+    _end_with_diff(page, record, _after_no_gain(record), _measure_it(record))
     return page
 
 
@@ -67,10 +67,20 @@ def refine_page(record: Json) -> Page:
         page.say(headline, bold=True)
     else:
         page.verdict(record["status"], headline)
+    if feedback := record["feedback"]:
+        page.say(f"{shown(feedback['file'])} held {counted(feedback['notes'], 'note')}.")
+    if record["notes"]:
+        page.heading("Notes given to the critic and the reviser")
+    for note in record["notes"]:
+        page.say(clipped(note, 480), indent=2, label="- ")
     for number, row in enumerate(rounds):
         page.heading(f"Round {number}: {row['score'] or '-'}, {_fate(row) if number else 'the original'}")
         if row["changes"]:
             page.say(row["changes"], indent=2)
+        if wins := row.get("wins"):
+            page.say(
+                f"Blind, against the original: won {wins['new']}, lost {wins['old']}, tied {wins['tie']}.", indent=2
+            )
         for point in row["feedback"]:
             page.say(f"{point['problem'].rstrip('.')}. {point['fix']}", indent=2, label="- ")
     if record["improved"]:
@@ -80,9 +90,13 @@ def refine_page(record: Json) -> Page:
         page.gap()
         page.say(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
     is_done = record["score"] and record["score"] >= record["goal"]
-    check = "Read it through." if record["compared"] is None else "Measure it with `skillgauge evaluate`."
+    check = "Read it through." if record["compared"] is None else _measure_it(record)
     _end_with_diff(page, record, "nothing is needed." if is_done else "act on the feedback by hand.", check)
     return page
+
+
+def _measure_it(record: Json) -> str:
+    return f"Measure it with {command('evaluate', record['target'])}."
 
 
 def _fate(row: Json) -> str:

@@ -2,37 +2,48 @@
 
 from collections.abc import Iterator
 
+from skillgauge.improve.options import FEWEST_OF_A_LABEL
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding, add_left_out
-from skillgauge.report.page import Cell, Page, place, whole
+from skillgauge.report.page import Cell, Page, command, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
 from skillgauge.settings.phrases import clipped, counted, listed
 from skillgauge.settings.schemas import Json
+from skillgauge.stats.rates import LEAST_RECALL, reaches
 
 _DETAILED_SKILLS = 12
 _IMPROVEMENTS = 4
 
 
 def score_headline(record: Json) -> str:
+    """Lead with what decided the verdict."""
     summary, gate = record["summary"], f"{record['gate']:g}"
-    skills = counted(summary["skills"], "skill")
+    skills, parts = counted(summary["skills"], "skill"), []
     if below := summary["below_gate"]:
         excused = f", {summary['excused']} no worse than in the baseline" if summary["excused"] else ""
-        text = f"{below} of {skills} below {gate}{excused}"
-    else:
-        text = f"{skills} at {gate} or more"
-    failing = sum(row["fails"] for part in (record, *record["skills"]) for row in part["findings"])
-    text += f"; {counted(failing, 'lint failure')}" if failing else ""
-    triggers = record.get("trigger")
-    if triggers and (
-        triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured"
-    ):
-        text += f"; {trigger_headline(triggers)}"
+        parts.append(f"{below} of {skills} below {gate}{excused}")
+    if failing := sum(row["fails"] for part in (record, *record["skills"]) for row in part["findings"]):
+        parts.append(counted(failing, "lint failure"))
+    if triggers := record.get("trigger"):
+        missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
+        if earlier := [row["name"] for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
+            parts.append(f"{trigger_headline(triggers)}, so earlier results stand for {listed(earlier)}")
+        elif triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured":
+            parts.append(trigger_headline(triggers))
     if hurting := [one["name"] for one in (record.get("benchmark") or {}).get("skills", ()) if one["status"] == "fail"]:
-        text += f"; results are worse with {listed(hurting)}"
+        parts.append(f"results are worse with {listed(hurting)}")
+    if not below:
+        passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
+        parts.insert(0 if record["verdict"] == "pass" else len(parts), passed)
     if provisional := summary["provisional"]:
-        text += f"; {'all' if provisional == summary['skills'] > 1 else provisional} provisional"
-    return text
+        parts.append(f"{'all' if provisional == summary['skills'] > 1 else provisional} provisional")
+    return "; ".join(parts)
+
+
+def _tally(row: Json, kind: str) -> tuple[int, int] | None:
+    """Return how many of a skill's "cases" or "positives" were right, and of how many, when it was last measured."""
+    tally = (row["evidence"]["trigger"] or {}).get(kind)
+    return (tally["passed"], tally["passed"] + tally["failed"]) if tally else None
 
 
 def score_page(record: Json) -> Page:
@@ -68,7 +79,13 @@ def score_page(record: Json) -> Page:
 
 
 def worst_first(record: Json) -> list[Json]:
-    return sorted(record["skills"], key=lambda row: (not row["load_problem"], row["score"], row["name"]))
+    """A floor gives many skills the same score, so the share of their own prompts that they get comes next."""
+
+    def rank(row: Json) -> tuple[bool, float, float, float, str]:
+        right, measured = _tally(row, "positives") or (1, 1)
+        return not row["load_problem"], row["score"], right / max(measured, 1), row["raw_score"], row["name"]
+
+    return sorted(record["skills"], key=rank)
 
 
 def shown_score(row: Json) -> str:
@@ -89,6 +106,8 @@ def remarks(row: Json) -> Iterator[str]:
         cases = trigger["cases"]
         aged = " (aged)" if trigger["state"] == "aged" else ""
         yield f"triggers {cases['passed']}/{cases['passed'] + cases['failed']}{aged}"
+        if (own := _tally(row, "positives")) and not reaches(*own, LEAST_RECALL):
+            yield f"recall {own[0]}/{own[1]}"
         if cases["unmeasured"]:
             yield f"provisional: {cases['unmeasured']} unmeasured"
     yield {"fresh": "judged", "aged": "judged (aged)", "stale": "changed since judged", "missing": "not judged"}[judge]
@@ -160,17 +179,22 @@ def _add_gaps(page: Page, record: Json) -> None:
         parts = (
             gap["what"] + ("" if len(gap["skills"]) == everyone else f" of {listed(gap['skills'], 3)}") for gap in gaps
         )
-        page.say(f"{' and '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
+        page.say(f"{'; '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
     for warning in () if record.get("trigger") else record.get("warnings", ()):
         page.warn(warning)
 
 
 def _next_step(record: Json, flawed: list[Json]) -> str:
-    again = f"run `skillgauge {'score' if record['command'] == 'score' else 'evaluate'}` again"
+    again = "run this again"
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
-        name = failing[0]["name"]
-        tune = f" `skillgauge tune --skill {name}` searches for a better description." * ("K1" in failing[0]["floors"])
-        return f"make the fixes listed for {name}, then {again}.{tune}"
+        worst = failing[0]
+        if "K1" not in worst["floors"]:
+            return f"make the fixes listed for {worst['name']}, then {again}."
+        tuning = f"{command('tune', worst['path'])} searches for a better description"
+        if (_tally(worst, "positives") or (0, 0))[1] < FEWEST_OF_A_LABEL:
+            tuning = f"{command('cases draft', worst['path'])} writes the cases that `tune` needs to do it for you"
+        measuring = command("evaluate", record["target"]) if record["command"] == "score" else "this again"
+        return f"make the fixes listed for {worst['name']}, then run {measuring}. {tuning}."
     if record["verdict"] == "fail":
         return f"mend the failures above, then {again}."
     if record.get("not_measured") or record["verdict"] == "unmeasured":
@@ -178,5 +202,6 @@ def _next_step(record: Json, flawed: list[Json]) -> str:
     if record.get("trigger") and record["trigger"]["summary"]["failed"]:
         return "the gate holds. The failing prompts above show what to improve."
     if record["summary"]["provisional"]:
-        return "a provisional score rests on form alone. `skillgauge evaluate` measures whether the skills fire."
-    return "nothing is needed."
+        evaluating = command("evaluate", record["target"])
+        return f"a provisional score rests on form alone. {evaluating} measures whether the skills fire."
+    return "the gate holds. The points above show what to improve." if flawed else "nothing is needed."

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from skillgauge.report.page import COLOURS, Cell, Page, whole
+from skillgauge.report.page import COLOURS, Cell, Page, command, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, counted, listed
@@ -50,7 +50,9 @@ def trigger_page(record: Json) -> Page:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
     else:
         page.next_step(
-            "see Skipped above." if record["verdict"] != "pass" else "`skillgauge score` now counts this result."
+            "see Skipped above."
+            if record["verdict"] != "pass"
+            else f"{command('score', record['target'])} now counts this result."
         )
     return page
 

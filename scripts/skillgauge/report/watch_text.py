@@ -1,15 +1,20 @@
 """An unattended run in the terminal, or in cron's mail."""
 
+from pathlib import Path
+
 from skillgauge.report.page import Page
+from skillgauge.report.run_text import add_spending
 from skillgauge.report.score_text import score_headline
-from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import listed
 from skillgauge.settings.schemas import Json
 from skillgauge.watch.wording import alarm_details
 
 
 def watch_page(record: Json) -> Page:
     page = Page()
-    page.verdict(record["verdict"], f"{shown(record['target'])}: {score_headline(record)}")
+    page.verdict(record["verdict"], f"{Path(record['target']).name}: {score_headline(record)}")
+    if deferred := record["deferred"]:
+        page.say(f"There was no room under the cost cap for {listed(deferred)}, so earlier results stand for them.")
     for alarm in record["alarms"]:
         page.gap()
         page.say(
@@ -17,6 +22,7 @@ def watch_page(record: Json) -> Page:
         )
         for detail in alarm_details(alarm):
             page.say(detail, indent=11, label="- ")
+    add_spending(page, record)
     accept = " If the regression is intended, run watch once with --accept."
     has_regression = any(alarm["kind"] == "regression" for alarm in record["alarms"])
     page.next_step(f"`skillgauge history --show {record['run']}` has the whole result.{accept * has_regression}")

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -120,12 +120,14 @@ class Run:
             return
         wanted_usd = round(estimate["cost_usd"] * 1.5 + 0.005, 2)
         at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
-        if not (at_a_terminal and click.confirm(f"Raise the cap to {dollars(wanted_usd)} and go on?", err=True)):
-            raise CannotMeasure(
-                f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
-                "or measure less"
-            )
-        self.budget.cap_usd = wanted_usd
+        with suppress(click.Abort):
+            if at_a_terminal and click.confirm(f"Raise the cap to {dollars(wanted_usd)} and go on?", err=True):
+                self.budget.cap_usd = wanted_usd
+                return
+        raise CannotMeasure(
+            f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
+            "or measure less. `lint` and `score` cost nothing"
+        )
 
     def saved(self, key: str, ordinal: int, since_run: int = 0) -> Measured | None:
         return None if self.options.fresh else saved_trial(self.store, key, ordinal, since_run)

@@ -141,9 +141,9 @@ def _gaps(
         elif status == "unmeasured":
             names["triggers", outage].append(skill.name)
         elif status is None and skill.model_invocable and not skill.load_problem:
-            names["triggers", skipped.get(skill) or f"no case expects it to fire. {HOW_TO_ADD_CASES}"].append(
-                skill.name
-            )
+            names[
+                "triggers", skipped.get(skill) or f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
+            ].append(skill.name)
         if skill in unjudged:
             names["judged criteria", unjudged[skill].reason].append(skill.name)
     for (what, reason), skills in names.items():

@@ -71,7 +71,8 @@ class Scorecard:
         raw = raw_score(self.values)
         score = min(raw, FLOOR) if self.floors else raw
         invocable = self.skill.model_invocable
-        triggers = self.trigger.evidence.data["cases"] if self.trigger else None
+        tallies = {kind: self.trigger and self.trigger.evidence.data[kind] for kind in ("cases", "positives")}
+        triggers = tallies["cases"]
         return {
             "name": self.skill.name,
             "path": str(self.skill.folder),
@@ -85,7 +86,7 @@ class Scorecard:
             "provisional": invocable and ("K1" not in self.values or bool(triggers and triggers["unmeasured"])),
             "meets_target": score >= TARGET_SCORE,
             "evidence": {
-                "trigger": self._state(self.trigger) | {"cases": triggers} if invocable else None,
+                "trigger": self._state(self.trigger) | tallies if invocable else None,
                 "judge": self._state(self.review),
             },
             "criteria": [

@@ -6,6 +6,8 @@ from skillgauge.claude.outcome import Measured
 from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store, now
 
+ALL_RUNS = -1
+
 
 def begin_run(store: Store, command: str, target: str, model: str | None, cli_version: str | None) -> int:
     """Save the start of a run and return its id. A run that was killed has no end."""

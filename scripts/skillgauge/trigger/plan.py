@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.installed import installed_groups
@@ -21,8 +20,8 @@ from skillgauge.settings.digest import digest
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import evidence_about
 from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.thefts import known_thefts
 
 _SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
 _FILE_MENTION = re.compile(r"(?:^|\s)@\S")
@@ -126,13 +125,19 @@ class Plan:
         return max((_trial_cost_usd(stage, _CACHED_SHARE) for stage in self.stages.values()), default=0.0)
 
     def only(self, skills: Iterable[Skill]) -> "Plan":
-        """Return the plan for some of the skills."""
+        """Return the plan for some of the skills, with the siblings' cases that they were last seen to take."""
         kept = set(skills)
+        taken = {(case.skill, case.prompt) for skill in kept for case in self._thefts.get(skill, ())}
+        probes = (one for one in self.probes if kept & one.watched or (one.case.skill, one.case.prompt) in taken)
         return replace(
             self,
             target=replace(self.target, skills=tuple(skill for skill in self.target.skills if skill in kept)),
-            probes=tuple(one for one in self.probes if not kept.isdisjoint(one.watched)),
+            probes=tuple(probes),
         )
+
+    @cached_property
+    def _thefts(self) -> dict[Skill, list[TriggerCase]]:
+        return known_thefts(self.run.store, self.target)
 
     @cached_property
     def _owners(self) -> set[Skill]:
@@ -228,18 +233,9 @@ def _trial_cost_usd(stage: Stage, cached_share: float) -> float:
     return stage.prices.estimate(new=tokens * (1 - cached_share), cached=tokens * cached_share, output=_OUTPUT_TOKENS)
 
 
-def _cases_taken_before(store: Store, target: Target) -> Iterator[TriggerCase]:
-    """Yield the cases that a chosen skill last took from a sibling which is not chosen.
-
-    Without them, measuring a greedy skill alone would clear its failure.
-    """
-    chosen, seen = set(target.skills), set()
-    others = {skill.identity: skill for skill in target.group_of if skill not in chosen}
-    for skill in target.skills if others else ():
-        for evidence in evidence_about(store, "trigger", skill.identity)[:1]:
-            for failure in evidence.data["failures"]:
-                owner, prompt = others.get(failure["taken_from"]), failure["prompt"]
-                if owner and (owner, prompt) not in seen:
-                    seen.add((owner, prompt))
-                    file = Path(failure["file"])
-                    yield TriggerCase(prompt=prompt, skill=owner, should_trigger=True, file=file, line=failure["line"])
+def _cases_taken_before(store: Store, target: Target) -> Iterable[TriggerCase]:
+    """Return the cases that a chosen skill was last seen to take from a sibling which is not chosen."""
+    chosen = set(target.skills)
+    thefts = known_thefts(store, target) if len(chosen) < len(target.group_of) else {}
+    taken = (case for skill in target.skills for case in thefts.get(skill, ()) if case.skill not in chosen)
+    return {(case.skill, case.prompt): case for case in taken}.values()

@@ -64,8 +64,12 @@ def open_alarms(store: Store, target: Target, record: Json, before: Sequence[Jso
             )
         if not row["meets_gate"] and not row["load_problem"]:
             worst = max(row["improvements"], key=lambda one: one["floor"])
-            text = f"{row['name']} scores {int(row['score'])}, under {record['gate']:g}: {worst['problem']}"
-            alarms.append(alarm("gate", text, row, **({} if p is not None else explained(row))))
+            details = explained(row)
+            problem = (
+                "it fails its trigger cases" if details.get("flipped") and "K1" in row["floors"] else worst["problem"]
+            )
+            text = f"{row['name']} scores {int(row['score'])}, under {record['gate']:g}: {problem}"
+            alarms.append(alarm("gate", text, row, **({} if p is not None else details)))
     # What this run did not look at stays as it was.
     present, scored = {str(skill.folder) for skill in target.group_of}, {row["path"] for row in record["skills"]}
     alarms += [

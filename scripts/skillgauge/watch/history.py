@@ -3,33 +3,43 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.schemas import Json, new_record
 from skillgauge.store.database import Store
 from skillgauge.store.outputs import output_folder
-from skillgauge.store.runs import recent_runs, records_since, saved_record
+from skillgauge.store.runs import ALL_RUNS, recent_runs, records_since, saved_record
 
 _OUTPUT_NAME = re.compile(r"[0-9a-f]{32}")
 
 
 def history(store: Store, path: Path | None, names: tuple[str, ...], limit: int) -> Json:
     """Return the latest runs, and for each skill its figures in them, oldest first."""
-    runs = recent_runs(store, os.path.abspath(path) if path else None, limit)
+    path = path and Path(os.path.abspath(path))
+    runs = list(islice(runs_around(store, [path]), limit)) if path else recent_runs(store, None, limit)
     trends: dict[str, Json] = {}
     for run in reversed(runs):
         for figures in skill_figures(saved_record(store, run["id"]) or {}):
-            if not names or figures["name"] in names:
+            if (not names or figures["name"] in names) and (not path or Path(figures["path"]).is_relative_to(path)):
                 trend = trends.setdefault(
                     figures["path"], {"name": figures["name"], "path": figures["path"], "points": []}
                 )
                 trend["points"].append(
                     figures | {key: run[key] for key in ("id", "started_at", "model", "cli_version")}
                 )
-    return new_record("history") | {"runs": runs, "skills": list(trends.values())}
+    return new_record("history", path) | {"runs": runs, "skills": list(trends.values())}
+
+
+def runs_around(store: Store, paths: Sequence[Path]) -> Iterator[Json]:
+    """Yield the runs that concern some paths, latest first. A run on a whole plugin is also about each skill in it."""
+    for run in recent_runs(store, None, ALL_RUNS):
+        target = Path(run["target"])
+        if any(target.is_relative_to(path) or path.is_relative_to(target) for path in paths):
+            yield run
 
 
 def record_of(store: Store, run_id: int) -> Json:

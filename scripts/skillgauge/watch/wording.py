@@ -1,5 +1,6 @@
 """An alarm's details in words, for Slack and the terminal alike."""
 
+from skillgauge.settings.phrases import clipped
 from skillgauge.settings.schemas import Json
 
 
@@ -16,4 +17,4 @@ def alarm_details(alarm: Json, most_prompts: int = 20) -> list[str]:
 def _flip(case: Json) -> str:
     fired = " then ".join(case["fired"]) or "nothing"
     how = f"{fired} fired instead" if case["positive"] else "it fired, and should not"
-    return f'"{case["prompt"][:200]}": {how}{", in some trials" if case["passed"] else ""}'
+    return f'"{clipped(case["prompt"], 200)}": {how}{", in some trials" if case["passed"] else ""}'

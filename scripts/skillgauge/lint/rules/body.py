@@ -11,6 +11,7 @@ from skillgauge.lint.subject import MAX_CHECKED_CHARS, Subject
 from skillgauge.settings.phrases import counted, listed
 
 MAX_BODY_LINES = 500
+PLACEHOLDER = "TODO: replace these steps."
 
 # What Claude Code replaces. It leaves `\$1`, `${1}`, `$1x` and prices such as `$1.50` alone.
 _ARGUMENT = regex(r"\$(?<!\\\$)\d(?!\w|[.,]\d)")
@@ -31,6 +32,20 @@ def empty_body(subject: Subject) -> Iterator[Problem]:
         front = subject.skill.front
         line = front.source.count("\n") + 2
         yield Problem(message="the body is empty", fix="Write the instructions below the frontmatter", line=line)
+
+
+@rule("placeholder-body")
+def placeholder_body(subject: Subject) -> Iterator[Problem]:
+    """The body still has the placeholder that `skillgauge new` wrote.
+
+    Claude would follow the advice to the author as if it were the skill.
+
+    Bad: the starting text, unchanged. Good: the skill's own steps.
+    """
+    markdown = subject.body.markdown
+    if (offset := markdown.text.find(f"\n{PLACEHOLDER}", 0, 500) + 1) and markdown.in_prose(offset):
+        fix = "Replace the starting text with the skill's own steps"
+        yield Problem(message="the body is still the placeholder", fix=fix, line=markdown.line_at(offset))
 
 
 @rule("long-body", criterion="K3")

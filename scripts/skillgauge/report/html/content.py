@@ -129,7 +129,7 @@ def _headline(record: Json) -> str:
         case "profile":
             return profile_headline(record)
         case "benchmark" if len(record["skills"]) == 1:
-            return describe_uplift(record["skills"][0]["uplift"])
+            return f"{record['skills'][0]['name']}: {describe_uplift(record['skills'][0]['uplift'])}"
         case "benchmark":
             return f"{counted(len(record['skills']), 'skill')} run with and without"
         case _:

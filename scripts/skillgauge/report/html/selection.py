@@ -9,11 +9,10 @@ from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
-from skillgauge.store.runs import recent_runs, saved_record
-from skillgauge.watch.history import part_of, record_of, skill_figures
+from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
+from skillgauge.watch.history import part_of, record_of, runs_around, skill_figures
 
 _COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "compare", "tune", "refine", "profile")
-_NO_LIMIT = -1
 _TREND_POINTS = 30
 
 
@@ -59,7 +58,7 @@ def latest(store: Store, path: Path) -> Selection:
 
 def named(store: Store, run_ids: Sequence[int], path: Path | None) -> Selection:
     """Choose runs by id. Trends end with the last of them."""
-    started = {run["id"]: run["started_at"] for run in recent_runs(store, None, _NO_LIMIT)}
+    started = {run["id"]: run["started_at"] for run in recent_runs(store, None, ALL_RUNS)}
     records = []
     for run_id in sorted(set(run_ids), reverse=True):
         record = record_of(store, run_id) | {"started_at": started[run_id]}
@@ -74,13 +73,10 @@ def named(store: Store, run_ids: Sequence[int], path: Path | None) -> Selection:
 
 
 def _saved_around(store: Store, paths: Sequence[Path]) -> Iterator[Json]:
-    """Yield records latest first. A run on a whole plugin is also about each skill in it."""
-    for run in recent_runs(store, None, _NO_LIMIT):
-        target = Path(run["target"])
-        if any(target.is_relative_to(path) or path.is_relative_to(target) for path in paths):
-            record = saved_record(store, run["id"])
-            if record and has_view(record):
-                yield record | {"started_at": run["started_at"]}
+    for run in runs_around(store, paths):
+        record = saved_record(store, run["id"])
+        if record and has_view(record):
+            yield record | {"started_at": run["started_at"]}
 
 
 def _extend(trends: dict[str, list[Json]], record: Json) -> None:

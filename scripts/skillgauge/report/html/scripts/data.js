@@ -24,7 +24,7 @@ function resultOf(skill, kind) {
   return found.find((one) => one.row.status !== "unmeasured") ?? found[0];
 }
 
-// Whether SKILL.md has changed since a benchmark ran it.
+// Whether SKILL.md has changed since a result was measured.
 const isStale = (skill, row) => Boolean(skill.score) && skill.score.text_key !== row.text_key;
 
 // The cases that name a skill, those that it fired on, and those that expect nothing of its plugin.

@@ -17,14 +17,16 @@ function reviewsOf(run, path) {
     };
     return h("label", "Your feedback", h("textarea", { name: key + id, rows: 2, oninput }, reviews[id]?.feedback));
   };
-  const onclick = () =>
-    download({ reviews: Object.values(reviews).filter((one) => one.feedback.trim()), status: "complete" });
-  const exporter = () =>
-    h(
-      "p.row",
-      h("button", { type: "button", onclick }, "Export feedback.json"),
-      soft("Then run ", h("code", "skillgauge refine SKILL --feedback feedback.json")),
-    );
+  const exporter = () => {
+    const hint = ["Then give it to ", h("code", "skillgauge refine"), " as ", h("code", "--feedback"), "."];
+    const status = h("span.soft", { "aria-live": "polite" }, hint);
+    const onclick = () => {
+      const written = Object.values(reviews).filter((one) => one.feedback.trim());
+      if (written.length) download({ reviews: written, status: "complete" });
+      fill(status, written.length ? hint : "Every feedback box is still empty.");
+    };
+    return h("p.row", h("button", { type: "button", onclick }, "Export feedback.json"), status);
+  };
   return { box, exporter };
 }
 

@@ -2,7 +2,8 @@
 
 function currentPage() {
   const [name, id] = location.hash.slice(1).split("/");
-  if (name === "skill" && report.skills[+id]) return ["skills", skillPage(report.skills[+id])];
+  const skill = name === "skill" && report.skills.find((one) => skillAddress(one.path) === location.hash);
+  if (skill) return ["skills", skillPage(skill)];
   if (name === "run" && runs.has(+id)) return ["runs", runPage(runs.get(+id))];
   if (name === "triggers") return [name, triggersPage()];
   if (name === "runs") return [name, runsPage()];

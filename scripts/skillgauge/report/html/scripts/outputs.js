@@ -64,7 +64,7 @@ function gradeLine(grade) {
 
 function fileDetails(file) {
   if (file.image) return h("img", { src: file.image, alt: file.name });
-  if (file.rows) return table(file.rows[0] ?? [], file.rows.slice(1));
+  if (file.rows) return table(file.rows[0] ?? [], file.rows.slice(1), undefined, { mayStack: false });
   if (file.markdown) return markdown(file.markdown);
   return file.left_out ? note(`Not embedded: ${file.left_out}.`) : h("pre", file.text);
 }

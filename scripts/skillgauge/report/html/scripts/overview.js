@@ -89,7 +89,7 @@ function summaryTiles(update) {
   const filtering = (filter, more) => {
     const count = report.skills.filter(FILTERS[filter]).length;
     const figure = h("button.drill", { type: "button", onclick: () => update({ filter }) }, integer(count));
-    return tile(filter, scored.length ? figure : "–", more);
+    return tile(filter, scored.length ? (count ? figure : "0") : "–", more);
   };
   const gates = [...new Set(scored.map((skill) => skill.gate))].join(" or ");
   const latest = report.runs.find((run) => run.trigger);

@@ -59,11 +59,14 @@ function refineDetails({ refine }) {
         index > 0 && badge(round.kept ? "kept" : round.refused ? "refused" : "no better"),
         soft(round.refused ?? round.changes),
       ),
+      round.wins &&
+        note(`Blind, against the original: won ${round.wins.new}, lost ${round.wins.old}, tied ${round.wins.tie}.`),
       bullets(
         round.feedback.map((one) => [one.quote && [h("q", one.quote), " "], sentence(one.problem), " ", one.fix]),
       ),
     );
   return [
+    refine.notes.length > 0 && folded(`${counted(refine.notes.length, "note")} given`, () => bullets(refine.notes)),
     refine.rounds.map(item),
     note(
       "The score is one critic's opinion, and the best of several reads high.",

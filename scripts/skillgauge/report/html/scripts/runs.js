@@ -9,6 +9,11 @@ const RESULTS = {
   profile: ["Six axes", profileDetails],
 };
 
+const CHANGED = {
+  compare: "Today's SKILL.md is not the new version of this run.",
+  profile: "SKILL.md has changed since this run.",
+};
+
 function resultSection(kind, run, skill, { isInRun = false } = {}) {
   const [title, details] = RESULTS[kind];
   const isAboutOne = kind !== "trigger" && kind !== "benchmark";
@@ -22,6 +27,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
         run.model && `, with ${run.model}`,
         ".",
       ),
+    skill && run[kind].text_key && isStale(skill, run[kind]) && notice(CHANGED[kind]),
     !isInRun && isAboutOne && h("p", run.status !== "pass" && badge(run.status), " ", sentence(run.headline)),
     details(run, skill),
   );

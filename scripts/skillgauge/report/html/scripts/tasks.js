@@ -1,13 +1,16 @@
 // Benchmarks and blind comparisons: the figures, and the way from each to its outputs.
 
+const NOTE_MEANINGS = { "passes-in-both": "(passes with and without the skill)", flaky: "(flaky)" };
+const outcomeText = (winner) => (winner == null ? NOT_MEASURED : winner === "tie" ? "tie" : `${winner} won`);
+
 function benchmarkList(run, skill) {
   const { skills, rowAt, skipped, warnings } = run.benchmark;
-  const item = (row) =>
-    folded([h("b", row.name), soft(row.headline)], () => benchmarkDetails(run, row), skills.length === 1);
+  const item = (row) => folded([h("b", row.name), soft(row.headline)], () => benchmarkDetails(run, row));
+  const only = skill ? rowAt.get(skill.path) : skills.length === 1 && skills[0];
   return [
     warnings.map((text) => notice(text)),
-    skill && isStale(skill, rowAt.get(skill.path)) && notice("SKILL.md has changed since this run."),
-    skill ? benchmarkDetails(run, rowAt.get(skill.path)) : list(skills, item),
+    skill && isStale(skill, only) && notice("SKILL.md has changed since this run."),
+    only ? benchmarkDetails(run, only) : list(skills, item),
     skippedTasks(skipped),
   ];
 }
@@ -75,11 +78,11 @@ function armTable(arms, cases) {
       arm.unmeasured > 0 && soft(` and ${arm.unmeasured} unmeasured`),
     ],
   ];
-  return table(["A trial", "Pass rate", "Seconds", "Tokens", "Cost", "Trials"], Object.entries(arms), cells);
+  return table(["Per trial", "Pass rate", "Seconds", "Tokens", "Cost", "Trials"], Object.entries(arms), cells);
 }
 
 function taskNotes(notes) {
-  const line = (one) => [one.case && `${one.case}: `, one.text, " ", soft(`(${one.kind.replaceAll("-", " ")})`)];
+  const line = (one) => [one.case && `${one.case}: `, one.text, " ", soft(NOTE_MEANINGS[one.kind])];
   return notes.length > 0 && folded(counted(notes.length, "note"), () => bullets(notes.map(line)), notes.length < 6);
 }
 
@@ -95,7 +98,7 @@ function compareDetails(run) {
   const reviews = reviewsOf(run, run.target);
   const summary = (task) => [
     h("b", task.name),
-    h("span", task.winner == null ? NOT_MEASURED : task.winner === "tie" ? "tie" : `${task.winner} won`),
+    h("span", outcomeText(task.winner)),
     soft(
       task.scores.old == null
         ? (task.reason ?? "the same output")
@@ -153,7 +156,7 @@ function rubricDetails({ rubric, orders }) {
       (one) => [[one.name, " ", soft(one.meaning)], marks("old", one.name), marks("new", one.name)],
     ),
     orders.map((order) =>
-      folded(`The judge's reasons with ${order.a} shown first (${order.winner})`, () => [
+      folded(`The judge's reasons with ${order.a} as Output A: ${outcomeText(order.winner)}`, () => [
         h("p.text", order.reasoning),
         h("div.pair", qualities(order, "old"), qualities(order, "new")),
       ]),

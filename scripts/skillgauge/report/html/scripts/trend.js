@@ -24,11 +24,9 @@ function trendDetails(skill) {
       ),
     table(["Run", "Started", "Score", "Triggers", "Uplift", "Set-up"], trend.toReversed(), cells),
     note(
-      "A dash was not measured in that run. For a run that this file does not hold, pass its ",
-      h("code", "--run"),
-      " to ",
-      h("code", "skillgauge report"),
-      ".",
+      "A dash was not measured in that run. ",
+      h("code", "skillgauge report --run ID"),
+      " shows a run that this file does not hold.",
     ),
   ];
 }
@@ -69,7 +67,7 @@ function trendChart(trend, title, valueOf) {
     ),
   ];
   return [
-    note(`${title}, oldest first. ◆ marks a new model or Claude Code.`),
+    note(`${title}, from left to right. ◆ marks a new model or Claude Code.`),
     svg(
       "svg",
       { height: 160, role: "img", "aria-label": `${title} by run; the table below has the figures` },

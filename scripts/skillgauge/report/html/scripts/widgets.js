@@ -21,8 +21,8 @@ const bullets = (items) =>
     items.map((item) => h("li", item)),
   );
 const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
-const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : h("code", `--run ${id}`));
-const skillAddress = (path) => `#skill/${report.skills.indexOf(skillAt.get(path))}`;
+const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : `run ${id}`);
+const skillAddress = (path) => `#skill/${encodeURIComponent(shown(path).toWellFormed())}`;
 const skillLink = (path, name) => (skillAt.has(path) ? h("a", { href: skillAddress(path) }, name) : name);
 
 // A figure that opens what lies behind it.
@@ -63,19 +63,21 @@ function list(rows, build, size) {
   return [holder, paged(holder, rows, build, size)];
 }
 
-function table(heads, rows, cells = (row) => row) {
+// On a phone, each row of a wide table becomes a card, with the heads as labels.
+function table(heads, rows, cells = (row) => row, { mayStack = true } = {}) {
   const body = h("tbody");
+  const label = (column) => ({ "data-label": heads[column]?.textContent ?? heads[column] });
   const more = paged(body, rows, (row) =>
     h(
       "tr",
-      cells(row).map((cell) => h("td", cell)),
+      cells(row).map((cell, column) => h("td", label(column), h("div", cell))),
     ),
   );
   const head = h(
     "tr",
     heads.map((one) => (one instanceof Node ? one : h("th", { scope: "col" }, one))),
   );
-  return [h("div.scroll", h("table", h("thead", head), body)), more];
+  return [h("div.scroll", h(mayStack && heads.length > 2 ? "table.stacks" : "table", h("thead", head), body)), more];
 }
 
 // A bar on a scale of 0 to 100, with a line at `mark`. The figure is always written beside it.
