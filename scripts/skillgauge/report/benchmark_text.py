@@ -40,7 +40,7 @@ def benchmark_page(record: Json) -> Page:
     elif is_open:
         page.next_step("for a verdict, add task cases that Claude gets wrong without the skill.")
     else:
-        comparing = command("compare HEAD", record["target"])
+        comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
         page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
     return page
 

@@ -113,8 +113,7 @@ class Page:
 
 def command(words: str, path: str) -> str:
     """Return a command on a path, ready to be pasted in the current folder."""
-    where = "" if shown(path) == "." else f" {shlex.quote(shown(path))}"
-    return f"`skillgauge {words}{where}`"
+    return f"`skillgauge {words} {shlex.quote(shown(path))}`"
 
 
 def plain(text: str) -> str:

@@ -110,7 +110,7 @@ function heatMap(cases) {
   }
   const head = h(
     "tr",
-    h("th", "Expected ↓ Fired →"),
+    h("th", "Expected\u00a0↓ Fired\u00a0→"),
     fired.map((name) => h("th", { scope: "col" }, name)),
   );
   const row = (name) =>
