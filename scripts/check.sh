@@ -10,7 +10,8 @@ ruff check .
 ruff format --check --quiet .
 mypy
 PYTHONPATH=scripts lint-imports | tail -n 20
-pytest -q -n auto "$@"
+# Many tests wait on a process or a retry, so more workers than cores finish sooner.
+pytest -q -n "$(($(getconf _NPROCESSORS_ONLN) + 2))" "$@"
 
 if ! python -c 'import sys; sys.path[:0] = ["tests"]; from browser import CHROMIUM; sys.exit(not CHROMIUM)'; then
   echo "SKIPPED: the HTML report's browser tests, because no chromium or google-chrome is on PATH." >&2
