@@ -73,8 +73,9 @@ def _installed() -> list[Target]:
 
 def _by_name(name: str) -> Target:
     from skillgauge.catalog.discover import NoSkills, UnknownSkill, discover, join, narrow
+    from skillgauge.catalog.skill import entries
 
-    known = os.listdir()
+    known = [entry.name for entry in entries(".")]
     with suppress(NoSkills, UnknownSkill):
         here = discover(Path())
         known += [skill.name for skill in here.skills]

@@ -54,13 +54,12 @@ def command(**flags: Any) -> None:
       skillgauge compare before/ after/ --prompt "Summarise the report"
     """
     from skillgauge.compare.job import Comparison, compare
-    from skillgauge.compare.versions import is_revision
     from skillgauge.report.compare_text import compare_page
     from skillgauge.settings.config import load_config
 
     asked = Comparison(
         old=flags["old"],
-        new=flags["new"] if flags["path"] or is_revision(flags["new"]) else _folder_or_word(flags["new"]),
+        new=flags["new"] if flags["path"] else _folder_if_a_name(flags["new"]),
         path=flags["path"] and place_of(flags["path"]),
         skills=flags["skills"],
         prompts=flags["prompts"],
@@ -73,6 +72,11 @@ def command(**flags: Any) -> None:
     finish(exported(record, flags), flags["format"], compare_page)
 
 
-def _folder_or_word(side: str) -> str:
+def _folder_if_a_name(side: str) -> str:
+    """A folder or a revision comes before a skill of the same name."""
+    from skillgauge.compare.versions import is_revision
+
+    if os.path.exists(side) or is_revision(side):
+        return side
     folder = place_of(Path(side))
     return side if folder == Path(side) else str(folder)

@@ -26,13 +26,12 @@ html_option = click.option(
 
 def write_html(flags: Flags, *records: Json) -> None:
     """Write the report that --html asks for, from the runs that these records were saved as."""
-    from skillgauge.report.page import plain
-    from skillgauge.settings.files import shown
-
     if not flags["html"]:
         return
     from skillgauge.report.html.document import write_report
     from skillgauge.report.html.selection import has_view
+    from skillgauge.report.page import plain
+    from skillgauge.settings.files import shown
 
     if run_ids := [record["run"] for record in records if has_view(record)]:
         write_report(flags["html"], None, run_ids)

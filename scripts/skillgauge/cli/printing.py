@@ -11,7 +11,7 @@ import click
 
 from skillgauge.cli.values import Function
 from skillgauge.settings.errors import Exit
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.schemas import Json, result_of
 
 if TYPE_CHECKING:
     from skillgauge.report.page import Page
@@ -57,4 +57,4 @@ def show(record: Json, format: str, page: Callable[[Json], Page]) -> None:
 
 
 def exit_code(record: Json) -> Exit:
-    return _EXITS[record.get("status") or record.get("verdict", "pass")]
+    return _EXITS[result_of(record)]

@@ -1,7 +1,6 @@
 """Dividing a skill's cases for tuning, and telling when a description has copied one. Pure."""
 
 import re
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from skillgauge.catalog.skill import Skill
 from skillgauge.improve.options import FEWEST_OF_A_LABEL
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import command
 
 _HELD_OUT_SHARE = 0.4
 # A character of Chinese or Japanese counts as half a word.
@@ -45,7 +44,7 @@ def split_cases(skill: Skill, own: Sequence[TriggerCase], siblings: Sequence[Tri
     if min(len(positives), len(negatives)) < FEWEST_OF_A_LABEL:
         raise BadInput(
             f"{skill.name} has {len(positives)} positive and {len(negatives)} negative cases, and tuning needs five "
-            f"of each. `skillgauge cases draft {shlex.quote(shown(skill.folder))}` writes more"
+            f"of each. {command('cases draft', skill.folder)} writes more"
         )
     split = Split(
         training=[],

@@ -1,10 +1,10 @@
 """New and packaged skills in the terminal."""
 
 from skillgauge.report.lint_text import add_findings
-from skillgauge.report.page import Page, command
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted
+from skillgauge.settings.phrases import command, counted
 from skillgauge.settings.schemas import Json
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from skillgauge.report.page import Page, command
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.runner.budget import dollars
-from skillgauge.settings.phrases import clipped, counted
+from skillgauge.settings.phrases import clipped, command, counted
 from skillgauge.settings.schemas import Json
 
 _SHOWN_NOTES = 5

@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from skillgauge.report.page import Page, command
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted
+from skillgauge.settings.phrases import clipped, command, counted
 from skillgauge.settings.schemas import Json
 from skillgauge.trigger.job import HOW_TO_ADD_CASES
 

@@ -12,10 +12,11 @@ def doctor_page(record: Json) -> Page:
         "fail" if failed else "pass", f"{counted(len(failed), 'check')} failed" if failed else "ready to measure"
     )
     page.gap()
-    rows = [
-        (Cell("ok", COLOURS["pass"]) if check["ok"] else Cell("FAIL", COLOURS["fail"]), check["name"], check["detail"])
-        for check in record["checks"]
-    ]
-    page.table((), rows)
+    add_checks(page, record["checks"])
     page.next_step("mend what failed. `lint` and `score` need no login." if failed else "`skillgauge evaluate PATH`.")
     return page
+
+
+def add_checks(page: Page, checks: list[Json]) -> None:
+    marks = {True: Cell("ok", COLOURS["pass"]), False: Cell("FAIL", COLOURS["fail"])}
+    page.table((), [(marks[check["ok"]], check["name"], check["detail"]) for check in checks])

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from skillgauge.lint.rules import all_rules, find_rule
-from skillgauge.report.page import COLOURS, Page, command, place
+from skillgauge.report.page import COLOURS, Page, place
 from skillgauge.score.criteria import CRITERIA
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted
+from skillgauge.settings.phrases import command, counted
 from skillgauge.settings.schemas import Json
 from skillgauge.settings.severity import SEVERITIES
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -109,11 +108,6 @@ class Page:
                 else:
                     line += piece
         yield line
-
-
-def command(words: str, path: str) -> str:
-    """Return a command on a path, ready to be pasted in the current folder."""
-    return f"`skillgauge {words} {shlex.quote(shown(path))}`"
 
 
 def plain(text: str) -> str:

@@ -1,9 +1,9 @@
 """The rounds of `tune` and `refine` in the terminal."""
 
-from skillgauge.report.page import Page, command
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted
+from skillgauge.settings.phrases import clipped, command, counted
 from skillgauge.settings.schemas import Json
 
 # A one-sided sign test reaches 0.05 with no fewer.

@@ -3,6 +3,7 @@
 import shlex
 from datetime import datetime
 
+from skillgauge.report.doctor_text import add_checks
 from skillgauge.report.page import COLOURS, Cell, Page
 from skillgauge.settings.phrases import counted
 from skillgauge.settings.schemas import Json
@@ -26,8 +27,7 @@ def install_page(record: Json) -> Page:
     page.gap()
     page.table((), [*_facts(schedule), ("Next run", _moment(schedule["next_run"])), ("Log", schedule["log"])])
     page.heading("Checked from inside the job")
-    marks = {True: Cell("ok", COLOURS["pass"]), False: Cell("FAIL", COLOURS["fail"])}
-    page.table((), [(marks[check["ok"]], check["name"], check["detail"]) for check in record["checks"]])
+    add_checks(page, record["checks"])
     _notes(page, record)
     if "Login" in failed:
         page.next_step(_LOGIN_STEPS)

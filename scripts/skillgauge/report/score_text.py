@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from skillgauge.improve.options import FEWEST_OF_A_LABEL
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding, add_left_out
-from skillgauge.report.page import Cell, Page, command, place, whole
+from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
-from skillgauge.settings.phrases import clipped, counted, listed
+from skillgauge.settings.phrases import clipped, command, counted, listed
 from skillgauge.settings.schemas import Json
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 
@@ -185,20 +185,19 @@ def _add_gaps(page: Page, record: Json) -> None:
 
 
 def _next_step(record: Json, flawed: list[Json]) -> str:
-    again = "run this again"
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
         worst = failing[0]
         if "K1" not in worst["floors"]:
-            return f"make the fixes listed for {worst['name']}, then {again}."
+            return f"make the fixes listed for {worst['name']}, then run this again."
         tuning = f"{command('tune', worst['path'])} searches for a better description"
         if (_tally(worst, "positives") or (0, 0))[1] < FEWEST_OF_A_LABEL:
             tuning = f"{command('cases draft', worst['path'])} writes the cases that `tune` needs to do it for you"
         measuring = command("evaluate", record["target"]) if record["command"] == "score" else "this again"
         return f"make the fixes listed for {worst['name']}, then run {measuring}. {tuning}."
     if record["verdict"] == "fail":
-        return f"mend the failures above, then {again}."
+        return "mend the failures above, then run this again."
     if record.get("not_measured") or record["verdict"] == "unmeasured":
-        return f"clear what is under Not measured, then {again}."
+        return "clear what is under Not measured, then run this again."
     if record.get("trigger") and record["trigger"]["summary"]["failed"]:
         return "the gate holds. The failing prompts above show what to improve."
     if record["summary"]["provisional"]:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from skillgauge.report.page import COLOURS, Cell, Page, command, whole
+from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted, listed
+from skillgauge.settings.phrases import clipped, command, counted, listed
 from skillgauge.settings.schemas import Json
 
 _GRID_COLUMNS = 12

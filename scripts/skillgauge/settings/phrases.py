@@ -1,6 +1,10 @@
-"""Counts, lists and long texts, as messages give them."""
+"""Counts, lists, long texts and commands, as messages give them."""
 
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
+
+from skillgauge.settings.files import shown
 
 
 def clipped(text: str, most: int = 160) -> str:
@@ -16,3 +20,8 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     if len(names) > most + 1:
         return f"{', '.join(names[:most])} and {len(names) - most} more"
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def command(words: str, path: Path | str) -> str:
+    """Return a command on a path, ready to be pasted in the current folder."""
+    return f"`skillgauge {words} {shlex.quote(shown(path))}`"

@@ -15,6 +15,11 @@ def new_record(command: str, target: Path | None = None) -> Json:
     return {"schema_version": 1, "command": command, **({"target": str(target)} if target else {})}
 
 
+def result_of(record: Json) -> str:
+    """Return "pass", "fail" or "unmeasured". Where a record has a `status`, its `verdict` means something else."""
+    return str(record.get("status") or record.get("verdict", "pass"))
+
+
 @cache
 def schema(name: str) -> Json:
     """Return the schema in `<name>.schema.json`."""

@@ -3,7 +3,7 @@
 import json
 
 from skillgauge.claude.outcome import Measured
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.schemas import Json, result_of
 from skillgauge.store.database import Store, now
 
 ALL_RUNS = -1
@@ -17,13 +17,13 @@ def begin_run(store: Store, command: str, target: str, model: str | None, cli_ve
 
 def end_run(store: Store, run_id: int, record: Json, cost_usd: float) -> None:
     sql = "UPDATE runs SET ended_at = ?, verdict = ?, cost_usd = ?, record = ? WHERE id = ?"
-    store.write(sql, (now(), record.get("status") or record["verdict"], cost_usd, json.dumps(record), run_id))
+    store.write(sql, (now(), result_of(record), cost_usd, json.dumps(record), run_id))
 
 
 def recent_runs(store: Store, target: str | None, limit: int, command: str | None = None) -> list[Json]:
-    """Return runs at or under a target, latest first and without their records."""
+    """Return the runs on a target, or on any, latest first and without their records."""
     columns = "id, command, target, started_at, ended_at, model, cli_version, verdict, cost_usd"
-    where = "(?1 IS NULL OR target = ?1 OR instr(target, ?1 || '/') = 1) AND (?2 IS NULL OR command = ?2)"
+    where = "(?1 IS NULL OR target = ?1) AND (?2 IS NULL OR command = ?2)"
     sql = f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT ?3"
     return [dict(row) for row in store.rows(sql, (target, command, limit))]
 

@@ -97,7 +97,7 @@ def _fails_only_by_old_evidence(record: Json) -> bool:
 def _first_unfinished(store: Store, root: Path) -> int:
     """Return the run from which trials may be reused: the earliest of those that were lately cut short in a row."""
     first = _NO_REUSE
-    for run in (run for run in recent_runs(store, str(root), 50, "watch") if run["target"] == str(root)):
+    for run in recent_runs(store, str(root), 50, "watch"):
         record = saved_record(store, run["id"])
         if (record and not is_cut_short(record)) or datetime.now(UTC) - datetime.fromisoformat(
             run["started_at"]

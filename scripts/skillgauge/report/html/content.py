@@ -15,7 +15,7 @@ from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.score.criteria import CRITERIA
 from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.settings.phrases import counted
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.schemas import Json, result_of
 from skillgauge.watch.history import part_of
 from skillgauge.watch.wording import alarm_details
 
@@ -93,7 +93,7 @@ def _run(record: Json, outputs: Outputs) -> Json:
     command = record["command"]
     run: Json = {key: record.get(key) for key in _COMMON_KEYS}
     run |= {
-        "status": record.get("status") or record["verdict"],
+        "status": result_of(record),
         "headline": _headline(record),
         "spending": spending(record) if record["model"] else None,
         "not_measured": record.get("not_measured", []),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.schemas import Json, result_of
 from skillgauge.store.database import Store
 from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
 from skillgauge.watch.history import part_of, record_of, runs_around, skill_figures
@@ -94,7 +94,7 @@ def _subjects(record: Json) -> Iterator[Subject]:
         for row in part_of(record, kind).get("skills", ()):
             if row["status"]:
                 yield Subject(kind=kind, path=row["path"], name=row["name"], is_measured=row["status"] != "unmeasured")
-    is_measured = (record.get("status") or record["verdict"]) != "unmeasured"
+    is_measured = result_of(record) != "unmeasured"
     if command == "compare":
         yield Subject(kind=command, path=record["target"], name=record["skill"], is_measured=is_measured)
     elif command in ("tune", "refine", "profile"):

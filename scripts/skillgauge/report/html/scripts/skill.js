@@ -58,7 +58,7 @@ const lossBadge = (one) => h("span.badge.bad", `−${decimal(one.points_lost)}`)
 function lossDetails(skill) {
   const { score } = skill;
   const item = (one) => {
-    const [first, ...others] = [one, ...one.others];
+    const { others } = one;
     return h(
       "div.item",
       h(
@@ -69,7 +69,7 @@ function lossDetails(skill) {
         one.floor && badge("floor", `keeps the score under ${report.target_score}`),
         one.criterion === "K1" && triggerFigure(skill),
       ),
-      placeDetails(first, first.problem),
+      placeDetails(one, one.problem),
       others.length > 0 &&
         folded(`${others.length} more`, () =>
           list(others, (other) => h("div.item", placeDetails(other, other.problem))),
