@@ -42,3 +42,8 @@ def test_offline_it_reads_the_cases(run, office):
         ["duplicate", "duplicate", "no-cases", "repeats-description"],
     )
     assert "untested has no positive case" in run("cases", "audit", office).out
+
+
+def test_an_outage_is_not_called_a_reading_of_the_cases(run, api, office):
+    api.respond = lambda request: {"status": 401}
+    assert run("cases", "audit", office).out.startswith("NOT MEASURED: no breakage was measured")

@@ -1,5 +1,6 @@
 """Refining texts, starting skills and packaging them."""
 
+import re
 import zipfile
 
 from responders import agent_of, by_agent, material
@@ -104,7 +105,7 @@ def test_a_new_skill_lints_has_cases_and_packages_without_its_secrets(run, tmp_p
     (skill / "outside.txt").symlink_to(write(tmp_path / "private.txt", "mine"))
     ran = run("package", skill)
     assert "token.json: it may hold a secret" in ran.out and "outside.txt: a link" in ran.out
-    assert "[placeholder-body]" in ran.out
+    assert re.search(r"- \.env, .*: it may hold a secret", ran.out) and "[placeholder-body]" in ran.out
     with zipfile.ZipFile(tmp_path / "release-notes.skill") as archive:
         assert archive.namelist() == ["release-notes/SKILL.md", "release-notes/scripts/run.sh"]
         assert archive.infolist()[1].external_attr >> 16 & 0o100

@@ -21,13 +21,14 @@ def statuses(record):
 @pytest.mark.parametrize(
     "reply", [{"status": 401}, {"status": 429}, {"status": 529}, {"delay": 30}, {"stop_reason": "refusal"}]
 )
-def test_a_failed_none_case_is_unmeasured(run, api, office, reply):
+def test_a_failed_none_case_is_unmeasured(run, api, office, home, reply):
     write_cases(office, {"Pages combined": "pdf", "Say hello": "none"})
     api.respond = by_prompt({"Say hello": reply})
     ran = run("trigger", office, "--runs", 1, "--jobs", 1, "--timeout", 4, "--format", "json")
     assert ran.code == 3
     assert statuses(ran.json) == {"Pages combined": "pass", "Say hello": "unmeasured"}
     assert len(api.requests) <= 7
+    wait_until(lambda: not processes_mentioning(home), timeout_s=20)
 
 
 def test_a_refused_connection_stops_the_run(run, api, office):

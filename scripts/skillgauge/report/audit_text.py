@@ -19,7 +19,8 @@ def audit_page(record: Json) -> Page:
     known = [row for row in rows if row["caught"] is not None]
     caught = f"the cases caught {sum(row['caught'] for row in known)} of {counted(len(known), 'breakage')}"
     spots = counted(len(weaknesses), "weak spot")
-    page.verdict(record["verdict"], f"{caught}; {spots}" if known else f"{spots} in the cases, which were only read")
+    ran = f"{caught if known else 'no breakage was measured'}; {spots}"
+    page.verdict(record["verdict"], f"{spots} in the cases, which were only read" if record["not_run"] else ran)
     if rows:
         page.gap()
         table = [

@@ -14,7 +14,7 @@ def watch_page(record: Json) -> Page:
     page = Page()
     page.verdict(record["verdict"], f"{Path(record['target']).name}: {score_headline(record)}")
     if deferred := record["deferred"]:
-        page.say(f"There was no room under the cost cap for {listed(deferred)}, so earlier results stand for them.")
+        page.say(f"There was no room under the cost cap for {listed(deferred)}, so any earlier results stand.")
     for alarm in record["alarms"]:
         page.gap()
         page.say(
