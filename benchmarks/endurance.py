@@ -36,6 +36,11 @@ def saved_trials(state):
         return store.execute("SELECT count(*) FROM trials").fetchone()[0]
 
 
+def begun_trials(requests):
+    """Claude Code may send a trial's second request before it is ended, so count first requests only."""
+    return sum(not request.results for request in requests)
+
+
 def resident_mb(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1024**2
 
@@ -52,7 +57,7 @@ def long_run(folder, api, variables, state):
 
 
 def kills(folder, api, variables, state):
-    """With one job, each request shows that the trial before it has ended, so only the last may be unsaved."""
+    """With one job, each trial that begins shows that the one before it has ended, so only the last may be unsaved."""
     draw, lost = random.Random(1), 0
     subprocess.run([*SKILLGAUGE, "doctor"], env=variables, capture_output=True, check=True)
     for number in range(20):
@@ -64,7 +69,7 @@ def kills(folder, api, variables, state):
         process.kill()
         process.communicate()
         wait_until(lambda: not processes_mentioning(folder), 20)
-        lost += max(0, len(api.requests) - asked - 1 - (saved_trials(state) - saved))
+        lost += max(0, begun_trials(api.requests[asked:]) - 1 - (saved_trials(state) - saved))
     print(f"20 kills: {saved_trials(state)} trials saved, {lost} finished ones lost, and the store opens")
 
 
@@ -76,8 +81,8 @@ def full_disk(folder, api, variables, state):
     process = start(folder, variables, "--runs", "2", "--jobs", "1")
     said = process.communicate()[1].decode().splitlines()[-1]
     os.remove(ballast.name)
-    asked, saved = len(api.requests), saved_trials(state)
-    print(f"A full disk: exit {process.returncode} after {asked} requests, with {saved} trials saved. {said}")
+    begun, saved = begun_trials(api.requests), saved_trials(state)
+    print(f"A full disk: exit {process.returncode} after {begun} trials, with {saved} saved. {said}")
 
 
 def large_history(folder, api, variables, state):
