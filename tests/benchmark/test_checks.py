@@ -1,6 +1,8 @@
 """The checks that code makes, from their typed form to a grade."""
 
 import hashlib
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +13,7 @@ from skillgauge.benchmark.output import Output, ToolCall
 from skillgauge.cases.checks import Focus
 from skillgauge.cases.graders import typed_check
 from stand_in import Handler, StandIn
-from workshop import write
+from workshop import REPOSITORY, write
 
 HASH = hashlib.sha256(b'{"n": 1}').hexdigest()
 CALLS = (
@@ -37,6 +39,8 @@ def grade(tmp_path):
     "kind, keys, passed, evidence",
     [
         ("file_exists", {"path": "**/*.json"}, True, "wrote out/é.json"),
+        ("file_exists", {"path": "out/?.json"}, True, "wrote out/é.json"),
+        ("file_exists", {"path": "out/(é).*"}, False, "Nothing fits"),
         ("file_exists", {"path": "*.json"}, False, "Nothing fits"),
         ("file_exists", {"path": "in.txt"}, False, "Nothing fits"),
         ("file_exists", {"path": "out/*", "exists": False}, False, "wrote out/é.json"),
@@ -45,9 +49,7 @@ def grade(tmp_path):
         ("regex", {"pattern": "^one$", "flags": "m", "path": "in.txt"}, True, 'first as "one"'),
         ("regex", {"pattern": "a", "match": "not_contains", "path": "gone"}, False, "no file gone"),
         ("regex", {"pattern": '"name":"Read"', "target": "trace"}, True, "the transcript"),
-        ("regex", {"pattern": r"\p{L}", "flags": "u", "reply": "a"}, None, r"\p{L}"),
-        ("regex", {"pattern": "a", "flags": "y"}, None, "flag y"),
-        ("regex", {"pattern": "(", "match": "not_contains"}, None, "missing )"),
+        ("regex", {"pattern": "(", "match": "not_contains"}, None, "unbalanced parenthesis"),
         ("min_length", {"min": 3, "unit": "words", "path": "in.txt"}, True, "Counted 3 words"),
         ("min_length", {"min": 3, "unit": "lines", "path": "in.txt"}, False, "Counted 2 lines"),
         ("min_length", {"min": 3, "reply": "数据   "}, False, "Counted 2 characters"),
@@ -85,10 +87,73 @@ def test_grades(grade, kind, keys, passed, evidence):
         (r"(?<q>')x\k<q>\/", "", "'x'/", True),
         (r"\ud83d\ude00\u{1F600}", "u", "😀😀", True),
         (r"^[\w-.]+$", "", "a-b.c", True),
+        ("(?i)^é$", "m", "a\nÉ", True),
+        (r"^\p{L}+$", "u", "é数", True),
+        (r"\p{Script=Han}", "u", "éあ", False),
+        (r"[\p{L}--[a-z]]", "v", "abc", False),
+        (r"[\p{L}--[a-z]]", "v", "abC", True),
+        (r"(?<=\$\s*)5", "", "$  5", True),
+        ("(?i:a)b", "", "AB", False),
+        (r"^[^\W_]+$", "i", "Skis", True),
+        (r"[[_]\W]", "iv", "skis", False),
+        (r"^[\W-x]+$", "i", "é-X😀", True),
+        (r"\\A\\p{L}", "", r"\A\p{L}", True),
     ],
 )
 def test_patterns_mean_what_they_do_in_javascript(grade, pattern, flags, text, matches):
     assert grade("regex", text, pattern=pattern, flags=flags).passed is matches
+
+
+@pytest.mark.parametrize(
+    "pattern, text, count, first",
+    [
+        ("a*?", "aa", 3, ""),
+        ("|a", "a", 2, ""),
+        ("x*", "é😀", 3, ""),
+        (r"\d+", "é数😀 12 é 3", 2, "12"),
+        (".", "😀数", 2, "😀"),
+        ("😀.", "\ud83d\ude00é", 1, "😀é"),
+        ("\ud83d\ude00", "é😀", 1, "😀"),
+        ("a.b", "\udc00é a\ud83db", 1, "a\ud83db"),
+        (r"[\ud800-\udfff]", "😀\ufffd\udc00 \ud800", 2, "\udc00"),
+        ("\ud83d", "\udc00 \ud83d", 1, "\ud83d"),
+    ],
+)
+def test_matches_are_counted_and_quoted_by_character(pattern, text, count, first):
+    assert bounded.count_matches(pattern, "", [text]) == [(count, first)]
+
+
+@pytest.mark.parametrize(
+    "pattern, flags, reason",
+    [
+        ("(", "", "unbalanced parenthesis"),
+        (r"\Aa", "", r"\A is no anchor in JavaScript; write ^ or $"),
+        (r"a\Z", "u", r"\Z is no anchor"),
+        (r"\\\z", "", r"\z is no anchor"),
+        (r"\p{L}", "", r"\p{L} needs the flag u"),
+        ("(?P<a>a)", "", "invalid group"),
+        ("a", "y", "the flag y is not supported"),
+        ("a", "uv", "do not go together"),
+        pytest.param("(" * 5000 + ")" * 5000, "", "too deeply nested", id="deep"),
+        pytest.param("a|" * 100_000, "", "over 10,000 alternatives", id="wide"),
+    ],
+)
+def test_a_broken_pattern_warns_when_read_and_is_unmeasured(tmp_path, pattern, flags, reason):
+    warnings = []
+    check = typed_check({"type": "regex", "pattern": pattern, "flags": flags}, read=None, warn=warnings.append)
+    result = run_check(check, Output(folder=tmp_path, reply="a"))
+    assert len(warnings) == 1 and reason in warnings[0]
+    assert result.passed is None and reason in result.evidence
+
+
+def test_a_broken_input_pattern_is_unmeasured_even_with_no_call(grade):
+    assert grade("tool_used", tool="Edit", input_match="(", max=0).passed is None
+
+
+def test_the_engine_is_not_loaded_before_a_pattern_needs_it():
+    script = "import sys, skillgauge.cases.load, skillgauge.benchmark.checks; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=REPOSITORY / "scripts", encoding="utf-8")
+    assert "regress" not in loaded.split()
 
 
 def test_a_pattern_that_never_ends_is_given_up_in_a_worker_thread(grade, monkeypatch):

@@ -1,14 +1,12 @@
-"""Matching that a case's author controls, in a process of its own, since a thread stuck in `re` cannot be stopped.
+"""Matching that a case's author controls, in a process of its own, since a thread stuck in a match cannot be stopped.
 
-This file is also that process's script, so it imports nothing from the package.
+This file is also that process's script, so it imports nothing from the package at the top.
 """
 
 import faulthandler
 import json
-import re
 import subprocess
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 LIMIT_S = 10.0
@@ -18,20 +16,27 @@ class GaveUp(Exception):
     """The message says why there is no answer."""
 
 
-def count_matches(pattern: str, texts: list[str]) -> list[tuple[int, str]]:
-    """Return how often a Python pattern matches each text, and its first match."""
-    return [(count, first) for count, first in _ask("matches", pattern, texts, site=False)]
+def count_matches(pattern: str, flags: str, texts: list[str]) -> list[tuple[int, str]]:
+    """Return how often a JavaScript pattern matches each text, and its first match. May raise `BadPattern`."""
+    from skillgauge.cases.js_regex import for_regress, with_pairs_joined, without_surrogates
+
+    regex = for_regress(pattern, flags)
+    found = _ask("matches", regex, [without_surrogates(text) for text in texts]) if texts else []
+    return [
+        (count, with_pairs_joined(text)[start:end][:200])
+        for text, (count, start, end) in zip(texts, found, strict=True)
+    ]
 
 
 def schema_violation(schema: dict[str, Any], value: object) -> str | None:
     """Return where and how a value breaks a schema, or None. A $ref is never fetched."""
-    violation: str | None = _ask("violation", schema, value, site=True)
+    violation: str | None = _ask("violation", schema, value)
     return violation
 
 
-def _ask(job: str, rule: object, subject: object, *, site: bool) -> Any:
+def _ask(job: str, rule: object, subject: object) -> Any:
     done = subprocess.run(
-        [sys.executable, "-P", "-W", "ignore", *([] if site else ["-S"]), __file__, job, str(LIMIT_S)],
+        [sys.executable, "-P", "-W", "ignore", __file__, job, str(LIMIT_S)],
         input=json.dumps([rule, subject]).encode(),
         capture_output=True,
         check=False,
@@ -42,17 +47,18 @@ def _ask(job: str, rule: object, subject: object, *, site: bool) -> Any:
     return json.loads(done.stdout)
 
 
-def _matches(pattern: str, texts: list[str]) -> list[tuple[int, str]]:
-    found = (list(_found(re.compile(pattern), text)) for text in texts)
-    return [(len(matches), matches[0] if matches else "") for matches in found]
+def _matches(regex: tuple[str, str], texts: list[str]) -> list[tuple[int, int, int]]:
+    """Return for each text the number of matches, and the characters at which the first starts and ends."""
+    import regress
 
-
-def _found(pattern: re.Pattern[str], text: str) -> Iterator[str]:
-    """JavaScript moves on after an empty match, where `finditer` would try the same place again."""
-    position = 0
-    while position <= len(text) and (match := pattern.search(text, position)):
-        yield match[0][:200]
-        position = match.end() + (not match[0])
+    compiled = regress.Regex(*regex)
+    found = []
+    for text in texts:
+        matches = list(compiled.find_iter(text) or ())
+        first = matches[0].range() if matches else slice(0, 0)  # in bytes of UTF-8
+        start, end = (len(text.encode()[:offset].decode()) for offset in (first.start, first.stop))
+        found.append((len(matches), start, end))
+    return found
 
 
 def _violation(schema: dict[str, Any], value: Any) -> str | None:

@@ -22,12 +22,12 @@ from skillgauge.cases.checks import (
     focus_name,
     times,
 )
-from skillgauge.cases.js_regex import Untranslatable, to_python
+from skillgauge.cases.js_regex import BadPattern, escaped
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
 from skillgauge.settings.phrases import clipped, listed
 
-_GLOB_PARTS = {"**/": "(?:[^/]*/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_GLOB_PARTS = {"**/": "(?:[^/]*/)*", "**": r"[^\n]*", "*": "[^/]*", "?": "[^/]"}
 _FENCED = re.compile(r"^ *```(?:json)? *\n(.*?)^ *```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 
 
@@ -45,7 +45,7 @@ def run_check(check: Check, output: Output) -> Grade:
                 return _tool_order(check, output)
             case Regex() | MinLength() | JsonSchema():
                 return _on_text(check, output)
-    except Untranslatable as error:
+    except BadPattern as error:
         return Grade(passed=None, evidence=f"The pattern cannot be used: {error}.")
     except (GaveUp, Unreadable, OSError) as error:
         return Grade(passed=None, evidence=f"The check could not be made: {_short(str(error), 300)}.")
@@ -104,7 +104,7 @@ def _on_text(check: Regex | MinLength | JsonSchema, output: Output) -> Grade:
         length = len({"characters": text.strip(), "words": text.split(), "lines": lines}[check.unit])
         evidence = f"Counted {length:,} {check.unit} in {where}; wanted at least {check.min:,}."
         return Grade(passed=length >= check.min, evidence=evidence)
-    [(count, first)] = count_matches(to_python(check.pattern, check.flags), [text])
+    [(count, first)] = count_matches(check.pattern, check.flags, [text])
     example = f', first as "{_short(first)}"' if count else ""
     return _counted(check, count, f"/{_short(check.pattern)}/ matched {where} {_often(count)}{example}")
 
@@ -165,10 +165,9 @@ def _tool_order(check: ToolOrder, output: Output) -> Grade:
 
 def _calls(pattern: CallPattern, output: Output) -> tuple[list[int], list[int]]:
     """Return the numbers of the fitting calls that went through, and of those that were refused."""
-    python = to_python(pattern.input_match)
     calls = [(number, call) for number, call in enumerate(output.calls, start=1) if call.name == pattern.tool]
-    if python and calls:
-        matches = count_matches(python, [_compact(call.input) for _, call in calls])
+    if pattern.input_match:
+        matches = count_matches(pattern.input_match, "", [_compact(call.input) for _, call in calls])
         calls = [one for one, (count, _) in zip(calls, matches, strict=True) if count]
     return [number for number, call in calls if not call.refused], [number for number, call in calls if call.refused]
 
@@ -176,8 +175,8 @@ def _calls(pattern: CallPattern, output: Output) -> tuple[list[int], list[int]]:
 def _fitting(glob: str, paths: list[str]) -> list[str]:
     if glob in paths or not re.search(r"[*?]", glob):
         return [path for path in paths if path == glob]
-    pattern = "".join(_GLOB_PARTS.get(part) or re.escape(part) for part in re.findall(r"\*\*/?|.", glob, re.DOTALL))
-    return [path for path, (count, _) in zip(paths, count_matches(rf"\A{pattern}\Z", paths), strict=True) if count]
+    pattern = "".join(_GLOB_PARTS.get(part) or escaped(part) for part in re.findall(r"\*\*/?|.", glob, re.DOTALL))
+    return [path for path, (count, _) in zip(paths, count_matches(f"^{pattern}$", "", paths), strict=True) if count]
 
 
 def _counted(check: Regex | ToolUsed, count: int, seen: str) -> Grade:

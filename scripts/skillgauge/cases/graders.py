@@ -24,7 +24,7 @@ from skillgauge.cases.checks import (
     focus_name,
     times,
 )
-from skillgauge.cases.js_regex import Untranslatable, to_python
+from skillgauge.cases.js_regex import BadPattern, for_regress
 from skillgauge.settings.errors import did_you_mean
 
 # The first key is the one that tells a typed check from prose whose `type` is a free label.
@@ -74,8 +74,8 @@ def typed_check(fields: Values, read: Callable[[str], str], warn: Callable[[str]
     check = _build(kind, fields, read)
     for pattern, flags in _patterns(check):
         try:
-            to_python(pattern, flags)
-        except Untranslatable as error:
+            for_regress(pattern, flags)
+        except BadPattern as error:
             warn(f"the pattern /{pattern[:80]}/ cannot be checked: {error}")
     return with_common_keys(check, fields)
 

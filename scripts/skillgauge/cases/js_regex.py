@@ -1,58 +1,48 @@
-"""JavaScript regular expressions as Python ones that match the same text."""
+"""JavaScript regular expressions, made ready for the `regress` engine."""
 
 import re
-import warnings
 
-_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
-_NOT_SPACE = (
-    r"\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff"
-    r"\u3001-\ufefe\uff00-\U0010ffff"
-)
-# JavaScript keeps these to ASCII while it ignores case in every script, which no one flag of Python's does.
-_SETS = {
-    "d": "0-9",
-    "D": r"\x00-/:-\U0010ffff",
-    "w": "0-9A-Z_a-z",
-    "W": r"\x00-/:-@\[-\^`{-\u012f\u0132-\u017e\u0180-\u2129\u212b-\U0010ffff",
-    "s": _SPACE,
-    "S": _NOT_SPACE,
-}
-_IN_A_LINE = r"[^\n\r\u2028\u2029]"
-_ESCAPE = (
-    r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]+\}|x[0-9a-fA-F]{2}|c[A-Za-z]"
-    r"|k<\w+>|[pP]\{[^}]*\}|[0-9]+|.)"
-)
-_TOKEN = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?<(?![=!])|\{{,\d*\}}|.", re.DOTALL)
-_MEMBER = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)
+_FLAGS = frozenset("dgimsuv")  # regress silently ignores any other, y among them
+_MAX_ALTERNATIVES = 10_000  # regress recurses once for each, and a few times as many overflow the stack
 _LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_ESCAPE = re.compile(
+    r"\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})"  # a pair of surrogates, which is one character
+    r"|\\u(?P<lone>(?i:d[89a-f][0-9a-f]{2}|\{d[89a-f][0-9a-f]{2}\}))"
+    r"|(?P<property>\\[pP]\{[^}\\]*\})"
+    r"|\\.",
+    re.DOTALL,
+)
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?", re.DOTALL)
+# \W without the four letters outside ASCII that have i, k or s as another case. \s keeps a - beside it literal.
+_NOT_WORD = r"\s\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-\u012f\u0132-\u017e\u0180-\u2129\u212b-" + "\U0010ffff\\s"
 
 
-class Untranslatable(ValueError):
-    """The message names the part of the pattern that is at fault."""
+class BadPattern(ValueError):
+    """The message says what is wrong with the pattern."""
 
 
-def to_python(pattern: str, flags: str = "") -> str:
-    """Return a pattern that `re` compiles, with its flags inside."""
+def for_regress(pattern: str, flags: str = "") -> tuple[str, str]:
+    """Return the pattern and the flags to give to regress, or raise `BadPattern`."""
+    import regress
+
     pattern, flags = without_leading_flags(pattern, flags)
-    if unknown := set(flags) - set("dgimsu"):
-        raise Untranslatable(f"the flag {min(unknown)} is not supported")
-    outside = {
-        ".": "(?s:.)" if "s" in flags else _IN_A_LINE,
-        "^": f"(?<!{_IN_A_LINE})" if "m" in flags else r"\A",
-        "$": f"(?!{_IN_A_LINE})" if "m" in flags else r"\Z",
-        "(?<": "(?P<",
-        r"\b": r"(?a:\b)",
-        r"\B": r"(?!(?a:\b))",
-    }
+    if unknown := set(flags) - _FLAGS:
+        raise BadPattern(f"the flag {min(unknown)} is not supported")
+    if "u" in flags and "v" in flags:
+        raise BadPattern("the flags u and v do not go together")
+    if pattern.count("|") >= _MAX_ALTERNATIVES:
+        raise BadPattern(f"it has over {_MAX_ALTERNATIVES:,} alternatives")
+    if "v" in flags:
+        flags += "u"  # v implies u in JavaScript, but not in regress
+    pattern = _ESCAPE.sub(lambda escape: _checked_escape(escape, flags), without_surrogates(pattern))
+    if "i" in flags:
+        pattern = _with_non_word_spelled_out(pattern, flags)
     try:
-        python = "(?i)" * ("i" in flags) + "".join(outside.get(one) or _token(one) for one in _TOKEN.findall(pattern))
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(python)
-    except re.error as error:
-        raise Untranslatable(error.msg) from error
-    except (OverflowError, RecursionError, UnicodeError) as error:
-        raise Untranslatable("it is too large or too deeply nested") from error
-    return python
+        regress.Regex(pattern, flags)
+    except regress.RegressError as error:
+        raise BadPattern(str(error)[:1].lower() + str(error)[1:]) from error
+    return pattern, flags
 
 
 def without_leading_flags(pattern: str, flags: str) -> tuple[str, str]:
@@ -66,47 +56,36 @@ def escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
 
 
-def _token(token: str) -> str:
-    if token.startswith("[") and len(token) > 1:
-        return _class(token[1:-1])
-    if token.startswith("{,"):
-        return re.escape(token)
-    if not token.startswith("\\") or len(token) == 1:
-        return token
-    if token[1] in _SETS:
-        return f"[{_SETS[token[1]]}]"
-    if token[1] in "123456789" or token.startswith(r"\k<"):
-        group = token[3:-1] if token[1] == "k" else token[1:]
-        # A group that took no part matches the empty text in JavaScript, and nothing in Python.
-        return f"(?({group})(?P={group}))" if token[1] == "k" else f"(?({group}){token})"
-    return _character(token)
+def without_surrogates(text: str) -> str:
+    """Return a text that regress, which reads UTF-8, can take. Each lone surrogate stays one character."""
+    return _SURROGATE.sub(lambda lone: _substitute(ord(lone[0])), with_pairs_joined(text))
 
 
-def _class(inside: str) -> str:
-    negated = inside.startswith("^")
-    members = ""
-    for first, last in _MEMBER.findall(inside[negated:]):
-        ends = [one for one in (first, last) if one]
-        sets = [_SETS.get(one[1:]) for one in ends]
-        members += (r"\-" if any(sets) else "-").join(s or _character(one) for s, one in zip(sets, ends, strict=True))
-    if not members:
-        return "(?s:.)" if negated else r"[^\s\S]"
-    return f"[{'^' * negated}{members}]"
+def with_pairs_joined(text: str) -> str:
+    """Make one character of each pair of surrogates, which is how PyYAML reads an escaped emoji."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
-def _character(token: str) -> str:
-    """Translate a token that stands for one character."""
-    if len(token) == 1:
-        return re.escape(token)
-    letter, rest = token[1], token[2:]
-    if letter in "pP":
-        raise Untranslatable(f"the Unicode property {token} is not supported")
-    if letter in "AZz":
-        raise Untranslatable(f"{token} is no anchor in JavaScript; write ^ or $")
-    if letter == "c" and rest:
-        return f"\\x{ord(rest) % 32:02x}"
-    if letter == "u" and rest.startswith("{"):
-        return f"\\U{int(rest[1:-1], 16):08x}"
-    if letter == "u" and "\\" in rest:
-        return token.encode().decode("unicode_escape").encode("utf-16", "surrogatepass").decode("utf-16")
-    return token if rest or letter in "0bfnrtv" else re.escape(letter)
+def _substitute(surrogate: int) -> str:
+    """These two are unassigned and lie next to the surrogates, so that ranges in a pattern keep their meaning."""
+    return "\ud7fe" if surrogate < 0xDC00 else "\ud7ff"
+
+
+def _with_non_word_spelled_out(pattern: str, flags: str) -> str:
+    r"""When case is ignored, regress lets a \W inside brackets, as in [\W_], match k and s."""
+
+    def spelled(text: str, members: str) -> str:
+        return _ESCAPE.sub(lambda escape: members if escape[0] == r"\W" else escape[0], text)
+
+    if "v" in flags:  # here brackets nest
+        return spelled(pattern, f"[{_NOT_WORD}]")
+    return _ESCAPE_OR_CLASS.sub(lambda part: spelled(part[0], _NOT_WORD) if part[0][0] == "[" else part[0], pattern)
+
+
+def _checked_escape(escape: re.Match[str], flags: str) -> str:
+    """Refuse the escapes that JavaScript would take for plain letters, which no author means."""
+    if escape[0] in (r"\A", r"\Z", r"\z"):
+        raise BadPattern(f"{escape[0]} is no anchor in JavaScript; write ^ or $")
+    if escape["property"] and "u" not in flags:
+        raise BadPattern(f"the Unicode property {escape[0]} needs the flag u")
+    return _substitute(int(escape["lone"].strip("{}"), 16)) if escape["lone"] else escape[0]
