@@ -13,17 +13,19 @@ import sys
 import sysconfig
 import time
 import venv
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 
 import launcher
 from conftest import Ran
 from skillgauge.claude.binary import bundled_binary
 from skillgauge.cli import skillgauge
-from skillgauge.watch.schedule import check, entry, job, registry
+from skillgauge.watch.schedule import check, entry, job, manage, registry
 from workshop import REPOSITORY, make_office, write
 
 AWKWARD = """50% 'of' "my" $HOME \\% \\\\ 技能　é"""
@@ -271,6 +273,21 @@ def test_a_crontab_that_cannot_be_read_or_written_changes_nothing(schedule, unch
     write(fakes / refused, "")
     assert schedule("remove").code == 3
     assert listed(schedule)[0]["in_scheduler"] is (None if refused == "refuse-l" else True)
+
+
+def test_a_change_waits_for_the_one_before_it(schedule, unchecked, office):
+    schedule("install", office)
+    with ThreadPoolExecutor() as threads:
+        with FileLock(registry.root() / "lock"):
+            removal = threads.submit(manage.remove, None)
+            assert wait([removal], timeout=0.3).not_done and registry.names()
+        assert removal.result(timeout=30)["removed"]
+
+
+def test_a_lock_that_cannot_be_opened_is_named(schedule):
+    (registry.root() / "lock").mkdir(parents=True)
+    done = schedule("remove")
+    assert done.code == 3 and "lock cannot be changed: Is a directory" in " ".join(done.err.split())
 
 
 def test_list_notices_a_lost_entry_and_remove_a_lost_record(schedule, unchecked, fakes, office):

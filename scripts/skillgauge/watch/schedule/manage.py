@@ -155,13 +155,12 @@ def _changing() -> Iterator[None]:
     """Let one command at a time change schedules: a crontab is read, edited and written back whole."""
     if sys.platform == "win32":
         raise CannotMeasure("schedules need cron or launchd; have Task Scheduler run scripts/run_evals.py instead")
-    import fcntl
+    from filelock import FileLock
 
     try:
         registry.root().parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         registry.root().mkdir(exist_ok=True)
-        with (registry.root() / "lock").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(registry.root() / "lock"):
             yield
     except OSError as error:
         raise CannotMeasure(f"{error.filename or registry.root()} cannot be changed: {error.strerror}") from error
