@@ -74,6 +74,7 @@ def is_generic(term: str) -> bool:
 
 
 def _stem(word: str) -> str:
+    """Snowball's English stemmer does no better in benchmarks/overlap.py, and it leaves German endings on."""
     if not word.isalpha():
         return word
     if len(word) > 4 and word.endswith(("ies", "ied")):
