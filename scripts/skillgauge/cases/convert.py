@@ -101,7 +101,7 @@ def _eval(draft: _Draft, case: TaskCase, home: Path, folders: set[str]) -> Json:
             keys = {key: value for key, value in keys.items() if key in ("text", "weight", "arm")}
         typed += [keys] if len(keys) > 1 else []
     settings = given(runs=case.runs, **_execution(case))
-    if kept := ["the type, focus and weight of its checks"] * bool(typed) + list(settings):
+    if kept := ["the type, focus and weight of its checks", *settings] if typed else list(settings):
         draft.lose(case, f"kept for skillgauge, but not applied by skill-creator: {', '.join(kept)}")
     return {
         "name": case.name,

@@ -97,7 +97,7 @@ def _as_spelled(path: str, prompt: str) -> str | None:
     found = re.findall(pattern, prompt, re.ASCII) if name and name in prompt else []
     spelled = [(folder + name).removeprefix("./") for folder, slash in found if folder or slash or "." in name]
     relative = [one if not re.search(r"^[/~]|\.\./|//", one) else name for one in spelled]
-    return max(relative, key=lambda one: len(one) * f"/{path}".endswith(f"/{one}"), default=None)
+    return max(relative, key=lambda one: len(one) if f"/{path}".endswith(f"/{one}") else 0, default=None)
 
 
 def _move(path: str, place: str) -> tuple[str, str]:

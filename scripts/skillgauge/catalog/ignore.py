@@ -42,7 +42,7 @@ class Ignores:
 
     def match(self, path: Path | str, *, is_folder: bool) -> bool:
         """Tell whether an absolute path is ignored."""
-        text = os.fspath(path) + "/" * is_folder
+        text = f"{path}/" if is_folder else os.fspath(path)
         for base, spec in reversed(self.sets):
             if text.startswith(base) and text != base:
                 verdict = spec.check_file(text.removeprefix(base)).include

@@ -49,7 +49,7 @@ def add_contents(text: str) -> Splice | None:
     at_margin = [one for one in markdown.headings if one.title and not markdown.around(one.start)[0]]
     has_title = bool(at_margin) and not markdown.text[: at_margin[0].start].strip()
     has_title = has_title and all(one.level > at_margin[0].level for one in at_margin[1:])
-    sections = at_margin[has_title:]
+    sections = at_margin[1:] if has_title else at_margin
     entries = _entries(markdown, sections)
     if len(entries) < 2:
         return None
@@ -58,8 +58,8 @@ def add_contents(text: str) -> Splice | None:
     offset = sections[0].start if is_near else at_margin[0].end if has_title else 0
     title = _TITLES.get(language_of(markdown.text[:1500], "") or "", "Contents")
     level = min(section.level for section in sections)
-    gap = "\n" * (bool(start + offset) and not text.endswith("\n\n", 0, start + offset))
-    ending = "\n" * (not text.startswith("\n", start + offset))
+    gap = "" if start + offset == 0 or text.endswith("\n\n", 0, start + offset) else "\n"
+    ending = "" if text.startswith("\n", start + offset) else "\n"
     return start + offset, start + offset, f"{gap}{'#' * max(level, 2)} {title}\n\n{''.join(entries)}{ending}"
 
 
@@ -67,7 +67,7 @@ def _entries(markdown: Markdown, sections: list[Heading]) -> list[str]:
     """Return a line for each top section, and for the next level too when there are few."""
     levels = sorted({section.level for section in sections})
     few = sum(section.level == levels[0] for section in sections) < 3
-    shown = {section.start for section in sections if section.level in levels[: 1 + few]}
+    shown = {section.start for section in sections if section.level in levels[: 2 if few else 1]}
     seen: Counter[str] = Counter()
     entries: list[str] = []
     is_under_a_top_section = False
@@ -76,7 +76,7 @@ def _entries(markdown: Markdown, sections: list[Heading]) -> list[str]:
         anchor = re.sub(r"[^\w\- ]", "", label.lower()).replace(" ", "-")  # as GitHub makes them
         seen[anchor] += 1
         if heading.start in shown:
-            indent = "  " * (heading.level > levels[0] and is_under_a_top_section)
+            indent = "  " if heading.level > levels[0] and is_under_a_top_section else ""
             is_under_a_top_section |= heading.level == levels[0]
             suffix = f"-{seen[anchor] - 1}" if seen[anchor] > 1 else ""
             entries.append(f"{indent}- [{label}](#{anchor}{suffix})\n")

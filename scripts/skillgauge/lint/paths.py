@@ -100,7 +100,7 @@ def missing_files(subject: Subject) -> list[Mention]:
         if not rest or (written := prefix + rest[0]) in subject.files or written in found:
             continue
         offset = slash.end() - len(prefix)
-        start = offset - 2 * text.endswith("./", 0, offset)
+        start = offset - 2 if text.endswith("./", 0, offset) else offset
         if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
             continue
         path = _expanded(subject, written) if prefix[0] == "$" else written

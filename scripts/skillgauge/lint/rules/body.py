@@ -115,7 +115,7 @@ def argument_in_snippet(subject: Subject) -> Iterator[Problem]:
     if hits := [hit for hit in found if _belongs_to_the_code(markdown, hit.start(), takes_arguments)]:
         first = hits[0][0]
         lines = list(dict.fromkeys(str(markdown.line_at(hit.start())) for hit in hits))
-        also = f" (also on line{'s' * (len(lines) > 2)} {listed(lines[1:])})" if lines[1:] else ""
+        also = f" (also on {'lines' if len(lines) > 2 else 'line'} {listed(lines[1:])})" if lines[1:] else ""
         yield Problem(
             message=f"Claude Code replaces {first} in this snippet when the skill is given arguments{also}",
             fix=f"Write \\{first}, or move the snippet to a file of its own",

@@ -91,9 +91,9 @@ def misplaced_skill(subject: Subject) -> Iterator[Problem]:
     """
     skill = subject.skill
     if skill.misplaced:
-        fix = f"Move the folder to skills/{skill.folder.name}" + ', or list it under "skills" in plugin.json' * bool(
-            skill.plugin
-        )
+        fix = f"Move the folder to skills/{skill.folder.name}"
+        if skill.plugin:
+            fix += ', or list it under "skills" in plugin.json'
         yield Problem(
             message=f"the skill does not load: {skill.misplaced}",
             fix=fix if skill.file_name == SKILL_FILE else f"Rename the file to {SKILL_FILE}",

@@ -109,9 +109,9 @@ def backslash_path(subject: Subject) -> Iterator[Problem]:
     """
     if found := [path for page in (subject.body, *subject.references) for path in backslash_paths(subject, page)]:
         first, others = found[0], len(found) - 1
+        also = f", as {'do' if others > 1 else 'does'} {others} more" if others else ""
         yield Problem(
-            message=f"{first.written} has a backslash"
-            + f", as {'do' if others > 1 else 'does'} {others} more" * bool(others),
+            message=f"{first.written} has a backslash{also}",
             fix=f"Write {with_slashes(first.written)}",
             file=first.page.path,
             line=first.line,

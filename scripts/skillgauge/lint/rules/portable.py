@@ -25,8 +25,9 @@ def unportable_key(subject: Subject) -> Iterator[Problem]:
     front = subject.skill.front
     slips = misspelt_keys(front)
     if keys := [key for key in front.fields if key not in SPEC_KEYS and key not in slips]:
+        noun = "keys" if len(keys) > 1 else "key"
         yield Problem(
-            message=f"claude.ai and the specification refuse the key{'s' * (len(keys) > 1)} {listed(keys, 6)}",
+            message=f"claude.ai and the specification refuse the {noun} {listed(keys, 6)}",
             fix="Move your own keys under metadata, and leave Claude Code's out of the copy that you upload",
             line=front.line_of(keys[0]),
         )

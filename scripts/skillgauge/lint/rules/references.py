@@ -187,13 +187,14 @@ def _stated_counts(markdown: Markdown) -> Iterator[tuple[int, int, str]]:
             before, after = markdown.around(name.start())[0][-60:], markdown.around(name.end())[1][:20]
             leading = _COUNT_BEFORE.search(before) if name[0].isascii() else re.search(_CJK_COUNT_BEFORE, before)
             count = leading or _COUNT_AFTER.match(after)
-            if not count or _NOT_A_TOTAL.search(before[-30:] + after[: 8 * (not name[0].isascii())]):
+            nearby = before[-30:] if name[0].isascii() else before[-30:] + after[:8]
+            if not count or _NOT_A_TOTAL.search(nearby):
                 continue
             word = count[count.lastindex or 0].lower()
             is_english_to = word == "to" and "eferanse" not in name[0]
             number = int(word) if word.isdecimal() else None if is_english_to else _NUMBER_WORDS.get(word)
             if number is not None and not (leading and _PICKS_SOME.search(before[: leading.start()])):
-                initial = before[-1:] * name[0].isascii()
+                initial = before[-1:] if name[0].isascii() else ""
                 yield name.start(), number, count[0] + name[0] if leading else initial + name[0] + count[0]
 
 
