@@ -123,7 +123,7 @@ def test_a_projects_hooks_and_agents_are_checked(tmp_path):
 
 
 def test_a_crashing_rule_is_an_error_and_the_others_still_run(plugin, monkeypatch):
-    monkeypatch.setitem(SKILL_CHECKS, "dead-link", lambda subject: 1 / 0)
+    monkeypatch.setitem(SKILL_CHECKS, "dead-link", lambda linted: 1 / 0)
     make_skill(plugin / "skills/pdf", body="x\n" * 501)
     crash, other = only_form(plugin).findings
     assert (crash.severity, other.rule) == ("error", "long-body")

@@ -8,7 +8,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.places import Place, World, is_shared
+from skillgauge.cases.locations import FileLocation, SkillIndex, is_shared
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.skill import SKILL_FILE, entries
@@ -36,54 +36,54 @@ _LABEL = re.compile(
 _CHECKS = re.compile(rb"(?:assertions|expectations|expected_behaviors?)[\"']?[ \t]*:")
 
 
-class Claim(IntEnum):
-    """How strongly a file presents itself as cases, which decides what its faults cost."""
+class Certainty(IntEnum):
+    """How sure it is that a file holds cases, which decides what its faults cost."""
 
-    STRAY = 1  # label words, outside any eval folder
+    POSSIBLE = 1  # label words, outside any eval folder
     LIKELY = 2  # in an eval folder, with label words or named after a skill
-    MEANT = 3  # by its name and place
+    CERTAIN = 3  # by its name and place
     GIVEN = 4  # on the command line
 
 
-def find_files(world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:
+def find_files(index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[FileLocation, Certainty]]:
     """Yield the files in the target, in its siblings and in the eval folders above them that are worth parsing."""
-    search = _Search(world, tasks=tasks)
+    search = _FileSearch(index, tasks=tasks)
     for file in sorted(search.files()):
-        place = Place(file=file, world=world)
-        if not search.is_only_a_siblings(place) and (claim := search.claim(place)):
-            yield place, claim
+        location = FileLocation(file=file, index=index)
+        if not search.is_only_a_siblings(location) and (certainty := search.certainty(location)):
+            yield location, certainty
 
 
-def files_in(folder: Path, world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:
+def files_in(folder: Path, index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[FileLocation, Certainty]]:
     """Yield the files worth parsing in a folder that the user named as holding cases."""
-    search = _Search(world, folder, tasks=tasks)
+    search = _FileSearch(index, folder, tasks=tasks)
     for file in search.below(folder, Ignores()):
-        place = Place(file=file, world=world)
-        if claim := search.claim(place):
-            yield place, claim
+        location = FileLocation(file=file, index=index)
+        if certainty := search.certainty(location):
+            yield location, certainty
 
 
-class _Search:
-    def __init__(self, world: World, *eval_folders: Path, tasks: bool) -> None:
+class _FileSearch:
+    def __init__(self, index: SkillIndex, *eval_folders: Path, tasks: bool) -> None:
         self.tasks = tasks
-        self.world = world
-        self.target = target = world.target
+        self.index = index
+        self.target = target = index.target
         self.skill_names = {skill.folder.name for skill in target.group_of}
         # The folders on the way to a skill are never pruned, whatever they are called.
         self.on_the_way: set[str] = set()
-        for skill_folder in world.skill_at:
+        for skill_folder in index.skill_at:
             folder = str(skill_folder)
             while folder not in self.on_the_way:
                 self.on_the_way.add(folder)
                 folder = os.path.dirname(folder)
         self.left_out = {str(_project_of(file.parent)) for file in target.left_out}
-        self.declared = {*eval_folders, *_declared_eval_folders(world)}
+        self.declared = {*eval_folders, *_declared_eval_folders(index)}
 
     def files(self) -> set[Path]:
         target = self.target
         found = set(self.below(target.root, ignores_above(target.root, target.config)))
         above: set[Path] = set()
-        for group, top in self.world.top_of.items():
+        for group, top in self.index.top_of.items():
             if group.root.is_relative_to(target.root) and top.is_relative_to(target.root):
                 continue
             folders = (group.root, *group.root.parents, *{skill.folder.parent for skill in group.skills})
@@ -116,24 +116,24 @@ class _Search:
             subfolders[:] = [name for name in subfolders if self._may_hold_cases(folder, name)]
             yield from (Path(folder, name) for name in files if name.lower().endswith(DATA))
 
-    def is_only_a_siblings(self, place: Place) -> bool:
+    def is_only_a_siblings(self, location: FileLocation) -> bool:
         """Tell, without parsing it, that a sibling's file can neither name the one chosen skill nor hold a `none`."""
-        file = place.file
-        if len(self.target.skills) != 1 or not place.home or file.name in (CASE_FILE, PROMPT_FILE):
+        file = location.file
+        if len(self.target.skills) != 1 or not location.home or file.name in (CASE_FILE, PROMPT_FILE):
             return False
         [chosen] = self.target.skills
-        if place.home.identity == chosen.identity:
+        if location.home.identity == chosen.identity:
             return False
-        text = (os.fsencode(file.relative_to(place.home.folder)) + _head(file, MAX_FILE_BYTES)).lower()
+        text = (os.fsencode(file.relative_to(location.home.folder)) + _head(file, MAX_FILE_BYTES)).lower()
         text = text.replace(b"_", b"-")
         names = (name.lower().replace("_", "-") for name in (chosen.name, chosen.folder.name, "none"))
         is_named = any(not name.isascii() or name.encode() in text for name in names)
         return not is_named and not re.search(rb"expect(?:ed)?[- ]?skill", text)
 
-    def claim(self, place: Place) -> Claim | None:
-        file = place.file
+    def certainty(self, location: FileLocation) -> Certainty | None:
+        file = location.file
         if file.name in (CASE_FILE, PROMPT_FILE):
-            return Claim.LIKELY if self._eval_folder(file) else Claim.STRAY
+            return Certainty.LIKELY if self._eval_folder(file) else Certainty.POSSIBLE
         if _RESULT_FILE.fullmatch(file.name) and file.stem not in self.skill_names:
             return None
         evals = self._eval_folder(file)
@@ -141,16 +141,16 @@ class _Search:
         if _is_named_as_cases(
             file, evals is not None and self._is_conventional(evals), beside_skills=str(file.parent) in self.on_the_way
         ):
-            return Claim.MEANT
-        near = in_evals or file.parent in self.world.skill_at
+            return Certainty.CERTAIN
+        near = in_evals or file.parent in self.index.skill_at
         head = _head(file, MAX_FILE_BYTES if near else HEAD_BYTES).lower()
         if b'"trigger_rate"' in head:
             return None
         if (b"should" in head or b"expect" in head) and _LABEL.search(head):
-            return Claim.LIKELY if near else Claim.STRAY
+            return Certainty.LIKELY if near else Certainty.POSSIBLE
         if in_evals and head and (file.stem in self.skill_names or (self.tasks and _CHECKS.search(head))):
-            return Claim.LIKELY
-        return Claim.STRAY if (in_evals or file.stem == "cases") and file.suffix.lower() in TABLES else None
+            return Certainty.LIKELY
+        return Certainty.POSSIBLE if (in_evals or file.stem == "cases") and file.suffix.lower() in TABLES else None
 
     def _conventional(self, folder: Path) -> Iterator[Path]:
         """Yield the files in the eval and test folders of a folder above the target, and its own by their name."""
@@ -172,7 +172,7 @@ class _Search:
         return folder in self.on_the_way or any(os.path.lexists(f"{folder}/{one}") for one in (CASE_FILE, "graders"))
 
     def _is_eval_folder(self, folder: Path) -> bool:
-        return folder in self.declared or (folder not in self.world.skill_at and folder.name in _EVAL_NAMES)
+        return folder in self.declared or (folder not in self.index.skill_at and folder.name in _EVAL_NAMES)
 
     def _eval_folder(self, path: Path, others: tuple[str, ...] = ()) -> Path | None:
         """Return the eval folder that holds a path, or a folder with one of the other names."""
@@ -218,8 +218,8 @@ def _project_of(skill_folder: Path) -> Path:
     return holder.parent if holder.name == ".claude" else holder
 
 
-def _declared_eval_folders(world: World) -> Iterator[Path]:
-    for group in world.target.groups:
+def _declared_eval_folders(index: SkillIndex) -> Iterator[Path]:
+    for group in index.target.groups:
         experimental = group.plugin.manifest.get("experimental") if group.plugin else None
         if isinstance(experimental, dict) and isinstance(name := experimental.get("evals"), str):
             folder = Path(os.path.abspath(group.root / name))

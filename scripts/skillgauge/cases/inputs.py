@@ -13,12 +13,12 @@ from skillgauge.settings.files import Unreadable, read_text, shown
 MAX_INPUT_FILES = 10_000
 
 
-class Missing(Exception):
+class MissingInput(Exception):
     """An input that is not there, which stops only its own case."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sources:
+class InputSources:
     """The folders that a case's paths start from, in order. `answers` are the real paths of the case files.
 
     `evals` holds the case file, and stands for the skill's evals/ when the cases are kept somewhere else.
@@ -39,7 +39,7 @@ class Sources:
                 raise BadValue(f"{shown(file)} is refused as an input: it is {what}, which a run must not be handed")
             found[name] = Path(real)
             if len(found) > MAX_INPUT_FILES:
-                raise Missing(f"its input {path} is over the limit of {MAX_INPUT_FILES:,} files")
+                raise MissingInput(f"its input {path} is over the limit of {MAX_INPUT_FILES:,} files")
         return found
 
     def text(self, path: str) -> str:
@@ -55,14 +55,14 @@ class Sources:
             self._confine(found)
             if os.path.exists(found):
                 return found
-        raise Missing(f"its input {relative} is not in {' or '.join(map(shown, self.folders))}")
+        raise MissingInput(f"its input {relative} is not in {' or '.join(map(shown, self.folders))}")
 
     def _below(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
         self._confine(path)
         if path.is_file():
             yield name, path
         elif not path.is_dir() or (name and path.is_symlink()):
-            raise Missing(f"its input {shown(path)} is not a regular file")
+            raise MissingInput(f"its input {shown(path)} is not a regular file")
         else:
             for child in sorted(entry.name for entry in entries(path) if entry.name not in (".git", ".DS_Store")):
                 yield from self._below(path / child, f"{name}/{child}".removeprefix("/"))

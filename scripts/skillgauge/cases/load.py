@@ -7,12 +7,12 @@ from pathlib import Path
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.document import MAX_CASES, TOO_MANY
-from skillgauge.cases.find import Claim, files_in, find_files
-from skillgauge.cases.places import Place, World
+from skillgauge.cases.find import Certainty, files_in, find_files
+from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
-from skillgauge.cases.rows import Reading
+from skillgauge.cases.rows import ParsedFile
 from skillgauge.cases.tasks import distinct, read_tasks
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.settings.errors import BadInput
@@ -26,26 +26,26 @@ _ONLY_TASKS = "holds only task cases"
 
 def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`."""
-    world = World(target)
+    index = SkillIndex(target)
     chosen = {skill.identity: skill for skill in target.skills}
     cases: list[TriggerCase] = []
     used: list[Path] = []
     faults: list[str] = []
     warnings: list[str] = []
-    for place, claim in _given(files, world) if files else find_files(world):
-        reading = read_file(place, claim)
-        found = resolve(place, claim, reading)
+    for location, certainty in _given(files, index) if files else find_files(index):
+        parsed = read_file(location, certainty)
+        found = resolve(location, certainty, parsed)
         own = list(_of_chosen(found, chosen))
-        if claim is Claim.GIVEN and not own and (found or reading.tasks):
-            reading.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
-        warnings += _beyond_reach(place, own) if not files else []
-        if (reading.faults or reading.warnings) and (files or own or _is_about(place, chosen)):
-            faults += _located(place, reading, reading.faults)
-            warnings += _located(place, reading, reading.warnings)
+        if certainty is Certainty.GIVEN and not own and (found or parsed.tasks):
+            parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
+        warnings += _beyond_reach(location, own) if not files else []
+        if (parsed.faults or parsed.warnings) and (files or own or _is_about(location, chosen)):
+            faults += _located(location, parsed, parsed.faults)
+            warnings += _located(location, parsed, parsed.warnings)
         cases += own
-        used += [place.file] if own else []
+        used += [location.file] if own else []
         if len(cases) > MAX_CASES:
-            raise BadInput(f"{shown(place.file)}:1: with this file the suite is {TOO_MANY}")
+            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     written, cases = cases, _merged(cases)
     kept = {(case.file, case.line, case.prompt) for case in cases}
     if faults := faults + list(_contradictions(cases)):
@@ -60,25 +60,31 @@ def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
 
 def load_tasks(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Do for task cases what `load_suite` does for trigger cases. A fault in a trigger set does not stop it."""
-    world = World(target)
+    index = SkillIndex(target)
     chosen = {skill.identity: skill for skill in target.skills}
-    places = list(_given(files, world, tasks=True) if files else find_files(world, tasks=True))
-    case_files = {os.path.realpath(place.file) for place, claim in places if claim >= Claim.MEANT}
+    locations = list(_given(files, index, tasks=True) if files else find_files(index, tasks=True))
+    case_files = {
+        os.path.realpath(location.file) for location, certainty in locations if certainty >= Certainty.CERTAIN
+    }
     cases: list[TaskCase] = []
     faults: list[str] = []
     warnings: list[str] = []
-    for place, claim in places:
-        reading = read_file(place, claim)
-        is_task_file = claim is Claim.GIVEN or place.file.name.lower() in ("evals.json", CASE_FILE, PROMPT_FILE)
-        if not reading.tasks and (reading.rows or not is_task_file):
+    for location, certainty in locations:
+        parsed = read_file(location, certainty)
+        is_task_file = certainty is Certainty.GIVEN or location.file.name.lower() in (
+            "evals.json",
+            CASE_FILE,
+            PROMPT_FILE,
+        )
+        if not parsed.tasks and (parsed.rows or not is_task_file):
             continue
-        own = read_tasks(place, claim, reading, chosen, case_files)
-        if files or own or _is_about(place, chosen):
-            faults += _located(place, reading, reading.faults)
-            warnings += _located(place, reading, reading.warnings)
+        own = read_tasks(location, certainty, parsed, chosen, case_files)
+        if files or own or _is_about(location, chosen):
+            faults += _located(location, parsed, parsed.faults)
+            warnings += _located(location, parsed, parsed.warnings)
         cases += own
         if len(cases) > MAX_CASES:
-            raise BadInput(f"{shown(place.file)}:1: with this file the suite is {TOO_MANY}")
+            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     if faults:
         raise BadInput("\n".join(_capped(faults, "faults")))
     tasks = tuple(distinct(cases, warnings))
@@ -96,12 +102,14 @@ def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
     )
 
 
-def _given(paths: Sequence[Path], world: World, *, tasks: bool = False) -> Iterator[tuple[Place, Claim]]:
+def _given(
+    paths: Sequence[Path], index: SkillIndex, *, tasks: bool = False
+) -> Iterator[tuple[FileLocation, Certainty]]:
     for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
         if not path.is_dir():
             whole = path.with_name(CASE_FILE) if path.name == PROMPT_FILE else path
-            yield Place(file=whole if whole.exists() else path, world=world), Claim.GIVEN
-        elif inside := list(files_in(path, world, tasks=tasks)):
+            yield FileLocation(file=whole if whole.exists() else path, index=index), Certainty.GIVEN
+        elif inside := list(files_in(path, index, tasks=tasks)):
             yield from inside
         else:
             raise BadInput(f"{shown(path)}: the folder holds no case files")
@@ -118,14 +126,14 @@ def _of_chosen(cases: list[TriggerCase], chosen: dict[str, Skill]) -> Iterator[T
             yield case if skill is case.skill else replace(case, skill=skill)
 
 
-def _is_about(place: Place, chosen: dict[str, Skill]) -> bool:
+def _is_about(location: FileLocation, chosen: dict[str, Skill]) -> bool:
     """Tell whether a file's faults are the target's. Those in a sibling's own set must not stop another skill."""
-    return any(skill.identity in chosen for skill in place.named_after or place.covered.skills.values())
+    return any(skill.identity in chosen for skill in location.named_after or location.covered.skills.values())
 
 
-def _beyond_reach(place: Place, cases: list[TriggerCase]) -> list[str]:
+def _beyond_reach(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
     """Warn of a case for another plugin's skill, which nobody who evaluates that plugin alone would find."""
-    stray = next((case for case in cases if case.skill and case.skill.identity not in place.covered.skills), None)
+    stray = next((case for case in cases if case.skill and case.skill.identity not in location.covered.skills), None)
     if not stray or not stray.skill:
         return []
     advice = "so the case is missed when that is the target alone; move it there, or to an evals folder above both"
@@ -167,8 +175,8 @@ def _at(case: TriggerCase) -> str:
     return f"{shown(case.file)}:{case.line}"
 
 
-def _located(place: Place, reading: Reading, messages: list[tuple[int, str]]) -> list[str]:
-    file = shown(reading.broken_file or place.file)
+def _located(location: FileLocation, parsed: ParsedFile, messages: list[tuple[int, str]]) -> list[str]:
+    file = shown(parsed.broken_file or location.file)
     return [f"{file}:{line}: {text}" for line, text in sorted(messages)]
 
 

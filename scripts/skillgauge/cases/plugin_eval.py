@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
-from skillgauge.cases.rows import Fields, Reading, Row, TaskRow
+from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.settings.files import read_text
 
@@ -53,37 +53,37 @@ def read_folder(folder: Path) -> CaseFolder:
     return CaseFolder(settings=settings, context=context if isinstance(context, dict) else {}, graders=tuple(graders))
 
 
-def read_case(file: Path) -> Reading | None:
+def read_case(file: Path) -> ParsedFile | None:
     """Read the case that a case.yaml or prompt.md belongs to, or return None for another tool's case.yaml.
 
     A case is a task unless it only checks Skill calls.
     """
-    case, reading = read_folder(file.parent), Reading()
+    case, parsed = read_folder(file.parent), ParsedFile()
     settings, graders = case.settings, case.graders
     prompt = settings.get("prompt")
     needs_setup = settings.get("context") or settings.get("append_system_prompt")
     if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
         return None
     if not graders:
-        reading.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
+        parsed.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
     elif needs_setup or any(_must_fire(grader.fields) is None for grader in graders):
-        reading.tasks.append(TaskRow(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1, fields={}))
+        parsed.tasks.append(RawTask(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1, fields={}))
     elif not isinstance(prompt, str) or not prompt.strip():
-        reading.fault(1, "the case has no prompt; give it in execution.prompt or as the body of prompt.md")
+        parsed.fault(1, "the case has no prompt; give it in execution.prompt or as the body of prompt.md")
     else:
         for grader in graders:
-            _add_rows(reading, prompt.strip(), grader)
-    return reading
+            _add_rows(parsed, prompt.strip(), grader)
+    return parsed
 
 
-def _add_rows(reading: Reading, prompt: str, grader: Grader) -> None:
+def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
     must, pattern = bool(_must_fire(grader.fields)), str(grader.fields.get("input_match") or "")
     names = names_in(pattern)
     if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1):
-        reading.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
+        parsed.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
         return
     skills: list[str | None] = [*names] or [None if must else "none"]
-    reading.rows += (Row(prompt=prompt, line=grader.line, should_trigger=must, skill=skill) for skill in skills)
+    parsed.rows += (RawCase(prompt=prompt, line=grader.line, should_trigger=must, skill=skill) for skill in skills)
 
 
 def names_in(pattern: str) -> list[str]:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_json, parse_yaml
-from skillgauge.cases.find import TABLES, Claim
-from skillgauge.cases.places import Place
+from skillgauge.cases.find import TABLES, Certainty
+from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
-from skillgauge.cases.rows import Reading, RowReader
+from skillgauge.cases.rows import ParsedFile, RowReader
 from skillgauge.cases.table import parse_table
 from skillgauge.settings.files import Unreadable, read_text, shown
 
@@ -17,46 +17,46 @@ _ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "
 _SHAPES = 'expected rows such as {"query": "...", "should_trigger": true}, or lines of prompt<TAB>skill'
 
 
-def read_file(place: Place, claim: Claim) -> Reading:
-    """Return what a file holds. Results and unrelated data give an empty reading, unless the user named the file."""
-    reading = Reading()
+def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
+    """Return what a file holds. Results and unrelated data give nothing, unless the user named the file."""
+    parsed = ParsedFile()
     try:
-        if place.file.name in (CASE_FILE, PROMPT_FILE):
-            reading = read_case(place.file) or _read_rows(place, claim)
+        if location.file.name in (CASE_FILE, PROMPT_FILE):
+            parsed = read_case(location.file) or _read_rows(location, certainty)
         else:
-            reading = _read_rows(place, claim)
+            parsed = _read_rows(location, certainty)
     except Unreadable as error:
-        reading.fault(1, f"the file {error.reason}" if str(error).startswith(shown(place.file)) else str(error))
+        parsed.fault(1, f"the file {error.reason}" if str(error).startswith(shown(location.file)) else str(error))
     except Malformed as error:
-        reading.fault(error.line, str(error))
-        reading.broken_file = error.file
-    return Reading() if claim is Claim.STRAY and not reading.rows else reading
+        parsed.fault(error.line, str(error))
+        parsed.broken_file = error.file
+    return ParsedFile() if certainty is Certainty.POSSIBLE and not parsed.rows else parsed
 
 
-def _read_rows(place: Place, claim: Claim) -> Reading:
-    file, meant, reading = place.file, claim >= Claim.MEANT, Reading()
+def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
+    file, is_case_file, parsed = location.file, certainty >= Certainty.CERTAIN, ParsedFile()
     text = read_text(file)
     if "\0" in text:
         raise Malformed("the file is binary or UTF-16; save it as UTF-8 text")
     if max(map(text.count, _ONCE_IN_A_CASE)) > MAX_CASES:
         raise Malformed(TOO_MANY)
-    tree = _parse(file, text) or parse_table(text, place.covered.has, reading, meant=meant)
-    about_triggers = claim is Claim.GIVEN or (meant and words.plain(file.stem) != "evals")
-    RowReader(reading=reading, is_skill=place.covered.has, meant=about_triggers).read(tree)
+    tree = _parse(file, text) or parse_table(text, location.covered.has, parsed, is_case_file=is_case_file)
+    about_triggers = certainty is Certainty.GIVEN or (is_case_file and words.plain(file.stem) != "evals")
+    RowReader(parsed=parsed, is_skill=location.covered.has, is_case_file=about_triggers).read(tree)
 
-    if reading.has_rates or (reading.has_outcomes and not meant):
-        if claim is Claim.GIVEN:
+    if parsed.has_rates or (parsed.has_outcomes and not is_case_file):
+        if certainty is Certainty.GIVEN:
             raise Malformed("the file holds the results of a run; pass the cases that it was run on")
-        return Reading()
-    if reading.rows or reading.faults:
-        return reading if reading.rows or meant else Reading(warnings=reading.faults[:1])
-    if reading.tasks and meant and "trigger" in f"{file.parent.name}/{file.name}".lower():
-        raise Malformed(f"no case has a label; {_SHAPES}", reading.tasks[0].line)
-    if meant and not reading.tasks:
-        if claim is Claim.GIVEN or not _is_empty(tree):
+        return ParsedFile()
+    if parsed.rows or parsed.faults:
+        return parsed if parsed.rows or is_case_file else ParsedFile(warnings=parsed.faults[:1])
+    if parsed.tasks and is_case_file and "trigger" in f"{file.parent.name}/{file.name}".lower():
+        raise Malformed(f"no case has a label; {_SHAPES}", parsed.tasks[0].line)
+    if is_case_file and not parsed.tasks:
+        if certainty is Certainty.GIVEN or not _is_empty(tree):
             raise Malformed("the file holds no cases" if _is_empty(tree) else f"no known shape: {_SHAPES}")
-        reading.warn(1, "the file holds no cases")
-    return reading
+        parsed.warn(1, "the file holds no cases")
+    return parsed
 
 
 def _parse(file: Path, text: str) -> Node | None:

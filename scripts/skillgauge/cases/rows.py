@@ -19,7 +19,7 @@ Fields = dict[str, Node]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class RawCase:
     """A trigger case as written. `skill` is a name, "none", or None when the file's place has to tell."""
 
     prompt: str
@@ -29,7 +29,7 @@ class Row:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskRow(Row):
+class RawTask(RawCase):
     """A task case as written. Its `fields` are looked at only when tasks are wanted."""
 
     should_trigger: bool = True
@@ -37,11 +37,11 @@ class TaskRow(Row):
 
 
 @dataclass(kw_only=True)
-class Reading:
+class ParsedFile:
     """What one file holds. `tasks` have checks or no trigger label; faults and warnings are (line, text)."""
 
-    rows: list[Row] = field(default_factory=list)
-    tasks: list[TaskRow] = field(default_factory=list)
+    rows: list[RawCase] = field(default_factory=list)
+    tasks: list[RawTask] = field(default_factory=list)
     faults: list[tuple[int, str]] = field(default_factory=list)
     warnings: list[tuple[int, str]] = field(default_factory=list)
     has_outcomes: bool = False
@@ -56,7 +56,7 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Around:
+class _Inherited:
     """What the enclosing objects say about a row."""
 
     skill: str | None = None
@@ -66,109 +66,109 @@ class _Around:
 
 @dataclass(frozen=True, kw_only=True)
 class RowReader:
-    """Adds to `reading`. In a file that is `meant` as cases, vague keys such as `expected: true` are labels too."""
+    """Adds to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too."""
 
-    reading: Reading
+    parsed: ParsedFile
     is_skill: Callable[[str], bool]
-    meant: bool
+    is_case_file: bool
 
     def read(self, tree: Node) -> None:
-        self._visit(tree, _Around())
+        self._visit(tree, _Inherited())
 
-    def _visit(self, node: Node, around: _Around) -> None:
+    def _visit(self, node: Node, inherited: _Inherited) -> None:
         if isinstance(node.value, list):
-            self._visit_list(node.value, around)
+            self._visit_list(node.value, inherited)
         elif isinstance(node.value, dict):
             fields = _fields(node)
-            if _prompt(fields) or (around.among_labelled and not _holds_lists(fields)):
-                self._visit_row(node, fields, around)
+            if _prompt(fields) or (inherited.among_labelled and not _holds_lists(fields)):
+                self._visit_row(node, fields, inherited)
             else:
-                self._visit_group(node, fields, around)
+                self._visit_group(node, fields, inherited)
 
-    def _visit_list(self, items: list[Node], around: _Around) -> None:
-        labelled = around.should_trigger is not None or any(
+    def _visit_list(self, items: list[Node], inherited: _Inherited) -> None:
+        labelled = inherited.should_trigger is not None or any(
             isinstance(item.value, dict) and self._is_labelled(_fields(item)) for item in items
         )
-        around = replace(around, among_labelled=labelled)
+        inherited = replace(inherited, among_labelled=labelled)
         among_tasks = not labelled and any(isinstance(one.value, dict) and _prompt(_fields(one)) for one in items)
         for item in items:
             if among_tasks and isinstance(item.value, dict) and _describes_a_result(_fields(item)):
-                self._visit_task(item, around)
+                self._visit_task(item, inherited)
             elif isinstance(item.value, dict | list):
-                self._visit(item, around)
+                self._visit(item, inherited)
             elif labelled:
-                self._visit_row(item, {"prompt": item}, around)
+                self._visit_row(item, {"prompt": item}, inherited)
 
-    def _visit_task(self, node: Node, around: _Around) -> None:
+    def _visit_task(self, node: Node, inherited: _Inherited) -> None:
         """Keep a task that lacks its prompt, which must not pass for a group of rows."""
         if _prompt(fields := _fields(node)):
-            self._visit_row(node, fields, around)
+            self._visit_row(node, fields, inherited)
         else:
-            self.reading.tasks.append(TaskRow(prompt="", line=node.line, skill=around.skill, fields=fields))
+            self.parsed.tasks.append(RawTask(prompt="", line=node.line, skill=inherited.skill, fields=fields))
 
-    def _visit_group(self, node: Node, fields: Fields, around: _Around) -> None:
+    def _visit_group(self, node: Node, fields: Fields, inherited: _Inherited) -> None:
         """Go into an object that is not a row, passing on the skill and the label that it or its keys name."""
         named = _text(fields, ("name", "id"))
-        skill = _text(fields, (*words.SUBJECT_KEYS, *words.EXPECTED_SKILL_KEYS))
-        around = _Around(
-            skill=skill or (named if named and self.is_skill(named) else around.skill),
-            should_trigger=around.should_trigger,
+        skill = _text(fields, (*words.SKILL_KEYS, *words.EXPECTED_SKILL_KEYS))
+        inherited = _Inherited(
+            skill=skill or (named if named and self.is_skill(named) else inherited.skill),
+            should_trigger=inherited.should_trigger,
         )
         own = next((_turned(key, words.flag(fields[key].value)) for key in _scalar_flags(fields)), None)
         keyed_by_skill = any(self.is_skill(key) and not words.is_generic(key) for key in node.value)
         for name, child in node.value.items():
-            key, inner = words.plain(name), around
+            key, inner = words.plain(name), inherited
             if key in words.FLAG_KEYS:
-                inner = replace(around, should_trigger=key in words.MUST_KEYS)
-            elif self.meant and key in words.VAGUE_LISTS:
-                inner = replace(around, should_trigger=words.VAGUE_LISTS[key])
+                inner = replace(inherited, should_trigger=key in words.MUST_KEYS)
+            elif self.is_case_file and key in words.VAGUE_LISTS:
+                inner = replace(inherited, should_trigger=words.VAGUE_LISTS[key])
             elif keyed_by_skill and (words.is_none(name) or not words.is_generic(name)):
-                inner = replace(around, skill=name)
+                inner = replace(inherited, skill=name)
             elif key not in _PROMPT_LISTS:
-                inner = replace(around, should_trigger=None)
+                inner = replace(inherited, should_trigger=None)
             elif own is not None:
-                inner = replace(around, should_trigger=own)
+                inner = replace(inherited, should_trigger=own)
             self._visit(child, inner)
 
-    def _visit_row(self, node: Node, fields: Fields, around: _Around) -> None:
-        reading = self.reading
-        reading.has_rates |= "triggerrate" in fields
-        reading.has_outcomes |= not words.OUTCOME_KEYS.isdisjoint(fields)
+    def _visit_row(self, node: Node, fields: Fields, inherited: _Inherited) -> None:
+        parsed = self.parsed
+        parsed.has_rates |= "triggerrate" in fields
+        parsed.has_outcomes |= not words.OUTCOME_KEYS.isdisjoint(fields)
         prompt = _prompt(fields)
         try:
-            labels = list(self._labels(fields, around))
+            labels = list(self._labels(fields, inherited))
         except Malformed as error:
-            return reading.fault(error.line, str(error))
+            return parsed.fault(error.line, str(error))
         if not prompt:
-            reading.fault(node.line, 'the case has no prompt; give it as text under "query" or "prompt"')
+            parsed.fault(node.line, 'the case has no prompt; give it as text under "query" or "prompt"')
         elif labels:
-            reading.rows += (
-                Row(prompt=prompt, line=node.line, should_trigger=must, skill=skill) for skill, must in labels
+            parsed.rows += (
+                RawCase(prompt=prompt, line=node.line, should_trigger=must, skill=skill) for skill, must in labels
             )
             if (wanted := [skill for skill, must in labels if must]) and _describes_a_result(fields):
-                reading.tasks.append(TaskRow(prompt=prompt, line=node.line, skill=wanted[0], fields=fields))
-        elif around.among_labelled and words.TASK_KEYS.isdisjoint(fields):
-            reading.fault(node.line, "the case has no label; add should_trigger: true or false")
+                parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=wanted[0], fields=fields))
+        elif inherited.among_labelled and words.TASK_KEYS.isdisjoint(fields):
+            parsed.fault(node.line, "the case has no label; add should_trigger: true or false")
         else:
-            skill = _text(fields, words.SUBJECT_KEYS) or _only_name(fields.get("skills")) or around.skill
-            reading.tasks.append(TaskRow(prompt=prompt, line=node.line, skill=skill, fields=fields))
-            if around.among_labelled:
-                reading.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
-        if len(reading.rows) > MAX_CASES:
+            skill = _text(fields, words.SKILL_KEYS) or _only_name(fields.get("skills")) or inherited.skill
+            parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=skill, fields=fields))
+            if inherited.among_labelled:
+                parsed.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
+        if len(parsed.rows) > MAX_CASES:
             raise Malformed(TOO_MANY, node.line)
         return None
 
-    def _labels(self, fields: Fields, around: _Around) -> Iterator[tuple[str | None, bool]]:
+    def _labels(self, fields: Fields, inherited: _Inherited) -> Iterator[tuple[str | None, bool]]:
         """Yield each (skill, must it fire) that a row states."""
-        subject = _text(fields, words.SUBJECT_KEYS) or around.skill
+        own_skill = _text(fields, words.SKILL_KEYS) or inherited.skill
         expected = next((fields[key] for key in words.EXPECTED_SKILL_KEYS if key in fields), None)
-        must = around.should_trigger
+        must = inherited.should_trigger
         flags = [key for key in fields if key in words.FLAG_KEYS]
         for key in flags:
             if (said := words.flag(fields[key].value)) is not None:
                 must = _turned(key, said)
             else:
-                yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], subject))
+                yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], own_skill))
         if not flags and (vague := self._vague(fields)):
             if (said := words.flag(vague.value)) is not None:
                 must = said
@@ -176,24 +176,24 @@ class RowReader:
                 expected = expected or vague
         names: list[str | None] = [*_names(expected)] if expected else []
         if must:
-            if any(map(words.is_none, names or [subject])):
+            if any(map(words.is_none, names or [own_skill])):
                 raise Malformed('the case must trigger, yet its skill is "none"', (expected or _first(fields)).line)
-            yield from ((name, True) for name in names or [subject])
+            yield from ((name, True) for name in names or [own_skill])
         elif must is not None:
-            # Beside a subject, the expected skill of a negative is the one that should fire in its place.
-            yield from ((name, False) for name in ([subject] if subject or not names else names))
+            # Beside the row's own skill, the expected skill of a negative is the one that should fire in its place.
+            yield from ((name, False) for name in ([own_skill] if own_skill or not names else names))
         elif expected and expected.value == "":
             raise Malformed("the case has no label; name the skill that must fire, or write none", expected.line)
         elif expected and (names or not flags):
             yield from ((name, True) for name in names or ["none"])
 
-    def _flagged_names(self, node: Node, subject: str | None) -> list[str]:
+    def _flagged_names(self, node: Node, own_skill: str | None) -> list[str]:
         """Return the skills in a label that holds names in place of true or false."""
         if node.value in ("", None):
             raise Malformed("the case has no label; write true or false", node.line)
         names = _names(node)
         for name in names:
-            if not (name == subject or words.is_none(name) or self.is_skill(name) or _SKILL_LIKE.fullmatch(name)):
+            if not (name == own_skill or words.is_none(name) or self.is_skill(name) or _SKILL_LIKE.fullmatch(name)):
                 raise Malformed(f'cannot read the label "{name[:60]}"; write true or false', node.line)
         return names
 
@@ -202,7 +202,7 @@ class RowReader:
             value = node.value
             if isinstance(value, str) and (words.plain(value) in words.TRIGGER_WORDS or self.is_skill(value)):
                 return node
-            if self.meant and (words.is_none(value) or (value not in ("0", "1") and _is_flag_word(value))):
+            if self.is_case_file and (words.is_none(value) or (value not in ("0", "1") and _is_flag_word(value))):
                 return node
         return None
 

@@ -6,23 +6,23 @@ from itertools import islice
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
-from skillgauge.cases.rows import Reading
+from skillgauge.cases.rows import ParsedFile
 
 SAMPLE_ROWS = 30
 
 _LABEL_KEYS = {*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS}
-_VAGUE_KEYS = (*words.VAGUE_KEYS, *words.SUBJECT_KEYS)
+_VAGUE_KEYS = (*words.VAGUE_KEYS, *words.SKILL_KEYS)
 _TRAILING_COMMENT = re.compile(r"\s#.*", re.DOTALL)
 _SPACED_LABEL = re.compile(r"\s\s(\S+)(?:\s+#.*)?$")
 
-Record = tuple[int, list[str]]
+NumberedCells = tuple[int, list[str]]
 IsSkill = Callable[[str], bool]
 
 
-def parse_table(text: str, is_skill: IsSkill, reading: Reading, *, meant: bool) -> Node:
-    """Return a list of rows, and add to `reading` what is wrong with the others.
+def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_file: bool) -> Node:
+    """Return a list of rows, and add to `parsed` what is wrong with the others.
 
-    A file that is not `meant` as cases gives no rows unless its header or its labels show that it holds some.
+    Without `is_case_file`, a file gives no rows unless its header or its labels show that it holds some.
     """
     text = text.replace("\r", "\n")
     delimiter = max("\t;,", key=lambda one: _fit(_sample(text, one), is_skill))
@@ -31,7 +31,7 @@ def parse_table(text: str, is_skill: IsSkill, reading: Reading, *, meant: bool) 
     keys = [words.plain(cell) for cell in header]
     if not _LABEL_KEYS.intersection(keys):
         body = [cells for line, cells in sample if line > header_line and not _is_comment(cells)]
-        if not meant and not _names_skills(body, is_skill):
+        if not is_case_file and not _names_skills(body, is_skill):
             return Node([], 1)
         if not header and body and all(len(cells) > 3 and not _has_label(cells, is_skill) for cells in body):
             raise Malformed("no known shape: expected prompt<TAB>skill, or a header with prompt and should_trigger")
@@ -46,19 +46,19 @@ def parse_table(text: str, is_skill: IsSkill, reading: Reading, *, meant: bool) 
             continue
         if _is_comment(filled):
             if re.match(r"#\d", filled[0]) and _has_label(filled, is_skill):
-                reading.warn(line, "read as a comment; to use it as a prompt, put a word before the #")
+                parsed.warn(line, "read as a comment; to use it as a prompt, put a word before the #")
         elif header:
-            rows += _under_header(line, cells, keys, delimiter, is_skill, reading)
+            rows += _under_header(line, cells, keys, delimiter, is_skill, parsed)
         elif len(filled := _split_at_spaces(filled)) > 1:
             rows.append(_row(line, _by_position(filled, is_skill), is_skill))
         elif rows or _is_label(filled[0].split()[-1], is_skill) or not any(len(one) > 1 for _, one in sample):
-            reading.fault(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
+            parsed.fault(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
         else:
-            reading.warn(line, "read as a title, since it names no skill; start it with # if it is one")
+            parsed.warn(line, "read as a title, since it names no skill; start it with # if it is one")
     return Node(rows, 1)
 
 
-def _records(text: str, delimiter: str) -> Iterator[Record]:
+def _records(text: str, delimiter: str) -> Iterator[NumberedCells]:
     """Yield the line and the trimmed cells of each row that is not blank.
 
     Quotes count only when they wrap a whole cell as a spreadsheet writes them. The csv module cannot do that: it
@@ -86,24 +86,24 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
         line, start = line + text.count("\n", start, end), end
 
 
-def _sample(text: str, delimiter: str) -> list[Record]:
+def _sample(text: str, delimiter: str) -> list[NumberedCells]:
     """Return the first rows. Of the comments, only one that could be a header with an index column is kept."""
     records = islice(_records(text, delimiter), 100 * SAMPLE_ROWS)
     return list(islice((row for row in records if row[1][0] == "#" or not _is_comment(row[1])), SAMPLE_ROWS))
 
 
-def _fit(sample: list[Record], is_skill: IsSkill) -> tuple[bool, int]:
+def _fit(sample: list[NumberedCells], is_skill: IsSkill) -> tuple[bool, int]:
     return bool(_header(sample, is_skill)), sum(_has_label(cells, is_skill) for _, cells in sample)
 
 
-def _header(sample: list[Record], is_skill: IsSkill) -> Record | None:
+def _header(sample: list[NumberedCells], is_skill: IsSkill) -> NumberedCells | None:
     """Return the row that names the columns, when no case comes before it."""
     for line, typed in sample:
         cells = _split_at_spaces(typed)
         keys = {words.plain(cell) for cell in cells}
         if keys.intersection(words.PROMPT_KEYS) and keys & {*_LABEL_KEYS, *_VAGUE_KEYS, *words.TASK_KEYS}:
             return line, cells
-        is_caption = cells[0].endswith(":") or words.plain(cells[0]) in words.SUBJECT_KEYS
+        is_caption = cells[0].endswith(":") or words.plain(cells[0]) in words.SKILL_KEYS
         if not is_caption and not _is_comment(cells) and _has_label(cells, is_skill):
             break
     return None
@@ -158,7 +158,7 @@ def _by_position(cells: list[str], is_skill: IsSkill) -> dict[str, str]:
 
 
 def _under_header(
-    line: int, cells: list[str], keys: list[str], delimiter: str, is_skill: IsSkill, reading: Reading
+    line: int, cells: list[str], keys: list[str], delimiter: str, is_skill: IsSkill, parsed: ParsedFile
 ) -> list[Node]:
     cells = _split_at_spaces(cells)
     filled, named = [cell for cell in cells if cell], [key for key in keys if key]
@@ -166,7 +166,7 @@ def _under_header(
         cells, keys = filled, named
     extra = cells[len(keys) :]
     if delimiter != "\t" and any(extra) and not _is_comment(extra):
-        reading.fault(line, f'more cells than the header has; put quotes around a prompt that holds "{delimiter}"')
+        parsed.fault(line, f'more cells than the header has; put quotes around a prompt that holds "{delimiter}"')
         return []
     return [_row(line, dict(zip(keys, cells + [""] * len(keys), strict=False)), is_skill)]
 
@@ -176,7 +176,7 @@ def _row(line: int, cells: dict[str, str], is_skill: IsSkill) -> Node:
     for key in cells.keys() & {*_LABEL_KEYS, *_VAGUE_KEYS}:
         cells[key] = _TRAILING_COMMENT.sub("", f" {cells[key]}").strip()
     vague = next((key for key in _VAGUE_KEYS if key in cells), None)
-    is_task = vague in words.SUBJECT_KEYS and words.TASK_KEYS.intersection(cells)
+    is_task = vague in words.SKILL_KEYS and words.TASK_KEYS.intersection(cells)
     if vague and not is_task and not _LABEL_KEYS.intersection(cells):
         label = cells.pop(vague)
         cells["shouldtrigger" if words.flag(label) is not None and not is_skill(label) else "expectedskill"] = label

@@ -10,10 +10,10 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.cases.checks import Check, Prose, Regex
 from skillgauge.cases.document import Malformed, Node
 from skillgauge.cases.graders import BadValue, inside, typed_check
-from skillgauge.cases.inputs import Missing, Sources
-from skillgauge.cases.places import Place
+from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, Grader, names_in
-from skillgauge.cases.rows import Reading, TaskRow
+from skillgauge.cases.rows import ParsedFile, RawTask
 from skillgauge.cases.task_rows import at, with_settings
 from skillgauge.catalog.skill import Skill
 
@@ -24,29 +24,33 @@ _CONTEXT_NEEDS = {"scaffold_script": "a scaffold script", "history_file": "a his
 _BODY_KEYS = {"llm": "criteria", "baseline": "criteria", "regex": "pattern"}
 
 
-def subject(place: Place, folder: CaseFolder, prompt: str) -> Skill | None:
+def skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) -> Skill | None:
     """Return the one skill that the first telling sign points to."""
     calls = [one.fields for one in folder.graders if one.fields.get("tool") == "Skill"]
 
     def called(*, wanted: bool) -> list[Skill]:
         patterns = (str(call.get("input_match")) for call in calls if (call.get("max") != 0) == wanted)
-        return [skill for pattern in patterns for name in names_in(pattern) for skill in place.find(name)]
+        return [skill for pattern in patterns for name in names_in(pattern) for skill in location.find(name)]
 
-    plugins = {os.path.realpath(place.file.parent / path) for path in _texts(folder.settings.get("plugins"))}
-    skills = list(place.covered.skills.values())
+    plugins = {os.path.realpath(location.file.parent / path) for path in _texts(folder.settings.get("plugins"))}
+    skills = list(location.covered.skills.values())
     signs = (
         called(wanted=True),
         [skill for skill in skills if skill.identity in plugins],
-        place.named_after,
+        location.named_after,
         skills,
-        [skill for tag in _texts(folder.settings.get("tags")) for skill in place.covered.find(tag)],
+        [skill for tag in _texts(folder.settings.get("tags")) for skill in location.covered.find(tag)],
         called(wanted=False),
-        [skill for word in re.findall(r"(?<!\S)/[\w:-]+|\w+(?:-\w+)+", prompt) for skill in place.covered.find(word)],
+        [
+            skill
+            for word in re.findall(r"(?<!\S)/[\w:-]+|\w+(?:-\w+)+", prompt)
+            for skill in location.covered.find(word)
+        ],
     )
     return next((fits[0] for fits in signs if len({skill.identity for skill in fits}) == 1), None)
 
 
-def folder_task(row: TaskRow, file: Path, folder: CaseFolder, sources: Sources, reading: Reading) -> TaskCase:
+def folder_task(row: RawTask, file: Path, folder: CaseFolder, sources: InputSources, parsed: ParsedFile) -> TaskCase:
     if not row.prompt:
         raise Malformed("the case has no prompt; give it in execution.prompt or as the body of prompt.md")
     settings, home = folder.settings, file.parent
@@ -63,9 +67,9 @@ def folder_task(row: TaskRow, file: Path, folder: CaseFolder, sources: Sources, 
     with at(1):
         case = with_settings(case, settings)
     try:
-        case = replace(case, checks=tuple(_check(grader, sources, reading) for grader in folder.graders))
+        case = replace(case, checks=tuple(_check(grader, sources, parsed) for grader in folder.graders))
         return replace(case, inputs=dict(_inputs(folder, sources)), needs=tuple(_needs(case, folder, sources)))
-    except Missing as error:
+    except MissingInput as error:
         return replace(case, problem=str(error))
 
 
@@ -80,18 +84,18 @@ def eval_folder(case: TaskCase) -> Path:
     return next((folder for folder in home.parents if folder.name == "evals"), home.parent)
 
 
-def _check(grader: Grader, sources: Sources, reading: Reading) -> Check:
+def _check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:
     fields = dict(grader.fields)
     if grader.body and (key := _BODY_KEYS.get(str(fields.get("type")))):
         fields.setdefault(key, grader.body)
     name = str(fields.get("name") or "")
     with at(grader.line, grader.file):
-        check = typed_check(fields, sources.text, lambda warning: reading.warn(grader.line, f"{name}: {warning}"))
+        check = typed_check(fields, sources.text, lambda warning: parsed.warn(grader.line, f"{name}: {warning}"))
     # Without the plugin its mocked servers are gone too.
     return replace(check, name=name, scored=check.scored and (not _reads_mocks(check) or fields.get("arm") == "both"))
 
 
-def _inputs(folder: CaseFolder, sources: Sources) -> Iterator[tuple[str, Path]]:
+def _inputs(folder: CaseFolder, sources: InputSources) -> Iterator[tuple[str, Path]]:
     if _only_copies(folder, sources):
         with at(1):
             yield from sources.files("files").items()
@@ -104,7 +108,7 @@ def _inputs(folder: CaseFolder, sources: Sources) -> Iterator[tuple[str, Path]]:
         yield from ((str(PurePosixPath(inside(node.value), name)), file) for name, file in found.items())
 
 
-def _needs(case: TaskCase, folder: CaseFolder, sources: Sources) -> Iterator[str]:
+def _needs(case: TaskCase, folder: CaseFolder, sources: InputSources) -> Iterator[str]:
     home, top = case.file.parent, eval_folder(case)
     mocks = (above / "mocks" for above in (home, *home.parents) if above.is_relative_to(top))
     if any(any(one.glob("*/*.md")) for one in mocks) or any(map(_reads_mocks, case.checks)):
@@ -119,7 +123,7 @@ def _needs(case: TaskCase, folder: CaseFolder, sources: Sources) -> Iterator[str
         yield "environment variables"
 
 
-def _only_copies(folder: CaseFolder, sources: Sources) -> bool:
+def _only_copies(folder: CaseFolder, sources: InputSources) -> bool:
     node = folder.context.get("scaffold_script", Node(None, 1))
     with at(node.line):
         return bool(node.value) and sources.text(str(node.value)) == COPY_SCRIPT

@@ -21,9 +21,9 @@ from skillgauge.cases.graders import (
     whole,
     with_common_keys,
 )
-from skillgauge.cases.inputs import Missing, Sources, landing_places
+from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
 from skillgauge.cases.js_regex import escaped
-from skillgauge.cases.rows import Fields, Reading, TaskRow
+from skillgauge.cases.rows import Fields, ParsedFile, RawTask
 from skillgauge.settings.digest import digest
 
 _CANNOT_PROVIDE = {
@@ -45,7 +45,7 @@ def at(line: int, file: Path | None = None) -> Iterator[None]:
         raise Malformed(str(error), line, file) from error
 
 
-def row_task(row: TaskRow, file: Path, sources: Sources, reading: Reading) -> TaskCase:
+def row_task(row: RawTask, file: Path, sources: InputSources, parsed: ParsedFile) -> TaskCase:
     fields = row.fields
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
@@ -59,7 +59,7 @@ def row_task(row: TaskRow, file: Path, sources: Sources, reading: Reading) -> Ta
         skill=sources.skill,
         file=file,
         line=row.line,
-        checks=_checks(fields, sources, reading, problems),
+        checks=_checks(fields, sources, parsed, problems),
         inputs=_inputs(row, sources, problems),
         expected="\n".join(text.strip() for text in expected if isinstance(text, str)),
         problem=next(iter(problems), None),
@@ -84,7 +84,7 @@ def with_settings(case: TaskCase, settings: Values) -> TaskCase:
     )
 
 
-def _name(row: TaskRow) -> str:
+def _name(row: RawTask) -> str:
     for key in ("name", "evalname", "slug", "id"):
         value = row.fields[key].value if key in row.fields else None
         if type(value) in (str, int, float) and (name := " ".join(str(value).split())):
@@ -98,25 +98,25 @@ def _items(fields: Fields, key: str) -> list[Node]:
     return node.value if isinstance(node.value, list) else [node] if node.value else []
 
 
-def _checks(fields: Fields, sources: Sources, reading: Reading, problems: list[str]) -> tuple[Check, ...]:
+def _checks(fields: Fields, sources: InputSources, parsed: ParsedFile, problems: list[str]) -> tuple[Check, ...]:
     """Return each check once. A sentence that a typed check has as its text is that check."""
     by_text: dict[str, list[Check]] = {}
     for key in words.CHECK_KEYS:
         for node in _items(fields, key):
             try:
                 with at(node.line):
-                    check = _check(key, node, sources, reading)
+                    check = _check(key, node, sources, parsed)
                 same, sentence = by_text.setdefault(check.text, []), Prose(text=check.text)
                 if same == [sentence]:
                     same.clear()
                 if check not in same and not (same and check == sentence):
                     same.append(check)
-            except Missing as error:
+            except MissingInput as error:
                 problems.append(str(error))
     return tuple(check for same in by_text.values() for check in same)
 
 
-def _check(key: str, node: Node, sources: Sources, reading: Reading) -> Check:
+def _check(key: str, node: Node, sources: InputSources, parsed: ParsedFile) -> Check:
     value = bare(node)
     if isinstance(value, str) and key == "filesexist":
         value = {"type": "file_exists", "path": value}
@@ -125,7 +125,7 @@ def _check(key: str, node: Node, sources: Sources, reading: Reading) -> Check:
     fields = value if isinstance(value, dict) else {"text": value}
     text = next((one.strip() for name in TEXT_KEYS if isinstance(one := fields.get(name), str) and one.strip()), "")
     if key not in words.FORBIDDEN_KEYS and (is_typed(fields) or ("type" in fields and not text)):
-        check = typed_check(fields, sources.text, lambda warning: reading.warn(node.line, warning))
+        check = typed_check(fields, sources.text, lambda warning: parsed.warn(node.line, warning))
         return check if isinstance(check, Prose) else replace(check, text=text or check.text)
     if not text:
         raise BadValue('the check says nothing; write it as a sentence, or as an object with "text"')
@@ -133,7 +133,7 @@ def _check(key: str, node: Node, sources: Sources, reading: Reading) -> Check:
     return with_common_keys(Prose(text=f"This does not happen: {text}" if is_forbidden else text), fields)
 
 
-def _inputs(row: TaskRow, sources: Sources, problems: list[str]) -> dict[str, Path | bytes]:
+def _inputs(row: RawTask, sources: InputSources, problems: list[str]) -> dict[str, Path | bytes]:
     inputs: dict[str, Path | bytes] = {}
     listed: dict[str, dict[str, Path]] = {}
     for key in ("workspace", "files", "inputfiles"):
@@ -152,7 +152,7 @@ def _inputs(row: TaskRow, sources: Sources, problems: list[str]) -> dict[str, Pa
                             listed[inside(path)] = sources.files(path)
                         case _:
                             raise BadValue('write an input as a path, or as {"path": ..., "content": "text"}')
-            except Missing as error:
+            except MissingInput as error:
                 problems.append(str(error))
     for path, place in landing_places(list(listed), row.prompt, words.slug(_name(row))).items():
         inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}

@@ -14,7 +14,7 @@ MUST_KEYS = frozenset({"expecttrigger", "expectedtrigger"} | {f"{s}should{v}" fo
 MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
 FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
 EXPECTED_SKILL_KEYS = ("expectedskill", "expectskill", "expectedskills", "expectskills")
-SUBJECT_KEYS = ("skill", "skillname", "targetskill", "skillpath", "skilldir")
+SKILL_KEYS = ("skill", "skillname", "targetskill", "skillpath", "skilldir")
 # Unrelated data uses these as well, so they are labels only when the value or the file says so.
 VAGUE_KEYS = ("expect", "expected", "label", "trigger")
 VAGUE_LISTS = {"positive": True, "positives": True, "negative": False, "negatives": False}

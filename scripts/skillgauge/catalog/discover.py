@@ -26,7 +26,7 @@ class UnknownSkill(BadInput):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Place:
+class _Membership:
     """Where a skill folder belongs. A stray lies inside a plugin without being part of it."""
 
     home: Plugin | Path
@@ -45,14 +45,14 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
     if not found:
         raise NoSkills(f"{shown(root)}: no skills found{_hint(root)}")
     layout = _Layout(root, plugin)
-    places = {folder: layout.place(folder) for folder in found}
-    kept = [folder for folder, place in places.items() if not place.stray] or list(places)
+    memberships = {folder: layout.membership(folder) for folder in found}
+    kept = [folder for folder, membership in memberships.items() if not membership.stray] or list(memberships)
 
     members: dict[Plugin | Path, dict[Path, Skill]] = defaultdict(dict)
     for folder in kept:
-        place = places[folder]
-        owner = place.home if isinstance(place.home, Plugin) else None
-        members[place.home][folder] = read_skill(folder, found[folder], owner, place.misplaced)
+        membership = memberships[folder]
+        owner = membership.home if isinstance(membership.home, Plugin) else None
+        members[membership.home][folder] = read_skill(folder, found[folder], owner, membership.misplaced)
     chosen = _without_aliases([skill for skills in members.values() for skill in skills.values()])
     return Target(
         root=root,
@@ -165,7 +165,7 @@ def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout") -> 
         for path in () if is_own_repository else plugin.skill_paths if plugin else [root]:
             for folder in (path, *(Path(entry.path) for entry in entries(path))):
                 is_sibling = folder not in skills and os.path.isfile(folder / SKILL_FILE)
-                if is_sibling and layout.place(folder).home == home:
+                if is_sibling and layout.membership(folder).home == home:
                     skills[folder] = read_skill(folder, SKILL_FILE, plugin)
     return Group(root=root, plugin=plugin, skills=tuple(sorted(skills.values(), key=lambda skill: str(skill.folder))))
 
@@ -186,7 +186,7 @@ class _Layout:
         self._enclosing = cache(self._roots_inside)
         self._nesting = cache(self._read_nesting)
 
-    def place(self, folder: Path) -> _Place:
+    def membership(self, folder: Path) -> _Membership:
         """Decide which plugin or skills folder a skill folder belongs to."""
         parent = folder.parent
         is_root = folder == self.root or os.path.isdir(f"{folder}/.claude-plugin") or folder in self._offered(parent)
@@ -194,27 +194,29 @@ class _Layout:
         owner = next((plugin for plugin in around if plugin.loads(folder)), None)
         enclosing = self._enclosing(around)
         if owner:
-            return _Place(home=owner, stray=not owner.marketplace and any(root != owner.root for root in enclosing))
+            return _Membership(
+                home=owner, stray=not owner.marketplace and any(root != owner.root for root in enclosing)
+            )
         if _is_skills_folder(parent):
-            return _Place(home=parent, stray=any(root != parent.parent.parent for root in enclosing))
+            return _Membership(home=parent, stray=any(root != parent.parent.parent for root in enclosing))
         if around and parent == around[0].root / "skills":
-            return _Place(home=parent)
+            return _Membership(home=parent)
         if nested := self._nesting(parent):
             return nested
-        return _Place(home=parent, stray=bool(enclosing))
+        return _Membership(home=parent, stray=bool(enclosing))
 
     def _roots_inside(self, plugins: tuple[Plugin, ...]) -> list[Path]:
         return [plugin.root for plugin in plugins if plugin.root.is_relative_to(self.root)]
 
-    def _read_nesting(self, parent: Path) -> _Place | None:
-        """Return the place of a skill that lies too deep in a skills folder for Claude Code to find it."""
+    def _read_nesting(self, parent: Path) -> _Membership | None:
+        """Return the membership of a skill that lies too deep in a skills folder for Claude Code to find it."""
         plugins = {plugin.root / "skills": plugin for plugin in reversed(self._around(parent))}
         for above in (parent, *parent.parents):
             if os.path.isfile(above / SKILL_FILE):
                 return None
             if above in plugins or _is_skills_folder(above):
                 reason = f"it lies too deep: Claude Code loads only skills/<name>/{SKILL_FILE}"
-                return _Place(home=plugins.get(above, above), misplaced=reason)
+                return _Membership(home=plugins.get(above, above), misplaced=reason)
         return None
 
     def _read_offered(self, folder: Path) -> dict[Path, list[Plugin]]:

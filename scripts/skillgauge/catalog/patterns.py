@@ -4,7 +4,7 @@ import re
 from typing import cast
 
 
-class _Lazy:
+class _LazyPattern:
     def __init__(self, source: str, flags: int) -> None:
         self._source, self._flags = source, flags
 
@@ -16,4 +16,4 @@ class _Lazy:
 
 def regex(source: str, flags: int = 0) -> re.Pattern[str]:
     """Return an object with the methods of `re.compile(source, flags)`."""
-    return cast("re.Pattern[str]", _Lazy(source, flags))
+    return cast("re.Pattern[str]", _LazyPattern(source, flags))

@@ -34,7 +34,7 @@ class Overlap:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Form:
+class FormResult:
     """One skill's findings, and its value from 0 to 1 in each static criterion that applies to it."""
 
     findings: tuple[Finding, ...]
@@ -45,6 +45,6 @@ class Form:
 class Inspection:
     """The form of a target's skills. `shared` are findings in manifests, hooks, commands and agents."""
 
-    forms: Mapping[Skill, Form]
+    forms: Mapping[Skill, FormResult]
     overlaps: tuple[Overlap, ...]
     shared: tuple[Finding, ...] = ()

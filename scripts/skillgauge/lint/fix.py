@@ -12,17 +12,17 @@ from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import Target, read_markdown
 from skillgauge.lint.contents import LONG_FILE_LINES, add_contents, has_contents
 from skillgauge.lint.levels import configured_levels
+from skillgauge.lint.linted_skill import LintedSkill, make_page
 from skillgauge.lint.paths import backslash_paths, with_slashes
 from skillgauge.lint.rules.fields import cut_by_comment, misspelt_keys
 from skillgauge.lint.rules.loading import is_parsed
-from skillgauge.lint.subject import Subject, make_page
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import Unreadable, read_bytes
 
 # Spelling one of these right would grant tools or start running commands, which is for the author to decide.
 _KEYS_THAT_GRANT = ("allowed-tools", "hooks")
 
-Repair = Callable[[Subject, str, bytes], bytes]
+Repair = Callable[[LintedSkill, str, bytes], bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +43,8 @@ def plan_fixes(target: Target) -> list[Edit]:
     level_of = configured_levels(target.config)
     root = Path(os.path.realpath(target.root))
     edits: dict[Path, Edit] = {}
-    for subject, path, repairs in _candidates(target):
-        file = subject.skill.folder / path
+    for linted, path, repairs in _candidates(target):
+        file = linted.skill.folder / path
         real = Path(os.path.realpath(file))
         if real in edits or not real.is_relative_to(root):
             continue
@@ -55,7 +55,7 @@ def plan_fixes(target: Target) -> list[Edit]:
             continue
         rules = []
         for name, repair in repairs.items():
-            if level_of(name, file) != "off" and (repaired := repair(subject, path, after)) != after:
+            if level_of(name, file) != "off" and (repaired := repair(linted, path, after)) != after:
                 after = repaired
                 rules.append(name)
         if rules:
@@ -63,15 +63,15 @@ def plan_fixes(target: Target) -> list[Edit]:
     return list(edits.values())
 
 
-def _candidates(target: Target) -> Iterator[tuple[Subject, str, dict[str, Repair]]]:
+def _candidates(target: Target) -> Iterator[tuple[LintedSkill, str, dict[str, Repair]]]:
     for skill in filter(is_parsed, target.skills):
-        subject = Subject(skill=skill)
-        yield subject, skill.file_name, _SKILL_REPAIRS
+        linted = LintedSkill(skill=skill)
+        yield linted, skill.file_name, _SKILL_REPAIRS
         for path in reference_files(skill):
-            yield subject, path, _REFERENCE_REPAIRS
+            yield linted, path, _REFERENCE_REPAIRS
 
 
-def _respell_keys(subject: Subject, path: str, data: bytes) -> bytes:
+def _respell_keys(linted: LintedSkill, path: str, data: bytes) -> bytes:
     text = editable_text(data)
     front = parse_frontmatter(text)
     slips = misspelt_keys(front)
@@ -88,7 +88,7 @@ def _respell_keys(subject: Subject, path: str, data: bytes) -> bytes:
     return edited if parse_frontmatter(editable_text(edited)).fields == expected else data
 
 
-def _quote_descriptions(subject: Subject, path: str, data: bytes) -> bytes:
+def _quote_descriptions(linted: LintedSkill, path: str, data: bytes) -> bytes:
     for key in ("description", "when_to_use"):
         if whole := cut_by_comment(parse_frontmatter(editable_text(data)), key):
             with suppress(BadInput):  # the finding stays, and says what to do by hand
@@ -96,17 +96,17 @@ def _quote_descriptions(subject: Subject, path: str, data: bytes) -> bytes:
     return data
 
 
-def _turn_slashes(subject: Subject, path: str, data: bytes) -> bytes:
+def _turn_slashes(linted: LintedSkill, path: str, data: bytes) -> bytes:
     text = editable_text(data)
-    body = parse_frontmatter(text).body if path == subject.skill.file_name else text
+    body = parse_frontmatter(text).body if path == linted.skill.file_name else text
     start = len(text) - len(body)
-    found = backslash_paths(subject, make_page(path, body))
+    found = backslash_paths(linted, make_page(path, body))
     return splice(
         data, [(start + one.offset, start + one.offset + len(one.written), with_slashes(one.written)) for one in found]
     )
 
 
-def _insert_contents(subject: Subject, path: str, data: bytes) -> bytes:
+def _insert_contents(linted: LintedSkill, path: str, data: bytes) -> bytes:
     text = editable_text(data)
     page = make_page(path, text)
     if page.cut or page.lines <= LONG_FILE_LINES or has_contents(page.markdown) or not (change := add_contents(text)):

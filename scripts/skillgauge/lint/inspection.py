@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.lint.findings import Finding, Form, Inspection, Overlap
+from skillgauge.lint.findings import Finding, FormResult, Inspection, Overlap
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.overlap import find_overlaps
 from skillgauge.lint.parallel import map_on_cores
 from skillgauge.lint.rules.description import OVERLAP_RULES
 from skillgauge.lint.rules.loading import UNPARSED_RULES, is_parsed
 from skillgauge.lint.rules.raised import RULE_CRASHED
 from skillgauge.lint.rules.registry import GROUP_CHECKS, RULES, SKILL_CHECKS, Problem
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.severity import SEVERITIES
 
 STATIC_CRITERIA = ("K10", "K3", "K2", "K5", "K6", "RC", "N1", "N2", "N3", "N4", "N5")
 
 _RULE_ORDER = {name: place for place, name in enumerate(RULES)}
-_Checked = TypeVar("_Checked", Subject, Group)
+_Checked = TypeVar("_Checked", LintedSkill, Group)
 
 
-class _Fault(NamedTuple):
+class _ScoredFinding(NamedTuple):
     """A finding, what it leaves of its criterion, and the check that gave it."""
 
     finding: Finding
@@ -42,21 +42,21 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
     late_checks = {name: checks.pop(name) for name in OVERLAP_RULES}
     siblings = _siblings_by_name(groups)
 
-    def faults_of(skill: Skill) -> list[_Fault]:
+    def scored_findings(skill: Skill) -> list[_ScoredFinding]:
         chosen_checks = checks if is_parsed(skill) else {name: checks[name] for name in UNPARSED_RULES}
-        # Each subject, with its files and their parse, is dropped before the next is made.
-        return _run(chosen_checks, Subject(skill=skill, siblings=siblings[skill]), skill.folder, skill.file)
+        # Each LintedSkill, with its files and their parse, is dropped before the next is made.
+        return _run(chosen_checks, LintedSkill(skill=skill, siblings=siblings[skill]), skill.folder, skill.file)
 
-    with map_on_cores(faults_of, target.skills) as results:
+    with map_on_cores(scored_findings, target.skills) as results:
         overlaps = [one for group in groups for one in find_overlaps(group.skills) if {one.a, one.b} & chosen]
-        shared = [fault.finding for group in groups for fault in _run(GROUP_CHECKS, group, group.root, group.root)]
+        shared = [one.finding for group in groups for one in _run(GROUP_CHECKS, group, group.root, group.root)]
         late = {
-            skill: _run(late_checks, Subject(skill=skill, overlaps=its_own), skill.folder, skill.file)
+            skill: _run(late_checks, LintedSkill(skill=skill, overlaps=its_own), skill.folder, skill.file)
             for skill, its_own in _by_skill(overlaps).items()
         }
-        faults = zip(target.skills, results(), strict=True)
+        scored = zip(target.skills, results(), strict=True)
     own = Inspection(
-        forms={skill: _form(skill, [*early, *late.get(skill, ())]) for skill, early in faults},
+        forms={skill: _form(skill, [*early, *late.get(skill, ())]) for skill, early in scored},
         overlaps=tuple(overlaps),
         shared=tuple(dict.fromkeys(shared)),
     )
@@ -85,30 +85,30 @@ def _by_skill(overlaps: Iterable[Overlap]) -> dict[Skill, list[Overlap]]:
     return overlaps_of
 
 
-def _form(skill: Skill, faults: list[_Fault]) -> Form:
+def _form(skill: Skill, scored: list[_ScoredFinding]) -> FormResult:
     values = dict.fromkeys(STATIC_CRITERIA, 1.0)
     if not skill.model_invocable:
         del values["K10"]
-    for finding, value, _ in faults:
+    for finding, value, _ in scored:
         if finding.criterion in values:
             values[finding.criterion] = min(values[finding.criterion], value)
-    faults.sort(key=lambda one: (SEVERITIES.index(one.finding.severity), one.finding.line or 0, _RULE_ORDER[one.check]))
-    return Form(findings=tuple(fault.finding for fault in faults), values=values)
+    scored.sort(key=lambda one: (SEVERITIES.index(one.finding.severity), one.finding.line or 0, _RULE_ORDER[one.check]))
+    return FormResult(findings=tuple(one.finding for one in scored), values=values)
 
 
 def _run(
     checks: Mapping[str, Callable[[_Checked], Iterable[Problem]]], checked: _Checked, folder: Path, main: Path
-) -> list[_Fault]:
+) -> list[_ScoredFinding]:
     """`main` is the file of a problem that names none."""
-    faults = []
+    scored = []
     for name, check in checks.items():
         try:
             for problem in check(checked):
                 file = folder / problem.file if problem.file and problem.file != main.name else main
                 finding = RULES[name].finding(message=problem.message, fix=problem.fix, file=file, line=problem.line)
-                faults.append(_Fault(finding, problem.value, name))
+                scored.append(_ScoredFinding(finding, problem.value, name))
         except Exception as error:  # one rule's bug must neither stop the others nor pass for a clean result
             message = f"the rule {name} failed: {type(error).__name__}: {error}"
             finding = RULE_CRASHED.finding(message=message, fix="Report this as a bug in skillgauge", file=main)
-            faults.append(_Fault(finding, 0.0, name))
-    return faults
+            scored.append(_ScoredFinding(finding, 0.0, name))
+    return scored

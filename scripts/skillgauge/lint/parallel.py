@@ -12,12 +12,14 @@ _MOST_PROCESSES = 8
 _LEAST_ITEMS_EACH = 150  # about 0.1 s of linting; a fork and the return of its results take a tenth of that
 _SHARES = 256  # so that one byte names a share
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+WorkItem = TypeVar("WorkItem")
+WorkResult = TypeVar("WorkResult")
 
 
 @contextmanager
-def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Callable[[], list[Result]]]:
+def map_on_cores(
+    work: Callable[[WorkItem], WorkResult], items: Sequence[WorkItem]
+) -> Iterator[Callable[[], list[WorkResult]]]:
     """Start `work` on the other cores, and give a function that joins in and returns each item's result, in order.
 
     `work` must have no side effects, and its results must pickle. Forked children share the parsed skills at no cost,
@@ -31,11 +33,11 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         return
     import pickle
 
-    def take_shares() -> dict[int, Result]:
+    def take_shares() -> dict[int, WorkResult]:
         shares = (byte[0] for byte in iter(lambda: os.read(queue, 1), b""))
         return {at: work(items[at]) for share in shares for at in range(share, len(items), _SHARES)}
 
-    def results() -> list[Result]:
+    def results() -> list[WorkResult]:
         done = take_shares()
         for pipe in pipes:
             with suppress(EOFError, pickle.UnpicklingError):  # the child died, so its work is done again below

@@ -13,7 +13,7 @@ from itertools import islice
 
 from skillgauge.catalog.markdown import SHELLS, Markdown
 from skillgauge.catalog.patterns import regex
-from skillgauge.lint.subject import Page, Subject
+from skillgauge.lint.linted_skill import LintedSkill, SkillPage
 
 _BUNDLED_FOLDERS = ("references", "scripts", "assets")
 _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"
@@ -54,10 +54,10 @@ _WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|w
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mention:
+class PathMention:
     """A path as written at an offset of a page. `path` is what it means, relative to the skill's folder."""
 
-    page: Page
+    page: SkillPage
     offset: int
     written: str
     path: str
@@ -67,15 +67,15 @@ class Mention:
         return self.page.markdown.line_at(self.offset)
 
 
-def dead_links(subject: Subject, page: Page) -> Iterator[Mention]:
+def dead_links(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
     """Yield the Markdown links of a page that lead to no file, each destination once."""
     markdown, base = page.markdown, posixpath.dirname(page.path)
     dead = set()
     for offset, written in islice(markdown.link_targets(), _MOST_TRIED):
-        if written in dead or (not base and written in subject.files):
+        if written in dead or (not base and written in linted.files):
             continue
         target = written.partition("#")[0].partition("?")[0].replace("\\_", "_").replace("\\", "/")
-        path = _expanded(subject, target)
+        path = _expanded(linted, target)
         if path is None:
             if _NOT_A_LOCAL_FILE.search(target) or not _HAS_FILE_ENDING.search(target):
                 continue
@@ -83,35 +83,35 @@ def dead_links(subject: Subject, page: Page) -> Iterator[Mention]:
         elif not _FILE_PATH.fullmatch(path):
             continue
         # Claude also finds a file that a reference gives relative to the skill.
-        if _exists(subject, path) or (base and _exists(subject, target)) or _PLACEHOLDER.search(target):
+        if _exists(linted, path) or (base and _exists(linted, target)) or _PLACEHOLDER.search(target):
             continue
         if markdown.span_at(offset) is None and markdown.in_prose(offset) and not _is_example(markdown, offset):
             dead.add(written)
-            yield Mention(page=page, offset=offset, written=written, path=path)
+            yield PathMention(page=page, offset=offset, written=written, path=path)
 
 
-def missing_files(subject: Subject) -> list[Mention]:
+def missing_files(linted: LintedSkill) -> list[PathMention]:
     """Return the bundled files that SKILL.md names outside links, and that are not there."""
-    page, text = subject.body, subject.body.markdown.text
-    found: dict[str, Mention] = {}
+    page, text = linted.body, linted.body.markdown.text
+    found: dict[str, PathMention] = {}
     for slash in islice(_AFTER_A_PREFIX.finditer(text), 4 * _MOST_TRIED):
         prefix = slash[slash.lastindex or 0] + "/"
         rest = _FILE_PATH.match(text, slash.end())
-        if not rest or (written := prefix + rest[0]) in subject.files or written in found:
+        if not rest or (written := prefix + rest[0]) in linted.files or written in found:
             continue
         offset = slash.end() - len(prefix)
         start = offset - 2 if text.endswith("./", 0, offset) else offset
         if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
             continue
-        path = _expanded(subject, written) if prefix[0] == "$" else written
-        if path and not _exists(subject, path) and not _PLACEHOLDER.search(written):
-            mention = Mention(page=page, offset=offset, written=written, path=path)
-            if _must_be_bundled(subject, mention):
+        path = _expanded(linted, written) if prefix[0] == "$" else written
+        if path and not _exists(linted, path) and not _PLACEHOLDER.search(written):
+            mention = PathMention(page=page, offset=offset, written=written, path=path)
+            if _must_be_bundled(linted, mention):
                 found[written] = mention
     return list(found.values())
 
 
-def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
+def _must_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
     markdown, offset, written = mention.page.markdown, mention.offset, mention.written
     before, after = markdown.around(offset)
     after = after[len(written) :]
@@ -121,8 +121,8 @@ def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
     if written.startswith(_PLUGIN_ROOT):
         in_code_too = not mention.path.startswith("../")
     else:
-        in_code_too = written.startswith(_SKILL_DIR) or (folder == "scripts" and folder in subject.folders)
-    if written[0] != "$" and not _reads_as_own(subject, folder, before, after):
+        in_code_too = written.startswith(_SKILL_DIR) or (folder == "scripts" and folder in linted.folders)
+    if written[0] != "$" and not _reads_as_own(linted, folder, before, after):
         return False
     block = markdown.block_at(offset)
     if not (in_code_too and block.language in SHELLS if block else markdown.in_prose(offset)):
@@ -130,24 +130,22 @@ def _must_be_bundled(subject: Subject, mention: Mention) -> bool:
     is_made = _MAKES_THE_FILE.search(before[-80:]) and not _SENDS_TO_THE_FILE.search(before[-40:])
     if is_made or _is_example(markdown, offset):
         return False
-    return written[0] == "$" or not _lies_elsewhere(subject, written, before + after)
+    return written[0] == "$" or not _lies_elsewhere(linted, written, before + after)
 
 
-def _reads_as_own(subject: Subject, folder: str, before: str, after: str) -> bool:
+def _reads_as_own(linted: LintedSkill, folder: str, before: str, after: str) -> bool:
     """Tell whether a relative path means the skill's folder, and not the user's project or some other skill."""
-    if subject.teaches_skills or _OTHER_SKILL.search(before):
+    if linted.teaches_skills or _OTHER_SKILL.search(before):
         return False
-    if folder in subject.folders or folder == "references":
+    if folder in linted.folders or folder == "references":
         return True
     return bool(_USES_THE_FILE.search(before)) or any(verb in after[:30] for verb in ("を実行", "실행"))
 
 
-def _lies_elsewhere(subject: Subject, path: str, line: str) -> bool:
+def _lies_elsewhere(linted: LintedSkill, path: str, line: str) -> bool:
     """Tell whether a path is found from the plugin, the repository, or a sibling that the same line names."""
-    siblings = (
-        subject.siblings[word][0].folder for word in re.findall(r"[a-z0-9-]+", line) if word in subject.siblings
-    )
-    return any(os.path.exists(f"{folder}/{path}") for folder in (*subject.surroundings, *siblings))
+    siblings = (linted.siblings[word][0].folder for word in re.findall(r"[a-z0-9-]+", line) if word in linted.siblings)
+    return any(os.path.exists(f"{folder}/{path}") for folder in (*linted.surroundings, *siblings))
 
 
 def _is_example(markdown: Markdown, offset: int) -> bool:
@@ -156,9 +154,9 @@ def _is_example(markdown: Markdown, offset: int) -> bool:
     return bool(_NOT_A_POINTER.search(before) or _EXAMPLE_HEADING.search(markdown.heading_above(offset)))
 
 
-def _expanded(subject: Subject, target: str) -> str | None:
+def _expanded(linted: LintedSkill, target: str) -> str | None:
     """Return a path that starts with a variable as Claude Code fills it in, relative to the skill."""
-    skill = subject.skill
+    skill = linted.skill
     if target.startswith(_SKILL_DIR):
         return target.removeprefix(_SKILL_DIR)
     if target.startswith(_PLUGIN_ROOT) and skill.plugin:
@@ -169,18 +167,18 @@ def _expanded(subject: Subject, target: str) -> str | None:
     return None
 
 
-def _exists(subject: Subject, path: str) -> bool:
-    if path in subject.files or subject.has(path):
+def _exists(linted: LintedSkill, path: str) -> bool:
+    if path in linted.files or linted.has(path):
         return True
     if path.isascii() and "%" not in path:
         return False
     from unicodedata import normalize
     from urllib.parse import unquote
 
-    return any(subject.has(normalize(form, unquote(path))) for form in ("NFC", "NFD"))
+    return any(linted.has(normalize(form, unquote(path))) for form in ("NFC", "NFD"))
 
 
-def backslash_paths(subject: Subject, page: Page) -> Iterator[Mention]:
+def backslash_paths(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
     """Yield the paths to bundled files that have backslashes. Windows' own paths, and examples, are left alone."""
     markdown, text = page.markdown, page.markdown.text
     if "\\" not in text:
@@ -194,14 +192,14 @@ def backslash_paths(subject: Subject, page: Page) -> Iterator[Mention]:
         path = slashed.removeprefix(_SKILL_DIR).removeprefix("./")
         if "\\" not in written.replace("\\_", "_") or not _FILE_PATH.fullmatch(path):
             continue
-        exists = subject.files & {path, posixpath.normpath(posixpath.join(posixpath.dirname(page.path), path))}
+        exists = linted.files & {path, posixpath.normpath(posixpath.join(posixpath.dirname(page.path), path))}
         is_link = text.endswith("](", 0, offset) and markdown.span_at(offset) is None
         if not (exists or is_link or path.partition("/")[0] in _BUNDLED_FOLDERS):
             continue
         block = markdown.block_at(offset)
         is_meant = not (exists and block.language in SHELLS) if block else not markdown.in_prose(offset)
         if not is_meant and (is_link or not _WINDOWS.search(markdown.around(offset)[0][-60:])):
-            yield Mention(page=page, offset=offset, written=written, path=path)
+            yield PathMention(page=page, offset=offset, written=written, path=path)
 
 
 def with_slashes(path: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude import binary
-from skillgauge.lint.findings import Finding, Form, Inspection
+from skillgauge.lint.findings import Finding, FormResult, Inspection
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
@@ -17,7 +17,7 @@ from skillgauge.settings.severity import Severity
 
 _MOST_AT_ONCE = 4
 # The validator's names for faults of a whole file, and for the fields that our rules require.
-_OUR_SUBJECTS = ("frontmatter", "description", "name", "json", "file")
+_OUR_KEY_PATHS = ("frontmatter", "description", "name", "json", "file")
 
 
 def run_validator(target: Target, groups: Sequence[Group]) -> list[Json | CannotMeasure]:
@@ -53,15 +53,15 @@ def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Ta
     covered = {finding.file for finding in own.shared}
     refused = {group.root / MANIFEST for group in target.groups if group.plugin and group.plugin.problem}
     forms, shared = dict(own.forms), list[Finding]()
-    for (file, kind, subject, message), severity in _remarks(reports).items():
-        finding = PLUGIN_VALIDATE.finding(message=message, fix=_fix(file, subject), file=file)
+    for (file, kind, key_path, message), severity in _remarks(reports).items():
+        finding = PLUGIN_VALIDATE.finding(message=message, fix=_fix(file, key_path), file=file)
         if skill := skills.get(file):
-            if skill in forms and not _is_known(skill, forms[skill], subject):
-                finding = replace(finding, line=skill.front.line_of(subject))
+            if skill in forms and not _is_known(skill, forms[skill], key_path):
+                finding = replace(finding, line=skill.front.line_of(key_path))
                 forms[skill] = replace(forms[skill], findings=(*forms[skill].findings, finding))
         elif kind == "skill" and file.name.lower() == "skill.md":
             continue  # a skill that the user's ignore files leave out
-        elif not (subject in _OUR_SUBJECTS and (file in covered or (file in refused and severity == "error"))):
+        elif not (key_path in _OUR_KEY_PATHS and (file in covered or (file in refused and severity == "error"))):
             shared.append(replace(finding, severity=severity))
     if failure := next((report for report in reports if isinstance(report, CannotMeasure)), None):
         fix = "Install or repair Claude Code, or pass --no-validate"
@@ -81,7 +81,7 @@ def _rolled_up(findings: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, str, str], Severity]:
-    """Return the severity of each distinct (file, kind of file, subject, message)."""
+    """Return the severity of each distinct (file, kind of file, path of the key, message)."""
     remarks: dict[tuple[Path, str, str, str], Severity] = {}
     parts = [
         part for one in reports if isinstance(one, dict) for part in (one.get("manifest"), *one.get("contents", ()))
@@ -89,22 +89,22 @@ def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, s
     for part in filter(None, parts):
         for level in ("errors", "warnings"):
             for remark in part.get(level, ()):
-                subject, message = str(remark.get("path")), str(remark.get("message"))
+                key_path, message = str(remark.get("path")), str(remark.get("message"))
                 is_advice = message.startswith("No ") or "symlink" in message
                 severity: Severity = "error" if level == "errors" else "note" if is_advice else "warning"
-                remarks[Path(part["file"]), part.get("type"), subject, message] = severity
+                remarks[Path(part["file"]), part.get("type"), key_path, message] = severity
     # A marketplace's report repeats what its plugins' own reports say, as "plugins[0] plugin.json → version".
-    said = {message for _, _, subject, message in remarks if "→" not in subject}
+    said = {message for _, _, key_path, message in remarks if "→" not in key_path}
     return {key: severity for key, severity in remarks.items() if "→" not in key[2] or key[3] not in said}
 
 
-def _is_known(skill: Skill, form: Form, subject: str) -> bool:
+def _is_known(skill: Skill, form: FormResult, key_path: str) -> bool:
     """Tell whether one of our findings is about the same field, or the skill does not load anyway."""
     if skill.load_problem:
         return True
     rules = ("invalid-value", "invalid-name", "missing-description")
-    return any(one.rule in rules and one.line == skill.front.line_of(subject) for one in form.findings)
+    return any(one.rule in rules and one.line == skill.front.line_of(key_path) for one in form.findings)
 
 
-def _fix(file: Path, subject: str) -> str:
-    return f"See {subject} in {file.name}; claude plugin validate reports this"
+def _fix(file: Path, key_path: str) -> str:
+    return f"See {key_path} in {file.name}; claude plugin validate reports this"

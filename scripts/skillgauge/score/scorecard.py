@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.lint.findings import Finding, Form
+from skillgauge.lint.findings import Finding, FormResult
 from skillgauge.score.criteria import CRITERIA, FLOOR, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.settings.schemas import Json
@@ -22,7 +22,7 @@ class Scorecard:
     """`setup` is today's model and CLI version, where known. Evidence from others is aged, and still counts."""
 
     skill: Skill
-    form: Form
+    form: FormResult
     trigger: Saved | None
     review: Saved | None
     setup: tuple[str, str] | None

@@ -22,7 +22,7 @@ SOURCE_REACH = 3
 OPENING_TERMS = 3
 
 
-class _Side:
+class _Difference:
     """One description as it differs from another: the clauses and the terms that only it has."""
 
     __slots__ = ("clauses", "description", "terms")
@@ -46,7 +46,7 @@ class _Side:
 
 def told_apart(first: Description, second: Description) -> bool:
     """Tell whether two descriptions that share most of their terms still divide the requests between them."""
-    a, b = _Side(first, second), _Side(second, first)
+    a, b = _Difference(first, second), _Difference(second, first)
     if _is_swap(a, b) if a.terms and b.terms else _is_narrowed(a, second) or _is_narrowed(b, first):
         return True
     if _turns_away(first, second) or _turns_away(second, first):
@@ -58,7 +58,7 @@ def told_apart(first: Description, second: Description) -> bool:
     )
 
 
-def _is_swap(a: _Side, b: _Side) -> bool:
+def _is_swap(a: _Difference, b: _Difference) -> bool:
     """Each has words of its own. They pass for synonyms only if none stands out and the rest is reworded too."""
     if _stands_out(a, a.terms) or _stands_out(b, b.terms):
         return True
@@ -68,7 +68,7 @@ def _is_swap(a: _Side, b: _Side) -> bool:
     return swaps * SHARED_PER_NEW_WORD > len(shared) or _rewordings(a, b, shared) < max(LEAST_REWORDING, swaps)
 
 
-def _is_narrowed(a: _Side, other: Description) -> bool:
+def _is_narrowed(a: _Difference, other: Description) -> bool:
     """`a` says all that the other does. A qualifier can narrow it; an added sentence is mostly filler."""
     if not a.terms:
         return False
@@ -82,7 +82,7 @@ def _is_narrowed(a: _Side, other: Description) -> bool:
     )
 
 
-def _stands_out(a: _Side, terms: Set[str]) -> bool:
+def _stands_out(a: _Difference, terms: Set[str]) -> bool:
     """Tell whether any term is a usual divider, a number, said twice, the skill's subject, or a proper noun."""
     description = a.description
     if not _deciding().isdisjoint(terms) or any(
@@ -90,10 +90,10 @@ def _stands_out(a: _Side, terms: Set[str]) -> bool:
     ):
         return True
     # A name that the text does not repeat, as in another language, leaves the opening words to give the subject.
-    subject = _in_name(description, description.terms) or islice(
+    linted = _in_name(description, description.terms) or islice(
         filterfalse(is_generic, description.sequence), OPENING_TERMS
     )
-    return not terms.isdisjoint(subject) or any(not terms.isdisjoint(_proper_terms(clause)) for clause in a.clauses)
+    return not terms.isdisjoint(linted) or any(not terms.isdisjoint(_proper_terms(clause)) for clause in a.clauses)
 
 
 def _in_name(description: Description, terms: Set[str]) -> set[str]:
@@ -113,7 +113,7 @@ def _proper_terms(clause: str) -> list[str]:
     return list(chain.from_iterable(map(terms_of_word, proper)))
 
 
-def _rewordings(a: _Side, b: _Side, shared: Set[str]) -> int:
+def _rewordings(a: _Difference, b: _Difference, shared: Set[str]) -> int:
     """Count the shared terms that are worded differently. A new order is a rewording by itself."""
     order_a, order_b = (list(dict.fromkeys(filter(shared.__contains__, side.description.sequence))) for side in (a, b))
     words_a, words_b = (set(words_of(" ".join(side.clauses).lower())) for side in (a, b))
@@ -145,14 +145,14 @@ def _stresses_its_name(a: Description, b: Description) -> bool:
     return any(a.sequence.count(term) > b.sequence.count(term) for term in named)
 
 
-def _is_reversed(a: _Side, b: _Side) -> bool:
+def _is_reversed(a: _Difference, b: _Difference) -> bool:
     """Tell "CSV to JSON" from "JSON to CSV"."""
     of_a = _conversions(a)
     of_b = _conversions(b) if of_a else set()
     return any((result, source) in of_b - of_a for source, result in of_a - of_b)
 
 
-def _conversions(side: _Side) -> set[tuple[str, str]]:
+def _conversions(side: _Difference) -> set[tuple[str, str]]:
     words = words_of(" ".join(side.clauses))
     found = set()
     for place in [place for place, word in enumerate(words) if word in ARROWS]:

@@ -6,8 +6,8 @@ from itertools import islice
 
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
 from skillgauge.catalog.patterns import regex
+from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.rules.registry import Problem, rule
-from skillgauge.lint.subject import MAX_CHECKED_CHARS, Subject
 from skillgauge.settings.phrases import counted, listed
 
 MAX_BODY_LINES = 500
@@ -21,66 +21,66 @@ _MOST_ARGUMENTS_TRIED = 200
 
 
 @rule("empty-body", "error")
-def empty_body(subject: Subject) -> Iterator[Problem]:
+def empty_body(linted: LintedSkill) -> Iterator[Problem]:
     """There is nothing after the frontmatter.
 
     The body is what Claude receives when the skill fires, so an empty one changes nothing.
 
     Bad: frontmatter alone. Good: frontmatter, then the steps to follow.
     """
-    if not subject.body.lines:
-        front = subject.skill.front
+    if not linted.body.lines:
+        front = linted.skill.front
         line = front.source.count("\n") + 2
         yield Problem(message="the body is empty", fix="Write the instructions below the frontmatter", line=line)
 
 
 @rule("placeholder-body")
-def placeholder_body(subject: Subject) -> Iterator[Problem]:
+def placeholder_body(linted: LintedSkill) -> Iterator[Problem]:
     """The body still has the placeholder that `skillgauge new` wrote.
 
     Claude would follow the advice to the author as if it were the skill.
 
     Bad: the starting text, unchanged. Good: the skill's own steps.
     """
-    markdown = subject.body.markdown
+    markdown = linted.body.markdown
     if (offset := markdown.text.find(f"\n{PLACEHOLDER}", 0, 500) + 1) and markdown.in_prose(offset):
         fix = "Replace the starting text with the skill's own steps"
         yield Problem(message="the body is still the placeholder", fix=fix, line=markdown.line_at(offset))
 
 
 @rule("long-body", criterion="K3")
-def long_body(subject: Subject) -> Iterator[Problem]:
+def long_body(linted: LintedSkill) -> Iterator[Problem]:
     """The body has more than 500 lines.
 
     All of it enters the context whenever the skill fires, and only its start survives compaction.
 
     Bad: a whole API reference in SKILL.md. Good: the steps there, with a link to `references/api.md`.
     """
-    excess = subject.body.lines - MAX_BODY_LINES
+    excess = linted.body.lines - MAX_BODY_LINES
     if excess > 0:
         yield Problem(
-            message=f"the body has {subject.body.lines:,} lines, over the limit of {MAX_BODY_LINES}",
+            message=f"the body has {linted.body.lines:,} lines, over the limit of {MAX_BODY_LINES}",
             fix=f"Move at least {counted(excess, 'line')} of detail into references/, and link to it",
-            line=subject.body.markdown.first_line + MAX_BODY_LINES,
+            line=linted.body.markdown.first_line + MAX_BODY_LINES,
             value=max(0.0, 1 - excess / MAX_BODY_LINES),
         )
 
 
 @rule("huge-file")
-def huge_file(subject: Subject) -> Iterator[Problem]:
+def huge_file(linted: LintedSkill) -> Iterator[Problem]:
     """The body or a reference file has more than 262,144 characters.
 
     That is tens of thousands of tokens for one read. The other rules check only that much of it.
 
     Bad: one `references/api.md` of 1 MB. Good: a file for each part of the API.
     """
-    if huge := [page.path for page in (subject.body, *subject.references) if page.cut]:
+    if huge := [page.path for page in (linted.body, *linted.references) if page.cut]:
         message = f"over {MAX_CHECKED_CHARS:,} characters, of which only the start is checked: {listed(huge)}"
         yield Problem(message=message, fix="Split it into files that can be read one at a time", file=huge[0])
 
 
 @rule("unclosed-fence")
-def unclosed_fence(subject: Subject) -> Iterator[Problem]:
+def unclosed_fence(linted: LintedSkill) -> Iterator[Problem]:
     """A code fence is never closed.
 
     Every instruction after it reads as part of an example. A common cause is a fenced block inside another whose
@@ -88,8 +88,8 @@ def unclosed_fence(subject: Subject) -> Iterator[Problem]:
 
     Bad: three backticks around an example that holds three. Good: four around it.
     """
-    markdown = subject.body.markdown
-    if not subject.body.cut and (block := markdown.unclosed_fence()):
+    markdown = linted.body.markdown
+    if not linted.body.cut and (block := markdown.unclosed_fence()):
         outer = next(filter(markdown.holds_a_fence, markdown.code_blocks), block)
         fix = "Close the fence where the code ends"
         if outer is not block:
@@ -99,7 +99,7 @@ def unclosed_fence(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("argument-in-snippet")
-def argument_in_snippet(subject: Subject) -> Iterator[Problem]:
+def argument_in_snippet(linted: LintedSkill) -> Iterator[Problem]:
     r"""Code uses `$1` for its own purpose, and Claude Code will replace it.
 
     When a skill is invoked with arguments, `$0`, `$1` and so on in SKILL.md become those words, inside code too.
@@ -107,7 +107,7 @@ def argument_in_snippet(subject: Subject) -> Iterator[Problem]:
 
     Bad: `awk '{print $1}'`. Good: `awk '{print \$1}'`, `${1}` in a shell function, or a file in `scripts/`.
     """
-    markdown, fields = subject.body.markdown, subject.skill.front.fields
+    markdown, fields = linted.body.markdown, linted.skill.front.fields
     found = list(islice(_ARGUMENT.finditer(markdown.text), _MOST_ARGUMENTS_TRIED)) if "$" in markdown.text else []
     if not found:
         return

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint import wording
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.overlap import FLOOR_THRESHOLD
 from skillgauge.lint.rules.fields import cut_by_comment, misspelt_keys
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.phrases import listed
 
 MAX_DESCRIPTION_CHARS = 1024
@@ -29,7 +29,7 @@ def _wording_of(skill: Skill) -> str:
 
 
 @rule("missing-description", "error", criterion="N2")
-def missing_description(subject: Subject) -> Iterator[Problem]:
+def missing_description(linted: LintedSkill) -> Iterator[Problem]:
     """The description is absent, empty or not text.
 
     Claude chooses a skill by its description. Without one, a plugin skill is not listed, and a project skill is
@@ -37,7 +37,7 @@ def missing_description(subject: Subject) -> Iterator[Problem]:
 
     Bad: `description: [pdf, forms]`. Good: `description: Fills PDF forms. Use when the user has a form to fill.`
     """
-    skill = subject.skill
+    skill = linted.skill
     if skill.description:
         return
     value = skill.front.fields.get("description")
@@ -51,7 +51,7 @@ def missing_description(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("description-too-long", "error", criterion="N2")
-def description_too_long(subject: Subject) -> Iterator[Problem]:
+def description_too_long(linted: LintedSkill) -> Iterator[Problem]:
     """The description has more than 1,024 characters.
 
     That is the limit of the skill format, counted in characters and not in bytes. Long descriptions also use up
@@ -59,17 +59,17 @@ def description_too_long(subject: Subject) -> Iterator[Problem]:
 
     Bad: every step of the procedure in the description. Good: what and when there, and the steps in the body.
     """
-    length = len(subject.skill.description)
+    length = len(linted.skill.description)
     if length > MAX_DESCRIPTION_CHARS:
         yield _problem(
-            subject.skill,
+            linted.skill,
             f"the description has {length:,} characters; the limit is {MAX_DESCRIPTION_CHARS:,}",
             f"Cut at least {length - MAX_DESCRIPTION_CHARS:,}: keep what and when, and move the rest to the body",
         )
 
 
 @rule("description-lacks-when", criterion="K2")
-def description_lacks_when(subject: Subject) -> Iterator[Problem]:
+def description_lacks_when(linted: LintedSkill) -> Iterator[Problem]:
     """The description does not say when to use the skill.
 
     Claude matches requests against it, and a bare topic leaves the occasion to guesswork. Any wording counts, as do
@@ -78,7 +78,7 @@ def description_lacks_when(subject: Subject) -> Iterator[Problem]:
 
     Bad: `Fills PDF forms.` Good: `Fills PDF forms. Use when the user has a form to complete or sign.`
     """
-    skill, text = subject.skill, _wording_of(subject.skill)
+    skill, text = linted.skill, _wording_of(linted.skill)
     if not text or skill.front.text("when_to_use") or wording.says_when(text) or not wording.says_what(text):
         return
     if language := wording.language_of(text, skill.front.body):
@@ -89,21 +89,21 @@ def description_lacks_when(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("description-lacks-what", criterion="K2")
-def description_lacks_what(subject: Subject) -> Iterator[Problem]:
+def description_lacks_what(linted: LintedSkill) -> Iterator[Problem]:
     """The description would fit any skill.
 
     It names no task, object or tool, so no request can match it.
 
     Bad: `Use this skill when needed.` Good: `Fills PDF forms. Use when the user has a form to complete.`
     """
-    text = _wording_of(subject.skill)
+    text = _wording_of(linted.skill)
     if text and not wording.says_what(text):
         message = f"the description {excerpt(text)} does not say what the skill does"
-        yield _problem(subject.skill, message, "Name the task and what it works on, then when to use it")
+        yield _problem(linted.skill, message, "Name the task and what it works on, then when to use it")
 
 
 @rule("description-in-person", criterion="K2")
-def description_in_person(subject: Subject) -> Iterator[Problem]:
+def description_in_person(linted: LintedSkill) -> Iterator[Problem]:
     """The description speaks as "I" or to "you".
 
     It lands in Claude's own instructions, where "I" and "you" no longer mean the skill and its user. The imperative,
@@ -111,14 +111,14 @@ def description_in_person(subject: Subject) -> Iterator[Problem]:
 
     Bad: `I can help you fill PDF forms.` Good: `Fills PDF forms.`
     """
-    skill, text = subject.skill, _wording_of(subject.skill)
+    skill, text = linted.skill, _wording_of(linted.skill)
     if phrase := wording.personal_phrase(text, skill.front.body):
         message = f"the description is in the first or second person: {excerpt(phrase)}"
         yield _problem(skill, message, 'Say what the skill does without "I" or "you", as in "Fills PDF forms"')
 
 
 @rule("overlapping-description", criterion="K10")
-def overlapping_description(subject: Subject) -> Iterator[Problem]:
+def overlapping_description(linted: LintedSkill) -> Iterator[Problem]:
     """A sibling claims the same requests, and nothing tells the two apart.
 
     Claude then picks either, and one of them takes the other's work. This keeps both scores below 90.
@@ -126,12 +126,12 @@ def overlapping_description(subject: Subject) -> Iterator[Problem]:
     Bad: two skills that both say `Use when the user wants to fill a PDF form`. Good: one skill; or in each, the
     case that is its own and `For scanned forms, use ocr-forms`.
     """
-    if floors := sorted((one for one in subject.overlaps if one.level == "floor"), key=lambda one: -one.similarity):
-        worst, others = floors[0], [one.b if one.a is subject.skill else one.a for one in floors]
-        names = [other.folder.name if other.name == subject.skill.name else other.name for other in others]
+    if floors := sorted((one for one in linted.overlaps if one.level == "floor"), key=lambda one: -one.similarity):
+        worst, others = floors[0], [one.b if one.a is linted.skill else one.a for one in floors]
+        names = [other.folder.name if other.name == linted.skill.name else other.name for other in others]
         value = max(0.0, 1 - (worst.similarity - FLOOR_THRESHOLD) / FLOOR_THRESHOLD)
         yield _problem(
-            subject.skill,
+            linted.skill,
             f"the description claims the same requests as {listed(names)}: {excerpt(worst.claim, 120)}",
             f'Merge the skills, or say what only this one does and add "For ..., use {names[0]}"',
             min(value, _BEST_FAILING_VALUE),

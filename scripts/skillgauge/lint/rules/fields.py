@@ -6,8 +6,8 @@ from functools import lru_cache
 from skillgauge.catalog.edit import field_span
 from skillgauge.catalog.frontmatter import Frontmatter
 from skillgauge.catalog.patterns import regex
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.phrases import listed
 
 SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
@@ -66,7 +66,7 @@ def cut_by_comment(front: Frontmatter, key: str) -> str | None:
 
 
 @rule("description-cut-by-comment", fixable=True)
-def description_cut_by_comment(subject: Subject) -> Iterator[Problem]:
+def description_cut_by_comment(linted: LintedSkill) -> Iterator[Problem]:
     """YAML takes the end of the description for a comment.
 
     In an unquoted value, a `#` after a space starts a comment. Claude never sees what follows, which is often the
@@ -74,7 +74,7 @@ def description_cut_by_comment(subject: Subject) -> Iterator[Problem]:
 
     Bad: `description: Fix issue #12`. Good: `description: "Fix issue #12"`.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     for key in ("description", "when_to_use"):
         if cut_by_comment(front, key):
             seen = front.text(key)
@@ -87,7 +87,7 @@ def description_cut_by_comment(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("misspelt-key", fixable=True)
-def misspelt_key(subject: Subject) -> Iterator[Problem]:
+def misspelt_key(linted: LintedSkill) -> Iterator[Problem]:
     """A key is nearly one that Claude Code knows.
 
     Unknown keys are ignored without a message, so the setting has no effect. Keys of your own, such as `version`
@@ -95,7 +95,7 @@ def misspelt_key(subject: Subject) -> Iterator[Problem]:
 
     Bad: `disable_model_invocation: true`, `when-to-use:`. Good: `disable-model-invocation: true`, `when_to_use:`.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     for key, meant in misspelt_keys(front).items():
         yield Problem(
             message=f'Claude Code ignores the key "{key}"; did you mean "{meant}"?',
@@ -105,14 +105,14 @@ def misspelt_key(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("duplicate-key")
-def duplicate_key(subject: Subject) -> Iterator[Problem]:
+def duplicate_key(linted: LintedSkill) -> Iterator[Problem]:
     """A key appears twice.
 
     The last one wins without a message, so an edit to the first changes nothing.
 
     Bad: two `description:` lines. Good: one.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     if any(front.source.count(f"{key}:") > 1 for key in front.fields):
         lines: dict[str, list[int]] = {}
         for key, line in front.key_lines:
@@ -124,7 +124,7 @@ def duplicate_key(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("invalid-value")
-def invalid_value(subject: Subject) -> Iterator[Problem]:
+def invalid_value(linted: LintedSkill) -> Iterator[Problem]:
     """A field has a value that Claude Code does not know.
 
     The skill loads as if the field were absent. For `disable-model-invocation`, that lets Claude run a skill that
@@ -132,7 +132,7 @@ def invalid_value(subject: Subject) -> Iterator[Problem]:
 
     Bad: `disable-model-invocation: always`, `context: forked`. Good: `true`, `fork`.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     for key, value in front.fields.items():
         if expected := value is not None and _expected(front, key, value):
             shown = "a mapping" if isinstance(value, dict) else excerpt(front.text(key))
@@ -157,7 +157,7 @@ def _expected(front: Frontmatter, key: str, value: object) -> str | None:
 
 
 @rule("ineffective-field", "note")
-def ineffective_field(subject: Subject) -> Iterator[Problem]:
+def ineffective_field(linted: LintedSkill) -> Iterator[Problem]:
     """A field has no effect where it stands.
 
     `agent` applies only with `context: fork`. `paths` holds back a project skill until a matching file is read, but
@@ -165,7 +165,7 @@ def ineffective_field(subject: Subject) -> Iterator[Problem]:
 
     Bad: `agent: Explore` alone. Good: `agent: Explore` with `context: fork`.
     """
-    skill, front = subject.skill, subject.skill.front
+    skill, front = linted.skill, linted.skill.front
     if front.fields.get("agent") and front.text("context") != "fork":
         message = "agent has no effect without context: fork"
         yield Problem(message=message, fix="Add context: fork, or remove agent", line=front.line_of("agent"))
@@ -175,15 +175,15 @@ def ineffective_field(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("unreachable-skill")
-def unreachable_skill(subject: Subject) -> Iterator[Problem]:
+def unreachable_skill(linted: LintedSkill) -> Iterator[Problem]:
     """Neither Claude nor the user can invoke the skill.
 
     `disable-model-invocation: true` shuts out the model, and `user-invocable: false` the user.
 
     Bad: both together. Good: one of them.
     """
-    front = subject.skill.front
-    if front.flag("user-invocable") is False and not subject.skill.model_invocable:
+    front = linted.skill.front
+    if front.flag("user-invocable") is False and not linted.skill.model_invocable:
         yield Problem(
             message="disable-model-invocation: true with user-invocable: false leaves no way to invoke the skill",
             fix="Remove one of the two",

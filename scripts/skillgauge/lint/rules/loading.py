@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.files import Unreadable, read_text
 
 # The only rules that run on a skill whose fields cannot be read: any other finding would follow from theirs.
@@ -24,22 +24,22 @@ def _consequence(skill: Skill) -> str:
 
 
 @rule("unreadable-skill", "error", criterion="N2")
-def unreadable_skill(subject: Subject) -> Iterator[Problem]:
+def unreadable_skill(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md cannot be read as text.
 
     It is binary, UTF-16, over 5 MB, a broken link or closed to this user, so nothing in it can be checked.
 
     Bad: a SKILL.md saved as UTF-16. Good: the same file saved as UTF-8.
     """
-    if subject.skill.unreadable:
+    if linted.skill.unreadable:
         yield Problem(
-            message=f"{subject.skill.file_name} {subject.skill.unreadable}",
+            message=f"{linted.skill.file_name} {linted.skill.unreadable}",
             fix=f"Make {SKILL_FILE} a readable UTF-8 text file under 5 MB",
         )
 
 
 @rule("missing-frontmatter", "error", criterion="N2")
-def missing_frontmatter(subject: Subject) -> Iterator[Problem]:
+def missing_frontmatter(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md does not start with frontmatter.
 
     Unless line 1 is `---`, the whole file counts as body. A plugin skill is then not listed, and a project skill is
@@ -47,7 +47,7 @@ def missing_frontmatter(subject: Subject) -> Iterator[Problem]:
 
     Bad: a blank line or a title before the first `---`. Good: `---` on line 1, then `name` and `description`.
     """
-    skill = subject.skill
+    skill = linted.skill
     if skill.front.state == "missing" and not skill.unreadable:
         late = _LATE_OPENING.search(skill.text, 0, 2000)
         yield Problem(
@@ -60,14 +60,14 @@ def missing_frontmatter(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("broken-frontmatter", "error", criterion="N2")
-def broken_frontmatter(subject: Subject) -> Iterator[Problem]:
+def broken_frontmatter(linted: LintedSkill) -> Iterator[Problem]:
     """The frontmatter cannot be parsed.
 
     Claude Code drops every field without a message, even `disable-model-invocation`. A plugin skill is not listed.
 
     Bad: `description: "Quoted" and more`. Good: `description: '"Quoted" and more'`.
     """
-    skill, front = subject.skill, subject.skill.front
+    skill, front = linted.skill, linted.skill.front
     if front.state == "unclosed":
         message = f"the frontmatter has no closing ---, so {_consequence(skill)}"
         yield Problem(message=message, fix="Add a line of --- after the last field", line=1)
@@ -82,14 +82,14 @@ def broken_frontmatter(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("misplaced-skill", "error")
-def misplaced_skill(subject: Subject) -> Iterator[Problem]:
+def misplaced_skill(linted: LintedSkill) -> Iterator[Problem]:
     """The skill is where Claude Code does not look.
 
     Only `skills/<name>/SKILL.md` loads, in that spelling and at that depth. Anything else is skipped silently.
 
     Bad: `skills/pdf/skill.md`, `skills/office/pdf/SKILL.md`. Good: `skills/pdf/SKILL.md`.
     """
-    skill = subject.skill
+    skill = linted.skill
     if skill.misplaced:
         fix = f"Move the folder to skills/{skill.folder.name}"
         if skill.plugin:
@@ -101,14 +101,14 @@ def misplaced_skill(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("broken-plugin", "error")
-def broken_plugin(subject: Subject) -> Iterator[Problem]:
+def broken_plugin(linted: LintedSkill) -> Iterator[Problem]:
     """The skill's plugin does not load.
 
     Claude Code refuses a whole plugin whose plugin.json is not a JSON object with a `name` free of spaces.
 
     Bad: `{"name": "my tools"}`. Good: `{"name": "my-tools"}`.
     """
-    plugin = subject.skill.plugin
+    plugin = linted.skill.plugin
     if plugin and plugin.problem:
         yield Problem(
             message=f"the skill does not load, because {plugin.problem}",
@@ -117,7 +117,7 @@ def broken_plugin(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("frontmatter-ends-early")
-def frontmatter_ends_early(subject: Subject) -> Iterator[Problem]:
+def frontmatter_ends_early(linted: LintedSkill) -> Iterator[Problem]:
     """A `---` inside a field ends the frontmatter.
 
     Claude Code stops at the first `---`, wherever on a line it is. The rest of that value, and all later fields,
@@ -125,7 +125,7 @@ def frontmatter_ends_early(subject: Subject) -> Iterator[Problem]:
 
     Bad: `description: Splits PDFs --- use when asked`. Good: `description: Splits PDFs. Use when asked`.
     """
-    source = subject.skill.front.source
+    source = linted.skill.front.source
     if last_line := source.rpartition("\n")[2].strip():
         yield Problem(
             message=f"Claude Code ends the frontmatter at the --- after {excerpt(last_line[-59:])} and loses the rest",
@@ -135,14 +135,14 @@ def frontmatter_ends_early(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("not-utf8")
-def not_utf8(subject: Subject) -> Iterator[Problem]:
+def not_utf8(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md is saved in an encoding other than UTF-8.
 
     Claude Code decodes it as UTF-8, so each letter outside ASCII reaches the model as a replacement character.
 
     Bad: a file saved as Shift JIS or Windows-1252. Good: the same file saved as UTF-8.
     """
-    skill = subject.skill
+    skill = linted.skill
     if (first := skill.text.find("\ufffd")) >= 0:
         try:
             read_text(skill.file)

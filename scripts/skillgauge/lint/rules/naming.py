@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.phrases import listed
 
 MAX_NAME_CHARS = 64
@@ -28,14 +28,14 @@ def _valid_name(name: str) -> str:
 
 
 @rule("invalid-name", criterion="N1")
-def invalid_name(subject: Subject) -> Iterator[Problem]:
+def invalid_name(linted: LintedSkill) -> Iterator[Problem]:
     """The name is not 1 to 64 lowercase letters, digits and hyphens.
 
     The name is typed as a slash command, and claude.ai and the Skills API refuse any other form.
 
     Bad: `name: PDF Tools`. Good: `name: pdf-tools`.
     """
-    skill, name = subject.skill, subject.skill.name
+    skill, name = linted.skill, linted.skill.name
     if wrong := _NOT_ALLOWED.search(name):
         message = f'the name {excerpt(name)} has "{wrong[0][0]}"; only a-z, 0-9 and - are allowed'
     elif len(name) > MAX_NAME_CHARS:
@@ -46,21 +46,21 @@ def invalid_name(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("reserved-name", criterion="N1")
-def reserved_name(subject: Subject) -> Iterator[Problem]:
+def reserved_name(linted: LintedSkill) -> Iterator[Problem]:
     """The name contains "claude" or "anthropic".
 
     Both words are reserved: claude.ai and the Skills API refuse such a skill.
 
     Bad: `name: claude-pdf`. Good: `name: pdf`.
     """
-    skill = subject.skill
+    skill = linted.skill
     if word := _RESERVED.search(skill.name.lower()):
         message = f'the name {excerpt(skill.name)} contains the reserved word "{word[0]}"'
         yield _problem(skill, message, f'Use a name such as "{_valid_name(skill.name)}"')
 
 
 @rule("missing-name", "note")
-def missing_name(subject: Subject) -> Iterator[Problem]:
+def missing_name(linted: LintedSkill) -> Iterator[Problem]:
     """A plugin skill has no `name`.
 
     It is listed by its folder, but the short command `/pdf` works only with a `name`; without one, users have to
@@ -68,14 +68,14 @@ def missing_name(subject: Subject) -> Iterator[Problem]:
 
     Bad: frontmatter with only a `description`. Good: `name: pdf` as well.
     """
-    skill = subject.skill
+    skill = linted.skill
     if skill.plugin and not skill.front.text("name"):
         message = f"there is no name, so /{skill.listed_name} works and /{skill.folder.name} does not"
         yield _problem(skill, message, f"Add name: {skill.folder.name}")
 
 
 @rule("name-mismatch", "note")
-def name_mismatch(subject: Subject) -> Iterator[Problem]:
+def name_mismatch(linted: LintedSkill) -> Iterator[Problem]:
     """The name differs from the folder's.
 
     Claude Code lists the skill under both names, and the agentskills.io specification refuses it. A skill at the
@@ -83,22 +83,22 @@ def name_mismatch(subject: Subject) -> Iterator[Problem]:
 
     Bad: `name: pdf-tools` in `skills/pdf/`. Good: `name: pdf` there.
     """
-    skill = subject.skill
+    skill = linted.skill
     if skill.name != skill.folder.name and skill.folder.parent.name == "skills":
         message = f'the name {excerpt(skill.name)} differs from the folder "{skill.folder.name}", so Claude sees both'
         yield _problem(skill, message, "Rename the folder or the skill so that they agree")
 
 
 @rule("duplicate-name")
-def duplicate_name(subject: Subject) -> Iterator[Problem]:
+def duplicate_name(linted: LintedSkill) -> Iterator[Problem]:
     """Two siblings have the same name.
 
     A call or a slash command by that name reaches only one of them. It usually follows copying a skill's folder.
 
     Bad: `name: pdf` in both `skills/pdf/` and `skills/docx/`. Good: `name: docx` in the second.
     """
-    skill = subject.skill
-    namesakes = subject.siblings.get(skill.name, ())
+    skill = linted.skill
+    namesakes = linted.siblings.get(skill.name, ())
     if len(namesakes) > 1:
         others = [f"{other.folder.name}/" for other in namesakes[:20] if other.identity != skill.identity]
         if others:
@@ -107,14 +107,14 @@ def duplicate_name(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("replaces-built-in", "note")
-def replaces_built_in(subject: Subject) -> Iterator[Problem]:
+def replaces_built_in(linted: LintedSkill) -> Iterator[Problem]:
     """A personal or project skill has the name of one that comes with Claude Code.
 
     It replaces the built-in skill without a message. A plugin skill does not, since its name has a prefix.
 
     Bad: `.claude/skills/code-review/`. Good: `.claude/skills/team-review/`.
     """
-    skill = subject.skill
+    skill = linted.skill
     if skill.folder.name in _BUILT_IN and not skill.plugin and skill.folder.parent.parent.name == ".claude":
         message = f"this skill replaces Claude Code's own /{skill.folder.name}"
         yield _problem(skill, message, "Rename it, unless replacing the built-in skill is the aim")

@@ -4,9 +4,9 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.fields import SPEC_KEYS, misspelt_keys
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.files import read_bytes
 from skillgauge.settings.phrases import listed
 
@@ -14,7 +14,7 @@ MAX_COMPATIBILITY_CHARS = 500
 
 
 @rule("unportable-key", portable=True)
-def unportable_key(subject: Subject) -> Iterator[Problem]:
+def unportable_key(linted: LintedSkill) -> Iterator[Problem]:
     """The frontmatter has a key outside the six of the specification.
 
     claude.ai and the Skills API accept only `name`, `description`, `license`, `compatibility`, `metadata` and
@@ -22,7 +22,7 @@ def unportable_key(subject: Subject) -> Iterator[Problem]:
 
     Bad: `version: "1.2"` at the top level. Good: the same line indented under `metadata:`.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     slips = misspelt_keys(front)
     if keys := [key for key in front.fields if key not in SPEC_KEYS and key not in slips]:
         noun = "keys" if len(keys) > 1 else "key"
@@ -34,14 +34,14 @@ def unportable_key(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("unportable-name", portable=True)
-def unportable_name(subject: Subject) -> Iterator[Problem]:
+def unportable_name(linted: LintedSkill) -> Iterator[Problem]:
     """The name is absent, differs from the folder's, or has a stray hyphen.
 
     The specification requires a `name` equal to the folder's, with no hyphen first, last or doubled.
 
     Bad: `name: pdf--forms`. Good: `name: pdf-forms`, in a folder of that name.
     """
-    skill = subject.skill
+    skill = linted.skill
     name, line = skill.front.text("name"), skill.front.line_of("name")
     if not name:
         yield Problem(message="the specification requires a name", fix=f"Add name: {skill.folder.name}", line=line)
@@ -54,7 +54,7 @@ def unportable_name(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("unportable-value", portable=True)
-def unportable_value(subject: Subject) -> Iterator[Problem]:
+def unportable_value(linted: LintedSkill) -> Iterator[Problem]:
     """A field's value is outside the specification.
 
     `description` may hold no `<` or `>`; `compatibility` is a text of at most 500 characters; `metadata` maps text to
@@ -62,10 +62,10 @@ def unportable_value(subject: Subject) -> Iterator[Problem]:
 
     Bad: `description: Turns <table> into CSV`. Good: `description: Turns HTML tables into CSV`.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     compatibility, metadata = front.fields.get("compatibility", ""), front.fields.get("metadata")
     faults = []
-    if bracket := re.search(r"<[^<>]{0,40}>|[<>]", subject.skill.description):
+    if bracket := re.search(r"<[^<>]{0,40}>|[<>]", linted.skill.description):
         faults.append(("description", f"has {excerpt(bracket[0])}, and claude.ai refuses < and >", "Say it in words"))
     if not isinstance(compatibility, str) or len(compatibility) > MAX_COMPATIBILITY_CHARS:
         faults.append(("compatibility", "must be a text of at most 500 characters", "Write one short sentence"))
@@ -78,17 +78,17 @@ def unportable_value(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("unportable-yaml", portable=True)
-def unportable_yaml(subject: Subject) -> Iterator[Problem]:
+def unportable_yaml(linted: LintedSkill) -> Iterator[Problem]:
     """Only Claude Code's lenient reader accepts the frontmatter.
 
     Claude Code skips a byte-order mark, and quotes awkward values when YAML fails. Other tools refuse the file.
 
     Bad: `description: Use when: a form is attached`. Good: `description: "Use when: a form is attached"`.
     """
-    front = subject.skill.front
+    front = linted.skill.front
     if front.state == "repaired":
         message = f"Claude Code reads this, but it is not valid YAML: {front.problem}"
         yield Problem(message=message, fix="Put the value in double quotes", line=front.problem_line)
-    if read_bytes(subject.skill.file).startswith(codecs.BOM_UTF8):
+    if read_bytes(linted.skill.file).startswith(codecs.BOM_UTF8):
         message = "the file starts with a byte-order mark, which hides the frontmatter from other tools"
         yield Problem(message=message, fix="Save it as UTF-8 without a byte-order mark", line=1)

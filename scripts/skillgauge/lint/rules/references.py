@@ -8,8 +8,8 @@ from skillgauge.catalog.markdown import Markdown
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
 from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.lint.subject import Subject
 from skillgauge.settings.phrases import counted, listed
 
 MIN_NAMED_SHARE = 0.2
@@ -50,14 +50,14 @@ _MOST_FILES_TRACED = 200
 
 
 @rule("unreadable-reference", criterion="K6")
-def unreadable_reference(subject: Subject) -> Iterator[Problem]:
+def unreadable_reference(linted: LintedSkill) -> Iterator[Problem]:
     """A reference file cannot be read as text.
 
     It is binary, UTF-16, over 5 MB, a broken or looping link, or closed to this user.
 
     Bad: `references/api.md` as a link to a file that is gone. Good: a UTF-8 text file there.
     """
-    if pages := [page for page in subject.references if page.unreadable]:
+    if pages := [page for page in linted.references if page.unreadable]:
         others = f"; also unreadable: {listed([page.path for page in pages[1:]])}" if pages[1:] else ""
         yield Problem(
             message=f"{pages[0].path} {pages[0].unreadable}{others}",
@@ -67,57 +67,57 @@ def unreadable_reference(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("references-not-linked", criterion="K6")
-def references_not_linked(subject: Subject) -> Iterator[Problem]:
+def references_not_linked(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md never mentions its reference files or their folder.
 
     Claude is given only SKILL.md, and has no reason to look for more.
 
     Bad: `references/api.md` exists, unmentioned. Good: `For the endpoints, read references/api.md`.
     """
-    unnamed, text = subject.unnamed, subject.body.markdown.text
-    if unnamed and len(unnamed) == len(subject.references):
-        folders = {path.partition("/")[0] for path in subject.unnamed if "/" in path}
+    unnamed, text = linted.unnamed, linted.body.markdown.text
+    if unnamed and len(unnamed) == len(linted.references):
+        folders = {path.partition("/")[0] for path in linted.unnamed if "/" in path}
         if not any(f"{folder}/" in text or f"`{folder}`" in text for folder in folders):
             yield Problem(
-                message=f"SKILL.md never points to {listed(subject.unnamed)}, so Claude has no reason to look",
-                fix=f'Add a line such as "For ..., read {subject.unnamed[0]}"',
-                line=subject.body.markdown.first_line,
+                message=f"SKILL.md never points to {listed(linted.unnamed)}, so Claude has no reason to look",
+                fix=f'Add a line such as "For ..., read {linted.unnamed[0]}"',
+                line=linted.body.markdown.first_line,
             )
 
 
 @rule("few-references-named", criterion="K5")
-def few_references_named(subject: Subject) -> Iterator[Problem]:
+def few_references_named(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md names under a fifth of its reference files.
 
     Claude picks what to read by the names and hints in SKILL.md. Without them it reads everything or nothing.
 
     Bad: `See the references folder.` Good: a line for each main file that says when to read it.
     """
-    total = len(subject.references)
-    named = total - len(subject.unnamed)
+    total = len(linted.references)
+    named = total - len(linted.unnamed)
     if total and named / total < MIN_NAMED_SHARE:
         yield Problem(
             message=f"SKILL.md names {named} of its {counted(total, 'reference file')}",
-            fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(subject.unnamed)}",
-            line=subject.body.markdown.first_line,
+            fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(linted.unnamed)}",
+            line=linted.body.markdown.first_line,
             value=named / total / MIN_NAMED_SHARE,
         )
 
 
 @rule("nested-reference", criterion="N3")
-def nested_reference(subject: Subject) -> Iterator[Problem]:
+def nested_reference(linted: LintedSkill) -> Iterator[Problem]:
     """A reference file is reached only through another.
 
     Claude often reads only part of a file that it reaches at second hand, or never gets there.
 
     Bad: SKILL.md names `a.md`, and only `a.md` names `b.md`. Good: SKILL.md names both.
     """
-    hidden = [path for path in subject.unnamed if not subject.in_named_folder(path)]
+    hidden = [path for path in linted.unnamed if not linted.in_named_folder(path)]
     if not hidden:
         return
-    text, unnamed = subject.body.markdown.text, set(subject.unnamed)
-    indexes = [path for path in subject.skill.files if path.endswith("/README.md") and names_file(text, path)]
-    sources = [*(page for page in subject.references if page.path not in unnamed), *map(subject.read, indexes)]
+    text, unnamed = linted.body.markdown.text, set(linted.unnamed)
+    indexes = [path for path in linted.skill.files if path.endswith("/README.md") and names_file(text, path)]
+    sources = [*(page for page in linted.references if page.path not in unnamed), *map(linted.read, indexes)]
     through: dict[str, str] = {}
     for page in sources:
         for path in hidden[:_MOST_FILES_TRACED]:
@@ -133,7 +133,7 @@ def nested_reference(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("missing-contents", "note", criterion="N4", fixable=True)
-def missing_contents(subject: Subject) -> Iterator[Problem]:
+def missing_contents(linted: LintedSkill) -> Iterator[Problem]:
     """A reference file of over 100 lines has no table of contents.
 
     Claude often previews only the top of a long file, and a list of its sections there shows what else it holds.
@@ -141,7 +141,7 @@ def missing_contents(subject: Subject) -> Iterator[Problem]:
 
     Bad: 300 lines that start with the first topic. Good: `## Contents` and a list of the sections first.
     """
-    long = [page for page in subject.references if page.lines > LONG_FILE_LINES]
+    long = [page for page in linted.references if page.lines > LONG_FILE_LINES]
     if lacking := sorted((page for page in long if not has_contents(page.markdown)), key=lambda page: -page.lines):
         names = listed([f"{page.path} ({page.lines:,} lines)" for page in lacking], 2)
         yield Problem(
@@ -154,7 +154,7 @@ def missing_contents(subject: Subject) -> Iterator[Problem]:
 
 
 @rule("wrong-reference-count", criterion="RC")
-def wrong_reference_count(subject: Subject) -> Iterator[Problem]:
+def wrong_reference_count(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md states a number of reference files that is not true.
 
     Claude trusts the number, and stops early or hunts for a file that is gone. Limits such as "read at most two
@@ -162,12 +162,12 @@ def wrong_reference_count(subject: Subject) -> Iterator[Problem]:
 
     Bad: `This skill has 3 reference files`, beside four. Good: the right number, or none.
     """
-    skill = subject.skill
-    for markdown in (Markdown(skill.front.source, 2), subject.body.markdown):
+    skill = linted.skill
+    for markdown in (Markdown(skill.front.source, 2), linted.body.markdown):
         for offset, stated, phrase in _stated_counts(markdown):
-            actual = len(subject.references)
+            actual = len(linted.references)
             is_about_others = not actual and "this skill" not in "".join(markdown.around(offset)).lower()
-            if stated in _true_counts(subject, markdown, offset) or is_about_others or not markdown.in_prose(offset):
+            if stated in _true_counts(linted, markdown, offset) or is_about_others or not markdown.in_prose(offset):
                 continue
             yield Problem(
                 message=f"SKILL.md says {excerpt(phrase)}, but the skill has {actual}",
@@ -198,11 +198,11 @@ def _stated_counts(markdown: Markdown) -> Iterator[tuple[int, int, str]]:
                 yield name.start(), number, count[0] + name[0] if leading else initial + name[0] + count[0]
 
 
-def _true_counts(subject: Subject, markdown: Markdown, offset: int) -> set[int]:
+def _true_counts(linted: LintedSkill, markdown: Markdown, offset: int) -> set[int]:
     """Return each number that a statement could rightly give: of all references, of a folder, or of those it lists."""
-    paths = [page.path for page in subject.references]
+    paths = [page.path for page in linted.references]
     folders = [path.rpartition("/")[0] for path in paths]
-    counts = {len(paths), sum(path.startswith(REFERENCE_FOLDERS) for path in subject.skill.files)}
+    counts = {len(paths), sum(path.startswith(REFERENCE_FOLDERS) for path in linted.skill.files)}
     counts |= {sum(path.startswith(REFERENCE_FOLDERS) for path in paths)} | set(map(folders.count, set(folders)))
     if re.search(r"(?i)\b(?:these|following)\b", markdown.around(offset)[0][-30:]):
         counts.add(sum(names_file(markdown.text[offset : offset + 1000].partition("\n#")[0], path) for path in paths))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from skillgauge.catalog.skill import Group
 from skillgauge.lint.findings import Finding
-from skillgauge.lint.subject import Subject
+from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.settings.severity import Severity
 
 
@@ -53,9 +53,9 @@ class Rule:
         )
 
 
-SkillCheck = Callable[[Subject], Iterable[Problem]]
+SkillCheck = Callable[[LintedSkill], Iterable[Problem]]
 GroupCheck = Callable[[Group], Iterable[Problem]]
-_Check = TypeVar("_Check", bound=SkillCheck)
+_AnySkillCheck = TypeVar("_AnySkillCheck", bound=SkillCheck)
 
 RULES: dict[str, Rule] = {}
 SKILL_CHECKS: dict[str, SkillCheck] = {}
@@ -73,10 +73,10 @@ def declare(name: str, severity: Severity, text: str | None, criterion: str | No
 
 def rule(
     name: str, severity: Severity = "warning", *, criterion: str | None = None, **flags: bool
-) -> Callable[[_Check], _Check]:
+) -> Callable[[_AnySkillCheck], _AnySkillCheck]:
     """Declare a rule that checks one skill. Its docstring becomes its reference page."""
 
-    def register(check: _Check) -> _Check:
+    def register(check: _AnySkillCheck) -> _AnySkillCheck:
         declare(name, severity, check.__doc__, criterion, **flags)
         SKILL_CHECKS[name] = check
         return check

@@ -17,7 +17,7 @@ _MENTIONS_IN_A_SKILL_ON_SKILLS = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Page:
+class SkillPage:
     """The body of SKILL.md or a reference file. `path` is relative to the skill, and `lines` counts all of it."""
 
     path: str
@@ -27,14 +27,14 @@ class Page:
     unreadable: str | None = None
 
 
-def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None = None) -> Page:
+def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None = None) -> SkillPage:
     markdown = Markdown(text[:MAX_CHECKED_CHARS], first_line)
     cut = len(text) > MAX_CHECKED_CHARS
-    return Page(path=path, markdown=markdown, lines=count_lines(text), cut=cut, unreadable=unreadable)
+    return SkillPage(path=path, markdown=markdown, lines=count_lines(text), cut=cut, unreadable=unreadable)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Subject:
+class LintedSkill:
     """A skill under inspection. `siblings` are its group's skills by `name`, and `overlaps` those that it is in."""
 
     skill: Skill
@@ -42,11 +42,11 @@ class Subject:
     overlaps: Sequence[Overlap] = ()
 
     @cached_property
-    def body(self) -> Page:
+    def body(self) -> SkillPage:
         return make_page(self.skill.file_name, self.skill.front.body, self.skill.front.body_line)
 
     @cached_property
-    def references(self) -> list[Page]:
+    def references(self) -> list[SkillPage]:
         return [self.read(path) for path in reference_files(self.skill)]
 
     @cached_property
@@ -90,7 +90,7 @@ class Subject:
         whole = f"{self.skill.folder}/{path}"
         return os.path.exists(whole) or (".." in path and os.path.exists(os.path.normpath(whole)))
 
-    def read(self, path: str) -> Page:
+    def read(self, path: str) -> SkillPage:
         try:
             return make_page(path, read_markdown(f"{self.skill.folder}/{path}"))
         except Unreadable as error:

@@ -15,7 +15,7 @@ from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries
 from skillgauge.settings.paths import claude_config_folder
 
 
-class Names:
+class SkillsByName:
     """Some groups, and each name that their skills go by."""
 
     def __init__(self, groups: Iterable[Group]) -> None:
@@ -42,18 +42,18 @@ class Names:
         return bool(self.find(name))
 
 
-class World:
+class SkillIndex:
     """The target and the repositories around it, which are searched for skills only when a case file needs it."""
 
     def __init__(self, target: Target) -> None:
         self.target = target
         self.skill_at = {skill.folder: skill for skill in target.group_of}
         self.top_of = {group: _top(group) for group in target.groups}
-        self._names = cache(Names)
+        self._names = cache(SkillsByName)
         self._below = cache(self._read_below)
         self.scope = cache(self._read_scope)
 
-    def covered(self, file: Path, home: Skill | None) -> Names:
+    def covered(self, file: Path, home: Skill | None) -> SkillsByName:
         """Return the groups that a file speaks for: the one that it lies in, else those below its nearest folder."""
         if home:
             return self._names((self.target.group_of[home],))
@@ -66,17 +66,17 @@ class World:
                 return self._names(_at(folder, around) or below or around)
         return self._names(self.target.groups)
 
-    def reachable(self, file: Path) -> Names:
+    def reachable(self, file: Path) -> SkillsByName:
         """Return the groups of the repository that a file lies in, or the target's for a file from elsewhere."""
         tops = [top for top in (self.target.root, *self.top_of.values()) if file.is_relative_to(top)]
         return self._below(min(tops, key=lambda top: len(top.parts))) if tops else self._names(self.target.groups)
 
-    def _read_scope(self, covered: Names) -> frozenset[Skill]:
+    def _read_scope(self, covered: SkillsByName) -> frozenset[Skill]:
         """Return the covered skills as the target holds them. Links can make one skill appear in several groups."""
         skills = (*self.target.skills, *self.target.group_of)
         return frozenset(skill for skill in skills if skill.identity in covered.skills)
 
-    def _read_below(self, top: Path) -> Names:
+    def _read_below(self, top: Path) -> SkillsByName:
         groups = [group for group in self.target.groups if group.root.is_relative_to(top) or group.root == top.parent]
         if not top.is_relative_to(self.target.root):
             known = {skill.identity for group in groups for skill in group.skills}
@@ -85,30 +85,30 @@ class World:
             except NoSkills:
                 found = ()
             groups += [group for group in found if any(skill.identity not in known for skill in group.skills)]
-        return Names(groups)
+        return SkillsByName(groups)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Place:
+class FileLocation:
     """One case file among the skills around it."""
 
     file: Path
-    world: World
+    index: SkillIndex
 
     @cached_property
-    def covered(self) -> Names:
-        return self.world.covered(self.file, self.home)
+    def covered(self) -> SkillsByName:
+        return self.index.covered(self.file, self.home)
 
     @cached_property
     def home(self) -> Skill | None:
         """The skill whose folder holds the file."""
         return next(
-            (self.world.skill_at[folder] for folder in self.file.parents if folder in self.world.skill_at), None
+            (self.index.skill_at[folder] for folder in self.file.parents if folder in self.index.skill_at), None
         )
 
     def find(self, name: str) -> list[Skill]:
         """Return the skills that a name fits. The file's own skill wins, then its own plugin."""
-        fits = self.covered.find(name) or self.world.reachable(self.file).find(name)
+        fits = self.covered.find(name) or self.index.reachable(self.file).find(name)
         return [self.home] if self.home in fits and self.home else fits
 
     def is_plugin(self, name: str) -> bool:
@@ -141,7 +141,7 @@ class Place:
         """The file and the folders that hold it and no skill, nearest first, each with its name."""
         steps = [(self.file, self.file.name.lstrip(".").partition(".")[0])]
         for folder in self.file.parents:
-            if folder in self.world.skill_at or any(one.root.is_relative_to(folder) for one in self.covered.groups):
+            if folder in self.index.skill_at or any(one.root.is_relative_to(folder) for one in self.covered.groups):
                 break
             steps.append((folder, folder.name))
         return steps
