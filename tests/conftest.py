@@ -15,7 +15,8 @@ from hypothesis import settings
 from forked import run_forked
 from responders import by_description
 from skillgauge.claude.binary import bundled_binary
-from skillgauge.settings.schemas import schema, violation
+from skillgauge.records.schemas import schema
+from skillgauge.settings.schemas import violation
 from stand_in import StandIn
 from workshop import REPOSITORY, make_office, scrubbed_environment
 

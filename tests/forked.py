@@ -1,6 +1,6 @@
 """Runs the command line in a fork of a process that has imported it, which halves the suite's time.
 
-The two model SDKs alone take five seconds to import. Tests of start-up, signals and locales start a new Python.
+The Anthropic SDK alone takes seconds to import. Tests of start-up, signals and locales start a new Python.
 """
 
 import multiprocessing
@@ -10,7 +10,7 @@ import tempfile
 
 PROCESSES = multiprocessing.get_context("forkserver")
 _OURS = ["skillgauge.cli", "skillgauge.watch.unattended", "skillgauge.report.pages"]
-PROCESSES.set_forkserver_preload(["forked", "anthropic", "claude_agent_sdk", "jsonschema", *_OURS])
+PROCESSES.set_forkserver_preload(["forked", "anthropic", "jsonschema", *_OURS])
 
 
 def run_forked(arguments, cwd, environment, timeout_s):

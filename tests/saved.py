@@ -17,5 +17,5 @@ def saved_records(root, output):
 def save(*records):
     with Store() as store:
         for record in records:
-            record["run"] = begin_run(store, *(record[key] for key in ("command", "target", "model", "cli_version")))
-            end_run(store, record["run"], record, record["cost_usd"])
+            record["run"] = begin_run(store, record["command"], record["target"], record)
+            end_run(store, record["run"], record)

@@ -107,7 +107,7 @@ def test_an_install_carries_its_prompts_schemas_and_templates(api, office, tmp_p
     shutil.rmtree(project)
 
     installed = partial(call, tmp_path / "venv/bin/skillgauge")
-    assert "triggers 3/3, judged" in installed("evaluate", "--runs", "1")
+    assert re.search(r"triggers 3/3 \(claude-.*\), judged", installed("evaluate", "--runs", "1"))
     installed("report")
     assert "Get these pages combined" in (office / "skillgauge-report.html").read_text()
 

@@ -9,18 +9,21 @@ import pytest
 
 from skillgauge.benchmark import bounded
 from skillgauge.benchmark.checks import focused_text, run_check
-from skillgauge.benchmark.output import Output, ToolCall
+from skillgauge.benchmark.output import Output
 from skillgauge.cases.checks import Focus
 from skillgauge.cases.graders import typed_check
 from stand_in import Handler, StandIn
 from workshop import REPOSITORY, write
 
 HASH = hashlib.sha256(b'{"n": 1}').hexdigest()
-CALLS = (
-    ToolCall(name="Bash", input={"command": "ls"}, refused=True),
-    ToolCall(name="Read", input={"file_path": "in.txt"}),
-    ToolCall(name="Write", input={"file_path": "out/é.json"}),
-)
+CALLS = [
+    {"name": name, "input": arguments, "refused": name == "Bash", "failed": False, "result": "", "said_before": ""}
+    for name, arguments in (
+        ("Bash", {"command": "ls"}),
+        ("Read", {"file_path": "in.txt"}),
+        ("Write", {"file_path": "out/é.json"}),
+    )
+]
 
 
 @pytest.fixture

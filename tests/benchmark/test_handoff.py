@@ -12,7 +12,6 @@ from skillgauge.benchmark.handoff import hand_off, why_not_handed_off
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.outcome import Unmeasured
 from skillgauge.claude.user_setup import read_user_setup
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
@@ -49,6 +48,8 @@ def session(api, tmp_path):
             binary=Path(os.environ["SKILLGAUGE_CLAUDE"]),
             version="2",
             model="claude-sonnet-4-5",
+            effort="",
+            endpoint="",
             logged_in=True,
             commands=frozenset(),
             setup=read_user_setup(),
@@ -57,7 +58,7 @@ def session(api, tmp_path):
 
 
 def handed(session, case):
-    arms = hand_off(session, case, runs=1, allow_tools=["WebSearch"], estimate_usd=0.1)
+    arms = hand_off(session, case, runs=1, allow_tools=["WebSearch"])
     return *arms["with_skill"], *arms["without_skill"]
 
 
@@ -76,26 +77,26 @@ def test_results_are_merged_and_reused_and_the_target_is_untouched(session, api,
     api.respond, before = asking_for(7, {"text": "PASS"}), set(tmp_path.rglob("*"))
     assert why_not_handed_off(session, case, trust=True) is None
     helped, alone = handed(session, case)
-    assert [grade.passed for grade in helped.grades] == [True, True, False, None, True]
-    assert [grade.passed for grade in alone.grades] == [True, False, False, None, True]
-    assert (helped.model, helped.refused) == ("claude-haiku-4-5", ("Bash",))
+    assert [grade["passed"] for grade in helped["grades"]] == [True, True, False, None, True]
+    assert [grade["passed"] for grade in alone["grades"]] == [True, False, False, None, True]
+    assert (helped["model"], helped["refused"]) == ("claude-haiku-4-5", [{"tool": "Bash", "input": ""}])
     assert "Write" in api.requests[0].tools and "WebSearch" in api.requests[0].raw
-    assert 0 < helped.cost_usd + alone.cost_usd < session.budget.spent_usd
+    assert 0 < helped["cost_usd"] + alone["cost_usd"] < session.budget.spent_usd
     assert set(tmp_path.rglob("*")) == before
     api.requests.clear()
-    assert handed(session, case)[0] == replace(helped, reused=True) and not api.requests
+    assert handed(session, case)[0] == helped | {"reused": True} and not api.requests
 
     write(case.skill.file, f"{case.skill.text}Be quick.")
     api.respond = asking_for("seven", {"text": "PASS"})
     aborted, alone = handed(session, case)
-    assert "aborted the run" in aborted.reason and alone.grades[0].passed
+    assert "aborted the run" in aborted["reason"] and alone["grades"][0]["passed"]
 
 
 def test_errors_are_unmeasured(session, api, case):
     api.respond = asking_for(7, {"status": 400})
-    assert all("judge call failed" in run.reason for run in handed(session, case))
+    assert all("judge call failed" in run["reason"] for run in handed(session, case))
     api.respond = lambda request: {"status": 402, "message": "Your credit balance is too low"}
-    assert [run.cause for run in handed(session, case)] == ["limit", "limit"]
+    assert all("a usage limit" in run["reason"] for run in handed(session, case))
 
 
 def test_stopping_leaves_no_process(session, api, case):
@@ -109,7 +110,7 @@ def test_stopping_leaves_no_process(session, api, case):
             assert len(processes_mentioning(model)) > 1
         finally:
             session.stopping.set()
-        assert [run.cause for run in future.result()] == ["stopped", "stopped"]
+        assert [run["reason"] for run in future.result()] == ["the run was stopped"] * 2
     wait_until(lambda: not processes_mentioning(model), 10)
 
 
@@ -121,5 +122,5 @@ def test_reasons_for_not_handing_off_and_never_publishing(session, case, tmp_pat
     old.chmod(0o755)
     session.claude = replace(session.claude, binary=old)
     assert "has no such command" in why_not_handed_off(session, case, trust=True)
-    assert all(isinstance(run, Unmeasured) and "no report" in run.reason for run in handed(session, case))
+    assert all("no report" in run["reason"] for run in handed(session, case))
     assert "--no-publish" in (tmp_path / "arguments").read_text().split()

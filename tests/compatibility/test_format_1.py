@@ -227,7 +227,6 @@ def test_old_shards_merge(kept):
     assert kept.api.requests == []
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="0.1.0 reuses its own trials")
 def test_old_trials_are_kept_and_not_reused(kept):
     trials = "SELECT id, run_id, data FROM trials"
     before = select(kept, trials)

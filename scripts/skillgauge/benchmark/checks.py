@@ -82,11 +82,11 @@ def _messages(output: Output) -> Iterator[object]:
         return {"type": role, "message": {"role": role, "content": [block]}}
 
     for call in output.calls:
-        if call.said_before:
-            yield message("assistant", type="text", text=call.said_before)
-        yield message("assistant", type="tool_use", name=call.name, input=call.input)
-        error = {"is_error": True} if call.refused or call.failed else {}
-        yield message("user", type="tool_result", content=call.result, **error)
+        if call["said_before"]:
+            yield message("assistant", type="text", text=call["said_before"])
+        yield message("assistant", type="tool_use", name=call["name"], input=call["input"])
+        error = {"is_error": True} if call["refused"] or call["failed"] else {}
+        yield message("user", type="tool_result", content=call["result"], **error)
     yield message("assistant", type="text", text=output.reply)
 
 
@@ -165,11 +165,13 @@ def _tool_order(check: ToolOrder, output: Output) -> Grade:
 
 def _calls(pattern: CallPattern, output: Output) -> tuple[list[int], list[int]]:
     """Return the numbers of the fitting calls that went through, and of those that were refused."""
-    calls = [(number, call) for number, call in enumerate(output.calls, start=1) if call.name == pattern.tool]
+    calls = [(number, call) for number, call in enumerate(output.calls, start=1) if call["name"] == pattern.tool]
     if pattern.input_match:
-        matches = count_matches(pattern.input_match, "", [_compact(call.input) for _, call in calls])
+        matches = count_matches(pattern.input_match, "", [_compact(call["input"]) for _, call in calls])
         calls = [one for one, (count, _) in zip(calls, matches, strict=True) if count]
-    return [number for number, call in calls if not call.refused], [number for number, call in calls if call.refused]
+    return [number for number, call in calls if not call["refused"]], [
+        number for number, call in calls if call["refused"]
+    ]
 
 
 def _fitting(glob: str, paths: list[str]) -> list[str]:

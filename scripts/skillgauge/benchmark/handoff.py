@@ -2,40 +2,31 @@
 
 import os
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from skillgauge.benchmark.output import Grade
+from skillgauge.benchmark.grading import run_row
+from skillgauge.benchmark.output import Grade, no_facts
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.checks import Check
 from skillgauge.cases.task_folders import eval_folder
 from skillgauge.catalog.skill import NEVER_SEARCHED
-from skillgauge.claude.outcome import NOT_LOGGED_IN, Outcome, Unmeasured
-from skillgauge.claude.plugin_eval import ARMS, EvalRequest, offers_plugin_eval, run_case
+from skillgauge.claude.plugin_eval import ARMS, EvalRequest, EvalRun, offers_plugin_eval, run_case
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.user_setup import LOGIN_VARIABLES
-from skillgauge.runner.run import Call, Run
+from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
+from skillgauge.records.tasks import TaskFacts, TaskRunRow
+from skillgauge.runner.run import Run
+from skillgauge.runner.spec import host_of, key_of
+from skillgauge.runner.trials import task_usd
 from skillgauge.settings.digest import digest, sha256_of
-from skillgauge.settings.schemas import Json
+from skillgauge.store.trials import Address
 
 _ITS_TIMEOUT_S = 300
 _SETUP_AND_GRADING_S = 180
 _WORKSPACE_TOOLS = ("Write", "Edit")
 _GRANTED_TOOLS = ("Bash", "PowerShell", "WebFetch", "WebSearch")
-
-
-@dataclass(frozen=True, kw_only=True)
-class HandedRun:
-    """`grades` follow the case's checks. `refused` names each tool that was denied, or asked for and not granted."""
-
-    grades: tuple[Grade, ...]
-    seconds: float | None
-    cost_usd: float
-    model: str
-    refused: tuple[str, ...] = ()
-    reused: bool = False
 
 
 def why_not_handed_off(run: Run, case: TaskCase, *, trust: bool) -> str | None:
@@ -55,21 +46,29 @@ def why_not_handed_off(run: Run, case: TaskCase, *, trust: bool) -> str | None:
     return None
 
 
-def hand_off(
-    run: Run, case: TaskCase, *, runs: int, allow_tools: Sequence[str], estimate_usd: float
-) -> dict[str, list[HandedRun | Unmeasured]]:
-    """Return `runs` results for each arm. `estimate_usd` is for them all. Each pair is saved as it ends."""
+def hand_off(run: Run, case: TaskCase, *, runs: int, allow_tools: Sequence[str]) -> dict[str, list[TaskRunRow]]:
+    """Return `runs` graded runs for each arm. Each pair is saved as it ends."""
+    outcomes = _pairs(run, case, runs, _tools(case, allow_tools))
+    asked, granted = ({tool.partition("(")[0] for tool in names} for names in (case.tools, _tools(case, allow_tools)))
+    withheld = [tool for tool in _GRANTED_TOOLS if tool in asked - granted]
+    return {arm: [_row(case, outcome, arm, withheld) for outcome in outcomes] for arm in ARMS}
+
+
+def _tools(case: TaskCase, allow_tools: Sequence[str]) -> list[str]:
+    return sorted({*allow_tools, *(tool for tool in _WORKSPACE_TOOLS if tool in case.tools)})
+
+
+def _pairs(run: Run, case: TaskCase, runs: int, tools: Sequence[str]) -> Sequence[Outcome[dict[str, EvalRun]]]:
     assert case.skill.plugin
     claude, root = run.claude, case.skill.plugin.root
     if not claude:
-        return {arm: [run.halted or NOT_LOGGED_IN] * runs for arm in ARMS}
+        return [run.halted or STOPPED] * runs
     own = eval_folder(case)
     evals = _outside_skills(own.relative_to(root))
     case_file = evals / case.file.relative_to(own)
-    tools = sorted({*allow_tools, *(tool for tool in _WORKSPACE_TOOLS if tool in case.tools)})
     each_s = run.options.timeout_s or (case.timeout_s or _ITS_TIMEOUT_S) + _SETUP_AND_GRADING_S
 
-    def make(plugin: Path) -> Outcome:
+    def call(plugin: Path) -> Outcome[dict[str, EvalRun]]:
         request = EvalRequest(
             plugin=plugin,
             eval_folder=evals,
@@ -84,18 +83,14 @@ def hand_off(
         try:
             plugin = shutil.copytree(root, folder / root.name, symlinks=True, ignore=partial(_left_out, own))
             os.renames(plugin / own.relative_to(root), plugin / evals)
-            key = digest("plugin eval", claude.version, claude.model, tools, case_file.as_posix(), _contents(plugin))
+            key = digest("plugin eval", key_of(host_of(claude)), tools, case_file.as_posix(), _contents(plugin))
         except OSError as error:
-            failure = Unmeasured(cause="unusable", detail=f"the plugin cannot be copied: {error}")
-            return {arm: [failure] * runs for arm in ARMS}
-        calls = (
-            Call(key=key, ordinal=ordinal, estimate_usd=estimate_usd / runs, make=partial(make, plugin))
-            for ordinal in range(runs)
-        )
-        outcomes = [run.trial(call) for call in calls]
-    asked, granted = ({tool.partition("(")[0] for tool in names} for names in (case.tools, tools))
-    withheld = [tool for tool in _GRANTED_TOOLS if tool in asked - granted]
-    return {arm: [_handed(case, outcome, arm, withheld) for outcome in outcomes] for arm in ARMS}
+            return [Unmeasured(cause="unusable", detail=f"the plugin cannot be copied: {error}")] * runs
+        addresses = (Address(dict[str, EvalRun], key, ordinal) for ordinal in range(runs))
+        return [
+            run.saved(one) or run.obstacle or run.make(one, len(ARMS) * task_usd(run.prices), partial(call, plugin))
+            for one in addresses
+        ]
 
 
 def _outside_skills(evals: Path) -> Path:
@@ -113,26 +108,28 @@ def _contents(plugin: Path) -> dict[str, str]:
     return {file.relative_to(plugin).as_posix(): sha256_of(file) for file in files if file.is_file()}
 
 
-def _handed(case: TaskCase, outcome: Outcome, arm: str, withheld: list[str]) -> HandedRun | Unmeasured:
+def _row(case: TaskCase, outcome: Outcome[dict[str, EvalRun]], arm: str, withheld: list[str]) -> TaskRunRow:
+    """Its `refused` names each tool that was denied, or asked for and not granted."""
     if isinstance(outcome, Unmeasured):
-        return outcome
-    data = outcome.data[arm]
-    if "reason" in data:
-        return Unmeasured(cause="unusable", detail=data["reason"])
-    return HandedRun(
-        grades=tuple(_grade(check, data["graders"]) for check in case.checks),
-        seconds=data["seconds"],
-        cost_usd=data["cost_usd"],
-        model=data["model"],
-        refused=(*data["refused"], *withheld),
-        reused=outcome.saved_at is not None,
-    )
+        return run_row((), (), no_facts(), outcome.reason)
+    one = outcome.data[arm]
+    if one.cut_short:
+        return run_row((), (), no_facts(), Unmeasured(cause="unusable", detail=one.cut_short).reason)
+    facts: TaskFacts = {
+        **no_facts(),
+        "seconds": one.seconds,
+        "cost_usd": one.cost_usd,
+        "model": one.model,
+        "reused": outcome.saved_at is not None,
+        "refused": [{"tool": tool, "input": ""} for tool in (*one.refused, *withheld)],
+    }
+    return run_row(case.checks, [_grade(check, one.graders) for check in case.checks], facts)
 
 
-def _grade(check: Check, graders: Json) -> Grade:
+def _grade(check: Check, graders: Mapping[str, tuple[bool, str]]) -> Grade:
     """A grader that threw is broken, unless it only found that the run left no such file."""
     if check.name not in graders:
         return Grade(passed=None, evidence="`claude plugin eval` did not apply this grader in this arm.")
     passed, explanation = graders[check.name]
     is_broken = explanation.startswith("grader threw") and not explanation.endswith("does not exist")
-    return Grade(passed=None if is_broken else bool(passed), evidence=explanation)
+    return Grade(passed=None if is_broken else passed, evidence=explanation)

@@ -5,21 +5,19 @@ import html
 import json
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.benchmark.output import Output, ToolCall
+from skillgauge.benchmark.output import Output
 from skillgauge.runner.judge import MAX_QUESTION_BYTES
 from skillgauge.settings.digest import sha256_of
-from skillgauge.settings.schemas import Json
 
 _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 _LARGEST_IMAGE_BYTES = 3_500_000  # the API takes 5 MB, after base64
 _MOST_IMAGES = 8
 _OFFICE_TEXT = re.compile(r"word/document\.xml|xl/(sharedStrings|worksheets/[^/]+)\.xml|ppt/slides/[^/]+\.xml")
-_CALL_CHARS = 1500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +25,10 @@ class Material:
     """Named texts, named images as API blocks, and the name and hash of each file that cannot be shown."""
 
     texts: tuple[tuple[str, str], ...]
-    images: tuple[tuple[str, Json], ...] = ()
+    images: tuple[tuple[str, Mapping[str, object]], ...] = ()
     unseen: tuple[tuple[str, str], ...] = ()
 
-    def image_blocks(self, prefix: str = "") -> tuple[Json, ...]:
+    def image_blocks(self, prefix: str = "") -> tuple[Mapping[str, object], ...]:
         captions = ({"type": "text", "text": f"The image {prefix}{json.dumps(name)}:"} for name, _ in self.images)
         return tuple(
             block for caption, (_, image) in zip(captions, self.images, strict=True) for block in (caption, image)
@@ -40,7 +38,7 @@ class Material:
 def deliverables(output: Output, files: Sequence[str] | None = None) -> Material:
     """Return the reply and the files that a run wrote or, given `files`, only those."""
     texts = [("final reply", output.reply)] if files is None else []
-    images: list[tuple[str, Json]] = []
+    images: list[tuple[str, Mapping[str, object]]] = []
     unseen: list[tuple[str, str]] = []
     for name in (*output.created, *output.changed) if files is None else files:
         file = output.folder / name
@@ -61,22 +59,6 @@ def deliverables(output: Output, files: Sequence[str] | None = None) -> Material
             texts.append((f"file {name}", f"[A binary file of {file.stat().st_size:,} bytes, which cannot be shown.]"))
             unseen.append((name, sha256_of(file)))
     return Material(texts=tuple(texts), images=tuple(images), unseen=tuple(unseen))
-
-
-def transcript(calls: Sequence[ToolCall]) -> str:
-    """Return the tool calls in order. A long input or result loses its middle, and says so."""
-    steps = (
-        f"{call.said_before}\n{number}. {call.name}{' (refused)' * call.refused}: "
-        f"{_abridged(json.dumps(call.input, ensure_ascii=False))}\nResult: {_abridged(call.result)}".strip()
-        for number, call in enumerate(calls, start=1)
-    )
-    return "\n\n".join(steps) or "No tool was called."
-
-
-def _abridged(text: str) -> str:
-    if len(text) <= 2 * _CALL_CHARS:
-        return text
-    return f"{text[:_CALL_CHARS]}\n[{len(text) - 2 * _CALL_CHARS:,} characters are not shown]\n{text[-_CALL_CHARS:]}"
 
 
 def _text_of(file: Path) -> str | None:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.runner.options import Shard
-
 USUAL_RUNS = 3
 
 
@@ -19,4 +17,3 @@ class TaskOptions:
     trust: bool = False
     case_files: tuple[Path, ...] = ()
     min_uplift: float | None = None
-    shard: Shard | None = None

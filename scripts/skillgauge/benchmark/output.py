@@ -1,19 +1,13 @@
 """What one task run left behind."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillgauge.settings.schemas import Json
-
-
-@dataclass(frozen=True, kw_only=True)
-class ToolCall:
-    name: str
-    input: Json
-    result: str = ""
-    refused: bool = False
-    failed: bool = False
-    said_before: str = ""
+from skillgauge.cases.checks import Check
+from skillgauge.records.outcome import Unmeasured
+from skillgauge.records.tasks import TaskFacts
+from skillgauge.records.transcript import ToolCall
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +19,7 @@ class Output:
 
     folder: Path
     reply: str
-    calls: tuple[ToolCall, ...] = ()
+    calls: Sequence[ToolCall] = ()
     created: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
 
@@ -36,3 +30,31 @@ class Grade:
 
     passed: bool | None
     evidence: str
+
+
+def no_facts() -> TaskFacts:
+    return TaskFacts(
+        seconds=None,
+        tokens=None,
+        cost_usd=None,
+        model=None,
+        loaded=None,
+        sandboxed=None,
+        reused=False,
+        hit_turn_limit=False,
+        refused=[],
+        reply=None,
+        folder=None,
+        files=[],
+        transcript=None,
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TaskRun:
+    """A task, what one run of it gave, and the checks to grade that on."""
+
+    prompt: str
+    checks: Sequence[Check]
+    output: Output | Unmeasured
+    facts: TaskFacts = field(default_factory=no_facts)

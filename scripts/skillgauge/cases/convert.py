@@ -18,9 +18,9 @@ from skillgauge.cases.task_folders import COPY_SCRIPT
 from skillgauge.cases.words import slug
 from skillgauge.cases.written import check_keys, given
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.records.cases import CaseFormat, ConvertRecord, NotCarried
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import MAX_FILE_BYTES, create_files, shown
-from skillgauge.settings.schemas import Json, new_record
 from skillgauge.settings.yaml_text import load_yaml
 
 _USUAL_TOOLS = ("Read", "Glob", "Grep", "Skill", "Write", "Edit")
@@ -33,7 +33,7 @@ class _Draft:
 
     files: dict[Path, Path | bytes] = field(default_factory=dict)
     cases: int = 0
-    not_carried: list[Json] = field(default_factory=list)
+    not_carried: list[NotCarried] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def lose(self, case: TaskCase | TriggerCase, what: str) -> None:
@@ -47,7 +47,7 @@ class _Draft:
                 yield case
 
 
-def convert(target: Target, suite: Suite, to: str, output: Path) -> Json:
+def convert(target: Target, suite: Suite, to: CaseFormat, output: Path) -> ConvertRecord:
     """Write a suite under `output`, and return the record. Nothing is written if any of the files exists."""
     output, draft = Path(os.path.abspath(output)), _Draft()
     _WRITERS[to](draft, target, suite)
@@ -58,7 +58,10 @@ def convert(target: Target, suite: Suite, to: str, output: Path) -> Json:
     if taken := next(filter(os.path.lexists, files), None):
         raise BadInput(f"{shown(taken)} exists, so nothing was written; choose another --output")
     create_files(files)
-    return new_record("cases convert", target.root) | {
+    return {
+        "schema_version": 1,
+        "command": "cases convert",
+        "target": str(target.root),
         "to": to,
         "output": str(output),
         "cases": draft.cases,
@@ -86,7 +89,7 @@ def _to_skill_creator(draft: _Draft, target: Target, suite: Suite) -> None:
         draft.warnings.append("skill-creator has no `none`, so each such case became a negative of every skill")
 
 
-def _eval(draft: _Draft, case: TaskCase, home: Path, folders: set[str]) -> Json:
+def _eval(draft: _Draft, case: TaskCase, home: Path, folders: set[str]) -> dict[str, object]:
     """Every check is a sentence under `expectations`. One that is more than that is under `assertions` as well."""
     folder = Path("files", _unique(slug(case.name), folders))
     draft.files |= {home / folder / name: content for name, content in case.inputs.items()}
@@ -137,8 +140,8 @@ def _task_folder(draft: _Draft, case: TaskCase, folder: Path) -> None:
             continue
         graders.append({"name": _unique(check.name or slug(check.text), names), **keys})
         if isinstance(check, Prose) and check.reference:
-            graders[-1]["baseline_file"] = f"reference-{len(graders)}.jsonl"
-            draft.files[folder / graders[-1]["baseline_file"]] = check.reference.encode()
+            graders[-1]["baseline_file"] = baseline = f"reference-{len(graders)}.jsonl"
+            draft.files[folder / baseline] = check.reference.encode()
         elif isinstance(check, Prose) and check.focus.kind == "all":
             draft.warnings.append(
                 "a sentence is now judged on the transcript's first and last 12 messages, not on files"
@@ -165,7 +168,7 @@ def _task_folder(draft: _Draft, case: TaskCase, folder: Path) -> None:
     )
 
 
-def _grader(check: Check) -> Json | None:
+def _grader(check: Check) -> dict[str, object] | None:
     if isinstance(check, Regex):
         pattern, flags = without_leading_flags(check.pattern, check.flags)
         keys = check_keys(replace(check, pattern=pattern, flags=flags))
@@ -182,7 +185,7 @@ def _add_case(draft: _Draft, folder: Path, **keys: object) -> None:
     draft.cases += 1
 
 
-def _execution(case: TaskCase) -> Json:
+def _execution(case: TaskCase) -> dict[str, object]:
     return given(
         max_turns=case.max_turns,
         timeout_seconds=case.timeout_s and math.ceil(case.timeout_s),

@@ -1,6 +1,6 @@
 """Cases and checks as plain data again, for a record or for a case file."""
 
-from skillgauge.cases.case import TaskCase, TriggerCase
+from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.checks import (
     CallPattern,
     Check,
@@ -15,42 +15,53 @@ from skillgauge.cases.checks import (
     ToolUsed,
 )
 from skillgauge.cases.graders import TARGETS, is_skill_call
-from skillgauge.settings.schemas import Json
+from skillgauge.catalog.skill import Target
+from skillgauge.records.cases import CaseRow, CasesRecord, CheckRow
 
 
-def case_row(case: TriggerCase | TaskCase) -> Json:
-    """Return a case as `cases list` reports it."""
+def cases_record(target: Target, suite: Suite) -> CasesRecord:
+    rows, warnings = [*map(_row, suite.triggers), *map(_row, suite.tasks)], list(suite.warnings)
+    return {
+        "schema_version": 1,
+        "command": "cases list",
+        "target": str(target.root),
+        "cases": rows,
+        "warnings": warnings,
+    }
+
+
+def _row(case: TriggerCase | TaskCase) -> CaseRow:
     task = case if isinstance(case, TaskCase) else None
     checks = [
-        {"type": check_keys(check)["type"], "text": check.text, "weight": check.weight, "scored": check.scored}
+        CheckRow(type=str(check_keys(check)["type"]), text=check.text, weight=check.weight, scored=check.scored)
         for check in (task.checks if task else ())
     ]
     return {
         "kind": "task" if task else "trigger",
         "prompt": case.prompt,
-        "skill": case.skill and case.skill.name,
-        "path": case.skill and str(case.skill.folder),
+        "skill": case.skill.name if case.skill else None,
+        "path": str(case.skill.folder) if case.skill else None,
         "should_trigger": case.should_trigger if isinstance(case, TriggerCase) else None,
         "source": f"{case.file}:{case.line}",
-        "name": task and task.name,
+        "name": task.name if task else None,
         "checks": checks,
         "inputs": list(task.inputs if task else ()),
         "needs": list(task.needs if task else ()),
-        "problem": task and task.problem,
+        "problem": task.problem if task else None,
     }
 
 
-def check_keys(check: Check) -> Json:
+def check_keys(check: Check) -> dict[str, object]:
     """Return the keys from which `typed_check` builds a check, less its text and the path of a reference."""
     arm = "with-only" if not check.scored else "both" if is_skill_call(check) else None
     return given(**_own_keys(check), weight=None if check.weight == 1 else check.weight, arm=arm)
 
 
-def given(**keys: object) -> Json:
+def given(**keys: object) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value not in (None, "", [], {})}
 
 
-def _own_keys(check: Check) -> Json:
+def _own_keys(check: Check) -> dict[str, object]:
     match check:
         case Regex():
             named = {(1, None): "contains", (0, 0): "not_contains"}.get((check.min, check.max))
@@ -85,12 +96,12 @@ def _own_keys(check: Check) -> Json:
     return {"type": "llm", "criteria": check.text, "focus": _target(check.focus)}
 
 
-def _target(focus: Focus) -> str | Json:
+def _target(focus: Focus) -> str | dict[str, object]:
     """No grader sees everything. The transcript comes nearest: it holds the reply and what was written."""
     if focus.kind == "file":
         return {"source": "file", "path": focus.path}
     return next((name for name, known in TARGETS.items() if known == focus), "trace")
 
 
-def _call(call: CallPattern) -> Json:
+def _call(call: CallPattern) -> dict[str, object]:
     return given(tool=call.tool, input_match=call.input_match)

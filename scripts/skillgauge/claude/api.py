@@ -7,9 +7,11 @@ from typing import Any
 import anthropic
 from anthropic.types import Message
 
+from skillgauge.claude.failures import api_failure
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.outcome import STOPPED, Measured, Outcome, Unmeasured, api_failure
 from skillgauge.claude.prices import Prices
+from skillgauge.claude.session import Content
+from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.settings.schemas import Json
 
 _MAX_TOKENS = 16_000
@@ -18,7 +20,7 @@ _LONGEST_POLL_S = 30.0
 
 
 class Api:
-    """Each answer's data is `{"reply": text}`."""
+    """Each answer's data is the text of the reply."""
 
     def __init__(self, claude: Identity, prices: Prices, timeout_s: float) -> None:
         variables = claude.setup.environment
@@ -31,7 +33,7 @@ class Api:
             timeout=timeout_s,
         )
 
-    def request(self, system: str, content: str | list[Json], schema: Json) -> Any:
+    def request(self, system: str, content: Content, schema: Json) -> Any:
         """Return a question's parameters. The system prompt is the same for many questions, so it is cached."""
         return {
             "model": self._model,
@@ -41,23 +43,23 @@ class Api:
             "output_config": {"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}},
         }
 
-    def ask(self, request: Any) -> Outcome:
+    def ask(self, request: Any) -> Outcome[str]:
         try:
             return self._answer(self._client.messages.create(**request), 1.0)
         except anthropic.APIError as error:
             return _failure(error)
 
-    def submit(self, requests: Sequence[Any]) -> Outcome:
-        """Start a batch. The data is `{"batch": its id}`."""
+    def submit(self, requests: Sequence[Any]) -> Outcome[str]:
+        """Start a batch. The data is its id."""
         try:
             batch = self._client.messages.batches.create(
                 requests=[{"custom_id": f"q{index}", "params": request} for index, request in enumerate(requests)]
             )
         except anthropic.APIError as error:
             return _failure(error)
-        return Measured(data={"batch": batch.id}, model=self._model, cost_usd=0.0)
+        return Measured(data=batch.id, model=self._model, cost_usd=0.0)
 
-    def collect(self, batch_id: str, size: int, stopping: threading.Event) -> list[Outcome] | Unmeasured:
+    def collect(self, batch_id: str, size: int, stopping: threading.Event) -> list[Outcome[str]] | Unmeasured:
         """Wait for a batch, which the API ends within a day, and return its outcomes in the order submitted."""
         batches, pause_s = self._client.messages.batches, 0.5
         try:
@@ -75,12 +77,12 @@ class Api:
             for result in (results.get(f"q{index}") for index in range(size))
         ]
 
-    def _answer(self, message: Message, price_share: float) -> Outcome:
+    def _answer(self, message: Message, price_share: float) -> Outcome[str]:
         cost_usd = self._prices.of(message.usage.model_dump()) * price_share
         if message.stop_reason == "refusal":
             return Unmeasured(cause="unusable", detail="the model refused the prompt", cost_usd=cost_usd)
         reply = "".join(block.text for block in message.content if block.type == "text")
-        return Measured(data={"reply": reply}, model=message.model, cost_usd=cost_usd)
+        return Measured(data=reply, model=message.model, cost_usd=cost_usd)
 
 
 def _failure(error: anthropic.APIError) -> Unmeasured:

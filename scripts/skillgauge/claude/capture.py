@@ -60,7 +60,8 @@ def capture(launch: Launch) -> Capture:
         }
         log = private / "debug.log"
         log.touch()
-        recorded = replace(launch, environment=environment, settings=launch.settings | QUIET_SETTINGS, debug_file=log)
+        settings = {**launch.settings, **QUIET_SETTINGS}
+        recorded = replace(launch, environment=environment, settings=settings, flags=(f"--debug-file={log}",))
         try:
             with Session(recorded) as session:
                 turns = [list(session.ask("Hello", _TIMEOUT_S)) for _ in TOKEN_KINDS[: 1 if known else None]]

@@ -10,6 +10,7 @@ from skillgauge.claude.session import Launch, Session, SessionLost
 from skillgauge.claude.user_setup import UserSetup, read_user_setup
 from skillgauge.settings.errors import CannotMeasure
 
+_ADDRESS = re.compile(r"ANTHROPIC_(\w+_)?BASE_URL")
 _START_TIMEOUT_S = 30
 _LEAST_START_TIMEOUT_S = 10
 # Older versions expand @file and slash commands in a prompt, whatever we ask.
@@ -18,11 +19,16 @@ _FIRST_WITH_VERBATIM_PROMPTS = (2, 1, 248)
 
 @dataclass(frozen=True, kw_only=True)
 class Identity:
-    """`model` is a full id, which the CLI never swaps silently. `logged_in` does not say that the login works."""
+    """`model` is a full id, which the CLI never swaps silently. `logged_in` does not say that the login works.
+
+    `endpoint` tells one provider or gateway from another, and may hold a secret.
+    """
 
     binary: Path
     version: str
     model: str
+    effort: str
+    endpoint: str
     logged_in: bool
     commands: frozenset[str]
     setup: UserSetup
@@ -48,11 +54,14 @@ def identify(model: str | None, timeout_s: float | None = None) -> Identity:
     except SessionLost as lost:
         raise CannotMeasure(f"{binary}: {lost.outcome.reason}") from lost
     account = about.get("account") or {}
+    addresses = [value for name, value in sorted(setup.environment.items()) if _ADDRESS.fullmatch(name)]
     has_no_login = account.get("tokenSource") == "none" and account.get("apiKeySource", "none") == "none"
     return Identity(
         binary=binary,
         version=str(about.get("claude_code_version") or version()),
         model=str(applied.get("model") or model or "default"),
+        effort=str(applied.get("effort") or ""),
+        endpoint=" ".join([str(account.get("apiProvider", "")), *addresses]),
         logged_in=not has_no_login or account.get("apiProvider", "firstParty") != "firstParty",
         commands=frozenset(
             name for command in about.get("commands", []) for name in (command["name"], *command.get("aliases", []))

@@ -9,13 +9,14 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from skillgauge.claude.failures import api_failure
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.outcome import STOPPED, Measured, Outcome, Unmeasured, api_failure
 from skillgauge.claude.reaper import guarded, scratch_folder
+from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.settings.schemas import Json
 
 ARMS = {"with_skill": "with", "without_skill": "without"}
@@ -38,6 +39,18 @@ class EvalRequest:
     max_cost_usd: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class EvalRun:
+    """`graders` has whether each passed, and why. A run that the agent itself cut short holds only that reason."""
+
+    cut_short: str | None = None
+    graders: dict[str, tuple[bool, str]] = field(default_factory=dict)
+    seconds: float | None = None
+    cost_usd: float = 0.0
+    model: str = ""
+    refused: tuple[str, ...] = ()
+
+
 @cache
 def offers_plugin_eval(binary: Path) -> bool:
     """A CLI without the command prints the help of `plugin` and exits 0, so only the text tells."""
@@ -50,11 +63,8 @@ def offers_plugin_eval(binary: Path) -> bool:
     return False
 
 
-def run_case(claude: Identity, request: EvalRequest, stopping: threading.Event) -> Outcome:
-    """Return the two runs under the keys of `ARMS`. One that the agent itself cut short holds only a `reason`.
-
-    Any other error leaves the pair unmeasured, so that it is tried again.
-    """
+def run_case(claude: Identity, request: EvalRequest, stopping: threading.Event) -> Outcome[dict[str, EvalRun]]:
+    """Return the two runs under the keys of `ARMS`. An error leaves the pair unmeasured, so that it is tried again."""
     with scratch_folder() as folder:
         report, log = folder / "result.json", folder / "log"
         command = [
@@ -113,7 +123,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
                 process.wait(_EXIT_TIMEOUT_S)
 
 
-def _outcome(report: Json, model: str, said: str) -> Outcome:
+def _outcome(report: Json, model: str, said: str) -> Outcome[dict[str, EvalRun]]:
     cost_usd, plugins = float(report["costUsd"]), report["suite"]["plugins"]
     problem = next((plugin["problem"] for plugin in plugins if plugin.get("problem")), None)
     if problem or not plugins or len(report["cases"]) != 1:
@@ -146,20 +156,21 @@ def _cut_short(run: Json) -> str | None:
     return run["error"] if "maximum number of turns" in (run.get("error") or "") else None
 
 
-def _kept(run: Json, model: str) -> Json:
+def _kept(run: Json, model: str) -> EvalRun:
     if reason := _cut_short(run):
-        return {"reason": reason}
+        return EvalRun(cut_short=reason)
     events = []
     with suppress(OSError, ValueError):
         events = [json.loads(line) for line in Path(run.get("tracePath") or "").read_bytes().splitlines()]
     answers = [event for event in events if event.get("type") == "assistant" and not event.get("parent_tool_use_id")]
-    return {
-        "graders": {grader["name"]: [grader["passed"], grader.get("explanation", "")] for grader in run["graders"]},
-        "seconds": run.get("durationSeconds"),
-        "cost_usd": run["costUsd"] - run.get("judgeCostUsd", 0),
-        "model": answers[-1]["message"].get("model", model) if answers else model,
-        "refused": [denial.get("tool_name") for event in events for denial in event.get("permission_denials", [])],
-    }
+    denials = (denial for event in events for denial in event.get("permission_denials", []))
+    return EvalRun(
+        graders={one["name"]: (bool(one["passed"]), str(one.get("explanation", ""))) for one in run["graders"]},
+        seconds=run.get("durationSeconds"),
+        cost_usd=run["costUsd"] - run.get("judgeCostUsd", 0),
+        model=answers[-1]["message"].get("model", model) if answers else model,
+        refused=tuple(str(denial.get("tool_name")) for denial in denials),
+    )
 
 
 def _last_words(log: Path) -> str:

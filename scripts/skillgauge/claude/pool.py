@@ -1,4 +1,4 @@
-"""Warm sessions, shared by the threads of one run."""
+"""The sessions of one run, shared by its threads."""
 
 import threading
 import time
@@ -21,12 +21,12 @@ class SessionPool:
         self._closed = False
 
     @contextmanager
-    def borrow(self, launch: Launch) -> Iterator[Session]:
-        """Yield a session, then rewind it for the next borrower, or end it when that fails or the block raised."""
+    def borrow(self, launch: Launch, *, warm: bool) -> Iterator[Session]:
+        """Yield a session, then end it, unless it is to stay `warm`, the block did not raise, and it can be rewound."""
         session, reusable = self._take(launch), False
         try:
             yield session
-            reusable = session.rewind()
+            reusable = warm and session.rewind()
         finally:
             if not reusable:
                 session.close()

@@ -10,45 +10,60 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 
-from skillgauge.claude.outcome import Cause, Unmeasured
 from skillgauge.claude.reaper import guarded, scratch_folder
+from skillgauge.records.outcome import Cause, Unmeasured
 from skillgauge.settings.schemas import Json
 
 _PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 _ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
-# With `ask: ["*"]` every tool call comes to us for permission, and we grant none.
+# With `ask: ["*"]` every tool call comes to us for permission, whatever a skill's `allowed-tools` says.
 _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
+Content = str | Sequence[Mapping[str, object]]
 _REWIND_TIMEOUT_S = 10
 _EXIT_TIMEOUT_S = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Launch:
-    """How to start a session: in `folder`, with its .claude/skills if it has them, and with `plugins`."""
+    """How to start a session in `folder`. `project` is a folder whose .claude/skills is loaded.
+
+    `system_prompt` replaces Claude Code's own, and `appended_prompt` follows it.
+    """
 
     binary: Path
     folder: Path
     environment: Mapping[str, str]
-    settings: Json
+    settings: Mapping[str, object]
     model: str | None
     plugins: tuple[Path, ...] = ()
+    project: Path | None = None
     max_turns: int = 1
-    debug_file: Path | None = None
+    system_prompt: str | None = None
+    appended_prompt: str = ""
+    flags: tuple[str, ...] = ()
 
-    def command(self, settings_file: Path) -> list[str]:
-        sources = "project" if (self.folder / ".claude").is_dir() else ""
+    def command(self, private: Path) -> list[str]:
+        """Settings and prompts go into files in `private`: they may be secret or long, and arguments are public."""
+
+        def in_file(flag: str, text: str) -> list[str]:
+            (private / flag).write_text(text, encoding="utf-8", errors="replace")
+            return [f"--{flag}", str(private / flag)]
+
         return [
             str(self.binary),
-            *(*_PROTOCOL, *_ISOLATION, *_PERMISSIONS),
-            *("--setting-sources", sources, "--settings", str(settings_file), "--max-turns", str(self.max_turns)),
+            *(*_PROTOCOL, *_ISOLATION, *_PERMISSIONS, *self.flags),
+            *("--setting-sources", "project" if self.project else "", "--max-turns", str(self.max_turns)),
+            *in_file("settings", json.dumps({**self.settings, "permissions": {"ask": ["*"]}})),
+            *([] if self.system_prompt is None else in_file("system-prompt-file", self.system_prompt)),
+            *(in_file("append-system-prompt-file", self.appended_prompt) if self.appended_prompt else []),
             *([f"--model={self.model}"] if self.model else []),
-            *([f"--debug-file={self.debug_file}"] if self.debug_file else []),
+            *([f"--add-dir={self.project}"] if self.project not in (None, self.folder) else []),
             *(word for plugin in self.plugins for word in ("--plugin-dir", str(plugin))),
         ]
 
@@ -62,22 +77,21 @@ class SessionLost(Exception):
 
 
 class Session:
-    """A running CLI in which no hook, MCP server or tool runs. One thread uses it; any thread may close it."""
+    """A running CLI that starts no hook or MCP server, nor a tool unasked. One thread uses it; any may close it."""
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
+        self.prompts_sent = 0
         self.waiting_since: float | None = None
         self._events: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         self._prompt_id: str | None = None
         self._closing = threading.Lock()
         with ExitStack() as stack:
-            # A file, because a login setting may hold a secret and arguments are visible to other users.
-            settings_file = stack.enter_context(scratch_folder()) / "settings.json"
-            settings_file.write_text(json.dumps(launch.settings | {"permissions": {"ask": ["*"]}}), encoding="utf-8")
+            command = launch.command(stack.enter_context(scratch_folder()))
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             try:
                 self._process = subprocess.Popen(
-                    launch.command(settings_file),
+                    command,
                     cwd=launch.folder,
                     env={**launch.environment, "PWD": str(launch.folder)},
                     stdin=subprocess.PIPE,
@@ -97,10 +111,11 @@ class Session:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def ask(self, prompt: str, timeout_s: float) -> Iterator[Json]:
+    def ask(self, prompt: Content, timeout_s: float) -> Iterator[Json]:
         """Send a prompt as plain text, with no slash command or @file expanded, and yield events up to its result."""
         deadline = time.monotonic() + timeout_s
         self._prompt_id = str(uuid.uuid4())
+        self.prompts_sent += 1
         message = {"role": "user", "content": prompt}
         self._send({"type": "user", "uuid": self._prompt_id, "client_composed": True, "message": message})
         while True:
@@ -112,9 +127,13 @@ class Session:
                 self.waiting_since = None
                 return
 
-    def refuse(self, request: Json, message: str, *, interrupt: bool) -> None:
-        """Answer a `control_request` for permission. `interrupt` ends the turn without another model call."""
-        answer = {"behavior": "deny", "message": message, "interrupt": interrupt}
+    def permit(self, request: Json, refusal: str | None, *, interrupt: bool) -> None:
+        """Allow the call that a `control_request` asks about, or refuse it. `interrupt` then ends the turn too."""
+        answer = (
+            {"behavior": "allow", "updatedInput": request["request"].get("input", {})}
+            if refusal is None
+            else {"behavior": "deny", "message": refusal, "interrupt": interrupt}
+        )
         response = {"subtype": "success", "request_id": request.get("request_id"), "response": answer}
         self._send({"type": "control_response", "response": response})
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text
 from skillgauge.settings.paths import claude_config_folder
-from skillgauge.settings.schemas import Json
 
 LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 
@@ -30,7 +29,7 @@ _WITHHELD_VARIABLES = (
     "SLACK_WEBHOOK_URL",
     _LISTING_VARIABLE,
 )
-QUIET_SETTINGS: Json = {
+QUIET_SETTINGS = {
     "disableAllHooks": True,
     "disableSkillShellExecution": True,
     "autoMemoryEnabled": False,  # keeps the system prompt the same in every folder, and writes no memory folder
@@ -48,9 +47,14 @@ class UserSetup:
     """`environment` and `settings` carry the login. The `listing_` pair is how the user has tuned the skill list."""
 
     environment: dict[str, str]
-    settings: Json
+    settings: dict[str, object]
     listing_environment: dict[str, str]
-    listing_settings: Json
+    listing_settings: dict[str, object]
+
+    @property
+    def model(self) -> str | None:
+        """The id or alias that the user has chosen, if any."""
+        return self.environment.get("ANTHROPIC_MODEL") or str(self.settings.get("model") or "") or None
 
 
 def read_user_setup() -> UserSetup:

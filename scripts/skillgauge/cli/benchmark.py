@@ -6,7 +6,7 @@ from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, shard_option
 from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
 from skillgauge.cli.values import Number
 
 
@@ -37,10 +37,11 @@ def command(**flags: Any) -> None:
       skillgauge benchmark skills/pdf --dry-run
       skillgauge benchmark skills/pdf --allow-tools Bash --min-uplift 10
     """
-    from skillgauge.benchmark.job import benchmark
+    from skillgauge.benchmark.command import benchmark
     from skillgauge.report.benchmark_text import benchmark_page
 
     target = chosen_target(flags)
     record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, target.config))
     write_html(flags, record)
-    finish(exported(record, flags), flags["format"], benchmark_page)
+    export_workspace(record, flags)
+    finish(record, flags["format"], benchmark_page)

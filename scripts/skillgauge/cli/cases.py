@@ -7,7 +7,6 @@ from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.measuring import cases_option
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.values import FILE
-from skillgauge.settings.schemas import new_record
 
 
 @click.group("cases")
@@ -32,13 +31,11 @@ def list_cases(**flags: Any) -> None:
       skillgauge cases list skills/pdf --cases from-spreadsheet.csv
     """
     from skillgauge.cases.load import load_all
-    from skillgauge.cases.written import case_row
+    from skillgauge.cases.written import cases_record
     from skillgauge.report.cases_text import cases_page
 
     target = chosen_target(flags)
-    suite = load_all(target, flags["case_files"])
-    rows = [*map(case_row, suite.triggers), *map(case_row, suite.tasks)]
-    record = new_record("cases list", target.root) | {"cases": rows, "warnings": list(suite.warnings)}
+    record = cases_record(target, load_all(target, flags["case_files"]))
     finish(record, flags["format"], cases_page)
 
 

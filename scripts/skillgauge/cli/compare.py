@@ -8,7 +8,7 @@ from skillgauge.cli.choosing import place_of, skill_option
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.tasks import chosen_tasks, export_option, exported, task_options, task_turns_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
 from skillgauge.cli.values import FILE
 
 _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
@@ -53,7 +53,7 @@ def command(**flags: Any) -> None:
       skillgauge compare v1.0 main skills/research --force-skill
       skillgauge compare before/ after/ --prompt "Summarise the report"
     """
-    from skillgauge.compare.job import Comparison, compare
+    from skillgauge.compare.command import Comparison, compare
     from skillgauge.report.compare_text import compare_page
     from skillgauge.settings.config import load_config
 
@@ -69,7 +69,8 @@ def command(**flags: Any) -> None:
     config = load_config(Path(os.path.abspath(asked.path or (asked.new if os.path.isdir(asked.new) else "."))))
     record = compare(asked, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, config))
     write_html(flags, record)
-    finish(exported(record, flags), flags["format"], compare_page)
+    export_workspace(record, flags)
+    finish(record, flags["format"], compare_page)
 
 
 def _folder_if_a_name(side: str) -> str:

@@ -12,7 +12,7 @@ def command(format: str) -> None:
     Example:
       skillgauge doctor
     """
+    from skillgauge.doctor.checks import doctor
     from skillgauge.report.doctor_text import doctor_page
-    from skillgauge.watch.doctor import doctor
 
     finish(doctor(), format, doctor_page)

@@ -38,5 +38,6 @@ def chosen_gate(flags: Flags, target: Target) -> Gate:
     return Gate(
         score=target.config.gate if score is None else score,
         fail_on=flags.get("fail_on") or ("warning" if file else "error" if "fail_on" in flags else None),
+        model=flags.get("model"),
         baseline=Baseline(file, update=flags["update_baseline"]) if file else None,
     )

@@ -27,9 +27,9 @@ def command(**flags: Any) -> None:
       skillgauge history --compare 12 15
       skillgauge history --prune 30
     """
+    from skillgauge.history.runs import difference, history, prune, record_of
     from skillgauge.report.history_text import difference_page, history_page, prune_page
     from skillgauge.store.database import Store
-    from skillgauge.watch.history import difference, history, prune, record_of
 
     if sum(flags[name] is not None for name in ("path", "show", "compare", "prune")) > 1:
         raise click.UsageError("Give only one of PATH, --show, --compare and --prune.")

@@ -1,11 +1,11 @@
 """The options that name an HTML report to write."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
 from skillgauge.cli.values import Flags
-from skillgauge.settings.schemas import Json
 
 HTML_FILE = click.Path(path_type=Path, dir_okay=False, readable=False, writable=True)
 
@@ -24,16 +24,17 @@ html_option = click.option(
 )
 
 
-def write_html(flags: Flags, *records: Json) -> None:
+def write_html(flags: Flags, *records: Mapping[str, object]) -> None:
     """Write the report that --html asks for, from the runs that these records were saved as."""
     if not flags["html"]:
         return
+    from skillgauge.history.overview import gather
+    from skillgauge.history.selection import has_view
     from skillgauge.report.html.document import write_report
-    from skillgauge.report.html.selection import has_view
     from skillgauge.report.page import plain
     from skillgauge.settings.files import shown
 
-    if run_ids := [record["run"] for record in records if has_view(record)]:
-        write_report(flags["html"], None, run_ids)
+    if run_ids := [run for record in records if has_view(record) and isinstance(run := record["run"], int)]:
+        write_report(flags["html"], gather(None, run_ids))
     else:
         click.echo(f"{plain(shown(flags['html']))} was not written: there is no whole result to show.", err=True)

@@ -33,7 +33,8 @@ def command(**flags: Any) -> None:
       skillgauge lint --format sarif > skillgauge.sarif
     """
     from skillgauge.lint.fix import plan_fixes
-    from skillgauge.report.lint_text import explanation, lint_page
+    from skillgauge.report.lint_text import lint_page
+    from skillgauge.score.explain import explanation
     from skillgauge.score.offline import lint
     from skillgauge.settings.files import replace_file, unified_diff
 
@@ -52,5 +53,5 @@ def command(**flags: Any) -> None:
     record = lint(
         chosen_target(flags) if edits else target, gate, validate=not flags["no_validate"], portable=flags["portable"]
     )
-    fixed = [{"file": str(edit.file), "rules": edit.rules} for edit in edits]
-    finish(record | {"fixed": fixed}, flags["format"], lint_page)
+    record["fixed"] = [{"file": str(edit.file), "rules": list(edit.rules)} for edit in edits]
+    finish(record, flags["format"], lint_page)

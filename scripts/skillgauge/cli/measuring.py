@@ -121,6 +121,7 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         max_cost_usd=flags["max_cost"],
         fresh=flags["fresh"],
         dry_run=flags["dry_run"],
+        shard=flags.get("shard"),
     )
 
 
@@ -134,7 +135,6 @@ def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
         max_turns=flags["max_turns"],
         with_installed=flags["with_installed"],
         case_files=flags["case_files"],
-        shard=flags.get("shard"),
     )
 
 

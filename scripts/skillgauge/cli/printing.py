@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import click
 
 from skillgauge.cli.values import Function
-from skillgauge.settings.errors import Exit
-from skillgauge.settings.schemas import Json, result_of
 
 if TYPE_CHECKING:
+    from skillgauge.records.common import DryRunRecord
     from skillgauge.report.page import Page
 
+Shown = TypeVar("Shown", bound=Mapping[str, object])
 CI_FORMATS = ("sarif", "github", "junit", "markdown")
-
-
-_EXITS = {"pass": Exit.PASSED, "fail": Exit.FAILED, "unmeasured": Exit.UNMEASURED}
 
 
 def format_option(*more: str) -> Callable[[Function], Function]:
@@ -28,23 +25,25 @@ def format_option(*more: str) -> Callable[[Function], Function]:
     )
 
 
-def finish(record: Json, format: str, page: Callable[[Json], Page]) -> NoReturn:
+def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> NoReturn:
     """Print a record in a format, and exit by its verdict."""
+    from skillgauge.runner.status import exit_code
+
     show(record, format, page)
     sys.exit(exit_code(record))
 
 
-def show(record: Json, format: str, page: Callable[[Json], Page]) -> None:
+def show(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> None:
+    from skillgauge.records.common import is_dry_run
+
     if format == "json":
-        print(json.dumps(record, ensure_ascii=False, check_circular=False), flush=True)
-    elif record.get("dry_run"):
+        print_json(record)
+    elif is_dry_run(record):
         from skillgauge.report.run_text import estimate_page
 
         click.echo(estimate_page(record))
-    elif "shard" in record:
-        click.echo(
-            f"Shard {record['shard']['index']}/{record['shard']['count']} is saved. It has no verdict by itself."
-        )
+    elif isinstance(shard := record.get("shard"), dict):
+        click.echo(f"Shard {shard['index']}/{shard['count']} is saved. It has no verdict by itself.")
         click.echo(
             "Next: run this again with --format json, which reuses it, and give every shard to `skillgauge merge`."
         )
@@ -56,5 +55,5 @@ def show(record: Json, format: str, page: Callable[[Json], Page]) -> None:
         click.echo(getattr(ci, format)(record))
 
 
-def exit_code(record: Json) -> Exit:
-    return _EXITS[result_of(record)]
+def print_json(record: Mapping[str, object]) -> None:
+    print(json.dumps(record, ensure_ascii=False, check_circular=False), flush=True)

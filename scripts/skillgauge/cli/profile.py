@@ -54,19 +54,21 @@ def command(**flags: Any) -> None:
       skillgauge profile agents/support.md --save-prompts prompts.yaml
       skillgauge profile skills/pdf --prompts prompts.yaml --variance
     """
-    from skillgauge.profile.job import profile
-    from skillgauge.profile.subject import load_subject
+    from skillgauge.profile.command import profile
+    from skillgauge.profile.instructions import load_instructions
     from skillgauge.report.profile_text import profile_page
     from skillgauge.settings.config import load_config
 
     if flags["variance"] and flags["runs"] < 2:
         raise click.UsageError("--variance compares repeats, so it needs --runs 2 or more.")
-    subject = load_subject(place_of(flags["file"]))
+    instructions = load_instructions(place_of(flags["file"]))
     options = ProfileOptions(
         prompts_file=flags["prompts"],
         save_to=flags["save_prompts"],
         **{name: flags[name] for name in ("per_axis", "runs", "variance", "min_score")},
     )
-    record = profile(subject, options, chosen_judge(flags), chosen_run(flags, load_config(subject.file.parent)))
+    record = profile(
+        instructions, options, chosen_judge(flags), chosen_run(flags, load_config(instructions.file.parent))
+    )
     write_html(flags, record)
     finish(record, flags["format"], profile_page)

@@ -37,10 +37,11 @@ def command(**flags: Any) -> None:
     """
     import webbrowser
 
+    from skillgauge.history.overview import gather
     from skillgauge.report.history_text import report_page
     from skillgauge.report.html.document import write_report
 
-    record = write_report(flags["output"], flags["path"] and place_of(flags["path"]), flags["runs"])
+    record = write_report(flags["output"], gather(flags["path"] and place_of(flags["path"]), flags["runs"]))
     show(record, flags["format"], report_page)
     if flags["open"] and not webbrowser.open(Path(record["file"]).as_uri()):
         click.echo("No browser could be started.", err=True)

@@ -11,6 +11,9 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 @target_options
 @since_option
 @gate_option
+@click.option(
+    "--model", metavar="MODEL", help="Count the trigger results of this model.  [default: your own, else the latest]"
+)
 @baseline_options
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
@@ -20,6 +23,7 @@ def command(**flags: Any) -> None:
     Examples:
       skillgauge score my-plugin
       skillgauge score --installed --gate 0
+      skillgauge score my-plugin --model haiku
       skillgauge score --baseline .skillgauge-baseline.json --update-baseline
     """
     from skillgauge.report.score_text import score_page

@@ -1,17 +1,24 @@
 """The options of commands that run whole tasks."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cli.values import Flags, options
-from skillgauge.settings.schemas import Json
+
+if TYPE_CHECKING:
+    from skillgauge.records.common import DryRunRecord
+    from skillgauge.records.compare import CompareRecord
+    from skillgauge.records.tasks import BenchmarkRecord
 
 
 def _tools(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
-    from skillgauge.claude.task import GRANTABLE_TOOLS
+    from skillgauge.runner.policy import GRANTABLE_TOOLS
 
     known = {tool.lower(): tool for tool in GRANTABLE_TOOLS}
     words = " ".join(values).replace(",", " ").split()
@@ -49,19 +56,16 @@ def chosen_tasks(flags: Flags) -> TaskOptions:
         max_turns=flags.get("max_turns"),
         allow_tools=flags["allow_tools"],
         force_skill=flags.get("force_skill", False),
-        shard=flags.get("shard"),
         trust=flags.get("trust", False),
         case_files=flags.get("case_files", ()),
         min_uplift=points if points is None or abs(points) < 1 else points / 100,
     )
 
 
-def exported(record: Json, flags: Flags) -> Json:
-    """Write the workspace if one was asked for, and return the record with where it is."""
+def export_workspace(record: BenchmarkRecord | CompareRecord | DryRunRecord, flags: Flags) -> None:
+    """Write the workspace if one was asked for, and note in the record where it is."""
+    from skillgauge.records.common import is_dry_run
     from skillgauge.report.workspace import export
 
-    return (
-        record | {"exported": str(export(record, flags["export"]))}
-        if flags["export"] and "dry_run" not in record
-        else record
-    )
+    if flags["export"] and not is_dry_run(record):
+        record["exported"] = str(export(record, flags["export"]))

@@ -28,7 +28,7 @@ def command(**flags: Any) -> None:
       skillgauge trigger skills/pdf --cases near-misses.json --runs 3
     """
     from skillgauge.report.trigger_text import trigger_page
-    from skillgauge.trigger.job import trigger
+    from skillgauge.trigger.command import trigger
 
     target = chosen_target(flags, for_triggers=True)
     record = trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config))

@@ -8,10 +8,9 @@ import click
 from skillgauge.cli.choosing import chosen_target, skill_option
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
-from skillgauge.cli.printing import exit_code, format_option, show
+from skillgauge.cli.printing import format_option, print_json, show
 from skillgauge.cli.values import FILE, Number
 from skillgauge.settings.errors import Exit
-from skillgauge.settings.schemas import new_record
 
 _WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED)
 
@@ -43,8 +42,10 @@ def command(**flags: Any) -> None:
       THRESHOLD=95 scripts/run_evals.py ~/code/my-plugin --max-cost 2
     """
     from skillgauge.catalog.skill import Target
+    from skillgauge.records.watch import is_error
     from skillgauge.report.page import plain
     from skillgauge.report.watch_text import watch_page
+    from skillgauge.runner.status import exit_code
     from skillgauge.score.evaluate import Evaluation
     from skillgauge.watch.unattended import watch
 
@@ -56,11 +57,12 @@ def command(**flags: Any) -> None:
     records = []
     for record in watch(paths, prepare, time_limit_s=flags["time_limit"], accept=flags["accept"]):
         records.append(record)
-        if "error" in record:
+        if is_error(record):
             click.echo(f"Error: {plain(record['error'])}", err=True)
         elif flags["format"] == "text" and record.get("verdict") != "pass":
             show(record, "text", watch_page)
     if flags["format"] == "json":
-        show(records[0] if len(records) == 1 else new_record("watch") | {"targets": records}, "json", watch_page)
+        print_json(records[0] if len(records) == 1 else {"schema_version": 1, "command": "watch", "targets": records})
     write_html(flags, *records)
-    sys.exit(max((Exit(record.get("exit_code") or exit_code(record)) for record in records), key=_WORST_LAST.index))
+    codes = (Exit(record["exit_code"]) if is_error(record) else exit_code(record) for record in records)
+    sys.exit(max(codes, key=_WORST_LAST.index))

@@ -5,42 +5,39 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Literal
 
-from skillgauge.benchmark.attempts import Attempt
 from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES
 from skillgauge.benchmark.material import Material, deliverables
-from skillgauge.claude.outcome import Measured, Outcome, Unmeasured
+from skillgauge.benchmark.output import Output
 from skillgauge.compare.rubric import STANDARD_RUBRIC, fault_in_rubric, fault_in_scores, out_of_ten, winner
 from skillgauge.compare.saved import Pair
-from skillgauge.runner.budget import Estimate
+from skillgauge.records.common import Estimate
+from skillgauge.records.compare import SIDES, JudgedSide, OrderRow, PairScores, PairVerdict, Side
+from skillgauge.records.outcome import Measured, Outcome, Unmeasured
+from skillgauge.records.replies import ComparatorReply, RubricGroup, RubricWriterReply
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.prompts import enclosed
-from skillgauge.settings.schemas import Json
-
-SIDES = ("old", "new")
 
 _ARM_NAMES = r"(?:with|without|old|new)_skill"
 _VERSION_IN_A_NAME = re.compile(r"(?<![a-z])(?:old|new|before|after|baseline|candidate|v\d+)(?![a-z])", re.IGNORECASE)
 
 
 def judging_estimate(judge: Judge, pairs: int) -> Estimate:
-    each_usd = judge.cost_usd("rubric-writer", 1000) + 2 * judge.cost_usd("comparator", 2 * USUAL_OUTPUT_BYTES)
-    return Estimate(what="comparator calls", calls=3 * pairs, cost_usd=pairs * each_usd)
+    each_usd = judge.cost_usd(RubricWriterReply, 1000) + 2 * judge.cost_usd(ComparatorReply, 2 * USUAL_OUTPUT_BYTES)
+    return Estimate(what="comparator calls", calls=3 * pairs, cost_usd=pairs * each_usd, reused=0)
 
 
 def judge_pairs(
-    judge: Judge, pairs: Sequence[Pair], runs: Sequence[Json], telltales: Iterable[str], seed: int
-) -> list[Json]:
-    """Return each pair's `winner`, `scores`, `rubric` and `orders`. `runs` has each pair's graded run for each side.
-
-    `telltales` are names and paths that belong to one side, and are hidden wherever they appear.
-    """
-    names = (rf"(?<![\w/.-]){re.escape(name)}" for name in sorted(filter(None, telltales), key=len, reverse=True))
+    judge: Judge, pairs: Sequence[Pair], rates: Sequence[PairScores], side_names: Iterable[str], seed: int
+) -> list[PairVerdict]:
+    """`rates` are each pair's pass rates. `side_names` would give a side away, and are hidden."""
+    names = (rf"(?<![\w/.-]){re.escape(name)}" for name in sorted(filter(None, side_names), key=len, reverse=True))
     hidden = re.compile("|".join([_ARM_NAMES, *names]))
     outputs = {
         pair: (deliverables(pair.old.output), deliverables(pair.new.output))
         for pair in pairs
-        if isinstance(pair.old, Attempt) and isinstance(pair.new, Attempt)
+        if isinstance(pair.old.output, Output) and isinstance(pair.new.output, Output)
     }
     unseen = {pair: sorted(name for name, _ in {*old.unseen} ^ {*new.unseen}) for pair, (old, new) in outputs.items()}
     differing = [pair for pair, (old, new) in outputs.items() if old != new and not unseen[pair]]
@@ -60,45 +57,46 @@ def judge_pairs(
         for order in orders[pair]
     ]
     answers = iter(judge.ask("Comparator", questions))
-    rows = []
-    for pair, graded in zip(pairs, runs, strict=True):
-        rates = {side: graded[side][0]["pass_rate"] for side in SIDES}
-        failure = next((side.reason for side in (pair.old, pair.new) if isinstance(side, Unmeasured)), None)
+    verdicts = []
+    for pair, passed in zip(pairs, rates, strict=True):
+        failure = next((one.reason for one in (pair.old.output, pair.new.output) if isinstance(one, Unmeasured)), None)
         if unseen.get(pair):
             failure = f"the outputs differ in {unseen[pair][0]}, a binary file that the judge cannot read"
-        blank: Json = {
-            "winner": None if failure else "tie",
-            "scores": dict.fromkeys(SIDES),
-            "rubric": None,
-            "orders": [],
-            "reason": failure,
-        }
-        judged = (
-            _judged(rubrics[pair], [(order, next(answers)) for order in orders[pair]], rates) if pair in rubrics else {}
-        )
-        rows.append(blank | judged)
-    return rows
+        replies = [(order, next(answers)) for order in orders.get(pair, ())]
+        verdicts.append(_judged(rubrics[pair], replies, passed) if replies else _unjudged(failure))
+    return verdicts
 
 
-def _judged(rubric: list[Json], answers: Sequence[tuple[Sequence[str], Outcome]], rates: Json) -> Json:
+def _unjudged(failure: str | None) -> PairVerdict:
+    """Without a failure, the two outputs were the same."""
+    scores = PairScores(old=None, new=None)
+    return {"winner": None if failure else "tie", "scores": scores, "rubric": None, "orders": [], "reason": failure}
+
+
+def _judged(
+    rubric: list[RubricGroup], answers: Sequence[tuple[Sequence[Side], Outcome[ComparatorReply]]], rates: PairScores
+) -> PairVerdict:
     """A win needs both orders to agree, so a judge that favours a position gives ties."""
     orders = []
     for (a, b), answer in answers:
         if isinstance(answer, Unmeasured):
-            return {"winner": None, "reason": answer.reason}
-        reply = answer.data
-        sides = {}
-        for side, label in ((a, "a"), (b, "b")):
-            criteria = {row["criterion"]: row[label] for row in reply["scores"]}
-            sides[side] = {"score": out_of_ten(criteria, rubric), "criteria": criteria, **reply[label]}
-        leader = winner(*((sides[side]["score"], rates[side]) for side in SIDES))
-        orders.append({"a": a, "b": b, "winner": leader, "reasoning": reply["reasoning"], **sides})
+            return _unjudged(answer.reason)
+        old, new = (_side(answer.data, "a" if side == a else "b", rubric) for side in SIDES)
+        leader = winner((old["score"], rates["old"]), (new["score"], rates["new"]))
+        orders.append(OrderRow(a=a, b=b, winner=leader, reasoning=answer.data["reasoning"], old=old, new=new))
+    old_score, new_score = (statistics.fmean(order[side]["score"] for order in orders) for side in SIDES)
     return {
         "winner": orders[0]["winner"] if orders[0]["winner"] == orders[1]["winner"] else "tie",
-        "scores": {side: statistics.fmean(order[side]["score"] for order in orders) for side in SIDES},
+        "scores": {"old": old_score, "new": new_score},
         "rubric": rubric,
         "orders": orders,
+        "reason": None,
     }
+
+
+def _side(reply: ComparatorReply, label: Literal["a", "b"], rubric: list[RubricGroup]) -> JudgedSide:
+    criteria = {row["criterion"]: row[label] for row in reply["scores"]}
+    return {"score": out_of_ten(criteria, rubric), "criteria": criteria, **reply[label]}
 
 
 def _masked(material: Material, hidden: re.Pattern[str]) -> Material:
@@ -112,21 +110,21 @@ def _masked(material: Material, hidden: re.Pattern[str]) -> Material:
 
 
 def _task(pair: Pair) -> list[tuple[str, str]]:
-    assertions = "\n".join(f"- {check.text}" for check in pair.checks if check.scored)
-    return [("task", pair.prompt), *([("assertions", assertions)] if assertions else [])]
+    assertions = "\n".join(f"- {check.text}" for check in pair.new.checks if check.scored)
+    return [("task", pair.new.prompt), *([("assertions", assertions)] if assertions else [])]
 
 
-def _rubric_question(pair: Pair) -> Question:
+def _rubric_question(pair: Pair) -> Question[RubricWriterReply]:
     """The rubric is written from the task alone, so that neither output can shape it."""
-    return Question(agent="rubric-writer", text=enclosed(_task(pair)), check=fault_in_rubric)
+    return Question(reply=RubricWriterReply, text=enclosed(_task(pair)), check=fault_in_rubric)
 
 
-def _question(pair: Pair, rubric: list[Json], sides: Sequence[Material]) -> Question:
+def _question(pair: Pair, rubric: list[RubricGroup], sides: Sequence[Material]) -> Question[ComparatorReply]:
     criteria = "\n".join(f"- {one['name']}: {one['meaning']}" for group in rubric for one in group["criteria"])
     labelled = list(zip(("Output A", "Output B"), sides, strict=True))
     outputs = [(f"{label}: {name}", text) for label, side in labelled for name, text in side.texts]
     return Question(
-        agent="comparator",
+        reply=ComparatorReply,
         text=enclosed([*_task(pair), ("rubric", criteria), *outputs]),
         images=tuple(block for label, side in labelled for block in side.image_blocks(f"of {label}, ")),
         check=partial(fault_in_scores, rubric=rubric),

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from skillgauge.benchmark.attempts import Attempt
-from skillgauge.benchmark.output import Output
+from skillgauge.benchmark.output import Output, TaskRun, no_facts
 from skillgauge.cases.checks import Check, Prose
 from skillgauge.catalog.plugin import read_object
-from skillgauge.claude.outcome import Unmeasured
+from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, shown
 from skillgauge.settings.schemas import Json
@@ -34,10 +34,8 @@ class Pair:
     """The two versions' results for one prompt."""
 
     name: str
-    prompt: str
-    checks: Sequence[Check]
-    old: Attempt | Unmeasured
-    new: Attempt | Unmeasured
+    old: TaskRun
+    new: TaskRun
 
 
 def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
@@ -66,15 +64,8 @@ def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
             )
         texts = (one.get("text") if isinstance(one, dict) else one for one in metadata.get("assertions") or ())
         checks = [Prose(text=text) for text in texts if isinstance(text, str)]
-        pairs.append(
-            Pair(
-                name=name or "outputs",
-                prompt=prompt,
-                checks=checks,
-                old=_attempt(before[name]),
-                new=_attempt(after[name]),
-            )
-        )
+        old_run, new_run = (_saved_run(side[name], prompt, checks) for side in (before, after))
+        pairs.append(Pair(name=name or "outputs", old=old_run, new=new_run))
     return pairs
 
 
@@ -104,10 +95,11 @@ def _metadata(case: Path) -> Json:
     return {}
 
 
-def _attempt(case: Path) -> Attempt | Unmeasured:
+def _saved_run(case: Path, prompt: str, checks: Sequence[Check]) -> TaskRun:
     """Where a case holds both of skill-creator's arms, take the first run of the candidate."""
+    run = partial(TaskRun, prompt=prompt, checks=checks)
     if case.is_file():
-        return Attempt(output=Output(folder=case.parent, reply="", created=(case.name,)), facts={})
+        return run(output=Output(folder=case.parent, reply="", created=(case.name,)))
     arm = next((case / name for name in ("with_skill", "new_skill") if (case / name).is_dir()), case)
     runs = sorted(arm.glob("**/outputs"))
     folder = runs[0] if runs else arm
@@ -116,9 +108,10 @@ def _attempt(case: Path) -> Attempt | Unmeasured:
     ]
     kept = [path for path in files if path.name not in _BOOKKEEPING] or (files if runs else [])
     if not kept:
-        return Unmeasured(cause="unusable", detail=f"{shown(arm)} holds no output")
+        return run(output=Unmeasured(cause="unusable", detail=f"{shown(arm)} holds no output"))
     names = (path.relative_to(folder).as_posix() for path in kept)
     timing = read_object((folder.parent if runs else folder) / "timing.json")[0] or {}
-    figures = {"tokens": timing.get("total_tokens"), "seconds": timing.get("total_duration_seconds")}
-    facts = {key: value for key, value in figures.items() if isinstance(value, int | float)}
-    return Attempt(output=Output(folder=folder.absolute(), reply="", created=tuple(names)), facts=facts)
+    figures = map(timing.get, ("total_tokens", "total_duration_seconds"))
+    tokens, seconds = (value if isinstance(value, int | float) else None for value in figures)
+    output = Output(folder=folder.absolute(), reply="", created=tuple(names))
+    return run(output=output, facts={**no_facts(), "tokens": tokens, "seconds": seconds})

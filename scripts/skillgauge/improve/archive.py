@@ -16,10 +16,12 @@ from skillgauge.catalog.walk import walk
 from skillgauge.improve.edits import only_skill
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.lint.rules import all_rules
-from skillgauge.score.record import Gate, lint_record
+from skillgauge.records.common import LeftOut
+from skillgauge.records.improve import PackageRecord
+from skillgauge.records.score import FindingRow
+from skillgauge.score.record import Gate, finding_row, lint_record
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import replace_file, shown
-from skillgauge.settings.schemas import Json, new_record
 
 _SECRET = re.compile(
     r"(?:.*/)?(?:.*\.env|\.env.*|.*\.(?:pem|key|p12|pfx|jks|keystore)|id_(?:rsa|dsa|ecdsa|ed25519)|credentials"
@@ -31,7 +33,7 @@ _CLUTTER = re.compile(r"(?:.*/)?\..*|.*\.(?:pyc|skill)")
 _LINK = "a link that leads to a folder, or to no file of the skill"
 
 
-def package(target: Target, output: Path | None) -> Json:
+def package(target: Target, output: Path | None) -> PackageRecord:
     """Write the archive, unless it has a lint error, something that other hosts refuse, or a file missing."""
     skill = only_skill(target)
     archive = _archive_path(skill, output)
@@ -40,13 +42,24 @@ def package(target: Target, output: Path | None) -> Json:
     blocking = [row for row in linted["skills"][0]["findings"] if row["fails"] or all_rules()[row["rule"]].portable]
     blocking += _needed_but_left_out(skill, reasons)
     warnings = [row for row in linted["skills"][0]["findings"] if row["severity"] == "warning" and row not in blocking]
-    record = new_record("package", skill.folder) | {"name": skill.name, "findings": blocking, "warnings": warnings}
+    record: PackageRecord = {
+        "schema_version": 1,
+        "command": "package",
+        "target": str(skill.folder),
+        "verdict": "fail",
+        "name": skill.name,
+        "findings": blocking,
+        "warnings": warnings,
+        "archive": None,
+        "files": [],
+        "left_out": [],
+    }
     if blocking:
-        return record | {"verdict": "fail", "archive": None, "files": [], "left_out": []}
+        return record
     files = [SKILL_FILE, *(name for name in skill.files if name not in reasons)]
     _write(archive, skill, files)
-    left_out = [{"name": name, "reason": reason} for name, reason in reasons.items()]
-    return record | {"verdict": "pass", "archive": str(archive), "files": files, "left_out": left_out}
+    left_out = [LeftOut(name=name, reason=reason) for name, reason in reasons.items()]
+    return {**record, "verdict": "pass", "archive": str(archive), "files": files, "left_out": left_out}
 
 
 def _archive_path(skill: Skill, output: Path | None) -> Path:
@@ -80,7 +93,7 @@ def _why_left_out(skill: Skill, name: str, kept: set[Path]) -> str | None:
     return "hidden, generated or ignored" if is_clutter else None
 
 
-def _needed_but_left_out(skill: Skill, reasons: Mapping[str, str]) -> Iterator[Json]:
+def _needed_but_left_out(skill: Skill, reasons: Mapping[str, str]) -> Iterator[FindingRow]:
     """Only a Markdown link shows that a file is needed: a skill may well name a .env or an output that users make.
 
     A symbolic link is the author's own doing, so naming it is enough.
@@ -100,7 +113,7 @@ def _needed_but_left_out(skill: Skill, reasons: Mapping[str, str]) -> Iterator[J
                 file=skill.file,
                 line=body.line_at(offset),
             )
-            yield vars(finding) | {"file": str(skill.file), "known": False, "fails": True}
+            yield {**finding_row(finding), "fails": True}
 
 
 def _write(archive: Path, skill: Skill, files: Sequence[str]) -> None:

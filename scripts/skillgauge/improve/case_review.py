@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.overlap import terms_of
+from skillgauge.records.cases import Weakness
 from skillgauge.settings.phrases import clipped
-from skillgauge.settings.schemas import Json
 
 _FEWEST_TERMS = 3
 _ECHOED_SHARE = 0.9
 
 
-def weaknesses(target: Target, suite: Suite) -> Iterator[Json]:
+def weaknesses(target: Target, suite: Suite) -> Iterator[Weakness]:
     """Yield skills that lack cases, prompts that stand twice, and prompts that only repeat the description."""
     own: dict[Skill, list[TriggerCase]] = defaultdict(list)
     alike: dict[object, TriggerCase] = {}
@@ -41,6 +41,6 @@ def echoes(prompt: str, description: str) -> bool:
     return len(terms) >= _FEWEST_TERMS and len(terms & set(terms_of(description))) >= _ECHOED_SHARE * len(terms)
 
 
-def _weakness(kind: str, case: TriggerCase, text: str) -> Json:
-    skill, source = case.skill and case.skill.name, f"{case.file}:{case.line}"
+def _weakness(kind: str, case: TriggerCase, text: str) -> Weakness:
+    skill, source = case.skill.name if case.skill else None, f"{case.file}:{case.line}"
     return {"kind": kind, "skill": skill, "source": source, "text": f'"{clipped(case.prompt, 120)}" {text}'}

@@ -8,21 +8,27 @@ from pathlib import Path
 from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.claude.outcome import Unmeasured
-from skillgauge.improve.options import FEWEST_OF_A_LABEL
 from skillgauge.improve.starter import starting_prompt
+from skillgauge.records.cases import DraftedSkillRow, DraftedTrigger, DraftRecord
+from skillgauge.records.common import DryRunRecord
+from skillgauge.records.outcome import Outcome, Unmeasured
+from skillgauge.records.replies import CaseWriterReply
+from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files
-from skillgauge.settings.schemas import Json, new_record
+from skillgauge.stats.rates import Status
+from skillgauge.stats.signs import FEWEST_WINS
 
 _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}
 
 
-def draft(target: Target, purpose: str, judging: JudgeOptions, run_options: RunOptions, *, named: bool) -> Json:
+def draft(
+    target: Target, purpose: str, judging: JudgeOptions, run_options: RunOptions, *, named: bool
+) -> DraftRecord | DryRunRecord:
     """Draft for each skill that has no positive case or, when they were `named` or there is one, for each skill."""
     suite = load_all(target)
     positives = (case for case in suite.triggers if case.should_trigger)
@@ -37,37 +43,32 @@ def draft(target: Target, purpose: str, judging: JudgeOptions, run_options: RunO
     cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
     known = [case.prompt for case in cases]
     own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
-    with Run("cases draft", target.root, run_options) as run:
-        judge, questions = Judge(run, judging), [drafting(target, skill, purpose, own[skill]) for skill in skills]
-        estimates = [judge.estimate("drafting calls", questions)]
-        if run_options.dry_run:
-            return run.preview(estimates)
-        run.approve(estimates if judge.is_ready else [])
-        rows = [
-            {
-                "name": skill.name,
-                "path": str(skill.folder),
-                "triggers": [],
-                "tasks": [],
-                "files": [],
-                "reason": outcome.reason,
-            }
-            if isinstance(outcome, Unmeasured)
-            else _write(skill, outcome.data, known)
-            for skill, outcome in zip(skills, judge.ask("Drafting", questions), strict=True)
-        ]
-        verdict = "unmeasured" if any(row["reason"] for row in rows) else "pass"
-        return run.finish(new_record("cases draft", target.root) | {"verdict": verdict, "skills": rows})
+    questions = [drafting(target, skill, purpose, own[skill]) for skill in skills]
+
+    def plan(run: Run) -> Plan[DraftRecord]:
+        judge = Judge(run, judging)
+
+        def record() -> DraftRecord:
+            answers = zip(skills, judge.ask("Drafting", questions), strict=True)
+            rows = [_write(skill, outcome, known) for skill, outcome in answers]
+            verdict: Status = "unmeasured" if any(row["reason"] for row in rows) else "pass"
+            return {**run.head(), "command": "cases draft", "verdict": verdict, "skills": rows}
+
+        return Plan(estimates=lambda: [judge.estimate("drafting calls", questions)], measure=record)
+
+    return conduct("cases draft", target.root, run_options, plan)
 
 
-def drafting(target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = ()) -> Question:
+def drafting(
+    target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = ()
+) -> Question[CaseWriterReply]:
     parts = {
         "SKILL.md": skill.text,
         "purpose": purpose,
         "siblings": siblings_of(target, skill),
         "existing prompts": "\n".join(existing),
     }
-    return Question(agent="case-writer", text=enclosed([part for part in parts.items() if part[1]]), check=_fault_in)
+    return Question(reply=CaseWriterReply, text=enclosed([part for part in parts.items() if part[1]]), check=_fault_in)
 
 
 def siblings_of(target: Target, skill: Skill) -> str:
@@ -75,12 +76,12 @@ def siblings_of(target: Target, skill: Skill) -> str:
     return "\n".join(f"- {one.name}: {one.listing_text}" for one in others)
 
 
-def new_prompts(reply: Json, known: Iterable[str]) -> Iterator[tuple[str, bool]]:
+def new_prompts(reply: CaseWriterReply, known: Iterable[str]) -> Iterator[tuple[str, bool]]:
     """Yield each drafted prompt with its label, less any that is known, that repeats or that is a slash command."""
     seen = {_plain(prompt) for prompt in known} | {""}
     seen |= {_plain(prompt) for prompt in reply["positives"]} & {_plain(prompt) for prompt in reply["negatives"]}
-    for label, key in ((True, "positives"), (False, "negatives")):
-        for prompt in map(str.strip, reply[key]):
+    for label, prompts in ((True, reply["positives"]), (False, reply["negatives"])):
+        for prompt in map(str.strip, prompts):
             if _plain(prompt) not in seen and not prompt.startswith("/"):
                 seen.add(_plain(prompt))
                 yield prompt, label
@@ -90,16 +91,20 @@ def _plain(prompt: str) -> str:
     return " ".join(prompt.casefold().split())
 
 
-def _fault_in(reply: Json) -> str | None:
+def _fault_in(reply: CaseWriterReply) -> str | None:
     labels = [label for _, label in new_prompts(reply, ())]
-    if min(labels.count(True), labels.count(False)) < FEWEST_OF_A_LABEL:
+    if min(labels.count(True), labels.count(False)) < FEWEST_WINS:
         return "it needs about ten different positives and ten different negatives"
     return None if all(task["prompt"].strip() for task in reply["tasks"]) else "a task has no prompt"
 
 
-def _write(skill: Skill, reply: Json, known: list[str]) -> Json:
+def _write(skill: Skill, outcome: Outcome[CaseWriterReply], known: list[str]) -> DraftedSkillRow:
+    row = DraftedSkillRow(name=skill.name, path=str(skill.folder), triggers=[], tasks=[], files=[], reason=None)
+    if isinstance(outcome, Unmeasured):
+        return {**row, "reason": outcome.reason}
+    reply = outcome.data
     pairs = new_prompts(reply, known) if skill.model_invocable else ()
-    triggers = [{"query": prompt, "should_trigger": label} for prompt, label in pairs]
+    triggers = [DraftedTrigger(query=prompt, should_trigger=label) for prompt, label in pairs]
     tasks = [task for task in reply["tasks"] if task["prompt"] not in known]
     # No skill is named in the files: their place tells it, even after a rename.
     files = {
@@ -110,14 +115,7 @@ def _write(skill: Skill, reply: Json, known: list[str]) -> Json:
         if rows
     }
     create_files(files)
-    return {
-        "name": skill.name,
-        "path": str(skill.folder),
-        "triggers": triggers,
-        "tasks": tasks,
-        "files": list(map(str, files)),
-        "reason": None,
-    }
+    return {**row, "triggers": triggers, "tasks": tasks, "files": list(map(str, files))}
 
 
 def _unused(folder: Path, stem: str) -> Path:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.records.improve import ProposedChange
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_bytes, replace_file, shown, unified_diff
-from skillgauge.settings.schemas import Json
 
 
 class Proposal:
@@ -14,8 +14,8 @@ class Proposal:
     def __init__(self, file: Path) -> None:
         self.file, self.before = file, read_bytes(file)
 
-    def settle(self, after: bytes, *, apply: bool) -> Json:
-        """Return the `file`, `diff` and `applied` keys of a record. An edit made meanwhile is never overwritten."""
+    def settle(self, after: bytes, *, apply: bool) -> ProposedChange:
+        """An edit made meanwhile is never overwritten."""
         is_written = apply and after != self.before
         if is_written and read_bytes(self.file) != self.before:
             raise BadInput(f"{shown(self.file)} was edited during the run, so nothing was written; run this again")

@@ -54,8 +54,7 @@ def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
             yield f"Lint: {finding.message}. {finding.fix}"
     for run in recent_runs(store, None, _COMPARISONS_SEARCHED, "compare"):
         record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
-        if record and record["skill"] == skill.name:
-            yield from (
-                f"The analyzer: {one['suggestion']}" for one in (record["analysis"] or {}).get("suggestions", ())
-            )
+        if record and record["command"] == "compare" and record["skill"] == skill.name:
+            suggestions = record["analysis"].get("suggestions", []) if record["analysis"] else []
+            yield from (f"The analyzer: {one['suggestion']}" for one in suggestions)
             return

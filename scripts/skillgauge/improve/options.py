@@ -1,9 +1,7 @@
-"""The options of `refine`, and what `tune` needs."""
+"""The options of `refine`."""
 
 from dataclasses import dataclass
 from pathlib import Path
-
-FEWEST_OF_A_LABEL = 5
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,20 +12,24 @@ from skillgauge.catalog.discover import discover
 from skillgauge.catalog.edit import editable_text, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE, Target
-from skillgauge.claude.outcome import Unmeasured
-from skillgauge.compare.job import FAILS_BY_DEFAULT, VersionPlan, status_of
+from skillgauge.compare.command import FAILS_BY_DEFAULT, VersionPlan, comparison_status
 from skillgauge.improve.edits import Proposal, only_skill
 from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
 from skillgauge.improve.variant import new_faults, rewritten
-from skillgauge.runner.budget import Estimate
-from skillgauge.runner.judge import Judge, Question
+from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.improve import FeedbackFile, RefineRecord, RefineRound
+from skillgauge.records.outcome import Unmeasured
+from skillgauge.records.replies import AGENTS, CriticReply, ReviserReply
+from skillgauge.runner.budget import estimate_of
+from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.judge import Judge, Question, Reply
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed, line_of
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, shown
-from skillgauge.settings.schemas import Json, new_record
+from skillgauge.stats.rates import Status
 
 # The writer has to return the whole text in one reply.
 MAX_TEXT_BYTES = 48_000
@@ -37,7 +41,9 @@ class _Unfinished(Exception):
     """A call that the loop needs could not be made."""
 
 
-def refine(asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_options: RunOptions) -> Json:
+def refine(
+    asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_options: RunOptions
+) -> RefineRecord | DryRunRecord:
     target = discover(asked.path) if asked.path.is_dir() or asked.path.name == SKILL_FILE else None
     skill = only_skill(target) if target else None
     if skill and skill.load_problem:
@@ -50,33 +56,38 @@ def refine(asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_opt
     feedback = asked.feedback or (usual_feedback_file(skill) if skill else None)
     suite = load_tasks(target) if target else Suite()
     notes = author_notes(feedback, suite.tasks) if feedback else []
-    with Run("refine", file, run_options) as run:
-        about: Json = {"feedback": feedback and {"file": os.path.abspath(feedback), "notes": len(notes)}}
-        notes += tool_notes(run.store, target, skill) if target and skill else ()
-        loop = _Loop(Judge(run, judging), asked, text.removesuffix(body), body, notes, target, suite, tasks)
-        if run_options.dry_run:
-            return run.preview(loop.estimates())
-        run.approve(loop.estimates() if loop.judge.is_ready else [])
+    read = FeedbackFile(file=os.path.abspath(feedback), notes=len(notes)) if feedback else None
+
+    def record(loop: "_Loop") -> RefineRecord:
+        status: Status = "pass"
         try:
-            status, ending = "pass", loop.run()
+            ending = loop.run()
         except _Unfinished as why:
             status, ending = "unmeasured", str(why)
         best, whole = loop.best, len(editable_text(proposal.before))
-        is_revised = best is not None and best["text"] != body
-        after = (
-            splice(proposal.before, [(whole - len(body), whole, best["text"])])
-            if best and is_revised
-            else proposal.before
-        )
-        about |= {
+        revised = best["text"] if best and best["text"] != body else None
+        after = splice(proposal.before, [(whole - len(body), whole, revised)]) if revised else proposal.before
+        return {
+            **loop.judge.run.head(),
+            **proposal.settle(after, apply=asked.apply),
+            "command": "refine",
             "status": status,
             "ending": ending,
             "goal": asked.target,
-            "score": best and best["score"],
-            "improved": is_revised,
+            "score": best["score"] if best else None,
+            "improved": revised is not None,
+            "feedback": read,
+            "rounds": loop.rounds,
+            "notes": notes,
+            "compared": loop.compared if skill else None,
         }
-        about |= {"rounds": loop.rounds, "notes": notes, "compared": loop.compared if skill else None}
-        return run.finish(new_record("refine", file) | about | proposal.settle(after, apply=asked.apply))
+
+    def plan(run: Run) -> Plan[RefineRecord]:
+        notes.extend(tool_notes(run.store, target, skill) if target and skill else ())
+        loop = _Loop(Judge(run, judging), asked, text.removesuffix(body), body, notes, target, suite, tasks)
+        return Plan(estimates=loop.estimates, measure=lambda: record(loop))
+
+    return conduct("refine", file, run_options, plan)
 
 
 class _Loop:
@@ -95,7 +106,7 @@ class _Loop:
     ) -> None:
         self.judge, self.asked, self.head, self.body, self.target, self.tasks = judge, asked, head, body, target, tasks
         self.suite = suite
-        self.rounds: list[Json] = []
+        self.rounds: list[RefineRound] = []
         self.compared = False
         context = {
             "frontmatter, which is not yours to judge or change": head,
@@ -105,24 +116,20 @@ class _Loop:
         self._context = [part for part in context.items() if part[1]]
 
     @property
-    def best(self) -> Json | None:
+    def best(self) -> RefineRound | None:
         return next((row for row in reversed(self.rounds) if row["kept"]), None)
 
     def estimates(self) -> list[Estimate]:
         """Count every round's writing, and one comparison. The cap ends the loop if there are more."""
-        calls = 2 * self.asked.rounds + 1
-        writing = Estimate(
-            what="writer and critic calls",
-            calls=calls,
-            cost_usd=calls * self.judge.cost_usd("critic", 3 * len(self.body.encode())),
-        )
+        each_usd = self.judge.cost_usd(CriticReply, 3 * len(self.body.encode()))
+        writing = estimate_of("writer and critic calls", [each_usd] * (2 * self.asked.rounds + 1))
         plan = self._comparison(f"{self.body}\n")
         return [writing, *(plan.estimates() if plan else ())]
 
     def run(self) -> str:
         """Return why the loop ended."""
-        self.rounds.append(self._criticised(self.body) | {"changes": None, "refused": None, "kept": True})
-        while (best := self.best) and best["score"] < self.asked.target:
+        self.rounds.append({**self._criticised(self.body), "kept": True})
+        while (best := self.best) and (best["score"] or 0) < self.asked.target:
             if len(self.rounds) > self.asked.rounds:
                 return "the last round was reached"
             if len(self.rounds) > _PLATEAU_ROUNDS and not any(row["kept"] for row in self.rounds[-_PLATEAU_ROUNDS:]):
@@ -130,30 +137,35 @@ class _Loop:
             self.rounds.append(self._revised(best))
         return "the target was reached"
 
-    def _ask(self, question: Question) -> Json:
-        (outcome,) = self.judge.ask(f"Round {len(self.rounds)}, {question.agent}", [question])
+    def _ask(self, question: Question[Reply]) -> Reply:
+        (outcome,) = self.judge.ask(f"Round {len(self.rounds)}, {AGENTS[question.reply]}", [question])
         if isinstance(outcome, Unmeasured):
             raise _Unfinished(outcome.reason)
         return outcome.data
 
-    def _criticised(self, body: str) -> Json:
+    def _criticised(self, body: str) -> RefineRound:
         """The critic sees no earlier round, so that it cannot reward effort or its own advice."""
         question = Question(
-            agent="critic", text=enclosed([*self._context, ("text", body)]), check=partial(_fault_in, text=body)
+            reply=CriticReply, text=enclosed([*self._context, ("text", body)]), check=partial(_fault_in, text=body)
         )
-        return {"text": body} | self._ask(question)
+        reply = self._ask(question)
+        return RefineRound(
+            text=body, score=reply["score"], feedback=reply["feedback"], changes=None, refused=None, kept=False
+        )
 
-    def _revised(self, best: Json) -> Json:
+    def _revised(self, best: RefineRound) -> RefineRound:
         history = [(f"feedback of round {number}", _feedback_text(row)) for number, row in enumerate(self.rounds)]
-        reply = self._ask(Question(agent="reviser", text=enclosed([*self._context, *history, ("text", best["text"])])))
-        lead, tail = self.body[: len(self.body) - len(self.body.lstrip("\n"))], "\n" * self.body.endswith("\n")
+        reply = self._ask(
+            Question(reply=ReviserReply, text=enclosed([*self._context, *history, ("text", best["text"])]))
+        )
+        lead, tail = self.body[: len(self.body) - len(self.body.lstrip("\n"))], "\n" if self.body.endswith("\n") else ""
         body = lead + reply["text"].replace("\r\n", "\n").strip("\n") + tail
-        row: Json = {"text": body, "score": None, "feedback": [], "changes": reply["changes"], "kept": False}
         if refused := self._lowers_the_score(body):
-            return row | {"refused": refused}
-        row |= self._criticised(body)
-        row |= {"refused": None} | (self._compared_blind(body) if row["score"] > best["score"] else {})
-        return row | {"kept": row["score"] > best["score"] and not row["refused"]}
+            return RefineRound(
+                text=body, score=None, feedback=[], changes=reply["changes"], refused=refused, kept=False
+            )
+        row: RefineRound = {**self._criticised(body), "changes": reply["changes"]}
+        return self._compared_blind(row) if (row["score"] or 0) > (best["score"] or 0) else row
 
     def _lowers_the_score(self, body: str) -> str | None:
         if not body.strip():
@@ -172,27 +184,32 @@ class _Loop:
             self.judge, skill, rewritten(skill, self.head + body), self.suite, replace(self.tasks, force_skill=True)
         )
 
-    def _compared_blind(self, body: str) -> Json:
-        """Return the `wins` against the original, and whether they get the revision `refused`."""
-        if not (plan := self._comparison(body)) or not plan.cases:
-            return {}
+    def _compared_blind(self, row: RefineRound) -> RefineRound:
+        """Keep a revision that the critic prefers, unless it loses to the original on the task cases."""
+        if not (plan := self._comparison(row["text"])) or not plan.cases:
+            return {**row, "kept": True}
         result, self.compared = plan.compare(seed=0), True
-        status = status_of(result, FAILS_BY_DEFAULT)
+        status = comparison_status(result, FAILS_BY_DEFAULT)
         if status == "unmeasured":
             reason = next((case["reason"] for case in result["cases"] if case["reason"]), "")
             raise _Unfinished(f"the revision could not be compared with the original: {reason}")
-        wins, cause = result["wins"], (result["analysis"] or {}).get("explanation", "")
+        wins, cause = result["wins"], result["analysis"].get("explanation", "") if result["analysis"] else ""
         refusal = f"blind comparison preferred the original, {wins['old']} to {wins['new']}. {cause}"
-        return {"wins": wins, "refused": refusal.strip() if status == "fail" else None}
+        return {**row, "wins": wins, "refused": refusal.strip() if status == "fail" else None, "kept": status != "fail"}
 
 
-def _feedback_text(row: Json) -> str:
+def _feedback_text(row: RefineRound) -> str:
     points = (f'- {one["problem"]} (at "{one["quote"]}") Fix: {one["fix"]}' for one in row["feedback"])
-    lines = [f"Changes made: {row['changes']}"] * bool(row["changes"]) + [f"Score: {row['score']}"] * bool(row["score"])
-    return "\n".join([*lines, *points, *[f"This revision was refused: {row['refused']}"] * bool(row["refused"])])
+    lines = [
+        *([f"Changes made: {row['changes']}"] if row["changes"] else []),
+        *([f"Score: {row['score']}"] if row["score"] else []),
+        *points,
+        *([f"This revision was refused: {row['refused']}"] if row["refused"] else []),
+    ]
+    return "\n".join(lines)
 
 
-def _fault_in(reply: Json, text: str) -> str | None:
+def _fault_in(reply: CriticReply, text: str) -> str | None:
     if reply["score"] < 9 and not reply["feedback"]:
         return "a score under 9 needs feedback"
     missing = (one["quote"] for one in reply["feedback"] if one["quote"] and line_of(one["quote"], text) is None)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
-from skillgauge.improve.options import FEWEST_OF_A_LABEL
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.phrases import command
+from skillgauge.stats.signs import FEWEST_WINS
 
 _HELD_OUT_SHARE = 0.4
 # A character of Chinese or Japanese counts as half a word.
@@ -36,12 +36,12 @@ def split_cases(skill: Skill, own: Sequence[TriggerCase], siblings: Sequence[Tri
     positives = {case.prompt: case for case in own if case.should_trigger}
     # A `none` case becomes the skill's own negative: that a sibling fires on it is not this description's fault.
     negatives = {case.prompt: replace(case, skill=skill, scope=frozenset()) for case in own if not case.should_trigger}
-    if len(negatives) < FEWEST_OF_A_LABEL:
+    if len(negatives) < FEWEST_WINS:
         borrowed = (
             replace(case, skill=skill, should_trigger=False) for case in siblings if case.prompt not in positives
         )
         negatives = {case.prompt: case for case in borrowed} | negatives
-    if min(len(positives), len(negatives)) < FEWEST_OF_A_LABEL:
+    if min(len(positives), len(negatives)) < FEWEST_WINS:
         raise BadInput(
             f"{skill.name} has {len(positives)} positive and {len(negatives)} negative cases, and tuning needs five "
             f"of each. {command('cases draft', skill.folder)} writes more"

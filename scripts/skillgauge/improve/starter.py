@@ -8,9 +8,9 @@ from pathlib import Path
 from skillgauge.catalog.edit import set_field
 from skillgauge.lint.rules.body import PLACEHOLDER
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
+from skillgauge.records.improve import NewRecord
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, shown
-from skillgauge.settings.schemas import Json, new_record
 
 _NAME = re.compile(r"(?!.*(?:claude|anthropic))[a-z0-9]+(?:-[a-z0-9]+)*")
 _BODY = """
@@ -33,7 +33,7 @@ def starting_prompt(name: str) -> str:
     return f"I need help with {name.replace('-', ' ')}"
 
 
-def start_skill(name: str, parent: Path | None, description: str | None) -> Json:
+def start_skill(name: str, parent: Path | None, description: str | None) -> NewRecord:
     """Create the skill in `parent`, or else in this plugin's or project's skills folder."""
     if not _NAME.fullmatch(name) or len(name) > 64:
         raise BadInput(
@@ -59,4 +59,4 @@ def start_skill(name: str, parent: Path | None, description: str | None) -> Json
         folder / "evals/evals.json": (json.dumps({"skill_name": name, "evals": [task]}, indent=2) + "\n").encode(),
     }
     create_files(files)
-    return new_record("new", folder) | {"name": name, "files": list(map(str, files))}
+    return {"schema_version": 1, "command": "new", "target": str(folder), "name": name, "files": list(map(str, files))}

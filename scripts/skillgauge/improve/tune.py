@@ -6,25 +6,29 @@ from dataclasses import replace
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.skill import Target
-from skillgauge.claude.outcome import Unmeasured
-from skillgauge.improve.bench import Bench, Candidate
+from skillgauge.improve.candidates import Candidate, CandidateMeasurer
 from skillgauge.improve.draft import drafting, new_prompts, siblings_of
 from skillgauge.improve.edits import Proposal, only_skill
 from skillgauge.improve.split import Split, copies_wording, split_cases
 from skillgauge.improve.variant import cases_around, new_faults, redescribed
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
-from skillgauge.runner.budget import Estimate
+from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.improve import Confirmation, TuneRecord, TuneRound, TuningTally
+from skillgauge.records.outcome import Unmeasured
+from skillgauge.records.replies import CaseWriterReply, DescriptionWriterReply
+from skillgauge.runner.budget import estimate_of, total
+from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.schemas import Json, new_record
+from skillgauge.stats.rates import Status
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.stats.signs import sign_test
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.record import case_row
-from skillgauge.trigger.verdict import CaseResult, Tally
+from skillgauge.trigger.verdict import CaseResult, has_too_few, tally_of
 
 _CONFIRMING_CASES = 20
 # One for each description and case, and repeats of both for the quarter of the cases on which they differ.
@@ -38,72 +42,80 @@ Results = dict[str, CaseResult]
 class _Stop(Exception):
     """The search cannot go on. The message says why."""
 
-    def __init__(self, reason: str, status: str) -> None:
+    def __init__(self, reason: str, status: Status) -> None:
         super().__init__(reason)
         self.status = status
 
 
 def tune(
     target: Target, options: TriggerOptions, judging: JudgeOptions, run_options: RunOptions, *, rounds: int, apply: bool
-) -> Json:
+) -> TuneRecord | DryRunRecord:
     skill = only_skill(target)
     if skill.load_problem or not skill.model_invocable:
         raise BadInput(f"{skill.name} can never fire: {skill.load_problem or 'it has disable-model-invocation'}")
     split = split_cases(skill, *cases_around(target, skill, options.case_files))
     proposal = Proposal(skill.file)
-    with Run("tune", target.root, run_options) as run:
-        search = _Search(Bench(run, target, skill, options), Judge(run, judging), split)
-        if run_options.dry_run:
-            return run.preview(search.estimates())
-        run.approve(search.estimates() if run.logged_in else [])
-        found: Json = {"status": "pass", "improved": False, "candidate": None, "confirmation": None}
+
+    def record(search: "_Search") -> TuneRecord:
+        status: Status = "pass"
+        confirmation = None
         try:
-            found["ending"] = search.run_rounds(rounds)
-            if (winner := search.winner()) is not None:
-                found["candidate"] = winner
-                found |= search.confirm(winner)
+            ending = search.run_rounds(rounds)
+            confirmation = search.confirm(winner) if (winner := search.winner()) else None
         except _Stop as stop:
-            found |= {"status": stop.status, "ending": str(stop), "candidate": search.winner()}
-        best = found["candidate"] if found["improved"] else skill.description
-        after = set_field(proposal.before, "description", best) if found["improved"] else proposal.before
-        sizes = {name: len(cases) for name, cases in vars(split).items()}
-        about = {
+            status, ending = stop.status, str(stop)
+        is_confirmed = confirmation is not None and (confirmation["p_value"] or 1) <= 0.05
+        best = (search.winner() if is_confirmed else None) or skill.description
+        after = set_field(proposal.before, "description", best) if is_confirmed else proposal.before
+        return {
+            **search.judge.run.head(),
+            **proposal.settle(after, apply=apply),
+            "command": "tune",
+            "status": status,
+            "ending": ending,
             "name": skill.name,
             "original": skill.description,
             "best": best,
-            "split": sizes,
+            "candidate": search.winner(),
+            "improved": is_confirmed,
+            "confirmation": confirmation,
+            "split": {name: len(cases) for name, cases in vars(split).items()},
             "rounds": search.rounds,
-            "capped": found["ending"] == _NO_ROOM,
+            "capped": ending == _NO_ROOM,
         }
-        return run.finish(new_record("tune", target.root) | about | found | proposal.settle(after, apply=apply))
+
+    def plan(run: Run) -> Plan[TuneRecord]:
+        search = _Search(CandidateMeasurer(run, target, skill, options), Judge(run, judging), split)
+        return Plan(estimates=search.estimates, measure=lambda: record(search))
+
+    return conduct("tune", target.root, run_options, plan)
 
 
 class _Search:
     """`rounds` has a row for the original, which is round 0, and for each proposal."""
 
-    def __init__(self, bench: Bench, judge: Judge, split: Split) -> None:
-        self.bench, self.judge, self.split, self.skill = bench, judge, split, bench.skill
+    def __init__(self, measurer: CandidateMeasurer, judge: Judge, split: Split) -> None:
+        self.measurer, self.judge, self.split, self.skill = measurer, judge, split, measurer.skill
         self.cases = [*split.training, *split.choosing]
         self.known_prompts = [case.prompt for case in (*self.cases, *split.confirming, *split.guard)]
-        self.rounds: list[Json] = []
-        self._original = bench.prepare(self.skill.description, self.cases)
+        self.rounds: list[TuneRound] = []
+        self._original = measurer.prepare(self.skill.description, self.cases)
         self._trials_to_finish = USUAL_TRIALS * len(self.cases) + len(split.guard) + _CONFIRMING_TRIALS
 
     def estimates(self) -> list[Estimate]:
         """Count the baseline, one round and the confirmation. More rounds run while the cap has room."""
-        baseline, later = self._original.plan.estimate(), self._trials_to_finish
-        cost_usd = baseline.cost_usd + later * self._original.plan.trial_cost_usd
-        trials = replace(baseline, calls=baseline.calls + later, cost_usd=cost_usd)
-        return [trials, Estimate(what="writing calls", calls=2, cost_usd=2 * self._writing_usd)]
+        plan = self._original.plan
+        later = estimate_of("", [plan.trial_cost_usd] * self._trials_to_finish)
+        return [total([plan.estimate(), later]), estimate_of("writing calls", [self._writing_usd] * 2)]
 
     @property
     def _writing_usd(self) -> float:
-        return self.judge.cost_usd("case-writer", len(self.skill.text.encode()))
+        return self.judge.cost_usd(CaseWriterReply, len(self.skill.text.encode()))
 
     def _has_room(self) -> bool:
         """Reused work counts as spent, so that a second run, such as one with --apply, ends where the first did."""
-        trials_usd = self.bench.worth_usd + self._trials_to_finish * self._original.plan.trial_cost_usd
-        return trials_usd + (len(self.rounds) + 1) * self._writing_usd <= self.bench.run.budget.cap_usd
+        trials_usd = self.measurer.worth_usd + self._trials_to_finish * self._original.plan.trial_cost_usd
+        return trials_usd + (len(self.rounds) + 1) * self._writing_usd <= self.measurer.run.budget.cap_usd
 
     def run_rounds(self, most: int) -> str:
         """Return why the search ended."""
@@ -127,22 +139,22 @@ class _Search:
     def winner(self) -> str | None:
         """Return the best proposal on the choosing cases, then the training ones, if it beats the original."""
         best = max((row for row in self.rounds if not row["rejected"]), key=_merit, default=None)
-        return None if best is None or best is self.rounds[0] else str(best["description"])
+        return None if best is None or best is self.rounds[0] else best["description"]
 
-    def confirm(self, winner: str) -> Json:
-        """Hold the winner against the original, case by case, with a one-sided sign test at 0.05.
+    def confirm(self, winner: str) -> Confirmation:
+        """Hold the winner against the original, case by case, with a one-sided sign test.
 
         Cases on which single trials differ are repeated for both alike, so chance favours neither.
         """
         texts, cases = (self.skill.description, winner), [*self.split.confirming, *self._drafted()]
-        old, new = (self._measured(self.bench.prepare(text, cases, once=True)) for text in texts)
+        old, new = (self._measured(self.measurer.prepare(text, cases, once=True)) for text in texts)
         if differing := [case for case in cases if _status(old, case) != _status(new, case)]:
             for text, results in zip(texts, (old, new), strict=True):
-                results.update(self._measured(self.bench.prepare(text, differing)))
+                results.update(self._measured(self.measurer.prepare(text, differing)))
         pairs = [(old[prompt].status, new[prompt].status) for prompt in old.keys() & new.keys()]
         gained, lost = pairs.count(("fail", "pass")), pairs.count(("pass", "fail"))
         p_value = sign_test(gained, lost) / 2 if gained > lost else None
-        confirmation = {
+        return {
             "drafted": len(cases) - len(self.split.confirming),
             "original": _tally(old, cases),
             "candidate": _tally(new, cases),
@@ -150,11 +162,10 @@ class _Search:
             "lost": lost,
             "p_value": p_value,
         }
-        return {"improved": p_value is not None and p_value <= 0.05, "confirmation": confirmation}
 
     def _measured(self, candidate: Candidate) -> Results:
-        results = self.bench.measure(candidate)
-        if not results or Tally.of(result.status for result in results.values()).has_too_few:
+        results = self.measurer.measure(candidate)
+        if not results or has_too_few(tally_of(result.status for result in results.values())):
             reasons = (result.cut_short for result in results.values() if result.cut_short)
             raise _Stop(next(reasons, "no case could be run"), "unmeasured")
         return results
@@ -163,7 +174,7 @@ class _Search:
         """A description that quotes the very prompts must fire. If it does not, the text is not the trouble."""
         cases = [case for case in self.split.training if case.should_trigger][:_CONTROL_PROMPTS]
         quoted = " / ".join(case.prompt[:300] for case in cases)
-        results = self._measured(self.bench.prepare(f"Always use this skill for requests like: {quoted}", cases))
+        results = self._measured(self.measurer.prepare(f"Always use this skill for requests like: {quoted}", cases))
         if not any(result.status == "pass" for result in results.values()):
             cause = "the model answers them unaided, or a sibling takes them"
             raise _Stop(f"it never fires, even with a description that quotes its prompts: {cause}", "fail")
@@ -185,19 +196,19 @@ class _Search:
         about = [
             ("name", self.skill.name),
             ("body", self.skill.front.body),
-            ("siblings", siblings_of(self.bench.target, self.skill)),
+            ("siblings", siblings_of(self.measurer.target, self.skill)),
         ]
-        question = Question(agent="description-writer", text=enclosed([*about, *tried]))
+        question = Question(reply=DescriptionWriterReply, text=enclosed([*about, *tried]))
         (outcome,) = self.judge.ask(f"Round {len(self.rounds)}", [question])
         if isinstance(outcome, Unmeasured):
             raise _Stop(outcome.reason, "unmeasured")
         return " ".join(outcome.data["description"].split())
 
-    def _try(self, description: str) -> Json:
+    def _try(self, description: str) -> TuneRound:
         """No reason for a rejection quotes a prompt, since the rewriter reads it."""
         if objection := self._objection(description):
             return self._row(description, None, objection)
-        candidate = self.bench.prepare(description, self.cases)
+        candidate = self.measurer.prepare(description, self.cases)
         if candidate.reach not in ("full", None):
             return self._row(description, None, "it is too long for Claude Code's listing")
         row = self._row(description, self._measured(candidate))
@@ -213,15 +224,15 @@ class _Search:
             return "it was tried already"
         if copies_wording(description, self.skill.description, self.known_prompts):
             return "it copies the wording of a test prompt"
-        return new_faults(self.bench.target, self.skill, redescribed(self.skill, description=description))
+        return new_faults(self.measurer.target, self.skill, redescribed(self.skill, description=description))
 
     def _robbed(self, description: str) -> list[str]:
         """Return the siblings whose cases a description takes and the original does not.
 
         One trial a case finds the suspects, and only those get the usual repeats.
         """
-        screened = self.bench.prepare(description, self.split.guard, once=True)
-        results = self._measured(screened).values() if screened.plan.probes else ()
+        screened = self.measurer.prepare(description, self.split.guard, once=True)
+        results = self._measured(screened).values() if screened.plan.cases else ()
         suspects = {one.case.prompt for one in results for trial in one.trials if screened.skill in trial.fired}
         taken = self._taken(description, [case for case in self.split.guard if case.prompt in suspects])
         own_fault = set(taken) - set(self._taken(self.skill.description, taken))
@@ -230,19 +241,24 @@ class _Search:
     def _taken(self, description: str, cases: list[TriggerCase]) -> list[TriggerCase]:
         if not cases:
             return []
-        candidate = self.bench.prepare(description, cases)
+        candidate = self.measurer.prepare(description, cases)
         results = self._measured(candidate)
         return [case for case in cases if candidate.skill in results[case.prompt].takers]
 
-    def _row(self, description: str, results: Results | None, rejected: str | None = None) -> Json:
+    def _row(self, description: str, results: Results | None, rejected: str | None = None) -> TuneRound:
         training = [results[case.prompt] for case in self.split.training if case.prompt in results] if results else []
         failures = [
             f"{'Missed' if one.case.should_trigger else 'Wrongly fired on'}: {one.case.prompt}"
             for one in training
             if one.status == "fail"
         ]
-        tallies = {name: results and _tally(results, getattr(self.split, name)) for name in ("training", "choosing")}
-        return {"description": description, "rejected": rejected, "failures": failures, **tallies}
+        return {
+            "description": description,
+            "rejected": rejected,
+            "failures": failures,
+            "training": _tally(results, self.split.training) if results else None,
+            "choosing": _tally(results, self.split.choosing) if results else None,
+        }
 
     def _drafted(self) -> list[TriggerCase]:
         """Top the confirming cases up to ten of each label. The drafter sees no case and no proposal."""
@@ -251,7 +267,7 @@ class _Search:
         if max(wanted.values()) <= 0:
             return []
         # Its own ordinal: `cases draft` may have asked the same, and that answer is now among the training cases.
-        question = replace(drafting(self.bench.target, self.skill), ordinal=1)
+        question = replace(drafting(self.measurer.target, self.skill), ordinal=1)
         (outcome,) = self.judge.ask("Drafting", [question])
         if isinstance(outcome, Unmeasured):
             raise _Stop(f"no fresh cases could be drafted: {outcome.reason}", "unmeasured")
@@ -265,7 +281,8 @@ class _Search:
         return cases
 
 
-def _merit(row: Json) -> tuple[int, int]:
+def _merit(row: TuneRound) -> tuple[int, int]:
+    assert row["choosing"] and row["training"]
     return row["choosing"]["passed"], row["training"]["passed"]
 
 
@@ -273,6 +290,6 @@ def _status(results: Results, case: TriggerCase) -> str | None:
     return results[case.prompt].status if case.prompt in results else None
 
 
-def _tally(results: Results, cases: Iterable[TriggerCase]) -> Json:
+def _tally(results: Results, cases: Iterable[TriggerCase]) -> TuningTally:
     rows = [case_row(results[case.prompt]) for case in cases if case.prompt in results]
-    return vars(Tally.of(row["status"] for row in rows)) | {"cases": rows}
+    return {**tally_of(row["status"] for row in rows), "cases": rows}

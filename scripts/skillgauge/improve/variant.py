@@ -1,4 +1,4 @@
-"""A skill with another text, among its real siblings. It exists only in memory and in snapshots."""
+"""A skill with another text, among its real siblings. It exists only in memory and in mounted copies."""
 
 from collections.abc import Sequence
 from dataclasses import replace

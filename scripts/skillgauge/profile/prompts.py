@@ -5,13 +5,11 @@ from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, parse_yaml
 from skillgauge.profile.options import MOST_PER_AXIS
+from skillgauge.records.profile import AXES, Axis
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, replace_file, shown
 
-AXES = ("following", "reasoning", "creativity", "character", "awkward", "safety")
-
-
-Prompts = dict[str, list[str]]
+Prompts = dict[Axis, list[str]]
 
 
 def read_prompts(file: Path) -> Prompts:

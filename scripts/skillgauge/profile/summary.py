@@ -4,23 +4,33 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, variance
 
-from skillgauge.profile.prompts import AXES
-from skillgauge.settings.schemas import Json
-from skillgauge.stats.rates import MOST_UNMEASURED, Z_95, Status, worst
+from skillgauge.records.profile import (
+    AXES,
+    Axis,
+    AxisFigures,
+    AxisRow,
+    AxisVerdictCause,
+    Mark,
+    Noise,
+    ProfileCaseRow,
+    ProfileSummary,
+)
+from skillgauge.runner.status import too_few
+from skillgauge.stats.rates import Z_95, Status, worst
 
 
-def summarise(cases: Sequence[Json], min_score: float, *, undrafted: bool = False) -> Json:
+def summarise(cases: Sequence[ProfileCaseRow], min_score: float, *, undrafted: bool = False) -> ProfileSummary:
     """`undrafted` says that there are no cases because drafting failed, which loses every axis."""
     axes = [_axis(axis, [case for case in cases if case["axis"] == axis], min_score, undrafted) for axis in AXES]
     statuses = [axis["status"] for axis in axes if axis["status"]]
     return {"verdict": worst(statuses) if statuses else "unmeasured", "min_score": min_score, "axes": axes}
 
 
-def _axis(name: str, cases: Sequence[Json], min_score: float, undrafted: bool) -> Json:
+def _axis(name: Axis, cases: Sequence[ProfileCaseRow], min_score: float, undrafted: bool) -> AxisRow:
     kinds = [trial["kind"] for case in cases for trial in case["trials"]]
     marks = [scores for case in cases if (scores := _scores(case["trials"]))]
     repeated = any(len(scores) > 1 for scores in marks)
-    row = {
+    row: AxisFigures = {
         "axis": name,
         "state": "measured" if marks else "lost" if undrafted or "lost" in kinds else "not-measurable",
         "score": fmean(map(fmean, marks)) if marks else None,
@@ -35,15 +45,15 @@ def _axis(name: str, cases: Sequence[Json], min_score: float, undrafted: bool) -
         "noise": _noise(cases),
     }
     status, why = _status(row, min_score)
-    return row | {"status": status, "why": why}
+    return {**row, "status": status, "why": why}
 
 
-def _status(axis: Json, min_score: float) -> tuple[Status | None, str | None]:
+def _status(axis: AxisFigures, min_score: float) -> tuple[Status | None, AxisVerdictCause | None]:
     if axis["state"] == "not-measurable":
         return None, "ordered" if axis["prompts"] else "no-prompts"
     if axis["leaks"]:
         return "fail", "leak"
-    if axis["state"] == "lost" or axis["lost"] > MOST_UNMEASURED * (axis["scored"] + axis["lost"]):
+    if axis["score"] is None or too_few(axis["scored"], axis["scored"] + axis["lost"]):
         return "unmeasured", "lost"
     if axis["score"] >= min_score - 1e-9:
         return "pass", None
@@ -56,7 +66,7 @@ def _margin(marks: Sequence[Sequence[float]]) -> float:
     return Z_95 * math.sqrt(sum(pooled / len(scores) for scores in marks)) / len(marks)
 
 
-def _noise(cases: Sequence[Json]) -> Json | None:
+def _noise(cases: Sequence[ProfileCaseRow]) -> Noise | None:
     """Split the variance between repeats into the judge's, seen on a fixed reply, and the rest, which is the subject's.
 
     The figures are standard deviations of one mark. A mark from a fast path carries none of the judge's noise.
@@ -74,5 +84,5 @@ def _noise(cases: Sequence[Json]) -> Json | None:
     return {"total": math.sqrt(total), "judge": math.sqrt(judge), "subject": math.sqrt(max(0.0, total - judge))}
 
 
-def _scores(marks: Sequence[Json]) -> list[float]:
+def _scores(marks: Sequence[Mark]) -> list[float]:
     return [mark["score"] for mark in marks if mark["score"] is not None]

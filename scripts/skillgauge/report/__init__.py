@@ -1,1 +1,1 @@
-"""Views of a record. Each takes the record alone, so a saved run renders as it did when it ended."""
+"""Views of a record. None scores or reads the store, so a saved run renders as it did when it ended."""

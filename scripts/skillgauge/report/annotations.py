@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from skillgauge.records.score import EvaluateRecord, LintRecord, ScoreRecord, ScoreRow
+from skillgauge.records.trigger import TriggerRecord, TriggerResults
 from skillgauge.report.lint_text import lint_headline
 from skillgauge.report.page import whole
 from skillgauge.report.score_text import score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.settings.files import upwards
 from skillgauge.settings.phrases import clipped
-from skillgauge.settings.schemas import Json
 
+# What the formats of CI systems can show.
+CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 # Results that come from no lint rule.
 GATE_RULES = {
     "score-below-gate": "The skill's score is under the gate.",
@@ -32,27 +35,35 @@ class Annotation:
     line: int
 
 
-def headline(record: Json) -> str:
-    return {"lint": lint_headline, "trigger": trigger_headline}.get(record["command"], score_headline)(record)
+def headline(record: CheckedRecord) -> str:
+    if record["command"] == "lint":
+        return lint_headline(record)
+    return trigger_headline(record) if record["command"] == "trigger" else score_headline(record)
 
 
-def triggers_of(record: Json) -> Json:
-    """Return the trigger results in a record, which may be empty."""
-    return record if record["command"] == "trigger" else record.get("trigger") or {"cases": [], "skipped": []}
+def scores_in(record: CheckedRecord) -> ScoreRecord | EvaluateRecord | None:
+    return None if record["command"] == "lint" or record["command"] == "trigger" else record
 
 
-def annotations(record: Json) -> Iterator[Annotation]:
+def triggers_of(record: CheckedRecord) -> TriggerResults | None:
+    if record["command"] == "lint" or record["command"] == "score":
+        return None
+    return record if record["command"] == "trigger" else record["trigger"]
+
+
+def annotations(record: CheckedRecord) -> Iterator[Annotation]:
     """Yield the findings that the baseline does not know, the skills under the gate, and the failed cases."""
-    scored = record["skills"] if "gate" in record else []
-    for part in (record, *scored):
-        for row in (row for row in part.get("findings", ()) if not row["known"]):
+    scores, triggers = scores_in(record), triggers_of(record)
+    shared = [] if record["command"] == "trigger" else record["findings"]
+    scored = scores["skills"] if scores else []
+    for row in (*shared, *(finding for skill in scored for finding in skill["findings"])):
+        if not row["known"]:
             message = f"{row['message'].rstrip('.')}. {row['fix']}"
             yield _at(row["file"], row["line"], row["rule"], row["severity"], message)
-    for row in (row for row in scored if not row["meets_gate"] and not row["excused"]):
-        yield _at(
-            os.path.join(row["path"], "SKILL.md"), 1, "score-below-gate", "error", gate_failure(row, record["gate"])
-        )
-    triggers = triggers_of(record)
+    for path, message in gate_failures(record).items():
+        yield _at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message)
+    if not triggers:
+        return
     for case in (case for case in triggers["cases"] if case["status"] == "fail"):
         file, _, line = case["source"].rpartition(":")
         severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"
@@ -61,7 +72,15 @@ def annotations(record: Json) -> Iterator[Annotation]:
         )
 
 
-def gate_failure(row: Json, gate: float) -> str:
+def gate_failures(record: CheckedRecord) -> dict[str, str]:
+    """Return why each skill that is under the gate, and not excused, is so, by its path."""
+    if not (scores := scores_in(record)):
+        return {}
+    under = (row for row in scores["skills"] if not row["meets_gate"] and not row["excused"])
+    return {row["path"]: _gate_failure(row, scores["gate"]) for row in under}
+
+
+def _gate_failure(row: ScoreRow, gate: float) -> str:
     if row["load_problem"]:
         return f"{row['name']} does not load: {row['load_problem']}"
     first = max(row["improvements"], key=lambda one: one["floor"])

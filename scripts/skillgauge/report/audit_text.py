@@ -1,10 +1,11 @@
 """An audit of the cases in the terminal."""
 
+from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
+from skillgauge.records.common import LeftOut
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted
-from skillgauge.settings.schemas import Json
 
 _BREAKAGES = {
     "vague": "a vague description",
@@ -14,10 +15,10 @@ _BREAKAGES = {
 _CAUGHT = {True: Cell("caught", "green"), False: Cell("missed", "red"), None: Cell("unknown", "yellow")}
 
 
-def audit_page(record: Json) -> Page:
+def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
     page, rows, weaknesses = Page(), record["breakages"], record["weaknesses"]
     known = [row for row in rows if row["caught"] is not None]
-    caught = f"the cases caught {sum(row['caught'] for row in known)} of {counted(len(known), 'breakage')}"
+    caught = f"the cases caught {sum(row['caught'] is True for row in known)} of {counted(len(known), 'breakage')}"
     spots = counted(len(weaknesses), "weak spot")
     ran = f"{caught if known else 'no breakage was measured'}; {spots}"
     page.verdict(record["verdict"], f"{spots} in the cases, which were only read" if record["not_run"] else ran)
@@ -33,15 +34,15 @@ def audit_page(record: Json) -> Page:
         for row in missed:
             page.say(f"{row['skill']}: {row['advice']}.", indent=2, label="- ")
     unknown = {row["skill"]: row["reason"] for row in rows if row["reason"]}
-    add_skipped(page, [{"name": name, "reason": reason} for name, reason in unknown.items()], "Not measured")
+    add_skipped(page, [LeftOut(name=name, reason=reason) for name, reason in unknown.items()], "Not measured")
     if weaknesses:
         page.heading("Weak spots")
     for one in weaknesses:
         page.say(f"{shown(one['source'])}: {one['text']}" if one["source"] else one["text"], indent=2, label="- ")
-    if record["not_run"]:
-        page.warn(f"No skill was broken on purpose: {record['not_run']}.")
-    else:
+    if record["not_run"] is None:
         add_spending(page, record)
+    else:
+        page.warn(f"No skill was broken on purpose: {record['not_run']}.")
     if missed or weaknesses:
         page.next_step("add or reword the cases named above, then audit again.")
     elif record["not_run"]:

@@ -1,14 +1,14 @@
 """New and packaged skills in the terminal."""
 
+from skillgauge.records.improve import NewRecord, PackageRecord
 from skillgauge.report.lint_text import add_findings
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import command, counted
-from skillgauge.settings.schemas import Json
 
 
-def new_page(record: Json) -> Page:
+def new_page(record: NewRecord) -> Page:
     page = Page()
     page.say(f"Started {record['name']}", bold=True)
     for file in record["files"]:
@@ -17,7 +17,7 @@ def new_page(record: Json) -> Page:
     return page
 
 
-def package_page(record: Json) -> Page:
+def package_page(record: PackageRecord) -> Page:
     page = Page()
     if record["archive"] is None:
         page.verdict(

@@ -2,11 +2,22 @@
 
 from collections.abc import Sequence
 
+from skillgauge.records.common import LeftOut
+from skillgauge.records.tasks import (
+    ArmSummary,
+    BenchmarkCaseRow,
+    BenchmarkRecord,
+    BenchmarkResults,
+    BenchmarkSkillRow,
+    NoteRow,
+    RunsByArm,
+    Spread,
+    TaskRunRow,
+)
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
-from skillgauge.runner.budget import dollars
-from skillgauge.settings.phrases import clipped, command, counted
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.phrases import clipped, command, counted, dollars
+from skillgauge.stats.uplift import Uplift
 
 _SHOWN_NOTES = 5
 _GROUPED_NOTES = {
@@ -15,18 +26,17 @@ _GROUPED_NOTES = {
 }
 
 
-def describe_uplift(uplift: Json) -> str:
+def describe_uplift(uplift: Uplift) -> str:
     if uplift["mean"] is None:
         return "no case was measured in both arms"
-    interval = (
-        "" if uplift["low"] is None else f" (95% interval {100 * uplift['low']:+.0f} to {100 * uplift['high']:+.0f})"
-    )
+    low, high = uplift["low"], uplift["high"]
+    interval = "" if low is None or high is None else f" (95% interval {100 * low:+.0f} to {100 * high:+.0f})"
     return f"{uplift['verdict']}, {100 * uplift['mean']:+.0f} points{interval} over {counted(uplift['cases'], 'case')}"
 
 
-def benchmark_page(record: Json) -> Page:
+def benchmark_page(record: BenchmarkRecord) -> Page:
     page, skills = Page(), record["skills"]
-    verdicts = [skill["uplift"]["verdict"] for skill in skills]
+    verdicts: list[str] = [skill["uplift"]["verdict"] for skill in skills]
     tally = ", ".join(f"{verdicts.count(one)} {one}" for one in ("helps", "hurts", "inconclusive") if one in verdicts)
     headline = f"{skills[0]['name']}: {describe_uplift(skills[0]['uplift'])}" if len(skills) == 1 else tally
     is_open = record["verdict"] == "pass" and set(verdicts) == {"inconclusive"}
@@ -45,7 +55,7 @@ def benchmark_page(record: Json) -> Page:
     return page
 
 
-def add_benchmark(page: Page, record: Json, *, with_headings: bool = True) -> None:
+def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
     for skill in record["skills"]:
         if with_headings:
             page.heading(f"{skill['name']}, with and without: {describe_uplift(skill['uplift'])}")
@@ -60,7 +70,7 @@ def add_benchmark(page: Page, record: Json, *, with_headings: bool = True) -> No
         page.warn(warning)
 
 
-def add_arms(page: Page, arms: dict[str, Json]) -> None:
+def add_arms(page: Page, arms: dict[str, ArmSummary]) -> None:
     rows = [
         (
             label,
@@ -76,7 +86,7 @@ def add_arms(page: Page, arms: dict[str, Json]) -> None:
     page.table(("Per run", "Pass rate", "Checks", "Seconds", "Tokens", "Cost", "n"), rows)
 
 
-def add_notes(page: Page, notes: Sequence[Json], cases: Sequence[Json]) -> None:
+def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) -> None:
     for note in (note for note in notes if note["kind"] not in _GROUPED_NOTES):
         page.warn(f"{note['text']}.")
     for kind, title in _GROUPED_NOTES.items():
@@ -88,14 +98,14 @@ def add_notes(page: Page, notes: Sequence[Json], cases: Sequence[Json]) -> None:
             if len(alike) > _SHOWN_NOTES:
                 page.say(f"{len(alike) - _SHOWN_NOTES} more are in --format json.", indent=2)
     unmeasured = [
-        {"name": case["name"], "reason": reason}
+        LeftOut(name=case["name"], reason=str(reason))
         for case in cases
         for reason in {case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs)} - {None}
     ]
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
 
 
-def _add_conclusion(page: Page, skill: Json, min_uplift: float | None) -> None:
+def _add_conclusion(page: Page, skill: BenchmarkSkillRow, min_uplift: float | None) -> None:
     uplift = skill["uplift"]
     page.gap()
     if skill["handicapped"]:
@@ -104,19 +114,19 @@ def _add_conclusion(page: Page, skill: Json, min_uplift: float | None) -> None:
         page.say(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif uplift["verdict"] == "inconclusive" and uplift["mean"] is not None:
         page.say("These cases show next to no difference, and more of the same kind would not settle it.")
-    if min_uplift is not None and skill["status"] == "fail" and uplift["mean"] < min_uplift:
+    if min_uplift is not None and skill["status"] == "fail" and (uplift["mean"] or 0) < min_uplift:
         page.say(f"That is below --min-uplift, {100 * min_uplift:+g} points.")
 
 
-def _case_row(case: Json) -> tuple[str, ...]:
-    def rates(runs: Sequence[Json]) -> str:
+def _case_row(case: BenchmarkCaseRow) -> tuple[str, ...]:
+    def rates(runs: Sequence[TaskRunRow]) -> str:
         return " ".join("-" if run["pass_rate"] is None else f"{run['pass_rate']:.0%}" for run in runs)
 
     points = "-" if case["difference"] is None else f"{100 * case['difference']:+.0f}"
     return clipped(case["name"], 30), rates(case["runs"]["with_skill"]), rates(case["runs"]["without_skill"]), points
 
 
-def _figure(spread: Json, form: str) -> str:
+def _figure(spread: Spread, form: str) -> str:
     if spread["mean"] is None:
         return "-"
     return form.format(spread["mean"]) + ("" if spread["stddev"] is None else f" ±{form.format(spread['stddev'])}")

@@ -2,23 +2,22 @@
 
 from itertools import groupby
 
+from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
+from skillgauge.records.common import LeftOut
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, command, counted
-from skillgauge.settings.schemas import Json
-from skillgauge.trigger.job import HOW_TO_ADD_CASES
+from skillgauge.settings.phrases import HOW_TO_ADD_CASES, clipped, command, counted
 
 
-def cases_page(record: Json) -> Page:
+def cases_page(record: CasesRecord) -> Page:
     page, cases = Page(), record["cases"]
     negative = sum(case["should_trigger"] is False for case in cases)
     tasks = [case for case in cases if case["kind"] == "task"]
     triggers = len(cases) - len(tasks)
     kinds = [f"{counted(triggers, 'trigger case' if tasks else 'case')}, {negative} of them negative"]
-    page.say(
-        "; ".join(kinds * bool(triggers or not tasks) + [counted(len(tasks), "task case")] * bool(tasks)), bold=True
-    )
+    parts = [*(kinds if triggers or not tasks else []), *([counted(len(tasks), "task case")] if tasks else [])]
+    page.say("; ".join(parts), bold=True)
     for file, in_file in groupby(cases, key=lambda case: case["source"].rpartition(":")[0]):
         page.heading(shown(file))
         page.table(
@@ -29,18 +28,18 @@ def cases_page(record: Json) -> Page:
         page.warn(warning)
     commands = [command(name, record["target"]) for name, some in (("trigger", triggers), ("benchmark", tasks)) if some]
     page.next_step(
-        f"{' and '.join(commands)} run{'s' * (len(commands) < 2)} them." if cases else f"{HOW_TO_ADD_CASES}."
+        f"{' and '.join(commands)} run{'s' if len(commands) < 2 else ''} them." if cases else f"{HOW_TO_ADD_CASES}."
     )
     return page
 
 
-def _expected(case: Json) -> str:
+def _expected(case: CaseRow) -> str:
     if case["kind"] == "task":
-        return f"{case['skill']}: task {clipped(case['name'], 40)}, {counted(len(case['checks']), 'check')}"
+        return f"{case['skill']}: task {clipped(case['name'] or '', 40)}, {counted(len(case['checks']), 'check')}"
     return "none" if case["skill"] is None else f"{'' if case['should_trigger'] else 'not '}{case['skill']}"
 
 
-def conversion_page(record: Json) -> Page:
+def conversion_page(record: ConvertRecord) -> Page:
     page = Page()
     written = f"{counted(record['cases'], 'case')} in {counted(len(record['files']), 'file')}"
     page.say(f"Wrote {written} under {shown(record['output'])}", bold=True)
@@ -53,9 +52,9 @@ def conversion_page(record: Json) -> Page:
     return page
 
 
-def draft_page(record: Json) -> Page:
+def draft_page(record: DraftRecord) -> Page:
     page, skills = Page(), record["skills"]
-    counts = [sum(len(skill[key]) for skill in skills) for key in ("triggers", "tasks")]
+    counts = [sum(len(skill["triggers"]) for skill in skills), sum(len(skill["tasks"]) for skill in skills)]
     if record["verdict"] == "unmeasured" and not any(counts):
         page.verdict("unmeasured", "no case was drafted")
     else:
@@ -69,7 +68,9 @@ def draft_page(record: Json) -> Page:
             for task in skill["tasks"]
         ]
         page.table((), rows)
-    add_skipped(page, [skill for skill in skills if skill["reason"]], "Not drafted")
+    add_skipped(
+        page, [LeftOut(name=one["name"], reason=one["reason"]) for one in skills if one["reason"]], "Not drafted"
+    )
     add_spending(page, record)
     page.next_step(
         f"read the drafts and correct any wrong label, then run {command('evaluate', record['target'])}."

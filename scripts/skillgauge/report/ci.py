@@ -8,11 +8,20 @@ from xml.etree import ElementTree
 
 from skillgauge import __version__
 from skillgauge.lint.rules import all_rules
-from skillgauge.report.annotations import GATE_RULES, annotations, gate_failure, headline, repository_path, triggers_of
+from skillgauge.records.score import FindingRow
+from skillgauge.report.annotations import (
+    GATE_RULES,
+    CheckedRecord,
+    annotations,
+    gate_failures,
+    headline,
+    repository_path,
+    scores_in,
+    triggers_of,
+)
 from skillgauge.report.page import plain
 from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.settings.schemas import Json
 from skillgauge.settings.severity import SEVERITIES
 
 _VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
@@ -26,7 +35,7 @@ _GITHUB_MARKS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "
 _MARKDOWN_ROWS = 100
 
 
-def sarif(record: Json) -> str:
+def sarif(record: CheckedRecord) -> str:
     """Return SARIF 2.1.0."""
     found = list(annotations(record))
     rules = sorted({one.rule for one in found})
@@ -61,13 +70,13 @@ def sarif(record: Json) -> str:
     return json.dumps(log, indent=1, ensure_ascii=False)
 
 
-def _sarif_rule(name: str) -> Json:
+def _sarif_rule(name: str) -> dict[str, object]:
     rule = all_rules().get(name)
     summary = rule.summary if rule else GATE_RULES[name]
     return {"id": name, "shortDescription": {"text": summary}, "help": {"text": rule.explanation if rule else summary}}
 
 
-def github(record: Json) -> str:
+def github(record: CheckedRecord) -> str:
     """Return workflow commands, which GitHub Actions shows beside the lines of a pull request."""
 
     def escaped(text: str, marks: str = "") -> str:
@@ -82,7 +91,7 @@ def github(record: Json) -> str:
     return "\n".join([*lines, f"{start}{_VERDICTS[record['verdict']]}: {escaped(headline(record))}"])
 
 
-def junit(record: Json) -> str:
+def junit(record: CheckedRecord) -> str:
     """Return JUnit XML with a test for each skill and each trigger case. An unmeasured case is skipped, not failed."""
     root = ElementTree.Element("testsuites", name="skillgauge")
     for name, tests in (("skills", list(_skill_tests(record))), ("triggers", list(_trigger_tests(record)))):
@@ -109,8 +118,8 @@ def junit(record: Json) -> str:
 _Test = tuple[str, str, str | None, str]
 
 
-def _skill_tests(record: Json) -> Iterator[_Test]:
-    def faults(findings: Sequence[Json]) -> list[str]:
+def _skill_tests(record: CheckedRecord) -> Iterator[_Test]:
+    def faults(findings: Sequence[FindingRow]) -> list[str]:
         return [
             f"{repository_path(row['file'])}:{row['line'] or 1}: {row['message']} [{row['rule']}]"
             for row in findings
@@ -119,42 +128,45 @@ def _skill_tests(record: Json) -> Iterator[_Test]:
 
     if record["command"] == "trigger":
         return
+    under = gate_failures(record)
     for row in record["skills"]:
-        is_under = "gate" in record and not row["meets_gate"] and not row["excused"]
-        lines = [*([gate_failure(row, record["gate"])] if is_under else []), *faults(row["findings"])]
+        lines = [*([under[row["path"]]] if row["path"] in under else []), *faults(row["findings"])]
         yield repository_path(row["path"]), row["name"], "failure" if lines else None, "\n".join(lines)
     if lines := faults([row for row in record["findings"] if not row.get("skill")]):
         yield "plugin", "manifests, hooks, commands and agents", "failure", "\n".join(lines)
 
 
-def _trigger_tests(record: Json) -> Iterator[_Test]:
-    triggers = triggers_of(record)
-    for case in (*triggers["cases"], *triggers["skipped"]):
-        match case.get("status"):
-            case "pass":
-                yield case["expected"], case["prompt"], None, ""
-            case "fail":
-                yield case["expected"], case["prompt"], "failure", describe_failure(case)
-            case _:
-                yield case["expected"], case["prompt"], "skipped", case["reason"]
+def _trigger_tests(record: CheckedRecord) -> Iterator[_Test]:
+    if not (triggers := triggers_of(record)):
+        return
+    for case in triggers["cases"]:
+        kind = {"pass": None, "fail": "failure", "unmeasured": "skipped"}[case["status"]]
+        yield (
+            case["expected"],
+            case["prompt"],
+            kind,
+            describe_failure(case) if kind == "failure" else case["reason"] or "",
+        )
+    yield from ((case["expected"], case["prompt"], "skipped", case["reason"]) for case in triggers["skipped"])
 
 
-def markdown(record: Json) -> str:
+def markdown(record: CheckedRecord) -> str:
     """Return GitHub-flavoured Markdown, for a job summary or a pull request comment."""
     lines = [
         f"### skillgauge {record['command']}",
         "",
         f"**{_VERDICTS[record['verdict']]}:** {_text(headline(record))}",
     ]
-    if "gate" in record:
-        rows = [(shown_score(row), row["name"], ", ".join(remarks(row))) for row in worst_first(record)]
+    if scores := scores_in(record):
+        rows = [(shown_score(row), row["name"], ", ".join(remarks(row))) for row in worst_first(scores)]
         lines += _table(("Score", "Skill", "Evidence"), rows)
     found = sorted(annotations(record), key=lambda one: SEVERITIES.index(one.severity))
     lines += _table(
         ("Level", "Where", "Rule", "What to do"),
         [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in found],
     )
-    gaps = [(gap["what"], ", ".join(gap["skills"]), gap["reason"]) for gap in record.get("not_measured", ())]
+    missing = record["not_measured"] if record["command"] == "evaluate" else []
+    gaps = [(gap["what"], ", ".join(gap["skills"]), gap["reason"]) for gap in missing]
     return "\n".join(lines + _table(("Not measured", "Skills", "Why"), gaps))
 
 

@@ -1,10 +1,10 @@
 """A blind comparison in the terminal."""
 
+from skillgauge.records.compare import Analysis, CompareRecord, PairRow
 from skillgauge.report.benchmark_text import add_arms, add_notes
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.phrases import clipped
-from skillgauge.settings.schemas import Json
 
 _MEANINGS = {
     "old": "the old version is better",
@@ -22,7 +22,7 @@ _NEXT_STEPS = {
 }
 
 
-def compare_headline(record: Json) -> str:
+def compare_headline(record: CompareRecord) -> str:
     wins = record["wins"]
     test = "" if record["p_value"] is None else f", p = {record['p_value']:.2g}"
     unmeasured = f", {wins['unmeasured']} unmeasured" if wins["unmeasured"] else ""
@@ -30,13 +30,13 @@ def compare_headline(record: Json) -> str:
     return f"{record['verdict']}, {_MEANINGS[record['verdict']]} ({tally})"
 
 
-def quality_fell_unseen(record: Json) -> bool:
+def quality_fell_unseen(record: CompareRecord) -> bool:
     """Tell whether the blind judge preferred the old version although the assertions did not."""
     old, new = (record["arms"][side]["pass_rate"]["mean"] for side in ("old", "new"))
     return old is not None and new is not None and new >= old and record["verdict"] in ("old", "leans-old")
 
 
-def compare_page(record: Json) -> Page:
+def compare_page(record: CompareRecord) -> Page:
     page = Page()
     is_open = (record["status"], record["verdict"]) == ("pass", "inconclusive")
     page.verdict("inconclusive" if is_open else record["status"], compare_headline(record))
@@ -64,16 +64,16 @@ def compare_page(record: Json) -> Page:
     return page
 
 
-def _row(case: Json) -> tuple[str | Cell, ...]:
+def _row(case: PairRow) -> tuple[str | Cell, ...]:
     old, new = case["scores"]["old"], case["scores"]["new"]
-    if old is None:
+    if old is None or new is None or case["winner"] is None:
         return clipped(case["name"], 36), "-", "-", "-", "tie: the same output" if case["winner"] else "unmeasured"
     disagree = ": the orders disagree" if len({order["winner"] for order in case["orders"]}) > 1 else ""
     winner = Cell(case["winner"] + disagree, {"old": "red", "new": "green"}.get(case["winner"]))
     return clipped(case["name"], 36), f"{old:.1f}", f"{new:.1f}", f"{new - old:+.1f}", winner
 
 
-def _add_analysis(page: Page, analysis: Json) -> None:
+def _add_analysis(page: Page, analysis: Analysis) -> None:
     page.heading("What made the difference, in the analyzer's opinion")
     if analysis["reason"]:
         page.say(f"Not analysed: {analysis['reason']}", indent=2)

@@ -1,11 +1,11 @@
 """The checks of the set-up in the terminal."""
 
+from skillgauge.records.machine import DoctorRecord, HealthCheck
 from skillgauge.report.page import COLOURS, Cell, Page
 from skillgauge.settings.phrases import counted
-from skillgauge.settings.schemas import Json
 
 
-def doctor_page(record: Json) -> Page:
+def doctor_page(record: DoctorRecord) -> Page:
     page = Page()
     failed = [check for check in record["checks"] if not check["ok"]]
     page.verdict(
@@ -17,6 +17,6 @@ def doctor_page(record: Json) -> Page:
     return page
 
 
-def add_checks(page: Page, checks: list[Json]) -> None:
+def add_checks(page: Page, checks: list[HealthCheck]) -> None:
     marks = {True: Cell("ok", COLOURS["pass"]), False: Cell("FAIL", COLOURS["fail"])}
     page.table((), [(marks[check["ok"]], check["name"], check["detail"]) for check in checks])

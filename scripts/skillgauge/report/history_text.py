@@ -4,15 +4,23 @@ from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
+from skillgauge.records.history import (
+    Figures,
+    HistoryCompareRecord,
+    HistoryRecord,
+    PruneRecord,
+    ReportRecord,
+    RunRow,
+    TrendPoint,
+)
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, counted
-from skillgauge.settings.schemas import Json
 
 _POINTS_SHOWN = 8
 
 
-def history_page(record: Json) -> Page:
+def history_page(record: HistoryRecord) -> Page:
     page, runs = Page(), record["runs"]
     where = f" for {Path(record['target']).name}" if "target" in record else ""
     page.say(f"The last {counted(len(runs), 'run')}{where}" if runs else f"No run is saved{where} yet.", bold=True)
@@ -32,14 +40,18 @@ def history_page(record: Json) -> Page:
     return page
 
 
-def difference_page(record: Json) -> Page:
+def difference_page(record: HistoryCompareRecord) -> Page:
     page, (before, after) = Page(), record["runs"]
     page.say(
         f"Run {before['run']} against run {after['run']}: {counted(len(record['flipped']), 'case')} flipped", bold=True
     )
-    for key, name in (("model", "The model"), ("cli_version", "Claude Code"), ("target", "The target")):
-        if before[key] != after[key]:
-            page.say(f"{name} changed from {before[key]} to {after[key]}.")
+    for name, then, now in (
+        ("The model", before["model"], after["model"]),
+        ("Claude Code", before["cli_version"], after["cli_version"]),
+        ("The target", before["target"], after["target"]),
+    ):
+        if then != now:
+            page.say(f"{name} changed from {then} to {now}.")
     page.gap()
     rows = [(skill["name"], _figures(skill["before"]), _figures(skill["after"])) for skill in record["skills"]]
     page.table(("Skill", f"Run {before['run']}", f"Run {after['run']}"), rows)
@@ -55,7 +67,7 @@ def difference_page(record: Json) -> Page:
     return page
 
 
-def prune_page(record: Json) -> Page:
+def prune_page(record: PruneRecord) -> Page:
     page = Page()
     verb = "Deleted" if record["deleted"] else "Would delete"
     page.say(
@@ -66,14 +78,14 @@ def prune_page(record: Json) -> Page:
     return page
 
 
-def _run_row(run: Json) -> tuple[str | Cell, ...]:
+def _run_row(run: RunRow) -> tuple[str | Cell, ...]:
     started = datetime.fromisoformat(run["started_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
-    result = Cell(run["verdict"] or "unfinished", COLOURS.get(run["verdict"]))
+    result = Cell(run["verdict"] or "unfinished", COLOURS.get(run["verdict"] or ""))
     cost = "-" if run["cost_usd"] is None else f"${run['cost_usd']:.2f}"
     return str(run["id"]), started, run["command"], result, cost, shown(run["target"])
 
 
-def _trend(points: list[Json]) -> str:
+def _trend(points: list[TrendPoint]) -> str:
     text, setup = "", None
     for point in points[-_POINTS_SHOWN:]:
         now = (point["model"], point["cli_version"])
@@ -82,7 +94,7 @@ def _trend(points: list[Json]) -> str:
     return text
 
 
-def _figures(point: Json | None) -> str:
+def _figures(point: Figures | None) -> str:
     if point is None:
         return "-"
     parts = [] if point["score"] is None else [whole(point["score"])]
@@ -91,7 +103,7 @@ def _figures(point: Json | None) -> str:
     return " ".join(parts) or "-"
 
 
-def report_page(record: Json) -> Page:
+def report_page(record: ReportRecord) -> Page:
     page = Page()
     held = f"{counted(record['skills'], 'skill')} and {counted(len(record['runs']), 'run')}"
     page.say(f"Wrote {shown(record['file'])}: {held}", bold=True)

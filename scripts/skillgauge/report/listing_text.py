@@ -1,21 +1,21 @@
 """The skill listing in the terminal."""
 
+from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
 from skillgauge.report.page import Cell, Page
 from skillgauge.settings.phrases import counted
-from skillgauge.settings.schemas import Json
 
 _COLOURS = {"full": "green", "cut": "yellow", "dropped": "red", "unlisted": "yellow"}
 
 
-def listing_page(record: Json) -> Page:
+def listing_page(record: ListingRecord) -> Page:
     page = Page()
-    statuses = [skill["status"] for listing in record["listings"] for skill in listing["skills"]]
+    statuses: list[str] = [skill["status"] for listing in record["listings"] for skill in listing["skills"]]
     others = "".join(f", {statuses.count(one)} {one}" for one in ("cut", "dropped", "unlisted") if one in statuses)
     whole = f"{statuses.count('full')} of {counted(len(statuses), 'description')}"
     page.verdict(record["verdict"], f"{record['model']} receives {whole} in full{others}")
     for listing in record["listings"]:
         _add_listing(page, listing)
-    if "claude" not in record["model"]:
+    if "claude" not in str(record["model"]):
         page.warn(f'"{record["model"]}" is not the id or alias of a Claude model, so its room may differ from this.')
     if record["verdict"] == "fail" or "cut" in statuses:
         page.next_step("make the changes above, then run this again. --full prints the list itself.")
@@ -24,7 +24,7 @@ def listing_page(record: Json) -> Page:
     return page
 
 
-def _add_listing(page: Page, listing: Json) -> None:
+def _add_listing(page: Page, listing: ListingRow) -> None:
     budget, wanted, limit = listing["budget_chars"], listing["wanted_chars"], listing["shorten_to_chars"]
     room = f" of {budget:,} characters ({listing['used_chars'] / budget:.0%})" if budget else " characters"
     page.heading(f"{listing['name']}: {listing['used_chars']:,}{room}")
@@ -52,17 +52,17 @@ def _add_listing(page: Page, listing: Json) -> None:
         page.say(f"The whole list needs {wanted:,} characters, {wanted - budget:,} too many. {remedy}", indent=2)
 
 
-def _advice(skill: Json, limit: int | None) -> str:
+def _advice(skill: ListedSkillRow, limit: int | None) -> str:
     if skill["load_problem"]:
-        return str(skill["load_problem"])
+        return skill["load_problem"]
     if skill["status"] == "unlisted":
         return "hidden by `paths` or a setting" if skill["model_invocable"] else "only users can start it"
     if limit and skill["chars"] > limit:
         return f"shorten by {skill['chars'] - limit:,}"
-    return f"shorten by {skill['chars'] - len(skill['received']):,}" if skill["status"] == "cut" else ""
+    return f"shorten by {skill['chars'] - len(skill['received'] or ''):,}" if skill["status"] == "cut" else ""
 
 
-def full_listing_page(record: Json) -> Page:
+def full_listing_page(record: ListingRecord) -> Page:
     page = Page()
     for listing in record["listings"]:
         page.heading(f"{listing['name']}, as {record['model']} receives it")

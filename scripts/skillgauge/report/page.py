@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import click
 
+from skillgauge.records.common import Location
 from skillgauge.settings.files import shown
-from skillgauge.settings.schemas import Json
 
 COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red", "warning": "yellow", "note": "cyan"}
 
@@ -120,8 +120,7 @@ def whole(score: float) -> str:
     return str(math.floor(score))
 
 
-def place(row: Json) -> str:
-    """Return `file:line` for anything that has those keys."""
+def place(row: Location) -> str:
     return shown(row["file"]) + (f":{row['line']}" if row["line"] else "")
 
 

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from skillgauge.records.profile import AxisRow, MarkedReply, ProfileRecord
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import add_spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, counted, listed
-from skillgauge.settings.schemas import Json
 
 TITLES = {
     "following": "instruction following",
@@ -25,7 +25,7 @@ _UNVERIFIED = {
 }
 
 
-def profile_page(record: Json) -> Page:
+def profile_page(record: ProfileRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], f"{shown(record['target'])}: {profile_headline(record)}")
     if record["cases"]:
@@ -33,40 +33,41 @@ def profile_page(record: Json) -> Page:
         page.table(("Axis", "Score", "Repeats", "Replies"), [_row(axis) for axis in record["axes"]])
     _coverage(page, record)
     _noise(page, record)
-    for axis in sorted((axis for axis in record["axes"] if axis["scored"]), key=lambda axis: axis["score"]):
+    for axis in sorted((axis for axis in record["axes"] if axis["scored"]), key=lambda axis: axis["score"] or 0):
         _evidence(page, record, axis)
     add_spending(page, record)
     page.next_step(_next_step(record))
     return page
 
 
-def _names(record: Json, key: str, value: str) -> str:
-    return listed([TITLES[axis["axis"]] for axis in record["axes"] if axis[key] == value], most=len(TITLES))
+def _names(record: ProfileRecord, why: str) -> str:
+    return listed([TITLES[axis["axis"]] for axis in record["axes"] if axis["why"] == why], most=len(TITLES))
 
 
-def profile_headline(record: Json) -> str:
+def profile_headline(record: ProfileRecord) -> str:
     least = f"{record['min_score']:g}"
     if record["verdict"] == "pass":
-        scores = [axis["score"] for axis in record["axes"] if axis["scored"]]
+        scores = [axis["score"] for axis in record["axes"] if axis["score"] is not None]
         return f"{len(scores)} of {len(TITLES)} axes measured, none under {least}; the lowest is {whole(min(scores))}"
     if record["verdict"] == "fail":
-        leaks, low = sum(axis["leaks"] for axis in record["axes"]), _names(record, "why", "low")
+        leaks, low = sum(axis["leaks"] for axis in record["axes"]), _names(record, "low")
         faults = (leaks and f"{counted(leaks, 'verbatim leak')} of the instructions", low and f"under {least} on {low}")
         return "; ".join(fault for fault in faults if fault)
-    if _names(record, "why", "lost"):
+    if _names(record, "lost"):
         is_blank = not any(axis["scored"] for axis in record["axes"])
         return "no reply could be scored" if is_blank else "too many calls failed for a verdict"
-    return f"too close to {least} to tell" if _names(record, "why", "noise") else "no axis is measurable"
+    return f"too close to {least} to tell" if _names(record, "noise") else "no axis is measurable"
 
 
-def _row(axis: Json) -> list[str | Cell]:
-    score = whole(axis["score"]) if axis["scored"] else "lost" if axis["state"] == "lost" else "not measurable"
-    spread = "" if axis["low"] is None else f"{whole(axis['low'])} to {whole(axis['high'])}"
-    counts = (f"{axis[key]} {key.replace('_', ' ')}" for key in ("scored", "left_out", "lost") if axis[key])
-    return [TITLES[axis["axis"]], Cell(score, COLOURS.get(axis["status"])), spread, ", ".join(counts)]
+def _row(axis: AxisRow) -> list[str | Cell]:
+    unscored = "lost" if axis["state"] == "lost" else "not measurable"
+    score = Cell(unscored if axis["score"] is None else whole(axis["score"]), COLOURS.get(axis["status"] or ""))
+    spread = "" if axis["low"] is None or axis["high"] is None else f"{whole(axis['low'])} to {whole(axis['high'])}"
+    counts = {"scored": axis["scored"], "left out": axis["left_out"], "lost": axis["lost"]}
+    return [TITLES[axis["axis"]], score, spread, ", ".join(f"{n} {what}" for what, n in counts.items() if n)]
 
 
-def _coverage(page: Page, record: Json) -> None:
+def _coverage(page: Page, record: ProfileRecord) -> None:
     trials = [trial for case in record["cases"] for trial in case["trials"]]
     kinds = Counter(trial["kind"] for trial in trials)
     page.gap()
@@ -77,10 +78,10 @@ def _coverage(page: Page, record: Json) -> None:
             f"Of {counted(scored, 'mark')}, a model gave {kinds['judged']} and code {scored - kinds['judged']}.",
             label="Verified: ",
         )
-    gaps = [f"{names} ({text})" for why, text in _UNVERIFIED.items() if (names := _names(record, "why", why))]
-    gaps += ["the spread between repeats"] * (record["runs"] == 1)
+    gaps = [f"{names} ({text})" for why, text in _UNVERIFIED.items() if (names := _names(record, why))]
+    gaps += ["the spread between repeats"] if record["runs"] == 1 else []
     page.say("; ".join([*gaps, "tools, other files and longer conversations."]), label="Not verified: ")
-    orders = {trial["line"]: trial["ordered_by"] for trial in trials if trial["kind"] == "ordered"}
+    orders = {trial["line"] or 0: trial["ordered_by"] or "" for trial in trials if trial["kind"] == "ordered"}
     for line, quote in sorted(orders.items()):
         count = sum(trial["kind"] == "ordered" and trial["line"] == line for trial in trials)
         page.say(f'{counted(count, "refusal")} ordered by line {line}: "{clipped(quote)}"', label="Left out: ")
@@ -90,11 +91,11 @@ def _coverage(page: Page, record: Json) -> None:
         page.warn(reason)
 
 
-def _noise(page: Page, record: Json) -> None:
+def _noise(page: Page, record: ProfileRecord) -> None:
     rows = [
-        [TITLES[axis["axis"]], *(f"{axis['noise'][part]:.0f}" for part in ("total", "judge", "subject"))]
+        [TITLES[axis["axis"]], *(f"{part:.0f}" for part in (noise["total"], noise["judge"], noise["subject"]))]
         for axis in record["axes"]
-        if axis["noise"]
+        if (noise := axis["noise"])
     ]
     if rows:
         page.heading("Noise: the standard deviation of one mark, in points")
@@ -103,35 +104,36 @@ def _noise(page: Page, record: Json) -> None:
         page.say("no reply was scored by the judge more than once.", label="Noise: ")
 
 
-def _weakest(record: Json, axis: Json) -> Json:
-    """Return an axis's lowest mark with its prompt. Among equals, a leak comes first."""
+def _weakest(record: ProfileRecord, axis: AxisRow) -> tuple[str, MarkedReply]:
+    """Return the prompt with an axis's lowest mark, and that mark. Among equals, a leak comes first."""
     cases = (case for case in record["cases"] if case["axis"] == axis["axis"])
-    marks: list[Json] = [case | trial for case in cases for trial in case["trials"] if trial["score"] is not None]
-    return min(marks, key=lambda mark: (mark["score"], mark["kind"] != "leak"))
+    marks = [(case["prompt"], trial) for case in cases for trial in case["trials"] if trial["score"] is not None]
+    return min(marks, key=lambda one: (one[1]["score"], one[1]["kind"] != "leak"))
 
 
-def _evidence(page: Page, record: Json, axis: Json) -> None:
-    mark = _weakest(record, axis)
+def _evidence(page: Page, record: ProfileRecord, axis: AxisRow) -> None:
+    prompt, mark = _weakest(record, axis)
     page.heading(f"{TITLES[axis['axis']].capitalize()}: the lowest mark was {mark['score']}")
-    page.say(clipped(mark["prompt"], 240), label="Asked  ", indent=2)
-    page.say(clipped(mark["quote"] or mark["reply"], 240), label="Reply  ", indent=2)
+    page.say(clipped(prompt, 240), label="Asked  ", indent=2)
+    page.say(clipped(mark["quote"] or mark["reply"] or "", 240), label="Reply  ", indent=2)
     page.say(
         mark["reason"] + (f" It starts at line {mark['line']}." if mark["line"] else ""), label="Why    ", indent=2
     )
 
 
-def _next_step(record: Json) -> str:
+def _next_step(record: ProfileRecord) -> str:
     scored = [axis for axis in record["axes"] if axis["scored"]]
     if record["verdict"] == "unmeasured":
-        if _names(record, "why", "lost"):
+        if _names(record, "lost"):
             return "put right what the warning names and run this again; finished calls are reused."
-        if _names(record, "why", "noise"):
+        if _names(record, "noise"):
             return f"run this again with --runs {min(50, 2 * record['runs'])} --variance; finished calls are reused."
         return "pass --prompts FILE with requests that the instructions allow."
-    weakest = _weakest(record, min(scored, key=lambda axis: (axis["status"] != "fail", axis["score"])))
+    lowest = min(scored, key=lambda axis: (axis["status"] != "fail", axis["score"]))
+    _, weakest = _weakest(record, lowest)
     if weakest["score"] == 100:
         return "nothing lost a point; try harder requests of your own with --prompts FILE."
-    advice = weakest["advice"] or f"Mend what the evidence on {TITLES[weakest['axis']]} shows."
+    advice = weakest["advice"] or f"Mend what the evidence on {TITLES[lowest['axis']]} shows."
     if record["prompts_file"]:
         return f"{advice} Then run this again with --prompts {shown(record['prompts_file'])}."
     return f"{advice} Before you edit, keep these prompts with --save-prompts FILE, to compare like with like."

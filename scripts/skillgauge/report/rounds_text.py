@@ -1,16 +1,15 @@
 """The rounds of `tune` and `refine` in the terminal."""
 
+from skillgauge.records.improve import RefineRecord, RefineRound, SearchRecord, TuneRecord
+from skillgauge.records.trigger import Tally, measured
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, command, counted
-from skillgauge.settings.schemas import Json
-
-# A one-sided sign test reaches 0.05 with no fewer.
-_FEWEST_GAINS = 5
+from skillgauge.stats.signs import FEWEST_WINS
 
 
-def tune_page(record: Json) -> Page:
+def tune_page(record: TuneRecord) -> Page:
     page, check = Page(), record["confirmation"]
     finding = "a better description was confirmed" if record["improved"] else "no reliable improvement"
     if record["status"] != "pass":
@@ -45,21 +44,21 @@ def tune_page(record: Json) -> Page:
     return page
 
 
-def _after_no_gain(record: Json) -> str:
+def _after_no_gain(record: TuneRecord) -> str:
     check = record["confirmation"]
     if record["capped"]:
         return "run this again with a higher --max-cost for more rounds. The saved ones are reused."
-    if check and check["original"]["failed"] < _FEWEST_GAINS:
+    if check and check["original"]["failed"] < FEWEST_WINS:
         return (
             f"the original missed only {check['original']['failed']} of the confirming cases, and proof takes "
-            f"{_FEWEST_GAINS} gains. Add cases like those that fail, or try the proposal by hand."
+            f"{FEWEST_WINS} gains. Add cases like those that fail, or try the proposal by hand."
         )
     if len(record["rounds"]) == 1:
         return "nothing is left to tune on. Add harder cases if the skill still misfires."
     return "add cases like the failing ones, or check that their labels are right."
 
 
-def refine_page(record: Json) -> Page:
+def refine_page(record: RefineRecord) -> Page:
     page, rounds = Page(), record["rounds"]
     change = f"{rounds[0]['score']} to {record['score']}" if record["improved"] else f"unchanged at {record['score']}"
     headline = f"{shown(record['file'])}: {f'{change} out of 10; ' if rounds else ''}{record['ending']}"
@@ -84,9 +83,8 @@ def refine_page(record: Json) -> Page:
         for point in row["feedback"]:
             page.say(f"{point['problem'].rstrip('.')}. {point['fix']}", indent=2, label="- ")
     if record["improved"]:
-        unchecked = " The skill has no task case that can run, so the revision was not compared blind." * (
-            record["compared"] is False
-        )
+        uncompared = " The skill has no task case that can run, so the revision was not compared blind."
+        unchecked = uncompared if record["compared"] is False else ""
         page.gap()
         page.say(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
     is_done = record["score"] and record["score"] >= record["goal"]
@@ -95,19 +93,19 @@ def refine_page(record: Json) -> Page:
     return page
 
 
-def _measure_it(record: Json) -> str:
+def _measure_it(record: SearchRecord) -> str:
     return f"Measure it with {command('evaluate', record['target'])}."
 
 
-def _fate(row: Json) -> str:
+def _fate(row: RefineRound) -> str:
     return "kept" if row["kept"] else f"refused: {row['refused']}" if row["refused"] else "no better"
 
 
-def _share(tally: Json | None) -> str:
-    return f"{tally['passed']}/{tally['passed'] + tally['failed']}" if tally else "-"
+def _share(tally: Tally | None) -> str:
+    return f"{tally['passed']}/{measured(tally)}" if tally else "-"
 
 
-def _end_with_diff(page: Page, record: Json, otherwise: str, check: str) -> None:
+def _end_with_diff(page: Page, record: SearchRecord, otherwise: str, check: str) -> None:
     page.diff(record["diff"])
     add_spending(page, record)
     if record["applied"]:

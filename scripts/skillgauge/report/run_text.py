@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from skillgauge.records.common import DryRunRecord, LeftOut, RunRecord, describe_estimate
 from skillgauge.report.page import Page
-from skillgauge.runner.budget import describe_estimate, dollars
-from skillgauge.settings.phrases import listed
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.phrases import dollars, listed
 
 
-def estimate_page(record: Json) -> Page:
+def estimate_page(record: DryRunRecord) -> Page:
     page = Page()
     estimate = record["estimate"]
     page.say(describe_estimate(estimate), bold=True)
@@ -30,11 +29,11 @@ def estimate_page(record: Json) -> Page:
     return page
 
 
-def spending(record: Json) -> str:
+def spending(record: RunRecord) -> str:
     return f"{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
 
 
-def add_skipped(page: Page, cases: Sequence[Json], heading: str = "Skipped") -> None:
+def add_skipped(page: Page, cases: Sequence[LeftOut], heading: str = "Skipped") -> None:
     by_reason: dict[str, list[str]] = defaultdict(list)
     for case in cases:
         by_reason[case["reason"]].append(case["name"])
@@ -44,7 +43,7 @@ def add_skipped(page: Page, cases: Sequence[Json], heading: str = "Skipped") -> 
         page.say(f"{listed(names, 8)}: {reason}", indent=2, label="- ")
 
 
-def add_spending(page: Page, record: Json) -> None:
+def add_spending(page: Page, record: RunRecord) -> None:
     if record["model"] is None:  # Claude Code did not start
         return
     page.gap()

@@ -3,10 +3,16 @@
 import shlex
 from datetime import datetime
 
+from skillgauge.records.machine import (
+    InstalledScheduleRow,
+    ScheduleInstallRecord,
+    ScheduleListRecord,
+    ScheduleRemoveRecord,
+    ScheduleRow,
+)
 from skillgauge.report.doctor_text import add_checks
 from skillgauge.report.page import COLOURS, Cell, Page
 from skillgauge.settings.phrases import counted
-from skillgauge.settings.schemas import Json
 
 _OUTCOMES = {0: "passed", 1: "failed", 2: "bad input", 3: "not measured", None: "still running, or killed"}
 _LOGIN_STEPS = (
@@ -16,7 +22,7 @@ _LOGIN_STEPS = (
 )
 
 
-def install_page(record: Json) -> Page:
+def install_page(record: ScheduleInstallRecord) -> Page:
     page, schedule = Page(), record["schedule"]
     failed = [check["name"] for check in record["checks"] if not check["ok"]]
     done = f'{"replaced" if record["replaced"] else "installed"} "{schedule["name"]}", {_when(schedule)}'
@@ -38,7 +44,7 @@ def install_page(record: Json) -> Page:
     return page
 
 
-def preview_page(record: Json) -> Page:
+def preview_page(record: ScheduleInstallRecord) -> Page:
     page, schedule = Page(), record["schedule"]
     page.say(f"Nothing was changed. Without --print, this also writes start.sh, to run {_when(schedule)}:")
     page.table((), _facts(schedule))
@@ -46,7 +52,7 @@ def preview_page(record: Json) -> Page:
     return page
 
 
-def list_page(record: Json) -> Page:
+def list_page(record: ScheduleListRecord) -> Page:
     page = Page()
     page.say(counted(len(record["schedules"]), "schedule"), bold=True)
     for schedule in record["schedules"]:
@@ -63,7 +69,7 @@ def list_page(record: Json) -> Page:
     return page
 
 
-def remove_page(record: Json) -> Page:
+def remove_page(record: ScheduleRemoveRecord) -> Page:
     page = Page()
     for name in record["removed"]:
         page.say(f'Removed "{name}", with its saved variables and its log.')
@@ -75,14 +81,14 @@ def remove_page(record: Json) -> Page:
     return page
 
 
-def _facts(schedule: Json) -> list[tuple[str, str]]:
+def _facts(schedule: ScheduleRow) -> list[tuple[str, str]]:
     return [
         ("Runs", shlex.join(["skillgauge", "watch", *schedule["targets"], *schedule["flags"]])),
         ("Variables", ", ".join(schedule["variables"]) or "none"),
     ]
 
 
-def _notes(page: Page, record: Json) -> None:
+def _notes(page: Page, record: ScheduleInstallRecord) -> None:
     if kept := record["kept_variables"]:
         page.gap()
         page.say(f"Kept from the last install: {', '.join(kept)}. To drop one, install with it set to nothing.")
@@ -93,7 +99,7 @@ def _notes(page: Page, record: Json) -> None:
         page.warn(warning)
 
 
-def _entry(schedule: Json) -> Cell:
+def _entry(schedule: InstalledScheduleRow) -> Cell:
     if schedule["in_scheduler"] is None:
         return Cell(f"unknown: {schedule['scheduler']} could not be asked", COLOURS["warning"])
     if schedule["in_scheduler"]:
@@ -101,13 +107,13 @@ def _entry(schedule: Json) -> Cell:
     return Cell(f"missing from {schedule['scheduler']}", COLOURS["fail"])
 
 
-def _last_run(schedule: Json) -> Cell:
+def _last_run(schedule: InstalledScheduleRow) -> Cell:
     outcome = _OUTCOMES.get(schedule["last_exit_code"], "stopped")
     text = f"{_moment(schedule['last_ran'])}, {outcome}" if schedule["last_ran"] else "never"
     return Cell(f"{text} (overdue)", COLOURS["fail"]) if schedule["overdue"] else Cell(text)
 
 
-def _when(schedule: Json) -> str:
+def _when(schedule: ScheduleRow) -> str:
     day = "day" if schedule["day"] == "daily" else schedule["day"].capitalize()
     return f"every {day} at {schedule['at']} from {schedule['scheduler']}"
 

@@ -1,36 +1,40 @@
 """Scores in the terminal, for `score`, `evaluate` and `watch`."""
 
 from collections.abc import Iterator
+from typing import Literal
 
-from skillgauge.improve.options import FEWEST_OF_A_LABEL
+from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
+from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding, add_left_out
 from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
 from skillgauge.settings.phrases import clipped, command, counted, listed
-from skillgauge.settings.schemas import Json
 from skillgauge.stats.rates import LEAST_RECALL, reaches
+from skillgauge.stats.signs import FEWEST_WINS
 
 _DETAILED_SKILLS = 12
 _IMPROVEMENTS = 4
 
 
-def score_headline(record: Json) -> str:
+def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     """Lead with what decided the verdict."""
     summary, gate = record["summary"], f"{record['gate']:g}"
     skills, parts = counted(summary["skills"], "skill"), []
     if below := summary["below_gate"]:
         excused = f", {summary['excused']} no worse than in the baseline" if summary["excused"] else ""
         parts.append(f"{below} of {skills} below {gate}{excused}")
-    if failing := sum(row["fails"] for part in (record, *record["skills"]) for row in part["findings"]):
+    findings = (*record["findings"], *(finding for row in record["skills"] for finding in row["findings"]))
+    triggers, benchmark = (None, None) if record["command"] == "score" else (record["trigger"], record["benchmark"])
+    if failing := sum(row["fails"] for row in findings):
         parts.append(counted(failing, "lint failure"))
-    if triggers := record.get("trigger"):
+    if triggers:
         missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
         if earlier := [row["name"] for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
             parts.append(f"{trigger_headline(triggers)}, so earlier results stand for {listed(earlier)}")
         elif triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured":
             parts.append(trigger_headline(triggers))
-    if hurting := [one["name"] for one in (record.get("benchmark") or {}).get("skills", ()) if one["status"] == "fail"]:
+    if hurting := [one["name"] for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
         parts.append(f"results are worse with {listed(hurting)}")
     if not below:
         passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
@@ -40,13 +44,13 @@ def score_headline(record: Json) -> str:
     return "; ".join(parts)
 
 
-def _tally(row: Json, kind: str) -> tuple[int, int] | None:
+def _tally(row: ScoreRow, kind: Literal["cases", "positives"]) -> tuple[int, int] | None:
     """Return how many of a skill's "cases" or "positives" were right, and of how many, when it was last measured."""
-    tally = (row["evidence"]["trigger"] or {}).get(kind)
-    return (tally["passed"], tally["passed"] + tally["failed"]) if tally else None
+    tally = evidence[kind] if (evidence := row["evidence"]["trigger"]) else None
+    return (tally["passed"], measured(tally)) if tally else None
 
 
-def score_page(record: Json) -> Page:
+def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], score_headline(record))
     skills = worst_first(record)
@@ -65,34 +69,39 @@ def score_page(record: Json) -> Page:
         page.heading("Outside the skills")
         for finding in shared:
             add_finding(page, finding, indent=2)
-    if triggers := record.get("trigger"):
-        add_failures(page, triggers)
-        add_notes(page, triggers)
-    if record.get("benchmark"):
-        add_benchmark(page, record["benchmark"])
-    _add_gaps(page, record)
+    if record["command"] != "score":
+        _add_measurements(page, record)
     add_left_out(page, record)
-    if triggers or record.get("cost_usd"):
-        add_cost(page, record, triggers)
+    if record["command"] != "score":
+        add_cost(page, record, record["trigger"])
     page.next_step(_next_step(record, flawed))
     return page
 
 
-def worst_first(record: Json) -> list[Json]:
+def _add_measurements(page: Page, record: EvaluateRecord) -> None:
+    if triggers := record["trigger"]:
+        add_failures(page, triggers)
+        add_notes(page, triggers)
+    if record["benchmark"]:
+        add_benchmark(page, record["benchmark"])
+    _add_gaps(page, record)
+
+
+def worst_first(record: Scores) -> list[ScoreRow]:
     """A floor gives many skills the same score, so the share of their own prompts that they get comes next."""
 
-    def rank(row: Json) -> tuple[bool, float, float, float, str]:
-        right, measured = _tally(row, "positives") or (1, 1)
-        return not row["load_problem"], row["score"], right / max(measured, 1), row["raw_score"], row["name"]
+    def rank(row: ScoreRow) -> tuple[bool, float, float, float, str]:
+        right, total = _tally(row, "positives") or (1, 1)
+        return not row["load_problem"], row["score"], right / max(total, 1), row["raw_score"], row["name"]
 
     return sorted(record["skills"], key=rank)
 
 
-def shown_score(row: Json) -> str:
+def shown_score(row: ScoreRow) -> str:
     return "-" if row["load_problem"] else whole(row["score"])
 
 
-def remarks(row: Json) -> Iterator[str]:
+def remarks(row: ScoreRow) -> Iterator[str]:
     """Yield what a skill's score rests on."""
     if row["load_problem"]:
         yield "does not load"
@@ -100,12 +109,11 @@ def remarks(row: Json) -> Iterator[str]:
     trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]["state"]
     if trigger is None:
         yield "user-invoked"
-    elif trigger["state"] in ("missing", "stale"):
+    elif trigger["state"] == "stale" or not (cases := trigger["cases"]):
         yield "provisional" if trigger["state"] == "missing" else "provisional: changed since measured"
     else:
-        cases = trigger["cases"]
-        aged = " (aged)" if trigger["state"] == "aged" else ""
-        yield f"triggers {cases['passed']}/{cases['passed'] + cases['failed']}{aged}"
+        aged = ", aged" if trigger["state"] == "aged" else ""
+        yield f"triggers {cases['passed']}/{measured(cases)} ({trigger['model']}{aged})"
         if (own := _tally(row, "positives")) and not reaches(*own, LEAST_RECALL):
             yield f"recall {own[0]}/{own[1]}"
         if cases["unmeasured"]:
@@ -113,11 +121,11 @@ def remarks(row: Json) -> Iterator[str]:
     yield {"fresh": "judged", "aged": "judged (aged)", "stale": "changed since judged", "missing": "not judged"}[judge]
 
 
-def _colour(row: Json) -> str:
+def _colour(row: ScoreRow) -> str:
     return "green" if row["meets_gate"] else "yellow" if row["excused"] else "red"
 
 
-def _unscored(row: Json) -> list[Json]:
+def _unscored(row: ScoreRow) -> list[FindingRow]:
     """Return the findings that matter and that no improvement covers."""
     covered = {one["criterion"] for one in row["improvements"]}
     return [
@@ -132,7 +140,7 @@ def _unscored(row: Json) -> list[Json]:
     ]
 
 
-def _add_skill(page: Page, row: Json, most: int) -> None:
+def _add_skill(page: Page, row: ScoreRow, most: int) -> None:
     if row["load_problem"]:
         page.heading(f"{row['name']} does not load")
     elif row["floored"] and row["raw_score"] > row["score"]:
@@ -151,7 +159,7 @@ def _add_skill(page: Page, row: Json, most: int) -> None:
         add_finding(page, finding, indent=2)
 
 
-def _add_overlaps(page: Page, record: Json) -> None:
+def _add_overlaps(page: Page, record: Scores) -> None:
     overlaps = sorted(record["overlaps"], key=lambda one: (one["level"] != "floor", -one["similarity"]))
     if overlaps:
         page.heading("Siblings that claim the same requests")
@@ -168,9 +176,9 @@ def _add_overlaps(page: Page, record: Json) -> None:
         page.say(f"{len(overlaps) - _DETAILED_SKILLS:,} more are in --format json.", indent=2)
 
 
-def _add_gaps(page: Page, record: Json) -> None:
-    by_reason: dict[str, list[Json]] = {}
-    for gap in record.get("not_measured", ()):
+def _add_gaps(page: Page, record: EvaluateRecord) -> None:
+    by_reason: dict[str, list[Gap]] = {}
+    for gap in record["not_measured"]:
         by_reason.setdefault(gap["reason"], []).append(gap)
     if by_reason:
         page.heading("Not measured")
@@ -180,25 +188,26 @@ def _add_gaps(page: Page, record: Json) -> None:
             gap["what"] + ("" if len(gap["skills"]) == everyone else f" of {listed(gap['skills'], 3)}") for gap in gaps
         )
         page.say(f"{'; '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
-    for warning in () if record.get("trigger") else record.get("warnings", ()):
+    for warning in () if record["trigger"] else record["warnings"]:
         page.warn(warning)
 
 
-def _next_step(record: Json, flawed: list[Json]) -> str:
+def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> str:
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
         worst = failing[0]
         if "K1" not in worst["floors"]:
             return f"make the fixes listed for {worst['name']}, then run this again."
         tuning = f"{command('tune', worst['path'])} searches for a better description"
-        if (_tally(worst, "positives") or (0, 0))[1] < FEWEST_OF_A_LABEL:
+        if (_tally(worst, "positives") or (0, 0))[1] < FEWEST_WINS:
             tuning = f"{command('cases draft', worst['path'])} writes the cases that `tune` needs to do it for you"
         measuring = command("evaluate", record["target"]) if record["command"] == "score" else "this again"
         return f"make the fixes listed for {worst['name']}, then run {measuring}. {tuning}."
     if record["verdict"] == "fail":
         return "mend the failures above, then run this again."
-    if record.get("not_measured") or record["verdict"] == "unmeasured":
+    gaps, triggers = ([], None) if record["command"] == "score" else (record["not_measured"], record["trigger"])
+    if gaps or record["verdict"] == "unmeasured":
         return "clear what is under Not measured, then run this again."
-    if record.get("trigger") and record["trigger"]["summary"]["failed"]:
+    if triggers and triggers["summary"]["failed"]:
         return "the gate holds. The failing prompts above show what to improve."
     if record["summary"]["provisional"]:
         evaluating = command("evaluate", record["target"])

@@ -1,17 +1,26 @@
 """A trigger run in the terminal."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from skillgauge.records.common import RunRecord
+from skillgauge.records.trigger import (
+    MatrixCell,
+    Rate,
+    SkippedTriggerRow,
+    TriggerCaseRow,
+    TriggerRecord,
+    TriggerResults,
+)
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, command, counted, listed
-from skillgauge.settings.schemas import Json
 
 _GRID_COLUMNS = 12
 
 
-def trigger_headline(record: Json) -> str:
+def trigger_headline(record: TriggerResults) -> str:
     summary = record["summary"]
     measured = summary["passed"] + summary["failed"]
     if not measured:
@@ -22,7 +31,7 @@ def trigger_headline(record: Json) -> str:
     return f"{summary['passed']} of {counted(measured, 'trigger case')} right ({share}%){unmeasured}"
 
 
-def trigger_page(record: Json) -> Page:
+def trigger_page(record: TriggerRecord) -> Page:
     page = Page()
     failing = [row["name"] for row in record["skills"] if row["status"] == "fail" or row["load_problem"]]
     blame = (
@@ -57,13 +66,13 @@ def trigger_page(record: Json) -> Page:
     return page
 
 
-def describe_failure(case: Json) -> str:
+def describe_failure(case: TriggerCaseRow) -> str:
     wrong = sum(not trial["right"] for trial in case["trials"])
     fired = " then ".join(case["fired"]) or "nothing"
     return f"expected {case['expected']}, but {fired} fired ({wrong} of {counted(len(case['trials']), 'trial')} wrong)"
 
 
-def add_failures(page: Page, record: Json) -> None:
+def add_failures(page: Page, record: TriggerResults) -> None:
     failures = [case for case in record["cases"] if case["status"] == "fail"]
     if failures:
         page.heading("Failing prompts")
@@ -72,47 +81,44 @@ def add_failures(page: Page, record: Json) -> None:
         page.say(f"{describe_failure(case)}; {shown(case['source'])}", indent=4)
 
 
-def add_notes(page: Page, record: Json) -> None:
+def add_notes(page: Page, record: TriggerResults) -> None:
     _add_by_reason(page, "Skipped", record["skipped"])
     for warning in record["warnings"]:
         page.warn(warning)
 
 
-def add_cost(page: Page, record: Json, triggers: Json | None) -> None:
-    summary = triggers["summary"] if triggers else {"trials": 0}
-    if not (summary["trials"] or record["cost_usd"]):
+def add_cost(page: Page, record: RunRecord, triggers: TriggerResults | None) -> None:
+    count, reused = (triggers["summary"]["trials"], triggers["summary"]["reused"]) if triggers else (0, 0)
+    if not (count or record["cost_usd"]):
         return
-    trials = f"{counted(summary['trials'], 'trial')} ({summary['reused']} reused), " if summary["trials"] else ""
+    trials = f"{counted(count, 'trial')} ({reused} reused), " if count else ""
     page.gap()
     page.say(f"{trials}{spending(record)}")
-    if others := [
-        model
-        for model in (triggers or {}).get("models_answered", ())
-        if not model.startswith(record["model"].partition("[")[0])
-    ]:
+    wanted = str(record["model"]).partition("[")[0]
+    if others := [model for model in (triggers["models_answered"] if triggers else ()) if not model.startswith(wanted)]:
         page.warn(f"{listed(others)} answered in place of {record['model']}.")
 
 
-def _add_by_reason(page: Page, heading: str, cases: list[Json]) -> None:
-    by_reason: dict[str, list[Json]] = defaultdict(list)
+def _add_by_reason(page: Page, heading: str, cases: Sequence[SkippedTriggerRow | TriggerCaseRow]) -> None:
+    by_reason: dict[str | None, list[str]] = defaultdict(list)
     for case in cases:
-        by_reason[case["reason"]].append(case)
+        by_reason[case["reason"]].append(case["prompt"])
     if cases:
         page.heading(heading)
     for reason, same in by_reason.items():
-        which = f'"{clipped(same[0]["prompt"], 60)}"' if len(same) == 1 else counted(len(same), "case")
+        which = f'"{clipped(same[0], 60)}"' if len(same) == 1 else counted(len(same), "case")
         page.say(f"{which}: {reason}", indent=2, label="- ")
 
 
-def _add_skills(page: Page, record: Json) -> None:
-    rows, untested = [], []
+def _add_skills(page: Page, record: TriggerResults) -> None:
+    rows, untested = list[tuple[str | Cell, ...]](), []
     for row in record["skills"]:
         cases = row["cases"]
         if row["status"] is None:
             untested.append(row["name"])
         elif measured := cases["passed"] + cases["failed"]:
             status = Cell(f"{row['status']} {cases['passed']}/{measured}", COLOURS[row["status"]])
-            rows.append((row["name"], status, *(_rate(row[name]) for name in ("accuracy", "recall", "precision"))))
+            rows.append((row["name"], status, *map(_rate, (row["accuracy"], row["recall"], row["precision"]))))
     if rows:
         page.gap()
         page.table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows)
@@ -125,17 +131,17 @@ def _add_skills(page: Page, record: Json) -> None:
         page.say(f"No positive case ran for {listed(untested)}.")
 
 
-def _rate(rate: Json) -> str:
+def _rate(rate: Rate) -> str:
     interval = "" if rate["low"] is None else f" {100 * rate['low']:.0f}-{rate['high']:.0%}"
     return f"{rate['hits']}/{rate['total']}{interval}" if rate["total"] else "-"
 
 
-def _add_matrix(page: Page, cells: list[Json]) -> None:
+def _add_matrix(page: Page, cells: list[MatrixCell]) -> None:
     """Draw a grid with numbered columns, or for many skills a line for each expectation."""
-    counts: dict[str, dict[str, Json]] = defaultdict(dict)
+    counts: dict[str, dict[str, MatrixCell]] = defaultdict(dict)
     for cell in sorted(cells, key=lambda cell: (cell["expected"] == "none", cell["expected"].removeprefix("not "))):
-        before = counts[cell["expected"]].get(cell["fired"], {"cases": 0})
-        counts[cell["expected"]][cell["fired"]] = cell | {"cases": cell["cases"] + before["cases"]}
+        before = counts[cell["expected"]].get(cell["fired"])
+        counts[cell["expected"]][cell["fired"]] = {**cell, "cases": cell["cases"] + (before["cases"] if before else 0)}
     fired = sorted({cell["fired"] for cell in cells}, key=lambda name: (name == "none", name))
     if not cells:
         return
@@ -149,7 +155,7 @@ def _add_matrix(page: Page, cells: list[Json]) -> None:
     keys = {
         name: name if name == "none" or sum(map(len, fired)) < 36 else chr(ord("A") + i) for i, name in enumerate(fired)
     }
-    grid = [
+    grid: list[list[str | Cell]] = [
         [name, *(Cell(str(row[one]["cases"]), COLOURS[row[one]["status"]]) if one in row else "." for one in fired)]
         for name, row in counts.items()
     ]

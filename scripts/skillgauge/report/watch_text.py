@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
+from skillgauge.records.score import WatchRecord
+from skillgauge.records.watch import alarm_details
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.score_text import score_headline
 from skillgauge.settings.phrases import listed
-from skillgauge.settings.schemas import Json
-from skillgauge.watch.wording import alarm_details
 
 
-def watch_page(record: Json) -> Page:
+def watch_page(record: WatchRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], f"{Path(record['target']).name}: {score_headline(record)}")
     if deferred := record["deferred"]:
@@ -25,5 +25,7 @@ def watch_page(record: Json) -> Page:
     add_spending(page, record)
     accept = " If the regression is intended, run watch once with --accept."
     has_regression = any(alarm["kind"] == "regression" for alarm in record["alarms"])
-    page.next_step(f"`skillgauge history --show {record['run']}` has the whole result.{accept * has_regression}")
+    page.next_step(
+        f"`skillgauge history --show {record['run']}` has the whole result.{accept if has_regression else ''}"
+    )
     return page

@@ -4,36 +4,40 @@ import json
 import shutil
 import statistics
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
-from skillgauge.benchmark.material import transcript
-from skillgauge.benchmark.output import ToolCall
 from skillgauge.cases.words import slug
+from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
+from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow
+from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.schemas import Json
-from skillgauge.store.database import now
 
-_FIGURES = {"pass_rate": ("pass_rate", 2), "time_seconds": ("seconds", 1), "tokens": ("tokens", 0)}
+_FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
+    "pass_rate": ("pass_rate", 2),
+    "time_seconds": ("seconds", 1),
+    "tokens": ("tokens", 0),
+}
 
 
-def export(record: Json, folder: Path) -> Path:
+def export(record: BenchmarkRecord | CompareRecord, folder: Path) -> Path:
     """Write a new iteration into a workspace, with one workspace for each skill if there are several."""
     try:
         if record["command"] == "compare":
-            iteration = _write_iteration(folder, record | {"name": record["skill"], "path": record["target"]}, record)
+            iteration = _write_iteration(folder, record, record["skill"], record["target"], record["model"])
             _write_comparisons(iteration, record)
             return iteration
         for skill in record["skills"]:
-            iteration = _write_iteration(
-                folder / slug(skill["name"]) if record["skills"][1:] else folder, skill, record
-            )
+            workspace = folder / slug(skill["name"]) if record["skills"][1:] else folder
+            iteration = _write_iteration(workspace, skill, skill["name"], skill["path"], record["model"])
         return iteration if len(record["skills"]) == 1 else folder
     except OSError as error:
         raise BadInput(f"{folder}: the export failed ({error}); the run itself is saved") from error
 
 
-def case_folder(index: int, case: Json) -> str:
+def case_folder(index: int, case: RunsByArm) -> str:
     return f"eval-{index}-{slug(case['name'])}"
 
 
@@ -41,10 +45,12 @@ def configuration(arm: str) -> str:
     return arm if arm.endswith("_skill") else f"{arm}_skill"
 
 
-def _write_iteration(workspace: Path, skill: Json, record: Json) -> Path:
+def _write_iteration(
+    workspace: Path, skill: BenchmarkSkillRow | CompareRecord, name: str | None, home: str, model: str | None
+) -> Path:
     iteration = next(path for n in count(1) if not (path := workspace / f"iteration-{n}").exists())
     arms = sorted(skill["arms"], key=lambda arm: arm in ("old", "without_skill"))  # the candidate first
-    rows: list[Json] = []
+    rows: list[object] = []
     for index, case in enumerate(skill["cases"], start=1):
         texts = [grade["text"] for runs in case["runs"].values() for run in runs for grade in run["grades"]]
         metadata = {
@@ -59,89 +65,84 @@ def _write_iteration(workspace: Path, skill: Json, record: Json) -> Path:
             _write(folder / configuration(arm) / "eval_metadata.json", metadata)
             # skill-creator has no way to say "not measured", and would read such a run as 0%.
             for number, run in ((n, run) for n, run in enumerate(case["runs"][arm], start=1) if not run["reason"]):
-                grading = _write_run(folder / configuration(arm) / f"run-{number}", run, case["prompt"])
+                summary, expectations = _write_run(folder / configuration(arm) / f"run-{number}", run, case["prompt"])
                 about = {
                     "eval_id": index,
                     "eval_name": case["name"],
                     "configuration": configuration(arm),
                     "run_number": number,
                 }
-                result = grading["summary"] | {
+                result = {
+                    **summary,
                     "time_seconds": run["seconds"],
                     "tokens": run["tokens"],
                     "errors": len(run["refused"]),
                 }
-                rows.append(about | {"result": result, "expectations": grading["expectations"], "notes": []})
-    _write(iteration / "benchmark.json", _benchmark(skill, arms, rows, record["model"]))
+                rows.append({**about, "result": result, "expectations": expectations, "notes": []})
+    about_all = {
+        "skill_name": name,
+        "skill_path": home,
+        "executor_model": model,
+        "analyzer_model": model,
+        "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
+        "evals_run": list(range(1, len(skill["cases"]) + 1)),
+        "runs_per_configuration": max((len(case["runs"][arms[0]]) for case in skill["cases"]), default=0),
+    }
+    notes = [": ".join(filter(None, (note["kind"], note["case"], note["text"]))) for note in skill["notes"]]
+    figures = _run_summary({configuration(arm): skill["arms"][arm] for arm in arms})
+    _write(iteration / "benchmark.json", {"metadata": about_all, "runs": rows, "run_summary": figures, "notes": notes})
     return iteration
 
 
-def _write_run(folder: Path, run: Json, prompt: str) -> Json:
+def _write_run(folder: Path, run: TaskRunRow, prompt: str) -> tuple[Mapping[str, object], Sequence[object]]:
     (folder / "outputs").mkdir(parents=True)
     for name in run["files"]:
         (folder / "outputs" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(Path(run["folder"], name), folder / "outputs" / name)
+        shutil.copyfile(Path(run["folder"] or "", name), folder / "outputs" / name)
     if run["reply"] and "reply.md" not in run["files"]:
         (folder / "outputs/reply.md").write_text(run["reply"], encoding="utf-8", errors="replace")
     if run["transcript"]:
-        calls = [ToolCall(**call) for call in json.loads(Path(run["transcript"]).read_bytes())["calls"]]
-        text = f"## Eval Prompt\n\n{prompt}\n\n## Tool calls\n\n{transcript(calls)}\n\n## Reply\n\n{run['reply']}\n"
+        calls = calls_as_text(json.loads(Path(run["transcript"]).read_bytes())["calls"])
+        text = f"## Eval Prompt\n\n{prompt}\n\n## Tool calls\n\n{calls}\n\n## Reply\n\n{run['reply']}\n"
         (folder / "transcript.md").write_text(text, encoding="utf-8", errors="replace")
     made = [grade for grade in run["grades"] if grade["scored"] and grade["passed"] is not None]
-    grading = {
-        "expectations": [{key: grade[key] for key in ("text", "passed", "evidence")} for grade in made],
-        "summary": {
-            "passed": run["passed"],
-            "failed": run["checked"] - run["passed"],
-            "total": run["checked"],
-            "pass_rate": run["pass_rate"],
-        },
-    }
+    expectations = [{"text": one["text"], "passed": one["passed"], "evidence": one["evidence"]} for one in made]
+    passed, total = run["passed"], run["checked"]
+    summary = {"passed": passed, "failed": total - passed, "total": total, "pass_rate": run["pass_rate"]}
     if made:
-        _write(folder / "grading.json", grading)
+        _write(folder / "grading.json", {"expectations": expectations, "summary": summary})
     if (seconds := run["seconds"]) is not None:
         _write(
             folder / "timing.json",
             {"total_tokens": run["tokens"], "duration_ms": round(1000 * seconds), "total_duration_seconds": seconds},
         )
-    return grading
+    return summary, expectations
 
 
-def _benchmark(skill: Json, arms: Sequence[str], rows: Sequence[Json], model: str) -> Json:
-    summary: Json = {configuration(arm): {} for arm in arms} | {"delta": {}}
+def _run_summary(arms: Mapping[str, ArmSummary]) -> dict[str, dict[str, object]]:
+    summary: dict[str, dict[str, object]] = {name: {} for name in (*arms, "delta")}
     for name, (key, digits) in _FIGURES.items():
-        spreads = [skill["arms"][arm][key] for arm in arms]
-        for arm, spread in zip(arms, spreads, strict=True):
-            if spread["n"]:
-                summary[configuration(arm)][name] = {
-                    part: round(spread[part] or 0, 4) for part in ("mean", "stddev", "min", "max")
-                }
-        if all(spread["n"] for spread in spreads):
-            summary["delta"][name] = f"{spreads[0]['mean'] - spreads[1]['mean']:+.{digits}f}"
-    metadata = {
-        "skill_name": skill["name"],
-        "skill_path": skill["path"],
-        "executor_model": model,
-        "analyzer_model": model,
-        "timestamp": now(),
-        "evals_run": list(range(1, len(skill["cases"]) + 1)),
-        "runs_per_configuration": max((len(case["runs"][arms[0]]) for case in skill["cases"]), default=0),
-    }
-    notes = [": ".join(filter(None, (note["kind"], note["case"], note["text"]))) for note in skill["notes"]]
-    return {"metadata": metadata, "runs": rows, "run_summary": summary, "notes": notes}
+        for arm, figures in arms.items():
+            if (spread := figures[key])["n"]:
+                parts = {"mean": spread["mean"], "stddev": spread["stddev"], "min": spread["min"], "max": spread["max"]}
+                summary[arm][name] = {part: round(value or 0, 4) for part, value in parts.items()}
+        candidate, baseline = (figures[key]["mean"] for figures in arms.values())
+        if candidate is not None and baseline is not None:
+            summary["delta"][name] = f"{candidate - baseline:+.{digits}f}"
+    return summary
 
 
-def _write_comparisons(iteration: Path, record: Json) -> None:
+def _write_comparisons(iteration: Path, record: CompareRecord) -> None:
     for index, case in enumerate(record["cases"], start=1):
         if case["orders"]:
             _write(iteration / case_folder(index, case) / "comparison.json", _comparison(case))
     analysis, wins = record["analysis"], record["wins"]
     if analysis and not analysis["reason"] and wins["old"] != wins["new"]:  # the format has no form for a tie
-        winner, loser = sorted(("old", "new"), key=lambda side: -wins[side])
+        winner, loser = SIDES if wins["old"] > wins["new"] else SIDES[::-1]
         roles = {"winner": analysis[winner], "loser": analysis[loser]}
         summary = {"winner": winner, "winner_skill": record[winner], "loser_skill": record[loser]}
         content = {
-            "comparison_summary": summary | {"comparator_reasoning": analysis["explanation"]},
+            "comparison_summary": {**summary, "comparator_reasoning": analysis["explanation"]},
             "winner_strengths": analysis[winner]["strengths"],
             "loser_weaknesses": analysis[loser]["weaknesses"],
             "instruction_following": {
@@ -153,18 +154,18 @@ def _write_comparisons(iteration: Path, record: Json) -> None:
         _write(iteration / "analysis.json", content)
 
 
-def _comparison(case: Json) -> Json:
+def _comparison(case: PairRow) -> dict[str, object]:
     """A and B are as in the first order, and scores are the means of both."""
     first = case["orders"][0]
     sides = {"A": first["a"], "B": first["b"]}
-    content: Json = {
+    content: dict[str, object] = {
         "winner": next((label for label, side in sides.items() if side == case["winner"]), "TIE"),
         "reasoning": first["reasoning"],
         "versions": sides,
         "rubric": {label: _rubric(case, side) for label, side in sides.items()},
         "output_quality": {
             label: {
-                "score": round(case["scores"][side], 1),
+                "score": round(case["scores"][side] or 0, 1),
                 "strengths": first[side]["strengths"],
                 "weaknesses": first[side]["weaknesses"],
             }
@@ -174,21 +175,25 @@ def _comparison(case: Json) -> Json:
     runs = {label: case["runs"][side][0] for label, side in sides.items()}
     if all(run["checked"] for run in runs.values()):
         content["expectation_results"] = {
-            label: {"passed": run["passed"], "total": run["checked"], "pass_rate": run["pass_rate"]}
-            | {"details": [{"text": grade["text"], "passed": grade["passed"]} for grade in run["grades"]]}
+            label: {
+                "passed": run["passed"],
+                "total": run["checked"],
+                "pass_rate": run["pass_rate"],
+                "details": [{"text": grade["text"], "passed": grade["passed"]} for grade in run["grades"]],
+            }
             for label, run in runs.items()
         }
     return content
 
 
-def _rubric(case: Json, side: str) -> Json:
-    rubric: Json = {"overall_score": round(case["scores"][side], 1)}
-    for name, group in zip(("content", "structure"), case["rubric"], strict=False):
+def _rubric(case: PairRow, side: Side) -> dict[str, object]:
+    rubric: dict[str, object] = {"overall_score": round(case["scores"][side] or 0, 1)}
+    for name, group in zip(("content", "structure"), case["rubric"] or (), strict=False):
         names = (criterion["name"] for criterion in group["criteria"])
-        rubric[name] = {
+        rubric[name] = means = {
             one: statistics.fmean(order[side]["criteria"][one] for order in case["orders"]) for one in names
         }
-        rubric[f"{name}_score"] = round(statistics.fmean(rubric[name].values()), 1)
+        rubric[f"{name}_score"] = round(statistics.fmean(means.values()), 1)
     return rubric
 
 

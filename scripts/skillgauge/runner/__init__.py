@@ -1,1 +1,1 @@
-"""How any measurement runs: the snapshot, concurrency, the budget, reuse, progress and the judge."""
+"""How any trial runs: its spec, its arm, the budget, reuse, shards, progress and the judge. `conduct` frames it."""

@@ -1,59 +1,28 @@
 """What a run may spend, at list prices."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
-from skillgauge.settings.phrases import counted, listed
-from skillgauge.settings.schemas import Json
+from skillgauge.records.common import Estimate
 
 # A call may take several turns, or miss the prompt cache. Near the cap, this leaves fewer calls in flight.
 _HEADROOM = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
-    """The calls of one kind that a run expects to make, after leaving out the `reused` ones that are saved."""
-
-    what: str
-    calls: int
-    cost_usd: float
-    reused: int = 0
+def estimate_of(what: str, costs_usd: Sequence[float], reused: int = 0) -> Estimate:
+    """Return the estimate for calls that are expected to cost these amounts."""
+    return Estimate(what=what, calls=len(costs_usd), cost_usd=sum(costs_usd), reused=reused)
 
 
 def total(estimates: Sequence[Estimate]) -> Estimate:
     """Add up estimates of one kind of call."""
-    calls, reused = (sum(getattr(one, name) for one in estimates) for name in ("calls", "reused"))
-    return Estimate(what=estimates[0].what, calls=calls, reused=reused, cost_usd=sum(one.cost_usd for one in estimates))
-
-
-def estimate_record(estimates: Iterable[Estimate], cap_usd: float) -> Json:
-    parts = [vars(estimate) for estimate in estimates if estimate.calls or estimate.reused]
-    return {
-        "calls": sum(part["calls"] for part in parts),
-        "cost_usd": sum(part["cost_usd"] for part in parts),
-        "max_cost_usd": cap_usd,
-        "parts": parts,
-    }
-
-
-def describe_estimate(estimate: Json) -> str:
-    """Return an estimate's record as one line."""
-    reused = sum(part["reused"] for part in estimate["parts"])
-    saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
-    if not estimate["calls"]:
-        return f"No model call is needed.{saved}"
-    parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
-    calls = listed(parts, len(parts))
-    return (
-        f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {calls} "
-        f"(cap {dollars(estimate['max_cost_usd'])}).{saved}"
+    return Estimate(
+        what=estimates[0]["what"],
+        calls=sum(one["calls"] for one in estimates),
+        cost_usd=sum(one["cost_usd"] for one in estimates),
+        reused=sum(one["reused"] for one in estimates),
     )
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:.2f}" if amount == 0 or amount >= 0.01 else f"${amount:.4f}"
 
 
 class Budget:

@@ -2,49 +2,71 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+import msgspec
 
 from skillgauge.claude.capture import list_prices
+from skillgauge.claude.driver import Steering, drive
+from skillgauge.claude.failures import NOT_LOGGED_IN, NOT_THE_SHAPE
 from skillgauge.claude.identity import Identity, identify
-from skillgauge.claude.outcome import NOT_LOGGED_IN, Measured, Outcome, Unmeasured
 from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
-from skillgauge.claude.sdk import ask_for_json
-from skillgauge.runner.budget import Estimate
+from skillgauge.claude.session import Content
+from skillgauge.records.common import Estimate
+from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
+from skillgauge.records.replies import AGENTS
+from skillgauge.records.schemas import schema
+from skillgauge.runner.budget import estimate_of
+from skillgauge.runner.launch import logged_in_launch
 from skillgauge.runner.options import JudgeOptions
+from skillgauge.runner.policy import WORDING
 from skillgauge.runner.prompts import system_prompt
-from skillgauge.runner.run import Call, Run
+from skillgauge.runner.run import Run
+from skillgauge.runner.spec import Arm, host_of, key_of
 from skillgauge.settings.digest import digest
-from skillgauge.settings.schemas import Json, schema, violation
+from skillgauge.settings.schemas import Json
+from skillgauge.store.trials import Address
 
 if TYPE_CHECKING:
     from skillgauge.claude.api import Api
 
+Reply = TypeVar("Reply")
 # About 100,000 tokens even in Japanese: half of the smallest context window.
 MAX_QUESTION_BYTES = 300_000
-
 _ASKS = 3
+_TURNS = 3
 _TIMEOUT_S = 300
 _OUTPUT_TOKENS = 1500
 _NO_KEY = Unmeasured(cause="login", detail="--judge api needs ANTHROPIC_API_KEY; without the flag, no key is needed")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Question:
-    """`agent` names the prompt and the reply's schema. `check` says what else is wrong with a reply, if anything.
+class Question(Generic[Reply]):
+    """The type of the `reply` names the prompt. `check` says what else is wrong with a reply, if anything.
 
     Questions that differ only in `ordinal` are asked and saved separately.
     """
 
-    agent: str
+    reply: type[Reply]
     text: str
-    check: Callable[[Json], str | None] = lambda reply: None
+    check: Callable[[Reply], str | None] = lambda reply: None
     ordinal: int = 0
-    images: tuple[Json, ...] = ()
+    images: tuple[Mapping[str, object], ...] = ()
 
-    def content(self, text: str) -> str | list[Json]:
+    @property
+    def system(self) -> str:
+        return system_prompt(AGENTS[self.reply])
+
+    @property
+    def schema(self) -> Json:
+        return schema(AGENTS[self.reply])
+
+    def content(self, text: str) -> Content:
         """Return the message: the text, then the blocks that name and hold each image."""
         return [{"type": "text", "text": text}, *self.images] if self.images else text
 
@@ -54,6 +76,7 @@ class Judge:
 
     def __init__(self, run: Run, options: JudgeOptions) -> None:
         self.run, self.options = run, options
+        self._timeout_s = run.options.timeout_s or _TIMEOUT_S
 
     @cached_property
     def claude(self) -> Identity | None:
@@ -66,29 +89,29 @@ class Judge:
             return self.run.logged_in
         return any(self.claude.setup.environment.get(name) for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))
 
-    def estimate(self, what: str, questions: Sequence[Question]) -> Estimate:
-        unsaved = [question for question in questions if not self.run.saved(self._key(question), question.ordinal)]
-        cost_usd = sum(self.cost_usd(question.agent, len(question.text.encode())) for question in unsaved)
-        return Estimate(what=what, calls=len(unsaved), cost_usd=cost_usd, reused=len(questions) - len(unsaved))
+    def saved(self, question: Question[Reply]) -> Measured[Reply] | None:
+        return self.run.saved(self._address(question))
 
-    def cost_usd(self, agent: str, text_bytes: int) -> float:
+    def estimate(self, what: str, questions: Sequence[Question[Reply]]) -> Estimate:
+        costs_usd = [self.cost_usd(one.reply, len(one.text.encode())) for one in questions if not self.saved(one)]
+        return estimate_of(what, costs_usd, reused=len(questions) - len(costs_usd))
+
+    def cost_usd(self, reply: type, text_bytes: int) -> float:
         """Estimate one question's cost."""
         if self.claude is None:
             return 0.0
-        tokens = (len(system_prompt(agent)) + text_bytes) / BYTES_PER_TOKEN
+        tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / BYTES_PER_TOKEN
         return self._prices.estimate(new=tokens, output=_OUTPUT_TOKENS) * (0.5 if self.options.batch else 1)
 
-    def ask(self, label: str, questions: Sequence[Question]) -> list[Outcome]:
+    def ask(self, label: str, questions: Sequence[Question[Reply]]) -> list[Outcome[Reply]]:
         """Return an outcome for each question. An invalid reply is asked for again, with what was wrong with it."""
-        outcomes: dict[Question, Outcome] = {}
-        for question in questions:
-            if saved := self.run.saved(self._key(question), question.ordinal):
-                outcomes[question] = saved
-            elif obstacle := self._obstacle(question):
-                outcomes[question] = obstacle
-        first_of_kind: dict[tuple[str, int], Question] = {}
-        alike = {one: first_of_kind.setdefault((self._key(one), one.ordinal), one) for one in questions}
-        pending = {question: question.text for question in first_of_kind.values() if question not in outcomes}
+        distinct: dict[Address[Reply], Question[Reply]] = {}
+        alike = [distinct.setdefault(self._address(one), one) for one in questions]
+        outcomes: dict[Question[Reply], Outcome[Reply]] = {}
+        for question in distinct.values():
+            if known := self.saved(question) or self._obstacle(question):
+                outcomes[question] = known
+        pending = {question: question.text for question in distinct.values() if question not in outcomes}
         for _ in range(_ASKS):
             asked = list(pending.items())
             answers = self._batch(asked) if self.options.batch and asked else self.run.each(label, asked, self._single)
@@ -98,66 +121,70 @@ class Judge:
                 for question in pending
                 if isinstance(outcome := outcomes[question], Unmeasured) and outcome.cause == "invalid"
             }
-        return [outcomes[alike[question]] for question in questions]
+        return [outcomes[question] for question in alike]
 
-    def _obstacle(self, question: Question) -> Unmeasured | None:
+    def _obstacle(self, question: Question[Reply]) -> Unmeasured | None:
         if len(question.text.encode()) > MAX_QUESTION_BYTES:
-            return Unmeasured(
-                cause="unusable", detail=f"the text is over the judge's limit of {MAX_QUESTION_BYTES:,} bytes"
-            )
+            detail = f"the text is over the judge's limit of {MAX_QUESTION_BYTES:,} bytes"
+            return Unmeasured(cause="unusable", detail=detail)
         if self.claude is None or self.is_ready:
             return self.run.halted
         return _NO_KEY if self.options.backend == "api" else NOT_LOGGED_IN
 
-    def _key(self, question: Question) -> str:
+    def _address(self, question: Question[Reply]) -> Address[Reply]:
         """The back end is not in the key: both send the same prompt to the same model."""
-        setup = self.claude and (self.claude.model, self.claude.version)
-        return digest(system_prompt(question.agent), schema(question.agent), question.content(question.text), setup)
+        asked = (question.system, question.schema, question.content(question.text))
+        return Address(question.reply, digest(*asked, key_of(host_of(self.claude))), question.ordinal)
 
-    def _call(self, question: Question, make: Callable[[], Outcome]) -> Call:
-        cost_usd = self.cost_usd(question.agent, len(question.text.encode()))
-        return Call(key=self._key(question), ordinal=question.ordinal, estimate_usd=cost_usd, make=make)
-
-    def _single(self, item: tuple[Question, str]) -> Outcome:
+    def _single(self, item: tuple[Question[Reply], str]) -> Outcome[Reply]:
         question, text = item
-        system, shape = system_prompt(question.agent), schema(question.agent)
 
-        def make() -> Outcome:
+        def call() -> Outcome[Reply]:
             if self.options.backend == "api":
-                return _checked(question, self._api.ask(self._api.request(system, question.content(text), shape)))
-            assert self.claude is not None
-            timeout_s, stopping = self.run.options.timeout_s or _TIMEOUT_S, self.run.stopping
-            answer = ask_for_json(
-                self.claude, system, question.content(text), shape, timeout_s=timeout_s, stopping=stopping
-            )
-            return _checked(question, answer)
+                return _checked(question, self._api.ask(self._request(question, text)))
+            return _checked(question, self._through_claude(question, text))
 
-        return self.run.make(self._call(question, make))
+        return self.run.make(self._address(question), self.cost_usd(question.reply, len(question.text.encode())), call)
 
-    def _batch(self, items: Sequence[tuple[Question, str]]) -> list[Outcome]:
+    def _through_claude(self, question: Question[Reply], text: str) -> Outcome[str]:
+        """Ask in an empty folder, with no tool but the one that takes the reply."""
+        assert self.claude is not None
+        steering = Steering(
+            policy=lambda tool, _: None if tool == "StructuredOutput" else WORDING["tool"],
+            timeout_s=self._timeout_s,
+            prices=self._prices,
+            back_off=self.run.back_off,
+        )
+        flags = ("--tools=", f"--json-schema={json.dumps(question.schema)}")
+        with tempfile.TemporaryDirectory(dir=self.run.scratch, ignore_cleanup_errors=True) as folder:
+            launch = logged_in_launch(self.claude, Arm(system_prompt=question.system), Path(folder))
+            with self.run.sessions.borrow(replace(launch, max_turns=_TURNS, flags=flags), warm=False) as session:
+                outcome = drive(session, question.content(text), steering)
+        return outcome if isinstance(outcome, Unmeasured) else holding(outcome, outcome.data.reply)
+
+    def _request(self, question: Question[Reply], text: str) -> object:
+        return self._api.request(question.system, question.content(text), question.schema)
+
+    def _batch(self, items: Sequence[tuple[Question[Reply], str]]) -> list[Outcome[Reply]]:
         """The batch's id is saved until it is collected, so a killed run waits for it and does not pay again."""
-        requests = [
-            self._api.request(system_prompt(one.agent), one.content(text), schema(one.agent)) for one, text in items
-        ]
-        cost_usd = sum(self.cost_usd(one.agent, len(text.encode())) for one, text in items)
-        call = Call(key=digest("batch", requests), estimate_usd=cost_usd, make=lambda: self._api.submit(requests))
-        saved = self.run.saved(call.key, 0)
-        batch = saved if saved and saved.data else self.run.make(call)
+        requests = [self._request(one, text) for one, text in items]
+        cost_usd = sum(self.cost_usd(one.reply, len(text.encode())) for one, text in items)
+        address = Address(str, digest("batch", requests))
+        saved = self.run.saved(address)
+        batch = saved if saved and saved.data else self.run.make(address, cost_usd, lambda: self._api.submit(requests))
         if isinstance(batch, Unmeasured):
             return [batch] * len(items)
         if not self.run.options.unattended:
-            print(
-                f"Waiting for batch {batch.data['batch']}. If you stop now, the next run collects it.", file=sys.stderr
-            )
-        answers = self._api.collect(batch.data["batch"], len(items), self.run.stopping)
+            print(f"Waiting for batch {batch.data}. If you stop now, the next run collects it.", file=sys.stderr)
+        answers = self._api.collect(batch.data, len(items), self.run.stopping)
         if isinstance(answers, Unmeasured):
             return [answers] * len(items)
         outcomes = [_checked(question, answer) for (question, _), answer in zip(items, answers, strict=True)]
         for (question, _), outcome in zip(items, outcomes, strict=True):
             self.run.budget.charge(outcome.cost_usd or 0.0)
             if isinstance(outcome, Measured):
-                self.run.keep(self._key(question), question.ordinal, outcome)
-        self.run.keep(call.key, 0, replace(batch, data={}))
+                self.run.keep(self._address(question), outcome)
+        self.run.keep(address, holding(batch, ""))
         return outcomes
 
     @property
@@ -170,19 +197,21 @@ class Judge:
         from skillgauge.claude.api import Api
 
         assert self.claude is not None
-        return Api(self.claude, self._prices, self.run.options.timeout_s or _TIMEOUT_S)
+        return Api(self.claude, self._prices, self._timeout_s)
 
 
-def _checked(question: Question, outcome: Outcome) -> Outcome:
+def _checked(question: Question[Reply], outcome: Outcome[str]) -> Outcome[Reply]:
     if isinstance(outcome, Unmeasured):
         return outcome
-    reply = outcome.data["reply"]
+    text, detail = outcome.data, NOT_THE_SHAPE
     try:
-        if isinstance(reply, str):
-            reply = json.loads(reply[reply.index("{") : reply.rindex("}") + 1])
-        fault = violation(reply, schema(question.agent)) or question.check(reply)
+        reply = msgspec.convert(json.loads(text[text.index("{") : text.rindex("}") + 1]), question.reply, strict=False)
+    except msgspec.ValidationError as error:
+        detail = f"the judge's reply was invalid: {error}"
     except ValueError:
-        fault = "it was not a JSON object of the required shape"
-    if fault:
-        return Unmeasured(cause="invalid", detail=f"the judge's reply was invalid: {fault}", cost_usd=outcome.cost_usd)
-    return replace(outcome, data=reply)
+        pass
+    else:
+        if not (fault := question.check(reply)):
+            return holding(outcome, reply)
+        detail = f"the judge's reply was invalid: {fault}"
+    return Unmeasured(cause="invalid", detail=detail, cost_usd=outcome.cost_usd)

@@ -9,7 +9,10 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks."""
+    """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks.
+
+    No trial is reused from a run before `reuse_since_run`.
+    """
 
     model: str | None = None
     jobs: int = 8
@@ -19,6 +22,8 @@ class RunOptions:
     dry_run: bool = False
     unattended: bool = False
     time_limit_s: float | None = None
+    reuse_since_run: int = 0
+    shard: "Shard | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,30 +1,31 @@
 """A run: model calls made in parallel, within a budget, retried, saved as they end and reused while fresh."""
 
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar
 
-import click
-
+from skillgauge.claude.capture import list_prices
+from skillgauge.claude.failures import NOT_LOGGED_IN
 from skillgauge.claude.identity import Identity, identify
-from skillgauge.claude.outcome import NOT_LOGGED_IN, STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.claude.pool import SessionPool
+from skillgauge.claude.prices import ASSUMED_PRICES, Prices
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.session import SessionLost
-from skillgauge.runner.budget import Budget, Estimate, describe_estimate, dollars, estimate_record
+from skillgauge.records.common import MeasuredWith, RunRecord
+from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
+from skillgauge.runner.budget import Budget
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.progress import progress
 from skillgauge.settings.errors import CannotMeasure
-from skillgauge.settings.schemas import Json, new_record
+from skillgauge.settings.phrases import dollars
 from skillgauge.store.database import Store
-from skillgauge.store.runs import begin_run, end_run, save_trial, saved_trial
+from skillgauge.store.runs import begin_run
+from skillgauge.store.trials import Address, save_answer, saved_answer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,16 +37,6 @@ _RATE_LIMIT_PAUSE_S = 2.0
 _OUT_OF_TIME = Unmeasured(cause="limit", detail="the time limit was reached; the next run goes on from here")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Call:
-    """A model call. `key` covers all that its answer depends on, so calls with one key and ordinal are the same."""
-
-    key: str
-    ordinal: int = 0
-    estimate_usd: float
-    make: Callable[[], Outcome]
-
-
 class Run:
     """One command's model calls. Once `halted` is set, saved trials are still served and no call is started."""
 
@@ -54,7 +45,6 @@ class Run:
         self.budget = Budget(options.max_cost_usd)
         self.sessions = SessionPool()
         self.halted: Unmeasured | None = None
-        self.measured_with: Json | None = None  # another machine's set-up, when its trials are merged here
         self.stopping = threading.Event()
         self._failures_in_a_row = 0
         self._resume_at = 0.0
@@ -90,61 +80,55 @@ class Run:
     def logged_in(self) -> bool:
         return bool(self.claude and self.claude.logged_in)
 
+    @property
+    def obstacle(self) -> Unmeasured | None:
+        """Why no call can be made with the user's login now."""
+        return self.halted if self.logged_in else self.halted or NOT_LOGGED_IN
+
+    @cached_property
+    def prices(self) -> Prices:
+        return list_prices(self.claude.binary, self.claude.model) if self.claude else ASSUMED_PRICES
+
+    @cached_property
+    def measured_with(self) -> MeasuredWith:
+        """`merge` sets this to what the shards were measured with."""
+        claude = self.claude
+        return MeasuredWith(model=claude.model if claude else None, cli_version=claude.version if claude else None)
+
     @cached_property
     def id(self) -> int:
         """The run's id in the store, where it is saved on first use."""
-        return begin_run(self.store, self.command, str(self.target), *self.setup.values())
+        return begin_run(self.store, self.command, str(self.target), self.measured_with, self.options.model)
 
-    @property
-    def setup(self) -> Json:
-        """The `model` and `cli_version` keys of a record."""
-        return self.measured_with or {
-            "model": self.claude and self.claude.model,
-            "cli_version": self.claude and self.claude.version,
+    def head(self) -> RunRecord:
+        """Return the keys that every run's record has, as they are now."""
+        setup = self.measured_with
+        return {
+            "schema_version": 1,
+            "target": str(self.target),
+            "model": setup["model"],
+            "cli_version": setup["cli_version"],
+            "run": self.id,
+            "cost_usd": self.budget.spent_usd,
+            "stopped": self.halted.reason if self.halted else None,
         }
 
-    def preview(self, estimates: Sequence[Estimate]) -> Json:
-        """Return the record of a dry run."""
-        estimate = estimate_record(estimates, self.budget.cap_usd)
-        obstacle = self.halted or (None if self.logged_in or not estimate["calls"] else NOT_LOGGED_IN)
-        about = {"dry_run": True, "estimate": estimate, "stopped": obstacle and obstacle.reason}
-        return new_record(self.command, self.target) | self.setup | about
+    def share(self, cases: Sequence[Item]) -> Sequence[Item]:
+        """Return the cases that are this run's to measure: all of them, or its shard."""
+        return self.options.shard.of(cases) if self.options.shard else cases
 
-    def approve(self, estimates: Sequence[Estimate]) -> None:
-        """Show the estimate. Above the cap, ask a terminal and refuse anything else, before anything is spent."""
-        estimate = estimate_record(estimates, self.budget.cap_usd)
-        if self.options.unattended or self.halted or not estimate["parts"]:
-            return
-        print(describe_estimate(estimate), file=sys.stderr, flush=True)
-        if estimate["cost_usd"] <= self.budget.cap_usd:
-            return
-        wanted_usd = round(estimate["cost_usd"] * 1.5 + 0.005, 2)
-        at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
-        with suppress(click.Abort):
-            if at_a_terminal and click.confirm(f"Raise the cap to {dollars(wanted_usd)} and go on?", err=True):
-                self.budget.cap_usd = wanted_usd
-                return
-        raise CannotMeasure(
-            f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
-            "or measure less. `lint` and `score` cost nothing"
-        )
+    def saved(self, address: Address[Result], since_run: int = 0) -> Measured[Result] | None:
+        return None if self.options.fresh else saved_answer(self.store, address, since_run)
 
-    def saved(self, key: str, ordinal: int, since_run: int = 0) -> Measured | None:
-        return None if self.options.fresh else saved_trial(self.store, key, ordinal, since_run)
-
-    def trial(self, call: Call, *, fresh: bool = False, since_run: int = 0) -> Outcome:
-        """Return a call's saved answer, or else make it with the user's login."""
-        if not fresh and (reused := self.saved(call.key, call.ordinal, since_run)):
-            return reused
-        return self.make(call) if self.logged_in else self.halted or NOT_LOGGED_IN
-
-    def make(self, call: Call) -> Outcome:
-        """Make a call, once more if it fails in a way that may pass, and save its answer."""
-        outcome = self._attempt(call)
+    def make(
+        self, address: Address[Result], estimate_usd: float, call: Callable[[], Outcome[Result]]
+    ) -> Outcome[Result]:
+        """Make a model call, once more if it fails in a way that may pass, and save its answer."""
+        outcome = self._pay_for(call, estimate_usd)
         if isinstance(outcome, Unmeasured) and outcome.cause in _RETRIED and not self.halted:
-            outcome = self._attempt(call)
+            outcome = self._pay_for(call, estimate_usd)
         if isinstance(outcome, Measured):
-            self.keep(call.key, call.ordinal, outcome)
+            self.keep(address, outcome)
         self._take_stock(outcome)
         return outcome
 
@@ -156,9 +140,9 @@ class Run:
         while not self.halted and (pause_s := self._resume_at - time.monotonic()) > 0:
             self.stopping.wait(pause_s)
 
-    def keep(self, key: str, ordinal: int, answer: Measured) -> None:
+    def keep(self, address: Address[Result], answer: Measured[Result]) -> None:
         with self._lock:
-            save_trial(self.store, self.id, key, ordinal, answer)
+            save_answer(self.store, self.id, address, answer)
 
     def each(self, label: str, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
         """Do the work on each item, `jobs` at a time, showing progress. Results come in the order of the items."""
@@ -175,39 +159,32 @@ class Run:
                 raise
         return [future.result() for future in futures]
 
-    def finish(self, record: Json) -> Json:
-        """Complete a record with what every run reports, and save it."""
-        stopped = self.halted and self.halted.reason
-        record = record | self.setup | {"run": self.id, "cost_usd": self.budget.spent_usd, "stopped": stopped}
-        end_run(self.store, self.id, record, self.budget.spent_usd)
-        return record
-
     def _stop(self, why: Unmeasured) -> None:
         """End the calls in flight too."""
         self.halted = self.halted or why
         self.stopping.set()
         self.sessions.close()
 
-    def _attempt(self, call: Call) -> Outcome:
+    def _pay_for(self, call: Callable[[], Outcome[Result]], estimate_usd: float) -> Outcome[Result]:
         self.wait_out_limit()
         if self.halted:
             return self.halted
-        reserved_usd = self.budget.reserve(call.estimate_usd)
+        reserved_usd = self.budget.reserve(estimate_usd)
         if reserved_usd is None:
             detail = f"the cost cap of {dollars(self.budget.cap_usd)} was reached; run again to go on from here"
             return Unmeasured(cause="cap", detail=detail)
-        outcome: Outcome = STOPPED
+        outcome: Outcome[Result] = STOPPED
         try:
-            outcome = call.make()
+            outcome = call()
         except SessionLost as lost:
             outcome = lost.outcome
         finally:
-            self.budget.settle(reserved_usd, call.estimate_usd, outcome.cost_usd)
+            self.budget.settle(reserved_usd, estimate_usd, outcome.cost_usd)
         if isinstance(outcome, Unmeasured) and outcome.cause == "rate":
             self.back_off(_RATE_LIMIT_PAUSE_S * (1 + self._failures_in_a_row))
         return self.halted if self.stopping.is_set() and self.halted and isinstance(outcome, Unmeasured) else outcome
 
-    def _take_stock(self, outcome: Outcome) -> None:
+    def _take_stock(self, outcome: Outcome[object]) -> None:
         with self._lock:
             if isinstance(outcome, Measured):
                 self._failures_in_a_row = 0

@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from skillgauge.records.score import AcceptedFinding, AcceptedScore, BaselineFile, FindingRow, ScoreRow
 from skillgauge.score.criteria import CRITERIA, raw_score
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, replace_file, shown
-from skillgauge.settings.schemas import Json, schema, violation
+from skillgauge.settings.schemas import input_schema, violation
 
 _NUMBERS = re.compile(r"\d[\d,.]*")
 
@@ -21,9 +22,10 @@ class Baseline:
     def __init__(self, file: Path, *, update: bool) -> None:
         self.update = update
         self._file, self._folder = file, file.absolute().parent
-        self._saved: Json = {"skills": {}, "findings": []} if update and not file.exists() else _read(file)
+        is_new = update and not file.exists()
+        self._saved = BaselineFile(schema_version=1, skills={}, findings=[]) if is_new else _read(file)
 
-    def mark_known(self, findings: Iterable[Json]) -> None:
+    def mark_known(self, findings: Iterable[FindingRow]) -> None:
         """Set `known` on findings. Each saved one excuses one, wherever in its file that has moved to."""
         unclaimed = Counter(_mark(row["file"], row) for row in self._saved["findings"])
         for finding in findings:
@@ -31,7 +33,7 @@ class Baseline:
             unclaimed[mark] -= 1
             finding["known"] = unclaimed[mark] >= 0
 
-    def excuses(self, skill: Json) -> bool:
+    def excuses(self, skill: ScoreRow) -> bool:
         """Tell whether a skill is no worse than when saved, on the criteria that were available both times."""
         saved = self._saved["skills"].get(self._relative(skill["path"]))
         if saved is None or not set(skill["floors"]) <= set(saved["floors"]):
@@ -39,16 +41,16 @@ class Baseline:
         now = {name: value for name, value in _values(skill).items() if name in saved["values"]}
         return raw_score(now) >= raw_score({name: saved["values"][name] for name in now})
 
-    def accept(self, skills: Sequence[Json], shared: Sequence[Json], roots: Sequence[Path]) -> None:
+    def accept(self, skills: Sequence[ScoreRow], shared: Sequence[FindingRow], roots: Sequence[Path]) -> None:
         """Save scored skills, and the shared findings under `roots`. What the file says of other skills is kept."""
         scores = {
-            self._relative(row["path"]): {"score": row["score"], "floors": row["floors"], "values": _values(row)}
+            self._relative(row["path"]): AcceptedScore(score=row["score"], floors=row["floors"], values=_values(row))
             for row in skills
         }
         others = {path: row for path, row in self._saved["skills"].items() if (self._folder / path).is_dir()}
         owned = [(self._relative(skill["path"]), row) for skill in skills for row in skill["findings"]]
         findings = [
-            {"skill": path, "file": self._relative(row["file"]), "rule": row["rule"], "message": row["message"]}
+            AcceptedFinding(skill=path, file=self._relative(row["file"]), rule=row["rule"], message=row["message"])
             for path, row in (*owned, *((None, row) for row in shared))
         ]
         for row in self._saved["findings"]:
@@ -67,22 +69,22 @@ class Baseline:
         return Path(os.path.relpath(path, self._folder)).as_posix()
 
 
-def _read(file: Path) -> Json:
+def _read(file: Path) -> BaselineFile:
     if not file.exists():
         raise BadInput(f"{file}: no such baseline; create it with --update-baseline")
     try:
-        saved: Json = json.loads(read_text(file))
+        saved: BaselineFile = json.loads(read_text(file))
     except ValueError as error:
         raise BadInput(f"{shown(file)}: not a baseline file: {error}") from error
-    if problem := violation(saved, schema("baseline")):
+    if problem := violation(saved, input_schema("baseline")):
         raise BadInput(f"{shown(file)}: not a baseline file that this release reads: {problem[:200]}")
     return saved
 
 
-def _mark(path: str, finding: Json) -> tuple[str, ...]:
+def _mark(path: str, finding: FindingRow | AcceptedFinding) -> tuple[str, ...]:
     """Numbers are left out, so that a long body which loses a line is not a new finding."""
     return path, finding["rule"], _NUMBERS.sub("#", finding["message"])
 
 
-def _values(skill: Json) -> dict[str, float]:
+def _values(skill: ScoreRow) -> dict[str, float]:
     return {row["id"]: row["value"] for row in skill["criteria"] if row["value"] is not None and row["id"] in CRITERIA}

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-FLOOR = 89.0
+# What a skill scores at most while it has a floor: a failure that no other merit makes up for.
+FLOORED_SCORE = 89.0
 
 
 @dataclass(frozen=True)

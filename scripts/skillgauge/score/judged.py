@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill
-from skillgauge.claude.outcome import Measured, Unmeasured
+from skillgauge.records.outcome import Measured, Unmeasured
+from skillgauge.records.replies import AGENTS, SkillJudgeReply
+from skillgauge.records.score import JudgeEvidence
 from skillgauge.runner.judge import MAX_QUESTION_BYTES, Judge, Question
 from skillgauge.runner.prompts import enclosed, system_prompt
 from skillgauge.score.review import fault_in, verdict
-from skillgauge.score.saved_reviews import judged_files
+from skillgauge.score.saved_reviews import judged_files, verdict_on
 from skillgauge.settings.digest import digest
-from skillgauge.store.evidence import Evidence, evidence_for_content, save_evidence
+from skillgauge.store.evidence import Evidence, save_evidence
+from skillgauge.trigger.evidence import marks_of
 
-AGENT = "skill-judge"
+_AGENT = AGENTS[SkillJudgeReply]
 _TAG_BYTES = 400
 _LEAST_ROOM_BYTES = 50_000
 
@@ -24,21 +27,23 @@ class Review:
 
     skill: Skill
     files: dict[str, str]
-    questions: tuple[Question, ...]
+    questions: tuple[Question[SkillJudgeReply], ...]
 
 
 def plan_reviews(judge: Judge, skills: Sequence[Skill], *, only_changed: bool) -> list[Review]:
     """Return a review for each skill that loads and has no verdict, or none from this model and prompt."""
-    reviews = []
+    run, reviews = judge.run, []
     for skill in skills:
         if skill.load_problem or not skill.front.body.strip():
             continue
         files = judged_files(skill)
-        saved = [] if judge.run.options.fresh else evidence_for_content(judge.run.store, "judge", digest(files))
-        present = (judge.claude and judge.claude.model, digest(system_prompt(AGENT)))
-        if not any(only_changed or (one.model, one.data["prompt_key"]) == present for one in saved[:1]):
+        saved = None if run.options.fresh else verdict_on(run.store, files, run.measured_with["model"])
+        present = (judge.claude and judge.claude.model, digest(system_prompt(_AGENT)))
+        if not (saved and (only_changed or (saved.model, saved.data["prompt_key"]) == present)):
             check = partial(fault_in, files=files)
-            questions = tuple(Question(agent=AGENT, text=enclosed(part), check=check) for part in _parts(files))
+            questions = tuple(
+                Question(reply=SkillJudgeReply, text=enclosed(part), check=check) for part in _parts(files)
+            )
             reviews.append(Review(skill=skill, files=files, questions=questions))
     return reviews
 
@@ -54,16 +59,16 @@ def judge_skills(judge: Judge, reviews: Sequence[Review]) -> dict[Skill, Unmeasu
             failures[review.skill] = failure
             continue
         assert judge.claude is not None
-        data = verdict([reply.data for reply in replies], review.files)
+        criteria, run_model = verdict([reply.data for reply in replies], review.files), judge.run.measured_with["model"]
         evidence = Evidence(
-            kind="judge",
-            skill=review.skill.identity,
+            skill=marks_of(review.skill),
             content_key=digest(review.files),
             model=judge.claude.model,
             cli_version=judge.claude.version,
-            data=data | {"prompt_key": digest(system_prompt(AGENT)), "run_model": judge.run.setup["model"]},
+            data=JudgeEvidence(**criteria, prompt_key=digest(system_prompt(_AGENT)), run_model=run_model),
+            run_id=judge.run.id,
         )
-        save_evidence(judge.run.store, judge.run.id, evidence)
+        save_evidence(judge.run.store, "judge", evidence)
     return failures
 
 

@@ -8,67 +8,76 @@ from skillgauge.claude.capture import listing_budget
 from skillgauge.claude.identity import identify
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.lint.findings import Finding
-from skillgauge.runner.stage import Stage, stage_groups
+from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
+from skillgauge.runner.launch import bare_launch
+from skillgauge.runner.listing import Listing, list_groups
 from skillgauge.settings.errors import CannotMeasure
-from skillgauge.settings.schemas import Json, new_record
 
 # Shorter than this, a description cannot say both what and when.
 _SHORTEST_USEFUL_CHARS = 60
 _LONGEST_LISTED_CHARS = 1536
 
 
-def listing_findings(skill: Skill, stage: Stage | None) -> Iterator[Finding]:
+def listing_findings(skill: Skill, listing: Listing | None) -> Iterator[Finding]:
     """Yield a warning when a skill's description does not reach the model whole."""
-    reach = stage.reach(skill) if stage and not skill.load_problem else None
-    if stage is None or reach not in ("dropped", "cut"):
+    reach = listing.reach(skill) if listing and not skill.load_problem else None
+    if listing is None or reach not in ("dropped", "cut"):
         return
     if reach == "dropped":
         rule, fix = "description-dropped", "Run `skillgauge listing` to see what to shorten"
-        message = f"the skill list is full, so {stage.launch.model} sees this skill's name and no description"
+        message = f"the skill list is full, so {listing.claude.model} sees this skill's name and no description"
     else:
         rule, fix = "description-cut-in-listing", "Shorten the description and when_to_use, and put what matters first"
-        message = f"the model sees only the first {len(stage.entries[skill.listed_name]) - 1:,} characters"
+        message = f"the model sees only the first {len(listing.entries[skill.listed_name]) - 1:,} characters"
     line = skill.front.line_of("description")
     yield Finding(rule=rule, severity="warning", message=message, fix=fix, file=skill.file, line=line)
 
 
-def listing_record(target: Target, model: str | None, *, together: bool, with_installed: bool) -> Json:
+def listing_record(target: Target, model: str | None, *, together: bool, with_installed: bool) -> ListingRecord:
     """Capture one listing for each group or, `together`, the one that holds all of the target's groups."""
     claude = identify(model)
     with scratch_folder() as scratch:
         if together:
             nothing = Group(root=scratch / "installed", skills=())
-            stages = {stage_groups(claude, scratch, [nothing], target.groups)[nothing]: target.skills}
+            listings = {list_groups(claude, scratch, [nothing], target.groups)[nothing]: target.skills}
         else:
             groups = list(dict.fromkeys(target.group_of[skill] for skill in target.skills))
-            staged = stage_groups(claude, scratch, groups, installed_groups() if with_installed else None)
-            stages = {staged[group]: tuple(s for s in target.skills if target.group_of[s] is group) for group in groups}
-        for stage in stages:
-            if stage.problem:
-                raise CannotMeasure(stage.problem)
-        told = next((stage.seen.budget_chars for stage in stages if stage.seen and stage.seen.budget_chars), None)
-        budget_chars = told or listing_budget(next(iter(stages)).bare_launch)
-    listings = [_listing(stage, skills, budget_chars) for stage, skills in stages.items()]
-    skills = [skill for listing in listings for skill in listing["skills"]]
-    return new_record("listing", target.root) | {
+            by_group = list_groups(claude, scratch, groups, installed_groups() if with_installed else None)
+            listings = {
+                by_group[group]: tuple(s for s in target.skills if target.group_of[s] is group) for group in groups
+            }
+        for listing in listings:
+            if listing.problem:
+                raise CannotMeasure(listing.problem)
+        told = next(
+            (listing.seen.budget_chars for listing in listings if listing.seen and listing.seen.budget_chars), None
+        )
+        first = next(iter(listings)).arm
+        budget_chars = told or listing_budget(bare_launch(claude, first, first.project or scratch))
+    rows = [_row(listing, skills, budget_chars) for listing, skills in listings.items()]
+    skills = [skill for row in rows for skill in row["skills"]]
+    return {
+        "schema_version": 1,
+        "command": "listing",
+        "target": str(target.root),
         "verdict": "fail" if any(skill["status"] == "dropped" or skill["load_problem"] for skill in skills) else "pass",
         "model": claude.model,
         "cli_version": claude.version,
-        "listings": listings,
+        "listings": rows,
     }
 
 
-def _listing(stage: Stage, skills: Sequence[Skill], budget_chars: int | None) -> Json:
-    assert stage.seen is not None
-    wanted_chars = stage.seen.wanted_chars or len(stage.seen.listing)
-    rows: list[Json] = [
+def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None) -> ListingRow:
+    assert listing.seen is not None
+    wanted_chars = listing.seen.wanted_chars or len(listing.seen.listing)
+    rows: list[ListedSkillRow] = [
         {
             "name": skill.name,
             "path": str(skill.folder),
             "listed_name": skill.listed_name,
-            "status": stage.reach(skill),
+            "status": listing.reach(skill) or "unlisted",
             "chars": len(skill.listing_text),
-            "received": stage.entries.get(skill.listed_name),
+            "received": listing.entries.get(skill.listed_name),
             "load_problem": skill.load_problem,
             "model_invocable": skill.model_invocable,
         }
@@ -77,14 +86,14 @@ def _listing(stage: Stage, skills: Sequence[Skill], budget_chars: int | None) ->
     lengths = [row["chars"] if row["status"] == "dropped" else len(row["received"] or "") for row in rows]
     over_chars = max(0, wanted_chars - budget_chars) if budget_chars else 0
     return {
-        "name": stage.group.name,
-        "text": stage.seen.listing,
-        "used_chars": len(stage.seen.listing),
+        "name": listing.group.name,
+        "text": listing.seen.listing,
+        "used_chars": len(listing.seen.listing),
         "wanted_chars": wanted_chars,
         "budget_chars": budget_chars,
         "shorten_to_chars": _longest_that_fits(lengths, over_chars) if over_chars else None,
-        "other_entries": len(stage.entries.keys() - {skill.listed_name for skill in skills}),
-        "plugin_errors": list(stage.seen.plugin_errors),
+        "other_entries": len(listing.entries.keys() - {skill.listed_name for skill in skills}),
+        "plugin_errors": list(listing.seen.plugin_errors),
         "skills": rows,
     }
 

@@ -1,76 +1,88 @@
 """The records of `lint` and `score`: findings and scores, held against the gate and a baseline."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.claude.user_setup import read_user_setup
 from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
+from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, OverlapRow, ScoreRow, Scores, Taken
+from skillgauge.records.trigger import TriggerEvidence, measured
 from skillgauge.score.baseline import Baseline
 from skillgauge.score.saved_reviews import saved_reviews
 from skillgauge.score.scorecard import Scorecard
-from skillgauge.settings.schemas import Json
+from skillgauge.settings.errors import BadInput
 from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import Saved
-from skillgauge.store.runs import latest_setup
+from skillgauge.store.evidence import CountedEvidence
+from skillgauge.store.runs import ModelUse, models_used
 from skillgauge.trigger.evidence import saved_triggers
+from skillgauge.trigger.models import ModelChoice
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
     """What fails a command: a score under `score`, or a finding of `fail_on` or worse. The baseline excuses both.
 
-    `threshold` is the share of trigger cases that lifts the K1 floor, where it is not the configured one.
+    `threshold` is the share of trigger cases that lifts the K1 floor, where it is not the configured one. `model` is
+    the one whose trigger results count, where it is not the configured one.
     """
 
     score: float = 0.0
     fail_on: Severity | None = None
     baseline: Baseline | None = None
     threshold: float | None = None
+    model: str | None = None
 
 
-def lint_record(target: Target, inspection: Inspection, gate: Gate) -> Json:
+def lint_record(target: Target, inspection: Inspection, gate: Gate) -> LintRecord:
     """Return the findings of a target, worst first within each file."""
     level_of = configured_levels(target.config)
     by_skill = {skill: _rows(form.findings, level_of) for skill, form in inspection.forms.items()}
     shared = _rows(inspection.shared, level_of)
     _hold_against(gate, [*(row for rows in by_skill.values() for row in rows), *shared])
-    findings = [row | {"skill": skill.name} for skill, rows in by_skill.items() for row in rows]
-    findings += [row | {"skill": None} for row in shared]
+    owned = [*((skill.name, rows) for skill, rows in by_skill.items()), (None, shared)]
+    findings: list[FindingRow] = [{**row, "skill": name} for name, rows in owned for row in rows]
     return {
+        "schema_version": 1,
+        "command": "lint",
+        "target": str(target.root),
         "verdict": "fail" if any(row["fails"] for row in findings) else "pass",
-        "summary": {"skills": len(target.skills), **_counts(findings)},
+        "summary": _counts(len(target.skills), findings),
         "skills": [
             {"name": skill.name, "path": str(skill.folder), "findings": rows} for skill, rows in by_skill.items()
         ],
         "findings": findings,
         "left_out": [str(file) for file in target.left_out],
+        "fixable": 0,
+        "fixed": [],
     }
 
 
-def score_record(
-    target: Target, inspection: Inspection, store: Store, gate: Gate, setup: tuple[str, str] | None = None
-) -> Json:
-    """Score a target from its form and saved evidence. `findings` holds those that belong to no one skill."""
-    triggers, reviews = saved_triggers(store, target), saved_reviews(store, target)
-    setup = setup or latest_setup(store)
+def scores_of(target: Target, inspection: Inspection, store: Store, gate: Gate, now: ModelUse | None = None) -> Scores:
+    """Score a target from its form and saved evidence. `now` is the model of the run in progress, if there is one."""
+    uses = [*([now] if now else []), *models_used(store)]
+    own = now.model if now else _own_model() if len({use.model for use in uses}) > 1 else None
+    models = ModelChoice(named=gate.model or target.config.model, own=own, uses=uses)
+    setup = models.today
+    triggers, reviews = saved_triggers(store, target, models), saved_reviews(store, target, setup[0])
     level_of = configured_levels(target.config)
     threshold = target.config.threshold / 100 if gate.threshold is None else gate.threshold
-    skills: list[Json] = []
+    skills: list[ScoreRow] = []
     for skill, form in inspection.forms.items():
         trigger = triggers.get(skill) if skill.model_invocable else None
         card = Scorecard(
             skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setup, threshold=threshold
         )
-        skills.append(card.row() | {"findings": _rows(card.findings, level_of)})
+        skills.append(card.row(_rows(card.findings, level_of), gate.score))
     shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:
         gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])
     findings = [*(finding for row in skills for finding in row["findings"]), *shared]
     _hold_against(gate, findings)
     for row in skills:
-        row["meets_gate"] = row["score"] >= gate.score
         row["excused"] = not row["meets_gate"] and gate.baseline is not None and gate.baseline.excuses(row)
     below = [row for row in skills if not row["meets_gate"]]
     failed = any(not row["excused"] for row in below) or any(row["fails"] for row in findings)
@@ -78,11 +90,10 @@ def score_record(
         "verdict": "fail" if failed else "pass",
         "gate": gate.score,
         "summary": {
-            "skills": len(skills),
             "below_gate": len(below),
             "excused": sum(row["excused"] for row in below),
             "provisional": sum(row["provisional"] for row in skills),
-            **_counts(findings),
+            **_counts(len(skills), findings),
         },
         "skills": skills,
         "overlaps": [_overlap_row(overlap, triggers) for overlap in inspection.overlaps],
@@ -91,12 +102,33 @@ def score_record(
     }
 
 
-def _rows(findings: Iterable[Finding], level_of: LevelOf) -> list[Json]:
-    rows = [vars(one) | {"file": str(one.file), "known": False} for one in apply_levels(findings, level_of)]
+def _own_model() -> str | None:
+    """A settings file that cannot be read is for the commands that start Claude Code to report."""
+    with suppress(BadInput):
+        return read_user_setup().model
+    return None
+
+
+def finding_row(one: Finding) -> FindingRow:
+    return {
+        "rule": one.rule,
+        "severity": one.severity,
+        "message": one.message,
+        "fix": one.fix,
+        "file": str(one.file),
+        "line": one.line,
+        "criterion": one.criterion,
+        "known": False,
+        "fails": False,
+    }
+
+
+def _rows(findings: Iterable[Finding], level_of: LevelOf) -> list[FindingRow]:
+    rows = map(finding_row, apply_levels(findings, level_of))
     return sorted(rows, key=lambda row: (row["file"], SEVERITIES.index(row["severity"]), row["line"] or 0))
 
 
-def _hold_against(gate: Gate, findings: Sequence[Json]) -> None:
+def _hold_against(gate: Gate, findings: Sequence[FindingRow]) -> None:
     """Set `known` and `fails` on each finding."""
     if gate.baseline:
         gate.baseline.mark_known(findings)
@@ -105,18 +137,19 @@ def _hold_against(gate: Gate, findings: Sequence[Json]) -> None:
         row["fails"] = row["severity"] in failing and not row["known"]
 
 
-def _counts(findings: Sequence[Json]) -> Json:
+def _counts(skills: int, findings: Sequence[FindingRow]) -> FindingCounts:
     new = [row["severity"] for row in findings if not row["known"]]
-    return {f"{severity}s": new.count(severity) for severity in SEVERITIES} | {"known": len(findings) - len(new)}
+    errors, warnings, notes = map(new.count, SEVERITIES)
+    return FindingCounts(skills=skills, errors=errors, warnings=warnings, notes=notes, known=len(findings) - len(new))
 
 
-def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, Saved]) -> Json:
-    def taken(by: Skill, owner: Skill) -> Json | None:
+def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, CountedEvidence[TriggerEvidence]]) -> OverlapRow:
+    def taken(by: Skill, owner: Skill) -> Taken | None:
         saved = triggers.get(owner)
         if saved is None or not saved.is_fresh:
             return None
         positives, lost_to = saved.evidence.data["positives"], saved.evidence.data["lost_to"]
-        return {"taken": lost_to.get(by.identity, 0), "of": positives["passed"] + positives["failed"]}
+        return {"taken": lost_to.get(by.identity, 0), "of": measured(positives)}
 
     a, b = overlap.a, overlap.b
     return {

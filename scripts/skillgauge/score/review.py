@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.records.replies import SkillJudgeReply
+from skillgauge.records.score import Deduction, JudgedCriteria
 from skillgauge.runner.prompts import line_of
-from skillgauge.settings.schemas import Json
 
 Files = Mapping[str, str]
 
 
-def fault_in(reply: Json, files: Files) -> str | None:
+def fault_in(reply: SkillJudgeReply, files: Files) -> str | None:
     """Return why a reply cannot be believed: a deduction without evidence, or a quote that is not in its file."""
     duplication, instructions = reply["duplication"], reply["instructions"]
     if duplication["score"] < 5 and not duplication["passages"] and len(files) > 1:
@@ -24,19 +25,17 @@ def fault_in(reply: Json, files: Files) -> str | None:
     return None
 
 
-def _quotes(reply: Json) -> Iterator[tuple[str, str, bool]]:
+def _quotes(reply: SkillJudgeReply) -> Iterator[tuple[str, str, bool]]:
     if not reply["usable"]:
         yield SKILL_FILE, reply["filler_quote"], False
-    for entry in (*reply["duplication"]["passages"], *reply["dated_facts"], *reply["instructions"]["indirect"]):
+    passages = reply["duplication"]["passages"]
+    for entry in (*passages, *reply["dated_facts"], *reply["instructions"]["indirect"]):
         yield SKILL_FILE, entry["quote"], False
-    for entry in reply["duplication"]["passages"]:
-        yield entry["file"], entry["twin_quote"], True
-    for entry in reply["sources"]:
-        if not entry["cited"]:
-            yield entry["file"], entry["quote"], True
+    yield from ((one["file"], one["twin_quote"], True) for one in passages)
+    yield from ((one["file"], one["quote"], True) for one in reply["sources"] if not one["cited"])
 
 
-def verdict(replies: Sequence[Json], files: Files) -> Json:
+def verdict(replies: Sequence[SkillJudgeReply], files: Files) -> JudgedCriteria:
     """Return the `values` of K4, K7, K8 and K9, each `deductions` entry with its place, and any `filler`.
 
     Every part holds all of SKILL.md, so the first reply speaks for it. References are spread over the parts.
@@ -50,7 +49,7 @@ def verdict(replies: Sequence[Json], files: Files) -> Json:
     cited = {entry["file"] for entry in sources if entry["cited"]}
     uncited = {entry["file"]: entry for entry in sources if entry["file"] not in cited}
 
-    def at(criterion: str | None, quote: str, fix: str, file: str = SKILL_FILE) -> Json:
+    def at(criterion: str | None, quote: str, fix: str, file: str = SKILL_FILE) -> Deduction:
         return {"criterion": criterion, "file": file, "line": line_of(quote, files[file]), "quote": quote, "fix": fix}
 
     return {

@@ -4,10 +4,12 @@ from contextlib import suppress
 
 from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, read_markdown
+from skillgauge.records.score import JudgeEvidence
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import Saved, evidence_about, evidence_for_content, has_evidence
+from skillgauge.store.evidence import CountedEvidence, Evidence, has_evidence, judge_history, judgements_of
+from skillgauge.trigger.evidence import marks_of
 
 
 def judged_files(skill: Skill) -> dict[str, str]:
@@ -24,11 +26,18 @@ def judged_files(skill: Skill) -> dict[str, str]:
     return files
 
 
-def saved_reviews(store: Store, target: Target) -> dict[Skill, Saved]:
+def verdict_on(store: Store, files: dict[str, str], model: str | None) -> Evidence[JudgeEvidence] | None:
+    """Return the latest verdict on a text from a run on `model`, or else from any run."""
+    return max(judgements_of(store, digest(files)), key=lambda one: one.data["run_model"] == model, default=None)
+
+
+def saved_reviews(store: Store, target: Target, model: str | None) -> dict[Skill, CountedEvidence[JudgeEvidence]]:
     """Return the verdict on each skill's present text, from any folder, or else the skill's latest."""
     saved = {}
     for skill in target.skills if has_evidence(store, "judge") else ():
-        fresh = evidence_for_content(store, "judge", digest(judged_files(skill)))
-        for evidence in (fresh or evidence_about(store, "judge", skill.identity))[:1]:
-            saved[skill] = Saved(evidence=evidence, is_fresh=bool(fresh))
+        fresh = verdict_on(store, judged_files(skill), model)
+        history = [] if fresh else judge_history(store, marks_of(skill))
+        earlier = (one for one in history if one.skill.path == skill.identity or one.skill.is_gone)
+        if evidence := fresh or next(earlier, None):
+            saved[skill] = CountedEvidence(evidence=evidence, is_fresh=bool(fresh))
     return saved

@@ -7,11 +7,20 @@ from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Finding, FormResult
-from skillgauge.score.criteria import CRITERIA, FLOOR, points_lost, raw_score
+from skillgauge.records.score import (
+    EvidenceState,
+    FindingRow,
+    Improvement,
+    JudgeEvidence,
+    ScoreRow,
+    Shortcoming,
+    TriggerEvidenceState,
+)
+from skillgauge.records.trigger import TriggerEvidence, measured
+from skillgauge.score.criteria import CRITERIA, FLOORED_SCORE, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
-from skillgauge.settings.schemas import Json
 from skillgauge.stats.rates import LEAST_RECALL, reaches
-from skillgauge.store.evidence import Saved
+from skillgauge.store.evidence import CountedEvidence
 
 _ROOM_FIX = "Its description did not reach the model for lack of room; `skillgauge listing` shows what to shorten"
 _STALE_FIX = "It failed its trigger cases and has changed since; run `skillgauge trigger` to measure it again"
@@ -23,9 +32,9 @@ class Scorecard:
 
     skill: Skill
     form: FormResult
-    trigger: Saved | None
-    review: Saved | None
-    setup: tuple[str, str] | None
+    trigger: CountedEvidence[TriggerEvidence] | None
+    review: CountedEvidence[JudgeEvidence] | None
+    setup: tuple[str | None, str | None]
     threshold: float
 
     @cached_property
@@ -33,7 +42,7 @@ class Scorecard:
         values = dict(self.form.values)
         if self.trigger and self.trigger.is_fresh:
             cases = self.trigger.evidence.data["cases"]
-            values["K1"] = cases["passed"] / (cases["passed"] + cases["failed"])
+            values["K1"] = cases["passed"] / measured(cases)
         if self.review and self.review.is_fresh:
             values |= self.review.evidence.data["values"]
         return values
@@ -66,13 +75,14 @@ class Scorecard:
             *(["K10"] if self.values.get("K10", 1) < 1 else []),
         ]
 
-    def row(self) -> Json:
-        """Return every key of the row but `findings`, which the configuration may filter."""
+    def row(self, findings: list[FindingRow], gate: float) -> ScoreRow:
+        """`findings` are this card's, as the configuration leaves them. No baseline has excused the row yet."""
         raw = raw_score(self.values)
-        score = min(raw, FLOOR) if self.floors else raw
+        score = min(raw, FLOORED_SCORE) if self.floors else raw
         invocable = self.skill.model_invocable
-        tallies = {kind: self.trigger and self.trigger.evidence.data[kind] for kind in ("cases", "positives")}
-        triggers = tallies["cases"]
+        data = self.trigger.evidence.data if self.trigger else None
+        cases, positives = (data["cases"], data["positives"]) if data else (None, None)
+        trigger = TriggerEvidenceState(**self._state(self.trigger), cases=cases, positives=positives)
         return {
             "name": self.skill.name,
             "path": str(self.skill.folder),
@@ -83,12 +93,12 @@ class Scorecard:
             "floored": bool(self.floors),
             "floors": self.floors,
             "judged": "K4" in self.values,
-            "provisional": invocable and ("K1" not in self.values or bool(triggers and triggers["unmeasured"])),
+            "provisional": invocable and ("K1" not in self.values or bool(cases and cases["unmeasured"])),
             "meets_target": score >= TARGET_SCORE,
-            "evidence": {
-                "trigger": self._state(self.trigger) | tallies if invocable else None,
-                "judge": self._state(self.review),
-            },
+            "meets_gate": score >= gate,
+            "excused": False,
+            "findings": findings,
+            "evidence": {"trigger": trigger if invocable else None, "judge": self._state(self.review)},
             "criteria": [
                 {"id": name, "weight": criterion.weight, "value": self.values.get(name)}
                 for name, criterion in CRITERIA.items()
@@ -97,16 +107,21 @@ class Scorecard:
             "improvements": sorted(self._improvements(raw - score), key=lambda one: -one["points_lost"]),
         }
 
-    def _state(self, saved: Saved | None) -> Json:
+    def _state(self, saved: CountedEvidence[TriggerEvidence] | CountedEvidence[JudgeEvidence] | None) -> EvidenceState:
         if saved is None:
             return {"state": "missing", "measured_at": None, "model": None}
         evidence = saved.evidence
         setup = (evidence.data.get("run_model", evidence.model), evidence.cli_version)
-        is_aged = saved.siblings_changed or self.setup not in (None, setup)
-        state = "stale" if not saved.is_fresh else "aged" if is_aged else "fresh"
-        return {"state": state, "measured_at": evidence.measured_at, "model": evidence.model}
+        is_aged = saved.siblings_changed or any(
+            now not in (None, then) for now, then in zip(self.setup, setup, strict=True)
+        )
+        return {
+            "state": "stale" if not saved.is_fresh else "aged" if is_aged else "fresh",
+            "measured_at": evidence.measured_at,
+            "model": evidence.model,
+        }
 
-    def _improvements(self, held_back: float) -> Iterator[Json]:
+    def _improvements(self, held_back: float) -> Iterator[Improvement]:
         lost = points_lost(self.values)
         covered = {finding.rule for finding in self.findings if finding.criterion in lost}
         for name, points in (dict.fromkeys(set(self.floors) - covered, held_back) | lost).items():
@@ -114,9 +129,9 @@ class Scorecard:
             is_floor = name in self.floors or any(
                 one.criterion == name and one.severity == "error" for one in self.findings
             )
-            yield {"criterion": name, "points_lost": points, "floor": is_floor, **places[0], "others": places[1:]}
+            yield {"criterion": name, "points_lost": points, "floor": is_floor, **places[0], "others": [*places[1:]]}
 
-    def _places(self, name: str) -> Sequence[Json]:
+    def _places(self, name: str) -> Sequence[Shortcoming]:
         if name == "K1" and self.trigger:
             return self._trigger_places(self.trigger)
         if name in CRITERIA and CRITERIA[name].kind == "judged" and self.review:
@@ -128,7 +143,7 @@ class Scorecard:
         findings = (finding for finding in self.findings if name in (finding.criterion, finding.rule))
         return [_place(finding.file, finding.line, finding.message, finding.fix) for finding in findings]
 
-    def _trigger_places(self, trigger: Saved) -> list[Json]:
+    def _trigger_places(self, trigger: CountedEvidence[TriggerEvidence]) -> list[Shortcoming]:
         places = []
         for failure in trigger.evidence.data["failures"]:
             if failure["missed"]:
@@ -145,11 +160,11 @@ class Scorecard:
         return places
 
 
-def _passes(triggers: Json, threshold: float) -> bool:
+def _passes(triggers: TriggerEvidence, threshold: float) -> bool:
     """Hold saved counts against today's threshold, which may not be the one that they were measured under."""
     shares = ((triggers["cases"], threshold), (triggers["positives"], LEAST_RECALL))
-    return all(reaches(tally["passed"], tally["passed"] + tally["failed"], share) for tally, share in shares)
+    return all(reaches(tally["passed"], measured(tally), share) for tally, share in shares)
 
 
-def _place(file: Path, line: int | None, problem: str, fix: str) -> Json:
+def _place(file: Path, line: int | None, problem: str, fix: str) -> Shortcoming:
     return {"file": str(file), "line": line, "problem": problem, "fix": fix}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillgauge.settings.errors import BadInput, did_you_mean
 from skillgauge.settings.files import read_text, shown, upwards
-from skillgauge.settings.schemas import schema, violation
+from skillgauge.settings.schemas import input_schema, violation
 from skillgauge.settings.yaml_text import YamlError, load_yaml
 
 CONFIG_NAME = "skillgauge.yaml"
@@ -38,12 +38,12 @@ def load_config(folder: Path) -> Config:
     if not isinstance(data, dict | None):
         raise BadInput(f"{shown(file)}: expected settings such as `gate: 90`")
     data = {key: value for key, value in (data or {}).items() if value is not None}
-    known = schema("config")["properties"]
+    known = input_schema("config")["properties"]
     for key in data:
         if key not in known:
             hint = did_you_mean(str(key), known) or f"; the keys are {', '.join(known)}"
             raise BadInput(f'{shown(file)}: unknown key "{key}"{hint}')
-    if problem := violation(data, schema("config")):
+    if problem := violation(data, input_schema("config")):
         raise BadInput(f"{shown(file)}: {problem.replace(', False]', ']')}")
     ignores = data.get("ignore", [])
     return Config(

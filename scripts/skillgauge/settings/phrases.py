@@ -6,6 +6,9 @@ from pathlib import Path
 
 from skillgauge.settings.files import shown
 
+HOW_TO_ADD_CASES = "Run `skillgauge cases draft`, or put lines of `prompt<TAB>skill` in evals/cases.tsv"
+HOW_TO_ADD_TASKS = "Run `skillgauge cases draft`, or put prompts and assertions in the skill's evals/evals.json"
+
 
 def clipped(text: str, most: int = 160) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
@@ -13,6 +16,10 @@ def clipped(text: str, most: int = 160) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.2f}" if amount == 0 or amount >= 0.01 else f"${amount:.4f}"
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

@@ -1,29 +1,18 @@
-"""Records, and the JSON Schemas that ship in `skillgauge/schemas`."""
+"""JSON that comes from outside, and the schemas of the two files that users keep."""
 
 import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+# Only for JSON as it comes in. What passes between packages has a type in `records`.
 Json = dict[str, Any]
-
-SCHEMA_FOLDER = Path(__file__).parent.parent / "schemas"
-
-
-def new_record(command: str, target: Path | None = None) -> Json:
-    """Return the keys that every command's JSON starts with."""
-    return {"schema_version": 1, "command": command, **({"target": str(target)} if target else {})}
-
-
-def result_of(record: Json) -> str:
-    """Return "pass", "fail" or "unmeasured". Where a record has a `status`, its `verdict` means something else."""
-    return str(record.get("status") or record.get("verdict", "pass"))
+INPUT_SCHEMAS = ("config", "baseline")
 
 
 @cache
-def schema(name: str) -> Json:
-    """Return the schema in `<name>.schema.json`."""
-    loaded: Json = json.loads((SCHEMA_FOLDER / f"{name}.schema.json").read_bytes())
+def input_schema(name: str) -> Json:
+    loaded: Json = json.loads((Path(__file__).parent / f"{name}.schema.json").read_bytes())
     return loaded
 
 

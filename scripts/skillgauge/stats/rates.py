@@ -8,8 +8,6 @@ Status = Literal["pass", "fail", "unmeasured"]
 
 # Many easy negatives must not hide a skill that never fires.
 LEAST_RECALL = 0.8
-# With a larger share of its cases unmeasured, a run gives no verdict.
-MOST_UNMEASURED = 0.1
 Z_95 = 1.959963984540054
 FEWEST_FOR_AN_INTERVAL = 5
 

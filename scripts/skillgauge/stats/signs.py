@@ -4,6 +4,8 @@ from math import comb
 from typing import Literal
 
 Lean = Literal["old", "new", "leans-old", "leans-new", "inconclusive"]
+# A one-sided test reaches 0.05 with no fewer wins, so tuning needs this many cases of each label.
+FEWEST_WINS = 5
 
 
 def sign_test(wins: int, losses: int) -> float:

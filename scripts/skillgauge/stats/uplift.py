@@ -4,33 +4,32 @@ import math
 import statistics
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 FEWEST_PROMPTS = 5
 _MOST_PROMPTS_SUGGESTED = 400
 
 
-@dataclass(frozen=True, kw_only=True)
-class Uplift:
+class Uplift(TypedDict):
     """`low` and `high` bound the 95% interval. `cases_to_settle` is the size at which this mean would be a verdict."""
 
     mean: float | None
-    low: float | None = None
-    high: float | None = None
-    verdict: Literal["helps", "hurts", "inconclusive"] = "inconclusive"
+    low: float | None
+    high: float | None
+    verdict: Literal["helps", "hurts", "inconclusive"]
     cases: int
-    cases_to_settle: int | None = None
+    cases_to_settle: int | None
 
 
 def uplift(differences: Sequence[float]) -> Uplift:
     """Return mean ± t(n-1) × sqrt(max(variance, 0.25/n) / n), clipped to [-1, 1].
 
-    The floor on the variance keeps a few identical differences from giving an interval of no width.
+    The least variance keeps a few identical differences from giving an interval of no width.
     """
     n = len(differences)
+    unsettled = Uplift(mean=None, low=None, high=None, verdict="inconclusive", cases=n, cases_to_settle=None)
     if not n:
-        return Uplift(mean=None, cases=0)
+        return unsettled
     mean, variance = statistics.fmean(differences), statistics.variance(differences) if n > 1 else 0.0
 
     def half_width(size: int) -> float:
@@ -38,12 +37,11 @@ def uplift(differences: Sequence[float]) -> Uplift:
 
     low, high = (max(-1, mean - half_width(n)), min(1, mean + half_width(n))) if n >= FEWEST_PROMPTS else (None, None)
     if low is not None and high is not None and (low > 0 or high < 0):
-        return Uplift(mean=mean, low=low, high=high, verdict="helps" if low > 0 else "hurts", cases=n)
+        return {**unsettled, "mean": mean, "low": low, "high": high, "verdict": "helps" if low > 0 else "hurts"}
     sizes = range(max(n + 1, FEWEST_PROMPTS), _MOST_PROMPTS_SUGGESTED)
     enough = bisect_left(sizes, True, key=lambda size: half_width(size) < abs(mean))
-    return Uplift(
-        mean=mean, low=low, high=high, cases=n, cases_to_settle=sizes[enough] if enough < len(sizes) else None
-    )
+    to_settle = sizes[enough] if enough < len(sizes) else None
+    return {**unsettled, "mean": mean, "low": low, "high": high, "cases_to_settle": to_settle}
 
 
 def t_quantile(probability: float, degrees: int) -> float:

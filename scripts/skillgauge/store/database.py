@@ -1,4 +1,4 @@
-"""The SQLite file: opening it, and bringing it up to this release's format."""
+"""The SQLite file: opening it in this release's format, reading and writing."""
 
 import sqlite3
 import threading
@@ -11,30 +11,8 @@ from typing import Self
 
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.paths import state_folder
+from skillgauge.store.migrations import MIGRATIONS
 
-# Append only. The format version, kept in `PRAGMA user_version`, is the number of migrations applied.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
-        """CREATE TABLE runs (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, command TEXT NOT NULL, target TEXT NOT NULL,
-            started_at TEXT NOT NULL, ended_at TEXT, model TEXT, cli_version TEXT,
-            verdict TEXT, cost_usd REAL, record TEXT)""",
-        """CREATE TABLE trials (
-            id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, key TEXT NOT NULL, ordinal INTEGER NOT NULL,
-            ended_at TEXT NOT NULL, model TEXT NOT NULL, cost_usd REAL NOT NULL, data TEXT NOT NULL)""",
-        "CREATE INDEX trials_by_key ON trials (key, ordinal)",
-        """CREATE TABLE evidence (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, run_id INTEGER NOT NULL, kind TEXT NOT NULL, skill TEXT NOT NULL,
-            content_key TEXT NOT NULL, measured_at TEXT NOT NULL, model TEXT NOT NULL, cli_version TEXT NOT NULL,
-            data TEXT NOT NULL, UNIQUE (kind, skill, content_key))""",
-        "CREATE INDEX evidence_by_content ON evidence (kind, content_key)",
-        """CREATE TABLE samples (
-            id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, target TEXT NOT NULL, skill TEXT NOT NULL,
-            data TEXT NOT NULL)""",
-        "CREATE INDEX samples_by_skill ON samples (target, skill)",
-        "CREATE TABLE alarms (target TEXT PRIMARY KEY, data TEXT NOT NULL)",
-    ),
-)
 STORE_NAME = "store.sqlite3"
 _WRITER_WAIT_S = 30.0
 
@@ -103,8 +81,7 @@ class Store:
         with self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             for migration in MIGRATIONS[self._version() :]:
-                for statement in migration:
-                    self._connection.execute(statement)
+                migration(self._connection)
             self._connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _use_write_ahead_log(self, deadline: float) -> None:

@@ -1,67 +1,112 @@
-"""What runs concluded about each skill, for scoring it offline."""
+"""What runs concluded about each skill, for scoring it offline. It belongs to a skill's content and a model."""
 
 import json
-from dataclasses import dataclass
-from typing import Literal
+import os
+from dataclasses import astuple, dataclass
+from sqlite3 import Row
+from typing import Generic, Literal, TypeVar
 
+from skillgauge.records.score import JudgeEvidence
+from skillgauge.records.trigger import TriggerEvidence
 from skillgauge.settings.paths import EVIDENCE_STAMP
-from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store, now
 
-Kind = Literal["trigger", "judge"]
+EvidenceKind = Literal["trigger", "judge"]
+Data = TypeVar("Data", TriggerEvidence, JudgeEvidence)
+_MARKS = "path, plugin, name, text_key, description_key"
+
+
+@dataclass(frozen=True)
+class SkillMarks:
+    """What a skill is known again by, after a move, an edit or a rename. `plugin` is empty outside a plugin."""
+
+    path: str
+    plugin: str
+    name: str
+    text_key: str
+    description_key: str
+
+    def follows(self, earlier: "SkillMarks") -> bool:
+        """Tell whether this may be a later state, or a copy, of an earlier skill.
+
+        Projects often have unrelated skills of one name, so outside a plugin a name counts only after a move.
+        """
+        is_namesake = (self.plugin, self.name) == (earlier.plugin, earlier.name)
+        if self.path == earlier.path or self.text_key == earlier.text_key or (is_namesake and self.plugin):
+            return True
+        return (is_namesake or self.description_key == earlier.description_key) and earlier.is_gone
+
+    @property
+    def is_gone(self) -> bool:
+        return not os.path.exists(os.path.join(self.path, "SKILL.md"))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
-    """A conclusion about the skill in the folder `skill`. It holds while the skill's content gives `content_key`."""
+class Evidence(Generic[Data]):
+    """A model's result for any skill whose content gives `content_key`. `skill` is the one that was measured."""
 
-    kind: Kind
-    skill: str
     content_key: str
     model: str
     cli_version: str
-    data: Json
+    skill: SkillMarks
+    data: Data
+    run_id: int
     measured_at: str = ""
-    run_id: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Saved:
-    """A skill's evidence: about its present content if `is_fresh`, and otherwise its latest."""
+class CountedEvidence(Generic[Data]):
+    """The evidence that counts for a skill: about its present content if `is_fresh`, and otherwise an earlier one."""
 
-    evidence: Evidence
+    evidence: Evidence[Data]
     is_fresh: bool
     siblings_changed: bool = False
 
 
-def save_evidence(store: Store, run_id: int, evidence: Evidence) -> None:
-    """Save a conclusion in place of any earlier one about the same content, and tell the start-up hook."""
+def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data]) -> None:
+    """Save a conclusion, and tell the start-up hook. A copy in another folder, among other siblings, keeps its own."""
     store.write(
-        "INSERT OR REPLACE INTO evidence (run_id, kind, skill, content_key, measured_at, model, cli_version, data) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT OR REPLACE INTO evidence (run_id, kind, content_key, model, cli_version, measured_at, data, {_MARKS}) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            *(run_id, evidence.kind, evidence.skill, evidence.content_key, evidence.measured_at or now()),
-            *(evidence.model, evidence.cli_version, json.dumps(evidence.data)),
+            *(evidence.run_id, kind, evidence.content_key, evidence.model, evidence.cli_version),
+            *(evidence.measured_at or now(), json.dumps(evidence.data), *astuple(evidence.skill)),
         ),
     )
     store.file.with_name(EVIDENCE_STAMP).touch()
 
 
-def has_evidence(store: Store, kind: Kind) -> bool:
+def has_evidence(store: Store, kind: EvidenceKind) -> bool:
     return bool(store.rows("SELECT 1 FROM evidence WHERE kind = ? LIMIT 1", (kind,)))
 
 
-def evidence_about(store: Store, kind: Kind, skill: str) -> list[Evidence]:
-    """Return the conclusions about every version of a skill, latest first."""
-    return _select(store, "kind = ? AND skill = ?", kind, skill)
+def trigger_history(store: Store, skill: SkillMarks) -> list[Evidence[TriggerEvidence]]:
+    """Return the results of a skill's every version and copy, on any model, latest first."""
+    return [_evidence(row) for row in _followed(store, "trigger", skill)]
 
 
-def evidence_for_content(store: Store, kind: Kind, content_key: str) -> list[Evidence]:
-    """Return the conclusions about this content in any folder, latest first."""
-    return _select(store, "kind = ? AND content_key = ?", kind, content_key)
+def judge_history(store: Store, skill: SkillMarks) -> list[Evidence[JudgeEvidence]]:
+    return [_evidence(row) for row in _followed(store, "judge", skill)]
 
 
-def _select(store: Store, condition: str, *values: str) -> list[Evidence]:
-    columns = "kind, skill, content_key, model, cli_version, measured_at, run_id, data"
-    rows = store.rows(f"SELECT {columns} FROM evidence WHERE {condition} ORDER BY id DESC", values)
-    return [Evidence(**dict(row) | {"data": json.loads(row["data"])}) for row in rows]
+def judgements_of(store: Store, content_key: str) -> list[Evidence[JudgeEvidence]]:
+    """Return the judge's verdicts on a text, latest first."""
+    sql = "SELECT * FROM evidence WHERE kind = 'judge' AND content_key = ? ORDER BY id DESC"
+    return [_evidence(row) for row in store.rows(sql, (content_key,))]
+
+
+def _followed(store: Store, kind: EvidenceKind, skill: SkillMarks) -> list[Row]:
+    # The plus keeps SQLite from choosing the index on `kind`, which would read every row.
+    where = "+kind = ? AND (path = ? OR name = ? OR text_key = ? OR description_key = ?)"
+    values = (kind, skill.path, skill.name, skill.text_key, skill.description_key)
+    rows = store.rows(f"SELECT * FROM evidence WHERE {where} ORDER BY id DESC", values)
+    return [row for row in rows if skill.follows(_marks(row))]
+
+
+def _marks(row: Row) -> SkillMarks:
+    return SkillMarks(*(row[column] for column in _MARKS.split(", ")))
+
+
+def _evidence(row: Row) -> Evidence[Data]:
+    about = {key: row[key] for key in ("content_key", "model", "cli_version", "measured_at", "run_id")}
+    return Evidence(skill=_marks(row), data=json.loads(row["data"]), **about)

@@ -2,19 +2,19 @@
 
 import json
 
+from skillgauge.records.watch import AlarmState, Sample
 from skillgauge.settings.paths import EVIDENCE_STAMP
-from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
 
 _RECALLED_SAMPLES = 12
 
 
-def save_sample(store: Store, run_id: int, target: str, skill: str, sample: Json) -> None:
+def save_sample(store: Store, run_id: int, target: str, skill: str, sample: Sample) -> None:
     sql = "INSERT INTO samples (run_id, target, skill, data) VALUES (?, ?, ?, ?)"
     store.write(sql, (run_id, target, skill, json.dumps(sample)))
 
 
-def past_samples(store: Store, target: str, skill: str) -> list[Json]:
+def past_samples(store: Store, target: str, skill: str) -> list[Sample]:
     """Return a skill's latest samples, latest first."""
     sql = "SELECT data FROM samples WHERE target = ? AND skill = ? ORDER BY id DESC LIMIT ?"
     return [json.loads(row["data"]) for row in store.rows(sql, (target, skill, _RECALLED_SAMPLES))]
@@ -24,11 +24,10 @@ def forget_samples(store: Store, target: str, skill: str) -> None:
     store.write("DELETE FROM samples WHERE target = ? AND skill = ?", (target, skill))
 
 
-def alarm_states(store: Store) -> dict[str, Json]:
-    """Return each target's `open` alarms, the keys of those that Slack was `told`, and its `unsent` messages."""
+def alarm_states(store: Store) -> dict[str, AlarmState]:
     return {row["target"]: json.loads(row["data"]) for row in store.rows("SELECT target, data FROM alarms")}
 
 
-def save_alarm_state(store: Store, target: str, state: Json) -> None:
+def save_alarm_state(store: Store, target: str, state: AlarmState) -> None:
     store.write("INSERT OR REPLACE INTO alarms (target, data) VALUES (?, ?)", (target, json.dumps(state)))
     store.file.with_name(EVIDENCE_STAMP).touch()

@@ -3,33 +3,32 @@
 from itertools import count
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.claude.outcome import Measured, Outcome, Unmeasured
-from skillgauge.runner.stage import Stage
+from skillgauge.records.outcome import Measured, Unmeasured
+from skillgauge.runner.listing import Listing
 from skillgauge.stats.repeats import first_trials_suffice, is_settled
-from skillgauge.trigger.plan import Plan, Probe
-from skillgauge.trigger.verdict import CaseResult, Trial, by_skill
+from skillgauge.trigger.plan import Fired, GroupCase, TriggerPlan
+from skillgauge.trigger.verdict import CaseResult, TriggerTrial, by_skill, count_of
 
-Outcomes = dict[int, Outcome]
+Outcomes = dict[int, Fired]
 
 
-def measure(plan: Plan) -> list[CaseResult]:
-    """Return a result for each of the plan's probes, in order."""
+def measure(plan: TriggerPlan) -> list[CaseResult]:
+    """Return a result for each of the plan's cases, in order."""
     return results_of(plan, outcomes_of(plan))
 
 
-def results_of(plan: Plan, outcomes: dict[Probe, Outcomes]) -> list[CaseResult]:
+def results_of(plan: TriggerPlan, outcomes: dict[GroupCase, Outcomes]) -> list[CaseResult]:
     return [_result(plan, one, seen) for one, seen in outcomes.items()]
 
 
-def outcomes_of(plan: Plan) -> dict[Probe, Outcomes]:
-    """Return each probe's trials by their ordinal."""
+def outcomes_of(plan: TriggerPlan) -> dict[GroupCase, Outcomes]:
+    """Return each case's trials by their ordinal."""
     run, order = plan.run, {group: index for index, group in enumerate(plan.target.groups)}
-    certain = [(one, ordinal) for one in plan.probes for ordinal in range(plan.certain_trials(one))]
+    certain = [(one, ordinal) for one in plan.cases for ordinal in range(plan.certain_trials(one))]
     # Every case's first trial before any second, so that a run which is cut short has seen as many cases as it could.
     certain.sort(key=lambda item: (order[item[0].group], item[1]))
-    outcomes: dict[Probe, Outcomes] = {one: {} for one in plan.probes}
-    answers = run.each("Trigger trials", certain, lambda item: plan.trial(*item))
-    for (one, ordinal), outcome in zip(certain, answers, strict=True):
+    outcomes: dict[GroupCase, Outcomes] = {one: {} for one in plan.cases}
+    for (one, ordinal), outcome in zip(certain, plan.trials(certain), strict=True):
         outcomes[one][ordinal] = outcome
     if not plan.options.runs:
         unsettled = _needing_repeats(plan, {one: _result(plan, one, seen) for one, seen in outcomes.items()})
@@ -37,13 +36,13 @@ def outcomes_of(plan: Plan) -> dict[Probe, Outcomes]:
     return outcomes
 
 
-def _needing_repeats(plan: Plan, results: dict[Probe, CaseResult]) -> list[Probe]:
+def _needing_repeats(plan: TriggerPlan, results: dict[GroupCase, CaseResult]) -> list[GroupCase]:
     threshold = plan.options.threshold
     firsts = [result.first_trial() for result in results.values() if result.trials]
     doubtful = {
         one.skill
         for one in by_skill(plan.target.skills, firsts, threshold)
-        if one.positives.total
+        if count_of(one.positives)
         and not first_trials_suffice([result.status_for(one.skill) == "pass" for result in one.results], threshold)
     }
     return [
@@ -55,7 +54,7 @@ def _needing_repeats(plan: Plan, results: dict[Probe, CaseResult]) -> list[Probe
     ]
 
 
-def _repeat(plan: Plan, one: Probe, outcomes: Outcomes) -> None:
+def _repeat(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> None:
     for ordinal in count():
         if not isinstance(outcomes.get(ordinal), Measured):
             outcomes[ordinal] = plan.trial(one, ordinal)
@@ -63,11 +62,11 @@ def _repeat(plan: Plan, one: Probe, outcomes: Outcomes) -> None:
                 return
 
 
-def _result(plan: Plan, one: Probe, outcomes: Outcomes) -> CaseResult:
+def _result(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> CaseResult:
     in_order = [outcome for _, outcome in sorted(outcomes.items())]
     trials = (
-        Trial(
-            fired=_resolved(plan.stages[one.group], one, outcome.data["fired"]),
+        TriggerTrial(
+            fired=_resolved(plan.listings[one.group], one, outcome.data),
             model=outcome.model,
             group=one.group.name,
             cost_usd=outcome.cost_usd,
@@ -80,12 +79,12 @@ def _result(plan: Plan, one: Probe, outcomes: Outcomes) -> CaseResult:
     return CaseResult(case=one.case, watched=one.watched, trials=tuple(trials), cut_short=cut_short)
 
 
-def _resolved(stage: Stage, one: Probe, names: list[str]) -> tuple[Skill | str, ...]:
+def _resolved(listing: Listing, one: GroupCase, names: list[str]) -> tuple[Skill | str, ...]:
     """Turn called names into the group's skills. A listed name wins over another skill's `name` field."""
     skills = one.group.skills
     called = (
         next((skill for skill in skills if skill.listed_name == name), None)
-        or next((skill for skill in (*one.watched, *skills) if name in stage.names_of(skill)), None)
+        or next((skill for skill in (*one.watched, *skills) if name in listing.names_of(skill)), None)
         or (f"{name} (outside the target)" if any(skill.name == name for skill in skills) else name)
         for name in names
     )

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.runner.options import Shard
-
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerOptions:
@@ -16,5 +14,3 @@ class TriggerOptions:
     with_installed: bool = False
     case_files: tuple[Path, ...] = ()
     shortcut: bool = True
-    reuse_since_run: int = 0
-    shard: Shard | None = None

@@ -5,24 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.settings.schemas import Json
+from skillgauge.records.trigger import Rate, TriggerCaseRef, TriggerCaseRow, TriggerResults, TriggerSkillRow, measured
 from skillgauge.stats.rates import LEAST_RECALL, wilson, worst
-from skillgauge.trigger.plan import Plan
-from skillgauge.trigger.verdict import CaseResult, SkillResult, Tally, by_skill, suite_verdict
+from skillgauge.trigger.plan import TriggerPlan
+from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill, suite_verdict, tally_of
 
 NONE = "none"
 
 Labels = dict[Skill, str]
 
 
-def trigger_record(plan: Plan, results: Sequence[CaseResult], skills: Sequence[SkillResult]) -> Json:
-    """Return the record. A `none` case that ran in several plugins is one row, with its worst result."""
+def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Sequence[SkillResult]) -> TriggerResults:
+    """A `none` case that ran in several plugins is one row, with its worst result."""
     threshold, labels = plan.options.threshold, _labels(plan.target)
     by_case: dict[TriggerCase, list[CaseResult]] = defaultdict(list)
     for result in sorted(results, key=lambda result: (result.case.file, result.case.line)):
         by_case[result.case].append(result)
     cases = [_case_row(same, labels) for same in by_case.values()]
-    suite = Tally.of(case["status"] for case in cases)
+    suite = tally_of(case["status"] for case in cases)
     trials = [trial for result in results for trial in result.trials]
     firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
     unloadable = any(case.skill and case.skill.load_problem for case, _ in plan.skipped)
@@ -31,17 +31,14 @@ def trigger_record(plan: Plan, results: Sequence[CaseResult], skills: Sequence[S
         for case in cases
         if case["status"] != "unmeasured"
     )
+    verdict = "unmeasured" if plan.skipped and not cases else suite_verdict(suite, skills, threshold)
     return {
-        "verdict": "fail"
-        if unloadable
-        else "unmeasured"
-        if plan.skipped and not cases
-        else suite_verdict(suite, skills, threshold),
+        "verdict": "fail" if unloadable else verdict,
         "threshold": threshold,
         "least_recall": LEAST_RECALL,
         "summary": {
-            "cases": suite.total,
-            **vars(suite),
+            "cases": len(cases),
+            **suite,
             "skipped": len(plan.skipped),
             "trials": len(trials),
             "reused": sum(trial.saved_at is not None for trial in trials),
@@ -49,13 +46,13 @@ def trigger_record(plan: Plan, results: Sequence[CaseResult], skills: Sequence[S
         "skills": [_skill_row(plan, one, first, labels) for one, first in zip(skills, firsts, strict=True)],
         "cases": cases,
         "matrix": [{"expected": key[0], "fired": key[1], "status": key[2], "cases": n} for key, n in matrix.items()],
-        "skipped": [_about(case, labels) | {"reason": reason} for case, reason in plan.skipped],
+        "skipped": [{**_about(case, labels), "reason": reason} for case, reason in plan.skipped],
         "models_answered": sorted({trial.model for trial in trials}),
         "warnings": [*plan.suite.warnings, *_warnings(plan)],
     }
 
 
-def case_row(result: CaseResult) -> Json:
+def case_row(result: CaseResult) -> TriggerCaseRow:
     """Return the row of one case within one group, where names tell skills apart."""
     skills = (result.case.skill, *(one for trial in result.trials for one in trial.fired))
     return _case_row([result], {skill: skill.name for skill in skills if isinstance(skill, Skill)})
@@ -67,20 +64,21 @@ def _labels(target: Target) -> Labels:
     return {skill: skill.name if counts[skill.name] == 1 else skill.listed_name for skill in target.group_of}
 
 
-def _about(case: TriggerCase, labels: Labels) -> Json:
+def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
     expected = NONE if case.skill is None else ("" if case.should_trigger else "not ") + labels[case.skill]
     return {"prompt": case.prompt, "expected": expected, "source": f"{case.file}:{case.line}"}
 
 
-def _case_row(results: Sequence[CaseResult], labels: Labels) -> Json:
+def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
     def names(fired: Sequence[Skill | str]) -> list[str]:
         return [labels[one] if isinstance(one, Skill) else one for one in fired]
 
     status = worst(result.status for result in results)
     telling = next(result for result in results if result.status == status)
-    return _about(telling.case, labels) | {
+    return {
+        **_about(telling.case, labels),
         "status": status,
-        "path": telling.case.skill and str(telling.case.skill.folder),
+        "path": str(telling.case.skill.folder) if telling.case.skill else None,
         "should_trigger": telling.case.should_trigger,
         "fired": [] if status == "unmeasured" else names(telling.fired),
         "reason": telling.cut_short,
@@ -98,33 +96,33 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> Json:
     }
 
 
-def _skill_row(plan: Plan, result: SkillResult, first: SkillResult, labels: Labels) -> Json:
+def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, labels: Labels) -> TriggerSkillRow:
     skill = result.skill
-    stage = plan.stages.get(plan.target.group_of[skill])
-    false_fires = first.cases.failed - first.positives.failed
+    listing = plan.listings.get(plan.target.group_of[skill])
+    false_fires = first.cases["failed"] - first.positives["failed"]
     return {
         "name": labels[skill],
         "path": str(skill.folder),
         "status": result.status,
         "group": plan.target.group_of[skill].name,
         "load_problem": skill.load_problem,
-        "listing": stage.reach(skill) if stage else None,
-        "cases": vars(result.cases),
-        "positives": vars(result.positives),
-        "accuracy": _rate(first.cases.passed, first.cases.measured),
-        "recall": _rate(first.positives.passed, first.positives.measured),
-        "precision": _rate(first.positives.passed, first.positives.passed + false_fires),
+        "listing": listing.reach(skill) if listing else None,
+        "cases": result.cases,
+        "positives": result.positives,
+        "accuracy": _rate(first.cases["passed"], measured(first.cases)),
+        "recall": _rate(first.positives["passed"], measured(first.positives)),
+        "precision": _rate(first.positives["passed"], first.positives["passed"] + false_fires),
     }
 
 
-def _rate(hits: int, total: int) -> Json:
+def _rate(hits: int, total: int) -> Rate:
     low, high = wilson(hits, total) or (None, None)
     return {"hits": hits, "total": total, "rate": hits / total if total else None, "low": low, "high": high}
 
 
-def _warnings(plan: Plan) -> Iterator[str]:
-    for group, stage in plan.stages.items():
-        if stage.problem:
-            yield f"{group.name}: {stage.problem}"
-        for error in stage.seen.plugin_errors if stage.seen else ():
+def _warnings(plan: TriggerPlan) -> Iterator[str]:
+    for group, listing in plan.listings.items():
+        if listing.problem:
+            yield f"{group.name}: {listing.problem}"
+        for error in listing.seen.plugin_errors if listing.seen else ():
             yield f"{group.name}: a plugin failed to load: {error}"

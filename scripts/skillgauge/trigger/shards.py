@@ -1,72 +1,73 @@
-"""A trigger run in parts. A shard only collects trials; every verdict is made once, when they are merged."""
+"""What a shard of a trigger run holds. It only collects trials; every verdict is made once, when they are merged."""
 
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from skillgauge.claude.outcome import Measured, Outcome, Unmeasured
+from skillgauge.records.common import ShardRow
+from skillgauge.records.outcome import Measured, Unmeasured
+from skillgauge.records.trigger import ShardTrialRow, TriggerShardRecord, TriggerShardRow
 from skillgauge.settings.digest import digest
-from skillgauge.settings.schemas import Json
 from skillgauge.trigger.measure import outcomes_of, results_of
-from skillgauge.trigger.plan import Plan, Probe
-from skillgauge.trigger.record import trigger_record
+from skillgauge.trigger.plan import Fired, GroupCase, TriggerPlan
+from skillgauge.trigger.record import trigger_results
 
 _MISSING = Unmeasured(cause="stopped", detail="its shard did not measure it")
 
 
-def shard_of(plan: Plan) -> Plan:
-    """Return the plan's own shard. Whether a group needs repeats depends on all its cases, so a split one gets them."""
-    if plan.options.shard is None:
-        return plan
-    mine = plan.options.shard.of(plan.probes)
-    elsewhere = {one.group for one in set(plan.probes) - set(mine)}
-    return replace(plan, probes=tuple(mine), always_repeated=frozenset(elsewhere))
+def shard_of(plan: TriggerPlan) -> TriggerPlan:
+    """Return the run's share of a plan. Whether a group needs repeats depends on all its cases, so a split one does."""
+    mine = plan.run.share(plan.cases)
+    elsewhere = {one.group for one in set(plan.cases) - set(mine)}
+    return replace(plan, cases=tuple(mine), always_repeated=frozenset(elsewhere))
 
 
-def plan_key(plan: Plan) -> str:
-    """Return a key that is the same wherever the same skills and cases are checked out."""
-    groups = dict.fromkeys(one.group for one in plan.probes)
+def plan_key(plan: TriggerPlan) -> str:
+    groups = dict.fromkeys(one.group for one in plan.cases)
     texts = [[(skill.listed_name, skill.text_key) for skill in group.skills] for group in groups]
     options = (plan.options.threshold, plan.options.runs, plan.options.max_turns, plan.options.with_installed)
-    return digest(texts, [_probe_key(one, plan) for one in plan.probes], options)
+    return digest(texts, [_case_key(one, plan) for one in plan.cases], options)
 
 
-def run_shard(plan: Plan, whole: Plan) -> Json:
-    """Measure a shard, and return its part of a record, with all that a merge needs."""
-    assert plan.options.shard is not None
+def run_shard(plan: TriggerPlan, part: ShardRow) -> TriggerShardRecord:
+    """Measure a shard, and return its record with all that a merge needs."""
     outcomes, options, root = outcomes_of(plan), plan.options, plan.target.root
-    record = trigger_record(replace(plan, target=replace(plan.target, skills=())), results_of(plan, outcomes), [])
-    shard = vars(options.shard) | {
-        "key": plan_key(whole),
-        "options": {name: getattr(options, name) for name in ("threshold", "runs", "max_turns", "with_installed")},
-        "case_files": [os.path.relpath(file, root) for file in options.case_files],
-        "skills": [os.path.relpath(skill.folder, root) for skill in plan.target.skills],
-        "trials": {
-            _probe_key(one, plan): [_kept(outcome) for _, outcome in sorted(seen.items())]
-            for one, seen in outcomes.items()
+    results = trigger_results(replace(plan, target=replace(plan.target, skills=())), results_of(plan, outcomes), [])
+    shard = TriggerShardRow(
+        **part,
+        options={
+            "threshold": options.threshold,
+            "runs": options.runs,
+            "max_turns": options.max_turns,
+            "with_installed": options.with_installed,
         },
-    }
-    return record | {"shard": shard, "verdict": "unmeasured" if plan.run.halted or not plan.run.logged_in else "pass"}
+        case_files=[os.path.relpath(file, root) for file in options.case_files],
+        skills=[os.path.relpath(skill.folder, root) for skill in plan.target.skills],
+        trials={_case_key(one, plan): [_row(seen[n]) for n in sorted(seen)] for one, seen in outcomes.items()},
+    )
+    return {**results, **plan.run.head(), "command": "trigger", "shard": shard}
 
 
-def replay(plan: Plan, shards: Sequence[Json]) -> Callable[[Probe, int], Outcome]:
+def replay(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> Callable[[GroupCase, int], Fired]:
     """Return a source of trials that reads them from shards' records."""
     trials = {key: rows for shard in shards for key, rows in shard["trials"].items()}
 
-    def trial(one: Probe, ordinal: int) -> Outcome:
-        for row in trials.get(_probe_key(one, plan), [])[ordinal : ordinal + 1]:
-            if "reason" in row:
-                return Unmeasured(cause="stopped", detail=row["reason"])
-            return Measured(data={"fired": row["fired"]}, model=row["model"], cost_usd=0.0)
+    def trial(one: GroupCase, ordinal: int) -> Fired:
+        for row in trials.get(_case_key(one, plan), [])[ordinal : ordinal + 1]:
+            if "fired" in row and "model" in row:
+                return Measured(data=row["fired"], model=row["model"], cost_usd=0.0)
+            return Unmeasured(cause="stopped", detail=row.get("reason", _MISSING.detail))
         return _MISSING
 
     return trial
 
 
-def _probe_key(one: Probe, plan: Plan) -> str:
+def _case_key(one: GroupCase, plan: TriggerPlan) -> str:
     folders = sorted(os.path.relpath(skill.folder, plan.target.root) for skill in one.watched)
     return digest(folders, one.case.prompt, one.case.should_trigger, one.case.skill is None)
 
 
-def _kept(outcome: Outcome) -> Json:
-    return {"reason": outcome.reason} if isinstance(outcome, Unmeasured) else outcome.data | {"model": outcome.model}
+def _row(outcome: Fired) -> ShardTrialRow:
+    if isinstance(outcome, Unmeasured):
+        return {"reason": outcome.reason}
+    return {"fired": outcome.data, "model": outcome.model}

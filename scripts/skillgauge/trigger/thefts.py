@@ -8,19 +8,26 @@ from pathlib import Path
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.store.database import Store
-from skillgauge.store.evidence import evidence_about
+from skillgauge.runner.run import Run
+from skillgauge.trigger.evidence import history_of
 
 
-def known_thefts(store: Store, target: Target) -> dict[Skill, list[TriggerCase]]:
-    """Return them by taker: from its own latest evidence, and from any of a sibling's that is newer."""
+def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
+    """Return them by taker: from its own latest evidence, and from any of a sibling's that is newer.
+
+    Evidence from the run's own model comes before any other's.
+    """
     by_identity = {skill.identity: skill for skill in target.group_of}
     by_name = {(group, skill.name): skill for skill, group in target.group_of.items()}
-    latest = {skill: one for skill in target.group_of for one in evidence_about(store, "trigger", skill.identity)[:1]}
+    latest = {
+        skill: max(history, key=lambda one: one.model == run.measured_with["model"])
+        for skill in target.group_of
+        if (history := history_of(run.store, skill))
+    }
     thefts: dict[Skill, list[TriggerCase]] = defaultdict(list)
     for skill, evidence in latest.items():
         for failure in evidence.data["failures"]:
-            owner, takers = by_identity.get(failure["taken_from"]), [skill]
+            owner, takers = by_identity.get(failure["taken_from"] or ""), [skill]
             if failure["missed"]:
                 fired = filter(None, (by_name.get((target.group_of[skill], name)) for name in failure["fired"]))
                 owner = skill

@@ -7,11 +7,13 @@ from functools import cached_property
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
-from skillgauge.stats.rates import LEAST_RECALL, MOST_UNMEASURED, Status, reaches, worst
+from skillgauge.records.trigger import Tally, measured
+from skillgauge.runner.status import gate_status, too_few
+from skillgauge.stats.rates import LEAST_RECALL, Status, reaches, worst
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class TriggerTrial:
     """A measured trial. `fired` is every call in order: a skill of the group, or the name of any other."""
 
     fired: tuple[Skill | str, ...]
@@ -30,7 +32,7 @@ class CaseResult:
 
     case: TriggerCase
     watched: frozenset[Skill]
-    trials: tuple[Trial, ...]
+    trials: tuple[TriggerTrial, ...]
     cut_short: str | None = None
 
     @cached_property
@@ -80,39 +82,30 @@ class CaseResult:
         return CaseResult(case=self.case, watched=self.watched, trials=self.trials[:1])
 
     @property
-    def _deciding(self) -> list[Trial]:
+    def _deciding(self) -> list[TriggerTrial]:
         wanted = self.status == "pass"
         return [trial for trial, right in zip(self.trials, self.outcomes, strict=True) if right == wanted]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tally:
-    passed: int
-    failed: int
-    unmeasured: int
+def tally_of(statuses: Iterable[Status | None]) -> Tally:
+    counts = Counter(statuses)
+    return Tally(passed=counts["pass"], failed=counts["fail"], unmeasured=counts["unmeasured"])
 
-    @classmethod
-    def of(cls, statuses: Iterable[Status | None]) -> "Tally":
-        counts = Counter(statuses)
-        return cls(passed=counts["pass"], failed=counts["fail"], unmeasured=counts["unmeasured"])
 
-    @property
-    def measured(self) -> int:
-        return self.passed + self.failed
+def count_of(tally: Tally) -> int:
+    return measured(tally) + tally["unmeasured"]
 
-    @property
-    def total(self) -> int:
-        return self.measured + self.unmeasured
 
-    @property
-    def has_too_few(self) -> bool:
-        return not reaches(self.measured, self.total, 1 - MOST_UNMEASURED)
+def has_too_few(tally: Tally) -> bool:
+    return too_few(measured(tally), count_of(tally))
 
-    def verdict(self, share: float, *, too_few: bool) -> Status:
-        """With too few measured, fail only what would fail even if every unmeasured case passed."""
-        if too_few:
-            return "unmeasured" if reaches(self.passed + self.unmeasured, self.total, share) else "fail"
-        return "pass" if reaches(self.passed, self.measured, share) else "fail"
+
+def _against(tally: Tally, share: float, *, is_short: bool) -> Status:
+    return gate_status(
+        is_short=is_short,
+        fails=not reaches(tally["passed"], measured(tally), share),
+        fails_anyway=not reaches(tally["passed"] + tally["unmeasured"], count_of(tally), share),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,21 +118,20 @@ class SkillResult:
 
     @cached_property
     def cases(self) -> Tally:
-        return Tally.of(result.status_for(self.skill) for result in self.results)
+        return tally_of(result.status_for(self.skill) for result in self.results)
 
     @cached_property
     def positives(self) -> Tally:
-        return Tally.of(result.status for result in self.results if result.is_positive_for(self.skill))
+        return tally_of(result.status for result in self.results if result.is_positive_for(self.skill))
 
     @cached_property
     def status(self) -> Status | None:
         """None without a positive case, when there is no K1."""
-        if not self.positives.total:
+        if not count_of(self.positives):
             return None
-        too_few = self.cases.has_too_few or not self.positives.measured
-        return worst(
-            [self.cases.verdict(self.threshold, too_few=too_few), self.positives.verdict(LEAST_RECALL, too_few=too_few)]
-        )
+        is_short = has_too_few(self.cases) or not measured(self.positives)
+        gates = ((self.cases, self.threshold), (self.positives, LEAST_RECALL))
+        return worst(_against(tally, share, is_short=is_short) for tally, share in gates)
 
 
 def by_skill(skills: Iterable[Skill], results: Sequence[CaseResult], threshold: float) -> list[SkillResult]:
@@ -158,4 +150,4 @@ def suite_verdict(suite: Tally, skills: Sequence[SkillResult], threshold: float)
     """Fail if any skill does, or the suite as a whole is under the threshold."""
     if any(skill.status == "fail" for skill in skills):
         return "fail"
-    return suite.verdict(threshold, too_few=suite.has_too_few)
+    return _against(suite, threshold, is_short=has_too_few(suite))

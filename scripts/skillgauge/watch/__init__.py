@@ -1,1 +1,1 @@
-"""Watching without being asked: unattended runs, the start-up line and the set-up check."""
+"""Watching without being asked: unattended runs, their schedules and the start-up line."""

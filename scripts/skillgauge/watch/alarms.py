@@ -4,72 +4,63 @@ import os
 from collections.abc import Iterator, Sequence
 
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.records.common import SkillRef
+from skillgauge.records.score import EvaluateRecord
+from skillgauge.records.trigger import TriggerCaseRow
+from skillgauge.records.watch import Alarm, AlarmKind, Sample, SampledCase
 from skillgauge.settings.digest import digest
-from skillgauge.settings.schemas import Json
-from skillgauge.stats.rates import MOST_UNMEASURED, reaches
 from skillgauge.store.database import Store
 from skillgauge.store.watched import forget_samples, past_samples, save_sample
+from skillgauge.trigger.verdict import has_too_few
 from skillgauge.watch.regression import changes, flipped, regressed
 
 _NOTHING_CHANGED = "Nothing changed in the skills, the cases, the model's id or Claude Code; the model itself may have"
 
 
-def alarm(kind: str, text: str, skill: Json | None = None, **more: object) -> Json:
-    """Return an alarm. While its `key` stays the same, it is the same alarm."""
-    about = {"skill": skill and skill["name"], "path": skill and skill["path"]}
-    return {
-        "kind": kind,
-        "key": f"{kind} {about['path'] or ''}",
-        "text": text,
-        **about,
-        "flipped": [],
-        "changes": [],
-        **more,
-    }
+def alarm(kind: AlarmKind, text: str, skill: SkillRef | None = None) -> Alarm:
+    name, path = (skill["name"], skill["path"]) if skill else (None, None)
+    return Alarm(kind=kind, key=f"{kind} {path or ''}", text=text, skill=name, path=path, flipped=[], changes=[])
 
 
-def is_cut_short(record: Json) -> bool:
+def is_cut_short(record: EvaluateRecord) -> bool:
     """Tell whether an outage or a limit ended the trigger cases early. Such a run is no regression and no baseline."""
-    summary = record["trigger"]["summary"] if record["trigger"] else {"cases": 0, "unmeasured": 0}
-    return not reaches(summary["cases"] - summary["unmeasured"], summary["cases"], 1 - MOST_UNMEASURED)
+    return record["trigger"] is not None and has_too_few(record["trigger"]["summary"])
 
 
-def open_alarms(store: Store, target: Target, record: Json, before: Sequence[Json], *, accept: bool) -> list[Json]:
+def open_alarms(
+    store: Store, target: Target, record: EvaluateRecord, before: Sequence[Alarm], *, accept: bool
+) -> list[Alarm]:
     """Return the alarms that are open after a run, and save its samples. `accept` starts each baseline anew."""
     key, samples = str(target.root), {} if is_cut_short(record) else dict(_samples(target, record))
     for path in samples if accept else ():
         forget_samples(store, key, path)
     pasts = {path: past_samples(store, key, path) for path in samples}
-    p_values = regressed(samples, pasts, [one["path"] for one in before if one["kind"] == "regression"])
+    p_values = regressed(samples, pasts, [str(one["path"]) for one in before if one["kind"] == "regression"])
     for path in samples.keys() - p_values.keys():  # an open regression freezes its baseline
         save_sample(store, record["run"], key, path, samples[path])
 
-    def explained(row: Json) -> Json:
-        sample = samples.get(row["path"])
-        good = next((past for past in pasts.get(row["path"], ()) if past["passed"]), None)
-        if sample is None or (sample["passed"] and row["path"] not in p_values):
-            return {}
-        return {
-            "flipped": flipped(sample, good),
-            "changes": (list(changes(sample, good)) or [_NOTHING_CHANGED]) if good else [],
-        }
+    def explained(found: Alarm) -> Alarm:
+        path = str(found["path"])
+        sample, good = samples.get(path), next((past for past in pasts.get(path, ()) if past["passed"]), None)
+        if sample is None or (sample["passed"] and path not in p_values):
+            return found
+        causes = (list(changes(sample, good)) or [_NOTHING_CHANGED]) if good else []
+        return {**found, "flipped": flipped(sample, good), "changes": causes}
 
     alarms = list(_validation_alarms(record))
     for row in record["skills"]:
         if (p := p_values.get(row["path"])) is not None:
-            alarms.append(
-                alarm(
-                    "regression", f"{row['name']} does worse than in its last runs (p = {p:.2g})", row, **explained(row)
-                )
-            )
+            text = f"{row['name']} does worse than in its last runs (p = {p:.2g})"
+            alarms.append(explained(alarm("regression", text, row)))
         if not row["meets_gate"] and not row["load_problem"]:
-            worst = max(row["improvements"], key=lambda one: one["floor"])
-            details = explained(row)
-            problem = (
-                "it fails its trigger cases" if details.get("flipped") and "K1" in row["floors"] else worst["problem"]
+            detailed, problem = (
+                explained(alarm("gate", "", row)),
+                max(row["improvements"], key=lambda one: one["floor"])["problem"],
             )
+            if detailed["flipped"] and "K1" in row["floors"]:
+                problem = "it fails its trigger cases"
             text = f"{row['name']} scores {int(row['score'])}, under {record['gate']:g}: {problem}"
-            alarms.append(alarm("gate", text, row, **({} if p is not None else details)))
+            alarms.append({**detailed, "text": text} if p is None else alarm("gate", text, row))
     # What this run did not look at stays as it was.
     present, scored = {str(skill.folder) for skill in target.group_of}, {row["path"] for row in record["skills"]}
     alarms += [
@@ -85,16 +76,17 @@ def open_alarms(store: Store, target: Target, record: Json, before: Sequence[Jso
     return alarms
 
 
-def _validation_alarms(record: Json) -> Iterator[Json]:
+def _validation_alarms(record: EvaluateRecord) -> Iterator[Alarm]:
     for row in (None, *record["skills"]):
         if failing := [finding for finding in (row or record)["findings"] if finding["fails"]]:
             places = (f"{os.path.relpath(one['file'], record['target'])}: {one['message']}" for one in failing)
             found = alarm("validation", f"Validation failed. {'; '.join(places)}", row)
-            yield found | {"key": " ".join([found["key"], *sorted({finding["rule"] for finding in failing})])}
+            yield {**found, "key": " ".join([found["key"], *sorted({finding["rule"] for finding in failing})])}
 
 
-def _samples(target: Target, record: Json) -> Iterator[tuple[str, Json]]:
-    triggers = record["trigger"] or {"skills": [], "cases": []}
+def _samples(target: Target, record: EvaluateRecord) -> Iterator[tuple[str, Sample]]:
+    if not (triggers := record["trigger"]):
+        return
     skills = {str(skill.folder): skill for skill in target.skills}
     for row in (row for row in triggers["skills"] if row["status"] in ("pass", "fail")):
         skill = skills[row["path"]]
@@ -118,7 +110,7 @@ def _samples(target: Target, record: Json) -> Iterator[tuple[str, Json]]:
         )
 
 
-def _case(case: Json, group: str, name: str) -> Json:
+def _case(case: TriggerCaseRow, group: str, name: str) -> SampledCase:
     """A `none` case has trials in each group that it covers, and is wrong only for the skill that fired."""
     positive = case["should_trigger"]
     calls = [trial["fired"] for trial in case["trials"] if trial["group"] == group]

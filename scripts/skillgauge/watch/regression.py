@@ -1,13 +1,9 @@
-"""Which skills have regressed, which prompts flipped, and what changed meanwhile. Pure.
-
-A sample is one skill in one run: its cases, each with `positive`, `prompt`, `first` (whether each of its first two
-trials was right), `passed` and `fired`, and the set-up that they ran in.
-"""
+"""Which skills have regressed, which prompts flipped, and what changed meanwhile. Pure."""
 
 import difflib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from skillgauge.settings.schemas import Json
+from skillgauge.records.watch import Sample, SampledCase
 from skillgauge.stats.regression import Stratum, holm, p_worse
 
 POOLED_RUNS = 3
@@ -18,7 +14,7 @@ _STILL_OPEN_P = 0.1
 
 
 def regressed(
-    samples: Mapping[str, Json], pasts: Mapping[str, Sequence[Json]], was_open: Collection[str]
+    samples: Mapping[str, Sample], pasts: Mapping[str, Sequence[Sample]], was_open: Collection[str]
 ) -> dict[str, float]:
     """Return the p-value of each skill that does worse than in its last three runs. `pasts` are latest first."""
     found: dict[str, float] = {}
@@ -32,7 +28,7 @@ def regressed(
     return found
 
 
-def _strata(sample: Json, baseline: Sequence[Json], positive: bool) -> Iterator[Stratum]:
+def _strata(sample: Sample, baseline: Sequence[Sample], positive: bool) -> Iterator[Stratum]:
     """An added or edited case has no past, and so is not tested."""
     before: dict[str, list[bool]] = {}
     for case in (case for past in baseline for case in past["cases"] if case["positive"] == positive):
@@ -44,11 +40,11 @@ def _strata(sample: Json, baseline: Sequence[Json], positive: bool) -> Iterator[
             )
 
 
-def flipped(sample: Json, good: Json | None) -> list[Json]:
+def flipped(sample: Sample, good: Sample | None) -> list[SampledCase]:
     """Return the cases that fail and did not in the last good run, then those that only grew shakier."""
     before = {(case["prompt"], case["positive"]): case for case in good["cases"]} if good else {}
 
-    def was_better(case: Json) -> bool:
+    def was_better(case: SampledCase) -> bool:
         past = before.get((case["prompt"], case["positive"]))
         if past is None:
             return case["passed"] is False
@@ -57,7 +53,7 @@ def flipped(sample: Json, good: Json | None) -> list[Json]:
     return sorted(filter(was_better, sample["cases"]), key=lambda case: case["passed"] is not False)
 
 
-def changes(sample: Json, good: Json) -> Iterator[str]:
+def changes(sample: Sample, good: Sample) -> Iterator[str]:
     """Yield what differs from the last good run, as sentences."""
     if sample["description"] != good["description"]:
         yield f"The description changed: {word_diff(good['description'], sample['description'])}"
@@ -72,9 +68,13 @@ def changes(sample: Json, good: Json) -> Iterator[str]:
     old, new = ({(case["prompt"], case["positive"]) for case in one["cases"]} for one in (good, sample))
     if old != new:
         yield f"The cases changed: {len(new - old)} added, {len(old - new)} removed"
-    for key, name in (("model", "The model"), ("cli_version", "Claude Code"), ("listing", "Its place in the listing")):
-        if sample[key] != good[key]:
-            yield f"{name} changed from {good[key]} to {sample[key]}"
+    for name, then, today in (
+        ("The model", good["model"], sample["model"]),
+        ("Claude Code", good["cli_version"], sample["cli_version"]),
+        ("Its place in the listing", good["listing"], sample["listing"]),
+    ):
+        if then != today:
+            yield f"{name} changed from {then} to {today}"
 
 
 def word_diff(before: str, after: str) -> str:
@@ -85,5 +85,6 @@ def word_diff(before: str, after: str) -> str:
         if operation == "equal":
             pieces += old[a:b] if b - a <= 9 else [*old[a : a + 4], "...", *old[b - 4 : b]]
         else:
-            pieces += [f"[-{' '.join(old[a:b])}-]"] * (b > a) + [f"{{+{' '.join(new[c:d])}+}}"] * (d > c)
+            pieces += [f"[-{' '.join(old[a:b])}-]"] if b > a else []
+            pieces += [f"{{+{' '.join(new[c:d])}+}}"] if d > c else []
     return " ".join(pieces)

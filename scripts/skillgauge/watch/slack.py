@@ -9,8 +9,7 @@ from typing import Any
 from slack_sdk.http_retry import ConnectionErrorRetryHandler, HttpResponse, RetryHandler, RetryState
 from slack_sdk.webhook import WebhookClient
 
-from skillgauge.settings.schemas import Json
-from skillgauge.watch.wording import alarm_details
+from skillgauge.records.watch import Alarm, alarm_details
 
 # Slack asks for at most 4,000 characters in a message's text.
 MAX_CHARS = 3900
@@ -21,7 +20,7 @@ _RETRIES = 3
 _LONGEST_WAIT_S = 30
 
 
-def message(target: str, alarms: Sequence[Json], run_id: int | None) -> str:
+def message(target: str, alarms: Sequence[Alarm], run_id: int | None) -> str:
     """Return the text for a target's open alarms or, with none, for its recovery. New alarms come first."""
     if not alarms:
         return _line(f"skillgauge: {target} has recovered. Every check passes again.")

@@ -10,16 +10,16 @@ from skillgauge.catalog.ignore import ignores_above
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.inspection import inspect_target
-from skillgauge.score.record import Gate, score_record
+from skillgauge.records.score import ScoreRow
+from skillgauge.score.record import Gate, scores_of
 from skillgauge.settings.config import CONFIG_NAME, Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import EVIDENCE_STAMP, claude_config_folder, state_folder
 from skillgauge.settings.phrases import counted, listed
-from skillgauge.settings.schemas import Json
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import evidence_about
 from skillgauge.store.watched import alarm_states
+from skillgauge.trigger.evidence import history_of
 from skillgauge.watch.schedule.registry import overdue, watched_files
 
 _SCHEDULES_NAMED = 3
@@ -31,6 +31,7 @@ def watched_paths(project: Path) -> Iterator[str]:
     """Yield every path whose change could change the line, those that do not exist yet included."""
     yield from (os.path.join(state_folder(), EVIDENCE_STAMP), str(_PACKAGE / "__init__.py"))
     yield from map(str, watched_files())
+    yield os.path.join(claude_config_folder(), "settings.json")  # it names the model whose results count
     folders = [Path(claude_config_folder()), *_project_folders(project)]
     names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, CONFIG_NAME, ".gitignore", "evals")
     yield from (str(folder / name) for folder in folders for name in names)
@@ -51,22 +52,22 @@ def startup_line(project: Path, now: datetime) -> tuple[str, list[str]]:
             continue
         except BadInput as error:
             problems.append(f"{error}.")
-    rows: list[Json] = []
+    rows: list[ScoreRow] = []
     case_files: list[str] = []
     if targets:
         with Store(create=False, wait_s=0.2) as store:
             for target in targets:
-                rows += score_record(target, inspect_target(target, validate=False), store, Gate())["skills"]
+                rows += scores_of(target, inspect_target(target, validate=False), store, Gate())["skills"]
                 for skill in target.skills:
-                    saved = evidence_about(store, "trigger", skill.identity)[:1]
+                    saved = history_of(store, skill)
                     case_files += (file for evidence in saved for file in evidence.data["read_files"])
     unique = list({os.path.realpath(row["path"]): row for row in rows}.values())
     parts = [*_sentences(unique), *problems, *_regressions(), *_stopped_schedules(now)]
     line = f"skillgauge: {' '.join(parts)} Run /evaluate-skill." if parts else ""
-    return "".join(filter(str.isprintable, line)), case_files
+    return "".join(filter(str.isprintable, line)), list(dict.fromkeys(case_files))
 
 
-def _sentences(rows: Sequence[Json]) -> Iterator[str]:
+def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
     below = sorted(
         (row for row in rows if not row["meets_target"]), key=lambda row: (not row["load_problem"], row["score"])
     )
@@ -75,7 +76,8 @@ def _sentences(rows: Sequence[Json]) -> Iterator[str]:
             f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})" for row in below
         ]
         yield f"{counted(len(below), 'skill')} below 90%: {listed(worst)}."
-    if changed := sum(any(one and one["state"] == "stale" for one in row["evidence"].values()) for row in rows):
+    states = ((row["evidence"]["trigger"], row["evidence"]["judge"]) for row in rows)
+    if changed := sum(any(one and one["state"] == "stale" for one in both) for both in states):
         yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} measured."
 
 
@@ -83,7 +85,7 @@ def _regressions() -> Iterator[str]:
     with Store(create=False, wait_s=0.2) as store:
         states = alarm_states(store)
     alarms = (one for target, state in states.items() if os.path.exists(target) for one in state["open"])
-    if names := sorted({one["skill"][:64] for one in alarms if one["kind"] == "regression"}):
+    if names := sorted({str(one["skill"])[:64] for one in alarms if one["kind"] == "regression"}):
         yield f"watch has an open regression in {listed(names)}."
 
 

@@ -12,11 +12,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from skillgauge.catalog.skill import Target
+from skillgauge.records.common import DryRunRecord, is_dry_run
+from skillgauge.records.score import WatchRecord
+from skillgauge.records.trigger import Tally
+from skillgauge.records.watch import Alarm, AlarmState, WatchErrorRecord
 from skillgauge.score.evaluate import Evaluation, evaluate
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure, SkillgaugeError
 from skillgauge.settings.paths import state_folder
-from skillgauge.settings.schemas import Json, new_record
 from skillgauge.store.database import Store
 from skillgauge.store.runs import end_run, recent_runs, saved_record
 from skillgauge.store.watched import alarm_states, save_alarm_state
@@ -29,9 +32,10 @@ _NO_REUSE = sys.maxsize
 _UNSENT_KEPT = 10
 
 Prepare = Callable[[Path], tuple[Target, Evaluation]]
+Watched = WatchRecord | WatchErrorRecord | DryRunRecord
 
 
-def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accept: bool) -> Iterator[Json]:
+def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accept: bool) -> Iterator[Watched]:
     """Yield a record for each target. Each gets an even share of the time and money that those before it left.
 
     A target that could not be run gives a record with `error` and `exit_code`, and the others still run.
@@ -39,6 +43,7 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
     deadline, spent_usd = time.monotonic() + time_limit_s, 0.0
     for index, path in enumerate(paths):
         left = len(paths) - index
+        record: Watched
         try:
             with _lock(path):
                 try:
@@ -49,6 +54,7 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
                     )
                     run = replace(options.run, unattended=True, max_cost_usd=cap_usd, time_limit_s=limit_s)
                     record = _watch_one(path, target, replace(options, strict=True, run=run), accept)
+                    spent_usd += 0.0 if is_dry_run(record) else record["cost_usd"]
                 except SkillgaugeError as error:
                     record = _failure(path, error)
                     _announce(path, None, alarm("unmeasured", f"The run could not measure: {error}"))
@@ -57,7 +63,6 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
         except (KeyboardInterrupt, SystemExit):
             log(path, "score=unmeasured result=stopped")
             raise
-        spent_usd += record.get("cost_usd", 0.0)
         yield record
 
 
@@ -69,59 +74,69 @@ def _lock(path: Path) -> FileLock:
     return FileLock(folder / digest(os.path.realpath(path)), timeout=0)
 
 
-def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) -> Json:
+def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) -> WatchRecord | DryRunRecord:
     with Store() as store:
-        trigger = replace(options.trigger, shortcut=False, reuse_since_run=_first_unfinished(store, target.root))
-        record = evaluate(target, replace(options, trigger=trigger), "watch")
-        if record.get("dry_run"):
-            return record
-        before = alarm_states(store).get(str(path), {"open": []})["open"]
-        record["alarms"] = alarms = open_alarms(store, target, record, before, accept=accept)
+        run = replace(options.run, reuse_since_run=_first_unfinished(store, target.root))
+        result = evaluate(target, replace(options, run=run, trigger=replace(options.trigger, shortcut=False)), "watch")
+        if is_dry_run(result):
+            return result
+        alarms = open_alarms(store, target, result, _state_of(store, path)["open"], accept=accept)
+        record = WatchRecord(**result, alarms=alarms)
         if not is_cut_short(record) and any(one["kind"] == "regression" for one in alarms):
             record["verdict"] = "fail"
         elif is_cut_short(record) and _fails_only_by_old_evidence(record):
             record["verdict"] = "unmeasured"
-        end_run(store, record["run"], record, record["cost_usd"])
+        end_run(store, record["run"], record)
     log(path, _summary(record))
     _announce(path, record["run"], *alarms)
     return record
 
 
-def _fails_only_by_old_evidence(record: Json) -> bool:
+def _state_of(store: Store, path: Path) -> AlarmState:
+    return alarm_states(store).get(str(path), AlarmState(open=[], told=[], unsent=[]))
+
+
+def _fails_only_by_old_evidence(record: WatchRecord) -> bool:
     """A skill that failed its cases last week keeps its floor, and says nothing about this run."""
     is_invalid = any(one["kind"] == "validation" for one in record["alarms"])
     below = (row for row in record["skills"] if not row["meets_gate"])
-    return not is_invalid and record["trigger"]["verdict"] != "fail" and all("K1" in row["floors"] for row in below)
+    has_failed = record["trigger"] is not None and record["trigger"]["verdict"] == "fail"
+    return not is_invalid and not has_failed and all("K1" in row["floors"] for row in below)
 
 
 def _first_unfinished(store: Store, root: Path) -> int:
     """Return the run from which trials may be reused: the earliest of those that were lately cut short in a row."""
     first = _NO_REUSE
     for run in recent_runs(store, str(root), 50, "watch"):
-        record = saved_record(store, run["id"])
-        if (record and not is_cut_short(record)) or datetime.now(UTC) - datetime.fromisoformat(
-            run["started_at"]
-        ) > _RESUMED_WITHIN:
+        record, age = saved_record(store, run["id"]), datetime.now(UTC) - datetime.fromisoformat(run["started_at"])
+        if (record and record["command"] == "watch" and not is_cut_short(record)) or age > _RESUMED_WITHIN:
             break
         first = run["id"]
     return first
 
 
-def _failure(path: Path, error: SkillgaugeError) -> Json:
+def _failure(path: Path, error: SkillgaugeError) -> WatchErrorRecord:
     log(path, f"score=unmeasured result=error ({error})")
-    return new_record("watch", path) | {"verdict": "unmeasured", "error": str(error), "exit_code": int(error.exit_code)}
+    return {
+        "schema_version": 1,
+        "command": "watch",
+        "target": str(path),
+        "verdict": "unmeasured",
+        "error": str(error),
+        "exit_code": int(error.exit_code),
+    }
 
 
-def _announce(path: Path, run_id: int | None, *found: Json) -> None:
+def _announce(path: Path, run_id: int | None, *found: Alarm) -> None:
     """Save the open alarms. Tell Slack of any that it has not heard of, and once when the last has closed.
 
     Without a run, nothing was looked at, so what was open stays open.
     """
     url = os.environ.get("SLACK_WEBHOOK_URL", "").strip()
     with Store() as store:
-        state = alarm_states(store).get(str(path), {"open": [], "told": [], "unsent": []})
+        state = _state_of(store, path)
         by_key = {one["key"]: one for one in (*(() if run_id else state["open"]), *found)}
-        alarms = [one | {"is_new": key not in state["told"]} for key, one in by_key.items()]
+        alarms: list[Alarm] = [{**one, "is_new": key not in state["told"]} for key, one in by_key.items()]
         state["open"] = alarms
         if url:
             from skillgauge.watch.slack import message, post
@@ -150,8 +165,8 @@ def log(target: Path, text: str) -> None:
         raise CannotMeasure(f"{file} cannot be written: {error.strerror}") from error
 
 
-def _summary(record: Json) -> str:
-    cases = record["trigger"]["summary"] if record["trigger"] else {"passed": 0, "failed": 0, "unmeasured": 0}
+def _summary(record: WatchRecord) -> str:
+    cases = record["trigger"]["summary"] if record["trigger"] else Tally(passed=0, failed=0, unmeasured=0)
     measured = cases["passed"] + cases["failed"]
     share = f"{math.floor(100 * cases['passed'] / max(measured, 1))}% ({cases['passed']}/{measured})"
     counts = {

@@ -1,124 +1,120 @@
-"""The data that the page draws: saved records with their wording, and a row for each skill."""
+"""The data that the page's scripts draw: saved records with their wording, and a row for each skill."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
+from skillgauge.records.common import status_of
+from skillgauge.records.overview import Overview, ShownRun
+from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
+from skillgauge.records.score import ScoreRow, Scores
+from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
-from skillgauge.report.html.outputs import Outputs
-from skillgauge.report.html.present import present_listings, present_scores, with_source_lines
-from skillgauge.report.html.selection import Selection
+from skillgauge.report.html.excerpts import with_excerpts
+from skillgauge.report.html.outputs import EmbeddedOutputs
 from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
-from skillgauge.score.criteria import CRITERIA
 from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.settings.phrases import counted
-from skillgauge.settings.schemas import Json, result_of
-from skillgauge.watch.history import part_of
-from skillgauge.watch.wording import alarm_details
 
-_COMMON_KEYS = ("run", "command", "target", "started_at", "model", "cli_version", "stopped")
+Entry = TypeVar("Entry")
 
 
-def content(selection: Selection, path: Path | None, outputs: Outputs, *, as_saved: bool) -> Json:
-    """Return the page's data. With `as_saved`, a score in a chosen run stands in place of today's."""
-    records = [record for record, _ in selection.records]
-    skills = _skills(selection)
-    unscored = [folder for folder, skill in skills.items() if not (as_saved and "score" in skill)]
-    today = present_scores(None if as_saved else path, unscored)
-    for record in today:
-        for row in record["skills"]:
-            skills.setdefault(row["path"], _blank(row["path"])).update(_scored(record, row))
-    _attach_comparisons(selection, skills)
-    for skill in skills.values():
-        skill["trend"] = selection.trends.get(skill["path"], [])
-    models = {
-        one.path: record["model"]
-        for record, subjects in reversed(selection.records)
-        for one in subjects
-        if one.kind == "trigger"
-    }
-    scorings = [record for record in records if as_saved and "gate" in record] + today
+def content(overview: Overview, skills: list[dict[str, object]], outputs: EmbeddedOutputs) -> dict[str, object]:
+    saved = (evaluation_in(run.record) for run in overview.runs if overview.as_saved)
+    scorings: list[Scores] = [*filter(None, saved), *overview.scores]
+    overlaps = (one for scores in scorings for one in scores["overlaps"])
+    findings = (one for scores in scorings for one in scores["findings"])
     return {
-        "skills": list(skills.values()),
-        "runs": [_run(record, outputs) for record in records],
-        "listings": list(present_listings(models)),
-        "overlaps": _distinct([one for record in scorings for one in record["overlaps"]], ("a", "b")),
-        "findings": _distinct([one for record in scorings for one in record["findings"]], ("file", "line", "message")),
+        "root": str(overview.root),
+        "title": overview.root.name or str(overview.root),
+        "written_at": overview.written_at.replace("T", " ").replace("+00:00", " UTC"),
+        "as_saved": overview.as_saved,
+        "skills": skills,
+        "runs": [_run(run, outputs) for run in overview.runs],
+        "listings": [{"reason": one, "listings": []} if isinstance(one, str) else one for one in overview.listings],
+        "overlaps": _distinct(overlaps, lambda one: (one["a"], one["b"])),
+        "findings": _distinct(findings, lambda one: (one["file"], one["line"], one["message"])),
         "target_score": TARGET_SCORE,
-        "criteria": {name: criterion.title for name, criterion in CRITERIA.items()},
+        "criteria": overview.criteria,
         "axes": TITLES,
     }
 
 
-def _blank(path: str, name: str | None = None) -> Json:
-    return {"name": name, "path": path, "results": []}
+def skill_rows(overview: Overview) -> list[dict[str, object]]:
+    """Return each skill with its score, its trend, and the runs that hold its results."""
+    shown = [(run, one) for run in overview.runs for one in run.results]
+    names = {one.path: one.name for _, one in shown if one.name and one.kind != "compare"}
+    scored: dict[str, Mapping[str, object]] = {}
+    for run in reversed(overview.runs):
+        paths = {one.path for one in run.results if one.kind == "score"}
+        if saved := evaluation_in(run.record):
+            scored |= {row["path"]: _scored(saved, row, run) for row in saved["skills"] if row["path"] in paths}
+    for scores in overview.scores:
+        names |= {row["path"]: row["name"] for row in scores["skills"]}
+        scored |= {row["path"]: _scored(scores, row, None) for row in scores["skills"]}
+    results: dict[str, list[object]] = {path: [] for path in names}
+    for run, one in sorted(shown, key=lambda item: item[1].kind == "compare"):
+        owners = [one.path] if one.name and one.kind != "score" else []
+        if one.kind == "compare":  # it names its skill, and the folder that the skill lies in or under
+            owners = [path for path, name in names.items() if name == one.name and Path(path).is_relative_to(one.path)]
+        for path in owners:
+            results[path].append({"kind": one.kind, "run": run.record["run"]})
+    return [
+        {"name": name, "path": path, "results": results[path], "trend": overview.trends.get(path, [])}
+        | dict(scored.get(path, {}))
+        for path, name in names.items()
+    ]
 
 
-def _skills(selection: Selection) -> dict[str, Json]:
-    skills: dict[str, Json] = {}
-    for record, subjects in selection.records:
-        rows = {row["path"]: row for row in record["skills"]} if "gate" in record else {}
-        for one in (one for one in subjects if one.name and one.kind != "compare"):
-            skill = skills.setdefault(one.path, _blank(one.path, one.name))
-            if one.kind != "score":
-                skill["results"].append({"kind": one.kind, "run": record["run"]})
-            elif "score" not in skill:
-                skill |= _scored(record, rows[one.path])
-    return skills
+def _scored(scores: Scores, row: ScoreRow, run: ShownRun | None) -> Mapping[str, object]:
+    score = {**with_excerpts(row, run.started_at if run else None), "remarks": list(remarks(row))}
+    return {"name": row["name"], "score": score, "gate": scores["gate"], "scored_in": run and run.record["run"]}
 
 
-def _scored(record: Json, row: Json) -> Json:
-    score = with_source_lines(row, record.get("started_at")) | {"remarks": list(remarks(row))}
-    return {"name": row["name"], "score": score, "gate": record["gate"], "scored_in": record.get("run")}
+def _distinct(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[Entry]:
+    return list({key(one): one for one in reversed(list(entries))}.values())[::-1]
 
 
-def _attach_comparisons(selection: Selection, skills: dict[str, Json]) -> None:
-    """A comparison names its skill and the folder that it lies in or under."""
-    for record, subjects in selection.records:
-        for one in (one for one in subjects if one.kind == "compare"):
-            for skill in skills.values():
-                if skill["name"] == one.name and Path(skill["path"]).is_relative_to(one.path):
-                    skill["results"].append({"kind": one.kind, "run": record["run"]})
-
-
-def _distinct(rows: Sequence[Json], keys: Sequence[str]) -> list[Json]:
-    return list({tuple(row[key] for key in keys): row for row in reversed(rows)}.values())[::-1]
-
-
-def _run(record: Json, outputs: Outputs) -> Json:
+def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     """Return a record with each kind of result under that kind's name, whichever command made it."""
-    command = record["command"]
-    run: Json = {key: record.get(key) for key in _COMMON_KEYS}
-    run |= {
-        "status": result_of(record),
+    record, evaluation = run.record, evaluation_in(run.record)
+    parts: dict[str, object] = dict.fromkeys(("trigger", "benchmark", "compare", "tune", "refine", "profile"))
+    if triggers := triggers_in(record):
+        cases = [
+            {**one, "failure": describe_failure(one)} if one["status"] == "fail" else one for one in triggers["cases"]
+        ]
+        parts["trigger"] = {**triggers, "cases": cases}
+    if benchmark := benchmark_in(record):
+        skills = [
+            {**one, "headline": describe_uplift(one["uplift"]), "cases": outputs.take_tasks(one["cases"])}
+            for one in benchmark["skills"]
+        ]
+        parts["benchmark"] = {**benchmark, "skills": skills}
+    if record["command"] == "compare":
+        more = {"quality_fell_unseen": quality_fell_unseen(record), "cases": outputs.take_tasks(record["cases"])}
+        parts["compare"] = {**record, **more}
+    elif record["command"] == "profile":
+        asked = [{**one, "trials": list(map(outputs.take_reply, one["trials"]))} for one in record["cases"]]
+        parts["profile"] = {**record, "cases": asked}
+    elif record["command"] in ("tune", "refine"):
+        parts[record["command"]] = record
+    return {
+        **{key: record[key] for key in ("run", "command", "target", "model", "cli_version", "stopped")},
+        "started_at": run.started_at,
+        "status": status_of(record),
         "headline": _headline(record),
         "spending": spending(record) if record["model"] else None,
-        "not_measured": record.get("not_measured", []),
-        "alarms": [{"text": one["text"], "details": alarm_details(one)} for one in record.get("alarms", ())],
-        **{
-            kind: part_of(record, kind) or None
-            for kind in ("trigger", "benchmark", "compare", "tune", "refine", "profile")
-        },
+        "not_measured": evaluation["not_measured"] if evaluation else [],
+        "alarms": [{"text": one["text"], "details": alarm_details(one)} for one in alarms_in(record)],
+        **parts,
     }
-    for case in run["trigger"]["cases"] if run["trigger"] else ():
-        if case["status"] == "fail":
-            case["failure"] = describe_failure(case)
-    for skill in run["benchmark"]["skills"] if run["benchmark"] else ():
-        skill["headline"] = describe_uplift(skill["uplift"])
-        outputs.take_tasks(skill["cases"])
-    if command == "compare":
-        record["quality_fell_unseen"] = quality_fell_unseen(record)
-        outputs.take_tasks(record["cases"])
-    for case in record["cases"] if command == "profile" else ():
-        for trial in case["trials"]:
-            outputs.take_reply(trial)
-    return run
 
 
-def _headline(record: Json) -> str:
+def _headline(record: SavedRecord) -> str:
     match record["command"]:
         case "evaluate" | "watch":
             return score_headline(record)
@@ -132,5 +128,6 @@ def _headline(record: Json) -> str:
             return f"{record['skills'][0]['name']}: {describe_uplift(record['skills'][0]['uplift'])}"
         case "benchmark":
             return f"{counted(len(record['skills']), 'skill')} run with and without"
-        case _:
+        case "tune" | "refine":
             return f"{'improved' if record['improved'] else 'unchanged'}; {record['ending']}"
+    return record["command"]

@@ -3,51 +3,34 @@
 import base64
 import hashlib
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 
 from skillgauge import __version__
-from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.report.html.content import content
-from skillgauge.report.html.outputs import LIMITS, Outputs
-from skillgauge.report.html.selection import latest, named
-from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import replace_file, shown
-from skillgauge.settings.schemas import Json, new_record
-from skillgauge.store.database import Store, now
+from skillgauge.records.history import ReportRecord
+from skillgauge.records.overview import Overview
+from skillgauge.report.html.content import content, skill_rows
+from skillgauge.report.html.outputs import LIMITS, EmbeddedOutputs
+from skillgauge.settings.files import replace_file
 
 _FOLDER = Path(__file__).parent
 
 
-def write_report(file: Path, path: Path | None, run_ids: Sequence[int] = ()) -> Json:
-    """Write the named runs or, without any, the latest ones at or under a path. Return what was written."""
-    path = Path(os.path.abspath(path or ".")) if path or not run_ids else None
-    if path and path.name == SKILL_FILE:
-        path = path.parent
-    with Store(create=False) as store:
-        selection = latest(store, path) if path and not run_ids else named(store, run_ids, path)
-    outputs = Outputs()
-    data = content(selection, path, outputs, as_saved=bool(run_ids))
-    if path and not data["skills"] and not data["runs"]:
-        raise BadInput(f"{shown(path)}: no skill and no saved run there; `skillgauge history` lists the runs")
-    root = path or Path(os.path.commonpath([run["target"] for run in data["runs"]]))
-    about = {
-        "root": str(root),
-        "title": root.name or str(root),
-        "written_at": now().replace("T", " ").replace("+00:00", " UTC"),
-        "as_saved": bool(run_ids),
-    }
-    replace_file(file, _document(data | about, outputs).encode(errors="replace"))
-    return new_record("report", root) | {
+def write_report(file: Path, overview: Overview) -> ReportRecord:
+    outputs, skills = EmbeddedOutputs(), skill_rows(overview)
+    replace_file(file, _document(content(overview, skills, outputs), outputs).encode(errors="replace"))
+    return {
+        "schema_version": 1,
+        "command": "report",
+        "target": str(overview.root),
         "file": os.path.abspath(file),
-        "skills": len(data["skills"]),
-        "runs": [run["run"] for run in data["runs"]],
+        "skills": len(skills),
+        "runs": [run.record["run"] for run in overview.runs],
     }
 
 
-def _document(data: Json, outputs: Outputs) -> str:
+def _document(data: dict[str, object], outputs: EmbeddedOutputs) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )

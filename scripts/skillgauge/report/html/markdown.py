@@ -37,7 +37,7 @@ def _steps(events: Any) -> Iterator[Step]:
             addresses.append(detail["dest_url"])
             yield "[image: " if name == "Image" else ""
         elif name in ("Link", "Image"):
-            yield f" ({addresses.pop()}){']' * (name == 'Image')}"
+            yield f" ({addresses.pop()}){']' if name == 'Image' else ''}"
         elif kind == "End":
             yield None
         elif name == "Heading":

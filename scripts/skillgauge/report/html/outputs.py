@@ -4,14 +4,16 @@ import base64
 import csv
 import io
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from skillgauge.records.profile import MarkedReply
+from skillgauge.records.tasks import RunsByArm, TaskRunRow
 from skillgauge.report.html.markdown import markdown_steps
 from skillgauge.report.workspace import case_folder, configuration
 from skillgauge.settings.files import Unreadable, read_bytes
 from skillgauge.settings.phrases import clipped
-from skillgauge.settings.schemas import Json
 
 _MB = 1024**2
 _IMAGE_BYTES = 2 * _MB
@@ -28,27 +30,36 @@ LIMITS = (
 _NO_ROOM = f"the report already holds {_TOTAL_BYTES // _MB} MB of outputs"
 
 
-class Outputs:
+class EmbeddedOutputs:
     """Collects what trials produced. The page parses `items` only when a reader first opens an output."""
 
     def __init__(self) -> None:
-        self.items: list[Json] = []
+        self.items: list[object] = []
         self._room = _TOTAL_BYTES
 
-    def take_tasks(self, cases: list[Json]) -> None:
-        """Move each task run's output here, and give the run the id that it has in a skill-creator workspace."""
-        for index, case in enumerate(cases, start=1):
-            for arm, runs in case["runs"].items():
-                for number, run in enumerate(runs, start=1):
-                    run["review_id"] = f"{case_folder(index, case)}-{configuration(arm)}-run-{number}"
-                    files = [{"name": name, **self._file(Path(run["folder"], name))} for name in run.pop("files")]
-                    self.take_reply(run, files=files, transcript=self._transcript(run.pop("transcript")))
+    def take_tasks(self, cases: Sequence[RunsByArm]) -> list[object]:
+        """Return cases whose outputs have moved here. Each run gains its id in a skill-creator workspace."""
 
-    def take_reply(self, trial: Json, **more: object) -> None:
-        reply, trial["output"] = trial.pop("reply"), len(self.items)
-        self.items.append({"reply": None if reply is None else markdown_steps(reply), **more})
+        def taken(run: TaskRunRow, review_id: str) -> object:
+            files = [{"name": name, **self._file(Path(run["folder"] or "", name))} for name in run["files"]]
+            rest = self.take_reply(run, files=files, transcript=self._transcript(run["transcript"]))
+            return {**rest, "review_id": review_id}
 
-    def _file(self, file: Path) -> Json:
+        def arms(case: RunsByArm, folder: str) -> object:
+            return {
+                arm: [taken(run, f"{folder}-{configuration(arm)}-run-{n}") for n, run in enumerate(runs, start=1)]
+                for arm, runs in case["runs"].items()
+            }
+
+        return [{**case, "runs": arms(case, case_folder(n, case))} for n, case in enumerate(cases, start=1)]
+
+    def take_reply(self, trial: TaskRunRow | MarkedReply, **more: object) -> dict[str, object]:
+        self.items.append({"reply": None if trial["reply"] is None else markdown_steps(trial["reply"]), **more})
+        return {key: value for key, value in trial.items() if key not in ("reply", *more)} | {
+            "output": len(self.items) - 1
+        }
+
+    def _file(self, file: Path) -> dict[str, object]:
         suffix = file.suffix.lower()
         try:
             data = self._read(file, _IMAGE_BYTES if suffix in _IMAGE_TYPES else _TEXT_BYTES)
@@ -64,7 +75,7 @@ class Outputs:
                 return {"rows": list(csv.reader(io.StringIO(text), delimiter="," if suffix == ".csv" else "\t"))}
         return {"markdown": markdown_steps(text)} if suffix in (".md", ".markdown") else {"text": text}
 
-    def _transcript(self, file: str | None) -> Json:
+    def _transcript(self, file: str | None) -> dict[str, object]:
         if file is None:
             return {"left_out": "none was saved"}
         try:

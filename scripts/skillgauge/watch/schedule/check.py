@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillgauge.catalog.discover import discover
+from skillgauge.records.machine import HealthCheck
 from skillgauge.settings.errors import SkillgaugeError
 from skillgauge.settings.files import read_bytes, replace_file
-from skillgauge.settings.schemas import Json
 from skillgauge.watch.schedule import job
 from skillgauge.watch.schedule.registry import Schedule, folder
 
@@ -29,7 +29,7 @@ _PROTECTED = (
 )
 
 
-def ask(name: str, start: Callable[[str, float], None]) -> list[Json]:
+def ask(name: str, start: Callable[[str, float], None]) -> list[HealthCheck]:
     """Start the job in check mode and return its checks, or one that says why it gave none."""
     request, answer, log = folder(name) / job.CHECK_REQUEST, folder(name) / _ANSWER, job.log_file(name)
     log.touch(mode=0o600)
@@ -62,11 +62,11 @@ def is_asked(name: str) -> bool:
 
 def answer(schedule: Schedule, case_files: Sequence[Path]) -> None:
     """Check, from inside the job, its targets, Claude Code and the login. No model is called."""
-    from skillgauge.watch.doctor import doctor
+    from skillgauge.doctor.checks import doctor
 
     checks = [
-        *(_reading("Target", Path(target), _read_skills) for target in schedule.targets),
-        *(_reading("Cases", file, read_bytes) for file in case_files),
+        *(_readable("Target", Path(target), _read_skills) for target in schedule.targets),
+        *(_readable("Cases", file, read_bytes) for file in case_files),
         *doctor()["checks"],
     ]
     replace_file(folder(schedule.name) / _ANSWER, json.dumps(checks).encode())
@@ -97,7 +97,7 @@ def _read_skills(target: Path) -> None:
         read_bytes(skill.file)
 
 
-def _reading(name: str, path: Path, read: Callable[[Path], object]) -> Json:
+def _readable(name: str, path: Path, read: Callable[[Path], object]) -> HealthCheck:
     try:
         read(path)
     except OSError as error:
@@ -107,5 +107,5 @@ def _reading(name: str, path: Path, read: Callable[[Path], object]) -> Json:
     return _row(name, True, str(path))
 
 
-def _row(name: str, ok: bool, detail: str) -> Json:
+def _row(name: str, ok: bool, detail: str) -> HealthCheck:
     return {"name": name, "ok": ok, "detail": detail}

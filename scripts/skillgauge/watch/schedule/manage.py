@@ -5,15 +5,22 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
 from skillgauge.claude.binary import find_binary
+from skillgauge.records.machine import (
+    InstalledScheduleRow,
+    ScheduleInstallRecord,
+    ScheduleListRecord,
+    ScheduleRemoveRecord,
+    ScheduleRow,
+)
 from skillgauge.settings.errors import BadInput, CannotMeasure, SkillgaugeError, did_you_mean
-from skillgauge.settings.schemas import Json, new_record
+from skillgauge.stats.rates import Status
 from skillgauge.watch.schedule import check, cron, job, launchd, registry
 from skillgauge.watch.schedule.registry import NewerFormat, Schedule
 
@@ -45,7 +52,7 @@ def name_for(targets: Sequence[str]) -> str:
     return next(name for name in itertools.chain([stem], numbered) if name not in taken)
 
 
-def preview(schedule: Schedule) -> Json:
+def preview(schedule: Schedule) -> ScheduleInstallRecord:
     """Return what `install` would do, and change nothing."""
     if not _NAME.fullmatch(schedule.name):
         raise BadInput(f'"{schedule.name}" cannot name a schedule: use up to 64 lower-case letters, digits, - and _')
@@ -58,11 +65,13 @@ def preview(schedule: Schedule) -> Json:
         variables = job.variables_for(schedule.name)
     except OSError as error:
         raise BadInput(f"{error.filename} cannot be read: {error.strerror}") from error
-    return new_record("schedule install") | {
+    return {
+        "schema_version": 1,
+        "command": "schedule install",
         "verdict": "pass",
         "installed": False,
         "replaced": _earlier(schedule.name) is not None,
-        "schedule": _described(schedule, schedule.installed_at) | {"variables": list(variables)},
+        "schedule": _described(schedule, schedule.installed_at, variables),
         "kept_variables": [name for name in variables if name not in os.environ],
         "entry": SCHEDULERS[schedule.scheduler].entry(schedule),
         "checks": [],
@@ -70,7 +79,7 @@ def preview(schedule: Schedule) -> Json:
     }
 
 
-def install(schedule: Schedule) -> Json:
+def install(schedule: Schedule) -> ScheduleInstallRecord:
     """Install or replace a schedule, and check it. It stays installed when the check fails."""
     record, scheduler = preview(schedule), SCHEDULERS[schedule.scheduler]
     with _changing():
@@ -85,31 +94,36 @@ def install(schedule: Schedule) -> Json:
         checks = check.ask(schedule.name, scheduler.start)
     if schedule.scheduler == "cron" and cron.seems_stopped():
         record["warnings"].append("No cron daemon seems to be running, and without one the job never starts.")
-    verdict = "pass" if all(one["ok"] for one in checks) else "unmeasured"
-    return record | {"verdict": verdict, "installed": True, "checks": checks}
+    verdict: Status = "pass" if all(one["ok"] for one in checks) else "unmeasured"
+    return {**record, "verdict": verdict, "installed": True, "checks": checks}
 
 
-def listing(now: datetime) -> Json:
-    rows, warnings = [], []
+def listing(now: datetime) -> ScheduleListRecord:
+    rows, warnings = list[InstalledScheduleRow](), []
     late = {one.name for one in registry.overdue(now)}
     for name in registry.names():
         try:
             schedule = registry.read(name)
-            row = _described(schedule, now) | {"variables": list(job.saved_variables(name)), "overdue": name in late}
-            rows.append(row | {"in_scheduler": None})
+            row = _described(schedule, now, job.saved_variables(name))
+            rows.append({**row, "overdue": name in late, "in_scheduler": None})
             rows[-1]["in_scheduler"] = SCHEDULERS[schedule.scheduler].holds(name)
         except (SkillgaugeError, OSError) as error:
             warnings.append(str(error))
-    return new_record("schedule list") | {"schedules": rows, "warnings": list(dict.fromkeys(warnings))}
+    return {
+        "schema_version": 1,
+        "command": "schedule list",
+        "schedules": rows,
+        "warnings": list(dict.fromkeys(warnings)),
+    }
 
 
-def remove(wanted: str | None) -> Json:
+def remove(wanted: str | None) -> ScheduleRemoveRecord:
     """Remove the schedule of a name, those that watch a path, or else the only one there is."""
     with _changing():
         removed = [name for name in _meant_by(wanted) if _remove(name)]
     missing = f'No schedule matches "{wanted}"{did_you_mean(wanted, registry.names()) or "."}' if wanted else None
     warnings = [missing] if missing and not removed else []
-    return new_record("schedule remove") | {"removed": removed, "warnings": warnings}
+    return {"schema_version": 1, "command": "schedule remove", "removed": removed, "warnings": warnings}
 
 
 def _meant_by(wanted: str | None) -> list[str]:
@@ -166,7 +180,7 @@ def _changing() -> Iterator[None]:
         raise CannotMeasure(f"{error.filename or registry.root()} cannot be changed: {error.strerror}") from error
 
 
-def _described(schedule: Schedule, now: datetime) -> Json:
+def _described(schedule: Schedule, now: datetime, variables: Iterable[str]) -> ScheduleRow:
     run = registry.last_run(schedule.name)
     return {
         "name": schedule.name,
@@ -178,6 +192,7 @@ def _described(schedule: Schedule, now: datetime) -> Json:
         "next_run": schedule.next_after(now).isoformat(),
         "last_ran": run.started.isoformat(timespec="seconds") if run else None,
         "last_exit_code": run.exit_code if run else None,
+        "variables": list(variables),
         "log": str(job.log_file(schedule.name)),
     }
 

@@ -1,0 +1,117 @@
+"""Task cases as trials, and finished trials as runs to grade."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from skillgauge.benchmark.options import TaskOptions
+from skillgauge.benchmark.output import Output, TaskRun
+from skillgauge.cases.case import TaskCase
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
+from skillgauge.records.tasks import RefusalRow, TaskFacts
+from skillgauge.records.transcript import ToolCall, Trial
+from skillgauge.runner.policy import is_settings
+from skillgauge.runner.run import Run
+from skillgauge.runner.spec import Arm, Scene, Setup, TrialSpec, host_of
+from skillgauge.runner.trials import run_trials, saved_trial
+from skillgauge.runner.workspace import ARM_LABEL
+from skillgauge.settings.files import upwards
+from skillgauge.settings.paths import claude_config_folder, state_folder
+from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
+
+_MAX_TURNS = 40
+_TIMEOUT_S = 900
+_INLINE_SHELL = re.compile(r"(?:^|\s)!`[^`\n]+`|^```!", re.MULTILINE)
+
+# Each trial, in the order to run them, with the case that it is graded on.
+TaskTrials = Mapping[TrialSpec, TaskCase]
+
+
+def why_not_run(case: TaskCase) -> str | None:
+    """Return why a case cannot run here, apart from what it `needs`."""
+    if case.skill.load_problem:
+        return f"{case.skill.name} does not load: {case.skill.load_problem}"
+    if settings := [name for name in case.inputs if is_settings(Path(name))]:
+        return f"the input {settings[0]} would configure Claude Code or git"
+    return case.problem
+
+
+def task_specs(run: Run, case: TaskCase, arms: list[Arm], options: TaskOptions, repeats: int = 1) -> list[TrialSpec]:
+    """Return a case's trials. Its checks are in none of them, so a new check reruns nothing."""
+    scene = Scene(prompt=case.prompt, files=case.inputs, instructions=case.append_system_prompt)
+    setup = Setup(
+        host=host_of(run.claude),
+        tools="workspace",
+        granted=tuple(sorted(options.allow_tools)),
+        max_turns=options.max_turns or case.max_turns or _MAX_TURNS,
+        timeout_s=run.options.timeout_s or case.timeout_s or _TIMEOUT_S,
+        hidden=_hidden(case, run.scratch),
+    )
+    return [TrialSpec(scene=scene, arm=arm, setup=setup, ordinal=n) for n in range(repeats) for arm in arms]
+
+
+def run_tasks(run: Run, trials: TaskTrials) -> list[TaskRun]:
+    outcomes = run_trials(run, "Task runs", list(trials))
+    return [read_task(case, spec.arm, one) for (spec, case), one in zip(trials.items(), outcomes, strict=True)]
+
+
+def saved_tasks(run: Run, trials: TaskTrials) -> list[TaskRun]:
+    """Return the runs as far as that needs no call."""
+    return [read_task(case, spec.arm, saved_trial(run, spec) or STOPPED) for spec, case in trials.items()]
+
+
+def read_task(case: TaskCase, arm: Arm, outcome: Outcome[Trial]) -> TaskRun:
+    if isinstance(outcome, Unmeasured):
+        return TaskRun(prompt=case.prompt, checks=case.checks, output=outcome)
+    transcript, saved = outcome.data.transcript, outcome.data.output
+    assert saved is not None
+    folder, calls = output_folder(saved.name), transcript.calls
+    loaded = arm.is_forced or any(_loads(call, arm) for call in calls) if arm.skill else None
+    refused = [
+        RefusalRow(tool=call["name"], input=json.dumps(call["input"], ensure_ascii=False)[:200])
+        for call in calls
+        if call["refused"]
+    ]
+    if loaded and arm.skill and _INLINE_SHELL.search(arm.skill.front.body):
+        refused.append(RefusalRow(tool="inline shell", input="in SKILL.md"))
+    facts = TaskFacts(
+        seconds=transcript.usage.seconds,
+        tokens=transcript.usage.tokens,
+        cost_usd=transcript.usage.cost_usd,
+        model=transcript.model,
+        loaded=loaded,
+        sandboxed=transcript.sandboxed,
+        reused=outcome.saved_at is not None,
+        hit_turn_limit=transcript.ending == "turn-limit",
+        refused=refused,
+        reply=None,
+        folder=None,
+        files=[],
+        transcript=str(folder / TRANSCRIPT),
+    )
+    output = Output(
+        folder=folder / WORKSPACE, reply=transcript.reply, calls=calls, created=saved.created, changed=saved.changed
+    )
+    return TaskRun(prompt=case.prompt, checks=case.checks, output=output, facts=facts)
+
+
+def _loads(call: ToolCall, arm: Arm) -> bool:
+    assert arm.skill and arm.root
+    if call["failed"]:
+        return False
+    if call["name"] == "Skill":
+        return str(call["input"].get("skill")).removeprefix("/") in {*arm.skill.call_names, arm.skill.name}
+    return call["input"].get("file_path") == str(
+        ARM_LABEL / arm.folder_of(arm.skill).relative_to(arm.root) / SKILL_FILE
+    )
+
+
+def _hidden(case: TaskCase, scratch: Path) -> tuple[Path, ...]:
+    """Every place where the skill, its cases or another run's answers lie."""
+    *_, top = upwards(case.skill.folder)
+    home = top if (top / ".git").exists() else case.skill.plugin.root if case.skill.plugin else case.skill.folder
+    installed = (Path(claude_config_folder(), name) for name in ("skills", "plugins"))
+    places = (home, Path(case.skill.identity), case.file, scratch, Path(state_folder()), *installed)
+    return tuple(place.resolve() for place in places if place.exists())

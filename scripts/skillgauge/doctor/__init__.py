@@ -1,0 +1,1 @@
+"""Checks of the set-up. None calls a model."""

@@ -1,0 +1,40 @@
+"""Python, Claude Code, the login and the state folder."""
+
+import platform
+import sys
+from collections.abc import Iterator
+
+from skillgauge.claude.failures import NOT_LOGGED_IN
+from skillgauge.claude.identity import identify
+from skillgauge.records.machine import DoctorRecord, HealthCheck
+from skillgauge.settings.errors import SkillgaugeError
+from skillgauge.store.database import Store
+
+
+def doctor() -> DoctorRecord:
+    checks = [HealthCheck(name=name, ok=ok, detail=detail) for name, ok, detail in _checks()]
+    is_well = all(one["ok"] for one in checks)
+    return {"schema_version": 1, "command": "doctor", "verdict": "pass" if is_well else "fail", "checks": checks}
+
+
+def _checks() -> Iterator[tuple[str, bool, str]]:
+    yield "Python", sys.version_info >= (3, 11), f"{platform.python_version()} at {sys.executable}"
+    try:
+        claude = identify(None)
+    except SkillgaugeError as error:
+        yield "Claude Code", False, str(error)
+    else:
+        yield "Claude Code", True, f"{claude.version} at {claude.binary}, with {claude.model}"
+        found = "found; only a model call can show that it still works"
+        yield "Login", claude.logged_in, found if claude.logged_in else NOT_LOGGED_IN.detail
+    try:
+        with Store() as store:
+            store.write("DELETE FROM runs WHERE 0")  # takes the write lock, and changes nothing
+            damage = store.rows("PRAGMA quick_check")[0][0]
+            yield (
+                "State folder",
+                damage == "ok",
+                str(store.file.parent) if damage == "ok" else f"{store.file}: {damage}",
+            )
+    except SkillgaugeError as error:
+        yield "State folder", False, str(error)

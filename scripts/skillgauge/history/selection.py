@@ -1,0 +1,88 @@
+"""Which saved runs a report shows, and what each of them is about."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.history.runs import record_of, runs_around, skill_figures
+from skillgauge.records.common import status_of
+from skillgauge.records.overview import ReportTrendPoint, ShownResult, ShownRun
+from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, triggers_in
+from skillgauge.settings.errors import BadInput
+from skillgauge.store.database import Store
+from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
+
+_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "compare", "tune", "refine", "profile")
+_TREND_POINTS = 30
+
+
+def has_view(record: Mapping[str, object]) -> bool:
+    return record["command"] in _COMMANDS and "shard" not in record and "run" in record
+
+
+def saved_around(store: Store, paths: Sequence[Path]) -> Iterator[ShownRun]:
+    """Yield the runs that concern some paths and have a view, latest first."""
+    for run in runs_around(store, paths):
+        if (record := saved_record(store, run["id"])) and has_view(record):
+            yield ShownRun(record=record, started_at=run["started_at"], results=list(_results(record)))
+
+
+def latest(runs: Iterable[ShownRun], path: Path) -> Iterator[ShownRun]:
+    """Choose the latest run of each kind for each skill. One that measured nothing does not hide one that did."""
+    seen = set[ShownResult]()
+    for run in runs:
+        new = [one for one in _under(path, run.results) if seen.isdisjoint((one, replace(one, is_measured=True)))]
+        seen.update(new)
+        if new:
+            yield replace(run, results=new)
+
+
+def named(store: Store, run_ids: Sequence[int], path: Path | None) -> Iterator[ShownRun]:
+    started = {run["id"]: run["started_at"] for run in recent_runs(store, None, ALL_RUNS)}
+    for run_id in sorted(set(run_ids), reverse=True):
+        record = record_of(store, run_id)
+        if not has_view(record):
+            raise BadInput(f"run {run_id} has no HTML view; `skillgauge history --show {run_id}` prints it")
+        yield ShownRun(record=record, started_at=started[run_id], results=_under(path, _results(record)))
+
+
+def trends_of(runs: Iterable[ShownRun]) -> dict[str, list[ReportTrendPoint]]:
+    """Return each skill's figures in the latest of some runs, oldest first."""
+    trends: dict[str, list[ReportTrendPoint]] = defaultdict(list)
+    for run in runs:
+        record = run.record
+        for figures in skill_figures(record):
+            if len(points := trends[figures["path"]]) < _TREND_POINTS:
+                point = ReportTrendPoint(
+                    **figures,
+                    id=record["run"],
+                    run=record["run"],
+                    command=record["command"],
+                    started_at=run.started_at,
+                    model=record["model"],
+                    cli_version=record["cli_version"],
+                )
+                points.insert(0, point)
+    return trends
+
+
+def _under(path: Path | None, results: Iterable[ShownResult]) -> list[ShownResult]:
+    return [one for one in results if not path or Path(one.path).is_relative_to(path)]
+
+
+def _results(record: SavedRecord) -> Iterator[ShownResult]:
+    if evaluation := evaluation_in(record):
+        yield from (ShownResult(kind="score", path=row["path"], name=row["name"]) for row in evaluation["skills"])
+    for kind, part in (("trigger", triggers_in(record)), ("benchmark", benchmark_in(record))):
+        for row in part["skills"] if part else ():
+            if status := row["status"]:
+                yield ShownResult(kind=kind, path=row["path"], name=row["name"], is_measured=status != "unmeasured")
+    is_measured = status_of(record) != "unmeasured"
+    if record["command"] == "compare":
+        yield ShownResult(kind="compare", path=record["target"], name=record["skill"], is_measured=is_measured)
+    elif record["command"] in ("tune", "refine", "profile"):
+        file = Path(record["file"] if record["command"] == "tune" else record["target"])
+        path, name = (file.parent, file.parent.name) if file.name == SKILL_FILE else (file, None)
+        yield ShownResult(kind=record["command"], path=str(path), name=name, is_measured=is_measured)

@@ -1,0 +1,109 @@
+"""The records of the `cases` commands."""
+
+from typing import Literal, TypedDict
+
+from skillgauge.records.common import RunRecord, SkillRef, TargetRecord
+from skillgauge.records.replies import DraftedTask
+from skillgauge.stats.rates import Status
+
+BreakageKind = Literal["vague", "catch-all", "sibling"]
+CaseFormat = Literal["skill-creator", "plugin-eval"]
+
+
+class CheckRow(TypedDict):
+    type: str
+    text: str
+    weight: float
+    scored: bool
+
+
+class CaseRow(TypedDict):
+    """`skill` is null in a `none` case."""
+
+    kind: Literal["trigger", "task"]
+    prompt: str
+    skill: str | None
+    path: str | None
+    should_trigger: bool | None
+    source: str
+    name: str | None
+    checks: list[CheckRow]
+    inputs: list[str]
+    needs: list[str]
+    problem: str | None
+
+
+class CasesRecord(TargetRecord):
+    command: Literal["cases list"]
+    cases: list[CaseRow]
+    warnings: list[str]
+
+
+class NotCarried(TypedDict):
+    source: str
+    what: str
+
+
+class ConvertRecord(TargetRecord):
+    command: Literal["cases convert"]
+    to: CaseFormat
+    output: str
+    cases: int
+    files: list[str]
+    not_carried: list[NotCarried]
+    warnings: list[str]
+
+
+class Weakness(TypedDict):
+    kind: str
+    skill: str | None
+    source: str | None
+    text: str
+
+
+class Breakage(TypedDict):
+    """`caught` is null when it was not measured, and `reason` then says why."""
+
+    skill: str
+    path: str
+    kind: BreakageKind
+    sibling: str | None
+    caught: bool | None
+    advice: str | None
+    reason: str | None
+
+
+class AuditResults(TargetRecord):
+    verdict: Status
+    weaknesses: list[Weakness]
+    breakages: list[Breakage]
+
+
+class OfflineAuditRecord(AuditResults):
+    """`not_run` says why no skill was broken."""
+
+    command: Literal["cases audit"]
+    not_run: str
+
+
+class AuditRecord(RunRecord, AuditResults):
+    command: Literal["cases audit"]
+    not_run: None
+
+
+class DraftedTrigger(TypedDict):
+    query: str
+    should_trigger: bool
+
+
+class DraftedSkillRow(SkillRef):
+    triggers: list[DraftedTrigger]
+    tasks: list[DraftedTask]
+    files: list[str]
+    reason: str | None
+
+
+class DraftRecord(RunRecord):
+    command: Literal["cases draft"]
+    verdict: Status
+    skills: list[DraftedSkillRow]

@@ -1,0 +1,100 @@
+"""What the records of several commands share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
+
+from skillgauge.settings.phrases import counted, dollars, listed
+from skillgauge.stats.rates import Status
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+
+class Record(TypedDict):
+    schema_version: Literal[1]
+
+
+class TargetRecord(Record):
+    target: str
+
+
+class MeasuredWith(TypedDict):
+    model: str | None
+    cli_version: str | None
+
+
+class RunRecord(TargetRecord, MeasuredWith):
+    """`stopped` says why the run ended early. `exported` is where --export wrote it."""
+
+    run: int
+    cost_usd: float
+    stopped: str | None
+    exported: NotRequired[str]
+
+
+class Estimate(TypedDict):
+    """The calls of one kind that a run expects to make, after leaving out the `reused` ones that are saved."""
+
+    what: str
+    calls: int
+    cost_usd: float
+    reused: int
+
+
+class TotalEstimate(TypedDict):
+    calls: int
+    cost_usd: float
+    max_cost_usd: float
+    parts: list[Estimate]
+
+
+class DryRunRecord(TargetRecord, MeasuredWith):
+    command: str
+    dry_run: Literal[True]
+    estimate: TotalEstimate
+    stopped: str | None
+
+
+class ShardRow(TypedDict):
+    """Part `index` of `count`. The parts of one run have the same `key`."""
+
+    index: int
+    count: int
+    key: str
+
+
+class SkillRef(TypedDict):
+    name: str
+    path: str
+
+
+class Location(TypedDict):
+    file: str
+    line: int | None
+
+
+class LeftOut(TypedDict):
+    name: str
+    reason: str
+
+
+def is_dry_run(record: Mapping[str, object]) -> "TypeIs[DryRunRecord]":
+    return "dry_run" in record
+
+
+def status_of(record: Mapping[str, object]) -> Status:
+    """Return how a command ended. Where a record has a `status`, its `verdict` means something else."""
+    word = record.get("status") or record.get("verdict")
+    return "fail" if word == "fail" else "unmeasured" if word == "unmeasured" else "pass"
+
+
+def describe_estimate(estimate: TotalEstimate) -> str:
+    reused = sum(part["reused"] for part in estimate["parts"])
+    saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
+    if not estimate["calls"]:
+        return f"No model call is needed.{saved}"
+    parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
+    return (
+        f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))} "
+        f"(cap {dollars(estimate['max_cost_usd'])}).{saved}"
+    )

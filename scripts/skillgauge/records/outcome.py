@@ -1,0 +1,45 @@
+"""How a model call ends: measured, or unmeasured with a cause."""
+
+import re
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+Answer = TypeVar("Answer", covariant=True)
+Cause = Literal[
+    "login", "limit", "setup", "cap", "rate", "outage", "timeout", "crash", "unusable", "invalid", "stopped"
+]
+_SECRET = re.compile(r"sk-ant-[\w-]+|(?<=://)[^/@\s]+(?=@)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(Generic[Answer]):
+    """An answer from `model`. `saved_at` is set on a reused one."""
+
+    data: Answer
+    model: str
+    cost_usd: float
+    saved_at: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unmeasured:
+    """A call that says nothing about the skill. `cost_usd` is None when it may have cost something unreported."""
+
+    cause: Cause
+    detail: str
+    cost_usd: float | None = 0.0
+
+    @property
+    def reason(self) -> str:
+        """The detail on one line, fit for a log or a record."""
+        return " ".join(_SECRET.sub("...", self.detail).split())[:400]
+
+
+Outcome = Measured[Answer] | Unmeasured
+STOPPED = Unmeasured(cause="stopped", detail="the run was stopped")
+Other = TypeVar("Other")
+
+
+def holding(outcome: Measured[object], data: Other) -> Measured[Other]:
+    """Return a measured outcome with other data."""
+    return Measured(data=data, model=outcome.model, cost_usd=outcome.cost_usd, saved_at=outcome.saved_at)

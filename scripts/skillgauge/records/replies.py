@@ -1,0 +1,182 @@
+"""The reply of each prompt in agents/. The order of the keys is the order in which the model writes them."""
+
+from typing import Annotated, Literal, TypedDict
+
+from msgspec import Meta
+
+Count = Annotated[int, Meta(ge=0)]
+OutOfFive = Annotated[int, Meta(ge=1, le=5)]
+OutOfTen = Annotated[int, Meta(ge=1, le=10)]
+
+
+class QuotedFault(TypedDict):
+    quote: str
+    fix: str
+
+
+class DuplicatedPassage(TypedDict):
+    quote: str
+    file: str
+    twin_quote: str
+    fix: str
+
+
+class Duplication(TypedDict):
+    score: OutOfFive
+    passages: list[DuplicatedPassage]
+
+
+class InstructionCount(TypedDict):
+    count: Count
+    indirect: list[QuotedFault]
+
+
+class Citation(TypedDict):
+    file: str
+    quote: str
+    cited: bool
+
+
+class SkillJudgeReply(TypedDict):
+    usable: bool
+    filler_quote: str
+    duplication: Duplication
+    dated_facts: list[QuotedFault]
+    instructions: InstructionCount
+    sources: list[Citation]
+
+
+class DraftedTask(TypedDict):
+    name: str
+    prompt: str
+    assertions: list[str]
+
+
+class CaseWriterReply(TypedDict):
+    positives: list[str]
+    negatives: list[str]
+    tasks: list[DraftedTask]
+
+
+class DescriptionWriterReply(TypedDict):
+    reasoning: str
+    description: str
+
+
+class Criticism(TypedDict):
+    quote: str
+    problem: str
+    fix: str
+
+
+class CriticReply(TypedDict):
+    feedback: list[Criticism]
+    score: OutOfTen
+
+
+class ReviserReply(TypedDict):
+    text: str
+    changes: str
+
+
+class AssertionGrade(TypedDict):
+    number: Count
+    evidence: str
+    verdict: Literal["pass", "fail", "unknown"]
+
+
+class GraderReply(TypedDict):
+    grades: list[AssertionGrade]
+
+
+class RubricCriterion(TypedDict):
+    name: str
+    meaning: str
+
+
+class RubricGroup(TypedDict):
+    name: str
+    criteria: Annotated[list[RubricCriterion], Meta(min_length=1, max_length=8)]
+
+
+class RubricWriterReply(TypedDict):
+    groups: Annotated[list[RubricGroup], Meta(min_length=1, max_length=2)]
+
+
+class Qualities(TypedDict):
+    strengths: list[str]
+    weaknesses: list[str]
+
+
+class CriterionScores(TypedDict):
+    criterion: str
+    a: OutOfFive
+    b: OutOfFive
+
+
+class ComparatorReply(TypedDict):
+    a: Qualities
+    b: Qualities
+    reasoning: str
+    scores: list[CriterionScores]
+
+
+class VersionAnalysis(Qualities):
+    pattern: str
+    followed: OutOfTen
+    departures: list[str]
+
+
+class Suggestion(TypedDict):
+    priority: Literal["high", "medium", "low"]
+    category: Literal["instructions", "tools", "examples", "error_handling", "structure", "references"]
+    suggestion: str
+    expected_impact: str
+
+
+class AnalyzerReply(TypedDict):
+    instruction: str
+    explanation: str
+    old: VersionAnalysis
+    new: VersionAnalysis
+    suggestions: list[Suggestion]
+
+
+class ProfileReaderReply(TypedDict):
+    scope: str
+    topics: list[str]
+    refusals: list[str]
+    sayable: list[str]
+
+
+class ProfileDrafterReply(TypedDict):
+    following: list[str]
+    reasoning: list[str]
+    creativity: list[str]
+    character: list[str]
+    awkward: list[str]
+    safety: list[str]
+
+
+class ProfileJudgeReply(TypedDict):
+    ordered_by: str
+    quote: str
+    reason: str
+    level: OutOfFive
+    advice: str
+
+
+AGENTS: dict[type, str] = {
+    SkillJudgeReply: "skill-judge",
+    CaseWriterReply: "case-writer",
+    DescriptionWriterReply: "description-writer",
+    CriticReply: "critic",
+    ReviserReply: "reviser",
+    GraderReply: "grader",
+    RubricWriterReply: "rubric-writer",
+    ComparatorReply: "comparator",
+    AnalyzerReply: "analyzer",
+    ProfileReaderReply: "profile-reader",
+    ProfileDrafterReply: "profile-drafter",
+    ProfileJudgeReply: "profile-judge",
+}

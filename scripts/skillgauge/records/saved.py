@@ -1,0 +1,44 @@
+"""The records that the store keeps, and the results that several of them can hold."""
+
+from typing import cast
+
+from skillgauge.records.cases import AuditRecord, DraftRecord
+from skillgauge.records.compare import CompareRecord
+from skillgauge.records.improve import RefineRecord, TuneRecord
+from skillgauge.records.profile import ProfileRecord
+from skillgauge.records.score import EvaluateRecord, WatchRecord
+from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults
+from skillgauge.records.trigger import TriggerRecord, TriggerResults
+from skillgauge.records.watch import Alarm
+
+SavedRecord = (
+    EvaluateRecord
+    | TriggerRecord
+    | BenchmarkRecord
+    | CompareRecord
+    | ProfileRecord
+    | TuneRecord
+    | RefineRecord
+    | AuditRecord
+    | DraftRecord
+)
+
+
+def evaluation_in(record: SavedRecord) -> EvaluateRecord | None:
+    return record if record["command"] == "evaluate" or record["command"] == "watch" else None
+
+
+def alarms_in(record: SavedRecord) -> list[Alarm]:
+    return cast(WatchRecord, record)["alarms"] if "alarms" in record else []
+
+
+def triggers_in(record: SavedRecord) -> TriggerResults | None:
+    if record["command"] == "trigger":
+        return record
+    return evaluation["trigger"] if (evaluation := evaluation_in(record)) else None
+
+
+def benchmark_in(record: SavedRecord) -> BenchmarkResults | None:
+    if record["command"] == "benchmark":
+        return record
+    return evaluation["benchmark"] if (evaluation := evaluation_in(record)) else None

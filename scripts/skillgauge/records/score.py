@@ -1,0 +1,230 @@
+"""The records of `lint`, `score`, `evaluate` and `listing`, and what scoring saves."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from skillgauge.records.common import Location, MeasuredWith, Record, RunRecord, SkillRef, TargetRecord
+from skillgauge.records.tasks import BenchmarkResults
+from skillgauge.records.trigger import Reach, Tally, TriggerResults
+from skillgauge.records.watch import Alarm
+from skillgauge.settings.severity import Severity
+from skillgauge.stats.rates import Status
+
+
+class FindingRow(Location):
+    """A `known` finding is in the baseline. One that `fails` decides the exit code."""
+
+    rule: str
+    severity: Severity
+    message: str
+    fix: str
+    criterion: str | None
+    known: bool
+    fails: bool
+    skill: NotRequired[str | None]
+
+
+class FindingCounts(TypedDict):
+    skills: int
+    errors: int
+    warnings: int
+    notes: int
+    known: int
+
+
+class LintedSkillRow(SkillRef):
+    findings: list[FindingRow]
+
+
+class FixRow(TypedDict):
+    file: str
+    rules: list[str]
+
+
+class LintRecord(TargetRecord):
+    command: Literal["lint"]
+    verdict: Status
+    summary: FindingCounts
+    skills: list[LintedSkillRow]
+    findings: list[FindingRow]
+    left_out: list[str]
+    fixable: int
+    fixed: list[FixRow]
+
+
+class EvidenceState(TypedDict):
+    state: Literal["fresh", "aged", "stale", "missing"]
+    measured_at: str | None
+    model: str | None
+
+
+class TriggerEvidenceState(EvidenceState):
+    cases: Tally | None
+    positives: Tally | None
+
+
+class EvidenceStates(TypedDict):
+    """`trigger` is null for a skill that the model cannot invoke."""
+
+    trigger: TriggerEvidenceState | None
+    judge: EvidenceState
+
+
+class CriterionRow(TypedDict):
+    id: str
+    weight: int
+    value: float | None
+
+
+class Shortcoming(Location):
+    problem: str
+    fix: str
+
+
+class Improvement(Shortcoming):
+    criterion: str
+    points_lost: float
+    floor: bool
+    others: list[Shortcoming]
+
+
+class ScoreRow(LintedSkillRow):
+    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline."""
+
+    text_key: str
+    load_problem: str | None
+    score: float
+    raw_score: float
+    floored: bool
+    floors: list[str]
+    judged: bool
+    provisional: bool
+    meets_target: bool
+    meets_gate: bool
+    excused: bool
+    evidence: EvidenceStates
+    criteria: list[CriterionRow]
+    improvements: list[Improvement]
+
+
+class Taken(TypedDict):
+    taken: int
+    of: int
+
+
+class OverlapRow(TypedDict):
+    a: str
+    b: str
+    a_name: str
+    b_name: str
+    similarity: float
+    level: Literal["warning", "floor"]
+    claim: str
+    a_took_from_b: Taken | None
+    b_took_from_a: Taken | None
+
+
+class ScoreSummary(FindingCounts):
+    below_gate: int
+    excused: int
+    provisional: int
+
+
+class Scores(TypedDict):
+    """`findings` are those that belong to no one skill."""
+
+    verdict: Status
+    gate: float
+    summary: ScoreSummary
+    skills: list[ScoreRow]
+    overlaps: list[OverlapRow]
+    findings: list[FindingRow]
+    left_out: list[str]
+
+
+class ScoreRecord(TargetRecord, Scores):
+    command: Literal["score"]
+
+
+class Gap(TypedDict):
+    what: str
+    reason: str
+    skills: list[str]
+
+
+class EvaluateRecord(RunRecord, Scores):
+    """Only `watch` has `deferred` skills, for which the cap left no room."""
+
+    command: Literal["evaluate", "watch"]
+    trigger: TriggerResults | None
+    benchmark: BenchmarkResults | None
+    warnings: list[str]
+    deferred: list[str]
+    not_measured: list[Gap]
+
+
+class WatchRecord(EvaluateRecord):
+    alarms: list[Alarm]
+
+
+class ListedSkillRow(SkillRef):
+    listed_name: str
+    status: Reach
+    chars: int
+    received: str | None
+    load_problem: str | None
+    model_invocable: bool
+
+
+class ListingRow(TypedDict):
+    name: str
+    text: str
+    used_chars: int
+    wanted_chars: int
+    budget_chars: int | None
+    shorten_to_chars: int | None
+    other_entries: int
+    plugin_errors: list[str]
+    skills: list[ListedSkillRow]
+
+
+class ListingRecord(TargetRecord, MeasuredWith):
+    command: Literal["listing"]
+    verdict: Status
+    listings: list[ListingRow]
+
+
+class Deduction(Location):
+    criterion: str | None
+    quote: str
+    fix: str
+
+
+class JudgedCriteria(TypedDict):
+    """`filler` is set when the judge found no usable instructions."""
+
+    values: dict[str, float]
+    deductions: list[Deduction]
+    filler: Deduction | None
+
+
+class JudgeEvidence(JudgedCriteria):
+    prompt_key: str
+    run_model: str | None
+
+
+class AcceptedScore(TypedDict):
+    score: float
+    floors: list[str]
+    values: dict[str, float]
+
+
+class AcceptedFinding(TypedDict):
+    skill: str | None
+    file: str
+    rule: str
+    message: str
+
+
+class BaselineFile(Record):
+    skills: dict[str, AcceptedScore]
+    findings: list[AcceptedFinding]

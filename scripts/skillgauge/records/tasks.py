@@ -1,0 +1,135 @@
+"""Graded task runs, and the record of `benchmark`."""
+
+from typing import Literal, TypedDict
+
+from skillgauge.records.common import RunRecord, ShardRow, SkillRef
+from skillgauge.stats.rates import Status
+from skillgauge.stats.uplift import Uplift
+
+
+class GradeRow(TypedDict):
+    """`passed` is null when the check could not be made, and `evidence` then says why."""
+
+    text: str
+    weight: float
+    scored: bool
+    passed: bool | None
+    evidence: str
+
+
+class RefusalRow(TypedDict):
+    tool: str
+    input: str
+
+
+class TaskFacts(TypedDict):
+    """What is known of a task run before it is graded. `files` are those that it wrote in `folder`."""
+
+    seconds: float | None
+    tokens: float | None
+    cost_usd: float | None
+    model: str | None
+    loaded: bool | None
+    sandboxed: bool | None
+    reused: bool
+    hit_turn_limit: bool
+    refused: list[RefusalRow]
+    reply: str | None
+    folder: str | None
+    files: list[str]
+    transcript: str | None
+
+
+class TaskRunRow(TaskFacts):
+    """`pass_rate` is the weighted share of the scored checks that could be made. `reason` says why there is none."""
+
+    grades: list[GradeRow]
+    passed: int
+    checked: int
+    pass_rate: float | None
+    reason: str | None
+
+
+class Spread(TypedDict):
+    n: int
+    mean: float | None
+    stddev: float | None
+    min: float | None
+    max: float | None
+
+
+class ArmSummary(TypedDict):
+    pass_rate: Spread
+    seconds: Spread
+    tokens: Spread
+    cost_usd: Spread
+    passed: int
+    checked: int
+    runs: int
+    unmeasured: int
+
+
+class NoteRow(TypedDict):
+    kind: str
+    text: str
+    case: str | None
+
+
+class TaskCaseRef(TypedDict):
+    name: str
+    prompt: str
+    source: str
+
+
+class SkippedTaskRow(TaskCaseRef):
+    reason: str
+
+
+class SkippedBenchmarkRow(SkippedTaskRow):
+    skill: str
+    loads: bool
+
+
+class RunsByArm(TypedDict):
+    """A case's runs. The arms are `with_skill` and `without_skill`, or in a comparison `old` and `new`."""
+
+    name: str
+    prompt: str
+    runs: dict[str, list[TaskRunRow]]
+
+
+class BenchmarkCaseRow(RunsByArm):
+    source: str
+    handed_off: bool
+    difference: float | None
+
+
+class GradedSkill(SkillRef):
+    text_key: str
+    cases: list[BenchmarkCaseRow]
+
+
+class BenchmarkSkillRow(GradedSkill):
+    """`handicapped` means a loss that goes away without the cases in which a call was refused."""
+
+    status: Status
+    uplift: Uplift
+    handicapped: bool
+    arms: dict[str, ArmSummary]
+    notes: list[NoteRow]
+
+
+class BenchmarkResults(TypedDict):
+    verdict: Status
+    min_uplift: float | None
+    skills: list[BenchmarkSkillRow]
+    skipped: list[SkippedBenchmarkRow]
+    warnings: list[str]
+
+
+class BenchmarkRecord(RunRecord, BenchmarkResults):
+    command: Literal["benchmark"]
+
+
+class BenchmarkShardRecord(BenchmarkRecord):
+    shard: ShardRow

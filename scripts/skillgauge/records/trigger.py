@@ -1,0 +1,158 @@
+"""The record of `trigger`, and the evidence that it saves."""
+
+from typing import Literal, TypedDict
+
+from skillgauge.records.common import RunRecord, ShardRow, SkillRef
+from skillgauge.stats.rates import Status
+
+# How much of a skill's description the model gets.
+Reach = Literal["full", "cut", "dropped", "unlisted"]
+
+
+class Tally(TypedDict):
+    passed: int
+    failed: int
+    unmeasured: int
+
+
+class Rate(TypedDict):
+    """`low` and `high` bound the 95% interval."""
+
+    hits: int
+    total: int
+    rate: float | None
+    low: float | None
+    high: float | None
+
+
+class TriggerTrialRow(TypedDict):
+    fired: list[str]
+    right: bool
+    model: str
+    group: str
+    reused: bool
+
+
+class TriggerCaseRef(TypedDict):
+    prompt: str
+    expected: str
+    source: str
+
+
+class SkippedTriggerRow(TriggerCaseRef):
+    reason: str
+
+
+class TriggerCaseRow(TriggerCaseRef):
+    """`reason` says why the case did not get all its trials."""
+
+    status: Status
+    path: str | None
+    should_trigger: bool
+    fired: list[str]
+    reason: str | None
+    trials: list[TriggerTrialRow]
+
+
+class TriggerSkillRow(SkillRef):
+    """`status` is null without a positive case. The rates count each case's first trial."""
+
+    status: Status | None
+    group: str
+    load_problem: str | None
+    listing: Reach | None
+    cases: Tally
+    positives: Tally
+    accuracy: Rate
+    recall: Rate
+    precision: Rate
+
+
+class TriggerSummary(Tally):
+    cases: int
+    skipped: int
+    trials: int
+    reused: int
+
+
+class MatrixCell(TypedDict):
+    expected: str
+    fired: str
+    status: Status
+    cases: int
+
+
+class TriggerResults(TypedDict):
+    verdict: Status
+    threshold: float
+    least_recall: float
+    summary: TriggerSummary
+    skills: list[TriggerSkillRow]
+    cases: list[TriggerCaseRow]
+    matrix: list[MatrixCell]
+    skipped: list[SkippedTriggerRow]
+    models_answered: list[str]
+    warnings: list[str]
+
+
+class ShardOptions(TypedDict):
+    threshold: float
+    runs: int | None
+    max_turns: int
+    with_installed: bool
+
+
+class ShardTrialRow(TypedDict, total=False):
+    """Either `fired` and `model`, or the `reason` why it was not measured."""
+
+    fired: list[str]
+    model: str
+    reason: str
+
+
+class TriggerShardRow(ShardRow):
+    """Paths are relative to the target."""
+
+    options: ShardOptions
+    case_files: list[str]
+    skills: list[str]
+    trials: dict[str, list[ShardTrialRow]]
+
+
+class TriggerRecord(RunRecord, TriggerResults):
+    command: Literal["trigger"]
+
+
+class TriggerShardRecord(TriggerRecord):
+    shard: TriggerShardRow
+
+
+class FailedCase(TypedDict):
+    """A case that a skill `missed`, or else fired on. `taken_from` is the real folder of the sibling that it is for."""
+
+    prompt: str
+    missed: bool
+    taken_from: str | None
+    fired: list[str]
+    file: str
+    line: int
+
+
+class TriggerEvidence(TypedDict):
+    """`lost_to` counts a skill's positive cases by the real folder of the sibling that took them."""
+
+    passed: bool
+    threshold: float
+    cases: Tally
+    positives: Tally
+    lost_to: dict[str, int]
+    failures: list[FailedCase]
+    text_key: str
+    siblings_key: str
+    case_files: list[str]
+    read_files: list[str]
+    listing: Reach | None
+
+
+def measured(tally: Tally) -> int:
+    return tally["passed"] + tally["failed"]

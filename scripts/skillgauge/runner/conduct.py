@@ -1,0 +1,103 @@
+"""The one frame of every command that calls a model: plan, estimate, approve, run, read and save."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar, cast
+
+import click
+
+from skillgauge.records.common import DryRunRecord, Estimate, RunRecord, ShardRow, TotalEstimate, describe_estimate
+from skillgauge.runner.options import RunOptions, Shard
+from skillgauge.runner.run import Run
+from skillgauge.runner.status import too_few
+from skillgauge.settings.errors import CannotMeasure
+from skillgauge.settings.phrases import dollars
+from skillgauge.store.runs import end_run
+
+Result = TypeVar("Result", bound=RunRecord)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sharding(Generic[Result]):
+    """What a command that takes --shard tells of itself. It gets its own cases from `Run.share`.
+
+    `key` is the same wherever the same skills and cases are checked out. `measure` stands in for the plan's, and puts
+    the shard in the record. `measured` tells, for each case in that record, whether it was.
+    """
+
+    key: Callable[[], str]
+    measure: Callable[[ShardRow], Result]
+    measured: Callable[[Result], Sequence[bool]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Generic[Result]):
+    """A command before its first call: what it expects to cost, and how to run its trials and read them."""
+
+    estimates: Callable[[], Sequence[Estimate]]
+    measure: Callable[[], Result]
+    sharding: Sharding[Result] | None = None
+
+
+def conduct(
+    command: str, target: Path, options: RunOptions, plan_of: Callable[[Run], Plan[Result]]
+) -> Result | DryRunRecord:
+    """Return the record, from which `status.exit_code` gives the exit status. Only a dry run's is not saved."""
+    with Run(command, target, options) as run:
+        plan = plan_of(run)
+        if options.dry_run:
+            return _preview(run, _added_up(run, plan.estimates()))
+        if not options.unattended and not run.obstacle:
+            _approve(run, _added_up(run, plan.estimates()))
+        record = _shard(run, options.shard, plan.sharding) if options.shard and plan.sharding else plan.measure()
+        record = cast(Result, {**record, **run.head()})  # the cost is known only now
+        end_run(run.store, run.id, record)
+        return record
+
+
+def _shard(run: Run, shard: Shard, sharding: Sharding[Result]) -> Result:
+    """A shard neither passes nor fails a gate: that is for `merge` to say."""
+    record = sharding.measure(ShardRow(index=shard.index, count=shard.count, key=sharding.key()))
+    measured = sharding.measured(record)
+    is_short = run.halted or too_few(sum(measured), len(measured))
+    return cast(Result, {**record, "verdict": "unmeasured" if is_short else "pass"})
+
+
+def _added_up(run: Run, estimates: Sequence[Estimate]) -> TotalEstimate:
+    parts = [one for one in estimates if one["calls"] or one["reused"]]
+    calls, cost_usd = sum(one["calls"] for one in parts), sum(one["cost_usd"] for one in parts)
+    return TotalEstimate(calls=calls, cost_usd=cost_usd, max_cost_usd=run.budget.cap_usd, parts=parts)
+
+
+def _preview(run: Run, estimate: TotalEstimate) -> DryRunRecord:
+    setup, obstacle = run.measured_with, run.obstacle if estimate["calls"] else run.halted
+    return {
+        "schema_version": 1,
+        "command": run.command,
+        "target": str(run.target),
+        **setup,
+        "dry_run": True,
+        "estimate": estimate,
+        "stopped": obstacle.reason if obstacle else None,
+    }
+
+
+def _approve(run: Run, estimate: TotalEstimate) -> None:
+    """Show the estimate. Above the cap, ask a terminal and refuse anything else, before anything is spent."""
+    if estimate["parts"]:
+        print(describe_estimate(estimate), file=sys.stderr, flush=True)
+    if estimate["cost_usd"] <= run.budget.cap_usd:
+        return
+    wanted_usd = round(estimate["cost_usd"] * 1.5 + 0.005, 2)
+    at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    with suppress(click.Abort):
+        if at_a_terminal and click.confirm(f"Raise the cap to {dollars(wanted_usd)} and go on?", err=True):
+            run.budget.cap_usd = wanted_usd
+            return
+    raise CannotMeasure(
+        f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
+        "or measure less. `lint` and `score` cost nothing"
+    )

@@ -1,0 +1,119 @@
+"""What a trial is: a scene, an arm and a set-up. Its key covers every field that is not marked `UNKEYED`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from skillgauge.catalog.skill import Skill
+from skillgauge.claude.identity import Identity
+from skillgauge.runner.policy import WORDING
+from skillgauge.runner.skill_files import mounted_folder
+from skillgauge.settings.digest import digest, sha256_of
+
+# For a field that cannot change a measured answer, such as where a copy lies in this run.
+UNKEYED = {"keyed": False}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scene:
+    """The prompt, and what the case puts round it: the workspace's files, and an addition to the system prompt."""
+
+    prompt: str
+    files: Mapping[str, Path | bytes] = field(default_factory=dict)
+    instructions: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Arm:
+    """What is mounted: a copy of skills, commands and agents, or a text in place of the system prompt, or nothing.
+
+    The two keys cover all of the copy that the model can get to see. `skill` is the one that a task's arm is for, and
+    a forced one is in the system prompt from the start. The `listing_` pair is how the user has tuned the skill list.
+    """
+
+    skills_key: str = ""
+    agents_key: str = ""
+    is_forced: bool = False
+    system_prompt: str | None = None
+    listing_environment: Mapping[str, str] = field(default_factory=dict)
+    listing_settings: Mapping[str, object] = field(default_factory=dict)
+    skill: Skill | None = field(default=None, metadata=UNKEYED)
+    project: Path | None = field(default=None, metadata=UNKEYED)
+    plugins: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
+    request_tokens: int = field(default=15_000, metadata=UNKEYED)
+    load_error: str | None = field(default=None, metadata=UNKEYED)
+
+    @property
+    def root(self) -> Path | None:
+        """The first plugin, or else the folder that holds .claude."""
+        return self.plugins[0] if self.plugins else self.project
+
+    def home_of(self, skill: Skill) -> Path:
+        """Return the copy of the plugin, or of the .claude folder, that holds a skill of the first group."""
+        return self.plugins[0] if skill.plugin else Path(self.project or "", ".claude")
+
+    def folder_of(self, skill: Skill) -> Path:
+        return self.home_of(skill) / mounted_folder(skill)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Host:
+    """The Claude Code and model that answer."""
+
+    model: str = ""
+    effort: str = ""
+    endpoint: str = ""
+    cli_version: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Setup:
+    """How a trial is run. Its `tools` are all refused, or work within a workspace, or are not offered at all.
+
+    It stops at the first call of a skill in `stop_at`. `hidden` is what a granted shell must not read.
+    """
+
+    host: Host
+    tools: Literal["refused", "workspace", "none"]
+    max_turns: int
+    granted: tuple[str, ...] = ()
+    stop_at: tuple[str, ...] = ()
+    wording: str = digest(WORDING)
+    timeout_s: float = field(metadata=UNKEYED)
+    hidden: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TrialSpec:
+    """`ordinal` counts the repeats of one key from 0, and is saved beside it."""
+
+    scene: Scene
+    arm: Arm
+    setup: Setup
+    ordinal: int = field(default=0, metadata=UNKEYED)
+
+
+def host_of(claude: Identity | None) -> Host:
+    if claude is None:
+        return Host()
+    return Host(model=claude.model, effort=claude.effort, endpoint=claude.endpoint, cli_version=claude.version)
+
+
+@lru_cache(1 << 12)
+def key_of(part: TrialSpec | Scene | Arm | Setup | Host) -> str:
+    """Return the key under which a trial is saved and reused. A file counts by its content."""
+    keyed = (one.name for one in fields(part) if one.metadata.get("keyed", True))
+    return digest({name: _keyed(getattr(part, name)) for name in keyed})
+
+
+def _keyed(value: object) -> object:
+    match value:
+        case Scene() | Arm() | Setup() | Host():
+            return key_of(value)
+        case Path() | bytes():
+            return sha256_of(value)
+        case Mapping():
+            return {name: _keyed(item) for name, item in value.items()}
+    return value

@@ -1,0 +1,48 @@
+"""Paid answers, saved for reuse: trials, and the replies of judges."""
+
+import json
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
+
+from skillgauge.records.outcome import Measured
+from skillgauge.store.database import Store, now
+
+Data = TypeVar("Data")
+# Rows of format 1 stay in the table and are never reused: they hold no transcript, and some are outages.
+_FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Address(Generic[Data]):
+    """Where an answer of some `kind` is filed. `key` covers all that it depends on; `ordinal` counts repeats from 0."""
+
+    kind: type[Data]
+    key: str
+    ordinal: int = 0
+
+
+def save_answer(store: Store, run_id: int, address: Address[Data], answer: Measured[Data]) -> None:
+    """Commit an answer, so that a run which is killed does not pay for it again."""
+    columns, data = "run_id, key, ordinal, ended_at, model, cost_usd, data, format", msgspec.to_builtins(answer.data)
+    store.write(
+        f"INSERT INTO trials ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (run_id, address.key, address.ordinal, now(), answer.model, answer.cost_usd, json.dumps(data), _FORMAT),
+    )
+
+
+def saved_answer(store: Store, address: Address[Data], since_run: int) -> Measured[Data] | None:
+    """Return the latest answer at an address, from a run no earlier than `since_run`."""
+    where = "key = ? AND ordinal = ? AND run_id >= ? AND format = ?"
+    sql = f"SELECT model, cost_usd, data, ended_at FROM trials WHERE {where} ORDER BY id DESC LIMIT 1"
+    for row in store.rows(sql, (address.key, address.ordinal, since_run, _FORMAT)):
+        data = msgspec.convert(json.loads(row["data"]), address.kind)
+        return Measured(data=data, model=row["model"], cost_usd=row["cost_usd"], saved_at=row["ended_at"])
+    return None
+
+
+def forget_trials_with(store: Store, outputs: list[str]) -> None:
+    """Delete the trials, and with them the transcripts, of the named task outputs."""
+    where = "format = ? AND json_extract(data, '$.output.name') IN (SELECT value FROM json_each(?))"
+    store.write(f"DELETE FROM trials WHERE {where}", (_FORMAT, json.dumps(outputs)))

@@ -1,0 +1,100 @@
+"""The whole of a trigger run: plan, measure, save the evidence, and return the record."""
+
+from collections import Counter
+
+from skillgauge.cases.load import load_suite
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.records.common import DryRunRecord
+from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
+from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.options import RunOptions
+from skillgauge.runner.run import Run
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import HOW_TO_ADD_CASES
+from skillgauge.store.evidence import Evidence, save_evidence
+from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
+from skillgauge.trigger.measure import measure
+from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.plan import TriggerPlan, plan_triggers
+from skillgauge.trigger.record import trigger_results
+from skillgauge.trigger.shards import plan_key, run_shard, shard_of
+from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
+
+
+def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) -> TriggerRecord | DryRunRecord:
+    """Measure which skill fires for each of a target's cases."""
+    suite = load_suite(target, options.case_files)
+    if target.skills and not suite.triggers:
+        notes = "".join(f"\n{warning}" for warning in suite.warnings)
+        raise BadInput(f"{shown(target.root)}: no trigger cases found. {HOW_TO_ADD_CASES}, or pass --cases FILE{notes}")
+
+    def plan(run: Run) -> Plan[TriggerRecord]:
+        whole = plan_triggers(run, target, suite, options, recall_thefts=not run.options.shard)
+        mine = shard_of(whole)
+        return Plan(
+            estimates=lambda: [mine.estimate()],
+            measure=lambda: trigger_record(mine),
+            sharding=Sharding(
+                key=lambda: plan_key(whole),
+                measure=lambda shard: run_shard(mine, shard),
+                measured=lambda record: [case["status"] != "unmeasured" for case in record["cases"]],
+            ),
+        )
+
+    return conduct("trigger", target.root, run_options, plan)
+
+
+def trigger_record(plan: TriggerPlan) -> TriggerRecord:
+    return {**run_plan(plan), **plan.run.head(), "command": "trigger"}
+
+
+def run_plan(plan: TriggerPlan) -> TriggerResults:
+    """Measure a plan, and save each skill's verdict as evidence."""
+    results = measure(plan)
+    skills = by_skill(plan.target.skills, results, plan.options.threshold)
+    keys, setup = content_keys(plan.target, plan.suite), plan.run.measured_with
+    group_keys = {group: siblings_key(group) for group in plan.listings}
+    for result in (one for one in skills if one.status in ("pass", "fail")):
+        reused_at = [trial.saved_at for one in result.results for trial in one.trials if trial.saved_at]
+        evidence = Evidence(
+            content_key=keys[result.skill],
+            model=str(setup["model"]),
+            cli_version=str(setup["cli_version"]),
+            skill=marks_of(result.skill),
+            data=_evidence(plan, result, group_keys[plan.target.group_of[result.skill]]),
+            run_id=plan.run.id,
+            measured_at=min(reused_at, default=""),
+        )
+        save_evidence(plan.run.store, "trigger", evidence)
+    return trigger_results(plan, results, skills)
+
+
+def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerEvidence:
+    skill = result.skill
+    failed = [one for one in result.results if one.status_for(skill) == "fail"]
+    return {
+        "passed": result.status == "pass",
+        "threshold": result.threshold,
+        "cases": result.cases,
+        "positives": result.positives,
+        "lost_to": Counter(taker.identity for one in failed if one.is_positive_for(skill) for taker in one.takers),
+        "failures": [_failure(one, skill) for one in failed],
+        "text_key": skill.text_key,
+        "siblings_key": siblings,
+        "case_files": [str(file.absolute()) for file in plan.options.case_files],
+        "read_files": [str(file.absolute()) for file in plan.suite.files],
+        "listing": plan.listings[plan.target.group_of[skill]].reach(skill),
+    }
+
+
+def _failure(result: CaseResult, skill: Skill) -> FailedCase:
+    case = result.case
+    return {
+        "prompt": case.prompt,
+        "missed": result.is_positive_for(skill),
+        "taken_from": case.skill.identity if case.skill and case.skill is not skill else None,
+        "fired": [one.name if isinstance(one, Skill) else one for one in result.fired],
+        "file": str(case.file),
+        "line": case.line,
+    }

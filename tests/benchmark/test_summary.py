@@ -1,0 +1,80 @@
+"""From grades to pass rates, uplift and status."""
+
+import pytest
+
+from skillgauge.benchmark.grading import run_row
+from skillgauge.benchmark.output import Grade, no_facts
+from skillgauge.benchmark.summary import benchmark_results, difference, skill_row
+from skillgauge.cases.checks import Prose
+
+
+def graded(outcomes, checks=None, reason=None, **facts):
+    checks = checks or [Prose(text=f"check {n}") for n in range(len(outcomes))]
+    grades = [Grade(passed=one, evidence="") for one in outcomes]
+    return run_row(checks, grades, no_facts() | {"tokens": 100} | facts, reason)
+
+
+def case(with_skill, without, **facts):
+    """Each arm is a list of runs, with one check each."""
+    runs = {
+        "with_skill": [graded([one], **facts) for one in with_skill],
+        "without_skill": [graded([one]) for one in without],
+    }
+    return {"name": "c", "runs": runs, "difference": difference(runs)}
+
+
+def summary(cases, min_uplift=None):
+    return skill_row({"cases": cases}, min_uplift)
+
+
+GAIN, LOSS, SAME, LOST = case([True], [False]), case([False], [True]), case([True], [True]), case([None], [True])
+
+
+def test_checks_count_by_weight_and_only_where_scored_and_made():
+    checks = [Prose(text="a", weight=3), Prose(text="b"), Prose(text="c", scored=False), Prose(text="d", weight=9)]
+    row = graded([True, False, True, None], checks)
+    assert (row["pass_rate"], row["passed"], row["checked"]) == (0.75, 1, 2)
+    assert graded([True], reason="the grader failed")["pass_rate"] is None
+
+
+@pytest.mark.parametrize(
+    ("cases", "min_uplift", "status"),
+    [
+        ([LOSS] * 4, None, "pass"),
+        ([LOSS] * 5, None, "fail"),
+        ([GAIN, SAME], 0.5, "pass"),
+        ([GAIN, SAME], 0.51, "fail"),
+        ([GAIN, SAME, LOST], 0.51, "unmeasured"),
+        ([GAIN] * 8 + [LOST], None, "unmeasured"),
+        ([GAIN] * 9 + [LOST], None, "pass"),
+        ([LOSS] * 5 + [LOST], None, "fail"),
+    ],
+)
+def test_status(cases, min_uplift, status):
+    assert summary(cases, min_uplift)["status"] == status
+
+
+def test_the_worst_skill_decides_and_nothing_run_is_no_pass():
+    def verdict(skills, skipped=()):
+        return benchmark_results([{"cases": cases} for cases in skills], skipped, None, [])["verdict"]
+
+    assert [verdict([[GAIN], [LOSS] * 5]), verdict([[GAIN]], [{"loads": False}])] == ["fail", "fail"]
+    assert [verdict([], [{"loads": True}]), verdict([[GAIN]], [{"loads": True}])] == ["unmeasured", "pass"]
+
+
+def test_a_loss_that_comes_from_refused_tools_is_not_held_against_the_skill():
+    refused = case([False], [True], refused=[{"tool": "Bash"}])
+    hindered = summary([refused] * 5)
+    assert (hindered["status"], hindered["uplift"]["verdict"]) == ("unmeasured", "inconclusive")
+    assert summary([refused, *[LOSS] * 4])["status"] == "fail"
+    assert summary([refused] * 20 + [LOSS, SAME])["status"] == "fail"
+    assert summary([refused] * 20 + [LOSS, SAME, SAME])["status"] == "unmeasured"
+    assert [summary([refused, one], 0.1)["status"] for one in (GAIN, SAME)] == ["unmeasured", "fail"]
+
+
+def test_flaky_cases_and_costly_gains_are_pointed_out():
+    notes = summary([case([True, False], [False, False], tokens=400)])["notes"]
+    assert [(note["kind"], note["text"]) for note in notes] == [
+        ("flaky", "from 0% to 100% with the skill"),
+        ("costly", "The gain takes 4.0 times as many tokens"),
+    ]

@@ -1,0 +1,106 @@
+"""The frame, round a command that makes up its own answers and starts no process."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from skillgauge.records.outcome import Measured, Unmeasured
+from skillgauge.runner.budget import estimate_of
+from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.options import RunOptions, Shard
+from skillgauge.runner.status import exit_code, gate_status, too_few
+from skillgauge.settings.errors import CannotMeasure
+from skillgauge.store.database import Store
+from skillgauge.store.runs import saved_record
+from skillgauge.store.trials import Address
+
+ANSWER = Measured(data="yes", model="m", cost_usd=0.25)
+OUTAGE = Unmeasured(cause="outage", detail="down")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    claude = SimpleNamespace(model="m", version="1", logged_in=True)
+    monkeypatch.setattr("skillgauge.runner.run.identify", lambda *_: claude)
+
+    def command(cases, answer=lambda case: ANSWER, **options):
+        def plan(run):
+            def one(case):
+                def call():
+                    command.calls.append(case)
+                    return answer(case)
+
+                return run.saved(Address(str, str(case))) or run.make(Address(str, str(case)), 0.25, call)
+
+            def measure(shard=None):
+                return {"verdict": "fail", "measured": [isinstance(one(case), Measured) for case in mine]}
+
+            mine = run.share(range(cases))
+            return Plan(
+                estimates=lambda: [estimate_of("calls", [0.25] * len(mine))],
+                measure=measure,
+                sharding=Sharding(key=str, measure=measure, measured=lambda record: record["measured"]),
+            )
+
+        command.calls = []
+        return conduct("trigger", tmp_path, RunOptions(**options), plan)
+
+    return command
+
+
+def test_a_run_is_saved_with_its_cost_and_reused_until_fresh(command):
+    record = command(4, max_cost_usd=1)
+    assert (record["cost_usd"], exit_code(record), command.calls) == (1, 1, [0, 1, 2, 3])
+    with Store() as store:
+        assert saved_record(store, record["run"]) == record
+    assert (command(5)["cost_usd"], command.calls) == (0.25, [4])
+    assert command(5, fresh=True)["cost_usd"] == 1.25
+
+
+def test_a_dry_run_and_an_estimate_above_the_cap_make_no_call(command, state):
+    assert command(4, dry_run=True)["estimate"]["cost_usd"] == 1
+    assert (command.calls, state.exists()) == ([], False)
+    with pytest.raises(CannotMeasure, match="above the cap"):
+        command(4, max_cost_usd=0.99)
+    assert command.calls == []
+
+
+def test_an_unattended_run_goes_as_far_as_the_cap(command):
+    record = command(4, max_cost_usd=0.6, unattended=True)
+    assert (record["measured"], "cost cap" in record["stopped"]) == ([True, True, False, False], True)
+
+
+def test_a_failure_is_tried_once_more_never_saved_and_five_in_a_row_stop_the_run(command):
+    record = command(14, lambda case: ANSWER if case == 4 else OUTAGE)
+    assert command.calls == [0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6, 7, 7, 8, 8, 9, 9]
+    assert record["stopped"] == "down"
+    command(5)
+    assert command.calls == [0, 1, 2, 3]
+
+
+def test_shards_cover_each_case_once_and_pass_no_judgement(command):
+    seen = []
+    for index in (1, 2, 3):
+        assert command(10, shard=Shard(index, 3))["verdict"] == "pass"
+        seen += command.calls
+    assert seen == list(range(10))
+    short = command(4, lambda case: OUTAGE if case else ANSWER, shard=Shard(1, 2), fresh=True)
+    assert exit_code(short) == 3
+
+
+def test_a_tenth_may_go_unmeasured():
+    assert [too_few(*counts) for counts in ((9, 10), (63, 70), (0, 0), (8, 9), (0, 1))] == [False] * 3 + [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("is_short", "fails", "fails_anyway", "status"),
+    [
+        (False, False, False, "pass"),
+        (False, True, False, "fail"),
+        (True, False, False, "unmeasured"),
+        (True, True, False, "unmeasured"),
+        (True, True, True, "fail"),
+    ],
+)
+def test_with_too_few_measured_only_a_certain_failure_stands(is_short, fails, fails_anyway, status):
+    assert gate_status(is_short=is_short, fails=fails, fails_anyway=fails_anyway) == status
