@@ -1,7 +1,6 @@
 """The paired difference in pass rate, with one difference for each prompt."""
 
 import math
-import statistics
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal, TypedDict
@@ -26,6 +25,8 @@ def uplift(differences: Sequence[float]) -> Uplift:
 
     The least variance keeps a few identical differences from giving an interval of no width.
     """
+    import statistics  # `score` loads this module for its type, and would start 3% slower
+
     n = len(differences)
     unsettled = Uplift(mean=None, low=None, high=None, verdict="inconclusive", cases=n, cases_to_settle=None)
     if not n:
