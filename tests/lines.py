@@ -7,7 +7,7 @@ from skillgauge.claude.stream import StreamReader
 PRICES = Prices((0.001, 0.01, 0, 0))
 
 
-def assistant(*blocks, id="m1", model="pinned", subagent=None, usage=None, **more):
+def assistant(*blocks, id="m1", model="claude-opus-5", subagent=None, usage=None, **more):
     content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
     message = {"id": id, "model": model, "content": content, "usage": usage or {"input_tokens": 1000}}
     return {"type": "assistant", "message": message, "parent_tool_use_id": subagent, **more}
@@ -28,7 +28,7 @@ def result(text="Done.", **more):
 
 
 def read(*lines, is_first=True, **how):
-    reader = StreamReader(PRICES, is_first=is_first)
+    reader = StreamReader("claude-opus-5[1m]", PRICES, is_first=is_first)
     for line in lines:
         reader.note(line)
     return reader.outcome(**how)

@@ -86,7 +86,8 @@ def message(request, reply):
 
 
 def stream(whole):
-    yield {"type": "message_start", "message": {**whole, "content": [], "stop_reason": None}}
+    start = {**whole, "content": [], "stop_reason": None, "usage": whole["usage"] | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": start}
     for index, block in enumerate(whole["content"]):
         if block["type"] == "text":
             empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
@@ -126,11 +127,11 @@ class Handler(BaseHTTPRequestHandler):
         if not body.get("stream"):
             return self.send(200, json.dumps(message(request, reply)))
         events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream(message(request, reply)))
-        return self.send(200, "".join(events), {"content-type": "text/event-stream"})
+        return self.send(200, "".join(events), {"content-type": "text/event-stream", **reply.get("headers", {})})
 
     def do_GET(self):
         batch = re.fullmatch(r"/v1/messages/batches/(\d+)(/results)?", self.path)
-        if not batch:
+        if not batch or not self.server.batches[int(batch[1])]:
             return self.refuse({"status": 404})
         if not batch[2]:
             self.server.batch_polls += 1

@@ -26,6 +26,14 @@ CALLS = [
 ]
 
 
+def test_a_call_of_a_tool_that_is_not_there_passes_nothing(tmp_path):
+    error = "<tool_use_error>Error: No such tool available: mcp__tracker__create</tool_use_error>"
+    calls = [CALLS[1] | {"name": "mcp__tracker__create", "failed": True, "result": error}]
+    check = typed_check({"type": "tool_used", "tool": "mcp__tracker__create"}, read=None, warn=None)
+    graded = run_check(check, Output(folder=tmp_path, reply="", calls=calls))
+    assert (graded.passed, "absent" in graded.evidence) == (False, True)
+
+
 @pytest.fixture
 def grade(tmp_path):
     write(tmp_path / "out/é.json", '{"n": 1}')

@@ -7,8 +7,6 @@ import shutil
 import pytest
 
 from responders import CLEAN_REVIEW, agent_of, by_agent, grade_by_last_word, load_then
-from skillgauge.catalog.discover import discover
-from skillgauge.runner.arm import task_arm
 from workshop import make_plugin, make_skill, processes_mentioning, wait_until, write
 
 SAYS_MAGIC = {"type": "regex", "pattern": "magic"}
@@ -174,13 +172,50 @@ def test_outages_and_the_cap_leave_runs_unmeasured_and_no_checks_is_no_score(run
     assert (ran.code, "cost cap" in ran.json["stopped"], len(api.requests) < 12) == (3, True, True)
 
 
-def test_the_mounted_copy_has_the_skills_own_files_and_no_results(skill, tmp_path):
-    own = ["references/google-workspace/api.md", "scripts/eval/run.py"]
-    for name in (*own, ".env", "evals/evals.json", "results/iteration-1/eval-1/grading.json"):
-        write(skill / name, "x")
-    arm = task_arm(tmp_path, discover(skill).skills[0])
-    folder = arm.folder_of(arm.skill)
-    assert sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()) == [
-        "SKILL.md",
-        *own,
-    ]
+def delegating(subagent):
+    start = {"tool": "Agent", "input": {"description": "Help", "prompt": "Help me", "subagent_type": "general-purpose"}}
+    return lambda request: subagent(request) if request.prompt == "Help me" else {} if request.results else start
+
+
+def test_a_subagents_outage_is_unmeasured_and_not_kept(run, api, skill):
+    write_tasks(skill)
+    respond = delegating(lambda request: {"status": 529})
+    api.respond = lambda request: (
+        answer(request) if request.skills and "demo:spell" not in request.skills else respond(request)
+    )
+    ran = run("benchmark", skill, "--runs", 1)
+    assert (ran.code, "a subagent's request failed" in ran.said) == (3, True)
+    api.respond, api.requests = answer, []
+    assert (run("benchmark", skill, "--runs", 1).code, len(api.requests)) == (0, 1)
+
+
+def test_a_skill_that_asks_first_is_hindered_and_does_not_lose(run, api, skill):
+    write_tasks(skill)
+    api.respond = lambda request: {"text": "Staff or customers?" if "demo:spell" in request.skills else "magic"}
+    ran = run("benchmark", skill, "--runs", 1, "--min-uplift", 1)
+    assert (ran.code, "it asked the user, and nobody answered" in ran.said, "user_replies" in ran.out) == (
+        3,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize("in_a_subagent", [False, True])
+def test_output_tokens_count_toward_the_cap_as_they_are_written(run, api, skill, in_a_subagent):
+    def at_length(request):
+        return {"tool": "Glob", "input": {"pattern": "x"}, "usage": {"output_tokens": 8000}}
+
+    write_tasks(skill)
+    api.respond = delegating(at_length) if in_a_subagent else at_length
+    record = run("benchmark", skill, "--runs", 1, "--max-cost", 1, "--format", "json").json
+    each_usd = record["cost_usd"] / sum(not in_a_subagent or request.prompt == "Help me" for request in api.requests)
+    assert (0.1 < each_usd < 0.25, 1 <= record["cost_usd"] <= 1 + 2 * each_usd) == (True, True)
+
+
+def test_what_was_spent_before_a_timeout_counts(run, api, skill):
+    write_tasks(skill)
+    costly = {"tool": "Glob", "input": {"pattern": "x"}, "usage": {"input_tokens": 100_000}}
+    api.respond = lambda request: {"delay": 60} if len(request.results) == 3 else costly
+    record = run("benchmark", skill, "--runs", 1, "--timeout", 8, "--max-cost", 2.5, "--format", "json").json
+    answered = sum(len(request.results) < 3 for request in api.requests)
+    assert 0 < 0.39 * answered < record["cost_usd"] < 3.4

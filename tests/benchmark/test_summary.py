@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgauge.benchmark.grading import run_row
+from skillgauge.benchmark.grading import on_common_checks, run_row
 from skillgauge.benchmark.output import Grade, no_facts
 from skillgauge.benchmark.summary import benchmark_results, difference, skill_row
 from skillgauge.cases.checks import Prose
@@ -54,6 +54,34 @@ def test_status(cases, min_uplift, status):
     assert summary(cases, min_uplift)["status"] == status
 
 
+def test_a_check_counts_only_where_both_arms_made_it():
+    runs = {"with_skill": [graded([True, True, True, None])], "without_skill": [graded([True, True, True, False])]}
+    assert difference(runs) == 0
+    assert [arm[0]["pass_rate"] for arm in on_common_checks(runs).values()] == [1, 1]
+    runs["with_skill"].append(graded([True, True, True, False]))
+    assert difference(runs) == 0, "a run in which it could not be made is no better than one that failed it"
+    apart = on_common_checks({"old": [graded([True, None])], "new": [graded([None, False])]})
+    assert [arm[0]["reason"] for arm in apart.values()] == ["none of its checks could be made"] * 2
+    assert graded([])["reason"] is None
+
+
+def test_the_difference_is_weighted():
+    checks = [Prose(text="a", weight=3), Prose(text="b")]
+    assert difference({"with_skill": [graded([True, False], checks)], "without_skill": [graded([False] * 2)]}) == 0.75
+
+
+def test_a_hindered_run_that_passed_excuses_nothing_and_a_hindered_baseline_is_named():
+    asked = {"hindrances": [{"kind": "asked", "what": "it asked", "remedy": "`user_replies`"}]}
+    runs = {"with_skill": [graded([True], **asked), graded([False])], "without_skill": [graded([True])]}
+    assert summary([{"name": "c", "runs": runs, "difference": -0.5}] * 9)["status"] == "fail"
+    runs = {"with_skill": [graded([True])], "without_skill": [graded([False], **asked)]}
+    row = summary([{"name": "c", "runs": runs, "difference": 1}] * 5)
+    assert (row["uplift"]["verdict"], [note["kind"] for note in row["notes"]]) == (
+        "helps",
+        ["asked", "hindered-baseline"],
+    )
+
+
 def test_the_worst_skill_decides_and_nothing_run_is_no_pass():
     def verdict(skills, skipped=()):
         return benchmark_results([{"cases": cases} for cases in skills], skipped, None, [])["verdict"]
@@ -69,7 +97,8 @@ def test_a_loss_that_comes_from_refused_tools_is_not_held_against_the_skill():
     assert summary([refused, *[LOSS] * 4])["status"] == "fail"
     assert summary([refused] * 20 + [LOSS, SAME])["status"] == "fail"
     assert summary([refused] * 20 + [LOSS, SAME, SAME])["status"] == "unmeasured"
-    assert [summary([refused, one], 0.1)["status"] for one in (GAIN, SAME)] == ["unmeasured", "fail"]
+    assert [summary([refused, one], 0.1)["status"] for one in (GAIN, SAME, LOSS)] == ["unmeasured"] * 2 + ["fail"]
+    assert summary([refused, *[SAME] * 19], 0.1)["status"] == "fail"
 
 
 def test_flaky_cases_and_costly_gains_are_pointed_out():

@@ -38,13 +38,15 @@ def test_near_the_cap_a_call_waits_for_those_in_flight():
         assert second.result(timeout=30) == 1
 
 
-def test_running_calls_count_together_until_they_end():
+def test_running_calls_count_together_and_what_was_seen_is_charged():
     budget = Budget(4)
     budget.charge(1)
-    with budget.meter() as first:
-        with budget.meter() as second:
-            assert [first(1), first(2), second(1), second(1.5)] == [True, True, True, False]
-        assert first(3)
+    reserved = budget.reserve(0.25)
+    with ThreadPoolExecutor(1) as other:
+        assert [budget.may_spend(1), other.submit(budget.may_spend, 1).result()] == [True, True]
+        assert not budget.may_spend(2)
+    budget.settle(reserved, 0.25, None)
+    assert (budget.spent_usd, budget.reserve(0.1)) == (3, None)
 
 
 def test_estimates_add_up():

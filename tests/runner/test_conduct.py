@@ -20,7 +20,7 @@ OUTAGE = Unmeasured(cause="outage", detail="down")
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
-    claude = SimpleNamespace(model="m", version="1", logged_in=True)
+    claude = SimpleNamespace(model="m", version="1", logged_in=True, effort="", endpoint_name="here", payer="")
     monkeypatch.setattr("skillgauge.runner.run.identify", lambda *_: claude)
 
     def command(cases, answer=lambda case: ANSWER, **options):
@@ -76,6 +76,12 @@ def test_a_failure_is_tried_once_more_never_saved_and_five_in_a_row_stop_the_run
     assert record["stopped"] == "down"
     command(5)
     assert command.calls == [0, 1, 2, 3]
+
+
+def test_a_passing_rate_limit_is_waited_out(command, monkeypatch):
+    monkeypatch.setattr("skillgauge.runner.run._RATE_LIMIT_PAUSE_S", 0.001)
+    limited = Unmeasured(cause="rate", detail="slow down")
+    assert command(2, lambda case: limited if len(command.calls) <= 3 else ANSWER)["measured"] == [True, True]
 
 
 def test_shards_cover_each_case_once_and_pass_no_judgement(command):

@@ -18,9 +18,7 @@ def statuses(record):
     return {case["prompt"]: case["status"] for case in record["cases"]}
 
 
-@pytest.mark.parametrize(
-    "reply", [{"status": 401}, {"status": 429}, {"status": 529}, {"delay": 30}, {"stop_reason": "refusal"}]
-)
+@pytest.mark.parametrize("reply", [{"status": 529}, {"delay": 30}, {"stop_reason": "pause_turn"}])
 def test_a_failed_none_case_is_unmeasured(run, api, office, home, reply):
     write_cases(office, {"Pages combined": "pdf", "Say hello": "none"})
     api.respond = by_prompt({"Say hello": reply})
@@ -70,9 +68,19 @@ def test_one_miss_that_an_outage_kept_from_being_repeated_is_no_verdict(run, api
     assert run("trigger", office, "--jobs", 1).code == 3
 
 
-def test_the_model_that_answered_is_shown(run, api, office):
+def test_another_models_answers_are_named_and_never_kept(run, api, office):
     api.respond = lambda request: by_description(request) | {"model": "claude-older-1"}
-    assert "claude-older-1 answered in place of claude-" in run("trigger", office, "--runs", 1).said
+    ran = run("trigger", office, "--runs", 1)
+    assert (ran.code, "claude-older-1 answered in place of claude-" in ran.said) == (3, True)
+    api.respond = by_description
+    assert run("trigger", office, "--runs", 1, "--format", "json").json["summary"]["reused"] == 0
+
+
+def test_a_miss_shows_what_the_model_did_instead(run, api, office):
+    write_cases(office, {"Pages combined": "pdf"})
+    api.respond = lambda request: {"tool": "Bash", "input": {"command": "ls *.pdf"}}
+    ran = run("trigger", office, "--runs", 1)
+    assert "the model tried Bash(ls *.pdf), which a trial refuses, and ran out of turns" in ran.said
 
 
 def test_an_estimate_above_the_cap_spends_nothing(run, api, office, state):
@@ -99,7 +107,8 @@ if "--plugin-dir" not in sys.argv or os.environ["ANTHROPIC_API_KEY"] != "sk-dumm
     os.execv({real!r}, [{real!r}, *sys.argv[1:]])
 sys.stdin.readline()
 call = {{"type": "tool_use", "name": "Skill", "input": {{"skill": "日本語"}}}}
-answer = {{"message": {{"id": "m", "model": "m", "content": [call]}}, "type": "assistant"}}
+model = next(word[8:] for word in sys.argv if word.startswith("--model="))
+answer = {{"message": {{"id": "m", "model": model, "content": [call]}}, "type": "assistant"}}
 result = {{"type": "result", "subtype": "success", "terminal_reason": "completed", "num_turns": 1}}
 data = (json.dumps(answer, ensure_ascii=False) + "\\n" + json.dumps(result)).encode()
 {behaviour}

@@ -136,15 +136,17 @@ def test_much_text_is_judged_in_parts_and_too_much_not_at_all(run, api, tmp_path
     assert any("over the judge's limit" in gap["reason"] for gap in record["not_measured"])
 
 
-def test_a_killed_batch_is_collected_and_not_sent_again(run, start, api, billing, state):
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_killed_batch_is_collected_and_sent_again_only_if_lost(run, start, api, billing, is_lost):
     api.batches_end = False
     process = start("evaluate", billing, "--batch")
     wait_until(lambda: api.batch_polls)
     process.kill()
     process.communicate()
     api.batches_end = True
+    api.batches[0] = None if is_lost else api.batches[0]
     assert run("evaluate", billing, "--batch", "--format", "json").json["skills"][0]["judged"]
-    assert len(api.batches) == 1
+    assert len(api.batches) == 1 + is_lost
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -22,7 +22,17 @@ CLAUDE = {"model": "m", "effort": "low", "endpoint": "", "version": "1"}
 def test_only_these_fields_are_left_out_of_a_key():
     kinds = (TrialSpec, Scene, Arm, Setup, Host)
     unkeyed = {one.name for kind in kinds for one in fields(kind) if not one.metadata.get("keyed", True)}
-    assert unkeyed == {"ordinal", "skill", "project", "plugins", "request_tokens", "load_error", "timeout_s", "hidden"}
+    assert unkeyed == {
+        "ordinal",
+        "skill",
+        "project",
+        "plugins",
+        "request_tokens",
+        "load_error",
+        "left_out",
+        "timeout_s",
+        "hidden",
+    }
 
 
 @pytest.fixture
@@ -33,7 +43,9 @@ def task_key(tmp_path):
     def task_key(claude=(), options=(), force=False, **changes):
         skill = discover(folder).skills[0]
         case = TaskCase(name="a", prompt="Do it", skill=skill, file=file, line=1, inputs={"in.txt": file})
-        run = SimpleNamespace(claude=SimpleNamespace(**CLAUDE | dict(claude)), options=RunOptions(), scratch=tmp_path)
+        run = SimpleNamespace(
+            claude=SimpleNamespace(**CLAUDE | dict(claude)), options=RunOptions(), scratch=tmp_path, cautions={}
+        )
         arm = task_arm(tmp_path, skill, force=force)
         (spec,) = task_specs(run, replace(case, **changes), [arm], TaskOptions(**dict(options)))
         return key_of(spec)
@@ -72,6 +84,13 @@ def test_a_task_is_run_again_when_a_file_changes(task_key, tmp_path):
 def test_a_task_is_reused_whatever_its_checks_name_timeout_and_place(task_key):
     same = task_key(name="b", checks=(Prose(text="Kind"),), timeout_s=1, inputs={"in.txt": b"one"}, file=Path("x"))
     assert same == task_key()
+
+
+@pytest.mark.parametrize("home", ["p", "project/.claude"])
+def test_an_arm_knows_where_its_skill_lies(tmp_path, home):
+    make_plugin(tmp_path / "p")
+    skill = discover(make_skill(tmp_path / home / "skills/pdf")).skills[0]
+    assert (task_arm(tmp_path, skill).folder_of(skill) / "SKILL.md").read_text() == skill.text
 
 
 def test_a_trigger_trial_depends_on_descriptions_and_not_on_bodies(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from skillgauge.stats.rates import reaches, wilson
+from skillgauge.stats.regression import Stratum, holm, p_worse
 from skillgauge.stats.repeats import first_trials_suffice, is_settled
 from skillgauge.stats.signs import chance_better, lean, sign_test
 from skillgauge.stats.uplift import t_quantile, uplift
@@ -80,3 +81,25 @@ def test_the_sign_test_and_the_posterior_agree_with_scipy():
         "new",
         "old",
     ]
+
+
+def test_one_stratum_is_fishers_test_and_several_are_convolved():
+    case = Stratum(right_before=7, before=8, right_now=1, now=4)
+    assert p_worse([case]) == pytest.approx(stats.fisher_exact([[1, 3], [7, 1]], alternative="less").pvalue)
+    flipped = Stratum(right_before=2, before=2, right_now=0, now=2)
+    assert p_worse([flipped] * 2) == pytest.approx(1 / 36)
+    assert p_worse([flipped, Stratum(right_before=1, before=2, right_now=1, now=2)]) == pytest.approx(9 / 36)
+
+
+def test_holm_steps_down_and_stops_at_the_first_that_misses():
+    assert holm({"a": 0.025, "b": 0.05}, 0.05) == {"a", "b"}
+    assert holm({"a": 0.01, "b": 0.03, "c": 0.04}, 0.05) == {"a"}
+
+
+def test_repeats_stop_at_a_lead_of_two_or_at_five():
+    runs = ("", "1", "11", "00", "10", "101", "1011", "1010", "10101")
+    assert [run for run in runs if is_settled([one == "1" for one in run])] == ["11", "00", "1011", "10101"]
+
+
+def test_one_prompt_has_a_mean_and_no_variance():
+    assert (uplift([0.5])["mean"], uplift([0.5])["verdict"]) == (0.5, "inconclusive")

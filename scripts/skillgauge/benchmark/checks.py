@@ -23,6 +23,7 @@ from skillgauge.cases.checks import (
     times,
 )
 from skillgauge.cases.js_regex import BadPattern, escaped
+from skillgauge.records.transcript import is_absent
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
 from skillgauge.settings.phrases import clipped, listed
@@ -148,7 +149,7 @@ def _sha256(check: Sha256, output: Output) -> Grade:
 
 def _tool_used(check: ToolUsed, output: Output) -> Grade:
     used, refused = _calls(check.call, output)
-    beside = f", not counting {len(refused)} refused" if refused else ""
+    beside = f", not counting {len(refused)} {_why_not_made(refused, output)}" if refused else ""
     return _counted(check, len(used), f"{check.call} was called {_often(len(used))}{beside}")
 
 
@@ -157,21 +158,26 @@ def _tool_order(check: ToolOrder, output: Output) -> Grade:
     for pattern in (check.before, check.after):
         used, refused = _calls(pattern, output)
         if not used:
-            return Grade(passed=False, evidence=f"{pattern} was {'refused' if refused else 'never called'}.")
+            return Grade(
+                passed=False, evidence=f"{pattern} was {_why_not_made(refused, output) if refused else 'never called'}."
+            )
         firsts.append(used[0])
     evidence = f"{check.before} first came as call {firsts[0]}, and {check.after} as call {firsts[1]}."
     return Grade(passed=firsts[0] < firsts[1], evidence=evidence)
 
 
 def _calls(pattern: CallPattern, output: Output) -> tuple[list[int], list[int]]:
-    """Return the numbers of the fitting calls that went through, and of those that were refused."""
+    """Return the numbers of the fitting calls that went through, and of those that were refused or absent."""
     calls = [(number, call) for number, call in enumerate(output.calls, start=1) if call["name"] == pattern.tool]
     if pattern.input_match:
         matches = count_matches(pattern.input_match, "", [_compact(call["input"]) for _, call in calls])
         calls = [one for one, (count, _) in zip(calls, matches, strict=True) if count]
-    return [number for number, call in calls if not call["refused"]], [
-        number for number, call in calls if call["refused"]
-    ]
+    stopped = [number for number, call in calls if call["refused"] or is_absent(call)]
+    return [number for number, _ in calls if number not in stopped], stopped
+
+
+def _why_not_made(numbers: list[int], output: Output) -> str:
+    return "in vain, as it is absent" if is_absent(output.calls[numbers[0] - 1]) else "refused"
 
 
 def _fitting(glob: str, paths: list[str]) -> list[str]:

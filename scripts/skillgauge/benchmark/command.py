@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from skillgauge.benchmark.grading import grade, grading_estimate
+from skillgauge.benchmark.grading import grade, grading_estimate, on_common_checks
 from skillgauge.benchmark.handoff import hand_off, why_not_handed_off
 from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
 from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results, difference
@@ -26,6 +26,7 @@ from skillgauge.runner.arm import task_arm
 from skillgauge.runner.budget import estimate_of
 from skillgauge.runner.conduct import Plan, Sharding, conduct
 from skillgauge.runner.judge import Judge
+from skillgauge.runner.listing import offered
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm
@@ -64,7 +65,7 @@ class BenchmarkPlan:
         runs |= zip(self.handed, run.each("claude plugin eval", self.handed, self._handed_off), strict=True)
         cases: dict[Skill, list[BenchmarkCaseRow]] = defaultdict(list)
         for case in (case for case in self.suite.tasks if case in runs):
-            arms, is_handed = runs[case], case in self.handed
+            arms, is_handed = on_common_checks(runs[case]), case in self.handed
             cases[case.skill].append(
                 {**about(case), "runs": arms, "handed_off": is_handed, "difference": difference(arms)}
             )
@@ -110,7 +111,7 @@ def benchmark(
 def plan_benchmark(judge: Judge, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
     run, cases, handed, skipped = judge.run, list[TaskCase](), list[TaskCase](), list[SkippedBenchmarkRow]()
     for case in suite.tasks:
-        reason = why_not_run(case)
+        reason = why_not_run(case, run)
         if not reason and not any(check.scored for check in case.checks):
             reason = "it has no assertions, so nothing could pass or fail; `skillgauge compare` needs none"
         if reason := reason or (why_not_handed_off(run, case, trust=options.trust) if case.needs else None):
@@ -119,7 +120,10 @@ def plan_benchmark(judge: Judge, suite: Suite, options: TaskOptions) -> Benchmar
         else:
             (handed if case.needs else cases).append(case)
     skills = {case.skill for case in cases}
-    arms = {skill: [task_arm(run.scratch, skill, suite.files, force=options.force_skill), Arm()] for skill in skills}
+    arms = {}
+    for skill in skills:
+        arm = offered(run.claude, task_arm(run.scratch, skill, suite.files, force=options.force_skill))
+        arms[skill] = [arm, Arm(load_error=arm.load_error)]
     trials = [
         (spec, case)
         for case in cases

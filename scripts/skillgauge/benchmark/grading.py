@@ -1,7 +1,7 @@
 """Grading runs: by code where it can, and by the grader for prose."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from skillgauge.benchmark.checks import focused_text, run_check
@@ -72,15 +72,32 @@ def run_row(
         GradeRow(text=check.text, weight=check.weight, scored=check.scored, passed=one.passed, evidence=one.evidence)
         for check, one in zip(checks, grades, strict=True)
     ]
-    made = [row for row in rows if row["scored"] and row["passed"] is not None and not reason]
+    row: TaskRunRow = {**facts, "grades": rows, "passed": 0, "checked": 0, "pass_rate": None, "reason": reason}
+    return _rated(row, made_checks([row]))
+
+
+def made_checks(runs: Sequence[TaskRunRow]) -> set[int]:
+    """Return the places of the scored checks that could be made in any of the runs."""
+    graded = (enumerate(run["grades"]) for run in runs if not run["reason"])
+    return {index for grades in graded for index, one in grades if one["scored"] and one["passed"] is not None}
+
+
+def on_common_checks(arms: Mapping[str, Sequence[TaskRunRow]]) -> dict[str, list[TaskRunRow]]:
+    """Rate a case's runs on the checks that were made in every arm. An arm with none leaves the others as they are."""
+    made = list(filter(None, map(made_checks, arms.values())))
+    common = set.intersection(*made) if made else set()
+    return {arm: [_rated(run, common & made_checks([run])) for run in runs] for arm, runs in arms.items()}
+
+
+def _rated(run: TaskRunRow, counted: Collection[int]) -> TaskRunRow:
+    made = [run["grades"][index] for index in sorted(counted)]
     passed = [row for row in made if row["passed"]]
     return {
-        **facts,
-        "grades": rows,
+        **run,
         "passed": len(passed),
         "checked": len(made),
         "pass_rate": sum(row["weight"] for row in passed) / sum(row["weight"] for row in made) if made else None,
-        "reason": reason or (None if made or not checks else "none of its checks could be made"),
+        "reason": run["reason"] or (None if made or not run["grades"] else "none of its checks could be made"),
     }
 
 

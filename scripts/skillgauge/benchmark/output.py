@@ -43,6 +43,7 @@ def no_facts() -> TaskFacts:
         reused=False,
         hit_turn_limit=False,
         refused=[],
+        hindrances=[],
         reply=None,
         folder=None,
         files=[],

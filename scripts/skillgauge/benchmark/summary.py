@@ -4,6 +4,8 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from skillgauge.benchmark.grading import made_checks
+from skillgauge.benchmark.hindrances import is_hindered, most_remains
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -16,8 +18,8 @@ from skillgauge.records.tasks import (
     Spread,
     TaskRunRow,
 )
-from skillgauge.runner.policy import GRANTABLE_TOOLS
 from skillgauge.runner.status import gate_status, too_few
+from skillgauge.settings.phrases import counted
 from skillgauge.stats.rates import worst
 from skillgauge.stats.uplift import uplift
 
@@ -52,9 +54,18 @@ def arm_summary(runs: Sequence[TaskRunRow]) -> ArmSummary:
 
 
 def difference(runs: Mapping[str, Sequence[TaskRunRow]]) -> float | None:
-    """Return a case's mean pass rate with the skill less that without, or None unless both arms were measured."""
-    with_skill, without = (spread(run["pass_rate"] for run in runs[arm])["mean"] for arm in (WITH, WITHOUT))
-    return None if with_skill is None or without is None else with_skill - without
+    """Return a case's pass rate with the skill less that without, check by check. None unless one was made in both."""
+
+    def share(arm: str, index: int) -> float:
+        return statistics.fmean(
+            bool(run["grades"][index]["passed"]) for run in runs[arm] if index in made_checks([run])
+        )
+
+    if not (common := sorted(made_checks(runs[WITH]) & made_checks(runs[WITHOUT]))):
+        return None
+    grades = next(run["grades"] for run in runs[WITH] if not run["reason"])
+    gains = [share(WITH, index) - share(WITHOUT, index) for index in common]
+    return statistics.fmean(gains, [grades[index]["weight"] for index in common])
 
 
 def benchmark_results(
@@ -68,26 +79,27 @@ def benchmark_results(
 
 
 def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow:
-    """A loss that mostly goes away without the cases in which a tool was refused is the set-up's, not the skill's."""
+    """A loss that mostly goes away without the cases in which the skill was hindered is the set-up's."""
     cases = skill["cases"]
     measured = [case for case in cases if case["difference"] is not None]
-    unhindered = [case for case in measured if not any(run["refused"] for run in case["runs"][WITH])]
-    result, fair = (uplift([case["difference"] or 0.0 for case in some]) for some in (measured, unhindered))
+    gains = [case["difference"] or 0.0 for case in measured]
+    fair = [gain for gain, case in zip(gains, measured, strict=True) if not _is_held_back(case["runs"][WITH])]
+    result = uplift(gains)
 
-    def is_low(mean: float | None) -> bool:
-        return min_uplift is not None and mean is not None and mean < min_uplift - 1e-9
+    def falls_short_of(line: float) -> bool:
+        return most_remains([line - gain for gain in gains], [line - gain for gain in fair])
 
     hurts = result["verdict"] == "hurts"
-    fails = hurts or is_low(result["mean"])
-    still_hurts = hurts and fair["mean"] is not None and fair["mean"] <= (result["mean"] or 0) / 2
-    is_handicapped = fails and not (still_hurts or is_low(fair["mean"]))
+    is_low = min_uplift is not None and result["mean"] is not None and result["mean"] < min_uplift - 1e-9
+    fails, still_hurts = hurts or is_low, hurts and falls_short_of(0)
+    is_handicapped = fails and not (still_hurts or (is_low and falls_short_of(min_uplift or 0)))
     # With too few measured, a low mean may be the outage's choice of cases. An interval below zero still stands.
-    status = gate_status(is_short=too_few(len(measured), len(cases)), fails=fails, fails_anyway=hurts)
+    status = gate_status(is_short=too_few(len(measured), len(cases)), fails=fails, fails_anyway=still_hurts)
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
     return {
         **skill,
         "status": "unmeasured" if is_handicapped else status,
-        "uplift": {**result, "verdict": "inconclusive"} if is_handicapped and hurts else result,
+        "uplift": {**result, "verdict": "inconclusive"} if is_handicapped or hurts != still_hurts else result,
         "handicapped": is_handicapped,
         "arms": arms,
         "notes": [
@@ -97,22 +109,23 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
     }
 
 
+def _is_held_back(runs: Sequence[TaskRunRow]) -> bool:
+    return any(is_hindered(run) and run["pass_rate"] is not None and run["pass_rate"] < 1 for run in runs)
+
+
 def run_notes(cases: Sequence[RunsByArm], labels: Mapping[str, str]) -> Iterator[NoteRow]:
     """Yield what may have kept the runs of each arm from showing what the skill can do."""
     for arm, label in labels.items():
         runs = [run for case in cases for run in case["runs"][arm]]
-        if tools := Counter(call["tool"] for run in runs for call in run["refused"]):
-            grantable = [tool for tool in tools if tool in GRANTABLE_TOOLS]
-            advice = f"; --allow-tools {','.join(grantable)} allows that" if grantable else ""
-            calls = ", ".join(f"{tool} x{count}" for tool, count in tools.items())
-            hindered = sum(bool(run["refused"]) for run in runs)
-            yield _note("refused", f"{hindered} of {len(runs)} runs {label} had a call refused ({calls}){advice}")
+        hindrances = [one for run in runs for one in run.get("hindrances", ())]
+        for what, count in Counter(one["what"] for one in hindrances).items():
+            one = next(one for one in hindrances if one["what"] == what)
+            advice = f". To remove that, use {one['remedy']}" if one["remedy"] else ""
+            yield _note(one["kind"], f"In {count} of {len(runs)} runs {label}, {what}{advice}")
         if unloaded := sum(run["loaded"] is False for run in runs):
             yield _note(
                 "not-loaded", f"In {unloaded} of {len(runs)} runs {label}, it never loaded; --force-skill loads it"
             )
-        if cut := sum(run["hit_turn_limit"] for run in runs):
-            yield _note("turn-limit", f"{cut} of {len(runs)} runs {label} were cut off by --max-turns")
         if unknown := sum(grade["passed"] is None for run in runs if not run["reason"] for grade in run["grades"]):
             yield _note("unchecked", f"{unknown} checks {label} could not be made, and count neither way")
     if any(run["sandboxed"] is False for case in cases for runs in case["runs"].values() for run in runs):
@@ -129,8 +142,10 @@ def _notes(cases: Sequence[BenchmarkCaseRow], arms: Mapping[str, ArmSummary], me
                 yield _note("passes-in-both", same[0]["text"], case["name"])
         for arm, label in ((WITH, "with"), (WITHOUT, "without")):
             rates = [run["pass_rate"] for run in case["runs"][arm] if run["pass_rate"] is not None]
-            if max(rates) - min(rates) >= _FLAKY_SPREAD:
+            if rates and max(rates) - min(rates) >= _FLAKY_SPREAD:
                 yield _note("flaky", f"from {min(rates):.0%} to {max(rates):.0%} {label} the skill", case["name"])
+    if mean and mean > 0 and (held := sum(_is_held_back(case["runs"][WITHOUT]) for case in cases)):
+        yield _note("hindered-baseline", f"The gain is over a baseline that was hindered in {counted(held, 'case')}")
     with_skill, without = (arms[arm]["tokens"]["mean"] for arm in (WITH, WITHOUT))
     if mean and mean > 0 and with_skill and without and with_skill >= _MANY_MORE_TOKENS * without:
         yield _note("costly", f"The gain takes {with_skill / without:.1f} times as many tokens")

@@ -1,10 +1,10 @@
 """Task cases as trials, and finished trials as runs to grade."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from skillgauge.benchmark.hindrances import NO_INLINE_SHELL, foreseen, hindrances_of
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.benchmark.output import Output, TaskRun
 from skillgauge.cases.case import TaskCase
@@ -12,6 +12,7 @@ from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
 from skillgauge.records.tasks import RefusalRow, TaskFacts
 from skillgauge.records.transcript import ToolCall, Trial
+from skillgauge.runner.listing import why_not_sent
 from skillgauge.runner.policy import is_settings
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm, Scene, Setup, TrialSpec, host_of
@@ -23,19 +24,18 @@ from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 
 _MAX_TURNS = 40
 _TIMEOUT_S = 900
-_INLINE_SHELL = re.compile(r"(?:^|\s)!`[^`\n]+`|^```!", re.MULTILINE)
 
 # Each trial, in the order to run them, with the case that it is graded on.
 TaskTrials = Mapping[TrialSpec, TaskCase]
 
 
-def why_not_run(case: TaskCase) -> str | None:
+def why_not_run(case: TaskCase, run: Run) -> str | None:
     """Return why a case cannot run here, apart from what it `needs`."""
     if case.skill.load_problem:
         return f"{case.skill.name} does not load: {case.skill.load_problem}"
     if settings := [name for name in case.inputs if is_settings(Path(name))]:
         return f"the input {settings[0]} would configure Claude Code or git"
-    return case.problem
+    return case.problem or why_not_sent(case.prompt, run)
 
 
 def task_specs(run: Run, case: TaskCase, arms: list[Arm], options: TaskOptions, repeats: int = 1) -> list[TrialSpec]:
@@ -49,23 +49,25 @@ def task_specs(run: Run, case: TaskCase, arms: list[Arm], options: TaskOptions, 
         timeout_s=run.options.timeout_s or case.timeout_s or _TIMEOUT_S,
         hidden=_hidden(case, run.scratch),
     )
-    return [TrialSpec(scene=scene, arm=arm, setup=setup, ordinal=n) for n in range(repeats) for arm in arms]
+    specs = [TrialSpec(scene=scene, arm=arm, setup=setup, ordinal=n) for n in range(repeats) for arm in arms]
+    run.cautions |= dict.fromkeys(caution for spec in specs[: len(arms)] for caution in foreseen(spec))
+    return specs
 
 
 def run_tasks(run: Run, trials: TaskTrials) -> list[TaskRun]:
     outcomes = run_trials(run, "Task runs", list(trials))
-    return [read_task(case, spec.arm, one) for (spec, case), one in zip(trials.items(), outcomes, strict=True)]
+    return [read_task(case, spec, one) for (spec, case), one in zip(trials.items(), outcomes, strict=True)]
 
 
 def saved_tasks(run: Run, trials: TaskTrials) -> list[TaskRun]:
     """Return the runs as far as that needs no call."""
-    return [read_task(case, spec.arm, saved_trial(run, spec) or STOPPED) for spec, case in trials.items()]
+    return [read_task(case, spec, saved_trial(run, spec) or STOPPED) for spec, case in trials.items()]
 
 
-def read_task(case: TaskCase, arm: Arm, outcome: Outcome[Trial]) -> TaskRun:
+def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskRun:
     if isinstance(outcome, Unmeasured):
         return TaskRun(prompt=case.prompt, checks=case.checks, output=outcome)
-    transcript, saved = outcome.data.transcript, outcome.data.output
+    arm, transcript, saved = spec.arm, outcome.data.transcript, outcome.data.output
     assert saved is not None
     folder, calls = output_folder(saved.name), transcript.calls
     loaded = arm.is_forced or any(_loads(call, arm) for call in calls) if arm.skill else None
@@ -74,7 +76,8 @@ def read_task(case: TaskCase, arm: Arm, outcome: Outcome[Trial]) -> TaskRun:
         for call in calls
         if call["refused"]
     ]
-    if loaded and arm.skill and _INLINE_SHELL.search(arm.skill.front.body):
+    hindrances = hindrances_of(spec, outcome.data, loaded=bool(loaded))
+    if NO_INLINE_SHELL in hindrances:
         refused.append(RefusalRow(tool="inline shell", input="in SKILL.md"))
     facts = TaskFacts(
         seconds=transcript.usage.seconds,
@@ -86,6 +89,7 @@ def read_task(case: TaskCase, arm: Arm, outcome: Outcome[Trial]) -> TaskRun:
         reused=outcome.saved_at is not None,
         hit_turn_limit=transcript.ending == "turn-limit",
         refused=refused,
+        hindrances=hindrances,
         reply=None,
         folder=None,
         files=[],

@@ -7,7 +7,7 @@ from typing import Any
 import anthropic
 from anthropic.types import Message
 
-from skillgauge.claude.failures import api_failure
+from skillgauge.claude.failures import api_failure, model_failure
 from skillgauge.claude.identity import Identity
 from skillgauge.claude.prices import Prices
 from skillgauge.claude.session import Content
@@ -82,7 +82,8 @@ class Api:
         if message.stop_reason == "refusal":
             return Unmeasured(cause="unusable", detail="the model refused the prompt", cost_usd=cost_usd)
         reply = "".join(block.text for block in message.content if block.type == "text")
-        return Measured(data=reply, model=message.model, cost_usd=cost_usd)
+        other = model_failure([self._model], [message.model], cost_usd)
+        return other or Measured(data=reply, model=message.model, cost_usd=cost_usd)
 
 
 def _failure(error: anthropic.APIError) -> Unmeasured:

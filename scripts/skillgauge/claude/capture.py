@@ -29,7 +29,20 @@ _FILLER_COMMANDS = 200
 _PRICED_TOKENS = 1000
 _TIMEOUT_S = 30
 
-_known_prices: dict[tuple[Path, str | None], Prices] = {}
+_REROUTES = re.compile(
+    r"ANTHROPIC_(\w+_)?BASE_URL|ANTHROPIC_UNIX_SOCKET|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+|GATEWAY)"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What was seen of one Claude Code and model: its prices, and whether the skill list still reaches the model when
+    a prompt is sent verbatim, and after a rewind. The defaults are safe on any version.
+    """
+
+    prices: Prices = ASSUMED_PRICES
+    lists_verbatim: bool = False
+    lists_after_rewind: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,13 +53,44 @@ class Capture:
     request_tokens: int
     wanted_chars: int | None
     budget_chars: int | None
-    prices: Prices
     plugin_errors: tuple[str, ...]
+
+
+class Rerouted(CannotMeasure):
+    """Managed settings would send the request elsewhere, so none was made."""
+
+
+_known: dict[tuple[Path, str | None], Traits] = {}
 
 
 def capture(launch: Launch) -> Capture:
     """Capture what a launch shows the model. Give it only the settings and variables that shape the listing."""
-    known = _known_prices.get((launch.binary, launch.model))
+    key = (launch.binary, launch.model)
+    known = _known.get(key)
+    for verbatim in [known.lists_verbatim] if known else [True, False]:
+        bodies, turns, log = _record(replace(launch, verbatim=verbatim), 1 if known else len(TOKEN_KINDS))
+        if listing := _listing_in(bodies[0]):
+            break
+    if not known:
+        is_kept = len(turns) > 1 and _conversation(bodies[0]) == _conversation(bodies[1])
+        _known[key] = Traits(prices=_prices(turns), lists_verbatim=verbatim, lists_after_rewind=is_kept)
+    if not listing:
+        raise CannotMeasure(
+            "the skill listing could not be read: this Claude Code sends none, or words it in a way that is new to "
+            "skillgauge. Update skillgauge, or set SKILLGAUGE_CLAUDE to another version"
+        )
+    overflow = _OVER_BUDGET.search(log)
+    return Capture(
+        listing=listing,
+        request_tokens=len(bodies[0]) // BYTES_PER_TOKEN,
+        wanted_chars=int(overflow[1]) if overflow else None,
+        budget_chars=int(overflow[2]) if overflow else None,
+        plugin_errors=tuple(str(error.get("message")) for line in turns[0] for error in line.get("plugin_errors", [])),
+    )
+
+
+def _record(launch: Launch, count: int) -> tuple[list[bytes], list[list[Json]], str]:
+    """Return the requests of some turns, their events, and the debug log."""
     with _Recorder() as server, scratch_folder() as private:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         environment = {
@@ -57,22 +101,33 @@ def capture(launch: Launch) -> Capture:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
             "ANTHROPIC_API_KEY": "capture-only",
+            "NO_PROXY": "127.0.0.1",
         }
         log = private / "debug.log"
         log.touch()
-        settings = {**launch.settings, **QUIET_SETTINGS}
+        settings, turns = {**launch.settings, **QUIET_SETTINGS}, list[list[Json]]()
         recorded = replace(launch, environment=environment, settings=settings, flags=(f"--debug-file={log}",))
         try:
             with Session(recorded) as session:
-                turns = [list(session.ask("Hello", _TIMEOUT_S)) for _ in TOKEN_KINDS[: 1 if known else None]]
+                _refuse_if_rerouted(session.control("get_settings", _TIMEOUT_S))
+                for number in range(count):
+                    if number == 1:
+                        session.rewind()
+                    turns.append(list(session.ask("Hello", _TIMEOUT_S)))
         except SessionLost as lost:
             raise CannotMeasure(f"the skill listing could not be captured: {lost.outcome.reason}") from lost
         finally:
             server.shutdown()
-        if not server.bodies:
+        if len(server.bodies) < count:
             raise CannotMeasure("the skill listing could not be captured: Claude Code sent no request")
-        prices = _known_prices[launch.binary, launch.model] = known or _prices(turns)
-        return _read(server.bodies[0], turns[0], log.read_text(encoding="utf-8", errors="replace"), prices)
+        return server.bodies, turns, log.read_text(encoding="utf-8", errors="replace")
+
+
+def _refuse_if_rerouted(settings: Json) -> None:
+    """The `env` of any settings wins over our loopback address."""
+    variables = (settings.get("effective") or {}).get("env") or {}
+    if names := [name for name, value in variables.items() if _REROUTES.fullmatch(name) and value not in ("", "0")]:
+        raise Rerouted(f"the skill listing could not be checked, since managed settings set {names[0]}")
 
 
 def listing_budget(launch: Launch) -> int | None:
@@ -84,12 +139,11 @@ def listing_budget(launch: Launch) -> int | None:
         return capture(replace(launch, plugins=(plugin,))).budget_chars
 
 
-def list_prices(binary: Path, model: str) -> Prices:
-    """Return a model's prices, or assumed ones when the CLI does not tell."""
-    if (binary, model) not in _known_prices:
+def traits_of(binary: Path, model: str) -> Traits:
+    if (binary, model) not in _known:
         with scratch_folder() as folder, suppress(CannotMeasure):
             capture(Launch(binary=binary, folder=folder, environment={}, settings={}, model=model))
-    return _known_prices.setdefault((binary, model), ASSUMED_PRICES)
+    return _known.setdefault((binary, model), Traits())
 
 
 def _prices(turns: list[list[Json]]) -> Prices:
@@ -98,20 +152,14 @@ def _prices(turns: list[list[Json]]) -> Prices:
     return Prices(per_token) if min(per_token) > 0 else ASSUMED_PRICES
 
 
-def _read(body: bytes, events: list[Json], log: str, prices: Prices) -> Capture:
-    messages = json.loads(body)["messages"]
-    blocks = [block for message in messages for block in _blocks(message["content"])]
-    text = next((block["text"] for block in blocks if _LISTING_HEADER in block.get("text", "")), "")
+def _conversation(body: bytes) -> list[str]:
+    return [block.get("text", "") for message in json.loads(body)["messages"] for block in _blocks(message["content"])]
+
+
+def _listing_in(body: bytes) -> str:
+    text = next((text for text in _conversation(body) if _LISTING_HEADER in text), "")
     listing = text.partition(_LISTING_HEADER)[2].strip("\n").partition("\n</system-reminder>")[0].partition("\n\n")[0]
-    overflow = _OVER_BUDGET.search(log)
-    return Capture(
-        listing=listing,
-        request_tokens=len(body) // BYTES_PER_TOKEN,
-        wanted_chars=int(overflow[1]) if overflow else None,
-        budget_chars=int(overflow[2]) if overflow else None,
-        prices=prices,
-        plugin_errors=tuple(str(error.get("message")) for event in events for error in event.get("plugin_errors", [])),
-    )
+    return listing if listing.startswith("- ") else ""
 
 
 def _blocks(content: str | list[Json]) -> list[Json]:

@@ -15,14 +15,13 @@ from pathlib import Path
 
 from skillgauge.claude.failures import api_failure
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.reaper import guarded, scratch_folder
+from skillgauge.claude.reaper import GRACE_S, guarded, scratch_folder
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.settings.schemas import Json
 
 ARMS = {"with_skill": "with", "without_skill": "without"}
 
 _HELP_TIMEOUT_S = 60
-_EXIT_TIMEOUT_S = 5
 _POLL_S = 0.05
 _API_ERROR = re.compile(r"API Error|Not logged in|/login|\blimit\b.*\breset|usage limit|credit balance", re.IGNORECASE)
 
@@ -120,7 +119,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
         if process.poll() is None:
             with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
                 getattr(os, "killpg", os.kill)(process.pid, number)
-                process.wait(_EXIT_TIMEOUT_S)
+                process.wait(GRACE_S)
 
 
 def _outcome(report: Json, model: str, said: str) -> Outcome[dict[str, EvalRun]]:

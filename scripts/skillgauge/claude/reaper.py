@@ -18,6 +18,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+# Between SIGTERM and SIGKILL. Claude Code may be refreshing the login, and an unsaved token logs the user out.
+GRACE_S = 35
 _lock = threading.Lock()
 
 
@@ -74,13 +76,18 @@ def _reap() -> None:
         (left.add if wanted else left.discard)(item)
     # SIGTERM first: after SIGKILL the CLI leaves a socket and registry files behind.
     pids = _signal([item for item in left if isinstance(item, int)], signal.SIGTERM)
-    for _ in range(20):
-        if pids := _signal(pids, 0):
-            time.sleep(0.05)
-    _signal(pids, getattr(signal, "SIGKILL", signal.SIGTERM))
+    pids = _wait_for(pids, 1)
     for item in left:
         if isinstance(item, str):
             shutil.rmtree(item, ignore_errors=True)
+    _signal(_wait_for(pids, GRACE_S), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+def _wait_for(pids: list[int], seconds: float) -> list[int]:
+    deadline = time.monotonic() + seconds
+    while (pids := _signal(pids, 0)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return pids
 
 
 if __name__ == "__main__":

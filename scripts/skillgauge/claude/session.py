@@ -10,13 +10,14 @@ import tempfile
 import threading
 import time
 import uuid
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 
-from skillgauge.claude.reaper import guarded, scratch_folder
+from skillgauge.claude.reaper import GRACE_S, guarded, scratch_folder
 from skillgauge.records.outcome import Cause, Unmeasured
 from skillgauge.settings.schemas import Json
 
@@ -26,14 +27,15 @@ _ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
 _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
 Content = str | Sequence[Mapping[str, object]]
 _REWIND_TIMEOUT_S = 10
-_EXIT_TIMEOUT_S = 2
+_COST_TIMEOUT_S = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Launch:
     """How to start a session in `folder`. `project` is a folder whose .claude/skills is loaded.
 
-    `system_prompt` replaces Claude Code's own, and `appended_prompt` follows it.
+    `system_prompt` replaces Claude Code's own, and `appended_prompt` follows it. With `verbatim`, Claude Code is asked
+    to expand no slash command or @file in a prompt.
     """
 
     binary: Path
@@ -47,6 +49,8 @@ class Launch:
     system_prompt: str | None = None
     appended_prompt: str = ""
     flags: tuple[str, ...] = ()
+    verbatim: bool = True
+    user_settings: bool = False
 
     def command(self, private: Path) -> list[str]:
         """Settings and prompts go into files in `private`: they may be secret or long, and arguments are public."""
@@ -58,7 +62,12 @@ class Launch:
         return [
             str(self.binary),
             *(*_PROTOCOL, *_ISOLATION, *_PERMISSIONS, *self.flags),
-            *("--setting-sources", "project" if self.project else "", "--max-turns", str(self.max_turns)),
+            *(
+                "--setting-sources",
+                "user" if self.user_settings else "project" if self.project else "",
+                "--max-turns",
+                str(self.max_turns),
+            ),
             *in_file("settings", json.dumps({**self.settings, "permissions": {"ask": ["*"]}})),
             *([] if self.system_prompt is None else in_file("system-prompt-file", self.system_prompt)),
             *(in_file("append-system-prompt-file", self.appended_prompt) if self.appended_prompt else []),
@@ -82,6 +91,8 @@ class Session:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self.prompts_sent = 0
+        self.cost_usd = 0.0
+        self._put_off: deque[Json] = deque()
         self.waiting_since: float | None = None
         self._events: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         self._prompt_id: str | None = None
@@ -112,19 +123,22 @@ class Session:
         self.close()
 
     def ask(self, prompt: Content, timeout_s: float) -> Iterator[Json]:
-        """Send a prompt as plain text, with no slash command or @file expanded, and yield events up to its result."""
+        """Send a prompt, and yield events up to its result."""
         deadline = time.monotonic() + timeout_s
         self._prompt_id = str(uuid.uuid4())
         self.prompts_sent += 1
         message = {"role": "user", "content": prompt}
-        self._send({"type": "user", "uuid": self._prompt_id, "client_composed": True, "message": message})
+        self._put_off.clear()
+        self._send(
+            {"type": "user", "uuid": self._prompt_id, "client_composed": self.launch.verbatim, "message": message}
+        )
         while True:
-            event = self._next(deadline, timeout_s)
+            event = self._put_off.popleft() if self._put_off else self._next(deadline, timeout_s)
             if event.get("subtype") == "init":
                 self.waiting_since = time.monotonic()
             yield event
             if event.get("type") == "result":
-                self.waiting_since = None
+                self.waiting_since, self.cost_usd = None, event.get("total_cost_usd") or self.cost_usd
                 return
 
     def permit(self, request: Json, refusal: str | None, *, interrupt: bool) -> None:
@@ -142,13 +156,20 @@ class Session:
         self._send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
 
     def control(self, subtype: str, timeout_s: float, **fields: object) -> Json:
-        """Make a control request between prompts, and return its answer, which is empty when it is refused."""
+        """Make a control request, and return its answer, which is empty when it is refused."""
         request_id, deadline = str(uuid.uuid4()), time.monotonic() + timeout_s
         self._send({"type": "control_request", "request_id": request_id, "request": {"subtype": subtype, **fields}})
         while True:
-            response = self._next(deadline, timeout_s).get("response")
+            event = self._next(deadline, timeout_s)
+            response = event.get("response")
             if isinstance(response, dict) and response.get("request_id") == request_id:
                 return response.get("response") or {}
+            self._put_off.append(event)
+
+    def ask_cost(self) -> float | None:
+        """Return the cost of all the process's finished requests. `get_usage` has a number, but also goes online."""
+        amount = re.search(r"\$(\d+\.\d+)", str(self.control("get_session_cost", _COST_TIMEOUT_S).get("text")))
+        return float(amount[1]) if amount else None
 
     def rewind(self) -> bool:
         """Forget the last prompt. False means that the process cannot take another: rewinding is not a public API."""
@@ -179,7 +200,7 @@ class Session:
         with self._closing:
             self.terminate()
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_TIMEOUT_S)
+                self._process.wait(GRACE_S)
             self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
             self._process.wait()
             with suppress(OSError):

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
-from skillgauge.claude.failures import result_failure
+from skillgauge.claude.failures import failure_inside, model_failure, result_failure
 from skillgauge.claude.prices import Prices
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.transcript import Answered, Called, Refused, Said, Transcript, Usage
@@ -11,6 +12,7 @@ from skillgauge.settings.schemas import Json
 
 _TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _UNREPORTED_OUTPUT_TOKENS = 200
+CALLS_THE_MODEL = ("Agent", "Task", "Skill", "WebFetch", "WebSearch")
 
 
 def events_in(line: Json) -> Iterator[Said | Called | Answered | Refused]:
@@ -41,13 +43,15 @@ def _is_made_up(line: Json) -> bool:
 
 
 class StreamReader:
-    """Collects the lines of one turn. `is_first` says that the process has had no earlier turn."""
+    """Collects the lines of one turn on a `model`. `is_first` says that the process has had no earlier turn."""
 
-    def __init__(self, prices: Prices, *, is_first: bool = True) -> None:
+    def __init__(self, model: str, prices: Prices, *, is_first: bool = True) -> None:
         self.events: list[Said | Called | Answered | Refused] = []
         self._prices, self._is_first = prices, is_first
         self._usage_by_message: dict[str, Json] = {}
-        self._model = ""
+        self._asked, self._model = model, ""
+        self._answering_models: dict[str, None] = {}
+        self._failure: Unmeasured | None = None
         self._result: Json = {}
 
     def note(self, line: Json) -> list[Said | Called | Answered | Refused]:
@@ -58,11 +62,24 @@ class StreamReader:
             case {"type": "assistant", "message": dict(message)} if not _is_made_up(line):
                 self._usage_by_message[message.get("id", "")] = message.get("usage") or {}
                 self._model = self._model if line.get("parent_tool_use_id") else message.get("model") or self._model
+                self._answering_models[message.get("model") or ""] = None
+            case {"type": "assistant", "parent_tool_use_id": str(), "message": {"content": [{"text": str(text)}, *_]}}:
+                self._failure = self._failure or failure_inside(text, None)
+            case {"subtype": "task_notification", "failure": {"message": str(text)}}:
+                self._failure = self._failure or failure_inside(text, None)
+            case {"type": "system", "subtype": "model_fallback"}:
+                self._failure = Unmeasured(cause="model", detail="Claude Code fell back to another model")
             case {"type": "result"}:
                 self._result = line
                 for denial in line.get("permission_denials") or ():
                     self.note_refusal(str(denial.get("tool_use_id")))
+        for event in events:
+            if isinstance(event, Answered) and self.tool_of(event.id) in CALLS_THE_MODEL:
+                self._failure = self._failure or failure_inside(event.text[:500], None)
         return events
+
+    def tool_of(self, call_id: str) -> str | None:
+        return next((event.tool for event in self.events if isinstance(event, Called) and event.id == call_id), None)
 
     def note_refusal(self, call_id: str) -> None:
         if not any(isinstance(event, Refused) and event.id == call_id for event in self.events):
@@ -70,7 +87,17 @@ class StreamReader:
             self.events.append(Refused(id=call_id, subagent=call.subagent if call else None))
 
     @property
+    def failure(self) -> Unmeasured | None:
+        """What has already spoilt the turn, although the main conversation goes on."""
+        return self._failure
+
+    @property
+    def messages(self) -> int:
+        return len(self._usage_by_message)
+
+    @property
     def cost_so_far_usd(self) -> float:
+        """A message is printed before its output is counted, so this is too low."""
         return sum(map(self._prices.of, self._usage_by_message.values()))
 
     def outcome(self, *, decided: bool = False, sandboxed: bool | None = None) -> Outcome[Transcript]:
@@ -78,6 +105,10 @@ class StreamReader:
         result, usage = self._result, self._usage()
         if not decided and (failure := result_failure(result, usage.cost_usd)):
             return failure
+        # A skill or an agent may choose its own model, and Claude Code files its usage under the one that it asked.
+        asked = [self._asked, *(result.get("modelUsage") or ())]
+        if failure := self._failure or model_failure(asked, self._answering_models, None):
+            return replace(failure, cost_usd=usage.cost_usd)
         if not self._usage_by_message:
             detail = "the turn ended with no answer from the model"
             return Unmeasured(cause="crash", detail=detail, cost_usd=usage.cost_usd)

@@ -13,7 +13,7 @@ LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAU
 
 # `--setting-sources` drops the user's settings.json, and these keys with it.
 _LOGIN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod")
-_MODEL_KEYS = ("model", "modelOverrides")
+_MODEL_KEYS = ("model", "modelOverrides", "modelSettings", "effortLevel", "alwaysThinkingEnabled")
 _LISTING_KEYS = ("skillListingBudgetFraction", "skillListingMaxDescChars", "skillOverrides", "disableBundledSkills")
 _LISTING_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
 # Set by a Claude Code that is running us, or able to add or remove skills, or a secret that the agent has no use for.
@@ -38,6 +38,7 @@ QUIET_SETTINGS = {
 QUIET_VARIABLES = {
     "CLAUDE_CODE_MAX_RETRIES": "2",  # the default of 10 takes three minutes to report a refused login
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT": "1",  # shows which model gave a subagent's last answer
     "DISABLE_AUTOUPDATER": "1",
 }
 

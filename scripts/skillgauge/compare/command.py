@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.benchmark.command import about
-from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES, grade, grading_estimate
+from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES, grade, grading_estimate, on_common_checks
+from skillgauge.benchmark.hindrances import is_hindered, most_remains
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.benchmark.output import TaskRun
 from skillgauge.benchmark.summary import arm_summary, run_notes
@@ -23,13 +24,14 @@ from skillgauge.compare.blind import judge_pairs, judging_estimate
 from skillgauge.compare.saved import Pair, saved_pairs
 from skillgauge.compare.versions import load_versions
 from skillgauge.records.common import DryRunRecord, Estimate
-from skillgauge.records.compare import SIDES, CompareRecord, CompareResults, PairRow, PairScores, Wins
+from skillgauge.records.compare import SIDES, CompareRecord, CompareResults, PairRow, PairScores, Side, Wins
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.tasks import SkippedTaskRow
 from skillgauge.runner.arm import task_arm
 from skillgauge.runner.budget import estimate_of
 from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge
+from skillgauge.runner.listing import offered
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.runner.status import gate_status, too_few
@@ -60,13 +62,14 @@ class VersionPlan:
 
     def __init__(self, judge: Judge, old: Skill, new: Skill, suite: Suite, options: TaskOptions) -> None:
         self.judge, self.skills, run = judge, (old, new), judge.run
-        reasons = {case: why_not_run(case) or _needs(case) for case in suite.tasks}
+        reasons = {case: why_not_run(case, run) or _needs(case) for case in suite.tasks}
         self.cases = [case for case, reason in reasons.items() if not reason]
         self.skipped = [SkippedTaskRow(**about(case), reason=reason) for case, reason in reasons.items() if reason]
         # The old version's copy of a case file lies at the same place in its own folder.
         twins = [old.folder / file.relative_to(new.folder) for file in suite.files if file.is_relative_to(new.folder)]
         self.arms = [
-            task_arm(run.scratch, one, [*suite.files, *twins], force=options.force_skill) for one in (old, new)
+            offered(run.claude, task_arm(run.scratch, one, [*suite.files, *twins], force=options.force_skill))
+            for one in (old, new)
         ]
         self.trials = {spec: case for case in self.cases for spec in task_specs(run, case, self.arms, options)}
 
@@ -161,7 +164,8 @@ def _runs_of(pairs: Sequence[Pair]) -> list[TaskRun]:
 
 def _compared(judge: Judge, pairs: Sequence[Pair], side_names: Sequence[str], seed: int) -> CompareResults:
     graded = grade(judge, _runs_of(pairs))
-    runs = list(zip(graded[::2], graded[1::2], strict=True))
+    arms = (on_common_checks({"old": [old], "new": [new]}) for old, new in zip(graded[::2], graded[1::2], strict=True))
+    runs = [(one["old"][0], one["new"][0]) for one in arms]
     rates = [PairScores(old=old["pass_rate"], new=new["pass_rate"]) for old, new in runs]
     verdicts = judge_pairs(judge, pairs, rates, side_names, seed)
     cases = [
@@ -170,12 +174,15 @@ def _compared(judge: Judge, pairs: Sequence[Pair], side_names: Sequence[str], se
     ]
     counts = Counter(case["winner"] for case in cases)
     wins = Wins(old=counts["old"], new=counts["new"], tie=counts["tie"], unmeasured=counts[None])
+    verdict = lean(wins["new"], wins["old"])
+    is_handicapped = verdict != "inconclusive" and not loss_stands(cases, "new" if "old" in verdict else "old")
     return {
-        "verdict": lean(wins["new"], wins["old"]),
+        "verdict": "inconclusive" if is_handicapped else verdict,
+        "handicapped": is_handicapped,
         "wins": wins,
         "p_value": sign_test(wins["new"], wins["old"]) if wins["new"] or wins["old"] else None,
         "seed": seed,
-        "arms": {"old": arm_summary(graded[::2]), "new": arm_summary(graded[1::2])},
+        "arms": {"old": arm_summary([old for old, _ in runs]), "new": arm_summary([new for _, new in runs])},
         "cases": cases,
         "notes": list(run_notes(cases, {side: f"of the {side} version" for side in SIDES})),
         "skipped": [],
@@ -183,7 +190,18 @@ def _compared(judge: Judge, pairs: Sequence[Pair], side_names: Sequence[str], se
     }
 
 
+def loss_stands(cases: Sequence[PairRow], loser: Side) -> bool:
+    judged = [case for case in cases if case["winner"]]
+    losses = [0 if case["winner"] == "tie" else -1 if case["winner"] == loser else 1 for case in judged]
+    fair = [
+        loss for loss, case in zip(losses, judged, strict=True) if loss < 1 or not is_hindered(case["runs"][loser][0])
+    ]
+    return most_remains(losses, fair)
+
+
 def comparison_status(results: CompareResults, fail_on: Sequence[str]) -> Status:
+    if results.get("handicapped"):
+        return "unmeasured"
     wins, total = results["wins"], len(results["cases"])
     at_best = lean(wins["new"] + wins["unmeasured"], wins["old"])  # had the new version won all the rest
     return gate_status(

@@ -25,7 +25,9 @@ def _checks() -> Iterator[tuple[str, bool, str]]:
         yield "Claude Code", False, str(error)
     else:
         yield "Claude Code", True, f"{claude.version} at {claude.binary}, with {claude.model}"
-        found = "found; only a model call can show that it still works"
+        if claude.unsafe:
+            yield "Managed settings", False, claude.unsafe
+        found = f"{claude.payer} was found; only a model call can show that it still works"
         yield "Login", claude.logged_in, found if claude.logged_in else NOT_LOGGED_IN.detail
     try:
         with Store() as store:

@@ -192,6 +192,7 @@ class _Loop:
         status = comparison_status(result, FAILS_BY_DEFAULT)
         if status == "unmeasured":
             reason = next((case["reason"] for case in result["cases"] if case["reason"]), "")
+            reason = reason or "; ".join(note["text"] for note in result["notes"])
             raise _Unfinished(f"the revision could not be compared with the original: {reason}")
         wins, cause = result["wins"], result["analysis"].get("explanation", "") if result["analysis"] else ""
         refusal = f"blind comparison preferred the original, {wins['old']} to {wins['new']}. {cause}"

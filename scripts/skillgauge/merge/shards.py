@@ -12,7 +12,7 @@ import msgspec
 from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import discover
-from skillgauge.records.common import DryRunRecord
+from skillgauge.records.common import DryRunRecord, Routing
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
 from skillgauge.runner.conduct import Plan, conduct
@@ -36,6 +36,7 @@ def merge(files: Sequence[Path], path: Path | None) -> TriggerRecord | Benchmark
 
     def joined(run: Run) -> TriggerRecord | BenchmarkRecord:
         run.measured_with = {"model": first["model"], "cli_version": first["cli_version"]}
+        run.routing = cast(Routing, {key: value for key, value in first.items() if key in Routing.__annotations__})
         run.budget.charge(sum(record["cost_usd"] for record in records))
         if shards := [record["shard"] for record in records if record["command"] == "trigger"]:
             return _triggers(run, shards)
@@ -65,6 +66,7 @@ def _check_whole(records: Sequence[ShardRecord]) -> None:
     for what, found in (
         ("commands", {record["command"] for record in records}),
         ("models", {record["model"] for record in records}),
+        ("efforts", {record.get("effort") for record in records}),
         ("versions of Claude Code", {record["cli_version"] for record in records}),
     ):
         if len(found) > 1:

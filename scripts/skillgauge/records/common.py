@@ -9,6 +9,8 @@ from skillgauge.stats.rates import Status
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
+IN_OVERAGE = "your subscription's limit is used up, and calls are billed as extra usage"
+
 
 class Record(TypedDict):
     schema_version: Literal[1]
@@ -23,12 +25,24 @@ class MeasuredWith(TypedDict):
     cli_version: str | None
 
 
-class RunRecord(TargetRecord, MeasuredWith):
-    """`stopped` says why the run ended early. `exported` is where --export wrote it."""
+class Routing(TypedDict, total=False):
+    """`endpoint` is a host or a provider. `payer` is a phrase, such as "your API key"."""
+
+    effort: str | None
+    endpoint: str
+    payer: str | None
+
+
+class RunRecord(TargetRecord, MeasuredWith, Routing):
+    """`stopped` says why the run ended early. `exported` is where --export wrote it.
+
+    `overage` says that a subscription paid for extra usage.
+    """
 
     run: int
     cost_usd: float
     stopped: str | None
+    overage: NotRequired[bool]
     exported: NotRequired[str]
 
 
@@ -48,10 +62,11 @@ class TotalEstimate(TypedDict):
     parts: list[Estimate]
 
 
-class DryRunRecord(TargetRecord, MeasuredWith):
+class DryRunRecord(TargetRecord, MeasuredWith, Routing):
     command: str
     dry_run: Literal[True]
     estimate: TotalEstimate
+    warnings: NotRequired[list[str]]
     stopped: str | None
 
 
@@ -88,7 +103,7 @@ def status_of(record: Mapping[str, object]) -> Status:
     return "fail" if word == "fail" else "unmeasured" if word == "unmeasured" else "pass"
 
 
-def describe_estimate(estimate: TotalEstimate) -> str:
+def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     reused = sum(part["reused"] for part in estimate["parts"])
     saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
     if not estimate["calls"]:
@@ -96,5 +111,5 @@ def describe_estimate(estimate: TotalEstimate) -> str:
     parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))} "
-        f"(cap {dollars(estimate['max_cost_usd'])}).{saved}"
+        f"(cap {dollars(estimate['max_cost_usd'])}).{saved}{f' It is paid with {payer}.' if payer else ''}"
     )

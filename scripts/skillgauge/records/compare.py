@@ -78,6 +78,7 @@ class CompareResults(TypedDict):
     skipped: list[SkippedTaskRow]
     analysis: Analysis | None
     text_key: NotRequired[str]
+    handicapped: NotRequired[bool]
 
 
 class CompareRecord(RunRecord, CompareResults):

@@ -1,6 +1,6 @@
 """Graded task runs, and the record of `benchmark`."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
 from skillgauge.stats.rates import Status
@@ -22,6 +22,17 @@ class RefusalRow(TypedDict):
     input: str
 
 
+HindranceKind = Literal["refused", "absent", "asked", "turn-limit"]
+
+
+class Hindrance(TypedDict):
+    """Something that a run needed and our set-up withheld. `remedy` names the flag or key that would remove it."""
+
+    kind: HindranceKind
+    what: str
+    remedy: str | None
+
+
 class TaskFacts(TypedDict):
     """What is known of a task run before it is graded. `files` are those that it wrote in `folder`."""
 
@@ -34,6 +45,7 @@ class TaskFacts(TypedDict):
     reused: bool
     hit_turn_limit: bool
     refused: list[RefusalRow]
+    hindrances: NotRequired[list[Hindrance]]
     reply: str | None
     folder: str | None
     files: list[str]
@@ -110,7 +122,7 @@ class GradedSkill(SkillRef):
 
 
 class BenchmarkSkillRow(GradedSkill):
-    """`handicapped` means a loss that goes away without the cases in which a call was refused."""
+    """`handicapped` means a loss that mostly goes away without the cases in which the skill was hindered."""
 
     status: Status
     uplift: Uplift

@@ -1,12 +1,14 @@
 """What happened in one trial. All that is concluded from a trial is read from this, and from the files that it left."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from msgspec import Struct
 
 _CALL_CHARS = 1500
+_ABSENT = re.compile(r"(<tool_use_error>)?(Error: No such tool available|Unknown skill|Agent type '.*' not found)")
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
@@ -122,6 +124,11 @@ class Trial(Struct, frozen=True, kw_only=True):
 def skill_named_in(call: Called) -> str:
     """Return the skill that a call asks for, or "" for a call of another tool."""
     return str(call.input.get("skill", "")).strip().removeprefix("/") if call.tool == "Skill" else ""
+
+
+def is_absent(call: ToolCall) -> bool:
+    """Tell whether a call was for a tool, skill or agent that the trial did not have."""
+    return call["failed"] and bool(_ABSENT.match(call["result"]))
 
 
 def calls_as_text(calls: Sequence[ToolCall]) -> str:

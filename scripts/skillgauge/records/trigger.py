@@ -1,6 +1,6 @@
 """The record of `trigger`, and the evidence that it saves."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
 from skillgauge.stats.rates import Status
@@ -25,8 +25,20 @@ class Rate(TypedDict):
     high: float | None
 
 
-class TriggerTrialRow(TypedDict):
+class OtherWork(TypedDict):
+    """What the model did in a trial that no expected skill ended: the calls that were refused, and its last words."""
+
+    refused: list[str]
+    ending: Literal["completed", "turn-limit"]
+    reply: str
+
+
+class Choice(TypedDict):
     fired: list[str]
+    instead: NotRequired[OtherWork]
+
+
+class TriggerTrialRow(Choice):
     right: bool
     model: str
     group: str
@@ -106,6 +118,7 @@ class ShardTrialRow(TypedDict, total=False):
     """Either `fired` and `model`, or the `reason` why it was not measured."""
 
     fired: list[str]
+    instead: OtherWork
     model: str
     reason: str
 

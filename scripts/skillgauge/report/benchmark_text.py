@@ -109,7 +109,7 @@ def _add_conclusion(page: Page, skill: BenchmarkSkillRow, min_uplift: float | No
     uplift = skill["uplift"]
     page.gap()
     if skill["handicapped"]:
-        page.say("The loss is not held against the skill: it goes away without the cases that had a call refused.")
+        page.say("The loss is not held against the skill: it mostly goes away without the hindered cases.")
     elif uplift["verdict"] == "inconclusive" and uplift["cases_to_settle"]:
         page.say(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif uplift["verdict"] == "inconclusive" and uplift["mean"] is not None:

@@ -40,6 +40,8 @@ def compare_page(record: CompareRecord) -> Page:
     page = Page()
     is_open = (record["status"], record["verdict"]) == ("pass", "inconclusive")
     page.verdict("inconclusive" if is_open else record["status"], compare_headline(record))
+    if record.get("handicapped"):
+        page.say("The loss is not held against that version: it mostly goes away without the hindered cases.")
     if quality_fell_unseen(record):
         old, new = (f"{record['arms'][side]['passed']}/{record['arms'][side]['checked']}" for side in ("old", "new"))
         how = "tie" if old == new else "do not favour the old version"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from skillgauge.records.common import DryRunRecord, LeftOut, RunRecord, describe_estimate
+from skillgauge.records.common import IN_OVERAGE, DryRunRecord, LeftOut, RunRecord, describe_estimate
 from skillgauge.report.page import Page
 from skillgauge.settings.phrases import dollars, listed
 
@@ -11,13 +11,15 @@ from skillgauge.settings.phrases import dollars, listed
 def estimate_page(record: DryRunRecord) -> Page:
     page = Page()
     estimate = record["estimate"]
-    page.say(describe_estimate(estimate), bold=True)
+    page.say(describe_estimate(estimate, record.get("payer")), bold=True)
     rows = [
         (part["what"], str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])) for part in estimate["parts"]
     ]
     if rows:
         page.gap()
         page.table(("Calls", "To make", "Saved", "Cost"), rows)
+    for warning in record.get("warnings", ()):
+        page.warn(f"{warning}.")
     page.gap()
     page.say(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
     if record["stopped"]:
@@ -30,7 +32,10 @@ def estimate_page(record: DryRunRecord) -> Page:
 
 
 def spending(record: RunRecord) -> str:
-    return f"{dollars(record['cost_usd'])} at list prices; {record['model']}, Claude Code {record['cli_version']}."
+    effort = f" at {record['effort']} effort" if record.get("effort") else ""
+    overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
+    setup = f"{record['model']}{effort}, Claude Code {record['cli_version']}"
+    return f"{dollars(record['cost_usd'])} at list prices; {setup}.{overage}"
 
 
 def add_skipped(page: Page, cases: Sequence[LeftOut], heading: str = "Skipped") -> None:

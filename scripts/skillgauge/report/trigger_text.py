@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from skillgauge.records.common import RunRecord
 from skillgauge.records.trigger import (
     MatrixCell,
+    OtherWork,
     Rate,
     SkippedTriggerRow,
     TriggerCaseRow,
@@ -72,6 +73,14 @@ def describe_failure(case: TriggerCaseRow) -> str:
     return f"expected {case['expected']}, but {fired} fired ({wrong} of {counted(len(case['trials']), 'trial')} wrong)"
 
 
+def describe_other_work(instead: OtherWork) -> str:
+    tried = (
+        f"tried {listed(list(dict.fromkeys(instead['refused'])))}, which a trial refuses" if instead["refused"] else ""
+    )
+    ended = "ran out of turns" if instead["ending"] == "turn-limit" else f'answered "{clipped(instead["reply"], 120)}"'
+    return f"Instead, the model {', and '.join(filter(None, (tried, ended)))}."
+
+
 def add_failures(page: Page, record: TriggerResults) -> None:
     failures = [case for case in record["cases"] if case["status"] == "fail"]
     if failures:
@@ -79,6 +88,8 @@ def add_failures(page: Page, record: TriggerResults) -> None:
     for case in failures:
         page.say(f'"{clipped(case["prompt"])}"', indent=2, label="- ")
         page.say(f"{describe_failure(case)}; {shown(case['source'])}", indent=4)
+        if instead := next((trial["instead"] for trial in case["trials"] if "instead" in trial), None):
+            page.say(describe_other_work(instead), indent=4)
 
 
 def add_notes(page: Page, record: TriggerResults) -> None:
@@ -94,9 +105,6 @@ def add_cost(page: Page, record: RunRecord, triggers: TriggerResults | None) -> 
     trials = f"{counted(count, 'trial')} ({reused} reused), " if count else ""
     page.gap()
     page.say(f"{trials}{spending(record)}")
-    wanted = str(record["model"]).partition("[")[0]
-    if others := [model for model in (triggers["models_answered"] if triggers else ()) if not model.startswith(wanted)]:
-        page.warn(f"{listed(others)} answered in place of {record['model']}.")
 
 
 def _add_by_reason(page: Page, heading: str, cases: Sequence[SkippedTriggerRow | TriggerCaseRow]) -> None:

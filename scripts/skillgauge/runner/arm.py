@@ -4,6 +4,8 @@ Settings, hooks and MCP servers are never in a copy, so none of them can run.
 """
 
 import json
+import os
+import re
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
@@ -20,6 +22,7 @@ from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import Unreadable, shown
 
+_AGENT_POWERS = re.compile("mcpServers|hooks|permissionMode")
 # By their place in a plugin or in .claude: a text to write, or a file to copy.
 Contents = Mapping[Path, str | Path]
 
@@ -38,11 +41,30 @@ def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
 
 def task_arm(scratch: Path, skill: Skill, withheld: Collection[Path] = (), *, force: bool = False) -> Arm:
     """Copy one skill with the files that it works with, less the `withheld` ones."""
-    files = working_files(skill, withheld)
+    found = working_files(skill, withheld)
+    files = {place: _harmless(file) if _is_component(place) else file for place, file in found.files.items()}
     arm, _ = _copy(scratch, [(Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), files)])
     hashes = {place.as_posix(): sha256_of(arm.home_of(skill) / place) for place in files}
-    key = digest(skill.listed_name, skill.text, hashes)
+    for place, first in found.aliases.items():
+        if not os.path.lexists(link := arm.home_of(skill) / place):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(os.path.relpath(first, place.parent), target_is_directory=True)
+    key = digest(skill.listed_name, skill.text, hashes, sorted(map(str, found.aliases.items())))
+    arm = replace(arm, left_out=tuple(found.left_out))
     return replace(arm, skills_key=key, skill=skill, is_forced=force or not skill.model_invocable)
+
+
+def _is_component(place: Path) -> bool:
+    return place.parts[0].lower() == "agents" and place.suffix == ".md"
+
+
+def _harmless(file: Path) -> str | Path:
+    """Return an agent without the keys by which it would start a server or widen its permissions."""
+    front = parse_frontmatter(file.read_text(encoding="utf-8-sig", errors="replace"))
+    if not _AGENT_POWERS.search(front.source) and _AGENT_POWERS.search(" ".join(map(str, front.fields))) is None:
+        return file
+    kept = {key: value for key, value in front.fields.items() if not _AGENT_POWERS.search(str(key))}
+    return f"---\n{json.dumps(kept, default=str)}\n---\n{front.body}"
 
 
 def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, Contents]:

@@ -1,8 +1,7 @@
 """What a run may spend, at list prices."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from skillgauge.records.common import Estimate
 
@@ -33,7 +32,7 @@ class Budget:
         self.spent_usd = 0.0
         self._reserved: list[float] = []
         self._estimated_usd = 0.0
-        self._running_usd: dict[object, float] = {}
+        self._running_usd: dict[int, float] = {}
         self._changed = threading.Condition()
 
     def reserve(self, estimate_usd: float) -> float | None:
@@ -42,7 +41,7 @@ class Budget:
             while True:
                 overrun = max(1.0, self.spent_usd / self._estimated_usd) if self._estimated_usd else 1.0
                 amount = estimate_usd * overrun
-                if self.spent_usd + _HEADROOM * sum(self._reserved) + amount <= self.cap_usd:
+                if self.spent_usd + max(_HEADROOM * sum(self._reserved), self._in_flight_usd) + amount <= self.cap_usd:
                     self._reserved.append(amount)
                     return amount
                 if not self._reserved:
@@ -50,28 +49,24 @@ class Budget:
                 self._changed.wait()
 
     def settle(self, reserved_usd: float, estimate_usd: float, cost_usd: float | None) -> None:
-        """Replace a reservation by the real cost. A call that reported none keeps its reservation as its cost."""
+        """Replace a reservation by the real cost. A call that reported none costs what was seen, or as reserved."""
         with self._changed:
             self._reserved.remove(reserved_usd)
-            self.spent_usd += reserved_usd if cost_usd is None else cost_usd
-            self._estimated_usd += estimate_usd if cost_usd != 0 else 0
+            seen_usd = self._running_usd.pop(threading.get_ident(), 0.0)
+            cost_usd = max(reserved_usd, seen_usd) if cost_usd is None else cost_usd or seen_usd
+            self.spent_usd += cost_usd
+            self._estimated_usd += estimate_usd if cost_usd else 0
             self._changed.notify_all()
 
-    @contextmanager
-    def meter(self) -> Iterator[Callable[[float], bool]]:
-        """For a long call: yield a function that takes its cost so far, and tells whether the cap still holds."""
-        call = object()
+    def may_spend(self, so_far_usd: float) -> bool:
+        """Take the cost so far of the call that this thread is making, and tell whether the cap still holds."""
+        with self._changed:
+            self._running_usd[threading.get_ident()] = so_far_usd
+            return self.spent_usd + self._in_flight_usd < self.cap_usd
 
-        def may_spend(so_far_usd: float) -> bool:
-            with self._changed:
-                self._running_usd[call] = so_far_usd
-                return self.spent_usd + sum(self._running_usd.values()) <= self.cap_usd
-
-        try:
-            yield may_spend
-        finally:
-            with self._changed:
-                self._running_usd.pop(call, None)
+    @property
+    def _in_flight_usd(self) -> float:
+        return sum(self._running_usd.values())
 
     def charge(self, cost_usd: float) -> None:
         """Count a cost that became known after its call was settled."""

@@ -80,7 +80,9 @@ def _preview(run: Run, estimate: TotalEstimate) -> DryRunRecord:
         "target": str(run.target),
         **setup,
         "dry_run": True,
+        **run.routing,
         "estimate": estimate,
+        "warnings": list(run.cautions),
         "stopped": obstacle.reason if obstacle else None,
     }
 
@@ -88,7 +90,9 @@ def _preview(run: Run, estimate: TotalEstimate) -> DryRunRecord:
 def _approve(run: Run, estimate: TotalEstimate) -> None:
     """Show the estimate. Above the cap, ask a terminal and refuse anything else, before anything is spent."""
     if estimate["parts"]:
-        print(describe_estimate(estimate), file=sys.stderr, flush=True)
+        print(describe_estimate(estimate, run.routing.get("payer")), file=sys.stderr, flush=True)
+    for caution in run.cautions:
+        print(f"Warning: {caution}.", file=sys.stderr, flush=True)
     if estimate["cost_usd"] <= run.budget.cap_usd:
         return
     wanted_usd = round(estimate["cost_usd"] * 1.5 + 0.005, 2)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 
-from skillgauge.claude.capture import list_prices
-from skillgauge.claude.driver import Steering, drive
+from skillgauge.claude.capture import traits_of
+from skillgauge.claude.driver import FINAL_TOOL, Steering, drive
 from skillgauge.claude.failures import NOT_LOGGED_IN, NOT_THE_SHAPE
 from skillgauge.claude.identity import Identity, identify
 from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
@@ -150,10 +150,10 @@ class Judge:
         """Ask in an empty folder, with no tool but the one that takes the reply."""
         assert self.claude is not None
         steering = Steering(
-            policy=lambda tool, _: None if tool == "StructuredOutput" else WORDING["tool"],
+            policy=lambda tool, _: None if tool == FINAL_TOOL else WORDING["tool"],
             timeout_s=self._timeout_s,
             prices=self._prices,
-            back_off=self.run.back_off,
+            account=self.run,
         )
         flags = ("--tools=", f"--json-schema={json.dumps(question.schema)}")
         with tempfile.TemporaryDirectory(dir=self.run.scratch, ignore_cleanup_errors=True) as folder:
@@ -177,6 +177,9 @@ class Judge:
         if not self.run.options.unattended:
             print(f"Waiting for batch {batch.data}. If you stop now, the next run collects it.", file=sys.stderr)
         answers = self._api.collect(batch.data, len(items), self.run.stopping)
+        if isinstance(answers, Unmeasured) and answers.cause == "setup" and batch is saved:  # the API has lost it
+            self.run.keep(address, holding(batch, ""))
+            return self._batch(items)
         if isinstance(answers, Unmeasured):
             return [answers] * len(items)
         outcomes = [_checked(question, answer) for (question, _), answer in zip(items, answers, strict=True)]
@@ -190,7 +193,7 @@ class Judge:
     @property
     def _prices(self) -> Prices:
         assert self.claude is not None
-        return list_prices(self.claude.binary, self.claude.model)
+        return traits_of(self.claude.binary, self.claude.model).prices
 
     @cached_property
     def _api(self) -> "Api":

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from skillgauge.claude.capture import traits_of
 from skillgauge.claude.identity import Identity
 from skillgauge.claude.session import Launch
 from skillgauge.runner.spec import Arm
@@ -23,8 +24,12 @@ def bare_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
 
 
 def logged_in_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
+    """A text in place of the system prompt needs no skill list, so its prompts can always go as they stand."""
+    needs_no_list = arm.system_prompt is not None
+    unexpanded = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if needs_no_list and not claude.knows_verbatim_prompts else {}
     return replace(
         bare_launch(claude, arm, folder),
-        environment={**claude.setup.environment, **arm.listing_environment},
+        verbatim=needs_no_list or traits_of(claude.binary, claude.model).lists_verbatim,
+        environment={**claude.setup.environment, **arm.listing_environment, **unexpanded},
         settings={**claude.setup.settings, **arm.listing_settings},
     )

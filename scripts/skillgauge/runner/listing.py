@@ -9,15 +9,18 @@ from functools import cached_property
 from pathlib import Path
 
 from skillgauge.catalog.skill import Group, Skill
-from skillgauge.claude.capture import Capture, capture
+from skillgauge.claude.capture import Capture, Rerouted, capture
 from skillgauge.claude.identity import Identity
 from skillgauge.records.trigger import Reach
 from skillgauge.runner.arm import listing_arm
 from skillgauge.runner.launch import bare_launch
+from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure
 
+SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
+_FILE_MENTION = re.compile(r"(?:^|\s)@\S")
 _ENTRY = re.compile(r"^- ([^\n]+?)(?: \([^\s()]+\))?(?:: (.*(?:\n(?!- ).*)*))?$", re.MULTILINE)
 
 
@@ -61,17 +64,55 @@ def list_groups(
         arm, setup = listing_arm(scratch, [group, *_without_copies(installed or (), group)]), claude.setup
         if installed is not None:
             arm = replace(arm, listing_environment=setup.listing_environment, listing_settings=setup.listing_settings)
-        try:
-            seen = capture(bare_launch(claude, arm, arm.project or scratch))
-        except CannotMeasure as error:
-            return Listing(group=group, arm=arm, claude=claude, seen=None, problem=str(error))
+        listing = listing_of(claude, group, arm)
+        if listing.seen is None:
+            return listing
         # The list is all that the model sees of the skills, so a change elsewhere in their frontmatter reruns nothing.
-        load_error = f"{group.name}: {seen.plugin_errors[0]}" if seen.plugin_errors else None
-        arm = replace(arm, skills_key=digest(seen.listing), request_tokens=seen.request_tokens, load_error=load_error)
-        return Listing(group=group, arm=arm, claude=claude, seen=seen)
+        return replace(listing, arm=replace(listing.arm, skills_key=digest(listing.seen.listing)))
 
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         return dict(zip(groups, threads.map(listed, groups), strict=True))
+
+
+def listing_of(claude: Identity, group: Group, arm: Arm) -> Listing:
+    """Capture what an arm offers the model. An arm in which that cannot be seen gets a `load_error`, and no trial."""
+    assert arm.project is not None
+    try:
+        seen = capture(bare_launch(claude, arm, arm.project))
+    except CannotMeasure as error:
+        # Behind a managed gateway nothing can be captured, and trials use only what works on every version.
+        arm = arm if isinstance(error, Rerouted) else replace(arm, load_error=str(error))
+        return Listing(group=group, arm=arm, claude=claude, seen=None, problem=str(error))
+    load_error = f"{group.name}: {seen.plugin_errors[0]}" if seen.plugin_errors else None
+    arm = replace(arm, request_tokens=seen.request_tokens, load_error=load_error)
+    return Listing(group=group, arm=arm, claude=claude, seen=seen)
+
+
+def offered(claude: Identity | None, arm: Arm) -> Arm:
+    """Return a task's arm, with a `load_error` unless the model is offered its skill or is handed it."""
+    skill = arm.skill
+    if claude is None or skill is None:
+        return arm
+    listing = listing_of(claude, Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), arm)
+    if listing.reach(skill) == "unlisted" and not (
+        arm.is_forced or skill.front.text("paths") or listing.arm.load_error
+    ):
+        return replace(arm, load_error=f"Claude Code does not list {skill.name}; --force-skill loads it anyway")
+    return listing.arm
+
+
+def why_not_sent(prompt: str, run: Run) -> str | None:
+    """Return why this Claude Code would not pass a prompt on as it stands, if it would not."""
+    if run.claude and not run.sends_verbatim and (_FILE_MENTION.search(prompt) or _is_command(prompt, run.claude)):
+        return (
+            f"Claude Code {run.claude.version} would expand the @file or command in the prompt; update it to run this"
+        )
+    return None
+
+
+def _is_command(prompt: str, claude: Identity) -> bool:
+    command = SLASH_COMMAND.match(prompt)
+    return bool(command and command[1] in claude.commands)
 
 
 def _without_copies(installed: Sequence[Group], group: Group) -> list[Group]:

@@ -1,5 +1,6 @@
 """A run: model calls made in parallel, within a budget, retried, saved as they end and reused while fresh."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -7,16 +8,16 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
-from skillgauge.claude.capture import list_prices
+from skillgauge.claude.capture import Traits, traits_of
 from skillgauge.claude.failures import NOT_LOGGED_IN
 from skillgauge.claude.identity import Identity, identify
 from skillgauge.claude.pool import SessionPool
-from skillgauge.claude.prices import ASSUMED_PRICES, Prices
+from skillgauge.claude.prices import Prices
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.session import SessionLost
-from skillgauge.records.common import MeasuredWith, RunRecord
+from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunRecord
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.runner.budget import Budget
 from skillgauge.runner.options import RunOptions
@@ -30,10 +31,10 @@ from skillgauge.store.trials import Address, save_answer, saved_answer
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_RETRIED = ("rate", "outage", "timeout", "crash")
+_RETRIES = {"rate": 3, "outage": 1, "timeout": 1, "crash": 1, "model": 1}
 _STOPS_THE_RUN = ("login", "limit", "setup", "cap")
 _FAILURES_IN_A_ROW = 5
-_RATE_LIMIT_PAUSE_S = 2.0
+_RATE_LIMIT_PAUSE_S = 1.0
 _OUT_OF_TIME = Unmeasured(cause="limit", detail="the time limit was reached; the next run goes on from here")
 
 
@@ -46,6 +47,8 @@ class Run:
         self.sessions = SessionPool()
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
+        self.cautions: dict[str, None] = {}
+        self._is_in_overage = False
         self._failures_in_a_row = 0
         self._resume_at = 0.0
         self._lock = threading.Lock()
@@ -86,8 +89,25 @@ class Run:
         return self.halted if self.logged_in else self.halted or NOT_LOGGED_IN
 
     @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.claude.binary, self.claude.model) if self.claude else Traits()
+
+    @property
     def prices(self) -> Prices:
-        return list_prices(self.claude.binary, self.claude.model) if self.claude else ASSUMED_PRICES
+        return self.traits.prices
+
+    @property
+    def sends_verbatim(self) -> bool:
+        """Whether a trial's prompt goes as it stands, with no slash command or @file expanded."""
+        return self.claude is None or (self.claude.knows_verbatim_prompts and self.traits.lists_verbatim)
+
+    @cached_property
+    def routing(self) -> Routing:
+        """`merge` sets this too."""
+        claude = self.claude
+        if claude is None:
+            return {}
+        return {"effort": claude.effort or None, "endpoint": claude.endpoint_name, "payer": claude.payer or None}
 
     @cached_property
     def measured_with(self) -> MeasuredWith:
@@ -103,15 +123,17 @@ class Run:
     def head(self) -> RunRecord:
         """Return the keys that every run's record has, as they are now."""
         setup = self.measured_with
-        return {
+        head: RunRecord = {
             "schema_version": 1,
             "target": str(self.target),
             "model": setup["model"],
             "cli_version": setup["cli_version"],
+            "overage": self._is_in_overage,
             "run": self.id,
             "cost_usd": self.budget.spent_usd,
             "stopped": self.halted.reason if self.halted else None,
         }
+        return cast(RunRecord, {**head, **self.routing})
 
     def share(self, cases: Sequence[Item]) -> Sequence[Item]:
         """Return the cases that are this run's to measure: all of them, or its shard."""
@@ -123,14 +145,24 @@ class Run:
     def make(
         self, address: Address[Result], estimate_usd: float, call: Callable[[], Outcome[Result]]
     ) -> Outcome[Result]:
-        """Make a model call, once more if it fails in a way that may pass, and save its answer."""
-        outcome = self._pay_for(call, estimate_usd)
-        if isinstance(outcome, Unmeasured) and outcome.cause in _RETRIED and not self.halted:
-            outcome = self._pay_for(call, estimate_usd)
+        """Make a model call, again if it fails in a way that may pass, and save its answer."""
+        outcome, retries = self._pay_for(call, estimate_usd), 0
+        while isinstance(outcome, Unmeasured) and retries < _RETRIES.get(outcome.cause, 0) and not self.halted:
+            if outcome.cause == "rate":
+                self.back_off(_RATE_LIMIT_PAUSE_S * 2**retries)
+            outcome, retries = self._pay_for(call, estimate_usd), retries + 1
         if isinstance(outcome, Measured):
             self.keep(address, outcome)
         self._take_stock(outcome)
         return outcome
+
+    def may_spend(self, so_far_usd: float) -> bool:
+        return self.budget.may_spend(so_far_usd)
+
+    def note_overage(self) -> None:
+        if not self._is_in_overage:
+            self._is_in_overage = True
+            print(f"Warning: {IN_OVERAGE}. The cap still holds.", file=sys.stderr, flush=True)
 
     def back_off(self, seconds: float) -> None:
         """Start no call for a while, in any thread: a rate limit is the account's, and not one call's."""
@@ -180,8 +212,6 @@ class Run:
             outcome = lost.outcome
         finally:
             self.budget.settle(reserved_usd, estimate_usd, outcome.cost_usd)
-        if isinstance(outcome, Unmeasured) and outcome.cause == "rate":
-            self.back_off(_RATE_LIMIT_PAUSE_S * (1 + self._failures_in_a_row))
         return self.halted if self.stopping.is_set() and self.halted and isinstance(outcome, Unmeasured) else outcome
 
     def _take_stock(self, outcome: Outcome[object]) -> None:
@@ -189,6 +219,6 @@ class Run:
             if isinstance(outcome, Measured):
                 self._failures_in_a_row = 0
             elif not self.halted:
-                self._failures_in_a_row += outcome.cause in _RETRIED
+                self._failures_in_a_row += outcome.cause in _RETRIES
                 if outcome.cause in _STOPS_THE_RUN or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
                     self.halted = outcome

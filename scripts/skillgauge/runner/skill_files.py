@@ -1,24 +1,38 @@
-"""The files that a skill works with: its own and the shared ones that it points to, with no cases or answers."""
+"""The files that a skill works with: its own and all that they lead to, with no cases or answers."""
 
 import os
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillgauge.catalog.skill import NEVER_SEARCHED, SKILL_FILE, Skill
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
+from skillgauge.settings.files import shown, upwards
 
 _MOST_BYTES = 200 * 1024 * 1024
-
-_OUTWARD_PATH = re.compile(r"(\$\{?CLAUDE_PLUGIN_ROOT\}?/|(?:\.\./)+)([\w.-][\w./-]*)")
-# Cases, results and secrets, matched against a path within the skill or its home.
-_LEFT_OUT = re.compile(
-    r"^(eval|evaluations|(skills/)?[^/]*-workspace)/|(^|/)(evals|iteration-\d+|\.claude(-plugin)?|\.env(\.[^/]*)?)/",
-    re.IGNORECASE,
+_MOST_FILES = 20_000
+_LARGEST_SEARCHED_BYTES = 1024 * 1024
+_ROOTED_PATH = re.compile(r"\$\{?CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}?/([\w./-]*\w)")
+_RELATIVE_PATH = re.compile(r"(?<![\w./}-])[\w.-]*[./][\w./-]*\w")
+_SECRETS = re.compile(r"\.env(?!\.(example|sample|template)$)(\..*)?", re.IGNORECASE)
+_RESULTS = ("eval-*", "benchmark.json", "iteration-[0-9]*/eval-*", "skill-snapshot")
+# In a plugin or in .claude, Claude Code would start programs from these.
+_STARTS_PROGRAMS = re.compile(
+    r"hooks/hooks\.json|monitors/monitors\.json|\.(mcp|lsp)\.json|settings(\.local)?\.json", re.IGNORECASE
 )
-# At the root of a plugin or of .claude, Claude Code would start programs from these.
-_STARTS_PROGRAMS = re.compile(r"hooks|monitors|agents|\.(mcp|lsp)\.json|settings(\.local)?\.json", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkingFiles:
+    """`files` are all but SKILL.md, by their place in the copy. `aliases` are further places of a copied folder.
+
+    `left_out` is what the skill holds or points to and the copy lacks, other than cases and results.
+    """
+
+    files: dict[Path, Path] = field(default_factory=dict)
+    aliases: dict[Path, Path] = field(default_factory=dict)
+    left_out: dict[Path, None] = field(default_factory=dict)
 
 
 def mounted_folder(skill: Skill) -> Path:
@@ -26,57 +40,97 @@ def mounted_folder(skill: Skill) -> Path:
     return skill.folder.relative_to(skill.plugin.root) if skill.plugin else Path("skills", skill.folder.name)
 
 
-def working_files(skill: Skill, withheld: Collection[Path]) -> dict[Path, Path]:
-    """Return each file but SKILL.md by its place in the copy. A link counts if its file lies in the skill's home."""
-    homes = (Path(skill.identity), Path(os.path.realpath(_home(skill))))
-    hidden = {os.path.realpath(file) for file in withheld}
-    files, size = {}, 0
-    for file in dict.fromkeys(_files(skill, homes)):
-        place = Path(os.path.normpath(mounted_folder(skill) / os.path.relpath(file, skill.folder)))
-        if os.path.realpath(file) in hidden or _STARTS_PROGRAMS.fullmatch(place.parts[0]) or file == skill.file:
-            continue
-        if (size := size + file.stat().st_size) > _MOST_BYTES:
-            raise BadInput(f"{shown(skill.folder)}: its files are over the limit of 200 MB for a task run")
-        files[place] = file
-    return files
-
-
-def _home(skill: Skill) -> Path:
-    """Return the folder beyond which a skill's pointers are not followed."""
+def home_of(skill: Skill) -> Path:
+    """Return the folder that the copy stands for. Pointers are not followed beyond it."""
     if skill.plugin:
         return skill.plugin.root
     return skill.folder.parent.parent if skill.folder.parent.name == "skills" else skill.folder
 
 
-def _files(skill: Skill, homes: Collection[Path]) -> Iterator[Path]:
-    home = _home(skill)
-    own = list(_below(skill.folder, homes))
-    yield from own
-    for file in (file for file in own if file.suffix == ".md"):
-        for start, rest in set(_OUTWARD_PATH.findall(file.read_text(encoding="utf-8", errors="replace"))):
-            path = Path(os.path.normpath((home if start[0] == "$" else file.parent / start) / rest.rstrip(".")))
-            if path == home or not path.is_relative_to(home) or _is_left_out(path, home):
+def working_files(skill: Skill, withheld: Collection[Path]) -> WorkingFiles:
+    search = _Search(skill, withheld)
+    search.add(skill.folder)
+    while search.unread:
+        search.follow(search.unread.pop())
+    return search.found
+
+
+def is_cases_or_results(path: Path, home: Path) -> bool:
+    """Tell whether a path lies in a folder of cases, or in one of skill-creator's results."""
+    folders = (folder for folder in (path, *path.parents) if folder != home and folder.is_relative_to(home))
+    return any(
+        (name := folder.name.lower()) == "evals"
+        or (name in ("eval", "evaluations") and folder.parent == home and folder.is_dir())
+        or (re.fullmatch(r".*-workspace|iteration-\d+", name) and any(any(folder.glob(one)) for one in _RESULTS))
+        for folder in folders
+    )
+
+
+class _Search:
+    def __init__(self, skill: Skill, withheld: Collection[Path]) -> None:
+        self.skill, self.home = skill, home_of(skill)
+        *_, top = upwards(self.home)
+        repository = [top] if (top / ".git").exists() else []
+        self.real_homes = [Path(os.path.realpath(folder)) for folder in (skill.folder, self.home, *repository)]
+        self.withheld = {Path(os.path.realpath(file)) for file in withheld}
+        self.found, self.unread, self.size = WorkingFiles(), list[Path](), 0
+        self._folders: dict[Path, Path] = {}
+
+    def add(self, path: Path, *, with_skills: bool = True) -> None:
+        """Add a file, or all in a folder. A link counts if it leads to the skill's home or repository."""
+        real, place = Path(os.path.realpath(path)), self._place(path)
+        home = next((home for home in self.real_homes if real.is_relative_to(home)), None)
+        if place in self.found.files or real in self.withheld or (home and is_cases_or_results(real, home)):
+            return
+        if home is None or _is_private(real.relative_to(home)) or _STARTS_PROGRAMS.fullmatch(place.as_posix()):
+            self.found.left_out[path] = None
+        elif real.is_file():
+            self._add_file(path, place)
+        elif (first := self._folders.setdefault(real, place)) != place:
+            self.found.aliases[place] = first
+        elif real.is_dir() and os.access(real, os.R_OK):
+            for name in sorted(set(os.listdir(real)) - NEVER_SEARCHED - {".claude-plugin"}):
+                if with_skills or name != SKILL_FILE:
+                    self.add(path / name, with_skills=with_skills)
+
+    def follow(self, file: Path) -> None:
+        """Add what a file points to. A script needs the modules beside it; a page needs only itself."""
+        for path in sorted(set(self._pointers(file))):
+            if path.is_relative_to(self.skill.folder) or path in (self.home, *self.home.parents):
                 continue
-            # A script needs the modules beside it; a page needs only itself.
-            with_neighbours = path.is_file() and path.suffix != ".md" and path.parent != home
-            yield from (
-                one
-                for one in _below(path.parent if with_neighbours else path, homes)
-                if one.name != SKILL_FILE or one == path
-            )
+            if not path.is_relative_to(self.home):
+                self.found.left_out[path] = None
+            elif path.is_file() and path.suffix != ".md" and path.parent != self.home:
+                self.add(path.parent, with_skills=False)
+            else:
+                self.add(path, with_skills=path.is_file())
+
+    def _pointers(self, file: Path) -> Iterator[Path]:
+        data = file.read_bytes() if file.stat().st_size <= _LARGEST_SEARCHED_BYTES else b""
+        text = "" if b"\0" in data else data.decode(errors="replace")
+        roots = {"PLUGIN_ROOT": self.home, "SKILL_DIR": self.skill.folder}
+        is_own = file.is_relative_to(self.skill.folder)
+        rooted = (roots[root] / rest for root, rest in set(_ROOTED_PATH.findall(text)))
+        names = (name for name in set(_RELATIVE_PATH.findall(text)) if name[0] != "/" and (".." in name or not is_own))
+        for path in (*rooted, *(file.parent / name for name in names)):
+            if os.path.exists(plain := os.path.normpath(path)):
+                yield Path(plain)
+
+    def _add_file(self, path: Path, place: Path) -> None:
+        if not os.access(path, os.R_OK):
+            self.found.left_out[path] = None
+            return
+        self.size += path.stat().st_size
+        if self.size > _MOST_BYTES or len(self.found.files) > _MOST_FILES:
+            raise BadInput(f"{shown(self.skill.folder)}: a task run copies at most 200 MB in {_MOST_FILES:,} files")
+        self.unread.append(path)
+        if path != self.skill.file:
+            self.found.files[place] = path
+
+    def _place(self, path: Path) -> Path:
+        return Path(os.path.normpath(mounted_folder(self.skill) / os.path.relpath(path, self.skill.folder)))
 
 
-def _below(path: Path, homes: Collection[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    real = Path(os.path.realpath(path))
-    home = next((home for home in homes if real.is_relative_to(home)), None)
-    if home is None or real in above or _is_left_out(real, home):
-        return
-    if real.is_file():
-        yield path
-    elif real.is_dir() and os.access(real, os.R_OK):
-        for name in sorted(set(os.listdir(real)) - NEVER_SEARCHED):
-            yield from _below(path / name, homes, (*above, real))
-
-
-def _is_left_out(path: Path, home: Path) -> bool:
-    return bool(_LEFT_OUT.search(f"{path.relative_to(home).as_posix()}/"))
+def _is_private(path: Path) -> bool:
+    is_settings = path.parts[:1] in ((".claude",), (".claude-plugin",)) or ".git" in path.parts
+    return is_settings or any(map(_SECRETS.fullmatch, path.parts))

@@ -43,6 +43,7 @@ class Arm:
     project: Path | None = field(default=None, metadata=UNKEYED)
     plugins: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     request_tokens: int = field(default=15_000, metadata=UNKEYED)
+    left_out: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     load_error: str | None = field(default=None, metadata=UNKEYED)
 
     @property

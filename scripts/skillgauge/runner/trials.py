@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -81,6 +81,9 @@ def _by_address(specs: Iterable[TrialSpec]) -> dict[Address[Trial], TrialSpec]:
 
 
 def _perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
+    assert run.claude is not None
+    if run.claude.unsafe and spec.setup.tools != "none":
+        return Unmeasured(cause="setup", detail=run.claude.unsafe)
     if spec.arm.load_error:
         return Unmeasured(cause="unusable", detail=spec.arm.load_error)
     if spec.setup.tools == "refused":
@@ -105,8 +108,7 @@ def _task(run: Run, spec: TrialSpec, workspace: Path) -> Outcome[Trial]:
         # Unless they are named, the CLI leaves searching to the shell. They still come to the policy.
         flags=("--allowedTools=Glob,Grep",),
     )
-    with run.budget.meter() as may_spend:
-        outcome = _drive(run, spec, launch, bounds.refusal, may_spend)
+    outcome = _drive(run, spec, launch, bounds.refusal)
     return outcome if isinstance(outcome, Unmeasured) else holding(outcome, keep(workspace, spec, outcome.data))
 
 
@@ -117,19 +119,16 @@ def _launch(run: Run, spec: TrialSpec, folder: Path) -> Launch:
     return replace(launch, max_turns=spec.setup.max_turns, appended_prompt=appended)
 
 
-def _drive(
-    run: Run, spec: TrialSpec, launch: Launch, policy: Policy, may_spend: Callable[[float], bool] | None = None
-) -> Outcome[Transcript]:
+def _drive(run: Run, spec: TrialSpec, launch: Launch, policy: Policy) -> Outcome[Transcript]:
     steering = Steering(
         policy=policy,
         timeout_s=spec.setup.timeout_s,
         prices=run.prices,
-        back_off=run.back_off,
+        account=run,
         stop_at=spec.setup.stop_at,
-        may_spend=may_spend,
     )
     # A process in which no tool ran is as new once it is rewound.
-    with run.sessions.borrow(launch, warm=spec.setup.tools == "refused") as session:
+    with run.sessions.borrow(launch, warm=spec.setup.tools == "refused" and run.traits.lists_after_rewind) as session:
         run.wait_out_limit()
         return run.halted or drive(session, spec.scene.prompt, steering)
 

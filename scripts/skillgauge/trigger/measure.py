@@ -66,7 +66,8 @@ def _result(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> CaseResult
     in_order = [outcome for _, outcome in sorted(outcomes.items())]
     trials = (
         TriggerTrial(
-            fired=_resolved(plan.listings[one.group], one, outcome.data),
+            fired=_resolved(plan.listings[one.group], one, outcome.data["fired"]),
+            instead=outcome.data.get("instead"),
             model=outcome.model,
             group=one.group.name,
             cost_usd=outcome.cost_usd,

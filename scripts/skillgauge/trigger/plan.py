@@ -1,6 +1,5 @@
 """Which cases run where, which are skipped and why, and what it should cost."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,25 +8,23 @@ from functools import cached_property
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.installed import installed_groups
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.claude.identity import Identity
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Trial
-from skillgauge.runner.listing import Listing, list_groups
+from skillgauge.records.trigger import Choice
+from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm, Host, Scene, Setup, TrialSpec, host_of
 from skillgauge.runner.trials import run_trial, run_trials, saved_trial, trigger_usd
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
+from skillgauge.trigger.choice import choice_in
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.thefts import known_thefts
 
-_SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
-_FILE_MENTION = re.compile(r"(?:^|\s)@\S")
 _TIMEOUT_S = 120
 
-# A trial, as the names of the skills that it called.
-Fired = Outcome[list[str]]
+Fired = Outcome[Choice]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -167,7 +164,7 @@ def plan_triggers(
         offered = [skill for skill in skills if not reasons[skill]]
         if not offered:
             skipped.append((case, (case.skill and reasons[case.skill]) or "the model is offered none of the skills"))
-        elif reason := _why_not_sent(case.prompt, run.claude, {target.group_of[skill] for skill in offered}):
+        elif reason := _why_not_tested(case.prompt, run, {target.group_of[skill] for skill in offered}):
             skipped.append((case, reason))
         else:
             planned += _by_group(case, offered, target)
@@ -202,25 +199,23 @@ def _why_not_offered(skill: Skill, listing: Listing | None = None) -> str | None
     return None
 
 
-def _why_not_sent(prompt: str, claude: Identity | None, groups: set[Group]) -> str | None:
-    if command := _SLASH_COMMAND.match(prompt):
+def _why_not_tested(prompt: str, run: Run, groups: set[Group]) -> str | None:
+    if command := SLASH_COMMAND.match(prompt):
         name = command[1]
         skills = (skill for group in groups for skill in group.skills)
         commands = (file.stem for group in groups for file in group.component_files("commands"))
         if (
             ":" in name.strip(":")
-            or (claude and name in claude.commands)
+            or (run.claude and name in run.claude.commands)
             or any(name in (skill.name, skill.folder.name) for skill in skills)
             or name in commands
         ):
             return "a slash command runs without the model's choice, so it tests no description"
-    if claude and not claude.sends_prompts_verbatim and _FILE_MENTION.search(prompt):
-        return f"Claude Code {claude.version} would inline the @file in the prompt; update it to test this case"
-    return None
+    return why_not_sent(prompt, run)
 
 
 def _fired(outcome: Outcome[Trial]) -> Fired:
-    return outcome if isinstance(outcome, Unmeasured) else holding(outcome, outcome.data.transcript.fired)
+    return outcome if isinstance(outcome, Unmeasured) else holding(outcome, choice_in(outcome.data.transcript))
 
 
 def _cases_taken_before(run: Run, target: Target) -> Iterable[TriggerCase]:

@@ -5,10 +5,18 @@ from collections.abc import Iterator, Sequence
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.records.trigger import Rate, TriggerCaseRef, TriggerCaseRow, TriggerResults, TriggerSkillRow, measured
+from skillgauge.records.trigger import (
+    Rate,
+    TriggerCaseRef,
+    TriggerCaseRow,
+    TriggerResults,
+    TriggerSkillRow,
+    TriggerTrialRow,
+    measured,
+)
 from skillgauge.stats.rates import LEAST_RECALL, wilson, worst
 from skillgauge.trigger.plan import TriggerPlan
-from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill, suite_verdict, tally_of
+from skillgauge.trigger.verdict import CaseResult, SkillResult, TriggerTrial, by_skill, suite_verdict, tally_of
 
 NONE = "none"
 
@@ -73,6 +81,12 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
     def names(fired: Sequence[Skill | str]) -> list[str]:
         return [labels[one] if isinstance(one, Skill) else one for one in fired]
 
+    def trial_row(trial: TriggerTrial, right: bool) -> TriggerTrialRow:
+        row = TriggerTrialRow(
+            fired=names(trial.fired), right=right, model=trial.model, group=trial.group, reused=bool(trial.saved_at)
+        )
+        return {**row, "instead": trial.instead} if trial.instead and not right else row
+
     status = worst(result.status for result in results)
     telling = next(result for result in results if result.status == status)
     return {
@@ -83,13 +97,7 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
         "fired": [] if status == "unmeasured" else names(telling.fired),
         "reason": telling.cut_short,
         "trials": [
-            {
-                "fired": names(trial.fired),
-                "right": right,
-                "model": trial.model,
-                "group": trial.group,
-                "reused": trial.saved_at is not None,
-            }
+            trial_row(trial, right)
             for result in results
             for trial, right in zip(result.trials, result.outcomes, strict=True)
         ],
@@ -122,7 +130,7 @@ def _rate(hits: int, total: int) -> Rate:
 
 def _warnings(plan: TriggerPlan) -> Iterator[str]:
     for group, listing in plan.listings.items():
-        if listing.problem:
+        if listing.problem and not listing.arm.load_error:
             yield f"{group.name}: {listing.problem}"
         for error in listing.seen.plugin_errors if listing.seen else ():
             yield f"{group.name}: a plugin failed to load: {error}"

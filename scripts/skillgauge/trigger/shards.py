@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
 
 from skillgauge.records.common import ShardRow
 from skillgauge.records.outcome import Measured, Unmeasured
-from skillgauge.records.trigger import ShardTrialRow, TriggerShardRecord, TriggerShardRow
+from skillgauge.records.trigger import Choice, ShardTrialRow, TriggerShardRecord, TriggerShardRow
 from skillgauge.settings.digest import digest
 from skillgauge.trigger.measure import outcomes_of, results_of
 from skillgauge.trigger.plan import Fired, GroupCase, TriggerPlan
@@ -55,7 +56,10 @@ def replay(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> Callable[[Gr
     def trial(one: GroupCase, ordinal: int) -> Fired:
         for row in trials.get(_case_key(one, plan), [])[ordinal : ordinal + 1]:
             if "fired" in row and "model" in row:
-                return Measured(data=row["fired"], model=row["model"], cost_usd=0.0)
+                choice = Choice(fired=row["fired"])
+                if "instead" in row:
+                    choice["instead"] = row["instead"]
+                return Measured(data=choice, model=row["model"], cost_usd=0.0)
             return Unmeasured(cause="stopped", detail=row.get("reason", _MISSING.detail))
         return _MISSING
 
@@ -70,4 +74,4 @@ def _case_key(one: GroupCase, plan: TriggerPlan) -> str:
 def _row(outcome: Fired) -> ShardTrialRow:
     if isinstance(outcome, Unmeasured):
         return {"reason": outcome.reason}
-    return {"fired": outcome.data, "model": outcome.model}
+    return cast(ShardTrialRow, {**outcome.data, "model": outcome.model})

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
-from skillgauge.records.trigger import Tally, measured
+from skillgauge.records.trigger import OtherWork, Tally, measured
 from skillgauge.runner.status import gate_status, too_few
 from skillgauge.stats.rates import LEAST_RECALL, Status, reaches, worst
 
@@ -21,6 +21,7 @@ class TriggerTrial:
     group: str
     cost_usd: float
     saved_at: str | None = None
+    instead: OtherWork | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -38,7 +38,7 @@ function benchmarkDetails(run, row) {
     ),
     upliftInterval(row.uplift),
     row.handicapped &&
-      notice("The loss is not held against the skill: it goes away without the cases that had a call refused."),
+      notice("The loss is not held against the skill: it mostly goes away without the hindered cases."),
     armTable(row.arms, cases),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),

@@ -58,10 +58,15 @@ function rateCells(run, row) {
   ];
 }
 
+function otherWork({ refused, ending, reply }) {
+  const tried = refused.length ? `; refused: ${refused.join(", ")}` : "";
+  return `${tried}; ${ending === "turn-limit" ? "ran out of turns" : `answered "${reply}"`}`;
+}
+
 function caseList(cases, size) {
   const trialCells = (trial) => [
     badge(trial.right ? "right" : "wrong"),
-    firedText(trial.fired),
+    [firedText(trial.fired), trial.instead && soft(otherWork(trial.instead))],
     trial.model,
     trial.reused ? "reused" : "made in this run",
   ];
