@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from skillgauge.benchmark import bounded
-from skillgauge.benchmark.checks import focused_text, run_check
+from skillgauge.benchmark.checks import run_check
 from skillgauge.benchmark.output import Output
-from skillgauge.cases.checks import Focus
 from skillgauge.cases.graders import typed_check
 from stand_in import Handler, StandIn
 from workshop import REPOSITORY, write
@@ -182,9 +181,7 @@ def test_a_remote_reference_is_not_fetched(grade, monkeypatch):
     assert result.passed is None and "nothing is fetched" in result.evidence and not fetched
 
 
-def test_a_file_that_is_missing_or_binary_has_no_text(tmp_path):
-    write(tmp_path / "a.png", b"\x89PNG")
-    write(tmp_path / "a.md", "é")
-    output = Output(folder=tmp_path, reply="")
-    texts = [focused_text(Focus(kind="file", path=path), output) for path in ("a.md", "a.png", "gone")]
-    assert texts == ["é", None, None]
+def test_a_binary_file_is_not_searched(grade, tmp_path):
+    write(tmp_path / "a.odt", b"PK\x03\x04\0\0")
+    results = [grade("regex", pattern=pattern, path="a.odt") for pattern in ("Invoice", "PK")]
+    assert [result.passed for result in results] == [None, None] and "a.odt is a binary file" in results[0].evidence

@@ -1,4 +1,4 @@
-"""Matching that a case's author controls, in a process of its own, since a thread stuck in a match cannot be stopped.
+"""Matching patterns and reading documents, in a process of its own, since a thread that is stuck cannot be stopped.
 
 This file is also that process's script, so it imports nothing from the package at the top.
 """
@@ -7,9 +7,13 @@ import faulthandler
 import json
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 LIMIT_S = 10.0
+READING_LIMIT_S = 30.0
+_READING_MEMORY_BYTES = 2 * 1024**3
 
 
 class GaveUp(Exception):
@@ -21,7 +25,7 @@ def count_matches(pattern: str, flags: str, texts: list[str]) -> list[tuple[int,
     from skillgauge.cases.js_regex import for_regress, with_pairs_joined, without_surrogates
 
     regex = for_regress(pattern, flags)
-    found = _ask("matches", regex, [without_surrogates(text) for text in texts]) if texts else []
+    found = _ask("matches", regex, [without_surrogates(text) for text in texts], LIMIT_S) if texts else []
     return [
         (count, with_pairs_joined(text)[start:end][:200])
         for text, (count, start, end) in zip(texts, found, strict=True)
@@ -30,20 +34,25 @@ def count_matches(pattern: str, flags: str, texts: list[str]) -> list[tuple[int,
 
 def schema_violation(schema: dict[str, Any], value: object) -> str | None:
     """Return where and how a value breaks a schema, or None. A $ref is never fetched."""
-    violation: str | None = _ask("violation", schema, value)
+    violation: str | None = _ask("violation", schema, value, LIMIT_S)
     return violation
 
 
-def _ask(job: str, rule: object, subject: object) -> Any:
+def read_apart(reader: str, file: str) -> object:
+    """Return what `documents.reading.read_here` does."""
+    return _ask("document", reader, file, READING_LIMIT_S)
+
+
+def _ask(job: str, rule: object, subject: object, limit_s: float) -> Any:
     done = subprocess.run(
-        [sys.executable, "-P", "-W", "ignore", __file__, job, str(LIMIT_S)],
+        [sys.executable, "-P", "-W", "ignore", __file__, job, str(limit_s)],
         input=json.dumps([rule, subject]).encode(),
         capture_output=True,
         check=False,
     )
     if done.returncode:
-        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise GaveUp(f"it took over {LIMIT_S:g} s to match" if done.stderr.startswith(b"Timeout") else last)
+        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "its process crashed"
+        raise GaveUp(f"it took over {limit_s:g} s" if done.stderr.startswith(b"Timeout") else last)
     return json.loads(done.stdout)
 
 
@@ -77,7 +86,19 @@ def _violation(schema: dict[str, Any], value: Any) -> str | None:
     return error and f"at {error.json_path}, {error.message}"
 
 
+def _document(reader: str, file: str) -> object:
+    with suppress(ImportError, ValueError, OSError):  # not every system has this limit
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (_READING_MEMORY_BYTES, _READING_MEMORY_BYTES))
+    sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+    from skillgauge.benchmark.documents.reading import read_here
+
+    return read_here(reader, file)
+
+
 if __name__ == "__main__":
     # The process ends itself, so that the limit holds even when its parent was killed.
     faulthandler.dump_traceback_later(float(sys.argv[2]), exit=True)
-    print(json.dumps((_matches if sys.argv[1] == "matches" else _violation)(*json.load(sys.stdin))))
+    jobs: dict[str, Any] = {"matches": _matches, "violation": _violation, "document": _document}
+    print(json.dumps(jobs[sys.argv[1]](*json.load(sys.stdin))))

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NoReturn
 
 from skillgauge.benchmark.bounded import GaveUp, count_matches, schema_violation
+from skillgauge.benchmark.documents.document import Wording
+from skillgauge.benchmark.documents.reading import read_document
 from skillgauge.benchmark.output import Grade, Output
 from skillgauge.cases.checks import (
     CallPattern,
@@ -30,6 +31,8 @@ from skillgauge.settings.phrases import clipped, listed
 
 _GLOB_PARTS = {"**/": "(?:[^/]*/)*", "**": r"[^\n]*", "*": "[^/]*", "?": "[^/]"}
 _FENCED = re.compile(r"^ *```(?:json)? *\n(.*?)^ *```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+# In a pattern: a class of digits, or a digit that is no part of a word such as "Q3".
+_SEEKS_NUMBER = re.compile(r"\\d|(?:\\[a-zA-Z]|(?<![a-zA-Z\d]))\d")
 
 
 def run_check(check: Check, output: Output) -> Grade:
@@ -54,7 +57,7 @@ def run_check(check: Check, output: Output) -> Grade:
 
 
 def focused_text(focus: Focus, output: Output) -> str | None:
-    """Return the text that a focus stands for, or None for a file that is missing, too large or not UTF-8."""
+    """Return the text of the reply, the transcript or the list of new files, and None for any other focus."""
     match focus.kind:
         case "reply":
             return output.reply
@@ -62,18 +65,40 @@ def focused_text(focus: Focus, output: Output) -> str | None:
             return "\n".join(map(_compact, _messages(output)))
         case "files":
             return "\n".join(output.created)
-        case "file":
-            with suppress(Unreadable, UnicodeDecodeError):
-                return _file_text(focus.path, output, errors="strict")
-        case "all":
-            files = ((path, Focus(kind="file", path=path)) for path in (*output.created, *output.changed))
-            texts = (f"{path}:\n{focused_text(file, output) or ''}" for path, file in files)
-            return "\n\n".join([focused_text(Focus(kind="trace"), output) or "", *texts])
     return None
 
 
-def _file_text(path: str, output: Output, *, errors: str) -> str:
-    return read_bytes(output.folder / path).decode("utf-8-sig", errors).replace("\r\n", "\n")
+def _wording(focus: Focus, output: Output) -> Wording:
+    if focus.kind == "file":
+        return _file_wording(focus.path, output)
+    if focus.kind != "all":
+        if (text := focused_text(focus, output)) is None:
+            raise GaveUp(f"only `claude plugin eval` has {focus_name(focus)}")
+        return Wording(body=text)
+    parts = [_wording(Focus(kind="trace"), output)]
+    for path in (*output.created, *output.changed):
+        try:
+            parts += [Wording(body="", asides=path), _file_wording(path, output)]
+        except GaveUp as why:
+            parts.append(Wording(body="", asides=path, gap=str(why)))
+    return Wording(
+        body="\n\n".join(part.body for part in parts if part.body),
+        asides="\n".join(part.asides for part in parts if part.asides),
+        gap=next((part.gap for part in parts if part.gap), ""),
+        number_gap=next((part.number_gap for part in parts if part.number_gap), ""),
+    )
+
+
+def _file_wording(path: str, output: Output) -> Wording:
+    try:
+        if document := read_document(output.folder / path):
+            return document.wording
+        data = read_bytes(output.folder / path)
+    except Unreadable as error:
+        raise GaveUp(f"{path} {error.reason}") from error
+    if b"\0" in data:
+        raise GaveUp(f"{path} is a binary file")
+    return Wording(body=data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
 
 
 def _messages(output: Output) -> Iterator[object]:
@@ -95,17 +120,22 @@ def _on_text(check: Regex | MinLength | JsonSchema, output: Output) -> Grade:
     focus, where = check.focus, focus_name(check.focus)
     if focus.kind == "file" and not (output.folder / focus.path).is_file():
         return Grade(passed=False, evidence=f"The run left no file {focus.path}.")
-    text = _file_text(focus.path, output, errors="replace") if focus.kind == "file" else focused_text(focus, output)
-    if text is None:
-        raise GaveUp(f"only `claude plugin eval` has {where}")
+    wording = _wording(focus, output)
+    text, gap = wording.body, wording.gap
     if isinstance(check, JsonSchema):
         return _json_schema(check, text, where)
     if isinstance(check, MinLength):
         lines = [line for line in text.splitlines() if line.strip()]
         length = len({"characters": text.strip(), "words": text.split(), "lines": lines}[check.unit])
+        if gap and length < check.min:
+            raise GaveUp(gap)
         evidence = f"Counted {length:,} {check.unit} in {where}; wanted at least {check.min:,}."
         return Grade(passed=length >= check.min, evidence=evidence)
-    [(count, first)] = count_matches(check.pattern, check.flags, [text])
+    searched = f"{text}\n{wording.asides}" if wording.asides else text
+    [(count, first)] = count_matches(check.pattern, check.flags, [searched])
+    gap = gap or (wording.number_gap if _SEEKS_NUMBER.search(check.pattern) else "")
+    if gap and (count < check.min if check.max is None else count <= check.max):  # more matches could change the grade
+        raise GaveUp(gap)
     example = f', first as "{_short(first)}"' if count else ""
     return _counted(check, count, f"/{_short(check.pattern)}/ matched {where} {_often(count)}{example}")
 

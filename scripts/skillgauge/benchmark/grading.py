@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from skillgauge.benchmark.checks import focused_text, run_check
-from skillgauge.benchmark.material import Material, deliverables
+from skillgauge.benchmark.material import Material, deliverables, unmade_grade
 from skillgauge.benchmark.output import Grade, Output, TaskRun, no_facts
 from skillgauge.cases.checks import Check, Focus, Prose
 from skillgauge.records.common import Estimate
@@ -34,6 +34,7 @@ def _questions(runs: Sequence[TaskRun]) -> list[tuple[TaskRun, list[Prose], Ques
         for one in runs
         if isinstance(one.output, Output)
         for group in _prose_groups(one.checks)
+        if not unmade_grade(group[0], one.output)
     ]
 
 
@@ -58,7 +59,10 @@ def _row(one: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> T
         return run_row((), (), no_facts(), output.reason)
     unasked = Grade(passed=None, evidence=failure.reason if failure else "")
     grades = [
-        prose.get(id(check), unasked) if isinstance(check, Prose) else run_check(check, output) for check in one.checks
+        prose.get(id(check)) or unmade_grade(check, output) or unasked
+        if isinstance(check, Prose)
+        else run_check(check, output)
+        for check in one.checks
     ]
     files = [*output.created, *output.changed]
     facts: TaskFacts = {**one.facts, "reply": output.reply, "folder": str(output.folder), "files": files}

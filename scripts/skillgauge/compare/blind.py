@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal
 
 from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES
-from skillgauge.benchmark.material import Material, deliverables
+from skillgauge.benchmark.material import Material, deliverables, hidden_difference
 from skillgauge.benchmark.output import Output
 from skillgauge.compare.rubric import STANDARD_RUBRIC, fault_in_rubric, fault_in_scores, out_of_ten, winner
 from skillgauge.compare.saved import Pair
@@ -39,7 +39,7 @@ def judge_pairs(
         for pair in pairs
         if isinstance(pair.old.output, Output) and isinstance(pair.new.output, Output)
     }
-    unseen = {pair: sorted(name for name, _ in {*old.unseen} ^ {*new.unseen}) for pair, (old, new) in outputs.items()}
+    unseen = {pair: hidden_difference(old, new) for pair, (old, new) in outputs.items()}
     differing = [pair for pair, (old, new) in outputs.items() if old != new and not unseen[pair]]
     materials = {
         pair: {side: _masked(one, hidden) for side, one in zip(SIDES, outputs[pair], strict=True)} for pair in differing
@@ -60,10 +60,8 @@ def judge_pairs(
     verdicts = []
     for pair, passed in zip(pairs, rates, strict=True):
         failure = next((one.reason for one in (pair.old.output, pair.new.output) if isinstance(one, Unmeasured)), None)
-        if unseen.get(pair):
-            failure = f"the outputs differ in {unseen[pair][0]}, a binary file that the judge cannot read"
         replies = [(order, next(answers)) for order in orders.get(pair, ())]
-        verdicts.append(_judged(rubrics[pair], replies, passed) if replies else _unjudged(failure))
+        verdicts.append(_judged(rubrics[pair], replies, passed) if replies else _unjudged(failure or unseen.get(pair)))
     return verdicts
 
 
