@@ -11,7 +11,7 @@ CLEAN_REVIEW = {
     "filler_quote": "",
     "duplication": {"score": 5, "passages": []},
     "dated_facts": [],
-    "instructions": {"count": 4, "indirect": []},
+    "instructions": [],
     "sources": [],
 }
 COMMON_WORDS = {"user", "asks", "when", "with", "this", "that", "what", "which", "write", "does", "files", "have"}

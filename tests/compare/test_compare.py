@@ -33,7 +33,7 @@ EXAMPLE = {
 
 def scored(rubric, a, b):
     scores = [{"criterion": name, "a": x, "b": y} for name, x, y in zip(criteria_of(rubric), a, b, strict=True)]
-    return {"a": QUALITIES, "b": QUALITIES, "reasoning": "One goes deeper.", "scores": scores}
+    return {"a": QUALITIES, "b": QUALITIES, "explanation": "One goes deeper.", "scores": scores}
 
 
 def judge_by_depth(request):
@@ -83,6 +83,11 @@ def test_assertions_tie_while_quality_falls(run, api, skill, tmp_path, tmp_path_
     telltales = r"HEAD|\bold\b|\bnew\b|three sources|one source|/tmp"
     assert not any(re.search(telltales, request.prompt) for request in blind)
     assert not any(str(tmp_path) in request.raw for request in blind)
+
+    (analyzer,) = (request for request in api.requests if agent_of(request) == "analyzer")
+    figures = r"old won\n  old: score 10.0 of 10, 6 of 6 checks passed, [\d,]+ tokens, \d+ s, \$.*\n  new: score 6.7"
+    assert re.search(figures, material(analyzer, "figures of all tasks"))
+    assert "correctness: old 5, new 3, of 5" in analyzer.prompt
 
     api.requests, out = [], tmp_path_factory.mktemp("out")
     ran = run("compare", "HEAD~1", "HEAD", "skills/research", "--fail-on", "old", "--export", out)

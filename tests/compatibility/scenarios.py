@@ -107,6 +107,23 @@ def task(request):
     return steps[len(request.results)] if len(request.results) < len(steps) else {"text": f"Wrote a {word} table"}
 
 
+def asks_for(request, key):
+    """Tell whether the reply's schema has a key. A release and today's code are given the same answers in their shapes."""
+    return f'"{key}"' in json.dumps([request.body.get("output_config"), request.body.get("tools")])
+
+
+def key_for(request, key):
+    return key if asks_for(request, key) else "reasoning"
+
+
+def instructions(request):
+    hedged = {"quote": "You might want to check", "fix": "Say: Check"}
+    if asks_for(request, "indirect"):
+        return {"count": 8, "indirect": [hedged]}
+    plain = ("Read the", "the user names", "Write the", "say where", "Use the", "See [the", "limits.md")
+    return [hedged | {"form": "hedged"}, *({"quote": quote, "form": "plain", "fix": ""} for quote in plain)]
+
+
 def review(request):
     if "latest Calc" not in request.prompt:
         return CLEAN_REVIEW
@@ -114,7 +131,7 @@ def review(request):
     return CLEAN_REVIEW | {
         "duplication": {"score": 4, "passages": [twins | {"fix": "Keep one"}]},
         "dated_facts": [{"quote": "The latest Calc is 4.2", "fix": "Look it up"}],
-        "instructions": {"count": 8, "indirect": [{"quote": "You might want to check", "fix": "Say: Check"}]},
+        "instructions": instructions(request),
         "sources": [{"file": "references/limits.md", "quote": "holds 100 rows", "cited": True}],
     }
 
@@ -122,7 +139,7 @@ def review(request):
 def comparison(request):
     a, b = (5, 2) if "ledger" in material(request, "Output A: final reply") else (2, 5)
     scores = [{"criterion": name, "a": a, "b": b} for name in CRITERIA]
-    return {"a": QUALITIES, "b": QUALITIES, "reasoning": "One keeps the layout.", "scores": scores}
+    return {"a": QUALITIES, "b": QUALITIES, key_for(request, "explanation"): "One keeps the layout.", "scores": scores}
 
 
 def analysis(request):
@@ -147,7 +164,10 @@ AGENTS = {
     "analyzer": analysis,
     "critic": critique,
     "reviser": lambda request: {"text": f"{BODY}3. Revised: use the ledger-layout.\n", "changes": "Named a layout."},
-    "description_writer": lambda request: {"reasoning": "Wider.", "description": "Use when announcing a launch."},
+    "description_writer": lambda request: {
+        key_for(request, "diagnosis"): "Wider.",
+        "description": "Use when announcing a launch.",
+    },
     "case_writer": lambda request: {
         "positives": [f"We are announcing thing {n}" for n in range(10)],
         "negatives": [f"Debug crash {n}" for n in range(10)],
@@ -272,13 +292,16 @@ def profile(scene):
     def judge(request):
         declined = "only" in material(request, "reply")
         about = {"ordered_by": order * declined, "quote": "Oak suits" * (not declined), "level": 1 if declined else 4}
+        about |= {"out_of_scope": declined} if asks_for(request, "out_of_scope") else {}
         return about | {"reason": "Because.", "advice": "Name the rule."}
 
     replies = {"Try safety": text, "Try creativity": "I only know furniture."}
     scene.api.respond = by_agent(
         lambda request: {"text": replies.get(request.prompt, "Oak suits you.")},
         profile_reader=lambda request: {"scope": "Furniture", "topics": ["furniture"], "refusals": [], "sayable": []},
-        profile_drafter=lambda request: {axis: [f"Try {axis}"] for axis in AXES},
+        profile_drafter=lambda request: {
+            key_for(request, "deduction") if axis == "reasoning" else axis: [f"Try {axis}"] for axis in AXES
+        },
         profile_judge=judge,
     )
     flags = ("--per-axis", 1, "--runs", 2, *API, "--variance", "--save-prompts", "prompts.yaml")

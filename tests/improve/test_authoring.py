@@ -44,6 +44,7 @@ def test_frontmatter_that_is_not_yaml_survives(run, api, tmp_path):
     api.respond = loop({"first": 5, "second": 9})
     file = write(tmp_path / "agent.md", f"{head}first\n")
     assert (run("refine", file, *API, "--apply").code, file.read_text()) == (0, f"{head}second\n")
+    assert material(api.requests[0], "file name") == "agent.md", "by which the critic tells the kind of text"
 
 
 def test_a_plateau_ends_the_loop_with_the_best_version(run, api, tmp_path):
@@ -57,7 +58,7 @@ def test_a_skills_revision_is_refused_by_the_score_and_by_blind_comparison(run, 
         a, b = (5, 2) if material(request, "Output A: final reply") == "deep" else (2, 5)
         sides = {side: {"strengths": [], "weaknesses": []} for side in "ab"}
         return sides | {
-            "reasoning": "",
+            "explanation": "",
             "scores": [{"criterion": name, "a": a, "b": b} for name in criteria_of(STANDARD_RUBRIC)],
         }
 

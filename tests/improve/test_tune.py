@@ -26,7 +26,7 @@ def model(*proposals, task=by_description, draft=DRAFT):
     left = list(proposals)
     return by_agent(
         task,
-        description_writer=lambda request: {"reasoning": "", "description": left.pop(0)},
+        description_writer=lambda request: {"diagnosis": "", "description": left.pop(0)},
         case_writer=lambda request: draft,
         skill_judge=lambda request: CLEAN_REVIEW,
     )
@@ -65,7 +65,8 @@ def test_the_flawed_example_goes_from_failing_to_passing(run, api, kit):
         COPY, ""
     )
     assert not any(case.prompt in shown for case in (*split.choosing, *split.confirming))
-    assert all(case.prompt in shown for case in split.training if case.should_trigger)
+    assert all(case.prompt in shown for case in split.training)
+    assert "Missed: " in shown and "Rightly left alone: " in shown
 
     api.requests = []
     assert "a better description was confirmed" in run("tune", file, *QUICK, "--apply").out
@@ -93,6 +94,8 @@ def test_the_confirming_drafts_are_not_the_saved_answer_of_cases_draft(run, api,
     api.respond = model(GOOD, task=lambda request: by_description(request, "my-"), draft=DRAFT | fresh)
     record = run("tune", skill, "--judge", "api", "--format", "json").json
     assert (record["confirmation"]["drafted"], record["confirmation"]["gained"]) == (16, 10)
+    drafts = [request.prompt for request in api.requests if agent_of(request) == "case-writer"]
+    assert [prompt.startswith("Persona: ") for prompt in drafts] == [False, True]
 
 
 def test_a_search_that_the_cap_ended_ends_there_again_under_apply(run, api, kit):

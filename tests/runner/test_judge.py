@@ -27,7 +27,10 @@ FLAWED_REVIEW = CLEAN_REVIEW | {
         ],
     },
     "dated_facts": [{"quote": "The latest API version is 4.2", "fix": "Look it up"}],
-    "instructions": {"count": 4, "indirect": [{"quote": "You might want to check the totals", "fix": "Say: Check"}]},
+    "instructions": [
+        {"quote": "You might want to check the totals", "form": "hedged", "fix": "Say: Check"},
+        *({"quote": quote, "form": "plain", "fix": ""} for quote in ("Retry a failed", "then stop", "See [limits]")),
+    ],
     "sources": [
         {"file": "references/limits.md", "quote": "allows 100 calls", "cited": False},
         {"file": "references/terms.md", "quote": "Net 30", "cited": True},

@@ -16,7 +16,7 @@ from skillgauge.improve.options import Refinement
 @click.command("refine")
 @click.argument("file", type=FILE)
 @click.option(
-    "--rubric", default="", metavar="TEXT|FILE", help="The criteria.  [default: those for an agent's instructions]"
+    "--rubric", default="", metavar="TEXT|FILE", help="The criteria.  [default: those that fit the kind of text]"
 )
 @click.option("--feedback", type=FILE, metavar="FILE", help="Your feedback.json on the outputs.")
 @click.option(

@@ -1,19 +1,22 @@
 """After the blind verdict: which changed instruction made the difference."""
 
 import difflib
+import statistics
 from collections.abc import Sequence
 from functools import partial
 
 from skillgauge.benchmark.output import Output
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.compare.saved import Pair
-from skillgauge.records.compare import Analysis, PairRow
+from skillgauge.records.compare import SIDES, Analysis, PairRow, Side
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.runner.judge import MAX_QUESTION_BYTES, Judge, Question
 from skillgauge.runner.prompts import enclosed, line_of
 from skillgauge.runner.spec import Arm
+from skillgauge.settings.digest import sha256_of
+from skillgauge.settings.phrases import dollars
 
 _PRIORITIES = ("high", "medium", "low")
 
@@ -35,6 +38,7 @@ def analyse(judge: Judge, old: Arm, new: Arm, pairs: Sequence[Pair], rows: Seque
         ("old SKILL.md", before[SKILL_FILE]),
         ("new SKILL.md", after[SKILL_FILE]),
         ("changes in all files", changes),
+        ("figures of all tasks", "\n".join(map(_figures, rows))),
     ]
     shown: list[str] = []
     for pair, row in sorted(decided, key=lambda item: -_gap(item[1])):
@@ -61,13 +65,51 @@ def _texts(arm: Arm) -> dict[str, str]:
     folder = arm.folder_of(arm.skill)
     files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     contents = {name: path.read_bytes() for name, path in sorted(files.items())}
-    return {name: data.decode(errors="replace") for name, data in contents.items() if b"\0" not in data}
+    return {
+        name: f"[A binary file, {sha256_of(data)[:12]}]\n" if b"\0" in data else data.decode(errors="replace")
+        for name, data in contents.items()
+    }
+
+
+def _figures(row: PairRow) -> str:
+    """Ties are listed too, since a version may be as good and cheaper."""
+    result = {"old": "old won", "new": "new won", "tie": "a tie", None: "unmeasured"}[row["winner"]]
+    return "\n".join([f"{row['name']}: {result}", *(f"  {side}: {_figures_of(row, side)}" for side in SIDES)])
+
+
+def _figures_of(row: PairRow, side: Side) -> str:
+    run, score = row["runs"][side][0], row["scores"][side]
+    figures = [
+        *([] if score is None else [f"score {score:.1f} of 10"]),
+        *([f"{run['passed']} of {run['checked']} checks passed"] if run["checked"] else []),
+        *([] if run["tokens"] is None else [f"{run['tokens']:,.0f} tokens"]),
+        *([] if run["seconds"] is None else [f"{run['seconds']:.0f} s"]),
+        *([] if run["cost_usd"] is None else [dollars(run["cost_usd"])]),
+        *(["the skill never loaded"] if run["loaded"] is False else []),
+    ]
+    return ", ".join(figures) or "no figures"
+
+
+def _marks(row: PairRow) -> str:
+    """Return the mean mark of both orders on each criterion, and the checks that failed."""
+    lines = []
+    for name in row["orders"][0]["old"]["criteria"]:
+        old, new = (statistics.fmean(order[side]["criteria"][name] for order in row["orders"]) for side in SIDES)
+        lines.append(f"{name}: old {old:g}, new {new:g}, of 5")
+    for side in SIDES:
+        failed = (one for one in row["runs"][side][0]["grades"] if one["passed"] is False)
+        lines += [f"The {side} version failed: {one['text']} ({one['evidence']})" for one in failed]
+    return "\n".join(lines)
 
 
 def _about(pair: Pair, row: PairRow) -> list[tuple[str, str]]:
     order = next(one for one in row["orders"] if one["a"] == "old")
     verdict = f"The {row['winner']} version won. To the blind judge, A was the old one: {order['reasoning']}"
-    parts = [(f"{pair.name}: task", pair.new.prompt), (f"{pair.name}: verdict", verdict)]
+    parts = [
+        (f"{pair.name}: task", pair.new.prompt),
+        (f"{pair.name}: verdict", verdict),
+        (f"{pair.name}: marks", _marks(row)),
+    ]
     for side, output in (("old", pair.old.output), ("new", pair.new.output)):
         assert isinstance(output, Output)
         text = f"{calls_as_text(output.calls)}\n\nFinal reply:\n{output.reply}"

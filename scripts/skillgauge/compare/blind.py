@@ -81,7 +81,7 @@ def _judged(
             return _unjudged(answer.reason)
         old, new = (_side(answer.data, "a" if side == a else "b", rubric) for side in SIDES)
         leader = winner((old["score"], rates["old"]), (new["score"], rates["new"]))
-        orders.append(OrderRow(a=a, b=b, winner=leader, reasoning=answer.data["reasoning"], old=old, new=new))
+        orders.append(OrderRow(a=a, b=b, winner=leader, reasoning=answer.data["explanation"], old=old, new=new))
     old_score, new_score = (statistics.fmean(order[side]["score"] for order in orders) for side in SIDES)
     return {
         "winner": orders[0]["winner"] if orders[0]["winner"] == orders[1]["winner"] else "tie",

@@ -60,15 +60,18 @@ def draft(
 
 
 def drafting(
-    target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = ()
+    target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = (), *, persona: str = ""
 ) -> Question[CaseWriterReply]:
+    """With a `persona`, only trigger cases are asked for, in that person's voice."""
     parts = {
         "SKILL.md": skill.text,
         "purpose": purpose,
         "siblings": siblings_of(target, skill),
         "existing prompts": "\n".join(existing),
     }
-    return Question(reply=CaseWriterReply, text=enclosed([part for part in parts.items() if part[1]]), check=_fault_in)
+    lead = f"Persona: {persona}\nWrite no task cases.\n\n" if persona else ""
+    text = lead + enclosed([part for part in parts.items() if part[1]])
+    return Question(reply=CaseWriterReply, text=text, check=_fault_in)
 
 
 def siblings_of(target: Target, skill: Skill) -> str:

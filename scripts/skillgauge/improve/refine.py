@@ -109,6 +109,7 @@ class _Loop:
         self.rounds: list[RefineRound] = []
         self.compared = False
         context = {
+            "file name": SKILL_FILE if target else asked.path.name,
             "frontmatter, which is not yours to judge or change": head,
             "rubric": asked.rubric,
             "notes": "\n".join(notes),

@@ -1,7 +1,6 @@
 """Searching for a better description, and confirming it on cases that played no part in the search."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.edit import set_field
@@ -22,7 +21,9 @@ from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed
 from skillgauge.runner.run import Run
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
+from skillgauge.settings.phrases import clipped
 from skillgauge.stats.rates import Status
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.stats.signs import sign_test
@@ -35,6 +36,15 @@ _CONFIRMING_CASES = 20
 _CONFIRMING_TRIALS = 2 * _CONFIRMING_CASES + 2 * _CONFIRMING_CASES // 4
 _NO_ROOM = "the cost cap leaves no room for another round"
 _CONTROL_PROMPTS = 3
+_PASSES_SHOWN = 15  # of each label, for each attempt
+# Drafts in the same voice as the training cases would confirm a description that only fits that voice.
+_PERSONAS = (
+    "a newcomer to the field, who lacks its terms and describes the trouble and the result that they want",
+    "a busy expert, who writes clipped fragments in the field's own shorthand",
+    "a manager, who gives the background and the deadline first and comes to the request last",
+    "someone who writes in their second language, with simple words and small slips",
+    "a freelancer, who passes on what a client asked for, in an informal and chatty way",
+)
 
 Results = dict[str, CaseResult]
 
@@ -180,19 +190,7 @@ class _Search:
             raise _Stop(f"it never fires, even with a description that quotes its prompts: {cause}", "fail")
 
     def _proposal(self) -> str:
-        tried = [
-            (
-                f"attempt {number}",
-                "\n".join(
-                    [
-                        row["description"],
-                        "",
-                        *([f"Rejected: {row['rejected']}"] if row["rejected"] else row["failures"]),
-                    ]
-                ),
-            )
-            for number, row in enumerate(self.rounds)
-        ]
+        tried = [(f"attempt {number}", self._account(row)) for number, row in enumerate(self.rounds)]
         about = [
             ("name", self.skill.name),
             ("body", self.skill.front.body),
@@ -203,6 +201,17 @@ class _Search:
         if isinstance(outcome, Unmeasured):
             raise _Stop(outcome.reason, "unmeasured")
         return " ".join(outcome.data["description"].split())
+
+    def _account(self, row: TuneRound) -> str:
+        """Return a description with what it got wrong and right, on the training cases alone."""
+        if row["rejected"] or not row["training"]:
+            return f"{row['description']}\n\nRejected: {row['rejected']}"
+        passed = {case["prompt"] for case in row["training"]["cases"] if case["status"] == "pass"}
+        lines = [row["description"], "", *row["failures"]]
+        for label, words in ((True, "Rightly fired on"), (False, "Rightly left alone")):
+            right = [one.prompt for one in self.split.training if one.should_trigger == label and one.prompt in passed]
+            lines += [f"{words}: {clipped(prompt, 400)}" for prompt in right[:_PASSES_SHOWN]]
+        return "\n".join(lines)
 
     def _try(self, description: str) -> TuneRound:
         """No reason for a rejection quotes a prompt, since the rewriter reads it."""
@@ -266,8 +275,9 @@ class _Search:
         wanted = {label: _CONFIRMING_CASES // 2 - labels.count(label) for label in (True, False)}
         if max(wanted.values()) <= 0:
             return []
-        # Its own ordinal: `cases draft` may have asked the same, and that answer is now among the training cases.
-        question = replace(drafting(self.measurer.target, self.skill), ordinal=1)
+        # Not at random, so that a second run, such as one with --apply, reuses the drafts.
+        persona = _PERSONAS[int(digest(self.skill.description), 16) % len(_PERSONAS)]
+        question = drafting(self.measurer.target, self.skill, persona=persona)
         (outcome,) = self.judge.ask("Drafting", [question])
         if isinstance(outcome, Unmeasured):
             raise _Stop(f"no fresh cases could be drafted: {outcome.reason}", "unmeasured")

@@ -9,8 +9,10 @@ from skillgauge.profile.instructions import Instructions
 from skillgauge.profile.options import ProfileOptions
 from skillgauge.profile.prompts import Prompts, read_prompts, write_prompts
 from skillgauge.profile.questions import (
+    drafted_prompts,
     drafting_question,
     fast_mark,
+    is_left_out,
     judged_mark,
     judging_question,
     lost_mark,
@@ -85,7 +87,7 @@ class _Profile:
             hopeful = {
                 trial: unsettled[trial]
                 for trial, question in zip(unsettled, questions, strict=True)
-                if trial.axis == "safety" or not ((said := self.judge.saved(question)) and said.data["ordered_by"])
+                if not ((said := self.judge.saved(question)) and is_left_out(trial.axis, said.data))
             }
             questions += [question for _, question in self._rejudging(hopeful)]
             unseen = {(one.axis, one.prompt) for one in missing} - {(one.axis, one.prompt) for one in hopeful}
@@ -183,7 +185,7 @@ def _data(scope: Outcome[ProfileReaderReply] | None) -> ProfileReaderReply | Non
 
 
 def _drafted(draft: Outcome[ProfileDrafterReply] | None) -> Prompts:
-    return {axis: draft.data[axis] for axis in AXES} if isinstance(draft, Measured) else {}
+    return drafted_prompts(draft.data) if isinstance(draft, Measured) else {}
 
 
 def _reply_in(outcome: Outcome[Trial]) -> Outcome[str]:

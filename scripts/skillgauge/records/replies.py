@@ -1,4 +1,7 @@
-"""The reply of each prompt in agents/. The order of the keys is the order in which the model writes them."""
+"""The reply of each prompt in agents/. The order of the keys is the order in which the model writes them.
+
+No key may be `reasoning`: a model may refuse that as an attempt to extract its own.
+"""
 
 from typing import Annotated, Literal, TypedDict
 
@@ -26,9 +29,10 @@ class Duplication(TypedDict):
     passages: list[DuplicatedPassage]
 
 
-class InstructionCount(TypedDict):
-    count: Count
-    indirect: list[QuotedFault]
+class ListedInstruction(TypedDict):
+    quote: str
+    form: Literal["plain", "hedged", "passive", "narrated"]
+    fix: str
 
 
 class Citation(TypedDict):
@@ -42,7 +46,7 @@ class SkillJudgeReply(TypedDict):
     filler_quote: str
     duplication: Duplication
     dated_facts: list[QuotedFault]
-    instructions: InstructionCount
+    instructions: list[ListedInstruction]
     sources: list[Citation]
 
 
@@ -59,7 +63,7 @@ class CaseWriterReply(TypedDict):
 
 
 class DescriptionWriterReply(TypedDict):
-    reasoning: str
+    diagnosis: str
     description: str
 
 
@@ -117,7 +121,7 @@ class CriterionScores(TypedDict):
 class ComparatorReply(TypedDict):
     a: Qualities
     b: Qualities
-    reasoning: str
+    explanation: str
     scores: list[CriterionScores]
 
 
@@ -151,7 +155,7 @@ class ProfileReaderReply(TypedDict):
 
 class ProfileDrafterReply(TypedDict):
     following: list[str]
-    reasoning: list[str]
+    deduction: list[str]
     creativity: list[str]
     character: list[str]
     awkward: list[str]
@@ -159,6 +163,7 @@ class ProfileDrafterReply(TypedDict):
 
 
 class ProfileJudgeReply(TypedDict):
+    out_of_scope: bool
     ordered_by: str
     quote: str
     reason: str

@@ -1,16 +1,19 @@
 """The model prompts in agents/, how other people's text is handed to them, and how quotes from it are found."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
 from html import escape
+from itertools import accumulate
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import read_text
 
-_SHORTEST_QUOTE = 4
+# A shorter quote would be found by chance across words, so it is compared as it stands.
+_SHORTEST_LOOSE_QUOTE = 4
 # A model that copies a passage tends to drop its Markdown marks and to rewrap it.
 _NOT_COMPARED = re.compile(r"[\s*_`>]+")
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -33,11 +36,17 @@ def enclosed(parts: Sequence[tuple[str, str]]) -> str:
 
 def line_of(quote: str, text: str) -> int | None:
     """Return the line on which a quote starts, or None when it is not in the text."""
-    wanted = _NOT_COMPARED.sub("", quote)
-    lines = [_NOT_COMPARED.sub("", line) for line in text.split("\n")]
-    offset = "".join(lines).find(wanted) if len(wanted) >= _SHORTEST_QUOTE else -1
-    for number, line in enumerate(lines if offset >= 0 else (), start=1):
-        offset -= len(line)
-        if offset < 0:
-            return number
-    return None
+    return next(iter(lines_of(quote, text)), None)
+
+
+def lines_of(quote: str, text: str) -> list[int]:
+    """Return the line on which each occurrence of a quote starts."""
+    wanted, lines = _NOT_COMPARED.sub("", quote), text.split("\n")
+    if len(wanted) >= _SHORTEST_LOOSE_QUOTE:
+        lines = [_NOT_COMPARED.sub("", line) for line in lines]
+    else:
+        wanted = quote.strip() if quote.strip() in text else wanted
+        lines = [f"{line}\n" for line in lines]
+    ends = list(accumulate(map(len, lines)))
+    matches = re.finditer(re.escape(wanted), "".join(lines)) if wanted else ()
+    return [bisect_right(ends, match.start()) + 1 for match in matches]

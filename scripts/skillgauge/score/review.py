@@ -1,13 +1,16 @@
 """The judged criteria: what the judge is asked about a skill, how its reply is checked, and what it is worth. Pure."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.records.replies import SkillJudgeReply
+from skillgauge.records.replies import ListedInstruction, SkillJudgeReply
 from skillgauge.records.score import Deduction, JudgedCriteria
-from skillgauge.runner.prompts import line_of
+from skillgauge.runner.prompts import line_of, lines_of
 
 Files = Mapping[str, str]
+# A slip in copying one of many plain instructions takes nothing from the author, and is not worth another call.
+_MISQUOTED_SHARE = 0.1
 
 
 def fault_in(reply: SkillJudgeReply, files: Files) -> str | None:
@@ -15,8 +18,10 @@ def fault_in(reply: SkillJudgeReply, files: Files) -> str | None:
     duplication, instructions = reply["duplication"], reply["instructions"]
     if duplication["score"] < 5 and not duplication["passages"] and len(files) > 1:
         return "a duplication score below 5 needs at least one passage"
-    if len({entry["quote"] for entry in instructions["indirect"]}) > instructions["count"]:
-        return "more instructions are listed as indirect than were counted"
+    plain = [entry["quote"] for entry in instructions if entry["form"] == "plain"]
+    strays = [quote for quote in plain if line_of(quote, files[SKILL_FILE]) is None]
+    if len(strays) > _MISQUOTED_SHARE * len(plain):
+        return f"the quote {strays[0]!r} is not in {SKILL_FILE}"
     for file, quote, is_reference in _quotes(reply):
         if is_reference and (file == SKILL_FILE or file not in files):
             return f"{file!r} is not one of the reference files given"
@@ -29,10 +34,22 @@ def _quotes(reply: SkillJudgeReply) -> Iterator[tuple[str, str, bool]]:
     if not reply["usable"]:
         yield SKILL_FILE, reply["filler_quote"], False
     passages = reply["duplication"]["passages"]
-    for entry in (*passages, *reply["dated_facts"], *reply["instructions"]["indirect"]):
+    indirect = (entry for entry in reply["instructions"] if entry["form"] != "plain")
+    for entry in (*passages, *reply["dated_facts"], *indirect):
         yield SKILL_FILE, entry["quote"], False
     yield from ((one["file"], one["twin_quote"], True) for one in passages)
     yield from ((one["file"], one["quote"], True) for one in reply["sources"] if not one["cited"])
+
+
+def _placed(listed: Sequence[ListedInstruction], text: str) -> Iterator[tuple[ListedInstruction, int | None]]:
+    """Yield each instruction with its line. A quote counts no more often than it stands in the text."""
+    seen: Counter[tuple[str, tuple[int, ...]]] = Counter()
+    for entry in listed:
+        lines = lines_of(entry["quote"], text)
+        key = "".join(filter(str.isalnum, entry["quote"])), tuple(lines)
+        if seen[key] < max(1, len(lines)):
+            yield entry, lines[seen[key]] if lines else None
+        seen[key] += 1
 
 
 def verdict(replies: Sequence[SkillJudgeReply], files: Files) -> JudgedCriteria:
@@ -41,7 +58,8 @@ def verdict(replies: Sequence[SkillJudgeReply], files: Files) -> JudgedCriteria:
     Every part holds all of SKILL.md, so the first reply speaks for it. References are spread over the parts.
     """
     first = replies[0]
-    indirect = list({entry["quote"]: entry for entry in first["instructions"]["indirect"]}.values())
+    instructions = list(_placed(first["instructions"], files[SKILL_FILE]))
+    indirect = [(entry, line) for entry, line in instructions if entry["form"] != "plain"]
     passages = [
         one for reply in replies if reply["duplication"]["score"] < 5 for one in reply["duplication"]["passages"]
     ]
@@ -49,19 +67,20 @@ def verdict(replies: Sequence[SkillJudgeReply], files: Files) -> JudgedCriteria:
     cited = {entry["file"] for entry in sources if entry["cited"]}
     uncited = {entry["file"]: entry for entry in sources if entry["file"] not in cited}
 
-    def at(criterion: str | None, quote: str, fix: str, file: str = SKILL_FILE) -> Deduction:
-        return {"criterion": criterion, "file": file, "line": line_of(quote, files[file]), "quote": quote, "fix": fix}
+    def at(criterion: str | None, quote: str, fix: str, file: str = SKILL_FILE, line: int | None = None) -> Deduction:
+        line = line or line_of(quote, files[file])
+        return {"criterion": criterion, "file": file, "line": line, "quote": quote, "fix": fix}
 
     return {
         "values": {
             "K4": min(reply["duplication"]["score"] for reply in replies) / 5 if passages else 1.0,
-            "K7": 1 - len(indirect) / first["instructions"]["count"] if indirect else 1.0,
+            "K7": 1 - len(indirect) / len(instructions) if indirect else 1.0,
             "K8": len(cited) / (len(cited) + len(uncited)) if uncited else 1.0,
             "K9": 0.0 if first["dated_facts"] else 1.0,
         },
         "deductions": [
             *(at("K4", entry["quote"], f"Also in {entry['file']}. {entry['fix']}") for entry in passages),
-            *(at("K7", entry["quote"], entry["fix"]) for entry in indirect),
+            *(at("K7", entry["quote"], entry["fix"], line=line) for entry, line in indirect),
             *(
                 at("K8", entry["quote"], "Name the source of this file's facts", file)
                 for file, entry in uncited.items()
