@@ -168,3 +168,13 @@ def test_one_target_that_is_missing_or_hangs_does_not_stop_the_others(run, api, 
     assert (ran.code, [one["verdict"] for one in ran.json["targets"]]) == (2, ["pass", "unmeasured"])
     ran = run("watch", slow, *QUICK, "--time-limit", 3, "--format", "json")
     assert (ran.code, "time limit" in ran.json["stopped"]) == (3, True)
+
+
+def test_an_open_regression_follows_a_move(run, api, office, tmp_path):
+    write_cases(office, {f"Pages combined {n}": "pdf" for n in range(4)})
+    flags = (*QUICK, "--gate", 0)
+    assert run("watch", office, *flags).code == 0
+    api.respond = lambda request: {"text": "No."}
+    assert run("watch", office, *flags).code == 1
+    ran = run("watch", office.rename(tmp_path / "moved"), *flags, "--format", "json")
+    assert (ran.code, [alarm["kind"] for alarm in ran.json["alarms"]]) == (1, ["regression"])

@@ -1,42 +1,22 @@
 """What has changed since a git revision."""
 
-import io
+import hashlib
 import os
-import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
+from skillgauge.catalog.git import commit_of, git, repository_root, without_filters
 from skillgauge.settings.errors import BadInput
-
-
-def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
-    """Run a git command that only reads. A repository's own configuration gets to start no program."""
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
-    try:
-        done = subprocess.run(command, capture_output=True, input=given, check=False)
-    except OSError as error:
-        raise BadInput(f"git is needed for this, and did not start: {error.strerror}") from error
-    if done.returncode:
-        raise BadInput(f"git: {done.stderr.decode(errors='replace').strip() or 'no such revision'}")
-    return done.stdout
-
-
-def commit_of(folder: Path, revision: str) -> str:
-    """Return the id of the commit that a revision names."""
-    git(folder, "rev-parse", "--git-dir")
-    try:
-        return git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
-    except BadInput as error:
-        advice = "In CI, fetch it first (with actions/checkout, `fetch-depth: 0`)"
-        raise BadInput(f'git knows no revision "{revision}" here. {advice}') from error
-
-
-def repository_root(folder: Path) -> Path:
-    """Return the root of a folder's repository, spelt as the folder is, links and all."""
-    return Path(os.path.abspath(folder / git(folder, "rev-parse", "--show-cdup").decode().strip()))
+from skillgauge.settings.files import Unreadable, read_bytes
 
 
 class Changes:
-    """The files that differ between the work tree and where this branch left a revision, untracked ones included."""
+    """The files that differ between the work tree and where this branch left a revision, untracked ones included.
+
+    `files` are real paths. The methods take a path however it is spelt.
+    """
 
     def __init__(self, folder: Path, revision: str) -> None:
         commit = commit_of(folder, revision)
@@ -45,36 +25,91 @@ class Changes:
             self._base = git(folder, "merge-base", commit, "HEAD").decode().strip()
         except BadInput:  # a shallow clone has no common ancestor
             self._base = commit
-        names = git(self._root, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", self._base, "--")
-        names += git(self._root, "ls-files", "--others", "--exclude-standard", "-z")
-        self.files = {self._root / os.fsdecode(name) for name in names.split(b"\0") if name}
+        self.files = {*self._differing(), *self._listed("--others", "--exclude-standard")}
+        self._folders = {folder for file in self.files for folder in file.parents}
+        self._route = cache(self._read_route)
+        self._submodule = cache(self._read_submodule)
+
+    def touches(self, path: Path) -> bool:
+        """Tell whether a change lies at or below a path, or changes where it leads."""
+        real, is_changed = self._route(path)
+        if is_changed or real in self._folders:
+            return True
+        inner = self._submodule(real if os.path.isdir(real) else real.parent)
+        return inner is not None and inner.touches(real)
+
+    def is_untracked(self, file: Path) -> bool:
+        """Tell whether git cannot say that a file is unchanged: it is excluded, say, or outside the repository."""
+        real = self._route(file)[0]
+        if real in self._tracked:
+            return False
+        inner = self._submodule(real.parent)
+        return inner is None or inner.is_untracked(real)
 
     def earlier_text(self, file: Path) -> str:
-        """Return a file's text at the revision, or "" when it did not exist."""
+        """Return a file's text at the revision, or "" when it did not exist or a link on the way to it has changed."""
+        folder, is_moved = self._route(file.parent)
+        if is_moved or not folder.is_relative_to(self._root):
+            return ""
+        name = (folder / file.name).relative_to(self._root).as_posix()
         try:
-            data = git(self._root, "cat-file", "blob", f"{self._base}:{file.relative_to(self._root).as_posix()}")
+            data = git(self._root, "cat-file", "blob", f"{self._base}:{name}")
         except BadInput:
             return ""
         return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
+    @cached_property
+    def _tracked(self) -> set[Path]:
+        return set(self._listed("--cached"))
 
-def export_tree(root: Path, commit: str, folder: Path, destination: Path) -> None:
-    """Write a folder as a commit has it. Unlike a checkout or an archive, this runs no filter and omits no file."""
-    listing = git(root, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", folder.as_posix()).split(b"\0")
-    blobs = []
-    for about, _, path in (line.partition(b"\t") for line in listing if line):
-        mode, kind, blob = about.split()
-        if kind == b"blob" and b".." not in path.split(b"/"):
-            blobs.append((mode, blob, os.fsdecode(path)))
-    stream = io.BytesIO(git(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for _, blob, _ in blobs)))
-    links = {}
-    for mode, _, name in blobs:
-        data, file = stream.read(int(stream.readline().split()[2]) + 1)[:-1], destination / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        if mode == b"120000":
-            links[file] = os.fsdecode(data)
-        else:
-            file.write_bytes(data)
-            file.chmod(0o755 if mode == b"100755" else 0o644)
-    for file, leads_to in links.items():  # last, so that no file is written through one
-        file.symlink_to(leads_to)
+    def _listed(self, *which: str) -> Iterator[Path]:
+        names = git(self._root, "ls-files", "-z", *which).split(b"\0")
+        return (self._root / os.fsdecode(name) for name in names if name)
+
+    def _differing(self) -> Iterator[Path]:
+        """`git diff` would write the index, and run git in each submodule under that one's configuration."""
+        command = ("diff-index", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty")
+        fields = os.fsdecode(git(self._root, *without_filters(self._root), *command, self._base, "--")).split("\0")
+        for about, name in zip(fields[::2], fields[1::2], strict=False):
+            old_mode, mode, blob, *_ = about.removeprefix(":").split()
+            if old_mode != mode or not _holds(self._root / name, blob):
+                yield self._root / name
+
+    def _read_route(self, path: Path) -> tuple[Path, bool]:
+        """Return where a path leads, and whether that, or a link or submodule on the way, has changed."""
+        if path == path.parent:
+            return path, False
+        folder, is_changed = self._route(path.parent)
+        step = Path(os.path.normpath(folder / path.name))
+        is_changed = is_changed or step in self.files
+        if not os.path.islink(step):
+            return step, is_changed
+        if not os.path.exists(step):  # it dangles, or is a loop
+            real = Path(os.path.realpath(step))
+            return real, is_changed or not self.files.isdisjoint((real, *real.parents))
+        real, leads_to_change = self._route(folder / os.readlink(step))
+        return real, is_changed or leads_to_change
+
+    def _read_submodule(self, folder: Path) -> "Changes | None":
+        """Return the uncommitted changes of the submodule that holds a real folder."""
+        if folder == self._root or not folder.is_relative_to(self._root):
+            return None
+        if folder not in self._tracked:
+            return self._submodule(folder.parent)
+        with suppress(BadInput):
+            if repository_root(folder) == folder:
+                return Changes(folder, "HEAD")
+        return None
+
+
+def _holds(file: Path, blob: str) -> bool:
+    """Tell whether a file that git takes for modified, perhaps only by its date, is that blob, line ends apart."""
+    try:
+        data = os.fsencode(os.readlink(file)) if os.path.islink(file) else read_bytes(file)
+    except Unreadable:
+        return False
+    method = "sha1" if len(blob) == 40 else "sha256"
+    return any(
+        hashlib.new(method, b"blob %d\0%b" % (len(one), one), usedforsecurity=False).hexdigest() == blob
+        for one in (data, data.replace(b"\r\n", b"\n"))
+    )

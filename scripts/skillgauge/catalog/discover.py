@@ -11,10 +11,15 @@ from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE, Plugin, marketplace_plugins, read_plugin
 from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries, read_skill
 from skillgauge.catalog.walk import walk
+from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.settings.config import load_config
 from skillgauge.settings.errors import BadInput, did_you_mean
 from skillgauge.settings.files import shown
 from skillgauge.settings.paths import claude_config_folder
+from skillgauge.settings.phrases import counted
+
+# What git ignores may be a huge build folder, so the count of its skills ends after this many folders without one.
+_MOST_BARE_FOLDERS = 500
 
 
 class NoSkills(BadInput):
@@ -41,9 +46,12 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
     """
     root = _root_folder(path)
     config = load_config(root)
-    found = dict(_skill_files(root, ignores_above(root, config), whole_tree=not path.is_file()))
+    hidden: dict[str, str] = {}
+    searched = _search(root, ignores_above(root, config), hidden, whole_tree=not path.is_file())
+    found = dict(sorted(((folder, name) for folder, name in searched if name), key=lambda one: one[0].parts))
+    ignored = tuple(_ignored_skills(hidden, found))
     if not found:
-        raise NoSkills(f"{shown(root)}: no skills found{_hint(root)}")
+        raise NoSkills(f"{shown(root)}: no skills found{_hint(root, ignored)}")
     layout = _Layout(root, plugin)
     memberships = {folder: layout.membership(folder) for folder in found}
     kept = [folder for folder, membership in memberships.items() if not membership.stray] or list(memberships)
@@ -60,6 +68,7 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
         skills=tuple(chosen),
         groups=tuple(_group(home, skills, layout) for home, skills in members.items()),
         left_out=tuple(folder / found[folder] for folder in sorted(found.keys() - set(kept))),
+        omitted=ignored,
     )
 
 
@@ -69,7 +78,7 @@ def discover_all(paths: Sequence[Path]) -> Target:
     for path in paths:
         folder = _root_folder(path)
         sibling = next((skill for skill in targets[-1].group_of if skill.folder == folder), None) if targets else None
-        targets.append(replace(targets[-1], skills=(sibling,), left_out=()) if sibling else discover(path))
+        targets.append(replace(targets[-1], skills=(sibling,), left_out=(), omitted=()) if sibling else discover(path))
     return targets[0] if len(targets) == 1 else join(targets)
 
 
@@ -81,11 +90,16 @@ def join(targets: Sequence[Target]) -> Target:
             groups[group.root, group.name] = group
     by_folder = {skill.folder: skill for group in groups.values() for skill in group.skills}
     skills = [by_folder[skill.folder] for target in targets for skill in target.skills if skill.folder in by_folder]
+    chosen = {str(skill.folder) for skill in skills}
+    ignored: dict[str, dict[str, None]] = defaultdict(dict)
+    for one in (one for target in targets for one in target.omitted):
+        ignored[one["by"]] |= dict.fromkeys(path for path in one["paths"] if path not in chosen)
     return replace(
         targets[0],
         skills=tuple(_without_aliases(skills)),
         groups=tuple(groups.values()),
         left_out=tuple(file for target in targets for file in target.left_out),
+        omitted=tuple(one for by, paths in ignored.items() for one in omitted("skill", by, paths)),
     )
 
 
@@ -101,6 +115,13 @@ def narrow(target: Target, names: Iterable[str]) -> Target:
     return replace(target, skills=tuple(skill for skill in target.skills if known[skill] & wanted))
 
 
+def counting_the_rest(whole: Target, part: Target, by: str) -> Target:
+    """Return a part of a target, with a count of the skills that it leaves out."""
+    kept = set(part.skills)
+    rest = omitted("skill", by, (skill.folder for skill in whole.skills if skill not in kept))
+    return replace(part, omitted=(*part.omitted, *rest))
+
+
 def _root_folder(path: Path) -> Path:
     absolute = Path(os.path.abspath(path))
     if os.path.isdir(absolute):
@@ -112,24 +133,54 @@ def _root_folder(path: Path) -> Path:
     raise BadInput(f"{path}: expected a {SKILL_FILE}, or a folder that holds skills")
 
 
-def _hint(root: Path) -> str:
+def _hint(root: Path, ignored: Sequence[Omitted]) -> str:
+    if ignored:
+        by, skills = shown(ignored[0]["by"]), counted(ignored[0]["count"], "skill")
+        return f"; {by} ignores {skills}. Give a skill's folder as PATH to check it"
     if not os.access(root, os.R_OK | os.X_OK):
         return "; the folder cannot be read"
     return ". A skill is a folder that holds a SKILL.md and is not ignored, such as skills/my-skill/SKILL.md"
 
 
-def _skill_files(root: Path, ignores: Ignores, *, whole_tree: bool) -> Iterator[tuple[Path, str]]:
-    for folder, subfolders, files in walk(root, ignores):
+def _search(
+    root: Path, ignores: Ignores, hidden: dict[str, str], *, whole_tree: bool = True
+) -> Iterator[tuple[Path, str | None]]:
+    """Yield each folder with the name of its skill file, if any. `hidden` gets the ignored paths on the way."""
+    ignored: dict[str, str] = {}
+    for folder, subfolders, files in walk(root, ignores, ignored):
         name = SKILL_FILE if SKILL_FILE in files else _misnamed(folder, files)
-        if name:
-            yield Path(folder), name
-        elif not files and not subfolders and not os.access(folder, os.R_OK) and Path(folder).parent.name == "skills":
-            yield Path(folder), SKILL_FILE
+        is_locked = not files and not subfolders and not os.access(folder, os.R_OK)
+        yield Path(folder), SKILL_FILE if is_locked and Path(folder).parent.name == "skills" else name
         if not whole_tree:
             return
         # What lies inside a skill is its own material, unless the skill is also the root of a plugin or a project.
-        if name and ".claude-plugin" not in subfolders:
-            subfolders[:] = [sub for sub in subfolders if sub in ("skills", ".claude") and folder == str(root)]
+        if (name or os.path.join(folder, SKILL_FILE) in ignored) and ".claude-plugin" not in subfolders:
+            searched = (SKILL_FILE, *(("skills", ".claude") if folder == str(root) else ()))
+            subfolders[:] = [sub for sub in subfolders if sub in searched] if name else subfolders
+            hidden.update((path, by) for path, by in ignored.items() if os.path.basename(path) in searched)
+        else:
+            hidden.update(ignored)
+        ignored.clear()
+
+
+def _ignored_skills(hidden: dict[str, str], found: Iterable[Path]) -> Iterator[Omitted]:
+    """Count the skills at and below ignored paths, by the file that ignores them."""
+    folders: dict[str, list[Path]] = defaultdict(list)
+    for path, by in hidden.items():
+        if os.path.basename(path) == SKILL_FILE:
+            folders[by].append(Path(path).parent)
+        elif os.path.isdir(path):
+            bare = 0
+            for folder, name in _search(Path(path), Ignores(), {}):
+                folders[by] += [folder] if name else []
+                bare += not name
+                if bare > _MOST_BARE_FOLDERS and os.path.basename(by) in (".gitignore", ".ignore"):
+                    break
+    seen = set(map(os.path.realpath, found)) if any(folders.values()) else set()
+    for by, its_own in folders.items():
+        unseen = {real: folder for folder in its_own if (real := os.path.realpath(folder)) not in seen}
+        seen.update(unseen)
+        yield from omitted("skill", by, unseen.values())
 
 
 def _misnamed(folder: str, files: list[str]) -> str | None:

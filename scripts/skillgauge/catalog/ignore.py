@@ -18,11 +18,11 @@ IGNORE_FILES = (".gitignore", ".ignore", ".skillgaugeignore")
 
 @dataclass(frozen=True)
 class Ignores:
-    """Gitignore patterns, each set with the folder that it is relative to. A later set overrides an earlier one."""
+    """Gitignore patterns, each set with its folder and the file in it that gave them. Later sets override earlier."""
 
-    sets: tuple[tuple[str, "GitIgnoreSpec"], ...] = ()
+    sets: tuple[tuple[str, str, "GitIgnoreSpec"], ...] = ()
 
-    def with_patterns(self, folder: Path | str, patterns: Iterable[str]) -> Self:
+    def with_patterns(self, file: Path | str, patterns: Iterable[str]) -> Self:
         """Return these ignores and more. A malformed pattern matches nothing, as in git."""
         from pathspec import GitIgnoreSpec
 
@@ -30,25 +30,26 @@ class Ignores:
         for pattern in patterns:
             with suppress(ValueError):
                 compiled += GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
-        return type(self)((*self.sets, (os.path.join(folder, ""), GitIgnoreSpec(compiled, backend="simple"))))
+        base = os.path.join(os.path.dirname(file), "")
+        return type(self)((*self.sets, (base, os.fspath(file), GitIgnoreSpec(compiled, backend="simple"))))
 
     def with_files_in(self, folder: Path | str, names: Iterable[str] = IGNORE_FILES) -> Self:
         """Return these ignores and those of a folder's own ignore files."""
-        lines: list[str] = []
-        for name in names:
+        ignores = self
+        for file in (os.path.join(folder, name) for name in names):
             with suppress(Unreadable):
-                lines += read_text(os.path.join(folder, name)).split("\n")
-        return self.with_patterns(folder, lines) if lines else self
+                ignores = ignores.with_patterns(file, read_text(file).split("\n"))
+        return ignores
 
-    def match(self, path: Path | str, *, is_folder: bool) -> bool:
-        """Tell whether an absolute path is ignored."""
+    def match(self, path: Path | str, *, is_folder: bool) -> str | None:
+        """Return the file that ignores an absolute path, if one does."""
         text = f"{path}/" if is_folder else os.fspath(path)
-        for base, spec in reversed(self.sets):
+        for base, file, spec in reversed(self.sets):
             if text.startswith(base) and text != base:
                 verdict = spec.check_file(text.removeprefix(base)).include
                 if verdict is not None:
-                    return verdict
-        return False
+                    return file if verdict else None
+        return None
 
 
 def ignores_above(root: Path, config: Config) -> Ignores:
@@ -58,5 +59,5 @@ def ignores_above(root: Path, config: Config) -> Ignores:
     for parent in reversed(parents[1:]) if os.path.lexists(parents[-1] / ".git") else ():
         ignores = ignores.with_files_in(parent)
     if config.file and config.ignored_paths:
-        ignores = ignores.with_patterns(config.file.parent, config.ignored_paths)
+        ignores = ignores.with_patterns(config.file, config.ignored_paths)
     return Ignores(tuple(one for one in ignores.sets if not Ignores((one,)).match(root, is_folder=True)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import Plugin, markdown_files
+from skillgauge.records.omitted import Omitted
 from skillgauge.settings.config import Config
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
@@ -138,6 +139,7 @@ class Target:
     """What a PATH holds. `skills` are the ones to report on; `groups` also hold their siblings.
 
     `left_out` are SKILL.md files that lie inside a plugin without being part of it, such as examples and fixtures.
+    `omitted` counts the skills that the user's ignores and flags leave out.
     """
 
     root: Path
@@ -145,6 +147,7 @@ class Target:
     groups: tuple[Group, ...]
     config: Config = field(default_factory=Config)
     left_out: tuple[Path, ...] = ()
+    omitted: tuple[Omitted, ...] = ()
 
     @cached_property
     def group_of(self) -> dict[Skill, Group]:

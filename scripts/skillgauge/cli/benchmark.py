@@ -40,7 +40,7 @@ def command(**flags: Any) -> None:
     from skillgauge.benchmark.command import benchmark
     from skillgauge.report.benchmark_text import benchmark_page
 
-    target = chosen_target(flags)
+    target = chosen_target(flags, for_tasks=True)
     record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, target.config))
     write_html(flags, record)
     export_workspace(record, flags)

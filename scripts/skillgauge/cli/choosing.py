@@ -31,9 +31,9 @@ since_option = click.option(
 )
 
 
-def chosen_target(flags: Flags, *, for_triggers: bool = False) -> Target:
+def chosen_target(flags: Flags, *, for_triggers: bool = False, for_tasks: bool = False) -> Target:
     """Return the skills that PATH, --installed, --skill and --since choose."""
-    from skillgauge.catalog.discover import NoSkills, discover_all, join, narrow
+    from skillgauge.catalog.discover import NoSkills, counting_the_rest, discover_all, join, narrow
 
     paths: Sequence[Path] = flags["paths"]
     if len(paths) == 1 and _may_be_a_name(paths[0]):
@@ -45,11 +45,13 @@ def chosen_target(flags: Flags, *, for_triggers: bool = False) -> Target:
         target = join(targets)
     else:
         target = discover_all(paths or [Path()])
-    target = narrow(target, flags["skills"])
+    target = counting_the_rest(target, narrow(target, flags["skills"]), "--skill")
     if flags.get("since"):
-        from skillgauge.score.since import changed_since
+        from skillgauge.score.since import Reliance, changed_since
 
-        return changed_since(target, flags["since"], for_triggers=for_triggers)
+        files, baseline = flags.get("case_files", ()), flags.get("baseline")
+        reliance = Reliance(triggers=for_triggers, tasks=for_tasks, case_files=files, baseline=baseline)
+        return counting_the_rest(target, changed_since(target, flags["since"], reliance), "--since")
     return target
 
 

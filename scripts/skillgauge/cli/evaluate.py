@@ -16,7 +16,7 @@ from skillgauge.cli.tasks import task_options
 @target_options
 @since_option
 @click.option(
-    "--strict", is_flag=True, help="Exit 3 when a missing login leaves anything unmeasured, or there is no case to run."
+    "--strict", is_flag=True, help="Exit 3 when the login is missing, the judge fails, or there is no case to run."
 )
 @click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
 @task_options
@@ -39,7 +39,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.score_text import score_page
     from skillgauge.score.evaluate import evaluate
 
-    target = chosen_target(flags, for_triggers=True)
+    target = chosen_target(flags, for_triggers=True, for_tasks=flags["deep"])
     deep = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"]) if flags["deep"] else None
     record = evaluate(target, replace(chosen_evaluation(flags, target), deep=deep))
     write_html(flags, record)

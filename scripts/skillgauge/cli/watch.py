@@ -42,9 +42,10 @@ def command(**flags: Any) -> None:
       THRESHOLD=95 scripts/run_evals.py ~/code/my-plugin --max-cost 2
     """
     from skillgauge.catalog.skill import Target
+    from skillgauge.records.common import is_dry_run
     from skillgauge.records.watch import is_error
     from skillgauge.report.page import plain
-    from skillgauge.report.watch_text import watch_page
+    from skillgauge.report.watch_text import is_worth_showing, watch_page
     from skillgauge.runner.status import exit_code
     from skillgauge.score.evaluate import Evaluation
     from skillgauge.watch.unattended import watch
@@ -59,7 +60,7 @@ def command(**flags: Any) -> None:
         records.append(record)
         if is_error(record):
             click.echo(f"Error: {plain(record['error'])}", err=True)
-        elif flags["format"] == "text" and record.get("verdict") != "pass":
+        elif flags["format"] == "text" and (is_dry_run(record) or is_worth_showing(record)):
             show(record, "text", watch_page)
     if flags["format"] == "json":
         print_json(records[0] if len(records) == 1 else {"schema_version": 1, "command": "watch", "targets": records})

@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from skillgauge.catalog.changes import commit_of, export_tree, repository_root
 from skillgauge.catalog.discover import discover, narrow
+from skillgauge.catalog.git import commit_of, export_tree, repository_root
 from skillgauge.catalog.skill import Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
@@ -53,15 +53,22 @@ def _at_revision(side: str, place: Path, scratch: Path) -> Target:
     top = repository_root(start)
     if colon:
         place = Path(os.path.abspath((Path() if inside.startswith(".") else top) / inside))
-    if not place.is_relative_to(top):
+    real = Path(os.path.realpath(place))
+    if not real.is_relative_to(top):
         raise BadInput(f"{side}: {shown(place)} is outside the repository")
-    # The skill may point to files anywhere in its plugin, which a manifest in any folder above it may define.
-    above = [folder for folder in (place, *place.parents) if folder.is_relative_to(top)]
-    home = next((folder for folder in above if (folder / ".claude-plugin").is_dir()), above[:3][-1])
+    # A link is kept where it leads to a folder that is copied too, since it may make the skill part of a plugin.
+    if not (place.is_relative_to(top) and real.is_relative_to(_home(place, top))):
+        place = real
     copy = Path(tempfile.mkdtemp(dir=scratch), top.name)
     (copy / ".git").mkdir(parents=True)  # ends the search for manifests and ignore files, as in the original
-    export_tree(top, commit, home.relative_to(top), copy)
+    export_tree(top, commit, _home(place, top).relative_to(top), copy)
     try:
         return discover(copy / place.relative_to(top))
     except BadInput as error:
         raise BadInput(f"{revision} has no skill at {shown(place)}") from error
+
+
+def _home(place: Path, top: Path) -> Path:
+    """The skill may point to files anywhere in its plugin, which a manifest in any folder above it may define."""
+    above = [folder for folder in (place, *place.parents) if folder.is_relative_to(top)]
+    return next((folder for folder in above if (folder / ".claude-plugin").is_dir()), above[:3][-1])

@@ -24,7 +24,7 @@ def configured_levels(config: Config) -> LevelOf:
     ignores: dict[str, Ignores] = {}
     for pattern, names in config.ignored_rules:
         for name in names:
-            ignores[name] = ignores.get(name, Ignores()).with_patterns(file.parent, [pattern])
+            ignores[name] = ignores.get(name, Ignores()).with_patterns(file, [pattern])
 
     def level_of(rule: str, path: Path) -> Level | None:
         if rule in ignores and ignores[rule].match(path, is_folder=False):

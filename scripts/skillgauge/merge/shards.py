@@ -11,7 +11,7 @@ import msgspec
 
 from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.discover import discover
+from skillgauge.catalog.discover import counting_the_rest, discover
 from skillgauge.records.common import DryRunRecord, Routing
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
@@ -85,7 +85,8 @@ def _triggers(run: Run, shards: Sequence[TriggerShardRow]) -> TriggerRecord:
         raise BadInput(f"{root}: the shards' target is not here; give its folder with --target")
     target = discover(root)
     chosen = {Path(os.path.normpath(root / folder)) for folder in first["skills"]}
-    target = replace(target, skills=tuple(skill for skill in target.skills if skill.folder in chosen))
+    part = replace(target, skills=tuple(skill for skill in target.skills if skill.folder in chosen))
+    target = counting_the_rest(target, part, "the shards' PATH, --skill or --since")
     files = tuple(root / file for file in first["case_files"])
     options = TriggerOptions(case_files=files, **first["options"])
     plan = plan_triggers(run, target, load_suite(target, files), options, recall_thefts=False)

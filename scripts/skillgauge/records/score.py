@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import Location, MeasuredWith, Record, RunRecord, SkillRef, TargetRecord
+from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import Reach, Tally, TriggerResults
 from skillgauge.records.watch import Alarm
@@ -47,6 +48,7 @@ class LintRecord(TargetRecord):
     skills: list[LintedSkillRow]
     findings: list[FindingRow]
     left_out: list[str]
+    omitted: NotRequired[list[Omitted]]
     fixable: int
     fixed: list[FixRow]
 
@@ -58,8 +60,11 @@ class EvidenceState(TypedDict):
 
 
 class TriggerEvidenceState(EvidenceState):
+    """The skill could take cases of `unmeasured_siblings` unseen, so its pass is provisional."""
+
     cases: Tally | None
     positives: Tally | None
+    unmeasured_siblings: NotRequired[list[str]]
 
 
 class EvidenceStates(TypedDict):
@@ -139,6 +144,7 @@ class Scores(TypedDict):
     overlaps: list[OverlapRow]
     findings: list[FindingRow]
     left_out: list[str]
+    omitted: NotRequired[list[Omitted]]
 
 
 class ScoreRecord(TargetRecord, Scores):
@@ -225,6 +231,12 @@ class AcceptedFinding(TypedDict):
     message: str
 
 
+class AcceptedCase(TypedDict):
+    expected: str
+    prompt: str
+
+
 class BaselineFile(Record):
     skills: dict[str, AcceptedScore]
     findings: list[AcceptedFinding]
+    failed_cases: NotRequired[list[AcceptedCase]]

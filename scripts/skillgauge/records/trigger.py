@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
+from skillgauge.records.omitted import Omitted
 from skillgauge.stats.rates import Status
 
 # How much of a skill's description the model gets.
@@ -67,9 +68,14 @@ class TriggerCaseRow(TriggerCaseRef):
 
 
 class TriggerSkillRow(SkillRef):
-    """`status` is null without a positive case. The rates count each case's first trial."""
+    """`status` is null without a positive case. The rates count each case's first trial.
+
+    A pass is `provisional` when the skill could take cases of `unmeasured_siblings` unseen.
+    """
 
     status: Status | None
+    provisional: NotRequired[bool]
+    unmeasured_siblings: NotRequired[list[str]]
     group: str
     load_problem: str | None
     listing: Reach | None
@@ -134,6 +140,7 @@ class TriggerShardRow(ShardRow):
 
 class TriggerRecord(RunRecord, TriggerResults):
     command: Literal["trigger"]
+    omitted: NotRequired[list[Omitted]]
 
 
 class TriggerShardRecord(TriggerRecord):
@@ -165,6 +172,7 @@ class TriggerEvidence(TypedDict):
     case_files: list[str]
     read_files: list[str]
     listing: Reach | None
+    unmeasured_siblings: NotRequired[list[str]]
 
 
 def measured(tally: Tally) -> int:

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from skillgauge.records.score import EvaluateRecord, LintRecord, ScoreRecord, ScoreRow
-from skillgauge.records.trigger import TriggerRecord, TriggerResults
+from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
+from skillgauge.records.trigger import TriggerResults
 from skillgauge.report.lint_text import lint_headline
+from skillgauge.report.omissions import CheckedRecord
 from skillgauge.report.page import whole
 from skillgauge.report.score_text import score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.settings.files import upwards
 from skillgauge.settings.phrases import clipped
 
-# What the formats of CI systems can show.
-CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 # Results that come from no lint rule.
 GATE_RULES = {
     "score-below-gate": "The skill's score is under the gate.",

@@ -11,7 +11,6 @@ from skillgauge.lint.rules import all_rules
 from skillgauge.records.score import FindingRow
 from skillgauge.report.annotations import (
     GATE_RULES,
-    CheckedRecord,
     annotations,
     gate_failures,
     headline,
@@ -19,6 +18,7 @@ from skillgauge.report.annotations import (
     scores_in,
     triggers_of,
 )
+from skillgauge.report.omissions import CheckedRecord, omissions
 from skillgauge.report.page import plain
 from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
@@ -59,11 +59,14 @@ def sarif(record: CheckedRecord) -> str:
         }
         for one in found
     ]
+    notes = [{"level": "note", "message": {"text": text.translate(_SARIF_MARKS)}} for text in omissions(record)]
     run = {
         "tool": {
             "driver": {"name": "skillgauge", "version": __version__, "rules": [_sarif_rule(rule) for rule in rules]}
         },
-        "invocations": [{"executionSuccessful": record["verdict"] != "unmeasured"}],
+        "invocations": [
+            {"executionSuccessful": record["verdict"] != "unmeasured", "toolExecutionNotifications": notes}
+        ],
         "results": results,
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -87,6 +90,7 @@ def github(record: CheckedRecord) -> str:
         f"title={one.rule}::{escaped(one.message)}"
         for one in annotations(record)
     ]
+    lines += [f"::notice::{escaped(text)}" for text in omissions(record)]
     start = "::warning::" if record["verdict"] == "unmeasured" else ""
     return "\n".join([*lines, f"{start}{_VERDICTS[record['verdict']]}: {escaped(headline(record))}"])
 
@@ -94,7 +98,9 @@ def github(record: CheckedRecord) -> str:
 def junit(record: CheckedRecord) -> str:
     """Return JUnit XML with a test for each skill and each trigger case. An unmeasured case is skipped, not failed."""
     root = ElementTree.Element("testsuites", name="skillgauge")
-    for name, tests in (("skills", list(_skill_tests(record))), ("triggers", list(_trigger_tests(record)))):
+    suites = {"skills": list(_skill_tests(record)), "triggers": list(_trigger_tests(record))}
+    suites["not covered"] = list(_uncovered_tests(record))
+    for name, tests in suites.items():
         if not tests:
             continue
         kinds = [kind for _, _, kind, _ in tests]
@@ -150,12 +156,19 @@ def _trigger_tests(record: CheckedRecord) -> Iterator[_Test]:
     yield from ((case["expected"], case["prompt"], "skipped", case["reason"]) for case in triggers["skipped"])
 
 
+def _uncovered_tests(record: CheckedRecord) -> Iterator[_Test]:
+    """JUnit has no verdict of its own, so a run that measured too little must not read as all green."""
+    for text in (*([headline(record)] if record["verdict"] == "unmeasured" else []), *omissions(record)):
+        yield "skillgauge", plain(text), "skipped", plain(text)
+
+
 def markdown(record: CheckedRecord) -> str:
     """Return GitHub-flavoured Markdown, for a job summary or a pull request comment."""
     lines = [
         f"### skillgauge {record['command']}",
         "",
         f"**{_VERDICTS[record['verdict']]}:** {_text(headline(record))}",
+        *(line for text in omissions(record) for line in ("", _text(text))),
     ]
     if scores := scores_in(record):
         rows = [(shown_score(row), row["name"], ", ".join(remarks(row))) for row in worst_first(scores)]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from skillgauge.records.score import FindingRow, LintRecord, Scores
+from skillgauge.records.score import FindingRow, LintRecord
+from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import COLOURS, Page, place
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import command, counted
@@ -25,7 +26,7 @@ def lint_page(record: LintRecord) -> Page:
         page.say(f"Fixed {counted(len(fixed), 'file')}: {', '.join(shown(edit['file']) for edit in fixed)}")
     findings = [finding for finding in record["findings"] if not finding["known"]]
     add_findings(page, findings)
-    add_left_out(page, record)
+    add_omissions(page, record)
     if record["fixable"]:
         page.next_step(f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how.")
     elif findings:
@@ -50,12 +51,3 @@ def add_finding(page: Page, finding: FindingRow, indent: int = 0) -> None:
         colour=COLOURS[finding["severity"]],
     )
     page.say(f"{finding['message'].rstrip('.')}. {finding['fix']}", indent=indent + 8)
-
-
-def add_left_out(page: Page, record: LintRecord | Scores) -> None:
-    if left_out := record["left_out"]:
-        page.gap()
-        page.say(
-            f"Left out {counted(len(left_out), 'SKILL.md file')} that the plugin does not load, such as "
-            f"{shown(left_out[0])}. Give that folder as PATH to check it."
-        )

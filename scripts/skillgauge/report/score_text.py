@@ -6,7 +6,8 @@ from typing import Literal
 from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
-from skillgauge.report.lint_text import add_finding, add_left_out
+from skillgauge.report.lint_text import add_finding
+from skillgauge.report.omissions import add_omissions, unmeasured_siblings
 from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
 from skillgauge.settings.phrases import clipped, command, counted, listed
@@ -36,6 +37,9 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
             parts.append(trigger_headline(triggers))
     if hurting := [one["name"] for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
         parts.append(f"results are worse with {listed(hurting)}")
+    gaps = [] if record["command"] == "score" else record["not_measured"]
+    if unjudged := sum(len(gap["skills"]) for gap in gaps if gap["what"] == "judged criteria"):
+        parts.append(f"{unjudged} could not be judged")
     if not below:
         passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
         parts.insert(0 if record["verdict"] == "pass" else len(parts), passed)
@@ -71,7 +75,7 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
             add_finding(page, finding, indent=2)
     if record["command"] != "score":
         _add_measurements(page, record)
-    add_left_out(page, record)
+    add_omissions(page, record)
     if record["command"] != "score":
         add_cost(page, record, record["trigger"])
     page.next_step(_next_step(record, flawed))
@@ -118,6 +122,8 @@ def remarks(row: ScoreRow) -> Iterator[str]:
             yield f"recall {own[0]}/{own[1]}"
         if cases["unmeasured"]:
             yield f"provisional: {cases['unmeasured']} unmeasured"
+        elif siblings := trigger.get("unmeasured_siblings"):
+            yield f"provisional: cases of {counted(len(siblings), 'sibling')} unmeasured"
     yield {"fresh": "judged", "aged": "judged (aged)", "stale": "changed since judged", "missing": "not judged"}[judge]
 
 
@@ -209,6 +215,8 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         return "clear what is under Not measured, then run this again."
     if triggers and triggers["summary"]["failed"]:
         return "the gate holds. The failing prompts above show what to improve."
+    if unmeasured_siblings(record):
+        return "measure the skills together with their siblings, to settle what is provisional."
     if record["summary"]["provisional"]:
         evaluating = command("evaluate", record["target"])
         return f"a provisional score rests on form alone. {evaluating} measures whether the skills fire."

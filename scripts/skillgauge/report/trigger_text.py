@@ -13,6 +13,7 @@ from skillgauge.records.trigger import (
     TriggerRecord,
     TriggerResults,
 )
+from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
@@ -29,6 +30,10 @@ def trigger_headline(record: TriggerResults) -> str:
     unmeasured = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
     unmeasured += f", {summary['skipped']} skipped" if summary["skipped"] else ""
     share = whole(100 * summary["passed"] / measured)
+    if short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
+        unmeasured += f"; too little was measured of {listed(short)}"
+    if provisional := [row["name"] for row in record["skills"] if row.get("provisional")]:
+        unmeasured += f"; provisional for {listed(provisional)}"
     return f"{summary['passed']} of {counted(measured, 'trigger case')} right ({share}%){unmeasured}"
 
 
@@ -44,7 +49,8 @@ def trigger_page(record: TriggerRecord) -> Page:
     _add_skills(page, record)
     add_failures(page, record)
     _add_matrix(page, record["matrix"])
-    unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured"]
+    is_short = record["verdict"] == "unmeasured"  # then a case that lacks only its repeats may be why
+    unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
     _add_by_reason(page, "Not measured", unmeasured)
     add_notes(page, record)
     for row in record["skills"]:
@@ -53,11 +59,14 @@ def trigger_page(record: TriggerRecord) -> Page:
                 f"Claude Code dropped the description of {row['name']} for lack of room, so the model saw only its "
                 "name. `skillgauge listing` shows what to shorten."
             )
+    add_omissions(page, record)
     add_cost(page, record, record)
     if record["summary"]["failed"]:
         page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
     elif unmeasured:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
+    elif is_short and record["cases"]:
+        page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
     else:
         page.next_step(
             "see Skipped above."

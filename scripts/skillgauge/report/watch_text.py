@@ -4,10 +4,16 @@ from pathlib import Path
 
 from skillgauge.records.score import WatchRecord
 from skillgauge.records.watch import alarm_details
+from skillgauge.report.omissions import add_omissions, unmeasured_siblings
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.score_text import score_headline
 from skillgauge.settings.phrases import listed
+
+
+def is_worth_showing(record: WatchRecord) -> bool:
+    """Only a pass that the run could measure in full goes without saying."""
+    return record["verdict"] != "pass" or bool(record["deferred"] or unmeasured_siblings(record))
 
 
 def watch_page(record: WatchRecord) -> Page:
@@ -22,6 +28,7 @@ def watch_page(record: WatchRecord) -> Page:
         )
         for detail in alarm_details(alarm):
             page.say(detail, indent=11, label="- ")
+    add_omissions(page, record)
     add_spending(page, record)
     accept = " If the regression is intended, run watch once with --accept."
     has_regression = any(alarm["kind"] == "regression" for alarm in record["alarms"])

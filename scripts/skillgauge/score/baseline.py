@@ -1,4 +1,4 @@
-"""The baseline file: the findings and scores that a repository has accepted for now."""
+"""The baseline file: the findings, scores and failed trigger cases that a repository has accepted for now."""
 
 import json
 import os
@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from skillgauge.records.score import AcceptedFinding, AcceptedScore, BaselineFile, FindingRow, ScoreRow
+from skillgauge.records.score import AcceptedCase, AcceptedFinding, AcceptedScore, BaselineFile, FindingRow, ScoreRow
+from skillgauge.records.trigger import TriggerCaseRow
 from skillgauge.score.criteria import CRITERIA, raw_score
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, replace_file, shown
@@ -21,9 +22,10 @@ class Baseline:
 
     def __init__(self, file: Path, *, update: bool) -> None:
         self.update = update
-        self._file, self._folder = file, file.absolute().parent
+        self.file, self._folder = file, file.absolute().parent
         is_new = update and not file.exists()
         self._saved = BaselineFile(schema_version=1, skills={}, findings=[]) if is_new else _read(file)
+        self._failed_cases = set(map(_case_mark, self._saved.pop("failed_cases", ())))
 
     def mark_known(self, findings: Iterable[FindingRow]) -> None:
         """Set `known` on findings. Each saved one excuses one, wherever in its file that has moved to."""
@@ -40,6 +42,15 @@ class Baseline:
             return False
         now = {name: value for name, value in _values(skill).items() if name in saved["values"]}
         return raw_score(now) >= raw_score({name: saved["values"][name] for name in now})
+
+    def knows(self, case: TriggerCaseRow) -> bool:
+        """Tell whether a case had failed when the baseline was saved."""
+        return _case_mark(case) in self._failed_cases
+
+    def accept_cases(self, cases: Sequence[TriggerCaseRow]) -> None:
+        """Note the failed cases, for `accept` to save. What the file says of those not measured is kept."""
+        self._failed_cases -= {_case_mark(case) for case in cases if case["status"] == "pass"}
+        self._failed_cases |= {_case_mark(case) for case in cases if case["status"] == "fail"}
 
     def accept(self, skills: Sequence[ScoreRow], shared: Sequence[FindingRow], roots: Sequence[Path]) -> None:
         """Save scored skills, and the shared findings under `roots`. What the file says of other skills is kept."""
@@ -61,9 +72,9 @@ class Baseline:
                 findings.append(row)
         findings.sort(key=lambda row: (row["file"], row["rule"], row["message"]))
         self._saved = {"schema_version": 1, "skills": dict(sorted((others | scores).items())), "findings": findings}
-        replace_file(
-            self._file, (json.dumps(self._saved, indent=1, ensure_ascii=False) + "\n").encode(errors="replace")
-        )
+        if cases := [AcceptedCase(expected=name, prompt=prompt) for name, prompt in sorted(self._failed_cases)]:
+            self._saved["failed_cases"] = cases
+        replace_file(self.file, (json.dumps(self._saved, indent=1, ensure_ascii=False) + "\n").encode(errors="replace"))
 
     def _relative(self, path: str) -> str:
         return Path(os.path.relpath(path, self._folder)).as_posix()
@@ -84,6 +95,10 @@ def _read(file: Path) -> BaselineFile:
 def _mark(path: str, finding: FindingRow | AcceptedFinding) -> tuple[str, ...]:
     """Numbers are left out, so that a long body which loses a line is not a new finding."""
     return path, finding["rule"], _NUMBERS.sub("#", finding["message"])
+
+
+def _case_mark(case: TriggerCaseRow | AcceptedCase) -> tuple[str, str]:
+    return case["expected"], case["prompt"]
 
 
 def _values(skill: ScoreRow) -> dict[str, float]:

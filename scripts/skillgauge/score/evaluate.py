@@ -14,6 +14,7 @@ from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.findings import Inspection
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.omitted import omitted
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.score import EvaluateRecord, Gap
 from skillgauge.records.trigger import TriggerResults
@@ -21,24 +22,24 @@ from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
-from skillgauge.score.criteria import FLOORED_SCORE
 from skillgauge.score.judged import Review, judge_skills, plan_reviews
 from skillgauge.score.listing import listing_findings
 from skillgauge.score.record import Gate, scores_of
+from skillgauge.score.verdict import NEVER_FITS, evaluation_verdict, excused_cases
 from skillgauge.settings.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
-from skillgauge.stats.rates import Status, worst
 from skillgauge.store.runs import ModelUse
-from skillgauge.trigger.command import run_plan
+from skillgauge.trigger.command import omitted_cases, run_plan
 from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 
-_NEVER_FITS = "its cases alone cost more than the cap; raise --max-cost"
+_NO_ROOM_TO_JUDGE = Unmeasured(cause="cap", detail="the trigger cases leave no room under the cap; raise --max-cost")
+_THEFTS_NOT_REPEATED = "siblings' cases that it took before were not measured; run it with its siblings"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """`judge` is None to leave the judged criteria alone. `strict` makes a missing login a failure to measure."""
+    """`judge` is None to leave the judged criteria alone. `strict` lets no missing login or judge pass."""
 
     gate: Gate
     run: RunOptions
@@ -76,6 +77,7 @@ class _Stages:
             self.deep = plan_benchmark(judge, tasks, options.deep) if tasks and tasks.tasks and options.deep else None
         self.inspection = _with_listing(inspecting.result(), self.triggers)
         self.deferred: dict[Skill, str] = {}
+        self.due = [review.skill for review in self.reviews]
         if run.options.unattended and run.logged_in:
             self.triggers, self.reviews, self.deferred = _stalest_that_fit(self.triggers, judge, self.reviews)
 
@@ -86,10 +88,14 @@ class _Stages:
     def measure(self, command: Literal["evaluate", "watch"]) -> EvaluateRecord:
         run, options = self.run, self.options
         triggers = run_plan(self.triggers) if self.suite.triggers else None
-        unjudged = judge_skills(self.judge, self.reviews)
+        in_hand = {*self.deferred, *(review.skill for review in self.reviews)}
+        unjudged = {skill: _NO_ROOM_TO_JUDGE for skill in self.due if skill not in in_hand}
+        unjudged |= judge_skills(self.judge, self.reviews)
         claude, named = run.claude, run.options.model
         now = ModelUse(model=claude.model, named=named, cli_version=claude.version) if claude else None
         gate = replace(options.gate, threshold=options.trigger.threshold, model=named)
+        if triggers and gate.baseline and gate.baseline.update:
+            gate.baseline.accept_cases(triggers["cases"])
         record: EvaluateRecord = {
             **scores_of(self.target, self.inspection, run.store, gate, now),
             **run.head(),
@@ -100,7 +106,10 @@ class _Stages:
             "deferred": [skill.name for skill in self.deferred],
             "not_measured": [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()],
         }
-        return {**record, "verdict": _verdict(record, options, unjudged, logged_in=run.logged_in)}
+        excused = (case["source"].rpartition(":")[0] for case in excused_cases(record, gate))
+        record["omitted"] += omitted_cases(self.triggers)
+        record["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)
+        return {**record, "verdict": evaluation_verdict(record, gate, strict=options.strict, logged_in=run.logged_in)}
 
     def _untasked(self) -> Iterator[Gap]:
         if self.tasks:
@@ -143,11 +152,11 @@ def _stalest_that_fit(
                 left_usd -= alone_usd
             else:
                 deferred[skill] = (
-                    _NEVER_FITS if alone_usd > cap_usd else "the cost cap leaves no room; its turn comes next"
+                    NEVER_FITS if alone_usd > cap_usd else "the cost cap leaves no room; its turn comes next"
                 )
         plan = plan.only(chosen)
     left_usd, kept = cap_usd - plan.estimate()["cost_usd"], []
-    for review in reviews:
+    for review in sorted(reviews, key=lambda review: review.skill in deferred):
         if (cost_usd := _judge_estimate(judge, [review])["cost_usd"]) <= left_usd:
             left_usd -= cost_usd
             kept.append(review)
@@ -164,15 +173,16 @@ def _gaps(
     """Say what was not measured and how to get it, once for each reason."""
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
     statuses = {row["path"]: row["status"] for row in triggers["skills"]} if triggers else {}
-    lost = (case["reason"] for case in (triggers["cases"] if triggers else ()) if case["status"] == "unmeasured")
-    outage = next(lost, None) or ""
+    lost = [case for case in (triggers["cases"] if triggers else ()) if case["reason"]]
+    outages = {case["path"]: case["reason"] for case in reversed(lost)}
     skipped = {case.skill: reason for case, reason in plan.skipped if case.should_trigger}
     for skill in target.skills:
         status = statuses.get(str(skill.folder))
         if skill in deferred:
             names["triggers", deferred[skill]].append(skill.name)
         elif status == "unmeasured":
-            names["triggers", outage].append(skill.name)
+            outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
+            names["triggers", outage or _THEFTS_NOT_REPEATED].append(skill.name)
         elif status is None and skill.model_invocable and not skill.load_problem:
             names[
                 "triggers", skipped.get(skill) or f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
@@ -181,23 +191,3 @@ def _gaps(
             names["judged criteria", unjudged[skill].reason].append(skill.name)
     for (what, reason), skills in names.items():
         yield {"what": what, "reason": reason, "skills": skills}
-
-
-def _verdict(
-    record: EvaluateRecord, options: Evaluation, unjudged: Mapping[Skill, Unmeasured], *, logged_in: bool
-) -> Status:
-    triggers, verdicts = record["trigger"], [record["verdict"]]
-    if triggers and triggers["summary"]["cases"]:
-        # A gate that a floored score meets, like a baseline, accepts failed triggers on purpose.
-        is_accepted = triggers["verdict"] == "fail" and (options.gate.score <= FLOORED_SCORE or options.gate.baseline)
-        verdicts.append("pass" if is_accepted else triggers["verdict"])
-        verdicts += ["unmeasured" for row in triggers["skills"] if options.strict and row["status"] == "unmeasured"]
-        verdicts += ["unmeasured" for gap in record["not_measured"] if gap["reason"] == _NEVER_FITS]
-    elif options.strict and any(gap["what"] == "triggers" for gap in record["not_measured"]):
-        verdicts.append("unmeasured")
-    if record["benchmark"] and record["benchmark"]["skills"]:
-        verdicts.append(record["benchmark"]["verdict"])
-    if options.strict and any(failure.cause not in ("invalid", "unusable", "cap") for failure in unjudged.values()):
-        verdicts.append("unmeasured")
-    verdict = worst(verdicts)
-    return "pass" if verdict == "unmeasured" and not (logged_in or options.strict or record["benchmark"]) else verdict

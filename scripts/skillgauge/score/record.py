@@ -8,6 +8,7 @@ from skillgauge.catalog.skill import Skill, Target
 from skillgauge.claude.user_setup import read_user_setup
 from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
+from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, OverlapRow, ScoreRow, Scores, Taken
 from skillgauge.records.trigger import TriggerEvidence, measured
 from skillgauge.score.baseline import Baseline
@@ -56,6 +57,7 @@ def lint_record(target: Target, inspection: Inspection, gate: Gate) -> LintRecor
         ],
         "findings": findings,
         "left_out": [str(file) for file in target.left_out],
+        "omitted": _omitted(target, inspection, gate, findings, ()),
         "fixable": 0,
         "fixed": [],
     }
@@ -99,7 +101,22 @@ def scores_of(target: Target, inspection: Inspection, store: Store, gate: Gate, 
         "overlaps": [_overlap_row(overlap, triggers) for overlap in inspection.overlaps],
         "findings": shared,
         "left_out": [str(file) for file in target.left_out],
+        "omitted": _omitted(target, inspection, gate, findings, skills),
     }
+
+
+def _omitted(
+    target: Target, inspection: Inspection, gate: Gate, shown: Sequence[FindingRow], skills: Sequence[ScoreRow]
+) -> list[Omitted]:
+    """Count what the ignores, the flags, the rules that are off and the baseline keep from the verdict."""
+    level_of, baseline = configured_levels(target.config), gate.baseline and gate.baseline.file.absolute()
+    found = (*(one for form in inspection.forms.values() for one in form.findings), *inspection.shared)
+    return [
+        *target.omitted,
+        *omitted("finding", target.config.file, (one.file for one in found if level_of(one.rule, one.file) == "off")),
+        *omitted("known finding", baseline, (row["file"] for row in shown if row["known"])),
+        *omitted("failing skill", baseline, (row["path"] for row in skills if row["excused"])),
+    ]
 
 
 def _own_model() -> str | None:

@@ -1,5 +1,6 @@
 """The judge's saved verdicts, which hold for as long as the text that it read is the same."""
 
+import re
 from contextlib import suppress
 
 from skillgauge.catalog.references import reference_files
@@ -32,12 +33,21 @@ def verdict_on(store: Store, files: dict[str, str], model: str | None) -> Eviden
 
 
 def saved_reviews(store: Store, target: Target, model: str | None) -> dict[Skill, CountedEvidence[JudgeEvidence]]:
-    """Return the verdict on each skill's present text, from any folder, or else the skill's latest."""
+    """Return the verdict on each skill's present text, from any folder and under any name, or else its latest."""
     saved = {}
     for skill in target.skills if has_evidence(store, "judge") else ():
-        fresh = verdict_on(store, judged_files(skill), model)
+        files = judged_files(skill)
+        fresh = verdict_on(store, files, model)
         history = [] if fresh else judge_history(store, marks_of(skill))
+        for name in dict.fromkeys(one.skill.name for one in history if one.skill.name != skill.name):
+            fresh = fresh or verdict_on(store, files | {SKILL_FILE: _named(skill, name)}, model)
         earlier = (one for one in history if one.skill.path == skill.identity or one.skill.is_gone)
         if evidence := fresh or next(earlier, None):
             saved[skill] = CountedEvidence(evidence=evidence, is_fresh=bool(fresh))
     return saved
+
+
+def _named(skill: Skill, name: str) -> str:
+    """Return SKILL.md with another name in its `name` field."""
+    field = rf"(?m)^(name *:[ \t]*[\"']?){re.escape(skill.name)}"
+    return re.sub(field, lambda found: found[1] + name, skill.text, count=1)

@@ -82,7 +82,10 @@ class Scorecard:
         invocable = self.skill.model_invocable
         data = self.trigger.evidence.data if self.trigger else None
         cases, positives = (data["cases"], data["positives"]) if data else (None, None)
-        trigger = TriggerEvidenceState(**self._state(self.trigger), cases=cases, positives=positives)
+        unseen = data.get("unmeasured_siblings", []) if data and "K1" in self.values and "K1" not in self.floors else []
+        trigger = TriggerEvidenceState(
+            **self._state(self.trigger), cases=cases, positives=positives, unmeasured_siblings=unseen
+        )
         return {
             "name": self.skill.name,
             "path": str(self.skill.folder),
@@ -93,7 +96,7 @@ class Scorecard:
             "floored": bool(self.floors),
             "floors": self.floors,
             "judged": "K4" in self.values,
-            "provisional": invocable and ("K1" not in self.values or bool(cases and cases["unmeasured"])),
+            "provisional": invocable and ("K1" not in self.values or bool(unseen or (cases and cases["unmeasured"]))),
             "meets_target": score >= TARGET_SCORE,
             "meets_gate": score >= gate,
             "excused": False,

@@ -1,67 +1,183 @@
-"""Narrowing a target to the skills that have changed, and the siblings that those changes affect."""
+"""Narrowing a target to the skills whose result may have changed. In doubt, a skill is kept."""
 
-from dataclasses import replace
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote
 
-from skillgauge.cases.load import load_suite
+from skillgauge.cases.find import DATA
+from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.changes import Changes
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target
+from skillgauge.catalog.ignore import IGNORE_FILES, Ignores
+from skillgauge.catalog.references import reference_files
+from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, read_markdown
 from skillgauge.lint.overlap import find_overlaps
+from skillgauge.settings.config import CONFIG_NAME
+from skillgauge.settings.files import Unreadable, upwards
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
+_COMPONENTS = ("commands", "agents", "hooks")
+_POINTER = re.compile(
+    r"\$\{?CLAUDE_PLUGIN_ROOT\}?/(?P<in_plugin>[\w./%-]{1,300})"
+    r"|(?P<relative>(?<![\w.])(?:\.\./){1,30}\w[\w./%-]{0,300}|(?<=\]\()\w[\w./%-]{0,300}\.md)"
+)
+_CASE_PLACE = re.compile("eval|trigger|cases|test", re.IGNORECASE)
 
 
-def changed_since(target: Target, revision: str, *, for_triggers: bool) -> Target:
+@dataclass(frozen=True, kw_only=True)
+class Reliance:
+    """What a command's result rests on, beside the skills."""
+
+    triggers: bool = False
+    tasks: bool = False
+    case_files: Sequence[Path] = ()
+    baseline: Path | None = None
+
+
+def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     """Keep the skills with a changed file, and those whose result another change can alter.
 
     A changed description alters the form of the siblings that it overlaps, and the triggers of all of them.
     """
     changes = Changes(target.root, revision)
-    if target.config.file in changes.files:
+    if any(map(changes.touches, _settings(target, reliance.baseline))):
         return target
-    touched = {folder for file in changes.files for folder in file.parents}
-    affected = {skill for skill in target.skills if skill.folder in touched}
+    unhidden = _ignore_patterns(changes)
+    gone = {file for file in changes.files if not os.path.lexists(file)}
+    gone_names = {file.name for file in gone} - {SKILL_FILE}
+    affected = set(_with_changed_cases(target, changes, unhidden, reliance))
     for group in target.groups:
-        if _shared_files_changed(group, changes):
+        new = {one for one in group.skills if changes.is_untracked(one.file) or _is_named(unhidden, one.file)}
+        relisted = new | {one for one in group.skills if _is_relisted(one, changes)}
+        if _shared_files_changed(group, changes) or (reliance.triggers and (relisted or _lost_a_skill(group, gone))):
             affected.update(group.skills)
-        elif relisted := _relisted_folders(group, changes):
-            affected.update(group.skills if for_triggers else _rivals(group, relisted))
-    for case in load_suite(target).triggers if for_triggers else ():
-        if case.file in changes.files:
-            affected.update([case.skill] if case.skill else case.scope)
-    return replace(target, skills=tuple(skill for skill in target.skills if skill in affected))
+        elif relisted:
+            affected.update(relisted, _rivals(group, relisted))
+    kept = (one for one in target.skills if one in affected or _is_changed(one, changes, gone_names, reliance.tasks))
+    return replace(target, skills=tuple(kept))
+
+
+def _settings(target: Target, baseline: Path | None) -> Iterator[Path]:
+    """Yield the baseline, the configuration, and each place where a nearer one may have been."""
+    yield from [baseline.absolute()] if baseline else []
+    for folder in upwards(target.root):
+        yield folder / CONFIG_NAME
+        if folder / CONFIG_NAME == target.config.file:
+            return
+
+
+def _ignore_patterns(changes: Changes) -> Ignores:
+    """Return patterns for whatever a changed ignore file used to hide, or now excepts."""
+    ignores = Ignores()
+    for file in (file for file in changes.files if file.name in IGNORE_FILES):
+        before, now = changes.earlier_text(file).split("\n"), _text(file).split("\n")
+        hid = [line for line in before if not line.startswith("!")]
+        ignores = ignores.with_patterns(file, [*hid, *(line[1:] for line in now if line.startswith("!"))])
+    return ignores
+
+
+def _is_named(patterns: Ignores, file: Path) -> bool:
+    return bool(patterns.sets) and any(patterns.match(one, is_folder=False) for one in (file, os.path.realpath(file)))
+
+
+def _is_changed(skill: Skill, changes: Changes, gone_names: set[str], follow: bool) -> bool:
+    """Look at a skill's own files, and at those that its pages point to. With `follow`, at what those point to."""
+    own = [skill.file, *(skill.folder / name for name in skill.files)]
+    if any(map(changes.touches, (skill.folder, *filter(os.path.islink, own)))):
+        return True
+    lacking = gone_names - {file.name for file in own}
+    pages = [skill.file, *(skill.folder / name for name in reference_files(skill))]
+    seen = set(map(os.path.realpath, pages))
+    for page in pages:
+        text = _text(page)
+        if any(name in text for name in lacking):
+            return True
+        for path in set(_pointed_to(skill, page, text)):
+            if changes.touches(path) or changes.touches(Path(os.path.normpath(path))):
+                return True
+            if follow and path.suffix == ".md" and (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                pages.append(Path(real))
+    return False
+
+
+def _pointed_to(skill: Skill, page: Path, text: str) -> Iterator[Path]:
+    for pointer in _POINTER.finditer(text):
+        written = unquote(pointer["relative"] or pointer["in_plugin"]).rstrip(".").replace("\0", "")
+        if pointer["relative"]:
+            yield from (page.parent / written, skill.folder / written)
+        elif skill.plugin:
+            yield skill.plugin.root / written
+
+
+def _text(file: Path) -> str:
+    with suppress(Unreadable):
+        return read_markdown(file)
+    return ""
 
 
 def _shared_files_changed(group: Group, changes: Changes) -> bool:
-    """Manifests, commands and the like, which lie outside every skill and which skills may point to."""
-    if group.plugin is None:
-        return not changes.files.isdisjoint(group.component_files("commands"))
-    shared = [group.root / name for name in (".claude-plugin", "commands", "agents", "hooks")]
-    gone = [file for file in changes.files if file.is_relative_to(group.root) and not file.exists()]
-    outside = [file.name for file in gone if not any(file.is_relative_to(skill.folder) for skill in group.skills)]
-    return (
-        group.plugin.marketplace in changes.files
-        or any(folder in file.parents for file in changes.files for folder in shared)
-        or any(name in skill.front.body for name in set(outside) - {SKILL_FILE} for skill in group.skills)
+    """Manifests, commands and the like, which lie outside every skill. Those that were deleted count too."""
+    shared = [folder / ".claude-plugin" for folder in upwards(group.root)]
+    if plugin := group.plugin:
+        shared += [path for kind in _COMPONENTS for path in (group.root / kind, *plugin.declared(kind))]
+        shared.append(group.root / ".mcp.json")
+    elif group.root.parent.name == ".claude":
+        shared += [group.root.parent / kind for kind in ("commands", "agents")]
+    return any(map(changes.touches, (*shared, *group.component_files("commands"), *group.component_files("agents"))))
+
+
+def _is_relisted(skill: Skill, changes: Changes) -> bool:
+    """Tell whether a skill was added, or changed in what the model chooses on."""
+    if not changes.touches(skill.file):
+        return False
+    before = parse_frontmatter(changes.earlier_text(skill.file))
+    return any(before.text(key) != skill.front.text(key) for key in _LISTED_FIELDS)
+
+
+def _lost_a_skill(group: Group, gone: set[Path]) -> bool:
+    """A skill that was a link is gone as a single file."""
+    places = {Path(os.path.realpath(path)) for path in (group.plugin.skill_paths if group.plugin else [group.root])}
+    folders = (
+        file.parent if file.name == SKILL_FILE else file for file in gone if file.name == SKILL_FILE or not file.suffix
     )
+    return any(folder in places or folder.parent in places for folder in folders)
 
 
-def _relisted_folders(group: Group, changes: Changes) -> set[Path]:
-    """Return the folders of skills that were added, removed or changed in what the model chooses on."""
-    present = {skill.folder: skill.front for skill in group.skills}
-    relisted = set()
-    for file in (file for file in changes.files if file.name == SKILL_FILE):
-        if file.parent in present:
-            before = parse_frontmatter(changes.earlier_text(file))
-            if any(before.text(key) != present[file.parent].text(key) for key in _LISTED_FIELDS):
-                relisted.add(file.parent)
-        elif not file.exists() and (group.plugin.loads(file.parent) if group.plugin else file.parents[1] == group.root):
-            relisted.add(file.parent)
-    return relisted
-
-
-def _rivals(group: Group, folders: set[Path]) -> set[Skill]:
-    names = {skill.name for skill in group.skills if skill.folder in folders}
-    overlaps = (one for one in find_overlaps(group.skills) if not folders.isdisjoint((one.a.folder, one.b.folder)))
+def _rivals(group: Group, skills: set[Skill]) -> set[Skill]:
+    names = {skill.name for skill in skills}
+    overlaps = (one for one in find_overlaps(group.skills) if not skills.isdisjoint((one.a, one.b)))
     return {skill for one in overlaps for skill in (one.a, one.b)} | {one for one in group.skills if one.name in names}
+
+
+def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, reliance: Reliance) -> Iterator[Skill]:
+    """Yield the skills that a changed case file covers, or covered. Losing easy cases can fail a skill too."""
+    if not (reliance.triggers or reliance.tasks):
+        return
+    covered: dict[Path, set[Skill]] = {}
+    for case in load_suite(target, reliance.case_files).triggers if reliance.triggers else ():
+        covered.setdefault(case.file, set()).update([case.skill] if case.skill else case.scope)
+    for task in load_tasks(target, () if reliance.triggers else reliance.case_files).tasks if reliance.tasks else ():
+        for file in (task.file, *(one for one in task.inputs.values() if isinstance(one, Path))):
+            covered.setdefault(file, set()).add(task.skill)
+    for file, skills in covered.items():
+        if changes.touches(file) or changes.is_untracked(file) or _is_named(unhidden, file):
+            yield from skills
+    homes = {Path(skill.identity) for skill in target.group_of}
+    for file in changes.files:
+        is_shared_data = file.name.endswith((*DATA, "prompt.md")) and homes.isdisjoint(file.parents)
+        if is_shared_data and _CASE_PLACE.search(place := "/".join(file.parts[-3:])):
+            words = set(re.findall(r"[\w-]+", f"{place} {changes.earlier_text(file)}"))
+            near = [one for one in target.skills if _is_near(file, target.group_of[one])]
+            yield from (one for one in near if not words.isdisjoint((one.name, one.folder.name, "none")))
+
+
+def _is_near(file: Path, group: Group) -> bool:
+    """Tell whether a file lies in a group's folder, or in an eval folder above it."""
+    root = Path(os.path.realpath(group.root))
+    holder = next(folder for folder in file.parents if root.is_relative_to(folder))
+    return holder == root or bool(_CASE_PLACE.search(file.relative_to(holder).parts[0]))

@@ -20,6 +20,16 @@ def past_samples(store: Store, target: str, skill: str) -> list[Sample]:
     return [json.loads(row["data"]) for row in store.rows(sql, (target, skill, _RECALLED_SAMPLES))]
 
 
+def sampled_skills(store: Store) -> list[tuple[str, str]]:
+    """Return each target and skill that has samples, the one sampled last first."""
+    sql = "SELECT target, skill FROM samples GROUP BY target, skill ORDER BY max(id) DESC"
+    return [(row["target"], row["skill"]) for row in store.rows(sql)]
+
+
+def move_samples(store: Store, earlier: tuple[str, str], target: str, skill: str) -> None:
+    store.write("UPDATE samples SET target = ?, skill = ? WHERE target = ? AND skill = ?", (target, skill, *earlier))
+
+
 def forget_samples(store: Store, target: str, skill: str) -> None:
     store.write("DELETE FROM samples WHERE target = ? AND skill = ?", (target, skill))
 

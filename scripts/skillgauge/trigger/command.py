@@ -1,10 +1,12 @@
 """The whole of a trigger run: plan, measure, save the evidence, and return the record."""
 
 from collections import Counter
+from contextlib import suppress
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.common import DryRunRecord
+from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
 from skillgauge.runner.conduct import Plan, Sharding, conduct
 from skillgauge.runner.options import RunOptions
@@ -19,6 +21,7 @@ from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 from skillgauge.trigger.record import trigger_results
 from skillgauge.trigger.shards import plan_key, run_shard, shard_of
+from skillgauge.trigger.thefts import with_unseen_thefts
 from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
 
 
@@ -46,13 +49,24 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
 
 
 def trigger_record(plan: TriggerPlan) -> TriggerRecord:
-    return {**run_plan(plan), **plan.run.head(), "command": "trigger"}
+    left_out = [*plan.target.omitted, *omitted_cases(plan)]
+    return {**run_plan(plan), **plan.run.head(), "command": "trigger", "omitted": left_out}
+
+
+def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
+    """Count the skills' own cases that `--cases` leaves out, if they can be read."""
+    given = {(case.skill, case.prompt) for case in plan.suite.triggers}
+    with suppress(BadInput):
+        own = load_suite(plan.target).triggers if plan.options.case_files else ()
+        return omitted("trigger case", "--cases", (one.file for one in own if (one.skill, one.prompt) not in given))
+    return []
 
 
 def run_plan(plan: TriggerPlan) -> TriggerResults:
     """Measure a plan, and save each skill's verdict as evidence."""
     results = measure(plan)
     skills = by_skill(plan.target.skills, results, plan.options.threshold)
+    skills = with_unseen_thefts(plan.run, plan.target, plan.options.case_files, results, skills)
     keys, setup = content_keys(plan.target, plan.suite), plan.run.measured_with
     group_keys = {group: siblings_key(group) for group in plan.listings}
     for result in (one for one in skills if one.status in ("pass", "fail")):
@@ -85,6 +99,7 @@ def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerE
         "case_files": [str(file.absolute()) for file in plan.options.case_files],
         "read_files": [str(file.absolute()) for file in plan.suite.files],
         "listing": plan.listings[plan.target.group_of[skill]].reach(skill),
+        "unmeasured_siblings": [one.name for one in result.unmeasured_siblings],
     }
 
 

@@ -76,8 +76,9 @@ def _result(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> CaseResult
         for outcome in in_order
         if isinstance(outcome, Measured)
     )
-    cut_short = next((outcome.reason for outcome in in_order if isinstance(outcome, Unmeasured)), None)
-    return CaseResult(case=one.case, watched=one.watched, trials=tuple(trials), cut_short=cut_short)
+    lost = [outcome.reason for outcome in in_order if isinstance(outcome, Unmeasured)]
+    cut_short = next(iter(lost), None)
+    return CaseResult(case=one.case, watched=one.watched, trials=tuple(trials), cut_short=cut_short, lost=len(lost))
 
 
 def _resolved(listing: Listing, one: GroupCase, names: list[str]) -> tuple[Skill | str, ...]:

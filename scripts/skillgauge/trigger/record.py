@@ -112,6 +112,8 @@ def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, label
         "name": labels[skill],
         "path": str(skill.folder),
         "status": result.status,
+        "provisional": result.is_provisional,
+        "unmeasured_siblings": [labels[one] for one in result.unmeasured_siblings if result.is_provisional],
         "group": plan.target.group_of[skill].name,
         "load_problem": skill.load_problem,
         "listing": listing.reach(skill) if listing else None,

@@ -1,40 +1,113 @@
-"""The siblings' cases that each skill was last seen to take.
+"""The siblings' cases that a skill may take. Only a run of those cases shows it.
 
-A run of only some skills repeats these. Without them, measuring a greedy skill alone would clear its failure.
+A run of only some skills repeats the ones that they were last seen to take. Without that, measuring a greedy skill
+alone would clear its failure. The rest stay unseen, and make a pass provisional.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from skillgauge.cases.case import TriggerCase
+from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.records.trigger import TriggerEvidence
 from skillgauge.runner.run import Run
+from skillgauge.settings.errors import BadInput
+from skillgauge.store.evidence import Evidence
 from skillgauge.trigger.evidence import history_of
+from skillgauge.trigger.verdict import CaseResult, SkillResult
+
+# Stands for the prompts of a sibling whose case file cannot be read.
+_UNKNOWN_PROMPT = ""
 
 
 def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
-    """Return them by taker: from its own latest evidence, and from any of a sibling's that is newer.
-
-    Evidence from the run's own model comes before any other's.
-    """
+    """Return them by taker: from its own latest evidence, and from any of a sibling's that is newer."""
     by_identity = {skill.identity: skill for skill in target.group_of}
     by_name = {(group, skill.name): skill for skill, group in target.group_of.items()}
-    latest = {
-        skill: max(history, key=lambda one: one.model == run.measured_with["model"])
-        for skill in target.group_of
-        if (history := history_of(run.store, skill))
-    }
+    latest = {skill: found for skill in target.group_of if (found := _latest(run, skill))}
+    positives = cache(lambda: _positives(target, list(target.group_of), ()))
+
+    def renamed_owner(taker: Skill, prompt: str) -> Skill | None:
+        return next((one for one in target.group_of[taker].skills if prompt in positives()[one]), None)
+
     thefts: dict[Skill, list[TriggerCase]] = defaultdict(list)
-    for skill, evidence in latest.items():
+    for skill, evidence in ((skill, one) for skill, found in latest.items() for one in found):
         for failure in evidence.data["failures"]:
-            owner, takers = by_identity.get(failure["taken_from"] or ""), [skill]
+            owner, takers = None, [skill]
             if failure["missed"]:
                 fired = filter(None, (by_name.get((target.group_of[skill], name)) for name in failure["fired"]))
                 owner = skill
-                takers = [one for one in fired if one not in latest or latest[one].run_id < evidence.run_id]
+                takers = [one for one in fired if one not in latest or latest[one][-1].run_id < evidence.run_id]
+            elif failure["taken_from"]:
+                owner = by_identity.get(failure["taken_from"]) or renamed_owner(skill, failure["prompt"])
             for taker in takers if owner else ():
                 file, line = Path(failure["file"]), failure["line"]
                 thefts[taker].append(
                     TriggerCase(prompt=failure["prompt"], skill=owner, should_trigger=True, file=file, line=line)
                 )
     return thefts
+
+
+def _latest(run: Run, skill: Skill) -> list[Evidence[TriggerEvidence]]:
+    """Return the latest evidence and, if that was on other `--cases`, the latest on the skill's own as well.
+
+    Evidence from the run's own model comes before any other's.
+    """
+    history = sorted(history_of(run.store, skill), key=lambda one: one.model != run.measured_with["model"])
+    on_own_cases = [one for one in history if not one.data["case_files"]]
+    return [*(one for one in history[:1] if one.data["case_files"]), *on_own_cases[:1]]
+
+
+def with_unseen_thefts(
+    run: Run, target: Target, files: Sequence[Path], results: Sequence[CaseResult], skills: Sequence[SkillResult]
+) -> list[SkillResult]:
+    """Tell each passing skill's result which of its siblings' cases were not run, or not to the end."""
+    chosen = set(target.skills)
+    groups = dict.fromkeys(target.group_of[skill] for skill in target.skills)
+    others = [one for group in groups for one in group.skills if one not in chosen and one.model_invocable]
+    unseen = _positives(target, [one for one in others if not one.load_problem], files)
+    for result in results:
+        if (owner := result.case.skill) and result.case.should_trigger:
+            (unseen[owner].add if result.is_open else unseen[owner].discard)(result.case.prompt)
+    if not any(unseen.values()):
+        return list(skills)
+    thefts = known_thefts(run, target)
+    return [_told(one, target, unseen, thefts.get(one.skill, ())) if one.status == "pass" else one for one in skills]
+
+
+def _told(
+    result: SkillResult, target: Target, unseen: Mapping[Skill, set[str]], thefts: Sequence[TriggerCase]
+) -> SkillResult:
+    """A prompt that is among the skill's cases already counts."""
+    own = {one.case.prompt for one in result.results if one.case.skill}
+    siblings = tuple(one for one in target.group_of[result.skill].skills if not unseen[one] <= own)
+    suspected = {(case.skill, case.prompt) for case in thefts if case.skill and case.prompt in unseen[case.skill] - own}
+    return replace(result, unmeasured_siblings=siblings, suspected_thefts=len(suspected))
+
+
+def _positives(target: Target, skills: Sequence[Skill], files: Sequence[Path]) -> defaultdict[Skill, set[str]]:
+    """Return the prompts that should fire some skills, from their own case files and the given ones."""
+    prompts = defaultdict[Skill, set[str]](set)
+    for skill, prompt in _read_positives(replace(target, skills=tuple(skills)), files) if skills else ():
+        prompts[skill].add(prompt)
+    return prompts
+
+
+def _read_positives(target: Target, files: Sequence[Path]) -> Iterator[tuple[Skill, str]]:
+    """A fault in a sibling's file must not stop another skill."""
+    wanted = set(target.skills)
+    try:
+        cases = load_suite(target).triggers
+    except BadInput:
+        yield from ((skill, _UNKNOWN_PROMPT) for skill in target.skills)
+        return
+    with suppress(BadInput):
+        cases += load_suite(replace(target, skills=tuple(target.group_of)), files).triggers if files else ()
+    yield from (
+        (case.skill, case.prompt) for case in cases if case.skill and case.skill in wanted and case.should_trigger
+    )

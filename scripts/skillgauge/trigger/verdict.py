@@ -28,13 +28,14 @@ class TriggerTrial:
 class CaseResult:
     """A case's measured trials in one group. `watched` are the skills whose firing decides it.
 
-    `cut_short` says why the case did not get all the trials that it should have.
+    `cut_short` says why the case did not get all the trials that it should have, and `lost` is how many it lacks.
     """
 
     case: TriggerCase
     watched: frozenset[Skill]
     trials: tuple[TriggerTrial, ...]
     cut_short: str | None = None
+    lost: int = 0
 
     @cached_property
     def outcomes(self) -> list[bool]:
@@ -43,10 +44,15 @@ class CaseResult:
     @cached_property
     def status(self) -> Status:
         """The majority. A miss that an outage kept from being repeated is noise, and so unmeasured."""
-        lead = 2 * sum(self.outcomes) - len(self.outcomes)
-        if lead > 0:
+        if self._lead > 0:
             return "pass"
-        return "unmeasured" if not self.trials or (self.cut_short and lead > -2) else "fail"
+        could_pass = self.cut_short and (self._lead > -2 or self._lead + self.lost > 0)
+        return "unmeasured" if not self.trials or could_pass else "fail"
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Tell whether the trials that are missing could still fail the case, or lay it on another skill."""
+        return not self.trials or bool(self.cut_short and self._lead <= max(self.lost, 1))
 
     @cached_property
     def fired(self) -> tuple[Skill | str, ...]:
@@ -83,6 +89,10 @@ class CaseResult:
         return CaseResult(case=self.case, watched=self.watched, trials=self.trials[:1])
 
     @property
+    def _lead(self) -> int:
+        return 2 * sum(self.outcomes) - len(self.outcomes)
+
+    @property
     def _deciding(self) -> list[TriggerTrial]:
         wanted = self.status == "pass"
         return [trial for trial, right in zip(self.trials, self.outcomes, strict=True) if right == wanted]
@@ -101,21 +111,29 @@ def has_too_few(tally: Tally) -> bool:
     return too_few(measured(tally), count_of(tally))
 
 
-def _against(tally: Tally, share: float, *, is_short: bool) -> Status:
-    return gate_status(
+def _against(tally: Tally, share: float, *, is_short: bool, unsure: int = 0, suspected: int = 0) -> Status:
+    """A pass must hold even if the unmeasured cases, the `unsure` passes and the `suspected` others all failed."""
+    status = gate_status(
         is_short=is_short,
         fails=not reaches(tally["passed"], measured(tally), share),
         fails_anyway=not reaches(tally["passed"] + tally["unmeasured"], count_of(tally), share),
     )
+    passes_anyway = reaches(tally["passed"] - unsure, count_of(tally) + suspected, share)
+    return "unmeasured" if status == "pass" and not passes_anyway else status
 
 
 @dataclass(frozen=True, kw_only=True)
 class SkillResult:
-    """Criterion K1 for one skill. `results` are its cases: its own, the `none` cases, and those that it took."""
+    """Criterion K1 for one skill. `results` are its cases: its own, the `none` cases, and those that it took.
+
+    `unmeasured_siblings` have cases that it may take unseen, of which it took `suspected_thefts` when last measured.
+    """
 
     skill: Skill
     results: tuple[CaseResult, ...]
     threshold: float
+    unmeasured_siblings: tuple[Skill, ...] = ()
+    suspected_thefts: int = 0
 
     @cached_property
     def cases(self) -> Tally:
@@ -131,8 +149,16 @@ class SkillResult:
         if not count_of(self.positives):
             return None
         is_short = has_too_few(self.cases) or not measured(self.positives)
-        gates = ((self.cases, self.threshold), (self.positives, LEAST_RECALL))
-        return worst(_against(tally, share, is_short=is_short) for tally, share in gates)
+        unsure = [one for one in self.results if one.is_open and one.status_for(self.skill) == "pass"]
+        unsure_positives = sum(one.is_positive_for(self.skill) for one in unsure)
+        overall = _against(
+            self.cases, self.threshold, is_short=is_short, unsure=len(unsure), suspected=self.suspected_thefts
+        )
+        return worst((overall, _against(self.positives, LEAST_RECALL, is_short=is_short, unsure=unsure_positives)))
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.status == "pass" and bool(self.unmeasured_siblings)
 
 
 def by_skill(skills: Iterable[Skill], results: Sequence[CaseResult], threshold: float) -> list[SkillResult]:
@@ -148,7 +174,6 @@ def by_skill(skills: Iterable[Skill], results: Sequence[CaseResult], threshold: 
 
 
 def suite_verdict(suite: Tally, skills: Sequence[SkillResult], threshold: float) -> Status:
-    """Fail if any skill does, or the suite as a whole is under the threshold."""
-    if any(skill.status == "fail" for skill in skills):
-        return "fail"
-    return _against(suite, threshold, is_short=has_too_few(suite))
+    """Return the worst of each skill's status and that of the suite as a whole."""
+    statuses = (skill.status for skill in skills if skill.status)
+    return worst((_against(suite, threshold, is_short=has_too_few(suite)), *statuses))

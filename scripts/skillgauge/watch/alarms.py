@@ -10,7 +10,15 @@ from skillgauge.records.trigger import TriggerCaseRow
 from skillgauge.records.watch import Alarm, AlarmKind, Sample, SampledCase
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
-from skillgauge.store.watched import forget_samples, past_samples, save_sample
+from skillgauge.store.watched import (
+    alarm_states,
+    forget_samples,
+    move_samples,
+    past_samples,
+    sampled_skills,
+    save_sample,
+)
+from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.verdict import has_too_few
 from skillgauge.watch.regression import changes, flipped, regressed
 
@@ -32,6 +40,7 @@ def open_alarms(
 ) -> list[Alarm]:
     """Return the alarms that are open after a run, and save its samples. `accept` starts each baseline anew."""
     key, samples = str(target.root), {} if is_cut_short(record) else dict(_samples(target, record))
+    before = [*before, *_follow_moves(store, target)]
     for path in samples if accept else ():
         forget_samples(store, key, path)
     pasts = {path: past_samples(store, key, path) for path in samples}
@@ -74,6 +83,20 @@ def open_alarms(
         )
         alarms.append(alarm("unmeasured", f"The run could not measure: {'; '.join(reasons)}"))
     return alarms
+
+
+def _follow_moves(store: Store, target: Target) -> Iterator[Alarm]:
+    """Hand each renamed or moved skill its samples, and yield its open regression under the new name."""
+    key, sampled = str(target.root), dict.fromkeys(sampled_skills(store))
+    for skill in (one for one in target.group_of if (key, str(one.folder)) not in sampled):
+        gone = {one.skill.path for one in history_of(store, skill) if one.skill.is_gone}
+        if earlier := next((one for one in sampled if gone and os.path.realpath(one[1]) in gone), None):
+            move_samples(store, earlier, key, str(skill.folder))
+            state = alarm_states(store).get(earlier[0])
+            for one in state["open"] if state else ():
+                if (one["kind"], one["path"]) == ("regression", earlier[1]):
+                    renamed = alarm("regression", one["text"], SkillRef(name=skill.name, path=str(skill.folder)))
+                    yield {**renamed, "flipped": one["flipped"], "changes": one["changes"]}
 
 
 def _validation_alarms(record: EvaluateRecord) -> Iterator[Alarm]:

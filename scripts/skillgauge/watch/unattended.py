@@ -172,6 +172,10 @@ def _summary(record: WatchRecord) -> str:
     counts = {
         "unmeasured": cases["unmeasured"],
         "deferred_skills": len(record["deferred"]),
+        "omitted_skills": sum(one["count"] for one in record.get("omitted", ()) if one["what"] == "skill"),
+        "provisional": sum(
+            row.get("provisional", False) for row in (record["trigger"]["skills"] if record["trigger"] else ())
+        ),
         "below_gate": record["summary"]["below_gate"],
         "regressions": sum(one["kind"] == "regression" for one in record["alarms"]),
     }

@@ -13,6 +13,7 @@ from skillgauge.report.benchmark_text import describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
+from skillgauge.report.omissions import omissions
 from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
@@ -117,9 +118,9 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
 def _headline(record: SavedRecord) -> str:
     match record["command"]:
         case "evaluate" | "watch":
-            return score_headline(record)
+            return ". ".join((score_headline(record), *(one.rstrip(".") for one in omissions(record))))
         case "trigger":
-            return trigger_headline(record)
+            return ". ".join((trigger_headline(record), *(one.rstrip(".") for one in omissions(record))))
         case "compare":
             return compare_headline(record)
         case "profile":

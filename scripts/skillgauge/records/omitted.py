@@ -1,0 +1,22 @@
+"""What a command left out because the user asked it to."""
+
+from collections.abc import Iterable
+from typing import Literal, TypedDict
+
+# The last three are checked and shown, and a baseline leaves them out of the verdict.
+OmittedKind = Literal["skill", "finding", "trigger case", "failing skill", "known finding", "failed trigger case"]
+
+
+class Omitted(TypedDict):
+    """`by` is a flag, or the path of the file that says so. `paths` are the skills' folders, or else the files."""
+
+    what: OmittedKind
+    by: str
+    count: int
+    paths: list[str]
+
+
+def omitted(what: OmittedKind, by: object, paths: Iterable[object]) -> list[Omitted]:
+    """Return the entry for things at some paths, or no entry for none."""
+    each = list(map(str, paths))
+    return [Omitted(what=what, by=str(by), count=len(each), paths=list(dict.fromkeys(each)))] if each else []

@@ -1,0 +1,53 @@
+"""What a result does not cover, in the same sentences for every format."""
+
+from collections.abc import Iterator
+
+from skillgauge.records.omitted import Omitted
+from skillgauge.records.score import EvaluateRecord, LintRecord, ScoreRecord
+from skillgauge.records.trigger import TriggerRecord
+from skillgauge.report.page import Page
+from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import counted, listed
+
+# What the formats of CI systems can show.
+CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
+
+
+def omissions(record: CheckedRecord) -> Iterator[str]:
+    """Yield what was left out and by what, then which passes are provisional for want of a sibling's cases."""
+    yield from map(_sentence, record.get("omitted", ()))
+    if record["command"] != "trigger" and (strays := record["left_out"]):
+        yield (
+            f"Left out {counted(len(strays), 'SKILL.md file')} that the plugin does not load, such as "
+            f"{shown(strays[0])}. Give that folder as PATH to check it."
+        )
+    if unseen := unmeasured_siblings(record):
+        siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
+        yield (
+            f"The trigger pass of {listed(list(unseen))} is provisional: cases of {listed(siblings)} were not "
+            "measured, so a theft of them could not be seen. A run of all the siblings settles it."
+        )
+
+
+def unmeasured_siblings(record: CheckedRecord) -> dict[str, list[str]]:
+    """Return, by a passing skill's name, the siblings whose cases it may take unseen."""
+    if record["command"] == "lint":
+        return {}
+    if record["command"] == "trigger":
+        return {row["name"]: names for row in record["skills"] if (names := row.get("unmeasured_siblings"))}
+    states = ((row["name"], row["evidence"]["trigger"]) for row in record["skills"])
+    return {name: names for name, state in states if state and (names := state.get("unmeasured_siblings"))}
+
+
+def add_omissions(page: Page, record: CheckedRecord) -> None:
+    if sentences := list(omissions(record)):
+        page.gap()
+    for sentence in sentences:
+        page.say(sentence)
+
+
+def _sentence(one: Omitted) -> str:
+    where = listed([shown(path) for path in one["paths"]], 2)
+    which = f": {where}" if one["what"].endswith("skill") else f", in {where}"
+    verb = "Excused" if one["what"] in ("failing skill", "known finding", "failed trigger case") else "Left out"
+    return f"{verb} {counted(one['count'], one['what'])} by {shown(one['by'])}{which}."
