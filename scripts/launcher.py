@@ -16,13 +16,17 @@ import re
 import sys
 import time
 
+from skillgauge.settings.crashes import one_line_errors
 from skillgauge.settings.paths import state_folder
 
 SCRIPTS = os.path.dirname(os.path.realpath(__file__))
 OLDEST_PYTHON = (3, 11)
 # cron and launchd give a job almost no PATH.
 USUAL_FOLDERS = ("~/.local/bin", "~/.cargo/bin", "/opt/homebrew/bin", "/usr/local/bin", "~/.pyenv/versions/*/bin")
-RUN_CLI = "import sys; sys.path.insert(0, sys.argv.pop(1)); from skillgauge.cli import main; main()"
+RUN_CLI = """import sys; sys.path.insert(0, sys.argv.pop(1))
+from skillgauge.settings.crashes import one_line_errors
+with one_line_errors(): from skillgauge.cli import main
+main()"""
 UNUSED_FOR_S = 30 * 24 * 3600
 CANNOT_START = 3
 
@@ -32,9 +36,10 @@ class SetupError(Exception):
 
 
 def main(arguments: list[str]) -> None:
-    python = ready_python("dependencies")
-    # -I keeps the current folder, which may be a stranger's plugin, off the import path.
-    os.execv(python, [python, "-I", "-X", "utf8", "-c", RUN_CLI, SCRIPTS, *arguments])
+    with one_line_errors():
+        python = ready_python("dependencies")
+        # -I keeps the current folder, which may be a stranger's plugin, off the import path.
+        os.execv(python, [python, "-I", "-X", "utf8", "-c", RUN_CLI, SCRIPTS, *arguments])
 
 
 def ready_python(*lists: str) -> str:

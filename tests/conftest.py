@@ -107,16 +107,17 @@ def start(tmp_path):
 
 @pytest.fixture
 def run(start, tmp_path):
-    """Run the command line to its end. A traceback fails the test."""
+    """Run the command line to its end. Unless it `crashes`, an internal error fails the test with its traceback."""
 
-    def run(*arguments, cwd=tmp_path, **variables):
+    def run(*arguments, cwd=tmp_path, crashes=False, **variables):
+        variables = variables if crashes else {"SKILLGAUGE_TRACEBACK": "1", **variables}
         if "LANG" in variables:  # Python reads the locale as it starts
             process = start(*arguments, cwd=cwd, **variables)
             out, err = process.communicate(timeout=180)
             code = process.returncode
         else:
             code, out, err = run_forked(list(map(str, arguments)), cwd, os.environ | variables, timeout_s=180)
-        assert "Traceback" not in err, err
+        assert crashes or (code != 70 and "Traceback" not in err), err
         return Ran(code, out, err)
 
     return run

@@ -140,3 +140,11 @@ def test_package_refuses_to_lose_a_linked_file_or_to_replace_another_archive(run
     with zipfile.ZipFile(tmp_path / "photos.zip", "w") as photos:
         photos.writestr("cat.jpg", "cat")
     assert "was not replaced" in run("package", skill, "--output", "photos.zip").err
+
+
+def test_package_names_a_huge_file_without_reading_it(run, tmp_path):
+    skill = make_skill(tmp_path / "guide")
+    with open(skill / "data.bin", "wb") as sparse:
+        sparse.truncate(5 * 1024**3)
+    ran = run("package", skill)
+    assert (ran.code, "guide/data.bin is 5,120 MB" in ran.err, list(tmp_path.glob("*.skill"))) == (2, True, [])

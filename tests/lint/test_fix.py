@@ -63,6 +63,25 @@ def test_a_key_is_not_respelt_when_that_would_grant_or_clash(plugin, extra):
     assert fix(plugin) == []
 
 
+@pytest.mark.parametrize(
+    ("description", "is_quoted"),
+    [
+        ("Use when pricing work # TODO shorten", False),
+        ("Use when pricing work #TODO shorten", False),
+        ("Use when pricing work #shorten this", False),
+        ("Use when there is work to price or to #FIXME", False),
+        ("Use when issue #12 comes up # ask Kim", False),
+        ("見積もりのときに使う # あとで短く", False),
+        ("Use when issues #12 and #13 come up", True),
+        ("Use when posting to #general", True),
+    ],
+)
+def test_what_may_be_a_real_comment_is_reported_and_left_alone(plugin, findings, description, is_quoted):
+    write(plugin / "skills/pdf/SKILL.md", f"---\nname: pdf\ndescription: {description}\n---\nFill the form.\n")
+    assert "description-cut-by-comment" in [finding.rule for finding in findings()]
+    assert bool(fix(plugin)) == is_quoted
+
+
 def test_a_rule_that_is_off_or_ignored_repairs_nothing(plugin):
     write(plugin / "skills/pdf/SKILL.md", FLAWED)
     write(plugin / "skillgauge.yaml", "rules: {misspelt-key: off}\nignore: [{path: pdf/, rules: [backslash-path]}]")

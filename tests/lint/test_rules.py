@@ -414,7 +414,7 @@ CASES = {
 
 
 def test_every_rule_with_a_check_has_a_case():
-    assert CASES.keys() == SKILL_CHECKS.keys() | GROUP_CHECKS.keys()
+    assert CASES.keys() | {"link-leads-out"} == SKILL_CHECKS.keys() | GROUP_CHECKS.keys()  # see test_links.py
 
 
 @pytest.mark.parametrize("rule", CASES)

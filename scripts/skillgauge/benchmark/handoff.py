@@ -21,6 +21,7 @@ from skillgauge.runner.run import Run
 from skillgauge.runner.spec import host_of, key_of
 from skillgauge.runner.trials import task_usd
 from skillgauge.settings.digest import digest, sha256_of
+from skillgauge.settings.links import link_out
 from skillgauge.store.trials import Address
 
 _ITS_TIMEOUT_S = 300
@@ -99,7 +100,8 @@ def _outside_skills(evals: Path) -> Path:
 
 
 def _left_out(evals: Path, folder: str, names: list[str]) -> set[str]:
-    return {name for name in names if name in NEVER_SEARCHED or Path(folder, name) == evals / "results"}
+    out = {name for name in names if link_out(Path(folder, name), Path(folder))}
+    return out | {name for name in names if name in NEVER_SEARCHED or Path(folder, name) == evals / "results"}
 
 
 def _contents(plugin: Path) -> dict[str, str]:

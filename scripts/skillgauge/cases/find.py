@@ -8,12 +8,13 @@ from enum import IntEnum
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.locations import FileLocation, SkillIndex, is_shared
+from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.skill import SKILL_FILE, entries
 from skillgauge.catalog.walk import walk
 from skillgauge.settings.files import MAX_FILE_BYTES
+from skillgauge.settings.links import is_shared, link_out
 
 TABLES = (".tsv", ".csv")
 DATA = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", *TABLES)
@@ -49,7 +50,7 @@ def find_files(index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[File
     """Yield the files in the target, in its siblings and in the eval folders above them that are worth parsing."""
     search = _FileSearch(index, tasks=tasks)
     for file in sorted(search.files()):
-        location = FileLocation(file=file, index=index)
+        location = search.located(file)
         if not search.is_only_a_siblings(location) and (certainty := search.certainty(location)):
             yield location, certainty
 
@@ -58,7 +59,7 @@ def files_in(folder: Path, index: SkillIndex, *, tasks: bool = False) -> Iterato
     """Yield the files worth parsing in a folder that the user named as holding cases."""
     search = _FileSearch(index, folder, tasks=tasks)
     for file in search.below(folder, Ignores()):
-        location = FileLocation(file=file, index=index)
+        location = search.located(file)
         if certainty := search.certainty(location):
             yield location, certainty
 
@@ -77,6 +78,7 @@ class _FileSearch:
                 self.on_the_way.add(folder)
                 folder = os.path.dirname(folder)
         self.left_out = {str(_project_of(file.parent)) for file in target.left_out}
+        self.named = eval_folders
         self.declared = {*eval_folders, *_declared_eval_folders(index)}
 
     def files(self) -> set[Path]:
@@ -97,9 +99,23 @@ class _FileSearch:
                 found.update(self._conventional(folder))
         return found
 
+    def located(self, path: Path) -> FileLocation:
+        """Links are trusted as far as a folder that the user named, or one on the way to a skill."""
+        trusted = (one for one in (path, *path.parents) if one in self.named or str(one) in self.on_the_way)
+        return FileLocation(
+            file=path, index=self.index, link=link_out(path, next(trusted, path.parent), self.target.root)
+        )
+
     def below(self, root: Path, ignores: Ignores) -> Iterator[Path]:
+        """Yield the data files, and any eval folder that is not entered because it is a link that leads out."""
+        if root in self.declared and self.located(root).link:
+            yield root
+            return
         for folder, subfolders, files in walk(root, ignores):
-            if folder not in self.on_the_way:
+            if folder in self.on_the_way:
+                links = (Path(folder, name) for name in _EVAL_NAMES if os.path.islink(f"{folder}/{name}"))
+                yield from (one for one in links if self.located(one).link and not ignores.match(one, is_folder=True))
+            else:
                 is_foreign = SKILL_FILE in files or ".claude-plugin" in subfolders or folder in self.left_out
                 if is_foreign and not self._is_eval_folder(Path(folder)):
                     subfolders.clear()
@@ -119,7 +135,7 @@ class _FileSearch:
     def is_only_a_siblings(self, location: FileLocation) -> bool:
         """Tell, without parsing it, that a sibling's file can neither name the one chosen skill nor hold a `none`."""
         file = location.file
-        if len(self.target.skills) != 1 or not location.home or file.name in (CASE_FILE, PROMPT_FILE):
+        if len(self.target.skills) != 1 or not location.home or location.link or file.name in (CASE_FILE, PROMPT_FILE):
             return False
         [chosen] = self.target.skills
         if location.home.identity == chosen.identity:
@@ -138,6 +154,9 @@ class _FileSearch:
             return None
         evals = self._eval_folder(file)
         in_evals = evals is not None
+        if location.link:
+            is_named = _is_named_as_cases(file, in_evals, beside_skills=True)
+            return Certainty.LIKELY if in_evals or is_named or self._is_eval_folder(file) else None
         if _is_named_as_cases(
             file, evals is not None and self._is_conventional(evals), beside_skills=str(file.parent) in self.on_the_way
         ):

@@ -9,6 +9,8 @@ from pathlib import Path, PurePosixPath
 from skillgauge.cases.graders import BadValue, inside
 from skillgauge.catalog.skill import Skill, entries
 from skillgauge.settings.files import Unreadable, read_text, shown
+from skillgauge.settings.links import link_out
+from skillgauge.settings.yaml_text import MAX_DEPTH
 
 MAX_INPUT_FILES = 10_000
 
@@ -59,6 +61,8 @@ class InputSources:
 
     def _below(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
         self._confine(path)
+        if name.count("/") > MAX_DEPTH:
+            raise MissingInput(f"its input nests deeper than the limit of {MAX_DEPTH} folders")
         if path.is_file():
             yield name, path
         elif not path.is_dir() or (name and path.is_symlink()):
@@ -69,8 +73,12 @@ class InputSources:
 
     def _confine(self, path: Path) -> None:
         real = Path(os.path.realpath(path))
-        if not any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders):
-            raise BadValue(f"{shown(path)} is refused: it is a link that leads outside {shown(self.folders[0])}")
+        is_near = any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders)
+        if not is_near or any(link_out(path, folder) for folder in self.folders[:1] if path.is_relative_to(folder)):
+            raise BadValue(
+                f"{shown(path)} is refused: it is a link that leads outside {shown(self.folders[0])}, or to its .git "
+                "or .env; put a copy in its place"
+            )
 
 
 def landing_places(paths: Sequence[str], prompt: str, case_folder: str) -> dict[str, str]:

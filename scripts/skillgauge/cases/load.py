@@ -76,7 +76,7 @@ def load_tasks(target: Target, files: Sequence[Path] = ()) -> Suite:
             CASE_FILE,
             PROMPT_FILE,
         )
-        if not parsed.tasks and (parsed.rows or not is_task_file):
+        if not parsed.tasks and not location.link and (parsed.rows or not is_task_file):
             continue
         own = read_tasks(location, certainty, parsed, chosen, case_files)
         if files or own or _is_about(location, chosen):

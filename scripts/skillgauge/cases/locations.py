@@ -1,7 +1,6 @@
 """Where a case file lies: which skills it covers, which one it is about, and what its names refer to."""
 
 import os
-import tempfile
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,7 +11,7 @@ from pathlib import Path
 from skillgauge.cases import words
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries
-from skillgauge.settings.paths import claude_config_folder
+from skillgauge.settings.links import is_shared
 
 
 class SkillsByName:
@@ -90,10 +89,11 @@ class SkillIndex:
 
 @dataclass(frozen=True, kw_only=True)
 class FileLocation:
-    """One case file among the skills around it."""
+    """One case file among the skills around it. `link` is one on the way to it that leads out, so it is not read."""
 
     file: Path
     index: SkillIndex
+    link: Path | None = None
 
     @cached_property
     def covered(self) -> SkillsByName:
@@ -174,19 +174,6 @@ def _cores(name: str) -> Iterator[str]:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
-
-
-def is_shared(folder: Path) -> bool:
-    """Tell whether a folder holds unrelated things side by side, so that nothing in it belongs to a skill below."""
-    return folder == folder.parent or os.path.realpath(folder) in _shared(
-        os.path.expanduser("~"), claude_config_folder(), os.environ.get("TMPDIR")
-    )
-
-
-@cache
-def _shared(home: str, config: str, temporary: str | None) -> set[str]:
-    folders = (home, os.path.dirname(home), config, temporary or tempfile.gettempdir(), "/tmp", "/var/tmp")
-    return {os.path.realpath(folder) for folder in folders}
 
 
 def _top(group: Group) -> Path:

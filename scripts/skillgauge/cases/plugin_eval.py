@@ -9,7 +9,7 @@ from pathlib import Path
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
 from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
-from skillgauge.settings.files import read_text
+from skillgauge.settings.files import read_text, refuse_link_out
 
 CASE_FILE = "case.yaml"
 PROMPT_FILE = "prompt.md"
@@ -36,8 +36,12 @@ class CaseFolder:
     graders: tuple[Grader, ...]
 
 
-def read_folder(folder: Path) -> CaseFolder:
+def read_folder(found: Path) -> CaseFolder:
+    """Read the case round a case.yaml or prompt.md that may itself be read."""
+    folder = found.parent
     file = folder / CASE_FILE
+    for other in sorted({file, folder / PROMPT_FILE, folder / "graders", *folder.glob("graders/*.md")} - {found}):
+        refuse_link_out(other, folder)
     tree = parse_yaml(read_text(file)) if os.path.lexists(file) else Node({}, 1)
     settings = _plain(tree) | _plain(_child(tree, "execution"))
     listed, context = _child(tree, "graders").value, _child(tree, "context").value
@@ -58,7 +62,7 @@ def read_case(file: Path) -> ParsedFile | None:
 
     A case is a task unless it only checks Skill calls.
     """
-    case, parsed = read_folder(file.parent), ParsedFile()
+    case, parsed = read_folder(file), ParsedFile()
     settings, graders = case.settings, case.graders
     prompt = settings.get("prompt")
     needs_setup = settings.get("context") or settings.get("append_system_prompt")

@@ -1,5 +1,6 @@
 """One file into rows, whatever its format, and what it costs when it turns out to be something else."""
 
+import os
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
 from skillgauge.cases.rows import ParsedFile, RowReader
 from skillgauge.cases.table import parse_table
-from skillgauge.settings.files import Unreadable, read_text, shown
+from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text, shown
 
 # Counting these refuses a huge set before YAML takes seconds to parse it.
 _ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "prompt:")
@@ -20,7 +21,12 @@ _SHAPES = 'expected rows such as {"query": "...", "should_trigger": true}, or li
 def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
     """Return what a file holds. Results and unrelated data give nothing, unless the user named the file."""
     parsed = ParsedFile()
+    if location.link and os.path.isdir(location.file):
+        parsed.warn(1, f"the folder {LinkLeadsOut(location.file, location.link).reason}")
+        return parsed
     try:
+        if location.link:
+            raise LinkLeadsOut(location.file, location.link)
         if location.file.name in (CASE_FILE, PROMPT_FILE):
             parsed = read_case(location.file) or _read_rows(location, certainty)
         else:

@@ -12,7 +12,7 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.cases.document import Malformed
 from skillgauge.cases.find import Certainty
 from skillgauge.cases.inputs import InputSources
-from skillgauge.cases.locations import FileLocation, is_shared
+from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import read_folder
 from skillgauge.cases.resolve import with_skills
 from skillgauge.cases.rows import ParsedFile, RawTask
@@ -21,6 +21,7 @@ from skillgauge.cases.task_rows import row_task
 from skillgauge.catalog.skill import Skill
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import shown
+from skillgauge.settings.links import is_shared
 
 _PendingTask = tuple[Skill, Sequence[Path], Callable[..., TaskCase]]
 
@@ -68,7 +69,7 @@ def distinct(cases: Sequence[TaskCase], warnings: list[str]) -> Iterator[TaskCas
 
 
 def _of_folder(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> Iterator[_PendingTask]:
-    [row], folder, chosen = parsed.tasks, read_folder(location.file.parent), location.index.target.skills
+    [row], folder, chosen = parsed.tasks, read_folder(location.file), location.index.target.skills
     is_named = certainty is Certainty.GIVEN and len(chosen) == 1
     if skill := skill_of_folder(location, folder, row.prompt) or (chosen[0] if is_named else None):
         yield skill, [location.file.parent], partial(folder_task, row, location.file, folder)

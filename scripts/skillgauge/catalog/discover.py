@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from skillgauge.catalog.ignore import Ignores, ignores_above
@@ -39,10 +39,11 @@ class _Membership:
     stray: bool = False
 
 
-def discover(path: Path, plugin: Plugin | None = None) -> Target:
+def discover(path: Path, plugin: Plugin | None = None, named: Sequence[Path] = ()) -> Target:
     """Find the skills at a SKILL.md, a skill folder, a folder of skills, a plugin, a marketplace or a project.
 
-    `plugin` stands in for the manifests at its root, for a plugin that is known by other means.
+    `plugin` stands in for the manifests at its root, for a plugin that is known by other means. `named` are the
+    other paths that the user gave.
     """
     root = _root_folder(path)
     config = load_config(root)
@@ -53,6 +54,7 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
     if not found:
         raise NoSkills(f"{shown(root)}: no skills found{_hint(root, ignored)}")
     layout = _Layout(root, plugin)
+    read = partial(read_skill, searched=root, named={Path(os.path.abspath(one)) for one in (path, *named)})
     memberships = {folder: layout.membership(folder) for folder in found}
     kept = [folder for folder, membership in memberships.items() if not membership.stray] or list(memberships)
 
@@ -60,13 +62,13 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
     for folder in kept:
         membership = memberships[folder]
         owner = membership.home if isinstance(membership.home, Plugin) else None
-        members[membership.home][folder] = read_skill(folder, found[folder], owner, membership.misplaced)
+        members[membership.home][folder] = read(folder, found[folder], owner, membership.misplaced)
     chosen = _without_aliases([skill for skills in members.values() for skill in skills.values()])
     return Target(
         root=root,
         config=config,
         skills=tuple(chosen),
-        groups=tuple(_group(home, skills, layout) for home, skills in members.items()),
+        groups=tuple(_group(home, skills, layout, read) for home, skills in members.items()),
         left_out=tuple(folder / found[folder] for folder in sorted(found.keys() - set(kept))),
         omitted=ignored,
     )
@@ -75,10 +77,13 @@ def discover(path: Path, plugin: Plugin | None = None) -> Target:
 def discover_all(paths: Sequence[Path]) -> Target:
     """Find the skills at several paths. Siblings are read once, however many of them a shell pattern names."""
     targets: list[Target] = []
+    links = list(filter(os.path.islink, paths))
     for path in paths:
         folder = _root_folder(path)
         sibling = next((skill for skill in targets[-1].group_of if skill.folder == folder), None) if targets else None
-        targets.append(replace(targets[-1], skills=(sibling,), left_out=(), omitted=()) if sibling else discover(path))
+        targets.append(
+            replace(targets[-1], skills=(sibling,), left_out=(), omitted=()) if sibling else discover(path, named=links)
+        )
     return targets[0] if len(targets) == 1 else join(targets)
 
 
@@ -206,7 +211,7 @@ def _without_aliases(skills: list[Skill]) -> list[Skill]:
     return list(by_file.values())
 
 
-def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout") -> Group:
+def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout", read: Callable[..., Skill]) -> Group:
     """Add the siblings that lie outside the target to those found inside it."""
     plugin = home if isinstance(home, Plugin) else None
     root = home.root if isinstance(home, Plugin) else home
@@ -217,7 +222,7 @@ def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout") -> 
             for folder in (path, *(Path(entry.path) for entry in entries(path))):
                 is_sibling = folder not in skills and os.path.isfile(folder / SKILL_FILE)
                 if is_sibling and layout.membership(folder).home == home:
-                    skills[folder] = read_skill(folder, SKILL_FILE, plugin)
+                    skills[folder] = read(folder, SKILL_FILE, plugin)
     return Group(root=root, plugin=plugin, skills=tuple(sorted(skills.values(), key=lambda skill: str(skill.folder))))
 
 

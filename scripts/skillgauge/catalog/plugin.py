@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeGuard
 
-from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.settings.files import Unreadable, entries, read_text, refuse_link_out
+from skillgauge.settings.links import link_out
 
 MANIFEST = Path(".claude-plugin/plugin.json")
 MARKETPLACE = Path(".claude-plugin/marketplace.json")
@@ -33,9 +36,7 @@ class Plugin:
         paths: list[Path] = []
         for value in (self.manifest.get(key), self.entry.get(key)):
             for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, str) and (path := Path(os.path.abspath(self.root / item))).is_relative_to(
-                    self.root
-                ):
+                if _is_path(item) and (path := Path(os.path.abspath(self.root / item))).is_relative_to(self.root):
                     paths.append(path)
         return list(dict.fromkeys(paths))
 
@@ -54,17 +55,31 @@ class Plugin:
 
     def component_files(self, kind: str) -> list[Path]:
         """Return the Markdown files of the plugin's "commands" or "agents". Declared paths replace the default."""
-        return [file for path in self.declared(kind) or [self.root / kind] for file in markdown_files(path)]
+        return [file for path in self.declared(kind) or [self.root / kind] for file in markdown_files(path, self.root)]
 
 
-def markdown_files(path: Path) -> list[Path]:
-    """Return the Markdown files at or below a path."""
-    return [path] if path.is_file() else sorted(file for file in path.rglob("*.md") if file.is_file())
+def _is_path(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
+
+
+def markdown_files(path: Path, root: Path) -> list[Path]:
+    """Return the Markdown files at or below a path in `root`. A link that leads out is returned, and not entered."""
+    if os.path.isfile(path) or link_out(path, root):
+        return [path]
+    found, pending = [], [path]
+    while pending:
+        for entry in entries(pending.pop()):
+            file = Path(entry.path)
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(file)
+            elif link_out(file, root) if os.path.isdir(file) else file.suffix == ".md" and os.path.isfile(file):
+                found.append(file)
+    return sorted(found)
 
 
 def read_plugin(root: Path, entry: Mapping[str, object] | None = None, marketplace: Path | None = None) -> Plugin:
     """Read the plugin in a folder. The manifest's name wins over the entry's, and that over the folder's."""
-    manifest, problem = read_object(root / MANIFEST) if os.path.lexists(root / MANIFEST) else (None, None)
+    manifest, problem = read_object(root / MANIFEST, root) if os.path.lexists(root / MANIFEST) else (None, None)
     name = (manifest or {}).get("name")
     if manifest is not None and not (isinstance(name, str) and name):
         problem = 'has no "name"'
@@ -82,7 +97,8 @@ def read_plugin(root: Path, entry: Mapping[str, object] | None = None, marketpla
 
 def marketplace_plugins(root: Path) -> Iterator[Plugin]:
     """Yield the plugins that the marketplace in a folder keeps inside that folder."""
-    marketplace, _ = read_object(root / MARKETPLACE)
+    refuse_link_out(root / MARKETPLACE, root)
+    marketplace, _ = read_object(root / MARKETPLACE, root)
     entries, metadata = (marketplace or {}).get("plugins"), (marketplace or {}).get("metadata")
     base = str(metadata.get("pluginRoot", "")) if isinstance(metadata, dict) else ""
     for entry in entries if isinstance(entries, list) else []:
@@ -92,9 +108,10 @@ def marketplace_plugins(root: Path) -> Iterator[Plugin]:
                 yield read_plugin(folder, entry, root / MARKETPLACE)
 
 
-def read_object(file: Path) -> tuple[dict[str, object] | None, str | None]:
-    """Return the JSON object in a file, or None and the end of a sentence that says why not."""
+def read_object(file: Path, folder: Path) -> tuple[dict[str, object] | None, str | None]:
+    """Return the JSON object in a folder's file, or None and the end of a sentence that says why not."""
     try:
+        refuse_link_out(file, folder)
         data = json.loads(read_text(file))
     except Unreadable as error:
         return None, error.reason

@@ -74,7 +74,7 @@ def _spellings(name: str) -> set[str]:
     from urllib.parse import quote
 
     composed = unicodedata.normalize("NFC", name)  # macOS may store a name decomposed
-    return {name, composed, quote(composed), composed.replace(" ", "%20")}
+    return {name, composed, quote(os.fsencode(composed)), composed.replace(" ", "%20")}
 
 
 def names_folder(text: str, folder: str) -> bool:

@@ -1,6 +1,7 @@
 """A skill, the group that it is listed in, and the target that a command works on."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,8 @@ from skillgauge.catalog.plugin import Plugin, markdown_files
 from skillgauge.records.omitted import Omitted
 from skillgauge.settings.config import Config
 from skillgauge.settings.digest import sha256_of
-from skillgauge.settings.files import Unreadable, read_bytes
+from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
+from skillgauge.settings.files import entries as entries
 
 SKILL_FILE = "SKILL.md"
 NEVER_SEARCHED = frozenset({".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages"})
@@ -25,7 +27,7 @@ class Skill:
     """One SKILL.md as it was when the command started. Skills compare and hash by identity.
 
     `text` has LF line ends and no byte-order mark. `unreadable` continues "SKILL.md ..." and means that `text` is
-    empty. `misplaced` says why Claude Code does not look at this file.
+    empty. `misplaced` says why Claude Code does not look at this file. `searched` is the target's root.
     """
 
     folder: Path
@@ -35,6 +37,7 @@ class Skill:
     plugin: Plugin | None = None
     unreadable: str | None = None
     misplaced: str | None = None
+    searched: Path | None = None
 
     @cached_property
     def file(self) -> Path:
@@ -103,16 +106,32 @@ class Skill:
     @cached_property
     def files(self) -> tuple[str, ...]:
         """The other files in the folder, as sorted relative paths with `/`. Linked folders are not entered."""
-        found: list[str] = []
+        return tuple(sorted(self._is_link))
+
+    @property
+    def links(self) -> list[str]:
+        """Those of `files` that are symbolic links."""
+        return sorted(name for name, is_link in self._is_link.items() if is_link)
+
+    def read(self, path: str) -> str:
+        """Return the text of one of `files`, or raise `Unreadable`."""
+        if self._is_link.get(path, True):
+            refuse_link_out(self.folder / path, self.folder, self.searched)
+        return read_markdown(f"{self.folder}/{path}")
+
+    @cached_property
+    def _is_link(self) -> dict[str, bool]:
+        found = {}
         pending = [""]
         while pending:
             prefix = pending.pop()
             for entry in entries(f"{self.folder}/{prefix}"):
                 if not entry.is_dir(follow_symlinks=False):
-                    found.append(prefix + entry.name)
+                    found[prefix + entry.name] = entry.is_symlink()
                 elif entry.name not in NEVER_SEARCHED:
                     pending.append(f"{prefix}{entry.name}/")
-        return tuple(sorted(name for name in found if name != self.file_name))
+        found.pop(self.file_name, None)
+        return found
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -131,7 +150,17 @@ class Group:
         """Return the "commands" or "agents" files that Claude Code loads together with these skills."""
         if self.plugin:
             return self.plugin.component_files(kind)
-        return markdown_files(self.root.parent / kind) if self.root.parent.name == ".claude" else []
+        return markdown_files(self.home / kind, self.home) if self.home.name == ".claude" else []
+
+    @property
+    def home(self) -> Path:
+        """The folder of the files that the skills share: the plugin's, or the one above the skills folder."""
+        return self.root if self.plugin else self.root.parent
+
+    def read(self, file: Path) -> str:
+        """Return the text of a shared file, or raise `Unreadable`."""
+        refuse_link_out(file, self.home)
+        return read_markdown(file)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -160,9 +189,19 @@ def key_of_text(text: str) -> str:
     return sha256_of(text.encode())[:32]
 
 
-def read_skill(folder: Path, file_name: str, plugin: Plugin | None, misplaced: str | None = None) -> Skill:
-    """Read one skill. A file that cannot be read gives a skill that says so."""
+def read_skill(
+    folder: Path,
+    file_name: str,
+    plugin: Plugin | None,
+    misplaced: str | None = None,
+    *,
+    searched: Path | None = None,
+    named: Collection[Path] = (),
+) -> Skill:
+    """Read one skill. An unreadable file gives a skill that says so. A file that the user `named` may be any link."""
     try:
+        if os.path.islink(f"{folder}/{file_name}") and folder / file_name not in named:
+            refuse_link_out(folder / file_name, folder, searched)
         text, unreadable = read_markdown(f"{folder}/{file_name}"), None
     except Unreadable as error:
         text, unreadable = "", error.reason
@@ -176,6 +215,7 @@ def read_skill(folder: Path, file_name: str, plugin: Plugin | None, misplaced: s
         plugin=plugin,
         unreadable=unreadable,
         misplaced=misplaced,
+        searched=searched,
     )
 
 
@@ -186,12 +226,3 @@ def read_markdown(file: Path | str) -> str:
         raise Unreadable(file, "is binary or UTF-16; save it as UTF-8 text")
     text = data.decode("utf-8-sig", errors="replace")
     return text.replace("\r\n", "\n") if b"\r" in data else text
-
-
-def entries(folder: Path | str) -> list[os.DirEntry[str]]:
-    """Return what a folder holds, or nothing when it cannot be listed."""
-    try:
-        with os.scandir(folder) as listing:
-            return list(listing)
-    except OSError:
-        return []

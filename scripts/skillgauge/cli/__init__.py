@@ -15,9 +15,13 @@ from typing import Any, NoReturn
 import click
 
 from skillgauge import __version__
-from skillgauge.settings.errors import SkillgaugeError, did_you_mean
+from skillgauge.settings.crashes import as_failure, one_line_errors
+from skillgauge.settings.errors import BadInput, did_you_mean
+from skillgauge.settings.escapes import escaped
 
 __all__ = ["main"]
+
+_PIPE_CLOSED = 141  # as a shell reports SIGPIPE
 
 COMMANDS = {
     "evaluate": "Validate, lint, trigger, judge, score and gate: the main job.",
@@ -61,14 +65,21 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Leave click only its own exceptions: it would turn an interrupt, an EOF or a closed pipe into exit 1."""
         try:
+            _check_current_folder()
             return super().invoke(ctx)
-        except SkillgaugeError as error:
-            lines = ("".join(filter(str.isprintable, line.replace("\t", " "))) for line in str(error).split("\n"))
-            click.echo("Error: " + "\n".join(lines), err=True)
-            sys.exit(error.exit_code)
-        except KeyboardInterrupt:
+        except click.UsageError as error:
+            if (safe := escaped(error.format_message())) != error.format_message():
+                raise click.UsageError(safe, error.ctx) from error
+            raise
+        except (KeyboardInterrupt, click.Abort):
             _stop(signal.SIGINT)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(_PIPE_CLOSED)
+        except EOFError as error:
+            raise as_failure(error) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -83,7 +94,7 @@ def skillgauge() -> None:
       skillgauge score --installed
 
     \b
-    Exit codes: 0 passed, 1 failed, 2 bad input, 3 too little was measured.
+    Exit codes: 0 passed, 1 failed, 2 bad input, 3 too little was measured, 70 internal error.
     """
 
 
@@ -96,7 +107,15 @@ def main() -> None:
     # Reading thousands of skills makes many objects and no garbage. Collecting less often saves a tenth of the time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    skillgauge(prog_name="skillgauge", color=False if os.environ.get("NO_COLOR") else None)
+    with one_line_errors():
+        skillgauge(prog_name="skillgauge", color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _check_current_folder() -> None:
+    try:
+        os.getcwd()
+    except FileNotFoundError as error:
+        raise BadInput("the current folder has been deleted; change to another") from error
 
 
 def _stop(number: int, *_: object) -> NoReturn:

@@ -1,17 +1,23 @@
 """The options that name an HTML report to write."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
-from skillgauge.cli.values import Flags
+from skillgauge.cli.values import Flags, OutputPath
+from skillgauge.settings.files import shown
 
-HTML_FILE = click.Path(path_type=Path, dir_okay=False, readable=False, writable=True)
+HTML_FILE = OutputPath(path_type=Path, dir_okay=False, readable=False, writable=True)
 
 
 def check_html_file(context: click.Context, option: click.Parameter, file: Path | None) -> Path | None:
     """Refuse before anything is measured or paid for."""
+    if file and os.path.islink(file):
+        raise click.BadParameter(
+            f"{file} is a link, so nothing is written through it. Remove it, or name another file."
+        )
     if file and not file.parent.is_dir():
         raise click.BadParameter(f"there is no folder {file.parent}.")
     if file and file.exists() and file.suffix.lower() not in (".html", ".htm"):
@@ -32,7 +38,6 @@ def write_html(flags: Flags, *records: Mapping[str, object]) -> None:
     from skillgauge.history.selection import has_view
     from skillgauge.report.html.document import write_report
     from skillgauge.report.page import plain
-    from skillgauge.settings.files import shown
 
     if run_ids := [run for record in records if has_view(record) and isinstance(run := record["run"], int)]:
         write_report(flags["html"], gather(None, run_ids))

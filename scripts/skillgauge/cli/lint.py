@@ -5,7 +5,7 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
-from skillgauge.cli.printing import CI_FORMATS, finish, format_option
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option, print_patch
 from skillgauge.settings.errors import Exit
 from skillgauge.settings.phrases import counted
 
@@ -45,11 +45,11 @@ def command(**flags: Any) -> None:
     gate = chosen_gate(flags, target)
     edits = plan_fixes(target) if flags["fix"] or flags["diff"] else []
     if flags["diff"]:
-        click.echo(b"".join(unified_diff(edit.file, edit.before, edit.after) for edit in edits), nl=False)
+        print_patch(b"".join(unified_diff(edit.file, edit.before, edit.after) for edit in edits))
         click.echo(f"--fix would change {counted(len(edits), 'file')}." if edits else "Nothing to fix.", err=True)
         sys.exit(Exit.FAILED if edits else Exit.PASSED)
     for edit in edits:
-        replace_file(edit.file, edit.after)
+        replace_file(edit.file.resolve(), edit.after)
     record = lint(
         chosen_target(flags) if edits else target, gate, validate=not flags["no_validate"], portable=flags["portable"]
     )

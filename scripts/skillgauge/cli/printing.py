@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar
 import click
 
 from skillgauge.cli.values import Function
+from skillgauge.settings.escapes import escaped, escaped_json
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
@@ -52,8 +53,13 @@ def show(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page
     else:
         from skillgauge.report import ci
 
-        click.echo(getattr(ci, format)(record))
+        click.echo((escaped_json if format == "sarif" else escaped)(getattr(ci, format)(record)))
 
 
 def print_json(record: Mapping[str, object]) -> None:
-    print(json.dumps(record, ensure_ascii=False, check_circular=False), flush=True)
+    print(escaped_json(json.dumps(record, ensure_ascii=False, check_circular=False)), flush=True)
+
+
+def print_patch(patch: bytes) -> None:
+    """A pipe gets the very bytes, so that the patch applies."""
+    click.echo(escaped(patch.decode(errors="backslashreplace")) if sys.stdout.isatty() else patch, nl=False)

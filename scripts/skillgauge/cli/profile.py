@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -6,14 +7,19 @@ from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.values import FILE, Number
+from skillgauge.cli.values import FILE, Number, OutputPath
 from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
 
 
 @click.command("profile")
 @click.argument("file", type=FILE)
 @click.option("--prompts", type=FILE, metavar="FILE", help="Your own test prompts: YAML or JSON, a list for each axis.")
-@click.option("--save-prompts", type=FILE, metavar="FILE", help="Write the test prompts to a new file, for --prompts.")
+@click.option(
+    "--save-prompts",
+    type=OutputPath(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Write the test prompts to a new file, for --prompts.",
+)
 @click.option(
     "--per-axis",
     type=click.IntRange(1, MOST_PER_AXIS),

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from skillgauge.cli.choosing import chosen_target
 from skillgauge.cli.printing import finish, format_option
-from skillgauge.settings.errors import SkillgaugeError
+from skillgauge.settings.crashes import as_failure
 from skillgauge.watch.schedule.options import DAILY, SCHEDULER_NAMES, USUAL_SCHEDULER, WEEKDAYS
 
 
@@ -130,9 +130,13 @@ def run(name: str) -> None:
     except SystemExit as ended:
         exit_code = int(ended.code or 0)
         raise
-    except (SkillgaugeError, click.ClickException) as error:
-        exit_code = int(error.exit_code)
+    except click.ClickException as error:
+        exit_code = error.exit_code
         raise
+    except Exception as error:
+        failure = as_failure(error)
+        exit_code = int(failure.exit_code)
+        raise failure from None
     finally:
         registry.record_run(name, LastRun(started=started, exit_code=exit_code))
 

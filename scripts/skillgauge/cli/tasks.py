@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgauge.benchmark.options import TaskOptions
-from skillgauge.cli.values import Flags, options
+from skillgauge.cli.values import Flags, OutputPath, options
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
@@ -43,7 +43,7 @@ task_turns_option = click.option(
 )
 export_option = click.option(
     "--export",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=OutputPath(path_type=Path, file_okay=False),
     metavar="DIR",
     help="Also write a skill-creator workspace.",
 )

@@ -26,6 +26,17 @@ class Number(click.FloatRange):
         return number
 
 
+class OutputPath(click.Path):
+    """A place to write. A link that leads out is refused before anything is measured or paid for."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from skillgauge.settings.files import refuse_writing_out
+
+        if not (ctx and ctx.resilient_parsing):
+            refuse_writing_out(Path(value))
+        return super().convert(value, param, ctx)
+
+
 def options(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
     """Combine click decorators into one, keeping their order in --help."""
 

@@ -12,7 +12,7 @@ from skillgauge.cli.printing import format_option, print_json, show
 from skillgauge.cli.values import FILE, Number
 from skillgauge.settings.errors import Exit
 
-_WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED)
+_WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED, Exit.INTERNAL_ERROR)
 
 
 @click.command("watch")

@@ -11,7 +11,7 @@ from skillgauge.cases.checks import Check, Prose
 from skillgauge.catalog.plugin import read_object
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.files import read_text, refuse_link_out, shown
 from skillgauge.settings.schemas import Json
 
 _PROMPT_FILES = ("prompt.md", "prompt.txt")
@@ -41,6 +41,14 @@ class Pair:
 def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
     """Pair what two folders hold by name. `prompts` serve, in order of name, where no prompt is saved."""
     before, after = _cases(old, prompts), _cases(new, prompts)
+    for root, cases in ((old, before), (new, after)):
+        for case in cases.values():
+            for path in (
+                case,
+                *(case / name for name in (*_PROMPT_FILES, "with_skill", "new_skill")),
+                *case.glob("**/outputs"),
+            ):
+                refuse_link_out(path, root)
     if lonely := sorted(before.keys() ^ after.keys()):
         raise BadInput(
             f'"{lonely[0]}" is only in {shown(old if lonely[0] in before else new)}; outputs are paired by name'
@@ -88,7 +96,7 @@ def _metadata(case: Path) -> Json:
             return {"prompt": read_text(case / name).strip()}
     for file in (folder / _METADATA for folder in (case, case.parent)):
         if file.is_file():
-            data, problem = read_object(file)
+            data, problem = read_object(file, file.parent)
             if data is None:
                 raise BadInput(f"{shown(file)} {problem}")
             return data
@@ -110,7 +118,7 @@ def _saved_run(case: Path, prompt: str, checks: Sequence[Check]) -> TaskRun:
     if not kept:
         return run(output=Unmeasured(cause="unusable", detail=f"{shown(arm)} holds no output"))
     names = (path.relative_to(folder).as_posix() for path in kept)
-    timing = read_object((folder.parent if runs else folder) / "timing.json")[0] or {}
+    timing = read_object((folder.parent if runs else folder) / "timing.json", arm)[0] or {}
     figures = map(timing.get, ("total_tokens", "total_duration_seconds"))
     tokens, seconds = (value if isinstance(value, int | float) else None for value in figures)
     output = Output(folder=folder.absolute(), reply="", created=tuple(names))

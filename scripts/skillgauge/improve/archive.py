@@ -21,7 +21,7 @@ from skillgauge.records.improve import PackageRecord
 from skillgauge.records.score import FindingRow
 from skillgauge.score.record import Gate, finding_row, lint_record
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import replace_file, shown
+from skillgauge.settings.files import refuse_writing_out, replace_file, shown
 
 _SECRET = re.compile(
     r"(?:.*/)?(?:.*\.env|\.env.*|.*\.(?:pem|key|p12|pfx|jks|keystore)|id_(?:rsa|dsa|ecdsa|ed25519)|credentials"
@@ -30,6 +30,7 @@ _SECRET = re.compile(
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(r"(?:.*/)?\..*|.*\.(?:pyc|skill)")
+_MOST_BYTES = 200 * 1024**2
 _LINK = "a link that leads to a folder, or to no file of the skill"
 
 
@@ -57,6 +58,7 @@ def package(target: Target, output: Path | None) -> PackageRecord:
     if blocking:
         return record
     files = [SKILL_FILE, *(name for name in skill.files if name not in reasons)]
+    _check_files(skill, files)
     _write(archive, skill, files)
     left_out = [LeftOut(name=name, reason=reason) for name, reason in reasons.items()]
     return {**record, "verdict": "pass", "archive": str(archive), "files": files, "left_out": left_out}
@@ -66,11 +68,13 @@ def _archive_path(skill: Skill, output: Path | None) -> Path:
     """Only an earlier archive of the same skill may be replaced."""
     is_file = output and output.suffix in (".skill", ".zip")
     archive = Path(os.path.abspath(output if output and is_file else (output or Path()) / f"{skill.folder.name}.skill"))
-    if not archive.exists():
+    refuse_writing_out(archive)
+    if not os.path.lexists(archive):
         return archive
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
-        if f"{skill.folder.name}/{SKILL_FILE}" in earlier.namelist():
-            return archive
+    if archive.is_file():
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
+            if f"{skill.folder.name}/{SKILL_FILE}" in earlier.namelist():
+                return archive
     raise BadInput(f"{shown(archive)} exists and is not an archive of this skill, so it was not replaced")
 
 
@@ -114,6 +118,20 @@ def _needed_but_left_out(skill: Skill, reasons: Mapping[str, str]) -> Iterator[F
                 line=body.line_at(offset),
             )
             yield {**finding_row(finding), "fails": True}
+
+
+def _check_files(skill: Skill, files: Sequence[str]) -> None:
+    if skill.unreadable:  # its rule may be turned off
+        raise BadInput(f"{shown(skill.file)} {skill.unreadable}")
+    sizes = {skill.folder / name: (skill.folder / name).stat().st_size for name in files}
+    if sum(sizes.values()) > _MOST_BYTES:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise BadInput(
+            f"{shown(largest)} is {sizes[largest] / 1024**2:,.0f} MB, which takes the skill over the limit of 200 MB "
+            "for an archive; remove it, or list it in .skillgaugeignore"
+        )
+    if odd := next((name for name in files if re.search("[\ud800-\udfff]", skill.folder.name + name)), None):
+        raise BadInput(f"{shown(skill.folder / odd)!a} has a name that is not UTF-8, as an archive needs; rename it")
 
 
 def _write(archive: Path, skill: Skill, files: Sequence[str]) -> None:

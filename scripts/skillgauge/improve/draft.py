@@ -1,6 +1,7 @@
 """Drafting cases for a skill. Drafts go into new files, marked as model-labelled."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
@@ -19,7 +20,7 @@ from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import create_files
+from skillgauge.settings.files import create_files, shown, written_at
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS
 
@@ -36,10 +37,13 @@ def draft(
     skills = [
         one for one in target.skills if not one.unreadable and (named or len(target.skills) == 1 or one not in tested)
     ]
+    if not skills and (unread := next((one for one in target.skills if one.unreadable), None)):
+        raise BadInput(f"{shown(unread.file)} {unread.unreadable}")
     if not skills:
         raise BadInput("every skill has cases already; name one with --skill to draft more")
     if purpose and len(skills) > 1:
         raise BadInput("--purpose describes one skill; choose it with --skill")
+    folders = {skill: written_at(skill.folder / "evals", target.root) for skill in skills}
     cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
     known = [case.prompt for case in cases]
     own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
@@ -50,7 +54,7 @@ def draft(
 
         def record() -> DraftRecord:
             answers = zip(skills, judge.ask("Drafting", questions), strict=True)
-            rows = [_write(skill, outcome, known) for skill, outcome in answers]
+            rows = [_write(skill, folders[skill], outcome, known) for skill, outcome in answers]
             verdict: Status = "unmeasured" if any(row["reason"] for row in rows) else "pass"
             return {**run.head(), "command": "cases draft", "verdict": verdict, "skills": rows}
 
@@ -101,7 +105,7 @@ def _fault_in(reply: CaseWriterReply) -> str | None:
     return None if all(task["prompt"].strip() for task in reply["tasks"]) else "a task has no prompt"
 
 
-def _write(skill: Skill, outcome: Outcome[CaseWriterReply], known: list[str]) -> DraftedSkillRow:
+def _write(skill: Skill, evals: Path, outcome: Outcome[CaseWriterReply], known: list[str]) -> DraftedSkillRow:
     row = DraftedSkillRow(name=skill.name, path=str(skill.folder), triggers=[], tasks=[], files=[], reason=None)
     if isinstance(outcome, Unmeasured):
         return {**row, "reason": outcome.reason}
@@ -111,9 +115,9 @@ def _write(skill: Skill, outcome: Outcome[CaseWriterReply], known: list[str]) ->
     tasks = [task for task in reply["tasks"] if task["prompt"] not in known]
     # No skill is named in the files: their place tells it, even after a rename.
     files = {
-        _unused(skill.folder / "evals", stem): (
-            json.dumps(_MARK | {key: rows}, indent=2, ensure_ascii=False) + "\n"
-        ).encode(errors="replace")
+        _unused(evals, stem): (json.dumps(_MARK | {key: rows}, indent=2, ensure_ascii=False) + "\n").encode(
+            errors="replace"
+        )
         for stem, key, rows in (("drafted-trigger-cases", "cases", triggers), ("drafted-evals", "evals", tasks))
         if rows
     }
@@ -123,4 +127,4 @@ def _write(skill: Skill, outcome: Outcome[CaseWriterReply], known: list[str]) ->
 
 def _unused(folder: Path, stem: str) -> Path:
     names = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.json" for number in count(1))
-    return next(file for file in names if not file.exists())
+    return next(file for file in names if not os.path.lexists(file))

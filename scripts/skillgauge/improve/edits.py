@@ -5,24 +5,25 @@ from pathlib import Path
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.improve import ProposedChange
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_bytes, replace_file, shown, unified_diff
+from skillgauge.settings.files import read_bytes, replace_file, shown, unified_diff, written_at
 
 
 class Proposal:
-    """Holds the file as it was when the command began."""
+    """Holds the file as it was when the command began. `named` is the path that the user gave."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, named: Path, *, apply: bool) -> None:
         self.file, self.before = file, read_bytes(file)
+        self._place = written_at(file, named) if apply else None
 
-    def settle(self, after: bytes, *, apply: bool) -> ProposedChange:
+    def settle(self, after: bytes) -> ProposedChange:
         """An edit made meanwhile is never overwritten."""
-        is_written = apply and after != self.before
-        if is_written and read_bytes(self.file) != self.before:
+        place = self._place if after != self.before else None
+        if place and read_bytes(self.file) != self.before:
             raise BadInput(f"{shown(self.file)} was edited during the run, so nothing was written; run this again")
-        if is_written:
-            replace_file(self.file, after)
+        if place:
+            replace_file(place, after)
         diff = unified_diff(self.file, self.before, after).decode(errors="replace")
-        return {"file": str(self.file), "diff": diff, "applied": is_written}
+        return {"file": str(self.file), "diff": diff, "applied": place is not None}
 
 
 def only_skill(target: Target) -> Skill:

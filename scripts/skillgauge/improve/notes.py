@@ -1,6 +1,7 @@
 """What is already known to be wrong with a skill: from its author, from lint and from the analyzer."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.files import read_text, refuse_link_out, shown
 from skillgauge.settings.phrases import clipped
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
@@ -28,7 +29,7 @@ def author_notes(file: Path, tasks: Sequence[TaskCase] = ()) -> list[str]:
             for name, text in pairs
             if text and text.strip()
         ]
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
 
@@ -44,7 +45,10 @@ def _output(name: str, tasks: Sequence[TaskCase]) -> str:
 def usual_feedback_file(skill: Skill) -> Path | None:
     """Return the latest feedback.json in the workspace that skill-creator keeps beside a skill."""
     files = skill.folder.with_name(f"{skill.folder.name}-workspace").glob("**/feedback.json")
-    return max(files, key=lambda file: file.stat().st_mtime, default=None)
+    latest = max(filter(os.path.isfile, files), key=os.path.getmtime, default=None)
+    if latest:
+        refuse_link_out(latest, skill.folder.parent)
+    return latest
 
 
 def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:

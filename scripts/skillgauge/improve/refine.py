@@ -49,7 +49,7 @@ def refine(
     if skill and skill.load_problem:
         raise BadInput(f"{skill.name} does not load, so mend that first: {skill.load_problem}")
     file = skill.file if skill else asked.path
-    text, proposal = read_text(file), Proposal(file)
+    text, proposal = read_text(file), Proposal(file, target.root if target else file.parent, apply=asked.apply)
     body = parse_frontmatter(text).body
     if not body.strip() or len(body.encode()) > MAX_TEXT_BYTES:
         raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
@@ -69,7 +69,7 @@ def refine(
         after = splice(proposal.before, [(whole - len(body), whole, revised)]) if revised else proposal.before
         return {
             **loop.judge.run.head(),
-            **proposal.settle(after, apply=asked.apply),
+            **proposal.settle(after),
             "command": "refine",
             "status": status,
             "ending": ending,

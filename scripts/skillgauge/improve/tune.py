@@ -64,7 +64,7 @@ def tune(
     if skill.load_problem or not skill.model_invocable:
         raise BadInput(f"{skill.name} can never fire: {skill.load_problem or 'it has disable-model-invocation'}")
     split = split_cases(skill, *cases_around(target, skill, options.case_files))
-    proposal = Proposal(skill.file)
+    proposal = Proposal(skill.file, target.root, apply=apply)
 
     def record(search: "_Search") -> TuneRecord:
         status: Status = "pass"
@@ -79,7 +79,7 @@ def tune(
         after = set_field(proposal.before, "description", best) if is_confirmed else proposal.before
         return {
             **search.judge.run.head(),
-            **proposal.settle(after, apply=apply),
+            **proposal.settle(after),
             "command": "tune",
             "status": status,
             "ending": ending,

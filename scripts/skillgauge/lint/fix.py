@@ -9,12 +9,12 @@ from pathlib import Path
 from skillgauge.catalog.edit import editable_text, set_field, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.references import reference_files
-from skillgauge.catalog.skill import Target, read_markdown
+from skillgauge.catalog.skill import Target
 from skillgauge.lint.contents import LONG_FILE_LINES, add_contents, has_contents
 from skillgauge.lint.levels import configured_levels
 from skillgauge.lint.linted_skill import LintedSkill, make_page
 from skillgauge.lint.paths import backslash_paths, with_slashes
-from skillgauge.lint.rules.fields import cut_by_comment, misspelt_keys
+from skillgauge.lint.rules.fields import cut_by_comment, may_hold_a_comment, misspelt_keys
 from skillgauge.lint.rules.loading import is_parsed
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import Unreadable, read_bytes
@@ -49,7 +49,7 @@ def plan_fixes(target: Target) -> list[Edit]:
         if real in edits or not real.is_relative_to(root):
             continue
         try:
-            read_markdown(file)  # refuses binary files
+            linted.skill.read(path)  # refuses binary files, and links that lead out
             before = after = read_bytes(file)
         except Unreadable:
             continue
@@ -90,7 +90,8 @@ def _respell_keys(linted: LintedSkill, path: str, data: bytes) -> bytes:
 
 def _quote_descriptions(linted: LintedSkill, path: str, data: bytes) -> bytes:
     for key in ("description", "when_to_use"):
-        if whole := cut_by_comment(parse_frontmatter(editable_text(data)), key):
+        front = parse_frontmatter(editable_text(data))
+        if (whole := cut_by_comment(front, key)) and not may_hold_a_comment(front, key):
             with suppress(BadInput):  # the finding stays, and says what to do by hand
                 data = set_field(data, key, whole)
     return data

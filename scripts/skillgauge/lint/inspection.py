@@ -14,6 +14,7 @@ from skillgauge.lint.rules.description import OVERLAP_RULES
 from skillgauge.lint.rules.loading import UNPARSED_RULES, is_parsed
 from skillgauge.lint.rules.raised import RULE_CRASHED
 from skillgauge.lint.rules.registry import GROUP_CHECKS, RULES, SKILL_CHECKS, Problem
+from skillgauge.settings.crashes import described, survived
 from skillgauge.settings.severity import SEVERITIES
 
 STATIC_CRITERIA = ("K10", "K3", "K2", "K5", "K6", "RC", "N1", "N2", "N3", "N4", "N5")
@@ -60,6 +61,9 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
         overlaps=tuple(overlaps),
         shared=tuple(dict.fromkeys(shared)),
     )
+    for finding in (*own.shared, *(one for form in own.forms.values() for one in form.findings)):
+        if finding.rule == RULE_CRASHED.id:  # noted here, since it may have been found in another process
+            survived(finding.message)
     if not validate:
         return own
     from skillgauge.lint.validator import fold_in, run_validator
@@ -108,7 +112,7 @@ def _run(
                 finding = RULES[name].finding(message=problem.message, fix=problem.fix, file=file, line=problem.line)
                 scored.append(_ScoredFinding(finding, problem.value, name))
         except Exception as error:  # one rule's bug must neither stop the others nor pass for a clean result
-            message = f"the rule {name} failed: {type(error).__name__}: {error}"
+            message = f"the rule {name} failed: {described(error)}"
             finding = RULE_CRASHED.finding(message=message, fix="Report this as a bug in skillgauge", file=main)
             scored.append(_ScoredFinding(finding, 0.0, name))
     return scored

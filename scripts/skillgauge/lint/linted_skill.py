@@ -7,9 +7,9 @@ from functools import cached_property
 
 from skillgauge.catalog.markdown import Markdown, count_lines
 from skillgauge.catalog.references import names_file, names_folder, reference_files
-from skillgauge.catalog.skill import Skill, read_markdown
+from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
-from skillgauge.settings.files import Unreadable, upwards
+from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
 
 # Rules read this much of a text, which bounds the time that any file can take.
 MAX_CHECKED_CHARS = 256 * 1024
@@ -92,6 +92,8 @@ class LintedSkill:
 
     def read(self, path: str) -> SkillPage:
         try:
-            return make_page(path, read_markdown(f"{self.skill.folder}/{path}"))
+            return make_page(path, self.skill.read(path))
+        except LinkLeadsOut:  # Claude Code can read it, so it costs no points; `link-leads-out` names it
+            return make_page(path, "", unreadable=None if self.has(path) else "is a link to a file that is gone")
         except Unreadable as error:
             return make_page(path, "", unreadable=error.reason)

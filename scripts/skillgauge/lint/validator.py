@@ -12,6 +12,7 @@ from skillgauge.claude import binary
 from skillgauge.lint.findings import Finding, FormResult, Inspection
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.settings.errors import CannotMeasure
+from skillgauge.settings.links import link_out
 from skillgauge.settings.schemas import Json
 from skillgauge.settings.severity import Severity
 
@@ -26,13 +27,20 @@ def run_validator(target: Target, groups: Sequence[Group]) -> list[Json | Cannot
 
     def report_on(path: Path) -> Json | CannotMeasure:
         try:
-            return binary.validate(path)
+            return _without_links_out(binary.validate(path), path.parent.parent if path.suffix == ".json" else path)
         except CannotMeasure as error:
             return error
 
     paths = dict.fromkeys(path for group in groups for path in _paths_to_validate(group, target.root))
     with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
         return list(pool.map(report_on, paths))
+
+
+def _without_links_out(report: Json, folder: Path) -> Json:
+    """The validator follows some links, and its remarks may quote what it read. Our own rules name those links."""
+    parts = {Path(part["file"]): part for part in (report.get("manifest"), *report.get("contents", ())) if part}
+    out = {file for file in parts if file.is_relative_to(folder) and link_out(file, folder)}
+    return {"contents": [part for file, part in parts.items() if file not in out]}
 
 
 def _paths_to_validate(group: Group, root: Path) -> Iterator[Path]:
@@ -83,10 +91,7 @@ def _rolled_up(findings: Sequence[Finding]) -> Iterator[Finding]:
 def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, str, str], Severity]:
     """Return the severity of each distinct (file, kind of file, path of the key, message)."""
     remarks: dict[tuple[Path, str, str, str], Severity] = {}
-    parts = [
-        part for one in reports if isinstance(one, dict) for part in (one.get("manifest"), *one.get("contents", ()))
-    ]
-    for part in filter(None, parts):
+    for part in (part for one in reports if isinstance(one, dict) for part in one["contents"]):
         for level in ("errors", "warnings"):
             for remark in part.get(level, ()):
                 key_path, message = str(remark.get("path")), str(remark.get("message"))

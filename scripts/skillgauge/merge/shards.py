@@ -49,7 +49,7 @@ def merge(files: Sequence[Path], path: Path | None) -> TriggerRecord | Benchmark
 def _read(file: Path) -> ShardRecord:
     try:
         record = json.loads(file.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"{shown(file)} is not the JSON output of a shard: {error}") from error
     if not isinstance(record, dict) or record.get("command") not in ("trigger", "benchmark") or "shard" not in record:
         raise BadInput(f"{shown(file)} is not a shard; write one with `--shard I/N --format json`")

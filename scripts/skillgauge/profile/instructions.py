@@ -9,7 +9,7 @@ from skillgauge.catalog.skill import SKILL_FILE, key_of_text
 from skillgauge.records.profile import InstructionsKind
 from skillgauge.runner.prompts import line_of
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.files import read_text, refuse_link_out, shown
 
 # Every judgement holds the whole text beside a reply.
 _MOST_BYTES = 100_000
@@ -33,6 +33,7 @@ class Instructions:
 
 def load_instructions(path: Path) -> Instructions:
     file = Path(os.path.abspath(path / SKILL_FILE if os.path.isdir(path) else path))
+    refuse_link_out(file, Path(os.path.abspath(path)))
     front = parse_frontmatter(read_text(file))
     if front.state in ("broken", "too-large"):
         raise BadInput(f"{shown(file)}:{front.problem_line}: the frontmatter cannot be read: {front.problem}")

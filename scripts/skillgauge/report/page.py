@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import click
 
 from skillgauge.records.common import Location
+from skillgauge.settings.escapes import escaped
 from skillgauge.settings.files import shown
 
 COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red", "warning": "yellow", "note": "cyan"}
@@ -55,6 +56,7 @@ class Page:
         self, text: str, *, indent: int = 0, label: str = "", colour: str | None = None, bold: bool = False
     ) -> None:
         """Add a paragraph. A label stands before it, and then takes the colour alone."""
+        label = plain(label)
         hang = indent + _width(label)
         for index, line in enumerate(self._wrapped(plain(text), hang)):
             start = " " * hang if index or not label else " " * indent + _styled(label, colour)
@@ -71,8 +73,8 @@ class Page:
     def diff(self, text: str) -> None:
         """Add a unified diff, unwrapped."""
         self.gap()
-        for line in text.splitlines():
-            self._lines.append(_styled(plain(line), {"+": "green", "-": "red"}.get(line[:1])))
+        for line in escaped(text).splitlines():
+            self._lines.append(_styled(line, {"+": "green", "-": "red"}.get(line[:1])))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str | Cell]], indent: int = 2) -> None:
         """Add aligned columns. The last wraps. In a narrow terminal, a long name pushes its row onto a second line."""

@@ -14,7 +14,14 @@ from skillgauge.report.doctor_text import add_checks
 from skillgauge.report.page import COLOURS, Cell, Page
 from skillgauge.settings.phrases import counted
 
-_OUTCOMES = {0: "passed", 1: "failed", 2: "bad input", 3: "not measured", None: "still running, or killed"}
+_OUTCOMES = {
+    0: "passed",
+    1: "failed",
+    2: "bad input",
+    3: "not measured",
+    70: "internal error",
+    None: "still running, or killed",
+}
 _LOGIN_STEPS = (
     "a scheduled job may not reach the login that your terminal has. Run `claude setup-token`, which prints a "
     "long-lived token for your subscription, export it as CLAUDE_CODE_OAUTH_TOKEN, and run this command again. "

@@ -1,6 +1,7 @@
 """A benchmark or a comparison as a skill-creator workspace, in the layout that both its viewer and aggregator read."""
 
 import json
+import os
 import shutil
 import statistics
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
 from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import refuse_writing_out
 
 _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
     "pass_rate": ("pass_rate", 2),
@@ -33,7 +35,7 @@ def export(record: BenchmarkRecord | CompareRecord, folder: Path) -> Path:
             workspace = folder / slug(skill["name"]) if record["skills"][1:] else folder
             iteration = _write_iteration(workspace, skill, skill["name"], skill["path"], record["model"])
         return iteration if len(record["skills"]) == 1 else folder
-    except OSError as error:
+    except (OSError, json.JSONDecodeError) as error:
         raise BadInput(f"{folder}: the export failed ({error}); the run itself is saved") from error
 
 
@@ -48,7 +50,8 @@ def configuration(arm: str) -> str:
 def _write_iteration(
     workspace: Path, skill: BenchmarkSkillRow | CompareRecord, name: str | None, home: str, model: str | None
 ) -> Path:
-    iteration = next(path for n in count(1) if not (path := workspace / f"iteration-{n}").exists())
+    iteration = next(path for n in count(1) if not os.path.lexists(path := workspace / f"iteration-{n}"))
+    refuse_writing_out(iteration)
     arms = sorted(skill["arms"], key=lambda arm: arm in ("old", "without_skill"))  # the candidate first
     rows: list[object] = []
     for index, case in enumerate(skill["cases"], start=1):

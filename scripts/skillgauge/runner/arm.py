@@ -15,7 +15,7 @@ from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.plugin import MANIFEST, Plugin
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Group, Skill
 from skillgauge.runner.skill_files import mounted_folder, working_files
 from skillgauge.runner.spec import Arm
 from skillgauge.settings.digest import digest, sha256_of
@@ -104,7 +104,7 @@ def _components(group: Group) -> Contents:
         for file in group.component_files(kind):
             home = next((home for home in homes if home in file.parents), file.parent)
             with suppress(Unreadable):
-                files[kind / file.relative_to(home)] = read_markdown(file)
+                files[kind / file.relative_to(home)] = group.read(file)
     return files
 
 

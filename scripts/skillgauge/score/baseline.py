@@ -85,7 +85,7 @@ def _read(file: Path) -> BaselineFile:
         raise BadInput(f"{file}: no such baseline; create it with --update-baseline")
     try:
         saved: BaselineFile = json.loads(read_text(file))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"{shown(file)}: not a baseline file: {error}") from error
     if problem := violation(saved, input_schema("baseline")):
         raise BadInput(f"{shown(file)}: not a baseline file that this release reads: {problem[:200]}")

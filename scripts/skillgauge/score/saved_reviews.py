@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from skillgauge.catalog.references import reference_files
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.records.score import JudgeEvidence
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable
@@ -14,16 +14,11 @@ from skillgauge.trigger.evidence import marks_of
 
 
 def judged_files(skill: Skill) -> dict[str, str]:
-    """Return the text that the judge reads, by relative path. Lint reports a reference that cannot be read.
-
-    A link that leads out of the skill's plugin or skills folder is not followed: its text would go to the model.
-    """
+    """Return the text that the judge reads, by relative path. Lint reports a reference that cannot be read."""
     files = {SKILL_FILE: skill.text}
-    homes = (skill.identity, (skill.plugin.root if skill.plugin else skill.folder.parent).resolve())
     for name in reference_files(skill):
-        with suppress(Unreadable, RuntimeError, OSError):
-            if any((skill.folder / name).resolve().is_relative_to(home) for home in homes):
-                files[name] = read_markdown(skill.folder / name)
+        with suppress(Unreadable):
+            files[name] = skill.read(name)
     return files
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillgauge.settings.errors import BadInput, did_you_mean
-from skillgauge.settings.files import read_text, shown, upwards
+from skillgauge.settings.files import read_text, refuse_link_out, shown, upwards
 from skillgauge.settings.schemas import input_schema, violation
 from skillgauge.settings.yaml_text import YamlError, load_yaml
 
@@ -31,6 +31,7 @@ def load_config(folder: Path) -> Config:
     file = next((parent / CONFIG_NAME for parent in upwards(folder) if (parent / CONFIG_NAME).is_file()), None)
     if file is None:
         return Config()
+    refuse_link_out(file, file.parent)
     try:
         data = load_yaml(read_text(file), max_chars=1024 * 1024)
     except YamlError as error:

@@ -1,5 +1,7 @@
 """The exit codes, and the errors that end a command with one of them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -9,6 +11,7 @@ class Exit(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     UNMEASURED = 3
+    INTERNAL_ERROR = 70  # EX_SOFTWARE in sysexits.h
 
 
 class SkillgaugeError(Exception):
@@ -27,6 +30,12 @@ class CannotMeasure(SkillgaugeError):
     """The input is sound, but Claude Code, the login or the cost cap stands in the way."""
 
     exit_code = Exit.UNMEASURED
+
+
+class InternalError(SkillgaugeError):
+    """A bug of ours."""
+
+    exit_code = Exit.INTERNAL_ERROR
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

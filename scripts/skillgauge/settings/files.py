@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.settings.errors import BadInput
+from skillgauge.settings.links import link_out, link_out_of_any_checkout
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 
@@ -18,6 +19,19 @@ class Unreadable(BadInput):
     def __init__(self, file: Path | str, reason: str) -> None:
         super().__init__(f"{shown(file)} {reason}")
         self.reason = reason
+
+
+class LinkLeadsOut(Unreadable):
+    """A file that is not read, because it may be any file of the user's."""
+
+    def __init__(self, file: Path, link: Path) -> None:
+        way = "is" if link == file else f"lies behind {link.name},"
+        advice = "link the skill's whole folder" if file.name == "SKILL.md" else "move what it leads to inside"
+        super().__init__(
+            file,
+            f"{way} a link that leads out of its repository, plugin or skills folder, so it is not read; "
+            f"put a copy in its place, or {advice}",
+        )
 
 
 def read_bytes(file: Path | str) -> bytes:
@@ -43,19 +57,72 @@ def read_text(file: Path | str) -> str:
         raise Unreadable(file, f"is not UTF-8 text (line {line}); save it as UTF-8") from error
 
 
+def refuse_link_out(path: Path, folder: Path, searched: Path | None = None) -> None:
+    """Raise unless a path that was found in a folder may be read. One that the user named needs no such check."""
+    if link := link_out(path, folder, searched):
+        raise LinkLeadsOut(path, link)
+
+
+def refuse_writing_out(path: Path) -> None:
+    """Raise if a write would go through a link that leads out of a checkout."""
+    if link := link_out_of_any_checkout(path):
+        raise BadInput(
+            f"{shown(link)} is a link that leads out, to {os.path.realpath(link)}, so nothing is written through it. "
+            "Remove the link, or name the real place if you mean it"
+        )
+
+
+def written_at(path: Path, named: Path) -> Path:
+    """Return where to write a path that was found in a folder that the user named, which may itself be any link."""
+    if path != named and path.is_relative_to(named):
+        path = Path(os.path.realpath(named), path.relative_to(named))
+    refuse_writing_out(path)
+    return path
+
+
 def replace_file(file: Path, data: bytes) -> None:
-    """Write a file so that a reader sees all of the old or all of the new. A link and the mode are kept."""
+    """Write a file so that a reader sees all of the old or all of the new. Its mode, owner and group are kept."""
+    refuse_writing_out(file)
     real = Path(os.path.realpath(file))
     draft = real.with_name(f".skillgauge-{os.urandom(6).hex()}")
     try:
-        draft.write_bytes(data)
-        if real.exists():
-            draft.chmod(stat.S_IMODE(real.stat().st_mode))
-        draft.replace(real)
+        old = real.stat() if os.path.lexists(real) else None
+        if old and not stat.S_ISREG(old.st_mode):
+            raise BadInput(f"{shown(file)} is not a regular file, so it is not replaced")
+        with open(draft, "xb") as stream:
+            is_alike = not old or _make_alike(stream.fileno(), old)
+            stream.write(data)
+        if is_alike:
+            draft.replace(real)
+        else:
+            real.write_bytes(data)  # only root may give a file away, so another user's is written in place
     except OSError as error:
         raise BadInput(f"{shown(file)} cannot be written: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _make_alike(descriptor: int, old: os.stat_result) -> bool:
+    """Give an open file another's owner, group and mode, and tell whether the system allowed that."""
+    new = os.fstat(descriptor)
+    try:
+        if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+            os.fchown(descriptor, old.st_uid, old.st_gid)
+        if new.st_mode != old.st_mode:
+            os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+    except OSError:
+        return False
+    return True
+
+
+def entries(folder: Path | str) -> list[os.DirEntry[str]]:
+    """Return what a folder holds, or nothing when it cannot be listed."""
+    try:
+        with os.scandir(folder) as listing:
+            return list(listing)
+    except OSError:
+        return []
 
 
 def upwards(folder: Path) -> Iterator[Path]:
@@ -84,6 +151,10 @@ def unified_diff(file: Path, before: bytes, after: bytes) -> bytes:
 
 def create_files(files: Mapping[Path, Path | bytes]) -> None:
     """Create new files, each from bytes or as a copy: all of them, or none."""
+    import shutil
+
+    for folder in {file.parent for file in files}:
+        refuse_writing_out(folder)
     written: list[Path] = []
     try:
         for file, content in files.items():
@@ -92,7 +163,7 @@ def create_files(files: Mapping[Path, Path | bytes]) -> None:
                 written.append(file)
                 stream.write(content if isinstance(content, bytes) else b"")
             if isinstance(content, Path):
-                file.write_bytes(content.read_bytes())
+                shutil.copyfile(content, file)
                 file.chmod(stat.S_IMODE(content.stat().st_mode))
     except OSError as error:
         for file in written:

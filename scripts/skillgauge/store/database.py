@@ -15,6 +15,15 @@ from skillgauge.store.migrations import MIGRATIONS
 
 STORE_NAME = "store.sqlite3"
 _WRITER_WAIT_S = 30.0
+_PASSING_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_TOOBIG,
+)
 
 
 def now() -> str:
@@ -61,8 +70,17 @@ class Store:
         with self._lock:
             try:
                 yield self._connection
+            except sqlite3.ProgrammingError:
+                raise
+            except UnicodeEncodeError as error:
+                raise BadInput(
+                    f"{error.object!a} is not UTF-8, so no result can be filed under it; rename it"
+                ) from error
             except sqlite3.DatabaseError as error:
-                raise CannotMeasure(f"{self.file}: {error}. What was saved before this is kept") from error
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING_FAULTS:
+                    raise CannotMeasure(f"{self.file}: {error}. What was saved before this is kept") from error
+                cause = " ".join(str(error)[:120].split())
+                raise CannotMeasure(f"{self.file} is damaged ({cause}); move it away to start afresh") from error
 
     def _version(self) -> int:
         version: int = self._connection.execute("PRAGMA user_version").fetchone()[0]

@@ -9,6 +9,7 @@ from typing import Generic, Literal, TypeVar
 from skillgauge.records.score import JudgeEvidence
 from skillgauge.records.trigger import TriggerEvidence
 from skillgauge.settings.paths import EVIDENCE_STAMP
+from skillgauge.store.damage import checked, data_of, reading
 from skillgauge.store.database import Store, now
 
 EvidenceKind = Literal["trigger", "judge"]
@@ -82,17 +83,17 @@ def has_evidence(store: Store, kind: EvidenceKind) -> bool:
 
 def trigger_history(store: Store, skill: SkillMarks) -> list[Evidence[TriggerEvidence]]:
     """Return the results of a skill's every version and copy, on any model, latest first."""
-    return [_evidence(row) for row in _followed(store, "trigger", skill)]
+    return [_evidence(store, row) for row in _followed(store, "trigger", skill)]
 
 
 def judge_history(store: Store, skill: SkillMarks) -> list[Evidence[JudgeEvidence]]:
-    return [_evidence(row) for row in _followed(store, "judge", skill)]
+    return [_evidence(store, row) for row in _followed(store, "judge", skill)]
 
 
 def judgements_of(store: Store, content_key: str) -> list[Evidence[JudgeEvidence]]:
     """Return the judge's verdicts on a text, latest first."""
     sql = "SELECT * FROM evidence WHERE kind = 'judge' AND content_key = ? ORDER BY id DESC"
-    return [_evidence(row) for row in store.rows(sql, (content_key,))]
+    return [_evidence(store, row) for row in store.rows(sql, (content_key,))]
 
 
 def _followed(store: Store, kind: EvidenceKind, skill: SkillMarks) -> list[Row]:
@@ -100,13 +101,19 @@ def _followed(store: Store, kind: EvidenceKind, skill: SkillMarks) -> list[Row]:
     where = "+kind = ? AND (path = ? OR name = ? OR text_key = ? OR description_key = ?)"
     values = (kind, skill.path, skill.name, skill.text_key, skill.description_key)
     rows = store.rows(f"SELECT * FROM evidence WHERE {where} ORDER BY id DESC", values)
-    return [row for row in rows if skill.follows(_marks(row))]
+    return [row for row in rows if skill.follows(_marks(store, row))]
 
 
-def _marks(row: Row) -> SkillMarks:
-    return SkillMarks(*(row[column] for column in _MARKS.split(", ")))
+def _marks(store: Store, row: Row) -> SkillMarks:
+    with reading(store, "evidence", row["id"]):
+        return SkillMarks(*checked([row[column] for column in _MARKS.split(", ")], list[str]))
 
 
-def _evidence(row: Row) -> Evidence[Data]:
-    about = {key: row[key] for key in ("content_key", "model", "cli_version", "measured_at", "run_id")}
-    return Evidence(skill=_marks(row), data=json.loads(row["data"]), **about)
+def _evidence(store: Store, row: Row) -> Evidence[Data]:
+    with reading(store, "evidence", row["id"]):
+        about = checked(
+            {key: row[key] for key in ("content_key", "model", "cli_version", "measured_at")}, dict[str, str]
+        )
+        run_id = checked(row["run_id"], int)
+    data = data_of(store, "evidence", row, TriggerEvidence if row["kind"] == "trigger" else JudgeEvidence)
+    return Evidence(skill=_marks(store, row), data=data, run_id=run_id, **about)

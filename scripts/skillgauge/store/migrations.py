@@ -3,7 +3,11 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from sqlite3 import Connection
+
+# A damaged row is carried over as it is, so that the others stay in use. Whoever reads it names it.
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
 def _to_format_1(store: Connection) -> None:
@@ -53,10 +57,13 @@ def _to_format_2(store: Connection) -> None:
     names = _names_in_records(store)
     for old in store.execute("SELECT * FROM evidence_1").fetchall():
         plugin, name = names.get(old["skill"], ("", os.path.basename(old["skill"])))
+        text_key = ""
+        with suppress(*_DAMAGE):
+            text_key = str(json.loads(old["data"]).get("text_key", ""))
         store.execute(
             """INSERT INTO evidence VALUES (:id, :run_id, :kind, :content_key, :model, :cli_version, :measured_at,
                 :skill, :plugin, :name, :text_key, '', :data)""",
-            {**old, "plugin": plugin, "name": name, "text_key": json.loads(old["data"]).get("text_key", "")},
+            {**old, "plugin": plugin, "name": name, "text_key": text_key},
         )
     store.execute("DROP TABLE evidence_1")
 
@@ -66,11 +73,15 @@ def _names_in_records(store: Connection) -> dict[str, tuple[str, str]]:
     names = {}
     sql = "SELECT record FROM runs WHERE record IS NOT NULL AND id IN (SELECT run_id FROM evidence_1) ORDER BY id"
     for (text,) in store.execute(sql):
-        record = json.loads(text)
-        for row in (record if record["command"] == "trigger" else record.get("trigger") or {}).get("skills", ()):
-            # Outside a plugin, a group is named after the folder that holds its skills.
-            is_loose = row["group"] == os.path.basename(os.path.dirname(row["path"]))
-            names[os.path.realpath(row["path"])] = ("" if is_loose else row["group"], row["name"].rpartition(":")[2])
+        with suppress(*_DAMAGE):
+            record = json.loads(text)
+            for row in (record if record["command"] == "trigger" else record.get("trigger") or {}).get("skills", ()):
+                # Outside a plugin, a group is named after the folder that holds its skills.
+                is_loose = row["group"] == os.path.basename(os.path.dirname(row["path"]))
+                names[os.path.realpath(row["path"])] = (
+                    "" if is_loose else row["group"],
+                    row["name"].rpartition(":")[2],
+                )
     return names
 
 

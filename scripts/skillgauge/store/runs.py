@@ -3,9 +3,12 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from sqlite3 import Row
 from typing import TYPE_CHECKING, cast
 
 from skillgauge.records.common import MeasuredWith, status_of
+from skillgauge.store.damage import checked, reading
 from skillgauge.store.database import Store, now
 
 if TYPE_CHECKING:
@@ -40,22 +43,41 @@ def recent_runs(store: Store, target: str | None, limit: int, command: str | Non
     columns = "id, command, target, started_at, ended_at, model, cli_version, verdict, cost_usd"
     where = "(?1 IS NULL OR target = ?1) AND (?2 IS NULL OR command = ?2)"
     sql = f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT ?3"
-    return [cast("RunRow", dict(row)) for row in store.rows(sql, (target, command, limit))]
+    return [_run_row(store, row) for row in store.rows(sql, (target, command, limit))]
+
+
+def _run_row(store: Store, row: Row) -> "RunRow":
+    from skillgauge.records.history import RunRow
+
+    with reading(store, "runs", row["id"]):
+        if not datetime.fromisoformat(row["started_at"]).tzinfo:
+            raise ValueError("its start has no time zone")
+        return cast(RunRow, checked(dict(row), RunRow))
 
 
 def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
     """Return a run's record, or None when there is no such run or it never ended."""
-    rows = store.rows("SELECT record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,))
-    return json.loads(rows[0]["record"]) if rows else None
+    from skillgauge.records.schemas import OUTPUTS
+
+    for row in store.rows("SELECT record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,)):
+        with reading(store, "runs", run_id):
+            record = json.loads(row["record"])
+            name = checked(record["command"], str).replace(" ", "-") + ("-shard" if "shard" in record else "")
+            # A watch is saved as an evaluation, and gains its alarms afterwards.
+            kind = OUTPUTS["evaluate" if name == "watch" and "alarms" not in record else name][0]
+            return cast("SavedRecord", checked(record, kind))
+    return None
 
 
 def models_used(store: Store) -> list[ModelUse]:
     """Return the models of past runs, latest first. It is all that an offline command knows of today's."""
-    columns = "model, named_model AS named, cli_version"
+    columns = (
+        "CAST(model AS TEXT) AS model, CAST(named_model AS TEXT) AS named, CAST(cli_version AS TEXT) AS cli_version"
+    )
     sql = f"SELECT {columns} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
     return [ModelUse(**row) for row in store.rows(sql)]
 
 
 def records_since(store: Store, moment: str) -> list[str]:
     """Return, as JSON text, the records of the runs that ended after a moment."""
-    return [row["record"] for row in store.rows("SELECT record FROM runs WHERE ended_at > ?", (moment,))]
+    return [str(row["record"]) for row in store.rows("SELECT record FROM runs WHERE ended_at > ?", (moment,))]

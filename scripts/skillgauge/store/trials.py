@@ -1,12 +1,14 @@
 """Paid answers, saved for reuse: trials, and the replies of judges."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import msgspec
 
 from skillgauge.records.outcome import Measured
+from skillgauge.store.damage import DAMAGE
 from skillgauge.store.database import Store, now
 
 Data = TypeVar("Data")
@@ -33,16 +35,19 @@ def save_answer(store: Store, run_id: int, address: Address[Data], answer: Measu
 
 
 def saved_answer(store: Store, address: Address[Data], since_run: int) -> Measured[Data] | None:
-    """Return the latest answer at an address, from a run no earlier than `since_run`."""
+    """Return the latest answer at an address, from a run no earlier than `since_run`, unless it is damaged."""
     where = "key = ? AND ordinal = ? AND run_id >= ? AND format = ?"
     sql = f"SELECT model, cost_usd, data, ended_at FROM trials WHERE {where} ORDER BY id DESC LIMIT 1"
     for row in store.rows(sql, (address.key, address.ordinal, since_run, _FORMAT)):
-        data = msgspec.convert(json.loads(row["data"]), address.kind)
-        return Measured(data=data, model=row["model"], cost_usd=row["cost_usd"], saved_at=row["ended_at"])
+        with suppress(*DAMAGE, msgspec.ValidationError):
+            model, cost_usd, text, ended_at = msgspec.convert(tuple(row), tuple[str, float, str, str])
+            data = msgspec.convert(json.loads(text), address.kind)
+            return Measured(data=data, model=model, cost_usd=cost_usd, saved_at=ended_at)
     return None
 
 
 def forget_trials_with(store: Store, outputs: list[str]) -> None:
     """Delete the trials, and with them the transcripts, of the named task outputs."""
-    where = "format = ? AND json_extract(data, '$.output.name') IN (SELECT value FROM json_each(?))"
+    name = "CASE WHEN json_valid(data) THEN json_extract(data, '$.output.name') END"
+    where = f"format = ? AND {name} IN (SELECT value FROM json_each(?))"
     store.write(f"DELETE FROM trials WHERE {where}", (_FORMAT, json.dumps(outputs)))

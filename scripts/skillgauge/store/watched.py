@@ -4,6 +4,7 @@ import json
 
 from skillgauge.records.watch import AlarmState, Sample
 from skillgauge.settings.paths import EVIDENCE_STAMP
+from skillgauge.store.damage import data_of
 from skillgauge.store.database import Store
 
 _RECALLED_SAMPLES = 12
@@ -16,8 +17,8 @@ def save_sample(store: Store, run_id: int, target: str, skill: str, sample: Samp
 
 def past_samples(store: Store, target: str, skill: str) -> list[Sample]:
     """Return a skill's latest samples, latest first."""
-    sql = "SELECT data FROM samples WHERE target = ? AND skill = ? ORDER BY id DESC LIMIT ?"
-    return [json.loads(row["data"]) for row in store.rows(sql, (target, skill, _RECALLED_SAMPLES))]
+    sql = "SELECT id, data FROM samples WHERE target = ? AND skill = ? ORDER BY id DESC LIMIT ?"
+    return [data_of(store, "samples", row, Sample) for row in store.rows(sql, (target, skill, _RECALLED_SAMPLES))]
 
 
 def sampled_skills(store: Store) -> list[tuple[str, str]]:
@@ -35,7 +36,8 @@ def forget_samples(store: Store, target: str, skill: str) -> None:
 
 
 def alarm_states(store: Store) -> dict[str, AlarmState]:
-    return {row["target"]: json.loads(row["data"]) for row in store.rows("SELECT target, data FROM alarms")}
+    rows = store.rows("SELECT rowid AS id, target, data FROM alarms")
+    return {row["target"]: data_of(store, "alarms", row, AlarmState) for row in rows}
 
 
 def save_alarm_state(store: Store, target: str, state: AlarmState) -> None:

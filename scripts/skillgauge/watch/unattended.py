@@ -17,6 +17,7 @@ from skillgauge.records.score import WatchRecord
 from skillgauge.records.trigger import Tally
 from skillgauge.records.watch import Alarm, AlarmState, WatchErrorRecord
 from skillgauge.score.evaluate import Evaluation, evaluate
+from skillgauge.settings.crashes import as_failure
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure, SkillgaugeError
 from skillgauge.settings.paths import state_folder
@@ -55,9 +56,9 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
                     run = replace(options.run, unattended=True, max_cost_usd=cap_usd, time_limit_s=limit_s)
                     record = _watch_one(path, target, replace(options, strict=True, run=run), accept)
                     spent_usd += 0.0 if is_dry_run(record) else record["cost_usd"]
-                except SkillgaugeError as error:
-                    record = _failure(path, error)
-                    _announce(path, None, alarm("unmeasured", f"The run could not measure: {error}"))
+                except Exception as error:
+                    record = _failure(path, as_failure(error))
+                    _announce(path, None, alarm("unmeasured", f"The run could not measure: {record['error']}"))
         except Timeout:
             record = _failure(path, CannotMeasure("another watch of this target is still running"))
         except (KeyboardInterrupt, SystemExit):

@@ -32,6 +32,10 @@ _BY_LETTERS = {_SEPARATORS.sub("", key): key for key in sorted(KNOWN_KEYS)}
 # Words in their own right, which authors and other tools use as keys of their own.
 _NOT_TYPOS = frozenset({"content", "contexts", "agents", "models", "mode", "names", "mean", "licenses", "efforts"})
 _COMMENT = regex(r"\s#")
+# A number in running text, or a name after a word that cannot end a sentence: "issue #12", "posts to #general".
+_PART_OF_THE_TEXT = regex(
+    r"(?<=[\w,]) #\d|\b(?:an?|the|to|in|into|on|of|from|for|with|as|like|and|or) #(?!(?i:todo|fixme|xxx|note)\b)\w"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -65,12 +69,18 @@ def cut_by_comment(front: Frontmatter, key: str) -> str | None:
     return None if is_meant else " ".join(line.strip() for line in written.strip().split("\n"))
 
 
+def may_hold_a_comment(front: Frontmatter, key: str) -> bool:
+    """Tell whether any `#` in a field could be the start of a comment that its author meant."""
+    written = front.source[slice(*span)] if (span := field_span(front, key)) else ""
+    return len(_COMMENT.findall(written)) > len(_PART_OF_THE_TEXT.findall(written))
+
+
 @rule("description-cut-by-comment", fixable=True)
 def description_cut_by_comment(linted: LintedSkill) -> Iterator[Problem]:
     """YAML takes the end of the description for a comment.
 
     In an unquoted value, a `#` after a space starts a comment. Claude never sees what follows, which is often the
-    part that says when to use the skill.
+    part that says when to use the skill. `--fix` leaves alone what may be a real comment, such as `# TODO`.
 
     Bad: `description: Fix issue #12`. Good: `description: "Fix issue #12"`.
     """
@@ -81,7 +91,8 @@ def description_cut_by_comment(linted: LintedSkill) -> Iterator[Problem]:
             shown = seen if len(seen) <= 60 else f"…{seen[-50:]}"
             yield Problem(
                 message=f"YAML cuts the {key} at the #, so Claude sees only {excerpt(shown)}",
-                fix=f"Put the {key} in double quotes",
+                fix=f"Put the {key} in double quotes"
+                + (", or the comment on a line of its own" if may_hold_a_comment(front, key) else ""),
                 line=front.line_of(key),
             )
 

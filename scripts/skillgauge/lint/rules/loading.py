@@ -27,7 +27,8 @@ def _consequence(skill: Skill) -> str:
 def unreadable_skill(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md cannot be read as text.
 
-    It is binary, UTF-16, over 5 MB, a broken link or closed to this user, so nothing in it can be checked.
+    It is binary, UTF-16, over 5 MB, closed to this user, or a link that is broken or leads out of its repository.
+    Nothing in it can be checked.
 
     Bad: a SKILL.md saved as UTF-16. Good: the same file saved as UTF-8.
     """

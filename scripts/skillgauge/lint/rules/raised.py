@@ -60,7 +60,7 @@ RULE_CRASHED = declare(
     "error",
     """One of skillgauge's own rules failed.
 
-    The file was not fully checked, so it cannot count as clean. The fault is in skillgauge.
+    The file was not fully checked, so it cannot count as clean. The fault is in skillgauge, and the exit code is 70.
 
     Bad: any input that makes a rule raise an exception. Good: a bug report with that input.
     """,

@@ -10,6 +10,7 @@ from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
 from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.settings.links import link_out
 from skillgauge.settings.phrases import counted, listed
 
 MIN_NAMED_SHARE = 0.2
@@ -63,6 +64,24 @@ def unreadable_reference(linted: LintedSkill) -> Iterator[Problem]:
             message=f"{pages[0].path} {pages[0].unreadable}{others}",
             fix="Replace it with a UTF-8 text file under 5 MB, or remove it",
             file=pages[0].path,
+        )
+
+
+@rule("link-leads-out")
+def link_leads_out(linted: LintedSkill) -> Iterator[Problem]:
+    """A symbolic link leads out of the skill's repository, plugin or skills folder.
+
+    It breaks on any other machine. It could also lead to any file of yours, so skillgauge does not read it: it is not
+    checked, judged, copied or packaged. A link into `.git` or to a `.env` counts too.
+
+    Bad: `references/api.md` as a link to `~/notes/api.md`. Good: a copy, or a link to a file in the same repository.
+    """
+    skill = linted.skill
+    if names := [name for name in skill.links if link_out(skill.folder / name, skill.folder, skill.searched)]:
+        yield Problem(
+            message=f"not read, because a link leads out of the repository, plugin or skills folder: {listed(names)}",
+            fix="Put a copy in its place, or move what it leads to inside",
+            file=names[0],
         )
 
 

@@ -26,9 +26,9 @@ _RUNS_IT = regex(
 _GUARDED = regex(r"(?:\[|\btest) +!? *-[efx] ")
 
 
-def _read(file: Path) -> tuple[Frontmatter, str | None]:
+def _read(group: Group, file: Path) -> tuple[Frontmatter, str | None]:
     try:
-        return parse_frontmatter(read_markdown(file)), None
+        return parse_frontmatter(group.read(file)), None
     except Unreadable as error:
         return parse_frontmatter(""), error.reason
 
@@ -59,7 +59,7 @@ def _commands(hooks: object) -> Iterator[str]:
 
 def _hook_scripts(group: Group) -> Iterator[tuple[Path, str, Path, bool]]:
     """Yield the file that declares a hook, the script as written and as a path, and whether it is run directly."""
-    sources = [(file, (read_object(file)[0] or {}).get("hooks")) for file in _hook_files(group)]
+    sources = [(file, (read_object(file, group.home)[0] or {}).get("hooks")) for file in _hook_files(group)]
     sources += [(skill.file, skill.front.fields["hooks"]) for skill in group.skills if "hooks" in skill.front.fields]
     if group.plugin:
         sources.append((group.root / MANIFEST, group.plugin.manifest.get("hooks")))
@@ -112,12 +112,12 @@ def broken_hooks_file(group: Group) -> Iterator[Problem]:
     Bad: a comma after the last item in `hooks/hooks.json`. Good: no comma there.
     """
     for file in _hook_files(group):
-        if problem := read_object(file)[1]:
+        if problem := read_object(file, group.home)[1]:
             yield Problem(message=f"{file.name} {problem}", fix="Make it one valid JSON object", file=file)
 
 
-def _component_fault(file: Path, kind: str) -> Problem | None:
-    front, unreadable = _read(file)
+def _component_fault(group: Group, file: Path, kind: str) -> Problem | None:
+    front, unreadable = _read(group, file)
     if unreadable:
         return Problem(message=f"the {kind} {unreadable}", fix="Make it a UTF-8 text file under 5 MB", file=file)
     if front.state in ("broken", "too-large"):
@@ -144,7 +144,7 @@ def broken_command(group: Group) -> Iterator[Problem]:
 
     Bad: `description: "Deploy" to staging`. Good: `description: Deploy to staging`.
     """
-    return filter(None, (_component_fault(file, "command") for file in group.component_files("commands")))
+    return filter(None, (_component_fault(group, file, "command") for file in group.component_files("commands")))
 
 
 @group_rule("broken-agent", "error")
@@ -155,7 +155,7 @@ def broken_agent(group: Group) -> Iterator[Problem]:
 
     Bad: a description that goes on over unindented lines. Good: the same text indented under `description: |`.
     """
-    return filter(None, (_component_fault(file, "agent") for file in group.component_files("agents")))
+    return filter(None, (_component_fault(group, file, "agent") for file in group.component_files("agents")))
 
 
 @group_rule("incomplete-agent")
@@ -168,7 +168,7 @@ def incomplete_agent(group: Group) -> Iterator[Problem]:
     Bad: frontmatter with only `tools: Read`. Good: `name` and `description` as well.
     """
     for file in group.component_files("agents"):
-        front = _read(file)[0]
+        front = _read(group, file)[0]
         required = ("description",) if group.plugin else ("name", "description")
         if absent := [key for key in required if front.fields and not front.text(key)]:
             fields = " and ".join(absent)
@@ -191,7 +191,7 @@ def loose_skill_file(group: Group) -> Iterator[Problem]:
         if folder.name != "skills" or os.path.exists(folder / SKILL_FILE):
             continue
         for name in sorted(entry.name for entry in entries(folder) if entry.name.endswith(".md")):
-            if name.lower() not in ("readme.md", "index.md") and _read(folder / name)[0].text("description"):
+            if name.lower() not in ("readme.md", "index.md") and _read(group, folder / name)[0].text("description"):
                 message = f"Claude Code does not load skills/{name}: a skill is a folder that holds a {SKILL_FILE}"
                 yield Problem(message=message, fix=f"Move it to skills/{name[:-3]}/{SKILL_FILE}", file=folder / name)
 

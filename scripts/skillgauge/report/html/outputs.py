@@ -80,11 +80,13 @@ class EmbeddedOutputs:
             return {"left_out": "none was saved"}
         try:
             calls = json.loads(self._read(Path(file), _TOTAL_BYTES))["calls"]
+            for call in calls:
+                call["input"] = clipped(json.dumps(call["input"], ensure_ascii=False, indent=1), _CALL_CHARS)
+                call["result"] = clipped(call["result"], _CALL_CHARS)
         except Unreadable as error:
             return {"left_out": f"{file} {error.reason}"}
-        for call in calls:
-            call["input"] = clipped(json.dumps(call["input"], ensure_ascii=False, indent=1), _CALL_CHARS)
-            call["result"] = clipped(call["result"], _CALL_CHARS)
+        except (ValueError, TypeError, LookupError):
+            return {"left_out": f"{file} is damaged"}
         return {"calls": calls}
 
     def _read(self, file: Path, most_bytes: int) -> bytes:
