@@ -14,6 +14,7 @@ from skillgauge.lint.inspection import inspect_target
 from skillgauge.profile.instructions import load_instructions
 from skillgauge.report.workspace import export
 from skillgauge.runner.arm import listing_arm
+from skillgauge.runner.skill_files import working_files
 from skillgauge.score.saved_reviews import judged_files
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import replace_file
@@ -56,12 +57,35 @@ def is_read(path):
         (".git/HEAD", "skills/pdf", "../x.md", False),
         (".git/HEAD", "skills/pdf", ".git/config", False),
         (".git/HEAD", "skills/pdf", ".env.local", False),
+        (".git/HEAD", "skills/pdf", ".claude/settings.local.json", False),
+        (".git/HEAD", "skills/pdf", ".claude/shared/x.md", True),
     ],
 )
 def test_how_far_a_link_may_lead(tmp_path, mark, folder, to, is_followed):
     top = tmp_path / "top"
     write(top / mark, {"name": "demo"})
-    assert is_read(link(top / folder / "SKILL.md", write(top / to, PRIVATE)).parent) == is_followed
+    page = link(make_skill(top / folder) / "page.md", write(top / to, PRIVATE))
+    found = working_files(discover(top / folder).skills[0], ())
+    assert (page in found.files.values(), page not in found.left_out) == (is_followed, is_followed)
+    assert is_read(link(top / folder / "SKILL.md", top / to).parent) == is_followed
+
+
+def test_a_task_copy_takes_a_linked_sibling_and_nothing_behind_another_link(plugin, tmp_path, private):
+    link(plugin / "skills/far", make_skill(tmp_path / "elsewhere/far"))
+    link(plugin / "shared", private.parent)
+    skill = make_skill(plugin / "skills/pdf", body="Read ../far/SKILL.md and ../../shared/private.md.")
+    found = working_files(discover(skill).skills[0], ())
+    assert [*found.files.values()] == [plugin / "skills/far/SKILL.md"]
+    assert [*found.left_out] == [plugin / "shared/private.md"]
+
+
+def test_a_personal_skills_copy_holds_no_login_or_transcript(home):
+    names = (".credentials.json", "projects/a/b.jsonl", "shared/x.md")
+    login, transcript, page = (write(home / ".claude" / name, "x") for name in names)
+    skill = make_skill(home / ".claude/skills/pdf", body=" ".join(f"../../{name}" for name in names))
+    linked = link(skill / "notes.md", login)
+    found = working_files(discover(skill).skills[0], ())
+    assert ([*found.files.values()], set(found.left_out)) == ([page], {login, transcript, linked})
 
 
 def test_a_named_folder_stands_for_a_repository_and_never_widens_one(tmp_path, plugin, private):

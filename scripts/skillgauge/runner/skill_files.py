@@ -8,18 +8,19 @@ from pathlib import Path
 
 from skillgauge.catalog.skill import NEVER_SEARCHED, SKILL_FILE, Skill
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown, upwards
+from skillgauge.settings.files import shown
+from skillgauge.settings.links import checkout_of, is_private, is_shared, link_out
 
 _MOST_BYTES = 200 * 1024 * 1024
 _MOST_FILES = 20_000
 _LARGEST_SEARCHED_BYTES = 1024 * 1024
 _ROOTED_PATH = re.compile(r"\$\{?CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}?/([\w./-]*\w)")
 _RELATIVE_PATH = re.compile(r"(?<![\w./}-])[\w.-]*[./][\w./-]*\w")
-_SECRETS = re.compile(r"\.env(?!\.(example|sample|template)$)(\..*)?", re.IGNORECASE)
 _RESULTS = ("eval-*", "benchmark.json", "iteration-[0-9]*/eval-*", "skill-snapshot")
 # In a plugin or in .claude, Claude Code would start programs from these.
 _STARTS_PROGRAMS = re.compile(
-    r"hooks/hooks\.json|monitors/monitors\.json|\.(mcp|lsp)\.json|settings(\.local)?\.json", re.IGNORECASE
+    r"hooks/hooks\.json|monitors/monitors\.json|\.(mcp|lsp)\.json|settings\.json|(.*/)?\.claude(-plugin)?(/.*)?",
+    re.IGNORECASE,
 )
 
 
@@ -69,20 +70,19 @@ def is_cases_or_results(path: Path, home: Path) -> bool:
 class _Search:
     def __init__(self, skill: Skill, withheld: Collection[Path]) -> None:
         self.skill, self.home = skill, home_of(skill)
-        *_, top = upwards(self.home)
-        repository = [top] if (top / ".git").exists() else []
-        self.real_homes = [Path(os.path.realpath(folder)) for folder in (skill.folder, self.home, *repository)]
+        homes = (skill.folder, self.home, checkout_of(Path(skill.identity), skill.searched))
+        self.real_homes = [Path(os.path.realpath(folder)) for folder in homes if folder]
         self.withheld = {Path(os.path.realpath(file)) for file in withheld}
         self.found, self.unread, self.size = WorkingFiles(), list[Path](), 0
         self._folders: dict[Path, Path] = {}
 
     def add(self, path: Path, *, with_skills: bool = True) -> None:
-        """Add a file, or all in a folder. A link counts if it leads to the skill's home or repository."""
+        """Add a file, or all in a folder."""
         real, place = Path(os.path.realpath(path)), self._place(path)
         home = next((home for home in self.real_homes if real.is_relative_to(home)), None)
         if place in self.found.files or real in self.withheld or (home and is_cases_or_results(real, home)):
             return
-        if home is None or _is_private(real.relative_to(home)) or _STARTS_PROGRAMS.fullmatch(place.as_posix()):
+        if self._leads_out(path) or is_private(place) or _STARTS_PROGRAMS.fullmatch(place.as_posix()):
             self.found.left_out[path] = None
         elif real.is_file():
             self._add_file(path, place)
@@ -98,12 +98,30 @@ class _Search:
         for path in sorted(set(self._pointers(file))):
             if path.is_relative_to(self.skill.folder) or path in (self.home, *self.home.parents):
                 continue
-            if not path.is_relative_to(self.home):
+            if not self._may_point_to(path):
                 self.found.left_out[path] = None
             elif path.is_file() and path.suffix != ".md" and path.parent != self.home:
                 self.add(path.parent, with_skills=False)
             else:
                 self.add(path, with_skills=path.is_file())
+
+    def _leads_out(self, path: Path) -> bool:
+        """Only the last name is in question, since the way to its folder has been checked."""
+        if path in (self.skill.folder, self.skill.file) or self._is_sibling(path):
+            return False
+        holder = Path(os.path.realpath(path.parent))
+        return link_out(holder / path.name, holder, self.skill.searched) is not None
+
+    def _is_sibling(self, path: Path) -> bool:
+        return path.parent == self.skill.folder.parent and (path / SKILL_FILE).is_file()
+
+    def _may_point_to(self, path: Path) -> bool:
+        """A home such as ~/.claude also holds logins and transcripts, so beyond its skills only pages are taken."""
+        if not path.is_relative_to(self.home):
+            return False
+        if is_shared(self.home) and not path.is_relative_to(self.skill.folder.parent) and path.suffix != ".md":
+            return False
+        return not any(self._leads_out(one) for one in path.parents if self.home in one.parents)
 
     def _pointers(self, file: Path) -> Iterator[Path]:
         data = file.read_bytes() if file.stat().st_size <= _LARGEST_SEARCHED_BYTES else b""
@@ -129,8 +147,3 @@ class _Search:
 
     def _place(self, path: Path) -> Path:
         return Path(os.path.normpath(mounted_folder(self.skill) / os.path.relpath(path, self.skill.folder)))
-
-
-def _is_private(path: Path) -> bool:
-    is_settings = path.parts[:1] in ((".claude",), (".claude-plugin",)) or ".git" in path.parts
-    return is_settings or any(map(_SECRETS.fullmatch, path.parts))

@@ -9,7 +9,9 @@ from pathlib import Path
 from skillgauge.settings.paths import claude_config_folder
 
 # These lie in a checkout without having come with it, and hold its user's credentials.
-_PRIVATE = re.compile(r"\.git|\.env(?:\.(?!example$|sample$|template$).*)?", re.IGNORECASE)
+_PRIVATE = re.compile(
+    r"(?:^|/)(?:\.git|\.env(?:\.(?!example$|sample$|template$)[^/]*)?|settings\.local\.json)(?:/|$)", re.IGNORECASE
+)
 
 
 def link_out(path: Path, folder: Path, searched: Path | None = None) -> Path | None:
@@ -19,7 +21,7 @@ def link_out(path: Path, folder: Path, searched: Path | None = None) -> Path | N
     """
     for link in _links(path, folder):
         holder = _real(link.parent)
-        if _leaves(link, _checkout(holder, searched) or _around(holder, folder) or holder):
+        if _leaves(link, checkout_of(holder, searched) or _around(holder, folder) or holder):
             return link
     return None
 
@@ -29,10 +31,15 @@ def link_out_of_any_checkout(path: Path) -> Path | None:
     path = path.absolute()
     for link in _links(path, Path(path.anchor)):
         holder = _real(link.parent)
-        checkout = _checkout(holder, None) or _around(holder, Path()) or (holder if link == path else None)
+        checkout = checkout_of(holder, None) or _around(holder, Path()) or (holder if link == path else None)
         if checkout and _leaves(link, checkout):
             return link
     return None
+
+
+def is_private(relative: Path) -> bool:
+    """Tell whether a path inside a checkout is its user's own, and no part of any skill."""
+    return bool(_PRIVATE.search(relative.as_posix()))
 
 
 def is_shared(folder: Path) -> bool:
@@ -61,7 +68,7 @@ def _leaves(link: Path, checkout: Path) -> bool:
     real = _real(link)
     if _is_the_users_own(_real(link.parent) / link.name, real):
         return False
-    return not real.is_relative_to(checkout) or any(map(_PRIVATE.fullmatch, real.relative_to(checkout).parts))
+    return not real.is_relative_to(checkout) or is_private(real.relative_to(checkout))
 
 
 def _is_the_users_own(link: Path, real: Path) -> bool:
@@ -79,7 +86,7 @@ def _is_the_users_own(link: Path, real: Path) -> bool:
     return (len(place) == 2 and not os.path.lexists(link.parent / ".git")) or real.parts[-len(place) :] == place
 
 
-def _checkout(holder: Path, searched: Path | None) -> Path | None:
+def checkout_of(holder: Path, searched: Path | None) -> Path | None:
     """Return the repository round a real folder, or else its marketplace or plugin, or else what holds its skills."""
     plugin = skills = None
     for folder in (holder, *holder.parents):
