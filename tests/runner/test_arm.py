@@ -53,9 +53,9 @@ def test_an_agent_comes_without_the_keys_that_start_programs(copied):
 
 
 def test_a_chain_of_linked_folders_is_copied_once_and_every_route_works(copied, tmp_path):
-    for n in range(30):
+    for n in range(50):
         (tmp_path / f"p/skills/a/d{n}").mkdir(parents=True)
         for name in "xy":
             (tmp_path / f"p/skills/a/d{n}" / name).symlink_to(f"../d{n + 1}")
-    assert len(copied("Go.", {"skills/a/d30/end.md": "The end"})) == 1
-    assert (copied.arm.root / "skills/a/d28/y/x/end.md").read_text() == "The end"
+    assert copied("Go.", {"skills/a/d50/end.md": "The end"}) == {"skills/a/d50/end.md"}
+    assert (copied.arm.root / "skills/a/d48/y/x/end.md").read_text() == "The end"

@@ -49,7 +49,7 @@ def task_arm(scratch: Path, skill: Skill, withheld: Collection[Path] = (), *, fo
         if not os.path.lexists(link := arm.home_of(skill) / place):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(os.path.relpath(first, place.parent), target_is_directory=True)
-    key = digest(skill.listed_name, skill.text, hashes, sorted(map(str, found.aliases.items())))
+    key = digest(skill.listed_name, skill.text, hashes, *sorted(map(str, found.aliases.items())))
     arm = replace(arm, left_out=tuple(found.left_out))
     return replace(arm, skills_key=key, skill=skill, is_forced=force or not skill.model_invocable)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,8 +20,7 @@ _RELATIVE_PATH = re.compile(r"(?<![\w./}-])[\w.-]*[./][\w./-]*\w")
 _RESULTS = ("eval-*", "benchmark.json", "iteration-[0-9]*/eval-*", "skill-snapshot")
 # In a plugin or in .claude, Claude Code would start programs from these.
 _STARTS_PROGRAMS = re.compile(
-    r"hooks/hooks\.json|monitors/monitors\.json|\.(mcp|lsp)\.json|settings\.json|(.*/)?\.claude(-plugin)?(/.*)?",
-    re.IGNORECASE,
+    r"hooks/hooks\.json|monitors/monitors\.json|\.(mcp|lsp)\.json|settings\.json", re.IGNORECASE
 )
 
 
@@ -51,8 +51,12 @@ def home_of(skill: Skill) -> Path:
 def working_files(skill: Skill, withheld: Collection[Path]) -> WorkingFiles:
     search = _Search(skill, withheld)
     search.add(skill.folder)
-    while search.unread:
-        search.follow(search.unread.pop())
+    while search.linked or search.unread:
+        if search.linked:  # after the real folders, so that those keep their own places
+            path, with_skills = search.linked.popleft()
+            search.add(path, with_skills=with_skills)
+        else:
+            search.follow(search.unread.pop())
     return search.found
 
 
@@ -74,6 +78,7 @@ class _Search:
         self.real_homes = [Path(os.path.realpath(folder)) for folder in homes if folder]
         self.withheld = {Path(os.path.realpath(file)) for file in withheld}
         self.found, self.unread, self.size = WorkingFiles(), list[Path](), 0
+        self.linked: deque[tuple[Path, bool]] = deque()
         self._folders: dict[Path, Path] = {}
 
     def add(self, path: Path, *, with_skills: bool = True) -> None:
@@ -82,7 +87,9 @@ class _Search:
         home = next((home for home in self.real_homes if real.is_relative_to(home)), None)
         if place in self.found.files or real in self.withheld or (home and is_cases_or_results(real, home)):
             return
-        if self._leads_out(path) or is_private(place) or _STARTS_PROGRAMS.fullmatch(place.as_posix()):
+        top = path.relative_to(self.skill.folder if path.is_relative_to(self.skill.folder) else self.home).parts[:1]
+        is_settings = top in ((".claude",), (".claude-plugin",))
+        if self._leads_out(path) or is_private(place) or is_settings or _STARTS_PROGRAMS.fullmatch(place.as_posix()):
             self.found.left_out[path] = None
         elif real.is_file():
             self._add_file(path, place)
@@ -90,7 +97,9 @@ class _Search:
             self.found.aliases[place] = first
         elif real.is_dir() and os.access(real, os.R_OK):
             for name in sorted(set(os.listdir(real)) - NEVER_SEARCHED - {".claude-plugin"}):
-                if with_skills or name != SKILL_FILE:
+                if (real / name).is_symlink() and os.path.isdir(real / name):
+                    self.linked.append((path / name, with_skills))
+                elif with_skills or name != SKILL_FILE:
                     self.add(path / name, with_skills=with_skills)
 
     def follow(self, file: Path) -> None:
