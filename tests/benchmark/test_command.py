@@ -132,7 +132,7 @@ def test_what_each_arm_can_reach(run, api, tmp_path, as_plugin):
         1,
         False,
     )
-    assert "--allow-tools Bash" in result["notes"][0]["text"]
+    assert any("--allow-tools Bash" in note["text"] for note in result["notes"])
 
 
 def test_a_granted_shell_runs_in_the_sandbox_or_says_that_there_is_none(run, api, skill, tmp_path):
@@ -210,6 +210,13 @@ def test_output_tokens_count_toward_the_cap_as_they_are_written(run, api, skill,
     record = run("benchmark", skill, "--runs", 1, "--max-cost", 1, "--format", "json").json
     each_usd = record["cost_usd"] / sum(not in_a_subagent or request.prompt == "Help me" for request in api.requests)
     assert (0.1 < each_usd < 0.25, 1 <= record["cost_usd"] <= 1 + 2 * each_usd) == (True, True)
+
+
+def test_a_reply_that_is_continued_past_the_output_limit_stops_at_the_cap(run, api, skill):
+    write_tasks(skill, 1)
+    api.respond = lambda request: {"stop_reason": "max_tokens", "usage": {"output_tokens": 32_000}, "delay": 0.5}
+    record = run("benchmark", skill, "--runs", 1, "--jobs", 1, "--max-cost", 0.5, "--format", "json").json
+    assert (len(api.requests) <= 2, "cost cap" in record["stopped"]) == (True, True)
 
 
 def test_what_was_spent_before_a_timeout_counts(run, api, skill):

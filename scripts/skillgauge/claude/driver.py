@@ -75,6 +75,8 @@ class _Drive:
         match line:
             case {"type": "control_request", "request": {"tool_name": str(tool)} as request}:
                 self._rule_on(line, tool, request)
+            case {"type": "user", "isSynthetic": True} | {"subtype": "compact_boundary"}:
+                self._hold_to_cap(wait=False)  # Claude Code goes on by itself, as after the output limit
             case {"subtype": "init", "plugin_errors": [_, *_] as errors}:
                 detail = "; ".join(f"{error.get('plugin')}: {error.get('message')}" for error in errors)
                 raise SessionLost("setup", f"a plugin failed to load ({detail})", 0.0)
