@@ -13,7 +13,6 @@ from skillgauge.claude.prices import ASSUMED_PRICES
 from skillgauge.claude.session import Launch, Session
 from skillgauge.claude.user_setup import QUIET_SETTINGS
 from skillgauge.cli import main
-from skillgauge.settings.errors import CannotMeasure
 from workshop import wait_until, write, write_cases
 
 
@@ -72,10 +71,10 @@ def test_no_trial_runs_where_managed_settings_would_let_its_tools_run(run, api, 
     assert (why_unsafe(ours), "disableAllHooks" in why_unsafe(ours | {"disableAllHooks": False})) == (None, True)
 
 
-def test_a_version_that_cannot_work_is_refused_by_name(wrapped):
+def test_a_version_that_cannot_work_is_refused_by_name(run, office, wrapped):
     wrapped('#!/bin/sh\n[ "$1" = --version ] && echo "1.0.9 (Claude Code)" || echo "unknown option" >&2\n')
-    with pytest.raises(CannotMeasure, match=r"Claude Code 1\.0\.9 is too old"):
-        identify(None)
+    ran = run("evaluate", office)
+    assert (ran.code, "Claude Code 1.0.9 is too old" in ran.said) == (3, True)
 
 
 def test_trials_use_the_users_effort_and_another_is_measured_anew(run, api, office, home):

@@ -21,6 +21,10 @@ _FIRST_WITH_VERBATIM_PROMPTS = "2.1.248"
 _SAFEGUARDS = ("disableAllHooks", "disableSkillShellExecution")
 
 
+class TooOld(CannotMeasure):
+    """This Claude Code cannot be measured with."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Identity:
     """`model` is a full id, which the CLI never swaps silently. `logged_in` does not say that the login works.
@@ -120,7 +124,9 @@ def _ask(launch: Launch, timeout_s: float) -> tuple[Json, Json]:
     except SessionLost as lost:
         problem = lost.outcome.reason
     if _numbers(found := version()) and _numbers(found) < _numbers(OLDEST_TESTED):
-        problem = f"Claude Code {found} is too old ({problem}); update it to {OLDEST_TESTED} or later"
+        raise TooOld(
+            f"{launch.binary}: Claude Code {found} is too old ({problem}); update it to {OLDEST_TESTED} or later"
+        )
     raise CannotMeasure(f"{launch.binary}: {problem}")
 
 

@@ -12,7 +12,7 @@ from typing import Self, TypeVar, cast
 
 from skillgauge.claude.capture import Traits, traits_of
 from skillgauge.claude.failures import NOT_LOGGED_IN
-from skillgauge.claude.identity import Identity, identify
+from skillgauge.claude.identity import Identity, TooOld, identify
 from skillgauge.claude.pool import SessionPool
 from skillgauge.claude.prices import Prices
 from skillgauge.claude.reaper import scratch_folder
@@ -48,6 +48,7 @@ class Run:
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.cautions: dict[str, None] = {}
+        self.is_too_old = False
         self._is_in_overage = False
         self._failures_in_a_row = 0
         self._resume_at = 0.0
@@ -77,6 +78,7 @@ class Run:
             return identify(self.options.model, self.options.timeout_s)
         except CannotMeasure as error:
             self.halted = Unmeasured(cause="setup", detail=str(error))
+            self.is_too_old = isinstance(error, TooOld)
             return None
 
     @property

@@ -109,7 +109,8 @@ class _Stages:
         excused = (case["source"].rpartition(":")[0] for case in excused_cases(record, gate))
         record["omitted"] += omitted_cases(self.triggers)
         record["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)
-        return {**record, "verdict": evaluation_verdict(record, gate, strict=options.strict, logged_in=run.logged_in)}
+        logged_in = run.logged_in or run.is_too_old  # one that is too old cannot say, and is no excuse
+        return {**record, "verdict": evaluation_verdict(record, gate, strict=options.strict, logged_in=logged_in)}
 
     def _untasked(self) -> Iterator[Gap]:
         if self.tasks:
