@@ -477,6 +477,11 @@ def test_a_fault_gives_these_findings_and_no_others(findings, files, rules):
     assert sorted(one.rule for one in findings(files)) == rules
 
 
+def test_line_ends_that_hide_the_frontmatter_are_named(findings):
+    (finding,) = findings({"SKILL.md": text().replace("\n", "\r")})
+    assert (finding.rule, "CR alone" in finding.fix) == ("missing-frontmatter", True)
+
+
 def test_every_rule_explains_itself():
     for rule in all_rules().values():
         assert rule.summary.endswith(".") and "\n" not in rule.summary

@@ -15,6 +15,11 @@ _CORE_SCHEMA = (
 )
 # Matches the unquoted values that are read as something other than text.
 NOT_TEXT = "|".join(pattern for _, pattern, _ in _CORE_SCHEMA)
+_HINTS = (
+    (r"^ *\t", "indent with spaces, not tabs"),
+    (r"^```", "remove the Markdown fence"),
+    ("^ *[\xa0\u3000]|[:-][\xa0\u3000]", "replace the no-break or full-width space with a plain one"),
+)
 
 
 class YamlError(ValueError):
@@ -61,12 +66,19 @@ def load_yaml(text: str, *, max_chars: int) -> object:
             _check_size(text, max_chars)
         return yaml.load(text, Loader=_loader())
     except yaml.MarkedYAMLError as error:
-        raise YamlError(str(error.problem), error.problem_mark.line + 1 if error.problem_mark else 1) from error
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise YamlError(f"{error.problem}{_hint(text, line)}", line) from error
     except YamlError:
         raise
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         # PyYAML lets plain exceptions out for a value that does not fit its explicit tag, such as `!!int x`.
         raise YamlError(str(error).partition("\n")[0]) from error
+
+
+def _hint(text: str, line: int) -> str:
+    """Name what pasted text brings with it, and libyaml does not. It may notice a line late."""
+    near = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+    return next((f"; {hint}" for pattern, hint in _HINTS if re.search(pattern, near, re.MULTILINE)), "")
 
 
 def _check_size(text: str, max_chars: int) -> None:

@@ -50,12 +50,14 @@ def missing_frontmatter(linted: LintedSkill) -> Iterator[Problem]:
     """
     skill = linted.skill
     if skill.front.state == "missing" and not skill.unreadable:
-        late = _LATE_OPENING.search(skill.text, 0, 2000)
+        fix = "Start the file with ---, a name: line, a description: line and another ---"
+        if skill.text.startswith("---\r"):
+            fix = "Save the file with LF or CRLF line ends: its lines end in CR alone"
+        elif _LATE_OPENING.search(skill.text, 0, 2000):
+            fix = "Remove everything before the first ---"
         yield Problem(
             message=f"line 1 is not ---, so there is no frontmatter and {_consequence(skill)}",
-            fix="Remove everything before the first ---"
-            if late
-            else "Start the file with ---, a name: line, a description: line and another ---",
+            fix=fix,
             line=1,
         )
 
