@@ -1,5 +1,6 @@
 """The frame, round a command that makes up its own answers and starts no process."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +12,6 @@ from skillgauge.runner.options import RunOptions, Shard
 from skillgauge.runner.status import exit_code, gate_status, too_few
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.database import Store
-from skillgauge.store.runs import saved_record
 from skillgauge.store.trials import Address
 
 ANSWER = Measured(data="yes", model="m", cost_usd=0.25)
@@ -52,7 +52,7 @@ def test_a_run_is_saved_with_its_cost_and_reused_until_fresh(command):
     record = command(4, max_cost_usd=1)
     assert (record["cost_usd"], exit_code(record), command.calls) == (1, 1, [0, 1, 2, 3])
     with Store() as store:
-        assert saved_record(store, record["run"]) == record
+        assert [json.loads(row["record"]) for row in store.rows("SELECT record FROM runs")] == [record]
     assert (command(5)["cost_usd"], command.calls) == (0.25, [4])
     assert command(5, fresh=True)["cost_usd"] == 1.25
 

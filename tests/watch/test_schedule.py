@@ -16,6 +16,7 @@ import venv
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -25,6 +26,7 @@ import launcher
 from conftest import Ran
 from skillgauge.claude.binary import bundled_binary
 from skillgauge.cli import skillgauge
+from skillgauge.settings.crashes import one_line_errors
 from skillgauge.watch.schedule import check, entry, job, manage, registry
 from workshop import REPOSITORY, make_office, write
 
@@ -79,9 +81,8 @@ def schedule():
 
     def schedule(verb, *words, **variables):
         words = ["--scheduler", "cron", *words] if verb == "install" else words
-        done = CliRunner().invoke(
-            skillgauge, ["schedule", verb, *map(str, words)], env=variables, catch_exceptions=False
-        )
+        command = SimpleNamespace(name="skillgauge", main=one_line_errors()(skillgauge.main))
+        done = CliRunner().invoke(command, ["schedule", verb, *map(str, words)], env=variables, catch_exceptions=False)
         return Ran(done.exit_code, done.stdout, done.stderr)
 
     return schedule
