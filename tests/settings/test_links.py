@@ -8,6 +8,7 @@ from saved import saved_records
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.discover import discover, discover_all
 from skillgauge.compare.saved import saved_pairs
+from skillgauge.compare.versions import load_versions
 from skillgauge.improve.edits import Proposal
 from skillgauge.improve.notes import usual_feedback_file
 from skillgauge.lint.inspection import inspect_target
@@ -18,7 +19,7 @@ from skillgauge.runner.skill_files import working_files
 from skillgauge.score.saved_reviews import judged_files
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import replace_file
-from workshop import make_plugin, make_skill, write
+from workshop import commit_all, make_plugin, make_skill, write
 
 PRIVATE = "---\nname: pdf\ndescription: Use when private-words come up.\n---\nprivate-words\n"
 
@@ -77,6 +78,19 @@ def test_a_task_copy_takes_a_linked_sibling_and_nothing_behind_another_link(plug
     found = working_files(discover(skill).skills[0], ())
     assert [*found.files.values()] == [plugin / "skills/far/SKILL.md"]
     assert [*found.left_out] == [plugin / "shared/private.md"]
+
+
+def test_a_revision_has_what_its_links_lead_to_and_a_dead_link_is_named(tmp_path):
+    skill = make_plugin(tmp_path / "repo/plugin", ["pdf"]) / "skills/pdf"
+    write(tmp_path / "repo/shared/a.md", "A fact.")
+    link(tmp_path / "repo/hop", "shared")
+    for name, to in {"pages": "../../../hop", "gone.md": "../../../gone.md", "loop": "loop/x"}.items():
+        link(skill / name, to)
+    commit_all(tmp_path / "repo")
+    for version in load_versions("HEAD", str(skill), None, (), tmp_path):
+        found = working_files(version.skills[0], ())
+        assert [file.read_text() for file in found.files.values()] == ["A fact."]
+        assert [path.name for path in found.left_out] == ["gone.md", "loop"]
 
 
 def test_a_personal_skills_copy_holds_no_login_or_transcript(home):

@@ -61,11 +61,23 @@ def _at_revision(side: str, place: Path, scratch: Path) -> Target:
         place = real
     copy = Path(tempfile.mkdtemp(dir=scratch), top.name)
     (copy / ".git").mkdir(parents=True)  # ends the search for manifests and ignore files, as in the original
-    export_tree(top, commit, _home(place, top).relative_to(top), copy)
+    _export_with_links(top, commit, _home(place, top).relative_to(top), copy)
     try:
         return discover(copy / place.relative_to(top))
     except BadInput as error:
         raise BadInput(f"{revision} has no skill at {shown(place)}") from error
+
+
+def _export_with_links(top: Path, commit: str, folder: Path, copy: Path) -> None:
+    """Write a folder out, and what its links lead to elsewhere in the repository."""
+    export_tree(top, commit, folder, copy)
+    inside = Path(os.path.realpath(copy))
+    paths = [copy / folder] if os.path.islink(copy / folder) else list((copy / folder).rglob("*"))
+    for link in filter(os.path.islink, paths):
+        real = Path(os.path.realpath(link))
+        # After a loop the rest of a path is left unresolved, and nothing may be written through a link in it.
+        if real.is_relative_to(inside) and not os.path.lexists(real) and not any(map(os.path.islink, real.parents)):
+            _export_with_links(top, commit, real.relative_to(inside), copy)
 
 
 def _home(place: Path, top: Path) -> Path:

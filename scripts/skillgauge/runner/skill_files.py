@@ -93,9 +93,11 @@ class _Search:
             self.found.left_out[path] = None
         elif real.is_file():
             self._add_file(path, place)
+        elif not os.path.isdir(real):
+            self.found.left_out[path] = None
         elif (first := self._folders.setdefault(real, place)) != place:
             self.found.aliases[place] = first
-        elif real.is_dir() and os.access(real, os.R_OK):
+        elif os.access(real, os.R_OK):
             for name in sorted(set(os.listdir(real)) - NEVER_SEARCHED - {".claude-plugin"}):
                 if (real / name).is_symlink() and os.path.isdir(real / name):
                     self.linked.append((path / name, with_skills))
