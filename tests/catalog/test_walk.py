@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -13,7 +14,7 @@ from workshop import make_plugin, make_skill, write
 
 def chain(root, links, length=25):
     folders = [make_plugin(root / f"p{n:02}", [f"s{n}"], name=f"p{n}") for n in range(length)]
-    for folder, following in zip(folders, folders[1:], strict=False):
+    for folder, following in pairwise(folders):
         for link in links:
             (folder / link).parent.mkdir(exist_ok=True)
             (folder / link).symlink_to(following)

@@ -108,7 +108,7 @@ def task(request):
 
 
 def asks_for(request, key):
-    """Tell whether the reply's schema has a key. A release and today's code are given the same answers in their shapes."""
+    """Tell whether the reply's schema has a key. Each release gets the same answers, in its own shapes."""
     return f'"{key}"' in json.dumps([request.body.get("output_config"), request.body.get("tools")])
 
 

@@ -134,7 +134,8 @@ def test_cases_count_when_they_are_deleted_given_or_for_tasks(office):
 
 
 def test_a_lost_or_relisted_linked_sibling_changes_the_triggers_of_all(copy):
-    for change in (lambda: (root / SKILLS / "rates").unlink(), lambda: make_skill(root / "lib/rates", "Does sums.")):
-        root = copy()
-        change()
+    lost, relisted = copy(), copy()
+    (lost / SKILLS / "rates").unlink()
+    make_skill(relisted / "lib/rates", "Does sums.")
+    for root in (lost, relisted):
         assert "plain" in names(since(root, SKILLS, triggers=True)) - names(since(root, SKILLS))

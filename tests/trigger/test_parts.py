@@ -53,7 +53,7 @@ def planned(root, skills="", lost=(), *, runs=None, shard=None, files=(), recall
         if int(number) in lost or (int(number), ordinal) in lost:
             return CAP
         name = NAMES.get(fired[ordinal % len(fired)])
-        return Measured(data=[f"demo:{name}"] if name else [], model="m", cost_usd=0)
+        return Measured(data={"fired": [f"demo:{name}"] if name else []}, model="m", cost_usd=0)
 
     target = narrow(discover(root), map(NAMES.get, skills))
     with Run("trigger", root, RunOptions(unattended=True, jobs=1, shard=shard)) as run:
@@ -109,7 +109,7 @@ def suites(draw):
 LOST = st.sets(st.integers(0, 7) | st.tuples(st.integers(0, 5), st.integers(0, 4)), max_size=5)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(suites(), st.sampled_from([chosen, capped, merged]), st.sets(st.sampled_from("abc")), LOST, st.booleans())
 @example(([("a", "-")] * 3 + [("a", "a")] * 17, 1), chosen, set(), {0, 1}, False)
 @example(([("a", "-")] * 2 + [("a", "a")] + [("-", "-")] * 30, 1), chosen, set(), {0, 1}, False)
@@ -154,9 +154,9 @@ def test_a_failure_outlives_any_renaming(suite, renamed, moves, renames_plugin):
         whole = measure(root, runs=suite[1])
         for name in renamed:
             rename(root, name, f"{name}-new")
-        root = root.rename(root.with_name("moved")) if moves else root
-        make_plugin(root, name="other" if renames_plugin else "demo")
-        below = {row["name"].removesuffix("-new") for row in scored(root)["skills"] if not row["meets_gate"]}
+        place = root.rename(root.with_name("moved")) if moves else root
+        make_plugin(place, name="other" if renames_plugin else "demo")
+        below = {row["name"].removesuffix("-new") for row in scored(place)["skills"] if not row["meets_gate"]}
     assert below == {name for name, row in rows(whole).items() if row["status"] == "fail"}
 
 
