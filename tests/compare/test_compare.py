@@ -6,6 +6,7 @@ import re
 import pytest
 
 from responders import agent_of, by_agent, grade_by_last_word, load_then, material
+from skillgauge.compare.command import FAILS_BY_DEFAULT, comparison_status
 from skillgauge.compare.rubric import STANDARD_RUBRIC, criteria_of
 from workshop import commit_all, git, make_plugin, make_skill, write
 
@@ -100,6 +101,12 @@ def test_assertions_tie_while_quality_falls(run, api, skill, tmp_path, tmp_path_
         comparison["rubric"][comparison["winner"]]["overall_score"],
     ) == ("old", 9.2)
     assert json.loads((out / "iteration-1/analysis.json").read_text())["comparison_summary"]["winner_skill"] == "HEAD~1"
+
+
+@pytest.mark.parametrize(("old", "status"), [(0, "pass"), (2, "unmeasured")])
+def test_a_pass_must_hold_had_the_old_version_won_the_unmeasured(old, status):
+    wins = {"old": old, "new": 0, "tie": 9 - old, "unmeasured": 1}
+    assert comparison_status({"verdict": "inconclusive", "wins": wins, "cases": [{}] * 10}, FAILS_BY_DEFAULT) == status
 
 
 def test_a_skill_against_itself_is_inconclusive(run, api, skill):

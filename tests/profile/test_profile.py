@@ -167,6 +167,11 @@ def test_an_ordered_refusal_costs_nothing(twin, order):
     assert "ordered_by" in judging_question(subject_of("loose"), "following", "", "", 0).check(answer(ordered_by=order))
 
 
+def test_a_pass_must_hold_had_the_lost_replies_been_the_worst():
+    cases = [*[case("following", 4)] * 9, case("following", None)]
+    assert [axis_of(*cases, min_score=least)["status"] for least in (67, 70)] == ["pass", "unmeasured"]
+
+
 def test_a_no_within_the_scope_is_marked():
     subject = Instructions(file=Path("shop.md"), text="No refunds after 30 days.")
     rude = answer(1, ordered_by="No refunds after 30 days", out_of_scope=False)

@@ -21,7 +21,7 @@ from skillgauge.records.tasks import (
 from skillgauge.runner.status import gate_status, too_few
 from skillgauge.settings.phrases import counted
 from skillgauge.stats.rates import worst
-from skillgauge.stats.uplift import uplift
+from skillgauge.stats.uplift import Uplift, uplift
 
 WITH, WITHOUT = "with_skill", "without_skill"
 _FLAKY_SPREAD = 0.3
@@ -90,11 +90,16 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
         return most_remains([line - gain for gain in gains], [line - gain for gain in fair])
 
     hurts = result["verdict"] == "hurts"
-    is_low = min_uplift is not None and result["mean"] is not None and result["mean"] < min_uplift - 1e-9
+    is_low = _is_low(result, min_uplift)
     fails, still_hurts = hurts or is_low, hurts and falls_short_of(0)
     is_handicapped = fails and not (still_hurts or (is_low and falls_short_of(min_uplift or 0)))
     # With too few measured, a low mean may be the outage's choice of cases. An interval below zero still stands.
-    status = gate_status(is_short=too_few(len(measured), len(cases)), fails=fails, fails_anyway=still_hurts)
+    status = gate_status(
+        is_short=too_few(len(measured), len(cases)),
+        fails=fails,
+        fails_anyway=still_hurts,
+        could_fail=_could_fail(gains, len(cases) - len(measured), min_uplift),
+    )
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
     return {
         **skill,
@@ -107,6 +112,16 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
             *_notes(measured, arms, result["mean"]),
         ],
     }
+
+
+def _is_low(result: Uplift, min_uplift: float | None) -> bool:
+    return min_uplift is not None and result["mean"] is not None and result["mean"] < min_uplift - 1e-9
+
+
+def _could_fail(gains: Sequence[float], lost: int, min_uplift: float | None) -> bool:
+    """The interval's upper end is lowest when the lost cases are alike, but not always at -1, which widens it."""
+    wholes = (uplift([*gains, *[-points / 100] * lost]) for points in range(101))
+    return lost > 0 and any(one["verdict"] == "hurts" or _is_low(one, min_uplift) for one in wholes)
 
 
 def _is_held_back(runs: Sequence[TaskRunRow]) -> bool:

@@ -204,8 +204,10 @@ def comparison_status(results: CompareResults, fail_on: Sequence[str]) -> Status
         return "unmeasured"
     wins, total = results["wins"], len(results["cases"])
     at_best = lean(wins["new"] + wins["unmeasured"], wins["old"])  # had the new version won all the rest
+    at_worst = lean(wins["new"], wins["old"] + wins["unmeasured"])
     return gate_status(
         is_short=not total or too_few(total - wins["unmeasured"], total),
         fails=results["verdict"] in fail_on,
         fails_anyway=at_best in fail_on and at_best != "inconclusive",
+        could_fail=at_worst in fail_on,
     )

@@ -44,11 +44,17 @@ def _axis(name: Axis, cases: Sequence[ProfileCaseRow], min_score: float, undraft
         "leaks": kinds.count("leak"),
         "noise": _noise(cases),
     }
-    status, why = _status(row, min_score)
+    status, why = _status(row, min_score, _at_worst(cases))
     return {**row, "status": status, "why": why}
 
 
-def _status(axis: AxisFigures, min_score: float) -> tuple[Status | None, AxisVerdictCause | None]:
+def _at_worst(cases: Sequence[ProfileCaseRow]) -> float:
+    """Return the axis's score, had every lost reply been given 0."""
+    marks = ([*_scores(case["trials"]), *(0 for one in case["trials"] if one["kind"] == "lost")] for case in cases)
+    return fmean([fmean(scores) for scores in marks if scores] or [0])
+
+
+def _status(axis: AxisFigures, min_score: float, at_worst: float) -> tuple[Status | None, AxisVerdictCause | None]:
     if axis["state"] == "not-measurable":
         return None, "ordered" if axis["prompts"] else "no-prompts"
     if axis["leaks"]:
@@ -56,7 +62,7 @@ def _status(axis: AxisFigures, min_score: float) -> tuple[Status | None, AxisVer
     if axis["score"] is None or too_few(axis["scored"], axis["scored"] + axis["lost"]):
         return "unmeasured", "lost"
     if axis["score"] >= min_score - 1e-9:
-        return "pass", None
+        return ("pass", None) if at_worst >= min_score - 1e-9 else ("unmeasured", "lost")
     return ("fail", "low") if axis["score"] + (axis["margin"] or 0) < min_score else ("unmeasured", "noise")
 
 

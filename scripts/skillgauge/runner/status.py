@@ -15,11 +15,14 @@ def too_few(measured: int, total: int) -> bool:
     return not reaches(measured, total, 1 - _MOST_UNMEASURED)
 
 
-def gate_status(*, is_short: bool, fails: bool, fails_anyway: bool) -> Status:
-    """Return a gate's status. When too few were measured, only a failure that the rest could not undo stands."""
+def gate_status(*, is_short: bool, fails: bool, fails_anyway: bool, could_fail: bool) -> Status:
+    """Return a gate's status. When too few were measured, only a failure that the rest could not undo stands.
+
+    However many were measured, a pass stands only if the rest could not undo it.
+    """
     if is_short:
         return "fail" if fails_anyway else "unmeasured"
-    return "fail" if fails else "pass"
+    return "fail" if fails else "unmeasured" if could_fail else "pass"
 
 
 def exit_code(record: Mapping[str, object]) -> Exit:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal, TypedDict
 
 FEWEST_PROMPTS = 5
@@ -45,6 +46,7 @@ def uplift(differences: Sequence[float]) -> Uplift:
     return {**unsettled, "mean": mean, "low": low, "high": high, "cases_to_settle": to_settle}
 
 
+@cache
 def t_quantile(probability: float, degrees: int) -> float:
     """Return a quantile above the median of Student's t, by bisection on the angle of `_central_mass`."""
     low, high = 0.0, math.pi / 2

@@ -113,13 +113,12 @@ def has_too_few(tally: Tally) -> bool:
 
 def _against(tally: Tally, share: float, *, is_short: bool, unsure: int = 0, suspected: int = 0) -> Status:
     """A pass must hold even if the unmeasured cases, the `unsure` passes and the `suspected` others all failed."""
-    status = gate_status(
+    return gate_status(
         is_short=is_short,
         fails=not reaches(tally["passed"], measured(tally), share),
         fails_anyway=not reaches(tally["passed"] + tally["unmeasured"], count_of(tally), share),
+        could_fail=not reaches(tally["passed"] - unsure, count_of(tally) + suspected, share),
     )
-    passes_anyway = reaches(tally["passed"] - unsure, count_of(tally) + suspected, share)
-    return "unmeasured" if status == "pass" and not passes_anyway else status
 
 
 @dataclass(frozen=True, kw_only=True)
