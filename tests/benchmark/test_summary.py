@@ -1,11 +1,14 @@
 """From grades to pass rates, uplift and status."""
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from skillgauge.benchmark.grading import on_common_checks, run_row
 from skillgauge.benchmark.output import Grade, no_facts
 from skillgauge.benchmark.summary import benchmark_results, difference, skill_row
 from skillgauge.cases.checks import Prose
+from skillgauge.records.tasks import counts
 
 
 def graded(outcomes, checks=None, reason=None, **facts):
@@ -54,10 +57,21 @@ def test_status(cases, min_uplift, status):
     assert summary(cases, min_uplift)["status"] == status
 
 
+@settings(max_examples=50)
+@given(st.lists(st.integers(-3, 3), min_size=10, max_size=22), st.integers(1, 2), st.sampled_from([None, -0.2, 0.1]))
+@example([-1] * 4 + [0] * 6, 1, None)
+@example([-3, 3] + [0] * 8, 1, 0.1)
+def test_no_outage_turns_a_failure_into_a_pass(gains, lost, min_uplift):
+    cases = [case([n < gain for n in range(3)], [n < -gain for n in range(3)]) for gain in gains]
+    if summary(cases, min_uplift)["status"] == "fail":
+        assert summary([LOST] * lost + cases[lost:], min_uplift)["status"] != "pass"
+
+
 def test_a_check_counts_only_where_both_arms_made_it():
     runs = {"with_skill": [graded([True, True, True, None])], "without_skill": [graded([True, True, True, False])]}
     assert difference(runs) == 0
     assert [arm[0]["pass_rate"] for arm in on_common_checks(runs).values()] == [1, 1]
+    assert [counts(one) for one in on_common_checks(runs)["without_skill"][0]["grades"]] == [True] * 3 + [False]
     runs["with_skill"].append(graded([True, True, True, False]))
     assert difference(runs) == 0, "a run in which it could not be made is no better than one that failed it"
     apart = on_common_checks({"old": [graded([True, None])], "new": [graded([None, False])]})

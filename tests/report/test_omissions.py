@@ -25,6 +25,20 @@ def test_every_format_counts_what_was_left_out(run, office, command):
     assert {"what": "skill", "by": "--since", "count": 1, "paths": [str(office / "skills/sheets")]} in record["omitted"]
 
 
+@pytest.mark.parametrize("command", [["benchmark"], ["listing"], ["cases", "audit", "--offline"]])
+def test_the_other_verdicts_count_an_ignored_skill(run, office, command):
+    make_skill(office / "skills/bad", body="")
+    write(office / "skillgauge.yaml", "ignore: [skills/bad]")
+    write(office / "skills/pdf/evals/evals.json", {"evals": [{"prompt": "Bind it"}]})
+    assert "Left out 1 skill by skillgauge.yaml: skills/bad" in run(*command, cwd=office).said
+
+
+def test_the_report_counts_an_ignored_skill(run, office):
+    write(office / "skillgauge.yaml", "ignore: [skills/pdf]")
+    run("report", cwd=office)
+    assert "Left out 1 skill by skillgauge.yaml" in (office / "skillgauge-report.html").read_text()
+
+
 @pytest.mark.parametrize("pattern", ["skills/pdf", "pdf/", "skills/pdf/*", "skills/pdf/**", "**/pdf/SKILL.md"])
 @pytest.mark.parametrize("file", [".gitignore", ".ignore", ".skillgaugeignore"])
 def test_an_ignored_skill_is_counted_once_however_it_is_hidden(office, file, pattern):

@@ -91,7 +91,7 @@ def benchmark(
         mine = plan_benchmark(Judge(run, judging), replace(suite, tasks=tuple(run.share(suite.tasks))), options)
 
         def record() -> BenchmarkRecord:
-            return {**mine.measure(), **run.head(), "command": "benchmark"}
+            return {**mine.measure(), **run.head(), "command": "benchmark", "omitted": list(target.omitted)}
 
         return Plan(
             estimates=mine.estimates,

@@ -11,7 +11,7 @@ from skillgauge.cases.checks import Check, Focus, Prose
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import GraderReply
-from skillgauge.records.tasks import GradeRow, TaskFacts, TaskRunRow
+from skillgauge.records.tasks import GradeRow, TaskFacts, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.judge import Judge, Question
@@ -83,7 +83,7 @@ def run_row(
 def made_checks(runs: Sequence[TaskRunRow]) -> set[int]:
     """Return the places of the scored checks that could be made in any of the runs."""
     graded = (enumerate(run["grades"]) for run in runs if not run["reason"])
-    return {index for grades in graded for index, one in grades if one["scored"] and one["passed"] is not None}
+    return {index for grades in graded for index, one in grades if counts(one)}
 
 
 def on_common_checks(arms: Mapping[str, Sequence[TaskRunRow]]) -> dict[str, list[TaskRunRow]]:
@@ -96,8 +96,10 @@ def on_common_checks(arms: Mapping[str, Sequence[TaskRunRow]]) -> dict[str, list
 def _rated(run: TaskRunRow, counted: Collection[int]) -> TaskRunRow:
     made = [run["grades"][index] for index in sorted(counted)]
     passed = [row for row in made if row["passed"]]
+    alone = made_checks([run]).difference(counted)
     return {
         **run,
+        "grades": [{**row, "one_sided": True} if index in alone else row for index, row in enumerate(run["grades"])],
         "passed": len(passed),
         "checked": len(made),
         "pass_rate": sum(row["weight"] for row in passed) / sum(row["weight"] for row in made) if made else None,

@@ -11,6 +11,7 @@ from skillgauge.compare.saved import Pair
 from skillgauge.records.compare import SIDES, Analysis, PairRow, Side
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import AnalyzerReply
+from skillgauge.records.tasks import counts
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.runner.judge import MAX_QUESTION_BYTES, Judge, Question
 from skillgauge.runner.prompts import enclosed, line_of
@@ -97,7 +98,7 @@ def _marks(row: PairRow) -> str:
         old, new = (statistics.fmean(order[side]["criteria"][name] for order in row["orders"]) for side in SIDES)
         lines.append(f"{name}: old {old:g}, new {new:g}, of 5")
     for side in SIDES:
-        failed = (one for one in row["runs"][side][0]["grades"] if one["passed"] is False)
+        failed = (one for one in row["runs"][side][0]["grades"] if counts(one) and not one["passed"])
         lines += [f"The {side} version failed: {one['text']} ({one['evidence']})" for one in failed]
     return "\n".join(lines)
 

@@ -52,6 +52,7 @@ def audit(
     found = list(weaknesses(target, suite))
     untested: Status = "fail" if any(one["kind"] == "no-cases" for one in found) else "pass"
     read = AuditResults(schema_version=1, target=str(target.root), verdict=untested, weaknesses=found, breakages=[])
+    read["omitted"] = list(target.omitted)
     tested = dict.fromkeys(case.skill for case in suite.triggers if case.skill and case.should_trigger)
     skills = [skill for skill in tested if skill.model_invocable and not skill.load_problem]
     if offline or not skills:

@@ -107,4 +107,4 @@ def _benchmark(run: Run, records: Sequence[BenchmarkShardRecord]) -> BenchmarkRe
             skills.setdefault(os.path.relpath(skill["path"], record["target"]), empty)["cases"] += skill["cases"]
     skipped = [case for record in records for case in record["skipped"]]
     results = benchmark_results(list(skills.values()), skipped, records[0]["min_uplift"], records[0]["warnings"])
-    return {**run.head(), "command": "benchmark", **results}
+    return {**run.head(), "command": "benchmark", **results, "omitted": records[0].get("omitted", [])}

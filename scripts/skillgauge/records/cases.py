@@ -1,8 +1,9 @@
 """The records of the `cases` commands."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, SkillRef, TargetRecord
+from skillgauge.records.omitted import Omitted
 from skillgauge.records.replies import DraftedTask
 from skillgauge.stats.rates import Status
 
@@ -77,6 +78,7 @@ class AuditResults(TargetRecord):
     verdict: Status
     weaknesses: list[Weakness]
     breakages: list[Breakage]
+    omitted: NotRequired[list[Omitted]]
 
 
 class OfflineAuditRecord(AuditResults):

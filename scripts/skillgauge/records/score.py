@@ -197,6 +197,7 @@ class ListingRecord(TargetRecord, MeasuredWith):
     command: Literal["listing"]
     verdict: Status
     listings: list[ListingRow]
+    omitted: NotRequired[list[Omitted]]
 
 
 class Deduction(Location):

@@ -3,18 +3,28 @@
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
+from skillgauge.records.omitted import Omitted
 from skillgauge.stats.rates import Status
 from skillgauge.stats.uplift import Uplift
 
 
 class GradeRow(TypedDict):
-    """`passed` is null when the check could not be made, and `evidence` then says why."""
+    """`passed` is null when the check could not be made, and `evidence` then says why.
+
+    `one_sided` marks a grade that does not count, because the other arm has none for this check.
+    """
 
     text: str
     weight: float
     scored: bool
     passed: bool | None
     evidence: str
+    one_sided: NotRequired[bool]
+
+
+def counts(grade: GradeRow) -> bool:
+    """Tell whether a grade is part of its run's pass rate."""
+    return grade["scored"] and grade["passed"] is not None and not grade.get("one_sided")
 
 
 class RefusalRow(TypedDict):
@@ -141,6 +151,7 @@ class BenchmarkResults(TypedDict):
 
 class BenchmarkRecord(RunRecord, BenchmarkResults):
     command: Literal["benchmark"]
+    omitted: NotRequired[list[Omitted]]
 
 
 class BenchmarkShardRecord(BenchmarkRecord):

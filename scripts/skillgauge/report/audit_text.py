@@ -2,6 +2,7 @@
 
 from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
 from skillgauge.records.common import LeftOut
+from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
@@ -39,6 +40,7 @@ def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
         page.heading("Weak spots")
     for one in weaknesses:
         page.say(f"{shown(one['source'])}: {one['text']}" if one["source"] else one["text"], indent=2, label="- ")
+    add_omissions(page, record)
     if record["not_run"] is None:
         add_spending(page, record)
     else:

@@ -14,6 +14,7 @@ from skillgauge.records.tasks import (
     Spread,
     TaskRunRow,
 )
+from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.phrases import clipped, command, counted, dollars
@@ -42,6 +43,7 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
     is_open = record["verdict"] == "pass" and set(verdicts) == {"inconclusive"}
     page.verdict("inconclusive" if is_open else record["verdict"], headline or "no task case ran")
     add_benchmark(page, record, with_headings=len(skills) > 1)
+    add_omissions(page, record)
     add_spending(page, record)
     if record["verdict"] == "unmeasured":
         page.next_step("remove the cause named above and run this again. Finished runs are kept.")

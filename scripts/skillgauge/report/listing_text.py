@@ -1,6 +1,7 @@
 """The skill listing in the terminal."""
 
 from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
+from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import Cell, Page
 from skillgauge.settings.phrases import counted
 
@@ -15,6 +16,7 @@ def listing_page(record: ListingRecord) -> Page:
     page.verdict(record["verdict"], f"{record['model']} receives {whole} in full{others}")
     for listing in record["listings"]:
         _add_listing(page, listing)
+    add_omissions(page, record)
     if "claude" not in str(record["model"]):
         page.warn(f'"{record["model"]}" is not the id or alias of a Claude model, so its room may differ from this.')
     if record["verdict"] == "fail" or "cut" in statuses:

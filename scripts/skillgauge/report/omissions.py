@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
 from skillgauge.records.omitted import Omitted
-from skillgauge.records.score import EvaluateRecord, LintRecord, ScoreRecord
+from skillgauge.records.score import EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
+from skillgauge.records.tasks import BenchmarkRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
 from skillgauge.settings.files import shown
@@ -11,11 +13,14 @@ from skillgauge.settings.phrases import counted, listed
 
 # What the formats of CI systems can show.
 CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
+NarrowedRecord = CheckedRecord | BenchmarkRecord | ListingRecord | AuditRecord | OfflineAuditRecord
 
 
-def omissions(record: CheckedRecord) -> Iterator[str]:
+def omissions(record: NarrowedRecord) -> Iterator[str]:
     """Yield what was left out and by what, then which passes are provisional for want of a sibling's cases."""
     yield from map(_sentence, record.get("omitted", ()))
+    if record["command"] == "benchmark" or record["command"] == "listing" or record["command"] == "cases audit":
+        return
     if record["command"] != "trigger" and (strays := record["left_out"]):
         yield (
             f"Left out {counted(len(strays), 'SKILL.md file')} that the plugin does not load, such as "
@@ -39,7 +44,7 @@ def unmeasured_siblings(record: CheckedRecord) -> dict[str, list[str]]:
     return {name: names for name, state in states if state and (names := state.get("unmeasured_siblings"))}
 
 
-def add_omissions(page: Page, record: CheckedRecord) -> None:
+def add_omissions(page: Page, record: NarrowedRecord) -> None:
     if sentences := list(omissions(record)):
         page.gap()
     for sentence in sentences:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from skillgauge.cases.words import slug
 from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
-from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow
+from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import refuse_writing_out
@@ -108,7 +108,7 @@ def _write_run(folder: Path, run: TaskRunRow, prompt: str) -> tuple[Mapping[str,
         calls = calls_as_text(json.loads(Path(run["transcript"]).read_bytes())["calls"])
         text = f"## Eval Prompt\n\n{prompt}\n\n## Tool calls\n\n{calls}\n\n## Reply\n\n{run['reply']}\n"
         (folder / "transcript.md").write_text(text, encoding="utf-8", errors="replace")
-    made = [grade for grade in run["grades"] if grade["scored"] and grade["passed"] is not None]
+    made = list(filter(counts, run["grades"]))
     expectations = [{"text": one["text"], "passed": one["passed"], "evidence": one["evidence"]} for one in made]
     passed, total = run["passed"], run["checked"]
     summary = {"passed": passed, "failed": total - passed, "total": total, "pass_rate": run["pass_rate"]}
@@ -182,7 +182,7 @@ def _comparison(case: PairRow) -> dict[str, object]:
                 "passed": run["passed"],
                 "total": run["checked"],
                 "pass_rate": run["pass_rate"],
-                "details": [{"text": grade["text"], "passed": grade["passed"]} for grade in run["grades"]],
+                "details": [{"text": one["text"], "passed": one["passed"]} for one in run["grades"] if counts(one)],
             }
             for label, run in runs.items()
         }

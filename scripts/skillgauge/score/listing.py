@@ -64,6 +64,7 @@ def listing_record(target: Target, model: str | None, *, together: bool, with_in
         "model": claude.model,
         "cli_version": claude.version,
         "listings": rows,
+        "omitted": list(target.omitted),
     }
 
 

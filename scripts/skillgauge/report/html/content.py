@@ -13,7 +13,7 @@ from skillgauge.report.benchmark_text import describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
-from skillgauge.report.omissions import omissions
+from skillgauge.report.omissions import NarrowedRecord, omissions
 from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
@@ -39,6 +39,7 @@ def content(overview: Overview, skills: list[dict[str, object]], outputs: Embedd
         "listings": [{"reason": one, "listings": []} if isinstance(one, str) else one for one in overview.listings],
         "overlaps": _distinct(overlaps, lambda one: (one["a"], one["b"])),
         "findings": _distinct(findings, lambda one: (one["file"], one["line"], one["message"])),
+        "omissions": list(dict.fromkeys(text for scores in overview.scores for text in omissions(scores))),
         "target_score": TARGET_SCORE,
         "criteria": overview.criteria,
         "axes": TITLES,
@@ -115,20 +116,25 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     }
 
 
+def _with_omissions(headline: str, record: NarrowedRecord) -> str:
+    return ". ".join((headline, *(one.rstrip(".") for one in omissions(record))))
+
+
 def _headline(record: SavedRecord) -> str:
     match record["command"]:
         case "evaluate" | "watch":
-            return ". ".join((score_headline(record), *(one.rstrip(".") for one in omissions(record))))
+            return _with_omissions(score_headline(record), record)
         case "trigger":
-            return ". ".join((trigger_headline(record), *(one.rstrip(".") for one in omissions(record))))
+            return _with_omissions(trigger_headline(record), record)
         case "compare":
             return compare_headline(record)
         case "profile":
             return profile_headline(record)
         case "benchmark" if len(record["skills"]) == 1:
-            return f"{record['skills'][0]['name']}: {describe_uplift(record['skills'][0]['uplift'])}"
+            (skill,) = record["skills"]
+            return _with_omissions(f"{skill['name']}: {describe_uplift(skill['uplift'])}", record)
         case "benchmark":
-            return f"{counted(len(record['skills']), 'skill')} run with and without"
+            return _with_omissions(f"{counted(len(record['skills']), 'skill')} run with and without", record)
         case "tune" | "refine":
             return f"{'improved' if record['improved'] else 'unchanged'}; {record['ending']}"
     return record["command"]

@@ -59,7 +59,8 @@ function trialCard(trial, title, reviews) {
 
 function gradeLine(grade) {
   const word = grade.passed == null ? "unmeasured" : grade.passed ? "pass" : "fail";
-  return h("p", badge(word), " ", grade.text, " ", soft(grade.evidence, !grade.scored && " (not scored)"));
+  const aside = grade.one_sided ? " (not counted: the other arm has no grade)" : !grade.scored && " (not scored)";
+  return h("p", badge(word), " ", grade.text, " ", soft(grade.evidence, aside));
 }
 
 function fileDetails(file) {

@@ -59,6 +59,7 @@ function overviewPage() {
       `${counted(report.skills.length, "skill")} and ${counted(runs.size, "saved run")}. Choose an underlined figure to see what lies behind it.`,
     ),
     summaryTiles(update),
+    ...report.omissions.map((text) => note(text)),
     h("section", h("div.row", search, select, count), holder, note(legend)),
     firstFixes(),
     overlapSection(report.overlaps),
