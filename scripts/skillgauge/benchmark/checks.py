@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from skillgauge.benchmark.bounded import GaveUp, count_matches, schema_violation
 from skillgauge.benchmark.documents.document import Wording
-from skillgauge.benchmark.documents.reading import read_document
+from skillgauge.benchmark.documents.reading import plain_text, read_document
 from skillgauge.benchmark.output import Grade, Output
 from skillgauge.cases.checks import (
     CallPattern,
@@ -96,9 +96,9 @@ def _file_wording(path: str, output: Output) -> Wording:
         data = read_bytes(output.folder / path)
     except Unreadable as error:
         raise GaveUp(f"{path} {error.reason}") from error
-    if b"\0" in data:
+    if (text := plain_text(data)) is None:
         raise GaveUp(f"{path} is a binary file")
-    return Wording(body=data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+    return Wording(body=text.replace("\r\n", "\n"))
 
 
 def _messages(output: Output) -> Iterator[object]:

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from skillgauge.benchmark.documents.document import MOST_IMAGES, Document, Picture, Wording
-from skillgauge.benchmark.documents.reading import read_document
+from skillgauge.benchmark.documents.reading import plain_text, read_document
 from skillgauge.benchmark.output import Grade, Output
 from skillgauge.cases.checks import Prose
 from skillgauge.runner.judge import MAX_QUESTION_BYTES
@@ -120,8 +120,8 @@ def _as_document(file: Path) -> Document:
         pictures = [Picture(name="", kind=kind, data=base64.b64encode(file.read_bytes()).decode())]
     else:
         with file.open("rb") as stream:
-            data = stream.read(MAX_QUESTION_BYTES + 1)
-        if b"\0" in data:
+            plain = plain_text(stream.read(2 * MAX_QUESTION_BYTES + 4))  # UTF-16 may halve
+        if plain is None:
             raise Unreadable(file, f"is a binary file of {size:,} bytes")
-        text = data.decode(errors="replace")
+        text = plain
     return Document(shown=text, wording=Wording(body=text), fingerprint=sha256_of(file), pictures=tuple(pictures))

@@ -107,6 +107,11 @@ def test_code_checks_get_a_documents_own_words(left, name, make, own, not_own, w
     assert [length(output, least).passed for least in (words, words + 1)] == [True, False]
 
 
+def test_text_in_utf_16_is_read(left):
+    output = left("a.csv", "Invoice,茶".encode("utf-16"))
+    assert (shown(output), search(output, "^Invoice").passed) == ("Invoice,茶", True)
+
+
 def test_a_check_on_everything_searches_documents(left):
     check = Regex(text="", pattern="60 days", focus=Focus(kind="all"))
     assert run_check(check, left("a.docx", word_file())).passed
@@ -175,7 +180,7 @@ def with_part(name, content):
             "unmeasured",
         ),
         ("a.txt", lambda new: b"caf\xe9" if new else b"caf\xe8", "unmeasured"),
-        ("a.txt", lambda new: "x" * 400_000 + str(new), "unmeasured"),
+        ("a.txt", lambda new: "x" * 700_000 + str(new), "unmeasured"),
         ("a.pdf", lambda new: pdf("Text", made=2020 + new), "same"),
         ("a.docx", lambda new: with_text(word_file(), "docProps/core.xml", b">2013-", b">202%d-" % new), "same"),
     ],

@@ -1,5 +1,6 @@
 """Reading a document under limits of size, time and memory. The libraries run in a process of their own."""
 
+import codecs
 import sys
 from functools import lru_cache
 from importlib import import_module
@@ -20,6 +21,13 @@ _READERS = {
     ".pptm": "slides",
     ".pdf": "pdf",
 }
+
+
+def plain_text(data: bytes) -> str | None:
+    """Return None for binary data. CSV for Excel is often UTF-16."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    return None if "\0" in text else text
 
 
 def read_document(file: Path) -> Document | None:
