@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from skillgauge.benchmark import bounded
 from skillgauge.benchmark.checks import run_check
 from skillgauge.benchmark.output import Output
 from skillgauge.cases.graders import typed_check
+from skillgauge.settings import bounded
 from stand_in import Handler, StandIn
 from workshop import REPOSITORY, write
 

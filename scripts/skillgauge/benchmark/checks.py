@@ -3,15 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NoReturn
 
-from skillgauge.benchmark.bounded import GaveUp, count_matches, schema_violation
+from skillgauge.benchmark.asking import asks
 from skillgauge.benchmark.documents.document import Wording
 from skillgauge.benchmark.documents.reading import plain_text, read_document
 from skillgauge.benchmark.output import Grade, Output
 from skillgauge.cases.checks import (
+    Asked,
     CallPattern,
     Check,
+    Command,
     FileExists,
     Focus,
     JsonSchema,
@@ -23,12 +26,14 @@ from skillgauge.cases.checks import (
     focus_name,
     times,
 )
-from skillgauge.cases.js_regex import BadPattern, escaped
-from skillgauge.records.transcript import is_absent
+from skillgauge.records.transcript import ASK, ToolCall, is_absent, is_unmatched
+from skillgauge.settings.bounded import GaveUp, count_matches, schema_violation
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
-from skillgauge.settings.phrases import clipped, listed
+from skillgauge.settings.js_regex import BadPattern, escaped
+from skillgauge.settings.phrases import clipped, counted, listed
 
+_NOT_FOUND = 127
 _GLOB_PARTS = {"**/": "(?:[^/]*/)*", "**": r"[^\n]*", "*": "[^/]*", "?": "[^/]"}
 _FENCED = re.compile(r"^ *```(?:json)? *\n(.*?)^ *```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 # In a pattern: a class of digits, or a digit that is no part of a word such as "Q3".
@@ -47,6 +52,10 @@ def run_check(check: Check, output: Output) -> Grade:
                 return _tool_used(check, output)
             case ToolOrder():
                 return _tool_order(check, output)
+            case Asked():
+                return _asked(check, output)
+            case Command():
+                return _command(check, output)
             case Regex() | MinLength() | JsonSchema():
                 return _on_text(check, output)
     except BadPattern as error:
@@ -57,7 +66,7 @@ def run_check(check: Check, output: Output) -> Grade:
 
 
 def focused_text(focus: Focus, output: Output) -> str | None:
-    """Return the text of the reply, the transcript or the list of new files, and None for any other focus."""
+    """Return the text of a focus, or None for one that holds files."""
     match focus.kind:
         case "reply":
             return output.reply
@@ -65,6 +74,8 @@ def focused_text(focus: Focus, output: Output) -> str | None:
             return "\n".join(map(_compact, _messages(output)))
         case "files":
             return "\n".join(output.created)
+        case "mock_calls":
+            return "\n".join(_compact(_mock_call(call)) for call in output.calls if call["name"] in output.mocked)
     return None
 
 
@@ -72,9 +83,7 @@ def _wording(focus: Focus, output: Output) -> Wording:
     if focus.kind == "file":
         return _file_wording(focus.path, output)
     if focus.kind != "all":
-        if (text := focused_text(focus, output)) is None:
-            raise GaveUp(f"only `claude plugin eval` has {focus_name(focus)}")
-        return Wording(body=text)
+        return Wording(body=focused_text(focus, output) or "")
     parts = [_wording(Focus(kind="trace"), output)]
     for path in (*output.created, *output.changed):
         try:
@@ -101,18 +110,31 @@ def _file_wording(path: str, output: Output) -> Wording:
     return Wording(body=text.replace("\r\n", "\n"))
 
 
+def _mock_call(call: ToolCall) -> object:
+    """Return a call in the shape that patterns for `claude plugin eval` expect."""
+    verdict = {"isError": True, "verdict": "tool_error"} if call["failed"] else {"verdict": "ok"}
+    return {"tool": call["name"], "input": call["input"], "output": call["result"], **verdict}
+
+
 def _messages(output: Output) -> Iterator[object]:
     """Yield the run in the shape of Claude Code's stream, which patterns for `claude plugin eval` expect."""
 
     def message(role: str, **block: object) -> object:
         return {"type": role, "message": {"role": role, "content": [block]}}
 
-    for call in output.calls:
+    def turns(after: int) -> Iterator[object]:
+        for one in (one for one in output.exchanges if one["after"] == after):
+            yield message("assistant", type="text", text=one["said"])
+            yield message("user", type="text", text=one["answer"])
+
+    for index, call in enumerate(output.calls):
+        yield from turns(index)
         if call["said_before"]:
             yield message("assistant", type="text", text=call["said_before"])
         yield message("assistant", type="tool_use", name=call["name"], input=call["input"])
         error = {"is_error": True} if call["refused"] or call["failed"] else {}
         yield message("user", type="tool_result", content=call["result"], **error)
+    yield from turns(len(output.calls))
     yield message("assistant", type="text", text=output.reply)
 
 
@@ -180,7 +202,34 @@ def _sha256(check: Sha256, output: Output) -> Grade:
 def _tool_used(check: ToolUsed, output: Output) -> Grade:
     used, refused = _calls(check.call, output)
     beside = f", not counting {len(refused)} {_why_not_made(refused, output)}" if refused else ""
-    return _counted(check, len(used), f"{check.call} was called {_often(len(used))}{beside}")
+    tried = sum(is_unmatched(output.calls[number - 1]) for number in refused)  # it ran, so it breaks a limit
+    count = len(used) + tried if check.max is not None and len(used) + tried > check.max else len(used)
+    return _counted(check, count, f"{check.call} was called {_often(len(used))}{beside}")
+
+
+def _asked(check: Asked, output: Output) -> Grade:
+    """A question counts whether or not anyone answered it, and a call whether or not it went through."""
+    turns = [*((one["after"], one["said"]) for one in output.exchanges), (len(output.calls), output.reply)]
+    in_prose = [after for after, said in turns if asks(said)]
+    by_tool = [index for index, call in enumerate(output.calls) if call["name"] == ASK and _was_put(call)]
+    if (calls_before := min((*in_prose, *by_tool), default=None)) is None:
+        return Grade(passed=False, evidence="The user was asked nothing.")
+    first = min(chain(*_calls(check.before, output)), default=None) if check.before else None
+    if first is not None and first <= calls_before:
+        return Grade(passed=False, evidence=f"{check.before} came as call {first}, before any question.")
+    return Grade(passed=True, evidence=f"The user was first asked after {counted(calls_before, 'tool call')}.")
+
+
+def _was_put(call: ToolCall) -> bool:
+    return call["refused"] or not call["failed"]
+
+
+def _command(check: Command, output: Output) -> Grade:
+    done = output.checked[check.run]
+    if done.exit is None or (done.exit == _NOT_FOUND and "command not found" in done.output):
+        raise GaveUp("the command did not end in time" if done.exit is None else done.output)
+    said = f": {' '.join(done.output.split())[-300:]}" if done.output else "."
+    return Grade(passed=done.exit == 0, evidence=f"It exited with {done.exit}{said}")
 
 
 def _tool_order(check: ToolOrder, output: Output) -> Grade:
@@ -202,12 +251,13 @@ def _calls(pattern: CallPattern, output: Output) -> tuple[list[int], list[int]]:
     if pattern.input_match:
         matches = count_matches(pattern.input_match, "", [_compact(call["input"]) for _, call in calls])
         calls = [one for one, (count, _) in zip(calls, matches, strict=True) if count]
-    stopped = [number for number, call in calls if call["refused"] or is_absent(call)]
+    stopped = [number for number, call in calls if call["refused"] or is_absent(call) or is_unmatched(call)]
     return [number for number, _ in calls if number not in stopped], stopped
 
 
 def _why_not_made(numbers: list[int], output: Output) -> str:
-    return "in vain, as it is absent" if is_absent(output.calls[numbers[0] - 1]) else "refused"
+    call = output.calls[numbers[0] - 1]
+    return "in vain, as it is absent" if is_absent(call) else "refused" if call["refused"] else "left with no answer"
 
 
 def _fitting(glob: str, paths: list[str]) -> list[str]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from skillgauge.benchmark.grading import grade, grading_estimate, on_common_checks
-from skillgauge.benchmark.handoff import hand_off, why_not_handed_off
 from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
 from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results, difference
 from skillgauge.benchmark.task_runs import TaskTrials, run_tasks, saved_tasks, task_specs, why_not_run
@@ -22,39 +21,33 @@ from skillgauge.records.tasks import (
     TaskCaseRef,
     TaskRunRow,
 )
-from skillgauge.runner.arm import task_arm
-from skillgauge.runner.budget import estimate_of
+from skillgauge.runner.arm import baseline_arm, task_arm
 from skillgauge.runner.conduct import Plan, Sharding, conduct
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.listing import offered
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm
-from skillgauge.runner.trials import estimate_trials, task_usd
+from skillgauge.runner.trials import estimate_trials
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
+from skillgauge.settings.keys import key_of
 from skillgauge.settings.phrases import HOW_TO_ADD_TASKS
 
 
 @dataclass(frozen=True, kw_only=True)
 class BenchmarkPlan:
-    """`handed` are the cases for `claude plugin eval`."""
-
     judge: Judge
     suite: Suite
     options: TaskOptions
     trials: TaskTrials
-    handed: tuple[TaskCase, ...]
     skipped: list[SkippedBenchmarkRow]
 
     def estimates(self) -> list[Estimate]:
         run = self.judge.run
-        handed = [task_usd(run.prices) for case in self.handed for _ in range(2 * _runs(case, self.options))]
         return [
             estimate_trials(run, "task runs", self.trials),
             grading_estimate(self.judge, saved_tasks(run, self.trials)),
-            estimate_of("`claude plugin eval` runs", handed),
         ]
 
     def measure(self) -> BenchmarkResults:
@@ -62,21 +55,15 @@ class BenchmarkPlan:
         runs: dict[TaskCase, dict[str, list[TaskRunRow]]] = defaultdict(lambda: {WITH: [], WITHOUT: []})
         for (spec, case), row in zip(self.trials.items(), grade(self.judge, run_tasks(run, self.trials)), strict=True):
             runs[case][WITH if spec.arm.skill else WITHOUT].append(row)
-        runs |= zip(self.handed, run.each("claude plugin eval", self.handed, self._handed_off), strict=True)
         cases: dict[Skill, list[BenchmarkCaseRow]] = defaultdict(list)
         for case in (case for case in self.suite.tasks if case in runs):
-            arms, is_handed = on_common_checks(runs[case]), case in self.handed
-            cases[case.skill].append(
-                {**about(case), "runs": arms, "handed_off": is_handed, "difference": difference(arms)}
-            )
+            arms = on_common_checks(runs[case])
+            cases[case.skill].append({**about(case), "runs": arms, "handed_off": False, "difference": difference(arms)})
         skills = [
             GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=rows)
             for skill, rows in cases.items()
         ]
         return benchmark_results(skills, self.skipped, self.options.min_uplift, list(self.suite.warnings))
-
-    def _handed_off(self, case: TaskCase) -> dict[str, list[TaskRunRow]]:
-        return hand_off(self.judge.run, case, runs=_runs(case, self.options), allow_tools=self.options.allow_tools)
 
 
 def benchmark(
@@ -88,7 +75,7 @@ def benchmark(
         raise BadInput(f"{shown(target.root)}: no task cases found. {HOW_TO_ADD_TASKS}, or pass --cases FILE{notes}")
 
     def plan(run: Run) -> Plan[BenchmarkRecord]:
-        mine = plan_benchmark(Judge(run, judging), replace(suite, tasks=tuple(run.share(suite.tasks))), options)
+        mine = plan_benchmark(Judge(run, judging), target, replace(suite, tasks=tuple(run.share(suite.tasks))), options)
 
         def record() -> BenchmarkRecord:
             return {**mine.measure(), **run.head(), "command": "benchmark", "omitted": list(target.omitted)}
@@ -97,7 +84,7 @@ def benchmark(
             estimates=mine.estimates,
             measure=record,
             sharding=Sharding(
-                key=lambda: _shard_key(run, suite, options, judging),
+                key=lambda: _shard_key(run, target, suite, options, judging),
                 measure=lambda shard: BenchmarkShardRecord(**record(), shard=shard),
                 measured=lambda record: [
                     case["difference"] is not None for skill in record["skills"] for case in skill["cases"]
@@ -108,31 +95,29 @@ def benchmark(
     return conduct("benchmark", target.root, run_options, plan)
 
 
-def plan_benchmark(judge: Judge, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
-    run, cases, handed, skipped = judge.run, list[TaskCase](), list[TaskCase](), list[SkippedBenchmarkRow]()
+def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
+    run, cases, skipped = judge.run, list[TaskCase](), list[SkippedBenchmarkRow]()
     for case in suite.tasks:
-        reason = why_not_run(case, run)
+        reason = why_not_run(case, run, options)
         if not reason and not any(check.scored for check in case.checks):
             reason = "it has no assertions, so nothing could pass or fail; `skillgauge compare` needs none"
-        if reason := reason or (why_not_handed_off(run, case, trust=options.trust) if case.needs else None):
+        if reason:
             loads = not case.skill.load_problem
             skipped.append({**about(case), "skill": case.skill.name, "reason": reason, "loads": loads})
         else:
-            (handed if case.needs else cases).append(case)
-    skills = {case.skill for case in cases}
+            cases.append(case)
     arms = {}
-    for skill in skills:
-        arm = offered(run.claude, task_arm(run.scratch, skill, suite.files, force=options.force_skill))
-        arms[skill] = [arm, Arm(load_error=arm.load_error)]
+    for skill in {case.skill for case in cases}:
+        copied = (run.scratch, skill, target.group_of[skill], suite.files)
+        arm = offered(run.claude, task_arm(*copied, force=options.force_skill, trust=run.options.trust))
+        arms[skill] = [arm, replace(baseline_arm(*copied), load_error=arm.load_error)]
     trials = [
         (spec, case)
         for case in cases
-        for spec in task_specs(run, case, arms[case.skill], options, _runs(case, options))
+        for spec in task_specs(judge, case, arms[case.skill], options, _runs(case, options))
     ]
     trials.sort(key=lambda one: one[0].ordinal)  # so that a run which is cut short has seen every case once
-    return BenchmarkPlan(
-        judge=judge, suite=suite, options=options, trials=dict(trials), handed=tuple(handed), skipped=skipped
-    )
+    return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped)
 
 
 def about(case: TaskCase) -> TaskCaseRef:
@@ -143,8 +128,10 @@ def _runs(case: TaskCase, options: TaskOptions) -> int:
     return options.runs or case.runs or USUAL_RUNS
 
 
-def _shard_key(run: Run, suite: Suite, options: TaskOptions, judging: JudgeOptions) -> str:
-    arms = {skill: task_arm(run.scratch, skill, suite.files) for skill in {case.skill for case in suite.tasks}}
-    cases = [(arms[case.skill].skills_key, case.name, case.prompt, repr(case.checks)) for case in suite.tasks]
+def _shard_key(run: Run, target: Target, suite: Suite, options: TaskOptions, judging: JudgeOptions) -> str:
+    skills = {case.skill for case in suite.tasks}
+    arms = {skill: task_arm(run.scratch, skill, target.group_of[skill], suite.files).skills_key for skill in skills}
+    cases = [(arms[case.skill], case.name, case.prompt, case.scene.key, repr(case.checks)) for case in suite.tasks]
     settings = (options.runs, options.max_turns, options.allow_tools, options.force_skill, options.min_uplift)
-    return digest(cases, settings, judging.model)
+    staging = (run.options.trust, run.options.user, run.options.project and key_of(run.options.project))
+    return digest(cases, settings, staging, judging.model)

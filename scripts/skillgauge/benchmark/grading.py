@@ -30,9 +30,9 @@ def grading_estimate(judge: Judge, runs: Sequence[TaskRun]) -> Estimate:
 
 def _questions(runs: Sequence[TaskRun]) -> list[tuple[TaskRun, list[Prose], Question[GraderReply]]]:
     return [
-        (one, group, _question(one.prompt, group, one.output))
+        (one, group, _question(one.task, group, one.output))
         for one in runs
-        if isinstance(one.output, Output)
+        if isinstance(one.output, Output) and not one.output.aborted
         for group in _prose_groups(one.checks)
         if not unmade_grade(group[0], one.output)
     ]
@@ -64,6 +64,8 @@ def _row(one: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> T
         else run_check(check, output)
         for check in one.checks
     ]
+    if output.aborted:  # as in `claude plugin eval`, such a run scores nothing
+        grades = [Grade(passed=False, evidence=f"{output.aborted}.")] * len(grades)
     files = [*output.created, *output.changed]
     facts: TaskFacts = {**one.facts, "reply": output.reply, "folder": str(output.folder), "files": files}
     return run_row(one.checks, grades, facts, failure.reason if failure else None)
@@ -116,15 +118,15 @@ def _prose_groups(checks: Sequence[Check]) -> list[list[Prose]]:
     return list(groups.values())
 
 
-def _question(prompt: str, group: Sequence[Prose], output: Output) -> Question[GraderReply]:
+def _question(task: Sequence[tuple[str, str]], group: Sequence[Prose], output: Output) -> Question[GraderReply]:
     focus, reference = group[0].focus, group[0].reference
     if focus.kind in ("all", "file"):
         material = deliverables(output, [focus.path] if focus.kind == "file" else None)
     else:
         material = Material(texts=() if focus.kind == "trace" else ((focus.kind, focused_text(focus, output) or ""),))
-    parts = [("task", prompt), *material.texts]
+    parts = [*task, *material.texts]
     if focus.kind in ("all", "trace") or reference:
-        parts.append(("transcript", calls_as_text(output.calls)))
+        parts.append(("transcript", calls_as_text(output.calls, output.exchanges)))
     if focus.kind == "trace":
         parts.append(("final reply", output.reply))
     if reference:

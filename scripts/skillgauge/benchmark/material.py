@@ -11,6 +11,7 @@ from skillgauge.benchmark.documents.document import MOST_IMAGES, Document, Pictu
 from skillgauge.benchmark.documents.reading import plain_text, read_document
 from skillgauge.benchmark.output import Grade, Output
 from skillgauge.cases.checks import Prose
+from skillgauge.records.transcript import lines_as_text
 from skillgauge.runner.judge import MAX_QUESTION_BYTES
 from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.files import Unreadable
@@ -50,6 +51,10 @@ class Material:
 def deliverables(output: Output, files: Sequence[str] | None = None) -> Material:
     """Return the reply and the files that a run wrote or, given `files`, only those."""
     texts = [("final reply", output.reply)] if files is None else []
+    if files is None and output.is_dialogue:
+        texts.insert(0, ("conversation after the task", lines_as_text(output.conversation)))
+    if files is None and output.aborted:
+        texts.append(("how the run ended", output.aborted))
     images: list[tuple[str, Mapping[str, object]]] = []
     shown: list[ShownFile] = []
     room = _IMAGES_CHARS

@@ -19,7 +19,7 @@ from skillgauge.records.tasks import (
     TaskRunRow,
 )
 from skillgauge.runner.status import gate_status, too_few
-from skillgauge.settings.phrases import counted
+from skillgauge.settings.phrases import UNCONFINED, counted
 from skillgauge.stats.rates import worst
 from skillgauge.stats.uplift import Uplift, uplift
 
@@ -143,6 +143,8 @@ def run_notes(cases: Sequence[RunsByArm], labels: Mapping[str, str]) -> Iterator
             )
         if unknown := sum(grade["passed"] is None for run in runs if not run["reason"] for grade in run["grades"]):
             yield _note("unchecked", f"{unknown} checks {label} could not be made, and count neither way")
+    if any(run.get("ran_unconfined") for case in cases for runs in case["runs"].values() for run in runs):
+        yield _note("no-sandbox", UNCONFINED)
     if any(run["sandboxed"] is False for case in cases for runs in case["runs"].values() for run in runs):
         yield _note(
             "no-sandbox", "Claude Code has no sandbox here, so shell commands could reach the skill and its cases"

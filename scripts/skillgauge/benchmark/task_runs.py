@@ -11,11 +11,14 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
 from skillgauge.records.tasks import RefusalRow, TaskFacts
-from skillgauge.records.transcript import ToolCall, Trial
+from skillgauge.records.transcript import ToolCall, Trial, conversation
+from skillgauge.runner.judge import Judge
 from skillgauge.runner.listing import why_not_sent
-from skillgauge.runner.policy import is_settings
+from skillgauge.runner.mocks import mocked_tools
+from skillgauge.runner.players import players_for
 from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm, Scene, Setup, TrialSpec, host_of
+from skillgauge.runner.spec import Arm, Setup, TrialSpec, host_of
+from skillgauge.runner.staging import staged, why_not_allowed
 from skillgauge.runner.trials import run_trials, saved_trial
 from skillgauge.runner.workspace import ARM_LABEL
 from skillgauge.settings.files import upwards
@@ -29,18 +32,22 @@ _TIMEOUT_S = 900
 TaskTrials = Mapping[TrialSpec, TaskCase]
 
 
-def why_not_run(case: TaskCase, run: Run) -> str | None:
-    """Return why a case cannot run here, apart from what it `needs`."""
+def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
     if case.skill.load_problem:
         return f"{case.skill.name} does not load: {case.skill.load_problem}"
-    if settings := [name for name in case.inputs if is_settings(Path(name))]:
-        return f"the input {settings[0]} would configure Claude Code or git"
-    return case.problem or why_not_sent(case.prompt, run)
+    return (
+        case.problem
+        or why_not_allowed(case.flags, run.options, options.allow_tools)
+        or why_not_sent(case.prompt, case.scene, run)
+    )
 
 
-def task_specs(run: Run, case: TaskCase, arms: list[Arm], options: TaskOptions, repeats: int = 1) -> list[TrialSpec]:
-    """Return a case's trials. Its checks are in none of them, so a new check reruns nothing."""
-    scene = Scene(prompt=case.prompt, files=case.inputs, instructions=case.append_system_prompt)
+def task_specs(
+    judge: Judge, case: TaskCase, arms: list[Arm], options: TaskOptions, repeats: int = 1
+) -> list[TrialSpec]:
+    """Return a case's trials. Only its `command` checks are in them, so any other new check reruns nothing."""
+    run = judge.run
+    scene = staged(case.scene, run.options, [arm.skill for arm in arms if arm.skill], is_task=True)
     setup = Setup(
         host=host_of(run.claude),
         tools="workspace",
@@ -48,8 +55,14 @@ def task_specs(run: Run, case: TaskCase, arms: list[Arm], options: TaskOptions, 
         max_turns=options.max_turns or case.max_turns or _MAX_TURNS,
         timeout_s=run.options.timeout_s or case.timeout_s or _TIMEOUT_S,
         hidden=_hidden(case, run.scratch),
+        players=players_for(scene, run, judge.options),
+        check_commands=case.check_commands,
     )
-    specs = [TrialSpec(scene=scene, arm=arm, setup=setup, ordinal=n) for n in range(repeats) for arm in arms]
+    specs = [
+        TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=n)
+        for n in range(repeats)
+        for arm in arms
+    ]
     run.cautions |= dict.fromkeys(caution for spec in specs[: len(arms)] for caution in foreseen(spec))
     return specs
 
@@ -96,8 +109,22 @@ def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskR
         transcript=str(folder / TRANSCRIPT),
     )
     output = Output(
-        folder=folder / WORKSPACE, reply=transcript.reply, calls=calls, created=saved.created, changed=saved.changed
+        folder=folder / WORKSPACE,
+        reply=transcript.reply,
+        calls=calls,
+        created=saved.created,
+        changed=saved.changed,
+        history=spec.scene.earlier_lines,
+        conversation=conversation(transcript.events),
+        exchanges=transcript.exchanges,
+        mocked=mocked_tools(spec.scene),
+        checked=outcome.data.checked,
+        aborted=transcript.aborted,
     )
+    if output.is_dialogue:
+        facts["conversation"] = list(output.conversation)
+    if outcome.data.ran_unconfined:
+        facts["ran_unconfined"] = True
     return TaskRun(prompt=case.prompt, checks=case.checks, output=output, facts=facts)
 
 

@@ -1,11 +1,12 @@
 """A case: a prompt with an expectation."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.cases.checks import Check
+from skillgauge.cases.checks import Check, Command
 from skillgauge.catalog.skill import Skill
+from skillgauge.records.scene import NO_SCENE, SHELL, TRUST, Scene
+from skillgauge.records.trigger import situation_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +14,7 @@ class TriggerCase:
     """`skill` must fire or must not. With no skill this is a `none` case: no skill of the target may fire.
 
     `scope` holds the skills that a `none` case speaks of, which are those that its file covers. It is empty otherwise.
+    `alternatives` are the listed names of others that are as right as `skill`, or "none".
     """
 
     prompt: str
@@ -21,14 +23,25 @@ class TriggerCase:
     file: Path
     line: int
     scope: frozenset[Skill] = frozenset()
+    scene: Scene = NO_SCENE
+    alternatives: tuple[str, ...] = ()
+
+    @property
+    def situation(self) -> str:
+        """What tells a case from another with the same expectation: its prompt, and its scene if it has one."""
+        return situation_of(self.prompt, self.scene.key)
+
+    @property
+    def flags(self) -> list[str]:
+        """The flags without which it is skipped. No shell is offered, so stand-in commands need none."""
+        return [TRUST] if self.scene.setup or self.scene.scaffold else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TaskCase:
     """A task for `skill`, and the checks on its result, of which there may be none.
 
-    `inputs` are the workspace's files by relative path, as a file to copy or as content. `expected` describes success
-    and is never graded. `needs` names what only `claude plugin eval` has, and `problem` says why the case cannot run.
+    `expected` describes success and is never graded. `problem` says why the case cannot run.
     """
 
     name: str
@@ -37,15 +50,23 @@ class TaskCase:
     file: Path
     line: int
     checks: tuple[Check, ...] = ()
-    inputs: Mapping[str, Path | bytes] = field(default_factory=dict)
+    scene: Scene = NO_SCENE
     expected: str = ""
     runs: int | None = None
     max_turns: int | None = None
     timeout_s: float | None = None
-    append_system_prompt: str = ""
     tools: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()
     problem: str | None = None
+
+    @property
+    def check_commands(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(check.run for check in self.checks if isinstance(check, Command)))
+
+    @property
+    def flags(self) -> list[str]:
+        """The flags without which it is skipped."""
+        runs = self.scene.setup or self.scene.scaffold or self.check_commands
+        return [*([TRUST] if runs else []), *([SHELL] if self.scene.commands else [])]
 
 
 @dataclass(frozen=True, kw_only=True)

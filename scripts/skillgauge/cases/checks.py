@@ -10,7 +10,7 @@ from skillgauge.settings.schemas import Json
 class Focus:
     """What a check examines: the final reply, the transcript, the new files' names, one file, or all of these.
 
-    Only `claude plugin eval` has the calls to mocked tools.
+    `mock_calls` are the calls to mocked tools, with their answers.
     """
 
     kind: Literal["reply", "trace", "files", "file", "all", "mock_calls"]
@@ -104,6 +104,20 @@ class ToolOrder(Check):
 
     before: CallPattern
     after: CallPattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asked(Check):
+    """The user was asked something, and that came before any call that fits `before`."""
+
+    before: CallPattern | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(Check):
+    """A shell command exits 0 in the finished workspace."""
+
+    run: str
 
 
 def focus_name(focus: Focus) -> str:

@@ -11,16 +11,27 @@ from pathlib import Path
 import yaml
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.cases.checks import CallPattern, Check, JsonSchema, MinLength, Prose, Regex, Sha256, ToolUsed
-from skillgauge.cases.js_regex import escaped, without_leading_flags
+from skillgauge.cases.checks import (
+    Asked,
+    CallPattern,
+    Check,
+    Command,
+    JsonSchema,
+    MinLength,
+    Prose,
+    Regex,
+    Sha256,
+    ToolUsed,
+)
 from skillgauge.cases.plugin_eval import CASE_FILE
-from skillgauge.cases.task_folders import COPY_SCRIPT
+from skillgauge.cases.scenes import COPY_SCRIPT
 from skillgauge.cases.words import slug
 from skillgauge.cases.written import check_keys, given
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.cases import CaseFormat, ConvertRecord, NotCarried
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import MAX_FILE_BYTES, create_files, shown
+from skillgauge.settings.js_regex import escaped, without_leading_flags
 from skillgauge.settings.yaml_text import load_yaml
 
 _USUAL_TOOLS = ("Read", "Glob", "Grep", "Skill", "Write", "Edit")
@@ -41,8 +52,8 @@ class _Draft:
 
     def runnable(self, tasks: tuple[TaskCase, ...]) -> Iterator[TaskCase]:
         for case in tasks:
-            if case.problem or case.needs:
-                self.lose(case, f"the whole case: {case.problem or 'it needs ' + ' and '.join(case.needs)}")
+            if case.problem or case.scene.parts():
+                self.lose(case, f"the whole case: {case.problem or 'it needs ' + ' and '.join(case.scene.parts())}")
             else:
                 yield case
 
@@ -92,7 +103,7 @@ def _to_skill_creator(draft: _Draft, target: Target, suite: Suite) -> None:
 def _eval(draft: _Draft, case: TaskCase, home: Path, folders: set[str]) -> dict[str, object]:
     """Every check is a sentence under `expectations`. One that is more than that is under `assertions` as well."""
     folder = Path("files", _unique(slug(case.name), folders))
-    draft.files |= {home / folder / name: content for name, content in case.inputs.items()}
+    draft.files |= {home / folder / name: content for name, content in case.scene.files.items()}
     typed = []
     for index, check in enumerate(case.checks, start=1):
         keys = {"text": check.text, **check_keys(check)}
@@ -110,7 +121,7 @@ def _eval(draft: _Draft, case: TaskCase, home: Path, folders: set[str]) -> dict[
         "name": case.name,
         "prompt": case.prompt,
         "expected_output": case.expected,
-        "files": [f"evals/{folder.as_posix()}/{name}" for name in case.inputs],
+        "files": [f"evals/{folder.as_posix()}/{name}" for name in case.scene.files],
         "expectations": [check.text for check in case.checks],
         **given(assertions=typed),
         **settings,
@@ -148,9 +159,9 @@ def _task_folder(draft: _Draft, case: TaskCase, folder: Path) -> None:
             )
     if not graders:
         return draft.lose(case, "the whole case: `claude plugin eval` needs at least one grader")
-    if case.inputs:
+    if case.scene.files:
         draft.files[folder / "inputs.sh"] = COPY_SCRIPT.encode()
-        draft.files |= {folder / "files" / name: content for name, content in case.inputs.items()}
+        draft.files |= {folder / "files" / name: content for name, content in case.scene.files.items()}
         draft.warnings.append("`claude plugin eval` needs --scaffold to put input files in place")
     draft.warnings.append("`claude plugin eval` needs --allow-tools Write Edit for a task that writes files")
     # Its own default of ten turns would end most tasks early, as an error.
@@ -162,7 +173,7 @@ def _task_folder(draft: _Draft, case: TaskCase, folder: Path) -> None:
         tags=[case.skill.name],
         expected_outcome=case.expected,
         runs=case.runs,
-        context=given(scaffold_script="inputs.sh" if case.inputs else None),
+        context=given(scaffold_script="inputs.sh" if case.scene.files else None),
         execution=execution | _execution(case),
         graders=graders,
     )
@@ -173,7 +184,7 @@ def _grader(check: Check) -> dict[str, object] | None:
         pattern, flags = without_leading_flags(check.pattern, check.flags)
         keys = check_keys(replace(check, pattern=pattern, flags=flags))
         return keys if "match" in keys else None
-    return None if isinstance(check, MinLength | JsonSchema | Sha256) else check_keys(check)
+    return None if isinstance(check, MinLength | JsonSchema | Sha256 | Asked | Command) else check_keys(check)
 
 
 def _add_case(draft: _Draft, folder: Path, **keys: object) -> None:
@@ -190,7 +201,7 @@ def _execution(case: TaskCase) -> dict[str, object]:
         max_turns=case.max_turns,
         timeout_seconds=case.timeout_s and math.ceil(case.timeout_s),
         allowed_tools=list(case.tools),
-        append_system_prompt=case.append_system_prompt,
+        append_system_prompt=case.scene.instructions,
     )
 
 

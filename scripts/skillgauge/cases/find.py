@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.locations import FileLocation, SkillIndex
-from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
+from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, declared_evals
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.skill import SKILL_FILE, entries
 from skillgauge.catalog.walk import walk
@@ -72,14 +72,14 @@ class _FileSearch:
         self.skill_names = {skill.folder.name for skill in target.group_of}
         # The folders on the way to a skill are never pruned, whatever they are called.
         self.on_the_way: set[str] = set()
-        for skill_folder in index.skill_at:
+        for skill_folder in (*index.skill_at, *(group.root for group in target.groups if not group.skills)):
             folder = str(skill_folder)
             while folder not in self.on_the_way:
                 self.on_the_way.add(folder)
                 folder = os.path.dirname(folder)
         self.left_out = {str(_project_of(file.parent)) for file in target.left_out}
         self.named = eval_folders
-        self.declared = {*eval_folders, *_declared_eval_folders(index)}
+        self.declared = {*eval_folders, *filter(None, (declared_evals(group.plugin) for group in target.groups))}
 
     def files(self) -> set[Path]:
         target = self.target
@@ -235,15 +235,6 @@ def _project_of(skill_folder: Path) -> Path:
         return skill_folder
     holder = skill_folder.parent.parent
     return holder.parent if holder.name == ".claude" else holder
-
-
-def _declared_eval_folders(index: SkillIndex) -> Iterator[Path]:
-    for group in index.target.groups:
-        experimental = group.plugin.manifest.get("experimental") if group.plugin else None
-        if isinstance(experimental, dict) and isinstance(name := experimental.get("evals"), str):
-            folder = Path(os.path.abspath(group.root / name))
-            if folder.is_relative_to(group.root):
-                yield folder
 
 
 def _head(file: Path, size: int) -> bytes:

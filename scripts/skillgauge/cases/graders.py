@@ -3,15 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from skillgauge.cases.checks import (
     REPLY,
+    Asked,
     CallPattern,
     Check,
+    Command,
     FileExists,
     Focus,
     JsonSchema,
@@ -24,8 +27,9 @@ from skillgauge.cases.checks import (
     focus_name,
     times,
 )
-from skillgauge.cases.js_regex import BadPattern, for_regress
+from skillgauge.cases.document import Malformed
 from skillgauge.settings.errors import did_you_mean
+from skillgauge.settings.js_regex import BadPattern, for_regress
 
 # The first key is the one that tells a typed check from prose whose `type` is a free label.
 KEYS = {
@@ -36,6 +40,8 @@ KEYS = {
     "sha256": ("path",),
     "tool_used": ("tool", "input_match", "min", "max"),
     "tool_order": ("before", "after"),
+    "asked": ("before", "type"),
+    "command": ("run",),
     "llm": ("criteria", "focus"),
     "baseline": ("baseline_file", "criteria"),
 }
@@ -55,6 +61,15 @@ Values = Mapping[str, Any]
 
 class BadValue(Exception):
     """A fault whose file and line the caller knows."""
+
+
+@contextmanager
+def at(line: int, file: Path | None = None) -> Iterator[None]:
+    """Give a place to the faults found inside."""
+    try:
+        yield
+    except BadValue as error:
+        raise Malformed(str(error), line, file) from error
 
 
 def is_typed(fields: Values) -> bool:
@@ -115,6 +130,12 @@ def inside(path: str) -> str:
     return str(clean)
 
 
+def without_nul(text: str) -> str:
+    if "\0" in text:
+        raise BadValue("a command cannot hold a NUL character")
+    return text
+
+
 def _number(value: Any) -> Any:
     return (
         json.loads(value)
@@ -152,6 +173,11 @@ def _build(kind: str, fields: Values, read: Callable[[str], str]) -> Check:
         case "tool_order":
             before, after = (_call(fields.get(key), key) for key in KEYS[kind])
             return ToolOrder(text=f"Calls {before} before {after}", before=before, after=after)
+        case "asked":
+            first = None if fields.get("before") is None else _call(fields["before"], "before")
+            return Asked(text="Asks the user" + (f" before calling {first}" if first else ""), before=first)
+        case "command":
+            return Command(text=f"`{_text(fields, 'run')}` succeeds", run=without_nul(_text(fields, "run")))
         case "llm":
             return Prose(text=_text(fields, "criteria").strip(), focus=_focus(fields, "focus"))
     text = _text(fields, "criteria", NO_WORSE).strip()

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from skillgauge.cases.graders import BadValue, inside
-from skillgauge.catalog.skill import Skill, entries
+from skillgauge.cases.locations import FileLocation
+from skillgauge.catalog.skill import Component, Skill, entries
 from skillgauge.settings.files import Unreadable, read_text, shown
-from skillgauge.settings.links import link_out
+from skillgauge.settings.links import is_shared, link_out
 from skillgauge.settings.yaml_text import MAX_DEPTH
 
 MAX_INPUT_FILES = 10_000
@@ -28,7 +29,7 @@ class InputSources:
 
     folders: Sequence[Path]
     evals: Path
-    skill: Skill
+    skill: Skill | None
     answers: Collection[str]
 
     def files(self, path: str) -> dict[str, Path]:
@@ -36,12 +37,17 @@ class InputSources:
         found: dict[str, Path] = {}
         for name, file in self._below(self._locate(path), ""):
             real = os.path.realpath(file)
-            if real in self.answers or real == os.path.realpath(self.skill.file):
+            if real in self.answers or (self.skill and real == os.path.realpath(self.skill.file)):
                 what = "a case file" if real in self.answers else "the skill itself"
                 raise BadValue(f"{shown(file)} is refused as an input: it is {what}, which a run must not be handed")
             found[name] = Path(real)
             if len(found) > MAX_INPUT_FILES:
                 raise MissingInput(f"its input {path} is over the limit of {MAX_INPUT_FILES:,} files")
+        return found
+
+    def file(self, path: str) -> Path:
+        if not (found := self._locate(path)).is_file():
+            raise BadValue(f"{shown(found)} is not a file")
         return found
 
     def text(self, path: str) -> str:
@@ -79,6 +85,16 @@ class InputSources:
                 f"{shown(path)} is refused: it is a link that leads outside {shown(self.folders[0])}, or to its .git "
                 "or .env; put a copy in its place"
             )
+
+
+def input_folders(location: FileLocation, skill: Skill | None) -> list[Path]:
+    """Return the skill's folder, the file's, and the one that holds them both when the file is in its evals/."""
+    above = [folder.parent for folder in location.file.parents if folder.name == "evals" and not location.home][:1]
+    shared = [
+        folder for folder in above if (not skill or skill.folder.is_relative_to(folder)) and not is_shared(folder)
+    ]
+    own = [skill.folder] if skill and not isinstance(skill, Component) else []
+    return list(dict.fromkeys([*own, location.file.parent, *shared]))
 
 
 def landing_places(paths: Sequence[str], prompt: str, case_folder: str) -> dict[str, str]:

@@ -12,9 +12,9 @@ from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
-from skillgauge.cases.rows import ParsedFile
+from skillgauge.cases.rows import Message
 from skillgauge.cases.tasks import distinct, read_tasks
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 
@@ -27,7 +27,7 @@ _ONLY_TASKS = "holds only task cases"
 def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`."""
     index = SkillIndex(target)
-    chosen = {skill.identity: skill for skill in target.skills}
+    chosen = {skill.identity: skill for skill in (*target.skills, *target.components)}
     cases: list[TriggerCase] = []
     used: list[Path] = []
     faults: list[str] = []
@@ -40,8 +40,8 @@ def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
             parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
         warnings += _beyond_reach(location, own) if not files else []
         if (parsed.faults or parsed.warnings) and (files or own or _is_about(location, chosen)):
-            faults += _located(location, parsed, parsed.faults)
-            warnings += _located(location, parsed, parsed.warnings)
+            faults += _located(location, parsed.faults)
+            warnings += _located(location, parsed.warnings)
         cases += own
         used += [location.file] if own else []
         if len(cases) > MAX_CASES:
@@ -80,8 +80,8 @@ def load_tasks(target: Target, files: Sequence[Path] = ()) -> Suite:
             continue
         own = read_tasks(location, certainty, parsed, chosen, case_files)
         if files or own or _is_about(location, chosen):
-            faults += _located(location, parsed, parsed.faults)
-            warnings += _located(location, parsed, parsed.warnings)
+            faults += _located(location, parsed.faults)
+            warnings += _located(location, parsed.warnings)
         cases += own
         if len(cases) > MAX_CASES:
             raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
@@ -128,12 +128,16 @@ def _of_chosen(cases: list[TriggerCase], chosen: dict[str, Skill]) -> Iterator[T
 
 def _is_about(location: FileLocation, chosen: dict[str, Skill]) -> bool:
     """Tell whether a file's faults are the target's. Those in a sibling's own set must not stop another skill."""
-    return any(skill.identity in chosen for skill in location.named_after or location.covered.skills.values())
+    covered = location.covered
+    return any(
+        skill.identity in chosen for skill in location.named_after or (*covered.skills.values(), *covered.components)
+    )
 
 
 def _beyond_reach(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
     """Warn of a case for another plugin's skill, which nobody who evaluates that plugin alone would find."""
-    stray = next((case for case in cases if case.skill and case.skill.identity not in location.covered.skills), None)
+    own = (case for case in cases if not isinstance(case.skill, Component))
+    stray = next((case for case in own if case.skill and case.skill.identity not in location.covered.skills), None)
     if not stray or not stray.skill:
         return []
     advice = "so the case is missed when that is the target alone; move it there, or to an evals folder above both"
@@ -144,7 +148,7 @@ def _merged(cases: list[TriggerCase]) -> list[TriggerCase]:
     """Keep the first of equal cases. A `none` case that several files hold speaks for the skills of them all."""
     first: dict[tuple[str, Skill | None, bool], TriggerCase] = {}
     for case in cases:
-        key = (case.prompt, case.skill, case.should_trigger)
+        key = (case.situation, case.skill, case.should_trigger)
         kept = first.setdefault(key, case)
         if case.scope is not kept.scope and not case.scope <= kept.scope:
             first[key] = replace(kept, scope=kept.scope | case.scope)
@@ -152,13 +156,13 @@ def _merged(cases: list[TriggerCase]) -> list[TriggerCase]:
 
 
 def _contradictions(cases: list[TriggerCase]) -> Iterator[str]:
-    negatives = {(case.prompt, case.skill): case for case in cases if not case.should_trigger}
+    negatives = {(case.situation, case.skill): case for case in cases if not case.should_trigger}
     for case in cases:
         if case.skill and case.should_trigger:
             start = f'{_at(case)}: this prompt must fire "{case.skill.name}", but'
-            if other := negatives.get((case.prompt, case.skill)):
+            if other := negatives.get((case.situation, case.skill)):
                 yield f"{start} {_at(other)} says that it must not; remove one of the two"
-            elif (other := negatives.get((case.prompt, None))) and case.skill in other.scope:
+            elif (other := negatives.get((case.situation, None))) and case.skill in other.scope:
                 yield f"{start} {_at(other)} says that no skill may; remove one of the two"
 
 
@@ -175,11 +179,11 @@ def _at(case: TriggerCase) -> str:
     return f"{shown(case.file)}:{case.line}"
 
 
-def _located(location: FileLocation, parsed: ParsedFile, messages: list[tuple[int, str]]) -> list[str]:
-    file = shown(parsed.broken_file or location.file)
-    return [f"{file}:{line}: {text}" for line, text in sorted(messages)]
+def _located(location: FileLocation, messages: list[Message]) -> list[str]:
+    return [f"{shown(one.file or location.file)}:{one.line}: {one.text}" for one in sorted(messages)]
 
 
 def _capped(messages: list[str], noun: str) -> list[str]:
+    messages = list(dict.fromkeys(messages))
     more = len(messages) - MAX_MESSAGES
     return messages if more <= 1 else [*messages[:MAX_MESSAGES], f"and {more:,} more {noun}"]

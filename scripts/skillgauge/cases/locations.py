@@ -10,8 +10,9 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.catalog.discover import NoSkills, discover
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries
+from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, entries
 from skillgauge.settings.links import is_shared
+from skillgauge.settings.phrases import AGENT
 
 
 class SkillsByName:
@@ -39,6 +40,23 @@ class SkillsByName:
 
     def has(self, name: str) -> bool:
         return bool(self.find(name))
+
+    @cached_property
+    def components(self) -> list[Component]:
+        return [one for group in self.groups for one in group.components]
+
+    def find_component(self, name: str) -> list[Skill]:
+        """Return the commands or agents that a name fits. A bare name is a command's before it is an agent's."""
+        wanted = _folded(name.strip().removeprefix("/"))
+        fits = (
+            [one for one in self.components if each in (_folded(one.name), _folded(one.listed_name))]
+            for each in (wanted, AGENT + wanted)
+        )
+        return [*next(filter(None, fits), ())]
+
+    def has_target(self, label: str) -> bool:
+        """Tell whether a label names a skill, a command or an agent, or several with `|` between."""
+        return any(self.find(name) or self.find_component(name) for name in label.split("|", 2)[:2])
 
 
 class SkillIndex:
@@ -73,7 +91,9 @@ class SkillIndex:
     def _read_scope(self, covered: SkillsByName) -> frozenset[Skill]:
         """Return the covered skills as the target holds them. Links can make one skill appear in several groups."""
         skills = (*self.target.skills, *self.target.group_of)
-        return frozenset(skill for skill in skills if skill.identity in covered.skills)
+        components = {one.identity for one in covered.components}
+        own = (one for one in self.target.components if one.identity in components)
+        return frozenset((*(skill for skill in skills if skill.identity in covered.skills), *own))
 
     def _read_below(self, top: Path) -> SkillsByName:
         groups = [group for group in self.target.groups if group.root.is_relative_to(top) or group.root == top.parent]
@@ -109,6 +129,7 @@ class FileLocation:
     def find(self, name: str) -> list[Skill]:
         """Return the skills that a name fits. The file's own skill wins, then its own plugin."""
         fits = self.covered.find(name) or self.index.reachable(self.file).find(name)
+        fits = fits or self.covered.find_component(name)
         return [self.home] if self.home in fits and self.home else fits
 
     def is_plugin(self, name: str) -> bool:

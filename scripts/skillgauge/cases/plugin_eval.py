@@ -9,6 +9,7 @@ from pathlib import Path
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
 from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
 
 CASE_FILE = "case.yaml"
@@ -49,10 +50,10 @@ def read_folder(found: Path) -> CaseFolder:
         Grader(fields=_plain(one), file=file, line=one.line) for one in (listed if isinstance(listed, list) else [])
     ]
     if os.path.lexists(folder / PROMPT_FILE):
-        front = _frontmatter(folder / PROMPT_FILE)
+        front = frontmatter_of(folder / PROMPT_FILE)
         settings |= {**front.fields, "prompt": front.body.strip() or settings.get("prompt")}
     for own in sorted(folder.glob("graders/*.md")):
-        if (front := _frontmatter(own)).fields:
+        if (front := frontmatter_of(own)).fields:
             graders.append(Grader(fields={"name": own.stem, **front.fields}, file=own, line=1, body=front.body.strip()))
     return CaseFolder(settings=settings, context=context if isinstance(context, dict) else {}, graders=tuple(graders))
 
@@ -62,22 +63,35 @@ def read_case(file: Path) -> ParsedFile | None:
 
     A case is a task unless it only checks Skill calls.
     """
-    case, parsed = read_folder(file), ParsedFile()
+    case, parsed = read_folder(file), ParsedFile(is_folder=True)
     settings, graders = case.settings, case.graders
     prompt = settings.get("prompt")
-    needs_setup = settings.get("context") or settings.get("append_system_prompt")
     if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
         return None
     if not graders:
         parsed.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
-    elif needs_setup or any(_must_fire(grader.fields) is None for grader in graders):
-        parsed.tasks.append(RawTask(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1, fields={}))
+    elif any(_must_fire(grader.fields) is None for grader in graders):
+        parsed.tasks.append(RawTask(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1))
     elif not isinstance(prompt, str) or not prompt.strip():
         parsed.fault(1, "the case has no prompt; give it in execution.prompt or as the body of prompt.md")
     else:
         for grader in graders:
             _add_rows(parsed, prompt.strip(), grader)
     return parsed
+
+
+def declared_evals(plugin: Plugin | None) -> Path | None:
+    """Return the eval folder that a plugin's manifest names."""
+    experimental = plugin.manifest.get("experimental") if plugin else None
+    if plugin and isinstance(experimental, dict) and isinstance(name := experimental.get("evals"), str):
+        return folder if (folder := Path(os.path.abspath(plugin.root / name))).is_relative_to(plugin.root) else None
+    return None
+
+
+def eval_folder(file: Path, plugin: Plugin | None) -> Path:
+    """Return the eval folder that holds a case file, or else the file's own."""
+    declared = declared_evals(plugin)
+    return next((folder for folder in file.parents if folder == declared or folder.name == "evals"), file.parent)
 
 
 def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
@@ -103,7 +117,7 @@ def _must_fire(grader: Mapping[str, object]) -> bool | None:
     return False if grader.get("max") == 0 else True if grader.get("min", 1) == 1 else None
 
 
-def _frontmatter(file: Path) -> Frontmatter:
+def frontmatter_of(file: Path) -> Frontmatter:
     front = parse_frontmatter(read_text(file))
     if front.state in ("broken", "too-large", "unclosed"):
         cause = front.problem or "it has no closing ---"

@@ -34,8 +34,7 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
     except Unreadable as error:
         parsed.fault(1, f"the file {error.reason}" if str(error).startswith(shown(location.file)) else str(error))
     except Malformed as error:
-        parsed.fault(error.line, str(error))
-        parsed.broken_file = error.file
+        parsed.fault(error.line, str(error), error.file)
     return ParsedFile() if certainty is Certainty.POSSIBLE and not parsed.rows else parsed
 
 
@@ -46,9 +45,11 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
         raise Malformed("the file is binary or UTF-16; save it as UTF-8 text")
     if max(map(text.count, _ONCE_IN_A_CASE)) > MAX_CASES:
         raise Malformed(TOO_MANY)
-    tree = _parse(file, text) or parse_table(text, location.covered.has, parsed, is_case_file=is_case_file)
+    names, tree = location.covered, _parse(file, text)
+    parsed.is_table = tree is None
+    tree = tree or parse_table(text, names.has_target, parsed, is_case_file=is_case_file)
     about_triggers = certainty is Certainty.GIVEN or (is_case_file and words.plain(file.stem) != "evals")
-    RowReader(parsed=parsed, is_skill=location.covered.has, is_case_file=about_triggers).read(tree)
+    RowReader(parsed=parsed, is_skill=names.has, is_target=names.has_target, is_case_file=about_triggers).read(tree)
 
     if parsed.has_rates or (parsed.has_outcomes and not is_case_file):
         if certainty is Certainty.GIVEN:

@@ -1,16 +1,24 @@
 """From the rows of one file to cases about particular skills."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TriggerCase
+from skillgauge.cases.document import Malformed
 from skillgauge.cases.find import TABLES, Certainty
+from skillgauge.cases.inputs import InputSources, input_folders
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.rows import ParsedFile, RawCase
+from skillgauge.cases.mocks import mocked_scenes
+from skillgauge.cases.plugin_eval import read_folder
+from skillgauge.cases.rows import IN_HISTORY, ParsedFile, RawCase
+from skillgauge.cases.scenes import SceneReader
+from skillgauge.cases.task_rows import name_of
 from skillgauge.catalog.skill import Skill
+from skillgauge.records.scene import Scene
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted
@@ -31,17 +39,64 @@ class _Unresolved:
 
 def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> list[TriggerCase]:
     """Return the cases of a parsed file, and add to it a fault or a warning for each name that fits no one skill."""
-    return [
-        TriggerCase(
-            prompt=row.prompt,
+    cases = []
+    mocked = mocked_scenes(location, partial(_run_without, parsed))
+    for row, skill in with_skills(location, certainty, parsed, parsed.rows):
+        try:
+            prompt, scene = _in_scene(location, parsed, row, skill, mocked(skill))
+        except Malformed as error:
+            parsed.fault(error.line, str(error), error.file)
+            continue
+        case = TriggerCase(
+            prompt=prompt,
             skill=skill,
             should_trigger=row.should_trigger and skill is not None,
             file=location.file,
             line=row.line,
             scope=frozenset() if skill else location.index.scope(location.covered),
+            scene=scene,
+            alternatives=tuple(_alternatives(location, parsed, row, skill)) if skill and row.alternatives else (),
         )
-        for row, skill in with_skills(location, certainty, parsed, parsed.rows)
-    ]
+        cases.append(case)
+    return cases
+
+
+def _run_without(parsed: ParsedFile, error: Malformed) -> None:
+    """A trigger case that has a prompt can run, and did before it could have a scene."""
+    parsed.warn(error.line, f"{error}; trigger cases run without that", error.file)
+
+
+def _in_scene(
+    location: FileLocation, parsed: ParsedFile, row: RawCase, skill: Skill | None, mocked: Scene
+) -> tuple[str, Scene]:
+    if parsed.is_table or not (parsed.is_folder or row.fields.keys() & words.SCENE_KEYS):
+        return row.prompt, mocked
+
+    def complain(error: Malformed) -> None:
+        if reader.prompt == IN_HISTORY:
+            raise error
+        _run_without(parsed, error)
+
+    file = location.file
+    folders = [file.parent] if parsed.is_folder else input_folders(location, skill or location.home)
+    sources = InputSources(folders=folders, evals=file.parent, skill=skill, answers={os.path.realpath(file)})
+    reader = SceneReader(scene=mocked, prompt=row.prompt, sources=sources, complain=complain)
+    if parsed.is_folder:
+        reader.read_folder(file, read_folder(file))
+    else:
+        reader.read_row(row, words.slug(name_of(row)))
+    reader.warn_of_settings(parsed, row.line)
+    return reader.prompt, reader.scene
+
+
+def _alternatives(location: FileLocation, parsed: ParsedFile, row: RawCase, skill: Skill) -> Iterator[str]:
+    """A name that fits nothing here may be that of a built-in or an installed skill."""
+    for name in dict.fromkeys(row.alternatives):
+        fits = ["none"] if words.is_none(name) else [one.listed_name for one in location.find(name)]
+        if not fits:
+            hint = did_you_mean(name[:80], location.covered.by_name) if len(parsed.warnings) < MAX_SUGGESTIONS else ""
+            parsed.warn(row.line, f'the alternative "{name[:80]}" is no skill here{hint}')
+        yield from (one for one in fits or [name.removeprefix("/")] if one != skill.listed_name)
 
 
 def with_skills(
@@ -99,8 +154,10 @@ class _Resolver:
             return self._one(location.own_name or location.file.stem, location.named_after)
         if location.own_name and not given and location.filed_by_skill:
             return self._one(location.own_name, [])
-        if len(location.covered.skills) == 1:
-            return next(iter(location.covered.skills.values()))
+        if len(only := [*location.covered.skills.values()] or location.covered.components) == 1:
+            return only[0]
+        if location.own_name and len(named := location.covered.find_component(location.own_name)) == 1:
+            return named[0]
         bare = [row for row in self.rows if row.skill is None or self._is_plugin(row.skill)]
         if not any(row.should_trigger for row in bare):
             return None
@@ -124,4 +181,7 @@ class _Resolver:
         self._suggestions += 1
         if self._suggestions > MAX_SUGGESTIONS:
             return ""
-        return did_you_mean(name[:80].lower().removeprefix("/"), [*self.location.covered.by_name, "none"])
+        covered = self.location.covered
+        return did_you_mean(
+            name[:80].lower().removeprefix("/"), [*covered.by_name, *(one.name for one in covered.components), "none"]
+        )

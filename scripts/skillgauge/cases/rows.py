@@ -1,19 +1,23 @@
 """The one tolerant reader: it finds prompts and their labels in a tree of any shape.
 
-A row is an object with a prompt, or a bare string under a key that labels it. It inherits its skill and its label
-from whatever encloses it.
+A row is an object with a prompt, or a bare string under a key that labels it. It inherits its skill, its label and
+the keys of its scene from whatever encloses it.
 """
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
+
+_LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
+IN_HISTORY = "\0"
 
 Fields = dict[str, Node]
 
@@ -26,33 +30,43 @@ class RawCase:
     line: int
     should_trigger: bool
     skill: str | None = None
+    alternatives: tuple[str, ...] = ()
+    fields: Fields = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RawTask(RawCase):
-    """A task case as written. Its `fields` are looked at only when tasks are wanted."""
+    """A task case as written."""
 
     should_trigger: bool = True
-    fields: Fields
+
+
+class Message(NamedTuple):
+    """`file` is set where the line lies in another file, such as a mock."""
+
+    line: int
+    text: str
+    file: str = ""
 
 
 @dataclass(kw_only=True)
 class ParsedFile:
-    """What one file holds. `tasks` have checks or no trigger label; faults and warnings are (line, text)."""
+    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`."""
 
     rows: list[RawCase] = field(default_factory=list)
     tasks: list[RawTask] = field(default_factory=list)
-    faults: list[tuple[int, str]] = field(default_factory=list)
-    warnings: list[tuple[int, str]] = field(default_factory=list)
+    faults: list[Message] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     has_outcomes: bool = False
     has_rates: bool = False
-    broken_file: Path | None = None  # where the fault lies, when that is another file of a case folder
+    is_folder: bool = False
+    is_table: bool = False
 
-    def fault(self, line: int, cause: str) -> None:
-        self.faults.append((line, cause))
+    def fault(self, line: int, cause: str, file: Path | None = None) -> None:
+        self.faults.append(Message(line, cause, str(file or "")))
 
-    def warn(self, line: int, text: str) -> None:
-        self.warnings.append((line, text))
+    def warn(self, line: int, text: str, file: Path | None = None) -> None:
+        self.warnings.append(Message(line, text, str(file or "")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,14 +76,19 @@ class _Inherited:
     skill: str | None = None
     should_trigger: bool | None = None
     among_labelled: bool = False
+    scene: Fields = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowReader:
-    """Adds to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too."""
+    """Adds to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too.
+
+    `is_target` knows the names of commands and agents as well.
+    """
 
     parsed: ParsedFile
     is_skill: Callable[[str], bool]
+    is_target: Callable[[str], bool]
     is_case_file: bool
 
     def read(self, tree: Node) -> None:
@@ -110,13 +129,17 @@ class RowReader:
         """Go into an object that is not a row, passing on the skill and the label that it or its keys name."""
         named = _text(fields, ("name", "id"))
         skill = _text(fields, (*words.SKILL_KEYS, *words.EXPECTED_SKILL_KEYS))
+        is_by_skill = inherited.should_trigger is not None and any(map(self.is_skill, node.value))
+        scene = {} if is_by_skill else {key: one for key, one in fields.items() if _is_of_the_scene(key, one)}
+        children = {name: child for name, child in node.value.items() if words.plain(name) not in scene}
         inherited = _Inherited(
+            scene=_within(inherited.scene, scene),
             skill=skill or (named if named and self.is_skill(named) else inherited.skill),
             should_trigger=inherited.should_trigger,
         )
         own = next((_turned(key, words.flag(fields[key].value)) for key in _scalar_flags(fields)), None)
-        keyed_by_skill = any(self.is_skill(key) and not words.is_generic(key) for key in node.value)
-        for name, child in node.value.items():
+        keyed_by_skill = any(self.is_skill(key) and not words.is_generic(key) for key in children)
+        for name, child in children.items():
             key, inner = words.plain(name), inherited
             if key in words.FLAG_KEYS:
                 inner = replace(inherited, should_trigger=key in words.MUST_KEYS)
@@ -136,14 +159,23 @@ class RowReader:
         parsed.has_outcomes |= not words.OUTCOME_KEYS.isdisjoint(fields)
         prompt = _prompt(fields)
         try:
-            labels = list(self._labels(fields, inherited))
+            labels, alternatives = _with_alternatives(list(self._labels(fields, inherited)), fields)
         except Malformed as error:
             return parsed.fault(error.line, str(error))
+        fields = _within(inherited.scene, fields)
         if not prompt:
             parsed.fault(node.line, 'the case has no prompt; give it as text under "query" or "prompt"')
         elif labels:
             parsed.rows += (
-                RawCase(prompt=prompt, line=node.line, should_trigger=must, skill=skill) for skill, must in labels
+                RawCase(
+                    prompt=prompt,
+                    line=node.line,
+                    should_trigger=must,
+                    skill=skill,
+                    alternatives=alternatives if must else (),
+                    fields=fields,
+                )
+                for skill, must in labels
             )
             if (wanted := [skill for skill, must in labels if must]) and _describes_a_result(fields):
                 parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=wanted[0], fields=fields))
@@ -162,6 +194,7 @@ class RowReader:
         """Yield each (skill, must it fire) that a row states."""
         own_skill = _text(fields, words.SKILL_KEYS) or inherited.skill
         expected = next((fields[key] for key in words.EXPECTED_SKILL_KEYS if key in fields), None)
+        expected = expected or _first_of_any(fields)
         must = inherited.should_trigger
         flags = [key for key in fields if key in words.FLAG_KEYS]
         for key in flags:
@@ -193,21 +226,26 @@ class RowReader:
             raise Malformed("the case has no label; write true or false", node.line)
         names = _names(node)
         for name in names:
-            if not (name == own_skill or words.is_none(name) or self.is_skill(name) or _SKILL_LIKE.fullmatch(name)):
+            if not (name == own_skill or words.is_none(name) or self._is_named(name) or _SKILL_LIKE.fullmatch(name)):
                 raise Malformed(f'cannot read the label "{name[:60]}"; write true or false', node.line)
         return names
 
     def _vague(self, fields: Fields) -> Node | None:
         for node in (fields[key] for key in words.VAGUE_KEYS if key in fields):
             value = node.value
-            if isinstance(value, str) and (words.plain(value) in words.TRIGGER_WORDS or self.is_skill(value)):
+            if isinstance(value, str) and (words.plain(value) in words.TRIGGER_WORDS or self._is_named(value)):
                 return node
             if self.is_case_file and (words.is_none(value) or (value not in ("0", "1") and _is_flag_word(value))):
                 return node
         return None
 
+    def _is_named(self, label: str) -> bool:
+        return self.is_target(label.partition("|")[0].strip())
+
     def _is_labelled(self, fields: Fields) -> bool:
-        has_key = any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _scalar_flags(fields)
+        has_key = (
+            any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _first_of_any(fields) or _scalar_flags(fields)
+        )
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
 
 
@@ -230,7 +268,74 @@ def _text(fields: Fields, keys: tuple[str, ...]) -> str | None:
 
 
 def _prompt(fields: Fields) -> str | None:
-    return _text(fields, words.PROMPT_KEYS)
+    """With none of its own, a row has its last user message, which is read with the rest of its history."""
+    if (prompt := _text(fields, words.PROMPT_KEYS)) or fields.keys().isdisjoint(words.HISTORY_KEYS):
+        return prompt
+    is_row = any(key in fields for key in (*_LABEL_KEYS, *words.VAGUE_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS))
+    has_history = any(fields[key].value for key in words.HISTORY_KEYS if key in fields)
+    has_rows = any(isinstance(node.value, list) and key in words.FLAG_KEYS for key, node in fields.items())
+    return (
+        IN_HISTORY if is_row and has_history and not has_rows and not any(map(_holds_rows, fields.values())) else None
+    )
+
+
+def _holds_rows(node: Node) -> bool:
+    """Tell whether there is a label or a check below a key, which then is no key of a scene whatever its name."""
+    if isinstance(node.value, list):
+        return any(map(_holds_rows, node.value))
+    fields = _fields(node) if isinstance(node.value, dict) else {}
+    is_row = _text(fields, words.PROMPT_KEYS) and "role" not in fields and "path" not in fields
+    has_label = not fields.keys().isdisjoint((*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, *words.VAGUE_LISTS))
+    inner = (child for key, child in fields.items() if key not in ("content", "stdout"))
+    return bool(has_label or (is_row and "type" not in fields) or any(map(_holds_rows, inner)))
+
+
+def _is_of_the_scene(key: str, node: Node) -> bool:
+    return key in words.SCENE_KEYS and not _holds_rows(node)
+
+
+def _within(outer: Fields, own: Fields) -> Fields:
+    """Files and stand-in commands add to those from above. Any other key takes its place."""
+    if not outer:
+        return own
+    has_history = not own.keys().isdisjoint(words.HISTORY_KEYS)
+    fields = {key: node for key, node in outer.items() if not (has_history and key in words.HISTORY_KEYS)} | own
+    for key in outer.keys() & own.keys():
+        if key in words.FILE_KEYS:
+            fields[key] = Node([*items_of(outer, key), *items_of(own, key)], own[key].line)
+        elif key == "commands" and isinstance(outer[key].value, dict) and isinstance(own[key].value, dict):
+            fields[key] = Node(outer[key].value | own[key].value, own[key].line)
+    return fields
+
+
+def items_of(fields: Fields, key: str) -> list[Node]:
+    node = fields.get(key, Node(None, 1))
+    return node.value if isinstance(node.value, list) else [node] if node.value else []
+
+
+def _first_of_any(fields: Fields) -> Node | None:
+    """`any_of` is a label by itself, unless the row names its own skill."""
+    names = [] if _text(fields, words.SKILL_KEYS) else items_of(fields, "anyof")
+    return names[0] if names and isinstance(names[0].value, str) else None
+
+
+def _with_alternatives(
+    labels: list[tuple[str | None, bool]], fields: Fields
+) -> tuple[list[tuple[str | None, bool]], tuple[str, ...]]:
+    """In `a|b` the first is the case's own skill. Where they must not fire, that goes for each."""
+    written = [node.value for key in words.ALTERNATIVE_KEYS if key in fields for node in items_of(fields, key)]
+    others = [name for value in written if isinstance(value, str) for name in _either(value)]
+    own: list[tuple[str | None, bool]] = []
+    for label, must in labels:
+        names: list[str | None] = [*_either(label)] if label and "|" in label else [label]
+        names.sort(key=words.is_none)
+        own += [(name, must) for name in (names[:1] if must else names)]
+        others += [name for name in names[1:] if name and must]
+    return own, tuple(others)
+
+
+def _either(label: str) -> list[str]:
+    return [name.strip() for name in label.split("|") if name.strip()] or [label]
 
 
 def _describes_a_result(fields: Fields) -> bool:
@@ -249,7 +354,7 @@ def _holds_lists(fields: Fields) -> bool:
     return any(
         isinstance(node.value, list | dict) and (key in words.FLAG_KEYS or words.is_generic(key))
         for key, node in fields.items()
-        if key not in words.PROMPT_KEYS
+        if key not in words.PROMPT_KEYS and key not in words.SCENE_KEYS
     ) or any(key in _PROMPT_LISTS for key in fields)
 
 

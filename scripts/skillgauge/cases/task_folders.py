@@ -2,25 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.checks import Check, Prose, Regex
-from skillgauge.cases.document import Malformed, Node
-from skillgauge.cases.graders import BadValue, inside, typed_check
+from skillgauge.cases.checks import Check
+from skillgauge.cases.document import Malformed
+from skillgauge.cases.graders import at, is_skill_call, typed_check
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, Grader, names_in
 from skillgauge.cases.rows import ParsedFile, RawTask
-from skillgauge.cases.task_rows import at, with_settings
+from skillgauge.cases.task_rows import task_scene, with_settings
 from skillgauge.catalog.skill import Skill
+from skillgauge.records.scene import Scene
 
-# The scaffold that `cases convert` writes. What it does is known, so a case that has it needs nothing run.
-COPY_SCRIPT = '#!/bin/bash\n# Puts the input files in the workspace.\ncp -R "$(dirname "$0")/files/." .\n'
-
-_CONTEXT_NEEDS = {"scaffold_script": "a scaffold script", "history_file": "a history file"}
 _BODY_KEYS = {"llm": "criteria", "baseline": "criteria", "regex": "pattern"}
 
 
@@ -50,38 +46,36 @@ def skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) -> 
     return next((fits[0] for fits in signs if len({skill.identity for skill in fits}) == 1), None)
 
 
-def folder_task(row: RawTask, file: Path, folder: CaseFolder, sources: InputSources, parsed: ParsedFile) -> TaskCase:
+def folder_task(
+    row: RawTask, file: Path, folder: CaseFolder, sources: InputSources, mocked: Scene, parsed: ParsedFile
+) -> TaskCase:
+    assert sources.skill
     if not row.prompt:
         raise Malformed("the case has no prompt; give it in execution.prompt or as the body of prompt.md")
     settings, home = folder.settings, file.parent
     own = (home / CASE_FILE, home / PROMPT_FILE, *(grader.file for grader in folder.graders))
-    sources = replace(sources, answers={*sources.answers, *map(os.path.realpath, own)})
+    skill, sources = sources.skill, replace(sources, answers={*sources.answers, *map(os.path.realpath, own)})
     case = TaskCase(
         name=" ".join(str(settings.get("name") or home.name).split()),
         prompt=row.prompt,
-        skill=sources.skill,
+        skill=skill,
         file=file,
         line=1,
         expected=str(settings.get("expected_outcome") or "").strip(),
     )
     with at(1):
         case = with_settings(case, settings)
+    problems: list[str] = []
+    reader = task_scene(row.prompt, mocked, sources, problems)
+    reader.read_folder(file, folder)
+    reader.warn_of_settings(parsed, 1)
     try:
-        case = replace(case, checks=tuple(_check(grader, sources, parsed) for grader in folder.graders))
-        return replace(case, inputs=dict(_inputs(folder, sources)), needs=tuple(_needs(case, folder, sources)))
+        checks = [_check(grader, sources, parsed) for grader in folder.graders]
     except MissingInput as error:
         return replace(case, problem=str(error))
-
-
-def eval_folder(case: TaskCase) -> Path:
-    """Return the folder of the plugin's own that holds a case, such as its evals/."""
-    home, plugin = case.file.parent, case.skill.plugin
-    if plugin and plugin.root in home.parents:
-        experimental = plugin.manifest.get("experimental")
-        declared = plugin.root / str(experimental.get("evals")) if isinstance(experimental, dict) else None
-        if declared in home.parents and declared:
-            return declared
-    return next((folder for folder in home.parents if folder.name == "evals"), home.parent)
+    if not any(check.scored for check in checks):  # as in `claude plugin eval`, they then count after all
+        checks = [replace(check, scored=not is_skill_call(check)) for check in checks]
+    return replace(case, checks=tuple(checks), scene=reader.scene, problem=next(iter(problems), None))
 
 
 def _check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:
@@ -91,46 +85,7 @@ def _check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:
     name = str(fields.get("name") or "")
     with at(grader.line, grader.file):
         check = typed_check(fields, sources.text, lambda warning: parsed.warn(grader.line, f"{name}: {warning}"))
-    # Without the plugin its mocked servers are gone too.
-    return replace(check, name=name, scored=check.scored and (not _reads_mocks(check) or fields.get("arm") == "both"))
-
-
-def _inputs(folder: CaseFolder, sources: InputSources) -> Iterator[tuple[str, Path]]:
-    if _only_copies(folder, sources):
-        with at(1):
-            yield from sources.files("files").items()
-    listed = folder.context.get("add_dirs", Node(None, 1))
-    for node in listed.value if isinstance(listed.value, list) else [listed] if listed.value else []:
-        with at(node.line):
-            if not isinstance(node.value, str):
-                raise BadValue('"add_dirs" must be a list of folders')
-            found = sources.files(node.value)
-        yield from ((str(PurePosixPath(inside(node.value), name)), file) for name, file in found.items())
-
-
-def _needs(case: TaskCase, folder: CaseFolder, sources: InputSources) -> Iterator[str]:
-    home, top = case.file.parent, eval_folder(case)
-    mocks = (above / "mocks" for above in (home, *home.parents) if above.is_relative_to(top))
-    if any(any(one.glob("*/*.md")) for one in mocks) or any(map(_reads_mocks, case.checks)):
-        yield "MCP mocks"
-    for key, need in _CONTEXT_NEEDS.items():
-        if (node := folder.context.get(key)) and node.value:
-            with at(node.line):
-                sources.files(str(node.value))
-            if key != "scaffold_script" or not _only_copies(folder, sources):
-                yield need
-    if folder.settings.get("env"):
-        yield "environment variables"
-
-
-def _only_copies(folder: CaseFolder, sources: InputSources) -> bool:
-    node = folder.context.get("scaffold_script", Node(None, 1))
-    with at(node.line):
-        return bool(node.value) and sources.text(str(node.value)) == COPY_SCRIPT
-
-
-def _reads_mocks(check: Check) -> bool:
-    return isinstance(check, Prose | Regex) and check.focus.kind == "mock_calls"
+    return replace(check, name=name)
 
 
 def _texts(value: object) -> list[str]:

@@ -1,10 +1,8 @@
 """A task case as skill-creator's evals.json and its relatives write it."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
@@ -14,53 +12,63 @@ from skillgauge.cases.graders import (
     TEXT_KEYS,
     BadValue,
     Values,
-    inside,
+    at,
     is_typed,
     positive,
     typed_check,
     whole,
     with_common_keys,
 )
-from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
-from skillgauge.cases.js_regex import escaped
-from skillgauge.cases.rows import Fields, ParsedFile, RawTask
+from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask, items_of
+from skillgauge.cases.scenes import CannotProvide, SceneReader
+from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
+from skillgauge.settings.js_regex import escaped
 
 _CANNOT_PROVIDE = {
     **dict.fromkeys(("fixture", "fixtures"), "a fixture that its own harness sets up; list the inputs under files"),
-    **dict.fromkeys(("userreplies", "followups", "turns"), "replies from a user, and a run has only the prompt"),
-    **dict.fromkeys(("prep", "setup", "setupscript"), "a set-up step, and nothing in a case is executed"),
+    **dict.fromkeys(("followups", "turns"), "turns that its own harness sends; write them under user_replies"),
+    **dict.fromkeys(("prep", "setupscript"), "a step that its own harness takes; write shell commands under setup"),
     "repo": "a checkout of another repository",
 }
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
 _SETTINGS = ("runs", "max_turns", "timeout_seconds", "append_system_prompt", "allowed_tools")
 
 
-@contextmanager
-def at(line: int, file: Path | None = None) -> Iterator[None]:
-    """Give a place to the faults found inside."""
-    try:
-        yield
-    except BadValue as error:
-        raise Malformed(str(error), line, file) from error
+def task_scene(prompt: str, scene: Scene, sources: InputSources, problems: list[str]) -> SceneReader:
+    """Return a reader for which an unusable key is a fault, or a problem of this case alone."""
+
+    def complain(error: Malformed) -> None:
+        if not isinstance(error, CannotProvide):
+            raise error
+        problems.append(str(error))
+
+    return SceneReader(scene=scene, prompt=prompt, sources=sources, complain=complain)
 
 
-def row_task(row: RawTask, file: Path, sources: InputSources, parsed: ParsedFile) -> TaskCase:
+def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> TaskCase:
+    assert sources.skill
     fields = row.fields
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
     problems = [f"it needs {what}" for key, what in _CANNOT_PROVIDE.items() if key in fields and fields[key].value]
+    reader = task_scene(row.prompt, mocked, sources, problems)
+    reader.read_row(row, words.slug(name_of(row)))
+    reader.add_instructions(fields["appendsystemprompt"].value if "appendsystemprompt" in fields else None)
+    reader.warn_of_settings(parsed, row.line)
+    row = replace(row, prompt=reader.prompt)
     if placeholder := _PLACEHOLDER.search(row.prompt):
         problems.append(f"its prompt holds {placeholder[0]}, which only its own harness fills in")
-    expected = (node.value for key in ("expectedoutput", "expectedoutputs") for node in _items(fields, key))
+    expected = (node.value for key in ("expectedoutput", "expectedoutputs") for node in items_of(fields, key))
     case = TaskCase(
-        name=_name(row),
+        name=name_of(row),
         prompt=row.prompt,
         skill=sources.skill,
         file=file,
         line=row.line,
         checks=_checks(fields, sources, parsed, problems),
-        inputs=_inputs(row, sources, problems),
+        scene=reader.scene,
         expected="\n".join(text.strip() for text in expected if isinstance(text, str)),
         problem=next(iter(problems), None),
     )
@@ -79,12 +87,11 @@ def with_settings(case: TaskCase, settings: Values) -> TaskCase:
         runs=whole(settings, "runs", 1, 50),
         max_turns=whole(settings, "max_turns", 1, 200),
         timeout_s=positive(settings, "timeout_seconds"),
-        append_system_prompt=system,
         tools=tuple(tools),
     )
 
 
-def _name(row: RawTask) -> str:
+def name_of(row: RawCase) -> str:
     for key in ("name", "evalname", "slug", "id"):
         value = row.fields[key].value if key in row.fields else None
         if type(value) in (str, int, float) and (name := " ".join(str(value).split())):
@@ -93,16 +100,11 @@ def _name(row: RawTask) -> str:
     return f"eval-{digest(row.prompt)[:6]}"
 
 
-def _items(fields: Fields, key: str) -> list[Node]:
-    node = fields.get(key, Node(None, 1))
-    return node.value if isinstance(node.value, list) else [node] if node.value else []
-
-
 def _checks(fields: Fields, sources: InputSources, parsed: ParsedFile, problems: list[str]) -> tuple[Check, ...]:
     """Return each check once. A sentence that a typed check has as its text is that check."""
     by_text: dict[str, list[Check]] = {}
     for key in words.CHECK_KEYS:
-        for node in _items(fields, key):
+        for node in items_of(fields, key):
             try:
                 with at(node.line):
                     check = _check(key, node, sources, parsed)
@@ -131,32 +133,3 @@ def _check(key: str, node: Node, sources: InputSources, parsed: ParsedFile) -> C
         raise BadValue('the check says nothing; write it as a sentence, or as an object with "text"')
     is_forbidden = key in words.FORBIDDEN_KEYS or fields.get("expected") is False
     return with_common_keys(Prose(text=f"This does not happen: {text}" if is_forbidden else text), fields)
-
-
-def _inputs(row: RawTask, sources: InputSources, problems: list[str]) -> dict[str, Path | bytes]:
-    inputs: dict[str, Path | bytes] = {}
-    listed: dict[str, dict[str, Path]] = {}
-    for key in ("workspace", "files", "inputfiles"):
-        for node in _items(row.fields, key):
-            try:
-                with at(node.line):
-                    match bare(node):
-                        case {"path": str(path), "content": str(content)} | {
-                            "name": str(path),
-                            "content": str(content),
-                        }:
-                            inputs[inside(path)] = content.encode()
-                        case str(path) if key == "workspace":
-                            inputs |= {name or Path(path).name: file for name, file in sources.files(path).items()}
-                        case str(path) | {"path": str(path)} if path.strip():
-                            listed[inside(path)] = sources.files(path)
-                        case _:
-                            raise BadValue('write an input as a path, or as {"path": ..., "content": "text"}')
-            except MissingInput as error:
-                problems.append(str(error))
-    for path, place in landing_places(list(listed), row.prompt, words.slug(_name(row))).items():
-        inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}
-    folders = {str(parent) for name in inputs for parent in PurePosixPath(name).parents}
-    if clash := inputs.keys() & {".", *folders}:
-        raise Malformed(f'the input "{min(clash)}" would be both a file and a folder', row.line)
-    return inputs

@@ -11,17 +11,17 @@ from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.document import Malformed
 from skillgauge.cases.find import Certainty
-from skillgauge.cases.inputs import InputSources
+from skillgauge.cases.inputs import InputSources, input_folders
 from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.mocks import mocked_scenes
 from skillgauge.cases.plugin_eval import read_folder
 from skillgauge.cases.resolve import with_skills
 from skillgauge.cases.rows import ParsedFile, RawTask
 from skillgauge.cases.task_folders import folder_task, skill_of_folder
 from skillgauge.cases.task_rows import row_task
-from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.skill import Component, Skill
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import shown
-from skillgauge.settings.links import is_shared
 
 _PendingTask = tuple[Skill, Sequence[Path], Callable[..., TaskCase]]
 
@@ -34,19 +34,22 @@ def read_tasks(
     case_files: Collection[str],
 ) -> list[TaskCase]:
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
-    is_folder = any(not row.fields for row in parsed.tasks)
     answers = {*case_files, os.path.realpath(location.file)}
+    mocked = mocked_scenes(location, lambda error: parsed.fault(error.line, str(error), error.file))
     cases = []
-    for skill, folders, build in (_of_folder if is_folder else _of_rows)(location, certainty, parsed):
-        if skill.identity in chosen:
+    for skill, folders, build in (_of_folder if parsed.is_folder and parsed.tasks else _of_rows)(
+        location, certainty, parsed
+    ):
+        if isinstance(skill, Component):
+            parsed.warn(1, f"the checks for {skill.name} are left out: only a skill is benchmarked")
+        elif skill.identity in chosen:
             try:
                 sources = InputSources(
                     folders=folders, evals=location.file.parent, skill=chosen[skill.identity], answers=answers
                 )
-                cases.append(build(sources=sources, parsed=parsed))
+                cases.append(build(sources=sources, mocked=mocked(chosen[skill.identity]), parsed=parsed))
             except Malformed as error:
-                parsed.fault(error.line, str(error))
-                parsed.broken_file = error.file
+                parsed.fault(error.line, str(error), error.file)
     return cases
 
 
@@ -56,8 +59,8 @@ def distinct(cases: Sequence[TaskCase], warnings: list[str]) -> Iterator[TaskCas
     taken: set[tuple[Skill, str]] = set()
     for case in cases:
         content = [value for key, value in vars(case).items() if key not in ("name", "skill", "file", "line")]
-        same = first.setdefault(case if case.needs or case.problem else (case.skill, repr(content)), case)
-        converted = first.setdefault((case.skill, case.name, case.prompt), case)
+        same = first.setdefault(case if case.problem else (case.skill, repr(content)), case)
+        converted = first.setdefault((case.skill, case.name, case.prompt, repr(case.scene.earlier_lines)), case)
         if (kept := same if converted.file == case.file else converted) is not case:
             warnings.append(f"{shown(case.file)}:{case.line}: left out: it repeats {shown(kept.file)}:{kept.line}")
             continue
@@ -87,16 +90,9 @@ def _of_rows(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -
         rows = [replace(row, skill=None) if row.skill in stale else row for row in rows]
     for row, skill in with_skills(location, certainty, parsed, rows):
         if skill:
-            yield skill, _input_folders(location, skill), partial(row_task, row, location.file)
+            yield skill, input_folders(location, skill), partial(row_task, row, location.file)
 
 
 def _is_known(location: FileLocation, row: RawTask) -> bool:
     name = row.skill or ""
     return bool(words.is_none(name) or location.find(name) or location.is_plugin(name))
-
-
-def _input_folders(location: FileLocation, skill: Skill) -> list[Path]:
-    """Return the skill's folder, the file's, and the one that holds them both when the file is in its evals/."""
-    above = [folder.parent for folder in location.file.parents if folder.name == "evals" and not location.home][:1]
-    shared = [folder for folder in above if skill.folder.is_relative_to(folder) and not is_shared(folder)]
-    return list(dict.fromkeys([skill.folder, location.file.parent, *shared]))

@@ -24,6 +24,10 @@ TASK_KEYS = frozenset(
 PROSE_KEYS = ("assertions", "expectations", "expectedbehavior", "expectedbehaviors")
 FORBIDDEN_KEYS = ("antiassertions", "unexpectedbehavior", "unexpectedbehaviors")
 CHECK_KEYS = (*PROSE_KEYS, *FORBIDDEN_KEYS, "filesexist", "logscontain")
+ALTERNATIVE_KEYS = ("anyof", "acceptablealternative", "acceptablealternatives")
+FILE_KEYS = ("workspace", "files", "inputfiles")
+HISTORY_KEYS = ("history", "messages")
+SCENE_KEYS = frozenset({*HISTORY_KEYS, *FILE_KEYS, "git", "setup", "userreplies", "user", "maxuserturns", "commands"})
 OUTCOME_KEYS = frozenset({"pass", "passed", "triggered", "didtrigger", "fired", "actual", "actualskill"})
 
 TRIGGER_WORDS = {

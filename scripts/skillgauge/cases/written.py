@@ -2,8 +2,10 @@
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.checks import (
+    Asked,
     CallPattern,
     Check,
+    Command,
     FileExists,
     Focus,
     JsonSchema,
@@ -45,8 +47,9 @@ def _row(case: TriggerCase | TaskCase) -> CaseRow:
         "source": f"{case.file}:{case.line}",
         "name": task.name if task else None,
         "checks": checks,
-        "inputs": list(task.inputs if task else ()),
-        "needs": list(task.needs if task else ()),
+        "inputs": list(case.scene.files),
+        "needs": [*case.scene.parts(), *case.flags],
+        "alternatives": list(case.alternatives if isinstance(case, TriggerCase) else ()),
         "problem": task.problem if task else None,
     }
 
@@ -90,6 +93,10 @@ def _own_keys(check: Check) -> dict[str, object]:
             return {"type": "tool_used", **_call(check.call), "min": check.min, "max": check.max}
         case ToolOrder():
             return {"type": "tool_order", "before": _call(check.before), "after": _call(check.after)}
+        case Asked():
+            return {"type": "asked", "before": check.before and _call(check.before)}
+        case Command():
+            return {"type": "command", "run": check.run}
     assert isinstance(check, Prose)
     if check.reference:
         return {"type": "baseline", "criteria": check.text}

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -20,6 +20,8 @@ from skillgauge.settings.phrases import counted
 
 # What git ignores may be a huge build folder, so the count of its skills ends after this many folders without one.
 _MOST_BARE_FOLDERS = 500
+_COMPONENT_MARKS = (".claude-plugin", "commands", "agents")
+_ONLY_COMPONENTS = "; for its commands and agents, use `lint`, `trigger` or `evaluate`"
 
 
 class NoSkills(BadInput):
@@ -39,21 +41,24 @@ class _Membership:
     stray: bool = False
 
 
-def discover(path: Path, plugin: Plugin | None = None, named: Sequence[Path] = ()) -> Target:
+def discover(
+    path: Path, plugin: Plugin | None = None, named: Sequence[Path] = (), *, components: bool = False
+) -> Target:
     """Find the skills at a SKILL.md, a skill folder, a folder of skills, a plugin, a marketplace or a project.
 
     `plugin` stands in for the manifests at its root, for a plugin that is known by other means. `named` are the
-    other paths that the user gave.
+    other paths that the user gave. With `components`, a plugin or project that has only commands and agents counts.
     """
     root = _root_folder(path)
     config = load_config(root)
     hidden: dict[str, str] = {}
-    searched = _search(root, ignores_above(root, config), hidden, whole_tree=not path.is_file())
+    searched = list(_search(root, ignores_above(root, config), hidden, whole_tree=not path.is_file()))
     found = dict(sorted(((folder, name) for folder, name in searched if name), key=lambda one: one[0].parts))
     ignored = tuple(_ignored_skills(hidden, found))
-    if not found:
-        raise NoSkills(f"{shown(root)}: no skills found{_hint(root, ignored)}")
     layout = _Layout(root, plugin)
+    bare = list(_without_skills((folder for folder, _ in searched), found, layout)) if components or not found else []
+    if not found and not (components and bare):
+        raise NoSkills(f"{shown(root)}: no skills found{_ONLY_COMPONENTS if bare else _hint(root, ignored)}")
     read = partial(read_skill, searched=root, named={Path(os.path.abspath(one)) for one in (path, *named)})
     memberships = {folder: layout.membership(folder) for folder in found}
     kept = [folder for folder, membership in memberships.items() if not membership.stray] or list(memberships)
@@ -68,13 +73,13 @@ def discover(path: Path, plugin: Plugin | None = None, named: Sequence[Path] = (
         root=root,
         config=config,
         skills=tuple(chosen),
-        groups=tuple(_group(home, skills, layout, read) for home, skills in members.items()),
+        groups=(*(_group(home, skills, layout, read) for home, skills in members.items()), *bare),
         left_out=tuple(folder / found[folder] for folder in sorted(found.keys() - set(kept))),
         omitted=ignored,
     )
 
 
-def discover_all(paths: Sequence[Path]) -> Target:
+def discover_all(paths: Sequence[Path], *, components: bool = False) -> Target:
     """Find the skills at several paths. Siblings are read once, however many of them a shell pattern names."""
     targets: list[Target] = []
     links = list(filter(os.path.islink, paths))
@@ -82,7 +87,9 @@ def discover_all(paths: Sequence[Path]) -> Target:
         folder = _root_folder(path)
         sibling = next((skill for skill in targets[-1].group_of if skill.folder == folder), None) if targets else None
         targets.append(
-            replace(targets[-1], skills=(sibling,), left_out=(), omitted=()) if sibling else discover(path, named=links)
+            replace(targets[-1], skills=(sibling,), left_out=(), omitted=())
+            if sibling
+            else discover(path, named=links, components=components)
         )
     return targets[0] if len(targets) == 1 else join(targets)
 
@@ -91,7 +98,7 @@ def join(targets: Sequence[Target]) -> Target:
     """Return one target with the skills of all. The first gives the root and the configuration."""
     groups: dict[tuple[Path, str], Group] = {}
     for group in (group for target in targets for group in target.groups):
-        if len(group.skills) > len(groups.get((group.root, group.name), replace(group, skills=())).skills):
+        if len(group.skills) > len(groups.setdefault((group.root, group.name), group).skills):
             groups[group.root, group.name] = group
     by_folder = {skill.folder: skill for group in groups.values() for skill in group.skills}
     skills = [by_folder[skill.folder] for target in targets for skill in target.skills if skill.folder in by_folder]
@@ -115,9 +122,13 @@ def narrow(target: Target, names: Iterable[str]) -> Target:
         return target
     known = {skill: {skill.name, skill.folder.name, *skill.call_names} for skill in target.skills}
     every_name = set[str]().union(*known.values())
+    if others := wanted - every_name:
+        every_name |= {name for one in target.components for name in (one.name, one.listed_name)}
     if unknown := sorted(wanted - every_name):
         raise UnknownSkill(f'no skill named "{unknown[0]}"{did_you_mean(unknown[0], every_name)}')
-    return replace(target, skills=tuple(skill for skill in target.skills if known[skill] & wanted))
+    groups = tuple(group for group in target.groups if group.skills or others)
+    skills = tuple(skill for skill in target.skills if known[skill] & wanted)
+    return replace(target, skills=skills, groups=groups, named=frozenset(wanted))
 
 
 def counting_the_rest(whole: Target, part: Target, by: str) -> Target:
@@ -226,6 +237,15 @@ def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout", rea
     return Group(root=root, plugin=plugin, skills=tuple(sorted(skills.values(), key=lambda skill: str(skill.folder))))
 
 
+def _without_skills(folders: Iterable[Path], found: Collection[Path], layout: "_Layout") -> Iterator[Group]:
+    """Yield the plugins that have commands or agents and no skill. A project counts where no skill was found."""
+    for folder in folders:
+        groups = [Group(root=folder / "skills", skills=())] if folder.name == ".claude" and not found else []
+        if folder.name in _COMPONENT_MARKS and folder != layout.root:
+            groups = [Group(root=one.root, skills=(), plugin=one) for one in layout.bare_plugins(folder.parent, found)]
+        yield from (group for group in groups if group.components)
+
+
 def _is_skills_folder(folder: Path) -> bool:
     """Tell whether a folder is a project's or the user's own skills folder."""
     return folder.name == "skills" and (folder.parent.name == ".claude" or str(folder.parent) == claude_config_folder())
@@ -237,6 +257,7 @@ class _Layout:
     def __init__(self, root: Path, known: Plugin | None) -> None:
         self.root = root
         self._known = known
+        self._asked: set[Plugin] = set()
         self._offered = cache(self._read_offered)
         self._around = cache(self._read_around)
         self._enclosing = cache(self._roots_inside)
@@ -260,6 +281,15 @@ class _Layout:
         if nested := self._nesting(parent):
             return nested
         return _Membership(home=parent, stray=bool(enclosing))
+
+    def bare_plugins(self, root: Path, skills: Collection[Path]) -> Iterator[Plugin]:
+        """Yield, once each, the plugins at a folder that load none of these skills and are no example in another."""
+        around = self._around(root)
+        for plugin in around:
+            is_stray = not plugin.marketplace and any(other != root for other in self._enclosing(around))
+            if plugin.root == root and plugin not in self._asked and not is_stray:
+                self._asked.add(plugin)
+                yield from [] if any(folder.is_relative_to(root) for folder in skills) else [plugin]
 
     def _roots_inside(self, plugins: tuple[Plugin, ...]) -> list[Path]:
         return [plugin.root for plugin in plugins if plugin.root.is_relative_to(self.root)]

@@ -3,7 +3,7 @@
 import io
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from skillgauge.settings.errors import BadInput
@@ -14,11 +14,11 @@ _BLANK = "SKILLGAUGE_BLANK"
 _VARIABLES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "/", _BLANK: ""}
 
 
-def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
-    """Run a plumbing command that only reads. One that looks into work files needs `without_filters` as well."""
+def git(folder: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
+    """Run a command. One that looks into work files needs `without_filters`, unless the repository is our own."""
     command = ["git", "--no-pager", *_SETTINGS, "-C", str(folder), *arguments]
     # GIT_CONFIG would hide from `git config` the filters that every other command still sees.
-    variables = {name: value for name, value in os.environ.items() if name != "GIT_CONFIG"} | _VARIABLES
+    variables = {name: value for name, value in (variables or os.environ).items() if name != "GIT_CONFIG"} | _VARIABLES
     try:
         done = subprocess.run(command, capture_output=True, input=given, env=variables, check=False)
     except OSError as error:

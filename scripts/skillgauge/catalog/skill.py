@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.patterns import regex
@@ -14,10 +15,12 @@ from skillgauge.settings.config import Config
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
+from skillgauge.settings.phrases import AGENT
 
 SKILL_FILE = "SKILL.md"
 NEVER_SEARCHED = frozenset({".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages"})
 
+_KINDS: tuple[Literal["commands", "agents"], ...] = ("commands", "agents")
 _NOT_IN_A_NAME = regex(r"[^A-Za-z0-9_-]")
 _LINE_BREAKS = regex(r"[\n\r\t][\n\r\t]*")  # a plain first character is searched for faster than a repeat
 
@@ -135,6 +138,47 @@ class Skill:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Component(Skill):
+    """A command or an agent, which the model chooses by its description as it does a skill. `folder` is its file.
+
+    `place` is its path in the commands or agents folder, and `group_root` the root of its group.
+    """
+
+    kind: Literal["commands", "agents"]
+    place: Path
+    group_root: Path
+
+    @cached_property
+    def file(self) -> Path:
+        return self.folder
+
+    @cached_property
+    def short_name(self) -> str:
+        return (self.front.text("name") if self.kind == "agents" else "") or self.place.stem
+
+    @cached_property
+    def name(self) -> str:
+        return AGENT + self.short_name if self.kind == "agents" else ":".join(self.place.with_suffix("").parts)
+
+    @cached_property
+    def listed_name(self) -> str:
+        """A project's agent has no folders in its name, and Claude Code finds any agent whatever the case."""
+        folders = self.place.parent.parts if self.plugin or self.kind == "commands" else ()
+        name = ":".join([*([self.plugin.name] if self.plugin else []), *folders, self.short_name])
+        return AGENT + name.lower() if self.kind == "agents" else name
+
+    @cached_property
+    def call_names(self) -> frozenset[str]:
+        return frozenset({self.listed_name})
+
+    @cached_property
+    def load_problem(self) -> str | None:
+        if self.plugin and self.plugin.problem:
+            return f"its plugin does not load: {self.plugin.problem}"
+        return self.unreadable and f"{self.file.name} {self.unreadable}"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Group:
     """Siblings: the skills of one plugin, whose folder is `root`, or of the one skills folder `root`."""
 
@@ -152,6 +196,27 @@ class Group:
             return self.plugin.component_files(kind)
         return markdown_files(self.home / kind, self.home) if self.home.name == ".claude" else []
 
+    @cached_property
+    def components(self) -> tuple[Component, ...]:
+        return tuple(self._component(kind, file) for kind in _KINDS for file in self.component_files(kind))
+
+    def _component(self, kind: Literal["commands", "agents"], file: Path) -> Component:
+        homes = [*(self.plugin.declared(kind) if self.plugin else ()), self.home / kind]
+        try:
+            text, unreadable = self.read(file), None
+        except Unreadable as error:
+            text, unreadable = "", error.reason
+        return Component(
+            folder=file,
+            text=text,
+            front=parse_frontmatter(text),
+            plugin=self.plugin,
+            unreadable=unreadable,
+            kind=kind,
+            place=file.relative_to(next((home for home in homes if home in file.parents), file.parent)),
+            group_root=self.root,
+        )
+
     @property
     def home(self) -> Path:
         """The folder of the files that the skills share: the plugin's, or the one above the skills folder."""
@@ -168,7 +233,7 @@ class Target:
     """What a PATH holds. `skills` are the ones to report on; `groups` also hold their siblings.
 
     `left_out` are SKILL.md files that lie inside a plugin without being part of it, such as examples and fixtures.
-    `omitted` counts the skills that the user's ignores and flags leave out.
+    `omitted` counts the skills that the user's ignores and flags leave out. `named` is what --skill names.
     """
 
     root: Path
@@ -177,11 +242,34 @@ class Target:
     config: Config = field(default_factory=Config)
     left_out: tuple[Path, ...] = ()
     omitted: tuple[Omitted, ...] = ()
+    named: frozenset[str] = frozenset()
 
     @cached_property
     def group_of(self) -> dict[Skill, Group]:
-        """The group of every skill, siblings included."""
-        return {skill: group for group in self.groups for skill in group.skills}
+        """The group of every skill, siblings included. It also answers for a command or an agent."""
+        return _GroupOf(self.groups)
+
+    @cached_property
+    def components(self) -> tuple[Component, ...]:
+        """The commands and agents that are `named`, or else those of each group that is in the target whole."""
+        chosen = set(self.skills)
+        if self.named:
+            every = (one for group in self.groups for one in group.components)
+            return tuple(one for one in every if self.named & {one.name, one.listed_name})
+        whole = (one for one in self.groups if one.root.is_relative_to(self.root) and chosen.issuperset(one.skills))
+        return tuple(one for group in whole for one in group.components)
+
+
+class _GroupOf(dict[Skill, Group]):
+    def __init__(self, groups: tuple[Group, ...]) -> None:
+        super().__init__((skill, group) for group in groups for skill in group.skills)
+        self._groups = groups
+
+    def __missing__(self, key: Skill) -> Group:
+        if not isinstance(key, Component):
+            raise KeyError(key)
+        name = key.plugin and key.plugin.name
+        return next(one for one in self._groups if one.root == key.group_root and name in (None, one.name))
 
 
 def key_of_text(text: str) -> str:

@@ -54,6 +54,7 @@ class Capture:
     wanted_chars: int | None
     budget_chars: int | None
     plugin_errors: tuple[str, ...]
+    agents: tuple[str, ...] = ()
 
 
 class Rerouted(CannotMeasure):
@@ -86,6 +87,7 @@ def capture(launch: Launch) -> Capture:
         wanted_chars=int(overflow[1]) if overflow else None,
         budget_chars=int(overflow[2]) if overflow else None,
         plugin_errors=tuple(str(error.get("message")) for line in turns[0] for error in line.get("plugin_errors", [])),
+        agents=tuple(str(name).lower() for line in turns[0] for name in line.get("agents", [])),
     )
 
 

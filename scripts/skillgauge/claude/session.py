@@ -13,12 +13,13 @@ import uuid
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
 from skillgauge.claude.reaper import GRACE_S, guarded, scratch_folder
 from skillgauge.records.outcome import Cause, Unmeasured
+from skillgauge.records.scene import Turn
 from skillgauge.settings.schemas import Json
 
 _PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
@@ -28,6 +29,7 @@ _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "std
 Content = str | Sequence[Mapping[str, object]]
 _REWIND_TIMEOUT_S = 10
 _COST_TIMEOUT_S = 2
+_ASK_THE_HOST = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,9 @@ class Launch:
     """How to start a session in `folder`. `project` is a folder whose .claude/skills is loaded.
 
     `system_prompt` replaces Claude Code's own, and `appended_prompt` follows it. With `verbatim`, Claude Code is asked
-    to expand no slash command or @file in a prompt.
+    to expand no slash command or @file in a prompt. `servers` has the tools of each MCP server that we play.
+
+    With `inline_shell`, a hook of ours sends the calls to us, since the rule that does so would stop a skill's shell.
     """
 
     binary: Path
@@ -51,6 +55,8 @@ class Launch:
     flags: tuple[str, ...] = ()
     verbatim: bool = True
     user_settings: bool = False
+    servers: Mapping[str, Sequence[Json]] = field(default_factory=dict)
+    inline_shell: bool = False
 
     def command(self, private: Path) -> list[str]:
         """Settings and prompts go into files in `private`: they may be secret or long, and arguments are public."""
@@ -59,8 +65,10 @@ class Launch:
             (private / flag).write_text(text, encoding="utf-8", errors="replace")
             return [f"--{flag}", str(private / flag)]
 
+        servers = {name: {"type": "sdk", "name": name} for name in self.servers}
         return [
             str(self.binary),
+            *(in_file("mcp-config", json.dumps({"mcpServers": servers})) if servers else []),
             *(*_PROTOCOL, *_ISOLATION, *_PERMISSIONS, *self.flags),
             *(
                 "--setting-sources",
@@ -68,7 +76,9 @@ class Launch:
                 "--max-turns",
                 str(self.max_turns),
             ),
-            *in_file("settings", json.dumps({**self.settings, "permissions": {"ask": ["*"]}})),
+            *in_file(
+                "settings", json.dumps({**self.settings, "permissions": {"ask": [] if self.inline_shell else ["*"]}})
+            ),
             *([] if self.system_prompt is None else in_file("system-prompt-file", self.system_prompt)),
             *(in_file("append-system-prompt-file", self.appended_prompt) if self.appended_prompt else []),
             *([f"--model={self.model}"] if self.model else []),
@@ -95,7 +105,8 @@ class Session:
         self._put_off: deque[Json] = deque()
         self.waiting_since: float | None = None
         self._events: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
-        self._prompt_id: str | None = None
+        self._message_ids: list[str] = []
+        self._can_rewind = True
         self._closing = threading.Lock()
         with ExitStack() as stack:
             command = launch.command(stack.enter_context(scratch_folder()))
@@ -122,16 +133,29 @@ class Session:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def ask(self, prompt: Content, timeout_s: float) -> Iterator[Json]:
+    def initialize(self, timeout_s: float) -> Json:
+        hooks = {"hooks": {"PreToolUse": [{"hookCallbackIds": ["ask"]}]}} if self.launch.inline_shell else {}
+        return self.control("initialize", timeout_s, **hooks)
+
+    def seed(self, history: Sequence[Turn], timeout_s: float) -> None:
+        """Put earlier turns in place, at no model call. Sent without waiting, they would arrive out of order."""
+        deadline = time.monotonic() + timeout_s
+        for turn in history:
+            if turn.role == "assistant":
+                self._can_rewind &= bool(self._message_ids)
+                self._send({"type": "assistant", "message": {"role": "assistant", "content": turn.blocks}})
+                continue
+            self._say(turn.blocks, shouldQuery=False)
+            while (kind := self._next(deadline, timeout_s).get("type")) != "result":
+                if kind == "assistant":
+                    raise SessionLost("unusable", "this Claude Code cannot be given a history; update it")
+
+    def ask(self, prompt: Content, timeout_s: float, *, as_command: bool = False) -> Iterator[Json]:
         """Send a prompt, and yield events up to its result."""
         deadline = time.monotonic() + timeout_s
-        self._prompt_id = str(uuid.uuid4())
         self.prompts_sent += 1
-        message = {"role": "user", "content": prompt}
         self._put_off.clear()
-        self._send(
-            {"type": "user", "uuid": self._prompt_id, "client_composed": self.launch.verbatim, "message": message}
-        )
+        self._say(prompt, **({"client_composed": False} if as_command else {}))
         while True:
             event = self._put_off.popleft() if self._put_off else self._next(deadline, timeout_s)
             if event.get("subtype") == "init":
@@ -141,15 +165,19 @@ class Session:
                 self.waiting_since, self.cost_usd = None, event.get("total_cost_usd") or self.cost_usd
                 return
 
-    def permit(self, request: Json, refusal: str | None, *, interrupt: bool) -> None:
+    def permit(self, request: Json, refusal: str | None, *, interrupt: bool, added: Json | None = None) -> None:
         """Allow the call that a `control_request` asks about, or refuse it. `interrupt` then ends the turn too."""
         answer = (
-            {"behavior": "allow", "updatedInput": request["request"].get("input", {})}
+            {"behavior": "allow", "updatedInput": request["request"].get("input", {}) | (added or {})}
             if refusal is None
             else {"behavior": "deny", "message": refusal, "interrupt": interrupt}
         )
-        response = {"subtype": "success", "request_id": request.get("request_id"), "response": answer}
-        self._send({"type": "control_response", "response": response})
+        self._respond(request, answer)
+
+    def serve(self, request: Json, result: Json) -> None:
+        """Answer a message to one of the launch's servers."""
+        message_id = request["request"]["message"].get("id", 0)
+        self._respond(request, {"mcp_response": {"jsonrpc": "2.0", "id": message_id, "result": result}})
 
     def interrupt(self) -> None:
         """End the running turn. Its result still arrives."""
@@ -172,12 +200,13 @@ class Session:
         return float(amount[1]) if amount else None
 
     def rewind(self) -> bool:
-        """Forget the last prompt. False means that the process cannot take another: rewinding is not a public API."""
-        prompt_id, self._prompt_id = self._prompt_id, None
+        """Forget the conversation. False means that the process cannot take another: rewinding is not a public API."""
+        ids, self._message_ids = self._message_ids, []
+        if not ids or not self._can_rewind:
+            return self._can_rewind
+        place = {"target_message_uuid": ids[0], "last_seen_user_message_uuid": ids[-1]}
         try:
-            return prompt_id is None or bool(
-                self.control("rewind_conversation", _REWIND_TIMEOUT_S, target_message_uuid=prompt_id).get("rewound")
-            )
+            return bool(self.control("rewind_conversation", _REWIND_TIMEOUT_S, **place).get("rewound"))
         except SessionLost:
             return False
 
@@ -219,6 +248,15 @@ class Session:
             with suppress(ProcessLookupError, PermissionError):
                 getattr(os, "killpg", os.kill)(self._process.pid, number)
 
+    def _say(self, content: Content, **how: bool) -> None:
+        self._message_ids.append(str(uuid.uuid4()))
+        line = {"type": "user", "uuid": self._message_ids[-1], "client_composed": self.launch.verbatim, **how}
+        self._send({**line, "message": {"role": "user", "content": content}})
+
+    def _respond(self, request: Json, answer: Mapping[str, object]) -> None:
+        response = {"subtype": "success", "request_id": request.get("request_id"), "response": answer}
+        self._send({"type": "control_response", "response": response})
+
     def _send(self, event: Json) -> None:
         with suppress(OSError, ValueError):  # a dead process shows as the end of its output
             self._stdin.write(json.dumps(event).encode() + b"\n")
@@ -233,14 +271,28 @@ class Session:
         self._events.put(None)
 
     def _next(self, deadline: float, timeout_s: float) -> Json:
-        try:
-            event = self._events.get(timeout=max(0, deadline - time.monotonic()))
-        except queue.Empty:
-            raise SessionLost("timeout", f"Claude Code gave no answer within {timeout_s:g} s") from None
-        if event is None:
-            self._events.put(None)
-            raise SessionLost("crash", f"Claude Code ended without an answer{self._last_words()}")
-        return event
+        """Return the next event, after answering any that always get the same answer and may come at any time."""
+        while True:
+            try:
+                event = self._events.get(timeout=max(0, deadline - time.monotonic()))
+            except queue.Empty:
+                raise SessionLost("timeout", f"Claude Code gave no answer within {timeout_s:g} s") from None
+            match event:
+                case None:
+                    self._events.put(None)
+                    raise SessionLost("crash", f"Claude Code ended without an answer{self._last_words()}")
+                case {"request": {"subtype": "hook_callback"}}:
+                    self._respond(event, _ASK_THE_HOST)
+                case {"request": {"server_name": name, "message": message}} if message.get("method") != "tools/call":
+                    self.serve(event, self._introduction(name, message))
+                case _:
+                    return event
+
+    def _introduction(self, server: str, message: Json) -> Json:
+        if message.get("method") == "initialize":
+            about = {"capabilities": {"tools": {}}, "serverInfo": {"name": server, "version": "1"}}
+            return {"protocolVersion": message["params"]["protocolVersion"], **about}
+        return {"tools": self.launch.servers[server]} if message.get("method") == "tools/list" else {}
 
     def _last_words(self) -> str:
         with self._closing:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from skillgauge.claude.failures import failure_inside, model_failure, result_failure
 from skillgauge.claude.prices import Prices
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
-from skillgauge.records.transcript import Answered, Called, Refused, Said, Transcript, Usage
+from skillgauge.records.transcript import Answered, AnyEvent, Called, Refused, Said, Transcript, Usage
 from skillgauge.settings.schemas import Json
 
 _TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
@@ -43,16 +43,16 @@ def _is_made_up(line: Json) -> bool:
 
 
 class StreamReader:
-    """Collects the lines of one turn on a `model`. `is_first` says that the process has had no earlier turn."""
+    """Collects the lines of one trial on a `model`. `is_first` says that the process has had no earlier one."""
 
     def __init__(self, model: str, prices: Prices, *, is_first: bool = True) -> None:
-        self.events: list[Said | Called | Answered | Refused] = []
+        self.events: list[AnyEvent] = []
         self._prices, self._is_first = prices, is_first
         self._usage_by_message: dict[str, Json] = {}
         self._asked, self._model = model, ""
         self._answering_models: dict[str, None] = {}
         self._failure: Unmeasured | None = None
-        self._result: Json = {}
+        self._results: list[Json] = []
 
     def note(self, line: Json) -> list[Said | Called | Answered | Refused]:
         """Take a line, and return its events."""
@@ -70,7 +70,7 @@ class StreamReader:
             case {"type": "system", "subtype": "model_fallback"}:
                 self._failure = Unmeasured(cause="model", detail="Claude Code fell back to another model")
             case {"type": "result"}:
-                self._result = line
+                self._results.append(line)
                 for denial in line.get("permission_denials") or ():
                     self.note_refusal(str(denial.get("tool_use_id")))
         for event in events:
@@ -102,7 +102,7 @@ class StreamReader:
 
     def outcome(self, *, decided: bool = False, sandboxed: bool | None = None) -> Outcome[Transcript]:
         """Return the transcript of a turn that has ended. One that we ended ourselves, being `decided`, cannot fail."""
-        result, usage = self._result, self._usage()
+        result, usage = self._results[-1], self._usage()
         if not decided and (failure := result_failure(result, usage.cost_usd)):
             return failure
         # A skill or an agent may choose its own model, and Claude Code files its usage under the one that it asked.
@@ -125,12 +125,14 @@ class StreamReader:
 
     def _usage(self) -> Usage:
         """An interrupted request is billed and yet missing from the result, so price the tokens that were seen."""
-        result = self._result
+        result = self._results[-1]
         # `modelUsage` is the total of the process, and all that older versions give.
-        by_model = result.get("model_usage_since_last_result") or (self._is_first and result.get("modelUsage")) or {}
-        cost_usd = float(sum(use.get("costUSD", 0) for use in by_model.values()))
+        uses = [use for one in self._results for use in (one.get("model_usage_since_last_result") or {}).values()]
+        uses = uses or list(((self._is_first and result.get("modelUsage")) or {}).values())
+        cost_usd = float(sum(use.get("costUSD", 0) for use in uses))
         if not cost_usd or result.get("terminal_reason") == "aborted_streaming":
             guess = {"output_tokens": _UNREPORTED_OUTPUT_TOKENS}
             cost_usd = max(cost_usd, sum(self._prices.of(use | guess) for use in self._usage_by_message.values()))
-        tokens = sum(use.get(key, 0) for use in by_model.values() for key in _TOKEN_KEYS)
-        return Usage(tokens=tokens, cost_usd=cost_usd, seconds=result.get("duration_ms", 0) / 1000)
+        tokens = sum(use.get(key, 0) for use in uses for key in _TOKEN_KEYS)
+        seconds = sum(one.get("duration_ms", 0) for one in self._results) / 1000
+        return Usage(tokens=tokens, cost_usd=cost_usd, seconds=seconds)

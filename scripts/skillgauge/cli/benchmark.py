@@ -4,7 +4,15 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, shard_option
+from skillgauge.cli.measuring import (
+    cases_option,
+    chosen_judge,
+    chosen_run,
+    judge_options,
+    run_options,
+    scene_options,
+    shard_option,
+)
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
 from skillgauge.cli.values import Number
@@ -18,11 +26,7 @@ from skillgauge.cli.values import Number
 @click.option("--min-uplift", type=Number(-100, 100), metavar="POINTS", help="Fail below this mean gain: 10, or 0.1.")
 @task_options
 @task_turns_option
-@click.option(
-    "--trust",
-    is_flag=True,
-    help="Hand cases with mocks or scaffolds to `claude plugin eval`, which runs their scripts.",
-)
+@scene_options
 @shard_option
 @export_option
 @judge_options

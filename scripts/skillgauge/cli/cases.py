@@ -34,7 +34,7 @@ def list_cases(**flags: Any) -> None:
     from skillgauge.cases.written import cases_record
     from skillgauge.report.cases_text import cases_page
 
-    target = chosen_target(flags)
+    target = chosen_target(flags, components=True)
     record = cases_record(target, load_all(target, flags["case_files"]))
     finish(record, flags["format"], cases_page)
 

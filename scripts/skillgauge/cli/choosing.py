@@ -31,8 +31,10 @@ since_option = click.option(
 )
 
 
-def chosen_target(flags: Flags, *, for_triggers: bool = False, for_tasks: bool = False) -> Target:
-    """Return the skills that PATH, --installed, --skill and --since choose."""
+def chosen_target(
+    flags: Flags, *, for_triggers: bool = False, for_tasks: bool = False, components: bool = False
+) -> Target:
+    """Return the skills that PATH, --installed, --skill and --since choose. With `components`, there may be none."""
     from skillgauge.catalog.discover import NoSkills, counting_the_rest, discover_all, join, narrow
 
     paths: Sequence[Path] = flags["paths"]
@@ -44,7 +46,7 @@ def chosen_target(flags: Flags, *, for_triggers: bool = False, for_tasks: bool =
             raise NoSkills("no installed skills found: no personal skills, and no enabled plugin with skills")
         target = join(targets)
     else:
-        target = discover_all(paths or [Path()])
+        target = discover_all(paths or [Path()], components=components)
     target = counting_the_rest(target, narrow(target, flags["skills"]), "--skill")
     if flags.get("since"):
         from skillgauge.score.since import Reliance, changed_since

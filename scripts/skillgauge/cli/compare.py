@@ -6,7 +6,7 @@ import click
 
 from skillgauge.cli.choosing import place_of, skill_option
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, scene_options
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
 from skillgauge.cli.values import FILE
@@ -37,6 +37,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @click.option("--seed", type=int, help="Decides which side is shown first.  [default: random]")
 @task_options
 @task_turns_option
+@scene_options
 @export_option
 @judge_options
 @run_options

@@ -39,7 +39,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.score_text import score_page
     from skillgauge.score.evaluate import evaluate
 
-    target = chosen_target(flags, for_triggers=True, for_tasks=flags["deep"])
+    target = chosen_target(flags, for_triggers=True, for_tasks=flags["deep"], components=True)
     deep = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"]) if flags["deep"] else None
     record = evaluate(target, replace(chosen_evaluation(flags, target), deep=deep))
     write_html(flags, record)

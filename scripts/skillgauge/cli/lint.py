@@ -41,7 +41,7 @@ def command(**flags: Any) -> None:
     if flags["explain"]:
         click.echo(explanation(flags["explain"]))
         return
-    target = chosen_target(flags)
+    target = chosen_target(flags, components=True)
     gate = chosen_gate(flags, target)
     edits = plan_fixes(target) if flags["fix"] or flags["diff"] else []
     if flags["diff"]:
@@ -51,7 +51,10 @@ def command(**flags: Any) -> None:
     for edit in edits:
         replace_file(edit.file.resolve(), edit.after)
     record = lint(
-        chosen_target(flags) if edits else target, gate, validate=not flags["no_validate"], portable=flags["portable"]
+        chosen_target(flags, components=True) if edits else target,
+        gate,
+        validate=not flags["no_validate"],
+        portable=flags["portable"],
     )
     record["fixed"] = [{"file": str(edit.file), "rules": list(edit.rules)} for edit in edits]
     finish(record, flags["format"], lint_page)

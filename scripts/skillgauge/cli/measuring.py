@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -16,6 +17,7 @@ from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Target
+    from skillgauge.records.scene import Project
     from skillgauge.score.evaluate import Evaluation
     from skillgauge.settings.config import Config
 
@@ -63,6 +65,18 @@ shard_option = click.option(
     "--shard", metavar="I/N", callback=_shard, help="Run only part I of N, for `skillgauge merge` to join."
 )
 with_installed_option = click.option("--with-installed", is_flag=True, help="Among your other installed skills.")
+scene_options = options(
+    click.option(
+        "--project",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Run each case that has no files in a copy of this project.",
+    ),
+    click.option("--user", metavar="TEXT", help="A brief for a model that plays the user in each task that has none."),
+    click.option(
+        "--trust", is_flag=True, help="Run the cases' own commands and, in a task, inline shell and the plugin's hooks."
+    ),
+)
 judge_options = options(
     click.option(
         "--judge",
@@ -97,6 +111,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
             help="Turns a trial may take.",
         ),
         with_installed_option,
+        scene_options,
     )
 
 
@@ -122,7 +137,18 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         fresh=flags["fresh"],
         dry_run=flags["dry_run"],
         shard=flags.get("shard"),
+        project=_project(flags),
+        user=(flags.get("user") or "").strip(),
+        trust=flags.get("trust", False),
     )
+
+
+def _project(flags: Flags) -> Project | None:
+    if not flags.get("project"):
+        return None
+    from skillgauge.cases.project import read_project
+
+    return read_project(flags["project"], flags.get("case_files", ()))
 
 
 def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
@@ -135,6 +161,7 @@ def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
         max_turns=flags["max_turns"],
         with_installed=flags["with_installed"],
         case_files=flags["case_files"],
+        judging=chosen_judge(flags) if "judge" in flags else JudgeOptions(),
     )
 
 

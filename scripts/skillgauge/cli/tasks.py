@@ -56,7 +56,6 @@ def chosen_tasks(flags: Flags) -> TaskOptions:
         max_turns=flags.get("max_turns"),
         allow_tools=flags["allow_tools"],
         force_skill=flags.get("force_skill", False),
-        trust=flags.get("trust", False),
         case_files=flags.get("case_files", ()),
         min_uplift=points if points is None or abs(points) < 1 else points / 100,
     )

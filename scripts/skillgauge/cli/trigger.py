@@ -30,7 +30,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.trigger_text import trigger_page
     from skillgauge.trigger.command import trigger
 
-    target = chosen_target(flags, for_triggers=True)
+    target = chosen_target(flags, for_triggers=True, components=True)
     record = trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config))
     write_html(flags, record)
     finish(record, flags["format"], trigger_page)

@@ -113,7 +113,7 @@ def _about(pair: Pair, row: PairRow) -> list[tuple[str, str]]:
     ]
     for side, output in (("old", pair.old.output), ("new", pair.new.output)):
         assert isinstance(output, Output)
-        text = f"{calls_as_text(output.calls)}\n\nFinal reply:\n{output.reply}"
+        text = f"{calls_as_text(output.calls, output.exchanges)}\n\nFinal reply:\n{output.reply}"
         parts.append((f"{pair.name}: {side} transcript", text))
     return parts
 

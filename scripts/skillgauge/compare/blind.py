@@ -109,7 +109,7 @@ def _masked(material: Material, hidden: re.Pattern[str]) -> Material:
 
 def _task(pair: Pair) -> list[tuple[str, str]]:
     assertions = "\n".join(f"- {check.text}" for check in pair.new.checks if check.scored)
-    return [("task", pair.new.prompt), *([("assertions", assertions)] if assertions else [])]
+    return [*pair.new.task, *([("assertions", assertions)] if assertions else [])]
 
 
 def _rubric_question(pair: Pair) -> Question[RubricWriterReply]:

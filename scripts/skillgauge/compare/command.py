@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from skillgauge.benchmark.command import about
@@ -18,7 +19,7 @@ from skillgauge.benchmark.task_runs import run_tasks, saved_tasks, task_specs, w
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover, narrow
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.compare.analysis import analyse
 from skillgauge.compare.blind import judge_pairs, judging_estimate
 from skillgauge.compare.saved import Pair, saved_pairs
@@ -60,18 +61,19 @@ class Comparison:
 class VersionPlan:
     """Two versions of a skill on the same cases, once each."""
 
-    def __init__(self, judge: Judge, old: Skill, new: Skill, suite: Suite, options: TaskOptions) -> None:
+    def __init__(
+        self, judge: Judge, versions: Sequence[tuple[Skill, Group]], suite: Suite, options: TaskOptions
+    ) -> None:
+        old, new = (skill for skill, _ in versions)
         self.judge, self.skills, run = judge, (old, new), judge.run
-        reasons = {case: why_not_run(case, run) or _needs(case) for case in suite.tasks}
+        reasons = {case: why_not_run(case, run, options) for case in suite.tasks}
         self.cases = [case for case, reason in reasons.items() if not reason]
         self.skipped = [SkippedTaskRow(**about(case), reason=reason) for case, reason in reasons.items() if reason]
         # The old version's copy of a case file lies at the same place in its own folder.
         twins = [old.folder / file.relative_to(new.folder) for file in suite.files if file.is_relative_to(new.folder)]
-        self.arms = [
-            offered(run.claude, task_arm(run.scratch, one, [*suite.files, *twins], force=options.force_skill))
-            for one in (old, new)
-        ]
-        self.trials = {spec: case for case in self.cases for spec in task_specs(run, case, self.arms, options)}
+        copy = partial(task_arm, withheld=[*suite.files, *twins], force=options.force_skill, trust=run.options.trust)
+        self.arms = [offered(run.claude, copy(run.scratch, skill, group)) for skill, group in versions]
+        self.trials = {spec: case for case in self.cases for spec in task_specs(judge, case, self.arms, options)}
 
     def estimates(self) -> list[Estimate]:
         return [
@@ -116,7 +118,8 @@ def compare(
     def of_versions(run: Run) -> Plan[CompareRecord]:
         old, new = load_versions(asked.old, asked.new, asked.path, asked.skills, run.scratch)
         suite = _suite(asked, options, root, old, new)
-        plan = VersionPlan(Judge(run, judging), old.skills[0], new.skills[0], suite, options)
+        versions = [(one.skills[0], one.group_of[one.skills[0]]) for one in (old, new)]
+        plan = VersionPlan(Judge(run, judging), versions, suite, options)
         return Plan(estimates=plan.estimates, measure=lambda: record(run, new.skills[0].name, plan.compare(seed)))
 
     are_outputs = all(map(_is_saved_output, (asked.old, asked.new)))
@@ -130,10 +133,6 @@ def _is_saved_output(side: str) -> bool:
         discover(Path(side))
         return False
     return True
-
-
-def _needs(case: TaskCase) -> str | None:
-    return f"it needs {', '.join(case.needs)}, which only `claude plugin eval` has" if case.needs else None
 
 
 def _suite(asked: Comparison, options: TaskOptions, root: Path, old: Target, new: Target) -> Suite:

@@ -54,7 +54,7 @@ def audit(
     read = AuditResults(schema_version=1, target=str(target.root), verdict=untested, weaknesses=found, breakages=[])
     read["omitted"] = list(target.omitted)
     tested = dict.fromkeys(case.skill for case in suite.triggers if case.skill and case.should_trigger)
-    skills = [skill for skill in tested if skill.model_invocable and not skill.load_problem]
+    skills = [skill for skill in tested if skill in target.skills and skill.model_invocable and not skill.load_problem]
     if offline or not skills:
         why = "--offline was given" if offline else "no skill has cases"
         return OfflineAuditRecord(**read, command="cases audit", not_run=why)

@@ -45,7 +45,7 @@ class CandidateMeasurer:
         )
 
     def measure(self, candidate: Candidate) -> dict[str, CaseResult]:
-        """Return each prompt's result. The text goes into the first copy, which the warm processes then reload."""
+        """Return each situation's result. The text goes into the first copy, which the warm processes then reload."""
         plan = candidate.plan
         for group, listing in plan.listings.items():
             first = self._first = self._first or listing.arm
@@ -55,4 +55,4 @@ class CandidateMeasurer:
             plan = replace(plan, listings={group: replace(listing, arm=arm)})
         results = measure(plan)
         self.worth_usd += sum(trial.cost_usd for result in results for trial in result.trials)
-        return {result.case.prompt: result for result in results}
+        return {result.case.situation: result for result in results}

@@ -21,7 +21,7 @@ def weaknesses(target: Target, suite: Suite) -> Iterator[Weakness]:
         for skill in [case.skill] if case.skill else case.scope:
             own[skill].append(case)
         terms = frozenset(terms_of(case.prompt)) or case.prompt
-        if (first := alike.setdefault((case.skill, case.should_trigger, terms), case)) is not case:
+        if (first := alike.setdefault((case.skill, case.should_trigger, terms, case.scene.key), case)) is not case:
             yield _weakness(
                 "duplicate", case, f"says the same as line {first.line} of {first.file.name}; reword or remove it"
             )

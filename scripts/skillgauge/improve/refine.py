@@ -181,9 +181,8 @@ class _Loop:
         if not (self.target and self.suite.tasks):
             return None
         skill = self.target.skills[0]
-        return VersionPlan(
-            self.judge, skill, rewritten(skill, self.head + body), self.suite, replace(self.tasks, force_skill=True)
-        )
+        versions = [(one, self.target.group_of[skill]) for one in (skill, rewritten(skill, self.head + body))]
+        return VersionPlan(self.judge, versions, self.suite, replace(self.tasks, force_skill=True))
 
     def _compared_blind(self, row: RefineRound) -> RefineRound:
         """Keep a revision that the critic prefers, unless it loses to the original on the task cases."""

@@ -33,14 +33,19 @@ def split_cases(skill: Skill, own: Sequence[TriggerCase], siblings: Sequence[Tri
 
     Where the skill has too few negatives, its siblings' positive cases serve as some.
     """
-    positives = {case.prompt: case for case in own if case.should_trigger}
+    siblings = [case for case in siblings if skill.listed_name not in case.alternatives]
+    positives = {case.situation: case for case in own if case.should_trigger}
     # A `none` case becomes the skill's own negative: that a sibling fires on it is not this description's fault.
-    negatives = {case.prompt: replace(case, skill=skill, scope=frozenset()) for case in own if not case.should_trigger}
+    negatives = {
+        case.situation: replace(case, skill=skill, scope=frozenset()) for case in own if not case.should_trigger
+    }
     if len(negatives) < FEWEST_WINS:
         borrowed = (
-            replace(case, skill=skill, should_trigger=False) for case in siblings if case.prompt not in positives
+            replace(case, skill=skill, should_trigger=False, alternatives=())
+            for case in siblings
+            if case.situation not in positives
         )
-        negatives = {case.prompt: case for case in borrowed} | negatives
+        negatives = {case.situation: case for case in borrowed} | negatives
     if min(len(positives), len(negatives)) < FEWEST_WINS:
         raise BadInput(
             f"{skill.name} has {len(positives)} positive and {len(negatives)} negative cases, and tuning needs five "
@@ -50,10 +55,10 @@ def split_cases(skill: Skill, own: Sequence[TriggerCase], siblings: Sequence[Tri
         training=[],
         choosing=[],
         confirming=[],
-        guard=[case for case in siblings if case.prompt not in positives | negatives],
+        guard=[case for case in siblings if case.situation not in positives | negatives],
     )
     for cases in (positives, negatives):
-        ordered = [cases[prompt] for prompt in sorted(cases, key=digest)]
+        ordered = [cases[situation] for situation in sorted(cases, key=digest)]
         held_out = round(_HELD_OUT_SHARE * len(ordered))
         split.choosing.extend(ordered[: held_out // 2])
         split.confirming.extend(ordered[held_out // 2 : held_out])

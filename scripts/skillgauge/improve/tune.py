@@ -15,6 +15,7 @@ from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.improve import Confirmation, TuneRecord, TuneRound, TuningTally
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import CaseWriterReply, DescriptionWriterReply
+from skillgauge.records.trigger import situation_of
 from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge, Question
@@ -206,10 +207,13 @@ class _Search:
         """Return a description with what it got wrong and right, on the training cases alone."""
         if row["rejected"] or not row["training"]:
             return f"{row['description']}\n\nRejected: {row['rejected']}"
-        passed = {case["prompt"] for case in row["training"]["cases"] if case["status"] == "pass"}
+        rows = (case for case in row["training"]["cases"] if case["status"] == "pass")
+        passed = {situation_of(case["prompt"], case.get("scene")) for case in rows}
         lines = [row["description"], "", *row["failures"]]
         for label, words in ((True, "Rightly fired on"), (False, "Rightly left alone")):
-            right = [one.prompt for one in self.split.training if one.should_trigger == label and one.prompt in passed]
+            right = [
+                _told(one) for one in self.split.training if one.should_trigger == label and one.situation in passed
+            ]
             lines += [f"{words}: {clipped(prompt, 400)}" for prompt in right[:_PASSES_SHOWN]]
         return "\n".join(lines)
 
@@ -242,8 +246,8 @@ class _Search:
         """
         screened = self.measurer.prepare(description, self.split.guard, once=True)
         results = self._measured(screened).values() if screened.plan.cases else ()
-        suspects = {one.case.prompt for one in results for trial in one.trials if screened.skill in trial.fired}
-        taken = self._taken(description, [case for case in self.split.guard if case.prompt in suspects])
+        suspects = {one.case.situation for one in results for trial in one.trials if screened.skill in trial.fired}
+        taken = self._taken(description, [case for case in self.split.guard if case.situation in suspects])
         own_fault = set(taken) - set(self._taken(self.skill.description, taken))
         return sorted({case.skill.name for case in own_fault if case.skill})
 
@@ -252,12 +256,14 @@ class _Search:
             return []
         candidate = self.measurer.prepare(description, cases)
         results = self._measured(candidate)
-        return [case for case in cases if candidate.skill in results[case.prompt].takers]
+        return [case for case in cases if candidate.skill in results[case.situation].takers]
 
     def _row(self, description: str, results: Results | None, rejected: str | None = None) -> TuneRound:
-        training = [results[case.prompt] for case in self.split.training if case.prompt in results] if results else []
+        training = (
+            [results[case.situation] for case in self.split.training if case.situation in results] if results else []
+        )
         failures = [
-            f"{'Missed' if one.case.should_trigger else 'Wrongly fired on'}: {one.case.prompt}"
+            f"{'Missed' if one.case.should_trigger else 'Wrongly fired on'}: {_told(one.case)}"
             for one in training
             if one.status == "fail"
         ]
@@ -291,15 +297,21 @@ class _Search:
         return cases
 
 
+def _told(case: TriggerCase) -> str:
+    """A follow-up such as "yes, do it" says nothing without the turns before it."""
+    earlier = " / ".join(f"{line['role']}: {clipped(line['text'], 150)}" for line in case.scene.earlier_lines[-2:])
+    return f"{case.prompt} (after: {earlier})" if earlier else case.prompt
+
+
 def _merit(row: TuneRound) -> tuple[int, int]:
     assert row["choosing"] and row["training"]
     return row["choosing"]["passed"], row["training"]["passed"]
 
 
 def _status(results: Results, case: TriggerCase) -> str | None:
-    return results[case.prompt].status if case.prompt in results else None
+    return results[case.situation].status if case.situation in results else None
 
 
 def _tally(results: Results, cases: Iterable[TriggerCase]) -> TuningTally:
-    rows = [case_row(results[case.prompt]) for case in cases if case.prompt in results]
+    rows = [case_row(results[case.situation]) for case in cases if case.situation in results]
     return {**tally_of(row["status"] for row in rows), "cases": rows}

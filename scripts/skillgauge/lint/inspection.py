@@ -38,7 +38,7 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
     changes a value or adds an error to a skill.
     """
     chosen = set(target.skills)
-    groups = [group for group in target.groups if not chosen.isdisjoint(group.skills)]
+    groups = [group for group in target.groups if not group.skills or not chosen.isdisjoint(group.skills)]
     checks = {name: check for name, check in SKILL_CHECKS.items() if portable or not RULES[name].portable}
     late_checks = {name: checks.pop(name) for name in OVERLAP_RULES}
     siblings = _siblings_by_name(groups)

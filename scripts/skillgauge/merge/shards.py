@@ -13,6 +13,7 @@ from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import counting_the_rest, discover
 from skillgauge.records.common import DryRunRecord, Routing
+from skillgauge.records.scene import Project
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
 from skillgauge.runner.conduct import Plan, conduct
@@ -20,6 +21,7 @@ from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.files import shown
+from skillgauge.settings.schemas import Json
 from skillgauge.trigger.command import trigger_record
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import plan_triggers
@@ -67,6 +69,7 @@ def _check_whole(records: Sequence[ShardRecord]) -> None:
         ("commands", {record["command"] for record in records}),
         ("models", {record["model"] for record in records}),
         ("efforts", {record.get("effort") for record in records}),
+        ("projects", {cast(Json, record["shard"]).get("options", {}).get("project") for record in records}),
         ("versions of Claude Code", {record["cli_version"] for record in records}),
     ):
         if len(found) > 1:
@@ -83,12 +86,22 @@ def _triggers(run: Run, shards: Sequence[TriggerShardRow]) -> TriggerRecord:
     first, root = shards[0], run.target
     if not root.exists():
         raise BadInput(f"{root}: the shards' target is not here; give its folder with --target")
-    target = discover(root)
+    target = discover(root, components=True)
     chosen = {Path(os.path.normpath(root / folder)) for folder in first["skills"]}
     part = replace(target, skills=tuple(skill for skill in target.skills if skill.folder in chosen))
     target = counting_the_rest(target, part, "the shards' PATH, --skill or --since")
     files = tuple(root / file for file in first["case_files"])
-    options = TriggerOptions(case_files=files, **first["options"])
+    given = first["options"]
+    options = TriggerOptions(
+        case_files=files,
+        threshold=given["threshold"],
+        runs=given["runs"],
+        max_turns=given["max_turns"],
+        with_installed=given["with_installed"],
+    )
+    # These two decide which cases the shards skipped. Every trial is replayed, so nothing runs and no file is needed.
+    project = Project(files={}) if given.get("project") else None
+    run.options = replace(run.options, trust=given.get("trust", False), project=project)
     plan = plan_triggers(run, target, load_suite(target, files), options, recall_thefts=False)
     if run.halted:
         raise CannotMeasure(run.halted.reason)

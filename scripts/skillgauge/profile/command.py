@@ -29,7 +29,7 @@ from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm, Scene, Setup, TrialSpec, host_of
+from skillgauge.runner.spec import Arm, Setup, TrialSpec, host_of
 from skillgauge.runner.trials import REPLY_TOKENS, run_trials, saved_trial, trial_usd
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
@@ -177,7 +177,7 @@ class _Profile:
         timeout_s = self.run.options.timeout_s or _TIMEOUT_S
         setup = Setup(host=host_of(self.run.claude), tools="none", max_turns=1, timeout_s=timeout_s)
         arm = Arm(system_prompt=self.instructions.text)
-        return TrialSpec(scene=Scene(prompt=ask.prompt), arm=arm, setup=setup, ordinal=ask.repeat)
+        return TrialSpec(prompt=ask.prompt, arm=arm, setup=setup, ordinal=ask.repeat)
 
 
 def _data(scope: Outcome[ProfileReaderReply] | None) -> ProfileReaderReply | None:

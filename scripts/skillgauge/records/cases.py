@@ -19,7 +19,7 @@ class CheckRow(TypedDict):
 
 
 class CaseRow(TypedDict):
-    """`skill` is null in a `none` case."""
+    """`skill` is null in a `none` case. `needs` has the parts of its scene beside files, then its flags."""
 
     kind: Literal["trigger", "task"]
     prompt: str
@@ -31,6 +31,7 @@ class CaseRow(TypedDict):
     checks: list[CheckRow]
     inputs: list[str]
     needs: list[str]
+    alternatives: list[str]
     problem: str | None
 
 

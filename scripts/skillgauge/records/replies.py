@@ -171,6 +171,16 @@ class ProfileJudgeReply(TypedDict):
     advice: str
 
 
+class SimulatedUserReply(TypedDict):
+    done: bool
+    message: str
+
+
+class MockServerReply(TypedDict):
+    outcome: Literal["result", "error", "abort"]
+    text: str
+
+
 AGENTS: dict[type, str] = {
     SkillJudgeReply: "skill-judge",
     CaseWriterReply: "case-writer",
@@ -184,4 +194,6 @@ AGENTS: dict[type, str] = {
     ProfileReaderReply: "profile-reader",
     ProfileDrafterReply: "profile-drafter",
     ProfileJudgeReply: "profile-judge",
+    SimulatedUserReply: "simulated-user",
+    MockServerReply: "mock-server",
 }

@@ -235,6 +235,7 @@ class AcceptedFinding(TypedDict):
 class AcceptedCase(TypedDict):
     expected: str
     prompt: str
+    scene: NotRequired[str]
 
 
 class BaselineFile(Record):

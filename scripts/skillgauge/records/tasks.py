@@ -4,6 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
+from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
 from skillgauge.stats.uplift import Uplift
 
@@ -44,7 +45,11 @@ class Hindrance(TypedDict):
 
 
 class TaskFacts(TypedDict):
-    """What is known of a task run before it is graded. `files` are those that it wrote in `folder`."""
+    """What is known of a task run before it is graded. `files` are those that it wrote in `folder`.
+
+    `conversation` follows the prompt, where the user said more. `ran_unconfined` means that the case's own commands
+    had no sandbox.
+    """
 
     seconds: float | None
     tokens: float | None
@@ -56,6 +61,8 @@ class TaskFacts(TypedDict):
     hit_turn_limit: bool
     refused: list[RefusalRow]
     hindrances: NotRequired[list[Hindrance]]
+    conversation: NotRequired[list[Line]]
+    ran_unconfined: NotRequired[bool]
     reply: str | None
     folder: str | None
     files: list[str]
@@ -121,6 +128,8 @@ class RunsByArm(TypedDict):
 
 
 class BenchmarkCaseRow(RunsByArm):
+    """`handed_off` is always false: every case runs here."""
+
     source: str
     handed_off: bool
     difference: float | None

@@ -3,10 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from msgspec import Struct
 
+from skillgauge.settings.phrases import AGENT
+
+ASK = "AskUserQuestion"
+NO_STAND_IN = "No stand-in answers this call"
 _CALL_CHARS = 1500
 _ABSENT = re.compile(r"(<tool_use_error>)?(Error: No such tool available|Unknown skill|Agent type '.*' not found)")
 
@@ -43,6 +47,16 @@ class Refused(Event, frozen=True, kw_only=True):
     id: str
 
 
+class Replied(Event, frozen=True, kw_only=True):
+    """The user's answer to a finished turn or, `in_call`, to AskUserQuestion."""
+
+    text: str
+    in_call: bool = False
+
+
+AnyEvent = Said | Called | Answered | Refused | Replied
+
+
 class Usage(Struct, frozen=True, kw_only=True):
     tokens: int = 0
     cost_usd: float = 0.0
@@ -60,26 +74,46 @@ class ToolCall(TypedDict):
     said_before: str
 
 
+class Line(TypedDict):
+    """One side's words in a conversation."""
+
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class Exchange(TypedDict):
+    """A turn that ended `after` so many calls, with what was last `said` in it and the user's `answer`."""
+
+    after: int
+    said: str
+    answer: str
+
+
 class TranscriptFile(TypedDict):
     reply: str
     calls: list[ToolCall]
+    exchanges: NotRequired[list[Exchange]]
 
 
 class Transcript(Struct, frozen=True, kw_only=True):
-    """`model` answered last in the main conversation. `ending` is "decided" when we had seen enough and ended it."""
+    """`model` answered last in the main conversation. `ending` is "decided" when we had seen enough and ended it.
 
-    events: tuple[Said | Called | Answered | Refused, ...] = ()
+    `reply` is that of the last turn. `aborted` says why a mock ended the run.
+    """
+
+    events: tuple[AnyEvent, ...] = ()
     reply: str = ""
     model: str = ""
     usage: Usage = Usage()
     ending: Literal["completed", "turn-limit", "decided"] = "completed"
     sandboxed: bool | None = None
+    aborted: str = ""
 
     @property
     def fired(self) -> list[str]:
-        """The skills that the main conversation called, in order and each once."""
+        """The skills, commands and agents that the main conversation called, in order and each once."""
         calls = (event for event in self.events if isinstance(event, Called) and not event.subagent)
-        return list(dict.fromkeys(filter(None, map(skill_named_in, calls))))
+        return list(dict.fromkeys(filter(None, map(chosen_in, calls))))
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -90,6 +124,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
         for event in self.events:
             if isinstance(event, Said):
                 said += event.text
+            elif isinstance(event, Replied) and not event.in_call:
+                said = ""
             elif isinstance(event, Called):
                 answer = answers.get(event.id) or Answered(id=event.id, text="")
                 calls.append(
@@ -105,6 +141,19 @@ class Transcript(Struct, frozen=True, kw_only=True):
                 said = ""
         return calls
 
+    @property
+    def exchanges(self) -> list[Exchange]:
+        exchanges, calls, said = list[Exchange](), 0, ""
+        for event in self.events:
+            if isinstance(event, Said) and not event.subagent:
+                said += event.text
+            elif isinstance(event, Called):
+                calls, said = calls + 1, ""
+            elif isinstance(event, Replied) and not event.in_call:
+                exchanges.append(Exchange(after=calls, said=said, answer=event.text))
+                said = ""
+        return exchanges
+
 
 class SavedOutput(Struct, frozen=True, kw_only=True):
     """The folder `name` in the state folder holds the workspace, in which the trial created and changed these files."""
@@ -114,16 +163,58 @@ class SavedOutput(Struct, frozen=True, kw_only=True):
     changed: tuple[str, ...]
 
 
+class CommandResult(Struct, frozen=True, kw_only=True):
+    """`exit` is None when the command did not end in time."""
+
+    exit: int | None
+    output: str
+
+
 class Trial(Struct, frozen=True, kw_only=True):
-    """A finished trial, as the store keeps it. Only one that had a workspace has an `output`."""
+    """A finished trial, as the store keeps it. Only a task's has an `output`.
+
+    `checked` has the result of each `command` check. `ran_unconfined` says that the case's commands had no sandbox.
+    """
 
     transcript: Transcript
     output: SavedOutput | None = None
+    checked: dict[str, CommandResult] = {}
+    ran_unconfined: bool = False
 
 
-def skill_named_in(call: Called) -> str:
-    """Return the skill that a call asks for, or "" for a call of another tool."""
+def chosen_in(call: Called) -> str:
+    """Return the skill or command that a call asks for, or `agent:NAME`, or "" for a call of another tool."""
+    if call.tool in ("Agent", "Task") and (agent := call.input.get("subagent_type")):
+        return f"{AGENT}{str(agent).strip().lower()}"
     return str(call.input.get("skill", "")).strip().removeprefix("/") if call.tool == "Skill" else ""
+
+
+def conversation(events: Sequence[AnyEvent]) -> list[Line]:
+    """Return what the user saw and said after the prompt: no tool's input or result, and nothing of a subagent."""
+    lines: list[Line] = []
+    for event in (event for event in events if not event.subagent):
+        if isinstance(event, Replied):
+            lines.append(Line(role="user", text=event.text))
+        elif text := event.text if isinstance(event, Said) else _questions_in(event):
+            earlier = f"{lines.pop()['text']}\n\n" if lines and lines[-1]["role"] == "assistant" else ""
+            lines.append(Line(role="assistant", text=earlier + text))
+    return lines
+
+
+def _questions_in(event: AnyEvent) -> str:
+    asked = event.input.get("questions") if isinstance(event, Called) and event.tool == ASK else None
+    lines = []
+    for one in asked if isinstance(asked, list) else ():
+        if isinstance(one, dict):
+            options = one["options"] if isinstance(one.get("options"), list) else []
+            labels = (f"- {each.get('label')}: {each.get('description')}" for each in options if isinstance(each, dict))
+            lines += [str(one.get("question")), *labels]
+    return "\n".join(lines)
+
+
+def lines_as_text(lines: Sequence[Line]) -> str:
+    """Return one JSON object a line, so that no text can pass for the other side's."""
+    return "\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
 
 
 def is_absent(call: ToolCall) -> bool:
@@ -131,14 +222,21 @@ def is_absent(call: ToolCall) -> bool:
     return call["failed"] and bool(_ABSENT.match(call["result"]))
 
 
-def calls_as_text(calls: Sequence[ToolCall]) -> str:
-    """Return tool calls for a reader. A long input or result loses its middle, and says so."""
-    steps = (
+def is_unmatched(call: ToolCall) -> bool:
+    """Tell whether a call was for a stand-in command that had no answer to it."""
+    return call["failed"] and call["result"] == NO_STAND_IN
+
+
+def calls_as_text(calls: Sequence[ToolCall], exchanges: Sequence[Exchange] = ()) -> str:
+    """Return tool calls, and the user's turns among them. A long input or result loses its middle, and says so."""
+    steps = [
         f"{call['said_before']}\n{number}. {call['name']}{' (refused)' if call['refused'] else ''}: "
         f"{_abridged(json.dumps(call['input'], ensure_ascii=False))}\nResult: {_abridged(call['result'])}".strip()
         for number, call in enumerate(calls, start=1)
-    )
-    return "\n\n".join(steps) or "No tool was called."
+    ]
+    for one in reversed(exchanges):
+        steps.insert(one["after"], f"{one['said']}\nThe user answered: {one['answer']}".strip())
+    return "\n\n".join([*steps, *([] if calls else ["No tool was called."])])
 
 
 def _abridged(text: str) -> str:

@@ -4,6 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
+from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
 
 # How much of a skill's description the model gets.
@@ -27,9 +28,10 @@ class Rate(TypedDict):
 
 
 class OtherWork(TypedDict):
-    """What the model did in a trial that no expected skill ended: the calls that were refused, and its last words."""
+    """What the model did in a trial that no expected skill ended: calls refused, files read, and its last words."""
 
     refused: list[str]
+    read: NotRequired[list[str]]
     ending: Literal["completed", "turn-limit"]
     reply: str
 
@@ -47,7 +49,12 @@ class TriggerTrialRow(Choice):
 
 
 class TriggerCaseRef(TypedDict):
+    """A case with a scene has its key as `scene`, and any earlier turns as `history`."""
+
     prompt: str
+    scene: NotRequired[str]
+    history: NotRequired[list[Line]]
+    alternatives: NotRequired[list[str]]
     expected: str
     source: str
 
@@ -73,6 +80,7 @@ class TriggerSkillRow(SkillRef):
     A pass is `provisional` when the skill could take cases of `unmeasured_siblings` unseen.
     """
 
+    kind: NotRequired[Literal["skill", "command", "agent"]]
     status: Status | None
     provisional: NotRequired[bool]
     unmeasured_siblings: NotRequired[list[str]]
@@ -118,6 +126,8 @@ class ShardOptions(TypedDict):
     runs: int | None
     max_turns: int
     with_installed: bool
+    trust: NotRequired[bool]
+    project: NotRequired[str]
 
 
 class ShardTrialRow(TypedDict, total=False):
@@ -151,6 +161,7 @@ class FailedCase(TypedDict):
     """A case that a skill `missed`, or else fired on. `taken_from` is the real folder of the sibling that it is for."""
 
     prompt: str
+    scene: NotRequired[str]
     missed: bool
     taken_from: str | None
     fired: list[str]
@@ -173,6 +184,11 @@ class TriggerEvidence(TypedDict):
     read_files: list[str]
     listing: Reach | None
     unmeasured_siblings: NotRequired[list[str]]
+
+
+def situation_of(prompt: str, scene: str | None) -> str:
+    """Return one text for a prompt and the key of its scene. With no scene it is the prompt, as saved keys need."""
+    return f"{prompt}\0{scene}" if scene else prompt
 
 
 def measured(tally: Tally) -> int:

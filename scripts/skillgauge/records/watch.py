@@ -17,6 +17,7 @@ class SampledCase(TypedDict):
     """`first` tells whether each of the first two trials was right. `fired` is from a wrong trial."""
 
     prompt: str
+    scene: NotRequired[str]
     positive: bool
     first: list[bool]
     passed: bool | None

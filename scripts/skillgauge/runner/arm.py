@@ -1,6 +1,6 @@
 """The one copier: skills laid out so that Claude Code lists them under their real names.
 
-Settings, hooks and MCP servers are never in a copy, so none of them can run.
+Settings and MCP servers are never in a copy, and hooks only under --trust.
 """
 
 import json
@@ -9,20 +9,22 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
+from skillgauge.catalog.hooks import declared_hooks, hook_commands
 from skillgauge.catalog.plugin import MANIFEST, Plugin
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill
-from skillgauge.runner.skill_files import mounted_folder, working_files
+from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill
+from skillgauge.runner.companions import companions
+from skillgauge.runner.skill_files import WorkingFiles, mounted_folder, working_files
 from skillgauge.runner.spec import Arm
 from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import Unreadable, shown
+from skillgauge.settings.files import shown
 
 _AGENT_POWERS = re.compile("mcpServers|hooks|permissionMode")
+_INLINE_SHELL = re.compile(r"(?:^|\s)!`([^`\n]+)`|^```![^\n]*\n([^`]*)", re.MULTILINE)
 # By their place in a plugin or in .claude: a text to write, or a file to copy.
 Contents = Mapping[Path, str | Path]
 
@@ -39,32 +41,95 @@ def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
     return replace(arm, skills_key=digest(fronts), agents_key=digest(agents))
 
 
-def task_arm(scratch: Path, skill: Skill, withheld: Collection[Path] = (), *, force: bool = False) -> Arm:
-    """Copy one skill with the files that it works with, less the `withheld` ones."""
-    found = working_files(skill, withheld)
-    files = {place: _harmless(file) if _is_component(place) else file for place, file in found.files.items()}
-    arm, _ = _copy(scratch, [(Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), files)])
-    hashes = {place.as_posix(): sha256_of(arm.home_of(skill) / place) for place in files}
-    for place, first in found.aliases.items():
-        if not os.path.lexists(link := arm.home_of(skill) / place):
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(os.path.relpath(first, place.parent), target_is_directory=True)
-    key = digest(skill.listed_name, skill.text, hashes, *sorted(map(str, found.aliases.items())))
-    arm = replace(arm, left_out=tuple(found.left_out))
-    return replace(arm, skills_key=key, skill=skill, is_forced=force or not skill.model_invocable)
+def task_arm(
+    scratch: Path,
+    skill: Skill,
+    group: Group,
+    withheld: Collection[Path] = (),
+    *,
+    force: bool = False,
+    trust: bool = False,
+) -> Arm:
+    """Copy a skill with the files that it works with, less the `withheld` ones, and with its companions."""
+    own, others = working_files(skill, withheld), companions(skill, group, withheld)
+    sources = declared_hooks(group) if trust and skill.plugin else []
+    hooks = [(file, events) for file, events in sources if isinstance(events, dict)]
+    found = [own, *others.values(), working_files(skill, withheld, [file for file, _ in hooks])]
+    arm = _working_arm(scratch, replace(group, skills=(skill,)), others, found, _as_one_file(hooks))
+    mounted = [skill, *others] if trust else []
+    declared = [*(events for _, events in hooks), *(one.front.fields.get("hooks") for one in mounted[:1])]
+    return replace(
+        arm,
+        skills_key=digest(arm.skills_key, skill.listed_name),
+        skill=skill,
+        is_forced=force or not skill.model_invocable,
+        left_out=tuple(own.left_out),
+        hooks=tuple(command for events in declared for command in hook_commands(events)),
+        inline_shell=tuple(command for one in mounted for command in inline_shell(one)),
+    )
 
 
-def _is_component(place: Path) -> bool:
-    return place.parts[0].lower() == "agents" and place.suffix == ".md"
+def baseline_arm(scratch: Path, skill: Skill, group: Group, withheld: Collection[Path] = ()) -> Arm:
+    """Copy a skill's companions and nothing of the skill, so that the difference is the skill alone."""
+    others = companions(skill, group, withheld)
+    if skill.plugin and not others:
+        return Arm()
+
+    def is_its_own(file: Path) -> bool:
+        is_inside = file.is_relative_to(skill.folder)
+        return is_inside and not any(
+            file.is_relative_to(one.folder) and skill.folder in one.folder.parents for one in others
+        )
+
+    found = [
+        replace(one, files={place: file for place, file in one.files.items() if not is_its_own(file)}, aliases={})
+        for one in others.values()
+    ]
+    return _working_arm(scratch, replace(group, skills=()), others, found, {})
 
 
-def _harmless(file: Path) -> str | Path:
+def inline_shell(skill: Skill) -> list[str]:
+    """Return the commands that Claude Code runs as it loads a skill."""
+    return [(line or block).strip() for line, block in _INLINE_SHELL.findall(skill.front.body)]
+
+
+def harmless(agent: str) -> str:
     """Return an agent without the keys by which it would start a server or widen its permissions."""
-    front = parse_frontmatter(file.read_text(encoding="utf-8-sig", errors="replace"))
+    front = parse_frontmatter(agent)
     if not _AGENT_POWERS.search(front.source) and _AGENT_POWERS.search(" ".join(map(str, front.fields))) is None:
-        return file
+        return agent
     kept = {key: value for key, value in front.fields.items() if not _AGENT_POWERS.search(str(key))}
     return f"---\n{json.dumps(kept, default=str)}\n---\n{front.body}"
+
+
+def _working_arm(
+    scratch: Path, group: Group, others: Collection[Skill], found: Sequence[WorkingFiles], texts: Mapping[Path, str]
+) -> Arm:
+    components = [one for one in others if isinstance(one, Component)]
+    group = replace(group, skills=(*group.skills, *(one for one in others if not isinstance(one, Component))))
+    files: dict[Path, str | Path] = {place: file for one in found for place, file in one.files.items()}
+    for place in (place for place in files if place.parts[0].lower() == "agents" and place.suffix == ".md"):
+        files[place] = harmless(Path(files[place]).read_text(encoding="utf-8-sig", errors="replace"))
+    files |= {one.kind / one.place: harmless(one.text) for one in components} | dict(texts)
+    arm, written = _copy(scratch, [(group, files)])
+    assert arm.project is not None
+    home = arm.plugins[0] if group.plugin else arm.project / ".claude"
+    home.mkdir(exist_ok=True)
+    aliases = {place: first for one in found for place, first in one.aliases.items()}
+    for place, first in aliases.items():
+        if not os.path.lexists(link := home / place):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(os.path.relpath(first, place.parent), target_is_directory=True)
+    hashes = {place.as_posix(): sha256_of(arm.project.parent / place) for place in written}
+    return replace(arm, skills_key=digest(hashes, *sorted(map(str, aliases.items()))))
+
+
+def _as_one_file(hooks: Sequence[tuple[Path, Mapping[str, object]]]) -> dict[Path, str]:
+    merged: dict[str, list[object]] = {}
+    for _, events in hooks:
+        for event, matchers in events.items():
+            merged.setdefault(event, []).extend(matchers if isinstance(matchers, list) else ())
+    return {Path("hooks/hooks.json"): json.dumps({"hooks": merged})} if merged else {}
 
 
 def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, Contents]:
@@ -98,14 +163,7 @@ def _skill_texts(group: Group) -> dict[Path, str]:
 
 
 def _components(group: Group) -> Contents:
-    files = {}
-    for kind in ("commands", "agents"):
-        homes = [*group.plugin.declared(kind), group.root / kind] if group.plugin else [group.root.parent / kind]
-        for file in group.component_files(kind):
-            home = next((home for home in homes if home in file.parents), file.parent)
-            with suppress(Unreadable):
-                files[kind / file.relative_to(home)] = group.read(file)
-    return files
+    return {one.kind / one.place: one.text for one in group.components if not one.unreadable}
 
 
 def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:

@@ -48,12 +48,13 @@ class Budget:
                     return None
                 self._changed.wait()
 
-    def settle(self, reserved_usd: float, estimate_usd: float, cost_usd: float | None) -> None:
+    def settle(self, reserved_usd: float | None, estimate_usd: float, cost_usd: float | None) -> None:
         """Replace a reservation by the real cost. A call that reported none costs what was seen, or as reserved."""
         with self._changed:
-            self._reserved.remove(reserved_usd)
+            if reserved_usd is not None:
+                self._reserved.remove(reserved_usd)
             seen_usd = self._running_usd.pop(threading.get_ident(), 0.0)
-            cost_usd = max(reserved_usd, seen_usd) if cost_usd is None else cost_usd or seen_usd
+            cost_usd = max(reserved_usd or 0.0, seen_usd) if cost_usd is None else cost_usd or seen_usd
             self.spent_usd += cost_usd
             self._estimated_usd += estimate_usd if cost_usd else 0
             self._changed.notify_all()
@@ -62,6 +63,11 @@ class Budget:
         """Take the cost so far of the call that this thread is making, and tell whether the cap still holds."""
         with self._changed:
             self._running_usd[threading.get_ident()] = so_far_usd
+            return self.has_room
+
+    @property
+    def has_room(self) -> bool:
+        with self._changed:
             return self.spent_usd + self._in_flight_usd < self.cap_usd
 
     @property

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -14,7 +14,7 @@ import msgspec
 from skillgauge.claude.capture import traits_of
 from skillgauge.claude.driver import FINAL_TOOL, Steering, drive
 from skillgauge.claude.failures import NOT_LOGGED_IN, NOT_THE_SHAPE
-from skillgauge.claude.identity import Identity, identify
+from skillgauge.claude.identity import Identity
 from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
 from skillgauge.claude.session import Content
 from skillgauge.records.common import Estimate
@@ -27,8 +27,9 @@ from skillgauge.runner.options import JudgeOptions
 from skillgauge.runner.policy import WORDING
 from skillgauge.runner.prompts import system_prompt
 from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm, host_of, key_of
+from skillgauge.runner.spec import Arm, host_of
 from skillgauge.settings.digest import digest
+from skillgauge.settings.keys import key_of
 from skillgauge.settings.schemas import Json
 from skillgauge.store.trials import Address
 
@@ -78,9 +79,9 @@ class Judge:
         self.run, self.options = run, options
         self._timeout_s = run.options.timeout_s or _TIMEOUT_S
 
-    @cached_property
+    @property
     def claude(self) -> Identity | None:
-        return identify(self.options.model) if self.options.model and self.run.claude else self.run.claude
+        return self.run.identity_of(self.options.model)
 
     @property
     def is_ready(self) -> bool:
@@ -117,11 +118,25 @@ class Judge:
             answers = self._batch(asked) if self.options.batch and asked else self.run.each(label, asked, self._single)
             outcomes |= dict(zip(pending, answers, strict=True))
             pending = {
-                question: f"{question.text}\n\nAn earlier reply was rejected. Avoid this fault: {outcome.detail}"
+                question: _again(question, outcome)
                 for question in pending
                 if isinstance(outcome := outcomes[question], Unmeasured) and outcome.cause == "invalid"
             }
         return [outcomes[question] for question in alike]
+
+    def ask_in_trial(self, question: Question[Reply]) -> Outcome[Reply]:
+        """Ask on behalf of the trial that this thread runs, which already holds its place under the cap.
+
+        The reply is saved only as a part of that trial.
+        """
+        outcome, text = self._obstacle(question), question.text
+        for _ in range(0 if outcome else _ASKS):
+            answer = self.run.beside_trial(partial(self._call, question, text))
+            if isinstance(answer, Measured) or answer.cause != "invalid":
+                return answer
+            outcome, text = answer, _again(question, answer)
+        assert outcome is not None
+        return outcome
 
     def _obstacle(self, question: Question[Reply]) -> Unmeasured | None:
         if len(question.text.encode()) > MAX_QUESTION_BYTES:
@@ -137,14 +152,13 @@ class Judge:
         return Address(question.reply, digest(*asked, key_of(host_of(self.claude))), question.ordinal)
 
     def _single(self, item: tuple[Question[Reply], str]) -> Outcome[Reply]:
-        question, text = item
+        question, cost_usd = item[0], self.cost_usd(item[0].reply, len(item[0].text.encode()))
+        return self.run.make(self._address(question), cost_usd, partial(self._call, *item))
 
-        def call() -> Outcome[Reply]:
-            if self.options.backend == "api":
-                return _checked(question, self._api.ask(self._request(question, text)))
-            return _checked(question, self._through_claude(question, text))
-
-        return self.run.make(self._address(question), self.cost_usd(question.reply, len(question.text.encode())), call)
+    def _call(self, question: Question[Reply], text: str) -> Outcome[Reply]:
+        if self.options.backend == "api":
+            return _checked(question, self._api.ask(self._request(question, text)))
+        return _checked(question, self._through_claude(question, text))
 
     def _through_claude(self, question: Question[Reply], text: str) -> Outcome[str]:
         """Ask in an empty folder, with no tool but the one that takes the reply."""
@@ -201,6 +215,10 @@ class Judge:
 
         assert self.claude is not None
         return Api(self.claude, self._prices, self._timeout_s)
+
+
+def _again(question: Question[Reply], rejected: Unmeasured) -> str:
+    return f"{question.text}\n\nAn earlier reply was rejected. Avoid this fault: {rejected.detail}"
 
 
 def _checked(question: Question[Reply], outcome: Outcome[str]) -> Outcome[Reply]:

@@ -6,7 +6,10 @@ from pathlib import Path
 from skillgauge.claude.capture import traits_of
 from skillgauge.claude.identity import Identity
 from skillgauge.claude.session import Launch
+from skillgauge.records.scene import Scene
 from skillgauge.runner.spec import Arm
+
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
 
 
 def bare_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
@@ -32,4 +35,29 @@ def logged_in_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
         verbatim=needs_no_list or traits_of(claude.binary, claude.model).lists_verbatim,
         environment={**claude.setup.environment, **arm.listing_environment, **unexpanded},
         settings={**claude.setup.settings, **arm.listing_settings},
+    )
+
+
+def in_workspace(launch: Launch, scene: Scene) -> Launch:
+    """Let the model search the launch's folder, and load the CLAUDE.md there and none from above it."""
+    folder = launch.folder
+    environment = {name: value for name, value in launch.environment.items() if not name.startswith("GIT_")}
+    # A case's files could pass for a bare repository, whose configuration would make `git status` run a program.
+    environment |= {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": "safe.bareRepository",
+        "GIT_CONFIG_VALUE_0": "explicit",
+    }
+    environment |= {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    # Unless they are named, the CLI leaves searching to the shell. They still come to the policy.
+    launch = replace(launch, environment=environment, flags=("--allowedTools=Glob,Grep",))
+    if not scene.has_workspace:
+        return launch
+    del environment["CLAUDE_CODE_DISABLE_CLAUDE_MDS"]
+    above = [str(parent / name) for parent in folder.parents for name in _INSTRUCTIONS]
+    return replace(
+        launch,
+        environment=environment | {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"},
+        settings={**launch.settings, "claudeMdExcludes": above},
+        flags=(*launch.flags, f"--add-dir={folder}"),
     )

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from skillgauge.catalog.skill import Group, Skill
+from skillgauge.catalog.skill import Component, Group, Skill
 from skillgauge.claude.capture import Capture, Rerouted, capture
 from skillgauge.claude.identity import Identity
+from skillgauge.records.scene import Scene
 from skillgauge.records.trigger import Reach
 from skillgauge.runner.arm import listing_arm
 from skillgauge.runner.launch import bare_launch
@@ -18,6 +19,7 @@ from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure
+from skillgauge.settings.phrases import AGENT
 
 SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
 _FILE_MENTION = re.compile(r"(?:^|\s)@\S")
@@ -41,7 +43,7 @@ class Listing:
 
     def names_of(self, skill: Skill) -> frozenset[str]:
         """Return each name that calls a skill. Its bare `name` field does too, unless something else has that name."""
-        bare = skill.front.text("name")
+        bare = "" if isinstance(skill, Component) else skill.front.text("name")
         is_free = bare and bare not in self.entries and bare not in self.claude.commands
         return skill.call_names | {bare} if is_free else skill.call_names
 
@@ -49,6 +51,8 @@ class Listing:
         """Return how much of a skill's description the model gets, or None when that is unknown."""
         if self.seen is None:
             return None
+        if skill.listed_name.startswith(AGENT) and isinstance(skill, Component):
+            return "full" if skill.listed_name.removeprefix(AGENT) in self.seen.agents else "unlisted"
         text = self.entries.get(skill.listed_name)
         if not text:
             return "unlisted" if text is None else "dropped"
@@ -101,12 +105,12 @@ def offered(claude: Identity | None, arm: Arm) -> Arm:
     return listing.arm
 
 
-def why_not_sent(prompt: str, run: Run) -> str | None:
+def why_not_sent(prompt: str, scene: Scene, run: Run) -> str | None:
     """Return why this Claude Code would not pass a prompt on as it stands, if it would not."""
-    if run.claude and not run.sends_verbatim and (_FILE_MENTION.search(prompt) or _is_command(prompt, run.claude)):
-        return (
-            f"Claude Code {run.claude.version} would expand the @file or command in the prompt; update it to run this"
-        )
+    texts = (prompt, *scene.user_replies, *(turn.text for turn in scene.history if turn.role == "user"))
+    claude = None if run.sends_verbatim else run.claude
+    if claude and any(_FILE_MENTION.search(text) or _is_command(text, claude) for text in texts):
+        return f"Claude Code {claude.version} would expand the @file or command in the prompt; update it to run this"
     return None
 
 

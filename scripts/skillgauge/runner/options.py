@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+if TYPE_CHECKING:
+    from skillgauge.records.scene import Project
 
 Item = TypeVar("Item")
 
@@ -11,7 +14,7 @@ Item = TypeVar("Item")
 class RunOptions:
     """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks.
 
-    No trial is reused from a run before `reuse_since_run`.
+    No trial is reused from a run before `reuse_since_run`. `project` and `user` go to the cases that have none.
     """
 
     model: str | None = None
@@ -24,6 +27,9 @@ class RunOptions:
     time_limit_s: float | None = None
     reuse_since_run: int = 0
     shard: "Shard | None" = None
+    project: "Project | None" = None
+    user: str = ""
+    trust: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,14 @@
 """What a trial's model may do, and our own words to it."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillgauge.claude.driver import Policy
 from skillgauge.claude.user_setup import LOGIN_VARIABLES
+from skillgauge.records.scene import is_settings
 from skillgauge.settings.paths import claude_config_folder
 
 # All that we say to a trial's model, and so a part of every trial's key.
@@ -17,10 +20,11 @@ WORDING = {
     "unknown": "{tool} is not available, and nobody is here to answer questions. Go on with your best judgement.",
     "writes outside": "Files may be written only in the working directory.",
     "reads outside": "That path is outside the working directory.",
+    "stand-in": "Call {name} by its name alone, with no path.",
     "forced": "Follow this skill, which is already loaded. Its files are in {folder}.\n\n{body}",
 }
 GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
-_READING_TOOLS = ("Read", "Glob", "Grep")
+READING_TOOLS = ("Read", "Glob", "Grep")
 _WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
 # A subagent's own calls come to the same policy.
 _HARMLESS_TOOLS = (
@@ -33,25 +37,46 @@ def refuse_all(tool: str, arguments: Mapping[str, object]) -> str:
     return WORDING["skill" if tool == "Skill" else "tool"]
 
 
+def only_looking(workspace: Path | None, *, has_mocks: bool) -> Policy:
+    """Return a trigger trial's policy: the model may read its workspace, and look up a mocked tool."""
+
+    def refusal(tool: str, arguments: Mapping[str, object]) -> str | None:
+        if workspace and tool in READING_TOOLS and _place(workspace, tool, arguments).is_relative_to(workspace):
+            return None
+        return None if has_mocks and tool == "ToolSearch" else refuse_all(tool, arguments)
+
+    return refusal
+
+
 @dataclass(frozen=True, kw_only=True)
 class Confinement:
-    """A task may work in `workspace` and read `mount`. `hidden` is what a shell must not read, these two apart."""
+    """A task may work in `workspace` and read `mount`. `hidden` is what a shell must not read, these two apart.
+
+    `mocked` are tools that we answer. `stand_ins` is the folder of the stand-in `commands`.
+    """
 
     workspace: Path
     mount: Path | None
     hidden: Sequence[Path]
     granted: Sequence[str]
+    mocked: Collection[str] = ()
+    commands: Collection[str] = ()
+    stand_ins: Path | None = None
 
     def refusal(self, tool: str, arguments: Mapping[str, object]) -> str | None:
         """Return why a call is refused, or None. A skill's own `allowed-tools` grants nothing here."""
-        if tool in self.granted or (tool in _HARMLESS_TOOLS and not arguments.get("isolation")):
+        if tool == "Bash" and (name := self._called_by_path(str(arguments.get("command")))):
+            return WORDING["stand-in"].format(name=name)
+        if tool in self.granted or tool in self.mocked or (tool in _HARMLESS_TOOLS and not arguments.get("isolation")):
             return None
-        if tool not in (*_READING_TOOLS, *_WRITING_TOOLS):
+        if tool not in (*READING_TOOLS, *_WRITING_TOOLS):
             return WORDING["not granted" if tool in GRANTABLE_TOOLS else "unknown"].format(tool=tool)
-        place = self._place(tool, arguments)
+        place = _place(self.workspace, tool, arguments)
         if tool in _WRITING_TOOLS:
             # Claude Code would load settings written there.
-            is_inside = place.is_relative_to(self.workspace) and not is_settings(place.relative_to(self.workspace))
+            is_inside = place.is_relative_to(self.workspace) and not is_settings(
+                place.relative_to(self.workspace).as_posix()
+            )
             return None if is_inside else WORDING["writes outside"]
         spilled = Path(claude_config_folder(), "projects").resolve()  # where a long tool result is put
         is_own_result = place.is_relative_to(spilled) and "tool-results" in place.parts and "-sg-" in str(place)
@@ -60,27 +85,32 @@ class Confinement:
         return WORDING["reads outside"]
 
     @property
-    def settings(self) -> dict[str, object]:
-        """Claude Code's settings for a sandbox round the shell, if the task has one."""
-        own = [str(folder) for folder in (self.workspace, self.mount) if folder]
-        sandbox = {
+    def sandbox(self) -> dict[str, object]:
+        """Claude Code's settings for a sandbox round the shell."""
+        own = [str(folder) for folder in (self.workspace, self.mount, self.stand_ins) if folder]
+        return {
             "enabled": True,
             "allowUnsandboxedCommands": False,
-            "filesystem": {"denyRead": [str(path) for path in self.hidden], "allowRead": own, "denyWrite": own[1:]},
+            "autoAllowBashIfSandboxed": False,
+            "filesystem": {
+                "denyRead": [str(path) for path in self.hidden],
+                "allowRead": own,
+                "allowWrite": [str(self.stand_ins)] if self.stand_ins else [],
+                "denyWrite": [str(self.mount)] if self.mount else [],
+            },
             "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in LOGIN_VARIABLES]},
         }
-        return {"sandbox": sandbox} if "Bash" in self.granted else {}
 
-    def _place(self, tool: str, arguments: Mapping[str, object]) -> Path:
-        path = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path") or "."
-        place = self.workspace / os.path.expanduser(str(path))
-        if tool == "Glob":
-            pattern = os.path.expanduser(str(arguments.get("pattern", "")))
-            place = Path("/") if ".." in pattern.replace("{", "*").partition("*")[2] else place / pattern
-        return Path(os.path.realpath(str(place).replace("\0", "")))
+    def _called_by_path(self, command: str) -> str | None:
+        names = "|".join(map(re.escape, self.commands))
+        found = names and re.search(rf"/s?bin/({names})(?![\w./-])", command)
+        return found[1] if found else None
 
 
-def is_settings(path: Path) -> bool:
-    """Tell whether Claude Code takes a path in its working directory for configuration that can start a program."""
-    parts = [part.lower() for part in path.parts]
-    return ".git" in parts or (parts[:1] == [".claude"] and parts[-1].endswith(".json"))
+def _place(workspace: Path, tool: str, arguments: Mapping[str, object]) -> Path:
+    path = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path") or "."
+    place = workspace / os.path.expanduser(str(path))
+    if tool == "Glob":
+        pattern = os.path.expanduser(str(arguments.get("pattern", "")))
+        place = Path("/") if ".." in pattern.replace("{", "*").partition("*")[2] else place / pattern
+    return Path(os.path.realpath(str(place).replace("\0", "")))

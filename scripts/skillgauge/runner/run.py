@@ -50,6 +50,7 @@ class Run:
         self.cautions: dict[str, None] = {}
         self.is_too_old = False
         self._is_in_overage = False
+        self._identities: dict[str, Identity] = {}
         self._failures_in_a_row = 0
         self._resume_at = 0.0
         self._lock = threading.Lock()
@@ -80,6 +81,12 @@ class Run:
             self.halted = Unmeasured(cause="setup", detail=str(error))
             self.is_too_old = isinstance(error, TooOld)
             return None
+
+    def identity_of(self, model: str | None) -> Identity | None:
+        """Return the run's Claude Code on another model, such as the judge's."""
+        if model and self.claude and model not in self._identities:
+            self._identities[model] = identify(model)
+        return self._identities.get(model or "", self.claude)
 
     @property
     def logged_in(self) -> bool:
@@ -158,6 +165,14 @@ class Run:
         self._take_stock(outcome)
         return outcome
 
+    def beside_trial(self, call: Callable[[], Outcome[Result]]) -> Outcome[Result]:
+        """Make a call that this thread's trial waits for. To reserve for it could mean waiting for that trial."""
+        self.wait_out_limit()
+        if not self.budget.has_room:
+            return Unmeasured(cause="cap", detail="the cost cap was reached; raise --max-cost to go on")
+        with ThreadPoolExecutor(1) as thread:  # the budget tells running calls apart by their thread
+            return thread.submit(self._settled, call, None, 0.0).result()
+
     def may_spend(self, so_far_usd: float) -> bool:
         return self.budget.may_spend(so_far_usd)
 
@@ -207,6 +222,11 @@ class Run:
         if reserved_usd is None:
             detail = f"the cost cap of {dollars(self.budget.cap_usd)} was reached; run again to go on from here"
             return Unmeasured(cause="cap", detail=detail)
+        return self._settled(call, reserved_usd, estimate_usd)
+
+    def _settled(
+        self, call: Callable[[], Outcome[Result]], reserved_usd: float | None, estimate_usd: float
+    ) -> Outcome[Result]:
         outcome: Outcome[Result] = STOPPED
         try:
             outcome = call()

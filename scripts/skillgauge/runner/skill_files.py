@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from skillgauge.settings.links import checkout_of, is_private, is_shared, link_o
 _MOST_BYTES = 200 * 1024 * 1024
 _MOST_FILES = 20_000
 _LARGEST_SEARCHED_BYTES = 1024 * 1024
-_ROOTED_PATH = re.compile(r"\$\{?CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}?/([\w./-]*\w)")
+_ROOTED_PATH = re.compile(r"\$\{?CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}?\\?\"?/([\w./-]*\w)")
 _RELATIVE_PATH = re.compile(r"(?<![\w./}-])[\w.-]*[./][\w./-]*\w")
 _RESULTS = ("eval-*", "benchmark.json", "iteration-[0-9]*/eval-*", "skill-snapshot")
 # In a plugin or in .claude, Claude Code would start programs from these.
@@ -48,9 +48,12 @@ def home_of(skill: Skill) -> Path:
     return skill.folder.parent.parent if skill.folder.parent.name == "skills" else skill.folder
 
 
-def working_files(skill: Skill, withheld: Collection[Path]) -> WorkingFiles:
+def working_files(skill: Skill, withheld: Collection[Path], pointing: Sequence[Path] | None = None) -> WorkingFiles:
+    """Given other files of the skill's plugin as `pointing`, return only what those lead to outside the skill."""
     search = _Search(skill, withheld)
-    search.add(skill.folder)
+    if pointing is None:
+        search.add(skill.folder)
+    search.unread += pointing or ()
     while search.linked or search.unread:
         if search.linked:  # after the real folders, so that those keep their own places
             path, with_skills = search.linked.popleft()

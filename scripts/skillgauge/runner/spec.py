@@ -1,28 +1,18 @@
-"""What a trial is: a scene, an arm and a set-up. Its key covers every field that is not marked `UNKEYED`."""
+"""What a trial is: a prompt in a scene, an arm and a set-up. Its key covers every field not marked `UNKEYED`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.claude.identity import Identity
+from skillgauge.records.scene import NO_SCENE, Scene
+from skillgauge.runner.options import JudgeOptions
 from skillgauge.runner.policy import WORDING
 from skillgauge.runner.skill_files import mounted_folder
-from skillgauge.settings.digest import digest, sha256_of
-
-# For a field that cannot change a measured answer, such as where a copy lies in this run.
-UNKEYED = {"keyed": False}
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Scene:
-    """The prompt, and what the case puts round it: the workspace's files, and an addition to the system prompt."""
-
-    prompt: str
-    files: Mapping[str, Path | bytes] = field(default_factory=dict)
-    instructions: str = ""
+from skillgauge.settings.digest import digest
+from skillgauge.settings.keys import UNKEYED
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,11 +21,14 @@ class Arm:
 
     The two keys cover all of the copy that the model can get to see. `skill` is the one that a task's arm is for, and
     a forced one is in the system prompt from the start. The `listing_` pair is how the user has tuned the skill list.
+    `hooks` and `inline_shell` are the commands that --trust lets it run.
     """
 
     skills_key: str = ""
     agents_key: str = ""
     is_forced: bool = False
+    hooks: tuple[str, ...] = ()
+    inline_shell: tuple[str, ...] = ()
     system_prompt: str | None = None
     listing_environment: Mapping[str, str] = field(default_factory=dict)
     listing_settings: Mapping[str, object] = field(default_factory=dict)
@@ -70,10 +63,20 @@ class Host:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Players:
+    """The model that plays the user and agent mocks, and the key of our prompts for them."""
+
+    host: Host
+    wording: str
+    judging: JudgeOptions = field(metadata=UNKEYED)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Setup:
-    """How a trial is run. Its `tools` are all refused, or work within a workspace, or are not offered at all.
+    """How a trial is run. Its `tools` are refused but for reading, or work within a workspace, or are not offered.
 
     It stops at the first call of a skill in `stop_at`. `hidden` is what a granted shell must not read.
+    `check_commands` run in the finished workspace.
     """
 
     host: Host
@@ -81,6 +84,8 @@ class Setup:
     max_turns: int
     granted: tuple[str, ...] = ()
     stop_at: tuple[str, ...] = ()
+    players: Players | None = None
+    check_commands: tuple[str, ...] = ()
     wording: str = digest(WORDING)
     timeout_s: float = field(metadata=UNKEYED)
     hidden: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
@@ -90,7 +95,8 @@ class Setup:
 class TrialSpec:
     """`ordinal` counts the repeats of one key from 0, and is saved beside it."""
 
-    scene: Scene
+    prompt: str
+    scene: Scene = NO_SCENE
     arm: Arm
     setup: Setup
     ordinal: int = field(default=0, metadata=UNKEYED)
@@ -100,21 +106,3 @@ def host_of(claude: Identity | None) -> Host:
     if claude is None:
         return Host()
     return Host(model=claude.model, effort=claude.effort, endpoint=claude.endpoint, cli_version=claude.version)
-
-
-@lru_cache(1 << 12)
-def key_of(part: TrialSpec | Scene | Arm | Setup | Host) -> str:
-    """Return the key under which a trial is saved and reused. A file counts by its content."""
-    keyed = (one.name for one in fields(part) if one.metadata.get("keyed", True))
-    return digest({name: _keyed(getattr(part, name)) for name in keyed})
-
-
-def _keyed(value: object) -> object:
-    match value:
-        case Scene() | Arm() | Setup() | Host():
-            return key_of(value)
-        case Path() | bytes():
-            return sha256_of(value)
-        case Mapping():
-            return {name: _keyed(item) for name, item in value.items()}
-    return value

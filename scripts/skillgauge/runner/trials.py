@@ -1,23 +1,17 @@
 """From a `TrialSpec` to a `Trial`, whatever the command: estimated, reused or run."""
 
-import re
-import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
 
-from skillgauge.claude.driver import Policy, Steering, drive
 from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
-from skillgauge.claude.session import Launch
 from skillgauge.records.common import Estimate
-from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
-from skillgauge.records.transcript import Transcript, Trial
+from skillgauge.records.outcome import Measured, Outcome
+from skillgauge.records.scene import NO_SCENE
+from skillgauge.records.transcript import Trial
 from skillgauge.runner.budget import estimate_of
-from skillgauge.runner.launch import logged_in_launch
-from skillgauge.runner.policy import WORDING, Confinement, refuse_all
+from skillgauge.runner.perform import perform
 from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm, TrialSpec, key_of
-from skillgauge.runner.workspace import fill, keep
+from skillgauge.runner.spec import Arm, TrialSpec
+from skillgauge.settings.keys import key_of
 from skillgauge.store.outputs import TRANSCRIPT, output_folder
 from skillgauge.store.trials import Address
 
@@ -36,12 +30,23 @@ def task_usd(prices: Prices) -> float:
     return prices.estimate(new=12_000, cached=90_000, output=2500)
 
 
+def scene_usd(spec: TrialSpec, prices: Prices) -> float:
+    """Guess what a scene adds: its history, a request for each reply, and two calls to the model that plays a part."""
+    scene = spec.scene
+    if scene is NO_SCENE:
+        return 0.0
+    played = 2 if scene.has_players else 0
+    tokens = sum(len(str(turn.blocks)) for turn in scene.history) / BYTES_PER_TOKEN
+    further = (len(scene.user_replies) + played) * prices.estimate(new=500, cached=spec.arm.request_tokens, output=400)
+    return prices.estimate(new=tokens + played * 2000, output=played * 100) + further
+
+
 def trial_usd(spec: TrialSpec, prices: Prices) -> float:
     match spec.setup.tools:
         case "refused":
-            return trigger_usd(spec.arm, prices)
+            return trigger_usd(spec.arm, prices) + scene_usd(spec, prices)
         case "workspace":
-            return task_usd(prices)
+            return task_usd(prices) + scene_usd(spec, prices)
     tokens = len((spec.arm.system_prompt or "").encode()) / BYTES_PER_TOKEN
     return prices.estimate(new=tokens + REPLY_TOKENS, output=REPLY_TOKENS)
 
@@ -69,7 +74,7 @@ def run_trials(run: Run, label: str, specs: Sequence[TrialSpec]) -> list[Outcome
 def run_trial(run: Run, spec: TrialSpec) -> Outcome[Trial]:
     if known := saved_trial(run, spec) or run.obstacle:
         return known
-    return run.make(_address(spec), trial_usd(spec, run.prices), lambda: _perform(run, spec))
+    return run.make(_address(spec), trial_usd(spec, run.prices), lambda: perform(run, spec))
 
 
 def _address(spec: TrialSpec) -> Address[Trial]:
@@ -78,71 +83,3 @@ def _address(spec: TrialSpec) -> Address[Trial]:
 
 def _by_address(specs: Iterable[TrialSpec]) -> dict[Address[Trial], TrialSpec]:
     return {_address(spec): spec for spec in specs}
-
-
-def _perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
-    assert run.claude is not None
-    if run.claude.unsafe and spec.setup.tools != "none":
-        return Unmeasured(cause="setup", detail=run.claude.unsafe)
-    if spec.arm.load_error:
-        return Unmeasured(cause="unusable", detail=spec.arm.load_error)
-    if spec.setup.tools == "refused":
-        return _as_trial(_drive(run, spec, _launch(run, spec, spec.arm.project or run.scratch), refuse_all))
-    with tempfile.TemporaryDirectory(dir=run.scratch, ignore_cleanup_errors=True) as folder:
-        if spec.setup.tools == "workspace":
-            return _task(run, spec, Path(folder))
-        outcome = _drive(run, spec, replace(_launch(run, spec, Path(folder)), flags=("--tools=",)), refuse_all)
-    if isinstance(outcome, Measured) and not outcome.data.reply:  # without tools, the text is all that a trial gives
-        return Unmeasured(cause="unusable", detail="the model gave no text", cost_usd=outcome.cost_usd)
-    return _as_trial(outcome)
-
-
-def _task(run: Run, spec: TrialSpec, workspace: Path) -> Outcome[Trial]:
-    fill(workspace, spec.scene)
-    bounds = Confinement(workspace=workspace, mount=spec.arm.root, hidden=spec.setup.hidden, granted=spec.setup.granted)
-    launch = _launch(run, spec, workspace)
-    launch = replace(
-        launch,
-        settings={**launch.settings, **bounds.settings},
-        environment={**launch.environment, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"},
-        # Unless they are named, the CLI leaves searching to the shell. They still come to the policy.
-        flags=("--allowedTools=Glob,Grep",),
-    )
-    outcome = _drive(run, spec, launch, bounds.refusal)
-    return outcome if isinstance(outcome, Unmeasured) else holding(outcome, keep(workspace, spec, outcome.data))
-
-
-def _launch(run: Run, spec: TrialSpec, folder: Path) -> Launch:
-    assert run.claude is not None
-    appended = "\n\n".join(filter(None, (spec.scene.instructions, _forced_skill(spec))))
-    launch = logged_in_launch(run.claude, spec.arm, folder)
-    return replace(launch, max_turns=spec.setup.max_turns, appended_prompt=appended)
-
-
-def _drive(run: Run, spec: TrialSpec, launch: Launch, policy: Policy) -> Outcome[Transcript]:
-    steering = Steering(
-        policy=policy,
-        timeout_s=spec.setup.timeout_s,
-        prices=run.prices,
-        account=run,
-        stop_at=spec.setup.stop_at,
-    )
-    # A process in which no tool ran is as new once it is rewound.
-    with run.sessions.borrow(launch, warm=spec.setup.tools == "refused" and run.traits.lists_after_rewind) as session:
-        run.wait_out_limit()
-        return run.halted or drive(session, spec.scene.prompt, steering)
-
-
-def _as_trial(outcome: Outcome[Transcript]) -> Outcome[Trial]:
-    return outcome if isinstance(outcome, Unmeasured) else holding(outcome, Trial(transcript=outcome.data))
-
-
-def _forced_skill(spec: TrialSpec) -> str:
-    """Return the skill's body as Claude Code would hand it over, where the arm forces it."""
-    arm = spec.arm
-    if not (arm.skill and arm.is_forced):
-        return ""
-    folder = arm.folder_of(arm.skill)
-    values = {"${CLAUDE_SKILL_DIR}": folder, "${CLAUDE_PLUGIN_ROOT}": arm.root, "$ARGUMENTS": spec.scene.prompt}
-    body = re.sub("|".join(map(re.escape, values)), lambda match: str(values[match[0]]), arm.skill.front.body)
-    return WORDING["forced"].format(folder=folder, body=body)

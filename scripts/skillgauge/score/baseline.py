@@ -72,7 +72,7 @@ class Baseline:
                 findings.append(row)
         findings.sort(key=lambda row: (row["file"], row["rule"], row["message"]))
         self._saved = {"schema_version": 1, "skills": dict(sorted((others | scores).items())), "findings": findings}
-        if cases := [AcceptedCase(expected=name, prompt=prompt) for name, prompt in sorted(self._failed_cases)]:
+        if cases := [_accepted(*mark) for mark in sorted(self._failed_cases)]:
             self._saved["failed_cases"] = cases
         replace_file(self.file, (json.dumps(self._saved, indent=1, ensure_ascii=False) + "\n").encode(errors="replace"))
 
@@ -97,8 +97,13 @@ def _mark(path: str, finding: FindingRow | AcceptedFinding) -> tuple[str, ...]:
     return path, finding["rule"], _NUMBERS.sub("#", finding["message"])
 
 
-def _case_mark(case: TriggerCaseRow | AcceptedCase) -> tuple[str, str]:
-    return case["expected"], case["prompt"]
+def _case_mark(case: TriggerCaseRow | AcceptedCase) -> tuple[str, str, str]:
+    return case["expected"], case["prompt"], case.get("scene", "")
+
+
+def _accepted(expected: str, prompt: str, scene: str) -> AcceptedCase:
+    case = AcceptedCase(expected=expected, prompt=prompt)
+    return {**case, "scene": scene} if scene else case
 
 
 def _values(skill: ScoreRow) -> dict[str, float]:

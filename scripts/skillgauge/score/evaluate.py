@@ -74,7 +74,9 @@ class _Stages:
             self.reviews = (
                 plan_reviews(judge, target.skills, only_changed=run.options.unattended) if options.judge else []
             )
-            self.deep = plan_benchmark(judge, tasks, options.deep) if tasks and tasks.tasks and options.deep else None
+            self.deep = (
+                plan_benchmark(judge, target, tasks, options.deep) if tasks and tasks.tasks and options.deep else None
+            )
         self.inspection = _with_listing(inspecting.result(), self.triggers)
         self.deferred: dict[Skill, str] = {}
         self.due = [review.skill for review in self.reviews]

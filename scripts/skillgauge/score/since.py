@@ -160,9 +160,10 @@ def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, rel
         return
     covered: dict[Path, set[Skill]] = {}
     for case in load_suite(target, reliance.case_files).triggers if reliance.triggers else ():
-        covered.setdefault(case.file, set()).update([case.skill] if case.skill else case.scope)
+        for file in (case.file, *case.scene.sources()):
+            covered.setdefault(file, set()).update([case.skill] if case.skill else case.scope)
     for task in load_tasks(target, () if reliance.triggers else reliance.case_files).tasks if reliance.tasks else ():
-        for file in (task.file, *(one for one in task.inputs.values() if isinstance(one, Path))):
+        for file in (task.file, *task.scene.sources()):
             covered.setdefault(file, set()).add(task.skill)
     for file, skills in covered.items():
         if changes.touches(file) or changes.is_untracked(file) or _is_named(unhidden, file):

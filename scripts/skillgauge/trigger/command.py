@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
@@ -55,10 +55,10 @@ def trigger_record(plan: TriggerPlan) -> TriggerRecord:
 
 def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
     """Count the skills' own cases that `--cases` leaves out, if they can be read."""
-    given = {(case.skill, case.prompt) for case in plan.suite.triggers}
+    given = {(case.skill, case.situation) for case in plan.suite.triggers}
     with suppress(BadInput):
         own = load_suite(plan.target).triggers if plan.options.case_files else ()
-        return omitted("trigger case", "--cases", (one.file for one in own if (one.skill, one.prompt) not in given))
+        return omitted("trigger case", "--cases", (one.file for one in own if (one.skill, one.situation) not in given))
     return []
 
 
@@ -69,7 +69,7 @@ def run_plan(plan: TriggerPlan) -> TriggerResults:
     skills = with_unseen_thefts(plan.run, plan.target, plan.options.case_files, results, skills)
     keys, setup = content_keys(plan.target, plan.suite), plan.run.measured_with
     group_keys = {group: siblings_key(group) for group in plan.listings}
-    for result in (one for one in skills if one.status in ("pass", "fail")):
+    for result in (one for one in skills if one.status in ("pass", "fail") and not isinstance(one.skill, Component)):
         reused_at = [trial.saved_at for one in result.results for trial in one.trials if trial.saved_at]
         evidence = Evidence(
             content_key=keys[result.skill],
@@ -107,6 +107,7 @@ def _failure(result: CaseResult, skill: Skill) -> FailedCase:
     case = result.case
     return {
         "prompt": case.prompt,
+        "scene": case.scene.key,
         "missed": result.is_positive_for(skill),
         "taken_from": case.skill.identity if case.skill and case.skill is not skill else None,
         "fired": [one.name if isinstance(one, Skill) else one for one in result.fired],

@@ -33,7 +33,7 @@ def content_keys(target: Target, suite: "Suite") -> dict[Skill, str]:
     cases: dict[Skill, set[tuple[str, bool]]] = defaultdict(set)
     for case in suite.triggers:
         for skill in [case.skill] if case.skill else case.scope:
-            cases[skill].add((case.prompt, case.should_trigger))
+            cases[skill].add(("\0".join((case.situation, *case.alternatives)), case.should_trigger))
     return {skill: digest(skill.text_key, sorted(cases[skill])) for skill in target.skills}
 
 

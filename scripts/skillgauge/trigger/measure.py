@@ -26,7 +26,7 @@ def outcomes_of(plan: TriggerPlan) -> dict[GroupCase, Outcomes]:
     run, order = plan.run, {group: index for index, group in enumerate(plan.target.groups)}
     certain = [(one, ordinal) for one in plan.cases for ordinal in range(plan.certain_trials(one))]
     # Every case's first trial before any second, so that a run which is cut short has seen as many cases as it could.
-    certain.sort(key=lambda item: (order[item[0].group], item[1]))
+    certain.sort(key=lambda item: (order[item[0].group], item[1], item[0].case.scene.has_workspace))
     outcomes: dict[GroupCase, Outcomes] = {one: {} for one in plan.cases}
     for (one, ordinal), outcome in zip(certain, plan.trials(certain), strict=True):
         outcomes[one][ordinal] = outcome
@@ -83,10 +83,10 @@ def _result(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> CaseResult
 
 def _resolved(listing: Listing, one: GroupCase, names: list[str]) -> tuple[Skill | str, ...]:
     """Turn called names into the group's skills. A listed name wins over another skill's `name` field."""
-    skills = one.group.skills
+    skills = (*one.watched, *one.group.skills, *one.group.components)
     called = (
         next((skill for skill in skills if skill.listed_name == name), None)
-        or next((skill for skill in (*one.watched, *skills) if name in listing.names_of(skill)), None)
+        or next((skill for skill in skills if name in listing.names_of(skill)), None)
         or (f"{name} (outside the target)" if any(skill.name == name for skill in skills) else name)
         for name in names
     )

@@ -1,12 +1,17 @@
 """The options of a trigger run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from skillgauge.runner.options import JudgeOptions
 
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerOptions:
-    """`runs` fixes the trials a case. `shortcut` allows one trial a case for a skill whose first trials are right."""
+    """`runs` fixes the trials a case. `shortcut` allows one trial a case for a skill whose first trials are right.
+
+    `judging` chooses the model that plays a case's user.
+    """
 
     threshold: float = 0.9
     runs: int | None = None
@@ -14,3 +19,4 @@ class TriggerOptions:
     with_installed: bool = False
     case_files: tuple[Path, ...] = ()
     shortcut: bool = True
+    judging: JudgeOptions = field(default_factory=JudgeOptions)

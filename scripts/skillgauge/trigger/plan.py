@@ -7,15 +7,19 @@ from functools import cached_property
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.installed import installed_groups
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import Component, Group, Skill, Target
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
+from skillgauge.records.scene import NO_SCENE
 from skillgauge.records.transcript import Trial
 from skillgauge.records.trigger import Choice
 from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
+from skillgauge.runner.players import players_for
 from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm, Host, Scene, Setup, TrialSpec, host_of
-from skillgauge.runner.trials import run_trial, run_trials, saved_trial, trigger_usd
+from skillgauge.runner.spec import Arm, Host, Setup, TrialSpec, host_of
+from skillgauge.runner.staging import staged, why_not_allowed
+from skillgauge.runner.trials import run_trial, run_trials, saved_trial, scene_usd, trigger_usd
+from skillgauge.settings.phrases import UNCONFINED
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.trigger.choice import choice_in
@@ -70,33 +74,53 @@ class TriggerPlan:
         """Run cases, each with the ordinal of its trial, side by side."""
         if self.replayed is not None:
             return [self.replayed(*item) for item in wanted]
-        return list(map(_fired, run_trials(self.run, "Trigger trials", [self._spec(*item) for item in wanted])))
+        specs = [self._spec(*item) for item in wanted]
+        return list(map(self._fired, specs, (one for one, _ in wanted), run_trials(self.run, "Trigger trials", specs)))
 
     def trial(self, one: GroupCase, ordinal: int) -> Fired:
-        return self.replayed(one, ordinal) if self.replayed else _fired(run_trial(self.run, self._spec(one, ordinal)))
+        if self.replayed is not None:
+            return self.replayed(one, ordinal)
+        spec = self._spec(one, ordinal)
+        return self._fired(spec, one, run_trial(self.run, spec))
+
+    def _fired(self, spec: TrialSpec, one: GroupCase, outcome: Outcome[Trial]) -> Fired:
+        if isinstance(outcome, Unmeasured):
+            return outcome
+        if outcome.data.ran_unconfined:
+            self.run.cautions[UNCONFINED] = None
+        agents = {*spec.setup.stop_at, *(each.listed_name for each in one.group.components)}
+        return holding(outcome, choice_in(outcome.data.transcript, agents))
 
     def _spec(self, one: GroupCase, ordinal: int) -> TrialSpec:
-        listing = self.listings.get(one.group)
+        listing, case = self.listings.get(one.group), one.case
+        scene = staged(case.scene, self.run.options, one.group.skills)
+        others = (
+            [skill for skill in one.group.skills if skill.listed_name in case.alternatives] if case.alternatives else []
+        )
+        names = (name for skill in (*one.watched, *others) for name in listing.names_of(skill)) if listing else ()
         setup = Setup(
             host=self._host,
             tools="refused",
             max_turns=self.options.max_turns,
-            stop_at=tuple(sorted(name for skill in one.watched for name in listing.names_of(skill))) if listing else (),
+            stop_at=tuple(sorted({*names, *case.alternatives})),
+            players=players_for(scene, self.run, self.options.judging),
             timeout_s=self.run.options.timeout_s or _TIMEOUT_S,
         )
         arm = listing.arm if listing else Arm()
-        return TrialSpec(scene=Scene(prompt=one.case.prompt), arm=arm, setup=setup, ordinal=ordinal)
+        return TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=ordinal)
 
     def estimate(self) -> Estimate:
         """Count the usual two trials a case, less those that are saved. A group's first trial fills the cache."""
-        calls, reused = Counter[Group](), 0
+        calls, reused, cost_usd = Counter[Group](), 0, 0.0
         for one in self.cases:
             wanted = range(self.options.runs or USUAL_TRIALS)
             unsaved = [ordinal for ordinal in wanted if not saved_trial(self.run, self._spec(one, ordinal))]
             reused += len(wanted) - len(unsaved)
             if unsaved and unsaved[0] < self.certain_trials(one):
                 calls[one.group] += len(unsaved)
-        cost_usd = sum(
+                if one.case.scene is not NO_SCENE:
+                    cost_usd += len(unsaved) * scene_usd(self._spec(one, 0), self.run.prices)
+        cost_usd += sum(
             trigger_usd(one.arm, self.run.prices, is_cached=False)
             + (calls[group] - 1) * trigger_usd(one.arm, self.run.prices)
             for group, one in self.listings.items()
@@ -111,8 +135,8 @@ class TriggerPlan:
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
         """Return the plan for some of the skills, with the siblings' cases that they were last seen to take."""
         kept = set(skills)
-        taken = {(case.skill, case.prompt) for skill in kept for case in self._thefts.get(skill, ())}
-        cases = (one for one in self.cases if kept & one.watched or (one.case.skill, one.case.prompt) in taken)
+        taken = {(case.skill, case.situation) for skill in kept for case in self._thefts.get(skill, ())}
+        cases = (one for one in self.cases if kept & one.watched or (one.case.skill, one.case.situation) in taken)
         return replace(
             self,
             target=replace(self.target, skills=tuple(skill for skill in self.target.skills if skill in kept)),
@@ -149,8 +173,9 @@ def plan_triggers(
 
     Shards do not `recall_thefts`, since each machine's store would give them another plan.
     """
-    listable = [skill for skill in target.skills if not _why_not_offered(skill)]
     cases = [*suite.triggers, *(_cases_taken_before(run, target) if recall_thefts else ())]
+    target = _with_components(target, cases)
+    listable = [skill for skill in target.skills if not _why_not_offered(skill)]
     tested = {skill for case in cases for skill in ([case.skill] if case.skill else case.scope)}
     groups = list(dict.fromkeys(target.group_of[skill] for skill in listable if list_all or skill in tested))
     installed = installed_groups() if options.with_installed else None
@@ -160,11 +185,12 @@ def plan_triggers(
     skipped: list[tuple[TriggerCase, str]] = []
     for case in cases:
         skills = [case.skill] if case.skill else [skill for skill in target.skills if skill in case.scope]
-        reasons = {skill: _why_not_offered(skill, listings.get(target.group_of[skill])) for skill in skills}
+        has_files = case.scene.has_workspace or run.options.project is not None
+        reasons = {one: _why_not_offered(one, listings.get(target.group_of[one]), has_files) for one in skills}
         offered = [skill for skill in skills if not reasons[skill]]
         if not offered:
             skipped.append((case, (case.skill and reasons[case.skill]) or "the model is offered none of the skills"))
-        elif reason := _why_not_tested(case.prompt, run, {target.group_of[skill] for skill in offered}):
+        elif reason := _why_not_tested(case, run, {target.group_of[skill] for skill in offered}):
             skipped.append((case, reason))
         else:
             planned += _by_group(case, offered, target)
@@ -181,6 +207,15 @@ def plan_triggers(
     )
 
 
+def _with_components(target: Target, cases: Sequence[TriggerCase]) -> Target:
+    """Count as skills the commands and agents that a case names, and all of those that have no skill beside them."""
+    named = dict.fromkeys(case.skill for case in cases if isinstance(case.skill, Component))
+    named |= dict.fromkeys(
+        one for group in target.groups if not group.skills for one in group.components if one in target.components
+    )
+    return replace(target, skills=tuple(dict.fromkeys((*target.skills, *named)))) if named else target
+
+
 def _by_group(case: TriggerCase, skills: Sequence[Skill], target: Target) -> Iterator[GroupCase]:
     for group in dict.fromkeys(target.group_of[skill] for skill in skills):
         yield GroupCase(
@@ -188,19 +223,21 @@ def _by_group(case: TriggerCase, skills: Sequence[Skill], target: Target) -> Ite
         )
 
 
-def _why_not_offered(skill: Skill, listing: Listing | None = None) -> str | None:
+def _why_not_offered(skill: Skill, listing: Listing | None = None, has_files: bool = False) -> str | None:
     if skill.load_problem:
         return f"{skill.name} does not load: {skill.load_problem}"
     if not skill.model_invocable:
         return f"{skill.name} has disable-model-invocation, so the model cannot choose it"
     if listing and listing.reach(skill) == "unlisted" and not (listing.seen and listing.seen.plugin_errors):
-        cause = ": with `paths`, it is listed only once a matching file is read" if skill.front.text("paths") else ""
-        return f"Claude Code does not list {skill.name}{cause}"
+        if not skill.front.fields.get("paths"):
+            return f"Claude Code does not list {skill.name}"
+        if not has_files:
+            return f"Claude Code does not list {skill.name} until a file in its `paths` is read; give the case `files`"
     return None
 
 
-def _why_not_tested(prompt: str, run: Run, groups: set[Group]) -> str | None:
-    if command := SLASH_COMMAND.match(prompt):
+def _why_not_tested(case: TriggerCase, run: Run, groups: set[Group]) -> str | None:
+    if command := SLASH_COMMAND.match(case.prompt):
         name = command[1]
         skills = (skill for group in groups for skill in group.skills)
         commands = (file.stem for group in groups for file in group.component_files("commands"))
@@ -211,11 +248,7 @@ def _why_not_tested(prompt: str, run: Run, groups: set[Group]) -> str | None:
             or name in commands
         ):
             return "a slash command runs without the model's choice, so it tests no description"
-    return why_not_sent(prompt, run)
-
-
-def _fired(outcome: Outcome[Trial]) -> Fired:
-    return outcome if isinstance(outcome, Unmeasured) else holding(outcome, choice_in(outcome.data.transcript))
+    return why_not_allowed(case.flags, run.options) or why_not_sent(case.prompt, case.scene, run)
 
 
 def _cases_taken_before(run: Run, target: Target) -> Iterable[TriggerCase]:
@@ -223,4 +256,4 @@ def _cases_taken_before(run: Run, target: Target) -> Iterable[TriggerCase]:
     chosen = set(target.skills)
     thefts = known_thefts(run, target) if len(chosen) < len(target.group_of) else {}
     taken = (case for skill in target.skills for case in thefts.get(skill, ()) if case.skill not in chosen)
-    return {(case.skill, case.prompt): case for case in taken}.values()
+    return {(case.skill, case.situation): case for case in taken}.values()

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from skillgauge.cases.case import TriggerCase
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.trigger import (
     Rate,
     TriggerCaseRef,
@@ -14,6 +14,7 @@ from skillgauge.records.trigger import (
     TriggerTrialRow,
     measured,
 )
+from skillgauge.settings.phrases import UNCONFINED
 from skillgauge.stats.rates import LEAST_RECALL, wilson, worst
 from skillgauge.trigger.plan import TriggerPlan
 from skillgauge.trigger.verdict import CaseResult, SkillResult, TriggerTrial, by_skill, suite_verdict, tally_of
@@ -69,17 +70,27 @@ def case_row(result: CaseResult) -> TriggerCaseRow:
 def _labels(target: Target) -> Labels:
     """Name each skill, with its plugin or folder where two share a name."""
     counts = Counter(skill.name for skill in target.group_of)
-    return {skill: skill.name if counts[skill.name] == 1 else skill.listed_name for skill in target.group_of}
+    labels = {skill: skill.name if counts[skill.name] == 1 else skill.listed_name for skill in target.group_of}
+    tested = [one for one in target.skills if isinstance(one, Component)]
+    counts.update(one.name for one in tested)
+    return labels | {one: one.name if counts[one.name] == 1 else one.listed_name for one in tested}
 
 
 def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
     expected = NONE if case.skill is None else ("" if case.should_trigger else "not ") + labels[case.skill]
-    return {"prompt": case.prompt, "expected": expected, "source": f"{case.file}:{case.line}"}
+    about = TriggerCaseRef(prompt=case.prompt, expected=expected, source=f"{case.file}:{case.line}")
+    if case.scene.key:
+        about["scene"] = case.scene.key
+    if case.scene.history:
+        about["history"] = case.scene.earlier_lines
+    if case.alternatives:
+        about["alternatives"] = list(case.alternatives)
+    return about
 
 
 def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
     def names(fired: Sequence[Skill | str]) -> list[str]:
-        return [labels[one] if isinstance(one, Skill) else one for one in fired]
+        return [labels.get(one, one.listed_name) if isinstance(one, Skill) else one for one in fired]
 
     def trial_row(trial: TriggerTrial, right: bool) -> TriggerTrialRow:
         row = TriggerTrialRow(
@@ -111,6 +122,7 @@ def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, label
     return {
         "name": labels[skill],
         "path": str(skill.folder),
+        "kind": ("agent" if skill.kind == "agents" else "command") if isinstance(skill, Component) else "skill",
         "status": result.status,
         "provisional": result.is_provisional,
         "unmeasured_siblings": [labels[one] for one in result.unmeasured_siblings if result.is_provisional],
@@ -131,6 +143,7 @@ def _rate(hits: int, total: int) -> Rate:
 
 
 def _warnings(plan: TriggerPlan) -> Iterator[str]:
+    yield from plan.run.cautions.keys() & {UNCONFINED}
     for group, listing in plan.listings.items():
         if listing.problem and not listing.arm.load_error:
             yield f"{group.name}: {listing.problem}"

@@ -9,6 +9,7 @@ from skillgauge.records.common import ShardRow
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.records.trigger import Choice, ShardTrialRow, TriggerShardRecord, TriggerShardRow
 from skillgauge.settings.digest import digest
+from skillgauge.settings.keys import key_of
 from skillgauge.trigger.measure import outcomes_of, results_of
 from skillgauge.trigger.plan import Fired, GroupCase, TriggerPlan
 from skillgauge.trigger.record import trigger_results
@@ -41,6 +42,8 @@ def run_shard(plan: TriggerPlan, part: ShardRow) -> TriggerShardRecord:
             "runs": options.runs,
             "max_turns": options.max_turns,
             "with_installed": options.with_installed,
+            "trust": plan.run.options.trust,
+            "project": key_of(project) if (project := plan.run.options.project) else "",
         },
         case_files=[os.path.relpath(file, root) for file in options.case_files],
         skills=[os.path.relpath(skill.folder, root) for skill in plan.target.skills],
@@ -68,7 +71,7 @@ def replay(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> Callable[[Gr
 
 def _case_key(one: GroupCase, plan: TriggerPlan) -> str:
     folders = sorted(os.path.relpath(skill.folder, plan.target.root) for skill in one.watched)
-    return digest(folders, one.case.prompt, one.case.should_trigger, one.case.skill is None)
+    return digest(folders, one.case.situation, one.case.should_trigger, one.case.skill is None, *one.case.alternatives)
 
 
 def _row(outcome: Fired) -> ShardTrialRow:

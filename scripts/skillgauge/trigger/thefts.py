@@ -14,7 +14,7 @@ from pathlib import Path
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.records.trigger import TriggerEvidence
+from skillgauge.records.trigger import FailedCase, TriggerEvidence, situation_of
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.evidence import Evidence
@@ -32,8 +32,14 @@ def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
     latest = {skill: found for skill in target.group_of if (found := _latest(run, skill))}
     positives = cache(lambda: _positives(target, list(target.group_of), ()))
 
-    def renamed_owner(taker: Skill, prompt: str) -> Skill | None:
-        return next((one for one in target.group_of[taker].skills if prompt in positives()[one]), None)
+    def as_it_is_now(owner: Skill, failure: FailedCase) -> TriggerCase | None:
+        """Evidence holds no scene, so a case that had one is known only while its file still has the prompt."""
+        cases, scene = positives()[owner], failure.get("scene")
+        alike = (case for case in cases.values() if case and scene and case.prompt == failure["prompt"])
+        return cases.get(situation_of(failure["prompt"], scene)) or next(alike, None)
+
+    def renamed_owner(taker: Skill, failure: FailedCase) -> Skill | None:
+        return next((one for one in target.group_of[taker].skills if as_it_is_now(one, failure)), None)
 
     thefts: dict[Skill, list[TriggerCase]] = defaultdict(list)
     for skill, evidence in ((skill, one) for skill, found in latest.items() for one in found):
@@ -44,12 +50,13 @@ def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
                 owner = skill
                 takers = [one for one in fired if one not in latest or latest[one][-1].run_id < evidence.run_id]
             elif failure["taken_from"]:
-                owner = by_identity.get(failure["taken_from"]) or renamed_owner(skill, failure["prompt"])
-            for taker in takers if owner else ():
+                owner = by_identity.get(failure["taken_from"]) or renamed_owner(skill, failure)
+            case = owner and takers and as_it_is_now(owner, failure)
+            if owner and not case and not failure.get("scene"):
                 file, line = Path(failure["file"]), failure["line"]
-                thefts[taker].append(
-                    TriggerCase(prompt=failure["prompt"], skill=owner, should_trigger=True, file=file, line=line)
-                )
+                case = TriggerCase(prompt=failure["prompt"], skill=owner, should_trigger=True, file=file, line=line)
+            for taker in takers:
+                thefts[taker] += [case] if case else []
     return thefts
 
 
@@ -70,10 +77,11 @@ def with_unseen_thefts(
     chosen = set(target.skills)
     groups = dict.fromkeys(target.group_of[skill] for skill in target.skills)
     others = [one for group in groups for one in group.skills if one not in chosen and one.model_invocable]
-    unseen = _positives(target, [one for one in others if not one.load_problem], files)
+    found = _positives(target, [one for one in others if not one.load_problem], files)
+    unseen = defaultdict(set, {skill: set(cases) for skill, cases in found.items()})
     for result in results:
         if (owner := result.case.skill) and result.case.should_trigger:
-            (unseen[owner].add if result.is_open else unseen[owner].discard)(result.case.prompt)
+            (unseen[owner].add if result.is_open else unseen[owner].discard)(result.case.situation)
     if not any(unseen.values()):
         return list(skills)
     thefts = known_thefts(run, target)
@@ -84,30 +92,30 @@ def _told(
     result: SkillResult, target: Target, unseen: Mapping[Skill, set[str]], thefts: Sequence[TriggerCase]
 ) -> SkillResult:
     """A prompt that is among the skill's cases already counts."""
-    own = {one.case.prompt for one in result.results if one.case.skill}
+    own = {one.case.situation for one in result.results if one.case.skill}
     siblings = tuple(one for one in target.group_of[result.skill].skills if not unseen[one] <= own)
-    suspected = {(case.skill, case.prompt) for case in thefts if case.skill and case.prompt in unseen[case.skill] - own}
+    suspected = {(one.skill, one.situation) for one in thefts if one.skill and one.situation in unseen[one.skill] - own}
     return replace(result, unmeasured_siblings=siblings, suspected_thefts=len(suspected))
 
 
-def _positives(target: Target, skills: Sequence[Skill], files: Sequence[Path]) -> defaultdict[Skill, set[str]]:
-    """Return the prompts that should fire some skills, from their own case files and the given ones."""
-    prompts = defaultdict[Skill, set[str]](set)
-    for skill, prompt in _read_positives(replace(target, skills=tuple(skills)), files) if skills else ():
-        prompts[skill].add(prompt)
-    return prompts
+def _positives(
+    target: Target, skills: Sequence[Skill], files: Sequence[Path]
+) -> defaultdict[Skill, dict[str, TriggerCase | None]]:
+    """Return the cases that should fire some skills by their situation, from their own files and the given ones."""
+    cases = defaultdict[Skill, dict[str, TriggerCase | None]](dict)
+    for skill, case in _read_positives(replace(target, skills=tuple(skills)), files) if skills else ():
+        cases[skill][case.situation if case else _UNKNOWN_PROMPT] = case
+    return cases
 
 
-def _read_positives(target: Target, files: Sequence[Path]) -> Iterator[tuple[Skill, str]]:
+def _read_positives(target: Target, files: Sequence[Path]) -> Iterator[tuple[Skill, TriggerCase | None]]:
     """A fault in a sibling's file must not stop another skill."""
     wanted = set(target.skills)
     try:
         cases = load_suite(target).triggers
     except BadInput:
-        yield from ((skill, _UNKNOWN_PROMPT) for skill in target.skills)
+        yield from ((skill, None) for skill in target.skills)
         return
     with suppress(BadInput):
         cases += load_suite(replace(target, skills=tuple(target.group_of)), files).triggers if files else ()
-    yield from (
-        (case.skill, case.prompt) for case in cases if case.skill and case.skill in wanted and case.should_trigger
-    )
+    yield from ((case.skill, case) for case in cases if case.skill and case.skill in wanted and case.should_trigger)

@@ -39,7 +39,21 @@ class CaseResult:
 
     @cached_property
     def outcomes(self) -> list[bool]:
-        return [self.watched.isdisjoint(trial.fired) != self.case.should_trigger for trial in self.trials]
+        hits = (not self.watched.isdisjoint(trial.fired) or self._is_as_right(trial) for trial in self.trials)
+        return [hit == self.case.should_trigger for hit in hits]
+
+    @cached_property
+    def went_to_another(self) -> bool:
+        """Tell whether an acceptable alternative passed the case, which then says nothing of its own skill."""
+        own = sum(not self.watched.isdisjoint(trial.fired) for trial in self._deciding)
+        return bool(self.case.alternatives) and self.status == "pass" and 2 * own < len(self._deciding)
+
+    def _is_as_right(self, trial: TriggerTrial) -> bool:
+        if not self.case.alternatives:
+            return False
+        names = {one.listed_name if isinstance(one, Skill) else one for one in trial.fired}
+        is_silent = not any(isinstance(one, Skill) for one in trial.fired)
+        return not names.isdisjoint(self.case.alternatives) or (is_silent and "none" in self.case.alternatives)
 
     @cached_property
     def status(self) -> Status:
@@ -72,12 +86,12 @@ class CaseResult:
         return frozenset(skill for skill, count in counts.items() if count >= least)
 
     def is_positive_for(self, skill: Skill) -> bool:
-        return self.case.should_trigger and self.case.skill is skill
+        return self.case.should_trigger and self.case.skill is skill and not self.went_to_another
 
     def status_for(self, skill: Skill) -> Status | None:
         """Return how the case counts for a skill, or None when it is not one of that skill's cases."""
         if self.case.skill is skill:
-            return self.status
+            return None if self.went_to_another else self.status
         if skill in self.takers:
             return "fail"
         if skill in self.watched:
@@ -163,11 +177,11 @@ class SkillResult:
 def by_skill(skills: Iterable[Skill], results: Sequence[CaseResult], threshold: float) -> list[SkillResult]:
     """Return each skill's share of the results."""
     shares: dict[Skill, list[CaseResult]] = {skill: [] for skill in skills}
-    own_prompts = {(result.case.skill, result.case.prompt) for result in results}
+    own_prompts = {(result.case.skill, result.case.situation) for result in results}
     for result in results:
         # A sibling's prompt that is also the taker's own negative counts against it once.
-        takers = {skill for skill in result.takers if (skill, result.case.prompt) not in own_prompts}
-        for skill in (result.watched | takers) & shares.keys():
+        takers = {skill for skill in result.takers if (skill, result.case.situation) not in own_prompts}
+        for skill in () if result.went_to_another else (result.watched | takers) & shares.keys():
             shares[skill].append(result)
     return [SkillResult(skill=skill, results=tuple(share), threshold=threshold) for skill, share in shares.items()]
 

@@ -111,7 +111,7 @@ def _samples(target: Target, record: EvaluateRecord) -> Iterator[tuple[str, Samp
     if not (triggers := record["trigger"]):
         return
     skills = {str(skill.folder): skill for skill in target.skills}
-    for row in (row for row in triggers["skills"] if row["status"] in ("pass", "fail")):
+    for row in (row for row in triggers["skills"] if row["status"] in ("pass", "fail") and row["path"] in skills):
         skill = skills[row["path"]]
         cases = [
             _case(case, row["group"], row["name"])
@@ -138,9 +138,12 @@ def _case(case: TriggerCaseRow, group: str, name: str) -> SampledCase:
     positive = case["should_trigger"]
     calls = [trial["fired"] for trial in case["trials"] if trial["group"] == group]
     rights = [(name in fired) == positive for fired in calls]
+    if case.get("alternatives"):
+        rights = [trial["right"] for trial in case["trials"]]
     wrong: list[str] = next((fired for fired, right in zip(calls, rights, strict=True) if not right), [])
     passed = None if case["status"] == "unmeasured" else 2 * sum(rights) > len(rights)
-    return {"prompt": case["prompt"], "positive": positive, "first": rights[:2], "passed": passed, "fired": wrong}
+    sampled = SampledCase(prompt=case["prompt"], positive=positive, first=rights[:2], passed=passed, fired=wrong)
+    return {**sampled, "scene": case["scene"]} if "scene" in case else sampled
 
 
 def _siblings(target: Target, skill: Skill) -> dict[str, str]:

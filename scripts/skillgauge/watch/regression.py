@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from skillgauge.records.trigger import situation_of
 from skillgauge.records.watch import Sample, SampledCase
 from skillgauge.stats.regression import Stratum, holm, p_worse
 
@@ -32,9 +33,9 @@ def _strata(sample: Sample, baseline: Sequence[Sample], positive: bool) -> Itera
     """An added or edited case has no past, and so is not tested."""
     before: dict[str, list[bool]] = {}
     for case in (case for past in baseline for case in past["cases"] if case["positive"] == positive):
-        before.setdefault(case["prompt"], []).extend(case["first"])
+        before.setdefault(_situation(case), []).extend(case["first"])
     for case in sample["cases"]:
-        if case["positive"] == positive and case["first"] and (past := before.get(case["prompt"])):
+        if case["positive"] == positive and case["first"] and (past := before.get(_situation(case))):
             yield Stratum(
                 right_before=sum(past), before=len(past), right_now=sum(case["first"]), now=len(case["first"])
             )
@@ -42,10 +43,10 @@ def _strata(sample: Sample, baseline: Sequence[Sample], positive: bool) -> Itera
 
 def flipped(sample: Sample, good: Sample | None) -> list[SampledCase]:
     """Return the cases that fail and did not in the last good run, then those that only grew shakier."""
-    before = {(case["prompt"], case["positive"]): case for case in good["cases"]} if good else {}
+    before = {(_situation(case), case["positive"]): case for case in good["cases"]} if good else {}
 
     def was_better(case: SampledCase) -> bool:
-        past = before.get((case["prompt"], case["positive"]))
+        past = before.get((_situation(case), case["positive"]))
         if past is None:
             return case["passed"] is False
         return (past["passed"] and case["passed"] is False) or (all(past["first"]) and not all(case["first"]))
@@ -65,7 +66,7 @@ def changes(sample: Sample, good: Sample) -> Iterator[str]:
     ):
         if names:
             yield f"A sibling was {verb}: {', '.join(sorted(names))}"
-    old, new = ({(case["prompt"], case["positive"]) for case in one["cases"]} for one in (good, sample))
+    old, new = ({(_situation(case), case["positive"]) for case in one["cases"]} for one in (good, sample))
     if old != new:
         yield f"The cases changed: {len(new - old)} added, {len(old - new)} removed"
     for name, then, today in (
@@ -75,6 +76,10 @@ def changes(sample: Sample, good: Sample) -> Iterator[str]:
     ):
         if then != today:
             yield f"{name} changed from {then} to {today}"
+
+
+def _situation(case: SampledCase) -> str:
+    return situation_of(case["prompt"], case.get("scene"))
 
 
 def word_diff(before: str, after: str) -> str:

@@ -6,13 +6,13 @@ import sys
 import pytest
 
 from documents import deck, pdf, picture, repacked, with_text, word_file, workbook
-from skillgauge.benchmark import bounded
 from skillgauge.benchmark.checks import run_check
 from skillgauge.benchmark.documents import reading
 from skillgauge.benchmark.grading import grade
 from skillgauge.benchmark.material import deliverables, hidden_difference
 from skillgauge.benchmark.output import Output, TaskRun
 from skillgauge.cases.checks import Focus, MinLength, Prose, Regex
+from skillgauge.settings import bounded
 from workshop import REPOSITORY, write
 
 LOCKED = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]"

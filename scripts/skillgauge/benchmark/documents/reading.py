@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from skillgauge.benchmark.bounded import GaveUp, read_apart
 from skillgauge.benchmark.documents.document import MAX_DOCUMENT_BYTES, Document, NotReadable
+from skillgauge.settings.bounded import GaveUp, read_apart
 from skillgauge.settings.files import MAX_FILE_BYTES, Unreadable
 from skillgauge.settings.phrases import clipped
 
@@ -49,7 +49,7 @@ def read_document(file: Path) -> Document | None:
 def _read_once(reader: str, file: str, version: tuple[int, int]) -> Document | str:
     """The estimate, each check, the grader and the comparator all want the same file."""
     try:
-        answer = read_apart(reader, file)
+        answer = read_apart(read_here, reader, file)
     except GaveUp as why:
         return f"could not be read: {clipped(str(why), 200)}"
     return answer if isinstance(answer, str) else msgspec.convert(answer, Document)

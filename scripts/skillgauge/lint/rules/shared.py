@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.hooks import declared_hooks, hook_commands, hook_files
 from skillgauge.catalog.patterns import regex
-from skillgauge.catalog.plugin import MANIFEST, read_object
+from skillgauge.catalog.plugin import read_object
 from skillgauge.catalog.skill import SKILL_FILE, Group, entries, read_markdown
 from skillgauge.lint.rules.fields import cut_by_comment
 from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
@@ -33,43 +34,18 @@ def _read(group: Group, file: Path) -> tuple[Frontmatter, str | None]:
         return parse_frontmatter(""), error.reason
 
 
-def _hook_files(group: Group) -> list[Path]:
-    if group.plugin:
-        files = [group.root / "hooks/hooks.json", *group.plugin.declared("hooks")]
-    else:
-        files = [group.root.parent / "settings.json"] if group.root.parent.name == ".claude" else []
-    return [file for file in dict.fromkeys(files) if os.path.lexists(file)]
-
-
-def _commands(hooks: object) -> Iterator[str]:
-    """Yield the command line of each hook, however deep it lies."""
-    pending = [hooks]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, dict) and isinstance(command := item.get("command"), str):
-            arguments = item.get("args")
-            yield (
-                " ".join([command, *(f'"{word}"' for word in arguments if isinstance(word, str))])
-                if isinstance(arguments, list)
-                else command
-            )
-        elif isinstance(item, dict | list):
-            pending += reversed(list(item.values()) if isinstance(item, dict) else item)
-
-
 def _hook_scripts(group: Group) -> Iterator[tuple[Path, str, Path, bool]]:
     """Yield the file that declares a hook, the script as written and as a path, and whether it is run directly."""
-    sources = [(file, (read_object(file, group.home)[0] or {}).get("hooks")) for file in _hook_files(group)]
+    sources = declared_hooks(group)
     sources += [(skill.file, skill.front.fields["hooks"]) for skill in group.skills if "hooks" in skill.front.fields]
     if group.plugin:
-        sources.append((group.root / MANIFEST, group.plugin.manifest.get("hooks")))
         variable, root = "CLAUDE_PLUGIN_ROOT", group.root
     elif group.root.parent.name == ".claude" and group.root.parent.parent != Path.home():
         variable, root = "CLAUDE_PROJECT_DIR", group.root.parent.parent
     else:
         return
     for file, hooks in sources:
-        for command in dict.fromkeys(line[:2000] for line in _commands(hooks) if not _GUARDED.search(line)):
+        for command in dict.fromkeys(line[:2000] for line in hook_commands(hooks) if not _GUARDED.search(line)):
             for found in _HOOK_PATH.finditer(command):
                 path = found["path"]
                 if found["quote"] and not found["closed"]:
@@ -111,7 +87,7 @@ def broken_hooks_file(group: Group) -> Iterator[Problem]:
 
     Bad: a comma after the last item in `hooks/hooks.json`. Good: no comma there.
     """
-    for file in _hook_files(group):
+    for file in hook_files(group):
         if problem := read_object(file, group.home)[1]:
             yield Problem(message=f"{file.name} {problem}", fix="Make it one valid JSON object", file=file)
 

@@ -4,9 +4,11 @@ This file is also that process's script, so it imports nothing from the package 
 """
 
 import faulthandler
+import importlib
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ class GaveUp(Exception):
 
 def count_matches(pattern: str, flags: str, texts: list[str]) -> list[tuple[int, str]]:
     """Return how often a JavaScript pattern matches each text, and its first match. May raise `BadPattern`."""
-    from skillgauge.cases.js_regex import for_regress, with_pairs_joined, without_surrogates
+    from skillgauge.settings.js_regex import for_regress, with_pairs_joined, without_surrogates
 
     regex = for_regress(pattern, flags)
     found = _ask("matches", regex, [without_surrogates(text) for text in texts], LIMIT_S) if texts else []
@@ -38,9 +40,9 @@ def schema_violation(schema: dict[str, Any], value: object) -> str | None:
     return violation
 
 
-def read_apart(reader: str, file: str) -> object:
-    """Return what `documents.reading.read_here` does."""
-    return _ask("document", reader, file, READING_LIMIT_S)
+def read_apart(read: Callable[[str, str], object], reader: str, file: str) -> object:
+    """Return what a module's function gives for a reader and a file, as JSON, within a limit on memory too."""
+    return _ask("document", [read.__module__, read.__name__, reader], file, READING_LIMIT_S)
 
 
 def _ask(job: str, rule: object, subject: object, limit_s: float) -> Any:
@@ -86,15 +88,14 @@ def _violation(schema: dict[str, Any], value: Any) -> str | None:
     return error and f"at {error.json_path}, {error.message}"
 
 
-def _document(reader: str, file: str) -> object:
+def _document(how: tuple[str, str, str], file: str) -> object:
     with suppress(ImportError, ValueError, OSError):  # not every system has this limit
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (_READING_MEMORY_BYTES, _READING_MEMORY_BYTES))
     sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-    from skillgauge.benchmark.documents.reading import read_here
-
-    return read_here(reader, file)
+    module, function, reader = how
+    return getattr(importlib.import_module(module), function)(reader, file)
 
 
 if __name__ == "__main__":

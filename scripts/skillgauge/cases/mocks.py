@@ -1,0 +1,157 @@
+"""MCP mocks, in the format of `claude plugin eval`: mocks/<server>/<tool>.md."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from skillgauge.cases.document import Malformed, bare, parse_json
+from skillgauge.cases.graders import BadValue, at, inside
+from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.plugin_eval import declared_evals, eval_folder, frontmatter_of
+from skillgauge.catalog.frontmatter import Frontmatter
+from skillgauge.catalog.plugin import Plugin, read_object
+from skillgauge.catalog.skill import Group, Skill, entries
+from skillgauge.records.scene import NO_SCENE, Mock, Scene
+from skillgauge.settings.errors import did_you_mean
+from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.settings.js_regex import BadPattern, for_regress
+
+_SERVER_FILE, _TOOLS_FILE = "_server.md", "_tools.json"
+_KEYS = ("type", "expect", "error", "abort_when", "tools")
+
+
+def mocked_scenes(location: FileLocation, complain: Callable[[Malformed], None]) -> Callable[[Skill | None], Scene]:
+    """Return what gives the scene that a skill's cases in one file start from: its mocks, and nothing else."""
+
+    @cache
+    def scene(skill: Skill | None) -> Scene:
+        groups = location.covered.groups
+        group = location.index.target.group_of.get(skill) if skill else None
+        group = group or next((one for one in groups if skill in one.components), None)
+        mocks = _read_mocks(location.file, skill, group or (groups[0] if len(groups) == 1 else None), complain)
+        return Scene(mocks=mocks) if mocks else NO_SCENE
+
+    return lambda skill: scene(skill or location.home)
+
+
+def _read_mocks(
+    file: Path, skill: Skill | None, group: Group | None, complain: Callable[[Malformed], None]
+) -> dict[str, dict[str, Mock]]:
+    """Return the mocks for a case file by server and tool, less those that `complain` is told of and lets pass."""
+    by_server: dict[str, dict[str, Path]] = {}
+    for folder in _mock_folders(file, skill, group):
+        sources = InputSources(folders=[folder.parent], evals=folder.parent, skill=None, answers=())
+        for name in sorted(entry.name for entry in entries(folder) if entry.is_dir() and entry.name[0] != "."):
+            try:
+                by_server.setdefault(name, {}).update(sources.files(f"mocks/{name}"))
+            except (BadValue, MissingInput) as error:
+                complain(Malformed(str(error), 1, folder / name))
+    plugin = group.plugin if group and by_server else None
+    own = {name: f"plugin:{plugin.name}:{name}" for name in server_names(plugin)} if plugin else {}
+    servers = {own.get(name, name): dict(_tools(files, complain)) for name, files in by_server.items()}
+    return {name: tools for name, tools in servers.items() if tools}
+
+
+def server_names(plugin: Plugin) -> set[str]:
+    """Return the names of the MCP servers that a plugin would start."""
+    files = (file for file in (plugin.root / ".mcp.json", *plugin.declared("mcpServers")) if os.path.lexists(file))
+    written = (source.get("mcpServers") for source in (plugin.manifest, plugin.entry))
+    inline = (one for value in written for one in (value if isinstance(value, list) else [value]))
+    found = (one for one in (*(read_object(file, plugin.root)[0] for file in files), *inline) if isinstance(one, dict))
+    return {name for one in found if isinstance(servers := one.get("mcpServers", one), dict) for name in servers}
+
+
+def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[Path]:
+    """Return the farthest first: a nearer folder overrides it file by file."""
+    top = eval_folder(file, group.plugin if group else None)
+    beside = [folder for folder in reversed(file.parents) if folder.is_relative_to(top) or folder == file.parent]
+    shared = [group.home / "evals", declared_evals(group.plugin)] if group else []
+    project = [group.home.parent / "evals"] if group and group.home.name == ".claude" else []
+    folders = [*project, *filter(None, shared), *([skill.folder / "evals"] if skill else []), *beside]
+    return [
+        folder / "mocks" for folder in reversed(dict.fromkeys(reversed(folders))) if os.path.isdir(folder / "mocks")
+    ]
+
+
+def _tools(files: Mapping[str, Path], complain: Callable[[Malformed], None]) -> Iterator[tuple[str, Mock]]:
+    pages = [name for name in files if "/" not in name and name.endswith(".md") and name.lower() != "readme.md"]
+    fixtures = {name: file for name, file in files.items() if name not in pages}
+    described: Mapping[str, Mapping[str, object]] = {}
+    for name in sorted(
+        (*pages, *fixtures.keys() & {_TOOLS_FILE}), key=lambda name: (name != _TOOLS_FILE, name != _SERVER_FILE)
+    ):
+        try:
+            if name == _TOOLS_FILE:
+                described = _described(files[name])
+                continue
+            front = frontmatter_of(files[name])
+            mock = _mock(front, files[name], fixtures)
+            for tool in _served_by(front) if name == _SERVER_FILE else [name.removesuffix(".md")]:
+                about = described.get(tool, {})
+                schema = about.get("inputSchema")
+                description = str(about.get("description") or front.text("description"))
+                yield tool, replace(mock, description=description, schema=schema if isinstance(schema, dict) else {})
+        except Unreadable as error:
+            complain(Malformed(f"the mock {error.reason}", 1, files[name]))
+        except Malformed as error:
+            complain(Malformed(str(error), error.line, files[name]))
+
+
+def _described(file: Path) -> dict[str, Mapping[str, object]]:
+    match bare(parse_json(read_text(file))):
+        case list(tools) | {"tools": list(tools)} | {"result": {"tools": list(tools)}}:
+            return {str(tool.get("name")): tool for tool in tools if isinstance(tool, dict)}
+    raise Malformed('expected a saved reply to tools/list: {"tools": [...]}')
+
+
+def _served_by(front: Frontmatter) -> list[str]:
+    tools = front.fields.get("tools")
+    if not tools or not isinstance(tools, list) or not all(isinstance(tool, str) for tool in tools):
+        raise Malformed(
+            f'{_SERVER_FILE} needs "tools", a list of the names that it answers', front.line_of("tools") or 1
+        )
+    return tools
+
+
+def _mock(front: Frontmatter, file: Path, fixtures: Mapping[str, Path]) -> Mock:
+    fields = front.fields
+    kind, expect = fields.get("type", "agent" if file.name == _SERVER_FILE else "fixed"), fields.get("expect") or {}
+    faults = {
+        "type": kind not in ("fixed", "agent") and "must be fixed or agent",
+        "expect": not isinstance(expect, dict) and "must map each input's path to a type, a /pattern/ or values",
+        "error": not isinstance(fields.get("error", False), bool) and "must be true or false",
+        "abort_when": "abort_when" in fields and kind != "agent" and "needs type: agent",
+        **{
+            key: hint and f"is unknown{hint}"
+            for key in fields
+            if key not in _KEYS
+            for hint in [did_you_mean(str(key), _KEYS)]
+        },
+    }
+    if key := next((key for key, fault in faults.items() if fault), None):
+        raise Malformed(f'"{key}" {faults[key]}', front.line_of(key) or 1)
+    assert isinstance(expect, dict)
+    for pattern in filter(None, (re.fullmatch(r"/(.+)/([a-z]*)", str(one), re.DOTALL) for one in expect.values())):
+        try:
+            for_regress(pattern[1], pattern[2])
+        except BadPattern as error:
+            raise Malformed(
+                f"the pattern {pattern[0][:80]} cannot be used: {error}", front.line_of("expect") or 1
+            ) from error
+    for found in re.finditer(r"\{\{\s*file:(.+?)\}\}", front.body):
+        with at(front.body_line + front.body.count("\n", 0, found.start())):
+            if (name := inside(found[1])) not in fixtures and "{" not in name:
+                raise BadValue(f"{name} is not in the mock's folder")
+    conditions = fields.get("abort_when") or ""
+    return Mock(
+        body=front.body.strip(),
+        is_agent=kind == "agent",
+        is_error=fields.get("error") is True and kind == "fixed",
+        expect={str(path): wanted for path, wanted in expect.items()},
+        abort_when="\n".join(map(str, conditions)) if isinstance(conditions, list) else str(conditions),
+        fixtures=fixtures if "file:" in front.body else {},
+    )

@@ -1,0 +1,75 @@
+"""The copy of a real project that --project puts in the workspace."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillgauge.cases.find import Certainty, find_files
+from skillgauge.cases.locations import SkillIndex
+from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
+from skillgauge.cases.read import read_file
+from skillgauge.catalog.discover import NoSkills, discover
+from skillgauge.catalog.git import git
+from skillgauge.catalog.ignore import Ignores
+from skillgauge.catalog.walk import walk
+from skillgauge.records.scene import Project, is_settings
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import shown, upwards
+
+_MOST_BYTES = 50 * 1024**2
+_MOST_FILES = 10_000
+_SECRETS = re.compile(
+    r"\.env(?!\.(example|sample|template)$)(\..*)?|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfstate|tfvars)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|\.(envrc|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|mcp\.json|ssh|aws|gnupg)"
+    r"|\.?(credentials|secrets?|service[-_]?account.*)(\.(json|ya?ml|toml|ini|txt))?",
+    re.IGNORECASE,
+)
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[\w+/]{20}|sk-ant-[\w-]{30}")
+
+
+def read_project(folder: Path, case_files: Sequence[Path]) -> Project:
+    """Return the tracked files as they are now, less settings, secrets and cases. Links that stay inside are copied."""
+    root = Path(os.path.realpath(folder))
+    cases = {Path(os.path.realpath(path)) for path in (*case_files, *_case_places(root))}
+    names = sorted(name for name in set(_tracked(root)) if not _is_withheld(root, name, cases))
+    real = {name: Path(os.path.realpath(root / name)) for name in names}
+    allowed = {root / name for name in names}
+    sizes = {name: file.stat().st_size for name, file in real.items() if file in allowed and file.is_file()}
+    if len(sizes) > _MOST_FILES or sum(sizes.values()) > _MOST_BYTES:
+        raise BadInput(
+            f"{shown(folder)}: {len(sizes):,} files of {sum(sizes.values()) / 1024**2:.0f} MB are over the limit of "
+            f"{_MOST_FILES:,} files and 50 MB for --project; name a folder inside it"
+        )
+    try:
+        files = {name: data for name in sizes if not _PRIVATE_KEY.search(data := real[name].read_bytes())}
+    except OSError as error:
+        raise BadInput(f"{shown(error.filename)} cannot be read: {error.strerror}") from error
+    if not files:
+        raise BadInput(f"{shown(folder)} has no tracked file to copy for --project")
+    return Project(files=files, executable=tuple(name for name in files if real[name].stat().st_mode & 0o100))
+
+
+def _tracked(root: Path) -> Iterator[str]:
+    """Outside a repository, every file that is not ignored counts."""
+    *_, top = upwards(root)
+    if os.path.lexists(top / ".git"):
+        yield from filter(None, os.fsdecode(git(root, "ls-files", "-z")).split("\0"))
+        return
+    for folder, _, files in walk(root, Ignores()):
+        yield from (Path(folder, name).relative_to(root).as_posix() for name in files)
+
+
+def _case_places(root: Path) -> Iterator[Path]:
+    """Yield the case files of the project's own skills, wherever they are kept."""
+    with suppress(NoSkills):
+        for location, certainty in find_files(SkillIndex(discover(root, components=True)), tasks=True):
+            if certainty >= Certainty.LIKELY or read_file(location, certainty).rows:
+                yield location.file.parent if location.file.name in (CASE_FILE, PROMPT_FILE) else location.file
+
+
+def _is_withheld(root: Path, name: str, cases: set[Path]) -> bool:
+    parts = name.split("/")
+    is_case = "evals" in parts[:-1] or not cases.isdisjoint(root.joinpath(*parts[: n + 1]) for n in range(len(parts)))
+    return is_case or is_settings(name) or any(map(_SECRETS.fullmatch, parts))

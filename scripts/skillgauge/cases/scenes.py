@@ -1,0 +1,226 @@
+"""The keys of a scene, on a row of a case file or in a folder of `claude plugin eval`."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from skillgauge.cases import words
+from skillgauge.cases.document import Malformed, Node, bare
+from skillgauge.cases.graders import BadValue, at, inside, whole, without_nul
+from skillgauge.cases.history import read_history, split_off_prompt
+from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
+from skillgauge.cases.plugin_eval import CaseFolder, eval_folder
+from skillgauge.cases.rows import IN_HISTORY, Fields, ParsedFile, RawCase, items_of
+from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
+from skillgauge.settings.errors import did_you_mean
+
+# The scaffold that `cases convert` writes. What it does is known, so a case that has it needs nothing run.
+COPY_SCRIPT = '#!/bin/bash\n# Puts the input files in the workspace.\ncp -R "$(dirname "$0")/files/." .\n'
+
+_BRANCH = re.compile(r"(?!.*(?:\.\.|//|/\.|\.lock(?:/|$)))\w[\w./+-]*(?<![./])")
+_PROGRAM = re.compile(r"\w[\w.+-]*", re.ASCII)
+
+
+class CannotProvide(Malformed):
+    """A key that is well formed, and asks for what a trial cannot have. It stops only its own case."""
+
+
+@dataclass(kw_only=True)
+class SceneReader:
+    """Builds up `scene`. A key that is unusable is left out, once `complain` has been told and has let it pass."""
+
+    scene: Scene
+    prompt: str
+    sources: InputSources
+    complain: Callable[[Malformed], None]
+    _settings: list[str] = field(default_factory=list)
+
+    def read_row(self, row: RawCase, name: str = "") -> None:
+        """`name` is that of a folder in which the case's own inputs may be kept."""
+        fields = row.fields
+        for node in (fields[key] for key in words.HISTORY_KEYS if key in fields and fields[key].value):
+            with self._key(node):
+                self._history(node)
+        if self.prompt == IN_HISTORY:
+            turns, self.prompt = split_off_prompt(self.scene.history, row.line)
+            self._set(history=turns)
+        with self._key(next((fields[key] for key in words.FILE_KEYS if key in fields), Node(None, row.line))):
+            self._set(files=self._files(fields, name))
+        readers = {
+            "git": lambda node: self._git(node, name),
+            "setup": self._setup,
+            "userreplies": self._replies,
+            "user": self._user,
+            "maxuserturns": self._turns,
+            "commands": self._commands,
+        }
+        for key, read in readers.items():
+            if key in fields and fields[key].value not in (None, False, "", []):
+                with self._key(fields[key]):
+                    read(fields[key])
+
+    def read_folder(self, file: Path, folder: CaseFolder) -> None:
+        context = {key: node for key, node in folder.context.items() if node.value}
+        if node := context.get("history_file"):
+            with self._key(node):
+                self._history(node)
+        if node := context.get("scaffold_script"):
+            with self._key(node):
+                self._scaffold(file, str(node.value))
+        for node in items_of(context, "add_dirs"):
+            with self._key(node):
+                if not isinstance(node.value, str):
+                    raise BadValue('"add_dirs" must be a list of folders')
+                found = self.sources.files(node.value)
+                added = {str(PurePosixPath(inside(node.value), name)): file for name, file in found.items()}
+                self._set(files=self._placeable({**self.scene.files, **added}))
+        with self._key(Node(None, 1)):
+            variables = folder.settings.get("env") or {}
+            if not isinstance(variables, dict) or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in variables):
+                raise BadValue('"env" must map names that start with EVAL_ to their values')
+            self._set(environment={key: without_nul(_as_text(value)) for key, value in variables.items()})
+        self.add_instructions(folder.settings.get("append_system_prompt"))
+
+    def add_instructions(self, text: object) -> None:
+        if isinstance(text, str) and text:
+            self._set(instructions="\n\n".join(filter(None, (self.scene.instructions, text))))
+
+    def warn_of_settings(self, parsed: ParsedFile, line: int) -> None:
+        for name in self._settings:
+            parsed.warn(line, f"{name} is left out of the workspace, since a case's settings never apply")
+
+    @contextmanager
+    def _key(self, node: Node) -> Iterator[None]:
+        try:
+            with at(node.line):
+                yield
+        except MissingInput as error:
+            self.complain(CannotProvide(str(error), node.line))
+        except Malformed as error:
+            self.complain(error)
+
+    def _set(self, **values: object) -> None:
+        if changed := {key: value for key, value in values.items() if value or getattr(self.scene, key)}:
+            self.scene = replace(self.scene, **changed)  # type: ignore[arg-type]
+
+    def _history(self, node: Node) -> None:
+        turns, system = read_history(node, self.sources)
+        is_repeated = turns and turns[-1].role == "user" and turns[-1].text.strip() == self.prompt
+        self._set(history=turns[:-1] if is_repeated else turns)
+        self.add_instructions(system)
+
+    def _files(self, fields: Fields, name: str) -> dict[str, Path | bytes]:
+        inputs: dict[str, Path | bytes] = {}
+        written: dict[str, Path | bytes] = {}
+        listed: dict[str, dict[str, Path]] = {}
+        for key, node in ((kind, item) for kind in words.FILE_KEYS for item in items_of(fields, kind)):
+            with at(node.line):
+                match bare(node):
+                    case {"path": str(path), "content": str(content)} | {"name": str(path), "content": str(content)}:
+                        written[inside(path)] = content.encode()
+                    case str(path) if key == "workspace":
+                        inputs |= {name or Path(path).name: file for name, file in self.sources.files(path).items()}
+                    case str(path) | {"path": str(path)} if path.strip():
+                        listed[inside(path)] = self.sources.files(path)
+                    case dict(texts) if all(isinstance(text, str) and "." in path for path, text in texts.items()):
+                        written |= {inside(path): text.encode() for path, text in texts.items()}
+                    case _:
+                        raise BadValue('write an input as a path, or as {"path": ..., "content": "text"}')
+        said = "\n".join((*(turn.text for turn in self.scene.history), self.prompt))
+        for path, place in landing_places(list(listed), said, name).items():
+            inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}
+        return self._placeable(inputs | written)
+
+    def _placeable(self, files: dict[str, Path | bytes]) -> dict[str, Path | bytes]:
+        every = {*files, *self.scene.files}
+        if clash := every & {".", *(str(parent) for name in every for parent in PurePosixPath(name).parents)}:
+            raise BadValue(f'the input "{min(clash)}" would be both a file and a folder')
+        if in_git := [name for name in files if ".git" in name.lower().split("/")]:
+            raise MissingInput(f"the input {in_git[0]} is refused: it would configure git. Use the key `git`")
+        self._settings += filter(is_settings, files)
+        return {name: file for name, file in files.items() if not is_settings(name)}
+
+    def _git(self, node: Node, name: str) -> None:
+        fields = {} if node.value is True else _only(node, ("branch", "changes"), '"git" must be true, or have')
+        branch = str(fields["branch"].value or "") if "branch" in fields else ""
+        if branch and not _BRANCH.fullmatch(branch):
+            raise Malformed(f'"{branch[:60]}" cannot name a branch', fields["branch"].line)
+        changes = self._files({"files": fields["changes"]}, name) if "changes" in fields else {}
+        self._set(git=Repository(branch=branch, changes=changes))
+
+    def _setup(self, node: Node) -> None:
+        lines = [item.value for item in items_of({"": node}, "")]
+        if not all(isinstance(line, str) for line in lines):
+            raise CannotProvide('it needs a set-up of its own harness; write "setup" as shell commands', node.line)
+        self._set(setup=tuple(map(without_nul, lines)))
+
+    def _scaffold(self, file: Path, path: str) -> None:
+        if self.sources.text(path) == COPY_SCRIPT:
+            return self._set(files=self._placeable({**self.sources.files("files")}))
+        plugin = self.sources.skill.plugin if self.sources.skill else None
+        evals = eval_folder(file, plugin)
+        files = {os.path.relpath(one, evals): one for one in _files_for_scripts(evals, file.parent)}
+        folder = plugin.root if plugin and evals.is_relative_to(plugin.root) else evals
+        return self._set(scaffold=Scaffold(script=self.sources.file(path), files=files, folder=folder))
+
+    def _replies(self, node: Node) -> None:
+        items = items_of({"": node}, "")
+        if odd := [item for item in items if isinstance(item.value, list | dict | None) or not str(item.value).strip()]:
+            raise Malformed('each of "user_replies" must be text that is not empty', odd[0].line)
+        self._set(user_replies=tuple(_as_text(item.value) for item in items))
+
+    def _user(self, node: Node) -> None:
+        if not isinstance(node.value, str):
+            raise BadValue('"user" must be text: a brief for the model that plays the user')
+        self._set(user=node.value.strip())
+
+    def _turns(self, node: Node) -> None:
+        self._set(max_user_turns=whole({"max_user_turns": node.value}, "max_user_turns", 1, 50))
+
+    def _commands(self, node: Node) -> None:
+        if not isinstance(node.value, dict) or not all(map(_PROGRAM.fullmatch, node.value)):
+            raise BadValue(
+                '"commands" must map a program\'s bare name to its answers: {gh: [{match: ..., stdout: ...}]}'
+            )
+        self._set(commands={name: tuple(map(_answer, items_of(node.value, name))) for name in node.value})
+
+
+def _answer(node: Node) -> CommandAnswer:
+    values = {
+        key: bare(one) for key, one in _only(node, ("match", "stdout", "stderr", "exit"), "an answer has").items()
+    }
+    with at(node.line):
+        match, stdout, stderr = (without_nul(_as_text(values.get(key))) for key in ("match", "stdout", "stderr"))
+        return CommandAnswer(match=match, stdout=stdout, stderr=stderr, exit=whole(values, "exit", 0, 255) or 0)
+
+
+def _only(node: Node, known: tuple[str, ...], lead: str) -> Fields:
+    """Return an object's keys, which must all be known."""
+    unknown = next((key for key in _keys(node) if key not in known), None)
+    if not isinstance(node.value, dict) or unknown is not None:
+        hint = did_you_mean(unknown, known) if unknown else ""
+        raise Malformed(f'unknown key "{unknown}"{hint}' if hint else f"{lead} only {', '.join(known)}", node.line)
+    return node.value
+
+
+def _keys(node: Node) -> list[str]:
+    return list(node.value) if isinstance(node.value, dict) else []
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _files_for_scripts(evals: Path, own: Path) -> Iterator[Path]:
+    """Yield what a scaffold is likely to read: the eval folder, less results, graders and other cases."""
+    for folder, subfolders, files in os.walk(evals):
+        subfolders[:] = sorted(set(subfolders) - {"results", "graders", "node_modules"})
+        if folder != str(own) and {"case.yaml", "prompt.md"} & set(files):
+            subfolders.clear()
+        else:
+            paths = (Path(folder, name) for name in files if name not in ("case.yaml", "prompt.md"))
+            yield from (path for path in paths if path.is_file() and not path.is_symlink())

@@ -1,0 +1,38 @@
+"""The hooks that a plugin or a project declares."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillgauge.catalog.plugin import MANIFEST, read_object
+from skillgauge.catalog.skill import Group
+
+
+def hook_files(group: Group) -> list[Path]:
+    if group.plugin:
+        files = [group.root / "hooks/hooks.json", *group.plugin.declared("hooks")]
+    else:
+        files = [group.root.parent / "settings.json"] if group.root.parent.name == ".claude" else []
+    return [file for file in dict.fromkeys(files) if os.path.lexists(file)]
+
+
+def declared_hooks(group: Group) -> list[tuple[Path, object]]:
+    """Return each file outside the skills that declares hooks, with what it declares."""
+    sources = [(file, (read_object(file, group.home)[0] or {}).get("hooks")) for file in hook_files(group)]
+    return [*sources, (group.root / MANIFEST, group.plugin.manifest.get("hooks"))] if group.plugin else sources
+
+
+def hook_commands(hooks: object) -> Iterator[str]:
+    """Yield the command line of each hook, however deep it lies."""
+    pending = [hooks]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict) and isinstance(command := item.get("command"), str):
+            arguments = item.get("args")
+            yield (
+                " ".join([command, *(f'"{word}"' for word in arguments if isinstance(word, str))])
+                if isinstance(arguments, list)
+                else command
+            )
+        elif isinstance(item, dict | list):
+            pending += reversed(list(item.values()) if isinstance(item, dict) else item)
