@@ -98,3 +98,24 @@ def load_then(finish):
         return {"skill": skills[0]} if skills and not request.results else finish(request)
 
     return respond
+
+
+def in_steps(*replies):
+    """Give one reply for each request of a conversation that has no history."""
+
+    def respond(request):
+        step = sum(message["role"] == "assistant" for message in request.body["messages"])
+        return replies[step] if step < len(replies) else {"text": "Done."}
+
+    return respond
+
+
+def call(tool, **arguments):
+    return {"tool": tool, "input": arguments}
+
+
+def question(text):
+    options = [{"label": label, "description": label} for label in ("Yes", "No")]
+    return call(
+        "AskUserQuestion", questions=[{"question": text, "header": "Q", "options": options, "multiSelect": False}]
+    )

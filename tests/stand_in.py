@@ -53,6 +53,17 @@ class Request:
         return next((text for text in texts if not text.lstrip().startswith("<system-reminder>")), "")
 
     @property
+    def dialogue(self):
+        """Each message's role and its own text."""
+        texts = (
+            (message["role"], block["text"])
+            for message in self.body["messages"]
+            for block in blocks(message["content"])
+            if block["type"] == "text" and message["role"] != "system"
+        )
+        return [(role, text.strip()) for role, text in texts if not text.lstrip().startswith("<system-reminder>")]
+
+    @property
     def results(self):
         """The text of each tool result so far."""
         results = self.blocks("tool_result")
@@ -61,8 +72,8 @@ class Request:
     @property
     def skills(self):
         """Each listed skill's description, which is empty where Claude Code dropped it."""
-        listing = "".join(block["text"].partition(LISTING_HEADER)[2] for block in self.blocks("text"))
-        listing = listing.strip().split("\n\n")[0]
+        texts = (*(block["text"] for block in self.blocks("text")), *self.results)
+        listing = "\n".join(text.partition(LISTING_HEADER)[2].strip().split("\n\n")[0] for text in texts)
         return dict(re.findall(r"^- (\S+?)(?: \(\S+\))?(?:: (.*))?$", listing, re.MULTILINE))
 
 

@@ -1,0 +1,2 @@
+def total(price, discount):
+    return price

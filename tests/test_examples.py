@@ -1,0 +1,77 @@
+"""The example plugin for scenes, against a scripted model that does what the loaded skill says."""
+
+import re
+import shutil
+
+import pytest
+
+from responders import CLEAN_REVIEW, by_agent, call, material, stems
+from workshop import REPOSITORY
+
+TRACKER = "mcp__plugin_triage-kit_tracker__"
+
+
+def choice(request):
+    """Return the call for the skill, command or agent whose description shares most with all that was said."""
+    said = " ".join((*(text for _, text in request.dialogue), *re.findall(r"CLAUDE\.md \(.*?\):(.{60})", request.raw)))
+    listed = re.findall(r"- (triage-kit:[\w-]+): (.*?)\\n", request.raw)
+    shared, name = max(((len(stems(text) & stems(said)), name) for name, text in listed), default=(0, ""))
+    if not shared:
+        return None
+    return (
+        {"skill": name} if name in request.skills else call("Agent", subagent_type=name, description="Go", prompt="Go")
+    )
+
+
+def file_ticket(request, made, steps):
+    said = " ".join(text for role, text in request.dialogue if role == "user" and "Base directory" not in text)
+    team = re.search(r"\b(web|api) team", said) or re.search(r"belongs to the (api)", request.raw)
+    if "Ask which team" in steps and not team:
+        return {"text": "Which team owns this?"}
+    if "search_tickets" in steps and f"{TRACKER}search_tickets" not in made:
+        return call(f"{TRACKER}search_tickets", words=said)
+    if "create_ticket" in steps and f"{TRACKER}create_ticket" not in made and "T-7" not in "".join(request.results):
+        return call(f"{TRACKER}create_ticket", title=said, team=team[1] if team else "web")
+    return {"text": request.results[-1]}
+
+
+def model(request):
+    made = [block["name"] for block in request.blocks("tool_use")]
+    if not made and (chosen := choice(request)):
+        return chosen
+    steps = next((text for _, text in request.dialogue if "Base directory" in text), None)
+    if steps and "REVIEW.md" in steps:
+        work = [call("Bash", command="git diff; gh pr view"), call("Write", file_path="REVIEW.md", content="cart.py")]
+        return next((one for one in work if one["tool"] not in made), {})
+    is_about_tickets = "ticket" in " ".join(text for _, text in request.dialogue)
+    return file_ticket(request, made, steps or "create_ticket") if is_about_tickets else {}
+
+
+@pytest.fixture
+def evaluate(api, run, tmp_path):
+    shutil.copytree(REPOSITORY / "examples/triage-kit", tmp_path / "kit")
+    api.respond = by_agent(
+        model,
+        skill_judge=lambda request: CLEAN_REVIEW,
+        simulated_user=lambda request: {"done": "T-101" in request.prompt, "message": "The api team"},
+        mock_server=lambda request: {
+            "outcome": "result",
+            "text": "T-7" if "export" in material(request, "new call") else "No tickets",
+        },
+    )
+    flags = ("--deep", "--trust", "--allow-tools", "Bash", "--runs", 1, "--max-cost", 20, "--format", "json")
+    return lambda: run("evaluate", "kit", *flags)
+
+
+def test_the_example_passes_and_fails_once_its_skill_is_broken(evaluate, tmp_path):
+    ran = evaluate()
+    assert ran.code == 0, ran.out
+    record = ran.json
+    assert {case["status"] for case in record["triggers"]["cases"]} == {"pass"}
+    assert [skill["arms"]["with_skill"]["pass_rate"]["mean"] for skill in record["benchmark"]["skills"]] == [1, 1]
+    assert record["benchmark"]["skipped"] == record["triggers"]["skipped"] == []
+
+    skill = tmp_path / "kit/skills/file-ticket/SKILL.md"
+    skill.write_text(skill.read_text().partition("1. Ask")[0] + "Tell the user to write to support.\n")
+    ran = evaluate()
+    assert (ran.code, ran.json["benchmark"]["skills"][0]["uplift"]["verdict"]) == (1, "hurts")
