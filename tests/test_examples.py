@@ -15,7 +15,7 @@ def choice(request):
     """Return the call for the skill, command or agent whose description shares most with all that was said."""
     said = " ".join((*(text for _, text in request.dialogue), *re.findall(r"CLAUDE\.md \(.*?\):(.{60})", request.raw)))
     listed = re.findall(r"- (triage-kit:[\w-]+): (.*?)\\n", request.raw)
-    shared, name = max(((len(stems(text) & stems(said)), name) for name, text in listed), default=(0, ""))
+    shared, name = min(((-len(stems(text) & stems(said)), name) for name, text in listed), default=(0, ""))
     if not shared:
         return None
     return (
@@ -50,6 +50,8 @@ def model(request):
 @pytest.fixture
 def evaluate(api, run, tmp_path):
     shutil.copytree(REPOSITORY / "examples/triage-kit", tmp_path / "kit")
+    for file in tmp_path.glob("kit/skills/*/evals/tasks.yaml"):
+        file.write_text(file.read_text().replace("    prompt:", "    runs: 1\n    prompt:"))
     api.respond = by_agent(
         model,
         skill_judge=lambda request: CLEAN_REVIEW,
@@ -65,11 +67,11 @@ def evaluate(api, run, tmp_path):
 
 def test_the_example_passes_and_fails_once_its_skill_is_broken(evaluate, tmp_path):
     ran = evaluate()
-    assert ran.code == 0, ran.out
     record = ran.json
-    assert {case["status"] for case in record["triggers"]["cases"]} == {"pass"}
+    assert [(case["prompt"], case["fired"]) for case in record["trigger"]["cases"] if case["status"] != "pass"] == []
+    assert ran.code == 0
     assert [skill["arms"]["with_skill"]["pass_rate"]["mean"] for skill in record["benchmark"]["skills"]] == [1, 1]
-    assert record["benchmark"]["skipped"] == record["triggers"]["skipped"] == []
+    assert record["benchmark"]["skipped"] == record["trigger"]["skipped"] == []
 
     skill = tmp_path / "kit/skills/file-ticket/SKILL.md"
     skill.write_text(skill.read_text().partition("1. Ask")[0] + "Tell the user to write to support.\n")

@@ -8,7 +8,7 @@ from skillgauge.catalog.discover import discover
 from skillgauge.compare.command import loss_stands
 from skillgauge.records.transcript import SavedOutput, Trial
 from skillgauge.runner.arm import task_arm
-from skillgauge.runner.spec import Host, Scene, Setup, TrialSpec
+from skillgauge.runner.spec import Host, Setup, TrialSpec
 from workshop import BODY, make_plugin, make_skill, write
 
 GONE = "File does not exist."
@@ -21,9 +21,10 @@ def spec(tmp_path):
         write(plugin / name, "x")
 
     def spec(body=BODY, granted=()):
-        skill = discover(make_skill(plugin / "skills/spell", body=body)).skills[0]
+        target = discover(make_skill(plugin / "skills/spell", body=body))
+        arm = task_arm(tmp_path, target.skills[0], target.groups[0])
         setup = Setup(host=Host(), tools="workspace", max_turns=4, timeout_s=1, granted=granted)
-        return TrialSpec(scene=Scene(prompt="Go"), arm=task_arm(tmp_path, skill), setup=setup)
+        return TrialSpec(prompt="Go", arm=arm, setup=setup)
 
     return spec
 

@@ -23,6 +23,7 @@ VARYING = {
     *("cost_usd", "seconds", "tokens", "bytes", "started_at", "ended_at", "measured_at", "next_run", "last_ran"),
     *("overdue", "run", "folder", "transcript", "entry", "model", "models_answered", "cli_version"),
     *("used_chars", "wanted_chars", "budget_chars", "other_entries"),
+    "key",  # a shard's, which says only that two shards ran alike
 }
 # These sentences are for people, and may be reworded.
 WORDING = {"message", "fix", "problem", "detail", "reason", "advice", "error", "text", "warnings", "changes", "stopped"}

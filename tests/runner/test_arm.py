@@ -14,7 +14,8 @@ def copied(tmp_path):
         for name, text in files.items():
             write(tmp_path / "p" / name, text)
         skill = make_skill(make_plugin(tmp_path / "p") / "skills/a", body=body)
-        copied.arm = task_arm(tmp_path, discover(skill).skills[0])
+        target = discover(skill)
+        copied.arm = task_arm(tmp_path, target.skills[0], target.groups[0])
         names = {file.relative_to(copied.arm.root).as_posix() for file in copied.arm.root.rglob("*") if file.is_file()}
         return names - {"skills/a/SKILL.md", ".claude-plugin/plugin.json"}
 

@@ -109,4 +109,5 @@ def test_a_tenth_may_go_unmeasured():
     ],
 )
 def test_with_too_few_measured_only_a_certain_failure_stands(is_short, fails, fails_anyway, status):
-    assert gate_status(is_short=is_short, fails=fails, fails_anyway=fails_anyway) == status
+    assert gate_status(is_short=is_short, fails=fails, fails_anyway=fails_anyway, could_fail=False) == status
+    assert gate_status(is_short=is_short, fails=fails, fails_anyway=fails_anyway, could_fail=True) != "pass"

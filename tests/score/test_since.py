@@ -11,7 +11,7 @@ from skillgauge.score.baseline import Baseline
 from skillgauge.score.offline import lint, score
 from skillgauge.score.record import Gate
 from skillgauge.score.since import Reliance, changed_since
-from workshop import commit_all, make_skill, write
+from workshop import commit_all, make_plugin, make_skill, write
 
 SKILLS = ".claude/skills"
 TWIN = "Prepares plain files. Use when the user asks for plain."
@@ -139,3 +139,21 @@ def test_a_lost_or_relisted_linked_sibling_changes_the_triggers_of_all(copy):
     make_skill(relisted / "lib/rates", "Does sums.")
     for root in (lost, relisted):
         assert "plain" in names(since(root, SKILLS, triggers=True)) - names(since(root, SKILLS))
+
+
+@pytest.mark.parametrize(
+    ("changed", "kept"),
+    [
+        ("evals/mocks/tracker/create.md", ["caller", "labels", "other"]),
+        ("evals/earlier.jsonl", ["caller", "labels", "other"]),
+        ("app/CLAUDE.md", ["caller", "labels", "other"]),
+        ("app/main.py", []),
+        ("skills/labels/notes.md", ["caller", "labels"]),
+    ],
+)
+def test_a_change_to_a_scene_or_to_a_named_sibling_keeps_the_skill(tmp_path, changed, kept):
+    make_skill(make_plugin(tmp_path, ["labels", "other"]) / "skills/caller", body="First load labels.")
+    commit_all(tmp_path)
+    write(tmp_path / changed, "New")
+    narrowed = changed_since(discover(tmp_path), "HEAD", Reliance(tasks=True, project=tmp_path / "app"))
+    assert [skill.name for skill in narrowed.skills] == kept

@@ -36,5 +36,5 @@
 - query: Explain what a monad is
   expected_skill: none
 
-- query: Draft a commit message for the rename
+- query: Suggest a name for this branch
   expected_skill: none

@@ -52,7 +52,9 @@ def chosen_target(
         from skillgauge.score.since import Reliance, changed_since
 
         files, baseline = flags.get("case_files", ()), flags.get("baseline")
-        reliance = Reliance(triggers=for_triggers, tasks=for_tasks, case_files=files, baseline=baseline)
+        reliance = Reliance(
+            triggers=for_triggers, tasks=for_tasks, case_files=files, baseline=baseline, project=flags.get("project")
+        )
         return counting_the_rest(target, changed_since(target, flags["since"], reliance), "--since")
     return target
 

@@ -160,7 +160,7 @@ def _checked_targets(watching: click.Context) -> tuple[str, ...]:
         raise click.UsageError("A job with --accept would accept every regression. Run `watch --accept` once, by hand.")
     targets = tuple(dict.fromkeys(map(os.path.abspath, flags["paths"] or ["."])))
     for target in targets:
-        chosen_evaluation(flags, chosen_target(flags | {"paths": [Path(target)]}))
+        chosen_evaluation(flags, chosen_target(flags | {"paths": [Path(target)]}, components=True))
     for file in flags["case_files"]:
         read_bytes(file)
     return targets

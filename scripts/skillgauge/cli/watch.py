@@ -51,7 +51,7 @@ def command(**flags: Any) -> None:
     from skillgauge.watch.unattended import watch
 
     def prepare(path: Path) -> tuple[Target, Evaluation]:
-        target = chosen_target(flags | {"paths": [path]})
+        target = chosen_target(flags | {"paths": [path]}, components=True)
         return target, chosen_evaluation(flags, target)
 
     paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in flags["paths"] or ["."]))

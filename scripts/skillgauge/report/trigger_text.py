@@ -79,7 +79,8 @@ def trigger_page(record: TriggerRecord) -> Page:
 def describe_failure(case: TriggerCaseRow) -> str:
     wrong = sum(not trial["right"] for trial in case["trials"])
     fired = " then ".join(case["fired"]) or "nothing"
-    return f"expected {case['expected']}, but {fired} fired ({wrong} of {counted(len(case['trials']), 'trial')} wrong)"
+    expected = " or ".join((case["expected"], *case.get("alternatives", ())))
+    return f"expected {expected}, but {fired} fired ({wrong} of {counted(len(case['trials']), 'trial')} wrong)"
 
 
 def describe_other_work(instead: OtherWork) -> str:
@@ -87,7 +88,8 @@ def describe_other_work(instead: OtherWork) -> str:
         f"tried {listed(list(dict.fromkeys(instead['refused'])))}, which a trial refuses" if instead["refused"] else ""
     )
     ended = "ran out of turns" if instead["ending"] == "turn-limit" else f'answered "{clipped(instead["reply"], 120)}"'
-    return f"Instead, the model {', and '.join(filter(None, (tried, ended)))}."
+    looked = f"used {listed(list(dict.fromkeys(instead['read'])))}" if "read" in instead else ""
+    return f"Instead, the model {', and '.join(filter(None, (looked, tried, ended)))}."
 
 
 def add_failures(page: Page, record: TriggerResults) -> None:
@@ -96,6 +98,8 @@ def add_failures(page: Page, record: TriggerResults) -> None:
         page.heading("Failing prompts")
     for case in failures:
         page.say(f'"{clipped(case["prompt"])}"', indent=2, label="- ")
+        for line in case.get("history", [])[-1:]:
+            page.say(f'after the {line["role"]} said "{clipped(line["text"])}"', indent=4)
         page.say(f"{describe_failure(case)}; {shown(case['source'])}", indent=4)
         if instead := next((trial["instead"] for trial in case["trials"] if "instead" in trial), None):
             page.say(describe_other_work(instead), indent=4)

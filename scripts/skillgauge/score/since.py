@@ -14,13 +14,15 @@ from skillgauge.catalog.changes import Changes
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.ignore import IGNORE_FILES, Ignores
 from skillgauge.catalog.references import reference_files
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, read_markdown
 from skillgauge.lint.overlap import find_overlaps
+from skillgauge.runner.companions import companions
 from skillgauge.settings.config import CONFIG_NAME
 from skillgauge.settings.files import Unreadable, upwards
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
 _COMPONENTS = ("commands", "agents", "hooks")
+_INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
 _POINTER = re.compile(
     r"\$\{?CLAUDE_PLUGIN_ROOT\}?/(?P<in_plugin>[\w./%-]{1,300})"
     r"|(?P<relative>(?<![\w.])(?:\.\./){1,30}\w[\w./%-]{0,300}|(?<=\]\()\w[\w./%-]{0,300}\.md)"
@@ -36,6 +38,7 @@ class Reliance:
     tasks: bool = False
     case_files: Sequence[Path] = ()
     baseline: Path | None = None
+    project: Path | None = None
 
 
 def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
@@ -44,7 +47,7 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     A changed description alters the form of the siblings that it overlaps, and the triggers of all of them.
     """
     changes = Changes(target.root, revision)
-    if any(map(changes.touches, _settings(target, reliance.baseline))):
+    if any(map(changes.touches, _settings(target, reliance))):
         return target
     unhidden = _ignore_patterns(changes)
     gone = {file for file in changes.files if not os.path.lexists(file)}
@@ -57,13 +60,19 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
             affected.update(group.skills)
         elif relisted:
             affected.update(relisted, _rivals(group, relisted))
-    kept = (one for one in target.skills if one in affected or _is_changed(one, changes, gone_names, reliance.tasks))
-    return replace(target, skills=tuple(kept))
+
+    def is_changed(skill: Skill) -> bool:
+        mounted = companions(skill, target.group_of[skill], ()) if reliance.tasks else {}
+        siblings = (one for one in mounted if not isinstance(one, Component))
+        return any(_is_changed(one, changes, gone_names, reliance.tasks) for one in (skill, *siblings))
+
+    return replace(target, skills=tuple(one for one in target.skills if one in affected or is_changed(one)))
 
 
-def _settings(target: Target, baseline: Path | None) -> Iterator[Path]:
-    """Yield the baseline, the configuration, and each place where a nearer one may have been."""
-    yield from [baseline.absolute()] if baseline else []
+def _settings(target: Target, reliance: Reliance) -> Iterator[Path]:
+    """Yield the baseline, a project's instructions, the configuration, and where a nearer one may have been."""
+    yield from [reliance.baseline.absolute()] if reliance.baseline else []
+    yield from (reliance.project.absolute() / name for name in _INSTRUCTIONS) if reliance.project else []
     for folder in upwards(target.root):
         yield folder / CONFIG_NAME
         if folder / CONFIG_NAME == target.config.file:
@@ -170,6 +179,9 @@ def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, rel
             yield from skills
     homes = {Path(skill.identity) for skill in target.group_of}
     for file in changes.files:
+        is_of_a_scene = "mocks" in file.parts or file.suffix == ".jsonl"  # a mock, or a history
+        if is_of_a_scene and homes.isdisjoint(file.parents) and _CASE_PLACE.search("/".join(file.parts[-5:])):
+            yield from (one for one in target.skills if _is_near(file, target.group_of[one]))
         is_shared_data = file.name.endswith((*DATA, "prompt.md")) and homes.isdisjoint(file.parents)
         if is_shared_data and _CASE_PLACE.search(place := "/".join(file.parts[-3:])):
             words = set(re.findall(r"[\w-]+", f"{place} {changes.earlier_text(file)}"))

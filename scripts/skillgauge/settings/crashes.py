@@ -51,6 +51,7 @@ def one_line_errors() -> Iterator[None]:
     if not os.environ.get(TRACEBACK_VARIABLE):
         sys.unraisablehook = lambda _: None  # a finalizer that fails changes no result
     failure = None
+    _survived.clear()
     try:
         yield
     except (SystemExit, KeyboardInterrupt):
@@ -59,7 +60,6 @@ def one_line_errors() -> Iterator[None]:
     except BaseException as error:  # a panic in a Rust library is no Exception
         failure = as_failure(error)
     failure = _internal(_survived[0]) if _survived else failure
-    _survived.clear()
     if failure:
         lines = ("".join(filter(str.isprintable, line.replace("\t", " "))) for line in str(failure).split("\n"))
         print("Error: " + "\n".join(lines), file=sys.stderr)

@@ -21,7 +21,7 @@ LOCKED = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>
 @pytest.fixture
 def left(tmp_path, monkeypatch):
     """Return a run's output of one file. It is read in this process, which is quicker."""
-    monkeypatch.setattr(reading, "read_apart", reading.read_here)
+    monkeypatch.setattr(reading, "read_apart", lambda read, *what: read(*what))
 
     def left(name, content):
         folder = tmp_path / str(len(list(tmp_path.iterdir())))

@@ -93,7 +93,7 @@ def _has_ended(request: Path) -> bool:
 def _read_skills(target: Path) -> None:
     # Discovery passes over a folder that it may not open, and would only report that it found no skills.
     os.listdir(target if target.is_dir() else target.parent)
-    for skill in discover(target).skills:
+    for skill in discover(target, components=True).skills:
         read_bytes(skill.file)
 
 

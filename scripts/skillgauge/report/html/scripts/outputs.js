@@ -49,6 +49,7 @@ function trialCard(trial, title, reviews) {
     "div.output",
     h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
+    trial.conversation && folded("Conversation", () => conversation(trial.conversation)),
     reply && markdown(reply),
     files.map((file, n) => folded(h("code", file.name), () => fileDetails(file), n < 3)),
     trial.grades.length > 0 && folded("Grades", () => trial.grades.map(gradeLine), true),

@@ -58,9 +58,10 @@ function rateCells(run, row) {
   ];
 }
 
-function otherWork({ refused, ending, reply }) {
+function otherWork({ read, refused, ending, reply }) {
+  const looked = read ? `; used: ${read.join(", ")}` : "";
   const tried = refused.length ? `; refused: ${refused.join(", ")}` : "";
-  return `${tried}; ${ending === "turn-limit" ? "ran out of turns" : `answered "${reply}"`}`;
+  return `${looked}${tried}; ${ending === "turn-limit" ? "ran out of turns" : `answered "${reply}"`}`;
 }
 
 function caseList(cases, size) {
@@ -74,7 +75,8 @@ function caseList(cases, size) {
     folded(
       [badge(one.status), h("span", one.prompt), soft(one.failure ?? one.reason ?? `expected ${one.expected}`)],
       () => [
-        note(h("code", shown(one.source))),
+        note(h("code", shown(one.source)), one.alternatives && `. Also right: ${one.alternatives.join(", ")}`),
+        one.history && conversation([...one.history, { role: "user", text: one.prompt }]),
         one.trials.length
           ? table(["Trial", "Fired", "Model", "Origin"], one.trials, trialCells)
           : note("No trial finished."),

@@ -20,6 +20,8 @@ const bullets = (items) =>
     "ul",
     items.map((item) => h("li", item)),
   );
+const conversation = (lines) =>
+  lines.map((line) => h("blockquote.text", h("b", line.role === "user" ? "User: " : "Claude: "), line.text));
 const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
 const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : `run ${id}`);
 const skillAddress = (path) => `#skill/${encodeURIComponent(shown(path).toWellFormed())}`;
