@@ -41,7 +41,7 @@ def commands_in(page):
 
 
 @pytest.fixture
-def examples(tmp_path, home):
+def examples(tmp_path, home, page):
     """A repository with every file, revision and run that the manual's commands name."""
     for plugin in (tmp_path, tmp_path / "my-plugin", home / "code/my-plugin"):
         make_office(plugin)
@@ -50,6 +50,8 @@ def examples(tmp_path, home):
     for skill in (tmp_path / "skills/pdf", make_skill(tmp_path / "skills/research")):
         write(skill / "evals/more-evals.json", {"evals": [{"prompt": "Do it", "assertions": ["It is done"]}]})
     make_skill(home / ".claude/skills/notes")
+    if page.name == "scenes.md":
+        shutil.copytree(REPOSITORY / "examples/triage-kit", tmp_path / "examples/triage-kit")
     for name in ("prompt.md", "announcement.md", "agents/support.md", "before/a.md", "after/a.md"):
         write(tmp_path / name, "Be helpful.")
     for side in ("old", "new"):

@@ -21,6 +21,9 @@ def test_trigger_shards(run, api, office, tmp_path):
         office,
         {f"Pages combined {n}": "pdf" for n in range(9)} | {"A pivot": "sheets", "Hello": "none", "Mine": "sheets"},
     )
+    write(office / "commands/ship.md", "---\ndescription: Deploys builds.\n---\nShip it.")
+    history = [{"role": "user", "content": "Who deploys builds?"}, {"role": "assistant", "content": "Shall I?"}]
+    write(office / "evals/triggers.json", [{"query": "Hello", "expected_skill": "ship", "history": history}])
     api.respond = by_prompt({"Mine": {"text": "No."}})
     files = shards(run, tmp_path, "trigger", office)
     calls = len(api.requests)

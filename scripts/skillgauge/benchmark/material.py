@@ -52,7 +52,7 @@ def deliverables(output: Output, files: Sequence[str] | None = None) -> Material
     """Return the reply and the files that a run wrote or, given `files`, only those."""
     texts = [("final reply", output.reply)] if files is None else []
     if files is None and output.is_dialogue:
-        texts.insert(0, ("conversation after the task", lines_as_text(output.conversation)))
+        texts.insert(0, ("conversation that followed the task", lines_as_text(output.conversation)))
     if files is None and output.aborted:
         texts.append(("how the run ended", output.aborted))
     images: list[tuple[str, Mapping[str, object]]] = []

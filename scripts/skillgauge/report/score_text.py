@@ -215,6 +215,9 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         return "clear what is under Not measured, then run this again."
     if triggers and triggers["summary"]["failed"]:
         return "the gate holds. The failing prompts above show what to improve."
+    benchmark = record["benchmark"] if record["command"] != "score" else None
+    if any(part and part["skipped"] for part in (triggers, benchmark)):
+        return "the gate holds. Skipped, above, says what the remaining cases need."
     if unmeasured_siblings(record):
         return "measure the skills together with their siblings, to settle what is provisional."
     if record["summary"]["provisional"]:

@@ -25,7 +25,7 @@ def why_not_allowed(flags: Sequence[str], options: RunOptions, granted: Collecti
         TRUST: None if options.trust else "it runs commands of its own; read them, then pass --trust",
         SHELL: None if "Bash" in granted else "its stand-in commands need --allow-tools Bash",
     }
-    return ", and ".join(filter(None, map(reasons.get, flags))) or None
+    return ". Also, ".join(filter(None, map(reasons.get, flags))) or None
 
 
 @lru_cache(1 << 10)

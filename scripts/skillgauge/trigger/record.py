@@ -71,9 +71,9 @@ def _labels(target: Target) -> Labels:
     """Name each skill, with its plugin or folder where two share a name."""
     counts = Counter(skill.name for skill in target.group_of)
     labels = {skill: skill.name if counts[skill.name] == 1 else skill.listed_name for skill in target.group_of}
-    tested = [one for one in target.skills if isinstance(one, Component)]
-    counts.update(one.name for one in tested)
-    return labels | {one: one.name if counts[one.name] == 1 else one.listed_name for one in tested}
+    others = [one for group in target.groups for one in group.components]
+    counts.update(one.name for one in others)
+    return labels | {one: one.name if counts[one.name] == 1 else one.listed_name for one in others}
 
 
 def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
