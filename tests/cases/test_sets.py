@@ -2,6 +2,8 @@
 
 import pytest
 
+from skillgauge.cases.load import load_suite
+from skillgauge.catalog.discover import discover
 from workshop import write
 
 YES, NO = "Make a deck", "Fix my bike"
@@ -109,6 +111,7 @@ def test_a_case_of_prompt_and_grader_files(plugin, cases, faults):
     check = write(plugin / "evals/deck/graders/a.md", "---\ntype: tool_used\ntool: Skill\ninput_match: slides\n---\n")
     assert cases(plugin) == cases(plugin, prompt) == cases(plugin, prompt.parent) == BOTH[:1]
     write(plugin / "evals/deck/case.yaml", "context:\n  history_file: before.jsonl\n")
-    assert cases(plugin) == []
+    write(plugin / "evals/deck/before.jsonl", {"role": "user", "content": "Hello"})
+    assert [turn.text for turn in load_suite(discover(plugin)).triggers[0].scene.history] == ["Hello"]
     write(check, "---\ntype: tool_used\n")
     assert faults(plugin)[0].startswith("evals/deck/graders/a.md:1: its frontmatter cannot be read")

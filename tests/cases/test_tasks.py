@@ -83,7 +83,7 @@ def test_names_are_unique_and_survive_a_new_case(skill):
 def test_inputs_land_where_the_prompt_looks(skill, prompt, files, landed):
     sources = [write(skill / file, file) for file in files]
     [case] = evals(skill, {"prompt": prompt, "files": files})
-    assert case.inputs == dict(zip(landed, sources, strict=True))
+    assert case.scene.files == dict(zip(landed, sources, strict=True))
 
 
 def test_inline_files_folders_and_workspaces(skill):
@@ -95,7 +95,7 @@ def test_inline_files_folders_and_workspaces(skill):
         {"workspace": "evals/files/app"},
     )
     inputs = [{"docs/é.md": "é".encode()}, {"app/src/main.py": file}, {"src/main.py": file}]
-    assert [case.inputs for case in cases] == inputs
+    assert [case.scene.files for case in cases] == inputs
 
 
 @pytest.mark.parametrize(
@@ -118,10 +118,10 @@ def test_an_input_from_outside_or_with_the_answers_is_refused(skill, plugin, tmp
 
 
 def test_what_cannot_be_provided_stops_only_its_case(skill):
-    cases = [{"files": ["gone.csv"]}, {"fixture": "f"}, {"user_replies": ["Yes"]}, {"prompt": "In __RUN_DIR__"}]
+    cases = [{"files": ["gone.csv"]}, {"fixture": "f"}, {"setup": {"db": 1}}, {"prompt": "In __RUN_DIR__"}]
     problems = [case.problem for case in evals(skill, *cases, {"user_replies": [], "prompt": "Use __DEV__"})]
     assert problems.pop() is None
-    for problem, word in zip(problems, ["gone.csv", "fixture", "replies", "__RUN_DIR__"], strict=True):
+    for problem, word in zip(problems, ["gone.csv", "fixture", "set-up", "__RUN_DIR__"], strict=True):
         assert word in problem
 
 
@@ -166,9 +166,9 @@ def test_a_folder_with_all_six_graders(plugin):
     for name, text in graders.items():
         write(home / f"graders/{name}.md", f"---\n{text}\n")
     [case] = load_tasks(discover(plugin)).tasks
-    assert (case.name, case.prompt, case.skill.name, case.needs) == ("deck", "Make a deck", "slides", ())
+    assert (case.name, case.prompt, case.skill.name, case.flags) == ("deck", "Make a deck", "slides", [])
     assert (case.runs, case.max_turns, case.timeout_s, case.tools) == (2, 9, 60, ("Bash",))
-    assert (case.append_system_prompt, case.inputs) == ("Be brief", {"notes/a.md": notes})
+    assert (case.scene.instructions, case.scene.files) == ("Be brief", {"notes/a.md": notes})
     assert list(map(type, case.checks)) == [Regex, ToolUsed, ToolOrder, FileExists, Prose, Prose]
     assert [check.scored for check in case.checks] == [True, False, False, True, True, True]
     a, _, c, d, e, f = case.checks
@@ -180,11 +180,11 @@ def test_a_folder_with_all_six_graders(plugin):
 def test_needs_and_refused_folders(tmp_path):
     plugin = make_plugin(tmp_path, ["slides"])
     write(folder(plugin, "a", context={"scaffold_script": "s.sh"}) / "s.sh", "true")
-    write(folder(plugin, "b", context={"history_file": "h.jsonl"}) / "h.jsonl", "")
+    write(folder(plugin, "b", context={"history_file": "h.jsonl"}) / "h.jsonl", {"role": "user", "content": "Hi"})
     folder(plugin, "c", execution={"env": {"EVAL_X": "1"}})
     write(folder(plugin, "d") / "mocks/server/tool.md", "Hello")
-    needs = [("a scaffold script",), ("a history file",), ("environment variables",), ("MCP mocks",)]
-    assert [case.needs for case in load_tasks(discover(plugin)).tasks] == needs
+    needs = [["a scaffold script", "--trust"], ["a history"], ["environment variables"], ["MCP mocks"]]
+    assert [case.scene.parts() + case.flags for case in load_tasks(discover(plugin)).tasks] == needs
     for path in ("../a", "."):
         folder(plugin, "e", context={"add_dirs": [path]})
         with pytest.raises(BadInput, match=r"e/case\.yaml:\d+: .* is refused"):

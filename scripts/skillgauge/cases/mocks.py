@@ -21,6 +21,7 @@ from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.js_regex import BadPattern, for_regress
 
 _SERVER_FILE, _TOOLS_FILE = "_server.md", "_tools.json"
+_TOOL = re.compile(r"\w[\w.-]*")
 _KEYS = ("type", "expect", "error", "abort_when", "tools")
 
 
@@ -110,7 +111,11 @@ def _described(file: Path) -> dict[str, Mapping[str, object]]:
 
 def _served_by(front: Frontmatter) -> list[str]:
     tools = front.fields.get("tools")
-    if not tools or not isinstance(tools, list) or not all(isinstance(tool, str) for tool in tools):
+    if (
+        not tools
+        or not isinstance(tools, list)
+        or not all(isinstance(one, str) and _TOOL.fullmatch(one) for one in tools)
+    ):
         raise Malformed(
             f'{_SERVER_FILE} needs "tools", a list of the names that it answers', front.line_of("tools") or 1
         )

@@ -15,7 +15,7 @@ from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
-
+_ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "evaluations", "tests"}
 _LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
 IN_HISTORY = "\0"
 
@@ -272,11 +272,12 @@ def _prompt(fields: Fields) -> str | None:
     if (prompt := _text(fields, words.PROMPT_KEYS)) or fields.keys().isdisjoint(words.HISTORY_KEYS):
         return prompt
     is_row = any(key in fields for key in (*_LABEL_KEYS, *words.VAGUE_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS))
+    is_row = is_row or any(isinstance(one.value, dict) and "role" in one.value for one in items_of(fields, "messages"))
     has_history = any(fields[key].value for key in words.HISTORY_KEYS if key in fields)
-    has_rows = any(isinstance(node.value, list) and key in words.FLAG_KEYS for key, node in fields.items())
-    return (
-        IN_HISTORY if is_row and has_history and not has_rows and not any(map(_holds_rows, fields.values())) else None
+    is_group = any(
+        (isinstance(node.value, list) and key in _ROW_LISTS) or _holds_rows(node) for key, node in fields.items()
     )
+    return IN_HISTORY if is_row and has_history and not is_group else None
 
 
 def _holds_rows(node: Node) -> bool:

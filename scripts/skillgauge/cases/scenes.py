@@ -59,7 +59,7 @@ class SceneReader:
             "commands": self._commands,
         }
         for key, read in readers.items():
-            if key in fields and fields[key].value not in (None, False, "", []):
+            if key in fields and fields[key].value is not False and fields[key].value not in (None, "", []):
                 with self._key(fields[key]):
                     read(fields[key])
 
