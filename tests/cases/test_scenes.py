@@ -200,8 +200,7 @@ def test_a_nearer_mock_wins_file_by_file_and_a_plugins_server_has_its_name(plugi
     write(plugin / "evals/mocks/wiki/edit.md", "---\nerror: true\nexpect: {page: string}\n---\nLocked")
     write(plugin / "evals/mocks/wiki/_tools.json", {"tools": [{"name": "find", "description": "Finds"}]})
     suite = suite_of(evals / "triggers", [{"prompt": "Go", **KINDS["triggers"], **KINDS["tasks"]}])
-    assert len(both := suite.triggers + suite.tasks) == 2
-    for case in both:
+    for case in (suite.triggers[0], suite.tasks[0]):
         bodies = [mock.body for mock in case.scene.mocks["plugin:demo:tracker"].values()]
         assert bodies == ["evals", "skills/slides/evals", "skills/slides/evals/triggers"]
         find, edit = case.scene.mocks["wiki"].values()

@@ -143,6 +143,35 @@ def test_faults_have_a_place_and_a_cause(skill, case, cause):
         evals(skill, {}, case)
 
 
+@pytest.mark.parametrize(
+    "check, mistaken, right",
+    [
+        (SAYS_OK, {"file": "a.md"}, {"path": "a.md"}),
+        (SAYS_OK, {"focus": "trace"}, {"target": "trace"}),
+        (SAYS_OK, {"negate": True}, {"max": 0}),
+        (SAYS_OK, {"expected": False}, {"max": 0}),
+        (SAYS_OK, {"ignoreCase": True}, {"flags": "i"}),
+        (SAYS_OK, {"min_count": 3}, {"min": 3}),
+        ({"type": "min_length", "min": 9}, {"filename": "Makefile"}, {"path": "Makefile"}),
+        ({"type": "llm", "criteria": "Short"}, {"target": {"path": "a.md"}}, {"focus": {"path": "a.md"}}),
+        ({"type": "file_exists", "path": "a.md"}, {"absent": True}, {"exists": False}),
+        ({"type": "tool_used", "tool": "Bash"}, {"command": "git"}, {"input_match": "git"}),
+    ],
+)
+def test_a_key_that_would_change_the_check_is_a_fault_unless_the_check_does_so_anyway(skill, check, mistaken, right):
+    with pytest.raises(BadInput, match=rf'evals\.json:\d+: .* no key "{min(mistaken)}".*; write "{min(right)}"'):
+        evals(skill, {"assertions": [check | mistaken]})
+    both, alone = (evals(skill, {"assertions": [check | right | more]})[0].checks for more in (mistaken, {}))
+    assert both == alone
+
+
+@pytest.mark.parametrize("key", [{"why": "see a.md"}, {"negate": False}, {"focus": "tone"}, {"min_count": 1}])
+def test_a_key_that_changes_nothing_is_a_warning(skill, key):
+    [case] = evals(skill, {"assertions": [SAYS_OK | key]})
+    assert case.checks == (Regex(text="ok", pattern="ok"),)
+    assert "is ignored" in load_tasks(discover(skill)).warnings[0]
+
+
 def test_a_broken_trigger_set_does_not_stop_tasks(skill, plugin):
     write(plugin / "evals/cases.tsv", "A deck\tnobody\nno label\n")
     assert len(evals(skill, {})) == 1

@@ -28,6 +28,7 @@ from skillgauge.cases.checks import (
     times,
 )
 from skillgauge.cases.document import Malformed
+from skillgauge.cases.mistaken_keys import meant_by
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.settings.js_regex import BadPattern, for_regress
 
@@ -82,11 +83,15 @@ def typed_check(fields: Values, read: Callable[[str], str], warn: Callable[[str]
     kind = str(fields.get("type"))
     if kind not in KEYS:
         raise BadValue(f'unknown type "{kind[:60]}"' + (did_you_mean(kind, KEYS) or f"; use {', '.join(KEYS)}"))
-    for key in sorted(map(str, fields.keys() - {*KEYS[kind], *_COMMON_KEYS})):
+    unknown = [(str(key), value) for key, value in fields.items() if key not in (*KEYS[kind], *_COMMON_KEYS)]
+    for key, _ in unknown:
         if hint := did_you_mean(key, {*KEYS[kind], "weight"} - fields.keys()):
             raise BadValue(f'unknown key "{key}"{hint}')
-        warn(f'the key "{key[:60]}" means nothing in a {kind} check, and is ignored')
     check = _build(kind, fields, read)
+    for key, value in unknown:
+        if meant := meant_by(key, value, check):
+            raise BadValue(f'a {kind} check has no key "{key}", and would test something else; write {meant}')
+        warn(f'the key "{key[:60]}" means nothing in a {kind} check, and is ignored')
     for pattern, flags in _patterns(check):
         try:
             for_regress(pattern, flags)
