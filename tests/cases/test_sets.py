@@ -100,8 +100,11 @@ def test_a_plugin_eval_case_counts_when_it_only_checks_skill_calls(plugin, cases
     assert warnings(plugin) == []
 
 
-def test_a_grader_that_accepts_either_skill_is_left_out_with_a_warning(plugin, cases, warnings):
+def test_a_grader_may_accept_either_skill_and_one_that_wants_both_is_left_out(plugin, cases, warnings):
     write(plugin / "evals/deck/case.yaml", {"execution": {"prompt": YES}, "graders": [grader("slides|pdf-forms")]})
+    [case] = load_suite(discover(plugin)).triggers
+    assert (case.skill.name, case.alternatives) == ("slides", ("demo:pdf-forms",))
+    write(plugin / "evals/deck/case.yaml", {"execution": {"prompt": YES}, "graders": [grader("slides.*pdf-forms")]})
     assert cases(plugin) == []
     assert "does not name one skill" in warnings(plugin)[0]
 

@@ -20,7 +20,7 @@ from skillgauge.settings.errors import did_you_mean
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.js_regex import BadPattern, for_regress
 
-_SERVER_FILE, _TOOLS_FILE = "_server.md", "_tools.json"
+_SERVER_FILE, TOOLS_FILE = "_server.md", "_tools.json"
 _TOOL = re.compile(r"\w[\w.-]*")
 _KEYS = ("type", "expect", "error", "abort_when", "tools")
 
@@ -80,13 +80,13 @@ def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[
 
 def _tools(files: Mapping[str, Path], complain: Callable[[Malformed], None]) -> Iterator[tuple[str, Mock]]:
     pages = [name for name in files if "/" not in name and name.endswith(".md") and name.lower() != "readme.md"]
-    fixtures = {name: file for name, file in files.items() if name not in pages}
+    fixtures = {name: file for name, file in files.items() if name not in (*pages, TOOLS_FILE)}
     described: Mapping[str, Mapping[str, object]] = {}
     for name in sorted(
-        (*pages, *fixtures.keys() & {_TOOLS_FILE}), key=lambda name: (name != _TOOLS_FILE, name != _SERVER_FILE)
+        (*pages, *files.keys() & {TOOLS_FILE}), key=lambda name: (name != TOOLS_FILE, name != _SERVER_FILE)
     ):
         try:
-            if name == _TOOLS_FILE:
+            if name == TOOLS_FILE:
                 described = _described(files[name])
                 continue
             front = frontmatter_of(files[name])

@@ -11,10 +11,15 @@ from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
+from skillgauge.settings.phrases import AGENT
 
 CASE_FILE = "case.yaml"
 PROMPT_FILE = "prompt.md"
 
+# How `cases convert` starts the pattern for a chosen agent. Any other check on the Agent tool is a task's.
+AGENT_CALL = r'"subagent_type"\s*:\s*"(?:[\w-]+:)*'
+
+_EITHER = re.compile(r"(?:^|\((?:\?:)?)([\w:-]++(?:\|[\w:-]++)++)(?:\)|$)")
 _REGEX_SYNTAX = re.compile(r"\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\\[A-Za-z]|\(\?:|\W*skill\\?\"(?=\W*(?:s\W*)?:)")
 
 
@@ -96,23 +101,29 @@ def eval_folder(file: Path, plugin: Plugin | None) -> Path:
 
 def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
     must, pattern = bool(_must_fire(grader.fields)), str(grader.fields.get("input_match") or "")
-    names = names_in(pattern)
-    if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1):
+    names, either = names_in(pattern.removeprefix(AGENT_CALL)), _EITHER.search(pattern)
+    is_choice = either is not None and either[1].split("|") == names
+    if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1 and not is_choice):
         parsed.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
         return
-    skills: list[str | None] = [*names] or [None if must else "none"]
-    parsed.rows += (RawCase(prompt=prompt, line=grader.line, should_trigger=must, skill=skill) for skill in skills)
+    names = [AGENT + name for name in names] if pattern.startswith(AGENT_CALL) else names
+    skills: list[str | None] = [*(names[:1] if must else names)] or [None if must else "none"]
+    others = tuple(names[1:] if must else ())
+    parsed.rows += (
+        RawCase(prompt=prompt, line=grader.line, should_trigger=must, skill=one, alternatives=others) for one in skills
+    )
 
 
 def names_in(pattern: str) -> list[str]:
     """Return the names that a pattern spells out. It is never run: a stranger's pattern could take for ever."""
     literal = _REGEX_SYNTAX.sub(" ", pattern).replace("\\", "")
-    return [name for name in re.findall(r"\w[\w-]*+(?::\w[\w-]*+|:)?", literal) if not name.endswith(":")]
+    return [name for name in re.findall(r"\w[\w-]*+(?::\w[\w-]*+)*+:?", literal) if not name.endswith(":")]
 
 
 def _must_fire(grader: Mapping[str, object]) -> bool | None:
     """Return what a grader asks of the Skill tool, or None when it checks anything else, such as a count."""
-    if grader.get("type") != "tool_used" or grader.get("tool") != "Skill":
+    is_agent = grader.get("tool") == "Agent" and str(grader.get("input_match")).startswith(AGENT_CALL)
+    if grader.get("type") != "tool_used" or not (grader.get("tool") == "Skill" or is_agent):
         return None
     return False if grader.get("max") == 0 else True if grader.get("min", 1) == 1 else None
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
+from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript, read_copy_script
 from skillgauge.cases.document import Malformed, Node, bare
 from skillgauge.cases.graders import BadValue, at, inside, whole, without_nul
 from skillgauge.cases.history import read_history, split_off_prompt
@@ -17,9 +18,6 @@ from skillgauge.cases.plugin_eval import CaseFolder, eval_folder
 from skillgauge.cases.rows import IN_HISTORY, Fields, ParsedFile, RawCase, items_of
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
-
-# The scaffold that `cases convert` writes. What it does is known, so a case that has it needs nothing run.
-COPY_SCRIPT = '#!/bin/bash\n# Puts the input files in the workspace.\ncp -R "$(dirname "$0")/files/." .\n'
 
 _BRANCH = re.compile(r"(?!.*(?:\.\.|//|/\.|\.lock(?:/|$)))\w[\w./+-]*(?<![./])")
 _PROGRAM = re.compile(r"\w[\w.+-]*", re.ASCII)
@@ -159,13 +157,20 @@ class SceneReader:
         self._set(setup=tuple(map(without_nul, lines)))
 
     def _scaffold(self, file: Path, path: str) -> None:
-        if self.sources.text(path) == COPY_SCRIPT:
-            return self._set(files=self._placeable({**self.sources.files("files")}))
+        known = read_copy_script(self.sources.text(path))
+        if known and (not known.branch or _BRANCH.fullmatch(known.branch)):
+            return self._copy_script(known)
         plugin = self.sources.skill.plugin if self.sources.skill else None
         evals = eval_folder(file, plugin)
         files = {os.path.relpath(one, evals): one for one in _files_for_scripts(evals, file.parent)}
         folder = plugin.root if plugin and evals.is_relative_to(plugin.root) else evals
         return self._set(scaffold=Scaffold(script=self.sources.file(path), files=files, folder=folder))
+
+    def _copy_script(self, script: CopyScript) -> None:
+        self._set(files=self._placeable({**self.sources.files(FILES)}) if script.has_files else {})
+        changes = self._placeable({**self.sources.files(CHANGES)}) if script.has_changes else {}
+        git = None if script.branch is None else Repository(branch=script.branch, changes=changes)
+        self._set(git=git, setup=tuple(map(without_nul, script.setup)))
 
     def _replies(self, node: Node) -> None:
         items = items_of({"": node}, "")

@@ -1,5 +1,8 @@
 """Cases and checks as plain data again, for a record or for a case file."""
 
+import math
+from dataclasses import replace
+
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.checks import (
     Asked,
@@ -48,7 +51,8 @@ def _row(case: TriggerCase | TaskCase) -> CaseRow:
         "name": task.name if task else None,
         "checks": checks,
         "inputs": list(case.scene.files),
-        "needs": [*case.scene.parts(), *case.flags],
+        "needs": (case.scene if task else replace(case.scene, commands={})).parts(),
+        "flags": case.flags,
         "alternatives": list(case.alternatives if isinstance(case, TriggerCase) else ()),
         "problem": task.problem if task else None,
     }
@@ -58,6 +62,15 @@ def check_keys(check: Check) -> dict[str, object]:
     """Return the keys from which `typed_check` builds a check, less its text and the path of a reference."""
     arm = "with-only" if not check.scored else "both" if is_skill_call(check) else None
     return given(**_own_keys(check), weight=None if check.weight == 1 else check.weight, arm=arm)
+
+
+def run_settings(case: TaskCase) -> dict[str, object]:
+    return given(
+        max_turns=case.max_turns,
+        timeout_seconds=case.timeout_s and math.ceil(case.timeout_s),
+        allowed_tools=list(case.tools),
+        append_system_prompt=case.scene.instructions,
+    )
 
 
 def given(**keys: object) -> dict[str, object]:

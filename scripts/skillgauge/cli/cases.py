@@ -57,6 +57,6 @@ def convert_cases(**flags: Any) -> None:
     from skillgauge.cases.load import load_all
     from skillgauge.report.cases_text import conversion_page
 
-    target = chosen_target(flags)
+    target = chosen_target(flags, components=True)
     record = convert(target, load_all(target, flags["case_files"]), flags["to"], flags["output"])
     finish(record, flags["format"], conversion_page)

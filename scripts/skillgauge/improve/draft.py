@@ -5,15 +5,18 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
+from typing import TypeVar, cast
 
 from skillgauge.cases.case import TaskCase, TriggerCase
+from skillgauge.cases.document import Malformed
+from skillgauge.cases.drafted import read_draft
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.improve.starter import starting_prompt
-from skillgauge.records.cases import DraftedSkillRow, DraftedTrigger, DraftRecord
+from skillgauge.records.cases import DraftedSkillRow, DraftRecord
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.outcome import Outcome, Unmeasured
-from skillgauge.records.replies import CaseWriterReply
+from skillgauge.records.replies import CaseWriterReply, DraftedTask, DraftedTrigger
 from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
@@ -21,10 +24,13 @@ from skillgauge.runner.prompts import enclosed
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, shown, written_at
+from skillgauge.settings.phrases import clipped
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS
 
 _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}
+
+Drafted = TypeVar("Drafted", DraftedTrigger, DraftedTask)
 
 
 def draft(
@@ -66,14 +72,14 @@ def draft(
 def drafting(
     target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = (), *, persona: str = ""
 ) -> Question[CaseWriterReply]:
-    """With a `persona`, only trigger cases are asked for, in that person's voice."""
+    """With a `persona`, only plain trigger cases are asked for, in that person's voice."""
     parts = {
         "SKILL.md": skill.text,
         "purpose": purpose,
         "siblings": siblings_of(target, skill),
         "existing prompts": "\n".join(existing),
     }
-    lead = f"Persona: {persona}\nWrite no task cases.\n\n" if persona else ""
+    lead = f"Persona: {persona}\nWrite no task cases and no scenes.\n\n" if persona else ""
     text = lead + enclosed([part for part in parts.items() if part[1]])
     return Question(reply=CaseWriterReply, text=text, check=_fault_in)
 
@@ -112,17 +118,43 @@ def _write(skill: Skill, evals: Path, outcome: Outcome[CaseWriterReply], known: 
     reply = outcome.data
     pairs = new_prompts(reply, known) if skill.model_invocable else ()
     triggers = [DraftedTrigger(query=prompt, should_trigger=label) for prompt, label in pairs]
-    tasks = [task for task in reply["tasks"] if task["prompt"] not in known]
+    left_out: list[str] = []
+    if skill.model_invocable:
+        triggers += _new_in_scenes(reply.get("in_scenes", []), skill, known, left_out)
+    tasks = [task for task, case in _usable(reply["tasks"], skill, left_out) if case.prompt not in known]
     # No skill is named in the files: their place tells it, even after a rename.
     files = {
-        _unused(evals, stem): (json.dumps(_MARK | {key: rows}, indent=2, ensure_ascii=False) + "\n").encode(
-            errors="replace"
-        )
+        _unused(evals, stem): _encoded(_MARK | {key: rows})
         for stem, key, rows in (("drafted-trigger-cases", "cases", triggers), ("drafted-evals", "evals", tasks))
         if rows
     }
     create_files(files)
-    return {**row, "triggers": triggers, "tasks": tasks, "files": list(map(str, files))}
+    return {**row, "triggers": triggers, "tasks": tasks, "files": list(map(str, files)), "left_out": left_out}
+
+
+def _new_in_scenes(
+    rows: list[DraftedTrigger], skill: Skill, known: list[str], left_out: list[str]
+) -> list[DraftedTrigger]:
+    """One message may come in several scenes. It may not have both labels in one, or be a case that exists."""
+    seen, alike = set(map(_plain, known)), dict[tuple[str, str], list[DraftedTrigger]]()
+    for row, case in _usable(rows, skill, left_out):
+        if case.scene.key and _plain(case.prompt) not in seen and not case.prompt.startswith("/"):
+            alike.setdefault((_plain(case.prompt), case.scene.key), []).append(row)
+    return [same[0] for same in alike.values() if len({row["should_trigger"] for row in same}) == 1]
+
+
+def _usable(rows: list[Drafted], skill: Skill, left_out: list[str]) -> Iterator[tuple[Drafted, TaskCase]]:
+    """Yield each row that will load, without its empty keys. One that would not costs only itself."""
+    for whole in rows:
+        row = {key: value for key, value in whole.items() if value or key not in ("history", "files", "user")}
+        try:
+            yield cast(Drafted, row), read_draft(_encoded(row).decode(), skill)
+        except Malformed as error:
+            left_out.append(f'"{clipped(str(row.get("query", row.get("prompt"))), 40)}": {error}')
+
+
+def _encoded(value: object) -> bytes:
+    return f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
 def _unused(folder: Path, stem: str) -> Path:

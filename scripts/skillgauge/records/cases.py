@@ -4,7 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
-from skillgauge.records.replies import DraftedTask
+from skillgauge.records.replies import DraftedTask, DraftedTrigger
 from skillgauge.stats.rates import Status
 
 BreakageKind = Literal["vague", "catch-all", "sibling"]
@@ -19,7 +19,10 @@ class CheckRow(TypedDict):
 
 
 class CaseRow(TypedDict):
-    """`skill` is null in a `none` case. `needs` has the parts of its scene beside files, then its flags."""
+    """`skill` is null in a `none` case. `needs` has the parts of its scene beside `inputs`.
+
+    Without its `flags`, the case is skipped.
+    """
 
     kind: Literal["trigger", "task"]
     prompt: str
@@ -31,6 +34,7 @@ class CaseRow(TypedDict):
     checks: list[CheckRow]
     inputs: list[str]
     needs: list[str]
+    flags: list[str]
     alternatives: list[str]
     problem: str | None
 
@@ -94,15 +98,13 @@ class AuditRecord(RunRecord, AuditResults):
     not_run: None
 
 
-class DraftedTrigger(TypedDict):
-    query: str
-    should_trigger: bool
-
-
 class DraftedSkillRow(SkillRef):
+    """`left_out` says of each unusable draft why it was not written."""
+
     triggers: list[DraftedTrigger]
     tasks: list[DraftedTask]
     files: list[str]
+    left_out: NotRequired[list[str]]
     reason: str | None
 
 

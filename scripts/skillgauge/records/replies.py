@@ -3,7 +3,7 @@
 No key may be `reasoning`: a model may refuse that as an attempt to extract its own.
 """
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
@@ -50,15 +50,39 @@ class SkillJudgeReply(TypedDict):
     sources: list[Citation]
 
 
-class DraftedTask(TypedDict):
+class DraftedTurn(TypedDict):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class DraftedFile(TypedDict):
+    path: str
+    content: str
+
+
+class DraftedScene(TypedDict):
+    """A draft has only keys that run nothing. Any other that a model adds is dropped as its reply is read."""
+
+    history: NotRequired[list[DraftedTurn]]
+    files: NotRequired[list[DraftedFile]]
+
+
+class DraftedTrigger(DraftedScene):
+    query: str
+    should_trigger: bool
+
+
+class DraftedTask(DraftedScene):
     name: str
     prompt: str
+    user: NotRequired[str]
     assertions: list[str]
 
 
 class CaseWriterReply(TypedDict):
     positives: list[str]
     negatives: list[str]
+    in_scenes: NotRequired[list[DraftedTrigger]]
     tasks: list[DraftedTask]
 
 

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
 from skillgauge.records.common import LeftOut
+from skillgauge.records.replies import DraftedScene
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
@@ -20,9 +21,7 @@ def cases_page(record: CasesRecord) -> Page:
     page.say("; ".join(parts), bold=True)
     for file, in_file in groupby(cases, key=lambda case: case["source"].rpartition(":")[0]):
         page.heading(shown(file))
-        page.table(
-            (), [(case["source"].rpartition(":")[2], _expected(case), clipped(case["prompt"])) for case in in_file]
-        )
+        page.table((), [(case["source"].rpartition(":")[2], _expected(case), _asked(case)) for case in in_file])
     stuck = [f"{shown(case['source'])}: cannot run: {case['problem']}" for case in tasks if case["problem"]]
     for warning in (*record["warnings"], *stuck):
         page.warn(warning)
@@ -36,7 +35,15 @@ def cases_page(record: CasesRecord) -> Page:
 def _expected(case: CaseRow) -> str:
     if case["kind"] == "task":
         return f"{case['skill']}: task {clipped(case['name'] or '', 40)}, {counted(len(case['checks']), 'check')}"
-    return "none" if case["skill"] is None else f"{'' if case['should_trigger'] else 'not '}{case['skill']}"
+    either = " or ".join((case["skill"] or "none", *case["alternatives"]))
+    return either if case["should_trigger"] or case["skill"] is None else f"not {either}"
+
+
+def _asked(case: CaseRow) -> str:
+    parts = [*([counted(len(case["inputs"]), "file")] if case["inputs"] else []), *case["needs"]]
+    notes = [f"with {', '.join(parts)}"] if parts else []
+    notes += [f"skipped without {' and '.join(case['flags'])}"] if case["flags"] else []
+    return clipped(case["prompt"]) + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def conversion_page(record: ConvertRecord) -> Page:
@@ -52,6 +59,13 @@ def conversion_page(record: ConvertRecord) -> Page:
     return page
 
 
+def _scene_of(case: DraftedScene) -> str:
+    parts = ["a history"] if case.get("history") else []
+    parts += [file["path"] for file in case.get("files", ())]
+    parts += ["a simulated user"] if case.get("user") else []
+    return f" (with {', '.join(parts)})" if parts else ""
+
+
 def draft_page(record: DraftRecord) -> Page:
     page, skills = Page(), record["skills"]
     counts = [sum(len(skill["triggers"]) for skill in skills), sum(len(skill["tasks"]) for skill in skills)]
@@ -62,12 +76,18 @@ def draft_page(record: DraftRecord) -> Page:
         page.say(f"Drafted {drafted}, all model-labelled", bold=True)
     for skill in (skill for skill in skills if skill["files"]):
         page.heading(f"{skill['name']}: {', '.join(map(shown, skill['files']))}")
-        rows = [("+ fires" if case["should_trigger"] else "+ silent", case["query"]) for case in skill["triggers"]]
+        rows = [
+            ("+ fires" if case["should_trigger"] else "+ silent", case["query"] + _scene_of(case))
+            for case in skill["triggers"]
+        ]
         rows += [
-            ("+ task", f"{clipped(task['prompt'])} ({counted(len(task['assertions']), 'assertion')})")
+            ("+ task", f"{clipped(task['prompt'])} ({counted(len(task['assertions']), 'assertion')}){_scene_of(task)}")
             for task in skill["tasks"]
         ]
         page.table((), rows)
+    for skill in skills:
+        for cause in skill.get("left_out", ()):
+            page.warn(f"a draft for {skill['name']} was left out: {cause}")
     add_skipped(
         page, [LeftOut(name=one["name"], reason=one["reason"]) for one in skills if one["reason"]], "Not drafted"
     )

@@ -1,0 +1,78 @@
+"""What a conversion will write and what it leaves out, and the files that both formats share."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, count
+from pathlib import Path
+
+import yaml
+
+from skillgauge.cases.case import TaskCase, TriggerCase
+from skillgauge.cases.mocks import TOOLS_FILE
+from skillgauge.cases.written import given
+from skillgauge.records.cases import NotCarried
+from skillgauge.records.scene import Files, Mock
+from skillgauge.settings.files import MAX_FILE_BYTES
+from skillgauge.settings.yaml_text import load_yaml
+
+
+@dataclass(kw_only=True)
+class Conversion:
+    """`files` are by their path in the output folder."""
+
+    files: dict[Path, Path | bytes] = field(default_factory=dict)
+    cases: int = 0
+    not_carried: list[NotCarried] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def lose(self, case: TaskCase | TriggerCase, what: str) -> None:
+        self.not_carried.append({"source": f"{case.file}:{case.line}", "what": what})
+
+    def carries(self, case: TaskCase | TriggerCase, obstacle: str | None) -> bool:
+        """A case that would test something else in the other format is left out whole."""
+        if cause := (case.problem if isinstance(case, TaskCase) else None) or obstacle:
+            self.lose(case, f"the whole case: {cause}")
+        return not cause
+
+    def add(self, folder: Path, files: Files) -> None:
+        self.files |= {folder / name: content for name, content in files.items()}
+
+
+def mock_files(mocks: Mapping[str, Mapping[str, Mock]]) -> dict[str, Path | bytes]:
+    """Return the files that give these mocks. The folder of a plugin's own server has that server's bare name."""
+    return {
+        f"mocks/{server.split(':', 2)[-1] if server.startswith('plugin:') else server}/{name}": content
+        for server, tools in mocks.items()
+        for name, content in _server_files(tools)
+    }
+
+
+def _server_files(tools: Mapping[str, Mock]) -> Iterator[tuple[str, Path | bytes]]:
+    for name, mock in tools.items():
+        yield from mock.fixtures.items()
+        keys = given(expect=dict(mock.expect), error=mock.is_error or None, abort_when=mock.abort_when)
+        front = as_yaml({"type": "agent" if mock.is_agent else "fixed", **keys})
+        yield f"{name}.md", b"---\n" + front + f"---\n{mock.body}\n".encode()
+    listed = [
+        given(name=name, description=mock.description, inputSchema=dict(mock.schema) or {"type": "object"})
+        for name, mock in tools.items()
+        if mock.description or mock.schema
+    ]
+    yield from [(TOOLS_FILE, as_json({"tools": listed}))] if listed else []
+
+
+def unique(name: str, taken: set[str]) -> str:
+    name = next(one for one in chain([name], (f"{name}-{number}" for number in count(2))) if one not in taken)
+    taken.add(name)
+    return name
+
+
+def as_json(value: object) -> bytes:
+    return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode()
+
+
+def as_yaml(value: object) -> bytes:
+    text = yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=120)
+    # PyYAML writes YAML 1.1, which leaves text such as 1e3 unquoted. JSON is YAML in every version.
+    return text.encode() if load_yaml(text, max_chars=MAX_FILE_BYTES) == value else as_json(value)

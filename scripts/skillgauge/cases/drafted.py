@@ -1,0 +1,30 @@
+"""A row that a model wrote, read as it will be from its file, and held to more."""
+
+from skillgauge.cases import words
+from skillgauge.cases.case import TaskCase
+from skillgauge.cases.document import Malformed, parse_json
+from skillgauge.cases.inputs import InputSources
+from skillgauge.cases.rows import ParsedFile, RawTask
+from skillgauge.cases.task_rows import row_task
+from skillgauge.catalog.skill import Skill
+from skillgauge.records.scene import NO_SCENE
+
+_CONFIGURATION = {".claude", ".claude-plugin", ".mcp.json"}
+
+
+def read_draft(text: str, skill: Skill) -> TaskCase:
+    """Read either kind as a task, which forgives no key. Raises `Malformed` unless it can run as it is."""
+    fields = {words.plain(key): node for key, node in parse_json(text).value.items()}
+    prompt = next(str(fields[key].value).strip() for key in words.PROMPT_KEYS if key in fields)
+    sources, parsed = InputSources(folders=[skill.folder], evals=skill.folder, skill=skill, answers=()), ParsedFile()
+    case = row_task(RawTask(prompt=prompt, line=1, fields=fields), skill.file, sources, NO_SCENE, parsed)
+    configuring = (name for name in case.scene.files if _CONFIGURATION.intersection(name.lower().split("/")))
+    causes = [
+        case.problem,
+        *(warning.text for warning in parsed.warnings),
+        *(f"{name} would configure Claude Code" for name in configuring),
+        *(f"it needs {flag}" for flag in case.flags),
+    ]
+    if cause := next(filter(None, causes), None):
+        raise Malformed(cause)
+    return case
