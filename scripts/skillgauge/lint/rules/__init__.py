@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from skillgauge.lint.rules import (  # noqa: F401
     body,
+    delivery,
     description,
     fields,
     loading,
