@@ -4,9 +4,25 @@ CASES = {
     "empty-body": (skill("\n \n"), "the body is empty", 4, [skill("Fill the form.")]),
     "placeholder-body": (
         skill("# Forms\nTODO: replace these steps. Write only what is new."),
-        "the body is still the placeholder",
+        "the body is still a placeholder",
         6,
-        [skill("Fill the form.\n```\nTODO: replace these steps.\n```")],
+        [
+            skill("Fill the form, and sign it.\nTODO: say how to stamp it."),
+            skill("TODO comments name their owner."),
+            skill("# Always fill in forms with block capitals"),
+        ],
+    ),
+    "placeholder-description": (
+        skill(description="TODO"),
+        'the description is still a placeholder: "TODO"',
+        3,
+        [skill(description="TODO lists are kept in order. Use when the user adds a task.")],
+    ),
+    "heavy-body": (
+        skill(("Fill in the field. " * 50 + "\n") * 40),
+        "the body has about 9,500 tokens, and only 5,000 survive compaction",
+        26,
+        [skill(("Fill in the field. " * 2 + "\n") * 490), skill("各欄に記入し、署名を確認する。\n" * 490)],
     ),
     "long-body": (
         skill("Step.\n" * 501),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skillgauge.benchmark.asking import only_asks
-from skillgauge.cases.mocks import server_names
+from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill
 from skillgauge.records.tasks import Hindrance, TaskRunRow
 from skillgauge.records.transcript import ASK, Replied, ToolCall, Trial, is_absent, is_unmatched

@@ -13,7 +13,7 @@ from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import declared_evals, eval_folder, frontmatter_of
 from skillgauge.catalog.frontmatter import Frontmatter
-from skillgauge.catalog.plugin import Plugin, read_object
+from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill, entries
 from skillgauge.records.scene import NO_SCENE, Mock, Scene
 from skillgauge.settings.errors import did_you_mean
@@ -55,15 +55,6 @@ def _read_mocks(
     own = {name: f"plugin:{plugin.name}:{name}" for name in server_names(plugin)} if plugin else {}
     servers = {own.get(name, name): dict(_tools(files, complain)) for name, files in by_server.items()}
     return {name: tools for name, tools in servers.items() if tools}
-
-
-def server_names(plugin: Plugin) -> set[str]:
-    """Return the names of the MCP servers that a plugin would start."""
-    files = (file for file in (plugin.root / ".mcp.json", *plugin.declared("mcpServers")) if os.path.lexists(file))
-    written = (source.get("mcpServers") for source in (plugin.manifest, plugin.entry))
-    inline = (one for value in written for one in (value if isinstance(value, list) else [value]))
-    found = (one for one in (*(read_object(file, plugin.root)[0] for file in files), *inline) if isinstance(one, dict))
-    return {name for one in found if isinstance(servers := one.get("mcpServers", one), dict) for name in servers}
 
 
 def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[Path]:

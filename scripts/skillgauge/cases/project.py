@@ -15,6 +15,7 @@ from skillgauge.catalog.git import git
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.walk import walk
 from skillgauge.records.scene import Project, is_settings
+from skillgauge.settings.credentials import credentials_in
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown, upwards
 
@@ -26,6 +27,8 @@ _SECRETS = re.compile(
     r"|\.?(credentials|secrets?|service[-_]?account.*)(\.(json|ya?ml|toml|ini|txt))?",
     re.IGNORECASE,
 )
+
+
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[\w+/]{20}|sk-ant-[\w-]{30}")
 
 
@@ -43,12 +46,17 @@ def read_project(folder: Path, case_files: Sequence[Path]) -> Project:
             f"{_MOST_FILES:,} files and 50 MB for --project; name a folder inside it"
         )
     try:
-        files = {name: data for name in sizes if not _PRIVATE_KEY.search(data := real[name].read_bytes())}
+        files = {name: data for name in sizes if not _holds_a_key(data := real[name].read_bytes())}
     except OSError as error:
         raise BadInput(f"{shown(error.filename)} cannot be read: {error.strerror}") from error
     if not files:
         raise BadInput(f"{shown(folder)} has no tracked file to copy for --project")
     return Project(files=files, executable=tuple(name for name in files if real[name].stat().st_mode & 0o100))
+
+
+def _holds_a_key(data: bytes) -> bool:
+    """Here a sample is withheld too, since that costs nothing."""
+    return bool(_PRIVATE_KEY.search(data)) or any(found.is_sure for found in credentials_in(data.decode("latin-1")))
 
 
 def _tracked(root: Path) -> Iterator[str]:

@@ -30,6 +30,8 @@ _SECRET = re.compile(
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(r"(?:.*/)?\..*|.*\.(?:pyc|skill)")
+_OF_ONE_FILE = ("credential", "possible-credential", "hidden-text")
+_UNFINISHED = ("placeholder-body", "placeholder-description")  # such a skill can still be uploaded, to try the upload
 _MOST_BYTES = 200 * 1024**2
 _LINK = "a link that leads to a folder, or to no file of the skill"
 
@@ -40,9 +42,15 @@ def package(target: Target, output: Path | None) -> PackageRecord:
     archive = _archive_path(skill, output)
     reasons = _reasons_to_leave_out(target, skill, archive)
     linted = lint_record(target, inspect_target(target, validate=False, portable=True), Gate(fail_on="error"))
-    blocking = [row for row in linted["skills"][0]["findings"] if row["fails"] or all_rules()[row["rule"]].portable]
-    blocking += _needed_but_left_out(skill, reasons)
-    warnings = [row for row in linted["skills"][0]["findings"] if row["severity"] == "warning" and row not in blocking]
+    left_behind = {str(skill.folder / name) for name in reasons}
+    rows = [
+        row
+        for row in linted["skills"][0]["findings"]
+        if row["file"] not in left_behind or row["rule"] not in _OF_ONE_FILE
+    ]
+    failing = (row for row in rows if row["fails"] or all_rules()[row["rule"]].portable)
+    blocking = [*(row for row in failing if row["rule"] not in _UNFINISHED), *_needed_but_left_out(skill, reasons)]
+    warnings = [row for row in rows if row["severity"] != "note" and row not in blocking]
     record: PackageRecord = {
         "schema_version": 1,
         "command": "package",

@@ -6,22 +6,13 @@ import re
 from pathlib import Path
 
 from skillgauge.catalog.edit import set_field
-from skillgauge.lint.rules.body import PLACEHOLDER
+from skillgauge.lint.placeholders import STARTING_DESCRIPTION, STARTING_STEPS
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.records.improve import NewRecord
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, shown
 
 _NAME = re.compile(r"(?!.*(?:claude|anthropic))[a-z0-9]+(?:-[a-z0-9]+)*")
-_BODY = """
-# {title}
-
-{placeholder} Write only what Claude would not know or do unaided.
-
-1. Say what to gather first, and what to ask the user when it is missing.
-2. Give the steps, with the reason for any rule that could surprise.
-3. Say what the finished result looks like, and how to check it.
-"""
 _CASES = """# A prompt, a tab, then the skill that should fire or `none`. Replace these starters with about ten real
 # requests and ten near misses, or run `skillgauge cases draft`.
 {prompt}\t{name}
@@ -47,14 +38,11 @@ def start_skill(name: str, parent: Path | None, description: str | None) -> NewR
     folder = Path(os.path.abspath(parent or usual), name)
     if os.path.lexists(folder):
         raise BadInput(f"{shown(folder)} exists, so nothing was written")
-    topic = name.replace("-", " ")
-    body = _BODY.format(title=topic.capitalize(), placeholder=PLACEHOLDER)
+    body = f"\n# {name.replace('-', ' ').capitalize()}\n\n{STARTING_STEPS}"
     text = set_field(f"---\n---\n{body}".encode(), "name", name)
     task = {"name": "first-task", "prompt": starting_prompt(name), "assertions": []}
     files = {
-        folder / "SKILL.md": set_field(
-            text, "description", description or f"Handles {topic}. Use when the user asks for {topic}."
-        ),
+        folder / "SKILL.md": set_field(text, "description", description or STARTING_DESCRIPTION),
         folder / "evals/cases.tsv": _CASES.format(prompt=starting_prompt(name), name=name).encode(),
         folder / "evals/evals.json": (json.dumps({"skill_name": name, "evals": [task]}, indent=2) + "\n").encode(),
     }

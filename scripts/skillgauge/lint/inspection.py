@@ -46,7 +46,8 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
     def scored_findings(skill: Skill) -> list[_ScoredFinding]:
         chosen_checks = checks if is_parsed(skill) else {name: checks[name] for name in UNPARSED_RULES}
         # Each LintedSkill, with its files and their parse, is dropped before the next is made.
-        return _run(chosen_checks, LintedSkill(skill=skill, siblings=siblings[skill]), skill.folder, skill.file)
+        linted = LintedSkill(skill=skill, siblings=siblings[skill], group=target.group_of[skill])
+        return _run(chosen_checks, linted, skill.folder, skill.file)
 
     with map_on_cores(scored_findings, target.skills) as results:
         overlaps = [one for group in groups for one in find_overlaps(group.skills) if {one.a, one.b} & chosen]
@@ -90,6 +91,8 @@ def _by_skill(overlaps: Iterable[Overlap]) -> dict[Skill, list[Overlap]]:
 
 
 def _form(skill: Skill, scored: list[_ScoredFinding]) -> FormResult:
+    if any(one.check == "placeholder-description" for one in scored):  # all else that K2 asks follows from that
+        scored = [one for one in scored if one.finding.criterion != "K2" or one.check == "placeholder-description"]
     values = dict.fromkeys(STATIC_CRITERIA, 1.0)
     if not skill.model_invocable:
         del values["K10"]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from skillgauge.catalog.markdown import Markdown, count_lines
 from skillgauge.catalog.references import names_file, names_folder, reference_files
-from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.skill import Group, Skill
 from skillgauge.lint.findings import Overlap
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
 
@@ -40,6 +40,7 @@ class LintedSkill:
     skill: Skill
     siblings: Mapping[str, Sequence[Skill]] = field(default_factory=dict)
     overlaps: Sequence[Overlap] = ()
+    group: Group | None = None
 
     @cached_property
     def body(self) -> SkillPage:

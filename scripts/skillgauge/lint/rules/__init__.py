@@ -8,11 +8,14 @@ from skillgauge.lint.rules import (  # noqa: F401
     description,
     fields,
     loading,
+    named,
     naming,
     pointers,
     portable,
     raised,
     references,
+    safety,
+    scripts,
     shared,
 )
 from skillgauge.lint.rules.registry import RULES, Rule

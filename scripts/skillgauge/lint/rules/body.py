@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
-from skillgauge.lint.rules.registry import Problem, rule
+from skillgauge.lint.placeholders import is_placeholder_body, is_placeholder_description
+from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.phrases import counted, listed
 
 MAX_BODY_LINES = 500
-PLACEHOLDER = "TODO: replace these steps."
+# Claude Code keeps 5,000 tokens of a skill through compaction. The margin allows for an estimate that is a fifth off.
+_MOST_BODY_TOKENS = 6000
+_BYTES_A_TOKEN = 4
 
 
 @rule("empty-body", "error")
@@ -24,18 +27,55 @@ def empty_body(linted: LintedSkill) -> Iterator[Problem]:
         yield Problem(message="the body is empty", fix="Write the instructions below the frontmatter", line=line)
 
 
-@rule("placeholder-body")
+@rule("placeholder-body", "error")
 def placeholder_body(linted: LintedSkill) -> Iterator[Problem]:
-    """The body still has the placeholder that `skillgauge new` wrote.
+    """The body is only a placeholder, such as the one that `skillgauge new` writes.
 
-    Claude would follow the advice to the author as if it were the skill.
+    Claude would follow the advice to the author as if it were the skill. A TODO among real steps is fine.
 
-    Bad: the starting text, unchanged. Good: the skill's own steps.
+    Bad: a title and `TODO`. Good: the skill's own steps.
     """
     markdown = linted.body.markdown
-    if (offset := markdown.text.find(f"\n{PLACEHOLDER}", 0, 500) + 1) and markdown.in_prose(offset):
+    if is_placeholder_body(markdown.text):
+        start = max(markdown.text.find("TODO"), len(markdown.text) - len(markdown.text.lstrip()))
         fix = "Replace the starting text with the skill's own steps"
-        yield Problem(message="the body is still the placeholder", fix=fix, line=markdown.line_at(offset))
+        yield Problem(message="the body is still a placeholder", fix=fix, line=markdown.line_at(start))
+
+
+@rule("placeholder-description", "error", criterion="K2")
+def placeholder_description(linted: LintedSkill) -> Iterator[Problem]:
+    """The description is only a placeholder.
+
+    Claude chooses a skill by its description, so this one never fires.
+
+    Bad: `description: TODO`. Good: what the skill does, and when to use it.
+    """
+    if is_placeholder_description(linted.skill.description):
+        yield Problem(
+            message=f"the description is still a placeholder: {excerpt(linted.skill.description)}",
+            fix="Say what the skill does, and when to use it",
+            line=linted.skill.front.line_of("description"),
+        )
+
+
+@rule("heavy-body")
+def heavy_body(linted: LintedSkill) -> Iterator[Problem]:
+    """The body is within 500 lines, yet has over 6,000 tokens.
+
+    All of it is paid for whenever the skill fires, and after compaction Claude keeps only the first 5,000. Tokens are
+    estimated at four bytes each.
+
+    Bad: 200 lines that are each a long paragraph. Good: the steps there, and the detail in `references/`.
+    """
+    body = linted.skill.front.body
+    if len(body) > _MOST_BODY_TOKENS and linted.body.lines <= MAX_BODY_LINES and not linted.body.cut:
+        tokens = len(body.encode()) // _BYTES_A_TOKEN
+        if tokens > _MOST_BODY_TOKENS:
+            yield Problem(
+                message=f"the body has about {round(tokens, -2):,} tokens, and only 5,000 survive compaction",
+                fix="Move detail into references/, and keep what matters most at the top",
+                line=linted.body.markdown.line_at(len(body) * 5000 // tokens),
+            )
 
 
 @rule("long-body", criterion="K3")

@@ -9,6 +9,7 @@ from typing import TypeVar
 from skillgauge.catalog.skill import Group
 from skillgauge.lint.findings import Finding
 from skillgauge.lint.linted_skill import LintedSkill
+from skillgauge.settings.credentials import masked
 from skillgauge.settings.severity import Severity
 
 
@@ -96,6 +97,6 @@ def group_rule(name: str, severity: Severity = "warning") -> Callable[[GroupChec
 
 
 def excerpt(text: str, most: int = 60) -> str:
-    """Quote the start of a user's text, on one line."""
-    text = " ".join(text[: 10 * most].split())
+    """Quote the start of a user's text, on one line and without its credentials."""
+    text = masked(" ".join(text[: 10 * most].split()))
     return f'"{text}"' if len(text) <= most else f'"{text[: most - 1]}…"'
