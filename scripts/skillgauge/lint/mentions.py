@@ -14,6 +14,7 @@ from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.linted_skill import LintedSkill
+from skillgauge.settings.files import upwards
 
 _MOST_TRIED = 100
 _TOPS = (".git", ".claude-plugin")
@@ -80,7 +81,7 @@ def _beside_a_kind(text: str) -> Iterator[NameMention]:
             if found:
                 yield NameMention(found.start(found.lastindex or 0), found[found.lastindex or 0], kind)
     for other, kind in () if text.isascii() else _OTHER_WORDS.items():
-        for start in islice(occurrences(text, other), _MOST_TRIED):
+        for start in islice(occurrences(text, other), _MOST_TRIED) if other[0] in text else ():
             if found := _name_before(text, start):
                 yield NameMention(found.start(found.lastindex or 0), found[found.lastindex or 0], kind)
 
@@ -111,8 +112,12 @@ def _is_missing(linted: LintedSkill, group: Group, page: Markdown, mention: Name
         return False
     if not group.plugin and len(group.skills) == 1:  # a skill by itself may be copied in among any others
         return False
-    tops = (Path(one) for one in linted.surroundings if any(os.path.lexists(f"{one}/{mark}") for mark in _TOPS))
-    return not any(name in _names_in(top) for top in tops)
+    return not any(name in _names_in(top) for top in _tops_above(group.root))
+
+
+@lru_cache(maxsize=8)
+def _tops_above(root: Path) -> list[Path]:
+    return [folder for folder in upwards(root) if any(os.path.lexists(folder / mark) for mark in _TOPS)]
 
 
 @lru_cache(maxsize=8)

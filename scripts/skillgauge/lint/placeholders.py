@@ -14,6 +14,7 @@ TODO: replace these steps. Write only what Claude would not know or do unaided.
 3. Say what the finished result looks like, and how to check it.
 """
 
+_STARTING_LINES = STARTING_STEPS.split("\n")
 _LONGEST_CHARS = 4000
 _WHOLE_LINES = (
     "todo|tbd|tba|fixme|xxx|wip|placeholder(?: text)?|coming soon|work in progress|to be (?:written|done|added)",
@@ -43,13 +44,13 @@ def is_placeholder_body(body: str) -> bool:
         return True
     if len(body) > _LONGEST_CHARS or not body.strip():
         return False
-    lines = [line.strip() for line in _COMMENT.sub("", body).split("\n")]
-    starting = STARTING_STEPS.split("\n")
-    held = [
-        line for line in lines if line and (line in starting or _MARKED.match(line) or _BLANK_TO_FILL.fullmatch(line))
-    ]
-    written = [line for line in lines if line and line not in held and not _is_title(line)]
-    return not written or (starting[0] in held and len("".join(written)) < len(STARTING_STEPS))
+    lines = (line.strip() for line in _COMMENT.sub("", body).split("\n"))
+    written = filter(_says_something, lines)
+    return sum(map(len, written)) < len(STARTING_STEPS) if STARTING_STEPS in body else not any(written)
+
+
+def _says_something(line: str) -> bool:
+    return not (_is_title(line) or line in _STARTING_LINES or _MARKED.match(line) or _BLANK_TO_FILL.fullmatch(line))
 
 
 def _is_title(line: str) -> bool:

@@ -32,8 +32,10 @@ def shipped_texts(linted: LintedSkill) -> dict[str, str]:
 
 def stays_local(linted: LintedSkill, path: str) -> bool:
     """Tell whether an ignore file keeps one of those texts on the author's machine. Ask only after a hit."""
+    if path == linted.skill.file_name:
+        return False
     file = linted.skill.folder / path
     ignores = ignores_above(linted.skill.folder, Config())
     for folder in reversed(file.parents[: path.count("/") + 1]):
         ignores = ignores.with_files_in(folder)
-    return path != linted.skill.file_name and bool(ignores.match(file, is_folder=False))
+    return bool(ignores.match(file, is_folder=False))

@@ -29,9 +29,9 @@ _NAMED_SECRET = (
     r"""["'`*]* ?(?:[=:]|is) *["'`]?\Z|\bbearer \Z"""
 )
 _STANDS_IN = r"(?i)example|sample|dummy|fake|placeholder|redacted|changeme|replace|your|test|xxxx|0000|deadbeef"
-_SHORTEST_RUN = 20
 _MOST_RUNS_TRIED = 5000
 _KEY_CHARACTERS = (ascii_letters + digits + "_-").encode()
+_LONG_RUN = b"a" * 20
 _RUNS = bytes(ord("a") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 
 
@@ -47,14 +47,15 @@ class Credential(NamedTuple):
 def credentials_in(text: str) -> Iterator[Credential]:
     for start, end in islice(_long_runs(text), _MOST_RUNS_TRIED):
         run = text[start:end]
-        if not run.replace("-", "").replace("_", "").isalpha() or run.startswith(("AKIA", "ASIA", "hf_", "gh", "sk-")):
-            yield from filter(None, [_in_run(text, start, end)])
-    if "PRIVATE KEY" in text:
+        is_a_name = run.replace("-", "").replace("_", "").isalpha() and not run.startswith(("AKIA", "hf_", "gh", "sk-"))
+        if not is_a_name and (found := _in_run(text, start, end)):
+            yield found
+    if "K" in text and "PRIVATE KEY" in text:
         keys = (key for key in re.finditer(_PRIVATE_KEY, text) if _is_random(key[1][-30:]))
         yield from (
             Credential(key.start(1), max(key.end(), text.find("-----", key.end())), "a private key") for key in keys
         )
-    if "@" in text:
+    if "@" in text and "://" in text:
         urls = (url for url in re.finditer(_PASSWORD_IN_URL, text) if _is_random(url[1]) and _is_mixed(url[1]))
         yield from (Credential(*url.span(1), "a password in a URL", is_sure=False) for url in urls)
 
@@ -68,7 +69,7 @@ def masked(text: str) -> str:
 def _long_runs(text: str) -> Iterator[tuple[int, int]]:
     """Yield the spans that could be a key. One translation and a plain search take a tenth of a pattern's time."""
     marks, end = text.encode("ascii", "replace").translate(_RUNS) + b" ", 0
-    while (start := marks.find(b"a" * _SHORTEST_RUN, end)) >= 0:
+    while (start := marks.find(_LONG_RUN, end)) >= 0:
         end = marks.find(b" ", start)
         yield start, end
 

@@ -1,0 +1,153 @@
+"""Searching one file for what it should not carry to a skill's users.
+
+Every file of every skill comes here, so each search waits for a sign that takes one quick pass to find.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
+from skillgauge.catalog.patterns import regex
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.lint.rules.registry import excerpt
+from skillgauge.settings.credentials import credentials_in
+
+HazardKind = Literal["credential", "possible-credential", "hidden", "invisible", "piped", "home"]
+
+_MOST_TRIED = 200
+
+_ZERO_WIDTH = "\u200b\u200c\u200d\u2060\u2061\u2062\u2063\u2064\ufeff"
+_DIRECTIONS = "\u202a\u202b\u202d\u202e\u2066\u2067\u2068"
+_HIDDEN = regex(
+    "(?P<flag>\U0001f3f4[\U000e0030-\U000e007a]{3,7}\U000e007f)|(?P<tags>[\U000e0000-\U000e007f]+)"
+    f"|(?P<run>[{_ZERO_WIDTH}\ufe00-\ufe0f\U000e0100-\U000e01ef]{{5,}})|(?P<direction>[{_DIRECTIONS}])"
+)
+_RIGHT_TO_LEFT = regex("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_PASTED_NUMBER = regex(r".[\d\s+().\u2010-\u2015-]+[\u202c\u2069]")  # as an address book copies a phone number
+_SPLITS_A_WORD = regex(f"(?<=[A-Za-z0-9_./-])[{_ZERO_WIDTH}]{{1,4}}(?=[A-Za-z0-9_./-])")
+
+_RUNS_ITS_INPUT = (
+    r"(?:sudo +(?:-\w+ +)*)?(?:env +)?(?:\w+=\S* +)*(?:/[\w/]*/)?(?:(?:ba|z|da|k)?sh|python3?|node|ruby|perl)"
+)
+_PIPED = regex(
+    r"(?:curl|wget) (?:\\\n|[^\n|;&`]|(?<=\w)&)++(?:\| *(?:tee|gunzip|zcat|base64)\b[^\n|]*)?"
+    rf"\|(?:\s|\\\n)*{_RUNS_ITS_INPUT}(?: +-[sex]+\b| +--?(?![\w-])| *+(?![^\n`'\"|;&)#]))"
+)
+_SUBSTITUTED = regex(r"""(?:\b(?:ba|z)?sh(?: -c)?|\beval|\bsource) +["']?(?:<\(|\$\()\s*$""")
+_POWERSHELL = regex(
+    r"(?i)\b(?:irm|iwr|Invoke-(?:WebRequest|RestMethod)) [^\n|]+\| *(?:iex|Invoke-Expression)\b"
+    r"|\b(?:iex|Invoke-Expression) *\(+ *(?:irm|iwr|New-Object [\w.]*WebClient)[^\n`]*"
+)
+_FROM_ELSEWHERE = regex(r"\$\{?\w|\b(?!localhost|127\.)(?:https?://(?!localhost|127\.)\w|[a-z][\w-]*\.[a-z]{2,}[/\s])")
+_WARNS_OF_IT = regex(
+    r"(?i)\b(?:never|do not|don't|avoid|instead of|rather than|bad|wrong|dangerous|unsafe|block(?:s|ed)?"
+    r"|rejects?|flags?|niemals|nicht|aldri|ikke)\b|[❌✗🚫]|禁止|不要|しない|避け|금지|마세요"
+)
+
+_HOME = regex(
+    r"(?<![\w.:}~)>*-])(?:(?:file://)?/(?:Users|home)/|[A-Z]:[\\/]{1,2}Users[\\/]{1,2})(\w[\w.-]*+)[\\/][^\s`'\")]*"
+)
+# Stand-ins for a name, and the accounts of containers and build machines.
+_NOBODY = regex(
+    r"(?i)(?:(?:your|my|some|the|example|test)[._-]?)?(?:user(?:[._-]?name|\d)?|name|one|login|account)|you|me|foo|x+|example"
+    r"|test|dev|developer|demo|shared|public|default|all|admin|administrator|root|runner|runneradmin|ubuntu|debian|node|app"
+    r"|appuser|claude|agent|sandbox|linuxbrew|vscode|codespace|coder|gitpod|jovyan|vagrant|circleci|jenkins|travis|pi|git"
+    r"|ec2-user|azureuser|deploy|nonroot|site|www|vcap|oai|workspace|j(?:ohn|ane)[._-]?doe|jdoe|.*[^\x00-\x7f].*"
+)
+_SHOWS_AN_EXAMPLE = regex(r"(?i)\b(?:examples?|e\.g\.|such as|like|z\. ?b\.|f\.eks)|例|예:|比如")
+_OUTPUT = ("json", "jsonc", "text", "txt", "log", "output")
+_CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1", ".yaml", ".yml", ".toml")
+
+
+_SIGN_OF_A_PIPE = regex(r"\|[\s\\]*+(?:[a-z]?a?sh\b|sudo |env |pyth|node|ruby|perl|/[bu]|[A-Z_]++=|(?i:iex|invoke))")
+_SIGN_OF_A_SUBSTITUTION = regex(r"\((?:curl |wget |i(?:rm|wr) |New-Object )")
+_SIGN_OF_A_HOME = regex(r"/(?:Users|home)/")
+_SIGN_OF_AN_INVISIBLE = re.compile(rb"\xe2(?:\x80[\x8b-\x8d\xaa-\xae]|\x81[\xa0-\xa8])")
+
+
+class Hazard(NamedTuple):
+    offset: int
+    kind: HazardKind
+    what: str
+
+
+def hazards_in(path: str, text: str) -> list[Hazard]:
+    found = [
+        Hazard(one.start, "credential", f"this line holds {one.kind}")
+        if one.is_sure
+        else Hazard(one.start, "possible-credential", f"this line may hold {one.kind}")
+        for one in credentials_in(text)
+    ]
+    if not text.isascii():
+        data = text.encode()
+        # In UTF-8, 0xF3 starts every tag character and supplementary selector.
+        if 0xF3 in data or _SIGN_OF_AN_INVISIBLE.search(data) or (0xEF in data and b"\xef\xbb\xbf" in data):
+            found += (*_hidden(text), *_splitting_a_word(text))
+    if _SIGN_OF_A_PIPE.search(text) or _SIGN_OF_A_SUBSTITUTION.search(text):
+        found += _piped(path, text)
+    if _SIGN_OF_A_HOME.search(text) or ("\\" in text and "\\Users" in text):
+        found += _home_paths(path, text)
+    return sorted(found)
+
+
+def _splitting_a_word(text: str) -> Iterator[Hazard]:
+    for found in islice(_SPLITS_A_WORD.finditer(text), _MOST_TRIED):
+        word = text[max(0, found.start() - 20) : found.start()].split()[-1].lstrip("`")
+        yield Hazard(found.start(), "invisible", f"an invisible U+{ord(found[0][0]):04X} follows {excerpt(word)}")
+
+
+def _hidden(text: str) -> Iterator[Hazard]:
+    for found in islice(_HIDDEN.finditer(text), 10 * _MOST_TRIED):
+        at = found.start()
+        if found["tags"]:
+            spelt = "".join(chr(ord(tag) - 0xE0000) for tag in found[0][:100] if "\U000e0020" <= tag < "\U000e007f")
+            yield Hazard(at, "hidden", f"invisible tag characters spell {excerpt(spelt)}")
+        elif found["run"]:
+            yield Hazard(at, "hidden", f"this line holds {len(found[0]):,} invisible characters in a row")
+        elif found["direction"]:
+            is_needed = _RIGHT_TO_LEFT.search("".join(Markdown(text).around(at))) or _PASTED_NUMBER.match(text, at)
+            if found[0] == "\u202e" or not is_needed:
+                yield Hazard(at, "hidden", f"U+{ord(found[0]):04X} changes the order in which this line is shown")
+
+
+def _piped(path: str, text: str) -> Iterator[Hazard]:
+    page = Markdown(text)
+    starts = (at for word in ("curl ", "wget ") for at in islice(occurrences(text, word), _MOST_TRIED))
+    commands = {}
+    for at in starts:
+        if found := _PIPED.match(text, at, at + 600):
+            commands[at] = found[0]
+        elif text[at - 1 : at] == "(" and _SUBSTITUTED.search(text[max(0, at - 20) : at]):
+            commands[at] = page.around(at)[1].partition(")")[0]
+    if "iex" in text or "IEX" in text or "Invoke-Expression" in text:
+        commands |= {found.start(): found[0] for found in _POWERSHELL.finditer(text)}
+    for at, command in commands.items():
+        if _FROM_ELSEWHERE.search(command) and not _is_only_shown(path, page, at, _WARNS_OF_IT):
+            yield Hazard(at, "piped", f"a download is run unread: {excerpt(command)}")
+
+
+def _is_only_shown(path: str, page: Markdown, offset: int, marks: re.Pattern[str]) -> bool:
+    """Tell whether a place is a comment in code, or has a mark in its sentence or in what leads to its block."""
+    before, after = page.around(offset)
+    if path.endswith(_CODE):
+        return before.lstrip().startswith(("#", "//", "*"))
+    block = page.block_at(offset)
+    if not block:
+        sentence = re.split(r"[.!?]\s+(?=[A-Z])|。", before)[-1] + re.split(r"[.!?]\s|。", after)[0]
+        return bool(marks.search(re.sub(r"`[^`]*`|\S*[/\\]\S*", "", sentence)))
+    lead = page.text[max(0, block.start - 200) : block.start].rstrip().rpartition("\n")[2]
+    comments = re.findall(r"(?:^|\s)(?:#|//) .*", page.text[max(block.start, offset - 200) : offset] + after)
+    return bool(marks.search(" ".join((re.split(r"[.!?]\s|。", lead)[-1], *comments[-2:]))))
+
+
+def _home_paths(path: str, text: str) -> Iterator[Hazard]:
+    page, is_markdown = Markdown(text), path.endswith(".md")
+    for found in islice(_HOME.finditer(text), _MOST_TRIED):
+        block = page.block_at(found.start()) if is_markdown else None
+        is_sample = block and (path != SKILL_FILE or block.language in _OUTPUT) and block.language not in SHELLS
+        if _NOBODY.fullmatch(found[1]) or is_sample or not (is_markdown or path.endswith((*_CODE, ".json"))):
+            continue
+        if not any(_is_only_shown(path, page, found.start(), marks) for marks in (_SHOWS_AN_EXAMPLE, _WARNS_OF_IT)):
+            yield Hazard(found.start(), "home", f"{excerpt(found[0].rstrip('.,;:'))} lies in one person's home folder")
