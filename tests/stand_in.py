@@ -1,7 +1,8 @@
 """A stand-in for the Messages API on 127.0.0.1, for tests and benchmarks. Its answers are scripted, never a model's.
 
 A responder takes a `Request` and returns a reply, a dict with any of: `text`, `skill`, `tool` with `input`, `status`
-with `message` and `headers`, `delay` in seconds, `model` and `usage`.
+with `message` and `headers`,
+`delay` in seconds, `model`, `usage`, and `pause`, a function to call once the answer has begun.
 """
 
 import json
@@ -138,7 +139,8 @@ class Handler(BaseHTTPRequestHandler):
         if not body.get("stream"):
             return self.send(200, json.dumps(message(request, reply)))
         events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream(message(request, reply)))
-        return self.send(200, "".join(events), {"content-type": "text/event-stream", **reply.get("headers", {})})
+        headers = {"content-type": "text/event-stream", **reply.get("headers", {})}
+        return self.send(200, "".join(events), headers, reply.get("pause"))
 
     def do_GET(self):
         batch = re.fullmatch(r"/v1/messages/batches/(\d+)(/results)?", self.path)
@@ -162,12 +164,16 @@ class Handler(BaseHTTPRequestHandler):
         error = {"type": ERROR_TYPES.get(reply["status"], "api_error"), "message": reply.get("message", "scripted")}
         self.send(reply["status"], json.dumps({"type": "error", "error": error}), reply.get("headers"))
 
-    def send(self, status, text, headers=None):
+    def send(self, status, text, headers=None, pause=None):
         data = text.encode()
         self.send_response(status)
         for name, value in {"content-type": "application/json", "content-length": len(data), **(headers or {})}.items():
             self.send_header(name, value)
         self.end_headers()
+        if pause:
+            first, mark, data = data.partition(b"\n\n")
+            self.wfile.write(first + mark)
+            pause()
         self.wfile.write(data)
 
 

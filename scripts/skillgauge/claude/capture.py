@@ -51,6 +51,7 @@ class Capture:
 
     listing: str
     request_tokens: int
+    message_tokens: int
     wanted_chars: int | None
     budget_chars: int | None
     plugin_errors: tuple[str, ...]
@@ -84,6 +85,8 @@ def capture(launch: Launch) -> Capture:
     return Capture(
         listing=listing,
         request_tokens=len(bodies[0]) // BYTES_PER_TOKEN,
+        message_tokens=len(json.dumps(json.loads(bodies[0])["messages"], ensure_ascii=False).encode())
+        // BYTES_PER_TOKEN,
         wanted_chars=int(overflow[1]) if overflow else None,
         budget_chars=int(overflow[2]) if overflow else None,
         plugin_errors=tuple(str(error.get("message")) for line in turns[0] for error in line.get("plugin_errors", [])),

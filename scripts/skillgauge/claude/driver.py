@@ -48,7 +48,7 @@ class Steering:
 
     `user` takes the events so far and whether a question is open, and returns an answer or None. `serve` takes a
     server, a tool and its input. `commands_run` gives the calls that stand-in commands got since it was last asked.
-    Each may raise `SessionLost`.
+    Each may raise `SessionLost`. `answer_begins` hears of the start of each answer.
     """
 
     policy: Policy
@@ -61,6 +61,7 @@ class Steering:
     user: Callable[[Sequence[AnyEvent], bool], str | None] = lambda events, is_asked: None
     serve: Callable[[str, str, Json], ToolAnswer] | None = None
     commands_run: Callable[[], Sequence[AnyEvent]] = tuple
+    answer_begins: Callable[[], None] = lambda: None
 
 
 def drive(session: Session, prompt: Content, steering: Steering) -> Outcome[Transcript]:
@@ -116,6 +117,8 @@ class _Drive:
         if failure := self.reader.failure:
             raise SessionLost(failure.cause, failure.detail)
         match line:
+            case {"type": "stream_event"}:
+                self.steering.answer_begins()
             case {"type": "control_request", "request": {"tool_name": str(tool)} as request}:
                 self._rule_on(line, tool, request)
             case {"type": "user", "isSynthetic": True} | {"subtype": "compact_boundary"}:

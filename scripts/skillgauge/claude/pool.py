@@ -14,7 +14,8 @@ _PATIENCE_S = 0.35
 class SessionPool:
     """Lends sessions that behave as new. It grows only while all its members are waiting for the API."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: int) -> None:
+        self._most = jobs + (jobs + 1) // 2  # the two arms of a task take turns, so some of each wait idle
         self._idle: list[Session] = []
         self._busy: list[Session] = []
         self._changed = threading.Condition()
@@ -71,6 +72,6 @@ class SessionPool:
         waits = [time.monotonic() - since for since in alike if since is not None]
         if alike and not (waits and min(waits) > _PATIENCE_S):
             return None
-        if self._idle:  # it holds another plugin, and would otherwise push the pool past the number of jobs
+        if self._idle and len(self._idle) + len(self._busy) >= self._most:
             self._idle.pop(0).close()
         return Session(launch)

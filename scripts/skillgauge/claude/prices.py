@@ -18,6 +18,10 @@ class Prices:
         counts = (usage.get(kind) for kind in TOKEN_KINDS)
         return sum(count * price for count, price in zip(counts, self.per_token, strict=True) if isinstance(count, int))
 
+    def for_an_hour(self) -> "Prices":
+        """Return the prices with the one-hour cache, where a write costs twice the input price."""
+        return Prices((*self.per_token[:3], 2 * self.per_token[0]))
+
     def estimate(self, *, new: float, cached: float = 0, output: float) -> float:
         """Return the cost of a request whose `new` tokens are written to the prompt cache."""
         _, per_output, per_read, per_write = self.per_token

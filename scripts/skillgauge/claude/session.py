@@ -23,6 +23,8 @@ from skillgauge.records.scene import Turn
 from skillgauge.settings.schemas import Json
 
 _PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+# Only the first of these events is wanted: it says that the prompt cache can now be read.
+_PARTIAL, _PARTIAL_START = b'{"type":"stream_event"', b'"message_start"'
 _ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
 # With `ask: ["*"]` every tool call comes to us for permission, whatever a skill's `allowed-tools` says.
 _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
@@ -40,6 +42,7 @@ class Launch:
     to expand no slash command or @file in a prompt. `servers` has the tools of each MCP server that we play.
 
     With `inline_shell`, a hook of ours sends the calls to us, since the rule that does so would stop a skill's shell.
+    With `own_workspace`, the session works in a new folder below `folder`, which ends with it.
     """
 
     binary: Path
@@ -57,6 +60,7 @@ class Launch:
     user_settings: bool = False
     servers: Mapping[str, Sequence[Json]] = field(default_factory=dict)
     inline_shell: bool = False
+    own_workspace: bool = False
 
     def command(self, private: Path) -> list[str]:
         """Settings and prompts go into files in `private`: they may be secret or long, and arguments are public."""
@@ -69,7 +73,7 @@ class Launch:
         return [
             str(self.binary),
             *(in_file("mcp-config", json.dumps({"mcpServers": servers})) if servers else []),
-            *(*_PROTOCOL, *_ISOLATION, *_PERMISSIONS, *self.flags),
+            *(*_PROTOCOL, "--include-partial-messages", *_ISOLATION, *_PERMISSIONS, *self.flags),
             *(
                 "--setting-sources",
                 "user" if self.user_settings else "project" if self.project else "",
@@ -99,7 +103,8 @@ class Session:
     """A running CLI that starts no hook or MCP server, nor a tool unasked. One thread uses it; any may close it."""
 
     def __init__(self, launch: Launch) -> None:
-        self.launch = launch
+        self.launch, self.folder = launch, launch.folder
+        self.is_opened = False
         self.prompts_sent = 0
         self.cost_usd = 0.0
         self._put_off: deque[Json] = deque()
@@ -111,11 +116,15 @@ class Session:
         with ExitStack() as stack:
             command = launch.command(stack.enter_context(scratch_folder()))
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
+            if launch.own_workspace:
+                own = tempfile.TemporaryDirectory(dir=launch.folder, ignore_cleanup_errors=True)
+                self.folder = Path(stack.enter_context(own), "workspace")
+                self.folder.mkdir()
             try:
                 self._process = subprocess.Popen(
                     command,
-                    cwd=launch.folder,
-                    env={**launch.environment, "PWD": str(launch.folder)},
+                    cwd=self.folder,
+                    env={**launch.environment, "PWD": str(self.folder)},
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=self._stderr,
@@ -199,6 +208,14 @@ class Session:
         amount = re.search(r"\$(\d+\.\d+)", str(self.control("get_session_cost", _COST_TIMEOUT_S).get("text")))
         return float(amount[1]) if amount else None
 
+    def keep_opening(self) -> None:
+        """Make what has been said so far the point that a rewind goes back to."""
+        self.is_opened, self._message_ids = True, []
+
+    def retire(self) -> None:
+        """Let the process take no other conversation."""
+        self._can_rewind = False
+
     def rewind(self) -> bool:
         """Forget the conversation. False means that the process cannot take another: rewinding is not a public API."""
         ids, self._message_ids = self._message_ids, []
@@ -212,6 +229,8 @@ class Session:
 
     def reload(self, name: str, description: str) -> bool:
         """Read the skills again, and tell whether the one listed as `name` now has this description."""
+        if self.is_opened:  # the old list is part of its opening
+            return False
         try:
             answer = self.control("reload_plugins" if ":" in name else "reload_skills", _REWIND_TIMEOUT_S)
         except SessionLost:
@@ -264,7 +283,7 @@ class Session:
 
     def _read(self, stdout: IO[bytes]) -> None:
         with stdout:
-            for line in stdout:
+            for line in (one for one in stdout if not one.startswith(_PARTIAL) or _PARTIAL_START in one[:100]):
                 with suppress(ValueError):
                     if isinstance(event := json.loads(line), dict):
                         self._events.put(event)

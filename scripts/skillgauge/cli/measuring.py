@@ -110,6 +110,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
             show_default=True,
             help="Turns a trial may take.",
         ),
+        click.option("--mid-session", is_flag=True, help="Send each prompt after an opening exchange. It costs less."),
         with_installed_option,
         scene_options,
     )
@@ -140,6 +141,7 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         project=_project(flags),
         user=(flags.get("user") or "").strip(),
         trust=flags.get("trust", False),
+        mid_session="mid_session" in flags and (flags["mid_session"] or config.mid_session),
     )
 
 

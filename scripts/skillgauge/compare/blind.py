@@ -16,6 +16,7 @@ from skillgauge.records.common import Estimate
 from skillgauge.records.compare import SIDES, JudgedSide, OrderRow, PairScores, PairVerdict, Side
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.replies import ComparatorReply, RubricGroup, RubricWriterReply
+from skillgauge.runner.budget import estimate_of
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.prompts import enclosed
 
@@ -25,7 +26,7 @@ _VERSION_IN_A_NAME = re.compile(r"(?<![a-z])(?:old|new|before|after|baseline|can
 
 def judging_estimate(judge: Judge, pairs: int) -> Estimate:
     each_usd = judge.cost_usd(RubricWriterReply, 1000) + 2 * judge.cost_usd(ComparatorReply, 2 * USUAL_OUTPUT_BYTES)
-    return Estimate(what="comparator calls", calls=3 * pairs, cost_usd=pairs * each_usd, reused=0)
+    return estimate_of("comparator calls", [each_usd / 3] * 3 * pairs)
 
 
 def judge_pairs(

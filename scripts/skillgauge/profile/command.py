@@ -26,11 +26,12 @@ from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, P
 from skillgauge.records.transcript import Trial
 from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.costs import REPLY_TOKENS, trial_cost
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm, Setup, TrialSpec, host_of
-from skillgauge.runner.trials import REPLY_TOKENS, run_trials, saved_trial, trial_usd
+from skillgauge.runner.trials import run_trials, saved_trial
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 
@@ -96,7 +97,9 @@ class _Profile:
         to_come = estimate_of("judgements", [self.judge.cost_usd(ProfileJudgeReply, size)] * unknown)
         return [
             total([self.judge.estimate("preparatory calls", [self.reader]), self.judge.estimate("", self.drafter)]),
-            estimate_of("answers", [trial_usd(self._spec(one), self.run.prices) for one in missing], reused=len(saved)),
+            estimate_of(
+                "answers", [trial_cost(self.run, self._spec(one)).usual_usd for one in missing], reused=len(saved)
+            ),
             total([to_come, self.judge.estimate("judgements", questions)]),
         ]
 

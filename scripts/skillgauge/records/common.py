@@ -26,11 +26,15 @@ class MeasuredWith(TypedDict):
 
 
 class Routing(TypedDict, total=False):
-    """`endpoint` is a host or a provider. `payer` is a phrase, such as "your API key"."""
+    """`endpoint` is a host or a provider. `payer` is a phrase, such as "your API key".
+
+    `mid_session` says that each trigger prompt followed an opening exchange.
+    """
 
     effort: str | None
     endpoint: str
     payer: str | None
+    mid_session: bool
 
 
 class RunRecord(TargetRecord, MeasuredWith, Routing):
@@ -52,12 +56,16 @@ class Estimate(TypedDict):
     what: str
     calls: int
     cost_usd: float
+    low_usd: float
+    high_usd: float
     reused: int
 
 
 class TotalEstimate(TypedDict):
     calls: int
     cost_usd: float
+    low_usd: float
+    high_usd: float
     max_cost_usd: float
     parts: list[Estimate]
 
@@ -111,5 +119,6 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))} "
-        f"(cap {dollars(estimate['max_cost_usd'])}).{saved}{f' It is paid with {payer}.' if payer else ''}"
+        f"({dollars(estimate['low_usd'])} to {dollars(estimate['high_usd'])}; cap {dollars(estimate['max_cost_usd'])})."
+        f"{saved}{f' It is paid with {payer}.' if payer else ''}"
     )

@@ -34,6 +34,7 @@ class Sample(TypedDict):
     listing: Reach | None
     model: str
     cli_version: str | None
+    mid_session: NotRequired[bool]
 
 
 class Alarm(TypedDict):

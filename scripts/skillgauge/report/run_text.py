@@ -34,7 +34,8 @@ def estimate_page(record: DryRunRecord) -> Page:
 def spending(record: RunRecord) -> str:
     effort = f" at {record['effort']} effort" if record.get("effort") else ""
     overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
-    setup = f"{record['model']}{effort}, Claude Code {record['cli_version']}"
+    opened = ", with trigger prompts sent mid-session" if record.get("mid_session") else ""
+    setup = f"{record['model']}{effort}, Claude Code {record['cli_version']}{opened}"
     return f"{dollars(record['cost_usd'])} at list prices; {setup}.{overage}"
 
 

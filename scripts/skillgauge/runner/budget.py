@@ -7,11 +7,16 @@ from skillgauge.records.common import Estimate
 
 # A call may take several turns, or miss the prompt cache. Near the cap, this leaves fewer calls in flight.
 _HEADROOM = 4
+# The range of a cost for which there are no figures, as shares of the guess.
+GUESSED_RANGE = (0.5, 2.0)
 
 
 def estimate_of(what: str, costs_usd: Sequence[float], reused: int = 0) -> Estimate:
     """Return the estimate for calls that are expected to cost these amounts."""
-    return Estimate(what=what, calls=len(costs_usd), cost_usd=sum(costs_usd), reused=reused)
+    low_usd, high_usd = (share * sum(costs_usd) for share in GUESSED_RANGE)
+    return Estimate(
+        what=what, calls=len(costs_usd), cost_usd=sum(costs_usd), low_usd=low_usd, high_usd=high_usd, reused=reused
+    )
 
 
 def total(estimates: Sequence[Estimate]) -> Estimate:
@@ -20,6 +25,8 @@ def total(estimates: Sequence[Estimate]) -> Estimate:
         what=estimates[0]["what"],
         calls=sum(one["calls"] for one in estimates),
         cost_usd=sum(one["cost_usd"] for one in estimates),
+        low_usd=sum(one["low_usd"] for one in estimates),
+        high_usd=sum(one["high_usd"] for one in estimates),
         reused=sum(one["reused"] for one in estimates),
     )
 

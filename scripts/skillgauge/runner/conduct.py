@@ -10,6 +10,7 @@ from typing import Generic, TypeVar, cast
 import click
 
 from skillgauge.records.common import DryRunRecord, Estimate, RunRecord, ShardRow, TotalEstimate, describe_estimate
+from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.options import RunOptions, Shard
 from skillgauge.runner.run import Run
 from skillgauge.runner.status import too_few
@@ -68,8 +69,15 @@ def _shard(run: Run, shard: Shard, sharding: Sharding[Result]) -> Result:
 
 def _added_up(run: Run, estimates: Sequence[Estimate]) -> TotalEstimate:
     parts = [one for one in estimates if one["calls"] or one["reused"]]
-    calls, cost_usd = sum(one["calls"] for one in parts), sum(one["cost_usd"] for one in parts)
-    return TotalEstimate(calls=calls, cost_usd=cost_usd, max_cost_usd=run.budget.cap_usd, parts=parts)
+    whole = total([estimate_of("", []), *parts])
+    return TotalEstimate(
+        calls=whole["calls"],
+        cost_usd=whole["cost_usd"],
+        low_usd=whole["low_usd"],
+        high_usd=whole["high_usd"],
+        max_cost_usd=run.budget.cap_usd,
+        parts=parts,
+    )
 
 
 def _preview(run: Run, estimate: TotalEstimate) -> DryRunRecord:

@@ -48,10 +48,10 @@ def in_workspace(launch: Launch, scene: Scene) -> Launch:
         "GIT_CONFIG_KEY_0": "safe.bareRepository",
         "GIT_CONFIG_VALUE_0": "explicit",
     }
-    environment |= {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    environment |= {"GIT_CEILING_DIRECTORIES": str(folder if launch.own_workspace else folder.parent)}
     # Unless they are named, the CLI leaves searching to the shell. They still come to the policy.
     launch = replace(launch, environment=environment, flags=("--allowedTools=Glob,Grep",))
-    if not scene.has_workspace:
+    if launch.own_workspace or not scene.has_workspace:
         return launch
     del environment["CLAUDE_CODE_DISABLE_CLAUDE_MDS"]
     above = [str(parent / name) for parent in folder.parents for name in _INSTRUCTIONS]

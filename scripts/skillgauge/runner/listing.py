@@ -88,7 +88,7 @@ def listing_of(claude: Identity, group: Group, arm: Arm) -> Listing:
         arm = arm if isinstance(error, Rerouted) else replace(arm, load_error=str(error))
         return Listing(group=group, arm=arm, claude=claude, seen=None, problem=str(error))
     load_error = f"{group.name}: {seen.plugin_errors[0]}" if seen.plugin_errors else None
-    arm = replace(arm, request_tokens=seen.request_tokens, load_error=load_error)
+    arm = replace(arm, request_tokens=seen.request_tokens, message_tokens=seen.message_tokens, load_error=load_error)
     return Listing(group=group, arm=arm, claude=claude, seen=seen)
 
 

@@ -15,6 +15,7 @@ class RunOptions:
     """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks.
 
     No trial is reused from a run before `reuse_since_run`. `project` and `user` go to the cases that have none.
+    With `mid_session`, each trigger prompt follows an opening exchange.
     """
 
     model: str | None = None
@@ -30,6 +31,7 @@ class RunOptions:
     project: "Project | None" = None
     user: str = ""
     trust: bool = False
+    mid_session: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

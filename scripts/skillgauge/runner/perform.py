@@ -9,18 +9,20 @@ from pathlib import Path
 import msgspec
 
 from skillgauge.claude.driver import Policy, Steering, drive
-from skillgauge.claude.session import Launch
+from skillgauge.claude.session import Launch, Session
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Transcript, Trial
 from skillgauge.runner.launch import in_workspace, logged_in_launch
 from skillgauge.runner.mocks import mocked_tools, servers_of
 from skillgauge.runner.players import Cast
 from skillgauge.runner.policy import WORDING, Confinement, only_looking, refuse_all
+from skillgauge.runner.reuse import leaves_nothing, may_run_warm
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm, TrialSpec
 from skillgauge.runner.stand_ins import StandIns
 from skillgauge.runner.trusted import TrustedShell, sandbox_program
-from skillgauge.runner.workspace import contents, fill, keep
+from skillgauge.runner.workspace import contents, empty, fill, keep
+from skillgauge.settings.digest import digest
 
 
 def perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
@@ -33,6 +35,8 @@ def perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
     if tools == "refused" and not scene.has_workspace:
         launch = _launch(run, spec, spec.arm.project or run.scratch)
         return _as_trial(_drive(run, spec, launch, only_looking(None, has_mocks=bool(scene.mocks))))
+    if tools == "workspace" and run.traits.lists_after_rewind and may_run_warm(spec):
+        return _warm_task(run, spec)
     with tempfile.TemporaryDirectory(dir=run.scratch, ignore_cleanup_errors=True) as folder:
         if tools != "none":
             return _in_scene(run, spec, Path(folder))
@@ -43,14 +47,7 @@ def perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
 
 
 def _in_scene(run: Run, spec: TrialSpec, folder: Path) -> Outcome[Trial]:
-    scene = spec.scene
-    shell = TrustedShell(
-        workspace=folder / "workspace",
-        home=folder / "home",
-        variables=scene.environment,
-        stopping=run.stopping,
-        readable=[scene.scaffold.folder] if scene.scaffold else [],
-    )
+    scene, shell = spec.scene, _shell(run, spec, folder / "workspace")
     fill(scene, shell)
     if spec.setup.tools == "refused":
         launch = in_workspace(_launch(run, spec, shell.workspace), scene)
@@ -62,23 +59,61 @@ def _in_scene(run: Run, spec: TrialSpec, folder: Path) -> Outcome[Trial]:
     return outcome
 
 
+def _shell(run: Run, spec: TrialSpec, workspace: Path) -> TrustedShell:
+    return TrustedShell(
+        workspace=workspace,
+        home=workspace.with_name("home"),
+        variables=spec.scene.environment,
+        stopping=run.stopping,
+        readable=[spec.scene.scaffold.folder] if spec.scene.scaffold else [],
+    )
+
+
+def _bounds(spec: TrialSpec, workspace: Path, stand_ins: StandIns | None = None) -> Confinement:
+    return Confinement(
+        workspace=workspace,
+        mount=spec.arm.root,
+        hidden=spec.setup.hidden,
+        granted=spec.setup.granted,
+        mocked=mocked_tools(spec.scene),
+        commands=spec.scene.commands,
+        stand_ins=stand_ins.folder if stand_ins else None,
+    )
+
+
+def _task_launch(spec: TrialSpec, launch: Launch) -> Launch:
+    launch = in_workspace(launch, spec.scene)
+    environment = {**launch.environment, **spec.scene.environment, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+    return replace(launch, environment=environment)
+
+
+def _warm_task(run: Run, spec: TrialSpec) -> Outcome[Trial]:
+    """A process cannot change its folder, so it keeps one, which is filled and emptied for each task."""
+    launch = _task_launch(spec, replace(_launch(run, spec, run.scratch), own_workspace=True))
+    with run.sessions.borrow(launch, warm=True) as session:
+        workspace = session.folder
+        fill(spec.scene, _shell(run, spec, workspace))
+        before = contents(workspace)
+        outcome = _steer(run, spec, session, _bounds(spec, workspace).refusal)
+        if isinstance(outcome, Unmeasured):
+            session.retire()
+            return outcome
+        trial = keep(workspace, before, spec.arm.root, outcome.data)
+        if leaves_nothing(spec, trial):
+            empty(workspace)
+        else:
+            session.retire()
+        return holding(outcome, trial)
+
+
 def _task(run: Run, spec: TrialSpec, shell: TrustedShell) -> Outcome[Trial]:
     workspace, scene, arm = shell.workspace, spec.scene, spec.arm
     stand_ins = StandIns(workspace.with_name("stand-ins"), scene.commands) if scene.commands else None
-    bounds = Confinement(
-        workspace=workspace,
-        mount=arm.root,
-        hidden=spec.setup.hidden,
-        granted=spec.setup.granted,
-        mocked=mocked_tools(scene),
-        commands=scene.commands,
-        stand_ins=stand_ins.folder if stand_ins else None,
-    )
-    launch = in_workspace(_launch(run, spec, workspace), scene)
+    bounds, launch = _bounds(spec, workspace, stand_ins), _task_launch(spec, _launch(run, spec, workspace))
     settings = {**launch.settings, "disableAllHooks": not (arm.hooks or arm.inline_shell)}
     settings |= {"disableSkillShellExecution": not arm.inline_shell}
     settings |= {"sandbox": bounds.sandbox} if "Bash" in bounds.granted or arm.inline_shell else {}
-    environment = {**launch.environment, **scene.environment, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+    environment = dict(launch.environment)
     environment |= {"CLAUDE_ENV_FILE": str(stand_ins.start_script)} if stand_ins else {}
     environment |= {"CLAUDE_CODE_PLUGIN_CACHE_DIR": str(workspace.with_name("plugins"))} if arm.hooks else {}
     launch = replace(launch, settings=settings, environment=environment, inline_shell=bool(arm.inline_shell))
@@ -113,6 +148,15 @@ def _launch(run: Run, spec: TrialSpec, folder: Path) -> Launch:
 def _drive(
     run: Run, spec: TrialSpec, launch: Launch, policy: Policy, stand_ins: StandIns | None = None
 ) -> Outcome[Transcript]:
+    # A process that has read no file and run no tool is as new once it is rewound.
+    is_warm = spec.setup.tools == "refused" and not spec.scene.has_workspace and run.traits.lists_after_rewind
+    with run.sessions.borrow(launch, warm=is_warm) as session:
+        return _steer(run, spec, session, policy, stand_ins)
+
+
+def _steer(
+    run: Run, spec: TrialSpec, session: Session, policy: Policy, stand_ins: StandIns | None = None
+) -> Outcome[Transcript]:
     cast, command = Cast(run, spec), _slash_command(spec.arm)
     steering = Steering(
         policy=policy,
@@ -126,11 +170,41 @@ def _drive(
         serve=cast.serve,
         commands_run=stand_ins.new_calls if stand_ins else tuple,
     )
-    # A process that has read no file and run no tool is as new once it is rewound.
-    is_warm = spec.setup.tools == "refused" and not spec.scene.has_workspace and run.traits.lists_after_rewind
-    with run.sessions.borrow(launch, warm=is_warm) as session:
+    with run.priming.turn(_prefix_key(spec, session.launch)) as answer_begins:
         run.wait_out_limit()
-        return run.halted or drive(session, command + spec.prompt, steering)
+        steering = replace(steering, answer_begins=answer_begins)
+        if run.halted or not spec.setup.opening or session.is_opened:
+            return run.halted or drive(session, command + spec.prompt, steering)
+        opening = _open(session, spec.setup.opening, steering)
+        if isinstance(opening, Unmeasured):
+            return opening
+        outcome = drive(session, command + spec.prompt, steering)
+        return outcome if outcome.cost_usd is None else replace(outcome, cost_usd=outcome.cost_usd + opening.cost_usd)
+
+
+def _prefix_key(spec: TrialSpec, launch: Launch) -> str:
+    """Trials share their tools and system prompt in the cache. After an opening they share the skill list too."""
+    listing = spec.arm.skills_key if spec.setup.opening else ""
+    return digest(launch.model, launch.flags, launch.system_prompt, launch.appended_prompt, listing)
+
+
+def _open(session: Session, text: str, steering: Steering) -> Outcome[Transcript]:
+    """A call that we refused in the opening would change what the model does next, so that is no opening."""
+    plain = Steering(
+        policy=refuse_all,
+        timeout_s=steering.timeout_s,
+        prices=steering.prices,
+        account=steering.account,
+        answer_begins=steering.answer_begins,
+    )
+    outcome = drive(session, text, plain)
+    if isinstance(outcome, Measured) and (calls := outcome.data.calls):
+        what = next(iter(outcome.data.fired), calls[0]["name"])
+        detail = f"the model called {what} in the opening exchange; measure without --mid-session"
+        return Unmeasured(cause="unusable", detail=detail, cost_usd=outcome.cost_usd)
+    if isinstance(outcome, Measured):
+        session.keep_opening()
+    return outcome
 
 
 def _as_trial(outcome: Outcome[Transcript]) -> Outcome[Trial]:

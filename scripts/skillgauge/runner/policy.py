@@ -23,6 +23,7 @@ WORDING = {
     "stand-in": "Call {name} by its name alone, with no path.",
     "forced": "Follow this skill, which is already loaded. Its files are in {folder}.\n\n{body}",
 }
+OPENING = "Hello. My request follows in the next message. For now, only say that you are ready."
 GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
 READING_TOOLS = ("Read", "Glob", "Grep")
 _WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")

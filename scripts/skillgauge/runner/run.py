@@ -21,12 +21,13 @@ from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunReco
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.runner.budget import Budget
 from skillgauge.runner.options import RunOptions
+from skillgauge.runner.priming import Priming
 from skillgauge.runner.progress import progress
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.phrases import dollars
 from skillgauge.store.database import Store
 from skillgauge.store.runs import begin_run
-from skillgauge.store.trials import Address, save_answer, saved_answer
+from skillgauge.store.trials import Address, Guess, save_answer, saved_answer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,11 +45,13 @@ class Run:
     def __init__(self, command: str, target: Path, options: RunOptions) -> None:
         self.command, self.target, self.options = command, target, options
         self.budget = Budget(options.max_cost_usd)
-        self.sessions = SessionPool()
+        self.sessions = SessionPool(options.jobs)
+        self.priming = Priming()
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.cautions: dict[str, None] = {}
         self.is_too_old = False
+        self.cost_ratios: dict[str, float] = {}
         self._is_in_overage = False
         self._identities: dict[str, Identity] = {}
         self._failures_in_a_row = 0
@@ -116,7 +119,8 @@ class Run:
         claude = self.claude
         if claude is None:
             return {}
-        return {"effort": claude.effort or None, "endpoint": claude.endpoint_name, "payer": claude.payer or None}
+        routing = Routing(effort=claude.effort or None, endpoint=claude.endpoint_name, payer=claude.payer or None)
+        return {**routing, "mid_session": True} if self.options.mid_session else routing
 
     @cached_property
     def measured_with(self) -> MeasuredWith:
@@ -152,7 +156,11 @@ class Run:
         return None if self.options.fresh else saved_answer(self.store, address, since_run)
 
     def make(
-        self, address: Address[Result], estimate_usd: float, call: Callable[[], Outcome[Result]]
+        self,
+        address: Address[Result],
+        estimate_usd: float,
+        call: Callable[[], Outcome[Result]],
+        guess: Guess | None = None,
     ) -> Outcome[Result]:
         """Make a model call, again if it fails in a way that may pass, and save its answer."""
         outcome, retries = self._pay_for(call, estimate_usd), 0
@@ -161,7 +169,7 @@ class Run:
                 self.back_off(_RATE_LIMIT_PAUSE_S * 2**retries)
             outcome, retries = self._pay_for(call, estimate_usd), retries + 1
         if isinstance(outcome, Measured):
-            self.keep(address, outcome)
+            self.keep(address, outcome, guess)
         self._take_stock(outcome)
         return outcome
 
@@ -189,9 +197,9 @@ class Run:
         while not self.halted and (pause_s := self._resume_at - time.monotonic()) > 0:
             self.stopping.wait(pause_s)
 
-    def keep(self, address: Address[Result], answer: Measured[Result]) -> None:
+    def keep(self, address: Address[Result], answer: Measured[Result], guess: Guess | None = None) -> None:
         with self._lock:
-            save_answer(self.store, self.id, address, answer)
+            save_answer(self.store, self.id, address, answer, guess)
 
     def each(self, label: str, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
         """Do the work on each item, `jobs` at a time, showing progress. Results come in the order of the items."""

@@ -21,7 +21,8 @@ class Arm:
 
     The two keys cover all of the copy that the model can get to see. `skill` is the one that a task's arm is for, and
     a forced one is in the system prompt from the start. The `listing_` pair is how the user has tuned the skill list.
-    `hooks` and `inline_shell` are the commands that --trust lets it run.
+    `hooks` and `inline_shell` are the commands that --trust lets it run. Of a first request's tokens, the
+    `message_tokens` lie after the part that every prompt shares.
     """
 
     skills_key: str = ""
@@ -36,6 +37,7 @@ class Arm:
     project: Path | None = field(default=None, metadata=UNKEYED)
     plugins: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     request_tokens: int = field(default=15_000, metadata=UNKEYED)
+    message_tokens: int = field(default=3000, metadata=UNKEYED)
     left_out: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     load_error: str | None = field(default=None, metadata=UNKEYED)
 
@@ -76,7 +78,7 @@ class Setup:
     """How a trial is run. Its `tools` are refused but for reading, or work within a workspace, or are not offered.
 
     It stops at the first call of a skill in `stop_at`. `hidden` is what a granted shell must not read.
-    `check_commands` run in the finished workspace.
+    `check_commands` run in the finished workspace. An `opening` is said, and answered, before all else.
     """
 
     host: Host
@@ -86,6 +88,7 @@ class Setup:
     stop_at: tuple[str, ...] = ()
     players: Players | None = None
     check_commands: tuple[str, ...] = ()
+    opening: str = ""
     wording: str = digest(WORDING)
     timeout_s: float = field(metadata=UNKEYED)
     hidden: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
@@ -93,13 +96,14 @@ class Setup:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TrialSpec:
-    """`ordinal` counts the repeats of one key from 0, and is saved beside it."""
+    """`ordinal` counts the repeats of one key from 0, and is saved beside it. A trial that `should_fire` ends early."""
 
     prompt: str
     scene: Scene = NO_SCENE
     arm: Arm
     setup: Setup
     ordinal: int = field(default=0, metadata=UNKEYED)
+    should_fire: bool = field(default=False, metadata=UNKEYED)
 
 
 def host_of(claude: Identity | None) -> Host:

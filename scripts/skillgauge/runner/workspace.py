@@ -31,7 +31,7 @@ _first_saved: dict[str, Path] = {}
 def fill(scene: Scene, shell: TrustedShell) -> None:
     """Raises `SessionLost` when the scene cannot be set up, which says nothing about the skill."""
     workspace = shell.workspace
-    workspace.mkdir()
+    workspace.mkdir(exist_ok=True)
     try:
         _lay(workspace, scene.project.files if scene.project else {})
         for place in scene.project.executable if scene.project else ():
@@ -51,6 +51,14 @@ def fill(scene: Scene, shell: TrustedShell) -> None:
     if scripts or scene.setup:
         for file in (file for file in (workspace / ".claude").glob("*") if is_settings(f".claude/{file.name}")):
             file.unlink()
+
+
+def empty(workspace: Path) -> None:
+    for entry in workspace.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
 
 
 def _lay(workspace: Path, files: Files) -> None:

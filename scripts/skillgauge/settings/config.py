@@ -21,6 +21,7 @@ class Config:
     gate: float = TARGET_SCORE
     threshold: float = 90.0
     model: str | None = None
+    mid_session: bool = False
     rule_levels: Mapping[str, str] = field(default_factory=dict)
     ignored_paths: tuple[str, ...] = ()
     ignored_rules: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -52,6 +53,7 @@ def load_config(folder: Path) -> Config:
         gate=data.get("gate", Config.gate),
         threshold=data.get("threshold", Config.threshold),
         model=data.get("model"),
+        mid_session=data.get("mid_session", False),
         rule_levels={str(rule): level or "off" for rule, level in data.get("rules", {}).items()},
         ignored_paths=tuple(entry for entry in ignores if isinstance(entry, str)),
         ignored_rules=tuple((entry["path"], tuple(entry["rules"])) for entry in ignores if isinstance(entry, dict)),

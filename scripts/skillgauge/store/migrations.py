@@ -42,6 +42,9 @@ def _to_format_2(store: Connection) -> None:
     for statement in (
         "ALTER TABLE runs ADD COLUMN named_model TEXT",
         "ALTER TABLE trials ADD COLUMN format INTEGER NOT NULL DEFAULT 1",
+        "ALTER TABLE trials ADD COLUMN guess_kind TEXT",
+        "ALTER TABLE trials ADD COLUMN guess_usd REAL",
+        "CREATE INDEX trials_by_guess ON trials (guess_kind, id, guess_usd, cost_usd)",
         "ALTER TABLE evidence RENAME TO evidence_1",
         """CREATE TABLE evidence (
             id INTEGER PRIMARY KEY AUTOINCREMENT, run_id INTEGER NOT NULL, kind TEXT NOT NULL,

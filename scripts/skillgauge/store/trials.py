@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -25,13 +25,32 @@ class Address(Generic[Data]):
     ordinal: int = 0
 
 
-def save_answer(store: Store, run_id: int, address: Address[Data], answer: Measured[Data]) -> None:
+class Guess(NamedTuple):
+    """What a trial was expected to cost, before past runs corrected that. Trials of one `kind` miss it alike."""
+
+    kind: str
+    cost_usd: float
+
+
+def save_answer(
+    store: Store, run_id: int, address: Address[Data], answer: Measured[Data], guess: Guess | None = None
+) -> None:
     """Commit an answer, so that a run which is killed does not pay for it again."""
-    columns, data = "run_id, key, ordinal, ended_at, model, cost_usd, data, format", msgspec.to_builtins(answer.data)
+    columns = "run_id, key, ordinal, ended_at, model, cost_usd, data, format, guess_kind, guess_usd"
+    what = (answer.model, answer.cost_usd, json.dumps(msgspec.to_builtins(answer.data)), _FORMAT)
     store.write(
-        f"INSERT INTO trials ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (run_id, address.key, address.ordinal, now(), answer.model, answer.cost_usd, json.dumps(data), _FORMAT),
+        f"INSERT INTO trials ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (run_id, address.key, address.ordinal, now(), *what, *(guess or (None, None))),
     )
+
+
+def past_costs(store: Store, kind: str, most: int) -> list[tuple[float, float]]:
+    """Return what the latest trials of a kind were guessed to cost, and what they did."""
+    where = (
+        "guess_kind = ? AND typeof(guess_usd) = 'real' AND typeof(cost_usd) = 'real' AND min(guess_usd, cost_usd) > 0"
+    )
+    sql = f"SELECT guess_usd, cost_usd FROM trials WHERE {where} ORDER BY id DESC LIMIT ?"
+    return [(row[0], row[1]) for row in store.rows(sql, (kind, most))]
 
 
 def saved_answer(store: Store, address: Address[Data], since_run: int) -> Measured[Data] | None:

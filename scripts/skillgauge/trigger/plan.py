@@ -10,15 +10,16 @@ from skillgauge.catalog.installed import installed_groups
 from skillgauge.catalog.skill import Component, Group, Skill, Target
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
-from skillgauge.records.scene import NO_SCENE
 from skillgauge.records.transcript import Trial
 from skillgauge.records.trigger import Choice
+from skillgauge.runner.costs import CostRange, cold_cache_cost, estimate_from, guess_for, trial_cost
 from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
 from skillgauge.runner.players import players_for
+from skillgauge.runner.policy import OPENING
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm, Host, Setup, TrialSpec, host_of
 from skillgauge.runner.staging import staged, why_not_allowed
-from skillgauge.runner.trials import run_trial, run_trials, saved_trial, scene_usd, trigger_usd
+from skillgauge.runner.trials import run_trial, run_trials, saved_trial
 from skillgauge.settings.phrases import UNCONFINED
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
@@ -104,33 +105,32 @@ class TriggerPlan:
             max_turns=self.options.max_turns,
             stop_at=tuple(sorted({*names, *case.alternatives})),
             players=players_for(scene, self.run, self.options.judging),
+            opening=OPENING if self.run.options.mid_session else "",
             timeout_s=self.run.options.timeout_s or _TIMEOUT_S,
         )
         arm = listing.arm if listing else Arm()
-        return TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=ordinal)
+        return TrialSpec(
+            prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=ordinal, should_fire=case.should_trigger
+        )
 
     def estimate(self) -> Estimate:
         """Count the usual two trials a case, less those that are saved. A group's first trial fills the cache."""
-        calls, reused, cost_usd = Counter[Group](), 0, 0.0
+        calls, reused, cost, cold = 0, 0, CostRange(), dict[Group, CostRange]()
         for one in self.cases:
-            wanted = range(self.options.runs or USUAL_TRIALS)
-            unsaved = [ordinal for ordinal in wanted if not saved_trial(self.run, self._spec(one, ordinal))]
+            spec, wanted = self._spec(one, 0), range(self.options.runs or USUAL_TRIALS)
+            unsaved = [ordinal for ordinal in wanted if not saved_trial(self.run, replace(spec, ordinal=ordinal))]
             reused += len(wanted) - len(unsaved)
-            if unsaved and unsaved[0] < self.certain_trials(one):
-                calls[one.group] += len(unsaved)
-                if one.case.scene is not NO_SCENE:
-                    cost_usd += len(unsaved) * scene_usd(self._spec(one, 0), self.run.prices)
-        cost_usd += sum(
-            trigger_usd(one.arm, self.run.prices, is_cached=False)
-            + (calls[group] - 1) * trigger_usd(one.arm, self.run.prices)
-            for group, one in self.listings.items()
-            if group in calls
-        )
-        return Estimate(what="trigger trials", calls=calls.total(), cost_usd=cost_usd, reused=reused)
+            if certain := sum(ordinal < self.certain_trials(one) for ordinal in unsaved):
+                each, most = trial_cost(self.run, spec), len(unsaved) + (0 if self.options.runs else 1)
+                cost += CostRange(certain * each.low_usd, len(unsaved) * each.usual_usd, most * each.high_usd)
+                calls += len(unsaved)
+                cold[one.group] = cold_cache_cost(self.run, spec)
+        return estimate_from("trigger trials", calls, sum(cold.values(), cost), reused)
 
-    @property
+    @cached_property
     def trial_cost_usd(self) -> float:
-        return max((trigger_usd(one.arm, self.run.prices) for one in self.listings.values()), default=0.0)
+        """The mean cost of a trial, without what past runs would correct, so that it is the same in a second run."""
+        return sum(guess_for(self.run, self._spec(one, 0)).cost_usd for one in self.cases) / max(len(self.cases), 1)
 
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
         """Return the plan for some of the skills, with the siblings' cases that they were last seen to take."""

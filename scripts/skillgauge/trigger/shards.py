@@ -28,7 +28,12 @@ def plan_key(plan: TriggerPlan) -> str:
     groups = dict.fromkeys(one.group for one in plan.cases)
     texts = [[(skill.listed_name, skill.text_key) for skill in group.skills] for group in groups]
     options = (plan.options.threshold, plan.options.runs, plan.options.max_turns, plan.options.with_installed)
-    return digest(texts, [_case_key(one, plan) for one in plan.cases], options)
+    return digest(
+        texts,
+        [_case_key(one, plan) for one in plan.cases],
+        options,
+        *filter(None, [plan.run.routing.get("mid_session")]),
+    )
 
 
 def run_shard(plan: TriggerPlan, part: ShardRow) -> TriggerShardRecord:

@@ -129,6 +129,7 @@ def _samples(target: Target, record: EvaluateRecord) -> Iterator[tuple[str, Samp
                 "listing": row["listing"],
                 "model": ", ".join(triggers["models_answered"]),
                 "cli_version": record["cli_version"],
+                "mid_session": record.get("mid_session", False),
             },
         )
 

@@ -1,0 +1,125 @@
+"""What a trial should cost: from figures of public transcripts, corrected by the user's own past trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
+from skillgauge.records.common import Estimate
+from skillgauge.records.scene import NO_SCENE
+from skillgauge.runner.budget import GUESSED_RANGE
+from skillgauge.runner.run import Run
+from skillgauge.runner.spec import TrialSpec
+from skillgauge.settings.digest import digest
+from skillgauge.store.trials import Guess, past_costs
+
+# Measured on 1,090 public transcripts. A skill was called in the first, second and third request in 73%, 9% and 1% of
+# the prompts, and 83% of the prompts with no skill took three requests or more.
+REPLY_TOKENS = 619
+_FIRING_REQUESTS = (0.73 + 2 * 0.09 + 3 * 0.01) / 0.83
+_SILENT_SHARE_AT_LIMIT = 0.83
+_CALL_TOKENS = 150
+_PROMPT_TOKENS = 100
+_LEAST_PAST, _MOST_PAST = 10, 200
+
+
+@dataclass(frozen=True)
+class CostRange:
+    low_usd: float = 0.0
+    usual_usd: float = 0.0
+    high_usd: float = 0.0
+
+    @classmethod
+    def around(cls, usd: float) -> Self:
+        return cls(GUESSED_RANGE[0] * usd, usd, GUESSED_RANGE[1] * usd)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.low_usd + other.low_usd, self.usual_usd + other.usual_usd, self.high_usd + other.high_usd
+        )
+
+    def __mul__(self, factor: float) -> Self:
+        return type(self)(self.low_usd * factor, self.usual_usd * factor, self.high_usd * factor)
+
+
+def estimate_from(what: str, calls: int, cost: CostRange, reused: int) -> Estimate:
+    return Estimate(
+        what=what, calls=calls, cost_usd=cost.usual_usd, low_usd=cost.low_usd, high_usd=cost.high_usd, reused=reused
+    )
+
+
+def trial_cost(run: Run, spec: TrialSpec) -> CostRange:
+    """Return the cost on a warm cache."""
+    kind = _kind(spec)
+    if kind not in run.cost_ratios:
+        past = past_costs(run.store, kind, _MOST_PAST)
+        run.cost_ratios[kind] = _ratio(past) if len(past) >= _LEAST_PAST else 1.0
+    return _from_figures(run, spec) * run.cost_ratios[kind]
+
+
+def guess_for(run: Run, spec: TrialSpec) -> Guess:
+    return Guess(_kind(spec), _from_figures(run, spec).usual_usd)
+
+
+def cold_cache_cost(run: Run, spec: TrialSpec) -> CostRange:
+    """Return what the first of some trigger trials pays on top, to write what the others read."""
+    tokens = spec.arm.request_tokens - (0 if spec.setup.opening else spec.arm.message_tokens)
+    usual, high = (prices.estimate(new=tokens, cached=-tokens, output=0) for prices in _prices(run))
+    return CostRange(0.0, usual, high)
+
+
+def _ratio(past: Sequence[tuple[float, float]]) -> float:
+    return sum(cost for _, cost in past) / sum(guess for guess, _ in past)
+
+
+def _kind(spec: TrialSpec) -> str:
+    return digest(spec.setup.tools, spec.setup.host.model, spec.setup.host.effort, spec.setup.host.endpoint)
+
+
+def _prices(run: Run) -> tuple[Prices, Prices]:
+    """Return the usual prices and the dearest. A subscription gets the one-hour cache."""
+    hourly = run.prices.for_an_hour()
+    return hourly if "subscription" in (run.routing.get("payer") or "") else run.prices, hourly
+
+
+def _from_figures(run: Run, spec: TrialSpec) -> CostRange:
+    usual, dearest = _prices(run)
+    scene = CostRange.around(_scene_usd(spec, usual))
+    match spec.setup.tools:
+        case "refused":
+            most = spec.setup.max_turns
+            requests = (
+                min(_FIRING_REQUESTS, most) if spec.should_fire else 1 + _SILENT_SHARE_AT_LIMIT * (min(most, 3) - 1)
+            )
+            last = _CALL_TOKENS if spec.should_fire else REPLY_TOKENS
+            return scene + CostRange(
+                _trigger_usd(spec, run.prices, 1, _CALL_TOKENS),
+                _trigger_usd(spec, usual, requests, last),
+                _trigger_usd(spec, dearest, most, REPLY_TOKENS),
+            )
+        case "workspace":
+            return scene + CostRange.around(
+                usual.estimate(new=12_000, cached=90_000, output=2500)
+            )  # half a dozen turns
+    tokens = len((spec.arm.system_prompt or "").encode()) / BYTES_PER_TOKEN
+    return CostRange.around(usual.estimate(new=tokens + REPLY_TOKENS, output=REPLY_TOKENS))
+
+
+def _trigger_usd(spec: TrialSpec, prices: Prices, requests: float, last_tokens: int) -> float:
+    """After an opening the skill list is cached, unless the trial has a folder, and so an opening, of its own."""
+    whole, is_shared = spec.arm.request_tokens, spec.setup.opening and not spec.scene.has_workspace
+    new = _PROMPT_TOKENS if is_shared else spec.arm.message_tokens
+    further = prices.estimate(new=2 * _CALL_TOKENS, cached=whole, output=_CALL_TOKENS)
+    openings = 1 if spec.setup.opening and not is_shared else 0
+    return prices.estimate(new=new, cached=whole - new, output=last_tokens) + (requests - 1 + openings) * further
+
+
+def _scene_usd(spec: TrialSpec, prices: Prices) -> float:
+    """Guess what a scene adds: its history, a request for each reply, and two calls to the model that plays a part."""
+    scene = spec.scene
+    if scene is NO_SCENE:
+        return 0.0
+    played = 2 if scene.has_players else 0
+    tokens = sum(len(str(turn.blocks)) for turn in scene.history) / BYTES_PER_TOKEN
+    further = (len(scene.user_replies) + played) * prices.estimate(new=500, cached=spec.arm.request_tokens, output=400)
+    return prices.estimate(new=tokens + played * 2000, output=played * 100) + further

@@ -1,0 +1,42 @@
+"""When a process that has run a task may run another. Its next requests must be those of a new process."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from skillgauge.records.transcript import ASK, Trial
+from skillgauge.runner.mocks import mocked_tools
+from skillgauge.runner.policy import READING_TOOLS
+from skillgauge.runner.spec import TrialSpec
+
+# A rewind undoes these. A shell keeps its folder and its jobs, and other tools leave tasks, schedules or a mode.
+_UNDONE = frozenset({"Skill", *READING_TOOLS, "Write", "Edit", "ToolSearch", "TodoWrite", ASK})
+_READ_ONCE = frozenset({"claude.md", "claude.local.md", "agents.md", ".claude", ".git"})
+
+
+def may_run_warm(spec: TrialSpec) -> bool:
+    """A process reads CLAUDE.md and git's state only once, and keeps listing a skill whose `paths` have matched."""
+    scene, setup, arm = spec.scene, spec.setup, spec.arm
+    runs_commands = "Bash" in setup.granted or setup.check_commands or arm.hooks or arm.inline_shell
+    is_a_project = scene.project or scene.git or scene.setup or scene.scaffold or _has_instructions(scene.files)
+    return not (runs_commands or is_a_project or (arm.project and _waits_for_paths(arm.project)))
+
+
+def leaves_nothing(spec: TrialSpec, trial: Trial) -> bool:
+    undone = _UNDONE.union(mocked_tools(spec.scene))
+    return (
+        all(call["name"] in undone or call["refused"] for call in trial.transcript.calls)
+        and not any(event.subagent for event in trial.transcript.events)
+        and not (trial.output and _has_instructions(trial.output.created))
+    )
+
+
+def _has_instructions(places: Iterable[str]) -> bool:
+    return any(not _READ_ONCE.isdisjoint(place.lower().split("/")) for place in places)
+
+
+@lru_cache
+def _waits_for_paths(project: Path) -> bool:
+    return any(
+        b"paths" in file.read_bytes().partition(b"\n---")[0] for file in project.glob(".claude/skills/*/SKILL.md")
+    )
