@@ -78,7 +78,12 @@ def benchmark(
         mine = plan_benchmark(Judge(run, judging), target, replace(suite, tasks=tuple(run.share(suite.tasks))), options)
 
         def record() -> BenchmarkRecord:
-            return {**mine.measure(), **run.head(), "command": "benchmark", "omitted": list(target.omitted)}
+            return {
+                **mine.measure(),
+                **run.head(),
+                "command": "benchmark",
+                "omitted": [*target.omitted, *suite.omitted],
+            }
 
         return Plan(
             estimates=mine.estimates,
@@ -97,6 +102,7 @@ def benchmark(
 
 def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
     run, cases, skipped = judge.run, list[TaskCase](), list[SkippedBenchmarkRow]()
+    suite = replace(suite, tasks=tuple(replace(case, checks=case.graded_checks) for case in suite.tasks))
     for case in suite.tasks:
         reason = why_not_run(case, run, options)
         if not reason and not any(check.scored for check in case.checks):
@@ -131,7 +137,9 @@ def _runs(case: TaskCase, options: TaskOptions) -> int:
 def _shard_key(run: Run, target: Target, suite: Suite, options: TaskOptions, judging: JudgeOptions) -> str:
     skills = {case.skill for case in suite.tasks}
     arms = {skill: task_arm(run.scratch, skill, target.group_of[skill], suite.files).skills_key for skill in skills}
-    cases = [(arms[case.skill], case.name, case.prompt, case.scene.key, repr(case.checks)) for case in suite.tasks]
+    cases = [
+        (arms[case.skill], case.name, case.prompt, case.scene.key, repr(case.graded_checks)) for case in suite.tasks
+    ]
     settings = (options.runs, options.max_turns, options.allow_tools, options.force_skill, options.min_uplift)
     staging = (run.options.trust, run.options.user, run.options.project and key_of(run.options.project))
     return digest(cases, settings, staging, judging.model)

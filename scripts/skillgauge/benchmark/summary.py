@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from skillgauge.benchmark.grading import made_checks
 from skillgauge.benchmark.hindrances import is_hindered, most_remains
+from skillgauge.cases.checks import AS_EXPECTED
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -161,6 +162,11 @@ def _notes(cases: Sequence[BenchmarkCaseRow], arms: Mapping[str, ArmSummary], me
             rates = [run["pass_rate"] for run in case["runs"][arm] if run["pass_rate"] is not None]
             if rates and max(rates) - min(rates) >= _FLAKY_SPREAD:
                 yield _note("flaky", f"from {min(rates):.0%} to {max(rates):.0%} {label} the skill", case["name"])
+    texts = ({grade["text"] for run in case["runs"][WITH] for grade in run["grades"]} for case in cases)
+    if loose := sum(any(text.startswith(AS_EXPECTED) for text in some) for some in texts):
+        yield _note(
+            "expected-output", f"With no assertions, {counted(loose, 'case')} had to be graded against expected_output"
+        )
     if mean and mean > 0 and (held := sum(_is_held_back(case["runs"][WITHOUT]) for case in cases)):
         yield _note("hindered-baseline", f"The gain is over a baseline that was hindered in {counted(held, 'case')}")
     with_skill, without = (arms[arm]["tokens"]["mean"] for arm in (WITH, WITHOUT))

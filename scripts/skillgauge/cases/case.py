@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.cases.checks import Check, Command
+from skillgauge.cases.checks import AS_EXPECTED, Check, Command, Prose
 from skillgauge.catalog.skill import Skill
+from skillgauge.records.omitted import Omitted
 from skillgauge.records.scene import NO_SCENE, SHELL, TRUST, Scene
 from skillgauge.records.trigger import situation_of
 
@@ -41,7 +42,7 @@ class TriggerCase:
 class TaskCase:
     """A task for `skill`, and the checks on its result, of which there may be none.
 
-    `expected` describes success and is never graded. `problem` says why the case cannot run.
+    `expected` describes success. `problem` says why the case cannot run.
     """
 
     name: str
@@ -57,6 +58,13 @@ class TaskCase:
     timeout_s: float | None = None
     tools: tuple[str, ...] = ()
     problem: str | None = None
+
+    @property
+    def graded_checks(self) -> tuple[Check, ...]:
+        """The checks of a benchmark. `expected` is one only if no other counts."""
+        if not self.expected or any(check.scored for check in self.checks):
+            return self.checks
+        return (*self.checks, Prose(text=AS_EXPECTED + self.expected))
 
     @property
     def check_commands(self) -> tuple[str, ...]:
@@ -78,3 +86,4 @@ class Suite:
     tasks: tuple[TaskCase, ...] = ()
     files: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = ()
+    omitted: tuple[Omitted, ...] = ()  # the files and cases that were found and could not be used

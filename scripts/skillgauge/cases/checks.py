@@ -18,6 +18,8 @@ class Focus:
 
 
 REPLY = Focus(kind="reply")
+# How the check starts that a case with no other gets.
+AS_EXPECTED = "The result is in substance this expected_output: "
 
 
 @dataclass(frozen=True, kw_only=True)

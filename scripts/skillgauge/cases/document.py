@@ -65,6 +65,16 @@ def parse_yaml(text: str) -> Node:
     return _from_yaml(data, yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), 1, 0)
 
 
+def parse_data(file: Path, text: str) -> Node:
+    """Parse a file as YAML if its extension says so, and else as JSON."""
+    return parse_yaml(text) if file.suffix.lower() in (".yaml", ".yml") else parse_json(text)
+
+
+def placed(value: object, line: int) -> Node:
+    """Return plain values as a tree that lies on one line."""
+    return _from_yaml(value, None, line, 0)
+
+
 def bare(node: Node) -> Any:
     """Return a tree's values without their lines."""
     if isinstance(node.value, dict):

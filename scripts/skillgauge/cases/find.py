@@ -28,22 +28,35 @@ _NOT_CASES = re.compile(
     r"|results?|reports|runs|history|outputs?|logs|baselines|workspaces?|iteration-.*"
 )
 _RESULT_FILE = re.compile(r"(?:grading|benchmark|timing|eval_metadata|history|feedback|.*\.schema)\.json")
-_LOOSE_FILE = re.compile(r".*(?:trigger|eval|cases).*")
+_LOOSE_FILE = re.compile(r".*(?:trigger|eval|cases|routing|promptfoo).*")
 _CASE_FILE_NAMES = ("cases", "evals", "evalset", "evalqueries")
 _LABEL = re.compile(
     rb"(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|fire|activate|invoke)|expect(?:ed)?[-_ ]?(?:skills?|trigger))"
     rb"[\"'?]*[ \t]*[:,;\t\r\n]|[:,;\t] *[\"']?(?:no[-_]trigger|trigger[\"']?[ \t]*[,}\r\n])"
 )
 _CHECKS = re.compile(rb"(?:assertions|expectations|expected_behaviors?)[\"']?[ \t]*:")
+_KEY_END = rb"[\"']?[ \t]*:"
+_PROMPTS = re.compile(rb"(?:prompts?|quer(?:y|ies)|utterances?|instruction|user.?(?:message|input)|vars)" + _KEY_END)
+_EXPECTATIONS = re.compile(rb"(?:expect\w*|should\w*|cases|tests|tasks|scenarios|routes|assert\w*|rubric)" + _KEY_END)
+# Words that only another tool's case file has as a key or a value, and that tool's names for such a file.
+_FOREIGN_WORDS = (b"trigger_prompts", b"skill-used", b"activates", b"expect_activation", b"stimuli")
+_FOREIGN_KEYS = re.compile(
+    rb"(?:trigger_prompts|(?:^|[\"{,-]) *(?:activates|expect_activation|stimuli))"
+    + _KEY_END
+    + rb"|[\s\"'-]skill-used[\"',}\r\n]",
+    re.MULTILINE,
+)
+_FOREIGN_NAME = re.compile(r"promptfooconfig.*|(?:.*\.)?eval(?:\.vally)?\.ya?ml")
 
 
 class Certainty(IntEnum):
     """How sure it is that a file holds cases, which decides what its faults cost."""
 
-    POSSIBLE = 1  # label words, outside any eval folder
-    LIKELY = 2  # in an eval folder, with label words or named after a skill
-    CERTAIN = 3  # by its name and place
-    GIVEN = 4  # on the command line
+    HINTED = 1  # prompts in an eval or test folder, or the mark of another tool; its faults only leave cases out
+    POSSIBLE = 2  # label words, outside any eval folder
+    LIKELY = 3  # in an eval folder, with label words or named after a skill
+    CERTAIN = 4  # by its name and place
+    GIVEN = 5  # on the command line
 
 
 def find_files(index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[FileLocation, Certainty]]:
@@ -62,6 +75,23 @@ def files_in(folder: Path, index: SkillIndex, *, tasks: bool = False) -> Iterato
         location = search.located(file)
         if certainty := search.certainty(location):
             yield location, certainty
+
+
+def has_foreign_mark(file: Path) -> bool:
+    """Tell, without parsing it, that a file is another tool's case file."""
+    head = _head(file, HEAD_BYTES).lower()
+    is_named = _FOREIGN_NAME.fullmatch(file.name) and not _LABEL.search(head) and _PROMPTS.search(head)
+    return bool(is_named or _has_foreign_keys(head) or (b"vars:" in head and b"assert:" in head))
+
+
+def has_prompts(file: Path) -> bool:
+    head = _head(file, HEAD_BYTES).lower().replace(b"\0", b"")
+    is_table = file.suffix.lower() == ".tsv" and re.search(rb"\t(?:none|[a-z]+(?:-[a-z]+)+)\r?$", head, re.MULTILINE)
+    return bool(is_table or _PROMPTS.search(head) or _LABEL.search(head))
+
+
+def _has_foreign_keys(head: bytes) -> bool:
+    return any(word in head for word in _FOREIGN_WORDS) and bool(_FOREIGN_KEYS.search(head))
 
 
 class _FileSearch:
@@ -102,9 +132,12 @@ class _FileSearch:
     def located(self, path: Path) -> FileLocation:
         """Links are trusted as far as a folder that the user named, or one on the way to a skill."""
         trusted = (one for one in (path, *path.parents) if one in self.named or str(one) in self.on_the_way)
-        return FileLocation(
-            file=path, index=self.index, link=link_out(path, next(trusted, path.parent), self.target.root)
-        )
+        link = link_out(path, next(trusted, path.parent), self.target.root)
+        evals = self._eval_folder(path)
+        if evals and self._is_conventional(evals):
+            return FileLocation(file=path, index=self.index, link=link, place="evals")
+        is_near = evals or path.parent in self.index.skill_at or self._eval_folder(path, _TEST_FOLDERS)
+        return FileLocation(file=path, index=self.index, link=link, place="tests" if is_near else None)
 
     def below(self, root: Path, ignores: Ignores) -> Iterator[Path]:
         """Yield the data files, and any eval folder that is not entered because it is a link that leads out."""
@@ -144,7 +177,7 @@ class _FileSearch:
         text = text.replace(b"_", b"-")
         names = (name.lower().replace("_", "-") for name in (chosen.name, chosen.folder.name, "none"))
         is_named = any(not name.isascii() or name.encode() in text for name in names)
-        return not is_named and not re.search(rb"expect(?:ed)?[- ]?skill", text)
+        return not is_named and not re.search(rb"expect(?:ed)?(?:[- ]?skill|\"?:)|activates|skill-used|file://", text)
 
     def certainty(self, location: FileLocation) -> Certainty | None:
         file = location.file
@@ -157,9 +190,7 @@ class _FileSearch:
         if location.link:
             is_named = _is_named_as_cases(file, in_evals, beside_skills=True)
             return Certainty.LIKELY if in_evals or is_named or self._is_eval_folder(file) else None
-        if _is_named_as_cases(
-            file, evals is not None and self._is_conventional(evals), beside_skills=str(file.parent) in self.on_the_way
-        ):
+        if _is_named_as_cases(file, location.place == "evals", beside_skills=str(file.parent) in self.on_the_way):
             return Certainty.CERTAIN
         near = in_evals or file.parent in self.index.skill_at
         head = _head(file, MAX_FILE_BYTES if near else HEAD_BYTES).lower()
@@ -169,7 +200,22 @@ class _FileSearch:
             return Certainty.LIKELY if near else Certainty.POSSIBLE
         if in_evals and head and (file.stem in self.skill_names or (self.tasks and _CHECKS.search(head))):
             return Certainty.LIKELY
-        return Certainty.POSSIBLE if (in_evals or file.stem == "cases") and file.suffix.lower() in TABLES else None
+        if file.suffix.lower() in TABLES:
+            is_loose = location.place or _LOOSE_FILE.fullmatch(file.name.lower())
+            return Certainty.POSSIBLE if in_evals or file.stem == "cases" else Certainty.HINTED if is_loose else None
+        return Certainty.HINTED if self._has_hints(location, head[:HEAD_BYTES].replace(b"\0", b"")) else None
+
+    def _has_hints(self, location: FileLocation, head: bytes) -> bool:
+        name = location.file.name.lower()
+        if _FOREIGN_NAME.fullmatch(name) or _has_foreign_keys(head):
+            return True
+        if location.place == "evals" and not self.skill_names.isdisjoint(
+            re.findall(r"[\w-]+", head.decode(errors="replace"))
+        ):
+            return True
+        if location.place == "evals" or (location.place and _LOOSE_FILE.fullmatch(name)):
+            return bool(_PROMPTS.search(head) or _EXPECTATIONS.search(head))
+        return bool(location.place or _LOOSE_FILE.fullmatch(name)) and bool(_PROMPTS.search(head))
 
     def _conventional(self, folder: Path) -> Iterator[Path]:
         """Yield the files in the eval and test folders of a folder above the target, and its own by their name."""

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from skillgauge.cases.graders import BadValue, inside
 from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.rows import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
 from skillgauge.settings.files import Unreadable, read_text, shown
 from skillgauge.settings.links import is_shared, link_out
@@ -87,8 +88,10 @@ class InputSources:
             )
 
 
-def input_folders(location: FileLocation, skill: Skill | None) -> list[Path]:
+def input_folders(location: FileLocation, parsed: ParsedFile, skill: Skill | None) -> list[Path]:
     """Return the skill's folder, the file's, and the one that holds them both when the file is in its evals/."""
+    if parsed.input_folder:
+        return [parsed.input_folder]
     above = [folder.parent for folder in location.file.parents if folder.name == "evals" and not location.home][:1]
     shared = [
         folder for folder in above if (not skill or skill.folder.is_relative_to(folder)) and not is_shared(folder)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
@@ -12,94 +12,156 @@ from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
-from skillgauge.cases.rows import Message
+from skillgauge.cases.rows import Message, ParsedFile
 from skillgauge.cases.tasks import distinct, read_tasks
+from skillgauge.catalog.ignore import ignores_above
 from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 
 MAX_MESSAGES = 20
+MAX_LISTED = 1000
 MIN_NEGATIVE_SHARE = 0.3
 
 _ONLY_TASKS = "holds only task cases"
+_TASK_FILES = ("evals.json", CASE_FILE, PROMPT_FILE)
 
 
-def load_suite(target: Target, files: Sequence[Path] = ()) -> Suite:
-    """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`."""
-    index = SkillIndex(target)
+@dataclass(kw_only=True)
+class _Remarks:
+    """What the readers had to say. `unread` has each file that is not understood, with a place and the cause."""
+
+    faults: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unread: dict[Path, tuple[str, str]] = field(default_factory=dict)
+    left_out: list[Path] = field(default_factory=list)
+
+    def add(self, location: FileLocation, parsed: ParsedFile) -> None:
+        self.faults += _located(location, parsed.faults)
+        self.warnings += _located(location, parsed.warnings)
+        self.left_out += [location.file] * parsed.left_out
+        if one := parsed.unread:
+            self.unread[location.file] = f"{shown(one.file or location.file)}:{one.line}", one.text
+
+    def on(self, suite: Suite, most: int) -> Suite:
+        """Raise the faults, or else add the rest to a suite. Every unread file is named, however many there are."""
+        if self.faults:
+            raise BadInput("\n".join(_capped(self.faults, "faults", MAX_MESSAGES)))
+        unread = (f"{place}: the file is left out: {cause}" for place, cause in self.unread.values())
+        return replace(
+            suite,
+            warnings=(*unread, *_capped(self.warnings, "warnings", most), *suite.warnings),
+            omitted=(*omitted("case file", UNREADABLE, self.unread), *omitted("case", UNREADABLE, self.left_out)),
+        )
+
+
+def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
+    """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`.
+
+    A file that is named as cases are and is not understood is a fault if no other has any, since a gate would then pass
+    on nothing. That does not hold `to_list` them, which also shows far more warnings.
+    """
     chosen = {skill.identity: skill for skill in (*target.skills, *target.components)}
     cases: list[TriggerCase] = []
-    used: list[Path] = []
-    faults: list[str] = []
-    warnings: list[str] = []
-    for location, certainty in _given(files, index) if files else find_files(index):
-        parsed = read_file(location, certainty)
+    remarks, named = _Remarks(), set[Path]()
+    for location, certainty, parsed in _read(target, files):
         found = resolve(location, certainty, parsed)
         own = list(_of_chosen(found, chosen))
-        if certainty is Certainty.GIVEN and not own and (found or parsed.tasks):
+        if certainty is Certainty.GIVEN and not own and not location.named_by and (found or parsed.tasks):
             parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
-        warnings += _beyond_reach(location, own) if not files else []
-        if (parsed.faults or parsed.warnings) and (files or own or _is_about(location, chosen)):
-            faults += _located(location, parsed.faults)
-            warnings += _located(location, parsed.warnings)
+        remarks.warnings += _beyond_reach(location, own) if not files else []
+        if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
+            remarks.add(location, parsed)
+            named.update([location.file] if certainty >= Certainty.CERTAIN else [])
         cases += own
-        used += [location.file] if own else []
         if len(cases) > MAX_CASES:
             raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     written, cases = cases, _merged(cases)
     kept = {(case.file, case.line, case.prompt) for case in cases}
-    if faults := faults + list(_contradictions(cases)):
-        raise BadInput("\n".join(_capped(faults, "faults")))
-    return Suite(
+    remarks.faults += _contradictions(cases)
+    if not cases and not to_list:
+        remarks.faults += (": ".join(why) for file, why in remarks.unread.items() if file in named)
+    suite = Suite(
         triggers=tuple(cases),
         repeated=tuple(case for case in written if (case.file, case.line, case.prompt) not in kept),
-        files=tuple(used),
-        warnings=(*_capped(warnings, "warnings"), *_few_negatives(cases)),
+        files=tuple(dict.fromkeys(case.file for case in written)),
+        warnings=tuple(_few_negatives(cases)),
     )
+    return remarks.on(suite, MAX_LISTED if to_list else MAX_MESSAGES)
 
 
-def load_tasks(target: Target, files: Sequence[Path] = ()) -> Suite:
+def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
     """Do for task cases what `load_suite` does for trigger cases. A fault in a trigger set does not stop it."""
-    index = SkillIndex(target)
     chosen = {skill.identity: skill for skill in target.skills}
-    locations = list(_given(files, index, tasks=True) if files else find_files(index, tasks=True))
-    case_files = {
-        os.path.realpath(location.file) for location, certainty in locations if certainty >= Certainty.CERTAIN
-    }
+    read = _read(target, files, tasks=True)
+    case_files = {os.path.realpath(location.file) for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
     cases: list[TaskCase] = []
-    faults: list[str] = []
-    warnings: list[str] = []
-    for location, certainty in locations:
-        parsed = read_file(location, certainty)
-        is_task_file = certainty is Certainty.GIVEN or location.file.name.lower() in (
-            "evals.json",
-            CASE_FILE,
-            PROMPT_FILE,
-        )
-        if not parsed.tasks and not location.link and (parsed.rows or not is_task_file):
-            continue
-        own = read_tasks(location, certainty, parsed, chosen, case_files)
-        if files or own or _is_about(location, chosen):
-            faults += _located(location, parsed.faults)
-            warnings += _located(location, parsed.warnings)
+    remarks, used = _Remarks(), list[Path]()
+    for location, certainty, whole in read:
+        parsed = _for_tasks(location, certainty, whole)
+        own = read_tasks(location, certainty, parsed, chosen, case_files) if parsed.tasks else []
+        if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
+            remarks.add(location, parsed)
         cases += own
+        used += filter(None, (location.file, parsed.owner) if own else ())
         if len(cases) > MAX_CASES:
             raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
-    if faults:
-        raise BadInput("\n".join(_capped(faults, "faults")))
-    tasks = tuple(distinct(cases, warnings))
-    used = tuple(dict.fromkeys(case.file for case in tasks))
-    return Suite(tasks=tasks, files=used, warnings=tuple(_capped(warnings, "warnings")))
+    suite = Suite(tasks=tuple(distinct(cases, remarks.warnings)), files=tuple(dict.fromkeys(used)))
+    return remarks.on(suite, MAX_LISTED if to_list else MAX_MESSAGES)
 
 
 def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Return the cases of both kinds."""
-    tasks, triggers = load_tasks(target, files), load_suite(target, files)
+    tasks, triggers = load_tasks(target, files, to_list=True), load_suite(target, files, to_list=True)
     warnings = (one for one in (*triggers.warnings, *tasks.warnings) if not one.endswith(_ONLY_TASKS))
-    files = (*triggers.files, *tasks.files)
-    return replace(
-        triggers, tasks=tasks.tasks, files=tuple(dict.fromkeys(files)), warnings=tuple(dict.fromkeys(warnings))
+    unread = (
+        path for one in (*triggers.omitted, *tasks.omitted) if one["what"] == "case file" for path in one["paths"]
     )
+    return replace(
+        triggers,
+        tasks=tasks.tasks,
+        files=tuple(dict.fromkeys((*triggers.files, *tasks.files))),
+        warnings=tuple(dict.fromkeys(warnings)),
+        omitted=tuple(omitted("case file", UNREADABLE, dict.fromkeys(unread))),
+    )
+
+
+def _read(
+    target: Target, files: Sequence[Path], *, tasks: bool = False
+) -> list[tuple[FileLocation, Certainty, ParsedFile]]:
+    """Read each file, then those that it lists. Such a file is read with what the listing one says of it."""
+    index = SkillIndex(target)
+    found = _given(files, index, tasks=tasks) if files else find_files(index, tasks=tasks)
+    read = {location.file: (location, certainty, read_file(location, certainty)) for location, certainty in found}
+    pending, listed = list(read.values()), set[Path]()
+    for location, certainty, parsed in pending:
+        for file in parsed.includes:
+            is_ours = file in read and read[file][2].rows and not read[file][2].input_folder
+            if file in listed or is_ours or (not files and _is_ignored(file, location.file.parent, target)):
+                continue
+            listed.add(file)
+            inner = replace(location, file=file, named_by=location.file)
+            sure = certainty if certainty is Certainty.GIVEN else Certainty.HINTED
+            read[file] = (inner, sure, read_file(inner, sure))
+            pending.append(read[file])
+    return list(read.values())
+
+
+def _is_ignored(file: Path, top: Path, target: Target) -> bool:
+    ignores = ignores_above(top, target.config)
+    for folder in (one for one in reversed(file.parents) if one.is_relative_to(top)):
+        ignores = ignores.with_files_in(folder)
+    return bool(ignores.match(file, is_folder=False))
+
+
+def _for_tasks(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> ParsedFile:
+    """Drop what is wrong with a trigger set. A broken file that may have held tasks is still named."""
+    is_task_file = certainty is Certainty.GIVEN or location.file.name.lower() in _TASK_FILES or parsed.input_folder
+    if parsed.tasks or location.link or (is_task_file and not parsed.rows):
+        return parsed
+    is_broken = certainty is Certainty.LIKELY and parsed.faults and not parsed.rows
+    return ParsedFile(unread=parsed.faults[0] if is_broken else parsed.unread)
 
 
 def _given(
@@ -183,7 +245,7 @@ def _located(location: FileLocation, messages: list[Message]) -> list[str]:
     return [f"{shown(one.file or location.file)}:{one.line}: {one.text}" for one in sorted(messages)]
 
 
-def _capped(messages: list[str], noun: str) -> list[str]:
+def _capped(messages: list[str], noun: str, most: int) -> list[str]:
     messages = list(dict.fromkeys(messages))
-    more = len(messages) - MAX_MESSAGES
-    return messages if more <= 1 else [*messages[:MAX_MESSAGES], f"and {more:,} more {noun}"]
+    more = len(messages) - most
+    return messages if more <= 1 else [*messages[:most], f"and {more:,} more {noun}"]

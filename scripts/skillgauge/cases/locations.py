@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Literal
 
 from skillgauge.cases import words
 from skillgauge.catalog.discover import NoSkills, discover
@@ -109,11 +110,17 @@ class SkillIndex:
 
 @dataclass(frozen=True, kw_only=True)
 class FileLocation:
-    """One case file among the skills around it. `link` is one on the way to it that leads out, so it is not read."""
+    """One case file among the skills around it. `link` is one on the way to it that leads out, so it is not read.
+
+    `place` is the kind of folder that it lies in: the skills' own evals, or one that may hold other things as well.
+    `named_by` is another tool's file that lists this one.
+    """
 
     file: Path
     index: SkillIndex
     link: Path | None = None
+    place: Literal["evals", "tests"] | None = None
+    named_by: Path | None = None
 
     @cached_property
     def covered(self) -> SkillsByName:

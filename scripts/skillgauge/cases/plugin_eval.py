@@ -104,7 +104,7 @@ def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
     names, either = names_in(pattern.removeprefix(AGENT_CALL)), _EITHER.search(pattern)
     is_choice = either is not None and either[1].split("|") == names
     if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1 and not is_choice):
-        parsed.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
+        parsed.leave_out(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
         return
     names = [AGENT + name for name in names] if pattern.startswith(AGENT_CALL) else names
     skills: list[str | None] = [*(names[:1] if must else names)] or [None if must else "none"]

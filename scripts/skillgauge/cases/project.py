@@ -73,7 +73,8 @@ def _case_places(root: Path) -> Iterator[Path]:
     """Yield the case files of the project's own skills, wherever they are kept."""
     with suppress(NoSkills):
         for location, certainty in find_files(SkillIndex(discover(root, components=True)), tasks=True):
-            if certainty >= Certainty.LIKELY or read_file(location, certainty).rows:
+            parsed = None if certainty >= Certainty.LIKELY else read_file(location, certainty)
+            if not parsed or parsed.rows or parsed.tasks:
                 yield location.file.parent if location.file.name in (CASE_FILE, PROMPT_FILE) else location.file
 
 

@@ -5,49 +5,83 @@ import re
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_json, parse_yaml
-from skillgauge.cases.find import TABLES, Certainty
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data
+from skillgauge.cases.find import TABLES, Certainty, has_foreign_mark, has_prompts
+from skillgauge.cases.formats import read_foreign
+from skillgauge.cases.graders import BadValue
+from skillgauge.cases.inputs import MissingInput
 from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.lookalikes import first_lookalike
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
-from skillgauge.cases.rows import ParsedFile, RowReader
-from skillgauge.cases.table import parse_table
+from skillgauge.cases.rows import NO_PROMPT, ParsedFile, RowReader
+from skillgauge.cases.table import parse_table, promptfoo_table
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text, shown
 
 # Counting these refuses a huge set before YAML takes seconds to parse it.
 _ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "prompt:")
 _SHAPES = 'expected rows such as {"query": "...", "should_trigger": true}, or lines of prompt<TAB>skill'
+# The names of our own files and skill-creator's. No other tool's format is expected under them.
+_OWN_NAME = re.compile(r"cases\.[tc]sv|(?:evals|trigger[-_]evals?|eval[-_](?:set|queries))\.json")
+_ABOUT_CASES = re.compile(r"eval|case|trigger|rout|scenario|prompt")
 
 
 def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
     """Return what a file holds. Results and unrelated data give nothing, unless the user named the file."""
-    parsed = ParsedFile()
-    if location.link and os.path.isdir(location.file):
-        parsed.warn(1, f"the folder {LinkLeadsOut(location.file, location.link).reason}")
+    file = location.file
+    if location.link and os.path.isdir(file):
+        parsed = ParsedFile()
+        parsed.warn(1, f"the folder {LinkLeadsOut(file, location.link).reason}")
         return parsed
     try:
         if location.link:
-            raise LinkLeadsOut(location.file, location.link)
-        if location.file.name in (CASE_FILE, PROMPT_FILE):
-            parsed = read_case(location.file) or _read_rows(location, certainty)
-        else:
-            parsed = _read_rows(location, certainty)
+            raise LinkLeadsOut(file, location.link)
+        if file.name in (CASE_FILE, PROMPT_FILE) and (folder := read_case(file)):
+            return (
+                folder if folder.rows or certainty is not Certainty.POSSIBLE or _is_expected(location) else ParsedFile()
+            )
+        return _read_rows(location, certainty)
     except Unreadable as error:
-        parsed.fault(1, f"the file {error.reason}" if str(error).startswith(shown(location.file)) else str(error))
+        cause = f"the file {error.reason}" if str(error).startswith(shown(file)) else str(error)
+        return _broken(location, certainty, Malformed(cause))
+    except (BadValue, MissingInput) as error:
+        return _broken(location, certainty, Malformed(str(error)))
     except Malformed as error:
+        return _broken(location, certainty, error)
+
+
+def _broken(location: FileLocation, certainty: Certainty, error: Malformed) -> ParsedFile:
+    """A broken file that is surely ours is a fault. Any other that shows signs of cases is named."""
+    file = location.file
+    is_foreign = (
+        not location.link and not _is_ours(file, certainty) and bool(location.named_by or has_foreign_mark(file))
+    )
+    if certainty >= Certainty.LIKELY and not is_foreign:
+        parsed = ParsedFile()
         parsed.fault(error.line, str(error), error.file)
-    return ParsedFile() if certainty is Certainty.POSSIBLE and not parsed.rows else parsed
+        return parsed
+    if is_foreign or (_is_expected(location) and has_prompts(file)):
+        return ParsedFile.unread_for(str(error), error.line, error.file)
+    return ParsedFile()
 
 
 def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
-    file, is_case_file, parsed = location.file, certainty >= Certainty.CERTAIN, ParsedFile()
+    file, is_case_file = location.file, certainty >= Certainty.CERTAIN
     text = read_text(file)
     if "\0" in text:
         raise Malformed("the file is binary or UTF-16; save it as UTF-8 text")
     if max(map(text.count, _ONCE_IN_A_CASE)) > MAX_CASES:
         raise Malformed(TOO_MANY)
-    names, tree = location.covered, _parse(file, text)
-    parsed.is_table = tree is None
-    tree = tree or parse_table(text, names.has_target, parsed, is_case_file=is_case_file)
+    is_table = file.suffix.lower() in TABLES or not (
+        file.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl", ".ndjson") or re.match(r'\s*(?:\[\s*)?\{\s*"', text)
+    )
+    tree = promptfoo_table(text, is_named=bool(location.named_by)) if is_table else parse_data(file, text)
+    if tree and (foreign := read_foreign(location, tree, is_given=certainty is Certainty.GIVEN)):
+        return foreign
+    names, parsed = location.covered, ParsedFile(is_table=is_table, is_lenient=certainty is Certainty.HINTED)
+    if is_table or not tree:
+        tree = parse_table(
+            text, names.has_target, parsed, is_case_file=is_case_file, is_expected=_is_expected(location)
+        )
     about_triggers = certainty is Certainty.GIVEN or (is_case_file and words.plain(file.stem) != "evals")
     RowReader(parsed=parsed, is_skill=names.has, is_target=names.has_target, is_case_file=about_triggers).read(tree)
 
@@ -55,25 +89,69 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
         if certainty is Certainty.GIVEN:
             raise Malformed("the file holds the results of a run; pass the cases that it was run on")
         return ParsedFile()
-    if parsed.rows or parsed.faults:
-        return parsed if parsed.rows or is_case_file else ParsedFile(warnings=parsed.faults[:1])
-    if parsed.tasks and is_case_file and "trigger" in f"{file.parent.name}/{file.name}".lower():
-        raise Malformed(f"no case has a label; {_SHAPES}", parsed.tasks[0].line)
-    if is_case_file and not parsed.tasks:
-        if certainty is Certainty.GIVEN or not _is_empty(tree):
-            raise Malformed("the file holds no cases" if _is_empty(tree) else f"no known shape: {_SHAPES}")
+    if parsed.rows or parsed.unread or (parsed.faults and is_case_file and _is_ours(file, certainty)):
+        return parsed
+    return (
+        _of_named_file(location, certainty, parsed, tree)
+        if is_case_file
+        else _of_other_file(location, certainty, parsed, tree)
+    )
+
+
+def _of_named_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
+    """Judge a file that is named as cases are, and that gave no trigger case."""
+    file = location.file
+    if parsed.faults and (parsed.tasks or parsed.is_table or any(one.text != NO_PROMPT for one in parsed.faults)):
+        return parsed
+    if parsed.faults:
+        error = Malformed(parsed.faults[0].text, parsed.faults[0].line)
+    elif parsed.tasks and "trigger" in f"{file.parent.name}/{file.name}".lower():
+        error = Malformed(f"no case has a label; {_SHAPES}", parsed.tasks[0].line)
+    elif parsed.tasks:
+        return parsed
+    elif _is_empty(tree) and certainty is not Certainty.GIVEN:
         parsed.warn(1, "the file holds no cases")
-    return parsed
+        return parsed
+    else:
+        error = Malformed("the file holds no cases" if _is_empty(tree) else f"no known shape: {_SHAPES}")
+    if _is_ours(file, certainty):
+        raise error
+    return ParsedFile.unread_for(str(error), error.line)
 
 
-def _parse(file: Path, text: str) -> Node | None:
-    """Parse a file that is not a table. Its extension tells which, or else its first character."""
-    suffix = file.suffix.lower()
-    if suffix in (".yaml", ".yml"):
-        return parse_yaml(text)
-    if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in TABLES and re.match(r'\s*(?:\[\s*)?\{\s*"', text)):
-        return parse_json(text)
-    return None
+def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
+    """Judge a file that only its content or its place speaks for, and that gave no trigger case."""
+    names = location.covered
+    is_sure = certainty is Certainty.LIKELY or location.named_by is not None
+    if not (
+        is_sure
+        or _is_expected(location)
+        or (location.place and any(names.has(one.skill or "") for one in parsed.tasks))
+    ):
+        return ParsedFile()
+    tasks = [one for one in parsed.tasks if one.says_what_to_expect]
+    if is_sure or location.place == "evals" or any(one.fields.keys() & words.SURE_PROMPT_KEYS for one in tasks):
+        if any(one.prompt for one in tasks) and not parsed.faults:
+            return parsed
+        if first := next(iter(parsed.faults or (parsed.warnings if parsed.left_out else ())), None):
+            return ParsedFile.unread_for(first.text.removeprefix("left out: "), first.line)
+    if line := first_lookalike(tree, names.has) or (1 if location.named_by else None):
+        return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {_SHAPES}", line)
+    return ParsedFile()
+
+
+def _is_ours(file: Path, certainty: Certainty) -> bool:
+    return certainty is Certainty.GIVEN or bool(_OWN_NAME.fullmatch(file.name.lower()))
+
+
+def _is_expected(location: FileLocation) -> bool:
+    """Tell whether a file lies where cases are kept. A test folder has the tests of programs too."""
+    name = location.file.stem.lower()
+    if location.place != "tests":
+        return location.place == "evals"
+    return bool(
+        _ABOUT_CASES.search(name) if location.home else location.named_after or re.search("trigger|skill", name)
+    )
 
 
 def _is_empty(tree: Node) -> bool:

@@ -78,8 +78,10 @@ def _in_scene(
         _run_without(parsed, error)
 
     file = location.file
-    folders = [file.parent] if parsed.is_folder else input_folders(location, skill or location.home)
-    sources = InputSources(folders=folders, evals=file.parent, skill=skill, answers={os.path.realpath(file)})
+    folders = [file.parent] if parsed.is_folder else input_folders(location, parsed, skill or location.home)
+    sources = InputSources(
+        folders=folders, evals=parsed.input_folder or file.parent, skill=skill, answers={os.path.realpath(file)}
+    )
     reader = SceneReader(scene=mocked, prompt=row.prompt, sources=sources, complain=complain)
     if parsed.is_folder:
         reader.read_folder(file, read_folder(file))
@@ -111,7 +113,7 @@ def with_skills(
     for row in rows:
         match resolver.skill_of(row):
             case _Unresolved(cause=cause, absent=absent) if not is_strict and (
-                absent or certainty is Certainty.POSSIBLE
+                absent or certainty is Certainty.POSSIBLE or parsed.is_lenient
             ):
                 left_out.setdefault(cause, []).append(row)
             case _Unresolved(cause=cause):
@@ -122,7 +124,7 @@ def with_skills(
                 yield row, skill
     for cause, lost in left_out.items():
         if lost:
-            parsed.warn(lost[0].line, f"{counted(len(lost), 'case')} left out: {cause}")
+            parsed.leave_out(lost[0].line, f"{counted(len(lost), 'case')} left out: {cause}", len(lost))
 
 
 class _Resolver:

@@ -18,6 +18,7 @@ _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
 _ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "evaluations", "tests"}
 _LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
 IN_HISTORY = "\0"
+NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
 
 Fields = dict[str, Node]
 
@@ -36,9 +37,14 @@ class RawCase:
 
 @dataclass(frozen=True, kw_only=True)
 class RawTask(RawCase):
-    """A task case as written."""
+    """A task case as written. `lost_checks` say which checks of another tool's format it lacks, and why."""
 
     should_trigger: bool = True
+    lost_checks: tuple[str, ...] = ()
+
+    @property
+    def says_what_to_expect(self) -> bool:
+        return not self.fields.keys().isdisjoint((*words.TASK_KEYS, *words.CHECK_KEYS))
 
 
 class Message(NamedTuple):
@@ -51,7 +57,11 @@ class Message(NamedTuple):
 
 @dataclass(kw_only=True)
 class ParsedFile:
-    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`."""
+    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`.
+
+    In a lenient file a fault only leaves its case out. `left_out` counts such cases, and `unread` says why a whole
+    file is. Another tool's file has an `input_folder`; it may have `includes` to read, or an `owner` that lists it.
+    """
 
     rows: list[RawCase] = field(default_factory=list)
     tasks: list[RawTask] = field(default_factory=list)
@@ -61,9 +71,26 @@ class ParsedFile:
     has_rates: bool = False
     is_folder: bool = False
     is_table: bool = False
+    is_lenient: bool = False
+    left_out: int = 0
+    unread: Message | None = None
+    input_folder: Path | None = None
+    includes: list[Path] = field(default_factory=list)
+    owner: Path | None = None
+
+    @staticmethod
+    def unread_for(cause: str, line: int = 1, file: Path | None = None) -> "ParsedFile":
+        return ParsedFile(unread=Message(line, cause, str(file or "")))
 
     def fault(self, line: int, cause: str, file: Path | None = None) -> None:
-        self.faults.append(Message(line, cause, str(file or "")))
+        if self.is_lenient:
+            self.leave_out(line, f"left out: {cause}", file=file)
+        else:
+            self.faults.append(Message(line, cause, str(file or "")))
+
+    def leave_out(self, line: int, text: str, cases: int = 1, file: Path | None = None) -> None:
+        self.left_out += cases
+        self.warn(line, text, file)
 
     def warn(self, line: int, text: str, file: Path | None = None) -> None:
         self.warnings.append(Message(line, text, str(file or "")))
@@ -76,6 +103,7 @@ class _Inherited:
     skill: str | None = None
     should_trigger: bool | None = None
     among_labelled: bool = False
+    among_routes: bool = False
     scene: Fields = field(default_factory=dict)
 
 
@@ -93,6 +121,13 @@ class RowReader:
 
     def read(self, tree: Node) -> None:
         self._visit(tree, _Inherited())
+        lines: dict[str, set[int]] = {}
+        for row in (*self.parsed.rows, *self.parsed.tasks):
+            for key in _ignored_keys(row.fields):
+                lines.setdefault(key, set()).add(row.line)
+        for key, found in lines.items():
+            name = _written_key(tree, key) or key
+            self.parsed.warn(min(found), in_cases(f'the key "{name}" is ignored', len(found)))
 
     def _visit(self, node: Node, inherited: _Inherited) -> None:
         if isinstance(node.value, list):
@@ -108,7 +143,9 @@ class RowReader:
         labelled = inherited.should_trigger is not None or any(
             isinstance(item.value, dict) and self._is_labelled(_fields(item)) for item in items
         )
-        inherited = replace(inherited, among_labelled=labelled)
+        routes = any(isinstance(item.value, dict) and self._is_route(_fields(item)) for item in items)
+        inherited = replace(inherited, among_labelled=labelled or routes, among_routes=routes)
+        labelled = labelled or routes
         among_tasks = not labelled and any(isinstance(one.value, dict) and _prompt(_fields(one)) for one in items)
         for item in items:
             if among_tasks and isinstance(item.value, dict) and _describes_a_result(_fields(item)):
@@ -164,7 +201,7 @@ class RowReader:
             return parsed.fault(error.line, str(error))
         fields = _within(inherited.scene, fields)
         if not prompt:
-            parsed.fault(node.line, 'the case has no prompt; give it as text under "query" or "prompt"')
+            parsed.fault(node.line, NO_PROMPT)
         elif labels:
             parsed.rows += (
                 RawCase(
@@ -202,7 +239,7 @@ class RowReader:
                 must = _turned(key, said)
             else:
                 yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], own_skill))
-        if not flags and (vague := self._vague(fields)):
+        if not flags and (vague := self._vague(fields) or self._route(fields, inherited)):
             if (said := words.flag(vague.value)) is not None:
                 must = said
             else:
@@ -239,6 +276,19 @@ class RowReader:
                 return node
         return None
 
+    def _route(self, fields: Fields, inherited: _Inherited) -> Node | None:
+        """Where other rows expect a skill by name, so does this one: of an absent skill, or with null of none."""
+        for node in (fields[key] for key in ("expect", "expected") if key in fields):
+            if inherited.among_routes and (node.value is None or all(map(_is_one_name, _values(node)))):
+                return node
+            if self.is_case_file and node.value is None and inherited.should_trigger is None:
+                return None if _describes_a_result(fields) else node
+        return None
+
+    def _is_route(self, fields: Fields) -> bool:
+        values = (one for key in ("expect", "expected") if key in fields for one in _values(fields[key]))
+        return any(_is_one_name(one) and self._is_named(str(one)) for one in values) and bool(_prompt(fields))
+
     def _is_named(self, label: str) -> bool:
         return self.is_target(label.partition("|")[0].strip())
 
@@ -247,6 +297,38 @@ class RowReader:
             any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _first_of_any(fields) or _scalar_flags(fields)
         )
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
+
+
+def in_cases(warning: str, cases: int) -> str:
+    """Return one warning for all the cases of a file that it holds for."""
+    return warning + (f" ({cases:,} cases)" if cases > 1 else "")
+
+
+def _ignored_keys(fields: Fields) -> Iterator[str]:
+    yield from (
+        key
+        for key in fields
+        if key in words.IGNORED_KEYS and fields[key].value and words.flag(fields[key].value) is not False
+    )
+    if "enabled" in fields and words.flag(fields["enabled"].value) is False:
+        yield "enabled"
+
+
+def _written_key(node: Node, plain: str) -> str | None:
+    """Return a key as the file spells it."""
+    children = (
+        node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else ()
+    )
+    own = (key for key in (node.value if isinstance(node.value, dict) else ()) if words.plain(key) == plain)
+    return next(own, None) or next(filter(None, (_written_key(child, plain) for child in children)), None)
+
+
+def _values(node: Node) -> list[object]:
+    return [item.value for item in node.value] if isinstance(node.value, list) else [node.value]
+
+
+def _is_one_name(value: object) -> bool:
+    return isinstance(value, str) and len(value.split()) == 1
 
 
 def _fields(node: Node) -> Fields:

@@ -120,6 +120,13 @@ class SceneReader:
                 match bare(node):
                     case {"path": str(path), "content": str(content)} | {"name": str(path), "content": str(content)}:
                         written[inside(path)] = content.encode()
+                    case {"src": str(path), "dest": str(place)} if path.strip():
+                        found = self.sources.files(path).items()
+                        into = PurePosixPath(inside(place))
+                        is_folder = place.endswith("/") or not into.name
+                        inputs |= {
+                            str(into / (name or (Path(path).name if is_folder else ""))): file for name, file in found
+                        }
                     case str(path) if key == "workspace":
                         inputs |= {name or Path(path).name: file for name, file in self.sources.files(path).items()}
                     case str(path) | {"path": str(path)} if path.strip():

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
-from skillgauge.cases.rows import ParsedFile
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, placed
+from skillgauge.cases.rows import Message, ParsedFile
 
 SAMPLE_ROWS = 30
 
@@ -15,14 +15,17 @@ _VAGUE_KEYS = (*words.VAGUE_KEYS, *words.SKILL_KEYS)
 _TRAILING_COMMENT = re.compile(r"\s#.*", re.DOTALL)
 _SPACED_LABEL = re.compile(r"\s\s(\S+)(?:\s+#.*)?$")
 
+_TYPED = re.compile(r"(?:([a-z]+(?:-[a-z]+)*)(?:\([\d.]+\))?(?::(?!//)\s*|(?<=-json)$))?(.*)", re.DOTALL)
+
 NumberedCells = tuple[int, list[str]]
 IsSkill = Callable[[str], bool]
 
 
-def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_file: bool) -> Node:
+def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_file: bool, is_expected: bool) -> Node:
     """Return a list of rows, and add to `parsed` what is wrong with the others.
 
-    Without `is_case_file`, a file gives no rows unless its header or its labels show that it holds some.
+    Without `is_case_file`, a file gives no rows unless its header or its labels show that it holds some. Less has to
+    show in one that `is_expected`, because it lies where cases are kept.
     """
     text = text.replace("\r", "\n")
     delimiter = max("\t;,", key=lambda one: _fit(_sample(text, one), is_skill))
@@ -31,7 +34,10 @@ def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_fil
     keys = [words.plain(cell) for cell in header]
     if not _LABEL_KEYS.intersection(keys):
         body = [cells for line, cells in sample if line > header_line and not _is_comment(cells)]
-        if not is_case_file and not _names_skills(body, is_skill):
+        has_tasks = is_expected and words.TASK_KEYS.intersection(keys)
+        if not (is_case_file or has_tasks or _names_skills(body, is_skill, is_expected=is_expected)):
+            if is_expected and _looks_like_cases(sample):
+                parsed.unread = Message(sample[0][0], "it looks like cases, but no column names a skill that is here")
             return Node([], 1)
         if not header and body and all(len(cells) > 3 and not _has_label(cells, is_skill) for cells in body):
             raise Malformed("no known shape: expected prompt<TAB>skill, or a header with prompt and should_trigger")
@@ -56,6 +62,23 @@ def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_fil
         else:
             parsed.warn(line, "read as a title, since it names no skill; start it with # if it is one")
     return Node(rows, 1)
+
+
+def promptfoo_table(text: str, *, is_named: bool) -> Node | None:
+    """Return promptfoo's CSV as its tests: columns are variables, and `__expected` ones are `type: value`."""
+    if not is_named and "__expected" not in text.partition("\n")[0]:
+        return None
+    text = text.replace("\r", "\n")
+    records = _records(text, max(",;\t", key=text.partition("\n")[0].count))
+    _, header = next(records, (1, []))
+    tests = []
+    for line, cells in records:
+        row = dict(zip(header, cells, strict=False))
+        variables = {key: cell for key, cell in row.items() if not key.startswith("__")}
+        expected = (_TYPED.fullmatch(cell) for key, cell in row.items() if key.startswith("__expected") and cell)
+        checks = [{"type": one[1] or "equals", "value": one[2]} for one in expected if one]
+        tests.append(placed({"description": row.get("__description"), "vars": variables, "assert": checks}, line))
+    return Node(tests, 1)
 
 
 def _records(text: str, delimiter: str) -> Iterator[NumberedCells]:
@@ -126,12 +149,33 @@ def _has_label(cells: list[str], is_skill: IsSkill) -> bool:
     return any(_is_label(cell, is_skill) for cell in _split_at_spaces(cells)[1:])
 
 
-def _names_skills(body: list[list[str]], is_skill: IsSkill) -> bool:
+def _names_skills(body: list[list[str]], is_skill: IsSkill, *, is_expected: bool) -> bool:
     """Tell whether rows pair a prompt with a skill, as opposed to listing figures about skills or being other data."""
-    pairs = [cells for cells in body if _is_prose(cells[0])]
-    labels = [cells[1] for cells in pairs if len(cells) > 1]
+    rows = [_split_at_spaces([cell for cell in cells if cell]) for cells in body] if is_expected else body
+    pairs = [cells for cells in rows if _is_prose(cells[0]) or (is_expected and _is_short_case(cells, is_skill))]
+    labels = [_TRAILING_COMMENT.sub("", cells[1]).strip() for cells in pairs if len(cells) > 1]
     named = sum(is_skill(label) or label.lower() in ("trigger", "no-trigger") for label in labels)
-    return named > 0 and 2 * (named + sum(map(words.is_none, labels))) > len(body)
+    nones = sum(map(words.is_none, labels))
+    if is_expected and (named or nones == len(body)):  # the other names may be those of skills that are gone
+        return 2 * sum(" " not in label and not re.fullmatch(r"[\d.,%]+", label) for label in labels) > len(body)
+    return named > 0 and 2 * (named + nones) > len(body)
+
+
+def _is_short_case(cells: list[str], is_skill: IsSkill) -> bool:
+    """One word is a prompt too, unless it is an id, a path or a skill, or figures follow."""
+    is_bare = all(
+        cell.startswith("#") or _is_prose(cell) or (cell.isalpha() and words.flag(cell) is not None)
+        for cell in cells[2:]
+    )
+    is_own_name = cells[1:2] == cells[:1]
+    return is_bare and not re.search(r"\d|\w[/_.]\w", cells[0]) and (is_own_name or not is_skill(cells[0]))
+
+
+def _looks_like_cases(sample: list[NumberedCells]) -> bool:
+    keys = {words.plain(cell) for cell in sample[0][1]} if sample else set()
+    labels = [cells[1] for _, cells in sample if len(cells) == 2 and _is_prose(cells[0])]
+    has_names = 2 * sum(bool(re.fullmatch(r"none|[a-z]+(?:[-:][a-z]+)+", label)) for label in labels) > len(sample)
+    return not keys & words.RESULT_KEYS and (has_names or (len(sample) > 1 and bool(keys & words.SURE_PROMPT_KEYS)))
 
 
 def _split_at_spaces(cells: list[str]) -> list[str]:

@@ -1,12 +1,14 @@
 """A task case as skill-creator's evals.json and its relatives write it."""
 
+import json
 import re
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.checks import Check, Prose
+from skillgauge.cases.checks import Check, FileExists, Prose
 from skillgauge.cases.document import Malformed, Node, bare
 from skillgauge.cases.graders import (
     TEXT_KEYS,
@@ -60,16 +62,21 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
     row = replace(row, prompt=reader.prompt)
     if placeholder := _PLACEHOLDER.search(row.prompt):
         problems.append(f"its prompt holds {placeholder[0]}, which only its own harness fills in")
-    expected = (node.value for key in ("expectedoutput", "expectedoutputs") for node in items_of(fields, key))
+    checks = _checks(fields, sources, parsed, problems)
+    expected = (bare(node) for key in ("expectedoutput", "expectedoutputs") for node in items_of(fields, key))
     case = TaskCase(
         name=name_of(row),
         prompt=row.prompt,
         skill=sources.skill,
         file=file,
         line=row.line,
-        checks=_checks(fields, sources, parsed, problems),
+        checks=_without_inputs(checks, reader.scene, parsed, row.line) if parsed.input_folder else checks,
         scene=reader.scene,
-        expected="\n".join(text.strip() for text in expected if isinstance(text, str)),
+        expected="\n".join(
+            one.strip() if isinstance(one, str) else json.dumps(one, ensure_ascii=False)
+            for one in expected
+            if one is not None
+        ),
         problem=next(iter(problems), None),
     )
     with at(row.line):
@@ -116,6 +123,18 @@ def _checks(fields: Fields, sources: InputSources, parsed: ParsedFile, problems:
             except MissingInput as error:
                 problems.append(str(error))
     return tuple(check for same in by_text.values() for check in same)
+
+
+def _without_inputs(checks: tuple[Check, ...], scene: Scene, parsed: ParsedFile, line: int) -> tuple[Check, ...]:
+    """Other tools ask whether a file is there, and we whether the run wrote it. That differs only for an input."""
+    kept = []
+    for check in checks:
+        glob = check.path.replace("**/", "*") if isinstance(check, FileExists) else None
+        if glob and any(fnmatchcase(name, glob) for name in scene.files):
+            parsed.warn(line, f"the check that {glob} exists, or does not, is left out: that file is an input")
+        else:
+            kept.append(check)
+    return tuple(kept)
 
 
 def _check(key: str, node: Node, sources: InputSources, parsed: ParsedFile) -> Check:

@@ -16,12 +16,13 @@ from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
 from skillgauge.cases.plugin_eval import read_folder
 from skillgauge.cases.resolve import with_skills
-from skillgauge.cases.rows import ParsedFile, RawTask
+from skillgauge.cases.rows import Message, ParsedFile, RawTask, in_cases
 from skillgauge.cases.task_folders import folder_task, skill_of_folder
 from skillgauge.cases.task_rows import row_task
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import counted
 
 _PendingTask = tuple[Skill, Sequence[Path], Callable[..., TaskCase]]
 
@@ -34,18 +35,23 @@ def read_tasks(
     case_files: Collection[str],
 ) -> list[TaskCase]:
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
-    answers = {*case_files, os.path.realpath(location.file)}
-    mocked = mocked_scenes(location, lambda error: parsed.fault(error.line, str(error), error.file))
+    answers = {*case_files, *map(os.path.realpath, filter(None, (location.file, parsed.owner)))}
+    mocked = mocked_scenes(
+        location, lambda error: parsed.faults.append(Message(error.line, str(error), str(error.file or "")))
+    )
     cases = []
     for skill, folders, build in (_of_folder if parsed.is_folder and parsed.tasks else _of_rows)(
         location, certainty, parsed
     ):
         if isinstance(skill, Component):
-            parsed.warn(1, f"the checks for {skill.name} are left out: only a skill is benchmarked")
+            parsed.leave_out(1, f"the checks for {skill.name} are left out: only a skill is benchmarked")
         elif skill.identity in chosen:
             try:
                 sources = InputSources(
-                    folders=folders, evals=location.file.parent, skill=chosen[skill.identity], answers=answers
+                    folders=folders,
+                    evals=parsed.input_folder or location.file.parent,
+                    skill=chosen[skill.identity],
+                    answers=answers,
                 )
                 cases.append(build(sources=sources, mocked=mocked(chosen[skill.identity]), parsed=parsed))
             except Malformed as error:
@@ -77,20 +83,26 @@ def _of_folder(location: FileLocation, certainty: Certainty, parsed: ParsedFile)
     if skill := skill_of_folder(location, folder, row.prompt) or (chosen[0] if is_named else None):
         yield skill, [location.file.parent], partial(folder_task, row, location.file, folder)
     else:
-        parsed.warn(1, "left out: cannot tell which skill the case is about; add that skill's name to its tags")
+        parsed.leave_out(1, "left out: cannot tell which skill the case is about; add that skill's name to its tags")
 
 
 def _of_rows(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> Iterator[_PendingTask]:
-    telling = {*words.TASK_KEYS, *words.CHECK_KEYS}
-    rows = [row for row in parsed.tasks if certainty >= Certainty.CERTAIN or telling & row.fields.keys()]
-    if location.home:
+    rows = [row for row in parsed.tasks if certainty >= Certainty.CERTAIN or row.says_what_to_expect]
+    if certainty < Certainty.CERTAIN and (bare := [row for row in parsed.tasks if not row.says_what_to_expect]):
+        parsed.leave_out(
+            bare[0].line, f"{counted(len(bare), 'case')} left out: no label or check that is known", len(bare)
+        )
+    for why in dict.fromkeys(why for row in rows for why in row.lost_checks):
+        lines = [row.line for row in rows if why in row.lost_checks]
+        parsed.warn(lines[0], in_cases(why, len(lines)))
+    if location.home and not parsed.input_folder:
         stale = {row.skill: row.line for row in reversed(rows) if row.skill and not _is_known(location, row)}
         for name, line in stale.items():
             parsed.warn(line, f'no skill is called "{name[:80]}", so its tasks count for "{location.home.name}"')
         rows = [replace(row, skill=None) if row.skill in stale else row for row in rows]
     for row, skill in with_skills(location, certainty, parsed, rows):
         if skill:
-            yield skill, input_folders(location, skill), partial(row_task, row, location.file)
+            yield skill, input_folders(location, parsed, skill), partial(row_task, row, location.file)
 
 
 def _is_known(location: FileLocation, row: RawTask) -> bool:

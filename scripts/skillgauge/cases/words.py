@@ -10,6 +10,8 @@ PROMPT_KEYS = (
     *("query", "prompt", "q", "userprompt", "userquery", "usermessage", "userinput", "utterance"),
     *("input", "request", "question", "message", "task", "text"),
 )
+# The others are as common in data sets and in the tests of programs.
+SURE_PROMPT_KEYS = frozenset({"query", "prompt", "userprompt", "userquery", "usermessage", "userinput", "utterance"})
 MUST_KEYS = frozenset({"expecttrigger", "expectedtrigger"} | {f"{s}should{v}" for s in ("", "skill") for v in _VERBS})
 MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
 FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
@@ -29,6 +31,21 @@ FILE_KEYS = ("workspace", "files", "inputfiles")
 HISTORY_KEYS = ("history", "messages")
 SCENE_KEYS = frozenset({*HISTORY_KEYS, *FILE_KEYS, "git", "setup", "userreplies", "user", "maxuserturns", "commands"})
 OUTCOME_KEYS = frozenset({"pass", "passed", "triggered", "didtrigger", "fired", "actual", "actualskill"})
+RESULT_KEYS = OUTCOME_KEYS | {
+    *("result", "results", "response", "output", "score", "scores", "grade", "verdict", "passrate", "triggerrate"),
+    *("timestamp", "durationms", "latencyms", "totaltokens", "costusd", "runs", "stats"),
+}
+# Other harnesses act on these keys of a row, and we do not.
+IGNORED_KEYS = frozenset(
+    {"rubric", "graders", "criteria", "successcriteria", "checks", "assert", "expectedtools", "forbiddentools"}
+    | {
+        f"{start}{verb}"
+        for start in ("must", "mustnot", "should", "shouldnot")
+        for verb in ("contain", "include", "match")
+    }
+    | {"notskill", "notskills", "notexpected", "forbiddenskill", "forbiddenskills", "expectactivation", "activates"}
+    | {"systemprompt", "context", "env", "skip", "disabled", "xfail"}
+)
 
 TRIGGER_WORDS = {
     **dict.fromkeys(("trigger", "shouldtrigger"), True),

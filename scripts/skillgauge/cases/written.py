@@ -32,6 +32,7 @@ def cases_record(target: Target, suite: Suite) -> CasesRecord:
         "target": str(target.root),
         "cases": rows,
         "warnings": warnings,
+        "omitted": list(suite.omitted),
     }
 
 
@@ -39,7 +40,7 @@ def _row(case: TriggerCase | TaskCase) -> CaseRow:
     task = case if isinstance(case, TaskCase) else None
     checks = [
         CheckRow(type=str(check_keys(check)["type"]), text=check.text, weight=check.weight, scored=check.scored)
-        for check in (task.checks if task else ())
+        for check in (task.graded_checks if task else ())
     ]
     return {
         "kind": "task" if task else "trigger",

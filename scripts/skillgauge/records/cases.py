@@ -43,6 +43,7 @@ class CasesRecord(TargetRecord):
     command: Literal["cases list"]
     cases: list[CaseRow]
     warnings: list[str]
+    omitted: NotRequired[list[Omitted]]
 
 
 class NotCarried(TypedDict):

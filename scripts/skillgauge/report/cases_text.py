@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from skillgauge.cases.checks import AS_EXPECTED
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
 from skillgauge.records.common import LeftOut
 from skillgauge.records.replies import DraftedScene
@@ -34,7 +35,9 @@ def cases_page(record: CasesRecord) -> Page:
 
 def _expected(case: CaseRow) -> str:
     if case["kind"] == "task":
-        return f"{case['skill']}: task {clipped(case['name'] or '', 40)}, {counted(len(case['checks']), 'check')}"
+        is_loose = any(check["text"].startswith(AS_EXPECTED) for check in case["checks"])
+        checks = "graded against expected_output" if is_loose else counted(len(case["checks"]), "check")
+        return f"{case['skill']}: task {clipped(case['name'] or '', 40)}, {checks}"
     either = " or ".join((case["skill"] or "none", *case["alternatives"]))
     return either if case["should_trigger"] or case["skill"] is None else f"not {either}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
-from skillgauge.records.omitted import Omitted
+from skillgauge.records.omitted import UNREADABLE, Omitted
 from skillgauge.records.score import EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
 from skillgauge.records.tasks import BenchmarkRecord
 from skillgauge.records.trigger import TriggerRecord
@@ -53,6 +53,8 @@ def add_omissions(page: Page, record: NarrowedRecord) -> None:
 
 def _sentence(one: Omitted) -> str:
     where = listed([shown(path) for path in one["paths"]], 2)
-    which = f": {where}" if one["what"].endswith("skill") else f", in {where}"
+    which = f": {where}" if one["what"].endswith(("skill", "file")) else f", in {where}"
+    if one["by"] == UNREADABLE:
+        return f"Left out {counted(one['count'], one['what'])} that could not be used{which}."
     verb = "Excused" if one["what"] in ("failing skill", "known finding", "failed trigger case") else "Left out"
     return f"{verb} {counted(one['count'], one['what'])} by {shown(one['by'])}{which}."

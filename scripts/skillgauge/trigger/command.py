@@ -54,12 +54,13 @@ def trigger_record(plan: TriggerPlan) -> TriggerRecord:
 
 
 def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
-    """Count the skills' own cases that `--cases` leaves out, if they can be read."""
+    """Count the skills' own cases that `--cases` leaves out, if they can be read, and those that could not be."""
     given = {(case.skill, case.situation) for case in plan.suite.triggers}
     with suppress(BadInput):
         own = load_suite(plan.target).triggers if plan.options.case_files else ()
-        return omitted("trigger case", "--cases", (one.file for one in own if (one.skill, one.situation) not in given))
-    return []
+        hidden = (one.file for one in own if (one.skill, one.situation) not in given)
+        return [*omitted("trigger case", "--cases", hidden), *plan.suite.omitted]
+    return list(plan.suite.omitted)
 
 
 def run_plan(plan: TriggerPlan) -> TriggerResults:

@@ -1,0 +1,242 @@
+"""What every reader of another tool's format works with: the file, and the case that it is filling in."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from skillgauge.cases import words
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data, placed
+from skillgauge.cases.formats.keys import Keys
+from skillgauge.cases.graders import BadValue, inside
+from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.rows import ParsedFile, RawCase, RawTask, in_cases
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.settings.js_regex import escaped
+from skillgauge.settings.phrases import clipped
+
+_OWNER_LEVELS = 4
+# Claude Code's names for the tools of other agents.
+_TOOLS = {name.lower(): name for name in ("Bash", "Read", "Write", "Edit", "Grep", "Glob", "Skill", "WebFetch")}
+_TOOLS |= {"shell": "Bash", "view": "Read", "create": "Write", "task": "Agent", "websearch": "WebSearch"}
+
+OwnCheck = Mapping[str, object]
+
+
+class NoEquivalent(Exception):
+    """A sound case or check that we cannot run as its own tool does."""
+
+
+@dataclass(kw_only=True)
+class ForeignCase:
+    """`labels` are (skill, must it fire), where None is `skill` or else the file's. `own` holds keys of our format."""
+
+    prompt: str = ""
+    name: str = ""
+    skill: str | None = None
+    labels: list[tuple[str | None, bool]] = field(default_factory=list)
+    alternatives: tuple[str, ...] = ()
+    own: dict[str, object] = field(default_factory=dict)
+    checks: list[OwnCheck] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    lost_checks: list[str] = field(default_factory=list)
+
+    def add_checks(self, source: Keys, kind: str, checks: Iterable[OwnCheck]) -> None:
+        """Add the checks that one grader becomes, which share its weight. Pass a generator, to fail in here."""
+        try:
+            made, weight = list(checks), source.value("weight")
+        except (NoEquivalent, Malformed, BadValue, MissingInput) as why:
+            self.lost_checks.append(f'the check "{kind[:60]}" is left out: {str(why) or "it has no equivalent here"}')
+            source.close()
+            return
+        if type(weight) in (int, float) and made:
+            made = [{**check, "weight": weight / len(made)} for check in made if weight]
+        self.checks += made
+
+
+class ForeignFile:
+    """`top` is the file's object, and `folder` is where its paths start."""
+
+    def __init__(self, location: FileLocation, tree: Node, *, is_given: bool) -> None:
+        self.location, self.path, self.top = location, location.file, Keys(tree)
+        self.parsed = ParsedFile(is_lenient=not is_given, input_folder=location.file.parent)
+        self._is_placed = is_given or bool(location.place or location.named_after)
+        self._notes: dict[str, list[int]] = defaultdict(list)
+
+    @property
+    def folder(self) -> Path:
+        return self.parsed.input_folder or self.path.parent
+
+    @contextmanager
+    def guard(self, line: int) -> Iterator[None]:
+        """Let a fault, or a part that we cannot run, cost only what is inside."""
+        try:
+            yield
+        except (NoEquivalent, MissingInput) as why:
+            self.parsed.leave_out(line, f"left out: {why}")
+        except BadValue as error:
+            self.parsed.fault(line, str(error))
+        except Malformed as error:
+            self.parsed.fault(error.line, str(error), error.file)
+
+    @contextmanager
+    def case(self, row: Keys, *shared: Keys) -> Iterator[ForeignCase]:
+        """Add the case that the block fills in. Keys of the row, or of `shared`, that it did not ask for are named."""
+        with self.guard(row.line):
+            yield (case := ForeignCase())
+            if not case.prompt.strip():
+                raise BadValue("the case has no prompt")
+            case.notes += (f'the key "{key}" is ignored' for one in (row, *shared) for _, key in one.unused())
+            self._add(case, row.line)
+        row.close()
+        if len(self.parsed.rows) + len(self.parsed.tasks) > MAX_CASES:
+            raise Malformed(TOO_MANY, row.line)
+
+    def finished(self) -> ParsedFile:
+        parsed = self.parsed
+        named = {row.skill for row in (*parsed.rows, *parsed.tasks)} - {None}
+        if (parsed.rows or parsed.tasks) and not named and not self._is_placed:
+            return ParsedFile.unread_for("it names no skill, and lies in no skill or evals folder")
+        if not (parsed.rows or parsed.tasks or parsed.includes or parsed.warnings or parsed.faults):
+            (parsed.warn if parsed.is_lenient else parsed.fault)(1, "the file holds no cases")
+        for line, key in self.top.unused():
+            parsed.warn(line, f'the key "{key}" is ignored')
+        for note, lines in self._notes.items():
+            parsed.warn(lines[0], in_cases(note, len(set(lines))))
+        return parsed
+
+    def text(self, path: str) -> str:
+        """Return the text of a file that a case names, which must lie below `folder`."""
+        return _sources(self.folder).text(path)
+
+    def text_or_file(self, value: str) -> str:
+        """Return the text of the file that a value names, or else the value."""
+        path = value.strip()
+        is_path = re.fullmatch(r"[^\s\0]+\.(?:md|txt|py|sh)", path) or (
+            "\n" not in path and os.path.isfile(self.folder / path)
+        )
+        return self.text(path) if is_path else value
+
+    def skill_at(self, path: str) -> str:
+        """Return the name of the skill at a path from this file. Nothing is read there."""
+        folder = Path(os.path.normpath(self.path.parent / path.replace("\\", "/")))
+        folder = folder.parent if folder.name.lower() == SKILL_FILE.lower() else folder
+        skill = self.location.index.skill_at.get(folder)
+        return (
+            skill.listed_name
+            if skill and self.location.find(skill.listed_name) == [skill]
+            else str(folder)
+            if skill
+            else folder.name
+        )
+
+    def include(self, pattern: str, line: int) -> None:
+        """Have the files that fit a glob read as well."""
+        with self.guard(line):
+            if not (found := _fitting(self.path.parent, pattern)):
+                raise NoEquivalent(f"no file fits {pattern[:80]}")
+            self.parsed.includes += found
+
+    def owner(self, names: str, patterns: Callable[[Keys], Iterable[str]]) -> Keys:
+        """Return the file that includes this one, whose folder is then where paths start. `names` is a glob."""
+        above = (one for folder in self._folders_above for one in sorted(folder.glob(names)))
+        for file in [self.location.named_by] if self.location.named_by else above:
+            with suppress(Malformed, BadValue, MissingInput):
+                top = Keys(parse_data(file, _sources(file.parent).text(file.name)))
+                if self.location.named_by or any(self.path in _fitting(file.parent, one) for one in patterns(top)):
+                    self.parsed.input_folder, self.parsed.owner = file.parent, file
+                    return top
+        return Keys(Node(None, 1))
+
+    @cached_property
+    def _folders_above(self) -> list[Path]:
+        tops = (self.location.index.target.root, *self.location.index.top_of.values())
+        return [one for one in self.path.parents[:_OWNER_LEVELS] if any(map(one.is_relative_to, tops))]
+
+    def _add(self, case: ForeignCase, line: int) -> None:
+        own = {key: value for key, value in {**case.own, "name": case.name}.items() if value not in (None, "", [])}
+        fields = {words.plain(key): placed(value, line) for key, value in own.items()}
+        prompt, labels = (
+            case.prompt.strip(),
+            list(dict.fromkeys((name or case.skill, must) for name, must in case.labels)),
+        )
+        self.parsed.rows += (
+            RawCase(
+                prompt=prompt,
+                line=line,
+                should_trigger=must,
+                skill=name,
+                alternatives=case.alternatives if must else (),
+                fields=fields,
+            )
+            for name, must in labels
+        )
+        wanted = [name for name, must in labels if must and not words.is_none(name)]
+        has_checks = bool(case.checks or case.lost_checks)
+        if not labels or (wanted and has_checks):
+            fields = {**fields, "assertions": placed(case.checks, line)}
+            skill = wanted[0] if wanted and case.skill not in wanted else case.skill
+            lost = tuple(case.lost_checks)
+            self.parsed.tasks.append(RawTask(prompt=prompt, line=line, skill=skill, fields=fields, lost_checks=lost))
+        elif has_checks:
+            case.notes.append("the checks are ignored, since a case that must not fire is no task")
+        for note in case.notes:
+            self._notes[note].append(line)
+
+
+def has_own_keys(rows: Iterable[Keys], *more: str) -> bool:
+    """Tell whether rows are labelled as ours are. They are then ours, whatever their list is called."""
+    return any(row.has(*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, *more) for row in rows)
+
+
+def matching(pattern: str, *, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
+    """Return the check that a pattern is in the reply, or in the file at `path`, or that it is not."""
+    if not pattern:
+        raise BadValue("it has nothing to look for")
+    if re.search(r"[*?]", path):
+        raise NoEquivalent("only one named file can be searched, and its path is a glob")
+    where = {"path": inside(path)} if path else {}
+    return {
+        "type": "regex",
+        "pattern": pattern,
+        "flags": "i" if any_case else "",
+        **where,
+        **({} if wanted else {"max": 0}),
+    }
+
+
+def containing(*texts: str, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
+    """Do the same for any one of some literal texts."""
+    check = matching("|".join(map(escaped, texts)), wanted=wanted, any_case=any_case, path=path)
+    quoted = " or ".join(f'"{text}"' for text in texts)
+    return {**check, "text": f"{path or 'The reply'} {'holds' if wanted else 'does not hold'} {quoted}"}
+
+
+def existing(path: str, *, wanted: bool = True) -> OwnCheck:
+    if not path:
+        raise BadValue("it names no file")
+    return {"type": "file_exists", "path": inside(path), "exists": wanted}
+
+
+def calling(tool: str, *, wanted: bool = True) -> Iterator[OwnCheck]:
+    name = _TOOLS.get(words.plain(tool)) or (tool if re.match(r"[A-Z]|mcp__", tool) else None)
+    if not name:
+        raise NoEquivalent(f'Claude Code has no tool "{clipped(tool, 40)}"')
+    yield {"type": "tool_used", "tool": name, **({} if wanted else {"max": 0})}
+
+
+def _sources(folder: Path) -> InputSources:
+    return InputSources(folders=[folder], evals=folder, skill=None, answers=())
+
+
+def _fitting(folder: Path, pattern: str) -> list[Path]:
+    try:
+        found = sorted(folder.glob(inside(pattern)))
+    except (ValueError, IndexError, OSError) as error:
+        raise BadValue(f"{pattern[:80]} is no usable glob") from error
+    return [_sources(folder).file(one.relative_to(folder).as_posix()) for one in found if one.is_file()]

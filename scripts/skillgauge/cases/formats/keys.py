@@ -1,0 +1,85 @@
+"""An object of another tool's file that remembers what was asked of it, so that no key is ignored unnoticed."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from skillgauge.cases import words
+from skillgauge.cases.document import Malformed, Node, bare
+
+# These describe a case, or choose how its own tool runs and reports it. They never change what it means.
+_NOTES = frozenset(
+    {"id", "name", "description", "reason", "tags", "metadata", "version", "schema", "schemaversion", "note", "notes"}
+    | {"comment", "model", "metric", "metrics"}
+)
+
+
+class Keys:
+    """Keys are compared as `words.plain` gives them. One with no value is absent, and one value is a list of one."""
+
+    def __init__(self, node: Node, path: str = "") -> None:
+        self.node, self.line, self._path = node, node.line, path
+        written: dict[str, Node] = node.value if isinstance(node.value, dict) else {}
+        self._fields = {words.plain(key): child for key, child in written.items() if child.value is not None}
+        self._unused = {
+            words.plain(key): key for key, child in written.items() if child.value not in (None, "", [], {})
+        }
+        self._children: dict[str, list[Keys]] = {}
+
+    def has(self, *keys: str) -> bool:
+        return any(words.plain(key) in self._fields for key in keys)
+
+    def value(self, key: str) -> Any:
+        return bare(self._take(key))
+
+    def text(self, key: str) -> str:
+        return _as_text(self._take(key), key)
+
+    def texts(self, key: str) -> list[str]:
+        return [text for item in _items(self._take(key)) if (text := _as_text(item, key))]
+
+    def flag(self, key: str) -> bool | None:
+        node = self._take(key)
+        if (said := words.flag(node.value)) is None and node.value is not None:
+            raise Malformed(f'"{key}" must be true or false', node.line)
+        return said
+
+    def child(self, key: str) -> "Keys":
+        return next(iter(self.rows(key)), Keys(Node(None, self.line)))
+
+    def rows(self, key: str) -> list["Keys"]:
+        if key not in self._children:
+            self._children[key] = [Keys(item, f"{self._path}{key}.") for item in _items(self._take(key))]
+        return self._children[key]
+
+    def skip(self, *keys: str) -> None:
+        """Pass over keys that change no case's meaning."""
+        for key in keys:
+            self._take(key)
+
+    def close(self) -> None:
+        """Report none of the keys, since the whole object is dealt with."""
+        self._unused, self._children = {}, {}
+
+    def unused(self) -> Iterator[tuple[int, str]]:
+        """Yield the line and the dotted path of each key, here or below, that nobody asked for."""
+        for key, written in self._unused.items():
+            if key not in _NOTES:
+                yield self._fields[key].line, (self._path + written)[:80]
+        for children in self._children.values():
+            for child in children:
+                yield from child.unused()
+
+    def _take(self, key: str) -> Node:
+        self._unused.pop(words.plain(key), None)
+        return self._fields.get(words.plain(key), Node(None, self.line))
+
+
+def _items(node: Node) -> list[Node]:
+    return node.value if isinstance(node.value, list) else [] if node.value in (None, "") else [node]
+
+
+def _as_text(node: Node, key: str) -> str:
+    if isinstance(node.value, list | dict):
+        raise Malformed(f'"{key}" must be text; put it in quotes if it holds ": " or starts with a bracket', node.line)
+    return "" if node.value is None else node.value if isinstance(node.value, str) else json.dumps(node.value)

@@ -1,0 +1,247 @@
+"""promptfoo: promptfooconfig.yaml, and the lists of tests that it names."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from itertools import product
+
+from skillgauge.cases import words
+from skillgauge.cases.document import Malformed, parse_yaml
+from skillgauge.cases.formats.foreign import (
+    ForeignCase,
+    ForeignFile,
+    NoEquivalent,
+    OwnCheck,
+    calling,
+    containing,
+    has_own_keys,
+    matching,
+)
+from skillgauge.cases.formats.keys import Keys
+from skillgauge.cases.graders import BadValue
+from skillgauge.settings.js_regex import escaped
+
+FILE = "file://"
+MAX_VARIANTS = 1000
+
+_VARIABLE = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|\s*(?:trim|safe)\s*)?-?\}\}")
+_TEXTS = re.compile(r"equals|i?contains(?:-any|-all)?|starts-with|regex")
+_LISTS = (".yaml", ".yml", ".json", ".jsonl", ".csv", "*")
+
+Variables = Mapping[str, object]
+
+
+def fits(file: ForeignFile) -> bool:
+    tests = _tests(file)
+    is_config = file.top.has("tests") and (file.top.has("providers") or file.path.name.startswith("promptfoo"))
+    is_test = (test.has("vars") or (file.top.has("prompts") and test.has("assert")) for test in tests)
+    is_named = file.location.named_by or any(_includes(file.top))
+    return bool(is_config or is_named or any(is_test)) and not has_own_keys(tests, "prompt", "query")
+
+
+def read(file: ForeignFile) -> None:
+    config = file.top if file.top.has("tests") else file.owner("promptfooconfig*.*", _includes)
+    default = config.child("defaultTest")
+    if isinstance(path := default.node.value, str):
+        try:
+            default = Keys(parse_yaml(file.text(path.removeprefix(FILE))))
+        except Malformed as error:
+            raise BadValue(f"{path}: {error}") from error
+    tests = _tests(file)
+    is_router = _is_router(file, [*tests, default])
+    for test in tests:
+        if not isinstance(path := test.node.value, str):
+            with file.guard(test.line):
+                for variables, prompt in list(_variants(file, config, default, test, is_router=is_router)):
+                    with file.case(own := Keys(test.node), default) as case:
+                        case.prompt, case.name = prompt, own.text("description")
+                        _fill(file, case, own, default, variables, is_router=is_router)
+            test.close()
+        elif "://" in (path := path.removeprefix(FILE)) or not path.endswith(_LISTS):
+            file.parsed.leave_out(test.line, f"left out: the tests in {path[:80]} would have to be run or fetched")
+        else:
+            file.include(path, test.line)
+    for provider in file.top.rows("providers"):
+        if provider.child("config").has("working_dir"):
+            file.parsed.warn(provider.line, 'the key "working_dir" is ignored; --project DIR gives the cases a project')
+        provider.close()
+    file.top.child("defaultTest").close()
+    file.top.skip("prompts", "outputPath", "sharing", "evaluateOptions", "commandLineOptions", "tracing", "env")
+
+
+def _tests(file: ForeignFile) -> list[Keys]:
+    top = file.top
+    if isinstance(top.node.value, list):
+        return list(map(Keys, top.node.value))
+    return top.rows("tests") if top.has("tests") else [top] if top.has("vars") and top.has("assert") else []
+
+
+def _includes(config: Keys) -> Iterator[str]:
+    paths = (test.node.value for test in config.rows("tests"))
+    return (path.removeprefix(FILE) for path in paths if isinstance(path, str) and path.startswith(FILE))
+
+
+def _assertions(test: Keys) -> Iterator[Keys]:
+    for one in test.rows("assert"):
+        is_all_of = one.value("type") == "assert-set" and not one.has("threshold")
+        yield from _assertions(one) if is_all_of else [one]
+
+
+def _is_router(file: ForeignFile, tests: list[Keys]) -> bool:
+    """Tell whether the reply should be a skill's name. The prompts then ask which, and the request is a variable."""
+    assertions = [one for test in tests for one in _assertions(test)]
+    if any("skill-used" in str(one.value("type")) for one in assertions):
+        return False
+    is_named = re.search("trigger|rout", f"{file.path.parent.name}/{file.path.name}".lower())
+    kinds = ("equals", "not-equals", *(("contains", "icontains", "not-contains", "not-icontains") if is_named else ()))
+    values = (one.value("value") for one in assertions if one.value("type") in kinds)
+    return any(isinstance(one, str) and (_is_skill(file, one) or (is_named and words.is_none(one))) for one in values)
+
+
+def _is_skill(file: ForeignFile, value: str) -> bool:
+    return " " not in value.strip() and file.location.covered.has_target(value)
+
+
+def _variants(
+    file: ForeignFile, config: Keys, default: Keys, test: Keys, *, is_router: bool
+) -> Iterator[tuple[Variables, str]]:
+    """Yield a prompt for each template, and for each value of a variable that is a list."""
+    written = [one.value("vars") or {} for one in (default, test)]
+    if not all(isinstance(one, dict) for one in written):
+        raise NoEquivalent('its "vars" are not written out as names and values')
+    choices = {name: one if isinstance(one, list) and one else [one] for name, one in (written[0] | written[1]).items()}
+    templates = [] if is_router else list(_templates(file, config))
+    if math.prod(map(len, choices.values())) * len(templates or [""]) > MAX_VARIANTS:
+        raise BadValue(f"its variables make over {MAX_VARIANTS:,} prompts")
+    for values in product(*choices.values()):
+        variables = dict(zip(choices, values, strict=True))
+        for template in templates or [_request(written[1] or variables)]:
+            yield variables, _filled(file, template, variables)
+
+
+def _templates(file: ForeignFile, config: Keys) -> Iterator[str]:
+    for prompt in config.rows("prompts"):
+        text = prompt.node.value if isinstance(prompt.node.value, str) else prompt.text("raw") or prompt.text("id")
+        prompt.close()
+        if not text.startswith(FILE):
+            yield text
+        elif text.endswith((".txt", ".md", ".j2")):
+            whole = file.text(text.removeprefix(FILE))
+            yield from re.split(r"(?m)^---\s*$", whole) if text.endswith(".txt") else [whole]
+        else:
+            raise NoEquivalent(f"its prompt, {text[:80]}, is no plain text")
+
+
+def _request(variables: Variables) -> str:
+    """With no template, the prompt is the only variable, or one that is named as prompts are."""
+    names = [name for key in words.PROMPT_KEYS for name in variables if words.plain(name) == key][:1] or [*variables]
+    if len(names) != 1:
+        raise NoEquivalent('cannot tell which of its "vars" is the prompt; call that one "prompt"')
+    return f"{{{{{names[0]}}}}}"
+
+
+def _filled(file: ForeignFile, template: str, variables: Variables) -> str:
+    def value(found: re.Match[str]) -> str:
+        if not isinstance(text := variables.get(found[1]), str | int | float):
+            raise NoEquivalent(f'it has no text for the variable "{found[1]}"')
+        return _loaded(file, str(text))
+
+    if re.search(r"\{[{%]", _VARIABLE.sub("", template)):
+        raise NoEquivalent("its template does more than fill in variables")
+    return _VARIABLE.sub(value, template)
+
+
+def _loaded(file: ForeignFile, text: str) -> str:
+    if text.startswith(FILE) and re.search(r"\.(?:[cm]?js|ts|py|rb)(?::\w+)?$", text):
+        raise NoEquivalent(f"{text[:80]} would have to be run")
+    return file.text(text.removeprefix(FILE)) if text.startswith(FILE) else text
+
+
+def _fill(
+    file: ForeignFile, case: ForeignCase, test: Keys, default: Keys, variables: Variables, *, is_router: bool
+) -> None:
+    for one in (test, default):
+        one.skip("vars", "providers")
+        one.child("options").skip("provider", "runSerially")
+    shared = [] if test.child("options").flag("disableDefaultAsserts") else _assertions(default)
+    for one in (*shared, *_assertions(test)):
+        one.skip("provider")
+        written = one.text("type").strip()
+        kind, wanted = written.removeprefix("not-"), not written.startswith("not-")
+        if kind == "skill-used":
+            _add_labels(file, case, one, variables, wanted=wanted)
+        elif is_router and kind in ("equals", "contains", "icontains") and isinstance(one.value("value"), str):
+            name = _filled(file, one.text("value"), variables).strip()
+            case.labels += [(name, wanted)] if wanted or not words.is_none(name) else [(None, True)]
+        elif is_router:
+            case.notes.append(
+                f'the check "{written[:60]}" is ignored, since the reply that it reads is a skill\'s name'
+            )
+            one.close()
+        else:
+            case.add_checks(one, written or "$ref", _checks(file, one, kind, variables, wanted=wanted))
+    if is_router and not case.labels:
+        raise NoEquivalent("none of its assertions names a skill")
+
+
+def _add_labels(file: ForeignFile, case: ForeignCase, assertion: Keys, variables: Variables, *, wanted: bool) -> None:
+    if not isinstance(assertion.value("value"), dict):
+        if not (names := assertion.texts("value")):
+            raise BadValue('"skill-used" names no skill')
+        case.labels += ((_filled(file, name, variables).strip(), wanted) for name in names)
+        return
+    value = assertion.child("value")
+    least, most, pattern = value.value("min"), value.value("max"), value.text("pattern").lower()
+    must = wanted and most != 0
+    if must and (least == 0 or (least is None and most)):
+        case.notes.append('"skill-used" is ignored where it allows the skill not to fire')
+        value.close()
+        return
+    if must and (most or least not in (None, 1)):
+        case.notes.append('"min" and "max" are ignored: the skill only has to fire')
+    skills = file.location.covered.skills.values()
+    fitting = [
+        one.listed_name
+        for one in skills
+        if any(fnmatchcase(name.lower(), pattern) for name in (one.name, one.listed_name))
+    ]
+    names = [value.text("name")] if value.has("name") else fitting or [pattern]
+    if not names[0]:
+        raise BadValue('"skill-used" names no skill')
+    if must:
+        case.labels.append((names[0], True))
+        case.alternatives += tuple(names[1:])
+    else:
+        case.labels += [("none", True)] if pattern == "*" else [(name, False) for name in names]
+
+
+def _checks(file: ForeignFile, assertion: Keys, kind: str, variables: Variables, *, wanted: bool) -> Iterator[OwnCheck]:
+    if assertion.has("transform"):
+        raise NoEquivalent("it reads the reply through a transform")
+    if kind == "is-json" and wanted:
+        schema = assertion.value("value") or {}
+        yield {"type": "json_schema", "schema": schema.removeprefix(FILE) if isinstance(schema, str) else schema}
+        return
+    if not (_TEXTS.fullmatch(kind) or kind in ("llm-rubric", "trajectory:tool-used")) or isinstance(
+        assertion.value("value"), dict
+    ):
+        raise NoEquivalent
+    texts = [_filled(file, _loaded(file, text), variables) for text in assertion.texts("value")]
+    if kind.endswith(("-any", "-all")) and isinstance(assertion.value("value"), str):
+        texts = [part.strip() for text in texts for part in text.split(",")]
+    if not texts or (kind.endswith("-all") and not wanted):
+        raise NoEquivalent("" if texts else "it has no value")
+    if kind.endswith("-any"):
+        yield containing(*texts, wanted=wanted, any_case=kind[0] == "i")
+        return
+    for text in texts:
+        if kind == "llm-rubric":
+            yield {"type": "llm", "criteria": text if wanted else f"This does not hold: {text}"}
+        elif kind == "trajectory:tool-used":
+            yield from calling(text, wanted=wanted)
+        elif "contains" in kind:
+            yield containing(text, wanted=wanted, any_case=kind[0] == "i")
+        else:
+            start = rf"^\s*{escaped(text.strip())}"
+            yield matching({"regex": text, "equals": rf"{start}\s*$"}.get(kind, start), wanted=wanted)
