@@ -73,6 +73,15 @@ def test_prose_is_graded_the_baseline_is_reused_and_a_workspace_is_exported(run,
     assert "In 1 of 1 runs with the skill, it never loaded" in ran.said
 
 
+def test_a_case_with_only_expected_output_is_graded_against_it_and_an_unread_file_is_counted(run, api, skill):
+    write_tasks(skill, 1, [], expected_output="Says magic")
+    write(skill / "evals/more.json", [{"prompt": "Cast it", "ideal": "magic"}])
+    api.respond = by_agent(answer, grader=grade_by_last_word)
+    said = run("benchmark", skill, "--runs", 1, "--force-skill").said
+    assert "+100 points over 1 case" in said and "graded against expected_output" in said
+    assert "Left out 1 case file that could not be used: p/skills/spell/evals/more.json" in said
+
+
 def test_deep_evaluation_shows_the_benchmark_beside_the_score(run, api, skill):
     write_tasks(make_skill(skill, body="Answer with the secret-word."))
     api.respond = load_then(answer)

@@ -41,6 +41,7 @@ SETS = [
     ("promptfooconfig.yaml", PROMPTFOO, [FIRES, SILENT]),
     ("evals/tests/slides/trigger-tests.yaml", ROUTER, [FIRES, NONE]),
     ("tests/triggers.tsv", f"{YES}\tslides\n{NO}\tnone\n", [FIRES, NONE]),
+    ("evals/turned.tsv", f"slides\t{YES}\nnone\t{NO}\n", [FIRES, NONE]),
     ("evals/smoke.tsv", "Folien\tslides\nWetter\tnone\n", [("Folien", "slides", True), ("Wetter", None, False)]),
 ]
 
@@ -195,7 +196,7 @@ def test_a_skillgrade_script_passes_on_a_full_score_alone(plugin, cases, tmp_pat
     skill = plugin / "skills/slides"
     graders = [
         {"type": "deterministic", "run": "bash graders/check.sh", "weight": 0.7},
-        {"type": "llm_rubric", "rubric": "rubric.md", "weight": 0.3},
+        {"type": "llm_rubric", "rubric": "rubric.md", "weight": "0.3"},
     ]
     task = {"instruction": "ask.md", "workspace": [{"src": "old/a.js", "dest": "app.js"}], "graders": graders}
     write(skill / "eval.yaml", {"version": "1", "defaults": {"agent": "claude"}, "tasks": [task]})
@@ -206,6 +207,7 @@ def test_a_skillgrade_script_passes_on_a_full_score_alone(plugin, cases, tmp_pat
     assert (cases(plugin), said, task.prompt, task.scene.files) == ([], "", YES, {"app.js": source})
     assert [(type(check), check.weight) for check in task.checks] == [(Command, 0.7), (Prose, 0.3)]
     assert passes(task.checks[0], tmp_path) is passed
+    assert {skill / "rubric.md", skill / "graders/check.sh"} < set(load_tasks(discover(plugin)).files), "withheld"
 
 
 @pytest.mark.parametrize(
@@ -295,6 +297,15 @@ def test_expected_output_is_graded_only_where_nothing_else_is(plugin):
     assert only_task(plugin)[0].graded_checks[0].text.endswith("expected_output: A deck")
     write(file, {"evals": rows[1:]})
     assert only_task(plugin)[0].graded_checks == (Prose(text="C"),)
+
+
+def test_a_mock_with_old_line_ends_and_a_padded_block_type_are_read(plugin):
+    history = [{"role": "user", "content": [{"type": " Text ", "text": "Hello"}]}]
+    write(plugin / "evals/slides.json", [{"query": YES, "should_trigger": True, "history": history}])
+    write(plugin / "evals/mocks/wiki/find.md", "").write_bytes(b"---\rerror: true\r---\rGone\r")
+    [case] = load_suite(discover(plugin)).triggers
+    mock = case.scene.mocks["wiki"]["find"]
+    assert (mock.body, mock.is_error, case.scene.history[0].text) == ("Gone", True, "Hello")
 
 
 def test_a_reader_is_imported_only_for_a_file_that_may_need_it(plugin, monkeypatch, cases):

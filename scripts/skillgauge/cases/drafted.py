@@ -4,7 +4,7 @@ from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.document import Malformed, parse_json
 from skillgauge.cases.inputs import InputSources
-from skillgauge.cases.rows import ParsedFile, RawTask
+from skillgauge.cases.parsed import ParsedFile, RawTask
 from skillgauge.cases.task_rows import row_task
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import NO_SCENE

@@ -85,11 +85,11 @@ def _message(node: Node, kind: Node | None = None) -> _Message:
 
 def _block(node: Node) -> dict[str, object] | None:
     block = {"type": "text", "text": node.value} if isinstance(node.value, str) else bare(node)
-    kind = str(block.get("type")) if isinstance(block, dict) else ""
+    kind = str(block.get("type")).strip().lower() if isinstance(block, dict) else ""
     if "thinking" in kind or (kind == "text" and not str(block.get("text")).strip()):
         return None
     if kind not in _BLOCKS:
         raise Malformed(f"a block's type must be one of {', '.join(_BLOCKS)}", node.line)
     if lacking := [key for key, shape in _BLOCKS[kind].items() if not isinstance(block.get(key), shape)]:
         raise Malformed(f'a {kind} block needs "{lacking[0]}"', node.line)
-    return {key: value for key, value in block.items() if key in ("type", "content", "is_error", *_BLOCKS[kind])}
+    return {"type": kind} | {key: one for key, one in block.items() if key in ("content", "is_error", *_BLOCKS[kind])}

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from skillgauge.cases.graders import BadValue, inside
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.rows import ParsedFile
+from skillgauge.cases.parsed import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
 from skillgauge.settings.files import Unreadable, read_text, shown
 from skillgauge.settings.links import is_shared, link_out

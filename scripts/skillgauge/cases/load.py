@@ -9,10 +9,10 @@ from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.document import MAX_CASES, TOO_MANY
 from skillgauge.cases.find import Certainty, files_in, find_files
 from skillgauge.cases.locations import FileLocation, SkillIndex
+from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
-from skillgauge.cases.rows import Message, ParsedFile
 from skillgauge.cases.tasks import distinct, read_tasks
 from skillgauge.catalog.ignore import ignores_above
 from skillgauge.catalog.skill import Component, Skill, Target
@@ -104,7 +104,7 @@ def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
         if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
             remarks.add(location, parsed)
         cases += own
-        used += filter(None, (location.file, parsed.owner) if own else ())
+        used += [location.file, *parsed.answers] if own else []
         if len(cases) > MAX_CASES:
             raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     suite = Suite(tasks=tuple(distinct(cases, remarks.warnings)), files=tuple(dict.fromkeys(used)))

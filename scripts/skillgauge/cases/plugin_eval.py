@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
-from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask
+from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
@@ -129,7 +129,7 @@ def _must_fire(grader: Mapping[str, object]) -> bool | None:
 
 
 def frontmatter_of(file: Path) -> Frontmatter:
-    front = parse_frontmatter(read_text(file))
+    front = parse_frontmatter(read_text(file).replace("\r", "\n"))
     if front.state in ("broken", "too-large", "unclosed"):
         cause = front.problem or "it has no closing ---"
         raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)

@@ -12,8 +12,9 @@ from skillgauge.cases.graders import BadValue
 from skillgauge.cases.inputs import MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.lookalikes import first_lookalike
+from skillgauge.cases.parsed import ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
-from skillgauge.cases.rows import NO_PROMPT, ParsedFile, RowReader
+from skillgauge.cases.rows import NO_PROMPT, RowReader
 from skillgauge.cases.table import parse_table, promptfoo_table
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text, shown
 

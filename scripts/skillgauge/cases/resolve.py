@@ -13,8 +13,9 @@ from skillgauge.cases.find import TABLES, Certainty
 from skillgauge.cases.inputs import InputSources, input_folders
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
+from skillgauge.cases.parsed import ParsedFile, RawCase
 from skillgauge.cases.plugin_eval import read_folder
-from skillgauge.cases.rows import IN_HISTORY, ParsedFile, RawCase
+from skillgauge.cases.rows import IN_HISTORY
 from skillgauge.cases.scenes import SceneReader
 from skillgauge.cases.task_rows import name_of
 from skillgauge.catalog.skill import Skill

@@ -7,11 +7,10 @@ the keys of its scene from whatever encloses it.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
+from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask, in_cases
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
@@ -19,81 +18,6 @@ _ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "ev
 _LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
 IN_HISTORY = "\0"
 NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
-
-Fields = dict[str, Node]
-
-
-@dataclass(frozen=True, kw_only=True)
-class RawCase:
-    """A trigger case as written. `skill` is a name, "none", or None when the file's place has to tell."""
-
-    prompt: str
-    line: int
-    should_trigger: bool
-    skill: str | None = None
-    alternatives: tuple[str, ...] = ()
-    fields: Fields = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RawTask(RawCase):
-    """A task case as written. `lost_checks` say which checks of another tool's format it lacks, and why."""
-
-    should_trigger: bool = True
-    lost_checks: tuple[str, ...] = ()
-
-    @property
-    def says_what_to_expect(self) -> bool:
-        return not self.fields.keys().isdisjoint((*words.TASK_KEYS, *words.CHECK_KEYS))
-
-
-class Message(NamedTuple):
-    """`file` is set where the line lies in another file, such as a mock."""
-
-    line: int
-    text: str
-    file: str = ""
-
-
-@dataclass(kw_only=True)
-class ParsedFile:
-    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`.
-
-    In a lenient file a fault only leaves its case out. `left_out` counts such cases, and `unread` says why a whole
-    file is. Another tool's file has an `input_folder`; it may have `includes` to read, or an `owner` that lists it.
-    """
-
-    rows: list[RawCase] = field(default_factory=list)
-    tasks: list[RawTask] = field(default_factory=list)
-    faults: list[Message] = field(default_factory=list)
-    warnings: list[Message] = field(default_factory=list)
-    has_outcomes: bool = False
-    has_rates: bool = False
-    is_folder: bool = False
-    is_table: bool = False
-    is_lenient: bool = False
-    left_out: int = 0
-    unread: Message | None = None
-    input_folder: Path | None = None
-    includes: list[Path] = field(default_factory=list)
-    owner: Path | None = None
-
-    @staticmethod
-    def unread_for(cause: str, line: int = 1, file: Path | None = None) -> "ParsedFile":
-        return ParsedFile(unread=Message(line, cause, str(file or "")))
-
-    def fault(self, line: int, cause: str, file: Path | None = None) -> None:
-        if self.is_lenient:
-            self.leave_out(line, f"left out: {cause}", file=file)
-        else:
-            self.faults.append(Message(line, cause, str(file or "")))
-
-    def leave_out(self, line: int, text: str, cases: int = 1, file: Path | None = None) -> None:
-        self.left_out += cases
-        self.warn(line, text, file)
-
-    def warn(self, line: int, text: str, file: Path | None = None) -> None:
-        self.warnings.append(Message(line, text, str(file or "")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -279,10 +203,14 @@ class RowReader:
     def _route(self, fields: Fields, inherited: _Inherited) -> Node | None:
         """Where other rows expect a skill by name, so does this one: of an absent skill, or with null of none."""
         for node in (fields[key] for key in ("expect", "expected") if key in fields):
-            if inherited.among_routes and (node.value is None or all(map(_is_one_name, _values(node)))):
+            is_null = node.value is None and inherited.should_trigger is None
+            names = _values(node)
+            is_known = any(isinstance(name, str) and (words.is_none(name) or self._is_named(name)) for name in names)
+            is_route = (
+                is_null or all(map(_is_one_name, names)) if inherited.among_routes else self.is_case_file and is_null
+            )
+            if is_route and (is_known or not _describes_a_result(fields)):
                 return node
-            if self.is_case_file and node.value is None and inherited.should_trigger is None:
-                return None if _describes_a_result(fields) else node
         return None
 
     def _is_route(self, fields: Fields) -> bool:
@@ -297,11 +225,6 @@ class RowReader:
             any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _first_of_any(fields) or _scalar_flags(fields)
         )
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
-
-
-def in_cases(warning: str, cases: int) -> str:
-    """Return one warning for all the cases of a file that it holds for."""
-    return warning + (f" ({cases:,} cases)" if cases > 1 else "")
 
 
 def _ignored_keys(fields: Fields) -> Iterator[str]:

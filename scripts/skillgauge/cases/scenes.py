@@ -14,8 +14,9 @@ from skillgauge.cases.document import Malformed, Node, bare
 from skillgauge.cases.graders import BadValue, at, inside, whole, without_nul
 from skillgauge.cases.history import read_history, split_off_prompt
 from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
+from skillgauge.cases.parsed import Fields, ParsedFile, RawCase
 from skillgauge.cases.plugin_eval import CaseFolder, eval_folder
-from skillgauge.cases.rows import IN_HISTORY, Fields, ParsedFile, RawCase, items_of
+from skillgauge.cases.rows import IN_HISTORY, items_of
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
 

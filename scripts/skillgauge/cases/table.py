@@ -6,7 +6,7 @@ from itertools import islice
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, placed
-from skillgauge.cases.rows import Message, ParsedFile
+from skillgauge.cases.parsed import Message, ParsedFile
 
 SAMPLE_ROWS = 30
 
@@ -152,6 +152,8 @@ def _has_label(cells: list[str], is_skill: IsSkill) -> bool:
 def _names_skills(body: list[list[str]], is_skill: IsSkill, *, is_expected: bool) -> bool:
     """Tell whether rows pair a prompt with a skill, as opposed to listing figures about skills or being other data."""
     rows = [_split_at_spaces([cell for cell in cells if cell]) for cells in body] if is_expected else body
+    if is_expected and any(words.is_none(cells[0]) for cells in rows):  # else it could be skills and their descriptions
+        rows = [cells[1::-1] if len(cells) > 1 and _is_turned(cells, is_skill) else cells for cells in rows]
     pairs = [cells for cells in rows if _is_prose(cells[0]) or (is_expected and _is_short_case(cells, is_skill))]
     labels = [_TRAILING_COMMENT.sub("", cells[1]).strip() for cells in pairs if len(cells) > 1]
     named = sum(is_skill(label) or label.lower() in ("trigger", "no-trigger") for label in labels)
@@ -162,13 +164,14 @@ def _names_skills(body: list[list[str]], is_skill: IsSkill, *, is_expected: bool
 
 
 def _is_short_case(cells: list[str], is_skill: IsSkill) -> bool:
-    """One word is a prompt too, unless it is an id, a path or a skill, or figures follow."""
-    is_bare = all(
-        cell.startswith("#") or _is_prose(cell) or (cell.isalpha() and words.flag(cell) is not None)
-        for cell in cells[2:]
-    )
+    """One word is a prompt too, unless it is an id, a path or another skill, or figures or outcomes follow."""
+    has_results = any(re.fullmatch(r"[\d.,%]+|pass(?:ed)?|fail(?:ed)?", cell.lower()) for cell in cells[2:])
     is_own_name = cells[1:2] == cells[:1]
-    return is_bare and not re.search(r"\d|\w[/_.]\w", cells[0]) and (is_own_name or not is_skill(cells[0]))
+    return not has_results and not re.search(r"\d|\w[/_.]\w", cells[0]) and (is_own_name or not is_skill(cells[0]))
+
+
+def _is_turned(cells: list[str], is_skill: IsSkill) -> bool:
+    return (is_skill(cells[0]) or words.is_none(cells[0])) and not _is_label(cells[1], is_skill)
 
 
 def _looks_like_cases(sample: list[NumberedCells]) -> bool:
@@ -188,7 +191,7 @@ def _split_at_spaces(cells: list[str]) -> list[str]:
 def _by_position(cells: list[str], is_skill: IsSkill) -> dict[str, str]:
     """Name the cells of a row with no header. A third is a note, unless it completes a skill and a yes or no."""
     prompt, second, third = (*cells, "")[:3]
-    if (is_skill(prompt) or words.is_none(prompt)) and _is_prose(second) and not _is_label(second, is_skill):
+    if _is_turned(cells, is_skill) and _is_prose(second):
         prompt, second = second, prompt
     third = _TRAILING_COMMENT.sub("", third)
     if words.flag(second) is not None and not is_skill(second):

@@ -11,8 +11,8 @@ from skillgauge.cases.document import Malformed
 from skillgauge.cases.graders import at, is_skill_call, typed_check
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.parsed import ParsedFile, RawTask
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, Grader, names_in
-from skillgauge.cases.rows import ParsedFile, RawTask
 from skillgauge.cases.task_rows import task_scene, with_settings
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import Scene

@@ -22,7 +22,8 @@ from skillgauge.cases.graders import (
     with_common_keys,
 )
 from skillgauge.cases.inputs import InputSources, MissingInput
-from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask, items_of
+from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
+from skillgauge.cases.rows import items_of
 from skillgauge.cases.scenes import CannotProvide, SceneReader
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest

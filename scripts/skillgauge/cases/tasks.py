@@ -14,9 +14,9 @@ from skillgauge.cases.find import Certainty
 from skillgauge.cases.inputs import InputSources, input_folders
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
+from skillgauge.cases.parsed import Message, ParsedFile, RawTask, in_cases
 from skillgauge.cases.plugin_eval import read_folder
 from skillgauge.cases.resolve import with_skills
-from skillgauge.cases.rows import Message, ParsedFile, RawTask, in_cases
 from skillgauge.cases.task_folders import folder_task, skill_of_folder
 from skillgauge.cases.task_rows import row_task
 from skillgauge.catalog.skill import Component, Skill
@@ -35,7 +35,7 @@ def read_tasks(
     case_files: Collection[str],
 ) -> list[TaskCase]:
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
-    answers = {*case_files, *map(os.path.realpath, filter(None, (location.file, parsed.owner)))}
+    answers = {*case_files, os.path.realpath(location.file)}
     mocked = mocked_scenes(
         location, lambda error: parsed.faults.append(Message(error.line, str(error), str(error.file or "")))
     )

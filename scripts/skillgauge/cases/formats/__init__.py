@@ -8,7 +8,7 @@ from importlib import import_module
 from skillgauge.cases import words
 from skillgauge.cases.document import Node
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.rows import ParsedFile
+from skillgauge.cases.parsed import ParsedFile
 
 # A reader is imported only for a file with one of these keys at its top, or in a row of the list that it is.
 READERS = {

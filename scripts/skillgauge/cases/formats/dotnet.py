@@ -40,7 +40,7 @@ def fits(file: ForeignFile) -> bool:
         rows, *words.VAGUE_KEYS, *words.TASK_KEYS - {"assertions"}
     ):
         return False
-    kinds = [str(check.value("type")) for row in rows for check in row.rows("assertions")]
+    kinds = [check.kind for row in rows for check in row.rows("assertions")]
     if (
         file.top.has("stimuli")
         or any(map(_TYPES.fullmatch, kinds))
@@ -117,7 +117,7 @@ def _seconds(duration: str) -> float | None:
 
 def _add_checks(case: ForeignCase, row: Keys, limits: Keys) -> None:
     for check in (*row.rows("assertions"), *row.rows("graders")):
-        kind = check.text("type")
+        kind = check.kind
         case.add_checks(
             check, kind, _checks(kind.replace("-", "_"), check.child("config") if check.has("config") else check)
         )

@@ -12,10 +12,10 @@ from pathlib import Path
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data, placed
 from skillgauge.cases.formats.keys import Keys
-from skillgauge.cases.graders import BadValue, inside
+from skillgauge.cases.graders import BadValue, inside, positive
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.rows import ParsedFile, RawCase, RawTask, in_cases
+from skillgauge.cases.parsed import ParsedFile, RawCase, RawTask, in_cases
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.settings.js_regex import escaped
 from skillgauge.settings.phrases import clipped
@@ -49,12 +49,12 @@ class ForeignCase:
     def add_checks(self, source: Keys, kind: str, checks: Iterable[OwnCheck]) -> None:
         """Add the checks that one grader becomes, which share its weight. Pass a generator, to fail in here."""
         try:
-            made, weight = list(checks), source.value("weight")
+            made, weight = list(checks), _weight(source)
         except (NoEquivalent, Malformed, BadValue, MissingInput) as why:
             self.lost_checks.append(f'the check "{kind[:60]}" is left out: {str(why) or "it has no equivalent here"}')
             source.close()
             return
-        if type(weight) in (int, float) and made:
+        if weight is not None:
             made = [{**check, "weight": weight / len(made)} for check in made if weight]
         self.checks += made
 
@@ -112,6 +112,8 @@ class ForeignFile:
 
     def text(self, path: str) -> str:
         """Return the text of a file that a case names, which must lie below `folder`."""
+        if os.path.basename(path) == SKILL_FILE:
+            raise NoEquivalent(f"it pastes in {path[:80]}, so that a run without the skill would have it too")
         return _sources(self.folder).text(path)
 
     def text_or_file(self, value: str) -> str:
@@ -120,7 +122,11 @@ class ForeignFile:
         is_path = re.fullmatch(r"[^\s\0]+\.(?:md|txt|py|sh)", path) or (
             "\n" not in path and os.path.isfile(self.folder / path)
         )
-        return self.text(path) if is_path else value
+        if not is_path:
+            return value
+        text = self.text(path)
+        self.parsed.answers.append(self.folder / inside(path))
+        return text
 
     def skill_at(self, path: str) -> str:
         """Return the name of the skill at a path from this file. Nothing is read there."""
@@ -149,7 +155,8 @@ class ForeignFile:
             with suppress(Malformed, BadValue, MissingInput):
                 top = Keys(parse_data(file, _sources(file.parent).text(file.name)))
                 if self.location.named_by or any(self.path in _fitting(file.parent, one) for one in patterns(top)):
-                    self.parsed.input_folder, self.parsed.owner = file.parent, file
+                    self.parsed.input_folder = file.parent
+                    self.parsed.answers.append(file)
                     return top
         return Keys(Node(None, 1))
 
@@ -228,6 +235,11 @@ def calling(tool: str, *, wanted: bool = True) -> Iterator[OwnCheck]:
     if not name:
         raise NoEquivalent(f'Claude Code has no tool "{clipped(tool, 40)}"')
     yield {"type": "tool_used", "tool": name, **({} if wanted else {"max": 0})}
+
+
+def _weight(source: Keys) -> float | None:
+    weight = source.value("weight")
+    return 0 if weight in (0, "0") else positive({"weight": weight}, "weight")
 
 
 def _sources(folder: Path) -> InputSources:

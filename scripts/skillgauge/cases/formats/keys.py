@@ -35,6 +35,11 @@ class Keys:
     def text(self, key: str) -> str:
         return _as_text(self._take(key), key)
 
+    @property
+    def kind(self) -> str:
+        """The `type` of a check, in lower case."""
+        return str(self.value("type") or "").strip().lower()
+
     def texts(self, key: str) -> list[str]:
         return [text for item in _items(self._take(key)) if (text := _as_text(item, key))]
 

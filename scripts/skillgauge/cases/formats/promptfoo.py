@@ -84,18 +84,18 @@ def _includes(config: Keys) -> Iterator[str]:
 
 def _assertions(test: Keys) -> Iterator[Keys]:
     for one in test.rows("assert"):
-        is_all_of = one.value("type") == "assert-set" and not one.has("threshold")
+        is_all_of = one.kind == "assert-set" and not one.has("threshold")
         yield from _assertions(one) if is_all_of else [one]
 
 
 def _is_router(file: ForeignFile, tests: list[Keys]) -> bool:
     """Tell whether the reply should be a skill's name. The prompts then ask which, and the request is a variable."""
     assertions = [one for test in tests for one in _assertions(test)]
-    if any("skill-used" in str(one.value("type")) for one in assertions):
+    if any("skill-used" in one.kind for one in assertions):
         return False
     is_named = re.search("trigger|rout", f"{file.path.parent.name}/{file.path.name}".lower())
     kinds = ("equals", "not-equals", *(("contains", "icontains", "not-contains", "not-icontains") if is_named else ()))
-    values = (one.value("value") for one in assertions if one.value("type") in kinds)
+    values = (one.value("value") for one in assertions if one.kind in kinds)
     return any(isinstance(one, str) and (_is_skill(file, one) or (is_named and words.is_none(one))) for one in values)
 
 
@@ -167,7 +167,7 @@ def _fill(
     shared = [] if test.child("options").flag("disableDefaultAsserts") else _assertions(default)
     for one in (*shared, *_assertions(test)):
         one.skip("provider")
-        written = one.text("type").strip()
+        written = one.kind
         kind, wanted = written.removeprefix("not-"), not written.startswith("not-")
         if kind == "skill-used":
             _add_labels(file, case, one, variables, wanted=wanted)

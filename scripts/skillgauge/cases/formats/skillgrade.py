@@ -18,7 +18,11 @@ case $out in *'"score"'*) printf '%s\n' "$out" | grep -Eq '"score" *: *1(\.0*)? 
 def fits(file: ForeignFile) -> bool:
     tasks = file.top.rows("tasks")
     is_graded = file.path.stem == "eval" or any(task.has("graders") for task in tasks)
-    return is_graded and any(task.has("instruction") for task in tasks) and not has_own_keys(tasks, "prompt")
+    return (
+        is_graded
+        and any(task.has("instruction") or (file.top.has("version") and task.has("graders")) for task in tasks)
+        and not has_own_keys(tasks, "prompt")
+    )
 
 
 def read(file: ForeignFile) -> None:
@@ -33,7 +37,7 @@ def read(file: ForeignFile) -> None:
             }
             task.skip(*_HOW_TO_RUN, "solution")
             for grader in task.rows("graders"):
-                case.add_checks(grader, grader.text("type"), _checks(file, grader))
+                case.add_checks(grader, grader.kind, _checks(file, grader))
     defaults.skip(*_HOW_TO_RUN, "timeout")
     defaults.child("docker").skip("base")
 
@@ -48,9 +52,9 @@ def _input(entry: Keys) -> dict[str, str]:
 
 def _checks(file: ForeignFile, grader: Keys) -> Iterator[OwnCheck]:
     grader.skip("provider")
-    if grader.text("type") == "llm_rubric" and (rubric := file.text_or_file(grader.text("rubric"))):
+    if grader.kind == "llm_rubric" and (rubric := file.text_or_file(grader.text("rubric"))):
         yield {"text": rubric}
-    elif grader.text("type") == "deterministic" and (run := grader.text("run").strip()):
+    elif grader.kind == "deterministic" and (run := grader.text("run").strip()):
         command = "; ".join([*(f"({one}\n) >&2" for one in grader.texts("setup")), _script(file, run)])
         title = "its script" if "\n" in run else f"`{run}`"
         yield {"type": "command", "run": _FULL_SCORE.format(run=f" {command}"), "text": f"A full score from {title}"}
@@ -61,7 +65,7 @@ def _checks(file: ForeignFile, grader: Keys) -> Iterator[OwnCheck]:
 def _script(file: ForeignFile, run: str) -> str:
     """A grader's file is passed as text. In the workspace, the model could read it or change it."""
     if (named := _RUNS_A_FILE.fullmatch(run)) and os.path.isfile(file.folder / named[2]):
-        return f"{named[1]} -c {shlex.quote(file.text(named[2]))}"
+        return f"{named[1]} -c {shlex.quote(file.text_or_file(named[2]))}"
     script = file.text_or_file(run)
     if any(os.path.isfile(file.folder / word) for word in re.findall(r"\bgraders?/[\w./-]+", script)):
         raise NoEquivalent("it needs its own files in the workspace")

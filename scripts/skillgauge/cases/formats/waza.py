@@ -79,7 +79,7 @@ def _task(file: ForeignFile, suite: Keys) -> None:
             case.checks.append(containing(*texts, any_case=True))
         case.add_checks(expected.child("behavior"), "behavior", _tools(expected.child("behavior")))
         for grader in (*shared, *task.rows("graders")):
-            case.add_checks(grader, grader.text("type") or "code", _checks(grader, case))
+            case.add_checks(grader, grader.kind or "code", _checks(grader, case))
 
 
 def _input(entry: Keys, fixtures: str) -> dict[str, str]:
@@ -93,7 +93,7 @@ def _input(entry: Keys, fixtures: str) -> dict[str, str]:
 
 def _checks(grader: Keys, case: ForeignCase) -> Iterator[OwnCheck]:
     config = grader.child("config")
-    match grader.text("type"):
+    match grader.kind:
         case "text" | "regex" | "keyword":
             yield from _on_text(config)
         case "file":

@@ -1,0 +1,89 @@
+"""What any reader makes of a file: its cases as they are written, and what is wrong with it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from skillgauge.cases import words
+from skillgauge.cases.document import Node
+
+Fields = dict[str, Node]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawCase:
+    """A trigger case as written. `skill` is a name, "none", or None when the file's place has to tell."""
+
+    prompt: str
+    line: int
+    should_trigger: bool
+    skill: str | None = None
+    alternatives: tuple[str, ...] = ()
+    fields: Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawTask(RawCase):
+    """A task case as written. `lost_checks` say which checks of another tool's format it lacks, and why."""
+
+    should_trigger: bool = True
+    lost_checks: tuple[str, ...] = ()
+
+    @property
+    def says_what_to_expect(self) -> bool:
+        return not self.fields.keys().isdisjoint((*words.TASK_KEYS, *words.CHECK_KEYS))
+
+
+class Message(NamedTuple):
+    """`file` is set where the line lies in another file, such as a mock."""
+
+    line: int
+    text: str
+    file: str = ""
+
+
+@dataclass(kw_only=True)
+class ParsedFile:
+    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`.
+
+    In a lenient file a fault only leaves its case out. `left_out` counts such cases, and `unread` says why a whole
+    file is. Another tool's file has an `input_folder`; it may have `includes` to read next, and `answers`: further
+    files that hold its checks, which a run must not be handed.
+    """
+
+    rows: list[RawCase] = field(default_factory=list)
+    tasks: list[RawTask] = field(default_factory=list)
+    faults: list[Message] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    has_outcomes: bool = False
+    has_rates: bool = False
+    is_folder: bool = False
+    is_table: bool = False
+    is_lenient: bool = False
+    left_out: int = 0
+    unread: Message | None = None
+    input_folder: Path | None = None
+    includes: list[Path] = field(default_factory=list)
+    answers: list[Path] = field(default_factory=list)
+
+    @staticmethod
+    def unread_for(cause: str, line: int = 1, file: Path | None = None) -> "ParsedFile":
+        return ParsedFile(unread=Message(line, cause, str(file or "")))
+
+    def fault(self, line: int, cause: str, file: Path | None = None) -> None:
+        if self.is_lenient:
+            self.leave_out(line, f"left out: {cause}", file=file)
+        else:
+            self.faults.append(Message(line, cause, str(file or "")))
+
+    def leave_out(self, line: int, text: str, cases: int = 1, file: Path | None = None) -> None:
+        self.left_out += cases
+        self.warn(line, text, file)
+
+    def warn(self, line: int, text: str, file: Path | None = None) -> None:
+        self.warnings.append(Message(line, text, str(file or "")))
+
+
+def in_cases(warning: str, cases: int) -> str:
+    """Return one warning for all the cases of a file that it holds for."""
+    return warning + (f" ({cases:,} cases)" if cases > 1 else "")
