@@ -133,11 +133,12 @@ class _FileSearch:
         """Links are trusted as far as a folder that the user named, or one on the way to a skill."""
         trusted = (one for one in (path, *path.parents) if one in self.named or str(one) in self.on_the_way)
         link = link_out(path, next(trusted, path.parent), self.target.root)
-        evals = self._eval_folder(path)
-        if evals and self._is_conventional(evals):
-            return FileLocation(file=path, index=self.index, link=link, place="evals")
-        is_near = evals or path.parent in self.index.skill_at or self._eval_folder(path, _TEST_FOLDERS)
-        return FileLocation(file=path, index=self.index, link=link, place="tests" if is_near else None)
+        if not (nearest := self._eval_folder(path, _TEST_FOLDERS)):
+            is_in_skill = path.parent in self.index.skill_at
+            return FileLocation(file=path, index=self.index, link=link, place="tests" if is_in_skill else None)
+        evals = self._eval_folder(path) if nearest.name in _TEST_FOLDERS else nearest
+        is_own = evals and self._is_conventional(evals)
+        return FileLocation(file=path, index=self.index, link=link, place="evals" if is_own else "tests")
 
     def below(self, root: Path, ignores: Ignores) -> Iterator[Path]:
         """Yield the data files, and any eval folder that is not entered because it is a link that leads out."""
@@ -185,8 +186,7 @@ class _FileSearch:
             return Certainty.LIKELY if self._eval_folder(file) else Certainty.POSSIBLE
         if _RESULT_FILE.fullmatch(file.name) and file.stem not in self.skill_names:
             return None
-        evals = self._eval_folder(file)
-        in_evals = evals is not None
+        in_evals = location.place == "evals" or bool(location.place and self._eval_folder(file))
         if location.link:
             is_named = _is_named_as_cases(file, in_evals, beside_skills=True)
             return Certainty.LIKELY if in_evals or is_named or self._is_eval_folder(file) else None

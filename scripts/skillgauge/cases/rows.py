@@ -64,13 +64,11 @@ class RowReader:
                 self._visit_group(node, fields, inherited)
 
     def _visit_list(self, items: list[Node], inherited: _Inherited) -> None:
-        labelled = inherited.should_trigger is not None or any(
-            isinstance(item.value, dict) and self._is_labelled(_fields(item)) for item in items
-        )
-        routes = any(isinstance(item.value, dict) and self._is_route(_fields(item)) for item in items)
-        inherited = replace(inherited, among_labelled=labelled or routes, among_routes=routes)
-        labelled = labelled or routes
-        among_tasks = not labelled and any(isinstance(one.value, dict) and _prompt(_fields(one)) for one in items)
+        rows = [_fields(item) for item in items if isinstance(item.value, dict)]
+        routes = any(map(self._is_route, rows))
+        labelled = inherited.should_trigger is not None or routes or any(map(self._is_labelled, rows))
+        inherited = replace(inherited, among_labelled=labelled, among_routes=routes)
+        among_tasks = not labelled and any(map(_prompt, rows))
         for item in items:
             if among_tasks and isinstance(item.value, dict) and _describes_a_result(_fields(item)):
                 self._visit_task(item, inherited)
