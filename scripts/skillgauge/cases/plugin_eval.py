@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
-from skillgauge.cases.rows import Fields, ParsedFile, RawCase, RawTask
+from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
@@ -104,7 +104,7 @@ def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
     names, either = names_in(pattern.removeprefix(AGENT_CALL)), _EITHER.search(pattern)
     is_choice = either is not None and either[1].split("|") == names
     if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1 and not is_choice):
-        parsed.warn(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
+        parsed.leave_out(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
         return
     names = [AGENT + name for name in names] if pattern.startswith(AGENT_CALL) else names
     skills: list[str | None] = [*(names[:1] if must else names)] or [None if must else "none"]
@@ -129,7 +129,7 @@ def _must_fire(grader: Mapping[str, object]) -> bool | None:
 
 
 def frontmatter_of(file: Path) -> Frontmatter:
-    front = parse_frontmatter(read_text(file))
+    front = parse_frontmatter(read_text(file).replace("\r", "\n"))
     if front.state in ("broken", "too-large", "unclosed"):
         cause = front.problem or "it has no closing ---"
         raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)

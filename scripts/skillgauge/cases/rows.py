@@ -7,66 +7,17 @@ the keys of its scene from whatever encloses it.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
+from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask, in_cases
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
 _ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "evaluations", "tests"}
 _LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
 IN_HISTORY = "\0"
-
-Fields = dict[str, Node]
-
-
-@dataclass(frozen=True, kw_only=True)
-class RawCase:
-    """A trigger case as written. `skill` is a name, "none", or None when the file's place has to tell."""
-
-    prompt: str
-    line: int
-    should_trigger: bool
-    skill: str | None = None
-    alternatives: tuple[str, ...] = ()
-    fields: Fields = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RawTask(RawCase):
-    """A task case as written."""
-
-    should_trigger: bool = True
-
-
-class Message(NamedTuple):
-    """`file` is set where the line lies in another file, such as a mock."""
-
-    line: int
-    text: str
-    file: str = ""
-
-
-@dataclass(kw_only=True)
-class ParsedFile:
-    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`."""
-
-    rows: list[RawCase] = field(default_factory=list)
-    tasks: list[RawTask] = field(default_factory=list)
-    faults: list[Message] = field(default_factory=list)
-    warnings: list[Message] = field(default_factory=list)
-    has_outcomes: bool = False
-    has_rates: bool = False
-    is_folder: bool = False
-    is_table: bool = False
-
-    def fault(self, line: int, cause: str, file: Path | None = None) -> None:
-        self.faults.append(Message(line, cause, str(file or "")))
-
-    def warn(self, line: int, text: str, file: Path | None = None) -> None:
-        self.warnings.append(Message(line, text, str(file or "")))
+NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +27,7 @@ class _Inherited:
     skill: str | None = None
     should_trigger: bool | None = None
     among_labelled: bool = False
+    among_routes: bool = False
     scene: Fields = field(default_factory=dict)
 
 
@@ -93,6 +45,13 @@ class RowReader:
 
     def read(self, tree: Node) -> None:
         self._visit(tree, _Inherited())
+        lines: dict[str, set[int]] = {}
+        for row in (*self.parsed.rows, *self.parsed.tasks):
+            for key in _ignored_keys(row.fields):
+                lines.setdefault(key, set()).add(row.line)
+        for key, found in lines.items():
+            name = _written_key(tree, key) or key
+            self.parsed.warn(min(found), in_cases(f'the key "{name}" is ignored', len(found)))
 
     def _visit(self, node: Node, inherited: _Inherited) -> None:
         if isinstance(node.value, list):
@@ -105,11 +64,11 @@ class RowReader:
                 self._visit_group(node, fields, inherited)
 
     def _visit_list(self, items: list[Node], inherited: _Inherited) -> None:
-        labelled = inherited.should_trigger is not None or any(
-            isinstance(item.value, dict) and self._is_labelled(_fields(item)) for item in items
-        )
-        inherited = replace(inherited, among_labelled=labelled)
-        among_tasks = not labelled and any(isinstance(one.value, dict) and _prompt(_fields(one)) for one in items)
+        rows = [_fields(item) for item in items if isinstance(item.value, dict)]
+        routes = any(map(self._is_route, rows))
+        labelled = inherited.should_trigger is not None or routes or any(map(self._is_labelled, rows))
+        inherited = replace(inherited, among_labelled=labelled, among_routes=routes)
+        among_tasks = not labelled and any(map(_prompt, rows))
         for item in items:
             if among_tasks and isinstance(item.value, dict) and _describes_a_result(_fields(item)):
                 self._visit_task(item, inherited)
@@ -164,7 +123,7 @@ class RowReader:
             return parsed.fault(error.line, str(error))
         fields = _within(inherited.scene, fields)
         if not prompt:
-            parsed.fault(node.line, 'the case has no prompt; give it as text under "query" or "prompt"')
+            parsed.fault(node.line, NO_PROMPT)
         elif labels:
             parsed.rows += (
                 RawCase(
@@ -202,7 +161,7 @@ class RowReader:
                 must = _turned(key, said)
             else:
                 yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], own_skill))
-        if not flags and (vague := self._vague(fields)):
+        if not flags and (vague := self._vague(fields) or self._route(fields, inherited)):
             if (said := words.flag(vague.value)) is not None:
                 must = said
             else:
@@ -239,6 +198,23 @@ class RowReader:
                 return node
         return None
 
+    def _route(self, fields: Fields, inherited: _Inherited) -> Node | None:
+        """Where other rows expect a skill by name, so does this one: of an absent skill, or with null of none."""
+        for node in (fields[key] for key in ("expect", "expected") if key in fields):
+            is_null = node.value is None and inherited.should_trigger is None
+            names = _values(node)
+            is_known = any(isinstance(name, str) and (words.is_none(name) or self._is_named(name)) for name in names)
+            is_route = (
+                is_null or all(map(_is_one_name, names)) if inherited.among_routes else self.is_case_file and is_null
+            )
+            if is_route and (is_known or not _describes_a_result(fields)):
+                return node
+        return None
+
+    def _is_route(self, fields: Fields) -> bool:
+        values = (one for key in ("expect", "expected") if key in fields for one in _values(fields[key]))
+        return any(_is_one_name(one) and self._is_named(str(one)) for one in values) and bool(_prompt(fields))
+
     def _is_named(self, label: str) -> bool:
         return self.is_target(label.partition("|")[0].strip())
 
@@ -247,6 +223,33 @@ class RowReader:
             any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _first_of_any(fields) or _scalar_flags(fields)
         )
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
+
+
+def _ignored_keys(fields: Fields) -> Iterator[str]:
+    yield from (
+        key
+        for key in fields
+        if key in words.IGNORED_KEYS and fields[key].value and words.flag(fields[key].value) is not False
+    )
+    if "enabled" in fields and words.flag(fields["enabled"].value) is False:
+        yield "enabled"
+
+
+def _written_key(node: Node, plain: str) -> str | None:
+    """Return a key as the file spells it."""
+    children = (
+        node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else ()
+    )
+    own = (key for key in (node.value if isinstance(node.value, dict) else ()) if words.plain(key) == plain)
+    return next(own, None) or next(filter(None, (_written_key(child, plain) for child in children)), None)
+
+
+def _values(node: Node) -> list[object]:
+    return [item.value for item in node.value] if isinstance(node.value, list) else [node.value]
+
+
+def _is_one_name(value: object) -> bool:
+    return isinstance(value, str) and len(value.split()) == 1
 
 
 def _fields(node: Node) -> Fields:
