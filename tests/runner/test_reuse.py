@@ -23,7 +23,7 @@ def process_of(request):
 def seen_by_the_model(request):
     """Leave out what differs between two new processes: folders, ids and the billing header."""
     text = json.dumps([request.body["tools"], request.body["system"][1:], request.body["messages"]])
-    return re.sub(r"/tmp/[^\s\"\\]*|toolu_\w+", "", text)
+    return re.sub(r"/tmp/[^\s\"\\]*|toolu_\w+|Work \w+", "", text)
 
 
 def test_a_warm_task_sends_what_a_new_process_would_and_any_other_tool_retires_it(api, run, tmp_path):
@@ -35,7 +35,7 @@ def test_a_warm_task_sends_what_a_new_process_would_and_any_other_tool_retires_i
         "user_replies": ["Yes"],
         "assertions": [{"type": "regex", "pattern": "."}],
     }
-    prompts = ("Use everything", "Delegate")
+    prompts = ("Work one", "Work two", "Delegate", "Rest")
     write(plugin / "skills/notes/evals/evals.json", {"evals": [{"prompt": one, **scene} for one in prompts]})
     everything = in_steps(
         call("Glob", pattern="*"),
@@ -51,14 +51,13 @@ def test_a_warm_task_sends_what_a_new_process_would_and_any_other_tool_retires_i
         call("EnterPlanMode"),
     )
     delegate = in_steps(call("Agent", subagent_type="general-purpose", description="Go", prompt="Sub"))
-    api.respond = lambda request: {prompts[0]: everything, prompts[1]: delegate}.get(request.prompt, in_steps())(
-        request
-    )
-    run("benchmark", plugin, "--runs", 2, "--jobs", 1, "--max-cost", 20)
+    scripts = {"Work one": everything, "Work two": everything, "Delegate": delegate}
+    api.respond = lambda request: scripts.get(request.prompt, in_steps())(request)
+    run("benchmark", plugin, "--runs", 1, "--jobs", 1)
     with_skill = [one for one in api.requests if "demo:notes" in one.skills]
-    used, delegated = ([one for one in with_skill if one.prompt == prompt] for prompt in prompts)
-    assert [len(set(map(process_of, requests))) for requests in (used, delegated)] == [1, 2]
-    assert len(used) == 24 and list(map(seen_by_the_model, used[:12])) == list(map(seen_by_the_model, used[12:]))
+    new, warm, delegated, after = ([one for one in with_skill if one.prompt == prompt] for prompt in prompts)
+    assert process_of(new[0]) == process_of(warm[0]) == process_of(delegated[0]) != process_of(after[0])
+    assert len(new) == 12 and list(map(seen_by_the_model, new)) == list(map(seen_by_the_model, warm))
 
 
 def spec(arm=None, granted=(), **scene):
