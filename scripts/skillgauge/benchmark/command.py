@@ -9,6 +9,7 @@ from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results, diffe
 from skillgauge.benchmark.task_runs import TaskTrials, run_tasks, saved_tasks, task_specs, why_not_run
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
+from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.tasks import (
@@ -102,7 +103,7 @@ def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOpti
         if not reason and not any(check.scored for check in case.checks):
             reason = "it has no assertions, so nothing could pass or fail; `skillgauge compare` needs none"
         if reason:
-            loads = not case.skill.load_problem
+            loads = not why_undelivered(case.skill)
             skipped.append({**about(case), "skill": case.skill.name, "reason": reason, "loads": loads})
         else:
             cases.append(case)

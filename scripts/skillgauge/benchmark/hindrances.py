@@ -8,10 +8,10 @@ from pathlib import Path
 
 from skillgauge.benchmark.asking import only_asks
 from skillgauge.cases.mocks import server_names
+from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.skill import Group, Skill
 from skillgauge.records.tasks import Hindrance, TaskRunRow
 from skillgauge.records.transcript import ASK, Replied, ToolCall, Trial, is_absent, is_unmatched
-from skillgauge.runner.arm import inline_shell
 from skillgauge.runner.mocks import mocked_tools
 from skillgauge.runner.policy import GRANTABLE_TOOLS
 from skillgauge.runner.skill_files import home_of, is_cases_or_results
@@ -85,7 +85,7 @@ def _unanswered(spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
 
 def _in_text(skill: Skill, spec: TrialSpec) -> Iterator[Hindrance]:
     """A model that sees that a tool is missing may never call it."""
-    if inline_shell(skill) and not spec.arm.inline_shell:
+    if inline_commands(skill) and not spec.arm.inline_shell:
         yield NO_INLINE_SHELL
     mocked = mocked_tools(spec.scene)
     yield from (_no_mcp_tool(name) for name in dict.fromkeys(_MCP_TOOL.findall(skill.front.body)) if name not in mocked)

@@ -8,6 +8,7 @@ from skillgauge.benchmark.hindrances import NO_INLINE_SHELL, foreseen, hindrance
 from skillgauge.benchmark.options import TaskOptions
 from skillgauge.benchmark.output import Output, TaskRun
 from skillgauge.cases.case import TaskCase
+from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
 from skillgauge.records.tasks import RefusalRow, TaskFacts
@@ -33,8 +34,10 @@ TaskTrials = Mapping[TrialSpec, TaskCase]
 
 
 def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
-    if case.skill.load_problem:
-        return f"{case.skill.name} does not load: {case.skill.load_problem}"
+    if problem := why_undelivered(case.skill):
+        return f"{case.skill.name} does not load: {problem}"
+    if case.skill.unscanned and not options.force_skill:
+        return f"{case.skill.name} is not listed: {case.skill.unscanned}; --force-skill loads it anyway"
     return (
         case.problem
         or why_not_allowed(case.flags, run.options, options.allow_tools)

@@ -3,19 +3,19 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from skillgauge.catalog.ignore import Ignores, ignores_above
-from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE, Plugin, marketplace_plugins, read_plugin
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries, read_skill
+from skillgauge.catalog.layout import Layout
+from skillgauge.catalog.plugin import Plugin
+from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries, is_skills_folder, read_skill
 from skillgauge.catalog.walk import walk
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.settings.config import load_config
 from skillgauge.settings.errors import BadInput, did_you_mean
 from skillgauge.settings.files import shown
-from skillgauge.settings.paths import claude_config_folder
 from skillgauge.settings.phrases import counted
 
 # What git ignores may be a huge build folder, so the count of its skills ends after this many folders without one.
@@ -32,15 +32,6 @@ class UnknownSkill(BadInput):
     """A name that no skill of the target has."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Membership:
-    """Where a skill folder belongs. A stray lies inside a plugin without being part of it."""
-
-    home: Plugin | Path
-    misplaced: str | None = None
-    stray: bool = False
-
-
 def discover(
     path: Path, plugin: Plugin | None = None, named: Sequence[Path] = (), *, components: bool = False
 ) -> Target:
@@ -55,7 +46,7 @@ def discover(
     searched = list(_search(root, ignores_above(root, config), hidden, whole_tree=not path.is_file()))
     found = dict(sorted(((folder, name) for folder, name in searched if name), key=lambda one: one[0].parts))
     ignored = tuple(_ignored_skills(hidden, found))
-    layout = _Layout(root, plugin)
+    layout = Layout(root, plugin)
     bare = list(_without_skills((folder for folder, _ in searched), found, layout)) if components or not found else []
     if not found and not (components and bare):
         raise NoSkills(f"{shown(root)}: no skills found{_ONLY_COMPONENTS if bare else _hint(root, ignored)}")
@@ -222,12 +213,12 @@ def _without_aliases(skills: list[Skill]) -> list[Skill]:
     return list(by_file.values())
 
 
-def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout", read: Callable[..., Skill]) -> Group:
+def _group(home: Plugin | Path, found: dict[Path, Skill], layout: Layout, read: Callable[..., Skill]) -> Group:
     """Add the siblings that lie outside the target to those found inside it."""
     plugin = home if isinstance(home, Plugin) else None
     root = home.root if isinstance(home, Plugin) else home
     skills = dict(found)
-    is_own_repository = os.path.lexists(layout.root / ".git") and not _is_skills_folder(root)
+    is_own_repository = os.path.lexists(layout.root / ".git") and not is_skills_folder(root)
     if not root.is_relative_to(layout.root) or layout.root in skills:
         for path in () if is_own_repository else plugin.skill_paths if plugin else [root]:
             for folder in (path, *(Path(entry.path) for entry in entries(path))):
@@ -237,93 +228,10 @@ def _group(home: Plugin | Path, found: dict[Path, Skill], layout: "_Layout", rea
     return Group(root=root, plugin=plugin, skills=tuple(sorted(skills.values(), key=lambda skill: str(skill.folder))))
 
 
-def _without_skills(folders: Iterable[Path], found: Collection[Path], layout: "_Layout") -> Iterator[Group]:
+def _without_skills(folders: Iterable[Path], found: Collection[Path], layout: Layout) -> Iterator[Group]:
     """Yield the plugins that have commands or agents and no skill. A project counts where no skill was found."""
     for folder in folders:
         groups = [Group(root=folder / "skills", skills=())] if folder.name == ".claude" and not found else []
         if folder.name in _COMPONENT_MARKS and folder != layout.root:
             groups = [Group(root=one.root, skills=(), plugin=one) for one in layout.bare_plugins(folder.parent, found)]
         yield from (group for group in groups if group.components)
-
-
-def _is_skills_folder(folder: Path) -> bool:
-    """Tell whether a folder is a project's or the user's own skills folder."""
-    return folder.name == "skills" and (folder.parent.name == ".claude" or str(folder.parent) == claude_config_folder())
-
-
-class _Layout:
-    """The plugins and marketplaces in and above one target, each read once."""
-
-    def __init__(self, root: Path, known: Plugin | None) -> None:
-        self.root = root
-        self._known = known
-        self._asked: set[Plugin] = set()
-        self._offered = cache(self._read_offered)
-        self._around = cache(self._read_around)
-        self._enclosing = cache(self._roots_inside)
-        self._nesting = cache(self._read_nesting)
-
-    def membership(self, folder: Path) -> _Membership:
-        """Decide which plugin or skills folder a skill folder belongs to."""
-        parent = folder.parent
-        is_root = folder == self.root or os.path.isdir(f"{folder}/.claude-plugin") or folder in self._offered(parent)
-        around = self._around(folder if is_root else parent)
-        owner = next((plugin for plugin in around if plugin.loads(folder)), None)
-        enclosing = self._enclosing(around)
-        if owner:
-            return _Membership(
-                home=owner, stray=not owner.marketplace and any(root != owner.root for root in enclosing)
-            )
-        if _is_skills_folder(parent):
-            return _Membership(home=parent, stray=any(root != parent.parent.parent for root in enclosing))
-        if around and parent == around[0].root / "skills":
-            return _Membership(home=parent)
-        if nested := self._nesting(parent):
-            return nested
-        return _Membership(home=parent, stray=bool(enclosing))
-
-    def bare_plugins(self, root: Path, skills: Collection[Path]) -> Iterator[Plugin]:
-        """Yield, once each, the plugins at a folder that load none of these skills and are no example in another."""
-        around = self._around(root)
-        for plugin in around:
-            is_stray = not plugin.marketplace and any(other != root for other in self._enclosing(around))
-            if plugin.root == root and plugin not in self._asked and not is_stray:
-                self._asked.add(plugin)
-                yield from [] if any(folder.is_relative_to(root) for folder in skills) else [plugin]
-
-    def _roots_inside(self, plugins: tuple[Plugin, ...]) -> list[Path]:
-        return [plugin.root for plugin in plugins if plugin.root.is_relative_to(self.root)]
-
-    def _read_nesting(self, parent: Path) -> _Membership | None:
-        """Return the membership of a skill that lies too deep in a skills folder for Claude Code to find it."""
-        plugins = {plugin.root / "skills": plugin for plugin in reversed(self._around(parent))}
-        for above in (parent, *parent.parents):
-            if os.path.isfile(above / SKILL_FILE):
-                return None
-            if above in plugins or _is_skills_folder(above):
-                reason = f"it lies too deep: Claude Code loads only skills/<name>/{SKILL_FILE}"
-                return _Membership(home=plugins.get(above, above), misplaced=reason)
-        return None
-
-    def _read_offered(self, folder: Path) -> dict[Path, list[Plugin]]:
-        """Return the plugins of the marketplaces at and above a folder, by their root."""
-        above = {} if self._is_top(folder) else self._offered(folder.parent)
-        if not os.path.isfile(folder / MARKETPLACE):
-            return above
-        here: dict[Path, list[Plugin]] = defaultdict(list)
-        for plugin in marketplace_plugins(folder):
-            here[plugin.root].append(plugin)
-        return above | here
-
-    def _read_around(self, folder: Path) -> tuple[Plugin, ...]:
-        """Return the plugins whose root is a folder or lies above it, nearest first."""
-        if self._known and self._known.root == folder:
-            return (self._known,)
-        here = self._offered(folder).get(folder) or (
-            [read_plugin(folder)] if os.path.lexists(folder / MANIFEST) else []
-        )
-        return (*here, *(() if self._is_top(folder) else self._around(folder.parent)))
-
-    @staticmethod
-    def _is_top(folder: Path) -> bool:
-        return folder == folder.parent or os.path.lexists(folder / ".git")

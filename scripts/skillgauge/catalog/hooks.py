@@ -10,10 +10,9 @@ from skillgauge.catalog.skill import Group
 
 def hook_files(group: Group) -> list[Path]:
     if group.plugin:
-        files = [group.root / "hooks/hooks.json", *group.plugin.declared("hooks")]
-    else:
-        files = [group.root.parent / "settings.json"] if group.root.parent.name == ".claude" else []
-    return [file for file in dict.fromkeys(files) if os.path.lexists(file)]
+        return group.plugin.hook_files
+    file = group.root.parent / "settings.json"
+    return [file] if group.root.parent.name == ".claude" and os.path.lexists(file) else []
 
 
 def declared_hooks(group: Group) -> list[tuple[Path, object]]:

@@ -9,20 +9,35 @@ from typing import Literal
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.patterns import regex
+from skillgauge.catalog.plugin import SKILL_FILE as SKILL_FILE
 from skillgauge.catalog.plugin import Plugin, markdown_files
+from skillgauge.catalog.shadows import shadowing_file, short_name
 from skillgauge.records.omitted import Omitted
 from skillgauge.settings.config import Config
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
+from skillgauge.settings.paths import claude_config_folder
 from skillgauge.settings.phrases import AGENT
 
-SKILL_FILE = "SKILL.md"
+LONGEST_LISTED_CHARS = 1536
 NEVER_SEARCHED = frozenset({".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages"})
 
 _KINDS: tuple[Literal["commands", "agents"], ...] = ("commands", "agents")
-_NOT_IN_A_NAME = regex(r"[^A-Za-z0-9_-]")
+_FIRST_LINE = regex(r"\s*(?:#+[ \t]+)?(.*)")
 _LINE_BREAKS = regex(r"[\n\r\t][\n\r\t]*")  # a plain first character is searched for faster than a repeat
+
+
+@dataclass(frozen=True, kw_only=True)
+class Misplacement:
+    """Why Claude Code does not look at a file, and what to do.
+
+    A skill `for_other_hosts` lies where it may be meant to, so it is not listed and yet has no fault.
+    """
+
+    reason: str
+    fix: str
+    for_other_hosts: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,7 +45,7 @@ class Skill:
     """One SKILL.md as it was when the command started. Skills compare and hash by identity.
 
     `text` has LF line ends and no byte-order mark. `unreadable` continues "SKILL.md ..." and means that `text` is
-    empty. `misplaced` says why Claude Code does not look at this file. `searched` is the target's root.
+    empty. `searched` is the target's root.
     """
 
     folder: Path
@@ -39,7 +54,7 @@ class Skill:
     file_name: str = SKILL_FILE
     plugin: Plugin | None = None
     unreadable: str | None = None
-    misplaced: str | None = None
+    misplaced: Misplacement | None = None
     searched: Path | None = None
 
     @cached_property
@@ -56,8 +71,7 @@ class Skill:
         """The name in Claude Code's skill listing, such as `plugin:folder`."""
         if self.plugin is None:
             return self.folder.name
-        named_directly = self.folder.parent not in self.plugin.skill_paths
-        return f"{self.plugin.name}:{_NOT_IN_A_NAME.sub('-', self.name if named_directly else self.folder.name)}"
+        return f"{self.plugin.name}:{short_name(self.plugin, self.folder, self.front.text('name'))}"
 
     @cached_property
     def call_names(self) -> frozenset[str]:
@@ -76,18 +90,49 @@ class Skill:
         return " - ".join(filter(None, (self.description, _LINE_BREAKS.sub(" ", self.front.text("when_to_use")))))
 
     @property
+    def listed_text(self) -> str | None:
+        """What the model gets at the start of a session while the list has room, or None if it is not listed."""
+        waits_for_paths = not self.plugin and self.front.text("paths").strip("*/")
+        is_mute = self.plugin and not self.listing_text
+        if self.load_problem or self.unscanned or not self.model_invocable or waits_for_paths or is_mute:
+            return None
+        text = self.listing_text
+        if not self.description:
+            line = _FIRST_LINE.findall(self.front.body[:2000])[0].strip() or "Skill"
+            text = " - ".join(filter(None, (line if len(line) <= 100 else f"{line[:97]}...", text)))
+        text = text.replace("<", "&lt;").replace(">", "&gt;")
+        return text if len(text) <= LONGEST_LISTED_CHARS else f"{text[: LONGEST_LISTED_CHARS - 1]}…"
+
+    @property
     def model_invocable(self) -> bool:
         return not self.front.flag("disable-model-invocation")
 
     @cached_property
+    def shadowed_by(self) -> Path | None:
+        """The command or other skill of its plugin that has its name, and gets each call in its place."""
+        if self.plugin is None or self.plugin.refusal or self.misplaced:
+            return None
+        name = self.listed_name.rpartition(":")[2]
+        return shadowing_file(self.plugin, self.folder, name, model_invocable=self.model_invocable)
+
+    @property
+    def unscanned(self) -> str | None:
+        """Why Claude Code does not list a skill that may be kept for another host."""
+        return self.misplaced.reason if self.misplaced and self.misplaced.for_other_hosts else None
+
+    @cached_property
     def load_problem(self) -> str | None:
-        """Why Claude Code would not load this skill or offer it with a description, or None when it would."""
+        """Why Claude Code cannot load this skill, or None. Outside a plugin, it lists one with any frontmatter."""
         if self.unreadable:
             return f"{self.file_name} {self.unreadable}"
-        if self.misplaced:
-            return self.misplaced
-        if self.plugin and self.plugin.problem:
-            return f"its plugin does not load: {self.plugin.problem}"
+        if self.misplaced and not self.unscanned:
+            return self.misplaced.reason
+        if self.plugin is None:
+            return None
+        if self.plugin.refusal:
+            return f"its plugin does not load: {self.plugin.refusal.reason}"
+        if self.shadowed_by:
+            return f"{self.shadowed_by.relative_to(self.plugin.root).as_posix()} takes its name, {self.listed_name}"
         match self.front.state:
             case "broken" | "too-large":
                 return f"its frontmatter cannot be read: {self.front.problem}"
@@ -161,11 +206,15 @@ class Component(Skill):
         return AGENT + self.short_name if self.kind == "agents" else ":".join(self.place.with_suffix("").parts)
 
     @cached_property
-    def listed_name(self) -> str:
-        """A project's agent has no folders in its name, and Claude Code finds any agent whatever the case."""
+    def spelt_name(self) -> str:
+        """Its whole name as written. A project's agent has no folders in it."""
         folders = self.place.parent.parts if self.plugin or self.kind == "commands" else ()
-        name = ":".join([*([self.plugin.name] if self.plugin else []), *folders, self.short_name])
-        return AGENT + name.lower() if self.kind == "agents" else name
+        return ":".join([*([self.plugin.name] if self.plugin else []), *folders, self.short_name])
+
+    @cached_property
+    def listed_name(self) -> str:
+        """The Agent tool finds an agent whatever the case."""
+        return AGENT + self.spelt_name.lower() if self.kind == "agents" else self.spelt_name
 
     @cached_property
     def call_names(self) -> frozenset[str]:
@@ -173,8 +222,8 @@ class Component(Skill):
 
     @cached_property
     def load_problem(self) -> str | None:
-        if self.plugin and self.plugin.problem:
-            return f"its plugin does not load: {self.plugin.problem}"
+        if self.plugin and self.plugin.refusal:
+            return f"its plugin does not load: {self.plugin.refusal.reason}"
         return self.unreadable and f"{self.file.name} {self.unreadable}"
 
 
@@ -272,6 +321,11 @@ class _GroupOf(dict[Skill, Group]):
         return next(one for one in self._groups if one.root == key.group_root and name in (None, one.name))
 
 
+def is_skills_folder(folder: Path) -> bool:
+    """Tell whether a folder is a project's or the user's own skills folder."""
+    return folder.name == "skills" and (folder.parent.name == ".claude" or str(folder.parent) == claude_config_folder())
+
+
 def key_of_text(text: str) -> str:
     """Return a key that changes when a SKILL.md does, line ends apart."""
     return sha256_of(text.encode())[:32]
@@ -281,7 +335,7 @@ def read_skill(
     folder: Path,
     file_name: str,
     plugin: Plugin | None,
-    misplaced: str | None = None,
+    misplaced: Misplacement | None = None,
     *,
     searched: Path | None = None,
     named: Collection[Path] = (),
@@ -294,7 +348,8 @@ def read_skill(
     except Unreadable as error:
         text, unreadable = "", error.reason
     if file_name != SKILL_FILE:
-        misplaced = f"the file is named {file_name}, and Claude Code loads only {SKILL_FILE}"
+        reason = f"the file is named {file_name}, and Claude Code loads only {SKILL_FILE}"
+        misplaced = Misplacement(reason=reason, fix=f"Rename the file to {SKILL_FILE}")
     return Skill(
         folder=folder,
         file_name=file_name,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -110,6 +111,7 @@ def _run(
             for problem in check(checked):
                 file = folder / problem.file if problem.file and problem.file != main.name else main
                 finding = RULES[name].finding(message=problem.message, fix=problem.fix, file=file, line=problem.line)
+                finding = replace(finding, severity=problem.severity) if problem.severity else finding
                 scored.append(_ScoredFinding(finding, problem.value, name))
         except Exception as error:  # one rule's bug must neither stop the others nor pass for a clean result
             message = f"the rule {name} failed: {described(error)}"

@@ -1,12 +1,13 @@
-"""The findings of `claude plugin validate`, less those that our own rules make."""
+"""The findings of `claude plugin validate` that affect a user, less those that our own rules make."""
 
 import os
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.plugin import MANIFEST
+from skillgauge.catalog.refusals import GUARD_EVENTS, Refusal
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude import binary
 from skillgauge.lint.findings import Finding, FormResult, Inspection
@@ -19,6 +20,8 @@ from skillgauge.settings.severity import Severity
 _MOST_AT_ONCE = 4
 # The validator's names for faults of a whole file, and for the fields that our rules require.
 _OUR_KEY_PATHS = ("frontmatter", "description", "name", "json", "file")
+# Advice on optional fields and on links, a key that is ignored and resembles none, and a guide for contributors.
+_HARMLESS = re.compile(r"^No |symlink|^Unknown field (?!.*(?i:did you mean))|CLAUDE(\.local)?\.md|not kebab-case")
 
 
 def run_validator(target: Target, groups: Sequence[Group]) -> list[Json | CannotMeasure]:
@@ -59,7 +62,7 @@ def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Ta
     """Add the validator's findings to ours. They change no value, and are never errors on a skill."""
     skills = {skill.file: skill for group in target.groups for skill in group.skills}
     covered = {finding.file for finding in own.shared}
-    refused = {group.root / MANIFEST for group in target.groups if group.plugin and group.plugin.problem}
+    refusals = [group.plugin.refusal for group in target.groups if group.plugin and group.plugin.refusal]
     forms, shared = dict(own.forms), list[Finding]()
     for (file, kind, key_path, message), severity in _remarks(reports).items():
         finding = PLUGIN_VALIDATE.finding(message=message, fix=_fix(file, key_path), file=file)
@@ -69,38 +72,42 @@ def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Ta
                 forms[skill] = replace(forms[skill], findings=(*forms[skill].findings, finding))
         elif kind == "skill" and file.name.lower() == "skill.md":
             continue  # a skill that the user's ignore files leave out
-        elif not (key_path in _OUR_KEY_PATHS and (file in covered or (file in refused and severity == "error"))):
+        elif not (key_path in _OUR_KEY_PATHS and file in covered) and not any(
+            severity == "error" and _is_same_fault(one, file, key_path) for one in refusals
+        ):
             shared.append(replace(finding, severity=severity))
     if failure := next((report for report in reports if isinstance(report, CannotMeasure)), None):
         fix = "Install or repair Claude Code, or pass --no-validate"
         message = f"the manifests were not validated: {failure}"
         shared.append(VALIDATOR_UNAVAILABLE.finding(message=message, fix=fix, file=target.root))
-    return replace(own, forms=forms, shared=(*own.shared, *_rolled_up(shared)))
+    return replace(own, forms=forms, shared=(*own.shared, *shared))
 
 
-def _rolled_up(findings: Sequence[Finding]) -> Iterator[Finding]:
-    """Give the same advice once, however many manifests it applies to."""
-    repeats = Counter(finding.message for finding in findings if finding.severity == "note")
-    for finding in findings:
-        if finding.severity != "note":
-            yield finding
-        elif count := repeats.pop(finding.message, 0):
-            yield replace(finding, message=f"{finding.message} ({count} files)") if count > 1 else finding
+def _is_same_fault(refusal: Refusal, file: Path, key_path: str) -> bool:
+    """A marketplace's report also has its plugins' faults, as "plugins[0] plugin.json → version"."""
+    if refusal.file != file and not ("→" in key_path and refusal.file.name in key_path):
+        return False
+    is_of_hooks = refusal.file.parent.name != MANIFEST.parent.name or refusal.key in GUARD_EVENTS
+    return refusal.key is None or refusal.key in key_path or (is_of_hooks and "hooks" in key_path)
 
 
 def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, str, str], Severity]:
-    """Return the severity of each distinct (file, kind of file, path of the key, message)."""
-    remarks: dict[tuple[Path, str, str, str], Severity] = {}
+    """Return the severity of each (file, kind of file, path of the key, message). A key's remarks become one."""
+    by_key: dict[tuple[Path, str, str, Severity], dict[str, None]] = {}
+    levels: dict[str, Severity] = {"errors": "error", "warnings": "warning"}
     for part in (part for one in reports if isinstance(one, dict) for part in one["contents"]):
-        for level in ("errors", "warnings"):
+        for level, severity in levels.items():
             for remark in part.get(level, ()):
                 key_path, message = str(remark.get("path")), str(remark.get("message"))
-                is_advice = message.startswith("No ") or "symlink" in message
-                severity: Severity = "error" if level == "errors" else "note" if is_advice else "warning"
-                remarks[Path(part["file"]), part.get("type"), key_path, message] = severity
-    # A marketplace's report repeats what its plugins' own reports say, as "plugins[0] plugin.json → version".
-    said = {message for _, _, key_path, message in remarks if "→" not in key_path}
-    return {key: severity for key, severity in remarks.items() if "→" not in key[2] or key[3] not in said}
+                if not (_HARMLESS.search(message) if severity == "warning" else message.startswith("No manifest")):
+                    by_key.setdefault((Path(part["file"]), part.get("type"), key_path, severity), {})[message] = None
+    # A marketplace's report repeats what its plugins' own reports say.
+    said = {message for key, messages in by_key.items() if "→" not in key[2] for message in messages}
+    return {
+        (file, kind, key_path, "; ".join(messages)): severity
+        for (file, kind, key_path, severity), messages in by_key.items()
+        if "→" not in key_path or not said.issuperset(messages)
+    }
 
 
 def _is_known(skill: Skill, form: FormResult, key_path: str) -> bool:

@@ -41,6 +41,15 @@ class FixRow(TypedDict):
     rules: list[str]
 
 
+class DroppedDescriptions(TypedDict):
+    """The `skills`, `of` a group's listed ones, that the model sees by name alone: `measured`, or predicted."""
+
+    group: str
+    skills: list[str]
+    of: int
+    measured: bool
+
+
 class LintRecord(TargetRecord):
     command: Literal["lint"]
     verdict: Status
@@ -49,6 +58,7 @@ class LintRecord(TargetRecord):
     findings: list[FindingRow]
     left_out: list[str]
     omitted: NotRequired[list[Omitted]]
+    dropped: NotRequired[list[DroppedDescriptions]]
     fixable: int
     fixed: list[FixRow]
 
@@ -145,6 +155,7 @@ class Scores(TypedDict):
     findings: list[FindingRow]
     left_out: list[str]
     omitted: NotRequired[list[Omitted]]
+    dropped: NotRequired[list[DroppedDescriptions]]
 
 
 class ScoreRecord(TargetRecord, Scores):
@@ -178,6 +189,7 @@ class ListedSkillRow(SkillRef):
     chars: int
     received: str | None
     load_problem: str | None
+    unscanned: NotRequired[str | None]
     model_invocable: bool
 
 

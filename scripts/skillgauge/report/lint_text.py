@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from skillgauge.records.score import FindingRow, LintRecord
-from skillgauge.report.omissions import add_omissions
+from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, Page, place
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import command, counted
@@ -22,6 +22,7 @@ def lint_headline(record: LintRecord) -> str:
 def lint_page(record: LintRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], lint_headline(record))
+    add_dropped(page, record.get("dropped", ()))
     if fixed := record["fixed"]:
         page.say(f"Fixed {counted(len(fixed), 'file')}: {', '.join(shown(edit['file']) for edit in fixed)}")
     findings = [finding for finding in record["findings"] if not finding["known"]]

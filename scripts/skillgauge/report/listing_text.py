@@ -1,9 +1,9 @@
 """The skill listing in the terminal."""
 
 from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
-from skillgauge.report.omissions import add_omissions
+from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import Cell, Page
-from skillgauge.settings.phrases import counted
+from skillgauge.settings.phrases import counted, listed
 
 _COLOURS = {"full": "green", "cut": "yellow", "dropped": "red", "unlisted": "yellow"}
 
@@ -14,6 +14,13 @@ def listing_page(record: ListingRecord) -> Page:
     others = "".join(f", {statuses.count(one)} {one}" for one in ("cut", "dropped", "unlisted") if one in statuses)
     whole = f"{statuses.count('full')} of {counted(len(statuses), 'description')}"
     page.verdict(record["verdict"], f"{record['model']} receives {whole} in full{others}")
+    for listing in record["listings"]:
+        names = [skill["name"] for skill in listing["skills"] if skill["status"] == "dropped"]
+        add_dropped(
+            page,
+            [{"group": listing["name"], "skills": names, "of": len(listing["skills"]), "measured": True}],
+            advice="",
+        )
     for listing in record["listings"]:
         _add_listing(page, listing)
     add_omissions(page, record)
@@ -38,9 +45,16 @@ def _add_listing(page: Page, listing: ListingRow) -> None:
             Cell(skill["status"], _COLOURS[skill["status"]]),
             _advice(skill, limit),
         )
-        for skill in sorted(listing["skills"], key=lambda skill: (skill["status"] == "full", -skill["chars"]))
+        for skill in sorted(
+            listing["skills"], key=lambda one: (one["status"] != "dropped", one["status"] == "full", -one["chars"])
+        )
     ]
     page.table(("Listed as", "Characters", "Received", "Note"), rows)
+    by_cause: dict[str, list[str]] = {}
+    for skill in (skill for skill in listing["skills"] if skill["load_problem"]):
+        by_cause.setdefault(str(skill["load_problem"]), []).append(skill["name"])
+    for cause, names in by_cause.items():
+        page.say(f"{listed(names)}: {cause}", indent=2, label="error ", colour="red")
     for error in listing["plugin_errors"]:
         page.say(error, indent=2, label="error ", colour="red")
     if budget and wanted > budget:
@@ -56,7 +70,9 @@ def _add_listing(page: Page, listing: ListingRow) -> None:
 
 def _advice(skill: ListedSkillRow, limit: int | None) -> str:
     if skill["load_problem"]:
-        return skill["load_problem"]
+        return "does not load"
+    if unscanned := skill.get("unscanned"):
+        return f"not listed: {unscanned}; link or move it into .claude/skills"
     if skill["status"] == "unlisted":
         return "hidden by `paths` or a setting" if skill["model_invocable"] else "only users can start it"
     if limit and skill["chars"] > limit:

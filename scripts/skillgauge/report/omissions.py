@@ -1,10 +1,10 @@
 """What a result does not cover, in the same sentences for every format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
 from skillgauge.records.omitted import Omitted
-from skillgauge.records.score import EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
+from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
 from skillgauge.records.tasks import BenchmarkRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
@@ -49,6 +49,18 @@ def add_omissions(page: Page, record: NarrowedRecord) -> None:
         page.gap()
     for sentence in sentences:
         page.say(sentence)
+
+
+def add_dropped(
+    page: Page, rows: Iterable[DroppedDescriptions], advice: str = " `skillgauge listing` shows what to shorten."
+) -> None:
+    """These follow the verdict at once, since nothing else about such a skill matters until there is room for it."""
+    for row in (row for row in rows if row["skills"]):
+        drops = "drops" if row["measured"] else "will drop about"
+        page.warn(
+            f"Claude Code {drops} {len(row['skills']):,} of {counted(row['of'], 'description')} in {row['group']} for "
+            f"lack of room, so the model sees only the name of {listed(row['skills'])}.{advice}"
+        )
 
 
 def _sentence(one: Omitted) -> str:

@@ -7,7 +7,7 @@ from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecor
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding
-from skillgauge.report.omissions import add_omissions, unmeasured_siblings
+from skillgauge.report.omissions import add_dropped, add_omissions, unmeasured_siblings
 from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
 from skillgauge.settings.phrases import clipped, command, counted, listed
@@ -25,9 +25,11 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if below := summary["below_gate"]:
         excused = f", {summary['excused']} no worse than in the baseline" if summary["excused"] else ""
         parts.append(f"{below} of {skills} below {gate}{excused}")
+    if unloaded := sum(bool(row["load_problem"]) for row in record["skills"]):
+        parts.append(f"{unloaded} {'does' if unloaded == 1 else 'do'} not load")
     findings = (*record["findings"], *(finding for row in record["skills"] for finding in row["findings"]))
     triggers, benchmark = (None, None) if record["command"] == "score" else (record["trigger"], record["benchmark"])
-    if failing := sum(row["fails"] for row in findings):
+    if failing := len({(row["file"], row["line"], row["message"]) for row in findings if row["fails"]}):
         parts.append(counted(failing, "lint failure"))
     if triggers:
         missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
@@ -57,17 +59,21 @@ def _tally(row: ScoreRow, kind: Literal["cases", "positives"]) -> tuple[int, int
 def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], score_headline(record))
+    add_dropped(page, record.get("dropped", ()))
     skills = worst_first(record)
     if skills:
         page.gap()
         rows = [(Cell(shown_score(row), _colour(row)), row["name"], ", ".join(remarks(row))) for row in skills]
         page.table(("Score", "Skill", "Evidence"), rows)
     flawed = [row for row in skills if row["improvements"] or _unscored(row)]
-    for row in flawed[:_DETAILED_SKILLS]:
-        _add_skill(page, row, most=_IMPROVEMENTS if len(skills) > 1 else len(row["improvements"]))
-    if len(flawed) > _DETAILED_SKILLS:
+    alike: dict[str, list[ScoreRow]] = {}
+    for row in flawed:
+        alike.setdefault(str(row["load_problem"]) if "broken-plugin" in row["floors"] else row["path"], []).append(row)
+    for row, *others in list(alike.values())[:_DETAILED_SKILLS]:
+        _add_skill(page, row, others, most=_IMPROVEMENTS if len(skills) > 1 else len(row["improvements"]))
+    if len(alike) > _DETAILED_SKILLS:
         page.gap()
-        page.say(f"{len(flawed) - _DETAILED_SKILLS:,} more have something to improve; --skill NAME shows one in full.")
+        page.say(f"{len(alike) - _DETAILED_SKILLS:,} more have something to improve; --skill NAME shows one in full.")
     _add_overlaps(page, record)
     if shared := [row for row in record["findings"] if not row["known"] and row["severity"] != "note"]:
         page.heading("Outside the skills")
@@ -102,7 +108,7 @@ def worst_first(record: Scores) -> list[ScoreRow]:
 
 
 def shown_score(row: ScoreRow) -> str:
-    return "-" if row["load_problem"] else whole(row["score"])
+    return "0" if row["load_problem"] else whole(row["score"])  # 0.1.0 saved another score
 
 
 def remarks(row: ScoreRow) -> Iterator[str]:
@@ -141,14 +147,16 @@ def _unscored(row: ScoreRow) -> list[FindingRow]:
         or (
             finding["severity"] != "note"
             and not finding["known"]
+            and finding["rule"] != "description-dropped"  # those lead the page
             and covered.isdisjoint((finding["criterion"], finding["rule"]))
         )
     ]
 
 
-def _add_skill(page: Page, row: ScoreRow, most: int) -> None:
+def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int) -> None:
+    """The `others` fail to load for the same cause."""
     if row["load_problem"]:
-        page.heading(f"{row['name']} does not load")
+        page.heading(f"{listed([one['name'] for one in (row, *others)])} {'do' if others else 'does'} not load")
     elif row["floored"] and row["raw_score"] > row["score"]:
         page.heading(
             f"{row['name']}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by {listed(row['floors'])}"

@@ -1,9 +1,10 @@
 """A trigger run in the terminal."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from skillgauge.records.common import RunRecord
+from skillgauge.records.score import DroppedDescriptions
 from skillgauge.records.trigger import (
     MatrixCell,
     OtherWork,
@@ -13,7 +14,7 @@ from skillgauge.records.trigger import (
     TriggerRecord,
     TriggerResults,
 )
-from skillgauge.report.omissions import add_omissions
+from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
@@ -46,6 +47,7 @@ def trigger_page(record: TriggerRecord) -> Page:
         else ""
     )
     page.verdict(record["verdict"], trigger_headline(record) + blame)
+    add_dropped(page, _dropped(record))
     _add_skills(page, record)
     add_failures(page, record)
     _add_matrix(page, record["matrix"])
@@ -53,12 +55,6 @@ def trigger_page(record: TriggerRecord) -> Page:
     unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
     _add_by_reason(page, "Not measured", unmeasured)
     add_notes(page, record)
-    for row in record["skills"]:
-        if row["listing"] == "dropped":
-            page.warn(
-                f"Claude Code dropped the description of {row['name']} for lack of room, so the model saw only its "
-                "name. `skillgauge listing` shows what to shorten."
-            )
     add_omissions(page, record)
     add_cost(page, record, record)
     if record["summary"]["failed"]:
@@ -74,6 +70,13 @@ def trigger_page(record: TriggerRecord) -> Page:
             else f"{command('score', record['target'])} now counts this result."
         )
     return page
+
+
+def _dropped(record: TriggerResults) -> Iterator[DroppedDescriptions]:
+    for group in dict.fromkeys(row["group"] for row in record["skills"] if row["listing"] == "dropped"):
+        rows = [row for row in record["skills"] if row["group"] == group and row["listing"] != "unlisted"]
+        names = [row["name"] for row in rows if row["listing"] == "dropped"]
+        yield {"group": group, "skills": names, "of": len(rows), "measured": True}
 
 
 def describe_failure(case: TriggerCaseRow) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.hooks import declared_hooks, hook_commands
+from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.plugin import MANIFEST, Plugin
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill
 from skillgauge.runner.companions import companions
@@ -24,7 +25,6 @@ from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 
 _AGENT_POWERS = re.compile("mcpServers|hooks|permissionMode")
-_INLINE_SHELL = re.compile(r"(?:^|\s)!`([^`\n]+)`|^```![^\n]*\n([^`]*)", re.MULTILINE)
 # By their place in a plugin or in .claude: a text to write, or a file to copy.
 Contents = Mapping[Path, str | Path]
 
@@ -32,9 +32,11 @@ Contents = Mapping[Path, str | Path]
 def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
     """Copy only text that the model chooses on: SKILL.md files, commands and agents.
 
-    Where two groups have a plugin or a personal skill of one name, the earlier stays. The keys leave the bodies out.
+    What users would not get is left out. Where two groups have a plugin or a personal skill of one name, the earlier
+    stays. The keys leave the bodies out.
     """
-    parts = [(group, _components(group)) for group in groups]
+    scanned = (replace(group, skills=tuple(one for one in group.skills if not one.unscanned)) for group in groups)
+    parts = [(mounted, _components(group)) for mounted, group in zip(scanned, groups, strict=True)]
     arm, files = _copy(scratch, parts)
     fronts = {place.as_posix(): parse_frontmatter(str(text)).source or text for place, text in files.items()}
     agents = [front for place, front in sorted(fronts.items()) if "/agents/" in place]
@@ -65,7 +67,7 @@ def task_arm(
         is_forced=force or not skill.model_invocable,
         left_out=tuple(own.left_out),
         hooks=tuple(command for events in declared for command in hook_commands(events)),
-        inline_shell=tuple(command for one in mounted for command in inline_shell(one)),
+        inline_shell=tuple(command.text for one in mounted for command in inline_commands(one)),
     )
 
 
@@ -86,11 +88,6 @@ def baseline_arm(scratch: Path, skill: Skill, group: Group, withheld: Collection
         for one in others.values()
     ]
     return _working_arm(scratch, replace(group, skills=()), others, found, {})
-
-
-def inline_shell(skill: Skill) -> list[str]:
-    """Return the commands that Claude Code runs as it loads a skill."""
-    return [(line or block).strip() for line, block in _INLINE_SHELL.findall(skill.front.body)]
 
 
 def harmless(agent: str) -> str:
@@ -157,18 +154,20 @@ def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, 
 
 
 def _skill_texts(group: Group) -> dict[Path, str]:
-    skills = [skill for skill in group.skills if not skill.misplaced and not skill.unreadable]
+    skills = [skill for skill in group.skills if not skill.load_problem]
     texts = {mounted_folder(skill) / SKILL_FILE: skill.text for skill in skills}
     return texts | {MANIFEST: json.dumps(_manifest(group.plugin, skills))} if group.plugin else texts
 
 
 def _components(group: Group) -> Contents:
-    return {one.kind / one.place: one.text for one in group.components if not one.unreadable}
+    return {one.kind / one.place: one.text for one in group.components if not one.load_problem}
 
 
 def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:
     """Return a plugin.json that loads these skills and nothing else."""
-    used = {skill.folder.parent if skill.folder.parent in plugin.skill_paths else skill.folder for skill in skills}
-    paths = [path.relative_to(plugin.root) for path in plugin.skill_paths if path in used]
+    places = [mounted_folder(skill) for skill in skills]
+    folders = [path.relative_to(plugin.root) for path, is_one in plugin.skill_paths.items() if not is_one]
+    paths = dict.fromkeys(place.parent if place.parent in folders and place.parts else place for place in places)
     extra = [f"./{path.as_posix()}" if path.parts else "./" for path in paths if path != Path("skills")]
-    return {"name": plugin.name, **({"skills": extra} if extra else {})}
+    name = "empty" if plugin.refusal else plugin.name  # its own may be what was refused
+    return {"name": name, **({"skills": extra} if extra else {})}

@@ -43,6 +43,8 @@ class Listing:
 
     def names_of(self, skill: Skill) -> frozenset[str]:
         """Return each name that calls a skill. Its bare `name` field does too, unless something else has that name."""
+        if skill.load_problem:
+            return frozenset()
         bare = "" if isinstance(skill, Component) else skill.front.text("name")
         is_free = bare and bare not in self.entries and bare not in self.claude.commands
         return skill.call_names | {bare} if is_free else skill.call_names
@@ -51,6 +53,8 @@ class Listing:
         """Return how much of a skill's description the model gets, or None when that is unknown."""
         if self.seen is None:
             return None
+        if skill.load_problem or skill.unscanned:  # a command or a built-in skill may be listed under its name
+            return "unlisted"
         if skill.listed_name.startswith(AGENT) and isinstance(skill, Component):
             return "full" if skill.listed_name.removeprefix(AGENT) in self.seen.agents else "unlisted"
         text = self.entries.get(skill.listed_name)

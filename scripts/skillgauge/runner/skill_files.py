@@ -38,7 +38,12 @@ class WorkingFiles:
 
 def mounted_folder(skill: Skill) -> Path:
     """Return a skill's folder in the copy of its plugin, or of its .claude folder."""
-    return skill.folder.relative_to(skill.plugin.root) if skill.plugin else Path("skills", skill.folder.name)
+    if skill.plugin is None:
+        return Path("skills", skill.folder.name)
+    place = skill.folder.relative_to(skill.plugin.root)
+    # A marketplace lists such a skill by its `name`, where the copy, which has none, would go by the folder.
+    is_picked = place.parent == Path("skills") and skill.folder in skill.plugin.picked_paths
+    return place.with_name(skill.listed_name.rpartition(":")[2]) if is_picked else place
 
 
 def home_of(skill: Skill) -> Path:

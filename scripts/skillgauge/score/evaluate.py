@@ -98,8 +98,9 @@ class _Stages:
         gate = replace(options.gate, threshold=options.trigger.threshold, model=named)
         if triggers and gate.baseline and gate.baseline.update:
             gate.baseline.accept_cases(triggers["cases"])
+        reach = {one: listing.reach(one) for group, listing in self.triggers.listings.items() for one in group.skills}
         record: EvaluateRecord = {
-            **scores_of(self.target, self.inspection, run.store, gate, now),
+            **scores_of(self.target, self.inspection, run.store, gate, now, reach),
             **run.head(),
             "command": command,
             "trigger": triggers,

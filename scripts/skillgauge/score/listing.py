@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from skillgauge.catalog.installed import installed_groups
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Group, Skill, Target
 from skillgauge.claude.capture import listing_budget
 from skillgauge.claude.identity import identify
 from skillgauge.claude.reaper import scratch_folder
@@ -15,12 +15,11 @@ from skillgauge.settings.errors import CannotMeasure
 
 # Shorter than this, a description cannot say both what and when.
 _SHORTEST_USEFUL_CHARS = 60
-_LONGEST_LISTED_CHARS = 1536
 
 
 def listing_findings(skill: Skill, listing: Listing | None) -> Iterator[Finding]:
     """Yield a warning when a skill's description does not reach the model whole."""
-    reach = listing.reach(skill) if listing and not skill.load_problem else None
+    reach = listing.reach(skill) if listing else None
     if listing is None or reach not in ("dropped", "cut"):
         return
     if reach == "dropped":
@@ -78,8 +77,9 @@ def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None) ->
             "listed_name": skill.listed_name,
             "status": listing.reach(skill) or "unlisted",
             "chars": len(skill.listing_text),
-            "received": listing.entries.get(skill.listed_name),
+            "received": None if listing.reach(skill) == "unlisted" else listing.entries.get(skill.listed_name),
             "load_problem": skill.load_problem,
+            "unscanned": skill.unscanned,
             "model_invocable": skill.model_invocable,
         }
         for skill in skills
@@ -101,7 +101,7 @@ def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None) ->
 
 def _longest_that_fits(lengths: Sequence[int], over_chars: int) -> int | None:
     """Return the length to which the longest descriptions must shrink, or None when no useful length is enough."""
-    for limit in range(min(max(lengths), _LONGEST_LISTED_CHARS) // 10 * 10, _SHORTEST_USEFUL_CHARS - 1, -10):
-        if sum(max(0, min(length, _LONGEST_LISTED_CHARS) - limit) for length in lengths) >= over_chars:
+    for limit in range(min(max(lengths), LONGEST_LISTED_CHARS) // 10 * 10, _SHORTEST_USEFUL_CHARS - 1, -10):
+        if sum(max(0, min(length, LONGEST_LISTED_CHARS) - limit) for length in lengths) >= over_chars:
             return limit
     return None

@@ -10,8 +10,9 @@ from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, OverlapRow, ScoreRow, Scores, Taken
-from skillgauge.records.trigger import TriggerEvidence, measured
+from skillgauge.records.trigger import Reach, TriggerEvidence, measured
 from skillgauge.score.baseline import Baseline
+from skillgauge.score.crowding import dropped_descriptions
 from skillgauge.score.saved_reviews import saved_reviews
 from skillgauge.score.scorecard import Scorecard
 from skillgauge.settings.errors import BadInput
@@ -45,7 +46,7 @@ def lint_record(target: Target, inspection: Inspection, gate: Gate) -> LintRecor
     shared = _rows(inspection.shared, level_of)
     _hold_against(gate, [*(row for rows in by_skill.values() for row in rows), *shared])
     owned = [*((skill.name, rows) for skill, rows in by_skill.items()), (None, shared)]
-    findings: list[FindingRow] = [{**row, "skill": name} for name, rows in owned for row in rows]
+    findings: list[FindingRow] = _once_each({**row, "skill": name} for name, rows in owned for row in rows)
     return {
         "schema_version": 1,
         "command": "lint",
@@ -58,13 +59,21 @@ def lint_record(target: Target, inspection: Inspection, gate: Gate) -> LintRecor
         "findings": findings,
         "left_out": [str(file) for file in target.left_out],
         "omitted": _omitted(target, inspection, gate, findings, ()),
+        "dropped": list(dropped_descriptions(target, inspection, {})),
         "fixable": 0,
         "fixed": [],
     }
 
 
-def scores_of(target: Target, inspection: Inspection, store: Store, gate: Gate, now: ModelUse | None = None) -> Scores:
-    """Score a target from its form and saved evidence. `now` is the model of the run in progress, if there is one."""
+def scores_of(
+    target: Target,
+    inspection: Inspection,
+    store: Store,
+    gate: Gate,
+    now: ModelUse | None = None,
+    reach: Mapping[Skill, Reach | None] | None = None,
+) -> Scores:
+    """Score a target from its form and saved evidence. `now` and `reach` come from a run in progress."""
     uses = [*([now] if now else []), *models_used(store)]
     own = now.model if now else _own_model() if len({use.model for use in uses}) > 1 else None
     models = ModelChoice(named=gate.model or target.config.model, own=own, uses=uses)
@@ -95,14 +104,35 @@ def scores_of(target: Target, inspection: Inspection, store: Store, gate: Gate, 
             "below_gate": len(below),
             "excused": sum(row["excused"] for row in below),
             "provisional": sum(row["provisional"] for row in skills),
-            **_counts(len(skills), findings),
+            **_counts(len(skills), _once_each(findings)),
         },
         "skills": skills,
         "overlaps": [_overlap_row(overlap, triggers) for overlap in inspection.overlaps],
         "findings": shared,
         "left_out": [str(file) for file in target.left_out],
         "omitted": _omitted(target, inspection, gate, findings, skills),
+        "dropped": list(dropped_descriptions(target, inspection, _seen_dropped(triggers, reach or {}))),
     }
+
+
+def _seen_dropped(
+    triggers: Mapping[Skill, CountedEvidence[TriggerEvidence]], reach: Mapping[Skill, Reach | None]
+) -> dict[Skill, bool]:
+    """A saved list still tells while neither the skill nor its siblings have changed."""
+    saved = {
+        skill: one.evidence.data["listing"]
+        for skill, one in triggers.items()
+        if one.is_fresh and not one.siblings_changed
+    }
+    return {skill: one == "dropped" for skill, one in (*saved.items(), *reach.items()) if one}
+
+
+def _once_each(findings: Iterable[FindingRow]) -> list[FindingRow]:
+    """Each skill of a refused plugin, or of a folder that is not scanned, has the same finding."""
+    once: dict[tuple[object, ...], FindingRow] = {}
+    for row in findings:
+        once.setdefault((row["rule"], row["file"], row["line"], row["message"], row["known"]), row)
+    return list(once.values())
 
 
 def _omitted(

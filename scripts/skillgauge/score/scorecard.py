@@ -78,7 +78,7 @@ class Scorecard:
     def row(self, findings: list[FindingRow], gate: float) -> ScoreRow:
         """`findings` are this card's, as the configuration leaves them. No baseline has excused the row yet."""
         raw = raw_score(self.values)
-        score = min(raw, FLOORED_SCORE) if self.floors else raw
+        score = 0.0 if self.skill.load_problem else min(raw, FLOORED_SCORE) if self.floors else raw
         invocable = self.skill.model_invocable
         data = self.trigger.evidence.data if self.trigger else None
         cases, positives = (data["cases"], data["positives"]) if data else (None, None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skillgauge.cases.case import Suite, TriggerCase
+from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.installed import installed_groups
 from skillgauge.catalog.skill import Component, Group, Skill, Target
 from skillgauge.records.common import Estimate
@@ -224,8 +225,10 @@ def _by_group(case: TriggerCase, skills: Sequence[Skill], target: Target) -> Ite
 
 
 def _why_not_offered(skill: Skill, listing: Listing | None = None, has_files: bool = False) -> str | None:
-    if skill.load_problem:
-        return f"{skill.name} does not load: {skill.load_problem}"
+    if problem := why_undelivered(skill):
+        return f"{skill.name} does not load: {problem}"
+    if skill.unscanned:
+        return f"{skill.name} is not listed: {skill.unscanned}. Link or move it into .claude/skills"
     if not skill.model_invocable:
         return f"{skill.name} has disable-model-invocation, so the model cannot choose it"
     if listing and listing.reach(skill) == "unlisted" and not (listing.seen and listing.seen.plugin_errors):

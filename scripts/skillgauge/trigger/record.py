@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from skillgauge.cases.case import TriggerCase
+from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.trigger import (
     Rate,
@@ -34,7 +35,7 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
     suite = tally_of(case["status"] for case in cases)
     trials = [trial for result in results for trial in result.trials]
     firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
-    unloadable = any(case.skill and case.skill.load_problem for case, _ in plan.skipped)
+    unloadable = any(case.skill and why_undelivered(case.skill) for case, _ in plan.skipped)
     matrix = Counter(
         (case["expected"], (case["fired"] or [NONE])[-1], case["status"])
         for case in cases
@@ -127,8 +128,8 @@ def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, label
         "provisional": result.is_provisional,
         "unmeasured_siblings": [labels[one] for one in result.unmeasured_siblings if result.is_provisional],
         "group": plan.target.group_of[skill].name,
-        "load_problem": skill.load_problem,
-        "listing": listing.reach(skill) if listing else None,
+        "load_problem": why_undelivered(skill),
+        "listing": listing.reach(skill) if listing else "unlisted" if skill.load_problem or skill.unscanned else None,
         "cases": result.cases,
         "positives": result.positives,
         "accuracy": _rate(first.cases["passed"], measured(first.cases)),

@@ -1,16 +1,22 @@
 """Rules for a skill that Claude Code does not load or list. Together they cover `Skill.load_problem`."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from skillgauge.catalog.patterns import regex
-from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.skill import SKILL_FILE, Skill, is_skills_folder, read_markdown
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.settings.files import Unreadable, read_text, refuse_link_out
 
-# The only rules that run on a skill whose fields cannot be read: any other finding would follow from theirs.
-UNPARSED_RULES = ("unreadable-skill", "missing-frontmatter", "broken-frontmatter")
+# The only rules that run on a skill whose fields cannot be read: any other finding would follow from the first three.
+UNPARSED_RULES = (
+    *("unreadable-skill", "missing-frontmatter", "broken-frontmatter"),
+    *("misplaced-skill", "broken-plugin", "command-shadows-skill", "shadowed-skill"),
+)
 
 _LATE_OPENING = regex(r"^[ \t]*---[ \t]*\n(?:name|description):", re.MULTILINE)
 
@@ -88,35 +94,89 @@ def broken_frontmatter(linted: LintedSkill) -> Iterator[Problem]:
 def misplaced_skill(linted: LintedSkill) -> Iterator[Problem]:
     """The skill is where Claude Code does not look.
 
-    Only `skills/<name>/SKILL.md` loads, in that spelling and at that depth. Anything else is skipped silently.
+    Only `skills/<name>/SKILL.md` loads, in that spelling and at that depth, and what a manifest adds under `skills`.
+    Where a marketplace entry has the marketplace's own folder as its source, only the `skills` that it lists load.
 
     Bad: `skills/pdf/skill.md`, `skills/office/pdf/SKILL.md`. Good: `skills/pdf/SKILL.md`.
     """
-    skill = linted.skill
-    if skill.misplaced:
-        fix = f"Move the folder to skills/{skill.folder.name}"
-        if skill.plugin:
-            fix += ', or list it under "skills" in plugin.json'
-        yield Problem(
-            message=f"the skill does not load: {skill.misplaced}",
-            fix=fix if skill.file_name == SKILL_FILE else f"Rename the file to {SKILL_FILE}",
-        )
+    if (misplaced := linted.skill.misplaced) and not misplaced.for_other_hosts:
+        yield Problem(message=f"the skill does not load: {misplaced.reason}", fix=misplaced.fix)
+
+
+@rule("folder-not-scanned")
+def folder_not_scanned(linted: LintedSkill) -> Iterator[Problem]:
+    """The skills lie in another host's folder, which Claude Code does not scan.
+
+    It costs no points, as that host may be the one that is meant. A link or a copy in `.claude/skills` ends it.
+
+    Bad: `.agents/skills/pdf/` alone. Good: a link to it at `.claude/skills/pdf`.
+    """
+    if (misplaced := linted.skill.misplaced) and misplaced.for_other_hosts:
+        message = f"{misplaced.reason}, so it does not list the skills there"
+        yield Problem(message=message, fix=misplaced.fix, file=linted.skill.folder.parent)
 
 
 @rule("broken-plugin", "error")
 def broken_plugin(linted: LintedSkill) -> Iterator[Problem]:
     """The skill's plugin does not load.
 
-    Claude Code refuses a whole plugin whose plugin.json is not a JSON object with a `name` free of spaces.
+    Claude Code refuses a whole plugin for one invalid field in plugin.json, in its marketplace entry or at the top of
+    marketplace.json, for `"strict": false` with components beside a plugin.json, for a dependency that the marketplace
+    lacks, and for an invalid `PreToolUse` or `PermissionRequest` hook.
 
-    Bad: `{"name": "my tools"}`. Good: `{"name": "my-tools"}`.
+    Bad: `"agents": "./agents/"`. Good: `"agents": ["./agents/pricer.md"]`, or no such key.
     """
-    plugin = linted.skill.plugin
-    if plugin and plugin.problem:
+    if refusal := linted.skill.plugin and linted.skill.plugin.refusal:
+        message = f"the skill does not load, because {refusal.reason}"
         yield Problem(
-            message=f"the skill does not load, because {plugin.problem}",
-            fix='Make plugin.json valid JSON with a name such as "my-plugin"',
+            message=message, fix=refusal.fix, file=refusal.file, line=_only_line_of(refusal.key, refusal.file)
         )
+
+
+def _only_line_of(key: str | None, file: Path) -> int | None:
+    with suppress(Unreadable):
+        refuse_link_out(file, file.parent.parent)
+        before, *after = read_markdown(file).split(f'"{key}":')
+        return before.count("\n") + 1 if key and len(after) == 1 else None
+    return None
+
+
+@rule("command-shadows-skill", "error")
+def command_shadows_skill(linted: LintedSkill) -> Iterator[Problem]:
+    """A command and a skill have the same name.
+
+    In a plugin the command wins: the model's call and `/plugin:name` both get its text, so the skill does not load.
+    In a project the skill wins, and the command that never runs is a warning.
+
+    Bad: `commands/deploy.md` beside `skills/deploy/`. Good: the skill alone, which is a slash command too.
+    """
+    skill, fix = linted.skill, "Remove or rename the command; a skill is a slash command too"
+    if skill.shadowed_by and not _is_shadowed_by_a_skill(skill):
+        yield Problem(message=f"the skill does not load: {skill.load_problem}", fix=fix)
+    elif not skill.plugin and is_skills_folder(skill.folder.parent):
+        command = skill.folder.parents[1] / f"commands/{skill.folder.name}.md"
+        if os.path.isfile(command) and os.path.realpath(command) != os.path.realpath(skill.file):
+            message = f'the command has the name of the skill "{skill.folder.name}", so the command never runs'
+            yield Problem(message=message, fix=fix, file=command, severity="warning")
+
+
+@rule("shadowed-skill", "error")
+def shadowed_skill(linted: LintedSkill) -> Iterator[Problem]:
+    """Another skill of the plugin loads under the same name.
+
+    Only the first is reached. In a plugin's names, each character but ASCII letters, digits, `_` and `-` becomes `-`,
+    so two folders named in Japanese collide when they are equally long.
+
+    Bad: `skills/pdf/` and `extra/pdf/` in one plugin. Good: `extra/pdf-forms/`.
+    """
+    if _is_shadowed_by_a_skill(linted.skill):
+        message = f"the skill does not load: {linted.skill.load_problem}"
+        yield Problem(message=message, fix="Give it a name of its own, in ASCII letters, digits and hyphens")
+
+
+def _is_shadowed_by_a_skill(skill: Skill) -> bool:
+    file = skill.shadowed_by
+    return bool(file and skill.plugin and file.name == SKILL_FILE and skill.plugin.loads(file.parent))
 
 
 @rule("frontmatter-ends-early")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillgauge.catalog.patterns import regex
-from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.skill import Skill, is_skills_folder
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.phrases import listed
@@ -15,6 +15,17 @@ _RESERVED = regex(r"claude|anthropic")
 _BUILT_IN = (
     *("claude-api", "code-review", "dataviz", "fewer-permission-prompts", "init", "keybindings-help", "loop"),
     *("plugin-authoring", "run", "security-review", "simplify", "update-config", "workflow-authoring"),
+    *("batch", "debug", "deep-research", "run-skill-generator", "verify"),
+)
+_BUILT_IN_COMMANDS = frozenset(
+    (
+        *("add-dir", "agents", "autocompact", "branch", "btw", "cd", "clear", "color", "compact", "config", "context"),
+        *("copy", "cost", "diff", "doctor", "effort", "exit", "export", "fast", "feedback", "focus", "fork", "goal"),
+        *("help", "hooks", "ide", "insights", "keybindings", "login", "logout", "mcp", "memory", "model"),
+        *("output-style", "permissions", "plan", "plugin", "recap", "reload-plugins", "reload-skills", "rename"),
+        *("resume", "rewind", "sandbox", "skills", "stats", "status", "statusline", "tasks", "terminal-setup"),
+        *("theme", "usage", "voice"),
+    )
 )
 
 
@@ -104,6 +115,26 @@ def duplicate_name(linted: LintedSkill) -> Iterator[Problem]:
         if others:
             message = f"the name {excerpt(skill.name)} is also used by {listed(others)}"
             yield _problem(skill, message, "Give each skill the name of its own folder")
+
+
+@rule("replaces-built-in-command")
+def replaces_built_in_command(linted: LintedSkill) -> Iterator[Problem]:
+    """A personal or project skill has the name of one of Claude Code's own commands.
+
+    Typing that command then runs the skill. A plugin skill has a prefix, and takes nothing over. In a plain folder of
+    skills this is a note, since it applies only once the skill is copied.
+
+    Bad: `.claude/skills/context/`. Good: `.claude/skills/project-context/`.
+    """
+    skill, name = linted.skill, linted.skill.folder.name
+    if name in _BUILT_IN_COMMANDS and not skill.plugin and not skill.misplaced:
+        is_installed = is_skills_folder(skill.folder.parent)
+        yield Problem(
+            message=f"{'' if is_installed else 'in .claude/skills, '}the name takes over the built-in command /{name}",
+            fix="Rename the skill and its folder",
+            line=skill.front.line_of("name"),
+            severity=None if is_installed else "note",
+        )
 
 
 @rule("replaces-built-in", "note")

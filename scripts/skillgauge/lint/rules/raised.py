@@ -39,8 +39,9 @@ PLUGIN_VALIDATE = declare(
     "warning",
     """`claude plugin validate` reports a fault that no other rule covers.
 
-    Its errors in a manifest or another shared file are errors here, and its advice to fill in optional fields is a
-    note. It never changes a score.
+    Only what affects a user is passed on: not advice on optional fields, unknown keys that are no misspelling, or
+    files such as CLAUDE.md that were never meant to ship. Its errors in a manifest or another shared file are errors
+    here. It never changes a score.
 
     Bad: a hook under the unknown event `OnStart`. Good: the same hook under `SessionStart`.
     """,

@@ -16,7 +16,7 @@ from skillgauge.settings.severity import Severity
 class Problem:
     """What a check yields. `file` is absolute or relative to the skill, and SKILL.md if absent.
 
-    `value` is what is left of the rule's criterion, from 0 to 1.
+    `value` is what is left of the rule's criterion, from 0 to 1. `severity` is for a case unlike the rule's usual one.
     """
 
     message: str
@@ -24,6 +24,7 @@ class Problem:
     line: int | None = None
     file: Path | str | None = None
     value: float = 0.0
+    severity: Severity | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -170,23 +170,3 @@ def loose_skill_file(group: Group) -> Iterator[Problem]:
             if name.lower() not in ("readme.md", "index.md") and _read(group, folder / name)[0].text("description"):
                 message = f"Claude Code does not load skills/{name}: a skill is a folder that holds a {SKILL_FILE}"
                 yield Problem(message=message, fix=f"Move it to skills/{name[:-3]}/{SKILL_FILE}", file=folder / name)
-
-
-@group_rule("command-shadows-skill")
-def command_shadows_skill(group: Group) -> Iterator[Problem]:
-    """A command and a skill have the same name.
-
-    Only one of them is listed. In a plugin it is the command, so Claude never sees the skill's description; in a
-    project it is the skill.
-
-    Bad: `commands/deploy.md` beside `skills/deploy/`. Good: the skill alone, which is a slash command too.
-    """
-    commands = [file for file in group.component_files("commands") if file.parent.name == "commands"]
-    skills = {skill.folder.name for skill in group.skills} if commands else set()
-    for file in commands:
-        if file.stem in skills:
-            hidden = "Claude sees its description and not the skill's" if group.plugin else "the command never runs"
-            message = f'the command has the name of the skill "{file.stem}", so {hidden}'
-            yield Problem(
-                message=message, fix="Remove or rename the command; a skill is a slash command too", file=file
-            )
