@@ -18,7 +18,7 @@ DESCRIPTIONS = [
         "Description: {0}",
     ),
     *("description:", "description: 料金 {0} 😀", "description: {0} " + "long " * 320, "description:\t{0}"),
-    *("description: @{0}", "description: *{0}*", "description:{0}", "description: {0} " + "<a> " * 380),
+    *("description: @{0}", "description: *{0}*", "description:{0}", "description: {0} " + "<a> " * 9 + "x" * 1480),
 ]
 FIELDS = [
     *("when_to_use: Asked {0}", "when-to-use: x", "disable-model-invocation: true", "disable-model-invocation: no"),
@@ -90,14 +90,14 @@ def make_contents(rng, root):
     return folders
 
 
-def make_manifest(rng, root, name, folders):
+def make_manifest(rng, root, names, folders):
     skills = {"skills": _skills_list(rng, folders)} if rng.random() < 0.4 else {}
-    text = json.dumps({"name": name + rng.choice([""] * 30 + [" x", ":x", "@x"]), **skills, **_fields(rng)})
+    text = json.dumps({"name": rng.choice([names[0]] * 30 + names), **skills, **_fields(rng)})
     write(root / ".claude-plugin/plugin.json", rng.choice([text] * 30 + ["\ufeff" + text, text[:-1] + ",}"]))
 
 
 def make_random_plugin(rng, root):
-    make_manifest(rng, root, root.name, make_contents(rng, root))
+    make_manifest(rng, root, [root.name + end for end in ("", " x", ":x", "@x")], make_contents(rng, root))
     return root
 
 
@@ -106,7 +106,7 @@ def make_random_marketplace(rng, root):
     source = rng.choice(["./"] * 5 + [".", "./kit", "./kit", "./plugins/kit/", "kit"])
     folders = make_contents(rng, root / source)
     if rng.random() < 0.4:
-        make_manifest(rng, root / source, root.name, folders)
+        make_manifest(rng, root / source, [root.name + end for end in ("", " x", "-real")], folders)
     entry = {"name": root.name, "source": source, **(_fields(rng) if rng.random() < 0.4 else {})}
     entry |= {"skills": _skills_list(rng, folders)} if rng.random() < 0.6 else {}
     entry |= rng.choice([{}] * 8 + [{"strict": False}] * 3 + [{"strict": True}, {"dependencies": ["gone"]}])

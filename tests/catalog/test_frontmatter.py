@@ -1,6 +1,5 @@
 """Our reading of frontmatter, held against the real CLI's."""
 
-import html
 import json
 from unittest.mock import patch
 
@@ -8,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from oracle import ask, entries
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.frontmatter import _read_fields, parse_frontmatter
 from skillgauge.catalog.simple_yaml import simple_mapping
@@ -35,6 +35,7 @@ VALUES = [
 DOCUMENTS = [
     *(f"---\ndescription: {value}\n---\nBody\n" for value in VALUES),
     "\ufeff---\r\ndescription: a: b\r\n---\r\nBody",
+    "---\r\ndescription: [beta] x\r\n---\r\nBody",
     "--- \ndescription: x\n---",
     "\n---\ndescription: x\n---\nBody",
     "---\ndescription: x\nBody",
@@ -42,16 +43,12 @@ DOCUMENTS = [
 ]
 
 
-def test_we_read_what_claude_code_lists(run, tmp_path):
-    make_plugin(tmp_path)
+def test_we_read_what_claude_code_lists(api, tmp_path):
+    make_plugin(tmp_path, name="kit1")
     for index, document in enumerate(DOCUMENTS):
         write(tmp_path / f"skills/s{index:02}/SKILL.md", document)
-    listed = run("listing", "--format", "json").json["listings"][0]["skills"]
-    theirs = [skill["received"] and html.unescape(skill["received"]) for skill in listed]
-    ours = [
-        skill.listing_text if skill.model_invocable and not skill.load_problem else None
-        for skill in discover(tmp_path).skills
-    ]
+    listed, skills = entries(ask(api, tmp_path, [tmp_path])), discover(tmp_path).skills
+    ours, theirs = [skill.listed_text for skill in skills], [listed.get(skill.listed_name) for skill in skills]
     assert dict(zip(DOCUMENTS, ours, strict=True)) == dict(zip(DOCUMENTS, theirs, strict=True))
 
 

@@ -5,43 +5,21 @@ ORACLE_SEEDS=1-40 makes this a long run.
 
 import os
 import random
-import re
-import subprocess
 from contextlib import suppress
 
 import pytest
 
 from layouts import make_random_marketplace, make_random_plugin, make_random_project
+from oracle import ask, claude, entries
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.claude.binary import bundled_binary
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.runner.arm import listing_arm
 from skillgauge.score.crowding import predicted_drops
-from stand_in import LISTING_HEADER
 from workshop import make_plugin, make_skill
 
 FIRST, _, LAST = os.environ.get("ORACLE_SEEDS", "0").partition("-")
-PLUGINS, MARKETPLACES, PROJECT_SKILLS = 150, 6, 60
-
-
-def claude(*arguments, cwd, prompt="Hello", room="9000000"):
-    environment = os.environ | ({"SLASH_COMMAND_TOOL_CHAR_BUDGET": room} if room else {})
-    command = [bundled_binary(), *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, env=environment, input=prompt, capture_output=True, encoding="utf-8")
-
-
-def ask(api, cwd, plugins, *flags, **options):
-    flags = ("--strict-mcp-config", '--settings={"disableAllHooks":true}', *flags)
-    ran = claude("-p", *flags, *(f"--plugin-dir={one}" for one in plugins), cwd=cwd, **options)
-    assert ran.returncode == 0, ran
-    return api.requests[-1]
-
-
-def entries(request):
-    text = next(block["text"] for block in request.blocks("text") if LISTING_HEADER in block["text"])
-    listing = text.partition(LISTING_HEADER)[2].strip().split("\n\n")[0]
-    return dict(re.findall(r"^- ((?:kit|shop|own)\d.*?)(?: \([^()]+\))?(?:: (.*))?$", listing, re.MULTILINE))
+PLUGINS, MARKETPLACES, PROJECT_SKILLS = 150, 8, 60
 
 
 def groups_in(roots):
@@ -65,9 +43,8 @@ def assert_agrees(seen, groups):
     texts, unseen = predicted(groups)
     seen = {name: text for name, text in seen.items() if name not in unseen and text not in ("Inline", "Shim")}
     texts = {name: text for name, text in texts.items() if text != "Shim"}
-    assert [
-        (name, texts.get(name), seen.get(name)) for name in sorted({*texts, *seen}) if texts.get(name) != seen.get(name)
-    ] == []
+    wrong = sorted(name for name in {*texts, *seen} if texts.get(name) != seen.get(name))
+    assert not wrong, "\n".join(f"{name}: predicted {texts.get(name)!r}, seen {seen.get(name)!r}" for name in wrong)
 
 
 @pytest.mark.parametrize("seed", range(int(FIRST), int(LAST or FIRST) + 1))
@@ -115,7 +92,7 @@ def test_inline_shell_fails_a_call_exactly_where_we_predict(api, tmp_path):
         *("!`ls gone 2>/dev/null || echo none`", "```!\n# make it\ndate\n```", "!`touch a`", "Type `!` or `#`"),
     ]
     # A grant lasts for the rest of the turn, so each is of another program and they come last.
-    granted = {"!`env`": "Bash(env)", "!`awk 1 /dev/null 2>&1 | wc -l`": "Read, Bash(awk:*)", "!`sh -c :`": "Bash(s *)"}
+    granted = {"!`env`": "Bash(env)", "!`perl -e 1 2>&1 | wc -l`": "Read, Bash(perl:*)", "!`sh -c :`": "Bash(s *)"}
     for number, body in enumerate([*bodies, *granted]):
         extra = f"allowed-tools: {granted[body]}" if body in granted else ""
         make_skill(make_plugin(tmp_path) / f"skills/s{number:02}", body=body, extra=extra)

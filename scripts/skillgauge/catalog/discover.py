@@ -43,10 +43,10 @@ def discover(
     root = _root_folder(path)
     config = load_config(root)
     hidden: dict[str, str] = {}
-    searched = list(_search(root, ignores_above(root, config), hidden, whole_tree=not path.is_file()))
+    layout = Layout(root, plugin)
+    searched = list(_search(root, ignores_above(root, config), hidden, layout, whole_tree=not path.is_file()))
     found = dict(sorted(((folder, name) for folder, name in searched if name), key=lambda one: one[0].parts))
     ignored = tuple(_ignored_skills(hidden, found))
-    layout = Layout(root, plugin)
     bare = list(_without_skills((folder for folder, _ in searched), found, layout)) if components or not found else []
     if not found and not (components and bare):
         raise NoSkills(f"{shown(root)}: no skills found{_ONLY_COMPONENTS if bare else _hint(root, ignored)}")
@@ -150,7 +150,7 @@ def _hint(root: Path, ignored: Sequence[Omitted]) -> str:
 
 
 def _search(
-    root: Path, ignores: Ignores, hidden: dict[str, str], *, whole_tree: bool = True
+    root: Path, ignores: Ignores, hidden: dict[str, str], layout: Layout | None = None, *, whole_tree: bool = True
 ) -> Iterator[tuple[Path, str | None]]:
     """Yield each folder with the name of its skill file, if any. `hidden` gets the ignored paths on the way."""
     ignored: dict[str, str] = {}
@@ -161,13 +161,22 @@ def _search(
         if not whole_tree:
             return
         # What lies inside a skill is its own material, unless the skill is also the root of a plugin or a project.
-        if (name or os.path.join(folder, SKILL_FILE) in ignored) and ".claude-plugin" not in subfolders:
+        is_skill = name or os.path.join(folder, SKILL_FILE) in ignored
+        if is_skill and not (subfolders and _holds_skills(folder, subfolders, layout)):
             searched = (SKILL_FILE, *(("skills", ".claude") if folder == str(root) else ()))
             subfolders[:] = [sub for sub in subfolders if sub in searched] if name else subfolders
             hidden.update((path, by) for path, by in ignored.items() if os.path.basename(path) in searched)
         else:
             hidden.update(ignored)
         ignored.clear()
+
+
+def _holds_skills(folder: str, subfolders: list[str], layout: Layout | None) -> bool:
+    """Tell whether a folder with a SKILL.md is also a plugin, or a skills folder into which that file has strayed."""
+    above, name = os.path.split(folder)
+    if ".claude-plugin" in subfolders or (name == "skills" and os.path.basename(above) != "skills"):
+        return True
+    return "skills" in subfolders and layout is not None and layout.is_offered(Path(folder))
 
 
 def _ignored_skills(hidden: dict[str, str], found: Iterable[Path]) -> Iterator[Omitted]:

@@ -23,6 +23,7 @@ _CLOSING = regex(r"---[ \t]*\n?")
 _TOP_LEVEL_KEY = regex(r"""^["']?([^\s:#"'-][^:\n"']*?)["']?[ \t]*:(?=\s|$)""", re.MULTILINE)
 _ONE_LINE_VALUE = regex(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
 _AWKWARD = regex(r"[{}\[\]*&#!|>%@`]|: ")
+_AMBIGUOUS = regex(r"""(?!argument-hint:\s+\[)[\w-]+:\s+(?:["'\[|>]|\*\S*\s|.* #)""")
 _INDENTING_TABS = regex(r"^\t+", re.MULTILINE)
 # libyaml refuses these, or takes them for line ends. Claude Code lists them as spaces.
 _CONTROL_CHARACTERS = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
@@ -46,6 +47,7 @@ class Frontmatter:
     fields: Mapping[str, object] = field(default_factory=dict)
     problem: str = ""
     problem_line: int = 1
+    was_crlf: bool = False
 
     @property
     def body(self) -> str:
@@ -72,7 +74,7 @@ class Frontmatter:
         return True if word in ("true", "yes", "on", "1") else False if word in ("false", "no", "off", "0") else None
 
 
-def parse_frontmatter(text: str) -> Frontmatter:
+def parse_frontmatter(text: str, *, was_crlf: bool = False) -> Frontmatter:
     """Split text that has LF line ends and no byte-order mark. It never raises: `state` tells how it went."""
     opening = _OPENING.match(text)
     if not opening:
@@ -81,7 +83,7 @@ def parse_frontmatter(text: str) -> Frontmatter:
     if not closing:
         return Frontmatter(state="unclosed", whole=text)
     source = text[opening.end() : closing.start()]
-    state, fields, error = _read_fields(source)
+    state, fields, error = _read_crlf_fields(source) if was_crlf else _read_fields(source)
     return Frontmatter(
         state=state,
         source=source,
@@ -91,7 +93,21 @@ def parse_frontmatter(text: str) -> Frontmatter:
         body_line=text.count("\n", 0, closing.end()) + 1,
         problem=str(error or ""),
         problem_line=error.line + 1 if error else 1,
+        was_crlf=was_crlf,
     )
+
+
+def _read_crlf_fields(source: str) -> tuple[State, dict[str, object], YamlError | None]:
+    """With CRLF line ends, the second try gives up where quoting could change what a value means."""
+    state, fields, error = _read_fields(source)
+    if error is None or state == "too-large":
+        return state, fields, error
+    if (untabbed := _read_fields(_INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), source)))[0] == "valid":
+        return "repaired", untabbed[1], error
+    changed = (line for line in _ONE_LINE_VALUE.finditer(source) if _quoted(line) != line[0])
+    if state == "repaired" and any(_AMBIGUOUS.match(line[0]) for line in changed):
+        return "broken", {}, YamlError(f"{error}; with CRLF line ends Claude Code does not mend that", error.line)
+    return state, fields, error
 
 
 def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | None]:

@@ -65,6 +65,10 @@ class Layout:
             return Membership(home=home, misplaced=Misplacement(reason=_TOO_DEEP, fix=_move(folder, home)))
         return Membership(home=parent, misplaced=_beside_a_project(folder), stray=bool(enclosing))
 
+    def is_offered(self, folder: Path) -> bool:
+        """Tell whether a marketplace above a folder offers it as a plugin."""
+        return folder in self._offered(folder.parent)
+
     def bare_plugins(self, root: Path, skills: Collection[Path]) -> Iterator[Plugin]:
         """Yield, once each, the plugins at a folder that load none of these skills and are no example in another."""
         around = self._around(root)
@@ -81,7 +85,7 @@ class Layout:
         """Return the plugin or skills folder in which a skill lies too deep for Claude Code to find it."""
         plugins = {path: plugin for plugin in reversed(self._around(parent)) for path in _folders_of_skills(plugin)}
         for above in (parent, *parent.parents):
-            if os.path.isfile(above / SKILL_FILE):
+            if os.path.isfile(above / SKILL_FILE) and not is_skills_folder(above):
                 return None
             if above in plugins or is_skills_folder(above):
                 return plugins.get(above, above)

@@ -56,7 +56,9 @@ class Plugin:
         if not is_declared and not default.is_dir() and (self.root / SKILL_FILE).is_file():
             default = self.root
         paths = self.picked_paths or [default, *self.declared("skills")]
-        return {path: os.path.isfile(path / SKILL_FILE) for path in paths}
+        is_scanned = not self.picked_paths and default != self.root and not os.path.isfile(default / SKILL_FILE)
+        kept = (path for path in paths if not (is_scanned and path.parent == default and (path / SKILL_FILE).is_file()))
+        return {path: os.path.isfile(path / SKILL_FILE) for path in kept}
 
     def loads(self, folder: Path) -> bool:
         """Tell whether Claude Code loads a skill folder as part of this plugin."""
@@ -109,7 +111,7 @@ def read_plugin(root: Path, entry: Mapping[str, object] | None = None, marketpla
     if problem:
         return replace(plugin, refusal=refusals.unparsed(file, problem))
     hooks = (refusals.hooks_file_refusal(read_object(one, root)[0] or {}, one) for one in plugin.hook_files)
-    refusal = None if manifest is None else refusals.manifest_refusal(manifest, file)
+    refusal = None if manifest is None else refusals.manifest_refusal(manifest, file, is_offered=entry is not None)
     return replace(plugin, refusal=refusal or next(filter(None, hooks), None))
 
 

@@ -179,13 +179,13 @@ def unparsed(file: Path, problem: str) -> Refusal:
     return Refusal(file=file, reason=f"{_where(file)} {problem}", fix="Make it one valid JSON object, saved as UTF-8")
 
 
-def manifest_refusal(manifest: Mapping[str, object], file: Path) -> Refusal | None:
+def manifest_refusal(manifest: Mapping[str, object], file: Path, *, is_offered: bool) -> Refusal | None:
+    """A plugin that `is_offered` by a marketplace may have a freer name than one that is loaded from its folder."""
     if isinstance(name := manifest.get("name"), str) and " " in name:
         reason = f'{_where(file)} has a space in its "name"'
         return Refusal(file=file, key="name", reason=reason, fix='Use a name such as "my-plugin"')
-    hooks = manifest.get("hooks")
-    guards = (_guard_refusal(one, file) for one in (hooks if isinstance(hooks, list) else [hooks]))
-    return _misfit(manifest, _MANIFEST, ("name",), file, _where(file)) or next(filter(None, guards), None)
+    shapes = {**_MANIFEST, "name": (_FILLED, "text without spaces")} if is_offered else _MANIFEST
+    return _misfit(manifest, shapes, ("name",), file, _where(file)) or _inline_guard_refusal(manifest, file)
 
 
 def marketplace_refusal(marketplace: Mapping[str, object], file: Path) -> Refusal | None:
@@ -196,7 +196,9 @@ def entry_refusal(entry: Mapping[str, object], file: Path, *, has_manifest: bool
     """`has_base` says that the marketplace sets a `pluginRoot`, under which a bare `source` is looked up."""
     where = f"its entry in {_where(file)}"
     source = (_matching(r"\.|\./.*|[^/]+" if has_base else r"\.|\./.*"), 'a path that starts with "./"')
-    if misfit := _misfit(entry, {**_ENTRY, "source": source}, ("name",), file, where):
+    if misfit := _misfit(entry, {**_ENTRY, "source": source}, ("name",), file, where) or _inline_guard_refusal(
+        entry, file
+    ):
         return misfit
     if has_manifest and entry.get("strict") is False and (key := next((k for k in _COMPONENTS if k in entry), None)):
         reason = f'{where} has "strict": false and gives "{key}", which conflicts with the plugin\'s own plugin.json'
@@ -221,6 +223,13 @@ def hooks_file_refusal(content: Mapping[str, object], file: Path) -> Refusal | N
         reason = f'{_where(file)} has {event} outside "hooks"'
         return Refusal(file=file, key=event, reason=reason, fix='Put the events inside {"hooks": {...}}')
     return _guard_refusal(content.get("hooks"), file)
+
+
+def _inline_guard_refusal(declared: Mapping[str, object], file: Path) -> Refusal | None:
+    hooks = declared.get("hooks")
+    return next(
+        filter(None, (_guard_refusal(one, file) for one in (hooks if isinstance(hooks, list) else [hooks]))), None
+    )
 
 
 def _guard_refusal(events: object, file: Path) -> Refusal | None:

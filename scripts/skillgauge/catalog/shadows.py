@@ -17,7 +17,7 @@ _NOT_IN_A_NAME = regex(r"[^A-Za-z0-9_-]")
 
 def short_name(plugin: Plugin, folder: Path, name_field: str) -> str:
     """Return what follows `plugin:` in a skill's name. The field counts only where a manifest names the very folder."""
-    is_direct = name_field and plugin.skill_paths.get(folder.parent, True)
+    is_direct = name_field and folder in plugin.skill_paths
     return _plain(name_field.removeprefix(f"{plugin.name}:") if is_direct else folder.name)
 
 
@@ -66,5 +66,6 @@ def _skills(plugin: Plugin) -> Iterator[tuple[str, Path | str]]:
         if is_one_skill:
             yield short_name(plugin, path, _front(plugin, path / SKILL_FILE).text("name")), path / SKILL_FILE
         else:
+            direct = {one.name for one in plugin.skill_paths if one.parent == path}
             names = sorted((entry.name != (plain := _plain(entry.name)), entry.name, plain) for entry in entries(path))
-            yield from ((plain, f"{path}/{name}/{SKILL_FILE}") for _, name, plain in names)
+            yield from ((plain, f"{path}/{name}/{SKILL_FILE}") for _, name, plain in names if name not in direct)

@@ -98,7 +98,9 @@ class Skill:
             return None
         text = self.listing_text
         if not self.description:
-            line = _FIRST_LINE.findall(self.front.body[:2000])[0].strip() or "Skill"
+            line = _FIRST_LINE.findall(self.front.body[:2000])[0].strip() or (
+                "Plugin skill" if self.plugin else "Skill"
+            )
             text = " - ".join(filter(None, (line if len(line) <= 100 else f"{line[:97]}...", text)))
         text = text.replace("<", "&lt;").replace(">", "&gt;")
         return text if len(text) <= LONGEST_LISTED_CHARS else f"{text[: LONGEST_LISTED_CHARS - 1]}…"
@@ -344,9 +346,10 @@ def read_skill(
     try:
         if os.path.islink(f"{folder}/{file_name}") and folder / file_name not in named:
             refuse_link_out(folder / file_name, folder, searched)
-        text, unreadable = read_markdown(f"{folder}/{file_name}"), None
+        saved, unreadable = _decoded(f"{folder}/{file_name}"), None
     except Unreadable as error:
-        text, unreadable = "", error.reason
+        saved, unreadable = "", error.reason
+    text = saved.replace("\r\n", "\n") if "\r" in saved else saved
     if file_name != SKILL_FILE:
         reason = f"the file is named {file_name}, and Claude Code loads only {SKILL_FILE}"
         misplaced = Misplacement(reason=reason, fix=f"Rename the file to {SKILL_FILE}")
@@ -354,7 +357,7 @@ def read_skill(
         folder=folder,
         file_name=file_name,
         text=text,
-        front=parse_frontmatter(text),
+        front=parse_frontmatter(text, was_crlf=saved.startswith("---\r\n")),
         plugin=plugin,
         unreadable=unreadable,
         misplaced=misplaced,
@@ -364,8 +367,12 @@ def read_skill(
 
 def read_markdown(file: Path | str) -> str:
     """Return a file as Claude Code decodes it, where a byte that is not UTF-8 becomes U+FFFD."""
+    text = _decoded(file)
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def _decoded(file: Path | str) -> str:
     data = read_bytes(file)
     if b"\0" in data:
         raise Unreadable(file, "is binary or UTF-16; save it as UTF-8 text")
-    text = data.decode("utf-8-sig", errors="replace")
-    return text.replace("\r\n", "\n") if b"\r" in data else text
+    return data.decode("utf-8-sig", errors="replace")

@@ -138,6 +138,8 @@ def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, 
             continue
         base = Path("plugins", str(len(plugins))) if group.plugin else Path("project", ".claude")
         if group.plugin:
+            is_named_by_root = any(one.folder == group.root and not one.front.text("name") for one in group.skills)
+            base = base / group.root.name if is_named_by_root else base
             plugins[group.name] = root / base
         files = {base / place: content for place, content in {**others, **_skill_texts(group)}.items()} | files
     (root / "project").mkdir()
@@ -155,8 +157,13 @@ def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, 
 
 def _skill_texts(group: Group) -> dict[Path, str]:
     skills = [skill for skill in group.skills if not skill.load_problem]
-    texts = {mounted_folder(skill) / SKILL_FILE: skill.text for skill in skills}
+    texts = {mounted_folder(skill) / SKILL_FILE: _as_saved(skill) for skill in skills}
     return texts | {MANIFEST: json.dumps(_manifest(group.plugin, skills))} if group.plugin else texts
+
+
+def _as_saved(skill: Skill) -> str:
+    """Line ends matter only to how Claude Code mends frontmatter that is not YAML."""
+    return skill.text.replace("\n", "\r\n") if skill.front.was_crlf and skill.front.problem else skill.text
 
 
 def _components(group: Group) -> Contents:
@@ -165,9 +172,9 @@ def _components(group: Group) -> Contents:
 
 def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:
     """Return a plugin.json that loads these skills and nothing else."""
-    places = [mounted_folder(skill) for skill in skills]
-    folders = [path.relative_to(plugin.root) for path, is_one in plugin.skill_paths.items() if not is_one]
-    paths = dict.fromkeys(place.parent if place.parent in folders and place.parts else place for place in places)
+    used = {one.folder if one.folder in plugin.skill_paths else one.folder.parent: one for one in skills}
+    places = ((path, mounted_folder(used[path])) for path in plugin.skill_paths if path in used)
+    paths = [place if path == used[path].folder else place.parent for path, place in places]
     extra = [f"./{path.as_posix()}" if path.parts else "./" for path in paths if path != Path("skills")]
     name = "empty" if plugin.refusal else plugin.name  # its own may be what was refused
     return {"name": name, **({"skills": extra} if extra else {})}

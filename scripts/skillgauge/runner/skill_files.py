@@ -41,9 +41,9 @@ def mounted_folder(skill: Skill) -> Path:
     if skill.plugin is None:
         return Path("skills", skill.folder.name)
     place = skill.folder.relative_to(skill.plugin.root)
-    # A marketplace lists such a skill by its `name`, where the copy, which has none, would go by the folder.
-    is_picked = place.parent == Path("skills") and skill.folder in skill.plugin.picked_paths
-    return place.with_name(skill.listed_name.rpartition(":")[2]) if is_picked else place
+    # A skill that a manifest names goes by its `name`, but in the copy's skills/ it would go by its folder.
+    is_named = place.parent == Path("skills") and skill.folder in skill.plugin.skill_paths
+    return place.with_name(skill.listed_name.rpartition(":")[2]) if is_named else place
 
 
 def home_of(skill: Skill) -> Path:
