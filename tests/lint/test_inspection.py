@@ -205,14 +205,14 @@ def test_a_refused_manifest_is_reported_once(findings):
 
 
 def test_the_validators_own_findings_are_folded_in_once(plugin, lint):
-    make_plugin(plugin, commands="./gone", colour="red")
+    make_plugin(plugin, commands="./gone", colour="red", licence="MIT")
     entry = {"name": "demo", "source": "./"}
     marketplace = {"name": "m", "description": "x", "owner": {"name": "x"}, "plugins": [entry]}
     make_skill(plugin / "skills/pdf", extra="allowed-tools: [Read, 4]")
     inspection = lint({"/.claude-plugin/marketplace.json": marketplace}, validate=True)
     assert [(one.severity, one.file.name, one.message.split(".")[0]) for one in inspection.shared] == [
         ("error", "plugin.json", "Path not found: "),
-        ("warning", "plugin.json", "Unknown field 'colour'"),
+        ("warning", "plugin.json", "Unknown field 'licence'"),
     ]
     (form,) = inspection.forms.values()
     assert ([(one.rule, one.severity, one.line) for one in form.findings], form.values) == (
@@ -227,12 +227,9 @@ def test_the_validator_says_nothing_of_skills_that_were_not_chosen(plugin):
     assert (inspection.shared, [form.findings for form in inspection.forms.values()]) == ((), [()])
 
 
-def test_the_same_advice_for_many_manifests_is_one_note(tmp_path):
-    for name in "ab":
-        manifest = {"name": name, "description": "x", "author": {"name": "x"}}
-        write(make_plugin(tmp_path / name, ["pdf"]) / ".claude-plugin/plugin.json", manifest)
-    (note,) = inspect_target(discover(tmp_path), validate=True).shared
-    assert note.severity == "note" and note.message.startswith("No version") and note.message.endswith("(2 files)")
+def test_the_validator_passes_on_nothing_that_users_never_notice(findings):
+    files = {"/.claude-plugin/plugin.json": {"name": "demo", "colour": "red"}, "/CLAUDE.md": "Run the tests.\n"}
+    assert findings(files, validate=True) == []
 
 
 def test_a_validator_that_cannot_run_is_one_warning(tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ def test_a_fault_is_found(lint, rule):
     everything = [*(one for form in inspection.forms.values() for one in form.findings), *inspection.shared]
     found = next(one for one in everything if one.rule == rule)
     assert found.message == message if isinstance(message, str) else message.fullmatch(found.message)
-    assert (found.line, found.file.is_file(), bool(found.fix)) == (line, True, True)
+    assert (found.line, found.file.exists(), bool(found.fix)) == (line, True, True)
     for owner, form in inspection.forms.items():
         lost = {criterion for criterion, value in form.values.items() if value < 1}
         assert lost == {one.criterion for one in form.findings} - {None}

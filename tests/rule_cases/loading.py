@@ -1,6 +1,9 @@
 from rule_cases import GOOD, sibling, skill, text
 from workshop import BODY
 
+NO_PLUGIN = {"SKILL.md": None, "/.claude-plugin/plugin.json": None}
+EXTRA = {"/.claude-plugin/plugin.json": {"name": "demo", "skills": "./extra"}}
+
 CASES = {
     "unreadable-skill": (
         {"SKILL.md": text().encode("utf-16")},
@@ -29,8 +32,30 @@ CASES = {
     "broken-plugin": (
         {"/.claude-plugin/plugin.json": {"name": "my tools"}},
         'the skill does not load, because .claude-plugin/plugin.json has a space in its "name"',
+        2,
+        [{"/.claude-plugin/plugin.json": {"name": "my-tools", "author": "T", "hooks": {"Stop": "x"}}}],
+    ),
+    "folder-not-scanned": (
+        NO_PLUGIN | {"/.agents/skills/pdf/SKILL.md": text()},
+        "Claude Code does not scan .agents/skills, so it does not list the skills there",
         None,
-        [{"/.claude-plugin/plugin.json": {"name": "my-tools"}}],
+        [NO_PLUGIN | {"/.agents/skills/pdf/SKILL.md": text(), "/.claude/skills/pdf/SKILL.md": text()}],
+    ),
+    "command-shadows-skill": (
+        {"/commands/pdf.md": "Use the pdf skill.\n"},
+        "the skill does not load: commands/pdf.md takes its name, demo:pdf",
+        None,
+        [
+            {"/commands/office/pdf.md": "Use the pdf skill.\n"},
+            {"/commands/pdf.md": "---\ndisable-model-invocation: true\n---\nUse the pdf skill.\n"},
+            {"/.claude-plugin/plugin.json": {"name": "demo", "commands": "./skills"}},
+        ],
+    ),
+    "shadowed-skill": (
+        EXTRA | sibling("forms", "Edits Word files. Use when one is attached.", "/extra/{}/SKILL.md", "pdf"),
+        "the skill does not load: skills/pdf/SKILL.md takes its name, demo:pdf",
+        None,
+        [EXTRA | sibling("docx", "Edits Word files. Use when one is attached.", "/extra/{}/SKILL.md")],
     ),
     "frontmatter-ends-early": (
         skill(description="Use when signing --- and more"),

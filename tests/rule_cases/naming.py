@@ -38,4 +38,10 @@ CASES = {
         2,
         [sibling("simplify", "Shortens prose. Use when a text is wordy.")],
     ),
+    "replaces-built-in-command": (
+        sibling("context", "Shortens prose. Use when a text is wordy.", "/.claude/skills/{}/SKILL.md"),
+        "the name takes over the built-in command /context",
+        2,
+        [sibling("context", "Shortens prose. Use when a text is wordy.")],
+    ),
 }

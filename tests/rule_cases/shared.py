@@ -41,10 +41,4 @@ CASES = {
         None,
         [{"/skills/notes.md": "# Notes\n"}],
     ),
-    "command-shadows-skill": (
-        {"/commands/pdf.md": "Fill it.\n"},
-        'the command has the name of the skill "pdf", so Claude sees its description and not the skill\'s',
-        None,
-        [{"/commands/office/pdf.md": "Fill it.\n"}],
-    ),
 }

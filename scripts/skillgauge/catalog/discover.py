@@ -209,7 +209,11 @@ def _misnamed(folder: str, files: list[str]) -> str | None:
 
 
 def _without_aliases(skills: list[Skill]) -> list[Skill]:
-    """Report once on a skill that links make appear in several places, at its real place if that is among them."""
+    """Report once on a skill that links make appear in several places, where it loads, and else at its real place."""
+
+    def rank(skill: Skill) -> tuple[bool, bool]:
+        return not skill.misplaced, skill.identity == str(skill.folder)
+
     by_file: dict[object, Skill] = {}
     for skill in skills:
         try:
@@ -217,7 +221,7 @@ def _without_aliases(skills: list[Skill]) -> list[Skill]:
             key: object = (status.st_dev, status.st_ino)
         except OSError:
             key = skill.folder
-        if key not in by_file or skill.identity == str(skill.folder) != by_file[key].folder.as_posix():
+        if key not in by_file or rank(skill) > rank(by_file[key]):
             by_file[key] = skill
     return list(by_file.values())
 
@@ -232,8 +236,8 @@ def _group(home: Plugin | Path, found: dict[Path, Skill], layout: Layout, read: 
         for path in () if is_own_repository else plugin.skill_paths if plugin else [root]:
             for folder in (path, *(Path(entry.path) for entry in entries(path))):
                 is_sibling = folder not in skills and os.path.isfile(folder / SKILL_FILE)
-                if is_sibling and layout.membership(folder).home == home:
-                    skills[folder] = read(folder, SKILL_FILE, plugin)
+                if is_sibling and (membership := layout.membership(folder)).home == home:
+                    skills[folder] = read(folder, SKILL_FILE, plugin, membership.misplaced)
     return Group(root=root, plugin=plugin, skills=tuple(sorted(skills.values(), key=lambda skill: str(skill.folder))))
 
 

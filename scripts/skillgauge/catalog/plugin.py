@@ -134,14 +134,15 @@ def marketplace_plugins(root: Path) -> Iterator[Plugin]:
             folder = Path(os.path.abspath(root / ("" if source.startswith(".") else base) / source))
             if folder.is_relative_to(root) and os.path.isdir(folder):
                 plugin = read_plugin(folder, entry, file)
-                declared, declaring = (plugin.manifest, folder / MANIFEST) if plugin.manifest else (entry, file)
-                yield replace(
-                    plugin,
-                    refusal=plugin.refusal
+                is_merged = not plugin.manifest or entry.get("strict") is not False
+                found = (
+                    plugin.refusal
                     or refusal
                     or refusals.entry_refusal(entry, file, has_manifest=bool(plugin.manifest), has_base=bool(base))
-                    or refusals.dependency_refusal(declared, names, declaring),
+                    or refusals.dependency_refusal(plugin.manifest, names, folder / MANIFEST)
+                    or refusals.dependency_refusal(entry if is_merged else {}, names, file)
                 )
+                yield replace(plugin, refusal=found)
 
 
 def _sources_in(file: Path) -> list[str]:

@@ -114,7 +114,10 @@ _MANIFEST: Shapes = {
     "skills": (_some(_either(_PATH, _matching(r"\."))), _PATHS[1]),
     "commands": (_either(_PATHS[0], _map_of(_is_command)), f'{_PATHS[1]}, or commands with a "source" or "content"'),
     "agents": (_some(_matching(r"\./.*(?<=\.md)")), 'a path that starts with "./" and ends in .md, or a list of them'),
-    "hooks": (_some(_either(_JSON_PATH, _of(dict))), 'a path that starts with "./" and ends in .json, or hooks'),
+    "hooks": (
+        _some(_either(_JSON_PATH, _of(dict))),
+        'a path that starts with "./" and ends in .json, or the hooks themselves',
+    ),
     "mcpServers": (
         _some(_either(_matching(r"\./.*(?<=\.json)|(\./|https?://).*\.(mcpb|dxt)"), _map_of(_is_server))),
         'a path that starts with "./" and ends in .json, or servers that have a "command", or a "type" and a "url"',
