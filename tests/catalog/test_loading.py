@@ -126,4 +126,4 @@ def test_dropped_descriptions_follow_the_verdict(run, api, tmp_path):
     write_cases(make_plugin(tmp_path, descriptions), {"Hello": "s33"})
     for command in (["score"], ["lint", "--no-validate"], ["listing"], ["trigger"], ["evaluate", "--no-judge"]):
         verb = "will drop about" if command[0] in ("score", "lint") else "drops"
-        assert f"Claude Code {verb} 8 of 34 descriptions in demo" in run(*command).out.split("\n")[2]
+        assert f"Claude Code {verb} 7 of 34 descriptions in demo" in run(*command).out.split("\n")[2]

@@ -27,6 +27,11 @@ VARYING = {
 }
 # These sentences are for people, and may be reworded.
 WORDING = {"message", "fix", "problem", "detail", "reason", "advice", "error", "text", "warnings", "changes", "stopped"}
+# 0.1.0 was wrong here: it passed on the validator's advice, and gave 89 to a skill that does not load.
+CORRECTED = {
+    *(".lint.json.summary.notes", ".lint.json.findings", ".score.json.summary.below_gate"),
+    *(".score.json.skills[3].score", ".score.json.skills[3].meets_gate"),
+}
 TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "number", bool: "boolean"}
 
 
@@ -65,7 +70,7 @@ def recorded(scene, scenario=None):
 
 
 def assert_nothing_lost(old, new):
-    found = "\n".join(losses(old, new))
+    found = "\n".join(loss for loss in losses(old, new) if loss.partition(":")[0] not in CORRECTED)
     assert not found, found
 
 

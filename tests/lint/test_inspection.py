@@ -210,7 +210,7 @@ def test_the_validators_own_findings_are_folded_in_once(plugin, lint):
     marketplace = {"name": "m", "description": "x", "owner": {"name": "x"}, "plugins": [entry]}
     make_skill(plugin / "skills/pdf", extra="allowed-tools: [Read, 4]")
     inspection = lint({"/.claude-plugin/marketplace.json": marketplace}, validate=True)
-    assert [(one.severity, one.file.name, one.message.split(".")[0]) for one in inspection.shared] == [
+    assert [(one.severity, one.file.name, one.message.split(".")[0].split(" —")[0]) for one in inspection.shared] == [
         ("error", "plugin.json", "Path not found: "),
         ("warning", "plugin.json", "Unknown field 'licence'"),
     ]

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.skill import Misplacement, Skill
 from skillgauge.lint.overlap import FLOOR_THRESHOLD, OVERLAPS_PER_SKILL, find_overlaps
 from workshop import REPOSITORY, make_plugin
 
@@ -244,7 +244,9 @@ def test_when_to_use_is_compared_too():
 def test_skills_that_the_model_is_not_offered_are_left_out():
     hidden = skill("hidden", PLAIN, "disable-model-invocation: true\n")
     sound = skill("sound", PLAIN)
-    misplaced = Skill(folder=Path("deep"), text=sound.text, front=sound.front, misplaced="it lies too deep")
+    misplaced = Skill(
+        folder=Path("deep"), text=sound.text, front=sound.front, misplaced=Misplacement(reason="deep", fix="")
+    )
     assert find_overlaps([sound, hidden, misplaced]) == []
 
 
