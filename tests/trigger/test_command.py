@@ -75,7 +75,7 @@ def test_prompts_are_sent_as_text(run, api, office, tmp_path):
     ("text", "code", "reason"),
     [
         ("---\ndescription: Deploys.\ndisable-model-invocation: true\n---\nGo.", 3, "disable-model-invocation"),
-        ('---\ndescription: "Quoted" more\n---\nGo.', 1, "does not load"),
+        ("\0", 1, "does not load"),
         ('---\ndescription: Deploys.\npaths: "*.rs"\n---\nGo.', 3, "`paths`"),
     ],
 )
@@ -99,7 +99,7 @@ def test_a_dropped_description_is_named_and_not_blamed(run, api, tmp_path):
     make_skill(plugin / "skills/zebra", f"Counts zebras. Use when the user asks about zebras. {'Striped. ' * 100}")
     write_cases(plugin, {"Count the zebras": "zebra"})
     ran = run("trigger", plugin, "--model", "claude-haiku-4-5")
-    assert "dropped the description of zebra for lack of room" in ran.said
+    assert "drops 12 of 13 descriptions in demo for lack of room" in ran.said
     zebra = run("score", plugin, "--skill", "zebra", "--format", "json").json["skills"][0]
     assert "for lack of room" in next(one["fix"] for one in zebra["improvements"] if one["criterion"] == "K1")
 

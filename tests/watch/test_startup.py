@@ -32,7 +32,7 @@ def test_the_count_follows_edits_to_project_and_personal_skills(line, home, tmp_
     make_skill(tmp_path / ".claude/skills/fine")
     assert line(tmp_path) == ""
     make_skill(tmp_path / ".claude/skills/hollow", body="")
-    write(home / ".claude/skills/mine/SKILL.md", "No frontmatter")
+    write(home / ".claude/skills/mine/SKILL.md", "In UTF-16".encode("utf-16"))
     expected = "skillgauge: 2 skills below 90%: mine (does not load) and hollow (89). Run /evaluate-skill."
     assert line(tmp_path) == line(tmp_path) == expected
     make_skill(tmp_path / ".claude/skills/hollow")

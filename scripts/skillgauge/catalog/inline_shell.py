@@ -5,13 +5,15 @@ sure: whatever may be read-only passes.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import read_object
 from skillgauge.catalog.skill import Skill, is_skills_folder
 
+_MARK = regex(r"!(?:`|(?<=```!))")
 _BLOCK = regex(r"```!(.*?)```", re.DOTALL)
 _INLINE = regex(r"!(?<!\S!)`([^`]+)`")
 _CODE_SPAN = regex(r"`[^`\n]+`")
@@ -47,9 +49,10 @@ class InlineCommand:
         return [part for part in found if part]
 
 
-def inline_commands(skill: Skill) -> list[InlineCommand]:
+@lru_cache(maxsize=1)  # several rules ask in turn
+def inline_commands(skill: Skill) -> Sequence[InlineCommand]:
     """Return the commands in their order. A code fence does not keep one from running; a code span does."""
-    if "!`" not in skill.text and "```!" not in skill.text:
+    if "!" not in skill.text or not _MARK.search(skill.text):
         return []
     body = skill.front.body
 

@@ -89,7 +89,7 @@ class Skill:
         """What the model chooses on: the description and `when_to_use`, before any cut."""
         return " - ".join(filter(None, (self.description, _LINE_BREAKS.sub(" ", self.front.text("when_to_use")))))
 
-    @property
+    @cached_property
     def listed_text(self) -> str | None:
         """What the model gets at the start of a session while the list has room, or None if it is not listed."""
         waits_for_paths = not self.plugin and self.front.text("paths").strip("*/")
@@ -105,7 +105,7 @@ class Skill:
         text = text.replace("<", "&lt;").replace(">", "&gt;")
         return text if len(text) <= LONGEST_LISTED_CHARS else f"{text[: LONGEST_LISTED_CHARS - 1]}…"
 
-    @property
+    @cached_property
     def model_invocable(self) -> bool:
         return not self.front.flag("disable-model-invocation")
 

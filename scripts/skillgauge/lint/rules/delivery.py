@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from skillgauge.catalog.inline_shell import inline_commands, refused_commands, shell_grants
@@ -14,9 +15,13 @@ from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.phrases import listed
 
 # What Claude Code replaces. It leaves `\$1`, `${1}`, `$1x`, `$10` and prices such as `$1.50` and `US$1` alone.
-_ARGUMENT = regex(r"\$(?<!\\\$)(?<!\b[A-Z]\$)(?<!\b[A-Z]{2}\$)(?<!\b[A-Z]{3}\$)\d(?!\w|\.\d|,\d{3}(?!\d))", re.ASCII)
+_ARGUMENT = regex(
+    r"\$(?=\d)(?<!\\\$)(?<!\b[A-Z]\$)(?<!\b[A-Z]{2}\$)(?<!\b[A-Z]{3}\$)\d(?!\w|\.\d|,\d{3}(?!\d))", re.ASCII
+)
 # Nor does it touch an awk program that only prints fields.
-_PRINTS_FIELDS = regex(r"""\b[gmn]?awk +(?:-F *(?:'[^'\n]*'|"[^"\n]*"|\S+) +)?'\{ *print[ ,]*(?:\$\d+[ ,]*)+\}'""")
+_PRINTS_FIELDS = regex(
+    r"""awk(?:(?<=\bawk)|(?<=\b[gmn]awk)) +(?:-F *(?:'[^'\n]*'|"[^"\n]*"|\S+) +)?'\{ *print[ ,]*(?:\$\d+[ ,]*)+\}'"""
+)
 _AWK = regex(r"\b[gmn]?awk\b[^|]*$")
 _OWN_PARAMETERS = regex(r"^#!|\(\) ?\{|^ *function \w", re.MULTILINE)
 _PRICE_AFTER = regex(
@@ -34,6 +39,7 @@ _SKILL_FOLDERS = ("references", "reference", "examples")
 _BUILT_IN_AGENTS = ("Explore", "Plan", "general-purpose", "claude", "claude-code-guide", "statusline-setup")
 
 
+@lru_cache(maxsize=1)  # two rules ask in turn
 def _stray_arguments(linted: LintedSkill) -> tuple[list[re.Match[str]], list[re.Match[str]]]:
     """Return each `$1` that will be replaced and is not meant to be: those in code, and those in prose."""
     markdown, fields = linted.body.markdown, linted.skill.front.fields
