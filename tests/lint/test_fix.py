@@ -57,6 +57,23 @@ def test_contents_go_below_frontmatter_in_the_files_language(plugin):
     )
 
 
+@pytest.mark.parametrize(
+    "path", ["references/EXAMPLE.md", "examples/memo.md", "memo-template.md", "references/memo.md"]
+)
+def test_examples_and_templates_are_never_edited(plugin, path):
+    make_skill(plugin / "skills/pdf", body=f"Copy the layout of `{path}` exactly.\n")
+    write(plugin / "skills/pdf" / path, f"# Memo\n\nSee `references\\api.md`.\n\n{SECTIONS}")
+    assert fix(plugin) == []
+
+
+@pytest.mark.parametrize("more", ["", "More of the introduction.\n" * 40 + "\n"])
+@pytest.mark.parametrize("opening", ["**Do these steps in order.**\n\n", "# Steps\n\nDo them in order.\n\n"])
+def test_the_opening_instruction_stays_above_the_contents(plugin, opening, more):
+    file = write(plugin / "skills/pdf/steps.md", opening + more + SECTIONS)
+    fix(plugin)
+    assert file.read_text("utf-8") == opening + CONTENTS + more + SECTIONS
+
+
 @pytest.mark.parametrize("extra", ["allowed_tools: Bash", "Hooks: {}", "when-to-use: a\nwhenToUse: b", "nmae: other"])
 def test_a_key_is_not_respelt_when_that_would_grant_or_clash(plugin, extra):
     make_skill(plugin / "skills/pdf", extra=extra)

@@ -215,6 +215,18 @@ def test_pointing_at_a_sibling_does_not_import_its_claims():
     assert levels(a, PLAIN) == []
 
 
+def test_siblings_that_are_named_for_different_products_get_no_warning():
+    frame = "Adds retries, timeouts and health probes to {} consumers."
+    assert find_overlaps([skill("kafka", frame.format("Kafka")), skill("pulsar", frame.format("Pulsar"))]) == []
+    assert levels(frame.format("Kafka"), frame.format("Pulsar")) == ["warning"]
+
+
+def test_siblings_that_share_only_a_repeated_name_get_no_warning():
+    a = "Installs Blue Heron. Blue Heron hooks, Blue Heron keys, folders, paths, shells, tokens, themes, fonts, logs."
+    b = "Bills Blue Heron. Blue Heron invoices, Blue Heron refunds, taxes, quotes, ledgers, coupons, seats, plans."
+    assert levels(a, b) == []
+
+
 def test_siblings_that_hand_requests_to_each_other_get_no_warning():
     a, b = "Writes a welcome email sequence for buyers.", "Writes a cold email sequence for prospects."
     assert levels(a, b) == ["warning"]

@@ -28,7 +28,7 @@ CASES = {
         skill(description="Use this skill when needed."),
         'the description "Use this skill when needed." does not say what the skill does',
         3,
-        [skill(description="Use when the user needs a PDF.")],
+        [skill(description="Use when the user needs an invoice.")],
     ),
     "description-in-person": (
         skill(description="I can fill PDF forms. Use when one is attached."),

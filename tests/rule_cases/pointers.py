@@ -39,6 +39,12 @@ CASES = {
             skill("The project's build lives in `scripts/build.js`.\n```sh\n./scripts/deploy.sh\n```\n"),
         ],
     ),
+    "unresolved-path": (
+        skill("Follow the [style guide](docs/style.md).\n"),
+        "SKILL.md names docs/style.md, which does not exist",
+        5,
+        [skill("Follow the [style guide](docs/style.md).\n", {"/docs/style.md": "x"})],
+    ),
     "backslash-path": (
         skill("Read `references\\api.md`.\n", API),
         "references\\api.md has a backslash",

@@ -13,8 +13,18 @@ CASES = {
         5,
         [
             skill("Read `api.md`.\n", API),
-            dict.fromkeys(("README.md", "LICENSE.md", "evals/a.md", "assets/a.md", "report-template.md"), "x"),
+            dict.fromkeys(("README.md", "LICENSE.md", "evals/a.md", "assets/a.md", "INSTALL.md"), "x"),
             skill("[用語](references/%E7%94%A8%E8%AA%9E.md)\n", {"references/用語.md": "x"}),
+        ],
+    ),
+    "unnamed-example": (
+        {"templates/memo.md": "x"},
+        "nothing points to templates/memo.md, so Claude will not open it",
+        5,
+        [
+            skill("Start from a file in `templates/`.\n", {"templates/memo.md": "x"}),
+            {"templates/memo.md": "x", "scripts/fill.py": 'FOLDER = HERE / "templates"\n'},
+            {"examples/expected_output.md": "x"},
         ],
     ),
     "few-references-named": (

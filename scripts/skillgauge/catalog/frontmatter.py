@@ -100,7 +100,7 @@ def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | Non
     if fields := simple_mapping(source):
         return "valid", fields, None
     source = _CONTROL_CHARACTERS.sub(" ", source)
-    first_error = None
+    written, first_error = source, None
     while True:
         try:
             return "repaired" if first_error else "valid", _mapping(source), first_error
@@ -108,9 +108,41 @@ def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | Non
             return "too-large", {}, error
         except YamlError as error:
             if first_error:
-                return "broken", {}, error
+                return "broken", {}, _fault_in(written) or error
             first_error = error
-            source = _INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _ONE_LINE_VALUE.sub(_quoted, source))
+            source = _repaired(source)
+
+
+def _repaired(source: str) -> str:
+    return _INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _ONE_LINE_VALUE.sub(_quoted, source))
+
+
+def _fault_in(source: str) -> YamlError | None:
+    """Return the error of the field that the author has to mend, by reading each field alone.
+
+    The error of the whole can lie lines later, or in a valid field that Claude Code's second try spoils.
+    """
+    starts = sorted({0, *(key.start() for key in _TOP_LEVEL_KEY.finditer(source))})
+    faults = []
+    for start, end in zip(starts, [*starts[1:], len(source)], strict=True):
+        entry = source[start:end]
+        if (error := _error_in(entry)) and not ("undefined alias" in str(error) and "&" in source[:start]):
+            problem, key = str(error), _TOP_LEVEL_KEY.match(entry)
+            if key and problem == "mapping values are not allowed in this context":
+                problem = f"an unquoted colon in {key[1]}"
+            line = error.line if error.line <= entry.rstrip("\n").count("\n") + 1 else 1
+            faults.append(YamlError(problem, source.count("\n", 0, start) + line))
+            if _error_in(_repaired(entry)):
+                return faults[-1]
+    return faults[0] if faults else None
+
+
+def _error_in(source: str) -> YamlError | None:
+    try:
+        _mapping(source)
+    except YamlError as error:
+        return error
+    return None
 
 
 def _mapping(source: str) -> dict[str, object]:

@@ -30,6 +30,9 @@ _LINK = regex(
 _LABEL = regex(r" {0,3}\[[^\]^]+")
 _NEARBY_CHARS = 500
 _HEADING_LINE = regex(r"#{1,6} +(.{0,200})")
+_ITEM_START = regex(r"[ \t>]*(?:[-*+] |\d+[.)] |\|)")
+_PARAGRAPH_BREAK = regex(r"\n(?=[ \t>]*(?:\n|[-*+] |\d+[.)] |[|#]|```))|^#.*\n|```.*\n", re.MULTILINE)
+_LINE_WRAP = regex(r"\n[ \t>]*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +77,20 @@ class Markdown:
         start, end = text.rfind("\n", earliest, offset) + 1, text.find("\n", offset, latest)
         return text[start or earliest : offset], text[offset : latest if end < 0 else end]
 
+    def paragraph_around(self, offset: int) -> tuple[str, str]:
+        """Like `around`, for the paragraph, list item or table row, with its wrapped lines joined."""
+        before = _PARAGRAPH_BREAK.split(self.text[max(0, offset - _NEARBY_CHARS) : offset])[-1]
+        after = _PARAGRAPH_BREAK.split(self.text[offset : offset + _NEARBY_CHARS], maxsplit=1)[0]
+        return _LINE_WRAP.sub(" ", before), _LINE_WRAP.sub(" ", after)
+
+    def lead_in(self, offset: int) -> str:
+        """Return the line that introduces the list or table that an offset lies in, or "" when it lies in none."""
+        lines = self.text[max(0, offset - 4 * _NEARBY_CHARS) : offset].split("\n")
+        if not _ITEM_START.match(lines[-1]):
+            return ""
+        above = (line for line in reversed(lines) if line[:1].strip() and not _ITEM_START.match(line))
+        return next(above, "")[-_NEARBY_CHARS:]
+
     def block_at(self, offset: int) -> CodeBlock | None:
         """Return the code block that an offset lies in."""
         block = _block_at(self.code_blocks if self._pairs is None else self._pairs, offset)
@@ -97,7 +114,9 @@ class Markdown:
     def in_prose(self, offset: int) -> bool:
         """Tell whether an offset lies outside code blocks and HTML comments."""
         commented = self.text.rfind("<!--", max(0, offset - 4 * _NEARBY_CHARS), offset)
-        return (commented < 0 or self.text.find("-->", commented, offset) >= 0) and not self.block_at(offset)
+        if (commented >= 0 and self.text.find("-->", commented, offset) < 0) or self.block_at(offset):
+            return False
+        return self._fences is not None or not _block_at(self._nests, offset)
 
     def link_targets(self) -> Iterator[tuple[int, str]]:
         """Yield the offset and text of all that looks like a link's destination, in code too, less anchors and URLs."""
@@ -131,6 +150,21 @@ class Markdown:
             if indent.strip() or not text.endswith(f"\n{indent}", 0, closing.start()):
                 return None
         return fences
+
+    @cached_property
+    def _nests(self) -> list[CodeBlock]:
+        """The Markdown samples that hold fences no shorter than their own. CommonMark ends one early; a reader not."""
+        nests, depth, start = [], 0, 0
+        for fence in _FENCE_LINE.finditer(self.text):
+            if "`" in fence[2] or self.around(fence.start())[0].strip():
+                continue
+            if depth:
+                depth += 1 if fence[2].strip() else -1
+                if not depth:
+                    nests.append(CodeBlock(start=start, end=fence.end(), language="markdown", closed=True))
+            elif _language(fence[2]) in ("markdown", "md") and len(fence[1]) == 3:
+                depth, start = 1, fence.start()
+        return nests
 
     @cached_property
     def _pairs(self) -> list[CodeBlock] | None:

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections.abc import Iterator
 from itertools import islice
 
 from skillgauge.catalog.markdown import occurrences
@@ -12,23 +13,32 @@ REFERENCE_FOLDERS = ("references/", "reference/", "refs/")
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".MD")
 _OTHER_FOLDER = regex(
-    r"(?:evals?|evaluations|tests?|testdata|scripts|outputs?|[^/]*-workspace)/|(?:.*/)?(?:assets|templates?|fixtures)/"
-    r"|(?:.*/)?\."
+    r"(?:evals?|evaluations|tests?|testdata|scripts|outputs?|[^/]*-workspace)/|(?:.*/)?(?:assets|fixtures)/|(?:.*/)?\."
 )
 _OTHER_FILE = regex(
-    r"(?:readme|licen[cs]e|changelog|copying)(?:[._-].*)?|(?:.*[._-])?(?:template|tmpl)|template[._-].*"
+    r"(?:readme|licen[cs]e|changelog|copying)(?:[._-].*)?"
     r"|notices?|third.party.(?:notices|licenses)|contributing|code.of.conduct|authors|skill.card|todo"
 )
+_TEMPLATE = regex(r"(?:^|/)(?:templates?/|template[._-][^/]*$)|(?:^|[/._-])(?:template|tmpl)\.\w+$")
 _FILES_FOR_PEOPLE = frozenset({"SECURITY", "CLAUDE", "AGENTS", "GEMINI", "HISTORY", "CHANGES", "ATTRIBUTION"})
 _PATH_ENDING = regex(r"[A-Za-z0-9_./\\-]*")
 _MOST_MENTIONS_TRIED = 200
 
 
 def reference_files(skill: Skill) -> tuple[str, ...]:
-    """Return the Markdown that Claude is meant to read beside SKILL.md, as sorted relative paths.
+    """Return those of `documents` that Claude is meant to read, and not to fill in."""
+    return tuple(path for path in documents(skill) if not is_template(path))
 
-    Left out are evals, templates, output assets, pages for people such as a README, and other skills in the folder.
-    Where the skill is also the root of a repository or plugin, a file outside references/ counts only if named.
+
+def is_template(path: str) -> bool:
+    return bool(_TEMPLATE.search(path.lower()))
+
+
+def documents(skill: Skill) -> tuple[str, ...]:
+    """Return the Markdown that is there for Claude beside SKILL.md, as sorted relative paths.
+
+    Left out are evals, output assets, pages for people such as a README, and other skills in the folder. Where the
+    skill is also the root of a repository or plugin, a file outside references/ counts only if named.
     """
     found = [path for path in skill.files if path.endswith(_MARKDOWN)]
     if not found:
@@ -77,11 +87,22 @@ def _spellings(name: str) -> set[str]:
     return {name, composed, quote(os.fsencode(composed)), composed.replace(" ", "%20")}
 
 
-def names_folder(text: str, folder: str) -> bool:
-    """Tell whether a text names a folder as a whole: `rules/`, `rules/*.md` or `rules/<topic>.md`."""
-    mention = folder.rpartition("/")[2] + "/"
-    ends = (offset + len(mention) for offset in occurrences(text, mention))
-    return any(_WHOLE_FOLDER.match(text, end) for end in islice(ends, _MOST_MENTIONS_TRIED))
+def folder_mentions(text: str, folder: str) -> Iterator[int]:
+    """Yield where each mention of a whole folder ends: `rules/`, `rules/*.md`, `rules/<topic>.md`, "rules folder"."""
+    name = folder.rpartition("/")[2]
+    for start in islice(occurrences(text, name), _MOST_MENTIONS_TRIED):
+        end = start + len(name)
+        if _IN_A_NAME.match(text[start - 1 : start]):
+            continue
+        is_a_path = text[start - 1 : start] in ("`", "/") and text.startswith(("`", ")"), end)
+        if _WHOLE_FOLDER.match(text, end):
+            yield end + 1
+        elif is_a_path or _WORD_FOR_FOLDER.match(text, end):
+            yield end
 
 
-_WHOLE_FOLDER = regex(r"[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])")
+_IN_A_NAME = regex(r"[A-Za-z0-9_-]")
+_WHOLE_FOLDER = regex(r"/(?:[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])|(?=[^\x00-\x7f])(?![\w/-]{1,80}\.[a-z]))")
+_WORD_FOR_FOLDER = regex(
+    r"[ *-]{0,3}(?:(?:sub)?(?:folder|director)|Ordner|Verzeichnis|mappe|目[录錄]|文件夹|フォルダ|ディレクトリ|폴더)"
+)

@@ -15,14 +15,17 @@ _TOP_LINES = 50
 _MOST_HEADINGS = 1000
 _TITLES = {"ja": "目次", "zh": "目录", "ko": "목차", "de": "Inhalt", "no": "Innhold"}
 _TITLE = regex(
-    r"\n(?![ \t])(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+"
-    r"(?:(?:table of )?contents|toc|index|sections|outline|(?:quick )?navigation"
+    r"\n(?![ \t])(?:[#*>_ ]|<\w+>|[^\w\s|`-]){0,12}+(?:\d{1,2}[.)、]? ?)?"
+    r"(?:(?:table of )?contents|toc|(?:(?:quick|section|topic) )?(?:index|navigation)|sections|outline|jump to"
     r"|in this (?:file|document|guide|reference)|on this page"
     r"|inhalt(?:sverzeichnis|sübersicht)?|innh[oa]ld(?:sfortegnelse)?"
-    r"|目次|もくじ|目[录錄]|索引|목차|차례)[*_ ]*(?:[:：\n<(（]|$)"
+    r"|sommaire|table des matières|[ií]ndice|sumário|contenidos?|inhoud|innehåll|indhold|содержание|оглавление"
+    r"|(?:本文件?|章节|内容|快速)?(?:目次|もくじ|目[录錄]|索引|导航)|목차|차례)[*_ ]*(?:[:：\n<(（]|$)"
 )
-_ITEM = regex(r"\n[ >]*(?:[-*+|]|\d+[.)]) +[\[*`]*(?:\d+[.)] )?([^\]*`:|(\n]{2,80})")
-_HEADING_MARKS = regex(r"\n#{1,4} +(?:\d+[.)] )?[*`]*([^*`:(\n]{2,80})")
+_ITEM = regex(r"\n[ >]*(?:[-*+|]|\d+[.)]) +[\[*`]*(?:\d+[.)] )?([^\]*`:：|(（—–\n]{2,80})")
+_HEADING_MARKS = regex(r"\n#{1,4} +(?:\d+[.)] )?[*`]*([^*`:：(（—–\n]{2,80})")
+# Not after a colon, and not before a list or the like, since those belong to the paragraph above.
+_NEW_PARAGRAPH = regex(r"[^\s:：]\n\n(?=[^\W\d]|\*\*)")
 _INLINE_LINK = regex(r"!?\[([^\[\]]*)\]\([^()]*\)")
 
 
@@ -33,10 +36,11 @@ def has_contents(markdown: Markdown) -> bool:
     top = "\n" + "\n".join(text[start : start + 6000].split("\n", _TOP_LINES)[:_TOP_LINES]).lower()
     if top.count("](#") >= 3 or _TITLE.search(top):
         return True
-    items = {item.strip() for item in _ITEM.findall(top)}
+    items = {item.partition(" - ")[0].strip() for item in _ITEM.findall(top)}
     if len(items) < 3:
         return False
-    return len(items.intersection(title.strip().lower() for title in _HEADING_MARKS.findall(text))) >= 3
+    titles = (title.partition(" - ")[0].strip().lower() for title in _HEADING_MARKS.findall(text))
+    return len(items.intersection(titles)) >= 3
 
 
 def add_contents(text: str) -> Splice | None:
@@ -53,14 +57,24 @@ def add_contents(text: str) -> Splice | None:
     entries = _entries(markdown, sections)
     if len(entries) < 2:
         return None
-    # After the title and its introduction, unless that would be too far down to be seen in a preview.
-    is_near = has_title and markdown.line_at(sections[0].start) < _TOP_LINES // 2 and sections[0].start < 3000
-    offset = sections[0].start if is_near else at_margin[0].end if has_title else 0
+    offset = _place(markdown, at_margin[0].end if has_title else 0, sections[0].start)
     title = _TITLES.get(language_of(markdown.text[:1500], "") or "", "Contents")
     level = min(section.level for section in sections)
     gap = "" if start + offset == 0 or text.endswith("\n\n", 0, start + offset) else "\n"
     ending = "" if text.startswith("\n", start + offset) else "\n"
     return start + offset, start + offset, f"{gap}{'#' * max(level, 2)} {title}\n\n{''.join(entries)}{ending}"
+
+
+def _place(markdown: Markdown, start: int, first_section: int) -> int:
+    """Return where the contents go: below the introduction, or as much of it as leaves them in sight in a preview."""
+
+    def is_near(offset: int) -> bool:
+        return markdown.line_at(offset) < _TOP_LINES // 2 and offset < 3000
+
+    if is_near(first_section):
+        return first_section
+    breaks = (found.end() for found in _NEW_PARAGRAPH.finditer(markdown.text, start, min(first_section, 3000)))
+    return next((at for at in breaks if is_near(at) and markdown.in_prose(at)), start)
 
 
 def _entries(markdown: Markdown, sections: list[Heading]) -> list[str]:

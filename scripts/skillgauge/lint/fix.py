@@ -8,7 +8,6 @@ from pathlib import Path
 
 from skillgauge.catalog.edit import editable_text, set_field, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import Target
 from skillgauge.lint.contents import LONG_FILE_LINES, add_contents, has_contents
 from skillgauge.lint.levels import configured_levels
@@ -38,7 +37,8 @@ class Edit:
 def plan_fixes(target: Target) -> list[Edit]:
     """Return an edit for each file that can be repaired. Once they are written, there is nothing more to plan.
 
-    A file that a link leads to outside the target is left alone, as is a rule that is off or ignored there.
+    A file that a link leads to outside the target is left alone, as are examples and templates, and a rule that is
+    off or ignored there.
     """
     level_of = configured_levels(target.config)
     root = Path(os.path.realpath(target.root))
@@ -67,8 +67,9 @@ def _candidates(target: Target) -> Iterator[tuple[LintedSkill, str, dict[str, Re
     for skill in filter(is_parsed, target.skills):
         linted = LintedSkill(skill=skill)
         yield linted, skill.file_name, _SKILL_REPAIRS
-        for path in reference_files(skill):
-            yield linted, path, _REFERENCE_REPAIRS
+        for page in linted.references:
+            if not linted.is_specimen(page):
+                yield linted, page.path, _REFERENCE_REPAIRS
 
 
 def _respell_keys(linted: LintedSkill, path: str, data: bytes) -> bytes:

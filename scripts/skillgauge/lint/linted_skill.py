@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from skillgauge.catalog.markdown import Markdown, count_lines
-from skillgauge.catalog.references import names_file, names_folder, reference_files
+from skillgauge.catalog.references import documents, is_template
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
+from skillgauge.lint.specimens import is_specimen
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
 
 # Rules read this much of a text, which bounds the time that any file can take.
 MAX_CHECKED_CHARS = 256 * 1024
 _MENTIONS_IN_A_SKILL_ON_SKILLS = 8
+_MOST_SCRIPTS_READ = 50
+SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,17 +49,24 @@ class LintedSkill:
         return make_page(self.skill.file_name, self.skill.front.body, self.skill.front.body_line)
 
     @cached_property
-    def references(self) -> list[SkillPage]:
-        return [self.read(path) for path in reference_files(self.skill)]
+    def lowered_body(self) -> str:
+        return self.body.markdown.text.lower()
 
     @cached_property
-    def unnamed(self) -> list[str]:
-        """The reference files that SKILL.md does not name. A bare stem counts where its folder is named."""
-        text = self.body.markdown.text
-        paths = [page.path for page in self.references if not names_file(text, page.path)]
-        stems = {path: path.rpartition("/")[2].rpartition(".")[0] for path in paths if self.in_named_folder(path)}
-        marks = ("`{}`", "| {} |", "**{}**", "- {}\n")
-        return [path for path in paths if not (path in stems and any(m.format(stems[path]) in text for m in marks))]
+    def documents(self) -> tuple[str, ...]:
+        """The reference files and the templates."""
+        return documents(self.skill)
+
+    @cached_property
+    def references(self) -> list[SkillPage]:
+        return [self.read(path) for path in self.documents if not is_template(path)]
+
+    @cached_property
+    def script_text(self) -> str:
+        """The skill's scripts and its .gitignore as one text, to look for the files that they read or write."""
+        paths = [path for path in self.skill.files if path.endswith((*SCRIPT_ENDINGS, ".gitignore"))]
+        used = [path for path in paths if not path.startswith(("test", "eval"))]
+        return "\n".join(self.read(path).markdown.text for path in used[:_MOST_SCRIPTS_READ])
 
     @cached_property
     def teaches_skills(self) -> bool:
@@ -76,14 +86,9 @@ class LintedSkill:
         """The skill's folder and those above it in its repository."""
         return tuple(map(str, upwards(self.skill.folder)))
 
-    @cached_property
-    def _named_folders(self) -> frozenset[str]:
-        folders = {page.path.rpartition("/")[0] for page in self.references}
-        return frozenset(folder for folder in folders if folder and names_folder(self.body.markdown.text, folder))
-
-    def in_named_folder(self, path: str) -> bool:
-        """Tell whether SKILL.md sends Claude to the whole folder of a reference file."""
-        return path.rpartition("/")[0] in self._named_folders
+    def is_specimen(self, page: SkillPage) -> bool:
+        """Tell whether a page is an example, a template or a prompt."""
+        return page is not self.body and is_specimen(page.path, page.markdown, self.body.markdown)
 
     def has(self, path: str) -> bool:
         """Tell whether a path leads somewhere from the skill's folder, as written or as the folder's links resolve."""

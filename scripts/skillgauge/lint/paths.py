@@ -1,23 +1,29 @@
 """The paths that a skill's text gives, and which of them lead nowhere.
 
 Most paths in a skill are about the user's project, or are examples. One counts here only when it has to mean a file
-that comes with the skill.
+that comes with the skill. The files decide that where they can, since they speak no language; the words come second.
 """
 
 import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
-from skillgauge.catalog.markdown import SHELLS, Markdown
+from skillgauge.catalog.markdown import SHELLS, occurrences
 from skillgauge.catalog.patterns import regex
-from skillgauge.lint.linted_skill import LintedSkill, SkillPage
+from skillgauge.catalog.references import names_file
+from skillgauge.lint.linted_skill import SCRIPT_ENDINGS, LintedSkill, SkillPage
+from skillgauge.lint.purpose import Purpose, purpose_at
+from skillgauge.lint.wording import language_of
 
 _BUNDLED_FOLDERS = ("references", "scripts", "assets")
 _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"
 _MOST_TRIED = 500
+_MOST_MENTIONS = 20
+_MOST_FILES_COMPARED = 200
 
 # Anchored on the slash, since one literal character is by far the fastest thing to search for.
 _AFTER_A_PREFIX = regex(
@@ -28,26 +34,17 @@ _FILE_PATH = regex(r"[\w./@+-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/*<
 _CONTINUES_A_PATH = regex(r"[A-Za-z0-9_./\\>}*~$-]")
 _NOT_A_LOCAL_FILE = regex(r"^[#/~@]|[:<>{}$*|…\[\"']|\.\.\.|^www\.|^[\w-]+\.(?:com|org|net|io|dev)\b")
 _HAS_FILE_ENDING = regex(r"(?:\.[A-Za-z][A-Za-z0-9]{0,7}|/)$")
-_PLACEHOLDER = regex(r"(?i:path/to|(?<![a-z])(?:foo|bar|baz|xxx+|your|my|filename)(?![a-z]))|YYYY|NNN|XX")
-_NOT_A_POINTER = regex(
-    r"(?i)\bexamples?\W{0,3}:|\b(?:for example|for instance|e\.g\.|such as|would|could|might|if (?:it |there|present)"
-    r"|z\. ?b\.|f\.eks)|例如|例えば|比如|例[:：]|예:"
+_PLACEHOLDER = regex(
+    r"(?i:path/to|(?<![a-z])(?:foo|bar|baz|xxx+|your|my|filename|(?:file|script|skill|topic)[_-]name)(?![a-z])"
+    r"|(?:^|/)(?:file|url|link|name|something)\.)|YYYY|NNN|XX"
 )
-_MAKES_THE_FILE = regex(
-    r"(?i)\b(?:creat|writ|sav|generat|add|mov|put|stor|output|produc|renam|copy|never|not|don't)(?:e|es|s|ed|ing)?\b"
-    r"(?:[^.;]|\.\w){0,60}$|(?:创建|生成|写入|保存|输出)[^。]{0,30}$"
-)
-_SENDS_TO_THE_FILE = regex(
-    r"(?i)(?<!not )(?<!n't )(?<!never )\b(?:read|see|consult|load|follow|run|refer to|open|check|us(?:e|ing)|per)\b"
-    r"[^.;]{0,16}(?:\./)?$"
-)
-_MAKES_THE_FILE_AFTER = regex(r"`? ?(?:[をにへ].{0,6}(?:作成|生成|保存|出力|書)|[을를에].{0,6}(?:생성|저장|작성))")
-_USES_THE_FILE = regex(
+_OF_A_PROJECT = regex(r"\.\w|(?:docs?|src|app|lib|packages|tests?|specs?)/|(?:CLAUDE|AGENTS|README|CONTRIBUTING)\.md")
+_RUNS_THE_FILE = regex(
     r"(?i)(?:\b(?:run|execute|call|use|bundled|python3?|bash|sh|node|führe|kjør)|运行|执行)"
     r"(?: the)?(?: script)?[ :`./]*$"
 )
-_OTHER_SKILL = regex(r"[ `(]/[a-z][\w-]*:[a-z][\w-]*")
-_EXAMPLE_HEADING = regex(r"(?i)^(?:\W*(?:bad|good|wrong)\b|.*\b(?:example|template|sample|mistake)\b)|例$")
+_NAME_LIKE = regex(r"[a-z0-9][a-z0-9_-]*")
+_MARKED_NAME = regex(r"(?<=[`/:*])[a-z0-9][a-z0-9_-]*|\b[a-z0-9]++(?:-[a-z0-9]++)+")
 _BACKSLASH_RUN = regex(r"\\[\w.-]{1,100}+(?:[\\/]{1,2}[\w.-]{1,100}+){0,10}+")
 _PATH_START = regex(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
 _WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
@@ -55,12 +52,19 @@ _WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|w
 
 @dataclass(frozen=True, kw_only=True)
 class PathMention:
-    """A path as written at an offset of a page. `path` is what it means, relative to the skill's folder."""
+    """A path as written at an offset of a page. `path` is what it means, relative to the skill's folder.
+
+    Of a path that leads nowhere, `likely` is the bundled file that it probably means, and `is_sure` is false when it
+    may be a file that the skill writes, or the user's.
+    """
 
     page: SkillPage
     offset: int
     written: str
     path: str
+    is_link: bool = False
+    is_sure: bool = True
+    likely: str | None = None
 
     @property
     def line(self) -> int:
@@ -85,73 +89,164 @@ def dead_links(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
         # Claude also finds a file that a reference gives relative to the skill.
         if _exists(linted, path) or (base and _exists(linted, target)) or _PLACEHOLDER.search(target):
             continue
-        if markdown.span_at(offset) is None and markdown.in_prose(offset) and not _is_example(markdown, offset):
-            dead.add(written)
-            yield PathMention(page=page, offset=offset, written=written, path=path)
+        if markdown.span_at(offset) is not None or not markdown.in_prose(offset):
+            continue
+        link = PathMention(page=page, offset=offset, written=written, path=path, is_link=True)
+        if purpose_at(markdown, offset, offset + len(written)) in ("written", "other") and not _is_a_slip(linted, path):
+            continue
+        dead.add(written)
+        if target[0] == "$" or target.startswith("../") or not _lies_elsewhere(linted, link, target):
+            yield replace(link, is_sure=_is_own_link(linted, path, target), likely=_likely_file(linted, path))
 
 
-def missing_files(linted: LintedSkill) -> list[PathMention]:
-    """Return the bundled files that SKILL.md names outside links, and that are not there."""
-    page, text = linted.body, linted.body.markdown.text
+def _is_own_link(linted: LintedSkill, path: str, target: str) -> bool:
+    """A link is the skill's own unless it leads into a tree that is not here at all, such as the user's project."""
+    if target[0] == "$":
+        return True
+    if not path.startswith("../"):
+        return path.partition("/")[0] in linted.folders or not _OF_A_PROJECT.match(path) or _is_a_slip(linted, path)
+    tree = re.match(r"(?:\.\./){2,}+[^/]+/", path)
+    return not tree or linted.has(tree[0])
+
+
+@lru_cache(maxsize=1)  # several rules ask about one skill in turn
+def missing_paths(linted: LintedSkill) -> list[PathMention]:
+    """Return each path in SKILL.md that leads nowhere, once: the links, and the bundled files named outside links."""
     found: dict[str, PathMention] = {}
+    for mention in (*dead_links(linted, linted.body), *_missing_files(linted)):
+        found.setdefault(mention.path, mention)
+    # Where one file of a folder is surely gone, its neighbours are gone for the same reason.
+    emptied = {posixpath.dirname(path) for path, mention in found.items() if mention.is_sure}
+    missing = [replace(mention, is_sure=posixpath.dirname(path) in emptied) for path, mention in found.items()]
+    meant = {mention.likely for mention in missing}
+    return [*missing, *(mention for mention in _in_the_wrong_case(linted) if mention.likely not in meant)]
+
+
+def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
+    page, text = linted.body, linted.body.markdown.text
+    absent: dict[str, list[PathMention]] = {}
     for slash in islice(_AFTER_A_PREFIX.finditer(text), 4 * _MOST_TRIED):
         prefix = slash[slash.lastindex or 0] + "/"
         rest = _FILE_PATH.match(text, slash.end())
-        if not rest or (written := prefix + rest[0]) in linted.files or written in found:
+        if not rest or (written := prefix + rest[0]) in linted.files:
             continue
         offset = slash.end() - len(prefix)
         start = offset - 2 if text.endswith("./", 0, offset) else offset
         if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
             continue
+        if text.startswith(("](", "`]("), rest.end()) or _PLACEHOLDER.search(written):
+            continue
         path = _expanded(linted, written) if prefix[0] == "$" else written
-        if path and not _exists(linted, path) and not _PLACEHOLDER.search(written):
-            mention = PathMention(page=page, offset=offset, written=written, path=path)
-            if _must_be_bundled(linted, mention):
-                found[written] = mention
-    return list(found.values())
+        if path and (path in absent or not _exists(linted, path)):
+            absent.setdefault(path, []).append(PathMention(page=page, offset=offset, written=written, path=path))
+    for mentions in absent.values():
+        if missing := _judged(linted, mentions[:_MOST_MENTIONS]):
+            yield missing
 
 
-def _must_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
-    markdown, offset, written = mention.page.markdown, mention.offset, mention.written
-    before, after = markdown.around(offset)
-    after = after[len(written) :]
-    if _MAKES_THE_FILE_AFTER.match(after) or after.startswith(("](", "`](")):
-        return False
+def _judged(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | None:
+    """Return the mention that best shows an absent file to be the skill's own, or None if it is not."""
+    markdown, path = linted.body.markdown, mentions[0].path
+    candidates = [one for one in mentions if _could_be_bundled(linted, one)]
+    if not candidates or any(one.written[0] != "$" and _lies_elsewhere(linted, one, path) for one in candidates):
+        return None
+    purposes = {one: purpose_at(markdown, one.offset, one.offset + len(one.written)) for one in mentions}
+    candidates = [one for one in candidates if purposes[one] not in ("written", "other")]
+    if not candidates:
+        return None
+    if _is_a_slip(linted, path):
+        return replace(candidates[0], likely=_likely_file(linted, path))
+    # What is written in one place may be read in another.
+    if "written" in purposes.values():
+        return None
+    is_a_script = path.endswith(SCRIPT_ENDINGS)
+    may_be_made = not is_a_script and path.rpartition("/")[2] in linted.script_text
+    sure = [one for one in candidates if purposes[one] == "read" or _is_listed_as_own(linted, one, purposes[one])]
+    return replace((sure or candidates)[0], is_sure=bool(sure) and not may_be_made, likely=_likely_file(linted, path))
+
+
+def _could_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
+    markdown, written = mention.page.markdown, mention.written
     folder = written.partition("/")[0]
     if written.startswith(_PLUGIN_ROOT):
         in_code_too = not mention.path.startswith("../")
     else:
         in_code_too = written.startswith(_SKILL_DIR) or (folder == "scripts" and folder in linted.folders)
-    if written[0] != "$" and not _reads_as_own(linted, folder, before, after):
+    if written[0] != "$" and folder not in linted.folders and folder != "references":
+        before, after = markdown.around(mention.offset)
+        if not (
+            _RUNS_THE_FILE.search(before) or any(verb in after[len(written) :][:30] for verb in ("を実行", "실행"))
+        ):
+            return False
+    if written[0] != "$" and linted.teaches_skills:
         return False
-    block = markdown.block_at(offset)
-    if not (in_code_too and block.language in SHELLS if block else markdown.in_prose(offset)):
-        return False
-    is_made = _MAKES_THE_FILE.search(before[-80:]) and not _SENDS_TO_THE_FILE.search(before[-40:])
-    if is_made or _is_example(markdown, offset):
-        return False
-    return written[0] == "$" or not _lies_elsewhere(linted, written, before + after)
+    block = markdown.block_at(mention.offset)
+    return in_code_too and block.language in SHELLS if block else markdown.in_prose(mention.offset)
 
 
-def _reads_as_own(linted: LintedSkill, folder: str, before: str, after: str) -> bool:
-    """Tell whether a relative path means the skill's folder, and not the user's project or some other skill."""
-    if linted.teaches_skills or _OTHER_SKILL.search(before):
+def _is_listed_as_own(linted: LintedSkill, mention: PathMention, purpose: Purpose) -> bool:
+    """Tell whether a path with no verb of reading stands among the skill's files, or in its folder."""
+    markdown, offset = mention.page.markdown, mention.offset
+    if markdown.lead_in(offset):
+        start, end = markdown.text.rfind("\n\n", 0, offset), markdown.text.find("\n\n", offset)
+        items = markdown.text[max(start, 0) : end if end >= 0 else None]
+        if any(path in items for path in linted.skill.files[:_MOST_FILES_COMPARED] if "/" in path):
+            return True
+    # In an unknown language, the sentence may well say that the file is to be written.
+    if not language_of("".join(markdown.paragraph_around(offset)), linted.skill.text):
         return False
-    if folder in linted.folders or folder == "references":
+    return purpose == "stated" or mention.written[0] == "$" or mention.path.partition("/")[0] in linted.folders
+
+
+def _lies_elsewhere(linted: LintedSkill, mention: PathMention, path: str) -> bool:
+    """Tell whether a path is found from the plugin, the repository, or a sibling that the text names."""
+    markdown = mention.page.markdown
+    if any(os.path.exists(f"{folder}/{path}") for folder in linted.surroundings[1:]):
         return True
-    return bool(_USES_THE_FILE.search(before)) or any(verb in after[:30] for verb in ("を実行", "실행"))
+    if len(linted.siblings) < 2:
+        return False
+    nearby = _NAME_LIKE.findall("".join(markdown.paragraph_around(mention.offset)).lower())
+    names = {*nearby, *_marked_names(mention.page)}
+    siblings = (one for name in names for one in linted.siblings.get(name, ()) if one is not linted.skill)
+    return any(os.path.exists(f"{sibling.folder}/{path}") for sibling in siblings)
 
 
-def _lies_elsewhere(linted: LintedSkill, path: str, line: str) -> bool:
-    """Tell whether a path is found from the plugin, the repository, or a sibling that the same line names."""
-    siblings = (linted.siblings[word][0].folder for word in re.findall(r"[a-z0-9-]+", line) if word in linted.siblings)
-    return any(os.path.exists(f"{folder}/{path}") for folder in (*linted.surroundings, *siblings))
+@lru_cache(maxsize=1)
+def _marked_names(page: SkillPage) -> set[str]:
+    """Return the words that are set off as names. Any other, far from a path, is an ordinary word."""
+    return set(_MARKED_NAME.findall(page.markdown.text))
 
 
-def _is_example(markdown: Markdown, offset: int) -> bool:
-    line = markdown.around(offset)[0][-200:]
-    before = line[-len(line.rpartition(". ")[2]) - 6 :]  # the sentence so far, and room for a closing "e.g. "
-    return bool(_NOT_A_POINTER.search(before) or _EXAMPLE_HEADING.search(markdown.heading_above(offset)))
+def _in_the_wrong_case(linted: LintedSkill) -> Iterator[PathMention]:
+    """Yield the mentions of files that SKILL.md names only in another letter case."""
+    page, text = linted.body, linted.body.markdown.text
+    for path in linted.documents[:_MOST_FILES_COMPARED]:
+        if path.rpartition("/")[2] in text or len(linted.lowered_body) != len(text):
+            continue
+        for offset in islice(occurrences(linted.lowered_body, path.lower()), _MOST_MENTIONS):
+            written = text[offset : offset + len(path)]
+            if not names_file(text[max(0, offset - 8) : offset + len(path)], written) or written in linted.files:
+                continue
+            is_own = purpose_at(page.markdown, offset, offset + len(path)) not in ("written", "other")
+            if is_own and page.markdown.in_prose(offset):
+                yield PathMention(page=page, offset=offset, written=written, path=written, likely=path)
+                break
+
+
+def _is_a_slip(linted: LintedSkill, path: str) -> bool:
+    """Tell whether a path differs from a bundled file's only in letter case and separators."""
+    letters = re.sub("[-_ ]", "", path.lower())
+    return any(re.sub("[-_ ]", "", file.lower()) == letters for file in linted.skill.files[:_MOST_FILES_COMPARED])
+
+
+def _likely_file(linted: LintedSkill, path: str) -> str | None:
+    """Return the bundled file that a wrong path probably means: one of the same name, or a slip away."""
+    import difflib
+
+    files, name = linted.skill.files, path.rpartition("/")[2].lower()
+    moved = [file for file in files if file.rpartition("/")[2].lower() == name]
+    close = moved or (files and difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9))
+    return close[0] if close else None
 
 
 def _expanded(linted: LintedSkill, target: str) -> str | None:
@@ -168,8 +263,10 @@ def _expanded(linted: LintedSkill, target: str) -> str | None:
 
 
 def _exists(linted: LintedSkill, path: str) -> bool:
-    if path in linted.files or linted.has(path):
+    if path in linted.files:
         return True
+    if linted.has(path):  # macOS also finds a file in the wrong letter case, and Linux does not
+        return path.lower() not in map(str.lower, linted.files)
     if path.isascii() and "%" not in path:
         return False
     from unicodedata import normalize

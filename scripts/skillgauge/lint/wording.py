@@ -35,6 +35,8 @@ for _code, _words in _FUNCTION_WORDS.items():
         _LANGUAGES_OF.setdefault(_word, []).append(_code)
 
 _WORD = regex(r"[^\W\d_]+")
+_NAME_WORD = regex(r"([A-Za-z0-9À-ÿ]+)")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "æ": "ae", "ø": "o", "å": "a"})
 _SCRIPTS = (("ja", "[ぁ-ヿ]"), ("ko", "[가-힣]"), ("zh", "[一-鿿]"))
 _NOT_LATIN = regex(r"[^\W\x00-\u024f]")
 _QUOTED = regex(
@@ -65,6 +67,37 @@ _WHEN = (
     r"|[前后後]使用|使用[此本该該]",
     # Korean
     r"때|경우|[하되으라]면|시에|\s시\s|요청|트리거|사용|전에|후에|상황",
+)
+# A situation is a statement about someone or something other than the skill: "A tenant gets notice", "The build fails".
+# It opens the description, where a bare topic has a noun phrase, and a summary a verb with no subject.
+_OPENS_WITH_A_SITUATION = {
+    "en": r"(?i)(?:(?!that |which |who |where |what |how )[\w'’-]+ ){1,5}(?:(?:is|are|was|were)(?! an? | the )"
+    r"|has|have|had|gets|got|keeps?|fails?|failed|broke|wants?|needs?|cannot|\w+n['’]t)\b"
+    r"|(?:an?|the|some\w+|your) (?:[\w-]+ ){0,2}[\w-]+(?:[^s\W]s|ed) (?:an?|the|their|his|her|in|about|up)\b",
+    "de": r"(?:[A-ZÄÖÜ][\w-]* )(?:[a-zäöü]+e[rs]? )?(?:[A-ZÄÖÜ][\w-]* )?(?:(?:will|wollen|muss|müssen|soll|kann"
+    r"|haben|sind|wurden?|wird|erhalten|brauchen)\b|(?!(?:mit|seit|samt|laut|statt|nicht|direkt)\b)[a-zäöüß]+t )",
+    "no": r"(?i)(?:(?!som |og |å )[\w-]+ ){1,4}(?:har|vil|får|fikk|trenger|ønsker|lurer|skal|må|feiler|spør|mangler"
+    r"|er(?! e[nti] ))\b",
+    "ja": r"[^。]*(?:が[^。]*(?:ない|ません|ている|ています|落ちる|出る)|た)[。、]",
+    "zh": r"[^，。]{1,20}(?:收到|遇到|出现|发现|需要|无法|不能|了[，。])",
+    "ko": r"[^.]*(?:[았었했됐났졌왔](?:다|습니다|고|는데)|[이가] [^.]*(?:않|안 |없))",
+}
+# Anywhere in it, a wish, a question or a trouble is a situation too.
+_SITUATION = (
+    r"[?？]|\b(?:wants? to|needs? to|would like|about to|wonders?|unsure|struggl\w+|stuck|failing|flaky|troubleshoot\w*"
+    r"|crash(?:es|ing)|outages?|for (?:[\w-]+ ){1,3}who|möchten?|will \w*\s?\w+en|wissen,? ob|braucht|droht|fehlersuche"
+    r"|ønsker|trenger|lurer på|feilsøk|\w*krasj\w*)\b|たい[。、人方と]|ほしい|欲しい|困っ|[わ分]からな"
+    r"|想[要知了把让]|希望|不知道|怎么|报错|싶|궁금|려는|려고"
+)
+_OF_THE_SKILL = regex(
+    r"(?i)\W*(?:\S+ )?\S*(?:skill|tool|plugin|werkzeug|verktøy)|(?:this|it|dies\w+|denne) |このスキル|本技能"
+)
+# A "you" that is told what to do, or whose situation is given, is Claude, and an "I" that wants something is the user.
+_NOT_THE_SKILL_SPEAKING = regex(
+    r"(?i)you(?: (?:should|must|shall|ought|need|have|want|always|never|are (?:to|required|about|asked|\w+ing))"
+    r"|['’](?:re (?:about|asked|\w+ing)|ve))|(?:i|we) (?:need|want|have to|got|cannot|can['’]t|don['’]t)"
+    r"|du (?:soll\w*|musst|hast|willst|brauchst|skal|bør|må|har|trenger)|ich (?:will|möchte|brauche)"
+    r"|jeg (?:trenger|ønsker)|あなた[はが][^。]*(?:べき|必ず|なければ|ください|とき|場合)|당신은[^.]*야 [합한]"
 )
 _PERSON = {
     "en": r"(?:^|[.!?;] )(?:(?:i|we|you)(?:['’]\w+| [a-z]+)|let me\b|let['’]s\b|use me\b|ask me\b|my job\b)"
@@ -115,17 +148,38 @@ def _language(text: str) -> str | None:
     return first if most > next_most else "other"
 
 
-def says_when(description: str) -> bool:
-    """Tell whether a description gives an occasion, in any known language, or quotes requests."""
-    text = description.lower()
-    if " when " in text or any(re.search(pattern, text) for pattern in _WHEN):
+def says_when(description: str, name: str) -> bool:
+    """Tell whether a description gives an occasion, in any known language: by a phrase, a request or a situation."""
+    if " when " in description and "when" not in name:
         return True
-    return sum(" " in quote or not quote.isascii() for quote in _QUOTED.findall(text) if quote[0] != "`") >= 2
+    description = _without_name(description, name, least_words=2)
+    text = description.lower()
+    if any(re.search(pattern, text) for pattern in _WHEN) or re.search(_SITUATION, text):
+        return True
+    if sum(" " in quote or not quote.isascii() for quote in _QUOTED.findall(text) if quote[0] != "`") >= 2:
+        return True
+    opening = _OPENS_WITH_A_SITUATION.get(language_of(description, "") or "en", "")
+    return bool(re.match(opening, description)) and not _OF_THE_SKILL.match(description)
 
 
-def says_what(description: str) -> bool:
-    """Tell whether anything is left of a description without the words that fit every skill."""
-    return len(description) > 100 or len(re.sub(_EMPTY_WORDS, "", description.lower())) >= 2
+def says_what(description: str, name: str) -> bool:
+    """Tell whether anything is left of a description without its name and the words that fit every skill."""
+    if len(description) > 100 + 2 * len(name):
+        return True
+    return len(re.sub(_EMPTY_WORDS, "", _without_name(description, name).lower())) >= 2
+
+
+def _without_name(text: str, name: str, least_words: int | None = None) -> str:
+    """Remove each run of a name's words, in the name's order: the whole name, or at least `least_words` of it."""
+    parts = _NAME_WORD.findall(name.lower().translate(_UMLAUTS))
+    size = min(least_words or len(parts), len(parts))
+    runs = {tuple(parts[at : at + size]) for at in range(len(parts) - size + 1)}
+    pieces = _NAME_WORD.split(text)  # the words are at the odd places
+    words = [word.lower().translate(_UMLAUTS) for word in pieces[1::2]]
+    for at in range(len(words) if parts else 0):
+        if tuple(words[at : at + size]) in runs:
+            pieces[2 * at + 1 : 2 * (at + size) : 2] = [""] * size
+    return "".join(pieces)
 
 
 def personal_phrase(description: str, body: str) -> str | None:
@@ -134,7 +188,9 @@ def personal_phrase(description: str, body: str) -> str | None:
     words = set(unquoted.lower().encode("ascii", "replace").translate(_TO_SPACES).decode().split())
     for language, pronouns in _PRONOUNS.items():
         if words.intersection(pronouns) if pronouns[0].isascii() else any(map(unquoted.__contains__, pronouns)):
-            found = re.search(_PERSON[language], unquoted, re.IGNORECASE)
-            if found and language_of(description, body) == language:
-                return found[0].lstrip(".!?;。！ ")
+            for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
+                phrase = found[0].lstrip(".!?;。！ ")
+                is_fine = _NOT_THE_SKILL_SPEAKING.match(unquoted, found.end() - len(phrase))
+                if not is_fine and language_of(description, body) == language:
+                    return phrase
     return None

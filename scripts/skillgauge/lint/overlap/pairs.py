@@ -16,13 +16,15 @@ from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
 from skillgauge.lint.overlap.claims import Description, names_of, read_description, refers_to, shared_claim
 from skillgauge.lint.overlap.search import likely_pairs
-from skillgauge.lint.overlap.twins import told_apart
+from skillgauge.lint.overlap.twins import have_own_subjects, told_apart
 
 # At one half, an exact copy has a K10 value of 0.
 FLOOR_THRESHOLD = 0.5
 # The TF-IDF cosine that about 2% of real sibling pairs reach; benchmarks/overlap.py measures it.
 WARNING_THRESHOLD = 0.265
 OVERLAPS_PER_SKILL = 3
+# Below this share of terms, a high cosine comes from a name that both repeat, such as their plugin's.
+_LEAST_SHARED = 0.2
 
 
 def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING_THRESHOLD) -> list[Overlap]:
@@ -63,8 +65,9 @@ def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING
             others.append((similarity, a, b))
     cosine = _cosine_within(frequency, len(distinct))
     for similarity, a, b in others:
+        is_close = similarity >= _LEAST_SHARED and has_room(a, b) and cosine(a, b) >= warning_threshold
         # Two skills that each send requests to the other have had the line between them drawn.
-        if has_room(a, b) and cosine(a, b) >= warning_threshold and not (refers_to(a, b) and refers_to(b, a)):
+        if is_close and not (refers_to(a, b) and refers_to(b, a)) and not have_own_subjects(a, b):
             report("warning", similarity, a.skill, b.skill, shared_claim(a, b))
     return overlaps
 

@@ -58,6 +58,16 @@ def told_apart(first: Description, second: Description) -> bool:
     )
 
 
+def have_own_subjects(a: Description, b: Description) -> bool:
+    """Tell whether each is named for a subject that the other never claims, and one of those is a proper noun.
+
+    A request names its product or format, as with Ktor and Spring, however much else the two have in common.
+    """
+    of_a, of_b = (set(terms_of(one.skill.name)) & (one.terms - other.terms) for one, other in ((a, b), (b, a)))
+    sides = ((of_a, a), (of_b, b)) if of_a and of_b else ()
+    return any(not own.isdisjoint(_proper_terms(claim)) for own, one in sides for claim in one.claims)
+
+
 def _is_swap(a: _Difference, b: _Difference) -> bool:
     """Each has words of its own. They pass for synonyms only if none stands out and the rest is reworded too."""
     if _stands_out(a, a.terms) or _stands_out(b, b.terms):

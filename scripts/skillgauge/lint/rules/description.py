@@ -72,18 +72,21 @@ def description_too_long(linted: LintedSkill) -> Iterator[Problem]:
 def description_lacks_when(linted: LintedSkill) -> Iterator[Problem]:
     """The description does not say when to use the skill.
 
-    Claude matches requests against it, and a bare topic leaves the occasion to guesswork. Any wording counts, as do
-    quoted requests and a `when_to_use` field. The rule knows English, Japanese, Chinese, Korean, German and
-    Norwegian. It passes other languages, and skills that only the user invokes.
+    Claude matches requests against it, and a bare topic leaves the occasion to guesswork. Any wording counts, as do a
+    situation ("A tenant gets notice"), quoted requests and a `when_to_use` field. The words of the skill's own name do
+    not. The rule knows English, Japanese, Chinese, Korean, German and Norwegian. It passes other languages, and skills
+    that only the user invokes.
 
     Bad: `Fills PDF forms.` Good: `Fills PDF forms. Use when the user has a form to complete or sign.`
     """
     skill, text = linted.skill, _wording_of(linted.skill)
-    if not text or skill.front.text("when_to_use") or wording.says_when(text) or not wording.says_what(text):
+    if not text or skill.front.text("when_to_use") or wording.says_when(text, skill.name):
+        return
+    if not wording.says_what(text, skill.name):
         return
     if language := wording.language_of(text, skill.front.body):
         fix = f'Add the requests that call for it: "{wording.WHEN_TEMPLATES[language]}"'
-        if wording.says_when(cut_by_comment(skill.front, "description") or ""):
+        if wording.says_when(cut_by_comment(skill.front, "description") or "", skill.name):
             fix = "Put the description in double quotes, so that the part after the # counts"
         yield _problem(skill, "the description does not say when to use the skill", fix)
 
@@ -92,12 +95,12 @@ def description_lacks_when(linted: LintedSkill) -> Iterator[Problem]:
 def description_lacks_what(linted: LintedSkill) -> Iterator[Problem]:
     """The description would fit any skill.
 
-    It names no task, object or tool, so no request can match it.
+    Beyond the skill's own name, it names no task, object or tool that a request could match.
 
     Bad: `Use this skill when needed.` Good: `Fills PDF forms. Use when the user has a form to complete.`
     """
     text = _wording_of(linted.skill)
-    if text and not wording.says_what(text):
+    if text and not wording.says_what(text, linted.skill.name):
         message = f"the description {excerpt(text)} does not say what the skill does"
         yield _problem(linted.skill, message, "Name the task and what it works on, then when to use it")
 
@@ -107,7 +110,8 @@ def description_in_person(linted: LintedSkill) -> Iterator[Problem]:
     """The description speaks as "I" or to "you".
 
     It lands in Claude's own instructions, where "I" and "you" no longer mean the skill and its user. The imperative,
-    conditions ("Use when you need...") and quoted requests ("how do I...") are fine.
+    orders to Claude ("You should use this when..."), conditions ("Use when you need...") and quoted requests
+    ("how do I...") are fine.
 
     Bad: `I can help you fill PDF forms.` Good: `Fills PDF forms.`
     """

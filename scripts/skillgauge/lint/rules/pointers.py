@@ -1,20 +1,16 @@
 """Rules for the links and paths in a skill's text."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
-from skillgauge.lint.linted_skill import LintedSkill
-from skillgauge.lint.paths import PathMention, backslash_paths, dead_links, missing_files, with_slashes
+from skillgauge.lint.linted_skill import SCRIPT_ENDINGS, LintedSkill
+from skillgauge.lint.paths import PathMention, backslash_paths, dead_links, missing_paths, with_slashes
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.settings.phrases import listed
 
-_SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
-_MOST_FILES_COMPARED = 200
 
-_missing_files = lru_cache(maxsize=1)(missing_files)  # two rules share one search
-
-
-def _not_there(linted: LintedSkill, mentions: Iterable[PathMention], lead: str) -> Iterator[Problem]:
+def _not_there(
+    mentions: Iterable[PathMention], lead: str, fix: str = "Add the file, or correct or remove the path"
+) -> Iterator[Problem]:
     """Yield one problem for all the paths that lead nowhere, at the first of them."""
     distinct: dict[str, PathMention] = {}
     for mention in mentions:
@@ -26,26 +22,19 @@ def _not_there(linted: LintedSkill, mentions: Iterable[PathMention], lead: str) 
         f"{one.written} ({'line ' if one.page is first.page else f'{one.page.path}:'}{one.line})" if at < 3 else ""
         for at, one in enumerate(others)
     ]
-    likely = _likely_file(linted, first.path)
+    fault = f"{lead} {first.written}, which does not exist"
+    if first.likely and first.likely.lower() == first.path.lower():
+        fault += f" in that letter case (the file is {first.likely})"
     yield Problem(
-        message=f"{lead} {first.written}, which does not exist"
-        + (f"; nor {'do' if others[1:] else 'does'} {listed(places, 2)}" if others else ""),
-        fix=f"Point to the skill's {likely}, if that is the file meant"
-        if likely
-        else "Add the file, or correct or remove the path",
+        message=fault + (f"; nor {'do' if others[1:] else 'does'} {listed(places, 2)}" if others else ""),
+        fix=f"Point to the skill's {first.likely}, if that is the file meant" if first.likely else fix,
         file=first.page.path,
         line=first.line,
     )
 
 
-def _likely_file(linted: LintedSkill, path: str) -> str | None:
-    """Return the bundled file that a wrong path probably means: one of the same name, or a slip away."""
-    import difflib
-
-    files, name = linted.skill.files, path.rpartition("/")[2].lower()
-    moved = [file for file in files if file.rpartition("/")[2].lower() == name]
-    close = moved or (files and difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9))
-    return close[0] if close else None
+def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
+    return (one for one in missing_paths(linted) if one.is_sure and not one.is_link)
 
 
 @rule("dead-link", criterion="K6")
@@ -57,32 +46,35 @@ def dead_link(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `[API](references/apis.md)` beside `references/api.md`. Good: `[API](references/api.md)`.
     """
-    return _not_there(linted, dead_links(linted, linted.body), "the link leads to")
+    return _not_there((one for one in missing_paths(linted) if one.is_sure and one.is_link), "the link leads to")
 
 
 @rule("dead-link-in-reference")
 def dead_link_in_reference(linted: LintedSkill) -> Iterator[Problem]:
     """A link in a reference file leads to no file.
 
-    A link may be relative to the file or to the skill. Links in code and in examples are not checked.
+    A link may be relative to the file or to the skill. Links in code, examples and templates are not checked.
 
     Bad: `[errors](error.md)` beside `errors.md`. Good: `[errors](errors.md)`.
     """
     links = (link for page in linted.references for link in dead_links(linted, page))
-    return _not_there(linted, links, "the link leads to")
+    return _not_there(
+        (link for link in links if link.is_sure and not linted.is_specimen(link.page)), "the link leads to"
+    )
 
 
 @rule("missing-file", criterion="K6")
 def missing_file(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md names a bundled file that is not there.
 
-    This covers paths under `references/`, `assets/`, `${CLAUDE_SKILL_DIR}` and `${CLAUDE_PLUGIN_ROOT}`. Examples, files
-    that the skill is told to create, and files found from the plugin or the repository are left alone.
+    This covers paths under `references/`, `assets/`, `${CLAUDE_SKILL_DIR}` and `${CLAUDE_PLUGIN_ROOT}`, and a
+    file named in the wrong letter case, which Linux does not find. Left alone are examples, files that the skill
+    writes, the user's files, and those found from the plugin, the repository or a sibling that the text names.
 
     Bad: `Read references/style.md`, with no such file. Good: the file is in the skill's folder.
     """
-    missing = (one for one in _missing_files(linted) if not one.path.endswith(_SCRIPT_ENDINGS))
-    return _not_there(linted, (one for one in missing if not one.written.startswith("scripts/")), "SKILL.md names")
+    missing = (one for one in _missing_files(linted) if not one.path.endswith(SCRIPT_ENDINGS))
+    return _not_there((one for one in missing if not one.written.startswith("scripts/")), "SKILL.md names")
 
 
 @rule("missing-script")
@@ -94,8 +86,21 @@ def missing_script(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `Run scripts/check.py`, with no such file. Good: the script is in the skill's `scripts/` folder.
     """
-    missing = (one for one in _missing_files(linted) if one.path.endswith(_SCRIPT_ENDINGS))
-    return _not_there(linted, missing, "SKILL.md names the script")
+    missing = (one for one in _missing_files(linted) if one.path.endswith(SCRIPT_ENDINGS))
+    return _not_there(missing, "SKILL.md names the script")
+
+
+@rule("unresolved-path", "note")
+def unresolved_path(linted: LintedSkill) -> Iterator[Problem]:
+    """A path leads nowhere, and may or may not mean a file of the skill.
+
+    It could be a file that the skill writes, one in the user's project, or one that is installed separately. Neither
+    the files nor the wording tell which, so it costs no points.
+
+    Bad: `[Style](docs/style.md)`, with no `docs/` folder. Good: `Read the project's docs/style.md`, or the file there.
+    """
+    unsure = (one for one in missing_paths(linted) if not one.is_sure)
+    return _not_there(unsure, "SKILL.md names", "If the skill should bring the file, add it; if not, say whose it is")
 
 
 @rule("backslash-path", criterion="N5", fixable=True)

@@ -9,6 +9,8 @@ from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
 from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
 from skillgauge.lint.linted_skill import LintedSkill
+from skillgauge.lint.paths import missing_paths
+from skillgauge.lint.reach import reach_of
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.links import link_out
 from skillgauge.settings.phrases import counted, listed
@@ -47,7 +49,6 @@ _NOT_A_TOTAL = regex(
 )
 _PICKS_SOME = regex(r"(?i)\b(?:read|load|open|pick|choose|consult|with|and)\W+$")
 _MOST_COUNTS_TRIED = 100
-_MOST_FILES_TRACED = 200
 
 
 @rule("unreadable-reference", criterion="K6")
@@ -93,15 +94,31 @@ def references_not_linked(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `references/api.md` exists, unmentioned. Good: `For the endpoints, read references/api.md`.
     """
-    unnamed, text = linted.unnamed, linted.body.markdown.text
-    if unnamed and len(unnamed) == len(linted.references):
-        folders = {path.partition("/")[0] for path in linted.unnamed if "/" in path}
-        if not any(f"{folder}/" in text or f"`{folder}`" in text for folder in folders):
-            yield Problem(
-                message=f"SKILL.md never points to {listed(linted.unnamed)}, so Claude has no reason to look",
-                fix=f'Add a line such as "For ..., read {linted.unnamed[0]}"',
-                line=linted.body.markdown.first_line,
-            )
+    reach = reach_of(linted)
+    if not reach.is_pointed_to:
+        yield Problem(
+            message=f"SKILL.md never points to {listed(reach.unnamed)}, so Claude has no reason to look",
+            fix=f'Add a line such as "For ..., read {reach.unnamed[0]}", or remove what is no longer used',
+            line=linted.body.markdown.first_line,
+        )
+
+
+@rule("unnamed-example", "note")
+def unnamed_example(linted: LintedSkill) -> Iterator[Problem]:
+    """Nothing points to a folder of examples or templates.
+
+    Claude will not open them. They may be there for people, so this costs no points.
+
+    Bad: `templates/memo.md` exists, unmentioned. Good: `Start from templates/memo.md`.
+    """
+    reach = reach_of(linted)
+    used = {path.partition("/")[0] for path in reach.named}
+    if spare := [path for path in reach.spare if path.partition("/")[0] not in used]:
+        yield Problem(
+            message=f"nothing points to {listed(spare)}, so Claude will not open {'them' if spare[1:] else 'it'}",
+            fix="If that is meant for Claude, name the file or its folder in SKILL.md",
+            line=linted.body.markdown.first_line,
+        )
 
 
 @rule("few-references-named", criterion="K5")
@@ -109,15 +126,17 @@ def few_references_named(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md names under a fifth of its reference files.
 
     Claude picks what to read by the names and hints in SKILL.md. Without them it reads everything or nothing.
+    A folder stands for its files when the text says how to pick one (`references/<topic>.md`, "the matching file"),
+    or when its name says what it holds (`palettes/`). Examples and templates count like other files.
 
     Bad: `See the references folder.` Good: a line for each main file that says when to read it.
     """
-    total = len(linted.references)
-    named = total - len(linted.unnamed)
-    if total and named / total < MIN_NAMED_SHARE:
+    reach = reach_of(linted)
+    named, total = len(reach.named), len(reach.named) + len(reach.unnamed)
+    if total and reach.is_pointed_to and named / total < MIN_NAMED_SHARE:
         yield Problem(
             message=f"SKILL.md names {named} of its {counted(total, 'reference file')}",
-            fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(linted.unnamed)}",
+            fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(reach.unnamed)}",
             line=linted.body.markdown.first_line,
             value=named / total / MIN_NAMED_SHARE,
         )
@@ -131,18 +150,7 @@ def nested_reference(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: SKILL.md names `a.md`, and only `a.md` names `b.md`. Good: SKILL.md names both.
     """
-    hidden = [path for path in linted.unnamed if not linted.in_named_folder(path)]
-    if not hidden:
-        return
-    text, unnamed = linted.body.markdown.text, set(linted.unnamed)
-    indexes = [path for path in linted.skill.files if path.endswith("/README.md") and names_file(text, path)]
-    sources = [*(page for page in linted.references if page.path not in unnamed), *map(linted.read, indexes)]
-    through: dict[str, str] = {}
-    for page in sources:
-        for path in hidden[:_MOST_FILES_TRACED]:
-            if path not in through and names_file(page.markdown.text, path):
-                through[path] = page.path
-    if through:
+    if through := reach_of(linted).nested:
         nested, sources_named = list(through), list(dict.fromkeys(through.values()))
         yield Problem(
             message=f"{listed(nested)} can be reached only through {listed(sources_named, 2)}",
@@ -157,11 +165,16 @@ def missing_contents(linted: LintedSkill) -> Iterator[Problem]:
 
     Claude often previews only the top of a long file, and a list of its sections there shows what else it holds.
     A heading such as "Contents" in any of the known languages counts, as does an early list of the sections.
+    Examples, templates and prompts need none, since they are copied or handed on whole.
 
     Bad: 300 lines that start with the first topic. Good: `## Contents` and a list of the sections first.
     """
     long = [page for page in linted.references if page.lines > LONG_FILE_LINES]
-    if lacking := sorted((page for page in long if not has_contents(page.markdown)), key=lambda page: -page.lines):
+    lacking = [page for page in long if not has_contents(page.markdown)]
+    if lacking:
+        unread = reach_of(linted).unread
+        long = [page for page in long if page.path not in unread and not linted.is_specimen(page)]
+    if lacking := sorted((page for page in lacking if page in long), key=lambda page: -page.lines):
         names = listed([f"{page.path} ({page.lines:,} lines)" for page in lacking], 2)
         yield Problem(
             message=f"{names} {'have' if lacking[1:] else 'has'} no table of contents",
@@ -225,4 +238,8 @@ def _true_counts(linted: LintedSkill, markdown: Markdown, offset: int) -> set[in
     counts |= {sum(path.startswith(REFERENCE_FOLDERS) for path in paths)} | set(map(folders.count, set(folders)))
     if re.search(r"(?i)\b(?:these|following)\b", markdown.around(offset)[0][-30:]):
         counts.add(sum(names_file(markdown.text[offset : offset + 1000].partition("\n#")[0], path) for path in paths))
+    counts.add(len(linted.documents))
+    # A file that is gone is charged once, as a pointer that leads nowhere.
+    gone = sum(one.is_sure and not one.likely and one.path.endswith(".md") for one in missing_paths(linted))
+    counts.add(len(paths) + gone)
     return counts - {0} | {len(paths)}
