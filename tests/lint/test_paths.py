@@ -32,6 +32,8 @@ def rules_for(lint):
         "| Task | Guide |\n|---|---|\n| Create a form | @ |",
         "## Resources\n\n- @: how to add a field",
         "For the user's forms, see @.",
+        "**For complete examples**: see @.",
+        "Read @. Do not edit @.",
         "報告書は @ に従って作成する。",
         "写作规范见 @。",
         "写作规范：@",
@@ -83,6 +85,7 @@ def test_in_an_unknown_language_only_the_files_can_decide(rules_for):
 
 def test_a_file_that_a_script_handles_costs_nothing(rules_for):
     assert rules_for("Read @.", {"scripts/sync.py": 'OUT = "notes.md"\n'}) == ["unresolved-path"]
+    assert rules_for("Read @.", {"scripts/sync.py": "# See references/notes.md for why.\n"}) == ["missing-file"]
 
 
 @pytest.mark.parametrize(

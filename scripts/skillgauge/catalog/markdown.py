@@ -31,7 +31,7 @@ _LABEL = regex(r" {0,3}\[[^\]^]+")
 _NEARBY_CHARS = 500
 _HEADING_LINE = regex(r"#{1,6} +(.{0,200})")
 _ITEM_START = regex(r"[ \t>]*(?:[-*+] |\d+[.)] |\|)")
-_PARAGRAPH_BREAK = regex(r"\n(?=[ \t>]*(?:\n|[-*+] |\d+[.)] |[|#]|```))|^#.*\n|```.*\n", re.MULTILINE)
+_PARAGRAPH_BREAK = regex(r"\n(?:(?:#|[ \t]*```).*(?:\n|$)|(?=[ \t>]*(?:\n|[-*+] |\d+[.)] |\|)))")
 _LINE_WRAP = regex(r"\n[ \t>]*")
 
 
@@ -79,9 +79,13 @@ class Markdown:
 
     def paragraph_around(self, offset: int) -> tuple[str, str]:
         """Like `around`, for the paragraph, list item or table row, with its wrapped lines joined."""
-        before = _PARAGRAPH_BREAK.split(self.text[max(0, offset - _NEARBY_CHARS) : offset])[-1]
-        after = _PARAGRAPH_BREAK.split(self.text[offset : offset + _NEARBY_CHARS], maxsplit=1)[0]
-        return _LINE_WRAP.sub(" ", before), _LINE_WRAP.sub(" ", after)
+        before = self.text[max(0, offset - _NEARBY_CHARS) : offset].rpartition("\n\n")[2]
+        after = self.text[offset : offset + _NEARBY_CHARS].partition("\n\n")[0]
+        if "\n" in before:
+            before = _LINE_WRAP.sub(" ", _PARAGRAPH_BREAK.split(f"\n{before}")[-1]).lstrip()
+        if "\n" in after:
+            after = _LINE_WRAP.sub(" ", _PARAGRAPH_BREAK.split(after, maxsplit=1)[0])
+        return before, after
 
     def lead_in(self, offset: int) -> str:
         """Return the line that introduces the list or table that an offset lies in, or "" when it lies in none."""
@@ -108,6 +112,8 @@ class Markdown:
     def span_at(self, offset: int) -> str | None:
         """Return the inline code that an offset lies in."""
         before, after = self.around(offset)
+        if "`" not in before or ("``" not in before and before.count("`") % 2 == 0):
+            return None
         spans = _CODE_SPAN.finditer(before + after)
         return next((span[0].strip("`") for span in spans if span.start() < len(before) < span.end()), None)
 

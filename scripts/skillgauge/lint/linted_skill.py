@@ -3,9 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
 
 from skillgauge.catalog.markdown import Markdown, count_lines
+from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import documents, is_template
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
@@ -16,6 +19,7 @@ from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
 MAX_CHECKED_CHARS = 256 * 1024
 _MENTIONS_IN_A_SKILL_ON_SKILLS = 8
 _MOST_SCRIPTS_READ = 50
+_MARKED_NAME = regex(r"[`/:*]([a-z0-9][a-z0-9_-]*)")
 SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
 
 
@@ -34,6 +38,11 @@ def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None 
     markdown = Markdown(text[:MAX_CHECKED_CHARS], first_line)
     cut = len(text) > MAX_CHECKED_CHARS
     return SkillPage(path=path, markdown=markdown, lines=count_lines(text), cut=cut, unreadable=unreadable)
+
+
+@lru_cache(maxsize=16)
+def _folders_above(parent: str) -> tuple[str, ...]:
+    return (parent, *map(str, Path(parent).parents))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,9 +91,17 @@ class LintedSkill:
         return frozenset(path.partition("/")[0] for path in self.skill.files if "/" in path)
 
     @cached_property
-    def surroundings(self) -> tuple[str, ...]:
-        """The skill's folder and those above it in its repository."""
-        return tuple(map(str, upwards(self.skill.folder)))
+    def named_siblings(self) -> list[Skill]:
+        """The siblings that the body sets off as names. In running text, a name may be an ordinary word."""
+        names = self.siblings.keys() & set(_MARKED_NAME.findall(self.body.markdown.text))
+        return [one for name in names for one in self.siblings[name] if one is not self.skill]
+
+    def lies_above(self, path: str) -> bool:
+        """Tell whether a path leads somewhere from a folder above the skill's, in its repository."""
+        folders = _folders_above(os.path.dirname(self.skill.folder))
+        if not any(os.path.exists(f"{folder}/{path}") for folder in folders):
+            return False
+        return any(os.path.exists(f"{folder}/{path}") for folder in islice(upwards(self.skill.folder), 1, None))
 
     def is_specimen(self, page: SkillPage) -> bool:
         """Tell whether a page is an example, a template or a prompt."""

@@ -44,7 +44,6 @@ _RUNS_THE_FILE = regex(
     r"(?: the)?(?: script)?[ :`./]*$"
 )
 _NAME_LIKE = regex(r"[a-z0-9][a-z0-9_-]*")
-_MARKED_NAME = regex(r"(?<=[`/:*])[a-z0-9][a-z0-9_-]*|\b[a-z0-9]++(?:-[a-z0-9]++)+")
 _BACKSLASH_RUN = regex(r"\\[\w.-]{1,100}+(?:[\\/]{1,2}[\w.-]{1,100}+){0,10}+")
 _PATH_START = regex(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
 _WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
@@ -148,8 +147,11 @@ def _judged(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | N
     """Return the mention that best shows an absent file to be the skill's own, or None if it is not."""
     markdown, path = linted.body.markdown, mentions[0].path
     candidates = [one for one in mentions if _could_be_bundled(linted, one)]
-    if not candidates or any(one.written[0] != "$" and _lies_elsewhere(linted, one, path) for one in candidates):
+    if not candidates or (candidates[0].written[0] != "$" and _lies_elsewhere(linted, candidates[0], path)):
         return None
+    # Outside its own folder a skill keeps nothing for a later step to read, so the first mention decides.
+    if path.startswith("../"):
+        mentions = candidates = candidates[:1]
     purposes = {one: purpose_at(markdown, one.offset, one.offset + len(one.written)) for one in mentions}
     candidates = [one for one in candidates if purposes[one] not in ("written", "other")]
     if not candidates:
@@ -159,10 +161,15 @@ def _judged(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | N
     # What is written in one place may be read in another.
     if "written" in purposes.values():
         return None
-    is_a_script = path.endswith(SCRIPT_ENDINGS)
-    may_be_made = not is_a_script and path.rpartition("/")[2] in linted.script_text
+    may_be_made = not path.endswith(SCRIPT_ENDINGS) and _is_handled_by_a_script(linted, path)
     sure = [one for one in candidates if purposes[one] == "read" or _is_listed_as_own(linted, one, purposes[one])]
     return replace((sure or candidates)[0], is_sure=bool(sure) and not may_be_made, likely=_likely_file(linted, path))
+
+
+def _is_handled_by_a_script(linted: LintedSkill, path: str) -> bool:
+    """Tell whether a script has a file as a value or a target, and not merely in a comment or a message."""
+    name, text = path.rpartition("/")[2], linted.script_text
+    return name in text and bool(re.search(rf"""(?m)(?:["'=]|> ?|^)[\w${{}}./-]*{re.escape(name)}(?:["']|$)""", text))
 
 
 def _could_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
@@ -200,21 +207,13 @@ def _is_listed_as_own(linted: LintedSkill, mention: PathMention, purpose: Purpos
 
 def _lies_elsewhere(linted: LintedSkill, mention: PathMention, path: str) -> bool:
     """Tell whether a path is found from the plugin, the repository, or a sibling that the text names."""
-    markdown = mention.page.markdown
-    if any(os.path.exists(f"{folder}/{path}") for folder in linted.surroundings[1:]):
+    if linted.lies_above(path):
         return True
     if len(linted.siblings) < 2:
         return False
-    nearby = _NAME_LIKE.findall("".join(markdown.paragraph_around(mention.offset)).lower())
-    names = {*nearby, *_marked_names(mention.page)}
-    siblings = (one for name in names for one in linted.siblings.get(name, ()) if one is not linted.skill)
-    return any(os.path.exists(f"{sibling.folder}/{path}") for sibling in siblings)
-
-
-@lru_cache(maxsize=1)
-def _marked_names(page: SkillPage) -> set[str]:
-    """Return the words that are set off as names. Any other, far from a path, is an ordinary word."""
-    return set(_MARKED_NAME.findall(page.markdown.text))
+    nearby = _NAME_LIKE.findall("".join(mention.page.markdown.paragraph_around(mention.offset)).lower())
+    siblings = (*linted.named_siblings, *(one for name in set(nearby) for one in linted.siblings.get(name, ())))
+    return any(os.path.exists(f"{one.folder}/{path}") for one in siblings if one is not linted.skill)
 
 
 def _in_the_wrong_case(linted: LintedSkill) -> Iterator[PathMention]:
@@ -241,11 +240,13 @@ def _is_a_slip(linted: LintedSkill, path: str) -> bool:
 
 def _likely_file(linted: LintedSkill, path: str) -> str | None:
     """Return the bundled file that a wrong path probably means: one of the same name, or a slip away."""
+    if not linted.skill.files:
+        return None
     import difflib
 
     files, name = linted.skill.files, path.rpartition("/")[2].lower()
     moved = [file for file in files if file.rpartition("/")[2].lower() == name]
-    close = moved or (files and difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9))
+    close = moved or difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9)
     return close[0] if close else None
 
 

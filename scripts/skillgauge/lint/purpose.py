@@ -4,19 +4,28 @@ from typing import Literal
 
 from skillgauge.catalog.markdown import Markdown
 from skillgauge.catalog.patterns import regex
+from skillgauge.lint.wording import latin_words
 
 # "other" is an example, a file that may be absent, or someone else's. "stated" only says where something is.
 Purpose = Literal["read", "stated", "written", "other", "unknown"]
 
-_SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)(?<!z\.B)(?<! z)(?<! B)(?<!\.eks)(?<!vgl)[.!?] |[。！？]")
+_SENTENCE_END = regex(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<![ .][zB]\.)(?<!\.eks\.)(?<!vgl\.) )")
+# Each Latin phrase in _EXAMPLE, _MAY_BE_ABSENT and _SOMEONE_ELSES holds one of these, which are quicker to look for.
+_HINTS = frozenset(
+    """example examples instance e such would could might z beispiel eks eksempel ex exemple ejemplo exemplo if when
+    unless whether optional longer ignored gitignored generated created vorhanden existiert finnes eksisterer project
+    repo repository user workspace app codebase your their its s not never t projekt prosjektet prosjektets repoet
+    brukerens""".split()  # noqa: SIM905
+)
 # Markup, and the paths before it in a series: what is said of the first holds for them all.
 _UP_TO_THE_PATH = regex(
     r"(?: ?`[^`]{1,80}`(?:,? (?:and|or|und|oder|og|eller)|[,、和或]))*+"
     r"(?:\[[^\[\]]{0,80}\]\(|[ `*\"'「“@]|\./){0,12}+$"
 )
 _EXAMPLE = regex(
-    r"(?i)\bexamples?\W{0,3}:|\b(?:for example|for instance|e\.g\.|such as|would|could|might|z\. ?b\.|zum beispiel"
-    r"|f\.eks|for eksempel|p\. ?ex|par exemple|por e[jx]emplo|например)|例如|例えば|比如|例[:：]|예:|예를 들"
+    r"(?i)(?:\bexample|^\W*examples)\W{0,3}:|\b(?:for example|for instance|e\.g\.|such as|would|could|might|z\. ?b\."
+    r"|zum beispiel|f\.eks|for eksempel|p\. ?ex|par exemple|por e[jx]emplo)"
+    r"|例如|例えば|比如|例[:：]|예:|예를 들"
 )
 _EXAMPLE_HEADING = regex(r"(?i)^(?:\W*(?:bad|good|wrong)\b|.*\b(?:example|template|sample|mistake)\b)|例$|예시$")
 _MAY_BE_ABSENT = regex(
@@ -31,9 +40,9 @@ _SOMEONE_ELSES = regex(
     r"|(?:项目|仓库|用户|工作区)[^，]{0,4}[的下中内里]"
     r"|(?:プロジェクト|リポジトリ|ユーザー)[^、]{0,4}の|(?:프로젝트|저장소|사용자)의?)$"
     r"|\b(?:in|from|at) (?:the |your )?(?:user['’]s |target |current )?(?:project|repo(?:sitory)?|workspace)\b"
-    r"|\bim (?:projekt|repo)|\bi (?:prosjektet|repoet)|[ `(]/?[a-z][\w-]*:[a-z][\w-]*`?(?:['’]s| ?(?:->|→))$"
-    r"|[ `(]/[a-z][\w-]*:[a-z][\w-]*"
+    r"|\bim (?:projekt|repo)|\bi (?:prosjektet|repoet)|\b(?:never|not|don['’]t) \w+$"
 )
+_OTHER_SKILL = regex(r"[ `(](?:/[a-z][\w-]*:[a-z]|[a-z][\w-]*:[a-z][\w-]*`?(?:['’]s| ?(?:->|→))$)")
 _SOMEONE_ELSES_AFTER = regex(
     r"(?i)(?:in|of|from|at|under) (?:the |your )?(?:(?:user['’]s |target |current )?(?:project|repo|workspace)"
     r"|(?!this |the )[\w`*:-]+ skill)|(?:im|des) (?:projekt|repo)|i (?:prosjektet|repoet)"
@@ -53,7 +62,7 @@ _READS_AFTER = regex(
 # The verb has the path as its object, or as its place.
 _WRITES = regex(
     r"(?i)\b(?:(?:creat|writ|written|sav|generat|add|mov|put|stor|output|produc|renam|append|record|log|keep|updat"
-    r"|maintain|cach|track|delet|remov|never|not|don't)(?:e|es|s|ed|ing)?"
+    r"|maintain|cach|track|delet|remov)(?:e|es|s|ed|ing)?"
     r"|(?:erstell|schreib|speicher|erzeug|notier|ergänz|opprett|skriv|lagr|generer|oppdater)\w{0,3}"
     r"|lege|trage|lag|legg)\b(?:(?: (?!(?:is|are|with|like)\b)[\w-]+){0,3}|:"
     r"|(?:[^.;|(]|\.\w){0,60}(?<! are)(?<! is) (?:in|at|as|under|unter|i|som|called|named)(?: \w+ (?:file|Datei))?)$"
@@ -82,27 +91,22 @@ _LISTS_OUTPUTS = regex(
 
 def purpose_at(markdown: Markdown, start: int, end: int) -> Purpose:
     """Return what the text says of the path between two offsets."""
+    if block := markdown.block_at(start):
+        line = markdown.around(start)[0].rstrip(" \"'").removesuffix("./").rstrip()[-100:]
+        if _WRITES_IN_A_SHELL.search(line):
+            return "written"
+        is_elsewhere = "\ncd " in markdown.text[block.start : start]
+        return "other" if is_elsewhere or _EXAMPLE.search(line) or _is_in_an_example(markdown, start) else "read"
     whole_before, whole_after = markdown.paragraph_around(start)
     sentence = _SENTENCE_END.split(whole_before[-250:])[-1]
     before = _UP_TO_THE_PATH.sub("", sentence)
-    after = _SENTENCE_END.split(whole_after[end - start :][:100])[0].lstrip("`*\"'」”) ")
-    if block := markdown.block_at(start):
-        line = markdown.around(start)[0].rstrip(" \"'").removesuffix("./").rstrip()
-        if _WRITES_IN_A_SHELL.search(line[-100:]):
-            return "written"
-        if _is_example(markdown, start, line) or "\ncd " in markdown.text[block.start : start]:
-            return "other"
-        return "read"
-    if _WRITES_AFTER.match(after):
-        return "written"
+    after = _SENTENCE_END.split(whole_after[end - start :][:100], maxsplit=1)[0].lstrip("`*\"'」”) ")
     is_read = _READS_AFTER.match(after) or _READS.search(before[-50:])
-    if not is_read and (_WRITES.search(before[-90:]) or _GOES_TO.search(before[-20:])):
+    if _WRITES_AFTER.match(after) or (not is_read and (_WRITES.search(before[-90:]) or _GOES_TO.search(before[-20:]))):
         return "written"
-    if markdown.span_at(start) and _WRITES_IN_A_SHELL.search(sentence.rpartition("`")[2].rstrip()):
+    if sentence.count("`") % 2 and _WRITES_IN_A_SHELL.search(sentence.rpartition("`")[2].rstrip()):
         return "written"
-    if _is_example(markdown, start, sentence) or _MAY_BE_ABSENT.search(f"{before} {after}"):
-        return "other"
-    if _SOMEONE_ELSES.search(before) or _SOMEONE_ELSES_AFTER.match(after):
+    if _is_in_an_example(markdown, start) or _is_disowned(before, after):
         return "other"
     if is_read:
         return "read"
@@ -111,7 +115,17 @@ def purpose_at(markdown: Markdown, start: int, end: int) -> Purpose:
     return "stated" if _STATES.search(before[-40:]) or _STATES_AFTER.match(after) else "unknown"
 
 
-def _is_example(markdown: Markdown, offset: int, sentence: str) -> bool:
-    earlier = markdown.text[max(0, offset - 4000) : offset]
-    is_tagged = earlier.rfind("<example") > earlier.rfind("</example")
-    return is_tagged or bool(_EXAMPLE.search(sentence) or _EXAMPLE_HEADING.search(markdown.heading_above(offset)))
+def _is_disowned(before: str, after: str) -> bool:
+    """Tell whether a sentence gives its path as an example, as optional, or as someone else's."""
+    if _SOMEONE_ELSES_AFTER.match(after) or (":" in before and _OTHER_SKILL.search(before)):
+        return True
+    both = f"{before} {after}"
+    if (both.isascii() or max(both) < "\u3000") and _HINTS.isdisjoint(latin_words(both)):
+        return False
+    return bool(_EXAMPLE.search(before) or _MAY_BE_ABSENT.search(both) or _SOMEONE_ELSES.search(before[-80:]))
+
+
+def _is_in_an_example(markdown: Markdown, offset: int) -> bool:
+    opened = markdown.text.rfind("<example", max(0, offset - 4000), offset)
+    is_tagged = opened >= 0 and markdown.text.find("</example", opened, offset) < 0
+    return is_tagged or bool(_EXAMPLE_HEADING.search(markdown.heading_above(offset)))

@@ -148,9 +148,14 @@ def _language(text: str) -> str | None:
     return first if most > next_most else "other"
 
 
+def latin_words(text: str) -> list[str]:
+    """Split a text into its runs of ASCII letters and digits, in lower case, several times faster than a pattern."""
+    return text.lower().encode("ascii", "replace").translate(_TO_SPACES).decode().split()
+
+
 def says_when(description: str, name: str) -> bool:
     """Tell whether a description gives an occasion, in any known language: by a phrase, a request or a situation."""
-    if " when " in description and "when" not in name:
+    if " when " in description.lower() and "when" not in name:
         return True
     description = _without_name(description, name, least_words=2)
     text = description.lower()
@@ -174,6 +179,9 @@ def _without_name(text: str, name: str, least_words: int | None = None) -> str:
     parts = _NAME_WORD.findall(name.lower().translate(_UMLAUTS))
     size = min(least_words or len(parts), len(parts))
     runs = {tuple(parts[at : at + size]) for at in range(len(parts) - size + 1)}
+    lowered = text.lower()
+    if text.isascii() and not any(all(map(lowered.__contains__, run)) for run in runs):
+        return text
     pieces = _NAME_WORD.split(text)  # the words are at the odd places
     words = [word.lower().translate(_UMLAUTS) for word in pieces[1::2]]
     for at in range(len(words) if parts else 0):
@@ -185,7 +193,7 @@ def _without_name(text: str, name: str, least_words: int | None = None) -> str:
 def personal_phrase(description: str, body: str) -> str | None:
     """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
     unquoted = _QUOTED.sub('""', description)
-    words = set(unquoted.lower().encode("ascii", "replace").translate(_TO_SPACES).decode().split())
+    words = set(latin_words(unquoted))
     for language, pronouns in _PRONOUNS.items():
         if words.intersection(pronouns) if pronouns[0].isascii() else any(map(unquoted.__contains__, pronouns)):
             for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
