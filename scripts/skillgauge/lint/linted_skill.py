@@ -98,8 +98,9 @@ class LintedSkill:
 
     def lies_above(self, path: str) -> bool:
         """Tell whether a path leads somewhere from a folder above the skill's, in its repository."""
-        folders = _folders_above(os.path.dirname(self.skill.folder))
-        if not any(os.path.exists(f"{folder}/{path}") for folder in folders):
+        # Most paths are nowhere, and finding where the repository ends costs more than finding that out.
+        folders = _folders_above(str(self.skill.folder).rpartition(os.sep)[0])
+        if not any(os.access(f"{folder}/{path}", os.F_OK) for folder in folders if "\0" not in path):
             return False
         return any(os.path.exists(f"{folder}/{path}") for folder in islice(upwards(self.skill.folder), 1, None))
 

@@ -43,13 +43,14 @@ _RUNS_THE_FILE = regex(
     r"(?i)(?:\b(?:run|execute|call|use|bundled|python3?|bash|sh|node|führe|kjør)|运行|执行)"
     r"(?: the)?(?: script)?[ :`./]*$"
 )
+_NO_SEPARATORS = str.maketrans("", "", "-_ ")
 _NAME_LIKE = regex(r"[a-z0-9][a-z0-9_-]*")
 _BACKSLASH_RUN = regex(r"\\[\w.-]{1,100}+(?:[\\/]{1,2}[\w.-]{1,100}+){0,10}+")
 _PATH_START = regex(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
 _WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, slots=True)
 class PathMention:
     """A path as written at an offset of a page. `path` is what it means, relative to the skill's folder.
 
@@ -90,12 +91,14 @@ def dead_links(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
             continue
         if markdown.span_at(offset) is not None or not markdown.in_prose(offset):
             continue
-        link = PathMention(page=page, offset=offset, written=written, path=path, is_link=True)
         if purpose_at(markdown, offset, offset + len(written)) in ("written", "other") and not _is_a_slip(linted, path):
             continue
         dead.add(written)
-        if target[0] == "$" or target.startswith("../") or not _lies_elsewhere(linted, link, target):
-            yield replace(link, is_sure=_is_own_link(linted, path, target), likely=_likely_file(linted, path))
+        if target[0] == "$" or target.startswith("../") or not _lies_elsewhere(linted, page, offset, target):
+            is_sure, likely = _is_own_link(linted, path, target), _likely_file(linted, path)
+            yield PathMention(
+                page=page, offset=offset, written=written, path=path, is_link=True, is_sure=is_sure, likely=likely
+            )
 
 
 def _is_own_link(linted: LintedSkill, path: str, target: str) -> bool:
@@ -115,8 +118,11 @@ def missing_paths(linted: LintedSkill) -> list[PathMention]:
     for mention in (*dead_links(linted, linted.body), *_missing_files(linted)):
         found.setdefault(mention.path, mention)
     # Where one file of a folder is surely gone, its neighbours are gone for the same reason.
-    emptied = {posixpath.dirname(path) for path, mention in found.items() if mention.is_sure}
-    missing = [replace(mention, is_sure=posixpath.dirname(path) in emptied) for path, mention in found.items()]
+    emptied = {path.rpartition("/")[0] for path, mention in found.items() if mention.is_sure}
+    missing = [
+        replace(one, is_sure=True) if not one.is_sure and path.rpartition("/")[0] in emptied else one
+        for path, one in found.items()
+    ]
     meant = {mention.likely for mention in missing}
     return [*missing, *(mention for mention in _in_the_wrong_case(linted) if mention.likely not in meant)]
 
@@ -133,25 +139,25 @@ def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
         start = offset - 2 if text.endswith("./", 0, offset) else offset
         if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
             continue
-        if text.startswith(("](", "`]("), rest.end()) or _PLACEHOLDER.search(written):
+        if text.startswith(("](", "`]("), rest.end()):
             continue
         path = _expanded(linted, written) if prefix[0] == "$" else written
         if path and (path in absent or not _exists(linted, path)):
             absent.setdefault(path, []).append(PathMention(page=page, offset=offset, written=written, path=path))
     for mentions in absent.values():
-        if missing := _judged(linted, mentions[:_MOST_MENTIONS]):
+        if not _PLACEHOLDER.search(mentions[0].path) and (missing := _judged(linted, mentions[:_MOST_MENTIONS])):
             yield missing
 
 
 def _judged(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | None:
     """Return the mention that best shows an absent file to be the skill's own, or None if it is not."""
     markdown, path = linted.body.markdown, mentions[0].path
-    candidates = [one for one in mentions if _could_be_bundled(linted, one)]
-    if not candidates or (candidates[0].written[0] != "$" and _lies_elsewhere(linted, candidates[0], path)):
+    possible = (one for one in mentions if _could_be_bundled(linted, one))
+    first = next(possible, None)
+    if not first or (first.written[0] != "$" and _lies_elsewhere(linted, first.page, first.offset, path)):
         return None
     # Outside its own folder a skill keeps nothing for a later step to read, so the first mention decides.
-    if path.startswith("../"):
-        mentions = candidates = candidates[:1]
+    mentions, candidates = ([first], [first]) if path.startswith("../") else (mentions, [first, *possible])
     purposes = {one: purpose_at(markdown, one.offset, one.offset + len(one.written)) for one in mentions}
     candidates = [one for one in candidates if purposes[one] not in ("written", "other")]
     if not candidates:
@@ -162,8 +168,9 @@ def _judged(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | N
     if "written" in purposes.values():
         return None
     may_be_made = not path.endswith(SCRIPT_ENDINGS) and _is_handled_by_a_script(linted, path)
-    sure = [one for one in candidates if purposes[one] == "read" or _is_listed_as_own(linted, one, purposes[one])]
-    return replace((sure or candidates)[0], is_sure=bool(sure) and not may_be_made, likely=_likely_file(linted, path))
+    sure = (one for one in candidates if purposes[one] == "read" or _is_listed_as_own(linted, one, purposes[one]))
+    best, likely = None if may_be_made else next(sure, None), _likely_file(linted, path)
+    return best if best and not likely else replace(best or candidates[0], is_sure=bool(best), likely=likely)
 
 
 def _is_handled_by_a_script(linted: LintedSkill, path: str) -> bool:
@@ -200,19 +207,18 @@ def _is_listed_as_own(linted: LintedSkill, mention: PathMention, purpose: Purpos
         if any(path in items for path in linted.skill.files[:_MOST_FILES_COMPARED] if "/" in path):
             return True
     # In an unknown language, the sentence may well say that the file is to be written.
-    if not language_of("".join(markdown.paragraph_around(offset)), linted.skill.text):
-        return False
-    return purpose == "stated" or mention.written[0] == "$" or mention.path.partition("/")[0] in linted.folders
+    is_own = purpose == "stated" or mention.written[0] == "$" or mention.path.partition("/")[0] in linted.folders
+    return is_own and bool(language_of("".join(markdown.paragraph_around(offset)), linted.skill.text))
 
 
-def _lies_elsewhere(linted: LintedSkill, mention: PathMention, path: str) -> bool:
+def _lies_elsewhere(linted: LintedSkill, page: SkillPage, offset: int, path: str) -> bool:
     """Tell whether a path is found from the plugin, the repository, or a sibling that the text names."""
     if linted.lies_above(path):
         return True
     if len(linted.siblings) < 2:
         return False
-    nearby = _NAME_LIKE.findall("".join(mention.page.markdown.paragraph_around(mention.offset)).lower())
-    siblings = (*linted.named_siblings, *(one for name in set(nearby) for one in linted.siblings.get(name, ())))
+    nearby = linted.siblings.keys() & _NAME_LIKE.findall("".join(page.markdown.paragraph_around(offset)).lower())
+    siblings = (*linted.named_siblings, *(one for name in nearby for one in linted.siblings[name]))
     return any(os.path.exists(f"{one.folder}/{path}") for one in siblings if one is not linted.skill)
 
 
@@ -234,8 +240,8 @@ def _in_the_wrong_case(linted: LintedSkill) -> Iterator[PathMention]:
 
 def _is_a_slip(linted: LintedSkill, path: str) -> bool:
     """Tell whether a path differs from a bundled file's only in letter case and separators."""
-    letters = re.sub("[-_ ]", "", path.lower())
-    return any(re.sub("[-_ ]", "", file.lower()) == letters for file in linted.skill.files[:_MOST_FILES_COMPARED])
+    letters = path.lower().translate(_NO_SEPARATORS)
+    return any(file.lower().translate(_NO_SEPARATORS) == letters for file in linted.skill.files[:_MOST_FILES_COMPARED])
 
 
 def _likely_file(linted: LintedSkill, path: str) -> str | None:

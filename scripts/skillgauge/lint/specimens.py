@@ -4,6 +4,7 @@ A specimen is an example, a template or a prompt. It is copied or handed on whol
 it, and its links are about the place where the copy goes.
 """
 
+import string
 from itertools import islice
 
 from skillgauge.catalog.markdown import Markdown, occurrences
@@ -32,11 +33,12 @@ _SLOT = regex(r"\{\{[^{}\n]{1,60}\}\}")
 _SLOTS_IN_A_TEMPLATE = 5
 _COPIED_BEFORE = regex(
     rf"(?i)(?:\b(?:copy|cp|fill (?:in|out)|template|kopiere?|mal(?:en)?)\b|复制|{_JOINED_KINDS})"
-    r"(?: the \w+ (?:of|in|from)| (?:in|at|from))?[ :：*`\[(（]*[\w${}./-]*$"
+    r"(?: the \w+ (?:of|in|from)| (?:in|at|from))?$"
 )
 _COPIED_AFTER = regex(
     rf"[`)\] ]*(?:as (?:an?|the|your) (?:\w+ )?{_KINDS}\b|als Vorlage|som mal\b|をコピー|[을를] 복사)"
 )
+_IN_A_PATH = string.ascii_letters + string.digits + "_${}./-"
 _MOST_TRIED = 50
 
 
@@ -54,7 +56,11 @@ def is_specimen(path: str, page: Markdown, body: Markdown) -> bool:
     name = path.rpartition("/")[2]
     for offset in islice(occurrences(body.text, name), _MOST_TRIED):
         before, after = body.around(offset)
-        if _COPIED_BEFORE.search(before[-80:]) or _COPIED_AFTER.match(after, len(name)):
+        words = before.rstrip(_IN_A_PATH).rstrip(" :：*`[(（")[-40:]
+        if _COPIED_BEFORE.search(words) or _COPIED_AFTER.match(after, len(name)):
             return True
     slots = [slot.start() for slot in islice(_SLOT.finditer(page.text), _MOST_TRIED)]
-    return sum(page.span_at(at) is None and page.in_prose(at) for at in slots) >= _SLOTS_IN_A_TEMPLATE
+    return (
+        len(slots) >= _SLOTS_IN_A_TEMPLATE
+        and sum(page.span_at(at) is None and page.in_prose(at) for at in slots) >= _SLOTS_IN_A_TEMPLATE
+    )

@@ -6,6 +6,7 @@ Each test looks for any of the ways in which a language expresses an idea, and g
 import re
 import string
 from collections import Counter
+from itertools import chain
 
 from skillgauge.catalog.patterns import regex
 
@@ -69,19 +70,22 @@ _WHEN = (
     r"때|경우|[하되으라]면|시에|\s시\s|요청|트리거|사용|전에|후에|상황",
 )
 # A situation is a statement about someone or something other than the skill: "A tenant gets notice", "The build fails".
-# It opens the description, where a bare topic has a noun phrase, and a summary a verb with no subject.
-_OPENS_WITH_A_SITUATION = {
-    "en": r"(?i)(?:(?!that |which |who |where |what |how )[\w'’-]+ ){1,5}(?:(?:is|are|was|were)(?! an? | the )"
-    r"|has|have|had|gets|got|keeps?|fails?|failed|broke|wants?|needs?|cannot|\w+n['’]t)\b"
-    r"|(?:an?|the|some\w+|your) (?:[\w-]+ ){0,2}[\w-]+(?:[^s\W]s|ed) (?:an?|the|their|his|her|in|about|up)\b",
+# It has a subject of its own, where a bare topic is a noun phrase, and a summary starts with its verb.
+_STATES_A_SITUATION = {
+    "en": r"(?i)(?:(?!\w+[^s\W]s )(?:(?!that |which |who |where |what |how )[\w'’-]+ ){1,5}|\w+ )"
+    r"(?:(?:is|are|was|were)(?! an? | the )|has|have|had|gets|got|keeps?|fails?|failed|broke|wants?|needs?|cannot"
+    r"|\w+n['’]t)\b"
+    r"|(?:(?:an?|the|some\w+|your) (?:[\w-]+ ){0,2}|\w+[^s\W] )[\w-]+(?:[^s\W]s|ed) (?:an?|the|their|his|her)\b",
     "de": r"(?:[A-ZÄÖÜ][\w-]* )(?:[a-zäöü]+e[rs]? )?(?:[A-ZÄÖÜ][\w-]* )?(?:(?:will|wollen|muss|müssen|soll|kann"
-    r"|haben|sind|wurden?|wird|erhalten|brauchen)\b|(?!(?:mit|seit|samt|laut|statt|nicht|direkt)\b)[a-zäöüß]+t )",
-    "no": r"(?i)(?:(?!som |og |å )[\w-]+ ){1,4}(?:har|vil|får|fikk|trenger|ønsker|lurer|skal|må|feiler|spør|mangler"
-    r"|er(?! e[nti] ))\b",
-    "ja": r"[^。]*(?:が[^。]*(?:ない|ません|ている|ています|落ちる|出る)|た)[。、]",
-    "zh": r"[^，。]{1,20}(?:收到|遇到|出现|发现|需要|无法|不能|了[，。])",
-    "ko": r"[^.]*(?:[았었했됐났졌왔](?:다|습니다|고|는데)|[이가] [^.]*(?:않|안 |없))",
+    r"|haben|sind|wurden?|wird|erhalten|brauchen)\b"
+    r"|(?!(?:mit|seit|samt|laut|statt|nicht|direkt|\w+iert)\b)[a-zäöüß]+t )|Nach (?:einer|einem|der|dem) ",
+    "no": r"(?i)(?:(?!som |og |å |at )[\w-]+ ){1,4}(?:har|vil|får|fikk|skal|må|feiler|spør|mangler|er(?! e[nti] ))\b"
+    r"|(?:e[nt] \w+|\w+en) \w+er ",
+    "ja": r"[^。]*(?:が[^。を]*(?:ない|ません|ている|ています|落ちる|出る|失敗する)|た)[。、]",
+    "zh": r"[^，。]{1,20}(?:收到|遇到|需要|无法|不能|(?:了|失败|出错)[，。])",
+    "ko": r"[^.]*(?:[았었했됐났졌왔](?:다|습니다|고|는데)|[이가] [^.]*(?:않|안 |없|실패))",
 }
+_LATER_SUBJECT = regex(r"[.;] (?=(?:An?|The|Der|Die|Eine?|E[nt]) )")
 # Anywhere in it, a wish, a question or a trouble is a situation too.
 _SITUATION = (
     r"[?？]|\b(?:wants? to|needs? to|would like|about to|wonders?|unsure|struggl\w+|stuck|failing|flaky|troubleshoot\w*"
@@ -90,7 +94,8 @@ _SITUATION = (
     r"|想[要知了把让]|希望|不知道|怎么|报错|싶|궁금|려는|려고"
 )
 _OF_THE_SKILL = regex(
-    r"(?i)\W*(?:\S+ )?\S*(?:skill|tool|plugin|werkzeug|verktøy)|(?:this|it|dies\w+|denne) |このスキル|本技能"
+    r"(?i)\W*(?:\S+ )?\S*(?:skill|tool|plugin|output|result|werkzeug|ergebnis|verktøy)"
+    r"|(?:this|it|dies\w+|denne) |このスキル|本技能"
 )
 # A "you" that is told what to do, or whose situation is given, is Claude, and an "I" that wants something is the user.
 _NOT_THE_SKILL_SPEAKING = regex(
@@ -138,10 +143,10 @@ def language_of(description: str, body: str) -> str | None:
 
 
 def _language(text: str) -> str | None:
-    words = _WORD.findall(text.lower())
+    words = latin_words(text) if text.isascii() else _WORD.findall(text.lower())
     if not text.isascii() and 2 * len(_NOT_LATIN.findall(text)) > len(words):
         return next((language for language, script in _SCRIPTS if re.search(script, text)), "other")
-    votes = Counter(language for word in words if word in _LANGUAGES_OF for language in _LANGUAGES_OF[word])
+    votes = Counter(chain.from_iterable(filter(None, map(_LANGUAGES_OF.get, words))))
     if not votes:
         return None
     (first, most), (_, next_most) = [*votes.most_common(2), ("", 0)][:2]
@@ -163,8 +168,9 @@ def says_when(description: str, name: str) -> bool:
         return True
     if sum(" " in quote or not quote.isascii() for quote in _QUOTED.findall(text) if quote[0] != "`") >= 2:
         return True
-    opening = _OPENS_WITH_A_SITUATION.get(language_of(description, "") or "en", "")
-    return bool(re.match(opening, description)) and not _OF_THE_SKILL.match(description)
+    statement = _STATES_A_SITUATION[language_of(description, "") or "en"]
+    sentences = _LATER_SUBJECT.split(description)
+    return any(re.match(statement, sentence) and not _OF_THE_SKILL.match(sentence) for sentence in sentences)
 
 
 def says_what(description: str, name: str) -> bool:
@@ -193,9 +199,10 @@ def _without_name(text: str, name: str, least_words: int | None = None) -> str:
 def personal_phrase(description: str, body: str) -> str | None:
     """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
     unquoted = _QUOTED.sub('""', description)
-    words = set(latin_words(unquoted))
+    words, is_ascii = set(latin_words(unquoted)), unquoted.isascii()
     for language, pronouns in _PRONOUNS.items():
-        if words.intersection(pronouns) if pronouns[0].isascii() else any(map(unquoted.__contains__, pronouns)):
+        is_spaced = is_ascii or pronouns[0].isascii()
+        if not words.isdisjoint(pronouns) if is_spaced else any(map(unquoted.__contains__, pronouns)):
             for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
                 phrase = found[0].lstrip(".!?;。！ ")
                 is_fine = _NOT_THE_SKILL_SPEAKING.match(unquoted, found.end() - len(phrase))
