@@ -3,17 +3,24 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
 
 from skillgauge.catalog.markdown import Markdown, count_lines
-from skillgauge.catalog.references import names_file, names_folder, reference_files
+from skillgauge.catalog.patterns import regex
+from skillgauge.catalog.references import documents, is_template
 from skillgauge.catalog.skill import Group, Skill
 from skillgauge.lint.findings import Overlap
+from skillgauge.lint.specimens import is_specimen
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
 
 # Rules read this much of a text, which bounds the time that any file can take.
 MAX_CHECKED_CHARS = 256 * 1024
 _MENTIONS_IN_A_SKILL_ON_SKILLS = 8
+_MOST_SCRIPTS_READ = 50
+_MARKED_NAME = regex(r"[`/:*]([a-z0-9][a-z0-9_-]*)")
+SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,6 +40,11 @@ def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None 
     return SkillPage(path=path, markdown=markdown, lines=count_lines(text), cut=cut, unreadable=unreadable)
 
 
+@lru_cache(maxsize=16)
+def _folders_above(parent: str) -> tuple[str, ...]:
+    return (parent, *map(str, Path(parent).parents))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LintedSkill:
     """A skill under inspection. `siblings` are its group's skills by `name`, and `overlaps` those that it is in."""
@@ -47,17 +59,24 @@ class LintedSkill:
         return make_page(self.skill.file_name, self.skill.front.body, self.skill.front.body_line)
 
     @cached_property
-    def references(self) -> list[SkillPage]:
-        return [self.read(path) for path in reference_files(self.skill)]
+    def lowered_body(self) -> str:
+        return self.body.markdown.text.lower()
 
     @cached_property
-    def unnamed(self) -> list[str]:
-        """The reference files that SKILL.md does not name. A bare stem counts where its folder is named."""
-        text = self.body.markdown.text
-        paths = [page.path for page in self.references if not names_file(text, page.path)]
-        stems = {path: path.rpartition("/")[2].rpartition(".")[0] for path in paths if self.in_named_folder(path)}
-        marks = ("`{}`", "| {} |", "**{}**", "- {}\n")
-        return [path for path in paths if not (path in stems and any(m.format(stems[path]) in text for m in marks))]
+    def documents(self) -> tuple[str, ...]:
+        """The reference files and the templates."""
+        return documents(self.skill)
+
+    @cached_property
+    def references(self) -> list[SkillPage]:
+        return [self.read(path) for path in self.documents if not is_template(path)]
+
+    @cached_property
+    def script_text(self) -> str:
+        """The skill's scripts and its .gitignore as one text, to look for the files that they read or write."""
+        paths = [path for path in self.skill.files if path.endswith((*SCRIPT_ENDINGS, ".gitignore"))]
+        used = [path for path in paths if not path.startswith(("test", "eval"))]
+        return "\n".join(self.read(path).markdown.text for path in used[:_MOST_SCRIPTS_READ])
 
     @cached_property
     def teaches_skills(self) -> bool:
@@ -73,18 +92,22 @@ class LintedSkill:
         return frozenset(path.partition("/")[0] for path in self.skill.files if "/" in path)
 
     @cached_property
-    def surroundings(self) -> tuple[str, ...]:
-        """The skill's folder and those above it in its repository."""
-        return tuple(map(str, upwards(self.skill.folder)))
+    def named_siblings(self) -> list[Skill]:
+        """The siblings that the body sets off as names. In running text, a name may be an ordinary word."""
+        names = self.siblings.keys() & set(_MARKED_NAME.findall(self.body.markdown.text))
+        return [one for name in names for one in self.siblings[name] if one is not self.skill]
 
-    @cached_property
-    def _named_folders(self) -> frozenset[str]:
-        folders = {page.path.rpartition("/")[0] for page in self.references}
-        return frozenset(folder for folder in folders if folder and names_folder(self.body.markdown.text, folder))
+    def lies_above(self, path: str) -> bool:
+        """Tell whether a path leads somewhere from a folder above the skill's, in its repository."""
+        # Most paths are nowhere, and finding where the repository ends costs more than finding that out.
+        folders = _folders_above(str(self.skill.folder).rpartition(os.sep)[0])
+        if not any(os.access(f"{folder}/{path}", os.F_OK) for folder in folders if "\0" not in path):
+            return False
+        return any(os.path.exists(f"{folder}/{path}") for folder in islice(upwards(self.skill.folder), 1, None))
 
-    def in_named_folder(self, path: str) -> bool:
-        """Tell whether SKILL.md sends Claude to the whole folder of a reference file."""
-        return path.rpartition("/")[0] in self._named_folders
+    def is_specimen(self, page: SkillPage) -> bool:
+        """Tell whether a page is an example, a template or a prompt."""
+        return page is not self.body and is_specimen(page.path, page.markdown, self.body.markdown)
 
     def has(self, path: str) -> bool:
         """Tell whether a path leads somewhere from the skill's folder, as written or as the folder's links resolve."""
