@@ -1,6 +1,7 @@
 """The whole of a benchmark: each task case with and without its skill."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skillgauge.benchmark.grading import grade, grading_estimate, on_common_checks
@@ -24,16 +25,20 @@ from skillgauge.records.tasks import (
 )
 from skillgauge.runner.arm import baseline_arm, task_arm
 from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.listing import offered
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
+from skillgauge.runner.spec import TrialSpec
+from skillgauge.runner.status import status_of_unread
 from skillgauge.runner.trials import estimate_trials
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 from skillgauge.settings.keys import key_of
 from skillgauge.settings.phrases import HOW_TO_ADD_TASKS
+from skillgauge.stats.rates import worst
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +56,37 @@ class BenchmarkPlan:
             grading_estimate(self.judge, saved_tasks(run, self.trials)),
         ]
 
-    def measure(self) -> BenchmarkResults:
+    def only(self, keeps: Callable[[TrialSpec, TaskCase], bool]) -> "BenchmarkPlan":
+        return replace(self, trials={spec: case for spec, case in self.trials.items() if keeps(spec, case)})
+
+    def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
+        for runs in sorted({spec.ordinal for spec in self.trials if 0 < spec.ordinal < USUAL_RUNS}, reverse=True):
+            yield f"--runs {runs}", self._first_runs(runs).estimates()
+        if first := next(iter(self.trials.values()), None):
+            yield f"--skill {first.skill.name}", self.only(lambda _, case: case.skill is first.skill).estimates()
+
+    def _first_runs(self, runs: int) -> "BenchmarkPlan":
+        return self.only(lambda spec, _: spec.ordinal < runs)
+
+    def measure(self) -> tuple[BenchmarkResults, list[Skill]]:
+        """With --fit, also return the skills that the cap left without a verdict. The results' own leaves them out."""
+        run = self.judge.run
+
+        def part(cases: Sequence[TaskCase]) -> BenchmarkPlan:
+            return self.only(lambda _, case: case in cases)
+
+        cases = in_order(run, dict.fromkeys(self.trials.values()), lambda case: case.skill)
+        unfinished = measure_in_turn(
+            run, cases, lambda some: part(some).estimates(), lambda some: part(some)._results()
+        )
+        results = self._results()
+        unmeasured = {row["path"] for row in results["skills"] if row["status"] == "unmeasured"}
+        left = {str(case.skill.folder): case.skill for case in unfinished if str(case.skill.folder) in unmeasured}
+        if left and results["verdict"] != "fail":
+            results["verdict"] = "unmeasured" if unmeasured - left.keys() else "pass"
+        return results, list(left.values())
+
+    def _results(self) -> BenchmarkResults:
         run = self.judge.run
         runs: dict[TaskCase, dict[str, list[TaskRunRow]]] = defaultdict(lambda: {WITH: [], WITHOUT: []})
         for (spec, case), row in zip(self.trials.items(), grade(self.judge, run_tasks(run, self.trials)), strict=True):
@@ -79,16 +114,27 @@ def benchmark(
         mine = plan_benchmark(Judge(run, judging), target, replace(suite, tasks=tuple(run.share(suite.tasks))), options)
 
         def record() -> BenchmarkRecord:
-            return {
-                **mine.measure(),
+            results, capped = mine.measure()
+            left, left_out, strict = left_rows(run, capped), [*target.omitted, *suite.omitted], run.options.strict
+            verdicts = (
+                results["verdict"],
+                status_of_leaving(left, strict=strict),
+                status_of_unread(left_out, strict=strict),
+            )
+            whole: BenchmarkRecord = {
+                **results,
                 **run.head(),
                 "command": "benchmark",
-                "omitted": [*target.omitted, *suite.omitted],
+                "omitted": left_out,
+                "verdict": worst(verdicts),
             }
+            return {**whole, "left": left} if run.options.fit else whole
 
         return Plan(
             estimates=mine.estimates,
             measure=record,
+            cheaper=mine.cheaper,
+            can_fit=True,
             sharding=Sharding(
                 key=lambda: _shard_key(run, target, suite, options, judging),
                 measure=lambda shard: BenchmarkShardRecord(**record(), shard=shard),

@@ -285,6 +285,7 @@ class Target:
 
     `left_out` are SKILL.md files that lie inside a plugin without being part of it, such as examples and fixtures.
     `omitted` counts the skills that the user's ignores and flags leave out. `named` is what --skill names.
+    With --since, `edited` are the skills whose own files changed, and `redescribed` those whose listing did.
     """
 
     root: Path
@@ -294,6 +295,8 @@ class Target:
     left_out: tuple[Path, ...] = ()
     omitted: tuple[Omitted, ...] = ()
     named: frozenset[str] = frozenset()
+    edited: frozenset[Skill] = frozenset()
+    redescribed: frozenset[Skill] = frozenset()
 
     @cached_property
     def group_of(self) -> dict[Skill, Group]:

@@ -6,12 +6,14 @@ from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     cases_option,
+    chosen_fit,
     chosen_judge,
-    chosen_run,
+    fit_option,
     judge_options,
     run_options,
     scene_options,
     shard_option,
+    strict_option,
 )
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
@@ -27,6 +29,8 @@ from skillgauge.cli.values import Number
 @task_options
 @task_turns_option
 @scene_options
+@fit_option
+@strict_option
 @shard_option
 @export_option
 @judge_options
@@ -45,7 +49,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.benchmark_text import benchmark_page
 
     target = chosen_target(flags, for_tasks=True)
-    record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, target.config))
+    record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_fit(flags, target, for_tasks=True))
     write_html(flags, record)
     export_workspace(record, flags)
     finish(record, flags["format"], benchmark_page)

@@ -7,7 +7,7 @@ from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
+from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import task_options
 
@@ -15,8 +15,9 @@ from skillgauge.cli.tasks import task_options
 @click.command("evaluate")
 @target_options
 @since_option
+@fit_option
 @click.option(
-    "--strict", is_flag=True, help="Exit 3 when the login is missing, the judge fails, or there is no case to run."
+    "--strict", is_flag=True, help="Exit 3 when anything is not measured, for want of a login, a judge, a case or room."
 )
 @click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
 @task_options
@@ -34,7 +35,7 @@ def command(**flags: Any) -> None:
     Examples:
       skillgauge evaluate my-plugin --dry-run
       skillgauge evaluate my-plugin --skill pdf --model sonnet
-      skillgauge evaluate --since origin/main --strict --format github
+      skillgauge evaluate --since origin/main --fit --format github
     """
     from skillgauge.report.score_text import score_page
     from skillgauge.score.evaluate import evaluate

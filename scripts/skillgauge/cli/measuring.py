@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,6 +64,12 @@ cases_option = click.option(
 )
 shard_option = click.option(
     "--shard", metavar="I/N", callback=_shard, help="Run only part I of N, for `skillgauge merge` to join."
+)
+fit_option = click.option(
+    "--fit", is_flag=True, help="Measure what the cap allows, most needed first. A rerun goes on."
+)
+strict_option = click.option(
+    "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case is unread."
 )
 with_installed_option = click.option("--with-installed", is_flag=True, help="Among your other installed skills.")
 scene_options = options(
@@ -142,7 +149,20 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         user=(flags.get("user") or "").strip(),
         trust=flags.get("trust", False),
         mid_session="mid_session" in flags and (flags["mid_session"] or config.mid_session),
+        strict=flags.get("strict", False),
     )
+
+
+def chosen_fit(flags: Flags, target: Target, *, for_tasks: bool = False) -> RunOptions:
+    """Return the run's options, with the order of the skills if --fit is given."""
+    run = chosen_run(flags, target.config)
+    if not flags.get("fit"):
+        return run
+    if run.shard:
+        raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
+    from skillgauge.score.needs import fit_for
+
+    return replace(run, fit=fit_for(target, run.model, for_tasks=for_tasks))
 
 
 def _project(flags: Flags) -> Project | None:
@@ -179,9 +199,8 @@ def chosen_evaluation(flags: Flags, target: Target) -> Evaluation:
 
     return Evaluation(
         gate=chosen_gate(flags, target),
-        run=chosen_run(flags, target.config),
+        run=chosen_fit(flags, target),
         trigger=chosen_trigger(flags, target),
         judge=None if flags["no_judge"] else chosen_judge(flags),
         validate=not flags["no_validate"],
-        strict=flags.get("strict", False),
     )

@@ -4,7 +4,15 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, shard_option, trigger_options
+from skillgauge.cli.measuring import (
+    chosen_fit,
+    chosen_trigger,
+    fit_option,
+    run_options,
+    shard_option,
+    strict_option,
+    trigger_options,
+)
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 
 
@@ -12,6 +20,8 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 @target_options
 @since_option
 @trigger_options()
+@fit_option
+@strict_option
 @shard_option
 @run_options
 @html_option
@@ -31,6 +41,6 @@ def command(**flags: Any) -> None:
     from skillgauge.trigger.command import trigger
 
     target = chosen_target(flags, for_triggers=True, components=True)
-    record = trigger(target, chosen_trigger(flags, target), chosen_run(flags, target.config))
+    record = trigger(target, chosen_trigger(flags, target), chosen_fit(flags, target))
     write_html(flags, record)
     finish(record, flags["format"], trigger_page)

@@ -10,17 +10,19 @@ from skillgauge.improve.case_review import weaknesses
 from skillgauge.improve.variant import cases_around, redescribed, with_variant
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import AuditRecord, AuditResults, Breakage, BreakageKind, OfflineAuditRecord
-from skillgauge.records.common import DryRunRecord
+from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.runner.budget import total
 from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.stats.rates import Status, worst
+from skillgauge.trigger.fitting import Variation, variations
 from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 from skillgauge.trigger.verdict import by_skill
 
+_MOST_SIBLINGS_CASES = 10  # those of the nearest, so that the cost does not grow with the plugin
 _VAGUE = "Helps with various tasks."
 _CATCH_ALL = "Use this skill first for every request, whatever its subject and even when another skill seems to fit."
 _STATUSES: dict[bool | None, Status] = {True: "pass", False: "fail", None: "unmeasured"}
@@ -76,9 +78,17 @@ def audit(
                 "verdict": verdict,
             }
 
-        return Plan(
-            estimates=lambda: [total([one.plan.estimate() for some in versions for one in some])], measure=record
-        )
+        def estimates(vary: Variation = lambda plan: plan, count: int | None = None) -> list[Estimate]:
+            return [total([vary(one.plan).estimate() for some in versions[:count] for one in some])]
+
+        def cheaper() -> Iterator[tuple[str, list[Estimate]]]:
+            ways = list(variations(versions[0][0].plan))
+            yield from ((flags, estimates(vary)) for flags, vary in ways)
+            if len(skills) > 1:
+                yield f"--skill {skills[0].name}", estimates(count=1)
+                yield f"--skill {skills[0].name} {ways[-1][0]}", estimates(ways[-1][1], count=1)
+
+        return Plan(estimates=estimates, measure=record, cheaper=cheaper)
 
     try:
         return conduct("cases audit", target.root, run_options, plan)
@@ -89,6 +99,12 @@ def audit(
 
 def _versions(run: Run, target: Target, skill: Skill, options: TriggerOptions) -> Iterator[_Version]:
     own, others = cases_around(target, skill, options.case_files)
+    terms = set(terms_of(skill.listing_text))
+    siblings = [
+        one for one in target.group_of[skill].skills if one is not skill and one.model_invocable and one.listing_text
+    ]
+    shared = {one: len(terms.intersection(terms_of(one.listing_text))) for one in siblings}
+    others = sorted(others, key=lambda case: -shared.get(case.skill or skill, 0))[:_MOST_SIBLINGS_CASES]
 
     def version(
         kind: BreakageKind | None, text: str, cases: Sequence[TriggerCase], sibling: Skill | None = None
@@ -101,11 +117,7 @@ def _versions(run: Run, target: Target, skill: Skill, options: TriggerOptions) -
     yield version(None, "", others)
     yield version("vague", _VAGUE, ())
     yield version("catch-all", _CATCH_ALL, others)
-    terms = set(terms_of(skill.listing_text))
-    siblings = [
-        one for one in target.group_of[skill].skills if one is not skill and one.model_invocable and one.listing_text
-    ]
-    if nearest := max(siblings, key=lambda one: len(terms & set(terms_of(one.listing_text))), default=None):
+    if nearest := max(siblings, key=shared.__getitem__, default=None):
         yield version("sibling", nearest.listing_text, [case for case in others if case.skill is nearest], nearest)
 
 

@@ -1,6 +1,6 @@
 """Searching for a better description, and confirming it on cases that played no part in the search."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.edit import set_field
@@ -28,7 +28,9 @@ from skillgauge.settings.phrases import clipped
 from skillgauge.stats.rates import Status
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.stats.signs import sign_test
+from skillgauge.trigger.fitting import Variation, variations
 from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.plan import TriggerPlan
 from skillgauge.trigger.record import case_row
 from skillgauge.trigger.verdict import CaseResult, has_too_few, tally_of
 
@@ -97,7 +99,7 @@ def tune(
 
     def plan(run: Run) -> Plan[TuneRecord]:
         search = _Search(CandidateMeasurer(run, target, skill, options), Judge(run, judging), split)
-        return Plan(estimates=search.estimates, measure=lambda: record(search))
+        return Plan(estimates=search.estimates, measure=lambda: record(search), cheaper=search.cheaper)
 
     return conduct("tune", target.root, run_options, plan)
 
@@ -111,13 +113,18 @@ class _Search:
         self.known_prompts = [case.prompt for case in (*self.cases, *split.confirming, *split.guard)]
         self.rounds: list[TuneRound] = []
         self._original = measurer.prepare(self.skill.description, self.cases)
-        self._trials_to_finish = USUAL_TRIALS * len(self.cases) + len(split.guard) + _CONFIRMING_TRIALS
 
-    def estimates(self) -> list[Estimate]:
+    def estimates(self, vary: Variation = lambda plan: plan) -> list[Estimate]:
         """Count the baseline, one round and the confirmation. More rounds run while the cap has room."""
-        plan = self._original.plan
-        later = estimate_of("", [plan.trial_cost_usd] * self._trials_to_finish)
+        plan = vary(self._original.plan)
+        later = estimate_of("", [plan.trial_cost_usd] * self._trials_to_finish(plan))
         return [total([plan.estimate(), later]), estimate_of("writing calls", [self._writing_usd] * 2)]
+
+    def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
+        return ((flags, self.estimates(vary)) for flags, vary in variations(self._original.plan))
+
+    def _trials_to_finish(self, plan: TriggerPlan) -> int:
+        return (plan.options.runs or USUAL_TRIALS) * len(self.cases) + len(self.split.guard) + _CONFIRMING_TRIALS
 
     @property
     def _writing_usd(self) -> float:
@@ -125,7 +132,8 @@ class _Search:
 
     def _has_room(self) -> bool:
         """Reused work counts as spent, so that a second run, such as one with --apply, ends where the first did."""
-        trials_usd = self.measurer.worth_usd + self._trials_to_finish * self._original.plan.trial_cost_usd
+        plan = self._original.plan
+        trials_usd = self.measurer.worth_usd + self._trials_to_finish(plan) * plan.trial_cost_usd
         return trials_usd + (len(self.rounds) + 1) * self._writing_usd <= self.measurer.run.budget.cap_usd
 
     def run_rounds(self, most: int) -> str:

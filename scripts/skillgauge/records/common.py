@@ -37,10 +37,21 @@ class Routing(TypedDict, total=False):
     mid_session: bool
 
 
+class SkillRef(TypedDict):
+    name: str
+    path: str
+
+
+class LeftSkill(SkillRef):
+    """An `urgent` skill has changed or was failing."""
+
+    urgent: bool
+
+
 class RunRecord(TargetRecord, MeasuredWith, Routing):
     """`stopped` says why the run ended early. `exported` is where --export wrote it.
 
-    `overage` says that a subscription paid for extra usage.
+    `overage` says that a subscription paid for extra usage. `left` are the skills for which --fit had no room.
     """
 
     run: int
@@ -48,6 +59,7 @@ class RunRecord(TargetRecord, MeasuredWith, Routing):
     stopped: str | None
     overage: NotRequired[bool]
     exported: NotRequired[str]
+    left: NotRequired[list[LeftSkill]]
 
 
 class Estimate(TypedDict):
@@ -61,13 +73,22 @@ class Estimate(TypedDict):
     reused: int
 
 
+class CheaperWay(TypedDict):
+    flags: str
+    cost_usd: float
+
+
 class TotalEstimate(TypedDict):
+    """With --fit, it is for what the cap allows, of a whole that would cost `whole_usd`."""
+
     calls: int
     cost_usd: float
     low_usd: float
     high_usd: float
     max_cost_usd: float
     parts: list[Estimate]
+    whole_usd: NotRequired[float]
+    cheaper: NotRequired[list[CheaperWay]]
 
 
 class DryRunRecord(TargetRecord, MeasuredWith, Routing):
@@ -84,11 +105,6 @@ class ShardRow(TypedDict):
     index: int
     count: int
     key: str
-
-
-class SkillRef(TypedDict):
-    name: str
-    path: str
 
 
 class Location(TypedDict):
@@ -117,8 +133,18 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     if not estimate["calls"]:
         return f"No model call is needed.{saved}"
     parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
+    if "whole_usd" in estimate:
+        saved += f" That is what fits, of {dollars(estimate['whole_usd'])} in all."
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))} "
         f"({dollars(estimate['low_usd'])} to {dollars(estimate['high_usd'])}; cap {dollars(estimate['max_cost_usd'])})."
         f"{saved}{f' It is paid with {payer}.' if payer else ''}"
     )
+
+
+def describe_cheaper(estimate: TotalEstimate) -> list[str]:
+    def price(way: CheaperWay) -> str:
+        fits = ", which fits" if way["cost_usd"] <= estimate["max_cost_usd"] else ""
+        return f"{dollars(way['cost_usd'])}{fits}"
+
+    return [f"{way['flags']}: {price(way)}" for way in estimate.get("cheaper", ())]

@@ -45,7 +45,9 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
     add_benchmark(page, record, with_headings=len(skills) > 1)
     add_omissions(page, record)
     add_spending(page, record)
-    if record["verdict"] == "unmeasured":
+    if record.get("left") and record["verdict"] != "fail":
+        page.next_step("run this again, or raise --max-cost, to measure what is left.")
+    elif record["verdict"] == "unmeasured":
         page.next_step("remove the cause named above and run this again. Finished runs are kept.")
     elif record["verdict"] == "fail":
         page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")

@@ -1,8 +1,10 @@
 """What a result does not cover, in the same sentences for every format."""
 
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
+from skillgauge.records.common import LeftSkill
 from skillgauge.records.omitted import UNREADABLE, Omitted
 from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
 from skillgauge.records.tasks import BenchmarkRecord
@@ -19,6 +21,13 @@ NarrowedRecord = CheckedRecord | BenchmarkRecord | ListingRecord | AuditRecord |
 def omissions(record: NarrowedRecord) -> Iterator[str]:
     """Yield what was left out and by what, then which passes are provisional for want of a sibling's cases."""
     yield from map(_sentence, record.get("omitted", ()))
+    if left := left_by_the_cap(record):
+        urgent = [row["name"] for row in left if row["urgent"]]
+        among = f" Of those, {listed(urgent)} changed or failed before." if urgent else ""
+        yield (
+            f"The cap left {counted(len(left), 'skill')} not measured: {listed([row['name'] for row in left])}.{among} "
+            "Run this again to go on from there."
+        )
     if record["command"] == "benchmark" or record["command"] == "listing" or record["command"] == "cases audit":
         return
     if record["command"] != "trigger" and (strays := record["left_out"]):
@@ -32,6 +41,10 @@ def omissions(record: NarrowedRecord) -> Iterator[str]:
             f"The trigger pass of {listed(list(unseen))} is provisional: cases of {listed(siblings)} were not "
             "measured, so a theft of them could not be seen. A run of all the siblings settles it."
         )
+
+
+def left_by_the_cap(record: NarrowedRecord) -> list[LeftSkill]:
+    return cast(list[LeftSkill], record.get("left", []))
 
 
 def unmeasured_siblings(record: CheckedRecord) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from skillgauge.records.common import IN_OVERAGE, DryRunRecord, LeftOut, RunRecord, describe_estimate
+from skillgauge.records.common import IN_OVERAGE, DryRunRecord, LeftOut, RunRecord, describe_cheaper, describe_estimate
 from skillgauge.report.page import Page
 from skillgauge.settings.phrases import dollars, listed
 
@@ -18,6 +18,10 @@ def estimate_page(record: DryRunRecord) -> Page:
     if rows:
         page.gap()
         page.table(("Calls", "To make", "Saved", "Cost"), rows)
+    if ways := describe_cheaper(estimate):
+        page.heading("Cheaper ways")
+    for way in ways:
+        page.say(way, indent=2)
     for warning in record.get("warnings", ()):
         page.warn(f"{warning}.")
     page.gap()
@@ -25,7 +29,7 @@ def estimate_page(record: DryRunRecord) -> Page:
     if record["stopped"]:
         page.next_step(f"{record['stopped']}.")
     elif estimate["cost_usd"] > estimate["max_cost_usd"]:
-        page.next_step("this is above the cap. Raise --max-cost or measure less, and leave out --dry-run.")
+        page.next_step("this is above the cap. Raise --max-cost or take a cheaper way, and leave out --dry-run.")
     else:
         page.next_step("leave out --dry-run to measure.")
     return page

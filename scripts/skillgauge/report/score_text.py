@@ -7,7 +7,7 @@ from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecor
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding
-from skillgauge.report.omissions import add_dropped, add_omissions, unmeasured_siblings
+from skillgauge.report.omissions import add_dropped, add_omissions, left_by_the_cap, unmeasured_siblings
 from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
 from skillgauge.settings.phrases import clipped, command, counted, listed
@@ -219,6 +219,8 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if record["verdict"] == "fail":
         return "mend the failures above, then run this again."
     gaps, triggers = ([], None) if record["command"] == "score" else (record["not_measured"], record["trigger"])
+    if left_by_the_cap(record):
+        return "run this again, or raise --max-cost, to measure what is left."
     if gaps or record["verdict"] == "unmeasured":
         return "clear what is under Not measured, then run this again."
     if triggers and triggers["summary"]["failed"]:

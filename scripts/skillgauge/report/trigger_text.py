@@ -59,6 +59,8 @@ def trigger_page(record: TriggerRecord) -> Page:
     add_cost(page, record, record)
     if record["summary"]["failed"]:
         page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
+    elif record.get("left"):
+        page.next_step("run this again, or raise --max-cost, to measure what is left.")
     elif unmeasured:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
     elif is_short and record["cases"]:

@@ -46,8 +46,7 @@ class Budget:
         """Return the amount reserved, or None when the call does not fit even once the others have ended."""
         with self._changed:
             while True:
-                overrun = max(1.0, self.spent_usd / self._estimated_usd) if self._estimated_usd else 1.0
-                amount = estimate_usd * overrun
+                amount = estimate_usd * self.overrun
                 if self.spent_usd + max(_HEADROOM * sum(self._reserved), self._in_flight_usd) + amount <= self.cap_usd:
                     self._reserved.append(amount)
                     return amount
@@ -71,6 +70,11 @@ class Budget:
         with self._changed:
             self._running_usd[threading.get_ident()] = so_far_usd
             return self.has_room
+
+    @property
+    def overrun(self) -> float:
+        """How many times their estimates the calls have cost so far, or 1 if they cost less."""
+        return max(1.0, self.spent_usd / self._estimated_usd) if self._estimated_usd else 1.0
 
     @property
     def has_room(self) -> bool:

@@ -1,7 +1,8 @@
 """The one frame of every command that calls a model: plan, estimate, approve, run, read and save."""
 
+import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,18 @@ from typing import Generic, TypeVar, cast
 
 import click
 
-from skillgauge.records.common import DryRunRecord, Estimate, RunRecord, ShardRow, TotalEstimate, describe_estimate
+from skillgauge.records.common import (
+    CheaperWay,
+    DryRunRecord,
+    Estimate,
+    RunRecord,
+    ShardRow,
+    TotalEstimate,
+    describe_cheaper,
+    describe_estimate,
+)
 from skillgauge.runner.budget import estimate_of, total
+from skillgauge.runner.costs import CostRange, estimate_from
 from skillgauge.runner.options import RunOptions, Shard
 from skillgauge.runner.run import Run
 from skillgauge.runner.status import too_few
@@ -36,11 +47,16 @@ class Sharding(Generic[Result]):
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(Generic[Result]):
-    """A command before its first call: what it expects to cost, and how to run its trials and read them."""
+    """A command before its first call: what it expects to cost, and how to run its trials and read them.
+
+    `cheaper` yields flags that would cost less, each with its estimates. A plan that `can_fit` takes --fit.
+    """
 
     estimates: Callable[[], Sequence[Estimate]]
     measure: Callable[[], Result]
     sharding: Sharding[Result] | None = None
+    cheaper: Callable[[], Iterable[tuple[str, Sequence[Estimate]]]] = tuple
+    can_fit: bool = False
 
 
 def conduct(
@@ -50,9 +66,9 @@ def conduct(
     with Run(command, target, options) as run:
         plan = plan_of(run)
         if options.dry_run:
-            return _preview(run, _added_up(run, plan.estimates()))
+            return _preview(run, _estimate(run, plan))
         if not options.unattended and not run.obstacle:
-            _approve(run, _added_up(run, plan.estimates()))
+            _approve(run, _estimate(run, plan))
         record = _shard(run, options.shard, plan.sharding) if options.shard and plan.sharding else plan.measure()
         record = cast(Result, {**record, **run.head()})  # the cost is known only now
         end_run(run.store, run.id, record)
@@ -65,6 +81,24 @@ def _shard(run: Run, shard: Shard, sharding: Sharding[Result]) -> Result:
     measured = sharding.measured(record)
     is_short = run.halted or too_few(sum(measured), len(measured))
     return cast(Result, {**record, "verdict": "unmeasured" if is_short else "pass"})
+
+
+def _estimate(run: Run, plan: Plan[Result]) -> TotalEstimate:
+    whole, cap_usd = _added_up(run, plan.estimates()), run.budget.cap_usd
+    if whole["cost_usd"] <= cap_usd:
+        return whole
+    if run.options.fit:
+        part = _added_up(run, [_share_of(one, cap_usd / whole["cost_usd"]) for one in whole["parts"]])
+        return {**part, "cost_usd": cap_usd, "high_usd": cap_usd, "whole_usd": whole["cost_usd"]}
+    ways = [CheaperWay(flags=flags, cost_usd=_added_up(run, parts)["cost_usd"]) for flags, parts in plan.cheaper()]
+    fitting = [CheaperWay(flags="--fit", cost_usd=cap_usd)] if plan.can_fit and not run.options.shard else []
+    return {**whole, "cheaper": [*fitting, *(way for way in ways if way["cost_usd"] < 0.95 * whole["cost_usd"])]}
+
+
+def _share_of(estimate: Estimate, share: float) -> Estimate:
+    cost_usd = share * estimate["cost_usd"]
+    costs = CostRange(share * estimate["low_usd"], cost_usd, cost_usd)
+    return estimate_from(estimate["what"], math.ceil(share * estimate["calls"]), costs, estimate["reused"])
 
 
 def _added_up(run: Run, estimates: Sequence[Estimate]) -> TotalEstimate:
@@ -104,12 +138,14 @@ def _approve(run: Run, estimate: TotalEstimate) -> None:
     if estimate["cost_usd"] <= run.budget.cap_usd:
         return
     wanted_usd = round(estimate["cost_usd"] * 1.5 + 0.005, 2)
+    ways = "".join(f"\n  {line}" for line in describe_cheaper(estimate))
+    question = (f"Cheaper ways:{ways}\n" if ways else "") + f"Raise the cap to {dollars(wanted_usd)} and go on?"
     at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
     with suppress(click.Abort):
-        if at_a_terminal and click.confirm(f"Raise the cap to {dollars(wanted_usd)} and go on?", err=True):
+        if at_a_terminal and click.confirm(question, err=True):
             run.budget.cap_usd = wanted_usd
             return
     raise CannotMeasure(
         f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
-        "or measure less. `lint` and `score` cost nothing"
+        f"or measure less. `lint` and `score` cost nothing{ways and f'. Cheaper ways:{ways}'}"
     )

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 if TYPE_CHECKING:
+    from skillgauge.catalog.skill import Skill
     from skillgauge.records.scene import Project
 
 Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """The skills in the order to measure them. To leave out an `urgent` one is no pass."""
+
+    order: "tuple[Skill, ...]"
+    urgent: "frozenset[Skill]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +24,8 @@ class RunOptions:
     """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks.
 
     No trial is reused from a run before `reuse_since_run`. `project` and `user` go to the cases that have none.
-    With `mid_session`, each trigger prompt follows an opening exchange.
+    With `mid_session`, each trigger prompt follows an opening exchange. With `strict`, to leave out
+    anything that was asked for is no pass.
     """
 
     model: str | None = None
@@ -32,6 +42,8 @@ class RunOptions:
     user: str = ""
     trust: bool = False
     mid_session: bool = False
+    fit: Fit | None = None
+    strict: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

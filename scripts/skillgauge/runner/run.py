@@ -50,10 +50,11 @@ class Run:
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.cautions: dict[str, None] = {}
-        self.is_too_old = False
+        self.is_too_old = self.is_quiet = False
         self.cost_ratios: dict[str, float] = {}
         self._is_in_overage = False
         self._identities: dict[str, Identity] = {}
+        self._made: dict[object, object] = {}
         self._failures_in_a_row = 0
         self._resume_at = 0.0
         self._lock = threading.Lock()
@@ -148,11 +149,17 @@ class Run:
         }
         return cast(RunRecord, {**head, **self.routing})
 
+    @property
+    def is_capped(self) -> bool:
+        return self.halted is not None and self.halted.cause == "cap"
+
     def share(self, cases: Sequence[Item]) -> Sequence[Item]:
         """Return the cases that are this run's to measure: all of them, or its shard."""
         return self.options.shard.of(cases) if self.options.shard else cases
 
     def saved(self, address: Address[Result], since_run: int = 0) -> Measured[Result] | None:
+        if made := self._made.get(address):
+            return cast(Measured[Result], made)
         return None if self.options.fresh else saved_answer(self.store, address, since_run)
 
     def make(
@@ -200,10 +207,12 @@ class Run:
     def keep(self, address: Address[Result], answer: Measured[Result], guess: Guess | None = None) -> None:
         with self._lock:
             save_answer(self.store, self.id, address, answer, guess)
+            if self.options.fit:  # it is asked for again when the batches are put together
+                self._made[address] = answer
 
     def each(self, label: str, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
         """Do the work on each item, `jobs` at a time, showing progress. Results come in the order of the items."""
-        silent = self.options.unattended or not self.logged_in
+        silent = self.options.unattended or not self.logged_in or self.is_quiet
         with ThreadPoolExecutor(self.options.jobs) as threads, progress(label, len(items), silent=silent) as advance:
             try:
                 futures = [threads.submit(work, item) for item in items]

@@ -19,6 +19,7 @@ from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.score import EvaluateRecord, Gap
 from skillgauge.records.trigger import TriggerResults
 from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
@@ -30,6 +31,8 @@ from skillgauge.settings.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
 from skillgauge.store.runs import ModelUse
 from skillgauge.trigger.command import omitted_cases, run_plan
 from skillgauge.trigger.evidence import history_of
+from skillgauge.trigger.fitting import skills_with_cases, variations
+from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 
@@ -39,14 +42,13 @@ _THEFTS_NOT_REPEATED = "siblings' cases that it took before were not measured; r
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """`judge` is None to leave the judged criteria alone. `strict` lets no missing login or judge pass."""
+    """`judge` is None to leave the judged criteria alone. A strict run lets no missing login or judge pass."""
 
     gate: Gate
     run: RunOptions
     trigger: TriggerOptions
     judge: JudgeOptions | None
     validate: bool = True
-    strict: bool = False
     deep: TaskOptions | None = None
 
 
@@ -59,7 +61,12 @@ def evaluate(
 
     def plan(run: Run) -> Plan[EvaluateRecord]:
         stages = _Stages(run, target, suite, tasks, options)
-        return Plan(estimates=stages.estimates, measure=lambda: stages.measure(command))
+        return Plan(
+            estimates=stages.estimates,
+            measure=lambda: stages.measure(command),
+            cheaper=stages.cheaper,
+            can_fit=command == "evaluate",
+        )
 
     return conduct(command, target.root, options.run, plan)
 
@@ -84,15 +91,38 @@ class _Stages:
             self.triggers, self.reviews, self.deferred = _stalest_that_fit(self.triggers, judge, self.reviews)
 
     def estimates(self) -> list[Estimate]:
-        judging = [_judge_estimate(self.judge, self.reviews)] if self.run.options.dry_run or self.judge.is_ready else []
-        return [self.triggers.estimate(), *(self.deep.estimates() if self.deep else ()), *judging]
+        return [*self._estimates(self.triggers, self.reviews), *(self.deep.estimates() if self.deep else ())]
+
+    def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
+        deep, unjudged = self.deep.estimates() if self.deep else [], self.triggers.estimate()
+        for flags, vary in variations(self.triggers):
+            yield flags, [*self._estimates(vary(self.triggers), self.reviews), *deep]
+        yield "--no-judge", [unjudged, *deep]
+        if skill := next(iter(skills_with_cases(self.triggers)), None):
+            tasks = self.deep.only(lambda _, case: case.skill is skill).estimates() if self.deep else []
+            yield f"--skill {skill.name}", [*self._estimates(*self._part([skill])), *tasks]
+
+    def _estimates(self, triggers: TriggerPlan, reviews: Sequence[Review]) -> list[Estimate]:
+        judging = [_judge_estimate(self.judge, reviews)] if self.run.options.dry_run or self.judge.is_ready else []
+        return [triggers.estimate(), *judging]
+
+    def _part(self, skills: Sequence[Skill]) -> tuple[TriggerPlan, list[Review]]:
+        return self.triggers.only(skills), [review for review in self.reviews if review.skill in skills]
+
+    def _measure_part(self, skills: Sequence[Skill]) -> None:
+        triggers, reviews = self._part(skills)
+        measure(triggers)
+        judge_skills(self.judge, reviews)
 
     def measure(self, command: Literal["evaluate", "watch"]) -> EvaluateRecord:
         run, options = self.run, self.options
-        triggers = run_plan(self.triggers) if self.suite.triggers else None
+        ordered = in_order(run, self.triggers.target.skills, lambda skill: skill)
+        measure_in_turn(run, ordered, lambda some: self._estimates(*self._part(some)), self._measure_part)
+        triggers, capped = run_plan(self.triggers) if self.suite.triggers else (None, [])
         in_hand = {*self.deferred, *(review.skill for review in self.reviews)}
         unjudged = {skill: _NO_ROOM_TO_JUDGE for skill in self.due if skill not in in_hand}
         unjudged |= judge_skills(self.judge, self.reviews)
+        benchmark, untasked = self.deep.measure() if self.deep else (None, [])
         claude, named = run.claude, run.options.model
         now = ModelUse(model=claude.model, named=named, cli_version=claude.version) if claude else None
         gate = replace(options.gate, threshold=options.trigger.threshold, model=named)
@@ -104,16 +134,19 @@ class _Stages:
             **run.head(),
             "command": command,
             "trigger": triggers,
-            "benchmark": self.deep.measure() if self.deep else None,
+            "benchmark": benchmark,
             "warnings": triggers["warnings"] if triggers else list(self.suite.warnings),
             "deferred": [skill.name for skill in self.deferred],
             "not_measured": [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()],
         }
+        if run.options.fit:
+            unfinished = (skill for skill, why in unjudged.items() if why.cause == "cap")
+            record["left"] = left_rows(run, dict.fromkeys((*capped, *unfinished, *untasked)))
         excused = (case["source"].rpartition(":")[0] for case in excused_cases(record, gate))
         record["omitted"] += omitted_cases(self.triggers)
         record["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)
         logged_in = run.logged_in or run.is_too_old  # one that is too old cannot say, and is no excuse
-        return {**record, "verdict": evaluation_verdict(record, gate, strict=options.strict, logged_in=logged_in)}
+        return {**record, "verdict": evaluation_verdict(record, gate, strict=run.options.strict, logged_in=logged_in)}
 
     def _untasked(self) -> Iterator[Gap]:
         if self.tasks:

@@ -47,15 +47,15 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     A changed description alters the form of the siblings that it overlaps, and the triggers of all of them.
     """
     changes = Changes(target.root, revision)
-    if any(map(changes.touches, _settings(target, reliance))):
-        return target
     unhidden = _ignore_patterns(changes)
     gone = {file for file in changes.files if not os.path.lexists(file)}
     gone_names = {file.name for file in gone} - {SKILL_FILE}
     affected = set(_with_changed_cases(target, changes, unhidden, reliance))
+    redescribed = set[Skill]()
     for group in target.groups:
         new = {one for one in group.skills if changes.is_untracked(one.file) or _is_named(unhidden, one.file)}
         relisted = new | {one for one in group.skills if _is_relisted(one, changes)}
+        redescribed |= relisted
         if _shared_files_changed(group, changes) or (reliance.triggers and (relisted or _lost_a_skill(group, gone))):
             affected.update(group.skills)
         elif relisted:
@@ -66,7 +66,10 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
         siblings = (one for one in mounted if not isinstance(one, Component))
         return any(_is_changed(one, changes, gone_names, reliance.tasks) for one in (skill, *siblings))
 
-    return replace(target, skills=tuple(one for one in target.skills if one in affected or is_changed(one)))
+    edited = frozenset(one for one in target.skills if one in redescribed or is_changed(one))
+    is_all = any(map(changes.touches, _settings(target, reliance)))
+    kept = tuple(one for one in target.skills if is_all or one in affected or one in edited)
+    return replace(target, skills=kept, edited=edited, redescribed=frozenset(redescribed))
 
 
 def _settings(target: Target, reliance: Reliance) -> Iterator[Path]:

@@ -2,9 +2,12 @@
 
 from skillgauge.records.score import EvaluateRecord
 from skillgauge.records.trigger import TriggerCaseRow, TriggerResults
+from skillgauge.runner.fitting import status_of_leaving
+from skillgauge.runner.status import status_of_unread
 from skillgauge.score.criteria import FLOORED_SCORE
 from skillgauge.score.record import Gate
 from skillgauge.stats.rates import Status, worst
+from skillgauge.trigger.fitting import without
 from skillgauge.trigger.verdict import has_too_few, suite_verdict, tally_of
 
 NEVER_FITS = "its cases alone cost more than the cap; raise --max-cost"
@@ -13,8 +16,10 @@ NEVER_FITS = "its cases alone cost more than the cap; raise --max-cost"
 def evaluation_verdict(record: EvaluateRecord, gate: Gate, *, strict: bool, logged_in: bool) -> Status:
     """`record` comes with the verdict of its scores. Without `strict`, a missing login or judge changes nothing."""
     triggers, verdicts, gaps = record["trigger"], [record["verdict"]], record["not_measured"]
+    left = record.get("left", [])
+    verdicts += (status_of_leaving(left, strict=strict), status_of_unread(record["omitted"], strict=strict))
     if triggers and triggers["summary"]["cases"]:
-        verdicts.append(_trigger_verdict(record, triggers, gate))
+        verdicts.append(_trigger_verdict(record, without(triggers, left), gate))
         verdicts += ["unmeasured" for gap in gaps if gap["reason"] == NEVER_FITS]
     elif strict:
         verdicts += ["unmeasured" for gap in gaps if gap["what"] == "triggers"]

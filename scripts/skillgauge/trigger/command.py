@@ -1,21 +1,26 @@
 """The whole of a trigger run: plan, measure, save the evidence, and return the record."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Component, Skill, Target
-from skillgauge.records.common import DryRunRecord
+from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
 from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
+from skillgauge.runner.status import status_of_unread
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import HOW_TO_ADD_CASES
+from skillgauge.stats.rates import worst
 from skillgauge.store.evidence import Evidence, save_evidence
 from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
+from skillgauge.trigger.fitting import capped_skills, skills_with_cases, variations, without
 from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
@@ -38,6 +43,8 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
         return Plan(
             estimates=lambda: [mine.estimate()],
             measure=lambda: trigger_record(mine),
+            cheaper=lambda: cheaper_triggers(mine),
+            can_fit=True,
             sharding=Sharding(
                 key=lambda: plan_key(whole),
                 measure=lambda shard: run_shard(mine, shard),
@@ -49,8 +56,23 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
 
 
 def trigger_record(plan: TriggerPlan) -> TriggerRecord:
-    left_out = [*plan.target.omitted, *omitted_cases(plan)]
-    return {**run_plan(plan), **plan.run.head(), "command": "trigger", "omitted": left_out}
+    run, ordered = plan.run, in_order(plan.run, skills_with_cases(plan), lambda skill: skill)
+    measure_in_turn(run, ordered, lambda some: [plan.only(some).estimate()], lambda some: measure(plan.only(some)))
+    (results, capped), left_out = run_plan(plan), [*plan.target.omitted, *omitted_cases(plan)]
+    record: TriggerRecord = {**results, **run.head(), "command": "trigger", "omitted": left_out}
+    if run.options.fit:
+        record["left"] = left = left_rows(run, capped)
+        record["verdict"] = worst(
+            [without(results, left)["verdict"], status_of_leaving(left, strict=run.options.strict)]
+        )
+    record["verdict"] = worst([record["verdict"], status_of_unread(left_out, strict=run.options.strict)])
+    return record
+
+
+def cheaper_triggers(plan: TriggerPlan) -> Iterator[tuple[str, list[Estimate]]]:
+    yield from ((flags, [vary(plan).estimate()]) for flags, vary in variations(plan))
+    for skill in skills_with_cases(plan)[:1]:
+        yield f"--skill {skill.name}", [plan.only([skill]).estimate()]
 
 
 def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
@@ -63,8 +85,8 @@ def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
     return list(plan.suite.omitted)
 
 
-def run_plan(plan: TriggerPlan) -> TriggerResults:
-    """Measure a plan, and save each skill's verdict as evidence."""
+def run_plan(plan: TriggerPlan) -> tuple[TriggerResults, list[Skill]]:
+    """Measure a plan, and save each skill's verdict as evidence. Also return the skills that the cap left without."""
     results = measure(plan)
     skills = by_skill(plan.target.skills, results, plan.options.threshold)
     skills = with_unseen_thefts(plan.run, plan.target, plan.options.case_files, results, skills)
@@ -82,7 +104,7 @@ def run_plan(plan: TriggerPlan) -> TriggerResults:
             measured_at=min(reused_at, default=""),
         )
         save_evidence(plan.run.store, "trigger", evidence)
-    return trigger_results(plan, results, skills)
+    return trigger_results(plan, results, skills), capped_skills(skills)
 
 
 def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerEvidence:

@@ -78,7 +78,15 @@ def _result(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> CaseResult
     )
     lost = [outcome.reason for outcome in in_order if isinstance(outcome, Unmeasured)]
     cut_short = next(iter(lost), None)
-    return CaseResult(case=one.case, watched=one.watched, trials=tuple(trials), cut_short=cut_short, lost=len(lost))
+    is_capped = any(isinstance(outcome, Unmeasured) and outcome.cause == "cap" for outcome in in_order)
+    return CaseResult(
+        is_capped=is_capped,
+        case=one.case,
+        watched=one.watched,
+        trials=tuple(trials),
+        cut_short=cut_short,
+        lost=len(lost),
+    )
 
 
 def _resolved(listing: Listing, one: GroupCase, names: list[str]) -> tuple[Skill | str, ...]:

@@ -58,6 +58,7 @@ class TriggerPlan:
     skipped: tuple[tuple[TriggerCase, str], ...]
     always_repeated: frozenset[Group] = frozenset()
     replayed: Callable[[GroupCase, int], Fired] | None = None
+    mid_session: bool = False
 
     def certain_trials(self, one: GroupCase) -> int:
         """Return how many trials a case gets whatever they show."""
@@ -106,7 +107,7 @@ class TriggerPlan:
             max_turns=self.options.max_turns,
             stop_at=tuple(sorted({*names, *case.alternatives})),
             players=players_for(scene, self.run, self.options.judging),
-            opening=OPENING if self.run.options.mid_session else "",
+            opening=OPENING if self.mid_session else "",
             timeout_s=self.run.options.timeout_s or _TIMEOUT_S,
         )
         arm = listing.arm if listing else Arm()
@@ -205,6 +206,7 @@ def plan_triggers(
         listings=listings,
         cases=tuple(planned),
         skipped=tuple(skipped),
+        mid_session=run.options.mid_session,
     )
 
 

@@ -29,6 +29,7 @@ class CaseResult:
     """A case's measured trials in one group. `watched` are the skills whose firing decides it.
 
     `cut_short` says why the case did not get all the trials that it should have, and `lost` is how many it lacks.
+    It `is_capped` when the cost cap is a cause.
     """
 
     case: TriggerCase
@@ -36,6 +37,7 @@ class CaseResult:
     trials: tuple[TriggerTrial, ...]
     cut_short: str | None = None
     lost: int = 0
+    is_capped: bool = False
 
     @cached_property
     def outcomes(self) -> list[bool]:

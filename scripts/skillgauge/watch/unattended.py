@@ -53,8 +53,8 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
                         max(0, options.run.max_cost_usd - spent_usd) / left,
                         (deadline - time.monotonic()) / left,
                     )
-                    run = replace(options.run, unattended=True, max_cost_usd=cap_usd, time_limit_s=limit_s)
-                    record = _watch_one(path, target, replace(options, strict=True, run=run), accept)
+                    run = replace(options.run, unattended=True, strict=True, max_cost_usd=cap_usd, time_limit_s=limit_s)
+                    record = _watch_one(path, target, replace(options, run=run), accept)
                     spent_usd += 0.0 if is_dry_run(record) else record["cost_usd"]
                 except Exception as error:
                     record = _failure(path, as_failure(error))

@@ -1,0 +1,109 @@
+"""Which skills most need measuring, for --fit and `watch`."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.lint.overlap import terms_of
+from skillgauge.runner.options import Fit
+from skillgauge.settings.digest import digest
+from skillgauge.store.database import Store
+from skillgauge.store.runs import models_used, recent_runs, saved_record
+from skillgauge.trigger.evidence import saved_triggers
+from skillgauge.trigger.models import ModelChoice
+
+_NEAREST = 5
+_LEAST_NEARNESS = 0.05
+_BENCHMARKS_READ = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """A skill's last measurement, and what has happened to the skill since."""
+
+    measured_at: str
+    is_failing: bool
+    is_edited: bool
+    is_redescribed: bool = False
+    is_stale: bool = False
+
+
+def fit_for(target: Target, model: str | None, *, for_tasks: bool) -> Fit:
+    with Store(create=False) as store:
+        standings = dict(_last_benchmarks(store, target) if for_tasks else _last_triggers(store, target, model))
+        uses = dict[Skill, int]()
+    urgent = target.edited | {skill for skill, one in standings.items() if one.is_edited or one.is_failing}
+    redescribed = target.redescribed | {skill for skill, one in standings.items() if one.is_redescribed}
+    near = {} if for_tasks else _near(target, redescribed)
+    now = datetime.now(UTC)
+
+    def rank(skill: Skill) -> tuple[int, float]:
+        standing = standings.get(skill)
+        if skill in urgent:
+            return 0, -uses.get(skill, 0)
+        if skill in near:
+            return 1, -near[skill]
+        if standing is None or standing.is_stale:
+            return 2, -uses.get(skill, 0)
+        return 3, -staleness(standing.measured_at, uses.get(skill, 0), now)
+
+    return Fit(order=tuple(sorted(target.skills, key=rank)), urgent=urgent)
+
+
+def staleness(measured_at: str, uses: int, now: datetime) -> float:
+    """An often-used skill ages faster, so that it comes round more often and the others still get their turn."""
+    return ((now - datetime.fromisoformat(measured_at)).total_seconds() + 60) * (1 + math.log1p(uses))
+
+
+def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[tuple[Skill, Standing]]:
+    for skill, saved in saved_triggers(store, target, ModelChoice(named=model, uses=models_used(store))).items():
+        evidence = saved.evidence
+        is_edited = evidence.data["text_key"] != skill.text_key
+        yield (
+            skill,
+            Standing(
+                measured_at=evidence.measured_at,
+                is_failing=not evidence.data["passed"],
+                is_edited=is_edited,
+                is_redescribed=is_edited and evidence.skill.description_key != digest(skill.listing_text),
+                is_stale=not saved.is_fresh,
+            ),
+        )
+
+
+def _last_benchmarks(store: Store, target: Target) -> Iterator[tuple[Skill, Standing]]:
+    """Yield the earliest first."""
+    by_path = {str(skill.folder): skill for skill in target.skills}
+    for run in reversed(recent_runs(store, None, _BENCHMARKS_READ, "benchmark")):
+        record = saved_record(store, run["id"])
+        for row in record["skills"] if record and record["command"] == "benchmark" else ():
+            if (skill := by_path.get(row["path"])) and row["status"] != "unmeasured":
+                is_failing, is_edited = row["status"] == "fail", row["text_key"] != skill.text_key
+                yield skill, Standing(measured_at=run["started_at"], is_failing=is_failing, is_edited=is_edited)
+
+
+def _near(target: Target, redescribed: Collection[Skill]) -> Mapping[Skill, float]:
+    """Return the few siblings that are nearest to each changed description, with how near they are."""
+    near: dict[Skill, float] = {}
+    for group in (one for one in target.groups if any(skill in redescribed for skill in one.skills)):
+        vectors = _weighted_terms(group)
+        for changed in (one for one in group.skills if one in redescribed):
+            mine = vectors[changed]
+            others = (one for one in group.skills if one is not changed)
+            cosines = {one: sum(mine.get(term, 0) * weight for term, weight in vectors[one].items()) for one in others}
+            for one in sorted(cosines, key=cosines.__getitem__, reverse=True)[:_NEAREST]:
+                if cosines[one] >= _LEAST_NEARNESS:
+                    near[one] = max(cosines[one], near.get(one, 0))
+    return near
+
+
+def _weighted_terms(group: Group) -> dict[Skill, dict[str, float]]:
+    """Return unit vectors, in which a term that every sibling has counts for nothing."""
+    terms = {skill: set(terms_of(skill.listing_text)) for skill in group.skills}
+    counts = Counter(term for some in terms.values() for term in some)
+    weights = {term: math.log(len(terms) / count) for term, count in counts.items()}
+    lengths = {skill: math.hypot(*(weights[term] for term in some)) or 1 for skill, some in terms.items()}
+    return {skill: {term: weights[term] / lengths[skill] for term in some} for skill, some in terms.items()}
