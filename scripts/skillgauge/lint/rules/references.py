@@ -98,7 +98,7 @@ def references_not_linked(linted: LintedSkill) -> Iterator[Problem]:
     if not reach.is_pointed_to:
         yield Problem(
             message=f"SKILL.md never points to {listed(reach.unnamed)}, so Claude has no reason to look",
-            fix=f'Add a line such as "For ..., read {reach.unnamed[0]}", or remove what is no longer used',
+            fix=f'Add a line such as "For ..., read {reach.unnamed[0]}"',
             line=linted.body.markdown.first_line,
         )
 
