@@ -177,7 +177,10 @@ def test_a_field_that_cannot_be_set_safely_is_refused(data):
 
 
 @given(
-    st.lists(st.sampled_from(["```", "```sh", "````", "text", "", "  ```", "a ``` b", "## H", "日本語"]), max_size=12)
+    st.lists(
+        st.sampled_from(["```", "```sh", "````", "text", "", "  ```", "a ``` b", "> ```", "## H", "日本語"]),
+        max_size=12,
+    )
 )
 def test_the_quick_reading_of_fences_agrees_with_the_parser(lines):
     markdown = Markdown("\n".join([*lines, "text"]))

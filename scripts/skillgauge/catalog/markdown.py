@@ -146,16 +146,25 @@ class Markdown:
     def _fences(self) -> list[re.Match[str]] | None:
         """The backtick fences, if each starts its line and is closed by the next. Otherwise only a parser can tell."""
         text = self.text
-        fences = list(_FENCE_LINE.finditer(text))
-        if len(fences) % 2 or ("~" in text and "~~~" in text):
+        if "~" in text and "~~~" in text:
             return None
-        for opening, closing in zip(fences[::2], fences[1::2], strict=True):
-            if closing[0] != opening[1] or "`" in opening[2]:
+        fences: list[re.Match[str]] = []
+        margin = None  # of the block that is open
+        for fence in _FENCE_LINE.finditer(text):
+            start = fence.start()
+            indent = text[text.rfind("\n", 0, start) + 1 : start]
+            if margin is None:
+                if indent.strip() or "`" in fence[2]:
+                    return None
+                margin = indent
+            elif indent == margin and fence[0] == fences[-1][1]:
+                margin = None
+            elif not margin and (indent.strip() or len(fence[1]) < len(fences[-1][1])):
+                continue  # part of the code, as in a doc comment
+            else:
                 return None
-            indent = text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()]
-            if indent.strip() or not text.endswith(f"\n{indent}", 0, closing.start()):
-                return None
-        return fences
+            fences.append(fence)
+        return fences if margin is None else None
 
     @cached_property
     def _nests(self) -> list[CodeBlock]:

@@ -39,8 +39,8 @@ def has_contents(markdown: Markdown) -> bool:
     items = {item.partition(" - ")[0].strip() for item in _ITEM.findall(top)}
     if len(items) < 3:
         return False
-    titles = (title.partition(" - ")[0].strip().lower() for title in _HEADING_MARKS.findall(text))
-    return len(items.intersection(titles)) >= 3
+    titles = "\n".join(_HEADING_MARKS.findall(text)).lower().replace(" - ", "\n").split("\n")
+    return len(items.intersection(map(str.strip, titles))) >= 3
 
 
 def add_contents(text: str) -> Splice | None:

@@ -175,7 +175,7 @@ def says_when(description: str, name: str) -> bool:
 
 def says_what(description: str, name: str) -> bool:
     """Tell whether anything is left of a description without its name and the words that fit every skill."""
-    if len(description) > 100 + 2 * len(name):
+    if len(description) > 100 + len(name):
         return True
     return len(re.sub(_EMPTY_WORDS, "", _without_name(description, name).lower())) >= 2
 
