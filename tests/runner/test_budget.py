@@ -51,4 +51,4 @@ def test_running_calls_count_together_and_what_was_seen_is_charged():
 
 def test_estimates_add_up():
     both = total([estimate_of("calls", [1, 2], reused=1), estimate_of("", [4], reused=2)])
-    assert both == {"what": "calls", "calls": 3, "cost_usd": 7, "reused": 3}
+    assert both == {"what": "calls", "calls": 3, "cost_usd": 7, "low_usd": 3.5, "high_usd": 14, "reused": 3}

@@ -103,8 +103,8 @@ def test_a_verdict_serves_offline_until_the_skill_changes(run, api, billing, tmp
 
 
 def test_well_formed_filler_cannot_pass(run, api, tmp_path):
-    make_skill(tmp_path / "filler", body="Lorem ipsum dolor sit amet.\n")
-    api.respond = replying(CLEAN_REVIEW | {"usable": False, "filler_quote": "Lorem ipsum dolor"})
+    make_skill(tmp_path / "filler", body="Quality matters a great deal.\n")
+    api.respond = replying(CLEAN_REVIEW | {"usable": False, "filler_quote": "Quality matters"})
     ran = run("evaluate", "--format", "json")
     assert (ran.code, ran.json["skills"][0]["score"], ran.json["skills"][0]["floors"]) == (1, 89, ["no-instructions"])
 

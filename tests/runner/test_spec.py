@@ -30,6 +30,8 @@ def test_only_these_fields_are_left_out_of_a_key():
         "project",
         "plugins",
         "request_tokens",
+        "message_tokens",
+        "should_fire",
         "load_error",
         "left_out",
         "timeout_s",
