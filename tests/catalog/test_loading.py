@@ -86,6 +86,18 @@ def test_a_skill_that_loads_through_a_link_loads(tmp_path, link, to):
     assert [skill.load_problem for skill in discover(tmp_path).skills if skill.load_problem] == []
 
 
+def test_a_marketplace_that_is_not_json_fails_the_plugins_that_it_names(tmp_path):
+    make_plugin(tmp_path / "kit", ["rates"])
+    write(tmp_path / ".claude-plugin/marketplace.json", '{"plugins": [{"name": "demo", "source": "kit"},]}')
+    assert "marketplace.json is not valid JSON" in discover(tmp_path).skills[0].load_problem
+
+
+def test_an_offered_folder_with_a_skill_file_is_searched_further(tmp_path):
+    make_skill(make_skill(tmp_path / "kit") / "extra/rates")
+    marketplace(tmp_path, source="./kit", skills=["./", "./extra"])
+    assert [skill.listed_name for skill in discover(tmp_path).skills] == ["demo:kit", "demo:rates"]
+
+
 def test_a_skill_given_alone_is_judged_by_its_marketplace(tmp_path):
     omitted(garden(tmp_path))
     assert "leaves it out" in discover(tmp_path / "skills/rates/SKILL.md").skills[0].load_problem

@@ -176,7 +176,7 @@ def _holds_skills(folder: str, subfolders: list[str], layout: Layout | None) -> 
     above, name = os.path.split(folder)
     if ".claude-plugin" in subfolders or (name == "skills" and os.path.basename(above) != "skills"):
         return True
-    return "skills" in subfolders and layout is not None and layout.is_offered(Path(folder))
+    return layout is not None and layout.is_offered(Path(folder))
 
 
 def _ignored_skills(hidden: dict[str, str], found: Iterable[Path]) -> Iterator[Omitted]:

@@ -151,7 +151,7 @@ def _sources_in(file: Path) -> list[str]:
         text = read_bytes(file).replace(b"\0", b"").decode(errors="replace")
     except Unreadable:
         return []
-    return re.findall(r'"source"\s*:\s*"(\.[^"]*)"', text)
+    return re.findall(r'"source"\s*:\s*"([^"]+)"', text)
 
 
 def read_object(file: Path, folder: Path) -> tuple[dict[str, object] | None, str | None]:

@@ -155,7 +155,7 @@ _ENTRY: Shapes = {
     "strict": (_FLAG, "true or false"),
 }
 _MARKETPLACE: Shapes = {
-    "name": (_matching(r"[^ /\\]+"), "text without spaces or slashes"),
+    "name": (_matching(r"[^ /\\\x80-\U0010ffff]+"), "ASCII text without spaces or slashes"),
     "owner": _PERSON,
     "description": (_TEXT, "text"),
 }
