@@ -1,6 +1,6 @@
 """Builds skillgauge's private environment on first use, and runs the command line in it.
 
-bin/skillgauge and scripts/run_evals.py start here, on any Python from 3.8, with the standard library alone. The
+bin/skillgauge, start.py and run_evals.py start here, on any Python from 3.8, with the standard library alone. The
 environment holds only the dependencies: the code runs from this folder, so an update needs no rebuild.
 
 Each build goes into a new folder, and a pointer file names it once it is whole. An interrupted build is thus never
@@ -15,9 +15,10 @@ import os
 import re
 import sys
 import time
+from contextlib import suppress
 
 from skillgauge.settings.crashes import one_line_errors
-from skillgauge.settings.paths import state_folder
+from skillgauge.settings.paths import WHEN_READ_ONLY, state_folder
 
 SCRIPTS = os.path.dirname(os.path.realpath(__file__))
 OLDEST_PYTHON = (3, 11)
@@ -39,7 +40,15 @@ def main(arguments: list[str]) -> None:
     with one_line_errors():
         python = ready_python("dependencies")
         # -I keeps the current folder, which may be a stranger's plugin, off the import path.
-        os.execv(python, [python, "-I", "-X", "utf8", "-c", RUN_CLI, SCRIPTS, *arguments])
+        command = [python, "-I", "-X", "utf8", "-c", RUN_CLI, SCRIPTS, *arguments]
+        if os.name != "nt":
+            os.execv(python, command)
+        # On Windows, `execv` quotes no argument and does not wait.
+        import signal
+        import subprocess
+
+        signal.signal(signal.SIGINT, lambda *_: None)  # the child gets Ctrl-C too, and ends in order
+        sys.exit(subprocess.call(command))
 
 
 def ready_python(*lists: str) -> str:
@@ -49,12 +58,13 @@ def ready_python(*lists: str) -> str:
     pointer = os.path.join(home, hashlib.sha256("\n".join(requirements).encode()).hexdigest()[:16] + ".ready")
     try:
         python = _pointed_at(pointer) or _build_once(home, pointer, requirements)
-        os.utime(pointer)
-        if lists == ("dependencies",) and _pointed_at(os.path.join(home, "current")) != python:
-            _point(os.path.join(home, "current"), python)  # for the start-up hook
+        with suppress(OSError):  # a sandbox may leave the folder read-only
+            os.utime(pointer)
+            if lists == ("dependencies",) and _pointed_at(os.path.join(home, "current")) != python:
+                _point(os.path.join(home, "current"), python)  # for the start-up hook
         return python
     except (SetupError, OSError) as error:
-        advice = "" if isinstance(error, SetupError) else ". Set SKILLGAUGE_HOME to a folder that you can write to"
+        advice = "" if isinstance(error, SetupError) else f". {WHEN_READ_ONLY}"
         _say(f"cannot set up: {error}{advice}")
         sys.exit(CANNOT_START)
     except KeyboardInterrupt:
@@ -120,12 +130,23 @@ def _prune(home: str) -> None:
 
 
 def _build(folder: str, requirements: list[str]) -> str:
-    """Install with uv where there is one, and with pip where there is none or it fails."""
+    """Install with uv where there is one, and with pip where there is none or it fails.
+
+    Wheels come first, since the newest release of a package may have none here, as on an Intel Mac.
+    """
     python = os.path.join(folder, *(("Scripts", "python.exe") if os.name == "nt" else ("bin", "python")))
     base, uv = _recent_python(), next(iter(_programs("uv")), None)
     ways = []
     if uv:
-        create = [uv, "venv", "--no-project", "--python", base or ">={}.{}".format(*OLDEST_PYTHON), folder]
+        create = [
+            uv,
+            "venv",
+            "--allow-existing",
+            "--no-project",
+            "--python",
+            base or ">={}.{}".format(*OLDEST_PYTHON),
+            folder,
+        ]
         ways.append((create, [uv, "pip", "install", "--python", python]))
     if base:
         ways.append(
@@ -135,7 +156,7 @@ def _build(folder: str, requirements: list[str]) -> str:
         f"it needs Python 3.11 or newer, or uv, and found only Python {sys.version.split()[0]}. "
         "Install one of them (on macOS: `brew install uv`), and run this again"
     )
-    for create, install in ways:
+    for create, install in [*((create, [*install, "--only-binary", ":all:"]) for create, install in ways), *ways[-1:]]:
         failure = _failure_of(create, folder) or _failure_of(install + requirements, folder)
         if not failure:
             return python

@@ -1,5 +1,17 @@
-#!/usr/bin/env python3
-"""The entry for cron, launchd and CI: `run_evals.py PATH` is `skillgauge watch PATH`."""
+#!/bin/sh
+# fmt: off
+""":"
+# Both a shell script and Python, so that it also starts where uv is the only way to a Python.
+python=$(command -v python3 || {
+  cd / && PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin:/opt/homebrew/bin:/usr/local/bin &&
+    uv run --no-project --quiet python -c 'import sys; print(sys.executable)'
+}) && exec "$python" "$0" "$@"
+echo "skillgauge: cannot set up: it needs Python 3.11 or newer, or uv" >&2
+exit 3
+"""
+# fmt: on
+
+# The entry for cron, launchd and CI: `run_evals.py PATH` is `skillgauge watch PATH`.
 
 import os
 import sys

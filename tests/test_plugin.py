@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
+import zipfile
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,8 +14,9 @@ import pytest
 import yaml
 from uv import find_uv_bin
 
-from responders import by_description
-from workshop import REPOSITORY, commit_all, copy_project, make_skill, write
+from responders import by_description, call, in_steps
+from skillgauge.catalog.frontmatter import parse_frontmatter
+from workshop import REPOSITORY, commit_all, copy_project, make_skill, use_this_python, write
 
 
 def claude(*arguments, cwd=None, **variables):
@@ -103,6 +106,38 @@ def test_installed_from_a_folder_it_says_how_to_begin(api, project, office, stat
     assert "Run /evaluate-skill to begin" in session("Hello", office)
     assert "skillgauge:evaluate-skill" in api.requests[0].skills
     assert not state.exists()
+
+
+def test_the_plugin_costs_a_conversation_under_400_tokens_and_its_agents_keep_their_names(project):
+    details = claude("--plugin-dir", project, "plugin", "details", "skillgauge")
+    assert int(re.search(r"Always-on: +~(\d+) tok", details)[1]) < 400
+    assert all(file.stem in details for file in (REPOSITORY / "agents").glob("*.md"))
+
+
+@pytest.mark.parametrize("file", sorted(REPOSITORY.glob("skills/*/SKILL.md")), ids=lambda file: file.parent.name)
+def test_a_skill_approves_each_command_that_it_names(file):
+    front = parse_frontmatter(file.read_text())
+    approved = tuple(re.findall(r"Bash\((skillgauge [a-z ]+) \*\)", str(front.fields["allowed-tools"])))
+    named = re.findall(r"`(skillgauge [^`]+)`", front.body)
+    assert named and [command for command in named if not command.startswith(approved)] == []
+
+
+def test_the_copy_without_bin_runs_its_skill_unasked_and_says_why_a_token_is_missing(
+    api, project, office, state, tmp_path
+):
+    command = re.search(r"^git archive .*", (REPOSITORY / "README.md").read_text(), re.MULTILINE)[0]
+    subprocess.run(command, shell=True, cwd=project, check=True)
+    with zipfile.ZipFile(project / "skillgauge.zip") as archive:
+        archive.extractall(copy := tmp_path / "a copy")
+    (copy / "scripts/start.py").chmod(0o755)  # zipfile drops the mode
+    use_this_python(state)
+    steps = [call("Bash", command=f'"{copy}/scripts/start.py" {words}') for words in ("score", "doctor")]
+    api.respond = in_steps(*steps)
+    login = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy", "SHELL": "/bin/bash"}
+    claude("-p", "--permission-mode", "default", "--plugin-dir", copy, "--", "/evaluate-skill", cwd=office, **login)
+    scored, doctor = (" ".join(text.split()) for text in api.requests[-1].results)
+    assert not (copy / "bin").exists() and "2 skills at 90 or more" in scored
+    assert "Claude Code withholds it from the commands that it runs" in doctor
 
 
 def test_installed_from_a_git_url_it_evaluates_warns_updates_and_runs_from_cron(

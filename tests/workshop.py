@@ -1,9 +1,11 @@
 """Builds the skills, plugins and scrubbed environments that tests and benchmarks work on."""
 
+import hashlib
 import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -106,3 +108,12 @@ def wait_until(condition, timeout_s=60):
 def processes_mentioning(text):
     listing = subprocess.run(["ps", "-axww", "-o", "command="], capture_output=True, encoding="utf-8", check=True)
     return [line for line in listing.stdout.splitlines() if str(text) in line]
+
+
+def use_this_python(state):
+    """Let the launcher take the tests' environment for its own."""
+    import launcher
+
+    key = hashlib.sha256("\n".join(launcher._requirements("dependencies")).encode()).hexdigest()[:16]
+    for name in (f"{key}.ready", "current"):
+        write(state / "environments" / name, f"{sys.executable}\n")

@@ -41,6 +41,7 @@ CASES = {
         "this code fence is never closed, so the text after it reads as code",
         6,
         [
+            skill("```markdown\n# Plan\n```mermaid\ngraph TD\n```\nThe end.\n```\nFill it in.\n"),
             skill("````md\n```sh\nls\n````\n"),
             skill("~~~\n```\n~~~\nWrite ``` to open a block.\n"),
             skill("<example>\n```sh\nls\n\npwd\n```\n</example>\n"),

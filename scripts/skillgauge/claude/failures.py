@@ -1,5 +1,6 @@
-"""Why the API or Claude Code gave no answer. Pure."""
+"""Why the API or Claude Code gave no answer."""
 
+import os
 import re
 from collections.abc import Collection, Iterable
 
@@ -7,6 +8,10 @@ from skillgauge.records.outcome import Cause, Unmeasured
 from skillgauge.settings.schemas import Json
 
 LOGIN_ADVICE = "Run `claude auth login`; for an unattended job, set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
+_INSIDE_CLAUDE_CODE = (
+    "If your login is CLAUDE_CODE_OAUTH_TOKEN, Claude Code withholds it from the commands that it runs. "
+    "Run `claude auth login`, or run skillgauge in your own terminal"
+)
 
 _USAGE_LIMIT = re.compile(r"usage limit|(hit|reached) your .{0,30}limit|credit balance|out of .{0,20}usage", re.I)
 _PASSING_LIMIT = re.compile(r"temporarily limiting|not your usage limit|rate.limit", re.I)
@@ -23,7 +28,6 @@ _NOT_THE_MODEL = re.compile(r"(-0)?(-\d{8})?(-v\d+|-latest)?$")
 _FINISHED = (None, "end_turn", "tool_use", "stop_sequence")
 
 NOT_THE_SHAPE = "the judge's reply was invalid: it was not a JSON object of the required shape"
-NOT_LOGGED_IN = Unmeasured(cause="login", detail=f"Claude Code is not logged in. {LOGIN_ADVICE}")
 
 
 def api_failure(status: int | None, text: str, cost_usd: float | None = 0.0) -> Unmeasured:
@@ -91,3 +95,8 @@ def result_failure(result: Json, cost_usd: float | None) -> Unmeasured | None:
     ):
         return None
     return Unmeasured(cause="crash", detail=f"Claude Code ended the turn with {reason or subtype}", cost_usd=cost_usd)
+
+
+def not_logged_in() -> Unmeasured:
+    advice = _INSIDE_CLAUDE_CODE if os.environ.get("CLAUDECODE") else LOGIN_ADVICE
+    return Unmeasured(cause="login", detail=f"Claude Code is not logged in. {advice}")

@@ -110,6 +110,7 @@ def remove(wanted: str | None, format: str) -> None:
 @click.argument("name")
 def run(name: str) -> None:
     """Be the job. Schedules that earlier releases installed call this, so its name and argument never change."""
+    from skillgauge.claude.network import SCHEDULED
     from skillgauge.watch.schedule import check, job, registry
     from skillgauge.watch.schedule.registry import LastRun
 
@@ -121,6 +122,7 @@ def run(name: str) -> None:
         check.answer(schedule, watching.params["case_files"])
         click.echo("Checked the set-up for `schedule install`.")
         return
+    os.environ[SCHEDULED] = name
     started, exit_code = datetime.now().astimezone(), None
     registry.record_run(name, LastRun(started=started, exit_code=None))
     try:

@@ -4,7 +4,7 @@ import platform
 import sys
 from collections.abc import Iterator
 
-from skillgauge.claude.failures import NOT_LOGGED_IN
+from skillgauge.claude.failures import not_logged_in
 from skillgauge.claude.identity import identify
 from skillgauge.records.machine import DoctorRecord, HealthCheck
 from skillgauge.settings.errors import SkillgaugeError
@@ -28,7 +28,7 @@ def _checks() -> Iterator[tuple[str, bool, str]]:
         if claude.unsafe:
             yield "Managed settings", False, claude.unsafe
         found = f"{claude.payer} was found; only a model call can show that it still works"
-        yield "Login", claude.logged_in, found if claude.logged_in else NOT_LOGGED_IN.detail
+        yield "Login", claude.logged_in, found if claude.logged_in else not_logged_in().detail
     try:
         with Store() as store:
             store.write("DELETE FROM runs WHERE 0")  # takes the write lock, and changes nothing

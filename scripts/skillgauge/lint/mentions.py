@@ -100,6 +100,8 @@ def _with_prefix(text: str, plugin: str) -> Iterator[NameMention]:
 
 def _is_missing(linted: LintedSkill, group: Group, page: Markdown, mention: NameMention) -> bool:
     name, (prefix, _, short) = mention.name, mention.name.rpartition(":")
+    if name == linted.skill.front.text("agent"):  # `unknown-fork-agent` has it
+        return False
     if short in own_names(group) or _STANDS_IN.fullmatch(short) or (prefix and prefix.partition(":")[0] != group.name):
         return False
     line = "".join(page.around(mention.offset))

@@ -13,7 +13,7 @@ import msgspec
 
 from skillgauge.claude.capture import traits_of
 from skillgauge.claude.driver import FINAL_TOOL, Steering, drive
-from skillgauge.claude.failures import NOT_LOGGED_IN, NOT_THE_SHAPE
+from skillgauge.claude.failures import NOT_THE_SHAPE, not_logged_in
 from skillgauge.claude.identity import Identity
 from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
 from skillgauge.claude.session import Content
@@ -144,7 +144,7 @@ class Judge:
             return Unmeasured(cause="unusable", detail=detail)
         if self.claude is None or self.is_ready:
             return self.run.halted
-        return _NO_KEY if self.options.backend == "api" else NOT_LOGGED_IN
+        return _NO_KEY if self.options.backend == "api" else not_logged_in()
 
     def _address(self, question: Question[Reply]) -> Address[Reply]:
         """The back end is not in the key: both send the same prompt to the same model."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self, TypeVar, cast
 
 from skillgauge.claude.capture import Traits, traits_of
-from skillgauge.claude.failures import NOT_LOGGED_IN
+from skillgauge.claude.failures import not_logged_in
 from skillgauge.claude.identity import Identity, TooOld, identify
 from skillgauge.claude.pool import SessionPool
 from skillgauge.claude.prices import Prices
@@ -99,7 +99,7 @@ class Run:
     @property
     def obstacle(self) -> Unmeasured | None:
         """Why no call can be made with the user's login now."""
-        return self.halted if self.logged_in else self.halted or NOT_LOGGED_IN
+        return self.halted if self.logged_in else self.halted or not_logged_in()
 
     @cached_property
     def traits(self) -> Traits:

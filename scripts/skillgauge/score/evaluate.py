@@ -11,6 +11,7 @@ from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cases.case import Suite
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.claude.network import wait_for_network
 from skillgauge.lint.findings import Inspection
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.common import DryRunRecord, Estimate
@@ -116,6 +117,8 @@ class _Stages:
 
     def measure(self, command: Literal["evaluate", "watch"]) -> EvaluateRecord:
         run, options = self.run, self.options
+        if run.options.unattended and run.claude and run.logged_in:
+            wait_for_network(run.claude)
         ordered = in_order(run, self.triggers.target.skills, lambda skill: skill)
         measure_in_turn(run, ordered, lambda some: self._estimates(*self._part(some)), self._measure_part)
         triggers, capped = run_plan(self.triggers) if self.suite.triggers else (None, [])

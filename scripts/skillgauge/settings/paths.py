@@ -9,6 +9,11 @@ import os
 # A file in the state folder, touched whenever evidence is saved.
 EVIDENCE_STAMP = "evidence.stamp"
 
+WHEN_READ_ONLY = (
+    "If Claude Code's Bash sandbox is on, it makes the state folder read-only: add `skillgauge *` to "
+    "sandbox.excludedCommands in settings.json. Otherwise set SKILLGAUGE_HOME to a writable folder"
+)
+
 
 def state_folder() -> str:
     """Return the folder of the store, the log and the launcher's environment. It may not exist yet."""

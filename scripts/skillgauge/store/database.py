@@ -1,16 +1,17 @@
 """The SQLite file: opening it in this release's format, reading and writing."""
 
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
 from skillgauge.settings.errors import BadInput, CannotMeasure
-from skillgauge.settings.paths import state_folder
+from skillgauge.settings.paths import WHEN_READ_ONLY, state_folder
 from skillgauge.store.migrations import MIGRATIONS
 
 STORE_NAME = "store.sqlite3"
@@ -42,12 +43,25 @@ class Store:
         try:
             if create:
                 self.file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            place = ":memory:" if self.is_empty else self.file
+            is_read_only = not self.is_empty and not os.access(self.file.parent, os.W_OK)
+            if is_read_only and create:
+                raise PermissionError("its folder is read-only")
+            place = ":memory:" if self.is_empty or is_read_only else self.file
             self._connection = sqlite3.connect(place, timeout=wait_s, isolation_level=None, check_same_thread=False)
+            if is_read_only:
+                self._copy_in()
             self._migrate(wait_s)
-        except (OSError, sqlite3.Error) as error:
+        except OSError as error:
+            raise BadInput(f"{self.file} cannot be opened ({error}). {WHEN_READ_ONLY}") from error
+        except sqlite3.Error as error:
             advice = "set SKILLGAUGE_HOME to a writable folder, or move a damaged file away"
             raise BadInput(f"{self.file} cannot be opened ({error}); {advice}") from error
+
+    def _copy_in(self) -> None:
+        """Even to read, SQLite makes files beside a store that has no log yet, unless it is called immutable."""
+        how = "mode=ro" if os.path.exists(f"{self.file}-wal") else "immutable=1"
+        with closing(sqlite3.connect(f"{self.file.absolute().as_uri()}?{how}", uri=True)) as saved:
+            saved.backup(self._connection)
 
     def __enter__(self) -> Self:
         return self

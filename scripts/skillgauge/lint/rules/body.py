@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from skillgauge.catalog.markdown import PROSE_LANGUAGES
+from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
@@ -11,6 +13,7 @@ MAX_BODY_LINES = 500
 # Claude Code keeps 5,000 tokens of a skill through compaction. The margin allows for an estimate that is a fifth off.
 _MOST_BODY_TOKENS = 6000
 _BYTES_A_TOKEN = 4
+_FENCE = regex(r"(?m)^[ >]*```+ *(\w*)")
 
 
 @rule("empty-body", "error")
@@ -113,16 +116,26 @@ def huge_file(linted: LintedSkill) -> Iterator[Problem]:
 def unclosed_fence(linted: LintedSkill) -> Iterator[Problem]:
     """A code fence is never closed.
 
-    Every instruction after it reads as part of an example. A common cause is a fenced block inside another whose
-    fence is no longer: the inner one's end closes the outer.
+    Every instruction after it reads as part of an example. Blocks inside a Markdown sample are fine as long as
+    each has its end.
 
-    Bad: three backticks around an example that holds three. Good: four around it.
+    Bad: a second block that starts before the first has ended. Good: three backticks after each.
     """
     markdown = linted.body.markdown
     if not linted.body.cut and (block := markdown.unclosed_fence()):
         outer = next(filter(markdown.holds_a_fence, markdown.code_blocks), block)
+        if outer.language in PROSE_LANGUAGES and _nests_evenly(markdown.text):
+            return
         fix = "Close the fence where the code ends"
         if outer is not block:
             fix = f"The block on line {markdown.line_at(outer.start)} holds another fence: give it four backticks"
         message = "this code fence is never closed, so the text after it reads as code"
         yield Problem(message=message, fix=fix, line=markdown.line_at(block.start))
+
+
+def _nests_evenly(text: str) -> bool:
+    """Claude reads a fence with a language inside a Markdown sample as opening, where CommonMark does not."""
+    depth = 0
+    for language in _FENCE.findall(text):
+        depth += 1 if language or not depth else -1
+    return depth == 0 and "~~~" not in text

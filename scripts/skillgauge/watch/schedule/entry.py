@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 VARIABLES = "variables.json"
-LAUNCHER = "bin/skillgauge"
+LAUNCHER = "scripts/start.py"
 CANNOT_START = 3
 
 
@@ -30,8 +30,9 @@ def command(kind: str, place: Path) -> list[str]:
     if kind == "wheel":
         return [str(place), "-E", "-P", "-X", "utf8", "-m", "skillgauge"]
     for copy in plugin_copies(place) if kind == "plugin" else [place]:
-        if (copy / LAUNCHER).is_file():
-            return [sys.executable, "-I", "-X", "utf8", str(copy / LAUNCHER)]
+        for launcher in (copy / LAUNCHER, copy / "bin/skillgauge"):  # 0.1.0 has only the second
+            if launcher.is_file():
+                return [sys.executable, "-I", "-X", "utf8", str(launcher)]
     raise FileNotFoundError(f"skillgauge is no longer in {place}")
 
 
