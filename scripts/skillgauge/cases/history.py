@@ -6,6 +6,7 @@ from pathlib import Path
 from skillgauge.cases.document import Malformed, Node, bare, parse_json
 from skillgauge.cases.graders import BadValue, at
 from skillgauge.cases.inputs import InputSources
+from skillgauge.claude.transcripts import is_main_message
 from skillgauge.records.scene import Turn
 from skillgauge.settings.errors import did_you_mean
 
@@ -56,14 +57,10 @@ def _in_transcript(file: Path, text: str) -> Iterator[_Message]:
             line = item.value if isinstance(item.value, dict) else {}
             if "role" in line or not line:
                 yield _message(item)
-            elif isinstance(line.get("message", Node(None, 1)).value, dict) and not _is_aside(line):
+            elif isinstance(line.get("message", Node(None, 1)).value, dict) and is_main_message(bare(item)):
                 yield _message(line["message"], line.get("type"))
     except Malformed as error:
         raise Malformed(str(error), error.line, file) from error
-
-
-def _is_aside(line: dict[str, Node]) -> bool:
-    return any(line[key].value for key in ("isSidechain", "parent_tool_use_id", "isApiErrorMessage") if key in line)
 
 
 def _message(node: Node, kind: Node | None = None) -> _Message:

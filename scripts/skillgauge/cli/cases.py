@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli import audit, draft
+from skillgauge.cli import audit, draft, mine
 from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.measuring import cases_option
 from skillgauge.cli.printing import finish, format_option
@@ -11,11 +11,12 @@ from skillgauge.cli.values import FILE
 
 @click.group("cases")
 def command() -> None:
-    """List, convert, draft and audit the cases."""
+    """List, convert, draft, mine and audit the cases."""
 
 
 command.add_command(audit.command)
 command.add_command(draft.command)
+command.add_command(mine.command)
 
 
 @command.command("list")

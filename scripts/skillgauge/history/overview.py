@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.skill import SKILL_FILE, Target
-from skillgauge.history.selection import latest, named, saved_around, trends_of
+from skillgauge.history.selection import latest, latest_usage, named, saved_around, trends_of
 from skillgauge.records.overview import Overview
 from skillgauge.records.score import ListingRecord, ScoreRecord
 from skillgauge.score.criteria import CRITERIA
@@ -27,10 +27,12 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
     path = Path(os.path.abspath(path or ".")) if path or not run_ids else None
     if path and path.name == SKILL_FILE:
         path = path.parent
+    targets = list(_found(path)) if path and not run_ids else []
     with Store(create=False) as store:
         if path and not run_ids:
             past = list(saved_around(store, [path]))
-            runs = list(latest(past, path))
+            used = latest_usage(store, [one for target in targets for one in (*target.skills, *target.components)])
+            runs = sorted((*latest(past, path), *used), key=lambda run: -run.record["run"])
         else:
             runs = list(named(store, run_ids, path))
             around = saved_around(store, [Path(run.record["target"]) for run in runs])
@@ -38,7 +40,7 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
     results = [(run, one) for run in reversed(runs) for one in run.results]
     folders = {one.path for _, one in results if one.name and one.kind != "compare"}
     scored_then = {one.path for _, one in results if run_ids and one.kind == "score"}
-    scores = _scores(None if run_ids else path, folders - scored_then)
+    scores = _scores(targets, folders - scored_then)
     if path and not runs and not any(one["skills"] for one in scores):
         raise BadInput(f"{shown(path)}: no skill and no saved run there; `skillgauge history` lists the runs")
     return Overview(
@@ -53,11 +55,10 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
     )
 
 
-def _scores(path: Path | None, folders: Collection[str]) -> list[ScoreRecord]:
-    """Return `score` records for the skills under a path, and for those in `folders` that still exist."""
-    targets = list(_found(path)) if path else []
+def _scores(targets: Sequence[Target], folders: Collection[str]) -> list[ScoreRecord]:
+    """Return `score` records for some targets, and for the skills in `folders` that still exist."""
     covered = {str(skill.folder) for target in targets for skill in target.skills}
-    targets += _by_group(set(folders) - covered)
+    targets = [*targets, *_by_group(set(folders) - covered)]
     return [score(target, Gate(score=target.config.gate, fail_on="error")) for target in targets]
 
 

@@ -1,11 +1,11 @@
 """Which saved runs a report shows, and what each of them is about."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.history.runs import record_of, runs_around, skill_figures
 from skillgauge.records.common import status_of
 from skillgauge.records.overview import ReportTrendPoint, ShownResult, ShownRun
@@ -13,8 +13,9 @@ from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, t
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
 from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
+from skillgauge.store.usage import rows_of, usage_runs
 
-_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "compare", "tune", "refine", "profile")
+_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "compare", "tune", "refine", "profile", "usage")
 _TREND_POINTS = 30
 
 
@@ -46,6 +47,20 @@ def named(store: Store, run_ids: Sequence[int], path: Path | None) -> Iterator[S
         if not has_view(record):
             raise BadInput(f"run {run_id} has no HTML view; `skillgauge history --show {run_id}` prints it")
         yield ShownRun(record=record, started_at=started[run_id], results=_under(path, _results(record)))
+
+
+def latest_usage(store: Store, skills: Collection[Skill]) -> Iterator[ShownRun]:
+    """Yield the latest run of `usage` that covers any of some skills, without what it says of the user's others."""
+    for run, record in usage_runs(store):
+        if rows := rows_of(record, skills):
+            names = {skill.listed_name for skill in rows}
+            paths = {id(row): str(skill.folder) for skill, row in rows.items()}
+            if len(paths) < len(record["skills"]):
+                record["missing"] = [one for one in record["missing"] if one["similar"] in names]
+                record["warnings"] = []
+            record["skills"] = [{**row, "path": paths[id(row)]} for row in record["skills"] if id(row) in paths]
+            yield ShownRun(record=record, started_at=run["started_at"], results=[])
+            return
 
 
 def trends_of(runs: Iterable[ShownRun]) -> dict[str, list[ReportTrendPoint]]:

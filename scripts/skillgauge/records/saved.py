@@ -9,6 +9,7 @@ from skillgauge.records.profile import ProfileRecord
 from skillgauge.records.score import EvaluateRecord, WatchRecord
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults
 from skillgauge.records.trigger import TriggerRecord, TriggerResults
+from skillgauge.records.usage import UsageRecord
 from skillgauge.records.watch import Alarm
 
 SavedRecord = (
@@ -21,6 +22,7 @@ SavedRecord = (
     | RefineRecord
     | AuditRecord
     | DraftRecord
+    | UsageRecord
 )
 
 

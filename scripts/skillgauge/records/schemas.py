@@ -4,7 +4,7 @@ from functools import cache
 
 import msgspec
 
-from skillgauge.records import cases, compare, history, improve, machine, profile, replies, score, tasks, trigger
+from skillgauge.records import cases, compare, history, improve, machine, profile, replies, score, tasks, trigger, usage
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.watch import WatchErrorRecord
 from skillgauge.settings.errors import BadInput, did_you_mean
@@ -21,6 +21,8 @@ OUTPUTS: dict[str, tuple[type, ...]] = {
     "cases-convert": (cases.ConvertRecord,),
     "cases-draft": (cases.DraftRecord,),
     "cases-audit": (cases.AuditRecord, cases.OfflineAuditRecord),
+    "cases-mine": (usage.MineRecord,),
+    "usage": (usage.UsageRecord,),
     "trigger": (trigger.TriggerRecord,),
     "trigger-shard": (trigger.TriggerShardRecord,),
     "benchmark": (tasks.BenchmarkRecord,),

@@ -10,6 +10,7 @@ from skillgauge.report.profile_text import profile_page
 from skillgauge.report.rounds_text import refine_page, tune_page
 from skillgauge.report.score_text import score_page
 from skillgauge.report.trigger_text import trigger_page
+from skillgauge.report.usage_text import usage_page
 
 
 def page_of(record: SavedRecord) -> Page:
@@ -32,3 +33,5 @@ def page_of(record: SavedRecord) -> Page:
             return audit_page(record)
         case "cases draft":
             return draft_page(record)
+        case "usage":
+            return usage_page(record)

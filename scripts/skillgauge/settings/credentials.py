@@ -1,5 +1,6 @@
-"""Finding credentials in text, and telling them from placeholders."""
+"""Finding credentials in text, and telling them from placeholders. Masking them, and what else names a person."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -34,6 +35,37 @@ _KEY_CHARACTERS = (ascii_letters + digits + "_-").encode()
 _LONG_RUN = b"a" * 20
 _RUNS = bytes(ord("a") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 
+# What only looks like a secret. Accusing an author of these would be wrong, and masking them costs little.
+_SECRET_NAME = (
+    r"(?:(?:api|access|secret|private|auth|licen[cs]e)[ -]?key|[_-]key|secret|token|pass(?:w(?:or)?d|phrase)?|pwd)"
+)
+_VALUE = r"""(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`|([^\s"'`]+))"""
+_LOOKALIKES = (
+    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)",
+    r"(?<![\w-])(eyJ[\w-]{6,}(?:\.[\w-]+){0,4})",
+    r"(?<![\w-])((?:sk-|[rs]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|A[KS]IA)[\w-]{12,})",
+    r"hooks\.slack\.com/(\S+)",
+    r"://([^\s/:@]*:[^\s/]+)@",
+    r"(?i)(?:authorization[\"']?: *[\"']?(?:(?:basic|bearer|token) +)?|cookie: *|bearer +(?=\S*\d))([^\s\"']{6,})",
+    rf"(?i){_SECRET_NAME}[\"'`*]* *(?:=>|[=:：])[ *]*{_VALUE}",
+    rf"(?i)--[a-z-]{{0,20}}{_SECRET_NAME} +{_VALUE}",
+    rf"(?i)(?:password|passphrase|パスワード|密码) *(?:is\b|was\b|は|是|[:：]) *{_VALUE}",
+    rf"(?i){_SECRET_NAME} +(?:is +|to +)?(?=[^\s\d]{{0,40}}\d)(?=\S{{6}}){_VALUE}",
+    r"(?:-u|--user) +[^\s:]+:(\S+)",
+)
+_KEY_LIKE = r"[A-Za-z0-9+/_-]{16,}={0,2}"
+# Japanese and Chinese put no space round an address or a path, so these do not use \w.
+_LATIN = "A-Za-z0-9_À-ɏ"
+_EMAIL = rf"(?<![{_LATIN}.%+-])(?!git@)[{_LATIN}.%+'-]{{1,64}}(?:@|%40)(?:[{_LATIN}-]+\.)+[A-Za-z]{{2,}}"
+_ACCOUNT = rf"(?:[\w.@-]+(?: [A-Z]\w+)?(?=/)|[{_LATIN}.@-]*[{_LATIN}]|\w+)"
+_HOME = (
+    rf"(?i:[A-Z]:[\\/]+Users[\\/]+)(?:[^\\/\s:\"']+(?: [^\\/\s:\"']+)?(?=[\\/])|{_ACCOUNT})"
+    rf"|(?:/mnt/[a-z])?/Users/{_ACCOUNT}"
+    rf"|(?:/var|/usr|(?<=\\n)|(?<=-[A-Z])|(?<![{_LATIN}.~-]))/home/{_ACCOUNT}"
+    rf"|(?<![{_LATIN}.~/-])/root\b"
+    r"|(?<![\w-])-(?:Users|home)-[^\W_]+"  # as Claude Code names a project's folder
+)
+
 
 class Credential(NamedTuple):
     """Offsets count characters. It `is_sure` when it has its issuer's format, and is not just random text by a name."""
@@ -64,6 +96,52 @@ def masked(text: str) -> str:
     for start, end, _, _ in sorted(credentials_in(text), reverse=True):
         text = f"{text[:start]}[credential]{text[end:]}"
     return text
+
+
+def without_secrets(text: str) -> str:
+    """Mask credentials, and err towards masking: samples, hashes and whatever follows "password:" go too."""
+    spans = [one[:2] for one in credentials_in(text)]
+    spans += (one.span(one.lastindex or 0) for pattern in _LOOKALIKES for one in re.finditer(pattern, text, re.ASCII))
+    spans += (span for run in re.finditer(_KEY_LIKE, text) for span in _keys_in(run))
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        parts += [text[done:start], "[credential]"] if start >= done else []
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+def anonymised(text: str) -> str:
+    """Return text that may be committed: without secrets, e-mail addresses or home folders."""
+    text = without_secrets(text)
+    if "@" in text or "%40" in text:
+        text = re.sub(_EMAIL, "[e-mail]", text)
+    if len(home := os.path.expanduser("~")) > 1:
+        text = re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w-])", "~", text, flags=re.ASCII)
+    return re.sub(_HOME, "~", text)
+
+
+def _keys_in(run: re.Match[str]) -> Iterator[tuple[int, int]]:
+    """Yield the whole of a run that may be base64, and otherwise those parts of a path that look random."""
+    if _looks_random(run[0]) and (_switches_case(run[0]) or "/" not in run[0]):
+        yield run.span()
+    elif "/" in run[0]:
+        parts = (part for part in re.finditer("[^/]{16,}", run[0]) if _looks_random(part[0]))
+        yield from ((run.start() + part.start(), run.start() + part.end()) for part in parts)
+
+
+def _looks_random(run: str) -> bool:
+    """Names such as release-2024-v2-notes come in short pieces, where a key has a long one or is a UUID."""
+    pieces = re.findall("[A-Za-z0-9]{12,}", run)
+    is_mixed = any(_is_mixed(piece) and len(re.findall(r"\d", piece)) > 2 for piece in pieces)
+    is_uuid = re.search(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-", run)
+    return bool(is_mixed or is_uuid or _switches_case(run) or re.search(r"(?=[A-Za-z]{0,31}\d)[A-Za-z0-9]{32}", run))
+
+
+def _switches_case(run: str) -> bool:
+    """Tell whether capitals and small letters both abound in stretches too short to be words."""
+    stretches = re.findall("[A-Z]?[a-z]+|[A-Z]+", run)
+    in_words = sum(len(one) for one in stretches if len(one) > 3)
+    return len(re.findall("[a-z0-9][A-Z]", run)) > len(run) / 8 and in_words < 0.6 * len(run)
 
 
 def _long_runs(text: str) -> Iterator[tuple[int, int]]:

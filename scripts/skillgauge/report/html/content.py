@@ -18,6 +18,7 @@ from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
+from skillgauge.report.usage_text import usage_actions, usage_headline, usage_notes
 from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.settings.phrases import counted
 
@@ -102,6 +103,9 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     elif record["command"] == "profile":
         asked = [{**one, "trials": list(map(outputs.take_reply, one["trials"]))} for one in record["cases"]]
         parts["profile"] = {**record, "cases": asked}
+    elif record["command"] == "usage":
+        wording = {"actions": usage_actions(record), "notes": list(usage_notes(record))}
+        parts["usage"] = {"skills": record["skills"], "warnings": record["warnings"], **wording}
     elif record["command"] in ("tune", "refine"):
         parts[record["command"]] = record
     return {
@@ -128,6 +132,8 @@ def _headline(record: SavedRecord) -> str:
             return _with_omissions(trigger_headline(record), record)
         case "compare":
             return compare_headline(record)
+        case "usage":
+            return usage_headline(record)
         case "profile":
             return profile_headline(record)
         case "benchmark" if len(record["skills"]) == 1:

@@ -6,6 +6,7 @@ function currentPage() {
   if (skill) return ["skills", skillPage(skill)];
   if (name === "run" && runs.has(+id)) return ["runs", runPage(runs.get(+id))];
   if (name === "triggers") return [name, triggersPage()];
+  if (name === "usage") return [name, usagePage()];
   if (name === "runs") return [name, runsPage()];
   const [only] = runs.size === 1 ? report.runs : [];
   if (!name && only && !["evaluate", "watch"].includes(only.command) && report.as_saved) return ["runs", runPage(only)];

@@ -7,6 +7,7 @@ const RESULTS = {
   tune: ["Tuning the description", tuneDetails],
   refine: ["Refining the text", refineDetails],
   profile: ["Six axes", profileDetails],
+  usage: ["Use in real conversations", usageDetails],
 };
 
 const CHANGED = {

@@ -1,0 +1,1 @@
+"""Which skills real conversations used."""
