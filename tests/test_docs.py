@@ -12,6 +12,7 @@ import pytest
 from uv import find_uv_bin
 
 import write_commands
+from conversations import Chat, keep
 from saved import save, saved_records
 from workshop import REPOSITORY, commit_all, copy_project, git, make_office, make_skill, write, write_cases
 
@@ -52,6 +53,7 @@ def examples(tmp_path, home, page):
     make_skill(home / ".claude/skills/notes")
     if page.name == "scenes.md":
         shutil.copytree(REPOSITORY / "examples/triage-kit", tmp_path / "examples/triage-kit")
+    keep(home, Chat().asks("Join my scans").slash("demo:pdf"))
     for name in ("prompt.md", "announcement.md", "agents/support.md", "before/a.md", "after/a.md"):
         write(tmp_path / name, "Be helpful.")
     for side in ("old", "new"):

@@ -99,6 +99,7 @@ def test_a_path_names_a_transcript(evals, kind):
         {"type": "summary", "summary": "A year"},
         {"type": "user", "message": HISTORY[0]},
         {"type": "assistant", "message": {"content": [{"type": "thinking", "thinking": "Hm"}, call]}},
+        {"type": "api-request-blob", "message": HISTORY[0]},
         {"type": "user", "isSidechain": True, "message": {"role": "user", "content": "To a subagent"}},
         {"type": "user", "message": {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t1"}]}},
         {"type": "assistant", "message": HISTORY[1]},

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from browser import CHROMIUM
+from conversations import Chat, keep
 from saved import save, saved_records
 from skillgauge.catalog.discover import discover
 from skillgauge.improve.notes import author_notes
@@ -113,6 +114,27 @@ def test_a_measured_failure_leads_to_its_trials_and_goes_stale(run, api, office,
     expect(page.locator("tr", has_text="sheets")).to_contain_text("missing")
     page.get_by_label("Show").select_option("Stale evidence")
     assert names(page) == ["pdf"]
+
+
+def test_usage_has_its_own_view_and_a_plugins_report_holds_no_other_skill(run, home, office, page, show, tmp_path):
+    show(office, at="#usage")
+    expect(page.locator("main")).to_contain_text("No use has been counted yet")
+    make_skill(home / ".claude/skills/diary")
+    keep(home, Chat().slash("demo:pdf").slash("demo:pdf").user("A private wish").fails(HOSTILE))
+    assert run("usage", "--html", "all.html", SKILLGAUGE_CLAUDE=str(tmp_path / "absent")).code == 0
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((tmp_path / "all.html").as_uri())
+    page.get_by_role("link", name="Usage").click()
+    expect(page.locator("h1")).to_have_text("Usage")
+    expect(page.locator("h3")).to_contain_text(["Never used", "by hand", "do not exist", "Every skill"])
+    expect(page.locator(".uses td:first-child")).to_have_text(["demo:pdf", HOSTILE, "diary"])
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    text = Path(show(office, at="#usage")["file"]).read_text()
+    expect(page.locator(".uses td")).to_contain_text(["demo:pdf", "0", "2", "0"])
+    page.locator(".uses").get_by_role("link", name="demo:pdf").click()
+    expect(page.locator("h1")).to_contain_text("pdf")
+    assert [word for word in ("diary", "private wish", "data-x") if word in text] == []
 
 
 def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):

@@ -6,6 +6,7 @@ The format is no promised interface, so whatever is not understood is counted an
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -28,6 +29,7 @@ _BOOKKEEPING = frozenset(
     atis-latch bridge-session call-started cost-state custom-title file-history-snapshot last-prompt mode
     permission-mode pr-link queue-operation summary tag tools-used worktree-state""".split()  # noqa: SIM905
 )
+_ASKS = f'"{ASK}"'.encode()
 _INTERRUPT, _REJECTION = "[Request interrupted by user", "The user doesn't want to"
 _CAVEATS = ("<local-command-caveat>", "Caveat: The messages below")
 _OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
@@ -119,7 +121,7 @@ def is_main_message(line: Mapping[str, object]) -> bool:
 
 
 class TranscriptReader:
-    """Reads one file. Its events are the Skill calls, and `with_words` also what the user saw. No result is kept."""
+    """Reads one file. A turn's events are its Skill calls, with no result's text, and `with_words` its last words."""
 
     def __init__(self, name: str, *, with_words: bool) -> None:
         self.sound_lines = self.damaged_lines = self.unknown_events = 0
@@ -131,6 +133,7 @@ class TranscriptReader:
         self._command: SkillUse | None = None
         self._listed: Mapping[str, int] | None = None
         self._request: str | None = None
+        self._last_words = b""
         self._follows_caveat = self._follows_summary = False
 
     def turns(self, stream: BinaryIO) -> Iterator[RealTurn]:
@@ -189,8 +192,9 @@ class TranscriptReader:
         if not head.is_sidechain and message.model != "<synthetic>":
             turn.requests += message.id is None or message.id != self._request
             self._request, self._command = message.id, None
-        has_words = self._with_words and not head.is_sidechain and (b'"text"' in raw or ASK.encode() in raw)
-        if has_words or b'"Skill"' in raw:
+            if self._with_words and (b'"text"' in raw or _ASKS in raw):
+                self._last_words = raw
+        if b'"Skill"' in raw:
             self._note_events(msgspec.json.decode(raw))
 
     def _note_events(self, line: Json) -> None:
@@ -203,8 +207,6 @@ class TranscriptReader:
                 turn.uses.append(use := self._call(event, line, turn))
                 self._calls[use.id] = use
                 self._unanswered.add(use.id)
-            elif self._with_words and is_main and (not isinstance(event, Called) or event.tool == ASK):
-                turn.events.append(event)
 
     def _call(self, call: Called, line: Json, turn: RealTurn) -> SkillUse:
         return SkillUse(
@@ -312,7 +314,10 @@ class TranscriptReader:
     def _end_turn(self) -> None:
         """The skill list comes after the prompt that it was sent with."""
         if self._turn:
-            self._turn.listed = self._listed
+            with suppress(*_MISSHAPEN):
+                events = events_in(msgspec.json.decode(self._last_words)) if self._last_words else ()
+                self._turn.events += [one for one in events if not isinstance(one, Called) or one.tool == ASK]
+            self._turn.listed, self._last_words = self._listed, b""
             self._ended.append(self._turn)
 
     def _id_of(self, line: Json) -> str:

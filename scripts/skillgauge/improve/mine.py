@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -13,7 +14,7 @@ from skillgauge.cases.load import load_suite
 from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.claude.transcripts import RealTurn
-from skillgauge.improve.sightings import Sighted, Spotter, is_bare
+from skillgauge.improve.sightings import Sighted, Spotter, masked_turn, situation
 from skillgauge.records.usage import MineRecord, NotProposed, Proposal, Sighting
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
@@ -25,6 +26,16 @@ from skillgauge.usage.owners import SkillOwners
 _KINDS: tuple[Sighting, ...] = get_args(Sighting)  # what the user did comes before what they let pass
 _SHOULD_FIRE = ("miss", "kept")
 _ABOUT = "Mined from real conversations by `skillgauge cases mine`. Read it before you share it."
+
+
+@dataclass(frozen=True, kw_only=True)
+class _MinedCase:
+    """A sighting that stands for the `seen` alike. `name` is what the case file calls its skill."""
+
+    id: str
+    name: str
+    sighted: Sighted
+    seen: int
 
 
 def mine(target: Target, source: TranscriptSource, limit: int, accept: Sequence[str] | None) -> MineRecord:
@@ -41,18 +52,17 @@ def mine(target: Target, source: TranscriptSource, limit: int, accept: Sequence[
     names = {identity: _name_at(location, skills[identity]) for identity in {one.skill for one, _ in settled}}
     cases = defaultdict(list)
     for case in known:
-        cases[_situation(case.prompt, [turn.text for turn in case.scene.history])].append(case)
-    new, old = list[Proposal](), set[str]()
+        cases[situation(case.prompt, [turn.text for turn in case.scene.history[-1:]])].append(case)
+    new, old = list[_MinedCase](), set[str]()
     for one, seen in settled:
-        proposal = _proposal(one, names[one.skill], seen)
-        if any(_settles(case, one) for case in cases[_situation_of(one)]):
-            old.add(proposal["id"])
+        key = digest(names[one.skill], one.kind in _SHOULD_FIRE, one.situation)[:8]
+        if any(_settles(case, one) for case in cases.get(one.situation, ())):
+            old.add(key)
         else:
-            new.append(proposal)
-    proposals = list(_first_of_each_kind(new, limit))
-    dropped.update({"existing": len(old), "over_limit": len(new) - len(proposals)})
-    if accept is not None:
-        proposals = _chosen(accept, proposals, new, old)
+            new.append(_MinedCase(id=key, name=names[one.skill], sighted=one, seen=seen))
+    printed = list(_latest_of_each_kind(new, limit))
+    dropped.update({"existing": len(old), "over_limit": len(new) - len(printed)})
+    proposals = list(map(_proposal, printed if accept is None else _chosen(accept, printed, new, old)))
     accepted = None if accept is None else _add(written_at(file, target.root), proposals)
     is_lost = accepted and file not in load_suite(target, to_list=True).files
     return {
@@ -75,28 +85,18 @@ def _in_file(spotter: Spotter, source: TranscriptSource, turns: Iterator[RealTur
     return [turn for turn, _ in found], [sighted for _, sighted in found if sighted]
 
 
-def _situation(prompt: str, history: Sequence[str]) -> tuple[str, ...]:
-    """Return what makes two cases the same. Only a bare prompt, such as "yes", differs by what came before it."""
-    texts = (prompt, *history[-1:]) if is_bare(prompt) else (prompt,)
-    return tuple(" ".join(text.casefold().split()).rstrip(".!?。！？") for text in texts)
-
-
-def _situation_of(one: Sighted) -> tuple[str, ...]:
-    return _situation(one.prompt, [turn["content"] for turn in one.history])
-
-
 def _settled(sightings: Iterable[Sighted], dropped: NotProposed) -> Iterator[tuple[Sighted, int]]:
     """Yield one sighting for each situation and skill, with how often it was seen.
 
     The earliest stands for the rest, so that an id means the same after more conversations.
     """
     by_turn: dict[str, Sighted] = {}
-    for one in sorted(sightings, key=lambda one: (_KINDS.index(one.kind), one.at.timestamp() if one.at else 0)):
+    for one in sorted(sightings, key=lambda one: (_KINDS.index(one.kind), _seconds(one))):
         by_turn.setdefault(one.turn, one)  # of a forked conversation's copies, one may know what the user did next
     groups = defaultdict(list)
     for one in by_turn.values():
         if one.prompt:
-            groups[one.skill, _situation_of(one)].append(one)
+            groups[one.skill, one.situation].append(one)
         else:
             dropped["unusable"] += 1
     for group in groups.values():
@@ -122,37 +122,41 @@ def _name_at(location: FileLocation, skill: Skill) -> str:
     return next(fitting, path)
 
 
-def _proposal(one: Sighted, name: str, seen: int) -> Proposal:
-    should_trigger = one.kind in _SHOULD_FIRE
+def _proposal(case: _MinedCase) -> Proposal:
+    one = case.sighted
     return {
-        "id": digest(json.dumps([name, should_trigger, _situation_of(one)]))[:8],
+        "id": case.id,
         "kind": one.kind,
-        "skill": name,
+        "skill": case.name,
         "prompt": one.prompt,
-        "should_trigger": should_trigger,
-        "history": one.history,
+        "should_trigger": one.kind in _SHOULD_FIRE,
+        "history": list(map(masked_turn, one.unmasked_history)),
         "reason": one.reason,
         "date": one.at.date().isoformat() if one.at else None,
-        "seen": seen,
+        "seen": case.seen,
     }
 
 
-def _first_of_each_kind(proposals: Iterable[Proposal], limit: int) -> Iterator[Proposal]:
+def _seconds(one: Sighted) -> float:
+    return one.at.timestamp() if one.at else 0
+
+
+def _latest_of_each_kind(cases: Iterable[_MinedCase], limit: int) -> Iterator[_MinedCase]:
     groups = defaultdict(list)
-    for one in sorted(proposals, key=lambda one: (one["date"] or "", one["id"]), reverse=True):
-        groups[one["skill"], _KINDS.index(one["kind"])].append(one)
+    for case in sorted(cases, key=lambda case: (-_seconds(case.sighted), case.id)):
+        groups[case.name, _KINDS.index(case.sighted.kind)].append(case)
     for key in sorted(groups):
         yield from groups[key][:limit]
 
 
-def _chosen(ids: Sequence[str], printed: list[Proposal], new: list[Proposal], old: set[str]) -> list[Proposal]:
-    """Return the proposals that --accept names. An id that was accepted before is no fault."""
-    if unknown := sorted(set(ids) - {"all", *old, *(one["id"] for one in new)}):
+def _chosen(ids: Sequence[str], printed: list[_MinedCase], new: list[_MinedCase], old: set[str]) -> list[_MinedCase]:
+    """Return the cases that --accept names. An id that was accepted before is no fault."""
+    if unknown := sorted(set(ids) - {"all", *old, *(case.id for case in new)}):
         raise BadInput(
             f'no proposal has the id "{unknown[0]}", so nothing was written. Run this without --accept to see the ids'
         )
-    wanted = {*ids, *(one["id"] for one in printed if "all" in ids)}
-    return [one for one in _first_of_each_kind(new, len(new)) if one["id"] in wanted]
+    wanted = {*ids, *(case.id for case in printed if "all" in ids)}
+    return [case for case in _latest_of_each_kind(new, len(new)) if case.id in wanted]
 
 
 def _add(file: Path, proposals: Sequence[Proposal]) -> list[str]:

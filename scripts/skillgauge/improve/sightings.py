@@ -9,14 +9,13 @@ from itertools import chain, islice
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.claude.transcripts import RealTurn, SkillUse
-from skillgauge.improve.case_review import echoes
 from skillgauge.lint.overlap.terms import is_generic, terms_of_chunk
 from skillgauge.records.transcript import conversation
 from skillgauge.records.usage import MinedTurn, Sighting
 from skillgauge.runner.listing import SLASH_COMMAND
 from skillgauge.settings.credentials import anonymised
 from skillgauge.settings.phrases import clipped
-from skillgauge.usage.owners import SkillOwners
+from skillgauge.usage.owners import SkillOwners, short_name
 
 _LONGEST_PROMPT_CHARS = 4000
 _HISTORY_TURNS, _HISTORY_CHARS = 3, 1200
@@ -25,6 +24,7 @@ _AT_ONCE_REQUESTS = 2
 _EARLY_REQUESTS = 3  # in public transcripts, 83% of calls came by then
 _FEWEST_TERMS_ALONE = 3
 _NEAR_WEIGHT, _NEAR_SHARE = 2, 0.25
+_REACHED_NOTHING = ("unknown", "built-in", "bad-input")
 _REFERS_BACK = re.compile(
     r"^\W*(?:ok|okay|yes|yeah|yep|no|nope|sure|now|then|and|but|so|also|next|great|thanks)\b"
     r"|\b(?:it|its|that|this|these|those|them|they|there|above|again|same|instead|too|earlier|previous|continue|ahead"
@@ -40,16 +40,18 @@ _TURNS_DOWN = r"\b(?:don['’]?t|do not|didn['’]?t|not|stop|wrong|without)\b[^
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Sighted:
-    """One prompt's bearing on the skill with the identity `skill`. Its texts are masked.
+    """One prompt's bearing on the skill with the identity `skill`.
 
-    `prompt` is empty if it cannot be replayed: it has a picture, is a long paste, or builds on turns that are gone.
+    `prompt` is masked, and is empty if it cannot be replayed: it has a picture, is a long paste, or builds on turns
+    that are gone. Masking `unmasked_history` would take most of the time, so `masked_turn` is left for those proposed.
     """
 
     turn: str
     skill: str
     kind: Sighting
     prompt: str
-    history: list[MinedTurn]
+    situation: tuple[str, ...]
+    unmasked_history: list[MinedTurn]
     reason: str
     at: datetime | None
 
@@ -58,7 +60,19 @@ def terms_in(prompt: str) -> frozenset[str]:
     return frozenset(chain.from_iterable(map(terms_of_chunk, prompt[:_LONGEST_PROMPT_CHARS].split())))
 
 
-def is_bare(prompt: str) -> bool:
+def situation(prompt: str, last_said: Iterable[str]) -> tuple[str, ...]:
+    """Return what makes two cases the same. Only a bare prompt, such as "yes", differs by what came just before it."""
+    texts = (prompt, *last_said) if _is_bare(prompt) else (prompt,)
+    return tuple(" ".join(text.casefold().split()).rstrip(".!?。！？") for text in texts)
+
+
+def masked_turn(turn: MinedTurn) -> MinedTurn:
+    """Keep how a request began and how an answer ended. The cut follows the masking, so that it halves no key."""
+    step = 1 if turn["role"] == "user" else -1
+    return {"role": turn["role"], "content": clipped(anonymised(turn["content"])[::step], _HISTORY_CHARS)[::step]}
+
+
+def _is_bare(prompt: str) -> bool:
     """Tell whether a prompt says so little that the turns before it decide what it means."""
     return len(terms_in(prompt)) < _FEWEST_TERMS_ALONE
 
@@ -78,7 +92,7 @@ class Spotter:
         """Yield each prompt, with what it suggests."""
         prompts = (turn for turn in turns if turn.is_prompt or turn.uses)
         ahead, before = deque(islice(prompts, _TURNS_AHEAD)), deque[RealTurn](maxlen=_HISTORY_TURNS)
-        loaded = set[Skill | None]()
+        loaded = set[str]()
         while ahead:
             ahead.extend(islice(prompts, 1))
             turn = ahead.popleft()
@@ -87,37 +101,40 @@ class Spotter:
                 found = self._judged(turn, list(ahead), loaded) if is_plain else None
                 yield turn, found and _sighted(turn, before, *found)
                 before.append(turn)
-            loaded.update(self._owner(use, turn) for use in turn.uses if not use.failure and not use.in_subagent)
+            loaded.update(short_name(use.name) for use in turn.uses if not use.failure and not use.in_subagent)
 
     def _owner(self, use: SkillUse, turn: RealTurn) -> Skill | None:
         skill = self._owners.of(use.name, use.folder, turn.working_folder)
         return skill if skill in self._weights else None
 
     def _judged(
-        self, turn: RealTurn, ahead: Sequence[RealTurn], loaded: set[Skill | None]
+        self, turn: RealTurn, ahead: Sequence[RealTurn], loaded: set[str]
     ) -> tuple[Skill, Sighting, str] | None:
         following = ahead[0] if ahead else None
         typed = following.uses[0] if following and following.uses and following.uses[0].by == "user" else None
         asked_for = self._owner(typed, following) if typed and following else None
-        if turn.uses:
-            # Only the first call answers the prompt: a later one may be the first skill's doing.
-            call = turn.uses[0]
+        # Only the first call that reached a skill answers the prompt: a later one may be that skill's doing.
+        if call := next((use for use in turn.uses if use.failure not in _REACHED_NOTHING), None):
             skill = None if call.in_subagent else self._owner(call, turn)
             return _after_firing(skill, call, turn, following, is_wanted=asked_for is skill) if skill else None
         if not turn.requests and turn.stopped_in is None:
             return None  # an outage is never a miss
-        if typed and asked_for and _was_offered(turn, asked_for, typed.name):
-            doubt = " Much work lay between, so that may have been the next step." * (turn.requests > _EARLY_REQUESTS)
+        tried = {short_name(use.name) for use in turn.uses}
+        if typed and asked_for and short_name(typed.name) not in tried and _was_offered(turn, asked_for, typed.name):
+            doubt = " Much work lay between, so it may be a next step." if turn.requests > _EARLY_REQUESTS else ""
             return asked_for, "miss", f"Nothing fired, and then the user typed /{typed.name}.{doubt}"
         if turn.stopped_in is not None or (following and _OBJECTS.match(following.text)):
             return None
         # A skill that is loaded already is not called again, and one that is used soon after was wanted.
-        wanted = loaded | {self._owner(use, later) for later in ahead for use in later.uses}
+        wanted = loaded | tried | {short_name(use.name) for later in ahead for use in later.uses}
         skill = self._nearest(turn.text)
-        if not skill or skill in wanted or not _was_offered(turn, skill) or (following and _asks_for(following, skill)):
+        if not skill or wanted & {skill.name, skill.folder.name} or not _was_offered(turn, skill):
+            return None
+        if following and _asks_for(following, skill):
             return None
         reason = "It is near the description, nothing fired, and nobody minded."
-        reason += " It is so near that it may be a miss." if echoes(turn.text, skill.listing_text) else ""
+        is_echo = terms_in(turn.text) <= self._weights[skill].keys()
+        reason += " All its terms are in the description, so it may be a miss." if is_echo else ""
         return skill, "near", reason + ("" if turn.listed else " The skill may not have been installed then.")
 
     def _nearest(self, prompt: str) -> Skill | None:
@@ -130,11 +147,10 @@ class Spotter:
 
 
 def _weights(skill: Skill) -> dict[str, float]:
-    """An everyday word, such as "create" or "file", counts half, and a word of the skill's name double."""
-    named = terms_in(skill.name)
-    return {
-        term: 0.5 if is_generic(term) else 2 if term in named else 1 for term in terms_in(skill.listing_text) | named
-    }
+    """An everyday word, such as "create" or "file", counts half, and the one telling word of a name double."""
+    named = {term for term in terms_in(skill.name) if not is_generic(term)}
+    terms = terms_in(skill.listing_text) | named
+    return {term: 0.5 if is_generic(term) else 2 if named == {term} else 1 for term in terms}
 
 
 def _was_offered(turn: RealTurn, skill: Skill, typed_as: str = "") -> bool:
@@ -169,15 +185,17 @@ def _after_firing(
 
 def _sighted(turn: RealTurn, before: Sequence[RealTurn], skill: Skill, kind: Sighting, reason: str) -> Sighted:
     is_usable = not turn.has_attachments and len(turn.text) <= _LONGEST_PROMPT_CHARS
-    needs_history = is_usable and (is_bare(turn.text) or turn.kind == "queued" or bool(_REFERS_BACK.search(turn.text)))
+    needs_history = is_usable and (_is_bare(turn.text) or turn.kind == "queued" or bool(_REFERS_BACK.search(turn.text)))
     history = list(_history(before)) if is_usable and (needs_history or _ends_in_a_question(before)) else []
     is_usable = is_usable and not (needs_history and turn.follows_summary and not history)
+    prompt = anonymised(turn.text) if is_usable else ""
     return Sighted(
         turn=turn.id,
         skill=skill.identity,
         kind=kind,
-        prompt=anonymised(turn.text) if is_usable else "",
-        history=history,
+        prompt=prompt,
+        situation=situation(prompt, (masked_turn(one)["content"] for one in history[-1:])),
+        unmasked_history=history,
         reason=reason + (" It ran under `claude -p`, perhaps from a script." if turn.is_scripted else ""),
         at=turn.at,
     )
@@ -192,8 +210,7 @@ def _ends_in_a_question(before: Sequence[RealTurn]) -> bool:
 
 
 def _history(before: Iterable[RealTurn]) -> Iterator[MinedTurn]:
-    """Yield how each earlier request began and how its answer ended. The last cut follows the masking."""
     for turn in before:
-        yield {"role": "user", "content": clipped(anonymised(turn.text[: 2 * _HISTORY_CHARS]), _HISTORY_CHARS) or "…"}
-        if said := anonymised(_last_words(turn)[-2 * _HISTORY_CHARS :]):
-            yield {"role": "assistant", "content": clipped(said[::-1], _HISTORY_CHARS)[::-1]}
+        yield {"role": "user", "content": turn.text[: 2 * _HISTORY_CHARS].strip() or "…"}
+        if said := _last_words(turn)[-2 * _HISTORY_CHARS :]:
+            yield {"role": "assistant", "content": said}

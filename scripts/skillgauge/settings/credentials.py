@@ -138,10 +138,9 @@ def _looks_random(run: str) -> bool:
 
 
 def _switches_case(run: str) -> bool:
-    """Tell whether capitals and small letters both abound in stretches too short to be words."""
-    stretches = re.findall("[A-Z]?[a-z]+|[A-Z]+", run)
-    in_words = sum(len(one) for one in stretches if len(one) > 3)
-    return len(re.findall("[a-z0-9][A-Z]", run)) > len(run) / 8 and in_words < 0.6 * len(run)
+    """Tell whether capitals are about as common as small letters and scattered among them, unlike in camelCase."""
+    capitals, small = sum(map(str.isupper, run)), sum(map(str.islower, run))
+    return 3 * min(capitals, small) > max(capitals, small) and len(re.findall("[a-z0-9][A-Z]", run)) > len(run) / 10
 
 
 def _long_runs(text: str) -> Iterator[tuple[int, int]]:

@@ -17,6 +17,7 @@ from skillgauge.records.common import MeasuredWith
 from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary
 from skillgauge.settings.credentials import without_secrets
 from skillgauge.settings.errors import BadInput, SkillgaugeError
+from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import claude_config_folder
 from skillgauge.settings.phrases import counted
 from skillgauge.store.database import Store
@@ -25,7 +26,7 @@ from skillgauge.store.runs import begin_run, end_run
 from skillgauge.trigger.evidence import marks_of
 from skillgauge.usage.counting import UseTotals, count_file, totals_of
 from skillgauge.usage.files import TranscriptSource, read_transcripts
-from skillgauge.usage.owners import SkillOwners, home_of
+from skillgauge.usage.owners import SkillOwners, home_of, is_in_reach, short_name
 
 OFTEN = 5
 _LONGEST_LISTED_CHARS = 1536
@@ -80,7 +81,7 @@ def _installed(working_folders: Iterable[str], warnings: list[str]) -> Iterator[
             groups += target.groups
     except SkillgaugeError as error:
         warnings.append(f"which plugins are installed is not known: {error}")
-    projects = {one for folder in (os.getcwd(), *working_folders) for one in (Path(folder), *Path(folder).parents)}
+    projects = {one for folder in (os.getcwd(), *working_folders) for one in upwards(Path(folder))}
     for home in sorted({Path(claude_config_folder()), *(one / ".claude" for one in projects if one.is_absolute())}):
         if os.path.isdir(home):
             groups.append(Group(root=home / "skills", skills=()))  # for its commands
@@ -108,7 +109,10 @@ def _by_owner(totals: UseTotals, owners: SkillOwners) -> tuple[dict[Skill, list[
     own: dict[Skill, list[SkillUse]] = defaultdict(list)
     others: dict[str, list[SkillUse]] = defaultdict(list)
     for use, working_folder in totals.uses:
-        if skill := owners.of(use.name, use.folder, working_folder):
+        skill = owners.of(use.name, use.folder, working_folder)
+        # That a project's skill is unknown in another project is no fault of the skill.
+        is_elsewhere = skill and use.failure == "unknown" and not is_in_reach(skill, working_folder)
+        if skill and not (is_elsewhere and os.path.isdir(working_folder)):
             own[skill].append(use)
         # A command that failed may be a built-in one, unless the skill list had it.
         elif use.name and (use.by == "model" or use.failure != "other" or use.name in totals.tokens):
@@ -174,10 +178,10 @@ def _missing(
 ) -> Iterator[MissingSkill]:
     """Yield the unknown names or, `only_near`, those that resemble one of the skills or claim its plugin."""
     calls = Counter(name for name, uses in others.items() for use in uses if use.failure == "unknown")
-    short = {_short(skill.listed_name): skill.listed_name for skill in skills}
+    short = {short_name(skill.listed_name): skill.listed_name for skill in skills}
     plugins = tuple({f"{skill.plugin.name}:" for skill in skills if skill.plugin})
     for rank, (name, count) in enumerate(calls.most_common()):
-        close = difflib.get_close_matches(_short(name), short, n=1, cutoff=0.75) if rank < _MOST_SUGGESTIONS else []
+        close = difflib.get_close_matches(short_name(name), short, n=1, cutoff=0.75) if rank < _MOST_SUGGESTIONS else []
         if close or name.startswith(plugins) or not only_near:
             yield {"name": name, "calls": count, "similar": short[close[0]] if close else None}
 
@@ -186,14 +190,10 @@ def _namesakes(
     skills: Iterable[Skill], own: Mapping[Skill, list[SkillUse]], others: Mapping[str, list[SkillUse]]
 ) -> Iterator[str]:
     """Say so where a skill seems unused, and may only have been installed in another way."""
-    unused = {_short(skill.listed_name): skill for skill in skills if not own[skill]}
+    unused = {short_name(skill.listed_name): skill for skill in skills if not own[skill]}
     for name, uses in others.items():
-        if (skill := unused.get(_short(name))) and (count := sum(not use.failure for use in uses)):
+        if (skill := unused.get(short_name(name))) and (count := sum(not use.failure for use in uses)):
             yield f'{counted(count, "use")} of "{name}" came from another plugin or folder than {skill.name}'
-
-
-def _short(name: str) -> str:
-    return name.rpartition(":")[2]
 
 
 def _summary(totals: UseTotals) -> UsageSummary:

@@ -39,6 +39,10 @@ class SkillOwners:
         return min(fits, key=lambda skill: not is_in_reach(skill, working_folder), default=None)
 
 
+def short_name(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
 def home_of(skill: Skill) -> Path | None:
     """Return the configuration folder from which Claude Code loads a loose skill or command, if it lies in one."""
     holder = next((one.parent for one in skill.folder.parents if one.name in ("skills", "commands")), None)
