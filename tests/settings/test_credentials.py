@@ -64,7 +64,7 @@ def test_the_users_own_home_is_masked_wherever_it_lies(home):
     [
         "Fix src/components/UserProfileSettingsPanel.tsx and pages/home/index.js",
         "Tag release-2024-v2-notes-final, then pin react@18.2.0 and clone git@host.example:a/b",
-        "The token limit is low, so reset the password policy in getUserByIdOrEmailAddress",
+        "The token limit is low, so reset the password policy in getUserByEmailAddress",
         "See https://host.example/org/repo/blob/main/docs/getting-started.md",
     ],
 )

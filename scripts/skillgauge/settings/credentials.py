@@ -40,19 +40,27 @@ _SECRET_NAME = (
     r"(?:(?:api|access|secret|private|auth|licen[cs]e)[ -]?key|[_-]key|secret|token|pass(?:w(?:or)?d|phrase)?|pwd)"
 )
 _VALUE = r"""(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`|([^\s"'`]+))"""
-_LOOKALIKES = (
-    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)",
-    r"(?<![\w-])(eyJ[\w-]{6,}(?:\.[\w-]+){0,4})",
-    r"(?<![\w-])((?:sk-|[rs]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|A[KS]IA)[\w-]{12,})",
-    r"hooks\.slack\.com/(\S+)",
-    r"://([^\s/:@]*:[^\s/]+)@",
-    r"(?i)(?:authorization[\"']?: *[\"']?(?:(?:basic|bearer|token) +)?|cookie: *|bearer +(?=\S*\d))([^\s\"']{6,})",
-    rf"(?i){_SECRET_NAME}[\"'`*]* *(?:=>|[=:：])[ *]*{_VALUE}",
-    rf"(?i)--[a-z-]{{0,20}}{_SECRET_NAME} +{_VALUE}",
-    rf"(?i)(?:password|passphrase|パスワード|密码) *(?:is\b|was\b|は|是|[:：]) *{_VALUE}",
-    rf"(?i){_SECRET_NAME} +(?:is +|to +)?(?=[^\s\d]{{0,40}}\d)(?=\S{{6}}){_VALUE}",
-    r"(?:-u|--user) +[^\s:]+:(\S+)",
-)
+_NAME_HINTS = ("key", "secret", "token", "pass", "pwd")
+# Each pattern, with words of which a match holds one. They are much quicker to search for.
+_LOOKALIKES = {
+    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)": ("private key",),
+    r"(?<![\w-])(eyJ[\w-]{6,}(?:\.[\w-]+){0,4})": ("eyj",),
+    r"(?<![\w-])((?:sk-|xox[a-z]-|glpat-|AIza|A[KS]IA)[\w-]{12,})": ("sk-", "xox", "glpat", "aiza", "akia", "asia"),
+    r"(?<![\w-])((?:[rs]k_(?:live|test)|gh[pousr]|github_pat|hf)_[\w-]{12,})": ("_",),
+    r"hooks\.slack\.com/(\S+)": ("slack",),
+    r"://([^\s/:@]*:[^\s/]+)@": ("://",),
+    r"(?i)authorization[\"']?: *[\"']?(?:(?:basic|bearer|token) +)?([^\s\"']{6,})": ("authorization",),
+    r"(?i)cookie: *([^\n\"']{6,})|bearer +(?=\S*\d)([^\s\"']{6,})": ("cookie", "bearer"),
+    rf"(?i){_SECRET_NAME}[\"'`*]* *(?:=>|[=:：])[ *]*{_VALUE}": _NAME_HINTS,
+    rf"(?i)--[a-z-]{{0,20}}{_SECRET_NAME} +{_VALUE}": ("--",),
+    rf"(?i)(?:password|passphrase|パスワード|密码) *(?:is\b|was\b|は|是|[:：]) *{_VALUE}": (
+        "pass",
+        "パスワード",
+        "密码",
+    ),
+    rf"(?i){_SECRET_NAME} +(?:is +|to +)?(?=[^\s\d]{{0,40}}\d)(?=\S{{6}}){_VALUE}": _NAME_HINTS,
+    r"(?:-u|--user) +[^\s:]+:(\S+)": ("-u",),
+}
 _KEY_LIKE = r"[A-Za-z0-9+/_-]{16,}={0,2}"
 # Japanese and Chinese put no space round an address or a path, so these do not use \w.
 _LATIN = "A-Za-z0-9_À-ɏ"
@@ -100,8 +108,9 @@ def masked(text: str) -> str:
 
 def without_secrets(text: str) -> str:
     """Mask credentials, and err towards masking: samples, hashes and whatever follows "password:" go too."""
-    spans = [one[:2] for one in credentials_in(text)]
-    spans += (one.span(one.lastindex or 0) for pattern in _LOOKALIKES for one in re.finditer(pattern, text, re.ASCII))
+    spans, small = [one[:2] for one in credentials_in(text)], text.lower()
+    patterns = (pattern for pattern, hints in _LOOKALIKES.items() if any(hint in small for hint in hints))
+    spans += (one.span(one.lastindex or 0) for pattern in patterns for one in re.finditer(pattern, text, re.ASCII))
     spans += (span for run in re.finditer(_KEY_LIKE, text) for span in _keys_in(run))
     parts, done = [], 0
     for start, end in sorted(spans):
@@ -115,14 +124,14 @@ def anonymised(text: str) -> str:
     text = without_secrets(text)
     if "@" in text or "%40" in text:
         text = re.sub(_EMAIL, "[e-mail]", text)
-    if len(home := os.path.expanduser("~")) > 1:
+    if len(home := os.path.expanduser("~")) > 1 and home in text:
         text = re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w-])", "~", text, flags=re.ASCII)
-    return re.sub(_HOME, "~", text)
+    return re.sub(_HOME, "~", text) if any(word in text.lower() for word in ("users", "home", "/root")) else text
 
 
 def _keys_in(run: re.Match[str]) -> Iterator[tuple[int, int]]:
     """Yield the whole of a run that may be base64, and otherwise those parts of a path that look random."""
-    if _looks_random(run[0]) and (_switches_case(run[0]) or "/" not in run[0]):
+    if _switches_case(run[0]) or ("/" not in run[0] and _looks_random(run[0])):
         yield run.span()
     elif "/" in run[0]:
         parts = (part for part in re.finditer("[^/]{16,}", run[0]) if _looks_random(part[0]))
@@ -134,13 +143,15 @@ def _looks_random(run: str) -> bool:
     pieces = re.findall("[A-Za-z0-9]{12,}", run)
     is_mixed = any(_is_mixed(piece) and len(re.findall(r"\d", piece)) > 2 for piece in pieces)
     is_uuid = re.search(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-", run)
-    return bool(is_mixed or is_uuid or _switches_case(run) or re.search(r"(?=[A-Za-z]{0,31}\d)[A-Za-z0-9]{32}", run))
+    is_long = any(len(piece) >= 24 and not piece.isalpha() for piece in pieces)
+    return bool(is_mixed or is_uuid or is_long or _switches_case(run))
 
 
 def _switches_case(run: str) -> bool:
     """Tell whether capitals are about as common as small letters and scattered among them, unlike in camelCase."""
     capitals, small = sum(map(str.isupper, run)), sum(map(str.islower, run))
-    return 3 * min(capitals, small) > max(capitals, small) and len(re.findall("[a-z0-9][A-Z]", run)) > len(run) / 10
+    switches = len(re.findall("[a-z0-9][A-Z]|[A-Z][0-9]|[0-9][a-z]", run))
+    return 4 * min(capitals, small) > max(capitals, small) and switches > len(run) / 8
 
 
 def _long_runs(text: str) -> Iterator[tuple[int, int]]:
