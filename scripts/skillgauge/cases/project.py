@@ -18,6 +18,7 @@ from skillgauge.records.scene import Project, is_settings
 from skillgauge.settings.credentials import credentials_in
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown, upwards
+from skillgauge.settings.paths import EVIDENCE_FOLDER
 
 _MOST_BYTES = 50 * 1024**2
 _MOST_FILES = 10_000
@@ -81,4 +82,4 @@ def _case_places(root: Path) -> Iterator[Path]:
 def _is_withheld(root: Path, name: str, cases: set[Path]) -> bool:
     parts = name.split("/")
     is_case = "evals" in parts[:-1] or not cases.isdisjoint(root.joinpath(*parts[: n + 1]) for n in range(len(parts)))
-    return is_case or is_settings(name) or any(map(_SECRETS.fullmatch, parts))
+    return is_case or EVIDENCE_FOLDER in parts or is_settings(name) or any(map(_SECRETS.fullmatch, parts))

@@ -17,11 +17,13 @@ from skillgauge.settings.config import Config
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
-from skillgauge.settings.paths import claude_config_folder
+from skillgauge.settings.paths import EVIDENCE_FOLDER, claude_config_folder
 from skillgauge.settings.phrases import AGENT
 
 LONGEST_LISTED_CHARS = 1536
-NEVER_SEARCHED = frozenset({".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages"})
+NEVER_SEARCHED = frozenset(
+    {".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages", EVIDENCE_FOLDER}
+)
 
 _KINDS: tuple[Literal["commands", "agents"], ...] = ("commands", "agents")
 _FIRST_LINE = regex(r"\s*(?:#+[ \t]+)?(.*)")

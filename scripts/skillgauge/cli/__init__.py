@@ -27,6 +27,7 @@ COMMANDS = {
     "evaluate": "Validate, lint, trigger, judge, score and gate: the main job.",
     "lint": "Find faults in skills, and fix the safe ones.",
     "score": "Score each skill from 0 to 100, offline.",
+    "evidence": "Share what was measured with other machines and CI.",
     "listing": "Show the skill list as the model receives it.",
     "cases": "List, convert, draft and audit the cases.",
     "trigger": "Measure which skill fires for each prompt.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ target_options = options(
 since_option = click.option(
     "--since", metavar="REF", help="Only skills changed since a git revision, and affected siblings."
 )
+shared_option = click.option("--no-shared", is_flag=True, help="Ignore the evidence in .skillgauge/evidence.jsonl.")
 
 
 def chosen_target(
@@ -47,6 +49,8 @@ def chosen_target(
         target = join(targets)
     else:
         target = discover_all(paths or [Path()], components=components)
+    if flags.get("no_shared"):
+        target = replace(target, config=replace(target.config, shared_evidence=False))
     target = counting_the_rest(target, narrow(target, flags["skills"]), "--skill")
     if flags.get("since"):
         from skillgauge.score.since import Reliance, changed_since

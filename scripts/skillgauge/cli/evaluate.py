@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from skillgauge.benchmark.options import TaskOptions
-from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
@@ -15,6 +15,7 @@ from skillgauge.cli.tasks import task_options
 @click.command("evaluate")
 @target_options
 @since_option
+@shared_option
 @fit_option
 @click.option(
     "--strict", is_flag=True, help="Exit 3 when anything is not measured, for want of a login, a judge, a case or room."

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, gate_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 
@@ -10,6 +10,7 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 @click.command("score")
 @target_options
 @since_option
+@shared_option
 @gate_option
 @click.option(
     "--model", metavar="MODEL", help="Count the trigger results of this model.  [default: your own, else the latest]"

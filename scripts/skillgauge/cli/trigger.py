@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_fit,
@@ -19,6 +19,7 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 @click.command("trigger")
 @target_options
 @since_option
+@shared_option
 @trigger_options()
 @fit_option
 @strict_option

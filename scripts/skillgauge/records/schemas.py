@@ -6,6 +6,7 @@ import msgspec
 
 from skillgauge.records import cases, compare, history, improve, machine, profile, replies, score, tasks, trigger
 from skillgauge.records.common import DryRunRecord
+from skillgauge.records.evidence import ExportRecord, JudgeLine, TriggerLine
 from skillgauge.records.watch import WatchErrorRecord
 from skillgauge.settings.errors import BadInput, did_you_mean
 from skillgauge.settings.schemas import INPUT_SCHEMAS, Json, input_schema
@@ -16,6 +17,8 @@ OUTPUTS: dict[str, tuple[type, ...]] = {
     "lint": (score.LintRecord,),
     "score": (score.ScoreRecord,),
     "evaluate": (score.EvaluateRecord,),
+    "evidence-export": (ExportRecord,),
+    "evidence-line": (TriggerLine, JudgeLine),
     "listing": (score.ListingRecord,),
     "cases-list": (cases.CasesRecord,),
     "cases-convert": (cases.ConvertRecord,),

@@ -64,9 +64,12 @@ class LintRecord(TargetRecord):
 
 
 class EvidenceState(TypedDict):
+    """What is `shared` was not measured on this machine: it comes from .skillgauge/evidence.jsonl."""
+
     state: Literal["fresh", "aged", "stale", "missing"]
     measured_at: str | None
     model: str | None
+    shared: NotRequired[bool]
 
 
 class TriggerEvidenceState(EvidenceState):
@@ -75,6 +78,7 @@ class TriggerEvidenceState(EvidenceState):
     cases: Tally | None
     positives: Tally | None
     unmeasured_siblings: NotRequired[list[str]]
+    failed_prompts: NotRequired[list[str]]
 
 
 class EvidenceStates(TypedDict):
@@ -145,7 +149,7 @@ class ScoreSummary(FindingCounts):
 
 
 class Scores(TypedDict):
-    """`findings` are those that belong to no one skill."""
+    """`findings` are those that belong to no one skill. `evidence_warnings` name shared lines that were not used."""
 
     verdict: Status
     gate: float
@@ -156,6 +160,7 @@ class Scores(TypedDict):
     left_out: list[str]
     omitted: NotRequired[list[Omitted]]
     dropped: NotRequired[list[DroppedDescriptions]]
+    evidence_warnings: NotRequired[list[str]]
 
 
 class ScoreRecord(TargetRecord, Scores):

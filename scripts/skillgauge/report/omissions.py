@@ -13,6 +13,7 @@ from skillgauge.report.page import Page
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted, listed
 
+WARNING = "Warning: "
 # What the formats of CI systems can show.
 CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 NarrowedRecord = CheckedRecord | BenchmarkRecord | ListingRecord | AuditRecord | OfflineAuditRecord
@@ -35,6 +36,8 @@ def omissions(record: NarrowedRecord) -> Iterator[str]:
             f"Left out {counted(len(strays), 'SKILL.md file')} that the plugin does not load, such as "
             f"{shown(strays[0])}. Give that folder as PATH to check it."
         )
+    if record["command"] != "trigger" and record["command"] != "lint":
+        yield from (f"{WARNING}{text}." for text in record.get("evidence_warnings", ()))
     if unseen := unmeasured_siblings(record):
         siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
         yield (

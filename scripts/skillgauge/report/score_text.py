@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
+from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding
@@ -116,21 +116,30 @@ def remarks(row: ScoreRow) -> Iterator[str]:
     if row["load_problem"]:
         yield "does not load"
         return
-    trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]["state"]
+    trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]
     if trigger is None:
         yield "user-invoked"
     elif trigger["state"] == "stale" or not (cases := trigger["cases"]):
-        yield "provisional" if trigger["state"] == "missing" else "provisional: changed since measured"
+        yield (
+            "provisional" if trigger["state"] == "missing" else f"provisional: changed since measured{_source(trigger)}"
+        )
     else:
-        aged = ", aged" if trigger["state"] == "aged" else ""
-        yield f"triggers {cases['passed']}/{measured(cases)} ({trigger['model']}{aged})"
+        yield f"triggers {cases['passed']}/{measured(cases)}{_source(trigger, with_model=True)}"
         if (own := _tally(row, "positives")) and not reaches(*own, LEAST_RECALL):
             yield f"recall {own[0]}/{own[1]}"
         if cases["unmeasured"]:
             yield f"provisional: {cases['unmeasured']} unmeasured"
         elif siblings := trigger.get("unmeasured_siblings"):
             yield f"provisional: cases of {counted(len(siblings), 'sibling')} unmeasured"
-    yield {"fresh": "judged", "aged": "judged (aged)", "stale": "changed since judged", "missing": "not judged"}[judge]
+    yield {"stale": "changed since judged", "missing": "not judged"}.get(judge["state"], "judged") + _source(judge)
+
+
+def _source(evidence: EvidenceState, *, with_model: bool = False) -> str:
+    """Return the brackets that follow a result. A shared one always has its model and date."""
+    notes = [str(evidence["model"])] if with_model or evidence.get("shared") else []
+    notes += [f"shared {str(evidence['measured_at'])[:10]}"] if evidence.get("shared") else []
+    notes += ["aged"] if evidence["state"] == "aged" else []
+    return f" ({', '.join(notes)})" if notes else ""
 
 
 def _colour(row: ScoreRow) -> str:

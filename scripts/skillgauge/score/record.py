@@ -22,6 +22,7 @@ from skillgauge.store.evidence import CountedEvidence
 from skillgauge.store.runs import ModelUse, models_used
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
+from skillgauge.trigger.shared import shared_with
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,10 +76,11 @@ def scores_of(
 ) -> Scores:
     """Score a target from its form and saved evidence. `now` and `reach` come from a run in progress."""
     uses = [*([now] if now else []), *models_used(store)]
-    own = now.model if now else _own_model() if len({use.model for use in uses}) > 1 else None
+    has_choice = len({use.model for use in uses}) > 1 or shared_with(target).files
+    own = now.model if now else _own_model() if has_choice else None
     models = ModelChoice(named=gate.model or target.config.model, own=own, uses=uses)
     setup = models.today
-    triggers, reviews = saved_triggers(store, target, models), saved_reviews(store, target, setup[0])
+    triggers, reviews = saved_triggers(store, target, models, gate.threshold), saved_reviews(store, target, setup[0])
     level_of = configured_levels(target.config)
     threshold = target.config.threshold / 100 if gate.threshold is None else gate.threshold
     skills: list[ScoreRow] = []
@@ -112,6 +114,7 @@ def scores_of(
         "left_out": [str(file) for file in target.left_out],
         "omitted": _omitted(target, inspection, gate, findings, skills),
         "dropped": list(dropped_descriptions(target, inspection, _seen_dropped(triggers, reach or {}))),
+        "evidence_warnings": shared_with(target).warnings,
     }
 
 

@@ -1,6 +1,7 @@
 """The judge's saved verdicts, which hold for as long as the text that it read is the same."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from skillgauge.catalog.references import reference_files
@@ -10,7 +11,7 @@ from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import CountedEvidence, Evidence, has_evidence, judge_history, judgements_of
-from skillgauge.trigger.evidence import marks_of
+from skillgauge.trigger.shared import joined, marks_of, shared_with
 
 
 def judged_files(skill: Skill) -> dict[str, str]:
@@ -24,22 +25,45 @@ def judged_files(skill: Skill) -> dict[str, str]:
 
 def verdict_on(store: Store, files: dict[str, str], model: str | None) -> Evidence[JudgeEvidence] | None:
     """Return the latest verdict on a text from a run on `model`, or else from any run."""
-    return max(judgements_of(store, digest(files)), key=lambda one: one.data["run_model"] == model, default=None)
+    return _preferred(judgements_of(store, digest(files)), model)
 
 
 def saved_reviews(store: Store, target: Target, model: str | None) -> dict[Skill, CountedEvidence[JudgeEvidence]]:
-    """Return the verdict on each skill's present text, from any folder and under any name, or else its latest."""
-    saved = {}
-    for skill in target.skills if has_evidence(store, "judge") else ():
-        files = judged_files(skill)
-        fresh = verdict_on(store, files, model)
-        history = [] if fresh else judge_history(store, marks_of(skill))
-        for name in dict.fromkeys(one.skill.name for one in history if one.skill.name != skill.name):
-            fresh = fresh or verdict_on(store, files | {SKILL_FILE: _named(skill, name)}, model)
-        earlier = (one for one in history if one.skill.path == skill.identity or one.skill.is_gone)
-        if evidence := fresh or next(earlier, None):
-            saved[skill] = CountedEvidence(evidence=evidence, is_fresh=bool(fresh))
-    return saved
+    shared = shared_with(target)
+    skills = target.skills if shared.files or has_evidence(store, "judge") else ()
+    return {skill: one for skill in skills if (one := review_of(store, skill, shared.reviews(skill), model))}
+
+
+def review_of(
+    store: Store, skill: Skill, shared: Sequence[Evidence[JudgeEvidence]], model: str | None, *, latest: bool = False
+) -> CountedEvidence[JudgeEvidence] | None:
+    """Return the verdict on a skill's present text, from any folder and under any name, or else its latest.
+
+    A verdict of this machine comes before a shared one, unless the `latest` of the two is asked for.
+    """
+    files = judged_files(skill)
+
+    def on(text: dict[str, str]) -> Evidence[JudgeEvidence] | None:
+        key, mine = digest(text), verdict_on(store, text, model)
+        theirs = _preferred([one for one in shared if one.content_key == key and _cites_only(one, text)], model)
+        return theirs if not mine or (latest and theirs and theirs.is_after(mine)) else mine
+
+    fresh = on(files)
+    history = [] if fresh else joined(judge_history(store, marks_of(skill)), shared)
+    for name in dict.fromkeys(one.skill.name for one in history if one.skill.name != skill.name):
+        fresh = fresh or on(files | {SKILL_FILE: _named(skill, name)})
+    earlier = (one for one in history if one.skill.path == skill.identity or one.skill.is_gone)
+    evidence = fresh or next(earlier, None)
+    return CountedEvidence(evidence=evidence, is_fresh=bool(fresh)) if evidence else None
+
+
+def _preferred(verdicts: Sequence[Evidence[JudgeEvidence]], model: str | None) -> Evidence[JudgeEvidence] | None:
+    return max(verdicts, key=lambda one: one.data["run_model"] == model, default=None)
+
+
+def _cites_only(verdict: Evidence[JudgeEvidence], files: dict[str, str]) -> bool:
+    """A report shows the lines that a verdict points to, so they must be in what the judge was given."""
+    return all(one["file"] in files for one in verdict.data["deductions"])
 
 
 def _named(skill: Skill, name: str) -> str:

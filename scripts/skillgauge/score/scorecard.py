@@ -19,8 +19,8 @@ from skillgauge.records.score import (
 from skillgauge.records.trigger import TriggerEvidence, measured
 from skillgauge.score.criteria import CRITERIA, FLOORED_SCORE, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
-from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.store.evidence import CountedEvidence
+from skillgauge.trigger.evidence import passes
 
 _ROOM_FIX = "Its description did not reach the model for lack of room; `skillgauge listing` shows what to shorten"
 _STALE_FIX = "It failed its trigger cases and has changed since; run `skillgauge trigger` to measure it again"
@@ -68,7 +68,7 @@ class Scorecard:
     def floors(self) -> list[str]:
         """The criteria and rules that hold the score under the target. A failed K1 does so even when stale."""
         errors = [finding.rule for finding in self.findings if finding.severity == "error"]
-        failed_k1 = self.trigger and not _passes(self.trigger.evidence.data, self.threshold)
+        failed_k1 = self.trigger and not passes(self.trigger.evidence.data, self.threshold)
         return [
             *dict.fromkeys(errors),
             *(["K1"] if failed_k1 else []),
@@ -84,7 +84,11 @@ class Scorecard:
         cases, positives = (data["cases"], data["positives"]) if data else (None, None)
         unseen = data.get("unmeasured_siblings", []) if data and "K1" in self.values and "K1" not in self.floors else []
         trigger = TriggerEvidenceState(
-            **self._state(self.trigger), cases=cases, positives=positives, unmeasured_siblings=unseen
+            **self._state(self.trigger),
+            cases=cases,
+            positives=positives,
+            unmeasured_siblings=unseen,
+            failed_prompts=[one["prompt"] for one in data["failures"]] if data else [],
         )
         return {
             "name": self.skill.name,
@@ -112,7 +116,7 @@ class Scorecard:
 
     def _state(self, saved: CountedEvidence[TriggerEvidence] | CountedEvidence[JudgeEvidence] | None) -> EvidenceState:
         if saved is None:
-            return {"state": "missing", "measured_at": None, "model": None}
+            return {"state": "missing", "measured_at": None, "model": None, "shared": False}
         evidence = saved.evidence
         setup = (evidence.data.get("run_model", evidence.model), evidence.cli_version)
         is_aged = saved.siblings_changed or any(
@@ -122,6 +126,7 @@ class Scorecard:
             "state": "stale" if not saved.is_fresh else "aged" if is_aged else "fresh",
             "measured_at": evidence.measured_at,
             "model": evidence.model,
+            "shared": evidence.is_shared,
         }
 
     def _improvements(self, held_back: float) -> Iterator[Improvement]:
@@ -161,12 +166,6 @@ class Scorecard:
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
         return places
-
-
-def _passes(triggers: TriggerEvidence, threshold: float) -> bool:
-    """Hold saved counts against today's threshold, which may not be the one that they were measured under."""
-    shares = ((triggers["cases"], threshold), (triggers["positives"], LEAST_RECALL))
-    return all(reaches(tally["passed"], measured(tally), share) for tally, share in shares)
 
 
 def _place(file: Path, line: int | None, problem: str, fix: str) -> Shortcoming:

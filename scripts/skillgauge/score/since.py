@@ -19,6 +19,7 @@ from skillgauge.lint.overlap import find_overlaps
 from skillgauge.runner.companions import companions
 from skillgauge.settings.config import CONFIG_NAME
 from skillgauge.settings.files import Unreadable, upwards
+from skillgauge.trigger.shared import with_changed_evidence
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
 _COMPONENTS = ("commands", "agents", "hooks")
@@ -50,7 +51,7 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     unhidden = _ignore_patterns(changes)
     gone = {file for file in changes.files if not os.path.lexists(file)}
     gone_names = {file.name for file in gone} - {SKILL_FILE}
-    affected = set(_with_changed_cases(target, changes, unhidden, reliance))
+    affected = {*_with_changed_cases(target, changes, unhidden, reliance), *with_changed_evidence(target, changes)}
     redescribed = set[Skill]()
     for group in target.groups:
         new = {one for one in group.skills if changes.is_untracked(one.file) or _is_named(unhidden, one.file)}

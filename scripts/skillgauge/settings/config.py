@@ -22,6 +22,7 @@ class Config:
     threshold: float = 90.0
     model: str | None = None
     mid_session: bool = False
+    shared_evidence: bool = True
     rule_levels: Mapping[str, str] = field(default_factory=dict)
     ignored_paths: tuple[str, ...] = ()
     ignored_rules: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -54,6 +55,7 @@ def load_config(folder: Path) -> Config:
         threshold=data.get("threshold", Config.threshold),
         model=data.get("model"),
         mid_session=data.get("mid_session", False),
+        shared_evidence=data.get("shared_evidence", True),
         rule_levels={str(rule): level or "off" for rule, level in data.get("rules", {}).items()},
         ignored_paths=tuple(entry for entry in ignores if isinstance(entry, str)),
         ignored_rules=tuple((entry["path"], tuple(entry["rules"])) for entry in ignores if isinstance(entry, dict)),

@@ -8,6 +8,9 @@ import os
 
 # A file in the state folder, touched whenever evidence is saved.
 EVIDENCE_STAMP = "evidence.stamp"
+# Where evidence travels with the skills.
+EVIDENCE_FOLDER = ".skillgauge"
+EVIDENCE_FILE = f"{EVIDENCE_FOLDER}/evidence.jsonl"
 
 
 def state_folder() -> str:

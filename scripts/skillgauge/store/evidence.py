@@ -15,6 +15,7 @@ from skillgauge.store.database import Store, now
 EvidenceKind = Literal["trigger", "judge"]
 Data = TypeVar("Data", TriggerEvidence, JudgeEvidence)
 _MARKS = "path, plugin, name, text_key, description_key"
+_ROWS = "SELECT *, (SELECT started_at FROM runs WHERE runs.id = run_id) AS started_at FROM evidence"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class SkillMarks:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence(Generic[Data]):
-    """A model's result for any skill whose content gives `content_key`. `skill` is the one that was measured."""
+    """A model's result for any skill whose content gives `content_key`. `skill` is the one that was measured.
+
+    A run that began at `started_at` may have reused trials from `measured_at`. Evidence that `is_shared` came in a
+    file, and has no run here. It is `on_own_model` if that was the one that its maker works with.
+    """
 
     content_key: str
     model: str
@@ -53,6 +58,19 @@ class Evidence(Generic[Data]):
     data: Data
     run_id: int
     measured_at: str = ""
+    started_at: str = ""
+    is_shared: bool = False
+    on_own_model: bool = False
+
+    def is_after(self, other: "Evidence[Data]") -> bool:
+        """Tell whether this was concluded later. A shared date that lies in the future is after nothing."""
+        if not (self.is_shared or other.is_shared):
+            return self.run_id > other.run_id
+        return self._concluded_at > other._concluded_at
+
+    @property
+    def _concluded_at(self) -> str:
+        return "" if self.is_shared and self.measured_at > now() else max(self.measured_at, self.started_at)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +110,7 @@ def judge_history(store: Store, skill: SkillMarks) -> list[Evidence[JudgeEvidenc
 
 def judgements_of(store: Store, content_key: str) -> list[Evidence[JudgeEvidence]]:
     """Return the judge's verdicts on a text, latest first."""
-    sql = "SELECT * FROM evidence WHERE kind = 'judge' AND content_key = ? ORDER BY id DESC"
+    sql = f"{_ROWS} WHERE kind = 'judge' AND content_key = ? ORDER BY id DESC"
     return [_evidence(store, row) for row in store.rows(sql, (content_key,))]
 
 
@@ -100,7 +118,7 @@ def _followed(store: Store, kind: EvidenceKind, skill: SkillMarks) -> list[Row]:
     # The plus keeps SQLite from choosing the index on `kind`, which would read every row.
     where = "+kind = ? AND (path = ? OR name = ? OR text_key = ? OR description_key = ?)"
     values = (kind, skill.path, skill.name, skill.text_key, skill.description_key)
-    rows = store.rows(f"SELECT * FROM evidence WHERE {where} ORDER BY id DESC", values)
+    rows = store.rows(f"{_ROWS} WHERE {where} ORDER BY id DESC", values)
     return [row for row in rows if skill.follows(_marks(store, row))]
 
 
@@ -116,4 +134,6 @@ def _evidence(store: Store, row: Row) -> Evidence[Data]:
         )
         run_id = checked(row["run_id"], int)
     data = data_of(store, "evidence", row, TriggerEvidence if row["kind"] == "trigger" else JudgeEvidence)
-    return Evidence(skill=_marks(store, row), data=data, run_id=run_id, **about)
+    return Evidence(
+        skill=_marks(store, row), data=data, run_id=run_id, started_at=str(row["started_at"] or ""), **about
+    )

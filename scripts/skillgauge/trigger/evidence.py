@@ -9,23 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.records.trigger import TriggerEvidence
+from skillgauge.records.trigger import TriggerEvidence, measured
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
+from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import CountedEvidence, Evidence, SkillMarks, has_evidence, trigger_history
+from skillgauge.store.evidence import CountedEvidence, Evidence, has_evidence, trigger_history
+from skillgauge.store.runs import ModelUse
 from skillgauge.trigger.models import ModelChoice
+from skillgauge.trigger.shared import SharedEvidence, joined, shared_with
+from skillgauge.trigger.shared import marks_of as marks_of
 
 if TYPE_CHECKING:  # an offline score with no evidence never loads the case readers
     from skillgauge.cases.case import Suite
 
 History = Sequence[Evidence[TriggerEvidence]]
 Holds = Callable[[Evidence[TriggerEvidence]], bool]
-
-
-def marks_of(skill: Skill) -> SkillMarks:
-    plugin = skill.plugin.name if skill.plugin else ""
-    return SkillMarks(skill.identity, plugin, skill.name, skill.text_key, digest(skill.listing_text))
 
 
 def content_keys(target: Target, suite: "Suite") -> dict[Skill, str]:
@@ -41,26 +40,72 @@ def siblings_key(group: Group) -> str:
     return digest(sorted((skill.listed_name, skill.listing_text) for skill in group.skills))
 
 
-def history_of(store: Store, skill: Skill) -> History:
-    """Return a skill's evidence, latest first, with the paths in it as they are from where the skill lies now."""
-    return [_relocated(evidence, skill.identity) for evidence in trigger_history(store, marks_of(skill))]
+def passes(triggers: TriggerEvidence, threshold: float) -> bool:
+    """Hold saved counts against today's threshold, which may not be the one that they were measured under."""
+    shares = ((triggers["cases"], threshold), (triggers["positives"], LEAST_RECALL))
+    return all(reaches(tally["passed"], measured(tally), share) for tally, share in shares)
 
 
-def saved_triggers(store: Store, target: Target, models: ModelChoice) -> dict[Skill, CountedEvidence[TriggerEvidence]]:
-    """Return the evidence of each skill that has any. Case files are read only then."""
-    keys_for, group_key = cache(partial(_present_keys, target)), cache(siblings_key)
+def history_of(store: Store, skill: Skill, shared: SharedEvidence | None = None) -> History:
+    """Return a skill's evidence, latest first, with the paths in it as they are from where the skill lies now.
 
-    def holds(evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
+    Shared paths stay as they are: they were checked where they point, and moving them could lead out of the target.
+    """
+    local = [_relocated(evidence, skill.identity) for evidence in trigger_history(store, marks_of(skill))]
+    return joined(local, shared.triggers(skill)) if shared else local
+
+
+class Freshness:
+    """Holds evidence against a target as it is now. Case files are read only when they decide it."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._keys_for, self._group_key = cache(partial(_present_keys, target)), cache(siblings_key)
+
+    def holds(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
         is_same_text = evidence.data["text_key"] == skill.text_key
-        return is_same_text and keys_for(tuple(evidence.data["case_files"])).get(skill) == evidence.content_key
+        return is_same_text and self._keys_for(tuple(evidence.data["case_files"])).get(skill) == evidence.content_key
+
+    def siblings(self, skill: Skill) -> str:
+        return self._group_key(self._target.group_of[skill])
+
+
+def saved_triggers(
+    store: Store, target: Target, models: ModelChoice, threshold: float | None = None
+) -> dict[Skill, CountedEvidence[TriggerEvidence]]:
+    """Return the evidence of each skill that has any, local or shared. `threshold` defaults to the configured one."""
+    freshness, shared = Freshness(target), shared_with(target)
+    least = target.config.threshold / 100 if threshold is None else threshold
+
+    def fails(one: CountedEvidence[TriggerEvidence]) -> bool:
+        return not (one.evidence.data["passed"] and passes(one.evidence.data, least))
+
+    def counted(skill: Skill, history: History) -> CountedEvidence[TriggerEvidence] | None:
+        """What is shared is a claim. It never overrides a local failure, nor a local pass that it agrees with."""
+        holds, siblings = partial(freshness.holds, skill=skill), freshness.siblings(skill)
+        local = [one for one in history if not one.is_shared]
+        mine = counting(local, holds, models, skill.identity, siblings)
+        if len(local) == len(history) or (mine and fails(mine)):
+            return mine
+        theirs = (ModelUse(model=one.model, named=None, cli_version="") for one in history if one.on_own_model)
+        best = counting(history, holds, replace(models, uses=[*models.uses, *theirs]), skill.identity, siblings)
+        if mine and mine.is_fresh and best and best.evidence.model == mine.evidence.model and not fails(best):
+            return mine
+        return best or mine
 
     saved = {}
-    for skill in target.skills if has_evidence(store, "trigger") else ():
-        if history := history_of(store, skill):
-            siblings = group_key(target.group_of[skill])
-            if one := counting(history, partial(holds, skill=skill), models, skill.identity, siblings):
-                saved[skill] = replace(one, siblings_changed=one.evidence.data["siblings_key"] != siblings)
+    for skill in target.skills if shared.files or has_evidence(store, "trigger") else ():
+        if (history := history_of(store, skill, shared)) and (one := counted(skill, history)):
+            saved[skill] = replace(one, siblings_changed=one.evidence.data["siblings_key"] != freshness.siblings(skill))
     return saved
+
+
+def deciding_by_model(
+    history: History, skill: Skill, freshness: Freshness
+) -> dict[str, CountedEvidence[TriggerEvidence]]:
+    """Return the evidence that would count on each model."""
+    history = _without_outdone_copies(history, skill.identity, freshness.siblings(skill))
+    return _by_model(history, partial(freshness.holds, skill=skill), skill.identity)
 
 
 def counting(
@@ -80,13 +125,14 @@ def counting(
     own = _deciding(next(filter(None, map(on, models.own_names())), ()), holds, path)
     if own and (own.is_fresh or not own.evidence.data["passed"]):
         return own
-    by_model = (_deciding([one for one in history if one.model == model], holds, path) for model in _models(history))
-    others = list(filter(None, by_model))
+    others = list(_by_model(history, holds, path).values())
     return next((one for one in others if one.is_fresh or not one.evidence.data["passed"]), next(iter(others), None))
 
 
-def _models(history: History) -> list[str]:
-    return list(dict.fromkeys(one.model for one in history))
+def _by_model(history: History, holds: Holds, path: str) -> dict[str, CountedEvidence[TriggerEvidence]]:
+    models = dict.fromkeys(one.model for one in history)
+    each = {model: _deciding([one for one in history if one.model == model], holds, path) for model in models}
+    return {model: one for model, one in each.items() if one}
 
 
 def _without_outdone_copies(history: History, path: str, siblings: str) -> History:

@@ -19,6 +19,7 @@ from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.evidence import Evidence
 from skillgauge.trigger.evidence import history_of
+from skillgauge.trigger.shared import shared_with
 from skillgauge.trigger.verdict import CaseResult, SkillResult
 
 # Stands for the prompts of a sibling whose case file cannot be read.
@@ -29,7 +30,7 @@ def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
     """Return them by taker: from its own latest evidence, and from any of a sibling's that is newer."""
     by_identity = {skill.identity: skill for skill in target.group_of}
     by_name = {(group, skill.name): skill for skill, group in target.group_of.items()}
-    latest = {skill: found for skill in target.group_of if (found := _latest(run, skill))}
+    latest = {skill: found for skill in target.group_of if (found := _latest(run, target, skill))}
     positives = cache(lambda: _positives(target, list(target.group_of), ()))
 
     def as_it_is_now(owner: Skill, failure: FailedCase) -> TriggerCase | None:
@@ -48,7 +49,7 @@ def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
             if failure["missed"]:
                 fired = filter(None, (by_name.get((target.group_of[skill], name)) for name in failure["fired"]))
                 owner = skill
-                takers = [one for one in fired if one not in latest or latest[one][-1].run_id < evidence.run_id]
+                takers = [one for one in fired if one not in latest or evidence.is_after(latest[one][-1])]
             elif failure["taken_from"]:
                 owner = by_identity.get(failure["taken_from"]) or renamed_owner(skill, failure)
             case = owner and takers and as_it_is_now(owner, failure)
@@ -60,12 +61,19 @@ def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
     return thefts
 
 
-def _latest(run: Run, skill: Skill) -> list[Evidence[TriggerEvidence]]:
+def _latest(run: Run, target: Target, skill: Skill) -> list[Evidence[TriggerEvidence]]:
+    """A later shared result adds to what this machine has seen, and hides none of it."""
+    history = history_of(run.store, skill, shared_with(target))
+    local = _latest_of(run, [one for one in history if not one.is_shared])
+    return [*(one for one in _latest_of(run, history) if one.is_shared), *local]
+
+
+def _latest_of(run: Run, history: Sequence[Evidence[TriggerEvidence]]) -> list[Evidence[TriggerEvidence]]:
     """Return the latest evidence and, if that was on other `--cases`, the latest on the skill's own as well.
 
     Evidence from the run's own model comes before any other's.
     """
-    history = sorted(history_of(run.store, skill), key=lambda one: one.model != run.measured_with["model"])
+    history = sorted(history, key=lambda one: one.model != run.measured_with["model"])
     on_own_cases = [one for one in history if not one.data["case_files"]]
     return [*(one for one in history[:1] if one.data["case_files"]), *on_own_cases[:1]]
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.ignore import ignores_above
-from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.skill import SKILL_FILE, Target
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.score import ScoreRow
@@ -15,14 +16,16 @@ from skillgauge.score.record import Gate, scores_of
 from skillgauge.settings.config import CONFIG_NAME, Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import upwards
-from skillgauge.settings.paths import EVIDENCE_STAMP, claude_config_folder, state_folder
+from skillgauge.settings.paths import EVIDENCE_FILE, EVIDENCE_FOLDER, EVIDENCE_STAMP, claude_config_folder, state_folder
 from skillgauge.settings.phrases import counted, listed
 from skillgauge.store.database import Store
 from skillgauge.store.watched import alarm_states
 from skillgauge.trigger.evidence import history_of
+from skillgauge.trigger.shared import shared_with
 from skillgauge.watch.schedule.registry import overdue, watched_files
 
 _SCHEDULES_NAMED = 3
+_DAMAGED = "Some shared evidence cannot be read; `skillgauge score` says why."
 _READ_SUFFIXES = (".md", ".json", ".jsonl", ".yaml", ".yml", ".tsv", ".csv", "ignore")
 _PACKAGE = Path(__file__).parent.parent
 
@@ -36,9 +39,12 @@ def watched_paths(project: Path) -> Iterator[str]:
     names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, CONFIG_NAME, ".gitignore", "evals")
     yield from (str(folder / name) for folder in folders for name in names)
     evals = (place for folder in folders for place in (folder / "evals", folder / ".claude/evals"))
+    yield from (str(folder / EVIDENCE_FILE) for root in _roots(project) for folder in upwards(root))
     for root in (*_roots(project), *evals):
         for folder, _, files in walk(root, ignores_above(root, Config())):
             yield folder
+            if os.path.lexists(os.path.join(folder, EVIDENCE_FOLDER)):  # a new one changes the folder itself
+                yield os.path.join(folder, EVIDENCE_FILE)
             yield from (os.path.join(folder, name) for name in files if name.endswith(_READ_SUFFIXES))
 
 
@@ -57,14 +63,26 @@ def startup_line(project: Path, now: datetime) -> tuple[str, list[str]]:
     if targets:
         with Store(create=False, wait_s=0.2) as store:
             for target in targets:
-                rows += scores_of(target, inspect_target(target, validate=False), store, Gate())["skills"]
-                for skill in target.skills:
-                    saved = history_of(store, skill)
-                    case_files += (file for evidence in saved for file in evidence.data["read_files"])
+                scores = scores_of(target, inspect_target(target, validate=False), store, Gate())
+                rows += scores["skills"]
+                problems += [_DAMAGED] if scores["evidence_warnings"] else []
+                case_files += _case_files(store, target)
     unique = list({os.path.realpath(row["path"]): row for row in rows}.values())
-    parts = [*_sentences(unique), *problems, *_regressions(), *_stopped_schedules(now)]
+    parts = [*_sentences(unique), *dict.fromkeys(problems), *_regressions(), *_stopped_schedules(now)]
     line = f"skillgauge: {' '.join(parts)} Run /evaluate-skill." if parts else ""
     return "".join(filter(str.isprintable, line)), list(dict.fromkeys(case_files))
+
+
+def _case_files(store: Store, target: Target) -> Iterator[str]:
+    """Shared evidence does not list the skills' own case files, so they are looked for."""
+    shared = shared_with(target)
+    for skill in target.skills:
+        yield from (file for evidence in history_of(store, skill, shared) for file in evidence.data["read_files"])
+    if shared.files:
+        from skillgauge.cases.load import load_suite
+
+        with suppress(BadInput):
+            yield from map(str, load_suite(target).files)
 
 
 def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
@@ -76,6 +94,9 @@ def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
             f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})" for row in below
         ]
         yield f"{counted(len(below), 'skill')} below 90%: {listed(worst)}."
+    floored = (row["evidence"]["trigger"] for row in below if "K1" in row["floors"])
+    if claimed := sum(bool(one and one.get("shared")) for one in floored):
+        yield f"{claimed} failed in shared evidence."
     states = ((row["evidence"]["trigger"], row["evidence"]["judge"]) for row in rows)
     if changed := sum(any(one and one["state"] == "stale" for one in both) for both in states):
         yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} measured."

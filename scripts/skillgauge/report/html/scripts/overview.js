@@ -149,7 +149,9 @@ function scoreBar(score) {
 
 function evidenceBadge(skill, kind) {
   const evidence = skill.score?.evidence[kind];
-  return evidence ? badge(stateWord(evidence)) : soft(skill.score ? "user-invoked" : "unknown");
+  if (!evidence) return soft(skill.score ? "user-invoked" : "unknown");
+  const shared = evidence.shared && [" ", soft(`shared ${evidence.measured_at.slice(0, 10)}, ${evidence.model}`)];
+  return [badge(stateWord(evidence)), shared];
 }
 
 function triggerShare(skill) {

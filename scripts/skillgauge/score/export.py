@@ -1,0 +1,200 @@
+"""`evidence export`: this machine's evidence joins the file that travels with the skills."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.records.common import LeftOut
+from skillgauge.records.evidence import ExportRecord, JudgeLine, LineHead, TriggerLine
+from skillgauge.records.score import Deduction, JudgeEvidence
+from skillgauge.records.trigger import FailedCase, TriggerEvidence
+from skillgauge.score.saved_reviews import review_of
+from skillgauge.settings.credentials import masked
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import shown
+from skillgauge.settings.paths import EVIDENCE_FILE
+from skillgauge.settings.phrases import clipped
+from skillgauge.store.database import Store
+from skillgauge.store.evidence import Data, Evidence
+from skillgauge.store.evidence_file import EvidenceFile, SharedLine, line_text, write_evidence_file
+from skillgauge.store.runs import models_used
+from skillgauge.trigger.evidence import Freshness, deciding_by_model, history_of
+from skillgauge.trigger.shared import joined, shared_with
+
+_MOST_PLACES = 50
+_LONGEST_TEXT = 2000
+# A cloud resource's name holds an account, and a gateway's may hold its host.
+_ROUTE = re.compile(r"^(?:arn:|projects/|/|\w+://|[\w-]+(?:[.:][\w-]+)+/).*?(?=[^/]*$)")
+_CASES_ELSEWHERE = "it passed on --cases from outside the folder, which nobody else could check"
+
+
+def export_evidence(target: Target) -> ExportRecord:
+    """Write the result that counts for each skill and model. Lines about other skills, and later ones, are kept."""
+    target = replace(target, config=replace(target.config, shared_evidence=True))
+    shared = shared_with(target)
+    home = _home(target)
+    if stray := next((one for one in target.skills if not one.folder.is_relative_to(home)), None):
+        raise BadInput(f"{shown(stray.folder)} lies outside {shown(home)}; export each by itself")
+    file = shared.files.get(str(home), EvidenceFile())
+    if file.refusal:
+        raise BadInput(f"{file.refusal}. It is left as it is; remove it to start afresh")
+    sound: list[SharedLine[TriggerEvidence] | SharedLine[JudgeEvidence]] = [*file.triggers, *file.reviews]
+    chosen = {skill.folder for skill in target.skills}
+    others = [one.text for one in sound if one.skill not in chosen and not _is_deleted(one.skill, target)]
+    with Store(create=False) as store:
+        export = _Export(store, target, home, file)
+        lines = {*file.newer, *others, *(line for skill in target.skills for line in export.lines_of(skill))}
+    before, is_written = {*file.newer, *(one.text for one in sound)}, bool(lines) or str(home) in shared.files
+    if is_written:
+        write_evidence_file(home, lines)
+    return {
+        "schema_version": 1,
+        "command": "evidence export",
+        "target": str(target.root),
+        "file": str(home / EVIDENCE_FILE) if is_written else None,
+        "summary": {"lines": len(lines), "added": len(lines - before), "removed": len(before - lines)},
+        "failing": export.failing,
+        "unmeasured": export.unmeasured,
+        "left_out": export.left_out,
+        "warnings": file.warnings,
+    }
+
+
+def _home(target: Target) -> Path:
+    """Return the folder of the nearest file at or above the target. A new one lies beside a skill's siblings."""
+    root, first = target.root, target.skills[0]
+    if found := [Path(one) for one in shared_with(target).homes.get(first, ()) if root.is_relative_to(one)]:
+        return found[0]
+    group = target.group_of[first]
+    is_member = (group.plugin or group.root.name == "skills") and not os.path.lexists(root / ".git")
+    return group.root if is_member and root.is_relative_to(group.root) else root
+
+
+def _is_deleted(folder: Path, target: Target) -> bool:
+    return not target.named and folder.is_relative_to(target.root) and not os.path.lexists(folder / SKILL_FILE)
+
+
+class _Export:
+    def __init__(self, store: Store, target: Target, home: Path, file: EvidenceFile) -> None:
+        self.store, self.home, self.shared, self.freshness = store, home, shared_with(target), Freshness(target)
+        self.own_model = next((use.model for use in models_used(store) if use.named is None), None)
+        self.written = {(id(one.evidence), one.skill): one.text for it in (file.triggers, file.reviews) for one in it}
+        self.folders = {skill.identity: skill.folder for skill in target.group_of}
+        self.failing: list[str] = []
+        self.unmeasured: list[str] = []
+        self.left_out: list[LeftOut] = []
+
+    def lines_of(self, skill: Skill) -> Iterator[str]:
+        triggers = self._triggers_of(skill)
+        if any(not one.data["passed"] for one in triggers):
+            self.failing.append(skill.name)
+        elif skill.model_invocable and not any(self.freshness.holds(one, skill) for one in triggers):
+            self.unmeasured.append(skill.name)
+        for one in triggers:
+            yield self.written.get((id(one), skill.folder)) or line_text(
+                TriggerLine(**self._head(skill, one), kind="trigger", data=self._trigger_data(skill, one.data))
+            )
+        if review := review_of(self.store, skill, self.shared.reviews(skill), self.own_model, latest=True):
+            judged = review.evidence
+            yield self.written.get((id(judged), skill.folder)) or line_text(
+                JudgeLine(**self._head(skill, judged), kind="judge", data=self._judge_data(judged.data))
+            )
+
+    def _triggers_of(self, skill: Skill) -> list[Evidence[TriggerEvidence]]:
+        """The later result is kept, but no line stands in for a failure of the present content on this machine."""
+        local, elsewhere = list[Evidence[TriggerEvidence]](), list[Evidence[TriggerEvidence]]()
+        for one in history_of(self.store, skill):
+            named = replace(one, model=_public(one.model), on_own_model=one.model == self.own_model)
+            (elsewhere if one.data["passed"] and not self._has_its_cases(one.data) else local).append(named)
+        mine = deciding_by_model(local, skill, self.freshness)
+        latest = deciding_by_model(joined(local, self.shared.triggers(skill)), skill, self.freshness)
+        latest |= {model: one for model, one in mine.items() if one.is_fresh and not one.evidence.data["passed"]}
+        if any(one.model not in latest for one in elsewhere):
+            self.left_out.append(LeftOut(name=skill.name, reason=_CASES_ELSEWHERE))
+        return [one.evidence for one in latest.values()]
+
+    def _has_its_cases(self, data: TriggerEvidence) -> bool:
+        return all(map(self._place, data["case_files"]))
+
+    def _head(self, skill: Skill, evidence: Evidence[Data]) -> LineHead:
+        return {
+            "schema_version": 1,
+            "skill": skill.folder.relative_to(self.home).as_posix(),
+            "model": _public(evidence.model),
+            "own_model": evidence.on_own_model,
+            "measured_at": evidence.measured_at,
+            "cli_version": evidence.cli_version,
+            "name": self._text(evidence.skill.name),
+            "plugin": self._text(evidence.skill.plugin),
+            "text_key": evidence.skill.text_key,
+            "description_key": evidence.skill.description_key,
+            "content_key": evidence.content_key,
+        }
+
+    def _trigger_data(self, skill: Skill, data: TriggerEvidence) -> TriggerEvidence:
+        """Each key is named, so that nothing which the store gains later leaves the machine unseen.
+
+        A failure on cases from elsewhere travels without their prompts, which may be private.
+        """
+
+        def failure(one: FailedCase) -> FailedCase:
+            file = self._place(one["file"])
+            return {
+                "prompt": self._text(one["prompt"]),
+                "scene": one.get("scene", ""),
+                "missed": one["missed"],
+                "taken_from": one["taken_from"] and self._place(one["taken_from"]),
+                "fired": list(map(self._text, one["fired"])),
+                "file": file or skill.file.relative_to(self.home).as_posix(),
+                "line": one["line"] if file else 1,
+            }
+
+        has_cases = self._has_its_cases(data)
+        return {
+            "passed": data["passed"],
+            "threshold": data["threshold"],
+            "cases": data["cases"],
+            "positives": data["positives"],
+            "lost_to": {place: n for taker, n in sorted(data["lost_to"].items()) if (place := self._place(taker))},
+            "failures": list(map(failure, data["failures"][:_MOST_PLACES])) if has_cases else [],
+            "text_key": data["text_key"],
+            "siblings_key": data["siblings_key"],
+            "case_files": list(filter(None, map(self._place, data["case_files"]))) if has_cases else [],
+            "read_files": [],
+            "listing": data["listing"],
+            "unmeasured_siblings": list(map(self._text, data.get("unmeasured_siblings", ()))),
+        }
+
+    def _judge_data(self, data: JudgeEvidence) -> JudgeEvidence:
+        def deduction(one: Deduction) -> Deduction:
+            return {**one, "quote": self._text(one["quote"]), "fix": self._text(one["fix"])}
+
+        kinds = ([one for one in data["deductions"] if one["criterion"] == name] for name in data["values"])
+        return {
+            "values": data["values"],
+            "deductions": [deduction(one) for some in kinds for one in some[:_MOST_PLACES]],
+            "filler": data["filler"] and deduction(data["filler"]),
+            "prompt_key": data["prompt_key"],
+            "run_model": data["run_model"] and _public(data["run_model"]),
+        }
+
+    def _place(self, path: str) -> str | None:
+        """Return a path as the file has it, or None for one outside its folder."""
+        if (folder := self.folders.get(path)) and folder.is_relative_to(self.home):
+            return folder.relative_to(self.home).as_posix()
+        real, home = Path(os.path.realpath(path)), os.path.realpath(self.home)
+        return real.relative_to(home).as_posix() if real.is_relative_to(home) else None
+
+    def _text(self, text: str) -> str:
+        """A prompt or a judge's words may hold a credential, or a path of this machine."""
+        for folder, short in ((str(self.home), "."), (os.path.expanduser("~"), "~")):
+            for spelling in sorted({folder, os.path.realpath(folder)} - {os.sep}, key=len, reverse=True):
+                text = re.sub(rf"{re.escape(spelling)}(?![\w-])", short, text) if spelling in text else text
+        return clipped(masked(re.sub(r"(?<![\w.])/(?:home|Users)/[\w.-]+", "~", text)), _LONGEST_TEXT)
+
+
+def _public(model: str) -> str:
+    return masked(_ROUTE.sub("", model))

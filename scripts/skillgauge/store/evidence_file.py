@@ -1,0 +1,212 @@
+"""Reading and writing .skillgauge/evidence.jsonl. It may be a stranger's, or half merged, so each line stands alone."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Generic
+
+import msgspec
+
+from skillgauge.records.evidence import JudgeLine, LineHead, TriggerLine
+from skillgauge.records.score import JudgeEvidence
+from skillgauge.records.trigger import TriggerEvidence, measured
+from skillgauge.settings.errors import BadInput
+from skillgauge.settings.files import (
+    MAX_FILE_BYTES,
+    Unreadable,
+    create_files,
+    read_bytes,
+    refuse_link_out,
+    replace_file,
+    shown,
+    written_at,
+)
+from skillgauge.settings.links import is_private
+from skillgauge.settings.paths import EVIDENCE_FILE
+from skillgauge.settings.phrases import listed
+from skillgauge.store.evidence import Data, Evidence, SkillMarks
+
+_JUDGED = {"K4", "K7", "K8", "K9"}
+_CONFLICT_MARK = re.compile(r"([<=>|])\1{6}")
+_LARGEST_COUNT = 10**6
+_MOST_CAUSES = 5
+# Changes to neighbouring lines would conflict. Where both sides changed one line, the later result counts.
+_MERGE_RULE = b"evidence.jsonl merge=union\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedLine(Generic[Data]):
+    """A sound line, as `text` and as what it says of this checkout. `skill` is the folder that it names."""
+
+    text: str
+    skill: Path
+    evidence: Evidence[Data]
+
+
+@dataclass(kw_only=True)
+class EvidenceFile:
+    """`newer` are the lines of a later release, which an export keeps. `refusal` says why nothing could be read."""
+
+    triggers: list[SharedLine[TriggerEvidence]] = field(default_factory=list)
+    reviews: list[SharedLine[JudgeEvidence]] = field(default_factory=list)
+    newer: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    refusal: str | None = None
+
+
+def read_evidence_file(home: Path) -> EvidenceFile:
+    """Return what the file below a folder holds. Whatever is wrong with it is a warning."""
+    file = home / EVIDENCE_FILE
+    try:
+        refuse_link_out(file, home)
+        data = read_bytes(file)
+    except Unreadable as error:
+        return EvidenceFile(warnings=[f"{error}. No evidence is taken from it"], refusal=str(error))
+    found, reader, faults = EvidenceFile(), _LineReader(home), defaultdict[str, list[str]](list)
+    seen = {""}
+    for number, text in enumerate(lines_in(data.decode(json.detect_encoding(data), errors="replace")), 1):
+        if text not in seen and (fault := reader.add(text, found)):
+            faults[fault if fault in faults or len(faults) < _MOST_CAUSES else "left out as damaged"].append(
+                str(number)
+            )
+        else:
+            seen.add(text)
+    for fault, numbers in faults.items():
+        found.warnings.append(f"{shown(file)}, line{'s' if numbers[1:] else ''} {listed(numbers)}: {fault}")
+    return found
+
+
+def lines_in(text: str) -> list[str]:
+    return [line.strip("\ufeff \t") for line in re.split(r"\r\n?|\n", text)]
+
+
+def line_text(line: TriggerLine | JudgeLine) -> str:
+    """Start with the skill, so that sorting keeps its lines together. Escape what some readers take for a line end."""
+    first = {key: line.get(key) for key in ("schema_version", "skill", "kind", "model")}
+    text = json.dumps(first | dict(line), ensure_ascii=False, separators=(",", ":"))
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", text)
+
+
+def write_evidence_file(home: Path, lines: Iterable[str]) -> None:
+    file = written_at(home / EVIDENCE_FILE, home)
+    data = "".join(f"{line}\n" for line in sorted(set(lines))).encode(errors="replace")
+    if len(data) > MAX_FILE_BYTES:
+        raise BadInput(f"{shown(file)} would be over the limit of 5 MB; export each plugin or folder by itself")
+    if not os.path.lexists(file.parent):
+        create_files({file.with_name(".gitattributes"): _MERGE_RULE})
+    replace_file(file, data)
+
+
+class _LineReader:
+    def __init__(self, home: Path) -> None:
+        self.home, self.real_home = home, Path(os.path.realpath(home))
+        self.real = cache(lambda place: os.path.realpath(self.real_home / _inside(place)))
+
+    def add(self, text: str, found: EvidenceFile) -> str | None:
+        """Add a line to what was found, or return why it says nothing."""
+        if _CONFLICT_MARK.match(text):
+            return "marks of a merge conflict. Both sides are read, and `skillgauge evidence export` settles it"
+        try:
+            fields = msgspec.json.decode(text) if text.startswith("{") else None
+            if not isinstance(fields, dict):
+                return "left out as damaged (it is no JSON object)"
+            if isinstance(version := fields.get("schema_version"), int) and version > 1:
+                found.newer.append(text)
+                return "left out, since a newer skillgauge wrote it; update this one"
+            if fields.get("kind") == "judge":
+                review = msgspec.convert(fields, JudgeLine)
+                found.reviews.append(self._line(text, review, _review(review["data"])))
+            else:
+                trigger = msgspec.convert(fields, TriggerLine)
+                found.triggers.append(self._line(text, trigger, self._triggers(trigger["data"])))
+        except msgspec.ValidationError:
+            return "left out as damaged (a field is missing or of the wrong type)"
+        except (msgspec.DecodeError, RecursionError):
+            return "left out as damaged (it is not valid JSON)"
+        except _Implausible as error:
+            return f"left out as damaged ({error})"
+        return None
+
+    def _line(self, text: str, head: LineHead, data: Data) -> SharedLine[Data]:
+        marks = (head["plugin"], head["name"], head["text_key"], head["description_key"])
+        evidence = Evidence(
+            content_key=head["content_key"],
+            model=head["model"][:200],
+            cli_version=head["cli_version"],
+            skill=SkillMarks(self.real(head["skill"]), *marks),
+            data=data,
+            run_id=0,
+            measured_at=_in_utc(head["measured_at"]),
+            is_shared=True,
+            on_own_model=head["own_model"],
+        )
+        return SharedLine(text=text, skill=self.home / _inside(head["skill"]), evidence=evidence)
+
+    def _triggers(self, data: TriggerEvidence) -> TriggerEvidence:
+        tallies = (data["cases"], data["positives"])
+        counts = [n for one in tallies for n in (one["passed"], one["failed"], one["unmeasured"])]
+        counts += (*data["lost_to"].values(), *(one["line"] for one in data["failures"]))
+        if not all(0 <= n <= _LARGEST_COUNT for n in counts) or not measured(data["cases"]):
+            raise _Implausible("its counts cannot be right")
+        case_files = list(map(self._case_file, data["case_files"]))
+        return {
+            **data,
+            "case_files": case_files,
+            "read_files": case_files,
+            "lost_to": {self.real(taker): count for taker, count in data["lost_to"].items()},
+            "failures": [
+                {
+                    **one,
+                    "file": str(self.home / _inside(one["file"])),
+                    "taken_from": one["taken_from"] and self.real(one["taken_from"]),
+                }
+                for one in data["failures"]
+            ],
+        }
+
+    def _case_file(self, place: str) -> str:
+        """It will be opened as if the user had named it, so no link may lead it out either."""
+        real = Path(self.real(place))
+        if not real.is_relative_to(self.real_home) or is_private(real.relative_to(self.real_home)):
+            raise _Implausible(_LEADS_OUT)
+        return str(self.home / place)
+
+
+class _Implausible(Exception):
+    """A line that has the right shape, and that no export can have written."""
+
+
+_LEADS_OUT = "a path in it leads out"
+
+
+def _inside(place: str) -> Path:
+    path = Path(place)
+    if path.anchor or ".." in path.parts or "\0" in place or len(place) > 1000:
+        raise _Implausible(_LEADS_OUT)
+    return path
+
+
+def _review(data: JudgeEvidence) -> JudgeEvidence:
+    deductions = [*data["deductions"], *filter(None, [data["filler"]])]
+    is_in_range = all(0 <= value <= 1 for value in data["values"].values())
+    if data["values"].keys() != _JUDGED or not is_in_range:
+        raise _Implausible("its criteria are not the judge's")
+    if not all(0 <= (one["line"] or 0) <= MAX_FILE_BYTES for one in deductions):
+        raise _Implausible("its counts cannot be right")
+    for one in deductions:
+        _inside(one["file"])
+    return data
+
+
+def _in_utc(moment: str) -> str:
+    try:
+        parsed = datetime.fromisoformat(moment)
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")
+    except (ValueError, OverflowError) as error:
+        raise _Implausible("its date cannot be read") from error

@@ -1,0 +1,123 @@
+"""The evidence that came with a target, in .skillgauge/evidence.jsonl at or above each skill."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic
+
+from skillgauge.catalog.skill import Skill, Target
+from skillgauge.records.score import JudgeEvidence
+from skillgauge.records.trigger import TriggerEvidence
+from skillgauge.settings.digest import digest
+from skillgauge.settings.links import is_shared
+from skillgauge.settings.paths import EVIDENCE_FILE
+from skillgauge.store.database import now
+from skillgauge.store.evidence import Data, Evidence, SkillMarks
+
+if TYPE_CHECKING:  # a score with no such file never loads its reader
+    from skillgauge.catalog.changes import Changes
+    from skillgauge.store.evidence_file import EvidenceFile
+
+# An export writes one line for each model. Far more than that must not make a score slow.
+_MOST_LINES_A_SKILL = 40
+
+
+def marks_of(skill: Skill) -> SkillMarks:
+    plugin = skill.plugin.name if skill.plugin else ""
+    return SkillMarks(skill.identity, plugin, skill.name, skill.text_key, digest(skill.listing_text))
+
+
+class SharedEvidence:
+    """What the files say of each skill. `homes` are, by skill, the folders whose file speaks of it, nearest first."""
+
+    def __init__(self, homes: dict[Skill, tuple[str, ...]]) -> None:
+        self.homes = homes
+        self.files: dict[str, EvidenceFile] = {}
+        for home in dict.fromkeys(home for some in homes.values() for home in some):
+            from skillgauge.store.evidence_file import read_evidence_file
+
+            self.files[home] = read_evidence_file(Path(home))
+        self._triggers = {home: _ByMarks([one.evidence for one in it.triggers]) for home, it in self.files.items()}
+        self._reviews = {home: _ByMarks([one.evidence for one in it.reviews]) for home, it in self.files.items()}
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for file in self.files.values() for warning in file.warnings]
+
+    def triggers(self, skill: Skill) -> list[Evidence[TriggerEvidence]]:
+        """Return them latest first. Of two from one moment, the failure comes first."""
+        found = [one for home in self.homes.get(skill, ()) for one in self._triggers[home].followed_by(skill)]
+        return _latest_first(sorted(found, key=lambda one: one.data["passed"]), skill)
+
+    def reviews(self, skill: Skill) -> list[Evidence[JudgeEvidence]]:
+        found = [one for home in self.homes.get(skill, ()) for one in self._reviews[home].followed_by(skill)]
+        return _latest_first(found, skill)
+
+
+@lru_cache(maxsize=4)
+def shared_with(target: Target) -> SharedEvidence:
+    """Return the files as they were when they were first asked for, as the target has its skills."""
+    if not target.config.shared_evidence:
+        return SharedEvidence({})
+    homes_of = cache(lambda folder: tuple(_homes(folder)))
+    root = str(target.root)
+
+    def _homes(folder: str) -> Iterator[str]:
+        """A file in the home folder or in /tmp is not the target's, and nor is one above its repository."""
+        if os.path.lexists(f"{folder}/{EVIDENCE_FILE}") and (folder == root or not is_shared(Path(folder))):
+            yield folder
+        above = homes_of(parent) if (parent := os.path.dirname(folder)) != folder else ()
+        if above and (folder.startswith(root + os.sep) or not os.path.lexists(f"{folder}/.git")):
+            yield from above
+
+    return SharedEvidence({skill: homes for skill in target.group_of if (homes := homes_of(str(skill.folder)))})
+
+
+def joined(local: Sequence[Evidence[Data]], shared: Sequence[Evidence[Data]]) -> list[Evidence[Data]]:
+    """Return two histories as one, latest first. Each keeps its own order, and a tie goes to the local result."""
+    history, waiting = list[Evidence[Data]](), list(shared)
+    for one in local:
+        while waiting and waiting[0].is_after(one):
+            history.append(waiting.pop(0))
+        history.append(one)
+    return history + waiting
+
+
+def with_changed_evidence(target: Target, changes: "Changes") -> Iterator[Skill]:
+    """Yield the skills that have a line which an earlier revision lacks."""
+    for home, file in shared_with(target).files.items():
+        if changes.touches(path := Path(home, EVIDENCE_FILE)):
+            from skillgauge.store.evidence_file import lines_in
+
+            earlier = set(lines_in(changes.earlier_text(path)))
+            folders = {one.skill for some in (file.triggers, file.reviews) for one in some if one.text not in earlier}
+            yield from (skill for skill in target.skills if skill.folder in folders)
+
+
+class _ByMarks(Generic[Data]):
+    def __init__(self, every: Sequence[Evidence[Data]]) -> None:
+        self._every: Sequence[Evidence[Data]] = every
+        self._places: dict[str, set[int]] = defaultdict(set)
+        for place, one in enumerate(every):
+            for mark in _keys(one.skill):
+                self._places[mark].add(place)
+
+    def followed_by(self, skill: Skill) -> Iterator[Evidence[Data]]:
+        marks = marks_of(skill)
+        places = {place for mark in _keys(marks) for place in self._places.get(mark, ())}
+        return (self._every[place] for place in sorted(places) if marks.follows(self._every[place].skill))
+
+
+def _keys(marks: SkillMarks) -> tuple[str, ...]:
+    return marks.path, marks.name, marks.text_key, marks.description_key
+
+
+def _latest_first(found: Sequence[Evidence[Data]], skill: Skill) -> list[Evidence[Data]]:
+    """A date in the future comes last, so that it outdoes nothing."""
+    moment = now()
+    history = sorted(found, key=lambda one: (one.measured_at <= moment, one.measured_at), reverse=True)
+    own_first = sorted(history, key=lambda one: one.skill.path != skill.identity)
+    kept = set(map(id, own_first[:_MOST_LINES_A_SKILL]))
+    return [one for one in history if id(one) in kept]
