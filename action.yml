@@ -1,5 +1,5 @@
 name: skillgauge
-description: Lint, score or evaluate Claude Code skills, and annotate the pull request
+description: Lint, score or evaluate Claude Code skills, and report on the pull request
 inputs:
   command:
     description: lint, score, trigger or evaluate. The last two need a login in the environment.
@@ -16,6 +16,15 @@ inputs:
   args:
     description: More flags, separated by spaces
     default: ""
+  comment:
+    description: "true keeps one comment on the pull request up to date. It needs `pull-requests: write`."
+    default: "false"
+  token:
+    description: The token that writes the comment
+    default: ${{ github.token }}
+  skip-without-cases:
+    description: true passes with a notice, and runs nothing, where there is no trigger case
+    default: "false"
 runs:
   using: composite
   steps:
@@ -27,7 +36,49 @@ runs:
         SG_SINCE: ${{ inputs.since }}
         SG_BASELINE: ${{ inputs.baseline }}
         SG_ARGS: ${{ inputs.args }}
+        SG_COMMENT: ${{ inputs.comment }}
+        SG_TOKEN: ${{ inputs.token }}
+        SG_SKIP_WITHOUT_CASES: ${{ inputs.skip-without-cases }}
       run: |
+        # Claude Code and the cases inherit the environment, so the token leaves it.
+        token=${SG_TOKEN:-}
+        unset SG_TOKEN
+        work=$(mktemp -d)
+        trap 'rm -rf "$work"' EXIT
+        skillgauge() {
+          python3 -I -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import launcher; launcher.main(sys.argv[1:])' \
+            "$GITHUB_ACTION_PATH/scripts" "$@"
+        }
+        # A message may quote a skill, and the runner would obey a workflow command in it.
+        as_text() {
+          while IFS= read -r line || [[ -n $line ]]; do
+            line=${line//::/: :}
+            printf '%s\n' "${line//##\[/## [}" >&2
+          done
+        }
+
+        if [[ ${SG_SKIP_WITHOUT_CASES:-} == true ]] &&
+          skillgauge cases list --format json -- "$SG_PATH" >"$work/cases" 2>/dev/null &&
+          ! grep -q -e '"kind": "trigger"' -e '"by": "unreadable"' "$work/cases"; then
+          echo "::notice::Skipped: there are no trigger cases. 'skillgauge cases draft' writes some."
+          exit 0
+        fi
+
         read -r -d '' -a more <<<"$SG_ARGS" || true
-        python3 "$GITHUB_ACTION_PATH/bin/skillgauge" "$SG_COMMAND" --format github \
-          ${SG_SINCE:+"--since=$SG_SINCE"} ${SG_BASELINE:+"--baseline=$SG_BASELINE"} ${more[@]+"${more[@]}"} -- "$SG_PATH"
+        code=0
+        set -o pipefail
+        {
+          skillgauge "$SG_COMMAND" --format github --save-json "$work/record" ${SG_SINCE:+"--since=$SG_SINCE"} \
+            ${SG_BASELINE:+"--baseline=$SG_BASELINE"} ${more[@]+"${more[@]}"} -- "$SG_PATH" 2>&1 >&3 |
+            tee "$work/log" | as_text || code=$?
+        } 3>&1
+
+        key=
+        [[ ${SG_COMMENT:-} != true ]] || key="${GITHUB_JOB:-} $SG_COMMAND $SG_PATH"
+        if [[ -f $work/record || $code != 0 ]] && [[ -n $key${GITHUB_STEP_SUMMARY:-} ]]; then
+          {
+            GITHUB_TOKEN=$token skillgauge publish "$work/record" --log "$work/log" ${SG_SINCE:+"--since=$SG_SINCE"} \
+              ${key:+"--comment=$key"} 2>&1 >&3 | as_text || echo "::warning::The job's summary could not be written."
+          } 3>&1
+        fi
+        exit "$code"

@@ -10,6 +10,11 @@ ruff check .
 ruff format --check --quiet .
 mypy
 PYTHONPATH=scripts lint-imports | tail -n 20
+if command -v actionlint >/dev/null; then
+  actionlint examples/workflows/*.yml
+else
+  echo "SKIPPED: the example workflows' lint, because no actionlint is on PATH." >&2
+fi
 # Many tests wait on a process or a retry, so more workers than cores finish sooner.
 pytest -q -n "$(($(getconf _NPROCESSORS_ONLN) + 2))" "$@"
 

@@ -3,26 +3,46 @@ name: Skills
 on: pull_request
 permissions:
   contents: read
+concurrency:
+  group: skills-${{ github.ref }}
+  cancel-in-progress: true
 jobs:
   score:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v5
-      - uses: OWNER/skillgauge@main
-        with:
-          command: score
-  changed-descriptions:
-    # A pull request from a fork gets no secrets.
-    if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
       - uses: OWNER/skillgauge@main
+        with:
+          command: score
+  changed-descriptions:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      # A pull request from a fork or from Dependabot gets no secrets.
+      - id: login
+        env:
+          LOGIN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+        run: |
+          if [ -n "$LOGIN" ]; then
+            echo "found=true" >> "$GITHUB_OUTPUT"
+          else
+            echo "::notice::Skipped: this run has no CLAUDE_CODE_OAUTH_TOKEN, so no trigger was measured."
+          fi
+      - if: steps.login.outputs.found == 'true'
+        uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - if: steps.login.outputs.found == 'true'
+        uses: OWNER/skillgauge@main
         env:
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
         with:
-          command: trigger
+          command: evaluate
           since: ${{ github.event.pull_request.base.sha }}
-          args: --max-cost 3
+          args: --fit --max-cost 3
+          comment: true
+          skip-without-cases: true

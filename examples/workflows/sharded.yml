@@ -7,6 +7,7 @@ permissions:
   contents: read
 env:
   SKILLGAUGE: git+https://github.com/OWNER/skillgauge
+  MAX_COST: 30 # US dollars a shard, at list prices. `--dry-run` gives the estimate for yours.
 jobs:
   shard:
     runs-on: ubuntu-latest
@@ -17,7 +18,14 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: pipx install "$SKILLGAUGE"
-      - run: skillgauge trigger . --model sonnet --shard "$PART/4" --format json > "$RUNNER_TEMP/$PART.json" || test $? = 3
+      # A shard that was cut short exits 3 and still has a record, which `merge` judges. A refused one has none.
+      - run: |
+          code=0
+          skillgauge trigger . --model sonnet --shard "$PART/4" --max-cost "$MAX_COST" --format json \
+            > "$RUNNER_TEMP/$PART.json" || code=$?
+          if [ "$code" = 3 ] && [ -s "$RUNNER_TEMP/$PART.json" ]; then exit 0; fi
+          [ "$code" = 0 ] || echo "::error::Shard $PART did not run. The cause is above; MAX_COST is its cap."
+          exit "$code"
         env:
           PART: ${{ matrix.part }}
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

@@ -96,6 +96,15 @@ def test_the_saved_records_still_fit_their_schemas(records):
     assert [violation(record, schema(name)) for name, record in records.items()] == [None] * 6
 
 
+def test_shared_evidence_has_its_date_and_model(run, api, office, page, show, tmp_path):
+    elsewhere = {"SKILLGAUGE_HOME": str(tmp_path / "elsewhere")}
+    model = run("trigger", office, "--runs", 1, "--skill", "pdf", "--format", "json", **elsewhere).json["model"]
+    run("evidence", "export", office, **elsewhere)
+    day = json.loads((office / ".skillgauge/evidence.jsonl").read_text())["measured_at"][:10]
+    show(office)
+    expect(page.locator(".skills").get_by_text(f"shared {day}, {model}")).to_have_count(1)
+
+
 def test_a_measured_failure_leads_to_its_trials_and_goes_stale(run, api, office, page, show, tmp_path):
     write(office / "evals/cases.tsv", "Get these pages combined\tpdf\nAdd a pivot table\tpdf\n")
     assert run("trigger", office, "--runs", 1, "--html", "out.html").code == 1

@@ -75,3 +75,14 @@ def test_a_schedule_that_has_stopped_is_named(monkeypatch, tmp_path):
     late = Overdue(name="weekly", targets=(), last_ran=datetime(2026, 3, 2), due=datetime(2026, 3, 9))
     monkeypatch.setattr(startup, "overdue", lambda now: [late])
     assert "The schedule weekly has not run since 2026-03-02" in startup.startup_line(tmp_path, datetime(2026, 4, 1))[0]
+
+
+def test_it_follows_shared_evidence(line, run, api, office, tmp_path):
+    api.respond, elsewhere = lambda request: {}, {"SKILLGAUGE_HOME": str(tmp_path / "elsewhere")}
+    run("trigger", office, "--runs", 1, "--skill", "pdf", **elsewhere)
+    assert line(office) == ""
+    run("evidence", "export", office, **elsewhere)
+    assert "1 skill below 90%: pdf (89). 1 failed in shared evidence." in line(office)
+    with (office / ".skillgauge/evidence.jsonl").open("r+") as file:
+        file.write("x")
+    assert line(office).startswith("skillgauge: Some shared evidence cannot be read")

@@ -43,6 +43,7 @@ COMMANDS = {
     "history": "List, show and compare past runs.",
     "report": "Write saved runs as one HTML file.",
     "merge": "Join the shards of a run.",
+    "publish": "Show a result in a GitHub job's summary and pull request.",
     "schema": "Print the JSON Schema of a command's output.",
     "completion": "Print the completion script for a shell.",
     "doctor": "Check Python, Claude Code, the login and the state folder.",

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 import click
 
-from skillgauge.cli.values import Function
+from skillgauge.cli.values import Function, OutputPath, options
 from skillgauge.settings.escapes import escaped, escaped_json
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
+    from skillgauge.report.omissions import CheckedRecord
     from skillgauge.report.page import Page
 
 Shown = TypeVar("Shown", bound=Mapping[str, object])
@@ -21,9 +24,19 @@ CI_FORMATS = ("sarif", "github", "junit", "markdown")
 
 
 def format_option(*more: str) -> Callable[[Function], Function]:
-    return click.option(
+    """A command that CI runs can save its JSON too, so that one run, paid for once, gives two formats."""
+    chooser = click.option(
         "--format", type=click.Choice(["text", "json", *more]), default="text", help="How to print the result."
     )
+    saver = click.option(
+        "--save-json",
+        type=OutputPath(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        expose_value=False,
+        callback=lambda context, _, file: context.meta.update(save_json=file),
+        help="Also write the result as JSON.",
+    )
+    return options(chooser, saver) if "github" in more else chooser
 
 
 def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> NoReturn:
@@ -31,6 +44,8 @@ def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Pa
     from skillgauge.runner.status import exit_code
 
     show(record, format, page)
+    if file := click.get_current_context().meta.get("save_json"):
+        write_output(file, json.dumps(record))
     sys.exit(exit_code(record))
 
 
@@ -50,10 +65,24 @@ def show(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page
         )
     elif format == "text":
         click.echo(page(record))
+    elif format == "markdown":
+        from skillgauge.report.markdown import markdown
+
+        click.echo(markdown(cast("CheckedRecord", record)))
     else:
         from skillgauge.report import ci
 
         click.echo((escaped_json if format == "sarif" else escaped)(getattr(ci, format)(record)))
+
+
+def write_output(file: Path, text: str) -> None:
+    """Write a file that a flag names, and the folders on the way to it."""
+    from skillgauge.settings.files import create_files, replace_file
+
+    if os.path.lexists(file):
+        replace_file(file, text.encode())
+    else:
+        create_files({file: text.encode()})
 
 
 def print_json(record: Mapping[str, object]) -> None:

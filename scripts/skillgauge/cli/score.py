@@ -1,10 +1,12 @@
+from pathlib import Path
 from typing import Any
 
 import click
 
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, gate_option
-from skillgauge.cli.printing import CI_FORMATS, finish, format_option
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option, write_output
+from skillgauge.cli.values import OutputPath
 
 
 @click.command("score")
@@ -16,6 +18,12 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
     "--model", metavar="MODEL", help="Count the trigger results of this model.  [default: your own, else the latest]"
 )
 @baseline_options
+@click.option(
+    "--badge",
+    type=OutputPath(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write the lowest score as an SVG badge.",
+)
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
     """Score each skill from 0 to 100, from its files and from saved evidence that still holds. Calls no model.
@@ -31,4 +39,9 @@ def command(**flags: Any) -> None:
     from skillgauge.score.offline import score
 
     target = chosen_target(flags)
-    finish(score(target, chosen_gate(flags, target)), flags["format"], score_page)
+    record = score(target, chosen_gate(flags, target))
+    if flags["badge"]:
+        from skillgauge.report.badge import badge
+
+        write_output(flags["badge"], badge(record))
+    finish(record, flags["format"], score_page)

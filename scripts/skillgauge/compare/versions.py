@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from skillgauge.catalog.discover import discover, narrow
@@ -19,7 +20,7 @@ def load_versions(
     folders = [Path(side) for side in (new, old) if os.path.exists(side)]
     place = path or next(iter(folders), Path())
     before, after = (
-        discover(Path(side)) if os.path.exists(side) else _at_revision(side, place, scratch) for side in (old, new)
+        discover(Path(side)) if os.path.exists(side) else at_revision(side, place, scratch) for side in (old, new)
     )
     before, after = narrow(before, names), narrow(after, names)
     if len(before.skills) == len(after.skills) == 1:
@@ -42,7 +43,8 @@ def is_revision(side: str) -> bool:
         return False
 
 
-def _at_revision(side: str, place: Path, scratch: Path) -> Target:
+def at_revision(side: str, place: Path, scratch: Path, above: Sequence[str] = ()) -> Target:
+    """Write a place out as a revision has it, with the files and folders of these names from `above` it."""
     revision, colon, inside = side.partition(":")
     place = Path(os.path.abspath(place.parent if place.is_file() else place))
     start = next(folder for folder in (place, *place.parents) if folder.is_dir())
@@ -62,6 +64,9 @@ def _at_revision(side: str, place: Path, scratch: Path) -> Target:
     copy = Path(tempfile.mkdtemp(dir=scratch), top.name)
     (copy / ".git").mkdir(parents=True)  # ends the search for manifests and ignore files, as in the original
     _export_with_links(top, commit, _home(place, top).relative_to(top), copy)
+    for path in (folder / name for folder in _home(place, top).relative_to(top).parents for name in above):
+        if not os.path.lexists(copy / path) and not any(os.path.islink(copy / one) for one in path.parents):
+            export_tree(top, commit, path, copy)
     try:
         return discover(copy / place.relative_to(top))
     except BadInput as error:

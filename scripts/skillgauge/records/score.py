@@ -167,6 +167,13 @@ class ScoreRecord(TargetRecord, Scores):
     command: Literal["score"]
 
 
+class ScoresBefore(TypedDict):
+    """The skills as a commit had them, each at the path that it would have in this checkout."""
+
+    commit: str
+    skills: list[ScoreRow]
+
+
 class Gap(TypedDict):
     what: str
     reason: str

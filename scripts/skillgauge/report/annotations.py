@@ -13,9 +13,11 @@ from skillgauge.report.omissions import CheckedRecord
 from skillgauge.report.page import whole
 from skillgauge.report.score_text import score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
+from skillgauge.settings.credentials import masked
 from skillgauge.settings.files import upwards
 from skillgauge.settings.phrases import clipped
 
+VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 # Results that come from no lint rule.
 GATE_RULES = {
     "score-below-gate": "The skill's score is under the gate.",
@@ -67,7 +69,11 @@ def annotations(record: CheckedRecord) -> Iterator[Annotation]:
         file, _, line = case["source"].rpartition(":")
         severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"
         yield _at(
-            file, int(line), "trigger-case-failed", severity, f'"{clipped(case["prompt"])}": {describe_failure(case)}'
+            file,
+            int(line),
+            "trigger-case-failed",
+            severity,
+            f'"{clipped(masked(case["prompt"]))}": {describe_failure(case)}',
         )
 
 

@@ -1,4 +1,4 @@
-"""A record as SARIF, GitHub workflow commands, JUnit XML or Markdown."""
+"""A record as SARIF, GitHub workflow commands or JUnit XML."""
 
 import json
 import re
@@ -11,28 +11,21 @@ from skillgauge.lint.rules import all_rules
 from skillgauge.records.score import FindingRow
 from skillgauge.report.annotations import (
     GATE_RULES,
+    VERDICTS,
     annotations,
     gate_failures,
     headline,
     repository_path,
-    scores_in,
     triggers_of,
 )
-from skillgauge.report.omissions import CheckedRecord, omissions
+from skillgauge.report.omissions import WARNING, CheckedRecord, omissions
 from skillgauge.report.page import plain
-from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.settings.severity import SEVERITIES
+from skillgauge.settings.phrases import listed
 
-_VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
-_NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # In a SARIF message, [text](target) is a link and {0} a placeholder.
 _SARIF_MARKS = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
-_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$!]")
-# GitHub turns these into a tag, a mention, an issue link or a web link even after a backslash.
-_GITHUB_MARKS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
-# A pull request comment holds 65,536 characters.
-_MARKDOWN_ROWS = 100
 
 
 def sarif(record: CheckedRecord) -> str:
@@ -81,18 +74,29 @@ def _sarif_rule(name: str) -> dict[str, object]:
 
 def github(record: CheckedRecord) -> str:
     """Return workflow commands, which GitHub Actions shows beside the lines of a pull request."""
-
-    def escaped(text: str, marks: str = "") -> str:
-        return plain(re.sub(f"[%\r\n{marks}]", lambda mark: f"%{ord(mark[0]):02X}", text))
-
     lines = [
-        f"::{one.severity.replace('note', 'notice')} file={escaped(one.file, ':,')},line={one.line},"
-        f"title={one.rule}::{escaped(one.message)}"
+        workflow_command(
+            one.severity.replace("note", "notice"), one.message, file=one.file, line=str(one.line), title=one.rule
+        )
         for one in annotations(record)
     ]
-    lines += [f"::notice::{escaped(text)}" for text in omissions(record)]
-    start = "::warning::" if record["verdict"] == "unmeasured" else ""
-    return "\n".join([*lines, f"{start}{_VERDICTS[record['verdict']]}: {escaped(headline(record))}"])
+    lines += [workflow_command("warning" if text.startswith(WARNING) else "notice", text) for text in omissions(record)]
+    for gap in record["not_measured"] if record["command"] == "evaluate" else ():
+        lines.append(
+            workflow_command("notice", f"Not measured: {gap['what']} of {listed(gap['skills'])}: {gap['reason']}")
+        )
+    last = f"{VERDICTS[record['verdict']]}: {headline(record)}"
+    return "\n".join([*lines, workflow_command("warning", last) if record["verdict"] == "unmeasured" else _data(last)])
+
+
+def workflow_command(name: str, message: str, **properties: str) -> str:
+    written = ",".join(f"{key}={_data(value, ':,')}" for key, value in properties.items())
+    return f"::{name}{written and ' '}{written}::{_data(message)}"
+
+
+def _data(text: str, marks: str = "") -> str:
+    """The runner also takes ##[name] for a command, anywhere in a line."""
+    return plain(re.sub(f"[%\r\n{marks}]", lambda mark: f"%{ord(mark[0]):02X}", text)).replace("##[", "## [")
 
 
 def junit(record: CheckedRecord) -> str:
@@ -118,7 +122,7 @@ def junit(record: CheckedRecord) -> str:
             if kind:
                 ElementTree.SubElement(case, kind, message=message.partition("\n")[0]).text = message
     ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + _NOT_IN_XML.sub(" ", ElementTree.tostring(root, "unicode"))
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + NOT_IN_XML.sub(" ", ElementTree.tostring(root, "unicode"))
 
 
 _Test = tuple[str, str, str | None, str]
@@ -160,37 +164,3 @@ def _uncovered_tests(record: CheckedRecord) -> Iterator[_Test]:
     """JUnit has no verdict of its own, so a run that measured too little must not read as all green."""
     for text in (*([headline(record)] if record["verdict"] == "unmeasured" else []), *omissions(record)):
         yield "skillgauge", plain(text), "skipped", plain(text)
-
-
-def markdown(record: CheckedRecord) -> str:
-    """Return GitHub-flavoured Markdown, for a job summary or a pull request comment."""
-    lines = [
-        f"### skillgauge {record['command']}",
-        "",
-        f"**{_VERDICTS[record['verdict']]}:** {_text(headline(record))}",
-        *(line for text in omissions(record) for line in ("", _text(text))),
-    ]
-    if scores := scores_in(record):
-        rows = [(shown_score(row), row["name"], ", ".join(remarks(row))) for row in worst_first(scores)]
-        lines += _table(("Score", "Skill", "Evidence"), rows)
-    found = sorted(annotations(record), key=lambda one: SEVERITIES.index(one.severity))
-    lines += _table(
-        ("Level", "Where", "Rule", "What to do"),
-        [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in found],
-    )
-    missing = record["not_measured"] if record["command"] == "evaluate" else []
-    gaps = [(gap["what"], ", ".join(gap["skills"]), gap["reason"]) for gap in missing]
-    return "\n".join(lines + _table(("Not measured", "Skills", "Why"), gaps))
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    if not rows:
-        return []
-    lines = [f"| {' | '.join(map(_text, row))} |" for row in (header, *rows[:_MARKDOWN_ROWS])]
-    more = ["", f"{len(rows) - _MARKDOWN_ROWS:,} more rows are left out."] if len(rows) > _MARKDOWN_ROWS else []
-    return ["", lines[0], "|" + "---|" * len(header), *lines[1:], *more]
-
-
-def _text(text: str) -> str:
-    escaped = _MARKDOWN_MARKS.sub(r"\\\g<0>", plain(text))
-    return re.sub("|".join(_GITHUB_MARKS), lambda mark: _GITHUB_MARKS[mark[0]], escaped)

@@ -34,13 +34,16 @@ def now() -> str:
 class Store:
     """A connection that threads may share. Each statement commits by itself, and readers never wait for writers."""
 
-    def __init__(self, *, create: bool = True, wait_s: float = _WRITER_WAIT_S) -> None:
-        """Open the store in the state folder. Without `create`, a missing one reads as empty and stays missing."""
+    def __init__(self, *, create: bool = True, wait_s: float = _WRITER_WAIT_S, blank: bool = False) -> None:
+        """Open the store in the state folder. Without `create`, a missing one reads as empty and stays missing.
+
+        A `blank` one reads as empty whatever the state folder holds.
+        """
         self.file = Path(state_folder(), STORE_NAME)
-        self.is_empty = not create and not self.file.exists()
+        self.is_empty = blank or (not create and not self.file.exists())
         self._lock = threading.Lock()
         try:
-            if create:
+            if not self.is_empty and create:
                 self.file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             place = ":memory:" if self.is_empty else self.file
             self._connection = sqlite3.connect(place, timeout=wait_s, isolation_level=None, check_same_thread=False)

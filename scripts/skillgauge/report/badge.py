@@ -1,0 +1,36 @@
+"""A score as a self-contained SVG badge."""
+
+from xml.etree import ElementTree
+
+from skillgauge.records.score import Scores
+from skillgauge.report.ci import NOT_IN_XML
+from skillgauge.report.page import plain
+from skillgauge.report.score_text import shown_score, worst_first
+from skillgauge.settings.phrases import clipped, counted
+
+_LABEL = "skillgauge"
+_CHARACTER_PX = 6.5  # about the mean of Verdana at 11px; `textLength` makes any other font fit
+_MARGIN_PX = 6
+_RED, _AMBER, _GREEN, _GREY = "#c0362c", "#8a6d00", "#2e7d32", "#555"
+
+
+def badge(scores: Scores) -> str:
+    """Show the lowest score, since the gate is on each skill. It is provisional if any skill's is."""
+    value, colour, title = "no skills", _GREY, "No skill was scored"
+    if rows := worst_first(scores):
+        worst, is_provisional = rows[0], any(row["provisional"] and not row["load_problem"] for row in rows)
+        value = f"{'lowest ' if rows[1:] else ''}{shown_score(worst)}{', provisional' if is_provisional else ''}"
+        colour = _RED if not worst["meets_gate"] else _AMBER if is_provisional else _GREEN
+        among = f", of {counted(len(rows), 'skill')}" if rows[1:] else ""
+        title = f"{_LABEL}: {value} ({clipped(plain(worst['name']), 64)}{among})"
+    parts = [(text, fill, round(len(text) * _CHARACTER_PX)) for text, fill in ((_LABEL, _GREY), (value, colour))]
+    width = sum(length + 2 * _MARGIN_PX for _, _, length in parts)
+    about = {"width": str(width), "height": "20", "viewBox": f"0 0 {width} 20", "role": "img", "aria-label": title}
+    root = ElementTree.Element("svg", about, xmlns="http://www.w3.org/2000/svg")
+    ElementTree.SubElement(root, "title").text = title
+    font, left = {"font-family": "Verdana,DejaVu Sans,sans-serif", "font-size": "11", "fill": "#fff"}, 0
+    for text, fill, length in parts:
+        ElementTree.SubElement(root, "rect", x=str(left), width=str(length + 2 * _MARGIN_PX), height="20", fill=fill)
+        ElementTree.SubElement(root, "text", font, x=str(left + _MARGIN_PX), y="14", textLength=str(length)).text = text
+        left += length + 2 * _MARGIN_PX
+    return NOT_IN_XML.sub(" ", ElementTree.tostring(root, "unicode")) + "\n"

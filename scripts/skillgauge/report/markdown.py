@@ -1,0 +1,154 @@
+"""A record as GitHub-flavoured Markdown, for a job summary or a pull request comment. Nobody's text becomes markup."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, Scores, ScoresBefore
+from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path, scores_in, triggers_of
+from skillgauge.report.omissions import CheckedRecord, omissions
+from skillgauge.report.page import plain
+from skillgauge.report.run_text import spending
+from skillgauge.report.score_text import remarks, shown_score, worst_first
+from skillgauge.report.trigger_text import describe_failure
+from skillgauge.settings.credentials import masked
+from skillgauge.settings.phrases import clipped, counted, listed
+from skillgauge.settings.severity import SEVERITIES
+
+# A comment holds 65,536 characters, and a step's summary 1 MiB. Counting bytes is safe for both.
+_MOST_BYTES = 60_000
+_ROW_LIMITS = (100, 50, 25, 12, 6, 3, 1)
+_LONGEST_TEXT = 500
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$!]")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# GitHub makes a mention, an issue link, a web link or an emoji of these even after a backslash.
+_LINKING = re.compile(r"@|#|:(?=//|[a-z+][\w+\\-]*:)|www(?=\.)|gh(?=-\d)", re.IGNORECASE)
+_ERROR_LINES = 12
+
+
+@dataclass(frozen=True)
+class _Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: str = "") -> str:
+    """With `before`, show how each score moved, and tell the new failures from the old."""
+    sentences = [*omissions(record), *filter(None, [note])]
+    if record["command"] != "lint" and record["command"] != "score" and record["model"]:
+        sentences.insert(0, f"Cost: {spending(record)}")
+    scores = scores_in(record)
+    tables = [
+        *([_score_table(scores, before)] if scores else []),
+        *_failure_tables(record, before),
+        _finding_table(record),
+        _gap_table(record),
+    ]
+    if scores and before:
+        sentences += _about_before(scores, before)
+    head = [f"### skillgauge {record['command']}", f"**{VERDICTS[record['verdict']]}:** {_text(headline(record))}"]
+    for most in _ROW_LIMITS:
+        blocks = (_rendered(table, most) for table in tables if table.rows)
+        text = "\n\n".join([*head, *blocks, *map(_text, sentences[: most + 4])])
+        if len(text.encode(errors="replace")) <= _MOST_BYTES:
+            break
+    return text
+
+
+def unfinished_markdown(log: str) -> str:
+    """Say why a command gave no record, so that an earlier pass is not left standing."""
+    lines = [line.strip() for line in log.splitlines() if line.strip()]
+    start = next((at for at, line in enumerate(lines) if line.startswith(("Error:", "skillgauge: cannot"))), 0)
+    cause = (f"- {_text(line.lstrip('-+= '))}" for line in lines[start:][:_ERROR_LINES])
+    return "\n".join(["### skillgauge", "", "**No verdict:** the command did not finish.", "", *cause])
+
+
+def _score_table(scores: ScoreRecord | EvaluateRecord, before: ScoresBefore | None) -> _Table:
+    rows = worst_first(scores)
+    if before is None:
+        return _Table(("Score", "Skill", "Evidence"), [(shown_score(r), r["name"], _remarks(r)) for r in rows])
+    earlier = {row["path"]: row for row in before["skills"]}
+    moved = {row["name"]: row for row in _gone(before)}
+    pairs = [(earlier.get(row["path"]) or moved.get(row["name"]), row) for row in rows]
+    # Where rows are left out, those that fail or have moved are the last to go.
+    pairs.sort(key=lambda pair: (pair[1]["meets_gate"], bool(pair[0] and _cell(pair[0]) == _cell(pair[1]))))
+    lacking = {row["path"]: "new" if Path(row["path"]).is_relative_to(scores["target"]) else "unknown" for row in rows}
+    cells = [
+        (row["name"], _cell(old) if old else lacking[row["path"]], _cell(row), _remarks(row)) for old, row in pairs
+    ]
+    names = {row["name"] for row in rows}
+    cells += [(name, _cell(row), "removed", "") for name, row in moved.items() if name not in names]
+    return _Table(("Skill", "Before", "After", "Evidence"), cells)
+
+
+def _gone(before: ScoresBefore) -> list[ScoreRow]:
+    return [row for row in before["skills"] if not os.path.lexists(os.path.join(row["path"], "SKILL.md"))]
+
+
+def _cell(row: ScoreRow) -> str:
+    return shown_score(row) + (" (provisional)" if row["provisional"] and not row["load_problem"] else "")
+
+
+def _remarks(row: ScoreRow) -> str:
+    return ", ".join(remarks(row))
+
+
+def _about_before(scores: Scores, before: ScoresBefore) -> Iterator[str]:
+    yield f"Before is commit {before['commit'][:7]}, scored from its files and the evidence that it shares."
+    failing = {row["path"] for row in scores["skills"] if _failed_prompts(row)}
+    if unknown := [row["name"] for row in before["skills"] if row["provisional"] and row["path"] in failing]:
+        yield f"It shares no full trigger result for {listed(unknown)}, so a failure there may be an old one."
+
+
+def _failure_tables(record: CheckedRecord, before: ScoresBefore | None) -> Iterator[_Table]:
+    """List the cases that failed in this run, then those that only saved evidence knows of."""
+    triggers, scores = triggers_of(record), scores_in(record)
+    cases = triggers["cases"] if triggers else []
+    failures = [
+        (case["prompt"], describe_failure(case), _source(case["source"])) for case in cases if case["status"] == "fail"
+    ]
+    ran = {_text(case["prompt"]) for case in cases if case["status"] != "unmeasured"}
+    for row in scores["skills"] if scores else ():
+        when = trigger["measured_at"] if (trigger := row["evidence"]["trigger"]) else ""
+        said = f"{row['name']} failed it when it was last measured, on {str(when)[:10]}"
+        failures += [(one, said, repository_path(row["path"])) for one in _failed_prompts(row) if _text(one) not in ran]
+    if before is None:
+        yield _Table(("Failing prompt", "What happened", "Where"), failures)
+        return
+    known = {_text(prompt) for row in before["skills"] for prompt in _failed_prompts(row)}
+    yield _Table(("New failure", "What happened", "Where"), [one for one in failures if _text(one[0]) not in known])
+    yield _Table(("Failed before too", "What happened", "Where"), [one for one in failures if _text(one[0]) in known])
+
+
+def _failed_prompts(row: ScoreRow) -> list[str]:
+    return trigger.get("failed_prompts", []) if (trigger := row["evidence"]["trigger"]) else []
+
+
+def _source(source: str) -> str:
+    file, _, line = source.rpartition(":")
+    return f"{repository_path(file)}:{line}"
+
+
+def _finding_table(record: CheckedRecord) -> _Table:
+    found = (one for one in annotations(record) if one.rule != "trigger-case-failed")
+    worst = sorted(found, key=lambda one: SEVERITIES.index(one.severity))
+    rows = [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in worst]
+    return _Table(("Level", "Where", "Rule", "What to do"), rows)
+
+
+def _gap_table(record: CheckedRecord) -> _Table:
+    gaps = record["not_measured"] if record["command"] == "evaluate" else []
+    return _Table(("Not measured", "Skills", "Why"), [(g["what"], listed(g["skills"], 12), g["reason"]) for g in gaps])
+
+
+def _rendered(table: _Table, most: int) -> str:
+    header, *rows = (f"| {' | '.join(map(_text, row))} |" for row in (table.header, *table.rows[:most]))
+    more = ["", f"Left out here: {counted(len(table.rows) - most, 'more row')}."] if len(table.rows) > most else []
+    return "\n".join([header, "|" + "---|" * len(table.header), *rows, *more])
+
+
+def _text(text: str) -> str:
+    short = clipped(masked(plain(text[: 10 * _LONGEST_TEXT])), _LONGEST_TEXT)
+    return _LINKING.sub(r"\g<0>&#8203;", _MARKDOWN_MARKS.sub(r"\\\g<0>", short).translate(_ENTITIES))
