@@ -143,6 +143,7 @@ def test_a_pull_request_that_breaks_a_description_fails_with_a_comment(runner, a
     commit_all(office)
     code, log = runner.job("pull-request.yml", "changed-descriptions")
     assert (code, "title=trigger-case-failed" in log) == (1, True), log
+    assert "3 of 4 trigger cases right (75%)" in log
     ((_, text),) = (one["body"].split("\n", 1) for one in runner.comments)
     assert runner.summary == f"{text}\n"
     assert "| pdf | 100 (provisional) | 89 |" in text

@@ -252,11 +252,12 @@ DAMAGED = {
     "newer skillgauge": lambda text: '{"schema_version": 2}',
     "counts": lambda text: changed(text, data={"cases": {"passed": 0, "failed": 0, "unmeasured": 1}}),
     "criteria": lambda text: changed(text, "judge", {"values": {"K1": 1, "K4": 1, "K7": 1, "K8": 1, "K9": 1}}),
+    "too long": lambda text: changed(text, data={"case_files": ["x" * 300]}),
     "date": lambda text: changed(text, measured_at="soon"),
     "leads out": lambda text: "\n".join(
         [
             changed(text, data={"case_files": [place]})
-            for place in ("../cases.tsv", "/cases.tsv", "out/cases.tsv", ".env")
+            for place in ("../cases.tsv", "/cases.tsv", "out/cases.tsv", ".env", "prompt.md")
         ]
         + [changed(text, skill="../x"), changed(text, "judge", {"deductions": [DEDUCTION]})]
     ),

@@ -86,7 +86,7 @@ def github(record: CheckedRecord) -> str:
             workflow_command("notice", f"Not measured: {gap['what']} of {listed(gap['skills'])}: {gap['reason']}")
         )
     last = f"{VERDICTS[record['verdict']]}: {headline(record)}"
-    return "\n".join([*lines, workflow_command("warning", last) if record["verdict"] == "unmeasured" else _data(last)])
+    return "\n".join([*lines, workflow_command("warning", last) if record["verdict"] == "unmeasured" else _inert(last)])
 
 
 def workflow_command(name: str, message: str, **properties: str) -> str:
@@ -95,8 +95,12 @@ def workflow_command(name: str, message: str, **properties: str) -> str:
 
 
 def _data(text: str, marks: str = "") -> str:
+    return _inert(re.sub(f"[%\r\n{marks}]", lambda mark: f"%{ord(mark[0]):02X}", text))
+
+
+def _inert(text: str) -> str:
     """The runner also takes ##[name] for a command, anywhere in a line."""
-    return plain(re.sub(f"[%\r\n{marks}]", lambda mark: f"%{ord(mark[0]):02X}", text)).replace("##[", "## [")
+    return plain(text).replace("##[", "## [")
 
 
 def junit(record: CheckedRecord) -> str:

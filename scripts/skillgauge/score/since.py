@@ -19,6 +19,7 @@ from skillgauge.lint.overlap import find_overlaps
 from skillgauge.runner.companions import companions
 from skillgauge.settings.config import CONFIG_NAME
 from skillgauge.settings.files import Unreadable, upwards
+from skillgauge.settings.paths import EVIDENCE_FOLDER
 from skillgauge.trigger.shared import with_changed_evidence
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
@@ -51,7 +52,8 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     unhidden = _ignore_patterns(changes)
     gone = {file for file in changes.files if not os.path.lexists(file)}
     gone_names = {file.name for file in gone} - {SKILL_FILE}
-    affected = {*_with_changed_cases(target, changes, unhidden, reliance), *with_changed_evidence(target, changes)}
+    affected = set(_with_changed_cases(target, changes, unhidden, reliance))
+    affected.update(with_changed_evidence(target, changes) if reliance.triggers or not reliance.tasks else ())
     redescribed = set[Skill]()
     for group in target.groups:
         new = {one for one in group.skills if changes.is_untracked(one.file) or _is_named(unhidden, one.file)}
@@ -182,7 +184,7 @@ def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, rel
         if changes.touches(file) or changes.is_untracked(file) or _is_named(unhidden, file):
             yield from skills
     homes = {Path(skill.identity) for skill in target.group_of}
-    for file in changes.files:
+    for file in (file for file in changes.files if file.parent.name != EVIDENCE_FOLDER):
         is_of_a_scene = "mocks" in file.parts or file.suffix == ".jsonl"  # a mock, or a history
         if is_of_a_scene and homes.isdisjoint(file.parents) and _CASE_PLACE.search("/".join(file.parts[-5:])):
             yield from (one for one in target.skills if _is_near(file, target.group_of[one]))

@@ -21,6 +21,7 @@ from skillgauge.settings.files import (
     MAX_FILE_BYTES,
     Unreadable,
     create_files,
+    entries,
     read_bytes,
     refuse_link_out,
     replace_file,
@@ -171,10 +172,15 @@ class _LineReader:
         }
 
     def _case_file(self, place: str) -> str:
-        """It will be opened as if the user had named it, so no link may lead it out either."""
-        real = Path(self.real(place))
-        if not real.is_relative_to(self.real_home) or is_private(real.relative_to(self.real_home)):
-            raise _Implausible(_LEADS_OUT)
+        """It will be opened as if the user had named it, so no link may lead it out either.
+
+        A prompt.md stands for the case file beside it.
+        """
+        named = Path(self.real(place))
+        beside = entries((self.home / place).parent) if Path(place).name == "prompt.md" else ()
+        for real in (named, *(Path(os.path.realpath(entry)) for entry in beside)):
+            if not real.is_relative_to(self.real_home) or is_private(real.relative_to(self.real_home)):
+                raise _Implausible(_LEADS_OUT)
         return str(self.home / place)
 
 
@@ -187,8 +193,10 @@ _LEADS_OUT = "a path in it leads out"
 
 def _inside(place: str) -> Path:
     path = Path(place)
-    if path.anchor or ".." in path.parts or "\0" in place or len(place) > 1000:
+    if path.anchor or ".." in path.parts or "\0" in place:
         raise _Implausible(_LEADS_OUT)
+    if len(place.encode()) > 1000 or any(len(part.encode()) > 255 for part in path.parts):
+        raise _Implausible("a path in it is too long")
     return path
 
 
