@@ -36,7 +36,14 @@ def format_option(*more: str) -> Callable[[Function], Function]:
         callback=lambda context, _, file: context.meta.update(save_json=file),
         help="Also write the result as JSON.",
     )
-    return options(chooser, saver) if "github" in more else chooser
+    unfolder = click.option(
+        "--all",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, given: context.meta.update(all=given or context.meta.get("all")),
+        help="Print everything, and not one screen.",
+    )
+    return options(chooser, unfolder, *([saver] if "github" in more else []))
 
 
 def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> NoReturn:

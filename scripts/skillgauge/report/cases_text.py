@@ -1,15 +1,18 @@
 """Listed, converted and drafted cases in the terminal."""
 
+from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 
 from skillgauge.cases.checks import AS_EXPECTED
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
 from skillgauge.records.common import LeftOut
 from skillgauge.records.replies import DraftedScene
+from skillgauge.report.folding import MOST_LINES
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import HOW_TO_ADD_CASES, clipped, command, counted
+from skillgauge.settings.phrases import HOW_TO_ADD_CASES, clipped, command, counted, listed
 
 
 def cases_page(record: CasesRecord) -> Page:
@@ -20,9 +23,13 @@ def cases_page(record: CasesRecord) -> Page:
     kinds = [f"{counted(triggers, 'trigger case' if tasks else 'case')}, {negative} of them negative"]
     parts = [*(kinds if triggers or not tasks else []), *([counted(len(tasks), "task case")] if tasks else [])]
     page.say("; ".join(parts), bold=True)
-    for file, in_file in groupby(cases, key=lambda case: case["source"].rpartition(":")[0]):
-        page.heading(shown(file))
-        page.table((), [(case["source"].rpartition(":")[2], _expected(case), _asked(case)) for case in in_file])
+    by_file = [(file, list(some)) for file, some in groupby(cases, key=lambda case: case["source"].rpartition(":")[0])]
+    if page.shortens(len(cases) + 2 * len(by_file), MOST_LINES - 8):
+        _add_counts(page, cases)
+    else:
+        for file, in_file in by_file:
+            page.heading(shown(file))
+            page.table((), [(case["source"].rpartition(":")[2], _expected(case), _asked(case)) for case in in_file])
     stuck = [f"{shown(case['source'])}: cannot run: {case['problem']}" for case in tasks if case["problem"]]
     for warning in (*record["warnings"], *stuck):
         page.warn(warning)
@@ -31,6 +38,24 @@ def cases_page(record: CasesRecord) -> Page:
         f"{' and '.join(commands)} run{'s' if len(commands) < 2 else ''} them." if cases else f"{HOW_TO_ADD_CASES}."
     )
     return page
+
+
+def _add_counts(page: Page, cases: Sequence[CaseRow]) -> None:
+    """The skills with the fewest cases come first, since theirs say the least."""
+    by_skill: dict[str, list[CaseRow]] = {}
+    for case in cases:
+        by_skill.setdefault(case["skill"] or "none", []).append(case)
+    rows = []
+    for name, some in sorted(by_skill.items(), key=lambda pair: len(pair[1])):
+        kinds = Counter("task" if case["kind"] == "task" else case["should_trigger"] for case in some)
+        files = list(dict.fromkeys(shown(case["source"].rpartition(":")[0]) for case in some))
+        rows.append((name, *(str(kinds[kind]) for kind in (True, False, "task")), listed(files, 1)))
+    page.gap()
+    page.table(("Skill", "Should fire", "Should not", "Tasks", "In"), rows)
+    if flags := Counter(flag for case in cases for flag in case["flags"]):
+        page.gap()
+    for flag, count in flags.items():
+        page.say(f"Without {flag}, {counted(count, 'case')} will be skipped.")
 
 
 def _expected(case: CaseRow) -> str:
@@ -70,7 +95,7 @@ def _scene_of(case: DraftedScene) -> str:
 
 
 def draft_page(record: DraftRecord) -> Page:
-    page, skills = Page(), record["skills"]
+    page, skills = Page(whole=True), record["skills"]
     counts = [sum(len(skill["triggers"]) for skill in skills), sum(len(skill["tasks"]) for skill in skills)]
     if record["verdict"] == "unmeasured" and not any(counts):
         page.verdict("unmeasured", "no case was drafted")

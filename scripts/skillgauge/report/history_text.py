@@ -21,7 +21,7 @@ _POINTS_SHOWN = 8
 
 
 def history_page(record: HistoryRecord) -> Page:
-    page, runs = Page(), record["runs"]
+    page, runs = Page(whole=True), record["runs"]
     where = f" for {Path(record['target']).name}" if "target" in record else ""
     page.say(f"The last {counted(len(runs), 'run')}{where}" if runs else f"No run is saved{where} yet.", bold=True)
     if not runs:

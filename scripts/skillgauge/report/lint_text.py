@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from skillgauge.lint.rules import all_rules
 from skillgauge.records.score import FindingRow, LintRecord
 from skillgauge.report.omissions import add_dropped, add_omissions
-from skillgauge.report.page import COLOURS, Page, place
+from skillgauge.report.page import COLOURS, Cell, Page, place
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import command, counted
 from skillgauge.settings.severity import SEVERITIES
+
+_MOST_LISTED = 15
+_WORST = 6
 
 
 def lint_headline(record: LintRecord) -> str:
@@ -26,15 +30,41 @@ def lint_page(record: LintRecord) -> Page:
     if fixed := record["fixed"]:
         page.say(f"Fixed {counted(len(fixed), 'file')}: {', '.join(shown(edit['file']) for edit in fixed)}")
     findings = [finding for finding in record["findings"] if not finding["known"]]
-    add_findings(page, findings)
+    if page.shortens(len(findings), _MOST_LISTED):
+        page.gap()
+        for finding in [some[0] for some in by_cause(findings)][:_WORST]:
+            add_finding(page, finding)
+        add_causes(page, findings)
+    else:
+        add_findings(page, findings)
     add_omissions(page, record)
     if record["fixable"]:
         page.next_step(f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how.")
     elif findings:
-        page.next_step(f"`skillgauge lint --explain {findings[0]['rule']}` gives a rule's reason and an example.")
+        page.next_step(
+            f"`skillgauge lint --explain {by_cause(findings)[0][0]['rule']}` gives a rule's reason and an example."
+        )
     else:
         page.next_step(f"{command('evaluate', record['target'])} measures whether the skills fire.")
     return page
+
+
+def by_cause(findings: Sequence[FindingRow]) -> list[list[FindingRow]]:
+    """Group findings by rule and level, the gravest and then the commonest first."""
+    groups: dict[tuple[str, str], list[FindingRow]] = {}
+    for finding in findings:
+        groups.setdefault((finding["rule"], finding["severity"]), []).append(finding)
+    return sorted(groups.values(), key=lambda some: (SEVERITIES.index(some[0]["severity"]), -len(some)))
+
+
+def add_causes(page: Page, findings: Sequence[FindingRow]) -> None:
+    summaries, rows = {name: rule.summary for name, rule in all_rules().items()}, list[tuple[str | Cell, ...]]()
+    for first, *others in by_cause(findings):
+        level = Cell(first["severity"], COLOURS[first["severity"]])
+        rows.append((f"{len(others) + 1:,}", level, first["rule"], summaries.get(first["rule"], "")))
+    if rows:
+        page.heading("Findings by cause")
+        page.table((), rows)
 
 
 def add_findings(page: Page, findings: Sequence[FindingRow]) -> None:

@@ -81,7 +81,7 @@ def _advice(skill: ListedSkillRow, limit: int | None) -> str:
 
 
 def full_listing_page(record: ListingRecord) -> Page:
-    page = Page()
+    page = Page(whole=True)
     for listing in record["listings"]:
         page.heading(f"{listing['name']}, as {record['model']} receives it")
         for line in listing["text"].split("\n"):

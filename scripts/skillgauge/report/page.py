@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import click
 
 from skillgauge.records.common import Location
+from skillgauge.report.folding import Section, folded, joined
 from skillgauge.settings.escapes import escaped
 from skillgauge.settings.files import shown
 
@@ -30,14 +31,29 @@ class Cell:
 
 
 class Page:
-    """Collects lines. A terminal gets them wrapped; a pipe gets one line a paragraph, which suits grep."""
+    """Collects lines. A terminal gets them wrapped; a pipe gets one line a paragraph, which suits grep.
 
-    def __init__(self) -> None:
+    It is folded to one screen, unless it is `whole` or the user gave --all. A view that leaves things out by itself
+    sets `is_shortened`.
+    """
+
+    def __init__(self, *, whole: bool = False) -> None:
         self.width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else None
-        self._lines: list[str] = []
+        context = click.get_current_context(silent=True)
+        self.shows_all = whole or bool(context and context.meta.get("all"))
+        self.is_shortened = False
+        self._sections = [Section()]
+        self._item_indent = 0
+        self._warnings: Section | None = None
 
     def __str__(self) -> str:
-        return "\n".join(self._lines).strip("\n")
+        sections = [section for section in self._sections if section.items]
+        return "\n".join(joined(sections) if self.shows_all else folded(sections, is_shortened=self.is_shortened))
+
+    def shortens(self, count: int, most: int) -> bool:
+        """Tell whether a view should sum up so many things, and not list them."""
+        self.is_shortened |= (is_long := count > most and not self.shows_all)
+        return is_long
 
     def verdict(self, verdict: str, text: str) -> None:
         """Add the line that a result leads with."""
@@ -48,22 +64,32 @@ class Page:
         self.gap()
         self.say(text, bold=True)
 
-    def gap(self) -> None:
-        if self._lines and self._lines[-1]:
-            self._lines.append("")
+    def gap(self, *, whole: bool = False) -> None:
+        """Start a section. A `whole` one is a proposed edit."""
+        self._sections.append(Section(is_whole=whole))
+
+    def _item(self, indent: int) -> list[str]:
+        """Return the lines to add to. What is indented under a list's entry belongs to it."""
+        items = self._sections[-1].items
+        if not items or indent <= max(self._item_indent, 2):
+            items.append([])
+            self._item_indent = indent
+        return items[-1]
 
     def say(
         self, text: str, *, indent: int = 0, label: str = "", colour: str | None = None, bold: bool = False
     ) -> None:
         """Add a paragraph. A label stands before it, and then takes the colour alone."""
         label = plain(label)
-        hang = indent + _width(label)
+        hang, lines = indent + _width(label), self._item(indent)
         for index, line in enumerate(self._wrapped(plain(text), hang)):
             start = " " * hang if index or not label else " " * indent + _styled(label, colour)
-            self._lines.append(start + (_styled(line, None if label else colour, bold)))
+            lines.append(start + (_styled(line, None if label else colour, bold)))
 
     def warn(self, text: str) -> None:
-        self.gap()
+        if self._sections[-1] is not self._warnings:
+            self.gap()
+            self._warnings = self._sections[-1]
         self.say(text, label="warning ", colour=COLOURS["warning"])
 
     def next_step(self, text: str) -> None:
@@ -72,9 +98,10 @@ class Page:
 
     def diff(self, text: str) -> None:
         """Add a unified diff, unwrapped."""
-        self.gap()
-        for line in escaped(text).splitlines():
-            self._lines.append(_styled(line, {"+": "green", "-": "red"}.get(line[:1])))
+        self.gap(whole=True)
+        self._item(0).extend(
+            _styled(line, {"+": "green", "-": "red"}.get(line[:1])) for line in escaped(text).splitlines()
+        )
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str | Cell]], indent: int = 2) -> None:
         """Add aligned columns. The last wraps. In a narrow terminal, a long name pushes its row onto a second line."""
@@ -86,14 +113,15 @@ class Page:
             widths[widths.index(widest)] = max(widest - max(over, 0), _NARROWEST_NAMES)
         for index, (row, text) in enumerate(zip(cells, texts, strict=True)):
             bold, start, used = bool(header) and index == 0, " " * indent, indent
+            lines = self._item(0)
             for cell, part, width in zip(row, text, widths, strict=False):
                 start, used = start + _styled(part, cell.colour, bold), used + width
                 if (padding := width - _width(part)) < 1:
-                    self._lines.append(start)
+                    lines.append(start)
                     start, padding = "", used
                 start += " " * padding
             for line in self._wrapped(text[-1], used):
-                self._lines.append((start + _styled(line, row[-1].colour, bold)).rstrip())
+                lines.append((start + _styled(line, row[-1].colour, bold)).rstrip())
                 start = " " * used
 
     def _wrapped(self, text: str, used: int) -> Iterator[str]:

@@ -39,6 +39,7 @@ def tune_page(record: TuneRecord) -> Page:
             f"{check['gained']} gained, {check['lost']} lost{test}."
         )
     if record["candidate"] and not record["improved"]:
+        page.gap(whole=True)
         page.say(record["candidate"], label="Unconfirmed: ")
     _end_with_diff(page, record, _after_no_gain(record), _measure_it(record))
     return page

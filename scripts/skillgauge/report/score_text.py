@@ -6,16 +6,19 @@ from typing import Literal
 from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
-from skillgauge.report.lint_text import add_finding
+from skillgauge.report.lint_text import add_causes, add_finding
 from skillgauge.report.omissions import add_dropped, add_omissions, left_by_the_cap, unmeasured_siblings
 from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
+from skillgauge.score.criteria import named
 from skillgauge.settings.phrases import clipped, command, counted, listed
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.stats.signs import FEWEST_WINS
 
-_DETAILED_SKILLS = 12
-_IMPROVEMENTS = 4
+_MOST_ROWS, _WORST_ROWS = 24, 10
+_DETAILED_SKILLS = 3
+_IMPROVEMENTS = 2
+_OVERLAPS = 3
 
 
 def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
@@ -63,17 +66,20 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     skills = worst_first(record)
     if skills:
         page.gap()
-        rows = [(Cell(shown_score(row), _colour(row)), row["name"], ", ".join(remarks(row))) for row in skills]
+        listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
+        rows = [(Cell(shown_score(row), _colour(row)), row["name"], ", ".join(remarks(row))) for row in listed_skills]
         page.table(("Score", "Skill", "Evidence"), rows)
+        if rest := skills[len(rows) :]:
+            page.say(f"... and {len(rest):,} more, at {shown_score(rest[0])} or above", indent=2)
     flawed = [row for row in skills if row["improvements"] or _unscored(row)]
     alike: dict[str, list[ScoreRow]] = {}
     for row in flawed:
         alike.setdefault(str(row["load_problem"]) if "broken-plugin" in row["floors"] else row["path"], []).append(row)
-    for row, *others in list(alike.values())[:_DETAILED_SKILLS]:
-        _add_skill(page, row, others, most=_IMPROVEMENTS if len(skills) > 1 else len(row["improvements"]))
-    if len(alike) > _DETAILED_SKILLS:
-        page.gap()
-        page.say(f"{len(alike) - _DETAILED_SKILLS:,} more have something to improve; --skill NAME shows one in full.")
+    is_brief = page.shortens(sum(1 + len(row["improvements"]) + len(_unscored(row)) for row, *_ in alike.values()), 20)
+    for row, *others in list(alike.values())[: _DETAILED_SKILLS if is_brief else None]:
+        _add_skill(page, row, others, most=_IMPROVEMENTS if is_brief and len(alike) > 1 else None)
+    if is_brief:
+        add_causes(page, [finding for row in skills for finding in row["findings"] if not finding["known"]])
     _add_overlaps(page, record)
     if shared := [row for row in record["findings"] if not row["known"] and row["severity"] != "note"]:
         page.heading("Outside the skills")
@@ -162,23 +168,22 @@ def _unscored(row: ScoreRow) -> list[FindingRow]:
     ]
 
 
-def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int) -> None:
+def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int | None) -> None:
     """The `others` fail to load for the same cause."""
     if row["load_problem"]:
         page.heading(f"{listed([one['name'] for one in (row, *others)])} {'do' if others else 'does'} not load")
     elif row["floored"] and row["raw_score"] > row["score"]:
-        page.heading(
-            f"{row['name']}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by {listed(row['floors'])}"
-        )
+        causes = listed([named(floor) for floor in row["floors"]])
+        page.heading(f"{row['name']}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by: {causes}")
     else:
         page.heading(f"{row['name']}: {whole(row['score'])}")
     for index, one in enumerate(row["improvements"]):
-        if (index < most or one["floor"]) and (one["floor"] or not row["load_problem"]):
+        if (most is None or index < most or one["floor"]) and (one["floor"] or not row["load_problem"]):
             more = f" (and {len(one['others'])} more)" if one["others"] else ""
             label = "" if row["load_problem"] else f"-{one['points_lost']:.1f}"
-            page.say(f"{one['criterion']} at {place(one)}", indent=2, label=f"{label:<8}", colour="red")
+            page.say(f"{named(one['criterion'])} at {place(one)}", indent=2, label=f"{label:<8}", colour="red")
             page.say(f"{clipped(one['problem'], 240).rstrip('.')}{more}. {one['fix']}", indent=10)
-    for finding in _unscored(row)[: most or None]:
+    for finding in _unscored(row)[:most]:
         add_finding(page, finding, indent=2)
 
 
@@ -186,7 +191,8 @@ def _add_overlaps(page: Page, record: Scores) -> None:
     overlaps = sorted(record["overlaps"], key=lambda one: (one["level"] != "floor", -one["similarity"]))
     if overlaps:
         page.heading("Siblings that claim the same requests")
-    for one in overlaps[:_DETAILED_SKILLS]:
+    most = _OVERLAPS if page.shortens(len(overlaps), 2 * _OVERLAPS) else len(overlaps)
+    for one in overlaps[:most]:
         a, b = one["a_name"], one["b_name"]
         thefts = [
             f"{taker} took {taken['taken']} of {owner}'s {counted(taken['of'], 'prompt')}"
@@ -195,8 +201,8 @@ def _add_overlaps(page: Page, record: Scores) -> None:
         ]
         measured = f" Measured: {'; '.join(thefts)}." if thefts else ""
         page.say(f'{a} and {b}: "{one["claim"]}".{measured}', indent=2, label=f"{one['level']:<8}")
-    if len(overlaps) > _DETAILED_SKILLS:
-        page.say(f"{len(overlaps) - _DETAILED_SKILLS:,} more are in --format json.", indent=2)
+    if len(overlaps) > most:
+        page.say(f"... and {len(overlaps) - most:,} more", indent=2)
 
 
 def _add_gaps(page: Page, record: EvaluateRecord) -> None:

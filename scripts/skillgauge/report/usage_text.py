@@ -168,7 +168,7 @@ def _reading(read: TranscriptsRead) -> str:
 
 def mine_page(record: MineRecord, flags: str) -> Page:
     """`flags` are those that a second command needs to arrive at the same proposals."""
-    page, proposals, accepted = Page(), record["proposals"], record["accepted"]
+    page, proposals, accepted = Page(whole=True), record["proposals"], record["accepted"]
     if accepted is None:
         found = counted(len(proposals), "case") if proposals else "No case"
         page.say(f"{found} proposed from {counted(record['prompts'], 'prompt')}; nothing is written", bold=True)

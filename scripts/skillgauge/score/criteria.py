@@ -21,7 +21,7 @@ CRITERIA = {
     "K3": Criterion(2, "static", "Body within 500 lines"),
     "K4": Criterion(2, "judged", "No duplication between SKILL.md and references"),
     "K9": Criterion(2, "judged", "No facts that go out of date"),
-    "K2": Criterion(1, "static", "Description says what and when"),
+    "K2": Criterion(1, "static", "Says when to use it, and what it does"),
     "K5": Criterion(1, "static", "Progressive disclosure"),
     "K6": Criterion(1, "static", "Pointers to references resolve"),
     "K7": Criterion(1, "judged", "Instructions are imperative"),
@@ -33,6 +33,12 @@ CRITERIA = {
     "N4": Criterion(1, "static", "Long references have contents"),
     "N5": Criterion(1, "static", "Forward slashes"),
 }
+
+
+def named(criterion: str) -> str:
+    """Return a criterion by its name, with its id after. A rule's id is its name."""
+    title = CRITERIA[criterion].title if criterion in CRITERIA else ""
+    return f"{title[0].lower()}{title[1:]} ({criterion})" if title else criterion
 
 
 def raw_score(values: Mapping[str, float]) -> float:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Literal
 
 from skillgauge.benchmark.command import plan_benchmark
@@ -26,10 +27,12 @@ from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.score.judged import Review, judge_skills, plan_reviews
 from skillgauge.score.listing import listing_findings
+from skillgauge.score.needs import staleness
 from skillgauge.score.record import Gate, scores_of
 from skillgauge.score.verdict import NEVER_FITS, evaluation_verdict, excused_cases
 from skillgauge.settings.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
 from skillgauge.store.runs import ModelUse
+from skillgauge.store.usage import use_counts
 from skillgauge.trigger.command import omitted_cases, run_plan
 from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.fitting import skills_with_cases, variations
@@ -37,6 +40,7 @@ from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 
+_NEVER = "0001-01-01T00:00:00+00:00"
 _NO_ROOM_TO_JUDGE = Unmeasured(cause="cap", detail="the trigger cases leave no room under the cap; raise --max-cost")
 _THEFTS_NOT_REPEATED = "siblings' cases that it took before were not measured; run it with its siblings"
 
@@ -92,7 +96,8 @@ class _Stages:
             self.triggers, self.reviews, self.deferred = _stalest_that_fit(self.triggers, judge, self.reviews)
 
     def estimates(self) -> list[Estimate]:
-        return [*self._estimates(self.triggers, self.reviews), *(self.deep.estimates() if self.deep else ())]
+        triggers, *judging = self._estimates(self.triggers, self.reviews)
+        return [triggers, *(self.deep.estimates() if self.deep else ()), *judging]
 
     def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
         deep, unjudged = self.deep.estimates() if self.deep else [], self.triggers.estimate()
@@ -178,9 +183,12 @@ def _stalest_that_fit(
     """Nobody is there to raise the cap, so take skills in turn. Judging gets what the trigger cases leave."""
     cap_usd = plan.run.budget.cap_usd
 
-    def last_measured(skill: Skill) -> tuple[str, int]:
+    uses, now = use_counts(plan.run.store, plan.target.skills), datetime.now(UTC)
+
+    def last_measured(skill: Skill) -> tuple[float, int]:
         saved = (one for one in history_of(plan.run.store, skill) if one.model == plan.run.measured_with["model"])
-        return max(((one.measured_at, one.run_id) for one in saved), default=("", 0))
+        moment, run_id = max(((one.measured_at, one.run_id) for one in saved), default=(_NEVER, 0))
+        return -staleness(moment, uses.get(skill, 0), now), run_id
 
     deferred: dict[Skill, str] = {}
     if plan.estimate()["cost_usd"] > cap_usd:

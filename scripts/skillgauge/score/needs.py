@@ -12,6 +12,7 @@ from skillgauge.runner.options import Fit
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record
+from skillgauge.store.usage import use_counts
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
 
@@ -34,7 +35,7 @@ class Standing:
 def fit_for(target: Target, model: str | None, *, for_tasks: bool) -> Fit:
     with Store(create=False) as store:
         standings = dict(_last_benchmarks(store, target) if for_tasks else _last_triggers(store, target, model))
-        uses = dict[Skill, int]()
+        uses = use_counts(store, target.skills)
     urgent = target.edited | {skill for skill, one in standings.items() if one.is_edited or one.is_failing}
     redescribed = target.redescribed | {skill for skill, one in standings.items() if one.is_redescribed}
     near = {} if for_tasks else _near(target, redescribed)
