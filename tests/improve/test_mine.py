@@ -99,6 +99,12 @@ def test_duplicates_known_cases_and_contradictions_are_dropped(mined):
     assert (len(mined(accept=["all"])["accepted"]), kinds(mined())) == (4, [])
 
 
+def test_a_short_prompt_that_names_the_job_is_one_case_whatever_came_before(mined):
+    chats = [Chat().asks("Hi", said).user("Merge them").fires(PDF).says() for said in ("One.", "Two.")]
+    assert [(one["seen"], len(one["history"])) for one in mined(*chats, accept=["all"])["proposals"]] == [(2, 2)]
+    assert mined()["dropped"]["existing"] == 1
+
+
 @pytest.mark.parametrize(
     "wrap", [lambda rows: rows, lambda rows: {"note": "Mine", "cases": rows}], ids=["list", "dict"]
 )

@@ -52,7 +52,8 @@ def mine(target: Target, source: TranscriptSource, limit: int, accept: Sequence[
     names = {identity: _name_at(location, skills[identity]) for identity in {one.skill for one, _ in settled}}
     cases = defaultdict(list)
     for case in known:
-        cases[situation(case.prompt, [turn.text for turn in case.scene.history[-1:]])].append(case)
+        cases[situation(case.prompt)].append(case)
+        cases[situation(case.prompt, *(turn.text for turn in case.scene.history[-1:]))].append(case)
     new, old = list[_MinedCase](), set[str]()
     for one, seen in settled:
         key = digest(names[one.skill], one.kind in _SHOULD_FIRE, one.situation)[:8]

@@ -60,9 +60,8 @@ def terms_in(prompt: str) -> frozenset[str]:
     return frozenset(chain.from_iterable(map(terms_of_chunk, prompt[:_LONGEST_PROMPT_CHARS].split())))
 
 
-def situation(prompt: str, last_said: Iterable[str]) -> tuple[str, ...]:
-    """Return what makes two cases the same. Only a bare prompt, such as "yes", differs by what came just before it."""
-    texts = (prompt, *last_said) if _is_bare(prompt) else (prompt,)
+def situation(*texts: str) -> tuple[str, ...]:
+    """Return what makes two cases the same, from a prompt and perhaps what was said just before it."""
     return tuple(" ".join(text.casefold().split()).rstrip(".!?。！？") for text in texts)
 
 
@@ -189,12 +188,14 @@ def _sighted(turn: RealTurn, before: Sequence[RealTurn], skill: Skill, kind: Sig
     history = list(_history(before)) if is_usable and (needs_history or _ends_in_a_question(before)) else []
     is_usable = is_usable and not (needs_history and turn.follows_summary and not history)
     prompt = anonymised(turn.text) if is_usable else ""
+    # "Yes" is another case after each offer, where "ship it" is the same one every time.
+    is_vague = _is_bare(prompt) and terms_in(prompt).isdisjoint(terms_in(f"{skill.name} {skill.listing_text}"))
     return Sighted(
         turn=turn.id,
         skill=skill.identity,
         kind=kind,
         prompt=prompt,
-        situation=situation(prompt, (masked_turn(one)["content"] for one in history[-1:])),
+        situation=situation(prompt, *(masked_turn(one)["content"] for one in history[-1:] if is_vague)),
         unmasked_history=history,
         reason=reason + (" It ran under `claude -p`, perhaps from a script." if turn.is_scripted else ""),
         at=turn.at,
