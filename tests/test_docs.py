@@ -13,6 +13,7 @@ from uv import find_uv_bin
 
 import write_commands
 from conversations import Chat, keep
+from responders import by_description
 from saved import save, saved_records
 from workshop import REPOSITORY, commit_all, copy_project, git, make_office, make_skill, write, write_cases
 
@@ -69,7 +70,9 @@ def examples(tmp_path, home, page):
     save(*[saved_records(tmp_path, tmp_path)["evaluate"]] * 15)
 
 
-@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [one for one in PAGES if commands_in(one) and one.stem != "walkthrough"], ids=lambda page: page.name
+)
 def test_documented_commands_run(run, examples, page, tmp_path, home):
     """Logged out, so each goes as far as its first model call. test_schedule.py has a crontab that may be changed."""
     for line in commands_in(page):
@@ -83,6 +86,21 @@ def test_documented_commands_run(run, examples, page, tmp_path, home):
         assert ran.code in (0, 1, 3) and "Error:" not in ran.err, (line, ran.err)
         if output:
             write(tmp_path / output, ran.out)
+
+
+def test_the_walkthrough_goes_as_it_says(run, api, tmp_path):
+    skill = tmp_path / ".claude/skills/postmortem"
+    api.respond = partial(by_description, prefix="postmortem")
+    page = (REPOSITORY / "docs/walkthrough.md").read_text()
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        if language == "yaml":
+            write(skill / "SKILL.md", re.sub(r"description: .*\n", block, (skill / "SKILL.md").read_text()))
+        elif language != "sh":
+            write(skill / ("SKILL.md" if language == "markdown" else "evals/cases.tsv"), block)
+        for command, code in re.findall(r"^skillgauge (.*?) +# exits (\d)", block, re.MULTILINE):
+            assert run(*command.split()).code == int(code), command
+    in_ci = run("score", "--format", "json", SKILLGAUGE_HOME=str(tmp_path / "another machine")).json
+    assert (in_ci["verdict"], in_ci["summary"]["provisional"]) == ("pass", 0)
 
 
 def test_completion(run):
@@ -112,6 +130,10 @@ def test_an_install_carries_its_prompts_schemas_and_templates(api, office, tmp_p
 
     installed = partial(call, tmp_path / "venv/bin/skillgauge")
     assert re.search(r"triggers 3/3 \(claude-.*\), judged", installed("evaluate", "--runs", "1"))
+    task = {"prompt": "Go", "history": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
+    task |= {"user_replies": ["Yes"], "assertions": [{"type": "regex", "pattern": "."}]}
+    write(office / "skills/pdf/evals/evals.json", {"evals": [task]})
+    assert "pdf: inconclusive, +0 points" in installed("benchmark", "--runs", "1")
     installed("report")
     assert "Get these pages combined" in (office / "skillgauge-report.html").read_text()
 
