@@ -38,6 +38,13 @@ def make_plugin(root, skills=(), name="demo", **manifest):
     return root
 
 
+def make_marketplace(root, count):
+    """Write a marketplace of empty plugins, and return their folders."""
+    listed = [{"name": f"kit-{number}", "source": f"./plugins/kit-{number}"} for number in range(count)]
+    write(root / ".claude-plugin/marketplace.json", {"name": "shop", "owner": {"name": "Tests"}, "plugins": listed})
+    return [make_plugin(root / one["source"], name=one["name"]) for one in listed]
+
+
 def scrubbed_environment(home, api_url=None):
     """Return an environment with a scratch home and no credentials, or only a dummy key for a stand-in."""
     (home / "tmp").mkdir(parents=True, exist_ok=True)

@@ -11,13 +11,15 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
-from skillgauge.claude.prices import ASSUMED_PRICES, BYTES_PER_TOKEN, TOKEN_KINDS, Prices
+from skillgauge.claude.memo import NO_MEMO, Memo, folder_key
+from skillgauge.claude.prices import ASSUMED_PRICES, TOKEN_KINDS, Prices
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.session import Launch, Session, SessionLost
 from skillgauge.claude.user_setup import QUIET_SETTINGS, QUIET_VARIABLES
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
 
@@ -50,8 +52,8 @@ class Capture:
     """`listing` is the skill list without its header. The two `_chars` are known only when it is over budget."""
 
     listing: str
-    request_tokens: int
-    message_tokens: int
+    request_bytes: int
+    message_bytes: int
     wanted_chars: int | None
     budget_chars: int | None
     plugin_errors: tuple[str, ...]
@@ -65,10 +67,32 @@ class Rerouted(CannotMeasure):
 _known: dict[tuple[Path, str | None], Traits] = {}
 
 
-def capture(launch: Launch) -> Capture:
+def capture(launch: Launch, memo: Memo = NO_MEMO) -> Capture:
     """Capture what a launch shows the model. Give it only the settings and variables that shape the listing."""
+    question = question_of(launch) if memo.reads or memo.writes else None
+    if saved := memo.recall(question, Capture):
+        return saved
+    seen, _ = conversation_in(launch, memo)
+    if not seen.plugin_errors:  # they name this run's copy
+        memo.keep(question, seen)
+    return seen
+
+
+def question_of(launch: Launch) -> str | None:
+    """Return the key of all in a launch that shapes its listing, or None if skills from elsewhere may be in it."""
+    above = takewhile(lambda folder: folder != Path.home(), launch.folder.parents)
+    if launch.project and any(os.path.isdir(folder / ".claude") for folder in above):
+        return None
+    folders = [(one.name, folder_key(one)) for one in (*launch.plugins, *filter(None, [launch.project]))]
+    if not all(key for _, key in folders):
+        return None
+    return digest(folders, launch.model, launch.system_prompt, launch.environment, launch.settings, _kept_variables())
+
+
+def conversation_in(launch: Launch, memo: Memo = NO_MEMO) -> tuple[Capture, str]:
+    """Start Claude Code, and return its capture and the text of its messages. A first start shows its traits too."""
     key = (launch.binary, launch.model)
-    known = _known.get(key)
+    known = _recalled_traits(launch.binary, launch.model, memo)
     for verbatim in [known.lists_verbatim] if known else [True, False]:
         bodies, turns, log = _record(replace(launch, verbatim=verbatim), 1 if known else len(TOKEN_KINDS))
         if listing := _listing_in(bodies[0]):
@@ -76,22 +100,27 @@ def capture(launch: Launch) -> Capture:
     if not known:
         is_kept = len(turns) > 1 and _conversation(bodies[0]) == _conversation(bodies[1])
         _known[key] = Traits(prices=_prices(turns), lists_verbatim=verbatim, lists_after_rewind=is_kept)
+        memo.keep(_traits_question(launch.model) if listing else None, _known[key])
     if not listing:
         raise CannotMeasure(
             "the skill listing could not be read: this Claude Code sends none, or words it in a way that is new to "
             "skillgauge. Update skillgauge, or set SKILLGAUGE_CLAUDE to another version"
         )
     overflow = _OVER_BUDGET.search(log)
-    return Capture(
+    seen = Capture(
         listing=listing,
-        request_tokens=len(bodies[0]) // BYTES_PER_TOKEN,
-        message_tokens=len(json.dumps(json.loads(bodies[0])["messages"], ensure_ascii=False).encode())
-        // BYTES_PER_TOKEN,
+        request_bytes=len(bodies[0]),
+        message_bytes=len(json.dumps(json.loads(bodies[0])["messages"], ensure_ascii=False).encode()),
         wanted_chars=int(overflow[1]) if overflow else None,
         budget_chars=int(overflow[2]) if overflow else None,
         plugin_errors=tuple(str(error.get("message")) for line in turns[0] for error in line.get("plugin_errors", [])),
         agents=tuple(str(name).lower() for line in turns[0] for name in line.get("agents", [])),
     )
+    return seen, "\n".join(_conversation(bodies[0]))
+
+
+def _kept_variables() -> dict[str, str]:
+    return {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
 
 
 def _record(launch: Launch, count: int) -> tuple[list[bytes], list[list[Json]], str]:
@@ -99,7 +128,7 @@ def _record(launch: Launch, count: int) -> tuple[list[bytes], list[list[Json]], 
     with _Recorder() as server, scratch_folder() as private:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         environment = {
-            **{name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
+            **_kept_variables(),
             **launch.environment,
             **QUIET_VARIABLES,
             "CLAUDE_CONFIG_DIR": str(private / "config"),
@@ -144,11 +173,21 @@ def listing_budget(launch: Launch) -> int | None:
         return capture(replace(launch, plugins=(plugin,))).budget_chars
 
 
-def traits_of(binary: Path, model: str) -> Traits:
-    if (binary, model) not in _known:
+def traits_of(binary: Path, model: str, memo: Memo = NO_MEMO) -> Traits:
+    if not _recalled_traits(binary, model, memo):
         with scratch_folder() as folder, suppress(CannotMeasure):
-            capture(Launch(binary=binary, folder=folder, environment={}, settings={}, model=model))
+            conversation_in(Launch(binary=binary, folder=folder, environment={}, settings={}, model=model), memo)
     return _known.setdefault((binary, model), Traits())
+
+
+def _recalled_traits(binary: Path, model: str | None, memo: Memo) -> Traits | None:
+    if (binary, model) not in _known and (saved := memo.recall(_traits_question(model), Traits)):
+        _known[binary, model] = saved
+    return _known.get((binary, model))
+
+
+def _traits_question(model: str | None) -> str:
+    return digest("traits", model, _kept_variables())
 
 
 def _prices(turns: list[list[Json]]) -> Prices:

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from skillgauge.claude.binary import find_binary, version
+from skillgauge.claude.memo import NO_MEMO, Memo, stamp_of
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.session import Launch, Session, SessionLost
 from skillgauge.claude.user_setup import QUIET_SETTINGS, UserSetup, read_user_setup
@@ -30,7 +31,8 @@ class Identity:
     """`model` is a full id, which the CLI never swaps silently. `logged_in` does not say that the login works.
 
     `endpoint` tells one provider or gateway from another, and may hold a secret, which `endpoint_name` never does.
-    `unsafe` says why a trial's tools could run without our leave, if they could.
+    `unsafe` says why a trial's tools could run without our leave, if they could. `memo` holds what this very
+    Claude Code has said before, under the same managed settings.
     """
 
     binary: Path
@@ -44,6 +46,7 @@ class Identity:
     payer: str = ""
     unsafe: str | None = None
     commands: frozenset[str] = frozenset()
+    memo: Memo = NO_MEMO
 
     @property
     def knows_verbatim_prompts(self) -> bool:
@@ -51,8 +54,11 @@ class Identity:
         return _numbers(self.version) >= _numbers(_FIRST_WITH_VERBATIM_PROMPTS)
 
 
-def identify(model: str | None, timeout_s: float | None = None) -> Identity:
-    """Start the CLI with the user's login and ask it. `model` is an id or alias, or None for the user's own."""
+def identify(model: str | None, timeout_s: float | None = None, memo: Memo = NO_MEMO) -> Identity:
+    """Start the CLI with the user's login and ask it. `model` is an id or alias, or None for the user's own.
+
+    The answer is never kept, since a login and managed settings change unseen.
+    """
     binary, setup = find_binary(), read_user_setup()
     timeout_s = min(max(timeout_s or _START_TIMEOUT_S, _LEAST_START_TIMEOUT_S), _START_TIMEOUT_S)
     with scratch_folder() as folder:
@@ -75,9 +81,10 @@ def identify(model: str | None, timeout_s: float | None = None) -> Identity:
     provider = str(account.get("apiProvider", "firstParty"))
     host = urlsplit(addresses[0]).netloc.rpartition("@")[2] if addresses else None
     has_no_login = account.get("tokenSource") == "none" and account.get("apiKeySource", "none") == "none"
+    cli_version = str(about.get("claude_code_version") or version())
     return Identity(
         binary=binary,
-        version=str(about.get("claude_code_version") or version()),
+        version=cli_version,
         model=str(applied["model"]),
         effort=str(applied.get("effort") or ""),
         endpoint=" ".join([provider, *addresses]),
@@ -89,6 +96,7 @@ def identify(model: str | None, timeout_s: float | None = None) -> Identity:
             name for command in about.get("commands", []) for name in (command["name"], *command.get("aliases", []))
         ),
         setup=setup,
+        memo=memo.within(stamp_of(binary), cli_version, effective, about.get("commands"), about.get("agents")),
     )
 
 

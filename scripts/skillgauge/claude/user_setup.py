@@ -15,7 +15,7 @@ LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAU
 _LOGIN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod")
 _MODEL_KEYS = ("model", "modelOverrides", "modelSettings", "effortLevel", "alwaysThinkingEnabled")
 _LISTING_KEYS = ("skillListingBudgetFraction", "skillListingMaxDescChars", "skillOverrides", "disableBundledSkills")
-_LISTING_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
+LISTING_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
 # Set by a Claude Code that is running us, or able to add or remove skills, or a secret that the agent has no use for.
 _WITHHELD_VARIABLES = (
     "CLAUDECODE",
@@ -27,7 +27,7 @@ _WITHHELD_VARIABLES = (
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_PROJECT_DIR",
     "SLACK_WEBHOOK_URL",
-    _LISTING_VARIABLE,
+    LISTING_VARIABLE,
 )
 QUIET_SETTINGS = {
     "disableAllHooks": True,
@@ -70,6 +70,6 @@ def read_user_setup() -> UserSetup:
         environment={name: value for name, value in variables.items() if name not in _WITHHELD_VARIABLES}
         | QUIET_VARIABLES,
         settings={key: saved[key] for key in (*_LOGIN_KEYS, *_MODEL_KEYS) if key in saved} | QUIET_SETTINGS,
-        listing_environment={name: value for name, value in variables.items() if name == _LISTING_VARIABLE},
+        listing_environment={name: value for name, value in variables.items() if name == LISTING_VARIABLE},
         listing_settings={key: saved[key] for key in _LISTING_KEYS if key in saved},
     )

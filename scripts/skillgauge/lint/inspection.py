@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.lint.findings import Finding, FormResult, Inspection, Overlap
@@ -17,6 +17,9 @@ from skillgauge.lint.rules.raised import RULE_CRASHED
 from skillgauge.lint.rules.registry import GROUP_CHECKS, RULES, SKILL_CHECKS, Problem
 from skillgauge.settings.crashes import described, survived
 from skillgauge.settings.severity import SEVERITIES
+
+if TYPE_CHECKING:
+    from skillgauge.claude.memo import Memo
 
 STATIC_CRITERIA = ("K10", "K3", "K2", "K5", "K6", "RC", "N1", "N2", "N3", "N4", "N5")
 
@@ -32,7 +35,7 @@ class _ScoredFinding(NamedTuple):
     check: str
 
 
-def inspect_target(target: Target, *, validate: bool, portable: bool = False) -> Inspection:
+def inspect_target(target: Target, *, validate: bool, portable: bool = False, memo: "Memo | None" = None) -> Inspection:
     """Check the form of a target's skills, and the files that they share with their siblings.
 
     `validate` adds what `claude plugin validate` finds, and `portable` what other hosts of skills refuse. Neither
@@ -70,7 +73,7 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False) ->
         return own
     from skillgauge.lint.validator import fold_in, run_validator
 
-    return fold_in(run_validator(target, groups), own, target)
+    return fold_in(run_validator(target, groups, memo), own, target)
 
 
 def _siblings_by_name(groups: Iterable[Group]) -> dict[Skill, dict[str, list[Skill]]]:

@@ -10,40 +10,82 @@ from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.refusals import GUARD_EVENTS, Refusal
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude import binary
+from skillgauge.claude.memo import NO_MEMO, Memo, folder_key, stamp_of
 from skillgauge.lint.findings import Finding, FormResult, Inspection
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
+from skillgauge.lint.screening import clean_among
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.links import link_out
 from skillgauge.settings.schemas import Json
 from skillgauge.settings.severity import Severity
 
 _MOST_AT_ONCE = 4
+_FEWEST_SCREENED = 6
+_PART_KEYS = ("file", "type", "errors", "warnings")
 # The validator's names for faults of a whole file, and for the fields that our rules require.
 _OUR_KEY_PATHS = ("frontmatter", "description", "name", "json", "file")
 # Advice on optional fields and on links, a key that is ignored and resembles none, and a guide for contributors.
 _HARMLESS = re.compile(r"^No |symlink|^Unknown field (?!.*(?i:did you mean))|CLAUDE(\.local)?\.md|not kebab-case")
 
 
-def run_validator(target: Target, groups: Sequence[Group]) -> list[Json | CannotMeasure]:
+def run_validator(target: Target, groups: Sequence[Group], memo: Memo | None = None) -> list[Json | CannotMeasure]:
     """Validate each plugin, marketplace and skills folder once, and return each report or why there is none."""
     from concurrent.futures import ThreadPoolExecutor
 
-    def report_on(path: Path) -> Json | CannotMeasure:
+    memo = memo or NO_MEMO
+    paths = list(dict.fromkeys(path for group in groups for path in _paths_to_validate(group, target.root)))
+    if paths and (memo.reads or memo.writes):
         try:
-            return _without_links_out(binary.validate(path), path.parent.parent if path.suffix == ".json" else path)
+            memo = memo.within(stamp_of(binary.find_binary()), binary.version())
         except CannotMeasure as error:
-            return error
+            return [error]
+    needs_keys = memo.reads or memo.writes or len(paths) >= _FEWEST_SCREENED
+    keyed = (path for path in paths if needs_keys and path.name != ".claude")  # it may hold logins and transcripts
+    keys = {path: digest(str(path), key) for path in keyed if (key := folder_key(_folder_of(path)))}
+    reports: dict[Path, Json | CannotMeasure] = {
+        path: saved for path, key in keys.items() if (saved := memo.recall(key, Json))
+    }
 
-    paths = dict.fromkeys(path for group in groups for path in _paths_to_validate(group, target.root))
+    def keep(path: Path, report: Json) -> None:
+        reports[path] = report
+        memo.keep(keys.get(path) if _quotes_nothing(report) else None, report)
+
+    def validate(path: Path) -> None:
+        try:
+            report = _without_links_out(binary.validate(path), _folder_of(path))
+        except CannotMeasure as error:
+            reports[path] = error
+            return
+        keep(path, report)
+
+    if len(new := [path for path in keys if path not in reports]) >= _FEWEST_SCREENED:
+        for path in clean_among(new, _matters):
+            keep(path, {"contents": []})
     with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
-        return list(pool.map(report_on, paths))
+        list(pool.map(validate, [path for path in paths if path not in reports]))
+    return [reports[path] for path in paths]
+
+
+def _folder_of(path: Path) -> Path:
+    return path.parent.parent if path.suffix == ".json" else path
+
+
+def _matters(level: str, message: str) -> bool:
+    return not (_HARMLESS.search(message) if level == "warnings" else message.startswith("No manifest"))
+
+
+def _quotes_nothing(report: Json) -> bool:
+    """A JSON parser's error repeats a piece of the file, which may be a password in no known format."""
+    return not any(one.get("path") == "json" for part in report["contents"] for one in part.get("errors", ()))
 
 
 def _without_links_out(report: Json, folder: Path) -> Json:
     """The validator follows some links, and its remarks may quote what it read. Our own rules name those links."""
     parts = {Path(part["file"]): part for part in (report.get("manifest"), *report.get("contents", ())) if part}
     out = {file for file in parts if file.is_relative_to(folder) and link_out(file, folder)}
-    return {"contents": [part for file, part in parts.items() if file not in out]}
+    kept = (part for file, part in parts.items() if file not in out)
+    return {"contents": [{key: part[key] for key in _PART_KEYS if key in part} for part in kept]}
 
 
 def _paths_to_validate(group: Group, root: Path) -> Iterator[Path]:
@@ -99,7 +141,7 @@ def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, s
         for level, severity in levels.items():
             for remark in part.get(level, ()):
                 key_path, message = str(remark.get("path")), str(remark.get("message"))
-                if not (_HARMLESS.search(message) if severity == "warning" else message.startswith("No manifest")):
+                if _matters(level, message):
                     by_key.setdefault((Path(part["file"]), part.get("type"), key_path, severity), {})[message] = None
     # A marketplace's report repeats what its plugins' own reports say.
     said = {message for key, messages in by_key.items() if "→" not in key[2] for message in messages}

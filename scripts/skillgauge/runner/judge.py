@@ -207,7 +207,7 @@ class Judge:
     @property
     def _prices(self) -> Prices:
         assert self.claude is not None
-        return traits_of(self.claude.binary, self.claude.model).prices
+        return traits_of(self.claude.binary, self.claude.model, self.claude.memo).prices
 
     @cached_property
     def _api(self) -> "Api":

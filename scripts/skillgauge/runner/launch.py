@@ -32,7 +32,7 @@ def logged_in_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
     unexpanded = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if needs_no_list and not claude.knows_verbatim_prompts else {}
     return replace(
         bare_launch(claude, arm, folder),
-        verbatim=needs_no_list or traits_of(claude.binary, claude.model).lists_verbatim,
+        verbatim=needs_no_list or traits_of(claude.binary, claude.model, claude.memo).lists_verbatim,
         environment={**claude.setup.environment, **arm.listing_environment, **unexpanded},
         settings={**claude.setup.settings, **arm.listing_settings},
     )

@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from skillgauge.catalog.skill import Component, Group, Skill
-from skillgauge.claude.capture import Capture, Rerouted, capture
+from skillgauge.claude.capture import Capture, Rerouted, capture, question_of
 from skillgauge.claude.identity import Identity
+from skillgauge.claude.prices import BYTES_PER_TOKEN
+from skillgauge.claude.together import PLAIN_NAME, capture_together
 from skillgauge.records.scene import Scene
 from skillgauge.records.trigger import Reach
 from skillgauge.runner.arm import listing_arm
@@ -22,6 +25,8 @@ from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.phrases import AGENT
 
 SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
+# Plugins that share take three starts between them, and each adds a path to the command line.
+_FEWEST_TOGETHER, _MOST_TOGETHER = 5, 200
 _FILE_MENTION = re.compile(r"(?:^|\s)@\S")
 _ENTRY = re.compile(r"^- ([^\n]+?)(?: \([^\s()]+\))?(?:: (.*(?:\n(?!- ).*)*))?$", re.MULTILINE)
 
@@ -68,11 +73,17 @@ def list_groups(
 ) -> dict[Group, Listing]:
     """List each group alone or, given `installed`, among those groups and with the user's listing settings."""
 
-    def listed(group: Group) -> Listing:
+    def mounted(group: Group) -> Arm:
         arm, setup = listing_arm(scratch, [group, *_without_copies(installed or (), group)]), claude.setup
-        if installed is not None:
-            arm = replace(arm, listing_environment=setup.listing_environment, listing_settings=setup.listing_settings)
-        listing = listing_of(claude, group, arm)
+        if installed is None:
+            return arm
+        return replace(arm, listing_environment=setup.listing_environment, listing_settings=setup.listing_settings)
+
+    arms = {group: mounted(group) for group in groups}
+    known = _seen_together(claude, scratch, arms) if installed is None else {}
+
+    def listed(group: Group) -> Listing:
+        listing = listing_of(claude, group, arms[group], known.get(group))
         if listing.seen is None:
             return listing
         # The list is all that the model sees of the skills, so a change elsewhere in their frontmatter reruns nothing.
@@ -82,17 +93,38 @@ def list_groups(
         return dict(zip(groups, threads.map(listed, groups), strict=True))
 
 
-def listing_of(claude: Identity, group: Group, arm: Arm) -> Listing:
+def _seen_together(claude: Identity, scratch: Path, arms: Mapping[Group, Arm]) -> dict[Group, Capture]:
+    """Return the captures of plugins that were kept, and those of the others where they can share a start."""
+    plugins = [group for group in arms if group.plugin and not group.plugin.refusal]
+    if len(plugins) < _FEWEST_TOGETHER:
+        return {}
+    questions = {one: question_of(bare_launch(claude, arms[one], scratch)) for one in plugins}
+    known = {one: saved for one in plugins if (saved := claude.memo.recall(questions[one], Capture))}
+    new = list({one.name: one for one in plugins if one not in known and PLAIN_NAME.fullmatch(one.name)}.values())
+    # The copies' folders have names of one length, so a request made in any of them has the size of the others'.
+    bare = bare_launch(claude, Arm(), arms[plugins[0]].project or scratch)
+    with suppress(CannotMeasure):
+        for start in range(0, len(new) - _FEWEST_TOGETHER + 1, _MOST_TOGETHER):
+            some = new[start : start + _MOST_TOGETHER]
+            seen = capture_together(bare, capture(bare, claude.memo), {one.name: arms[one].plugins[0] for one in some})
+            for one in (one for one in some if one.name in seen):
+                known[one] = seen[one.name]
+                claude.memo.keep(questions[one], known[one])
+    return known
+
+
+def listing_of(claude: Identity, group: Group, arm: Arm, known: Capture | None = None) -> Listing:
     """Capture what an arm offers the model. An arm in which that cannot be seen gets a `load_error`, and no trial."""
     assert arm.project is not None
     try:
-        seen = capture(bare_launch(claude, arm, arm.project))
+        seen = known or capture(bare_launch(claude, arm, arm.project), claude.memo)
     except CannotMeasure as error:
         # Behind a managed gateway nothing can be captured, and trials use only what works on every version.
         arm = arm if isinstance(error, Rerouted) else replace(arm, load_error=str(error))
         return Listing(group=group, arm=arm, claude=claude, seen=None, problem=str(error))
     load_error = f"{group.name}: {seen.plugin_errors[0]}" if seen.plugin_errors else None
-    arm = replace(arm, request_tokens=seen.request_tokens, message_tokens=seen.message_tokens, load_error=load_error)
+    request_tokens, message_tokens = seen.request_bytes // BYTES_PER_TOKEN, seen.message_bytes // BYTES_PER_TOKEN
+    arm = replace(arm, request_tokens=request_tokens, message_tokens=message_tokens, load_error=load_error)
     return Listing(group=group, arm=arm, claude=claude, seen=seen)
 
 

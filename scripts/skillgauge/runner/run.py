@@ -13,6 +13,7 @@ from typing import Self, TypeVar, cast
 from skillgauge.claude.capture import Traits, traits_of
 from skillgauge.claude.failures import NOT_LOGGED_IN
 from skillgauge.claude.identity import Identity, TooOld, identify
+from skillgauge.claude.memo import Memo
 from skillgauge.claude.pool import SessionPool
 from skillgauge.claude.prices import Prices
 from skillgauge.claude.reaper import scratch_folder
@@ -47,6 +48,7 @@ class Run:
         self.budget = Budget(options.max_cost_usd)
         self.sessions = SessionPool(options.jobs)
         self.priming = Priming()
+        self.memo = Memo(reads=not options.fresh, writes=not options.dry_run)
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.cautions: dict[str, None] = {}
@@ -80,7 +82,7 @@ class Run:
     def claude(self) -> Identity | None:
         """The CLI, model and login in use, or None when the CLI does not work. `halted` then says why."""
         try:
-            return identify(self.options.model, self.options.timeout_s)
+            return identify(self.options.model, self.options.timeout_s, self.memo)
         except CannotMeasure as error:
             self.halted = Unmeasured(cause="setup", detail=str(error))
             self.is_too_old = isinstance(error, TooOld)
@@ -89,7 +91,7 @@ class Run:
     def identity_of(self, model: str | None) -> Identity | None:
         """Return the run's Claude Code on another model, such as the judge's."""
         if model and self.claude and model not in self._identities:
-            self._identities[model] = identify(model)
+            self._identities[model] = identify(model, None, self.memo)
         return self._identities.get(model or "", self.claude)
 
     @property
@@ -103,7 +105,7 @@ class Run:
 
     @cached_property
     def traits(self) -> Traits:
-        return traits_of(self.claude.binary, self.claude.model) if self.claude else Traits()
+        return traits_of(self.claude.binary, self.claude.model, self.claude.memo) if self.claude else Traits()
 
     @property
     def prices(self) -> Prices:

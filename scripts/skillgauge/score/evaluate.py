@@ -76,7 +76,8 @@ class _Stages:
         self.run, self.target, self.suite, self.tasks, self.options = run, target, suite, tasks, options
         self.judge = judge = Judge(run, options.judge or JudgeOptions())
         with ThreadPoolExecutor(1) as meanwhile:
-            inspecting = meanwhile.submit(inspect_target, target, validate=options.validate and not run.options.dry_run)
+            validate = options.validate and not run.options.dry_run
+            inspecting = meanwhile.submit(inspect_target, target, validate=validate, memo=run.memo)
             self.triggers = plan_triggers(run, target, suite, options.trigger, list_all=True)
             self.reviews = (
                 plan_reviews(judge, target.skills, only_changed=run.options.unattended) if options.judge else []
