@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from browser import CHROMIUM
 from saved import save, saved_records
+from skillgauge.benchmark.side_by_side import joined_benchmarks
 from skillgauge.catalog.discover import discover
 from skillgauge.improve.notes import author_notes
 from skillgauge.records.schemas import schema
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import violation
+from skillgauge.trigger.side_by_side import joined_triggers
 from workshop import REPOSITORY, make_skill, scrubbed_environment, write
 
 HOSTILE = '</script><b id=x>a" data-x="1<!--'
@@ -224,3 +227,28 @@ def test_bad_input_is_refused_and_nothing_is_replaced(run, tmp_path):
         ran = run(*arguments)
         assert (ran.code, message in ran.said) == (2, True), ran.said
     assert (list(tmp_path.iterdir()), json.loads(notes.read_bytes())) == ([notes], {"mine": True})
+
+
+def test_models_stand_side_by_side(page, show, records):
+    joined = []
+    for command, join in (("trigger", joined_triggers), ("benchmark", joined_benchmarks)):
+        first, second = (copy.deepcopy(records[command]) | {"model": name, "named": name} for name in ("big", HOSTILE))
+        if command == "trigger":
+            next(case for case in second["cases"] if case["status"] == "pass").update(status="fail", prompt="Odd one")
+            next(case for case in first["cases"] if case["status"] == "pass").update(prompt="Odd one")
+        joined.append(join({"big": first, HOSTILE: second}))
+    save(*joined)
+    show("--run", joined[0]["run"])
+    expect(page.get_by_role("heading", name="The models differ on 1 case")).to_be_visible()
+    expect(page.get_by_role("columnheader", name=HOSTILE)).to_have_count(2)
+    expect(page.get_by_role("row", name="Odd one").locator(".badge")).to_have_text(
+        [re.compile("pass"), re.compile("fail")]
+    )
+    page.evaluate(OPEN_EVERYTHING)
+    expect(page.get_by_role("heading", name="Rates")).to_have_count(2)
+    show("--run", joined[1]["run"])
+    page.evaluate(OPEN_EVERYTHING)
+    expect(page.get_by_role("heading", name="Cases, least gain first")).to_have_count(2)
+    show(records["benchmark"]["target"])
+    page.locator(".gauge button.drill", has_text=re.compile("^[+−]")).first.click()
+    expect(page.locator("dialog").get_by_text("Your feedback").first).to_be_visible()

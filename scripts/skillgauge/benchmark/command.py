@@ -1,11 +1,13 @@
 """The whole of a benchmark: each task case with and without its skill."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from skillgauge.benchmark.grading import grade, grading_estimate, on_common_checks
 from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
+from skillgauge.benchmark.side_by_side import joined_benchmarks
 from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results, difference
 from skillgauge.benchmark.task_runs import TaskTrials, run_tasks, saved_tasks, task_specs, why_not_run
 from skillgauge.cases.case import Suite, TaskCase
@@ -24,7 +26,7 @@ from skillgauge.records.tasks import (
     TaskRunRow,
 )
 from skillgauge.runner.arm import baseline_arm, task_arm
-from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.conduct import Part, Plan, Sharding, conduct
 from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.listing import offered
@@ -58,6 +60,10 @@ class BenchmarkPlan:
 
     def only(self, keeps: Callable[[TrialSpec, TaskCase], bool]) -> "BenchmarkPlan":
         return replace(self, trials={spec: case for spec, case in self.trials.items() if keeps(spec, case)})
+
+    def part(self, skills: Collection[Skill]) -> Part:
+        plan = self.only(lambda _, case: case.skill in skills)
+        return Part(estimates=plan.estimates, call=plan._results)
 
     def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
         for runs in sorted({spec.ordinal for spec in self.trials if 0 < spec.ordinal < USUAL_RUNS}, reverse=True):
@@ -109,6 +115,8 @@ def benchmark(
     if target.skills and not suite.tasks:
         notes = "".join(f"\n{warning}" for warning in suite.warnings)
         raise BadInput(f"{shown(target.root)}: no task cases found. {HOW_TO_ADD_TASKS}, or pass --cases FILE{notes}")
+    if run_options.models:  # models that each judged themselves could not be compared
+        judging = replace(judging, model=judging.model or run_options.models[0])
 
     def plan(run: Run) -> Plan[BenchmarkRecord]:
         mine = plan_benchmark(Judge(run, judging), target, replace(suite, tasks=tuple(run.share(suite.tasks))), options)
@@ -121,20 +129,22 @@ def benchmark(
                 status_of_leaving(left, strict=strict),
                 status_of_unread(left_out, strict=strict),
             )
-            whole: BenchmarkRecord = {
+            whole = {
                 **results,
                 **run.head(),
                 "command": "benchmark",
                 "omitted": left_out,
+                "judge_model": judge.model if (judge := mine.judge.claude) else None,
                 "verdict": worst(verdicts),
             }
-            return {**whole, "left": left} if run.options.fit else whole
+            return cast(BenchmarkRecord, {**whole, "left": left} if run.options.fit else whole)
 
         return Plan(
             estimates=mine.estimates,
             measure=record,
             cheaper=mine.cheaper,
             can_fit=True,
+            part=mine.part,
             sharding=Sharding(
                 key=lambda: _shard_key(run, target, suite, options, judging),
                 measure=lambda shard: BenchmarkShardRecord(**record(), shard=shard),
@@ -144,7 +154,7 @@ def benchmark(
             ),
         )
 
-    return conduct("benchmark", target.root, run_options, plan)
+    return conduct("benchmark", target.root, run_options, plan, joined_benchmarks)
 
 
 def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOptions) -> BenchmarkPlan:

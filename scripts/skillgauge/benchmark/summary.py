@@ -3,6 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
 
 from skillgauge.benchmark.grading import made_checks
 from skillgauge.benchmark.hindrances import is_hindered, most_remains
@@ -102,7 +103,7 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
         could_fail=_could_fail(gains, len(cases) - len(measured), min_uplift),
     )
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
-    return {
+    row = {
         **skill,
         "status": "unmeasured" if is_handicapped else status,
         "uplift": {**result, "verdict": "inconclusive"} if is_handicapped or hurts != still_hurts else result,
@@ -113,6 +114,7 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
             *_notes(measured, arms, result["mean"]),
         ],
     }
+    return cast(BenchmarkSkillRow, row)
 
 
 def _is_low(result: Uplift, min_uplift: float | None) -> bool:

@@ -10,6 +10,7 @@ from skillgauge.cli.measuring import (
     chosen_judge,
     fit_option,
     judge_options,
+    models_option,
     run_options,
     scene_options,
     shard_option,
@@ -34,6 +35,7 @@ from skillgauge.cli.values import Number
 @shard_option
 @export_option
 @judge_options
+@models_option
 @run_options
 @html_option
 @format_option()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +30,16 @@ def _shard(context: click.Context, option: click.Parameter, text: str | None) ->
     return Shard(int(numbers[1]), int(numbers[2])) if numbers else None
 
 
+def _models(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(" ".join(values).replace(",", " ").split()))
+    if values and not names:
+        raise click.BadParameter("expected models with commas between, such as haiku,sonnet.")
+    return names
+
+
+models_option = click.option(
+    "--models", metavar="A,B", multiple=True, callback=_models, help="Each of these, side by side. Fails if any does."
+)
 model_option = click.option("--model", metavar="MODEL", help="A model id or alias.  [default: your own]")
 run_options = options(
     model_option,
@@ -90,7 +100,9 @@ judge_options = options(
         type=click.Choice(["claude", "api"]),
         help="Judge through Claude Code (the default), or with an API key.",
     ),
-    click.option("--judge-model", metavar="MODEL", help="The judge's model.  [default: --model]"),
+    click.option(
+        "--judge-model", metavar="MODEL", help="The judge's model.  [default: --model, or the first of --models]"
+    ),
     click.option("--batch", is_flag=True, help="Judge in a Message Batch, at half price. Implies --judge api."),
 )
 
@@ -137,8 +149,13 @@ def evaluation_options(threshold_variable: str | None = None) -> Callable[[Funct
 
 
 def chosen_run(flags: Flags, config: Config) -> RunOptions:
+    if (models := flags.get("models", ())) and flags["model"]:
+        raise click.UsageError("Give --model or --models, and not both.")
+    if models and flags.get("shard"):
+        raise click.UsageError("--models does not go with --shard. Shard and merge each model with --model.")
     return RunOptions(
-        model=flags["model"] or config.model,
+        model=None if models else flags["model"] or config.model,
+        models=models,
         jobs=flags["jobs"],
         timeout_s=flags["timeout"],
         max_cost_usd=flags["max_cost"],
@@ -160,9 +177,11 @@ def chosen_fit(flags: Flags, target: Target, *, for_tasks: bool = False) -> RunO
         return run
     if run.shard:
         raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
+    from skillgauge.runner.models import joint_fit
     from skillgauge.score.needs import fit_for
 
-    return replace(run, fit=fit_for(target, run.model, for_tasks=for_tasks))
+    fits = [fit_for(target, model, for_tasks=for_tasks) for model in run.models or [run.model]]
+    return replace(run, fit=joint_fit(fits))
 
 
 def _project(flags: Flags) -> Project | None:

@@ -8,6 +8,7 @@ from skillgauge.cli.measuring import (
     chosen_fit,
     chosen_trigger,
     fit_option,
+    models_option,
     run_options,
     shard_option,
     strict_option,
@@ -23,6 +24,7 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 @fit_option
 @strict_option
 @shard_option
+@models_option
 @run_options
 @html_option
 @format_option(*CI_FORMATS)
@@ -36,6 +38,7 @@ def command(**flags: Any) -> None:
     Examples:
       skillgauge trigger my-plugin
       skillgauge trigger skills/pdf --cases near-misses.json --runs 3
+      skillgauge trigger my-plugin --models haiku,sonnet
     """
     from skillgauge.report.trigger_text import trigger_page
     from skillgauge.trigger.command import trigger

@@ -36,7 +36,7 @@ def history(store: Store, path: Path | None, names: tuple[str, ...], limit: int)
     trends: dict[str, Trend] = {}
     for run in reversed(runs):
         saved = saved_record(store, run["id"])
-        for figures in skill_figures(saved) if saved else ():
+        for figures in skill_figures(saved) if saved and "models" not in saved else ():  # each model has its own run
             if (not names or figures["name"] in names) and (not path or Path(figures["path"]).is_relative_to(path)):
                 setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
                 trend = trends.setdefault(figures["path"], Trend(name=figures["name"], path=figures["path"], points=[]))

@@ -53,7 +53,7 @@ def trends_of(runs: Iterable[ShownRun]) -> dict[str, list[ReportTrendPoint]]:
     trends: dict[str, list[ReportTrendPoint]] = defaultdict(list)
     for run in runs:
         record = run.record
-        for figures in skill_figures(record):
+        for figures in () if "models" in record else skill_figures(record):
             if len(points := trends[figures["path"]]) < _TREND_POINTS:
                 point = ReportTrendPoint(
                     **figures,

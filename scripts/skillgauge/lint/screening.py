@@ -1,6 +1,6 @@
 """Which of many plugins the validator has nothing to say about, from a few starts of Claude Code.
 
-It takes one path a start. But it checks the manifest of each plugin in a marketplace, and each skill, command and
+It takes one path a start. But it checks the manifest and hooks of each plugin in a marketplace, and each skill, command and
 agent in a plugin, so copies are pooled in those two. Whatever is not plain, or draws a remark, is validated alone.
 """
 
@@ -24,7 +24,7 @@ _KINDS = ("skills", "commands", "agents")
 # What only describes a plugin. Any other key, file or folder may be something that the validator follows.
 _PLAIN_KEYS = {"$schema", "name", "version", "description", "author", "homepage", "repository", "license", "keywords"}
 _PLAIN_ENTRY = re.compile(
-    r"\.claude-plugin|skills|commands|agents|assets|docs|evals|examples|references|scripts|templates|tests"
+    r"\.claude-plugin|skills|commands|agents|hooks|assets|docs|evals|examples|references|scripts|templates|tests"
     r"|\.gitignore|\.DS_Store|LICENSE.*|NOTICE.*|.*\.md"
 )
 _PLAIN_FOLDER = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -69,7 +69,7 @@ def _is_plain(path: Path) -> bool:
             and isinstance(fields.get("name"), str)
             and [entry.name for entry in entries(path.parent)] == [path.name]
             and all(_PLAIN_ENTRY.fullmatch(entry.name) for entry in entries(root))
-            and all((root / kind).is_dir() or not (root / kind).exists() for kind in _KINDS)
+            and all((root / kind).is_dir() or not (root / kind).exists() for kind in (*_KINDS, "hooks"))
             and _has_plain_names(root / "skills")
         )
     return False
@@ -85,6 +85,7 @@ def _has_plain_names(skills: Path) -> bool:
 def _decoy(root: Path) -> Path:
     for place in ("skills/zz/SKILL.md", "commands/zz.md", "agents/zz.md"):
         _write(root / place, _FAULTY_PAGE)
+    _write(root / "hooks/hooks.json", json.dumps({"hooks": {"NoSuchEvent": []}}))
     return _write(root / MANIFEST, json.dumps({"name": "zz-decoy", "version": 0}))
 
 
@@ -97,11 +98,16 @@ def _pooled(scratch: Path, paths: Sequence[Path]) -> dict[Path, int]:
             for file in _pages(root / kind):
                 _copy(file, scratch / pool / kind / f"n{number:06}-{file.relative_to(root / kind)}")
         if _is_manifest(path):
-            _copy(path, scratch / "market" / str(number) / MANIFEST)
-            listed.append({"name": json.loads(read_text(path))["name"], "source": f"./{number}"})
+            _copy(path, scratch / "market" / f"n{number:06}" / MANIFEST)
+            if (root / "hooks").is_dir():
+                shutil.copytree(
+                    root / "hooks", scratch / "market" / f"n{number:06}" / "hooks", copy_function=shutil.copyfile
+                )
+            listed.append({"name": json.loads(read_text(path))["name"], "source": f"./n{number:06}"})
     market = {"name": "pool", "owner": {"name": "pool"}, "plugins": listed}
+    _write(scratch / "market" / MANIFEST.with_name("marketplace.json"), json.dumps(market))
     pools = {
-        _write(scratch / "market" / MANIFEST.with_name("marketplace.json"), json.dumps(market)): 1,
+        scratch / "market": 2,  # given only its manifest, the validator leaves out the hooks
         _write(scratch / "plugin" / MANIFEST, json.dumps({"name": "pool"})): len(_KINDS),
     }
     return pools if all(map(_is_manifest, paths[:-1])) else pools | {scratch / "bare" / "skills": 1}
@@ -127,7 +133,7 @@ def _blamed(
             for one in part.get(level, ())
             if matters(level, str(one.get("message")))
         ]
-        if copy := re.search(rf"{re.escape(scratch.name)}/\w+/\w+/n(\d+)-", Path(part["file"]).as_posix()):
+        if copy := re.search(rf"{re.escape(scratch.name)}/\w+/(?:\w+/)??n(\d+)[-/]", Path(part["file"]).as_posix()):
             yield from [int(copy[1])] if remarks else []
         else:
             numbers = (_ENTRY_NUMBER.match(str(one.get("path"))) for one in remarks)

@@ -120,4 +120,5 @@ def _benchmark(run: Run, records: Sequence[BenchmarkShardRecord]) -> BenchmarkRe
             skills.setdefault(os.path.relpath(skill["path"], record["target"]), empty)["cases"] += skill["cases"]
     skipped = [case for record in records for case in record["skipped"]]
     results = benchmark_results(list(skills.values()), skipped, records[0]["min_uplift"], records[0]["warnings"])
-    return {**run.head(), "command": "benchmark", **results, "omitted": records[0].get("omitted", [])}
+    more = {"omitted": records[0].get("omitted", []), "judge_model": records[0].get("judge_model")}
+    return cast(BenchmarkRecord, {**run.head(), "command": "benchmark", **results, **more})

@@ -1,5 +1,6 @@
 """What the records of several commands share."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
@@ -63,7 +64,10 @@ class RunRecord(TargetRecord, MeasuredWith, Routing):
 
 
 class Estimate(TypedDict):
-    """The calls of one kind that a run expects to make, after leaving out the `reused` ones that are saved."""
+    """The calls of one kind that a run expects to make, after leaving out the `reused` ones that are saved.
+
+    With --models, it is for the run on one `model`, whoever judges that.
+    """
 
     what: str
     calls: int
@@ -71,6 +75,7 @@ class Estimate(TypedDict):
     low_usd: float
     high_usd: float
     reused: int
+    model: NotRequired[str]
 
 
 class CheaperWay(TypedDict):
@@ -91,10 +96,23 @@ class TotalEstimate(TypedDict):
     cheaper: NotRequired[list[CheaperWay]]
 
 
+class ModelEstimate(TypedDict):
+    model: str | None
+    named: str
+    estimate: TotalEstimate
+
+
+class ModelRun(RunRecord):
+    """One model's own record, among several. `named` is what --models called it."""
+
+    named: str
+
+
 class DryRunRecord(TargetRecord, MeasuredWith, Routing):
     command: str
     dry_run: Literal[True]
     estimate: TotalEstimate
+    models: NotRequired[list[ModelEstimate]]
     warnings: NotRequired[list[str]]
     stopped: str | None
 
@@ -117,6 +135,10 @@ class LeftOut(TypedDict):
     reason: str
 
 
+def model_name(run: ModelRun) -> str:
+    return run["model"] or run["named"]
+
+
 def is_dry_run(record: Mapping[str, object]) -> "TypeIs[DryRunRecord]":
     return "dry_run" in record
 
@@ -132,11 +154,15 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
     if not estimate["calls"]:
         return f"No model call is needed.{saved}"
-    parts = [counted(part["calls"], part["what"].removesuffix("s")) for part in estimate["parts"] if part["calls"]]
+    calls, models = Counter[str](), dict.fromkeys(part["model"] for part in estimate["parts"] if "model" in part)
+    for part in estimate["parts"]:
+        calls[part["what"]] += part["calls"]
+    parts = [counted(count, what.removesuffix("s")) for what, count in calls.items() if count]
+    on = f" on {listed(list(models), len(models))}" if models else ""
     if "whole_usd" in estimate:
         saved += f" That is what fits, of {dollars(estimate['whole_usd'])} in all."
     return (
-        f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))} "
+        f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))}{on} "
         f"({dollars(estimate['low_usd'])} to {dollars(estimate['high_usd'])}; cap {dollars(estimate['max_cost_usd'])})."
         f"{saved}{f' It is paid with {payer}.' if payer else ''}"
     )

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import RunRecord, ShardRow, SkillRef
+from skillgauge.records.common import ModelRun, RunRecord, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
@@ -141,8 +141,12 @@ class GradedSkill(SkillRef):
 
 
 class BenchmarkSkillRow(GradedSkill):
-    """`handicapped` means a loss that mostly goes away without the cases in which the skill was hindered."""
+    """`handicapped` means a loss that mostly goes away without the cases in which the skill was hindered.
 
+    With --models, the row is that of the `model` that did worst.
+    """
+
+    model: NotRequired[str]
     status: Status
     uplift: Uplift
     handicapped: bool
@@ -158,9 +162,35 @@ class BenchmarkResults(TypedDict):
     warnings: list[str]
 
 
-class BenchmarkRecord(RunRecord, BenchmarkResults):
+class BenchmarkModelRow(ModelRun, BenchmarkResults):
     command: Literal["benchmark"]
     omitted: NotRequired[list[Omitted]]
+    judge_model: NotRequired[str | None]
+
+
+class TaskOnModel(TypedDict):
+    """`pass_rates` are those of the measured runs, by arm."""
+
+    model: str
+    pass_rates: dict[str, list[float]]
+    difference: float | None
+
+
+class TaskDifference(TaskCaseRef):
+    """A case in which, in one arm at least, every run on one model beat every run on another."""
+
+    skill: str
+    models: list[TaskOnModel]
+
+
+class BenchmarkRecord(RunRecord, BenchmarkResults):
+    """With --models, a skill passes only if it does on every model, and `model` lists them with commas."""
+
+    command: Literal["benchmark"]
+    omitted: NotRequired[list[Omitted]]
+    judge_model: NotRequired[str | None]
+    models: NotRequired[list[BenchmarkModelRow]]
+    differences: NotRequired[list[TaskDifference]]
 
 
 class BenchmarkShardRecord(BenchmarkRecord):

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import RunRecord, ShardRow, SkillRef
+from skillgauge.records.common import ModelRun, RunRecord, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
@@ -64,8 +64,13 @@ class SkippedTriggerRow(TriggerCaseRef):
 
 
 class TriggerCaseRow(TriggerCaseRef):
-    """`reason` says why the case did not get all its trials."""
+    """`reason` says why the case did not get all its trials.
 
+    With --models, the row is that of the `model` that did worst, and `failed_on` names each that failed it.
+    """
+
+    model: NotRequired[str]
+    failed_on: NotRequired[list[str]]
     status: Status
     path: str | None
     should_trigger: bool
@@ -77,9 +82,11 @@ class TriggerCaseRow(TriggerCaseRef):
 class TriggerSkillRow(SkillRef):
     """`status` is null without a positive case. The rates count each case's first trial.
 
-    A pass is `provisional` when the skill could take cases of `unmeasured_siblings` unseen.
+    A pass is `provisional` when the skill could take cases of `unmeasured_siblings` unseen. With --models, the row is
+    that of the `model` that did worst.
     """
 
+    model: NotRequired[str]
     kind: NotRequired[Literal["skill", "command", "agent"]]
     status: Status | None
     provisional: NotRequired[bool]
@@ -148,9 +155,35 @@ class TriggerShardRow(ShardRow):
     trials: dict[str, list[ShardTrialRow]]
 
 
-class TriggerRecord(RunRecord, TriggerResults):
+class TriggerModelRow(ModelRun, TriggerResults):
     command: Literal["trigger"]
     omitted: NotRequired[list[Omitted]]
+
+
+class CaseOnModel(TypedDict):
+    model: str
+    status: Status
+    fired: list[str]
+    right: int
+    trials: int
+
+
+class TriggerDifference(TypedDict):
+    """A case that one model passed and another failed."""
+
+    prompt: str
+    expected: str
+    source: str
+    models: list[CaseOnModel]
+
+
+class TriggerRecord(RunRecord, TriggerResults):
+    """With --models, a case or skill passes only if it does on every model, and `model` lists them with commas."""
+
+    command: Literal["trigger"]
+    omitted: NotRequired[list[Omitted]]
+    models: NotRequired[list[TriggerModelRow]]
+    differences: NotRequired[list[TriggerDifference]]
 
 
 class TriggerShardRecord(TriggerRecord):

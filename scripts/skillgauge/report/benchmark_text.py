@@ -1,11 +1,13 @@
 """A benchmark in the terminal."""
 
 from collections.abc import Sequence
+from typing import cast
 
-from skillgauge.records.common import LeftOut
+from skillgauge.records.common import LeftOut, model_name
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
+    BenchmarkModelRow,
     BenchmarkRecord,
     BenchmarkResults,
     BenchmarkSkillRow,
@@ -14,6 +16,7 @@ from skillgauge.records.tasks import (
     Spread,
     TaskRunRow,
 )
+from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
@@ -35,14 +38,26 @@ def describe_uplift(uplift: Uplift) -> str:
     return f"{uplift['verdict']}, {100 * uplift['mean']:+.0f} points{interval} over {counted(uplift['cases'], 'case')}"
 
 
-def benchmark_page(record: BenchmarkRecord) -> Page:
-    page, skills = Page(), record["skills"]
+def benchmark_headline(record: BenchmarkRecord | BenchmarkModelRow) -> str:
+    if models := cast(BenchmarkRecord, record).get("models"):
+        return ". ".join(f"On {model_name(one)}, {benchmark_headline(one)}" for one in models)
+    skills = record["skills"]
     verdicts: list[str] = [skill["uplift"]["verdict"] for skill in skills]
     tally = ", ".join(f"{verdicts.count(one)} {one}" for one in ("helps", "hurts", "inconclusive") if one in verdicts)
     headline = f"{skills[0]['name']}: {describe_uplift(skills[0]['uplift'])}" if len(skills) == 1 else tally
-    is_open = record["verdict"] == "pass" and set(verdicts) == {"inconclusive"}
-    page.verdict("inconclusive" if is_open else record["verdict"], headline or "no task case ran")
-    add_benchmark(page, record, with_headings=len(skills) > 1)
+    return headline or "no task case ran"
+
+
+def benchmark_page(record: BenchmarkRecord) -> Page:
+    page, skills = Page(), record["skills"]
+    each: Sequence[BenchmarkResults] = record.get("models", [])
+    verdicts = {skill["uplift"]["verdict"] for one in (record, *each) for skill in one["skills"]}
+    is_open = record["verdict"] == "pass" and verdicts == {"inconclusive"}
+    page.verdict("inconclusive" if is_open else record["verdict"], benchmark_headline(record))
+    if "models" in record:
+        _add_each_model(page, record)
+    else:
+        add_benchmark(page, record, with_headings=len(skills) > 1)
     add_omissions(page, record)
     add_spending(page, record)
     if record.get("left") and record["verdict"] != "fail":
@@ -57,6 +72,21 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
         comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
         page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
     return page
+
+
+def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
+    add_models(page, record)
+    for one in record["models"]:
+        for skill in (skill for skill in one["skills"] if skill["status"] != "pass" or skill["notes"]):
+            page.heading(f"{skill['name']} on {model_name(one)}: {describe_uplift(skill['uplift'])}")
+            _add_conclusion(page, skill, record["min_uplift"])
+            add_notes(page, skill["notes"], skill["cases"])
+    add_skipped(page, record["skipped"])
+    for warning in record["warnings"]:
+        page.warn(warning)
+    page.gap()
+    runs = ", ".join(f"{one['run']} for {model_name(one)}" for one in record["models"])
+    page.say(f"`skillgauge history --show RUN` has every case of one model: {runs}.")
 
 
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:

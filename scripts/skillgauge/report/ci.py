@@ -18,6 +18,7 @@ from skillgauge.report.annotations import (
     scores_in,
     triggers_of,
 )
+from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
 from skillgauge.report.page import plain
 from skillgauge.report.score_text import remarks, shown_score, worst_first
@@ -173,6 +174,9 @@ def markdown(record: CheckedRecord) -> str:
     if scores := scores_in(record):
         rows = [(shown_score(row), row["name"], ", ".join(remarks(row))) for row in worst_first(scores)]
         lines += _table(("Score", "Skill", "Evidence"), rows)
+    for table in model_tables(record) if record["command"] == "trigger" else ():
+        cells = [[cell.text for cell in row] for row in table.rows]
+        lines += ["", f"**{table.title}.** {_text(table.note)}", *_table(table.header, cells)]
     found = sorted(annotations(record), key=lambda one: SEVERITIES.index(one.severity))
     lines += _table(
         ("Level", "Where", "Rule", "What to do"),

@@ -13,7 +13,13 @@ def estimate_page(record: DryRunRecord) -> Page:
     estimate = record["estimate"]
     page.say(describe_estimate(estimate, record.get("payer")), bold=True)
     rows = [
-        (part["what"], str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])) for part in estimate["parts"]
+        (
+            part["what"] + (f" for {part['model']}" if "model" in part else ""),
+            str(part["calls"]),
+            str(part["reused"]),
+            dollars(part["cost_usd"]),
+        )
+        for part in estimate["parts"]
     ]
     if rows:
         page.gap()

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import cast
 
-from skillgauge.records.common import RunRecord
+from skillgauge.records.common import RunRecord, model_name
 from skillgauge.records.score import DroppedDescriptions
 from skillgauge.records.trigger import (
     MatrixCell,
@@ -14,6 +15,7 @@ from skillgauge.records.trigger import (
     TriggerRecord,
     TriggerResults,
 )
+from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
@@ -24,6 +26,8 @@ _GRID_COLUMNS = 12
 
 
 def trigger_headline(record: TriggerResults) -> str:
+    if models := cast(TriggerRecord, record).get("models"):
+        return ". ".join(f"{model_name(one)}: {trigger_headline(one)}" for one in models)
     summary = record["summary"]
     measured = summary["passed"] + summary["failed"]
     if not measured:
@@ -46,11 +50,19 @@ def trigger_page(record: TriggerRecord) -> Page:
         if failing and record["verdict"] == "fail"
         else ""
     )
+    if models := record.get("models"):
+        worst = [model_name(one) for one in models if one["verdict"] == "fail"]
+        blame = f". It fails on {listed(worst)}" if worst else ""
     page.verdict(record["verdict"], trigger_headline(record) + blame)
-    add_dropped(page, _dropped(record))
-    _add_skills(page, record)
-    add_failures(page, record)
-    _add_matrix(page, record["matrix"])
+    if models:
+        add_dropped(page, (row for one in models for row in _dropped(one, f" on {model_name(one)}")))
+        add_models(page, record)
+        add_failures(page, record)
+    else:
+        add_dropped(page, _dropped(record))
+        _add_skills(page, record)
+        add_failures(page, record)
+        _add_matrix(page, record["matrix"])
     is_short = record["verdict"] == "unmeasured"  # then a case that lacks only its repeats may be why
     unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
     _add_by_reason(page, "Not measured", unmeasured)
@@ -65,6 +77,8 @@ def trigger_page(record: TriggerRecord) -> Page:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
     elif is_short and record["cases"]:
         page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
+    elif models and record["verdict"] == "pass":
+        page.next_step(f"{command('score', record['target'])} counts one model's result; name it with --model.")
     else:
         page.next_step(
             "see Skipped above."
@@ -74,18 +88,22 @@ def trigger_page(record: TriggerRecord) -> Page:
     return page
 
 
-def _dropped(record: TriggerResults) -> Iterator[DroppedDescriptions]:
+def _dropped(record: TriggerResults, where: str = "") -> Iterator[DroppedDescriptions]:
     for group in dict.fromkeys(row["group"] for row in record["skills"] if row["listing"] == "dropped"):
         rows = [row for row in record["skills"] if row["group"] == group and row["listing"] != "unlisted"]
         names = [row["name"] for row in rows if row["listing"] == "dropped"]
-        yield {"group": group, "skills": names, "of": len(rows), "measured": True}
+        yield {"group": group + where, "skills": names, "of": len(rows), "measured": True}
 
 
 def describe_failure(case: TriggerCaseRow) -> str:
     wrong = sum(not trial["right"] for trial in case["trials"])
     fired = " then ".join(case["fired"]) or "nothing"
     expected = " or ".join((case["expected"], *case.get("alternatives", ())))
-    return f"expected {expected}, but {fired} fired ({wrong} of {counted(len(case['trials']), 'trial')} wrong)"
+    first, *others = case.get("failed_on") or [""]
+    on, also = first and f" on {first}", f", and it fails on {listed(others)} too" if others else ""
+    return (
+        f"expected {expected}, but {fired} fired{on} ({wrong} of {counted(len(case['trials']), 'trial')} wrong){also}"
+    )
 
 
 def describe_other_work(instead: OtherWork) -> str:

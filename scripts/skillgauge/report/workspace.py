@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from skillgauge.cases.words import slug
+from skillgauge.records.common import model_name
 from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
 from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
@@ -25,12 +26,16 @@ _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
 
 
 def export(record: BenchmarkRecord | CompareRecord, folder: Path) -> Path:
-    """Write a new iteration into a workspace, with one workspace for each skill if there are several."""
+    """Write a new iteration into a workspace, with one workspace for each model and skill of several."""
     try:
         if record["command"] == "compare":
             iteration = _write_iteration(folder, record, record["skill"], record["target"], record["model"])
             _write_comparisons(iteration, record)
             return iteration
+        if models := record.get("models"):
+            for one in models:
+                export(cast(BenchmarkRecord, one), folder / slug(model_name(one)))
+            return folder
         for skill in record["skills"]:
             workspace = folder / slug(skill["name"]) if record["skills"][1:] else folder
             iteration = _write_iteration(workspace, skill, skill["name"], skill["path"], record["model"])

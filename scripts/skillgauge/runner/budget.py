@@ -32,11 +32,15 @@ def total(estimates: Sequence[Estimate]) -> Estimate:
 
 
 class Budget:
-    """Reserves each call's likely cost before it starts, so that calls in flight cannot pass the cap together."""
+    """Reserves each call's likely cost before it starts, so that calls in flight cannot pass the cap together.
+
+    The `others` have the same cap, and spend from it at other times.
+    """
 
     def __init__(self, cap_usd: float) -> None:
         self.cap_usd = cap_usd
         self.spent_usd = 0.0
+        self.others: Sequence[Budget] = ()
         self._reserved: list[float] = []
         self._estimated_usd = 0.0
         self._running_usd: dict[int, float] = {}
@@ -47,7 +51,7 @@ class Budget:
         with self._changed:
             while True:
                 amount = estimate_usd * self.overrun
-                if self.spent_usd + max(_HEADROOM * sum(self._reserved), self._in_flight_usd) + amount <= self.cap_usd:
+                if self.used_usd + max(_HEADROOM * sum(self._reserved), self._in_flight_usd) + amount <= self.cap_usd:
                     self._reserved.append(amount)
                     return amount
                 if not self._reserved:
@@ -72,14 +76,19 @@ class Budget:
             return self.has_room
 
     @property
+    def used_usd(self) -> float:
+        return self.spent_usd + sum(one.spent_usd for one in self.others)
+
+    @property
     def overrun(self) -> float:
         """How many times their estimates the calls have cost so far, or 1 if they cost less."""
-        return max(1.0, self.spent_usd / self._estimated_usd) if self._estimated_usd else 1.0
+        known = [self] if self._estimated_usd else [one for one in self.others if one._estimated_usd]
+        return max([1.0, *(one.spent_usd / one._estimated_usd for one in known)])
 
     @property
     def has_room(self) -> bool:
         with self._changed:
-            return self.spent_usd + self._in_flight_usd < self.cap_usd
+            return self.used_usd + self._in_flight_usd < self.cap_usd
 
     @property
     def _in_flight_usd(self) -> float:

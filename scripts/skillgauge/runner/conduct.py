@@ -2,18 +2,20 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import click
 
+from skillgauge.catalog.skill import Skill
 from skillgauge.records.common import (
     CheaperWay,
     DryRunRecord,
     Estimate,
+    ModelEstimate,
     RunRecord,
     ShardRow,
     TotalEstimate,
@@ -22,6 +24,8 @@ from skillgauge.records.common import (
 )
 from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.costs import CostRange, estimate_from
+from skillgauge.runner.fitting import measure_in_turn
+from skillgauge.runner.models import joint_head, joint_model, joint_ways, labelled
 from skillgauge.runner.options import RunOptions, Shard
 from skillgauge.runner.run import Run
 from skillgauge.runner.status import too_few
@@ -46,10 +50,19 @@ class Sharding(Generic[Result]):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Part:
+    """Some of a plan's calls. `call` makes them, and the plan's `measure` then finds their answers."""
+
+    estimates: Callable[[], Sequence[Estimate]]
+    call: Callable[[], object]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan(Generic[Result]):
     """A command before its first call: what it expects to cost, and how to run its trials and read them.
 
-    `cheaper` yields flags that would cost less, each with its estimates. A plan that `can_fit` takes --fit.
+    `cheaper` yields flags that would cost less, each with its estimates. A plan that `can_fit` takes --fit, and
+    to share the cap with other models it gives the `part` for some skills.
     """
 
     estimates: Callable[[], Sequence[Estimate]]
@@ -57,22 +70,97 @@ class Plan(Generic[Result]):
     sharding: Sharding[Result] | None = None
     cheaper: Callable[[], Iterable[tuple[str, Sequence[Estimate]]]] = tuple
     can_fit: bool = False
+    part: Callable[[Collection[Skill]], Part] | None = None
 
 
 def conduct(
-    command: str, target: Path, options: RunOptions, plan_of: Callable[[Run], Plan[Result]]
+    command: str,
+    target: Path,
+    options: RunOptions,
+    plan_of: Callable[[Run], Plan[Result]],
+    join: Callable[[Mapping[str, Result]], Result] | None = None,
 ) -> Result | DryRunRecord:
-    """Return the record, from which `status.exit_code` gives the exit status. Only a dry run's is not saved."""
+    """Return the record, from which `status.exit_code` gives the exit status. Only a dry run's is not saved.
+
+    A command that takes --models says how to `join` the models' records.
+    """
     with Run(command, target, options) as run:
-        plan = plan_of(run)
+        plans = {one: plan_of(one) for one in run.on_each_model()} if options.models else {}
+        plan = _side_by_side(run, plans, join) if plans and join else plan_of(run)
         if options.dry_run:
-            return _preview(run, _estimate(run, plan))
+            return _with_models(_preview(run, _estimate(run, plan)), plans)
         if not options.unattended and not run.obstacle:
             _approve(run, _estimate(run, plan))
         record = _shard(run, options.shard, plan.sharding) if options.shard and plan.sharding else plan.measure()
-        record = cast(Result, {**record, **run.head()})  # the cost is known only now
-        end_run(run.store, run.id, record)
-        return record
+        return _saved(run, record, list(plans))
+
+
+def _saved(run: Run, record: Result, members: Sequence[Run] = ()) -> Result:
+    head = joint_head(run, members) if members else run.head()  # the cost is known only now
+    record = cast(Result, {**record, **head})
+    end_run(run.store, run.id, record)
+    return record
+
+
+def _side_by_side(
+    run: Run, plans: Mapping[Run, Plan[Result]], join: Callable[[Mapping[str, Result]], Result]
+) -> Plan[Result]:
+    """Return one plan for all the models. Each one's record is saved as soon as it is whole, as if it ran alone."""
+    warnings = list(run.cautions)
+
+    def estimates() -> list[Estimate]:
+        parts = [part for one, plan in plans.items() for part in labelled(one, plan.estimates())]
+        run.cautions |= {caution: None for one in plans for caution in one.cautions}
+        return parts
+
+    def measure() -> Result:
+        _share_the_cap(run, plans)
+        records = {
+            one.model_name: cast(Result, {**_saved(one, plan.measure()), "named": one.options.model})
+            for one, plan in plans.items()
+        }
+        joined: dict[str, Any] = dict(join(records))
+        del joined["named"]
+        return cast(Result, {**joined, "warnings": [*warnings, *joined["warnings"]]})
+
+    def cheaper() -> Iterable[tuple[str, Sequence[Estimate]]]:
+        alone = {str(one.options.model): plan.estimates() for one, plan in plans.items()}
+        return joint_ways([dict(plan.cheaper()) for plan in plans.values()], alone)
+
+    return Plan(estimates=estimates, measure=measure, cheaper=cheaper, can_fit=all(one.part for one in plans.values()))
+
+
+def _share_the_cap(run: Run, plans: Mapping[Run, Plan[Result]]) -> None:
+    """With --fit, measure the most needed skill on every model before the next on any."""
+
+    def parts(skills: Sequence[Skill]) -> list[Part]:
+        return [plan.part(skills) for one, plan in plans.items() if plan.part and not one.halted]
+
+    def call(skills: Sequence[Skill]) -> None:
+        for part in parts(skills):
+            part.call()
+        run.halted = next((one.halted for one in plans if one.is_capped), None)
+
+    order = run.options.fit.order if run.options.fit else ()
+    measure_in_turn(run, order, lambda some: [one for part in parts(some) for one in part.estimates()], call)
+    for one in plans:
+        one.halted = one.halted or run.halted
+
+
+def _with_models(preview: DryRunRecord, plans: Mapping[Run, Plan[Result]]) -> DryRunRecord:
+    if not plans:
+        return preview
+    parts = preview["estimate"]["parts"]
+    models = [
+        ModelEstimate(
+            model=one.measured_with["model"],
+            named=str(one.options.model),
+            estimate=_added_up(one, [part for part in parts if part.get("model") == one.model_name]),
+        )
+        for one in plans
+    ]
+    stopped = preview["stopped"] or next((one.halted.reason for one in plans if one.halted), None)
+    return {**preview, "model": joint_model(list(plans)), "models": models, "stopped": stopped}
 
 
 def _shard(run: Run, shard: Shard, sharding: Sharding[Result]) -> Result:
@@ -98,7 +186,7 @@ def _estimate(run: Run, plan: Plan[Result]) -> TotalEstimate:
 def _share_of(estimate: Estimate, share: float) -> Estimate:
     cost_usd = share * estimate["cost_usd"]
     costs = CostRange(share * estimate["low_usd"], cost_usd, cost_usd)
-    return estimate_from(estimate["what"], math.ceil(share * estimate["calls"]), costs, estimate["reused"])
+    return estimate | estimate_from(estimate["what"], math.ceil(share * estimate["calls"]), costs, estimate["reused"])
 
 
 def _added_up(run: Run, estimates: Sequence[Estimate]) -> TotalEstimate:
@@ -116,7 +204,7 @@ def _added_up(run: Run, estimates: Sequence[Estimate]) -> TotalEstimate:
 
 def _preview(run: Run, estimate: TotalEstimate) -> DryRunRecord:
     setup, obstacle = run.measured_with, run.obstacle if estimate["calls"] else run.halted
-    return {
+    preview = {
         "schema_version": 1,
         "command": run.command,
         "target": str(run.target),
@@ -127,6 +215,7 @@ def _preview(run: Run, estimate: TotalEstimate) -> DryRunRecord:
         "warnings": list(run.cautions),
         "stopped": obstacle.reason if obstacle else None,
     }
+    return cast(DryRunRecord, preview)
 
 
 def _approve(run: Run, estimate: TotalEstimate) -> None:
@@ -143,7 +232,8 @@ def _approve(run: Run, estimate: TotalEstimate) -> None:
     at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
     with suppress(click.Abort):
         if at_a_terminal and click.confirm(question, err=True):
-            run.budget.cap_usd = wanted_usd
+            for budget in (run.budget, *run.budget.others):
+                budget.cap_usd = wanted_usd
             return
     raise CannotMeasure(
         f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "

@@ -29,7 +29,7 @@ def measure_in_turn(
     """
     done = 0
     while run.options.fit and done < len(units) and not run.halted:
-        batch, room_usd = list[Unit](), run.budget.cap_usd - run.budget.spent_usd if run.budget.spent_usd else 0.0
+        batch, room_usd = list[Unit](), run.budget.cap_usd - run.budget.used_usd if run.budget.used_usd else 0.0
         for unit in units[done:]:
             room_usd -= run.budget.overrun * sum(one["high_usd"] for one in estimates([unit]))
             if batch and room_usd < 0:

@@ -25,10 +25,11 @@ class RunOptions:
 
     No trial is reused from a run before `reuse_since_run`. `project` and `user` go to the cases that have none.
     With `mid_session`, each trigger prompt follows an opening exchange. With `strict`, to leave out
-    anything that was asked for is no pass.
+    anything that was asked for is no pass. Each of `models` gets a run of its own.
     """
 
     model: str | None = None
+    models: tuple[str, ...] = ()
     jobs: int = 8
     timeout_s: float | None = None
     max_cost_usd: float = 5.0

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar, cast
@@ -77,6 +78,32 @@ class Run:
 
     def __exit__(self, *error: object) -> None:
         self._resources.close()
+
+    def on_each_model(self) -> list["Run"]:
+        """Return a run for each distinct one of --models. They share this run's cap, and it makes no call itself."""
+        runs: dict[str, Run] = {}
+        for name in self.options.models:
+            run = Run(self.command, self.target, replace(self.options, model=name, models=()))
+            run.store, run.scratch, run.sessions = self.store, self.scratch, self.sessions
+            run._identities = self._identities
+            if run.claude:
+                self._identities[name] = run.claude
+            if (same := runs.setdefault(run.model_name, run)) is not run:
+                self.cautions[f"{same.options.model} and {name} are both {run.model_name}, so it runs once"] = None
+        budgets = [self.budget, *(run.budget for run in runs.values())]
+        for budget in budgets:
+            budget.others = [one for one in budgets if one is not budget]
+        first = next(iter(runs.values()))
+        self.claude = first.claude
+        # With no model of its own, the joined run is not taken for a use of one.
+        self.measured_with = MeasuredWith(model=None, cli_version=first.measured_with["cli_version"])
+        if len({run.routing.get("effort") for run in runs.values()}) > 1:
+            self.routing = {**first.routing, "effort": None}
+        return list(runs.values())
+
+    @property
+    def model_name(self) -> str:
+        return self.claude.model if self.claude else str(self.options.model)
 
     @cached_property
     def claude(self) -> Identity | None:
@@ -220,7 +247,7 @@ class Run:
                 futures = [threads.submit(work, item) for item in items]
                 for future in as_completed(futures):
                     future.result()
-                    advance(f"{dollars(self.budget.spent_usd)} spent")
+                    advance(f"{dollars(self.budget.used_usd)} spent")
             except BaseException:
                 threads.shutdown(wait=False, cancel_futures=True)
                 self._stop(STOPPED)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import cast
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
-from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.conduct import Part, Plan, Sharding, conduct
 from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
@@ -26,6 +27,7 @@ from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 from skillgauge.trigger.record import trigger_results
 from skillgauge.trigger.shards import plan_key, run_shard, shard_of
+from skillgauge.trigger.side_by_side import joined_triggers
 from skillgauge.trigger.thefts import with_unseen_thefts
 from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
 
@@ -45,6 +47,7 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
             measure=lambda: trigger_record(mine),
             cheaper=lambda: cheaper_triggers(mine),
             can_fit=True,
+            part=lambda skills: _part(mine.only(skills)),
             sharding=Sharding(
                 key=lambda: plan_key(whole),
                 measure=lambda shard: run_shard(mine, shard),
@@ -52,14 +55,18 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
             ),
         )
 
-    return conduct("trigger", target.root, run_options, plan)
+    return conduct("trigger", target.root, run_options, plan, joined_triggers)
+
+
+def _part(plan: TriggerPlan) -> Part:
+    return Part(estimates=lambda: [plan.estimate()], call=lambda: measure(plan))
 
 
 def trigger_record(plan: TriggerPlan) -> TriggerRecord:
     run, ordered = plan.run, in_order(plan.run, skills_with_cases(plan), lambda skill: skill)
     measure_in_turn(run, ordered, lambda some: [plan.only(some).estimate()], lambda some: measure(plan.only(some)))
     (results, capped), left_out = run_plan(plan), [*plan.target.omitted, *omitted_cases(plan)]
-    record: TriggerRecord = {**results, **run.head(), "command": "trigger", "omitted": left_out}
+    record = cast(TriggerRecord, {**results, **run.head(), "command": "trigger", "omitted": left_out})
     if run.options.fit:
         record["left"] = left = left_rows(run, capped)
         record["verdict"] = worst(

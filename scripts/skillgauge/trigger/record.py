@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.trigger import (
+    MatrixCell,
     Rate,
     TriggerCaseRef,
     TriggerCaseRow,
@@ -36,11 +38,6 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
     trials = [trial for result in results for trial in result.trials]
     firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
     unloadable = any(case.skill and why_undelivered(case.skill) for case, _ in plan.skipped)
-    matrix = Counter(
-        (case["expected"], (case["fired"] or [NONE])[-1], case["status"])
-        for case in cases
-        if case["status"] != "unmeasured"
-    )
     verdict = "unmeasured" if plan.skipped and not cases else suite_verdict(suite, skills, threshold)
     return {
         "verdict": "fail" if unloadable else verdict,
@@ -55,11 +52,20 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
         },
         "skills": [_skill_row(plan, one, first, labels) for one, first in zip(skills, firsts, strict=True)],
         "cases": cases,
-        "matrix": [{"expected": key[0], "fired": key[1], "status": key[2], "cases": n} for key, n in matrix.items()],
+        "matrix": matrix_of(cases),
         "skipped": [{**_about(case, labels), "reason": reason} for case, reason in plan.skipped],
         "models_answered": sorted({trial.model for trial in trials}),
         "warnings": [*plan.suite.warnings, *_warnings(plan)],
     }
+
+
+def matrix_of(cases: Sequence[TriggerCaseRow]) -> list[MatrixCell]:
+    counts = Counter(
+        (case["expected"], (case["fired"] or [NONE])[-1], case["status"])
+        for case in cases
+        if case["status"] != "unmeasured"
+    )
+    return [{"expected": key[0], "fired": key[1], "status": key[2], "cases": n} for key, n in counts.items()]
 
 
 def case_row(result: CaseResult) -> TriggerCaseRow:
@@ -101,7 +107,7 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
 
     status = worst(result.status for result in results)
     telling = next(result for result in results if result.status == status)
-    return {
+    row = {
         **_about(telling.case, labels),
         "status": status,
         "path": str(telling.case.skill.folder) if telling.case.skill else None,
@@ -114,6 +120,7 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
             for trial, right in zip(result.trials, result.outcomes, strict=True)
         ],
     }
+    return cast(TriggerCaseRow, row)
 
 
 def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, labels: Labels) -> TriggerSkillRow:

@@ -54,7 +54,8 @@ def run_shard(plan: TriggerPlan, part: ShardRow) -> TriggerShardRecord:
         skills=[os.path.relpath(skill.folder, root) for skill in plan.target.skills],
         trials={_case_key(one, plan): [_row(seen[n]) for n in sorted(seen)] for one, seen in outcomes.items()},
     )
-    return {**results, **plan.run.head(), "command": "trigger", "omitted": list(plan.target.omitted), "shard": shard}
+    more = {"command": "trigger", "omitted": list(plan.target.omitted), "shard": shard}
+    return cast(TriggerShardRecord, {**results, **plan.run.head(), **more})
 
 
 def replay(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> Callable[[GroupCase, int], Fired]:

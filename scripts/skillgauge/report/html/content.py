@@ -1,18 +1,20 @@
 """The data that the page's scripts draw: saved records with their wording, and a row for each skill."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from skillgauge.records.common import status_of
+from skillgauge.records.common import ModelRun, model_name, status_of
 from skillgauge.records.overview import Overview, ShownRun
 from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
 from skillgauge.records.score import ScoreRow, Scores
 from skillgauge.records.watch import alarm_details
-from skillgauge.report.benchmark_text import describe_uplift
+from skillgauge.report.benchmark_text import benchmark_headline, describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
+from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import NarrowedRecord, omissions
 from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
@@ -85,17 +87,25 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     """Return a record with each kind of result under that kind's name, whichever command made it."""
     record, evaluation = run.record, evaluation_in(run.record)
     parts: dict[str, object] = dict.fromkeys(("trigger", "benchmark", "compare", "tune", "refine", "profile"))
+    models: list[object] = []
+    tables = model_tables(record) if record["command"] == "trigger" or record["command"] == "benchmark" else []
+    for own in cast(list[ModelRun], record.get("models", [])):
+        models.append(_run(replace(run, record=cast(SavedRecord, own)), outputs) | {"name": model_name(own)})
     if triggers := triggers_in(record):
         cases = [
             {**one, "failure": describe_failure(one)} if one["status"] == "fail" else one for one in triggers["cases"]
         ]
-        parts["trigger"] = {**triggers, "cases": cases}
+        parts["trigger"] = {**triggers, "cases": cases, "models": None}
     if benchmark := benchmark_in(record):
         skills = [
-            {**one, "headline": describe_uplift(one["uplift"]), "cases": outputs.take_tasks(one["cases"])}
+            {
+                **one,
+                "headline": describe_uplift(one["uplift"]),
+                "cases": [] if models else outputs.take_tasks(one["cases"]),
+            }
             for one in benchmark["skills"]
         ]
-        parts["benchmark"] = {**benchmark, "skills": skills}
+        parts["benchmark"] = {**benchmark, "skills": skills, "models": None}
     if record["command"] == "compare":
         more = {"quality_fell_unseen": quality_fell_unseen(record), "cases": outputs.take_tasks(record["cases"])}
         parts["compare"] = {**record, **more}
@@ -112,6 +122,8 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
         "spending": spending(record) if record["model"] else None,
         "not_measured": evaluation["not_measured"] if evaluation else [],
         "alarms": [{"text": one["text"], "details": alarm_details(one)} for one in alarms_in(record)],
+        "models": models,
+        "model_tables": [asdict(table) for table in tables],
         **parts,
     }
 
@@ -130,6 +142,8 @@ def _headline(record: SavedRecord) -> str:
             return compare_headline(record)
         case "profile":
             return profile_headline(record)
+        case "benchmark" if "models" in record:
+            return _with_omissions(benchmark_headline(record), record)
         case "benchmark" if len(record["skills"]) == 1:
             (skill,) = record["skills"]
             return _with_omissions(f"{skill['name']}: {describe_uplift(skill['uplift'])}", record)

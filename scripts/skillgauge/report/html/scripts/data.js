@@ -10,9 +10,16 @@ function outputOf(trial) {
   return outputs[trial.output];
 }
 
-for (const run of report.runs) {
+for (const run of report.runs.flatMap((run) => [run, ...run.models])) {
   for (const kind of ["trigger", "benchmark"]) {
     if (run[kind]) run[kind].rowAt = new Map(run[kind].skills.map((row) => [row.path, row]));
+  }
+}
+
+// With several models, a skill's row is the worst model's, whose cases are embedded only once.
+for (const run of report.runs.filter((run) => run.benchmark && run.models.length)) {
+  for (const row of run.benchmark.skills) {
+    row.cases = run.models.find((one) => one.name === row.model).benchmark.rowAt.get(row.path).cases;
   }
 }
 

@@ -29,7 +29,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
       ),
     skill && run[kind].text_key && isStale(skill, run[kind]) && notice(CHANGED[kind]),
     !isInRun && isAboutOne && h("p", run.status !== "pass" && badge(run.status), " ", sentence(run.headline)),
-    details(run, skill),
+    run.models.length ? modelDetails(kind, run, skill, details) : details(run, skill),
   );
 }
 

@@ -1,0 +1,62 @@
+"""The benchmarks of several models as one. Each usual key has the worst that any model did. Pure."""
+
+from collections.abc import Iterator, Mapping
+from typing import cast
+
+from skillgauge.benchmark.summary import WITH, WITHOUT
+from skillgauge.records.tasks import (
+    BenchmarkCaseRow,
+    BenchmarkModelRow,
+    BenchmarkRecord,
+    BenchmarkSkillRow,
+    TaskDifference,
+    TaskOnModel,
+)
+from skillgauge.runner.models import aligned, distinct, left_on_any
+from skillgauge.stats.rates import worst
+
+
+def joined_benchmarks(records: Mapping[str, BenchmarkRecord]) -> BenchmarkRecord:
+    """`records` are by model."""
+    each = list(records.values())
+    by_skill = aligned({model: one["skills"] for model, one in records.items()}, lambda row: row["path"])
+    joined: BenchmarkRecord = {
+        **each[0],
+        "verdict": worst(one["verdict"] for one in each),
+        "skills": list(map(_worst_skill, by_skill)),
+        "skipped": distinct(one["skipped"] for one in each),
+        "warnings": distinct(one["warnings"] for one in each),
+        "models": cast(list[BenchmarkModelRow], each),
+        "differences": [one for rows in by_skill for one in _differences(rows)],
+    }
+    return cast(BenchmarkRecord, {**joined, **left_on_any(one.get("left") for one in each)})
+
+
+def _worst_skill(rows: Mapping[str, BenchmarkSkillRow]) -> BenchmarkSkillRow:
+    def merit(model: str) -> tuple[float, ...]:
+        status, uplift = rows[model]["status"], rows[model]["uplift"]
+        verdict = ("hurts", "inconclusive", "helps").index(uplift["verdict"])
+        return ("fail", "unmeasured", "pass").index(status), verdict, uplift["mean"] or 0.0
+
+    model = min(rows, key=merit)
+    return {**rows[model], "model": model}
+
+
+def _differences(skills: Mapping[str, BenchmarkSkillRow]) -> Iterator[TaskDifference]:
+    """Runs that overlap are noise, so models differ only where each run of one beats each run of another."""
+    cases = {model: skill["cases"] for model, skill in skills.items()}
+    for rows in aligned(cases, lambda case: (case["source"], case["name"])):
+        models = [_on_model(model, case) for model, case in rows.items()]
+        arms = ([one["pass_rates"][arm] for one in models if one["difference"] is not None] for arm in (WITH, WITHOUT))
+        if any(min(ahead) > max(behind) for arm in arms for ahead in arm for behind in arm):
+            skill, case = next(iter(skills.values())), next(iter(rows.values()))
+            yield TaskDifference(
+                skill=skill["name"], name=case["name"], prompt=case["prompt"], source=case["source"], models=models
+            )
+
+
+def _on_model(model: str, case: BenchmarkCaseRow) -> TaskOnModel:
+    rates = {
+        arm: [rate for run in runs if (rate := run["pass_rate"]) is not None] for arm, runs in case["runs"].items()
+    }
+    return {"model": model, "pass_rates": rates, "difference": case["difference"]}
