@@ -15,7 +15,7 @@ from timing import SKILLGAUGE, environment, medians, timed
 # isort: split
 from workshop import make_marketplace, make_skill, write
 
-ROUNDS, PLUGINS = 1, 90
+ROUNDS, PLUGINS = 5, 90
 
 
 def small(number, plugin):

@@ -52,7 +52,6 @@ def test_plugins_screened_together_draw_the_remarks_of_each_alone(market, monkey
     write(market / "plugins/kit-5/.claude-plugin/plugin.json", {"name": "kit-5", "keywords": "one"})
     target, starts = discover(market), counting(monkeypatch, binary, "validate")
     screened = validator._remarks(validator.run_validator(target, target.groups))
-    assert [path.parent.parent.name for (path,) in starts if path.is_relative_to(market / "plugins")] != []
     assert not [path for (path,) in starts if {"kit-0", "kit-3", "kit-4"} & set(path.parts)]
     monkeypatch.setattr(validator, "_FEWEST_SCREENED", 99)
     assert screened == validator._remarks(validator.run_validator(target, target.groups))

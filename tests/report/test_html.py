@@ -231,6 +231,7 @@ def test_bad_input_is_refused_and_nothing_is_replaced(run, tmp_path):
 
 def test_models_stand_side_by_side(page, show, records):
     joined = []
+    records["trigger"] = {**records["benchmark"], **records["evaluate"]["trigger"], "command": "trigger"}
     for command, join in (("trigger", joined_triggers), ("benchmark", joined_benchmarks)):
         first, second = (copy.deepcopy(records[command]) | {"model": name, "named": name} for name in ("big", HOSTILE))
         if command == "trigger":

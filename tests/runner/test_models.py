@@ -44,11 +44,12 @@ def test_one_failing_model_fails_the_run_and_each_is_saved_as_if_alone(run, api,
 
 
 def test_an_unknown_model_is_unmeasured_and_no_difference_and_two_names_are_one_model(run, api, office):
-    api.respond = lambda request: {"status": 404} if request.body["model"] == "nosuch" else by_description(request)
+    api.respond = lambda request: {"status": 404} if request.body["model"] == "nosuch" else {}
+    write_cases(office, {"Say hello": "none"})
     ran = run("trigger", office, "--runs", 1, "--mid-session", "--models", "nosuch,haiku,Haiku", *JSON)
     record = ran.json
     assert [(one["named"], one["verdict"]) for one in record["models"]] == [("nosuch", "unmeasured"), ("haiku", "pass")]
-    assert (ran.code, record["differences"], record["summary"]["unmeasured"]) == (3, [], 4)
+    assert (ran.code, record["differences"], record["summary"]["unmeasured"]) == (3, [], 1)
     assert record["stopped"].startswith("nosuch: ") and "haiku and Haiku are both" in record["warnings"][0]
     assert record["mid_session"] and record["models"][1]["mid_session"]
 
@@ -68,7 +69,7 @@ def test_the_cap_is_for_all_and_fit_measures_a_skill_on_every_model_first(run, a
     refused = run(*flags, "--max-cost", max(each) + min(each) / 2)
     assert (refused.code, api.requests) == (3, []) and re.search(rf"--models {LARGE}: \S+, which fits", refused.err)
 
-    tokens = {SMALL: 300_000 // 2, LARGE: 50_000}  # 15 cents a trial on either
+    tokens = {SMALL: 150_000, LARGE: 50_000}  # 15 cents a trial on either
     api.respond = lambda request: by_description(request) | {"usage": {"input_tokens": tokens[request.body["model"]]}}
     record = run(*flags, "--fit", "--max-cost", 0.4, *JSON).json
     statuses = [[row["status"] for row in one["skills"]] for one in record["models"]]

@@ -1,7 +1,8 @@
 """Which of many plugins the validator has nothing to say about, from a few starts of Claude Code.
 
-It takes one path a start. But it checks the manifest and hooks of each plugin in a marketplace, and each skill, command and
-agent in a plugin, so copies are pooled in those two. Whatever is not plain, or draws a remark, is validated alone.
+It takes one path a start. But it checks the manifest and hooks of each plugin in a marketplace, and each skill,
+command and agent in a plugin, so copies are pooled in those two. Whatever is not plain, or draws a remark, is validated
+alone.
 """
 
 import json

@@ -82,8 +82,7 @@ class Budget:
     @property
     def overrun(self) -> float:
         """How many times their estimates the calls have cost so far, or 1 if they cost less."""
-        known = [self] if self._estimated_usd else [one for one in self.others if one._estimated_usd]
-        return max([1.0, *(one.spent_usd / one._estimated_usd for one in known)])
+        return max(1.0, self.spent_usd / self._estimated_usd) if self._estimated_usd else 1.0
 
     @property
     def has_room(self) -> bool:

@@ -30,8 +30,9 @@ def measure_in_turn(
     done = 0
     while run.options.fit and done < len(units) and not run.halted:
         batch, room_usd = list[Unit](), run.budget.cap_usd - run.budget.used_usd if run.budget.used_usd else 0.0
+        overrun = max(one.overrun for one in (run.budget, *run.budget.others))
         for unit in units[done:]:
-            room_usd -= run.budget.overrun * sum(one["high_usd"] for one in estimates([unit]))
+            room_usd -= overrun * sum(one["high_usd"] for one in estimates([unit]))
             if batch and room_usd < 0:
                 break
             batch.append(unit)
