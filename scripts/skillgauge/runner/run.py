@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar, cast
@@ -13,6 +14,7 @@ from typing import Self, TypeVar, cast
 from skillgauge.claude.capture import Traits, traits_of
 from skillgauge.claude.failures import not_logged_in
 from skillgauge.claude.identity import Identity, TooOld, identify
+from skillgauge.claude.memo import Memo
 from skillgauge.claude.pool import SessionPool
 from skillgauge.claude.prices import Prices
 from skillgauge.claude.reaper import scratch_folder
@@ -47,6 +49,7 @@ class Run:
         self.budget = Budget(options.max_cost_usd)
         self.sessions = SessionPool(options.jobs)
         self.priming = Priming()
+        self.memo = Memo(reads=not options.fresh, writes=not options.dry_run)
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.cautions: dict[str, None] = {}
@@ -76,11 +79,37 @@ class Run:
     def __exit__(self, *error: object) -> None:
         self._resources.close()
 
+    def on_each_model(self) -> list["Run"]:
+        """Return a run for each distinct one of --models. They share this run's cap, and it makes no call itself."""
+        runs: dict[str, Run] = {}
+        for name in self.options.models:
+            run = Run(self.command, self.target, replace(self.options, model=name, models=()))
+            run.store, run.scratch, run.sessions = self.store, self.scratch, self.sessions
+            run._identities = self._identities
+            if run.claude:
+                self._identities[name] = run.claude
+            if (same := runs.setdefault(run.model_name, run)) is not run:
+                self.cautions[f"{same.options.model} and {name} are both {run.model_name}, so it runs once"] = None
+        budgets = [self.budget, *(run.budget for run in runs.values())]
+        for budget in budgets:
+            budget.others = [one for one in budgets if one is not budget]
+        first = next(iter(runs.values()))
+        self.claude = first.claude
+        # With no model of its own, the joined run is not taken for a use of one.
+        self.measured_with = MeasuredWith(model=None, cli_version=first.measured_with["cli_version"])
+        if len({run.routing.get("effort") for run in runs.values()}) > 1:
+            self.routing = {**first.routing, "effort": None}
+        return list(runs.values())
+
+    @property
+    def model_name(self) -> str:
+        return self.claude.model if self.claude else str(self.options.model)
+
     @cached_property
     def claude(self) -> Identity | None:
         """The CLI, model and login in use, or None when the CLI does not work. `halted` then says why."""
         try:
-            return identify(self.options.model, self.options.timeout_s)
+            return identify(self.options.model, self.options.timeout_s, self.memo)
         except CannotMeasure as error:
             self.halted = Unmeasured(cause="setup", detail=str(error))
             self.is_too_old = isinstance(error, TooOld)
@@ -89,7 +118,7 @@ class Run:
     def identity_of(self, model: str | None) -> Identity | None:
         """Return the run's Claude Code on another model, such as the judge's."""
         if model and self.claude and model not in self._identities:
-            self._identities[model] = identify(model)
+            self._identities[model] = identify(model, None, self.memo)
         return self._identities.get(model or "", self.claude)
 
     @property
@@ -103,7 +132,7 @@ class Run:
 
     @cached_property
     def traits(self) -> Traits:
-        return traits_of(self.claude.binary, self.claude.model) if self.claude else Traits()
+        return traits_of(self.claude.binary, self.claude.model, self.claude.memo) if self.claude else Traits()
 
     @property
     def prices(self) -> Prices:
@@ -218,7 +247,7 @@ class Run:
                 futures = [threads.submit(work, item) for item in items]
                 for future in as_completed(futures):
                     future.result()
-                    advance(f"{dollars(self.budget.spent_usd)} spent")
+                    advance(f"{dollars(self.budget.used_usd)} spent")
             except BaseException:
                 threads.shutdown(wait=False, cancel_futures=True)
                 self._stop(STOPPED)
