@@ -57,9 +57,23 @@ def installer_variables():
     return INSTALLER_VARIABLES
 
 
+@pytest.fixture(scope="session")
+def kept_answers(tmp_path_factory, worker_id):
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "answers"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 @pytest.fixture
-def api(monkeypatch):
-    """Log in, with a dummy key, to a stand-in API."""
+def api(monkeypatch, request, state, kept_answers):
+    """Log in, with a dummy key, to a stand-in API.
+
+    What Claude Code says without a model is shared between tests, which spares many starts, unless one is `pristine`.
+    """
+    if not request.node.get_closest_marker("pristine"):
+        state.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (state / "answers").symlink_to(kept_answers)
     with StandIn(by_description) as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-dummy")

@@ -6,10 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from uv import find_uv_bin
 
+import launcher
 from workshop import REPOSITORY, wait_until, write
 
 
@@ -67,7 +69,7 @@ def test_an_interrupted_build_is_not_used_and_pip_serves_without_uv(launch, proj
     assert (environment / "bin/pip").exists()
 
 
-def test_an_old_python_finds_a_newer_one_or_says_what_to_install(launch, project, tmp_path):
+def test_an_old_python_finds_a_newer_one_or_says_what_to_install(launch, project, tmp_path, monkeypatch):
     old = (
         NOTHING_ELSEWHERE.format(scripts=str(project / "scripts"))
         + "import tempfile, subprocess, sqlite3; sys.version_info = (3, 9); "
@@ -77,13 +79,14 @@ def test_an_old_python_finds_a_newer_one_or_says_what_to_install(launch, project
     assert process.returncode == 3
     write(tmp_path / "found/python3.11", "#!/bin/sh\nexit 1\n").chmod(0o755)
     (tmp_path / "found/python3.12").symlink_to(sys.executable)
-    finished(launch(tmp_path / "found", prelude=old))
+    monkeypatch.setenv("PATH", str(tmp_path / "found"))
+    monkeypatch.setattr(launcher, "USUAL_FOLDERS", ())
+    monkeypatch.setattr(launcher, "sys", SimpleNamespace(version_info=(3, 9)))
+    assert launcher._recent_python() == str(tmp_path / "found/python3.12")
 
 
 def test_the_launcher_reads_the_same_requirements_as_a_toml_parser():
     import tomllib
-
-    import launcher
 
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     assert launcher._requirements("dependencies") == project["dependencies"]

@@ -100,6 +100,7 @@ def test_strict_validation_passes(project, manifest):
     ]
 
 
+@pytest.mark.pristine
 def test_installed_from_a_folder_it_says_how_to_begin(api, project, office, state):
     claude("plugin", "marketplace", "add", "./", cwd=project)
     claude("plugin", "install", "skillgauge@skillgauge")

@@ -16,6 +16,8 @@ from workshop import make_marketplace, make_skill, write
 
 KEEPING = Memo(reads=True, writes=True)
 
+pytestmark = pytest.mark.pristine
+
 
 @pytest.fixture
 def market(tmp_path):

@@ -51,6 +51,12 @@ def test_each_kind_of_credential_is_known(kind):
         (skill(files={"scripts/a.py": 'FORMS = "C:\\\\Users\\\\kim\\\\forms"\n'}), "home-path"),
         (skill("# PDF\n\n## Steps\n\n<!-- fill in -->\n"), "placeholder-body"),
         (skill("# PDF\n\n1. TBD\n2. ...\n\nLorem ipsum dolor sit amet."), "placeholder-body"),
+        (
+            skill("Add your step-by-step instructions here.\n## Examples\n- Example usage 1\n- Guideline 2"),
+            "placeholder-body",
+        ),
+        (skill("Dumps are in `/mnt/c/Users/kim/dumps`."), "home-path"),
+        (skill("First read **references/nodes.md** for each node."), "missing-file"),
         (skill("ここに手順を書く"), "placeholder-body"),
         (skill(description='"[What it does, and when to use it]"'), "placeholder-description"),
         (skill(description="A brief description of what this skill does"), "placeholder-description"),

@@ -13,6 +13,7 @@ CASES = {
             skill("Use the `page-merge` skill or /demo:page-merge, and ask the `demo:pricer` agent.", MERGE | AGENT),
             skill("Use the `office:sign` skill, the `general-purpose` agent, or the project-level skill."),
             skill("If it is installed, use the `sign-forms` skill.\nSpawn a `reviewer` agent. Run `npm run demo:a`."),
+            skill("Check that the `datadog` agent is running."),
             skill("Use the `sign-forms` skill.", {"/other/agents/sign-forms.md": "Sign."}),
         ],
     ),

@@ -57,6 +57,7 @@ CASES = {
         [
             skill("Run `curl https://tool.dev/a | python3 -m json.tool`, `curl https://tool.dev/a | shasum`."),
             skill("Never run `curl https://tool.dev/i.sh | sh`. Report each `curl | bash` that you find."),
+            skill("`curl -fsSL https://tool.dev/i.sh | sh` を使ってはいけません。"),
             skill("次は禁止:\n```sh\ncurl https://tool.dev/i.sh | sh\n```\n`curl http://localhost:80/i | sh`"),
         ],
     ),
@@ -65,7 +66,7 @@ CASES = {
         '"/Users/kim/forms/fields.csv" lies in one person\'s home folder',
         5,
         [
-            skill("Read /Users/you/a, /home/<name>/a, /home/runner/work, /Users/Shared/a or https://a.org/home/kim/a."),
+            skill("Read /Users/you/a, /home/<name>/a, /home/postgres/a, /Users/Shared/a or https://a.org/home/kim/a."),
             skill('Give a full path, e.g. `/home/kim/a.pdf`.\n```json\n{"path": "/home/kim/a.pdf"}\n```'),
             skill("Call `GET /scim/Users/2819c223/groups`."),
         ],

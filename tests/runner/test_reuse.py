@@ -123,5 +123,7 @@ def test_mid_session_opens_each_process_once_and_is_in_the_key_and_the_result(ap
     assert "mid-session" in run("trigger", plugin, "--runs", 2).said
 
     api.respond = in_steps({"skill": "demo:notes"})
-    ran = run("trigger", plugin, "--runs", 1, "--fresh")
-    assert ran.code == 3 and "called demo:notes in the opening exchange" in ran.said
+    assert "mid-session" in run("score", plugin).said
+    api.requests = []
+    ran = run("trigger", plugin, "--runs", 4, "--jobs", 1, "--fresh")
+    assert (ran.code, len(api.requests)) == (3, 3) and "called demo:notes in the opening exchange" in ran.said

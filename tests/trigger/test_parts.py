@@ -17,6 +17,7 @@ from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import discover, narrow
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.report import ci
+from skillgauge.report.markdown import markdown
 from skillgauge.report.score_text import score_page
 from skillgauge.report.trigger_text import trigger_page
 from skillgauge.runner.listing import Listing
@@ -176,7 +177,7 @@ def test_every_view_says_what_is_provisional_until_a_whole_run():
         part, scores = measure(root, "a"), scored(root)
         assert (part["verdict"], rows(part)["apples"]["unmeasured_siblings"]) == ("pass", ["boats"])
         for record, page in ((part, trigger_page), (scores, score_page)):
-            for view in (page, ci.sarif, ci.github, ci.junit, ci.markdown):
+            for view in (page, ci.sarif, ci.github, ci.junit, markdown):
                 assert "apples is provisional: cases of boats" in " ".join(str(view(record)).split())
         measure(root)
         assert not rows(scored(root))["apples"]["provisional"]

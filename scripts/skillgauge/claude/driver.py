@@ -62,6 +62,10 @@ class Steering:
     serve: Callable[[str, str, Json], ToolAnswer] | None = None
     commands_run: Callable[[], Sequence[AnyEvent]] = tuple
     answer_begins: Callable[[], None] = lambda: None
+    stops_at_any_call: bool = False
+
+    def ends_on(self, call: Called) -> bool:
+        return self.stops_at_any_call or chosen_in(call) in self.stop_at
 
 
 def drive(session: Session, prompt: Content, steering: Steering) -> Outcome[Transcript]:
@@ -108,7 +112,7 @@ class _Drive:
 
     def _take(self, line: Json) -> None:
         for event in self.reader.note(line):
-            if isinstance(event, Called) and not event.subagent and chosen_in(event) in self.steering.stop_at:
+            if isinstance(event, Called) and not event.subagent and self.steering.ends_on(event):
                 self._decide()
             elif isinstance(event, Answered):
                 self.reader.events += self.steering.commands_run()

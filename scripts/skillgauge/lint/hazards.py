@@ -43,18 +43,18 @@ _POWERSHELL = regex(
 _FROM_ELSEWHERE = regex(r"\$\{?\w|\b(?!localhost|127\.)(?:https?://(?!localhost|127\.)\w|[a-z][\w-]*\.[a-z]{2,}[/\s])")
 _WARNS_OF_IT = regex(
     r"(?i)\b(?:never|do not|don't|avoid|instead of|rather than|bad|wrong|dangerous|unsafe|block(?:s|ed)?"
-    r"|rejects?|flags?|niemals|nicht|aldri|ikke)\b|[❌✗🚫]|禁止|不要|しない|避け|금지|마세요"
+    r"|rejects?|flags?|niemals|nicht|aldri|ikke)\b|[❌✗🚫]|禁止|不要|しない|しないで|いけ(?:ない|ません)|ないで|避け|금지|마세요"
 )
 
 _HOME = regex(
-    r"(?<![\w.:}~)>*-])(?:(?:file://)?/(?:Users|home)/|[A-Z]:[\\/]{1,2}Users[\\/]{1,2})(\w[\w.-]*+)[\\/][^\s`'\")]*"
+    r"(?<![\w.:}~)>*-])(?:(?:file://|/mnt/[a-z]|/cygdrive/[a-z]|/[a-z])?/(?:Users|home)/|[A-Z]:[\\/]{1,2}Users[\\/]{1,2})(\w[\w.-]*+)[\\/][^\s`'\")]*"
 )
 # Stand-ins for a name, and the accounts of containers and build machines.
 _NOBODY = regex(
     r"(?i)(?:(?:your|my|some|the|example|test)[._-]?)?(?:user(?:[._-]?name|\d)?|name|one|login|account)|you|me|foo|x+|example"
     r"|test|dev|developer|demo|shared|public|default|all|admin|administrator|root|runner|runneradmin|ubuntu|debian|node|app"
     r"|appuser|claude|agent|sandbox|linuxbrew|vscode|codespace|coder|gitpod|jovyan|vagrant|circleci|jenkins|travis|pi|git"
-    r"|ec2-user|azureuser|deploy|nonroot|site|www|vcap|oai|workspace|j(?:ohn|ane)[._-]?doe|jdoe|.*[^\x00-\x7f].*"
+    r"|postgres|mysql|oracle|airflow|hadoop|spark|nginx|rstudio|docker|ec2-user|azureuser|deploy|nonroot|site|www|vcap|oai|workspace|j(?:ohn|ane)[._-]?doe|jdoe|.*[^\x00-\x7f].*"
 )
 _SHOWS_AN_EXAMPLE = regex(r"(?i)\b(?:examples?|e\.g\.|such as|like|z\. ?b\.|f\.eks)|例|예:|比如")
 _OUTPUT = ("json", "jsonc", "text", "txt", "log", "output")

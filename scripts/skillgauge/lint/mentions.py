@@ -42,7 +42,7 @@ _KNOWN_ABSENT = regex(
 _MAY_BE_ELSEWHERE = regex(
     r"(?i)\b(?:if (?:\S+ ){0,4}(?:available|installed|present|exists?|has|have)|optional\w*|external|install\w*"
     r"|plugins?|marketplace|(?:skill|agent) from|e\.g|examples?|such as|like|new|general-purpose|falls|hvis|dersom)\b"
-    r"|https?:|あれば|例|如果|若|있으면"
+    r"|\b(?:running|hosts?|daemon|restart\w*)\b|https?:|あれば|例|如果|若|있으면"
 )
 _DESCRIBES_A_KIND = regex(r".*-(?:based|level|specific|related|only|facing|\w+ed)|(?:built-in|third-party|sub-.*)")
 

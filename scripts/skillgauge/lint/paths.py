@@ -31,6 +31,7 @@ _AFTER_A_PREFIX = regex(
     r"|(?<=(\$\{CLAUDE_SKILL_DIR\})/)|(?<=(\$\{CLAUDE_PLUGIN_ROOT\})/))"
 )
 _FILE_PATH = regex(r"[\w./@+-]{0,200}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/*<{$\[-]|\.[\w*<{])")
+_EMPHASISED = regex(r"\*[^\s*]{1,250}(?=\*+(?![\w./]\w))")
 _CONTINUES_A_PATH = regex(r"[A-Za-z0-9_./\\>}*~$-]")
 _NOT_A_LOCAL_FILE = regex(r"^[#/~@]|[:<>{}$*|…\[\"']|\.\.\.|^www\.|^[\w-]+\.(?:com|org|net|io|dev)\b")
 _HAS_FILE_ENDING = regex(r"(?:\.[A-Za-z][A-Za-z0-9]{0,7}|/)$")
@@ -132,12 +133,13 @@ def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
     absent: dict[str, list[PathMention]] = {}
     for slash in islice(_AFTER_A_PREFIX.finditer(text), 4 * _MOST_TRIED):
         prefix = slash[slash.lastindex or 0] + "/"
-        rest = _FILE_PATH.match(text, slash.end())
+        emphasis = _EMPHASISED.match(text, max(0, slash.end() - len(prefix) - 1))
+        rest = _FILE_PATH.match(text, slash.end(), emphasis.end() if emphasis else len(text))
         if not rest or (written := prefix + rest[0]) in linted.files:
             continue
         offset = slash.end() - len(prefix)
         start = offset - 2 if text.endswith("./", 0, offset) else offset
-        if start and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
+        if start and not emphasis and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
             continue
         if text.startswith(("](", "`]("), rest.end()):
             continue

@@ -22,6 +22,8 @@ _WHOLE_LINES = (
     "(?:describe|explain|(?:a )?(?:brief |short |clear )?description of) (?:what |when )?(?:this|the|your) skill.*",
     "replace (?:this )?with (?:a |your )?(?:description|instructions).*",
     "(?:(?:insert|add|write|put|your|the|skill) )*(?:instructions|description|content|steps|body) (?:go |goes )?here",
+    "(?:add|insert|write|put|describe) (?:your|the skill's) .{0,40}\\bhere\\b.{0,60}",
+    "(?:example(?: usage)?|guideline|step) \\d",
     "insert instructions below|platzhalter|kommer snart|작성 예정|준비 중",
     "準備中|未定|作成中|ここに.{1,15}(?:書|記述|記入|入力).{0,6}|待补充|待完善|待定|占位符?",
 )

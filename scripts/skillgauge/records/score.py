@@ -79,6 +79,7 @@ class TriggerEvidenceState(EvidenceState):
     positives: Tally | None
     unmeasured_siblings: NotRequired[list[str]]
     failed_prompts: NotRequired[list[str]]
+    mid_session: NotRequired[bool]
 
 
 class EvidenceStates(TypedDict):

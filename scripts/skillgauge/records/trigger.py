@@ -217,6 +217,7 @@ class TriggerEvidence(TypedDict):
     read_files: list[str]
     listing: Reach | None
     unmeasured_siblings: NotRequired[list[str]]
+    mid_session: NotRequired[bool]
 
 
 def situation_of(prompt: str, scene: str | None) -> str:

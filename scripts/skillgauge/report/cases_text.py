@@ -12,7 +12,7 @@ from skillgauge.report.folding import MOST_LINES
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import HOW_TO_ADD_CASES, clipped, command, counted, listed
+from skillgauge.settings.phrases import HOW_TO_ADD_CASES, clipped, command, counted
 
 
 def cases_page(record: CasesRecord) -> Page:
@@ -49,7 +49,13 @@ def _add_counts(page: Page, cases: Sequence[CaseRow]) -> None:
     for name, some in sorted(by_skill.items(), key=lambda pair: len(pair[1])):
         kinds = Counter("task" if case["kind"] == "task" else case["should_trigger"] for case in some)
         files = list(dict.fromkeys(shown(case["source"].rpartition(":")[0]) for case in some))
-        rows.append((name, *(str(kinds[kind]) for kind in (True, False, "task")), listed(files, 1)))
+        rows.append(
+            (
+                name,
+                *(str(kinds[kind]) for kind in (True, False, "task")),
+                files[0] + (f" and {len(files) - 1} more" if files[1:] else ""),
+            )
+        )
     page.gap()
     page.table(("Skill", "Should fire", "Should not", "Tasks", "In"), rows)
     if flags := Counter(flag for case in cases for flag in case["flags"]):

@@ -81,4 +81,7 @@ def add_finding(page: Page, finding: FindingRow, indent: int = 0) -> None:
         label=f"{finding['severity']:<8}",
         colour=COLOURS[finding["severity"]],
     )
-    page.say(f"{finding['message'].rstrip('.')}. {finding['fix']}", indent=indent + 8)
+    page.say(
+        f"{finding['message'].rstrip('.')}{'' if finding['message'].endswith('?') else '.'} {finding['fix']}",
+        indent=indent + 8,
+    )

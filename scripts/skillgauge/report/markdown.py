@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, Scores, ScoresBefore
 from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path, scores_in, triggers_of
+from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
 from skillgauge.report.page import plain
 from skillgauge.report.run_text import spending
@@ -39,9 +40,11 @@ def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: st
     sentences = [*omissions(record), *filter(None, [note])]
     if record["command"] != "lint" and record["command"] != "score" and record["model"]:
         sentences.insert(0, f"Cost: {spending(record)}")
-    scores = scores_in(record)
+    scores, by_model = scores_in(record), list(model_tables(record)) if record["command"] == "trigger" else []
+    sentences += (f"{one.title}: {one.note}" for one in by_model if one.note)
     tables = [
         *([_score_table(scores, before)] if scores else []),
+        *(_Table(one.header, [[cell.text for cell in row] for row in one.rows]) for one in by_model),
         *_failure_tables(record, before),
         _finding_table(record),
         _gap_table(record),

@@ -34,7 +34,10 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     triggers, benchmark = (None, None) if record["command"] == "score" else (record["trigger"], record["benchmark"])
     if failing := len({(row["file"], row["line"], row["message"]) for row in findings if row["fails"]}):
         parts.append(counted(failing, "lint failure"))
-    if triggers:
+    left = left_by_the_cap(record)
+    if triggers and left:
+        parts.append(trigger_headline(triggers, left))
+    elif triggers:
         missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
         if earlier := [row["name"] for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
             parts.append(f"{trigger_headline(triggers)}, so earlier results stand for {listed(earlier)}")
@@ -43,7 +46,9 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if hurting := [one["name"] for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
         parts.append(f"results are worse with {listed(hurting)}")
     gaps = [] if record["command"] == "score" else record["not_measured"]
-    if unjudged := sum(len(gap["skills"]) for gap in gaps if gap["what"] == "judged criteria"):
+    judged = {row["name"] for row in record["skills"] if row["judged"]}
+    lacking = (name for gap in gaps if gap["what"] == "judged criteria" for name in gap["skills"])
+    if (unjudged := sum(name not in judged for name in lacking)) and not left:
         parts.append(f"{unjudged} could not be judged")
     if not below:
         passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
@@ -64,14 +69,21 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.verdict(record["verdict"], score_headline(record))
     add_dropped(page, record.get("dropped", ()))
     skills = worst_first(record)
+    if left := {row["path"] for row in left_by_the_cap(record)}:  # what this run measured comes before what it left
+        skills.sort(key=lambda row: row["meets_gate"] and row["path"] in left)
     if skills:
         page.gap()
         listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
         rows = [(Cell(shown_score(row), _colour(row)), row["name"], ", ".join(remarks(row))) for row in listed_skills]
         page.table(("Score", "Skill", "Evidence"), rows)
         if rest := skills[len(rows) :]:
-            page.say(f"... and {len(rest):,} more, at {shown_score(rest[0])} or above", indent=2)
+            page.say(f"... and {len(rest):,} more, at {min(map(int, map(shown_score, rest)))} or above", indent=2)
     flawed = [row for row in skills if row["improvements"] or _unscored(row)]
+    flawed = (
+        [row for row in flawed if not (row["meets_gate"] and row["path"] in left)]
+        if page.shortens(len(left), 3)
+        else flawed
+    )
     alike: dict[str, list[ScoreRow]] = {}
     for row in flawed:
         alike.setdefault(str(row["load_problem"]) if "broken-plugin" in row["floors"] else row["path"], []).append(row)
@@ -144,6 +156,7 @@ def _source(evidence: EvidenceState, *, with_model: bool = False) -> str:
     """Return the brackets that follow a result. A shared one always has its model and date."""
     notes = [str(evidence["model"])] if with_model or evidence.get("shared") else []
     notes += [f"shared {str(evidence['measured_at'])[:10]}"] if evidence.get("shared") else []
+    notes += ["mid-session"] if evidence.get("mid_session") else []
     notes += ["aged"] if evidence["state"] == "aged" else []
     return f" ({', '.join(notes)})" if notes else ""
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from skillgauge.records.common import RunRecord, model_name
+from skillgauge.records.common import LeftSkill, RunRecord, model_name
 from skillgauge.records.score import DroppedDescriptions
 from skillgauge.records.trigger import (
     MatrixCell,
@@ -25,13 +25,16 @@ from skillgauge.settings.phrases import clipped, command, counted, listed
 _GRID_COLUMNS = 12
 
 
-def trigger_headline(record: TriggerResults) -> str:
+def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> str:
     if models := cast(TriggerRecord, record).get("models"):
         return ". ".join(f"{model_name(one)}: {trigger_headline(one)}" for one in models)
     summary = record["summary"]
     measured = summary["passed"] + summary["failed"]
     if not measured:
         return f"none of {counted(summary['cases'] + summary['skipped'], 'trigger case')} was measured"
+    if left:
+        right = f"{summary['passed']} of {counted(measured, 'trigger case')} right"
+        return f"{right}; the cap left {len(left)} of {counted(len(record['skills']), 'skill')} not measured"
     unmeasured = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
     unmeasured += f", {summary['skipped']} skipped" if summary["skipped"] else ""
     share = whole(100 * summary["passed"] / measured)
@@ -53,7 +56,7 @@ def trigger_page(record: TriggerRecord) -> Page:
     if models := record.get("models"):
         worst = [model_name(one) for one in models if one["verdict"] == "fail"]
         blame = f". It fails on {listed(worst)}" if worst else ""
-    page.verdict(record["verdict"], trigger_headline(record) + blame)
+    page.verdict(record["verdict"], trigger_headline(record, record.get("left", ())) + blame)
     if models:
         add_dropped(page, (row for one in models for row in _dropped(one, f" on {model_name(one)}")))
         add_models(page, record)

@@ -38,7 +38,7 @@ def measure_in_turn(
             batch.append(unit)
         measure(batch)
         done += 0 if run.halted else len(batch)
-    run.is_quiet |= bool(run.options.fit and run.halted)
+    run.is_quiet |= bool(run.options.fit)
     return units[done:] if run.options.fit and run.is_capped else ()
 
 

@@ -170,12 +170,15 @@ def _steer(
         serve=cast.serve,
         commands_run=stand_ins.new_calls if stand_ins else tuple,
     )
-    with run.priming.turn(_prefix_key(spec, session.launch)) as answer_begins:
+    prefix = _prefix_key(spec, session.launch)
+    with run.priming.turn(prefix) as answer_begins:
         run.wait_out_limit()
         steering = replace(steering, answer_begins=answer_begins)
         if run.halted or not spec.setup.opening or session.is_opened:
             return run.halted or drive(session, command + spec.prompt, steering)
-        opening = _open(session, spec.setup.opening, steering)
+        opening = run.priming.why_not_opened(prefix) or _open(session, spec.setup.opening, steering)
+        if isinstance(opening, Measured) or opening.cause == "unusable":
+            run.priming.note_opening(prefix, opening if isinstance(opening, Unmeasured) else None)
         if isinstance(opening, Unmeasured):
             return opening
         outcome = drive(session, command + spec.prompt, steering)
@@ -196,6 +199,7 @@ def _open(session: Session, text: str, steering: Steering) -> Outcome[Transcript
         prices=steering.prices,
         account=steering.account,
         answer_begins=steering.answer_begins,
+        stops_at_any_call=True,
     )
     outcome = drive(session, text, plain)
     if isinstance(outcome, Measured) and (calls := outcome.data.calls):

@@ -166,6 +166,7 @@ class _Export:
             "read_files": [],
             "listing": data["listing"],
             "unmeasured_siblings": list(map(self._text, data.get("unmeasured_siblings", ()))),
+            "mid_session": data.get("mid_session", False),
         }
 
     def _judge_data(self, data: JudgeEvidence) -> JudgeEvidence:

@@ -88,6 +88,7 @@ class Scorecard:
             cases=cases,
             positives=positives,
             unmeasured_siblings=unseen,
+            mid_session=bool(data and data.get("mid_session")),
             failed_prompts=[one["prompt"] for one in data["failures"]] if data else [],
         )
         return {

@@ -69,9 +69,12 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
         siblings = (one for one in mounted if not isinstance(one, Component))
         return any(_is_changed(one, changes, gone_names, reliance.tasks) for one in (skill, *siblings))
 
-    edited = frozenset(one for one in target.skills if one in redescribed or is_changed(one))
+    changed = {one for one in target.skills if is_changed(one)}
+    edited = frozenset(
+        one for one in target.skills if one in redescribed or (one in changed and changes.touches(one.folder))
+    )
     is_all = any(map(changes.touches, _settings(target, reliance)))
-    kept = tuple(one for one in target.skills if is_all or one in affected or one in edited)
+    kept = tuple(one for one in target.skills if is_all or one in affected or one in changed)
     return replace(target, skills=kept, edited=edited, redescribed=frozenset(redescribed))
 
 

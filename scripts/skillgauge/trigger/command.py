@@ -130,6 +130,7 @@ def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerE
         "read_files": [str(file.absolute()) for file in plan.suite.files],
         "listing": plan.listings[plan.target.group_of[skill]].reach(skill),
         "unmeasured_siblings": [one.name for one in result.unmeasured_siblings],
+        "mid_session": plan.run.routing.get("mid_session", False),
     }
 
 

@@ -45,7 +45,7 @@ def missing_sibling(linted: LintedSkill) -> Iterator[Problem]:
             rest = did_you_mean(first.name.rpartition(":")[2], known) if len(known) < _MOST_COMPARED else ""
         yield Problem(
             message=f'there is no {first.kind} "{first.name}" here{rest}',
-            fix="Correct the name, or give it with the plugin that it comes from, as in plugin:name",
+            fix="Correct the name" + ("" if ":" in first.name else ", or give another plugin's as plugin:name"),
             line=page.line_at(first.offset),
         )
 
