@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from skillgauge.claude.memo import NO_MEMO, Memo, folder_key
+from skillgauge.claude.memo import NO_MEMO, Memo
 from skillgauge.claude.prices import ASSUMED_PRICES, TOKEN_KINDS, Prices
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.session import Launch, Session, SessionLost
@@ -67,9 +67,14 @@ class Rerouted(CannotMeasure):
 _known: dict[tuple[Path, str | None], Traits] = {}
 
 
-def capture(launch: Launch, memo: Memo = NO_MEMO) -> Capture:
-    """Capture what a launch shows the model. Give it only the settings and variables that shape the listing."""
-    question = question_of(launch) if memo.reads or memo.writes else None
+def capture(launch: Launch, memo: Memo = NO_MEMO, contents: str | None = None) -> Capture:
+    """Capture what a launch shows the model. Give it only the settings and variables that shape the listing.
+
+    `contents` is the key of all that it mounts. Without one, the capture is not kept.
+    """
+    above = takewhile(lambda folder: folder != Path.home(), launch.folder.parents)
+    has_strays = launch.project and any(os.path.isdir(folder / ".claude") for folder in above)
+    question = None if contents is None or has_strays else question_of(launch, contents)
     if saved := memo.recall(question, Capture):
         return saved
     seen, _ = conversation_in(launch, memo)
@@ -78,15 +83,9 @@ def capture(launch: Launch, memo: Memo = NO_MEMO) -> Capture:
     return seen
 
 
-def question_of(launch: Launch) -> str | None:
-    """Return the key of all in a launch that shapes its listing, or None if skills from elsewhere may be in it."""
-    above = takewhile(lambda folder: folder != Path.home(), launch.folder.parents)
-    if launch.project and any(os.path.isdir(folder / ".claude") for folder in above):
-        return None
-    folders = [(one.name, folder_key(one)) for one in (*launch.plugins, *filter(None, [launch.project]))]
-    if not all(key for _, key in folders):
-        return None
-    return digest(folders, launch.model, launch.system_prompt, launch.environment, launch.settings, _kept_variables())
+def question_of(launch: Launch, contents: str) -> str:
+    """Return the key of all that shapes a launch's listing, but for skills in the folders above a project."""
+    return digest(contents, launch.model, launch.system_prompt, launch.environment, launch.settings, _kept_variables())
 
 
 def conversation_in(launch: Launch, memo: Memo = NO_MEMO) -> tuple[Capture, str]:

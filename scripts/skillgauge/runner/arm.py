@@ -35,9 +35,22 @@ def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
     What users would not get is left out. Where two groups have a plugin or a personal skill of one name, the earlier
     stays. The keys leave the bodies out.
     """
+    arm, files = _copy(scratch, _listed_parts(groups))
+    return _with_listing_keys(arm, files)
+
+
+def uncopied_listing_arm(groups: Sequence[Group]) -> tuple[Arm, str]:
+    """Return `listing_arm` without its copy, in which no trial can run, and the key of all that the copy would hold."""
+    _, files = _layout(_listed_parts(groups))
+    return _with_listing_keys(Arm(), files), digest({place.as_posix(): text for place, text in files.items()})
+
+
+def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
     scanned = (replace(group, skills=tuple(one for one in group.skills if not one.unscanned)) for group in groups)
-    parts = [(mounted, _components(group)) for mounted, group in zip(scanned, groups, strict=True)]
-    arm, files = _copy(scratch, parts)
+    return [(mounted, _components(group)) for mounted, group in zip(scanned, groups, strict=True)]
+
+
+def _with_listing_keys(arm: Arm, files: Contents) -> Arm:
     fronts = {place.as_posix(): parse_frontmatter(str(text)).source or text for place, text in files.items()}
     agents = [front for place, front in sorted(fronts.items()) if "/agents/" in place]
     return replace(arm, skills_key=digest(fronts), agents_key=digest(agents))
@@ -129,8 +142,8 @@ def _as_one_file(hooks: Sequence[tuple[Path, Mapping[str, object]]]) -> dict[Pat
     return {Path("hooks/hooks.json"): json.dumps({"hooks": merged})} if merged else {}
 
 
-def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, Contents]:
-    root = Path(tempfile.mkdtemp(dir=scratch))
+def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Contents]:
+    """Return the places of the plugins, and what goes where."""
     files: dict[Path, str | Path] = {}
     plugins: dict[str, Path] = {}
     for group, others in parts:
@@ -140,8 +153,13 @@ def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, 
         if group.plugin:
             is_named_by_root = any(one.folder == group.root and not one.front.text("name") for one in group.skills)
             base = base / group.root.name if is_named_by_root else base
-            plugins[group.name] = root / base
+            plugins[group.name] = base
         files = {base / place: content for place, content in {**others, **_skill_texts(group)}.items()} | files
+    return list(plugins.values()), files
+
+
+def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, Contents]:
+    root, (plugins, files) = Path(tempfile.mkdtemp(dir=scratch)), _layout(parts)
     (root / "project").mkdir()
     for place, content in files.items():
         (root / place).parent.mkdir(parents=True, exist_ok=True)
@@ -152,7 +170,7 @@ def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, 
             shutil.copy(content, root / place)
         except OSError as error:
             raise BadInput(f"{shown(content)} cannot be copied: {error.strerror}") from error
-    return Arm(project=root / "project", plugins=tuple(plugins.values())), files
+    return Arm(project=root / "project", plugins=tuple(root / place for place in plugins)), files
 
 
 def _skill_texts(group: Group) -> dict[Path, str]:

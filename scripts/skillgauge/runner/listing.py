@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from skillgauge.claude.prices import BYTES_PER_TOKEN
 from skillgauge.claude.together import PLAIN_NAME, capture_together
 from skillgauge.records.scene import Scene
 from skillgauge.records.trigger import Reach
-from skillgauge.runner.arm import listing_arm
+from skillgauge.runner.arm import listing_arm, uncopied_listing_arm
 from skillgauge.runner.launch import bare_launch
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import Arm
@@ -71,19 +71,32 @@ class Listing:
 def list_groups(
     claude: Identity, scratch: Path, groups: Sequence[Group], installed: Sequence[Group] | None = None
 ) -> dict[Group, Listing]:
-    """List each group alone or, given `installed`, among those groups and with the user's listing settings."""
+    """List each group alone or, given `installed`, among those groups and with the user's listing settings.
 
-    def mounted(group: Group) -> Arm:
-        arm, setup = listing_arm(scratch, [group, *_without_copies(installed or (), group)]), claude.setup
-        if installed is None:
-            return arm
-        return replace(arm, listing_environment=setup.listing_environment, listing_settings=setup.listing_settings)
-
-    arms = {group: mounted(group) for group in groups}
-    known = _seen_together(claude, scratch, arms) if installed is None else {}
+    Logged out, no trial can run, so a plugin whose listing was kept is not copied.
+    """
+    arms, contents, known = dict[Group, Arm](), dict[Group, str](), dict[Group, Capture]()
+    for group in groups:
+        mounted, setup = [group, *_without_copies(installed or (), group)], claude.setup
+        arm, contents[group] = uncopied_listing_arm(mounted)
+        if (
+            group.plugin
+            and installed is None
+            and (saved := claude.memo.recall(_question(claude, contents[group]), Capture))
+        ):
+            known[group] = saved
+        if claude.logged_in or group not in known:
+            arm = listing_arm(scratch, mounted)
+        if installed is not None:
+            arm = replace(arm, listing_environment=setup.listing_environment, listing_settings=setup.listing_settings)
+        arms[group] = arm
+    new = {group: arm for group, arm in arms.items() if group not in known and installed is None}
+    for group, seen in _seen_together(claude, new):
+        known[group] = seen
+        claude.memo.keep(_question(claude, contents[group]), seen)
 
     def listed(group: Group) -> Listing:
-        listing = listing_of(claude, group, arms[group], known.get(group))
+        listing = _listing_of(claude, group, arms[group], contents[group], known.get(group))
         if listing.seen is None:
             return listing
         # The list is all that the model sees of the skills, so a change elsewhere in their frontmatter reruns nothing.
@@ -93,31 +106,27 @@ def list_groups(
         return dict(zip(groups, threads.map(listed, groups), strict=True))
 
 
-def _seen_together(claude: Identity, scratch: Path, arms: Mapping[Group, Arm]) -> dict[Group, Capture]:
-    """Return the captures of plugins that were kept, and those of the others where they can share a start."""
-    plugins = [group for group in arms if group.plugin and not group.plugin.refusal]
-    if len(plugins) < _FEWEST_TOGETHER:
-        return {}
-    questions = {one: question_of(bare_launch(claude, arms[one], scratch)) for one in plugins}
-    known = {one: saved for one in plugins if (saved := claude.memo.recall(questions[one], Capture))}
-    new = list({one.name: one for one in plugins if one not in known and PLAIN_NAME.fullmatch(one.name)}.values())
-    # The copies' folders have names of one length, so a request made in any of them has the size of the others'.
-    bare = bare_launch(claude, Arm(), arms[plugins[0]].project or scratch)
-    with suppress(CannotMeasure):
-        for start in range(0, len(new) - _FEWEST_TOGETHER + 1, _MOST_TOGETHER):
-            some = new[start : start + _MOST_TOGETHER]
-            seen = capture_together(bare, capture(bare, claude.memo), {one.name: arms[one].plugins[0] for one in some})
-            for one in (one for one in some if one.name in seen):
-                known[one] = seen[one.name]
-                claude.memo.keep(questions[one], known[one])
-    return known
+def _question(claude: Identity, contents: str) -> str:
+    return question_of(bare_launch(claude, Arm(), Path()), contents)
 
 
-def listing_of(claude: Identity, group: Group, arm: Arm, known: Capture | None = None) -> Listing:
+def _seen_together(claude: Identity, arms: Mapping[Group, Arm]) -> Iterator[tuple[Group, Capture]]:
+    """Yield the captures of the plugins that can share a start."""
+    named = {one.name: one for one in arms if one.plugin and not one.plugin.refusal and PLAIN_NAME.fullmatch(one.name)}
+    for start in range(0, len(named) - _FEWEST_TOGETHER + 1, _MOST_TOGETHER):
+        some = {name: arms[named[name]] for name in list(named)[start : start + _MOST_TOGETHER]}
+        # The copies' folders have names of one length, so a request made in any of them has the size of the others'.
+        bare = bare_launch(claude, Arm(), next(iter(some.values())).project or Path())
+        with suppress(CannotMeasure):
+            plugins = {name: arm.plugins[0] for name, arm in some.items()}
+            seen = capture_together(bare, capture(bare, claude.memo, contents=""), plugins)
+            yield from ((named[name], one) for name, one in seen.items())
+
+
+def _listing_of(claude: Identity, group: Group, arm: Arm, contents: str, known: Capture | None = None) -> Listing:
     """Capture what an arm offers the model. An arm in which that cannot be seen gets a `load_error`, and no trial."""
-    assert arm.project is not None
     try:
-        seen = known or capture(bare_launch(claude, arm, arm.project), claude.memo)
+        seen = known or capture(bare_launch(claude, arm, arm.project or Path()), claude.memo, contents)
     except CannotMeasure as error:
         # Behind a managed gateway nothing can be captured, and trials use only what works on every version.
         arm = arm if isinstance(error, Rerouted) else replace(arm, load_error=str(error))
@@ -133,7 +142,8 @@ def offered(claude: Identity | None, arm: Arm) -> Arm:
     skill = arm.skill
     if claude is None or skill is None:
         return arm
-    listing = listing_of(claude, Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), arm)
+    group = Group(root=skill.folder, skills=(skill,), plugin=skill.plugin)
+    listing = _listing_of(claude, group, arm, contents=arm.skills_key)
     if listing.reach(skill) == "unlisted" and not (
         arm.is_forced or skill.front.text("paths") or listing.arm.load_error
     ):
