@@ -69,11 +69,16 @@ class Listing:
 
 
 def list_groups(
-    claude: Identity, scratch: Path, groups: Sequence[Group], installed: Sequence[Group] | None = None
+    claude: Identity,
+    scratch: Path,
+    groups: Sequence[Group],
+    installed: Sequence[Group] | None = None,
+    *,
+    only_to_read: bool = False,
 ) -> dict[Group, Listing]:
     """List each group alone or, given `installed`, among those groups and with the user's listing settings.
 
-    Logged out, no trial can run, so a plugin whose listing was kept is not copied.
+    When it is `only_to_read`, a plugin whose listing was kept is not copied, and no trial can run in its arm.
     """
     arms, contents, known = dict[Group, Arm](), dict[Group, str](), dict[Group, Capture]()
     for group in groups:
@@ -85,7 +90,7 @@ def list_groups(
             and (saved := claude.memo.recall(_question(claude, contents[group]), Capture))
         ):
             known[group] = saved
-        if claude.logged_in or group not in known:
+        if not only_to_read or group not in known:
             arm = listing_arm(scratch, mounted)
         if installed is not None:
             arm = replace(arm, listing_environment=setup.listing_environment, listing_settings=setup.listing_settings)

@@ -181,7 +181,10 @@ def plan_triggers(
     tested = {skill for case in cases for skill in ([case.skill] if case.skill else case.scope)}
     groups = list(dict.fromkeys(target.group_of[skill] for skill in listable if list_all or skill in tested))
     installed = installed_groups() if options.with_installed else None
-    listings = list_groups(run.claude, run.scratch, groups, installed) if groups and run.claude else {}
+    claude, only_to_read = run.claude, list_all and not run.logged_in
+    listings = (
+        list_groups(claude, run.scratch, groups, installed, only_to_read=only_to_read) if groups and claude else {}
+    )
 
     planned: list[GroupCase] = []
     skipped: list[tuple[TriggerCase, str]] = []
