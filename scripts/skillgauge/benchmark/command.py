@@ -48,6 +48,7 @@ class BenchmarkPlan:
     options: TaskOptions
     trials: TaskTrials
     skipped: list[SkippedBenchmarkRow]
+    target: Target
 
     def estimates(self) -> list[Estimate]:
         run = self.judge.run
@@ -96,7 +97,13 @@ class BenchmarkPlan:
             arms = on_common_checks(runs[case])
             cases[case.skill].append({**about(case), "runs": arms, "handed_off": False, "difference": difference(arms)})
         skills = [
-            GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=rows)
+            GradedSkill(
+                name=skill.name,
+                path=str(skill.folder),
+                label=self.target.labels[skill],
+                text_key=skill.text_key,
+                cases=rows,
+            )
             for skill, rows in cases.items()
         ]
         return benchmark_results(skills, self.skipped, self.options.min_uplift, list(self.suite.warnings))
@@ -170,7 +177,7 @@ def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOpti
         for spec in task_specs(judge, case, arms[case.skill], options, _runs(case, options))
     ]
     trials.sort(key=lambda one: one[0].ordinal)  # so that a run which is cut short has seen every case once
-    return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped)
+    return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped, target=target)
 
 
 def about(case: TaskCase) -> TaskCaseRef:

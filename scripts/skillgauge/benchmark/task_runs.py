@@ -124,6 +124,8 @@ def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskR
         checked=outcome.data.checked,
         aborted=transcript.aborted,
     )
+    if output.history:
+        facts["history"] = list(output.history)
     if output.is_dialogue:
         facts["conversation"] = list(output.conversation)
     if outcome.data.ran_unconfined:

@@ -1,6 +1,7 @@
 """A skill, the group that it is listed in, and the target that a command works on."""
 
 import os
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -304,6 +305,20 @@ class Target:
     def group_of(self) -> dict[Skill, Group]:
         """The group of every skill, siblings included. It also answers for a command or an agent."""
         return _GroupOf(self.groups)
+
+    @cached_property
+    def labels(self) -> dict[Skill, str]:
+        """What to call each skill, command and agent: its name, with its plugin or folder where two share one."""
+        labels: dict[Skill, str] = {}
+        names, listed = Counter[str](), Counter[str]()
+        for some in (list(self.group_of), [one for group in self.groups for one in group.components]):
+            names.update(one.name for one in some)
+            listed.update(one.listed_name for one in some)
+            for one in some:
+                label = one.name if names[one.name] == 1 else one.listed_name
+                is_clear = names[one.name] == 1 or listed[label] == 1
+                labels[one] = label if is_clear else f"{label} ({os.path.relpath(one.folder, self.root)})"
+        return labels
 
     @cached_property
     def components(self) -> tuple[Component, ...]:

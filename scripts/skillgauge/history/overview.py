@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.skill import SKILL_FILE, Target
-from skillgauge.history.selection import latest, latest_usage, named, saved_around, trends_of
+from skillgauge.history.selection import latest, latest_usage, named, open_alarms_of, saved_around, trends_of
 from skillgauge.records.overview import Overview
 from skillgauge.records.score import ListingRecord, ScoreRecord
 from skillgauge.score.criteria import CRITERIA
@@ -49,6 +49,7 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
         as_saved=bool(run_ids),
         runs=runs,
         trends=trends_of(past),
+        alarms=open_alarms_of(past),
         scores=scores,
         listings=list(_listings({one.path: run.record["model"] for run, one in results if one.kind == "trigger"})),
         criteria={name: criterion.title for name, criterion in CRITERIA.items()},

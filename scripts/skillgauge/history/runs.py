@@ -18,7 +18,7 @@ from skillgauge.records.history import (
     RunRow,
     Trend,
 )
-from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, triggers_in
+from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, triggers_in, why_no_verdict
 from skillgauge.records.trigger import measured
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
@@ -36,6 +36,7 @@ def history(store: Store, path: Path | None, names: tuple[str, ...], limit: int)
     trends: dict[str, Trend] = {}
     for run in reversed(runs):
         saved = saved_record(store, run["id"])
+        run["no_verdict"] = why_no_verdict(saved) if saved else None
         for figures in skill_figures(saved) if saved else ():
             if (not names or figures["name"] in names) and (not path or Path(figures["path"]).is_relative_to(path)):
                 setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
@@ -69,6 +70,8 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
     evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
     for scored in evaluation["skills"] if evaluation and evaluation["verdict"] != "unmeasured" else ():
         of(scored)["score"] = scored["score"]
+        if problem := scored["load_problem"]:
+            of(scored).update({"score": 0.0, "load_problem": problem})  # 0.1.0 saved another score
     for tried in triggers["skills"] if triggers else ():
         if tried["status"] in ("pass", "fail"):
             of(tried).update({"passed": tried["cases"]["passed"], "measured": measured(tried["cases"])})

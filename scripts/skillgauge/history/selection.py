@@ -8,8 +8,8 @@ from pathlib import Path
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.history.runs import record_of, runs_around, skill_figures
 from skillgauge.records.common import status_of
-from skillgauge.records.overview import ReportTrendPoint, ShownResult, ShownRun
-from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, triggers_in
+from skillgauge.records.overview import OpenAlarm, ReportTrendPoint, ShownResult, ShownRun
+from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
 from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
@@ -63,7 +63,7 @@ def latest_usage(store: Store, skills: Collection[Skill]) -> Iterator[ShownRun]:
             return
 
 
-def trends_of(runs: Iterable[ShownRun]) -> dict[str, list[ReportTrendPoint]]:
+def trends_of(runs: Sequence[ShownRun]) -> dict[str, list[ReportTrendPoint]]:
     """Return each skill's figures in the latest of some runs, oldest first."""
     trends: dict[str, list[ReportTrendPoint]] = defaultdict(list)
     for run in runs:
@@ -78,9 +78,48 @@ def trends_of(runs: Iterable[ShownRun]) -> dict[str, list[ReportTrendPoint]]:
                     started_at=run.started_at,
                     model=record["model"],
                     cli_version=record["cli_version"],
+                    mid_session=bool(record.get("mid_session")) if figures["measured"] else None,
+                    alarms=[one["kind"] for one in alarms_in(record) if one["path"] == figures["path"]],
+                    is_edited=False,
+                    redescribed=None,
                 )
                 points.insert(0, point)
+    _mark_edits(runs, {(point["run"], path): point for path, points in trends.items() for point in points})
     return trends
+
+
+def _mark_edits(runs: Sequence[ShownRun], points: Mapping[tuple[int, str], ReportTrendPoint]) -> None:
+    """Hold each point's text against that of the last point before it that saved one."""
+    keys, descriptions = dict[str, str](), dict[str, str]()
+    for record in (run.record for run in reversed(runs)):
+        for path, key, description in _texts(record):
+            if point := points.get((record["run"], path)):
+                if key and keys.get(path, key) != key:
+                    point["is_edited"] = True
+                if description is not None and descriptions.get(path, description) != description:
+                    point["redescribed"] = (descriptions[path], description)
+                keys |= {path: key} if key else {}
+                descriptions |= {} if description is None else {path: description}
+
+
+def _texts(record: SavedRecord) -> Iterator[tuple[str, str | None, str | None]]:
+    """Yield a skill's path, and the key of its text and its description as far as a result has them."""
+    for part in (evaluation_in(record), benchmark_in(record)):
+        yield from ((row["path"], row["text_key"], None) for row in (part["skills"] if part else ()))
+    if triggers := triggers_in(record):
+        yield from ((row["path"], row.get("text_key"), row.get("description")) for row in triggers["skills"])
+
+
+def open_alarms_of(runs: Sequence[ShownRun]) -> list[OpenAlarm]:
+    """Return what the last `watch` of each target left open, among runs that are latest first."""
+    by_target: dict[str, dict[str, OpenAlarm]] = {}
+    for record in (run.record for run in reversed(runs) if "alarms" in run.record):
+        since = {key: one.since_run for key, one in by_target.pop(record["target"], {}).items()}
+        by_target[record["target"]] = {
+            one["key"]: OpenAlarm(alarm=one, since_run=since.get(one["key"], record["run"]))
+            for one in alarms_in(record)
+        }
+    return list({key: one for alarms in by_target.values() for key, one in alarms.items()}.values())
 
 
 def _under(path: Path | None, results: Iterable[ShownResult]) -> list[ShownResult]:

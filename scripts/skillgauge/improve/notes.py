@@ -23,22 +23,24 @@ def author_notes(file: Path, tasks: Sequence[TaskCase] = ()) -> list[str]:
     """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes."""
     try:
         data = json.loads(read_text(file))
-        pairs = [(row["run_id"], row.get("feedback")) for row in data["reviews"]] if "reviews" in data else data.items()
+        rows = data["reviews"] if "reviews" in data else [{"run_id": k, "feedback": v} for k, v in data.items()]
         return [
-            f"The author, on {_output(str(name), tasks)}: {text.strip()}"
-            for name, text in pairs
-            if text and text.strip()
+            f"The author, on {_output(str(row['run_id']), tasks, row.get('version_source'))}: {text.strip()}"
+            for row in rows
+            if (text := row.get("feedback")) and text.strip()
         ]
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
 
 
-def _output(name: str, tasks: Sequence[TaskCase]) -> str:
+def _output(name: str, tasks: Sequence[TaskCase], version_source: object) -> str:
     """Say which output an id stands for. The reviser sees neither the cases nor the workspace."""
     named = (task for task in tasks if task.name == name or re.match(rf"eval-\d+-{slug(task.name)}(-|$)", name))
     task = max(named, key=lambda task: len(task.name), default=None)
     made = ", made without the skill" if "without_skill" in name else ""
+    if side := re.search(r"(?:^|-)(old|new)_skill(?:-run-\d+)?$", name):
+        made = f", made by the {side[1]} version of the skill" + (f" ({version_source})" if version_source else "")
     return (f'the output for "{clipped(task.prompt, 300)}"' if task else name) + made
 
 

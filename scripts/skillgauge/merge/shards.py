@@ -12,7 +12,7 @@ import msgspec
 from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import counting_the_rest, discover
-from skillgauge.records.common import DryRunRecord, Routing
+from skillgauge.records.common import DryRunRecord, Routing, label_of
 from skillgauge.records.scene import Project
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
@@ -116,7 +116,9 @@ def _benchmark(run: Run, records: Sequence[BenchmarkShardRecord]) -> BenchmarkRe
     skills: dict[str, GradedSkill] = {}
     for record in records:
         for skill in record["skills"]:
-            empty = GradedSkill(name=skill["name"], path=skill["path"], text_key=skill["text_key"], cases=[])
+            empty = GradedSkill(
+                name=skill["name"], label=label_of(skill), path=skill["path"], text_key=skill["text_key"], cases=[]
+            )
             skills.setdefault(os.path.relpath(skill["path"], record["target"]), empty)["cases"] += skill["cases"]
     skipped = [case for record in records for case in record["skipped"]]
     results = benchmark_results(list(skills.values()), skipped, records[0]["min_uplift"], records[0]["warnings"])

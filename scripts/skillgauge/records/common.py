@@ -1,8 +1,10 @@
 """What the records of several commands share."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
+from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted, dollars, listed
 from skillgauge.stats.rates import Status
 
@@ -38,8 +40,11 @@ class Routing(TypedDict, total=False):
 
 
 class SkillRef(TypedDict):
+    """`label` is the name, with the plugin or folder where another skill of the target has the same."""
+
     name: str
     path: str
+    label: NotRequired[str]
 
 
 class LeftSkill(SkillRef):
@@ -119,6 +124,17 @@ class LeftOut(TypedDict):
 
 def is_dry_run(record: Mapping[str, object]) -> "TypeIs[DryRunRecord]":
     return "dry_run" in record
+
+
+def label_of(skill: SkillRef) -> str:
+    return skill.get("label", skill["name"])
+
+
+def told_apart(skills: Iterable[SkillRef]) -> dict[str, str]:
+    """Return a label by path for skills that may come from several targets. One that two share gains the path."""
+    labels = {skill["path"]: label_of(skill) for skill in skills}
+    counts = Counter(labels.values())
+    return {path: label if counts[label] == 1 else f"{label} ({shown(path)})" for path, label in labels.items()}
 
 
 def status_of(record: Mapping[str, object]) -> Status:

@@ -7,7 +7,10 @@ from skillgauge.stats.rates import Status
 
 
 class RunRow(MeasuredWith):
-    """A run that was killed has no end, verdict or cost."""
+    """A run that was killed has no end, verdict or cost.
+
+    `verdict` is how the command ended. `no_verdict` says why a benchmark or comparison that passed shows nothing.
+    """
 
     id: int
     command: str
@@ -16,6 +19,7 @@ class RunRow(MeasuredWith):
     ended_at: str | None
     verdict: str | None
     cost_usd: float | None
+    no_verdict: NotRequired[str | None]
 
 
 class Figures(SkillRef):
@@ -25,6 +29,7 @@ class Figures(SkillRef):
     passed: int | None
     measured: int | None
     uplift: float | None
+    load_problem: NotRequired[str]
 
 
 class TrendPoint(Figures, MeasuredWith):

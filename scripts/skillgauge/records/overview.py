@@ -6,6 +6,7 @@ from pathlib import Path
 from skillgauge.records.history import TrendPoint
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.score import ListingRecord, ScoreRecord
+from skillgauge.records.watch import Alarm, AlarmKind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +29,23 @@ class ShownRun:
 
 
 class ReportTrendPoint(TrendPoint):
+    """`alarms` are the kinds that were open after the run. `is_edited` says that SKILL.md changed before it.
+
+    `redescribed` has the earlier and the new description, where the runs saved both and they differ.
+    """
+
     run: int
     command: str
+    mid_session: bool | None
+    alarms: list[AlarmKind]
+    is_edited: bool
+    redescribed: tuple[str, str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenAlarm:
+    alarm: Alarm
+    since_run: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +60,7 @@ class Overview:
     as_saved: bool
     runs: list[ShownRun]
     trends: dict[str, list[ReportTrendPoint]]
+    alarms: list[OpenAlarm]
     scores: list[ScoreRecord]
     listings: list[ListingRecord | str]
     criteria: dict[str, str]

@@ -7,10 +7,11 @@ from skillgauge.records.compare import CompareRecord
 from skillgauge.records.improve import RefineRecord, TuneRecord
 from skillgauge.records.profile import ProfileRecord
 from skillgauge.records.score import EvaluateRecord, WatchRecord
-from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults
+from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, BenchmarkSkillRow
 from skillgauge.records.trigger import TriggerRecord, TriggerResults
 from skillgauge.records.usage import UsageRecord
 from skillgauge.records.watch import Alarm
+from skillgauge.settings.phrases import counted
 
 SavedRecord = (
     EvaluateRecord
@@ -44,3 +45,24 @@ def benchmark_in(record: SavedRecord) -> BenchmarkResults | None:
     if record["command"] == "benchmark":
         return record
     return evaluation["benchmark"] if (evaluation := evaluation_in(record)) else None
+
+
+def why_no_verdict(record: SavedRecord) -> str | None:
+    """Return why a benchmark or comparison that did not fail still shows nothing, or None if it has a verdict."""
+    if record["command"] == "compare" and (record["status"], record["verdict"]) == ("pass", "inconclusive"):
+        wins = record["wins"]
+        return f"neither version won clearly (old {wins['old']}, new {wins['new']}, tied {wins['tie']})"
+    if record["command"] == "benchmark" and record["verdict"] == "pass":
+        skills = record["skills"]
+        if {skill["uplift"]["verdict"] for skill in skills} == {"inconclusive"}:
+            return f"none of {len(skills)} skills is shown to help or hurt" if skills[1:] else _why_open(skills[0])
+    return None
+
+
+def _why_open(skill: BenchmarkSkillRow) -> str:
+    uplift = skill["uplift"]
+    if uplift["mean"] is None:
+        return "no case was measured in both arms"
+    if uplift["low"] is None:
+        return f"{counted(uplift['cases'], 'case')} cannot tell a difference from chance"
+    return "the difference could be chance" if uplift["cases_to_settle"] else "the cases show next to no difference"

@@ -47,8 +47,8 @@ class Hindrance(TypedDict):
 class TaskFacts(TypedDict):
     """What is known of a task run before it is graded. `files` are those that it wrote in `folder`.
 
-    `conversation` follows the prompt, where the user said more. `ran_unconfined` means that the case's own commands
-    had no sandbox.
+    `history` comes before the prompt, and `conversation` follows it, where the user said more. `ran_unconfined` means
+    that the case's own commands had no sandbox.
     """
 
     seconds: float | None
@@ -61,6 +61,7 @@ class TaskFacts(TypedDict):
     hit_turn_limit: bool
     refused: list[RefusalRow]
     hindrances: NotRequired[list[Hindrance]]
+    history: NotRequired[list[Line]]
     conversation: NotRequired[list[Line]]
     ran_unconfined: NotRequired[bool]
     reply: str | None

@@ -1,5 +1,6 @@
 """The record of `trigger`, and the evidence that it saves."""
 
+from collections.abc import Collection
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, ShardRow, SkillRef
@@ -74,6 +75,14 @@ class TriggerCaseRow(TriggerCaseRef):
     trials: list[TriggerTrialRow]
 
 
+class CountedCases(TypedDict):
+    """Places in a record's `cases`, from 0, by how each counts for one skill."""
+
+    passed: list[int]
+    failed: list[int]
+    unmeasured: list[int]
+
+
 class TriggerSkillRow(SkillRef):
     """`status` is null without a positive case. The rates count each case's first trial.
 
@@ -92,6 +101,10 @@ class TriggerSkillRow(SkillRef):
     accuracy: Rate
     recall: Rate
     precision: Rate
+    counted_cases: NotRequired[CountedCases]
+    counted_first_trials: NotRequired[CountedCases]
+    description: NotRequired[str]
+    text_key: NotRequired[str]
 
 
 class TriggerSummary(Tally):
@@ -193,3 +206,14 @@ def situation_of(prompt: str, scene: str | None) -> str:
 
 def measured(tally: Tally) -> int:
     return tally["passed"] + tally["failed"]
+
+
+def filed_under(case: TriggerCaseRow, skills: Collection[str]) -> str:
+    """Return the one name that a case goes under: that whose call decided it, or else the first to take the prompt.
+
+    A `none` case is decided by any of `skills`, and not by a built-in one that fired before.
+    """
+    alternatives = case.get("alternatives", ())
+    named = {case["expected"].removeprefix("not "), *alternatives, *(one.partition(":")[2] for one in alternatives)}
+    deciding = (name for name in case["fired"] if name in (named if case["path"] else skills))
+    return next(deciding, next(iter(case["fired"]), "none"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from skillgauge.records.common import label_of
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
 from skillgauge.records.trigger import TriggerResults
 from skillgauge.report.lint_text import lint_headline
@@ -87,9 +88,11 @@ def gate_failures(record: CheckedRecord) -> dict[str, str]:
 
 def _gate_failure(row: ScoreRow, gate: float) -> str:
     if row["load_problem"]:
-        return f"{row['name']} does not load: {row['load_problem']}"
+        return f"{label_of(row)} does not load: {row['load_problem']}"
     first = max(row["improvements"], key=lambda one: one["floor"])
-    return f"{row['name']} scores {whole(row['score'])}, under {gate:g}: {first['problem'].rstrip('.')}. {first['fix']}"
+    return (
+        f"{label_of(row)} scores {whole(row['score'])}, under {gate:g}: {first['problem'].rstrip('.')}. {first['fix']}"
+    )
 
 
 def repository_path(file: str) -> str:

@@ -2,6 +2,7 @@
 
 from xml.etree import ElementTree
 
+from skillgauge.records.common import label_of
 from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
 from skillgauge.report.page import plain
@@ -22,7 +23,7 @@ def badge(scores: Scores) -> str:
         value = f"{'lowest ' if rows[1:] else ''}{shown_score(worst)}{', provisional' if is_provisional else ''}"
         colour = _RED if not worst["meets_gate"] else _AMBER if is_provisional else _GREEN
         among = f", of {counted(len(rows), 'skill')}" if rows[1:] else ""
-        title = f"{_LABEL}: {value} ({clipped(plain(worst['name']), 64)}{among})"
+        title = f"{_LABEL}: {value} ({clipped(plain(label_of(worst)), 64)}{among})"
     parts = [(text, fill, round(len(text) * _CHARACTER_PX)) for text, fill in ((_LABEL, _GREY), (value, colour))]
     width = sum(length + 2 * _MARGIN_PX for _, _, length in parts)
     about = {"width": str(width), "height": "20", "viewBox": f"0 0 {width} 20", "role": "img", "aria-label": title}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skillgauge.records.common import LeftOut
+from skillgauge.records.common import LeftOut, label_of
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -62,7 +62,7 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
     for skill in record["skills"]:
         if with_headings:
-            page.heading(f"{skill['name']}, with and without: {describe_uplift(skill['uplift'])}")
+            page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill['uplift'])}")
         page.gap()
         add_arms(page, {"with": skill["arms"]["with_skill"], "without": skill["arms"]["without_skill"]})
         page.gap()

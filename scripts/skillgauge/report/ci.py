@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from skillgauge import __version__
 from skillgauge.lint.rules import all_rules
+from skillgauge.records.common import label_of
 from skillgauge.records.score import FindingRow
 from skillgauge.report.annotations import (
     GATE_RULES,
@@ -145,7 +146,7 @@ def _skill_tests(record: CheckedRecord) -> Iterator[_Test]:
     under = gate_failures(record)
     for row in record["skills"]:
         lines = [*([under[row["path"]]] if row["path"] in under else []), *faults(row["findings"])]
-        yield repository_path(row["path"]), row["name"], "failure" if lines else None, "\n".join(lines)
+        yield repository_path(row["path"]), label_of(row), "failure" if lines else None, "\n".join(lines)
     if lines := faults([row for row in record["findings"] if not row.get("skill")]):
         yield "plugin", "manifests, hooks, commands and agents", "failure", "\n".join(lines)
 

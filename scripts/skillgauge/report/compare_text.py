@@ -1,6 +1,7 @@
 """A blind comparison in the terminal."""
 
 from skillgauge.records.compare import Analysis, CompareRecord, PairRow
+from skillgauge.records.saved import why_no_verdict
 from skillgauge.report.benchmark_text import add_arms, add_notes
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
@@ -38,8 +39,7 @@ def quality_fell_unseen(record: CompareRecord) -> bool:
 
 def compare_page(record: CompareRecord) -> Page:
     page = Page()
-    is_open = (record["status"], record["verdict"]) == ("pass", "inconclusive")
-    page.verdict("inconclusive" if is_open else record["status"], compare_headline(record))
+    page.verdict("inconclusive" if why_no_verdict(record) else record["status"], compare_headline(record))
     if record.get("handicapped"):
         page.say("The loss is not held against that version: it mostly goes away without the hindered cases.")
     if quality_fell_unseen(record):

@@ -1,9 +1,9 @@
 """Past runs in the terminal."""
 
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
+from skillgauge.records.common import told_apart
 from skillgauge.records.history import (
     Figures,
     HistoryCompareRecord,
@@ -29,11 +29,14 @@ def history_page(record: HistoryRecord) -> Page:
         return page
     page.gap()
     page.table(("Run", "Started", "Command", "Result", "Cost", "Target"), [_run_row(run) for run in runs])
+    if undecided := [run for run in runs if run.get("no_verdict")]:
+        page.gap()
+    for run in undecided:
+        page.say(f"Run {run['id']} has no verdict: {run['no_verdict']}.")
     if skills := [skill for skill in record["skills"] if skill["points"][1:]]:
-        names = Counter(skill["name"] for skill in record["skills"])
-        labels = [shown(skill["path"]) if names[skill["name"]] > 1 else skill["name"] for skill in skills]
+        labels = told_apart(record["skills"])
         page.heading("Trend, oldest first")
-        page.table((), [(label, _trend(skill["points"])) for label, skill in zip(labels, skills, strict=True)])
+        page.table((), [(labels[skill["path"]], _trend(skill["points"])) for skill in skills])
         page.gap()
         page.say("A step shows the score and (the trigger cases right). | marks a new model or Claude Code.")
     page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
@@ -53,7 +56,9 @@ def difference_page(record: HistoryCompareRecord) -> Page:
         if then != now:
             page.say(f"{name} changed from {then} to {now}.")
     page.gap()
-    rows = [(skill["name"], _figures(skill["before"]), _figures(skill["after"])) for skill in record["skills"]]
+    pairs = [(one, skill) for skill in record["skills"] if (one := skill["before"] or skill["after"])]
+    labels = told_apart(one for one, _ in pairs)
+    rows = [(labels[one["path"]], _figures(skill["before"]), _figures(skill["after"])) for one, skill in pairs]
     page.table(("Skill", f"Run {before['run']}", f"Run {after['run']}"), rows)
     page.gap()
     for case in record["flipped"]:
@@ -80,7 +85,8 @@ def prune_page(record: PruneRecord) -> Page:
 
 def _run_row(run: RunRow) -> tuple[str | Cell, ...]:
     started = datetime.fromisoformat(run["started_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
-    result = Cell(run["verdict"] or "unfinished", COLOURS.get(run["verdict"] or ""))
+    word = "No verdict" if run.get("no_verdict") else run["verdict"] or "unfinished"
+    result = Cell(word, COLOURS.get(word))
     cost = "-" if run["cost_usd"] is None else f"${run['cost_usd']:.2f}"
     return str(run["id"]), started, run["command"], result, cost, shown(run["target"])
 
@@ -97,6 +103,8 @@ def _trend(points: list[TrendPoint]) -> str:
 def _figures(point: Figures | None) -> str:
     if point is None:
         return "-"
+    if "load_problem" in point:
+        return "does not load"
     parts = [] if point["score"] is None else [whole(point["score"])]
     parts += [] if point["measured"] is None else [f"({point['passed']}/{point['measured']})"]
     parts += [] if point["uplift"] is None else [f"uplift {100 * point['uplift']:+.0f}"]

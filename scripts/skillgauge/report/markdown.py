@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillgauge.records.common import label_of
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, Scores, ScoresBefore
 from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path, scores_in, triggers_of
 from skillgauge.report.omissions import CheckedRecord, omissions
@@ -68,7 +69,7 @@ def unfinished_markdown(log: str) -> str:
 def _score_table(scores: ScoreRecord | EvaluateRecord, before: ScoresBefore | None) -> _Table:
     rows = worst_first(scores)
     if before is None:
-        return _Table(("Score", "Skill", "Evidence"), [(shown_score(r), r["name"], _remarks(r)) for r in rows])
+        return _Table(("Score", "Skill", "Evidence"), [(shown_score(r), label_of(r), _remarks(r)) for r in rows])
     earlier = {row["path"]: row for row in before["skills"]}
     moved = {row["name"]: row for row in _gone(before)}
     pairs = [(earlier.get(row["path"]) or moved.get(row["name"]), row) for row in rows]
@@ -76,7 +77,7 @@ def _score_table(scores: ScoreRecord | EvaluateRecord, before: ScoresBefore | No
     pairs.sort(key=lambda pair: (pair[1]["meets_gate"], bool(pair[0] and _cell(pair[0]) == _cell(pair[1]))))
     lacking = {row["path"]: "new" if Path(row["path"]).is_relative_to(scores["target"]) else "unknown" for row in rows}
     cells = [
-        (row["name"], _cell(old) if old else lacking[row["path"]], _cell(row), _remarks(row)) for old, row in pairs
+        (label_of(row), _cell(old) if old else lacking[row["path"]], _cell(row), _remarks(row)) for old, row in pairs
     ]
     names = {row["name"] for row in rows}
     cells += [(name, _cell(row), "removed", "") for name, row in moved.items() if name not in names]
@@ -98,7 +99,7 @@ def _remarks(row: ScoreRow) -> str:
 def _about_before(scores: Scores, before: ScoresBefore) -> Iterator[str]:
     yield f"Before is commit {before['commit'][:7]}, scored from its files and the evidence that it shares."
     failing = {row["path"] for row in scores["skills"] if _failed_prompts(row)}
-    if unknown := [row["name"] for row in before["skills"] if row["provisional"] and row["path"] in failing]:
+    if unknown := [label_of(row) for row in before["skills"] if row["provisional"] and row["path"] in failing]:
         yield f"It shares no full trigger result for {listed(unknown)}, so a failure there may be an old one."
 
 
@@ -112,7 +113,7 @@ def _failure_tables(record: CheckedRecord, before: ScoresBefore | None) -> Itera
     ran = {_text(case["prompt"]) for case in cases if case["status"] != "unmeasured"}
     for row in scores["skills"] if scores else ():
         when = trigger["measured_at"] if (trigger := row["evidence"]["trigger"]) else ""
-        said = f"{row['name']} failed it when it was last measured, on {str(when)[:10]}"
+        said = f"{label_of(row)} failed it when it was last measured, on {str(when)[:10]}"
         failures += [(one, said, repository_path(row["path"])) for one in _failed_prompts(row) if _text(one) not in ran]
     if before is None:
         yield _Table(("Failing prompt", "What happened", "Where"), failures)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
-from skillgauge.records.common import LeftSkill
+from skillgauge.records.common import LeftSkill, SkillRef, label_of, told_apart
 from skillgauge.records.omitted import UNREADABLE, Omitted
 from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
 from skillgauge.records.tasks import BenchmarkRecord
@@ -23,10 +23,11 @@ def omissions(record: NarrowedRecord) -> Iterator[str]:
     """Yield what was left out and by what, then which passes are provisional for want of a sibling's cases."""
     yield from map(_sentence, record.get("omitted", ()))
     if left := left_by_the_cap(record):
-        urgent = [row["name"] for row in left if row["urgent"]]
+        labels = told_apart((*left, *cast(list[SkillRef], record.get("skills", ()))))
+        names, urgent = [labels[row["path"]] for row in left], [labels[row["path"]] for row in left if row["urgent"]]
         among = f" Of those, {listed(urgent)} changed or failed before." if urgent else ""
         yield (
-            f"The cap left {counted(len(left), 'skill')} not measured: {listed([row['name'] for row in left])}.{among} "
+            f"The cap left {counted(len(left), 'skill')} not measured: {listed(names)}.{among} "
             "Run this again to go on from there."
         )
     if record["command"] == "benchmark" or record["command"] == "listing" or record["command"] == "cases audit":
@@ -56,7 +57,7 @@ def unmeasured_siblings(record: CheckedRecord) -> dict[str, list[str]]:
         return {}
     if record["command"] == "trigger":
         return {row["name"]: names for row in record["skills"] if (names := row.get("unmeasured_siblings"))}
-    states = ((row["name"], row["evidence"]["trigger"]) for row in record["skills"])
+    states = ((label_of(row), row["evidence"]["trigger"]) for row in record["skills"])
     return {name: names for name, state in states if state and (names := state.get("unmeasured_siblings"))}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from skillgauge.records.common import label_of, told_apart
 from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
@@ -36,11 +37,11 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
         parts.append(counted(failing, "lint failure"))
     if triggers:
         missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
-        if earlier := [row["name"] for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
+        if earlier := [label_of(row) for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
             parts.append(f"{trigger_headline(triggers)}, so earlier results stand for {listed(earlier)}")
         elif triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured":
             parts.append(trigger_headline(triggers))
-    if hurting := [one["name"] for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
+    if hurting := [label_of(one) for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
         parts.append(f"results are worse with {listed(hurting)}")
     gaps = [] if record["command"] == "score" else record["not_measured"]
     if unjudged := sum(len(gap["skills"]) for gap in gaps if gap["what"] == "judged criteria"):
@@ -67,7 +68,7 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     if skills:
         page.gap()
         listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
-        rows = [(Cell(shown_score(row), _colour(row)), row["name"], ", ".join(remarks(row))) for row in listed_skills]
+        rows = [(Cell(shown_score(row), _colour(row)), label_of(row), ", ".join(remarks(row))) for row in listed_skills]
         page.table(("Score", "Skill", "Evidence"), rows)
         if rest := skills[len(rows) :]:
             page.say(f"... and {len(rest):,} more, at {shown_score(rest[0])} or above", indent=2)
@@ -108,7 +109,7 @@ def worst_first(record: Scores) -> list[ScoreRow]:
 
     def rank(row: ScoreRow) -> tuple[bool, float, float, float, str]:
         right, total = _tally(row, "positives") or (1, 1)
-        return not row["load_problem"], row["score"], right / max(total, 1), row["raw_score"], row["name"]
+        return not row["load_problem"], row["score"], right / max(total, 1), row["raw_score"], label_of(row)
 
     return sorted(record["skills"], key=rank)
 
@@ -171,12 +172,12 @@ def _unscored(row: ScoreRow) -> list[FindingRow]:
 def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int | None) -> None:
     """The `others` fail to load for the same cause."""
     if row["load_problem"]:
-        page.heading(f"{listed([one['name'] for one in (row, *others)])} {'do' if others else 'does'} not load")
+        page.heading(f"{listed([label_of(one) for one in (row, *others)])} {'do' if others else 'does'} not load")
     elif row["floored"] and row["raw_score"] > row["score"]:
         causes = listed([named(floor) for floor in row["floors"]])
-        page.heading(f"{row['name']}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by: {causes}")
+        page.heading(f"{label_of(row)}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by: {causes}")
     else:
-        page.heading(f"{row['name']}: {whole(row['score'])}")
+        page.heading(f"{label_of(row)}: {whole(row['score'])}")
     for index, one in enumerate(row["improvements"]):
         if (most is None or index < most or one["floor"]) and (one["floor"] or not row["load_problem"]):
             more = f" (and {len(one['others'])} more)" if one["others"] else ""
@@ -192,8 +193,9 @@ def _add_overlaps(page: Page, record: Scores) -> None:
     if overlaps:
         page.heading("Siblings that claim the same requests")
     most = _OVERLAPS if page.shortens(len(overlaps), 2 * _OVERLAPS) else len(overlaps)
+    labels = told_apart(record["skills"]) if overlaps else {}
     for one in overlaps[:most]:
-        a, b = one["a_name"], one["b_name"]
+        a, b = labels.get(one["a"], one["a_name"]), labels.get(one["b"], one["b_name"])
         thefts = [
             f"{taker} took {taken['taken']} of {owner}'s {counted(taken['of'], 'prompt')}"
             for taker, owner, taken in ((a, b, one["a_took_from_b"]), (b, a, one["b_took_from_a"]))
@@ -225,12 +227,12 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
         worst = failing[0]
         if "K1" not in worst["floors"]:
-            return f"make the fixes listed for {worst['name']}, then run this again."
+            return f"make the fixes listed for {label_of(worst)}, then run this again."
         tuning = f"{command('tune', worst['path'])} searches for a better description"
         if (_tally(worst, "positives") or (0, 0))[1] < FEWEST_WINS:
             tuning = f"{command('cases draft', worst['path'])} writes the cases that `tune` needs to do it for you"
         measuring = command("evaluate", record["target"]) if record["command"] == "score" else "this again"
-        return f"make the fixes listed for {worst['name']}, then run {measuring}. {tuning}."
+        return f"make the fixes listed for {label_of(worst)}, then run {measuring}. {tuning}."
     if record["verdict"] == "fail":
         return "mend the failures above, then run this again."
     gaps, triggers = ([], None) if record["command"] == "score" else (record["not_measured"], record["trigger"])

@@ -144,7 +144,7 @@ class _Stages:
             "trigger": triggers,
             "benchmark": benchmark,
             "warnings": triggers["warnings"] if triggers else list(self.suite.warnings),
-            "deferred": [skill.name for skill in self.deferred],
+            "deferred": [self.target.labels[skill] for skill in self.deferred],
             "not_measured": [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()],
         }
         if run.options.fit:
@@ -159,7 +159,7 @@ class _Stages:
     def _untasked(self) -> Iterator[Gap]:
         if self.tasks:
             tested = {case.skill for case in self.tasks.tasks}
-            if names := [skill.name for skill in self.target.skills if skill not in tested]:
+            if names := [self.target.labels[skill] for skill in self.target.skills if skill not in tested]:
                 yield {"what": "uplift", "reason": f"no task cases. {HOW_TO_ADD_TASKS}", "skills": names}
 
 
@@ -227,15 +227,15 @@ def _gaps(
     for skill in target.skills:
         status = statuses.get(str(skill.folder))
         if skill in deferred:
-            names["triggers", deferred[skill]].append(skill.name)
+            names["triggers", deferred[skill]].append(target.labels[skill])
         elif status == "unmeasured":
             outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
-            names["triggers", outage or _THEFTS_NOT_REPEATED].append(skill.name)
+            names["triggers", outage or _THEFTS_NOT_REPEATED].append(target.labels[skill])
         elif status is None and skill.model_invocable and not skill.load_problem:
             names[
                 "triggers", skipped.get(skill) or f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
-            ].append(skill.name)
+            ].append(target.labels[skill])
         if skill in unjudged:
-            names["judged criteria", unjudged[skill].reason].append(skill.name)
+            names["judged criteria", unjudged[skill].reason].append(target.labels[skill])
     for (what, reason), skills in names.items():
         yield {"what": what, "reason": reason, "skills": skills}

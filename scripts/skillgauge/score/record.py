@@ -1,10 +1,11 @@
 """The records of `lint` and `score`: findings and scores, held against the gate and a baseline."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude.user_setup import read_user_setup
 from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
@@ -19,7 +20,7 @@ from skillgauge.settings.errors import BadInput
 from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import CountedEvidence
-from skillgauge.store.runs import ModelUse, models_used
+from skillgauge.store.runs import ModelUse, models_used, uses_by_skill
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
 from skillgauge.trigger.shared import shared_with
@@ -79,17 +80,18 @@ def scores_of(
     has_choice = len({use.model for use in uses}) > 1 or shared_with(target).files
     own = now.model if now else _own_model() if has_choice else None
     models = ModelChoice(named=gate.model or target.config.model, own=own, uses=uses)
-    setup = models.today
-    triggers, reviews = saved_triggers(store, target, models, gate.threshold), saved_reviews(store, target, setup[0])
+    setups = {skill: models.today([now, *some] if now else some) for skill, some in _related_uses(store, target)}
+    triggers = saved_triggers(store, target, models, gate.threshold)
+    reviews = saved_reviews(store, target, {skill: model for skill, (model, _) in setups.items()})
     level_of = configured_levels(target.config)
     threshold = target.config.threshold / 100 if gate.threshold is None else gate.threshold
     skills: list[ScoreRow] = []
     for skill, form in inspection.forms.items():
         trigger = triggers.get(skill) if skill.model_invocable else None
         card = Scorecard(
-            skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setup, threshold=threshold
+            skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setups[skill], threshold=threshold
         )
-        skills.append(card.row(_rows(card.findings, level_of), gate.score))
+        skills.append({**card.row(_rows(card.findings, level_of), gate.score), "label": target.labels[skill]})
     shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:
         gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])
@@ -116,6 +118,21 @@ def scores_of(
         "dropped": list(dropped_descriptions(target, inspection, _seen_dropped(triggers, reach or {}))),
         "evidence_warnings": shared_with(target).warnings,
     }
+
+
+def _related_uses(store: Store, target: Target) -> Iterator[tuple[Skill, list[ModelUse]]]:
+    """Yield each skill with the runs, latest first, whose target held it and that measured it or a sibling.
+
+    Any other run may have had its own model or Claude Code, and so cannot age this skill's evidence.
+    """
+    saved = uses_by_skill(store)
+    groups = {skill.identity: group for skill, group in target.group_of.items()} if saved else {}
+    runs: dict[Group | None, dict[tuple[str, ModelUse], None]] = defaultdict(dict)
+    for path, root, use in saved:
+        runs[groups.get(path)][root, use] = None
+    for skill in target.skills:
+        around = {str(one) for one in (skill.folder, *skill.folder.parents)} if saved else ()
+        yield skill, [use for root, use in runs[target.group_of[skill]] if root in around]
 
 
 def _seen_dropped(

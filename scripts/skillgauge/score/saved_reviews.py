@@ -1,7 +1,7 @@
 """The judge's saved verdicts, which hold for as long as the text that it read is the same."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from skillgauge.catalog.references import reference_files
@@ -28,10 +28,12 @@ def verdict_on(store: Store, files: dict[str, str], model: str | None) -> Eviden
     return _preferred(judgements_of(store, digest(files)), model)
 
 
-def saved_reviews(store: Store, target: Target, model: str | None) -> dict[Skill, CountedEvidence[JudgeEvidence]]:
+def saved_reviews(
+    store: Store, target: Target, models: Mapping[Skill, str | None]
+) -> dict[Skill, CountedEvidence[JudgeEvidence]]:
     shared = shared_with(target)
     skills = target.skills if shared.files or has_evidence(store, "judge") else ()
-    return {skill: one for skill in skills if (one := review_of(store, skill, shared.reviews(skill), model))}
+    return {skill: one for skill in skills if (one := review_of(store, skill, shared.reviews(skill), models[skill]))}
 
 
 def review_of(

@@ -155,7 +155,7 @@ class Scorecard:
         places = []
         for failure in trigger.evidence.data["failures"]:
             if failure["missed"]:
-                instead = f"{failure['fired'][-1]} fired instead" if failure["fired"] else "no skill fired"
+                instead = f"{failure['fired'][0]} fired instead" if failure["fired"] else "no skill fired"
                 problem = f'missed "{failure["prompt"]}" ({instead})'
                 fix = "Name requests like this in the description, in the words that users type"
             else:

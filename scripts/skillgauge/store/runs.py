@@ -78,6 +78,19 @@ def models_used(store: Store) -> list[ModelUse]:
     return [ModelUse(**row) for row in store.rows(sql)]
 
 
+def uses_by_skill(store: Store) -> list[tuple[str, str, ModelUse]]:
+    """Return, latest first, each skill folder that has evidence, with the target and model of a run that saved some."""
+    columns = ("evidence.path", "runs.target", "runs.model", "runs.named_model", "runs.cli_version")
+    sql = (
+        f"SELECT {', '.join(f'CAST({one} AS TEXT)' for one in columns)} FROM evidence JOIN runs ON runs.id = run_id "
+        "WHERE runs.model IS NOT NULL GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
+    )
+    return [
+        (path, target, ModelUse(model=model, named=named, cli_version=version))
+        for path, target, model, named, version in store.rows(sql)
+    ]
+
+
 def records_since(store: Store, moment: str) -> list[str]:
     """Return, as JSON text, the records of the runs that ended after a moment."""
     return [str(row["record"]) for row in store.rows("SELECT record FROM runs WHERE ended_at > ?", (moment,))]

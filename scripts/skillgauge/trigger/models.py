@@ -27,10 +27,9 @@ class ModelChoice:
         yield from [self.own] if self.own else []
         yield from (use.model for use in self.uses if use.named is None)
 
-    @property
-    def today(self) -> tuple[str | None, str | None]:
-        """The model and the CLI version that a run would have now, as far as past runs tell."""
+    def today(self, related: Sequence[ModelUse]) -> tuple[str | None, str | None]:
+        """Return the model and CLI version that a skill's run would have now, as far as its `related` runs tell."""
         names = [self.named] if self.named else self.own_names()
-        models = (use.model for name in names for use in self.uses if self.means(name, use.model))
-        latest = self.uses[0] if self.uses else None
+        models = (use.model for name in names for use in related if self.means(name, use.model))
+        latest = related[0] if related else None
         return next(models, latest.model if latest and not self.named else None), latest.cli_version if latest else None

@@ -1,22 +1,24 @@
 """A trigger run as the record that is saved and that every view renders."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
 from skillgauge.records.trigger import (
+    CountedCases,
     Rate,
     TriggerCaseRef,
     TriggerCaseRow,
     TriggerResults,
     TriggerSkillRow,
     TriggerTrialRow,
+    filed_under,
     measured,
 )
 from skillgauge.settings.phrases import UNCONFINED
-from skillgauge.stats.rates import LEAST_RECALL, wilson, worst
+from skillgauge.stats.rates import LEAST_RECALL, Status, wilson, worst
 from skillgauge.trigger.plan import TriggerPlan
 from skillgauge.trigger.verdict import CaseResult, SkillResult, TriggerTrial, by_skill, suite_verdict, tally_of
 
@@ -27,19 +29,18 @@ Labels = dict[Skill, str]
 
 def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Sequence[SkillResult]) -> TriggerResults:
     """A `none` case that ran in several plugins is one row, with its worst result."""
-    threshold, labels = plan.options.threshold, _labels(plan.target)
+    threshold, labels = plan.options.threshold, plan.target.labels
     by_case: dict[TriggerCase, list[CaseResult]] = defaultdict(list)
     for result in sorted(results, key=lambda result: (result.case.file, result.case.line)):
         by_case[result.case].append(result)
     cases = [_case_row(same, labels) for same in by_case.values()]
+    places, names = {case: index for index, case in enumerate(by_case)}, {labels[one.skill] for one in skills}
     suite = tally_of(case["status"] for case in cases)
     trials = [trial for result in results for trial in result.trials]
     firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
     unloadable = any(case.skill and why_undelivered(case.skill) for case, _ in plan.skipped)
     matrix = Counter(
-        (case["expected"], (case["fired"] or [NONE])[-1], case["status"])
-        for case in cases
-        if case["status"] != "unmeasured"
+        (case["expected"], filed_under(case, names), case["status"]) for case in cases if case["status"] != "unmeasured"
     )
     verdict = "unmeasured" if plan.skipped and not cases else suite_verdict(suite, skills, threshold)
     return {
@@ -53,7 +54,7 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
             "trials": len(trials),
             "reused": sum(trial.saved_at is not None for trial in trials),
         },
-        "skills": [_skill_row(plan, one, first, labels) for one, first in zip(skills, firsts, strict=True)],
+        "skills": [_skill_row(plan, one, first, places) for one, first in zip(skills, firsts, strict=True)],
         "cases": cases,
         "matrix": [{"expected": key[0], "fired": key[1], "status": key[2], "cases": n} for key, n in matrix.items()],
         "skipped": [{**_about(case, labels), "reason": reason} for case, reason in plan.skipped],
@@ -66,15 +67,6 @@ def case_row(result: CaseResult) -> TriggerCaseRow:
     """Return the row of one case within one group, where names tell skills apart."""
     skills = (result.case.skill, *(one for trial in result.trials for one in trial.fired))
     return _case_row([result], {skill: skill.name for skill in skills if isinstance(skill, Skill)})
-
-
-def _labels(target: Target) -> Labels:
-    """Name each skill, with its plugin or folder where two share a name."""
-    counts = Counter(skill.name for skill in target.group_of)
-    labels = {skill: skill.name if counts[skill.name] == 1 else skill.listed_name for skill in target.group_of}
-    others = [one for group in target.groups for one in group.components]
-    counts.update(one.name for one in others)
-    return labels | {one: one.name if counts[one.name] == 1 else one.listed_name for one in others}
 
 
 def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
@@ -116,8 +108,10 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
     }
 
 
-def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, labels: Labels) -> TriggerSkillRow:
-    skill = result.skill
+def _skill_row(
+    plan: TriggerPlan, result: SkillResult, first: SkillResult, places: Mapping[TriggerCase, int]
+) -> TriggerSkillRow:
+    skill, labels = result.skill, plan.target.labels
     listing = plan.listings.get(plan.target.group_of[skill])
     false_fires = first.cases["failed"] - first.positives["failed"]
     return {
@@ -135,7 +129,18 @@ def _skill_row(plan: TriggerPlan, result: SkillResult, first: SkillResult, label
         "accuracy": _rate(first.cases["passed"], measured(first.cases)),
         "recall": _rate(first.positives["passed"], measured(first.positives)),
         "precision": _rate(first.positives["passed"], first.positives["passed"] + false_fires),
+        "counted_cases": _counted(result, places),
+        "counted_first_trials": _counted(first, places),
+        "description": skill.listing_text,
+        "text_key": skill.text_key,
     }
+
+
+def _counted(result: SkillResult, places: Mapping[TriggerCase, int]) -> CountedCases:
+    def having(status: Status) -> list[int]:
+        return sorted(places[one.case] for one in result.results if one.status_for(result.skill) == status)
+
+    return {"passed": having("pass"), "failed": having("fail"), "unmeasured": having("unmeasured")}
 
 
 def _rate(hits: int, total: int) -> Rate:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.records.common import SkillRef
+from skillgauge.records.common import SkillRef, label_of
 from skillgauge.records.score import EvaluateRecord
 from skillgauge.records.trigger import TriggerCaseRow
 from skillgauge.records.watch import Alarm, AlarmKind, Sample, SampledCase
@@ -59,7 +59,7 @@ def open_alarms(
     alarms = list(_validation_alarms(record))
     for row in record["skills"]:
         if (p := p_values.get(row["path"])) is not None:
-            text = f"{row['name']} does worse than in its last runs (p = {p:.2g})"
+            text = f"{label_of(row)} does worse than in its last runs (p = {p:.2g})"
             alarms.append(explained(alarm("regression", text, row)))
         if not row["meets_gate"] and not row["load_problem"]:
             detailed, problem = (
@@ -68,7 +68,7 @@ def open_alarms(
             )
             if detailed["flipped"] and "K1" in row["floors"]:
                 problem = "it fails its trigger cases"
-            text = f"{row['name']} scores {int(row['score'])}, under {record['gate']:g}: {problem}"
+            text = f"{label_of(row)} scores {int(row['score'])}, under {record['gate']:g}: {problem}"
             alarms.append({**detailed, "text": text} if p is None else alarm("gate", text, row))
     # What this run did not look at stays as it was.
     present, scored = {str(skill.folder) for skill in target.group_of}, {row["path"] for row in record["skills"]}

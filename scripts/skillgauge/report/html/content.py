@@ -1,14 +1,16 @@
 """The data that the page's scripts draw: saved records with their wording, and a row for each skill."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from skillgauge.records.common import status_of
+from skillgauge.records.common import SkillRef, label_of, status_of, told_apart
 from skillgauge.records.overview import Overview, ShownRun
-from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
+from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in, why_no_verdict
 from skillgauge.records.score import ScoreRow, Scores
-from skillgauge.records.watch import alarm_details
+from skillgauge.records.trigger import TriggerResults, filed_under
+from skillgauge.records.watch import Alarm, alarm_details
 from skillgauge.report.benchmark_text import describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.excerpts import with_excerpts
@@ -66,16 +68,33 @@ def skill_rows(overview: Overview) -> list[dict[str, object]]:
             owners = [path for path, name in names.items() if name == one.name and Path(path).is_relative_to(one.path)]
         for path in owners:
             results[path].append({"kind": one.kind, "run": run.record["run"]})
+    alarms: dict[str | None, list[object]] = defaultdict(list)
+    for found in overview.alarms:
+        alarms[found.alarm["path"]].append({**_alarm(found.alarm), "since_run": found.since_run})
+    labels = told_apart(
+        SkillRef(name=str(scored.get(path, {}).get("name", name)), path=path) for path, name in names.items()
+    )
     return [
-        {"name": name, "path": path, "results": results[path], "trend": overview.trends.get(path, [])}
-        | dict(scored.get(path, {}))
+        {"path": path, "results": results[path], "trend": overview.trends.get(path, []), "alarms": alarms[path]}
+        | {**scored.get(path, {}), "name": labels[path], "has_namesake": labels[path] != name}
         for path, name in names.items()
     ]
 
 
+def _alarm(alarm: Alarm) -> dict[str, object]:
+    return {"kind": alarm["kind"], "text": alarm["text"], "details": alarm_details(alarm)}
+
+
+def _trigger_cases(triggers: TriggerResults) -> Iterator[object]:
+    names = {row["name"] for row in triggers["skills"]}
+    for case in triggers["cases"]:
+        failure = describe_failure(case) if case["status"] == "fail" else None
+        yield {**case, "failure": failure, "filed_under": filed_under(case, names)}
+
+
 def _scored(scores: Scores, row: ScoreRow, run: ShownRun | None) -> Mapping[str, object]:
     score = {**with_excerpts(row, run.started_at if run else None), "remarks": list(remarks(row))}
-    return {"name": row["name"], "score": score, "gate": scores["gate"], "scored_in": run and run.record["run"]}
+    return {"name": label_of(row), "score": score, "gate": scores["gate"], "scored_in": run and run.record["run"]}
 
 
 def _distinct(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[Entry]:
@@ -87,9 +106,7 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     record, evaluation = run.record, evaluation_in(run.record)
     parts: dict[str, object] = dict.fromkeys(("trigger", "benchmark", "compare", "tune", "refine", "profile"))
     if triggers := triggers_in(record):
-        cases = [
-            {**one, "failure": describe_failure(one)} if one["status"] == "fail" else one for one in triggers["cases"]
-        ]
+        cases = list(_trigger_cases(triggers))
         parts["trigger"] = {**triggers, "cases": cases}
     if benchmark := benchmark_in(record):
         skills = [
@@ -111,11 +128,14 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     return {
         **{key: record[key] for key in ("run", "command", "target", "model", "cli_version", "stopped")},
         "started_at": run.started_at,
-        "status": status_of(record),
+        "status": "no verdict" if why_no_verdict(record) else status_of(record),
+        "no_verdict": why_no_verdict(record),
+        "left": record.get("left", []),
+        "mid_session": record.get("mid_session", False),
         "headline": _headline(record),
         "spending": spending(record) if record["model"] else None,
         "not_measured": evaluation["not_measured"] if evaluation else [],
-        "alarms": [{"text": one["text"], "details": alarm_details(one)} for one in alarms_in(record)],
+        "alarms": list(map(_alarm, alarms_in(record))),
         **parts,
     }
 

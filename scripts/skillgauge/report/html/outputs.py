@@ -79,7 +79,8 @@ class EmbeddedOutputs:
         if file is None:
             return {"left_out": "none was saved"}
         try:
-            calls = json.loads(self._read(Path(file), _TOTAL_BYTES))["calls"]
+            saved = json.loads(self._read(Path(file), _TOTAL_BYTES))
+            calls, exchanges = saved["calls"], saved.get("exchanges", [])
             for call in calls:
                 call["input"] = clipped(json.dumps(call["input"], ensure_ascii=False, indent=1), _CALL_CHARS)
                 call["result"] = clipped(call["result"], _CALL_CHARS)
@@ -87,7 +88,7 @@ class EmbeddedOutputs:
             return {"left_out": f"{file} {error.reason}"}
         except (ValueError, TypeError, LookupError):
             return {"left_out": f"{file} is damaged"}
-        return {"calls": calls}
+        return {"calls": calls, "exchanges": exchanges}
 
     def _read(self, file: Path, most_bytes: int) -> bytes:
         data = read_bytes(file)

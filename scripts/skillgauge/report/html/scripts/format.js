@@ -15,8 +15,11 @@ const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const sentence = (text) => (/[.!?。]"?$/.test(text) ? text : `${text}.`).replace(/^[a-z]+(?=[ ,;])/, capital);
 const total = (rows, part) => rows.reduce((sum, row) => sum + part(row), 0);
 
+const clipped = (text, most = 80) => (text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text);
+const measuredIn = (counts) => (counts ? counts.passed + counts.failed : 0);
+
 function tally(counts) {
-  const measured = counts ? counts.passed + counts.failed : 0;
+  const measured = measuredIn(counts);
   if (!measured) return NOT_MEASURED;
   return `${counts.passed}/${measured}${counts.unmeasured ? `, ${counts.unmeasured} unmeasured` : ""}`;
 }

@@ -20,20 +20,40 @@ function sideBySide(task, reviews) {
   const row = (index) =>
     h(
       "div.pair",
-      arms.map(([arm, trials]) =>
-        trials[index] ? trialCard(trials[index], `${ARM_TITLES[arm]}, trial ${index + 1}`, reviews) : h("div"),
-      ),
+      arms.map(([arm, trials]) => (trials[index] ? trialCard(task, arm, index, reviews) : h("div"))),
     );
   const count = Math.max(...arms.map(([, trials]) => trials.length));
   return [
-    h("blockquote.text", task.prompt),
+    opening(task),
     row(0),
     count > 1 &&
-      folded(`${counted(count - 1, "more trial")} of each`, () => Array.from({ length: count - 1 }, (_, n) => row(n + 1))),
+      folded(`${counted(count - 1, "more trial")} of each`, () =>
+        Array.from({ length: count - 1 }, (_, n) => row(n + 1)),
+      ),
   ];
 }
 
-function trialCard(trial, title, reviews) {
+function opening(task) {
+  const earlier = Object.values(task.runs)
+    .flat()
+    .find((trial) => trial.history)?.history;
+  return [
+    earlier && [note("Earlier in the conversation"), conversation(earlier), note("The prompt")],
+    conversation([{ role: "user", text: task.prompt }]),
+  ];
+}
+
+// Release 0.1.0 saved only the calls that were refused.
+const hindrancesOf = (trial) =>
+  trial.hindrances ??
+  [...new Set(trial.refused.map((one) => one.tool))].map((tool) => ({ what: `${tool} was refused` }));
+const hinderedBadge = (task) =>
+  Object.values(task.runs)
+    .flat()
+    .some((trial) => hindrancesOf(trial).length > 0) && badge("hindered");
+
+function trialCard(task, arm, index, reviews) {
+  const [trial, title] = [task.runs[arm][index], `${ARM_TITLES[arm]}, trial ${index + 1}`];
   const { reply, files, transcript } = outputOf(trial);
   const facts = [
     trial.seconds != null && `${decimal(trial.seconds)} s`,
@@ -49,12 +69,14 @@ function trialCard(trial, title, reviews) {
     "div.output",
     h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
-    trial.conversation && folded("Conversation", () => conversation(trial.conversation)),
-    reply && markdown(reply),
+    hindrancesOf(trial).map(({ what, remedy }) =>
+      notice(h("b", "Hindered: "), `${what}.`, remedy && ` To remove that, use ${remedy}.`),
+    ),
+    transcriptFold(trial, transcript),
+    reply && turn("assistant", markdown(reply)),
     files.map((file, n) => folded(h("code", file.name), () => fileDetails(file), n < 3)),
     trial.grades.length > 0 && folded("Grades", () => trial.grades.map(gradeLine), true),
-    folded("Transcript", () => transcriptDetails(transcript)),
-    !trial.reason && reviews.box(trial.review_id),
+    !trial.reason && reviews.box(trial.review_id, arm),
   );
 }
 
@@ -71,15 +93,41 @@ function fileDetails(file) {
   return file.left_out ? note(`Not embedded: ${file.left_out}.`) : h("pre", file.text);
 }
 
-function transcriptDetails({ calls, left_out }) {
-  if (left_out) return note(`Not embedded: ${left_out}.`);
-  const item = (call) =>
-    h(
-      "div",
-      call.said_before && h("p.text", call.said_before),
-      h("div.row", h("b", call.name), call.refused ? badge("refused") : call.failed && badge("error")),
-      h("pre", call.input),
-      call.result && h("pre", call.result),
-    );
-  return calls.length ? list(calls, item) : note("No tool was called.");
+// What came between the prompt and the last reply, turn by turn. It starts open where the user said more.
+function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
+  const answers = (trial.conversation ?? []).filter((line) => line.role === "user").length;
+  const counts = [
+    !left_out && counted(calls.length, "tool call"),
+    answers > 0 && `${counted(answers, "answer")} from the user`,
+  ];
+  const said = (role, text) => text && conversation([{ role, text }]);
+  const exchangesAfter = (count) =>
+    exchanges
+      .filter((one) => one.after === count)
+      .map((one) => [said("assistant", one.said), said("user", one.answer)]);
+  const step = (call, index) =>
+    h("div", said("assistant", call.said_before), toolCall(call), exchangesAfter(index + 1));
+  const turns = () =>
+    left_out
+      ? [conversation(trial.conversation ?? []), note(`Tool calls are not embedded: ${left_out}.`)]
+      : [
+          exchangesAfter(0),
+          calls.length
+            ? list(
+                calls.map((call, index) => [call, index]),
+                (one) => step(...one),
+              )
+            : note("No tool was called."),
+        ];
+  return folded(["Transcript ", soft(counts.filter(Boolean).join(", "))], turns, answers > 0);
+}
+
+function toolCall(call) {
+  const summary = [
+    h("code", call.name),
+    call.refused ? badge("refused") : call.failed && badge("error"),
+    soft(clipped(call.input.replace(/\s+/g, " ").replace(/^{ ?| ?}$/g, ""))),
+  ];
+  const details = () => [h("pre", call.input), call.result && h("pre", call.result)];
+  return h("div.call", folded(summary, details, call.name === "AskUserQuestion"));
 }

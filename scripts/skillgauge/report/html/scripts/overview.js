@@ -4,6 +4,7 @@ const stateWord = (evidence) => (evidence.state === "fresh" ? "measured" : evide
 const hasEvidence = (state) => (skill) =>
   Object.values(skill.score?.evidence ?? {}).some((one) => one?.state === state);
 const scoreOf = (skill) => (skill.score && !skill.score.load_problem ? skill.score.score : null);
+const regressionOf = (skill) => skill.alarms.find((one) => one.kind === "regression");
 const FILTERS = {
   "All skills": () => true,
   "Below the gate": (skill) => skill.score && !skill.score.meets_gate,
@@ -15,11 +16,14 @@ const FILTERS = {
   "Missing evidence": hasEvidence("missing"),
 };
 const COLUMNS = {
-  Skill: { key: (skill) => skill.name.toLowerCase(), cell: (skill) => skillLink(skill.path, skill.name) },
+  Skill: {
+    key: (skill) => skill.name.toLowerCase(),
+    cell: (skill) => [skillLink(skill.path, skill.name), regressionOf(skill) && [" ", badge("regression")]],
+  },
   Score: { key: (skill) => (skill.score?.load_problem ? -1 : scoreOf(skill)), cell: scoreCell },
   Triggers: {
     key: triggerShare,
-    cell: (skill) => h("div.gauge", h("span", evidenceBadge(skill, "trigger")), triggerFigure(skill)),
+    cell: (skill) => [triggerFigure(skill), " ", evidenceBadge(skill, "trigger"), leftNote(skill, "trigger")],
   },
   Judged: { key: (skill) => skill.score?.evidence.judge.state, cell: (skill) => evidenceBadge(skill, "judge") },
   Uplift: { key: (skill) => resultOf(skill, "benchmark")?.row.uplift.mean, cell: upliftCell },
@@ -59,6 +63,11 @@ function overviewPage() {
       `${counted(report.skills.length, "skill")} and ${counted(runs.size, "saved run")}. Choose an underlined figure to see what lies behind it.`,
     ),
     summaryTiles(update),
+    report.skills
+      .filter(regressionOf)
+      .map((skill) =>
+        alarmNotice({ ...regressionOf(skill), details: [] }, "Open alarm on ", skillLink(skill.path, skill.name), ": "),
+      ),
     ...report.omissions.map((text) => note(text)),
     h("section", h("div.row", search, select, count), holder, note(legend)),
     firstFixes(),
@@ -87,38 +96,45 @@ function sortingHead(name, update) {
 
 function summaryTiles(update) {
   const scored = report.skills.filter((skill) => skill.score);
-  const filtering = (filter, more) => {
+  const filtering = (filter, label, more) => {
     const count = report.skills.filter(FILTERS[filter]).length;
     const figure = h("button.drill", { type: "button", onclick: () => update({ filter }) }, integer(count));
-    return tile(filter, scored.length ? (count ? figure : "0") : "–", more);
+    return scored.length
+      ? tile(label, [count ? figure : "0", soft(` of ${integer(scored.length)}`)], more)
+      : tile(label, "–", "no skill is scored");
   };
   const gates = [...new Set(scored.map((skill) => skill.gate))].join(" or ");
-  const latest = report.runs.find((run) => run.trigger);
+  const latest = report.runs.find((run) => measuredIn(run.trigger?.summary));
   const cases =
     latest &&
-    drill(tally({ ...latest.trigger.summary, unmeasured: 0 }), "Trigger cases", () => caseList(latest.trigger.cases));
+    drill(tally({ ...latest.trigger.summary, unmeasured: 0 }), `The trigger cases of run ${latest.run}`, () =>
+      caseList(latest.trigger.cases),
+    );
   const unmeasured = latest?.trigger.summary.unmeasured ? `; ${latest.trigger.summary.unmeasured} unmeasured` : "";
   return h(
     "div.tiles",
-    filtering(
-      "Below the gate",
-      scored.length ? `of ${counted(scored.length, "skill")}; the gate is ${gates}` : "no skill is scored",
+    filtering("Below the gate", "Skills below the gate", `they score under ${gates}`),
+    tile(
+      "Trigger cases right",
+      cases ?? "–",
+      latest ? ["in ", runLink(latest.run), `, on ${shown(latest.target)}`, unmeasured] : "no run here measured any",
     ),
-    tile("Trigger cases right", cases ?? "–", latest ? ["in ", runLink(latest.run), unmeasured] : NOT_MEASURED),
-    filtering("Provisional", "triggers not fully measured"),
-    filtering("Stale evidence", "changed since measured"),
+    filtering("Provisional", "Skills with a provisional score", "their triggers are not fully measured"),
+    filtering("Stale evidence", "Skills with stale evidence", "changed since they were measured"),
   );
 }
 
 function firstFixes() {
-  const rows = report.skills.flatMap((skill) => (skill.score?.improvements ?? []).map((one) => ({ skill, ...one })));
+  const rows = report.skills.flatMap((skill) =>
+    (skill.score ? lossesOf(skill.score) : []).map((one) => ({ skill, ...one })),
+  );
   rows.sort((a, b) => b.floor - a.floor || b.points_lost - a.points_lost);
   const item = (one) =>
     h(
       "div.item",
       h(
         "div.row",
-        lossBadge(one),
+        lossBadge(one, one.skill),
         skillLink(one.skill.path, one.skill.name),
         soft(report.criteria[one.criterion] ?? one.criterion),
       ),
@@ -129,7 +145,8 @@ function firstFixes() {
 
 function scoreCell(skill) {
   const { score } = skill;
-  if (scoreOf(skill) == null) return score ? badge("does not load") : soft("not scored");
+  if (scoreOf(skill) == null)
+    return score ? [badge("does not load"), note(sentence(score.load_problem))] : soft("not scored");
   return h("div.gauge", scoreFigure(skill), scoreBar(score));
 }
 
@@ -150,31 +167,52 @@ function scoreBar(score) {
 function evidenceBadge(skill, kind) {
   const evidence = skill.score?.evidence[kind];
   if (!evidence) return soft(skill.score ? "user-invoked" : "unknown");
-  const shared = evidence.shared && [" ", soft(`shared ${evidence.measured_at.slice(0, 10)}, ${evidence.model}`)];
+  const shared = evidence.shared && h("div.soft", `shared ${evidence.measured_at.slice(0, 10)}, ${evidence.model}`);
   return [badge(stateWord(evidence)), shared];
 }
 
+function leftNote(skill, kind) {
+  const run = leftBy(skill, kind);
+  return run && h("div.soft", "left out by --fit in ", runLink(run.run));
+}
+
+// The evidence that a score rests on, where no run in this file has it.
+function evidenceAlone(skill) {
+  const evidence = skill.score?.evidence.trigger;
+  return evidence?.cases && (evidence.shared || !measuredIn(resultOf(skill, "trigger")?.row.cases)) ? evidence : null;
+}
+
 function triggerShare(skill) {
-  const cases = resultOf(skill, "trigger")?.row.cases;
-  return cases && cases.passed + cases.failed ? cases.passed / (cases.passed + cases.failed) : null;
+  const cases = (evidenceAlone(skill) ?? resultOf(skill, "trigger")?.row)?.cases;
+  return measuredIn(cases) ? cases.passed / measuredIn(cases) : null;
 }
 
 function triggerFigure(skill) {
-  const found = resultOf(skill, "trigger");
-  return (
-    found &&
-    drill(tally(found.row.cases), `${skill.name}: trigger cases`, () => caseList(casesOf(found.run, found.row)))
-  );
+  const [evidence, found] = [evidenceAlone(skill), resultOf(skill, "trigger")];
+  if (!evidence) return measuredIn(found?.row.cases) ? casesFigure(found.run, found.row) : null;
+  return drill(tally(evidence.cases), `${skill.name}: ${tally(evidence.cases)} trigger cases right`, () => [
+    note(evidence.shared ? SHARED : "The run that has its trials is not in this file."),
+    note(`On ${evidence.model}, ${moment(evidence.measured_at)}.`),
+    evidence.failed_prompts?.length > 0 && [h("h3", "Failing prompts"), bullets(evidence.failed_prompts)],
+  ]);
 }
 
 function upliftCell(skill) {
   const found = resultOf(skill, "benchmark");
-  if (found?.row.uplift.mean == null) return soft(NOT_MEASURED);
-  return h("div.gauge", upliftFigure(found), upliftBadge(skill, found.row));
+  if (found?.row.uplift.mean == null) return [soft(NOT_MEASURED), leftNote(skill, "benchmark")];
+  const { verdict, cases } = found.row.uplift;
+  const isOpen = verdict === "inconclusive" && !isStale(skill, found.row);
+  return [
+    h("div.gauge", upliftFigure(found), upliftBadge(skill, found.row)),
+    isOpen && h("div.soft", `inconclusive over ${counted(cases, "case")}`),
+    leftNote(skill, "benchmark"),
+  ];
 }
 
 const upliftBadge = (skill, row) => badge(isStale(skill, row) ? "stale" : row.uplift.verdict);
 
 function upliftFigure({ run, row }) {
-  return drill(points(row.uplift.mean), `${row.name}: with and without`, () => benchmarkDetails(run, row));
+  return drill(points(row.uplift.mean), `${nameAt(row.path, row.name)}: with and without`, () =>
+    benchmarkDetails(run, row),
+  );
 }

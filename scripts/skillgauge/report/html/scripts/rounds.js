@@ -25,7 +25,7 @@ function tuneDetails({ tune }) {
             )
           : soft(NOT_MEASURED),
       ),
-      h("blockquote.text", round.description),
+      wordDiff(tune.rounds[0].description, round.description),
       round.rejected && note(sentence(round.rejected)),
     );
   };
@@ -77,11 +77,10 @@ function refineDetails({ refine }) {
 }
 
 function diffDetails({ diff, applied }) {
-  const line = (text) => h({ "+": "span.marked.good", "-": "span.marked.bad" }[text[0]] ?? "span", text);
   return (
     diff !== "" && [
       h("h3", applied ? "The change, which was applied" : "The change, which --apply writes"),
-      h("pre.lines", diff.trimEnd().split("\n").map(line)),
+      unifiedDiff(diff),
     ]
   );
 }

@@ -26,11 +26,30 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
         runLink(run.run),
         ` on ${shown(run.target)}, ${moment(run.started_at)}`,
         run.model && `, with ${run.model}`,
+        kind === "trigger" && run.mid_session && ". Each prompt was sent mid-session, after an opening exchange",
         ".",
       ),
+    !isInRun && !isAboutOne && !skill && leftNotice(run),
     skill && run[kind].text_key && isStale(skill, run[kind]) && notice(CHANGED[kind]),
-    !isInRun && isAboutOne && h("p", run.status !== "pass" && badge(run.status), " ", sentence(run.headline)),
+    !isInRun && isAboutOne && h("p", run.status !== "pass" && badge(run.status), " ", runSummary(run)),
     details(run, skill),
+  );
+}
+
+function runSummary(run) {
+  if (!run.no_verdict) return sentence(run.headline);
+  return [sentence(run.no_verdict), " ", !run.compare && run.headline.replace(": inconclusive, ", ": ")];
+}
+
+function leftNotice({ left }) {
+  const name = (one, index) => [
+    index > 0 && ", ",
+    skillLink(one.path, one.name),
+    one.urgent && " (changed or failing)",
+  ];
+  return (
+    left.length > 0 &&
+    notice(`--fit left out ${counted(left.length, "skill")}: `, left.map(name), ". Run it again to go on from there.")
   );
 }
 
@@ -39,13 +58,13 @@ function runsPage() {
     runLink(run.run),
     run.command,
     badge(run.status),
-    [sentence(run.headline), note(shown(run.target))],
+    [runSummary(run), note(shown(run.target))],
     moment(run.started_at),
   ];
   return [
     h("h1", "Runs"),
     runs.size
-      ? h("section", table(["Run", "Command", "Result", "Summary", "Started"], report.runs, cells))
+      ? h("section.runs", table(["Run", "Command", "Result", "Summary", "Started"], report.runs, cells))
       : notice("No run is saved yet. ", h("code", "skillgauge evaluate"), " makes one."),
   ];
 }
@@ -56,17 +75,17 @@ function runPage(run) {
   );
   const scoreThen = (skill) => [
     skillLink(skill.path, skill.name),
-    whole(skill.trend.find((point) => point.run === run.run).score),
+    pointScore(skill.trend.find((point) => point.run === run.run)),
   ];
   return [
     h("h1", `Run ${run.run}: ${run.command} ${shown(run.target)}`),
-    h("p", badge(run.status), " ", sentence(run.headline)),
+    h("p", badge(run.status), " ", runSummary(run)),
     note(moment(run.started_at), run.spending && `. ${run.spending}`),
     run.stopped && notice(`Stopped early: ${run.stopped}`),
     run.alarms.length > 0 &&
       section(
         "Alarms",
-        run.alarms.map((alarm) => [notice(alarm.text), bullets(alarm.details)]),
+        run.alarms.map((alarm) => alarmNotice(alarm)),
       ),
     run.not_measured.length > 0 &&
       section(

@@ -20,6 +20,7 @@ function skillPage(skill) {
   return [
     h("h1", skill.name),
     note(h("code", shown(skill.path)), score && [" · ", score.remarks.join(", "), ". ", source]),
+    regressionOf(skill) && openAlarm({ ...regressionOf(skill), details: [] }),
     h(
       "div.tiles",
       scoreOf(skill) == null
@@ -28,12 +29,12 @@ function skillPage(skill) {
       tile("Trigger cases right", triggerFigure(skill) ?? "–", [
         evidenceBadge(skill, "trigger"),
         measuredAt(score?.evidence.trigger),
+        leftNote(skill, "trigger"),
       ]),
-      tile(
-        "Uplift, in points",
-        hasUplift ? upliftFigure(benchmark) : "–",
+      tile("Pass rate gained with it, in points", hasUplift ? upliftFigure(benchmark) : "–", [
         hasUplift ? upliftBadge(skill, benchmark.row) : NOT_MEASURED,
-      ),
+        leftNote(skill, "benchmark"),
+      ]),
     ),
     sections.length > 2 && h("div.row.jumps", { role: "group", "aria-label": "Go to" }, sections.map(jump)),
     sections,
@@ -43,7 +44,7 @@ function skillPage(skill) {
 function skillSections(skill) {
   const { score } = skill;
   return [
-    score && section("Points lost", lossDetails(skill)),
+    score && section(score.load_problem ? "Why it does not load" : "Points lost", lossDetails(skill)),
     score?.findings.length > 0 && section("Findings", findingDetails(score)),
     overlapSection(report.overlaps.filter((one) => one.a === skill.path || one.b === skill.path)),
     Object.keys(RESULTS).map((kind) =>
@@ -53,7 +54,11 @@ function skillSections(skill) {
   ];
 }
 
-const lossBadge = (one) => h("span.badge.bad", `−${decimal(one.points_lost)}`);
+const lossBadge = (one, skill) =>
+  skill.score.load_problem ? badge("does not load") : h("span.badge.bad", `−${decimal(one.points_lost)}`);
+// Until a skill loads, nothing else about it counts.
+const lossesOf = (score) => score.improvements.filter((one) => one.floor || !score.load_problem);
+const openAlarm = (alarm) => alarmNotice(alarm, h("b", "Open alarm"), ", since ", runLink(alarm.since_run), ": ");
 
 function lossDetails(skill) {
   const { score } = skill;
@@ -63,10 +68,10 @@ function lossDetails(skill) {
       "div.item",
       h(
         "div.row",
-        lossBadge(one),
+        lossBadge(one, skill),
         h("b", report.criteria[one.criterion] ?? one.criterion),
-        soft(one.criterion),
-        one.floor && badge("floor", `keeps the score under ${report.target_score}`),
+        one.criterion in report.criteria && soft(one.criterion),
+        one.floor && !score.load_problem && badge("floor", `keeps the score under ${report.target_score}`),
         one.criterion === "K1" && triggerFigure(skill),
       ),
       placeDetails(one, one.problem),
@@ -86,14 +91,19 @@ function lossDetails(skill) {
     score.load_problem && notice(`It does not load: ${score.load_problem}`),
     !score.load_problem &&
       score.raw_score > score.score &&
-      notice(`Held down from ${whole(score.raw_score)} by ${score.floors.join(", ")}.`),
-    score.improvements.length ? score.improvements.map(item) : h("p", "Nothing that was measured lost a point."),
-    folded("Every criterion", () => table(["Id", "Criterion", "Weight", "Earned"], score.criteria, criterion)),
+      notice(
+        `Held down from ${whole(score.raw_score)} by: ${score.floors.map((id) => report.criteria[id] ?? id).join("; ")}.`,
+      ),
+    lossesOf(score).map(item),
+    !score.improvements.length && !score.load_problem && h("p", "Nothing that was measured lost a point."),
+    !score.load_problem &&
+      folded("Every criterion", () => table(["Id", "Criterion", "Weight", "Earned"], score.criteria, criterion)),
   ];
 }
 
-function findingDetails({ findings, improvements }) {
-  const costs = (finding) => improvements.some((one) => [finding.criterion, finding.rule].includes(one.criterion));
+function findingDetails(score) {
+  const { findings } = score;
+  const costs = (finding) => lossesOf(score).some((one) => [finding.criterion, finding.rule].includes(one.criterion));
   const [costly, others] = [findings.filter(costs), findings.filter((finding) => !costs(finding))];
   return [
     list(others, findingItem),

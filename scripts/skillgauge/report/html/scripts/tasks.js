@@ -5,7 +5,7 @@ const outcomeText = (winner) => (winner == null ? NOT_MEASURED : winner === "tie
 
 function benchmarkList(run, skill) {
   const { skills, rowAt, skipped, warnings } = run.benchmark;
-  const item = (row) => folded([h("b", row.name), soft(row.headline)], () => benchmarkDetails(run, row));
+  const item = (row) => folded([h("b", nameAt(row.path, row.name)), upliftLine(row)], () => benchmarkDetails(run, row));
   const only = skill ? rowAt.get(skill.path) : skills.length === 1 && skills[0];
   return [
     warnings.map((text) => notice(text)),
@@ -15,6 +15,11 @@ function benchmarkList(run, skill) {
   ];
 }
 
+function upliftLine(row) {
+  const word = row.status === "unmeasured" ? "unmeasured" : row.uplift.verdict;
+  return h("span", badge(word), " ", sentence(row.headline.replace(`${row.uplift.verdict}, `, "")));
+}
+
 function benchmarkDetails(run, row) {
   const reviews = reviewsOf(run, row.path);
   const rates = (trials) =>
@@ -22,27 +27,20 @@ function benchmarkDetails(run, row) {
   const summary = (task) => [
     h("b", task.name),
     h("span", task.difference == null ? NOT_MEASURED : `${points(task.difference)} points`),
+    hinderedBadge(task),
     soft(`with ${rates(task.runs.with_skill)}; without ${rates(task.runs.without_skill)}`),
   ];
-  const worstFirst = row.cases.toSorted((a, b) => (a.difference ?? 2) - (b.difference ?? 2));
-  const cases = () => [
-    list(worstFirst, (task, index) => folded(summary(task), () => sideBySide(task, reviews), index === 0)),
-    reviews.exporter(),
-  ];
+  const leastFirst = row.cases.toSorted((a, b) => (a.difference ?? 2) - (b.difference ?? 2));
   return [
-    h(
-      "p",
-      badge(row.status === "unmeasured" ? "unmeasured" : row.uplift.verdict),
-      " ",
-      sentence(row.headline.replace(`${row.uplift.verdict}, `, "")),
-    ),
+    h("p", upliftLine(row)),
     upliftInterval(row.uplift),
     row.handicapped &&
       notice("The loss is not held against the skill: it mostly goes away without the hindered cases."),
-    armTable(row.arms, cases),
+    armTable(row, reviews),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),
-    cases(),
+    list(leastFirst, (task, index) => folded(summary(task), () => sideBySide(task, reviews), index === 0)),
+    reviews.exporter(),
   ];
 }
 
@@ -54,6 +52,7 @@ function upliftInterval({ mean, low, high, verdict, cases_to_settle }) {
       h("div.scale.soft", h("span", "−100 hurts"), h("span", "0"), h("span", "helps +100")),
       note(
         low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.",
+        verdict === "inconclusive" && low < 0 && high > 0 && " It includes zero, so the difference could be chance.",
         verdict === "inconclusive" &&
           cases_to_settle &&
           ` If this difference is real, about ${cases_to_settle} cases in all would settle it.`,
@@ -62,22 +61,37 @@ function upliftInterval({ mean, low, high, verdict, cases_to_settle }) {
   );
 }
 
-function armTable(arms, cases) {
-  const spread = ({ mean, stddev }, format) =>
-    mean == null
-      ? soft(NOT_MEASURED)
-      : [drill(format(mean), "The trials", cases), stddev != null && soft(` ±${format(stddev)}`)];
-  const cells = ([name, arm]) => [
-    ARM_TITLES[name],
-    spread(arm.pass_rate, percent),
-    spread(arm.seconds, decimal),
-    spread(arm.tokens, integer),
-    spread(arm.cost_usd, dollars),
-    [
-      drill(integer(arm.runs - arm.unmeasured), "The trials", cases),
-      arm.unmeasured > 0 && soft(` and ${arm.unmeasured} unmeasured`),
-    ],
-  ];
+function armTable({ arms, cases }, reviews) {
+  const trialsOf = (arm, key, format) => () => {
+    const trials = cases.flatMap((task) => task.runs[arm].map((trial, index) => ({ task, trial, index })));
+    const item = ({ task, trial, index }) =>
+      folded([h("b", format(trial[key])), `${task.name}, trial ${index + 1}`], () =>
+        trialCard(task, arm, index, reviews),
+      );
+    const counting = trials.filter(({ trial }) => !trial.reason && (key === "pass_rate" || trial[key] != null));
+    return [list(counting, item), reviews.exporter()];
+  };
+  const cells = ([name, arm]) => {
+    const figure = (label, key, format, what) =>
+      drill(label, `${ARM_TITLES[name]}: ${what}`, trialsOf(name, key, format));
+    const spread = (key, format, what) => {
+      const { mean, stddev } = arm[key];
+      return mean == null
+        ? soft(NOT_MEASURED)
+        : [figure(format(mean), key, format, `${what} of each trial`), stddev != null && soft(` ±${format(stddev)}`)];
+    };
+    return [
+      ARM_TITLES[name],
+      spread("pass_rate", percent, "pass rate"),
+      spread("seconds", decimal, "seconds"),
+      spread("tokens", integer, "tokens"),
+      spread("cost_usd", dollars, "cost"),
+      [
+        figure(integer(arm.runs - arm.unmeasured), "pass_rate", percent, "the measured trials"),
+        arm.unmeasured > 0 && soft(` and ${arm.unmeasured} unmeasured`),
+      ],
+    ];
+  };
   return table(["Per trial", "Pass rate", "Seconds", "Tokens", "Cost", "Trials"], Object.entries(arms), cells);
 }
 
@@ -99,17 +113,12 @@ function compareDetails(run) {
   const summary = (task) => [
     h("b", task.name),
     h("span", outcomeText(task.winner)),
+    hinderedBadge(task),
     soft(
       task.scores.old == null
         ? (task.reason ?? "the same output")
         : `old ${decimal(task.scores.old)}, new ${decimal(task.scores.new)} out of 10`,
     ),
-  ];
-  const cases = () => [
-    list(compare.cases, (task, index) =>
-      folded(summary(task), () => [rubricDetails(task), sideBySide(task, reviews)], index === 0),
-    ),
-    reviews.exporter(),
   ];
   return [
     note(
@@ -121,11 +130,16 @@ function compareDetails(run) {
     ),
     compare.quality_fell_unseen &&
       notice("The assertions do not favour the old version, but the blind judge does: they miss what got worse."),
-    armTable(compare.arms, cases),
+    compare.handicapped &&
+      notice("The loss is not held against that version: it mostly goes away without the hindered cases."),
+    armTable(compare, reviews),
     taskNotes(compare.notes),
     compare.analysis && analysisDetails(compare.analysis),
     h("h3", "Cases"),
-    cases(),
+    list(compare.cases, (task, index) =>
+      folded(summary(task), () => [rubricDetails(task), sideBySide(task, reviews)], index === 0),
+    ),
+    reviews.exporter(),
     skippedTasks(compare.skipped),
   ];
 }

@@ -1,28 +1,52 @@
-// A skill's figures run by run, with changes of model and Claude Code marked.
+// A skill's figures run by run, with edits, alarms and changes of set-up marked.
+
+const SETUP = { model: "model", cli_version: "Claude Code", mid_session: "--mid-session" };
+
+function pointScore(point) {
+  if (point.load_problem) return [badge("does not load"), note(sentence(point.load_problem))];
+  return point.score == null ? "–" : whole(point.score);
+}
 
 function trendDetails(skill) {
-  let setup = {};
+  const setup = {};
+  const worded = (value) => ({ true: "on", false: "off" })[value] ?? value;
   const trend = skill.trend.map((point) => {
-    const changed = (key, label) =>
-      point[key] && setup[key] && point[key] !== setup[key] && `${label}: ${setup[key]} → ${point[key]}`;
-    const changes = [changed("model", "model"), changed("cli_version", "Claude Code")].filter(Boolean);
-    setup = { model: point.model ?? setup.model, cli_version: point.cli_version ?? setup.cli_version };
-    return { ...point, changes };
+    const changes = [];
+    for (const key of Object.keys(SETUP).filter((key) => point[key] != null)) {
+      if (key in setup && setup[key] !== point[key]) {
+        changes.push(`${SETUP[key]}: ${worded(setup[key])} → ${worded(point[key])}`);
+      }
+      setup[key] = point[key];
+    }
+    const edit = point.redescribed ? "description edited" : point.is_edited && "SKILL.md edited";
+    return { ...point, changes, edit };
   });
+  const alarm = (point, kind) => {
+    const isOpen = skill.alarms.some((one) => one.kind === kind && one.since_run <= point.run);
+    return h("div", badge(isOpen ? "fail" : "closed", `${kind} alarm, ${isOpen ? "open" : "closed since"}`));
+  };
   const cells = (point) => [
-    runLink(point.run),
+    [runLink(point.run), " ", soft(point.command)],
     moment(point.started_at),
-    point.score == null ? "–" : whole(point.score),
+    pointScore(point),
     point.measured ? `${point.passed}/${point.measured}` : "–",
     point.uplift == null ? "–" : points(point.uplift),
-    point.changes.length ? point.changes.map((text) => h("div", h("b", `◆ ${text}`))) : soft(point.model),
+    [
+      point.edit && h("div", h("b", `✎ ${point.edit}`), point.redescribed && wordDiff(...point.redescribed)),
+      point.changes.length ? point.changes.map((text) => h("div", h("b", `◆ ${text}`))) : h("div.soft", point.model),
+      point.alarms.map((kind) => alarm(point, kind)),
+    ],
   ];
   return [
-    trendChart(trend, "Score", (point) => point.score) ||
+    skill.alarms.map((one) => openAlarm(one.kind === "regression" ? one : { ...one, details: [] })),
+    trendChart(trend, "Score", (point) => (point.load_problem ? null : point.score)) ||
       trendChart(trend, "Trigger cases right, %", (point) =>
         point.measured ? (100 * point.passed) / point.measured : null,
       ),
-    table(["Run", "Started", "Score", "Triggers", "Uplift", "Set-up"], trend.toReversed(), cells),
+    h(
+      "div.trend",
+      table(["Run", "Started", "Score", "Triggers", "Uplift", "Set-up and changes"], trend.toReversed(), cells),
+    ),
     note(
       "A dash was not measured in that run. ",
       h("code", "skillgauge report --run ID"),
@@ -42,13 +66,14 @@ function trendChart(trend, title, valueOf) {
     svg("text", { x: 0, y: y(value) + 4 }, value),
   ];
   const change = (point, index) =>
-    point.changes.length > 0 && [
+    (point.edit || point.changes.length > 0) && [
       svg("line", { x1: x(index - 0.5), x2: x(index - 0.5), y1: 18, y2: 150, class: "dashed" }),
       svg(
         "text",
         { x: x(index - 0.5), y: 12, "text-anchor": "middle" },
-        "◆",
-        svg("title", {}, point.changes.join("; ")),
+        point.edit && "✎",
+        point.changes.length > 0 && "◆",
+        svg("title", {}, [point.edit, ...point.changes].filter(Boolean).join("; ")),
       ),
     ];
   const dot = (one, n) => [
@@ -62,18 +87,21 @@ function trendChart(trend, title, valueOf) {
       }),
     svg(
       "circle",
-      { cx: x(one.index), cy: y(one.value), r: 4 },
+      { cx: x(one.index), cy: y(one.value), r: 5, class: trend[one.index].alarms.length > 0 && "alarmed" },
       svg("title", {}, `Run ${trend[one.index].run}: ${whole(one.value)}`),
     ),
   ];
   return [
-    note(`${title}, from left to right. ◆ marks a new model or Claude Code.`),
+    note(`${title}, by run. ✎ marks an edit, ◆ a change of set-up, and a red ring an alarm.`),
     svg(
       "svg",
-      { height: 160, role: "img", "aria-label": `${title} by run; the table below has the figures` },
+      { height: 176, role: "img", "aria-label": `${title} by run; the table below has the figures` },
       [least, report.target_score, 100].map(level),
       trend.map(change),
       drawn.map(dot),
+      drawn
+        .filter((_, n) => (drawn.length - 1 - n) % Math.ceil(drawn.length / 8) === 0)
+        .map((one) => svg("text", { x: x(one.index), y: 172, "text-anchor": "middle" }, trend[one.index].run)),
     ),
   ];
 }

@@ -1,16 +1,25 @@
 // Trigger results: the heat map, each skill's rates, and every case with its trials.
 
-const GRID_COLUMNS = 24;
+const MOST_UNFOLDED_ROWS = 20;
+const GRID_COLUMNS = 10;
 const WORST_FIRST = ["fail", "unmeasured", "pass"];
+const SHARED =
+  "Measured elsewhere, and read from .skillgauge/evidence.jsonl. It holds counts and failing prompts, and no trials.";
+const worstFirst = (cases) => cases.toSorted((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
 const firedText = (fired) => fired.join(" then ") || "nothing";
 
 function triggersPage() {
   const measured = report.runs.filter((run) => run.trigger);
+  const shared = report.skills.filter((skill) => skill.score?.evidence.trigger?.shared);
+  const cells = (skill) => [skillLink(skill.path, skill.name), triggerFigure(skill), evidenceBadge(skill, "trigger")];
   return [
     h("h1", "Triggers"),
-    measured.length
-      ? measured.map((run) => resultSection("trigger", run))
-      : notice("Not measured. ", h("code", "skillgauge trigger"), " shows which skill fires for each prompt."),
+    measured.map((run) => resultSection("trigger", run)),
+    shared.length > 0 &&
+      section("Shared evidence", note(SHARED), table(["Skill", "Cases right", "Evidence"], shared, cells)),
+    !measured.length &&
+      !shared.length &&
+      notice("Not measured. ", h("code", "skillgauge trigger"), " shows which skill fires for each prompt."),
     report.listings.map(listingSection),
   ];
 }
@@ -27,7 +36,7 @@ function triggerDetails(run, skill) {
     failing.length > 0 && [h("h3", "Failing prompts"), caseList(failing, 20)],
     unmeasured.length > 0 && [h("h3", "Not measured"), caseList(unmeasured, 5)],
     h("h3", "Rates"),
-    table(["Skill", "Cases", "Accuracy", "Recall", "Precision"], rows, (row) => rateCells(run, row)),
+    table(["Skill", "Cases right", "Accuracy", "Recall", "Precision"], rows, (row) => rateCells(run, row)),
     note(
       `A skill needs ${percent(trigger.threshold)} of its cases and ${percent(trigger.least_recall)} of its positive ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up.`,
     ),
@@ -40,21 +49,46 @@ function triggerDetails(run, skill) {
   ];
 }
 
+const RATES = {
+  accuracy: ["Each of its cases, by the first trial.", () => true],
+  recall: ["Each case that should fire it, by the first trial.", (one) => one.isOwn && one.should_trigger],
+  precision: [
+    "The first trials that it should and did take, and those that it took wrongly.",
+    (one) => (one.isOwn && one.should_trigger) === (one.status === "pass"),
+  ],
+};
+
+function casesFigure(run, row) {
+  return drill(tally(row.cases), `${nameAt(row.path, row.name)}: ${tally(row.cases)} trigger cases right`, () => [
+    note("Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority."),
+    caseList(casesOf(run, row)),
+  ]);
+}
+
 function rateCells(run, row) {
-  const figure = (label, title, keep = () => true) =>
-    drill(label, `${row.name}: ${title}`, () => caseList(casesOf(run, row).filter(keep)));
-  const rate = (name, keep) => {
+  const rate = ([name, [meaning, keep]]) => {
     const { hits, total, low, high } = row[name];
+    const cells = ({ prompt, expected, status, trials }) => [
+      prompt,
+      badge(status === "pass" ? "right" : "wrong"),
+      expected,
+      firedText(trials[0].fired),
+    ];
+    const trials = () => {
+      const cases = casesOf(run, row, { firstTrials: true }).filter((one) => one.status !== "unmeasured" && keep(one));
+      return [note(meaning), table(["Prompt", "Trial", "Expected", "Fired"], worstFirst(cases), cells)];
+    };
     return total
-      ? [figure(`${hits}/${total}`, name, keep), low != null && soft(` ${percent(low)} to ${percent(high)}`)]
+      ? [
+          drill(`${hits}/${total}`, `${nameAt(row.path, row.name)}: ${name} ${hits}/${total}`, trials),
+          low != null && soft(` ${percent(low)} to ${percent(high)}`),
+        ]
       : soft(name === "precision" && row.accuracy.total ? "never fired" : NOT_MEASURED);
   };
   return [
     skillLink(row.path, row.name),
-    [badge(row.status), " ", figure(tally(row.cases), "trigger cases")],
-    rate("accuracy"),
-    rate("recall", (one) => one.path === row.path && one.should_trigger),
-    rate("precision", (one) => one.trials[0]?.fired.includes(row.name)),
+    [badge(row.status), " ", measuredIn(row.cases) > 0 && casesFigure(run, row)],
+    ...Object.entries(RATES).map(rate),
   ];
 }
 
@@ -73,7 +107,12 @@ function caseList(cases, size) {
   ];
   const item = (one) =>
     folded(
-      [badge(one.status), h("span", one.prompt), soft(one.failure ?? one.reason ?? `expected ${one.expected}`)],
+      [
+        badge(one.status),
+        h("span", one.prompt),
+        one.history?.length > 0 && soft(`after “${clipped(one.history.at(-1).text)}”;`),
+        soft(one.failure ?? one.reason ?? `expected ${one.expected}`),
+      ],
       () => [
         note(h("code", shown(one.source)), one.alternatives && `. Also right: ${one.alternatives.join(", ")}`),
         one.history && conversation([...one.history, { role: "user", text: one.prompt }]),
@@ -82,56 +121,66 @@ function caseList(cases, size) {
           : note("No trial finished."),
       ],
     );
-  const sorted = cases.toSorted((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
-  return cases.length ? list(sorted, item, size) : note("No case.");
+  return cases.length ? list(worstFirst(cases), item, size) : note("No case.");
 }
 
 function heatMap(cases) {
   const measured = cases.filter((one) => one.status !== "unmeasured");
   if (!measured.length) return false;
-  const firedIn = (one) => one.fired.at(-1) ?? "none";
-  const inOrder = (names) =>
-    [...new Set(names)].sort(
-      (a, b) => (a === "none") - (b === "none") || a.replace(/^not /, "").localeCompare(b.replace(/^not /, "")),
-    );
-  const byExpected = Map.groupBy(measured, (one) => one.expected);
-  const cell = (expected, fired) => {
-    const same = byExpected.get(expected).filter((one) => firedIn(one) === fired);
-    if (!same.length) return false;
-    const tone = same.some((one) => one.status === "fail") ? "bad" : "good";
-    const title = `Expected ${expected}, fired ${fired}`;
-    const style = { "--heat": `${12 + (38 * same.length) / byExpected.get(expected).length}%` };
-    const label = `${title}: ${counted(same.length, "case")}, ${tone === "bad" ? "wrong" : "right"}`;
-    return drill(`${SIGNS[tone]} ${same.length}`, title, () => caseList(same), {
-      class: `drill ${tone}`,
-      style,
-      "aria-label": label,
-    });
-  };
-  let [expected, fired] = [inOrder(byExpected.keys()), inOrder(measured.map(firedIn))];
-  const isCut = Math.max(expected.length, fired.length) > GRID_COLUMNS;
-  if (isCut) {
-    const failures = (name) => byExpected.get(name).filter((one) => one.status === "fail").length;
-    expected = inOrder(expected.sort((a, b) => failures(b) - failures(a)).slice(0, GRID_COLUMNS / 2));
-    fired = inOrder(expected.flatMap((name) => byExpected.get(name).map(firedIn)));
-  }
-  const head = h(
-    "tr",
-    h("th", "Expected\u00a0↓ Fired\u00a0→"),
-    fired.map((name) => h("th", { scope: "col" }, name)),
+  const rows = Map.groupBy(measured, (one) => one.expected);
+  const isClean = (name) => rows.get(name).every((one) => one.status === "pass");
+  const names = inHeatOrder(rows.keys());
+  const clean = names.length > MOST_UNFOLDED_ROWS ? names.filter(isClean) : [];
+  const open = clean.length ? names.filter((name) => !isClean(name)) : names;
+  return [
+    h("h3", "Expected against fired"),
+    open.length > 0 && heatTable(open, rows),
+    clean.length > 0 && folded(`${counted(clean.length, "row")} with no failure`, () => heatTable(clean, rows)),
+    note(
+      "Counts of cases: ✓ right, ✕ wrong. A deeper shade is a larger share of its row. A prompt that two skills took is under the first. Unmeasured cases are left out.",
+    ),
+  ];
+}
+
+function inHeatOrder(names) {
+  return [...new Set(names)].sort(
+    (a, b) => (a === "none") - (b === "none") || a.replace(/^not /, "").localeCompare(b.replace(/^not /, "")),
   );
+}
+
+// A grid, or where that would hide cells off the edge, each row with only the cells that it has.
+function heatTable(names, rows) {
+  const firedIn = (some) => inHeatOrder(some.flatMap((name) => rows.get(name).map((one) => one.filed_under)));
+  const columns = firedIn(names);
+  const isGrid = columns.length <= Math.min(GRID_COLUMNS, innerWidth / 100);
+  const cell = (expected, fired) =>
+    ["fail", "pass"].map((status) => {
+      const same = rows.get(expected).filter((one) => one.filed_under === fired && one.status === status);
+      const title = `Expected ${expected}, fired ${fired}`;
+      return (
+        same.length > 0 &&
+        drill(`${SIGNS[toneOf(status)]} ${same.length}${isGrid ? "" : ` ${fired}`}`, title, () => caseList(same), {
+          class: `drill ${toneOf(status)}`,
+          style: { "--heat": `${12 + (38 * same.length) / rows.get(expected).length}%` },
+          "aria-label": `${title}: ${counted(same.length, "case")}, ${status === "fail" ? "wrong" : "right"}`,
+        })
+      );
+    });
   const row = (name) =>
     h(
       "tr",
       h("th", { scope: "row" }, name),
-      fired.map((other) => h("td", cell(name, other))),
+      isGrid
+        ? columns.map((fired) => h("td", cell(name, fired)))
+        : h(
+            "td",
+            firedIn([name]).map((fired) => cell(name, fired)),
+          ),
     );
-  return [
-    h("h3", "Expected against fired"),
-    h("div.scroll", h("table.heat", h("thead", head), h("tbody", expected.map(row)))),
-    note(
-      "✓ right, ✕ wrong. A deeper shade is a larger share of its row. Unmeasured cases are left out.",
-      isCut && ` These are the ${expected.length} rows of ${integer(byExpected.size)} with the most failures.`,
-    ),
-  ];
+  const heads = isGrid ? ["Expected\u00a0↓ Fired\u00a0→", ...columns] : ["Expected", "Fired"];
+  const head = h(
+    "tr",
+    heads.map((name) => h("th", { scope: "col" }, name)),
+  );
+  return h("div.scroll", h(isGrid ? "table.heat" : "table.heat.sparse", h("thead", head), h("tbody", names.map(row))));
 }

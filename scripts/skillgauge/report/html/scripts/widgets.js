@@ -5,11 +5,12 @@ const SIGNS = { good: "✓", bad: "✕", warn: "!", plain: "○", info: "●" };
 const TONES = {
   info: ["measured"],
   good: ["pass", "helps", "full", "kept", "right"],
-  bad: ["fail", "error", "hurts", "dropped", "wrong", "floor", "does not load", "leak"],
-  warn: ["unmeasured", "warning", "stale", "aged", "cut", "provisional", "rejected", "refused", "lost"],
+  bad: ["fail", "error", "hurts", "dropped", "wrong", "floor", "does not load", "leak", "regression"],
+  warn: ["unmeasured", "warning", "stale", "aged", "cut", "provisional", "rejected", "refused", "lost", "hindered"],
 };
+const WORDING = { "no verdict": "No verdict", inconclusive: "No verdict", "does not load": "Does not load" };
 const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
-const badge = (word, text = word) => h(`span.badge.${toneOf(word)}`, `${SIGNS[toneOf(word)]} ${text}`);
+const badge = (word, text = WORDING[word] ?? word) => h(`span.badge.${toneOf(word)}`, `${SIGNS[toneOf(word)]} ${text}`);
 const soft = (...children) => h("span.soft", children);
 const note = (...children) => h("p.soft", children);
 const notice = (...children) => h("p.notice", children);
@@ -20,12 +21,15 @@ const bullets = (items) =>
     "ul",
     items.map((item) => h("li", item)),
   );
-const conversation = (lines) =>
-  lines.map((line) => h("blockquote.text", h("b", line.role === "user" ? "User: " : "Claude: "), line.text));
+const turn = (role, ...children) => h(`div.turn.${role}`, h("b", role === "user" ? "User: " : "Claude: "), children);
+const conversation = (lines) => lines.map((line) => turn(line.role, h("span.text", line.text)));
 const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
 const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : `run ${id}`);
 const skillAddress = (path) => `#skill/${encodeURIComponent(shown(path).toWellFormed())}`;
-const skillLink = (path, name) => (skillAt.has(path) ? h("a", { href: skillAddress(path) }, name) : name);
+const nameAt = (path, name) => (skillAt.get(path)?.has_namesake ? skillAt.get(path).name : name);
+const skillLink = (path, name) => (skillAt.has(path) ? h("a", { href: skillAddress(path) }, nameAt(path, name)) : name);
+const alarmNotice = (alarm, ...lead) =>
+  h("div.notice.bad", lead, sentence(alarm.text), bullets(alarm.details.map(alarmDetail)));
 
 // A figure that opens what lies behind it.
 function drill(label, title, build, attributes = {}) {
@@ -34,6 +38,7 @@ function drill(label, title, build, attributes = {}) {
     fill(document.getElementById("detail-title"), title);
     fill(document.getElementById("detail"), build());
     if (!dialog.open) dialog.showModal();
+    enterDetail();
     dialog.scrollTop = 0;
     document.getElementById("close").focus();
   };
