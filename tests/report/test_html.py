@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,13 +11,14 @@ from playwright.sync_api import expect, sync_playwright
 
 from browser import CHROMIUM
 from conversations import Chat, keep
+from responders import by_prompt
 from saved import save, saved_records
 from skillgauge.catalog.discover import discover
 from skillgauge.improve.notes import author_notes
 from skillgauge.records.schemas import schema
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import violation
-from workshop import REPOSITORY, make_skill, scrubbed_environment, write
+from workshop import REPOSITORY, make_plugin, make_skill, scrubbed_environment, write, write_cases
 
 HOSTILE = '</script><b id=x>a" data-x="1<!--'
 PROSE = {"prompt", "reply", "text", "evidence", "description", "reasoning", "problem", "fix", "meaning", "explanation"}
@@ -41,13 +43,13 @@ def chromium(tmp_path_factory):
 @pytest.fixture
 def page(chromium):
     """A page on which an error, a breach of the policy or a request fails the test."""
-    page, faults = chromium.new_page(), []
+    page, faults = chromium.new_context().new_page(), []
     page.set_default_timeout(15_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
     yield page
-    page.close()
+    page.context.close()
     assert faults == []
 
 
@@ -104,6 +106,9 @@ def test_shared_evidence_has_its_date_and_model(run, api, office, page, show, tm
     day = json.loads((office / ".skillgauge/evidence.jsonl").read_text())["measured_at"][:10]
     show(office)
     expect(page.locator(".skills").get_by_text(f"shared {day}, {model}")).to_have_count(1)
+    page.get_by_role("link", name="Triggers").click()
+    page.locator("section", has_text="Shared evidence").get_by_role("button", name="3/3").click()
+    expect(page.locator("dialog")).to_contain_text("Measured elsewhere")
 
 
 def test_a_measured_failure_leads_to_its_trials_and_goes_stale(run, api, office, page, show, tmp_path):
@@ -255,3 +260,227 @@ def test_bad_input_is_refused_and_nothing_is_replaced(run, tmp_path):
         ran = run(*arguments)
         assert (ran.code, message in ran.said) == (2, True), ran.said
     assert (list(tmp_path.iterdir()), json.loads(notes.read_bytes())) == ([notes], {"mine": True})
+
+
+def test_an_inconclusive_run_has_no_verdict_and_says_why(records, show, page, run):
+    helps = copy.deepcopy(records["benchmark"])
+    helps["skills"][0]["uplift"]["verdict"] = "helps"
+    save(records["benchmark"], records["compare"], helps)
+    reasons = [
+        "the wins could be chance (old won 2, new won 0, 0 tied)",
+        "2 cases cannot tell a difference from chance",
+    ]
+    rows = run("history", "--format", "json").json["runs"]
+    assert [(row["verdict"], row["no_verdict"]) for row in rows] == [("pass", why) for why in (None, *reasons)]
+    said = run("history").said
+    assert (said.count("No verdict"), said.count("pass"), f"Run 2 has no verdict: {reasons[0]}" in said) == (2, 1, True)
+
+    show("--run", 1, "--run", 2, "--run", 3, at="#runs")
+    expect(page.locator("td .badge")).to_have_text(["✓ pass", "○ No verdict", "○ No verdict"])
+    for number, why in zip((2, 1), reasons, strict=True):
+        page.get_by_role("link", name=f"run {number}").click()
+        expect(page.locator("h1 + p")).to_contain_text(f"No verdict {why}", ignore_case=True)
+        page.go_back()
+
+
+def test_a_large_heat_map_keeps_every_failing_row(records, show, page):
+    triggers = records["evaluate"]["trigger"]
+    names = [f"a-skill-with-a-long-name-{n:02}" for n in range(40)]
+    triggers["cases"] = [
+        triggers["cases"][0]
+        | {"expected": name, "fired": [names[n - (n < 30)]], "status": "fail" if n < 30 else "pass"}
+        for n, name in enumerate(names)
+    ]
+    save(records["evaluate"])
+    page.set_viewport_size({"width": 360, "height": 700})
+    show("--run", 1, at="#run/1")
+    expect(page.locator(".heat tbody th")).to_have_text(names[:30])
+    assert page.locator(".heat").evaluate("table => table.scrollWidth <= table.parentNode.clientWidth")
+    page.get_by_text("10 rows with no failure").click()
+    expect(page.locator(".heat tbody th")).to_have_text(names)
+
+
+def behind(page, figure):
+    """Open a figure, and return the marks of what it lists."""
+    figure.click()
+    marks = page.locator("#detail .badge").all_inner_texts()
+    page.keyboard.press("Escape")
+    return "".join(mark[0] for mark in marks)
+
+
+def assert_each_count_opens_its_trials(page):
+    figures = page.locator("table", has_text="Precision").get_by_role("button").all()
+    assert len(figures) >= 8
+    for figure in figures:
+        right, total = map(int, figure.inner_text().split("/"))
+        assert behind(page, figure) == "✕" * (total - right) + "✓" * right
+
+
+def test_thefts_counts_and_namesakes_in_one_run(run, api, page, show, tmp_path):
+    market = tmp_path / "market"
+    make_plugin(market / "one", {"review": "Reviews prose.", "zip": "Packs archives.", "add": "Sums."}, name="alpha")
+    make_plugin(market / "two", {"review": "Reviews pictures."}, name="beta")
+    write_cases(market / "one", {"My prose": "review", "Look it over": "review", "Archives": "zip", "Hi": "none"})
+    write_cases(market / "two", {"My pictures": "review"})
+    thieves = [{"skill": "alpha:zip"}, {"skill": "alpha:add"}]
+    api.respond = by_prompt({"Look it over": thieves, "Hi": {"skill": "alpha:zip"}})
+    ran = run("evaluate", market, "--no-judge", "--no-validate", "--runs", 1, "--format", "json")
+    matrix = ran.json["trigger"]["matrix"]
+    assert {"expected": "alpha:review", "fired": "zip", "status": "fail", "cases": 1} in matrix
+    said = run("score", market).said
+    assert 'missed "Look it over" (zip fired instead)' in said
+    assert set(re.findall(r"\d+ (\S*review) triggers", said)) == {"alpha:review", "beta:review"}
+
+    unrelated = {"target": str(tmp_path / "other"), "model": "another-model", "cli_version": "9.0.0"}
+    save(saved_records(tmp_path, tmp_path)["profile"] | unrelated)
+    show(market)
+    assert sorted(names(page)) == ["add", "alpha:review", "beta:review", "zip"]
+    expect(page.locator(".skills").get_by_text("● measured")).to_have_count(3)
+    page.locator(".skills").get_by_role("link", name="beta:review").click()
+    expect(page.locator("h1")).to_have_text("beta:review")
+    page.get_by_role("link", name="Triggers").click()
+    assert behind(page, page.get_by_role("button", name="Expected alpha:review, fired zip")) == "✕"
+    assert_each_count_opens_its_trials(page)
+
+
+def test_counts_of_an_earlier_release_open_their_trials_too(records, show, page):
+    save(records["evaluate"], records["benchmark"])
+    show("--run", 1, "--run", 2, at="#run/1")
+    page.locator("tr", has_text="6/12").get_by_role("button").first.click()
+    expect(page.locator("#detail .badge")).to_have_text(["✕ fail"] * 6 + ["✓ pass"] * 6)
+    page.goto(page.url.replace("#run/1", "#run/2"))
+    page.locator("tr", has_text="Without").get_by_role("button", name="4", exact=True).click()
+    expect(page.locator("#detail summary")).to_have_count(4)
+
+
+def test_namesakes_of_separate_runs_are_told_apart(records, show, page, run, tmp_path):
+    twin = json.loads(json.dumps(records["benchmark"]).replace("/release-kit/", "/other-kit/"))
+    save(records["benchmark"], twin, records["benchmark"], twin)
+    labels = ["changelog (other-kit/skills/changelog)", "changelog (release-kit/skills/changelog)"]
+    show("--run", 1, "--run", 2)
+    assert sorted(names(page)) == labels
+    assert all(label in run("history").said for label in labels)
+
+
+def test_feedback_of_two_tabs_is_kept_with_its_version(records, show, page):
+    save(records["compare"])
+    show("--run", 1)
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.get_by_label("Your feedback on the new version")).to_be_empty()
+    page.get_by_label("Your feedback on the old version").fill("Clearer")
+    other.get_by_label("Your feedback on the new version").fill("Too terse")
+    expect(page.get_by_label("Your feedback on the new version")).to_have_value("Too terse")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export feedback.json").click()
+    reviews = json.loads(download.value.path().read_bytes())["reviews"]
+    assert [(one["version"], one["feedback"]) for one in reviews] == [("old", "Clearer"), ("new", "Too terse")]
+    assert [note.partition(", made by ")[2] for note in author_notes(download.value.path())] == [
+        "the old version of the skill (HEAD): Clearer",
+        f"the new version of the skill ({records['compare']['new']}): Too terse",
+    ]
+
+
+def test_the_trend_marks_the_edit_and_its_alarm_until_that_closes(records, show, page):
+    def watch(description, *kinds):
+        record = copy.deepcopy(records["evaluate"]) | {"command": "watch"}
+        row = record["trigger"]["skills"][0]
+        row["description"] = description
+        changes = [f"The description changed: Drafts [-news-] {{+{HOSTILE}+}}"]
+        about = {"text": "announce does worse", "skill": row["name"], "path": row["path"], "flipped": []}
+        return record | {"alarms": [{"kind": kind, "key": kind, "changes": changes, **about} for kind in kinds]}
+
+    good, bad = "Drafts news 日本語", f"Drafts {HOSTILE} 日本人"
+    save(watch(good), watch(bad, "regression"), watch(bad, "regression") | {"mid_session": True}, watch(good))
+    show("--run", 3, at="#skills")
+    page.locator(".notice", has_text="Open alarm").get_by_role("link").click()
+    trend = page.locator("section", has_text="Set-up")
+    expect(trend.locator(".notice")).to_contain_text("Open alarm, since run 2")
+    expect(trend.locator(".notice ins")).to_have_text(HOSTILE)
+    edited = trend.locator("tr", has_text="description edited")
+    expect(edited).to_contain_text(re.compile("run 2.*regression alarm, open"))
+    expect(edited.locator("del")).to_have_text(["news", "語"])
+    expect(edited.locator("ins")).to_have_text([HOSTILE, "人"])
+    expect(trend.locator("tr", has_text="run 3")).to_contain_text("--mid-session: off → on")
+    expect(trend.locator("svg .alarmed")).to_have_count(2)
+    show("--run", 4, at="#skill/skills%2Fannounce")
+    expect(trend).to_contain_text("regression alarm, closed since")
+    expect(page.locator("main")).not_to_contain_text("Open alarm")
+
+
+def test_a_skill_that_does_not_load_has_its_cause_and_no_score(records, show, page, run):
+    records["evaluate"]["skills"][0].update(load_problem="it has no description", score=89)
+    save(records["evaluate"], records["evaluate"])
+    show("--run", 2)
+    for address, place in (("#skills", ".skills"), ("#run/2", "table"), ("#skill/skills%2Fannounce", ".tiles")):
+        page.goto(page.url.partition("#")[0] + address)
+        expect(page.locator(place).first).to_contain_text("Does not loadIt has no description")
+        assert not re.search(r"\b89\b", page.locator("main").inner_text())
+    assert "announce does not load -> does not load" in run("history").said
+
+
+def test_back_returns_to_the_same_place_and_closes_a_dialog(records, show, page):
+    save(records["evaluate"])
+    page.set_viewport_size({"width": 360, "height": 500})
+    show("--run", 1, at="#run/1")
+    page.get_by_text("All 18 cases").click()
+    link = page.locator("table", has_text="Precision").get_by_role("link", name="version-bump")
+    link.scroll_into_view_if_needed()
+    top = page.evaluate("scrollY")
+    link.click()
+    expect(page.locator("h1")).to_have_text("version-bump")
+    assert page.evaluate("scrollY") == 0 < top
+    page.locator(".tiles .drill").first.click()
+    page.go_back()
+    expect(page.locator("dialog")).to_be_hidden()
+    expect(page.locator("h1")).to_have_text("version-bump")
+    page.locator(".tiles .drill").first.click()
+    page.keyboard.press("Escape")
+    page.go_back()
+    expect(link).to_be_focused()
+    assert page.evaluate("scrollY") == top
+    expect(page.locator("details[open]")).to_contain_text("All 18 cases")
+
+
+def test_a_task_is_shown_turn_by_turn_with_what_hindered_it(records, show, page):
+    trial = first_trial(records)
+    trial["history"] = [{"role": "user", "text": "It broke"}, {"role": "assistant", "text": HOSTILE}]
+    trial["conversation"] = [{"role": "assistant", "text": "Which team?"}, {"role": "user", "text": "Web"}]
+    trial["hindrances"] = [{"kind": "refused", "what": "Bash was refused", "remedy": "--allow-tools Bash"}]
+    call = {"input": {}, "result": "", "failed": False, "refused": False, "said_before": ""}
+    calls = [call | {"name": "Read"}, call | {"name": "Bash", "refused": True, "said_before": "Filing it"}]
+    write(Path(trial["transcript"]), {"calls": calls, "exchanges": [{"after": 1, "said": "Which?", "answer": "Web"}]})
+    trial["reply"], case = "Filed", records["benchmark"]["skills"][0]["cases"][0]
+    case["difference"] = -1
+    save(records["benchmark"])
+    show("--run", 1)
+    expect(page.locator("summary", has_text="hindered")).to_contain_text(case["name"])
+    steps = ["User: It broke", f"Claude: {HOSTILE}", f"User: {case['prompt']}", "Read", "Claude: Which?", "User: Web"]
+    steps += ["Claude: Filing it", "Bash! refused", "Claude: Filed"]
+    assert page.locator(".turn, .call").all_text_contents()[: len(steps)] == steps
+    expect(page.locator(".output .notice")).to_have_text(
+        "Hindered: Bash was refused. To remove that, use --allow-tools Bash."
+    )
+
+
+def test_tiles_say_what_they_count_and_what_fit_left_is_named(records, show, page):
+    record = records["evaluate"]
+    left = record["trigger"]["skills"][1]
+    left.update(status="unmeasured", cases={"passed": 0, "failed": 0, "unmeasured": 9})
+    record["trigger"]["skills"][0]["cases"]["unmeasured"] = 1
+    record["skills"][0]["provisional"] = True
+    record |= {"left": [{"name": left["name"], "path": left["path"], "urgent": True}], "mid_session": True}
+    save(record, records["tune"])
+    page.set_viewport_size({"width": 320, "height": 700})
+    show("--run", 1, "--run", 2, at="#skill/skills%2Fannounce")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    page.get_by_role("link", name="Skills").click()
+    expect(page.locator(".tile").nth(1)).to_have_text("Trigger cases right12/18in run 1")
+    expect(page.locator(".tile").first).to_have_text("Skills below the gate1 of 3they score under 90")
+    expect(page.locator("tr", has_text="left out by --fit in run 1")).to_contain_text("changelog")
+    page.get_by_role("link", name="Triggers").click()
+    expect(page.locator("section").first).to_contain_text("--fit left out 1 skill: changelog (changed or failing)")
+    expect(page.locator("section").first).to_contain_text("sent mid-session")
+    page.goto(page.url.replace("#triggers", "#run/2"))
+    expect(page.locator("pre.diff .marked")).to_contain_text(["-description: I can help", '+description: "Drafts'])
+    expect(page.locator("pre.diff del")).to_have_text("I can help with communication.")

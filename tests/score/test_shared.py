@@ -23,7 +23,7 @@ from skillgauge.store.database import Store
 from skillgauge.store.evidence import Evidence, save_evidence
 from skillgauge.store.runs import begin_run
 from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
-from workshop import commit_all, git, make_skill, write, write_cases
+from workshop import commit_all, git, make_plugin, make_skill, write, write_cases
 
 FILE = ".skillgauge/evidence.jsonl"
 KEY = "sk-ant-api03-" + "q7Zr2Lx9Vb4Nc8Mk1Jh5Gf3Ds6Ap0Wy7Te2Ru9Io"
@@ -293,3 +293,12 @@ def test_a_file_above_the_repository_is_not_its_own(shared, tmp_path):
     assert k1(shared)[1] == "shared"
     commit_all(shared)
     assert k1(shared)[0] == "missing"
+
+
+def test_only_a_run_on_a_skills_own_target_ages_its_evidence(office, tmp_path):
+    measure(office, "pdf", True, 1, named="sonnet")
+    other = make_plugin(tmp_path / "other", ["slides"], name="other")
+    measure(other, "slides", True, 2, "claude-haiku-5")
+    assert k1(office)[0] == "fresh"
+    measure(office, "sheets", True, 3, "claude-haiku-5")
+    assert k1(office)[0] == "aged"

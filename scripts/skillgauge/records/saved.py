@@ -51,7 +51,8 @@ def why_no_verdict(record: SavedRecord) -> str | None:
     """Return why a benchmark or comparison that did not fail still shows nothing, or None if it has a verdict."""
     if record["command"] == "compare" and (record["status"], record["verdict"]) == ("pass", "inconclusive"):
         wins = record["wins"]
-        return f"neither version won clearly (old {wins['old']}, new {wins['new']}, tied {wins['tie']})"
+        why = "the wins could be chance" if wins["old"] or wins["new"] else "neither version won a prompt"
+        return f"{why} (old won {wins['old']}, new won {wins['new']}, {wins['tie']} tied)"
     if record["command"] == "benchmark" and record["verdict"] == "pass":
         skills = record["skills"]
         if {skill["uplift"]["verdict"] for skill in skills} == {"inconclusive"}:

@@ -15,7 +15,7 @@ from skillgauge.report.benchmark_text import describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
-from skillgauge.report.omissions import NarrowedRecord, omissions
+from skillgauge.report.omissions import omissions
 from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
@@ -133,6 +133,7 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
         "left": record.get("left", []),
         "mid_session": record.get("mid_session", False),
         "headline": _headline(record),
+        "omissions": _omissions(record),
         "spending": spending(record) if record["model"] else None,
         "not_measured": evaluation["not_measured"] if evaluation else [],
         "alarms": list(map(_alarm, alarms_in(record))),
@@ -140,16 +141,18 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     }
 
 
-def _with_omissions(headline: str, record: NarrowedRecord) -> str:
-    return ". ".join((headline, *(one.rstrip(".") for one in omissions(record))))
+def _omissions(record: SavedRecord) -> list[str]:
+    if record["command"] == "trigger" or record["command"] == "benchmark":
+        return list(omissions(record))
+    return list(omissions(evaluation)) if (evaluation := evaluation_in(record)) else []
 
 
 def _headline(record: SavedRecord) -> str:
     match record["command"]:
         case "evaluate" | "watch":
-            return _with_omissions(score_headline(record), record)
+            return score_headline(record)
         case "trigger":
-            return _with_omissions(trigger_headline(record), record)
+            return trigger_headline(record)
         case "compare":
             return compare_headline(record)
         case "usage":
@@ -158,9 +161,9 @@ def _headline(record: SavedRecord) -> str:
             return profile_headline(record)
         case "benchmark" if len(record["skills"]) == 1:
             (skill,) = record["skills"]
-            return _with_omissions(f"{skill['name']}: {describe_uplift(skill['uplift'])}", record)
+            return f"{skill['name']}: {describe_uplift(skill['uplift'])}"
         case "benchmark":
-            return _with_omissions(f"{counted(len(record['skills']), 'skill')} run with and without", record)
+            return f"{counted(len(record['skills']), 'skill')} run with and without"
         case "tune" | "refine":
             return f"{'improved' if record['improved'] else 'unchanged'}; {record['ending']}"
     return record["command"]

@@ -24,6 +24,13 @@ function resultOf(skill, kind) {
   return found.find((one) => one.row.status !== "unmeasured") ?? found[0];
 }
 
+// The trigger runs, latest first, without any that later ones have replaced for every skill.
+function currentTriggerRuns() {
+  const latest = new Set(report.skills.map((skill) => resultOf(skill, "trigger")?.run));
+  const all = report.runs.filter((run) => run.trigger);
+  return all.filter((run, index) => index === 0 || latest.has(run));
+}
+
 // Whether SKILL.md has changed since a result was measured.
 const isStale = (skill, row) => Boolean(skill.score) && skill.score.text_key !== row.text_key;
 

@@ -73,7 +73,7 @@ function trialCard(task, arm, index, reviews) {
       notice(h("b", "Hindered: "), `${what}.`, remedy && ` To remove that, use ${remedy}.`),
     ),
     transcriptFold(trial, transcript),
-    reply && turn("assistant", markdown(reply)),
+    reply && (reply.length ? turn("assistant", markdown(reply)) : note("It ended without a reply.")),
     files.map((file, n) => folded(h("code", file.name), () => fileDetails(file), n < 3)),
     trial.grades.length > 0 && folded("Grades", () => trial.grades.map(gradeLine), true),
     !trial.reason && reviews.box(trial.review_id, arm),
@@ -83,7 +83,7 @@ function trialCard(task, arm, index, reviews) {
 function gradeLine(grade) {
   const word = grade.passed == null ? "unmeasured" : grade.passed ? "pass" : "fail";
   const aside = grade.one_sided ? " (not counted: the other arm has no grade)" : !grade.scored && " (not scored)";
-  return h("p", badge(word), " ", grade.text, " ", soft(grade.evidence, aside));
+  return h("p", badge(word), " ", grade.text, h("br"), soft(grade.evidence, aside));
 }
 
 function fileDetails(file) {

@@ -4,6 +4,7 @@ const stateWord = (evidence) => (evidence.state === "fresh" ? "measured" : evide
 const hasEvidence = (state) => (skill) =>
   Object.values(skill.score?.evidence ?? {}).some((one) => one?.state === state);
 const scoreOf = (skill) => (skill.score && !skill.score.load_problem ? skill.score.score : null);
+const componentKind = (skill) => ["command", "agent"].find((kind) => resultOf(skill, "trigger")?.row.kind === kind);
 const regressionOf = (skill) => skill.alarms.find((one) => one.kind === "regression");
 const FILTERS = {
   "All skills": () => true,
@@ -37,7 +38,7 @@ function overviewPage() {
     Object.assign(view, change);
     const skills = chosenSkills();
     select.value = view.filter;
-    fill(count, `${integer(skills.length)} of ${counted(report.skills.length, "skill")}`);
+    fill(count, `${integer(skills.length)} of ${integer(report.skills.length)}`);
     const heads = Object.keys(COLUMNS).map((name) => sortingHead(name, update));
     fill(
       holder,
@@ -56,17 +57,25 @@ function overviewPage() {
   const options = Object.keys(FILTERS).map((name) => h("option", name));
   const select = h("select", { "aria-label": "Show", onchange: () => update({ filter: select.value }) }, options);
   update({});
+  const others = report.skills.filter(componentKind).length;
   const legend = `The line marks ${report.target_score}. A striped bar is provisional: its triggers are not fully measured. Stale evidence is about an earlier text; aged evidence, about another model, Claude Code or set of siblings.`;
   return [
     h("h1", report.title),
     note(
-      `${counted(report.skills.length, "skill")} and ${counted(runs.size, "saved run")}. Choose an underlined figure to see what lies behind it.`,
+      `${counted(report.skills.length - others, "skill")}${others ? `, ${others} ${others > 1 ? "commands or agents" : "command or agent"},` : ""} and ${counted(runs.size, "saved run")}. Choose an underlined figure to see what lies behind it.`,
     ),
     summaryTiles(update),
     report.skills
       .filter(regressionOf)
       .map((skill) =>
-        alarmNotice({ ...regressionOf(skill), details: [] }, "Open alarm on ", skillLink(skill.path, skill.name), ": "),
+        h(
+          "p.notice.bad",
+          h("b", "Open alarm: "),
+          skillLink(skill.path, skill.name),
+          " regressed in ",
+          runLink(regressionOf(skill).since_run),
+          ".",
+        ),
       ),
     ...report.omissions.map((text) => note(text)),
     h("section", h("div.row", search, select, count), holder, note(legend)),
@@ -104,23 +113,33 @@ function summaryTiles(update) {
       : tile(label, "–", "no skill is scored");
   };
   const gates = [...new Set(scored.map((skill) => skill.gate))].join(" or ");
-  const latest = report.runs.find((run) => measuredIn(run.trigger?.summary));
-  const cases =
-    latest &&
-    drill(tally({ ...latest.trigger.summary, unmeasured: 0 }), `The trigger cases of run ${latest.run}`, () =>
-      caseList(latest.trigger.cases),
-    );
-  const unmeasured = latest?.trigger.summary.unmeasured ? `; ${latest.trigger.summary.unmeasured} unmeasured` : "";
   return h(
     "div.tiles",
     filtering("Below the gate", "Skills below the gate", `they score under ${gates}`),
-    tile(
-      "Trigger cases right",
-      cases ?? "–",
-      latest ? ["in ", runLink(latest.run), `, on ${shown(latest.target)}`, unmeasured] : "no run here measured any",
-    ),
+    triggerTile(),
     filtering("Provisional", "Skills with a provisional score", "their triggers are not fully measured"),
     filtering("Stale evidence", "Skills with stale evidence", "changed since they were measured"),
+  );
+}
+
+// Each case once, from the latest run that measured it.
+function triggerTile() {
+  const current = currentTriggerRuns().filter((run) => measuredIn(run.trigger.summary));
+  if (!current.length) return tile("Trigger cases right", "–", "no run here measured any");
+  const byCase = Map.groupBy(
+    current.flatMap((run) => run.trigger.cases),
+    (one) => JSON.stringify([one.path ?? one.source.replace(/:\d+$/, ""), one.prompt, one.scene, one.should_trigger]),
+  );
+  const cases = [...byCase.values()].map((same) => same.find((one) => one.status !== "unmeasured") ?? same[0]);
+  const having = (status) => cases.filter((one) => one.status === status).length;
+  const figure = tally({ passed: having("pass"), failed: having("fail") });
+  return tile(
+    "Trigger cases right",
+    drill(figure, `${figure} trigger cases right`, () => caseList(cases.filter((one) => one.status !== "unmeasured"))),
+    [
+      current.length > 1 ? `in the ${current.length} latest runs` : ["in ", runLink(current[0].run)],
+      having("unmeasured") > 0 && `; ${having("unmeasured")} more unmeasured`,
+    ],
   );
 }
 
@@ -146,7 +165,9 @@ function firstFixes() {
 function scoreCell(skill) {
   const { score } = skill;
   if (scoreOf(skill) == null)
-    return score ? [badge("does not load"), note(sentence(score.load_problem))] : soft("not scored");
+    return score
+      ? [badge("does not load"), note(sentence(score.load_problem))]
+      : soft(componentKind(skill) ? `${componentKind(skill)}s have no score` : "not scored");
   return h("div.gauge", scoreFigure(skill), scoreBar(score));
 }
 
@@ -166,7 +187,7 @@ function scoreBar(score) {
 
 function evidenceBadge(skill, kind) {
   const evidence = skill.score?.evidence[kind];
-  if (!evidence) return soft(skill.score ? "user-invoked" : "unknown");
+  if (!evidence) return skill.score ? soft("user-invoked") : kind === "judge" && soft("–");
   const shared = evidence.shared && h("div.soft", `shared ${evidence.measured_at.slice(0, 10)}, ${evidence.model}`);
   return [badge(stateWord(evidence)), shared];
 }

@@ -19,7 +19,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
   const [title, details] = RESULTS[kind];
   const isAboutOne = kind !== "trigger" && kind !== "benchmark";
   return section(
-    title,
+    isInRun || skill || isAboutOne ? title : `${title} in ${shown(run.target)}`,
     !isInRun &&
       note(
         "From ",
@@ -38,7 +38,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
 
 function runSummary(run) {
   if (!run.no_verdict) return sentence(run.headline);
-  return [sentence(run.no_verdict), " ", !run.compare && run.headline.replace(": inconclusive, ", ": ")];
+  return [sentence(run.no_verdict), " ", !run.compare && `${run.headline.replace(": inconclusive, ", ": ")}.`];
 }
 
 function leftNotice({ left }) {
@@ -58,7 +58,10 @@ function runsPage() {
     runLink(run.run),
     run.command,
     badge(run.status),
-    [runSummary(run), note(shown(run.target))],
+    [
+      runSummary(run),
+      note(shown(run.target), run.left.length > 0 && `; --fit left out ${counted(run.left.length, "skill")}`),
+    ],
     moment(run.started_at),
   ];
   return [
@@ -81,6 +84,7 @@ function runPage(run) {
     h("h1", `Run ${run.run}: ${run.command} ${shown(run.target)}`),
     h("p", badge(run.status), " ", runSummary(run)),
     note(moment(run.started_at), run.spending && `. ${run.spending}`),
+    run.omissions.map((text) => notice(text)),
     run.stopped && notice(`Stopped early: ${run.stopped}`),
     run.alarms.length > 0 &&
       section(

@@ -92,7 +92,7 @@ function lossDetails(skill) {
     !score.load_problem &&
       score.raw_score > score.score &&
       notice(
-        `Held down from ${whole(score.raw_score)} by: ${score.floors.map((id) => report.criteria[id] ?? id).join("; ")}.`,
+        `Held down from ${whole(score.raw_score)} until this is mended: ${score.floors.map((id) => `“${report.criteria[id] ?? id}”`).join(", ")}.`,
       ),
     lossesOf(score).map(item),
     !score.improvements.length && !score.load_problem && h("p", "Nothing that was measured lost a point."),

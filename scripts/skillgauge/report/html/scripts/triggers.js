@@ -9,7 +9,7 @@ const worstFirst = (cases) => cases.toSorted((a, b) => WORST_FIRST.indexOf(a.sta
 const firedText = (fired) => fired.join(" then ") || "nothing";
 
 function triggersPage() {
-  const measured = report.runs.filter((run) => run.trigger);
+  const measured = report.as_saved ? report.runs.filter((run) => run.trigger) : currentTriggerRuns();
   const shared = report.skills.filter((skill) => skill.score?.evidence.trigger?.shared);
   const cells = (skill) => [skillLink(skill.path, skill.name), triggerFigure(skill), evidenceBadge(skill, "trigger")];
   return [
@@ -59,10 +59,17 @@ const RATES = {
 };
 
 function casesFigure(run, row) {
-  return drill(tally(row.cases), `${nameAt(row.path, row.name)}: ${tally(row.cases)} trigger cases right`, () => [
-    note("Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority."),
-    caseList(casesOf(run, row)),
-  ]);
+  const figure = tally({ ...row.cases, unmeasured: 0 });
+  return drill(
+    [figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} unmeasured`)],
+    `${nameAt(row.path, row.name)}: ${figure} trigger cases right`,
+    () => [
+      note(
+        "Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority.",
+      ),
+      caseList(casesOf(run, row)),
+    ],
+  );
 }
 
 function rateCells(run, row) {
