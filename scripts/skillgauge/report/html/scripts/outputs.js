@@ -70,7 +70,7 @@ function trialCard(task, arm, index, reviews) {
     h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
     hindrancesOf(trial).map(({ what, remedy }) =>
-      notice(h("b", "Hindered: "), `${what}.`, remedy && ` To remove that, use ${remedy}.`),
+      notice(h("b", "Hindered: "), `${what}.`, remedy && withCode(` To remove that, use ${remedy}.`)),
     ),
     transcriptFold(trial, transcript),
     reply && (reply.length ? turn("assistant", markdown(reply)) : note("It ended without a reply.")),

@@ -7,7 +7,7 @@ function skillPage(skill) {
   const source = skill.scored_in
     ? ["The score is as saved in ", runLink(skill.scored_in), "."]
     : "The score is of the files as they were when this report was written.";
-  const measuredAt = (evidence) => evidence?.measured_at && !evidence.shared && [" ", moment(evidence.measured_at)];
+  const measuredAt = (evidence) => evidence?.measured_at && !evidence.shared && h("div", moment(evidence.measured_at));
   const sections = skillSections(skill).flat(Infinity).filter(Boolean);
   const jump = (target) => {
     const heading = target.querySelector("h2");

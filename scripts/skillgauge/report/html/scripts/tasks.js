@@ -96,7 +96,12 @@ function armTable({ arms, cases }, reviews) {
 }
 
 function taskNotes(notes) {
-  const line = (one) => [one.case && `${one.case}: `, one.text, " ", soft(NOTE_MEANINGS[one.kind])];
+  const line = (one) => [
+    one.case && `${one.case}: `,
+    one.case ? one.text : withCode(one.text),
+    " ",
+    soft(NOTE_MEANINGS[one.kind]),
+  ];
   return notes.length > 0 && folded(counted(notes.length, "note"), () => bullets(notes.map(line)), notes.length < 6);
 }
 

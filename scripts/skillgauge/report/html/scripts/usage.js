@@ -11,7 +11,7 @@ function usagePage() {
 }
 
 function usageDetails({ usage }) {
-  const action = (one) => [h("h3", one.title), note(one.advice), table(["Skill", "Seen"], one.rows)];
+  const action = (one) => [h("h3", one.title), note(withCode(one.advice)), table(["Skill", "Seen"], one.rows)];
   const cells = (row) => [
     skillLink(row.path, row.name),
     integer(row.by_model),

@@ -14,6 +14,8 @@ const badge = (word, text = WORDING[word] ?? word) => h(`span.badge.${toneOf(wor
 const soft = (...children) => h("span.soft", children);
 const note = (...children) => h("p.soft", children);
 const notice = (...children) => h("p.notice", children);
+// For our own advice, which marks commands and keys with backticks.
+const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", piece) : piece));
 const section = (title, ...children) => h("section", h("h2", title), children);
 const bullets = (items) =>
   items.length > 0 &&
@@ -28,8 +30,7 @@ const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id
 const skillAddress = (path) => `#skill/${encodeURIComponent(shown(path).toWellFormed())}`;
 const nameAt = (path, name) => (skillAt.get(path)?.has_namesake ? skillAt.get(path).name : name);
 const skillLink = (path, name) => (skillAt.has(path) ? h("a", { href: skillAddress(path) }, nameAt(path, name)) : name);
-const alarmNotice = (alarm, ...lead) =>
-  h("div.notice.bad", lead, sentence(alarm.text), bullets(alarm.details.map(alarmDetail)));
+const alarmNotice = (alarm, ...lead) => h("div.notice.bad", lead, alarm.text, bullets(alarm.details.map(alarmDetail)));
 
 // A figure that opens what lies behind it.
 function drill(label, title, build, attributes = {}) {
