@@ -12,7 +12,7 @@ from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.common import DryRunRecord, Estimate, labelled
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
@@ -97,12 +97,9 @@ class BenchmarkPlan:
             arms = on_common_checks(runs[case])
             cases[case.skill].append({**about(case), "runs": arms, "handed_off": False, "difference": difference(arms)})
         skills = [
-            GradedSkill(
-                name=skill.name,
-                path=str(skill.folder),
-                label=self.target.labels[skill],
-                text_key=skill.text_key,
-                cases=rows,
+            labelled(
+                GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=rows),
+                self.target.labels[skill],
             )
             for skill, rows in cases.items()
         ]

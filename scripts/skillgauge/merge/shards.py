@@ -116,9 +116,8 @@ def _benchmark(run: Run, records: Sequence[BenchmarkShardRecord]) -> BenchmarkRe
     skills: dict[str, GradedSkill] = {}
     for record in records:
         for skill in record["skills"]:
-            empty = GradedSkill(
-                name=skill["name"], label=label_of(skill), path=skill["path"], text_key=skill["text_key"], cases=[]
-            )
+            empty = GradedSkill(name=skill["name"], path=skill["path"], text_key=skill["text_key"], cases=[])
+            empty = labelled(empty, label_of(skill))
             skills.setdefault(os.path.relpath(skill["path"], record["target"]), empty)["cases"] += skill["cases"]
     skipped = [case for record in records for case in record["skipped"]]
     results = benchmark_results(list(skills.values()), skipped, records[0]["min_uplift"], records[0]["warnings"])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict, TypeVar
 
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted, dollars, listed
@@ -40,7 +40,7 @@ class Routing(TypedDict, total=False):
 
 
 class SkillRef(TypedDict):
-    """`label` is the name, with the plugin or folder where another skill of the target has the same."""
+    """Where another skill of the target has the same name, `label` adds the plugin or folder."""
 
     name: str
     path: str
@@ -124,6 +124,15 @@ class LeftOut(TypedDict):
 
 def is_dry_run(record: Mapping[str, object]) -> "TypeIs[DryRunRecord]":
     return "dry_run" in record
+
+
+Named = TypeVar("Named", bound=SkillRef)
+
+
+def labelled(skill: Named, label: str) -> Named:
+    if label != skill["name"]:
+        skill["label"] = label
+    return skill
 
 
 def label_of(skill: SkillRef) -> str:

@@ -9,6 +9,7 @@ from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude.user_setup import read_user_setup
 from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
+from skillgauge.records.common import labelled
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, OverlapRow, ScoreRow, Scores, Taken
 from skillgauge.records.trigger import Reach, TriggerEvidence, measured
@@ -91,7 +92,7 @@ def scores_of(
         card = Scorecard(
             skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setups[skill], threshold=threshold
         )
-        skills.append({**card.row(_rows(card.findings, level_of), gate.score), "label": target.labels[skill]})
+        skills.append(labelled(card.row(_rows(card.findings, level_of), gate.score), target.labels[skill]))
     shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:
         gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])

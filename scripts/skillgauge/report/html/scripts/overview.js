@@ -38,7 +38,7 @@ function overviewPage() {
     Object.assign(view, change);
     const skills = chosenSkills();
     select.value = view.filter;
-    fill(count, `${integer(skills.length)} of ${integer(report.skills.length)}`);
+    fill(count, `${integer(skills.length)} of ${counted(report.skills.length, "skill")}`);
     const heads = Object.keys(COLUMNS).map((name) => sortingHead(name, update));
     fill(
       holder,
