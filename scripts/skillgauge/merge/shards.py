@@ -12,7 +12,7 @@ import msgspec
 from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import counting_the_rest, discover
-from skillgauge.records.common import DryRunRecord, Routing, label_of
+from skillgauge.records.common import DryRunRecord, Routing, label_of, labelled
 from skillgauge.records.scene import Project
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
