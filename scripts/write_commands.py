@@ -11,7 +11,7 @@ PAGE = Path(__file__).parent.parent / "docs/commands.md"
 
 
 def sections(command: click.Command, name: str, parent: click.Context | None = None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=100)
+    context = click.Context(command, parent, name, terminal_width=100, help_option_names=["-h", "--help"])
     yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
     if isinstance(command, click.Group):
         for child_name in command.list_commands(context):

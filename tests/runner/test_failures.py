@@ -83,6 +83,7 @@ def test_a_miss_shows_what_the_model_did_instead(run, api, office):
     assert "the model tried Bash(ls *.pdf), which a trial refuses, and ran out of turns" in ran.said
 
 
+@pytest.mark.pristine
 def test_an_estimate_above_the_cap_spends_nothing(run, api, office, state):
     preview = run("evaluate", office, "--dry-run", "--format", "json").json["estimate"]
     assert {part["what"]: part["calls"] for part in preview["parts"]} == {"trigger trials": 8, "judge calls": 2}

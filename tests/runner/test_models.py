@@ -54,6 +54,7 @@ def test_an_unknown_model_is_unmeasured_and_no_difference_and_two_names_are_one_
     assert record["mid_session"] and record["models"][1]["mid_session"]
 
 
+@pytest.mark.pristine
 def test_the_cap_is_for_all_and_fit_measures_a_skill_on_every_model_first(run, api, state, tmp_path):
     topics = ("apples", "boats", "cameras")
     plugin = make_plugin(tmp_path / "p", topics)

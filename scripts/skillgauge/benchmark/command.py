@@ -14,7 +14,7 @@ from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.common import DryRunRecord, Estimate, labelled
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
@@ -50,6 +50,7 @@ class BenchmarkPlan:
     options: TaskOptions
     trials: TaskTrials
     skipped: list[SkippedBenchmarkRow]
+    target: Target
 
     def estimates(self) -> list[Estimate]:
         run = self.judge.run
@@ -102,7 +103,10 @@ class BenchmarkPlan:
             arms = on_common_checks(runs[case])
             cases[case.skill].append({**about(case), "runs": arms, "handed_off": False, "difference": difference(arms)})
         skills = [
-            GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=rows)
+            labelled(
+                GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=rows),
+                self.target.labels[skill],
+            )
             for skill, rows in cases.items()
         ]
         return benchmark_results(skills, self.skipped, self.options.min_uplift, list(self.suite.warnings))
@@ -180,7 +184,7 @@ def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOpti
         for spec in task_specs(judge, case, arms[case.skill], options, _runs(case, options))
     ]
     trials.sort(key=lambda one: one[0].ordinal)  # so that a run which is cut short has seen every case once
-    return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped)
+    return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped, target=target)
 
 
 def about(case: TaskCase) -> TaskCaseRef:

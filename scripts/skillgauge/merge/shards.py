@@ -12,7 +12,7 @@ import msgspec
 from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import counting_the_rest, discover
-from skillgauge.records.common import DryRunRecord, Routing
+from skillgauge.records.common import DryRunRecord, Routing, label_of, labelled
 from skillgauge.records.scene import Project
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
@@ -117,6 +117,7 @@ def _benchmark(run: Run, records: Sequence[BenchmarkShardRecord]) -> BenchmarkRe
     for record in records:
         for skill in record["skills"]:
             empty = GradedSkill(name=skill["name"], path=skill["path"], text_key=skill["text_key"], cases=[])
+            empty = labelled(empty, label_of(skill))
             skills.setdefault(os.path.relpath(skill["path"], record["target"]), empty)["cases"] += skill["cases"]
     skipped = [case for record in records for case in record["skipped"]]
     results = benchmark_results(list(skills.values()), skipped, records[0]["min_uplift"], records[0]["warnings"])

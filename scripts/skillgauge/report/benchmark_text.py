@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import cast
 
-from skillgauge.records.common import LeftOut, model_name
+from skillgauge.records.common import LeftOut, label_of, model_name
+from skillgauge.records.saved import why_no_verdict
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -50,9 +51,7 @@ def benchmark_headline(record: BenchmarkRecord | BenchmarkModelRow) -> str:
 
 def benchmark_page(record: BenchmarkRecord) -> Page:
     page, skills = Page(), record["skills"]
-    each: Sequence[BenchmarkResults] = record.get("models", [])
-    verdicts = {skill["uplift"]["verdict"] for one in (record, *each) for skill in one["skills"]}
-    is_open = record["verdict"] == "pass" and verdicts == {"inconclusive"}
+    is_open = why_no_verdict(record) is not None
     page.verdict("inconclusive" if is_open else record["verdict"], benchmark_headline(record))
     if "models" in record:
         _add_each_model(page, record)
@@ -92,7 +91,7 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
     for skill in record["skills"]:
         if with_headings:
-            page.heading(f"{skill['name']}, with and without: {describe_uplift(skill['uplift'])}")
+            page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill['uplift'])}")
         page.gap()
         add_arms(page, {"with": skill["arms"]["with_skill"], "without": skill["arms"]["without_skill"]})
         page.gap()

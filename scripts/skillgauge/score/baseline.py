@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.score import AcceptedCase, AcceptedFinding, AcceptedScore, BaselineFile, FindingRow, ScoreRow
 from skillgauge.records.trigger import TriggerCaseRow
-from skillgauge.score.criteria import CRITERIA, raw_score
+from skillgauge.score.criteria import raw_score
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, replace_file, shown
 from skillgauge.settings.schemas import input_schema, violation

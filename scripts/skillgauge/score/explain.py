@@ -1,7 +1,7 @@
 """What a rule is for, or what a criterion of the score is and which rules decide it."""
 
 from skillgauge.lint.rules import all_rules, find_rule
-from skillgauge.score.criteria import CRITERIA
+from skillgauge.records.criteria import CRITERIA
 
 
 def explanation(name: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Finding, FormResult
+from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.score import (
     EvidenceState,
     FindingRow,
@@ -17,7 +18,7 @@ from skillgauge.records.score import (
     TriggerEvidenceState,
 )
 from skillgauge.records.trigger import TriggerEvidence, measured
-from skillgauge.score.criteria import CRITERIA, FLOORED_SCORE, points_lost, raw_score
+from skillgauge.score.criteria import FLOORED_SCORE, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
 from skillgauge.store.evidence import CountedEvidence
 from skillgauge.trigger.evidence import passes
@@ -156,7 +157,7 @@ class Scorecard:
         places = []
         for failure in trigger.evidence.data["failures"]:
             if failure["missed"]:
-                instead = f"{failure['fired'][-1]} fired instead" if failure["fired"] else "no skill fired"
+                instead = f"{failure['fired'][0]} fired instead" if failure["fired"] else "no skill fired"
                 problem = f'missed "{failure["prompt"]}" ({instead})'
                 fix = "Name requests like this in the description, in the words that users type"
             else:

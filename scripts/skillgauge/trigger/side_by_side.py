@@ -37,7 +37,7 @@ def joined_triggers(records: Mapping[str, TriggerRecord]) -> TriggerRecord:
         },
         "skills": list(map(_worst_skill, by_skill)),
         "cases": cases,
-        "matrix": matrix_of(cases),
+        "matrix": matrix_of(cases, {row["name"] for one in each for row in one["skills"]}),
         "skipped": skipped,
         "models_answered": sorted(distinct(one["models_answered"] for one in each)),
         "warnings": distinct(one["warnings"] for one in each),

@@ -1,21 +1,23 @@
 """The data that the page's scripts draw: saved records with their wording, and a row for each skill."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar, cast
 
-from skillgauge.records.common import ModelRun, model_name, status_of
+from skillgauge.records.common import ModelRun, SkillRef, label_of, model_name, status_of, told_apart
 from skillgauge.records.overview import Overview, ShownRun
-from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
+from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in, why_no_verdict
 from skillgauge.records.score import ScoreRow, Scores
-from skillgauge.records.watch import alarm_details
+from skillgauge.records.trigger import TriggerResults, filed_under
+from skillgauge.records.watch import Alarm, alarm_details
 from skillgauge.report.benchmark_text import benchmark_headline, describe_uplift
 from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
 from skillgauge.report.models_table import model_tables
-from skillgauge.report.omissions import NarrowedRecord, omissions
+from skillgauge.report.omissions import omissions
 from skillgauge.report.profile_text import TITLES, profile_headline
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, score_headline
@@ -68,16 +70,33 @@ def skill_rows(overview: Overview) -> list[dict[str, object]]:
             owners = [path for path, name in names.items() if name == one.name and Path(path).is_relative_to(one.path)]
         for path in owners:
             results[path].append({"kind": one.kind, "run": run.record["run"]})
+    alarms: dict[str | None, list[object]] = defaultdict(list)
+    for found in overview.alarms:
+        alarms[found.alarm["path"]].append({**_alarm(found.alarm), "since_run": found.since_run})
+    labels = told_apart(
+        SkillRef(name=str(scored.get(path, {}).get("name", name)), path=path) for path, name in names.items()
+    )
     return [
-        {"name": name, "path": path, "results": results[path], "trend": overview.trends.get(path, [])}
-        | dict(scored.get(path, {}))
+        {"path": path, "results": results[path], "trend": overview.trends.get(path, []), "alarms": alarms[path]}
+        | {**scored.get(path, {}), "name": labels[path], "has_namesake": labels[path] != name}
         for path, name in names.items()
     ]
 
 
+def _alarm(alarm: Alarm) -> dict[str, object]:
+    return {"kind": alarm["kind"], "text": alarm["text"], "details": alarm_details(alarm)}
+
+
+def _trigger_cases(triggers: TriggerResults) -> Iterator[object]:
+    names = {row["name"] for row in triggers["skills"]}
+    for case in triggers["cases"]:
+        failure = describe_failure(case) if case["status"] == "fail" else None
+        yield {**case, "failure": failure, "filed_under": filed_under(case, names)}
+
+
 def _scored(scores: Scores, row: ScoreRow, run: ShownRun | None) -> Mapping[str, object]:
     score = {**with_excerpts(row, run.started_at if run else None), "remarks": list(remarks(row))}
-    return {"name": row["name"], "score": score, "gate": scores["gate"], "scored_in": run and run.record["run"]}
+    return {"name": label_of(row), "score": score, "gate": scores["gate"], "scored_in": run and run.record["run"]}
 
 
 def _distinct(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[Entry]:
@@ -93,9 +112,7 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     for own in cast(list[ModelRun], record.get("models", [])):
         models.append(_run(replace(run, record=cast(SavedRecord, own)), outputs) | {"name": model_name(own)})
     if triggers := triggers_in(record):
-        cases = [
-            {**one, "failure": describe_failure(one)} if one["status"] == "fail" else one for one in triggers["cases"]
-        ]
+        cases = list(_trigger_cases(triggers))
         parts["trigger"] = {**triggers, "cases": cases, "models": None}
     if benchmark := benchmark_in(record):
         skills = [
@@ -121,27 +138,33 @@ def _run(run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
     return {
         **{key: record[key] for key in ("run", "command", "target", "model", "cli_version", "stopped")},
         "started_at": run.started_at,
-        "status": status_of(record),
+        "status": "no verdict" if why_no_verdict(record) else status_of(record),
+        "no_verdict": why_no_verdict(record),
+        "left": record.get("left", []),
+        "mid_session": record.get("mid_session", False),
         "headline": _headline(record),
+        "omissions": _omissions(record),
         "spending": spending(record) if record["model"] else None,
         "not_measured": evaluation["not_measured"] if evaluation else [],
-        "alarms": [{"text": one["text"], "details": alarm_details(one)} for one in alarms_in(record)],
+        "alarms": list(map(_alarm, alarms_in(record))),
         "models": models,
         "model_tables": [asdict(table) for table in tables],
         **parts,
     }
 
 
-def _with_omissions(headline: str, record: NarrowedRecord) -> str:
-    return ". ".join((headline, *(one.rstrip(".") for one in omissions(record))))
+def _omissions(record: SavedRecord) -> list[str]:
+    if record["command"] == "trigger" or record["command"] == "benchmark":
+        return list(omissions(record))
+    return list(omissions(evaluation)) if (evaluation := evaluation_in(record)) else []
 
 
 def _headline(record: SavedRecord) -> str:
     match record["command"]:
         case "evaluate" | "watch":
-            return _with_omissions(score_headline(record), record)
+            return score_headline(record)
         case "trigger":
-            return _with_omissions(trigger_headline(record), record)
+            return trigger_headline(record)
         case "compare":
             return compare_headline(record)
         case "usage":
@@ -149,12 +172,12 @@ def _headline(record: SavedRecord) -> str:
         case "profile":
             return profile_headline(record)
         case "benchmark" if "models" in record:
-            return _with_omissions(benchmark_headline(record), record)
+            return benchmark_headline(record)
         case "benchmark" if len(record["skills"]) == 1:
             (skill,) = record["skills"]
-            return _with_omissions(f"{skill['name']}: {describe_uplift(skill['uplift'])}", record)
+            return f"{skill['name']}: {describe_uplift(skill['uplift'])}"
         case "benchmark":
-            return _with_omissions(f"{counted(len(record['skills']), 'skill')} run with and without", record)
+            return f"{counted(len(record['skills']), 'skill')} run with and without"
         case "tune" | "refine":
             return f"{'improved' if record['improved'] else 'unchanged'}; {record['ending']}"
     return record["command"]
