@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 tools=$(python3 scripts/launcher.py)
 export PATH="$tools:$PATH"
 
+python -m compileall -q scripts  # hundreds of commands start, and each would compile what it imports
 ruff check .
 ruff format --check --quiet .
 mypy

@@ -9,8 +9,7 @@ import sys
 import tempfile
 
 PROCESSES = multiprocessing.get_context("forkserver")
-_OURS = ["skillgauge.cli", "skillgauge.watch.unattended", "skillgauge.report.pages"]
-PROCESSES.set_forkserver_preload(["forked", "anthropic", "jsonschema", *_OURS])
+PROCESSES.set_forkserver_preload(["forked", "preloaded"])
 
 
 def run_forked(arguments, cwd, environment, timeout_s):
