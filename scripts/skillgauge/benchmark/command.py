@@ -183,7 +183,8 @@ def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOpti
         for case in cases
         for spec in task_specs(judge, case, arms[case.skill], options, _runs(case, options))
     ]
-    trials.sort(key=lambda one: one[0].ordinal)  # so that a run which is cut short has seen every case once
+    # A run that is cut short has seen every case once. Among the repeats, the longer runs start first.
+    trials.sort(key=lambda one: (one[0].ordinal, one[0].ordinal > 0 and one[0].arm.skill is None))
     return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped, target=target)
 
 

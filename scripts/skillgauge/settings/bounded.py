@@ -3,15 +3,17 @@
 This file is also that process's script, so it imports nothing from the package at the top.
 """
 
+import atexit
 import faulthandler
 import importlib
 import json
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 LIMIT_S = 10.0
 READING_LIMIT_S = 30.0
@@ -20,6 +22,14 @@ _READING_MEMORY_BYTES = 2 * 1024**3
 
 class GaveUp(Exception):
     """The message says why there is no answer."""
+
+
+class _Checker(NamedTuple):
+    child: "subprocess.Popen[bytes]"
+    errors: IO[bytes]
+
+
+_idle: list[_Checker] = []
 
 
 def count_matches(pattern: str, flags: str, texts: list[str]) -> list[tuple[int, str]]:
@@ -46,16 +56,43 @@ def read_apart(read: Callable[[str, str], object], reader: str, file: str) -> ob
 
 
 def _ask(job: str, rule: object, subject: object, limit_s: float) -> Any:
-    done = subprocess.run(
-        [sys.executable, "-P", "-W", "ignore", __file__, job, str(limit_s)],
-        input=json.dumps([rule, subject]).encode(),
-        capture_output=True,
-        check=False,
-    )
-    if done.returncode:
-        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "its process crashed"
-        raise GaveUp(f"it took over {limit_s:g} s" if done.stderr.startswith(b"Timeout") else last)
-    return json.loads(done.stdout)
+    """Starting a process takes far longer than a check, so one that has answered is kept. A document's is not."""
+    try:
+        process = _idle.pop()
+    except IndexError:
+        errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `_end`
+        command = [sys.executable, "-P", "-W", "ignore", __file__]
+        process = _Checker(
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors), errors
+        )
+    assert process.child.stdin and process.child.stdout
+    with suppress(BrokenPipeError):
+        process.child.stdin.write(json.dumps([job, limit_s, rule, subject]).encode() + b"\n")
+        process.child.stdin.flush()
+    answer = process.child.stdout.readline()
+    if not answer.endswith(b"\n"):
+        said = _end(process)
+        last = said.decode(errors="replace").strip().rpartition("\n")[2] or "its process crashed"
+        raise GaveUp(f"it took over {limit_s:g} s" if said.startswith(b"Timeout") else last)
+    if job == "document":
+        _end(process)
+    else:
+        _idle.append(process)
+    return json.loads(answer)
+
+
+def _end(process: _Checker) -> bytes:
+    """Return what it wrote to standard error."""
+    process.child.communicate()
+    with process.errors as errors:
+        errors.seek(0)
+        return errors.read()
+
+
+@atexit.register
+def _end_the_idle() -> None:
+    while _idle:
+        _end(_idle.pop())
 
 
 def _matches(regex: tuple[str, str], texts: list[str]) -> list[tuple[int, int, int]]:
@@ -99,7 +136,12 @@ def _document(how: tuple[str, str, str], file: str) -> object:
 
 
 if __name__ == "__main__":
-    # The process ends itself, so that the limit holds even when its parent was killed.
-    faulthandler.dump_traceback_later(float(sys.argv[2]), exit=True)
     jobs: dict[str, Any] = {"matches": _matches, "violation": _violation, "document": _document}
-    print(json.dumps(jobs[sys.argv[1]](*json.load(sys.stdin))))
+    for line in sys.stdin.buffer:
+        name, seconds, *arguments = json.loads(line)
+        # The process ends itself, so that the limit holds even when its parent was killed.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        with redirect_stdout(sys.stderr):
+            result = jobs[name](*arguments)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(result), flush=True)
