@@ -6,7 +6,7 @@ Usage: python benchmarks/alarm_rates.py
 import timing  # noqa: F401 - puts the package and the tests on the path
 
 # isort: split
-from test_regression import alarm_rate
+from watch.test_regression import alarm_rate
 
 ROUNDS = 5000
 HEALTHY = [0.95] * 10

@@ -21,7 +21,7 @@ from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write
 
-ROUNDS = 5
+ROUNDS = 3
 ALONE, WHOLE, MIXED = "SKILL.md", "Whole folders", "SKILL.md, each description different"
 
 

@@ -73,7 +73,10 @@ def main() -> None:
     about = [project, claude_config_folder(), __file__]
     file = os.path.join(state_folder(), "startup", f"{zlib.crc32(os.fsencode(project)):08x}")
     output = saved_output(file, about)
-    sys.stdout.write(new_output(file, about, project) if output is None else output)
+    try:
+        sys.stdout.write(new_output(file, about, project) if output is None else output)
+    except ModuleNotFoundError:  # the environment is an earlier release's, and the hook installs nothing
+        print('{"systemMessage": "skillgauge was updated. Run /evaluate-skill once to finish setting it up."}')
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import threading
 import pytest
 
 import launcher
+from conversations import Chat, keep
 from skillgauge.claude import network
 from skillgauge.claude.identity import identify
 from workshop import REPOSITORY, use_this_python, write
@@ -64,6 +65,8 @@ def test_with_a_read_only_state_folder_offline_commands_work_and_others_name_the
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     scored, linted, measured = (sandboxed(name, office) for name in ("score", "lint", "trigger"))
+    keep(home, Chat().asks("Join my scans").slash("demo:pdf"))
+    assert "These counts are not saved" in sandboxed("usage", office).stdout
     assert (scored.returncode, linted.returncode) == (0, 0) and "provisional" not in scored.stdout
     assert "validator-unavailable" not in linted.stdout and "sandbox.excludedCommands" in measured.stderr
 
@@ -85,3 +88,10 @@ def test_a_scheduled_run_waits_for_the_network(monkeypatch):
 def test_the_first_hop_is_the_proxy_or_the_api_and_unknown_for_a_cloud():
     variables = ({}, {"https_proxy": "proxy.test:3128"}, {"CLAUDE_CODE_USE_BEDROCK": "1"})
     assert list(map(network.first_hop, variables)) == [("api.anthropic.com", 443), ("proxy.test", 3128), None]
+
+
+def test_after_an_update_the_hook_says_how_to_finish_it(office):
+    lacking = "import runpy, sys; sys.modules['yaml'] = None; runpy.run_path(sys.argv[1], run_name='__main__')"
+    write(office / "skillgauge.yaml", "gate: 90")
+    command = [sys.executable, "-c", lacking, REPOSITORY / "hooks/session_start.py"]
+    assert b"skillgauge was updated" in subprocess.check_output(command, input=b"{}", cwd=office)

@@ -27,6 +27,12 @@ _PASSING_FAULTS = (
 )
 
 
+def can_save() -> bool:
+    """Tell whether the state folder can be written, or made."""
+    folder = Path(state_folder())
+    return os.access(next(one for one in (folder, *folder.parents) if one.exists()), os.W_OK)
+
+
 def now() -> str:
     """Return the time as the store keeps it: ISO 8601 in UTC."""
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -46,7 +52,7 @@ class Store:
         try:
             if not self.is_empty and create:
                 self.file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            is_read_only = not self.is_empty and not os.access(self.file.parent, os.W_OK)
+            is_read_only = not self.is_empty and not can_save()
             if is_read_only and create:
                 raise PermissionError("its folder is read-only")
             place = ":memory:" if self.is_empty or is_read_only else self.file

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.installed import installed_targets
-from skillgauge.catalog.skill import Component, Group, Skill, Target
+from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Skill, Target
 from skillgauge.claude.transcripts import SkillUse, entry_tokens
 from skillgauge.records.common import MeasuredWith
 from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary
 from skillgauge.settings.credentials import without_secrets
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import upwards
-from skillgauge.settings.paths import claude_config_folder
+from skillgauge.settings.paths import WHEN_READ_ONLY, claude_config_folder
 from skillgauge.settings.phrases import counted
-from skillgauge.store.database import Store
+from skillgauge.store.database import Store, can_save
 from skillgauge.store.evidence import trigger_history
 from skillgauge.store.runs import begin_run, end_run
 from skillgauge.trigger.evidence import marks_of
@@ -29,7 +29,6 @@ from skillgauge.usage.files import TranscriptSource, read_transcripts
 from skillgauge.usage.owners import SkillOwners, home_of, is_in_reach, short_name
 
 OFTEN = 5
-_LONGEST_LISTED_CHARS = 1536
 _MOST_SUGGESTIONS = 50
 
 
@@ -44,7 +43,9 @@ def usage(target: Target | None, source: TranscriptSource) -> UsageRecord:
     marks = {one.listed_name if one.plugin else one.identity for one in installed}
     names = Counter(skill.name for skill in skills)
     root, setup = str(target.root) if target else claude_config_folder(), MeasuredWith(model=None, cli_version=None)
-    with Store() as store:
+    if not can_save():
+        warnings = [*warnings, f"These counts are not saved. {WHEN_READ_ONLY}"]
+    with Store(create=can_save()) as store:
         rows = []
         for skill in skills:
             is_installed = bool(home_of(skill) or {skill.listed_name, skill.identity} & marks or _is_copied(skill))
@@ -154,7 +155,7 @@ def _skill_row(store: Store, skill: Skill, uses: list[SkillUse], totals: UseTota
     return {
         **row,
         "path": skill.identity,
-        "tokens": entry_tokens(f"- {row['name']}: {skill.listing_text[:_LONGEST_LISTED_CHARS]}") if is_listed else 0,
+        "tokens": entry_tokens(f"- {row['name']}: {skill.listing_text[:LONGEST_LISTED_CHARS]}") if is_listed else 0,
         "concerns": [concern for concern, holds in concerns.items() if holds],
     }
 
