@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from conversations import Chat, keep
 from responders import by_description, in_steps, is_judge
 from skillgauge.score.needs import staleness
 from workshop import make_plugin, make_skill, write, write_cases
@@ -98,3 +99,9 @@ def test_an_often_used_skill_ages_faster_but_starves_no_other():
     days = (("02-22", 0), ("02-22", 50), ("01-01", 0))
     rare, used, forgotten = (staleness(f"2026-{day}T00:00:00+00:00", uses, now) for day, uses in days)
     assert rare < used < forgotten
+
+
+def test_often_used_skills_come_first_once_usage_has_run(run, plugin, home):
+    keep(home, Chat().asks("Tune them").slash("demo:drums"))
+    run("usage", plugin)
+    assert names_left(run("trigger", plugin, "--fit", "--max-cost", 0, "--format", "json"))[:2] == ["drums", "apples"]
