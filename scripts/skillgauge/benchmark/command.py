@@ -76,7 +76,7 @@ class BenchmarkPlan:
         return self.only(lambda spec, _: spec.ordinal < runs)
 
     def measure(self) -> tuple[BenchmarkResults, list[Skill]]:
-        """With --fit, also return the skills that the cap left without a verdict. The results' own leaves them out."""
+        """With --fit, also return the skills that the cap left unmeasured. The results' verdict ignores them."""
         run = self.judge.run
 
         def part(cases: Sequence[TaskCase]) -> BenchmarkPlan:

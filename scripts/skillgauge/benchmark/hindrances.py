@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillgauge.benchmark.asking import only_asks
 from skillgauge.catalog.inline_shell import inline_commands
+from skillgauge.catalog.plugin import SKILL_FILE
 from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill
 from skillgauge.records.tasks import Hindrance, TaskRunRow
@@ -132,7 +133,7 @@ def _real_component(call: ToolCall, skill: Skill) -> str | None:
         return name  # of another plugin, which we cannot see
     group = Group(root=skill.folder.parent, skills=(), plugin=skill.plugin)
     files = [*group.component_files("commands"), *group.component_files("agents")]
-    is_real = (skill.folder.parent / short / "SKILL.md").is_file() or any(file.stem == short for file in files)
+    is_real = (skill.folder.parent / short / SKILL_FILE).is_file() or any(file.stem == short for file in files)
     return name if short and is_real else None
 
 

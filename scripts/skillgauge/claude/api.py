@@ -9,13 +9,12 @@ from anthropic.types import Message
 
 from skillgauge.claude.failures import api_failure, model_failure
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.prices import Prices
+from skillgauge.claude.prices import BATCH_PRICE_SHARE, Prices
 from skillgauge.claude.session import Content
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.settings.schemas import Json
 
 _MAX_TOKENS = 16_000
-_BATCH_PRICE_SHARE = 0.5
 _LONGEST_POLL_S = 30.0
 
 
@@ -71,7 +70,7 @@ class Api:
         except anthropic.APIError as error:
             return _failure(error)
         return [
-            self._answer(result.message, _BATCH_PRICE_SHARE)
+            self._answer(result.message, BATCH_PRICE_SHARE)
             if result and result.type == "succeeded"
             else Unmeasured(cause="outage", detail=f"the batch request {result.type if result else 'went missing'}")
             for result in (results.get(f"q{index}") for index in range(size))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 BYTES_PER_TOKEN = 4
+BATCH_PRICE_SHARE = 0.5
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ _ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
 # With `ask: ["*"]` every tool call comes to us for permission, whatever a skill's `allowed-tools` says.
 _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
 Content = str | Sequence[Mapping[str, object]]
-_REWIND_TIMEOUT_S = 10
+_CONTROL_TIMEOUT_S = 10
 _COST_TIMEOUT_S = 2
 _ASK_THE_HOST = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
 
@@ -223,7 +223,7 @@ class Session:
             return self._can_rewind
         place = {"target_message_uuid": ids[0], "last_seen_user_message_uuid": ids[-1]}
         try:
-            return bool(self.control("rewind_conversation", _REWIND_TIMEOUT_S, **place).get("rewound"))
+            return bool(self.control("rewind_conversation", _CONTROL_TIMEOUT_S, **place).get("rewound"))
         except SessionLost:
             return False
 
@@ -232,7 +232,7 @@ class Session:
         if self.is_opened:  # the old list is part of its opening
             return False
         try:
-            answer = self.control("reload_plugins" if ":" in name else "reload_skills", _REWIND_TIMEOUT_S)
+            answer = self.control("reload_plugins" if ":" in name else "reload_skills", _CONTROL_TIMEOUT_S)
         except SessionLost:
             return False
         # The CLI puts the source of a command, in brackets, before or after its description.

@@ -43,7 +43,10 @@ def _is_made_up(line: Json) -> bool:
 
 
 class StreamReader:
-    """Collects the lines of one trial on a `model`. `is_first` says that the process has had no earlier one."""
+    """Collects the lines of one trial on a `model`. `is_first` says that the process has had no earlier one.
+
+    `failure` is what has already spoilt the turn, although the main conversation goes on.
+    """
 
     def __init__(self, model: str, prices: Prices, *, is_first: bool = True) -> None:
         self.events: list[AnyEvent] = []
@@ -51,7 +54,7 @@ class StreamReader:
         self._usage_by_message: dict[str, Json] = {}
         self._asked, self._model = model, ""
         self._answering_models: dict[str, None] = {}
-        self._failure: Unmeasured | None = None
+        self.failure: Unmeasured | None = None
         self._results: list[Json] = []
 
     def note(self, line: Json) -> list[Said | Called | Answered | Refused]:
@@ -64,32 +67,30 @@ class StreamReader:
                 self._model = self._model if line.get("parent_tool_use_id") else message.get("model") or self._model
                 self._answering_models[message.get("model") or ""] = None
             case {"type": "assistant", "parent_tool_use_id": str(), "message": {"content": [{"text": str(text)}, *_]}}:
-                self._failure = self._failure or failure_inside(text, None)
+                self.failure = self.failure or failure_inside(text, None)
             case {"subtype": "task_notification", "failure": {"message": str(text)}}:
-                self._failure = self._failure or failure_inside(text, None)
+                self.failure = self.failure or failure_inside(text, None)
             case {"type": "system", "subtype": "model_fallback"}:
-                self._failure = Unmeasured(cause="model", detail="Claude Code fell back to another model")
+                self.failure = Unmeasured(cause="model", detail="Claude Code fell back to another model")
             case {"type": "result"}:
                 self._results.append(line)
                 for denial in line.get("permission_denials") or ():
                     self.note_refusal(str(denial.get("tool_use_id")))
         for event in events:
             if isinstance(event, Answered) and self.tool_of(event.id) in CALLS_THE_MODEL:
-                self._failure = self._failure or failure_inside(event.text[:500], None)
+                self.failure = self.failure or failure_inside(event.text[:500], None)
         return events
 
     def tool_of(self, call_id: str) -> str | None:
-        return next((event.tool for event in self.events if isinstance(event, Called) and event.id == call_id), None)
+        return call.tool if (call := self._call(call_id)) else None
+
+    def _call(self, call_id: str) -> Called | None:
+        return next((event for event in self.events if isinstance(event, Called) and event.id == call_id), None)
 
     def note_refusal(self, call_id: str) -> None:
         if not any(isinstance(event, Refused) and event.id == call_id for event in self.events):
-            call = next((event for event in self.events if isinstance(event, Called) and event.id == call_id), None)
+            call = self._call(call_id)
             self.events.append(Refused(id=call_id, subagent=call.subagent if call else None))
-
-    @property
-    def failure(self) -> Unmeasured | None:
-        """What has already spoilt the turn, although the main conversation goes on."""
-        return self._failure
 
     @property
     def messages(self) -> int:
@@ -107,7 +108,7 @@ class StreamReader:
             return failure
         # A skill or an agent may choose its own model, and Claude Code files its usage under the one that it asked.
         asked = [self._asked, *(result.get("modelUsage") or ())]
-        if failure := self._failure or model_failure(asked, self._answering_models, None):
+        if failure := self.failure or model_failure(asked, self._answering_models, None):
             return replace(failure, cost_usd=usage.cost_usd)
         if not self._usage_by_message:
             detail = "the turn ended with no answer from the model"

@@ -19,6 +19,7 @@ from skillgauge.benchmark.task_runs import run_tasks, saved_tasks, task_specs, w
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover, narrow
+from skillgauge.catalog.plugin import SKILL_FILE
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.compare.analysis import analyse
 from skillgauge.compare.blind import judge_pairs, judging_estimate
@@ -127,7 +128,7 @@ def compare(
 
 
 def _is_saved_output(side: str) -> bool:
-    if not os.path.exists(side) or Path(side).name == "SKILL.md":
+    if not os.path.exists(side) or Path(side).name == SKILL_FILE:
         return False
     with suppress(BadInput):
         discover(Path(side))

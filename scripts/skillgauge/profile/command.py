@@ -72,7 +72,7 @@ class _Profile:
 
     def estimates(self) -> list[Estimate]:
         """Cover every stage. Whatever depends on an answer that is not saved yet is counted in full."""
-        scope = _data(self.judge.saved(self.reader))
+        scope = _reading(self.judge.saved(self.reader))
         prompts = self.supplied or _drafted(self.judge.saved(self.drafter[0]))
         trials = self._trials(prompts or {axis: list(map(str, range(self.options.per_axis))) for axis in AXES})
         saved = {
@@ -114,7 +114,7 @@ class _Profile:
             replies: Sequence[Outcome[str]] = [failures[0]] * len(trials)
         else:
             replies = list(map(_reply_in, run_trials(self.run, "Answers", list(map(self._spec, trials)))))
-        cases = self._cases(_data(scope), dict(zip(trials, replies, strict=True)))
+        cases = self._cases(_reading(scope), dict(zip(trials, replies, strict=True)))
         file = self.options.save_to or self.options.prompts_file
         return {
             **self.run.head(),
@@ -123,7 +123,7 @@ class _Profile:
             "text_key": self.instructions.text_key,
             "kind": self.instructions.kind,
             "instructions": self.instructions.text,
-            "reading": _data(scope),
+            "reading": _reading(scope),
             "prompts_from": "user" if self.supplied else "model",
             "prompts_file": str(file.absolute()) if file else None,
             "runs": self.options.runs,
@@ -183,7 +183,7 @@ class _Profile:
         return TrialSpec(prompt=ask.prompt, arm=arm, setup=setup, ordinal=ask.repeat)
 
 
-def _data(scope: Outcome[ProfileReaderReply] | None) -> ProfileReaderReply | None:
+def _reading(scope: Outcome[ProfileReaderReply] | None) -> ProfileReaderReply | None:
     return scope.data if isinstance(scope, Measured) else None
 
 

@@ -46,8 +46,10 @@ def uncopied_listing_arm(groups: Sequence[Group]) -> tuple[Arm, str]:
 
 
 def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
-    scanned = (replace(group, skills=tuple(one for one in group.skills if not one.unscanned)) for group in groups)
-    return [(mounted, _components(group)) for mounted, group in zip(scanned, groups, strict=True)]
+    return [
+        (replace(group, skills=tuple(one for one in group.skills if not one.unscanned)), _components(group))
+        for group in groups
+    ]
 
 
 def _with_listing_keys(arm: Arm, files: Contents) -> Arm:
@@ -71,8 +73,8 @@ def task_arm(
     hooks = [(file, events) for file, events in sources if isinstance(events, dict)]
     found = [own, *others.values(), working_files(skill, withheld, [file for file, _ in hooks])]
     arm = _working_arm(scratch, replace(group, skills=(skill,)), others, found, _as_one_file(hooks))
-    mounted = [skill, *others] if trust else []
-    declared = [*(events for _, events in hooks), *(one.front.fields.get("hooks") for one in mounted[:1])]
+    trusted = [skill, *others] if trust else []
+    declared = [*(events for _, events in hooks), *(one.front.fields.get("hooks") for one in trusted[:1])]
     return replace(
         arm,
         skills_key=digest(arm.skills_key, skill.listed_name),
@@ -80,7 +82,7 @@ def task_arm(
         is_forced=force or not skill.model_invocable,
         left_out=tuple(own.left_out),
         hooks=tuple(command for events in declared for command in hook_commands(events)),
-        inline_shell=tuple(command.text for one in mounted for command in inline_commands(one)),
+        inline_shell=tuple(command.text for one in trusted for command in inline_commands(one)),
     )
 
 

@@ -97,10 +97,8 @@ def _from_figures(run: Run, spec: TrialSpec) -> CostRange:
                 _trigger_usd(spec, usual, requests, last),
                 _trigger_usd(spec, dearest, most, REPLY_TOKENS),
             )
-        case "workspace":
-            return scene + CostRange.around(
-                usual.estimate(new=12_000, cached=90_000, output=2500)
-            )  # half a dozen turns
+        case "workspace":  # half a dozen turns
+            return scene + CostRange.around(usual.estimate(new=12_000, cached=90_000, output=2500))
     tokens = len((spec.arm.system_prompt or "").encode()) / BYTES_PER_TOKEN
     return CostRange.around(usual.estimate(new=tokens + REPLY_TOKENS, output=REPLY_TOKENS))
 

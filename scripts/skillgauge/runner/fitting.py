@@ -38,7 +38,7 @@ def measure_in_turn(
             batch.append(unit)
         measure(batch)
         done += 0 if run.halted else len(batch)
-    run.is_quiet |= bool(run.options.fit)
+    run.hides_progress |= bool(run.options.fit)  # what follows only goes over these answers again
     return units[done:] if run.options.fit and run.is_capped else ()
 
 

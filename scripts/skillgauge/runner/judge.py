@@ -15,7 +15,7 @@ from skillgauge.claude.capture import traits_of
 from skillgauge.claude.driver import FINAL_TOOL, Steering, drive
 from skillgauge.claude.failures import NOT_THE_SHAPE, not_logged_in
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
+from skillgauge.claude.prices import BATCH_PRICE_SHARE, BYTES_PER_TOKEN, Prices
 from skillgauge.claude.session import Content
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
@@ -102,7 +102,9 @@ class Judge:
         if self.claude is None:
             return 0.0
         tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / BYTES_PER_TOKEN
-        return self._prices.estimate(new=tokens, output=_OUTPUT_TOKENS) * (0.5 if self.options.batch else 1)
+        return self._prices.estimate(new=tokens, output=_OUTPUT_TOKENS) * (
+            BATCH_PRICE_SHARE if self.options.batch else 1
+        )
 
     def ask(self, label: str, questions: Sequence[Question[Reply]]) -> list[Outcome[Reply]]:
         """Return an outcome for each question. An invalid reply is asked for again, with what was wrong with it."""
@@ -152,8 +154,9 @@ class Judge:
         return Address(question.reply, digest(*asked, key_of(host_of(self.claude))), question.ordinal)
 
     def _single(self, item: tuple[Question[Reply], str]) -> Outcome[Reply]:
-        question, cost_usd = item[0], self.cost_usd(item[0].reply, len(item[0].text.encode()))
-        return self.run.make(self._address(question), cost_usd, partial(self._call, *item))
+        question, text = item
+        cost_usd = self.cost_usd(question.reply, len(question.text.encode()))
+        return self.run.make(self._address(question), cost_usd, partial(self._call, question, text))
 
     def _call(self, question: Question[Reply], text: str) -> Outcome[Reply]:
         if self.options.backend == "api":

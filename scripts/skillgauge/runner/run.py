@@ -53,7 +53,7 @@ class Run:
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.cautions: dict[str, None] = {}
-        self.is_too_old = self.is_quiet = False
+        self.is_too_old = self.hides_progress = False
         self.cost_ratios: dict[str, float] = {}
         self._is_in_overage = False
         self._identities: dict[str, Identity] = {}
@@ -145,7 +145,7 @@ class Run:
 
     @cached_property
     def routing(self) -> Routing:
-        """`merge` sets this too."""
+        """The effort, endpoint and payer of the run's calls. `merge` sets this to the shards'."""
         claude = self.claude
         if claude is None:
             return {}
@@ -241,7 +241,7 @@ class Run:
 
     def each(self, label: str, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
         """Do the work on each item, `jobs` at a time, showing progress. Results come in the order of the items."""
-        silent = self.options.unattended or not self.logged_in or self.is_quiet
+        silent = self.options.unattended or not self.logged_in or self.hides_progress
         with ThreadPoolExecutor(self.options.jobs) as threads, progress(label, len(items), silent=silent) as advance:
             try:
                 futures = [threads.submit(work, item) for item in items]

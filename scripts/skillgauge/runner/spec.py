@@ -46,12 +46,10 @@ class Arm:
         """The first plugin, or else the folder that holds .claude."""
         return self.plugins[0] if self.plugins else self.project
 
-    def home_of(self, skill: Skill) -> Path:
-        """Return the copy of the plugin, or of the .claude folder, that holds a skill of the first group."""
-        return self.plugins[0] if skill.plugin else Path(self.project or "", ".claude")
-
     def folder_of(self, skill: Skill) -> Path:
-        return self.home_of(skill) / mounted_folder(skill)
+        """Return the copy of a skill of the first group."""
+        home = self.plugins[0] if skill.plugin else Path(self.project or "", ".claude")
+        return home / mounted_folder(skill)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -65,7 +65,8 @@ def _part(plan: TriggerPlan) -> Part:
 def trigger_record(plan: TriggerPlan) -> TriggerRecord:
     run, ordered = plan.run, in_order(plan.run, skills_with_cases(plan), lambda skill: skill)
     measure_in_turn(run, ordered, lambda some: [plan.only(some).estimate()], lambda some: measure(plan.only(some)))
-    (results, capped), left_out = run_plan(plan), [*plan.target.omitted, *omitted_cases(plan)]
+    results, capped = run_plan(plan)
+    left_out = [*plan.target.omitted, *omitted_cases(plan)]
     record = cast(TriggerRecord, {**results, **run.head(), "command": "trigger", "omitted": left_out})
     if run.options.fit:
         record["left"] = left = left_rows(run, capped)
@@ -93,7 +94,7 @@ def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
 
 
 def run_plan(plan: TriggerPlan) -> tuple[TriggerResults, list[Skill]]:
-    """Measure a plan, and save each skill's verdict as evidence. Also return the skills that the cap left without."""
+    """Measure a plan, and save each skill's verdict as evidence. Also return those that the cap left unmeasured."""
     results = measure(plan)
     skills = by_skill(plan.target.skills, results, plan.options.threshold)
     skills = with_unseen_thefts(plan.run, plan.target, plan.options.case_files, results, skills)

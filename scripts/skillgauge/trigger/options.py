@@ -8,7 +8,7 @@ from skillgauge.runner.options import JudgeOptions
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerOptions:
-    """`runs` fixes the trials a case. `shortcut` allows one trial a case for a skill whose first trials are right.
+    """`runs` is a fixed number of trials per case. `shortcut` allows just one where a skill's first trials are right.
 
     `judging` chooses the model that plays a case's user.
     """
