@@ -6,6 +6,7 @@ import re
 import pytest
 
 from responders import agent_of, by_agent, grade_by_last_word, load_then, material
+from skillgauge.compare.analysis import changes_between
 from skillgauge.compare.command import FAILS_BY_DEFAULT, comparison_status
 from skillgauge.compare.rubric import STANDARD_RUBRIC, criteria_of
 from workshop import commit_all, git, make_plugin, make_skill, write
@@ -177,3 +178,8 @@ def test_what_the_judge_cannot_see_or_a_side_lacks_is_unmeasured(run, api, tmp_p
     assert (ran.code, ran.json["wins"]["unmeasured"], api.requests) == (3, 2, [])
     write(tmp_path / "v2/eval-1/eval_metadata.json", {"prompt": "Another"})
     assert "answer different prompts" in run("compare", "v1", "v2").err
+
+
+def test_a_changed_last_line_with_no_line_end_stays_apart_from_the_next():
+    lines = changes_between({"a.md": "Be brief."}, {"a.md": "Be thorough.", "b.md": "More\n"}).splitlines()
+    assert lines[3:6] == ["-Be brief.", "+Be thorough.", "--- old/b.md"]

@@ -2,7 +2,7 @@
 
 import difflib
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from skillgauge.benchmark.output import Output
@@ -28,17 +28,10 @@ def analyse(judge: Judge, old: Arm, new: Arm, pairs: Sequence[Pair], rows: Seque
     if not decided:
         return None
     before, after = _texts(old), _texts(new)
-    changes = "".join(
-        line
-        for name in sorted(before.keys() | after.keys())
-        for line in difflib.unified_diff(
-            before.get(name, "").splitlines(True), after.get(name, "").splitlines(True), f"old/{name}", f"new/{name}"
-        )
-    )
     parts = [
         ("old SKILL.md", before[SKILL_FILE]),
         ("new SKILL.md", after[SKILL_FILE]),
-        ("changes in all files", changes),
+        ("changes in all files", changes_between(before, after)),
         ("figures of all tasks", "\n".join(map(_figures, rows))),
     ]
     shown: list[str] = []
@@ -55,6 +48,17 @@ def analyse(judge: Judge, old: Arm, new: Arm, pairs: Sequence[Pair], rows: Seque
         return {"reason": outcome.reason}
     suggestions = sorted(outcome.data["suggestions"], key=lambda one: _PRIORITIES.index(one["priority"]))
     return {**outcome.data, "suggestions": suggestions, "prompts": shown, "reason": None}
+
+
+def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    """Return the unified diff of texts by name. A last line with no line end gets one, or the next would join it."""
+    return "".join(
+        line.removesuffix("\n") + "\n"
+        for name in sorted(before.keys() | after.keys())
+        for line in difflib.unified_diff(
+            before.get(name, "").splitlines(True), after.get(name, "").splitlines(True), f"old/{name}", f"new/{name}"
+        )
+    )
 
 
 def _gap(row: PairRow) -> float:
