@@ -230,3 +230,11 @@ def test_whose_case_a_folder_is(plugin):
     assert [case.skill.name for case in suite.tasks] == ["slides", "pdf-forms", "pdf-forms", "slides"]
     [warning] = suite.warnings
     assert warning.startswith("evals/d/case.yaml:1: left out: cannot tell which skill")
+
+
+@pytest.mark.parametrize("kind", ["asked", "tool_order"])
+def test_an_unusable_pattern_of_a_call_is_named_before_any_run(skill, kind):
+    check = {"type": kind, "before": {"tool": "Bash", "input_match": "rm ("}}
+    evals(skill, {"assertions": [check | ({"after": "Write"} if kind == "tool_order" else {})]})
+    (warning,) = load_tasks(discover(skill)).warnings
+    assert "the pattern /rm (/ cannot be checked" in warning

@@ -241,3 +241,9 @@ def test_a_validator_that_cannot_run_is_one_warning(tmp_path, monkeypatch):
     (warning,) = inspect_target(discover(tmp_path), validate=True).shared
     assert (warning.rule, warning.severity) == ("validator-unavailable", "warning")
     assert warning.message.endswith("gave no report: broken")
+
+
+def test_a_personal_skill_replaces_a_built_in_wherever_the_configuration_lies(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "settings"))
+    form = only_form(make_skill(tmp_path / "settings/skills/simplify"))
+    assert "replaces-built-in" in [finding.rule for finding in form.findings]

@@ -13,6 +13,7 @@ from skillgauge.settings.yaml_text import MAX_DEPTH, YamlError, load_yaml
 
 MAX_CASES = 100_000
 TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
+_TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 
 # One match for each key, scalar and opening bracket of valid JSON, and for each line end.
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{\n]|[^\s\[\]{},:"]+')
@@ -48,7 +49,7 @@ def parse_json(text: str) -> Node:
         hint = _json_hint(text[: error.pos].rstrip(), text[error.pos :])
         raise Malformed(f"not valid JSON: {error.msg} (column {error.colno}){hint}", error.lineno) from error
     except RecursionError as error:
-        raise Malformed(f"it nests deeper than the limit of {MAX_DEPTH} levels") from error
+        raise Malformed(_TOO_DEEP) from error
     except ValueError as error:
         raise Malformed("not valid JSON: a number is too long") from error
     lines = _token_lines(text)
@@ -144,4 +145,4 @@ def _from_yaml(value: object, mark: yaml.Node | None, line: int, depth: int) -> 
 
 def _check_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
-        raise Malformed(f"it nests deeper than the limit of {MAX_DEPTH} levels", line)
+        raise Malformed(_TOO_DEEP, line)

@@ -252,4 +252,6 @@ def _patterns(check: Check) -> list[tuple[str, str]]:
             return [(check.call.input_match, "")]
         case ToolOrder():
             return [(check.before.input_match, ""), (check.after.input_match, "")]
+        case Asked(before=CallPattern() as call):
+            return [(call.input_match, "")]
     return []

@@ -15,6 +15,7 @@ from skillgauge.settings.phrases import AGENT
 
 CASE_FILE = "case.yaml"
 PROMPT_FILE = "prompt.md"
+NO_FOLDER_PROMPT = "the case has no prompt; give it in execution.prompt or as the body of prompt.md"
 
 # How `cases convert` starts the pattern for a chosen agent. Any other check on the Agent tool is a task's.
 AGENT_CALL = r'"subagent_type"\s*:\s*"(?:[\w-]+:)*'
@@ -78,7 +79,7 @@ def read_case(file: Path) -> ParsedFile | None:
     elif any(_must_fire(grader.fields) is None for grader in graders):
         parsed.tasks.append(RawTask(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1))
     elif not isinstance(prompt, str) or not prompt.strip():
-        parsed.fault(1, "the case has no prompt; give it in execution.prompt or as the body of prompt.md")
+        parsed.fault(1, NO_FOLDER_PROMPT)
     else:
         for grader in graders:
             _add_rows(parsed, prompt.strip(), grader)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data
-from skillgauge.cases.find import TABLES, Certainty, has_foreign_mark, has_prompts
+from skillgauge.cases.find import DATA, TABLES, Certainty, has_foreign_mark, has_prompts
 from skillgauge.cases.formats import read_foreign
 from skillgauge.cases.graders import BadValue
 from skillgauge.cases.inputs import MissingInput
@@ -73,7 +73,7 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
     if max(map(text.count, _ONCE_IN_A_CASE)) > MAX_CASES:
         raise Malformed(TOO_MANY)
     is_table = file.suffix.lower() in TABLES or not (
-        file.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl", ".ndjson") or re.match(r'\s*(?:\[\s*)?\{\s*"', text)
+        file.suffix.lower() in DATA or re.match(r'\s*(?:\[\s*)?\{\s*"', text)
     )
     tree = promptfoo_table(text, is_named=bool(location.named_by)) if is_table else parse_data(file, text)
     if tree and (foreign := read_foreign(location, tree, is_given=certainty is Certainty.GIVEN)):

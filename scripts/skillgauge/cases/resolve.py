@@ -63,7 +63,7 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
 
 
 def _run_without(parsed: ParsedFile, error: Malformed) -> None:
-    """A trigger case that has a prompt can run, and did before it could have a scene."""
+    """A trigger case needs only its prompt, so an unusable part of its scene is a warning and no fault."""
     parsed.warn(error.line, f"{error}; trigger cases run without that", error.file)
 
 

@@ -16,6 +16,7 @@ _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
 _ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "evaluations", "tests"}
 _LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
+# Stands for the prompt of a row that has none, until the last user message of its history is read.
 IN_HISTORY = "\0"
 NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
 

@@ -15,7 +15,7 @@ from skillgauge.cases.graders import BadValue, at, inside, whole, without_nul
 from skillgauge.cases.history import read_history, split_off_prompt
 from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase
-from skillgauge.cases.plugin_eval import CaseFolder, eval_folder
+from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, eval_folder
 from skillgauge.cases.rows import IN_HISTORY, items_of
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
@@ -38,8 +38,8 @@ class SceneReader:
     complain: Callable[[Malformed], None]
     _settings: list[str] = field(default_factory=list)
 
-    def read_row(self, row: RawCase, name: str = "") -> None:
-        """`name` is that of a folder in which the case's own inputs may be kept."""
+    def read_row(self, row: RawCase, case_folder: str) -> None:
+        """`case_folder` names a folder in which the case's own inputs may be kept."""
         fields = row.fields
         for node in (fields[key] for key in words.HISTORY_KEYS if key in fields and fields[key].value):
             with self._key(node):
@@ -48,9 +48,9 @@ class SceneReader:
             turns, self.prompt = split_off_prompt(self.scene.history, row.line)
             self._set(history=turns)
         with self._key(next((fields[key] for key in words.FILE_KEYS if key in fields), Node(None, row.line))):
-            self._set(files=self._files(fields, name))
+            self._set(files=self._files(fields, case_folder))
         readers = {
-            "git": lambda node: self._git(node, name),
+            "git": lambda node: self._git(node, case_folder),
             "setup": self._setup,
             "userreplies": self._replies,
             "user": self._user,
@@ -112,7 +112,7 @@ class SceneReader:
         self._set(history=turns[:-1] if is_repeated else turns)
         self.add_instructions(system)
 
-    def _files(self, fields: Fields, name: str) -> dict[str, Path | bytes]:
+    def _files(self, fields: Fields, case_folder: str) -> dict[str, Path | bytes]:
         inputs: dict[str, Path | bytes] = {}
         written: dict[str, Path | bytes] = {}
         listed: dict[str, dict[str, Path]] = {}
@@ -137,7 +137,7 @@ class SceneReader:
                     case _:
                         raise BadValue('write an input as a path, or as {"path": ..., "content": "text"}')
         said = "\n".join((*(turn.text for turn in self.scene.history), self.prompt))
-        for path, place in landing_places(list(listed), said, name).items():
+        for path, place in landing_places(list(listed), said, case_folder).items():
             inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}
         return self._placeable(inputs | written)
 
@@ -150,12 +150,12 @@ class SceneReader:
         self._settings += filter(is_settings, files)
         return {name: file for name, file in files.items() if not is_settings(name)}
 
-    def _git(self, node: Node, name: str) -> None:
+    def _git(self, node: Node, case_folder: str) -> None:
         fields = {} if node.value is True else _only(node, ("branch", "changes"), '"git" must be true, or have')
         branch = str(fields["branch"].value or "") if "branch" in fields else ""
         if branch and not _BRANCH.fullmatch(branch):
             raise Malformed(f'"{branch[:60]}" cannot name a branch', fields["branch"].line)
-        changes = self._files({"files": fields["changes"]}, name) if "changes" in fields else {}
+        changes = self._files({"files": fields["changes"]}, case_folder) if "changes" in fields else {}
         self._set(git=Repository(branch=branch, changes=changes))
 
     def _setup(self, node: Node) -> None:
@@ -232,8 +232,8 @@ def _files_for_scripts(evals: Path, own: Path) -> Iterator[Path]:
     """Yield what a scaffold is likely to read: the eval folder, less results, graders and other cases."""
     for folder, subfolders, files in os.walk(evals):
         subfolders[:] = sorted(set(subfolders) - {"results", "graders", "node_modules"})
-        if folder != str(own) and {"case.yaml", "prompt.md"} & set(files):
+        if folder != str(own) and {CASE_FILE, PROMPT_FILE} & set(files):
             subfolders.clear()
         else:
-            paths = (Path(folder, name) for name in files if name not in ("case.yaml", "prompt.md"))
+            paths = (Path(folder, name) for name in files if name not in (CASE_FILE, PROMPT_FILE))
             yield from (path for path in paths if path.is_file() and not path.is_symlink())

@@ -12,7 +12,7 @@ from skillgauge.cases.graders import at, is_skill_call, typed_check
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile, RawTask
-from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, Grader, names_in
+from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FILE, CaseFolder, Grader, names_in
 from skillgauge.cases.task_rows import task_scene, with_settings
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import Scene
@@ -51,7 +51,7 @@ def folder_task(
 ) -> TaskCase:
     assert sources.skill
     if not row.prompt:
-        raise Malformed("the case has no prompt; give it in execution.prompt or as the body of prompt.md")
+        raise Malformed(NO_FOLDER_PROMPT)
     settings, home = folder.settings, file.parent
     own = (home / CASE_FILE, home / PROMPT_FILE, *(grader.file for grader in folder.graders))
     skill, sources = sources.skill, replace(sources, answers={*sources.answers, *map(os.path.realpath, own)})

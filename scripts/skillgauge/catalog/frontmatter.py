@@ -102,7 +102,7 @@ def _read_crlf_fields(source: str) -> tuple[State, dict[str, object], YamlError 
     state, fields, error = _read_fields(source)
     if error is None or state == "too-large":
         return state, fields, error
-    if (untabbed := _read_fields(_INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), source)))[0] == "valid":
+    if (untabbed := _read_fields(_without_tabs(source)))[0] == "valid":
         return "repaired", untabbed[1], error
     changed = (line for line in _ONE_LINE_VALUE.finditer(source) if _quoted(line) != line[0])
     if state == "repaired" and any(_AMBIGUOUS.match(line[0]) for line in changed):
@@ -130,7 +130,11 @@ def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | Non
 
 
 def _repaired(source: str) -> str:
-    return _INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _ONE_LINE_VALUE.sub(_quoted, source))
+    return _without_tabs(_ONE_LINE_VALUE.sub(_quoted, source))
+
+
+def _without_tabs(source: str) -> str:
+    return _INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), source)
 
 
 def _fault_in(source: str) -> YamlError | None:

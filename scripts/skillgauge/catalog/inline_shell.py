@@ -73,7 +73,7 @@ def refused_commands(skill: Skill) -> Iterator[tuple[InlineCommand, str]]:
     if not commands or skill.front.text("shell") == "powershell" or "*" in (grants := shell_grants(skill)):
         return
     for command in commands:
-        if _BEYOND_US.search(command.text) or _is_granted(_expanded(command.text, skill), grants, exactly=True):
+        if _BEYOND_US.search(command.text) or _expanded(command.text, skill) in grants:
             continue
         if _NESTED.search(_SINGLE_QUOTED.sub("", command.text)):
             yield from [] if grants else [(command, command.text)]
@@ -109,11 +109,9 @@ def _expanded(text: str, skill: Skill) -> str:
     return text.replace("${CLAUDE_PLUGIN_ROOT}", str(skill.plugin.root)) if skill.plugin else text
 
 
-def _is_granted(command: str, grants: list[str], *, exactly: bool = False) -> bool:
+def _is_granted(command: str, grants: list[str]) -> bool:
     from fnmatch import fnmatchcase
 
-    if exactly:
-        return command in grants
     command = " ".join(command.split())
     known, *rest = _ARGUMENT.split(command, maxsplit=1)
     for grant in grants:

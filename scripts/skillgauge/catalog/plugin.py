@@ -126,10 +126,10 @@ def marketplace_plugins(root: Path) -> Iterator[Plugin]:
     else:
         refusal = refusals.marketplace_refusal(marketplace, file)
     rows, metadata = marketplace.get("plugins"), marketplace.get("metadata")
-    entries = [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
+    offered = [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
     base = str(metadata.get("pluginRoot", "")) if isinstance(metadata, dict) else ""
-    names = [entry.get("name") for entry in entries]
-    for entry in entries:
+    names = [entry.get("name") for entry in offered]
+    for entry in offered:
         if _is_path(source := entry.get("source")):
             folder = Path(os.path.abspath(root / ("" if source.startswith(".") else base) / source))
             if folder.is_relative_to(root) and os.path.isdir(folder):

@@ -54,7 +54,7 @@ class NameMention(NamedTuple):
 
 
 def missing_names(linted: LintedSkill, group: Group, page: Markdown) -> list[NameMention]:
-    """Return the first mention of each."""
+    """Return the first mention of each skill or agent that does not exist."""
     missing: dict[str, NameMention] = {}
     for one in sorted((*_beside_a_kind(page.text), *(_with_prefix(page.text, group.name) if group.plugin else ()))):
         if one.name not in missing and one.name not in linted.siblings and _is_missing(linted, group, page, one):

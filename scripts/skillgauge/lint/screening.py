@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from skillgauge.catalog.plugin import MANIFEST
+from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE
 from skillgauge.claude import binary
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.settings.errors import BadInput, CannotMeasure
@@ -106,7 +106,7 @@ def _pooled(scratch: Path, paths: Sequence[Path]) -> dict[Path, int]:
                 )
             listed.append({"name": json.loads(read_text(path))["name"], "source": f"./n{number:06}"})
     market = {"name": "pool", "owner": {"name": "pool"}, "plugins": listed}
-    _write(scratch / "market" / MANIFEST.with_name("marketplace.json"), json.dumps(market))
+    _write(scratch / "market" / MARKETPLACE, json.dumps(market))
     pools = {
         scratch / "market": 2,  # given only its manifest, the validator leaves out the hooks
         _write(scratch / "plugin" / MANIFEST, json.dumps({"name": "pool"})): len(_KINDS),

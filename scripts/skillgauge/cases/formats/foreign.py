@@ -133,13 +133,9 @@ class ForeignFile:
         folder = Path(os.path.normpath(self.path.parent / path.replace("\\", "/")))
         folder = folder.parent if folder.name.lower() == SKILL_FILE.lower() else folder
         skill = self.location.index.skill_at.get(folder)
-        return (
-            skill.listed_name
-            if skill and self.location.find(skill.listed_name) == [skill]
-            else str(folder)
-            if skill
-            else folder.name
-        )
+        if not skill:
+            return folder.name
+        return skill.listed_name if self.location.find(skill.listed_name) == [skill] else str(folder)
 
     def include(self, pattern: str, line: int) -> None:
         """Have the files that fit a glob read as well."""
@@ -218,7 +214,7 @@ def matching(pattern: str, *, wanted: bool = True, any_case: bool = False, path:
 
 
 def containing(*texts: str, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
-    """Do the same for any one of some literal texts."""
+    """Return the check of `matching` for any one of some literal texts."""
     check = matching("|".join(map(escaped, texts)), wanted=wanted, any_case=any_case, path=path)
     quoted = " or ".join(f'"{text}"' for text in texts)
     return {**check, "text": f"{path or 'The reply'} {'holds' if wanted else 'does not hold'} {quoted}"}

@@ -100,10 +100,10 @@ def _stands_out(a: _Difference, terms: Set[str]) -> bool:
     ):
         return True
     # A name that the text does not repeat, as in another language, leaves the opening words to give the subject.
-    linted = _in_name(description, description.terms) or islice(
+    subject = _in_name(description, description.terms) or islice(
         filterfalse(is_generic, description.sequence), OPENING_TERMS
     )
-    return not terms.isdisjoint(linted) or any(not terms.isdisjoint(_proper_terms(clause)) for clause in a.clauses)
+    return not terms.isdisjoint(subject) or any(not terms.isdisjoint(_proper_terms(clause)) for clause in a.clauses)
 
 
 def _in_name(description: Description, terms: Set[str]) -> set[str]:

@@ -11,7 +11,7 @@ from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.phrases import listed
 
 MAX_DESCRIPTION_CHARS = 1024
-# The only rules that are given `Subject.overlaps`. The others run while overlaps are still being found.
+# The only rules that are given `LintedSkill.overlaps`. The others run while overlaps are still being found.
 OVERLAP_RULES = ("overlapping-description",)
 
 # An overlap exactly at the threshold fails too, and a failed criterion never has the value 1.

@@ -1,4 +1,4 @@
-"""Rules for a skill that Claude Code does not load or list. Together they cover `Skill.load_problem`."""
+"""Rules for a skill that Claude Code does not load or list. With `missing-description`, they cover `load_problem`."""
 
 import os
 import re

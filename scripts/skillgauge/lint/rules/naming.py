@@ -12,7 +12,7 @@ MAX_NAME_CHARS = 64
 
 _NOT_ALLOWED = regex(r"[^a-z0-9-]+")
 _RESERVED = regex(r"claude|anthropic")
-_BUILT_IN = (
+_BUILT_IN_SKILLS = (
     *("claude-api", "code-review", "dataviz", "fewer-permission-prompts", "init", "keybindings-help", "loop"),
     *("plugin-authoring", "run", "security-review", "simplify", "update-config", "workflow-authoring"),
     *("batch", "debug", "deep-research", "run-skill-generator", "verify"),
@@ -146,6 +146,6 @@ def replaces_built_in(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `.claude/skills/code-review/`. Good: `.claude/skills/team-review/`.
     """
     skill = linted.skill
-    if skill.folder.name in _BUILT_IN and not skill.plugin and skill.folder.parent.parent.name == ".claude":
+    if skill.folder.name in _BUILT_IN_SKILLS and not skill.plugin and is_skills_folder(skill.folder.parent):
         message = f"this skill replaces Claude Code's own /{skill.folder.name}"
         yield _problem(skill, message, "Rename it, unless replacing the built-in skill is the aim")

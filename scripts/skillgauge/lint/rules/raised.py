@@ -2,7 +2,7 @@
 
 from skillgauge.lint.rules.registry import declare
 
-NO_INSTRUCTIONS = declare(
+declare(
     "no-instructions",
     "error",
     """The judge finds no usable instructions in the body.
@@ -12,7 +12,7 @@ NO_INSTRUCTIONS = declare(
     Bad: a body of placeholder text. Good: the steps, rules or facts that the task needs.
     """,
 )
-DESCRIPTION_DROPPED = declare(
+declare(
     "description-dropped",
     "warning",
     """Claude Code lists the skill without its description.
@@ -23,7 +23,7 @@ DESCRIPTION_DROPPED = declare(
     Bad: fifty skills with 1,000 characters each. Good: shorter descriptions, or fewer skills enabled at once.
     """,
 )
-DESCRIPTION_CUT_IN_LISTING = declare(
+declare(
     "description-cut-in-listing",
     "warning",
     """Claude Code lists only the start of the description.
