@@ -9,7 +9,7 @@ from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.discover import discover, discover_all
 from skillgauge.compare.saved import saved_pairs
 from skillgauge.compare.versions import load_versions
-from skillgauge.improve.edits import Proposal
+from skillgauge.improve.edits import PendingEdit
 from skillgauge.improve.notes import usual_feedback_file
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.profile.instructions import load_instructions
@@ -252,6 +252,6 @@ def test_a_linked_skill_is_edited_only_when_it_is_named(plugin, tmp_path):
     real = make_skill(tmp_path / "elsewhere/far") / "SKILL.md"
     folder = link(plugin / "skills/far", real.parent)
     with pytest.raises(BadInput, match="far is a link that leads out"):
-        Proposal(folder / "SKILL.md", plugin, apply=True)
-    assert Proposal(folder / "SKILL.md", folder, apply=True).settle(b"new")["applied"]
+        PendingEdit(folder / "SKILL.md", plugin, apply=True)
+    assert PendingEdit(folder / "SKILL.md", folder, apply=True).settle(b"new")["applied"]
     assert real.read_bytes() == b"new"

@@ -87,7 +87,7 @@ def difference(store: Store, earlier: int, later: int) -> HistoryCompareRecord:
         {os.path.relpath(row["path"], record["target"]): row for row in skill_figures(record)} for record in records
     )
     old, new = (
-        {(case["prompt"], case["expected"]): case for case in triggers["cases"]} if triggers else {}
+        {(case["prompt"], case.get("scene"), case["expected"]): case for case in triggers["cases"]} if triggers else {}
         for triggers in map(triggers_in, records)
     )
     return {

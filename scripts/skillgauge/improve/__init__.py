@@ -1,1 +1,1 @@
-"""From finding to fix: starting, drafting, auditing, tuning, refining and packaging."""
+"""From finding to fix: starting, drafting, mining, auditing, tuning, refining and packaging."""

@@ -8,7 +8,7 @@ from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_bytes, replace_file, shown, unified_diff, written_at
 
 
-class Proposal:
+class PendingEdit:
     """Holds the file as it was when the command began. `named` is the path that the user gave."""
 
     def __init__(self, file: Path, named: Path, *, apply: bool) -> None:

@@ -13,7 +13,7 @@ from skillgauge.catalog.edit import editable_text, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE, Target
 from skillgauge.compare.command import FAILS_BY_DEFAULT, VersionPlan, comparison_status
-from skillgauge.improve.edits import Proposal, only_skill
+from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
 from skillgauge.improve.variant import new_faults, rewritten
@@ -49,7 +49,7 @@ def refine(
     if skill and skill.load_problem:
         raise BadInput(f"{skill.name} does not load, so mend that first: {skill.load_problem}")
     file = skill.file if skill else asked.path
-    text, proposal = read_text(file), Proposal(file, target.root if target else file.parent, apply=asked.apply)
+    text, edit = read_text(file), PendingEdit(file, target.root if target else file.parent, apply=asked.apply)
     body = parse_frontmatter(text).body
     if not body.strip() or len(body.encode()) > MAX_TEXT_BYTES:
         raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
@@ -64,12 +64,12 @@ def refine(
             ending = loop.run()
         except _Unfinished as why:
             status, ending = "unmeasured", str(why)
-        best, whole = loop.best, len(editable_text(proposal.before))
+        best, whole = loop.best, len(editable_text(edit.before))
         revised = best["text"] if best and best["text"] != body else None
-        after = splice(proposal.before, [(whole - len(body), whole, revised)]) if revised else proposal.before
+        after = splice(edit.before, [(whole - len(body), whole, revised)]) if revised else edit.before
         return {
             **loop.judge.run.head(),
-            **proposal.settle(after),
+            **edit.settle(after),
             "command": "refine",
             "status": status,
             "ending": ending,

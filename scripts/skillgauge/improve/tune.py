@@ -7,7 +7,7 @@ from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.skill import Target
 from skillgauge.improve.candidates import Candidate, CandidateMeasurer
 from skillgauge.improve.draft import drafting, new_prompts, siblings_of
-from skillgauge.improve.edits import Proposal, only_skill
+from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.split import Split, copies_wording, split_cases
 from skillgauge.improve.variant import cases_around, new_faults, redescribed
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
@@ -67,7 +67,7 @@ def tune(
     if skill.load_problem or not skill.model_invocable:
         raise BadInput(f"{skill.name} can never fire: {skill.load_problem or 'it has disable-model-invocation'}")
     split = split_cases(skill, *cases_around(target, skill, options.case_files))
-    proposal = Proposal(skill.file, target.root, apply=apply)
+    edit = PendingEdit(skill.file, target.root, apply=apply)
 
     def record(search: "_Search") -> TuneRecord:
         status: Status = "pass"
@@ -79,10 +79,10 @@ def tune(
             status, ending = stop.status, str(stop)
         is_confirmed = confirmation is not None and (confirmation["p_value"] or 1) <= 0.05
         best = (search.winner() if is_confirmed else None) or skill.description
-        after = set_field(proposal.before, "description", best) if is_confirmed else proposal.before
+        after = set_field(edit.before, "description", best) if is_confirmed else edit.before
         return {
             **search.judge.run.head(),
-            **proposal.settle(after),
+            **edit.settle(after),
             "command": "tune",
             "status": status,
             "ending": ending,

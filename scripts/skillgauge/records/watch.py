@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import TargetRecord
 from skillgauge.records.trigger import Reach
-from skillgauge.settings.phrases import clipped
+from skillgauge.settings.phrases import clipped, fired_in_turn
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -79,6 +79,6 @@ def alarm_details(alarm: Alarm, most_prompts: int = 20) -> list[str]:
 
 
 def _flip(case: SampledCase) -> str:
-    fired = " then ".join(case["fired"]) or "nothing"
+    fired = fired_in_turn(case["fired"])
     how = f"{fired} fired instead" if case["positive"] else "it fired, and should not"
     return f'"{clipped(case["prompt"], 200)}": {how}{", in some trials" if case["passed"] else ""}'

@@ -18,7 +18,7 @@ from skillgauge.records.tasks import (
     TaskRunRow,
 )
 from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import add_omissions
+from skillgauge.report.omissions import MEASURE_THE_REST, add_omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.settings.phrases import clipped, command, counted, dollars
@@ -60,7 +60,7 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
     add_omissions(page, record)
     add_spending(page, record)
     if record.get("left") and record["verdict"] != "fail":
-        page.next_step("run this again, or raise --max-cost, to measure what is left.")
+        page.next_step(MEASURE_THE_REST)
     elif record["verdict"] == "unmeasured":
         page.next_step("remove the cause named above and run this again. Finished runs are kept.")
     elif record["verdict"] == "fail":

@@ -130,6 +130,7 @@ def junit(record: CheckedRecord) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + NOT_IN_XML.sub(" ", ElementTree.tostring(root, "unicode"))
 
 
+# A test's group, its title, "failure" or "skipped" or None for a pass, and its message.
 _Test = tuple[str, str, str | None, str]
 
 

@@ -15,7 +15,7 @@ from skillgauge.records.history import (
 )
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted
+from skillgauge.settings.phrases import clipped, counted, fired_in_turn
 
 _POINTS_SHOWN = 8
 
@@ -62,7 +62,7 @@ def difference_page(record: HistoryCompareRecord) -> Page:
     page.table(("Skill", f"Run {before['run']}", f"Run {after['run']}"), rows)
     page.gap()
     for case in record["flipped"]:
-        fired = " then ".join(case["fired"]) or "nothing"
+        fired = fired_in_turn(case["fired"])
         text = f'"{clipped(case["prompt"])}": expected {case["expected"]}, and {fired} fired'
         page.say(text, indent=2, label=f"now {case['status']}  ", colour=COLOURS[case["status"]])
     if record["flipped"]:

@@ -7,7 +7,7 @@ from skillgauge.records.common import model_name
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkSkillRow, TaskOnModel
 from skillgauge.records.trigger import CaseOnModel, Tally, TriggerRecord, measured
 from skillgauge.report.page import COLOURS, Cell, Page
-from skillgauge.settings.phrases import clipped, counted, dollars
+from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn
 
 _NOT_MEASURED = "not measured"
 _ABSENT = Cell("-")
@@ -83,7 +83,7 @@ def _trigger_skills(record: TriggerRecord) -> Iterator[list[Cell]]:
 
 def _trigger_cases(record: TriggerRecord, names: Sequence[str]) -> Iterator[list[Cell]]:
     def cell(one: CaseOnModel) -> Cell:
-        fired = f", {' then '.join(one['fired']) or 'nothing'} fired" if one["status"] == "fail" else ""
+        fired = f", {fired_in_turn(one['fired'])} fired" if one["status"] == "fail" else ""
         return _status(one["status"], f"{one['right']}/{one['trials']}{fired}" if one["trials"] else "")
 
     for case in record["differences"]:

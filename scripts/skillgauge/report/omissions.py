@@ -14,6 +14,8 @@ from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import counted, listed
 
 WARNING = "Warning: "
+# The next step when the cap has left skills out.
+MEASURE_THE_REST = "run this again, or raise --max-cost, to measure what is left."
 # What the formats of CI systems can show.
 CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 NarrowedRecord = CheckedRecord | BenchmarkRecord | ListingRecord | AuditRecord | OfflineAuditRecord

@@ -9,9 +9,15 @@ from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, 
 from skillgauge.records.trigger import measured
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_causes, add_finding
-from skillgauge.report.omissions import add_dropped, add_omissions, left_by_the_cap, unmeasured_siblings
+from skillgauge.report.omissions import (
+    MEASURE_THE_REST,
+    add_dropped,
+    add_omissions,
+    left_by_the_cap,
+    unmeasured_siblings,
+)
 from skillgauge.report.page import Cell, Page, place, whole
-from skillgauge.report.trigger_text import add_cost, add_failures, add_notes, trigger_headline
+from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
 from skillgauge.settings.phrases import clipped, command, counted, listed
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.stats.signs import FEWEST_WINS
@@ -42,7 +48,7 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
         missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
         if earlier := [label_of(row) for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
             parts.append(f"{trigger_headline(triggers)}, so earlier results stand for {listed(earlier)}")
-        elif triggers["summary"]["passed"] or triggers["summary"]["failed"] or record["verdict"] == "unmeasured":
+        elif measured(triggers["summary"]) or record["verdict"] == "unmeasured":
             parts.append(trigger_headline(triggers))
     if hurting := [label_of(one) for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
         parts.append(f"results are worse with {listed(hurting)}")
@@ -110,7 +116,7 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
 def _add_measurements(page: Page, record: EvaluateRecord) -> None:
     if triggers := record["trigger"]:
         add_failures(page, triggers)
-        add_notes(page, triggers)
+        add_skipped_and_warnings(page, triggers)
     if record["benchmark"]:
         add_benchmark(page, record["benchmark"])
     _add_gaps(page, record)
@@ -250,7 +256,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         return "mend the failures above, then run this again."
     gaps, triggers = ([], None) if record["command"] == "score" else (record["not_measured"], record["trigger"])
     if left_by_the_cap(record):
-        return "run this again, or raise --max-cost, to measure what is left."
+        return MEASURE_THE_REST
     if gaps or record["verdict"] == "unmeasured":
         return "clear what is under Not measured, then run this again."
     if triggers and triggers["summary"]["failed"]:

@@ -14,13 +14,14 @@ from skillgauge.records.trigger import (
     TriggerCaseRow,
     TriggerRecord,
     TriggerResults,
+    measured,
 )
 from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import add_dropped, add_omissions
+from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, command, counted, listed
+from skillgauge.settings.phrases import clipped, command, counted, fired_in_turn, listed
 
 _GRID_COLUMNS = 12
 
@@ -29,20 +30,20 @@ def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> 
     if models := cast(TriggerRecord, record).get("models"):
         return ". ".join(f"{model_name(one)}: {trigger_headline(one)}" for one in models)
     summary = record["summary"]
-    measured = summary["passed"] + summary["failed"]
-    if not measured:
+    total = measured(summary)
+    if not total:
         return f"none of {counted(summary['cases'] + summary['skipped'], 'trigger case')} was measured"
     if left:
-        right = f"{summary['passed']} of {counted(measured, 'trigger case')} right"
+        right = f"{summary['passed']} of {counted(total, 'trigger case')} right"
         return f"{right}; the cap left {len(left)} of {counted(len(record['skills']), 'skill')} not measured"
-    unmeasured = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
-    unmeasured += f", {summary['skipped']} skipped" if summary["skipped"] else ""
-    share = whole(100 * summary["passed"] / measured)
+    caveats = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
+    caveats += f", {summary['skipped']} skipped" if summary["skipped"] else ""
+    share = whole(100 * summary["passed"] / total)
     if short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
-        unmeasured += f"; too little was measured of {listed(short)}"
+        caveats += f"; too little was measured of {listed(short)}"
     if provisional := [row["name"] for row in record["skills"] if row.get("provisional")]:
-        unmeasured += f"; provisional for {listed(provisional)}"
-    return f"{summary['passed']} of {counted(measured, 'trigger case')} right ({share}%){unmeasured}"
+        caveats += f"; provisional for {listed(provisional)}"
+    return f"{summary['passed']} of {counted(total, 'trigger case')} right ({share}%){caveats}"
 
 
 def trigger_page(record: TriggerRecord) -> Page:
@@ -69,13 +70,13 @@ def trigger_page(record: TriggerRecord) -> Page:
     is_short = record["verdict"] == "unmeasured"  # then a case that lacks only its repeats may be why
     unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
     _add_by_reason(page, "Not measured", unmeasured)
-    add_notes(page, record)
+    add_skipped_and_warnings(page, record)
     add_omissions(page, record)
     add_cost(page, record, record)
     if record["summary"]["failed"]:
         page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
     elif record.get("left"):
-        page.next_step("run this again, or raise --max-cost, to measure what is left.")
+        page.next_step(MEASURE_THE_REST)
     elif unmeasured:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
     elif is_short and record["cases"]:
@@ -100,7 +101,7 @@ def _dropped(record: TriggerResults, where: str = "") -> Iterator[DroppedDescrip
 
 def describe_failure(case: TriggerCaseRow) -> str:
     wrong = sum(not trial["right"] for trial in case["trials"])
-    fired = " then ".join(case["fired"]) or "nothing"
+    fired = fired_in_turn(case["fired"])
     expected = " or ".join((case["expected"], *case.get("alternatives", ())))
     first, *others = case.get("failed_on") or [""]
     on, also = first and f" on {first}", f", and it fails on {listed(others)} too" if others else ""
@@ -131,7 +132,7 @@ def add_failures(page: Page, record: TriggerResults) -> None:
             page.say(describe_other_work(instead), indent=4)
 
 
-def add_notes(page: Page, record: TriggerResults) -> None:
+def add_skipped_and_warnings(page: Page, record: TriggerResults) -> None:
     _add_by_reason(page, "Skipped", record["skipped"])
     for warning in record["warnings"]:
         page.warn(warning)
@@ -163,8 +164,8 @@ def _add_skills(page: Page, record: TriggerResults) -> None:
         cases = row["cases"]
         if row["status"] is None:
             untested.append(row["name"])
-        elif measured := cases["passed"] + cases["failed"]:
-            status = Cell(f"{row['status']} {cases['passed']}/{measured}", COLOURS[row["status"]])
+        elif total := measured(cases):
+            status = Cell(f"{row['status']} {cases['passed']}/{total}", COLOURS[row["status"]])
             rows.append((row["name"], status, *map(_rate, (row["accuracy"], row["recall"], row["precision"]))))
     if rows:
         page.gap()

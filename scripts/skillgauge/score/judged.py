@@ -1,4 +1,4 @@
-"""Judging skills, and the saved verdicts that `score` uses offline."""
+"""Asking the judge about skills, and saving its verdicts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

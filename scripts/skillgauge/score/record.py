@@ -157,7 +157,7 @@ def _once_each(findings: Iterable[FindingRow]) -> list[FindingRow]:
 
 
 def _omitted(
-    target: Target, inspection: Inspection, gate: Gate, shown: Sequence[FindingRow], skills: Sequence[ScoreRow]
+    target: Target, inspection: Inspection, gate: Gate, reported: Sequence[FindingRow], skills: Sequence[ScoreRow]
 ) -> list[Omitted]:
     """Count what the ignores, the flags, the rules that are off and the baseline keep from the verdict."""
     level_of, baseline = configured_levels(target.config), gate.baseline and gate.baseline.file.absolute()
@@ -165,7 +165,7 @@ def _omitted(
     return [
         *target.omitted,
         *omitted("finding", target.config.file, (one.file for one in found if level_of(one.rule, one.file) == "off")),
-        *omitted("known finding", baseline, (row["file"] for row in shown if row["known"])),
+        *omitted("known finding", baseline, (row["file"] for row in reported if row["known"])),
         *omitted("failing skill", baseline, (row["path"] for row in skills if row["excused"])),
     ]
 

@@ -1,4 +1,4 @@
-"""The judged criteria: what the judge is asked about a skill, how its reply is checked, and what it is worth. Pure."""
+"""The judged criteria: how the judge's reply on a skill is checked, and what it is worth. Pure."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,12 +8,13 @@ from skillgauge.records.replies import ListedInstruction, SkillJudgeReply
 from skillgauge.records.score import Deduction, JudgedCriteria
 from skillgauge.runner.prompts import line_of, lines_of
 
-Files = Mapping[str, str]
+# What the judge read, by relative path.
+_Texts = Mapping[str, str]
 # A slip in copying one of many plain instructions takes nothing from the author, and is not worth another call.
 _MISQUOTED_SHARE = 0.1
 
 
-def fault_in(reply: SkillJudgeReply, files: Files) -> str | None:
+def fault_in(reply: SkillJudgeReply, files: _Texts) -> str | None:
     """Return why a reply cannot be believed: a deduction without evidence, or a quote that is not in its file."""
     duplication, instructions = reply["duplication"], reply["instructions"]
     if duplication["score"] < 5 and not duplication["passages"] and len(files) > 1:
@@ -52,7 +53,7 @@ def _placed(listed: Sequence[ListedInstruction], text: str) -> Iterator[tuple[Li
         seen[key] += 1
 
 
-def verdict(replies: Sequence[SkillJudgeReply], files: Files) -> JudgedCriteria:
+def verdict(replies: Sequence[SkillJudgeReply], files: _Texts) -> JudgedCriteria:
     """Return the `values` of K4, K7, K8 and K9, each `deductions` entry with its place, and any `filler`.
 
     Every part holds all of SKILL.md, so the first reply speaks for it. References are spread over the parts.

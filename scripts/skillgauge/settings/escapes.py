@@ -7,7 +7,7 @@ _STEERS_A_TERMINAL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\
 
 
 def escaped(text: str) -> str:
-    """Spell out control characters, tabs and line ends apart."""
+    """Spell out every control character except tabs and line ends."""
     return re.sub(_STEERS_A_TERMINAL, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

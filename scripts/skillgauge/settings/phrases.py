@@ -31,6 +31,11 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
+def fired_in_turn(names: Sequence[str]) -> str:
+    """Return the skills that a prompt called, in order: "a then b", or "nothing"."""
+    return " then ".join(names) or "nothing"
+
+
 def command(words: str, path: Path | str) -> str:
     """Return a command on a path, ready to be pasted in the current folder."""
     return f"`skillgauge {words} {shlex.quote(shown(path))}`"

@@ -51,14 +51,14 @@ class _FileResult(Generic[Found]):
 
 
 def read_transcripts(
-    source: TranscriptSource, digest: Callable[[Iterator[RealTurn]], Found], *, with_words: bool = False
+    source: TranscriptSource, summarise: Callable[[Iterator[RealTurn]], Found], *, with_words: bool = False
 ) -> tuple[list[Found], TranscriptsRead]:
-    """Return what `digest` makes of each file's turns, less those of our own trials. Raises if there is no turn."""
+    """Return what `summarise` makes of each file's turns, less those of our own trials. Raises if there is no turn."""
     if source.given and not os.path.exists(source.folder):
         raise BadInput(f"{source.given}: no such folder")
     locked: list[str] = []
     files = sorted(_files(source.folder, locked))
-    with map_on_cores(partial(_read, digest, with_words), files) as finish:
+    with map_on_cores(partial(_read, summarise, with_words), files) as finish:
         results = finish()
     if not any(result.has_turns for result in results):
         held = f"; its {counted(len(files), '.jsonl file')} held no conversation" if files else ""
@@ -93,7 +93,7 @@ def _files(top: str, locked: list[str]) -> Iterator[str]:
         yield from filter(os.path.isfile, (f"{folder}/{name}" for name in names if name.lower().endswith(".jsonl")))
 
 
-def _read(digest: Callable[[Iterator[RealTurn]], Found], with_words: bool, file: str) -> _FileResult[Found]:
+def _read(summarise: Callable[[Iterator[RealTurn]], Found], with_words: bool, file: str) -> _FileResult[Found]:
     reader = TranscriptReader(file, with_words=with_words)
     has_turns = is_unreadable = False
 
@@ -108,7 +108,7 @@ def _read(digest: Callable[[Iterator[RealTurn]], Found], with_words: bool, file:
         except OSError:
             is_unreadable = True
 
-    found = digest(turns())
+    found = summarise(turns())
     return _FileResult(
         found=found,
         has_turns=has_turns,

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from skillgauge.catalog.skill import Target
 from skillgauge.records.common import DryRunRecord, is_dry_run
 from skillgauge.records.score import WatchRecord
-from skillgauge.records.trigger import Tally
+from skillgauge.records.trigger import Tally, measured
 from skillgauge.records.watch import Alarm, AlarmState, WatchErrorRecord
 from skillgauge.score.evaluate import Evaluation, evaluate
 from skillgauge.settings.crashes import as_failure
@@ -168,8 +168,8 @@ def log(target: Path, text: str) -> None:
 
 def _summary(record: WatchRecord) -> str:
     cases = record["trigger"]["summary"] if record["trigger"] else Tally(passed=0, failed=0, unmeasured=0)
-    measured = cases["passed"] + cases["failed"]
-    share = f"{math.floor(100 * cases['passed'] / max(measured, 1))}% ({cases['passed']}/{measured})"
+    total = measured(cases)
+    share = f"{math.floor(100 * cases['passed'] / max(total, 1))}% ({cases['passed']}/{total})"
     counts = {
         "unmeasured": cases["unmeasured"],
         "deferred_skills": len(record["deferred"]),
@@ -181,7 +181,7 @@ def _summary(record: WatchRecord) -> str:
         "regressions": sum(one["kind"] == "regression" for one in record["alarms"]),
     }
     words = [
-        f"score={share if measured and not is_cut_short(record) else 'unmeasured'}",
+        f"score={share if total and not is_cut_short(record) else 'unmeasured'}",
         *(f"{name}={count}" for name, count in counts.items() if count),
         f"cost=${record['cost_usd']:.2f} run={record['run']} result={record['verdict']}",
         *(f"({one['text']})" for one in record["alarms"] if one["kind"] == "unmeasured"),

@@ -171,11 +171,8 @@ def _headline(record: SavedRecord) -> str:
             return usage_headline(record)
         case "profile":
             return profile_headline(record)
-        case "benchmark" if "models" in record:
+        case "benchmark" if "models" in record or len(record["skills"]) == 1:
             return benchmark_headline(record)
-        case "benchmark" if len(record["skills"]) == 1:
-            (skill,) = record["skills"]
-            return f"{skill['name']}: {describe_uplift(skill['uplift'])}"
         case "benchmark":
             return f"{counted(len(record['skills']), 'skill')} run with and without"
         case "tune" | "refine":
