@@ -57,6 +57,7 @@ def test_each_kind_of_credential_is_known(kind):
         ),
         (skill("Dumps are in `/mnt/c/Users/kim/dumps`."), "home-path"),
         (skill("First read **references/nodes.md** for each node."), "missing-file"),
+        (skill("First read `scripts/fields.json`.", {"scripts/fill.py": ""}), "missing-script"),
         (skill("ここに手順を書く"), "placeholder-body"),
         (skill(description='"[What it does, and when to use it]"'), "placeholder-description"),
         (skill(description="A brief description of what this skill does"), "placeholder-description"),

@@ -145,7 +145,7 @@ def run_notes(cases: Sequence[RunsByArm], labels: Mapping[str, str]) -> Iterator
                 "not-loaded", f"In {unloaded} of {len(runs)} runs {label}, it never loaded; --force-skill loads it"
             )
         if unknown := sum(grade["passed"] is None for run in runs if not run["reason"] for grade in run["grades"]):
-            yield _note("unchecked", f"{unknown} checks {label} could not be made, and count neither way")
+            yield _note("unchecked", f"{counted(unknown, 'check')} {label} could not be made, which counts neither way")
     if any(run.get("ran_unconfined") for case in cases for runs in case["runs"].values() for run in runs):
         yield _note("no-sandbox", UNCONFINED)
     if any(run["sandboxed"] is False for case in cases for runs in case["runs"].values() for run in runs):

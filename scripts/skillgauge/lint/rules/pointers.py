@@ -79,15 +79,20 @@ def missing_file(linted: LintedSkill) -> Iterator[Problem]:
 
 @rule("missing-script")
 def missing_script(linted: LintedSkill) -> Iterator[Problem]:
-    """SKILL.md names a script that is not there.
+    """SKILL.md names a script, or another file of its `scripts/` folder, that is not there.
 
     Claude runs it, gets an error and improvises. Shell blocks are checked too, when the path has to be the skill's
     own. It costs no points, since `scripts/` may also mean a folder of the user's project.
 
     Bad: `Run scripts/check.py`, with no such file. Good: the script is in the skill's `scripts/` folder.
     """
-    missing = (one for one in _missing_files(linted) if one.path.endswith(SCRIPT_ENDINGS))
-    return _not_there(missing, "SKILL.md names the script")
+    yield from _not_there(
+        (one for one in _missing_files(linted) if one.path.endswith(SCRIPT_ENDINGS)), "SKILL.md names the script"
+    )
+    beside = (
+        one for one in _missing_files(linted) if one.written.startswith("scripts/") and "scripts" in linted.folders
+    )
+    yield from _not_there((one for one in beside if not one.path.endswith(SCRIPT_ENDINGS)), "SKILL.md names")
 
 
 @rule("unresolved-path", "note")
