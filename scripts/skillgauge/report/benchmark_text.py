@@ -126,14 +126,18 @@ def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) 
         if alike := [note for note in notes if note["kind"] == kind]:
             page.gap()
             page.say(f"{title}:")
-            for note in alike[:_SHOWN_NOTES]:
+            most = _SHOWN_NOTES if page.shortens(len(alike), _SHOWN_NOTES) else len(alike)
+            for note in alike[:most]:
                 page.say(f"{note['case']}: {clipped(note['text'])}", indent=2, label="- ")
-            if len(alike) > _SHOWN_NOTES:
-                page.say(f"{len(alike) - _SHOWN_NOTES} more are in --format json.", indent=2)
+            if len(alike) > most:
+                page.say(f"... and {len(alike) - most} more", indent=2)
     unmeasured = [
         LeftOut(name=case["name"], reason=str(reason))
         for case in cases
-        for reason in {case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs)} - {None}
+        for reason in dict.fromkeys(
+            (case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs))
+        )
+        if reason
     ]
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
 
