@@ -14,7 +14,7 @@ from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
 from skillgauge.cases.tasks import distinct, read_tasks
-from skillgauge.catalog.ignore import ignores_above
+from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.settings.errors import BadInput
@@ -138,7 +138,7 @@ def _read(
     for location, certainty, parsed in pending:
         for file in parsed.includes:
             is_ours = file in read and read[file][2].rows and not read[file][2].input_folder
-            if file in listed or is_ours or (not files and _is_ignored(file, location.file.parent, target)):
+            if file in listed or is_ours or (not files and is_ignored(file, location.file.parent, target.config)):
                 continue
             listed.add(file)
             inner = replace(location, file=file, named_by=location.file)
@@ -146,13 +146,6 @@ def _read(
             read[file] = (inner, sure, read_file(inner, sure))
             pending.append(read[file])
     return list(read.values())
-
-
-def _is_ignored(file: Path, top: Path, target: Target) -> bool:
-    ignores = ignores_above(top, target.config)
-    for folder in (one for one in reversed(file.parents) if one.is_relative_to(top)):
-        ignores = ignores.with_files_in(folder)
-    return bool(ignores.match(file, is_folder=False))
 
 
 def _for_tasks(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> ParsedFile:

@@ -61,3 +61,11 @@ def ignores_above(root: Path, config: Config) -> Ignores:
     if config.file and config.ignored_paths:
         ignores = ignores.with_patterns(config.file, config.ignored_paths)
     return Ignores(tuple(one for one in ignores.sets if not Ignores((one,)).match(root, is_folder=True)))
+
+
+def is_ignored(file: Path, top: Path, config: Config) -> bool:
+    """Tell whether a search that starts at `top` would pass over a file below it."""
+    ignores = ignores_above(top, config)
+    for folder in (one for one in reversed(file.parents) if one.is_relative_to(top)):
+        ignores = ignores.with_files_in(folder)
+    return bool(ignores.match(file, is_folder=False))

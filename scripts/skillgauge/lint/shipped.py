@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
-from skillgauge.catalog.ignore import ignores_above
+from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.settings.config import Config
@@ -32,10 +32,5 @@ def shipped_texts(linted: LintedSkill) -> dict[str, str]:
 
 def stays_local(linted: LintedSkill, path: str) -> bool:
     """Tell whether an ignore file keeps one of those texts on the author's machine. Ask only after a hit."""
-    if path == linted.skill.file_name:
-        return False
-    file = linted.skill.folder / path
-    ignores = ignores_above(linted.skill.folder, Config())
-    for folder in reversed(file.parents[: path.count("/") + 1]):
-        ignores = ignores.with_files_in(folder)
-    return bool(ignores.match(file, is_folder=False))
+    skill = linted.skill
+    return path != skill.file_name and is_ignored(skill.folder / path, skill.folder, Config())

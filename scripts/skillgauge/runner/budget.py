@@ -2,21 +2,45 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from skillgauge.records.common import Estimate
 
 # A call may take several turns, or miss the prompt cache. Near the cap, this leaves fewer calls in flight.
 _HEADROOM = 4
 # The range of a cost for which there are no figures, as shares of the guess.
-GUESSED_RANGE = (0.5, 2.0)
+_GUESSED_RANGE = (0.5, 2.0)
+
+
+@dataclass(frozen=True)
+class CostRange:
+    low_usd: float = 0.0
+    usual_usd: float = 0.0
+    high_usd: float = 0.0
+
+    @classmethod
+    def around(cls, usd: float) -> Self:
+        return cls(_GUESSED_RANGE[0] * usd, usd, _GUESSED_RANGE[1] * usd)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.low_usd + other.low_usd, self.usual_usd + other.usual_usd, self.high_usd + other.high_usd
+        )
+
+    def __mul__(self, factor: float) -> Self:
+        return type(self)(self.low_usd * factor, self.usual_usd * factor, self.high_usd * factor)
+
+
+def estimate_from(what: str, calls: int, cost: CostRange, reused: int) -> Estimate:
+    return Estimate(
+        what=what, calls=calls, cost_usd=cost.usual_usd, low_usd=cost.low_usd, high_usd=cost.high_usd, reused=reused
+    )
 
 
 def estimate_of(what: str, costs_usd: Sequence[float], reused: int = 0) -> Estimate:
     """Return the estimate for calls that are expected to cost these amounts."""
-    low_usd, high_usd = (share * sum(costs_usd) for share in GUESSED_RANGE)
-    return Estimate(
-        what=what, calls=len(costs_usd), cost_usd=sum(costs_usd), low_usd=low_usd, high_usd=high_usd, reused=reused
-    )
+    return estimate_from(what, len(costs_usd), CostRange.around(sum(costs_usd)), reused)
 
 
 def total(estimates: Sequence[Estimate]) -> Estimate:

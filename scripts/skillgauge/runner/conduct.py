@@ -22,8 +22,7 @@ from skillgauge.records.common import (
     describe_cheaper,
     describe_estimate,
 )
-from skillgauge.runner.budget import estimate_of, total
-from skillgauge.runner.costs import CostRange, estimate_from
+from skillgauge.runner.budget import CostRange, estimate_from, estimate_of, total
 from skillgauge.runner.fitting import measure_in_turn
 from skillgauge.runner.models import joint_head, joint_model, joint_ways, labelled
 from skillgauge.runner.options import RunOptions, Shard

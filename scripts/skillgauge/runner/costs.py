@@ -1,13 +1,10 @@
 """What a trial should cost: from figures of public transcripts, corrected by the user's own past trials."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
 
 from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
-from skillgauge.records.common import Estimate
 from skillgauge.records.scene import NO_SCENE
-from skillgauge.runner.budget import GUESSED_RANGE
+from skillgauge.runner.budget import CostRange
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import TrialSpec
 from skillgauge.settings.digest import digest
@@ -21,31 +18,6 @@ _SILENT_SHARE_AT_LIMIT = 0.83
 _CALL_TOKENS = 150
 _PROMPT_TOKENS = 100
 _LEAST_PAST, _MOST_PAST = 10, 200
-
-
-@dataclass(frozen=True)
-class CostRange:
-    low_usd: float = 0.0
-    usual_usd: float = 0.0
-    high_usd: float = 0.0
-
-    @classmethod
-    def around(cls, usd: float) -> Self:
-        return cls(GUESSED_RANGE[0] * usd, usd, GUESSED_RANGE[1] * usd)
-
-    def __add__(self, other: Self) -> Self:
-        return type(self)(
-            self.low_usd + other.low_usd, self.usual_usd + other.usual_usd, self.high_usd + other.high_usd
-        )
-
-    def __mul__(self, factor: float) -> Self:
-        return type(self)(self.low_usd * factor, self.usual_usd * factor, self.high_usd * factor)
-
-
-def estimate_from(what: str, calls: int, cost: CostRange, reused: int) -> Estimate:
-    return Estimate(
-        what=what, calls=calls, cost_usd=cost.usual_usd, low_usd=cost.low_usd, high_usd=cost.high_usd, reused=reused
-    )
 
 
 def trial_cost(run: Run, spec: TrialSpec) -> CostRange:

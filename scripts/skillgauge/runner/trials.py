@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured, Outcome
 from skillgauge.records.transcript import Trial
-from skillgauge.runner.costs import CostRange, estimate_from, guess_for, trial_cost
+from skillgauge.runner.budget import CostRange, estimate_from
+from skillgauge.runner.costs import guess_for, trial_cost
 from skillgauge.runner.perform import perform
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import TrialSpec

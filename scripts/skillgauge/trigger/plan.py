@@ -13,7 +13,8 @@ from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Trial
 from skillgauge.records.trigger import Choice
-from skillgauge.runner.costs import CostRange, cold_cache_cost, estimate_from, guess_for, trial_cost
+from skillgauge.runner.budget import CostRange, estimate_from
+from skillgauge.runner.costs import cold_cache_cost, guess_for, trial_cost
 from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
 from skillgauge.runner.players import players_for
 from skillgauge.runner.policy import OPENING
