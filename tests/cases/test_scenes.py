@@ -236,6 +236,8 @@ def test_a_project_is_its_tracked_files_less_settings_secrets_and_cases(tmp_path
     kept = ["CLAUDE.md", ".env.example", "run.sh", "src/a.py"]
     for name in (*kept, ".env", "certs/a.pem", ".mcp.json", ".claude/settings.json", "evals/notes.md", "mine.json"):
         write(root / name, "x")
+    for name in ("token.json", "web/cookies.txt", "client_secret_12.json", "secrets/db", "prod.tfvars", ".envrc"):
+        write(root / name, "x")
     write(root / "deploy.txt", "-----BEGIN PRIVATE KEY-----\n" + "A" * 40)
     write(root / "qa/slides.json", [{"query": "A deck", "should_trigger": True}])
     (root / "run.sh").chmod(0o755)

@@ -15,21 +15,15 @@ from skillgauge.catalog.git import git
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.walk import walk
 from skillgauge.records.scene import Project, is_settings
-from skillgauge.settings.credentials import credentials_in
+from skillgauge.settings.credentials import credentials_in, names_a_secret
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown, upwards
 from skillgauge.settings.paths import EVIDENCE_FOLDER
 
 _MOST_BYTES = 50 * 1024**2
 _MOST_FILES = 10_000
-_SECRETS = re.compile(
-    r"\.env(?!\.(example|sample|template)$)(\..*)?|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfstate|tfvars)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|\.(envrc|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|mcp\.json|ssh|aws|gnupg)"
-    r"|\.?(credentials|secrets?|service[-_]?account.*)(\.(json|ya?ml|toml|ini|txt))?",
-    re.IGNORECASE,
-)
-
-
+# Beside the usual files of keys: these often hold one, and a trial can do without them.
+_PRIVATE = re.compile(r"(?i).*\.tfvars|\.mcp\.json|\.?(credentials|secrets?|service[-_]?account.*)")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[\w+/]{20}|sk-ant-[\w-]{30}")
 
 
@@ -82,4 +76,5 @@ def _case_places(root: Path) -> Iterator[Path]:
 def _is_withheld(root: Path, name: str, cases: set[Path]) -> bool:
     parts = name.split("/")
     is_case = "evals" in parts[:-1] or not cases.isdisjoint(root.joinpath(*parts[: n + 1]) for n in range(len(parts)))
-    return is_case or EVIDENCE_FOLDER in parts or is_settings(name) or any(map(_SECRETS.fullmatch, parts))
+    is_secret = any(names_a_secret(part) or _PRIVATE.fullmatch(part) for part in parts)
+    return is_case or is_secret or EVIDENCE_FOLDER in parts or is_settings(name)

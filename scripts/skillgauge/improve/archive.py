@@ -20,15 +20,10 @@ from skillgauge.records.common import LeftOut
 from skillgauge.records.improve import PackageRecord
 from skillgauge.records.score import FindingRow
 from skillgauge.score.record import Gate, finding_row, lint_record
+from skillgauge.settings.credentials import names_a_secret
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import refuse_writing_out, replace_file, shown
 
-_SECRET = re.compile(
-    r"(?:.*/)?(?:.*\.env|\.env.*|.*\.(?:pem|key|p12|pfx|jks|keystore)|id_(?:rsa|dsa|ecdsa|ed25519)|credentials"
-    r"|(?:[^/]*[._-])?(?:credentials?|secrets?|(?:access|auth|api).?(?:token|key)s?|service.?account|cookies)"
-    r"(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt)|token\.(?:json|txt|pickle))",
-    re.IGNORECASE,
-)
 _CLUTTER = re.compile(r"(?:.*/)?\..*|.*\.(?:pyc|skill)")
 _OF_ONE_FILE = ("credential", "possible-credential", "hidden-text")
 _UNFINISHED = ("placeholder-body", "placeholder-description")  # such a skill can still be uploaded, to try the upload
@@ -97,7 +92,7 @@ def _why_left_out(skill: Skill, name: str, kept: set[Path]) -> str | None:
     if not real.is_relative_to(skill.identity) or not real.is_file():
         return _LINK
     names = (name, real.relative_to(skill.identity).as_posix())
-    if any(map(_SECRET.fullmatch, names)):
+    if any(map(names_a_secret, names)):
         return "it may hold a secret"
     if name.startswith("evals/"):
         return "test cases"

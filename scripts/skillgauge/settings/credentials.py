@@ -73,6 +73,18 @@ _HOME = (
     rf"|(?<![{_LATIN}.~/-])/root\b"
     r"|(?<![\w-])-(?:Users|home)-[^\W_]+"  # as Claude Code names a project's folder
 )
+_SECRET_FILE = (
+    r"(?i).*\.env|\.env(?!\.(?:example|sample|template)$).*|.*\.(?:pem|key|p12|pfx|jks|keystore|kdbx|tfstate)"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|aws|gnupg)"
+    r"|credentials|token\.(?:json|txt|pickle)"
+    r"|(?:.*[._-])?(?:credentials?|secrets?|(?:access|auth|api).?(?:token|key)s?|service.?account(?:key)?|cookies)"
+    r"(?:[._-].*)?\.(?:json|ya?ml|toml|ini|txt)"
+)
+
+
+def names_a_secret(name: str) -> bool:
+    """Tell whether the last part of a path is a usual name for a file of keys or passwords."""
+    return bool(re.fullmatch(_SECRET_FILE, name.rpartition("/")[2]))
 
 
 class Credential(NamedTuple):
