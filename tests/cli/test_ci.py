@@ -50,6 +50,13 @@ def test_every_format_carries_the_failure_as_text(run, api, office):
     assert not any(mark in html for mark in ("<b ", "<a ", "@team"))
 
 
+@pytest.mark.parametrize("format", ["text", "sarif", "github"])
+def test_a_finding_that_asks_gets_no_full_stop(run, office, format):
+    make_skill(office / "skills/pdf", extra="alowed-tools: Read")
+    said = run("lint", office, "--no-validate", "--format", format).said
+    assert "? " in said and "?." not in said
+
+
 def test_levels_and_ignores_change_what_fails_and_never_the_score(run, office):
     make_skill(office / "skills/stray", body=DEAD_LINK)
     before = run("score", office, "--format", "json").json["skills"]

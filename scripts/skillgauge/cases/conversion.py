@@ -1,6 +1,5 @@
 """What a conversion will write and what it leaves out, and the files that both formats share."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -13,7 +12,7 @@ from skillgauge.cases.mocks import TOOLS_FILE
 from skillgauge.cases.written import given
 from skillgauge.records.cases import NotCarried
 from skillgauge.records.scene import Files, Mock
-from skillgauge.settings.files import MAX_FILE_BYTES
+from skillgauge.settings.files import MAX_FILE_BYTES, as_json
 from skillgauge.settings.yaml_text import load_yaml
 
 
@@ -66,10 +65,6 @@ def unique(name: str, taken: set[str]) -> str:
     name = next(one for one in chain([name], (f"{name}-{number}" for number in count(2))) if one not in taken)
     taken.add(name)
     return name
-
-
-def as_json(value: object) -> bytes:
-    return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode()
 
 
 def as_yaml(value: object) -> bytes:

@@ -1,6 +1,5 @@
 """Drafting cases for a skill. Drafts go into new files, marked as model-labelled."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
@@ -23,7 +22,7 @@ from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed
 from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import create_files, shown, written_at
+from skillgauge.settings.files import as_json, create_files, shown, written_at
 from skillgauge.settings.phrases import clipped
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS
@@ -124,7 +123,7 @@ def _write(skill: Skill, evals: Path, outcome: Outcome[CaseWriterReply], known: 
     tasks = [task for task, case in _usable(reply["tasks"], skill, left_out) if case.prompt not in known]
     # No skill is named in the files: their place tells it, even after a rename.
     files = {
-        _unused(evals, stem): _encoded(_MARK | {key: rows})
+        _unused(evals, stem): as_json(_MARK | {key: rows})
         for stem, key, rows in (("drafted-trigger-cases", "cases", triggers), ("drafted-evals", "evals", tasks))
         if rows
     }
@@ -148,13 +147,9 @@ def _usable(rows: list[Drafted], skill: Skill, left_out: list[str]) -> Iterator[
     for whole in rows:
         row = {key: value for key, value in whole.items() if value or key not in ("history", "files", "user")}
         try:
-            yield cast(Drafted, row), read_draft(_encoded(row).decode(), skill)
+            yield cast(Drafted, row), read_draft(as_json(row).decode(), skill)
         except Malformed as error:
             left_out.append(f'"{clipped(str(row.get("query", row.get("prompt"))), 40)}": {error}')
-
-
-def _encoded(value: object) -> bytes:
-    return f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
 def _unused(folder: Path, stem: str) -> Path:

@@ -18,7 +18,7 @@ from skillgauge.improve.sightings import Sighted, Spotter, masked_turn, situatio
 from skillgauge.records.usage import MineRecord, NotProposed, Proposal, Sighting
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import MAX_FILE_BYTES, read_text, replace_file, shown, written_at
+from skillgauge.settings.files import MAX_FILE_BYTES, as_json, read_text, replace_file, shown, written_at
 from skillgauge.settings.paths import state_folder
 from skillgauge.usage.files import TranscriptSource, read_transcripts
 from skillgauge.usage.owners import SkillOwners
@@ -174,7 +174,7 @@ def _add(file: Path, proposals: Sequence[Proposal]) -> list[str]:
             there = [row.get("id") for row in rows if isinstance(row, dict)]
             new = [one for one in proposals if one["id"] not in there]
             rows += map(_row, new)
-            data = f"{json.dumps(whole, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
+            data = as_json(whole)
             if len(data) > MAX_FILE_BYTES:
                 raise BadInput(f"{shown(file)} would be over the limit of 5 MB, so nothing was written; accept fewer")
             if new:

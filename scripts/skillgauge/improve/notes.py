@@ -12,7 +12,7 @@ from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out, shown
-from skillgauge.settings.phrases import clipped
+from skillgauge.settings.phrases import clipped, sentence
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
 
@@ -57,7 +57,7 @@ def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
     """Yield the lint findings in the body, and the suggestions of the skill's latest comparison."""
     for finding in inspect_target(target, validate=False).forms[skill].findings:
         if finding.file == skill.file and (finding.line or skill.front.body_line) >= skill.front.body_line:
-            yield f"Lint: {finding.message}. {finding.fix}"
+            yield f"Lint: {sentence(finding.message)} {finding.fix}"
     for run in recent_runs(store, None, _COMPARISONS_SEARCHED, "compare"):
         record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
         if record and record["command"] == "compare" and record["skill"] == skill.name:

@@ -1,6 +1,5 @@
 """A new skill with its cases."""
 
-import json
 import os
 import re
 from pathlib import Path
@@ -10,7 +9,7 @@ from skillgauge.lint.placeholders import STARTING_DESCRIPTION, STARTING_STEPS
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.records.improve import NewRecord
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import create_files, shown
+from skillgauge.settings.files import as_json, create_files, shown
 
 _NAME = re.compile(r"(?!.*(?:claude|anthropic))[a-z0-9]+(?:-[a-z0-9]+)*")
 _CASES = """# A prompt, a tab, then the skill that should fire or `none`. Replace these starters with about ten real
@@ -44,7 +43,7 @@ def start_skill(name: str, parent: Path | None, description: str | None) -> NewR
     files = {
         folder / "SKILL.md": set_field(text, "description", description or STARTING_DESCRIPTION),
         folder / "evals/cases.tsv": _CASES.format(prompt=starting_prompt(name), name=name).encode(),
-        folder / "evals/evals.json": (json.dumps({"skill_name": name, "evals": [task]}, indent=2) + "\n").encode(),
+        folder / "evals/evals.json": as_json({"skill_name": name, "evals": [task]}),
     }
     create_files(files)
     return {"schema_version": 1, "command": "new", "target": str(folder), "name": name, "files": list(map(str, files))}

@@ -16,7 +16,7 @@ from skillgauge.report.score_text import score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.settings.credentials import masked
 from skillgauge.settings.files import upwards
-from skillgauge.settings.phrases import clipped
+from skillgauge.settings.phrases import clipped, sentence
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 # Results that come from no lint rule.
@@ -60,7 +60,7 @@ def annotations(record: CheckedRecord) -> Iterator[Annotation]:
     scored = scores["skills"] if scores else []
     for row in (*shared, *(finding for skill in scored for finding in skill["findings"])):
         if not row["known"]:
-            message = f"{row['message'].rstrip('.')}. {row['fix']}"
+            message = f"{sentence(row['message'])} {row['fix']}"
             yield _at(row["file"], row["line"], row["rule"], row["severity"], message)
     for path, message in gate_failures(record).items():
         yield _at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message)
@@ -90,9 +90,7 @@ def _gate_failure(row: ScoreRow, gate: float) -> str:
     if row["load_problem"]:
         return f"{label_of(row)} does not load: {row['load_problem']}"
     first = max(row["improvements"], key=lambda one: one["floor"])
-    return (
-        f"{label_of(row)} scores {whole(row['score'])}, under {gate:g}: {first['problem'].rstrip('.')}. {first['fix']}"
-    )
+    return f"{label_of(row)} scores {whole(row['score'])}, under {gate:g}: {sentence(first['problem'])} {first['fix']}"
 
 
 def repository_path(file: str) -> str:

@@ -15,7 +15,7 @@ from skillgauge.records.history import (
 )
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted, fired_in_turn
+from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn
 
 _POINTS_SHOWN = 8
 
@@ -87,7 +87,7 @@ def _run_row(run: RunRow) -> tuple[str | Cell, ...]:
     started = datetime.fromisoformat(run["started_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
     word = "No verdict" if run.get("no_verdict") else run["verdict"] or "unfinished"
     result = Cell(word, COLOURS.get(word))
-    cost = "-" if run["cost_usd"] is None else f"${run['cost_usd']:.2f}"
+    cost = "-" if run["cost_usd"] is None else dollars(run["cost_usd"])
     return str(run["id"]), started, run["command"], result, cost, shown(run["target"])
 
 

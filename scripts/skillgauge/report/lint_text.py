@@ -8,7 +8,7 @@ from skillgauge.records.score import FindingRow, LintRecord
 from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, Cell, Page, place
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import command, counted
+from skillgauge.settings.phrases import command, counted, sentence
 from skillgauge.settings.severity import SEVERITIES
 
 _MOST_LISTED = 15
@@ -82,6 +82,6 @@ def add_finding(page: Page, finding: FindingRow, indent: int = 0) -> None:
         colour=COLOURS[finding["severity"]],
     )
     page.say(
-        f"{finding['message'].rstrip('.')}{'' if finding['message'].endswith('?') else '.'} {finding['fix']}",
+        f"{sentence(finding['message'])} {finding['fix']}",
         indent=indent + 8,
     )

@@ -7,7 +7,7 @@ from skillgauge.records.common import model_name
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkSkillRow, TaskOnModel
 from skillgauge.records.trigger import CaseOnModel, Tally, TriggerRecord, measured
 from skillgauge.report.page import COLOURS, Cell, Page
-from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn
+from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn, sentence
 
 _NOT_MEASURED = "not measured"
 _ABSENT = Cell("-")
@@ -60,7 +60,7 @@ def add_models(page: Page, record: TriggerRecord | BenchmarkRecord) -> None:
         page.say(table.note, indent=2)
     for one in record.get("models", ()):
         if one["stopped"]:
-            page.warn(f"{model_name(one)} stopped early: {one['stopped'].rstrip('.')}.")
+            page.warn(f"{model_name(one)} stopped early: {sentence(one['stopped'])}")
 
 
 def _status(status: str, text: str) -> Cell:

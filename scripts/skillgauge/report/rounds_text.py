@@ -5,7 +5,7 @@ from skillgauge.records.trigger import Tally, measured
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, command, counted
+from skillgauge.settings.phrases import clipped, command, counted, sentence
 from skillgauge.stats.signs import FEWEST_WINS
 
 
@@ -82,7 +82,7 @@ def refine_page(record: RefineRecord) -> Page:
                 f"Blind, against the original: won {wins['new']}, lost {wins['old']}, tied {wins['tie']}.", indent=2
             )
         for point in row["feedback"]:
-            page.say(f"{point['problem'].rstrip('.')}. {point['fix']}", indent=2, label="- ")
+            page.say(f"{sentence(point['problem'])} {point['fix']}", indent=2, label="- ")
     if record["improved"]:
         uncompared = " The skill has no task case that can run, so the revision was not compared blind."
         unchecked = uncompared if record["compared"] is False else ""

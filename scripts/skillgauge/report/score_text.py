@@ -18,7 +18,7 @@ from skillgauge.report.omissions import (
 )
 from skillgauge.report.page import Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
-from skillgauge.settings.phrases import clipped, command, counted, listed
+from skillgauge.settings.phrases import clipped, command, counted, listed, sentence
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.stats.signs import FEWEST_WINS
 
@@ -202,7 +202,8 @@ def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int | No
             more = f" (and {len(one['others'])} more)" if one["others"] else ""
             label = "" if row["load_problem"] else f"-{one['points_lost']:.1f}"
             page.say(f"{named(one['criterion'])} at {place(one)}", indent=2, label=f"{label:<8}", colour="red")
-            page.say(f"{clipped(one['problem'], 240).rstrip('.')}{more}. {one['fix']}", indent=10)
+            problem = clipped(one["problem"], 240).rstrip(".") + more
+            page.say(f"{sentence(problem)} {one['fix']}", indent=10)
     for finding in _unscored(row)[:most]:
         add_finding(page, finding, indent=2)
 
@@ -237,7 +238,7 @@ def _add_gaps(page: Page, record: EvaluateRecord) -> None:
         parts = (
             gap["what"] + ("" if len(gap["skills"]) == everyone else f" of {listed(gap['skills'], 3)}") for gap in gaps
         )
-        page.say(f"{'; '.join(parts)}: {reason.rstrip('.')}.", indent=2, label="- ")
+        page.say(f"{'; '.join(parts)}: {sentence(reason)}", indent=2, label="- ")
     for warning in () if record["trigger"] else record["warnings"]:
         page.warn(warning)
 

@@ -16,7 +16,7 @@ from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
 from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import refuse_writing_out
+from skillgauge.settings.files import as_json, refuse_writing_out
 
 _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
     "pass_rate": ("pass_rate", 2),
@@ -207,4 +207,4 @@ def _rubric(case: PairRow, side: Side) -> dict[str, object]:
 
 def _write(file: Path, content: Mapping[str, object]) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8", errors="replace")
+    file.write_bytes(as_json(content))

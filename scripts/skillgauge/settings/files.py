@@ -1,6 +1,7 @@
 """Reading and replacing users' files, within the size limit."""
 
 import io
+import json
 import os
 import stat
 from collections.abc import Iterator, Mapping
@@ -55,6 +56,11 @@ def read_text(file: Path | str) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise Unreadable(file, f"is not UTF-8 text (line {line}); save it as UTF-8") from error
+
+
+def as_json(value: object) -> bytes:
+    """Return the content of a JSON file that people will read and edit."""
+    return f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
 def refuse_link_out(path: Path, folder: Path, searched: Path | None = None) -> None:

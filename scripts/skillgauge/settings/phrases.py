@@ -20,6 +20,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def sentence(text: str) -> str:
+    """End a text with a full stop, unless it has an ending of its own."""
+    return text if text.endswith((*".?!…。？！",)) else f"{text}."
+
+
 def dollars(amount: float) -> str:
     return f"${amount:.2f}" if amount == 0 or amount >= 0.01 else f"${amount:.4f}"
 
