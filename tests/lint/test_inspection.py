@@ -221,6 +221,13 @@ def test_the_validators_own_findings_are_folded_in_once(plugin, lint):
     )
 
 
+def test_a_fault_that_the_plugin_loads_with_is_only_a_warning(plugin, lint):
+    make_plugin(plugin, repository={"type": "git"}, author={"name": 4}, keywords=["a", 1])
+    marketplace = {"name": "m", "owner": {"name": "x"}, "plugins": [{"name": "demo", "source": "./"}]}
+    inspection = lint({"/.claude-plugin/marketplace.json": marketplace}, validate=True)
+    assert [one.severity for one in inspection.shared] == ["warning"] * 3
+
+
 def test_the_validator_says_nothing_of_skills_that_were_not_chosen(plugin):
     write(plugin / "skills/other/SKILL.md", "No frontmatter.\n")
     inspection = inspect_target(discover(plugin / "skills/pdf"), validate=True)

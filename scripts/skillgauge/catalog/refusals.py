@@ -146,14 +146,13 @@ _MANIFEST: Shapes = {
     ),
 }
 # In a plugin.json, Claude Code passes over a fault in the fields that only describe. In an entry it does not.
-_ENTRY: Shapes = {
-    **_MANIFEST,
+DESCRIBING: Shapes = {
     **dict.fromkeys(("displayName", "description", "repository", "license", "category"), (_TEXT, "text")),
     **dict.fromkeys(("keywords", "tags"), (_TEXTS, "a list of texts")),
     "author": _PERSON,
     "homepage": (_matching(r"\s*[A-Za-z][A-Za-z0-9+.-]*:.*"), "a URL"),
-    "strict": (_FLAG, "true or false"),
 }
+_ENTRY: Shapes = {**_MANIFEST, **DESCRIBING, "strict": (_FLAG, "true or false")}
 _MARKETPLACE: Shapes = {
     "name": (_matching(r"[^ /\\\x80-\U0010ffff]+"), "ASCII text without spaces or slashes"),
     "owner": _PERSON,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.plugin import MANIFEST
-from skillgauge.catalog.refusals import GUARD_EVENTS, Refusal
+from skillgauge.catalog.refusals import DESCRIBING, GUARD_EVENTS, Refusal
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.claude import binary
 from skillgauge.claude.memo import NO_MEMO, Memo, folder_key, stamp_of
@@ -142,7 +142,9 @@ def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, s
             for remark in part.get(level, ()):
                 key_path, message = str(remark.get("path")), str(remark.get("message"))
                 if _matters(level, message):
-                    by_key.setdefault((Path(part["file"]), part.get("type"), key_path, severity), {})[message] = None
+                    file = Path(part["file"])
+                    weight = "warning" if _only_describes(file, key_path) else severity
+                    by_key.setdefault((file, part.get("type"), key_path, weight), {})[message] = None
     # A marketplace's report repeats what its plugins' own reports say.
     said = {message for key, messages in by_key.items() if "→" not in key[2] for message in messages}
     return {
@@ -150,6 +152,12 @@ def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, s
         for (file, kind, key_path, severity), messages in by_key.items()
         if "→" not in key_path or not said.issuperset(messages)
     }
+
+
+def _only_describes(file: Path, key_path: str) -> bool:
+    """The validator fails a plugin for these, and Claude Code loads it all the same."""
+    owner, _, key = key_path.rpartition(" → ")
+    return (owner or file.name).endswith(MANIFEST.name) and re.split(r"[.\[]", key)[0] in DESCRIBING
 
 
 def _is_known(skill: Skill, form: FormResult, key_path: str) -> bool:

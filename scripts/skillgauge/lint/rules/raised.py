@@ -41,7 +41,7 @@ PLUGIN_VALIDATE = declare(
 
     Only what affects a user is passed on: not advice on optional fields, unknown keys that are no misspelling, or
     files such as CLAUDE.md that were never meant to ship. Its errors in a manifest or another shared file are errors
-    here. It never changes a score.
+    here, except in a field that only describes the plugin, such as `repository`. It never changes a score.
 
     Bad: a hook under the unknown event `OnStart`. Good: the same hook under `SessionStart`.
     """,
