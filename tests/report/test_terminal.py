@@ -7,7 +7,7 @@ import click
 from rich.cells import cell_len
 
 from skillgauge.report.page import Page
-from workshop import commit_all, make_office, make_skill, write, write_cases
+from workshop import commit_all, make_office, make_plugin, make_skill, write, write_cases
 
 
 def lines_of(width, add):
@@ -68,3 +68,12 @@ def test_a_skills_name_serves_as_its_path_and_a_typo_gets_a_guess(run, api, offi
 
 def test_a_criterion_can_be_explained(run):
     assert "description-lacks-when" in run("lint", "--explain", "k2").out
+
+
+def test_skills_of_one_name_are_told_apart_where_cases_and_evidence_are_listed(run, tmp_path):
+    for name, count in (("north", 40), ("south", 30)):
+        make_plugin(tmp_path / name, ["pdf"], name=name)
+        write_cases(tmp_path / name, {f"Fill form {n} of the {name}": "pdf" for n in range(count)})
+    listed = run("cases", "list").said
+    assert "south:pdf 30 0 0" in listed and "north:pdf 40 0 0" in listed
+    assert run("evidence", "export", "--format", "json").json["unmeasured"] == ["north:pdf", "south:pdf"]

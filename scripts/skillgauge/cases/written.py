@@ -25,24 +25,24 @@ from skillgauge.records.cases import CaseRow, CasesRecord, CheckRow
 
 
 def cases_record(target: Target, suite: Suite) -> CasesRecord:
-    rows, warnings = [*map(_row, suite.triggers), *map(_row, suite.tasks)], list(suite.warnings)
+    cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
     return {
         "schema_version": 1,
         "command": "cases list",
         "target": str(target.root),
-        "cases": rows,
-        "warnings": warnings,
+        "cases": [_row(case, target) for case in cases],
+        "warnings": list(suite.warnings),
         "omitted": list(suite.omitted),
     }
 
 
-def _row(case: TriggerCase | TaskCase) -> CaseRow:
+def _row(case: TriggerCase | TaskCase, target: Target) -> CaseRow:
     task = case if isinstance(case, TaskCase) else None
     checks = [
         CheckRow(type=str(check_keys(check)["type"]), text=check.text, weight=check.weight, scored=check.scored)
         for check in (task.graded_checks if task else ())
     ]
-    return {
+    row: CaseRow = {
         "kind": "task" if task else "trigger",
         "prompt": case.prompt,
         "skill": case.skill.name if case.skill else None,
@@ -57,6 +57,9 @@ def _row(case: TriggerCase | TaskCase) -> CaseRow:
         "alternatives": list(case.alternatives if isinstance(case, TriggerCase) else ()),
         "problem": task.problem if task else None,
     }
+    if case.skill and (label := target.labels.get(case.skill, case.skill.name)) != case.skill.name:
+        row["label"] = label
+    return row
 
 
 def check_keys(check: Check) -> dict[str, object]:

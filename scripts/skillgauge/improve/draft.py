@@ -13,7 +13,7 @@ from skillgauge.cases.load import load_all
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.improve.starter import starting_prompt
 from skillgauge.records.cases import DraftedSkillRow, DraftRecord
-from skillgauge.records.common import DryRunRecord
+from skillgauge.records.common import DryRunRecord, labelled
 from skillgauge.records.outcome import Outcome, Unmeasured
 from skillgauge.records.replies import CaseWriterReply, DraftedTask, DraftedTrigger
 from skillgauge.runner.conduct import Plan, conduct
@@ -59,7 +59,9 @@ def draft(
 
         def record() -> DraftRecord:
             answers = zip(skills, judge.ask("Drafting", questions), strict=True)
-            rows = [_write(skill, folders[skill], outcome, known) for skill, outcome in answers]
+            rows = [
+                labelled(_write(skill, folders[skill], reply, known), target.labels[skill]) for skill, reply in answers
+            ]
             verdict: Status = "unmeasured" if any(row["reason"] for row in rows) else "pass"
             return {**run.head(), "command": "cases draft", "verdict": verdict, "skills": rows}
 

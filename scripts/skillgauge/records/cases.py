@@ -21,13 +21,14 @@ class CheckRow(TypedDict):
 class CaseRow(TypedDict):
     """`skill` is null in a `none` case. `needs` has the parts of its scene beside `inputs`.
 
-    Without its `flags`, the case is skipped.
+    Without its `flags`, the case is skipped. Where two skills share a name, `label` adds the plugin or folder.
     """
 
     kind: Literal["trigger", "task"]
     prompt: str
     skill: str | None
     path: str | None
+    label: NotRequired[str]
     should_trigger: bool | None
     source: str
     name: str | None

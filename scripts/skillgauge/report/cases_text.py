@@ -6,7 +6,7 @@ from itertools import groupby
 
 from skillgauge.cases.checks import AS_EXPECTED
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
-from skillgauge.records.common import LeftOut
+from skillgauge.records.common import LeftOut, label_of
 from skillgauge.records.replies import DraftedScene
 from skillgauge.report.folding import MOST_LINES
 from skillgauge.report.page import Page
@@ -44,7 +44,7 @@ def _add_counts(page: Page, cases: Sequence[CaseRow]) -> None:
     """The skills with the fewest cases come first, since theirs say the least."""
     by_skill: dict[str, list[CaseRow]] = {}
     for case in cases:
-        by_skill.setdefault(case["skill"] or "none", []).append(case)
+        by_skill.setdefault(_skill_of(case), []).append(case)
     rows = []
     for name, some in sorted(by_skill.items(), key=lambda pair: len(pair[1])):
         kinds = Counter("task" if case["kind"] == "task" else case["should_trigger"] for case in some)
@@ -64,12 +64,16 @@ def _add_counts(page: Page, cases: Sequence[CaseRow]) -> None:
         page.say(f"Without {flag}, {counted(count, 'case')} will be skipped.")
 
 
+def _skill_of(case: CaseRow) -> str:
+    return case.get("label") or case["skill"] or "none"
+
+
 def _expected(case: CaseRow) -> str:
     if case["kind"] == "task":
         is_loose = any(check["text"].startswith(AS_EXPECTED) for check in case["checks"])
         checks = "graded against expected_output" if is_loose else counted(len(case["checks"]), "check")
-        return f"{case['skill']}: task {clipped(case['name'] or '', 40)}, {checks}"
-    either = " or ".join((case["skill"] or "none", *case["alternatives"]))
+        return f"{_skill_of(case)}: task {clipped(case['name'] or '', 40)}, {checks}"
+    either = " or ".join((_skill_of(case), *case["alternatives"]))
     return either if case["should_trigger"] or case["skill"] is None else f"not {either}"
 
 
@@ -109,7 +113,7 @@ def draft_page(record: DraftRecord) -> Page:
         drafted = f"{counted(counts[0], 'trigger case')} and {counted(counts[1], 'task case')}"
         page.say(f"Drafted {drafted}, all model-labelled", bold=True)
     for skill in (skill for skill in skills if skill["files"]):
-        page.heading(f"{skill['name']}: {', '.join(map(shown, skill['files']))}")
+        page.heading(f"{label_of(skill)}: {', '.join(map(shown, skill['files']))}")
         rows = [
             ("+ fires" if case["should_trigger"] else "+ silent", case["query"] + _scene_of(case))
             for case in skill["triggers"]
@@ -121,9 +125,9 @@ def draft_page(record: DraftRecord) -> Page:
         page.table((), rows)
     for skill in skills:
         for cause in skill.get("left_out", ()):
-            page.warn(f"a draft for {skill['name']} was left out: {cause}")
+            page.warn(f"a draft for {label_of(skill)} was left out: {cause}")
     add_skipped(
-        page, [LeftOut(name=one["name"], reason=one["reason"]) for one in skills if one["reason"]], "Not drafted"
+        page, [LeftOut(name=label_of(one), reason=one["reason"]) for one in skills if one["reason"]], "Not drafted"
     )
     add_spending(page, record)
     page.next_step(

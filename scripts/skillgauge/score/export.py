@@ -83,6 +83,7 @@ class _Export:
         self.own_model = next((use.model for use in models_used(store) if use.named is None), None)
         self.written = {(id(one.evidence), one.skill): one.text for it in (file.triggers, file.reviews) for one in it}
         self.folders = {skill.identity: skill.folder for skill in target.group_of}
+        self.labels = target.labels
         self.failing: list[str] = []
         self.unmeasured: list[str] = []
         self.left_out: list[LeftOut] = []
@@ -90,9 +91,9 @@ class _Export:
     def lines_of(self, skill: Skill) -> Iterator[str]:
         triggers = self._triggers_of(skill)
         if any(not one.data["passed"] for one in triggers):
-            self.failing.append(skill.name)
+            self.failing.append(self.labels[skill])
         elif skill.model_invocable and not any(self.freshness.holds(one, skill) for one in triggers):
-            self.unmeasured.append(skill.name)
+            self.unmeasured.append(self.labels[skill])
         for one in triggers:
             yield self.written.get((id(one), skill.folder)) or line_text(
                 TriggerLine(**self._head(skill, one), kind="trigger", data=self._trigger_data(skill, one.data))
@@ -113,7 +114,7 @@ class _Export:
         latest = deciding_by_model(joined(local, self.shared.triggers(skill)), skill, self.freshness)
         latest |= {model: one for model, one in mine.items() if one.is_fresh and not one.evidence.data["passed"]}
         if any(one.model not in latest for one in elsewhere):
-            self.left_out.append(LeftOut(name=skill.name, reason=_CASES_ELSEWHERE))
+            self.left_out.append(LeftOut(name=self.labels[skill], reason=_CASES_ELSEWHERE))
         return [one.evidence for one in latest.values()]
 
     def _has_its_cases(self, data: TriggerEvidence) -> bool:
