@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from skillgauge.runner.budget import Budget, estimate_of, total
+from skillgauge.runner.budget import Budget, CostRange, estimate_of, total
 
 
 def spend(budget, estimate_usd, cost_usd):
@@ -52,3 +52,14 @@ def test_running_calls_count_together_and_what_was_seen_is_charged():
 def test_estimates_add_up():
     both = total([estimate_of("calls", [1, 2], reused=1), estimate_of("", [4], reused=2)])
     assert both == {"what": "calls", "calls": 3, "cost_usd": 7, "low_usd": 3.5, "high_usd": 14, "reused": 3}
+
+
+def test_ranges_add_and_scale_at_both_ends():
+    assert (CostRange(1, 2, 4) + CostRange.around(2)) * 3 == CostRange(6, 12, 24)
+
+
+def test_what_the_others_spent_counts_against_the_cap():
+    budget, other = Budget(1), Budget(1)
+    budget.others = [other]
+    other.charge(0.75)
+    assert (budget.reserve(0.5), budget.reserve(0.25)) == (None, 0.25)

@@ -103,3 +103,7 @@ def test_repeats_stop_at_a_lead_of_two_or_at_five():
 
 def test_one_prompt_has_a_mean_and_no_variance():
     assert (uplift([0.5])["mean"], uplift([0.5])["verdict"]) == (0.5, "inconclusive")
+
+
+def test_the_advised_number_is_never_too_few_for_a_verdict():
+    assert uplift([1] * 2)["cases_to_settle"] == 5
