@@ -62,4 +62,5 @@ def test_what_the_others_spent_counts_against_the_cap():
     budget, other = Budget(1), Budget(1)
     budget.others = [other]
     other.charge(0.75)
-    assert (budget.reserve(0.5), budget.reserve(0.25)) == (None, 0.25)
+    assert budget.reserve(0.5) is None
+    assert budget.reserve(0.25) == 0.25

@@ -18,9 +18,9 @@ def verdict(gate=BASELINED, strict=False, logged_in=True, **parts):
     return evaluation_verdict(record | parts, gate, strict=strict, logged_in=logged_in)
 
 
-def triggers(sibling="pass", passed=40, unmeasured=0):
+def triggers(sibling="pass", unmeasured=0):
     """Skill a fails its one case. Its sibling b has all the others."""
-    statuses = [("a", "fail"), *[("b", "pass")] * passed, *[("b", "unmeasured")] * unmeasured]
+    statuses = [("a", "fail"), *[("b", "pass")] * 40, *[("b", "unmeasured")] * unmeasured]
     return {
         "verdict": "fail",
         "threshold": 0.9,

@@ -22,10 +22,12 @@ def case(skills):
         """`expected` is "a", "not a" or "none"."""
         skill = skills.get(expected.removeprefix("not "))
         asked = TriggerCase(
-            prompt=prompt or expected, skill=skill, should_trigger=expected in skills, file=Path("x"), line=1
-        )
-        asked = replace(
-            asked, alternatives=tuple(skills[one].listed_name if one in skills else one for one in alternatives)
+            prompt=prompt or expected,
+            skill=skill,
+            should_trigger=expected in skills,
+            file=Path("x"),
+            line=1,
+            alternatives=tuple(skills[one].listed_name if one in skills else one for one in alternatives),
         )
         trials = (
             TriggerTrial(fired=(skills[one],) if one in skills else (), model="m", group="p", cost_usd=0)
