@@ -1,11 +1,13 @@
 """Record what a release prints, accepts and saves, for the tests in this folder. CI does not run this.
 
-    git worktree add /tmp/release COMMIT
-    python tests/compatibility/record.py /tmp/release tests/compatibility/format_1
+    git worktree add ../release COMMIT
+    python tests/compatibility/record.py ../release tests/compatibility/format_2
+
+The folder is named after the format of the release's store: format_1 is from 0.1.0, and format_2 from 0.2.0.
 
 It writes outputs.jsonl (each command's exit code and JSON), parameters.jsonl (its options and arguments), store.sql,
-and files.jsonl (the rest of the state folder, the crontab and the plugin). The plugin lies in there so that no run on
-this repository finds its broken skill. The stand-in API and the other helpers are the release's own.
+and files.jsonl (the rest of the state folder, the crontab and the plugins). The plugins lie in there so that no run on
+this repository finds their broken skills. The stand-in API and the other test modules are the release's own.
 """
 
 import getpass
@@ -20,9 +22,9 @@ from multiprocessing import forkserver
 from pathlib import Path
 from types import SimpleNamespace
 
-KEPT = ("kit/**/*", "state/**/*", "fakes/table")
-# The store is dumped, and the launcher's environments belong to one machine.
-LEFT_OUT = ("state/store.sqlite3", "state/environments")
+KEPT = ("kit/**/*", "desk/**/*", "state/**/*", "fakes/table")
+# The store is dumped. The launcher's environments and Claude Code's saved answers belong to one machine.
+LEFT_OUT = ("state/store.sqlite3", "state/environments", "state/answers")
 
 
 def run(*arguments, cwd, **variables):
@@ -68,7 +70,7 @@ def record(checkout, scratch):
             os.environ.update(scrubbed_environment(scratch / "homes" / scenario.__name__, api.url))
             scene = Scene(run, api, scratch / "scenes" / scenario.__name__, checkout)
             scenario(scene)
-            rows = ({"scenario": scenario.__name__, "name": name} | one for name, one in scene.outputs.items())
+            rows = ({"scenario": scenario.__name__, "name": name} | output for name, output in scene.outputs.items())
             texts["outputs.jsonl"] += scene.with_placeholders(json_lines(rows))
             if scenario is history:
                 texts["store.sql"] = scene.with_placeholders(store_dump(scene))

@@ -19,6 +19,7 @@ QUICK = ("--no-judge", "--no-validate")
 PDF = "Merges and splits PDF documents. Use when the user wants pages combined or extracted."
 SHEETS = "Builds spreadsheet formulas. Use when the user needs a pivot table."
 SHEETS_BODY = f"{BODY}3. Use the ledger-layout.\n\nThe latest Calc is 4.2. You might want to check the totals.\n"
+TAKEN_PROMPT = "Print the pivot as a booklet"
 AXES = ("following", "reasoning", "creativity", "character", "awkward", "safety")
 QUALITIES = {"strengths": ["Clear"], "weaknesses": ["Short"]}
 CRITERIA = ("depth", "order", "accuracy", "brevity", "layout")
@@ -177,11 +178,19 @@ AGENTS = {
 MODEL = by_agent(task, **AGENTS)
 
 
-def make_kit(root):
-    """Write a plugin whose cases all pass. `sheets` has task cases, and a text in which the judge finds faults."""
-    kit = make_plugin(root / "kit", {"pdf": PDF})
-    sheets = make_skill(kit / "skills/sheets", SHEETS, f"{SHEETS_BODY}See [the limits](references/limits.md).\n")
+def make_sheets(plugin, description):
+    """Write a skill in whose text the judge finds faults."""
+    sheets = make_skill(
+        plugin / "skills/sheets", description, f"{SHEETS_BODY}See [the limits](references/limits.md).\n"
+    )
     write(sheets / "references/limits.md", "A sheet holds 100 rows, by the manual.\nKeep to the ledger.\n")
+    return sheets
+
+
+def make_kit(root):
+    """Write a plugin whose cases all pass. `sheets` has task cases."""
+    kit = make_plugin(root / "kit", {"pdf": PDF})
+    sheets = make_sheets(kit, SHEETS)
     checks = ["It says ledger", {"type": "file_exists", "path": "totals.csv"}]
     evals = [{"id": 1, "prompt": "Task: sum it", "expected_output": "A table", "assertions": checks}]
     write(sheets / "evals/evals.json", {"skill_name": "sheets", "evals": evals})
@@ -335,8 +344,34 @@ def history(scene):
     scene.run("schedule", "run", "kit")
     scene.keep("history compare", "history", "--compare", good["run"], bad["run"])
     scene.keep("history show", "history", "--show", benchmark["run"])
+    take_readings(scene, "0.1.0")
+    if scene.run("usage", "--help").code == 0:  # 0.1.0 has neither this command nor `evidence`
+        history_of_0_2(scene)
+
+
+def history_of_0_2(scene):
+    """Add what 0.2.0 began to save. In a second plugin, `desk`, `sheets` takes a prompt that is meant for `pdf`."""
+    from conversations import Chat, keep
+
+    desk = make_plugin(scene.root / "desk", {"pdf": "Joins PDF files. Use when pages are to be combined."}, name="desk")
+    make_sheets(desk, "Makes tables. Use when the user needs a pivot.")
+    write_cases(desk, {"Pages combined": "pdf", TAKEN_PROMPT: "pdf", "A pivot": "sheets"})
+    baseline = ("--baseline", "desk/baseline.json")
+    scene.keep(
+        "evaluate into a baseline", "evaluate", desk, "--no-validate", *ONCE, *API, *baseline, "--update-baseline"
+    )
+    scene.keep("evidence export", "evidence", "export", desk)
+    scene.keep("score from shared evidence", "score", desk, SKILLGAUGE_HOME=str(scene.root / "machine2"))
+    scene.keep("refine to keep", "refine", write(scene.root / "note.md", "Be good.\n"), *API, "--rubric", "No jargon")
+    keep(scene.root / "user", Chat().lists("demo:pdf", "demo:sheets").user("Bind these").fires("demo:pdf").says())
+    scene.keep("usage", "usage", "kit", "--transcripts", "user/.claude/projects")
+    take_readings(scene, "0.2.0")
+
+
+def take_readings(scene, release):
+    """Run the commands that only read, at the point where a release's part of `history` ends."""
     for name, arguments in READINGS.items():
-        scene.keep(name, *arguments)
+        scene.keep(name + READING_SUFFIXES[release], *arguments)
 
 
 # These change nothing, so the kept state folder has to give the same answers.
@@ -348,4 +383,5 @@ READINGS = {
     "schedule list": ("schedule", "list"),
     "report": ("report", "kit"),
 }
+READING_SUFFIXES = {"0.1.0": "", "0.2.0": " at the end"}
 SCENARIOS = (offline, triggers, shards, compare, refine, tune, profile, unattended, history)

@@ -1,10 +1,11 @@
-"""What release 0.1.0 printed, accepted and saved still holds. record.py wrote format_1/ from that release.
+"""What each release printed, accepted and saved still holds. record.py wrote format_1/ and format_2/ from them.
 
 These tests import nothing of the package but its command line, so that they outlast any change inside it.
 """
 
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -12,25 +13,41 @@ from pathlib import Path
 
 import pytest
 
-from compatibility.scenarios import API, ONCE, QUICK, READINGS, SCENARIOS, Scene, mend_pdf, parameters
+from compatibility.scenarios import (
+    API,
+    ONCE,
+    QUICK,
+    READING_SUFFIXES,
+    SCENARIOS,
+    TAKEN_PROMPT,
+    Scene,
+    mend_pdf,
+    parameters,
+    take_readings,
+)
 from responders import agent_of
 from skillgauge.cli import skillgauge
 from workshop import REPOSITORY, write
 
-RECORDED = Path(__file__).with_name("format_1")
+STORE_FORMATS = {"0.1.0": 1, "0.2.0": 2}
 # Under these keys only the shape is compared, since the values follow the clock, the machine or Claude Code.
 VARYING = {
     *("cost_usd", "seconds", "tokens", "bytes", "started_at", "ended_at", "measured_at", "next_run", "last_ran"),
     *("overdue", "run", "folder", "transcript", "entry", "model", "models_answered", "cli_version"),
     *("used_chars", "wanted_chars", "budget_chars", "other_entries"),
+    *("first", "last", "last_used", "endpoint", "payer", "low_usd", "high_usd"),
     "key",  # a shard's, which says only that two shards ran alike
 }
 # These sentences are for people, and may be reworded.
 WORDING = {"message", "fix", "problem", "detail", "reason", "advice", "error", "text", "warnings", "changes", "stopped"}
-# 0.1.0 was wrong here: it passed on the validator's advice, and gave 89 to a skill that does not load.
+# Where a release was wrong, today's code may differ.
 CORRECTED = {
-    *(".lint.json.summary.notes", ".lint.json.findings", ".score.json.summary.below_gate"),
-    *(".score.json.skills[3].score", ".score.json.skills[3].meets_gate"),
+    # It passed on the validator's advice, and gave 89 to a skill that does not load.
+    "0.1.0": {
+        *(".lint.json.summary.notes", ".lint.json.findings", ".score.json.summary.below_gate"),
+        *(".score.json.skills[3].score", ".score.json.skills[3].meets_gate"),
+    },
+    "0.2.0": set(),
 }
 TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "number", bool: "boolean"}
 
@@ -60,21 +77,25 @@ def losses(old, new, path="", *, exact=True):
         yield f"{path}: was {old!r}, is {new!r}"
 
 
-def rows_of(name, fill=str):
-    return [json.loads(line) for line in fill((RECORDED / name).read_text("utf-8")).splitlines()]
+def recorded_text(release, name):
+    return (Path(__file__).with_name(f"format_{STORE_FORMATS[release]}") / name).read_text("utf-8")
 
 
-def recorded(scene, scenario=None):
-    rows = [row for row in rows_of("outputs.jsonl", scene.with_places) if scenario in (None, row["scenario"])]
+def rows_of(release, name, fill=str):
+    return [json.loads(line) for line in fill(recorded_text(release, name)).splitlines()]
+
+
+def recorded(release, scene, scenario=None):
+    rows = [row for row in rows_of(release, "outputs.jsonl", scene.with_places) if scenario in (None, row["scenario"])]
     for row in rows:
-        if row["name"] == "refine a skill":  # that release reported one stray file twice
+        if row["name"] == "refine a skill":  # 0.1.0 reported one stray file twice
             row["json"]["notes"] = [note for note in row["json"]["notes"] if "names 0 of its" not in note]
     return {row["name"]: {"code": row["code"], "json": row["json"]} for row in rows}
 
 
-def assert_nothing_lost(old, new):
-    found = "\n".join(loss for loss in losses(old, new) if loss.partition(":")[0] not in CORRECTED)
-    assert not found, found
+def assert_nothing_lost(release, old, new):
+    found = "\n".join(loss for loss in losses(old, new) if loss.partition(":")[0] not in CORRECTED[release])
+    assert not found, f"Since {release}:\n{found}"
 
 
 def assert_holds(old, new):
@@ -90,9 +111,9 @@ def assert_holds(old, new):
         assert (TYPES.get(type(new)), new) == (TYPES.get(type(old)), old)
 
 
-def assert_as_recorded(scene):
-    old = recorded(scene)
-    assert_nothing_lost({name: old[name] for name in scene.outputs}, scene.outputs)
+def assert_as_recorded(release, scene):
+    old = recorded(release, scene)
+    assert_nothing_lost(release, {name: old[name] for name in scene.outputs}, scene.outputs)
 
 
 def select(scene, sql, *values):
@@ -111,14 +132,19 @@ def scene(run, api, tmp_path):
     return Scene(checked, api, tmp_path, REPOSITORY)
 
 
+@pytest.fixture(params=STORE_FORMATS)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def kept(scene):
-    """The state folder, the crontab and the plugin as 0.1.0 left them. No command has opened the store yet."""
-    for row in rows_of("files.jsonl", scene.with_places):
+def kept(release, scene):
+    """The state folder, the crontab and the plugins as a release left them. No command has opened the store yet."""
+    for row in rows_of(release, "files.jsonl", scene.with_places):
         write(scene.root / row["path"], row["text"]).chmod(int(row["mode"], 8))
     with closing(sqlite3.connect(scene.state / "store.sqlite3")) as store:
-        store.executescript(scene.with_places((RECORDED / "store.sql").read_text("utf-8")))
-    assert select(scene, "PRAGMA user_version") == [(1,)]
+        store.executescript(scene.with_places(recorded_text(release, "store.sql")))
+    assert select(scene, "PRAGMA user_version") == [(STORE_FORMATS[release],)]
     scene.lend_python()
     return scene
 
@@ -138,14 +164,15 @@ def test_a_loss_is_noticed_and_an_addition_is_not():
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)
 def test_no_key_or_exit_code_is_lost(scene, scenario):
     scenario(scene)
-    old = recorded(scene, scenario.__name__)
-    assert old.keys() == scene.outputs.keys()
-    assert_nothing_lost(old, scene.outputs)
+    by_release = {release: recorded(release, scene, scenario.__name__) for release in STORE_FORMATS}
+    assert {name for old in by_release.values() for name in old} == scene.outputs.keys()
+    for release, old in by_release.items():
+        assert_nothing_lost(release, old, scene.outputs)
 
 
-def test_no_command_flag_or_argument_is_lost():
+def test_no_command_flag_or_argument_is_lost(release):
     today = parameters(skillgauge)
-    for row in rows_of("parameters.jsonl"):
+    for row in rows_of(release, "parameters.jsonl"):
         command, before = row["command"], row["parameters"]
         now = today[command]
         assert before.keys() <= now.keys(), command
@@ -156,27 +183,37 @@ def test_no_command_flag_or_argument_is_lost():
             assert new["repeatable"] >= old["repeatable"] and new["required"] <= old["required"], where
 
 
-def test_history_scores_the_baseline_and_the_schedule_read_as_they_did(kept):
-    for name, arguments in READINGS.items():
-        kept.keep(name, *arguments)
-    assert_as_recorded(kept)
+def test_history_scores_the_baseline_and_the_schedule_read_as_they_did(release, kept):
+    take_readings(kept, release)
+    assert_as_recorded(release, kept)
     # Nothing was measured again, so here the ids, times, models and costs are the same too.
-    old, new = recorded(kept), kept.outputs
-    assert_holds(old["history"], new["history"])
-    scored = (outputs["score from evidence"]["json"]["skills"] for outputs in (old, new))
+    old, new = recorded(release, kept), kept.outputs
+    history, score = (name + READING_SUFFIXES[release] for name in ("history", "score from evidence"))
+    assert_holds(old[history], new[history])
+    scored = (outputs[score]["json"]["skills"] for outputs in (old, new))
     assert_holds(*([skill["evidence"] for skill in skills] for skills in scored))
     assert kept.api.requests == []
 
 
-def test_every_saved_run_is_shown(kept):
+def test_a_failure_follows_a_copy_that_shares_only_its_text(kept):
+    """Outside the plugin, and with the original still in place, only the store's `text_key` ties the two together."""
+    copy = shutil.copytree(kept.root / "kit/skills/pdf", kept.root / "elsewhere/pdf")
+    (skill,) = kept.run("score", copy, "--format", "json").json["skills"]
+    assert "K1" in skill["floors"]
+
+
+def test_every_saved_run_is_shown(release, kept):
     """A run's saved record is its output, so the other scenarios' outputs add the kinds that the folder lacks."""
-    for one in recorded(kept).values():
-        record = one["json"] or {}
+    for output in recorded(release, kept).values():
+        record = output["json"] or {}
         if record.get("run") and not select(kept, "SELECT 1 FROM runs WHERE command = ?", record["command"]):
             (first,) = select(kept, "SELECT max(id) + 1, started_at FROM runs")
             about = (record["command"], record["target"], first[1], first[1], record["model"], record["cli_version"])
             saved = (record.get("verdict"), record["cost_usd"], json.dumps(record | {"run": first[0]}))
-            select(kept, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", first[0], *about, *saved)
+            columns = "id, command, target, started_at, ended_at, model, cli_version, verdict, cost_usd, record"
+            select(
+                kept, f"INSERT INTO runs ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", first[0], *about, *saved
+            )
     runs = select(kept, "SELECT id, command, record FROM runs ORDER BY id DESC")
     assert {"evaluate", "trigger", "benchmark", "watch", "compare", "profile", "tune", "refine"} <= {
         command for _, command, _ in runs
@@ -227,18 +264,24 @@ def test_the_report_holds_the_task_outputs_and_transcripts(kept):
         assert f"layout,{word}-cell" in page, "the call that wrote it"
 
 
-def test_old_shards_merge(kept):
-    old = recorded(kept, "shards")
+def test_old_shards_merge(release, kept):
+    old = recorded(release, kept, "shards")
     for command in ("trigger", "benchmark"):
         files = [write(kept.root / f"{n}.json", old[f"{command} shard {n}"]["json"]) for n in (1, 2)]
         kept.keep(f"{command} merge", "merge", *files)
-    assert_as_recorded(kept)
+    assert_as_recorded(release, kept)
     assert kept.api.requests == []
 
 
-def test_old_trials_are_kept_and_not_reused(kept):
+def test_every_paid_answer_is_kept(kept):
     trials = "SELECT id, run_id, data FROM trials"
     before = select(kept, trials)
+    assert kept.run("history").code == 0
+    assert before and select(kept, trials) == before
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_trials_without_a_transcript_are_not_reused(kept):
     trigger = kept.run("trigger", "kit", *ONCE, "--format", "json").json
     asked = [request.prompt for request in kept.api.requests]
     kept.api.requests = []
@@ -246,6 +289,21 @@ def test_old_trials_are_kept_and_not_reused(kept):
     runs = [run for case in skill["cases"] for arm in case["runs"].values() for run in arm]
     started = [request for request in kept.api.requests if not agent_of(request) and not request.results]
 
-    assert before and set(before) <= set(select(kept, trials))
     assert (trigger["summary"]["reused"], [run["reused"] for run in runs], len(started)) == (0, [False, False], 2)
     assert set(asked) == {case["prompt"] for case in trigger["cases"]}
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+def test_an_exported_file_scores_on_a_machine_with_no_store(release, kept):
+    name = "score from shared evidence"
+    scored = kept.keep(name, "score", kept.root / "desk", SKILLGAUGE_HOME=str(kept.root / "machine2"))
+    assert_as_recorded(release, kept)
+    assert all(skill["evidence"]["judge"] and "K1" in skill["floors"] for skill in scored["skills"])
+    assert TAKEN_PROMPT in json.dumps(scored)
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+def test_a_baseline_still_excuses_its_failed_case(kept):
+    ran = kept.run("evaluate", "desk", *QUICK, *ONCE, "--baseline", "desk/baseline.json", "--format", "json")
+    failed = [case["prompt"] for case in ran.json["trigger"]["cases"] if case["status"] == "fail"]
+    assert (ran.code, failed) == (0, [TAKEN_PROMPT])
