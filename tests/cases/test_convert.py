@@ -47,7 +47,7 @@ def test_list_shows_both_kinds(run, source):
     assert (chart["kind"], chart["should_trigger"], chart["inputs"]) == ("task", None, ["a.csv", "lib/b.txt"])
     assert chart["checks"][0] == {"type": "llm", "text": "It is polite", "weight": 1, "scored": True}
     said = run("cases", "list", source).said
-    assert "3 trigger cases, 2 of them negative; 2 task cases" in said and f"cannot run: {stuck['problem']}" in said
+    assert "3 trigger cases, 2 of them negative; 2 task cases" in said and stuck["problem"] in said
 
 
 def test_a_round_trip_keeps_what_it_can_and_claude_runs_the_result(run, api, source, tmp_path):
@@ -87,7 +87,7 @@ def test_nothing_is_overwritten_and_a_converted_copy_counts_once(run, source):
     command = ("cases", "convert", source / "skills/slides", "--to", "plugin-eval", "--output", source / "evals")
     assert "Not carried over" in run(*command).out
     suite = load_all(discover(source))
-    assert [case.name for case in suite.tasks] == ["chart", "eval-2"] and "it repeats" in suite.warnings[0]
+    assert [case.name for case in suite.tasks] == ["chart", "eval-2"] and "it repeats" in suite.warnings[1]
     shutil.rmtree(source / "evals/triggering")
     ran = run(*command)
     assert ran.code == 2 and "exists, so nothing was written" in ran.err

@@ -1,6 +1,7 @@
 """The keys of a scene, as they are read. Nothing here starts Claude Code."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -112,8 +113,8 @@ def test_a_path_names_a_transcript(evals, kind):
 
 def test_a_fault_in_a_transcript_has_its_own_place(evals):
     write(evals / "before.jsonl", f'{json.dumps(HISTORY[0])}\n{{"role": "bot", "content": "Hi"}}\n')
-    with pytest.raises(BadInput, match=r'^skills/slides/evals/before\.jsonl:2: unknown role "bot"'):
-        suite_of(evals, [{"prompt": "Yes", "history": "before.jsonl"}])
+    [case] = suite_of(evals, [{"prompt": "Yes", "history": "before.jsonl"}]).tasks
+    assert case.scene.problem.startswith('skills/slides/evals/before.jsonl:2: "history" cannot be used: unknown role')
 
 
 @pytest.mark.parametrize(
@@ -154,10 +155,15 @@ UNUSABLE = [
     ("history:\n    - {role: asistant, content: Hi}", 4, 'unknown role "asistant"; did you mean "assistant"'),
     ("history:\n    - {role: user, content: ''}", 4, "must be text that is not empty"),
     ("history:\n    - {role: user, content: [{type: tool_use}]}", 4, 'a tool_use block needs "id"'),
-    ("history: ../../pdf-forms/SKILL.md", 3, "leads outside"),
-    ("files:\n    - {path: ../a.md, content: x}", 4, "leads outside"),
+    ("messages: gone.jsonl", 3, "gone.jsonl is not in"),
+    ("files:\n    - {path: a.md, content: x}\n    - gone.csv", 5, "gone.csv is not in"),
+    ("workspace: gone", 3, "gone is not in"),
+    ("input_files: [7]", 3, "write an input as a path"),
+    ("setup: {db: 1}", 3, "shell commands"),
+    ("append_system_prompt: [a]", 3, "must be text"),
+    ("fixture: shop", 3, "its own harness"),
+    ("repo: a/b", 3, "another repository"),
     ("files: {a.b: x, a.b/c.md: x}", 3, "both a file and a folder"),
-    ("git: {changes: [{path: /a.md, content: x}]}", 3, "leads outside"),
     ("git: {brnch: a}", 3, 'did you mean "branch"'),
     ("git: {branch: --force}", 3, "cannot name a branch"),
     ("user_replies: [{a: b}]", 3, "must be text"),
@@ -169,13 +175,30 @@ UNUSABLE = [
 
 
 @pytest.mark.parametrize("key, line, cause", UNUSABLE)
-def test_an_unusable_key_is_a_fault_in_a_task_and_a_warning_in_a_trigger_case(evals, key, line, cause):
-    with pytest.raises(BadInput) as raised:
+def test_an_unusable_key_is_named_with_its_line_in_both_kinds_of_case(evals, key, line, cause):
+    suite = suite_of(evals, f"- prompt: Go\n  should_trigger: true\n  {key}\n  assertions: [Good]\n", "cases.yaml")
+    start = f'skills/slides/evals/cases.yaml:{line}: "{key.partition(":")[0]}" cannot be used: '
+    for message in (suite.triggers[0].scene.problem, suite.tasks[0].scene.problem, suite.warnings[0]):
+        assert message.startswith(start) and cause in message
+
+
+@pytest.mark.parametrize(
+    "key", ["history: ../../pdf-forms/SKILL.md", "files: [{path: ../a, content: x}]", "git: {changes: [/a.md]}"]
+)
+def test_a_path_that_leads_out_is_a_fault_in_a_task(evals, key):
+    with pytest.raises(BadInput, match=r"cases\.yaml:3: .* leads outside"):
         suite_of(evals, f"- prompt: Go\n  assertions: [Good]\n  {key}\n", "cases.yaml")
-    suite = suite_of(evals, f"- prompt: Go\n  should_trigger: true\n  {key}\n", "cases.yaml")
-    for message in (str(raised.value), suite.warnings[0]):
-        assert message.startswith(f"skills/slides/evals/cases.yaml:{line}: ") and cause in message
-    assert [(case.prompt, case.scene.key) for case in suite.triggers] == [("Go", "")]
+    [case] = suite_of(evals, f"- prompt: Go\n  should_trigger: true\n  {key}\n", "cases.yaml").triggers
+    assert "leads outside" in case.scene.problem
+
+
+def test_an_unusable_case_repeats_and_contradicts_no_other_and_keeps_its_key_from_any_folder(evals, monkeypatch):
+    rows = [{"query": "Yes", "should_trigger": False}, {"query": "Yes", "should_trigger": True, "files": ["a.csv"]}]
+    rows.append({"query": "Yes", "should_trigger": False, "files": ["b.csv"], "setup": "touch a"})
+    cases = suite_of(evals, rows).triggers
+    assert (len({case.situation for case in cases}), cases[2].flags) == (3, [])
+    monkeypatch.chdir(evals.parent)
+    assert [case.situation for case in suite_of(evals, rows).triggers] == [case.situation for case in cases]
 
 
 @pytest.mark.parametrize("messages", [[{"role": "bot", "content": "Hi"}], HISTORY[1:], "gone.jsonl"])
@@ -185,11 +208,11 @@ def test_a_case_whose_prompt_is_in_an_unusable_history_is_a_fault(evals, kind, m
         suite_of(evals, [{"messages": messages, **KINDS[kind]}])
 
 
-def test_settings_are_left_out_and_an_input_in_git_skips_the_case(evals):
+def test_settings_are_left_out_and_an_input_in_git_makes_the_case_unusable(evals):
     rows = [{"prompt": "Go", "files": {name: "{}", "a.md": ""}} for name in (".claude/settings.json", ".git/config")]
     suite = suite_of(evals, rows)
-    assert list(suite.tasks[0].scene.files) == ["a.md"] and "settings.json is left out" in suite.warnings[0]
-    assert suite.tasks[0].problem is None and ".git/config is refused" in suite.tasks[1].problem
+    assert list(suite.tasks[0].scene.files) == ["a.md"] and "settings.json is left out" in suite.warnings[1]
+    assert not suite.tasks[0].scene.problem and ".git/config is refused" in suite.tasks[1].scene.problem
 
 
 def test_a_nearer_mock_wins_file_by_file_and_a_plugins_server_has_its_name(plugin, evals):
@@ -223,12 +246,12 @@ def test_a_nearer_mock_wins_file_by_file_and_a_plugins_server_has_its_name(plugi
         ("_tools.json", "{\n,", "2: not valid JSON"),
     ],
 )
-def test_a_broken_mock_is_a_fault_in_a_task_and_a_warning_in_a_trigger_case(evals, name, text, place):
+def test_a_broken_mock_makes_both_kinds_of_case_unusable(evals, name, text, place):
     write(evals / "mocks/wiki" / name, text)
-    with pytest.raises(BadInput, match=f"^skills/slides/evals/mocks/wiki/{name}:{place}") as raised:
-        suite_of(evals, [{"prompt": "Go", **KINDS["tasks"]}])
-    suite = suite_of(evals, [{"prompt": "Go", **KINDS["triggers"]}])
-    assert suite.warnings[0].startswith(str(raised.value)) and suite.triggers[0].scene is NO_SCENE
+    suite = suite_of(evals, [{"prompt": "Go", **KINDS["tasks"], **KINDS["triggers"]}])
+    line, _, cause = place.partition(": ")
+    wanted = f"skills/slides/evals/mocks/wiki/{name}:{line}: the mock cannot be used: {cause}"
+    assert re.match(wanted, suite.triggers[0].scene.problem) and re.match(wanted, suite.tasks[0].scene.problem)
 
 
 def test_a_project_is_its_tracked_files_less_settings_secrets_and_cases(tmp_path):

@@ -119,8 +119,8 @@ def test_an_input_from_outside_or_with_the_answers_is_refused(skill, plugin, tmp
 
 def test_what_cannot_be_provided_stops_only_its_case(skill):
     cases = [{"files": ["gone.csv"]}, {"fixture": "f"}, {"setup": {"db": 1}}, {"prompt": "In __RUN_DIR__"}]
-    problems = [case.problem for case in evals(skill, *cases, {"user_replies": [], "prompt": "Use __DEV__"})]
-    assert problems.pop() is None
+    problems = [case.scene.problem for case in evals(skill, *cases, {"user_replies": [], "prompt": "Use __DEV__"})]
+    assert problems.pop() == ""
     for problem, word in zip(problems, ["gone.csv", "fixture", "set-up", "__RUN_DIR__"], strict=True):
         assert word in problem
 

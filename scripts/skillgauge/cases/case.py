@@ -35,14 +35,14 @@ class TriggerCase:
     @property
     def flags(self) -> list[str]:
         """The flags without which it is skipped. No shell is offered, so stand-in commands need none."""
-        return [TRUST] if self.scene.setup or self.scene.scaffold else []
+        return [TRUST] if (self.scene.setup or self.scene.scaffold) and not self.scene.problem else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TaskCase:
     """A task for `skill`, and the checks on its result, of which there may be none.
 
-    `expected` describes success. `problem` says why the case cannot run.
+    `expected` describes success.
     """
 
     name: str
@@ -57,7 +57,6 @@ class TaskCase:
     max_turns: int | None = None
     timeout_s: float | None = None
     tools: tuple[str, ...] = ()
-    problem: str | None = None
 
     @property
     def graded_checks(self) -> tuple[Check, ...]:
@@ -73,6 +72,8 @@ class TaskCase:
     @property
     def flags(self) -> list[str]:
         """The flags without which it is skipped."""
+        if self.scene.problem:
+            return []
         runs = self.scene.setup or self.scene.scaffold or self.check_commands
         return [*([TRUST] if runs else []), *([SHELL] if self.scene.commands else [])]
 

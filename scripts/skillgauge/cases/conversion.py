@@ -30,7 +30,7 @@ class Conversion:
 
     def carries(self, case: TaskCase | TriggerCase, obstacle: str | None) -> bool:
         """A case that would test something else in the other format is left out whole."""
-        if cause := (case.problem if isinstance(case, TaskCase) else None) or obstacle:
+        if cause := case.scene.problem or obstacle:
             self.lose(case, f"the whole case: {cause}")
         return not cause
 

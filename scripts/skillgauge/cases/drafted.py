@@ -1,5 +1,7 @@
 """A row that a model wrote, read as it will be from its file, and held to more."""
 
+import re
+
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.document import Malformed, parse_json
@@ -13,14 +15,14 @@ _CONFIGURATION = {".claude", ".claude-plugin", ".mcp.json"}
 
 
 def read_draft(text: str, skill: Skill) -> TaskCase:
-    """Read either kind as a task, which forgives no key. Raises `Malformed` unless it can run as it is."""
+    """Read a draft of either kind as a task. Raise `Malformed` unless it can run as it is."""
     fields = {words.plain(key): node for key, node in parse_json(text).value.items()}
     prompt = next(str(fields[key].value).strip() for key in words.PROMPT_KEYS if key in fields)
     sources, parsed = InputSources(folders=[skill.folder], evals=skill.folder, skill=skill, answers=()), ParsedFile()
     case = row_task(RawTask(prompt=prompt, line=1, fields=fields), skill.file, sources, NO_SCENE, parsed)
     configuring = (name for name in case.scene.files if _CONFIGURATION.intersection(name.lower().split("/")))
     causes = [
-        case.problem,
+        re.sub(r"^.*?:\d+: ", "", case.scene.problem),  # a draft has no file and line yet
         *(warning.text for warning in parsed.warnings),
         *(f"{name} would configure Claude Code" for name in configuring),
         *(f"it needs {flag}" for flag in case.flags),

@@ -64,6 +64,10 @@ class BadValue(Exception):
     """A fault whose file and line the caller knows."""
 
 
+class ForbiddenPath(BadValue):
+    """A path to something that no run may be handed."""
+
+
 @contextmanager
 def at(line: int, file: Path | None = None) -> Iterator[None]:
     """Give a place to the faults found inside."""
@@ -131,7 +135,8 @@ def inside(path: str) -> str:
     """Return a relative path with `/`. One that could lead out of its folder is refused."""
     clean = PurePosixPath(path.strip().replace("\\", "/"))
     if PureWindowsPath(clean).anchor or ".." in clean.parts or clean.parts[:1] == ("~",) or "\0" in path:
-        raise BadValue(f"{path[:200]!r} is refused: it leads outside the folder; write a relative path without ..")
+        advice = "write a relative path without .."
+        raise ForbiddenPath(f"{path[:200]!r} is refused: it leads outside the folder; {advice}")
     return str(clean)
 
 

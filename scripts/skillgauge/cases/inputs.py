@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from skillgauge.cases.graders import BadValue, inside
+from skillgauge.cases.graders import BadValue, ForbiddenPath, inside
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
@@ -40,7 +40,7 @@ class InputSources:
             real = os.path.realpath(file)
             if real in self.answers or (self.skill and real == os.path.realpath(self.skill.file)):
                 what = "a case file" if real in self.answers else "the skill itself"
-                raise BadValue(f"{shown(file)} is refused as an input: it is {what}, which a run must not be handed")
+                raise ForbiddenPath(f"{shown(file)} is refused as an input: it is {what}, which a run must not see")
             found[name] = Path(real)
             if len(found) > MAX_INPUT_FILES:
                 raise MissingInput(f"its input {path} is over the limit of {MAX_INPUT_FILES:,} files")
@@ -82,7 +82,7 @@ class InputSources:
         real = Path(os.path.realpath(path))
         is_near = any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders)
         if not is_near or any(link_out(path, folder) for folder in self.folders[:1] if path.is_relative_to(folder)):
-            raise BadValue(
+            raise ForbiddenPath(
                 f"{shown(path)} is refused: it is a link that leads outside {shown(self.folders[0])}, or to its .git "
                 "or .env; put a copy in its place"
             )

@@ -1,6 +1,7 @@
 """From a target to its suite of cases."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.document import MAX_CASES, TOO_MANY
 from skillgauge.cases.find import Certainty, files_in, find_files
 from skillgauge.cases.locations import FileLocation, SkillIndex
-from skillgauge.cases.parsed import Message, ParsedFile
+from skillgauge.cases.parsed import Message, ParsedFile, in_cases
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
@@ -49,9 +50,12 @@ class _Remarks:
         if self.faults:
             raise BadInput("\n".join(_capped(self.faults, "faults", MAX_MESSAGES)))
         unread = (f"{place}: the file is left out: {cause}" for place, cause in self.unread.values())
+        cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
+        problems = Counter(case.scene.problem for case in cases if case.scene.problem)
+        unusable = [in_cases(f"{problem}; the case is not measured", count) for problem, count in problems.items()]
         return replace(
             suite,
-            warnings=(*unread, *_capped(self.warnings, "warnings", most), *suite.warnings),
+            warnings=(*unread, *_capped([*unusable, *self.warnings], "warnings", most), *suite.warnings),
             omitted=(*omitted("case file", UNREADABLE, self.unread), *omitted("case", UNREADABLE, self.left_out)),
         )
 

@@ -17,7 +17,7 @@ from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill, entries
 from skillgauge.records.scene import NO_SCENE, Mock, Scene
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.settings.files import Unreadable, read_text, shown
 from skillgauge.settings.js_regex import BadPattern, for_regress
 
 _SERVER_FILE, TOOLS_FILE = "_server.md", "_tools.json"
@@ -25,7 +25,7 @@ _TOOL = re.compile(r"\w[\w.-]*")
 _KEYS = ("type", "expect", "error", "abort_when", "tools")
 
 
-def mocked_scenes(location: FileLocation, complain: Callable[[Malformed], None]) -> Callable[[Skill | None], Scene]:
+def mocked_scenes(location: FileLocation) -> Callable[[Skill | None], Scene]:
     """Return what gives the scene that a skill's cases in one file start from: its mocks, and nothing else."""
 
     @cache
@@ -33,7 +33,12 @@ def mocked_scenes(location: FileLocation, complain: Callable[[Malformed], None])
         groups = location.covered.groups
         group = location.index.target.group_of.get(skill) if skill else None
         group = group or next((one for one in groups if skill in one.components), None)
-        mocks = _read_mocks(location.file, skill, group or (groups[0] if len(groups) == 1 else None), complain)
+        errors: list[Malformed] = []
+        mocks = _read_mocks(location.file, skill, group or (groups[0] if len(groups) == 1 else None), errors.append)
+        if errors:
+            file = errors[0].file or location.file
+            problem = f"{shown(file)}:{errors[0].line}: the mock cannot be used: {errors[0]}"
+            return Scene(mocks=mocks).with_problem(problem, written=file.name)
         return Scene(mocks=mocks) if mocks else NO_SCENE
 
     return lambda skill: scene(skill or location.home)
@@ -42,7 +47,7 @@ def mocked_scenes(location: FileLocation, complain: Callable[[Malformed], None])
 def _read_mocks(
     file: Path, skill: Skill | None, group: Group | None, complain: Callable[[Malformed], None]
 ) -> dict[str, dict[str, Mock]]:
-    """Return the mocks for a case file by server and tool, less those that `complain` is told of and lets pass."""
+    """Return the mocks for a case file by server and tool, less those that `complain` is told of."""
     by_server: dict[str, dict[str, Path]] = {}
     for folder in _mock_folders(file, skill, group):
         sources = InputSources(folders=[folder.parent], evals=folder.parent, skill=None, answers=())
@@ -88,7 +93,7 @@ def _tools(files: Mapping[str, Path], complain: Callable[[Malformed], None]) -> 
                 description = str(about.get("description") or front.text("description"))
                 yield tool, replace(mock, description=description, schema=schema if isinstance(schema, dict) else {})
         except Unreadable as error:
-            complain(Malformed(f"the mock {error.reason}", 1, files[name]))
+            complain(Malformed(f"it {error.reason}", 1, files[name]))
         except Malformed as error:
             complain(Malformed(str(error), error.line, files[name]))
 

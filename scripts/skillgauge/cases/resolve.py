@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 from skillgauge.cases import words
@@ -15,8 +15,7 @@ from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
 from skillgauge.cases.parsed import ParsedFile, RawCase
 from skillgauge.cases.plugin_eval import read_folder
-from skillgauge.cases.rows import IN_HISTORY
-from skillgauge.cases.scenes import SceneReader
+from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.cases.task_rows import name_of
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import Scene
@@ -41,7 +40,7 @@ class _Unresolved:
 def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> list[TriggerCase]:
     """Return the cases of a parsed file, and add to it a fault or a warning for each name that fits no one skill."""
     cases = []
-    mocked = mocked_scenes(location, partial(_run_without, parsed))
+    mocked = mocked_scenes(location)
     for row, skill in with_skills(location, certainty, parsed, parsed.rows):
         try:
             prompt, scene = _in_scene(location, parsed, row, skill, mocked(skill))
@@ -62,30 +61,20 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
     return cases
 
 
-def _run_without(parsed: ParsedFile, error: Malformed) -> None:
-    """A trigger case needs only its prompt, so an unusable part of its scene is a warning and no fault."""
-    parsed.warn(error.line, f"{error}; trigger cases run without that", error.file)
-
-
 def _in_scene(
     location: FileLocation, parsed: ParsedFile, row: RawCase, skill: Skill | None, mocked: Scene
 ) -> tuple[str, Scene]:
-    if parsed.is_table or not (parsed.is_folder or row.fields.keys() & words.SCENE_KEYS):
+    if parsed.is_table or not (parsed.is_folder or row.fields.keys() & ROW_KEYS):
         return row.prompt, mocked
-
-    def complain(error: Malformed) -> None:
-        if reader.prompt == IN_HISTORY:
-            raise error
-        _run_without(parsed, error)
 
     file = location.file
     folders = [file.parent] if parsed.is_folder else input_folders(location, parsed, skill or location.home)
     sources = InputSources(
         folders=folders, evals=parsed.input_folder or file.parent, skill=skill, answers={os.path.realpath(file)}
     )
-    reader = SceneReader(scene=mocked, prompt=row.prompt, sources=sources, complain=complain)
+    reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources)
     if parsed.is_folder:
-        reader.read_folder(file, read_folder(file))
+        reader.read_folder(read_folder(file))
     else:
         reader.read_row(row, words.slug(name_of(row)))
     reader.warn_of_settings(parsed, row.line)

@@ -3,15 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript, read_copy_script
-from skillgauge.cases.document import Malformed, Node, bare
-from skillgauge.cases.graders import BadValue, at, inside, whole, without_nul
+from skillgauge.cases.document import Malformed, Node, bare, placed
+from skillgauge.cases.graders import BadValue, ForbiddenPath, at, inside, whole, without_nul
 from skillgauge.cases.history import read_history, split_off_prompt
 from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase
@@ -19,88 +19,114 @@ from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, eva
 from skillgauge.cases.rows import IN_HISTORY, items_of
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
+from skillgauge.settings.files import shown
 
 _BRANCH = re.compile(r"(?!.*(?:\.\.|//|/\.|\.lock(?:/|$)))\w[\w./+-]*(?<![./])")
 _PROGRAM = re.compile(r"\w[\w.+-]*", re.ASCII)
-
-
-class CannotProvide(Malformed):
-    """A key that is well formed, and asks for what a trial cannot have. It stops only its own case."""
+_CANNOT_PROVIDE = {
+    **dict.fromkeys(("fixture", "fixtures"), "a fixture that its own harness sets up; list the inputs under files"),
+    **dict.fromkeys(("follow_ups", "turns"), "turns that its own harness sends; write them under user_replies"),
+    **dict.fromkeys(("prep", "setup_script"), "a step that its own harness takes; write shell commands under setup"),
+    "repo": "a checkout of another repository",
+}
+# A row with none of these keys has only its file's mocks for a scene.
+ROW_KEYS = frozenset({*words.SCENE_KEYS, *map(words.plain, ("append_system_prompt", *_CANNOT_PROVIDE))})
 
 
 @dataclass(kw_only=True)
 class SceneReader:
-    """Builds up `scene`. A key that is unusable is left out, once `complain` has been told and has let it pass."""
+    """Builds up `scene` for a case in `file`. The first key that cannot be used becomes the scene's `problem`.
+
+    In a task, a forbidden path is a fault of the file instead.
+    """
 
     scene: Scene
     prompt: str
+    file: Path
     sources: InputSources
-    complain: Callable[[Malformed], None]
+    is_task: bool = False
     _settings: list[str] = field(default_factory=list)
 
     def read_row(self, row: RawCase, case_folder: str) -> None:
         """`case_folder` names a folder in which the case's own inputs may be kept."""
         fields = row.fields
-        for node in (fields[key] for key in words.HISTORY_KEYS if key in fields and fields[key].value):
-            with self._key(node):
-                self._history(node)
+        for key in (key for key in words.HISTORY_KEYS if key in fields and fields[key].value):
+            with self._key(key, fields[key]):
+                self._history(fields[key])
         if self.prompt == IN_HISTORY:
             turns, self.prompt = split_off_prompt(self.scene.history, row.line)
             self._set(history=turns)
-        with self._key(next((fields[key] for key in words.FILE_KEYS if key in fields), Node(None, row.line))):
-            self._set(files=self._files(fields, case_folder))
-        readers = {
+        file_keys = ("workspace", "files", "input_files")
+        if entries := [(key, node) for key in file_keys for node in items_of(fields, words.plain(key))]:
+            with self._key(*entries[0]):
+                self._set(files=self._files(entries, case_folder))
+        readers: dict[str, Callable[[Node], None]] = {
             "git": lambda node: self._git(node, case_folder),
             "setup": self._setup,
-            "userreplies": self._replies,
+            "user_replies": self._replies,
             "user": self._user,
-            "maxuserturns": self._turns,
+            "max_user_turns": self._turns,
             "commands": self._commands,
+            "append_system_prompt": lambda node: self._add_instructions(node.value),
         }
         for key, read in readers.items():
-            if key in fields and fields[key].value is not False and fields[key].value not in (None, "", []):
-                with self._key(fields[key]):
-                    read(fields[key])
+            node = fields.get(words.plain(key))
+            if node and node.value is not False and node.value not in (None, "", []):
+                with self._key(key, node):
+                    read(node)
+        for key, what in _CANNOT_PROVIDE.items():
+            if (node := fields.get(words.plain(key))) and node.value:
+                self.reject(key, node, Malformed(f"the case needs {what}", node.line))
 
-    def read_folder(self, file: Path, folder: CaseFolder) -> None:
+    def read_folder(self, folder: CaseFolder) -> None:
         context = {key: node for key, node in folder.context.items() if node.value}
         if node := context.get("history_file"):
-            with self._key(node):
+            with self._key("history_file", node):
                 self._history(node)
         if node := context.get("scaffold_script"):
-            with self._key(node):
-                self._scaffold(file, str(node.value))
+            with self._key("scaffold_script", node):
+                self._scaffold(str(node.value))
         for node in items_of(context, "add_dirs"):
-            with self._key(node):
+            with self._key("add_dirs", node):
                 if not isinstance(node.value, str):
-                    raise BadValue('"add_dirs" must be a list of folders')
+                    raise BadValue("it must be a list of folders")
                 found = self.sources.files(node.value)
                 added = {str(PurePosixPath(inside(node.value), name)): file for name, file in found.items()}
                 self._set(files=self._placeable({**self.scene.files, **added}))
-        with self._key(Node(None, 1)):
-            variables = folder.settings.get("env") or {}
+        variables = folder.settings.get("env") or {}
+        with self._key("env", placed(variables, 1)):
             if not isinstance(variables, dict) or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in variables):
-                raise BadValue('"env" must map names that start with EVAL_ to their values')
+                raise BadValue("it must map names that start with EVAL_ to their values")
             self._set(environment={key: without_nul(_as_text(value)) for key, value in variables.items()})
-        self.add_instructions(folder.settings.get("append_system_prompt"))
-
-    def add_instructions(self, text: object) -> None:
-        if isinstance(text, str) and text:
-            self._set(instructions="\n\n".join(filter(None, (self.scene.instructions, text))))
+        if instructions := folder.settings.get("append_system_prompt"):
+            with self._key("append_system_prompt", placed(instructions, 1)):
+                self._add_instructions(instructions)
 
     def warn_of_settings(self, parsed: ParsedFile, line: int) -> None:
         for name in self._settings:
             parsed.warn(line, f"{name} is left out of the workspace, since a case's settings never apply")
 
+    def reject(self, key: str, node: Node, error: Malformed) -> None:
+        """Note that the value of a key cannot be used, which leaves the case unmeasured."""
+        if self.prompt == IN_HISTORY or (self.is_task and isinstance(error.__cause__, ForbiddenPath)):
+            raise error
+        problem = f'{shown(error.file or self.file)}:{error.line}: "{key}" cannot be used: {error}'
+        self.scene = self.scene.with_problem(problem, written=repr(bare(node)))
+
     @contextmanager
-    def _key(self, node: Node) -> Iterator[None]:
+    def _key(self, key: str, node: Node) -> Iterator[None]:
         try:
             with at(node.line):
                 yield
         except MissingInput as error:
-            self.complain(CannotProvide(str(error), node.line))
+            self.reject(key, node, Malformed(str(error), node.line))
         except Malformed as error:
-            self.complain(error)
+            self.reject(key, node, error)
+
+    def _add_instructions(self, text: object) -> None:
+        if not isinstance(text, str):
+            raise BadValue("it must be text")
+        self._set(instructions="\n\n".join(filter(None, (self.scene.instructions, text))))
 
     def _set(self, **values: object) -> None:
         if changed := {key: value for key, value in values.items() if value or getattr(self.scene, key)}:
@@ -110,14 +136,15 @@ class SceneReader:
         turns, system = read_history(node, self.sources)
         is_repeated = turns and turns[-1].role == "user" and turns[-1].text.strip() == self.prompt
         self._set(history=turns[:-1] if is_repeated else turns)
-        self.add_instructions(system)
+        self._add_instructions(system)
 
-    def _files(self, fields: Fields, case_folder: str) -> dict[str, Path | bytes]:
+    def _files(self, entries: Sequence[tuple[str, Node]], case_folder: str) -> dict[str, Path | bytes]:
+        """Each of the `entries` is one input, with the key that lists it."""
         inputs: dict[str, Path | bytes] = {}
         written: dict[str, Path | bytes] = {}
         listed: dict[str, dict[str, Path]] = {}
-        for key, node in ((kind, item) for kind in words.FILE_KEYS for item in items_of(fields, kind)):
-            with at(node.line):
+        for key, node in entries:
+            with self._key(key, node):
                 match bare(node):
                     case {"path": str(path), "content": str(content)} | {"name": str(path), "content": str(content)}:
                         written[inside(path)] = content.encode()
@@ -151,26 +178,26 @@ class SceneReader:
         return {name: file for name, file in files.items() if not is_settings(name)}
 
     def _git(self, node: Node, case_folder: str) -> None:
-        fields = {} if node.value is True else _only(node, ("branch", "changes"), '"git" must be true, or have')
+        fields = {} if node.value is True else _only(node, ("branch", "changes"), "it must be true, or have")
         branch = str(fields["branch"].value or "") if "branch" in fields else ""
         if branch and not _BRANCH.fullmatch(branch):
             raise Malformed(f'"{branch[:60]}" cannot name a branch', fields["branch"].line)
-        changes = self._files({"files": fields["changes"]}, case_folder) if "changes" in fields else {}
+        changes = self._files([("changes", entry) for entry in items_of(fields, "changes")], case_folder)
         self._set(git=Repository(branch=branch, changes=changes))
 
     def _setup(self, node: Node) -> None:
         lines = [item.value for item in items_of({"": node}, "")]
         if not all(isinstance(line, str) for line in lines):
-            raise CannotProvide('it needs a set-up of its own harness; write "setup" as shell commands', node.line)
+            raise BadValue("the case needs a set-up of its own harness; write it as shell commands")
         self._set(setup=tuple(map(without_nul, lines)))
 
-    def _scaffold(self, file: Path, path: str) -> None:
+    def _scaffold(self, path: str) -> None:
         known = read_copy_script(self.sources.text(path))
         if known and (not known.branch or _BRANCH.fullmatch(known.branch)):
             return self._copy_script(known)
         plugin = self.sources.skill.plugin if self.sources.skill else None
-        evals = eval_folder(file, plugin)
-        files = {os.path.relpath(one, evals): one for one in _files_for_scripts(evals, file.parent)}
+        evals = eval_folder(self.file, plugin)
+        files = {os.path.relpath(file, evals): file for file in _files_for_scripts(evals, self.file.parent)}
         folder = plugin.root if plugin and evals.is_relative_to(plugin.root) else evals
         return self._set(scaffold=Scaffold(script=self.sources.file(path), files=files, folder=folder))
 
@@ -183,12 +210,12 @@ class SceneReader:
     def _replies(self, node: Node) -> None:
         items = items_of({"": node}, "")
         if odd := [item for item in items if isinstance(item.value, list | dict | None) or not str(item.value).strip()]:
-            raise Malformed('each of "user_replies" must be text that is not empty', odd[0].line)
+            raise Malformed("each reply must be text that is not empty", odd[0].line)
         self._set(user_replies=tuple(_as_text(item.value) for item in items))
 
     def _user(self, node: Node) -> None:
         if not isinstance(node.value, str):
-            raise BadValue('"user" must be text: a brief for the model that plays the user')
+            raise BadValue("it must be text: a brief for the model that plays the user")
         self._set(user=node.value.strip())
 
     def _turns(self, node: Node) -> None:
@@ -196,9 +223,7 @@ class SceneReader:
 
     def _commands(self, node: Node) -> None:
         if not isinstance(node.value, dict) or not all(map(_PROGRAM.fullmatch, node.value)):
-            raise BadValue(
-                '"commands" must map a program\'s bare name to its answers: {gh: [{match: ..., stdout: ...}]}'
-            )
+            raise BadValue("it must map a program's bare name to its answers: {gh: [{match: ..., stdout: ...}]}")
         self._set(commands={name: tuple(map(_answer, items_of(node.value, name))) for name in node.value})
 
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.checks import Check
-from skillgauge.cases.document import Malformed
+from skillgauge.cases.document import Malformed, Node
 from skillgauge.cases.graders import at, is_skill_call, typed_check
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile, RawTask
 from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FILE, CaseFolder, Grader, names_in
-from skillgauge.cases.task_rows import task_scene, with_settings
+from skillgauge.cases.scenes import SceneReader
+from skillgauge.cases.task_rows import with_settings
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import Scene
 
@@ -65,17 +66,20 @@ def folder_task(
     )
     with at(1):
         case = with_settings(case, settings)
-    problems: list[str] = []
-    reader = task_scene(row.prompt, mocked, sources, problems)
-    reader.read_folder(file, folder)
+    reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources, is_task=True)
+    reader.read_folder(folder)
     reader.warn_of_settings(parsed, 1)
-    try:
-        checks = [_check(grader, sources, parsed) for grader in folder.graders]
-    except MissingInput as error:
-        return replace(case, problem=str(error))
+    checks = []
+    for grader in folder.graders:
+        try:
+            checks.append(_check(grader, sources, parsed))
+        except MissingInput as error:
+            reader.reject(
+                "graders", Node(grader.file.name, grader.line), Malformed(str(error), grader.line, grader.file)
+            )
     if not any(check.scored for check in checks):  # as in `claude plugin eval`, they then count after all
         checks = [replace(check, scored=not is_skill_call(check)) for check in checks]
-    return replace(case, checks=tuple(checks), scene=reader.scene, problem=next(iter(problems), None))
+    return replace(case, checks=tuple(checks), scene=reader.scene)
 
 
 def _check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:

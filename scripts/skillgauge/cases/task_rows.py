@@ -24,30 +24,13 @@ from skillgauge.cases.graders import (
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.cases.rows import items_of
-from skillgauge.cases.scenes import CannotProvide, SceneReader
+from skillgauge.cases.scenes import SceneReader
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
 from skillgauge.settings.js_regex import escaped
 
-_CANNOT_PROVIDE = {
-    **dict.fromkeys(("fixture", "fixtures"), "a fixture that its own harness sets up; list the inputs under files"),
-    **dict.fromkeys(("followups", "turns"), "turns that its own harness sends; write them under user_replies"),
-    **dict.fromkeys(("prep", "setupscript"), "a step that its own harness takes; write shell commands under setup"),
-    "repo": "a checkout of another repository",
-}
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
-_SETTINGS = ("runs", "max_turns", "timeout_seconds", "append_system_prompt", "allowed_tools")
-
-
-def task_scene(prompt: str, scene: Scene, sources: InputSources, problems: list[str]) -> SceneReader:
-    """Return a reader for which an unusable key is a fault, or a problem of this case alone."""
-
-    def complain(error: Malformed) -> None:
-        if not isinstance(error, CannotProvide):
-            raise error
-        problems.append(str(error))
-
-    return SceneReader(scene=scene, prompt=prompt, sources=sources, complain=complain)
+_SETTINGS = ("runs", "max_turns", "timeout_seconds", "allowed_tools")
 
 
 def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> TaskCase:
@@ -55,15 +38,14 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
     fields = row.fields
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
-    problems = [f"it needs {what}" for key, what in _CANNOT_PROVIDE.items() if key in fields and fields[key].value]
-    reader = task_scene(row.prompt, mocked, sources, problems)
+    reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources, is_task=True)
     reader.read_row(row, words.slug(name_of(row)))
-    reader.add_instructions(fields["appendsystemprompt"].value if "appendsystemprompt" in fields else None)
     reader.warn_of_settings(parsed, row.line)
     row = replace(row, prompt=reader.prompt)
     if placeholder := _PLACEHOLDER.search(row.prompt):
-        problems.append(f"its prompt holds {placeholder[0]}, which only its own harness fills in")
-    checks = _checks(fields, sources, parsed, problems)
+        cause = f"it holds {placeholder[0]}, which only its own harness fills in"
+        reader.reject("prompt", Node(row.prompt, row.line), Malformed(cause, row.line))
+    checks = _checks(fields, reader, parsed)
     expected = (bare(node) for key in ("expectedoutput", "expectedoutputs") for node in items_of(fields, key))
     case = TaskCase(
         name=name_of(row),
@@ -78,7 +60,6 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
             for one in expected
             if one is not None
         ),
-        problem=next(iter(problems), None),
     )
     with at(row.line):
         return with_settings(case, {key: bare(node) for key in _SETTINGS if (node := fields.get(words.plain(key)))})
@@ -86,10 +67,10 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
 
 def with_settings(case: TaskCase, settings: Values) -> TaskCase:
     """Add the settings of a run, under the names and within the limits that `claude plugin eval` gives them."""
-    tools, system = settings.get("allowed_tools") or [], settings.get("append_system_prompt") or ""
+    tools = settings.get("allowed_tools") or []
     tools = tools.replace(",", " ").split() if isinstance(tools, str) else tools
-    if not isinstance(tools, list) or not all(isinstance(one, str) for one in (*tools, system)):
-        raise BadValue('"allowed_tools" must be a list of names, and "append_system_prompt" text')
+    if not isinstance(tools, list) or not all(isinstance(tool, str) for tool in tools):
+        raise BadValue('"allowed_tools" must be a list of names')
     return replace(
         case,
         runs=whole(settings, "runs", 1, 50),
@@ -108,21 +89,21 @@ def name_of(row: RawCase) -> str:
     return f"eval-{digest(row.prompt)[:6]}"
 
 
-def _checks(fields: Fields, sources: InputSources, parsed: ParsedFile, problems: list[str]) -> tuple[Check, ...]:
+def _checks(fields: Fields, reader: SceneReader, parsed: ParsedFile) -> tuple[Check, ...]:
     """Return each check once. A sentence that a typed check has as its text is that check."""
     by_text: dict[str, list[Check]] = {}
     for key in words.CHECK_KEYS:
         for node in items_of(fields, key):
             try:
                 with at(node.line):
-                    check = _check(key, node, sources, parsed)
+                    check = _check(key, node, reader.sources, parsed)
                 same, sentence = by_text.setdefault(check.text, []), Prose(text=check.text)
                 if same == [sentence]:
                     same.clear()
                 if check not in same and not (same and check == sentence):
                     same.append(check)
             except MissingInput as error:
-                problems.append(str(error))
+                reader.reject(key, node, Malformed(str(error), node.line))
     return tuple(check for same in by_text.values() for check in same)
 
 

@@ -14,7 +14,7 @@ from skillgauge.cases.find import Certainty
 from skillgauge.cases.inputs import InputSources, input_folders
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
-from skillgauge.cases.parsed import Message, ParsedFile, RawTask, in_cases
+from skillgauge.cases.parsed import ParsedFile, RawTask, in_cases
 from skillgauge.cases.plugin_eval import read_folder
 from skillgauge.cases.resolve import with_skills
 from skillgauge.cases.task_folders import folder_task, skill_of_folder
@@ -36,9 +36,7 @@ def read_tasks(
 ) -> list[TaskCase]:
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
     answers = {*case_files, os.path.realpath(location.file)}
-    mocked = mocked_scenes(
-        location, lambda error: parsed.faults.append(Message(error.line, str(error), str(error.file or "")))
-    )
+    mocked = mocked_scenes(location)
     cases = []
     for skill, folders, build in (_of_folder if parsed.is_folder and parsed.tasks else _of_rows)(
         location, certainty, parsed
@@ -65,7 +63,7 @@ def distinct(cases: Sequence[TaskCase], warnings: list[str]) -> Iterator[TaskCas
     taken: set[tuple[Skill, str]] = set()
     for case in cases:
         content = [value for key, value in vars(case).items() if key not in ("name", "skill", "file", "line")]
-        same = first.setdefault(case if case.problem else (case.skill, repr(content)), case)
+        same = first.setdefault(case if case.scene.problem else (case.skill, repr(content)), case)
         converted = first.setdefault((case.skill, case.name, case.prompt, repr(case.scene.earlier_lines)), case)
         if (kept := same if converted.file == case.file else converted) is not case:
             warnings.append(f"{shown(case.file)}:{case.line}: left out: it repeats {shown(kept.file)}:{kept.line}")

@@ -55,7 +55,7 @@ def _row(case: TriggerCase | TaskCase, target: Target) -> CaseRow:
         "needs": (case.scene if task else replace(case.scene, commands={})).parts(),
         "flags": case.flags,
         "alternatives": list(case.alternatives if isinstance(case, TriggerCase) else ()),
-        "problem": task.problem if task else None,
+        "problem": case.scene.problem or None,
     }
     if case.skill and (label := target.labels.get(case.skill, case.skill.name)) != case.skill.name:
         row["label"] = label

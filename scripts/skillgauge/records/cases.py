@@ -21,7 +21,8 @@ class CheckRow(TypedDict):
 class CaseRow(TypedDict):
     """`skill` is null in a `none` case. `needs` has the parts of its scene beside `inputs`.
 
-    Without its `flags`, the case is skipped. Where two skills share a name, `label` adds the plugin or folder.
+    Without its `flags`, the case is skipped, and with a `problem` it is unmeasured. Where two skills share a name,
+    `label` adds the plugin or folder.
     """
 
     kind: Literal["trigger", "task"]

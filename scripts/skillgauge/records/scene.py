@@ -1,7 +1,7 @@
 """A scene: all that a case puts round its prompt. Most cases have none."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -80,7 +80,10 @@ class Mock:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scene:
-    """`mocks` are by server and tool, `commands` by program. `instructions` are added to the system prompt."""
+    """`mocks` are by server and tool, `commands` by program. `instructions` are added to the system prompt.
+
+    `problem` says which key of the case could not be used, with its file and line. Such a case is never run.
+    """
 
     history: tuple[Turn, ...] = ()
     files: Files = field(default_factory=dict)
@@ -95,6 +98,14 @@ class Scene:
     mocks: Mapping[str, Mapping[str, Mock]] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
     instructions: str = ""
+    problem: str = field(default="", metadata=UNKEYED)
+
+    def with_problem(self, problem: str, written: str) -> "Scene":
+        """Return this scene as one that cannot be used. `written` is what the case holds under the key at fault."""
+        if self.problem:
+            return self
+        values = {part.name: getattr(self, part.name) for part in fields(self)}
+        return replace(_UnusableScene(**values, written=written), problem=problem)
 
     @cached_property
     def key(self) -> str:
@@ -135,6 +146,13 @@ class Scene:
         own = (self.files, self.git.changes if self.git else {}, self.scaffold.files if self.scaffold else {})
         for files in (*own, *(mock.fixtures for mock in mocks)):
             yield from (file for file in files.values() if isinstance(file, Path))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _UnusableScene(Scene):
+    """The extra field gives it a key of its own, so it shares no trial and no evidence with a scene that works."""
+
+    written: str
 
 
 NO_SCENE = Scene()

@@ -30,8 +30,7 @@ def cases_page(record: CasesRecord) -> Page:
         for file, in_file in by_file:
             page.heading(shown(file))
             page.table((), [(case["source"].rpartition(":")[2], _expected(case), _asked(case)) for case in in_file])
-    stuck = [f"{shown(case['source'])}: cannot run: {case['problem']}" for case in tasks if case["problem"]]
-    for warning in (*record["warnings"], *stuck):
+    for warning in record["warnings"]:
         page.warn(warning)
     commands = [command(name, record["target"]) for name, some in (("trigger", triggers), ("benchmark", tasks)) if some]
     page.next_step(
@@ -81,6 +80,7 @@ def _asked(case: CaseRow) -> str:
     parts = [*([counted(len(case["inputs"]), "file")] if case["inputs"] else []), *case["needs"]]
     notes = [f"with {', '.join(parts)}"] if parts else []
     notes += [f"skipped without {' and '.join(case['flags'])}"] if case["flags"] else []
+    notes += ["cannot run"] if case["problem"] else []
     return clipped(case["prompt"]) + (f" ({'; '.join(notes)})" if notes else "")
 
 

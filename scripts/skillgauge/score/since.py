@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.find import DATA
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.changes import Changes
@@ -176,13 +177,16 @@ def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, rel
     """Yield the skills that a changed case file covers, or covered. Losing easy cases can fail a skill too."""
     if not (reliance.triggers or reliance.tasks):
         return
+    cases: list[TriggerCase | TaskCase] = []
+    cases += load_suite(target, reliance.case_files).triggers if reliance.triggers else ()
+    cases += load_tasks(target, () if reliance.triggers else reliance.case_files).tasks if reliance.tasks else ()
     covered: dict[Path, set[Skill]] = {}
-    for case in load_suite(target, reliance.case_files).triggers if reliance.triggers else ():
-        for file in (case.file, *case.scene.sources()):
-            covered.setdefault(file, set()).update([case.skill] if case.skill else case.scope)
-    for task in load_tasks(target, () if reliance.triggers else reliance.case_files).tasks if reliance.tasks else ():
-        for file in (task.file, *task.scene.sources()):
-            covered.setdefault(file, set()).add(task.skill)
+    for case in cases:
+        # An input that was deleted is no source of the scene any more, but the scene's problem names it.
+        lost = [file for file in changes.files if file.name in case.scene.problem] if case.scene.problem else []
+        scope = case.scope if isinstance(case, TriggerCase) else ()
+        for file in (case.file, *case.scene.sources(), *lost):
+            covered.setdefault(file, set()).update([case.skill] if case.skill else scope)
     for file, skills in covered.items():
         if changes.touches(file) or changes.is_untracked(file) or _is_named(unhidden, file):
             yield from skills
