@@ -50,10 +50,14 @@ class TriggerTrialRow(Choice):
 
 
 class TriggerCaseRef(TypedDict):
-    """A case with a scene has its key as `scene`, and any earlier turns as `history`."""
+    """A case with a scene has its key as `scene`, and any earlier turns as `history`.
+
+    `problem` names the key of its scene that could not be used, which left it unmeasured.
+    """
 
     prompt: str
     scene: NotRequired[str]
+    problem: NotRequired[str]
     history: NotRequired[list[Line]]
     alternatives: NotRequired[list[str]]
     expected: str

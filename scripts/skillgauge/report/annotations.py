@@ -23,6 +23,7 @@ VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 GATE_RULES = {
     "score-below-gate": "The skill's score is under the gate.",
     "trigger-case-failed": "A trigger case failed in most of its trials.",
+    "trigger-case-unusable": "A key of a trigger case cannot be used, so the case was not measured.",
 }
 
 
@@ -66,6 +67,9 @@ def annotations(record: CheckedRecord) -> Iterator[Annotation]:
         yield _at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message)
     if not triggers:
         return
+    for problem, source in {case["problem"]: case["source"] for case in triggers["cases"] if "problem" in case}.items():
+        file, _, line = source.rpartition(":")
+        yield _at(file, int(line), "trigger-case-unusable", "warning", f"Not measured: {masked(problem)}")
     for case in (case for case in triggers["cases"] if case["status"] == "fail"):
         file, _, line = case["source"].rpartition(":")
         severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"

@@ -82,6 +82,8 @@ def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
     about = TriggerCaseRef(prompt=case.prompt, expected=expected, source=f"{case.file}:{case.line}")
     if case.scene.key:
         about["scene"] = case.scene.key
+    if case.scene.problem:
+        about["problem"] = case.scene.problem
     if case.scene.history:
         about["history"] = case.scene.earlier_lines
     if case.alternatives:
