@@ -38,6 +38,7 @@ def test_only_these_fields_are_left_out_of_a_key():
         "hidden",
         "judging",
         "folder",
+        "problem",
     }
 
 
@@ -103,7 +104,7 @@ def test_each_part_of_a_scene_is_in_the_key(task_key, tmp_path):
             "instructions": str(n),
         }
 
-    assert list(twice(1)) == [one.name for one in fields(Scene)]
+    assert list(twice(1)) == [part.name for part in fields(Scene) if part.name != "problem"]
     keys = [task_key(scene={name: value}) for n in (1, 2) for name, value in twice(n).items()]
     assert len(set(keys)) == len(keys)
 

@@ -166,7 +166,7 @@ def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOpti
     suite = replace(suite, tasks=tuple(replace(case, checks=case.graded_checks) for case in suite.tasks))
     for case in suite.tasks:
         reason = why_not_run(case, run, options)
-        if not reason and not any(check.scored for check in case.checks):
+        if not reason and not case.scene.problem and not any(check.scored for check in case.checks):
             reason = "it has no assertions, so nothing could pass or fail; `skillgauge compare` needs none"
         if reason:
             loads = not why_undelivered(case.skill)

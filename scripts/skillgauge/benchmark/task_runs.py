@@ -38,11 +38,7 @@ def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
         return f"{case.skill.name} does not load: {problem}"
     if case.skill.unscanned and not options.force_skill:
         return f"{case.skill.name} is not listed: {case.skill.unscanned}; --force-skill loads it anyway"
-    return (
-        case.problem
-        or why_not_allowed(case.flags, run.options, options.allow_tools)
-        or why_not_sent(case.prompt, case.scene, run)
-    )
+    return why_not_allowed(case.flags, run.options, options.allow_tools) or why_not_sent(case.prompt, case.scene, run)
 
 
 def task_specs(
@@ -76,8 +72,12 @@ def run_tasks(run: Run, trials: TaskTrials) -> list[TaskRun]:
 
 
 def saved_tasks(run: Run, trials: TaskTrials) -> list[TaskRun]:
-    """Return the runs as far as that needs no call."""
-    return [read_task(case, spec, saved_trial(run, spec) or STOPPED) for spec, case in trials.items()]
+    """Return the runs as far as that needs no call, without those that will never be graded."""
+    return [
+        read_task(case, spec, saved_trial(run, spec) or STOPPED)
+        for spec, case in trials.items()
+        if not spec.scene.problem
+    ]
 
 
 def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskRun:

@@ -80,7 +80,7 @@ class VersionPlan:
         return [
             estimate_trials(self.judge.run, "task runs", self.trials),
             grading_estimate(self.judge, saved_tasks(self.judge.run, self.trials)),
-            judging_estimate(self.judge, len(self.cases)),
+            judging_estimate(self.judge, sum(not case.scene.problem for case in self.cases)),
             estimate_of("analyzer calls", [self.judge.cost_usd(AnalyzerReply, 6 * USUAL_OUTPUT_BYTES)]),
         ]
 

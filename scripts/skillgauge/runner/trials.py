@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from skillgauge.records.common import Estimate
-from skillgauge.records.outcome import Measured, Outcome
+from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.transcript import Trial
 from skillgauge.runner.budget import CostRange, estimate_from
 from skillgauge.runner.costs import guess_for, trial_cost
@@ -16,7 +16,7 @@ from skillgauge.store.trials import Address
 
 
 def estimate_trials(run: Run, what: str, specs: Iterable[TrialSpec]) -> Estimate:
-    distinct = _by_address(specs).values()
+    distinct = _by_address(spec for spec in specs if not spec.scene.problem).values()
     costs = [trial_cost(run, spec) for spec in distinct if not saved_trial(run, spec)]
     return estimate_from(what, len(costs), sum(costs, CostRange()), reused=len(distinct) - len(costs))
 
@@ -36,6 +36,8 @@ def run_trials(run: Run, label: str, specs: Sequence[TrialSpec]) -> list[Outcome
 
 
 def run_trial(run: Run, spec: TrialSpec) -> Outcome[Trial]:
+    if spec.scene.problem:
+        return Unmeasured(cause="unusable", detail=spec.scene.problem)
     if known := saved_trial(run, spec) or run.obstacle:
         return known
     return run.make(_address(spec), trial_cost(run, spec).usual_usd, lambda: perform(run, spec), guess_for(run, spec))

@@ -120,6 +120,8 @@ class TriggerPlan:
         """Count the usual two trials a case, less those that are saved. A group's first trial fills the cache."""
         calls, reused, cost, cold = 0, 0, CostRange(), dict[Group, CostRange]()
         for one in self.cases:
+            if one.case.scene.problem:
+                continue
             spec, wanted = self._spec(one, 0), range(self.options.runs or USUAL_TRIALS)
             unsaved = [ordinal for ordinal in wanted if not saved_trial(self.run, replace(spec, ordinal=ordinal))]
             reused += len(wanted) - len(unsaved)
@@ -191,7 +193,7 @@ def plan_triggers(
     skipped: list[tuple[TriggerCase, str]] = []
     for case in cases:
         skills = [case.skill] if case.skill else [skill for skill in target.skills if skill in case.scope]
-        has_files = case.scene.has_workspace or run.options.project is not None
+        has_files = case.scene.has_workspace or bool(case.scene.problem) or run.options.project is not None
         reasons = {one: _why_not_offered(one, listings.get(target.group_of[one]), has_files) for one in skills}
         offered = [skill for skill in skills if not reasons[skill]]
         if not offered:
