@@ -31,9 +31,8 @@ _NAMED_SECRET = (
 )
 _STANDS_IN = r"(?i)example|sample|dummy|fake|placeholder|redacted|changeme|replace|your|test|xxxx|0000|deadbeef"
 _MOST_RUNS_TRIED = 5000
-_KEY_CHARACTERS = (ascii_letters + digits + "_-").encode()
+_KEY_CHARACTERS = ascii_letters + digits + "_-"
 _LONG_RUN = b"a" * 20
-_RUNS = bytes(ord("a") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 
 # What only looks like a secret. Accusing an author of these would be wrong, and masking them costs little.
 _SECRET_NAME = (
@@ -97,7 +96,7 @@ class Credential(NamedTuple):
 
 
 def credentials_in(text: str) -> Iterator[Credential]:
-    for start, end in islice(_long_runs(text), _MOST_RUNS_TRIED):
+    for start, end in islice(long_runs(text), _MOST_RUNS_TRIED):
         run = text[start:end]
         is_a_name = run.replace("-", "").replace("_", "").isalpha() and not run.startswith(("AKIA", "hf_", "gh", "sk-"))
         if not is_a_name and (found := _in_run(text, start, end)):
@@ -166,12 +165,20 @@ def _switches_case(run: str) -> bool:
     return 4 * min(capitals, small) > max(capitals, small) and switches > len(run) / 8
 
 
-def _long_runs(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the spans that could be a key. One translation and a plain search take a tenth of a pattern's time."""
-    marks, end = text.encode("ascii", "replace").translate(_RUNS) + b" ", 0
+def long_runs(text: str, also: str = "") -> Iterator[tuple[int, int]]:
+    """Yield the spans that could be a key, which may `also` hold some more characters.
+
+    One translation and a plain search take a tenth of a pattern's time.
+    """
+    marks, end = text.encode("ascii", "replace").translate(_marks_for(_KEY_CHARACTERS + also)) + b" ", 0
     while (start := marks.find(_LONG_RUN, end)) >= 0:
         end = marks.find(b" ", start)
         yield start, end
+
+
+@cache
+def _marks_for(characters: str) -> bytes:
+    return bytes(ord("a" if chr(byte) in characters else " ") for byte in range(256))
 
 
 def _in_run(text: str, start: int, end: int) -> Credential | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillgauge.settings.files import shown
+from skillgauge.settings.masking import masked
 
 AGENT = "agent:"  # before a name, in cases and results
 UNCONFINED = "Neither bubblewrap nor sandbox-exec works here, so the cases' own commands ran with no sandbox"
@@ -13,6 +14,8 @@ HOW_TO_ADD_TASKS = "Run `skillgauge cases draft`, or put prompts and assertions 
 
 
 def clipped(text: str, most: int = 160) -> str:
+    """Cut a long text. It is masked first, since half a secret would no longer be recognised."""
+    text = text if len(text) <= most else masked(text)
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
