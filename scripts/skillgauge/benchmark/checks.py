@@ -31,6 +31,7 @@ from skillgauge.settings.bounded import GaveUp, count_matches, schema_violation
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes
 from skillgauge.settings.js_regex import BadPattern, escaped
+from skillgauge.settings.masking import masked
 from skillgauge.settings.phrases import clipped, counted, listed
 
 _NOT_FOUND = 127
@@ -228,7 +229,7 @@ def _command(check: Command, output: Output) -> Grade:
     done = output.checked[check.run]
     if done.exit is None or (done.exit == _NOT_FOUND and "command not found" in done.output):
         raise GaveUp("the command did not end in time" if done.exit is None else done.output)
-    said = f": {' '.join(done.output.split())[-300:]}" if done.output else "."
+    said = f": {' '.join(masked(done.output).split())[-300:]}" if done.output else "."
     return Grade(passed=done.exit == 0, evidence=f"It exited with {done.exit}{said}")
 
 

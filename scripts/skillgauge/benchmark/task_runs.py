@@ -24,6 +24,7 @@ from skillgauge.runner.trials import run_trials, saved_trial
 from skillgauge.runner.workspace import ARM_LABEL
 from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import claude_config_folder, state_folder
+from skillgauge.settings.phrases import clipped
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 
 _MAX_TURNS = 40
@@ -88,7 +89,7 @@ def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskR
     folder, calls = output_folder(saved.name), transcript.calls
     loaded = arm.is_forced or any(_loads(call, arm) for call in calls) if arm.skill else None
     refused = [
-        RefusalRow(tool=call["name"], input=json.dumps(call["input"], ensure_ascii=False)[:200])
+        RefusalRow(tool=call["name"], input=clipped(json.dumps(call["input"], ensure_ascii=False), 200))
         for call in calls
         if call["refused"]
     ]

@@ -19,6 +19,7 @@ from skillgauge.runner.arm import harmless
 from skillgauge.runner.trusted import TIMEOUT_S, TrustedShell
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.errors import BadInput, CannotMeasure
+from skillgauge.settings.masking import masked
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 
 # What a saved transcript has in place of the arm's folder, which differs between runs.
@@ -47,7 +48,8 @@ def fill(scene: Scene, shell: TrustedShell) -> None:
     for command in (*scripts, *(("bash", "-c", line) for line in scene.setup)):
         if (done := shell.run(*command)).exit != 0:
             how = f"took over {TIMEOUT_S} s" if done.exit is None else f"exited with {done.exit}"
-            raise SessionLost("unusable", f"the set-up `{command[-1][-100:]}` {how}: {done.output[-200:]}", 0.0)
+            ran, said = masked(command[-1])[-100:], masked(done.output)[-200:]
+            raise SessionLost("unusable", f"the set-up `{ran}` {how}: {said}", 0.0)
     if scripts or scene.setup:
         for file in (file for file in (workspace / ".claude").glob("*") if is_settings(f".claude/{file.name}")):
             file.unlink()
