@@ -13,6 +13,7 @@ from skillgauge.records.overview import Overview
 from skillgauge.report.html.content import content, skill_rows
 from skillgauge.report.html.outputs import LIMITS, EmbeddedOutputs
 from skillgauge.settings.files import replace_file
+from skillgauge.settings.masking import masked
 
 _FOLDER = Path(__file__).parent
 
@@ -40,7 +41,12 @@ def _document(data: dict[str, object], outputs: EmbeddedOutputs) -> str:
     files = sorted((_FOLDER / "scripts").glob("*.js"), key=lambda file: (file.name == "main.js", file.name))
     script = "\n".join(file.read_text(encoding="utf-8") for file in files)
     return environment.get_template("page.html.jinja").render(
-        data=data, outputs=outputs.items, style=style, script=script, digest=_digest, limits=LIMITS, version=__version__
+        **masked({"data": data, "outputs": outputs.items}),
+        style=style,
+        script=script,
+        digest=_digest,
+        limits=LIMITS,
+        version=__version__,
     )
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from skillgauge.records.common import Location
 from skillgauge.records.score import ScoreRow
 from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.settings.masking import masked
 
 _LINES_AROUND = 2
 _LINE_CHARS = 400
@@ -24,7 +25,7 @@ def with_excerpts(row: ScoreRow, scored_at: str | None) -> Mapping[str, object]:
             is_inside = Path(file).resolve().is_relative_to(Path(row["path"]).resolve())
             is_changed = scored_at and int(os.stat(file).st_mtime) > datetime.fromisoformat(scored_at).timestamp()
             if is_inside and not is_changed:
-                return read_text(file).split("\n")
+                return masked(read_text(file)).split("\n")
         return []
 
     def excerpted(place: Location) -> Mapping[str, object]:

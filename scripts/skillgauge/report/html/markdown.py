@@ -5,6 +5,8 @@ from typing import Any
 
 import pyromark
 
+from skillgauge.settings.masking import masked
+
 # Text is a string, `[tag]` opens an element, and None closes the last one.
 Step = str | Sequence[str | int] | None
 
@@ -26,7 +28,8 @@ _EMPTY_TAGS = {"Rule": "hr", "HardBreak": "br", "SoftBreak": "br"}
 
 
 def markdown_steps(text: str) -> list[Step]:
-    return list(_steps(pyromark.events(text.encode(errors="replace").decode(), options=_OPTIONS)))
+    """The text is masked whole, since its steps may part a secret from its name."""
+    return list(_steps(pyromark.events(masked(text).encode(errors="replace").decode(), options=_OPTIONS)))
 
 
 def _steps(events: Any) -> Iterator[Step]:

@@ -13,6 +13,7 @@ from skillgauge.records.tasks import RunsByArm, TaskRunRow
 from skillgauge.report.html.markdown import markdown_steps
 from skillgauge.report.workspace import case_folder, configuration
 from skillgauge.settings.files import Unreadable, read_bytes
+from skillgauge.settings.masking import masked
 from skillgauge.settings.phrases import clipped
 
 _MB = 1024**2
@@ -62,7 +63,7 @@ class EmbeddedOutputs:
     def _file(self, file: Path) -> dict[str, object]:
         suffix = file.suffix.lower()
         try:
-            data = self._read(file, _IMAGE_BYTES if suffix in _IMAGE_TYPES else _TEXT_BYTES)
+            data = masked(self._read(file, _IMAGE_BYTES if suffix in _IMAGE_TYPES else _TEXT_BYTES))
             if suffix in _IMAGE_TYPES:
                 return {"image": f"data:image/{_IMAGE_TYPES[suffix]};base64,{base64.b64encode(data).decode()}"}
             text = data.decode("utf-8-sig")
