@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.records.scene import SHELL, TRUST, Project, Scene
 from skillgauge.runner.options import RunOptions
+from skillgauge.settings.masking import masked
 
 
 def staged(scene: Scene, options: RunOptions, skills: Collection[Skill], *, is_task: bool = False) -> Scene:
@@ -36,7 +37,7 @@ def _in_project(scene: Scene, project: Project) -> Scene:
 @lru_cache(16)
 def _without(project: Project, skills: frozenset[Skill]) -> Project:
     """A skill is known by its folder's name or by its text, since the project may hold a copy or another version."""
-    names, texts = {skill.folder.name for skill in skills}, {skill.text.encode() for skill in skills}
+    names, texts = {skill.folder.name for skill in skills}, {masked(skill.text.encode()) for skill in skills}
     gone = set[PurePosixPath]()
     for name, data in project.files.items():
         place = PurePosixPath(name)
