@@ -258,8 +258,11 @@ class AcceptedFinding(TypedDict):
 
 
 class AcceptedCase(TypedDict):
+    """`prompt_key` is the hash of its prompt. Releases up to 0.2.0 wrote the `prompt` itself."""
+
     expected: str
-    prompt: str
+    prompt_key: NotRequired[str]
+    prompt: NotRequired[str]
     scene: NotRequired[str]
 
 

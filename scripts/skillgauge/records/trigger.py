@@ -208,9 +208,13 @@ class TriggerShardRecord(TriggerRecord):
 
 
 class FailedCase(TypedDict):
-    """A case that a skill `missed`, or else fired on. `taken_from` is the real folder of the sibling that it is for."""
+    """A case that a skill `missed`, or else fired on. `taken_from` is the real folder of the sibling that it is for.
+
+    Shared evidence has only a `prompt_key`. Until a case file here gives its prompt, `prompt` says where the case was.
+    """
 
     prompt: str
+    prompt_key: NotRequired[str]
     scene: NotRequired[str]
     missed: bool
     taken_from: str | None

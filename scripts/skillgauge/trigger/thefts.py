@@ -53,7 +53,7 @@ def known_thefts(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
             elif failure["taken_from"]:
                 owner = by_identity.get(failure["taken_from"]) or renamed_owner(skill, failure)
             case = owner and takers and as_it_is_now(owner, failure)
-            if owner and not case and not failure.get("scene"):
+            if owner and not case and not failure.get("scene") and "prompt_key" not in failure:
                 file, line = Path(failure["file"]), failure["line"]
                 case = TriggerCase(prompt=failure["prompt"], skill=owner, should_trigger=True, file=file, line=line)
             for taker in takers:
