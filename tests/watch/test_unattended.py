@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from made_up_secrets import one_of_each, shows
 from responders import by_description, by_prompt
 from skillgauge.watch.slack import MAX_CHARS, message
 from workshop import REPOSITORY, make_office, make_skill, wait_until, write, write_cases
@@ -49,6 +50,16 @@ def test_watch_is_quiet_measures_afresh_and_logs_a_line(run, api, office, state)
     lines = (state / "watch.log").read_text().splitlines()
     assert re.match(rf"\d{{4}}-\d\d-\d\dT\S+ {office} score=100% \(4/4\) ", lines[0])
     assert ["score=unmeasured" in line for line in lines] == [False, False, True, True]
+
+
+def test_slack_is_told_of_no_secret(run, api, office, slack):
+    samples = [one_of_each()[kind] for kind in ("JWT", "variable", "XML")]
+    write_cases(office, {f"Pages combined: {text}": "pdf" for text, _ in samples})
+    assert run("watch", office, *QUICK).code == 0
+    api.respond = lambda request: {"text": "No."}
+    assert run("watch", office, *QUICK).code == 1
+    (body,) = slack.bodies
+    assert body["text"].count("[credential]") >= 3 and not any(shows(secret, body["text"]) for _, secret in samples)
 
 
 def test_watch_honours_the_threshold_variable(run, api, office):

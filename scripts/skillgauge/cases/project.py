@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,18 +18,25 @@ from skillgauge.catalog.walk import walk
 from skillgauge.records.scene import Project, is_settings
 from skillgauge.settings.credentials import credentials_in, names_a_secret
 from skillgauge.settings.errors import BadInput
+from skillgauge.settings.escapes import escaped
 from skillgauge.settings.files import shown, upwards
+from skillgauge.settings.masking import masked
 from skillgauge.settings.paths import EVIDENCE_FOLDER
+from skillgauge.settings.phrases import listed
 
 _MOST_BYTES = 50 * 1024**2
 _MOST_FILES = 10_000
+_MOST_FILES_NAMED = 50
 # Beside the usual files of keys: these often hold one, and a trial can do without them.
 _PRIVATE = re.compile(r"(?i).*\.tfvars|\.mcp\.json|\.?(credentials|secrets?|service[-_]?account.*)")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[\w+/]{20}|sk-ant-[\w-]{30}")
 
 
 def read_project(folder: Path, case_files: Sequence[Path]) -> Project:
-    """Return the tracked files as they are now, less settings, secrets and cases. Links that stay inside are copied."""
+    """Return the tracked files as they are now, less settings, keys and cases, and with other secrets masked.
+
+    Links that stay inside are copied. The files that held a secret are named on stderr.
+    """
     root = Path(os.path.realpath(folder))
     cases = {Path(os.path.realpath(path)) for path in (*case_files, *_case_places(root))}
     names = sorted(name for name in set(_tracked(root)) if not _is_withheld(root, name, cases))
@@ -41,12 +49,20 @@ def read_project(folder: Path, case_files: Sequence[Path]) -> Project:
             f"{_MOST_FILES:,} files and 50 MB for --project; name a folder inside it"
         )
     try:
-        files = {name: data for name in sizes if not _holds_a_key(data := real[name].read_bytes())}
+        originals = {name: real[name].read_bytes() for name in sizes}
     except OSError as error:
         raise BadInput(f"{shown(error.filename)} cannot be read: {error.strerror}") from error
+    files = {name: masked(data) for name, data in originals.items() if not _holds_a_key(data)}
+    _warn("leaves out what holds a key", [name for name in originals if name not in files])
+    _warn("masks what looks like a secret", [name for name in files if files[name] != originals[name]])
     if not files:
         raise BadInput(f"{shown(folder)} has no tracked file to copy for --project")
     return Project(files=files, executable=tuple(name for name in files if real[name].stat().st_mode & 0o100))
+
+
+def _warn(what: str, names: Sequence[str]) -> None:
+    if names:
+        print(escaped(f"Warning: --project {what}: {listed(names, _MOST_FILES_NAMED)}."), file=sys.stderr, flush=True)
 
 
 def _holds_a_key(data: bytes) -> bool:

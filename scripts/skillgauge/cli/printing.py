@@ -1,4 +1,8 @@
-"""Printing a record in the chosen format, and its exit code."""
+"""Printing or saving a record in the chosen format, and its exit code.
+
+Every format is masked here, so no view has to mask anything. That holds for the terminal's text too, since CI keeps it
+in a log.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ import click
 
 from skillgauge.cli.values import Function, OutputPath, options
 from skillgauge.settings.escapes import escaped, escaped_json
+from skillgauge.settings.masking import masked
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
@@ -52,48 +57,56 @@ def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Pa
 
     show(record, format, page)
     if file := click.get_current_context().meta.get("save_json"):
-        write_output(file, json.dumps(record))
+        write_view(file, json.dumps, record)
     sys.exit(exit_code(record))
 
 
 def show(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> None:
-    from skillgauge.records.common import is_dry_run
-
     if format == "json":
         print_json(record)
-    elif is_dry_run(record):
+    # One screen of text is far quicker to search for secrets than a record of thousands of skills.
+    elif format == "text" and masked(text := _rendered(record, format, page)) == text:
+        click.echo(text)
+    else:
+        click.echo(_rendered(masked(record), format, page))
+
+
+def _rendered(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> str:
+    from skillgauge.records.common import is_dry_run
+
+    if is_dry_run(record):
         from skillgauge.report.run_text import estimate_page
 
-        click.echo(estimate_page(record))
-    elif isinstance(shard := record.get("shard"), dict):
-        click.echo(f"Shard {shard['index']}/{shard['count']} is saved. It has no verdict by itself.")
-        click.echo(
+        return str(estimate_page(record))
+    if isinstance(shard := record.get("shard"), dict):
+        return (
+            f"Shard {shard['index']}/{shard['count']} is saved. It has no verdict by itself.\n"
             "Next: run this again with --format json, which reuses it, and give every shard to `skillgauge merge`."
         )
-    elif format == "text":
-        click.echo(page(record))
-    elif format == "markdown":
+    if format == "text":
+        return str(page(record))
+    if format == "markdown":
         from skillgauge.report.markdown import markdown
 
-        click.echo(markdown(cast("CheckedRecord", record)))
-    else:
-        from skillgauge.report import ci
+        return markdown(cast("CheckedRecord", record))
+    from skillgauge.report import ci
 
-        click.echo((escaped_json if format == "sarif" else escaped)(getattr(ci, format)(record)))
+    return (escaped_json if format == "sarif" else escaped)(getattr(ci, format)(record))
 
 
-def write_output(file: Path, text: str) -> None:
-    """Write a file that a flag names, and the folders on the way to it."""
+def write_view(file: Path, view: Callable[[Shown], str], record: Shown) -> None:
+    """Write a view of a record to the file that a flag names, and the folders on the way to it."""
     from skillgauge.settings.files import create_files, replace_file
 
+    data = view(masked(record)).encode()
     if os.path.lexists(file):
-        replace_file(file, text.encode())
+        replace_file(file, data)
     else:
-        create_files({file: text.encode()})
+        create_files({file: data})
 
 
 def print_json(record: Mapping[str, object]) -> None:
-    print(escaped_json(json.dumps(record, ensure_ascii=False, check_circular=False)), flush=True)
+    print(escaped_json(json.dumps(masked(record), ensure_ascii=False, check_circular=False)), flush=True)
 
 
 def print_patch(patch: bytes) -> None:

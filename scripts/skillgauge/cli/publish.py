@@ -10,6 +10,7 @@ import click
 
 from skillgauge.cli.values import FILE
 from skillgauge.settings.errors import BadInput
+from skillgauge.settings.masking import masked
 
 if TYPE_CHECKING:
     from skillgauge.report.omissions import CheckedRecord
@@ -38,7 +39,7 @@ def command(file: Path, since: str | None, comment: str | None, log: Path | None
 
     pull = pull_request_of(os.environ)
     if log and not file.exists():
-        text = unfinished_markdown(log.read_text("utf-8", "replace"))
+        text = unfinished_markdown(masked(log.read_text("utf-8", "replace")))
     else:
         text = _markdown(read_record(file), since or (pull.base if pull else None))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -59,9 +60,10 @@ def _markdown(record: CheckedRecord, since: str | None) -> str:
     from skillgauge.publish.before import scores_before
     from skillgauge.report.markdown import markdown
 
-    if not since or record["command"] == "lint":
-        return markdown(record)
-    try:
-        return markdown(record, scores_before(record, since))
-    except BadInput as error:
-        return markdown(record, note=f"There are no scores from before: {error}.")
+    before, note = None, ""
+    if since and record["command"] != "lint":
+        try:
+            before = scores_before(record, since)
+        except BadInput as error:
+            note = f"There are no scores from before: {error}."
+    return markdown(masked(record), masked(before), masked(note))

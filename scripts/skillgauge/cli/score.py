@@ -5,7 +5,7 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, gate_option
-from skillgauge.cli.printing import CI_FORMATS, finish, format_option, write_output
+from skillgauge.cli.printing import CI_FORMATS, finish, format_option, write_view
 from skillgauge.cli.values import OutputPath
 
 
@@ -43,5 +43,5 @@ def command(**flags: Any) -> None:
     if flags["badge"]:
         from skillgauge.report.badge import badge
 
-        write_output(flags["badge"], badge(record))
+        write_view(flags["badge"], badge, record)
     finish(record, flags["format"], score_page)

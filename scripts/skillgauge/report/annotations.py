@@ -14,7 +14,6 @@ from skillgauge.report.omissions import CheckedRecord
 from skillgauge.report.page import whole
 from skillgauge.report.score_text import score_headline
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
-from skillgauge.settings.credentials import masked
 from skillgauge.settings.files import upwards
 from skillgauge.settings.phrases import clipped, sentence
 
@@ -69,7 +68,7 @@ def annotations(record: CheckedRecord) -> Iterator[Annotation]:
         return
     for problem, source in {case["problem"]: case["source"] for case in triggers["cases"] if "problem" in case}.items():
         file, _, line = source.rpartition(":")
-        yield _at(file, int(line), "trigger-case-unusable", "warning", f"Not measured: {masked(problem)}")
+        yield _at(file, int(line), "trigger-case-unusable", "warning", f"Not measured: {problem}")
     for case in (case for case in triggers["cases"] if case["status"] == "fail"):
         file, _, line = case["source"].rpartition(":")
         severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"
@@ -78,7 +77,7 @@ def annotations(record: CheckedRecord) -> Iterator[Annotation]:
             int(line),
             "trigger-case-failed",
             severity,
-            f'"{clipped(masked(case["prompt"]))}": {describe_failure(case)}',
+            f'"{clipped(case["prompt"])}": {describe_failure(case)}',
         )
 
 

@@ -15,7 +15,6 @@ from skillgauge.report.page import plain
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.settings.credentials import masked
 from skillgauge.settings.phrases import clipped, counted, listed
 from skillgauge.settings.severity import SEVERITIES
 
@@ -154,5 +153,5 @@ def _rendered(table: _Table, most: int) -> str:
 
 
 def _text(text: str) -> str:
-    short = clipped(masked(plain(text[: 10 * _LONGEST_TEXT])), _LONGEST_TEXT)
+    short = clipped(plain(text[: 10 * _LONGEST_TEXT]), _LONGEST_TEXT)
     return _LINKING.sub(r"\g<0>&#8203;", _MARKDOWN_MARKS.sub(r"\\\g<0>", short).translate(_ENTITIES))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import statistics
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkill
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import as_json, refuse_writing_out
+from skillgauge.settings.masking import masked
 
 _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
     "pass_rate": ("pass_rate", 2),
@@ -27,6 +27,7 @@ _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
 
 def export(record: BenchmarkRecord | CompareRecord, folder: Path) -> Path:
     """Write a new iteration into a workspace, with one workspace for each model and skill of several."""
+    record = masked(record)
     try:
         if record["command"] == "compare":
             iteration = _write_iteration(folder, record, record["skill"], record["target"], record["model"])
@@ -106,13 +107,13 @@ def _write_run(folder: Path, run: TaskRunRow, prompt: str) -> tuple[Mapping[str,
     (folder / "outputs").mkdir(parents=True)
     for name in run["files"]:
         (folder / "outputs" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(Path(run["folder"] or "", name), folder / "outputs" / name)
+        (folder / "outputs" / name).write_bytes(masked(Path(run["folder"] or "", name).read_bytes()))
     if run["reply"] and "reply.md" not in run["files"]:
         (folder / "outputs/reply.md").write_text(run["reply"], encoding="utf-8", errors="replace")
     if run["transcript"]:
-        calls = calls_as_text(json.loads(Path(run["transcript"]).read_bytes())["calls"])
+        calls = calls_as_text(masked(json.loads(Path(run["transcript"]).read_bytes())["calls"]))
         text = f"## Eval Prompt\n\n{prompt}\n\n## Tool calls\n\n{calls}\n\n## Reply\n\n{run['reply']}\n"
-        (folder / "transcript.md").write_text(text, encoding="utf-8", errors="replace")
+        (folder / "transcript.md").write_text(masked(text), encoding="utf-8", errors="replace")
     made = list(filter(counts, run["grades"]))
     expectations = [{"text": one["text"], "passed": one["passed"], "evidence": one["evidence"]} for one in made]
     passed, total = run["passed"], run["checked"]

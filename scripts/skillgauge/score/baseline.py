@@ -11,8 +11,10 @@ from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.score import AcceptedCase, AcceptedFinding, AcceptedScore, BaselineFile, FindingRow, ScoreRow
 from skillgauge.records.trigger import TriggerCaseRow
 from skillgauge.score.criteria import raw_score
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, replace_file, shown
+from skillgauge.settings.masking import masked
 from skillgauge.settings.schemas import input_schema, violation
 
 _NUMBERS = re.compile(r"\d[\d,.]*")
@@ -75,7 +77,8 @@ class Baseline:
         self._saved = {"schema_version": 1, "skills": dict(sorted((others | scores).items())), "findings": findings}
         if cases := [_accepted(*mark) for mark in sorted(self._failed_cases)]:
             self._saved["failed_cases"] = cases
-        replace_file(self.file, (json.dumps(self._saved, indent=1, ensure_ascii=False) + "\n").encode(errors="replace"))
+        text = json.dumps(masked(self._saved), indent=1, ensure_ascii=False)
+        replace_file(self.file, f"{text}\n".encode(errors="replace"))
 
     def _relative(self, path: str) -> str:
         return Path(os.path.relpath(path, self._folder)).as_posix()
@@ -95,15 +98,16 @@ def _read(file: Path) -> BaselineFile:
 
 def _mark(path: str, finding: FindingRow | AcceptedFinding) -> tuple[str, ...]:
     """Numbers are left out, so that a long body which loses a line is not a new finding."""
-    return path, finding["rule"], _NUMBERS.sub("#", finding["message"])
+    return path, finding["rule"], _NUMBERS.sub("#", masked(finding["message"]))
 
 
 def _case_mark(case: TriggerCaseRow | AcceptedCase) -> tuple[str, str, str]:
-    return case["expected"], case["prompt"], case.get("scene", "")
+    """The file is committed and a prompt may be private, so a case is known by its prompt's hash."""
+    return case["expected"], str(case.get("prompt_key") or digest(case.get("prompt"))), case.get("scene", "")
 
 
-def _accepted(expected: str, prompt: str, scene: str) -> AcceptedCase:
-    case = AcceptedCase(expected=expected, prompt=prompt)
+def _accepted(expected: str, prompt_key: str, scene: str) -> AcceptedCase:
+    case = AcceptedCase(expected=expected, prompt_key=prompt_key)
     return {**case, "scene": scene} if scene else case
 
 

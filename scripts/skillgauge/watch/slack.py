@@ -10,6 +10,7 @@ from slack_sdk.http_retry import ConnectionErrorRetryHandler, HttpResponse, Retr
 from slack_sdk.webhook import WebhookClient
 
 from skillgauge.records.watch import Alarm, alarm_details
+from skillgauge.settings.masking import masked
 
 # Slack asks for at most 4,000 characters in a message's text.
 MAX_CHARS = 3900
@@ -41,7 +42,7 @@ def message(target: str, alarms: Sequence[Alarm], run_id: int | None) -> str:
 
 def _line(text: str) -> str:
     """With &, < and > escaped, and formatting and parsing off, no text can mention anybody or become a link."""
-    clean = "".join(char if char.isprintable() else " " for char in text)
+    clean = "".join(char if char.isprintable() else " " for char in masked(text))
     return escape(clean if len(clean) <= _LINE_CHARS else f"{clean[:_LINE_CHARS]}…", quote=False)
 
 
@@ -65,7 +66,8 @@ def post(url: str, text: str) -> str | None:
         return "SLACK_WEBHOOK_URL is not a web address"
     silent = logging.Logger("slack", logging.CRITICAL)
     handlers = [ConnectionErrorRetryHandler(), _RetryBusy(max_retry_count=_RETRIES)]
-    body = {"text": text, "mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
+    # A message that an earlier release saved for later was never masked.
+    body = {"text": masked(text), "mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
     try:
         status = WebhookClient(url, timeout=15, logger=silent, retry_handlers=handlers).send_dict(body).status_code
     except Exception as error:  # its text may hold the URL
