@@ -35,7 +35,7 @@ VARYING = {
     *("cost_usd", "seconds", "tokens", "bytes", "started_at", "ended_at", "measured_at", "next_run", "last_ran"),
     *("overdue", "run", "folder", "transcript", "entry", "model", "models_answered", "cli_version"),
     *("used_chars", "wanted_chars", "budget_chars", "other_entries"),
-    *("first", "last", "last_used", "endpoint", "payer", "low_usd", "high_usd"),
+    *("endpoint", "payer", "low_usd", "high_usd"),
     "key",  # a shard's, which says only that two shards ran alike
 }
 # These sentences are for people, and may be reworded.
@@ -53,7 +53,9 @@ TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "nu
 
 
 def is_steady(key, value):
-    """A run's id is a number, and a criterion's is a name. A count is never wording."""
+    """A run's id is a number, and a criterion's is a name. A count is never wording, and a time always varies."""
+    if isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\dT", value):
+        return False
     return key not in VARYING and (key != "id" if isinstance(value, int | float) else key not in WORDING)
 
 
@@ -300,6 +302,15 @@ def test_an_exported_file_scores_on_a_machine_with_no_store(release, kept):
     assert_as_recorded(release, kept)
     assert all(skill["evidence"]["judge"] and "K1" in skill["floors"] for skill in scored["skills"])
     assert TAKEN_PROMPT in json.dumps(scored)
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+def test_a_new_export_drops_the_prompts_of_every_old_line_and_loses_no_result(kept):
+    desk, elsewhere = kept.root / "desk", {"SKILLGAUGE_HOME": str(kept.root / "machine2")}
+    before = kept.run("score", desk, "--format", "json", **elsewhere).json
+    assert kept.run("evidence", "export", desk, "--skill", "pdf", **elsewhere).code == 0
+    assert TAKEN_PROMPT not in (desk / ".skillgauge/evidence.jsonl").read_text("utf-8")
+    assert kept.run("score", desk, "--format", "json", **elsewhere).json == before
 
 
 @pytest.mark.parametrize("release", ["0.2.0"])

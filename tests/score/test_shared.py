@@ -99,6 +99,7 @@ def test_a_theft_that_was_measured_on_a_laptop_fails_elsewhere(run, api, office,
     assert run("evidence", "export", office, "--format", "json").json["failing"] == ["pdf", "sheets"]
     text = (office / FILE).read_text()
     assert not any(private in text for private in (str(tmp_path), str(home), "127.0.0.1", "sk-dummy"))
+    assert "pivot" not in text
     assert text.splitlines() == sorted(text.splitlines())
     assert "none changed" in run("evidence", "export", office / "skills/pdf").out
     assert (office / FILE).read_text() == text
@@ -109,10 +110,30 @@ def test_a_theft_that_was_measured_on_a_laptop_fails_elsewhere(run, api, office,
     assert [(one["score"], one["criteria"]) for one in there] == [(one["score"], one["criteria"]) for one in here]
     assert [[it["shared"] for it in one[0]["evidence"].values()] for one in (here, there)] == [[False] * 2, [True] * 2]
     evidence = there[0]["evidence"]["trigger"]
+    assert evidence["failed_prompts"] == ["Add a pivot table"], "from the case file here"
     assert f"({evidence['model']}, shared {evidence['measured_at'][:10]})" in run("score", clone, **other).out
     assert run("score", clone, "--no-shared", **other).code == 0
     alone = run("trigger", clone, "--skill", "pdf", "--runs", 1, **other)
     assert (alone.code, "Add a pivot table" in alone.out) == (1, True), "the shared theft is repeated"
+
+
+def test_prompts_from_an_ignored_case_file_stay_on_their_machine(run, api, office, tmp_path):
+    private = write(office / "private.tsv", "Our merger pivot\tsheets\nPages combined\tpdf\n")
+    write(office / ".gitignore", "private.tsv\n")
+    api.respond = lambda request: {"skill": "demo:pdf"}
+    assert run("trigger", office, "--cases", private, "--runs", 1).code == 1
+    assert run("evidence", "export", office).code == 0
+    exported = (office / FILE).read_text()
+    assert "merger" not in exported
+
+    private.unlink()
+    api.respond, api.requests, other = by_description, [], {"SKILLGAUGE_HOME": str(tmp_path / "other")}
+    scored = run("score", office, **other)
+    assert (scored.code, "[the case at private.tsv:1]" in scored.said) == (1, True)
+    run("evidence", "export", office, **other)
+    assert (office / FILE).read_text() == exported
+    run("trigger", office, "--skill", "pdf", "--runs", 1, **other)
+    assert api.requests and not any("the case at" in request.prompt for request in api.requests)
 
 
 def test_a_pass_goes_stale_and_a_failure_holds(shared, tmp_path):
@@ -209,15 +230,20 @@ def test_two_branches_merge_and_since_sees_the_changed_lines(shared, on, run):
 
 
 def test_nothing_private_is_exported(office, tmp_path, home):
-    prompt = f"Join {office}/a.pdf, {home}/b.pdf and /Users/ann/c.pdf with {KEY}"
+    prompt = "Join the merger papers"
     measure(office, "pdf", False, 1, "arn:aws:bedrock:eu-west-1:123456789012:inference-profile/claude-x", prompt=prompt)
+    remark = {**DEDUCTION, "file": "SKILL.md", "fix": f"In {office}/a.pdf, {home}/b.pdf and /Users/ann/c.pdf: {KEY}"}
+    with Store() as store:
+        store.write(
+            "UPDATE evidence SET data = json_set(data, '$.filler', json(?)) WHERE kind = 'judge'", (json.dumps(remark),)
+        )
     elsewhere = [str(write(tmp_path / "private/cases.tsv", "Our secret plan\tsheets\n"))]
     measure(office, "sheets", False, 1, "llm.corp.example/claude-y", prompt="Our secret plan", case_files=elsewhere)
     measure(office, "sheets", True, 2, "claude-z", case_files=elsewhere)
     assert [one["name"] for one in export(office)["left_out"]] == ["sheets"]
     text = (office / FILE).read_text()
-    assert "Join ./a.pdf, ~/b.pdf and ~/c.pdf with [credential]" in text
-    assert not any(word in text for word in (str(tmp_path), "123456789012", "corp", "secret", "private"))
+    assert "In ./a.pdf, ~/b.pdf and ~/c.pdf: [credential]" in text
+    assert not any(word in text for word in ("Join", str(tmp_path), "123456789012", "corp", "secret", "private"))
     assert '"trigger","model":"claude-z"' not in text
 
 

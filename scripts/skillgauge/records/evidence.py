@@ -1,6 +1,6 @@
 """A line of .skillgauge/evidence.jsonl, and the record of `evidence export`."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import LeftOut, Record, TargetRecord
 from skillgauge.records.score import JudgeEvidence
@@ -25,9 +25,24 @@ class LineHead(Record):
     content_key: str
 
 
+class SharedFailure(TypedDict):
+    """A failed case, named by the hash of its prompt and by its place."""
+
+    prompt_key: str
+    scene: NotRequired[str]
+    missed: bool
+    taken_from: str | None
+    fired: list[str]
+    file: str
+    line: int
+
+
 class TriggerLine(LineHead):
+    """The `failures` in `data` quote prompts, so only 0.2.0 wrote any. `failed_cases` has taken their place."""
+
     kind: Literal["trigger"]
     data: TriggerEvidence
+    failed_cases: NotRequired[list[SharedFailure]]
 
 
 class JudgeLine(LineHead):

@@ -27,5 +27,5 @@ def export_page(record: ExportRecord) -> Page:
     if not file:
         page.next_step(f"{command('evaluate', record['target'])} measures the skills.")
     elif is_changed:
-        page.next_step(f"commit {shown(Path(file).parent)}. It quotes failing prompts and the judge's remarks.")
+        page.next_step(f"commit {shown(Path(file).parent)}. It quotes the judge's remarks, and no prompt.")
     return page

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.records.common import LeftOut
-from skillgauge.records.evidence import ExportRecord, JudgeLine, LineHead, TriggerLine
+from skillgauge.records.evidence import ExportRecord, JudgeLine, LineHead, SharedFailure, TriggerLine
 from skillgauge.records.score import Deduction, JudgeEvidence
 from skillgauge.records.trigger import FailedCase, TriggerEvidence
 from skillgauge.score.saved_reviews import review_of
-from skillgauge.settings.credentials import masked
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
+from skillgauge.settings.masking import anonymised, masked
 from skillgauge.settings.paths import EVIDENCE_FILE
 from skillgauge.settings.phrases import clipped
 from skillgauge.store.database import Store
@@ -43,7 +44,7 @@ def export_evidence(target: Target) -> ExportRecord:
         raise BadInput(f"{file.refusal}. It is left as it is; remove it to start afresh")
     sound: list[SharedLine[TriggerEvidence] | SharedLine[JudgeEvidence]] = [*file.triggers, *file.reviews]
     chosen = {skill.folder for skill in target.skills}
-    others = [one.text for one in sound if one.skill not in chosen and not _is_deleted(one.skill, target)]
+    others = [line.rewritten for line in sound if line.skill not in chosen and not _is_deleted(line.skill, target)]
     with Store(create=False) as store:
         export = _Export(store, target, home, file)
         lines = {*file.newer, *others, *(line for skill in target.skills for line in export.lines_of(skill))}
@@ -81,7 +82,9 @@ class _Export:
     def __init__(self, store: Store, target: Target, home: Path, file: EvidenceFile) -> None:
         self.store, self.home, self.shared, self.freshness = store, home, shared_with(target), Freshness(target)
         self.own_model = next((use.model for use in models_used(store) if use.named is None), None)
-        self.written = {(id(one.evidence), one.skill): one.text for it in (file.triggers, file.reviews) for one in it}
+        self.written = {
+            (id(line.evidence), line.skill): line.rewritten for lines in (file.triggers, file.reviews) for line in lines
+        }
         self.folders = {skill.identity: skill.folder for skill in target.group_of}
         self.labels = target.labels
         self.failing: list[str] = []
@@ -94,10 +97,8 @@ class _Export:
             self.failing.append(self.labels[skill])
         elif skill.model_invocable and not any(self.freshness.holds(one, skill) for one in triggers):
             self.unmeasured.append(self.labels[skill])
-        for one in triggers:
-            yield self.written.get((id(one), skill.folder)) or line_text(
-                TriggerLine(**self._head(skill, one), kind="trigger", data=self._trigger_data(skill, one.data))
-            )
+        for evidence in triggers:
+            yield self.written.get((id(evidence), skill.folder)) or line_text(self._trigger_line(skill, evidence))
         if review := review_of(self.store, skill, self.shared.reviews(skill), self.own_model, latest=True):
             judged = review.evidence
             yield self.written.get((id(judged), skill.folder)) or line_text(
@@ -128,46 +129,48 @@ class _Export:
             "own_model": evidence.on_own_model,
             "measured_at": evidence.measured_at,
             "cli_version": evidence.cli_version,
-            "name": self._text(evidence.skill.name),
-            "plugin": self._text(evidence.skill.plugin),
+            "name": evidence.skill.name,
+            "plugin": evidence.skill.plugin,
             "text_key": evidence.skill.text_key,
             "description_key": evidence.skill.description_key,
             "content_key": evidence.content_key,
         }
 
-    def _trigger_data(self, skill: Skill, data: TriggerEvidence) -> TriggerEvidence:
+    def _trigger_line(self, skill: Skill, evidence: Evidence[TriggerEvidence]) -> TriggerLine:
         """Each key is named, so that nothing which the store gains later leaves the machine unseen.
 
-        A failure on cases from elsewhere travels without their prompts, which may be private.
+        A failure on cases from elsewhere travels as counts alone.
         """
-
-        def failure(one: FailedCase) -> FailedCase:
-            file = self._place(one["file"])
-            return {
-                "prompt": self._text(one["prompt"]),
-                "scene": one.get("scene", ""),
-                "missed": one["missed"],
-                "taken_from": one["taken_from"] and self._place(one["taken_from"]),
-                "fired": list(map(self._text, one["fired"])),
-                "file": file or skill.file.relative_to(self.home).as_posix(),
-                "line": one["line"] if file else 1,
-            }
-
+        data = evidence.data
         has_cases = self._has_its_cases(data)
-        return {
+        shared: TriggerEvidence = {
             "passed": data["passed"],
             "threshold": data["threshold"],
             "cases": data["cases"],
             "positives": data["positives"],
             "lost_to": {place: n for taker, n in sorted(data["lost_to"].items()) if (place := self._place(taker))},
-            "failures": list(map(failure, data["failures"][:_MOST_PLACES])) if has_cases else [],
+            "failures": [],
             "text_key": data["text_key"],
             "siblings_key": data["siblings_key"],
             "case_files": list(filter(None, map(self._place, data["case_files"]))) if has_cases else [],
             "read_files": [],
             "listing": data["listing"],
-            "unmeasured_siblings": list(map(self._text, data.get("unmeasured_siblings", ()))),
+            "unmeasured_siblings": data.get("unmeasured_siblings", []),
             "mid_session": data.get("mid_session", False),
+        }
+        failed = [self._failure(skill, case) for case in data["failures"][:_MOST_PLACES]] if has_cases else []
+        return TriggerLine(**self._head(skill, evidence), kind="trigger", data=shared, failed_cases=failed)
+
+    def _failure(self, skill: Skill, case: FailedCase) -> SharedFailure:
+        file = self._place(case["file"])
+        return {
+            "prompt_key": case.get("prompt_key") or digest(case["prompt"]),
+            "scene": case.get("scene", ""),
+            "missed": case["missed"],
+            "taken_from": case["taken_from"] and self._place(case["taken_from"]),
+            "fired": list(map(self._text, case["fired"])),
+            "file": file or skill.file.relative_to(self.home).as_posix(),
+            "line": case["line"] if file else 1,
         }
 
     def _judge_data(self, data: JudgeEvidence) -> JudgeEvidence:
@@ -191,11 +194,10 @@ class _Export:
         return real.relative_to(home).as_posix() if real.is_relative_to(home) else None
 
     def _text(self, text: str) -> str:
-        """A prompt or a judge's words may hold a credential, or a path of this machine."""
-        for folder, short in ((str(self.home), "."), (os.path.expanduser("~"), "~")):
-            for spelling in sorted({folder, os.path.realpath(folder)} - {os.sep}, key=len, reverse=True):
-                text = re.sub(rf"{re.escape(spelling)}(?![\w-])", short, text) if spelling in text else text
-        return clipped(masked(re.sub(r"(?<![\w.])/(?:home|Users)/[\w.-]+", "~", text)), _LONGEST_TEXT)
+        """A model's words may hold a path of this machine."""
+        for spelling in sorted({str(self.home), os.path.realpath(self.home)} - {os.sep}, key=len, reverse=True):
+            text = re.sub(rf"{re.escape(spelling)}(?![\w-])", ".", text)
+        return clipped(anonymised(text), _LONGEST_TEXT)
 
 
 def _public(model: str) -> str:

@@ -15,7 +15,8 @@ import msgspec
 
 from skillgauge.records.evidence import JudgeLine, LineHead, TriggerLine
 from skillgauge.records.score import JudgeEvidence
-from skillgauge.records.trigger import TriggerEvidence, measured
+from skillgauge.records.trigger import FailedCase, TriggerEvidence, measured
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import (
     MAX_FILE_BYTES,
@@ -29,6 +30,7 @@ from skillgauge.settings.files import (
     written_at,
 )
 from skillgauge.settings.links import is_private
+from skillgauge.settings.masking import masked
 from skillgauge.settings.paths import EVIDENCE_FILE
 from skillgauge.settings.phrases import listed
 from skillgauge.store.evidence import Data, Evidence, SkillMarks
@@ -48,6 +50,15 @@ class SharedLine(Generic[Data]):
     text: str
     skill: Path
     evidence: Evidence[Data]
+
+    @property
+    def rewritten(self) -> str:
+        """The line as an export writes it today. One of 0.2.0 loses its prompts."""
+        line = json.loads(self.text)
+        if line["kind"] == "trigger" and (failures := line["data"]["failures"]):
+            line["failed_cases"] = [{"prompt_key": digest(failure.pop("prompt")), **failure} for failure in failures]
+            line["data"]["failures"] = []
+        return line_text(line)
 
 
 @dataclass(kw_only=True)
@@ -90,7 +101,7 @@ def lines_in(text: str) -> list[str]:
 def line_text(line: TriggerLine | JudgeLine) -> str:
     """Start with the skill, so that sorting keeps its lines together. Escape what some readers take for a line end."""
     first = {key: line.get(key) for key in ("schema_version", "skill", "kind", "model")}
-    text = json.dumps(first | dict(line), ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps(masked(first | dict(line)), ensure_ascii=False, separators=(",", ":"))
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", text)
 
 
@@ -125,7 +136,7 @@ class _LineReader:
                 found.reviews.append(self._line(text, review, _review(review["data"])))
             else:
                 trigger = msgspec.convert(fields, TriggerLine)
-                found.triggers.append(self._line(text, trigger, self._triggers(trigger["data"])))
+                found.triggers.append(self._line(text, trigger, self._triggers(trigger)))
         except msgspec.ValidationError:
             return "left out as damaged (a field is missing or of the wrong type)"
         except (msgspec.DecodeError, RecursionError):
@@ -149,10 +160,15 @@ class _LineReader:
         )
         return SharedLine(text=text, skill=self.home / _inside(head["skill"]), evidence=evidence)
 
-    def _triggers(self, data: TriggerEvidence) -> TriggerEvidence:
+    def _triggers(self, line: TriggerLine) -> TriggerEvidence:
+        data = line["data"]
+        failures = data["failures"] + [
+            FailedCase(**failure, prompt=f"[the case at {failure['file']}:{failure['line']}]")
+            for failure in line.get("failed_cases", ())
+        ]
         tallies = (data["cases"], data["positives"])
         counts = [n for one in tallies for n in (one["passed"], one["failed"], one["unmeasured"])]
-        counts += (*data["lost_to"].values(), *(one["line"] for one in data["failures"]))
+        counts += (*data["lost_to"].values(), *(failure["line"] for failure in failures))
         if not all(0 <= n <= _LARGEST_COUNT for n in counts) or not measured(data["cases"]):
             raise _Implausible("its counts cannot be right")
         case_files = list(map(self._case_file, data["case_files"]))
@@ -163,11 +179,11 @@ class _LineReader:
             "lost_to": {self.real(taker): count for taker, count in data["lost_to"].items()},
             "failures": [
                 {
-                    **one,
-                    "file": str(self.home / _inside(one["file"])),
-                    "taken_from": one["taken_from"] and self.real(one["taken_from"]),
+                    **failure,
+                    "file": str(self.home / _inside(failure["file"])),
+                    "taken_from": failure["taken_from"] and self.real(failure["taken_from"]),
                 }
-                for one in data["failures"]
+                for failure in failures
             ],
         }
 

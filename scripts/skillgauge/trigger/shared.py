@@ -3,7 +3,9 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
 
@@ -11,6 +13,7 @@ from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.score import JudgeEvidence
 from skillgauge.records.trigger import TriggerEvidence
 from skillgauge.settings.digest import digest
+from skillgauge.settings.errors import BadInput
 from skillgauge.settings.links import is_shared
 from skillgauge.settings.paths import EVIDENCE_FILE
 from skillgauge.store.database import now
@@ -32,8 +35,9 @@ def marks_of(skill: Skill) -> SkillMarks:
 class SharedEvidence:
     """What the files say of each skill. `homes` are, by skill, the folders whose file speaks of it, nearest first."""
 
-    def __init__(self, homes: dict[Skill, tuple[str, ...]]) -> None:
+    def __init__(self, target: Target, homes: dict[Skill, tuple[str, ...]]) -> None:
         self.homes = homes
+        self._prompts_in = cache(partial(_prompts_by_key, target))
         self.files: dict[str, EvidenceFile] = {}
         for home in dict.fromkeys(home for some in homes.values() for home in some):
             from skillgauge.store.evidence_file import read_evidence_file
@@ -49,7 +53,17 @@ class SharedEvidence:
     def triggers(self, skill: Skill) -> list[Evidence[TriggerEvidence]]:
         """Return them latest first. Of two from one moment, the failure comes first."""
         found = [one for home in self.homes.get(skill, ()) for one in self._triggers[home].followed_by(skill)]
-        return _latest_first(sorted(found, key=lambda one: one.data["passed"]), skill)
+        history = _latest_first(sorted(found, key=lambda one: one.data["passed"]), skill)
+        for evidence in history:
+            self._fill_in_prompts(evidence.data)
+        return history
+
+    def _fill_in_prompts(self, data: TriggerEvidence) -> None:
+        """The file names a failed case by its prompt's hash. Put the prompt back, if a case file here has it."""
+        for failure in data["failures"]:
+            if (key := failure.get("prompt_key")) and (prompt := self._prompts_in(*data["case_files"]).get(key)):
+                failure["prompt"] = prompt
+                del failure["prompt_key"]
 
     def reviews(self, skill: Skill) -> list[Evidence[JudgeEvidence]]:
         found = [one for home in self.homes.get(skill, ()) for one in self._reviews[home].followed_by(skill)]
@@ -60,7 +74,7 @@ class SharedEvidence:
 def shared_with(target: Target) -> SharedEvidence:
     """Return the files as they were when they were first asked for, as the target has its skills."""
     if not target.config.shared_evidence:
-        return SharedEvidence({})
+        return SharedEvidence(target, {})
     homes_of = cache(lambda folder: tuple(_homes(folder)))
     root = str(target.root)
 
@@ -72,7 +86,21 @@ def shared_with(target: Target) -> SharedEvidence:
         if above and (folder.startswith(root + os.sep) or not os.path.lexists(f"{folder}/.git")):
             yield from above
 
-    return SharedEvidence({skill: homes for skill in target.group_of if (homes := homes_of(str(skill.folder)))})
+    return SharedEvidence(target, {skill: homes for skill in target.group_of if (homes := homes_of(str(skill.folder)))})
+
+
+def _prompts_by_key(target: Target, *files: str) -> dict[str, str]:
+    """Read the given case files, or else those of the target's skills and their siblings.
+
+    A fault in a sibling's file leaves the chosen skills' own cases. The commands that run cases report it.
+    """
+    from skillgauge.cases.load import load_suite
+
+    for skills in (tuple(target.group_of), target.skills):
+        with suppress(BadInput):
+            suite = load_suite(replace(target, skills=skills), list(map(Path, files)))
+            return {digest(case.prompt): case.prompt for case in suite.triggers}
+    return {}
 
 
 def joined(local: Sequence[Evidence[Data]], shared: Sequence[Evidence[Data]]) -> list[Evidence[Data]]:
