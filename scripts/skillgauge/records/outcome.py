@@ -1,14 +1,14 @@
 """How a model call ends: measured, or unmeasured with a cause."""
 
-import re
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
+
+from skillgauge.settings.masking import masked
 
 Answer = TypeVar("Answer", covariant=True)
 Cause = Literal[
     "login", "limit", "setup", "cap", "rate", "outage", "timeout", "crash", "model", "unusable", "invalid", "stopped"
 ]
-_SECRET = re.compile(r"sk-ant-[\w-]+|(?<=://)[^/@\s]+(?=@)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class Unmeasured:
     @property
     def reason(self) -> str:
         """The detail on one line, fit for a log or a record."""
-        return " ".join(_SECRET.sub("...", self.detail).split())[:400]
+        return " ".join(masked(self.detail).split())[:400]
 
 
 Outcome = Measured[Answer] | Unmeasured

@@ -15,9 +15,9 @@ from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Ski
 from skillgauge.claude.transcripts import SkillUse, entry_tokens
 from skillgauge.records.common import MeasuredWith
 from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary
-from skillgauge.settings.credentials import without_secrets
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import upwards
+from skillgauge.settings.masking import anonymised
 from skillgauge.settings.paths import WHEN_READ_ONLY, claude_config_folder
 from skillgauge.settings.phrases import counted
 from skillgauge.store.database import Store, can_save
@@ -117,7 +117,7 @@ def _by_owner(totals: UseTotals, owners: SkillOwners) -> tuple[dict[Skill, list[
             own[skill].append(use)
         # A command that failed may be a built-in one, unless the skill list had it.
         elif use.name and (use.by == "model" or use.failure != "other" or use.name in totals.tokens):
-            others[without_secrets(use.name) if use.failure else use.name].append(use)
+            others[anonymised(use.name) if use.failure else use.name].append(use)
     return own, others
 
 

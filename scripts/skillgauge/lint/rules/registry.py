@@ -9,7 +9,7 @@ from typing import TypeVar
 from skillgauge.catalog.skill import Group
 from skillgauge.lint.findings import Finding
 from skillgauge.lint.linted_skill import LintedSkill
-from skillgauge.settings.credentials import masked
+from skillgauge.settings.masking import masked
 from skillgauge.settings.severity import Severity
 
 
