@@ -13,7 +13,7 @@ from skillgauge.lint.overlap.terms import is_generic, terms_of_chunk
 from skillgauge.records.transcript import conversation
 from skillgauge.records.usage import MinedTurn, Sighting
 from skillgauge.runner.listing import SLASH_COMMAND
-from skillgauge.settings.credentials import anonymised
+from skillgauge.settings.masking import anonymised
 from skillgauge.settings.phrases import clipped
 from skillgauge.usage.owners import SkillOwners, short_name
 

@@ -1,6 +1,5 @@
-"""Finding credentials in text, and telling them from placeholders. Masking them, and what else names a person."""
+"""Finding credentials in text, and telling them from placeholders. Also the usual names of files that hold them."""
 
-import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -33,45 +32,6 @@ _STANDS_IN = r"(?i)example|sample|dummy|fake|placeholder|redacted|changeme|repla
 _MOST_RUNS_TRIED = 5000
 _KEY_CHARACTERS = ascii_letters + digits + "_-"
 _LONG_RUN = b"a" * 20
-
-# What only looks like a secret. Accusing an author of these would be wrong, and masking them costs little.
-_SECRET_NAME = (
-    r"(?:(?:api|access|secret|private|auth|licen[cs]e)[ -]?key|[_-]key|secret|token|pass(?:w(?:or)?d|phrase)?|pwd)"
-)
-_VALUE = r"""(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`|([^\s"'`]+))"""
-_NAME_HINTS = ("key", "secret", "token", "pass", "pwd")
-# Each pattern, with words of which a match holds one. They are much quicker to search for.
-_LOOKALIKES = {
-    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)": ("private key",),
-    r"(?<![\w-])(eyJ[\w-]{6,}(?:\.[\w-]+){0,4})": ("eyj",),
-    r"(?<![\w-])((?:sk-|xox[a-z]-|glpat-|AIza|A[KS]IA)[\w-]{12,})": ("sk-", "xox", "glpat", "aiza", "akia", "asia"),
-    r"(?<![\w-])((?:[rs]k_(?:live|test)|gh[pousr]|github_pat|hf)_[\w-]{12,})": ("_",),
-    r"hooks\.slack\.com/(\S+)": ("slack",),
-    r"://([^\s/:@]*:[^\s/]+)@": ("://",),
-    r"(?i)authorization[\"']?: *[\"']?(?:(?:basic|bearer|token) +)?([^\s\"']{6,})": ("authorization",),
-    r"(?i)cookie: *([^\n\"']{6,})|bearer +(?=\S*\d)([^\s\"']{6,})": ("cookie", "bearer"),
-    rf"(?i){_SECRET_NAME}[\"'`*]* *(?:=>|[=:：])[ *]*{_VALUE}": _NAME_HINTS,
-    rf"(?i)--[a-z-]{{0,20}}{_SECRET_NAME} +{_VALUE}": ("--",),
-    rf"(?i)(?:password|passphrase|パスワード|密码) *(?:is\b|was\b|は|是|[:：]) *{_VALUE}": (
-        "pass",
-        "パスワード",
-        "密码",
-    ),
-    rf"(?i){_SECRET_NAME} +(?:is +|to +)?(?=[^\s\d]{{0,40}}\d)(?=\S{{6}}){_VALUE}": _NAME_HINTS,
-    r"(?:-u|--user) +[^\s:]+:(\S+)": ("-u",),
-}
-_KEY_LIKE = r"[A-Za-z0-9+/_-]{16,}={0,2}"
-# Japanese and Chinese put no space round an address or a path, so these do not use \w.
-_LATIN = "A-Za-z0-9_À-ɏ"
-_EMAIL = rf"(?<![{_LATIN}.%+-])(?!git@)[{_LATIN}.%+'-]{{1,64}}(?:@|%40)(?:[{_LATIN}-]+\.)+[A-Za-z]{{2,}}"
-_ACCOUNT = rf"(?:[\w.@-]+(?: [A-Z]\w+)?(?=/)|[{_LATIN}.@-]*[{_LATIN}]|\w+)"
-_HOME = (
-    rf"(?i:[A-Z]:[\\/]+Users[\\/]+)(?:[^\\/\s:\"']+(?: [^\\/\s:\"']+)?(?=[\\/])|{_ACCOUNT})"
-    rf"|(?:/mnt/[a-z])?/Users/{_ACCOUNT}"
-    rf"|(?:/var|/usr|(?<=\\n)|(?<=-[A-Z])|(?<![{_LATIN}.~-]))/home/{_ACCOUNT}"
-    rf"|(?<![{_LATIN}.~/-])/root\b"
-    r"|(?<![\w-])-(?:Users|home)-[^\W_]+"  # as Claude Code names a project's folder
-)
 _SECRET_FILE = (
     r"(?i).*\.env|\.env(?!\.(?:example|sample|template)$).*|.*\.(?:pem|key|p12|pfx|jks|keystore|kdbx|tfstate)"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|aws|gnupg)"
@@ -109,60 +69,6 @@ def credentials_in(text: str) -> Iterator[Credential]:
     if "@" in text and "://" in text:
         urls = (url for url in re.finditer(_PASSWORD_IN_URL, text) if _is_random(url[1]) and _is_mixed(url[1]))
         yield from (Credential(*url.span(1), "a password in a URL", is_sure=False) for url in urls)
-
-
-def masked(text: str) -> str:
-    for start, end, _, _ in sorted(credentials_in(text), reverse=True):
-        text = f"{text[:start]}[credential]{text[end:]}"
-    return text
-
-
-def without_secrets(text: str) -> str:
-    """Mask credentials, and err towards masking: samples, hashes and whatever follows "password:" go too."""
-    spans, small = [one[:2] for one in credentials_in(text)], text.lower()
-    patterns = (pattern for pattern, hints in _LOOKALIKES.items() if any(hint in small for hint in hints))
-    spans += (one.span(one.lastindex or 0) for pattern in patterns for one in re.finditer(pattern, text, re.ASCII))
-    spans += (span for run in re.finditer(_KEY_LIKE, text) for span in _keys_in(run))
-    parts, done = [], 0
-    for start, end in sorted(spans):
-        parts += [text[done:start], "[credential]"] if start >= done else []
-        done = max(done, end)
-    return "".join(parts) + text[done:]
-
-
-def anonymised(text: str) -> str:
-    """Return text that may be committed: without secrets, e-mail addresses or home folders."""
-    text = without_secrets(text)
-    if "@" in text or "%40" in text:
-        text = re.sub(_EMAIL, "[e-mail]", text)
-    if len(home := os.path.expanduser("~")) > 1 and home in text:
-        text = re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w-])", "~", text, flags=re.ASCII)
-    return re.sub(_HOME, "~", text) if any(word in text.lower() for word in ("users", "home", "/root")) else text
-
-
-def _keys_in(run: re.Match[str]) -> Iterator[tuple[int, int]]:
-    """Yield the whole of a run that may be base64, and otherwise those parts of a path that look random."""
-    if _switches_case(run[0]) or ("/" not in run[0] and _looks_random(run[0])):
-        yield run.span()
-    elif "/" in run[0]:
-        parts = (part for part in re.finditer("[^/]{16,}", run[0]) if _looks_random(part[0]))
-        yield from ((run.start() + part.start(), run.start() + part.end()) for part in parts)
-
-
-def _looks_random(run: str) -> bool:
-    """Names such as release-2024-v2-notes come in short pieces, where a key has a long one or is a UUID."""
-    pieces = re.findall("[A-Za-z0-9]{12,}", run)
-    is_mixed = any(_is_mixed(piece) and len(re.findall(r"\d", piece)) > 2 for piece in pieces)
-    is_uuid = re.search(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-", run)
-    is_long = any(len(piece) >= 24 and not piece.isalpha() for piece in pieces)
-    return bool(is_mixed or is_uuid or is_long or _switches_case(run))
-
-
-def _switches_case(run: str) -> bool:
-    """Tell whether capitals are about as common as small letters and scattered among them, unlike in camelCase."""
-    capitals, small = sum(map(str.isupper, run)), sum(map(str.islower, run))
-    switches = len(re.findall("[a-z0-9][A-Z]|[A-Z][0-9]|[0-9][a-z]", run))
-    return 4 * min(capitals, small) > max(capitals, small) and switches > len(run) / 8
 
 
 def long_runs(text: str, also: str = "") -> Iterator[tuple[int, int]]:
