@@ -1,8 +1,8 @@
 """A stand-in for the Messages API on 127.0.0.1, for tests and benchmarks. Its answers are scripted, never a model's.
 
 A responder takes a `Request` and returns a reply, a dict with any of: `text`, `skill`, `tool` with `input`, `status`
-with `message` and `headers`,
-`delay` in seconds, `model`, `usage`, and `pause`, a function to call once the answer has begun.
+with `message` and `headers`, `calls` (several tools at once), `stop_reason` with `stop_details`, `delay` in seconds,
+`model`, `usage`, and `pause`, a function to call once the answer has begun.
 """
 
 import json
@@ -11,7 +11,7 @@ import threading
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 LISTING_HEADER = "The following skills are available for use with the Skill tool:"
@@ -30,6 +30,7 @@ def blocks(content):
 @dataclass
 class Request:
     body: dict
+    headers: dict = field(default_factory=dict)
 
     @property
     def raw(self):
@@ -82,23 +83,36 @@ def message(request, reply):
     content = [{"type": "text", "text": reply["text"]}] if "text" in reply else []
     if "skill" in reply:
         reply = {**reply, "tool": "Skill", "input": {"skill": reply["skill"]}}
-    if "tool" in reply:
-        call = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": reply["tool"]}
-        content.append({**call, "input": reply.get("input", {})})
+    calls = reply.get("calls", [reply] if "tool" in reply else [])
+    for call in calls:
+        head = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": call["tool"]}
+        content.append({**head, "input": call.get("input", {})})
     return {
         "id": f"msg_{uuid.uuid4().hex}",
         "type": "message",
         "role": "assistant",
         "model": reply.get("model", request.body["model"]),
         "content": content or [{"type": "text", "text": "Done."}],
-        "stop_reason": reply.get("stop_reason", "tool_use" if "tool" in reply else "end_turn"),
+        "stop_reason": reply.get("stop_reason", "tool_use" if calls else "end_turn"),
+        "stop_details": reply.get("stop_details"),
         "stop_sequence": None,
         "usage": {"input_tokens": 1000, "output_tokens": 20, **reply.get("usage", {})},
     }
 
 
+def error_of(reply):
+    error = {"type": ERROR_TYPES.get(reply["status"], "api_error"), "message": reply.get("message", "scripted")}
+    return {"type": "error", "error": error}
+
+
 def stream(whole):
-    start = {**whole, "content": [], "stop_reason": None, "usage": whole["usage"] | {"output_tokens": 1}}
+    start = {
+        **whole,
+        "content": [],
+        "stop_reason": None,
+        "stop_details": None,
+        "usage": whole["usage"] | {"output_tokens": 1},
+    }
     yield {"type": "message_start", "message": start}
     for index, block in enumerate(whole["content"]):
         if block["type"] == "text":
@@ -109,7 +123,8 @@ def stream(whole):
         yield {"type": "content_block_start", "index": index, "content_block": empty}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
-    yield {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": whole["usage"]}
+    ending = {"stop_reason": whole["stop_reason"], "stop_details": whole["stop_details"]}
+    yield {"type": "message_delta", "delta": ending, "usage": whole["usage"]}
     yield {"type": "message_stop"}
 
 
@@ -131,7 +146,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_batch(len(self.server.batches) - 1, "in_progress")
         if self.path.partition("?")[0] != "/v1/messages":
             return self.refuse({"status": 404})
-        request = Request(body)
+        request = Request(body, {name.lower(): value for name, value in self.headers.items()})
         reply = self.server.answer(request)
         time.sleep(reply.get("delay", 0))
         if "status" in reply:
@@ -147,22 +162,24 @@ class Handler(BaseHTTPRequestHandler):
         if not batch or not self.server.batches[int(batch[1])]:
             return self.refuse({"status": 404})
         if not batch[2]:
-            self.server.batch_polls += 1
-            return self.send_batch(batch[1], "ended" if self.server.batches_end else "in_progress")
+            self.send_batch(batch[1], "ended" if self.server.batches_end else "in_progress")
+            return self.server.batch_was_polled.set()
         rows = []
         for item in reversed(self.server.batches[int(batch[1])]):  # the API promises no order
             request = Request(item["params"])
-            result = {"type": "succeeded", "message": message(request, self.server.answer(request))}
+            reply = self.server.answer(request)
+            result = {"type": "succeeded", "message": message(request, reply)}
+            result = {"type": "errored", "error": error_of(reply)} if "status" in reply else result
             rows.append(json.dumps({"custom_id": item["custom_id"], "result": result}))
         return self.send(200, "\n".join(rows))
 
     def send_batch(self, number, status):
         url = f"{self.server.url}/v1/messages/batches/{number}/results"
+        url = None if int(number) in self.server.batches_without_results else url
         self.send(200, json.dumps({"id": str(number), "processing_status": status, "results_url": url}))
 
     def refuse(self, reply):
-        error = {"type": ERROR_TYPES.get(reply["status"], "api_error"), "message": reply.get("message", "scripted")}
-        self.send(reply["status"], json.dumps({"type": "error", "error": error}), reply.get("headers"))
+        self.send(reply["status"], json.dumps(error_of(reply)), reply.get("headers"))
 
     def send(self, status, text, headers=None, pause=None):
         data = text.encode()
@@ -187,7 +204,8 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.respond = respond
         self.requests = []
-        self.batches, self.batch_polls, self.batches_end = [], 0, True
+        self.batches, self.batch_was_polled, self.batches_end = [], threading.Event(), True
+        self.batches_without_results = set()
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock = threading.Lock()
 

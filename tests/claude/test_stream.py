@@ -20,7 +20,7 @@ def test_every_event_has_its_subagent_and_model():
         Answered(id="b", text="No\n[not text]", failed=True, subagent="a"),
         Refused(id="b", subagent="a"),
     )
-    assert (transcript.model, transcript.fired) == ("claude-opus-5", [])
+    assert (transcript.model, transcript.fired) == ("claude-opus-5", ["inner"])
     assert [(one["said_before"], one["refused"]) for one in transcript.calls] == [("Looking.", False), ("", True)]
 
 
@@ -33,7 +33,7 @@ def test_what_fired_is_in_order_and_named_once():
 @pytest.mark.parametrize(
     ("ending", "cause"),
     [
-        ({"is_error": True, "api_error_status": 529}, "outage"),
+        ({"is_error": True, "api_error_status": 529}, "overload"),
         ({"terminal_reason": "api_error", "api_error_status": 429}, "rate"),
         ({"is_error": True, "api_error_status": 401}, "login"),
         ({"is_error": True, "api_error_status": 402}, "limit"),
@@ -68,7 +68,7 @@ def test_an_error_in_the_assistants_voice_is_no_answer():
 @pytest.mark.parametrize(
     ("tool", "text", "cause"),
     [
-        ("Agent", "Agent terminated early due to an API error: API Error: Repeated 529 Overloaded errors.", "outage"),
+        ("Agent", "Agent terminated early due to an API error: API Error: Repeated 529 Overloaded errors.", "overload"),
         ("Task", "API Error: 401 expired", "login"),
         ("Skill", 'Skill "x" completed (forked execution).\n\nResult:\nAPI Error: 429', "rate"),
         ("Agent", "The log shows an API Error: 500", None),

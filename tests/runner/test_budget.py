@@ -1,52 +1,74 @@
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from skillgauge.runner.budget import Budget, CostRange, estimate_of, total
+import pytest
+
+from skillgauge.claude.session import SessionLost
+from skillgauge.runner.budget import Budget
+from skillgauge.runner.estimates import CostRange, estimate_of, total
 
 
-def spend(budget, estimate_usd, cost_usd):
-    budget.settle(budget.reserve(estimate_usd), estimate_usd, cost_usd)
+def begun(budget, estimate_usd=0.0, request_usd=0.0):
+    """Return a call with a request under way, after one that cost `request_usd`."""
+    claim = budget.open("task", estimate_usd)
+    claim.wait_for_room()
+    claim.note_cost(request_usd, request_usd)
+    return claim
 
 
-def test_a_call_fits_up_to_the_cap_exactly():
+def test_a_lone_call_fits_up_to_the_cap_exactly():
     budget = Budget(1)
+    budget.close(begun(budget, 0.5, 0.25), 0.25)
     budget.charge(0.25)
-    spend(budget, 0.5, 0.25)
-    assert (budget.spent_usd, budget.reserve(0.51), budget.reserve(0.5)) == (0.5, None, 0.5)
+    with pytest.raises(SessionLost, match=r"cost cap of \$1.00"):
+        budget.open("task", 0.51).may_request(1)
+    assert budget.open("task", 0.5).may_request(1)
 
 
-def test_a_call_that_reports_no_cost_keeps_its_reservation():
-    budget = Budget(1)
-    spend(budget, 0.25, None)
-    assert budget.spent_usd == 0.25
+def test_an_interrupted_request_counts_as_the_dearest_or_else_as_estimated():
+    budget = Budget(20)
+    assert budget.close(begun(budget, 0.25), None) == 0.25
+    claim = begun(budget, 0.25, 1)
+    assert claim.may_request(3)
+    assert (budget.close(claim, None), budget.spent_usd) == (4, 4.25)
 
 
 def test_calls_that_cost_more_than_estimated_raise_later_reservations():
-    budget = Budget(100)
-    spend(budget, 1, 3)
-    spend(budget, 1, 0)
-    spend(budget, 1, 1)
-    assert budget.reserve(1) == 2
+    budget = Budget(5.5)
+    for cost_usd in (3, 0, 1):
+        budget.close(budget.open("task", 1), cost_usd)
+    assert budget.overrun == 2
+    with pytest.raises(SessionLost):
+        budget.open("task", 1).may_request(1)
 
 
-def test_near_the_cap_a_call_waits_for_those_in_flight():
-    budget = Budget(4)
-    first = budget.reserve(1)
+def test_each_request_reserves_room_for_one_that_follows_unasked():
+    budget = Budget(9)
+    claim = begun(budget, request_usd=1)
+    assert (claim.may_request(4), claim.may_request(3)) == (False, True)
+    claim.note_cost(2)
+    claim.check_cap(is_unasked=True)
+    claim.note_cost(0.5)
+    claim.check_cap()
+    with pytest.raises(SessionLost):
+        claim.check_cap(is_unasked=True)
+
+
+def test_near_the_cap_a_call_waits_for_those_under_way():
+    budget = Budget(6)
+    first = begun(budget, request_usd=1)
     with ThreadPoolExecutor() as threads:
-        second = threads.submit(budget.reserve, 1)
+        second = threads.submit(begun, budget)
         assert not wait([second], timeout=0.05).done
-        budget.settle(first, 1, 1)
-        assert second.result(timeout=30) == 1
+        budget.close(first, 1)
+        assert second.result(timeout=30).requests == 1
 
 
-def test_running_calls_count_together_and_what_was_seen_is_charged():
-    budget = Budget(4)
-    budget.charge(1)
-    reserved = budget.reserve(0.25)
-    with ThreadPoolExecutor(1) as other:
-        assert [budget.may_spend(1), other.submit(budget.may_spend, 1).result()] == [True, True]
-        assert not budget.may_spend(2)
-    budget.settle(reserved, 0.25, None)
-    assert (budget.spent_usd, budget.reserve(0.1)) == (3, None)
+def test_the_first_subagent_goes_alone_until_its_cost_is_known():
+    budget = Budget(100)
+    first, second = begun(budget), begun(budget)
+    assert [claim.may_request(2, starts_subagent=True) for claim in (first, second)] == [True, False]
+    first.note_cost(1, 1, in_subagent=True)
+    assert second.may_request(2, starts_subagent=True)
 
 
 def test_estimates_add_up():
@@ -56,11 +78,3 @@ def test_estimates_add_up():
 
 def test_ranges_add_and_scale_at_both_ends():
     assert (CostRange(1, 2, 4) + CostRange.around(2)) * 3 == CostRange(6, 12, 24)
-
-
-def test_what_the_others_spent_counts_against_the_cap():
-    budget, other = Budget(1), Budget(1)
-    budget.others = [other]
-    other.charge(0.75)
-    assert budget.reserve(0.5) is None
-    assert budget.reserve(0.25) == 0.25

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from skillgauge.records.outcome import Measured, Unmeasured
-from skillgauge.runner.budget import estimate_of
 from skillgauge.runner.conduct import Plan, Sharding, conduct
+from skillgauge.runner.estimates import estimate_of
 from skillgauge.runner.options import RunOptions, Shard
 from skillgauge.runner.status import exit_code, gate_status, too_few
 from skillgauge.settings.errors import CannotMeasure
@@ -20,17 +20,20 @@ OUTAGE = Unmeasured(cause="outage", detail="down")
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
-    claude = SimpleNamespace(model="m", version="1", logged_in=True, effort="", endpoint_name="here", payer="")
+    claude = SimpleNamespace(
+        model="m", version="1", logged_in=True, effort="", endpoint_name="here", payer="", provider="firstParty"
+    )
     monkeypatch.setattr("skillgauge.runner.run.identify", lambda *_: claude)
 
     def command(cases, answer=lambda case: ANSWER, **options):
         def plan(run):
             def one(case):
-                def call():
+                def call(claim):
+                    claim.wait_for_room()
                     command.calls.append(case)
                     return answer(case)
 
-                return run.saved(Address(str, str(case))) or run.make(Address(str, str(case)), 0.25, call)
+                return run.saved(Address(str, str(case)), "m") or run.make(Address(str, str(case)), "m", 0.25, call)
 
             def measure(shard=None):
                 return {"verdict": "fail", "measured": [isinstance(one(case), Measured) for case in mine]}

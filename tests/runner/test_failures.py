@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from responders import by_description, by_prompt
+from skillgauge.claude.failures import api_failure, for_provider
 from workshop import processes_mentioning, wait_until, write, write_cases
 
 TWELVE = {f"Pages combined {n}": "pdf" for n in range(12)}
@@ -76,11 +77,34 @@ def test_another_models_answers_are_named_and_never_kept(run, api, office):
     assert run("trigger", office, "--runs", 1, "--format", "json").json["summary"]["reused"] == 0
 
 
-def test_a_miss_shows_what_the_model_did_instead(run, api, office):
+def test_an_overload_is_waited_out_and_said(run, api, office):
+    overloaded = {"status": 529, "headers": {"retry-after": "0"}}
+    api.respond = lambda request: overloaded if len(api.requests) <= 7 else by_description(request)
     write_cases(office, {"Pages combined": "pdf"})
-    api.respond = lambda request: {"tool": "Bash", "input": {"command": "ls *.pdf"}}
     ran = run("trigger", office, "--runs", 1)
-    assert "the model tried Bash(ls *.pdf), which a trial refuses, and ran out of turns" in ran.said
+    assert (ran.code, "overloaded. Trying again for up to 120 s" in ran.err) == (0, True)
+
+
+def test_a_spend_limit_stops_every_job_at_once(run, api, office):
+    write_cases(office, TWELVE)
+    api.respond = lambda request: {"status": 429, "message": "Workspace spend limit reached"}
+    ran = run("trigger", office)
+    assert (ran.code, len({request.prompt for request in api.requests})) == (3, 1)
+    assert "billing settings" in ran.said and "auth login" not in ran.said
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "provider", "cause", "advice"),
+    [
+        (429, "Usage credits required for 1M context", "firstParty", "limit", "billing settings"),
+        (400, "This organization has been disabled.", "firstParty", "limit", "administrator"),
+        (403, "Your account has been suspended", "firstParty", "limit", "administrator"),
+        (403, "User is not authorized to perform bedrock:InvokeModel", "bedrock", "login", "credentials for bedrock"),
+    ],
+)
+def test_what_no_retry_or_new_login_mends_gets_its_own_advice(status, text, provider, cause, advice):
+    failure = for_provider(api_failure(status, text), provider)
+    assert (failure.cause, advice in failure.reason, "auth login" in failure.reason) == (cause, True, False)
 
 
 @pytest.mark.pristine
@@ -95,10 +119,10 @@ def test_an_estimate_above_the_cap_spends_nothing(run, api, office, state):
 
 def test_interrupted_trials_count_toward_the_cap(run, api, office):
     write_cases(office, TWELVE)
-    api.respond = lambda request: by_description(request) | {"usage": {"input_tokens": 100_000}}
-    ran = run("trigger", office, "--jobs", 1, "--max-cost", 1, "--format", "json")
+    api.respond = lambda request: by_description(request) | {"usage": {"input_tokens": 200_000}}
+    ran = run("trigger", office, "--jobs", 1, "--max-cost", 2, "--format", "json")
     assert (ran.code, len(api.requests)) == (3, 2)
-    assert 0.8 <= ran.json["cost_usd"] <= 1
+    assert 1.6 <= ran.json["cost_usd"] <= 2
     assert "cost cap" in ran.json["stopped"]
 
 

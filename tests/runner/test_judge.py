@@ -142,8 +142,9 @@ def test_much_text_is_judged_in_parts_and_too_much_not_at_all(run, api, tmp_path
 @pytest.mark.parametrize("is_lost", [False, True])
 def test_a_killed_batch_is_collected_and_sent_again_only_if_lost(run, start, api, billing, is_lost):
     api.batches_end = False
-    process = start("evaluate", billing, "--batch")
-    wait_until(lambda: api.batch_polls)
+    process = start("evaluate", billing, "--batch", "--no-validate")
+    while not api.batch_was_polled.wait(1):  # however long a busy machine takes
+        assert process.poll() is None, process.communicate()
     process.kill()
     process.communicate()
     api.batches_end = True
@@ -164,3 +165,31 @@ def test_a_killed_judge_leaves_no_process(start, api, billing, home, number):
 
 def test_the_api_judge_without_a_key_says_so(run, billing):
     assert "--judge api needs ANTHROPIC_API_KEY" in run("evaluate", billing, "--judge", "api").said
+
+
+def test_a_verdict_is_not_reused_for_another_judge_model(run, api, billing):
+    for model in ("claude-opus-4-5", "claude-sonnet-4-5", "claude-opus-4-5"):
+        run("evaluate", billing, "--judge", "api", "--judge-model", model, "--no-validate")
+    assert [request.body["model"] for request in api.requests] == ["claude-opus-4-5", "claude-sonnet-4-5"]
+
+
+def test_the_api_judge_sends_the_users_headers_and_effort_and_asks_once_when_cut_off(run, api, billing, home):
+    write(home / ".claude/settings.json", {"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: docs\nX-Route: a:b"}})
+    api.respond = lambda request: {"text": '{"usable', "stop_reason": "max_tokens"}
+    ran = run("evaluate", billing, "--judge", "api", "--no-validate", CLAUDE_CODE_EFFORT_LEVEL="low")
+    [request] = api.requests
+    assert (request.headers["x-team"], request.headers["x-route"]) == ("docs", "a:b")
+    assert request.body["output_config"]["effort"] == "low" and "cut off at 16,000 tokens" in ran.said
+
+
+def test_only_one_layer_retries_a_slow_answer(run, api, billing):
+    api.respond = lambda request: {"delay": 5}
+    run("evaluate", billing, "--judge", "api", "--no-validate", "--timeout", 1)
+    assert len(api.requests) == 2
+
+
+def test_a_batch_without_results_is_sent_again_and_an_items_error_is_shown(run, api, billing):
+    api.batches_without_results = {0}
+    api.respond = lambda request: {"status": 400, "message": "the schema is too complex"}
+    ran = run("evaluate", billing, "--batch", "--no-validate")
+    assert (len(api.batches), "the schema is too complex" in ran.said) == (2, True)

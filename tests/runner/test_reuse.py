@@ -119,7 +119,7 @@ def test_mid_session_opens_each_process_once_and_is_in_the_key_and_the_result(ap
     opening, *trials = api.requests
     assert [one.dialogue[:2] for one in trials] == [[("user", OPENING), ("assistant", "Ready")]] * 4
     assert "demo:notes" in opening.skills and all(one.raw.count("demo:notes") == 1 for one in trials)
-    assert seen_by_the_model(trials[0]) == seen_by_the_model(trials[2])
+    assert seen_by_the_model(trials[0]) == seen_by_the_model(trials[1])
     assert "mid-session" in run("trigger", plugin, "--runs", 2).said
 
     api.respond = in_steps({"skill": "demo:notes"})

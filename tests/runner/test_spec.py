@@ -26,6 +26,7 @@ def test_only_these_fields_are_left_out_of_a_key():
     unkeyed = {one.name for kind in kinds for one in fields(kind) if not one.metadata.get("keyed", True)}
     assert unkeyed == {
         "ordinal",
+        "whole_agents_key",
         "skill",
         "project",
         "plugins",

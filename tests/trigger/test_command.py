@@ -50,7 +50,7 @@ def test_what_counts_as_fired(run, api, tmp_path):
         "bare name": ("pass", ["portable"]),
         "longer name": ("fail", ["pdf-tools"]),
         "reads a file": ("fail", []),
-        "too late": ("fail", []),
+        "too late": ("pass", ["portable"]),
         "built in": ("pass", ["simplify"]),
     }
     asked = [request.prompt for request in api.requests]

@@ -63,12 +63,13 @@ def test_a_workspace_can_be_read_and_nothing_else(api, trigger, tmp_path, home):
     record = trigger(
         {"files": files, "git": {"branch": "topic-x", "changes": {"b.txt": "new"}}}, flags=["--max-turns", 4]
     )
-    found, *refused = api.requests[-1].results
+    found, *refused = api.requests[3].results
     assert "a.txt" in found and all("gives no output" in text for text in refused)
     first = api.requests[0].raw
     assert "Our tracker is Linear." in first and "From above" not in first
     assert "topic-x" in first and "?? b.txt" in first
-    assert record["cases"][0]["trials"][0]["instead"]["read"] == ["Grep(needle)"]
+    assert not any("the secret" in request.raw for request in api.requests)
+    assert "--allow-tools Bash" in record["cases"][0]["reason"]
 
 
 def test_a_skill_with_paths_is_listed_once_a_file_of_the_project_is_read(api, run, tmp_path):

@@ -127,10 +127,14 @@ def benchmark(
 
         def record() -> BenchmarkRecord:
             results, capped = mine.measure()
-            left, left_out, strict = left_rows(run, capped), [*target.omitted, *suite.omitted], run.options.strict
+            left, left_out, strict = (
+                left_rows(run, capped, _failing_so_far(results)),
+                [*target.omitted, *suite.omitted],
+                run.options.strict,
+            )
             verdicts = (
                 results["verdict"],
-                status_of_leaving(left, strict=strict),
+                status_of_leaving(left, (row["status"] for row in results["skills"]), strict=strict),
                 status_of_unread(left_out, strict=strict),
             )
             whole = {
@@ -186,6 +190,11 @@ def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOpti
     # A run that is cut short has seen every case once. Among the repeats, the longer runs start first.
     trials.sort(key=lambda one: (one[0].ordinal, one[0].ordinal > 0 and one[0].arm.skill is None))
     return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped, target=target)
+
+
+def _failing_so_far(results: BenchmarkResults) -> list[str]:
+    least = max(results["min_uplift"] or 0.0, 0.0)
+    return [row["path"] for row in results["skills"] if (mean := row["uplift"]["mean"]) is not None and mean < least]
 
 
 def about(case: TaskCase) -> TaskCaseRef:

@@ -13,7 +13,7 @@ from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import GraderReply
 from skillgauge.records.tasks import GradeRow, TaskFacts, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
-from skillgauge.runner.budget import estimate_of, total
+from skillgauge.runner.estimates import estimate_of, total
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.prompts import enclosed
 

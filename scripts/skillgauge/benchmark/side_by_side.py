@@ -1,6 +1,6 @@
 """The benchmarks of several models as one. Each usual key has the worst that any model did. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from skillgauge.benchmark.summary import WITH, WITHOUT
@@ -25,11 +25,20 @@ def joined_benchmarks(records: Mapping[str, BenchmarkRecord]) -> BenchmarkRecord
         "verdict": worst(one["verdict"] for one in each),
         "skills": list(map(_worst_skill, by_skill)),
         "skipped": distinct(one["skipped"] for one in each),
-        "warnings": distinct(one["warnings"] for one in each),
+        "warnings": [*distinct(one["warnings"] for one in each), *_shared_models(by_skill)],
         "models": cast(list[BenchmarkModelRow], each),
         "differences": [one for rows in by_skill for one in _differences(rows)],
     }
     return cast(BenchmarkRecord, {**joined, **left_on_any(one.get("left") for one in each)})
+
+
+def _shared_models(by_skill: Sequence[Mapping[str, BenchmarkSkillRow]]) -> Iterator[str]:
+    for rows in by_skill:
+        runs = ([run for case in row["cases"] for run in case["runs"][WITH]] for row in rows.values())
+        shared = set.intersection(*({run.get("skill_model", "") for run in on_model} for on_model in runs)) - {""}
+        if shared and len(rows) > 1:
+            name = next(iter(rows.values()))["name"]
+            yield f"{name} chooses its own model, so all the columns share {min(shared)} for the skill's work"
 
 
 def _worst_skill(rows: Mapping[str, BenchmarkSkillRow]) -> BenchmarkSkillRow:

@@ -140,6 +140,9 @@ def run_notes(cases: Sequence[RunsByArm], labels: Mapping[str, str]) -> Iterator
             one = next(one for one in hindrances if one["what"] == what)
             advice = f". To remove that, use {one['remedy']}" if one["remedy"] else ""
             yield _note(one["kind"], f"In {count} of {len(runs)} runs {label}, {what}{advice}")
+        for model, count in Counter(run["skill_model"] for run in runs if "skill_model" in run).items():
+            cause = "which the skill chooses whatever --model says"
+            yield _note("skill-model", f"In {count} of {len(runs)} runs {label}, it ran on {model}, {cause}")
         if unloaded := sum(run["loaded"] is False for run in runs):
             yield _note(
                 "not-loaded", f"In {unloaded} of {len(runs)} runs {label}, it never loaded; --force-skill loads it"

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 
 from skillgauge.benchmark.hindrances import NO_INLINE_SHELL, foreseen, hindrances_of
 from skillgauge.benchmark.options import TaskOptions
@@ -10,20 +9,20 @@ from skillgauge.benchmark.output import Output, TaskRun
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.records.model_names import are_different_models
 from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
 from skillgauge.records.tasks import RefusalRow, TaskFacts
-from skillgauge.records.transcript import ToolCall, Trial, conversation
+from skillgauge.records.transcript import Called, Said, ToolCall, Transcript, Trial, chosen_in, conversation
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.listing import why_not_sent
 from skillgauge.runner.mocks import mocked_tools
 from skillgauge.runner.players import players_for
 from skillgauge.runner.run import Run
+from skillgauge.runner.sandbox import answers_lie_in
 from skillgauge.runner.spec import Arm, Setup, TrialSpec, host_of
 from skillgauge.runner.staging import staged, why_not_allowed
-from skillgauge.runner.trials import run_trials, saved_trial
+from skillgauge.runner.trials import run_trials, sandboxed, saved_trial
 from skillgauge.runner.workspace import ARM_LABEL
-from skillgauge.settings.files import upwards
-from skillgauge.settings.paths import claude_config_folder, state_folder
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 
 _MAX_TURNS = 40
@@ -53,12 +52,12 @@ def task_specs(
         granted=tuple(sorted(options.allow_tools)),
         max_turns=options.max_turns or case.max_turns or _MAX_TURNS,
         timeout_s=run.options.timeout_s or case.timeout_s or _TIMEOUT_S,
-        hidden=_hidden(case, run.scratch),
+        hidden=answers_lie_in(case.skill, case.file),
         players=players_for(scene, run, judge.options),
         check_commands=case.check_commands,
     )
     specs = [
-        TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=n)
+        sandboxed(run, TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=n))
         for n in range(repeats)
         for arm in arms
     ]
@@ -128,9 +127,25 @@ def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskR
         facts["history"] = list(output.history)
     if output.is_dialogue:
         facts["conversation"] = list(output.conversation)
+    if skill_model := _skill_model(transcript, spec):
+        facts["skill_model"] = skill_model
     if outcome.data.ran_unconfined:
         facts["ran_unconfined"] = True
     return TaskRun(prompt=case.prompt, checks=case.checks, output=output, facts=facts)
+
+
+def _skill_model(transcript: Transcript, spec: TrialSpec) -> str | None:
+    """Return the model that ran the skill, if the skill chose it: a fork or a slash command may name its own."""
+    if not (skill := spec.arm.skill):
+        return None
+    answers = [event for event in transcript.events if isinstance(event, Said | Called)]
+    names = {*skill.call_names, skill.name}
+    loads = {answer.id for answer in answers if isinstance(answer, Called) and chosen_in(answer) in names}
+    forked = next((answer.model for answer in answers if answer.subagent in loads), None)
+    if forked and skill.front.text("model") not in ("", "inherit"):
+        return forked
+    model = forked or transcript.model
+    return model if are_different_models(spec.setup.host.model, model) else None
 
 
 def _loads(call: ToolCall, arm: Arm) -> bool:
@@ -142,12 +157,3 @@ def _loads(call: ToolCall, arm: Arm) -> bool:
     return call["input"].get("file_path") == str(
         ARM_LABEL / arm.folder_of(arm.skill).relative_to(arm.root) / SKILL_FILE
     )
-
-
-def _hidden(case: TaskCase, scratch: Path) -> tuple[Path, ...]:
-    """Every place where the skill, its cases or another run's answers lie."""
-    *_, top = upwards(case.skill.folder)
-    home = top if (top / ".git").exists() else case.skill.plugin.root if case.skill.plugin else case.skill.folder
-    installed = (Path(claude_config_folder(), name) for name in ("skills", "plugins"))
-    places = (home, Path(case.skill.identity), case.file, scratch, Path(state_folder()), *installed)
-    return tuple(place.resolve() for place in places if place.exists())

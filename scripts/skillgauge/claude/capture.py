@@ -186,13 +186,14 @@ def _recalled_traits(binary: Path, model: str | None, memo: Memo) -> Traits | No
 
 
 def _traits_question(model: str | None) -> str:
-    return digest("traits", model, _kept_variables())
+    return digest("traits and prices", model, _kept_variables())
 
 
 def _prices(turns: list[list[Json]]) -> Prices:
     totals = [0.0, *(turn[-1].get("total_cost_usd") or 0.0 for turn in turns)]
     per_token = tuple((after - before) / _PRICED_TOKENS for before, after in pairwise(totals))
-    return Prices(per_token) if min(per_token) > 0 else ASSUMED_PRICES
+    is_assumed = any(use.get("costBasis") == "unknown" for use in (turns[0][-1].get("modelUsage") or {}).values())
+    return Prices(per_token, is_assumed) if min(per_token) > 0 else ASSUMED_PRICES
 
 
 def _conversation(body: bytes) -> list[str]:

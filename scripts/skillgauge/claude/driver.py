@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import cast
 
 import msgspec
 
-from skillgauge.claude.meter import Meter
+from skillgauge.claude.meter import Account, Meter
 from skillgauge.claude.prices import Prices
 from skillgauge.claude.session import Content, Session, SessionLost
-from skillgauge.claude.stream import CALLS_THE_MODEL, StreamReader
-from skillgauge.records.outcome import Measured, Outcome, holding
+from skillgauge.claude.stream import CALLS_THE_MODEL, STARTS_A_SUBAGENT, StreamReader
+from skillgauge.records.outcome import Measured, Outcome
 from skillgauge.records.scene import Turn
 from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, Replied, Transcript, chosen_in
 from skillgauge.settings.schemas import Json
@@ -18,19 +18,6 @@ from skillgauge.settings.schemas import Json
 # Takes a tool's name and input, and returns what the model reads in place of the result, or None to allow the call.
 Policy = Callable[[str, Mapping[str, object]], str | None]
 FINAL_TOOL = "StructuredOutput"
-
-
-class Account(Protocol):
-    """What the turns of one run share."""
-
-    def may_spend(self, so_far_usd: float) -> bool:
-        """Take the running call's cost, and tell whether the cap still holds."""
-
-    def back_off(self, seconds: float) -> None:
-        """Hear of a rate limit."""
-
-    def note_overage(self) -> None:
-        """Hear that a subscription has begun to pay for extra usage."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,21 +35,24 @@ class Steering:
 
     `user` takes the events so far and whether a question is open, and returns an answer or None. `serve` takes a
     server, a tool and its input. `commands_run` gives the calls that stand-in commands got since it was last asked.
-    Each may raise `SessionLost`. `answer_begins` hears of the start of each answer.
+    Each may raise `SessionLost`. `back_off` hears how long a rate limit holds, and `note_overage` that a subscription
+    has begun to pay for extra usage.
     """
 
     policy: Policy
     timeout_s: float
     prices: Prices
     account: Account
+    back_off: Callable[[float], None]
+    note_overage: Callable[[], None]
     stop_at: Collection[str] = ()
     history: Sequence[Turn] = ()
     as_command: bool = False
     user: Callable[[Sequence[AnyEvent], bool], str | None] = lambda events, is_asked: None
     serve: Callable[[str, str, Json], ToolAnswer] | None = None
     commands_run: Callable[[], Sequence[AnyEvent]] = tuple
-    answer_begins: Callable[[], None] = lambda: None
     stops_at_any_call: bool = False
+    needs_sandbox: bool = False
 
     def ends_on(self, call: Called) -> bool:
         return self.stops_at_any_call or chosen_in(call) in self.stop_at
@@ -71,38 +61,52 @@ class Steering:
 def drive(session: Session, prompt: Content, steering: Steering) -> Outcome[Transcript]:
     """Raises `SessionLost` when the process is of no more use. The account then knows what was spent."""
     sandboxed = None
-    if "sandbox" in session.launch.settings:  # where it cannot start, Claude Code goes on without it
+    if "sandbox" in session.launch.settings or session.launch.inline_shell:
         sandboxed = bool(session.initialize(steering.timeout_s).get("sandbox_enabled"))
+    if steering.needs_sandbox and not sandboxed:  # Claude Code would go on without it
+        raise SessionLost("setup", "Claude Code could not start its sandbox; `claude doctor` says why", 0.0)
     trial = _Drive(session, steering)
     session.seed(steering.history, steering.timeout_s)
     try:
         return trial.converse(prompt, sandboxed)
     except SessionLost:
-        steering.account.may_spend(trial.meter.read())
+        trial.meter.close(trial.running, trial.held)
         raise
 
 
 class _Drive:
     def __init__(self, session: Session, steering: Steering) -> None:
-        self.session, self.steering = session, steering
-        self.reader = StreamReader(session.launch.model or "", steering.prices, is_first=not session.prompts_sent)
-        self.meter = Meter(session, self.reader)
+        self.session, self.steering, self.account = session, steering, steering.account
+        launch = session.launch
+        renamed = cast(Json, launch.settings.get("modelOverrides") or {}).values()
+        self.reader = StreamReader(
+            launch.model or "", steering.prices, is_first=not session.prompts_sent, renamed=renamed
+        )
+        self.meter = Meter(session, self.reader, self.account)
         self.decided, self.aborted = False, ""
-        self._ruled_on: set[str] = set()
+        self._asked_about: set[str] = set()
+        self._last_speaker: dict[str | None, str] = {}
+        self.held: dict[str, Json] = {}  # requests for permission, by the call's id, that wait for room under the cap
+        self.running: set[str] = set()  # allowed calls that call the model, such as subagents
 
     def converse(self, prompt: Content, sandboxed: bool | None) -> Outcome[Transcript]:
-        as_command = self.steering.as_command
+        as_command, timeout_s = self.steering.as_command, self.steering.timeout_s
         while True:
-            for line in self.session.ask(prompt, self.steering.timeout_s, as_command=as_command):
+            self.account.wait_for_room()
+            for line in self.session.ask(prompt, timeout_s, as_command=as_command, is_held=lambda: bool(self.held)):
                 self._take(line)
+                self._answer_held()
+            self.account.note_requests(0)
             outcome = self.reader.outcome(decided=self.decided, sandboxed=sandboxed)
+            self.meter.settle(outcome.cost_usd or 0.0)
             if not isinstance(outcome, Measured):
                 return outcome
-            self.steering.account.may_spend(outcome.cost_usd)
             answer = self._user_says(in_call=False) if outcome.data.ending == "completed" else None
             if answer is None:
-                return holding(outcome, msgspec.structs.replace(outcome.data, aborted=self.aborted))
-            self._hold_to_cap(wait=False)
+                transcript = msgspec.structs.replace(outcome.data, aborted=self.aborted)
+                # A skill that is started as a command may choose its own model from the first request on.
+                model = self.session.launch.model if self.steering.as_command else None
+                return Measured(data=transcript, model=model or outcome.model, cost_usd=outcome.cost_usd)
             prompt, as_command = answer, False
 
     def _user_says(self, *, in_call: bool) -> str | None:
@@ -111,22 +115,25 @@ class _Drive:
         return answer
 
     def _take(self, line: Json) -> None:
+        self.meter.note(line)
         for event in self.reader.note(line):
-            if isinstance(event, Called) and not event.subagent and self.steering.ends_on(event):
+            if isinstance(event, Called) and self.steering.ends_on(event):
                 self._decide()
             elif isinstance(event, Answered):
-                self.reader.events += self.steering.commands_run()
-                if self._cost_unseen(event.id):
-                    self._hold_to_cap(wait=False)
+                self._note_answer(event)
         if failure := self.reader.failure:
             raise SessionLost(failure.cause, failure.detail)
         match line:
-            case {"type": "stream_event"}:
-                self.steering.answer_begins()
+            case {"type": "stream_event", "event": {"type": "message_start"}}:
+                self.account.answer_begins()
+            case {"type": "stream_event", "event": {"type": "content_block_delta"}} if not self.decided:
+                self.meter.follow_stream()
             case {"type": "control_request", "request": {"tool_name": str(tool)} as request}:
-                self._rule_on(line, tool, request)
-            case {"type": "user", "isSynthetic": True} | {"subtype": "compact_boundary"}:
-                self._hold_to_cap(wait=False)  # Claude Code goes on by itself, as after the output limit
+                self._hold(line, tool, str(request.get("tool_use_id")))
+            case {"type": "assistant" | "user", "message": dict(message)}:
+                self._note_speaker(line["type"], line.get("parent_tool_use_id"), message.get("content"))
+            case {"subtype": "compact_boundary"}:
+                self._note_unasked_request()
             case {"type": "control_request", "request": {"server_name": server, "message": {"params": call}}}:
                 self._serve(line, server, call)
             case {"subtype": "init", "plugin_errors": [_, *_] as errors}:
@@ -139,9 +146,9 @@ class _Drive:
             case {"subtype": "api_retry", "error_status": 429, "retry_delay_ms": delay_ms}:
                 if delay_ms > self.steering.timeout_s * 1000:
                     raise SessionLost("limit", f"a rate limit holds for another {delay_ms / 1000:.0f} s", 0.0)
-                self.steering.account.back_off(delay_ms / 1000)
+                self.steering.back_off(delay_ms / 1000)
             case {"type": "rate_limit_event", "rate_limit_info": {"isUsingOverage": True}}:
-                self.steering.account.note_overage()
+                self.steering.note_overage()
 
     def _decide(self) -> None:
         if not self.decided:
@@ -157,26 +164,62 @@ class _Drive:
         content = [{"type": "text", "text": answer.text}]
         self.session.serve(line, {"content": content, "isError": answer.is_error or answer.aborts})
 
-    def _cost_unseen(self, call_id: str) -> bool:
-        """A call that is invalid never comes to us, and one that calls the model costs more after it has."""
-        return call_id not in self._ruled_on or self.reader.tool_of(call_id) in CALLS_THE_MODEL
+    def _note_answer(self, answer: Answered) -> None:
+        self.reader.events += self.steering.commands_run()
+        if answer.id in self.running:
+            self.running.remove(answer.id)
+            self.meter.read(in_subagent=self.reader.tool_of(answer.id) in STARTS_A_SUBAGENT)
+            if self._requests() and not self.decided:
+                self.account.check_cap()
+            self.account.note_requests(self._requests())
+        elif answer.id not in self._asked_about:  # an invalid call never comes to us
+            self._note_unasked_request()
 
-    def _rule_on(self, line: Json, tool: str, request: Json) -> None:
-        call_id = str(request.get("tool_use_id"))
-        self._ruled_on.add(call_id)
-        if tool != FINAL_TOOL:
-            self._hold_to_cap(wait=True)
-        arguments = request.get("input") or {}
+    def _note_speaker(self, role: str, agent: str | None, content: object) -> None:
+        """Claude Code answers the model by itself after the output limit, with a text in place of a tool's result."""
+        is_result = isinstance(content, list) and any(block.get("type") == "tool_result" for block in content)
+        if role == "user" and not is_result and self._last_speaker.get(agent) == "assistant":
+            self._note_unasked_request()
+        self._last_speaker[agent] = role
+
+    def _note_unasked_request(self) -> None:
+        if not self.decided:
+            self.meter.read()
+            self.account.check_cap(is_unasked=True)
+
+    def _requests(self) -> int:
+        return self.meter.requests_under_way(self.running, self.held)
+
+    def _hold(self, line: Json, tool: str, call_id: str) -> None:
+        """No request follows a call until it is answered, so this is where a turn waits for room under the cap."""
+        self._asked_about.add(call_id)
+        if tool == FINAL_TOOL or self.decided:
+            self._rule_on(line)
+            return
+        self.held[call_id] = line
+        self.meter.read(wait=True, in_subagent=bool(self.reader.caller_of(call_id)))
+        self.account.note_requests(self._requests())
+
+    def _answer_held(self) -> None:
+        """Subagents that have begun go on before another starts."""
+        for call_id in sorted(self.held, key=lambda call_id: not self.reader.caller_of(call_id)):
+            request = self.held[call_id]["request"]
+            tool = request["tool_name"]
+            runs = tool in CALLS_THE_MODEL and self.steering.policy(tool, request.get("input") or {}) is None
+            running = self.running | {call_id} if runs else self.running
+            requests = self.meter.requests_under_way(running, self.held.keys() - {call_id})
+            if self.decided or self.account.may_request(requests, starts_subagent=runs and tool in STARTS_A_SUBAGENT):
+                self.running = running
+                self._rule_on(self.held.pop(call_id))
+
+    def _rule_on(self, line: Json) -> None:
+        request = line["request"]
+        tool, arguments = request["tool_name"], request.get("input") or {}
         if tool == ASK and not self.decided and (answer := self._user_says(in_call=True)) is not None:
-            questions = [one.get("question") for one in arguments.get("questions", ())]
+            questions = [question.get("question") for question in arguments.get("questions", ())]
             self.session.permit(line, None, interrupt=False, added={"answers": dict.fromkeys(questions, answer)})
             return
         refusal = self.steering.policy(tool, arguments)
         if refusal is not None:
-            self.reader.note_refusal(call_id)
+            self.reader.note_refusal(str(request.get("tool_use_id")))
         self.session.permit(line, refusal, interrupt=self.decided)
-
-    def _hold_to_cap(self, *, wait: bool) -> None:
-        """No request follows a call until it is answered, so this is where a turn is stopped."""
-        if not self.decided and not self.steering.account.may_spend(self.meter.read(wait=wait)):
-            raise SessionLost("cap", "the cost cap was reached in the middle of a trial; raise --max-cost to go on")

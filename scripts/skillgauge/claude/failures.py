@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
+from skillgauge.records.model_names import are_different_models, claude_id
 from skillgauge.records.outcome import Cause, Unmeasured
 from skillgauge.settings.schemas import Json
 
@@ -13,7 +15,15 @@ _INSIDE_CLAUDE_CODE = (
     "Run `claude auth login`, or run skillgauge in your own terminal"
 )
 
-_USAGE_LIMIT = re.compile(r"usage limit|(hit|reached) your .{0,30}limit|credit balance|out of .{0,20}usage", re.I)
+_USAGE_LIMIT = re.compile(
+    r"(usage|spend(ing)?) (limit|cap)|(hit|reached) your .{0,30}limit|credit balance|out of .{0,20}(usage|credits)|"
+    r"credits (are )?required",
+    re.I,
+)
+_DISABLED = re.compile(
+    r"(organi[sz]ation|account|workspace)\b.{0,30}\b(disabled|suspended)|disabled organi[sz]ation", re.I
+)
+_OVERLOADED = re.compile(r"overloaded", re.I)
 _PASSING_LIMIT = re.compile(r"temporarily limiting|not your usage limit|rate.limit", re.I)
 _NO_LOGIN = re.compile(
     r"not logged in|/login|failed to authenticate|authentication.(error|failed)|invalid api key|"
@@ -22,8 +32,6 @@ _NO_LOGIN = re.compile(
 )
 # How a tool that calls the model, such as a subagent, reports that its request failed.
 _FAILED_INSIDE = re.compile(r"^(?:Agent terminated early due to an API error|API Error)\b.*", re.MULTILINE)
-_CLAUDE_ID = re.compile(r"claude-[a-z0-9.-]+")
-_NOT_THE_MODEL = re.compile(r"(-0)?(-\d{8})?(-v\d+|-latest)?$")
 # Any other reason, such as pause_turn, means that the model had not finished.
 _FINISHED = (None, "end_turn", "tool_use", "stop_sequence")
 
@@ -33,10 +41,15 @@ NOT_THE_SHAPE = "the judge's reply was invalid: it was not a JSON object of the 
 def api_failure(status: int | None, text: str, cost_usd: float | None = 0.0) -> Unmeasured:
     """Classify an API error by its HTTP status, which is None when no response came, and its message."""
     cause: Cause
-    if status in (401, 403) or _NO_LOGIN.search(text):
-        cause, text = "login", f"the login was refused ({text.rstrip('.')}). {LOGIN_ADVICE}"
+    if _DISABLED.search(text):
+        cause, text = "limit", f"the account is disabled ({text.rstrip('.')}). Ask its administrator, or use another"
     elif status == 402 or _USAGE_LIMIT.search(_PASSING_LIMIT.sub("", text)):
-        cause, text = "limit", f"a usage limit was reached ({text})"
+        advice = "Wait until it resets, or raise it in the account's billing settings"
+        cause, text = "limit", f"a usage limit was reached ({text.rstrip('.')}). {advice}"
+    elif status in (401, 403) or _NO_LOGIN.search(text):
+        cause, text = "login", f"the login was refused ({text.rstrip('.')}). {LOGIN_ADVICE}"
+    elif status in (503, 529) or _OVERLOADED.search(text):
+        cause = "overload"
     elif status == 404:
         cause = "setup"
     elif status == 429 or _PASSING_LIMIT.search(text):
@@ -54,23 +67,30 @@ def failure_inside(answer: str, cost_usd: float | None) -> Unmeasured | None:
     return api_failure(int(status[0]) if status else None, f"a subagent's request failed: {error[0]}", cost_usd)
 
 
-def model_failure(asked: Collection[str], answered: Iterable[str], cost_usd: float | None) -> Unmeasured | None:
+def for_provider(failure: Unmeasured, provider: str) -> Unmeasured:
+    """A cloud provider has its own credentials, which `claude auth login` does not touch."""
+    if provider == "firstParty":
+        return failure
+    advice = f"Renew your credentials for {provider}, and check that they may use this model in this region"
+    return replace(failure, detail=failure.detail.replace(LOGIN_ADVICE, advice))
+
+
+def model_failure(
+    asked: Sequence[str], answered: Iterable[str], cost_usd: float | None, renamed: Collection[str] = ()
+) -> Unmeasured | None:
     """Return why answers do not count, if one came from a model that was not asked.
 
-    A name that is no Claude id, such as a cloud profile's, may stand for any model.
+    An alias may stand for any model. `renamed` are the names that the user's `modelOverrides` send for Claude ids.
     """
-    wanted = set(map(_plain_id, asked))
-    other = next((model for model in answered if model and _plain_id(model) not in wanted), None)
-    if other is None or "" in wanted:
-        return None
-    detail = f"{other} answered in place of {next(iter(asked))}; to measure that model, name it with --model"
-    return Unmeasured(cause="model", detail=detail, cost_usd=cost_usd)
 
+    def is_expected(model: str, name: str) -> bool:
+        return not claude_id(name) or (bool(claude_id(model)) and not are_different_models(name, model))
 
-def _plain_id(model: str) -> str:
-    """Return a Claude id without its provider, date or context size, or "" for any other name."""
-    found = _CLAUDE_ID.search(model.lower())
-    return _NOT_THE_MODEL.sub("", found[0].replace(".", "-"), count=1) if found else ""
+    for model in filter(None, answered):
+        if model not in renamed and not any(is_expected(model, name) for name in asked):
+            detail = f"{model} answered in place of {asked[0]}; to measure that model, name it with --model"
+            return Unmeasured(cause="model", detail=detail, cost_usd=cost_usd)
+    return None
 
 
 def result_failure(result: Json, cost_usd: float | None) -> Unmeasured | None:

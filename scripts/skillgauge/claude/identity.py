@@ -40,6 +40,7 @@ class Identity:
     model: str
     logged_in: bool
     setup: UserSetup
+    provider: str = "firstParty"
     effort: str = ""
     endpoint: str = ""
     endpoint_name: str = ""
@@ -86,6 +87,7 @@ def identify(model: str | None, timeout_s: float | None = None, memo: Memo = NO_
         binary=binary,
         version=cli_version,
         model=str(applied["model"]),
+        provider=provider,
         effort=str(applied.get("effort") or ""),
         endpoint=" ".join([provider, *addresses]),
         endpoint_name=host or ("api.anthropic.com" if provider == "firstParty" else provider),

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-BYTES_PER_TOKEN = 4
 BATCH_PRICE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Prices:
-    """US dollars for one token of each of `TOKEN_KINDS`."""
+    """US dollars for one token of each of `TOKEN_KINDS`. They are assumed where Claude Code does not know the model."""
 
     per_token: tuple[float, ...]
+    is_assumed: bool = False
 
     def of(self, usage: Mapping[str, object]) -> float:
         """Return the cost of an API `usage` object."""
@@ -30,4 +30,4 @@ class Prices:
 
 
 # For a CLI that reports no prices. Dear on purpose: the cap then stops a run early and not late.
-ASSUMED_PRICES = Prices((5e-6, 25e-6, 0.5e-6, 6.25e-6))
+ASSUMED_PRICES = Prices((5e-6, 25e-6, 0.5e-6, 6.25e-6), is_assumed=True)

@@ -34,9 +34,9 @@ def guarded(item: int | str) -> Iterator[None]:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """Yield a private folder that outlives neither the block nor this process."""
-    folder = tempfile.TemporaryDirectory(prefix="sg-", ignore_cleanup_errors=True)
+    folder = tempfile.TemporaryDirectory(prefix="sg-", dir=parent, ignore_cleanup_errors=True)
     with guarded(folder.name), folder:
         yield Path(folder.name).resolve()
 

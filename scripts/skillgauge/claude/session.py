@@ -11,7 +11,7 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,14 +23,14 @@ from skillgauge.records.scene import Turn
 from skillgauge.settings.schemas import Json
 
 _PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-# Only the first of these events is wanted: it says that the prompt cache can now be read.
-_PARTIAL, _PARTIAL_START = b'{"type":"stream_event"', b'"message_start"'
 _ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
 # With `ask: ["*"]` every tool call comes to us for permission, whatever a skill's `allowed-tools` says.
 _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
 Content = str | Sequence[Mapping[str, object]]
 _CONTROL_TIMEOUT_S = 10
 _COST_TIMEOUT_S = 2
+_POLL_S = 0.05
+_LONGEST_HOLD_S = 1800
 _ASK_THE_HOST = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
 
 
@@ -42,7 +42,8 @@ class Launch:
     to expand no slash command or @file in a prompt. `servers` has the tools of each MCP server that we play.
 
     With `inline_shell`, a hook of ours sends the calls to us, since the rule that does so would stop a skill's shell.
-    With `own_workspace`, the session works in a new folder below `folder`, which ends with it.
+    With `own_workspace`, the session works in a new folder below `folder`, which ends with it. Its settings,
+    which may hold the login, are written below `scratch`.
     """
 
     binary: Path
@@ -61,6 +62,7 @@ class Launch:
     servers: Mapping[str, Sequence[Json]] = field(default_factory=dict)
     inline_shell: bool = False
     own_workspace: bool = False
+    scratch: Path | None = None
 
     def command(self, private: Path) -> list[str]:
         """Settings and prompts go into files in `private`: they may be secret or long, and arguments are public."""
@@ -114,7 +116,7 @@ class Session:
         self._can_rewind = True
         self._closing = threading.Lock()
         with ExitStack() as stack:
-            command = launch.command(stack.enter_context(scratch_folder()))
+            command = launch.command(stack.enter_context(scratch_folder(launch.scratch)))
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             if launch.own_workspace:
                 own = tempfile.TemporaryDirectory(dir=launch.folder, ignore_cleanup_errors=True)
@@ -159,14 +161,26 @@ class Session:
                 if kind == "assistant":
                     raise SessionLost("unusable", "this Claude Code cannot be given a history; update it")
 
-    def ask(self, prompt: Content, timeout_s: float, *, as_command: bool = False) -> Iterator[Json]:
-        """Send a prompt, and yield events up to its result."""
-        deadline = time.monotonic() + timeout_s
+    def ask(
+        self, prompt: Content, timeout_s: float, *, as_command: bool = False, is_held: Callable[[], bool] = bool
+    ) -> Iterator[Json]:
+        """Send a prompt, and yield events up to its result.
+
+        While the caller holds back an answer, an empty event comes several times a second, and no time limit runs.
+        """
+        deadline, held_s = time.monotonic() + timeout_s, 0.0
         self.prompts_sent += 1
         self._put_off.clear()
         self._say(prompt, **({"client_composed": False} if as_command else {}))
         while True:
-            event = self._put_off.popleft() if self._put_off else self._next(deadline, timeout_s)
+            if is_held() and held_s < _LONGEST_HOLD_S and not self._put_off and self._events.empty():
+                time.sleep(_POLL_S)
+                held_s = min(held_s + _POLL_S, _LONGEST_HOLD_S)
+                yield {}
+                continue
+            event = self._put_off.popleft() if self._put_off else self._next(deadline + held_s, timeout_s)
+            if time.monotonic() > deadline + held_s:  # an answer that never stops streaming
+                raise SessionLost("timeout", f"Claude Code gave no answer within {timeout_s:g} s")
             if event.get("subtype") == "init":
                 self.waiting_since = time.monotonic()
             yield event
@@ -207,6 +221,11 @@ class Session:
         """Return the cost of all the process's finished requests. `get_usage` has a number, but also goes online."""
         amount = re.search(r"\$(\d+\.\d+)", str(self.control("get_session_cost", _COST_TIMEOUT_S).get("text")))
         return float(amount[1]) if amount else None
+
+    @property
+    def unread(self) -> tuple[Json, ...]:
+        """The events that came during a control request, and that `ask` has yet to yield."""
+        return tuple(self._put_off)
 
     def keep_opening(self) -> None:
         """Make what has been said so far the point that a rewind goes back to."""
@@ -283,7 +302,7 @@ class Session:
 
     def _read(self, stdout: IO[bytes]) -> None:
         with stdout:
-            for line in (one for one in stdout if not one.startswith(_PARTIAL) or _PARTIAL_START in one[:100]):
+            for line in stdout:
                 with suppress(ValueError):
                     if isinstance(event := json.loads(line), dict):
                         self._events.put(event)

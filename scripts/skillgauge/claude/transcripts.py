@@ -4,6 +4,7 @@ The format is no promised interface, so whatever is not understood is counted an
 """
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -14,8 +15,8 @@ from typing import BinaryIO, Literal
 
 import msgspec
 
-from skillgauge.claude.prices import BYTES_PER_TOKEN
 from skillgauge.claude.stream import events_in
+from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, chosen_in
 from skillgauge.records.usage import FailureCause
 from skillgauge.settings.schemas import Json
@@ -364,4 +365,4 @@ def _entries(listing: str, names: tuple[str, ...]) -> dict[str, int]:
 
 def entry_tokens(entry: str) -> int:
     """Estimate the tokens of one entry in the skill list."""
-    return -(-len(entry.encode(errors="replace")) // BYTES_PER_TOKEN)
+    return math.ceil(len(entry.encode(errors="replace")) / bytes_per_token(None))

@@ -9,8 +9,6 @@ from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text
 from skillgauge.settings.paths import claude_config_folder
 
-LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
-
 # `--setting-sources` drops the user's settings.json, and these keys with it.
 _LOGIN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod")
 _MODEL_KEYS = ("model", "modelOverrides", "modelSettings", "effortLevel", "alwaysThinkingEnabled")
@@ -26,6 +24,7 @@ _WITHHELD_VARIABLES = (
     "CLAUDE_CODE_SIMPLE",
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_PROJECT_DIR",
+    "SANDBOX_RUNTIME",
     "SLACK_WEBHOOK_URL",
     LISTING_VARIABLE,
 )
@@ -34,6 +33,7 @@ QUIET_SETTINGS = {
     "disableSkillShellExecution": True,
     "autoMemoryEnabled": False,  # keeps the system prompt the same in every folder, and writes no memory folder
     "syncClaudeAiSkills": False,
+    "switchModelsOnFlag": False,  # or one refused prompt would move the process to another model for good
 }
 QUIET_VARIABLES = {
     "CLAUDE_CODE_MAX_RETRIES": "2",  # the default of 10 takes three minutes to report a refused login

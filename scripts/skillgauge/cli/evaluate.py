@@ -9,7 +9,7 @@ from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
-from skillgauge.cli.tasks import task_options
+from skillgauge.cli.tasks import force_skill_option
 
 
 @click.command("evaluate")
@@ -21,7 +21,7 @@ from skillgauge.cli.tasks import task_options
     "--strict", is_flag=True, help="Exit 3 when anything is not measured, for want of a login, a judge, a case or room."
 )
 @click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
-@task_options
+@force_skill_option
 @evaluation_options()
 @baseline_options
 @html_option

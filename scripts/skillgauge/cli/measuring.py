@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
+from skillgauge.cli.tasks import allow_tools_option
 from skillgauge.cli.values import FILE, Flags, Function, Number, options
 from skillgauge.runner.options import JudgeOptions, RunOptions, Shard
 from skillgauge.settings.errors import BadInput
@@ -93,6 +94,9 @@ scene_options = options(
     click.option(
         "--trust", is_flag=True, help="Run the cases' own commands and, in a task, inline shell and the plugin's hooks."
     ),
+    click.option(
+        "--no-sandbox", is_flag=True, help="Let commands run where there is no sandbox. For a throwaway machine."
+    ),
 )
 judge_options = options(
     click.option(
@@ -131,6 +135,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
         ),
         click.option("--mid-session", is_flag=True, help="Send each prompt after an opening exchange. It costs less."),
         with_installed_option,
+        allow_tools_option,
         scene_options,
     )
 
@@ -165,6 +170,7 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         project=_project(flags),
         user=(flags.get("user") or "").strip(),
         trust=flags.get("trust", False),
+        no_sandbox=flags.get("no_sandbox", False),
         mid_session="mid_session" in flags and (flags["mid_session"] or config.mid_session),
         strict=flags.get("strict", False),
     )
@@ -202,6 +208,7 @@ def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
         max_turns=flags["max_turns"],
         with_installed=flags["with_installed"],
         case_files=flags["case_files"],
+        allow_tools=flags.get("allow_tools", ()),
         judging=chosen_judge(flags) if "judge" in flags else JudgeOptions(),
     )
 

@@ -32,12 +32,12 @@ allow_tools_option = click.option(
     metavar="TOOLS",
     multiple=True,
     callback=_tools,
-    help="Allow Bash, WebFetch or WebSearch in tasks, with commas between.",
+    help="Allow Bash, WebFetch or WebSearch in tasks and follow-up trials, with commas between.",
 )
-task_options = options(
-    allow_tools_option,
-    click.option("--force-skill", is_flag=True, help="Load the skill in every task run, whether or not it would fire."),
+force_skill_option = click.option(
+    "--force-skill", is_flag=True, help="Load the skill in every task run, whether or not it would fire."
 )
+task_options = options(allow_tools_option, force_skill_option)
 task_turns_option = click.option(
     "--max-turns", type=click.IntRange(1, 200), metavar="N", help="Turns a task may take.  [default: 40]"
 )

@@ -16,7 +16,7 @@ from skillgauge.records.common import Estimate
 from skillgauge.records.compare import SIDES, JudgedSide, OrderRow, PairScores, PairVerdict, Side
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.replies import ComparatorReply, RubricGroup, RubricWriterReply
-from skillgauge.runner.budget import estimate_of
+from skillgauge.runner.estimates import estimate_of
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.prompts import enclosed
 

@@ -30,8 +30,8 @@ from skillgauge.records.compare import SIDES, CompareRecord, CompareResults, Pai
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.tasks import SkippedTaskRow
 from skillgauge.runner.arm import task_arm
-from skillgauge.runner.budget import estimate_of
 from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.estimates import estimate_of
 from skillgauge.runner.judge import Judge
 from skillgauge.runner.listing import offered
 from skillgauge.runner.options import JudgeOptions, RunOptions

@@ -11,8 +11,8 @@ from skillgauge.improve.variant import cases_around, redescribed, with_variant
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import AuditRecord, AuditResults, Breakage, BreakageKind, OfflineAuditRecord
 from skillgauge.records.common import DryRunRecord, Estimate
-from skillgauge.runner.budget import total
 from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.estimates import total
 from skillgauge.runner.options import RunOptions
 from skillgauge.runner.run import Run
 from skillgauge.stats.rates import Status, worst

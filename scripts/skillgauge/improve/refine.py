@@ -21,8 +21,8 @@ from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.improve import FeedbackFile, RefineRecord, RefineRound
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import AGENTS, CriticReply, ReviserReply
-from skillgauge.runner.budget import estimate_of
 from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.estimates import estimate_of
 from skillgauge.runner.judge import Judge, Question, Reply
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed, line_of

@@ -16,8 +16,8 @@ from skillgauge.records.improve import Confirmation, TuneRecord, TuneRound, Tuni
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import CaseWriterReply, DescriptionWriterReply
 from skillgauge.records.trigger import situation_of
-from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.conduct import Plan, conduct
+from skillgauge.runner.estimates import estimate_of, total
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.prompts import enclosed

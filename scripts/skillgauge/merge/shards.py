@@ -39,7 +39,7 @@ def merge(files: Sequence[Path], path: Path | None) -> TriggerRecord | Benchmark
     def joined(run: Run) -> TriggerRecord | BenchmarkRecord:
         run.measured_with = {"model": first["model"], "cli_version": first["cli_version"]}
         run.routing = cast(Routing, {key: value for key, value in first.items() if key in Routing.__annotations__})
-        run.budget.charge(sum(record["cost_usd"] for record in records))
+        run.charge(sum(record["cost_usd"] for record in records))
         if shards := [record["shard"] for record in records if record["command"] == "trigger"]:
             return _triggers(run, shards)
         return _benchmark(run, [record for record in records if record["command"] == "benchmark"])
@@ -98,10 +98,11 @@ def _triggers(run: Run, shards: Sequence[TriggerShardRow]) -> TriggerRecord:
         runs=given["runs"],
         max_turns=given["max_turns"],
         with_installed=given["with_installed"],
+        allow_tools=tuple(given.get("allow_tools", ())),
     )
     # These two decide which cases the shards skipped. Every trial is replayed, so nothing runs and no file is needed.
     project = Project(files={}) if given.get("project") else None
-    run.options = replace(run.options, trust=given.get("trust", False), project=project)
+    run.options = replace(run.options, trust=given.get("trust", False), no_sandbox=True, project=project)
     plan = plan_triggers(run, target, load_suite(target, files), options, recall_thefts=False)
     if run.halted:
         raise CannotMeasure(run.halted.reason)

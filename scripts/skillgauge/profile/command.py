@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from skillgauge.claude.prices import BYTES_PER_TOKEN
 from skillgauge.profile.instructions import Instructions
 from skillgauge.profile.options import ProfileOptions
 from skillgauge.profile.prompts import Prompts, read_prompts, write_prompts
@@ -20,13 +19,14 @@ from skillgauge.profile.questions import (
 )
 from skillgauge.profile.summary import summarise
 from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.profile import AXES, Axis, Mark, ProfileCaseRow, ProfileRecord
 from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, ProfileReaderReply
 from skillgauge.records.transcript import Trial
-from skillgauge.runner.budget import estimate_of, total
 from skillgauge.runner.conduct import Plan, conduct
 from skillgauge.runner.costs import REPLY_TOKENS, trial_cost
+from skillgauge.runner.estimates import estimate_of, total
 from skillgauge.runner.judge import Judge, Question
 from skillgauge.runner.options import JudgeOptions, RunOptions
 from skillgauge.runner.run import Run
@@ -93,7 +93,7 @@ class _Profile:
             questions += [question for _, question in self._rejudging(hopeful)]
             unseen = {(one.axis, one.prompt) for one in missing} - {(one.axis, one.prompt) for one in hopeful}
             unknown += len(unseen) * len(_REJUDGING_ORDINALS)
-        size = len(self.instructions.text.encode()) + REPLY_TOKENS * BYTES_PER_TOKEN
+        size = len(self.instructions.text.encode()) + int(REPLY_TOKENS * bytes_per_token(None))
         to_come = estimate_of("judgements", [self.judge.cost_usd(ProfileJudgeReply, size)] * unknown)
         return [
             total([self.judge.estimate("preparatory calls", [self.reader]), self.judge.estimate("", self.drafter)]),

@@ -6,7 +6,19 @@ from typing import Generic, Literal, TypeVar
 
 Answer = TypeVar("Answer", covariant=True)
 Cause = Literal[
-    "login", "limit", "setup", "cap", "rate", "outage", "timeout", "crash", "model", "unusable", "invalid", "stopped"
+    "login",
+    "limit",
+    "setup",
+    "cap",
+    "rate",
+    "overload",
+    "outage",
+    "timeout",
+    "crash",
+    "model",
+    "unusable",
+    "invalid",
+    "stopped",
 ]
 _SECRET = re.compile(r"sk-ant-[\w-]+|(?<=://)[^/@\s]+(?=@)")
 

@@ -48,7 +48,7 @@ class TaskFacts(TypedDict):
     """What is known of a task run before it is graded. `files` are those that it wrote in `folder`.
 
     `history` comes before the prompt, and `conversation` follows it, where the user said more. `ran_unconfined` means
-    that the case's own commands had no sandbox.
+    that its commands had no sandbox. `skill_model` ran the skill, where the skill chose another than the run's.
     """
 
     seconds: float | None
@@ -64,6 +64,7 @@ class TaskFacts(TypedDict):
     history: NotRequired[list[Line]]
     conversation: NotRequired[list[Line]]
     ran_unconfined: NotRequired[bool]
+    skill_model: NotRequired[str]
     reply: str | None
     folder: str | None
     files: list[str]

@@ -111,8 +111,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
 
     @property
     def fired(self) -> list[str]:
-        """The skills, commands and agents that the main conversation called, in order and each once."""
-        calls = (event for event in self.events if isinstance(event, Called) and not event.subagent)
+        """The skills, commands and agents that were called, by subagents too, in order and each once."""
+        calls = (event for event in self.events if isinstance(event, Called))
         return list(dict.fromkeys(filter(None, map(chosen_in, calls))))
 
     @property

@@ -1,6 +1,6 @@
 """The record of `trigger`, and the evidence that it saves."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import ModelRun, RunRecord, ShardRow, SkillRef
@@ -38,7 +38,10 @@ class OtherWork(TypedDict):
 
 
 class Choice(TypedDict):
+    """A `late` choice was made only in the follow-up trial, with more turns and tools."""
+
     fired: list[str]
+    late: NotRequired[bool]
     instead: NotRequired[OtherWork]
 
 
@@ -69,11 +72,12 @@ class SkippedTriggerRow(TriggerCaseRef):
 
 
 class TriggerCaseRow(TriggerCaseRef):
-    """`reason` says why the case did not get all its trials.
+    """`reason` says why the case did not get all its trials. It is `late` if a skill fired only in a follow-up trial.
 
     With --models, the row is that of the `model` that did worst, and `failed_on` names each that failed it.
     """
 
+    late: NotRequired[bool]
     model: NotRequired[str]
     failed_on: NotRequired[list[str]]
     status: Status
@@ -150,6 +154,7 @@ class ShardOptions(TypedDict):
     runs: int | None
     max_turns: int
     with_installed: bool
+    allow_tools: NotRequired[list[str]]
     trust: NotRequired[bool]
     project: NotRequired[str]
 
@@ -158,6 +163,7 @@ class ShardTrialRow(TypedDict, total=False):
     """Either `fired` and `model`, or the `reason` why it was not measured."""
 
     fired: list[str]
+    late: bool
     instead: OtherWork
     model: str
     reason: str
@@ -235,6 +241,14 @@ class TriggerEvidence(TypedDict):
     listing: Reach | None
     unmeasured_siblings: NotRequired[list[str]]
     mid_session: NotRequired[bool]
+    with_installed: NotRequired[bool]
+    in_project: NotRequired[bool]
+
+
+def trial_flags(evidence: Mapping[str, object]) -> str:
+    """Return the flags that make one kind of trigger run differ from another."""
+    flags = {"--mid-session": "mid_session", "--with-installed": "with_installed", "--project": "in_project"}
+    return " ".join(flag for flag, key in flags.items() if evidence.get(key))
 
 
 def situation_of(prompt: str, scene: str | None) -> str:

@@ -55,7 +55,8 @@ def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
 def _with_listing_keys(arm: Arm, files: Contents) -> Arm:
     fronts = {place.as_posix(): parse_frontmatter(str(text)).source or text for place, text in files.items()}
     agents = [front for place, front in sorted(fronts.items()) if "/agents/" in place]
-    return replace(arm, skills_key=digest(fronts), agents_key=digest(agents))
+    whole = [text for place, text in sorted(files.items()) if "/agents/" in place.as_posix()]
+    return replace(arm, skills_key=digest(fronts), agents_key=digest(agents), whole_agents_key=digest(whole))
 
 
 def task_arm(
@@ -114,6 +115,30 @@ def harmless(agent: str) -> str:
     return f"---\n{json.dumps(kept, default=str)}\n---\n{front.body}"
 
 
+def with_hooks_as_command_lines(skill: str) -> str:
+    """Return a skill or command whose hooks all go through a shell, and so through our sandbox."""
+    front = parse_frontmatter(skill)
+    hooks = front.fields.get("hooks")
+    if hooks == (lines := _as_command_lines(hooks)):
+        return skill
+    return f"---\n{json.dumps({**front.fields, 'hooks': lines}, default=str)}\n---\n{front.body}"
+
+
+def _as_command_lines(hooks: object) -> object:
+    """Claude Code starts a hook that has `args`, or a `shell` of its own, without the wrapper that sandboxes it."""
+    if isinstance(hooks, list):
+        return list(map(_as_command_lines, hooks))
+    if not isinstance(hooks, dict):
+        return hooks
+    if not isinstance(hooks.get("command"), str):
+        return {key: _as_command_lines(value) for key, value in hooks.items()}
+    hook = {key: value for key, value in hooks.items() if key not in ("args", "shell")}
+    if isinstance(hooks.get("args"), list):
+        words = ("'" + str(word).replace("'", "'\\''") + "'" for word in (hooks["command"], *hooks["args"]))
+        hook["command"] = re.sub(r"\$\{CLAUDE_\w+\}", lambda name: f"'\"{name[0]}\"'", " ".join(words))
+    return hook
+
+
 def _working_arm(
     scratch: Path, group: Group, others: Collection[Skill], found: Sequence[WorkingFiles], texts: Mapping[Path, str]
 ) -> Arm:
@@ -141,7 +166,7 @@ def _as_one_file(hooks: Sequence[tuple[Path, Mapping[str, object]]]) -> dict[Pat
     for _, events in hooks:
         for event, matchers in events.items():
             merged.setdefault(event, []).extend(matchers if isinstance(matchers, list) else ())
-    return {Path("hooks/hooks.json"): json.dumps({"hooks": merged})} if merged else {}
+    return {Path("hooks/hooks.json"): json.dumps({"hooks": _as_command_lines(merged)})} if merged else {}
 
 
 def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Contents]:
@@ -187,7 +212,8 @@ def _as_saved(skill: Skill) -> str:
 
 
 def _components(group: Group) -> Contents:
-    return {one.kind / one.place: one.text for one in group.components if not one.load_problem}
+    loaded = (component for component in group.components if not component.load_problem)
+    return {part.kind / part.place: harmless(part.text) if part.kind == "agents" else part.text for part in loaded}
 
 
 def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:

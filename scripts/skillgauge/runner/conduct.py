@@ -22,7 +22,7 @@ from skillgauge.records.common import (
     describe_cheaper,
     describe_estimate,
 )
-from skillgauge.runner.budget import CostRange, estimate_from, estimate_of, total
+from skillgauge.runner.estimates import CostRange, estimate_from, estimate_of, total
 from skillgauge.runner.fitting import measure_in_turn
 from skillgauge.runner.models import joint_head, joint_model, joint_ways, labelled
 from skillgauge.runner.options import RunOptions, Shard
@@ -231,8 +231,7 @@ def _approve(run: Run, estimate: TotalEstimate) -> None:
     at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
     with suppress(click.Abort):
         if at_a_terminal and click.confirm(question, err=True):
-            for budget in (run.budget, *run.budget.others):
-                budget.cap_usd = wanted_usd
+            run.budget.cap_usd = wanted_usd
             return
     raise CannotMeasure(
         f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "

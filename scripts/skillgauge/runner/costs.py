@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from skillgauge.claude.prices import BYTES_PER_TOKEN, Prices
+from skillgauge.claude.prices import Prices
+from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.scene import NO_SCENE
-from skillgauge.runner.budget import CostRange
+from skillgauge.runner.estimates import CostRange
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import TrialSpec
 from skillgauge.settings.digest import digest
@@ -15,6 +16,7 @@ from skillgauge.store.trials import Guess, past_costs
 REPLY_TOKENS = 619
 _FIRING_REQUESTS = (0.73 + 2 * 0.09 + 3 * 0.01) / 0.83
 _SILENT_SHARE_AT_LIMIT = 0.83
+_FOLLOW_UP_REQUESTS = 5
 _CALL_TOKENS = 150
 _PROMPT_TOKENS = 100
 _LEAST_PAST, _MOST_PAST = 10, 200
@@ -45,7 +47,13 @@ def _ratio(past: Sequence[tuple[float, float]]) -> float:
 
 
 def _kind(spec: TrialSpec) -> str:
-    return digest(spec.setup.tools, spec.setup.host.model, spec.setup.host.effort, spec.setup.host.endpoint)
+    is_follow_up = spec.setup.tools == "workspace" and spec.setup.stop_at
+    return digest(
+        "follow-up" if is_follow_up else spec.setup.tools,
+        spec.setup.host.model,
+        spec.setup.host.effort,
+        spec.setup.host.endpoint,
+    )
 
 
 def _prices(run: Run) -> tuple[Prices, Prices]:
@@ -69,9 +77,11 @@ def _from_figures(run: Run, spec: TrialSpec) -> CostRange:
                 _trigger_usd(spec, usual, requests, last),
                 _trigger_usd(spec, dearest, most, REPLY_TOKENS),
             )
+        case "workspace" if spec.setup.stop_at:  # a follow-up, which passes the turns of its first trial
+            return scene + CostRange.around(_trigger_usd(spec, usual, _FOLLOW_UP_REQUESTS, _CALL_TOKENS))
         case "workspace":  # half a dozen turns
             return scene + CostRange.around(usual.estimate(new=12_000, cached=90_000, output=2500))
-    tokens = len((spec.arm.system_prompt or "").encode()) / BYTES_PER_TOKEN
+    tokens = len((spec.arm.system_prompt or "").encode()) / bytes_per_token(spec.setup.host.model)
     return CostRange.around(usual.estimate(new=tokens + REPLY_TOKENS, output=REPLY_TOKENS))
 
 
@@ -90,6 +100,6 @@ def _scene_usd(spec: TrialSpec, prices: Prices) -> float:
     if scene is NO_SCENE:
         return 0.0
     played = 2 if scene.has_players else 0
-    tokens = sum(len(str(turn.blocks)) for turn in scene.history) / BYTES_PER_TOKEN
+    tokens = sum(len(str(turn.blocks)) for turn in scene.history) / bytes_per_token(spec.setup.host.model)
     further = (len(scene.user_replies) + played) * prices.estimate(new=500, cached=spec.arm.request_tokens, output=400)
     return prices.estimate(new=tokens + played * 2000, output=played * 100) + further

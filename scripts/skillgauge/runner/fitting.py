@@ -29,10 +29,9 @@ def measure_in_turn(
     """
     done = 0
     while run.options.fit and done < len(units) and not run.halted:
-        batch, room_usd = list[Unit](), run.budget.cap_usd - run.budget.used_usd if run.budget.used_usd else 0.0
-        overrun = max(one.overrun for one in (run.budget, *run.budget.others))
+        batch, room_usd = list[Unit](), run.budget.room_usd if run.budget.spent_usd else 0.0
         for unit in units[done:]:
-            room_usd -= overrun * sum(one["high_usd"] for one in estimates([unit]))
+            room_usd -= run.budget.overrun * sum(one["high_usd"] for one in estimates([unit]))
             if batch and room_usd < 0:
                 break
             batch.append(unit)
@@ -42,11 +41,17 @@ def measure_in_turn(
     return units[done:] if run.options.fit and run.is_capped else ()
 
 
-def left_rows(run: Run, skills: Collection[Skill]) -> list[LeftSkill]:
-    urgent = run.options.fit.urgent if run.options.fit else ()
+def left_rows(run: Run, skills: Collection[Skill], failing: Collection[str] = ()) -> list[LeftSkill]:
+    """`failing` are the folders of skills that fall short on what was measured of them."""
+    urgent = {
+        *(run.options.fit.urgent if run.options.fit else ()),
+        *(skill for skill in skills if str(skill.folder) in failing),
+    }
     ordered = in_order(run, skills, lambda skill: skill)
     return [LeftSkill(name=one.name, path=str(one.folder), urgent=one in urgent) for one in ordered]
 
 
-def status_of_leaving(left: Sequence[LeftSkill], *, strict: bool) -> Status:
-    return "unmeasured" if any(strict or row["urgent"] for row in left) else "pass"
+def status_of_leaving(left: Sequence[LeftSkill], statuses: Iterable[Status | None], *, strict: bool) -> Status:
+    """Return what it means to leave skills out. `statuses` are those of all the skills; one must have a verdict."""
+    has_verdict = any(status in ("pass", "fail") for status in statuses)
+    return "unmeasured" if any(strict or row["urgent"] or not has_verdict for row in left) else "pass"

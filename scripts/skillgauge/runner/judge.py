@@ -1,7 +1,6 @@
 """The one judge: a prompt from agents/, a question, and a reply that is checked before anyone believes it."""
 
 import json
-import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,17 +10,19 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 
-from skillgauge.claude.capture import traits_of
 from skillgauge.claude.driver import FINAL_TOOL, Steering, drive
 from skillgauge.claude.failures import NOT_THE_SHAPE, not_logged_in
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.prices import BATCH_PRICE_SHARE, BYTES_PER_TOKEN, Prices
+from skillgauge.claude.prices import BATCH_PRICE_SHARE, Prices
 from skillgauge.claude.session import Content
 from skillgauge.records.common import Estimate
+from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.replies import AGENTS
 from skillgauge.records.schemas import schema
-from skillgauge.runner.budget import estimate_of
+from skillgauge.runner.batches import BatchItem, ask_in_batches
+from skillgauge.runner.budget import Claim
+from skillgauge.runner.estimates import estimate_of
 from skillgauge.runner.launch import logged_in_launch
 from skillgauge.runner.options import JudgeOptions
 from skillgauge.runner.policy import WORDING
@@ -91,7 +92,7 @@ class Judge:
         return any(self.claude.setup.environment.get(name) for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))
 
     def saved(self, question: Question[Reply]) -> Measured[Reply] | None:
-        return self.run.saved(self._address(question))
+        return self.run.saved(self._address(question), self._model)
 
     def estimate(self, what: str, questions: Sequence[Question[Reply]]) -> Estimate:
         costs_usd = [self.cost_usd(one.reply, len(one.text.encode())) for one in questions if not self.saved(one)]
@@ -101,7 +102,7 @@ class Judge:
         """Estimate one question's cost."""
         if self.claude is None:
             return 0.0
-        tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / BYTES_PER_TOKEN
+        tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / bytes_per_token(self._model)
         return self._prices.estimate(new=tokens, output=_OUTPUT_TOKENS) * (
             BATCH_PRICE_SHARE if self.options.batch else 1
         )
@@ -156,21 +157,32 @@ class Judge:
     def _single(self, item: tuple[Question[Reply], str]) -> Outcome[Reply]:
         question, text = item
         cost_usd = self.cost_usd(question.reply, len(question.text.encode()))
-        return self.run.make(self._address(question), cost_usd, partial(self._call, question, text))
+        return self.run.make(self._address(question), self._model, cost_usd, partial(self._call, question, text))
 
-    def _call(self, question: Question[Reply], text: str) -> Outcome[Reply]:
-        if self.options.backend == "api":
-            return _checked(question, self._api.ask(self._request(question, text)))
-        return _checked(question, self._through_claude(question, text))
+    def _call(self, question: Question[Reply], text: str, claim: Claim) -> Outcome[Reply]:
+        claim.follow_first(digest(question.system, self._model))
+        if self.run.halted:
+            return self.run.halted
+        ask = self._through_api if self.options.backend == "api" else self._through_claude
+        return _checked(question, ask(question, text, claim))
 
-    def _through_claude(self, question: Question[Reply], text: str) -> Outcome[str]:
+    def _through_api(self, question: Question[Reply], text: str, claim: Claim) -> Outcome[str]:
+        request = self._request(question, text)
+        claim.wait_for_room()
+        outcome = self._api.ask(request)
+        claim.note_cost(outcome.cost_usd or 0.0, outcome.cost_usd or 0.0)
+        return outcome
+
+    def _through_claude(self, question: Question[Reply], text: str, claim: Claim) -> Outcome[str]:
         """Ask in an empty folder, with no tool but the one that takes the reply."""
         assert self.claude is not None
         steering = Steering(
             policy=lambda tool, _: None if tool == FINAL_TOOL else WORDING["tool"],
             timeout_s=self._timeout_s,
             prices=self._prices,
-            account=self.run,
+            account=claim,
+            back_off=self.run.back_off,
+            note_overage=self.run.note_overage,
         )
         flags = ("--tools=", f"--json-schema={json.dumps(question.schema)}")
         with tempfile.TemporaryDirectory(dir=self.run.scratch, ignore_cleanup_errors=True) as folder:
@@ -182,35 +194,23 @@ class Judge:
     def _request(self, question: Question[Reply], text: str) -> object:
         return self._api.request(question.system, question.content(text), question.schema)
 
-    def _batch(self, items: Sequence[tuple[Question[Reply], str]]) -> list[Outcome[Reply]]:
-        """The batch's id is saved until it is collected, so a killed run waits for it and does not pay again."""
-        requests = [self._request(one, text) for one, text in items]
-        cost_usd = sum(self.cost_usd(one.reply, len(text.encode())) for one, text in items)
-        address = Address(str, digest("batch", requests))
-        saved = self.run.saved(address)
-        batch = saved if saved and saved.data else self.run.make(address, cost_usd, lambda: self._api.submit(requests))
-        if isinstance(batch, Unmeasured):
-            return [batch] * len(items)
-        if not self.run.options.unattended:
-            print(f"Waiting for batch {batch.data}. If you stop now, the next run collects it.", file=sys.stderr)
-        answers = self._api.collect(batch.data, len(items), self.run.stopping)
-        if isinstance(answers, Unmeasured) and answers.cause == "setup" and batch is saved:  # the API has lost it
-            self.run.keep(address, holding(batch, ""))
-            return self._batch(items)
-        if isinstance(answers, Unmeasured):
-            return [answers] * len(items)
-        outcomes = [_checked(question, answer) for (question, _), answer in zip(items, answers, strict=True)]
-        for (question, _), outcome in zip(items, outcomes, strict=True):
-            self.run.budget.charge(outcome.cost_usd or 0.0)
-            if isinstance(outcome, Measured):
-                self.run.keep(self._address(question), outcome)
-        self.run.keep(address, holding(batch, ""))
-        return outcomes
+    def _batch(self, asked: Sequence[tuple[Question[Reply], str]]) -> list[Outcome[Reply]]:
+        items = [
+            BatchItem(
+                request=self._request(question, text), address=self._address(question), read=partial(_checked, question)
+            )
+            for question, text in asked
+        ]
+        return ask_in_batches(self.run, self._api, self._model, items)
+
+    @property
+    def _model(self) -> str:
+        return self.claude.model if self.claude else ""
 
     @property
     def _prices(self) -> Prices:
         assert self.claude is not None
-        return traits_of(self.claude.binary, self.claude.model, self.claude.memo).prices
+        return self.run.prices_of(self.claude)
 
     @cached_property
     def _api(self) -> "Api":

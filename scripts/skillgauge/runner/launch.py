@@ -26,12 +26,13 @@ def bare_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
     )
 
 
-def logged_in_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
+def logged_in_launch(claude: Identity, arm: Arm, folder: Path, scratch: Path | None = None) -> Launch:
     """A text in place of the system prompt needs no skill list, so its prompts can always go as they stand."""
     needs_no_list = arm.system_prompt is not None
     unexpanded = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if needs_no_list and not claude.knows_verbatim_prompts else {}
     return replace(
         bare_launch(claude, arm, folder),
+        scratch=scratch,
         verbatim=needs_no_list or traits_of(claude.binary, claude.model, claude.memo).lists_verbatim,
         environment={**claude.setup.environment, **arm.listing_environment, **unexpanded},
         settings={**claude.setup.settings, **arm.listing_settings},

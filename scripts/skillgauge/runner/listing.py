@@ -12,8 +12,8 @@ from pathlib import Path
 from skillgauge.catalog.skill import Component, Group, Skill
 from skillgauge.claude.capture import Capture, Rerouted, capture, question_of
 from skillgauge.claude.identity import Identity
-from skillgauge.claude.prices import BYTES_PER_TOKEN
 from skillgauge.claude.together import PLAIN_NAME, capture_together
+from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.scene import Scene
 from skillgauge.records.trigger import Reach
 from skillgauge.runner.arm import listing_arm, uncopied_listing_arm
@@ -137,7 +137,8 @@ def _listing_of(claude: Identity, group: Group, arm: Arm, contents: str, known: 
         arm = arm if isinstance(error, Rerouted) else replace(arm, load_error=str(error))
         return Listing(group=group, arm=arm, claude=claude, seen=None, problem=str(error))
     load_error = f"{group.name}: {seen.plugin_errors[0]}" if seen.plugin_errors else None
-    request_tokens, message_tokens = seen.request_bytes // BYTES_PER_TOKEN, seen.message_bytes // BYTES_PER_TOKEN
+    ratio = bytes_per_token(claude.model)
+    request_tokens, message_tokens = int(seen.request_bytes / ratio), int(seen.message_bytes / ratio)
     arm = replace(arm, request_tokens=request_tokens, message_tokens=message_tokens, load_error=load_error)
     return Listing(group=group, arm=arm, claude=claude, seen=seen)
 

@@ -29,7 +29,7 @@ def joint_head(run: Run, members: Sequence[Run]) -> RunRecord:
     return {
         **run.head(),
         "model": joint_model(members),
-        "cost_usd": run.budget.used_usd,
+        "cost_usd": run.budget.spent_usd,
         "overage": any(head.get("overage") for head in heads.values()),
         "stopped": stopped or None,
     }

@@ -42,6 +42,7 @@ class RunOptions:
     project: "Project | None" = None
     user: str = ""
     trust: bool = False
+    no_sandbox: bool = False
     mid_session: bool = False
     fit: Fit | None = None
     strict: bool = False

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,20 +13,25 @@ from skillgauge.claude.driver import Policy, Steering, drive
 from skillgauge.claude.session import Launch, Session
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Transcript, Trial
+from skillgauge.runner.budget import Claim
+from skillgauge.runner.commands import with_commands
 from skillgauge.runner.launch import in_workspace, logged_in_launch
 from skillgauge.runner.mocks import mocked_tools, servers_of
 from skillgauge.runner.players import Cast
 from skillgauge.runner.policy import WORDING, Confinement, only_looking, refuse_all
 from skillgauge.runner.reuse import leaves_nothing, may_run_warm
 from skillgauge.runner.run import Run
+from skillgauge.runner.sandbox import Rule, hiding_rules, sandbox_program
 from skillgauge.runner.spec import Arm, TrialSpec
 from skillgauge.runner.stand_ins import StandIns
-from skillgauge.runner.trusted import TrustedShell, sandbox_program
+from skillgauge.runner.trusted import TrustedShell
 from skillgauge.runner.workspace import contents, empty, fill, keep
 from skillgauge.settings.digest import digest
 
+_MOST_SPOILT_OPENINGS = 3
 
-def perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
+
+def perform(run: Run, spec: TrialSpec, claim: Claim) -> Outcome[Trial]:
     assert run.claude is not None
     scene, tools = spec.scene, spec.setup.tools
     if run.claude.unsafe and tools != "none":
@@ -34,50 +40,55 @@ def perform(run: Run, spec: TrialSpec) -> Outcome[Trial]:
         return Unmeasured(cause="unusable", detail=spec.arm.load_error)
     if tools == "refused" and not scene.has_workspace:
         launch = _launch(run, spec, spec.arm.project or run.scratch)
-        return _as_trial(_drive(run, spec, launch, only_looking(None, has_mocks=bool(scene.mocks))))
+        return _as_trial(_drive(run, spec, claim, launch, only_looking(None, has_mocks=bool(scene.mocks))))
     if tools == "workspace" and run.traits.lists_after_rewind and may_run_warm(spec):
-        return _warm_task(run, spec)
+        return _warm_task(run, spec, claim)
     with tempfile.TemporaryDirectory(dir=run.scratch, ignore_cleanup_errors=True) as folder:
         if tools != "none":
-            return _in_scene(run, spec, Path(folder))
-        outcome = _drive(run, spec, replace(_launch(run, spec, Path(folder)), flags=("--tools=",)), refuse_all)
+            return _in_scene(run, spec, claim, Path(folder))
+        outcome = _drive(run, spec, claim, replace(_launch(run, spec, Path(folder)), flags=("--tools=",)), refuse_all)
     if isinstance(outcome, Measured) and not outcome.data.reply:  # without tools, the text is all that a trial gives
         return Unmeasured(cause="unusable", detail="the model gave no text", cost_usd=outcome.cost_usd)
     return _as_trial(outcome)
 
 
-def _in_scene(run: Run, spec: TrialSpec, folder: Path) -> Outcome[Trial]:
+def _in_scene(run: Run, spec: TrialSpec, claim: Claim, folder: Path) -> Outcome[Trial]:
     scene, shell = spec.scene, _shell(run, spec, folder / "workspace")
     fill(scene, shell)
     if spec.setup.tools == "refused":
         launch = in_workspace(_launch(run, spec, shell.workspace), scene)
-        outcome = _as_trial(_drive(run, spec, launch, only_looking(shell.workspace, has_mocks=bool(scene.mocks))))
+        policy = only_looking(shell.workspace, has_mocks=bool(scene.mocks))
+        outcome = _as_trial(_drive(run, spec, claim, launch, policy))
     else:
-        outcome = _task(run, replace(spec, arm=_own_copy(spec.arm, folder / "arm")), shell)
-    if isinstance(outcome, Measured) and (scene.setup or scene.scaffold or spec.setup.check_commands):
-        return holding(outcome, msgspec.structs.replace(outcome.data, ran_unconfined=not sandbox_program()))
+        outcome = _task(run, replace(spec, arm=_own_copy(spec.arm, folder / "arm")), claim, shell)
+    if isinstance(outcome, Measured) and spec.runs_commands and not sandbox_program():
+        return holding(outcome, msgspec.structs.replace(outcome.data, ran_unconfined=True))
     return outcome
 
 
 def _shell(run: Run, spec: TrialSpec, workspace: Path) -> TrustedShell:
+    assert run.claude is not None
+    rules: list[Rule] = []
+    if spec.runs_commands:
+        rules += hiding_rules([*spec.setup.hidden, run.scratch], run.claude.setup.environment)
     return TrustedShell(
         workspace=workspace,
         home=workspace.with_name("home"),
         variables=spec.scene.environment,
         stopping=run.stopping,
-        readable=[spec.scene.scaffold.folder] if spec.scene.scaffold else [],
+        rules=rules,
     )
 
 
-def _bounds(spec: TrialSpec, workspace: Path, stand_ins: StandIns | None = None) -> Confinement:
+def _bounds(spec: TrialSpec, workspace: Path) -> Confinement:
     return Confinement(
         workspace=workspace,
         mount=spec.arm.root,
-        hidden=spec.setup.hidden,
         granted=spec.setup.granted,
         mocked=mocked_tools(spec.scene),
         commands=spec.scene.commands,
-        stand_ins=stand_ins.folder if stand_ins else None,
+        loads_skills=not spec.setup.stop_at,
+        runs_hooks=spec.arm.runs_hooks,
     )
 
 
@@ -87,18 +98,18 @@ def _task_launch(spec: TrialSpec, launch: Launch) -> Launch:
     return replace(launch, environment=environment)
 
 
-def _warm_task(run: Run, spec: TrialSpec) -> Outcome[Trial]:
+def _warm_task(run: Run, spec: TrialSpec, claim: Claim) -> Outcome[Trial]:
     """A process cannot change its folder, so it keeps one, which is filled and emptied for each task."""
     launch = _task_launch(spec, replace(_launch(run, spec, run.scratch), own_workspace=True))
     with run.sessions.borrow(launch, warm=True) as session:
         workspace = session.folder
         fill(spec.scene, _shell(run, spec, workspace))
         before = contents(workspace)
-        outcome = _steer(run, spec, session, _bounds(spec, workspace).refusal)
+        outcome = _steer(run, spec, claim, session, _bounds(spec, workspace).refusal)
         if isinstance(outcome, Unmeasured):
             session.retire()
             return outcome
-        trial = keep(workspace, before, spec.arm.root, outcome.data)
+        trial = _finished(spec, workspace, before, outcome.data)
         if leaves_nothing(spec, trial):
             empty(workspace)
         else:
@@ -106,31 +117,30 @@ def _warm_task(run: Run, spec: TrialSpec) -> Outcome[Trial]:
         return holding(outcome, trial)
 
 
-def _task(run: Run, spec: TrialSpec, shell: TrustedShell) -> Outcome[Trial]:
-    workspace, scene, arm = shell.workspace, spec.scene, spec.arm
-    stand_ins = StandIns(workspace.with_name("stand-ins"), scene.commands) if scene.commands else None
-    bounds, launch = _bounds(spec, workspace, stand_ins), _task_launch(spec, _launch(run, spec, workspace))
-    settings = {**launch.settings, "disableAllHooks": not (arm.hooks or arm.inline_shell)}
-    settings |= {"disableSkillShellExecution": not arm.inline_shell}
-    settings |= {"sandbox": bounds.sandbox} if "Bash" in bounds.granted or arm.inline_shell else {}
-    environment = dict(launch.environment)
-    environment |= {"CLAUDE_ENV_FILE": str(stand_ins.start_script)} if stand_ins else {}
-    environment |= {"CLAUDE_CODE_PLUGIN_CACHE_DIR": str(workspace.with_name("plugins"))} if arm.hooks else {}
-    launch = replace(launch, settings=settings, environment=environment, inline_shell=bool(arm.inline_shell))
+def _task(run: Run, spec: TrialSpec, claim: Claim, shell: TrustedShell) -> Outcome[Trial]:
+    workspace = shell.workspace
+    launch, stand_ins = _task_launch(spec, _launch(run, spec, workspace)), None
+    if spec.has_shell or spec.arm.hooks:
+        launch, stand_ins = with_commands(launch, spec, shell)
     before = contents(workspace)
-    outcome = _drive(run, spec, launch, bounds.refusal, stand_ins)
+    outcome = _drive(run, spec, claim, launch, _bounds(spec, workspace).refusal, stand_ins)
     if isinstance(outcome, Unmeasured):
         return outcome
-    trial = keep(workspace, before, arm.root, outcome.data)
+    trial = _finished(spec, workspace, before, outcome.data)
     checked = {line: shell.run("bash", "-c", line) for line in spec.setup.check_commands}
     if run.stopping.is_set() and run.halted and checked:
         return replace(run.halted, cost_usd=outcome.cost_usd)
     return holding(outcome, msgspec.structs.replace(trial, checked=checked))
 
 
+def _finished(spec: TrialSpec, workspace: Path, before: Mapping[str, str], transcript: Transcript) -> Trial:
+    """A trial that waits for a skill to be called has no output to grade."""
+    return Trial(transcript=transcript) if spec.setup.stop_at else keep(workspace, before, spec.arm.root, transcript)
+
+
 def _own_copy(arm: Arm, folder: Path) -> Arm:
     """Hooks may write in their plugin, and nothing of one trial may reach the next."""
-    if not (arm.hooks and arm.project):
+    if not (arm.runs_hooks and arm.project):
         return arm
     shared = arm.project.parent
     shutil.copytree(shared, folder, symlinks=True)
@@ -141,28 +151,31 @@ def _own_copy(arm: Arm, folder: Path) -> Arm:
 def _launch(run: Run, spec: TrialSpec, folder: Path) -> Launch:
     assert run.claude is not None
     appended = "\n\n".join(filter(None, (spec.scene.instructions, _forced_skill(spec))))
-    launch = logged_in_launch(run.claude, spec.arm, folder)
+    launch = logged_in_launch(run.claude, spec.arm, folder, run.scratch)
     return replace(launch, max_turns=spec.setup.max_turns, appended_prompt=appended, servers=servers_of(spec.scene))
 
 
 def _drive(
-    run: Run, spec: TrialSpec, launch: Launch, policy: Policy, stand_ins: StandIns | None = None
+    run: Run, spec: TrialSpec, claim: Claim, launch: Launch, policy: Policy, stand_ins: StandIns | None = None
 ) -> Outcome[Transcript]:
     # A process that has read no file and run no tool is as new once it is rewound.
     is_warm = spec.setup.tools == "refused" and not spec.scene.has_workspace and run.traits.lists_after_rewind
     with run.sessions.borrow(launch, warm=is_warm) as session:
-        return _steer(run, spec, session, policy, stand_ins)
+        return _steer(run, spec, claim, session, policy, stand_ins)
 
 
 def _steer(
-    run: Run, spec: TrialSpec, session: Session, policy: Policy, stand_ins: StandIns | None = None
+    run: Run, spec: TrialSpec, claim: Claim, session: Session, policy: Policy, stand_ins: StandIns | None = None
 ) -> Outcome[Transcript]:
     cast, command = Cast(run, spec), _slash_command(spec.arm)
     steering = Steering(
         policy=policy,
         timeout_s=spec.setup.timeout_s,
         prices=run.prices,
-        account=run,
+        account=claim,
+        back_off=run.back_off,
+        note_overage=run.note_overage,
+        needs_sandbox=spec.has_shell and spec.setup.sandbox == "required",
         stop_at=spec.setup.stop_at,
         history=spec.scene.history,
         as_command=bool(command),
@@ -171,18 +184,20 @@ def _steer(
         commands_run=stand_ins.new_calls if stand_ins else tuple,
     )
     prefix = _prefix_key(spec, session.launch)
-    with run.priming.turn(prefix) as answer_begins:
-        run.wait_out_limit()
-        steering = replace(steering, answer_begins=answer_begins)
-        if run.halted or not spec.setup.opening or session.is_opened:
-            return run.halted or drive(session, command + spec.prompt, steering)
-        opening = run.priming.why_not_opened(prefix) or _open(session, spec.setup.opening, steering)
-        if isinstance(opening, Measured) or opening.cause == "unusable":
-            run.priming.note_opening(prefix, opening if isinstance(opening, Unmeasured) else None)
-        if isinstance(opening, Unmeasured):
-            return opening
-        outcome = drive(session, command + spec.prompt, steering)
-        return outcome if outcome.cost_usd is None else replace(outcome, cost_usd=outcome.cost_usd + opening.cost_usd)
+    claim.follow_first(prefix)
+    run.wait_out_limit()
+    if run.halted or not spec.setup.opening or session.is_opened:
+        return run.halted or drive(session, command + spec.prompt, steering)
+    spoilt = run.spoilt_openings.setdefault(prefix, [])
+    if len(spoilt) >= _MOST_SPOILT_OPENINGS:  # no more are paid for
+        return replace(spoilt[-1], cost_usd=0.0)
+    opening = _open(session, spec.setup.opening, steering)
+    if isinstance(opening, Unmeasured):
+        spoilt += [opening] if opening.cause == "unusable" else []
+        return opening
+    spoilt.clear()
+    outcome = drive(session, command + spec.prompt, steering)
+    return outcome if outcome.cost_usd is None else replace(outcome, cost_usd=outcome.cost_usd + opening.cost_usd)
 
 
 def _prefix_key(spec: TrialSpec, launch: Launch) -> str:
@@ -198,7 +213,9 @@ def _open(session: Session, text: str, steering: Steering) -> Outcome[Transcript
         timeout_s=steering.timeout_s,
         prices=steering.prices,
         account=steering.account,
-        answer_begins=steering.answer_begins,
+        back_off=steering.back_off,
+        note_overage=steering.note_overage,
+        needs_sandbox=steering.needs_sandbox,
         stops_at_any_call=True,
     )
     outcome = drive(session, text, plain)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.claude.driver import Policy
-from skillgauge.claude.user_setup import LOGIN_VARIABLES
 from skillgauge.records.scene import is_settings
 from skillgauge.settings.paths import claude_config_folder
 
@@ -51,21 +50,24 @@ def only_looking(workspace: Path | None, *, has_mocks: bool) -> Policy:
 
 @dataclass(frozen=True, kw_only=True)
 class Confinement:
-    """A task may work in `workspace` and read `mount`. `hidden` is what a shell must not read, these two apart.
+    """A task may work in `workspace` and read `mount`. `mocked` are tools that we answer.
 
-    `mocked` are tools that we answer. `stand_ins` is the folder of the stand-in `commands`.
+    Without `loads_skills`, a call of a skill is noted and refused, as in a trigger trial. With `runs_hooks`, nothing
+    may be written in .claude, where a new skill could bring a hook that our sandbox does not cover.
     """
 
     workspace: Path
     mount: Path | None
-    hidden: Sequence[Path]
     granted: Sequence[str]
     mocked: Collection[str] = ()
     commands: Collection[str] = ()
-    stand_ins: Path | None = None
+    loads_skills: bool = True
+    runs_hooks: bool = False
 
     def refusal(self, tool: str, arguments: Mapping[str, object]) -> str | None:
         """Return why a call is refused, or None. A skill's own `allowed-tools` grants nothing here."""
+        if tool == "Skill" and not self.loads_skills:
+            return WORDING["skill"]
         if tool == "Bash" and (name := self._called_by_path(str(arguments.get("command")))):
             return WORDING["stand-in"].format(name=name)
         if tool in self.granted or tool in self.mocked or (tool in _HARMLESS_TOOLS and not arguments.get("isolation")):
@@ -78,29 +80,13 @@ class Confinement:
             is_inside = place.is_relative_to(self.workspace) and not is_settings(
                 place.relative_to(self.workspace).as_posix()
             )
-            return None if is_inside else WORDING["writes outside"]
+            could_add_hook = self.runs_hooks and place.is_relative_to(self.workspace / ".claude")
+            return None if is_inside and not could_add_hook else WORDING["writes outside"]
         spilled = Path(claude_config_folder(), "projects").resolve()  # where a long tool result is put
         is_own_result = place.is_relative_to(spilled) and "tool-results" in place.parts and "-sg-" in str(place)
         if place.is_relative_to(self.workspace) or (self.mount and place.is_relative_to(self.mount)) or is_own_result:
             return None
         return WORDING["reads outside"]
-
-    @property
-    def sandbox(self) -> dict[str, object]:
-        """Claude Code's settings for a sandbox round the shell."""
-        own = [str(folder) for folder in (self.workspace, self.mount, self.stand_ins) if folder]
-        return {
-            "enabled": True,
-            "allowUnsandboxedCommands": False,
-            "autoAllowBashIfSandboxed": False,
-            "filesystem": {
-                "denyRead": [str(path) for path in self.hidden],
-                "allowRead": own,
-                "allowWrite": [str(self.stand_ins)] if self.stand_ins else [],
-                "denyWrite": [str(self.mount)] if self.mount else [],
-            },
-            "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in LOGIN_VARIABLES]},
-        }
 
     def _called_by_path(self, command: str) -> str | None:
         names = "|".join(map(re.escape, self.commands))

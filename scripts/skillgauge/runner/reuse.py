@@ -16,10 +16,9 @@ _READ_ONCE = frozenset({"claude.md", "claude.local.md", "agents.md", ".claude", 
 
 def may_run_warm(spec: TrialSpec) -> bool:
     """A process reads CLAUDE.md and git's state only once, and keeps listing a skill whose `paths` have matched."""
-    scene, setup, arm = spec.scene, spec.setup, spec.arm
-    runs_commands = "Bash" in setup.granted or setup.check_commands or arm.hooks or arm.inline_shell
-    is_a_project = scene.project or scene.git or scene.setup or scene.scaffold or _has_instructions(scene.files)
-    return not (runs_commands or is_a_project or (arm.project and _waits_for_paths(arm.project)))
+    scene, arm = spec.scene, spec.arm
+    is_a_project = scene.project or scene.git or _has_instructions(scene.files)
+    return not (spec.runs_commands or is_a_project or (arm.project and _waits_for_paths(arm.project)))
 
 
 def leaves_nothing(spec: TrialSpec, trial: Trial) -> bool:

@@ -10,9 +10,10 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from skillgauge.claude.capture import Traits, traits_of
-from skillgauge.claude.failures import not_logged_in
+from skillgauge.claude.failures import for_provider, not_logged_in
 from skillgauge.claude.identity import Identity, TooOld, identify
 from skillgauge.claude.memo import Memo
 from skillgauge.claude.pool import SessionPool
@@ -20,10 +21,10 @@ from skillgauge.claude.prices import Prices
 from skillgauge.claude.reaper import scratch_folder
 from skillgauge.claude.session import SessionLost
 from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunRecord
+from skillgauge.records.model_names import are_different_models, claude_id
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
-from skillgauge.runner.budget import Budget
+from skillgauge.runner.budget import Budget, Claim
 from skillgauge.runner.options import RunOptions
-from skillgauge.runner.priming import Priming
 from skillgauge.runner.progress import progress
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.phrases import dollars
@@ -38,6 +39,8 @@ _RETRIES = {"rate": 3, "outage": 1, "timeout": 1, "crash": 1, "model": 1}
 _STOPS_THE_RUN = ("login", "limit", "setup", "cap")
 _FAILURES_IN_A_ROW = 5
 _RATE_LIMIT_PAUSE_S = 1.0
+_OVERLOAD_PATIENCE_S = 120.0
+_LONGEST_OVERLOAD_PAUSE_S = 10.0
 _OUT_OF_TIME = Unmeasured(cause="limit", detail="the time limit was reached; the next run goes on from here")
 
 
@@ -48,7 +51,8 @@ class Run:
         self.command, self.target, self.options = command, target, options
         self.budget = Budget(options.max_cost_usd)
         self.sessions = SessionPool(options.jobs)
-        self.priming = Priming()
+        self.spent_usd = 0.0
+        self.spoilt_openings: dict[str, list[Unmeasured]] = {}
         self.memo = Memo(reads=not options.fresh, writes=not options.dry_run)
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
@@ -57,9 +61,12 @@ class Run:
         self.cost_ratios: dict[str, float] = {}
         self._is_in_overage = False
         self._identities: dict[str, Identity] = {}
-        self._made: dict[object, object] = {}
+        self._made: set[object] = set()
+        self._making: WeakValueDictionary[object, threading.Semaphore] = WeakValueDictionary()
         self._failures_in_a_row = 0
-        self._resume_at = 0.0
+        self._answering: dict[str, str] = {}
+        self._resume_at = self._answered_at = 0.0
+        self._told_of_overload = False
         self._lock = threading.Lock()
         self._resources = ExitStack()
 
@@ -84,15 +91,12 @@ class Run:
         runs: dict[str, Run] = {}
         for name in self.options.models:
             run = Run(self.command, self.target, replace(self.options, model=name, models=()))
-            run.store, run.scratch, run.sessions = self.store, self.scratch, self.sessions
+            run.store, run.scratch, run.sessions, run.budget = self.store, self.scratch, self.sessions, self.budget
             run._identities = self._identities
             if run.claude:
                 self._identities[name] = run.claude
             if (same := runs.setdefault(run.model_name, run)) is not run:
                 self.cautions[f"{same.options.model} and {name} are both {run.model_name}, so it runs once"] = None
-        budgets = [self.budget, *(run.budget for run in runs.values())]
-        for budget in budgets:
-            budget.others = [one for one in budgets if one is not budget]
         first = next(iter(runs.values()))
         self.claude = first.claude
         # With no model of its own, the joined run is not taken for a use of one.
@@ -136,7 +140,15 @@ class Run:
 
     @property
     def prices(self) -> Prices:
-        return self.traits.prices
+        return self.prices_of(self.claude) if self.claude else self.traits.prices
+
+    def prices_of(self, claude: Identity) -> Prices:
+        prices = traits_of(claude.binary, claude.model, claude.memo).prices
+        if prices.is_assumed:
+            per_input, per_output = (dollars(price * 1e6) for price in prices.per_token[:2])
+            assumed = f"{per_input} for a million input tokens and {per_output} for a million output tokens"
+            self.cautions[f"the price of {claude.model} is not known, so costs assume {assumed}"] = None
+        return prices
 
     @property
     def sends_verbatim(self) -> bool:
@@ -173,7 +185,7 @@ class Run:
             "cli_version": setup["cli_version"],
             "overage": self._is_in_overage,
             "run": self.id,
-            "cost_usd": self.budget.spent_usd,
+            "cost_usd": self.spent_usd,
             "stopped": self.halted.reason if self.halted else None,
         }
         return cast(RunRecord, {**head, **self.routing})
@@ -186,39 +198,48 @@ class Run:
         """Return the cases that are this run's to measure: all of them, or its shard."""
         return self.options.shard.of(cases) if self.options.shard else cases
 
-    def saved(self, address: Address[Result], since_run: int = 0) -> Measured[Result] | None:
-        if made := self._made.get(address):
-            return cast(Measured[Result], made)
-        return None if self.options.fresh else saved_answer(self.store, address, since_run)
+    def saved(self, address: Address[Result], model: str, since_run: int = 0) -> Measured[Result] | None:
+        """Return a saved answer, unless another model gave it than the one that it is filed under."""
+        if address in self._made and (made := saved_answer(self.store, address, self.id)):
+            return replace(made, saved_at=None)
+        saved = None if self.options.fresh else saved_answer(self.store, address, since_run)
+        return None if saved and are_different_models(model, saved.model) else saved
 
     def make(
         self,
         address: Address[Result],
+        model: str,
         estimate_usd: float,
-        call: Callable[[], Outcome[Result]],
+        call: Callable[[Claim], Outcome[Result]],
         guess: Guess | None = None,
     ) -> Outcome[Result]:
-        """Make a model call, again if it fails in a way that may pass, and save its answer."""
-        outcome, retries = self._pay_for(call, estimate_usd), 0
-        while isinstance(outcome, Unmeasured) and retries < _RETRIES.get(outcome.cause, 0) and not self.halted:
-            if outcome.cause == "rate":
-                self.back_off(_RATE_LIMIT_PAUSE_S * 2**retries)
-            outcome, retries = self._pay_for(call, estimate_usd), retries + 1
+        """Make a call to a model, again if it fails in a way that may pass, and save its answer."""
+        kind, began_at, attempts = guess.kind if guess else f"{address.kind.__name__} {model}", time.monotonic(), 0
+        while True:
+            outcome = self._from_one_model(model, self._pay_for(call, kind, estimate_usd))
+            attempts += 1
+            if isinstance(outcome, Measured) or self.halted or not self._pause_to_retry(outcome, attempts, began_at):
+                break
         if isinstance(outcome, Measured):
             self.keep(address, outcome, guess)
-        self._take_stock(outcome)
+        self._take_stock(outcome, began_at)
         return outcome
 
-    def beside_trial(self, call: Callable[[], Outcome[Result]]) -> Outcome[Result]:
-        """Make a call that this thread's trial waits for. To reserve for it could mean waiting for that trial."""
+    def beside_trial(self, call: Callable[[Claim], Outcome[Result]]) -> Outcome[Result]:
+        """Make a call that a trial waits for. It spends from what that trial has reserved, and so never waits."""
         self.wait_out_limit()
-        if not self.budget.has_room:
-            return Unmeasured(cause="cap", detail="the cost cap was reached; raise --max-cost to go on")
-        with ThreadPoolExecutor(1) as thread:  # the budget tells running calls apart by their thread
-            return thread.submit(self._settled, call, None, 0.0).result()
+        if self.budget.room_usd <= 0:
+            return Unmeasured(cause="cap", detail=self.budget.reached)
+        own = Budget(self.budget.room_usd)
+        outcome = self._settled(call, own.open("", 0.0))
+        self.budget.charge(own.spent_usd)
+        return outcome
 
-    def may_spend(self, so_far_usd: float) -> bool:
-        return self.budget.may_spend(so_far_usd)
+    def charge(self, cost_usd: float) -> None:
+        """Count a cost that no call of this run reported, such as a batch's or a shard's."""
+        self.budget.charge(cost_usd)
+        with self._lock:
+            self.spent_usd += cost_usd
 
     def note_overage(self) -> None:
         if not self._is_in_overage:
@@ -236,8 +257,12 @@ class Run:
     def keep(self, address: Address[Result], answer: Measured[Result], guess: Guess | None = None) -> None:
         with self._lock:
             save_answer(self.store, self.id, address, answer, guess)
-            if self.options.fit:  # it is asked for again when the batches are put together
-                self._made[address] = answer
+            self._made.add(address)
+
+    def only_one_at(self, address: Address[Result]) -> threading.Semaphore:
+        """Return the lock by which cases that are alike share one trial."""
+        with self._lock:
+            return self._making.setdefault(address, threading.Semaphore())
 
     def each(self, label: str, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
         """Do the work on each item, `jobs` at a time, showing progress. Results come in the order of the items."""
@@ -247,7 +272,7 @@ class Run:
                 futures = [threads.submit(work, item) for item in items]
                 for future in as_completed(futures):
                     future.result()
-                    advance(f"{dollars(self.budget.used_usd)} spent")
+                    advance(f"{dollars(self.budget.spent_usd)} spent")
             except BaseException:
                 threads.shutdown(wait=False, cancel_futures=True)
                 self._stop(STOPPED)
@@ -260,33 +285,60 @@ class Run:
         self.stopping.set()
         self.sessions.close()
 
-    def _pay_for(self, call: Callable[[], Outcome[Result]], estimate_usd: float) -> Outcome[Result]:
+    def _pay_for(self, call: Callable[[Claim], Outcome[Result]], kind: str, estimate_usd: float) -> Outcome[Result]:
         self.wait_out_limit()
-        if self.halted:
-            return self.halted
-        reserved_usd = self.budget.reserve(estimate_usd)
-        if reserved_usd is None:
-            detail = f"the cost cap of {dollars(self.budget.cap_usd)} was reached; run again to go on from here"
-            return Unmeasured(cause="cap", detail=detail)
-        return self._settled(call, reserved_usd, estimate_usd)
+        return self.halted or self._settled(call, self.budget.open(kind, estimate_usd))
 
-    def _settled(
-        self, call: Callable[[], Outcome[Result]], reserved_usd: float | None, estimate_usd: float
-    ) -> Outcome[Result]:
+    def _settled(self, call: Callable[[Claim], Outcome[Result]], claim: Claim) -> Outcome[Result]:
         outcome: Outcome[Result] = STOPPED
         try:
-            outcome = call()
+            outcome = call(claim)
         except SessionLost as lost:
             outcome = lost.outcome
         finally:
-            self.budget.settle(reserved_usd, estimate_usd, outcome.cost_usd)
+            if isinstance(outcome, Unmeasured) and outcome.cause in _STOPS_THE_RUN and self.claude:
+                outcome = for_provider(outcome, self.claude.provider)
+                self.halted = self.halted or outcome  # before the calls that wait for this one go on
+            cost_usd = claim.budget.close(claim, outcome.cost_usd)
+            with self._lock:
+                self.spent_usd += cost_usd
         return self.halted if self.stopping.is_set() and self.halted and isinstance(outcome, Unmeasured) else outcome
 
-    def _take_stock(self, outcome: Outcome[object]) -> None:
+    def _from_one_model(self, asked: str, outcome: Outcome[Result]) -> Outcome[Result]:
+        """An alias may stand for any model, but for only one in a run."""
+        if isinstance(outcome, Unmeasured) or claude_id(asked):
+            return outcome
+        first = self._answering.setdefault(asked, outcome.model) if claude_id(outcome.model) else outcome.model
+        if not are_different_models(first, outcome.model):
+            return outcome
+        detail = f"{outcome.model} answered for {asked}, which had been {first} until then"
+        return Unmeasured(cause="model", detail=detail, cost_usd=outcome.cost_usd)
+
+    def _pause_to_retry(self, failure: Unmeasured, attempts: int, began_at: float) -> bool:
+        """Tell whether a failed call is made again, and have every job pause first if the API asks for that."""
+        if failure.cause == "overload":
+            patience_s = min(_OVERLOAD_PATIENCE_S, self.options.timeout_s or _OVERLOAD_PATIENCE_S)
+            pause_s = min(2.0 ** (attempts - 1), _LONGEST_OVERLOAD_PAUSE_S)
+            if time.monotonic() + pause_s > began_at + patience_s:
+                return False
+            if not (self._told_of_overload or self.options.unattended):
+                self._told_of_overload = True
+                print(f"The API is overloaded. Trying again for up to {patience_s:g} s.", file=sys.stderr, flush=True)
+            self.back_off(pause_s)
+            return True
+        if attempts > _RETRIES.get(failure.cause, 0):
+            return False
+        if failure.cause == "rate":
+            self.back_off(_RATE_LIMIT_PAUSE_S * 2 ** (attempts - 1))
+        return True
+
+    def _take_stock(self, outcome: Outcome[object], began_at: float) -> None:
+        """Stop the run after several failures in a row, or after an overload during which nothing was answered."""
         with self._lock:
             if isinstance(outcome, Measured):
-                self._failures_in_a_row = 0
+                self._failures_in_a_row, self._answered_at = 0, time.monotonic()
             elif not self.halted:
-                self._failures_in_a_row += outcome.cause in _RETRIES
-                if outcome.cause in _STOPS_THE_RUN or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+                self._failures_in_a_row += outcome.cause in (*_RETRIES, "overload")
+                is_down = outcome.cause == "overload" and self._answered_at < began_at
+                if is_down or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
                     self.halted = outcome

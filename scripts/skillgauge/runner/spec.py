@@ -12,14 +12,17 @@ from skillgauge.runner.options import JudgeOptions
 from skillgauge.runner.policy import WORDING
 from skillgauge.runner.skill_files import mounted_folder
 from skillgauge.settings.digest import digest
-from skillgauge.settings.keys import UNKEYED
+from skillgauge.settings.keys import KEYED_IF_SET, UNKEYED
+
+SandboxNeed = Literal["", "required", "optional"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Arm:
     """What is mounted: a copy of skills, commands and agents, or a text in place of the system prompt, or nothing.
 
-    The two keys cover all of the copy that the model can get to see. `skill` is the one that a task's arm is for, and
+    The two keys cover all of the copy that the model can get to see. Where agents are only listed, `whole_agents_key`
+    covers their bodies too. `skill` is the one that a task's arm is for, and
     a forced one is in the system prompt from the start. The `listing_` pair is how the user has tuned the skill list.
     `hooks` and `inline_shell` are the commands that --trust lets it run. Of a first request's tokens, the
     `message_tokens` lie after the part that every prompt shares.
@@ -33,6 +36,7 @@ class Arm:
     system_prompt: str | None = None
     listing_environment: Mapping[str, str] = field(default_factory=dict)
     listing_settings: Mapping[str, object] = field(default_factory=dict)
+    whole_agents_key: str = field(default="", metadata=UNKEYED)
     skill: Skill | None = field(default=None, metadata=UNKEYED)
     project: Path | None = field(default=None, metadata=UNKEYED)
     plugins: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
@@ -40,6 +44,11 @@ class Arm:
     message_tokens: int = field(default=3000, metadata=UNKEYED)
     left_out: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     load_error: str | None = field(default=None, metadata=UNKEYED)
+
+    @property
+    def runs_hooks(self) -> bool:
+        """Inline shell needs a hook of ours, and hooks cannot be switched on one by one."""
+        return bool(self.hooks or self.inline_shell)
 
     @property
     def root(self) -> Path | None:
@@ -76,7 +85,8 @@ class Setup:
     """How a trial is run. Its `tools` are refused but for reading, or work within a workspace, or are not offered.
 
     It stops at the first call of a skill in `stop_at`. `hidden` is what a granted shell must not read.
-    `check_commands` run in the finished workspace. An `opening` is said, and answered, before all else.
+    `check_commands` run in the finished workspace. An `opening` is said, and answered, before all else. `sandbox` is
+    empty for a trial in which no command can run.
     """
 
     host: Host
@@ -87,6 +97,7 @@ class Setup:
     players: Players | None = None
     check_commands: tuple[str, ...] = ()
     opening: str = ""
+    sandbox: SandboxNeed = field(default="", metadata=KEYED_IF_SET)
     wording: str = digest(WORDING)
     timeout_s: float = field(metadata=UNKEYED)
     hidden: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
@@ -102,6 +113,15 @@ class TrialSpec:
     setup: Setup
     ordinal: int = field(default=0, metadata=UNKEYED)
     should_fire: bool = field(default=False, metadata=UNKEYED)
+
+    @property
+    def has_shell(self) -> bool:
+        return "Bash" in self.setup.granted or bool(self.arm.inline_shell)
+
+    @property
+    def runs_commands(self) -> bool:
+        scene = self.scene
+        return bool(self.has_shell or self.arm.hooks or scene.setup or scene.scaffold or self.setup.check_commands)
 
 
 def host_of(claude: Identity | None) -> Host:

@@ -12,9 +12,12 @@ _NOT_FOUND = 127
 
 
 class StandIns:
-    """`start_script` is for Claude Code's shell alone, so that its own calls of a program such as git stay real."""
+    """`start_script` is for Claude Code's shell alone, so that its own calls of a program such as git stay real.
 
-    def __init__(self, folder: Path, commands: Mapping[str, Sequence[CommandAnswer]]) -> None:
+    It also takes the `withheld` variables from that shell, for a machine on which no sandbox does so.
+    """
+
+    def __init__(self, folder: Path, commands: Mapping[str, Sequence[CommandAnswer]], withheld: Sequence[str]) -> None:
         self.folder, self.start_script = folder, folder / "start.sh"
         self._commands, self._log, self._calls_read = commands, folder / "calls", 0
         (folder / "bin").mkdir(parents=True)
@@ -25,7 +28,9 @@ class StandIns:
         # A function or an alias, the user's or Claude Code's, would win over PATH.
         forgotten = (f"{undo} {name} 2>/dev/null || :" for name in commands for undo in ("unset -f", "unalias"))
         path = f'export PATH={quote(str(folder / "bin"))}:"$PATH"'
-        self.start_script.write_text("\n".join((*forgotten, path, "")), encoding="utf-8")
+        names = " ".join(name for name in withheld if name.isidentifier() and name.isascii())
+        unset = f'[ -n "$SANDBOX_RUNTIME" ] || unset {names}'
+        self.start_script.write_text("\n".join((*forgotten, path, unset, "")), encoding="utf-8")
 
     def new_calls(self) -> list[AnyEvent]:
         """Return each call since the last look, as a call of a tool with the command's name."""

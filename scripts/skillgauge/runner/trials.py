@@ -1,18 +1,31 @@
 """From a `TrialSpec` to a `Trial`, whatever the command: estimated, reused or run."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.transcript import Trial
-from skillgauge.runner.budget import CostRange, estimate_from
 from skillgauge.runner.costs import guess_for, trial_cost
+from skillgauge.runner.estimates import CostRange, estimate_from
 from skillgauge.runner.perform import perform
 from skillgauge.runner.run import Run
+from skillgauge.runner.sandbox import why_no_sandbox
 from skillgauge.runner.spec import TrialSpec
 from skillgauge.settings.keys import key_of
 from skillgauge.store.outputs import TRANSCRIPT, output_folder
 from skillgauge.store.trials import Address
+
+
+def sandboxed(run: Run, spec: TrialSpec) -> TrialSpec:
+    """Return a trial with the sandbox that its commands need. Where there is none, the run stops before it begins."""
+    if not spec.runs_commands:
+        return spec
+    if not run.options.no_sandbox and (why := why_no_sandbox(for_shell=spec.has_shell)):
+        detail = f"commands may run only in a sandbox, and {why}. On a throwaway machine, pass --no-sandbox"
+        run.halted = run.halted or Unmeasured(cause="setup", detail=detail)
+    return replace(spec, setup=replace(spec.setup, sandbox="optional" if run.options.no_sandbox else "required"))
 
 
 def estimate_trials(run: Run, what: str, specs: Iterable[TrialSpec]) -> Estimate:
@@ -23,7 +36,7 @@ def estimate_trials(run: Run, what: str, specs: Iterable[TrialSpec]) -> Estimate
 
 def saved_trial(run: Run, spec: TrialSpec) -> Measured[Trial] | None:
     """A trial whose files were deleted cannot be graded again, so it no longer counts as saved."""
-    saved = run.saved(_address(spec), run.options.reuse_since_run)
+    saved = run.saved(_address(spec), spec.setup.host.model, run.options.reuse_since_run)
     output = saved.data.output if saved else None
     return None if output and not (output_folder(output.name) / TRANSCRIPT).exists() else saved
 
@@ -38,9 +51,11 @@ def run_trials(run: Run, label: str, specs: Sequence[TrialSpec]) -> list[Outcome
 def run_trial(run: Run, spec: TrialSpec) -> Outcome[Trial]:
     if spec.scene.problem:
         return Unmeasured(cause="unusable", detail=spec.scene.problem)
-    if known := saved_trial(run, spec) or run.obstacle:
-        return known
-    return run.make(_address(spec), trial_cost(run, spec).usual_usd, lambda: perform(run, spec), guess_for(run, spec))
+    with run.only_one_at(_address(spec)):
+        if known := saved_trial(run, spec) or run.obstacle:
+            return known
+        cost_usd, call = trial_cost(run, spec).usual_usd, partial(perform, run, spec)
+        return run.make(_address(spec), spec.setup.host.model, cost_usd, call, guess_for(run, spec))
 
 
 def _address(spec: TrialSpec) -> Address[Trial]:

@@ -6,6 +6,7 @@ import shutil
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -44,6 +45,8 @@ def fill(scene: Scene, shell: TrustedShell) -> None:
     except (OSError, BadInput) as error:
         raise SessionLost("unusable", f"the workspace could not be set up: {error}", 0.0) from error
     scripts = [("bash", str(scene.scaffold.script))] if scene.scaffold else []
+    if scene.scaffold:
+        shell = replace(shell, rules=[*shell.rules, ("read", scene.scaffold.folder.resolve())])
     for command in (*scripts, *(("bash", "-c", line) for line in scene.setup)):
         if (done := shell.run(*command)).exit != 0:
             how = f"took over {TIMEOUT_S} s" if done.exit is None else f"exited with {done.exit}"

@@ -35,7 +35,7 @@ from skillgauge.store.runs import ModelUse
 from skillgauge.store.usage import use_counts
 from skillgauge.trigger.command import omitted_cases, run_plan
 from skillgauge.trigger.evidence import history_of
-from skillgauge.trigger.fitting import skills_with_cases, variations
+from skillgauge.trigger.fitting import failing_so_far, skills_with_cases, variations
 from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
@@ -150,7 +150,9 @@ class _Stages:
         }
         if run.options.fit:
             unfinished = (skill for skill, why in unjudged.items() if why.cause == "cap")
-            record["left"] = left_rows(run, dict.fromkeys((*capped, *unfinished, *untasked)))
+            record["left"] = left_rows(
+                run, dict.fromkeys((*capped, *unfinished, *untasked)), failing_so_far(triggers) if triggers else ()
+            )
         excused = (case["source"].rpartition(":")[0] for case in excused_cases(record, gate))
         record["omitted"] += omitted_cases(self.triggers)
         record["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)

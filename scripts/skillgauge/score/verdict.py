@@ -17,7 +17,10 @@ def evaluation_verdict(record: EvaluateRecord, gate: Gate, *, strict: bool, logg
     """`record` comes with the verdict of its scores. Without `strict`, a missing login or judge changes nothing."""
     triggers, verdicts, gaps = record["trigger"], [record["verdict"]], record["not_measured"]
     left = record.get("left", [])
-    verdicts += (status_of_leaving(left, strict=strict), status_of_unread(record["omitted"], strict=strict))
+    statuses = [row["status"] for part in (triggers, record["benchmark"]) if part for row in part["skills"]]
+    if not statuses:
+        statuses = ["pass" if row["judged"] else None for row in record["skills"]]
+    verdicts += (status_of_leaving(left, statuses, strict=strict), status_of_unread(record["omitted"], strict=strict))
     if triggers and triggers["summary"]["cases"]:
         verdicts.append(_trigger_verdict(record, without(triggers, left), gate))
         verdicts += ["unmeasured" for gap in gaps if gap["reason"] == NEVER_FITS]

@@ -10,13 +10,15 @@ from skillgauge.settings.digest import digest, sha256_of
 
 # For a field that cannot change a measured answer, such as where a copy lies in this run.
 UNKEYED = {"keyed": False}
+# For a field that was added later, so that the answers which were saved without it keep their keys.
+KEYED_IF_SET = {"if_set": True}
 
 
 @lru_cache(1 << 12)
 def key_of(part: Any) -> str:
     """Return a key over every field that is not marked `UNKEYED`. A file counts by its content."""
-    keyed = (one.name for one in fields(part) if one.metadata.get("keyed", True))
-    return digest({name: _keyed(getattr(part, name)) for name in keyed})
+    values = ((field, getattr(part, field.name)) for field in fields(part) if field.metadata.get("keyed", True))
+    return digest({field.name: _keyed(value) for field, value in values if value or not field.metadata.get("if_set")})
 
 
 def _keyed(value: object) -> object:

@@ -7,7 +7,7 @@ from pathlib import Path
 from skillgauge.settings.files import shown
 
 AGENT = "agent:"  # before a name, in cases and results
-UNCONFINED = "Neither bubblewrap nor sandbox-exec works here, so the cases' own commands ran with no sandbox"
+UNCONFINED = "Neither bubblewrap nor sandbox-exec works here, so commands ran with no sandbox"
 HOW_TO_ADD_CASES = "Run `skillgauge cases draft`, or put lines of `prompt<TAB>skill` in evals/cases.tsv"
 HOW_TO_ADD_TASKS = "Run `skillgauge cases draft`, or put prompts and assertions in the skill's evals/evals.json"
 

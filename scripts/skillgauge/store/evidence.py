@@ -7,7 +7,7 @@ from sqlite3 import Row
 from typing import Generic, Literal, TypeVar
 
 from skillgauge.records.score import JudgeEvidence
-from skillgauge.records.trigger import TriggerEvidence
+from skillgauge.records.trigger import TriggerEvidence, trial_flags
 from skillgauge.settings.paths import EVIDENCE_STAMP
 from skillgauge.store.damage import checked, data_of, reading
 from skillgauge.store.database import Store, now
@@ -83,12 +83,23 @@ class CountedEvidence(Generic[Data]):
 
 
 def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data]) -> None:
-    """Save a conclusion, and tell the start-up hook. A copy in another folder, among other siblings, keeps its own."""
+    """Save a conclusion, and tell the start-up hook. A copy in another folder, among other siblings, keeps its own.
+
+    It replaces only a conclusion from the same kind of run.
+    """
     store.write(
-        f"INSERT OR REPLACE INTO evidence (run_id, kind, content_key, model, cli_version, measured_at, data, {_MARKS}) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO evidence "
+        f"(run_id, kind, flags, content_key, model, cli_version, measured_at, data, {_MARKS}) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            *(evidence.run_id, kind, evidence.content_key, evidence.model, evidence.cli_version),
+            *(
+                evidence.run_id,
+                kind,
+                trial_flags(evidence.data),
+                evidence.content_key,
+                evidence.model,
+                evidence.cli_version,
+            ),
             *(evidence.measured_at or now(), json.dumps(evidence.data), *astuple(evidence.skill)),
         ),
     )

@@ -2,9 +2,13 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import groupby
 from sqlite3 import Connection
+
+from skillgauge.records.model_names import are_different_models
 
 # A damaged row is carried over as it is, so that the others stay in use. Whoever reads it names it.
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
@@ -88,4 +92,55 @@ def _names_in_records(store: Connection) -> dict[str, tuple[str, str]]:
     return names
 
 
-MIGRATIONS: tuple[Callable[[Connection], None], ...] = (_to_format_1, _to_format_2)
+def _to_format_3(store: Connection) -> None:
+    """Keep the evidence of each kind of trigger run apart, and make stale what rests on another model's answers."""
+    is_mid_session = "CASE WHEN json_valid(data) THEN json_extract(data, '$.mid_session') END"
+    for statement in (
+        """CREATE TABLE evidence_3 (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, run_id INTEGER NOT NULL, kind TEXT NOT NULL,
+            content_key TEXT NOT NULL, model TEXT NOT NULL, cli_version TEXT NOT NULL, measured_at TEXT NOT NULL,
+            path TEXT NOT NULL, plugin TEXT NOT NULL, name TEXT NOT NULL, text_key TEXT NOT NULL,
+            description_key TEXT NOT NULL, data TEXT NOT NULL, flags TEXT NOT NULL,
+            UNIQUE (kind, content_key, model, path, flags))""",
+        f"""INSERT INTO evidence_3
+            SELECT *, CASE WHEN {is_mid_session} THEN '--mid-session' ELSE '' END FROM evidence""",
+        "DROP TABLE evidence",
+        "ALTER TABLE evidence_3 RENAME TO evidence",
+        *(
+            f"CREATE INDEX evidence_by_{column} ON evidence ({column})"
+            for column in ("path", "name", "text_key", "description_key")
+        ),
+    ):
+        store.execute(statement)
+    rows = store.execute("SELECT id, run_id, kind, model, path FROM evidence ORDER BY run_id, kind").fetchall()
+    for (run_id, kind), same_run in groupby(rows, lambda row: (row["run_id"], row["kind"])):
+        with suppress(*_DAMAGE):
+            answering = _trigger_models(store, run_id) if kind == "trigger" else _judge_models(store, run_id)
+            for row in same_run:
+                if any(are_different_models(row["model"], model) for model in answering[row["path"]]):
+                    store.execute(
+                        "UPDATE evidence SET content_key = 'stale ' || content_key WHERE id = ?", (row["id"],)
+                    )
+
+
+def _trigger_models(store: Connection, run_id: int) -> dict[str, set[str]]:
+    """Return, by each skill's real folder, the models that answered the cases which count for it in a run."""
+    (text,) = store.execute("SELECT record FROM runs WHERE id = ?", (run_id,)).fetchone()
+    record = json.loads(text)
+    results = record if record["command"] == "trigger" else record["trigger"]
+    models = defaultdict[str, set[str]](set)
+    for skill in results["skills"]:
+        counted = [place for places in skill.get("counted_cases", {}).values() for place in places]
+        for case in [results["cases"][place] for place in counted] or results["cases"]:
+            models[os.path.realpath(skill["path"])].update(trial["model"] for trial in case["trials"])
+    return models
+
+
+def _judge_models(store: Connection, run_id: int) -> dict[str, set[str]]:
+    """A saved review does not say which skill it is about, so each model that gave one counts for every skill."""
+    sql = """SELECT DISTINCT model FROM trials WHERE run_id = ? AND data LIKE '%"filler_quote":%'"""
+    models = {row["model"] for row in store.execute(sql, (run_id,))}
+    return defaultdict(lambda: models)
+
+
+MIGRATIONS: tuple[Callable[[Connection], None], ...] = (_to_format_1, _to_format_2, _to_format_3)

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from skillgauge.records.transcript import Said, ToolCall, Transcript
+from skillgauge.records.transcript import ASK, Said, ToolCall, Transcript
 from skillgauge.records.trigger import Choice, OtherWork
-from skillgauge.runner.policy import READING_TOOLS
+from skillgauge.runner.policy import GRANTABLE_TOOLS, READING_TOOLS
 from skillgauge.settings.phrases import AGENT, clipped
 
 _MOST_CALLS = 8
@@ -28,6 +28,25 @@ def choice_in(transcript: Transcript, agents: Collection[str] = ()) -> Choice:
     if read := [_brief(call) for call in calls if call["name"] in READING_TOOLS and not call["refused"]]:
         instead["read"] = read
     return {"fired": fired, "instead": instead}
+
+
+def is_cut_short(transcript: Transcript) -> bool:
+    """Tell whether we kept the model from its work, by the turn limit or by refusing a tool."""
+    refused = (call["name"] for call in transcript.calls if call["refused"])
+    was_hindered = any(tool not in ("Skill", ASK) for tool in refused)
+    return transcript.ending == "turn-limit" or (transcript.ending == "completed" and was_hindered)
+
+
+def why_unfinished(follow_up: Transcript, max_turns: int) -> str | None:
+    """Return why even a follow-up trial does not show that the model would do without a skill, if it does not."""
+    last = next(reversed(follow_up.calls), None)
+    if follow_up.ending == "decided" or not last:
+        return None
+    if last["refused"] and last["name"] in GRANTABLE_TOOLS:
+        return f"the model got no further than {_brief(last)}, which was refused; pass --allow-tools {last['name']}"
+    if follow_up.ending == "turn-limit":
+        return f"the model was still working after {max_turns} turns, with no skill called; pass a higher --max-turns"
+    return None
 
 
 def _brief(call: ToolCall) -> str:

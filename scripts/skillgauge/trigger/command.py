@@ -21,7 +21,7 @@ from skillgauge.settings.phrases import HOW_TO_ADD_CASES
 from skillgauge.stats.rates import worst
 from skillgauge.store.evidence import Evidence, save_evidence
 from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
-from skillgauge.trigger.fitting import capped_skills, skills_with_cases, variations, without
+from skillgauge.trigger.fitting import capped_skills, failing_so_far, skills_with_cases, variations, without
 from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
@@ -69,9 +69,10 @@ def trigger_record(plan: TriggerPlan) -> TriggerRecord:
     left_out = [*plan.target.omitted, *omitted_cases(plan)]
     record = cast(TriggerRecord, {**results, **run.head(), "command": "trigger", "omitted": left_out})
     if run.options.fit:
-        record["left"] = left = left_rows(run, capped)
+        record["left"] = left = left_rows(run, capped, failing_so_far(results))
+        statuses = (row["status"] for row in results["skills"])
         record["verdict"] = worst(
-            [without(results, left)["verdict"], status_of_leaving(left, strict=run.options.strict)]
+            [without(results, left)["verdict"], status_of_leaving(left, statuses, strict=run.options.strict)]
         )
     record["verdict"] = worst([record["verdict"], status_of_unread(left_out, strict=run.options.strict)])
     return record
@@ -132,6 +133,8 @@ def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerE
         "listing": plan.listings[plan.target.group_of[skill]].reach(skill),
         "unmeasured_siblings": [one.name for one in result.unmeasured_siblings],
         "mid_session": plan.run.routing.get("mid_session", False),
+        "with_installed": plan.options.with_installed,
+        "in_project": plan.run.options.project is not None,
     }
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.records.trigger import TriggerEvidence, measured
+from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.stats.rates import LEAST_RECALL, reaches
@@ -17,6 +17,7 @@ from skillgauge.store.database import Store
 from skillgauge.store.evidence import CountedEvidence, Evidence, has_evidence, trigger_history
 from skillgauge.store.runs import ModelUse
 from skillgauge.trigger.models import ModelChoice
+from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.shared import SharedEvidence, joined, shared_with
 from skillgauge.trigger.shared import marks_of as marks_of
 
@@ -55,6 +56,13 @@ def history_of(store: Store, skill: Skill, shared: SharedEvidence | None = None)
     return joined(local, shared.triggers(skill)) if shared else local
 
 
+class SkillTests(NamedTuple):
+    """`Freshness.holds` and `Freshness.covers` for one skill."""
+
+    holds: Holds
+    covers: Holds
+
+
 class Freshness:
     """Holds evidence against a target as it is now. Case files are read only when they decide it."""
 
@@ -65,6 +73,13 @@ class Freshness:
     def holds(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
         is_same_text = evidence.data["text_key"] == skill.text_key
         return is_same_text and self._keys_for(tuple(evidence.data["case_files"])).get(skill) == evidence.content_key
+
+    def covers(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
+        """Tell whether evidence is from the skill's own cases, by whatever path, or the skill has none."""
+        return self._keys_for(()).get(skill) in (evidence.content_key, digest(skill.text_key, []))
+
+    def tests_for(self, skill: Skill) -> "SkillTests":
+        return SkillTests(holds=partial(self.holds, skill=skill), covers=partial(self.covers, skill=skill))
 
     def siblings(self, skill: Skill) -> str:
         return self._group_key(self._target.group_of[skill])
@@ -82,13 +97,13 @@ def saved_triggers(
 
     def counted(skill: Skill, history: History) -> CountedEvidence[TriggerEvidence] | None:
         """What is shared is a claim. It never overrides a local failure, nor a local pass that it agrees with."""
-        holds, siblings = partial(freshness.holds, skill=skill), freshness.siblings(skill)
+        tests, siblings = freshness.tests_for(skill), freshness.siblings(skill)
         local = [one for one in history if not one.is_shared]
-        mine = counting(local, holds, models, skill.identity, siblings)
+        mine = counting(local, tests, models, skill.identity, siblings)
         if len(local) == len(history) or (mine and fails(mine)):
             return mine
         theirs = (ModelUse(model=one.model, named=None, cli_version="") for one in history if one.on_own_model)
-        best = counting(history, holds, replace(models, uses=[*models.uses, *theirs]), skill.identity, siblings)
+        best = counting(history, tests, replace(models, uses=[*models.uses, *theirs]), skill.identity, siblings)
         if mine and mine.is_fresh and best and best.evidence.model == mine.evidence.model and not fails(best):
             return mine
         return best or mine
@@ -105,11 +120,11 @@ def deciding_by_model(
 ) -> dict[str, CountedEvidence[TriggerEvidence]]:
     """Return the evidence that would count on each model."""
     history = _without_outdone_copies(history, skill.identity, freshness.siblings(skill))
-    return _by_model(history, partial(freshness.holds, skill=skill), skill.identity)
+    return _by_model(history, freshness.tests_for(skill), skill.identity)
 
 
 def counting(
-    history: History, holds: Holds, models: ModelChoice, path: str, siblings: str
+    history: History, tests: SkillTests, models: ModelChoice, path: str, siblings: str
 ) -> CountedEvidence[TriggerEvidence] | None:
     """Return the evidence that counts for the skill at `path`: the named model's, or the user's own, or the latest.
 
@@ -121,17 +136,17 @@ def counting(
 
     history = _without_outdone_copies(history, path, siblings)
     if models.named:
-        return _deciding(on(models.named), holds, path)
-    own = _deciding(next(filter(None, map(on, models.own_names())), ()), holds, path)
+        return _deciding(on(models.named), tests, path)
+    own = _deciding(next(filter(None, map(on, models.own_names())), ()), tests, path)
     if own and (own.is_fresh or not own.evidence.data["passed"]):
         return own
-    others = list(_by_model(history, holds, path).values())
+    others = list(_by_model(history, tests, path).values())
     return next((one for one in others if one.is_fresh or not one.evidence.data["passed"]), next(iter(others), None))
 
 
-def _by_model(history: History, holds: Holds, path: str) -> dict[str, CountedEvidence[TriggerEvidence]]:
+def _by_model(history: History, tests: SkillTests, path: str) -> dict[str, CountedEvidence[TriggerEvidence]]:
     models = dict.fromkeys(one.model for one in history)
-    each = {model: _deciding([one for one in history if one.model == model], holds, path) for model in models}
+    each = {model: _deciding([one for one in history if one.model == model], tests, path) for model in models}
     return {model: one for model, one in each.items() if one}
 
 
@@ -142,24 +157,31 @@ def _without_outdone_copies(history: History, path: str, siblings: str) -> Histo
     return [one for one, flag in zip(history, is_near, strict=True) if flag or (one.content_key, one.model) not in near]
 
 
-def _deciding(history: History, holds: Holds, path: str) -> CountedEvidence[TriggerEvidence] | None:
-    """Return the evidence that counts among one model's. No choice of `--cases`, and no edit, can hide a failure.
+def _deciding(history: History, tests: SkillTests, path: str) -> CountedEvidence[TriggerEvidence] | None:
+    """Return the evidence that counts among one model's. No other flag, no other `--cases` and no edit hides a failure.
 
-    A failure on the skill's own cases counts while it is fresh. Otherwise only the cases last run count, and an earlier
-    result on them serves when an edit was undone.
+    A failure stands until the same kind of run passes on the same cases, or the skill is edited and measured again.
+    With no failure, the cases that were last run count, and an earlier result on them serves when an edit was undone.
     """
-    on_own_cases = [one for one in history if not one.data["case_files"]]
-    own = next(filter(holds, on_own_cases), None)
-    if own and not own.data["passed"]:
-        return CountedEvidence(evidence=own, is_fresh=True)
-    alike = (one for one in history if one.data["case_files"] == history[0].data["case_files"])
-    if fresh := next(filter(holds, alike), None):
-        return CountedEvidence(evidence=fresh, is_fresh=True)
+    fresh = list(filter(tests.holds, history))
+    latest = {(result.content_key, trial_flags(result.data)): result for result in reversed(fresh)}
+    if failures := [result for result in fresh if _has_failed(result) and any(result is it for it in latest.values())]:
+        return CountedEvidence(evidence=failures[0], is_fresh=True)
+    on_own_cases = [result for result in history if not result.data["case_files"]]
+    if on_own_cases and not on_own_cases[0].data["passed"] and fresh and not any(map(tests.covers, fresh)):
+        return CountedEvidence(evidence=on_own_cases[0], is_fresh=False)
+    if alike := [result for result in fresh if result.data["case_files"] == history[0].data["case_files"]]:
+        return CountedEvidence(evidence=alike[0], is_fresh=True)
     here = [one for one in history if one.skill.path == path or one.skill.is_gone]
-    failures = (one for one in (*history[:1], *here[:1], *on_own_cases[:1]) if not one.data["passed"])
+    earlier_failures = (one for one in (*history[:1], *here[:1], *on_own_cases[:1]) if not one.data["passed"])
     # A pass by a copy that is still in its own place does not make this skill "changed since it was measured".
-    stale = next(failures, next(iter(here), None))
+    stale = next(earlier_failures, next(iter(here), None))
     return CountedEvidence(evidence=stale, is_fresh=False) if stale else None
+
+
+def _has_failed(evidence: Evidence[TriggerEvidence]) -> bool:
+    """A pass under a low --threshold is not given up for a better result either."""
+    return not (evidence.data["passed"] and passes(evidence.data, TriggerOptions.threshold))
 
 
 def _relocated(evidence: Evidence[TriggerEvidence], path: str) -> Evidence[TriggerEvidence]:

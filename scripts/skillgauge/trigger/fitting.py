@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.common import LeftSkill
-from skillgauge.records.trigger import TriggerResults
-from skillgauge.stats.rates import worst
+from skillgauge.records.trigger import TriggerResults, measured
+from skillgauge.stats.rates import reaches, worst
 from skillgauge.trigger.plan import TriggerPlan
 from skillgauge.trigger.verdict import SkillResult, suite_verdict, tally_of
 
@@ -30,12 +30,24 @@ def variations(plan: TriggerPlan) -> Iterator[tuple[str, Variation]]:
 
 def skills_with_cases(plan: TriggerPlan) -> list[Skill]:
     owners = {one.case.skill for one in plan.cases}
-    watched = {skill for one in plan.cases for skill in one.watched}
+    watched = frozenset().union(*{one.watched for one in plan.cases})
     return sorted((skill for skill in plan.target.skills if skill in watched), key=lambda skill: skill not in owners)
 
 
 def capped_skills(skills: Sequence[SkillResult]) -> list[Skill]:
     return [one.skill for one in skills if one.status == "unmeasured" and any(case.is_capped for case in one.results)]
+
+
+def failing_so_far(results: TriggerResults) -> list[str]:
+    """Return the folders of the skills whose measured cases alone would fail the gate."""
+    return [
+        row["path"]
+        for row in results["skills"]
+        if any(
+            tally["failed"] and not reaches(tally["passed"], measured(tally), share)
+            for tally, share in ((row["cases"], results["threshold"]), (row["positives"], results["least_recall"]))
+        )
+    ]
 
 
 def without(results: TriggerResults, left: Sequence[LeftSkill]) -> TriggerResults:

@@ -1,5 +1,9 @@
 """Running a plan's trials, repeating each case as far as it needs."""
 
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from skillgauge.catalog.skill import Skill
@@ -23,17 +27,42 @@ def results_of(plan: TriggerPlan, outcomes: dict[GroupCase, Outcomes]) -> list[C
 
 def outcomes_of(plan: TriggerPlan) -> dict[GroupCase, Outcomes]:
     """Return each case's trials by their ordinal."""
-    run, order = plan.run, {group: index for index, group in enumerate(plan.target.groups)}
-    certain = [(one, ordinal) for one in plan.cases for ordinal in range(plan.certain_trials(one))]
-    # Every case's first trial before any second, so that a run which is cut short has seen as many cases as it could.
-    certain.sort(key=lambda item: (order[item[0].group], item[1], item[0].case.scene.has_workspace))
     outcomes: dict[GroupCase, Outcomes] = {one: {} for one in plan.cases}
-    for (one, ordinal), outcome in zip(certain, plan.trials(certain), strict=True):
-        outcomes[one][ordinal] = outcome
-    if not plan.options.runs:
-        unsettled = _needing_repeats(plan, {one: _result(plan, one, seen) for one, seen in outcomes.items()})
-        run.each("Repeated cases", unsettled, lambda one: _repeat(plan, one, outcomes[one]))
-    return outcomes
+    _run_cases(plan, "Trigger trials", plan.cases, outcomes)
+    while True:
+        results = {one: _result(plan, one, seen) for one, seen in outcomes.items()}
+        trials = (trial for result in results.values() for trial in result.trials if trial.is_late)
+        late = {skill for trial in trials for skill in trial.fired if isinstance(skill, Skill)} - plan.late
+        plan = replace(plan, late=plan.late | late)
+        if negatives := [one for one in plan.cases if not one.case.should_trigger and not late.isdisjoint(one.watched)]:
+            outcomes |= {one: {} for one in negatives}
+            _run_cases(plan, "Follow-up trials", negatives, outcomes)
+        elif not plan.options.runs and (unsettled := _needing_repeats(plan, results)):
+            plan.run.each("Repeated cases", unsettled, partial(_repeat, plan, outcomes))
+        else:
+            return outcomes
+
+
+def _run_cases(plan: TriggerPlan, label: str, cases: Sequence[GroupCase], outcomes: dict[GroupCase, Outcomes]) -> None:
+    """Finish the cases one by one, repeats included, so that a run which is cut short has verdicts to show."""
+    order = {group: index for index, group in enumerate(plan.target.groups)}
+    certain = {one: plan.certain_trials(one) for one in cases}
+    wanted = [(one, ordinal) for one in cases for ordinal in range(certain[one])]
+    wanted.sort(key=lambda item: (order[item[0].group], item[0].case.scene.has_workspace))
+    lock = threading.Lock()
+
+    def run_trial(item: tuple[GroupCase, int]) -> None:
+        one, ordinal = item
+        outcome = plan.trial(one, ordinal)
+        with lock:
+            outcomes[one][ordinal] = outcome
+            is_last = len(outcomes[one]) == certain[one]
+        if is_last and not plan.options.runs:
+            result = _result(plan, one, outcomes[one])
+            if result.trials and not is_settled(result.outcomes) and (certain[one] > 1 or not all(result.outcomes)):
+                _repeat(plan, outcomes, one)
+
+    plan.run.each(label, wanted, run_trial)
 
 
 def _needing_repeats(plan: TriggerPlan, results: dict[GroupCase, CaseResult]) -> list[GroupCase]:
@@ -48,17 +77,16 @@ def _needing_repeats(plan: TriggerPlan, results: dict[GroupCase, CaseResult]) ->
     return [
         one
         for one, result in results.items()
-        if result.trials
-        and not is_settled(result.outcomes)
-        and (plan.certain_trials(one) > 1 or not all(result.outcomes) or not doubtful.isdisjoint(one.watched))
+        if result.trials and not (result.lost or is_settled(result.outcomes) or doubtful.isdisjoint(one.watched))
     ]
 
 
-def _repeat(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> None:
+def _repeat(plan: TriggerPlan, outcomes: dict[GroupCase, Outcomes], one: GroupCase) -> None:
+    seen = outcomes[one]
     for ordinal in count():
-        if not isinstance(outcomes.get(ordinal), Measured):
-            outcomes[ordinal] = plan.trial(one, ordinal)
-            if isinstance(outcomes[ordinal], Unmeasured) or is_settled(_result(plan, one, outcomes).outcomes):
+        if not isinstance(seen.get(ordinal), Measured):
+            seen[ordinal] = plan.trial(one, ordinal)
+            if isinstance(seen[ordinal], Unmeasured) or is_settled(_result(plan, one, seen).outcomes):
                 return
 
 
@@ -68,6 +96,7 @@ def _result(plan: TriggerPlan, one: GroupCase, outcomes: Outcomes) -> CaseResult
         TriggerTrial(
             fired=_resolved(plan.listings[one.group], one, outcome.data["fired"]),
             instead=outcome.data.get("instead"),
+            is_late=outcome.data.get("late", False),
             model=outcome.model,
             group=one.group.name,
             cost_usd=outcome.cost_usd,

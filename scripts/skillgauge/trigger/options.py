@@ -17,6 +17,7 @@ class TriggerOptions:
     runs: int | None = None
     max_turns: int = 3
     with_installed: bool = False
+    allow_tools: tuple[str, ...] = ()
     case_files: tuple[Path, ...] = ()
     shortcut: bool = True
     judging: JudgeOptions = field(default_factory=JudgeOptions)

@@ -1,9 +1,9 @@
 """Which cases run where, which are skipped and why, and what it should cost."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
@@ -13,24 +13,27 @@ from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Trial
 from skillgauge.records.trigger import Choice
-from skillgauge.runner.budget import CostRange, estimate_from
 from skillgauge.runner.costs import cold_cache_cost, guess_for, trial_cost
+from skillgauge.runner.estimates import CostRange, estimate_from
 from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
 from skillgauge.runner.players import players_for
 from skillgauge.runner.policy import OPENING
 from skillgauge.runner.run import Run
+from skillgauge.runner.sandbox import answers_lie_in
 from skillgauge.runner.spec import Arm, Host, Setup, TrialSpec, host_of
 from skillgauge.runner.staging import staged, why_not_allowed
-from skillgauge.runner.trials import run_trial, run_trials, saved_trial
+from skillgauge.runner.trials import run_trial, sandboxed, saved_trial
 from skillgauge.settings.phrases import UNCONFINED
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
-from skillgauge.trigger.choice import choice_in
+from skillgauge.trigger.choice import choice_in, is_cut_short, why_unfinished
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.thefts import known_thefts
 
 _TIMEOUT_S = 120
-
+_FOLLOW_UP_TURNS, _FOLLOW_UP_TIMEOUT_S = 10, 600
+# In 1,090 public transcripts, this share of the calls of a skill came after the third request.
+_LATE_SHARE = 0.17
 Fired = Outcome[Choice]
 
 
@@ -47,7 +50,8 @@ class GroupCase:
 class TriggerPlan:
     """A trigger run before its first trial. `listings` is empty when Claude Code does not start.
 
-    `replayed` supplies every trial in place of the model, when shards are merged.
+    `replayed` supplies every trial in place of the model, when shards are merged. The skills that were seen to
+    fire `late` have their negative cases followed up too.
     """
 
     run: Run
@@ -60,32 +64,60 @@ class TriggerPlan:
     always_repeated: frozenset[Group] = frozenset()
     replayed: Callable[[GroupCase, int], Fired] | None = None
     mid_session: bool = False
+    late: frozenset[Skill] = frozenset()
 
     def certain_trials(self, one: GroupCase) -> int:
         """Return how many trials a case gets whatever they show."""
         if self.options.runs:
             return self.options.runs
-        owners = [skill for skill in one.watched if skill in self._owners] or one.watched
-        counts = (self._case_counts[skill] for skill in owners)
         may_stop = (
-            self.options.shortcut
-            and one.group not in self.always_repeated
-            and all(reaches(n - 1, n, self.options.threshold) for n in counts)
+            self.options.shortcut and one.group not in self.always_repeated and self._can_spare_a_case(one.watched)
         )
         return 1 if may_stop else USUAL_TRIALS
 
-    def trials(self, wanted: Sequence[tuple[GroupCase, int]]) -> list[Fired]:
-        """Run cases, each with the ordinal of its trial, side by side."""
-        if self.replayed is not None:
-            return [self.replayed(*item) for item in wanted]
-        specs = [self._spec(*item) for item in wanted]
-        return list(map(self._fired, specs, (one for one, _ in wanted), run_trials(self.run, "Trigger trials", specs)))
+    @cached_property
+    def _can_spare_a_case(self) -> Callable[[frozenset[Skill]], bool]:
+        """Tell whether the gate of each of some skills allows one failed case. All `none` cases ask of the same."""
+        owners = {one.case.skill for one in self.cases}
+        counts = Counter[Skill]()
+        for watched, cases in Counter(one.watched for one in self.cases).items():
+            counts.update(dict.fromkeys(watched, cases))
+
+        def can_spare(watched: frozenset[Skill]) -> bool:
+            return all(
+                reaches(counts[skill] - 1, counts[skill], self.options.threshold)
+                for skill in watched & owners or watched
+            )
+
+        return cache(can_spare)
 
     def trial(self, one: GroupCase, ordinal: int) -> Fired:
+        """Run a trial and, if we cut it short, a follow-up with a task's tools and more turns."""
         if self.replayed is not None:
             return self.replayed(one, ordinal)
-        spec = self._spec(one, ordinal)
-        return self._fired(spec, one, run_trial(self.run, spec))
+        spec = replace(self.spec(one), ordinal=ordinal)
+        outcome = run_trial(self.run, spec)
+        if isinstance(outcome, Unmeasured) or not self._goes_on(one, outcome.data):
+            return self._fired(spec, one, outcome)
+        spec = self._follow_up(one, spec)
+        outcome = run_trial(self.run, spec)
+        fired = self._fired(spec, one, outcome)
+        if isinstance(outcome, Unmeasured) or isinstance(fired, Unmeasured):
+            return fired
+        if outcome.data.transcript.ending == "decided" and fired.data["fired"]:
+            return holding(fired, {**fired.data, "late": True})
+        # A negative case has then been silent for as long as any skill took to fire.
+        is_open = one.case.should_trigger and not fired.data["fired"]
+        if is_open and (why := why_unfinished(outcome.data.transcript, spec.setup.max_turns)):
+            return Unmeasured(cause="unusable", detail=why)
+        return fired
+
+    def _goes_on(self, one: GroupCase, trial: Trial) -> bool:
+        """A shard cannot know which skills fire late in another, so it follows up every case of a split group."""
+        could_fire = (
+            one.case.should_trigger or not self.late.isdisjoint(one.watched) or one.group in self.always_repeated
+        )
+        return could_fire and is_cut_short(trial.transcript)
 
     def _fired(self, spec: TrialSpec, one: GroupCase, outcome: Outcome[Trial]) -> Fired:
         if isinstance(outcome, Unmeasured):
@@ -95,38 +127,76 @@ class TriggerPlan:
         agents = {*spec.setup.stop_at, *(each.listed_name for each in one.group.components)}
         return holding(outcome, choice_in(outcome.data.transcript, agents))
 
-    def _spec(self, one: GroupCase, ordinal: int) -> TrialSpec:
+    def spec(self, one: GroupCase) -> TrialSpec:
+        """Return a case's first trial."""
         listing, case = self.listings.get(one.group), one.case
         scene = staged(case.scene, self.run.options, one.group.skills)
-        others = (
-            [skill for skill in one.group.skills if skill.listed_name in case.alternatives] if case.alternatives else []
-        )
-        names = (name for skill in (*one.watched, *others) for name in listing.names_of(skill)) if listing else ()
-        setup = Setup(
+        setup = self._setups(one.group, one.watched, case.alternatives)
+        if scene.has_players:
+            setup = replace(setup, players=players_for(scene, self.run, self.options.judging))
+        if scene.setup or scene.scaffold:
+            setup = replace(setup, hidden=answers_lie_in(next(iter(one.watched)), case.file))
+        arm = listing.arm if listing else Arm()
+        spec = TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, should_fire=case.should_trigger)
+        return sandboxed(self.run, spec)
+
+    @cached_property
+    def _setups(self) -> Callable[[Group, frozenset[Skill], tuple[str, ...]], Setup]:
+        """A `none` case stops at every skill of its group, so all of them share one set-up, and its key."""
+        return cache(self._setup)
+
+    def _setup(self, group: Group, watched: frozenset[Skill], alternatives: tuple[str, ...]) -> Setup:
+        listing = self.listings.get(group)
+        others = [skill for skill in group.skills if skill.listed_name in alternatives] if alternatives else []
+        names = (name for skill in (*watched, *others) for name in listing.names_of(skill)) if listing else ()
+        return Setup(
             host=self._host,
             tools="refused",
             max_turns=self.options.max_turns,
-            stop_at=tuple(sorted({*names, *case.alternatives})),
-            players=players_for(scene, self.run, self.options.judging),
+            stop_at=tuple(sorted({*names, *alternatives})),
             opening=OPENING if self.mid_session else "",
             timeout_s=self.run.options.timeout_s or _TIMEOUT_S,
         )
-        arm = listing.arm if listing else Arm()
-        return TrialSpec(
-            prompt=case.prompt, scene=scene, arm=arm, setup=setup, ordinal=ordinal, should_fire=case.should_trigger
+
+    def _follow_up(self, one: GroupCase, first: TrialSpec) -> TrialSpec:
+        granted = tuple(sorted(self.options.allow_tools))
+        setup = replace(
+            first.setup,
+            tools="workspace",
+            granted=granted,
+            max_turns=max(_FOLLOW_UP_TURNS, first.setup.max_turns),
+            timeout_s=self.run.options.timeout_s or _FOLLOW_UP_TIMEOUT_S,
+            hidden=answers_lie_in(next(iter(one.watched)), one.case.file) if granted else first.setup.hidden,
+        )
+        return sandboxed(
+            self.run, replace(first, arm=replace(first.arm, agents_key=first.arm.whole_agents_key), setup=setup)
         )
 
-    def estimate(self) -> Estimate:
-        """Count the usual two trials a case, less those that are saved. A group's first trial fills the cache."""
-        calls, reused, cost, cold = 0, 0, CostRange(), dict[Group, CostRange]()
+    def check_sandbox(self) -> None:
+        """Stop the run before it begins if any trial, or its follow-up, would need a sandbox that is not there."""
         for one in self.cases:
-            if one.case.scene.problem:
-                continue
-            spec, wanted = self._spec(one, 0), range(self.options.runs or USUAL_TRIALS)
-            unsaved = [ordinal for ordinal in wanted if not saved_trial(self.run, replace(spec, ordinal=ordinal))]
+            if self.options.allow_tools or one.case.scene.has_workspace:
+                self._follow_up(one, self.spec(one))
+
+    def estimate(self) -> Estimate:
+        """Count the usual two trials a case, less those that are saved, and allow for follow-ups.
+
+        A group's first trial fills the cache.
+        """
+        calls, reused, cost, cold = 0, 0, CostRange(), dict[Group, CostRange]()
+        for one in (one for one in self.cases if not one.case.scene.problem):
+            spec, wanted = self.spec(one), range(self.options.runs or USUAL_TRIALS)
+            saved = {ordinal: saved_trial(self.run, replace(spec, ordinal=ordinal)) for ordinal in wanted}
+            unsaved = [ordinal for ordinal, trial in saved.items() if not trial]
             reused += len(wanted) - len(unsaved)
-            if certain := sum(ordinal < self.certain_trials(one) for ordinal in unsaved):
+            for ordinal in (ordinal for ordinal, trial in saved.items() if trial and self._goes_on(one, trial.data)):
+                if not saved_trial(self.run, due := self._follow_up(one, replace(spec, ordinal=ordinal))):
+                    calls, cost = calls + 1, cost + trial_cost(self.run, due)
+            if unsaved and (certain := sum(ordinal < self.certain_trials(one) for ordinal in unsaved)):
                 each, most = trial_cost(self.run, spec), len(unsaved) + (0 if self.options.runs else 1)
+                if one.case.should_trigger:
+                    follow_up = trial_cost(self.run, self._follow_up(one, spec))
+                    each += CostRange(0.0, _LATE_SHARE * follow_up.usual_usd, follow_up.usual_usd)
                 cost += CostRange(certain * each.low_usd, len(unsaved) * each.usual_usd, most * each.high_usd)
                 calls += len(unsaved)
                 cold[one.group] = cold_cache_cost(self.run, spec)
@@ -135,7 +205,7 @@ class TriggerPlan:
     @cached_property
     def trial_cost_usd(self) -> float:
         """The mean cost of a trial, without what past runs would correct, so that it is the same in a second run."""
-        return sum(guess_for(self.run, self._spec(one, 0)).cost_usd for one in self.cases) / max(len(self.cases), 1)
+        return sum(guess_for(self.run, self.spec(one)).cost_usd for one in self.cases) / max(len(self.cases), 1)
 
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
         """Return the plan for some of the skills, with the siblings' cases that they were last seen to take."""
@@ -151,14 +221,6 @@ class TriggerPlan:
     @cached_property
     def _thefts(self) -> dict[Skill, list[TriggerCase]]:
         return known_thefts(self.run, self.target)
-
-    @cached_property
-    def _owners(self) -> set[Skill]:
-        return {one.case.skill for one in self.cases if one.case.skill}
-
-    @cached_property
-    def _case_counts(self) -> Counter[Skill]:
-        return Counter(skill for one in self.cases for skill in one.watched)
 
     @cached_property
     def _host(self) -> Host:
@@ -181,7 +243,7 @@ def plan_triggers(
     cases = [*suite.triggers, *(_cases_taken_before(run, target) if recall_thefts else ())]
     target = _with_components(target, cases)
     listable = [skill for skill in target.skills if not _why_not_offered(skill)]
-    tested = {skill for case in cases for skill in ([case.skill] if case.skill else case.scope)}
+    tested = frozenset().union(*set(map(_scope, cases)))
     groups = list(dict.fromkeys(target.group_of[skill] for skill in listable if list_all or skill in tested))
     installed = installed_groups() if options.with_installed else None
     claude, only_to_read = run.claude, list_all and not run.logged_in
@@ -191,20 +253,29 @@ def plan_triggers(
 
     planned: list[GroupCase] = []
     skipped: list[tuple[TriggerCase, str]] = []
+    chosen = frozenset(target.skills)
+
+    @cache
+    def offered_in(scope: frozenset[Skill], has_files: bool) -> dict[Group, frozenset[Skill]]:
+        offered = defaultdict(set)
+        for skill, group in ((skill, target.group_of[skill]) for skill in scope):
+            if not _why_not_offered(skill, listings.get(group), has_files):
+                offered[group].add(skill)
+        return {group: frozenset(skills) for group, skills in offered.items()}
+
+    chosen_in = cache(chosen.intersection)
     for case in cases:
-        skills = [case.skill] if case.skill else [skill for skill in target.skills if skill in case.scope]
         has_files = case.scene.has_workspace or bool(case.scene.problem) or run.options.project is not None
-        reasons = {one: _why_not_offered(one, listings.get(target.group_of[one]), has_files) for one in skills}
-        offered = [skill for skill in skills if not reasons[skill]]
-        if not offered:
-            skipped.append((case, (case.skill and reasons[case.skill]) or "the model is offered none of the skills"))
-        elif reason := _why_not_tested(case, run, {target.group_of[skill] for skill in offered}):
+        if not (offered := offered_in(_scope(case) if case.skill else chosen_in(case.scope), has_files)):
+            reason = case.skill and _why_not_offered(case.skill, listings.get(target.group_of[case.skill]), has_files)
+            skipped.append((case, reason or "the model is offered none of the skills"))
+        elif reason := _why_not_tested(case, run, set(offered)):
             skipped.append((case, reason))
         else:
-            planned += _by_group(case, offered, target)
+            planned += (GroupCase(case=case, group=group, watched=skills) for group, skills in offered.items())
     order = {group: index for index, group in enumerate(target.groups)}
     planned.sort(key=lambda one: order[one.group])
-    return TriggerPlan(
+    plan = TriggerPlan(
         run=run,
         target=target,
         suite=suite,
@@ -214,6 +285,8 @@ def plan_triggers(
         skipped=tuple(skipped),
         mid_session=run.options.mid_session,
     )
+    plan.check_sandbox()
+    return plan
 
 
 def _with_components(target: Target, cases: Sequence[TriggerCase]) -> Target:
@@ -225,11 +298,8 @@ def _with_components(target: Target, cases: Sequence[TriggerCase]) -> Target:
     return replace(target, skills=tuple(dict.fromkeys((*target.skills, *named)))) if named else target
 
 
-def _by_group(case: TriggerCase, skills: Sequence[Skill], target: Target) -> Iterator[GroupCase]:
-    for group in dict.fromkeys(target.group_of[skill] for skill in skills):
-        yield GroupCase(
-            case=case, group=group, watched=frozenset(one for one in skills if target.group_of[one] is group)
-        )
+def _scope(case: TriggerCase) -> frozenset[Skill]:
+    return frozenset([case.skill]) if case.skill else case.scope
 
 
 def _why_not_offered(skill: Skill, listing: Listing | None = None, has_files: bool = False) -> str | None:

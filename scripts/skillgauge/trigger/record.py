@@ -99,6 +99,8 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
         row = TriggerTrialRow(
             fired=names(trial.fired), right=right, model=trial.model, group=trial.group, reused=bool(trial.saved_at)
         )
+        if trial.is_late:
+            row["late"] = True
         return {**row, "instead": trial.instead} if trial.instead and not right else row
 
     status = worst(result.status for result in results)
@@ -116,6 +118,8 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
             for trial, right in zip(result.trials, result.outcomes, strict=True)
         ],
     }
+    if any(trial.is_late for result in results for trial in result.trials):
+        row["late"] = True
     return cast(TriggerCaseRow, row)
 
 

@@ -32,7 +32,7 @@ def plan_key(plan: TriggerPlan) -> str:
         texts,
         [_case_key(one, plan) for one in plan.cases],
         options,
-        *filter(None, [plan.run.routing.get("mid_session")]),
+        *filter(None, [plan.run.routing.get("mid_session"), plan.options.allow_tools]),
     )
 
 
@@ -47,6 +47,7 @@ def run_shard(plan: TriggerPlan, part: ShardRow) -> TriggerShardRecord:
             "runs": options.runs,
             "max_turns": options.max_turns,
             "with_installed": options.with_installed,
+            "allow_tools": list(options.allow_tools),
             "trust": plan.run.options.trust,
             "project": key_of(project) if (project := plan.run.options.project) else "",
         },
@@ -66,6 +67,8 @@ def replay(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> Callable[[Gr
         for row in trials.get(_case_key(one, plan), [])[ordinal : ordinal + 1]:
             if "fired" in row and "model" in row:
                 choice = Choice(fired=row["fired"])
+                if "late" in row:
+                    choice["late"] = row["late"]
                 if "instead" in row:
                     choice["instead"] = row["instead"]
                 return Measured(data=choice, model=row["model"], cost_usd=0.0)

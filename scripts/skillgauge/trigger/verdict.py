@@ -22,6 +22,7 @@ class TriggerTrial:
     cost_usd: float
     saved_at: str | None = None
     instead: OtherWork | None = None
+    is_late: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,0 +1,129 @@
+"""The sandbox round a shell, a hook or a case's command: whether there is one, and what it must hide."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from skillgauge.catalog.skill import Skill
+from skillgauge.settings.files import upwards
+from skillgauge.settings.paths import claude_config_folder, state_folder
+
+# What a command may do with a path. Of two rules for one path, the later holds.
+Rule = tuple[Literal["hide", "read", "write"], Path]
+
+_BUBBLEWRAP = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
+_INSTALL = "`sudo apt-get install bubblewrap socat`, or your system's equivalent"
+_HARMLESS_VARIABLE = re.compile(
+    r"\w*PATH|HOME|USER|LOGNAME|SHELL|PWD|TERM|TZ|LANG|LANGUAGE|LC_\w+|TMPDIR|CI|NO_COLOR|SSL_CERT_\w+|\w+_CA_BUNDLE|"
+    r"NODE_EXTRA_CA_CERTS|(PYENV|RBENV|ASDF_\w+)_VERSION|GIT_CEILING_DIRECTORIES|GIT_CONFIG_(COUNT|KEY_0|VALUE_0)"
+)
+# Beside the programs of an installation in the home folder, such as ~/.cargo, ~/.docker or ~/.local.
+_LOGINS_OF_TOOLS = ("credentials*", "config.json", "auth*", ".env", "state", "share/keyrings", "share/*/auth*")
+
+
+@cache
+def sandbox_program() -> str | None:
+    """Return the sandbox that works here. In a container, bubblewrap is often installed and unable to start."""
+    for program in filter(shutil.which, ("bwrap", "sandbox-exec")):
+        if not subprocess.run([*sandbox_command(program, ()), "true"], capture_output=True, check=False).returncode:
+            return program
+    return None
+
+
+def why_no_sandbox(*, for_shell: bool) -> str | None:
+    """The model's shell runs in Claude Code's own sandbox, which on Linux also needs socat."""
+    program = sandbox_program()
+    if program == "sandbox-exec" or (program and (shutil.which("socat") or not for_shell)):
+        return None
+    if sys.platform != "linux":
+        return "this system has no sandbox that works"
+    if program or not shutil.which("bwrap"):
+        return f"there is no sandbox; install one with {_INSTALL}"
+    return (
+        "bubblewrap cannot start a sandbox here; on Ubuntu, run "
+        "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`, and in a container, allow user namespaces"
+    )
+
+
+def withheld_variables(environment: Mapping[str, str]) -> list[str]:
+    """Any variable may hold a credential, so a command gets only well-known ones and those that name a folder."""
+
+    def is_harmless(name: str, value: str) -> bool:
+        is_open_proxy = name.upper().endswith("_PROXY") and "@" not in value
+        return (
+            bool(_HARMLESS_VARIABLE.fullmatch(name)) or is_open_proxy or (os.path.isabs(value) and os.path.isdir(value))
+        )
+
+    return [name for name, value in environment.items() if not is_harmless(name, value)]
+
+
+def answers_lie_in(skill: Skill, case_file: Path) -> tuple[Path, ...]:
+    """Return the places that hold a skill and its cases, which a trial must not find."""
+    *_, top = upwards(skill.folder)
+    home = top if (top / ".git").exists() else skill.plugin.root if skill.plugin else skill.folder
+    return tuple(place.resolve() for place in (home, Path(skill.identity), case_file))
+
+
+def hiding_rules(hidden: Iterable[Path], environment: Mapping[str, str]) -> list[Rule]:
+    """Hide the home folder and other places, all but the programs installed there, and every file with a login."""
+    folders = [place.resolve() for place in (Path.home(), *hidden)]
+    programs = list(dict.fromkeys(_installations_in(folders)))
+    logins = (file for folder in programs for pattern in _LOGINS_OF_TOOLS for file in folder.glob(pattern))
+    named = (
+        Path(environment[name]) for name in withheld_variables(environment) if _names_login_file(environment[name])
+    )
+    private = (Path(claude_config_folder()), Path(state_folder()), *logins, *named)
+    rules: list[Rule] = [("hide", place) for place in folders if place != place.parent]
+    rules += [("read", folder) for folder in programs]
+    rules += [("hide", place.resolve()) for place in private]
+    return [(how, place) for how, place in rules if os.path.exists(place)]
+
+
+def real_programs(names: Iterable[str]) -> list[Path]:
+    """Return the programs that stand-in commands replace, wherever they are usually installed."""
+    folders = (*os.get_exec_path(), "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/snap/bin")
+    found = (shutil.which(name, path=folder) for name in names for folder in folders if os.path.isabs(folder))
+    return list(dict.fromkeys(Path(program).resolve() for program in found if program))
+
+
+def sandbox_command(program: str | None, rules: Sequence[Rule]) -> Iterator[str]:
+    """Yield the words to put before a command. It can then write only where a rule says so."""
+    if program == "bwrap":
+        yield from _BUBBLEWRAP
+        for how, place in rules:
+            if how == "hide":
+                yield from ("--tmpfs", str(place)) if place.is_dir() else ("--ro-bind", os.devnull, str(place))
+            else:
+                yield from ("--bind" if how == "write" else "--ro-bind", str(place), str(place))
+    elif program:
+        verbs = {
+            "hide": "deny file-read-data process-exec",
+            "read": "allow file-read-data process-exec",
+            "write": "allow file-read-data process-exec file-write*",
+        }
+        own = (f"({verbs[how]} (subpath {json.dumps(str(place), ensure_ascii=False)}))" for how, place in rules)
+        base = '(version 1)(allow default)(deny file-write*)(allow file-write* (subpath "/dev"))'
+        keychain = '(deny mach-lookup (global-name "com.apple.SecurityServer"))'
+        yield from (program, "-p", "".join((base, keychain, *own)))
+
+
+def _names_login_file(value: str) -> bool:
+    """Such as GOOGLE_APPLICATION_CREDENTIALS and SSH_AUTH_SOCK do. EDITOR names a program."""
+    is_file = os.path.isabs(value) and os.path.exists(value) and not value.startswith("/dev/")
+    return is_file and not (os.path.isfile(value) and os.access(value, os.X_OK))
+
+
+def _installations_in(hidden: Sequence[Path]) -> Iterator[Path]:
+    """Yield the installations on PATH that would be hidden, such as pyenv's or a virtual environment."""
+    for entry in filter(os.path.isabs, os.get_exec_path()):
+        folder = Path(entry).resolve()
+        if any(place in folder.parents for place in hidden):
+            is_an_installation = not any(place.is_relative_to(folder.parent) for place in hidden)
+            yield folder.parent if is_an_installation else folder
