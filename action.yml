@@ -8,7 +8,7 @@ inputs:
     description: The skill, folder, plugin or marketplace to check
     default: .
   since:
-    description: Check only what changed since this git revision
+    description: Check only what changed since this git revision. On a pull request, HEAD^1 is its base.
     default: ""
   baseline:
     description: A baseline file, to fail only on what is new or worse
@@ -39,6 +39,8 @@ runs:
         SG_COMMENT: ${{ inputs.comment }}
         SG_TOKEN: ${{ inputs.token }}
         SG_SKIP_WITHOUT_CASES: ${{ inputs.skip-without-cases }}
+        SG_PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        SG_PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
         # Claude Code and the cases inherit the environment, so the token leaves it.
         token=${SG_TOKEN:-}
@@ -64,6 +66,27 @@ runs:
           exit 0
         fi
 
+        # The event's base can be older than the one that GitHub merged the pull request into, which is the first
+        # parent of the commit that is checked out. What others pushed in between is not this pull request's change.
+        merged_head=$(git -C "$SG_PATH" rev-parse -q --verify HEAD^2 2>/dev/null || true)
+        before=$SG_SINCE
+        if [[ -n $merged_head && $merged_head == "$SG_PULL_HEAD" ]]; then
+          [[ $SG_SINCE != "$SG_PULL_BASE" ]] || SG_SINCE=HEAD^1
+          before=${SG_SINCE:-HEAD^1}
+        fi
+
+        # A shell or --trust needs a sandbox. Ubuntu 24.04 also denies it user namespaces until this setting is off.
+        # A self-hosted runner outlives the job, so it is not changed.
+        install_sandbox() {
+          sudo -n apt-get update -qq &&
+            sudo -n apt-get install -y -qq bubblewrap socat &&
+            sudo -n sysctl -q -e -w kernel.apparmor_restrict_unprivileged_userns=0
+        }
+        if [[ ${RUNNER_OS:-} == Linux && ${RUNNER_ENVIRONMENT:-} != self-hosted ]] &&
+          [[ $SG_ARGS =~ --trust|--allow-tools && $SG_ARGS != *--no-sandbox* ]]; then
+          install_sandbox || echo "::warning::The sandbox could not be installed."
+        fi
+
         read -r -d '' -a more <<<"$SG_ARGS" || true
         code=0
         set -o pipefail
@@ -77,7 +100,7 @@ runs:
         [[ ${SG_COMMENT:-} != true ]] || key="${GITHUB_JOB:-} $SG_COMMAND $SG_PATH"
         if [[ -f $work/record || $code != 0 ]] && [[ -n $key${GITHUB_STEP_SUMMARY:-} ]]; then
           {
-            GITHUB_TOKEN=$token skillgauge publish "$work/record" --log "$work/log" ${SG_SINCE:+"--since=$SG_SINCE"} \
+            GITHUB_TOKEN=$token skillgauge publish "$work/record" --log "$work/log" ${before:+"--since=$before"} \
               ${key:+"--comment=$key"} 2>&1 >&3 | as_text || echo "::warning::The job's summary could not be written."
           } 3>&1
         fi

@@ -42,7 +42,9 @@ jobs:
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
         with:
           command: evaluate
-          since: ${{ github.event.pull_request.base.sha }}
+          # The checkout is the pull request merged into its base, so the first parent is that base.
+          since: HEAD^1
+          # If you add --trust or --allow-tools, the action installs the sandbox: bubblewrap and socat.
           args: --fit --max-cost 3
           comment: true
           skip-without-cases: true

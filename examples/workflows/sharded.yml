@@ -18,6 +18,12 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: pipx install "$SKILLGAUGE"
+      # --trust and a shell need a sandbox. Ubuntu 24.04 also denies it user namespaces until this setting is off.
+      - if: runner.environment == 'github-hosted'
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq bubblewrap socat
+          sudo sysctl -q -e -w kernel.apparmor_restrict_unprivileged_userns=0
       # A shard that was cut short exits 3 and still has a record, which `merge` judges. A refused one has none.
       - run: |
           code=0

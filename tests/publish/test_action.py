@@ -19,6 +19,7 @@ from workshop import REPOSITORY, commit_all, git, make_skill, write, write_cases
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 VAGUE = "Helps with things. Use when the user needs help."
+SANDBOX = ("bubblewrap socat", "apparmor_restrict_unprivileged_userns=0")
 
 
 class Comments(BaseHTTPRequestHandler):
@@ -69,6 +70,17 @@ class Runner:
             "RUNNER_TEMP": folder,
             "PATH": f"{folder}:{os.defpath}",
         }
+
+    def merge(self, own_change, change_on_main=lambda: None):
+        """Check out a pull request as GitHub does: merged into main, which has moved on since the event's base."""
+        git(self.checkout, "checkout", "-q", "-b", "topic")
+        own_change()
+        commit_all(self.checkout)
+        self.context["github.event.pull_request.head.sha"] = git(self.checkout, "rev-parse", "HEAD").strip()
+        git(self.checkout, "checkout", "-q", "main")
+        change_on_main()
+        commit_all(self.checkout)
+        git(self.checkout, "merge", "-q", "--no-ff", "-m", "Merge", "topic")
 
     def filled(self, values, **more):
         def fill(value):
@@ -128,7 +140,8 @@ def runner(tmp_path, office, state):
     key = hashlib.sha256("\n".join(requirements).encode()).hexdigest()[:16]
     write(state / f"environments/{key}.ready", f"{sys.executable}\n")
     installed = f'PYTHONPATH="{REPOSITORY}/scripts" exec "{sys.executable}" -m skillgauge "$@"'
-    for name, script in {"python3": f'exec "{sys.executable}" "$@"', "skillgauge": installed, "pipx": ":"}.items():
+    programs = {"python3": f'exec "{sys.executable}" "$@"', "skillgauge": installed, "pipx": ":"}
+    for name, script in (programs | {"sudo": f'echo "$@" >> "{folder}/as-root"'}).items():
         write(folder / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
     with HTTPServer(("127.0.0.1", 0), Comments) as server:
         server.comments = []
@@ -139,8 +152,7 @@ def runner(tmp_path, office, state):
 
 def test_a_pull_request_that_breaks_a_description_fails_with_a_comment(runner, api, office, monkeypatch):
     runner.context["secrets.CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
-    make_skill(office / "skills/pdf", VAGUE)
-    commit_all(office)
+    runner.merge(lambda: make_skill(office / "skills/pdf", VAGUE))
     code, log = runner.job("pull-request.yml", "changed-descriptions")
     assert (code, "title=trigger-case-failed" in log) == (1, True), log
     assert "3 of 4 trigger cases right (75%)" in log
@@ -149,6 +161,25 @@ def test_a_pull_request_that_breaks_a_description_fails_with_a_comment(runner, a
     assert "| pdf | 100 (provisional) | 89 |" in text
     assert re.search(r"\| New failure .*\n.*\n\| Get these pages combined \| expected pdf, but nothing fired", text)
     assert re.search(r"Cost: \\\$0\.\d+ at list prices", text)
+
+
+def test_what_main_changed_meanwhile_is_not_held_against_a_pull_request(runner, api, office):
+    runner.context["secrets.CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
+    runner.merge(lambda: write(office / "README.md", "Hello"), lambda: make_skill(office / "skills/pdf", VAGUE, ""))
+    code, log = runner.job("pull-request.yml", "changed-descriptions")
+    assert (code, api.requests) == (0, []), log
+    assert runner.action(since=runner.context["github.event.pull_request.base.sha"])[0] == 0
+    assert runner.action()[0] == 1
+    assert f"Before is commit {git(office, 'rev-parse', 'HEAD^1')[:7]}" in runner.summary
+
+
+def test_the_sandbox_is_installed_for_a_shell_on_a_hosted_runner(runner):
+    as_root, hosted = runner.folder / "as-root", {"RUNNER_OS": "Linux", "RUNNER_ENVIRONMENT": "github-hosted"}
+    runner.action(hosted, args="--help")
+    runner.action(hosted | {"RUNNER_ENVIRONMENT": "self-hosted"}, command="trigger", args="--trust --help")
+    assert not as_root.exists()
+    runner.action(hosted, command="trigger", args="--trust --help")
+    assert all(part in as_root.read_text() for part in SANDBOX)
 
 
 def test_one_comment_is_kept_among_many_and_never_outlives_its_verdict(runner, office):
@@ -184,9 +215,10 @@ def test_the_example_skips_without_a_secret_or_cases(runner, api, office):
 
 def test_shards_merge_and_a_refused_one_fails_its_own_job(runner, api, office):
     write_cases(office, {f"Join {n} pages": "pdf" for n in range(40)})
-    runner.context["matrix.part"] = "1"
+    runner.context |= {"matrix.part": "1", "runner.environment": "github-hosted"}
     code, log = runner.job("sharded.yml", "shard", MAX_COST="0")
     assert (code, "the estimate is above the cap" in log, "::error::Shard 1" in log) == (3, True, True), log
+    assert all(part in (runner.folder / "as-root").read_text() for part in SANDBOX)
     write_cases(office, {"Get these pages combined": "pdf", "Add a pivot table": "sheets"})
     for part in "1234":
         runner.context["matrix.part"] = part
