@@ -187,3 +187,16 @@ def test_few_negatives_give_a_warning(plugin, negatives, warned):
         plugin / "evals/cases.tsv", "".join(f"Case {n}\t{'none' if n < negatives else 'slides'}\n" for n in range(10))
     )
     assert any("2 of 10 cases are negative" in one for one in load_suite(discover(plugin)).warnings) == warned
+
+
+@pytest.mark.parametrize("pattern", ["evals/", "**/evals/*", "*.json"])
+def test_the_skills_own_cases_are_read_although_git_ignores_them(plugin, cases, warnings, pattern):
+    for place in ("evals/triggers/slides.json", "skills/slides/evals/cases.json", "src/evals/slides.json"):
+        write(plugin / place, [{"query": place, "should_trigger": True}])
+    write(plugin / ".gitignore", pattern)
+    (plugin / ".git").mkdir()
+    for target in (plugin, plugin / "skills/slides"):
+        assert [case[0] for case in cases(target)] == ["evals/triggers/slides.json", "skills/slides/evals/cases.json"]
+        assert warnings(target)[0].startswith("git ignores evals/triggers/slides.json and skills/slides/evals/cases")
+    write(plugin / ".skillgaugeignore", pattern)
+    assert cases(plugin) == []

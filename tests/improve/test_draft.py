@@ -3,7 +3,7 @@
 from responders import by_agent
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.discover import discover
-from workshop import make_skill, write_cases
+from workshop import make_plugin, make_skill, write, write_cases
 
 PLAIN = {"positives": [f"File bug {n}" for n in range(10)], "negatives": [f"Nap {n}" for n in range(10)]}
 TASK = {"name": "file", "prompt": "File the bug in log.txt", "assertions": ["It names the team"]}
@@ -45,3 +45,14 @@ def test_a_draft_can_run_nothing_and_an_unusable_one_costs_only_itself(run, api,
     assert (ran.code, len(left_out), len(api.requests)) == (0, len(bad) + 2, 1) and "leads outside" in left_out[2]
     assert [case.scene.parts() for case in (*suite.triggers[20:], *suite.tasks)] == [["a history"], []]
     assert suite.warnings == ()
+
+
+def test_drafts_in_a_folder_that_git_ignores_are_listed_and_not_drafted_again(run, api, tmp_path):
+    plugin = make_plugin(tmp_path / "kit", ["tickets", "notes"])
+    write(plugin / ".gitignore", "evals/\n")
+    assert drafted(run, api, plugin, in_scenes=[], tasks=[])[0].code == 0
+    listed = run("cases", "list", plugin).said
+    assert "40 cases" in listed and "CI will not see those cases" in listed
+    assert "every skill has cases already" in run("cases", "draft", plugin).said
+    write(plugin / ".skillgaugeignore", "evals/\n")
+    assert ("would never be read" in run("cases", "draft", plugin).said, len(api.requests)) == (True, 2)

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
 
 from skillgauge.cases import words
@@ -109,11 +111,12 @@ class _FileSearch:
                 folder = os.path.dirname(folder)
         self.left_out = {str(_project_of(file.parent)) for file in target.left_out}
         self.named = eval_folders
+        self.git_ignored: set[Path] = set()
         self.declared = {*eval_folders, *filter(None, (declared_evals(group.plugin) for group in target.groups))}
 
     def files(self) -> set[Path]:
         target = self.target
-        found = set(self.below(target.root, ignores_above(target.root, target.config)))
+        found = set(self.below(target.root, self._ignores_above(target.root)))
         above: set[Path] = set()
         for group, top in self.index.top_of.items():
             if group.root.is_relative_to(target.root) and top.is_relative_to(target.root):
@@ -121,7 +124,7 @@ class _FileSearch:
             folders = (group.root, *group.root.parents, *{skill.folder.parent for skill in group.skills})
             above |= {folder for folder in folders if folder.is_relative_to(top) and not is_shared(folder)}
             outside = [skill.folder for skill in group.skills if not skill.folder.is_relative_to(target.root)]
-            ignores = ignores_above(group.root, target.config).with_files_in(group.root) if outside else Ignores()
+            ignores = self._ignores_above(group.root).with_files_in(group.root) if outside else Ignores()
             for folder in outside:
                 found.update(self.below(folder, ignores))
         for folder in above:
@@ -133,12 +136,14 @@ class _FileSearch:
         """Links are trusted as far as a folder that the user named, or one on the way to a skill."""
         trusted = (one for one in (path, *path.parents) if one in self.named or str(one) in self.on_the_way)
         link = link_out(path, next(trusted, path.parent), self.target.root)
+        location = partial(
+            FileLocation, file=path, index=self.index, link=link, is_git_ignored=path in self.git_ignored
+        )
         if not (nearest := self._eval_folder(path, _TEST_FOLDERS)):
-            is_in_skill = path.parent in self.index.skill_at
-            return FileLocation(file=path, index=self.index, link=link, place="tests" if is_in_skill else None)
+            return location(place="tests" if path.parent in self.index.skill_at else None)
         evals = self._eval_folder(path) if nearest.name in _TEST_FOLDERS else nearest
         is_own = evals and self._is_conventional(evals)
-        return FileLocation(file=path, index=self.index, link=link, place="evals" if is_own else "tests")
+        return location(place="evals" if is_own else "tests")
 
     def below(self, root: Path, ignores: Ignores) -> Iterator[Path]:
         """Yield the data files, and any eval folder that is not entered because it is a link that leads out."""
@@ -205,6 +210,18 @@ class _FileSearch:
             return Certainty.POSSIBLE if in_evals or file.stem == "cases" else Certainty.HINTED if is_loose else None
         return Certainty.HINTED if self._has_hints(location, head[:HEAD_BYTES].replace(b"\0", b"")) else None
 
+    def _ignores_above(self, folder: Path) -> Ignores:
+        return replace(ignores_above(folder, self.target.config), exempts=self._exempts)
+
+    def _exempts(self, path: Path, ignore_file: Path) -> bool:
+        """Keep the skills' own cases, which authors often keep out of git, and note those that git would not have."""
+        evals = path if self._is_eval_folder(path) else self._eval_folder(path)
+        is_own = bool(evals and self._is_conventional(evals))
+        is_own |= _is_named_as_cases(path, False, beside_skills=str(path.parent) in self.on_the_way)
+        if is_own and ignore_file.name == ".gitignore":
+            self.git_ignored.add(path)
+        return is_own
+
     def _has_hints(self, location: FileLocation, head: bytes) -> bool:
         name = location.file.name.lower()
         if _FOREIGN_NAME.fullmatch(name) or _has_foreign_keys(head):
@@ -219,7 +236,7 @@ class _FileSearch:
 
     def _conventional(self, folder: Path) -> Iterator[Path]:
         """Yield the files in the eval and test folders of a folder above the target, and its own by their name."""
-        ignores = ignores_above(folder, self.target.config).with_files_in(folder)
+        ignores = self._ignores_above(folder).with_files_in(folder)
         roots = [root for root in self.declared if root.is_relative_to(folder)]
         for entry in entries(folder):
             if _LOOSE_FILE.fullmatch(entry.name.lower()) and entry.name.lower().endswith(DATA):

@@ -20,6 +20,7 @@ from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import shown
+from skillgauge.settings.phrases import listed
 
 MAX_MESSAGES = 20
 MAX_LISTED = 1000
@@ -37,6 +38,7 @@ class _Remarks:
     warnings: list[str] = field(default_factory=list)
     unread: dict[Path, tuple[str, str]] = field(default_factory=dict)
     left_out: list[Path] = field(default_factory=list)
+    git_ignored: list[str] = field(default_factory=list)
 
     def add(self, location: FileLocation, parsed: ParsedFile) -> None:
         self.faults += _located(location, parsed.faults)
@@ -53,9 +55,15 @@ class _Remarks:
         cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
         problems = Counter(case.scene.problem for case in cases if case.scene.problem)
         unusable = [in_cases(f"{problem}; the case is not measured", count) for problem, count in problems.items()]
+        note = f"git ignores {listed(self.git_ignored)}, so CI will not see those cases unless you commit them"
         return replace(
             suite,
-            warnings=(*unread, *_capped([*unusable, *self.warnings], "warnings", most), *suite.warnings),
+            warnings=(
+                *unread,
+                *([note] if self.git_ignored else []),
+                *_capped([*unusable, *self.warnings], "warnings", most),
+                *suite.warnings,
+            ),
             omitted=(*omitted("case file", UNREADABLE, self.unread), *omitted("case", UNREADABLE, self.left_out)),
         )
 
@@ -78,6 +86,7 @@ def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
         if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
             remarks.add(location, parsed)
             named.update([location.file] if certainty >= Certainty.CERTAIN else [])
+        remarks.git_ignored += [shown(location.file)] if own and location.is_git_ignored else []
         cases += own
         if len(cases) > MAX_CASES:
             raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
@@ -107,6 +116,7 @@ def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
         own = read_tasks(location, certainty, parsed, chosen, case_files) if parsed.tasks else []
         if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
             remarks.add(location, parsed)
+        remarks.git_ignored += [shown(location.file)] if own and location.is_git_ignored else []
         cases += own
         used += [location.file, *parsed.answers] if own else []
         if len(cases) > MAX_CASES:
@@ -138,13 +148,14 @@ def _read(
     index = SkillIndex(target)
     found = _given(files, index, tasks=tasks) if files else find_files(index, tasks=tasks)
     read = {location.file: (location, certainty, read_file(location, certainty)) for location, certainty in found}
-    pending, listed = list(read.values()), set[Path]()
+    pending, included = list(read.values()), set[Path]()
     for location, certainty, parsed in pending:
         for file in parsed.includes:
             is_ours = file in read and read[file][2].rows and not read[file][2].input_folder
-            if file in listed or is_ours or (not files and is_ignored(file, location.file.parent, target.config)):
+            is_hidden = not files and is_ignored(file, location.file.parent, target.config, holds_cases=True)
+            if file in included or is_ours or is_hidden:
                 continue
-            listed.add(file)
+            included.add(file)
             inner = replace(location, file=file, named_by=location.file)
             sure = certainty if certainty is Certainty.GIVEN else Certainty.HINTED
             read[file] = (inner, sure, read_file(inner, sure))

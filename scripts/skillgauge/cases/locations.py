@@ -121,6 +121,7 @@ class FileLocation:
     link: Path | None = None
     place: Literal["evals", "tests"] | None = None
     named_by: Path | None = None
+    is_git_ignored: bool = False
 
     @cached_property
     def covered(self) -> SkillsByName:

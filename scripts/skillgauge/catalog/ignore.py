@@ -1,9 +1,9 @@
 """Ignore files, and the `ignore` patterns of skillgauge.yaml."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,14 +13,19 @@ from skillgauge.settings.files import Unreadable, read_text, upwards
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-IGNORE_FILES = (".gitignore", ".ignore", ".skillgaugeignore")
+_OTHER_TOOLS_FILES = (".gitignore", ".ignore")
+IGNORE_FILES = (*_OTHER_TOOLS_FILES, ".skillgaugeignore")
 
 
 @dataclass(frozen=True)
 class Ignores:
-    """Gitignore patterns, each set with its folder and the file in it that gave them. Later sets override earlier."""
+    """Gitignore patterns, each set with its folder and the file in it that gave them. Later sets override earlier.
+
+    `exempts` is asked about each path that .gitignore or .ignore would hide, along with that file, and can keep it.
+    """
 
     sets: tuple[tuple[str, str, "GitIgnoreSpec"], ...] = ()
+    exempts: Callable[[Path, Path], bool] = lambda path, ignore_file: False
 
     def with_patterns(self, file: Path | str, patterns: Iterable[str]) -> Self:
         """Return these ignores and more. A malformed pattern matches nothing, as in git."""
@@ -31,7 +36,7 @@ class Ignores:
             with suppress(ValueError):
                 compiled += GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
         base = os.path.join(os.path.dirname(file), "")
-        return type(self)((*self.sets, (base, os.fspath(file), GitIgnoreSpec(compiled, backend="simple"))))
+        return replace(self, sets=(*self.sets, (base, os.fspath(file), GitIgnoreSpec(compiled, backend="simple"))))
 
     def with_files_in(self, folder: Path | str, names: Iterable[str] = IGNORE_FILES) -> Self:
         """Return these ignores and those of a folder's own ignore files."""
@@ -47,6 +52,8 @@ class Ignores:
         for base, file, spec in reversed(self.sets):
             if text.startswith(base) and text != base:
                 verdict = spec.check_file(text.removeprefix(base)).include
+                if verdict and os.path.basename(file) in _OTHER_TOOLS_FILES and self.exempts(Path(path), Path(file)):
+                    continue
                 if verdict is not None:
                     return file if verdict else None
         return None
@@ -63,9 +70,12 @@ def ignores_above(root: Path, config: Config) -> Ignores:
     return Ignores(tuple(one for one in ignores.sets if not Ignores((one,)).match(root, is_folder=True)))
 
 
-def is_ignored(file: Path, top: Path, config: Config) -> bool:
-    """Tell whether a search that starts at `top` would pass over a file below it."""
-    ignores = ignores_above(top, config)
+def is_ignored(file: Path, top: Path, config: Config, *, holds_cases: bool = False) -> bool:
+    """Tell whether a search that starts at `top` would pass over a file below it.
+
+    Only skillgauge's own patterns hide a file that `holds_cases`.
+    """
+    ignores = replace(ignores_above(top, config), exempts=lambda path, ignore_file: holds_cases)
     for folder in (one for one in reversed(file.parents) if one.is_relative_to(top)):
         ignores = ignores.with_files_in(folder)
     return bool(ignores.match(file, is_folder=False))

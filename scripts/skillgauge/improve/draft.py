@@ -10,6 +10,7 @@ from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.document import Malformed
 from skillgauge.cases.drafted import read_draft
 from skillgauge.cases.load import load_all
+from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.improve.starter import starting_prompt
 from skillgauge.records.cases import DraftedSkillRow, DraftRecord
@@ -27,6 +28,7 @@ from skillgauge.settings.phrases import clipped
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS
 
+_TRIGGERS_STEM = "drafted-trigger-cases"
 _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}
 
 Drafted = TypeVar("Drafted", DraftedTrigger, DraftedTask)
@@ -49,6 +51,12 @@ def draft(
     if purpose and len(skills) > 1:
         raise BadInput("--purpose describes one skill; choose it with --skill")
     folders = {skill: written_at(skill.folder / "evals", target.root) for skill in skills}
+    for skill in skills:
+        if is_ignored(_unused(skill.folder / "evals", _TRIGGERS_STEM), target.root, target.config, holds_cases=True):
+            raise BadInput(
+                f"{shown(skill.folder / 'evals')}: drafts there would never be read, since .skillgaugeignore or the "
+                "`ignore` setting leaves them out; remove that pattern"
+            )
     cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
     known = [case.prompt for case in cases]
     own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
@@ -126,7 +134,7 @@ def _write(skill: Skill, evals: Path, outcome: Outcome[CaseWriterReply], known: 
     # No skill is named in the files: their place tells it, even after a rename.
     files = {
         _unused(evals, stem): as_json(_MARK | {key: rows})
-        for stem, key, rows in (("drafted-trigger-cases", "cases", triggers), ("drafted-evals", "evals", tasks))
+        for stem, key, rows in ((_TRIGGERS_STEM, "cases", triggers), ("drafted-evals", "evals", tasks))
         if rows
     }
     create_files(files)
