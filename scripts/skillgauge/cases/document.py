@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
 from skillgauge.settings.files import MAX_FILE_BYTES
-from skillgauge.settings.yaml_text import MAX_DEPTH, YamlError, load_yaml
+from skillgauge.settings.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
 
 MAX_CASES = 100_000
 TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
@@ -19,13 +20,20 @@ _TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{\n]|[^\s\[\]{},:"]+')
 _JSON_SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_YAML_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+# People write a comment with a space after its #, or two before it. These look like "issue #12" or "in #general".
+_UNLIKELY_COMMENT = re.compile(r" #\S| +#\d| # \d")
 
 
 class Node(NamedTuple):
-    """A scalar, a list of nodes, or a dict of text to node. Lines count from 1."""
+    """A scalar, a list of nodes, or a dict of text to node. Lines count from 1.
+
+    `lost` is set on unquoted YAML text that may have been meant to go on: it is the rest of the line.
+    """
 
     value: Any
     line: int
+    lost: str = ""
 
 
 class Malformed(Exception):
@@ -60,10 +68,12 @@ def parse_json(text: str) -> Node:
 def parse_yaml(text: str) -> Node:
     """Parse one YAML document."""
     try:
-        data = load_yaml(text, max_chars=MAX_FILE_BYTES)
+        data, root = load_strict_yaml(text, max_chars=MAX_FILE_BYTES)
+    except YamlTooLarge as error:
+        raise Malformed(str(error)) from error
     except YamlError as error:
         raise Malformed(f"not valid YAML: {error}", error.line) from error
-    return _from_yaml(data, yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), 1, 0)
+    return _from_yaml(data, root, _YAML_LINE_END.split(text), 1, 0)
 
 
 def parse_data(file: Path, text: str) -> Node:
@@ -73,7 +83,7 @@ def parse_data(file: Path, text: str) -> Node:
 
 def placed(value: object, line: int) -> Node:
     """Return plain values as a tree that lies on one line."""
-    return _from_yaml(value, None, line, 0)
+    return _from_yaml(value, None, [], line, 0)
 
 
 def bare(node: Node) -> Any:
@@ -126,21 +136,33 @@ def _from_json(value: object, lines: Iterator[int], depth: int) -> Node:
     return Node(value, line)
 
 
-def _from_yaml(value: object, mark: yaml.Node | None, line: int, depth: int) -> Node:
-    """Pair each value with its place. One that a merge key brought in takes the line of its parent."""
+def _from_yaml(value: object, mark: yaml.Node | None, lines: list[str], line: int, depth: int) -> Node:
+    """Pair each value with its place among the document's `lines`. One with no `mark` takes the line of its parent."""
     line = mark.start_mark.line + 1 if mark else line
     _check_depth(depth, line)
     if isinstance(value, list):
         items = dict(enumerate(mark.value)) if isinstance(mark, yaml.SequenceNode) else {}
-        return Node([_from_yaml(item, items.get(index), line, depth + 1) for index, item in enumerate(value)], line)
+        return Node([_from_yaml(item, items.get(at), lines, line, depth + 1) for at, item in enumerate(value)], line)
     if not isinstance(value, dict):
-        return Node(value, line)
-    marks: dict[str, yaml.Node] = {}
-    for key, item in mark.value if isinstance(mark, yaml.MappingNode) else ():
-        if str(key.value) in marks:
-            raise Malformed(f'the key "{key.value}" appears twice; is a "- " missing?', key.start_mark.line + 1)
-        marks[str(key.value)] = item
-    return Node({str(key): _from_yaml(item, marks.get(str(key)), line, depth + 1) for key, item in value.items()}, line)
+        rest = _after_plain(mark, lines) if isinstance(value, str) else ""
+        return Node(value, line, rest if _UNLIKELY_COMMENT.match(rest) else "")
+    pairs = mark.value if isinstance(mark, yaml.MappingNode) else []
+    marks = {str(key.value): item for key, item in pairs}
+    fields = {str(key): _from_yaml(item, marks.get(str(key)), lines, line, depth + 1) for key, item in value.items()}
+    # In {query: Yes, please} the text ends at the comma, and "please" is a key with no colon and no value.
+    for (key, item), (next_key, next_item) in pairwise(pairs):
+        is_bare = next_item.value == "" and _after_plain(next_key, lines).lstrip().startswith((",", "}"))
+        if is_bare and str(key.value) in fields:
+            fields[str(key.value)] = fields[str(key.value)]._replace(lost=_after_plain(item, lines))
+    return Node(fields, line)
+
+
+def _after_plain(mark: yaml.Node | None, lines: list[str]) -> str:
+    """Return how the line goes on after an unquoted scalar, and nothing for any other node."""
+    if not isinstance(mark, yaml.ScalarNode) or mark.style:
+        return ""
+    end = mark.end_mark
+    return lines[end.line][end.column : end.column + 40]
 
 
 def _check_depth(depth: int, line: int) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
+from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
@@ -20,6 +21,11 @@ NO_FOLDER_PROMPT = "the case has no prompt; give it in execution.prompt or as th
 # How `cases convert` starts the pattern for a chosen agent. Any other check on the Agent tool is a task's.
 AGENT_CALL = r'"subagent_type"\s*:\s*"(?:[\w-]+:)*'
 
+# The keys of a case, a grader or a mock under which a # may be meant as text.
+_TEXT_KEYS = (
+    *("execution", "graders", "prompt", "expected_outcome", "append_system_prompt"),
+    *("criteria", "pattern", "input_match", "expect", "abort_when"),
+)
 _EITHER = re.compile(r"(?:^|\((?:\?:)?)([\w:-]++(?:\|[\w:-]++)++)(?:\)|$)")
 _REGEX_SYNTAX = re.compile(r"\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\\[A-Za-z]|\(\?:|\W*skill\\?\"(?=\W*(?:s\W*)?:)")
 
@@ -50,6 +56,7 @@ def read_folder(found: Path) -> CaseFolder:
     for other in sorted({file, folder / PROMPT_FILE, folder / "graders", *folder.glob("graders/*.md")} - {found}):
         refuse_link_out(other, folder)
     tree = parse_yaml(read_text(file)) if os.path.lexists(file) else Node({}, 1)
+    refuse_cut_text({key: _child(tree, key) for key in _TEXT_KEYS})
     settings = _plain(tree) | _plain(_child(tree, "execution"))
     listed, context = _child(tree, "graders").value, _child(tree, "context").value
     graders = [
@@ -134,6 +141,12 @@ def frontmatter_of(file: Path) -> Frontmatter:
     if front.state in ("broken", "too-large", "unclosed"):
         cause = front.problem or "it has no closing ---"
         raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)
+    if front.state == "valid" and " #" in front.source:
+        try:
+            tree = parse_yaml(front.source)
+            refuse_cut_text({key: _child(tree, key) for key in _TEXT_KEYS})
+        except Malformed as error:
+            raise Malformed(str(error), error.line + 1, file) from error
     return front
 
 

@@ -17,6 +17,7 @@ from skillgauge.cases.parsed import ParsedFile, RawCase
 from skillgauge.cases.plugin_eval import read_folder
 from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.cases.task_rows import name_of
+from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import Scene
 from skillgauge.settings.errors import did_you_mean
@@ -25,6 +26,7 @@ from skillgauge.settings.phrases import counted
 
 # A suggestion compares a name with every skill's, so a file full of unknown names gets only this many.
 MAX_SUGGESTIONS = 20
+_READ_KEYS = frozenset({*words.PROMPT_KEYS, *ROW_KEYS})
 
 AnyRawCase = TypeVar("AnyRawCase", bound=RawCase)
 
@@ -43,6 +45,7 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
     mocked = mocked_scenes(location)
     for row, skill in with_skills(location, certainty, parsed, parsed.rows):
         try:
+            refuse_cut_text({key: node for key, node in row.fields.items() if key in _READ_KEYS})
             prompt, scene = _in_scene(location, parsed, row, skill, mocked(skill))
         except Malformed as error:
             parsed.fault(error.line, str(error), error.file)

@@ -24,12 +24,14 @@ from skillgauge.cases.graders import (
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.cases.rows import items_of
-from skillgauge.cases.scenes import SceneReader
+from skillgauge.cases.scenes import ROW_KEYS, SceneReader
+from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
 from skillgauge.settings.js_regex import escaped
 
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
+_READ_KEYS = frozenset({*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, *ROW_KEYS})
 _SETTINGS = ("runs", "max_turns", "timeout_seconds", "allowed_tools")
 
 
@@ -38,6 +40,7 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
     fields = row.fields
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
+    refuse_cut_text({key: node for key, node in fields.items() if key in _READ_KEYS})
     reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources, is_task=True)
     reader.read_row(row, words.slug(name_of(row)))
     reader.warn_of_settings(parsed, row.line)

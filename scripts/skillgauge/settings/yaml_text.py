@@ -1,10 +1,17 @@
 """YAML read as Claude Code reads it: the 1.2 core schema, so `no` and `2024-01-01` stay text."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import yaml
 
 MAX_DEPTH = 100
+# Keys, values, lists and mappings, with aliases expanded. PyYAML needs about 600 bytes of memory for each.
+MAX_NODES = 250_000
 
 _CORE_SCHEMA = (
     ("null", r"~|null|Null|NULL|", ["~", "n", "N", ""]),
@@ -19,6 +26,7 @@ _HINTS = (
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"^```", "remove the Markdown fence"),
     ("^ *[\xa0\u3000]|[:-][\xa0\u3000]", "replace the no-break or full-width space with a plain one"),
+    (r"[\[{].* #\S", "put text that holds a # in quotes"),
 )
 
 
@@ -58,13 +66,27 @@ def _loader() -> Any:
 
 
 def load_yaml(text: str, *, max_chars: int) -> object:
-    """Parse one document. Raise `YamlTooLarge` when its aliases would expand it past `max_chars`."""
+    """Parse one document. Raise `YamlTooLarge` when it has too many nodes, or its aliases expand past `max_chars`."""
+    with _document(text, max_chars) as root:
+        return _value_of(root)
+
+
+def load_strict_yaml(text: str, *, max_chars: int) -> tuple[object, "yaml.Node | None"]:
+    """Do what `load_yaml` does, but refuse a key that is given twice. Also return the nodes, which know their lines."""
+    with _document(text, max_chars) as root:
+        _check_keys(root)
+        return _value_of(root), root
+
+
+@contextmanager
+def _document(text: str, max_chars: int) -> Iterator["yaml.Node | None"]:
+    """Give the root node, and turn whatever PyYAML raises, here or in the block, into a `YamlError`."""
     import yaml
 
     try:
-        if ("&" in text and "*" in text) or sum(map(text.count, "[{-?:")) > MAX_DEPTH:
+        if ("&" in text and "*" in text) or len(text) > MAX_NODES or sum(map(text.count, "[{-?:")) > MAX_DEPTH:
             _check_size(text, max_chars)
-        return yaml.load(text, Loader=_loader())
+        yield yaml.compose(text, Loader=_loader())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise YamlError(f"{error.problem}{_hint(text, line)}", line) from error
@@ -73,6 +95,25 @@ def load_yaml(text: str, *, max_chars: int) -> object:
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         # PyYAML lets plain exceptions out for a value that does not fit its explicit tag, such as `!!int x`.
         raise YamlError(str(error).partition("\n")[0]) from error
+
+
+def _value_of(root: "yaml.Node | None") -> object:
+    return None if root is None else _loader()("").construct_document(root)
+
+
+def _check_keys(node: "yaml.Node | None") -> None:
+    import yaml
+
+    for item in node.value if isinstance(node, yaml.SequenceNode) else ():
+        _check_keys(item)
+    lines: dict[str, int] = {}
+    for key, item in node.value if isinstance(node, yaml.MappingNode) else ():
+        name, line = str(key.value), key.start_mark.line + 1
+        if name in lines:
+            advice = 'remove one, or add a missing "- "'
+            raise YamlError(f'the key "{name[:60]}" appears twice, on lines {lines[name]} and {line}; {advice}', line)
+        lines[name] = line
+        _check_keys(item)
 
 
 def _hint(text: str, line: int) -> str:
@@ -85,23 +126,26 @@ def _check_size(text: str, max_chars: int) -> None:
     """Measure depth and expanded size on the event stream, since building a deep tree overflows the C stack."""
     import yaml
 
-    total = 0
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
+    chars = nodes = 0
+    sizes: dict[str | None, tuple[int, int]] = {}  # the characters and the nodes that each anchor stands for
+    opened: list[tuple[str | None, int, int]] = []
     for event in yaml.parse(text, Loader=_loader()):
+        added = (0, 0)
         if isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = len(event.value) or 1
-            total += sizes[event.anchor]
+            added = sizes[event.anchor] = (len(event.value) or 1, 1)
         elif isinstance(event, yaml.AliasEvent):
-            total += sizes.get(event.anchor, 0)
+            added = sizes.get(event.anchor, added)
         elif isinstance(event, yaml.CollectionStartEvent):
-            sizes[event.anchor] = max_chars + 1  # an alias inside its own anchor expands for ever
-            opened.append((event.anchor, total))
-            total += 1
+            sizes[event.anchor] = (max_chars + 1, 0)  # an alias inside its own anchor expands for ever
+            opened.append((event.anchor, chars, nodes))
+            added = (1, 1)
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = total - before
+            anchor, chars_before, nodes_before = opened.pop()
+            sizes[anchor] = (chars - chars_before, nodes - nodes_before)
+        chars, nodes = chars + added[0], nodes + added[1]
         if len(opened) > MAX_DEPTH:
             raise YamlTooLarge(f"it nests deeper than the limit of {MAX_DEPTH} levels")
-        if total > max_chars:
+        if chars > max_chars:
             raise YamlTooLarge(f"its aliases expand past the limit of {max_chars // 1024:,} KB")
+        if nodes > MAX_NODES:
+            raise YamlTooLarge(f"it is over the limit of {MAX_NODES:,} keys, values and lists")

@@ -89,6 +89,8 @@ class ForeignFile:
         """Add the case that the block fills in. Keys of the row, or of `shared`, that it did not ask for are named."""
         with self.guard(row.line):
             yield (case := ForeignCase())
+            for keys in (row, *shared):
+                keys.refuse_cut_text()
             if not case.prompt.strip():
                 raise BadValue("the case has no prompt")
             case.notes += (f'the key "{key}" is ignored' for one in (row, *shared) for _, key in one.unused())

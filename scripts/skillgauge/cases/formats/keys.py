@@ -6,6 +6,7 @@ from typing import Any
 
 from skillgauge.cases import words
 from skillgauge.cases.document import Malformed, Node, bare
+from skillgauge.cases.unquoted import refuse_cut_text
 
 # These describe a case, or choose how its own tool runs and reports it. They never change what it means.
 _NOTES = frozenset(
@@ -56,6 +57,11 @@ class Keys:
         if key not in self._children:
             self._children[key] = [Keys(item, f"{self._path}{key}.") for item in _items(self._take(key))]
         return self._children[key]
+
+    def refuse_cut_text(self) -> None:
+        """Raise `Malformed` if YAML may have cut short any text here but a note. A bare text is a prompt."""
+        fields = self._fields if isinstance(self.node.value, dict) else {"prompt": self.node}
+        refuse_cut_text({key: node for key, node in fields.items() if key not in _NOTES})
 
     def skip(self, *keys: str) -> None:
         """Pass over keys that change no case's meaning."""

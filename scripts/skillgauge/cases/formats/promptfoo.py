@@ -123,6 +123,7 @@ def _variants(
 def _templates(file: ForeignFile, config: Keys) -> Iterator[str]:
     for prompt in config.rows("prompts"):
         text = prompt.node.value if isinstance(prompt.node.value, str) else prompt.text("raw") or prompt.text("id")
+        prompt.refuse_cut_text()
         prompt.close()
         if not text.startswith(FILE):
             yield text
