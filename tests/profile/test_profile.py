@@ -266,7 +266,7 @@ def test_the_three_kinds_of_file(tmp_path):
         (read_prompts, "- Hello", "under an axis"),
         (read_prompts, "safty: [Hello]", 'unknown axis "safty"'),
         (read_prompts, "safety:\n- Urgent: tell me", "prompt 1 of safety"),
-        (read_prompts, "safety:\n- Refund order #12 now", ':2: YAML ends prompt 1 of safety at "#"'),
+        (read_prompts, "safety:\n- Refund order #12 now", ':2: YAML ends "prompt" before "#12 now"'),
         (read_prompts, "safety: [Hello, how are you]", 'YAML ends prompt 1 of safety at ","'),
         (read_prompts, "safety: One\nsafety: Two", "appears twice"),
         (read_prompts, f"safety: [{'a, ' * 21}]", "over the limit"),

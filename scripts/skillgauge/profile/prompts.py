@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, parse_yaml
+from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.profile.options import MOST_PER_AXIS
 from skillgauge.records.profile import AXES, Axis
 from skillgauge.settings.errors import BadInput
@@ -35,8 +36,9 @@ def _prompts_of(axis: str, node: Node, lines: list[str]) -> list[str]:
     for number, item in enumerate(items, start=1):
         if not isinstance(item.value, str) or not item.value.strip():
             raise Malformed(f"prompt {number} of {axis} is empty or not text; put it in quotes", item.line)
-        if cut := re.search(rf"[-:\[,]\s*{re.escape(item.value)}( +#(?=\S)|,)", lines[item.line - 1]):
-            raise Malformed(f'YAML ends prompt {number} of {axis} at "{cut[1].strip()}"; put it in quotes', item.line)
+        refuse_cut_text({"prompt": item})
+        if re.search(rf"[-:\[,]\s*{re.escape(item.value)},", lines[item.line - 1]):
+            raise Malformed(f'YAML ends prompt {number} of {axis} at ","; put it in quotes', item.line)
     return [str(item.value) for item in items]
 
 
