@@ -26,6 +26,21 @@ class Number(click.FloatRange):
         return number
 
 
+class Percentage(Number):
+    """A number from 0 to 100. A fraction such as 0.9 is refused."""
+
+    def __init__(self) -> None:
+        super().__init__(0, 100)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        from skillgauge.settings.config import mistaken_fraction
+
+        percent = super().convert(value, param, ctx)
+        if problem := mistaken_fraction(percent):
+            self.fail(f"it {problem}", param, ctx)
+        return percent
+
+
 class OutputPath(click.Path):
     """A place to write. A link that leads out is refused before anything is measured or paid for."""
 

@@ -18,7 +18,7 @@ from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, read_markdown
 from skillgauge.lint.overlap import find_overlaps
 from skillgauge.runner.companions import companions
-from skillgauge.settings.config import CONFIG_NAME
+from skillgauge.settings.config import CONFIG_NAMES
 from skillgauge.settings.files import Unreadable, upwards
 from skillgauge.settings.paths import EVIDENCE_FOLDER
 from skillgauge.trigger.shared import with_changed_evidence
@@ -84,8 +84,8 @@ def _settings(target: Target, reliance: Reliance) -> Iterator[Path]:
     yield from [reliance.baseline.absolute()] if reliance.baseline else []
     yield from (reliance.project.absolute() / name for name in _INSTRUCTIONS) if reliance.project else []
     for folder in upwards(target.root):
-        yield folder / CONFIG_NAME
-        if folder / CONFIG_NAME == target.config.file:
+        yield from (folder / name for name in CONFIG_NAMES)
+        if target.config.file and target.config.file.parent == folder:
             return
 
 

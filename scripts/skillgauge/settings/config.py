@@ -7,9 +7,10 @@ from pathlib import Path
 from skillgauge.settings.errors import BadInput, did_you_mean
 from skillgauge.settings.files import read_text, refuse_link_out, shown, upwards
 from skillgauge.settings.schemas import input_schema, violation
-from skillgauge.settings.yaml_text import YamlError, load_yaml
+from skillgauge.settings.yaml_text import YamlError, load_strict_yaml
 
 CONFIG_NAME = "skillgauge.yaml"
+CONFIG_NAMES = (CONFIG_NAME, "skillgauge.yml", ".skillgauge.yaml", ".skillgauge.yml")
 TARGET_SCORE = 90.0
 
 
@@ -30,12 +31,12 @@ class Config:
 
 def load_config(folder: Path) -> Config:
     """Return the nearest skillgauge.yaml at or above a folder, within its repository, or the defaults."""
-    file = next((parent / CONFIG_NAME for parent in upwards(folder) if (parent / CONFIG_NAME).is_file()), None)
+    file = _nearest_file(folder)
     if file is None:
         return Config()
     refuse_link_out(file, file.parent)
     try:
-        data = load_yaml(read_text(file), max_chars=1024 * 1024)
+        data, _ = load_strict_yaml(read_text(file), max_chars=1024 * 1024)
     except YamlError as error:
         raise BadInput(f"{shown(file)}:{error.line}: {error}") from error
     if not isinstance(data, dict | None):
@@ -48,6 +49,9 @@ def load_config(folder: Path) -> Config:
             raise BadInput(f'{shown(file)}: unknown key "{key}"{hint}')
     if problem := violation(data, input_schema("config")):
         raise BadInput(f"{shown(file)}: {problem.replace(', False]', ']')}")
+    for key in ("gate", "threshold"):
+        if problem := mistaken_fraction(data.get(key, 0)):
+            raise BadInput(f"{shown(file)}: the {key} {problem}")
     ignores = data.get("ignore", [])
     return Config(
         file=file,
@@ -60,3 +64,18 @@ def load_config(folder: Path) -> Config:
         ignored_paths=tuple(entry for entry in ignores if isinstance(entry, str)),
         ignored_rules=tuple((entry["path"], tuple(entry["rules"])) for entry in ignores if isinstance(entry, dict)),
     )
+
+
+def mistaken_fraction(percent: float) -> str | None:
+    """Say what is wrong with 0.9 where 90 was meant. Taken as it stands, it would let everything pass."""
+    return f"is a percentage; for {percent:g}, did you mean {100 * percent:g}?" if 0 < percent <= 1 else None
+
+
+def _nearest_file(folder: Path) -> Path | None:
+    for parent in upwards(folder):
+        files = [parent / name for name in CONFIG_NAMES if (parent / name).is_file()]
+        if len({file.resolve() for file in files}) > 1:
+            raise BadInput(f"{shown(files[0])} and {shown(files[1])} both hold settings; keep only one")
+        if files:
+            return files[0]
+    return None
