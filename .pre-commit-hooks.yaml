@@ -5,7 +5,7 @@
   entry: skillgauge lint
   language: python
   pass_filenames: false
-  files: &skill-files (^|/)(SKILL\.md|skillgauge\.yaml)$|(^|/)(skills|references|agents|commands|hooks|\.claude-plugin)/
+  files: &skill-files (^|/)(SKILL\.md|\.?skillgauge\.ya?ml)$|(^|/)(skills|references|agents|commands|hooks|\.claude-plugin)/
 - id: skillgauge-score
   name: skillgauge score
   description: Fail when a Claude Code skill scores under the gate

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skillgauge.cli.values import FILE, Flags, Number, options
+from skillgauge.cli.values import FILE, Flags, Percentage, options
 from skillgauge.settings.severity import SEVERITIES
 
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Target
     from skillgauge.score.record import Gate
 
-gate_option = click.option("--gate", type=Number(0, 100), help="The lowest passing score.  [default: 90]")
+gate_option = click.option("--gate", type=Percentage(), help="The lowest passing score.  [default: 90]")
 validate_option = click.option("--no-validate", is_flag=True, help="Skip `claude plugin validate`.")
 fail_on_option = click.option(
     "--fail-on",

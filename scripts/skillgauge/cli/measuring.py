@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
-from skillgauge.cli.values import FILE, Flags, Function, Number, options
+from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, options
 from skillgauge.runner.options import JudgeOptions, RunOptions, Shard
-from skillgauge.settings.errors import BadInput
 from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:
@@ -112,7 +111,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
         cases_option,
         click.option(
             "--threshold",
-            type=Number(0, 100),
+            type=Percentage(),
             envvar=threshold_variable,
             show_envvar=True,
             metavar="PERCENT",
@@ -194,8 +193,6 @@ def _project(flags: Flags) -> Project | None:
 
 def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
     percent = target.config.threshold if flags["threshold"] is None else flags["threshold"]
-    if 0 < percent <= 1:
-        raise BadInput(f"the threshold is a percentage; for {percent:g}, did you mean {100 * percent:g}?")
     return TriggerOptions(
         threshold=percent / 100,
         runs=flags["runs"],

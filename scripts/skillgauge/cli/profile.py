@@ -7,7 +7,7 @@ from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.values import FILE, Number, OutputPath
+from skillgauge.cli.values import FILE, OutputPath, Percentage
 from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
 
 
@@ -41,7 +41,7 @@ from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
 )
 @click.option(
     "--min-score",
-    type=Number(0, 100),
+    type=Percentage(),
     metavar="SCORE",
     default=ProfileOptions.min_score,
     show_default=True,

@@ -12,14 +12,14 @@ from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, ScoresBefore
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.score.record import Gate, scores_of
-from skillgauge.settings.config import CONFIG_NAME
+from skillgauge.settings.config import CONFIG_NAMES
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.paths import EVIDENCE_FOLDER
 from skillgauge.store.database import Store
 from skillgauge.store.runs import ModelUse
 
 # What a score can depend on, in the folders above the target.
-_ABOVE = (EVIDENCE_FOLDER, CONFIG_NAME, ".claude-plugin", "evals", *IGNORE_FILES)
+_ABOVE = (EVIDENCE_FOLDER, *CONFIG_NAMES, ".claude-plugin", "evals", *IGNORE_FILES)
 
 
 def scores_before(record: ScoreRecord | EvaluateRecord | TriggerRecord, revision: str) -> ScoresBefore:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from skillgauge.catalog.walk import walk
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.score import ScoreRow
 from skillgauge.score.record import Gate, scores_of
-from skillgauge.settings.config import CONFIG_NAME, Config
+from skillgauge.settings.config import CONFIG_NAMES, Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import EVIDENCE_FILE, EVIDENCE_FOLDER, EVIDENCE_STAMP, claude_config_folder, state_folder
@@ -36,12 +37,13 @@ def watched_paths(project: Path) -> Iterator[str]:
     yield from map(str, watched_files())
     yield os.path.join(claude_config_folder(), "settings.json")  # it names the model whose results count
     folders = [Path(claude_config_folder()), *_project_folders(project)]
-    names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, CONFIG_NAME, ".gitignore", "evals")
+    names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, *CONFIG_NAMES, ".gitignore", "evals")
     yield from (str(folder / name) for folder in folders for name in names)
     evals = (place for folder in folders for place in (folder / "evals", folder / ".claude/evals"))
     yield from (str(folder / EVIDENCE_FILE) for root in _roots(project) for folder in upwards(root))
     for root in (*_roots(project), *evals):
-        for folder, _, files in walk(root, ignores_above(root, Config())):
+        ignores = replace(ignores_above(root, Config()), exempts=lambda path, _: "evals" in path.parts)
+        for folder, _, files in walk(root, ignores):
             yield folder
             if os.path.lexists(os.path.join(folder, EVIDENCE_FOLDER)):  # a new one changes the folder itself
                 yield os.path.join(folder, EVIDENCE_FILE)
