@@ -3,9 +3,11 @@
 import re
 import zipfile
 
+import pytest
+
 from responders import agent_of, by_agent, material
 from skillgauge.compare.rubric import STANDARD_RUBRIC, criteria_of
-from workshop import make_skill, write
+from workshop import make_plugin, make_skill, write
 
 API = ("--judge", "api")
 
@@ -87,6 +89,35 @@ def test_a_skills_revision_is_refused_by_the_score_and_by_blind_comparison(run, 
     assert "Lint: this code fence is never closed" in reviser.prompt
     said = run("history", "--show", record["run"]).said
     assert "feedback.json held 1 note" in said and "Too dry" in said and "won 0, lost 3, tied 0" in said
+
+
+@pytest.mark.parametrize(("later", "kept"), [({"second": 9}, True), ({"second": 4, "first ": 9}, False)])
+def test_feedback_is_acted_on_although_the_critic_is_content(run, api, tmp_path, later, kept):
+    file, feedback = write(tmp_path / "note.md", "first\n"), write(tmp_path / "feedback.json", {"intro": "Too dry"})
+    api.respond = loop({"first": 9, **later})
+    ran = run("refine", file, "--feedback", feedback, *API)
+    assert "Too dry" in next(request for request in api.requests if agent_of(request) == "reviser").prompt
+    assert ("+second" in ran.out, "no revision that answers your feedback was kept" in ran.said) == (kept, not kept)
+    assert "nothing is needed" not in ran.said
+
+
+def test_feedback_on_another_skill_is_refused(run, tmp_path):
+    skills = make_plugin(tmp_path / "kit", ["dig", "mow"]) / "skills"
+    for skill, names in (("dig", ["lawn", "both"]), ("mow", ["lawn-edges", "both"])):
+        write(skills / skill / "evals/evals.json", {"evals": [{"name": name, "prompt": name} for name in names]})
+    on_both = {"reviews": [{"run_id": "eval-2-both-with_skill-run-1", "feedback": "Too dry"}]}
+    write(tmp_path / "exported/benchmark.json", {"metadata": {"skill_name": "mow"}})
+    foreign = {
+        "named.json": on_both | {"skill_name": "mow"},
+        "kit/skills/mow-workspace/iteration-1/feedback.json": on_both,
+        "exported/feedback.json": on_both,
+        "by-case.json": {"eval-1-lawn-edges-with_skill": "Too dry"},
+    }
+    for name, content in foreign.items():
+        ran = run("refine", skills / "dig", "--feedback", write(tmp_path / name, content))
+        assert (ran.code, 'is feedback on "mow"' in ran.said) == (2, True), name
+    own = run("refine", skills / "dig", "--feedback", write(tmp_path / "own.json", on_both))
+    assert own.code == 3, "it gets as far as the missing login"
 
 
 def test_a_new_skill_lints_has_cases_and_packages_without_its_secrets(run, tmp_path):

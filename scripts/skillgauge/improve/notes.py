@@ -3,12 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
+from skillgauge.cases.load import load_tasks
 from skillgauge.cases.words import slug
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out, shown
@@ -19,29 +22,59 @@ from skillgauge.store.runs import recent_runs, saved_record
 _COMPARISONS_SEARCHED = 30
 
 
-def author_notes(file: Path, tasks: Sequence[TaskCase] = ()) -> list[str]:
-    """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes."""
+def author_notes(file: Path, target: Target | None = None, tasks: Sequence[TaskCase] = ()) -> list[str]:
+    """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes.
+
+    With the `target` of one skill, feedback on another skill is refused.
+    """
     try:
         data = json.loads(read_text(file))
         rows = data["reviews"] if "reviews" in data else [{"run_id": k, "feedback": v} for k, v in data.items()]
-        return [
-            f"The author, on {_output(str(row['run_id']), tasks, row.get('version_source'))}: {text.strip()}"
-            for row in rows
-            if (text := row.get("feedback")) and text.strip()
-        ]
+        reviews = [(str(row["run_id"]), row) for row in rows if (text := row.get("feedback")) and text.strip()]
+        named = str(data.get("skill_name") or "") if "reviews" in data else ""
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
+    if target:
+        skill = target.skills[0]
+        owner = named or _skill_by_place(file) or _skill_by_cases([name for name, _ in reviews], target, tasks)
+        if owner not in (None, skill.name, skill.folder.name, skill.listed_name):
+            raise BadInput(f'{shown(file)} is feedback on "{owner}", so it cannot be used to refine "{skill.name}"')
+    return [f"The author, on {_output(name, tasks, row)}: {row['feedback'].strip()}" for name, row in reviews]
 
 
-def _output(name: str, tasks: Sequence[TaskCase], version_source: object) -> str:
-    """Say which output an id stands for. The reviser sees neither the cases nor the workspace."""
+def _skill_by_place(file: Path) -> str | None:
+    """Return the skill that the benchmark.json beside a file names, or the one whose workspace holds the file."""
+    with suppress(BadInput, ValueError, LookupError, TypeError):
+        name = str(json.loads(read_text(file.with_name("benchmark.json")))["metadata"]["skill_name"])
+        if name and not name.startswith("<"):  # skill-creator writes a placeholder when it is given no name
+            return name
+    workspaces = (folder for folder in file.resolve().parents if folder.name.endswith("-workspace"))
+    skills = (Path(str(folder).removesuffix("-workspace")) for folder in workspaces)
+    return next((folder.name for folder in skills if (folder / SKILL_FILE).is_file()), None)
+
+
+def _skill_by_cases(names: Sequence[str], target: Target, tasks: Sequence[TaskCase]) -> str | None:
+    """Return a sibling whose task one of the ids stands for. The skill's own task wins where both have the name."""
+    with suppress(BadInput):
+        tasks = [*tasks, *load_tasks(replace(target, skills=tuple(target.group_of))).tasks]
+    found = filter(None, (_task_of(name, tasks) for name in names))
+    return next((task.skill.name for task in found if task.skill.identity != target.skills[0].identity), None)
+
+
+def _task_of(name: str, tasks: Sequence[TaskCase]) -> TaskCase | None:
     named = (task for task in tasks if task.name == name or re.match(rf"eval-\d+-{slug(task.name)}(-|$)", name))
-    task = max(named, key=lambda task: len(task.name), default=None)
+    return max(named, key=lambda task: len(task.name), default=None)
+
+
+def _output(name: str, tasks: Sequence[TaskCase], review: Mapping[str, object]) -> str:
+    """Say which output an id stands for. The reviser sees neither the cases nor the workspace."""
+    task, source = _task_of(name, tasks), review.get("version_source")
+    prompt = str(review.get("prompt") or (task.prompt if task else ""))
     made = ", made without the skill" if "without_skill" in name else ""
     if side := re.search(r"(?:^|-)(old|new)_skill(?:-run-\d+)?$", name):
-        made = f", made by the {side[1]} version of the skill" + (f" ({version_source})" if version_source else "")
-    return (f'the output for "{clipped(task.prompt, 300)}"' if task else name) + made
+        made = f", made by the {side[1]} version of the skill" + (f" ({source})" if source else "")
+    return (f'the output for "{clipped(prompt, 300)}"' if prompt else name) + made
 
 
 def usual_feedback_file(skill: Skill) -> Path | None:

@@ -35,6 +35,8 @@ from skillgauge.stats.rates import Status
 MAX_TEXT_BYTES = 48_000
 
 _PLATEAU_ROUNDS = 2
+# The author's feedback counts for more than this many of the critic's points.
+_FEEDBACK_POINTS = 1
 
 
 class _Unfinished(Exception):
@@ -55,13 +57,13 @@ def refine(
         raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
     feedback = asked.feedback or (usual_feedback_file(skill) if skill else None)
     suite = load_tasks(target) if target else Suite()
-    notes = author_notes(feedback, suite.tasks) if feedback else []
+    notes = author_notes(feedback, target, suite.tasks) if feedback else []
     read = FeedbackFile(file=os.path.abspath(feedback), notes=len(notes)) if feedback else None
 
     def record(loop: "_Loop") -> RefineRecord:
         status: Status = "pass"
         try:
-            ending = loop.run()
+            ending = loop.run(has_feedback=bool(read and read["notes"]))
         except _Unfinished as why:
             status, ending = "unmeasured", str(why)
         best, whole = loop.best, len(editable_text(edit.before))
@@ -127,15 +129,19 @@ class _Loop:
         plan = self._comparison(f"{self.body}\n")
         return [writing, *(plan.estimates() if plan else ())]
 
-    def run(self) -> str:
-        """Return why the loop ended."""
+    def run(self, *, has_feedback: bool) -> str:
+        """Return why the loop ended. The author's feedback calls for a revision, however the original scores."""
         self.rounds.append({**self._criticised(self.body), "kept": True})
-        while (best := self.best) and (best["score"] or 0) < self.asked.target:
+        while best := self.best:
+            score, owes_answer = best["score"] or 0, has_feedback and best is self.rounds[0]
+            if score >= self.asked.target and not owes_answer:
+                break
+            unanswered = ", and no revision that answers your feedback was kept" if owes_answer else ""
             if len(self.rounds) > self.asked.rounds:
-                return "the last round was reached"
+                return f"the last round was reached{unanswered}"
             if len(self.rounds) > _PLATEAU_ROUNDS and not any(row["kept"] for row in self.rounds[-_PLATEAU_ROUNDS:]):
-                return "two rounds brought no gain"
-            self.rounds.append(self._revised(best))
+                return f"two rounds brought no gain{unanswered}"
+            self.rounds.append(self._revised(best, score - _FEEDBACK_POINTS if owes_answer else score + 1))
         return "the target was reached"
 
     def _ask(self, question: Question[Reply]) -> Reply:
@@ -154,19 +160,19 @@ class _Loop:
             text=body, score=reply["score"], feedback=reply["feedback"], changes=None, refused=None, kept=False
         )
 
-    def _revised(self, best: RefineRound) -> RefineRound:
+    def _revised(self, best: RefineRound, least_score: int) -> RefineRound:
         history = [(f"feedback of round {number}", _feedback_text(row)) for number, row in enumerate(self.rounds)]
         reply = self._ask(
             Question(reply=ReviserReply, text=enclosed([*self._context, *history, ("text", best["text"])]))
         )
         lead, tail = self.body[: len(self.body) - len(self.body.lstrip("\n"))], "\n" if self.body.endswith("\n") else ""
         body = lead + reply["text"].replace("\r\n", "\n").strip("\n") + tail
-        if refused := self._lowers_the_score(body):
+        if refused := "it changes nothing" if body.strip() == best["text"].strip() else self._lowers_the_score(body):
             return RefineRound(
                 text=body, score=None, feedback=[], changes=reply["changes"], refused=refused, kept=False
             )
         row: RefineRound = {**self._criticised(body), "changes": reply["changes"]}
-        return self._compared_blind(row) if (row["score"] or 0) > (best["score"] or 0) else row
+        return self._compared_blind(row) if (row["score"] or 0) >= least_score else row
 
     def _lowers_the_score(self, body: str) -> str | None:
         if not body.strip():
@@ -185,7 +191,7 @@ class _Loop:
         return VersionPlan(self.judge, versions, self.suite, replace(self.tasks, force_skill=True))
 
     def _compared_blind(self, row: RefineRound) -> RefineRound:
-        """Keep a revision that the critic prefers, unless it loses to the original on the task cases."""
+        """Keep a revision that scores well enough, unless it loses to the original on the task cases."""
         if not (plan := self._comparison(row["text"])) or not plan.cases:
             return {**row, "kept": True}
         result, self.compared = plan.compare(seed=0), True
