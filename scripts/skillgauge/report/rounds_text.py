@@ -70,7 +70,7 @@ def refine_page(record: RefineRecord) -> Page:
     if feedback := record["feedback"]:
         page.say(f"{shown(feedback['file'])} held {counted(feedback['notes'], 'note')}.")
     if record["notes"]:
-        page.heading("Notes given to the critic and the reviser")
+        page.heading("Notes given to the critic" + (" and the reviser" if rounds[1:] else ""))
     for note in record["notes"]:
         page.say(clipped(note, 480), indent=2, label="- ")
     for number, row in enumerate(rounds):
@@ -88,7 +88,7 @@ def refine_page(record: RefineRecord) -> Page:
         unchecked = uncompared if record["compared"] is False else ""
         page.gap()
         page.say(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
-    is_done = record["score"] and record["score"] >= record["goal"]
+    is_done = record["score"] and record["score"] >= record["goal"] and not (feedback and feedback["notes"])
     check = "Read it through." if record["compared"] is None else _measure_it(record)
     _end_with_diff(page, record, "nothing is needed." if is_done else "act on the feedback by hand.", check)
     return page

@@ -18,7 +18,7 @@ function refreshFeedback() {
 }
 
 // A workspace holds one skill's outputs of one run, and ids repeat between workspaces, so each has its own set.
-function reviewsOf(run, path) {
+function reviewsOf(run, path, skillName) {
   const key = JSON.stringify(["skillgauge", run.run, run.started_at, path]);
   const box = (id, arm) => {
     const version = run.compare && { version: arm, version_source: run.compare[arm] };
@@ -39,7 +39,7 @@ function reviewsOf(run, path) {
     const status = h("span.soft", { "aria-live": "polite" }, hint);
     const onclick = () => {
       const written = Object.values(savedReviews(key)).filter((one) => one.feedback.trim());
-      if (written.length) download({ reviews: written, status: "complete" });
+      if (written.length) download({ reviews: written, status: "complete", skill_name: skillName });
       fill(status, written.length ? hint : "Every feedback box is still empty.");
     };
     return h("p.row", h("button", { type: "button", onclick }, "Export feedback.json"), status);

@@ -21,7 +21,7 @@ function upliftLine(row) {
 }
 
 function benchmarkDetails(run, row) {
-  const reviews = reviewsOf(run, row.path);
+  const reviews = reviewsOf(run, row.path, row.name);
   const rates = (trials) =>
     trials.map((trial) => (trial.pass_rate == null ? "unmeasured" : percent(trial.pass_rate))).join(", ");
   const summary = (task) => [
@@ -114,7 +114,7 @@ function skippedTasks(skipped) {
 
 function compareDetails(run) {
   const { compare } = run;
-  const reviews = reviewsOf(run, run.target);
+  const reviews = reviewsOf(run, run.target, compare.skill);
   const summary = (task) => [
     h("b", task.name),
     h("span", outcomeText(task.winner)),
