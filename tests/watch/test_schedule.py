@@ -334,6 +334,25 @@ def test_saved_variables_outlast_a_reinstall_and_go_with_the_schedule(schedule, 
     assert not registry.folder("office").exists()
 
 
+@pytest.mark.parametrize("in_settings", [False, True])
+@pytest.mark.parametrize(
+    ("cloud", "variable"),
+    [("MANTLE", "AWS_PROFILE"), ("ANTHROPIC_AWS", "AWS_REGION"), ("ANTHROPIC_GOOGLE_CLOUD", "GOOGLE_CLOUD_PROJECT")],
+)
+def test_the_variables_of_the_cloud_in_use_are_saved(schedule, unchecked, office, home, cloud, variable, in_settings):
+    switch = {f"CLAUDE_CODE_USE_{cloud}": "1", "CLAUDE_CODE_USE_FOUNDRY": "0"}
+    write(home / ".claude/settings.json", {"env": switch if in_settings else {}})
+    schedule("install", office, **({} if in_settings else switch), **{variable: "work"}, AZURE_CLIENT_SECRET="unused")
+    saved = job.saved_variables("office")
+    assert (saved.get(variable), "AZURE_CLIENT_SECRET" in saved) == ("work", False)
+
+
+@pytest.mark.parametrize(("cause", "code"), [("No such file or directory", 0), ("Permission denied", 3)])
+def test_busybox_with_no_crontab_yet_gets_one(schedule, unchecked, fakes, office, cause, code):
+    write(fakes / "crontab", CRONTAB.replace("no crontab for tester", f"crontab: can't open 'tester': {cause}"))
+    assert (schedule("install", office).code, (fakes / "table").exists()) == (code, code == 0)
+
+
 def test_print_changes_nothing_and_warns_of_protected_folders(schedule, fakes, home, tmp_path):
     (tmp_path / "link").symlink_to(make_office(home / "Documents/office"))
     before = {*home.rglob("*"), *tmp_path.rglob("*")}

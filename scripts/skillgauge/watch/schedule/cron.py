@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from skillgauge.settings.errors import CannotMeasure
 from skillgauge.watch.schedule import job
 from skillgauge.watch.schedule.programs import call, refusal
 from skillgauge.watch.schedule.registry import Schedule
+
+# How `crontab -l` says that the user has none yet. The second is BusyBox's wording.
+_NO_CRONTAB = re.compile(rb"no crontab for|can't open '[^']*': No such file or directory")
 
 
 def entry(schedule: Schedule) -> str:
@@ -80,7 +84,7 @@ def _starts(name: str, line: bytes) -> bool:
 
 def _lines() -> list[bytes]:
     done = call("crontab", "-l")
-    if done.returncode and b"no crontab for" not in done.stderr:
+    if done.returncode and not _NO_CRONTAB.search(done.stderr):
         raise refusal(done, "Your crontab was not changed.")
     *whole, last = done.stdout.split(b"\n")
     return [line + b"\n" for line in whole] + ([last] if last else [])

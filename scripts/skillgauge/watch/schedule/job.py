@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import skillgauge
+from skillgauge.claude.user_setup import read_user_setup
 from skillgauge.settings.files import replace_file
 from skillgauge.settings.paths import claude_config_folder, state_folder
 from skillgauge.watch.schedule import entry
@@ -27,11 +28,11 @@ _CARRIED = re.compile(
     # The launcher may have to build its environment again.
     r"|(PIP|UV)_(\w*INDEX\w*|CERT|CONFIG_FILE|NATIVE_TLS)"
 )
-# A cloud account's keys are saved only when Claude Code is set to use that cloud.
+# A cloud account's keys are saved only when Claude Code is set to use that cloud, by CLAUDE_CODE_USE_<name>.
 _CARRIED_WITH = {
-    "CLAUDE_CODE_USE_BEDROCK": ("AWS_",),
-    "CLAUDE_CODE_USE_VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUD_ML_", "VERTEX_"),
-    "CLAUDE_CODE_USE_FOUNDRY": ("AZURE_",),
+    **dict.fromkeys(("BEDROCK", "MANTLE", "ANTHROPIC_AWS"), ("AWS_",)),
+    **dict.fromkeys(("VERTEX", "ANTHROPIC_GOOGLE_CLOUD"), ("GOOGLE_", "GCLOUD_", "CLOUDSDK_", "CLOUD_ML_", "VERTEX_")),
+    "FOUNDRY": ("AZURE_",),
 }
 # Where Claude Code's installers keep a `claude` that follows updates.
 _USUAL_FOLDERS = ("~/.local/bin", "~/.claude/local", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
@@ -102,7 +103,9 @@ def variables_for(name: str) -> dict[str, str]:
     """Return the variables saved earlier, updated from this shell. One that is set to nothing is dropped."""
     earlier = saved_variables(name)
     known = earlier | dict(os.environ)
-    clouds = tuple(prefix for switch, prefixes in _CARRIED_WITH.items() if known.get(switch) for prefix in prefixes)
+    switches = earlier | read_user_setup().environment  # settings.json can hold them too
+    used = (cloud for cloud in _CARRIED_WITH if switches.get(f"CLAUDE_CODE_USE_{cloud}", "") not in ("", "0", "false"))
+    clouds = tuple(prefix for cloud in used for prefix in _CARRIED_WITH[cloud])
     variables = {
         key: value
         for key, value in sorted(known.items())
