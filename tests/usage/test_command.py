@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from conversations import Chat, keep
-from responders import by_prompt
+from responders import by_prompt, call, in_steps
 from skillgauge.catalog.discover import discover
 from skillgauge.claude.binary import bundled_binary
 from skillgauge.report.usage_text import usage_page
@@ -51,6 +51,60 @@ def test_what_the_real_cli_writes_is_counted_once_and_mined(api, run, tmp_path, 
     assert not any(b"quarterly" in file.read_bytes() for file in state.rglob("*") if file.is_file())
 
 
+def test_a_skill_that_the_real_cli_preloads_or_reads_is_used_and_a_fork_counts_once(api, run, tmp_path):
+    project = tmp_path / "shop"
+    rates, fees, _ = (make_skill(project / ".claude/skills" / name) for name in ("rates", "fees", "mow"))
+    make_skill(project / ".claude/skills/forked", extra="context: fork")
+    write(
+        project / ".claude/agents/pricer.md", "---\nname: pricer\ndescription: Prices\nskills: [rates]\n---\nPrice it"
+    )
+    steps = in_steps(
+        call("Agent", subagent_type="pricer", description="Quote", prompt="Quote it", run_in_background=False),
+        call("Read", file_path=str(fees / "SKILL.md")),
+        {"skill": "forked"},
+    )
+    api.respond = lambda request: steps(request) if "Price my garden" in request.raw else {"text": "Done."}
+    words = [bundled_binary(), "-p", "--allowedTools", "Skill", "--permission-mode", "default", "Price my garden"]
+    subprocess.run(words, cwd=project, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    record = run("usage", project, "--format", "json").json
+    assert {
+        row["name"]: (row["by_model"], row["preloaded"], row["read"], row["concerns"]) for row in record["skills"]
+    } == {
+        rates.name: (0, 1, 0, []),
+        "fees": (0, 0, 1, []),
+        "forked": (1, 0, 0, []),
+        "mow": (0, 0, 0, ["unused"]),
+    }
+    said = " ".join(str(usage_page(record)).split())
+    assert all(part in said for part in ("3 of 4 skills", "rates preloaded by pricer, 1 time", "fees opened with Read"))
+
+
+def test_only_a_read_that_worked_counts_and_only_for_a_known_skill(usage, home):
+    for name in ("pdf", "sheets"):
+        make_skill(home / ".claude/skills" / name)
+    chat = Chat(cwd=str(home)).user("Go").tool("Bash", {"command": "ls && head -40 '.claude/skills/pdf/SKILL.md'"})
+    chat.tool("Read", {"file_path": str(home / ".claude/skills/sheets/SKILL.md")}, "Denied", failed=True)
+    chat.tool("Bash", {"command": "cat > .claude/skills/sheets/SKILL.md"}).tool("Read", {"file_path": "/a/b/SKILL.md"})
+    keep(home, chat, chat.fork())
+    assert {row["name"]: (row["read"], row["failed"]) for row in usage()["skills"]} == {"pdf": (1, 0), "sheets": (0, 0)}
+
+
+def test_the_unused_skills_of_a_plugin_that_is_not_installed_are_listed(usage, run, home, office, tmp_path):
+    chat = Chat().user("Go").lists("gone:used", "gone:idle").fires("gone:used")
+    keep(home, chat.fires("demo:pdf", office / "skills/pdf").fires("far:sow"))
+    assert [row["name"] for row in usage()["skills"] if row["concerns"] == ["unused"]] == ["demo:sheets", "gone:idle"]
+    assert run("report", make_plugin(tmp_path / "far", ["sow", "reap"], name="far"), "--output", "far.html").code == 0
+    assert '["far:reap","not installed"]' in (tmp_path / "far.html").read_text().replace('", "', '","')
+
+
+@pytest.mark.parametrize("words", [["usage"], ["cases", "mine"]], ids=" ".join)
+def test_a_span_with_no_conversation_is_no_data(run, home, office, words):
+    keep(home, Chat(days_ago=9).user("Go").fires("demo:pdf"), Chat(days_ago=0).built_in("exit"))
+    ran = run(*words, office, "--days", 1, "--format", "json")
+    assert (ran.code, ran.out, "no conversation in the last 1 day" in ran.said) == (3, "", True)
+    assert "deletes transcripts after 30 days" in ran.said
+
+
 def test_it_leads_with_what_to_act_on(usage, home, run, api):
     skills = home / ".claude/skills"
     for name in ("idle", "typed", "busy", "measured", "flaky"):
@@ -89,7 +143,6 @@ def test_copies_count_once_and_the_latest_use_is_by_its_timestamp(usage, home):
     assert (record["summary"]["conversations"], record["summary"]["prompts"]) == (1, 4)
     assert record["skills"][0]["last_used"] == subagent.lines[0]["timestamp"]
     assert counts(usage(days=5)) == {"pdf": (1, 0, 0)}
-    assert "No conversation in the last 1 day" in str(usage_page(usage(days=1)))
 
 
 def test_a_path_covers_its_own_skills_and_not_their_namesakes(usage, home, office, tmp_path):
@@ -115,7 +168,6 @@ def test_use_counts_come_from_the_latest_run_that_covered_each_skill(usage, home
         usage(office)
         keep(home, Chat(days_ago=9).slash("demo:pdf").slash("demo:sheets"))
         usage(pdf.folder)
-        usage(office, days=2)
         assert use_counts(store, [pdf, sheets, copy, stranger]) == {pdf: 2, sheets: 1, copy: 2}
 
 

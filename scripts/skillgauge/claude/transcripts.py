@@ -4,10 +4,11 @@ The format is no promised interface, so whatever is not understood is counted an
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import BinaryIO, Literal
@@ -18,6 +19,7 @@ from skillgauge.claude.prices import BYTES_PER_TOKEN
 from skillgauge.claude.stream import events_in
 from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, chosen_in
 from skillgauge.records.usage import FailureCause
+from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.schemas import Json
 
 PromptKind = Literal["typed", "queued", "plan", "slash", "built-in", "none"]
@@ -38,6 +40,8 @@ _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
 _COMMAND_NAME = re.compile(r"<command-name>\s*/?([^<]*)</command-name>")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _BASE_FOLDER = re.compile(r"Base directory for this skill: (.+)")
+_SKILL_FILE = re.compile(r"(.*)[/\\]SKILL\.md")
+_PRINTED_SKILL_FILE = re.compile(r"""\b(?:cat|head|sed -n)\s(?:[^|;&>\n]*?[\s"'])?([^\s"'>]*)/SKILL\.md""")
 _LISTED = re.compile(r"^- (\S+?)(?: \([^\s()]+\))?(?:: .*(?:\n(?!- ).*)*)?$", re.MULTILINE)
 _CAUSES: dict[str, FailureCause] = {
     "Unknown skill": "unknown",
@@ -55,20 +59,22 @@ _MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, RecursionError
 
 @dataclass(kw_only=True, slots=True)
 class SkillUse:
-    """A Skill call or a slash command. `id` is the same in each copy, and `name` is empty if the call had none.
+    """A Skill call, a slash command, an `agent` that preloads a skill, or a read of its SKILL.md.
 
-    `request` counts the model's requests since the prompt. `folder` is where the skill was loaded from.
+    `id` is the same in each copy, and `name` is empty if the call had none. `request` counts the model's requests
+    since the prompt. `folder` is where the skill was loaded from.
     """
 
     id: str
     name: str
-    by: Literal["model", "user"]
+    by: Literal["model", "user", "preload", "read"]
     at: datetime | None
     request: int = 0
     in_subagent: bool = False
     is_answered: bool = False
     failure: FailureCause | None = None
     folder: str = ""
+    agent: str = ""
 
 
 @dataclass(kw_only=True, slots=True)
@@ -76,7 +82,8 @@ class RealTurn:
     """A person's prompt, and the `events` up to the next. What precedes a file's first prompt has the kind "none".
 
     `stopped_in` is the request in which the user first interrupted or refused. `listed` has the tokens of each entry
-    in the skill list, and is None where the file does not tell.
+    in the skill list, and is None where the file does not tell. `uses` are calls and slash commands, and `loads`
+    are preloads and reads, which bring in a skill's text without either.
     """
 
     id: str
@@ -89,6 +96,7 @@ class RealTurn:
     follows_summary: bool = False
     events: list[AnyEvent] = field(default_factory=list)
     uses: list[SkillUse] = field(default_factory=list)
+    loads: list[SkillUse] = field(default_factory=list)
     requests: int = 0
     stopped_in: int | None = None
     listed: Mapping[str, int] | None = None
@@ -194,7 +202,7 @@ class TranscriptReader:
             self._request, self._command = message.id, None
             if self._with_words and (b'"text"' in raw or _ASKS in raw):
                 self._last_words = raw
-        if b'"Skill"' in raw:
+        if b'"Skill"' in raw or b"SKILL.md" in raw:
             self._note_events(msgspec.json.decode(raw))
 
     def _note_events(self, line: Json) -> None:
@@ -205,6 +213,12 @@ class TranscriptReader:
             elif isinstance(event, Called) and event.tool == "Skill":
                 turn.events.append(event)
                 turn.uses.append(use := self._call(event, line, turn))
+                self._calls[use.id] = use
+                self._unanswered.add(use.id)
+            elif isinstance(event, Called) and (folder := _skill_folder_read(event)):
+                folder = os.path.normpath(os.path.join(line.get("cwd") or "", folder))
+                name = re.split(r"[/\\]", folder)[-1]
+                turn.loads.append(use := replace(self._call(event, line, turn), name=name, by="read", folder=folder))
                 self._calls[use.id] = use
                 self._unanswered.add(use.id)
 
@@ -231,7 +245,9 @@ class TranscriptReader:
         if not isinstance(content, str) and any(block.get("type") == "tool_result" for block in content):
             return self._note_events(line)
         text = _text_of(content)
-        if line.get("isMeta"):
+        if line.get("isMeta") and line.get("isSidechain") and "<skill-format>" in text[:500]:
+            self._preloaded(line, text)
+        elif line.get("isMeta"):
             self._added_by_claude_code(line, text)
         elif line.get("isCompactSummary"):
             self._follows_summary = True
@@ -240,6 +256,21 @@ class TranscriptReader:
         if not self._turn:
             self._open(line, "none")
         return None
+
+    def _preloaded(self, line: Json, text: str) -> None:
+        """An agent gets the skills that its definition lists at its start. The file beside this one names the agent."""
+        name, base, agent = _COMMAND_NAME.search(text), _BASE_FOLDER.search(text), ""
+        with suppress(Unreadable, *_MISSHAPEN):
+            agent = _as_name(json.loads(read_text(f"{os.path.splitext(self._name)[0]}.meta.json"))["agentType"])
+        use = SkillUse(
+            id=self._id_of(line),
+            name=_as_name(name[1]) if name else "",
+            by="preload",
+            at=_time_of(line),
+            folder=base[1].strip() if base else "",
+            agent=agent,
+        )
+        (self._turn or self._open(line, "none")).loads.append(use)
 
     def _added_by_claude_code(self, line: Json, text: str) -> None:
         use = self._calls.get(line.get("sourceToolUseID") or "")
@@ -326,6 +357,15 @@ class TranscriptReader:
     @staticmethod
     def _stop(turn: RealTurn) -> None:
         turn.stopped_in = turn.requests if turn.stopped_in is None else turn.stopped_in
+
+
+def _skill_folder_read(call: Called) -> str | None:
+    """Return the folder whose SKILL.md a call opens, with Read or by printing it in the shell."""
+    if call.tool == "Read":
+        found = _SKILL_FILE.fullmatch(str(call.input.get("file_path")))
+    else:
+        found = _PRINTED_SKILL_FILE.search(str(call.input.get("command"))[:1000]) if call.tool == "Bash" else None
+    return found[1] if found else None
 
 
 def _is_human(line: Json) -> bool:

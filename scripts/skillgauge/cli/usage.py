@@ -22,7 +22,7 @@ transcript_options = options(
 def command(**flags: Any) -> None:
     """Show which skills your conversations used, and what to act on. Calls no model, and saves only counts.
 
-    Without PATH it covers all skills that are installed or were used. Exits 3 when there are no transcripts.
+    Without PATH it covers all skills that are installed or were used. Exits 3 when there is no conversation to count.
 
     \b
     Examples:

@@ -1,12 +1,13 @@
 """The records of `usage` and `cases mine`."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunRecord, TargetRecord
 
 FailureCause = Literal["unknown", "user-only", "built-in", "not-approved", "refused", "shell", "bad-input", "other"]
 Concern = Literal["unused", "by-hand", "failing", "unmeasured"]
 Sighting = Literal["miss", "false-fire", "kept", "near"]
+RETENTION = "Claude Code deletes transcripts after 30 days, unless its cleanupPeriodDays setting says otherwise"
 
 
 class TranscriptsRead(TypedDict):
@@ -41,6 +42,8 @@ class UsageRow(TypedDict):
     """A call that `failed` is no use. `path` is null for a skill that is known only from the transcripts.
 
     `tokens` is an estimate of its entry in the skill list, and `offered` counts the conversations whose list had it.
+    `preloaded` counts the agents that started with it, which `preloaded_by` names, and `read` the times that the model
+    opened its SKILL.md as a file.
     """
 
     name: str
@@ -49,12 +52,19 @@ class UsageRow(TypedDict):
     installed: bool | None
     by_model: int
     by_user: int
+    preloaded: NotRequired[int]
+    preloaded_by: NotRequired[list[str]]
+    read: NotRequired[int]
     failed: int
     failures: list[FailedCalls]
     last_used: str | None
     tokens: int | None
     offered: int | None
     concerns: list[Concern]
+
+
+def uses_in(row: UsageRow) -> int:
+    return row["by_model"] + row["by_user"] + row.get("preloaded", 0) + row.get("read", 0)
 
 
 class MissingSkill(TypedDict):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TypedDict
 
-from skillgauge.records.usage import MineRecord, Proposal, TranscriptsRead, UsageRecord, UsageRow
+from skillgauge.records.usage import RETENTION, MineRecord, Proposal, TranscriptsRead, UsageRecord, UsageRow, uses_in
 from skillgauge.report.page import Page
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, command, counted, listed
@@ -52,7 +52,7 @@ def usage_headline(record: UsageRecord) -> str:
     summary, days = record["summary"], record["transcripts"]["days"]
     if days and not summary["last"]:
         return f"No conversation in the last {counted(days, 'day')}, so nothing is known about use in that time"
-    used = sum(bool(row["by_model"] + row["by_user"]) for row in record["skills"])
+    used = sum(bool(uses_in(row)) for row in record["skills"])
     span = f", from {summary['first'][:10]} to {summary['last'][:10]}" if summary["first"] and summary["last"] else ""
     conversations = counted(summary["conversations"], "conversation")
     return f"{used} of {counted(len(record['skills']), 'skill')} used in {conversations}{span}"
@@ -76,6 +76,11 @@ def usage_actions(record: UsageRecord) -> list[UsageAction]:
             title="Never used",
             advice=saving if saved else "Removing them would save no tokens.",
             rows=[(row["name"], _idleness(row)) for row in unused],
+        ),
+        UsageAction(
+            title="Used without a call",
+            advice="These reached the model with no Skill call, so the counts below do not show them.",
+            rows=[(row["name"], how) for row in record["skills"] if (how := _loads(row))],
         ),
         UsageAction(
             title="Only ever started by hand",
@@ -109,7 +114,7 @@ def usage_notes(record: UsageRecord) -> Iterator[str]:
         f"{counted(summary['slash_commands'], 'slash command')}, in {counted(summary['prompts'], 'prompt')}. "
         "Tokens are an estimate of what a description adds to every conversation."
     )
-    yield _reading(record["transcripts"])
+    yield f"{_reading(record['transcripts'])} {RETENTION}, so earlier uses are not seen."
 
 
 def usage_page(record: UsageRecord) -> Page:
@@ -137,10 +142,16 @@ def usage_page(record: UsageRecord) -> Page:
 
 
 def _cells(row: UsageRow) -> tuple[str, ...]:
-    last = (row["last_used"] or ("unknown" if row["by_model"] + row["by_user"] else "never"))[:10]
+    last = (row["last_used"] or ("unknown" if uses_in(row) else "never"))[:10]
     installed = {True: "yes", False: "no" if row["path"] else "not on disk", None: "unknown"}[row["installed"]]
     counts = (f"{count:,}" for count in (row["by_model"], row["by_user"], row["failed"]))
     return row["name"], *counts, last, "-" if row["tokens"] is None else f"{row['tokens']:,}", installed
+
+
+def _loads(row: UsageRow) -> str:
+    agents = listed(row.get("preloaded_by") or ["an agent"])
+    ways = {f"preloaded by {agents}": row.get("preloaded"), "opened with Read or the shell": row.get("read")}
+    return "; ".join(f"{how}, {counted(count, 'time')}" for how, count in ways.items() if count)
 
 
 def _idleness(row: UsageRow) -> str:

@@ -14,7 +14,7 @@ from skillgauge.catalog.installed import installed_targets
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Skill, Target
 from skillgauge.claude.transcripts import SkillUse, entry_tokens
 from skillgauge.records.common import MeasuredWith
-from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary
+from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary, uses_in
 from skillgauge.settings.credentials import without_secrets
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import upwards
@@ -38,8 +38,11 @@ def usage(target: Target | None, source: TranscriptSource) -> UsageRecord:
     totals, warnings = totals_of(files), list[str]()
     installed = list(_installed(() if target else totals.working_folders, warnings))
     is_known = not warnings
-    skills = _invocable((*target.skills, *target.components) if target else installed)
-    own, others = _by_owner(totals, SkillOwners((*skills, *(target.group_of if target else ()))))
+    skills = _invocable(
+        (*target.skills, *target.components) if target else (*installed, *_loaded_plugins(totals, installed))
+    )
+    owners = SkillOwners((*skills, *(target.group_of if target else ())))
+    own, others = _by_owner(totals, owners)
     marks = {one.listed_name if one.plugin else one.identity for one in installed}
     names = Counter(skill.name for skill in skills)
     root, setup = str(target.root) if target else claude_config_folder(), MeasuredWith(model=None, cli_version=None)
@@ -54,6 +57,9 @@ def usage(target: Target | None, source: TranscriptSource) -> UsageRecord:
         if target:
             warnings += _namesakes(skills, own, others)
         else:
+            # A plugin that is neither installed nor on disk still shows in the skill lists.
+            listed = (name for name in totals.tokens if ":" in name and not owners.of(name, "", ""))
+            others = {name: [] for name in listed} | others
             rows += (_stray_row(name, uses, totals, False if is_known else None) for name, uses in others.items())
         record: UsageRecord = {
             "schema_version": 1,
@@ -66,7 +72,7 @@ def usage(target: Target | None, source: TranscriptSource) -> UsageRecord:
             "stopped": None,
             "transcripts": read,
             "summary": _summary(totals),
-            "skills": sorted(rows, key=lambda row: (-row["by_model"] - row["by_user"], row["name"])),
+            "skills": sorted(rows, key=lambda row: (-uses_in(row), row["name"])),
             "missing": list(_missing(others, skills, only_near=bool(target))),
             "warnings": warnings,
         }
@@ -92,6 +98,18 @@ def _installed(working_folders: Iterable[str], warnings: list[str]) -> Iterator[
         yield from (*group.skills, *group.components)
 
 
+def _loaded_plugins(totals: UseTotals, installed: Iterable[Skill]) -> Iterator[Skill]:
+    """Yield all the skills of each plugin that is not installed but was used, as with `claude --plugin-dir`."""
+    known = {skill.plugin.name for skill in installed if skill.plugin}
+    folders = {use.folder: use.name.partition(":")[0] for use, _ in totals.uses if ":" in use.name and use.folder}
+    for folder, plugin_name in folders.items():
+        if plugin_name not in known and os.path.isdir(folder):
+            with suppress(BadInput):
+                skills = [skill for skill in discover(Path(folder)).group_of if skill.plugin]
+                known.add(plugin_name)
+                yield from skills
+
+
 def _invocable(skills: Iterable[Skill]) -> list[Skill]:
     """Return each skill and command once. No Skill call starts an agent."""
     first: dict[str, Skill] = {}
@@ -113,6 +131,8 @@ def _by_owner(totals: UseTotals, owners: SkillOwners) -> tuple[dict[Skill, list[
         skill = owners.of(use.name, use.folder, working_folder)
         # That a project's skill is unknown in another project is no fault of the skill.
         is_elsewhere = skill and use.failure == "unknown" and not is_in_reach(skill, working_folder)
+        if use.by == "read" and (use.failure or not skill):
+            continue
         if skill and not (is_elsewhere and os.path.isdir(working_folder)):
             own[skill].append(use)
         # A command that failed may be a built-in one, unless the skill list had it.
@@ -131,6 +151,9 @@ def _counts(name: str, uses: Sequence[SkillUse], totals: UseTotals, installed: b
         "installed": installed,
         "by_model": sum(use.by == "model" for use in worked),
         "by_user": sum(use.by == "user" for use in worked),
+        "preloaded": sum(use.by == "preload" for use in worked),
+        "preloaded_by": sorted({use.agent for use in worked if use.agent}),
+        "read": sum(use.by == "read" for use in worked),
         "failed": causes.total(),
         "failures": [{"cause": cause, "calls": calls} for cause, calls in causes.most_common()],
         "last_used": _written(max((use.at for use in worked if use.at), default=None)),
@@ -149,7 +172,7 @@ def _skill_row(store: Store, skill: Skill, uses: list[SkillUse], totals: UseTota
         "by-hand": should_fire and _is_by_hand(uses),
         "failing": row["failed"],
         "unmeasured": should_fire
-        and len(uses) - row["failed"] >= OFTEN
+        and row["by_model"] + row["by_user"] >= OFTEN
         and not trigger_history(store, marks_of(skill)),
     }
     return {
@@ -160,9 +183,15 @@ def _skill_row(store: Store, skill: Skill, uses: list[SkillUse], totals: UseTota
     }
 
 
+def unused_row(skill: Skill) -> UsageRow:
+    """Return the row of a skill that a run over all skills did not meet, so that it is neither installed nor used."""
+    return {**_counts(skill.listed_name, [], totals_of([]), False), "path": str(skill.folder), "concerns": ["unused"]}
+
+
 def _stray_row(name: str, uses: list[SkillUse], totals: UseTotals, installed: bool | None) -> UsageRow:
     """Return the row of a skill that is not on disk: built in, removed since, or used on another machine."""
     concerns: dict[Concern, object] = {
+        "unused": not uses,
         "by-hand": _is_by_hand(uses) and any(use.folder for use in uses),
         "failing": any(use.failure not in (None, "unknown") for use in uses),
     }
@@ -171,7 +200,7 @@ def _stray_row(name: str, uses: list[SkillUse], totals: UseTotals, installed: bo
 
 def _is_by_hand(uses: Sequence[SkillUse]) -> bool:
     """A call that failed still shows that the description fires."""
-    return all(use.by == "user" for use in uses) and any(not use.failure for use in uses)
+    return all(use.by != "model" for use in uses) and any(use.by == "user" and not use.failure for use in uses)
 
 
 def _missing(

@@ -42,7 +42,10 @@ class UseTotals:
 def count_file(source: TranscriptSource, turns: Iterable[RealTurn]) -> FileCounts:
     counts, times, folders = FileCounts(), list[datetime | None](), set[str]()
     for turn in turns:
-        uses, folder = [use for use in turn.uses if source.covers(use.at)], sys.intern(turn.working_folder)
+        uses, folder = (
+            [use for use in (*turn.uses, *turn.loads) if source.covers(use.at)],
+            sys.intern(turn.working_folder),
+        )
         if uses or source.covers(turn.at):
             counts.uses += ((use, folder) for use in uses)
             counts.prompts += [turn.id] if turn.is_prompt else []

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from skillgauge.claude.transcripts import RealTurn, TranscriptReader
 from skillgauge.lint.parallel import map_on_cores
-from skillgauge.records.usage import TranscriptsRead
+from skillgauge.records.usage import RETENTION, TranscriptsRead
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.files import shown
 from skillgauge.settings.paths import claude_config_folder
@@ -40,11 +40,16 @@ class TranscriptSource:
     def covers(self, time: datetime | None) -> bool:
         return self._since is None or (time is not None and time >= self._since)
 
+    def covers_turn(self, turn: RealTurn) -> bool:
+        """Tell whether a turn has a prompt or a use of a skill in the span."""
+        return (turn.is_prompt and self.covers(turn.at)) or any(self.covers(use.at) for use in turn.uses + turn.loads)
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class _FileResult(Generic[Found]):
     found: Found
     has_turns: bool
+    is_in_span: bool
     is_damaged: bool
     damaged_lines: int
     unknown_events: int
@@ -53,19 +58,26 @@ class _FileResult(Generic[Found]):
 def read_transcripts(
     source: TranscriptSource, summarise: Callable[[Iterator[RealTurn]], Found], *, with_words: bool = False
 ) -> tuple[list[Found], TranscriptsRead]:
-    """Return what `summarise` makes of each file's turns, less those of our own trials. Raises if there is no turn."""
+    """Return what `summarise` makes of each file's turns, less our own trials. Raise if none is in the span."""
     if source.given and not os.path.exists(source.folder):
         raise BadInput(f"{source.given}: no such folder")
     locked: list[str] = []
     files = sorted(_files(source.folder, locked))
-    with map_on_cores(partial(_read, summarise, with_words), files) as finish:
+    with map_on_cores(partial(_read, source, summarise, with_words), files) as finish:
         results = finish()
     if not any(result.has_turns for result in results):
         held = f"; its {counted(len(files), '.jsonl file')} held no conversation" if files else ""
         raise CannotMeasure(
             f"no transcripts of Claude Code were found in {shown(source.folder)}{held}"
             f"{f'; {shown(locked[0])} cannot be read' if locked else ''}. So nothing is known about the use of skills. "
-            "If they are kept elsewhere, name that folder with --transcripts"
+            f"{RETENTION}. If they are kept elsewhere, name that folder with --transcripts"
+        )
+    if not any(result.is_in_span for result in results):
+        span = f" in the last {counted(source.days, 'day')}" if source.days else ""
+        advice = "Raise --days, or leave it out. " if source.days else ""
+        raise CannotMeasure(
+            f"no data: {shown(source.folder)} has no conversation{span}, so nothing is known about the use of skills. "
+            f"{advice}{RETENTION}"
         )
     return [result.found for result in results], {
         "folder": source.folder,
@@ -93,17 +105,19 @@ def _files(top: str, locked: list[str]) -> Iterator[str]:
         yield from filter(os.path.isfile, (f"{folder}/{name}" for name in names if name.lower().endswith(".jsonl")))
 
 
-def _read(summarise: Callable[[Iterator[RealTurn]], Found], with_words: bool, file: str) -> _FileResult[Found]:
+def _read(
+    source: TranscriptSource, summarise: Callable[[Iterator[RealTurn]], Found], with_words: bool, file: str
+) -> _FileResult[Found]:
     reader = TranscriptReader(file, with_words=with_words)
-    has_turns = is_unreadable = False
+    has_turns = is_in_span = is_unreadable = False
 
     def turns() -> Iterator[RealTurn]:
-        nonlocal has_turns, is_unreadable
+        nonlocal has_turns, is_in_span, is_unreadable
         try:
             with open(file, "rb", buffering=_BUFFER_BYTES) as stream:
                 for turn in reader.turns(stream):
                     if not _is_our_trial(turn.working_folder):
-                        has_turns = True
+                        has_turns, is_in_span = True, is_in_span or source.covers_turn(turn)
                         yield turn
         except OSError:
             is_unreadable = True
@@ -112,6 +126,7 @@ def _read(summarise: Callable[[Iterator[RealTurn]], Found], with_words: bool, fi
     return _FileResult(
         found=found,
         has_turns=has_turns,
+        is_in_span=is_in_span,
         is_damaged=is_unreadable or (reader.damaged_lines > 0 and not reader.sound_lines),
         damaged_lines=reader.damaged_lines,
         unknown_events=reader.unknown_events,
