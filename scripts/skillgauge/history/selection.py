@@ -11,9 +11,11 @@ from skillgauge.records.common import status_of
 from skillgauge.records.overview import OpenAlarm, ReportTrendPoint, ShownResult, ShownRun
 from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
 from skillgauge.settings.errors import BadInput
+from skillgauge.settings.paths import claude_config_folder
 from skillgauge.store.database import Store
 from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
 from skillgauge.store.usage import rows_of, usage_runs
+from skillgauge.usage.command import unused_row
 
 _COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "compare", "tune", "refine", "profile", "usage")
 _TREND_POINTS = 30
@@ -53,6 +55,9 @@ def latest_usage(store: Store, skills: Collection[Skill]) -> Iterator[ShownRun]:
     """Yield the latest run of `usage` that covers any of some skills, without what it says of the user's others."""
     for run, record in usage_runs(store):
         if rows := rows_of(record, skills):
+            if record["target"] == claude_config_folder():  # it counted every use, so a skill with no row had none
+                unmet = {skill: unused_row(skill) for skill in skills if skill not in rows and skill.plugin}
+                rows, record["skills"] = rows | unmet, [*record["skills"], *unmet.values()]
             names = {skill.listed_name for skill in rows}
             paths = {id(row): str(skill.folder) for skill, row in rows.items()}
             if len(paths) < len(record["skills"]):

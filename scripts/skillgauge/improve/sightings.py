@@ -118,7 +118,7 @@ class Spotter:
             return _after_firing(skill, call, turn, following, is_wanted=asked_for is skill) if skill else None
         if not turn.requests and turn.stopped_in is None:
             return None  # an outage is never a miss
-        tried = {short_name(use.name) for use in turn.uses}
+        tried = {short_name(use.name) for use in (*turn.uses, *turn.loads)}
         if typed and asked_for and short_name(typed.name) not in tried and _was_offered(turn, asked_for, typed.name):
             doubt = " Much work lay between, so it may be a next step." if turn.requests > _EARLY_REQUESTS else ""
             return asked_for, "miss", f"Nothing fired, and then the user typed /{typed.name}.{doubt}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from skillgauge.records.usage import uses_in
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
 
@@ -30,7 +31,7 @@ def use_counts(store: Store, skills: Iterable[Counted]) -> dict[Counted, int]:
     """Return each skill's uses in the latest run of `usage` that covered it. One that no run covered is left out."""
     left, counts = list(skills), dict[Counted, int]()
     for _, record in usage_runs(store):
-        counts |= {skill: row["by_model"] + row["by_user"] for skill, row in rows_of(record, left).items()}
+        counts |= {skill: uses_in(row) for skill, row in rows_of(record, left).items()}
         if not (left := [skill for skill in left if skill not in counts]):
             break
     return counts
