@@ -122,3 +122,12 @@ def test_a_case_of_prompt_and_grader_files(plugin, cases, faults):
     assert [turn.text for turn in load_suite(discover(plugin)).triggers[0].scene.history] == ["Hello"]
     write(check, "---\ntype: tool_used\n")
     assert faults(plugin)[0].startswith("evals/deck/graders/a.md:1: its frontmatter cannot be read")
+
+
+def test_a_case_that_its_author_switched_off_is_left_out_and_named(plugin, cases, warnings):
+    marks = [{"skip": "flaky"}, {"disabled": True}, {"enabled": "no"}, {"skip": False, "enabled": True}]
+    rows = [{"query": f"Case {number}", "should_trigger": True, **mark} for number, mark in enumerate(marks)]
+    write(plugin / "skills/slides/evals/trigger-evals.json", rows)
+    assert (cases(plugin), len(warnings(plugin))) == ([("Case 3", "slides", True)], 3)
+    write(plugin / "skills/slides/evals/trigger-evals.json", rows[:1])
+    assert cases(plugin) == [] and "marked as skipped" in warnings(plugin)[0]

@@ -2,6 +2,8 @@
 
 import json
 
+from skillgauge.cases.load import load_tasks
+from skillgauge.catalog.discover import discover
 from skillgauge.report.ci import github, junit, sarif
 from skillgauge.report.markdown import markdown
 from workshop import commit_all, make_plugin, write
@@ -51,3 +53,14 @@ def test_deleting_an_input_keeps_its_skill_under_since(run, tmp_path):
     sales.unlink()
     ran = run("trigger", plugin, "--since", "HEAD", "--format", "json")
     assert (ran.code, [case["status"] for case in ran.json["cases"]]) == (3, ["unmeasured"])
+
+
+def test_what_another_harness_would_set_up_makes_a_case_unusable(plugin, home):
+    evals, grader = plugin / "skills/slides/evals", "graders: [{type: llm, criteria: Good}]"
+    write(evals / "evals.json", [{"prompt": "A", "system_prompt": "Be rude"}, {"prompt": "B", "env": {"A": "1"}}])
+    write(evals / "eval.yaml", "defaults: {docker: {setup: apt-get install jq}}\ntasks: [{instruction: C}]")
+    write(evals / "own/case.yaml", f"prompt: D\nplugins: [../../../..]\n{grader}")
+    write(evals / "other/case.yaml", f"prompt: E\nplugins: [../../../.., {home}]\n{grader}")
+    problems = {case.prompt: case.scene.problem for case in load_tasks(discover(plugin)).tasks}
+    named = {prompt: problem.split('"')[1] for prompt, problem in problems.items() if problem}
+    assert (len(problems), named) == (5, {"A": "system_prompt", "B": "env", "C": "docker", "E": "plugins"})

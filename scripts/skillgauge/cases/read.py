@@ -108,7 +108,7 @@ def _of_named_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
         error = Malformed(parsed.faults[0].text, parsed.faults[0].line)
     elif parsed.tasks and "trigger" in f"{file.parent.name}/{file.name}".lower():
         error = Malformed(f"no case has a label; {_SHAPES}", parsed.tasks[0].line)
-    elif parsed.tasks:
+    elif parsed.tasks or parsed.left_out:
         return parsed
     elif _is_empty(tree) and certainty is not Certainty.GIVEN:
         parsed.warn(1, "the file holds no cases")

@@ -125,6 +125,8 @@ class RowReader:
         fields = _within(inherited.scene, fields)
         if not prompt:
             parsed.fault(node.line, NO_PROMPT)
+        elif _is_switched_off(fields):
+            parsed.leave_out(node.line, "left out: the case is marked as skipped or disabled")
         elif labels:
             parsed.rows += (
                 RawCase(
@@ -232,8 +234,13 @@ def _ignored_keys(fields: Fields) -> Iterator[str]:
         for key in fields
         if key in words.IGNORED_KEYS and fields[key].value and words.flag(fields[key].value) is not False
     )
-    if "enabled" in fields and words.flag(fields["enabled"].value) is False:
-        yield "enabled"
+
+
+def _is_switched_off(fields: Fields) -> bool:
+    """`skip` and `disabled` may hold a reason in place of true."""
+    marks = (fields[key].value for key in ("skip", "disabled") if key in fields)
+    is_marked = any(mark and words.flag(mark) is not False for mark in marks)
+    return is_marked or ("enabled" in fields and words.flag(fields["enabled"].value) is False)
 
 
 def _written_key(node: Node, plain: str) -> str | None:

@@ -28,6 +28,9 @@ _CANNOT_PROVIDE = {
     **dict.fromkeys(("follow_ups", "turns"), "turns that its own harness sends; write them under user_replies"),
     **dict.fromkeys(("prep", "setup_script"), "a step that its own harness takes; write shell commands under setup"),
     "repo": "a checkout of another repository",
+    "system_prompt": "a system prompt of its own; add to Claude Code's with append_system_prompt",
+    "env": "variables that its own harness sets",
+    "docker": "a container that its own harness sets up",
 }
 # A row with none of these keys has only its file's mocks for a scene.
 ROW_KEYS = frozenset({*words.SCENE_KEYS, *map(words.plain, ("append_system_prompt", *_CANNOT_PROVIDE))})
@@ -98,6 +101,9 @@ class SceneReader:
             if not isinstance(variables, dict) or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in variables):
                 raise BadValue("it must map names that start with EVAL_ to their values")
             self._set(environment={key: without_nul(_as_text(value)) for key, value in variables.items()})
+        plugins = placed(folder.settings.get("plugins"), 1)
+        with self._key("plugins", plugins):
+            self._refuse_other_plugins([str(node.value) for node in items_of({"": plugins}, "")])
         if instructions := folder.settings.get("append_system_prompt"):
             with self._key("append_system_prompt", placed(instructions, 1)):
                 self._add_instructions(instructions)
@@ -122,6 +128,16 @@ class SceneReader:
             self.reject(key, node, Malformed(str(error), node.line))
         except Malformed as error:
             self.reject(key, node, error)
+
+    def _refuse_other_plugins(self, paths: Sequence[str]) -> None:
+        """A trial has only the skill's own plugin, or its own skills folder."""
+        if not (skill := self.sources.skill):
+            return
+        own = Path(os.path.realpath(skill.plugin.root if skill.plugin else skill.folder.parent))
+        for path in (path for path in paths if os.path.isdir(self.file.parent / path)):
+            other = Path(os.path.realpath(self.file.parent / path))
+            if not (other.is_relative_to(own) or own.is_relative_to(other)):
+                raise BadValue(f"the case needs {path[:80]}, and no other plugin than the skill's own is loaded")
 
     def _add_instructions(self, text: object) -> None:
         if not isinstance(text, str):

@@ -44,7 +44,7 @@ IGNORED_KEYS = frozenset(
         for verb in ("contain", "include", "match")
     }
     | {"notskill", "notskills", "notexpected", "forbiddenskill", "forbiddenskills", "expectactivation", "activates"}
-    | {"systemprompt", "context", "env", "skip", "disabled", "xfail"}
+    | {"context", "xfail"}
 )
 
 TRIGGER_WORDS = {

@@ -33,6 +33,7 @@ def read(file: ForeignFile) -> None:
             case.skill = file.skill_at(skill) if skill else None
             case.own = {
                 "files": [_input(one) for one in task.rows("workspace")],
+                "docker": task.child("docker").value("setup") or defaults.child("docker").value("setup"),
                 "timeout_seconds": task.value("timeout") or defaults.value("timeout"),
             }
             task.skip(*_HOW_TO_RUN, "solution")
