@@ -202,7 +202,7 @@ class TranscriptReader:
             self._request, self._command = message.id, None
             if self._with_words and (b'"text"' in raw or _ASKS in raw):
                 self._last_words = raw
-        if b'"Skill"' in raw or b"SKILL.md" in raw:
+        if raw.find(b'"Skill"') >= 0 or raw.find(b"SKILL.md") >= 0:  # on bytes, `find` is faster than `in`
             self._note_events(msgspec.json.decode(raw))
 
     def _note_events(self, line: Json) -> None:
