@@ -51,9 +51,13 @@ def test_negatives_that_name_no_skill_are_none_cases(plugin, cases):
         ("a.json", '[{"q": "a", "should_trigger": true,\n"should_trigger": false}]', '2: the key "should_trigger"'),
         ("a.jsonl", '{"q": "a", "should_trigger": true}\n\n{"q": "b", "should_trigger": "ture"}', "3: cannot read"),
         ("a.yaml", "- q: a\n  should_trigger: yes\n- q: b\n  should_trigger: 7\n", "4: cannot read the label"),
-        ("a.yaml", "- q: a\n  should_trigger: yes\n  q: b\n  should_trigger: no\n", '3: the key "q" appears twice'),
+        (
+            "a.yaml",
+            "- q: a\n  should_trigger: yes\n  q: b\n  should_trigger: no\n",
+            '3: not valid YAML: the key "q" appears twice',
+        ),
         ("a.yaml", "- should_trigger: yes\n  q: a: b\n", "2: not valid YAML"),
-        ("a.yaml", "should_trigger: &a [*a]\n", "1: not valid YAML: its aliases expand"),
+        ("a.yaml", "should_trigger: &a [*a]\n", "1: its aliases expand"),
         ("trigger-eval.json", '[\n{"query": "a", "fires": true}]', "2: no case has a label"),
         ("evals.json", '{"version": 2}', "1: no known shape"),
         ("evals.json", "[" * 5000, "1: it nests deeper"),
@@ -118,3 +122,12 @@ def test_a_case_of_prompt_and_grader_files(plugin, cases, faults):
     assert [turn.text for turn in load_suite(discover(plugin)).triggers[0].scene.history] == ["Hello"]
     write(check, "---\ntype: tool_used\n")
     assert faults(plugin)[0].startswith("evals/deck/graders/a.md:1: its frontmatter cannot be read")
+
+
+def test_a_case_that_its_author_switched_off_is_left_out_and_named(plugin, cases, warnings):
+    marks = [{"skip": "flaky"}, {"disabled": True}, {"enabled": "no"}, {"skip": False, "enabled": True}]
+    rows = [{"query": f"Case {number}", "should_trigger": True, **mark} for number, mark in enumerate(marks)]
+    write(plugin / "skills/slides/evals/trigger-evals.json", rows)
+    assert (cases(plugin), len(warnings(plugin))) == ([("Case 3", "slides", True)], 3)
+    write(plugin / "skills/slides/evals/trigger-evals.json", rows[:1])
+    assert cases(plugin) == [] and "marked as skipped" in warnings(plugin)[0]

@@ -7,7 +7,19 @@ from skillgauge.settings.masking import masked
 
 Answer = TypeVar("Answer", covariant=True)
 Cause = Literal[
-    "login", "limit", "setup", "cap", "rate", "outage", "timeout", "crash", "model", "unusable", "invalid", "stopped"
+    "login",
+    "limit",
+    "setup",
+    "cap",
+    "rate",
+    "overload",
+    "outage",
+    "timeout",
+    "crash",
+    "model",
+    "unusable",
+    "invalid",
+    "stopped",
 ]
 
 
