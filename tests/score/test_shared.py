@@ -164,6 +164,15 @@ def test_only_a_later_local_pass_clears_a_shared_failure(shared):
     assert k1(shared) == ("fresh", "local", "pass"), "a date in the future outdoes nothing"
 
 
+@pytest.mark.parametrize("kind", ["with_installed", "in_project"])
+def test_a_shared_failure_keeps_its_kind_of_run(office, on, kind):
+    measure(office, "pdf", False, 10, **{kind: True})
+    export(office)
+    on("bob")
+    measure(office, "pdf", True, 15)
+    assert k1(office) == ("fresh", "shared", "fail")
+
+
 def test_a_later_run_that_reused_its_trials_clears_it_too(shared, tmp_path):
     measure(shared, "pdf", True, 5)
     with closing(sqlite3.connect(tmp_path / "machines/bob/store.sqlite3", isolation_level=None)) as store:

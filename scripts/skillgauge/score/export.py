@@ -157,6 +157,8 @@ class _Export:
             "listing": data["listing"],
             "unmeasured_siblings": data.get("unmeasured_siblings", []),
             "mid_session": data.get("mid_session", False),
+            "with_installed": data.get("with_installed", False),
+            "in_project": data.get("in_project", False),
         }
         failed = [self._failure(skill, case) for case in data["failures"][:_MOST_PLACES]] if has_cases else []
         return TriggerLine(**self._head(skill, evidence), kind="trigger", data=shared, failed_cases=failed)
