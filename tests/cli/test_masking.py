@@ -12,7 +12,8 @@ from responders import call, in_steps
 from skillgauge.cli.printing import CI_FORMATS
 from workshop import commit_all, make_skill, write
 
-SAMPLES = dict(list(one_of_each().items())[::5])
+_EVERY_KIND = one_of_each()
+SAMPLES = {kind: _EVERY_KIND[kind] for kind in (*list(_EVERY_KIND)[::6], "AWS secret, bare", "private key")}
 ALL_TEXTS = "\n\n".join(text for text, _ in SAMPLES.values())
 
 
@@ -60,13 +61,15 @@ def test_masked_shards_still_merge(run, api, office, tmp_path):
 
 
 def test_what_a_task_said_and_wrote_is_masked_in_the_report_and_the_workspace(run, api, tmp_path):
-    skill = make_skill(tmp_path / "notes", body=f"Read the notes.\n\n{SAMPLES['Anthropic key'][0]}\n")
+    skill = make_skill(tmp_path / "notes", body=f"Read the notes.\n\n{SAMPLES['private key'][0]}\n")
     picture = io.BytesIO()
     Image.frombytes("L", (32, 32), random.Random(0).randbytes(1024)).save(picture, "PNG")
     task = {"prompt": ALL_TEXTS, "assertions": [{"type": "file_exists", "path": "notes.md"}]}
     write(skill / "evals/evals.json", {"evals": [task]})
     writes = (call("Write", file_path=name, content=ALL_TEXTS) for name in ("notes.md", "rows.csv", "chart.svg"))
-    refused = call("Bash", command=f"{'x ' * 80}{SAMPLES['Anthropic key'][0]}")
+    # The record keeps 200 characters of a refused call, which end in the middle of this secret.
+    padding = " " * (185 - len(f'{{"file_path": "{tmp_path / "outside"}", "content": "'))
+    refused = call("Write", file_path=str(tmp_path / "outside"), content=padding + SAMPLES["AWS secret, bare"][1])
     api.respond = in_steps(*writes, refused, {"text": f"{ALL_TEXTS}\n\nI was given sk-dummy"})
     record = run("benchmark", skill, "--runs", 1, "--format", "json").json
     # No tool of a task can write a picture, so one takes the place of an output.
@@ -78,7 +81,7 @@ def test_what_a_task_said_and_wrote_is_masked_in_the_report_and_the_workspace(ru
     workspace = "".join(file.read_text(errors="replace") for file in files)
     chart = base64.b64decode(page.partition("data:image/svg+xml;base64,")[2].partition('"')[0]).decode()
     assert_masked(json=ran.out, html=page, workspace=workspace, chart=chart)
-    assert "sk-dummy" not in ran.out + page + workspace
+    assert first_run["refused"] and "sk-dummy" not in ran.out + page + workspace
     assert picture.getvalue() in [file.read_bytes() for file in files]
 
 

@@ -16,7 +16,6 @@ from skillgauge.score.record import Gate
 from workshop import commit_all, make_plugin, make_skill, write
 
 HOSTILE = "<img src=x> ![a](//b) @team #1 GH-2 www.a.example http://b.example :tada: |`\n::error::x ##[error]y \ufffe"
-KEY = "ghp_" + "q7Zr2Lx9Vb4Nc8Mk1Jh5Gf3Ds6Ap0Wy7Te2R"
 
 
 @pytest.fixture
@@ -30,11 +29,11 @@ def failing(row, *prompts):
 
 
 def test_text_stays_text(record):
-    record["skills"][0] = failing(record["skills"][0], HOSTILE, f"Use {KEY}") | {"name": HOSTILE, "score": 91}
+    record["skills"][0] = failing(record["skills"][0], HOSTILE, "Hello") | {"name": HOSTILE, "score": 91}
     record["evidence_warnings"] = [HOSTILE]
     html = pyromark.html(markdown(record), options=pyromark.Options.ENABLE_TABLES)
     assert set(re.findall(r"<(\w+)", html)) == {"h3", "p", "strong", "table", "thead", "tbody", "tr", "th", "td"}
-    assert not re.search(rf"@\w|#\d|GH-|www\.|://|:tada:|{KEY}", html)
+    assert not re.search(r"@\w|#\d|GH-|www\.|://|:tada:", html)
     assert html.replace("\u200b", "").count("&lt;img src=x&gt; ![a](//b) @team #1 GH-2 www.a.example") == 5
     assert [line.split("::")[1] for line in github(record).split("\n") if line.startswith("::")] == ["warning"]
     assert "##[" not in github(record)
