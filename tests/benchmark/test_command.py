@@ -218,7 +218,7 @@ def test_output_tokens_count_toward_the_cap_as_they_are_written(run, api, skill,
     api.respond = delegating(at_length) if in_a_subagent else at_length
     record = run("benchmark", skill, "--runs", 1, "--max-cost", 1, "--format", "json").json
     each_usd = record["cost_usd"] / sum(not in_a_subagent or request.prompt == "Help me" for request in api.requests)
-    assert (0.1 < each_usd < 0.25, 1 <= record["cost_usd"] <= 1 + 2 * each_usd) == (True, True)
+    assert (0.1 < each_usd < 0.25, 1 - 2 * each_usd <= record["cost_usd"] <= 1) == (True, True)
 
 
 def test_a_reply_that_is_continued_past_the_output_limit_stops_at_the_cap(run, api, skill):

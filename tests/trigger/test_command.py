@@ -54,7 +54,7 @@ def test_what_counts_as_fired(run, api, tmp_path):
         "built in": ("pass", ["simplify"]),
     }
     asked = [request.prompt for request in api.requests]
-    assert (asked.count("by name"), asked.count("after ls"), asked.count("too late")) == (1, 2, 3)
+    assert (asked.count("by name"), asked.count("after ls"), asked.count("too late")) == (1, 2, 3 + 4)
 
 
 def test_prompts_are_sent_as_text(run, api, office, tmp_path):

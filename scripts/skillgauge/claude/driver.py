@@ -86,8 +86,10 @@ class _Drive:
         self.decided, self.aborted = False, ""
         self._asked_about: set[str] = set()
         self._last_speaker: dict[str | None, str] = {}
-        self.held: dict[str, Json] = {}  # requests for permission, by the call's id, that wait for room under the cap
-        self.running: set[str] = set()  # allowed calls that call the model, such as subagents
+        self._subagents: dict[str, str] = {}  # by Claude Code's id for each, the call that started it
+        self._unanswered: dict[str, Json] = {}
+        self.held: dict[str, str | None] = {}  # calls that wait for room under the cap, with their callers
+        self.running: dict[str, str | None] = {}  # allowed calls that call the model, such as subagents
 
     def converse(self, prompt: Content, sandboxed: bool | None) -> Outcome[Transcript]:
         as_command, timeout_s = self.steering.as_command, self.steering.timeout_s
@@ -116,6 +118,8 @@ class _Drive:
 
     def _take(self, line: Json) -> None:
         self.meter.note(line)
+        if line.get("agent_id") and line.get("parent_tool_use_id"):
+            self._subagents[line["agent_id"]] = line["parent_tool_use_id"]
         for event in self.reader.note(line):
             if isinstance(event, Called) and self.steering.ends_on(event):
                 self._decide()
@@ -167,7 +171,7 @@ class _Drive:
     def _note_answer(self, answer: Answered) -> None:
         self.reader.events += self.steering.commands_run()
         if answer.id in self.running:
-            self.running.remove(answer.id)
+            del self.running[answer.id]
             self.meter.read(in_subagent=self.reader.tool_of(answer.id) in STARTS_A_SUBAGENT)
             if self._requests() and not self.decided:
                 self.account.check_cap()
@@ -196,21 +200,23 @@ class _Drive:
         if tool == FINAL_TOOL or self.decided:
             self._rule_on(line)
             return
-        self.held[call_id] = line
-        self.meter.read(wait=True, in_subagent=bool(self.reader.caller_of(call_id)))
+        caller = self._subagents.get(line["request"].get("agent_id")) or self.reader.caller_of(call_id)
+        self.held[call_id], self._unanswered[call_id] = caller, line
+        self.meter.read(wait=True, in_subagent=bool(caller))
         self.account.note_requests(self._requests())
 
     def _answer_held(self) -> None:
         """Subagents that have begun go on before another starts."""
-        for call_id in sorted(self.held, key=lambda call_id: not self.reader.caller_of(call_id)):
-            request = self.held[call_id]["request"]
+        for call_id, caller in sorted(self.held.items(), key=lambda call: call[1] is None):
+            request = self._unanswered[call_id]["request"]
             tool = request["tool_name"]
             runs = tool in CALLS_THE_MODEL and self.steering.policy(tool, request.get("input") or {}) is None
-            running = self.running | {call_id} if runs else self.running
-            requests = self.meter.requests_under_way(running, self.held.keys() - {call_id})
+            running = {**self.running, call_id: caller} if runs else self.running
+            held = {other: its_caller for other, its_caller in self.held.items() if other != call_id}
+            requests = self.meter.requests_under_way(running, held)
             if self.decided or self.account.may_request(requests, starts_subagent=runs and tool in STARTS_A_SUBAGENT):
-                self.running = running
-                self._rule_on(self.held.pop(call_id))
+                self.running, self.held = running, held
+                self._rule_on(self._unanswered.pop(call_id))
 
     def _rule_on(self, line: Json) -> None:
         request = line["request"]

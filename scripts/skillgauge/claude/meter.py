@@ -1,7 +1,7 @@
 """What a turn costs while it is still running, and which of its requests are under way."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Protocol
 
@@ -14,6 +14,10 @@ _COUNTING_S = 0.2
 _POLL_S = 0.02
 # A shorter answer is left to finish, even at the cap.
 _LONG_ANSWER_USD = 0.02
+
+
+# By a call's id, the agent that made it: the id of the call that started a subagent, or None for the main conversation.
+Callers = Mapping[str, str | None]
 
 
 class Account(Protocol):
@@ -92,15 +96,15 @@ class Meter:
         if added_usd:
             self._told_usd, self._told_messages = total_usd, len(self._messages)
 
-    def close(self, running: Collection[str], held: Collection[str]) -> None:
+    def close(self, running: Callers, held: Callers) -> None:
         """Count what a lost turn has cost, and the requests that it leaves unfinished."""
         self.read()
         self._account.note_requests(self.requests_under_way(running, held) if running or self._awaits_answer else 0)
 
-    def requests_under_way(self, running: Collection[str], held: Collection[str]) -> int:
+    def requests_under_way(self, running: Callers, held: Callers) -> int:
         """Count the agents that have a request under way, or will start one when their tool has run.
 
-        `running` are the ids of calls that may have an agent of their own. `held` are those that we have not answered.
+        `running` are calls that may have an agent of their own. `held` are those that we have not answered.
         """
-        waiting = {self._reader.caller_of(call_id) for call_id in (*running, *held)}
+        waiting = {*running.values(), *held.values()}
         return len({None, *running} - waiting)

@@ -140,7 +140,9 @@ class TranscriptReader:
         self._calls: dict[str, SkillUse] = {}
         self._unanswered: set[str] = set()
         self._command: SkillUse | None = None
+        self._entries: Mapping[str, str] | None = None
         self._listed: Mapping[str, int] | None = None
+        self._model: str | None = None
         self._request: str | None = None
         self._last_words = b""
         self._follows_caveat = self._follows_summary = False
@@ -200,7 +202,7 @@ class TranscriptReader:
             raise ValueError("no message")
         if not head.is_sidechain and message.model != "<synthetic>":
             turn.requests += message.id is None or message.id != self._request
-            self._request, self._command = message.id, None
+            self._request, self._command, self._model = message.id, None, message.model
             if self._with_words and (b'"text"' in raw or _ASKS in raw):
                 self._last_words = raw
         if raw.find(b'"Skill"') >= 0 or raw.find(b"SKILL.md") >= 0:  # on bytes, `find` is faster than `in`
@@ -319,8 +321,8 @@ class TranscriptReader:
                     self._prompt(line, "queued", prompt)
             case {"type": "skill_listing"} as listing:
                 entries = _entries(listing.get("content") or "", tuple(listing.get("names") or ()))
-                is_whole = self._listed is None or listing.get("isInitial")
-                self._listed = entries if is_whole else {**(self._listed or {}), **entries}
+                is_whole = self._entries is None or listing.get("isInitial")
+                self._entries, self._listed = entries if is_whole else {**(self._entries or {}), **entries}, None
 
     def _prompt(self, line: Json, kind: PromptKind, content: str | list[Json]) -> None:
         has_attachments = not isinstance(content, str) and any(block.get("type") != "text" for block in content)
@@ -349,6 +351,8 @@ class TranscriptReader:
             with suppress(*_MISSHAPEN):
                 events = events_in(msgspec.json.decode(self._last_words)) if self._last_words else ()
                 self._turn.events += [one for one in events if not isinstance(one, Called) or one.tool == ASK]
+            if self._entries is not None and self._listed is None:
+                self._listed = {name: entry_tokens(entry, self._model) for name, entry in self._entries.items()}
             self._turn.listed, self._last_words = self._listed, b""
             self._ended.append(self._turn)
 
@@ -398,11 +402,12 @@ def _cause_of(result: str) -> FailureCause:
 
 
 @lru_cache(64)
-def _entries(listing: str, names: tuple[str, ...]) -> dict[str, int]:
-    tokens = {entry[1]: entry_tokens(entry[0]) for entry in _LISTED.finditer(listing)}
-    return {name: tokens.get(name) or entry_tokens(f"- {name}") for name in names} if names else tokens
+def _entries(listing: str, names: tuple[str, ...]) -> dict[str, str]:
+    entries = {entry[1]: entry[0] for entry in _LISTED.finditer(listing)}
+    return {name: entries.get(name, f"- {name}") for name in names} if names else entries
 
 
-def entry_tokens(entry: str) -> int:
+@lru_cache(4096)
+def entry_tokens(entry: str, model: str | None = None) -> int:
     """Estimate the tokens of one entry in the skill list."""
-    return math.ceil(len(entry.encode(errors="replace")) / bytes_per_token(None))
+    return math.ceil(len(entry.encode(errors="replace")) / bytes_per_token(model))

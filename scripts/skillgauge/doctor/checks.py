@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from skillgauge.claude.failures import not_logged_in
 from skillgauge.claude.identity import identify
 from skillgauge.records.machine import DoctorRecord, HealthCheck
-from skillgauge.runner.sandbox import sandbox_program, why_no_sandbox
+from skillgauge.runner.sandbox import why_no_sandbox
 from skillgauge.settings.errors import SkillgaugeError
 from skillgauge.store.database import Store
+
+SANDBOX = "Sandbox"
 
 
 def doctor() -> DoctorRecord:
     checks = [HealthCheck(name=name, ok=ok, detail=detail) for name, ok, detail in _checks()]
     is_well = all(one["ok"] for one in checks)
-    missing = why_no_sandbox(for_shell=True)  # most runs need none, so this decides nothing
-    detail = f"--allow-tools Bash and --trust will be refused, since {missing}" if missing else str(sandbox_program())
-    checks.append(HealthCheck(name="Sandbox", ok=not missing, detail=detail))
+    if missing := why_no_sandbox(for_shell=True):  # most runs need none, so this fails nothing
+        detail = f"--allow-tools Bash and --trust will be refused, since {missing}"
+        checks.append(HealthCheck(name=SANDBOX, ok=False, detail=detail))
     return {"schema_version": 1, "command": "doctor", "verdict": "pass" if is_well else "fail", "checks": checks}
 
 

@@ -53,6 +53,7 @@ class CandidateMeasurer:
             self.run.sessions.reload(self.skill.listed_name, candidate.skill.description)
             arm = replace(listing.arm, project=first.project, plugins=first.plugins)
             plan = replace(plan, listings={group: replace(listing, arm=arm)})
+        self.run.made.clear()  # what an earlier round measured counts as reused
         results = measure(plan)
         self.worth_usd += sum(trial.cost_usd for result in results for trial in result.trials)
         return {result.case.situation: result for result in results}

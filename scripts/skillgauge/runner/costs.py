@@ -9,13 +9,14 @@ from skillgauge.runner.estimates import CostRange
 from skillgauge.runner.run import Run
 from skillgauge.runner.spec import TrialSpec
 from skillgauge.settings.digest import digest
-from skillgauge.store.trials import Guess, past_costs
+from skillgauge.store.trials import Guess, past_costs, share_beside
 
 # Measured on 1,090 public transcripts. A skill was called in the first, second and third request in 73%, 9% and 1% of
 # the prompts, and 83% of the prompts with no skill took three requests or more.
 REPLY_TOKENS = 619
 _FIRING_REQUESTS = (0.73 + 2 * 0.09 + 3 * 0.01) / 0.83
 _SILENT_SHARE_AT_LIMIT = 0.83
+_LATE_SHARE = 1 - 0.83
 _FOLLOW_UP_REQUESTS = 5
 _CALL_TOKENS = 150
 _PROMPT_TOKENS = 100
@@ -29,6 +30,16 @@ def trial_cost(run: Run, spec: TrialSpec) -> CostRange:
         past = past_costs(run.store, kind, _MOST_PAST)
         run.cost_ratios[kind] = _ratio(past) if len(past) >= _LEAST_PAST else 1.0
     return _from_figures(run, spec) * run.cost_ratios[kind]
+
+
+def follow_up_share(run: Run, first: TrialSpec, follow_up: TrialSpec) -> float:
+    """Return the share of positive trials that go on: the user's own, once there are enough to tell."""
+    key = f"follow-ups of {_kind(first)}"
+    if key not in run.cost_ratios:
+        is_known = len(past_costs(run.store, _kind(first), _LEAST_PAST)) == _LEAST_PAST
+        own = share_beside(run.store, _kind(first), _kind(follow_up), _MOST_PAST)
+        run.cost_ratios[key] = min(own, 1.0) if is_known else _LATE_SHARE
+    return run.cost_ratios[key]
 
 
 def guess_for(run: Run, spec: TrialSpec) -> Guess:

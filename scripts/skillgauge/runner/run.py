@@ -61,7 +61,7 @@ class Run:
         self.cost_ratios: dict[str, float] = {}
         self._is_in_overage = False
         self._identities: dict[str, Identity] = {}
-        self._made: set[object] = set()
+        self.made: set[object] = set()
         self._making: WeakValueDictionary[object, threading.Semaphore] = WeakValueDictionary()
         self._failures_in_a_row = 0
         self._answering: dict[str, str] = {}
@@ -200,7 +200,7 @@ class Run:
 
     def saved(self, address: Address[Result], model: str, since_run: int = 0) -> Measured[Result] | None:
         """Return a saved answer, unless another model gave it than the one that it is filed under."""
-        if address in self._made and (made := saved_answer(self.store, address, self.id)):
+        if address in self.made and (made := saved_answer(self.store, address, self.id)):
             return replace(made, saved_at=None)
         saved = None if self.options.fresh else saved_answer(self.store, address, since_run)
         return None if saved and are_different_models(model, saved.model) else saved
@@ -257,7 +257,7 @@ class Run:
     def keep(self, address: Address[Result], answer: Measured[Result], guess: Guess | None = None) -> None:
         with self._lock:
             save_answer(self.store, self.id, address, answer, guess)
-            self._made.add(address)
+            self.made.add(address)
 
     def only_one_at(self, address: Address[Result]) -> threading.Semaphore:
         """Return the lock by which cases that are alike share one trial."""

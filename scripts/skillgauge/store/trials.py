@@ -53,6 +53,14 @@ def past_costs(store: Store, kind: str, most: int) -> list[tuple[float, float]]:
     return [(row[0], row[1]) for row in store.rows(sql, (kind, most))]
 
 
+def share_beside(store: Store, kind: str, other_kind: str, most: int) -> float:
+    """Return how many trials of `other_kind` there were for each of the latest ones of `kind`."""
+    latest = "SELECT id FROM trials WHERE guess_kind = ?1 ORDER BY id DESC LIMIT ?3"
+    others = f"SELECT count(*) FROM trials WHERE guess_kind = ?2 AND id > (SELECT min(id) FROM ({latest}))"
+    sql = f"SELECT ({others}) * 1.0 / max(1, (SELECT count(*) FROM ({latest})))"
+    return float(store.rows(sql, (kind, other_kind, most))[0][0])
+
+
 def saved_answer(store: Store, address: Address[Data], since_run: int) -> Measured[Data] | None:
     """Return the latest answer at an address, from a run no earlier than `since_run`, unless it is damaged."""
     where = "key = ? AND ordinal = ? AND run_id >= ? AND format = ?"

@@ -13,7 +13,7 @@ from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Trial
 from skillgauge.records.trigger import Choice
-from skillgauge.runner.costs import cold_cache_cost, guess_for, trial_cost
+from skillgauge.runner.costs import cold_cache_cost, follow_up_share, guess_for, trial_cost
 from skillgauge.runner.estimates import CostRange, estimate_from
 from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
 from skillgauge.runner.players import players_for
@@ -32,8 +32,6 @@ from skillgauge.trigger.thefts import known_thefts
 
 _TIMEOUT_S = 120
 _FOLLOW_UP_TURNS, _FOLLOW_UP_TIMEOUT_S = 10, 600
-# In 1,090 public transcripts, this share of the calls of a skill came after the third request.
-_LATE_SHARE = 0.17
 Fired = Outcome[Choice]
 
 
@@ -195,8 +193,9 @@ class TriggerPlan:
             if unsaved and (certain := sum(ordinal < self.certain_trials(one) for ordinal in unsaved)):
                 each, most = trial_cost(self.run, spec), len(unsaved) + (0 if self.options.runs else 1)
                 if one.case.should_trigger:
-                    follow_up = trial_cost(self.run, self._follow_up(one, spec))
-                    each += CostRange(0.0, _LATE_SHARE * follow_up.usual_usd, follow_up.usual_usd)
+                    follow_up = self._follow_up(one, spec)
+                    more_usd = trial_cost(self.run, follow_up).usual_usd
+                    each += CostRange(0.0, follow_up_share(self.run, spec, follow_up) * more_usd, more_usd)
                 cost += CostRange(certain * each.low_usd, len(unsaved) * each.usual_usd, most * each.high_usd)
                 calls += len(unsaved)
                 cold[one.group] = cold_cache_cost(self.run, spec)

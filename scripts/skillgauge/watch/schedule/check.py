@@ -62,12 +62,16 @@ def is_asked(name: str) -> bool:
 
 def answer(schedule: Schedule, case_files: Sequence[Path]) -> None:
     """Check, from inside the job, its targets, Claude Code and the login. No model is called."""
-    from skillgauge.doctor.checks import doctor
+    from skillgauge.doctor.checks import SANDBOX, doctor
 
+    needs_sandbox = (
+        any(flag.startswith(("--trust", "--allow-tools")) for flag in schedule.flags)
+        and "--no-sandbox" not in schedule.flags
+    )
     checks = [
         *(_readable("Target", Path(target), _read_skills) for target in schedule.targets),
         *(_readable("Cases", file, read_bytes) for file in case_files),
-        *doctor()["checks"],
+        *(check for check in doctor()["checks"] if check["name"] != SANDBOX or needs_sandbox),
     ]
     replace_file(folder(schedule.name) / _ANSWER, json.dumps(checks).encode())
 
