@@ -47,7 +47,7 @@ def test_what_the_real_cli_writes_is_counted_once_and_mined(api, run, tmp_path, 
     assert (record["transcripts"]["damaged_lines"], record["skills"][1]["offered"]) == (0, 1)
     [miss] = run("cases", "mine", project, "--format", "json").json["proposals"]
     assert (miss["kind"], miss["prompt"]) == ("miss", "Glue the quarterly scans together")
-    assert "Never used idle 16 tokens" in run("history", "--show", record["run"]).said
+    assert "Never used idle 25 tokens" in run("history", "--show", record["run"]).said
     assert not any(b"quarterly" in file.read_bytes() for file in state.rglob("*") if file.is_file())
 
 
@@ -123,9 +123,9 @@ def test_it_leads_with_what_to_act_on(usage, home, run, api):
     assert concerns == {"idle": ["unused"], "typed": ["by-hand"], "flaky": ["failing"], "busy": ["unmeasured"]}
     rows = {row["name"]: (row["installed"], row["tokens"]) for row in record["skills"]}
     assert [rows.get(name) for name in ("idle", "manual", "simplify", "compact")] == [
-        (True, 16),
+        (True, 25),
         (True, 0),
-        (False, 6),
+        (False, 10),
         None,
     ]
     said = " ".join(str(usage_page(record)).split())
