@@ -73,12 +73,16 @@ class EvidenceState(TypedDict):
 
 
 class TriggerEvidenceState(EvidenceState):
-    """The skill could take cases of `unmeasured_siblings` unseen, so its pass is provisional."""
+    """The skill could take cases of `unmeasured_siblings` unseen, so its pass is provisional.
+
+    `run` is the id of the run that gave the result, and null where that was not on this machine.
+    """
 
     cases: Tally | None
     positives: Tally | None
     unmeasured_siblings: NotRequired[list[str]]
     failed_prompts: NotRequired[list[str]]
+    run: NotRequired[int | None]
     mid_session: NotRequired[bool]
 
 

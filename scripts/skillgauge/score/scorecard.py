@@ -91,6 +91,7 @@ class Scorecard:
             unmeasured_siblings=unseen,
             mid_session=bool(data and data.get("mid_session")),
             failed_prompts=[one["prompt"] for one in data["failures"]] if data else [],
+            run=self.trigger.evidence.run_id if self.trigger and not self.trigger.evidence.is_shared else None,
         )
         return {
             "name": self.skill.name,
