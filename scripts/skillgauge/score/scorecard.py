@@ -155,8 +155,10 @@ class Scorecard:
         return [_place(finding.file, finding.line, finding.message, finding.fix) for finding in findings]
 
     def _trigger_places(self, trigger: CountedEvidence[TriggerEvidence]) -> list[Shortcoming]:
-        places = []
-        for failure in trigger.evidence.data["failures"]:
+        """The commoner fault comes first, since the advice for a miss is the opposite of that for a false fire."""
+        places, failures = [], trigger.evidence.data["failures"]
+        mostly_missed = 2 * sum(failure["missed"] for failure in failures) >= len(failures)
+        for failure in sorted(failures, key=lambda failure: failure["missed"] != mostly_missed):
             if failure["missed"]:
                 instead = f"{failure['fired'][0]} fired instead" if failure["fired"] else "no skill fired"
                 problem = f'missed "{failure["prompt"]}" ({instead})'
