@@ -21,8 +21,8 @@ def lint(target: Target, gate: Gate, *, validate: bool, portable: bool) -> LintR
     return {**record, "fixable": len(plan_fixes(target)) if is_fixable else 0}
 
 
-def score(target: Target, gate: Gate) -> ScoreRecord:
-    inspection = inspect_target(target, validate=False)
+def score(target: Target, gate: Gate, *, validate: bool = False) -> ScoreRecord:
+    inspection = inspect_target(target, validate=validate)
     with Store(create=False) as store:
         scores = scores_of(target, inspection, store, gate)
     return {"schema_version": 1, "command": "score", "target": str(target.root), **scores}
