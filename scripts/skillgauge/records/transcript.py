@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
@@ -63,8 +64,17 @@ class Usage(Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
 
 
+class SubagentWords(TypedDict):
+    subagent: str
+    text: str
+
+
 class ToolCall(TypedDict):
-    """A call together with its result, as checks, graders and transcript.json have it."""
+    """A call together with its result, as checks, graders and transcript.json have it.
+
+    `subagent` names the one that made the call and `said_before` it. `said_after` has the last words of any
+    subagent that made no call after this one.
+    """
 
     name: str
     input: dict[str, object]
@@ -72,6 +82,8 @@ class ToolCall(TypedDict):
     refused: bool
     failed: bool
     said_before: str
+    subagent: NotRequired[str]
+    said_after: NotRequired[list[SubagentWords]]
 
 
 class Line(TypedDict):
@@ -120,25 +132,32 @@ class Transcript(Struct, frozen=True, kw_only=True):
         """Every tool call in order, those of subagents too."""
         answers = {event.id: event for event in self.events if isinstance(event, Answered)}
         refused = {event.id for event in self.events if isinstance(event, Refused)}
-        calls, said = list[ToolCall](), ""
+        started = {event.id: event for event in self.events if isinstance(event, Called)}
+        calls, said, last_call = list[ToolCall](), defaultdict[str | None, str](str), dict[str, ToolCall]()
         for event in self.events:
             if isinstance(event, Said):
-                said += event.text
+                said[event.subagent] += event.text
             elif isinstance(event, Replied) and not event.in_call:
-                said = ""
+                said.pop(None, "")
             elif isinstance(event, Called):
                 answer = answers.get(event.id) or Answered(id=event.id, text="")
-                calls.append(
-                    ToolCall(
-                        name=event.tool,
-                        input=event.input,
-                        result=answer.text,
-                        refused=event.id in refused,
-                        failed=answer.failed,
-                        said_before=said,
-                    )
+                call = ToolCall(
+                    name=event.tool,
+                    input=event.input,
+                    result=answer.text,
+                    refused=event.id in refused,
+                    failed=answer.failed,
+                    said_before=said.pop(event.subagent, ""),
                 )
-                said = ""
+                if event.subagent:
+                    call["subagent"] = _subagent_name(started.get(event.subagent))
+                    last_call[event.subagent] = call
+                last_call[event.id] = call
+                calls.append(call)
+        for subagent, text in said.items():
+            if subagent in last_call:
+                words = SubagentWords(subagent=_subagent_name(started.get(subagent)), text=text)
+                last_call[subagent].setdefault("said_after", []).append(words)
         return calls
 
     @property
@@ -148,7 +167,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
             if isinstance(event, Said) and not event.subagent:
                 said += event.text
             elif isinstance(event, Called):
-                calls, said = calls + 1, ""
+                calls, said = calls + 1, said if event.subagent else ""
             elif isinstance(event, Replied) and not event.in_call:
                 exchanges.append(Exchange(after=calls, said=said, answer=event.text))
                 said = ""
@@ -187,6 +206,12 @@ def chosen_in(call: Called) -> str:
     if call.tool in ("Agent", "Task") and (agent := call.input.get("subagent_type")):
         return f"{AGENT}{str(agent).strip().lower()}"
     return str(call.input.get("skill", "")).strip().removeprefix("/") if call.tool == "Skill" else ""
+
+
+def _subagent_name(start: Called | None) -> str:
+    """Return a subagent's type and task, or the skill that runs in it, from the call that started it."""
+    parts = (start.input.get(key) for key in ("subagent_type", "skill", "description")) if start else ()
+    return ": ".join(str(part) for part in parts if part) or "unnamed"
 
 
 def conversation(events: Sequence[AnyEvent]) -> list[Line]:
@@ -230,13 +255,17 @@ def is_unmatched(call: ToolCall) -> bool:
 def calls_as_text(calls: Sequence[ToolCall], exchanges: Sequence[Exchange] = ()) -> str:
     """Return tool calls, and the user's turns among them. A long input or result loses its middle, and says so."""
     steps = [
-        f"{call['said_before']}\n{number}. {call['name']}{' (refused)' if call['refused'] else ''}: "
+        f"{_speaker(call)}{call['said_before']}\n{number}. {call['name']}{' (refused)' if call['refused'] else ''}: "
         f"{_abridged(json.dumps(call['input'], ensure_ascii=False))}\nResult: {_abridged(call['result'])}".strip()
         for number, call in enumerate(calls, start=1)
     ]
     for one in reversed(exchanges):
         steps.insert(one["after"], f"{one['said']}\nThe user answered: {one['answer']}".strip())
     return "\n\n".join([*steps, *([] if calls else ["No tool was called."])])
+
+
+def _speaker(call: ToolCall) -> str:
+    return f"[In the subagent {call['subagent']}] " if "subagent" in call else ""
 
 
 def _abridged(text: str) -> str:
