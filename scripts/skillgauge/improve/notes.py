@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
@@ -25,7 +25,7 @@ def author_notes(file: Path, tasks: Sequence[TaskCase] = ()) -> list[str]:
         data = json.loads(read_text(file))
         rows = data["reviews"] if "reviews" in data else [{"run_id": k, "feedback": v} for k, v in data.items()]
         return [
-            f"The author, on {_output(str(row['run_id']), tasks, row.get('version_source'))}: {text.strip()}"
+            f"The author, on {_output(row, tasks)}: {text.strip()}"
             for row in rows
             if (text := row.get("feedback")) and text.strip()
         ]
@@ -34,14 +34,16 @@ def author_notes(file: Path, tasks: Sequence[TaskCase] = ()) -> list[str]:
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
 
 
-def _output(name: str, tasks: Sequence[TaskCase], version_source: object) -> str:
+def _output(review: Mapping[str, str], tasks: Sequence[TaskCase]) -> str:
     """Say which output an id stands for. The reviser sees neither the cases nor the workspace."""
+    name, version_source = str(review["run_id"]), review.get("version_source")
     named = (task for task in tasks if task.name == name or re.match(rf"eval-\d+-{slug(task.name)}(-|$)", name))
     task = max(named, key=lambda task: len(task.name), default=None)
     made = ", made without the skill" if "without_skill" in name else ""
     if side := re.search(r"(?:^|-)(old|new)_skill(?:-run-\d+)?$", name):
         made = f", made by the {side[1]} version of the skill" + (f" ({version_source})" if version_source else "")
-    return (f'the output for "{clipped(task.prompt, 300)}"' if task else name) + made
+    prompt = review.get("prompt") or (task.prompt if task else None)
+    return (f'the output for "{clipped(prompt, 300)}"' if prompt else name) + made
 
 
 def usual_feedback_file(skill: Skill) -> Path | None:
