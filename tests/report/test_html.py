@@ -7,9 +7,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from browser import CHROMIUM
 from conversations import Chat, keep
 from responders import by_prompt
 from saved import save, saved_records
@@ -20,7 +19,7 @@ from skillgauge.records.schemas import schema
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import violation
 from skillgauge.trigger.side_by_side import joined_triggers
-from workshop import REPOSITORY, make_plugin, make_skill, scrubbed_environment, write, write_cases
+from workshop import REPOSITORY, make_plugin, make_skill, write, write_cases
 
 HOSTILE = '</script><b id=x>a" data-x="1<!--'
 PROSE = {"prompt", "reply", "text", "evidence", "description", "reasoning", "problem", "fix", "meaning", "explanation"}
@@ -29,30 +28,6 @@ OPEN_EVERYTHING = """async () => {
   for (let closed; (closed = document.querySelectorAll("details:not([open])")).length; )
     await Promise.all([...closed].map((one) => new Promise((done) => { one.ontoggle = done; one.open = true; })));
 }"""
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    if not CHROMIUM:
-        pytest.skip("the report's browser tests need chromium or google-chrome on PATH")
-    with sync_playwright() as playwright:
-        # Chromium puts a socket in TMPDIR, and a socket's path has to be short.
-        environment = scrubbed_environment(tmp_path_factory.mktemp("browser"))
-        del environment["TMPDIR"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
-
-
-@pytest.fixture
-def page(chromium):
-    """A page on which an error, a breach of the policy or a request fails the test."""
-    page, faults = chromium.new_context().new_page(), []
-    page.set_default_timeout(15_000)
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
-    yield page
-    page.context.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -66,19 +41,6 @@ def records(tmp_path):
     call = {"name": "Write", "input": {"to": HOSTILE}, "result": "Saved it", "said_before": ""}
     write(Path(trial["transcript"]), {"reply": "", "calls": [call | {"refused": False, "failed": False}]})
     return records
-
-
-@pytest.fixture
-def show(run, page, tmp_path):
-    """Write a report, without Claude Code for the listing, and open it."""
-
-    def show(*arguments, at=""):
-        ran = run("report", *arguments, "--format", "json", SKILLGAUGE_CLAUDE=str(tmp_path / "absent"))
-        page.goto("about:blank")
-        page.goto(Path(ran.json["file"]).as_uri() + at)
-        return ran.json
-
-    return show
 
 
 def first_trial(records):
@@ -197,7 +159,7 @@ def test_skills_sort_and_filter_and_findings_stand_beside_their_lines(records, s
 
 def test_an_uplift_goes_stale_with_its_text(records, show, page, tmp_path):
     save(records["benchmark"])
-    for word in ("inconclusive", "stale"):
+    for word in ("○ No verdict", "! No verdict, stale"):
         show()
         expect(page.locator("tr", has_text="changelog").locator("td").last).to_contain_text(word)
         make_skill(tmp_path / "release-kit/skills/changelog")
@@ -232,14 +194,15 @@ def test_outputs_are_inert_and_feedback_reaches_refine(records, show, page, tmp_
         page.get_by_role("button", name="Export feedback.json").click()
     iteration = export(records["benchmark"], tmp_path / "workspace")
     run_id = "-".join(min(iteration.glob("*/with_skill/run-*")).relative_to(iteration).parts)
-    assert author_notes(download.value.path()) == [f"The author, on {run_id}: 日付がない"]
+    (review,) = json.loads(download.value.path().read_bytes())["reviews"]
+    assert (review["run_id"], review["feedback"]) == (run_id, "日付がない")
 
 
 def test_the_trend_marks_a_new_model_and_a_removed_plugin_keeps_its_scores(records, show, page, tmp_path):
     later = copy.deepcopy(records["evaluate"]) | {"model": "next-model"}
     save(records["evaluate"], later)
     shutil.rmtree(tmp_path / "release-kit")
-    assert show("release-kit/skills/announce", at="#skill/announce")["runs"] == [2]
+    assert show("release-kit/skills/announce", at="#skill/announce")["runs"] == [2, 1]
     expect(page.locator("main")).to_contain_text("as saved in run 2")
     expect(page.locator("section", has_text="Set-up")).to_contain_text("→ next-model")
 
@@ -301,7 +264,8 @@ def test_an_inconclusive_run_has_no_verdict_and_says_why(records, show, page, ru
     rows = run("history", "--format", "json").json["runs"]
     assert [(row["verdict"], row["no_verdict"]) for row in rows] == [("pass", why) for why in (None, *reasons)]
     said = run("history").said
-    assert (said.count("No verdict"), said.count("pass"), f"Run 2 has no verdict: {reasons[0]}" in said) == (2, 1, True)
+    assert re.findall(r"(?:benchmark|compare) (.*?) \$", said) == ["pass", "No verdict", "No verdict"]
+    assert f"Run 2 has no verdict: {reasons[0]}" in said
 
     show("--run", 1, "--run", 2, "--run", 3, at="#runs")
     expect(page.locator("td .badge")).to_have_text(["✓ pass", "○ No verdict", "○ No verdict"])
@@ -503,7 +467,7 @@ def test_tiles_say_what_they_count_and_what_fit_left_is_named(records, show, pag
     show("--run", 1, "--run", 2, at="#skill/skills%2Fannounce")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.get_by_role("link", name="Skills").click()
-    expect(page.locator(".tile").nth(1)).to_have_text("Trigger cases right12/18in run 1")
+    expect(page.locator(".tile").nth(1)).to_have_text("Skills that fail their triggers1 of 3of those measured")
     expect(page.locator(".tile").first).to_have_text("Skills below the gate1 of 3they score under 90")
     expect(page.locator("tr", has_text="left out by --fit in run 1")).to_contain_text("changelog")
     page.get_by_role("link", name="Triggers").click()

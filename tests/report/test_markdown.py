@@ -84,3 +84,26 @@ def test_the_badge_shows_the_lowest_score_and_says_when_it_is_provisional(run, o
     assert value((tmp_path / "docs/badge.svg").read_text()) == "lowest 89, provisional"
     assert value(badge(record | {"skills": [record["skills"][0] | {"score": 89.99, "provisional": False}]})) == "89"
     assert value(badge(record | {"skills": []})) == "no skills"
+
+
+def test_github_gets_the_worst_ten_of_a_level_and_the_rest_is_in_the_log_and_the_summary(record):
+    def finding(number, criterion):
+        about = {"rule": "dead-link", "severity": "warning", "message": f"fault {number}", "fix": "\n::error::x"}
+        return about | {
+            "file": "SKILL.md",
+            "line": number,
+            "criterion": criterion,
+            "known": False,
+            "fails": number == 9,
+        }
+
+    record["skills"][0]["findings"] = [finding(number, "K10" if number > 140 else "N5") for number in range(1, 149)]
+    lines = github(record | {"verdict": "unmeasured"}).split("\n")
+    commands = [line for line in lines if line.startswith("::")]
+    assert [re.search(r"fault (\d+)|Not measured", line)[1] for line in commands] == [
+        "9",
+        *map(str, range(141, 149)),
+        None,
+    ]
+    assert len([line for line in lines if line.startswith("- warning at SKILL.md:")]) == 148 - 9
+    assert len(re.findall(r"fault \d+", markdown(record))) == 148

@@ -1,22 +1,34 @@
 """Gathering what a report shows: saved runs, and the skills' scores and listing as they are today."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
-from skillgauge.catalog.skill import SKILL_FILE, Target
-from skillgauge.history.selection import latest, latest_usage, named, open_alarms_of, saved_around, trends_of
+from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, key_of_text, read_markdown
+from skillgauge.claude.binary import find_binary
+from skillgauge.history.selection import (
+    latest,
+    latest_usage,
+    named,
+    open_alarms_of,
+    saved_around,
+    trends_of,
+    with_bases,
+)
+from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.records.criteria import CRITERIA
-from skillgauge.records.overview import Overview
-from skillgauge.records.score import ListingRecord, ScoreRecord
+from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
+from skillgauge.records.saved import evaluation_in
+from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, Scores
 from skillgauge.score.listing import listing_record
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
 from skillgauge.settings.errors import BadInput, SkillgaugeError
-from skillgauge.settings.files import shown
+from skillgauge.settings.files import Unreadable, shown
 from skillgauge.store.database import Store, now
 
 _MOST_LISTINGS = 8  # each starts Claude Code
@@ -27,50 +39,116 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
     path = Path(os.path.abspath(path or ".")) if path or not run_ids else None
     if path and path.name == SKILL_FILE:
         path = path.parent
-    targets = list(_found(path)) if path and not run_ids else []
+    latest_at = None if run_ids else path
+    targets = list(_found(latest_at)) if latest_at else []
     with Store(create=False) as store:
-        if path and not run_ids:
-            past = list(saved_around(store, [path]))
-            used = latest_usage(store, [one for target in targets for one in (*target.skills, *target.components)])
-            runs = sorted((*latest(past, path), *used), key=lambda run: -run.record["run"])
+        if latest_at:
+            past = list(saved_around(store, [latest_at]))
+            runs = list(latest(past, latest_at))
         else:
             runs = list(named(store, run_ids, path))
             around = saved_around(store, [Path(run.record["target"]) for run in runs])
             past = [run for run in around if run.record["run"] <= max(run_ids)]
-    results = [(run, one) for run in reversed(runs) for one in run.results]
-    folders = {one.path for _, one in results if one.name and one.kind != "compare"}
-    scored_then = {one.path for _, one in results if run_ids and one.kind == "score"}
-    scores = _scores(targets, folders - scored_then)
-    if path and not runs and not any(one["skills"] for one in scores):
+        used, uncounted = latest_usage(store, _countable(targets))
+    results = [result for run in runs for result in run.results]
+    folders = {result.path for result in results if result.name and result.kind != "compare"}
+    scored_then = {result.path for result in results if run_ids and result.kind == "score"}
+    invalid = _validator_findings(past) if latest_at else []
+    scorings = _score(targets, folders - scored_then, validate=bool(invalid) and _has_claude())
+    scores = _shown_scores(runs, scorings)
+    runs = [*(latest(with_bases(past, scores), latest_at) if latest_at else with_bases(runs, scores)), *used]
+    findings = _findings(runs if run_ids else [], scorings, invalid)
+    if path and not (runs or scores or findings):
         raise BadInput(f"{shown(path)}: no skill and no saved run there; `skillgauge history` lists the runs")
+    alarms = open_alarms_of(past)
     return Overview(
         root=path or Path(os.path.commonpath([run.record["target"] for run in runs])),
         written_at=now(),
         as_saved=bool(run_ids),
-        runs=runs,
-        trends=trends_of(past),
-        alarms=open_alarms_of(past),
+        runs=sorted(runs, key=lambda run: -run.record["run"]),
+        trends=trends_of(past, alarms),
+        alarms=alarms,
+        scorings=scorings,
         scores=scores,
-        listings=list(_listings({one.path: run.record["model"] for run, one in results if one.kind == "trigger"})),
+        text_keys={folder: _text_key(Path(folder)) for folder in folders}
+        | {row["path"]: row["text_key"] for scoring in scorings for row in scoring["skills"]},
+        findings=findings,
+        listings=list(_listings([result for run in runs for result in run.results if result.kind == "trigger"])),
+        uncounted=[skill.name for skill in uncounted],
         criteria={name: criterion.title for name, criterion in CRITERIA.items()},
     )
 
 
-def _scores(targets: Sequence[Target], folders: Collection[str]) -> list[ScoreRecord]:
+def _score(targets: Sequence[Target], folders: Collection[str], *, validate: bool) -> list[ScoreRecord]:
     """Return `score` records for some targets, and for the skills in `folders` that still exist."""
     covered = {str(skill.folder) for target in targets for skill in target.skills}
     targets = [*targets, *_by_group(set(folders) - covered)]
-    return [score(target, Gate(score=target.config.gate, fail_on="error")) for target in targets]
+    return [score(target, Gate(score=target.config.gate, fail_on="error"), validate=validate) for target in targets]
 
 
-def _listings(models: Mapping[str, str | None]) -> Iterator[ListingRecord | str]:
-    """Yield a `listing` record, which no run saves, for each group of these skill folders, or the reason for none."""
-    for index, target in enumerate(_by_group(models)):
+def _shown_scores(runs: Sequence[ShownRun], scorings: Sequence[Scores]) -> dict[str, ShownScore]:
+    """Return each skill's score by its path: today's where there is one, and else the latest that a run saved."""
+    scores: dict[str, ShownScore] = {}
+    for run in reversed(runs):
+        paths = {result.path for result in run.results if result.kind == "score"}
+        if saved := evaluation_in(run.record):
+            rows = (row for row in saved["skills"] if row["path"] in paths)
+            scores |= {row["path"]: ShownScore(row=row, gate=saved["gate"], run=run) for row in rows}
+    for today in scorings:
+        scores |= {row["path"]: ShownScore(row=row, gate=today["gate"], run=None) for row in today["skills"]}
+    return scores
+
+
+def _validator_findings(runs: Sequence[ShownRun]) -> list[FindingRow]:
+    """Return what `claude plugin validate` last found outside the skills. Scoring alone does not run it."""
+    for evaluation in filter(None, (evaluation_in(run.record) for run in runs)):
+        if found := [row for row in evaluation["findings"] if row["rule"] == PLUGIN_VALIDATE.id]:
+            return found
+    return []
+
+
+def _has_claude() -> bool:
+    with suppress(SkillgaugeError):
+        return bool(find_binary())
+    return False
+
+
+def _findings(runs: Sequence[ShownRun], scorings: Sequence[Scores], invalid: Sequence[FindingRow]) -> list[FindingRow]:
+    """Return the findings outside the skills. Where the validator could not run today, its earlier ones stand."""
+    saved = filter(None, (evaluation_in(run.record) for run in runs))
+    found = [row for scoring in (*saved, *scorings) for row in scoring["findings"]]
+    if invalid and (not _has_claude() or any(row["rule"] == VALIDATOR_UNAVAILABLE.id for row in found)):
+        found = [*invalid, *found]
+    return list({(row["file"], row["line"], row["message"]): row for row in found}.values())
+
+
+def _countable(targets: Sequence[Target]) -> list[Skill]:
+    """Return what `usage` counts: skills and commands."""
+    commands = [part for target in targets for part in target.components if part.kind == "commands"]
+    return [*(skill for target in targets for skill in target.skills), *commands]
+
+
+def _text_key(path: Path) -> str | None:
+    """`path` is a skill's folder, or the file of a command or an agent. Return None where that is gone."""
+    file = path if path.is_file() else path / SKILL_FILE
+    try:
+        return key_of_text(read_markdown(file))
+    except Unreadable:
+        return key_of_text("") if os.path.lexists(file) else None
+
+
+def _listings(results: Sequence[ShownResult]) -> Iterator[ListingRecord | str]:
+    """Yield a `listing` record, which no run saves, for each group on each of its models, or the reason for none."""
+    folders: dict[str | None, set[str]] = defaultdict(set)
+    for result in results:
+        folders[result.model].add(result.path)
+    wanted = ((target, model) for model, paths in folders.items() for target in _by_group(paths))
+    for index, (target, model) in enumerate(wanted):
         try:
             if index == _MOST_LISTINGS:
                 yield f"a report holds {_MOST_LISTINGS}; `skillgauge listing` has the rest"
                 return
-            yield listing_record(target, models[str(target.skills[0].folder)], together=False, with_installed=False)
+            yield listing_record(target, model, together=False, with_installed=False)
         except SkillgaugeError as error:
             yield str(error)
 

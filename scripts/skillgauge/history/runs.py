@@ -9,6 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 from skillgauge.records.common import MeasuredWith, SkillRef
+from skillgauge.records.conclusions import (
+    NO_VERDICT,
+    run_conclusion,
+    score_conclusion,
+    trigger_conclusion,
+    uplift_conclusion,
+)
 from skillgauge.records.history import (
     ComparedRun,
     Figures,
@@ -16,10 +23,12 @@ from skillgauge.records.history import (
     HistoryRecord,
     PruneRecord,
     RunRow,
+    ScoreBasis,
     Trend,
 )
-from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, triggers_in, why_no_verdict
-from skillgauge.records.trigger import measured
+from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, has_other_cases, triggers_in
+from skillgauge.records.score import ScoreRow
+from skillgauge.records.trigger import Tally, measured
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
 from skillgauge.store.outputs import output_folder
@@ -36,7 +45,10 @@ def history(store: Store, path: Path | None, names: tuple[str, ...], limit: int)
     trends: dict[str, Trend] = {}
     for run in reversed(runs):
         saved = saved_record(store, run["id"])
-        run["no_verdict"] = why_no_verdict(saved) if saved else None
+        run["no_verdict"] = None
+        if saved:
+            run["conclusion"] = conclusion = run_conclusion(saved)
+            run["no_verdict"] = conclusion["reason"] if conclusion["label"] == NO_VERDICT else None
         for figures in skill_figures(saved) if saved and "models" not in saved else ():  # each model has its own run
             if (not names or figures["name"] in names) and (not path or Path(figures["path"]).is_relative_to(path)):
                 setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
@@ -61,23 +73,46 @@ def record_of(store: Store, run_id: int) -> SavedRecord:
 
 
 def skill_figures(record: SavedRecord) -> Iterable[Figures]:
+    """Return each skill's figures in a run. What was not measured has a conclusion that says so, and no figure."""
     rows: dict[str, Figures] = {}
 
     def of(skill: SkillRef) -> Figures:
-        blank = Figures(name=skill["name"], path=skill["path"], score=None, passed=None, measured=None, uplift=None)
-        return rows.setdefault(skill["path"], blank)
+        name, path = skill["name"], skill["path"]
+        blank = Figures(name=name, path=path, score=None, passed=None, measured=None, uplift=None, conclusions={})
+        return rows.setdefault(path, blank)
 
+    if "shard" in record:
+        return ()
     evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
+    tried_skills = [row for row in triggers["skills"] if row["status"]] if triggers else []
+    tallies = {row["path"]: row["cases"] for row in tried_skills if row["status"] != "unmeasured"}
     for scored in evaluation["skills"] if evaluation and evaluation["verdict"] != "unmeasured" else ():
-        of(scored)["score"] = scored["score"]
+        of(scored)["score"], of(scored)["conclusions"]["score"] = scored["score"], score_conclusion(scored)
         if problem := scored["load_problem"]:
             of(scored).update({"score": 0.0, "load_problem": problem})  # 0.1.0 saved another score
-    for tried in triggers["skills"] if triggers else ():
-        if tried["status"] in ("pass", "fail"):
-            of(tried).update({"passed": tried["cases"]["passed"], "measured": measured(tried["cases"])})
-    for graded in benchmark["skills"] if benchmark and "shard" not in record else ():
-        of(graded)["uplift"] = graded["uplift"]["mean"]
+        elif basis := _basis(scored, tallies.get(scored["path"])):
+            of(scored)["rests_on"] = basis
+    for tried in tried_skills:
+        of(tried)["conclusions"]["trigger"] = trigger_conclusion(tried)
+        if cases := tallies.get(tried["path"]):
+            of(tried).update({"passed": cases["passed"], "measured": measured(cases)})
+            of(tried)["other_cases"] = has_other_cases(record)
+    min_uplift = benchmark["min_uplift"] if benchmark else None
+    for graded in benchmark["skills"] if benchmark else ():
+        of(graded)["conclusions"]["benchmark"] = uplift_conclusion(graded, min_uplift)
+        if graded["status"] != "unmeasured":
+            of(graded)["uplift"] = graded["uplift"]["mean"]
     return rows.values()
+
+
+def _basis(row: ScoreRow, measured_now: Tally | None) -> ScoreBasis | None:
+    """A pass that has gone stale no longer counts towards a score. A failure does."""
+    evidence = row["evidence"]["trigger"]
+    if not evidence or not (cases := evidence["cases"]) or (evidence["state"] == "stale" and "K1" not in row["floors"]):
+        return None
+    return ScoreBasis(
+        passed=cases["passed"], measured=measured(cases), model=evidence["model"], is_earlier=cases != measured_now
+    )
 
 
 def difference(store: Store, earlier: int, later: int) -> HistoryCompareRecord:

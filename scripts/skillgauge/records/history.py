@@ -3,13 +3,15 @@
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import MeasuredWith, Record, SkillRef, TargetRecord
+from skillgauge.records.conclusions import Conclusion
 from skillgauge.stats.rates import Status
 
 
 class RunRow(MeasuredWith):
     """A run that was killed has no end, verdict or cost.
 
-    `verdict` is how the command ended. `no_verdict` says why a benchmark or comparison that passed shows nothing.
+    `verdict` is how the command ended, and `conclusion` what it found. `no_verdict` says why a benchmark or comparison
+    that passed shows nothing.
     """
 
     id: int
@@ -20,16 +22,33 @@ class RunRow(MeasuredWith):
     verdict: str | None
     cost_usd: float | None
     no_verdict: NotRequired[str | None]
+    conclusion: NotRequired[Conclusion]
+
+
+class ScoreBasis(TypedDict):
+    """The trigger result that a score rests on. It `is_earlier` when it comes from another run than the score."""
+
+    passed: int
+    measured: int
+    model: str | None
+    is_earlier: bool
 
 
 class Figures(SkillRef):
-    """A skill's score, its trigger cases `passed` of `measured`, and its uplift, as far as one run has them."""
+    """A skill's score, its trigger cases `passed` of `measured`, and its uplift, as far as one run has them.
+
+    `conclusions` has an entry for each of "score", "trigger" and "benchmark" that the run has, measured or not.
+    `other_cases` says that --cases took the place of the skill's own.
+    """
 
     score: float | None
     passed: int | None
     measured: int | None
     uplift: float | None
     load_problem: NotRequired[str]
+    rests_on: NotRequired[ScoreBasis]
+    other_cases: NotRequired[bool]
+    conclusions: dict[str, Conclusion]
 
 
 class TrendPoint(Figures, MeasuredWith):

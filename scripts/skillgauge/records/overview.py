@@ -2,21 +2,34 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from skillgauge.records.history import TrendPoint
 from skillgauge.records.saved import SavedRecord
-from skillgauge.records.score import ListingRecord, ScoreRecord
-from skillgauge.records.watch import Alarm, AlarmKind
+from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, ScoreRow
+from skillgauge.records.trigger import Tally
+from skillgauge.records.watch import Alarm
+from skillgauge.stats.rates import Status
 
 
 @dataclass(frozen=True, kw_only=True)
 class ShownResult:
-    """One kind of result about one path. `name` is None where the path is not a skill."""
+    """One kind of result about one path, on one model. `name` is None where the path is not a skill.
+
+    `run` is the id of that model's own run. `conditions` names what sets a trigger run apart from the usual one.
+    `text_key` is that of the text that was measured. A trigger result `is_basis` if the skill's score rests on it.
+    """
 
     kind: str
     path: str
     name: str | None
-    is_measured: bool = True
+    run: int
+    status: Status = "pass"
+    model: str | None = None
+    conditions: tuple[str, ...] = ()
+    text_key: str | None = None
+    cases: Tally | None = None
+    is_basis: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +41,26 @@ class ShownRun:
     results: list[ShownResult]
 
 
+@dataclass(frozen=True, kw_only=True)
+class ShownScore:
+    """A skill's score, from a saved `run` or else from its files today."""
+
+    row: ScoreRow
+    gate: float
+    run: ShownRun | None
+
+
+class TrendAlarm(TypedDict):
+    """An alarm that was open after a run, and `is_open` still. `details` are those that this run was first to give."""
+
+    kind: str
+    text: str
+    details: list[str]
+    is_open: bool
+
+
 class ReportTrendPoint(TrendPoint):
-    """`alarms` are the kinds that were open after the run. `is_edited` says that SKILL.md changed before it.
+    """`is_edited` says that SKILL.md changed before the run.
 
     `redescribed` has the earlier and the new description, where the runs saved both and they differ.
     """
@@ -37,13 +68,15 @@ class ReportTrendPoint(TrendPoint):
     run: int
     command: str
     mid_session: bool | None
-    alarms: list[AlarmKind]
+    alarms: list[TrendAlarm]
     is_edited: bool
     redescribed: tuple[str, str] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class OpenAlarm:
+    """`alarm` has its latest text, and the changes and flipped prompts of the run that opened it."""
+
     alarm: Alarm
     since_run: int
 
@@ -52,7 +85,9 @@ class OpenAlarm:
 class Overview:
     """`runs` are latest first, and `trends` oldest first. With `as_saved`, a run's scores stand in place of today's.
 
-    `listings` has, for each group, its listing or the reason why there is none. `criteria` are titles by id.
+    `scorings` are today's, and `scores` has each skill's by its path. `text_keys` are today's too, and None for a skill
+    that is gone. `findings` belong to no one skill. `listings` has, for each group and model, its listing or the reason
+    why there is none. `uncounted` are the skills that no run of `usage` covers. `criteria` are titles by id.
     """
 
     root: Path
@@ -61,6 +96,17 @@ class Overview:
     runs: list[ShownRun]
     trends: dict[str, list[ReportTrendPoint]]
     alarms: list[OpenAlarm]
-    scores: list[ScoreRecord]
+    scorings: list[ScoreRecord]
+    scores: dict[str, ShownScore]
+    text_keys: dict[str, str | None]
+    findings: list[FindingRow]
     listings: list[ListingRecord | str]
+    uncounted: list[str]
     criteria: dict[str, str]
+
+    def change_of(self, path: str, text_key: str | None) -> str | None:
+        """Return "gone" or "stale" if a skill is no longer the text that has this key."""
+        today = self.text_keys.get(path, text_key)
+        if today is None and path in self.text_keys:
+            return "gone"
+        return "stale" if text_key and today != text_key else None

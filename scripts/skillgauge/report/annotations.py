@@ -7,16 +7,18 @@ from functools import cache
 from pathlib import Path
 
 from skillgauge.records.common import label_of
-from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
+from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.score import EvaluateRecord, FindingRow, ScoreRecord, ScoreRow
 from skillgauge.records.trigger import TriggerResults
 from skillgauge.report.lint_text import lint_headline
 from skillgauge.report.omissions import CheckedRecord
 from skillgauge.report.page import whole
-from skillgauge.report.score_text import score_headline
+from skillgauge.report.score_text import score_headline, worst_first
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.settings.credentials import masked
 from skillgauge.settings.files import upwards
 from skillgauge.settings.phrases import clipped, sentence
+from skillgauge.settings.severity import SEVERITIES
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 # Results that come from no lint rule.
@@ -53,17 +55,40 @@ def triggers_of(record: CheckedRecord) -> TriggerResults | None:
     return record if record["command"] == "trigger" else record["trigger"]
 
 
-def annotations(record: CheckedRecord) -> Iterator[Annotation]:
-    """Yield the findings that the baseline does not know, the skills under the gate, and the failed cases."""
-    scores, triggers = scores_in(record), triggers_of(record)
+def annotations(record: CheckedRecord) -> list[Annotation]:
+    """Return the skills under the gate, the failed cases, and the findings that the baseline does not know.
+
+    The worst come first: by level, then those that fail the command, then by the weight of a finding's criterion.
+    """
+    scores = scores_in(record)
     shared = [] if record["command"] == "trigger" else record["findings"]
-    scored = scores["skills"] if scores else []
-    for row in (*shared, *(finding for skill in scored for finding in skill["findings"])):
-        if not row["known"]:
-            message = f"{sentence(row['message'])} {row['fix']}"
-            yield _at(row["file"], row["line"], row["rule"], row["severity"], message)
-    for path, message in gate_failures(record).items():
-        yield _at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message)
+    findings = [
+        *shared,
+        *(finding for skill in (worst_first(scores) if scores else ()) for finding in skill["findings"]),
+    ]
+    findings = sorted((row for row in findings if not row["known"]), key=_weight, reverse=True)
+    found = [
+        *(
+            _at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message)
+            for path, message in gate_failures(record).items()
+        ),
+        *(_of_finding(row) for row in findings if row["fails"]),
+        *_of_cases(record),
+        *(_of_finding(row) for row in findings if not row["fails"]),
+    ]
+    return sorted(found, key=lambda annotation: SEVERITIES.index(annotation.severity))
+
+
+def _weight(row: FindingRow) -> int:
+    return CRITERIA[row["criterion"]].weight if row["criterion"] in CRITERIA else 0
+
+
+def _of_finding(row: FindingRow) -> Annotation:
+    return _at(row["file"], row["line"], row["rule"], row["severity"], f"{sentence(row['message'])} {row['fix']}")
+
+
+def _of_cases(record: CheckedRecord) -> Iterator[Annotation]:
+    triggers = triggers_of(record)
     if not triggers:
         return
     for case in (case for case in triggers["cases"] if case["status"] == "fail"):
@@ -82,7 +107,7 @@ def gate_failures(record: CheckedRecord) -> dict[str, str]:
     """Return why each skill that is under the gate, and not excused, is so, by its path."""
     if not (scores := scores_in(record)):
         return {}
-    under = (row for row in scores["skills"] if not row["meets_gate"] and not row["excused"])
+    under = (row for row in worst_first(scores) if not row["meets_gate"] and not row["excused"])
     return {row["path"]: _gate_failure(row, scores["gate"]) for row in under}
 
 

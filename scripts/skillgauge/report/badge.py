@@ -3,10 +3,11 @@
 from xml.etree import ElementTree
 
 from skillgauge.records.common import label_of
+from skillgauge.records.conclusions import TRIGGERS_FAIL, score_conclusion
 from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
 from skillgauge.report.page import plain
-from skillgauge.report.score_text import shown_score, worst_first
+from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.settings.phrases import clipped, counted
 
 _LABEL = "skillgauge"
@@ -16,14 +17,19 @@ _RED, _AMBER, _GREEN, _GREY = "#c0362c", "#8a6d00", "#2e7d32", "#555"
 
 
 def badge(scores: Scores) -> str:
-    """Show the lowest score, since the gate is on each skill. It is provisional if any skill's is."""
+    """Show the lowest score, since the gate is on each skill. The colour is that of the worst conclusion."""
     value, colour, title = "no skills", _GREY, "No skill was scored"
     if rows := worst_first(scores):
-        worst, is_provisional = rows[0], any(row["provisional"] and not row["load_problem"] for row in rows)
-        value = f"{'lowest ' if rows[1:] else ''}{shown_score(worst)}{', provisional' if is_provisional else ''}"
-        colour = _RED if not worst["meets_gate"] else _AMBER if is_provisional else _GREEN
+        worst, conclusions = rows[0], list(map(score_conclusion, rows))
+        value = f"{'lowest ' if rows[1:] else ''}{shown_score(worst)}"
+        if any(conclusion["label"] == TRIGGERS_FAIL for conclusion in conclusions):
+            value += f", {TRIGGERS_FAIL}"
+        if any(row["provisional"] and not row["load_problem"] for row in rows):
+            value += ", provisional"
+        tones = {conclusion["tone"] for conclusion in conclusions}
+        colour = _RED if "bad" in tones else _AMBER if "warn" in tones else _GREEN
         among = f", of {counted(len(rows), 'skill')}" if rows[1:] else ""
-        title = f"{_LABEL}: {value} ({clipped(plain(label_of(worst)), 64)}{among})"
+        title = f"{_LABEL}: {value} ({clipped(plain(label_of(worst)), 64)}{among}: {plain(', '.join(remarks(worst)))})"
     parts = [(text, fill, round(len(text) * _CHARACTER_PX)) for text, fill in ((_LABEL, _GREY), (value, colour))]
     width = sum(length + 2 * _MARGIN_PX for _, _, length in parts)
     about = {"width": str(width), "height": "20", "viewBox": f"0 0 {width} 20", "role": "img", "aria-label": title}

@@ -1,10 +1,11 @@
 """A benchmark in the terminal."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import cast
 
 from skillgauge.records.common import LeftOut, label_of, model_name
-from skillgauge.records.saved import why_no_verdict
+from skillgauge.records.conclusions import NO_VERDICT, run_conclusion, uplift_conclusion
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -31,28 +32,37 @@ _GROUPED_NOTES = {
 }
 
 
-def describe_uplift(uplift: Uplift) -> str:
-    if uplift["mean"] is None:
-        return "no case was measured in both arms"
-    low, high = uplift["low"], uplift["high"]
+def uplift_figures(uplift: Uplift) -> str:
+    mean, low, high = uplift["mean"] or 0.0, uplift["low"], uplift["high"]
     interval = "" if low is None or high is None else f" (95% interval {100 * low:+.0f} to {100 * high:+.0f})"
-    return f"{uplift['verdict']}, {100 * uplift['mean']:+.0f} points{interval} over {counted(uplift['cases'], 'case')}"
+    return f"{100 * mean:+.0f} points{interval} over {counted(uplift['cases'], 'case')}"
+
+
+def describe_uplift(row: BenchmarkSkillRow, min_uplift: float | None) -> str:
+    """A skill that was not measured has the reason in place of a figure."""
+    conclusion = uplift_conclusion(row, min_uplift)
+    if conclusion["tone"] == "warn":
+        return f"{conclusion['label']} ({conclusion['reason']})"
+    if conclusion["tone"] == "bad" and conclusion["reason"]:
+        return f"{uplift_figures(row['uplift'])}; {conclusion['reason']}"
+    return f"{row['uplift']['verdict']}, {uplift_figures(row['uplift'])}"
 
 
 def benchmark_headline(record: BenchmarkRecord | BenchmarkModelRow) -> str:
     if models := cast(BenchmarkRecord, record).get("models"):
         return ". ".join(f"On {model_name(one)}, {benchmark_headline(one)}" for one in models)
-    skills = record["skills"]
-    verdicts: list[str] = [skill["uplift"]["verdict"] for skill in skills]
-    tally = ", ".join(f"{verdicts.count(one)} {one}" for one in ("helps", "hurts", "inconclusive") if one in verdicts)
-    headline = f"{skills[0]['name']}: {describe_uplift(skills[0]['uplift'])}" if len(skills) == 1 else tally
-    return headline or "no task case ran"
+    skills, min_uplift = record["skills"], record["min_uplift"]
+    labels = Counter(uplift_conclusion(row, min_uplift)["label"].replace(NO_VERDICT, "inconclusive") for row in skills)
+    parts = [f"{count} {label}" for label, count in labels.items()]
+    if len(skills) == 1:
+        parts = [f"{skills[0]['name']}: {describe_uplift(skills[0], min_uplift)}"]
+    parts += dict.fromkeys(f"{case['skill']} does not load" for case in record["skipped"] if not case["loads"])
+    return "; ".join(parts) or "no task case ran"
 
 
 def benchmark_page(record: BenchmarkRecord) -> Page:
-    page, skills = Page(), record["skills"]
-    is_open = why_no_verdict(record) is not None
-    page.verdict("inconclusive" if is_open else record["verdict"], benchmark_headline(record))
+    page, skills, conclusion = Page(), record["skills"], run_conclusion(record)
+    page.conclude(conclusion, benchmark_headline(record))
     if "models" in record:
         _add_each_model(page, record)
     else:
@@ -65,7 +75,7 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
         page.next_step("remove the cause named above and run this again. Finished runs are kept.")
     elif record["verdict"] == "fail":
         page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
-    elif is_open:
+    elif conclusion["label"] == NO_VERDICT:
         page.next_step("for a verdict, add task cases that Claude gets wrong without the skill.")
     else:
         comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
@@ -77,8 +87,8 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
     add_models(page, record)
     for one in record["models"]:
         for skill in (skill for skill in one["skills"] if skill["status"] != "pass" or skill["notes"]):
-            page.heading(f"{skill['name']} on {model_name(one)}: {describe_uplift(skill['uplift'])}")
-            _add_conclusion(page, skill, record["min_uplift"])
+            page.heading(f"{skill['name']} on {model_name(one)}: {describe_uplift(skill, record['min_uplift'])}")
+            _add_advice(page, skill)
             add_notes(page, skill["notes"], skill["cases"])
     add_skipped(page, record["skipped"])
     for warning in record["warnings"]:
@@ -91,12 +101,12 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
     for skill in record["skills"]:
         if with_headings:
-            page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill['uplift'])}")
+            page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill, record['min_uplift'])}")
         page.gap()
         add_arms(page, {"with": skill["arms"]["with_skill"], "without": skill["arms"]["without_skill"]})
         page.gap()
         page.table(("Case", "With", "Without", "Points"), [_case_row(case) for case in skill["cases"]])
-        _add_conclusion(page, skill, record["min_uplift"])
+        _add_advice(page, skill)
         add_notes(page, skill["notes"], skill["cases"])
     add_skipped(page, record["skipped"])
     for warning in record["warnings"]:
@@ -142,17 +152,16 @@ def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) 
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
 
 
-def _add_conclusion(page: Page, skill: BenchmarkSkillRow, min_uplift: float | None) -> None:
+def _add_advice(page: Page, skill: BenchmarkSkillRow) -> None:
     uplift = skill["uplift"]
+    is_open = uplift["verdict"] == "inconclusive" and skill["status"] != "unmeasured"
     page.gap()
     if skill["handicapped"]:
         page.say("The loss is not held against the skill: it mostly goes away without the hindered cases.")
-    elif uplift["verdict"] == "inconclusive" and uplift["cases_to_settle"]:
+    elif is_open and uplift["cases_to_settle"]:
         page.say(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
-    elif uplift["verdict"] == "inconclusive" and uplift["mean"] is not None:
+    elif is_open:
         page.say("These cases show next to no difference, and more of the same kind would not settle it.")
-    if min_uplift is not None and skill["status"] == "fail" and (uplift["mean"] or 0) < min_uplift:
-        page.say(f"That is below --min-uplift, {100 * min_uplift:+g} points.")
 
 
 def _case_row(case: BenchmarkCaseRow) -> tuple[str, ...]:

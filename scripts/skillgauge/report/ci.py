@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 from skillgauge import __version__
 from skillgauge.lint.rules import all_rules
 from skillgauge.records.common import label_of
+from skillgauge.records.conclusions import score_conclusion
 from skillgauge.records.score import FindingRow
 from skillgauge.report.annotations import (
     GATE_RULES,
@@ -17,21 +19,25 @@ from skillgauge.report.annotations import (
     gate_failures,
     headline,
     repository_path,
+    scores_in,
     triggers_of,
 )
 from skillgauge.report.omissions import WARNING, CheckedRecord, omissions
 from skillgauge.report.page import plain
+from skillgauge.report.score_text import remarks, shown_score
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.settings.phrases import listed
+from skillgauge.settings.phrases import counted, listed
 
 NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # In a SARIF message, [text](target) is a link and {0} a placeholder.
 _SARIF_MARKS = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+# GitHub shows this many annotations of each level for a step, and drops the rest without a word.
+_MOST_ANNOTATIONS = 10
 
 
 def sarif(record: CheckedRecord) -> str:
     """Return SARIF 2.1.0."""
-    found = list(annotations(record))
+    found = annotations(record)
     rules = sorted({one.rule for one in found})
     results = [
         {
@@ -74,20 +80,34 @@ def _sarif_rule(name: str) -> dict[str, object]:
 
 
 def github(record: CheckedRecord) -> str:
-    """Return workflow commands, which GitHub Actions shows beside the lines of a pull request."""
-    lines = [
-        workflow_command(
-            one.severity.replace("note", "notice"), one.message, file=one.file, line=str(one.line), title=one.rule
-        )
-        for one in annotations(record)
+    """Return workflow commands, which GitHub Actions shows beside the lines of a pull request.
+
+    What is said of the whole run comes first, then the worst annotations. Those that GitHub would drop are plain lines.
+    """
+    verdict = f"{VERDICTS[record['verdict']]}: {headline(record)}"
+    is_unmeasured = record["verdict"] == "unmeasured"
+    gaps = record["not_measured"] if record["command"] == "evaluate" else []
+    notes = [
+        *omissions(record),
+        *(f"Not measured: {gap['what']} of {listed(gap['skills'])}: {gap['reason']}" for gap in gaps),
     ]
-    lines += [workflow_command("warning" if text.startswith(WARNING) else "notice", text) for text in omissions(record)]
-    for gap in record["not_measured"] if record["command"] == "evaluate" else ():
-        lines.append(
-            workflow_command("notice", f"Not measured: {gap['what']} of {listed(gap['skills'])}: {gap['reason']}")
-        )
-    last = f"{VERDICTS[record['verdict']]}: {headline(record)}"
-    return "\n".join([*lines, workflow_command("warning", last) if record["verdict"] == "unmeasured" else _inert(last)])
+    entries: list[tuple[str, str, dict[str, str]]] = [
+        ("warning" if text.startswith(WARNING) else "notice", text, {}) for text in notes
+    ]
+    for found in annotations(record):
+        place = {"file": found.file, "line": str(found.line), "title": found.rule}
+        entries.append((found.severity.replace("note", "notice"), found.message, place))
+    commands, rest, counts = [], [], Counter({"warning": int(is_unmeasured)})
+    for level, message, place in entries:
+        counts[level] += 1
+        if counts[level] <= _MOST_ANNOTATIONS:
+            commands.append(workflow_command(level, message, **place))
+        else:
+            where = " at {file}:{line} [{title}]".format_map(place) if place else ""
+            rest.append(_inert(f"- {level}{where}: {message}"))
+    if rest:
+        rest.insert(0, f"GitHub shows {_MOST_ANNOTATIONS} of each level. {counted(len(rest), 'more annotation')}:")
+    return "\n".join([*commands, *rest, workflow_command("warning", verdict) if is_unmeasured else _inert(verdict)])
 
 
 def workflow_command(name: str, message: str, **properties: str) -> str:
@@ -105,9 +125,15 @@ def _inert(text: str) -> str:
 
 
 def junit(record: CheckedRecord) -> str:
-    """Return JUnit XML with a test for each skill and each trigger case. An unmeasured case is skipped, not failed."""
+    """Return JUnit XML with a test for each skill and each trigger case.
+
+    What was not measured is skipped. So is a failure that the gate allows, as test runners do with an expected one.
+    """
     root = ElementTree.Element("testsuites", name="skillgauge")
     suites = {"skills": list(_skill_tests(record)), "triggers": list(_trigger_tests(record))}
+    has_failure = any(kind == "failure" for tests in suites.values() for _, _, kind, _ in tests)
+    if record["verdict"] == "fail" and not has_failure:
+        suites["run"] = [("skillgauge", record["command"], "failure", headline(record))]
     suites["not covered"] = list(_uncovered_tests(record))
     for name, tests in suites.items():
         if not tests:
@@ -126,6 +152,8 @@ def junit(record: CheckedRecord) -> str:
             case = ElementTree.SubElement(suite, "testcase", classname=group, name=title, time="0")
             if kind:
                 ElementTree.SubElement(case, kind, message=message.partition("\n")[0]).text = message
+            elif message:
+                ElementTree.SubElement(case, "system-out").text = message
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + NOT_IN_XML.sub(" ", ElementTree.tostring(root, "unicode"))
 
@@ -144,10 +172,16 @@ def _skill_tests(record: CheckedRecord) -> Iterator[_Test]:
 
     if record["command"] == "trigger":
         return
-    under = gate_failures(record)
+    under, scores = gate_failures(record), scores_in(record)
+    scored = {row["path"]: row for row in scores["skills"]} if scores else {}
     for row in record["skills"]:
         lines = [*([under[row["path"]]] if row["path"] in under else []), *faults(row["findings"])]
-        yield repository_path(row["path"]), label_of(row), "failure" if lines else None, "\n".join(lines)
+        kind = "failure" if lines else None
+        if score := scored.get(row["path"]):
+            conclusion = score_conclusion(score)
+            lines.append(f"Score {shown_score(score)} ({conclusion['label']}): {', '.join(remarks(score))}")
+            kind = kind or ("skipped" if conclusion["tone"] == "bad" else None)
+        yield repository_path(row["path"]), label_of(row), kind, "\n".join(lines)
     if lines := faults([row for row in record["findings"] if not row.get("skill")]):
         yield "plugin", "manifests, hooks, commands and agents", "failure", "\n".join(lines)
 
@@ -156,13 +190,12 @@ def _trigger_tests(record: CheckedRecord) -> Iterator[_Test]:
     if not (triggers := triggers_of(record)):
         return
     for case in triggers["cases"]:
-        kind = {"pass": None, "fail": "failure", "unmeasured": "skipped"}[case["status"]]
-        yield (
-            case["expected"],
-            case["prompt"],
-            kind,
-            describe_failure(case) if kind == "failure" else case["reason"] or "",
-        )
+        kind, message = ("skipped", case["reason"] or "") if case["status"] == "unmeasured" else (None, "")
+        if case["status"] == "fail" and record["verdict"] == "pass":
+            kind, message = "skipped", f"Failed, which the gate allows: {describe_failure(case)}"
+        elif case["status"] == "fail":
+            kind, message = "failure", describe_failure(case)
+        yield case["expected"], case["prompt"], kind, message
     yield from ((case["expected"], case["prompt"], "skipped", case["reason"]) for case in triggers["skipped"])
 
 

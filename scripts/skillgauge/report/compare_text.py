@@ -1,7 +1,7 @@
 """A blind comparison in the terminal."""
 
 from skillgauge.records.compare import Analysis, CompareRecord, PairRow
-from skillgauge.records.saved import why_no_verdict
+from skillgauge.records.conclusions import run_conclusion
 from skillgauge.report.benchmark_text import add_arms, add_notes
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
@@ -28,18 +28,21 @@ def compare_headline(record: CompareRecord) -> str:
     test = "" if record["p_value"] is None else f", p = {record['p_value']:.2g}"
     unmeasured = f", {wins['unmeasured']} unmeasured" if wins["unmeasured"] else ""
     tally = f"old won {wins['old']}, new won {wins['new']}, {wins['tie']} tied{unmeasured}{test}"
+    if record["status"] == "unmeasured":
+        return f"{run_conclusion(record)['reason'] or 'too few prompts were judged for a verdict'} ({tally})"
     return f"{record['verdict']}, {_MEANINGS[record['verdict']]} ({tally})"
 
 
 def quality_fell_unseen(record: CompareRecord) -> bool:
     """Tell whether the blind judge preferred the old version although the assertions did not."""
     old, new = (record["arms"][side]["pass_rate"]["mean"] for side in ("old", "new"))
-    return old is not None and new is not None and new >= old and record["verdict"] in ("old", "leans-old")
+    fell = record["status"] != "unmeasured" and record["verdict"] in ("old", "leans-old")
+    return fell and old is not None and new is not None and new >= old
 
 
 def compare_page(record: CompareRecord) -> Page:
     page = Page()
-    page.verdict("inconclusive" if why_no_verdict(record) else record["status"], compare_headline(record))
+    page.conclude(run_conclusion(record), compare_headline(record))
     if record.get("handicapped"):
         page.say("The loss is not held against that version: it mostly goes away without the hindered cases.")
     if quality_fell_unseen(record):

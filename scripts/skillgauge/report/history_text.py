@@ -1,6 +1,7 @@
 """Past runs in the terminal."""
 
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 
 from skillgauge.records.common import told_apart
@@ -13,7 +14,7 @@ from skillgauge.records.history import (
     RunRow,
     TrendPoint,
 )
-from skillgauge.report.page import COLOURS, Cell, Page, whole
+from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page, whole
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn
 
@@ -29,10 +30,11 @@ def history_page(record: HistoryRecord) -> Page:
         return page
     page.gap()
     page.table(("Run", "Started", "Command", "Result", "Cost", "Target"), [_run_row(run) for run in runs])
-    if undecided := [run for run in runs if run.get("no_verdict")]:
-        page.gap()
-    for run in undecided:
-        page.say(f"Run {run['id']} has no verdict: {run['no_verdict']}.")
+    page.gap()
+    for run in runs:
+        if (conclusion := run.get("conclusion")) and conclusion["reason"]:
+            state = "has no verdict" if run["no_verdict"] else f"is {conclusion['label']}"
+            page.say(f"Run {run['id']} {state}: {conclusion['reason']}.")
     if skills := [skill for skill in record["skills"] if skill["points"][1:]]:
         labels = told_apart(record["skills"])
         page.heading("Trend, oldest first")
@@ -55,6 +57,8 @@ def difference_page(record: HistoryCompareRecord) -> Page:
     ):
         if then != now:
             page.say(f"{name} changed from {then} to {now}.")
+    if before["model"] and before["model"] == after["model"]:
+        page.say(f"Both ran on {before['model']}.")
     page.gap()
     pairs = [(one, skill) for skill in record["skills"] if (one := skill["before"] or skill["after"])]
     labels = told_apart(one for one, _ in pairs)
@@ -85,30 +89,38 @@ def prune_page(record: PruneRecord) -> Page:
 
 def _run_row(run: RunRow) -> tuple[str | Cell, ...]:
     started = datetime.fromisoformat(run["started_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
-    word = "No verdict" if run.get("no_verdict") else run["verdict"] or "unfinished"
-    result = Cell(word, COLOURS.get(word))
+    conclusion = run.get("conclusion")
+    result = Cell(conclusion["label"], TONE_COLOURS[conclusion["tone"]]) if conclusion else Cell("unfinished")
     cost = "-" if run["cost_usd"] is None else dollars(run["cost_usd"])
     return str(run["id"]), started, run["command"], result, cost, shown(run["target"])
 
 
 def _trend(points: list[TrendPoint]) -> str:
-    text, setup = "", None
-    for point in points[-_POINTS_SHOWN:]:
-        now = (point["model"], point["cli_version"])
-        text += ("" if setup is None else " -> " if now == setup else " | ") + _figures(point)
-        setup = now
-    return text
+    by_setup = groupby(points[-_POINTS_SHOWN:], key=lambda point: (point["model"], point["cli_version"]))
+    return " | ".join(
+        " -> ".join(map(_figures, alike)) + (f" on {model}" if model else "") for (model, _), alike in by_setup
+    )
 
 
 def _figures(point: Figures | None) -> str:
+    """A score is followed by the trigger result that it rests on, which need not be this run's."""
     if point is None:
         return "-"
     if "load_problem" in point:
         return "does not load"
-    parts = [] if point["score"] is None else [whole(point["score"])]
-    parts += [] if point["measured"] is None else [f"({point['passed']}/{point['measured']})"]
-    parts += [] if point["uplift"] is None else [f"uplift {100 * point['uplift']:+.0f}"]
-    return " ".join(parts) or "-"
+    parts, conclusions = [] if point["score"] is None else [whole(point["score"])], point["conclusions"]
+    if (basis := point.get("rests_on")) and basis["is_earlier"]:
+        parts.append(f"({basis['passed']}/{basis['measured']} on {basis['model']}, measured earlier)")
+    elif point["measured"] is not None:
+        parts.append(f"({point['passed']}/{point['measured']}{' of other cases' if point['other_cases'] else ''})")
+    elif "trigger" in conclusions:
+        parts.append(f"({conclusions['trigger']['label']})")
+    elif "score" in conclusions and conclusions["score"]["tone"] == "warn":
+        parts.append(f"({conclusions['score']['label']})")
+    if benchmark := conclusions.get("benchmark"):
+        figure = "" if point["uplift"] is None else f"{100 * point['uplift']:+.0f} "
+        parts.append(f"uplift {figure}({benchmark['label']})")
+    return " ".join(parts)
 
 
 def report_page(record: ReportRecord) -> Page:

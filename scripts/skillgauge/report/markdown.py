@@ -17,11 +17,10 @@ from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.settings.credentials import masked
 from skillgauge.settings.phrases import clipped, counted, listed
-from skillgauge.settings.severity import SEVERITIES
 
 # A comment holds 65,536 characters, and a step's summary 1 MiB. Counting bytes is safe for both.
 _MOST_BYTES = 60_000
-_ROW_LIMITS = (100, 50, 25, 12, 6, 3, 1)
+_ROW_LIMITS = (400, 200, 100, 50, 25, 12, 6, 3, 1)
 _LONGEST_TEXT = 500
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$!]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -137,8 +136,7 @@ def _source(source: str) -> str:
 
 def _finding_table(record: CheckedRecord) -> _Table:
     found = (one for one in annotations(record) if one.rule != "trigger-case-failed")
-    worst = sorted(found, key=lambda one: SEVERITIES.index(one.severity))
-    rows = [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in worst]
+    rows = [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in found]
     return _Table(("Level", "Where", "Rule", "What to do"), rows)
 
 

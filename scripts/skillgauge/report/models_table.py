@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from skillgauge.records.common import model_name
+from skillgauge.records.conclusions import NOT_MEASURED, uplift_conclusion
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkSkillRow, TaskOnModel
 from skillgauge.records.trigger import CaseOnModel, Tally, TriggerRecord, measured
-from skillgauge.report.page import COLOURS, Cell, Page
+from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page
 from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn, sentence
 
-_NOT_MEASURED = "not measured"
 _ABSENT = Cell("-")
 
 
@@ -64,11 +64,11 @@ def add_models(page: Page, record: TriggerRecord | BenchmarkRecord) -> None:
 
 
 def _status(status: str, text: str) -> Cell:
-    return Cell(f"{_NOT_MEASURED if status == 'unmeasured' else status} {text}".strip(), COLOURS.get(status))
+    return Cell(NOT_MEASURED if status == "unmeasured" else f"{status} {text}", COLOURS.get(status))
 
 
 def _tally(status: str | None, tally: Tally) -> Cell:
-    return _status(status, f"{tally['passed']}/{measured(tally)}" if measured(tally) else "") if status else _ABSENT
+    return _status(status, f"{tally['passed']}/{measured(tally)}") if status else _ABSENT
 
 
 def _trigger_skills(record: TriggerRecord) -> Iterator[list[Cell]]:
@@ -84,7 +84,7 @@ def _trigger_skills(record: TriggerRecord) -> Iterator[list[Cell]]:
 def _trigger_cases(record: TriggerRecord, names: Sequence[str]) -> Iterator[list[Cell]]:
     def cell(one: CaseOnModel) -> Cell:
         fired = f", {fired_in_turn(one['fired'])} fired" if one["status"] == "fail" else ""
-        return _status(one["status"], f"{one['right']}/{one['trials']}{fired}" if one["trials"] else "")
+        return _status(one["status"], f"{one['right']}/{one['trials']}{fired}")
 
     for case in record["differences"]:
         cells = {one["model"]: cell(one) for one in case["models"]}
@@ -92,19 +92,19 @@ def _trigger_cases(record: TriggerRecord, names: Sequence[str]) -> Iterator[list
         yield [Cell(title), *(cells.get(name, _ABSENT) for name in names)]
 
 
-def _uplift(row: BenchmarkSkillRow) -> Cell:
-    mean, low, high = row["uplift"]["mean"], row["uplift"]["low"], row["uplift"]["high"]
-    if mean is None:
-        return _status("unmeasured", "")
+def _uplift(row: BenchmarkSkillRow, min_uplift: float | None) -> Cell:
+    conclusion, uplift = uplift_conclusion(row, min_uplift), row["uplift"]
+    mean, low, high = uplift["mean"], uplift["low"], uplift["high"]
+    colour = TONE_COLOURS[conclusion["tone"]]
+    if mean is None or conclusion["tone"] == "warn":
+        return Cell(conclusion["label"], colour)
     interval = "" if low is None or high is None else f" ({100 * low:+.0f} to {100 * high:+.0f})"
-    text = f"{row['uplift']['verdict']} {100 * mean:+.0f}{interval}, {counted(row['uplift']['cases'], 'case')}"
-    if row["status"] != "pass":
-        return _status(row["status"], f"[{text}]")
-    return Cell(text, COLOURS["pass"] if row["uplift"]["verdict"] == "helps" else None)
+    label = conclusion["label"] if colour else "inconclusive"
+    return Cell(f"{label} {100 * mean:+.0f}{interval}, {counted(uplift['cases'], 'case')}", colour)
 
 
 def _task_skills(record: BenchmarkRecord) -> Iterator[list[Cell]]:
-    columns = [{row["path"]: _uplift(row) for row in one["skills"]} for one in record["models"]]
+    columns = [{row["path"]: _uplift(row, one["min_uplift"]) for row in one["skills"]} for one in record["models"]]
     for row in record["skills"]:
         yield [Cell(row["name"]), *(column.get(row["path"], _ABSENT) for column in columns)]
 

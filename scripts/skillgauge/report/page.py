@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import click
 
 from skillgauge.records.common import Location
+from skillgauge.records.conclusions import Conclusion
 from skillgauge.report.folding import Section, folded, joined
 from skillgauge.settings.escapes import escaped
 from skillgauge.settings.files import shown
 
 COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red", "warning": "yellow", "note": "cyan"}
+TONE_COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plain": None}
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _WIDEST = 120
@@ -57,8 +59,13 @@ class Page:
 
     def verdict(self, verdict: str, text: str) -> None:
         """Add the line that a result leads with."""
-        word = {"pass": "PASS", "fail": "FAIL", "unmeasured": "NOT MEASURED", "inconclusive": "NO VERDICT"}[verdict]
+        word = {"pass": "PASS", "fail": "FAIL", "unmeasured": "NOT MEASURED"}[verdict]
         self.say(f"{word}: {text}", colour=COLOURS.get(verdict), bold=True)
+
+    def conclude(self, conclusion: Conclusion, text: str) -> None:
+        """Lead with what a run shows. The text says what the label's qualifier would."""
+        word = conclusion["label"].partition(",")[0].upper()
+        self.say(f"{word}: {text}", colour=TONE_COLOURS[conclusion["tone"]], bold=True)
 
     def heading(self, text: str) -> None:
         self.gap()

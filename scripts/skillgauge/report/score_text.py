@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from skillgauge.records.common import label_of, told_apart
+from skillgauge.records.conclusions import run_conclusion, score_conclusion, uplift_conclusion
 from skillgauge.records.criteria import named
+from skillgauge.records.saved import alarms_in
 from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
-from skillgauge.records.trigger import measured
+from skillgauge.records.tasks import BenchmarkResults
+from skillgauge.records.trigger import TriggerResults, measured
+from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_causes, add_finding
 from skillgauge.report.omissions import (
@@ -16,7 +20,7 @@ from skillgauge.report.omissions import (
     left_by_the_cap,
     unmeasured_siblings,
 )
-from skillgauge.report.page import Cell, Page, place, whole
+from skillgauge.report.page import TONE_COLOURS, Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
 from skillgauge.settings.phrases import clipped, command, counted, listed, sentence
 from skillgauge.stats.rates import LEAST_RECALL, reaches
@@ -41,17 +45,17 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     triggers, benchmark = (None, None) if record["command"] == "score" else (record["trigger"], record["benchmark"])
     if failing := len({(row["file"], row["line"], row["message"]) for row in findings if row["fails"]}):
         parts.append(counted(failing, "lint failure"))
+    alarms = [] if record["command"] == "score" else alarms_in(record)
+    if regressed := [str(alarm["skill"]) for alarm in alarms if alarm["kind"] == "regression"]:
+        parts.append(f"{listed(regressed)} regressed")
+    if let_through := [label_of(row) for row in record["skills"] if row["meets_gate"] and "K1" in row["floors"]]:
+        parts.append(f"triggers fail for {listed(let_through)}")
     left = left_by_the_cap(record)
-    if triggers and left:
+    if triggers and (earlier := _resting_on_earlier_results(record, triggers)):
+        parts.append(f"{trigger_headline(triggers, left)}, but earlier results stand for {earlier}")
+    elif triggers and (left or measured(triggers["summary"]) or record["verdict"] == "unmeasured"):
         parts.append(trigger_headline(triggers, left))
-    elif triggers:
-        missed = {row["path"] for row in triggers["skills"] if row["status"] == "unmeasured"}
-        if earlier := [label_of(row) for row in record["skills"] if row["path"] in missed and _tally(row, "cases")]:
-            parts.append(f"{trigger_headline(triggers)}, so earlier results stand for {listed(earlier)}")
-        elif measured(triggers["summary"]) or record["verdict"] == "unmeasured":
-            parts.append(trigger_headline(triggers))
-    if hurting := [label_of(one) for one in (benchmark["skills"] if benchmark else ()) if one["status"] == "fail"]:
-        parts.append(f"results are worse with {listed(hurting)}")
+    parts += _uplift_faults(benchmark) if benchmark else ()
     gaps = [] if record["command"] == "score" else record["not_measured"]
     judged = {row["name"] for row in record["skills"] if row["judged"]}
     lacking = (name for gap in gaps if gap["what"] == "judged criteria" for name in gap["skills"])
@@ -65,6 +69,21 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     return "; ".join(parts)
 
 
+def _resting_on_earlier_results(scores: Scores, triggers: TriggerResults) -> str:
+    """Name the skills whose score does not rest on this run's cases: those were not measured, or were easier ones."""
+    now = {row["path"]: row["cases"] for row in triggers["skills"] if row["status"]}
+    saved = ((row, evidence["cases"]) for row in scores["skills"] if (evidence := row["evidence"]["trigger"]))
+    return listed([label_of(row) for row, cases in saved if cases and cases != now.get(row["path"], cases)])
+
+
+def _uplift_faults(benchmark: BenchmarkResults) -> Iterator[str]:
+    names: dict[str, list[str]] = {}
+    for row in (row for row in benchmark["skills"] if row["status"] != "pass"):
+        names.setdefault(uplift_conclusion(row, benchmark["min_uplift"])["label"], []).append(label_of(row))
+    for label, alike in names.items():
+        yield f"results are worse with {listed(alike)}" if label == "hurts" else f"uplift of {listed(alike)} {label}"
+
+
 def _tally(row: ScoreRow, kind: Literal["cases", "positives"]) -> tuple[int, int] | None:
     """Return how many of a skill's "cases" or "positives" were right, and of how many, when it was last measured."""
     tally = evidence[kind] if (evidence := row["evidence"]["trigger"]) else None
@@ -73,7 +92,7 @@ def _tally(row: ScoreRow, kind: Literal["cases", "positives"]) -> tuple[int, int
 
 def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page = Page()
-    page.verdict(record["verdict"], score_headline(record))
+    page.conclude(run_conclusion(record), score_headline(record))
     add_dropped(page, record.get("dropped", ()))
     skills = worst_first(record)
     if left := {row["path"] for row in left_by_the_cap(record)}:  # what this run measured comes before what it left
@@ -113,7 +132,17 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     return page
 
 
+def add_alarms(page: Page, record: EvaluateRecord) -> None:
+    for alarm in alarms_in(record):
+        page.gap()
+        colour = "yellow" if alarm["kind"] == "unmeasured" else "red"
+        page.say(alarm["text"], label=f"{alarm['kind']:<11}", colour=colour)
+        for detail in alarm_details(alarm):
+            page.say(detail, indent=11, label="- ")
+
+
 def _add_measurements(page: Page, record: EvaluateRecord) -> None:
+    add_alarms(page, record)
     if triggers := record["trigger"]:
         add_failures(page, triggers)
         add_skipped_and_warnings(page, triggers)
@@ -145,9 +174,8 @@ def remarks(row: ScoreRow) -> Iterator[str]:
     if trigger is None:
         yield "user-invoked"
     elif trigger["state"] == "stale" or not (cases := trigger["cases"]):
-        yield (
-            "provisional" if trigger["state"] == "missing" else f"provisional: changed since measured{_source(trigger)}"
-        )
+        change = "changed since it failed its triggers" if "K1" in row["floors"] else "changed since measured"
+        yield "provisional" if trigger["state"] == "missing" else f"provisional: {change}{_source(trigger)}"
     else:
         yield f"triggers {cases['passed']}/{measured(cases)}{_source(trigger, with_model=True)}"
         if (own := _tally(row, "positives")) and not reaches(*own, LEAST_RECALL):
@@ -168,8 +196,8 @@ def _source(evidence: EvidenceState, *, with_model: bool = False) -> str:
     return f" ({', '.join(notes)})" if notes else ""
 
 
-def _colour(row: ScoreRow) -> str:
-    return "green" if row["meets_gate"] else "yellow" if row["excused"] else "red"
+def _colour(row: ScoreRow) -> str | None:
+    return "yellow" if row["excused"] else TONE_COLOURS[score_conclusion(row)["tone"]]
 
 
 def _unscored(row: ScoreRow) -> list[FindingRow]:

@@ -1,10 +1,11 @@
 """A trigger run in the terminal."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import cast
 
 from skillgauge.records.common import LeftSkill, RunRecord, model_name
+from skillgauge.records.conclusions import NOT_MEASURED, has_rates, run_conclusion, trigger_conclusion
 from skillgauge.records.score import DroppedDescriptions
 from skillgauge.records.trigger import (
     MatrixCell,
@@ -18,7 +19,7 @@ from skillgauge.records.trigger import (
 )
 from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, add_omissions
-from skillgauge.report.page import COLOURS, Cell, Page, whole
+from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.settings.files import shown
 from skillgauge.settings.phrases import clipped, command, counted, fired_in_turn, listed
@@ -57,7 +58,7 @@ def trigger_page(record: TriggerRecord) -> Page:
     if models := record.get("models"):
         worst = [model_name(one) for one in models if one["verdict"] == "fail"]
         blame = f". It fails on {listed(worst)}" if worst else ""
-    page.verdict(record["verdict"], trigger_headline(record, record.get("left", ())) + blame)
+    page.conclude(run_conclusion(record), trigger_headline(record, record.get("left", ())) + blame)
     if models:
         add_dropped(page, (row for one in models for row in _dropped(one, f" on {model_name(one)}")))
         add_models(page, record)
@@ -66,7 +67,7 @@ def trigger_page(record: TriggerRecord) -> Page:
         add_dropped(page, _dropped(record))
         _add_skills(page, record)
         add_failures(page, record)
-        _add_matrix(page, record["matrix"])
+        _add_matrix(page, record)
     is_short = record["verdict"] == "unmeasured"  # then a case that lacks only its repeats may be why
     unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
     _add_by_reason(page, "Not measured", unmeasured)
@@ -87,7 +88,7 @@ def trigger_page(record: TriggerRecord) -> Page:
         page.next_step(
             "see Skipped above."
             if record["verdict"] != "pass"
-            else f"{command('score', record['target'])} now counts this result."
+            else f"{command('score', record['target'])} gives each score, with the trigger result that it rests on."
         )
     return page
 
@@ -164,9 +165,14 @@ def _add_skills(page: Page, record: TriggerResults) -> None:
         cases = row["cases"]
         if row["status"] is None:
             untested.append(row["name"])
-        elif total := measured(cases):
-            status = Cell(f"{row['status']} {cases['passed']}/{total}", COLOURS[row["status"]])
+        elif has_rates(row):
+            conclusion = trigger_conclusion(row)
+            status = Cell(
+                f"{conclusion['label']} {cases['passed']}/{measured(cases)}", TONE_COLOURS[conclusion["tone"]]
+            )
             rows.append((row["name"], status, *map(_rate, (row["accuracy"], row["recall"], row["precision"]))))
+        elif measured(record["summary"]):
+            rows.append((row["name"], Cell(NOT_MEASURED, COLOURS["unmeasured"]), "-", "-", "-"))
     if rows:
         page.gap()
         page.table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows)
@@ -184,15 +190,19 @@ def _rate(rate: Rate) -> str:
     return f"{rate['hits']}/{rate['total']}{interval}" if rate["total"] else "-"
 
 
-def _add_matrix(page: Page, cells: list[MatrixCell]) -> None:
+def _add_matrix(page: Page, record: TriggerResults) -> None:
     """Draw a grid with numbered columns, or for many skills a line for each expectation."""
+    if not record["matrix"]:
+        return
+    lost = Counter(case["expected"] for case in record["cases"] if case["status"] == "unmeasured")
+    cells = record["matrix"] + [
+        MatrixCell(expected=name, fired=NOT_MEASURED, status="unmeasured", cases=count) for name, count in lost.items()
+    ]
     counts: dict[str, dict[str, MatrixCell]] = defaultdict(dict)
     for cell in sorted(cells, key=lambda cell: (cell["expected"] == "none", cell["expected"].removeprefix("not "))):
         before = counts[cell["expected"]].get(cell["fired"])
         counts[cell["expected"]][cell["fired"]] = {**cell, "cases": cell["cases"] + (before["cases"] if before else 0)}
-    fired = sorted({cell["fired"] for cell in cells}, key=lambda name: (name == "none", name))
-    if not cells:
-        return
+    fired = sorted({cell["fired"] for cell in cells}, key=lambda name: (name == NOT_MEASURED, name == "none", name))
     page.heading("Expected against fired")
     if len(fired) > _GRID_COLUMNS:
         lines = [
@@ -201,7 +211,8 @@ def _add_matrix(page: Page, cells: list[MatrixCell]) -> None:
         page.table(("Expected", "Fired"), lines)
         return
     keys = {
-        name: name if name == "none" or sum(map(len, fired)) < 36 else chr(ord("A") + i) for i, name in enumerate(fired)
+        name: name if name in ("none", NOT_MEASURED) or sum(map(len, fired)) < 36 else chr(ord("A") + i)
+        for i, name in enumerate(fired)
     }
     grid: list[list[str | Cell]] = [
         [name, *(Cell(str(row[one]["cases"]), COLOURS[row[one]["status"]]) if one in row else "." for one in fired)]

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from skillgauge.records.conclusions import run_conclusion
 from skillgauge.records.score import WatchRecord
-from skillgauge.records.watch import alarm_details
 from skillgauge.report.omissions import add_omissions, unmeasured_siblings
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
-from skillgauge.report.score_text import score_headline
+from skillgauge.report.score_text import add_alarms, score_headline
 from skillgauge.settings.phrases import listed
 
 
@@ -18,16 +18,10 @@ def is_worth_showing(record: WatchRecord) -> bool:
 
 def watch_page(record: WatchRecord) -> Page:
     page = Page()
-    page.verdict(record["verdict"], f"{Path(record['target']).name}: {score_headline(record)}")
+    page.conclude(run_conclusion(record), f"{Path(record['target']).name}: {score_headline(record)}")
     if deferred := record["deferred"]:
         page.say(f"There was no room under the cost cap for {listed(deferred)}, so any earlier results stand.")
-    for alarm in record["alarms"]:
-        page.gap()
-        page.say(
-            alarm["text"], label=f"{alarm['kind']:<11}", colour="yellow" if alarm["kind"] == "unmeasured" else "red"
-        )
-        for detail in alarm_details(alarm):
-            page.say(detail, indent=11, label="- ")
+    add_alarms(page, record)
     add_omissions(page, record)
     add_spending(page, record)
     accept = " If the regression is intended, run watch once with --accept."

@@ -12,6 +12,7 @@ from skillgauge.records.profile import MarkedReply
 from skillgauge.records.tasks import RunsByArm, TaskRunRow
 from skillgauge.report.html.markdown import markdown_steps
 from skillgauge.report.workspace import case_folder, configuration
+from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable, read_bytes
 from skillgauge.settings.phrases import clipped
 
@@ -38,16 +39,26 @@ class EmbeddedOutputs:
         self._room = _TOTAL_BYTES
 
     def take_tasks(self, cases: Sequence[RunsByArm]) -> list[object]:
-        """Return cases whose outputs have moved here. Each run gains its id in a skill-creator workspace."""
+        """Return cases whose outputs have moved here. Each run gains its id in a skill-creator workspace.
 
-        def taken(run: TaskRunRow, review_id: str) -> object:
+        It also gains a key that stays the same wherever its output is reused, under which the page keeps feedback.
+        """
+
+        def taken(run: TaskRunRow, review_id: str, prompt: str) -> object:
             files = [{"name": name, **self._file(Path(run["folder"] or "", name))} for name in run["files"]]
             rest = self.take_reply(run, files=files, transcript=self._transcript(run["transcript"]))
-            return {**rest, "review_id": review_id}
+            return {
+                **rest,
+                "review_id": review_id,
+                "key": digest(prompt, run["transcript"], run["folder"], run["reply"]),
+            }
 
         def arms(case: RunsByArm, folder: str) -> object:
             return {
-                arm: [taken(run, f"{folder}-{configuration(arm)}-run-{n}") for n, run in enumerate(runs, start=1)]
+                arm: [
+                    taken(run, f"{folder}-{configuration(arm)}-run-{n}", case["prompt"])
+                    for n, run in enumerate(runs, start=1)
+                ]
                 for arm, runs in case["runs"].items()
             }
 

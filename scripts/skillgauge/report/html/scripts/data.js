@@ -16,35 +16,21 @@ for (const run of report.runs.flatMap((run) => [run, ...run.models])) {
   }
 }
 
-// With several models, a skill's row is the worst model's, whose cases are embedded only once.
-for (const run of report.runs.filter((run) => run.benchmark && run.models.length)) {
-  for (const row of run.benchmark.skills) {
-    row.cases = run.models.find((one) => one.name === row.model).benchmark.rowAt.get(row.path).cases;
-  }
-}
+// With several models, each has a run of its own inside the whole.
+const runOn = (whole, model) => whole.models.find((run) => run.model === model) ?? whole;
 
-// A skill's latest trigger or benchmark result that measured something, or else its latest.
-function resultOf(skill, kind) {
-  const found = skill.results
+// A skill's trigger or benchmark results, latest first, each with its model's own run and the skill's row in that.
+function resultsOf(skill, kind) {
+  return skill.results
     .filter((result) => result.kind === kind)
-    .map((result) => ({ run: runs.get(result.run), row: runs.get(result.run)[kind].rowAt.get(skill.path) }));
-  return found.find((one) => one.row.status !== "unmeasured") ?? found[0];
+    .map((result) => {
+      const own = runOn(runs.get(result.run), result.model);
+      return { ...result, own, row: own[kind].rowAt.get(skill.path) };
+    });
 }
-
-// The trigger runs, latest first, without any that later ones have replaced for every skill.
-function currentTriggerRuns() {
-  const latest = new Set(report.skills.map((skill) => resultOf(skill, "trigger")?.run));
-  const all = report.runs.filter((run) => run.trigger);
-  return all.filter((run, index) => index === 0 || latest.has(run));
-}
-
-// Whether SKILL.md has changed since a result was measured.
-const isStale = (skill, row) => Boolean(skill.score) && skill.score.text_key !== row.text_key;
 
 // The cases behind a skill's figure, each with the status and trials that it has for that skill.
-function casesOf(whole, row, { firstTrials = false } = {}) {
-  // With several models, a row is that of its worst one, and counts that model's cases.
-  const run = whole.models.find((one) => one.name === row.model || one.model === row.model) ?? whole;
+function casesOf(run, row, { firstTrials = false } = {}) {
   const counted = row[firstTrials ? "counted_first_trials" : "counted_cases"];
   const places = counted && { fail: counted.failed, unmeasured: counted.unmeasured, pass: counted.passed };
   const statuses = new Map(Object.entries(places ?? {}).flatMap(([status, some]) => some.map((at) => [at, status])));

@@ -1,44 +1,59 @@
 // Feedback on outputs, kept in the browser and exported as skill-creator's feedback.json.
 
-const reviewSets = new Map();
+const typed = new Map();
 
+// Feedback is kept under its output's key, so it follows the output into any run that reuses it.
 // Another tab may have written since, so the browser's copy is read before every use.
-function savedReviews(key) {
-  const saved = storage((store) => JSON.parse(store.getItem(key))) ?? {};
-  const reviews = reviewSets.get(key) ?? {};
-  for (const [id, one] of Object.entries(saved)) if (!(reviews[id]?.timestamp > one.timestamp)) reviews[id] = one;
-  return reviewSets.set(key, reviews).get(key);
+function savedReview(key) {
+  const [saved, own] = [stored("feedback", key), typed.get(key)];
+  return own && !(saved?.timestamp >= own.timestamp) ? own : saved;
 }
+
+function saveReview(key, review) {
+  typed.set(key, review);
+  storage((store) => store.setItem(JSON.stringify(["skillgauge", "feedback", key]), JSON.stringify(review)));
+}
+
+const stored = (...key) => storage((store) => JSON.parse(store.getItem(JSON.stringify(["skillgauge", ...key]))));
 
 function refreshFeedback() {
   for (const box of document.querySelectorAll("textarea")) {
-    const text = savedReviews(box.dataset.set)[box.name]?.feedback ?? "";
+    const text = savedReview(box.name)?.feedback ?? "";
     if (box.value !== text) box.value = text;
   }
 }
 
-// A workspace holds one skill's outputs of one run, and ids repeat between workspaces, so each has its own set.
-function reviewsOf(run, path) {
-  const key = JSON.stringify(["skillgauge", run.run, run.started_at, path]);
-  const box = (id, arm) => {
-    const version = run.compare && { version: arm, version_source: run.compare[arm] };
+// The boxes of one skill's outputs in one run, which is what a skill-creator workspace holds.
+function reviewsOf(run, path, tasks) {
+  const made = tasks.flatMap((task) =>
+    Object.entries(task.runs).flatMap(([arm, trials]) => trials.map((trial) => ({ task, arm, trial }))),
+  );
+  // Reports up to 0.2.0 kept feedback by run.
+  const earlier = stored(run.run, run.started_at, path) ?? {};
+  for (const { trial } of made) {
+    if (earlier[trial.review_id] && !savedReview(trial.key)) saveReview(trial.key, earlier[trial.review_id]);
+  }
+  const box = ({ key }, arm) => {
     const oninput = (event) => {
-      const reviews = savedReviews(key);
-      reviews[id] = { run_id: id, feedback: event.target.value, timestamp: new Date().toISOString(), ...version };
-      storage((store) => store.setItem(key, JSON.stringify(reviews)));
+      saveReview(key, { feedback: event.target.value, timestamp: new Date().toISOString() });
       refreshFeedback();
     };
     return h(
       "label",
-      version ? `Your feedback on the ${arm} version` : "Your feedback",
-      h("textarea", { name: id, "data-set": key, rows: 2, oninput }, savedReviews(key)[id]?.feedback),
+      run.compare ? `Your feedback on the ${arm} version` : "Your feedback",
+      h("textarea", { name: key, rows: 2, oninput }, savedReview(key)?.feedback),
     );
+  };
+  const review = ({ task, arm, trial }) => {
+    const { feedback, timestamp } = savedReview(trial.key) ?? {};
+    const version = run.compare && { version: arm, version_source: run.compare[arm] };
+    return feedback?.trim() ? { run_id: trial.review_id, feedback, timestamp, prompt: task.prompt, ...version } : [];
   };
   const exporter = () => {
     const hint = ["Then give it to ", h("code", "skillgauge refine"), " as ", h("code", "--feedback"), "."];
     const status = h("span.soft", { "aria-live": "polite" }, hint);
     const onclick = () => {
-      const written = Object.values(savedReviews(key)).filter((one) => one.feedback.trim());
+      const written = made.flatMap(review);
       if (written.length) download({ reviews: written, status: "complete" });
       fill(status, written.length ? hint : "Every feedback box is still empty.");
     };

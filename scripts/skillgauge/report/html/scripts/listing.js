@@ -6,7 +6,11 @@ function listingSection(record) {
     : note(
         `As ${record.model} receives it from Claude Code ${record.cli_version}, captured when this report was written.`,
       );
-  return section("Listing budget", source, list(record.listings, listingDetails, 10));
+  return section(
+    record.model ? `Listing budget on ${record.model}` : "Listing budget",
+    source,
+    list(record.listings, listingDetails, 10),
+  );
 }
 
 function listingDetails(listing) {

@@ -4,9 +4,9 @@ const CELL_TONES = { green: "good", red: "bad", yellow: "warn" };
 
 function modelDetails(kind, run, skill, details) {
   const cell = ({ text, colour }) =>
-    colour ? h(`span.badge.${CELL_TONES[colour]}`, `${SIGNS[CELL_TONES[colour]]} ${text}`) : text;
+    colour ? conclusionBadge({ label: text, tone: CELL_TONES[colour] }) : text;
   const alone = (one) =>
-    folded([badge(one.status), h("b", one.name), soft(one.headline)], () => [
+    folded([conclusionBadge(one.conclusion), h("b", one.name), soft(one.headline)], () => [
       one.stopped && notice(`Stopped early: ${one.stopped}`),
       details(one, skill),
     ]);

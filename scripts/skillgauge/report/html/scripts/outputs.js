@@ -76,7 +76,7 @@ function trialCard(task, arm, index, reviews) {
     reply && (reply.length ? turn("assistant", markdown(reply)) : note("It ended without a reply.")),
     files.map((file, n) => folded(h("code", file.name), () => fileDetails(file), n < 3)),
     trial.grades.length > 0 && folded("Grades", () => trial.grades.map(gradeLine), true),
-    !trial.reason && reviews.box(trial.review_id, arm),
+    !trial.reason && reviews.box(trial, arm),
   );
 }
 
@@ -105,8 +105,16 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
     exchanges
       .filter((one) => one.after === count)
       .map((one) => [said("assistant", one.said), said("user", one.answer)]);
+  const saidBefore = ({ subagent, said_before: text }) =>
+    text && (subagent ? subagentTurn(subagent, text) : said("assistant", text));
   const step = (call, index) =>
-    h("div", said("assistant", call.said_before), toolCall(call), exchangesAfter(index + 1));
+    h(
+      "div",
+      saidBefore(call),
+      toolCall(call),
+      call.said_after?.map((words) => subagentTurn(words.subagent, words.text)),
+      exchangesAfter(index + 1),
+    );
   const turns = () =>
     left_out
       ? [conversation(trial.conversation ?? []), note(`Tool calls are not embedded: ${left_out}.`)]
@@ -125,6 +133,7 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
 function toolCall(call) {
   const summary = [
     h("code", call.name),
+    call.subagent && soft(`by the subagent ${call.subagent}`),
     call.refused ? badge("refused") : call.failed && badge("error"),
     soft(clipped(call.input.replace(/\s+/g, " ").replace(/^{ ?| ?}$/g, ""))),
   ];

@@ -4,16 +4,20 @@ const stateWord = (evidence) => (evidence.state === "fresh" ? "measured" : evide
 const hasEvidence = (state) => (skill) =>
   Object.values(skill.score?.evidence ?? {}).some((one) => one?.state === state);
 const scoreOf = (skill) => (skill.score && !skill.score.load_problem ? skill.score.score : null);
-const componentKind = (skill) => ["command", "agent"].find((kind) => resultOf(skill, "trigger")?.row.kind === kind);
+const componentKind = (skill) =>
+  ["command", "agent"].find((kind) => resultsOf(skill, "trigger")[0]?.row.kind === kind);
+const failsTriggers = (skill) =>
+  skill.score?.floors.includes("K1") ||
+  resultsOf(skill, "trigger").some((result) => !result.is_basis && result.row.conclusion.tone === "bad");
 const regressionOf = (skill) => skill.alarms.find((one) => one.kind === "regression");
 const FILTERS = {
   "All skills": () => true,
   "Below the gate": (skill) => skill.score && !skill.score.meets_gate,
+  "Failing triggers": failsTriggers,
   Provisional: (skill) => skill.score?.provisional,
-  "Stale evidence": (skill) => {
-    const benchmark = resultOf(skill, "benchmark");
-    return hasEvidence("stale")(skill) || (benchmark && isStale(skill, benchmark.row));
-  },
+  "Stale evidence": (skill) =>
+    hasEvidence("stale")(skill) ||
+    skill.results.some((result) => ["trigger", "benchmark"].includes(result.kind) && result.change),
   "Missing evidence": hasEvidence("missing"),
 };
 const COLUMNS = {
@@ -22,12 +26,12 @@ const COLUMNS = {
     cell: (skill) => [skillLink(skill.path, skill.name), regressionOf(skill) && [" ", badge("regression")]],
   },
   Score: { key: (skill) => (skill.score?.load_problem ? -1 : scoreOf(skill)), cell: scoreCell },
-  Triggers: {
-    key: triggerShare,
-    cell: (skill) => [triggerFigure(skill), " ", evidenceBadge(skill, "trigger"), leftNote(skill, "trigger")],
-  },
+  Triggers: { key: triggerShare, cell: (skill) => [triggerFigure(skill), " ", triggerNotes(skill)] },
   Judged: { key: (skill) => skill.score?.evidence.judge.state, cell: (skill) => evidenceBadge(skill, "judge") },
-  Uplift: { key: (skill) => resultOf(skill, "benchmark")?.row.uplift.mean, cell: upliftCell },
+  Uplift: {
+    key: (skill) => resultsOf(skill, "benchmark").find((result) => result.row.uplift)?.row.uplift.mean,
+    cell: upliftCell,
+  },
 };
 const view = { search: "", filter: "All skills", column: "Score", direction: 1 };
 
@@ -58,7 +62,9 @@ function overviewPage() {
   const select = h("select", { "aria-label": "Show", onchange: () => update({ filter: select.value }) }, options);
   update({});
   const others = report.skills.filter(componentKind).length;
-  const legend = `The line marks ${report.target_score}. A striped bar is provisional: its triggers are not fully measured. Stale evidence is about an earlier text; aged evidence, about another model, Claude Code or set of siblings.`;
+  const outside = report.findings.length > 0 && section("Outside the skills", list(report.findings, findingItem));
+  const isOutsideFirst = report.findings.some((finding) => finding.fails);
+  const legend = `The line marks the gate, ${gates()}. A striped bar is provisional: its triggers are not fully measured. Stale evidence is about an earlier text; aged evidence, about another model, Claude Code or set of siblings.`;
   return [
     h("h1", report.title),
     note(
@@ -77,11 +83,13 @@ function overviewPage() {
           ".",
         ),
       ),
+    report.alarms.map(openAlarm),
+    isOutsideFirst && outside,
     ...report.omissions.map((text) => note(text)),
     h("section", h("div.row", search, select, count), holder, note(legend)),
     firstFixes(),
     overlapSection(report.overlaps),
-    report.findings.length > 0 && section("Outside the skills", list(report.findings, findingItem)),
+    !isOutsideFirst && outside,
   ];
 }
 
@@ -103,43 +111,26 @@ function sortingHead(name, update) {
   return h("th", { scope: "col", "aria-sort": order }, h("button", { type: "button", onclick }, name));
 }
 
+const gates = () => [...new Set(report.skills.flatMap((skill) => skill.gate ?? []))].join(" or ") || report.target_score;
+
 function summaryTiles(update) {
   const scored = report.skills.filter((skill) => skill.score);
-  const filtering = (filter, label, more) => {
-    const count = report.skills.filter(FILTERS[filter]).length;
+  const hasResult = (skill) =>
+    skill.score?.evidence.trigger?.cases || resultsOf(skill, "trigger").some((result) => result.row.has_rates);
+  const filtering = (filter, label, more, among = scored, otherwise = "no skill is scored") => {
+    const count = among.filter(FILTERS[filter]).length;
     const figure = h("button.drill", { type: "button", onclick: () => update({ filter }) }, integer(count));
-    return scored.length
-      ? tile(label, [count ? figure : "0", soft(` of ${integer(scored.length)}`)], more)
-      : tile(label, "–", "no skill is scored");
+    return among.length
+      ? tile(label, [count ? figure : "0", soft(` of ${integer(among.length)}`)], more)
+      : tile(label, "–", otherwise);
   };
-  const gates = [...new Set(scored.map((skill) => skill.gate))].join(" or ");
+  const measured = report.skills.filter(hasResult);
   return h(
     "div.tiles",
-    filtering("Below the gate", "Skills below the gate", `they score under ${gates}`),
-    triggerTile(),
+    filtering("Below the gate", "Skills below the gate", `they score under ${gates()}`),
+    filtering("Failing triggers", "Skills that fail their triggers", "of those measured", measured, NOT_MEASURED),
     filtering("Provisional", "Skills with a provisional score", "their triggers are not fully measured"),
     filtering("Stale evidence", "Skills with stale evidence", "changed since they were measured"),
-  );
-}
-
-// Each case once, from the latest run that measured it.
-function triggerTile() {
-  const current = currentTriggerRuns().filter((run) => measuredIn(run.trigger.summary));
-  if (!current.length) return tile("Trigger cases right", "–", "no run here measured any");
-  const byCase = Map.groupBy(
-    current.flatMap((run) => run.trigger.cases),
-    (one) => JSON.stringify([one.path ?? one.source.replace(/:\d+$/, ""), one.prompt, one.scene, one.should_trigger]),
-  );
-  const cases = [...byCase.values()].map((same) => same.find((one) => one.status !== "unmeasured") ?? same[0]);
-  const having = (status) => cases.filter((one) => one.status === status).length;
-  const figure = tally({ passed: having("pass"), failed: having("fail") });
-  return tile(
-    "Trigger cases right",
-    drill(figure, `${figure} trigger cases right`, () => caseList(cases.filter((one) => one.status !== "unmeasured"))),
-    [
-      current.length > 1 ? `in the ${current.length} latest runs` : ["in ", runLink(current[0].run)],
-      having("unmeasured") > 0 && `; ${having("unmeasured")} more unmeasured`,
-    ],
   );
 }
 
@@ -168,21 +159,16 @@ function scoreCell(skill) {
     return score
       ? [badge("does not load"), note(sentence(score.load_problem))]
       : soft(componentKind(skill) ? `${componentKind(skill)}s have no score` : "not scored");
-  return h("div.gauge", scoreFigure(skill), scoreBar(score));
+  return h("div.gauge", scoreFigure(skill), scoreBar(skill));
 }
 
 function scoreFigure(skill) {
   return drill(whole(skill.score.score), `${skill.name}: where the points went`, () => lossDetails(skill));
 }
 
-function scoreBar(score) {
-  const tone = `${score.meets_gate ? "good" : "bad"}${score.provisional ? ".provisional" : ""}`;
-  return [
-    track({ to: score.score, mark: report.target_score, tone }),
-    score.meets_gate
-      ? badge(score.provisional ? "provisional" : "pass")
-      : badge("fail", score.provisional ? "below, provisional" : "below"),
-  ];
+function scoreBar({ score, gate }) {
+  const tone = `${score.conclusion.tone}${score.provisional ? ".provisional" : ""}`;
+  return [track({ to: score.score, mark: gate, tone }), conclusionBadge(score.conclusion)];
 }
 
 function evidenceBadge(skill, kind) {
@@ -197,20 +183,17 @@ function leftNote(skill, kind) {
   return run && h("div.soft", "left out by --fit in ", runLink(run.run));
 }
 
-// The evidence that a score rests on, where no run in this file has it.
-function evidenceAlone(skill) {
-  const evidence = skill.score?.evidence.trigger;
-  return evidence?.cases && (evidence.shared || !measuredIn(resultOf(skill, "trigger")?.row.cases)) ? evidence : null;
-}
-
 function triggerShare(skill) {
-  const cases = (evidenceAlone(skill) ?? resultOf(skill, "trigger")?.row)?.cases;
+  const cases = skill.score?.evidence.trigger?.cases;
   return measuredIn(cases) ? cases.passed / measuredIn(cases) : null;
 }
 
+// The trigger result that the score rests on. It opens its cases, where a run in this file has them.
 function triggerFigure(skill) {
-  const [evidence, found] = [evidenceAlone(skill), resultOf(skill, "trigger")];
-  if (!evidence) return measuredIn(found?.row.cases) ? casesFigure(found.run, found.row) : null;
+  const evidence = skill.score?.evidence.trigger;
+  const basis = resultsOf(skill, "trigger").find((result) => result.is_basis);
+  if (basis) return casesFigure(basis.own, basis.row);
+  if (!evidence?.cases) return null;
   return drill(tally(evidence.cases), `${skill.name}: ${tally(evidence.cases)} trigger cases right`, () => [
     note(evidence.shared ? SHARED : "The run that has its trials is not in this file."),
     note(`On ${evidence.model}, ${moment(evidence.measured_at)}.`),
@@ -218,22 +201,48 @@ function triggerFigure(skill) {
   ]);
 }
 
-function upliftCell(skill) {
-  const found = resultOf(skill, "benchmark");
-  if (found?.row.uplift.mean == null) return [soft(NOT_MEASURED), leftNote(skill, "benchmark")];
-  const { verdict, cases } = found.row.uplift;
-  const isOpen = verdict === "inconclusive" && !isStale(skill, found.row);
+// What goes with that figure: whether it fails, its state and model, and then each result that the score does not count.
+function triggerNotes(skill) {
+  const evidence = skill.score?.evidence.trigger;
+  const setup = [`on ${evidence?.model}`, evidence?.mid_session && "mid-session", evidence?.measured_at?.slice(0, 10)];
+  const other = (result) =>
+    h(
+      "div.other",
+      conclusionBadge(result.row.conclusion),
+      " ",
+      result.row.has_rates && casesFigure(result.own, result.row),
+      " ",
+      origin(result),
+    );
   return [
-    h("div.gauge", upliftFigure(found), upliftBadge(skill, found.row)),
-    isOpen && h("div.soft", `inconclusive over ${counted(cases, "case")}`),
-    leftNote(skill, "benchmark"),
+    skill.score?.floors.includes("K1") && [badge("fail"), " "],
+    evidenceBadge(skill, "trigger"),
+    evidence?.cases && !evidence.shared && h("div.soft", setup.filter(Boolean).join(", ")),
+    resultsOf(skill, "trigger")
+      .filter((result) => !result.is_basis && !result.is_outweighed)
+      .map(other),
+    leftNote(skill, "trigger"),
   ];
 }
 
-const upliftBadge = (skill, row) => badge(isStale(skill, row) ? "stale" : row.uplift.verdict);
+const origin = ({ model, conditions, run }) =>
+  soft(model && `on ${model}, `, conditions.map((condition) => `${condition}, `), runLink(run));
 
-function upliftFigure({ run, row }) {
-  return drill(points(row.uplift.mean), `${nameAt(row.path, row.name)}: with and without`, () =>
-    benchmarkDetails(run, row),
-  );
+function upliftCell(skill) {
+  const results = resultsOf(skill, "benchmark");
+  return [results.length ? results.map(upliftResult) : soft(NOT_MEASURED), leftNote(skill, "benchmark")];
+}
+
+function upliftResult(result) {
+  return h("div", h("div.gauge", upliftFigure(result), conclusionBadge(result.row.conclusion)), upliftNotes(result));
+}
+
+function upliftNotes(result) {
+  const { reason } = result.row.conclusion;
+  return [reason && h("div.soft", sentence(reason)), h("div", origin(result))];
+}
+
+function upliftFigure({ own, row }) {
+  const title = `${nameAt(row.path, row.name)}: with and without`;
+  return row.uplift && drill(points(row.uplift.mean), title, () => benchmarkDetails(own, row));
 }

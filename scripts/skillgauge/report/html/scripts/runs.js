@@ -10,16 +10,22 @@ const RESULTS = {
   usage: ["Use in real conversations", usageDetails],
 };
 
-const CHANGED = {
-  compare: "Today's SKILL.md is not the new version of this run.",
-  profile: "SKILL.md has changed since this run.",
-};
+function changeNotice(kind, change) {
+  if (change === "gone") return notice("The skill is gone.");
+  if (kind === "compare") return notice("Today's SKILL.md is not the new version of this run.");
+  return notice(`${kind === "trigger" ? "The skill or its cases have" : "SKILL.md has"} changed since this run.`);
+}
 
 function resultSection(kind, run, skill, { isInRun = false } = {}) {
   const [title, details] = RESULTS[kind];
+  const results = skill?.results.filter((result) => result.kind === kind && result.run === run.run) ?? [];
+  const change = results.find((result) => result.change)?.change;
+  const isCounted = results.some((result) => result.is_basis);
   const isAboutOne = kind !== "trigger" && kind !== "benchmark";
+  const hasOthers = skill?.results.some((result) => result.kind === kind && result.run !== run.run);
+  const where = hasOthers ? `run ${run.run}` : !(isInRun || skill || isAboutOne) && shown(run.target);
   return section(
-    isInRun || skill || isAboutOne ? title : `${title} in ${shown(run.target)}`,
+    where ? `${title} in ${where}` : title,
     !isInRun &&
       note(
         "From ",
@@ -28,17 +34,17 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
         run.model && `, with ${run.model}`,
         kind === "trigger" && run.mid_session && ". Each prompt was sent mid-session, after an opening exchange",
         ".",
+        skill?.score && kind === "trigger" && ` The score ${isCounted ? "rests" : "does not rest"} on this run.`,
       ),
     !isInRun && !isAboutOne && !skill && leftNotice(run),
-    skill && run[kind].text_key && isStale(skill, run[kind]) && notice(CHANGED[kind]),
-    !isInRun && isAboutOne && h("p", run.status !== "pass" && badge(run.status), " ", runSummary(run)),
+    change && changeNotice(kind, change),
+    !isInRun && isAboutOne && h("p", conclusionBadge(run.conclusion), " ", runSummary(run)),
     run.models.length ? modelDetails(kind, run, skill, details) : details(run, skill),
   );
 }
 
-function runSummary(run) {
-  if (!run.no_verdict) return sentence(run.headline);
-  return [sentence(run.no_verdict), " ", !run.compare && `${run.headline.replace(": inconclusive, ", ": ")}.`];
+function runSummary({ conclusion: { reason }, headline }) {
+  return [reason && !headline.includes(reason) && `${sentence(reason)} `, sentence(headline)];
 }
 
 function leftNotice({ left }) {
@@ -57,7 +63,7 @@ function runsPage() {
   const cells = (run) => [
     runLink(run.run),
     run.command,
-    badge(run.status),
+    conclusionBadge(run.conclusion),
     [
       runSummary(run),
       note(shown(run.target), run.left.length > 0 && `; --fit left out ${counted(run.left.length, "skill")}`),
@@ -82,7 +88,7 @@ function runPage(run) {
   ];
   return [
     h("h1", `Run ${run.run}: ${run.command} ${shown(run.target)}`),
-    h("p", badge(run.status), " ", runSummary(run)),
+    h("p", conclusionBadge(run.conclusion), " ", runSummary(run)),
     note(moment(run.started_at), run.spending && `. ${run.spending}`),
     run.omissions.map((text) => notice(text)),
     run.stopped && notice(`Stopped early: ${run.stopped}`),
@@ -91,6 +97,7 @@ function runPage(run) {
         "Alarms",
         run.alarms.map((alarm) => alarmNotice(alarm)),
       ),
+    run.findings.length > 0 && section("Outside the skills", list(run.findings, findingItem)),
     run.not_measured.length > 0 &&
       section(
         "Not measured",

@@ -2,12 +2,10 @@
 
 function skillPage(skill) {
   const { score } = skill;
-  const benchmark = resultOf(skill, "benchmark");
-  const hasUplift = benchmark?.row.uplift.mean != null;
+  const [benchmark, ...otherBenchmarks] = resultsOf(skill, "benchmark");
   const source = skill.scored_in
     ? ["The score is as saved in ", runLink(skill.scored_in), "."]
     : "The score is of the files as they were when this report was written.";
-  const measuredAt = (evidence) => evidence?.measured_at && !evidence.shared && h("div", moment(evidence.measured_at));
   const sections = skillSections(skill).flat(Infinity).filter(Boolean);
   const jump = (target) => {
     const heading = target.querySelector("h2");
@@ -25,14 +23,11 @@ function skillPage(skill) {
       "div.tiles",
       scoreOf(skill) == null
         ? tile("Score", "–", scoreCell(skill))
-        : tile("Score", scoreFigure(skill), h("div.gauge", scoreBar(score))),
-      tile("Trigger cases right", triggerFigure(skill) ?? "–", [
-        evidenceBadge(skill, "trigger"),
-        measuredAt(score?.evidence.trigger),
-        leftNote(skill, "trigger"),
-      ]),
-      tile("Pass rate gained with it, in points", hasUplift ? upliftFigure(benchmark) : "–", [
-        hasUplift ? upliftBadge(skill, benchmark.row) : NOT_MEASURED,
+        : tile("Score", scoreFigure(skill), h("div.gauge", scoreBar(skill))),
+      tile("Trigger cases right", triggerFigure(skill) ?? "–", triggerNotes(skill)),
+      tile("Pass rate gained with it, in points", (benchmark && upliftFigure(benchmark)) ?? "–", [
+        benchmark ? [conclusionBadge(benchmark.row.conclusion), upliftNotes(benchmark)] : NOT_MEASURED,
+        otherBenchmarks.map(upliftResult),
         leftNote(skill, "benchmark"),
       ]),
     ),
@@ -43,12 +38,14 @@ function skillPage(skill) {
 
 function skillSections(skill) {
   const { score } = skill;
+  const ofKind = (kind) =>
+    skill.results.filter((result) => result.kind === kind).toSorted((a, b) => b.is_basis - a.is_basis);
   return [
     score && section(score.load_problem ? "Why it does not load" : "Points lost", lossDetails(skill)),
     score?.findings.length > 0 && section("Findings", findingDetails(score)),
     overlapSection(report.overlaps.filter((one) => one.a === skill.path || one.b === skill.path)),
     Object.keys(RESULTS).map((kind) =>
-      skill.results.filter((one) => one.kind === kind).map((one) => resultSection(kind, runs.get(one.run), skill)),
+      [...new Set(ofKind(kind).map((result) => result.run))].map((id) => resultSection(kind, runs.get(id), skill)),
     ),
     skill.trend.length > 0 && section("Trend", trendDetails(skill)),
   ];
@@ -64,6 +61,8 @@ function lossDetails(skill) {
   const { score } = skill;
   const item = (one) => {
     const { others } = one;
+    // Every failing prompt points at the description, so its lines are shown once.
+    const brief = one.criterion === "K1" && { excerpt: null };
     return h(
       "div.item",
       h(
@@ -72,12 +71,14 @@ function lossDetails(skill) {
         h("b", report.criteria[one.criterion] ?? one.criterion),
         one.criterion in report.criteria && soft(one.criterion),
         one.floor && !score.load_problem && badge("floor", `keeps the score under ${report.target_score}`),
-        one.criterion === "K1" && triggerFigure(skill),
+        one.criterion === "K1" && h("span", triggerFigure(skill), soft(` on ${score.evidence.trigger.model}`)),
       ),
       placeDetails(one, one.problem),
       others.length > 0 &&
-        folded(`${others.length} more`, () =>
-          list(others, (other) => h("div.item", placeDetails(other, other.problem))),
+        folded(
+          `${others.length} more`,
+          () => list(others, (other) => h("div.item", placeDetails({ ...other, ...brief }, other.problem)), 10),
+          one.criterion === "K1",
         ),
     );
   };

@@ -9,19 +9,18 @@ function benchmarkList(run, skill) {
   const only = skill ? rowAt.get(skill.path) : skills.length === 1 && skills[0];
   return [
     warnings.map((text) => notice(text)),
-    skill && isStale(skill, only) && notice("SKILL.md has changed since this run."),
     only ? benchmarkDetails(run, only) : list(skills, item),
     skippedTasks(skipped),
   ];
 }
 
-function upliftLine(row) {
-  const word = row.status === "unmeasured" ? "unmeasured" : row.uplift.verdict;
-  return h("span", badge(word), " ", sentence(row.headline.replace(`${row.uplift.verdict}, `, "")));
+function upliftLine({ conclusion, figures }) {
+  const sentences = [figures, conclusion.reason].filter(Boolean).map(sentence);
+  return h("span", conclusionBadge(conclusion), " ", sentences.join(" "));
 }
 
 function benchmarkDetails(run, row) {
-  const reviews = reviewsOf(run, row.path);
+  const reviews = reviewsOf(run, row.path, row.cases);
   const rates = (trials) =>
     trials.map((trial) => (trial.pass_rate == null ? "unmeasured" : percent(trial.pass_rate))).join(", ");
   const summary = (task) => [
@@ -33,9 +32,7 @@ function benchmarkDetails(run, row) {
   const leastFirst = row.cases.toSorted((a, b) => (a.difference ?? 2) - (b.difference ?? 2));
   return [
     h("p", upliftLine(row)),
-    upliftInterval(row.uplift),
-    row.handicapped &&
-      notice("The loss is not held against the skill: it mostly goes away without the hindered cases."),
+    row.uplift && upliftInterval(row.uplift, row.conclusion.tone),
     armTable(row, reviews),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),
@@ -44,21 +41,17 @@ function benchmarkDetails(run, row) {
   ];
 }
 
-function upliftInterval({ mean, low, high, verdict, cases_to_settle }) {
+function upliftInterval({ mean, low, high, cases_to_settle }, tone) {
   const at = (share) => (share == null ? undefined : 50 + 50 * share);
-  return (
-    mean != null && [
-      track({ from: at(low), to: at(high), dot: at(mean), mark: 50, tone: toneOf(verdict) }),
-      h("div.scale.soft", h("span", "−100 hurts"), h("span", "0"), h("span", "helps +100")),
-      note(
-        low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.",
-        verdict === "inconclusive" && low < 0 && high > 0 && " It includes zero, so the difference could be chance.",
-        verdict === "inconclusive" &&
-          cases_to_settle &&
-          ` If this difference is real, about ${cases_to_settle} cases in all would settle it.`,
-      ),
-    ]
-  );
+  return [
+    track({ from: at(low), to: at(high), dot: at(mean), mark: 50, tone }),
+    h("div.scale.soft", h("span", "−100 hurts"), h("span", "0"), h("span", "helps +100")),
+    note(
+      low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.",
+      low < 0 && high > 0 && " It includes zero.",
+      cases_to_settle && ` If this difference is real, about ${cases_to_settle} cases in all would settle it.`,
+    ),
+  ];
 }
 
 function armTable({ arms, cases }, reviews) {
@@ -114,7 +107,7 @@ function skippedTasks(skipped) {
 
 function compareDetails(run) {
   const { compare } = run;
-  const reviews = reviewsOf(run, run.target);
+  const reviews = reviewsOf(run, run.target, compare.cases);
   const summary = (task) => [
     h("b", task.name),
     h("span", outcomeText(task.winner)),

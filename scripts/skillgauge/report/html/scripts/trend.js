@@ -4,7 +4,23 @@ const SETUP = { model: "model", cli_version: "Claude Code", mid_session: "--mid-
 
 function pointScore(point) {
   if (point.load_problem) return [badge("does not load"), note(sentence(point.load_problem))];
-  return point.score == null ? "–" : whole(point.score);
+  if (point.score == null) return "–";
+  const { rests_on: basis } = point;
+  return [
+    whole(point.score),
+    " ",
+    conclusionBadge(point.conclusions.score),
+    basis?.is_earlier && h("div.soft", `rests on ${basis.passed}/${basis.measured} on ${basis.model}, measured earlier`),
+  ];
+}
+
+function pointTriggers({ conclusions: { trigger }, passed, measured, other_cases }) {
+  if (!trigger) return "–";
+  return [measured != null && `${passed}/${measured} `, conclusionBadge(trigger), other_cases && note("other cases")];
+}
+
+function pointUplift({ conclusions: { benchmark }, uplift }) {
+  return benchmark ? [uplift != null && `${points(uplift)} `, conclusionBadge(benchmark)] : "–";
 }
 
 function trendDetails(skill) {
@@ -21,48 +37,51 @@ function trendDetails(skill) {
     const edit = point.redescribed ? "description edited" : point.is_edited && "SKILL.md edited";
     return { ...point, changes, edit };
   });
-  const alarm = (point, kind) => {
-    const isOpen = skill.alarms.some((one) => one.kind === kind && one.since_run <= point.run);
-    return h("div", badge(isOpen ? "fail" : "closed", `${kind} alarm, ${isOpen ? "open" : "closed since"}`));
-  };
+  const alarm = ({ redescribed }, { kind, text, details, is_open }) =>
+    h(
+      "div",
+      badge(is_open ? "fail" : "closed", `${kind} alarm, ${is_open ? "open" : "closed since"}`),
+      kind === "unmeasured" && note(sentence(text)),
+      bullets(details.filter((detail) => !(redescribed && detail.startsWith(REDESCRIBED))).map(alarmDetail)),
+    );
   const cells = (point) => [
     [runLink(point.run), " ", soft(point.command)],
     moment(point.started_at),
     pointScore(point),
-    point.measured ? `${point.passed}/${point.measured}` : "–",
-    point.uplift == null ? "–" : points(point.uplift),
+    pointTriggers(point),
+    pointUplift(point),
     [
       point.edit && h("div", h("b", `✎ ${point.edit}`), point.redescribed && wordDiff(...point.redescribed)),
       point.changes.length ? point.changes.map((text) => h("div", h("b", `◆ ${text}`))) : h("div.soft", point.model),
-      point.alarms.map((kind) => alarm(point, kind)),
+      point.alarms.map((found) => alarm(point, found)),
     ],
   ];
   return [
     skill.alarms.map((one) => openAlarm(one.kind === "regression" ? one : { ...one, details: [] })),
-    trendChart(trend, "Score", (point) => (point.load_problem ? null : point.score)) ||
+    trendChart(trend, "Score", (point) => (point.load_problem ? null : point.score), skill.gate) ||
       trendChart(trend, "Trigger cases right, %", (point) =>
-        point.measured ? (100 * point.passed) / point.measured : null,
+        point.measured && !point.other_cases ? (100 * point.passed) / point.measured : null,
       ),
     h(
       "div.trend",
       table(["Run", "Started", "Score", "Triggers", "Uplift", "Set-up and changes"], trend.toReversed(), cells),
     ),
     note(
-      "A dash was not measured in that run. ",
+      "A dash was no part of that run. ",
       h("code", "skillgauge report --run ID"),
       " shows a run that this file does not hold.",
     ),
   ];
 }
 
-function trendChart(trend, title, valueOf) {
+function trendChart(trend, title, valueOf, gate) {
   const drawn = trend.map((point, index) => ({ index, value: valueOf(point) })).filter((one) => one.value != null);
   if (drawn.length < 2) return false;
-  const least = Math.max(0, Math.min(70, 10 * Math.floor(Math.min(...drawn.map((one) => one.value)) / 10) - 10));
+  const least = Math.max(0, Math.min(70, gate ?? 100, 10 * Math.floor(Math.min(...drawn.map((one) => one.value)) / 10) - 10));
   const x = (index) => `${12 + (84 * index) / (trend.length - 1)}%`;
   const y = (value) => 150 - (120 * (value - least)) / (100 - least);
   const level = (value) => [
-    svg("line", { x1: 28, x2: "100%", y1: y(value), y2: y(value), class: value === report.target_score && "dashed" }),
+    svg("line", { x1: 28, x2: "100%", y1: y(value), y2: y(value), class: value === gate && "dashed" }),
     svg("text", { x: 0, y: y(value) + 4 }, value),
   ];
   const change = (point, index) =>
@@ -76,6 +95,9 @@ function trendChart(trend, title, valueOf) {
         svg("title", {}, [point.edit, ...point.changes].filter(Boolean).join("; ")),
       ),
     ];
+  const outage = (point, index) =>
+    point.conclusions.trigger?.label === NOT_MEASURED &&
+    svg("text", { x: x(index), y: 12, "text-anchor": "middle" }, "!", svg("title", {}, `Run ${point.run}: not measured`));
   const dot = (one, n) => [
     n > 0 &&
       svg("line", {
@@ -92,12 +114,13 @@ function trendChart(trend, title, valueOf) {
     ),
   ];
   return [
-    note(`${title}, by run. ✎ marks an edit, ◆ a change of set-up, and a red ring an alarm.`),
+    note(`${title}, by run. ✎ marks an edit, ◆ a change of set-up, ! a run that did not measure, and a red ring an alarm.`),
     svg(
       "svg",
       { height: 176, role: "img", "aria-label": `${title} by run; the table below has the figures` },
-      [least, report.target_score, 100].map(level),
+      [...new Set([least, gate ?? 100, 100])].map(level),
       trend.map(change),
+      trend.map(outage),
       drawn.map(dot),
       drawn
         .filter((_, n) => (drawn.length - 1 - n) % Math.ceil(drawn.length / 8) === 0)

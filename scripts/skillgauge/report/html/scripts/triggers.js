@@ -9,9 +9,10 @@ const worstFirst = (cases) => cases.toSorted((a, b) => WORST_FIRST.indexOf(a.sta
 const firedText = (fired) => fired.join(" then ") || "nothing";
 
 function triggersPage() {
-  const measured = report.as_saved ? report.runs.filter((run) => run.trigger) : currentTriggerRuns();
+  const current = new Set(report.skills.flatMap((skill) => resultsOf(skill, "trigger").map((result) => result.run)));
+  const measured = report.runs.filter((run) => run.trigger && (report.as_saved || current.has(run.run)));
   const shared = report.skills.filter((skill) => skill.score?.evidence.trigger?.shared);
-  const cells = (skill) => [skillLink(skill.path, skill.name), triggerFigure(skill), evidenceBadge(skill, "trigger")];
+  const cells = (skill) => [skillLink(skill.path, skill.name), triggerFigure(skill), triggerNotes(skill)];
   return [
     h("h1", "Triggers"),
     measured.map((run) => resultSection("trigger", run)),
@@ -32,6 +33,7 @@ function triggerDetails(run, skill) {
   const unmeasured = cases.filter((one) => one.status === "unmeasured");
   return [
     trigger.warnings.map((text) => notice(text)),
+    !skill && changeNotices(rows),
     !skill && heatMap(cases),
     failing.length > 0 && [h("h3", "Failing prompts"), caseList(failing, 20)],
     unmeasured.length > 0 && [h("h3", "Not measured"), caseList(unmeasured, 5)],
@@ -47,6 +49,13 @@ function triggerDetails(run, skill) {
         table(["Prompt", "Reason"], trigger.skipped, (one) => [one.prompt, one.reason]),
       ),
   ];
+}
+
+function changeNotices(rows) {
+  return Object.entries({ stale: "Changed since this run", gone: "Gone since this run" }).map(([change, lead]) => {
+    const names = rows.filter((row) => row.change === change).map((row) => row.name);
+    return names.length > 0 && notice(`${lead}: ${names.join(", ")}.`);
+  });
 }
 
 const RATES = {
@@ -85,16 +94,16 @@ function rateCells(run, row) {
       const cases = casesOf(run, row, { firstTrials: true }).filter((one) => one.status !== "unmeasured" && keep(one));
       return [note(meaning), table(["Prompt", "Trial", "Expected", "Fired"], worstFirst(cases), cells)];
     };
-    return total
+    return total && row.has_rates
       ? [
           drill(`${hits}/${total}`, `${nameAt(row.path, row.name)}: ${name} ${hits}/${total}`, trials),
           low != null && soft(` ${percent(low)} to ${percent(high)}`),
         ]
-      : soft(name === "precision" && row.accuracy.total ? "never fired" : NOT_MEASURED);
+      : soft(name === "precision" && row.recall.total ? "never fired" : NOT_MEASURED);
   };
   return [
     skillLink(row.path, row.name),
-    [badge(row.status), " ", measuredIn(row.cases) > 0 && casesFigure(run, row)],
+    [conclusionBadge(row.conclusion), " ", row.has_rates && casesFigure(run, row)],
     ...Object.entries(RATES).map(rate),
   ];
 }
@@ -132,9 +141,8 @@ function caseList(cases, size) {
 }
 
 function heatMap(cases) {
-  const measured = cases.filter((one) => one.status !== "unmeasured");
-  if (!measured.length) return false;
-  const rows = Map.groupBy(measured, (one) => one.expected);
+  if (cases.every((one) => one.status === "unmeasured")) return false;
+  const rows = Map.groupBy(cases, (one) => one.expected);
   const isClean = (name) => rows.get(name).every((one) => one.status === "pass");
   const names = inHeatOrder(rows.keys());
   const clean = names.length > MOST_UNFOLDED_ROWS ? names.filter(isClean) : [];
@@ -144,14 +152,15 @@ function heatMap(cases) {
     open.length > 0 && heatTable(open, rows),
     clean.length > 0 && folded(`${counted(clean.length, "row")} with no failure`, () => heatTable(clean, rows)),
     note(
-      "Counts of cases: ✓ right, ✕ wrong. A deeper shade is a larger share of its row. A prompt that two skills took is under the first. Unmeasured cases are left out.",
+      "Counts of cases: ✓ right, ✕ wrong, ! not measured. A deeper shade is a larger share of its row. A prompt that two skills took is under the first.",
     ),
   ];
 }
 
 function inHeatOrder(names) {
+  const place = (name) => ["none", NOT_MEASURED].indexOf(name);
   return [...new Set(names)].sort(
-    (a, b) => (a === "none") - (b === "none") || a.replace(/^not /, "").localeCompare(b.replace(/^not /, "")),
+    (a, b) => place(a) - place(b) || a.replace(/^not /, "").localeCompare(b.replace(/^not /, "")),
   );
 }
 
@@ -161,15 +170,16 @@ function heatTable(names, rows) {
   const columns = firedIn(names);
   const isGrid = columns.length <= Math.min(GRID_COLUMNS, innerWidth / 100);
   const cell = (expected, fired) =>
-    ["fail", "pass"].map((status) => {
+    WORST_FIRST.map((status) => {
       const same = rows.get(expected).filter((one) => one.filed_under === fired && one.status === status);
-      const title = `Expected ${expected}, fired ${fired}`;
+      const title = `Expected ${expected}, ${status === "unmeasured" ? NOT_MEASURED : `fired ${fired}`}`;
+      const outcome = { fail: ", wrong", pass: ", right", unmeasured: "" }[status];
       return (
         same.length > 0 &&
         drill(`${SIGNS[toneOf(status)]} ${same.length}${isGrid ? "" : ` ${fired}`}`, title, () => caseList(same), {
           class: `drill ${toneOf(status)}`,
           style: { "--heat": `${12 + (38 * same.length) / rows.get(expected).length}%` },
-          "aria-label": `${title}: ${counted(same.length, "case")}, ${status === "fail" ? "wrong" : "right"}`,
+          "aria-label": `${title}: ${counted(same.length, "case")}${outcome}`,
         })
       );
     });

@@ -1,12 +1,15 @@
 // Which skills real conversations used, and what to act on.
 
 function usagePage() {
-  const run = report.runs.find((one) => one.usage);
+  const counting = report.runs.filter((run) => run.usage);
+  const command = h("code", "skillgauge usage");
   return [
     h("h1", "Usage"),
-    run
-      ? resultSection("usage", run)
-      : notice("No use has been counted yet. ", h("code", "skillgauge usage"), " reads your transcripts."),
+    !counting.length && notice("No use has been counted yet. ", command, " reads your transcripts."),
+    counting.length > 0 &&
+      report.uncounted.length > 0 &&
+      notice(`Partial: no run of `, command, ` covers ${report.uncounted.join(", ")}.`),
+    counting.map((run) => resultSection("usage", run)),
   ];
 }
 

@@ -2,15 +2,17 @@
 
 const PAGE_ROWS = 100;
 const SIGNS = { good: "✓", bad: "✕", warn: "!", plain: "○", info: "●" };
+// The colours of a record's own words. What a whole result shows comes with its tone: see conclusionBadge.
 const TONES = {
   info: ["measured"],
-  good: ["pass", "helps", "full", "kept", "right"],
-  bad: ["fail", "error", "hurts", "dropped", "wrong", "floor", "does not load", "leak", "regression"],
-  warn: ["unmeasured", "warning", "stale", "aged", "cut", "provisional", "rejected", "refused", "lost", "hindered"],
+  good: ["pass", "full", "kept", "right"],
+  bad: ["fail", "error", "dropped", "wrong", "floor", "does not load", "leak", "regression"],
+  warn: ["unmeasured", "warning", "stale", "aged", "cut", "rejected", "refused", "lost", "hindered"],
 };
-const WORDING = { "no verdict": "No verdict", inconclusive: "No verdict", "does not load": "Does not load" };
+const WORDING = { "does not load": "Does not load" };
 const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
-const badge = (word, text = WORDING[word] ?? word) => h(`span.badge.${toneOf(word)}`, `${SIGNS[toneOf(word)]} ${text}`);
+const conclusionBadge = ({ label, tone }) => h(`span.badge.${tone}`, `${SIGNS[tone]} ${label}`);
+const badge = (word, label = WORDING[word] ?? word) => conclusionBadge({ label, tone: toneOf(word) });
 const soft = (...children) => h("span.soft", children);
 const note = (...children) => h("p.soft", children);
 const notice = (...children) => h("p.notice", children);
@@ -24,6 +26,7 @@ const bullets = (items) =>
     items.map((item) => h("li", item)),
   );
 const turn = (role, ...children) => h(`div.turn.${role}`, h("b", role === "user" ? "User: " : "Claude: "), children);
+const subagentTurn = (name, text) => h("div.turn.subagent", h("b", `Subagent ${name}: `), h("span.text", text));
 const conversation = (lines) => lines.map((line) => turn(line.role, h("span.text", line.text)));
 const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
 const runLink = (id) => (runs.has(id) ? h("a", { href: `#run/${id}` }, `run ${id}`) : `run ${id}`);

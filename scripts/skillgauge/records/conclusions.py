@@ -1,0 +1,179 @@
+"""What a result shows, as the word and the colour that every view gives it. Pure.
+
+A record's status gives the exit code, and flags such as --gate and --fail-on can make that a pass. A conclusion is what
+was found. It is good only where something was measured and shown to be good.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, TypedDict
+
+from skillgauge.records.common import status_of
+from skillgauge.records.compare import CompareRecord
+from skillgauge.records.saved import SavedRecord
+from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
+from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, BenchmarkSkillRow
+from skillgauge.records.trigger import TriggerRecord, TriggerResults, TriggerSkillRow, measured
+from skillgauge.records.usage import UsageRecord
+from skillgauge.settings.phrases import counted
+
+Tone = Literal["good", "bad", "warn", "plain"]
+NOT_MEASURED, NO_VERDICT, TRIGGERS_FAIL = "not measured", "No verdict", "triggers fail"
+
+_HINDERED = "the loss mostly goes away without the cases that our set-up hindered"
+_COMPARED: dict[str, tuple[str, Tone]] = {
+    "new": ("pass", "good"),
+    "leans-new": ("leans new", "plain"),
+    "leans-old": ("leans old", "bad"),
+    "old": ("old is better", "bad"),
+}
+
+
+class Conclusion(TypedDict):
+    """What a result shows. `label` is for people, and any part of it after a comma qualifies the rest."""
+
+    label: str
+    tone: Tone
+    reason: str | None
+
+
+def _concluded(label: str, tone: Tone, reason: str | None = None) -> Conclusion:
+    return {"label": label, "tone": tone, "reason": reason}
+
+
+def score_conclusion(row: ScoreRow) -> Conclusion:
+    """A low gate lets a skill through, and does not make its failures go away."""
+    if row["load_problem"]:
+        return _concluded("does not load", "bad")
+    if not row["meets_gate"]:
+        return _concluded("below, provisional" if row["provisional"] else "below", "bad")
+    if "K1" in row["floors"]:
+        return _concluded(TRIGGERS_FAIL, "bad")
+    if row["floors"]:
+        return _concluded("held down", "bad")
+    return _concluded("provisional", "warn") if row["provisional"] else _concluded("pass", "good")
+
+
+def trigger_conclusion(row: TriggerSkillRow) -> Conclusion:
+    if row["status"] == "fail":
+        return _concluded("fail", "bad")
+    if row["status"] == "pass":
+        return _concluded("pass, provisional", "warn") if row.get("provisional") else _concluded("pass", "good")
+    return _concluded(NOT_MEASURED, "warn")
+
+
+def has_rates(row: TriggerSkillRow) -> bool:
+    """Tell whether a skill's figures mean anything. On negative cases alone, one that never fires would be perfect."""
+    return row["status"] == "fail" or measured(row["positives"]) > 0
+
+
+def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Conclusion:
+    """The row's `status` comes first: its `uplift` is computed from however few cases were measured."""
+    uplift = row["uplift"]
+    if row["handicapped"]:
+        return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
+    if row["status"] == "unmeasured" or uplift["mean"] is None:
+        why = f"{uplift['cases']} of {counted(len(row['cases']), 'case')} could be measured in both arms"
+        return _concluded(NOT_MEASURED, "warn", why)
+    if uplift["verdict"] == "hurts":
+        return _concluded("hurts", "bad")
+    if row["status"] == "fail":
+        why = f"that is below --min-uplift, {100 * (min_uplift or 0):+g} points"
+        return _concluded("below --min-uplift", "bad", why)
+    if uplift["verdict"] == "helps":
+        return _concluded("helps", "good")
+    if uplift["low"] is None:
+        why = f"{counted(uplift['cases'], 'case')} cannot tell a difference from chance"
+    else:
+        why = "the difference could be chance" if uplift["cases_to_settle"] else "the cases show next to no difference"
+    return _concluded(NO_VERDICT, "plain", why)
+
+
+def outdated(conclusion: Conclusion, change: str | None) -> Conclusion:
+    """Mark a conclusion about a skill that has changed since. A failure stands, and nothing else does."""
+    if change is None:
+        return conclusion
+    tone: Tone = "bad" if conclusion["tone"] == "bad" else "warn"
+    return {**conclusion, "label": f"{conclusion['label']}, {change}", "tone": tone}
+
+
+def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
+    """Return what a whole run shows. A failure and an unmeasured run are named as their exit codes are."""
+    status = status_of(record)
+    if status == "unmeasured":
+        if record.get("handicapped"):
+            return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
+        return _concluded(NOT_MEASURED, "warn")
+    if status == "fail":
+        return _concluded("fail", "bad")
+    if "shard" in record:
+        return _concluded("shard", "plain")
+    match record["command"]:
+        case "score" | "evaluate" | "watch" | "trigger":
+            return _passed_gate(record)
+        case "benchmark":
+            return _passed_benchmark(record)
+        case "compare":
+            return _passed_comparison(record)
+        case "usage":
+            return _counted_usage(record)
+        case "tune" if record["improved"]:
+            return _concluded("improved", "good")
+        case "tune" | "refine":  # a revision has only a critic's opinion behind it
+            return _concluded("revised" if record["improved"] else "unchanged", "plain")
+        case "cases draft":
+            return _concluded("drafted", "plain")
+    return _concluded("pass", "good")
+
+
+def _passed_gate(record: ScoreRecord | EvaluateRecord | TriggerRecord) -> Conclusion:
+    tones = set(_trigger_tones(record) if record["command"] == "trigger" else _score_tones(record))
+    if "bad" in tones:
+        return _concluded("pass, with failures", "warn")
+    if "warn" in tones or record.get("left") or record.get("deferred"):
+        return _concluded("pass, provisional", "warn")
+    return _concluded("pass", "good") if tones else _concluded("pass, nothing checked", "plain")
+
+
+def _score_tones(record: ScoreRecord | EvaluateRecord) -> Iterator[Tone]:
+    yield from (score_conclusion(row)["tone"] for row in record["skills"])
+    if record["command"] != "score" and record["trigger"]:
+        yield from _trigger_tones(record["trigger"])
+
+
+def _trigger_tones(triggers: TriggerResults) -> Iterator[Tone]:
+    yield from (trigger_conclusion(row)["tone"] for row in triggers["skills"] if row["status"])
+    if measured(triggers["summary"]):
+        yield "bad" if triggers["verdict"] == "fail" else "good"
+
+
+def _passed_benchmark(record: BenchmarkRecord) -> Conclusion:
+    parts: list[BenchmarkResults] = [record, *record.get("models", ())]
+    found = [uplift_conclusion(row, record["min_uplift"]) for part in parts for row in part["skills"]]
+    tones, skills = {conclusion["tone"] for conclusion in found}, record["skills"]
+    if record.get("left") or "warn" in tones:
+        return _concluded("pass, provisional", "warn")
+    if "good" in tones:
+        return _concluded("pass", "good") if tones == {"good"} else _concluded("pass, partly inconclusive", "plain")
+    if len(skills) == 1:
+        return found[0]
+    why = f"none of {len(skills)} skills is shown to help or hurt" if skills else "no task case ran"
+    return _concluded(NO_VERDICT, "plain", why)
+
+
+def _passed_comparison(record: CompareRecord) -> Conclusion:
+    if record["verdict"] in _COMPARED:
+        return _concluded(*_COMPARED[record["verdict"]])
+    wins = record["wins"]
+    why = "the wins could be chance" if wins["old"] or wins["new"] else "neither version won a prompt"
+    return _concluded(NO_VERDICT, "plain", f"{why} (old won {wins['old']}, new won {wins['new']}, {wins['tie']} tied)")
+
+
+def _counted_usage(record: UsageRecord) -> Conclusion:
+    read = record["transcripts"]
+    if not record["summary"]["conversations"]:
+        return _concluded(NOT_MEASURED, "warn", "no conversation was found")
+    damage = {"file": len(read["damaged_files"]), "line": read["damaged_lines"]}
+    gaps = [f"{counted(count, noun)} could not be read" for noun, count in damage.items() if count]
+    if read["days"]:
+        gaps.append(f"it covers only the last {counted(read['days'], 'day')}")
+    return _concluded("partial", "warn", "; ".join(gaps)) if gaps else _concluded("counted", "plain")
