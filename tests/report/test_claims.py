@@ -120,7 +120,7 @@ def test_a_low_gate_a_thief_an_outage_an_edit_and_a_removal_are_each_marked(run,
     ("outcomes", "min_uplift", "headline", "badge", "cause"),
     [
         ("++++++???", None, "NOT MEASURED: pdf: not measured (", "! not measured", "6 of 9 cases could be measured"),
-        ("++++++==", 0.9, "FAIL: pdf: +75 points", "✕ below --min-uplift", "below --min-uplift, +90 points"),
+        ("++++++==", 0.9, "FAIL: pdf: helps, +75 points", "✕ below --min-uplift", "below --min-uplift, +90 points"),
         (
             "hhhhhh",
             None,

@@ -43,9 +43,8 @@ def describe_uplift(row: BenchmarkSkillRow, min_uplift: float | None) -> str:
     conclusion = uplift_conclusion(row, min_uplift)
     if conclusion["tone"] == "warn":
         return f"{conclusion['label']} ({conclusion['reason']})"
-    if conclusion["tone"] == "bad" and conclusion["reason"]:
-        return f"{uplift_figures(row['uplift'])}; {conclusion['reason']}"
-    return f"{row['uplift']['verdict']}, {uplift_figures(row['uplift'])}"
+    cause = f"; {conclusion['reason']}" if conclusion["tone"] == "bad" and conclusion["reason"] else ""
+    return f"{row['uplift']['verdict']}, {uplift_figures(row['uplift'])}{cause}"
 
 
 def benchmark_headline(record: BenchmarkRecord | BenchmarkModelRow) -> str:
