@@ -113,6 +113,7 @@ def test_a_low_gate_a_thief_an_outage_an_edit_and_a_removal_are_each_marked(run,
         [re.compile(text) for text in ("! .*gone", "✕ fail", "! not measured", "! .*stale")]
     )
     expect(rates.locator("tr", has_text="sheets").locator("td .soft")).to_have_text(["not measured"] * 3)
+    expect(page.locator(".heat thead th").last).to_have_text("not measured")
     expect(page.get_by_role("button", name="Expected sheets, not measured: 1 case")).to_be_visible()
 
 

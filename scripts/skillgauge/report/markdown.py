@@ -135,8 +135,8 @@ def _source(source: str) -> str:
 
 
 def _finding_table(record: CheckedRecord) -> _Table:
-    found = (one for one in annotations(record) if one.rule != "trigger-case-failed")
-    rows = [(one.severity, f"{one.file}:{one.line}", one.rule, one.message) for one in found]
+    found = (entry for entry in annotations(record) if entry.rule != "trigger-case-failed")
+    rows = [(entry.severity, f"{entry.file}:{entry.line}", entry.rule, entry.message) for entry in found]
     return _Table(("Level", "Where", "Rule", "What to do"), rows)
 
 

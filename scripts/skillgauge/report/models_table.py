@@ -104,7 +104,7 @@ def _uplift(row: BenchmarkSkillRow, min_uplift: float | None) -> Cell:
 
 
 def _task_skills(record: BenchmarkRecord) -> Iterator[list[Cell]]:
-    columns = [{row["path"]: _uplift(row, one["min_uplift"]) for row in one["skills"]} for one in record["models"]]
+    columns = [{row["path"]: _uplift(row, run["min_uplift"]) for row in run["skills"]} for run in record["models"]]
     for row in record["skills"]:
         yield [Cell(row["name"]), *(column.get(row["path"], _ABSENT) for column in columns)]
 

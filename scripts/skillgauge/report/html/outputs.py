@@ -41,7 +41,7 @@ class EmbeddedOutputs:
     def take_tasks(self, cases: Sequence[RunsByArm]) -> list[object]:
         """Return cases whose outputs have moved here. Each run gains its id in a skill-creator workspace.
 
-        It also gains a key that stays the same wherever its output is reused, under which the page keeps feedback.
+        It also gains an id that stays the same wherever its output is reused, under which the page keeps feedback.
         """
 
         def taken(run: TaskRunRow, review_id: str, prompt: str) -> object:
@@ -50,7 +50,7 @@ class EmbeddedOutputs:
             return {
                 **rest,
                 "review_id": review_id,
-                "key": digest(prompt, run["transcript"], run["folder"], run["reply"]),
+                "output_id": digest(prompt, run["transcript"], run["folder"], run["reply"]),
             }
 
         def arms(case: RunsByArm, folder: str) -> object:

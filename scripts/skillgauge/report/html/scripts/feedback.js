@@ -31,9 +31,10 @@ function reviewsOf(run, path, tasks) {
   // Reports up to 0.2.0 kept feedback by run.
   const earlier = stored(run.run, run.started_at, path) ?? {};
   for (const { trial } of made) {
-    if (earlier[trial.review_id] && !savedReview(trial.key)) saveReview(trial.key, earlier[trial.review_id]);
+    if (earlier[trial.review_id] && !savedReview(trial.output_id))
+      saveReview(trial.output_id, earlier[trial.review_id]);
   }
-  const box = ({ key }, arm) => {
+  const box = ({ output_id: key }, arm) => {
     const oninput = (event) => {
       saveReview(key, { feedback: event.target.value, timestamp: new Date().toISOString() });
       refreshFeedback();
@@ -45,7 +46,7 @@ function reviewsOf(run, path, tasks) {
     );
   };
   const review = ({ task, arm, trial }) => {
-    const { feedback, timestamp } = savedReview(trial.key) ?? {};
+    const { feedback, timestamp } = savedReview(trial.output_id) ?? {};
     const version = run.compare && { version: arm, version_source: run.compare[arm] };
     return feedback?.trim() ? { run_id: trial.review_id, feedback, timestamp, prompt: task.prompt, ...version } : [];
   };

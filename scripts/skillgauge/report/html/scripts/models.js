@@ -3,8 +3,7 @@
 const CELL_TONES = { green: "good", red: "bad", yellow: "warn" };
 
 function modelDetails(kind, run, skill, details) {
-  const cell = ({ text, colour }) =>
-    colour ? conclusionBadge({ label: text, tone: CELL_TONES[colour] }) : text;
+  const cell = ({ text, colour }) => (colour ? conclusionBadge({ label: text, tone: CELL_TONES[colour] }) : text);
   const alone = (one) =>
     folded([conclusionBadge(one.conclusion), h("b", one.name), soft(one.headline)], () => [
       one.stopped && notice(`Stopped early: ${one.stopped}`),

@@ -4,8 +4,7 @@ const stateWord = (evidence) => (evidence.state === "fresh" ? "measured" : evide
 const hasEvidence = (state) => (skill) =>
   Object.values(skill.score?.evidence ?? {}).some((one) => one?.state === state);
 const scoreOf = (skill) => (skill.score && !skill.score.load_problem ? skill.score.score : null);
-const componentKind = (skill) =>
-  ["command", "agent"].find((kind) => resultsOf(skill, "trigger")[0]?.row.kind === kind);
+const componentKind = (skill) => ["command", "agent"].find((kind) => resultsOf(skill, "trigger")[0]?.row.kind === kind);
 const failsTriggers = (skill) =>
   skill.score?.floors.includes("K1") ||
   resultsOf(skill, "trigger").some((result) => !result.is_basis && result.row.conclusion.tone === "bad");
@@ -111,7 +110,8 @@ function sortingHead(name, update) {
   return h("th", { scope: "col", "aria-sort": order }, h("button", { type: "button", onclick }, name));
 }
 
-const gates = () => [...new Set(report.skills.flatMap((skill) => skill.gate ?? []))].join(" or ") || report.target_score;
+const gates = () =>
+  [...new Set(report.skills.flatMap((skill) => skill.gate ?? []))].join(" or ") || report.target_score;
 
 function summaryTiles(update) {
   const scored = report.skills.filter((skill) => skill.score);
@@ -201,10 +201,9 @@ function triggerFigure(skill) {
   ]);
 }
 
-// What goes with that figure: whether it fails, its state and model, and then each result that the score does not count.
-function triggerNotes(skill) {
+// What goes with that figure: whether it fails, its state and model, then each result that the score does not count.
+function triggerNotes(skill, { withDate = false } = {}) {
   const evidence = skill.score?.evidence.trigger;
-  const setup = [`on ${evidence?.model}`, evidence?.mid_session && "mid-session", evidence?.measured_at?.slice(0, 10)];
   const other = (result) =>
     h(
       "div.other",
@@ -217,7 +216,10 @@ function triggerNotes(skill) {
   return [
     skill.score?.floors.includes("K1") && [badge("fail"), " "],
     evidenceBadge(skill, "trigger"),
-    evidence?.cases && !evidence.shared && h("div.soft", setup.filter(Boolean).join(", ")),
+    evidence?.cases &&
+      !evidence.shared &&
+      h("div.soft", `on ${evidence.model}`, evidence.mid_session && ", mid-session"),
+    withDate && evidence?.measured_at && !evidence.shared && h("div", moment(evidence.measured_at)),
     resultsOf(skill, "trigger")
       .filter((result) => !result.is_basis && !result.is_outweighed)
       .map(other),
@@ -226,7 +228,11 @@ function triggerNotes(skill) {
 }
 
 const origin = ({ model, conditions, run }) =>
-  soft(model && `on ${model}, `, conditions.map((condition) => `${condition}, `), runLink(run));
+  soft(
+    model && `on ${model}, `,
+    conditions.map((condition) => `${condition}, `),
+    runLink(run),
+  );
 
 function upliftCell(skill) {
   const results = resultsOf(skill, "benchmark");

@@ -24,7 +24,7 @@ function skillPage(skill) {
       scoreOf(skill) == null
         ? tile("Score", "–", scoreCell(skill))
         : tile("Score", scoreFigure(skill), h("div.gauge", scoreBar(skill))),
-      tile("Trigger cases right", triggerFigure(skill) ?? "–", triggerNotes(skill)),
+      tile("Trigger cases right", triggerFigure(skill) ?? "–", triggerNotes(skill, { withDate: true })),
       tile("Pass rate gained with it, in points", (benchmark && upliftFigure(benchmark)) ?? "–", [
         benchmark ? [conclusionBadge(benchmark.row.conclusion), upliftNotes(benchmark)] : NOT_MEASURED,
         otherBenchmarks.map(upliftResult),

@@ -10,7 +10,8 @@ function pointScore(point) {
     whole(point.score),
     " ",
     conclusionBadge(point.conclusions.score),
-    basis?.is_earlier && h("div.soft", `rests on ${basis.passed}/${basis.measured} on ${basis.model}, measured earlier`),
+    basis?.is_earlier &&
+      h("div.soft", `rests on ${basis.passed}/${basis.measured} on ${basis.model}, measured earlier`),
   ];
 }
 
@@ -77,7 +78,10 @@ function trendDetails(skill) {
 function trendChart(trend, title, valueOf, gate) {
   const drawn = trend.map((point, index) => ({ index, value: valueOf(point) })).filter((one) => one.value != null);
   if (drawn.length < 2) return false;
-  const least = Math.max(0, Math.min(70, gate ?? 100, 10 * Math.floor(Math.min(...drawn.map((one) => one.value)) / 10) - 10));
+  const least = Math.max(
+    0,
+    Math.min(70, gate ?? 100, 10 * Math.floor(Math.min(...drawn.map((one) => one.value)) / 10) - 10),
+  );
   const x = (index) => `${12 + (84 * index) / (trend.length - 1)}%`;
   const y = (value) => 150 - (120 * (value - least)) / (100 - least);
   const level = (value) => [
@@ -97,7 +101,12 @@ function trendChart(trend, title, valueOf, gate) {
     ];
   const outage = (point, index) =>
     point.conclusions.trigger?.label === NOT_MEASURED &&
-    svg("text", { x: x(index), y: 12, "text-anchor": "middle" }, "!", svg("title", {}, `Run ${point.run}: not measured`));
+    svg(
+      "text",
+      { x: x(index), y: 12, "text-anchor": "middle" },
+      "!",
+      svg("title", {}, `Run ${point.run}: not measured`),
+    );
   const dot = (one, n) => [
     n > 0 &&
       svg("line", {
@@ -114,7 +123,9 @@ function trendChart(trend, title, valueOf, gate) {
     ),
   ];
   return [
-    note(`${title}, by run. ✎ marks an edit, ◆ a change of set-up, ! a run that did not measure, and a red ring an alarm.`),
+    note(
+      `${title}, by run. ✎ marks an edit, ◆ a change of set-up, ! a run that did not measure, and a red ring an alarm.`,
+    ),
     svg(
       "svg",
       { height: 176, role: "img", "aria-label": `${title} by run; the table below has the figures` },
