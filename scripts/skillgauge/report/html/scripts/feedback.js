@@ -24,7 +24,7 @@ function refreshFeedback() {
 }
 
 // The boxes of one skill's outputs in one run, which is what a skill-creator workspace holds.
-function reviewsOf(run, path, tasks) {
+function reviewsOf(run, path, skillName, tasks) {
   const made = tasks.flatMap((task) =>
     Object.entries(task.runs).flatMap(([arm, trials]) => trials.map((trial) => ({ task, arm, trial }))),
   );
@@ -55,7 +55,7 @@ function reviewsOf(run, path, tasks) {
     const status = h("span.soft", { "aria-live": "polite" }, hint);
     const onclick = () => {
       const written = made.flatMap(review);
-      if (written.length) download({ reviews: written, status: "complete" });
+      if (written.length) download({ reviews: written, status: "complete", skill_name: skillName });
       fill(status, written.length ? hint : "Every feedback box is still empty.");
     };
     return h("p.row", h("button", { type: "button", onclick }, "Export feedback.json"), status);

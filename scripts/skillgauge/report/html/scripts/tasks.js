@@ -20,7 +20,7 @@ function upliftLine({ conclusion, figures }) {
 }
 
 function benchmarkDetails(run, row) {
-  const reviews = reviewsOf(run, row.path, row.cases);
+  const reviews = reviewsOf(run, row.path, row.name, row.cases);
   const rates = (trials) =>
     trials.map((trial) => (trial.pass_rate == null ? "unmeasured" : percent(trial.pass_rate))).join(", ");
   const summary = (task) => [
@@ -107,7 +107,7 @@ function skippedTasks(skipped) {
 
 function compareDetails(run) {
   const { compare } = run;
-  const reviews = reviewsOf(run, run.target, compare.cases);
+  const reviews = reviewsOf(run, run.target, compare.skill, compare.cases);
   const summary = (task) => [
     h("b", task.name),
     h("span", outcomeText(task.winner)),
