@@ -53,3 +53,11 @@ def test_fit_fails_a_skill_that_the_cases_left_could_not_save(run, api, tmp_path
     summary = ran.json["trigger"]["summary"]
     assert (ran.code, summary["unmeasured"] > 0, summary["failed"] >= len(api.requests) // 2 - 4) == (1, True, True)
     assert score_of(run, plugin) < 90
+
+
+def test_a_failure_on_another_model_is_named_beside_the_score(run, api, tmp_path):
+    plugin = make_plugin(tmp_path / "p", ["notes"])
+    write_cases(plugin, {"Take notes": "notes"})
+    api.respond = lambda request: {} if "haiku" in request.body["model"] else by_description(request)
+    assert [run("trigger", plugin, *flags).code for flags in (["--model", "haiku"], [])] == [1, 0]
+    assert "triggers fail on claude-haiku-" in run("score", plugin).said

@@ -102,11 +102,12 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
         fails_anyway=still_hurts,
         could_fail=_could_fail(gains, len(cases) - len(measured), min_uplift),
     )
+    status = "unmeasured" if is_handicapped else status
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
     row = {
         **skill,
-        "status": "unmeasured" if is_handicapped else status,
-        "uplift": {**result, "verdict": "inconclusive"} if is_handicapped or hurts != still_hurts else result,
+        "status": status,
+        "uplift": {**result, "verdict": "inconclusive"} if status == "unmeasured" or hurts != still_hurts else result,
         "handicapped": is_handicapped,
         "arms": arms,
         "notes": [

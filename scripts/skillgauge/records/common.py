@@ -57,12 +57,14 @@ class RunRecord(TargetRecord, MeasuredWith, Routing):
     """`stopped` says why the run ended early. `exported` is where --export wrote it.
 
     `overage` says that a subscription paid for extra usage. `left` are the skills for which --fit had no room.
+    `answered_by` names the models behind an alias or a deployment.
     """
 
     run: int
     cost_usd: float
     stopped: str | None
     overage: NotRequired[bool]
+    answered_by: NotRequired[list[str]]
     exported: NotRequired[str]
     left: NotRequired[list[LeftSkill]]
 

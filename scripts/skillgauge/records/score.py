@@ -76,6 +76,7 @@ class TriggerEvidenceState(EvidenceState):
     """The skill could take cases of `unmeasured_siblings` unseen, so its pass is provisional.
 
     `run` is the id of the run that gave the result, and null where that was not on this machine.
+    `failed_on` are other models, on which the skill fails.
     """
 
     cases: Tally | None
@@ -84,6 +85,7 @@ class TriggerEvidenceState(EvidenceState):
     failed_prompts: NotRequired[list[str]]
     run: NotRequired[int | None]
     mid_session: NotRequired[bool]
+    failed_on: NotRequired[list[str]]
 
 
 class EvidenceStates(TypedDict):

@@ -45,7 +45,8 @@ def spending(record: RunRecord) -> str:
     effort = f" at {record['effort']} effort" if record.get("effort") else ""
     overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
     opened = ", with trigger prompts sent mid-session" if record.get("mid_session") else ""
-    setup = f"{record['model']}{effort}, Claude Code {record['cli_version']}{opened}"
+    behind = f" (answered by {listed(record['answered_by'])})" if "answered_by" in record else ""
+    setup = f"{record['model']}{behind}{effort}, Claude Code {record['cli_version']}{opened}"
     return f"{dollars(record['cost_usd'])} at list prices; {setup}.{overage}"
 
 

@@ -184,6 +184,8 @@ def remarks(row: ScoreRow) -> Iterator[str]:
             yield f"provisional: {cases['unmeasured']} unmeasured"
         elif siblings := trigger.get("unmeasured_siblings"):
             yield f"provisional: cases of {counted(len(siblings), 'sibling')} unmeasured"
+    if trigger and (models := trigger.get("failed_on")):
+        yield f"triggers fail on {listed(models)}"
     yield {"stale": "changed since judged", "missing": "not judged"}.get(judge["state"], "judged") + _source(judge)
 
 

@@ -68,6 +68,10 @@ def trigger_page(record: TriggerRecord) -> Page:
         _add_skills(page, record)
         add_failures(page, record)
         _add_matrix(page, record)
+    if late := [case for case in record["cases"] if case.get("late") and case["status"] == "pass"]:
+        page.heading("Fired late, in a follow-up trial with more turns and tools")
+        for case in late:
+            page.say(f'"{clipped(case["prompt"])}": {fired_in_turn(case["fired"])}', indent=2, label="- ")
     is_short = record["verdict"] == "unmeasured"  # then a case that lacks only its repeats may be why
     unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
     _add_by_reason(page, "Not measured", unmeasured)
@@ -103,12 +107,11 @@ def _dropped(record: TriggerResults, where: str = "") -> Iterator[DroppedDescrip
 def describe_failure(case: TriggerCaseRow) -> str:
     wrong = sum(not trial["right"] for trial in case["trials"])
     fired = fired_in_turn(case["fired"])
+    late = " late" if case.get("late") else ""
     expected = " or ".join((case["expected"], *case.get("alternatives", ())))
     first, *others = case.get("failed_on") or [""]
     on, also = first and f" on {first}", f", and it fails on {listed(others)} too" if others else ""
-    return (
-        f"expected {expected}, but {fired} fired{on} ({wrong} of {counted(len(case['trials']), 'trial')} wrong){also}"
-    )
+    return f"expected {expected}, but {fired} fired{late}{on} ({wrong} of {counted(len(case['trials']), 'trial')} wrong){also}"
 
 
 def describe_other_work(instead: OtherWork) -> str:

@@ -65,6 +65,7 @@ class Run:
         self._making: WeakValueDictionary[object, threading.Semaphore] = WeakValueDictionary()
         self._failures_in_a_row = 0
         self._answering: dict[str, str] = {}
+        self.answered_by: set[str] = set()
         self._resume_at = self._answered_at = 0.0
         self._told_of_overload = False
         self._lock = threading.Lock()
@@ -188,6 +189,8 @@ class Run:
             "cost_usd": self.spent_usd,
             "stopped": self.halted.reason if self.halted else None,
         }
+        if others := sorted(model for model in self.answered_by if not _is_same_name(model, setup["model"] or "")):
+            head["answered_by"] = others
         return cast(RunRecord, {**head, **self.routing})
 
     @property
@@ -342,3 +345,7 @@ class Run:
                 is_down = outcome.cause == "overload" and self._answered_at < began_at
                 if is_down or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
                     self.halted = outcome
+
+
+def _is_same_name(first: str, second: str) -> bool:
+    return (claude_id(first) or first) == (claude_id(second) or second)

@@ -52,10 +52,13 @@ def run_trial(run: Run, spec: TrialSpec) -> Outcome[Trial]:
     if spec.scene.problem:
         return Unmeasured(cause="unusable", detail=spec.scene.problem)
     with run.only_one_at(_address(spec)):
-        if known := saved_trial(run, spec) or run.obstacle:
-            return known
-        cost_usd, call = trial_cost(run, spec).usual_usd, partial(perform, run, spec)
-        return run.make(_address(spec), spec.setup.host.model, cost_usd, call, guess_for(run, spec))
+        outcome: Outcome[Trial] | None = saved_trial(run, spec) or run.obstacle
+        if outcome is None:
+            cost_usd, call = trial_cost(run, spec).usual_usd, partial(perform, run, spec)
+            outcome = run.make(_address(spec), spec.setup.host.model, cost_usd, call, guess_for(run, spec))
+    if isinstance(outcome, Measured):
+        run.answered_by.add(outcome.model)
+    return outcome
 
 
 def _address(spec: TrialSpec) -> Address[Trial]:

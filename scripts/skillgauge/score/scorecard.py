@@ -1,5 +1,6 @@
 """One skill's row of a score record, from its form and its saved evidence. Pure."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,9 +18,10 @@ from skillgauge.records.score import (
     Shortcoming,
     TriggerEvidenceState,
 )
-from skillgauge.records.trigger import TriggerEvidence, measured
+from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags
 from skillgauge.score.criteria import FLOORED_SCORE, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
+from skillgauge.settings.files import shown
 from skillgauge.store.evidence import CountedEvidence
 from skillgauge.trigger.evidence import passes
 
@@ -90,6 +92,7 @@ class Scorecard:
             positives=positives,
             unmeasured_siblings=unseen,
             mid_session=bool(data and data.get("mid_session")),
+            failed_on=list(self.trigger.failed_on) if self.trigger else [],
             failed_prompts=[one["prompt"] for one in data["failures"]] if data else [],
             run=self.trigger.evidence.run_id if self.trigger and not self.trigger.evidence.is_shared else None,
         )
@@ -168,9 +171,16 @@ class Scorecard:
                 fix = "Narrow the description, and say which requests it is not for"
             if trigger.evidence.data["listing"] == "dropped":
                 fix = _ROOM_FIX
+            if flags := _flags(trigger.evidence.data):
+                problem += f", with {flags}"
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
         return places
+
+
+def _flags(evidence: TriggerEvidence) -> str:
+    files = (f"--cases {shlex.quote(shown(file))}" for file in evidence["case_files"])
+    return " ".join(filter(None, (trial_flags(evidence), *files)))
 
 
 def _place(file: Path, line: int | None, problem: str, fix: str) -> Shortcoming:

@@ -75,11 +75,15 @@ class Evidence(Generic[Data]):
 
 @dataclass(frozen=True, kw_only=True)
 class CountedEvidence(Generic[Data]):
-    """The evidence that counts for a skill: about its present content if `is_fresh`, and otherwise an earlier one."""
+    """The evidence that counts for a skill: about its present content if `is_fresh`, and otherwise an earlier one.
+
+    `failed_on` are the other models on which the present content fails.
+    """
 
     evidence: Evidence[Data]
     is_fresh: bool
     siblings_changed: bool = False
+    failed_on: tuple[str, ...] = ()
 
 
 def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data]) -> None:

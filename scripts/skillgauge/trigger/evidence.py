@@ -111,7 +111,13 @@ def saved_triggers(
     saved = {}
     for skill in target.skills if shared.files or has_evidence(store, "trigger") else ():
         if (history := history_of(store, skill, shared)) and (one := counted(skill, history)):
-            saved[skill] = replace(one, siblings_changed=one.evidence.data["siblings_key"] != freshness.siblings(skill))
+            others = [result for result in history if result.model != one.evidence.model]
+            on_others = deciding_by_model(others, skill, freshness).items()
+            saved[skill] = replace(
+                one,
+                siblings_changed=one.evidence.data["siblings_key"] != freshness.siblings(skill),
+                failed_on=tuple(model for model, result in on_others if result.is_fresh and fails(result)),
+            )
     return saved
 
 
