@@ -111,7 +111,8 @@ def describe_failure(case: TriggerCaseRow) -> str:
     expected = " or ".join((case["expected"], *case.get("alternatives", ())))
     first, *others = case.get("failed_on") or [""]
     on, also = first and f" on {first}", f", and it fails on {listed(others)} too" if others else ""
-    return f"expected {expected}, but {fired} fired{late}{on} ({wrong} of {counted(len(case['trials']), 'trial')} wrong){also}"
+    trials = f"{wrong} of {counted(len(case['trials']), 'trial')} wrong"
+    return f"expected {expected}, but {fired} fired{late}{on} ({trials}){also}"
 
 
 def describe_other_work(instead: OtherWork) -> str:
