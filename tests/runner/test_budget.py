@@ -36,7 +36,7 @@ def test_calls_that_cost_more_than_estimated_raise_later_reservations():
     budget = Budget(5.5)
     for cost_usd in (3, 0, 1):
         budget.close(budget.open("task", 1), cost_usd)
-    assert budget.overrun == 2
+    assert budget.overrun("task") == 2
     with pytest.raises(SessionLost):
         budget.open("task", 1).may_request(1)
 

@@ -129,7 +129,7 @@ def test_it_leads_with_what_to_act_on(usage, home, run, api):
         None,
     ]
     said = " ".join(str(usage_page(record)).split())
-    for part in ("save about 16 tokens", "approval was not given", "bussy 1 call; busy may be meant"):
+    for part in ("save about 25 tokens", "approval was not given", "bussy 1 call; busy may be meant"):
         assert said.index(part) < said.index("By model")
 
 

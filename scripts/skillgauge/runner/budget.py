@@ -30,8 +30,8 @@ class Budget:
         self.first_with_subagent: Claim | None = None
         self.knows_subagents = False
         self.kinds_going_on_unasked: set[str] = set()
-        self._finished_usd = self._estimated_usd = 0.0
-
+        self._finished_usd: dict[str, float] = defaultdict(float)
+        self._estimated_usd: dict[str, float] = defaultdict(float)
     def open(self, kind: str, estimate_usd: float) -> "Claim":
         """Return the claim of a call that is about to start. Calls of one `kind` make requests of about one size."""
         with self.changed:
@@ -45,8 +45,8 @@ class Budget:
                 each_usd = self.dearest_usd[claim.kind] or claim.estimate_usd
                 cost_usd = claim.spent_usd + max(claim.requests * each_usd, claim.streaming_usd)
             claim.note_cost(max(0.0, cost_usd - claim.spent_usd))
-            self._finished_usd += claim.spent_usd
-            self._estimated_usd += claim.estimate_usd if claim.spent_usd else 0.0
+            self._finished_usd[claim.kind] += claim.spent_usd
+            self._estimated_usd[claim.kind] += claim.estimate_usd if claim.spent_usd else 0.0
             self.claims.remove(claim)
             if self.first_with_subagent is claim:
                 self.first_with_subagent = None
@@ -65,10 +65,10 @@ class Budget:
         with self.changed:
             return self.cap_usd - self.spent_usd - sum(claim.streaming_usd for claim in self.claims)
 
-    @property
-    def overrun(self) -> float:
-        """How many times their estimates the calls have cost so far, or 1 if they cost less."""
-        return max(1.0, self._finished_usd / self._estimated_usd) if self._estimated_usd else 1.0
+    def overrun(self, kind: str) -> float:
+        """Return how many times their estimates the calls of a kind have cost so far, or 1 if they cost less."""
+        estimated_usd = self._estimated_usd[kind]
+        return max(1.0, self._finished_usd[kind] / estimated_usd) if estimated_usd else 1.0
 
     @property
     def reached(self) -> str:
@@ -184,4 +184,4 @@ class Claim:
 
     @property
     def _remaining_usd(self) -> float:
-        return self.estimate_usd * self.budget.overrun - self.spent_usd
+        return self.estimate_usd * self.budget.overrun(self.kind) - self.spent_usd

@@ -31,7 +31,7 @@ def measure_in_turn(
     while run.options.fit and done < len(units) and not run.halted:
         batch, room_usd = list[Unit](), run.budget.room_usd if run.budget.spent_usd else 0.0
         for unit in units[done:]:
-            room_usd -= run.budget.overrun * sum(one["high_usd"] for one in estimates([unit]))
+            room_usd -= max(map(run.budget.overrun, list(run.budget.dearest_usd)), default=1.0) * sum(one["high_usd"] for one in estimates([unit]))
             if batch and room_usd < 0:
                 break
             batch.append(unit)
