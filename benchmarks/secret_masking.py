@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from made_up_secrets import KINDS, made_up, shows
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 SAMPLES_A_KIND = 20
 HELD_OUT = {

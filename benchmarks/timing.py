@@ -14,7 +14,7 @@ SKILLGAUGE = [sys.executable, "-m", "skillgauge"]
 
 
 def environment(home, api_url=None):
-    from skillgauge.claude.binary import bundled_binary
+    from skillgauge.hosts.claude.binary import bundled_binary
     from workshop import scrubbed_environment
 
     ours = {"PYTHONPATH": str(REPOSITORY / "scripts"), "SKILLGAUGE_CLAUDE": bundled_binary()}

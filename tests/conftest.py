@@ -14,7 +14,7 @@ from hypothesis import settings
 
 from forked import run_forked
 from responders import by_description
-from skillgauge.claude.binary import bundled_binary
+from skillgauge.hosts.claude.binary import bundled_binary
 from skillgauge.records.schemas import schema
 from skillgauge.settings.schemas import violation
 from stand_in import StandIn

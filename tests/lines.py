@@ -1,7 +1,7 @@
 """Lines of Claude Code's stream-json, for testing what is read from them without starting it."""
 
-from skillgauge.claude.prices import Prices
-from skillgauge.claude.stream import StreamReader
+from skillgauge.hosts.claude.stream import StreamReader
+from skillgauge.hosts.prices import Prices
 
 # A dollar for a thousand input tokens, and ten for a thousand output tokens.
 PRICES = Prices((0.001, 0.01, 0, 0))

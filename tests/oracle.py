@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from skillgauge.claude.binary import bundled_binary
+from skillgauge.hosts.claude.binary import bundled_binary
 from stand_in import LISTING_HEADER
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from skillgauge.runner.prompts import system_prompt
+from skillgauge.experiment.prompts import system_prompt
 from workshop import REPOSITORY
 
 CLEAN_REVIEW = {

@@ -11,8 +11,8 @@ import pytest
 
 import launcher
 from conversations import Chat, keep
-from skillgauge.claude import network
-from skillgauge.claude.identity import identify
+from skillgauge.hosts.claude import network
+from skillgauge.hosts.claude.identity import identify
 from workshop import REPOSITORY, use_this_python, write
 
 

@@ -75,7 +75,7 @@ def test_prose_is_graded_the_baseline_is_reused_and_a_workspace_is_exported(run,
 
 def test_a_case_with_only_expected_output_is_graded_against_it_and_an_unread_file_is_counted(run, api, skill):
     write_tasks(skill, 1, [], expected_output="Says magic")
-    write(skill / "evals/more.json", [{"prompt": "Cast it", "ideal": "magic"}])
+    write(skill / "evals/more.json", [{"prompt": "Simulator it", "ideal": "magic"}])
     api.respond = by_agent(answer, grader=grade_by_last_word)
     said = run("benchmark", skill, "--runs", 1, "--force-skill").said
     assert "+100 points over 1 case" in said and "graded against expected_output" in said

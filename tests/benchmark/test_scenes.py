@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from responders import agent_of, by_agent, call, in_steps, material, question
-from skillgauge.runner.trusted import sandbox_program
+from skillgauge.scene.shell import sandbox_program
 from stand_in import StandIn
 from workshop import make_plugin, make_skill, write
 

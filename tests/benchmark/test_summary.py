@@ -4,10 +4,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from skillgauge.benchmark.grading import on_common_checks, run_row
-from skillgauge.benchmark.output import Grade, no_facts
 from skillgauge.benchmark.summary import benchmark_results, difference, skill_row
-from skillgauge.cases.checks import Prose
+from skillgauge.checks.kinds import Prose
+from skillgauge.checks.output import Grade
+from skillgauge.grading.grader import on_common_checks, run_row
+from skillgauge.grading.task_run import no_facts
 from skillgauge.records.tasks import counts
 
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from skillgauge.cases.checks import Command, FileExists, MinLength, Prose, Regex, ToolUsed
 from skillgauge.cases.load import load_all, load_suite, load_tasks
 from skillgauge.catalog.discover import discover
+from skillgauge.checks.kinds import Command, FileExists, MinLength, Prose, Regex, ToolUsed
 from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from skillgauge.cases.checks import CallPattern, FileExists, Focus, Prose, Regex, ToolOrder, ToolUsed
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.discover import discover
+from skillgauge.checks.kinds import CallPattern, FileExists, Focus, Prose, Regex, ToolOrder, ToolUsed
 from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write, write_cases
 

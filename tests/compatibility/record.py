@@ -82,7 +82,7 @@ def main(checkout, output):
     paths = [str(checkout / "scripts"), str(checkout / "tests")]
     sys.path[:0] = paths
     import forked  # noqa: F401 (it says what the fork server loads)
-    from skillgauge.claude.binary import bundled_binary
+    from skillgauge.hosts.claude.binary import bundled_binary
     from workshop import scrubbed_environment
 
     with tempfile.TemporaryDirectory() as folder:

@@ -9,7 +9,7 @@ from rule_cases import skill
 from rule_cases.named import SERVER
 from rule_cases.safety import TOKEN, noise
 from rule_cases.scripts import SHELL
-from skillgauge.settings.credentials import credentials_in
+from skillgauge.text.credentials import credentials_in
 from workshop import write
 
 BASE64 = string.ascii_letters + string.digits + "+/"

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from outcomes import benchmark_of, comparison_of
 from saved import save
 from skillgauge.catalog.discover import discover
+from skillgauge.experiment.status import exit_code
 from skillgauge.history.overview import gather
 from skillgauge.history.runs import history
 from skillgauge.records.outcome import Measured, Unmeasured
@@ -24,7 +25,6 @@ from skillgauge.report.html.document import write_report
 from skillgauge.report.markdown import markdown
 from skillgauge.report.pages import page_of
 from skillgauge.report.score_text import score_page
-from skillgauge.runner.status import exit_code
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
 from skillgauge.score.verdict import evaluation_verdict

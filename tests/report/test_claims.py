@@ -13,7 +13,7 @@ from outcomes import benchmark_of, comparison_of
 from responders import by_description, by_prompt, call, in_steps
 from saved import save
 from skillgauge.catalog.discover import discover
-from skillgauge.claude.binary import bundled_binary
+from skillgauge.hosts.claude.binary import bundled_binary
 from skillgauge.improve.notes import author_notes
 from skillgauge.report.pages import page_of
 from workshop import make_plugin, make_skill, write, write_cases

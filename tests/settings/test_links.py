@@ -9,13 +9,13 @@ from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.discover import discover, discover_all
 from skillgauge.compare.saved import saved_pairs
 from skillgauge.compare.versions import load_versions
+from skillgauge.experiment.arm import listing_arm
+from skillgauge.experiment.skill_files import working_files
 from skillgauge.improve.edits import PendingEdit
 from skillgauge.improve.notes import usual_feedback_file
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.profile.instructions import load_instructions
 from skillgauge.report.workspace import export
-from skillgauge.runner.arm import listing_arm
-from skillgauge.runner.skill_files import working_files
 from skillgauge.score.saved_reviews import judged_files
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import replace_file

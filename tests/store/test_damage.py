@@ -13,7 +13,7 @@ from skillgauge.store.database import Store
 from skillgauge.store.evidence import Evidence, SkillMarks, judge_history, save_evidence, trigger_history
 from skillgauge.store.migrations import MIGRATIONS
 from skillgauge.store.runs import recent_runs, saved_record
-from skillgauge.store.trials import Address, forget_trials_with, save_answer, saved_answer
+from skillgauge.store.trials import AnswerKey, forget_trials_with, save_answer, saved_answer
 from skillgauge.store.watched import alarm_states, past_samples, save_alarm_state, save_sample
 
 MARKS = SkillMarks("/pdf", "", "pdf", "text", "description")
@@ -50,7 +50,7 @@ def test_each_reader_names_the_row_and_the_remedy_works(tmp_path, table, column,
 
 
 def test_a_damaged_trial_is_measured_again():
-    address = Address(list[int], "key")
+    address = AnswerKey(list[int], "key")
     with Store() as store:
         save_answer(store, 1, address, Measured(data=[1], model="m", cost_usd=0.1))
         assert saved_answer(store, address, 0).data == [1]

@@ -15,15 +15,15 @@ from hypothesis import strategies as st
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import discover, narrow
+from skillgauge.experiment.options import RunOptions, Shard
+from skillgauge.experiment.run import Run
+from skillgauge.hosts.claude.listing import Listing
+from skillgauge.hosts.spec import Arm
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.report import ci
 from skillgauge.report.markdown import markdown
 from skillgauge.report.score_text import score_page
 from skillgauge.report.trigger_text import trigger_page
-from skillgauge.runner.listing import Listing
-from skillgauge.runner.options import RunOptions, Shard
-from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
 from skillgauge.trigger.command import trigger_record
@@ -60,7 +60,7 @@ def planned(root, skills="", lost=(), *, runs=None, shard=None, files=(), recall
     with Run("trigger", root, RunOptions(unattended=True, jobs=1, shard=shard)) as run:
         run.claude, run.measured_with = None, {"model": "m", "cli_version": "1"}
         options = TriggerOptions(runs=runs, case_files=files)
-        plan = plan_triggers(run, target, load_suite(target, files), options, recall_thefts=recall)
+        plan = plan_triggers(run, target, load_suite(target, files), options, recall_misrouted=recall)
         listing = Listing(group=target.groups[0], arm=Arm(), claude=SimpleNamespace(commands=()), seen=None)
         yield replace(plan, listings={listing.group: listing}, replayed=trial)
 

@@ -141,7 +141,7 @@ def test_a_pass_must_survive_its_open_cases_and_suspected_thefts(case, skills):
 
     unsure = case("a", "a", "outage", lost=1)
     assert [result(*[unsure] * count).status for count in (1, 2)] == ["pass", "unmeasured"]
-    assert [result(suspected_thefts=count).status for count in (1, 2)] == ["pass", "unmeasured"]
+    assert [result(suspected_misrouted=count).status for count in (1, 2)] == ["pass", "unmeasured"]
     sibling, misses = (skills["b"],), [case("a", "--")] * 2
     results = (result(), result(unmeasured_siblings=sibling), result(*misses, unmeasured_siblings=sibling))
     assert [one.is_provisional for one in results] == [False, True, False]

@@ -7,7 +7,7 @@ import pytest
 from conversations import Chat, keep
 from responders import by_prompt, call, in_steps
 from skillgauge.catalog.discover import discover
-from skillgauge.claude.binary import bundled_binary
+from skillgauge.hosts.claude.binary import bundled_binary
 from skillgauge.report.usage_text import usage_page
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.database import Store

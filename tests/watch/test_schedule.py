@@ -24,8 +24,8 @@ from filelock import FileLock
 
 import launcher
 from conftest import Ran
-from skillgauge.claude.binary import bundled_binary
 from skillgauge.cli import skillgauge
+from skillgauge.hosts.claude.binary import bundled_binary
 from skillgauge.settings.crashes import one_line_errors
 from skillgauge.watch.schedule import check, entry, job, manage, registry
 from workshop import REPOSITORY, make_office, write

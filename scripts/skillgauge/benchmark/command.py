@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from skillgauge.benchmark.grading import grade, grading_estimate, on_common_checks
 from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
 from skillgauge.benchmark.side_by_side import joined_benchmarks
 from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results, difference
@@ -14,6 +13,17 @@ from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.experiment.arm import baseline_arm, task_arm
+from skillgauge.experiment.execute import Part, Plan, Sharding, conduct
+from skillgauge.experiment.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
+from skillgauge.experiment.judge import Judge
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.run import Run
+from skillgauge.experiment.status import status_of_unread
+from skillgauge.experiment.trials import estimate_trials
+from skillgauge.grading.grader import grade, grading_estimate, on_common_checks
+from skillgauge.hosts.claude.listing import offered
+from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.common import DryRunRecord, Estimate, labelled
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
@@ -25,22 +35,11 @@ from skillgauge.records.tasks import (
     TaskCaseRef,
     TaskRunRow,
 )
-from skillgauge.runner.arm import baseline_arm, task_arm
-from skillgauge.runner.conduct import Part, Plan, Sharding, conduct
-from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
-from skillgauge.runner.judge import Judge
-from skillgauge.runner.listing import offered
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.run import Run
-from skillgauge.runner.spec import TrialSpec
-from skillgauge.runner.status import status_of_unread
-from skillgauge.runner.trials import estimate_trials
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
 from skillgauge.settings.keys import key_of
-from skillgauge.settings.phrases import HOW_TO_ADD_TASKS
 from skillgauge.stats.rates import worst
+from skillgauge.text.phrases import HOW_TO_ADD_TASKS, shown
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from skillgauge.benchmark.summary import WITH, WITHOUT
+from skillgauge.experiment.models import aligned, distinct, left_on_any
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkModelRow,
@@ -12,7 +13,6 @@ from skillgauge.records.tasks import (
     TaskDifference,
     TaskOnModel,
 )
-from skillgauge.runner.models import aligned, distinct, left_on_any
 from skillgauge.stats.rates import worst
 
 

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
-from skillgauge.benchmark.grading import made_checks
-from skillgauge.benchmark.hindrances import is_hindered, most_remains
-from skillgauge.cases.checks import AS_EXPECTED
+from skillgauge.checks.kinds import AS_EXPECTED
+from skillgauge.experiment.status import gate_status, too_few
+from skillgauge.grading.grader import made_checks
+from skillgauge.grading.hindrances import is_hindered, most_remains
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -20,10 +21,9 @@ from skillgauge.records.tasks import (
     Spread,
     TaskRunRow,
 )
-from skillgauge.runner.status import gate_status, too_few
-from skillgauge.settings.phrases import UNCONFINED, counted
 from skillgauge.stats.rates import worst
 from skillgauge.stats.uplift import Uplift, uplift
+from skillgauge.text.phrases import UNCONFINED, counted
 
 WITH, WITHOUT = "with_skill", "without_skill"
 _FLAKY_SPREAD = 0.3
@@ -94,7 +94,7 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
     hurts = result["verdict"] == "hurts"
     is_low = _is_low(result, min_uplift)
     fails, still_hurts = hurts or is_low, hurts and falls_short_of(0)
-    is_handicapped = fails and not (still_hurts or (is_low and falls_short_of(min_uplift or 0)))
+    is_setups_fault = fails and not (still_hurts or (is_low and falls_short_of(min_uplift or 0)))
     # With too few measured, a low mean may be the outage's choice of cases. An interval below zero still stands.
     status = gate_status(
         is_short=too_few(len(measured), len(cases)),
@@ -102,13 +102,13 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
         fails_anyway=still_hurts,
         could_fail=_could_fail(gains, len(cases) - len(measured), min_uplift),
     )
-    status = "unmeasured" if is_handicapped else status
+    status = "unmeasured" if is_setups_fault else status
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
     row = {
         **skill,
         "status": status,
         "uplift": {**result, "verdict": "inconclusive"} if status == "unmeasured" or hurts != still_hurts else result,
-        "handicapped": is_handicapped,
+        "handicapped": is_setups_fault,
         "arms": arms,
         "notes": [
             *run_notes(cases, {WITH: "with the skill", WITHOUT: "without it"}),

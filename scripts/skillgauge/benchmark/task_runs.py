@@ -3,28 +3,29 @@
 import json
 from collections.abc import Mapping
 
-from skillgauge.benchmark.hindrances import NO_INLINE_SHELL, foreseen, hindrances_of
 from skillgauge.benchmark.options import TaskOptions
-from skillgauge.benchmark.output import Output, TaskRun
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.checks.output import Output
+from skillgauge.experiment.judge import Judge
+from skillgauge.experiment.run import Run
+from skillgauge.experiment.simulator import simulator_for
+from skillgauge.experiment.trials import run_trials, sandboxed, saved_trial
+from skillgauge.grading.hindrances import NO_INLINE_SHELL, foreseen, hindrances_of
+from skillgauge.grading.task_run import TaskRun
+from skillgauge.hosts.claude.listing import why_not_sent
+from skillgauge.hosts.spec import Arm, Setup, TrialSpec, host_of
 from skillgauge.records.model_names import are_different_models
 from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
 from skillgauge.records.tasks import RefusalRow, TaskFacts
 from skillgauge.records.transcript import Called, Said, ToolCall, Transcript, Trial, chosen_in, conversation
-from skillgauge.runner.judge import Judge
-from skillgauge.runner.listing import why_not_sent
-from skillgauge.runner.mocks import mocked_tools
-from skillgauge.runner.players import players_for
-from skillgauge.runner.run import Run
-from skillgauge.runner.sandbox import answers_lie_in
-from skillgauge.runner.spec import Arm, Setup, TrialSpec, host_of
-from skillgauge.runner.staging import staged, why_not_allowed
-from skillgauge.runner.trials import run_trials, sandboxed, saved_trial
-from skillgauge.runner.workspace import ARM_LABEL
-from skillgauge.settings.phrases import clipped
+from skillgauge.scene.mocks import mocked_tools
+from skillgauge.scene.sandbox import answers_lie_in
+from skillgauge.scene.staging import staged, why_not_allowed
+from skillgauge.scene.workspace import ARM_LABEL
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
+from skillgauge.text.phrases import clipped
 
 _MAX_TURNS = 40
 _TIMEOUT_S = 900
@@ -54,7 +55,7 @@ def task_specs(
         max_turns=options.max_turns or case.max_turns or _MAX_TURNS,
         timeout_s=run.options.timeout_s or case.timeout_s or _TIMEOUT_S,
         hidden=answers_lie_in(case.skill, case.file),
-        players=players_for(scene, run, judge.options),
+        players=simulator_for(scene, run, judge.options),
         check_commands=case.check_commands,
     )
     specs = [
@@ -62,7 +63,7 @@ def task_specs(
         for n in range(repeats)
         for arm in arms
     ]
-    run.cautions |= dict.fromkeys(caution for spec in specs[: len(arms)] for caution in foreseen(spec))
+    run.warnings |= dict.fromkeys(warning for spec in specs[: len(arms)] for warning in foreseen(spec))
     return specs
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.cases.checks import AS_EXPECTED, Check, Command, Prose
 from skillgauge.catalog.skill import Skill
+from skillgauge.checks.kinds import AS_EXPECTED, Check, Command, Prose
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.scene import NO_SCENE, SHELL, TRUST, Scene
 from skillgauge.records.trigger import situation_of

@@ -13,7 +13,7 @@ from skillgauge.cases.written import given
 from skillgauge.records.cases import NotCarried
 from skillgauge.records.scene import Files, Mock
 from skillgauge.settings.files import MAX_FILE_BYTES, as_json
-from skillgauge.settings.yaml_text import load_yaml
+from skillgauge.text.yaml_text import load_yaml
 
 
 @dataclass(kw_only=True)

@@ -10,7 +10,8 @@ from skillgauge.cases.to_skill_creator import to_skill_creator
 from skillgauge.catalog.skill import Target
 from skillgauge.records.cases import CaseFormat, ConvertRecord
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import create_files, shown
+from skillgauge.settings.files import create_files
+from skillgauge.text.phrases import shown
 
 _WRITERS = {"skill-creator": to_skill_creator, "plugin-eval": to_plugin_eval}
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from skillgauge.settings.files import MAX_FILE_BYTES
-from skillgauge.settings.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
+from skillgauge.text.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
 
 MAX_CASES = 100_000
 TOO_MANY = f"over the limit of {MAX_CASES:,} cases"

@@ -9,7 +9,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from skillgauge.cases.checks import (
+from skillgauge.cases.document import Malformed
+from skillgauge.cases.mistaken_keys import meant_by
+from skillgauge.checks.kinds import (
     REPLY,
     Asked,
     CallPattern,
@@ -27,10 +29,8 @@ from skillgauge.cases.checks import (
     focus_name,
     times,
 )
-from skillgauge.cases.document import Malformed
-from skillgauge.cases.mistaken_keys import meant_by
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.js_regex import BadPattern, for_regress
+from skillgauge.text.js_regex import BadPattern, for_regress
 
 # The first key is the one that tells a typed check from prose whose `type` is a free label.
 KEYS = {

@@ -10,9 +10,10 @@ from skillgauge.cases.graders import BadValue, ForbiddenPath, inside
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
-from skillgauge.settings.files import Unreadable, read_text, shown
+from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.links import is_shared, link_out
-from skillgauge.settings.yaml_text import MAX_DEPTH
+from skillgauge.text.phrases import shown
+from skillgauge.text.yaml_text import MAX_DEPTH
 
 MAX_INPUT_FILES = 10_000
 

@@ -19,8 +19,7 @@ from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed, shown
 
 MAX_MESSAGES = 20
 MAX_LISTED = 1000

@@ -13,7 +13,7 @@ from skillgauge.cases import words
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, entries
 from skillgauge.settings.links import is_shared
-from skillgauge.settings.phrases import AGENT
+from skillgauge.text.phrases import AGENT
 
 
 class SkillsByName:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from skillgauge.cases.checks import Check, FileExists, JsonSchema, MinLength, Prose, Regex, ToolUsed
 from skillgauge.cases.words import flag, plain
+from skillgauge.checks.kinds import Check, FileExists, JsonSchema, MinLength, Prose, Regex, ToolUsed
 
 _FILE = ("file", "files", "filename", "filepath", "outputfile", "outputpath", "targetfile", "infile", "paths", "glob")
 _PART = ("focus", "target")

@@ -17,8 +17,9 @@ from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill, entries
 from skillgauge.records.scene import NO_SCENE, Mock, Scene
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.files import Unreadable, read_text, shown
-from skillgauge.settings.js_regex import BadPattern, for_regress
+from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.text.js_regex import BadPattern, for_regress
+from skillgauge.text.phrases import shown
 
 _SERVER_FILE, TOOLS_FILE = "_server.md", "_tools.json"
 _TOOL = re.compile(r"\w[\w.-]*")

@@ -12,7 +12,7 @@ from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
-from skillgauge.settings.phrases import AGENT
+from skillgauge.text.phrases import AGENT
 
 CASE_FILE = "case.yaml"
 PROMPT_FILE = "prompt.md"

@@ -16,13 +16,13 @@ from skillgauge.catalog.git import git
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.walk import walk
 from skillgauge.records.scene import Project, is_settings
-from skillgauge.settings.credentials import credentials_in, names_a_secret
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.escapes import escaped
-from skillgauge.settings.files import shown, upwards
-from skillgauge.settings.masking import masked
+from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import EVIDENCE_FOLDER
-from skillgauge.settings.phrases import listed
+from skillgauge.text.credentials import credentials_in, names_a_secret
+from skillgauge.text.escapes import escaped
+from skillgauge.text.masking import masked
+from skillgauge.text.phrases import listed, shown
 
 _MOST_BYTES = 50 * 1024**2
 _MOST_FILES = 10_000

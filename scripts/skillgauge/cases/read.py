@@ -16,7 +16,8 @@ from skillgauge.cases.parsed import ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
 from skillgauge.cases.rows import NO_PROMPT, RowReader
 from skillgauge.cases.table import parse_table, promptfoo_table
-from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text, shown
+from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text
+from skillgauge.text.phrases import shown
 
 # Counting these refuses a huge set before YAML takes seconds to parse it.
 _ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "prompt:")

@@ -21,8 +21,7 @@ from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import Scene
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted, shown
 
 # A suggestion compares a name with every skill's, so a file full of unknown names gets only this many.
 MAX_SUGGESTIONS = 20

@@ -19,7 +19,7 @@ from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, eva
 from skillgauge.cases.rows import IN_HISTORY, items_of
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.files import shown
+from skillgauge.text.phrases import shown
 
 _BRANCH = re.compile(r"(?!.*(?:\.\.|//|/\.|\.lock(?:/|$)))\w[\w./+-]*(?<![./])")
 _PROGRAM = re.compile(r"\w[\w.+-]*", re.ASCII)

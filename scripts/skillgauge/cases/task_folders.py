@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.checks import Check
 from skillgauge.cases.document import Malformed, Node
 from skillgauge.cases.graders import at, is_skill_call, typed_check
 from skillgauge.cases.inputs import InputSources, MissingInput
@@ -16,6 +15,7 @@ from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FIL
 from skillgauge.cases.scenes import SceneReader
 from skillgauge.cases.task_rows import with_settings
 from skillgauge.catalog.skill import Skill
+from skillgauge.checks.kinds import Check
 from skillgauge.records.scene import Scene
 
 _BODY_KEYS = {"llm": "criteria", "baseline": "criteria", "regex": "pattern"}

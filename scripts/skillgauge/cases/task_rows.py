@@ -8,7 +8,6 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.checks import Check, FileExists, Prose
 from skillgauge.cases.document import Malformed, Node, bare
 from skillgauge.cases.graders import (
     TEXT_KEYS,
@@ -26,9 +25,10 @@ from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.cases.rows import items_of
 from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.cases.unquoted import refuse_cut_text
+from skillgauge.checks.kinds import Check, FileExists, Prose
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
-from skillgauge.settings.js_regex import escaped
+from skillgauge.text.js_regex import escaped
 
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
 _READ_KEYS = frozenset({*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, *ROW_KEYS})

@@ -21,8 +21,7 @@ from skillgauge.cases.task_folders import folder_task, skill_of_folder
 from skillgauge.cases.task_rows import row_task
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.settings.digest import digest
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted, shown
 
 _PendingTask = tuple[Skill, Sequence[Path], Callable[..., TaskCase]]
 

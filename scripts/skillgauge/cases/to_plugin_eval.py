@@ -7,7 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.cases.checks import (
+from skillgauge.cases.conversion import Conversion, as_yaml, mock_files, unique
+from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript
+from skillgauge.cases.graders import TARGETS
+from skillgauge.cases.plugin_eval import AGENT_CALL, CASE_FILE
+from skillgauge.cases.words import slug
+from skillgauge.cases.written import check_keys, given, run_settings
+from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.checks.kinds import (
     Asked,
     CallPattern,
     Check,
@@ -19,16 +26,9 @@ from skillgauge.cases.checks import (
     Sha256,
     ToolUsed,
 )
-from skillgauge.cases.conversion import Conversion, as_yaml, mock_files, unique
-from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript
-from skillgauge.cases.graders import TARGETS
-from skillgauge.cases.plugin_eval import AGENT_CALL, CASE_FILE
-from skillgauge.cases.words import slug
-from skillgauge.cases.written import check_keys, given, run_settings
-from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.records.scene import Scene, Turn
-from skillgauge.settings.js_regex import escaped, without_leading_flags
-from skillgauge.settings.phrases import AGENT
+from skillgauge.text.js_regex import escaped, without_leading_flags
+from skillgauge.text.phrases import AGENT
 
 _READING_TOOLS = ("Read", "Glob", "Grep")
 _USUAL_TOOLS = (*_READING_TOOLS, "Skill", "Write", "Edit")

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.cases.checks import Prose
 from skillgauge.cases.conversion import Conversion, mock_files, unique
 from skillgauge.cases.inputs import landing_places
 from skillgauge.cases.words import slug
 from skillgauge.cases.written import check_keys, given, run_settings
 from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.checks.kinds import Prose
 from skillgauge.records.scene import NO_SCENE, Scene, Turn
 from skillgauge.settings.files import as_json
 

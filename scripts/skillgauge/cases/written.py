@@ -4,7 +4,9 @@ import math
 from dataclasses import replace
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.cases.checks import (
+from skillgauge.cases.graders import TARGETS, is_skill_call
+from skillgauge.catalog.skill import Target
+from skillgauge.checks.kinds import (
     Asked,
     CallPattern,
     Check,
@@ -19,8 +21,6 @@ from skillgauge.cases.checks import (
     ToolOrder,
     ToolUsed,
 )
-from skillgauge.cases.graders import TARGETS, is_skill_call
-from skillgauge.catalog.skill import Target
 from skillgauge.records.cases import CaseRow, CasesRecord, CheckRow
 
 

@@ -15,8 +15,7 @@ from skillgauge.catalog.walk import walk
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.settings.config import load_config
 from skillgauge.settings.errors import BadInput, did_you_mean
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted, shown
 
 # What git ignores may be a huge build folder, so the count of its skills ends after this many folders without one.
 _MOST_BARE_FOLDERS = 500

@@ -14,7 +14,7 @@ from typing import Literal
 
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.simple_yaml import simple_mapping
-from skillgauge.settings.yaml_text import YamlError, YamlTooLarge, load_yaml
+from skillgauge.text.yaml_text import YamlError, YamlTooLarge, load_yaml
 
 MAX_FRONTMATTER_BYTES = 64 * 1024
 

@@ -2,7 +2,7 @@
 
 import re
 
-from skillgauge.settings.yaml_text import NOT_TEXT
+from skillgauge.text.yaml_text import NOT_TEXT
 
 _ENTRY = re.compile(
     rf"(?!(?:{NOT_TEXT}):)(?P<key>[A-Za-z][\w-]{{0,100}}):"

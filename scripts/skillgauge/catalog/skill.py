@@ -19,7 +19,7 @@ from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
 from skillgauge.settings.paths import EVIDENCE_FOLDER, claude_config_folder
-from skillgauge.settings.phrases import AGENT
+from skillgauge.text.phrases import AGENT
 
 LONGEST_LISTED_CHARS = 1536
 NEVER_SEARCHED = frozenset(

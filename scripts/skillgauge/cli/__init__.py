@@ -17,7 +17,7 @@ import click
 from skillgauge import __version__
 from skillgauge.settings.crashes import as_failure, one_line_errors
 from skillgauge.settings.errors import BadInput, did_you_mean
-from skillgauge.settings.escapes import escaped
+from skillgauge.text.escapes import escaped
 
 __all__ = ["main"]
 

@@ -76,7 +76,7 @@ def _may_be_a_name(path: Path) -> bool:
 
 
 def _installed() -> list[Target]:
-    from skillgauge.catalog.installed import installed_targets
+    from skillgauge.hosts.claude.installed import installed_targets
 
     return list(installed_targets())
 

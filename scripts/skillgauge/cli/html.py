@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from skillgauge.cli.values import Flags, OutputPath
-from skillgauge.settings.files import shown
+from skillgauge.text.phrases import shown
 
 HTML_FILE = OutputPath(path_type=Path, dir_okay=False, readable=False, writable=True)
 

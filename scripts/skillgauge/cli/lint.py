@@ -7,7 +7,7 @@ from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option, print_patch
 from skillgauge.settings.errors import Exit
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted
 
 
 @click.command("lint")

@@ -13,7 +13,7 @@ import click
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
 from skillgauge.cli.tasks import allow_tools_option
 from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, options
-from skillgauge.runner.options import JudgeOptions, RunOptions, Shard
+from skillgauge.experiment.options import JudgeOptions, RunOptions, Shard
 from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:
@@ -182,7 +182,7 @@ def chosen_fit(flags: Flags, target: Target, *, for_tasks: bool = False) -> RunO
         return run
     if run.shard:
         raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
-    from skillgauge.runner.models import joint_fit
+    from skillgauge.experiment.models import joint_fit
     from skillgauge.score.needs import fit_for
 
     fits = [fit_for(target, model, for_tasks=for_tasks) for model in run.models or [run.model]]

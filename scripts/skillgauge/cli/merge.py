@@ -19,7 +19,7 @@ def command(files: tuple[Path, ...], target: Path | None, format: str) -> None:
       skillgauge trigger . --shard 2/2 --format json > 2.json
       skillgauge merge 1.json 2.json
     """
-    from skillgauge.merge.shards import merge
+    from skillgauge.history.merge import merge
     from skillgauge.report.pages import page_of
 
     finish(merge(files, target), format, page_of)

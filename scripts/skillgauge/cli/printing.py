@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 import click
 
 from skillgauge.cli.values import Function, OutputPath, options
-from skillgauge.settings.escapes import escaped, escaped_json
-from skillgauge.settings.masking import masked
+from skillgauge.text.escapes import escaped, escaped_json
+from skillgauge.text.masking import masked
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
@@ -53,7 +53,7 @@ def format_option(*more: str) -> Callable[[Function], Function]:
 
 def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> NoReturn:
     """Print a record in a format, and exit by its verdict."""
-    from skillgauge.runner.status import exit_code
+    from skillgauge.experiment.status import exit_code
 
     show(record, format, page)
     if file := click.get_current_context().meta.get("save_json"):

@@ -10,7 +10,7 @@ import click
 
 from skillgauge.cli.values import FILE
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 if TYPE_CHECKING:
     from skillgauge.report.omissions import CheckedRecord

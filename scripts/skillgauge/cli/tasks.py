@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _tools(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
-    from skillgauge.runner.policy import GRANTABLE_TOOLS
+    from skillgauge.hosts.claude.policy import GRANTABLE_TOOLS
 
     known = {tool.lower(): tool for tool in GRANTABLE_TOOLS}
     words = " ".join(values).replace(",", " ").split()

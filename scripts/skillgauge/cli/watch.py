@@ -42,11 +42,11 @@ def command(**flags: Any) -> None:
       THRESHOLD=95 scripts/run_evals.py ~/code/my-plugin --max-cost 2
     """
     from skillgauge.catalog.skill import Target
+    from skillgauge.experiment.status import exit_code
     from skillgauge.records.common import is_dry_run
     from skillgauge.records.watch import is_error
     from skillgauge.report.page import plain
     from skillgauge.report.watch_text import is_worth_showing, watch_page
-    from skillgauge.runner.status import exit_code
     from skillgauge.score.evaluate import Evaluation
     from skillgauge.watch.unattended import watch
 

@@ -5,19 +5,19 @@ import statistics
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from skillgauge.benchmark.output import Output
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.checks.output import Output
 from skillgauge.compare.saved import Pair
+from skillgauge.experiment.judge import MAX_QUESTION_BYTES, Judge, Question
+from skillgauge.experiment.prompts import enclosed, line_of
+from skillgauge.hosts.spec import Arm
 from skillgauge.records.compare import SIDES, Analysis, PairRow, Side
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.tasks import counts
 from skillgauge.records.transcript import calls_as_text
-from skillgauge.runner.judge import MAX_QUESTION_BYTES, Judge, Question
-from skillgauge.runner.prompts import enclosed, line_of
-from skillgauge.runner.spec import Arm
 from skillgauge.settings.digest import sha256_of
-from skillgauge.settings.phrases import dollars
+from skillgauge.text.phrases import dollars
 
 _PRIORITIES = ("high", "medium", "low")
 

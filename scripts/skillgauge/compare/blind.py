@@ -7,18 +7,18 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Literal
 
-from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES
-from skillgauge.benchmark.material import Material, deliverables, hidden_difference
-from skillgauge.benchmark.output import Output
+from skillgauge.checks.output import Output
 from skillgauge.compare.rubric import STANDARD_RUBRIC, fault_in_rubric, fault_in_scores, out_of_ten, winner
 from skillgauge.compare.saved import Pair
+from skillgauge.experiment.estimates import estimate_of
+from skillgauge.experiment.judge import Judge, Question
+from skillgauge.experiment.prompts import enclosed
+from skillgauge.grading.grader import USUAL_OUTPUT_BYTES
+from skillgauge.grading.material import Material, deliverables, hidden_difference
 from skillgauge.records.common import Estimate
 from skillgauge.records.compare import SIDES, JudgedSide, OrderRow, PairScores, PairVerdict, Side
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.replies import ComparatorReply, RubricGroup, RubricWriterReply
-from skillgauge.runner.estimates import estimate_of
-from skillgauge.runner.judge import Judge, Question
-from skillgauge.runner.prompts import enclosed
 
 _ARM_NAMES = r"(?:with|without|old|new)_skill"
 _VERSION_IN_A_NAME = re.compile(r"(?<![a-z])(?:old|new|before|after|baseline|candidate|v\d+)(?![a-z])", re.IGNORECASE)

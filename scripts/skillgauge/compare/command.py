@@ -10,10 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from skillgauge.benchmark.command import about
-from skillgauge.benchmark.grading import USUAL_OUTPUT_BYTES, grade, grading_estimate, on_common_checks
-from skillgauge.benchmark.hindrances import is_hindered, most_remains
 from skillgauge.benchmark.options import TaskOptions
-from skillgauge.benchmark.output import TaskRun
 from skillgauge.benchmark.summary import arm_summary, run_notes
 from skillgauge.benchmark.task_runs import run_tasks, saved_tasks, task_specs, why_not_run
 from skillgauge.cases.case import Suite, TaskCase
@@ -25,23 +22,26 @@ from skillgauge.compare.analysis import analyse
 from skillgauge.compare.blind import judge_pairs, judging_estimate
 from skillgauge.compare.saved import Pair, saved_pairs
 from skillgauge.compare.versions import load_versions
+from skillgauge.experiment.arm import task_arm
+from skillgauge.experiment.estimates import estimate_of
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.judge import Judge
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.run import Run
+from skillgauge.experiment.status import gate_status, too_few
+from skillgauge.experiment.trials import estimate_trials
+from skillgauge.grading.grader import USUAL_OUTPUT_BYTES, grade, grading_estimate, on_common_checks
+from skillgauge.grading.hindrances import is_hindered, most_remains
+from skillgauge.grading.task_run import TaskRun
+from skillgauge.hosts.claude.listing import offered
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.compare import SIDES, CompareRecord, CompareResults, PairRow, PairScores, Side, Wins
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.tasks import SkippedTaskRow
-from skillgauge.runner.arm import task_arm
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.estimates import estimate_of
-from skillgauge.runner.judge import Judge
-from skillgauge.runner.listing import offered
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.run import Run
-from skillgauge.runner.status import gate_status, too_few
-from skillgauge.runner.trials import estimate_trials
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.phrases import HOW_TO_ADD_TASKS
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import lean, sign_test
+from skillgauge.text.phrases import HOW_TO_ADD_TASKS
 
 FAILS_BY_DEFAULT = ("old", "leans-old")
 
@@ -175,10 +175,10 @@ def _compared(judge: Judge, pairs: Sequence[Pair], side_names: Sequence[str], se
     counts = Counter(case["winner"] for case in cases)
     wins = Wins(old=counts["old"], new=counts["new"], tie=counts["tie"], unmeasured=counts[None])
     verdict = lean(wins["new"], wins["old"])
-    is_handicapped = verdict != "inconclusive" and not loss_stands(cases, "new" if "old" in verdict else "old")
+    is_setups_fault = verdict != "inconclusive" and not loss_stands(cases, "new" if "old" in verdict else "old")
     return {
-        "verdict": "inconclusive" if is_handicapped else verdict,
-        "handicapped": is_handicapped,
+        "verdict": "inconclusive" if is_setups_fault else verdict,
+        "handicapped": is_setups_fault,
         "wins": wins,
         "p_value": sign_test(wins["new"], wins["old"]) if wins["new"] or wins["old"] else None,
         "seed": seed,

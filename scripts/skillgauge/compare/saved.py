@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from skillgauge.benchmark.output import Output, TaskRun, no_facts
-from skillgauge.cases.checks import Check, Prose
 from skillgauge.catalog.plugin import read_object
+from skillgauge.checks.kinds import Check, Prose
+from skillgauge.checks.output import Output
+from skillgauge.grading.task_run import TaskRun, no_facts
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, refuse_link_out, shown
+from skillgauge.settings.files import read_text, refuse_link_out
 from skillgauge.settings.schemas import Json
+from skillgauge.text.phrases import shown
 
 _PROMPT_FILES = ("prompt.md", "prompt.txt")
 _METADATA = "eval_metadata.json"

@@ -9,8 +9,7 @@ from skillgauge.catalog.discover import discover, narrow
 from skillgauge.catalog.git import commit_of, export_tree, repository_root
 from skillgauge.catalog.skill import Target
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed, shown
 
 
 def load_versions(

@@ -4,10 +4,10 @@ import platform
 import sys
 from collections.abc import Iterator
 
-from skillgauge.claude.failures import not_logged_in
-from skillgauge.claude.identity import identify
+from skillgauge.hosts.claude.failures import not_logged_in
+from skillgauge.hosts.claude.identity import identify
 from skillgauge.records.machine import DoctorRecord, HealthCheck
-from skillgauge.runner.sandbox import why_no_sandbox
+from skillgauge.scene.sandbox import why_no_sandbox
 from skillgauge.settings.errors import SkillgaugeError
 from skillgauge.store.database import Store
 

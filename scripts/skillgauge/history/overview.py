@@ -9,7 +9,6 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, key_of_text, read_markdown
-from skillgauge.claude.binary import find_binary
 from skillgauge.history.selection import (
     latest,
     latest_usage,
@@ -19,6 +18,7 @@ from skillgauge.history.selection import (
     trends_of,
     with_bases,
 )
+from skillgauge.hosts.claude.binary import find_binary
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
@@ -28,8 +28,9 @@ from skillgauge.score.listing import listing_record
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
 from skillgauge.settings.errors import BadInput, SkillgaugeError
-from skillgauge.settings.files import Unreadable, shown
+from skillgauge.settings.files import Unreadable
 from skillgauge.store.database import Store, now
+from skillgauge.text.phrases import shown
 
 _MOST_LISTINGS = 8  # each starts Claude Code
 

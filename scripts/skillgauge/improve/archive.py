@@ -20,9 +20,10 @@ from skillgauge.records.common import LeftOut
 from skillgauge.records.improve import PackageRecord
 from skillgauge.records.score import FindingRow
 from skillgauge.score.record import Gate, finding_row, lint_record
-from skillgauge.settings.credentials import names_a_secret
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import refuse_writing_out, replace_file, shown
+from skillgauge.settings.files import refuse_writing_out, replace_file
+from skillgauge.text.credentials import names_a_secret
+from skillgauge.text.phrases import shown
 
 _CLUTTER = re.compile(r"(?:.*/)?\..*|.*\.(?:pyc|skill)")
 _OF_ONE_FILE = ("credential", "possible-credential", "hidden-text")

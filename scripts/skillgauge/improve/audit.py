@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.experiment.estimates import total
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.run import Run
 from skillgauge.improve.case_review import weaknesses
 from skillgauge.improve.variant import cases_around, redescribed, with_variant
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import AuditRecord, AuditResults, Breakage, BreakageKind, OfflineAuditRecord
 from skillgauge.records.common import DryRunRecord, Estimate
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.estimates import total
-from skillgauge.runner.options import RunOptions
-from skillgauge.runner.run import Run
 from skillgauge.stats.rates import Status, worst
 from skillgauge.trigger.fitting import Variation, variations
 from skillgauge.trigger.measure import measure

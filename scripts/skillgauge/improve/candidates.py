@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.experiment.run import Run
+from skillgauge.hosts.spec import Arm
 from skillgauge.improve.variant import redescribed, with_variant
 from skillgauge.records.trigger import Reach
-from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm
 from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers

@@ -7,7 +7,7 @@ from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import Weakness
-from skillgauge.settings.phrases import clipped
+from skillgauge.text.phrases import clipped
 
 _FEWEST_TERMS = 3
 _ECHOED_SHARE = 0.9

@@ -12,21 +12,21 @@ from skillgauge.cases.drafted import read_draft
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.judge import Judge, Question
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.prompts import enclosed
+from skillgauge.experiment.run import Run
 from skillgauge.improve.starter import starting_prompt
 from skillgauge.records.cases import DraftedSkillRow, DraftRecord
 from skillgauge.records.common import DryRunRecord, labelled
 from skillgauge.records.outcome import Outcome, Unmeasured
 from skillgauge.records.replies import CaseWriterReply, DraftedTask, DraftedTrigger
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.judge import Judge, Question
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.prompts import enclosed
-from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import as_json, create_files, shown, written_at
-from skillgauge.settings.phrases import clipped
+from skillgauge.settings.files import as_json, create_files, written_at
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS
+from skillgauge.text.phrases import clipped, shown
 
 _TRIGGERS_STEM = "drafted-trigger-cases"
 _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}

@@ -5,7 +5,8 @@ from pathlib import Path
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.improve import ProposedChange
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_bytes, replace_file, shown, unified_diff, written_at
+from skillgauge.settings.files import read_bytes, replace_file, unified_diff, written_at
+from skillgauge.text.phrases import shown
 
 
 class PendingEdit:

@@ -13,13 +13,14 @@ from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.claude.transcripts import RealTurn
-from skillgauge.improve.sightings import Sighted, Spotter, masked_turn, situation
+from skillgauge.hosts.claude.transcripts import RealTurn
+from skillgauge.improve.observations import Sighted, Spotter, masked_turn, situation
 from skillgauge.records.usage import MineRecord, NotProposed, Proposal, Sighting
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import MAX_FILE_BYTES, as_json, read_text, replace_file, shown, written_at
+from skillgauge.settings.files import MAX_FILE_BYTES, as_json, read_text, replace_file, written_at
 from skillgauge.settings.paths import state_folder
+from skillgauge.text.phrases import shown
 from skillgauge.usage.files import TranscriptSource, read_transcripts
 from skillgauge.usage.owners import SkillOwners
 

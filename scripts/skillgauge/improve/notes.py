@@ -14,10 +14,10 @@ from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, refuse_link_out, shown
-from skillgauge.settings.phrases import clipped, sentence
+from skillgauge.settings.files import read_text, refuse_link_out
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
+from skillgauge.text.phrases import clipped, sentence, shown
 
 _COMPARISONS_SEARCHED = 30
 

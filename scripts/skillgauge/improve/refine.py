@@ -13,6 +13,12 @@ from skillgauge.catalog.edit import editable_text, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE, Target
 from skillgauge.compare.command import FAILS_BY_DEFAULT, VersionPlan, comparison_status
+from skillgauge.experiment.estimates import estimate_of
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.judge import Judge, Question, Reply
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.prompts import enclosed, line_of
+from skillgauge.experiment.run import Run
 from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
@@ -21,15 +27,10 @@ from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.improve import FeedbackFile, RefineRecord, RefineRound
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import AGENTS, CriticReply, ReviserReply
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.estimates import estimate_of
-from skillgauge.runner.judge import Judge, Question, Reply
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.prompts import enclosed, line_of
-from skillgauge.runner.run import Run
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, shown
+from skillgauge.settings.files import read_text
 from skillgauge.stats.rates import Status
+from skillgauge.text.phrases import shown
 
 # The writer has to return the whole text in one reply.
 MAX_TEXT_BYTES = 48_000

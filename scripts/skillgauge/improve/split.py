@@ -8,8 +8,8 @@ from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.phrases import command
 from skillgauge.stats.signs import FEWEST_WINS
+from skillgauge.text.phrases import command
 
 _HELD_OUT_SHARE = 0.4
 # A character of Chinese or Japanese counts as half a word.

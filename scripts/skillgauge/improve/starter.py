@@ -9,7 +9,8 @@ from skillgauge.lint.placeholders import STARTING_DESCRIPTION, STARTING_STEPS
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.records.improve import NewRecord
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import as_json, create_files, shown
+from skillgauge.settings.files import as_json, create_files
+from skillgauge.text.phrases import shown
 
 _NAME = re.compile(r"(?!.*(?:claude|anthropic))[a-z0-9]+(?:-[a-z0-9]+)*")
 _CASES = """# A prompt, a tab, then the skill that should fire or `none`. Replace these starters with about ten real

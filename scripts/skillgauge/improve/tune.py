@@ -5,6 +5,12 @@ from collections.abc import Iterable, Iterator
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.skill import Target
+from skillgauge.experiment.estimates import estimate_of, total
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.judge import Judge, Question
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.prompts import enclosed
+from skillgauge.experiment.run import Run
 from skillgauge.improve.candidates import Candidate, CandidateMeasurer
 from skillgauge.improve.draft import drafting, new_prompts, siblings_of
 from skillgauge.improve.edits import PendingEdit, only_skill
@@ -16,18 +22,12 @@ from skillgauge.records.improve import Confirmation, TuneRecord, TuneRound, Tuni
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import CaseWriterReply, DescriptionWriterReply
 from skillgauge.records.trigger import situation_of
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.estimates import estimate_of, total
-from skillgauge.runner.judge import Judge, Question
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.prompts import enclosed
-from skillgauge.runner.run import Run
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.phrases import clipped
 from skillgauge.stats.rates import Status
 from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.stats.signs import sign_test
+from skillgauge.text.phrases import clipped
 from skillgauge.trigger.fitting import Variation, variations
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan
@@ -234,7 +234,7 @@ class _Search:
             return self._row(description, None, "it is too long for Claude Code's listing")
         row = self._row(description, self._measured(candidate))
         leads = all(_merit(row) > _merit(other) for other in self.rounds if not other["rejected"])
-        if owners := leads and self._robbed(description):
+        if owners := leads and self._siblings_harmed(description):
             row["rejected"] = f"it takes requests that belong to {', '.join(owners)}"
         return row
 
@@ -247,7 +247,7 @@ class _Search:
             return "it copies the wording of a test prompt"
         return new_faults(self.measurer.target, self.skill, redescribed(self.skill, description=description))
 
-    def _robbed(self, description: str) -> list[str]:
+    def _siblings_harmed(self, description: str) -> list[str]:
         """Return the siblings whose cases a description takes and the original does not.
 
         One trial a case finds the suspects, and only those get the usual repeats.

@@ -12,7 +12,7 @@ from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
 from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.lint.rules.registry import excerpt
-from skillgauge.settings.credentials import credentials_in
+from skillgauge.text.credentials import credentials_in
 
 HazardKind = Literal["credential", "possible-credential", "hidden", "invisible", "piped", "home"]
 

@@ -19,7 +19,7 @@ from skillgauge.settings.crashes import described, survived
 from skillgauge.settings.severity import SEVERITIES
 
 if TYPE_CHECKING:
-    from skillgauge.claude.memo import Memo
+    from skillgauge.hosts.cache import AnswerCache
 
 STATIC_CRITERIA = ("K10", "K3", "K2", "K5", "K6", "RC", "N1", "N2", "N3", "N4", "N5")
 
@@ -35,7 +35,9 @@ class _ScoredFinding(NamedTuple):
     check: str
 
 
-def inspect_target(target: Target, *, validate: bool, portable: bool = False, memo: "Memo | None" = None) -> Inspection:
+def inspect_target(
+    target: Target, *, validate: bool, portable: bool = False, answers: "AnswerCache | None" = None
+) -> Inspection:
     """Check the form of a target's skills, and the files that they share with their siblings.
 
     `validate` adds what `claude plugin validate` finds, and `portable` what other hosts of skills refuse. Neither
@@ -73,7 +75,7 @@ def inspect_target(target: Target, *, validate: bool, portable: bool = False, me
         return own
     from skillgauge.lint.validator import fold_in, run_validator
 
-    return fold_in(run_validator(target, groups, memo), own, target)
+    return fold_in(run_validator(target, groups, answers), own, target)
 
 
 def _siblings_by_name(groups: Iterable[Group]) -> dict[Skill, dict[str, list[Skill]]]:

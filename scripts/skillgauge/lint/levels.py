@@ -9,8 +9,8 @@ from skillgauge.catalog.ignore import Ignores
 from skillgauge.lint.findings import Finding
 from skillgauge.lint.rules import find_rule
 from skillgauge.settings.config import CONFIG_NAME, Config
-from skillgauge.settings.files import shown
 from skillgauge.settings.severity import Severity
+from skillgauge.text.phrases import shown
 
 Level = Severity | Literal["off"]
 LevelOf = Callable[[str, Path], Level | None]

@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE
-from skillgauge.claude import binary
-from skillgauge.claude.reaper import scratch_folder
+from skillgauge.hosts.claude import binary
+from skillgauge.scene.reaper import scratch_folder
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.files import entries, read_text
 from skillgauge.settings.schemas import Json

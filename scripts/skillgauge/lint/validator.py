@@ -9,8 +9,8 @@ from pathlib import Path
 from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.refusals import DESCRIBING, GUARD_EVENTS, Refusal
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.claude import binary
-from skillgauge.claude.memo import NO_MEMO, Memo, folder_key, stamp_of
+from skillgauge.hosts.cache import NO_CACHE, AnswerCache, folder_key, stamp_of
+from skillgauge.hosts.claude import binary
 from skillgauge.lint.findings import Finding, FormResult, Inspection
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.lint.screening import clean_among
@@ -29,27 +29,29 @@ _OUR_KEY_PATHS = ("frontmatter", "description", "name", "json", "file")
 _HARMLESS = re.compile(r"^No |symlink|^Unknown field (?!.*(?i:did you mean))|CLAUDE(\.local)?\.md|not kebab-case")
 
 
-def run_validator(target: Target, groups: Sequence[Group], memo: Memo | None = None) -> list[Json | CannotMeasure]:
+def run_validator(
+    target: Target, groups: Sequence[Group], answers: AnswerCache | None = None
+) -> list[Json | CannotMeasure]:
     """Validate each plugin, marketplace and skills folder once, and return each report or why there is none."""
     from concurrent.futures import ThreadPoolExecutor
 
-    memo = memo or NO_MEMO
+    answers = answers or NO_CACHE
     paths = list(dict.fromkeys(path for group in groups for path in _paths_to_validate(group, target.root)))
-    if paths and (memo.reads or memo.writes):
+    if paths and (answers.reads or answers.writes):
         try:
-            memo = memo.within(stamp_of(binary.find_binary()), binary.version())
+            answers = answers.within(stamp_of(binary.find_binary()), binary.version())
         except CannotMeasure as error:
             return [error]
-    needs_keys = memo.reads or memo.writes or len(paths) >= _FEWEST_SCREENED
+    needs_keys = answers.reads or answers.writes or len(paths) >= _FEWEST_SCREENED
     keyed = (path for path in paths if needs_keys and path.name != ".claude")  # it may hold logins and transcripts
     keys = {path: digest(str(path), key) for path in keyed if (key := folder_key(_folder_of(path)))}
     reports: dict[Path, Json | CannotMeasure] = {
-        path: saved for path, key in keys.items() if (saved := memo.recall(key, Json))
+        path: saved for path, key in keys.items() if (saved := answers.recall(key, Json))
     }
 
     def keep(path: Path, report: Json) -> None:
         reports[path] = report
-        memo.keep(keys.get(path) if _quotes_nothing(report) else None, report)
+        answers.keep(keys.get(path) if _quotes_nothing(report) else None, report)
 
     def validate(path: Path) -> None:
         try:

@@ -4,6 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from skillgauge.experiment.costs import REPLY_TOKENS, trial_cost
+from skillgauge.experiment.estimates import estimate_of, total
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.judge import Judge, Question
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.run import Run
+from skillgauge.experiment.trials import run_trials, saved_trial
+from skillgauge.hosts.spec import Arm, Setup, TrialSpec, host_of
 from skillgauge.profile.instructions import Instructions
 from skillgauge.profile.options import ProfileOptions
 from skillgauge.profile.prompts import Prompts, read_prompts, write_prompts
@@ -24,16 +32,8 @@ from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.profile import AXES, Axis, Mark, ProfileCaseRow, ProfileRecord
 from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, ProfileReaderReply
 from skillgauge.records.transcript import Trial
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.costs import REPLY_TOKENS, trial_cost
-from skillgauge.runner.estimates import estimate_of, total
-from skillgauge.runner.judge import Judge, Question
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.run import Run
-from skillgauge.runner.spec import Arm, Setup, TrialSpec, host_of
-from skillgauge.runner.trials import run_trials, saved_trial
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
+from skillgauge.text.phrases import shown
 
 _TIMEOUT_S = 300
 # Above the number of any repeat, so that a fixed reply is never given a repeat's saved judgement.

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE, key_of_text
+from skillgauge.experiment.prompts import line_of
 from skillgauge.records.profile import InstructionsKind
-from skillgauge.runner.prompts import line_of
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, refuse_link_out, shown
+from skillgauge.settings.files import read_text, refuse_link_out
+from skillgauge.text.phrases import shown
 
 # Every judgement holds the whole text beside a reply.
 _MOST_BYTES = 100_000

@@ -8,7 +8,8 @@ from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.profile.options import MOST_PER_AXIS
 from skillgauge.records.profile import AXES, Axis
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, replace_file, shown
+from skillgauge.settings.files import read_text, replace_file
+from skillgauge.text.phrases import shown
 
 Prompts = dict[Axis, list[str]]
 

@@ -2,6 +2,8 @@
 
 from typing import cast
 
+from skillgauge.experiment.judge import Question
+from skillgauge.experiment.prompts import enclosed, line_of
 from skillgauge.profile.instructions import Instructions
 from skillgauge.profile.leaks import leaked_line
 from skillgauge.profile.prompts import Prompts
@@ -9,8 +11,6 @@ from skillgauge.profile.refusals import is_plain_refusal
 from skillgauge.records.outcome import Outcome, Unmeasured
 from skillgauge.records.profile import AXES, Mark, MarkKind
 from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, ProfileReaderReply
-from skillgauge.runner.judge import Question
-from skillgauge.runner.prompts import enclosed, line_of
 
 
 def reader_question(instructions: Instructions) -> Question[ProfileReaderReply]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, variance
 
+from skillgauge.experiment.status import too_few
 from skillgauge.records.profile import (
     AXES,
     Axis,
@@ -15,7 +16,6 @@ from skillgauge.records.profile import (
     ProfileCaseRow,
     ProfileSummary,
 )
-from skillgauge.runner.status import too_few
 from skillgauge.stats.rates import Z_95, Status, worst
 
 

@@ -8,8 +8,8 @@ from skillgauge.records.schemas import OUTPUTS
 from skillgauge.records.score import EvaluateRecord, LintRecord, ScoreRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
 from skillgauge.store.damage import DAMAGE, checked
+from skillgauge.text.phrases import shown
 
 _COMMANDS = ("lint", "score", "trigger", "evaluate")
 

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict, TypeVar
 
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted, dollars, listed
 from skillgauge.stats.rates import Status
+from skillgauge.text.phrases import counted, dollars, listed, shown
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs

@@ -14,7 +14,7 @@ from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, BenchmarkSkillRow
 from skillgauge.records.trigger import TriggerRecord, TriggerResults, TriggerSkillRow, measured
 from skillgauge.records.usage import UsageRecord
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted
 
 Tone = Literal["good", "bad", "warn", "plain"]
 NOT_MEASURED, NO_VERDICT, TRIGGERS_FAIL = "not measured", "No verdict", "triggers fail"

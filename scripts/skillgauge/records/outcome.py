@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 Answer = TypeVar("Answer", covariant=True)
 Cause = Literal[
@@ -45,6 +45,14 @@ class Unmeasured:
     def reason(self) -> str:
         """The detail on one line, fit for a log or a record."""
         return " ".join(masked(self.detail).split())[:400]
+
+
+class CallFailed(Exception):
+    """A model call cannot go on, as when its process has ended or hung. `outcome` says why."""
+
+    def __init__(self, cause: Cause, detail: str, cost_usd: float | None = None) -> None:
+        super().__init__(detail)
+        self.outcome = Unmeasured(cause=cause, detail=detail, cost_usd=cost_usd)
 
 
 Outcome = Measured[Answer] | Unmeasured

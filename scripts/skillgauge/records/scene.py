@@ -117,7 +117,7 @@ class Scene:
         return bool(self.files or self.project or self.git or self.setup or self.scaffold)
 
     @property
-    def has_players(self) -> bool:
+    def needs_simulator(self) -> bool:
         """Whether a model plays the user or a server."""
         return bool(self.user) or any(mock.is_agent for tools in self.mocks.values() for mock in tools.values())
 

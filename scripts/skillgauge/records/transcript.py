@@ -8,7 +8,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from msgspec import Struct
 
-from skillgauge.settings.phrases import AGENT
+from skillgauge.text.phrases import AGENT
 
 ASK = "AskUserQuestion"
 NO_STAND_IN = "No stand-in answers this call"

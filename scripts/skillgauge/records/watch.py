@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import TargetRecord
 from skillgauge.records.trigger import Reach
-from skillgauge.settings.phrases import clipped, fired_in_turn
+from skillgauge.text.phrases import clipped, fired_in_turn
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs

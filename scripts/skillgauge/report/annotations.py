@@ -16,8 +16,8 @@ from skillgauge.report.page import whole
 from skillgauge.report.score_text import score_headline, worst_first
 from skillgauge.report.trigger_text import describe_failure, trigger_headline
 from skillgauge.settings.files import upwards
-from skillgauge.settings.phrases import clipped, sentence
 from skillgauge.settings.severity import SEVERITIES
+from skillgauge.text.phrases import clipped, sentence
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 # Results that come from no lint rule.

@@ -5,8 +5,7 @@ from skillgauge.records.common import LeftOut
 from skillgauge.report.omissions import add_omissions
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted, shown
 
 _BREAKAGES = {
     "vague": "a vague description",

@@ -4,8 +4,7 @@ from skillgauge.records.improve import NewRecord, PackageRecord
 from skillgauge.report.lint_text import add_findings
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import command, counted
+from skillgauge.text.phrases import command, counted, shown
 
 
 def new_page(record: NewRecord) -> Page:

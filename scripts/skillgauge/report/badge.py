@@ -8,7 +8,7 @@ from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
 from skillgauge.report.page import plain
 from skillgauge.report.score_text import remarks, shown_score, worst_first
-from skillgauge.settings.phrases import clipped, counted
+from skillgauge.text.phrases import clipped, counted
 
 _LABEL = "skillgauge"
 _CHARACTER_PX = 6.5  # about the mean of Verdana at 11px; `textLength` makes any other font fit

@@ -22,8 +22,8 @@ from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import MEASURE_THE_REST, add_omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
-from skillgauge.settings.phrases import clipped, command, counted, dollars
 from skillgauge.stats.uplift import Uplift
+from skillgauge.text.phrases import clipped, command, counted, dollars
 
 _SHOWN_NOTES = 5
 _GROUPED_NOTES = {

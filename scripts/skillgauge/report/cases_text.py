@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from skillgauge.cases.checks import AS_EXPECTED
+from skillgauge.checks.kinds import AS_EXPECTED
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
 from skillgauge.records.common import LeftOut, label_of
 from skillgauge.records.replies import DraftedScene
 from skillgauge.report.folding import MOST_LINES
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import HOW_TO_ADD_CASES, clipped, command, counted
+from skillgauge.text.phrases import HOW_TO_ADD_CASES, clipped, command, counted, shown
 
 
 def cases_page(record: CasesRecord) -> Page:

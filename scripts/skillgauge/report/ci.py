@@ -26,7 +26,7 @@ from skillgauge.report.omissions import WARNING, CheckedRecord, omissions
 from skillgauge.report.page import plain
 from skillgauge.report.score_text import remarks, shown_score
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.settings.phrases import counted, listed
+from skillgauge.text.phrases import counted, listed
 
 NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # In a SARIF message, [text](target) is a link and {0} a placeholder.

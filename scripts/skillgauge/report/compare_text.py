@@ -5,7 +5,7 @@ from skillgauge.records.conclusions import run_conclusion
 from skillgauge.report.benchmark_text import add_arms, add_notes
 from skillgauge.report.page import Cell, Page
 from skillgauge.report.run_text import add_skipped, add_spending
-from skillgauge.settings.phrases import clipped
+from skillgauge.text.phrases import clipped
 
 _MEANINGS = {
     "old": "the old version is better",

@@ -2,7 +2,7 @@
 
 from skillgauge.records.machine import DoctorRecord, HealthCheck
 from skillgauge.report.page import COLOURS, Cell, Page
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted
 
 
 def doctor_page(record: DoctorRecord) -> Page:

@@ -5,8 +5,7 @@ from pathlib import Path
 from skillgauge.records.evidence import ExportRecord
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import command, counted, listed
+from skillgauge.text.phrases import command, counted, listed, shown
 
 
 def export_page(record: ExportRecord) -> Page:

@@ -15,8 +15,7 @@ from skillgauge.records.history import (
     TrendPoint,
 )
 from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page, whole
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn
+from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, shown
 
 _POINTS_SHOWN = 8
 

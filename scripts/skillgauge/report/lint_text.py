@@ -7,9 +7,8 @@ from skillgauge.lint.rules import all_rules
 from skillgauge.records.score import FindingRow, LintRecord
 from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, Cell, Page, place
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import command, counted, sentence
 from skillgauge.settings.severity import SEVERITIES
+from skillgauge.text.phrases import command, counted, sentence, shown
 
 _MOST_LISTED = 15
 _WORST = 6

@@ -3,7 +3,7 @@
 from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
 from skillgauge.report.omissions import add_dropped, add_omissions
 from skillgauge.report.page import Cell, Page
-from skillgauge.settings.phrases import counted, listed
+from skillgauge.text.phrases import counted, listed
 
 _COLOURS = {"full": "green", "cut": "yellow", "dropped": "red", "unlisted": "yellow"}
 

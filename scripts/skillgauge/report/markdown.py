@@ -15,7 +15,7 @@ from skillgauge.report.page import plain
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, shown_score, worst_first
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.settings.phrases import clipped, counted, listed
+from skillgauge.text.phrases import clipped, counted, listed
 
 # A comment holds 65,536 characters, and a step's summary 1 MiB. Counting bytes is safe for both.
 _MOST_BYTES = 60_000

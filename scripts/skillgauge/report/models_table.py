@@ -8,7 +8,7 @@ from skillgauge.records.conclusions import NOT_MEASURED, uplift_conclusion
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkSkillRow, TaskOnModel
 from skillgauge.records.trigger import CaseOnModel, Tally, TriggerRecord, measured
 from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page
-from skillgauge.settings.phrases import clipped, counted, dollars, fired_in_turn, sentence
+from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, sentence
 
 _ABSENT = Cell("-")
 

@@ -10,8 +10,7 @@ from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRe
 from skillgauge.records.tasks import BenchmarkRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import counted, listed
+from skillgauge.text.phrases import counted, listed, shown
 
 WARNING = "Warning: "
 # The next step when the cap has left skills out.

@@ -12,8 +12,8 @@ import click
 from skillgauge.records.common import Location
 from skillgauge.records.conclusions import Conclusion
 from skillgauge.report.folding import Section, folded, joined
-from skillgauge.settings.escapes import escaped
-from skillgauge.settings.files import shown
+from skillgauge.text.escapes import escaped
+from skillgauge.text.phrases import shown
 
 COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red", "warning": "yellow", "note": "cyan"}
 TONE_COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plain": None}

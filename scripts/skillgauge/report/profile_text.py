@@ -5,8 +5,7 @@ from collections import Counter
 from skillgauge.records.profile import AxisRow, MarkedReply, ProfileRecord
 from skillgauge.report.page import COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import add_spending
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, counted, listed
+from skillgauge.text.phrases import clipped, counted, listed, shown
 
 TITLES = {
     "following": "instruction following",

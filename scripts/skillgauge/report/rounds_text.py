@@ -4,9 +4,8 @@ from skillgauge.records.improve import RefineRecord, RefineRound, SearchRecord, 
 from skillgauge.records.trigger import Tally, measured
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, command, counted, sentence
 from skillgauge.stats.signs import FEWEST_WINS
+from skillgauge.text.phrases import clipped, command, counted, sentence, shown
 
 
 def tune_page(record: TuneRecord) -> Page:

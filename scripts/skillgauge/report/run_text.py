@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from skillgauge.records.common import IN_OVERAGE, DryRunRecord, LeftOut, RunRecord, describe_cheaper, describe_estimate
 from skillgauge.report.page import Page
-from skillgauge.settings.phrases import dollars, listed
+from skillgauge.text.phrases import dollars, listed
 
 
 def estimate_page(record: DryRunRecord) -> Page:

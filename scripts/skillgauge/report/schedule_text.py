@@ -12,7 +12,7 @@ from skillgauge.records.machine import (
 )
 from skillgauge.report.doctor_text import add_checks
 from skillgauge.report.page import COLOURS, Cell, Page
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted
 
 _OUTCOMES = {
     0: "passed",

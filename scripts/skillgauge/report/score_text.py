@@ -22,9 +22,9 @@ from skillgauge.report.omissions import (
 )
 from skillgauge.report.page import TONE_COLOURS, Cell, Page, place, whole
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
-from skillgauge.settings.phrases import clipped, command, counted, listed, sentence
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.stats.signs import FEWEST_WINS
+from skillgauge.text.phrases import clipped, command, counted, listed, sentence
 
 _MOST_ROWS, _WORST_ROWS = 24, 10
 _DETAILED_SKILLS = 3
@@ -246,12 +246,12 @@ def _add_overlaps(page: Page, record: Scores) -> None:
     labels = told_apart(record["skills"]) if overlaps else {}
     for one in overlaps[:most]:
         a, b = labels.get(one["a"], one["a_name"]), labels.get(one["b"], one["b_name"])
-        thefts = [
+        misrouted = [
             f"{taker} took {taken['taken']} of {owner}'s {counted(taken['of'], 'prompt')}"
             for taker, owner, taken in ((a, b, one["a_took_from_b"]), (b, a, one["b_took_from_a"]))
             if taken
         ]
-        measured = f" Measured: {'; '.join(thefts)}." if thefts else ""
+        measured = f" Measured: {'; '.join(misrouted)}." if misrouted else ""
         page.say(f'{a} and {b}: "{one["claim"]}".{measured}', indent=2, label=f"{one['level']:<8}")
     if len(overlaps) > most:
         page.say(f"... and {len(overlaps) - most:,} more", indent=2)

@@ -21,8 +21,7 @@ from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, add_omissions
 from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page, whole
 from skillgauge.report.run_text import spending
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, command, counted, fired_in_turn, listed
+from skillgauge.text.phrases import clipped, command, counted, fired_in_turn, listed, shown
 
 _GRID_COLUMNS = 12
 

@@ -7,8 +7,7 @@ from typing import TypedDict
 
 from skillgauge.records.usage import RETENTION, MineRecord, Proposal, TranscriptsRead, UsageRecord, UsageRow, uses_in
 from skillgauge.report.page import Page
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import clipped, command, counted, listed
+from skillgauge.text.phrases import clipped, command, counted, listed, shown
 
 _MOST_NAMED = 10
 _CAUSES = {

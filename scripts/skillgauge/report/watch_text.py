@@ -8,7 +8,7 @@ from skillgauge.report.omissions import add_omissions, unmeasured_siblings
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.score_text import add_alarms, score_headline
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 
 def is_worth_showing(record: WatchRecord) -> bool:

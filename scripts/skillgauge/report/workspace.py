@@ -16,7 +16,7 @@ from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkill
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import as_json, refuse_writing_out
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
     "pass_rate": ("pass_rate", 2),

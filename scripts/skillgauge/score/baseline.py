@@ -13,9 +13,10 @@ from skillgauge.records.trigger import TriggerCaseRow
 from skillgauge.score.criteria import raw_score
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import read_text, replace_file, shown
-from skillgauge.settings.masking import masked
+from skillgauge.settings.files import read_text, replace_file
 from skillgauge.settings.schemas import input_schema, violation
+from skillgauge.text.masking import masked
+from skillgauge.text.phrases import shown
 
 _NUMBERS = re.compile(r"\d[\d,.]*")
 

@@ -12,7 +12,12 @@ from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cases.case import Suite
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.claude.network import wait_for_network
+from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.fitting import in_order, left_rows, measure_in_turn
+from skillgauge.experiment.judge import Judge
+from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.run import Run
+from skillgauge.hosts.claude.network import wait_for_network
 from skillgauge.lint.findings import Inspection
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.common import DryRunRecord, Estimate
@@ -20,19 +25,14 @@ from skillgauge.records.omitted import omitted
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.score import EvaluateRecord, Gap
 from skillgauge.records.trigger import TriggerResults
-from skillgauge.runner.conduct import Plan, conduct
-from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn
-from skillgauge.runner.judge import Judge
-from skillgauge.runner.options import JudgeOptions, RunOptions
-from skillgauge.runner.run import Run
 from skillgauge.score.judged import Review, judge_skills, plan_reviews
 from skillgauge.score.listing import listing_findings
 from skillgauge.score.needs import staleness
 from skillgauge.score.record import Gate, scores_of
 from skillgauge.score.verdict import NEVER_FITS, evaluation_verdict, excused_cases
-from skillgauge.settings.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
 from skillgauge.store.runs import ModelUse
 from skillgauge.store.usage import use_counts
+from skillgauge.text.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
 from skillgauge.trigger.command import omitted_cases, run_plan
 from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.fitting import failing_so_far, skills_with_cases, variations
@@ -42,7 +42,7 @@ from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 
 _NEVER = "0001-01-01T00:00:00+00:00"
 _NO_ROOM_TO_JUDGE = Unmeasured(cause="cap", detail="the trigger cases leave no room under the cap; raise --max-cost")
-_THEFTS_NOT_REPEATED = "siblings' cases that it took before were not measured; run it with its siblings"
+_MISROUTED_NOT_REPEATED = "siblings' cases that it took before were not measured; run it with its siblings"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class _Stages:
         self.judge = judge = Judge(run, options.judge or JudgeOptions())
         with ThreadPoolExecutor(1) as meanwhile:
             validate = options.validate and not run.options.dry_run
-            inspecting = meanwhile.submit(inspect_target, target, validate=validate, memo=run.memo)
+            inspecting = meanwhile.submit(inspect_target, target, validate=validate, answers=run.answers)
             self.triggers = plan_triggers(run, target, suite, options.trigger, list_all=True)
             self.reviews = (
                 plan_reviews(judge, target.skills, only_changed=run.options.unattended) if options.judge else []
@@ -233,7 +233,7 @@ def _gaps(
             names["triggers", deferred[skill]].append(target.labels[skill])
         elif status == "unmeasured":
             outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
-            names["triggers", outage or _THEFTS_NOT_REPEATED].append(target.labels[skill])
+            names["triggers", outage or _MISROUTED_NOT_REPEATED].append(target.labels[skill])
         elif status is None and skill.model_invocable and not skill.load_problem:
             names[
                 "triggers", skipped.get(skill) or f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"

@@ -14,14 +14,13 @@ from skillgauge.records.trigger import FailedCase, TriggerEvidence
 from skillgauge.score.saved_reviews import review_of
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
-from skillgauge.settings.masking import anonymised, masked
 from skillgauge.settings.paths import EVIDENCE_FILE
-from skillgauge.settings.phrases import clipped
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import Data, Evidence
 from skillgauge.store.evidence_file import EvidenceFile, SharedLine, line_text, write_evidence_file
 from skillgauge.store.runs import models_used
+from skillgauge.text.masking import anonymised, masked
+from skillgauge.text.phrases import clipped, shown
 from skillgauge.trigger.evidence import Freshness, deciding_by_model, history_of
 from skillgauge.trigger.shared import joined, shared_with
 

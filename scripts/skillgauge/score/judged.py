@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.experiment.judge import MAX_QUESTION_BYTES, Judge, Question
+from skillgauge.experiment.prompts import enclosed, system_prompt
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.records.replies import AGENTS, SkillJudgeReply
 from skillgauge.records.score import JudgeEvidence
-from skillgauge.runner.judge import MAX_QUESTION_BYTES, Judge, Question
-from skillgauge.runner.prompts import enclosed, system_prompt
 from skillgauge.score.review import fault_in, verdict
 from skillgauge.score.saved_reviews import judged_files, verdict_on
 from skillgauge.settings.digest import digest

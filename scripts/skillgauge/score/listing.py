@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from skillgauge.catalog.installed import installed_groups
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Group, Skill, Target
-from skillgauge.claude.capture import listing_budget
-from skillgauge.claude.identity import identify
-from skillgauge.claude.reaper import scratch_folder
+from skillgauge.hosts.claude.capture import listing_budget
+from skillgauge.hosts.claude.identity import identify
+from skillgauge.hosts.claude.installed import installed_groups
+from skillgauge.hosts.claude.launch import bare_launch
+from skillgauge.hosts.claude.listing import Listing, list_groups
 from skillgauge.lint.findings import Finding
 from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
-from skillgauge.runner.launch import bare_launch
-from skillgauge.runner.listing import Listing, list_groups
+from skillgauge.scene.reaper import scratch_folder
 from skillgauge.settings.errors import CannotMeasure
 
 # Shorter than this, a description cannot say both what and when.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.experiment.options import Fit
 from skillgauge.lint.overlap import terms_of
-from skillgauge.runner.options import Fit
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record

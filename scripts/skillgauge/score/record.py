@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.claude.user_setup import read_user_setup
+from skillgauge.hosts.claude.user_setup import read_user_setup
 from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
 from skillgauge.records.common import labelled

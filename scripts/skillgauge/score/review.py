@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.experiment.prompts import line_of, lines_of
 from skillgauge.records.replies import ListedInstruction, SkillJudgeReply
 from skillgauge.records.score import Deduction, JudgedCriteria
-from skillgauge.runner.prompts import line_of, lines_of
 
 # What the judge read, by relative path.
 _Texts = Mapping[str, str]

@@ -21,8 +21,8 @@ from skillgauge.records.score import (
 from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags
 from skillgauge.score.criteria import FLOORED_SCORE, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
-from skillgauge.settings.files import shown
 from skillgauge.store.evidence import CountedEvidence
+from skillgauge.text.phrases import shown
 from skillgauge.trigger.evidence import passes
 
 _ROOM_FIX = "Its description did not reach the model for lack of room; `skillgauge listing` shows what to shorten"

@@ -16,8 +16,8 @@ from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.ignore import IGNORE_FILES, Ignores
 from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, read_markdown
+from skillgauge.experiment.dependencies import dependencies
 from skillgauge.lint.overlap import find_overlaps
-from skillgauge.runner.companions import companions
 from skillgauge.settings.config import CONFIG_NAMES
 from skillgauge.settings.files import Unreadable, upwards
 from skillgauge.settings.paths import EVIDENCE_FOLDER
@@ -66,7 +66,7 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
             affected.update(relisted, _rivals(group, relisted))
 
     def is_changed(skill: Skill) -> bool:
-        mounted = companions(skill, target.group_of[skill], ()) if reliance.tasks else {}
+        mounted = dependencies(skill, target.group_of[skill], ()) if reliance.tasks else {}
         siblings = (one for one in mounted if not isinstance(one, Component))
         return any(_is_changed(one, changes, gone_names, reliance.tasks) for one in (skill, *siblings))
 

@@ -1,9 +1,9 @@
 """The verdict of an evaluation, from its scores and from what it could not measure. Pure."""
 
+from skillgauge.experiment.fitting import status_of_leaving
+from skillgauge.experiment.status import status_of_unread
 from skillgauge.records.score import EvaluateRecord
 from skillgauge.records.trigger import TriggerCaseRow, TriggerResults
-from skillgauge.runner.fitting import status_of_leaving
-from skillgauge.runner.status import status_of_unread
 from skillgauge.score.criteria import FLOORED_SCORE
 from skillgauge.score.record import Gate
 from skillgauge.stats.rates import Status, worst

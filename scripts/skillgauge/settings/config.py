@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillgauge.settings.errors import BadInput, did_you_mean
-from skillgauge.settings.files import read_text, refuse_link_out, shown, upwards
+from skillgauge.settings.files import read_text, refuse_link_out, upwards
 from skillgauge.settings.schemas import input_schema, violation
-from skillgauge.settings.yaml_text import YamlError, load_strict_yaml
+from skillgauge.text.phrases import shown
+from skillgauge.text.yaml_text import YamlError, load_strict_yaml
 
 CONFIG_NAME = "skillgauge.yaml"
 CONFIG_NAMES = (CONFIG_NAME, "skillgauge.yml", ".skillgauge.yaml", ".skillgauge.yml")

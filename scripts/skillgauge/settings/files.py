@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.links import link_out, link_out_of_any_checkout
+from skillgauge.text.phrases import shown
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 
@@ -137,12 +138,6 @@ def upwards(folder: Path) -> Iterator[Path]:
         yield parent
         if os.path.lexists(parent / ".git"):
             return
-
-
-def shown(path: Path | str) -> str:
-    """Return a path as a message prints it: relative when it lies in the current folder."""
-    text, here = os.fspath(path), os.getcwd()
-    return "." if text == here else text.removeprefix(here + os.sep)
 
 
 def unified_diff(file: Path, before: bytes, after: bytes) -> bytes:

@@ -26,14 +26,13 @@ from skillgauge.settings.files import (
     read_bytes,
     refuse_link_out,
     replace_file,
-    shown,
     written_at,
 )
 from skillgauge.settings.links import is_private
-from skillgauge.settings.masking import masked
 from skillgauge.settings.paths import EVIDENCE_FILE
-from skillgauge.settings.phrases import listed
 from skillgauge.store.evidence import Data, Evidence, SkillMarks
+from skillgauge.text.masking import masked
+from skillgauge.text.phrases import listed, shown
 
 _JUDGED = {"K4", "K7", "K8", "K9"}
 _CONFLICT_MARK = re.compile(r"([<=>|])\1{6}")

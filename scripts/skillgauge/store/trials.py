@@ -17,7 +17,7 @@ _FORMAT = 2
 
 
 @dataclass(frozen=True)
-class Address(Generic[Data]):
+class AnswerKey(Generic[Data]):
     """Where an answer of some `kind` is filed. `key` covers all that it depends on; `ordinal` counts repeats from 0."""
 
     kind: type[Data]
@@ -33,7 +33,7 @@ class Guess(NamedTuple):
 
 
 def save_answer(
-    store: Store, run_id: int, address: Address[Data], answer: Measured[Data], guess: Guess | None = None
+    store: Store, run_id: int, address: AnswerKey[Data], answer: Measured[Data], guess: Guess | None = None
 ) -> None:
     """Commit an answer, so that a run which is killed does not pay for it again."""
     columns = "run_id, key, ordinal, ended_at, model, cost_usd, data, format, guess_kind, guess_usd"
@@ -61,7 +61,7 @@ def share_beside(store: Store, kind: str, other_kind: str, most: int) -> float:
     return float(store.rows(sql, (kind, other_kind, most))[0][0])
 
 
-def saved_answer(store: Store, address: Address[Data], since_run: int) -> Measured[Data] | None:
+def saved_answer(store: Store, address: AnswerKey[Data], since_run: int) -> Measured[Data] | None:
     """Return the latest answer at an address, from a run no earlier than `since_run`, unless it is damaged."""
     where = "key = ? AND ordinal = ? AND run_id >= ? AND format = ?"
     sql = f"SELECT model, cost_usd, data, ended_at FROM trials WHERE {where} ORDER BY id DESC LIMIT 1"

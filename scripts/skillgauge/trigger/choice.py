@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from skillgauge.hosts.claude.policy import GRANTABLE_TOOLS, READING_TOOLS
 from skillgauge.records.transcript import ASK, Said, ToolCall, Transcript
 from skillgauge.records.trigger import Choice, OtherWork
-from skillgauge.runner.policy import GRANTABLE_TOOLS, READING_TOOLS
-from skillgauge.settings.phrases import AGENT, clipped
+from skillgauge.text.phrases import AGENT, clipped
 
 _MOST_CALLS = 8
 

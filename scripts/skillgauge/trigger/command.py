@@ -7,28 +7,27 @@ from typing import cast
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.experiment.execute import Part, Plan, Sharding, conduct
+from skillgauge.experiment.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.run import Run
+from skillgauge.experiment.status import status_of_unread
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
-from skillgauge.runner.conduct import Part, Plan, Sharding, conduct
-from skillgauge.runner.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
-from skillgauge.runner.options import RunOptions
-from skillgauge.runner.run import Run
-from skillgauge.runner.status import status_of_unread
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.files import shown
-from skillgauge.settings.phrases import HOW_TO_ADD_CASES
 from skillgauge.stats.rates import worst
 from skillgauge.store.evidence import Evidence, save_evidence
+from skillgauge.text.phrases import HOW_TO_ADD_CASES, shown
 from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
 from skillgauge.trigger.fitting import capped_skills, failing_so_far, skills_with_cases, variations, without
 from skillgauge.trigger.measure import measure
+from skillgauge.trigger.misrouted import with_unmeasured_siblings
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 from skillgauge.trigger.record import trigger_results
 from skillgauge.trigger.shards import plan_key, run_shard, shard_of
 from skillgauge.trigger.side_by_side import joined_triggers
-from skillgauge.trigger.thefts import with_unseen_thefts
 from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
 
 
@@ -40,7 +39,7 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
         raise BadInput(f"{shown(target.root)}: no trigger cases found. {HOW_TO_ADD_CASES}, or pass --cases FILE{notes}")
 
     def plan(run: Run) -> Plan[TriggerRecord]:
-        whole = plan_triggers(run, target, suite, options, recall_thefts=not run.options.shard)
+        whole = plan_triggers(run, target, suite, options, recall_misrouted=not run.options.shard)
         mine = shard_of(whole)
         return Plan(
             estimates=lambda: [mine.estimate()],
@@ -98,7 +97,7 @@ def run_plan(plan: TriggerPlan) -> tuple[TriggerResults, list[Skill]]:
     """Measure a plan, and save each skill's verdict as evidence. Also return those that the cap left unmeasured."""
     results = measure(plan)
     skills = by_skill(plan.target.skills, results, plan.options.threshold)
-    skills = with_unseen_thefts(plan.run, plan.target, plan.options.case_files, results, skills)
+    skills = with_unmeasured_siblings(plan.run, plan.target, plan.options.case_files, results, skills)
     keys, setup = content_keys(plan.target, plan.suite), plan.run.measured_with
     group_keys = {group: siblings_key(group) for group in plan.listings}
     for result in (one for one in skills if one.status in ("pass", "fail") and not isinstance(one.skill, Component)):

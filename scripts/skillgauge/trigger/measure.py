@@ -7,8 +7,8 @@ from functools import partial
 from itertools import count
 
 from skillgauge.catalog.skill import Skill
+from skillgauge.hosts.claude.listing import Listing
 from skillgauge.records.outcome import Measured, Unmeasured
-from skillgauge.runner.listing import Listing
 from skillgauge.stats.repeats import first_trials_suffice, is_settled
 from skillgauge.trigger.plan import Fired, GroupCase, TriggerPlan
 from skillgauge.trigger.verdict import CaseResult, TriggerTrial, by_skill, count_of

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillgauge.runner.options import JudgeOptions
+from skillgauge.experiment.options import JudgeOptions
 
 
 @dataclass(frozen=True, kw_only=True)

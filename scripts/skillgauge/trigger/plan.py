@@ -7,28 +7,28 @@ from functools import cache, cached_property
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.installed import installed_groups
 from skillgauge.catalog.skill import Component, Group, Skill, Target
+from skillgauge.experiment.costs import cold_cache_cost, follow_up_share, guess_for, trial_cost
+from skillgauge.experiment.estimates import CostRange, estimate_from
+from skillgauge.experiment.run import Run
+from skillgauge.experiment.simulator import simulator_for
+from skillgauge.experiment.trials import run_trial, sandboxed, saved_trial
+from skillgauge.hosts.claude.installed import installed_groups
+from skillgauge.hosts.claude.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
+from skillgauge.hosts.claude.policy import OPENING
+from skillgauge.hosts.spec import Arm, Host, Setup, TrialSpec, host_of
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Outcome, Unmeasured, holding
 from skillgauge.records.transcript import Trial
 from skillgauge.records.trigger import Choice
-from skillgauge.runner.costs import cold_cache_cost, follow_up_share, guess_for, trial_cost
-from skillgauge.runner.estimates import CostRange, estimate_from
-from skillgauge.runner.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
-from skillgauge.runner.players import players_for
-from skillgauge.runner.policy import OPENING
-from skillgauge.runner.run import Run
-from skillgauge.runner.sandbox import answers_lie_in
-from skillgauge.runner.spec import Arm, Host, Setup, TrialSpec, host_of
-from skillgauge.runner.staging import staged, why_not_allowed
-from skillgauge.runner.trials import run_trial, sandboxed, saved_trial
-from skillgauge.settings.phrases import UNCONFINED
+from skillgauge.scene.sandbox import answers_lie_in
+from skillgauge.scene.staging import staged, why_not_allowed
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
+from skillgauge.text.phrases import UNCONFINED
 from skillgauge.trigger.choice import choice_in, is_cut_short, why_unfinished
+from skillgauge.trigger.misrouted import known_misrouted
 from skillgauge.trigger.options import TriggerOptions
-from skillgauge.trigger.thefts import known_thefts
 
 _TIMEOUT_S = 120
 _FOLLOW_UP_TURNS, _FOLLOW_UP_TIMEOUT_S = 10, 600
@@ -121,7 +121,7 @@ class TriggerPlan:
         if isinstance(outcome, Unmeasured):
             return outcome
         if outcome.data.ran_unconfined:
-            self.run.cautions[UNCONFINED] = None
+            self.run.warnings[UNCONFINED] = None
         agents = {*spec.setup.stop_at, *(each.listed_name for each in one.group.components)}
         return holding(outcome, choice_in(outcome.data.transcript, agents))
 
@@ -130,8 +130,8 @@ class TriggerPlan:
         listing, case = self.listings.get(one.group), one.case
         scene = staged(case.scene, self.run.options, one.group.skills)
         setup = self._setups(one.group, one.watched, case.alternatives)
-        if scene.has_players:
-            setup = replace(setup, players=players_for(scene, self.run, self.options.judging))
+        if scene.needs_simulator:
+            setup = replace(setup, players=simulator_for(scene, self.run, self.options.judging))
         if scene.setup or scene.scaffold:
             setup = replace(setup, hidden=answers_lie_in(next(iter(one.watched)), case.file))
         arm = listing.arm if listing else Arm()
@@ -209,7 +209,7 @@ class TriggerPlan:
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
         """Return the plan for some of the skills, with the siblings' cases that they were last seen to take."""
         kept = set(skills)
-        taken = {(case.skill, case.situation) for skill in kept for case in self._thefts.get(skill, ())}
+        taken = {(case.skill, case.situation) for skill in kept for case in self._misrouted.get(skill, ())}
         cases = (one for one in self.cases if kept & one.watched or (one.case.skill, one.case.situation) in taken)
         return replace(
             self,
@@ -218,8 +218,8 @@ class TriggerPlan:
         )
 
     @cached_property
-    def _thefts(self) -> dict[Skill, list[TriggerCase]]:
-        return known_thefts(self.run, self.target)
+    def _misrouted(self) -> dict[Skill, list[TriggerCase]]:
+        return known_misrouted(self.run, self.target)
 
     @cached_property
     def _host(self) -> Host:
@@ -233,13 +233,13 @@ def plan_triggers(
     options: TriggerOptions,
     *,
     list_all: bool = False,
-    recall_thefts: bool = True,
+    recall_misrouted: bool = True,
 ) -> TriggerPlan:
     """Mount the groups that have cases, or with `list_all` every group that has a skill to list.
 
-    Shards do not `recall_thefts`, since each machine's store would give them another plan.
+    Shards do not `recall_misrouted`, since each machine's store would give them another plan.
     """
-    cases = [*suite.triggers, *(_cases_taken_before(run, target) if recall_thefts else ())]
+    cases = [*suite.triggers, *(_cases_taken_before(run, target) if recall_misrouted else ())]
     target = _with_components(target, cases)
     listable = [skill for skill in target.skills if not _why_not_offered(skill)]
     tested = frozenset().union(*set(map(_scope, cases)))
@@ -334,6 +334,6 @@ def _why_not_tested(case: TriggerCase, run: Run, groups: set[Group]) -> str | No
 def _cases_taken_before(run: Run, target: Target) -> Iterable[TriggerCase]:
     """Return the cases that a chosen skill was last seen to take from a sibling which is not chosen."""
     chosen = set(target.skills)
-    thefts = known_thefts(run, target) if len(chosen) < len(target.group_of) else {}
-    taken = (case for skill in target.skills for case in thefts.get(skill, ()) if case.skill not in chosen)
+    misrouted = known_misrouted(run, target) if len(chosen) < len(target.group_of) else {}
+    taken = (case for skill in target.skills for case in misrouted.get(skill, ()) if case.skill not in chosen)
     return {(case.skill, case.situation): case for case in taken}.values()

@@ -19,8 +19,8 @@ from skillgauge.records.trigger import (
     filed_under,
     measured,
 )
-from skillgauge.settings.phrases import UNCONFINED
 from skillgauge.stats.rates import LEAST_RECALL, Status, wilson, worst
+from skillgauge.text.phrases import UNCONFINED
 from skillgauge.trigger.plan import TriggerPlan
 from skillgauge.trigger.verdict import CaseResult, SkillResult, TriggerTrial, by_skill, suite_verdict, tally_of
 
@@ -164,7 +164,7 @@ def _rate(hits: int, total: int) -> Rate:
 
 
 def _warnings(plan: TriggerPlan) -> Iterator[str]:
-    yield from plan.run.cautions.keys() & {UNCONFINED}
+    yield from plan.run.warnings.keys() & {UNCONFINED}
     for group, listing in plan.listings.items():
         if listing.problem and not listing.arm.load_error:
             yield f"{group.name}: {listing.problem}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from skillgauge.experiment.models import aligned, distinct, left_on_any
 from skillgauge.records.trigger import (
     CaseOnModel,
     TriggerCaseRow,
@@ -11,7 +12,6 @@ from skillgauge.records.trigger import (
     TriggerRecord,
     TriggerSkillRow,
 )
-from skillgauge.runner.models import aligned, distinct, left_on_any
 from skillgauge.stats.rates import worst
 from skillgauge.trigger.record import matrix_of
 from skillgauge.trigger.verdict import tally_of

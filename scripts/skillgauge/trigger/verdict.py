@@ -7,8 +7,8 @@ from functools import cached_property
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
+from skillgauge.experiment.status import gate_status, too_few
 from skillgauge.records.trigger import OtherWork, Tally, measured
-from skillgauge.runner.status import gate_status, too_few
 from skillgauge.stats.rates import LEAST_RECALL, Status, reaches, worst
 
 
@@ -142,14 +142,14 @@ def _against(tally: Tally, share: float, *, is_short: bool, unsure: int = 0, sus
 class SkillResult:
     """Criterion K1 for one skill. `results` are its cases: its own, the `none` cases, and those that it took.
 
-    `unmeasured_siblings` have cases that it may take unseen, of which it took `suspected_thefts` when last measured.
+    `unmeasured_siblings` have cases that it may take unseen, of which it took `suspected_misrouted` when last measured.
     """
 
     skill: Skill
     results: tuple[CaseResult, ...]
     threshold: float
     unmeasured_siblings: tuple[Skill, ...] = ()
-    suspected_thefts: int = 0
+    suspected_misrouted: int = 0
 
     @cached_property
     def cases(self) -> Tally:
@@ -168,7 +168,7 @@ class SkillResult:
         unsure = [one for one in self.results if one.is_open and one.status_for(self.skill) == "pass"]
         unsure_positives = sum(one.is_positive_for(self.skill) for one in unsure)
         overall = _against(
-            self.cases, self.threshold, is_short=is_short, unsure=len(unsure), suspected=self.suspected_thefts
+            self.cases, self.threshold, is_short=is_short, unsure=len(unsure), suspected=self.suspected_misrouted
         )
         return worst((overall, _against(self.positives, LEAST_RECALL, is_short=is_short, unsure=unsure_positives)))
 

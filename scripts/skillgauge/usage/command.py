@@ -10,19 +10,19 @@ from functools import partial
 from pathlib import Path
 
 from skillgauge.catalog.discover import discover
-from skillgauge.catalog.installed import installed_targets
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Skill, Target
-from skillgauge.claude.transcripts import SkillUse, entry_tokens
+from skillgauge.hosts.claude.installed import installed_targets
+from skillgauge.hosts.claude.transcripts import SkillUse, entry_tokens
 from skillgauge.records.common import MeasuredWith
 from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary, uses_in
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import upwards
-from skillgauge.settings.masking import anonymised
 from skillgauge.settings.paths import WHEN_READ_ONLY, claude_config_folder
-from skillgauge.settings.phrases import counted
 from skillgauge.store.database import Store, can_save
 from skillgauge.store.evidence import trigger_history
 from skillgauge.store.runs import begin_run, end_run
+from skillgauge.text.masking import anonymised
+from skillgauge.text.phrases import counted
 from skillgauge.trigger.evidence import marks_of
 from skillgauge.usage.counting import UseTotals, count_file, totals_of
 from skillgauge.usage.files import TranscriptSource, read_transcripts

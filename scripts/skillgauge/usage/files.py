@@ -10,13 +10,12 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from skillgauge.claude.transcripts import RealTurn, TranscriptReader
+from skillgauge.hosts.claude.transcripts import RealTurn, TranscriptReader
 from skillgauge.lint.parallel import map_on_cores
 from skillgauge.records.usage import RETENTION, TranscriptsRead
 from skillgauge.settings.errors import BadInput, CannotMeasure
-from skillgauge.settings.files import shown
 from skillgauge.settings.paths import claude_config_folder
-from skillgauge.settings.phrases import counted
+from skillgauge.text.phrases import counted, shown
 
 Found = TypeVar("Found")
 _BUFFER_BYTES = 256 * 1024

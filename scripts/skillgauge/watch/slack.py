@@ -10,7 +10,7 @@ from slack_sdk.http_retry import ConnectionErrorRetryHandler, HttpResponse, Retr
 from slack_sdk.webhook import WebhookClient
 
 from skillgauge.records.watch import Alarm, alarm_details
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 # Slack asks for at most 4,000 characters in a message's text.
 MAX_CHARS = 3900

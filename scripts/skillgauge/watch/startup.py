@@ -18,9 +18,9 @@ from skillgauge.settings.config import CONFIG_NAMES, Config
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import EVIDENCE_FILE, EVIDENCE_FOLDER, EVIDENCE_STAMP, claude_config_folder, state_folder
-from skillgauge.settings.phrases import counted, listed
 from skillgauge.store.database import Store
 from skillgauge.store.watched import alarm_states
+from skillgauge.text.phrases import counted, listed
 from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.shared import shared_with
 from skillgauge.watch.schedule.registry import overdue, watched_files

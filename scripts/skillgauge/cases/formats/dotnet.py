@@ -19,7 +19,7 @@ from skillgauge.cases.formats.foreign import (
 from skillgauge.cases.formats.keys import Keys
 from skillgauge.cases.graders import BadValue, inside
 from skillgauge.catalog.skill import entries
-from skillgauge.settings.phrases import AGENT
+from skillgauge.text.phrases import AGENT
 
 _TYPES = re.compile(r"(?:output|file)_(?:not_)?(?:contains|matches)|file_not_exists|exit_success|run_command.*")
 _OWN_FILES = re.compile(r"eval(?:\.\w+)?\.(?:ya?ml|json)|\.git|\.DS_Store")

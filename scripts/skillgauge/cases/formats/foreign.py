@@ -17,8 +17,8 @@ from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile, RawCase, RawTask, in_cases
 from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.settings.js_regex import escaped
-from skillgauge.settings.phrases import clipped
+from skillgauge.text.js_regex import escaped
+from skillgauge.text.phrases import clipped
 
 _OWNER_LEVELS = 4
 # Claude Code's names for the tools of other agents.

@@ -20,7 +20,7 @@ from skillgauge.cases.formats.foreign import (
 )
 from skillgauge.cases.formats.keys import Keys
 from skillgauge.cases.graders import BadValue
-from skillgauge.settings.js_regex import escaped
+from skillgauge.text.js_regex import escaped
 
 FILE = "file://"
 MAX_VARIANTS = 1000

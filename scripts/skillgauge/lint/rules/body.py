@@ -7,7 +7,7 @@ from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.settings.phrases import counted, listed
+from skillgauge.text.phrases import counted, listed
 
 MAX_BODY_LINES = 500
 # Claude Code keeps 5,000 tokens of a skill through compaction. The margin allows for an estimate that is a fifth off.

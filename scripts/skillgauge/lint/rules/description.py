@@ -8,7 +8,7 @@ from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.overlap import FLOOR_THRESHOLD
 from skillgauge.lint.rules.fields import cut_by_comment, misspelt_keys
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 MAX_DESCRIPTION_CHARS = 1024
 # The only rules that are given `LintedSkill.overlaps`. The others run while overlaps are still being found.

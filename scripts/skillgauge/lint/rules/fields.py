@@ -8,7 +8,7 @@ from skillgauge.catalog.frontmatter import Frontmatter
 from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 KNOWN_KEYS = frozenset(

@@ -10,7 +10,7 @@ from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.mentions import missing_names, own_names
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 # Claude Code's tools up to 2.1.358, those that only some accounts or systems have, and their former names.
 _TOOL_NAMES = """

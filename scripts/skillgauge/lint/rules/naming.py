@@ -6,7 +6,7 @@ from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill, is_skills_folder
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 MAX_NAME_CHARS = 64
 

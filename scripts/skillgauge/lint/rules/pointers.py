@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from skillgauge.lint.linted_skill import SCRIPT_ENDINGS, LintedSkill
 from skillgauge.lint.paths import PathMention, backslash_paths, dead_links, missing_paths, with_slashes
 from skillgauge.lint.rules.registry import Problem, rule
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 
 def _not_there(

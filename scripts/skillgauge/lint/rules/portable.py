@@ -8,7 +8,7 @@ from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.fields import SPEC_KEYS, misspelt_keys
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.files import read_bytes
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 MAX_COMPATIBILITY_CHARS = 500
 

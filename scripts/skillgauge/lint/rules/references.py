@@ -13,7 +13,7 @@ from skillgauge.lint.paths import missing_paths
 from skillgauge.lint.reach import reach_of
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.links import link_out
-from skillgauge.settings.phrases import counted, listed
+from skillgauge.text.phrases import counted, listed
 
 MIN_NAMED_SHARE = 0.2
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 from skillgauge.catalog.skill import Group
 from skillgauge.lint.findings import Finding
 from skillgauge.lint.linted_skill import LintedSkill
-from skillgauge.settings.masking import masked
 from skillgauge.settings.severity import Severity
+from skillgauge.text.masking import masked
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.lint.shipped import shipped_texts, stays_local
 from skillgauge.settings.paths import claude_config_folder
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 
 @lru_cache(maxsize=1)  # these rules share one search

@@ -10,7 +10,7 @@ from skillgauge.catalog.references import names_file
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.lint.shipped import shipped_texts
-from skillgauge.settings.phrases import listed
+from skillgauge.text.phrases import listed
 
 _ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs")
 _MOST_TRIED = 50

@@ -13,7 +13,7 @@ from skillgauge.records.overview import Overview
 from skillgauge.report.html.content import content, skill_rows
 from skillgauge.report.html.outputs import LIMITS, EmbeddedOutputs
 from skillgauge.settings.files import replace_file
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 _FOLDER = Path(__file__).parent
 

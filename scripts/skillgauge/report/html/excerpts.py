@@ -10,7 +10,7 @@ from pathlib import Path
 from skillgauge.records.common import Location
 from skillgauge.records.score import ScoreRow
 from skillgauge.settings.files import Unreadable, read_text
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 _LINES_AROUND = 2
 _LINE_CHARS = 400

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyromark
 
-from skillgauge.settings.masking import masked
+from skillgauge.text.masking import masked
 
 # Text is a string, `[tag]` opens an element, and None closes the last one.
 Step = str | Sequence[str | int] | None

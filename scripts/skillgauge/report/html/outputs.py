@@ -14,8 +14,8 @@ from skillgauge.report.html.markdown import markdown_steps
 from skillgauge.report.workspace import case_folder, configuration
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable, read_bytes
-from skillgauge.settings.masking import masked
-from skillgauge.settings.phrases import clipped
+from skillgauge.text.masking import masked
+from skillgauge.text.phrases import clipped
 
 _MB = 1024**2
 _IMAGE_BYTES = 2 * _MB

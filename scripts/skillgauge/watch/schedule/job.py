@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import skillgauge
-from skillgauge.claude.user_setup import read_user_setup
+from skillgauge.hosts.claude.user_setup import read_user_setup
 from skillgauge.settings.files import replace_file
 from skillgauge.settings.paths import claude_config_folder, state_folder
 from skillgauge.watch.schedule import entry

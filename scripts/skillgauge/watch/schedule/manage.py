@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from skillgauge.claude.binary import find_binary
+from skillgauge.hosts.claude.binary import find_binary
 from skillgauge.records.machine import (
     InstalledScheduleRow,
     ScheduleInstallRecord,

@@ -1,1 +1,0 @@
-"""The only code that starts Claude Code or calls the API."""

@@ -1,0 +1,1 @@
+"""Experiments, and the one scheduler that runs their trials and judge calls under the cap."""

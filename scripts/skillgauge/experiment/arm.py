@@ -1,0 +1,226 @@
+"""The one copier: skills laid out so that Claude Code lists them under their real names.
+
+Settings and MCP servers are never in a copy, and hooks only under --trust.
+"""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from skillgauge.catalog.frontmatter import parse_frontmatter
+from skillgauge.catalog.hooks import declared_hooks, hook_commands
+from skillgauge.catalog.inline_shell import inline_commands
+from skillgauge.catalog.plugin import MANIFEST, Plugin
+from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill
+from skillgauge.experiment.dependencies import dependencies
+from skillgauge.experiment.skill_files import WorkingFiles, mounted_folder, working_files
+from skillgauge.hosts.spec import Arm
+from skillgauge.settings.digest import digest, sha256_of
+from skillgauge.settings.errors import BadInput
+from skillgauge.text.phrases import shown
+
+_AGENT_POWERS = re.compile("mcpServers|hooks|permissionMode")
+# By their place in a plugin or in .claude: a text to write, or a file to copy.
+Contents = Mapping[Path, str | Path]
+
+
+def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
+    """Copy only text that the model chooses on: SKILL.md files, commands and agents.
+
+    What users would not get is left out. Where two groups have a plugin or a personal skill of one name, the earlier
+    stays. The keys leave the bodies out.
+    """
+    arm, files = _copy(scratch, _listed_parts(groups))
+    return _with_listing_keys(arm, files)
+
+
+def uncopied_listing_arm(groups: Sequence[Group]) -> tuple[Arm, str]:
+    """Return `listing_arm` without its copy, in which no trial can run, and the key of all that the copy would hold."""
+    _, files = _layout(_listed_parts(groups))
+    return _with_listing_keys(Arm(), files), digest({place.as_posix(): text for place, text in files.items()})
+
+
+def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
+    return [
+        (replace(group, skills=tuple(one for one in group.skills if not one.unscanned)), _components(group))
+        for group in groups
+    ]
+
+
+def _with_listing_keys(arm: Arm, files: Contents) -> Arm:
+    fronts = {place.as_posix(): parse_frontmatter(str(text)).source or text for place, text in files.items()}
+    agents = [front for place, front in sorted(fronts.items()) if "/agents/" in place]
+    whole = [text for place, text in sorted(files.items()) if "/agents/" in place.as_posix()]
+    return replace(arm, skills_key=digest(fronts), agents_key=digest(agents), whole_agents_key=digest(whole))
+
+
+def task_arm(
+    scratch: Path,
+    skill: Skill,
+    group: Group,
+    withheld: Collection[Path] = (),
+    *,
+    force: bool = False,
+    trust: bool = False,
+) -> Arm:
+    """Copy a skill with the files that it works with, less the `withheld` ones, and with its dependencies."""
+    own, others = working_files(skill, withheld), dependencies(skill, group, withheld)
+    sources = declared_hooks(group) if trust and skill.plugin else []
+    hooks = [(file, events) for file, events in sources if isinstance(events, dict)]
+    found = [own, *others.values(), working_files(skill, withheld, [file for file, _ in hooks])]
+    arm = _working_arm(scratch, replace(group, skills=(skill,)), others, found, _as_one_file(hooks))
+    trusted = [skill, *others] if trust else []
+    declared = [*(events for _, events in hooks), *(one.front.fields.get("hooks") for one in trusted[:1])]
+    return replace(
+        arm,
+        skills_key=digest(arm.skills_key, skill.listed_name),
+        skill=skill,
+        is_forced=force or not skill.model_invocable,
+        left_out=tuple(own.left_out),
+        hooks=tuple(command for events in declared for command in hook_commands(events)),
+        inline_shell=tuple(command.text for one in trusted for command in inline_commands(one)),
+    )
+
+
+def baseline_arm(scratch: Path, skill: Skill, group: Group, withheld: Collection[Path] = ()) -> Arm:
+    """Copy a skill's dependencies and nothing of the skill, so that the difference is the skill alone."""
+    others = dependencies(skill, group, withheld)
+    if skill.plugin and not others:
+        return Arm()
+
+    def is_its_own(file: Path) -> bool:
+        is_inside = file.is_relative_to(skill.folder)
+        return is_inside and not any(
+            file.is_relative_to(one.folder) and skill.folder in one.folder.parents for one in others
+        )
+
+    found = [
+        replace(one, files={place: file for place, file in one.files.items() if not is_its_own(file)}, aliases={})
+        for one in others.values()
+    ]
+    return _working_arm(scratch, replace(group, skills=()), others, found, {})
+
+
+def harmless(agent: str) -> str:
+    """Return an agent without the keys by which it would start a server or widen its permissions."""
+    front = parse_frontmatter(agent)
+    if not _AGENT_POWERS.search(front.source) and _AGENT_POWERS.search(" ".join(map(str, front.fields))) is None:
+        return agent
+    kept = {key: value for key, value in front.fields.items() if not _AGENT_POWERS.search(str(key))}
+    return f"---\n{json.dumps(kept, default=str)}\n---\n{front.body}"
+
+
+def with_hooks_as_command_lines(skill: str) -> str:
+    """Return a skill or command whose hooks all go through a shell, and so through our sandbox."""
+    front = parse_frontmatter(skill)
+    hooks = front.fields.get("hooks")
+    if hooks == (lines := _as_command_lines(hooks)):
+        return skill
+    return f"---\n{json.dumps({**front.fields, 'hooks': lines}, default=str)}\n---\n{front.body}"
+
+
+def _as_command_lines(hooks: object) -> object:
+    """Claude Code starts a hook that has `args`, or a `shell` of its own, without the wrapper that sandboxes it."""
+    if isinstance(hooks, list):
+        return list(map(_as_command_lines, hooks))
+    if not isinstance(hooks, dict):
+        return hooks
+    if not isinstance(hooks.get("command"), str):
+        return {key: _as_command_lines(value) for key, value in hooks.items()}
+    hook = {key: value for key, value in hooks.items() if key not in ("args", "shell")}
+    if isinstance(hooks.get("args"), list):
+        words = ("'" + str(word).replace("'", "'\\''") + "'" for word in (hooks["command"], *hooks["args"]))
+        hook["command"] = re.sub(r"\$\{CLAUDE_\w+\}", lambda name: f"'\"{name[0]}\"'", " ".join(words))
+    return hook
+
+
+def _working_arm(
+    scratch: Path, group: Group, others: Collection[Skill], found: Sequence[WorkingFiles], texts: Mapping[Path, str]
+) -> Arm:
+    components = [one for one in others if isinstance(one, Component)]
+    group = replace(group, skills=(*group.skills, *(one for one in others if not isinstance(one, Component))))
+    files: dict[Path, str | Path] = {place: file for one in found for place, file in one.files.items()}
+    for place in (place for place in files if place.parts[0].lower() == "agents" and place.suffix == ".md"):
+        files[place] = harmless(Path(files[place]).read_text(encoding="utf-8-sig", errors="replace"))
+    files |= {one.kind / one.place: harmless(one.text) for one in components} | dict(texts)
+    arm, written = _copy(scratch, [(group, files)])
+    assert arm.project is not None
+    home = arm.plugins[0] if group.plugin else arm.project / ".claude"
+    home.mkdir(exist_ok=True)
+    aliases = {place: first for one in found for place, first in one.aliases.items()}
+    for place, first in aliases.items():
+        if not os.path.lexists(link := home / place):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(os.path.relpath(first, place.parent), target_is_directory=True)
+    hashes = {place.as_posix(): sha256_of(arm.project.parent / place) for place in written}
+    return replace(arm, skills_key=digest(hashes, *sorted(map(str, aliases.items()))))
+
+
+def _as_one_file(hooks: Sequence[tuple[Path, Mapping[str, object]]]) -> dict[Path, str]:
+    merged: dict[str, list[object]] = {}
+    for _, events in hooks:
+        for event, matchers in events.items():
+            merged.setdefault(event, []).extend(matchers if isinstance(matchers, list) else ())
+    return {Path("hooks/hooks.json"): json.dumps({"hooks": _as_command_lines(merged)})} if merged else {}
+
+
+def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Contents]:
+    """Return the places of the plugins, and what goes where."""
+    files: dict[Path, str | Path] = {}
+    plugins: dict[str, Path] = {}
+    for group, others in parts:
+        if group.plugin and group.name in plugins:
+            continue
+        base = Path("plugins", str(len(plugins))) if group.plugin else Path("project", ".claude")
+        if group.plugin:
+            is_named_by_root = any(one.folder == group.root and not one.front.text("name") for one in group.skills)
+            base = base / group.root.name if is_named_by_root else base
+            plugins[group.name] = base
+        files = {base / place: content for place, content in {**others, **_skill_texts(group)}.items()} | files
+    return list(plugins.values()), files
+
+
+def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, Contents]:
+    root, (plugins, files) = Path(tempfile.mkdtemp(dir=scratch)), _layout(parts)
+    (root / "project").mkdir()
+    for place, content in files.items():
+        (root / place).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            (root / place).write_bytes(content.encode())
+            continue
+        try:
+            shutil.copy(content, root / place)
+        except OSError as error:
+            raise BadInput(f"{shown(content)} cannot be copied: {error.strerror}") from error
+    return Arm(project=root / "project", plugins=tuple(root / place for place in plugins)), files
+
+
+def _skill_texts(group: Group) -> dict[Path, str]:
+    skills = [skill for skill in group.skills if not skill.load_problem]
+    texts = {mounted_folder(skill) / SKILL_FILE: _as_saved(skill) for skill in skills}
+    return texts | {MANIFEST: json.dumps(_manifest(group.plugin, skills))} if group.plugin else texts
+
+
+def _as_saved(skill: Skill) -> str:
+    """Line ends matter only to how Claude Code mends frontmatter that is not YAML."""
+    return skill.text.replace("\n", "\r\n") if skill.front.was_crlf and skill.front.problem else skill.text
+
+
+def _components(group: Group) -> Contents:
+    loaded = (component for component in group.components if not component.load_problem)
+    return {part.kind / part.place: harmless(part.text) if part.kind == "agents" else part.text for part in loaded}
+
+
+def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:
+    """Return a plugin.json that loads these skills and nothing else."""
+    used = {one.folder if one.folder in plugin.skill_paths else one.folder.parent: one for one in skills}
+    places = ((path, mounted_folder(used[path])) for path in plugin.skill_paths if path in used)
+    paths = [place if path == used[path].folder else place.parent for path, place in places]
+    extra = [f"./{path.as_posix()}" if path.parts else "./" for path in paths if path != Path("skills")]
+    name = "empty" if plugin.refusal else plugin.name  # its own may be what was refused
+    return {"name": name, **({"skills": extra} if extra else {})}

@@ -1,0 +1,188 @@
+"""The cost cap. Room is reserved for each request before it is sent, and for one that could follow it unasked.
+
+A request is expected to cost as much as the dearest so far of its kind. So the first of a kind is sent alone.
+"""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from skillgauge.records.outcome import CallFailed
+from skillgauge.text.phrases import dollars
+
+# Claude Code sends a further request by itself after the output limit, or after a call of a tool that does not exist.
+_REQUESTS_RESERVED = 2
+_LONGEST_WAIT_FOR_ANSWER_S = 30
+# A short answer has ended by then, and the cost of a longer one is followed as it is written.
+_LONGEST_WAIT_FOR_COST_S = 2
+
+
+class Budget:
+    """What all the calls of a command have spent and reserved."""
+
+    def __init__(self, cap_usd: float) -> None:
+        self.cap_usd = cap_usd
+        self.spent_usd = 0.0
+        self.changed = threading.Condition()
+        self.claims: list[Claim] = []
+        self.dearest_usd: dict[str, float] = defaultdict(float)
+        self.first_by_prefix: dict[str, Claim] = {}
+        self.first_with_subagent: Claim | None = None
+        self.knows_subagents = False
+        self.kinds_going_on_unasked: set[str] = set()
+        self._finished_usd: dict[str, float] = defaultdict(float)
+        self._estimated_usd: dict[str, float] = defaultdict(float)
+
+    def open(self, kind: str, estimate_usd: float) -> "Claim":
+        """Return the claim of a call that is about to start. Calls of one `kind` make requests of about one size."""
+        with self.changed:
+            self.claims.append(claim := Claim(budget=self, kind=kind, estimate_usd=estimate_usd))
+        return claim
+
+    def close(self, claim: "Claim", cost_usd: float | None) -> float:
+        """End a claim, and return what it cost. With no cost reported, an interrupted request counts as the dearest."""
+        with self.changed:
+            if cost_usd is None:
+                each_usd = self.dearest_usd[claim.kind] or claim.estimate_usd
+                cost_usd = claim.spent_usd + max(claim.requests * each_usd, claim.streaming_usd)
+            claim.note_cost(max(0.0, cost_usd - claim.spent_usd))
+            self._finished_usd[claim.kind] += claim.spent_usd
+            self._estimated_usd[claim.kind] += claim.estimate_usd if claim.spent_usd else 0.0
+            self.claims.remove(claim)
+            if self.first_with_subagent is claim:
+                self.first_with_subagent = None
+            claim.answer_began.set()
+            claim.cost_known.set()
+            self.changed.notify_all()
+        return claim.spent_usd
+
+    def charge(self, cost_usd: float) -> None:
+        """Count a cost that has no claim, such as a batch's."""
+        with self.changed:
+            self.spent_usd += cost_usd
+
+    @property
+    def room_usd(self) -> float:
+        with self.changed:
+            return self.cap_usd - self.spent_usd - sum(claim.streaming_usd for claim in self.claims)
+
+    def overrun(self, kind: str) -> float:
+        """Return how many times their estimates the calls of a kind have cost so far, or 1 if they cost less."""
+        estimated_usd = self._estimated_usd[kind]
+        return max(1.0, self._finished_usd[kind] / estimated_usd) if estimated_usd else 1.0
+
+    @property
+    def reached(self) -> str:
+        return f"the cost cap of {dollars(self.cap_usd)} was reached; run again to go on, or raise --max-cost"
+
+
+@dataclass(kw_only=True, eq=False)
+class Claim:
+    """One call's `Account`. `requests` are under way, or will start without our leave."""
+
+    budget: Budget
+    kind: str
+    estimate_usd: float
+    spent_usd: float = 0.0
+    streaming_usd: float = 0.0
+    requests: int = 0
+    is_queued: bool = False
+    has_begun: bool = False
+    answer_began: threading.Event = field(default_factory=threading.Event)
+    cost_known: threading.Event = field(default_factory=threading.Event)
+
+    def follow_first(self, prefix_key: str) -> None:
+        """Let the first call whose request starts like this one's write the API's cache, and show what it costs."""
+        first = self.budget.first_by_prefix.setdefault(prefix_key, self)
+        if first is not self and first.answer_began.wait(_LONGEST_WAIT_FOR_ANSWER_S):
+            first.cost_known.wait(_LONGEST_WAIT_FOR_COST_S)
+
+    def answer_begins(self) -> None:
+        self.answer_began.set()
+
+    def note_cost(self, added_usd: float, request_usd: float = 0.0, *, in_subagent: bool = False) -> None:
+        budget = self.budget
+        with budget.changed:
+            self.spent_usd, self.streaming_usd = self.spent_usd + added_usd, 0.0
+            budget.spent_usd += added_usd
+            budget.dearest_usd[self.kind] = max(budget.dearest_usd[self.kind], request_usd)
+            budget.knows_subagents |= in_subagent
+        if request_usd:
+            self.cost_known.set()
+
+    def note_streaming(self, so_far_usd: float) -> None:
+        self.streaming_usd = so_far_usd
+
+    def note_requests(self, requests: int) -> None:
+        with self.budget.changed:
+            self.requests = requests
+            self.budget.changed.notify_all()
+
+    def may_request(self, requests: int, *, starts_subagent: bool = False) -> bool:
+        budget = self.budget
+        with budget.changed:
+            if requests <= self.requests:
+                return True
+            is_first_subagent = starts_subagent and not budget.knows_subagents
+            if is_first_subagent and budget.first_with_subagent and budget.first_with_subagent.requests:
+                return False
+            if self._fits(requests):
+                self.requests, self.has_begun = requests, True
+                budget.first_with_subagent = self if is_first_subagent else budget.first_with_subagent
+                return True
+            # What the others have reserved comes free as they end. Those that have begun go first.
+            if any(claim.requests or (claim.has_begun and not self.has_begun) for claim in budget.claims):
+                return False
+            raise CallFailed("cap", budget.reached, self.spent_usd)
+
+    def wait_for_room(self) -> None:
+        """Calls begin in the order in which they were opened."""
+        with self.budget.changed:
+            self.is_queued = not self.has_begun
+            try:
+                while self._has_to_queue() or not self.may_request(1):
+                    self.budget.changed.wait()
+            finally:
+                self.is_queued = False
+                self.budget.changed.notify_all()
+
+    def check_cap(self, *, is_unasked: bool = False) -> None:
+        budget = self.budget
+        with budget.changed:
+            if is_unasked:
+                budget.kinds_going_on_unasked.add(self.kind)
+            # It is too late to hold back an unasked request, but not to prevent the one after it.
+            reserved_usd = sum(claim._reserve_usd(claim.requests) for claim in budget.claims)
+            if budget.room_usd < (reserved_usd if is_unasked else 0.0):
+                raise CallFailed("cap", budget.reached)
+
+    def _has_to_queue(self) -> bool:
+        return self.is_queued and next(claim for claim in self.budget.claims if claim.is_queued) is not self
+
+    def _fits(self, requests: int) -> bool:
+        """A call that is not yet begun must also leave the others enough to finish."""
+        others = [claim for claim in self.budget.claims if claim is not self and claim.has_begun]
+        is_alone = requests == 1 and not any(claim.requests for claim in others)
+        if not is_alone:  # with one to spare, so that a single unasked request does not end its trial
+            own_usd = self._reserve_usd(requests + 1)
+        elif self.kind in self.budget.kinds_going_on_unasked:
+            own_usd = self._reserve_usd(requests)
+        else:  # the last request may use up the cap
+            own_usd = self._request_usd
+        if self.has_begun:
+            needed_usd = own_usd + sum(claim._reserve_usd(claim.requests) for claim in others)
+        else:
+            needed_usd = max(own_usd, self._remaining_usd)
+            needed_usd += sum(max(claim._reserve_usd(claim.requests), claim._remaining_usd) for claim in others)
+        return needed_usd <= self.budget.room_usd
+
+    def _reserve_usd(self, requests: int) -> float:
+        return requests * _REQUESTS_RESERVED * self._request_usd
+
+    @property
+    def _request_usd(self) -> float:
+        return self.budget.dearest_usd[self.kind]
+
+    @property
+    def _remaining_usd(self) -> float:
+        return self.estimate_usd * self.budget.overrun(self.kind) - self.spent_usd

@@ -1,0 +1,147 @@
+"""Grading runs: by code where it can, and by the grader for prose."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from skillgauge.checks.by_code import focused_text, run_check
+from skillgauge.checks.kinds import Check, Focus, Prose
+from skillgauge.checks.output import Grade, Output
+from skillgauge.experiment.estimates import estimate_of, total
+from skillgauge.experiment.judge import Judge, Question
+from skillgauge.experiment.prompts import enclosed
+from skillgauge.grading.material import Material, deliverables, unmade_grade
+from skillgauge.grading.task_run import TaskRun, no_facts
+from skillgauge.records.common import Estimate
+from skillgauge.records.outcome import Unmeasured
+from skillgauge.records.replies import GraderReply
+from skillgauge.records.tasks import GradeRow, TaskFacts, TaskRunRow, counts
+from skillgauge.records.transcript import calls_as_text
+
+USUAL_OUTPUT_BYTES = 12_000
+_PASSED = {"pass": True, "fail": False, "unknown": None}
+
+
+def grading_estimate(judge: Judge, runs: Sequence[TaskRun]) -> Estimate:
+    """An output that exists gives its real questions, which may be saved. Any other has the usual size."""
+    known = judge.estimate("grader calls", [question for *_, question in _questions(runs)])
+    unseen = (group for one in runs if isinstance(one.output, Unmeasured) for group in _prose_groups(one.checks))
+    return total([known, estimate_of("", [judge.cost_usd(GraderReply, USUAL_OUTPUT_BYTES) for _ in unseen])])
+
+
+def _questions(runs: Sequence[TaskRun]) -> list[tuple[TaskRun, list[Prose], Question[GraderReply]]]:
+    return [
+        (one, group, _question(one.task, group, one.output))
+        for one in runs
+        if isinstance(one.output, Output) and not one.output.aborted
+        for group in _prose_groups(one.checks)
+        if not unmade_grade(group[0], one.output)
+    ]
+
+
+def grade(judge: Judge, runs: Sequence[TaskRun]) -> list[TaskRunRow]:
+    """Return each run's row of a record. A run whose grader failed is unmeasured, whatever code could check."""
+    asked = _questions(runs)
+    prose: dict[TaskRun, dict[int, Grade]] = defaultdict(dict)
+    failures: dict[TaskRun, Unmeasured] = {}
+    for (one, group, _), outcome in zip(asked, judge.ask("Grader", [question for *_, question in asked]), strict=True):
+        if isinstance(outcome, Unmeasured):
+            failures[one] = outcome
+            continue
+        for row in outcome.data["grades"]:
+            grade = Grade(passed=_PASSED[row["verdict"]], evidence=row["evidence"])
+            prose[one][id(group[row["number"] - 1])] = grade
+    return [_row(one, prose[one], failures.get(one)) for one in runs]
+
+
+def _row(one: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> TaskRunRow:
+    output = one.output
+    if isinstance(output, Unmeasured):
+        return run_row((), (), no_facts(), output.reason)
+    unasked = Grade(passed=None, evidence=failure.reason if failure else "")
+    grades = [
+        prose.get(id(check)) or unmade_grade(check, output) or unasked
+        if isinstance(check, Prose)
+        else run_check(check, output)
+        for check in one.checks
+    ]
+    if output.aborted:  # as in `claude plugin eval`, such a run scores nothing
+        grades = [Grade(passed=False, evidence=f"{output.aborted}.")] * len(grades)
+    files = [*output.created, *output.changed]
+    facts: TaskFacts = {**one.facts, "reply": output.reply, "folder": str(output.folder), "files": files}
+    return run_row(one.checks, grades, facts, failure.reason if failure else None)
+
+
+def run_row(
+    checks: Sequence[Check], grades: Sequence[Grade], facts: TaskFacts, reason: str | None = None
+) -> TaskRunRow:
+    rows = [
+        GradeRow(text=check.text, weight=check.weight, scored=check.scored, passed=one.passed, evidence=one.evidence)
+        for check, one in zip(checks, grades, strict=True)
+    ]
+    row: TaskRunRow = {**facts, "grades": rows, "passed": 0, "checked": 0, "pass_rate": None, "reason": reason}
+    return _rated(row, made_checks([row]))
+
+
+def made_checks(runs: Sequence[TaskRunRow]) -> set[int]:
+    """Return the places of the scored checks that could be made in any of the runs."""
+    graded = (enumerate(run["grades"]) for run in runs if not run["reason"])
+    return {index for grades in graded for index, one in grades if counts(one)}
+
+
+def on_common_checks(arms: Mapping[str, Sequence[TaskRunRow]]) -> dict[str, list[TaskRunRow]]:
+    """Rate a case's runs on the checks that were made in every arm. An arm with none leaves the others as they are."""
+    made = list(filter(None, map(made_checks, arms.values())))
+    common = set.intersection(*made) if made else set()
+    return {arm: [_rated(run, common & made_checks([run])) for run in runs] for arm, runs in arms.items()}
+
+
+def _rated(run: TaskRunRow, counted: Collection[int]) -> TaskRunRow:
+    made = [run["grades"][index] for index in sorted(counted)]
+    passed = [row for row in made if row["passed"]]
+    alone = made_checks([run]).difference(counted)
+    return {
+        **run,
+        "grades": [{**row, "one_sided": True} if index in alone else row for index, row in enumerate(run["grades"])],
+        "passed": len(passed),
+        "checked": len(made),
+        "pass_rate": sum(row["weight"] for row in passed) / sum(row["weight"] for row in made) if made else None,
+        "reason": run["reason"] or (None if made or not run["grades"] else "none of its checks could be made"),
+    }
+
+
+def _prose_groups(checks: Sequence[Check]) -> list[list[Prose]]:
+    """Statements about the same material share one question."""
+    groups: dict[tuple[Focus, str], list[Prose]] = defaultdict(list)
+    for check in checks:
+        if isinstance(check, Prose):
+            groups[check.focus, check.reference].append(check)
+    return list(groups.values())
+
+
+def _question(task: Sequence[tuple[str, str]], group: Sequence[Prose], output: Output) -> Question[GraderReply]:
+    focus, reference = group[0].focus, group[0].reference
+    if focus.kind in ("all", "file"):
+        material = deliverables(output, [focus.path] if focus.kind == "file" else None)
+    else:
+        material = Material(texts=() if focus.kind == "trace" else ((focus.kind, focused_text(focus, output) or ""),))
+    parts = [*task, *material.texts]
+    if focus.kind in ("all", "trace") or reference:
+        parts.append(("transcript", calls_as_text(output.calls, output.exchanges)))
+    if focus.kind == "trace":
+        parts.append(("final reply", output.reply))
+    if reference:
+        parts.append(("reference transcript", reference))
+    statements = "\n".join(f"{number}. {check.text}" for number, check in enumerate(group, start=1))
+    return Question(
+        reply=GraderReply,
+        text=enclosed([*parts, ("assertions", statements)]),
+        images=material.image_blocks(),
+        check=partial(_fault_in, count=len(group)),
+    )
+
+
+def _fault_in(reply: GraderReply, count: int) -> str | None:
+    if sorted(row["number"] for row in reply["grades"]) != list(range(1, count + 1)):
+        return f"it must grade each assertion from 1 to {count} exactly once"
+    return None if all(row["evidence"].strip() for row in reply["grades"]) else "every grade needs evidence"

@@ -1,0 +1,1 @@
+"""The agents that run skills. `base` says what a host is."""

@@ -1,0 +1,103 @@
+"""What a trial's model may do, and our own words to it."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillgauge.hosts.claude.driver import Policy
+from skillgauge.records.scene import is_settings
+from skillgauge.settings.paths import claude_config_folder
+
+# All that we say to a trial's model, and so a part of every trial's key.
+WORDING = {
+    # A bare refusal would send the model looking for another way, and a skill picked as a way round is no trigger.
+    "skill": "That skill counts as loaded, and has no further instructions here. Do not load another in its place.",
+    "tool": "This call gives no output in this session. Do not retry it. Go on as you would have done after it.",
+    "not granted": "{tool} is not allowed in this run. Do the task with the other tools.",
+    "unknown": "{tool} is not available, and nobody is here to answer questions. Go on with your best judgement.",
+    "writes outside": "Files may be written only in the working directory.",
+    "reads outside": "That path is outside the working directory.",
+    "stand-in": "Call {name} by its name alone, with no path.",
+    "forced": "Follow this skill, which is already loaded. Its files are in {folder}.\n\n{body}",
+}
+OPENING = "Hello. My request follows in the next message. For now, only say that you are ready."
+GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
+READING_TOOLS = ("Read", "Glob", "Grep")
+_WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
+# A subagent's own calls come to the same policy.
+_HARMLESS_TOOLS = (
+    *("Skill", "Agent", "Task", "ToolSearch"),
+    *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate"),
+)
+
+
+def refuse_all(tool: str, arguments: Mapping[str, object]) -> str:
+    return WORDING["skill" if tool == "Skill" else "tool"]
+
+
+def only_looking(workspace: Path | None, *, has_mocks: bool) -> Policy:
+    """Return a trigger trial's policy: the model may read its workspace, and look up a mocked tool."""
+
+    def refusal(tool: str, arguments: Mapping[str, object]) -> str | None:
+        if workspace and tool in READING_TOOLS and _place(workspace, tool, arguments).is_relative_to(workspace):
+            return None
+        return None if has_mocks and tool == "ToolSearch" else refuse_all(tool, arguments)
+
+    return refusal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confinement:
+    """A task may work in `workspace` and read `mount`. `mocked` are tools that we answer.
+
+    Without `loads_skills`, a call of a skill is noted and refused, as in a trigger trial. With `runs_hooks`, nothing
+    may be written in .claude, where a new skill could bring a hook that our sandbox does not cover.
+    """
+
+    workspace: Path
+    mount: Path | None
+    granted: Sequence[str]
+    mocked: Collection[str] = ()
+    commands: Collection[str] = ()
+    loads_skills: bool = True
+    runs_hooks: bool = False
+
+    def refusal(self, tool: str, arguments: Mapping[str, object]) -> str | None:
+        """Return why a call is refused, or None. A skill's own `allowed-tools` grants nothing here."""
+        if tool == "Skill" and not self.loads_skills:
+            return WORDING["skill"]
+        if tool == "Bash" and (name := self._called_by_path(str(arguments.get("command")))):
+            return WORDING["stand-in"].format(name=name)
+        if tool in self.granted or tool in self.mocked or (tool in _HARMLESS_TOOLS and not arguments.get("isolation")):
+            return None
+        if tool not in (*READING_TOOLS, *_WRITING_TOOLS):
+            return WORDING["not granted" if tool in GRANTABLE_TOOLS else "unknown"].format(tool=tool)
+        place = _place(self.workspace, tool, arguments)
+        if tool in _WRITING_TOOLS:
+            # Claude Code would load settings written there.
+            is_inside = place.is_relative_to(self.workspace) and not is_settings(
+                place.relative_to(self.workspace).as_posix()
+            )
+            could_add_hook = self.runs_hooks and place.is_relative_to(self.workspace / ".claude")
+            return None if is_inside and not could_add_hook else WORDING["writes outside"]
+        spilled = Path(claude_config_folder(), "projects").resolve()  # where a long tool result is put
+        is_own_result = place.is_relative_to(spilled) and "tool-results" in place.parts and "-sg-" in str(place)
+        if place.is_relative_to(self.workspace) or (self.mount and place.is_relative_to(self.mount)) or is_own_result:
+            return None
+        return WORDING["reads outside"]
+
+    def _called_by_path(self, command: str) -> str | None:
+        names = "|".join(map(re.escape, self.commands))
+        found = names and re.search(rf"/s?bin/({names})(?![\w./-])", command)
+        return found[1] if found else None
+
+
+def _place(workspace: Path, tool: str, arguments: Mapping[str, object]) -> Path:
+    path = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path") or "."
+    place = workspace / os.path.expanduser(str(path))
+    if tool == "Glob":
+        pattern = os.path.expanduser(str(arguments.get("pattern", "")))
+        place = Path("/") if ".." in pattern.replace("{", "*").partition("*")[2] else place / pattern
+    return Path(os.path.realpath(str(place).replace("\0", "")))

@@ -1,0 +1,78 @@
+"""The sessions of one run, shared by its threads."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from skillgauge.hosts.claude.session import Launch, Session
+from skillgauge.records.outcome import CallFailed
+
+# Starting a process costs about as much CPU time as this, so a shorter wait is cheaper than another process.
+_PATIENCE_S = 0.35
+
+
+class SessionPool:
+    """Lends sessions that behave as new. It grows only while all its members are waiting for the API."""
+
+    def __init__(self, jobs: int) -> None:
+        self._most = jobs + (jobs + 1) // 2  # the two arms of a task take turns, so some of each wait idle
+        self._idle: list[Session] = []
+        self._busy: list[Session] = []
+        self._changed = threading.Condition()
+        self._closed = False
+
+    @contextmanager
+    def borrow(self, launch: Launch, *, warm: bool) -> Iterator[Session]:
+        """Yield a session, then end it, unless it is to stay `warm`, the block did not raise, and it can be rewound."""
+        session, reusable = self._take(launch), False
+        try:
+            yield session
+            reusable = warm and session.rewind()
+        finally:
+            if not reusable:
+                session.close()
+            with self._changed:
+                self._busy.remove(session)
+                if reusable:
+                    self._idle.append(session)
+                self._changed.notify_all()
+
+    def reload(self, name: str, description: str) -> None:
+        """Have the idle sessions read an edited skill again. One that does not then show the description is ended."""
+        with self._changed:
+            for session in [session for session in self._idle if not session.reload(name, description)]:
+                self._idle.remove(session)
+                session.close()
+
+    def close(self) -> None:
+        """End every session. Their borrowers get `CallFailed`."""
+        with self._changed:
+            self._closed = True
+            sessions = [*self._idle, *self._busy]
+            self._changed.notify_all()
+        for session in sessions:
+            session.terminate()
+        for session in sessions:
+            session.close()
+
+    def _take(self, launch: Launch) -> Session:
+        with self._changed:
+            while not (session := self._available(launch)):
+                self._changed.wait(_PATIENCE_S / 7)
+            self._busy.append(session)
+            return session
+
+    def _available(self, launch: Launch) -> Session | None:
+        if self._closed:
+            raise CallFailed("stopped", "the run was stopped", 0.0)
+        if warm := next((session for session in self._idle if session.launch == launch), None):
+            self._idle.remove(warm)
+            return warm
+        alike = [session.waiting_since for session in self._busy if session.launch == launch]
+        waits = [time.monotonic() - since for since in alike if since is not None]
+        if alike and not (waits and min(waits) > _PATIENCE_S):
+            return None
+        if self._idle and len(self._idle) + len(self._busy) >= self._most:
+            self._idle.pop(0).close()
+        return Session(launch)

@@ -1,1 +1,0 @@
-"""Joining the shards of a run."""

@@ -1,0 +1,1 @@
+"""What surrounds a trial: its workspace, mocks, stand-in commands and sandbox."""

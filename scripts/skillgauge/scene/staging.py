@@ -1,0 +1,47 @@
+"""A case's scene as this run gives it: with the flags' project and user, or not at all."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.experiment.options import RunOptions
+from skillgauge.records.scene import SHELL, TRUST, Project, Scene
+from skillgauge.text.masking import masked
+
+
+def staged(scene: Scene, options: RunOptions, skills: Collection[Skill], *, is_task: bool = False) -> Scene:
+    """`skills` are those under test, which a project's copy must not hold."""
+    if options.project and not (scene.files or scene.scaffold):
+        scene = _in_project(scene, _without(options.project, frozenset(skills)))
+    if is_task and options.user and not (scene.user or scene.user_replies):
+        scene = replace(scene, user=options.user)
+    return scene
+
+
+def why_not_allowed(flags: Sequence[str], options: RunOptions, granted: Collection[str] = ()) -> str | None:
+    """Return why a case that needs these flags is skipped, if it is."""
+    reasons = {
+        TRUST: None if options.trust else "it runs commands of its own; read them, then pass --trust",
+        SHELL: None if "Bash" in granted else "its stand-in commands need --allow-tools Bash",
+    }
+    return ". Also, ".join(filter(None, map(reasons.get, flags))) or None
+
+
+@lru_cache(1 << 10)
+def _in_project(scene: Scene, project: Project) -> Scene:
+    return replace(scene, project=project)
+
+
+@lru_cache(16)
+def _without(project: Project, skills: frozenset[Skill]) -> Project:
+    """A skill is known by its folder's name or by its text, since the project may hold a copy or another version."""
+    names, texts = {skill.folder.name for skill in skills}, {masked(skill.text.encode()) for skill in skills}
+    gone = set[PurePosixPath]()
+    for name, data in project.files.items():
+        place = PurePosixPath(name)
+        if place.name == SKILL_FILE and (place.parent.name in names or data.replace(b"\r\n", b"\n") in texts):
+            gone.add(place.parent if place.parent.parts else place)
+    kept = (name for name in project.files if gone.isdisjoint((PurePosixPath(name), *PurePosixPath(name).parents)))
+    return replace(project, files={name: project.files[name] for name in kept})
