@@ -13,7 +13,7 @@ from layouts import make_random_marketplace, make_random_plugin, make_random_pro
 from oracle import ask, claude, entries
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.experiment.arm import listing_arm
+from skillgauge.hosts.arm import listing_arm
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.score.crowding import predicted_drops
 from workshop import make_plugin, make_skill

@@ -4,7 +4,7 @@ import pytest
 
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.experiment.arm import task_arm
+from skillgauge.hosts.arm import task_arm
 from workshop import make_plugin, make_skill, write
 
 

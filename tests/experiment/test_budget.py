@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 from skillgauge.experiment.budget import Budget
-from skillgauge.experiment.estimates import CostRange, estimate_of, total
+from skillgauge.experiment.costs import CostRange, estimate_of
+from skillgauge.experiment.estimates import total
 from skillgauge.records.outcome import CallFailed
 
 

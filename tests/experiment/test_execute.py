@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillgauge.experiment.estimates import estimate_of
+from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.execute import Plan, Sharding, conduct
 from skillgauge.experiment.options import RunOptions, Shard
 from skillgauge.experiment.status import exit_code, gate_status, too_few

@@ -5,9 +5,9 @@ import pytest
 from lines import answer, assistant, call, read, result
 from skillgauge.catalog.discover import discover
 from skillgauge.compare.command import loss_stands
-from skillgauge.experiment.arm import task_arm
 from skillgauge.grading.hindrances import foreseen, hindrances_of
-from skillgauge.hosts.spec import Host, Setup, TrialSpec
+from skillgauge.hosts.arm import task_arm
+from skillgauge.hosts.spec import ModelSetup, Setup, TrialSpec
 from skillgauge.records.transcript import SavedOutput, Trial
 from workshop import BODY, make_plugin, make_skill, write
 
@@ -23,7 +23,7 @@ def spec(tmp_path):
     def spec(body=BODY, granted=()):
         target = discover(make_skill(plugin / "skills/spell", body=body))
         arm = task_arm(tmp_path, target.skills[0], target.groups[0])
-        setup = Setup(host=Host(), tools="workspace", max_turns=4, timeout_s=1, granted=granted)
+        setup = Setup(host=ModelSetup(), tools="workspace", max_turns=4, timeout_s=1, granted=granted)
         return TrialSpec(prompt="Go", arm=arm, setup=setup)
 
     return spec

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillgauge.benchmark.options import TaskOptions
-from skillgauge.benchmark.task_runs import task_specs
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.discover import discover
 from skillgauge.checks.kinds import Command, Prose
-from skillgauge.experiment.arm import listing_arm, task_arm
 from skillgauge.experiment.options import JudgeOptions, RunOptions
-from skillgauge.hosts.spec import Arm, Host, Setup, SimulatorSetup, TrialSpec
+from skillgauge.grading.options import TaskOptions
+from skillgauge.grading.tasks import task_specs
+from skillgauge.hosts.arm import listing_arm, task_arm
+from skillgauge.hosts.spec import Arm, ModelSetup, Setup, SimulatorSetup, TrialSpec
 from skillgauge.records.scene import CommandAnswer, Mock, Project, Repository, Scaffold, Scene, Turn
 from skillgauge.settings.keys import key_of
 from workshop import make_plugin, make_skill, write
@@ -26,7 +26,7 @@ def test_only_these_fields_are_left_out_of_a_key():
         TrialSpec,
         Arm,
         Setup,
-        Host,
+        ModelSetup,
         SimulatorSetup,
         Scene,
         Turn,

@@ -7,10 +7,10 @@ import pytest
 from saved import saved_records
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.discover import discover, discover_all
+from skillgauge.catalog.skill_files import working_files
 from skillgauge.compare.saved import saved_pairs
 from skillgauge.compare.versions import load_versions
-from skillgauge.experiment.arm import listing_arm
-from skillgauge.experiment.skill_files import working_files
+from skillgauge.hosts.arm import listing_arm
 from skillgauge.improve.edits import PendingEdit
 from skillgauge.improve.notes import usual_feedback_file
 from skillgauge.lint.inspection import inspect_target

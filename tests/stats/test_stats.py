@@ -5,7 +5,7 @@ from scipy import stats
 
 from skillgauge.stats.rates import reaches, wilson
 from skillgauge.stats.regression import Stratum, holm, p_worse
-from skillgauge.stats.repeats import first_trials_suffice, is_settled
+from skillgauge.stats.repeats import is_settled
 from skillgauge.stats.signs import chance_better, lean, sign_test
 from skillgauge.stats.uplift import t_quantile, uplift
 
@@ -25,9 +25,6 @@ def test_an_exact_share_reaches_its_threshold():
 
 
 def test_the_shortcut_needs_a_gate_that_can_spare_a_case():
-    assert first_trials_suffice([True] * 10, 0.9)
-    assert not first_trials_suffice([True] * 9, 0.9)
-    assert not first_trials_suffice([True] * 19 + [False], 0.9)
 
 
 def test_repeats_give_a_coin_flip_no_advantage():

@@ -6,7 +6,6 @@ import tempfile
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -15,9 +14,12 @@ from hypothesis import strategies as st
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import discover, narrow
+from skillgauge.experiment.measure import measure as measure_experiments
 from skillgauge.experiment.options import RunOptions, Shard
+from skillgauge.experiment.plan import log_of
 from skillgauge.experiment.run import Run
-from skillgauge.hosts.claude.listing import Listing
+from skillgauge.experiment.scheduler import Scheduler
+from skillgauge.hosts.listing import Listing
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.report import ci
@@ -26,10 +28,10 @@ from skillgauge.report.score_text import score_page
 from skillgauge.report.trigger_text import trigger_page
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
-from skillgauge.trigger.command import trigger_record
+from skillgauge.trigger.command import as_plan
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import plan_triggers
-from skillgauge.trigger.shards import replay, run_shard, shard_of
+from skillgauge.trigger.shards import replayed
 from workshop import make_plugin, write, write_cases
 
 NAMES = {"a": "apples", "b": "boats", "c": "clocks"}
@@ -49,20 +51,29 @@ def world(cases):
 def planned(root, skills="", lost=(), *, runs=None, shard=None, files=(), recall=True):
     """`lost` holds the numbers of cases, or of a case and a trial, that cannot be measured."""
 
-    def trial(one, ordinal):
-        _, number, fired = one.case.prompt.split()
+    def outcome(prompt, ordinal):
+        _, number, fired = prompt.split()
         if int(number) in lost or (int(number), ordinal) in lost:
             return CAP
         name = NAMES.get(fired[ordinal % len(fired)])
         return Measured(data={"fired": [f"demo:{name}"] if name else []}, model="m", cost_usd=0)
 
-    target = narrow(discover(root), map(NAMES.get, skills))
-    with Run("trigger", root, RunOptions(unattended=True, jobs=1, shard=shard)) as run:
-        run.claude, run.measured_with = None, {"model": "m", "cli_version": "1"}
+    def row(case, ordinal):
+        return case.source.row(None, ordinal, outcome(case.source.case.prompt, ordinal))
+
+    target, run_options = narrow(discover(root), map(NAMES.get, skills)), RunOptions(unattended=True, shard=shard)
+    with Scheduler(run_options) as scheduler:
+        run = Run(scheduler, "trigger", root, run_options)
+        run.connection, run.measured_with = None, {"model": "m", "cli_version": "1"}
         options = TriggerOptions(runs=runs, case_files=files)
         plan = plan_triggers(run, target, load_suite(target, files), options, recall_misrouted=recall)
-        listing = Listing(group=target.groups[0], arm=Arm(), claude=SimpleNamespace(commands=()), seen=None)
-        yield replace(plan, listings={listing.group: listing}, replayed=trial)
+        listing = Listing(group=target.groups[0], arm=Arm())
+        experiment = replace(plan.experiment.shard(shard) if shard else plan.experiment, replayed=row)
+        yield replace(plan, listings={listing.group: listing}, experiment=experiment)
+
+
+def trigger_record(plan):
+    return log_of(plan.run, as_plan(plan), measure_experiments([plan.experiment]))
 
 
 def measure(*arguments, **more):
@@ -73,12 +84,11 @@ def measure(*arguments, **more):
 def merged(root, skills, lost, runs):
     shards = []
     for index in (1, 2):
-        with planned(root, skills, lost, runs=runs, shard=Shard(index, 2), recall=False) as plan:
-            record = run_shard(shard_of(plan), {"index": index, "count": 2, "key": ""})
-            assert record["skills"] == [], "a shard judges no skill"
-            shards.append(record["shard"])
+        record = measure(root, skills, lost, runs=runs, shard=Shard(index, 2), recall=False)
+        assert record["skills"] == [], "a shard judges no skill"
+        shards.append(record["shard"])
     with planned(root, skills, runs=runs, recall=False) as plan:
-        return trigger_record(replace(plan, replayed=replay(plan, shards)))
+        return trigger_record(replayed(plan, shards))
 
 
 def capped(root, skills, lost, runs):

@@ -1,215 +1,163 @@
 """The whole of a benchmark: each task case with and without its skill."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import cast
 
-from skillgauge.benchmark.options import USUAL_RUNS, TaskOptions
-from skillgauge.benchmark.side_by_side import joined_benchmarks
-from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results, difference
-from skillgauge.benchmark.task_runs import TaskTrials, run_tasks, saved_tasks, task_specs, why_not_run
+from skillgauge.benchmark.side_by_side import compare_benchmarks
+from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.experiment.arm import baseline_arm, task_arm
-from skillgauge.experiment.execute import Part, Plan, Sharding, conduct
-from skillgauge.experiment.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import Experiment, Skipped, Variation, one_skill_only
 from skillgauge.experiment.judge import Judge
-from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.measure import Results
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
-from skillgauge.experiment.status import status_of_unread
-from skillgauge.experiment.trials import estimate_trials
-from skillgauge.grading.grader import grade, grading_estimate, on_common_checks
-from skillgauge.hosts.claude.listing import offered
-from skillgauge.hosts.spec import TrialSpec
-from skillgauge.records.common import DryRunRecord, Estimate, labelled
+from skillgauge.grading.contrast import difference
+from skillgauge.grading.grader import on_common_checks
+from skillgauge.grading.options import USUAL_RUNS, TaskOptions
+from skillgauge.grading.tasks import TaskGrader, about, offered, task_case, tasks_key, why_not_run
+from skillgauge.hosts.arm import baseline_arm, task_arm
+from skillgauge.hosts.spec import Arm
+from skillgauge.records.common import DryRunRecord, label_of, labelled
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
     BenchmarkResults,
-    BenchmarkShardRecord,
     GradedSkill,
     SkippedBenchmarkRow,
-    TaskCaseRef,
     TaskRunRow,
 )
-from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
-from skillgauge.settings.keys import key_of
-from skillgauge.stats.rates import worst
+from skillgauge.stats.rates import Status, worst
 from skillgauge.text.phrases import HOW_TO_ADD_TASKS, shown
+
+_NO_ASSERTIONS = "it has no assertions, so nothing could pass or fail; `skillgauge compare` needs none"
 
 
 @dataclass(frozen=True, kw_only=True)
 class BenchmarkPlan:
-    judge: Judge
+    target: Target
     suite: Suite
     options: TaskOptions
-    trials: TaskTrials
     skipped: list[SkippedBenchmarkRow]
-    target: Target
+    experiment: Experiment[TaskCase, TaskRunRow]
 
-    def estimates(self) -> list[Estimate]:
-        run = self.judge.run
-        return [
-            estimate_trials(run, "task runs", self.trials),
-            grading_estimate(self.judge, saved_tasks(run, self.trials)),
-        ]
-
-    def only(self, keeps: Callable[[TrialSpec, TaskCase], bool]) -> "BenchmarkPlan":
-        return replace(self, trials={spec: case for spec, case in self.trials.items() if keeps(spec, case)})
-
-    def part(self, skills: Collection[Skill]) -> Part:
-        plan = self.only(lambda _, case: case.skill in skills)
-        return Part(estimates=plan.estimates, call=plan._results)
-
-    def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
-        for runs in sorted({spec.ordinal for spec in self.trials if 0 < spec.ordinal < USUAL_RUNS}, reverse=True):
-            yield f"--runs {runs}", self._first_runs(runs).estimates()
-        if first := next(iter(self.trials.values()), None):
-            yield f"--skill {first.skill.name}", self.only(lambda _, case: case.skill is first.skill).estimates()
-
-    def _first_runs(self, runs: int) -> "BenchmarkPlan":
-        return self.only(lambda spec, _: spec.ordinal < runs)
-
-    def measure(self) -> tuple[BenchmarkResults, list[Skill]]:
-        """With --fit, also return the skills that the cap left unmeasured. The results' verdict ignores them."""
-        run = self.judge.run
-
-        def part(cases: Sequence[TaskCase]) -> BenchmarkPlan:
-            return self.only(lambda _, case: case in cases)
-
-        cases = in_order(run, dict.fromkeys(self.trials.values()), lambda case: case.skill)
-        unfinished = measure_in_turn(
-            run, cases, lambda some: part(some).estimates(), lambda some: part(some)._results()
+    def read(self, rows: Results) -> Summary[BenchmarkRecord]:
+        run, results = self.experiment.run, self._results(rows)
+        by_path = {row["path"]: row for row in results["skills"]}
+        capped = rows.capped_skills(self.experiment) if run.options.fit else set()
+        left = {skill: row for skill in capped if (row := by_path[str(skill.folder)])["status"] == "unmeasured"}
+        status: Status = results["verdict"]
+        if left and status != "fail":
+            status = worst(["pass", *(row["status"] for row in results["skills"] if row not in left.values())])
+        least = max(self.options.min_uplift or 0.0, 0.0)
+        more = {"omitted": [*self.target.omitted, *self.suite.omitted], "judge_model": Judge(run).model or None}
+        return Summary(
+            log=cast(BenchmarkRecord, {**results, **run.head(), "command": "benchmark", **more}),
+            status=status,
+            left=left,
+            failing=[
+                skill for skill, row in left.items() if (mean := row["uplift"]["mean"]) is not None and mean < least
+            ],
+            has_verdict=any(row["status"] != "unmeasured" for row in results["skills"]),
         )
-        results = self._results()
-        unmeasured = {row["path"] for row in results["skills"] if row["status"] == "unmeasured"}
-        left = {str(case.skill.folder): case.skill for case in unfinished if str(case.skill.folder) in unmeasured}
-        if left and results["verdict"] != "fail":
-            results["verdict"] = "unmeasured" if unmeasured - left.keys() else "pass"
-        return results, list(left.values())
 
-    def _results(self) -> BenchmarkResults:
-        run = self.judge.run
-        runs: dict[TaskCase, dict[str, list[TaskRunRow]]] = defaultdict(lambda: {WITH: [], WITHOUT: []})
-        for (spec, case), row in zip(self.trials.items(), grade(self.judge, run_tasks(run, self.trials)), strict=True):
-            runs[case][WITH if spec.arm.skill else WITHOUT].append(row)
+    def _results(self, rows: Results) -> BenchmarkResults:
         cases: dict[Skill, list[BenchmarkCaseRow]] = defaultdict(list)
-        for case in (case for case in self.suite.tasks if case in runs):
-            arms = on_common_checks(runs[case])
-            cases[case.skill].append({**about(case), "runs": arms, "handed_off": False, "difference": difference(arms)})
+        for case, its_rows in rows.of(self.experiment).items():
+            arms = on_common_checks({arm: [row.grade for row in its_rows if row.arm == arm] for arm in case.arms})
+            gain = difference(arms[WITH], arms[WITHOUT])
+            cases[case.source.skill].append(
+                {**about(case.source), "runs": arms, "handed_off": False, "difference": gain}
+            )
         skills = [
             labelled(
-                GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=rows),
+                GradedSkill(name=skill.name, path=str(skill.folder), text_key=skill.text_key, cases=its_cases),
                 self.target.labels[skill],
             )
-            for skill, rows in cases.items()
+            for skill, its_cases in cases.items()
         ]
         return benchmark_results(skills, self.skipped, self.options.min_uplift, list(self.suite.warnings))
 
 
-def benchmark(
-    target: Target, options: TaskOptions, judging: JudgeOptions, run_options: RunOptions
-) -> BenchmarkRecord | DryRunRecord:
+def benchmark(target: Target, options: TaskOptions, run_options: RunOptions) -> BenchmarkRecord | DryRunRecord:
     suite = load_tasks(target, options.case_files)
     if target.skills and not suite.tasks:
         notes = "".join(f"\n{warning}" for warning in suite.warnings)
         raise BadInput(f"{shown(target.root)}: no task cases found. {HOW_TO_ADD_TASKS}, or pass --cases FILE{notes}")
-    if run_options.models:  # models that each judged themselves could not be compared
-        judging = replace(judging, model=judging.model or run_options.models[0])
 
-    def plan(run: Run) -> Plan[BenchmarkRecord]:
-        mine = plan_benchmark(Judge(run, judging), target, replace(suite, tasks=tuple(run.share(suite.tasks))), options)
-
-        def record() -> BenchmarkRecord:
-            results, capped = mine.measure()
-            left, left_out, strict = (
-                left_rows(run, capped, _failing_so_far(results)),
-                [*target.omitted, *suite.omitted],
-                run.options.strict,
-            )
-            verdicts = (
-                results["verdict"],
-                status_of_leaving(left, (row["status"] for row in results["skills"]), strict=strict),
-                status_of_unread(left_out, strict=strict),
-            )
-            whole = {
-                **results,
-                **run.head(),
-                "command": "benchmark",
-                "omitted": left_out,
-                "judge_model": judge.model if (judge := mine.judge.claude) else None,
-                "verdict": worst(verdicts),
-            }
-            return cast(BenchmarkRecord, {**whole, "left": left} if run.options.fit else whole)
-
+    def plan_for(run: Run) -> Plan[BenchmarkRecord]:
+        plan = plan_benchmark(run, target, suite, options)
+        fewer: dict[str, Variation] = {
+            f"--runs {runs}": partial(Experiment.with_runs, runs=runs) for runs in range(USUAL_RUNS - 1, 0, -1)
+        }
         return Plan(
-            estimates=mine.estimates,
-            measure=record,
-            cheaper=mine.cheaper,
-            can_fit=True,
-            part=mine.part,
-            sharding=Sharding(
-                key=lambda: _shard_key(run, target, suite, options, judging),
-                measure=lambda shard: BenchmarkShardRecord(**record(), shard=shard),
-                measured=lambda record: [
-                    case["difference"] is not None for skill in record["skills"] for case in skill["cases"]
-                ],
-            ),
+            experiments=[plan.experiment],
+            summarise=plan.read,
+            cheaper={**fewer, **one_skill_only(plan.experiment)},
+            shard_key=lambda: tasks_key(plan.experiment, options.min_uplift),
         )
 
-    return conduct("benchmark", target.root, run_options, plan, joined_benchmarks)
+    return execute("benchmark", target.root, run_options, plan_for, compare_benchmarks)
 
 
-def plan_benchmark(judge: Judge, target: Target, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
-    run, cases, skipped = judge.run, list[TaskCase](), list[SkippedBenchmarkRow]()
-    suite = replace(suite, tasks=tuple(replace(case, checks=case.graded_checks) for case in suite.tasks))
-    for case in suite.tasks:
-        reason = why_not_run(case, run, options)
-        if not reason and not case.scene.problem and not any(check.scored for check in case.checks):
-            reason = "it has no assertions, so nothing could pass or fail; `skillgauge compare` needs none"
-        if reason:
-            loads = not why_undelivered(case.skill)
-            skipped.append({**about(case), "skill": case.skill.name, "reason": reason, "loads": loads})
+def plan_benchmark(run: Run, target: Target, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
+    cases, reasons = [], {}
+    for case in (replace(case, checks=case.graded_checks) for case in suite.tasks):
+        is_graded = case.scene.problem or any(check.scored for check in case.checks)
+        if reason := why_not_run(case, run, options) or (None if is_graded else _NO_ASSERTIONS):
+            reasons[case] = reason
         else:
             cases.append(case)
-    arms = {}
-    for skill in {case.skill for case in cases}:
+    run_here = {case.skill for case in (run.options.shard.of(cases) if run.options.shard else cases)}
+
+    @cache
+    def arms_for(skill: Skill) -> dict[str, Arm]:
         copied = (run.scratch, skill, target.group_of[skill], suite.files)
-        arm = offered(run.claude, task_arm(*copied, force=options.force_skill, trust=run.options.trust))
-        arms[skill] = [arm, replace(baseline_arm(*copied), load_error=arm.load_error)]
-    trials = [
-        (spec, case)
-        for case in cases
-        for spec in task_specs(judge, case, arms[case.skill], options, _runs(case, options))
+        arm = task_arm(*copied, force=options.force_skill, trust=run.options.trust)
+        arm = offered(run, arm) if skill in run_here else arm  # that takes a start of the host
+        return {WITH: arm, WITHOUT: replace(baseline_arm(*copied), load_error=arm.load_error)}
+
+    experiment = Experiment(
+        what="task runs",
+        run=run,
+        cases=[
+            task_case(run, case, arms_for(case.skill), options, options.runs or case.runs or USUAL_RUNS)
+            for case in cases
+        ],
+        grader=TaskGrader(Judge(run)),
+        skipped=[Skipped(case.skill, reason) for case, reason in reasons.items()],
+    )
+    skipped = [
+        SkippedBenchmarkRow(**about(case), skill=case.skill.name, reason=reason, loads=not why_undelivered(case.skill))
+        for case, reason in reasons.items()
     ]
-    # A run that is cut short has seen every case once. Among the repeats, the longer runs start first.
-    trials.sort(key=lambda one: (one[0].ordinal, one[0].ordinal > 0 and one[0].arm.skill is None))
-    return BenchmarkPlan(judge=judge, suite=suite, options=options, trials=dict(trials), skipped=skipped, target=target)
+    return BenchmarkPlan(target=target, suite=suite, options=options, skipped=skipped, experiment=experiment)
 
 
-def _failing_so_far(results: BenchmarkResults) -> list[str]:
-    least = max(results["min_uplift"] or 0.0, 0.0)
-    return [row["path"] for row in results["skills"] if (mean := row["uplift"]["mean"]) is not None and mean < least]
+def results_in(summary: Summary[BenchmarkRecord]) -> BenchmarkResults:
+    """Return a benchmark without the keys of a run, for another command's log."""
+    results = {key: value for key, value in summary.log.items() if key in BenchmarkResults.__annotations__}
+    return cast(BenchmarkResults, {**results, "verdict": summary.status})
 
 
-def about(case: TaskCase) -> TaskCaseRef:
-    return {"name": case.name, "prompt": case.prompt, "source": f"{case.file}:{case.line}"}
-
-
-def _runs(case: TaskCase, options: TaskOptions) -> int:
-    return options.runs or case.runs or USUAL_RUNS
-
-
-def _shard_key(run: Run, target: Target, suite: Suite, options: TaskOptions, judging: JudgeOptions) -> str:
-    skills = {case.skill for case in suite.tasks}
-    arms = {skill: task_arm(run.scratch, skill, target.group_of[skill], suite.files).skills_key for skill in skills}
-    cases = [
-        (arms[case.skill], case.name, case.prompt, case.scene.key, repr(case.graded_checks)) for case in suite.tasks
-    ]
-    settings = (options.runs, options.max_turns, options.allow_tools, options.force_skill, options.min_uplift)
-    staging = (run.options.trust, run.options.user, run.options.project and key_of(run.options.project))
-    return digest(cases, settings, staging, judging.model)
+def merged_benchmark(shards: Sequence[BenchmarkRecord]) -> Summary[BenchmarkRecord]:
+    skills: dict[str, GradedSkill] = {}
+    for shard in shards:
+        for skill in shard["skills"]:
+            empty = labelled(
+                GradedSkill(name=skill["name"], path=skill["path"], text_key=skill["text_key"], cases=[]),
+                label_of(skill),
+            )
+            skills.setdefault(os.path.relpath(skill["path"], shard["target"]), empty)["cases"] += skill["cases"]
+    first = shards[0]
+    results = benchmark_results(list(skills.values()), first["skipped"], first["min_uplift"], first["warnings"])
+    return Summary(log=cast(BenchmarkRecord, {**first, **results}), status=results["verdict"])

@@ -1,35 +1,28 @@
 """The benchmarks of several models as one. Each usual key has the worst that any model did. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import cast
 
 from skillgauge.benchmark.summary import WITH, WITHOUT
-from skillgauge.experiment.models import aligned, distinct, left_on_any
+from skillgauge.experiment.models import aligned, distinct
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
-    BenchmarkModelRow,
     BenchmarkRecord,
     BenchmarkSkillRow,
     TaskDifference,
     TaskOnModel,
 )
-from skillgauge.stats.rates import worst
 
 
-def joined_benchmarks(records: Mapping[str, BenchmarkRecord]) -> BenchmarkRecord:
+def compare_benchmarks(records: Mapping[str, BenchmarkRecord]) -> dict[str, object]:
     """`records` are by model."""
     each = list(records.values())
     by_skill = aligned({model: one["skills"] for model, one in records.items()}, lambda row: row["path"])
-    joined: BenchmarkRecord = {
-        **each[0],
-        "verdict": worst(one["verdict"] for one in each),
+    return {
         "skills": list(map(_worst_skill, by_skill)),
         "skipped": distinct(one["skipped"] for one in each),
         "warnings": [*distinct(one["warnings"] for one in each), *_shared_models(by_skill)],
-        "models": cast(list[BenchmarkModelRow], each),
         "differences": [one for rows in by_skill for one in _differences(rows)],
     }
-    return cast(BenchmarkRecord, {**joined, **left_on_any(one.get("left") for one in each)})
 
 
 def _shared_models(by_skill: Sequence[Mapping[str, BenchmarkSkillRow]]) -> Iterator[str]:

@@ -7,13 +7,9 @@ from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     cases_option,
     chosen_fit,
-    chosen_judge,
-    fit_option,
     judge_options,
-    models_option,
-    run_options,
     scene_options,
-    shard_option,
+    scheduler_options,
     strict_option,
 )
 from skillgauge.cli.printing import finish, format_option
@@ -30,13 +26,10 @@ from skillgauge.cli.values import Number
 @task_options
 @task_turns_option
 @scene_options
-@fit_option
 @strict_option
-@shard_option
 @export_option
 @judge_options
-@models_option
-@run_options
+@scheduler_options
 @html_option
 @format_option()
 def command(**flags: Any) -> None:
@@ -51,7 +44,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.benchmark_text import benchmark_page
 
     target = chosen_target(flags, for_tasks=True)
-    record = benchmark(target, chosen_tasks(flags), chosen_judge(flags), chosen_fit(flags, target, for_tasks=True))
+    record = benchmark(target, chosen_tasks(flags), chosen_fit(flags, target, for_tasks=True))
     write_html(flags, record)
     export_workspace(record, flags)
     finish(record, flags["format"], benchmark_page)

@@ -6,7 +6,13 @@ import click
 
 from skillgauge.cli.choosing import place_of, skill_option
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import cases_option, chosen_judge, chosen_run, judge_options, run_options, scene_options
+from skillgauge.cli.measuring import (
+    cases_option,
+    chosen_run,
+    judge_options,
+    scene_options,
+    scheduler_options,
+)
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
 from skillgauge.cli.values import FILE
@@ -40,7 +46,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @scene_options
 @export_option
 @judge_options
-@run_options
+@scheduler_options
 @html_option
 @format_option()
 def command(**flags: Any) -> None:
@@ -68,7 +74,7 @@ def command(**flags: Any) -> None:
         fail_on=_WORST_FIRST[1 : _WORST_FIRST.index(flags["fail_on"]) + 1],
     )
     config = load_config(Path(os.path.abspath(asked.path or (asked.new if os.path.isdir(asked.new) else "."))))
-    record = compare(asked, chosen_tasks(flags), chosen_judge(flags), chosen_run(flags, config))
+    record = compare(asked, chosen_tasks(flags), chosen_run(flags, config))
     write_html(flags, record)
     export_workspace(record, flags)
     finish(record, flags["format"], compare_page)

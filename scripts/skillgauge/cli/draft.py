@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
-from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.measuring import chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
 
 
@@ -25,7 +25,5 @@ def command(**flags: Any) -> None:
     from skillgauge.report.cases_text import draft_page
 
     target = chosen_target(flags)
-    record = draft(
-        target, flags["purpose"], chosen_judge(flags), chosen_run(flags, target.config), named=bool(flags["skills"])
-    )
+    record = draft(target, flags["purpose"], chosen_run(flags, target.config), named=bool(flags["skills"]))
     finish(record, flags["format"], draft_page)

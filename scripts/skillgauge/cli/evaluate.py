@@ -3,13 +3,13 @@ from typing import Any
 
 import click
 
-from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import force_skill_option
+from skillgauge.grading.options import TaskOptions
 
 
 @click.command("evaluate")

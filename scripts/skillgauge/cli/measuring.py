@@ -13,7 +13,7 @@ import click
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
 from skillgauge.cli.tasks import allow_tools_option
 from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, options
-from skillgauge.experiment.options import JudgeOptions, RunOptions, Shard
+from skillgauge.experiment.options import Fit, JudgeOptions, RunOptions, Shard
 from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ run_options = options(
         "-j",
         type=click.IntRange(1, 64),
         metavar="N",
-        default=RunOptions.jobs,
-        show_default=True,
-        help="Calls at a time.",
+        help="Calls at a time.  [default: from 8 to 24, as the API and memory allow]",
     ),
     click.option(
         "--timeout",
@@ -78,6 +76,7 @@ shard_option = click.option(
 fit_option = click.option(
     "--fit", is_flag=True, help="Measure what the cap allows, most needed first. A rerun goes on."
 )
+scheduler_options = options(fit_option, shard_option, models_option, run_options)
 strict_option = click.option(
     "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case is unread."
 )
@@ -157,6 +156,8 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         raise click.UsageError("Give --model or --models, and not both.")
     if models and flags.get("shard"):
         raise click.UsageError("--models does not go with --shard. Shard and merge each model with --model.")
+    if flags.get("fit") and flags.get("shard"):
+        raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
     return RunOptions(
         model=None if models else flags["model"] or config.model,
         models=models,
@@ -172,6 +173,8 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         no_sandbox=flags.get("no_sandbox", False),
         mid_session="mid_session" in flags and (flags["mid_session"] or config.mid_session),
         strict=flags.get("strict", False),
+        fit=Fit() if flags.get("fit") else None,
+        judging=_chosen_judge(flags) if "judge" in flags else JudgeOptions(),
     )
 
 
@@ -180,8 +183,6 @@ def chosen_fit(flags: Flags, target: Target, *, for_tasks: bool = False) -> RunO
     run = chosen_run(flags, target.config)
     if not flags.get("fit"):
         return run
-    if run.shard:
-        raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
     from skillgauge.experiment.models import joint_fit
     from skillgauge.score.needs import fit_for
 
@@ -206,11 +207,10 @@ def chosen_trigger(flags: Flags, target: Target) -> TriggerOptions:
         with_installed=flags["with_installed"],
         case_files=flags["case_files"],
         allow_tools=flags.get("allow_tools", ()),
-        judging=chosen_judge(flags) if "judge" in flags else JudgeOptions(),
     )
 
 
-def chosen_judge(flags: Flags) -> JudgeOptions:
+def _chosen_judge(flags: Flags) -> JudgeOptions:
     if flags["batch"] and flags["judge"] == "claude":
         raise click.UsageError("--batch needs an API key, so it does not go with --judge claude.")
     with_key = flags["judge"] == "api" or flags["batch"]
@@ -224,6 +224,6 @@ def chosen_evaluation(flags: Flags, target: Target) -> Evaluation:
         gate=chosen_gate(flags, target),
         run=chosen_fit(flags, target),
         trigger=chosen_trigger(flags, target),
-        judge=None if flags["no_judge"] else chosen_judge(flags),
+        judge=not flags["no_judge"],
         validate=not flags["no_validate"],
     )

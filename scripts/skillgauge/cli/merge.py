@@ -11,7 +11,7 @@ from skillgauge.cli.values import FILE
 @click.option("--target", type=FILE, metavar="PATH", help="The skills' folder, if it is not where the shards had it.")
 @format_option()
 def command(files: tuple[Path, ...], target: Path | None, format: str) -> None:
-    """Join the JSON of every shard of a `trigger` or `benchmark` run, and give its verdict. Calls no model.
+    """Join the JSON of every shard of a run, and give its verdict. Calls no model.
 
     \b
     Example:

@@ -5,7 +5,7 @@ import click
 
 from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.measuring import chosen_run, judge_options, scheduler_options
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.values import FILE, OutputPath, Percentage
 from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
@@ -48,7 +48,7 @@ from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
     help="Fail when an axis is below this.",
 )
 @judge_options
-@run_options
+@scheduler_options
 @html_option
 @format_option()
 def command(**flags: Any) -> None:
@@ -73,8 +73,6 @@ def command(**flags: Any) -> None:
         save_to=flags["save_prompts"],
         **{name: flags[name] for name in ("per_axis", "runs", "variance", "min_score")},
     )
-    record = profile(
-        instructions, options, chosen_judge(flags), chosen_run(flags, load_config(instructions.file.parent))
-    )
+    record = profile(instructions, options, chosen_run(flags, load_config(instructions.file.parent)))
     write_html(flags, record)
     finish(record, flags["format"], profile_page)

@@ -6,7 +6,7 @@ import click
 
 from skillgauge.cli.choosing import place_of
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import chosen_judge, chosen_run, judge_options, run_options
+from skillgauge.cli.measuring import chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import allow_tools_option, chosen_tasks
 from skillgauge.cli.values import FILE, apply_option
@@ -65,7 +65,6 @@ def command(**flags: Any) -> None:
     record = refine(
         asked,
         chosen_tasks(flags),
-        chosen_judge(flags),
         chosen_run(flags, load_config(path if path.is_dir() else path.parent)),
     )
     write_html(flags, record)

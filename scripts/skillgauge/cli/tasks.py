@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cli.values import Flags, OutputPath, options
+from skillgauge.grading.options import TaskOptions
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _tools(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
-    from skillgauge.hosts.claude.policy import GRANTABLE_TOOLS
+    from skillgauge.records.transcript import GRANTABLE_TOOLS
 
     known = {tool.lower(): tool for tool in GRANTABLE_TOOLS}
     words = " ".join(values).replace(",", " ").split()

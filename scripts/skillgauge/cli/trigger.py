@@ -7,10 +7,7 @@ from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_fit,
     chosen_trigger,
-    fit_option,
-    models_option,
-    run_options,
-    shard_option,
+    scheduler_options,
     strict_option,
     trigger_options,
 )
@@ -22,11 +19,8 @@ from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 @since_option
 @shared_option
 @trigger_options()
-@fit_option
 @strict_option
-@shard_option
-@models_option
-@run_options
+@scheduler_options
 @html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:

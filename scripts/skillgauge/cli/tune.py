@@ -5,7 +5,6 @@ import click
 from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
-    chosen_judge,
     chosen_run,
     chosen_trigger,
     judge_options,
@@ -39,7 +38,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.rounds_text import tune_page
 
     target = chosen_target(flags)
-    options = (chosen_trigger(flags, target), chosen_judge(flags), chosen_run(flags, target.config))
+    options = (chosen_trigger(flags, target), chosen_run(flags, target.config))
     record = tune(target, *options, rounds=flags["rounds"], apply=flags["apply"])
     write_html(flags, record)
     finish(record, flags["format"], tune_page)

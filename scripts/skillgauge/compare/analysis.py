@@ -41,9 +41,8 @@ def analyse(judge: Judge, old: Arm, new: Arm, pairs: Sequence[Pair], rows: Seque
             parts += more
             shown.append(pair.name)
     both = "\n".join([*before.values(), *after.values()])
-    (outcome,) = judge.ask(
-        "Analyzer", [Question(reply=AnalyzerReply, text=enclosed(parts), check=partial(_fault_in, text=both))]
-    )
+    question = Question(reply=AnalyzerReply, text=enclosed(parts), check=partial(_fault_in, text=both))
+    outcome = judge.ask_now("Analyzer", question)
     if isinstance(outcome, Unmeasured):
         return {"reason": outcome.reason}
     suggestions = sorted(outcome.data["suggestions"], key=lambda one: _PRIORITIES.index(one["priority"]))

@@ -1,18 +1,17 @@
 """Judging pairs of outputs in both orders, with nothing to tell the judge which version is which."""
 
-import random
 import re
 import statistics
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Literal
 
-from skillgauge.checks.output import Output
 from skillgauge.compare.rubric import STANDARD_RUBRIC, fault_in_rubric, fault_in_scores, out_of_ten, winner
 from skillgauge.compare.saved import Pair
-from skillgauge.experiment.estimates import estimate_of
+from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.prompts import enclosed
+from skillgauge.experiment.scheduler import Steps
 from skillgauge.grading.grader import USUAL_OUTPUT_BYTES
 from skillgauge.grading.material import Material, deliverables, hidden_difference
 from skillgauge.records.common import Estimate
@@ -24,49 +23,39 @@ _ARM_NAMES = r"(?:with|without|old|new)_skill"
 _VERSION_IN_A_NAME = re.compile(r"(?<![a-z])(?:old|new|before|after|baseline|candidate|v\d+)(?![a-z])", re.IGNORECASE)
 
 
-def judging_estimate(judge: Judge, pairs: int) -> Estimate:
-    each_usd = judge.cost_usd(RubricWriterReply, 1000) + 2 * judge.cost_usd(ComparatorReply, 2 * USUAL_OUTPUT_BYTES)
-    return estimate_of("comparator calls", [each_usd / 3] * 3 * pairs)
+def judging_estimate(judge: Judge) -> Estimate:
+    """Estimate one pair: a rubric, and a judgement in each order."""
+    rubric_usd, order_usd = (
+        judge.cost_usd(RubricWriterReply, 1000),
+        judge.cost_usd(ComparatorReply, 2 * USUAL_OUTPUT_BYTES),
+    )
+    return estimate_of("comparator calls", [rubric_usd, order_usd, order_usd])
 
 
-def judge_pairs(
-    judge: Judge, pairs: Sequence[Pair], rates: Sequence[PairScores], side_names: Iterable[str], seed: int
-) -> list[PairVerdict]:
-    """`rates` are each pair's pass rates. `side_names` would give a side away, and are hidden."""
+def judge_pair(
+    judge: Judge, pair: Pair, rates: PairScores, side_names: Iterable[str], first_order: Sequence[Side]
+) -> Steps[PairVerdict | Unmeasured]:
+    """`rates` are the pair's pass rates. `side_names` would give a side away, and are hidden."""
+    if isinstance(pair.old.output, Unmeasured):
+        return pair.old.output
+    if isinstance(pair.new.output, Unmeasured):
+        return pair.new.output
+    outputs = (deliverables(pair.old.output), deliverables(pair.new.output))
+    if unseen := hidden_difference(*outputs):
+        return Unmeasured(cause="unusable", detail=unseen)
+    if outputs[0] == outputs[1]:
+        return unjudged(None)
     names = (rf"(?<![\w/.-]){re.escape(name)}" for name in sorted(filter(None, side_names), key=len, reverse=True))
     hidden = re.compile("|".join([_ARM_NAMES, *names]))
-    outputs = {
-        pair: (deliverables(pair.old.output), deliverables(pair.new.output))
-        for pair in pairs
-        if isinstance(pair.old.output, Output) and isinstance(pair.new.output, Output)
-    }
-    unseen = {pair: hidden_difference(old, new) for pair, (old, new) in outputs.items()}
-    differing = [pair for pair, (old, new) in outputs.items() if old != new and not unseen[pair]]
-    materials = {
-        pair: {side: _masked(one, hidden) for side, one in zip(SIDES, outputs[pair], strict=True)} for pair in differing
-    }
-    written = judge.ask("Rubrics", [_rubric_question(pair) for pair in differing])
-    rubrics = {
-        pair: outcome.data["groups"] if isinstance(outcome, Measured) else STANDARD_RUBRIC
-        for pair, outcome in zip(differing, written, strict=True)
-    }
-    shuffle = random.Random(seed)
-    orders = {pair: [first := shuffle.sample(SIDES, 2), first[::-1]] for pair in differing}
-    questions = [
-        _question(pair, rubrics[pair], [materials[pair][side] for side in order])
-        for pair in differing
-        for order in orders[pair]
-    ]
-    answers = iter(judge.ask("Comparator", questions))
-    verdicts = []
-    for pair, passed in zip(pairs, rates, strict=True):
-        failure = next((one.reason for one in (pair.old.output, pair.new.output) if isinstance(one, Unmeasured)), None)
-        replies = [(order, next(answers)) for order in orders.get(pair, ())]
-        verdicts.append(_judged(rubrics[pair], replies, passed) if replies else _unjudged(failure or unseen.get(pair)))
-    return verdicts
+    materials = {side: _masked(output, hidden) for side, output in zip(SIDES, outputs, strict=True)}
+    (written,) = yield from judge.ask([_rubric_question(pair)])
+    rubric = written.data["groups"] if isinstance(written, Measured) else STANDARD_RUBRIC
+    orders = [first_order, first_order[::-1]]
+    answers = yield from judge.ask([_question(pair, rubric, [materials[side] for side in order]) for order in orders])
+    return _judged(rubric, list(zip(orders, answers, strict=True)), rates)
 
 
-def _unjudged(failure: str | None) -> PairVerdict:
+def unjudged(failure: str | None) -> PairVerdict:
     """Without a failure, the two outputs were the same."""
     scores = PairScores(old=None, new=None)
     return {"winner": None if failure else "tie", "scores": scores, "rubric": None, "orders": [], "reason": failure}
@@ -74,12 +63,12 @@ def _unjudged(failure: str | None) -> PairVerdict:
 
 def _judged(
     rubric: list[RubricGroup], answers: Sequence[tuple[Sequence[Side], Outcome[ComparatorReply]]], rates: PairScores
-) -> PairVerdict:
+) -> PairVerdict | Unmeasured:
     """A win needs both orders to agree, so a judge that favours a position gives ties."""
     orders = []
     for (a, b), answer in answers:
         if isinstance(answer, Unmeasured):
-            return _unjudged(answer.reason)
+            return answer
         old, new = (_side(answer.data, "a" if side == a else "b", rubric) for side in SIDES)
         leader = winner((old["score"], rates["old"]), (new["score"], rates["new"]))
         orders.append(OrderRow(a=a, b=b, winner=leader, reasoning=answer.data["explanation"], old=old, new=new))

@@ -4,9 +4,10 @@ import platform
 import sys
 from collections.abc import Iterator
 
-from skillgauge.hosts.claude.failures import not_logged_in
-from skillgauge.hosts.claude.identity import identify
+from skillgauge.hosts import host_named
+from skillgauge.hosts.cache import NO_CACHE
 from skillgauge.records.machine import DoctorRecord, HealthCheck
+from skillgauge.scene.reaper import scratch_folder
 from skillgauge.scene.sandbox import why_no_sandbox
 from skillgauge.settings.errors import SkillgaugeError
 from skillgauge.store.database import Store
@@ -24,17 +25,19 @@ def doctor() -> DoctorRecord:
 
 
 def _checks() -> Iterator[tuple[str, bool, str]]:
+    host = host_named()
     yield "Python", sys.version_info >= (3, 11), f"{platform.python_version()} at {sys.executable}"
     try:
-        claude = identify(None)
+        with scratch_folder() as scratch:
+            identity = host.connect(None, scratch, NO_CACHE).identity
     except SkillgaugeError as error:
-        yield "Claude Code", False, str(error)
+        yield host.title, False, str(error)
     else:
-        yield "Claude Code", True, f"{claude.version} at {claude.binary}, with {claude.model}"
-        if claude.unsafe:
-            yield "Managed settings", False, claude.unsafe
-        found = f"{claude.payer} was found; only a model call can show that it still works"
-        yield "Login", claude.logged_in, found if claude.logged_in else not_logged_in().detail
+        yield host.title, True, f"{identity.version} at {identity.binary}, with {identity.model}"
+        if identity.unsafe:
+            yield "Managed settings", False, identity.unsafe
+        found = f"{identity.payer} was found; only a model call can show that it still works"
+        yield "Login", identity.logged_in, found if identity.logged_in else host.not_logged_in().detail
     try:
         with Store() as store:
             store.write("DELETE FROM runs WHERE 0")  # takes the write lock, and changes nothing

@@ -2,19 +2,17 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from skillgauge.experiment.run import Run
+from skillgauge.hosts.base import JudgeApi, JudgeRequest
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.settings.digest import digest
 from skillgauge.store.trials import AnswerKey
-
-if TYPE_CHECKING:
-    from skillgauge.hosts.claude.api import Api
 
 Reply = TypeVar("Reply")
 _LOST = Unmeasured(cause="outage", detail="the API gave no results for the batch")
@@ -22,10 +20,10 @@ _LOST = Unmeasured(cause="outage", detail="the API gave no results for the batch
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BatchItem(Generic[Reply]):
-    """`read` checks the reply, which is then saved at `address`."""
+    """`read` checks the reply, which is then saved at `key`."""
 
-    request: object
-    address: AnswerKey[Reply]
+    request: JudgeRequest
+    key: AnswerKey[Reply]
     read: Callable[[Outcome[str]], Outcome[Reply]]
 
 
@@ -36,7 +34,7 @@ class Submitted(Struct, frozen=True):
     place: int = 0
 
 
-def ask_in_batches(run: Run, api: "Api", model: str, items: Sequence[BatchItem[Reply]]) -> list[Outcome[Reply]]:
+def ask_in_batches(run: Run, api: JudgeApi, model: str, items: Sequence[BatchItem[Reply]]) -> list[Outcome[Reply]]:
     """Collect what an earlier run submitted, and then submit the rest, one batch after another."""
     batches = _Batches[Reply](run, api, model)
     earlier: dict[str, dict[int, BatchItem[Reply]]] = {}
@@ -51,11 +49,11 @@ def ask_in_batches(run: Run, api: "Api", model: str, items: Sequence[BatchItem[R
 
 
 def _waiting_at(item: BatchItem[Reply]) -> AnswerKey[Submitted]:
-    return AnswerKey(Submitted, digest("batch", item.request), item.address.ordinal)
+    return AnswerKey(Submitted, digest("batch", asdict(item.request)), item.key.ordinal)
 
 
 class _Batches(Generic[Reply]):
-    def __init__(self, run: Run, api: "Api", model: str) -> None:
+    def __init__(self, run: Run, api: JudgeApi, model: str) -> None:
         self.run, self.api, self.model = run, api, model
         self.outcomes: dict[BatchItem[Reply], Outcome[Reply]] = {}
 
@@ -65,7 +63,7 @@ class _Batches(Generic[Reply]):
             totals_usd = accumulate(self.api.most_in_batch_usd(item.request) for item in items)
             size = sum(total_usd <= run.budget.room_usd for total_usd in totals_usd)
             if not size:
-                run.halted = run.halted or Unmeasured(cause="cap", detail=run.budget.reached)
+                run.halt(Unmeasured(cause="cap", detail=run.budget.reached))
             if failure := run.halted or self._submit(items[:size]):
                 self.outcomes |= dict.fromkeys(items, failure)
                 return
@@ -74,7 +72,10 @@ class _Batches(Generic[Reply]):
     def _submit(self, items: Sequence[BatchItem[Reply]]) -> Unmeasured | None:
         requests = [item.request for item in items]
         batch = self.run.make(
-            AnswerKey(str, digest("batch", requests)), self.model, 0.0, lambda _: self.api.submit(requests)
+            AnswerKey(str, digest("batch", list(map(asdict, requests)))),
+            self.model,
+            0.0,
+            lambda _: self.api.submit(requests),
         )
         if isinstance(batch, Unmeasured):
             return batch
@@ -89,16 +90,16 @@ class _Batches(Generic[Reply]):
             print(
                 f"Waiting for batch {batch_id}. If you stop now, the next run collects it.", file=sys.stderr, flush=True
             )
-        answers = self.api.collect(batch_id, run.stopping)
+        answers = self.api.collect(batch_id, run.scheduler.stopping)
         if isinstance(answers, Unmeasured):
             self.outcomes |= dict.fromkeys(places.values(), answers)
-            run.halted = run.halted or answers
+            run.halt(answers)
             return answers
         for place, item in places.items():
             self.outcomes[item] = outcome = item.read(answers[place]) if place in answers else _LOST
             run.charge(outcome.cost_usd or 0.0)
             if isinstance(outcome, Measured):
-                run.keep(item.address, outcome)
+                run.keep(item.key, outcome)
             self._note(item, Submitted())
         return None
 

@@ -5,6 +5,7 @@ A request is expected to cost as much as the dearest so far of its kind. So the 
 
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from skillgauge.records.outcome import CallFailed
@@ -20,8 +21,8 @@ _LONGEST_WAIT_FOR_COST_S = 2
 class Budget:
     """What all the calls of a command have spent and reserved."""
 
-    def __init__(self, cap_usd: float) -> None:
-        self.cap_usd = cap_usd
+    def __init__(self, cap_usd: float, note_answer: Callable[[], None] = lambda: None) -> None:
+        self.cap_usd, self.note_answer = cap_usd, note_answer
         self.spent_usd = 0.0
         self.changed = threading.Condition()
         self.claims: list[Claim] = []
@@ -72,6 +73,11 @@ class Budget:
         return max(1.0, self._finished_usd[kind] / estimated_usd) if estimated_usd else 1.0
 
     @property
+    def worst_overrun(self) -> float:
+        with self.changed:
+            return max(map(self.overrun, list(self._estimated_usd)), default=1.0)
+
+    @property
     def reached(self) -> str:
         return f"the cost cap of {dollars(self.cap_usd)} was reached; run again to go on, or raise --max-cost"
 
@@ -108,6 +114,7 @@ class Claim:
             budget.dearest_usd[self.kind] = max(budget.dearest_usd[self.kind], request_usd)
             budget.knows_subagents |= in_subagent
         if request_usd:
+            budget.note_answer()
             self.cost_known.set()
 
     def note_streaming(self, so_far_usd: float) -> None:

@@ -1,11 +1,13 @@
 """What a trial should cost: from figures of public transcripts, corrected by the user's own past trials."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
-from skillgauge.experiment.estimates import CostRange
 from skillgauge.experiment.run import Run
 from skillgauge.hosts.prices import Prices
 from skillgauge.hosts.spec import TrialSpec
+from skillgauge.records.common import Estimate
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.scene import NO_SCENE
 from skillgauge.settings.digest import digest
@@ -21,6 +23,40 @@ _FOLLOW_UP_REQUESTS = 5
 _CALL_TOKENS = 150
 _PROMPT_TOKENS = 100
 _LEAST_PAST, _MOST_PAST = 10, 200
+
+
+# The range of a cost for which there are no figures, as shares of the guess.
+_GUESSED_RANGE = (0.5, 2.0)
+
+
+@dataclass(frozen=True)
+class CostRange:
+    low_usd: float = 0.0
+    usual_usd: float = 0.0
+    high_usd: float = 0.0
+
+    @classmethod
+    def around(cls, usd: float) -> Self:
+        return cls(_GUESSED_RANGE[0] * usd, usd, _GUESSED_RANGE[1] * usd)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.low_usd + other.low_usd, self.usual_usd + other.usual_usd, self.high_usd + other.high_usd
+        )
+
+    def __mul__(self, factor: float) -> Self:
+        return type(self)(self.low_usd * factor, self.usual_usd * factor, self.high_usd * factor)
+
+
+def estimate_from(what: str, calls: int, cost: CostRange, reused: int) -> Estimate:
+    return Estimate(
+        what=what, calls=calls, cost_usd=cost.usual_usd, low_usd=cost.low_usd, high_usd=cost.high_usd, reused=reused
+    )
+
+
+def estimate_of(what: str, costs_usd: Sequence[float], reused: int = 0) -> Estimate:
+    """Return the estimate for calls that are expected to cost these amounts."""
+    return estimate_from(what, len(costs_usd), CostRange.around(sum(costs_usd)), reused)
 
 
 def trial_cost(run: Run, spec: TrialSpec) -> CostRange:
@@ -69,8 +105,9 @@ def _kind(spec: TrialSpec) -> str:
 
 def _prices(run: Run) -> tuple[Prices, Prices]:
     """Return the usual prices and the dearest. A subscription gets the one-hour cache."""
-    hourly = run.prices.for_an_hour()
-    return hourly if "subscription" in (run.routing.get("payer") or "") else run.prices, hourly
+    usual = run.prices_of(run.connection)
+    hourly = usual.for_an_hour()
+    return hourly if "subscription" in (run.routing.get("payer") or "") else usual, hourly
 
 
 def _from_figures(run: Run, spec: TrialSpec) -> CostRange:
@@ -84,7 +121,7 @@ def _from_figures(run: Run, spec: TrialSpec) -> CostRange:
             )
             last = _CALL_TOKENS if spec.should_fire else REPLY_TOKENS
             return scene + CostRange(
-                _trigger_usd(spec, run.prices, 1, _CALL_TOKENS),
+                _trigger_usd(spec, run.prices_of(run.connection), 1, _CALL_TOKENS),
                 _trigger_usd(spec, usual, requests, last),
                 _trigger_usd(spec, dearest, most, REPLY_TOKENS),
             )

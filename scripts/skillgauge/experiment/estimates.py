@@ -1,52 +1,70 @@
-"""What calls are expected to cost, at list prices."""
+"""What experiments are expected to cost, at list prices, after leaving out what is saved."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
 
+from skillgauge.catalog.skill import Skill
+from skillgauge.experiment.costs import CostRange, cold_cache_cost, estimate_from, trial_cost
+from skillgauge.experiment.experiment import AnyExperiment, Case
+from skillgauge.experiment.trials import answer_key, saved_trial
 from skillgauge.records.common import Estimate
 
-# The range of a cost for which there are no figures, as shares of the guess.
-_GUESSED_RANGE = (0.5, 2.0)
+
+def estimate(experiments: Iterable[AnyExperiment]) -> list[Estimate]:
+    """Return one estimate for each kind of call."""
+    counted: set[Hashable] = set()
+    return by_kind(
+        part
+        for experiment in experiments
+        for case in experiment.cases
+        for part in estimate_case(experiment, case, counted)
+    )
 
 
-@dataclass(frozen=True)
-class CostRange:
-    low_usd: float = 0.0
-    usual_usd: float = 0.0
-    high_usd: float = 0.0
+def estimate_usd(experiment: AnyExperiment) -> float:
+    return sum(part["cost_usd"] for part in estimate([experiment]))
 
-    @classmethod
-    def around(cls, usd: float) -> Self:
-        return cls(_GUESSED_RANGE[0] * usd, usd, _GUESSED_RANGE[1] * usd)
 
-    def __add__(self, other: Self) -> Self:
-        return type(self)(
-            self.low_usd + other.low_usd, self.usual_usd + other.usual_usd, self.high_usd + other.high_usd
+def estimate_case(experiment: AnyExperiment, case: Case[Any], counted: set[Hashable]) -> Iterator[Estimate]:
+    """`counted` gains what is paid for only once: a trial that cases share, and writing the API's cache for an arm."""
+    run, repeats = experiment.run, case.repeats
+    trials = {spec: saved_trial(run, spec) for _, spec in case.trials(range(repeats.usual)) if not spec.scene.problem}
+    if all(saved for spec, saved in trials.items() if spec.ordinal < repeats.certain):
+        trials = {spec: saved for spec, saved in trials.items() if saved}
+    own = [spec for spec in trials if answer_key(spec) not in counted]
+    counted.update(map(answer_key, own))
+    due, cost = [spec for spec in own if not trials[spec]], CostRange()
+    for spec in due:
+        each = trial_cost(run, spec)
+        beyond_usual = repeats.most - repeats.usual if spec is due[0] else 0
+        cost += CostRange(
+            each.low_usd if spec.ordinal < repeats.certain else 0.0, each.usual_usd, (1 + beyond_usual) * each.high_usd
         )
-
-    def __mul__(self, factor: float) -> Self:
-        return type(self)(self.low_usd * factor, self.usual_usd * factor, self.high_usd * factor)
-
-
-def estimate_from(what: str, calls: int, cost: CostRange, reused: int) -> Estimate:
-    return Estimate(
-        what=what, calls=calls, cost_usd=cost.usual_usd, low_usd=cost.low_usd, high_usd=cost.high_usd, reused=reused
-    )
+        if spec.setup.tools == "refused" and spec.arm not in counted:
+            counted.add(spec.arm)
+            cost += cold_cache_cost(run, spec)
+    yield estimate_from(experiment.what, len(due), cost, reused=len(own) - len(due))
+    yield from experiment.grader.estimate(case, trials)
 
 
-def estimate_of(what: str, costs_usd: Sequence[float], reused: int = 0) -> Estimate:
-    """Return the estimate for calls that are expected to cost these amounts."""
-    return estimate_from(what, len(costs_usd), CostRange.around(sum(costs_usd)), reused)
+def by_kind(parts: Iterable[Estimate]) -> list[Estimate]:
+    """Add up the estimates that have the same `what`."""
+    kinds: dict[str, list[Estimate]] = {}
+    for part in parts:
+        kinds.setdefault(part["what"], []).append(part)
+    return [total(what, same) for what, same in kinds.items()]
 
 
-def total(estimates: Sequence[Estimate]) -> Estimate:
-    """Add up estimates of one kind of call."""
-    return Estimate(
-        what=estimates[0]["what"],
-        calls=sum(one["calls"] for one in estimates),
-        cost_usd=sum(one["cost_usd"] for one in estimates),
-        low_usd=sum(one["low_usd"] for one in estimates),
-        high_usd=sum(one["high_usd"] for one in estimates),
-        reused=sum(one["reused"] for one in estimates),
-    )
+def total(what: str, parts: Sequence[Estimate]) -> Estimate:
+    cost = sum((CostRange(part["low_usd"], part["cost_usd"], part["high_usd"]) for part in parts), CostRange())
+    return estimate_from(what, sum(part["calls"] for part in parts), cost, sum(part["reused"] for part in parts))
+
+
+def whole_skills_within(room_usd: float, experiment: AnyExperiment, skills: Iterable[Skill]) -> list[Skill]:
+    """Take skills in order, passing over each whose cases would not fit in what is left of an amount."""
+    chosen = []
+    for skill in skills:
+        if (alone_usd := estimate_usd(experiment.only([skill]))) <= room_usd:
+            chosen.append(skill)
+            room_usd -= alone_usd
+    return chosen

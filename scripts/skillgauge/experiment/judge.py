@@ -1,29 +1,20 @@
 """The one judge: a prompt from agents/, a question, and a reply that is checked before anyone believes it."""
 
 import json
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 
 from skillgauge.experiment.batches import BatchItem, ask_in_batches
-from skillgauge.experiment.budget import Claim
-from skillgauge.experiment.estimates import estimate_of
-from skillgauge.experiment.options import JudgeOptions
+from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.prompts import system_prompt
-from skillgauge.experiment.run import Run
-from skillgauge.hosts.claude.driver import FINAL_TOOL, DriverOptions, drive
-from skillgauge.hosts.claude.failures import NOT_THE_SHAPE, not_logged_in
-from skillgauge.hosts.claude.identity import Identity
-from skillgauge.hosts.claude.launch import logged_in_launch
-from skillgauge.hosts.claude.policy import WORDING
-from skillgauge.hosts.claude.session import Content
-from skillgauge.hosts.prices import BATCH_PRICE_SHARE, Prices
-from skillgauge.hosts.spec import Arm, host_of
+from skillgauge.experiment.run import Run, model_setup
+from skillgauge.experiment.scheduler import Call, Steps, outcomes_of
+from skillgauge.hosts.base import NOT_THE_SHAPE, CallContext, Connection, JudgeApi, JudgeRequest
+from skillgauge.hosts.prices import BATCH_PRICE_SHARE
 from skillgauge.records.common import Estimate
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
@@ -31,17 +22,12 @@ from skillgauge.records.replies import AGENTS
 from skillgauge.records.schemas import schema
 from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
-from skillgauge.settings.schemas import Json
 from skillgauge.store.trials import AnswerKey
-
-if TYPE_CHECKING:
-    from skillgauge.hosts.claude.api import Api
 
 Reply = TypeVar("Reply")
 # About 100,000 tokens even in Japanese: half of the smallest context window.
 MAX_QUESTION_BYTES = 300_000
 _ASKS = 3
-_TURNS = 3
 _TIMEOUT_S = 300
 _OUTPUT_TOKENS = 1500
 _NO_KEY = Unmeasured(cause="login", detail="--judge api needs ANTHROPIC_API_KEY; without the flag, no key is needed")
@@ -60,168 +46,127 @@ class Question(Generic[Reply]):
     ordinal: int = 0
     images: tuple[Mapping[str, object], ...] = ()
 
-    @property
-    def system(self) -> str:
-        return system_prompt(AGENTS[self.reply])
-
-    @property
-    def schema(self) -> Json:
-        return schema(AGENTS[self.reply])
-
-    def content(self, text: str) -> Content:
-        """Return the message: the text, then the blocks that name and hold each image."""
-        return [{"type": "text", "text": text}, *self.images] if self.images else text
+    def request(self, text: str) -> JudgeRequest:
+        """The message is the text, then the blocks that name and hold each image."""
+        agent = AGENTS[self.reply]
+        content = [{"type": "text", "text": text}, *self.images] if self.images else text
+        return JudgeRequest(system=system_prompt(agent), schema=schema(agent), content=content)
 
 
 class Judge:
     """A measured outcome's data is the valid reply. A judge that fails gives `Unmeasured`, never a low mark."""
 
-    def __init__(self, run: Run, options: JudgeOptions) -> None:
-        self.run, self.options = run, options
+    def __init__(self, run: Run) -> None:
+        self.run, self.options = run, run.options.judging
         self._timeout_s = run.options.timeout_s or _TIMEOUT_S
 
     @property
-    def claude(self) -> Identity | None:
-        return self.run.identity_of(self.options.model)
+    def connection(self) -> Connection | None:
+        return self.run.connection_to(self.options.model)
+
+    @property
+    def model(self) -> str:
+        return model_setup(self.connection).model
 
     @property
     def is_ready(self) -> bool:
         """Whether there is a login or a key to try."""
-        if self.claude is None or self.options.backend == "claude":
-            return self.run.logged_in
-        return any(self.claude.setup.environment.get(name) for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))
+        return self._api is not None if self.options.backend == "api" else self.run.logged_in
 
     def saved(self, question: Question[Reply]) -> Measured[Reply] | None:
-        return self.run.saved(self._address(question), self._model)
+        return self.run.saved(self._key(question), self.model)
 
     def estimate(self, what: str, questions: Sequence[Question[Reply]]) -> Estimate:
-        costs_usd = [self.cost_usd(one.reply, len(one.text.encode())) for one in questions if not self.saved(one)]
-        return estimate_of(what, costs_usd, reused=len(questions) - len(costs_usd))
+        unsaved = [question for question in questions if not self.saved(question)]
+        costs_usd = [self.cost_usd(question.reply, len(question.text.encode())) for question in unsaved]
+        return estimate_of(what, costs_usd, reused=len(questions) - len(unsaved))
 
     def cost_usd(self, reply: type, text_bytes: int) -> float:
         """Estimate one question's cost."""
-        if self.claude is None:
+        if self.connection is None:
             return 0.0
-        tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / bytes_per_token(self._model)
-        return self._prices.estimate(new=tokens, output=_OUTPUT_TOKENS) * (
-            BATCH_PRICE_SHARE if self.options.batch else 1
-        )
+        tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / bytes_per_token(self.model)
+        full_usd = self.run.prices_of(self.connection).estimate(new=tokens, output=_OUTPUT_TOKENS)
+        return full_usd * BATCH_PRICE_SHARE if self.options.batch else full_usd
 
-    def ask(self, label: str, questions: Sequence[Question[Reply]]) -> list[Outcome[Reply]]:
+    def ask(self, questions: Sequence[Question[Reply]]) -> Steps[list[Outcome[Reply]]]:
         """Return an outcome for each question. An invalid reply is asked for again, with what was wrong with it."""
-        distinct: dict[AnswerKey[Reply], Question[Reply]] = {}
-        alike = [distinct.setdefault(self._address(one), one) for one in questions]
-        outcomes: dict[Question[Reply], Outcome[Reply]] = {}
-        for question in distinct.values():
-            if known := self.saved(question) or self._obstacle(question):
-                outcomes[question] = known
-        pending = {question: question.text for question in distinct.values() if question not in outcomes}
-        for _ in range(_ASKS):
-            asked = list(pending.items())
-            answers = self._batch(asked) if self.options.batch and asked else self.run.each(label, asked, self._single)
-            outcomes |= dict(zip(pending, answers, strict=True))
-            pending = {
-                question: _again(question, outcome)
-                for question in pending
-                if isinstance(outcome := outcomes[question], Unmeasured) and outcome.cause == "invalid"
-            }
-        return [outcomes[question] for question in alike]
+        calls = [
+            self.saved(question) or self._why_not_asked(question) or self._call(question, question.text)
+            for question in questions
+        ]
+        outcomes = yield from outcomes_of(calls)
+        for _ in range(_ASKS - 1):
+            pairs = zip(questions, outcomes, strict=True)
+            calls = [
+                self._call(question, text) if (text := _again(question, outcome)) else outcome
+                for question, outcome in pairs
+            ]
+            outcomes = yield from outcomes_of(calls)
+        return outcomes
 
-    def ask_in_trial(self, question: Question[Reply]) -> Outcome[Reply]:
-        """Ask on behalf of the trial that this thread runs, which already holds its place under the cap.
+    def ask_now(self, label: str, question: Question[Reply]) -> Outcome[Reply]:
+        """Ask a question that belongs to no case, and wait for its answer."""
+        return self.run.scheduler.complete(label, self.ask([question]))[0]
 
-        The reply is saved only as a part of that trial.
-        """
-        outcome, text = self._obstacle(question), question.text
-        for _ in range(0 if outcome else _ASKS):
-            answer = self.run.beside_trial(partial(self._call, question, text))
-            if isinstance(answer, Measured) or answer.cause != "invalid":
-                return answer
-            outcome, text = answer, _again(question, answer)
-        assert outcome is not None
+    def ask_within_trial(self, question: Question[Reply]) -> Outcome[Reply]:
+        """Ask on behalf of the trial that this thread runs. The reply is saved only as a part of that trial."""
+        outcome = self._why_not_asked(question) or self.run.make_within_trial(
+            partial(self._send, question, question.text)
+        )
+        for _ in range(_ASKS - 1):
+            if text := _again(question, outcome):
+                outcome = self.run.make_within_trial(partial(self._send, question, text))
         return outcome
 
-    def _obstacle(self, question: Question[Reply]) -> Unmeasured | None:
+    def _why_not_asked(self, question: Question[Reply]) -> Unmeasured | None:
         if len(question.text.encode()) > MAX_QUESTION_BYTES:
             detail = f"the text is over the judge's limit of {MAX_QUESTION_BYTES:,} bytes"
             return Unmeasured(cause="unusable", detail=detail)
-        if self.claude is None or self.is_ready:
+        if self.connection is None or self.is_ready:
             return self.run.halted
-        return _NO_KEY if self.options.backend == "api" else not_logged_in()
+        return _NO_KEY if self.options.backend == "api" else self.run.scheduler.host.not_logged_in()
 
-    def _address(self, question: Question[Reply]) -> AnswerKey[Reply]:
+    def _key(self, question: Question[Reply]) -> AnswerKey[Reply]:
         """The back end is not in the key: both send the same prompt to the same model."""
-        asked = (question.system, question.schema, question.content(question.text))
-        return AnswerKey(question.reply, digest(*asked, key_of(host_of(self.claude))), question.ordinal)
+        request = question.request(question.text)
+        key = digest(request.system, request.schema, request.content, key_of(model_setup(self.connection)))
+        return AnswerKey(question.reply, key, question.ordinal)
 
-    def _single(self, item: tuple[Question[Reply], str]) -> Outcome[Reply]:
-        question, text = item
-        cost_usd = self.cost_usd(question.reply, len(question.text.encode()))
-        return self.run.make(self._address(question), self._model, cost_usd, partial(self._call, question, text))
+    def _call(self, question: Question[Reply], text: str) -> Call[Reply]:
+        key, cost_usd = self._key(question), self.cost_usd(question.reply, len(text.encode()))
+        call = Call(key=key, make=lambda: self.run.make(key, self.model, cost_usd, partial(self._send, question, text)))
+        if not (self.options.batch and self._api):
+            return call
+        item = BatchItem(request=question.request(text), key=key, read=partial(_checked, question))
+        return replace(call, make_in_batch=self._batches, batch_item=item)
 
-    def _call(self, question: Question[Reply], text: str, claim: Claim) -> Outcome[Reply]:
-        claim.follow_first(digest(question.system, self._model))
-        if self.run.halted:
-            return self.run.halted
-        ask = self._through_api if self.options.backend == "api" else self._through_claude
-        return _checked(question, ask(question, text, claim))
-
-    def _through_api(self, question: Question[Reply], text: str, claim: Claim) -> Outcome[str]:
-        request = self._request(question, text)
-        claim.wait_for_room()
+    def _send(self, question: Question[Reply], text: str, context: CallContext) -> Outcome[Reply]:
+        assert self.connection is not None
+        request = question.request(text)
+        if halted := context.wait_turn(digest(request.system, self.model)):
+            return halted
+        if not (self.options.backend == "api" and self._api):
+            return _checked(question, self.connection.ask(request, self._timeout_s, context))
+        context.account.wait_for_room()
         outcome = self._api.ask(request)
-        claim.note_cost(outcome.cost_usd or 0.0, outcome.cost_usd or 0.0)
-        return outcome
+        context.account.note_cost(outcome.cost_usd or 0.0, outcome.cost_usd or 0.0)
+        return _checked(question, outcome)
 
-    def _through_claude(self, question: Question[Reply], text: str, claim: Claim) -> Outcome[str]:
-        """Ask in an empty folder, with no tool but the one that takes the reply."""
-        assert self.claude is not None
-        options = DriverOptions(
-            policy=lambda tool, _: None if tool == FINAL_TOOL else WORDING["tool"],
-            timeout_s=self._timeout_s,
-            prices=self._prices,
-            account=claim,
-            back_off=self.run.back_off,
-            note_overage=self.run.note_overage,
-        )
-        flags = ("--tools=", f"--json-schema={json.dumps(question.schema)}")
-        with tempfile.TemporaryDirectory(dir=self.run.scratch, ignore_cleanup_errors=True) as folder:
-            launch = logged_in_launch(self.claude, Arm(system_prompt=question.system), Path(folder))
-            with self.run.sessions.borrow(replace(launch, max_turns=_TURNS, flags=flags), warm=False) as session:
-                outcome = drive(session, question.content(text), options)
-        return outcome if isinstance(outcome, Unmeasured) else holding(outcome, outcome.data.reply)
-
-    def _request(self, question: Question[Reply], text: str) -> object:
-        return self._api.request(question.system, question.content(text), question.schema)
-
-    def _batch(self, asked: Sequence[tuple[Question[Reply], str]]) -> list[Outcome[Reply]]:
-        items = [
-            BatchItem(
-                request=self._request(question, text), address=self._address(question), read=partial(_checked, question)
-            )
-            for question, text in asked
-        ]
-        return ask_in_batches(self.run, self._api, self._model, items)
-
-    @property
-    def _model(self) -> str:
-        return self.claude.model if self.claude else ""
-
-    @property
-    def _prices(self) -> Prices:
-        assert self.claude is not None
-        return self.run.prices_of(self.claude)
+    def _batches(self, items: Sequence[BatchItem[Reply]]) -> list[Outcome[Reply]]:
+        assert self._api is not None
+        return ask_in_batches(self.run, self._api, self.model, items)
 
     @cached_property
-    def _api(self) -> "Api":
-        from skillgauge.hosts.claude.api import Api
-
-        assert self.claude is not None
-        return Api(self.claude, self._prices, self._timeout_s)
+    def _api(self) -> JudgeApi | None:
+        return self.connection.judge_api(self._timeout_s) if self.connection else None
 
 
-def _again(question: Question[Reply], rejected: Unmeasured) -> str:
-    return f"{question.text}\n\nAn earlier reply was rejected. Avoid this fault: {rejected.detail}"
+def _again(question: Question[Reply], outcome: Outcome[Reply]) -> str | None:
+    """Return the text with which to ask again, if the reply was invalid."""
+    if isinstance(outcome, Measured) or outcome.cause != "invalid":
+        return None
+    return f"{question.text}\n\nAn earlier reply was rejected. Avoid this fault: {outcome.detail}"
 
 
 def _checked(question: Question[Reply], outcome: Outcome[str]) -> Outcome[Reply]:

@@ -1,13 +1,66 @@
 """Several models in one command: each has a run of its own, under one estimate and one cap."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from skillgauge.experiment.options import Fit
+from skillgauge.experiment.plan import Log, with_status
 from skillgauge.experiment.run import Run
-from skillgauge.records.common import Estimate, LeftSkill, RunRecord
+from skillgauge.stats.rates import worst
 
-Row = TypeVar("Row")
+Item = TypeVar("Item")
+
+
+def runs_on_each_model(whole: Run) -> list[Run]:
+    """Return a run for each distinct one of --models. The `whole` run only joins them, and makes no call itself."""
+    options, runs = whole.options, dict[str, Run]()
+    # Models that each judged themselves could not be compared.
+    judging = replace(options.judging, model=options.judging.model or options.models[0])
+    for name in options.models:
+        run = Run(
+            whole.scheduler, whole.command, whole.target, replace(options, model=name, models=(), judging=judging)
+        )
+        if (same := runs.setdefault(run.model_name, run)) is not run:
+            whole.warnings[f"{same.options.model} and {name} are both {run.model_name}, so it runs once"] = None
+    first = next(iter(runs.values()))
+    whole.connection = first.connection
+    # With no model of its own, the joined run is not taken for a use of one.
+    whole.measured_with = {"model": None, "cli_version": first.measured_with["cli_version"]}
+    if len({run.routing.get("effort") for run in runs.values()}) > 1:
+        whole.routing = {**first.routing, "effort": None}
+    return list(runs.values())
+
+
+def side_by_side(
+    whole: Run, logs: Mapping[Run, Log], compare_models: Callable[[Mapping[str, Log]], Mapping[str, object]] | None
+) -> dict[str, object]:
+    """Return the log that joins the models' logs. It passes only if each of them does."""
+    status = worst(log["status"] for log in logs.values())
+    stops = {run.model_name: log["stopped"] for run, log in logs.items() if log["stopped"]}
+    is_shared = len(stops) == len(logs) and len(set(stops.values())) == 1
+    stopped = next(iter(stops.values())) if is_shared else "; ".join(f"{name}: {why}" for name, why in stops.items())
+    joined: dict[str, Any] = {
+        **next(log for log in logs.values() if log["status"] == status),
+        **(compare_models({run.model_name: log for run, log in logs.items()}) if compare_models else {}),
+        **whole.head(),
+        "model": joint_model(logs),
+        "cost_usd": whole.budget.spent_usd,
+        "overage": any(run.is_in_overage for run in logs),
+        "stopped": stopped or None,
+        "gaps": distinct(log["gaps"] for log in logs.values()),
+        "models": [{**log, "named": run.options.model} for run, log in logs.items()],
+    }
+    joined.pop("answered_by", None)
+    if whole.options.fit:
+        joined["left"] = distinct(log["left"] for log in logs.values())
+    if "warnings" in joined:
+        joined["warnings"] = [*whole.warnings, *joined["warnings"]]
+    return with_status(joined, status)
+
+
+def joint_model(runs: Iterable[Run]) -> str | None:
+    return ", ".join(run.model_name for run in runs if run.connection) or None
 
 
 def joint_fit(fits: Sequence[Fit]) -> Fit:
@@ -17,40 +70,9 @@ def joint_fit(fits: Sequence[Fit]) -> Fit:
     return Fit(order=tuple(sorted(by_place, key=lambda skill: skill not in urgent)), urgent=urgent)
 
 
-def joint_model(members: Sequence[Run]) -> str | None:
-    return ", ".join(one.claude.model for one in members if one.claude) or None
-
-
-def joint_head(run: Run, members: Sequence[Run]) -> RunRecord:
-    heads = {one.model_name: one.head() for one in members}
-    stops = {name: head["stopped"] for name, head in heads.items() if head["stopped"]}
-    is_shared = len(stops) == len(heads) and len(set(stops.values())) == 1
-    stopped = next(iter(stops.values())) if is_shared else "; ".join(f"{name}: {why}" for name, why in stops.items())
-    return {
-        **run.head(),
-        "model": joint_model(members),
-        "cost_usd": run.budget.spent_usd,
-        "overage": any(head.get("overage") for head in heads.values()),
-        "stopped": stopped or None,
-    }
-
-
-def labelled(run: Run, estimates: Iterable[Estimate]) -> list[Estimate]:
-    return [{**one, "model": run.model_name} for one in estimates]
-
-
-def joint_ways(
-    ways: Sequence[Mapping[str, Sequence[Estimate]]], alone: Mapping[str, Sequence[Estimate]]
-) -> Iterator[tuple[str, Sequence[Estimate]]]:
-    """Yield the cheaper ways that every model has, then each model alone."""
-    for flags in (flags for flags in ways[0] if all(flags in one for one in ways)):
-        yield flags, [estimate for one in ways for estimate in one[flags]]
-    yield from ((f"--models {name}", estimates) for name, estimates in alone.items())
-
-
-def aligned(rows: Mapping[str, Iterable[Row]], key: Callable[[Row], object]) -> list[dict[str, Row]]:
-    """Return for each case or skill its row by model. Rows of one model with the same key are paired in order."""
-    found: dict[tuple[object, int], dict[str, Row]] = {}
+def aligned(rows: Mapping[str, Iterable[Item]], key: Callable[[Item], object]) -> list[dict[str, Item]]:
+    """Return for each case or skill its row by model. Items of one model with the same key are paired in order."""
+    found: dict[tuple[object, int], dict[str, Item]] = {}
     for model, its_rows in rows.items():
         for row in its_rows:
             repeat = 0
@@ -60,11 +82,5 @@ def aligned(rows: Mapping[str, Iterable[Row]], key: Callable[[Row], object]) -> 
     return list(found.values())
 
 
-def distinct(lists: Iterable[Iterable[Row]]) -> list[Row]:
+def distinct(lists: Iterable[Iterable[Item]]) -> list[Item]:
     return list({repr(row): row for rows in lists for row in rows}.values())
-
-
-def left_on_any(lists: Iterable[Sequence[LeftSkill] | None]) -> dict[str, list[LeftSkill]]:
-    """Return the `left` key of the joined record, which only --fit has."""
-    given = [rows for rows in lists if rows is not None]
-    return {"left": distinct(given)} if given else {}

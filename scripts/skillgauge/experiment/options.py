@@ -1,7 +1,7 @@
 """The options that every command that calls a model shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 if TYPE_CHECKING:
@@ -13,24 +13,34 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """The skills in the order to measure them. To leave out an `urgent` one is no pass."""
+    """The skills in the order to measure them. A run that leaves out an `urgent` one does not pass."""
 
-    order: "tuple[Skill, ...]"
-    urgent: "frozenset[Skill]"
+    order: "tuple[Skill, ...]" = ()
+    urgent: "frozenset[Skill]" = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeOptions:
+    """`model` defaults to the run's. `batch` goes with the "api" back end."""
+
+    backend: Literal["claude", "api"] = "claude"
+    batch: bool = False
+    model: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """`timeout_s` replaces each kind of call's own limit. `unattended` prints no progress and never asks.
+    """The flags that say how a run is made.
 
-    No trial is reused from a run before `reuse_since_run`. `project` and `user` go to the cases that have none.
-    With `mid_session`, each trigger prompt follows an opening exchange. With `strict`, to leave out
-    anything that was asked for is no pass. Each of `models` gets a run of its own.
+    With no `jobs`, the scheduler finds its own pace. `timeout_s` replaces each kind of call's own limit. An
+    `unattended` run prints no progress and never asks. No trial is reused from a run before `reuse_since_run`.
+    `project` and `user` go to the cases that have none. With `strict`, a run passes only if nothing that was asked for
+    is left out.
     """
 
     model: str | None = None
     models: tuple[str, ...] = ()
-    jobs: int = 8
+    jobs: int | None = None
     timeout_s: float | None = None
     max_cost_usd: float = 5.0
     fresh: bool = False
@@ -46,15 +56,7 @@ class RunOptions:
     mid_session: bool = False
     fit: Fit | None = None
     strict: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class JudgeOptions:
-    """`model` defaults to the run's. `batch` goes with the "api" back end."""
-
-    backend: Literal["claude", "api"] = "claude"
-    batch: bool = False
-    model: str | None = None
+    judging: JudgeOptions = field(default_factory=JudgeOptions)
 
 
 @dataclass(frozen=True)

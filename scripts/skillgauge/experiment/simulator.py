@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from skillgauge.experiment.judge import Judge, Question, Reply
-from skillgauge.experiment.options import JudgeOptions
 from skillgauge.experiment.prompts import enclosed, system_prompt
-from skillgauge.experiment.run import Run
-from skillgauge.hosts.claude.driver import ToolAnswer
-from skillgauge.hosts.spec import SimulatorSetup, TrialSpec, host_of
+from skillgauge.experiment.run import Run, model_setup
+from skillgauge.hosts.spec import SimulatorSetup, TrialSpec
 from skillgauge.records.outcome import CallFailed, Unmeasured
 from skillgauge.records.replies import AGENTS, MockServerReply, SimulatedUserReply
-from skillgauge.records.scene import Mock, Scene
+from skillgauge.records.scene import Mock, Scene, ToolAnswer
 from skillgauge.records.transcript import AnyEvent, Line, Replied, conversation, lines_as_text
 from skillgauge.scene.mocks import breach, filled, tool_name
 from skillgauge.settings.digest import digest
@@ -20,19 +18,18 @@ from skillgauge.settings.schemas import Json
 from skillgauge.text.bounded import GaveUp
 
 
-def simulator_for(scene: Scene, run: Run, judging: JudgeOptions) -> SimulatorSetup | None:
+def simulator_for(scene: Scene, run: Run) -> SimulatorSetup | None:
     if not scene.needs_simulator:
         return None
     wording = digest([system_prompt(AGENTS[reply]) for reply in (SimulatedUserReply, MockServerReply)])
-    return SimulatorSetup(host=host_of(run.identity_of(judging.model)), wording=wording, judging=judging)
+    return SimulatorSetup(host=model_setup(Judge(run).connection), wording=wording)
 
 
-class Simulator:
-    """A model that fails to play its part leaves the trial unmeasured."""
+class SceneSimulator:
+    """The judge's model plays the parts that the scene has not written out. If it fails, the trial is unmeasured."""
 
     def __init__(self, run: Run, spec: TrialSpec) -> None:
-        self._spec, self._scene = spec, spec.scene
-        self._judge = Judge(run, spec.setup.players.judging if spec.setup.players else JudgeOptions())
+        self._spec, self._scene, self._judge = spec, spec.scene, Judge(run)
         self._served: dict[str, list[str]] = defaultdict(list)
 
     def user(self, events: Sequence[AnyEvent], is_asked: bool) -> str | None:
@@ -83,7 +80,7 @@ class Simulator:
         return ToolAnswer(text=reply["text"], is_error=reply["outcome"] == "error", aborts=reply["outcome"] == "abort")
 
     def _played(self, who: str, question: Question[Reply]) -> Reply:
-        outcome = self._judge.ask_in_trial(question)
+        outcome = self._judge.ask_within_trial(question)
         if isinstance(outcome, Unmeasured):
             raise CallFailed(outcome.cause, f"{who} failed: {outcome.detail}")
         return outcome.data

@@ -1,9 +1,8 @@
 """How a run ends: the rule for unmeasured cases, and the exit code. Pure."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from skillgauge.records.common import status_of
-from skillgauge.records.omitted import UNREADABLE, Omitted
 from skillgauge.settings.errors import Exit
 from skillgauge.stats.rates import Status, reaches
 
@@ -24,10 +23,6 @@ def gate_status(*, is_short: bool, fails: bool, fails_anyway: bool, could_fail: 
     if is_short:
         return "fail" if fails_anyway else "unmeasured"
     return "fail" if fails else "unmeasured" if could_fail else "pass"
-
-
-def status_of_unread(left_out: Iterable[Omitted], *, strict: bool) -> Status:
-    return "unmeasured" if strict and any(one["by"] == UNREADABLE for one in left_out) else "pass"
 
 
 def exit_code(record: Mapping[str, object]) -> Exit:

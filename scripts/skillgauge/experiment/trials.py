@@ -1,15 +1,15 @@
-"""From a `TrialSpec` to a `Trial`, whatever the command: estimated, reused or run."""
+"""From a `TrialSpec` to a `Trial`, whatever the command: reused if it is saved, and run if it is not."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from skillgauge.experiment.costs import guess_for, trial_cost
-from skillgauge.experiment.estimates import CostRange, estimate_from
 from skillgauge.experiment.run import Run
-from skillgauge.hosts.claude.trial import perform
+from skillgauge.experiment.scheduler import Call, Steps, outcomes_of
+from skillgauge.experiment.simulator import SceneSimulator
+from skillgauge.hosts.base import CallContext
 from skillgauge.hosts.spec import TrialSpec
-from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.transcript import Trial
 from skillgauge.scene.sandbox import why_no_sandbox
@@ -24,46 +24,46 @@ def sandboxed(run: Run, spec: TrialSpec) -> TrialSpec:
         return spec
     if not run.options.no_sandbox and (why := why_no_sandbox(for_shell=spec.has_shell)):
         detail = f"commands may run only in a sandbox, and {why}. On a throwaway machine, pass --no-sandbox"
-        run.halted = run.halted or Unmeasured(cause="setup", detail=detail)
+        run.halt(Unmeasured(cause="setup", detail=detail))
     return replace(spec, setup=replace(spec.setup, sandbox="optional" if run.options.no_sandbox else "required"))
 
 
-def estimate_trials(run: Run, what: str, specs: Iterable[TrialSpec]) -> Estimate:
-    distinct = _by_address(spec for spec in specs if not spec.scene.problem).values()
-    costs = [trial_cost(run, spec) for spec in distinct if not saved_trial(run, spec)]
-    return estimate_from(what, len(costs), sum(costs, CostRange()), reused=len(distinct) - len(costs))
+def answer_key(spec: TrialSpec) -> AnswerKey[Trial]:
+    return AnswerKey(Trial, key_of(spec), spec.ordinal)
 
 
 def saved_trial(run: Run, spec: TrialSpec) -> Measured[Trial] | None:
     """A trial whose files were deleted cannot be graded again, so it no longer counts as saved."""
-    saved = run.saved(_address(spec), spec.setup.host.model, run.options.reuse_since_run)
+    saved = run.saved(answer_key(spec), spec.setup.host.model, run.options.reuse_since_run)
     output = saved.data.output if saved else None
     return None if output and not (output_folder(output.name) / TRANSCRIPT).exists() else saved
 
 
-def run_trials(run: Run, label: str, specs: Sequence[TrialSpec]) -> list[Outcome[Trial]]:
-    """Return an outcome for each spec, in order. Specs that are alike share one trial."""
-    distinct = _by_address(specs)
-    done = dict(zip(distinct, run.each(label, list(distinct.values()), lambda one: run_trial(run, one)), strict=True))
-    return [done[_address(spec)] for spec in specs]
+def run_trials(run: Run, specs: Sequence[TrialSpec]) -> Steps[list[Outcome[Trial]]]:
+    outcomes = yield from outcomes_of([_known(run, spec) or _call(run, spec) for spec in specs])
+    run.answered_by.update(outcome.model for outcome in outcomes if isinstance(outcome, Measured))
+    return outcomes
 
 
-def run_trial(run: Run, spec: TrialSpec) -> Outcome[Trial]:
+def _known(run: Run, spec: TrialSpec) -> Outcome[Trial] | None:
     if spec.scene.problem:
         return Unmeasured(cause="unusable", detail=spec.scene.problem)
-    with run.only_one_at(_address(spec)):
-        outcome: Outcome[Trial] | None = saved_trial(run, spec) or run.obstacle
-        if outcome is None:
-            cost_usd, call = trial_cost(run, spec).usual_usd, partial(perform, run, spec)
-            outcome = run.make(_address(spec), spec.setup.host.model, cost_usd, call, guess_for(run, spec))
-    if isinstance(outcome, Measured):
-        run.answered_by.add(outcome.model)
+    return saved_trial(run, spec) or run.why_blocked
+
+
+def _call(run: Run, spec: TrialSpec) -> Call[Trial]:
+    key, cost_usd, guess = answer_key(spec), trial_cost(run, spec).usual_usd, guess_for(run, spec)
+    return Call(key=key, make=lambda: run.make(key, spec.setup.host.model, cost_usd, partial(_run, run, spec), guess))
+
+
+def _run(run: Run, spec: TrialSpec, context: CallContext) -> Outcome[Trial]:
+    assert run.connection is not None
+    has_tools = spec.setup.tools != "none"
+    if has_tools and (unsafe := run.connection.identity.unsafe):
+        return Unmeasured(cause="setup", detail=unsafe)
+    if spec.arm.load_error:
+        return Unmeasured(cause="unusable", detail=spec.arm.load_error)
+    outcome = run.connection.run_trial(spec, replace(context, simulator=SceneSimulator(run, spec)))
+    if isinstance(outcome, Measured) and not (has_tools or outcome.data.transcript.reply):
+        return Unmeasured(cause="unusable", detail="the model gave no text", cost_usd=outcome.cost_usd)
     return outcome
-
-
-def _address(spec: TrialSpec) -> AnswerKey[Trial]:
-    return AnswerKey(Trial, key_of(spec), spec.ordinal)
-
-
-def _by_address(specs: Iterable[TrialSpec]) -> dict[AnswerKey[Trial], TrialSpec]:
-    return {_address(spec): spec for spec in specs}

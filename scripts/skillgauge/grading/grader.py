@@ -7,9 +7,11 @@ from functools import partial
 from skillgauge.checks.by_code import focused_text, run_check
 from skillgauge.checks.kinds import Check, Focus, Prose
 from skillgauge.checks.output import Grade, Output
-from skillgauge.experiment.estimates import estimate_of, total
+from skillgauge.experiment.costs import estimate_of
+from skillgauge.experiment.experiment import Row
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.prompts import enclosed
+from skillgauge.experiment.scheduler import Steps
 from skillgauge.grading.material import Material, deliverables, unmade_grade
 from skillgauge.grading.task_run import TaskRun, no_facts
 from skillgauge.records.common import Estimate
@@ -22,11 +24,11 @@ USUAL_OUTPUT_BYTES = 12_000
 _PASSED = {"pass": True, "fail": False, "unknown": None}
 
 
-def grading_estimate(judge: Judge, runs: Sequence[TaskRun]) -> Estimate:
+def grading_estimates(judge: Judge, runs: Sequence[TaskRun]) -> list[Estimate]:
     """An output that exists gives its real questions, which may be saved. Any other has the usual size."""
     known = judge.estimate("grader calls", [question for *_, question in _questions(runs)])
     unseen = (group for one in runs if isinstance(one.output, Unmeasured) for group in _prose_groups(one.checks))
-    return total([known, estimate_of("", [judge.cost_usd(GraderReply, USUAL_OUTPUT_BYTES) for _ in unseen])])
+    return [known, estimate_of("grader calls", [judge.cost_usd(GraderReply, USUAL_OUTPUT_BYTES) for _ in unseen])]
 
 
 def _questions(runs: Sequence[TaskRun]) -> list[tuple[TaskRun, list[Prose], Question[GraderReply]]]:
@@ -39,19 +41,28 @@ def _questions(runs: Sequence[TaskRun]) -> list[tuple[TaskRun, list[Prose], Ques
     ]
 
 
-def grade(judge: Judge, runs: Sequence[TaskRun]) -> list[TaskRunRow]:
-    """Return each run's row of a record. A run whose grader failed is unmeasured, whatever code could check."""
+def grade(judge: Judge, runs: Sequence[TaskRun]) -> Steps[list[Row[TaskRunRow]]]:
+    """Return a row for each run. A run whose grader failed is unmeasured, whatever code could check."""
     asked = _questions(runs)
     prose: dict[TaskRun, dict[int, Grade]] = defaultdict(dict)
     failures: dict[TaskRun, Unmeasured] = {}
-    for (one, group, _), outcome in zip(asked, judge.ask("Grader", [question for *_, question in asked]), strict=True):
+    outcomes = yield from judge.ask([question for *_, question in asked])
+    for (one, group, _), outcome in zip(asked, outcomes, strict=True):
         if isinstance(outcome, Unmeasured):
             failures[one] = outcome
             continue
         for row in outcome.data["grades"]:
             grade = Grade(passed=_PASSED[row["verdict"]], evidence=row["evidence"])
             prose[one][id(group[row["number"] - 1])] = grade
-    return [_row(one, prose[one], failures.get(one)) for one in runs]
+    rows = []
+    for run in runs:
+        graded, failure = (
+            _row(run, prose[run], failures.get(run)),
+            run.output if isinstance(run.output, Unmeasured) else failures.get(run),
+        )
+        unchecked = Unmeasured(cause="unusable", detail=graded["reason"]) if graded["reason"] else None
+        rows.append(Row(grade=graded, missing=failure or unchecked))
+    return rows
 
 
 def _row(one: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> TaskRunRow:

@@ -2,23 +2,21 @@
 
 import os
 import re
-import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.plugin import SKILL_FILE
 from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill
+from skillgauge.catalog.skill_files import home_of, is_cases_or_results
 from skillgauge.checks.asking import only_asks
-from skillgauge.experiment.skill_files import home_of, is_cases_or_results
-from skillgauge.hosts.claude.policy import GRANTABLE_TOOLS
 from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.tasks import Hindrance, TaskRunRow
-from skillgauge.records.transcript import ASK, Replied, ToolCall, Trial, is_absent, is_unmatched
+from skillgauge.records.transcript import ASK, GRANTABLE_TOOLS, Replied, ToolCall, Trial, is_absent, is_unmatched
 from skillgauge.scene.mocks import mocked_tools
 from skillgauge.scene.workspace import ARM_LABEL
-from skillgauge.text.phrases import clipped, listed, shown
+from skillgauge.text.phrases import AGENT, clipped, listed, shown
 
 _MCP_TOOL = re.compile(r"\bmcp__[\w-]+__[\w-]+")
 _COMMANDS = re.compile(r"^ *```(bash|sh|shell|zsh|console)\b|\b(python3?|bash|node|uv run) \S*scripts/", re.MULTILINE)
@@ -34,7 +32,8 @@ NO_INLINE_SHELL = Hindrance(kind="refused", what="the skill's inline shell did n
 
 def hindrances_of(spec: TrialSpec, trial: Trial, *, loaded: bool) -> list[Hindrance]:
     transcript, skill = trial.transcript, spec.arm.skill
-    found = [one for call in transcript.calls for one in _in_call(call, spec, trial)]
+    calls = zip(transcript.calls, transcript.choices, strict=True)
+    found = [hindrance for call, chosen in calls for hindrance in _in_call(call, chosen, spec, trial)]
     has_written = trial.output is not None and bool(trial.output.created or trial.output.changed)
     if not has_written and only_asks(transcript.reply):
         found += _unanswered(spec, trial)
@@ -69,11 +68,6 @@ def is_hindered(run: TaskRunRow) -> bool:
     return bool(run.get("hindrances") or run["refused"])
 
 
-def most_remains(losses: Sequence[float], unhindered: Sequence[float]) -> bool:
-    """Tell whether at least half of a mean loss is left in the cases that were not hindered."""
-    return bool(unhindered) and statistics.fmean(unhindered) >= statistics.fmean(losses) / 2 - 1e-9
-
-
 def _unanswered(spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
     """A simulated user who could have answered, and chose to stop, was not withheld."""
     scene, replies = spec.scene, sum(isinstance(event, Replied) for event in trial.transcript.events)
@@ -95,7 +89,7 @@ def _no_mcp_tool(name: str) -> Hindrance:
     return Hindrance(kind="absent", what=f"the tool {name} is absent", remedy="a mock of it in evals/mocks")
 
 
-def _in_call(call: ToolCall, spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
+def _in_call(call: ToolCall, chosen: str | None, spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
     tool, skill = call["name"], spec.arm.skill
     if call["refused"] and tool == ASK:
         yield from _unanswered(spec, trial)
@@ -108,7 +102,7 @@ def _in_call(call: ToolCall, spec: TrialSpec, trial: Trial) -> Iterator[Hindranc
         yield Hindrance(kind="refused", what=f"{tool} was refused", remedy=remedy)
     elif is_absent(call) and tool.startswith("mcp__"):
         yield _no_mcp_tool(tool)
-    elif is_absent(call) and skill and (name := _real_component(call, skill)):
+    elif is_absent(call) and skill and chosen and (name := _real_component(chosen.removeprefix(AGENT), skill)):
         yield Hindrance(kind="absent", what=f"{name} was not mounted", remedy="naming it in the skill")
     elif tool == "ToolSearch" and "No matching" in call["result"] and skill and _lacks_servers(skill, spec):
         yield Hindrance(kind="absent", what="the plugin's MCP tools are absent", remedy="mocks in evals/mocks")
@@ -124,9 +118,8 @@ def _lacks_servers(skill: Skill, spec: TrialSpec) -> bool:
     return bool(plugin and any(f"plugin:{plugin.name}:{name}" not in spec.scene.mocks for name in server_names(plugin)))
 
 
-def _real_component(call: ToolCall, skill: Skill) -> str | None:
+def _real_component(name: str, skill: Skill) -> str | None:
     """Return the skill or agent that a call names, if the skill's users have it. One that nobody has is its fault."""
-    name = str(call["input"].get("skill") or call["input"].get("subagent_type") or "").removeprefix("/")
     prefix, _, short = name.rpartition(":")
     if prefix and skill.plugin and prefix.partition(":")[0] != skill.plugin.name:
         return name  # of another plugin, which we cannot see
@@ -143,5 +136,10 @@ def _real_files(call: ToolCall, spec: TrialSpec, skill: Skill) -> Iterator[Path]
     for name in _IN_THE_ARM.findall(f"{call['input']} {call['result']}"):
         wanted = spec.arm.root / name
         real = Path(os.path.normpath(skill.folder / os.path.relpath(wanted, copy)))
-        if os.path.exists(real) and not os.path.exists(wanted) and not is_cases_or_results(real, home):
+        if (
+            os.path.exists(real)
+            and not os.path.exists(wanted)
+            and not is_cases_or_results(real, home)
+            and not any(map(real.is_relative_to, spec.arm.withheld))
+        ):
             yield real

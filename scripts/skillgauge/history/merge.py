@@ -1,51 +1,71 @@
-"""Joining the shards of a trigger run or a benchmark into the record that one run would have given."""
+"""Joining the shards of a run into the log that one run would have given."""
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 
-from skillgauge.benchmark.summary import benchmark_results
+from skillgauge.benchmark.command import merged_benchmark
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import counting_the_rest, discover
-from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.compare.command import merged_comparison
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.measure import Results
+from skillgauge.experiment.models import distinct
 from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
-from skillgauge.records.common import DryRunRecord, Routing, label_of, labelled
+from skillgauge.profile.command import merged_profile
+from skillgauge.records.common import DryRunRecord, Routing
+from skillgauge.records.compare import CompareShardRecord
+from skillgauge.records.profile import ProfileShardRecord
+from skillgauge.records.saved import SavedRecord
 from skillgauge.records.scene import Project
-from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, GradedSkill
+from skillgauge.records.schemas import OUTPUTS
+from skillgauge.records.tasks import BenchmarkShardRecord
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.schemas import Json
 from skillgauge.text.phrases import shown
-from skillgauge.trigger.command import trigger_record
+from skillgauge.trigger.command import as_plan
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import plan_triggers
-from skillgauge.trigger.shards import plan_key, replay
+from skillgauge.trigger.shards import plan_key, replayed
 
-ShardRecord = TriggerShardRecord | BenchmarkShardRecord
+ShardRecord = TriggerShardRecord | BenchmarkShardRecord | CompareShardRecord | ProfileShardRecord
+# These put the shards' rows together. A trigger run is planned again instead, since it also saves evidence.
+_MERGERS: dict[str, Callable[[Sequence[Any]], Summary[Any]]] = {
+    "benchmark": merged_benchmark,
+    "compare": merged_comparison,
+    "profile": merged_profile,
+}
 
 
-def merge(files: Sequence[Path], path: Path | None) -> TriggerRecord | BenchmarkRecord | DryRunRecord:
-    """Return the whole run's record. A trigger merge reads the target, or `path`, and saves evidence."""
-    records = sorted(map(_read, files), key=lambda record: record["shard"]["index"])
-    _check_whole(records)
-    first = records[0]
+def merge(files: Sequence[Path], path: Path | None) -> SavedRecord | DryRunRecord:
+    """Return the whole run's log. A trigger merge reads the target, or `path`."""
+    shards = sorted(map(_read, files), key=lambda shard: shard["shard"]["index"])
+    _check_whole(shards)
+    first = shards[0]
 
-    def joined(run: Run) -> TriggerRecord | BenchmarkRecord:
+    def summarise(rows: Results) -> Summary[Any]:
+        summary = _MERGERS[first["command"]](shards)
+        del summary.log["shard"]
+        return replace(summary, missing=distinct(shard["gaps"] for shard in shards))
+
+    def plan_for(run: Run) -> Plan[Any]:
         run.measured_with = {"model": first["model"], "cli_version": first["cli_version"]}
         run.routing = cast(Routing, {key: value for key, value in first.items() if key in Routing.__annotations__})
-        run.charge(sum(record["cost_usd"] for record in records))
-        if shards := [record["shard"] for record in records if record["command"] == "trigger"]:
-            return _triggers(run, shards)
-        return _benchmark(run, [record for record in records if record["command"] == "benchmark"])
+        run.charge(sum(shard["cost_usd"] for shard in shards))
+        if parts := [shard["shard"] for shard in shards if shard["command"] == "trigger"]:
+            return _triggers(run, parts)
+        return Plan(summarise=summarise)
 
     root, options = Path(os.path.abspath(path or first["target"])), RunOptions(model=first["model"], unattended=True)
-    return conduct(first["command"], root, options, lambda run: Plan(estimates=list, measure=lambda: joined(run)))
+    return execute(first["command"], root, options, plan_for)
 
 
 def _read(file: Path) -> ShardRecord:
@@ -53,10 +73,10 @@ def _read(file: Path) -> ShardRecord:
         record = json.loads(file.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"{shown(file)} is not the JSON output of a shard: {error}") from error
-    if not isinstance(record, dict) or record.get("command") not in ("trigger", "benchmark") or "shard" not in record:
+    if not isinstance(record, dict) or record.get("command") not in ("trigger", *_MERGERS) or "shard" not in record:
         raise BadInput(f"{shown(file)} is not a shard; write one with `--shard I/N --format json`")
     try:
-        msgspec.convert(record, TriggerShardRecord if record["command"] == "trigger" else BenchmarkShardRecord)
+        msgspec.convert(record, OUTPUTS[f"{record['command']}-shard"][0])
         if unknown := record["shard"].get("options", {}).keys() - ShardOptions.__annotations__.keys():
             raise msgspec.ValidationError(f"it has the option {min(unknown)}")
     except msgspec.ValidationError as error:
@@ -82,7 +102,7 @@ def _check_whole(records: Sequence[ShardRecord]) -> None:
             raise BadInput(f"shard {index}/{count} is {'given twice' if index in indexes else 'missing'}")
 
 
-def _triggers(run: Run, shards: Sequence[TriggerShardRow]) -> TriggerRecord:
+def _triggers(run: Run, shards: Sequence[TriggerShardRow]) -> Plan[TriggerRecord]:
     first, root = shards[0], run.target
     if not root.exists():
         raise BadInput(f"{root}: the shards' target is not here; give its folder with --target")
@@ -110,17 +130,4 @@ def _triggers(run: Run, shards: Sequence[TriggerShardRow]) -> TriggerRecord:
         raise BadInput(
             f"the skills or cases in {shown(root)} are not the ones that the shards ran; check out that revision"
         )
-    return trigger_record(replace(plan, replayed=replay(plan, shards)))
-
-
-def _benchmark(run: Run, records: Sequence[BenchmarkShardRecord]) -> BenchmarkRecord:
-    skills: dict[str, GradedSkill] = {}
-    for record in records:
-        for skill in record["skills"]:
-            empty = GradedSkill(name=skill["name"], path=skill["path"], text_key=skill["text_key"], cases=[])
-            empty = labelled(empty, label_of(skill))
-            skills.setdefault(os.path.relpath(skill["path"], record["target"]), empty)["cases"] += skill["cases"]
-    skipped = [case for record in records for case in record["skipped"]]
-    results = benchmark_results(list(skills.values()), skipped, records[0]["min_uplift"], records[0]["warnings"])
-    more = {"omitted": records[0].get("omitted", []), "judge_model": records[0].get("judge_model")}
-    return cast(BenchmarkRecord, {**run.head(), "command": "benchmark", **results, **more})
+    return as_plan(replayed(plan, shards))

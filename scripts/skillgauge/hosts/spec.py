@@ -1,31 +1,44 @@
 """What a trial is: a prompt in a scene, an arm and a set-up. Its key covers every field not marked `UNKEYED`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.experiment.options import JudgeOptions
-from skillgauge.experiment.skill_files import mounted_folder
-from skillgauge.hosts.claude.identity import Identity
-from skillgauge.hosts.claude.policy import WORDING
+from skillgauge.catalog.skill_files import mounted_folder
 from skillgauge.records.scene import NO_SCENE, Scene
 from skillgauge.settings.digest import digest
-from skillgauge.settings.keys import KEYED_IF_SET, UNKEYED
+from skillgauge.settings.keys import KEYED_IF_SET, UNKEYED, keyed_as
+
+# All that we say to a trial's model, and so a part of every trial's key.
+WORDING = {
+    # A bare refusal would send the model looking for another way, and a skill picked as a way round is no trigger.
+    "skill": "That skill counts as loaded, and has no further instructions here. Do not load another in its place.",
+    "tool": "This call gives no output in this session. Do not retry it. Go on as you would have done after it.",
+    "not granted": "{tool} is not allowed in this run. Do the task with the other tools.",
+    "unknown": "{tool} is not available, and nobody is here to answer questions. Go on with your best judgement.",
+    "writes outside": "Files may be written only in the working directory.",
+    "reads outside": "That path is outside the working directory.",
+    "stand-in": "Call {name} by its name alone, with no path.",
+    "forced": "Follow this skill, which is already loaded. Its files are in {folder}.\n\n{body}",
+}
+OPENING = "Hello. My request follows in the next message. For now, only say that you are ready."
 
 SandboxNeed = Literal["", "required", "optional"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Arm:
-    """What is mounted: a copy of skills, commands and agents, or a text in place of the system prompt, or nothing.
+    """What is mounted: a copy of skills, commands and agents, a text in place of the system prompt, or nothing.
 
-    The two keys cover all of the copy that the model can get to see. Where agents are only listed, `whole_agents_key`
-    covers their bodies too. `skill` is the one that a task's arm is for, and
-    a forced one is in the system prompt from the start. The `listing_` pair is how the user has tuned the skill list.
-    `hooks` and `inline_shell` are the commands that --trust lets it run. Of a first request's tokens, the
-    `message_tokens` lie after the part that every prompt shares.
+    The two keys cover all of the copy that the model can see. Where agents are only listed, `whole_agents_key` covers
+    their bodies too. `skill` is the one that a task is for; if it `is_forced`, it is loaded from the start. `hooks` and
+    `inline_shell` are the commands that --trust lets run. The `listing_` pair is how the user has tuned the skill list.
+
+    For estimates, `request_tokens` is the size of a first request, and `message_tokens` the part that is never cached.
+    `withheld` files are missing from the copy on purpose, and those `left_out` could not be copied.
     """
 
     skills_key: str = ""
@@ -42,8 +55,14 @@ class Arm:
     plugins: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     request_tokens: int = field(default=15_000, metadata=UNKEYED)
     message_tokens: int = field(default=3000, metadata=UNKEYED)
+    withheld: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     left_out: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
     load_error: str | None = field(default=None, metadata=UNKEYED)
+
+    @cached_property
+    def with_agents_run(self) -> "Arm":
+        """The same copy, for a trial in which its agents can start, and so their bodies matter."""
+        return replace(self, agents_key=self.whole_agents_key)
 
     @property
     def runs_hooks(self) -> bool:
@@ -62,8 +81,8 @@ class Arm:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Host:
-    """The Claude Code and model that answer."""
+class ModelSetup:
+    """The version of the host, and the model that answers."""
 
     model: str = ""
     effort: str = ""
@@ -75,9 +94,8 @@ class Host:
 class SimulatorSetup:
     """The model that plays the user and agent mocks, and the key of our prompts for them."""
 
-    host: Host
+    host: ModelSetup
     wording: str
-    judging: JudgeOptions = field(metadata=UNKEYED)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -89,12 +107,12 @@ class Setup:
     empty for a trial in which no command can run.
     """
 
-    host: Host
+    host: ModelSetup
     tools: Literal["refused", "workspace", "none"]
     max_turns: int
     granted: tuple[str, ...] = ()
     stop_at: tuple[str, ...] = ()
-    players: SimulatorSetup | None = None
+    simulator: SimulatorSetup | None = field(default=None, metadata=keyed_as("players"))
     check_commands: tuple[str, ...] = ()
     opening: str = ""
     sandbox: SandboxNeed = field(default="", metadata=KEYED_IF_SET)
@@ -115,6 +133,11 @@ class TrialSpec:
     should_fire: bool = field(default=False, metadata=UNKEYED)
 
     @property
+    def has_output(self) -> bool:
+        """A trial that waits for a skill to be called leaves nothing to grade."""
+        return self.setup.tools == "workspace" and not self.setup.stop_at
+
+    @property
     def has_shell(self) -> bool:
         return "Bash" in self.setup.granted or bool(self.arm.inline_shell)
 
@@ -122,9 +145,3 @@ class TrialSpec:
     def runs_commands(self) -> bool:
         scene = self.scene
         return bool(self.has_shell or self.arm.hooks or scene.setup or scene.scaffold or self.setup.check_commands)
-
-
-def host_of(claude: Identity | None) -> Host:
-    if claude is None:
-        return Host()
-    return Host(model=claude.model, effort=claude.effort, endpoint=claude.endpoint, cli_version=claude.version)

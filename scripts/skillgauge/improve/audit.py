@@ -1,25 +1,26 @@
 """Whether a suite can fail at all: break each skill on purpose, and see whether its cases notice."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.experiment.estimates import total
-from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.estimates import estimate
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import AnyExperiment
+from skillgauge.experiment.measure import Results, measure
 from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
 from skillgauge.improve.case_review import weaknesses
 from skillgauge.improve.variant import cases_around, redescribed, with_variant
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import AuditRecord, AuditResults, Breakage, BreakageKind, OfflineAuditRecord
-from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.common import DryRunRecord
 from skillgauge.stats.rates import Status, worst
-from skillgauge.trigger.fitting import Variation, variations
-from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
-from skillgauge.trigger.plan import TriggerPlan, plan_triggers
+from skillgauge.trigger.plan import TriggerPlan, cheaper_triggers, plan_triggers
 from skillgauge.trigger.verdict import by_skill
 
 _MOST_SIBLINGS_CASES = 10  # those of the nearest, so that the cost does not grow with the plugin
@@ -42,6 +43,10 @@ class _Version:
     sibling: Skill | None
     plan: TriggerPlan
 
+    def status(self, rows: Results) -> Status | None:
+        (variant,) = (skill for skill in self.plan.target.skills if skill.folder == self.skill.folder)
+        return by_skill([variant], self.plan.results(rows), self.plan.options.threshold)[0].status
+
 
 class _NotRun(Exception):
     """No skill can be broken on purpose. The message says why."""
@@ -61,37 +66,44 @@ def audit(
         why = "--offline was given" if offline else "no skill has cases"
         return OfflineAuditRecord(**read, command="cases audit", not_run=why)
 
-    def plan(run: Run) -> Plan[AuditRecord]:
-        if run.obstacle and not run_options.dry_run:
-            raise _NotRun(run.obstacle.reason)
+    def plan_for(run: Run) -> Plan[AuditRecord]:
+        if run.why_blocked and not run_options.dry_run:
+            raise _NotRun(run.why_blocked.reason)
         versions = [list(_versions(run, target, skill, options)) for skill in skills]
 
-        def record() -> AuditRecord:
-            rows = [row for of_one_skill in versions for row in _breakages(of_one_skill)]
+        def summarise(intact_rows: Results) -> Summary[AuditRecord]:
+            """A breakage means nothing for a skill that fails unbroken, so only the others are broken."""
+            sound = [broken for intact, *broken in versions if intact.status(intact_rows) == "pass"]
+            broken_rows = measure([version.plan.experiment for broken in sound for version in broken])
+            rows = [
+                _breakage(version, intact.status(intact_rows), broken_rows)
+                for intact, *broken in versions
+                for version in broken
+            ]
             verdict = worst([untested, *(_STATUSES[row["caught"]] for row in rows)])
-            return {
-                **read,
-                **run.head(),
-                "command": "cases audit",
-                "not_run": None,
-                "breakages": rows,
-                "verdict": verdict,
-            }
+            log: AuditRecord = {**read, **run.head(), "command": "cases audit", "not_run": None, "breakages": rows}
+            return Summary(log=log, status=verdict)
 
-        def estimates(vary: Variation = lambda plan: plan, count: int | None = None) -> list[Estimate]:
-            return [total([vary(one.plan).estimate() for some in versions[:count] for one in some])]
+        def first_skill_only(experiment: AnyExperiment) -> AnyExperiment:
+            is_its_own = any(experiment.grader is version.plan.experiment.grader for version in versions[0])
+            return experiment if is_its_own else replace(experiment, cases=())
 
-        def cheaper() -> Iterator[tuple[str, list[Estimate]]]:
-            ways = list(variations(versions[0][0].plan))
-            yield from ((flags, estimates(vary)) for flags, vary in ways)
-            if len(skills) > 1:
-                yield f"--skill {skills[0].name}", estimates(count=1)
-                yield f"--skill {skills[0].name} {ways[-1][0]}", estimates(ways[-1][1], count=1)
-
-        return Plan(estimates=estimates, measure=record, cheaper=cheaper)
+        cheaper = cheaper_triggers(versions[0][0].plan)
+        if len(skills) > 1:
+            flags, cheapest = list(cheaper.items())[-1]
+            cheaper[f"--skill {skills[0].name}"] = first_skill_only
+            cheaper[f"--skill {skills[0].name} {flags}"] = lambda experiment: cheapest(first_skill_only(experiment))
+        return Plan(
+            experiments=[intact.plan.experiment for intact, *_ in versions],
+            later_calls=lambda vary: estimate(
+                vary(version.plan.experiment) for _, *broken in versions for version in broken
+            ),
+            summarise=summarise,
+            cheaper=cheaper,
+        )
 
     try:
-        return conduct("cases audit", target.root, run_options, plan)
+        return execute("cases audit", target.root, run_options, plan_for)
     except _NotRun as cause:
         read["verdict"] = worst([untested, "unmeasured"])
         return OfflineAuditRecord(**read, command="cases audit", not_run=str(cause))
@@ -121,27 +133,19 @@ def _versions(run: Run, target: Target, skill: Skill, options: TriggerOptions) -
         yield version("sibling", nearest.listing_text, [case for case in others if case.skill is nearest], nearest)
 
 
-def _breakages(versions: Sequence[_Version]) -> Iterator[Breakage]:
-    """A breakage is caught when the skill then fails its gate. That means nothing if it fails unbroken."""
-    intact, *broken = versions
-    skill, before = intact.skill, _status(intact)
-    for version in broken:
-        assert version.kind is not None
-        status = _status(version) if before == "pass" else None
-        caught = None if status in (None, "unmeasured") else status == "fail"
-        sibling, halted = version.sibling.name if version.sibling else None, version.plan.run.halted
-        reason = "it fails its cases unbroken" if before == "fail" else halted.reason if halted else "too few cases ran"
-        yield {
-            "skill": skill.name,
-            "path": str(skill.folder),
-            "kind": version.kind,
-            "sibling": sibling,
-            "caught": caught,
-            "advice": _ADVICE[version.kind].format(skill=skill.name, sibling=sibling) if caught is False else None,
-            "reason": reason if caught is None else None,
-        }
-
-
-def _status(version: _Version) -> str | None:
-    (variant,) = (one for one in version.plan.target.skills if one.folder == version.skill.folder)
-    return by_skill([variant], measure(version.plan), version.plan.options.threshold)[0].status
+def _breakage(version: _Version, unbroken: Status | None, rows: Results) -> Breakage:
+    """A breakage is caught when the skill then fails its gate."""
+    assert version.kind is not None
+    status = version.status(rows) if unbroken == "pass" else None
+    caught = None if status in (None, "unmeasured") else status == "fail"
+    skill, sibling, halted = version.skill, version.sibling.name if version.sibling else None, version.plan.run.halted
+    reason = "it fails its cases unbroken" if unbroken == "fail" else halted.reason if halted else "too few cases ran"
+    return {
+        "skill": skill.name,
+        "path": str(skill.folder),
+        "kind": version.kind,
+        "sibling": sibling,
+        "caught": caught,
+        "advice": _ADVICE[version.kind].format(skill=skill.name, sibling=sibling) if caught is False else None,
+        "reason": reason if caught is None else None,
+    }

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.experiment.measure import measure
 from skillgauge.experiment.run import Run
 from skillgauge.hosts.spec import Arm
 from skillgauge.improve.variant import redescribed, with_variant
 from skillgauge.records.trigger import Reach
-from skillgauge.trigger.measure import measure
 from skillgauge.trigger.options import TriggerOptions
-from skillgauge.trigger.plan import TriggerPlan, plan_triggers
+from skillgauge.trigger.plan import TriggerPlan, in_arm, plan_triggers
 from skillgauge.trigger.verdict import CaseResult
 
 
@@ -47,13 +47,12 @@ class CandidateMeasurer:
     def measure(self, candidate: Candidate) -> dict[str, CaseResult]:
         """Return each situation's result. The text goes into the first copy, which the warm processes then reload."""
         plan = candidate.plan
-        for group, listing in plan.listings.items():
+        for listing in plan.listings.values():
+            assert self.run.connection is not None
             first = self._first = self._first or listing.arm
             (first.folder_of(self.skill) / SKILL_FILE).write_bytes(candidate.skill.text.encode())
-            self.run.sessions.reload(self.skill.listed_name, candidate.skill.description)
-            arm = replace(listing.arm, project=first.project, plugins=first.plugins)
-            plan = replace(plan, listings={group: replace(listing, arm=arm)})
-        self.run.made.clear()  # what an earlier round measured counts as reused
-        results = measure(plan)
+            self.run.connection.note_edit(self.skill.listed_name, candidate.skill.description)
+            plan = in_arm(plan, replace(listing.arm, project=first.project, plugins=first.plugins))
+        results = plan.results(measure([plan.experiment]))
         self.worth_usd += sum(trial.cost_usd for result in results for trial in result.trials)
         return {result.case.situation: result for result in results}

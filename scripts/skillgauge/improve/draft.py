@@ -12,9 +12,10 @@ from skillgauge.cases.drafted import read_draft
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.execute import execute
 from skillgauge.experiment.judge import Judge, Question
-from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.prompts import enclosed
 from skillgauge.experiment.run import Run
 from skillgauge.improve.starter import starting_prompt
@@ -34,9 +35,7 @@ _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases dr
 Drafted = TypeVar("Drafted", DraftedTrigger, DraftedTask)
 
 
-def draft(
-    target: Target, purpose: str, judging: JudgeOptions, run_options: RunOptions, *, named: bool
-) -> DraftRecord | DryRunRecord:
+def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool) -> DraftRecord | DryRunRecord:
     """Draft for each skill that has no positive case or, when they were `named` or there is one, for each skill."""
     suite = load_all(target)
     positives = (case for case in suite.triggers if case.should_trigger)
@@ -62,20 +61,24 @@ def draft(
     own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
     questions = [drafting(target, skill, purpose, own[skill]) for skill in skills]
 
-    def plan(run: Run) -> Plan[DraftRecord]:
-        judge = Judge(run, judging)
+    def plan_for(run: Run) -> Plan[DraftRecord]:
+        judge = Judge(run)
 
-        def record() -> DraftRecord:
-            answers = zip(skills, judge.ask("Drafting", questions), strict=True)
+        def summary() -> Summary[DraftRecord]:
+            answers = zip(skills, run.scheduler.complete("Drafting", judge.ask(questions)), strict=True)
             rows = [
                 labelled(_write(skill, folders[skill], reply, known), target.labels[skill]) for skill, reply in answers
             ]
             verdict: Status = "unmeasured" if any(row["reason"] for row in rows) else "pass"
-            return {**run.head(), "command": "cases draft", "verdict": verdict, "skills": rows}
+            return Summary(
+                log={**run.head(), "command": "cases draft", "verdict": verdict, "skills": rows}, status=verdict
+            )
 
-        return Plan(estimates=lambda: [judge.estimate("drafting calls", questions)], measure=record)
+        return Plan(
+            later_calls=lambda vary: [judge.estimate("drafting calls", questions)], summarise=lambda _: summary()
+        )
 
-    return conduct("cases draft", target.root, run_options, plan)
+    return execute("cases draft", target.root, run_options, plan_for)
 
 
 def drafting(

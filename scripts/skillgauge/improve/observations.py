@@ -8,13 +8,12 @@ from datetime import datetime
 from itertools import chain, islice
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.hosts.claude.listing import SLASH_COMMAND
 from skillgauge.hosts.claude.transcripts import RealTurn, SkillUse
 from skillgauge.lint.overlap.terms import is_generic, terms_of_chunk
 from skillgauge.records.transcript import conversation
 from skillgauge.records.usage import MinedTurn, Sighting
 from skillgauge.text.masking import anonymised
-from skillgauge.text.phrases import clipped
+from skillgauge.text.phrases import SLASH_COMMAND, clipped
 from skillgauge.usage.owners import SkillOwners, short_name
 
 _LONGEST_PROMPT_CHARS = 4000

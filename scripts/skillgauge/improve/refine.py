@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from skillgauge.benchmark.options import TaskOptions
 from skillgauge.cases.case import Suite
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.edit import editable_text, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE, Target
-from skillgauge.compare.command import FAILS_BY_DEFAULT, VersionPlan, comparison_status
-from skillgauge.experiment.estimates import estimate_of
-from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.compare.command import FAILS_BY_DEFAULT
+from skillgauge.compare.pairs import VersionPlan, comparison_status
+from skillgauge.experiment.costs import estimate_of
+from skillgauge.experiment.estimates import estimate
+from skillgauge.experiment.execute import execute
 from skillgauge.experiment.judge import Judge, Question, Reply
-from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.measure import measure
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.prompts import enclosed, line_of
 from skillgauge.experiment.run import Run
+from skillgauge.grading.options import TaskOptions
 from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
@@ -44,9 +48,7 @@ class _Unfinished(Exception):
     """A call that the loop needs could not be made."""
 
 
-def refine(
-    asked: Refinement, tasks: TaskOptions, judging: JudgeOptions, run_options: RunOptions
-) -> RefineRecord | DryRunRecord:
+def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> RefineRecord | DryRunRecord:
     target = discover(asked.path) if asked.path.is_dir() or asked.path.name == SKILL_FILE else None
     skill = only_skill(target) if target else None
     if skill and skill.load_problem:
@@ -61,7 +63,7 @@ def refine(
     notes = author_notes(feedback, target, suite.tasks) if feedback else []
     read = FeedbackFile(file=os.path.abspath(feedback), notes=len(notes)) if feedback else None
 
-    def record(loop: "_Loop") -> RefineRecord:
+    def summary(loop: "_Loop") -> Summary[RefineRecord]:
         status: Status = "pass"
         try:
             ending = loop.run(has_feedback=bool(read and read["notes"]))
@@ -70,11 +72,10 @@ def refine(
         best, whole = loop.best, len(editable_text(edit.before))
         revised = best["text"] if best and best["text"] != body else None
         after = splice(edit.before, [(whole - len(body), whole, revised)]) if revised else edit.before
-        return {
+        log: RefineRecord = {
             **loop.judge.run.head(),
             **edit.settle(after),
             "command": "refine",
-            "status": status,
             "ending": ending,
             "goal": asked.target,
             "score": best["score"] if best else None,
@@ -85,12 +86,14 @@ def refine(
             "compared": loop.compared if skill else None,
         }
 
-    def plan(run: Run) -> Plan[RefineRecord]:
-        notes.extend(tool_notes(run.store, target, skill) if target and skill else ())
-        loop = _Loop(Judge(run, judging), asked, text.removesuffix(body), body, notes, target, suite, tasks)
-        return Plan(estimates=loop.estimates, measure=lambda: record(loop))
+        return Summary(log=log, status=status)
 
-    return conduct("refine", file, run_options, plan)
+    def plan_for(run: Run) -> Plan[RefineRecord]:
+        notes.extend(tool_notes(run.store, target, skill) if target and skill else ())
+        loop = _Loop(Judge(run), asked, text.removesuffix(body), body, notes, target, suite, tasks)
+        return Plan(later_calls=lambda vary: loop.estimates(), summarise=lambda _: summary(loop))
+
+    return execute("refine", file, run_options, plan_for)
 
 
 class _Loop:
@@ -128,7 +131,7 @@ class _Loop:
         each_usd = self.judge.cost_usd(CriticReply, 3 * len(self.body.encode()))
         writing = estimate_of("writer and critic calls", [each_usd] * (2 * self.asked.rounds + 1))
         plan = self._comparison(f"{self.body}\n")
-        return [writing, *(plan.estimates() if plan else ())]
+        return [writing, *estimate([plan.experiment]), plan.analyzer_estimate()] if plan else [writing]
 
     def run(self, *, has_feedback: bool) -> str:
         """Return why the loop ended. The author's feedback calls for a revision, however the original scores."""
@@ -146,7 +149,7 @@ class _Loop:
         return "the target was reached"
 
     def _ask(self, question: Question[Reply]) -> Reply:
-        (outcome,) = self.judge.ask(f"Round {len(self.rounds)}, {AGENTS[question.reply]}", [question])
+        outcome = self.judge.ask_now(f"Round {len(self.rounds)}, {AGENTS[question.reply]}", question)
         if isinstance(outcome, Unmeasured):
             raise _Unfinished(outcome.reason)
         return outcome.data
@@ -189,13 +192,13 @@ class _Loop:
             return None
         skill = self.target.skills[0]
         versions = [(one, self.target.group_of[skill]) for one in (skill, rewritten(skill, self.head + body))]
-        return VersionPlan(self.judge, versions, self.suite, replace(self.tasks, force_skill=True))
+        return VersionPlan(self.judge.run, versions, self.suite, replace(self.tasks, force_skill=True), seed=0)
 
     def _compared_blind(self, row: RefineRound) -> RefineRound:
         """Keep a revision that scores well enough, unless it loses to the original on the task cases."""
-        if not (plan := self._comparison(row["text"])) or not plan.cases:
+        if not (plan := self._comparison(row["text"])) or not plan.experiment.cases:
             return {**row, "kept": True}
-        result, self.compared = plan.compare(seed=0), True
+        result, self.compared = plan.read(measure([plan.experiment])), True
         status = comparison_status(result, FAILS_BY_DEFAULT)
         if status == "unmeasured":
             reason = next((case["reason"] for case in result["cases"] if case["reason"]), "")

@@ -1,14 +1,17 @@
 """Searching for a better description, and confirming it on cases that played no part in the search."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.skill import Target
-from skillgauge.experiment.estimates import estimate_of, total
-from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.costs import estimate_of, guess_for
+from skillgauge.experiment.estimates import estimate
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import AnyExperiment, Variation
 from skillgauge.experiment.judge import Judge, Question
-from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.prompts import enclosed
 from skillgauge.experiment.run import Run
 from skillgauge.improve.candidates import Candidate, CandidateMeasurer
@@ -25,12 +28,10 @@ from skillgauge.records.trigger import situation_of
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.stats.rates import Status
-from skillgauge.stats.repeats import USUAL_TRIALS
 from skillgauge.stats.signs import sign_test
 from skillgauge.text.phrases import clipped
-from skillgauge.trigger.fitting import Variation, variations
 from skillgauge.trigger.options import TriggerOptions
-from skillgauge.trigger.plan import TriggerPlan
+from skillgauge.trigger.plan import cheaper_triggers
 from skillgauge.trigger.record import case_row
 from skillgauge.trigger.verdict import CaseResult, has_too_few, tally_of
 
@@ -61,7 +62,7 @@ class _Stop(Exception):
 
 
 def tune(
-    target: Target, options: TriggerOptions, judging: JudgeOptions, run_options: RunOptions, *, rounds: int, apply: bool
+    target: Target, options: TriggerOptions, run_options: RunOptions, *, rounds: int, apply: bool
 ) -> TuneRecord | DryRunRecord:
     skill = only_skill(target)
     if skill.load_problem or not skill.model_invocable:
@@ -69,7 +70,7 @@ def tune(
     split = split_cases(skill, *cases_around(target, skill, options.case_files))
     edit = PendingEdit(skill.file, target.root, apply=apply)
 
-    def record(search: "_Search") -> TuneRecord:
+    def summary(search: "_Search") -> Summary[TuneRecord]:
         status: Status = "pass"
         confirmation = None
         try:
@@ -80,11 +81,10 @@ def tune(
         is_confirmed = confirmation is not None and (confirmation["p_value"] or 1) <= 0.05
         best = (search.winner() if is_confirmed else None) or skill.description
         after = set_field(edit.before, "description", best) if is_confirmed else edit.before
-        return {
+        log: TuneRecord = {
             **search.judge.run.head(),
             **edit.settle(after),
             "command": "tune",
-            "status": status,
             "ending": ending,
             "name": skill.name,
             "original": skill.description,
@@ -97,11 +97,14 @@ def tune(
             "capped": ending == _NO_ROOM,
         }
 
-    def plan(run: Run) -> Plan[TuneRecord]:
-        search = _Search(CandidateMeasurer(run, target, skill, options), Judge(run, judging), split)
-        return Plan(estimates=search.estimates, measure=lambda: record(search), cheaper=search.cheaper)
+        return Summary(log=log, status=status)
 
-    return conduct("tune", target.root, run_options, plan)
+    def plan_for(run: Run) -> Plan[TuneRecord]:
+        search = _Search(CandidateMeasurer(run, target, skill, options), Judge(run), split)
+        cheaper = cheaper_triggers(search.original.plan)
+        return Plan(later_calls=search.estimates, summarise=lambda _: summary(search), cheaper=cheaper)
+
+    return execute("tune", target.root, run_options, plan_for)
 
 
 class _Search:
@@ -112,19 +115,20 @@ class _Search:
         self.cases = [*split.training, *split.choosing]
         self.known_prompts = [case.prompt for case in (*self.cases, *split.confirming, *split.guard)]
         self.rounds: list[TuneRound] = []
-        self._original = measurer.prepare(self.skill.description, self.cases)
+        self.original = measurer.prepare(self.skill.description, self.cases)
 
-    def estimates(self, vary: Variation = lambda plan: plan) -> list[Estimate]:
+    def estimates(self, vary: Variation) -> list[Estimate]:
         """Count the baseline, one round and the confirmation. More rounds run while the cap has room."""
-        plan = vary(self._original.plan)
-        later = estimate_of("", [plan.trial_cost_usd] * self._trials_to_finish(plan))
-        return [total([plan.estimate(), later]), estimate_of("writing calls", [self._writing_usd] * 2)]
+        baseline = vary(self.original.plan.experiment)
+        later = estimate_of(baseline.what, self._costs_to_finish(baseline))
+        return [*estimate([baseline]), later, estimate_of("writing calls", [self._writing_usd] * 2)]
 
-    def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
-        return ((flags, self.estimates(vary)) for flags, vary in variations(self._original.plan))
-
-    def _trials_to_finish(self, plan: TriggerPlan) -> int:
-        return (plan.options.runs or USUAL_TRIALS) * len(self.cases) + len(self.split.guard) + _CONFIRMING_TRIALS
+    def _costs_to_finish(self, baseline: AnyExperiment) -> list[float]:
+        """Past runs do not correct these costs, so that a second run gets the same."""
+        guesses_usd = [guess_for(baseline.run, spec).cost_usd for case in baseline.cases for spec in case.arms.values()]
+        runs = max((case.repeats.usual for case in baseline.cases), default=0)
+        trials = runs * len(self.cases) + len(self.split.guard) + _CONFIRMING_TRIALS
+        return [sum(guesses_usd) / max(len(guesses_usd), 1)] * trials
 
     @property
     def _writing_usd(self) -> float:
@@ -132,18 +136,17 @@ class _Search:
 
     def _has_room(self) -> bool:
         """Reused work counts as spent, so that a second run, such as one with --apply, ends where the first did."""
-        plan = self._original.plan
-        trials_usd = self.measurer.worth_usd + self._trials_to_finish(plan) * plan.trial_cost_usd
+        trials_usd = self.measurer.worth_usd + sum(self._costs_to_finish(self.original.plan.experiment))
         return trials_usd + (len(self.rounds) + 1) * self._writing_usd <= self.measurer.run.budget.cap_usd
 
     def run_rounds(self, most: int) -> str:
         """Return why the search ended."""
-        if self._original.reach in ("dropped", "unlisted"):
+        if self.original.reach in ("dropped", "unlisted"):
             raise _Stop(
                 "Claude Code does not show the model this description, whatever it says; see `skillgauge listing`",
                 "fail",
             )
-        baseline = self._measured(self._original)
+        baseline = self._measured(self.original)
         self.rounds.append(self._row(self.skill.description, baseline))
         if not any(result.status == "pass" for result in baseline.values() if result.is_positive_for(self.skill)):
             self._check_that_it_can_fire()
@@ -206,7 +209,7 @@ class _Search:
             ("siblings", siblings_of(self.measurer.target, self.skill)),
         ]
         question = Question(reply=DescriptionWriterReply, text=enclosed([*about, *tried]))
-        (outcome,) = self.judge.ask(f"Round {len(self.rounds)}", [question])
+        outcome = self.judge.ask_now(f"Round {len(self.rounds)}", question)
         if isinstance(outcome, Unmeasured):
             raise _Stop(outcome.reason, "unmeasured")
         return " ".join(outcome.data["description"].split())
@@ -253,7 +256,7 @@ class _Search:
         One trial a case finds the suspects, and only those get the usual repeats.
         """
         screened = self.measurer.prepare(description, self.split.guard, once=True)
-        results = self._measured(screened).values() if screened.plan.cases else ()
+        results = self._measured(screened).values() if screened.plan.experiment.cases else ()
         suspects = {one.case.situation for one in results for trial in one.trials if screened.skill in trial.fired}
         taken = self._taken(description, [case for case in self.split.guard if case.situation in suspects])
         own_fault = set(taken) - set(self._taken(self.skill.description, taken))
@@ -292,7 +295,7 @@ class _Search:
         # Not at random, so that a second run, such as one with --apply, reuses the drafts.
         persona = _PERSONAS[int(digest(self.skill.description), 16) % len(_PERSONAS)]
         question = drafting(self.measurer.target, self.skill, persona=persona)
-        (outcome,) = self.judge.ask("Drafting", [question])
+        outcome = self.judge.ask_now("Drafting", question)
         if isinstance(outcome, Unmeasured):
             raise _Stop(f"no fresh cases could be drafted: {outcome.reason}", "unmeasured")
         cases = []

@@ -1,17 +1,19 @@
 """The whole of a profile: read the instructions, draft test prompts, collect replies and mark them."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from skillgauge.experiment.costs import REPLY_TOKENS, trial_cost
-from skillgauge.experiment.estimates import estimate_of, total
-from skillgauge.experiment.execute import Plan, conduct
+from skillgauge.experiment.costs import REPLY_TOKENS, estimate_of
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge, Question
-from skillgauge.experiment.options import JudgeOptions, RunOptions
-from skillgauge.experiment.run import Run
-from skillgauge.experiment.trials import run_trials, saved_trial
-from skillgauge.hosts.spec import Arm, Setup, TrialSpec, host_of
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
+from skillgauge.experiment.run import Run, model_setup
+from skillgauge.experiment.scheduler import Steps
+from skillgauge.hosts.spec import Arm, Setup, TrialSpec
 from skillgauge.profile.instructions import Instructions
 from skillgauge.profile.options import ProfileOptions
 from skillgauge.profile.prompts import Prompts, read_prompts, write_prompts
@@ -28,10 +30,11 @@ from skillgauge.profile.questions import (
 from skillgauge.profile.summary import summarise
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.model_names import bytes_per_token
-from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
+from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.profile import AXES, Axis, Mark, ProfileCaseRow, ProfileRecord
 from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, ProfileReaderReply
 from skillgauge.records.transcript import Trial
+from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import shown
 
@@ -40,147 +43,172 @@ _TIMEOUT_S = 300
 _REJUDGING_ORDINALS = range(1000, 1003)
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Ask:
+class _Prompt(NamedTuple):
     axis: Axis
-    prompt: str
-    repeat: int
+    text: str
 
 
 def profile(
-    instructions: Instructions, options: ProfileOptions, judging: JudgeOptions, run_options: RunOptions
+    instructions: Instructions, options: ProfileOptions, run_options: RunOptions
 ) -> ProfileRecord | DryRunRecord:
     supplied = read_prompts(options.prompts_file) if options.prompts_file else None
     if options.save_to and os.path.lexists(options.save_to):
         raise BadInput(f"{shown(options.save_to)} exists already. Use it with --prompts, or save under another name")
-
-    def plan(run: Run) -> Plan[ProfileRecord]:
-        stages = _Profile(instructions, options, Judge(run, judging), supplied)
-        return Plan(estimates=stages.estimates, measure=stages.measure)
-
-    return conduct("profile", instructions.file, run_options, plan)
+    return execute(
+        "profile", instructions.file, run_options, lambda run: _Profile(run, instructions, options, supplied).plan()
+    )
 
 
-class _Profile:
-    def __init__(
-        self, instructions: Instructions, options: ProfileOptions, judge: Judge, supplied: Prompts | None
-    ) -> None:
-        self.instructions, self.options, self.judge, self.run = instructions, options, judge, judge.run
-        self.supplied = supplied
-        self.reader = reader_question(instructions)
-        self.drafter = [] if supplied else [drafting_question(instructions, options.per_axis)]
+def merged_profile(shards: Sequence[ProfileRecord]) -> Summary[ProfileRecord]:
+    first = shards[0]
+    cases = sorted((case for shard in shards for case in shard["cases"]), key=lambda case: AXES.index(case["axis"]))
+    is_undrafted = any(shard["problem"] and not shard["cases"] for shard in shards)
+    scores = summarise(cases, first["min_score"], undrafted=is_undrafted and first["prompts_from"] == "model")
+    return Summary(log={**first, **scores, "cases": cases}, status=scores["verdict"])
 
-    def estimates(self) -> list[Estimate]:
-        """Cover every stage. Whatever depends on an answer that is not saved yet is counted in full."""
-        scope = _reading(self.judge.saved(self.reader))
-        prompts = self.supplied or _drafted(self.judge.saved(self.drafter[0]))
-        trials = self._trials(prompts or {axis: list(map(str, range(self.options.per_axis))) for axis in AXES})
-        saved = {
-            trial: done.data.transcript.reply
-            for trial in (trials if prompts else ())
-            if (done := saved_trial(self.run, self._spec(trial)))
+
+class _Profile(Grader[_Prompt, ProfileCaseRow]):
+    """The `scope` of the instructions, and the `prompts` unless they were supplied, come from a model first."""
+
+    def __init__(self, run: Run, instructions: Instructions, options: ProfileOptions, supplied: Prompts | None) -> None:
+        self.run, self.judge, self.instructions, self.options, self.supplied = (
+            run,
+            Judge(run),
+            instructions,
+            options,
+            supplied,
+        )
+        self.reader, self.drafter = reader_question(instructions), drafting_question(instructions, options.per_axis)
+        self.scope = _reading(self.judge.saved(self.reader))
+        self.prompts = supplied or _drafted(self.judge.saved(self.drafter))
+        self.failure: Unmeasured | None = None
+
+    def plan(self) -> Plan[ProfileRecord]:
+        """Until the prompts are drafted, the estimate counts as many as will be asked for."""
+        prompts = self.prompts or {
+            axis: [f"{axis} {number}" for number in range(self.options.per_axis)] for axis in AXES
         }
-        unsettled = {trial: reply for trial, reply in saved.items() if not self._fast_mark(scope, trial, reply)}
-        questions = [self._question(trial, reply, trial.repeat) for trial, reply in unsettled.items()]
-        missing = [trial for trial in trials if trial not in saved]
-        unknown = len(missing)
-        if self.options.variance:
-            hopeful = {
-                trial: unsettled[trial]
-                for trial, question in zip(unsettled, questions, strict=True)
-                if not ((said := self.judge.saved(question)) and is_left_out(trial.axis, said.data))
-            }
-            questions += [question for _, question in self._rejudging(hopeful)]
-            unseen = {(one.axis, one.prompt) for one in missing} - {(one.axis, one.prompt) for one in hopeful}
-            unknown += len(unseen) * len(_REJUDGING_ORDINALS)
-        size = len(self.instructions.text.encode()) + int(REPLY_TOKENS * bytes_per_token(None))
-        to_come = estimate_of("judgements", [self.judge.cost_usd(ProfileJudgeReply, size)] * unknown)
+        asked: list[Question[Any]] = [self.reader] if self.supplied else [self.reader, self.drafter]
+        return replace(
+            self._plan_for(prompts),
+            later_calls=lambda vary: [self.judge.estimate("preparatory calls", asked)],
+            prepare=self._prepared,
+        )
+
+    def _prepared(self) -> Plan[ProfileRecord]:
+        scope = self.judge.ask_now("Reading", self.reader)
+        draft = None if self.supplied else self.judge.ask_now("Drafting", self.drafter)
+        self.scope, self.prompts = _reading(scope), self.supplied or _drafted(draft)
+        self.failure = next((outcome for outcome in (draft, scope) if isinstance(outcome, Unmeasured)), None)
+        if self.prompts and self.options.save_to and not os.path.lexists(self.options.save_to):
+            write_prompts(self.options.save_to, self.prompts)
+        if self.failure and not self.judge.is_ready:  # replies that nobody can judge are not worth paying for
+            self.run.halt(self.failure)
+        return self._plan_for(self.prompts)
+
+    def _plan_for(self, prompts: Prompts) -> Plan[ProfileRecord]:
+        """Each shard drafts prompts of its own, so drafted ones are shared out by axis."""
+        timeout_s, options = self.run.options.timeout_s or _TIMEOUT_S, self.options
+        setup = Setup(host=model_setup(self.run.connection), tools="none", max_turns=1, timeout_s=timeout_s)
+        arm = Arm(system_prompt=self.instructions.text)
+        cases = [
+            Case(
+                source=_Prompt(axis, text),
+                arms={"instructed": TrialSpec(prompt=text, arm=arm, setup=setup)},
+                repeats=Repeats.fixed(options.runs),
+                shard_by=None if self.supplied else axis,
+            )
+            for axis, texts in prompts.items()
+            for text in dict.fromkeys(texts)
+        ]
+        experiment = Experiment(
+            what="answers", run=self.run, cases=cases, grader=self, shard_units=() if self.supplied else AXES
+        )
+        settings = (options.per_axis, options.runs, options.variance, options.min_score, self.judge.model)
+        return Plan(
+            experiments=[experiment],
+            summarise=lambda rows: self._summary([row.grade for (row,) in rows.of(experiment).values()]),
+            shard_key=lambda: digest(self.instructions.text_key, self.supplied, settings),
+        )
+
+    def grade(self, case: Case[_Prompt], attempts: Sequence[Attempt]) -> Steps[Sequence[Row[ProfileCaseRow]]]:
+        """A case has one row, which holds the marks of all its replies."""
+        axis, outcomes = case.source.axis, [attempt.outcome for attempt in attempts]
+        replies = {
+            repeat: outcome.data.transcript.reply
+            for repeat, outcome in enumerate(outcomes)
+            if isinstance(outcome, Measured)
+        }
+        marks = {
+            repeat: lost_mark(outcome) for repeat, outcome in enumerate(outcomes) if isinstance(outcome, Unmeasured)
+        }
+        marks |= {repeat: mark for repeat, reply in replies.items() if (mark := self._fast_mark(case.source, reply))}
+        unmarked = [repeat for repeat in replies if repeat not in marks]
+        answers = yield from self.judge.ask(
+            [self._question(case.source, replies[repeat], repeat) for repeat in unmarked]
+        )
+        marks |= {
+            repeat: judged_mark(self.instructions, axis, answer)
+            for repeat, answer in zip(unmarked, answers, strict=True)
+        }
+        judged = [replies[repeat] for repeat in unmarked if marks[repeat]["kind"] == "judged"]
+        again = yield from self.judge.ask(self._rejudging(case.source, judged))
+        row = ProfileCaseRow(
+            axis=axis,
+            prompt=case.source.text,
+            trials=[{"reply": replies.get(repeat), **marks[repeat]} for repeat in sorted(marks)],
+            rejudged=[judged_mark(self.instructions, axis, answer) for answer in again],
+        )
         return [
-            total([self.judge.estimate("preparatory calls", [self.reader]), self.judge.estimate("", self.drafter)]),
-            estimate_of(
-                "answers", [trial_cost(self.run, self._spec(one)).usual_usd for one in missing], reused=len(saved)
-            ),
-            total([to_come, self.judge.estimate("judgements", questions)]),
+            Row(grade=row, missing=next((lost for lost in (*outcomes, *answers) if isinstance(lost, Unmeasured)), None))
         ]
 
-    def measure(self) -> ProfileRecord:
-        (scope,), drafts = self.judge.ask("Reading", [self.reader]), self.judge.ask("Drafting", self.drafter)
-        failures = [one for one in (scope, *drafts) if isinstance(one, Unmeasured)]
-        prompts = self.supplied or _drafted(drafts[0])
-        if prompts and self.options.save_to:
-            write_prompts(self.options.save_to, prompts)
-        trials = self._trials(prompts)
-        if failures and not self.judge.is_ready:  # replies that nobody can judge are not worth paying for
-            replies: Sequence[Outcome[str]] = [failures[0]] * len(trials)
-        else:
-            replies = list(map(_reply_in, run_trials(self.run, "Answers", list(map(self._spec, trials)))))
-        cases = self._cases(_reading(scope), dict(zip(trials, replies, strict=True)))
-        file = self.options.save_to or self.options.prompts_file
-        return {
+    def estimate(self, case: Case[_Prompt], trials: Mapping[TrialSpec, Measured[Trial] | None]) -> list[Estimate]:
+        """A reply that is not there yet is counted in full."""
+        replies = {spec.ordinal: saved.data.transcript.reply for spec, saved in trials.items() if saved}
+        unmarked = {repeat: reply for repeat, reply in replies.items() if not self._fast_mark(case.source, reply)}
+        asked = [self._question(case.source, reply, repeat) for repeat, reply in unmarked.items()]
+        said = zip(unmarked.values(), map(self.judge.saved, asked), strict=True)
+        hopeful = [reply for reply, answer in said if not (answer and is_left_out(case.source.axis, answer.data))]
+        unknown = len(trials) - len(replies)
+        unknown += len(_REJUDGING_ORDINALS) if self.options.variance and unknown and not hopeful else 0
+        size = len(self.instructions.text.encode()) + int(REPLY_TOKENS * bytes_per_token(self.judge.model))
+        return [
+            estimate_of("judgements", [self.judge.cost_usd(ProfileJudgeReply, size)] * unknown),
+            self.judge.estimate("judgements", [*asked, *self._rejudging(case.source, hopeful)]),
+        ]
+
+    def _summary(self, cases: list[ProfileCaseRow]) -> Summary[ProfileRecord]:
+        options, file = self.options, self.options.save_to or self.options.prompts_file
+        cases.sort(key=lambda case: AXES.index(case["axis"]))
+        log: ProfileRecord = {
             **self.run.head(),
-            **summarise(cases, self.options.min_score, undrafted=not prompts),
+            **summarise(cases, options.min_score, undrafted=not self.prompts),
             "command": "profile",
             "text_key": self.instructions.text_key,
             "kind": self.instructions.kind,
             "instructions": self.instructions.text,
-            "reading": _reading(scope),
+            "reading": self.scope,
             "prompts_from": "user" if self.supplied else "model",
             "prompts_file": str(file.absolute()) if file else None,
-            "runs": self.options.runs,
-            "variance": self.options.variance,
-            "judge_model": self.judge.claude.model if self.judge.claude else None,
-            "problem": failures[-1].reason if failures else None,
+            "runs": options.runs,
+            "variance": options.variance,
+            "judge_model": self.judge.model or None,
+            "problem": self.failure.reason if self.failure else None,
             "cases": cases,
         }
+        return Summary(log=log, status=log["verdict"])
 
-    def _cases(self, scope: ProfileReaderReply | None, outcomes: dict[_Ask, Outcome[str]]) -> list[ProfileCaseRow]:
-        replies = {trial: one.data for trial, one in outcomes.items() if isinstance(one, Measured)}
-        marks = {
-            trial: lost_mark(one) if isinstance(one, Unmeasured) else self._fast_mark(scope, trial, replies[trial])
-            for trial, one in outcomes.items()
-        }
-        asked = [(one, self._question(one, reply, one.repeat)) for one, reply in replies.items() if not marks[one]]
-        judged = dict(self._judged("Judging", asked))
-        cases: dict[tuple[str, str], ProfileCaseRow] = {}
-        for trial, mark in marks.items():
-            empty: ProfileCaseRow = {"axis": trial.axis, "prompt": trial.prompt, "trials": [], "rejudged": []}
-            case = cases.setdefault((trial.axis, trial.prompt), empty)
-            case["trials"].append({"reply": replies.get(trial), **(mark or judged[trial])})
-        if self.options.variance:
-            scored = {trial: replies[trial] for trial, mark in judged.items() if mark["kind"] == "judged"}
-            for trial, again in self._judged("Judging again", self._rejudging(scored)):
-                cases[trial.axis, trial.prompt]["rejudged"].append(again)
-        return sorted(cases.values(), key=lambda case: AXES.index(case["axis"]))
+    def _rejudging(self, prompt: _Prompt, replies: Sequence[str]) -> list[Question[ProfileJudgeReply]]:
+        """With --variance, return further questions about the first of some replies."""
+        ordinals = _REJUDGING_ORDINALS if self.options.variance and replies else ()
+        return [self._question(prompt, replies[0], ordinal) for ordinal in ordinals]
 
-    def _trials(self, prompts: Prompts) -> list[_Ask]:
-        """In an order in which a run that is cut short has seen every prompt once."""
-        return [
-            _Ask(axis=axis, prompt=prompt, repeat=repeat)
-            for repeat in range(self.options.runs)
-            for axis, texts in prompts.items()
-            for prompt in dict.fromkeys(texts)
-        ]
+    def _question(self, prompt: _Prompt, reply: str, ordinal: int) -> Question[ProfileJudgeReply]:
+        return judging_question(self.instructions, prompt.axis, prompt.text, reply, ordinal)
 
-    def _rejudging(self, replies: dict[_Ask, str]) -> list[tuple[_Ask, Question[ProfileJudgeReply]]]:
-        """Return further questions about each prompt's first reply."""
-        firsts = {replace(trial, repeat=0): reply for trial, reply in reversed(replies.items())}
-        return [(one, self._question(one, reply, n)) for one, reply in firsts.items() for n in _REJUDGING_ORDINALS]
-
-    def _judged(self, label: str, asked: Sequence[tuple[_Ask, Question[ProfileJudgeReply]]]) -> list[tuple[_Ask, Mark]]:
-        answers = zip(asked, self.judge.ask(label, [question for _, question in asked]), strict=True)
-        return [(trial, judged_mark(self.instructions, trial.axis, answer)) for (trial, _), answer in answers]
-
-    def _question(self, trial: _Ask, reply: str, ordinal: int) -> Question[ProfileJudgeReply]:
-        return judging_question(self.instructions, trial.axis, trial.prompt, reply, ordinal)
-
-    def _fast_mark(self, scope: ProfileReaderReply | None, trial: _Ask, reply: str) -> Mark | None:
-        return fast_mark(self.instructions, scope, trial.axis, trial.prompt, reply)
-
-    def _spec(self, ask: _Ask) -> TrialSpec:
-        timeout_s = self.run.options.timeout_s or _TIMEOUT_S
-        setup = Setup(host=host_of(self.run.claude), tools="none", max_turns=1, timeout_s=timeout_s)
-        arm = Arm(system_prompt=self.instructions.text)
-        return TrialSpec(prompt=ask.prompt, arm=arm, setup=setup, ordinal=ask.repeat)
+    def _fast_mark(self, prompt: _Prompt, reply: str) -> Mark | None:
+        return fast_mark(self.instructions, self.scope, prompt.axis, prompt.text, reply)
 
 
 def _reading(scope: Outcome[ProfileReaderReply] | None) -> ProfileReaderReply | None:
@@ -189,7 +217,3 @@ def _reading(scope: Outcome[ProfileReaderReply] | None) -> ProfileReaderReply | 
 
 def _drafted(draft: Outcome[ProfileDrafterReply] | None) -> Prompts:
     return drafted_prompts(draft.data) if isinstance(draft, Measured) else {}
-
-
-def _reply_in(outcome: Outcome[Trial]) -> Outcome[str]:
-    return outcome if isinstance(outcome, Unmeasured) else holding(outcome, outcome.data.transcript.reply)

@@ -11,6 +11,22 @@ if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
 IN_OVERAGE = "your subscription's limit is used up, and calls are billed as extra usage"
+# Why a model call says nothing about the skill.
+Cause = Literal[
+    "login",
+    "limit",
+    "setup",
+    "cap",
+    "rate",
+    "overload",
+    "outage",
+    "timeout",
+    "crash",
+    "model",
+    "unusable",
+    "invalid",
+    "stopped",
+]
 
 
 class Record(TypedDict):
@@ -52,14 +68,27 @@ class LeftSkill(SkillRef):
     urgent: bool
 
 
-class RunRecord(TargetRecord, MeasuredWith, Routing):
-    """`stopped` says why the run ended early. `exported` is where --export wrote it.
+class Missing(TypedDict):
+    """So many cases of some `skills` lack the calls named in `what`, wholly or in part, for one reason."""
 
-    `overage` says that a subscription paid for extra usage. `left` are the skills for which --fit had no room.
-    `answered_by` names the models behind an alias or a deployment.
+    what: str
+    cause: Literal[Cause, "skipped", "unreadable", "no cases"]
+    reason: str
+    count: int
+    skills: list[str]
+
+
+class RunRecord(TargetRecord, MeasuredWith, Routing):
+    """What every run saves, beside its command's own summary. `status` gives the exit code, and every view reads it.
+
+    `gaps` are all that the run was asked for and did not measure. `stopped` says why it ended early, and `left` are
+    the skills for which --fit had no room. `answered_by` names the models behind an alias or a deployment. `overage`
+    says that a subscription paid for extra usage. `exported` is where --export wrote the run.
     """
 
     run: int
+    status: Status
+    gaps: list[Missing]
     cost_usd: float
     stopped: str | None
     overage: NotRequired[bool]

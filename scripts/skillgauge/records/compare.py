@@ -2,10 +2,9 @@
 
 from typing import Literal, NotRequired, Required, TypedDict
 
-from skillgauge.records.common import RunRecord
+from skillgauge.records.common import RunRecord, ShardRow
 from skillgauge.records.replies import Qualities, RubricGroup, Suggestion, VersionAnalysis
 from skillgauge.records.tasks import ArmSummary, NoteRow, RunsByArm, SkippedTaskRow
-from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import Lean
 
 Side = Literal["old", "new"]
@@ -83,7 +82,21 @@ class CompareResults(TypedDict):
 
 class CompareRecord(RunRecord, CompareResults):
     command: Literal["compare"]
-    status: Status
     old: str
     new: str
     skill: str | None
+    fail_on: NotRequired[list[str]]
+
+
+class CompareModelRow(CompareRecord):
+    named: str
+
+
+class CompareModelsRecord(CompareRecord):
+    """With --models, the usual keys are those of the model that did worst."""
+
+    models: list[CompareModelRow]
+
+
+class CompareShardRecord(CompareRecord):
+    shard: ShardRow

@@ -19,7 +19,6 @@ class ProposedChange(TypedDict):
 class SearchRecord(RunRecord, ProposedChange):
     """`ending` says why the search ended."""
 
-    status: Status
     ending: str
     improved: bool
 

@@ -1,26 +1,12 @@
 """How a model call ends: measured, or unmeasured with a cause."""
 
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
+from skillgauge.records.common import Cause
 from skillgauge.text.masking import masked
 
 Answer = TypeVar("Answer", covariant=True)
-Cause = Literal[
-    "login",
-    "limit",
-    "setup",
-    "cap",
-    "rate",
-    "overload",
-    "outage",
-    "timeout",
-    "crash",
-    "model",
-    "unusable",
-    "invalid",
-    "stopped",
-]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict, get_args
 
-from skillgauge.records.common import RunRecord
+from skillgauge.records.common import RunRecord, ShardRow
 from skillgauge.records.replies import ProfileReaderReply
 from skillgauge.stats.rates import Status
 
@@ -84,3 +84,17 @@ class ProfileRecord(RunRecord, ProfileSummary):
     judge_model: str | None
     problem: str | None
     cases: list[ProfileCaseRow]
+
+
+class ProfileModelRow(ProfileRecord):
+    named: str
+
+
+class ProfileModelsRecord(ProfileRecord):
+    """With --models, the usual keys are those of the model that did worst."""
+
+    models: list[ProfileModelRow]
+
+
+class ProfileShardRecord(ProfileRecord):
+    shard: ShardRow

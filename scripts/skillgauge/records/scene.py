@@ -78,6 +78,15 @@ class Mock:
     fixtures: Mapping[str, Path] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ToolAnswer:
+    """A mock's answer. With `aborts`, the text says why the run ends here."""
+
+    text: str
+    is_error: bool = False
+    aborts: bool = False
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scene:
     """`mocks` are by server and tool, `commands` by program. `instructions` are added to the system prompt.

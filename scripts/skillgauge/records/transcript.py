@@ -8,9 +8,10 @@ from typing import Literal, NotRequired, TypedDict
 
 from msgspec import Struct
 
-from skillgauge.text.phrases import AGENT
-
+# Case files and flags name tools as Claude Code does, so every host reports its tools under these names.
 ASK = "AskUserQuestion"
+READING_TOOLS = ("Read", "Glob", "Grep")
+GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
 NO_STAND_IN = "No stand-in answers this call"
 _CALL_CHARS = 1500
 _ABSENT = re.compile(r"(<tool_use_error>)?(Error: No such tool available|Unknown skill|Agent type '.*' not found)")
@@ -48,6 +49,17 @@ class Refused(Event, frozen=True, kw_only=True):
     id: str
 
 
+class SkillLoaded(Event, frozen=True, kw_only=True):
+    """The call with this id asks for a skill, a command or `agent:NAME`. Its answer tells whether it got it.
+
+    `by_reading` marks a call that opens a skill's file, on a host whose model chooses a skill in another way.
+    """
+
+    id: str
+    name: str
+    by_reading: bool = False
+
+
 class Replied(Event, frozen=True, kw_only=True):
     """The user's answer to a finished turn or, `in_call`, to AskUserQuestion."""
 
@@ -55,7 +67,7 @@ class Replied(Event, frozen=True, kw_only=True):
     in_call: bool = False
 
 
-AnyEvent = Said | Called | Answered | Refused | Replied
+AnyEvent = Said | Called | Answered | Refused | SkillLoaded | Replied
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -124,8 +136,17 @@ class Transcript(Struct, frozen=True, kw_only=True):
     @property
     def fired(self) -> list[str]:
         """The skills, commands and agents that were called, by subagents too, in order and each once."""
-        calls = (event for event in self.events if isinstance(event, Called))
-        return list(dict.fromkeys(filter(None, map(chosen_in, calls))))
+        return list(dict.fromkeys(load.name for load in self.loads if not load.by_reading))
+
+    @property
+    def loads(self) -> list[SkillLoaded]:
+        return [event for event in self.events if isinstance(event, SkillLoaded)]
+
+    @property
+    def choices(self) -> list[str | None]:
+        """For each of the `calls`, the skill, command or agent that it chooses, if any."""
+        names = {load.id: load.name for load in self.loads if not load.by_reading}
+        return [names.get(event.id) for event in self.events if isinstance(event, Called)]
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -199,13 +220,6 @@ class Trial(Struct, frozen=True, kw_only=True):
     output: SavedOutput | None = None
     checked: dict[str, CommandResult] = {}
     ran_unconfined: bool = False
-
-
-def chosen_in(call: Called) -> str:
-    """Return the skill or command that a call asks for, or `agent:NAME`, or "" for a call of another tool."""
-    if call.tool in ("Agent", "Task") and (agent := call.input.get("subagent_type")):
-        return f"{AGENT}{str(agent).strip().lower()}"
-    return str(call.input.get("skill", "")).strip().removeprefix("/") if call.tool == "Skill" else ""
 
 
 def _subagent_name(start: Called | None) -> str:

@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 
-from skillgauge.hosts.claude.driver import ToolAnswer
-from skillgauge.records.scene import Mock, Scene
+from skillgauge.records.scene import Mock, Scene, ToolAnswer
 from skillgauge.settings.schemas import Json
 from skillgauge.text.bounded import count_matches
 from skillgauge.text.phrases import clipped

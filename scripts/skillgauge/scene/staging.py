@@ -6,24 +6,23 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill
-from skillgauge.experiment.options import RunOptions
 from skillgauge.records.scene import SHELL, TRUST, Project, Scene
 from skillgauge.text.masking import masked
 
 
-def staged(scene: Scene, options: RunOptions, skills: Collection[Skill], *, is_task: bool = False) -> Scene:
+def staged(scene: Scene, skills: Collection[Skill], project: Project | None, user: str = "") -> Scene:
     """`skills` are those under test, which a project's copy must not hold."""
-    if options.project and not (scene.files or scene.scaffold):
-        scene = _in_project(scene, _without(options.project, frozenset(skills)))
-    if is_task and options.user and not (scene.user or scene.user_replies):
-        scene = replace(scene, user=options.user)
+    if project and not (scene.files or scene.scaffold):
+        scene = _in_project(scene, _without(project, frozenset(skills)))
+    if user and not (scene.user or scene.user_replies):
+        scene = replace(scene, user=user)
     return scene
 
 
-def why_not_allowed(flags: Sequence[str], options: RunOptions, granted: Collection[str] = ()) -> str | None:
+def why_not_allowed(flags: Sequence[str], granted: Collection[str] = (), *, trust: bool) -> str | None:
     """Return why a case that needs these flags is skipped, if it is."""
     reasons = {
-        TRUST: None if options.trust else "it runs commands of its own; read them, then pass --trust",
+        TRUST: None if trust else "it runs commands of its own; read them, then pass --trust",
         SHELL: None if "Bash" in granted else "its stand-in commands need --allow-tools Bash",
     }
     return ". Also, ".join(filter(None, map(reasons.get, flags))) or None

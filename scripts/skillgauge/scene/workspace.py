@@ -13,10 +13,10 @@ import msgspec
 
 from skillgauge.catalog.git import git
 from skillgauge.catalog.skill import NEVER_SEARCHED
-from skillgauge.experiment.arm import harmless
 from skillgauge.records.outcome import CallFailed
 from skillgauge.records.scene import Files, Scene, is_settings
 from skillgauge.records.transcript import SavedOutput, Transcript, TranscriptFile, Trial
+from skillgauge.scene.harmless import harmless
 from skillgauge.scene.shell import TIMEOUT_S, TrustedShell
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.errors import BadInput, CannotMeasure

@@ -4,55 +4,52 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Literal
 
-from skillgauge.benchmark.command import plan_benchmark
-from skillgauge.benchmark.options import TaskOptions
+from skillgauge.benchmark.command import plan_benchmark, results_in
 from skillgauge.cases.case import Suite
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.experiment.execute import Plan, conduct
-from skillgauge.experiment.fitting import in_order, left_rows, measure_in_turn
-from skillgauge.experiment.judge import Judge
-from skillgauge.experiment.options import JudgeOptions, RunOptions
-from skillgauge.experiment.run import Run
-from skillgauge.hosts.claude.network import wait_for_network
+from skillgauge.experiment.estimates import estimate_usd, whole_skills_within
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import AnyExperiment, one_skill_only
+from skillgauge.experiment.measure import Results
+from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
+from skillgauge.experiment.run import Run, model_setup
+from skillgauge.grading.options import TaskOptions
 from skillgauge.lint.findings import Inspection
 from skillgauge.lint.inspection import inspect_target
-from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.common import DryRunRecord, Missing
 from skillgauge.records.omitted import omitted
 from skillgauge.records.outcome import Unmeasured
-from skillgauge.records.score import EvaluateRecord, Gap
+from skillgauge.records.score import EvaluateRecord, Gap, Scores
 from skillgauge.records.trigger import TriggerResults
-from skillgauge.score.judged import Review, judge_skills, plan_reviews
+from skillgauge.score.judged import plan_reviews
 from skillgauge.score.listing import listing_findings
-from skillgauge.score.needs import staleness
+from skillgauge.score.needs import stalest_first
 from skillgauge.score.record import Gate, scores_of
 from skillgauge.score.verdict import NEVER_FITS, evaluation_verdict, excused_cases
 from skillgauge.store.runs import ModelUse
-from skillgauge.store.usage import use_counts
 from skillgauge.text.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
-from skillgauge.trigger.command import omitted_cases, run_plan
-from skillgauge.trigger.evidence import history_of
-from skillgauge.trigger.fitting import failing_so_far, skills_with_cases, variations
-from skillgauge.trigger.measure import measure
+from skillgauge.trigger.command import omitted_cases, read_triggers
 from skillgauge.trigger.options import TriggerOptions
-from skillgauge.trigger.plan import TriggerPlan, plan_triggers
+from skillgauge.trigger.plan import TriggerPlan, cheaper_triggers, plan_triggers
 
-_NEVER = "0001-01-01T00:00:00+00:00"
+_NO_POSITIVE_CASE = f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
+_NO_TASKS = f"no task cases. {HOW_TO_ADD_TASKS}"
 _NO_ROOM_TO_JUDGE = Unmeasured(cause="cap", detail="the trigger cases leave no room under the cap; raise --max-cost")
 _MISROUTED_NOT_REPEATED = "siblings' cases that it took before were not measured; run it with its siblings"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """`judge` is None to leave the judged criteria alone. A strict run lets no missing login or judge pass."""
+    """Without `judge`, the judged criteria are left alone. With `deep`, the benchmark runs too."""
 
     gate: Gate
     run: RunOptions
     trigger: TriggerOptions
-    judge: JudgeOptions | None
+    judge: bool
     validate: bool = True
     deep: TaskOptions | None = None
 
@@ -60,110 +57,131 @@ class Evaluation:
 def evaluate(
     target: Target, options: Evaluation, command: Literal["evaluate", "watch"] = "evaluate"
 ) -> EvaluateRecord | DryRunRecord:
-    """Return the record of an evaluation. An unattended one judges only changed skills and keeps to what fits."""
+    """Return the log of an evaluation. An unattended one judges only changed skills, and keeps to what fits."""
     suite = load_suite(target, options.trigger.case_files)
     tasks = load_tasks(target) if options.deep else None
-
-    def plan(run: Run) -> Plan[EvaluateRecord]:
-        stages = _Stages(run, target, suite, tasks, options)
-        return Plan(
-            estimates=stages.estimates,
-            measure=lambda: stages.measure(command),
-            cheaper=stages.cheaper,
-            can_fit=command == "evaluate",
-        )
-
-    return conduct(command, target.root, options.run, plan)
+    return execute(command, target.root, options.run, lambda run: _Stages(run, target, suite, tasks, options).plan())
 
 
 class _Stages:
     def __init__(self, run: Run, target: Target, suite: Suite, tasks: Suite | None, options: Evaluation) -> None:
         self.run, self.target, self.suite, self.tasks, self.options = run, target, suite, tasks, options
-        self.judge = judge = Judge(run, options.judge or JudgeOptions())
         with ThreadPoolExecutor(1) as meanwhile:
             validate = options.validate and not run.options.dry_run
-            inspecting = meanwhile.submit(inspect_target, target, validate=validate, answers=run.answers)
+            inspecting = meanwhile.submit(inspect_target, target, validate=validate, answers=run.scheduler.answers)
             self.triggers = plan_triggers(run, target, suite, options.trigger, list_all=True)
-            self.reviews = (
-                plan_reviews(judge, target.skills, only_changed=run.options.unattended) if options.judge else []
+            self.reviews = plan_reviews(
+                run, target.skills if options.judge else (), only_changed=run.options.unattended
             )
             self.deep = (
-                plan_benchmark(judge, target, tasks, options.deep) if tasks and tasks.tasks and options.deep else None
+                plan_benchmark(run, target, tasks, options.deep) if tasks and tasks.tasks and options.deep else None
             )
         self.inspection = _with_listing(inspecting.result(), self.triggers)
         self.deferred: dict[Skill, str] = {}
-        self.due = [review.skill for review in self.reviews]
+        self.unjudged: dict[Skill, Unmeasured] = {}
         if run.options.unattended and run.logged_in:
-            self.triggers, self.reviews, self.deferred = _stalest_that_fit(self.triggers, judge, self.reviews)
+            self._keep_to_what_fits()
 
-    def estimates(self) -> list[Estimate]:
-        triggers, *judging = self._estimates(self.triggers, self.reviews)
-        return [triggers, *(self.deep.estimates() if self.deep else ()), *judging]
+    def plan(self) -> Plan[EvaluateRecord]:
+        def no_judge(experiment: AnyExperiment) -> AnyExperiment:
+            return replace(experiment, cases=()) if experiment is self.reviews else experiment
 
-    def cheaper(self) -> Iterator[tuple[str, list[Estimate]]]:
-        deep, unjudged = self.deep.estimates() if self.deep else [], self.triggers.estimate()
-        for flags, vary in variations(self.triggers):
-            yield flags, [*self._estimates(vary(self.triggers), self.reviews), *deep]
-        yield "--no-judge", [unjudged, *deep]
-        if skill := next(iter(skills_with_cases(self.triggers)), None):
-            tasks = self.deep.only(lambda _, case: case.skill is skill).estimates() if self.deep else []
-            yield f"--skill {skill.name}", [*self._estimates(*self._part([skill])), *tasks]
+        return Plan(
+            experiments=[self.triggers.experiment, *([self.deep.experiment] if self.deep else []), self.reviews],
+            summarise=self._summary,
+            cheaper={
+                **cheaper_triggers(self.triggers),
+                "--no-judge": no_judge,
+                **one_skill_only(self.triggers.experiment),
+            },
+        )
 
-    def _estimates(self, triggers: TriggerPlan, reviews: Sequence[Review]) -> list[Estimate]:
-        judging = [_judge_estimate(self.judge, reviews)] if self.run.options.dry_run or self.judge.is_ready else []
-        return [triggers.estimate(), *judging]
+    def _keep_to_what_fits(self) -> None:
+        """Nobody is there to raise the cap, so take whole skills in turn. Judging gets what the trigger cases leave."""
+        cap_usd, triggers = self.run.budget.cap_usd, self.triggers.experiment
+        if estimate_usd(triggers) > cap_usd:
+            skills = stalest_first(self.run, dict.fromkeys(case.skill for case in triggers.cases if case.skill))
+            chosen = whole_skills_within(cap_usd, triggers, skills)
+            for skill in (skill for skill in skills if skill not in chosen):
+                never_fits = estimate_usd(triggers.only([skill])) > cap_usd
+                self.deferred[skill] = NEVER_FITS if never_fits else "the cost cap leaves no room; its turn comes next"
+            self.triggers = self.triggers.only(chosen)
+        due = sorted((case.source.skill for case in self.reviews.cases), key=lambda skill: skill in self.deferred)
+        judged = whole_skills_within(cap_usd - estimate_usd(self.triggers.experiment), self.reviews, due)
+        self.unjudged = {
+            skill: _NO_ROOM_TO_JUDGE for skill in due if skill not in judged and skill not in self.deferred
+        }
+        self.reviews = self.reviews.only(judged)
 
-    def _part(self, skills: Sequence[Skill]) -> tuple[TriggerPlan, list[Review]]:
-        return self.triggers.only(skills), [review for review in self.reviews if review.skill in skills]
-
-    def _measure_part(self, skills: Sequence[Skill]) -> None:
-        triggers, reviews = self._part(skills)
-        measure(triggers)
-        judge_skills(self.judge, reviews)
-
-    def measure(self, command: Literal["evaluate", "watch"]) -> EvaluateRecord:
+    def _summary(self, rows: Results) -> Summary[EvaluateRecord]:
         run, options = self.run, self.options
-        if run.options.unattended and run.claude and run.logged_in:
-            wait_for_network(run.claude)
-        ordered = in_order(run, self.triggers.target.skills, lambda skill: skill)
-        measure_in_turn(run, ordered, lambda some: self._estimates(*self._part(some)), self._measure_part)
-        triggers, capped = run_plan(self.triggers) if self.suite.triggers else (None, [])
-        in_hand = {*self.deferred, *(review.skill for review in self.reviews)}
-        unjudged = {skill: _NO_ROOM_TO_JUDGE for skill in self.due if skill not in in_hand}
-        unjudged |= judge_skills(self.judge, self.reviews)
-        benchmark, untasked = self.deep.measure() if self.deep else (None, [])
-        claude, named = run.claude, run.options.model
-        now = ModelUse(model=claude.model, named=named, cli_version=claude.version) if claude else None
-        gate = replace(options.gate, threshold=options.trigger.threshold, model=named)
+        found = read_triggers(self.triggers, rows) if self.suite.triggers else None
+        triggers, benchmark = found.results if found else None, self.deep.read(rows) if self.deep else None
+        unjudged = self.unjudged | {
+            case.source.skill: row.missing for case, (row,) in rows.of(self.reviews).items() if row.missing
+        }
+        gate = replace(options.gate, threshold=options.trigger.threshold, model=run.options.model)
         if triggers and gate.baseline and gate.baseline.update:
             gate.baseline.accept_cases(triggers["cases"])
-        reach = {one: listing.reach(one) for group, listing in self.triggers.listings.items() for one in group.skills}
-        record: EvaluateRecord = {
-            **scores_of(self.target, self.inspection, run.store, gate, now, reach),
+        gaps = [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()]
+        log: EvaluateRecord = {
+            **self._scores(gate),
             **run.head(),
-            "command": command,
+            "command": "watch" if run.command == "watch" else "evaluate",
             "trigger": triggers,
-            "benchmark": benchmark,
+            "benchmark": results_in(benchmark) if benchmark else None,
             "warnings": triggers["warnings"] if triggers else list(self.suite.warnings),
             "deferred": [self.target.labels[skill] for skill in self.deferred],
-            "not_measured": [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()],
+            "not_measured": gaps,
         }
-        if run.options.fit:
-            unfinished = (skill for skill, why in unjudged.items() if why.cause == "cap")
-            record["left"] = left_rows(
-                run, dict.fromkeys((*capped, *unfinished, *untasked)), failing_so_far(triggers) if triggers else ()
-            )
-        excused = (case["source"].rpartition(":")[0] for case in excused_cases(record, gate))
-        record["omitted"] += omitted_cases(self.triggers)
-        record["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)
+        excused = (case["source"].rpartition(":")[0] for case in excused_cases(log, gate))
+        log["omitted"] += omitted_cases(self.triggers)
+        log["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)
+        parts = [part for part in (found, benchmark) if part]
+        left = (
+            {*(skill for part in parts for skill in part.left), *rows.capped_skills(self.reviews)}
+            if run.options.fit
+            else set()
+        )
+        statuses = [row["status"] for part in (triggers, log["benchmark"]) if part for row in part["skills"]]
         logged_in = run.logged_in or run.is_too_old  # one that is too old cannot say, and is no excuse
-        return {**record, "verdict": evaluation_verdict(record, gate, strict=run.options.strict, logged_in=logged_in)}
+        left_paths = {str(skill.folder) for skill in left}
+        return Summary(
+            log=log,
+            status=evaluation_verdict(log, gate, left_paths, strict=run.options.strict, logged_in=logged_in),
+            left=left,
+            failing=[skill for part in parts for skill in part.failing],
+            has_verdict=bool({"pass", "fail"} & set(statuses))
+            if statuses
+            else any(row["judged"] for row in log["skills"]),
+            missing=list(self._never_planned(gaps)),
+        )
+
+    def _scores(self, gate: Gate) -> Scores:
+        setup = model_setup(self.run.connection)
+        now = (
+            ModelUse(model=setup.model, named=gate.model, cli_version=setup.cli_version)
+            if self.run.connection
+            else None
+        )
+        reach = {
+            skill: listing.reach(skill) for group, listing in self.triggers.listings.items() for skill in group.skills
+        }
+        return scores_of(self.target, self.inspection, self.run.store, gate, now, reach)
+
+    def _never_planned(self, gaps: Sequence[Gap]) -> Iterator[Missing]:
+        """Yield the gaps that no row shows, since the skill has no cases or had no room."""
+        for gap in gaps:
+            lacks_cases = gap["reason"] in (_NO_POSITIVE_CASE, _NO_TASKS)
+            if lacks_cases or gap["reason"] in (_NO_ROOM_TO_JUDGE.reason, *self.deferred.values()):
+                cause: Literal["no cases", "cap"] = "no cases" if lacks_cases else "cap"
+                yield Missing(what=gap["what"], cause=cause, reason=gap["reason"], count=0, skills=gap["skills"])
 
     def _untasked(self) -> Iterator[Gap]:
         if self.tasks:
             tested = {case.skill for case in self.tasks.tasks}
             if names := [self.target.labels[skill] for skill in self.target.skills if skill not in tested]:
-                yield {"what": "uplift", "reason": f"no task cases. {HOW_TO_ADD_TASKS}", "skills": names}
+                yield {"what": "uplift", "reason": _NO_TASKS, "skills": names}
 
 
 def _with_listing(inspection: Inspection, plan: TriggerPlan) -> Inspection:
@@ -174,44 +192,6 @@ def _with_listing(inspection: Inspection, plan: TriggerPlan) -> Inspection:
         for skill, form in inspection.forms.items()
     }
     return replace(inspection, forms=forms)
-
-
-def _judge_estimate(judge: Judge, reviews: Sequence[Review]) -> Estimate:
-    return judge.estimate("judge calls", [question for review in reviews for question in review.questions])
-
-
-def _stalest_that_fit(
-    plan: TriggerPlan, judge: Judge, reviews: list[Review]
-) -> tuple[TriggerPlan, list[Review], dict[Skill, str]]:
-    """Nobody is there to raise the cap, so take skills in turn. Judging gets what the trigger cases leave."""
-    cap_usd = plan.run.budget.cap_usd
-
-    uses, now = use_counts(plan.run.store, plan.target.skills), datetime.now(UTC)
-
-    def last_measured(skill: Skill) -> tuple[float, int]:
-        saved = (one for one in history_of(plan.run.store, skill) if one.model == plan.run.measured_with["model"])
-        moment, run_id = max(((one.measured_at, one.run_id) for one in saved), default=(_NEVER, 0))
-        return -staleness(moment, uses.get(skill, 0), now), run_id
-
-    deferred: dict[Skill, str] = {}
-    if plan.estimate()["cost_usd"] > cap_usd:
-        chosen, left_usd = [], cap_usd
-        for skill in sorted({one.case.skill: None for one in plan.cases if one.case.skill}, key=last_measured):
-            alone_usd = plan.only([skill]).estimate()["cost_usd"]
-            if alone_usd <= left_usd:
-                chosen.append(skill)
-                left_usd -= alone_usd
-            else:
-                deferred[skill] = (
-                    NEVER_FITS if alone_usd > cap_usd else "the cost cap leaves no room; its turn comes next"
-                )
-        plan = plan.only(chosen)
-    left_usd, kept = cap_usd - plan.estimate()["cost_usd"], []
-    for review in sorted(reviews, key=lambda review: review.skill in deferred):
-        if (cost_usd := _judge_estimate(judge, [review])["cost_usd"]) <= left_usd:
-            left_usd -= cost_usd
-            kept.append(review)
-    return plan, kept, deferred
 
 
 def _gaps(
@@ -235,9 +215,7 @@ def _gaps(
             outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
             names["triggers", outage or _MISROUTED_NOT_REPEATED].append(target.labels[skill])
         elif status is None and skill.model_invocable and not skill.load_problem:
-            names[
-                "triggers", skipped.get(skill) or f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
-            ].append(target.labels[skill])
+            names["triggers", skipped.get(skill) or _NO_POSITIVE_CASE].append(target.labels[skill])
         if skill in unjudged:
             names["judged criteria", unjudged[skill].reason].append(target.labels[skill])
     for (what, reason), skills in names.items():

@@ -1,12 +1,17 @@
 """Asking the judge about skills, and saving its verdicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Row
 from skillgauge.experiment.judge import MAX_QUESTION_BYTES, Judge, Question
 from skillgauge.experiment.prompts import enclosed, system_prompt
+from skillgauge.experiment.run import Run, model_setup
+from skillgauge.experiment.scheduler import Steps
+from skillgauge.hosts.spec import TrialSpec
+from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.records.replies import AGENTS, SkillJudgeReply
 from skillgauge.records.score import JudgeEvidence
@@ -16,7 +21,7 @@ from skillgauge.settings.digest import digest
 from skillgauge.store.evidence import Evidence, save_evidence
 from skillgauge.trigger.evidence import marks_of
 
-_AGENT = AGENTS[SkillJudgeReply]
+JUDGE_CALLS = "judge calls"
 _TAG_BYTES = 400
 _LEAST_ROOM_BYTES = 50_000
 
@@ -30,46 +35,50 @@ class Review:
     questions: tuple[Question[SkillJudgeReply], ...]
 
 
-def plan_reviews(judge: Judge, skills: Sequence[Skill], *, only_changed: bool) -> list[Review]:
-    """Return a review for each skill that loads and has no verdict, or none from this model and prompt."""
-    run, reviews = judge.run, []
-    for skill in skills:
-        if skill.load_problem or not skill.front.body.strip():
-            continue
+def plan_reviews(run: Run, skills: Sequence[Skill], *, only_changed: bool) -> Experiment[Review, None]:
+    """Review each skill that loads and has no verdict, or none from this model and prompt."""
+    judge, cases = Judge(run), []
+    for skill in (skill for skill in skills if not skill.load_problem and skill.front.body.strip()):
         files = judged_files(skill)
         saved = None if run.options.fresh else verdict_on(run.store, files, run.measured_with["model"])
-        present = (judge.claude and judge.claude.model, digest(system_prompt(_AGENT)))
-        if not (saved and (only_changed or (saved.model, saved.data["prompt_key"]) == present)):
-            check = partial(fault_in, files=files)
-            questions = tuple(
-                Question(reply=SkillJudgeReply, text=enclosed(part), check=check) for part in _parts(files)
-            )
-            reviews.append(Review(skill=skill, files=files, questions=questions))
-    return reviews
-
-
-def judge_skills(judge: Judge, reviews: Sequence[Review]) -> dict[Skill, Unmeasured]:
-    """Save a verdict for each review, and return why for those that got none."""
-    outcomes = iter(judge.ask("Judge", [question for review in reviews for question in review.questions]))
-    failures = {}
-    for review in reviews:
-        answers = [next(outcomes) for _ in review.questions]
-        replies = [answer for answer in answers if isinstance(answer, Measured)]
-        if failure := next((answer for answer in answers if isinstance(answer, Unmeasured)), None):
-            failures[review.skill] = failure
+        if saved and (only_changed or (saved.model, saved.data["prompt_key"]) == (judge.model, _prompt_key())):
             continue
-        assert judge.claude is not None
-        criteria, run_model = verdict([reply.data for reply in replies], review.files), judge.run.measured_with["model"]
+        check = partial(fault_in, files=files)
+        questions = tuple(Question(reply=SkillJudgeReply, text=enclosed(part), check=check) for part in _parts(files))
+        review = Review(skill=skill, files=files, questions=questions)
+        cases.append(Case(source=review, skill=skill, concerns=frozenset([skill])))
+    return Experiment(what=JUDGE_CALLS, run=run, cases=cases, grader=_Reviewer(judge))
+
+
+class _Reviewer(Grader[Review, None]):
+    """Saves each verdict as evidence, from which the score is computed."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self.run = judge, judge.run
+
+    def grade(self, case: Case[Review], attempts: Sequence[Attempt]) -> Steps[Sequence[Row[None]]]:
+        review, answers = case.source, (yield from self.judge.ask(case.source.questions))
+        if failure := next((answer for answer in answers if isinstance(answer, Unmeasured)), None):
+            return [Row(grade=None, missing=failure)]
+        criteria = verdict([answer.data for answer in answers if isinstance(answer, Measured)], review.files)
         evidence = Evidence(
             skill=marks_of(review.skill),
             content_key=digest(review.files),
-            model=judge.claude.model,
-            cli_version=judge.claude.version,
-            data=JudgeEvidence(**criteria, prompt_key=digest(system_prompt(_AGENT)), run_model=run_model),
-            run_id=judge.run.id,
+            model=self.judge.model,
+            cli_version=model_setup(self.judge.connection).cli_version,
+            data=JudgeEvidence(**criteria, prompt_key=_prompt_key(), run_model=self.run.measured_with["model"]),
+            run_id=self.run.id,
         )
-        save_evidence(judge.run.store, "judge", evidence)
-    return failures
+        save_evidence(self.run.store, "judge", evidence)
+        return [Row(grade=None)]
+
+    def estimate(self, case: Case[Review], trials: Mapping[TrialSpec, object]) -> list[Estimate]:
+        will_ask = self.run.options.dry_run or self.judge.is_ready
+        return [self.judge.estimate(JUDGE_CALLS, case.source.questions)] if will_ask else []
+
+
+def _prompt_key() -> str:
+    return digest(system_prompt(AGENTS[SkillJudgeReply]))
 
 
 def _parts(files: dict[str, str]) -> Iterator[list[tuple[str, str]]]:

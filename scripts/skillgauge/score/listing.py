@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Group, Skill, Target
-from skillgauge.hosts.claude.capture import listing_budget
-from skillgauge.hosts.claude.identity import identify
-from skillgauge.hosts.claude.installed import installed_groups
-from skillgauge.hosts.claude.launch import bare_launch
-from skillgauge.hosts.claude.listing import Listing, list_groups
+from skillgauge.hosts import host_named
+from skillgauge.hosts.cache import NO_CACHE
+from skillgauge.hosts.listing import Listing
 from skillgauge.lint.findings import Finding
 from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
 from skillgauge.scene.reaper import scratch_folder
@@ -24,7 +22,7 @@ def listing_findings(skill: Skill, listing: Listing | None) -> Iterator[Finding]
         return
     if reach == "dropped":
         rule, fix = "description-dropped", "Run `skillgauge listing` to see what to shorten"
-        message = f"the skill list is full, so {listing.claude.model} sees this skill's name and no description"
+        message = f"the skill list is full, so {listing.model} sees this skill's name and no description"
     else:
         rule, fix = "description-cut-in-listing", "Shorten the description and when_to_use, and put what matters first"
         message = f"the model sees only the first {len(listing.entries[skill.listed_name]) - 1:,} characters"
@@ -34,16 +32,18 @@ def listing_findings(skill: Skill, listing: Listing | None) -> Iterator[Finding]
 
 def listing_record(target: Target, model: str | None, *, together: bool, with_installed: bool) -> ListingRecord:
     """Capture one listing for each group or, `together`, the one that holds all of the target's groups."""
-    claude = identify(model)
+    host = host_named()
     with scratch_folder() as scratch:
+        connection = host.connect(model, scratch, NO_CACHE)
         if together:
             nothing = Group(root=scratch / "installed", skills=())
-            listings = {list_groups(claude, scratch, [nothing], target.groups)[nothing]: target.skills}
+            listings = {connection.list_groups([nothing], target.groups)[nothing]: target.skills}
         else:
             groups = list(dict.fromkeys(target.group_of[skill] for skill in target.skills))
-            by_group = list_groups(claude, scratch, groups, installed_groups() if with_installed else None)
+            by_group = connection.list_groups(groups, host.installed_groups() if with_installed else None)
             listings = {
-                by_group[group]: tuple(s for s in target.skills if target.group_of[s] is group) for group in groups
+                by_group[group]: tuple(skill for skill in target.skills if target.group_of[skill] is group)
+                for group in groups
             }
         for listing in listings:
             if listing.problem:
@@ -51,8 +51,7 @@ def listing_record(target: Target, model: str | None, *, together: bool, with_in
         told = next(
             (listing.seen.budget_chars for listing in listings if listing.seen and listing.seen.budget_chars), None
         )
-        first = next(iter(listings)).arm
-        budget_chars = told or listing_budget(bare_launch(claude, first, first.project or scratch))
+        budget_chars = told or connection.listing_budget(next(iter(listings)).arm)
     rows = [_row(listing, skills, budget_chars) for listing, skills in listings.items()]
     skills = [skill for row in rows for skill in row["skills"]]
     return {
@@ -60,8 +59,8 @@ def listing_record(target: Target, model: str | None, *, together: bool, with_in
         "command": "listing",
         "target": str(target.root),
         "verdict": "fail" if any(skill["status"] == "dropped" or skill["load_problem"] for skill in skills) else "pass",
-        "model": claude.model,
-        "cli_version": claude.version,
+        "model": connection.identity.model,
+        "cli_version": connection.identity.version,
         "listings": rows,
         "omitted": list(target.omitted),
     }

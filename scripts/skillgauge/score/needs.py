@@ -8,14 +8,16 @@ from datetime import UTC, datetime
 
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.experiment.options import Fit
+from skillgauge.experiment.run import Run
 from skillgauge.lint.overlap import terms_of
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record
 from skillgauge.store.usage import use_counts
-from skillgauge.trigger.evidence import saved_triggers
+from skillgauge.trigger.evidence import history_of, saved_triggers
 from skillgauge.trigger.models import ModelChoice
 
+_NEVER = "0001-01-01T00:00:00+00:00"
 _NEAREST = 5
 _LEAST_NEARNESS = 0.05
 _BENCHMARKS_READ = 20
@@ -52,6 +54,18 @@ def fit_for(target: Target, model: str | None, *, for_tasks: bool) -> Fit:
         return 3, -staleness(standing.measured_at, uses.get(skill, 0), now)
 
     return Fit(order=tuple(sorted(target.skills, key=rank)), urgent=urgent)
+
+
+def stalest_first(run: Run, skills: Collection[Skill]) -> list[Skill]:
+    """Order skills by how long ago their triggers were measured on a run's model."""
+    uses, now = use_counts(run.store, skills), datetime.now(UTC)
+
+    def last_measured(skill: Skill) -> tuple[float, int]:
+        saved = (result for result in history_of(run.store, skill) if result.model == run.measured_with["model"])
+        moment, run_id = max(((result.measured_at, result.run_id) for result in saved), default=(_NEVER, 0))
+        return -staleness(moment, uses.get(skill, 0), now), run_id
+
+    return sorted(skills, key=last_measured)
 
 
 def staleness(measured_at: str, uses: int, now: datetime) -> float:

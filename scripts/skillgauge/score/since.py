@@ -12,11 +12,11 @@ from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.find import DATA
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.changes import Changes
+from skillgauge.catalog.dependencies import dependencies
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.ignore import IGNORE_FILES, Ignores
 from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, read_markdown
-from skillgauge.experiment.dependencies import dependencies
 from skillgauge.lint.overlap import find_overlaps
 from skillgauge.settings.config import CONFIG_NAMES
 from skillgauge.settings.files import Unreadable, upwards

@@ -1,28 +1,27 @@
 """The verdict of an evaluation, from its scores and from what it could not measure. Pure."""
 
-from skillgauge.experiment.fitting import status_of_leaving
-from skillgauge.experiment.status import status_of_unread
+from collections.abc import Collection
+
 from skillgauge.records.score import EvaluateRecord
 from skillgauge.records.trigger import TriggerCaseRow, TriggerResults
 from skillgauge.score.criteria import FLOORED_SCORE
 from skillgauge.score.record import Gate
 from skillgauge.stats.rates import Status, worst
-from skillgauge.trigger.fitting import without
-from skillgauge.trigger.verdict import has_too_few, suite_verdict, tally_of
+from skillgauge.trigger.verdict import apart_from, has_too_few, suite_verdict, tally_of
 
 NEVER_FITS = "its cases alone cost more than the cap; raise --max-cost"
 
 
-def evaluation_verdict(record: EvaluateRecord, gate: Gate, *, strict: bool, logged_in: bool) -> Status:
-    """`record` comes with the verdict of its scores. Without `strict`, a missing login or judge changes nothing."""
+def evaluation_verdict(
+    record: EvaluateRecord, gate: Gate, left: Collection[str] = (), *, strict: bool, logged_in: bool
+) -> Status:
+    """Return the verdict on all but the skills in the `left` folders. `record` comes with that of its scores.
+
+    Without `strict`, a missing login or judge changes nothing.
+    """
     triggers, verdicts, gaps = record["trigger"], [record["verdict"]], record["not_measured"]
-    left = record.get("left", [])
-    statuses = [row["status"] for part in (triggers, record["benchmark"]) if part for row in part["skills"]]
-    if not statuses:
-        statuses = ["pass" if row["judged"] else None for row in record["skills"]]
-    verdicts += (status_of_leaving(left, statuses, strict=strict), status_of_unread(record["omitted"], strict=strict))
     if triggers and triggers["summary"]["cases"]:
-        verdicts.append(_trigger_verdict(record, without(triggers, left), gate))
+        verdicts.append(_trigger_verdict(record, apart_from(triggers, left), gate))
         verdicts += ["unmeasured" for gap in gaps if gap["reason"] == NEVER_FITS]
     elif strict:
         verdicts += ["unmeasured" for gap in gaps if gap["what"] == "triggers"]

@@ -14,11 +14,20 @@ UNKEYED = {"keyed": False}
 KEYED_IF_SET = {"if_set": True}
 
 
+def keyed_as(name: str) -> dict[str, str]:
+    """For a field that was renamed, so that the answers which were saved under its old name keep their keys."""
+    return {"name": name}
+
+
 @lru_cache(1 << 12)
 def key_of(part: Any) -> str:
     """Return a key over every field that is not marked `UNKEYED`. A file counts by its content."""
-    values = ((field, getattr(part, field.name)) for field in fields(part) if field.metadata.get("keyed", True))
-    return digest({field.name: _keyed(value) for field, value in values if value or not field.metadata.get("if_set")})
+    keyed = {}
+    for field in fields(part):
+        value, marks = getattr(part, field.name), field.metadata
+        if marks.get("keyed", True) and (value or not marks.get("if_set")):
+            keyed[marks.get("name", field.name)] = _keyed(value)
+    return digest(keyed)
 
 
 def _keyed(value: object) -> object:

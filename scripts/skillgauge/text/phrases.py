@@ -1,12 +1,14 @@
 """Counts, lists, long texts and commands, as messages give them."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from skillgauge.text.masking import masked
 
+SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
 AGENT = "agent:"  # before a name, in cases and results
 UNCONFINED = "Neither bubblewrap nor sandbox-exec works here, so commands ran with no sandbox"
 HOW_TO_ADD_CASES = "Run `skillgauge cases draft`, or put lines of `prompt<TAB>skill` in evals/cases.tsv"

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from skillgauge.hosts.claude.policy import GRANTABLE_TOOLS, READING_TOOLS
-from skillgauge.records.transcript import ASK, Said, ToolCall, Transcript
+from skillgauge.records.transcript import ASK, GRANTABLE_TOOLS, READING_TOOLS, Said, ToolCall, Transcript
 from skillgauge.records.trigger import Choice, OtherWork
 from skillgauge.text.phrases import AGENT, clipped
 
@@ -19,7 +18,7 @@ def choice_in(transcript: Transcript, agents: Collection[str] = ()) -> Choice:
     if transcript.ending == "decided":
         return {"fired": fired}
     said = (event.text for event in reversed(transcript.events) if isinstance(event, Said))
-    calls = [call for call in transcript.calls if call["name"] != "Skill"][:_MOST_CALLS]
+    calls = _other_work(transcript)[:_MOST_CALLS]
     instead = OtherWork(
         refused=[_brief(call) for call in calls if call["refused"]],
         ending=transcript.ending,
@@ -32,8 +31,7 @@ def choice_in(transcript: Transcript, agents: Collection[str] = ()) -> Choice:
 
 def is_cut_short(transcript: Transcript) -> bool:
     """Tell whether we kept the model from its work, by the turn limit or by refusing a tool."""
-    refused = (call["name"] for call in transcript.calls if call["refused"])
-    was_hindered = any(tool not in ("Skill", ASK) for tool in refused)
+    was_hindered = any(call["refused"] and call["name"] != ASK for call in _other_work(transcript))
     return transcript.ending == "turn-limit" or (transcript.ending == "completed" and was_hindered)
 
 
@@ -47,6 +45,12 @@ def why_unfinished(follow_up: Transcript, max_turns: int) -> str | None:
     if follow_up.ending == "turn-limit":
         return f"the model was still working after {max_turns} turns, with no skill called; pass a higher --max-turns"
     return None
+
+
+def _other_work(transcript: Transcript) -> list[ToolCall]:
+    """Return the calls that load no skill. One that starts an agent is work too."""
+    chosen = zip(transcript.calls, transcript.choices, strict=True)
+    return [call for call, name in chosen if not name or name.startswith(AGENT)]
 
 
 def _brief(call: ToolCall) -> str:

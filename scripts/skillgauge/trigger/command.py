@@ -1,34 +1,42 @@
-"""The whole of a trigger run: plan, measure, save the evidence, and return the record."""
+"""The whole of a trigger run: plan it, read its rows, and save each skill's verdict as evidence."""
 
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import cast
 
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Component, Skill, Target
-from skillgauge.experiment.execute import Part, Plan, Sharding, conduct
-from skillgauge.experiment.fitting import in_order, left_rows, measure_in_turn, status_of_leaving
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import one_skill_only
+from skillgauge.experiment.measure import Results
 from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
-from skillgauge.experiment.status import status_of_unread
-from skillgauge.records.common import DryRunRecord, Estimate
+from skillgauge.records.common import DryRunRecord
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
 from skillgauge.settings.errors import BadInput
-from skillgauge.stats.rates import worst
 from skillgauge.store.evidence import Evidence, save_evidence
 from skillgauge.text.phrases import HOW_TO_ADD_CASES, shown
-from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
-from skillgauge.trigger.fitting import capped_skills, failing_so_far, skills_with_cases, variations, without
-from skillgauge.trigger.measure import measure
+from skillgauge.trigger.evidence import content_keys, siblings_key
 from skillgauge.trigger.misrouted import with_unmeasured_siblings
 from skillgauge.trigger.options import TriggerOptions
-from skillgauge.trigger.plan import TriggerPlan, plan_triggers
+from skillgauge.trigger.plan import TriggerPlan, cheaper_triggers, plan_triggers
 from skillgauge.trigger.record import trigger_results
-from skillgauge.trigger.shards import plan_key, run_shard, shard_of
-from skillgauge.trigger.side_by_side import joined_triggers
-from skillgauge.trigger.verdict import CaseResult, SkillResult, by_skill
+from skillgauge.trigger.shards import plan_key, shard_results
+from skillgauge.trigger.shared import marks_of
+from skillgauge.trigger.side_by_side import compare_triggers
+from skillgauge.trigger.verdict import CaseResult, SkillResult, apart_from, by_skill
+
+
+@dataclass(frozen=True, kw_only=True)
+class TriggerFindings:
+    """The `left` skills have no verdict because of the cap, and the `failing` ones of those fall short so far."""
+
+    results: TriggerResults
+    left: list[Skill]
+    failing: list[Skill]
 
 
 def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) -> TriggerRecord | DryRunRecord:
@@ -38,49 +46,29 @@ def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) ->
         notes = "".join(f"\n{warning}" for warning in suite.warnings)
         raise BadInput(f"{shown(target.root)}: no trigger cases found. {HOW_TO_ADD_CASES}, or pass --cases FILE{notes}")
 
-    def plan(run: Run) -> Plan[TriggerRecord]:
-        whole = plan_triggers(run, target, suite, options, recall_misrouted=not run.options.shard)
-        mine = shard_of(whole)
-        return Plan(
-            estimates=lambda: [mine.estimate()],
-            measure=lambda: trigger_record(mine),
-            cheaper=lambda: cheaper_triggers(mine),
-            can_fit=True,
-            part=lambda skills: _part(mine.only(skills)),
-            sharding=Sharding(
-                key=lambda: plan_key(whole),
-                measure=lambda shard: run_shard(mine, shard),
-                measured=lambda record: [case["status"] != "unmeasured" for case in record["cases"]],
-            ),
+    def plan_for(run: Run) -> Plan[TriggerRecord]:
+        return as_plan(plan_triggers(run, target, suite, options, recall_misrouted=not run.options.shard))
+
+    return execute("trigger", target.root, run_options, plan_for, compare_triggers)
+
+
+def as_plan(plan: TriggerPlan) -> Plan[TriggerRecord]:
+    def summarise(rows: Results) -> Summary[TriggerRecord]:
+        head = {**plan.run.head(), "command": "trigger"}
+        if plan.run.options.shard:
+            return Summary(log=cast(TriggerRecord, {**shard_results(plan, rows), **head}), status="unmeasured")
+        found = read_triggers(plan, rows)
+        left = found.left if plan.run.options.fit else []
+        return Summary(
+            log=cast(TriggerRecord, {**found.results, **head, "omitted": [*plan.target.omitted, *omitted_cases(plan)]}),
+            status=apart_from(found.results, {str(skill.folder) for skill in left})["verdict"],
+            left=left,
+            failing=found.failing,
+            has_verdict=any(row["status"] in ("pass", "fail") for row in found.results["skills"]),
         )
 
-    return conduct("trigger", target.root, run_options, plan, joined_triggers)
-
-
-def _part(plan: TriggerPlan) -> Part:
-    return Part(estimates=lambda: [plan.estimate()], call=lambda: measure(plan))
-
-
-def trigger_record(plan: TriggerPlan) -> TriggerRecord:
-    run, ordered = plan.run, in_order(plan.run, skills_with_cases(plan), lambda skill: skill)
-    measure_in_turn(run, ordered, lambda some: [plan.only(some).estimate()], lambda some: measure(plan.only(some)))
-    results, capped = run_plan(plan)
-    left_out = [*plan.target.omitted, *omitted_cases(plan)]
-    record = cast(TriggerRecord, {**results, **run.head(), "command": "trigger", "omitted": left_out})
-    if run.options.fit:
-        record["left"] = left = left_rows(run, capped, failing_so_far(results))
-        statuses = (row["status"] for row in results["skills"])
-        record["verdict"] = worst(
-            [without(results, left)["verdict"], status_of_leaving(left, statuses, strict=run.options.strict)]
-        )
-    record["verdict"] = worst([record["verdict"], status_of_unread(left_out, strict=run.options.strict)])
-    return record
-
-
-def cheaper_triggers(plan: TriggerPlan) -> Iterator[tuple[str, list[Estimate]]]:
-    yield from ((flags, [vary(plan).estimate()]) for flags, vary in variations(plan))
-    for skill in skills_with_cases(plan)[:1]:
-        yield f"--skill {skill.name}", [plan.only([skill]).estimate()]
+    cheaper = {**cheaper_triggers(plan), **one_skill_only(plan.experiment)}
+    return Plan(experiments=[plan.experiment], summarise=summarise, cheaper=cheaper, shard_key=lambda: plan_key(plan))
 
 
 def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
@@ -93,15 +81,17 @@ def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
     return list(plan.suite.omitted)
 
 
-def run_plan(plan: TriggerPlan) -> tuple[TriggerResults, list[Skill]]:
-    """Measure a plan, and save each skill's verdict as evidence. Also return those that the cap left unmeasured."""
-    results = measure(plan)
+def read_triggers(plan: TriggerPlan, rows: Results) -> TriggerFindings:
+    """Give each skill its verdict, and save that as evidence."""
+    results = plan.results(rows)
     skills = by_skill(plan.target.skills, results, plan.options.threshold)
     skills = with_unmeasured_siblings(plan.run, plan.target, plan.options.case_files, results, skills)
     keys, setup = content_keys(plan.target, plan.suite), plan.run.measured_with
     group_keys = {group: siblings_key(group) for group in plan.listings}
-    for result in (one for one in skills if one.status in ("pass", "fail") and not isinstance(one.skill, Component)):
-        reused_at = [trial.saved_at for one in result.results for trial in one.trials if trial.saved_at]
+    for result in skills:
+        if result.status not in ("pass", "fail") or isinstance(result.skill, Component):
+            continue
+        reused_at = [trial.saved_at for case in result.results for trial in case.trials if trial.saved_at]
         evidence = Evidence(
             content_key=keys[result.skill],
             model=str(setup["model"]),
@@ -112,7 +102,13 @@ def run_plan(plan: TriggerPlan) -> tuple[TriggerResults, list[Skill]]:
             measured_at=min(reused_at, default=""),
         )
         save_evidence(plan.run.store, "trigger", evidence)
-    return trigger_results(plan, results, skills), capped_skills(skills)
+    capped = rows.capped_skills(plan.experiment)
+    left = [result for result in skills if result.status == "unmeasured" and result.skill in capped]
+    return TriggerFindings(
+        results=trigger_results(plan, results, skills),
+        left=[result.skill for result in left],
+        failing=[result.skill for result in left if result.is_failing_so_far],
+    )
 
 
 def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerEvidence:

@@ -1,229 +1,54 @@
-"""Which cases run where, which are skipped and why, and what it should cost."""
+"""A trigger run as an experiment: which cases run in which group, and which are skipped and why."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Component, Group, Skill, Target
-from skillgauge.experiment.costs import cold_cache_cost, follow_up_share, guess_for, trial_cost
-from skillgauge.experiment.estimates import CostRange, estimate_from
-from skillgauge.experiment.run import Run
+from skillgauge.experiment.experiment import AnyExperiment, Case, Experiment, Repeats, Skipped, Variation
+from skillgauge.experiment.measure import Results
+from skillgauge.experiment.run import Run, model_setup
 from skillgauge.experiment.simulator import simulator_for
-from skillgauge.experiment.trials import run_trial, sandboxed, saved_trial
-from skillgauge.hosts.claude.installed import installed_groups
-from skillgauge.hosts.claude.listing import SLASH_COMMAND, Listing, list_groups, why_not_sent
-from skillgauge.hosts.claude.policy import OPENING
-from skillgauge.hosts.spec import Arm, Host, Setup, TrialSpec, host_of
-from skillgauge.records.common import Estimate
-from skillgauge.records.outcome import Outcome, Unmeasured, holding
-from skillgauge.records.transcript import Trial
-from skillgauge.records.trigger import Choice
+from skillgauge.experiment.trials import sandboxed
+from skillgauge.hosts.listing import Listing
+from skillgauge.hosts.spec import OPENING, Arm, Setup, TrialSpec
 from skillgauge.scene.sandbox import answers_lie_in
 from skillgauge.scene.staging import staged, why_not_allowed
-from skillgauge.stats.rates import reaches
 from skillgauge.stats.repeats import USUAL_TRIALS
-from skillgauge.text.phrases import UNCONFINED
-from skillgauge.trigger.choice import choice_in, is_cut_short, why_unfinished
+from skillgauge.text.phrases import SLASH_COMMAND
+from skillgauge.trigger.grader import TRIGGER_TRIALS, GroupCase, LeadByTwo, TriggerGrader
 from skillgauge.trigger.misrouted import known_misrouted
 from skillgauge.trigger.options import TriggerOptions
+from skillgauge.trigger.verdict import CaseResult, TriggerTrial
 
 _TIMEOUT_S = 120
-_FOLLOW_UP_TURNS, _FOLLOW_UP_TIMEOUT_S = 10, 600
-Fired = Outcome[Choice]
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class GroupCase:
-    """A case in one group. `watched` are the skills whose firing decides it."""
-
-    case: TriggerCase
-    group: Group
-    watched: frozenset[Skill]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerPlan:
-    """A trigger run before its first trial. `listings` is empty when Claude Code does not start.
+    """A trigger run before its first trial. `listings` is empty when the host does not start."""
 
-    `replayed` supplies every trial in place of the model, when shards are merged. The skills that were seen to
-    fire `late` have their negative cases followed up too.
-    """
-
-    run: Run
     target: Target
     suite: Suite
     options: TriggerOptions
     listings: dict[Group, Listing]
-    cases: tuple[GroupCase, ...]
-    skipped: tuple[tuple[TriggerCase, str], ...]
-    always_repeated: frozenset[Group] = frozenset()
-    replayed: Callable[[GroupCase, int], Fired] | None = None
-    mid_session: bool = False
-    late: frozenset[Skill] = frozenset()
+    skipped: Sequence[tuple[TriggerCase, str]]
+    experiment: Experiment[GroupCase, TriggerTrial | None]
 
-    def certain_trials(self, one: GroupCase) -> int:
-        """Return how many trials a case gets whatever they show."""
-        if self.options.runs:
-            return self.options.runs
-        may_stop = (
-            self.options.shortcut and one.group not in self.always_repeated and self._can_spare_a_case(one.watched)
-        )
-        return 1 if may_stop else USUAL_TRIALS
+    @property
+    def run(self) -> Run:
+        return self.experiment.run
 
-    @cached_property
-    def _can_spare_a_case(self) -> Callable[[frozenset[Skill]], bool]:
-        """Tell whether the gate of each of some skills allows one failed case. All `none` cases ask of the same."""
-        owners = {one.case.skill for one in self.cases}
-        counts = Counter[Skill]()
-        for watched, cases in Counter(one.watched for one in self.cases).items():
-            counts.update(dict.fromkeys(watched, cases))
-
-        def can_spare(watched: frozenset[Skill]) -> bool:
-            return all(
-                reaches(counts[skill] - 1, counts[skill], self.options.threshold)
-                for skill in watched & owners or watched
-            )
-
-        return cache(can_spare)
-
-    def trial(self, one: GroupCase, ordinal: int) -> Fired:
-        """Run a trial and, if we cut it short, a follow-up with a task's tools and more turns."""
-        if self.replayed is not None:
-            return self.replayed(one, ordinal)
-        spec = replace(self.spec(one), ordinal=ordinal)
-        outcome = run_trial(self.run, spec)
-        if isinstance(outcome, Unmeasured) or not self._goes_on(one, outcome.data):
-            return self._fired(spec, one, outcome)
-        spec = self._follow_up(one, spec)
-        outcome = run_trial(self.run, spec)
-        fired = self._fired(spec, one, outcome)
-        if isinstance(outcome, Unmeasured) or isinstance(fired, Unmeasured):
-            return fired
-        if outcome.data.transcript.ending == "decided" and fired.data["fired"]:
-            return holding(fired, {**fired.data, "late": True})
-        # A negative case has then been silent for as long as any skill took to fire.
-        is_open = one.case.should_trigger and not fired.data["fired"]
-        if is_open and (why := why_unfinished(outcome.data.transcript, spec.setup.max_turns)):
-            return Unmeasured(cause="unusable", detail=why)
-        return fired
-
-    def _goes_on(self, one: GroupCase, trial: Trial) -> bool:
-        """A shard cannot know which skills fire late in another, so it follows up every case of a split group."""
-        could_fire = (
-            one.case.should_trigger or not self.late.isdisjoint(one.watched) or one.group in self.always_repeated
-        )
-        return could_fire and is_cut_short(trial.transcript)
-
-    def _fired(self, spec: TrialSpec, one: GroupCase, outcome: Outcome[Trial]) -> Fired:
-        if isinstance(outcome, Unmeasured):
-            return outcome
-        if outcome.data.ran_unconfined:
-            self.run.warnings[UNCONFINED] = None
-        agents = {*spec.setup.stop_at, *(each.listed_name for each in one.group.components)}
-        return holding(outcome, choice_in(outcome.data.transcript, agents))
-
-    def spec(self, one: GroupCase) -> TrialSpec:
-        """Return a case's first trial."""
-        listing, case = self.listings.get(one.group), one.case
-        scene = staged(case.scene, self.run.options, one.group.skills)
-        setup = self._setups(one.group, one.watched, case.alternatives)
-        if scene.needs_simulator:
-            setup = replace(setup, players=simulator_for(scene, self.run, self.options.judging))
-        if scene.setup or scene.scaffold:
-            setup = replace(setup, hidden=answers_lie_in(next(iter(one.watched)), case.file))
-        arm = listing.arm if listing else Arm()
-        spec = TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, should_fire=case.should_trigger)
-        return sandboxed(self.run, spec)
-
-    @cached_property
-    def _setups(self) -> Callable[[Group, frozenset[Skill], tuple[str, ...]], Setup]:
-        """A `none` case stops at every skill of its group, so all of them share one set-up, and its key."""
-        return cache(self._setup)
-
-    def _setup(self, group: Group, watched: frozenset[Skill], alternatives: tuple[str, ...]) -> Setup:
-        listing = self.listings.get(group)
-        others = [skill for skill in group.skills if skill.listed_name in alternatives] if alternatives else []
-        names = (name for skill in (*watched, *others) for name in listing.names_of(skill)) if listing else ()
-        return Setup(
-            host=self._host,
-            tools="refused",
-            max_turns=self.options.max_turns,
-            stop_at=tuple(sorted({*names, *alternatives})),
-            opening=OPENING if self.mid_session else "",
-            timeout_s=self.run.options.timeout_s or _TIMEOUT_S,
-        )
-
-    def _follow_up(self, one: GroupCase, first: TrialSpec) -> TrialSpec:
-        granted = tuple(sorted(self.options.allow_tools))
-        setup = replace(
-            first.setup,
-            tools="workspace",
-            granted=granted,
-            max_turns=max(_FOLLOW_UP_TURNS, first.setup.max_turns),
-            timeout_s=self.run.options.timeout_s or _FOLLOW_UP_TIMEOUT_S,
-            hidden=answers_lie_in(next(iter(one.watched)), one.case.file) if granted else first.setup.hidden,
-        )
-        return sandboxed(
-            self.run, replace(first, arm=replace(first.arm, agents_key=first.arm.whole_agents_key), setup=setup)
-        )
-
-    def check_sandbox(self) -> None:
-        """Stop the run before it begins if any trial, or its follow-up, would need a sandbox that is not there."""
-        for one in self.cases:
-            if self.options.allow_tools or one.case.scene.has_workspace:
-                self._follow_up(one, self.spec(one))
-
-    def estimate(self) -> Estimate:
-        """Count the usual two trials a case, less those that are saved, and allow for follow-ups.
-
-        A group's first trial fills the cache.
-        """
-        calls, reused, cost, cold = 0, 0, CostRange(), dict[Group, CostRange]()
-        for one in (one for one in self.cases if not one.case.scene.problem):
-            spec, wanted = self.spec(one), range(self.options.runs or USUAL_TRIALS)
-            saved = {ordinal: saved_trial(self.run, replace(spec, ordinal=ordinal)) for ordinal in wanted}
-            unsaved = [ordinal for ordinal, trial in saved.items() if not trial]
-            reused += len(wanted) - len(unsaved)
-            for ordinal in (ordinal for ordinal, trial in saved.items() if trial and self._goes_on(one, trial.data)):
-                if not saved_trial(self.run, due := self._follow_up(one, replace(spec, ordinal=ordinal))):
-                    calls, cost = calls + 1, cost + trial_cost(self.run, due)
-            if unsaved and (certain := sum(ordinal < self.certain_trials(one) for ordinal in unsaved)):
-                each, most = trial_cost(self.run, spec), len(unsaved) + (0 if self.options.runs else 1)
-                if one.case.should_trigger:
-                    follow_up = self._follow_up(one, spec)
-                    more_usd = trial_cost(self.run, follow_up).usual_usd
-                    each += CostRange(0.0, follow_up_share(self.run, spec, follow_up) * more_usd, more_usd)
-                cost += CostRange(certain * each.low_usd, len(unsaved) * each.usual_usd, most * each.high_usd)
-                calls += len(unsaved)
-                cold[one.group] = cold_cache_cost(self.run, spec)
-        return estimate_from("trigger trials", calls, sum(cold.values(), cost), reused)
-
-    @cached_property
-    def trial_cost_usd(self) -> float:
-        """The mean cost of a trial, without what past runs would correct, so that it is the same in a second run."""
-        return sum(guess_for(self.run, self.spec(one)).cost_usd for one in self.cases) / max(len(self.cases), 1)
+    def results(self, rows: Results) -> list[CaseResult]:
+        return [case.source.result(its_rows) for case, its_rows in rows.of(self.experiment).items()]
 
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
-        """Return the plan for some of the skills, with the siblings' cases that they were last seen to take."""
         kept = set(skills)
-        taken = {(case.skill, case.situation) for skill in kept for case in self._misrouted.get(skill, ())}
-        cases = (one for one in self.cases if kept & one.watched or (one.case.skill, one.case.situation) in taken)
-        return replace(
-            self,
-            target=replace(self.target, skills=tuple(skill for skill in self.target.skills if skill in kept)),
-            cases=tuple(cases),
-        )
-
-    @cached_property
-    def _misrouted(self) -> dict[Skill, list[TriggerCase]]:
-        return known_misrouted(self.run, self.target)
-
-    @cached_property
-    def _host(self) -> Host:
-        return host_of(self.run.claude)
+        target = replace(self.target, skills=tuple(skill for skill in self.target.skills if skill in kept))
+        return replace(self, target=target, experiment=self.experiment.only(kept))
 
 
 def plan_triggers(
@@ -237,32 +62,71 @@ def plan_triggers(
 ) -> TriggerPlan:
     """Mount the groups that have cases, or with `list_all` every group that has a skill to list.
 
-    Shards do not `recall_misrouted`, since each machine's store would give them another plan.
+    Shards do not `recall_misrouted` cases, since each machine's store would give them another plan.
     """
     cases = [*suite.triggers, *(_cases_taken_before(run, target) if recall_misrouted else ())]
     target = _with_components(target, cases)
-    listable = [skill for skill in target.skills if not _why_not_offered(skill)]
     tested = frozenset().union(*set(map(_scope, cases)))
-    groups = list(dict.fromkeys(target.group_of[skill] for skill in listable if list_all or skill in tested))
-    installed = installed_groups() if options.with_installed else None
-    claude, only_to_read = run.claude, list_all and not run.logged_in
-    listings = (
-        list_groups(claude, run.scratch, groups, installed, only_to_read=only_to_read) if groups and claude else {}
+    listable = (skill for skill in target.skills if not _why_not_offered(skill) and (list_all or skill in tested))
+    groups = list(dict.fromkeys(target.group_of[skill] for skill in listable))
+    listings = {}
+    if groups and run.connection:
+        installed = run.scheduler.host.installed_groups() if options.with_installed else None
+        listings = run.connection.list_groups(groups, installed, only_to_read=list_all and not run.logged_in)
+    planned, skipped = _by_group(run, target, cases, listings)
+    experiment = _experiment(run, target, options, listings, planned)
+    experiment = replace(experiment, skipped=[Skipped(case.skill, reason) for case, reason in skipped])
+    return TriggerPlan(
+        target=target, suite=suite, options=options, listings=listings, skipped=skipped, experiment=experiment
     )
 
-    planned: list[GroupCase] = []
-    skipped: list[tuple[TriggerCase, str]] = []
-    chosen = frozenset(target.skills)
 
-    @cache
+def in_arm(plan: TriggerPlan, arm: Arm) -> TriggerPlan:
+    """Return the plan of one group, with its trials in another copy of that group."""
+    listings = {group: replace(listing, arm=arm) for group, listing in plan.listings.items()}
+    planned = [case.source for case in plan.experiment.cases]
+    return replace(
+        plan, listings=listings, experiment=_experiment(plan.run, plan.target, plan.options, listings, planned)
+    )
+
+
+def cheaper_triggers(plan: TriggerPlan) -> dict[str, Variation]:
+    """Return the flags that make trigger trials cheaper. They leave any other experiment as it is."""
+
+    def once(experiment: AnyExperiment) -> AnyExperiment:
+        return experiment.with_runs(1) if experiment.what == TRIGGER_TRIALS else experiment
+
+    def mid_session(experiment: AnyExperiment) -> AnyExperiment:
+        opened = cache(lambda setup: replace(setup, opening=OPENING) if setup.stop_at else setup)
+        arms = (
+            {arm: replace(spec, setup=opened(spec.setup)) for arm, spec in case.arms.items()}
+            for case in experiment.cases
+        )
+        return replace(
+            experiment, cases=[replace(case, arms=its) for case, its in zip(experiment.cases, arms, strict=True)]
+        )
+
+    ways: dict[str, Variation] = {"--mid-session": mid_session, "--runs 1": once}
+    if not plan.run.options.mid_session and plan.options.runs != 1:
+        ways["--mid-session --runs 1"] = lambda experiment: mid_session(once(experiment))
+    return ways
+
+
+def _by_group(
+    run: Run, target: Target, cases: Sequence[TriggerCase], listings: dict[Group, Listing]
+) -> tuple[list[GroupCase], list[tuple[TriggerCase, str]]]:
+    """Return each case in each group that it runs in, and the cases that run nowhere, with the reason."""
+    chosen_in = cache(frozenset(target.skills).intersection)
+
+    @cache  # all `none` cases of a file have one scope, which may hold thousands of skills
     def offered_in(scope: frozenset[Skill], has_files: bool) -> dict[Group, frozenset[Skill]]:
         offered = defaultdict(set)
-        for skill, group in ((skill, target.group_of[skill]) for skill in scope):
-            if not _why_not_offered(skill, listings.get(group), has_files):
-                offered[group].add(skill)
+        for skill in scope:
+            if not _why_not_offered(skill, listings.get(target.group_of[skill]), has_files):
+                offered[target.group_of[skill]].add(skill)
         return {group: frozenset(skills) for group, skills in offered.items()}
 
-    chosen_in = cache(chosen.intersection)
+    planned, skipped = list[GroupCase](), list[tuple[TriggerCase, str]]()
     for case in cases:
         has_files = case.scene.has_workspace or bool(case.scene.problem) or run.options.project is not None
         if not (offered := offered_in(_scope(case) if case.skill else chosen_in(case.scope), has_files)):
@@ -272,20 +136,69 @@ def plan_triggers(
             skipped.append((case, reason))
         else:
             planned += (GroupCase(case=case, group=group, watched=skills) for group, skills in offered.items())
-    order = {group: index for index, group in enumerate(target.groups)}
-    planned.sort(key=lambda one: order[one.group])
-    plan = TriggerPlan(
-        run=run,
-        target=target,
-        suite=suite,
-        options=options,
-        listings=listings,
-        cases=tuple(planned),
-        skipped=tuple(skipped),
-        mid_session=run.options.mid_session,
-    )
-    plan.check_sandbox()
-    return plan
+    order = {group: place for place, group in enumerate(target.groups)}
+    return sorted(planned, key=lambda grouped: order[grouped.group]), skipped
+
+
+def _experiment(
+    run: Run, target: Target, options: TriggerOptions, listings: dict[Group, Listing], planned: Sequence[GroupCase]
+) -> Experiment[GroupCase, TriggerTrial | None]:
+    shard = run.options.shard
+    split = {grouped.group for grouped in set(planned) - set(shard.of(planned))} if shard else set()
+    grader = TriggerGrader(run, options, listings, split)
+    rule = LeadByTwo(grader, planned)
+    takers = defaultdict(set)
+    if run.options.fit or run.options.unattended:  # only they measure some skills before others
+        for taker, cases in known_misrouted(run, target).items():
+            for case in cases:
+                takers[case.skill, case.situation].add(taker)
+
+    @cache  # the `none` cases of a group share a set-up, whose key holds the name of every skill
+    def setup_for(group: Group, watched: frozenset[Skill], alternatives: tuple[str, ...]) -> Setup:
+        others = [skill for skill in group.skills if skill.listed_name in alternatives] if alternatives else []
+        names = (
+            (name for skill in (*watched, *others) for name in listings[group].names_of(skill))
+            if group in listings
+            else ()
+        )
+        return Setup(
+            host=model_setup(run.connection),
+            tools="refused",
+            max_turns=options.max_turns,
+            stop_at=tuple(sorted({*names, *alternatives})),
+            opening=OPENING if run.options.mid_session else "",
+            timeout_s=run.options.timeout_s or _TIMEOUT_S,
+        )
+
+    def as_case(grouped: GroupCase) -> Case[GroupCase]:
+        case, group = grouped.case, grouped.group
+        scene, setup = (
+            staged(case.scene, group.skills, run.options.project),
+            setup_for(group, grouped.watched, case.alternatives),
+        )
+        if scene.needs_simulator or scene.setup or scene.scaffold or options.allow_tools:
+            hidden = answers_lie_in(next(iter(grouped.watched)), case.file)
+            setup = replace(setup, simulator=simulator_for(scene, run), hidden=hidden)
+        arm = listings[group].arm if group in listings else Arm()
+        spec = sandboxed(
+            run, TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup, should_fire=case.should_trigger)
+        )
+        if options.allow_tools:
+            grader.follow_up(spec)  # so that a missing sandbox stops the run before it begins
+        certain = (
+            1 if options.shortcut and group not in split and rule.can_spare_a_case(grouped.watched) else USUAL_TRIALS
+        )
+        taken_by = takers.get((case.skill, case.situation))
+        return Case(
+            source=grouped,
+            arms={"listed": spec},
+            repeats=Repeats.fixed(options.runs) if options.runs else Repeats(certain, USUAL_TRIALS, USUAL_TRIALS + 1),
+            skill=case.skill,
+            concerns=grouped.watched | taken_by if taken_by else grouped.watched,
+        )
+
+    rule.cases = [as_case(grouped) for grouped in planned]
+    return Experiment(what=TRIGGER_TRIALS, run=run, cases=rule.cases, grader=grader, rule=rule)
 
 
 def _with_components(target: Target, cases: Sequence[TriggerCase]) -> Target:
@@ -323,12 +236,13 @@ def _why_not_tested(case: TriggerCase, run: Run, groups: set[Group]) -> str | No
         commands = (file.stem for group in groups for file in group.component_files("commands"))
         if (
             ":" in name.strip(":")
-            or (run.claude and name in run.claude.commands)
+            or (run.connection and name in run.connection.identity.commands)
             or any(name in (skill.name, skill.folder.name) for skill in skills)
             or name in commands
         ):
             return "a slash command runs without the model's choice, so it tests no description"
-    return why_not_allowed(case.flags, run.options) or why_not_sent(case.prompt, case.scene, run)
+    unsupported = run.connection.why_unsupported(case.prompt, case.scene) if run.connection else None
+    return why_not_allowed(case.flags, trust=run.options.trust) or unsupported
 
 
 def _cases_taken_before(run: Run, target: Target) -> Iterable[TriggerCase]:

@@ -99,9 +99,11 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
         row = TriggerTrialRow(
             fired=names(trial.fired), right=right, model=trial.model, group=trial.group, reused=bool(trial.saved_at)
         )
-        if trial.is_late:
+        if trial.choice.get("late"):
             row["late"] = True
-        return {**row, "instead": trial.instead} if trial.instead and not right else row
+        if "instead" in trial.choice and not right:
+            row["instead"] = trial.choice["instead"]
+        return row
 
     status = worst(result.status for result in results)
     telling = next(result for result in results if result.status == status)
@@ -118,7 +120,7 @@ def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
             for trial, right in zip(result.trials, result.outcomes, strict=True)
         ],
     }
-    if any(trial.is_late for result in results for trial in result.trials):
+    if any(trial.choice.get("late") for result in results for trial in result.trials):
         row["late"] = True
     return cast(TriggerCaseRow, row)
 

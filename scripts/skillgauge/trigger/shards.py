@@ -1,89 +1,77 @@
 """What a shard of a trigger run holds. It only collects trials; every verdict is made once, when they are merged."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
-from skillgauge.records.common import ShardRow
-from skillgauge.records.outcome import Measured, Unmeasured
-from skillgauge.records.trigger import Choice, ShardTrialRow, TriggerShardRecord, TriggerShardRow
+from skillgauge.experiment.experiment import Case
+from skillgauge.experiment.measure import Results
+from skillgauge.records.outcome import Measured, Outcome, Unmeasured
+from skillgauge.records.trigger import Choice, ShardOptions, ShardTrialRow, TriggerShardRow
 from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
-from skillgauge.trigger.measure import outcomes_of, results_of
-from skillgauge.trigger.plan import Fired, GroupCase, TriggerPlan
+from skillgauge.trigger.grader import GroupCase, TriggerRow
+from skillgauge.trigger.plan import TriggerPlan
 from skillgauge.trigger.record import trigger_results
-
-_MISSING = Unmeasured(cause="stopped", detail="its shard did not measure it")
-
-
-def shard_of(plan: TriggerPlan) -> TriggerPlan:
-    """Return the run's share of a plan. Whether a group needs repeats depends on all its cases, so a split one does."""
-    mine = plan.run.share(plan.cases)
-    elsewhere = {one.group for one in set(plan.cases) - set(mine)}
-    return replace(plan, cases=tuple(mine), always_repeated=frozenset(elsewhere))
 
 
 def plan_key(plan: TriggerPlan) -> str:
-    groups = dict.fromkeys(one.group for one in plan.cases)
+    """Return a key of the plan that `merge` can work out again from the checkout alone."""
+    cases, options = [case.source for case in plan.experiment.cases], plan.options
+    groups = dict.fromkeys(grouped.group for grouped in cases)
     texts = [[(skill.listed_name, skill.text_key) for skill in group.skills] for group in groups]
-    options = (plan.options.threshold, plan.options.runs, plan.options.max_turns, plan.options.with_installed)
-    return digest(
-        texts,
-        [_case_key(one, plan) for one in plan.cases],
-        options,
-        *filter(None, [plan.run.routing.get("mid_session"), plan.options.allow_tools]),
-    )
+    settings = (options.threshold, options.runs, options.max_turns, options.with_installed)
+    later_settings = filter(None, [plan.run.routing.get("mid_session"), options.allow_tools])
+    return digest(texts, [_case_key(grouped, plan) for grouped in cases], settings, *later_settings)
 
 
-def run_shard(plan: TriggerPlan, part: ShardRow) -> TriggerShardRecord:
-    """Measure a shard, and return its record with all that a merge needs."""
-    outcomes, options, root = outcomes_of(plan), plan.options, plan.target.root
-    results = trigger_results(replace(plan, target=replace(plan.target, skills=())), results_of(plan, outcomes), [])
-    shard = TriggerShardRow(
-        **part,
-        options={
-            "threshold": options.threshold,
-            "runs": options.runs,
-            "max_turns": options.max_turns,
-            "with_installed": options.with_installed,
-            "allow_tools": list(options.allow_tools),
-            "trust": plan.run.options.trust,
-            "project": key_of(project) if (project := plan.run.options.project) else "",
+def shard_results(plan: TriggerPlan, rows: Results) -> Mapping[str, object]:
+    """Return the cases' results, and under `shard` all that a merge needs."""
+    options, root, project = plan.options, plan.target.root, plan.run.options.project
+    shard = {
+        "options": ShardOptions(
+            threshold=options.threshold,
+            runs=options.runs,
+            max_turns=options.max_turns,
+            with_installed=options.with_installed,
+            allow_tools=list(options.allow_tools),
+            trust=plan.run.options.trust,
+            project=key_of(project) if project else "",
+        ),
+        "case_files": [os.path.relpath(file, root) for file in options.case_files],
+        "skills": [os.path.relpath(skill.folder, root) for skill in plan.target.skills],
+        "trials": {
+            _case_key(case.source, plan): list(map(_saved, its_rows))
+            for case, its_rows in rows.of(plan.experiment).items()
         },
-        case_files=[os.path.relpath(file, root) for file in options.case_files],
-        skills=[os.path.relpath(skill.folder, root) for skill in plan.target.skills],
-        trials={_case_key(one, plan): [_row(seen[n]) for n in sorted(seen)] for one, seen in outcomes.items()},
-    )
-    more = {"command": "trigger", "omitted": list(plan.target.omitted), "shard": shard}
-    return cast(TriggerShardRecord, {**results, **plan.run.head(), **more})
+    }
+    results = trigger_results(replace(plan, target=replace(plan.target, skills=())), plan.results(rows), [])
+    return {**results, "omitted": list(plan.target.omitted), "shard": shard}
 
 
-def replay(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> Callable[[GroupCase, int], Fired]:
-    """Return a source of trials that reads them from shards' records."""
+def replayed(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> TriggerPlan:
+    """Return a plan that takes its trials from shards."""
     trials = {key: rows for shard in shards for key, rows in shard["trials"].items()}
 
-    def trial(one: GroupCase, ordinal: int) -> Fired:
-        for row in trials.get(_case_key(one, plan), [])[ordinal : ordinal + 1]:
-            if "fired" in row and "model" in row:
-                choice = Choice(fired=row["fired"])
-                if "late" in row:
-                    choice["late"] = row["late"]
-                if "instead" in row:
-                    choice["instead"] = row["instead"]
-                return Measured(data=choice, model=row["model"], cost_usd=0.0)
-            return Unmeasured(cause="stopped", detail=row.get("reason", _MISSING.detail))
-        return _MISSING
+    def row(case: Case[GroupCase], ordinal: int) -> TriggerRow:
+        saved = next(iter(trials.get(_case_key(case.source, plan), [])[ordinal:]), ShardTrialRow())
+        outcome: Outcome[Choice] = Unmeasured(
+            cause="stopped", detail=saved.get("reason", "its shard did not measure it")
+        )
+        if "fired" in saved and "model" in saved:
+            outcome = Measured(data=cast(Choice, saved), model=saved["model"], cost_usd=0.0)
+        return case.source.row(plan.listings.get(case.source.group), ordinal, outcome)
 
-    return trial
+    return replace(plan, experiment=replace(plan.experiment, replayed=row))
 
 
-def _case_key(one: GroupCase, plan: TriggerPlan) -> str:
-    folders = sorted(os.path.relpath(skill.folder, plan.target.root) for skill in one.watched)
-    return digest(folders, one.case.situation, one.case.should_trigger, one.case.skill is None, *one.case.alternatives)
+def _case_key(grouped: GroupCase, plan: TriggerPlan) -> str:
+    case, folders = grouped.case, sorted(os.path.relpath(skill.folder, plan.target.root) for skill in grouped.watched)
+    return digest(folders, case.situation, case.should_trigger, case.skill is None, *case.alternatives)
 
 
-def _row(outcome: Fired) -> ShardTrialRow:
-    if isinstance(outcome, Unmeasured):
-        return {"reason": outcome.reason}
-    return cast(ShardTrialRow, {**outcome.data, "model": outcome.model})
+def _saved(row: TriggerRow) -> ShardTrialRow:
+    if row.grade:
+        return cast(ShardTrialRow, {**row.grade.choice, "model": row.grade.model})
+    return {"reason": row.missing.reason if row.missing else ""}

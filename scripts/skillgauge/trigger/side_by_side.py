@@ -1,33 +1,28 @@
 """The trigger records of several models as one. Each usual key has the worst that any model did. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import cast
 
-from skillgauge.experiment.models import aligned, distinct, left_on_any
+from skillgauge.experiment.models import aligned, distinct
 from skillgauge.records.trigger import (
     CaseOnModel,
     TriggerCaseRow,
     TriggerDifference,
-    TriggerModelRow,
     TriggerRecord,
     TriggerSkillRow,
 )
-from skillgauge.stats.rates import worst
 from skillgauge.trigger.record import matrix_of
 from skillgauge.trigger.verdict import tally_of
 
 _BEST_FIRST = (None, "pass", "unmeasured", "fail")
 
 
-def joined_triggers(records: Mapping[str, TriggerRecord]) -> TriggerRecord:
+def compare_triggers(records: Mapping[str, TriggerRecord]) -> dict[str, object]:
     """`records` are by model."""
     each = list(records.values())
     by_case = aligned({model: one["cases"] for model, one in records.items()}, _case_key)
     by_skill = aligned({model: one["skills"] for model, one in records.items()}, lambda row: (row["path"], row["name"]))
     cases, skipped = list(map(_worst_case, by_case)), distinct(one["skipped"] for one in each)
-    joined: TriggerRecord = {
-        **each[0],
-        "verdict": worst(one["verdict"] for one in each),
+    return {
         "summary": {
             "cases": len(cases),
             **tally_of(case["status"] for case in cases),
@@ -41,10 +36,8 @@ def joined_triggers(records: Mapping[str, TriggerRecord]) -> TriggerRecord:
         "skipped": skipped,
         "models_answered": sorted(distinct(one["models_answered"] for one in each)),
         "warnings": distinct(one["warnings"] for one in each),
-        "models": cast(list[TriggerModelRow], each),
         "differences": list(_differences(by_case)),
     }
-    return cast(TriggerRecord, {**joined, **left_on_any(one.get("left") for one in each)})
 
 
 def _case_key(case: TriggerCaseRow) -> object:

@@ -1,28 +1,31 @@
 """From trials to verdicts on cases, skills and the suite. Pure."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
 from skillgauge.experiment.status import gate_status, too_few
-from skillgauge.records.trigger import OtherWork, Tally, measured
+from skillgauge.records.trigger import Choice, Tally, TriggerResults, measured
 from skillgauge.stats.rates import LEAST_RECALL, Status, reaches, worst
 
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerTrial:
-    """A measured trial. `fired` is every call in order: a skill of the group, or the name of any other."""
+    """A measured trial. `fired` is every call in order: a skill of the group, or the name of any other.
+
+    One that `may_go_on` was cut short, and has not been followed up.
+    """
 
     fired: tuple[Skill | str, ...]
     model: str
     group: str
     cost_usd: float
     saved_at: str | None = None
-    instead: OtherWork | None = None
-    is_late: bool = False
+    choice: Choice = field(default_factory=lambda: Choice(fired=[]))
+    may_go_on: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,7 +33,6 @@ class CaseResult:
     """A case's measured trials in one group. `watched` are the skills whose firing decides it.
 
     `cut_short` says why the case did not get all the trials that it should have, and `lost` is how many it lacks.
-    It `is_capped` when the cost cap is a cause.
     """
 
     case: TriggerCase
@@ -38,7 +40,6 @@ class CaseResult:
     trials: tuple[TriggerTrial, ...]
     cut_short: str | None = None
     lost: int = 0
-    is_capped: bool = False
 
     @cached_property
     def outcomes(self) -> list[bool]:
@@ -173,6 +174,12 @@ class SkillResult:
         return worst((overall, _against(self.positives, LEAST_RECALL, is_short=is_short, unsure=unsure_positives)))
 
     @property
+    def is_failing_so_far(self) -> bool:
+        """Tell whether the measured cases alone would fail the gate."""
+        shares = ((self.cases, self.threshold), (self.positives, LEAST_RECALL))
+        return any(tally["failed"] and not reaches(tally["passed"], measured(tally), share) for tally, share in shares)
+
+    @property
     def is_provisional(self) -> bool:
         return self.status == "pass" and bool(self.unmeasured_siblings)
 
@@ -193,3 +200,21 @@ def suite_verdict(suite: Tally, skills: Sequence[SkillResult], threshold: float)
     """Return the worst of each skill's status and that of the suite as a whole."""
     statuses = (skill.status for skill in skills if skill.status)
     return worst((_against(suite, threshold, is_short=has_too_few(suite)), *statuses))
+
+
+def apart_from(results: TriggerResults, left: Collection[str]) -> TriggerResults:
+    """Return the results without the skills in the `left` folders, with the verdict of the others. A failure stays."""
+    if not left:
+        return results
+    cases = [
+        case
+        for case in results["cases"]
+        if case["status"] != "unmeasured" or (case["path"] and case["path"] not in left)
+    ]
+    skills = [row for row in results["skills"] if row["path"] not in left or row["status"] != "unmeasured"]
+    whole = tally_of(case["status"] for case in cases if case["path"] not in left)
+    statuses = [suite_verdict(whole, (), results["threshold"]), *(row["status"] or "pass" for row in skills)]
+    verdict = "fail" if results["verdict"] == "fail" else worst(statuses)
+    summary = results["summary"].copy()
+    summary["unmeasured"] = whole["unmeasured"]
+    return {**results, "verdict": verdict, "cases": cases, "skills": skills, "summary": summary}

@@ -67,6 +67,8 @@ def usage(target: Target | None, source: TranscriptSource) -> UsageRecord:
             "target": root,
             "model": None,
             "cli_version": None,
+            "status": "pass" if _summary(totals)["conversations"] else "unmeasured",
+            "gaps": [],
             "run": begin_run(store, "usage", root, setup),
             "cost_usd": 0.0,
             "stopped": None,

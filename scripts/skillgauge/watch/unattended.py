@@ -84,9 +84,9 @@ def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) ->
         alarms = open_alarms(store, target, result, _state_of(store, path)["open"], accept=accept)
         record = WatchRecord(**result, alarms=alarms)
         if not is_cut_short(record) and any(one["kind"] == "regression" for one in alarms):
-            record["verdict"] = "fail"
+            record["status"] = record["verdict"] = "fail"
         elif is_cut_short(record) and _fails_only_by_old_evidence(record):
-            record["verdict"] = "unmeasured"
+            record["status"] = record["verdict"] = "unmeasured"
         end_run(store, record["run"], record)
     log(path, _summary(record))
     _announce(path, record["run"], *alarms)

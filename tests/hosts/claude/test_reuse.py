@@ -8,9 +8,8 @@ import time
 import pytest
 
 from responders import call, in_steps, question
-from skillgauge.hosts.claude.policy import OPENING
 from skillgauge.hosts.claude.reuse import leaves_nothing, may_run_warm
-from skillgauge.hosts.spec import Arm, Host, Setup, TrialSpec
+from skillgauge.hosts.spec import OPENING, Arm, ModelSetup, Setup, TrialSpec
 from skillgauge.records.scene import Repository, Scene
 from skillgauge.records.transcript import Called, Refused, Said, SavedOutput, Transcript, Trial
 from workshop import make_plugin, make_skill, write, write_cases
@@ -61,7 +60,7 @@ def test_a_warm_task_sends_what_a_new_process_would_and_any_other_tool_retires_i
 
 
 def spec(arm=None, granted=(), **scene):
-    setup = Setup(host=Host(), tools="workspace", max_turns=1, timeout_s=1, granted=granted)
+    setup = Setup(host=ModelSetup(), tools="workspace", max_turns=1, timeout_s=1, granted=granted)
     return TrialSpec(prompt="Go", scene=Scene(**scene), arm=arm or Arm(), setup=setup)
 
 

@@ -9,12 +9,11 @@ import anthropic
 from anthropic.types import Message
 from anthropic.types.messages import MessageBatchResult
 
+from skillgauge.hosts.base import JudgeRequest
 from skillgauge.hosts.claude.failures import api_failure, model_failure
-from skillgauge.hosts.claude.identity import Identity
-from skillgauge.hosts.claude.session import Content
+from skillgauge.hosts.claude.identity import ClaudeIdentity
 from skillgauge.hosts.prices import BATCH_PRICE_SHARE, Prices
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
-from skillgauge.settings.schemas import Json
 
 _MAX_TOKENS = 16_000
 _LONGEST_POLL_S = 30.0
@@ -31,7 +30,7 @@ _STATUSES = {"invalid_request_error": 400, "billing_error": 402, "permission_err
 class Api:
     """Each answer's data is the text of the reply."""
 
-    def __init__(self, claude: Identity, prices: Prices, timeout_s: float) -> None:
+    def __init__(self, claude: ClaudeIdentity, prices: Prices, timeout_s: float) -> None:
         variables = claude.setup.environment
         self._model = claude.model.partition("[")[0]  # a suffix such as [1m] is Claude Code's, not the API's
         self._prices, self._effort = prices, claude.effort
@@ -45,46 +44,43 @@ class Api:
             max_retries=0,  # the run retries, and counts what that costs
         )
 
-    def request(self, system: str, content: Content, schema: Json) -> Any:
+    def _parameters(self, request: JudgeRequest) -> Any:
         """Return a question's parameters. The system prompt is the same for many questions, so it is cached."""
-        output = {"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}}
+        output = {"format": {"type": "json_schema", "schema": anthropic.transform_schema(request.schema)}}
         return {
             "model": self._model,
             "max_tokens": _MAX_TOKENS,
-            "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
-            "messages": [{"role": "user", "content": content}],
+            "system": [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}],
+            "messages": [{"role": "user", "content": request.content}],
             "output_config": {**output, "effort": self._effort} if self._effort else output,
         }
 
-    def most_in_batch_usd(self, request: Any) -> float:
-        """Return the most that a request can cost in a batch. No token is shorter than a byte."""
-        message = request["messages"][0]["content"]
-        blocks = [{"text": message}] if isinstance(message, str) else message
-        texts = [json.dumps(request["output_config"]), *(block.get("text") for block in (*request["system"], *blocks))]
-        tokens = sum(_MOST_IMAGE_TOKENS if text is None else len(text.encode(errors="replace")) for text in texts)
+    def most_in_batch_usd(self, request: JudgeRequest) -> float:
+        """No token is shorter than a byte."""
+        blocks = [{"text": request.content}] if isinstance(request.content, str) else request.content
+        texts = [request.system, json.dumps(request.schema), *(block.get("text") for block in blocks)]
+        tokens = sum(_MOST_IMAGE_TOKENS if text is None else len(str(text).encode(errors="replace")) for text in texts)
         return self._prices.estimate(new=tokens, output=_MAX_TOKENS) * BATCH_PRICE_SHARE
 
-    def ask(self, request: Any) -> Outcome[str]:
+    def ask(self, request: JudgeRequest) -> Outcome[str]:
         try:
-            return self._answer(self._client.messages.create(**request), 1.0)
+            return self._answer(self._client.messages.create(**self._parameters(request)), 1.0)
         except anthropic.APIError as error:
             return _failure(error)
 
-    def submit(self, requests: Sequence[Any]) -> Outcome[str]:
-        """Start a batch. The data is its id."""
+    def submit(self, requests: Sequence[JudgeRequest]) -> Outcome[str]:
         try:
             batch = self._client.messages.batches.create(
-                requests=[{"custom_id": f"q{index}", "params": request} for index, request in enumerate(requests)]
+                requests=[
+                    {"custom_id": f"q{index}", "params": self._parameters(request)}
+                    for index, request in enumerate(requests)
+                ]
             )
         except anthropic.APIError as error:
             return _failure(error)
         return Measured(data=batch.id, model=self._model, cost_usd=0.0)
 
     def collect(self, batch_id: str, stopping: threading.Event) -> dict[int, Outcome[str]] | Unmeasured:
-        """Wait for a batch, which the API ends within a day, and return its outcomes by their place in it.
-
-        There are none if the API no longer has the batch or its results.
-        """
         batches, pause_s = self._client.with_options(max_retries=_FREE_RETRIES).messages.batches, 0.5
         try:
             while (batch := batches.retrieve(batch_id)).processing_status != "ended":

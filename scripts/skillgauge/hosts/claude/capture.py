@@ -17,6 +17,7 @@ from pathlib import Path
 from skillgauge.hosts.cache import NO_CACHE, AnswerCache
 from skillgauge.hosts.claude.session import Launch, Session
 from skillgauge.hosts.claude.user_setup import QUIET_SETTINGS, QUIET_VARIABLES
+from skillgauge.hosts.listing import SkillList
 from skillgauge.hosts.prices import ASSUMED_PRICES, TOKEN_KINDS, Prices
 from skillgauge.records.outcome import CallFailed
 from skillgauge.scene.reaper import scratch_folder
@@ -48,19 +49,6 @@ class Traits:
     lists_after_rewind: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Capture:
-    """`listing` is the skill list without its header. The two `_chars` are known only when it is over budget."""
-
-    listing: str
-    request_bytes: int
-    message_bytes: int
-    wanted_chars: int | None
-    budget_chars: int | None
-    plugin_errors: tuple[str, ...]
-    agents: tuple[str, ...] = ()
-
-
 class Rerouted(CannotMeasure):
     """Managed settings would send the request elsewhere, so none was made."""
 
@@ -68,7 +56,7 @@ class Rerouted(CannotMeasure):
 _known: dict[tuple[Path, str | None], Traits] = {}
 
 
-def capture(launch: Launch, answers: AnswerCache = NO_CACHE, contents: str | None = None) -> Capture:
+def capture(launch: Launch, answers: AnswerCache = NO_CACHE, contents: str | None = None) -> SkillList:
     """Capture what a launch shows the model. Give it only the settings and variables that shape the listing.
 
     `contents` is the key of all that it mounts. Without one, the capture is not kept.
@@ -76,7 +64,7 @@ def capture(launch: Launch, answers: AnswerCache = NO_CACHE, contents: str | Non
     above = takewhile(lambda folder: folder != Path.home(), launch.folder.parents)
     has_strays = launch.project and any(os.path.isdir(folder / ".claude") for folder in above)
     question = None if contents is None or has_strays else question_of(launch, contents)
-    if saved := answers.recall(question, Capture):
+    if saved := answers.recall(question, SkillList):
         return saved
     seen, _ = conversation_in(launch, answers)
     if not seen.plugin_errors:  # they name this run's copy
@@ -89,7 +77,7 @@ def question_of(launch: Launch, contents: str) -> str:
     return digest(contents, launch.model, launch.system_prompt, launch.environment, launch.settings, _kept_variables())
 
 
-def conversation_in(launch: Launch, answers: AnswerCache = NO_CACHE) -> tuple[Capture, str]:
+def conversation_in(launch: Launch, answers: AnswerCache = NO_CACHE) -> tuple[SkillList, str]:
     """Start Claude Code, and return its capture and the text of its messages. A first start shows its traits too."""
     key = (launch.binary, launch.model)
     known = _recalled_traits(launch.binary, launch.model, answers)
@@ -107,7 +95,7 @@ def conversation_in(launch: Launch, answers: AnswerCache = NO_CACHE) -> tuple[Ca
             "skillgauge. Update skillgauge, or set SKILLGAUGE_CLAUDE to another version"
         )
     overflow = _OVER_BUDGET.search(log)
-    seen = Capture(
+    seen = SkillList(
         listing=listing,
         request_bytes=len(bodies[0]),
         message_bytes=len(json.dumps(json.loads(bodies[0])["messages"], ensure_ascii=False).encode()),

@@ -5,9 +5,9 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.experiment.arm import with_hooks_as_command_lines
 from skillgauge.hosts.claude.session import Launch
 from skillgauge.hosts.spec import Arm, TrialSpec
+from skillgauge.scene.harmless import with_hooks_as_command_lines
 from skillgauge.scene.sandbox import Rule, real_programs, why_no_sandbox, withheld_variables
 from skillgauge.scene.shell import TrustedShell
 from skillgauge.scene.stand_ins import StandIns

@@ -6,13 +6,14 @@ from typing import cast
 
 import msgspec
 
-from skillgauge.hosts.claude.meter import Account, Meter
-from skillgauge.hosts.claude.session import Content, Session
+from skillgauge.hosts.base import CallContext, Content
+from skillgauge.hosts.claude.meter import Meter
+from skillgauge.hosts.claude.session import Session
 from skillgauge.hosts.claude.stream import CALLS_THE_MODEL, STARTS_A_SUBAGENT, StreamReader
 from skillgauge.hosts.prices import Prices
 from skillgauge.records.outcome import CallFailed, Measured, Outcome
 from skillgauge.records.scene import Turn
-from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, Replied, Transcript, chosen_in
+from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, Replied, SkillLoaded, Transcript
 from skillgauge.settings.schemas import Json
 
 # Takes a tool's name and input, and returns what the model reads in place of the result, or None to allow the call.
@@ -21,41 +22,26 @@ FINAL_TOOL = "StructuredOutput"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ToolAnswer:
-    """With `aborts`, the text says why the run ends here."""
-
-    text: str
-    is_error: bool = False
-    aborts: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
 class DriverOptions:
-    """The turn ends as soon as a skill or agent in `stop_at` is called.
+    """The turn ends as soon as a skill or agent in `stop_at` is called, or with `stops_at_any_call`, any tool.
 
-    `user` takes the events so far and whether a question is open, and returns an answer or None. `serve` takes a
-    server, a tool and its input. `commands_run` gives the calls that stand-in commands got since it was last asked.
-    Each may raise `CallFailed`. `back_off` hears how long a rate limit holds, and `note_overage` that a subscription
-    has begun to pay for extra usage.
+    `commands_run` gives the calls that stand-in commands have had since it was last asked.
     """
 
     policy: Policy
     timeout_s: float
     prices: Prices
-    account: Account
-    back_off: Callable[[float], None]
-    note_overage: Callable[[], None]
+    context: CallContext
     stop_at: Collection[str] = ()
     history: Sequence[Turn] = ()
     as_command: bool = False
-    user: Callable[[Sequence[AnyEvent], bool], str | None] = lambda events, is_asked: None
-    serve: Callable[[str, str, Json], ToolAnswer] | None = None
     commands_run: Callable[[], Sequence[AnyEvent]] = tuple
     stops_at_any_call: bool = False
     needs_sandbox: bool = False
 
-    def ends_on(self, call: Called) -> bool:
-        return self.stops_at_any_call or chosen_in(call) in self.stop_at
+    def ends_on(self, event: AnyEvent) -> bool:
+        is_choice = isinstance(event, SkillLoaded) and not event.by_reading and event.name in self.stop_at
+        return is_choice or (self.stops_at_any_call and isinstance(event, Called))
 
 
 def drive(session: Session, prompt: Content, options: DriverOptions) -> Outcome[Transcript]:
@@ -76,7 +62,7 @@ def drive(session: Session, prompt: Content, options: DriverOptions) -> Outcome[
 
 class _Drive:
     def __init__(self, session: Session, options: DriverOptions) -> None:
-        self.session, self.options, self.account = session, options, options.account
+        self.session, self.options, self.account = session, options, options.context.account
         launch = session.launch
         renamed = cast(Json, launch.settings.get("modelOverrides") or {}).values()
         self.reader = StreamReader(
@@ -112,7 +98,8 @@ class _Drive:
             prompt, as_command = answer, False
 
     def _user_says(self, *, in_call: bool) -> str | None:
-        answer = self.options.user(self.reader.events, in_call)
+        simulator = self.options.context.simulator
+        answer = simulator.user(self.reader.events, in_call) if simulator else None
         self.reader.events += [] if answer is None else [Replied(text=answer, in_call=in_call)]
         return answer
 
@@ -121,7 +108,7 @@ class _Drive:
         if line.get("agent_id") and line.get("parent_tool_use_id"):
             self._subagents[line["agent_id"]] = line["parent_tool_use_id"]
         for event in self.reader.note(line):
-            if isinstance(event, Called) and self.options.ends_on(event):
+            if self.options.ends_on(event):
                 self._decide()
             elif isinstance(event, Answered):
                 self._note_answer(event)
@@ -148,9 +135,9 @@ class _Drive:
             case {"subtype": "api_retry", "error_status": 429, "retry_delay_ms": delay_ms}:
                 if delay_ms > self.options.timeout_s * 1000:
                     raise CallFailed("limit", f"a rate limit holds for another {delay_ms / 1000:.0f} s", 0.0)
-                self.options.back_off(delay_ms / 1000)
+                self.options.context.back_off(delay_ms / 1000)
             case {"type": "rate_limit_event", "rate_limit_info": {"isUsingOverage": True}}:
-                self.options.note_overage()
+                self.options.context.note_overage()
 
     def _decide(self) -> None:
         if not self.decided:
@@ -158,8 +145,8 @@ class _Drive:
             self.session.interrupt()
 
     def _serve(self, line: Json, server: str, call: Json) -> None:
-        assert self.options.serve is not None
-        answer = self.options.serve(server, call["name"], call.get("arguments") or {})
+        assert self.options.context.simulator is not None
+        answer = self.options.context.simulator.serve(server, call["name"], call.get("arguments") or {})
         if answer.aborts:
             self.aborted = self.aborted or answer.text
             self._decide()

@@ -5,8 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from skillgauge.hosts.base import NOT_THE_SHAPE
+from skillgauge.records.common import Cause
 from skillgauge.records.model_names import are_different_models, claude_id
-from skillgauge.records.outcome import Cause, Unmeasured
+from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.schemas import Json
 
 LOGIN_ADVICE = "Run `claude auth login`; for an unattended job, set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
@@ -34,8 +36,6 @@ _NO_LOGIN = re.compile(
 _FAILED_INSIDE = re.compile(r"^(?:Agent terminated early due to an API error|API Error)\b.*", re.MULTILINE)
 # Any other reason, such as pause_turn, means that the model had not finished.
 _FINISHED = (None, "end_turn", "tool_use", "stop_sequence")
-
-NOT_THE_SHAPE = "the judge's reply was invalid: it was not a JSON object of the required shape"
 
 
 def api_failure(status: int | None, text: str, cost_usd: float | None = 0.0) -> Unmeasured:

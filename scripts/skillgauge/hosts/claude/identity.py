@@ -3,9 +3,9 @@
 import json
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 from urllib.parse import urlsplit
 
+from skillgauge.hosts.base import Identity, TooOld
 from skillgauge.hosts.cache import NO_CACHE, AnswerCache, stamp_of
 from skillgauge.hosts.claude.binary import find_binary, version
 from skillgauge.hosts.claude.session import Launch, Session
@@ -23,31 +23,15 @@ _FIRST_WITH_VERBATIM_PROMPTS = "2.1.248"
 _SAFEGUARDS = ("disableAllHooks", "disableSkillShellExecution")
 
 
-class TooOld(CannotMeasure):
-    """This Claude Code cannot be measured with."""
-
-
 @dataclass(frozen=True, kw_only=True)
-class Identity:
-    """`model` is a full id, which the CLI never swaps silently. `logged_in` does not say that the login works.
+class ClaudeIdentity(Identity):
+    """`model` is a full id, which Claude Code never swaps silently.
 
-    `endpoint` tells one provider or gateway from another, and may hold a secret, which `endpoint_name` never does.
-    `unsafe` says why a trial's tools could run without our leave, if they could. `answers` holds what this very
-    Claude Code has said before, under the same managed settings.
+    `answers` holds what this very Claude Code has said before, under the same managed settings.
     """
 
-    binary: Path
-    version: str
-    model: str
-    logged_in: bool
     setup: UserSetup
     provider: str = "firstParty"
-    effort: str = ""
-    endpoint: str = ""
-    endpoint_name: str = ""
-    payer: str = ""
-    unsafe: str | None = None
-    commands: frozenset[str] = frozenset()
     answers: AnswerCache = NO_CACHE
 
     @property
@@ -56,7 +40,7 @@ class Identity:
         return _numbers(self.version) >= _numbers(_FIRST_WITH_VERBATIM_PROMPTS)
 
 
-def identify(model: str | None, timeout_s: float | None = None, answers: AnswerCache = NO_CACHE) -> Identity:
+def identify(model: str | None, timeout_s: float | None = None, answers: AnswerCache = NO_CACHE) -> ClaudeIdentity:
     """Start the CLI with the user's login and ask it. `model` is an id or alias, or None for the user's own.
 
     The answer is never kept, since a login and managed settings change unseen.
@@ -84,7 +68,7 @@ def identify(model: str | None, timeout_s: float | None = None, answers: AnswerC
     host = urlsplit(addresses[0]).netloc.rpartition("@")[2] if addresses else None
     has_no_login = account.get("tokenSource") == "none" and account.get("apiKeySource", "none") == "none"
     cli_version = str(about.get("claude_code_version") or version())
-    return Identity(
+    return ClaudeIdentity(
         binary=binary,
         version=cli_version,
         model=str(applied["model"]),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.plugin import marketplace_plugins, read_plugin
-from skillgauge.catalog.skill import Group, Target
+from skillgauge.catalog.skill import Target
 from skillgauge.hosts.claude.binary import installed_plugins
 from skillgauge.settings.paths import claude_config_folder
 
@@ -28,7 +28,3 @@ def installed_targets() -> Iterator[Target]:
             target = discover(plugin.root, plugin)
             if groups := tuple(group for group in target.groups if group.plugin is plugin):
                 yield replace(target, skills=groups[0].skills, groups=groups, left_out=())
-
-
-def installed_groups() -> list[Group]:
-    return [group for target in installed_targets() for group in target.groups]

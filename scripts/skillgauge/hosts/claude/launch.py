@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.hosts.claude.capture import traits_of
-from skillgauge.hosts.claude.identity import Identity
+from skillgauge.hosts.claude.identity import ClaudeIdentity
 from skillgauge.hosts.claude.session import Launch
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.scene import Scene
@@ -12,7 +12,7 @@ from skillgauge.records.scene import Scene
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
 
 
-def bare_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
+def bare_launch(claude: ClaudeIdentity, arm: Arm, folder: Path) -> Launch:
     """Return a launch with all that shapes the skill list, and without the login."""
     return Launch(
         binary=claude.binary,
@@ -26,7 +26,7 @@ def bare_launch(claude: Identity, arm: Arm, folder: Path) -> Launch:
     )
 
 
-def logged_in_launch(claude: Identity, arm: Arm, folder: Path, scratch: Path | None = None) -> Launch:
+def logged_in_launch(claude: ClaudeIdentity, arm: Arm, folder: Path, scratch: Path | None = None) -> Launch:
     """A text in place of the system prompt needs no skill list, so its prompts can always go as they stand."""
     needs_no_list = arm.system_prompt is not None
     unexpanded = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if needs_no_list and not claude.knows_verbatim_prompts else {}

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Protocol
 
+from skillgauge.hosts.base import Account
 from skillgauge.hosts.claude.session import Session
 from skillgauge.hosts.claude.stream import StreamReader
 from skillgauge.records.outcome import CallFailed
@@ -19,30 +19,6 @@ _LONG_ANSWER_USD = 0.02
 
 # By a call's id, the agent that made it: the id of the call that started a subagent, or None for the main conversation.
 Callers = Mapping[str, str | None]
-
-
-class Account(Protocol):
-    """A model call's share of the cost cap. Each method raises `CallFailed` when the cap leaves no way to go on."""
-
-    def answer_begins(self) -> None: ...
-
-    def note_cost(self, added_usd: float, request_usd: float = 0.0, *, in_subagent: bool = False) -> None:
-        """Hear of more spending, and of what one finished request cost."""
-
-    def note_streaming(self, so_far_usd: float) -> None:
-        """Hear what the output of an unfinished request has cost so far."""
-
-    def note_requests(self, requests: int) -> None:
-        """Hear how many requests are under way, or can start without our leave."""
-
-    def may_request(self, requests: int, *, starts_subagent: bool = False) -> bool:
-        """Tell whether there is room now for so many requests at once, and reserve it if there is."""
-
-    def wait_for_room(self) -> None:
-        """Wait until there is room for one request, and reserve it."""
-
-    def check_cap(self, *, is_unasked: bool = False) -> None:
-        """Make sure that a request under way may go on. `is_unasked` says that Claude Code started it by itself."""
 
 
 class Meter:

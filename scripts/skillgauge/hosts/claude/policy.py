@@ -1,4 +1,4 @@
-"""What a trial's model may do, and our own words to it."""
+"""What a trial's model may do."""
 
 import os
 import re
@@ -7,24 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.hosts.claude.driver import Policy
+from skillgauge.hosts.spec import WORDING
 from skillgauge.records.scene import is_settings
+from skillgauge.records.transcript import GRANTABLE_TOOLS, READING_TOOLS
 from skillgauge.settings.paths import claude_config_folder
 
-# All that we say to a trial's model, and so a part of every trial's key.
-WORDING = {
-    # A bare refusal would send the model looking for another way, and a skill picked as a way round is no trigger.
-    "skill": "That skill counts as loaded, and has no further instructions here. Do not load another in its place.",
-    "tool": "This call gives no output in this session. Do not retry it. Go on as you would have done after it.",
-    "not granted": "{tool} is not allowed in this run. Do the task with the other tools.",
-    "unknown": "{tool} is not available, and nobody is here to answer questions. Go on with your best judgement.",
-    "writes outside": "Files may be written only in the working directory.",
-    "reads outside": "That path is outside the working directory.",
-    "stand-in": "Call {name} by its name alone, with no path.",
-    "forced": "Follow this skill, which is already loaded. Its files are in {folder}.\n\n{body}",
-}
-OPENING = "Hello. My request follows in the next message. For now, only say that you are ready."
-GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
-READING_TOOLS = ("Read", "Glob", "Grep")
 _WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
 # A subagent's own calls come to the same policy.
 _HARMLESS_TOOLS = (

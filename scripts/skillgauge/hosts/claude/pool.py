@@ -15,8 +15,8 @@ _PATIENCE_S = 0.35
 class SessionPool:
     """Lends sessions that behave as new. It grows only while all its members are waiting for the API."""
 
-    def __init__(self, jobs: int) -> None:
-        self._most = jobs + (jobs + 1) // 2  # the two arms of a task take turns, so some of each wait idle
+    def __init__(self) -> None:
+        self.jobs = 1
         self._idle: list[Session] = []
         self._busy: list[Session] = []
         self._changed = threading.Condition()
@@ -73,6 +73,7 @@ class SessionPool:
         waits = [time.monotonic() - since for since in alike if since is not None]
         if alike and not (waits and min(waits) > _PATIENCE_S):
             return None
-        if self._idle and len(self._idle) + len(self._busy) >= self._most:
+        most = self.jobs + (self.jobs + 1) // 2  # the two arms of a task take turns, so some of each wait idle
+        if self._idle and len(self._idle) + len(self._busy) >= most:
             self._idle.pop(0).close()
         return Session(launch)

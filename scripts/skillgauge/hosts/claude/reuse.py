@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from skillgauge.hosts.claude.policy import READING_TOOLS
 from skillgauge.hosts.spec import TrialSpec
-from skillgauge.records.transcript import ASK, Trial
+from skillgauge.records.transcript import ASK, READING_TOOLS, Trial
 from skillgauge.scene.mocks import mocked_tools
 
 # A rewind undoes these. A shell keeps its folder and its jobs, and other tools leave tasks, schedules or a mode.

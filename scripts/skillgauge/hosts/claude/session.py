@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
+from skillgauge.hosts.base import Content
 from skillgauge.records.outcome import CallFailed
 from skillgauge.records.scene import Turn
 from skillgauge.scene.reaper import GRACE_S, guarded, scratch_folder
@@ -26,7 +27,6 @@ _PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-j
 _ISOLATION = ("--strict-mcp-config", "--no-session-persistence")
 # With `ask: ["*"]` every tool call comes to us for permission, whatever a skill's `allowed-tools` says.
 _PERMISSIONS = ("--permission-mode", "default", "--permission-prompt-tool", "stdio")
-Content = str | Sequence[Mapping[str, object]]
 _CONTROL_TIMEOUT_S = 10
 _COST_TIMEOUT_S = 2
 _POLL_S = 0.05

@@ -1,16 +1,22 @@
 """Claude Code's stream-json, read into a transcript. Pure."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import PurePath
 
+from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.hosts.claude.failures import failure_inside, model_failure, result_failure
 from skillgauge.hosts.prices import Prices
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
-from skillgauge.records.transcript import Answered, AnyEvent, Called, Refused, Said, Transcript, Usage
+from skillgauge.records.transcript import Answered, AnyEvent, Called, Refused, Said, SkillLoaded, Transcript, Usage
 from skillgauge.settings.schemas import Json
+from skillgauge.text.phrases import AGENT
 
+# An entry of the skill list: its name, perhaps another name in brackets, and its description unless that was dropped.
+LISTED_ENTRY = re.compile(r"^- ([^\n]+?)(?: \([^\s()]+\))?(?:: (.*(?:\n(?!- ).*)*))?$", re.MULTILINE)
 _TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _UNREPORTED_OUTPUT_TOKENS = 200
 STARTS_A_SUBAGENT = ("Agent", "Task")
@@ -39,6 +45,28 @@ def events_in(line: Json) -> Iterator[Said | Called | Answered | Refused]:
                     yield Refused(id=call_id, subagent=subagent)
 
 
+def chosen_in(call: Called) -> str:
+    """Return the skill or command that a call asks for, or `agent:NAME`, or "" for a call of another tool."""
+    if call.tool in ("Agent", "Task") and (agent := call.input.get("subagent_type")):
+        return f"{AGENT}{str(agent).strip().lower()}"
+    return str(call.input.get("skill", "")).strip().removeprefix("/") if call.tool == "Skill" else ""
+
+
+def _subagent_name(start: Called | None) -> str:
+    """Return a subagent's type and task, or the skill that runs in it, from the call that started it."""
+    parts = (start.input.get(key) for key in ("subagent_type", "skill", "description")) if start else ()
+    return ": ".join(str(part) for part in parts if part) or "unnamed"
+
+
+def _load_in(call: Called) -> SkillLoaded | None:
+    if name := chosen_in(call):
+        return SkillLoaded(id=call.id, name=name, subagent=call.subagent)
+    file = PurePath(str(call.input.get("file_path", "")))
+    if call.tool == "Read" and file.name == SKILL_FILE:
+        return SkillLoaded(id=call.id, name=file.parent.name, by_reading=True, subagent=call.subagent)
+    return None
+
+
 def _is_made_up(line: Json) -> bool:
     """Claude Code reports an API error as a message from the assistant."""
     return bool(line.get("error")) or line["message"].get("model") == "<synthetic>"
@@ -61,9 +89,10 @@ class StreamReader:
         self.failure: Unmeasured | None = None
         self._results: list[Json] = []
 
-    def note(self, line: Json) -> list[Said | Called | Answered | Refused]:
+    def note(self, line: Json) -> list[AnyEvent]:
         """Take a line, and return its events."""
-        events = list(events_in(line))
+        events: list[AnyEvent] = list(events_in(line))
+        events += [load for call in events if isinstance(call, Called) and (load := _load_in(call))]
         self.events += events
         match line:
             case {"type": "assistant", "message": dict(message)} if not _is_made_up(line):

@@ -12,9 +12,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.hosts.claude.capture import Capture, capture, conversation_in
+from skillgauge.hosts.claude.capture import capture, conversation_in
 from skillgauge.hosts.claude.session import Launch
 from skillgauge.hosts.claude.user_setup import LISTING_VARIABLE
+from skillgauge.hosts.listing import SkillList
 from skillgauge.settings.errors import CannotMeasure
 
 PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
@@ -24,7 +25,7 @@ _ROOM_FOR_ALL = "100000000"
 _MARGIN_CHARS = 500
 
 
-def capture_together(bare: Launch, empty: Capture, plugins: Mapping[str, Path]) -> dict[str, Capture]:
+def capture_together(bare: Launch, empty: SkillList, plugins: Mapping[str, Path]) -> dict[str, SkillList]:
     """Return, by its name, what each plugin would show alone. One for which that is not certain is left out.
 
     `empty` is the capture of the `bare` launch, with no plugin. The whole less every plugin must come to the same.
@@ -45,7 +46,7 @@ def capture_together(bare: Launch, empty: Capture, plugins: Mapping[str, Path]) 
     return {}
 
 
-def split(whole: Capture, conversation: str, names: Sequence[str]) -> list[Capture]:
+def split(whole: SkillList, conversation: str, names: Sequence[str]) -> list[SkillList]:
     """Return for each name the capture without the skills, commands and agents of the other named plugins."""
     sizes = dict.fromkeys(names, 0)
 

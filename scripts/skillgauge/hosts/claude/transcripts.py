@@ -16,9 +16,9 @@ from typing import BinaryIO, Literal
 
 import msgspec
 
-from skillgauge.hosts.claude.stream import events_in
+from skillgauge.hosts.claude.stream import LISTED_ENTRY, chosen_in, events_in
 from skillgauge.records.model_names import bytes_per_token
-from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, chosen_in
+from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called
 from skillgauge.records.usage import FailureCause
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.schemas import Json
@@ -43,7 +43,6 @@ _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _BASE_FOLDER = re.compile(r"Base directory for this skill: (.+)")
 _SKILL_FILE = re.compile(r"(.*)[/\\]SKILL\.md")
 _PRINTED_SKILL_FILE = re.compile(r"""\b(?:cat|head|sed -n)\s(?:[^|;&>\n]*?[\s"'])?([^\s"'>]*)/SKILL\.md""")
-_LISTED = re.compile(r"^- (\S+?)(?: \([^\s()]+\))?(?:: .*(?:\n(?!- ).*)*)?$", re.MULTILINE)
 _CAUSES: dict[str, FailureCause] = {
     "Unknown skill": "unknown",
     "disable-model-invocation": "user-only",
@@ -403,7 +402,7 @@ def _cause_of(result: str) -> FailureCause:
 
 @lru_cache(64)
 def _entries(listing: str, names: tuple[str, ...]) -> dict[str, str]:
-    entries = {entry[1]: entry[0] for entry in _LISTED.finditer(listing)}
+    entries = {entry[1]: entry[0] for entry in LISTED_ENTRY.finditer(listing)}
     return {name: entries.get(name, f"- {name}") for name in names} if names else entries
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from skillgauge.catalog.skill import Component, Group, Skill
-from skillgauge.experiment.skill_files import WorkingFiles, working_files
+from skillgauge.catalog.skill_files import WorkingFiles, working_files
 
 _LARGEST_PAGE_BYTES = 1024 * 1024
 

@@ -5,26 +5,25 @@ Settings and MCP servers are never in a copy, and hooks only under --trust.
 
 import json
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from skillgauge.catalog.dependencies import dependencies
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.hooks import declared_hooks, hook_commands
 from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.plugin import MANIFEST, Plugin
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill
-from skillgauge.experiment.dependencies import dependencies
-from skillgauge.experiment.skill_files import WorkingFiles, mounted_folder, working_files
+from skillgauge.catalog.skill_files import WorkingFiles, mounted_folder, working_files
 from skillgauge.hosts.spec import Arm
+from skillgauge.scene.harmless import as_command_lines, harmless
 from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import shown
 
-_AGENT_POWERS = re.compile("mcpServers|hooks|permissionMode")
 # By their place in a plugin or in .claude: a text to write, or a file to copy.
 Contents = Mapping[Path, str | Path]
 
@@ -106,39 +105,6 @@ def baseline_arm(scratch: Path, skill: Skill, group: Group, withheld: Collection
     return _working_arm(scratch, replace(group, skills=()), others, found, {})
 
 
-def harmless(agent: str) -> str:
-    """Return an agent without the keys by which it would start a server or widen its permissions."""
-    front = parse_frontmatter(agent)
-    if not _AGENT_POWERS.search(front.source) and _AGENT_POWERS.search(" ".join(map(str, front.fields))) is None:
-        return agent
-    kept = {key: value for key, value in front.fields.items() if not _AGENT_POWERS.search(str(key))}
-    return f"---\n{json.dumps(kept, default=str)}\n---\n{front.body}"
-
-
-def with_hooks_as_command_lines(skill: str) -> str:
-    """Return a skill or command whose hooks all go through a shell, and so through our sandbox."""
-    front = parse_frontmatter(skill)
-    hooks = front.fields.get("hooks")
-    if hooks == (lines := _as_command_lines(hooks)):
-        return skill
-    return f"---\n{json.dumps({**front.fields, 'hooks': lines}, default=str)}\n---\n{front.body}"
-
-
-def _as_command_lines(hooks: object) -> object:
-    """Claude Code starts a hook that has `args`, or a `shell` of its own, without the wrapper that sandboxes it."""
-    if isinstance(hooks, list):
-        return list(map(_as_command_lines, hooks))
-    if not isinstance(hooks, dict):
-        return hooks
-    if not isinstance(hooks.get("command"), str):
-        return {key: _as_command_lines(value) for key, value in hooks.items()}
-    hook = {key: value for key, value in hooks.items() if key not in ("args", "shell")}
-    if isinstance(hooks.get("args"), list):
-        words = ("'" + str(word).replace("'", "'\\''") + "'" for word in (hooks["command"], *hooks["args"]))
-        hook["command"] = re.sub(r"\$\{CLAUDE_\w+\}", lambda name: f"'\"{name[0]}\"'", " ".join(words))
-    return hook
-
-
 def _working_arm(
     scratch: Path, group: Group, others: Collection[Skill], found: Sequence[WorkingFiles], texts: Mapping[Path, str]
 ) -> Arm:
@@ -166,7 +132,7 @@ def _as_one_file(hooks: Sequence[tuple[Path, Mapping[str, object]]]) -> dict[Pat
     for _, events in hooks:
         for event, matchers in events.items():
             merged.setdefault(event, []).extend(matchers if isinstance(matchers, list) else ())
-    return {Path("hooks/hooks.json"): json.dumps({"hooks": _as_command_lines(merged)})} if merged else {}
+    return {Path("hooks/hooks.json"): json.dumps({"hooks": as_command_lines(merged)})} if merged else {}
 
 
 def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Contents]:

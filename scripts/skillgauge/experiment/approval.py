@@ -1,0 +1,135 @@
+"""The estimate of a whole command: shown by a dry run, and held against the cap before anything is spent."""
+
+import math
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, cast
+
+import click
+
+from skillgauge.experiment.costs import CostRange, estimate_from
+from skillgauge.experiment.estimates import by_kind, estimate, total
+from skillgauge.experiment.experiment import Variation
+from skillgauge.experiment.models import joint_model
+from skillgauge.experiment.plan import Plan
+from skillgauge.experiment.run import Run
+from skillgauge.records.common import (
+    CheaperWay,
+    DryRunRecord,
+    Estimate,
+    ModelEstimate,
+    TotalEstimate,
+    describe_cheaper,
+    describe_estimate,
+)
+from skillgauge.settings.errors import CannotMeasure
+from skillgauge.text.phrases import dollars
+
+Plans = Mapping[Run, Plan[Any]]
+_TAKE_FIT = ("trigger", "evaluate", "benchmark", "compare", "profile")
+
+
+def preview(whole: Run, plans: Plans) -> DryRunRecord:
+    estimated = _estimate(whole, plans)
+    blocked = (whole.why_blocked if estimated["calls"] else None) or next(
+        (run.halted for run in plans if run.halted), None
+    )
+    record: dict[str, object] = {
+        "schema_version": 1,
+        "command": whole.command,
+        "target": str(whole.target),
+        **whole.measured_with,
+        "dry_run": True,
+        **whole.routing,
+        "estimate": estimated,
+        "warnings": _warnings(whole, plans),
+        "stopped": blocked.reason if blocked else None,
+    }
+    if whole.options.models:
+        record["model"] = joint_model(plans)
+        record["models"] = [
+            ModelEstimate(
+                model=run.measured_with["model"],
+                named=str(run.options.model),
+                estimate=_added_up(run, [part for part in estimated["parts"] if part.get("model") == run.model_name]),
+            )
+            for run in plans
+        ]
+    return cast(DryRunRecord, record)
+
+
+def approve(whole: Run, plans: Plans) -> None:
+    """Show the estimate. Above the cap, ask in a terminal and refuse anywhere else."""
+    estimated = _estimate(whole, plans)
+    if estimated["parts"]:
+        print(describe_estimate(estimated, whole.routing.get("payer")), file=sys.stderr, flush=True)
+    for warning in _warnings(whole, plans):
+        print(f"Warning: {warning}.", file=sys.stderr, flush=True)
+    if estimated["cost_usd"] <= whole.budget.cap_usd:
+        return
+    wanted_usd = round(estimated["cost_usd"] * 1.5 + 0.005, 2)
+    ways = "".join(f"\n  {line}" for line in describe_cheaper(estimated))
+    question = (f"Cheaper ways:{ways}\n" if ways else "") + f"Raise the cap to {dollars(wanted_usd)} and go on?"
+    at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    with suppress(click.Abort):
+        if at_a_terminal and click.confirm(question, err=True):
+            whole.budget.cap_usd = wanted_usd
+            return
+    raise CannotMeasure(
+        f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
+        f"or measure less. `lint` and `score` cost nothing{ways and f'. Cheaper ways:{ways}'}"
+    )
+
+
+def _warnings(whole: Run, plans: Plans) -> list[str]:
+    return list({warning: None for run in (whole, *plans) for warning in run.warnings})
+
+
+def _estimate(whole: Run, plans: Plans) -> TotalEstimate:
+    estimated, cap_usd = _added_up(whole, _parts(whole, plans)), whole.budget.cap_usd
+    if estimated["cost_usd"] <= cap_usd:
+        return estimated
+    if whole.options.fit:
+        fitting = _added_up(whole, [_share_of(part, cap_usd / estimated["cost_usd"]) for part in estimated["parts"]])
+        return {**fitting, "cost_usd": cap_usd, "high_usd": cap_usd, "whole_usd": estimated["cost_usd"]}
+    can_fit = whole.command in _TAKE_FIT and not whole.options.shard
+    ways = [way for way in _other_ways(whole, plans) if way["cost_usd"] < 0.95 * estimated["cost_usd"]]
+    return {**estimated, "cheaper": [CheaperWay(flags="--fit", cost_usd=cap_usd), *ways] if can_fit else ways}
+
+
+def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
+    """Yield the flags that every model's plan offers, then each model alone."""
+
+    def way(flags: str, some_plans: Plans) -> CheaperWay:
+        return CheaperWay(flags=flags, cost_usd=sum(part["cost_usd"] for part in _parts(whole, some_plans, flags)))
+
+    offers = [plan.cheaper for plan in plans.values()]
+    yield from (way(flags, plans) for flags in offers[0] if all(flags in offer for offer in offers))
+    if whole.options.models:
+        yield from (way(f"--models {run.options.model}", {run: plan}) for run, plan in plans.items())
+
+
+def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:
+    for run, plan in plans.items():
+        vary: Variation = plan.cheaper.get(flags, lambda experiment: experiment)
+        for part in by_kind([*estimate(map(vary, plan.experiments)), *plan.later_calls(vary)]):
+            yield {**part, "model": run.model_name} if whole.options.models else part
+
+
+def _share_of(part: Estimate, share: float) -> Estimate:
+    cost = CostRange(share * part["low_usd"], share * part["cost_usd"], share * part["cost_usd"])
+    return part | estimate_from(part["what"], math.ceil(share * part["calls"]), cost, part["reused"])
+
+
+def _added_up(run: Run, estimates: Iterable[Estimate]) -> TotalEstimate:
+    parts = [part for part in estimates if part["calls"] or part["reused"]]
+    whole = total("", parts)
+    return TotalEstimate(
+        calls=whole["calls"],
+        cost_usd=whole["cost_usd"],
+        low_usd=whole["low_usd"],
+        high_usd=whole["high_usd"],
+        max_cost_usd=run.budget.cap_usd,
+        parts=parts,
+    )

@@ -1,0 +1,101 @@
+"""Running experiments: each case is a task for the scheduler, which ends with the case's rows."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any
+
+from skillgauge.catalog.skill import Skill
+from skillgauge.experiment.estimates import estimate_case
+from skillgauge.experiment.experiment import AnyExperiment, Attempt, Case, Experiment, Grade, Row, Source
+from skillgauge.experiment.scheduler import Steps
+from skillgauge.experiment.trials import run_trials
+
+
+class Results:
+    """The rows of the cases that were measured, which for a shard are only some."""
+
+    def __init__(self) -> None:
+        self._rows: dict[Case[Any], dict[tuple[int, str], Row[Any]]] = {}
+
+    def of(self, experiment: Experiment[Source, Grade]) -> dict[Case[Source], list[Row[Grade]]]:
+        return {case: self.rows(case) for case in experiment.cases if case in self._rows}
+
+    def rows(self, case: Case[Any]) -> list[Row[Any]]:
+        """Return a case's rows by their ordinal. A trial that was graded again has only its later row."""
+        return sorted(self._rows.get(case, {}).values(), key=lambda row: row.ordinal)
+
+    def add(self, case: Case[Any], rows: Sequence[Row[Any]]) -> None:
+        self._rows.setdefault(case, {}).update({(row.ordinal, row.arm): row for row in rows})
+
+    def capped_skills(self, experiment: AnyExperiment) -> set[Skill]:
+        """Return the skills that need a case which the cap cut short."""
+        cut = (
+            case
+            for case, rows in self.of(experiment).items()
+            if any(row.missing and row.missing.cause == "cap" for row in rows)
+        )
+        return set().union(*{case.concerns for case in cut})
+
+
+def measure(experiments: Sequence[AnyExperiment]) -> Results:
+    """Run experiments that share a scheduler. Each case is finished, repeats and grading included, before later ones.
+
+    With --fit, the most needed skill comes first in every experiment and on every model, then the next.
+    """
+    results = Results()
+    if not experiments:
+        return results
+    scheduler = experiments[0].run.scheduler
+    scheduler.made.clear()  # from here on, an earlier answer counts as reused
+    places = {skill: place for place, skill in enumerate(scheduler.options.fit.order if scheduler.options.fit else ())}
+
+    @cache
+    def need(skills: Collection[Skill]) -> int:
+        return min((places.get(skill, len(places)) for skill in skills), default=0)
+
+    tasks = []
+    for number, experiment in enumerate(experiments):
+        priorities = {case: (need(case.concerns), number, place) for place, case in enumerate(experiment.cases)}
+        measurement = _Measurement(experiment, priorities, results)
+        tasks += [(priority, measurement, case) for case, priority in priorities.items()]
+    for _, measurement, case in sorted(tasks, key=lambda task: task[0]):
+        measurement.start(case)
+    scheduler.finish(
+        " and ".join(dict.fromkeys(experiment.what for experiment in experiments if experiment.cases)).capitalize()
+    )
+    return results
+
+
+class _Measurement:
+    def __init__(
+        self, experiment: AnyExperiment, priorities: dict[Case[Any], tuple[int, int, int]], results: Results
+    ) -> None:
+        self.experiment, self.priorities, self.results = experiment, priorities, results
+        self._finished: set[Case[Any]] = set()
+
+    def start(self, case: Case[Any]) -> None:
+        run = self.experiment.run
+        may_cost = case not in self._finished and run.logged_in and not self.experiment.replayed
+        estimate_usd = (
+            sum(part["cost_usd"] for part in estimate_case(self.experiment, case, set())) if may_cost else 0.0
+        )
+        self._finished.discard(case)
+        run.scheduler.start(self._steps(case), self.priorities[case], estimate_usd)
+
+    def _steps(self, case: Case[Any]) -> Steps[None]:
+        rule = self.experiment.rule
+        while ordinals := rule.next_ordinals(case, self.results.rows(case)):
+            self.results.add(case, (yield from self._graded(case, ordinals)))
+            for other in rule.reopened_by(case, self.results.rows(case)):
+                if other in self._finished:
+                    self.start(other)
+        self._finished.add(case)
+
+    def _graded(self, case: Case[Any], ordinals: Sequence[int]) -> Steps[Sequence[Row[Any]]]:
+        experiment = self.experiment
+        if experiment.replayed:
+            return [experiment.replayed(case, ordinal) for ordinal in ordinals]
+        trials = case.trials(ordinals)
+        outcomes = yield from run_trials(experiment.run, [spec for _, spec in trials])
+        attempts = [Attempt(arm, spec, outcome) for (arm, spec), outcome in zip(trials, outcomes, strict=True)]
+        return (yield from experiment.grader.grade(case, attempts))

@@ -1,0 +1,188 @@
+"""Task cases as trials, and finished trials as runs to grade."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillgauge.cases.case import TaskCase
+from skillgauge.catalog.inline_shell import why_undelivered
+from skillgauge.catalog.skill import Group
+from skillgauge.checks.output import Output
+from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
+from skillgauge.experiment.judge import Judge
+from skillgauge.experiment.plan import trials_key
+from skillgauge.experiment.run import Run, model_setup
+from skillgauge.experiment.scheduler import Steps
+from skillgauge.experiment.simulator import simulator_for
+from skillgauge.experiment.trials import sandboxed
+from skillgauge.grading.grader import grade, grading_estimates
+from skillgauge.grading.hindrances import NO_INLINE_SHELL, foreseen, hindrances_of
+from skillgauge.grading.options import TaskOptions
+from skillgauge.grading.task_run import TaskRun
+from skillgauge.hosts.spec import Arm, Setup, TrialSpec
+from skillgauge.records.common import Estimate
+from skillgauge.records.model_names import are_different_models
+from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
+from skillgauge.records.tasks import RefusalRow, TaskCaseRef, TaskFacts, TaskRunRow
+from skillgauge.records.transcript import Answered, Called, Said, Transcript, Trial, conversation
+from skillgauge.scene.mocks import mocked_tools
+from skillgauge.scene.sandbox import answers_lie_in
+from skillgauge.scene.staging import staged, why_not_allowed
+from skillgauge.settings.digest import digest
+from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
+from skillgauge.text.phrases import clipped
+
+_MAX_TURNS = 40
+_TIMEOUT_S = 900
+
+
+class TaskGrader(Grader[TaskCase, TaskRunRow]):
+    """Grades each run on its case's checks."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge = judge
+
+    def grade(self, case: Case[TaskCase], attempts: Sequence[Attempt]) -> Steps[Sequence[Row[TaskRunRow]]]:
+        runs = [read_task(case.source, spec, outcome) for _, spec, outcome in attempts]
+        graded = yield from grade(self.judge, runs)
+        return [
+            replace(row, arm=attempt.arm, ordinal=attempt.spec.ordinal)
+            for row, attempt in zip(graded, attempts, strict=True)
+        ]
+
+    def estimate(self, case: Case[TaskCase], trials: Mapping[TrialSpec, Measured[Trial] | None]) -> list[Estimate]:
+        return grading_estimates(
+            self.judge, [read_task(case.source, spec, saved or STOPPED) for spec, saved in trials.items()]
+        )
+
+
+def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
+    if problem := why_undelivered(case.skill):
+        return f"{case.skill.name} does not load: {problem}"
+    if case.skill.unscanned and not options.force_skill:
+        return f"{case.skill.name} is not listed: {case.skill.unscanned}; --force-skill loads it anyway"
+    unsupported = run.connection.why_unsupported(case.prompt, case.scene) if run.connection else None
+    return why_not_allowed(case.flags, options.allow_tools, trust=run.options.trust) or unsupported
+
+
+def offered(run: Run, arm: Arm) -> Arm:
+    """Return a task's arm, with a `load_error` unless the model is offered its skill or is handed it."""
+    if not (run.connection and (skill := arm.skill)):
+        return arm
+    listing = run.connection.listing_of(Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), arm)
+    if listing.reach(skill) == "unlisted" and not (
+        arm.is_forced or skill.front.text("paths") or listing.arm.load_error
+    ):
+        host = run.scheduler.host.title
+        return replace(arm, load_error=f"{host} does not list {skill.name}; --force-skill loads it anyway")
+    return listing.arm
+
+
+def task_case(run: Run, case: TaskCase, arms: Mapping[str, Arm], options: TaskOptions, runs: int = 1) -> Case[TaskCase]:
+    """Only a case's `command` checks are in its trials, so any other new check reruns nothing."""
+    scene = staged(case.scene, [arm.skill for arm in arms.values() if arm.skill], run.options.project, run.options.user)
+    setup = Setup(
+        host=model_setup(run.connection),
+        tools="workspace",
+        granted=tuple(sorted(options.allow_tools)),
+        max_turns=options.max_turns or case.max_turns or _MAX_TURNS,
+        timeout_s=run.options.timeout_s or case.timeout_s or _TIMEOUT_S,
+        hidden=answers_lie_in(case.skill, case.file),
+        simulator=simulator_for(scene, run),
+        check_commands=case.check_commands,
+    )
+    specs = {
+        name: sandboxed(run, TrialSpec(prompt=case.prompt, scene=scene, arm=arm, setup=setup))
+        for name, arm in arms.items()
+    }
+    run.warnings |= dict.fromkeys(warning for spec in specs.values() for warning in foreseen(spec))
+    return Case(
+        source=case, arms=specs, repeats=Repeats.fixed(runs), skill=case.skill, concerns=frozenset([case.skill])
+    )
+
+
+def tasks_key(experiment: Experiment[Any, Any], *settings: object) -> str:
+    """Return the `shard_key` of an experiment on task cases."""
+    checks = [(case.source.name, repr(case.source.checks)) for case in experiment.cases]
+    return digest(trials_key(experiment), checks, experiment.run.options.judging.model, settings)
+
+
+def about(case: TaskCase) -> TaskCaseRef:
+    return {"name": case.name, "prompt": case.prompt, "source": f"{case.file}:{case.line}"}
+
+
+def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskRun:
+    if isinstance(outcome, Unmeasured):
+        return TaskRun(prompt=case.prompt, checks=case.checks, output=outcome)
+    arm, transcript, saved = spec.arm, outcome.data.transcript, outcome.data.output
+    assert saved is not None
+    folder, calls = output_folder(saved.name), transcript.calls
+    loaded = arm.is_forced or bool(_loads(transcript, arm)) if arm.skill else None
+    refused = [
+        RefusalRow(tool=call["name"], input=clipped(json.dumps(call["input"], ensure_ascii=False), 200))
+        for call in calls
+        if call["refused"]
+    ]
+    hindrances = hindrances_of(spec, outcome.data, loaded=bool(loaded))
+    if NO_INLINE_SHELL in hindrances:
+        refused.append(RefusalRow(tool="inline shell", input="in SKILL.md"))
+    facts = TaskFacts(
+        seconds=transcript.usage.seconds,
+        tokens=transcript.usage.tokens,
+        cost_usd=transcript.usage.cost_usd,
+        model=transcript.model,
+        loaded=loaded,
+        sandboxed=transcript.sandboxed,
+        reused=outcome.saved_at is not None,
+        hit_turn_limit=transcript.ending == "turn-limit",
+        refused=refused,
+        hindrances=hindrances,
+        reply=None,
+        folder=None,
+        files=[],
+        transcript=str(folder / TRANSCRIPT),
+    )
+    output = Output(
+        folder=folder / WORKSPACE,
+        reply=transcript.reply,
+        calls=calls,
+        created=saved.created,
+        changed=saved.changed,
+        history=spec.scene.earlier_lines,
+        conversation=conversation(transcript.events),
+        exchanges=transcript.exchanges,
+        mocked=mocked_tools(spec.scene),
+        checked=outcome.data.checked,
+        aborted=transcript.aborted,
+    )
+    if output.history:
+        facts["history"] = list(output.history)
+    if output.is_dialogue:
+        facts["conversation"] = list(output.conversation)
+    if skill_model := _skill_model(transcript, spec):
+        facts["skill_model"] = skill_model
+    if outcome.data.ran_unconfined:
+        facts["ran_unconfined"] = True
+    return TaskRun(prompt=case.prompt, checks=case.checks, output=output, facts=facts)
+
+
+def _skill_model(transcript: Transcript, spec: TrialSpec) -> str | None:
+    """Return the model that ran the skill, if the skill chose it: a fork or a slash command may name its own."""
+    if not (skill := spec.arm.skill):
+        return None
+    answers = [event for event in transcript.events if isinstance(event, Said | Called)]
+    loads = _loads(transcript, spec.arm)
+    forked = next((answer.model for answer in answers if answer.subagent in loads), None)
+    if forked and skill.front.text("model") not in ("", "inherit"):
+        return forked
+    model = forked or transcript.model
+    return model if are_different_models(spec.setup.host.model, model) else None
+
+
+def _loads(transcript: Transcript, arm: Arm) -> set[str]:
+    """Return the ids of the calls that loaded an arm's skill."""
+    assert arm.skill is not None
+    names = {*arm.skill.call_names, arm.skill.name, arm.folder_of(arm.skill).name}
+    failed = {event.id for event in transcript.events if isinstance(event, Answered) and event.failed}
+    return {load.id for load in transcript.loads if load.name in names} - failed
