@@ -4,9 +4,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from skillgauge.benchmark.summary import benchmark_results, difference, skill_row
+from skillgauge.benchmark.summary import benchmark_results, skill_row
 from skillgauge.checks.kinds import Prose
 from skillgauge.checks.output import Grade
+from skillgauge.grading.contrast import difference
 from skillgauge.grading.grader import on_common_checks, run_row
 from skillgauge.grading.task_run import no_facts
 from skillgauge.records.tasks import counts
@@ -24,7 +25,7 @@ def case(with_skill, without, **facts):
         "with_skill": [graded([one], **facts) for one in with_skill],
         "without_skill": [graded([one]) for one in without],
     }
-    return {"name": "c", "runs": runs, "difference": difference(runs)}
+    return {"name": "c", "runs": runs, "difference": difference(*runs.values())}
 
 
 def summary(cases, min_uplift=None):
@@ -70,11 +71,11 @@ def test_no_outage_turns_a_failure_into_a_pass(gains, lost, min_uplift):
 
 def test_a_check_counts_only_where_both_arms_made_it():
     runs = {"with_skill": [graded([True, True, True, None])], "without_skill": [graded([True, True, True, False])]}
-    assert difference(runs) == 0
+    assert difference(*runs.values()) == 0
     assert [arm[0]["pass_rate"] for arm in on_common_checks(runs).values()] == [1, 1]
     assert [counts(one) for one in on_common_checks(runs)["without_skill"][0]["grades"]] == [True] * 3 + [False]
     runs["with_skill"].append(graded([True, True, True, False]))
-    assert difference(runs) == 0, "a run in which it could not be made is no better than one that failed it"
+    assert difference(*runs.values()) == 0, "a run in which it could not be made is no better than one that failed it"
     apart = on_common_checks({"old": [graded([True, None])], "new": [graded([None, False])]})
     assert [arm[0]["reason"] for arm in apart.values()] == ["none of its checks could be made"] * 2
     assert graded([])["reason"] is None
@@ -82,7 +83,7 @@ def test_a_check_counts_only_where_both_arms_made_it():
 
 def test_the_difference_is_weighted():
     checks = [Prose(text="a", weight=3), Prose(text="b")]
-    assert difference({"with_skill": [graded([True, False], checks)], "without_skill": [graded([False] * 2)]}) == 0.75
+    assert difference([graded([True, False], checks)], [graded([False] * 2)]) == 0.75
 
 
 def test_a_hindered_run_that_passed_excuses_nothing_and_a_hindered_baseline_is_named():

@@ -7,7 +7,8 @@ import pytest
 
 from responders import agent_of, by_agent, grade_by_last_word, load_then, material
 from skillgauge.compare.analysis import changes_between
-from skillgauge.compare.command import FAILS_BY_DEFAULT, comparison_status
+from skillgauge.compare.command import FAILS_BY_DEFAULT
+from skillgauge.compare.pairs import comparison_status
 from skillgauge.compare.rubric import STANDARD_RUBRIC, criteria_of
 from workshop import commit_all, git, make_plugin, make_skill, write
 

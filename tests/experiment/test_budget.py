@@ -73,7 +73,7 @@ def test_the_first_subagent_goes_alone_until_its_cost_is_known():
 
 
 def test_estimates_add_up():
-    both = total([estimate_of("calls", [1, 2], reused=1), estimate_of("", [4], reused=2)])
+    both = total("calls", [estimate_of("calls", [1, 2], reused=1), estimate_of("", [4], reused=2)])
     assert both == {"what": "calls", "calls": 3, "cost_usd": 7, "low_usd": 3.5, "high_usd": 14, "reused": 3}
 
 

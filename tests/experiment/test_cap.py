@@ -3,6 +3,7 @@
 import pytest
 
 from responders import CLEAN_REVIEW, by_description, call, is_judge, judge_reply
+from skillgauge.experiment.pace import MOST_JOBS
 from workshop import make_plugin, write, write_cases
 
 MODEL = ("--model", "claude-opus-4-5")  # $5 for a million input tokens, and $25 for output
@@ -72,12 +73,19 @@ def test_going_on_unasked_after_the_output_limit_stays_under_the_cap(run, api, t
     assert 3 < sum(prices) <= ran.json["cost_usd"] + 0.001 <= 5
 
 
+def test_a_long_reply_after_a_short_first_request_stays_under_the_cap(run, api, tasks):
+    long_reply = {"delay": 2, **tokens(40_000)}
+    prices = billing(api, lambda request: long_reply if request.results else call("Glob", pattern="*"))
+    assert run("benchmark", tasks, "--runs", 1, *MODEL).code == 3
+    assert 3 < sum(prices) <= 5
+
+
 def test_requests_that_turn_dear_pass_the_cap_by_at_most_one_for_each_job(run, api, office):
     write_cases(office, {f"Pages combined {n}": "pdf" for n in range(30)})
     dear = {"delay": 1, **tokens(60_000)}
     prices = billing(api, lambda request: {"text": "No."} | dear if len(api.requests) > 3 else by_description(request))
     ran = run("trigger", office, "--runs", 1, *MODEL, *JSON)
-    assert ran.code in (1, 3) and sum(prices) <= 5 + 8 * max(prices)
+    assert ran.code in (1, 3) and sum(prices) <= 5 + MOST_JOBS * max(prices)
     assert ran.json["cost_usd"] == pytest.approx(sum(prices), abs=0.05)
 
 

@@ -1,54 +1,133 @@
-"""The frame, round a command that makes up its own answers and starts no process."""
+"""The frame and the scheduler, on a host that makes up its answers and has no skill tool, process or price."""
 
 import json
-from types import SimpleNamespace
+import threading
+from pathlib import Path
 
 import pytest
 
-from skillgauge.experiment.costs import estimate_of
-from skillgauge.experiment.execute import Plan, Sharding, conduct
+from skillgauge.catalog.discover import discover
+from skillgauge.experiment import pace
+from skillgauge.experiment.costs import CostRange
+from skillgauge.experiment.execute import execute
+from skillgauge.experiment.experiment import Case, Experiment, Grader, Row
 from skillgauge.experiment.options import RunOptions, Shard
+from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.status import exit_code, gate_status, too_few
+from skillgauge.hosts import HOSTS
+from skillgauge.hosts.arm import listing_arm
+from skillgauge.hosts.base import Connection, Host, Identity
+from skillgauge.hosts.listing import Listing
+from skillgauge.hosts.spec import Arm, ModelSetup, Setup, TrialSpec
 from skillgauge.records.outcome import Measured, Unmeasured
+from skillgauge.records.transcript import SkillLoaded, Transcript, Trial
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.database import Store
-from skillgauge.store.trials import AnswerKey
+from skillgauge.trigger.command import trigger
+from skillgauge.trigger.options import TriggerOptions
 
-ANSWER = Measured(data="yes", model="m", cost_usd=0.25)
-OUTAGE = Unmeasured(cause="outage", detail="down")
+
+def answered(*events):
+    return Measured(data=Trial(transcript=Transcript(reply="yes", events=events)), model="m", cost_usd=0.25)
+
+
+ANSWER, OUTAGE = answered(), Unmeasured(cause="outage", detail="down")
+
+
+class MadeUp(Host, Connection):
+    title, identity = "Made up", Identity(binary=Path(), version="1", model="m", logged_in=True)
+    find_binary = not_logged_in = listing_of = None
+
+    def connect(self, model, scratch, answers, timeout_s=None):
+        self.scratch = scratch
+        return self
+
+    def list_groups(self, groups, installed=None, *, only_to_read=False):
+        return {group: Listing(group=group, arm=listing_arm(self.scratch, [group])) for group in groups}
+
+    def run_trial(self, spec, context):
+        context.account.wait_for_room()
+        outcome = MadeUp.answer(spec.prompt, context)
+        context.account.note_cost(outcome.cost_usd, outcome.cost_usd)
+        return outcome
+
+
+class Counting(Grader):
+    def grade(self, case, attempts):
+        yield []
+        return [
+            Row(grade=None, missing=outcome if isinstance(outcome, Unmeasured) else None) for *_, outcome in attempts
+        ]
+
+    def estimate(self, case, trials):
+        return []
+
+
+@pytest.fixture(autouse=True)
+def host(monkeypatch):
+    monkeypatch.setitem(HOSTS, "claude", f"{__name__}:MadeUp")
 
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
-    claude = SimpleNamespace(
-        model="m", version="1", logged_in=True, effort="", endpoint_name="here", payer="", provider="firstParty"
-    )
-    monkeypatch.setattr("skillgauge.experiment.run.identify", lambda *_: claude)
+    monkeypatch.setattr("skillgauge.experiment.costs._from_figures", lambda run, spec: CostRange.around(0.25))
+    setup = Setup(host=ModelSetup(model="m"), tools="none", max_turns=1, timeout_s=1)
 
-    def command(cases, answer=lambda case: ANSWER, **options):
-        def plan(run):
-            def one(case):
-                def call(claim):
-                    claim.wait_for_room()
-                    command.calls.append(case)
-                    return answer(case)
+    def command(count, answer=lambda case: ANSWER, jobs=1, status="fail", log=(), **options):
+        def respond(prompt, context):
+            command.calls.append(int(prompt))
+            return answer(int(prompt))
 
-                return run.saved(AnswerKey(str, str(case)), "m") or run.make(AnswerKey(str, str(case)), "m", 0.25, call)
+        def plan_for(run):
+            specs = [TrialSpec(prompt=str(number), arm=Arm(), setup=setup) for number in range(count)]
+            cases = [Case(source=spec, arms={"only": spec}) for spec in specs]
+            experiment = Experiment(what="calls", run=run, cases=cases, grader=Counting())
 
-            def measure(shard=None):
-                return {"verdict": "fail", "measured": [isinstance(one(case), Measured) for case in mine]}
+            def summarise(rows):
+                measured = [not row.missing for (row,) in rows.of(experiment).values()]
+                return Summary(log={"verdict": "fail", "measured": measured, **dict(log)}, status=status)
 
-            mine = run.share(range(cases))
-            return Plan(
-                estimates=lambda: [estimate_of("calls", [0.25] * len(mine))],
-                measure=measure,
-                sharding=Sharding(key=str, measure=measure, measured=lambda record: record["measured"]),
-            )
+            return Plan(experiments=[experiment], summarise=summarise)
 
-        command.calls = []
-        return conduct("trigger", tmp_path, RunOptions(**options), plan)
+        command.calls, MadeUp.answer = [], respond
+        return execute("trigger", tmp_path, RunOptions(jobs=jobs, **options), plan_for)
 
     return command
+
+
+def test_a_trigger_run_needs_no_more_of_a_host_than_its_interface(office):
+    def choose(prompt, context):
+        names = [f"demo:{name}" for word, name in (("pages", "pdf"), ("pivot", "sheets")) if word in prompt]
+        return answered(*(SkillLoaded(id="1", name=name) for name in names))
+
+    MadeUp.answer = choose
+    record = trigger(discover(office), TriggerOptions(), RunOptions())
+    assert (record["status"], record["summary"]["passed"], record["gaps"]) == ("pass", 4, [])
+
+
+def test_the_pace_grows_while_the_api_answers_and_halves_on_a_rate_limit(monkeypatch):
+    monkeypatch.setattr(pace, "spare_bytes", lambda: 10**12)
+    own, fixed, seen = pace.Pace(None), pace.Pace(5), []
+    for step in ("answer", "answer", "answer", "rate_limit", "rate_limit", *["answer"] * 13):
+        seen.append(own.jobs)
+        for each in (own, fixed):
+            getattr(each, f"note_{step}")()
+    assert (seen[:7], own.jobs, fixed.jobs) == ([8, 16, 24, 24, 12, 12, 12], 13, 5)
+    monkeypatch.setattr(pace, "spare_bytes", lambda: 0)
+    (short := pace.Pace(None)).note_answer()
+    assert short.jobs == 8
+
+
+def test_with_no_jobs_given_more_than_eight_calls_run_at_once(command, monkeypatch):
+    monkeypatch.setattr(pace, "spare_bytes", lambda: 10**12)
+    twelve = threading.Barrier(12)
+
+    def answer(case):
+        if case:
+            twelve.wait(60)
+        return ANSWER
+
+    assert all(command(13, answer, jobs=None, max_cost_usd=100)["measured"])
 
 
 def test_a_run_is_saved_with_its_cost_and_reused_until_fresh(command):
@@ -77,6 +156,7 @@ def test_a_failure_is_tried_once_more_never_saved_and_five_in_a_row_stop_the_run
     record = command(14, lambda case: ANSWER if case == 4 else OUTAGE)
     assert command.calls == [0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6, 7, 7, 8, 8, 9, 9]
     assert record["stopped"] == "down"
+    assert record["gaps"] == [{"what": "calls", "cause": "outage", "reason": "down", "count": 13, "skills": []}]
     command(5)
     assert command.calls == [0, 1, 2, 3]
 
@@ -95,6 +175,15 @@ def test_shards_cover_each_case_once_and_pass_no_judgement(command):
     assert seen == list(range(10))
     short = command(4, lambda case: OUTAGE if case else ANSWER, shard=Shard(1, 2), fresh=True)
     assert exit_code(short) == 3
+
+
+def test_an_unreadable_file_is_a_gap_and_counts_only_when_strict(command):
+    log = {"omitted": [{"what": "case file", "by": "unreadable", "count": 1, "paths": ["a.json"]}]}
+    records = [command(1, status="pass", log=log, strict=strict) for strict in (False, True)]
+    assert [(record["verdict"], record["gaps"][0]["cause"]) for record in records] == [
+        ("pass", "unreadable"),
+        ("unmeasured", "unreadable"),
+    ]
 
 
 def test_a_tenth_may_go_unmeasured():

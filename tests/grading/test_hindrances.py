@@ -4,7 +4,7 @@ import pytest
 
 from lines import answer, assistant, call, read, result
 from skillgauge.catalog.discover import discover
-from skillgauge.compare.command import loss_stands
+from skillgauge.compare.pairs import loss_stands
 from skillgauge.grading.hindrances import foreseen, hindrances_of
 from skillgauge.hosts.arm import task_arm
 from skillgauge.hosts.spec import ModelSetup, Setup, TrialSpec

@@ -9,9 +9,9 @@ import pytest
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.discover import discover
 from skillgauge.checks.kinds import Command, Prose
-from skillgauge.experiment.options import JudgeOptions, RunOptions
+from skillgauge.experiment.options import RunOptions
 from skillgauge.grading.options import TaskOptions
-from skillgauge.grading.tasks import task_specs
+from skillgauge.grading.tasks import task_case
 from skillgauge.hosts.arm import listing_arm, task_arm
 from skillgauge.hosts.spec import Arm, ModelSetup, Setup, SimulatorSetup, TrialSpec
 from skillgauge.records.scene import CommandAnswer, Mock, Project, Repository, Scaffold, Scene, Turn
@@ -50,7 +50,7 @@ def test_only_these_fields_are_left_out_of_a_key():
         "left_out",
         "timeout_s",
         "hidden",
-        "judging",
+        "withheld",
         "folder",
         "problem",
     }
@@ -65,17 +65,16 @@ def task_key(tmp_path):
         target = discover(folder)
         scene = Scene(**{"files": {"in.txt": file}, **dict(scene)})
         case = TaskCase(name="a", prompt="Do it", skill=target.skills[0], file=file, line=1, scene=scene)
-        host = SimpleNamespace(**CLAUDE | dict(claude))
+        connection = SimpleNamespace(identity=SimpleNamespace(**CLAUDE | dict(claude)))
         run = SimpleNamespace(
-            claude=host,
-            identity_of=lambda model: host,
+            connection=connection,
+            connection_to=lambda model: connection,
             options=RunOptions(**dict(flags)),
-            scratch=tmp_path,
             warnings={},
+            halt=print,
         )
         arm = task_arm(tmp_path, target.skills[0], target.groups[0], force=force)
-        judge = SimpleNamespace(run=run, options=JudgeOptions())
-        (spec,) = task_specs(judge, replace(case, **changes), [arm], TaskOptions(**dict(options)))
+        spec = task_case(run, replace(case, **changes), {"with": arm}, TaskOptions(**dict(options))).arms["with"]
         return key_of(spec)
 
     return task_key

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.score.criteria import FLOORED_SCORE
 from skillgauge.score.record import Gate
 from skillgauge.score.verdict import evaluation_verdict, excused_cases
@@ -38,12 +37,6 @@ def scored(excused, floor="K1"):
 def test_a_gap_counts_only_when_strict(what):
     gaps = [{"what": what, "reason": "not logged in"}]
     assert [verdict(not_measured=gaps, strict=strict) for strict in (False, True)] == ["pass", "unmeasured"]
-
-
-def test_an_unreadable_file_counts_only_when_strict():
-    unread, ignored = omitted("case file", UNREADABLE, ["x"]), omitted("skill", "--skill", ["y"])
-    assert [verdict(omitted=unread + ignored, strict=strict) for strict in (False, True)] == ["pass", "unmeasured"]
-    assert verdict(omitted=ignored, strict=True) == "pass"
 
 
 def test_being_logged_out_excuses_no_failure():

@@ -24,9 +24,6 @@ def test_an_exact_share_reaches_its_threshold():
     assert all(reaches(9 * n, 10 * n, 0.9) and not reaches(9 * n - 1, 10 * n, 0.9) for n in range(1, 500))
 
 
-def test_the_shortcut_needs_a_gate_that_can_spare_a_case():
-
-
 def test_repeats_give_a_coin_flip_no_advantage():
     draw, passes = random.Random(1), 0
     for _ in range(20_000):

@@ -89,7 +89,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
         return Plan(
             experiments=[plan.experiment],
             summarise=lambda rows: summary(run, new.skills[0].name, plan.read(rows)),
-            later_calls=lambda vary: [] if run.options.shard else [plan.analyzer_estimate()],
+            other_calls=lambda vary: [] if run.options.shard else [plan.analyzer_estimate()],
             shard_key=lambda: tasks_key(plan.experiment, asked.fail_on),
         )
 

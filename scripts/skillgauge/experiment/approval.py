@@ -113,7 +113,8 @@ def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
 def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:
     for run, plan in plans.items():
         vary: Variation = plan.cheaper.get(flags, lambda experiment: experiment)
-        for part in by_kind([*estimate(map(vary, plan.experiments)), *plan.later_calls(vary)]):
+        cases, others = estimate(map(vary, plan.experiments)), plan.other_calls(vary)
+        for part in by_kind([*others, *cases] if plan.prepare else [*cases, *others]):
             yield {**part, "model": run.model_name} if whole.options.models else part
 
 

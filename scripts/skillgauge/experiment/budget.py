@@ -1,9 +1,11 @@
 """The cost cap. Room is reserved for each request before it is sent, and for one that could follow it unasked.
 
-A request is expected to cost as much as the dearest so far of its kind. So the first of a kind is sent alone.
+A request is expected to cost as much as the dearest so far of its kind. So one call goes ahead of the others with
+each of its first requests, and with the first subagent, to show what those cost.
 """
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +18,7 @@ _REQUESTS_RESERVED = 2
 _LONGEST_WAIT_FOR_ANSWER_S = 30
 # A short answer has ended by then, and the cost of a longer one is followed as it is written.
 _LONGEST_WAIT_FOR_COST_S = 2
+_STEPS_TRIED_ALONE = (2, 3, "subagent")
 
 
 class Budget:
@@ -28,8 +31,7 @@ class Budget:
         self.claims: list[Claim] = []
         self.dearest_usd: dict[str, float] = defaultdict(float)
         self.first_by_prefix: dict[str, Claim] = {}
-        self.first_with_subagent: Claim | None = None
-        self.knows_subagents = False
+        self.steps_seen: set[tuple[str, int | str]] = set()
         self.kinds_going_on_unasked: set[str] = set()
         self._finished_usd: dict[str, float] = defaultdict(float)
         self._estimated_usd: dict[str, float] = defaultdict(float)
@@ -50,8 +52,6 @@ class Budget:
             self._finished_usd[claim.kind] += claim.spent_usd
             self._estimated_usd[claim.kind] += claim.estimate_usd if claim.spent_usd else 0.0
             self.claims.remove(claim)
-            if self.first_with_subagent is claim:
-                self.first_with_subagent = None
             claim.answer_began.set()
             claim.cost_known.set()
             self.changed.notify_all()
@@ -93,7 +93,8 @@ class Claim:
     streaming_usd: float = 0.0
     requests: int = 0
     is_queued: bool = False
-    has_begun: bool = False
+    step: int | str = 0  # the number of its latest request, or "subagent"
+    step_began_at: float = 0.0
     answer_began: threading.Event = field(default_factory=threading.Event)
     cost_known: threading.Event = field(default_factory=threading.Event)
 
@@ -112,13 +113,16 @@ class Claim:
             self.spent_usd, self.streaming_usd = self.spent_usd + added_usd, 0.0
             budget.spent_usd += added_usd
             budget.dearest_usd[self.kind] = max(budget.dearest_usd[self.kind], request_usd)
-            budget.knows_subagents |= in_subagent
+            if request_usd and in_subagent == (self.step == "subagent"):
+                budget.steps_seen.add((self.kind, self.step))
         if request_usd:
             budget.note_answer()
             self.cost_known.set()
 
     def note_streaming(self, so_far_usd: float) -> None:
-        self.streaming_usd = so_far_usd
+        with self.budget.changed:
+            self.streaming_usd = so_far_usd
+            self.budget.dearest_usd[self.kind] = max(self._request_usd, so_far_usd)
 
     def note_requests(self, requests: int) -> None:
         with self.budget.changed:
@@ -130,12 +134,11 @@ class Claim:
         with budget.changed:
             if requests <= self.requests:
                 return True
-            is_first_subagent = starts_subagent and not budget.knows_subagents
-            if is_first_subagent and budget.first_with_subagent and budget.first_with_subagent.requests:
+            step = "subagent" if starts_subagent or isinstance(self.step, str) else self.step + 1
+            if self._waits_to_see(step):
                 return False
             if self._fits(requests):
-                self.requests, self.has_begun = requests, True
-                budget.first_with_subagent = self if is_first_subagent else budget.first_with_subagent
+                self.requests, self.step, self.step_began_at = requests, step, time.monotonic()
                 return True
             # What the others have reserved comes free as they end. Those that have begun go first.
             if any(claim.requests or (claim.has_begun and not self.has_begun) for claim in budget.claims):
@@ -148,7 +151,7 @@ class Claim:
             self.is_queued = not self.has_begun
             try:
                 while self._has_to_queue() or not self.may_request(1):
-                    self.budget.changed.wait()
+                    self.budget.changed.wait(1)
             finally:
                 self.is_queued = False
                 self.budget.changed.notify_all()
@@ -162,6 +165,19 @@ class Claim:
             reserved_usd = sum(claim._reserve_usd(claim.requests) for claim in budget.claims)
             if budget.room_usd < (reserved_usd if is_unasked else 0.0):
                 raise CallFailed("cap", budget.reached)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.step)
+
+    def _waits_to_see(self, step: int | str) -> bool:
+        """Tell whether another call is the first to take a step, and has yet to show what it costs."""
+        if step not in _STEPS_TRIED_ALONE or (self.kind, step) in self.budget.steps_seen:
+            return False
+        ahead = (
+            claim for claim in self.budget.claims if (claim.kind, claim.step) == (self.kind, step) and claim.requests
+        )
+        return any(time.monotonic() < claim.step_began_at + _LONGEST_WAIT_FOR_ANSWER_S for claim in ahead)
 
     def _has_to_queue(self) -> bool:
         return self.is_queued and next(claim for claim in self.budget.claims if claim.is_queued) is not self

@@ -60,9 +60,7 @@ def measure(experiments: Sequence[AnyExperiment]) -> Results:
         tasks += [(priority, measurement, case) for case, priority in priorities.items()]
     for _, measurement, case in sorted(tasks, key=lambda task: task[0]):
         measurement.start(case)
-    scheduler.finish(
-        " and ".join(dict.fromkeys(experiment.what for experiment in experiments if experiment.cases)).capitalize()
-    )
+    scheduler.finish("Model calls")
     return results
 
 

@@ -40,7 +40,7 @@ class Summary(Generic[Log]):
 class Plan(Generic[Log]):
     """A command before its first call: its experiments, and how to `summarise` their rows.
 
-    `later_calls` estimates what depends on the answers, such as the rounds of a search. `cheaper` has flags that would
+    `other_calls` estimates the calls that belong to no case, such as a search's. `cheaper` has flags that would
     cost less, each with what it does to an experiment. Where the cases are not known until a model has been asked,
     `prepare` asks it once the estimate is approved, and returns the real plan. `shard_key` is the same wherever the
     same skills and cases are checked out.
@@ -48,7 +48,7 @@ class Plan(Generic[Log]):
 
     summarise: Callable[[Results], Summary[Log]]
     experiments: Sequence[AnyExperiment] = ()
-    later_calls: Callable[[Variation], Sequence[Estimate]] = lambda vary: ()
+    other_calls: Callable[[Variation], Sequence[Estimate]] = lambda vary: ()
     cheaper: Mapping[str, Variation] = field(default_factory=dict)
     prepare: "Callable[[], Plan[Log]] | None" = None
     shard_key: Callable[[], str] = str

@@ -95,7 +95,7 @@ def audit(
             cheaper[f"--skill {skills[0].name} {flags}"] = lambda experiment: cheapest(first_skill_only(experiment))
         return Plan(
             experiments=[intact.plan.experiment for intact, *_ in versions],
-            later_calls=lambda vary: estimate(
+            other_calls=lambda vary: estimate(
                 vary(version.plan.experiment) for _, *broken in versions for version in broken
             ),
             summarise=summarise,

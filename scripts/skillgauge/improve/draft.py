@@ -75,7 +75,7 @@ def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool)
             )
 
         return Plan(
-            later_calls=lambda vary: [judge.estimate("drafting calls", questions)], summarise=lambda _: summary()
+            other_calls=lambda vary: [judge.estimate("drafting calls", questions)], summarise=lambda _: summary()
         )
 
     return execute("cases draft", target.root, run_options, plan_for)

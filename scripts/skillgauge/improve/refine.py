@@ -91,7 +91,7 @@ def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> Re
     def plan_for(run: Run) -> Plan[RefineRecord]:
         notes.extend(tool_notes(run.store, target, skill) if target and skill else ())
         loop = _Loop(Judge(run), asked, text.removesuffix(body), body, notes, target, suite, tasks)
-        return Plan(later_calls=lambda vary: loop.estimates(), summarise=lambda _: summary(loop))
+        return Plan(other_calls=lambda vary: loop.estimates(), summarise=lambda _: summary(loop))
 
     return execute("refine", file, run_options, plan_for)
 

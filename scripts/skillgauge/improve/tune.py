@@ -102,7 +102,7 @@ def tune(
     def plan_for(run: Run) -> Plan[TuneRecord]:
         search = _Search(CandidateMeasurer(run, target, skill, options), Judge(run), split)
         cheaper = cheaper_triggers(search.original.plan)
-        return Plan(later_calls=search.estimates, summarise=lambda _: summary(search), cheaper=cheaper)
+        return Plan(other_calls=search.estimates, summarise=lambda _: summary(search), cheaper=cheaper)
 
     return execute("tune", target.root, run_options, plan_for)
 

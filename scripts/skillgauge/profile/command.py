@@ -91,7 +91,7 @@ class _Profile(Grader[_Prompt, ProfileCaseRow]):
         asked: list[Question[Any]] = [self.reader] if self.supplied else [self.reader, self.drafter]
         return replace(
             self._plan_for(prompts),
-            later_calls=lambda vary: [self.judge.estimate("preparatory calls", asked)],
+            other_calls=lambda vary: [self.judge.estimate("preparatory calls", asked)],
             prepare=self._prepared,
         )
 

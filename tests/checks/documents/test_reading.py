@@ -145,8 +145,8 @@ def test_what_is_not_in_the_text_may_be_in_a_scan_or_a_formula(left):
 )
 def test_a_file_that_cannot_be_read_leaves_its_checks_unmade(left, name, make, reason):
     class SilentJudge:
-        def ask(self, label, questions):
-            return []
+        def ask(self, questions):
+            return (yield questions)
 
     output, focus = left(name, make()), Focus(kind="file", path=name)
     checks = [
@@ -155,7 +155,11 @@ def test_a_file_that_cannot_be_read_leaves_its_checks_unmade(left, name, make, r
         MinLength(text="", min=1, focus=focus),
         Prose(text="It is an invoice", focus=focus),
     ]
-    (row,) = grade(SilentJudge(), [TaskRun(prompt="", checks=checks, output=output)])
+    steps = grade(SilentJudge(), [TaskRun(prompt="", checks=checks, output=output)])
+    assert next(steps) == [], "no grader is asked"
+    with pytest.raises(StopIteration) as end:
+        steps.send([])
+    row = end.value.value[0].grade
     assert [(one["passed"], reason in one["evidence"]) for one in row["grades"]] == [(None, True)] * 4
     assert "cannot be shown" in shown(output)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from lines import answer, assistant, call, read, result
-from skillgauge.records.transcript import Answered, Called, Refused, Said
+from skillgauge.records.transcript import Answered, Called, Refused, Said, SkillLoaded
 
 USED = {"claude-opus-5": {"costUSD": 0.5, "inputTokens": 10, "outputTokens": 2, "cacheReadInputTokens": 100}}
 
@@ -17,6 +17,7 @@ def test_every_event_has_its_subagent_and_model():
         Said(text="Looking.", model="claude-opus-5"),
         Called(id="a", tool="Agent", input={}, model="claude-opus-5"),
         Called(id="b", tool="Skill", input={"skill": "inner"}, model="small", subagent="a"),
+        SkillLoaded(id="b", name="inner", subagent="a"),
         Answered(id="b", text="No\n[not text]", failed=True, subagent="a"),
         Refused(id="b", subagent="a"),
     )

@@ -58,7 +58,7 @@ def _subagent_name(start: Called | None) -> str:
     return ": ".join(str(part) for part in parts if part) or "unnamed"
 
 
-def _load_in(call: Called) -> SkillLoaded | None:
+def load_in(call: Called) -> SkillLoaded | None:
     if name := chosen_in(call):
         return SkillLoaded(id=call.id, name=name, subagent=call.subagent)
     file = PurePath(str(call.input.get("file_path", "")))
@@ -92,7 +92,7 @@ class StreamReader:
     def note(self, line: Json) -> list[AnyEvent]:
         """Take a line, and return its events."""
         events: list[AnyEvent] = list(events_in(line))
-        events += [load for call in events if isinstance(call, Called) and (load := _load_in(call))]
+        events += [load for call in events if isinstance(call, Called) and (load := load_in(call))]
         self.events += events
         match line:
             case {"type": "assistant", "message": dict(message)} if not _is_made_up(line):

@@ -16,7 +16,7 @@ from typing import BinaryIO, Literal
 
 import msgspec
 
-from skillgauge.hosts.claude.stream import LISTED_ENTRY, chosen_in, events_in
+from skillgauge.hosts.claude.stream import LISTED_ENTRY, chosen_in, events_in, load_in
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called
 from skillgauge.records.usage import FailureCause
@@ -213,7 +213,7 @@ class TranscriptReader:
             if isinstance(event, Answered):
                 self._answer(event, turn)
             elif isinstance(event, Called) and event.tool == "Skill":
-                turn.events.append(event)
+                turn.events += filter(None, (event, load_in(event)))
                 turn.uses.append(use := self._call(event, line, turn))
                 self._calls[use.id] = use
                 self._unanswered.add(use.id)
