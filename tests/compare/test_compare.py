@@ -105,6 +105,29 @@ def test_assertions_tie_while_quality_falls(run, api, skill, tmp_path, tmp_path_
     assert json.loads((out / "iteration-1/analysis.json").read_text())["comparison_summary"]["winner_skill"] == "HEAD~1"
 
 
+def test_shards_models_and_fit_work_as_for_a_benchmark(run, api, skill, tmp_path_factory):
+    api.respond = by_agent(
+        load_then(research),
+        grader=grade_by_last_word,
+        rubric_writer=lambda request: {"groups": EXAMPLE[material(request, "task")][1]},
+        comparator=judge_by_depth,
+        analyzer=lambda request: ANALYSIS,
+    )
+    command, out = ("compare", "HEAD~1", skill, *API_JUDGE, "--format", "json"), tmp_path_factory.mktemp("out")
+    cap = ("--max-cost", run(*command, "--dry-run").json["estimate"]["cost_usd"] * 0.8)
+    assert "--fit" in run(*command, *cap).err and not api.requests
+    assert run(*command, *cap, "--fit").json["cases"]
+
+    shards = [write(out / f"{n}.json", run(*command, "--shard", f"{n}/2").out) for n in (1, 2)]
+    merged = run("merge", *shards, "--format", "json")
+    assert (merged.code, merged.json["verdict"], merged.json["p_value"]) == (1, "leans-old", 0.25)
+    assert [case["prompt"] for case in merged.json["cases"]] == list(EXAMPLE)
+
+    models = [merged.json["model"], "claude-haiku-4-5"]
+    both = run(*command, "--models", ",".join(models)).json
+    assert [(log["model"], log["verdict"]) for log in both["models"]] == [(model, "leans-old") for model in models]
+
+
 @pytest.mark.parametrize(("old", "status"), [(0, "pass"), (2, "unmeasured")])
 def test_a_pass_must_hold_had_the_old_version_won_the_unmeasured(old, status):
     wins = {"old": old, "new": 0, "tie": 9 - old, "unmeasured": 1}

@@ -341,6 +341,23 @@ def test_own_prompts_with_a_leak_an_outage_and_a_noisy_judge(run, api, tmp_path)
     assert "1 verbatim leak" in str(profile_page(ran.json))
 
 
+def test_shards_models_and_fit_work_as_for_a_benchmark(run, api, tmp_path):
+    api.respond = shop_api("loose", lambda request: answer(4))
+    write(tmp_path / "shop.md", ROLE)
+    write(tmp_path / "own.yaml", {"reasoning": ["Sum", "Count", "Order", "Weigh"]})
+    command = ("profile", "shop.md", "--prompts", "own.yaml", "--runs", 1, "--judge", "api", "--format", "json")
+    cap = ("--max-cost", run(*command, "--dry-run").json["estimate"]["cost_usd"] * 0.8)
+    assert "--fit" in run(*command, *cap).err and not api.requests
+    assert run(*command, *cap, "--fit").json["cases"]
+
+    shards = [write(tmp_path / f"{n}.json", run(*command, "--shard", f"{n}/2").out) for n in (1, 2)]
+    merged = run("merge", *shards, "--format", "json").json
+    assert [case["prompt"] for case in merged["cases"]] == ["Sum", "Count", "Order", "Weigh"]
+    models = [merged["model"], "claude-haiku-4-5"]
+    both = run(*command, "--models", ",".join(models)).json
+    assert [(log["model"], log["axes"]) for log in both["models"]] == [(model, merged["axes"]) for model in models]
+
+
 def test_without_a_login_nothing_is_scored(run, tmp_path):
     write(tmp_path / "shop.md", ROLE)
     ran = run("profile", "shop.md")

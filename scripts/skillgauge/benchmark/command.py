@@ -9,6 +9,7 @@ from typing import cast
 
 from skillgauge.benchmark.side_by_side import compare_benchmarks
 from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results
+from skillgauge.benchmark.without import Reduced, reduced
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.inline_shell import why_undelivered
@@ -49,9 +50,12 @@ class BenchmarkPlan:
     options: TaskOptions
     skipped: list[SkippedBenchmarkRow]
     experiment: Experiment[TaskCase, TaskRunRow]
+    without: Reduced | None
 
     def read(self, rows: Results) -> Summary[BenchmarkRecord]:
         run, results = self.experiment.run, self._results(rows)
+        if self.without:
+            results["without"] = self.without.row(run.model_name)
         by_path = {row["path"]: row for row in results["skills"]}
         capped = rows.capped_skills(self.experiment) if run.options.fit else set()
         left = {skill: row for skill in capped if (row := by_path[str(skill.folder)])["status"] == "unmeasured"}
@@ -88,14 +92,21 @@ class BenchmarkPlan:
         return benchmark_results(skills, self.skipped, self.options.min_uplift, list(self.suite.warnings))
 
 
-def benchmark(target: Target, options: TaskOptions, run_options: RunOptions) -> BenchmarkRecord | DryRunRecord:
+def benchmark(
+    target: Target, options: TaskOptions, run_options: RunOptions, parts: Sequence[str] = ()
+) -> BenchmarkRecord | DryRunRecord:
     suite = load_tasks(target, options.case_files)
     if target.skills and not suite.tasks:
         notes = "".join(f"\n{warning}" for warning in suite.warnings)
         raise BadInput(f"{shown(target.root)}: no task cases found. {HOW_TO_ADD_TASKS}, or pass --cases FILE{notes}")
 
+    tested = list(dict.fromkeys(case.skill for case in suite.tasks))
+    if parts and len(tested) > 1:
+        raise BadInput("--without names a part of one skill; choose it with --skill")
+    without = reduced(tested[0], parts) if parts and tested else None
+
     def plan_for(run: Run) -> Plan[BenchmarkRecord]:
-        plan = plan_benchmark(run, target, suite, options)
+        plan = plan_benchmark(run, target, suite, options, without)
         fewer: dict[str, Variation] = {
             f"--runs {runs}": partial(Experiment.with_runs, runs=runs) for runs in range(USUAL_RUNS - 1, 0, -1)
         }
@@ -109,7 +120,9 @@ def benchmark(target: Target, options: TaskOptions, run_options: RunOptions) -> 
     return execute("benchmark", target.root, run_options, plan_for, compare_benchmarks)
 
 
-def plan_benchmark(run: Run, target: Target, suite: Suite, options: TaskOptions) -> BenchmarkPlan:
+def plan_benchmark(
+    run: Run, target: Target, suite: Suite, options: TaskOptions, without: Reduced | None = None
+) -> BenchmarkPlan:
     cases, reasons = [], {}
     for case in (replace(case, checks=case.graded_checks) for case in suite.tasks):
         is_graded = case.scene.problem or any(check.scored for check in case.checks)
@@ -121,10 +134,17 @@ def plan_benchmark(run: Run, target: Target, suite: Suite, options: TaskOptions)
 
     @cache
     def arms_for(skill: Skill) -> dict[str, Arm]:
-        copied = (run.scratch, skill, target.group_of[skill], suite.files)
-        arm = task_arm(*copied, force=options.force_skill, trust=run.options.trust)
+        group, copy = (
+            target.group_of[skill],
+            partial(task_arm, run.scratch, force=options.force_skill, trust=run.options.trust),
+        )
+        arm = copy(skill, group, suite.files)
         arm = offered(run, arm) if skill in run_here else arm  # that takes a start of the host
-        return {WITH: arm, WITHOUT: replace(baseline_arm(*copied), load_error=arm.load_error)}
+        if without:
+            other = replace(copy(without.skill, group, [*suite.files, *without.files]), withheld=without.files)
+        else:
+            other = baseline_arm(run.scratch, skill, group, suite.files)
+        return {WITH: arm, WITHOUT: replace(other, load_error=arm.load_error)}
 
     experiment = Experiment(
         what="task runs",
@@ -140,7 +160,9 @@ def plan_benchmark(run: Run, target: Target, suite: Suite, options: TaskOptions)
         SkippedBenchmarkRow(**about(case), skill=case.skill.name, reason=reason, loads=not why_undelivered(case.skill))
         for case, reason in reasons.items()
     ]
-    return BenchmarkPlan(target=target, suite=suite, options=options, skipped=skipped, experiment=experiment)
+    return BenchmarkPlan(
+        target=target, suite=suite, options=options, skipped=skipped, experiment=experiment, without=without
+    )
 
 
 def results_in(summary: Summary[BenchmarkRecord]) -> BenchmarkResults:

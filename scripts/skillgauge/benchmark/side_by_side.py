@@ -15,13 +15,13 @@ from skillgauge.records.tasks import (
 
 def compare_benchmarks(records: Mapping[str, BenchmarkRecord]) -> dict[str, object]:
     """`records` are by model."""
-    each = list(records.values())
-    by_skill = aligned({model: one["skills"] for model, one in records.items()}, lambda row: row["path"])
+    logs = list(records.values())
+    by_skill = aligned({model: log["skills"] for model, log in records.items()}, lambda row: row["path"])
     return {
         "skills": list(map(_worst_skill, by_skill)),
-        "skipped": distinct(one["skipped"] for one in each),
-        "warnings": [*distinct(one["warnings"] for one in each), *_shared_models(by_skill)],
-        "differences": [one for rows in by_skill for one in _differences(rows)],
+        "skipped": distinct(log["skipped"] for log in logs),
+        "warnings": [*distinct(log["warnings"] for log in logs), *_shared_models(by_skill)],
+        "differences": [difference for rows in by_skill for difference in _differences(rows)],
     }
 
 
@@ -49,7 +49,9 @@ def _differences(skills: Mapping[str, BenchmarkSkillRow]) -> Iterator[TaskDiffer
     cases = {model: skill["cases"] for model, skill in skills.items()}
     for rows in aligned(cases, lambda case: (case["source"], case["name"])):
         models = [_on_model(model, case) for model, case in rows.items()]
-        arms = ([one["pass_rates"][arm] for one in models if one["difference"] is not None] for arm in (WITH, WITHOUT))
+        arms = (
+            [name["pass_rates"][arm] for name in models if name["difference"] is not None] for arm in (WITH, WITHOUT)
+        )
         if any(min(ahead) > max(behind) for arm in arms for ahead in arm for behind in arm):
             skill, case = next(iter(skills.values())), next(iter(rows.values()))
             yield TaskDifference(

@@ -75,7 +75,7 @@ def _is_low(result: Uplift, min_uplift: float | None) -> bool:
 def _could_fail(gains: Sequence[float], lost: int, min_uplift: float | None) -> bool:
     """The interval's upper end is lowest when the lost cases are alike, but not always at -1, which widens it."""
     wholes = (uplift([*gains, *[-points / 100] * lost]) for points in range(101))
-    return lost > 0 and any(one["verdict"] == "hurts" or _is_low(one, min_uplift) for one in wholes)
+    return lost > 0 and any(whole["verdict"] == "hurts" or _is_low(whole, min_uplift) for whole in wholes)
 
 
 def _notes(cases: Sequence[BenchmarkCaseRow], arms: Mapping[str, ArmSummary], mean: float | None) -> Iterator[NoteRow]:
@@ -89,7 +89,7 @@ def _notes(cases: Sequence[BenchmarkCaseRow], arms: Mapping[str, ArmSummary], me
             if rates and max(rates) - min(rates) >= _FLAKY_SPREAD:
                 yield note("flaky", f"from {min(rates):.0%} to {max(rates):.0%} {label} the skill", case["name"])
     texts = ({grade["text"] for run in case["runs"][WITH] for grade in run["grades"]} for case in cases)
-    if loose := sum(any(text.startswith(AS_EXPECTED) for text in some) for some in texts):
+    if loose := sum(any(text.startswith(AS_EXPECTED) for text in of_case) for of_case in texts):
         yield note(
             "expected-output", f"With no assertions, {counted(loose, 'case')} had to be graded against expected_output"
         )

@@ -23,6 +23,13 @@ from skillgauge.cli.values import Number
 @cases_option
 @click.option("--runs", type=click.IntRange(1, 50), metavar="N", help="Runs of each case in each arm.  [default: 3]")
 @click.option("--min-uplift", type=Number(-100, 100), metavar="POINTS", help="Fail below this mean gain: 10, or 0.1.")
+@click.option(
+    "--without",
+    "parts",
+    metavar="PART",
+    multiple=True,
+    help="Compare with the skill less this heading or file. Repeatable.",
+)
 @task_options
 @task_turns_option
 @scene_options
@@ -38,13 +45,14 @@ def command(**flags: Any) -> None:
     \b
     Examples:
       skillgauge benchmark skills/pdf --dry-run
+      skillgauge benchmark skills/pdf --without Steps
       skillgauge benchmark skills/pdf --allow-tools Bash --min-uplift 10
     """
     from skillgauge.benchmark.command import benchmark
     from skillgauge.report.benchmark_text import benchmark_page
 
     target = chosen_target(flags, for_tasks=True)
-    record = benchmark(target, chosen_tasks(flags), chosen_fit(flags, target, for_tasks=True))
+    record = benchmark(target, chosen_tasks(flags), chosen_fit(flags, target, for_tasks=True), flags["parts"])
     write_html(flags, record)
     export_workspace(record, flags)
     finish(record, flags["format"], benchmark_page)

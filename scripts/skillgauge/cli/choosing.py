@@ -76,9 +76,9 @@ def _may_be_a_name(path: Path) -> bool:
 
 
 def _installed() -> list[Target]:
-    from skillgauge.hosts.claude.installed import installed_targets
+    from skillgauge.hosts import host_named
 
-    return list(installed_targets())
+    return list(host_named().installed_targets())
 
 
 def _by_name(name: str) -> Target:

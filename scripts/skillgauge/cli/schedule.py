@@ -110,7 +110,7 @@ def remove(wanted: str | None, format: str) -> None:
 @click.argument("name")
 def run(name: str) -> None:
     """Be the job. Schedules that earlier releases installed call this, so its name and argument never change."""
-    from skillgauge.hosts.claude.network import SCHEDULED
+    from skillgauge.hosts.base import SCHEDULED
     from skillgauge.watch.schedule import check, job, registry
     from skillgauge.watch.schedule.registry import LastRun
 

@@ -45,7 +45,7 @@ def analyse(judge: Judge, old: Arm, new: Arm, pairs: Sequence[Pair], rows: Seque
     outcome = judge.ask_now("Analyzer", question)
     if isinstance(outcome, Unmeasured):
         return {"reason": outcome.reason}
-    suggestions = sorted(outcome.data["suggestions"], key=lambda one: _PRIORITIES.index(one["priority"]))
+    suggestions = sorted(outcome.data["suggestions"], key=lambda suggestion: _PRIORITIES.index(suggestion["priority"]))
     return {**outcome.data, "suggestions": suggestions, "prompts": shown, "reason": None}
 
 
@@ -101,13 +101,13 @@ def _marks(row: PairRow) -> str:
         old, new = (statistics.fmean(order[side]["criteria"][name] for order in row["orders"]) for side in SIDES)
         lines.append(f"{name}: old {old:g}, new {new:g}, of 5")
     for side in SIDES:
-        failed = (one for one in row["runs"][side][0]["grades"] if counts(one) and not one["passed"])
-        lines += [f"The {side} version failed: {one['text']} ({one['evidence']})" for one in failed]
+        failed = (grade for grade in row["runs"][side][0]["grades"] if counts(grade) and not grade["passed"])
+        lines += [f"The {side} version failed: {check['text']} ({check['evidence']})" for check in failed]
     return "\n".join(lines)
 
 
 def _about(pair: Pair, row: PairRow) -> list[tuple[str, str]]:
-    order = next(one for one in row["orders"] if one["a"] == "old")
+    order = next(order for order in row["orders"] if order["a"] == "old")
     verdict = f"The {row['winner']} version won. To the blind judge, A was the old one: {order['reasoning']}"
     parts = [
         (f"{pair.name}: task", pair.new.prompt),

@@ -108,7 +108,9 @@ def _rubric_question(pair: Pair) -> Question[RubricWriterReply]:
 
 
 def _question(pair: Pair, rubric: list[RubricGroup], sides: Sequence[Material]) -> Question[ComparatorReply]:
-    criteria = "\n".join(f"- {one['name']}: {one['meaning']}" for group in rubric for one in group["criteria"])
+    criteria = "\n".join(
+        f"- {criterion['name']}: {criterion['meaning']}" for group in rubric for criterion in group["criteria"]
+    )
     labelled = list(zip(("Output A", "Output B"), sides, strict=True))
     outputs = [(f"{label}: {name}", text) for label, side in labelled for name, text in side.texts]
     return Question(

@@ -72,7 +72,10 @@ def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
             raise BadInput(
                 f"{shown(after[name])}: no prompt; put it in prompt.md or {_METADATA} there, or pass --prompt"
             )
-        texts = (one.get("text") if isinstance(one, dict) else one for one in metadata.get("assertions") or ())
+        texts = (
+            assertion.get("text") if isinstance(assertion, dict) else assertion
+            for assertion in metadata.get("assertions") or ()
+        )
         checks = [Prose(text=text) for text in texts if isinstance(text, str)]
         old_run, new_run = (_saved_run(side[name], prompt, checks) for side in (before, after))
         pairs.append(Pair(name=name or "outputs", old=old_run, new=new_run))

@@ -64,7 +64,7 @@ def at_revision(side: str, place: Path, scratch: Path, above: Sequence[str] = ()
     (copy / ".git").mkdir(parents=True)  # ends the search for manifests and ignore files, as in the original
     _export_with_links(top, commit, _home(place, top).relative_to(top), copy)
     for path in (folder / name for folder in _home(place, top).relative_to(top).parents for name in above):
-        if not os.path.lexists(copy / path) and not any(os.path.islink(copy / one) for one in path.parents):
+        if not os.path.lexists(copy / path) and not any(os.path.islink(copy / parent) for parent in path.parents):
             export_tree(top, commit, path, copy)
     try:
         return discover(copy / place.relative_to(top))

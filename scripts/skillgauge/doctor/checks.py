@@ -17,7 +17,7 @@ SANDBOX = "Sandbox"
 
 def doctor() -> DoctorRecord:
     checks = [HealthCheck(name=name, ok=ok, detail=detail) for name, ok, detail in _checks()]
-    is_well = all(one["ok"] for one in checks)
+    is_well = all(check["ok"] for check in checks)
     if missing := why_no_sandbox(for_shell=True):  # most runs need none, so this fails nothing
         detail = f"--allow-tools Bash and --trust will be refused, since {missing}"
         checks.append(HealthCheck(name=SANDBOX, ok=False, detail=detail))

@@ -80,9 +80,9 @@ def run_notes(cases: Sequence[RunsByArm], labels: Mapping[str, str]) -> Iterator
     """Yield what may have kept the runs of each arm from showing what the skill can do."""
     for arm, label in labels.items():
         runs = [run for case in cases for run in case["runs"][arm]]
-        hindrances = [one for run in runs for one in run.get("hindrances", ())]
-        for what, count in Counter(one["what"] for one in hindrances).items():
-            one = next(one for one in hindrances if one["what"] == what)
+        hindrances = [hindrance for run in runs for hindrance in run.get("hindrances", ())]
+        for what, count in Counter(hindrance["what"] for hindrance in hindrances).items():
+            one = next(hindrance for hindrance in hindrances if hindrance["what"] == what)
             advice = f". To remove that, use {one['remedy']}" if one["remedy"] else ""
             yield note(one["kind"], f"In {count} of {len(runs)} runs {label}, {what}{advice}")
         for model, count in Counter(run["skill_model"] for run in runs if "skill_model" in run).items():

@@ -27,17 +27,22 @@ _PASSED = {"pass": True, "fail": False, "unknown": None}
 def grading_estimates(judge: Judge, runs: Sequence[TaskRun]) -> list[Estimate]:
     """An output that exists gives its real questions, which may be saved. Any other has the usual size."""
     known = judge.estimate("grader calls", [question for *_, question in _questions(runs)])
-    unseen = (group for one in runs if isinstance(one.output, Unmeasured) for group in _prose_groups(one.checks))
+    unseen = (
+        group
+        for task_run in runs
+        if isinstance(task_run.output, Unmeasured)
+        for group in _prose_groups(task_run.checks)
+    )
     return [known, estimate_of("grader calls", [judge.cost_usd(GraderReply, USUAL_OUTPUT_BYTES) for _ in unseen])]
 
 
 def _questions(runs: Sequence[TaskRun]) -> list[tuple[TaskRun, list[Prose], Question[GraderReply]]]:
     return [
-        (one, group, _question(one.task, group, one.output))
-        for one in runs
-        if isinstance(one.output, Output) and not one.output.aborted
-        for group in _prose_groups(one.checks)
-        if not unmade_grade(group[0], one.output)
+        (task_run, group, _question(task_run.task, group, task_run.output))
+        for task_run in runs
+        if isinstance(task_run.output, Output) and not task_run.output.aborted
+        for group in _prose_groups(task_run.checks)
+        if not unmade_grade(group[0], task_run.output)
     ]
 
 
@@ -47,13 +52,13 @@ def grade(judge: Judge, runs: Sequence[TaskRun]) -> Steps[list[Row[TaskRunRow]]]
     prose: dict[TaskRun, dict[int, Grade]] = defaultdict(dict)
     failures: dict[TaskRun, Unmeasured] = {}
     outcomes = yield from judge.ask([question for *_, question in asked])
-    for (one, group, _), outcome in zip(asked, outcomes, strict=True):
+    for (task_run, group, _), outcome in zip(asked, outcomes, strict=True):
         if isinstance(outcome, Unmeasured):
-            failures[one] = outcome
+            failures[task_run] = outcome
             continue
         for row in outcome.data["grades"]:
             grade = Grade(passed=_PASSED[row["verdict"]], evidence=row["evidence"])
-            prose[one][id(group[row["number"] - 1])] = grade
+            prose[task_run][id(group[row["number"] - 1])] = grade
     rows = []
     for run in runs:
         graded, failure = (
@@ -65,8 +70,8 @@ def grade(judge: Judge, runs: Sequence[TaskRun]) -> Steps[list[Row[TaskRunRow]]]
     return rows
 
 
-def _row(one: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> TaskRunRow:
-    output = one.output
+def _row(task_run: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> TaskRunRow:
+    output = task_run.output
     if isinstance(output, Unmeasured):
         return run_row((), (), no_facts(), output.reason)
     unasked = Grade(passed=None, evidence=failure.reason if failure else "")
@@ -74,21 +79,23 @@ def _row(one: TaskRun, prose: dict[int, Grade], failure: Unmeasured | None) -> T
         prose.get(id(check)) or unmade_grade(check, output) or unasked
         if isinstance(check, Prose)
         else run_check(check, output)
-        for check in one.checks
+        for check in task_run.checks
     ]
     if output.aborted:  # as in `claude plugin eval`, such a run scores nothing
         grades = [Grade(passed=False, evidence=f"{output.aborted}.")] * len(grades)
     files = [*output.created, *output.changed]
-    facts: TaskFacts = {**one.facts, "reply": output.reply, "folder": str(output.folder), "files": files}
-    return run_row(one.checks, grades, facts, failure.reason if failure else None)
+    facts: TaskFacts = {**task_run.facts, "reply": output.reply, "folder": str(output.folder), "files": files}
+    return run_row(task_run.checks, grades, facts, failure.reason if failure else None)
 
 
 def run_row(
     checks: Sequence[Check], grades: Sequence[Grade], facts: TaskFacts, reason: str | None = None
 ) -> TaskRunRow:
     rows = [
-        GradeRow(text=check.text, weight=check.weight, scored=check.scored, passed=one.passed, evidence=one.evidence)
-        for check, one in zip(checks, grades, strict=True)
+        GradeRow(
+            text=check.text, weight=check.weight, scored=check.scored, passed=grade.passed, evidence=grade.evidence
+        )
+        for check, grade in zip(checks, grades, strict=True)
     ]
     row: TaskRunRow = {**facts, "grades": rows, "passed": 0, "checked": 0, "pass_rate": None, "reason": reason}
     return _rated(row, made_checks([row]))
@@ -97,7 +104,7 @@ def run_row(
 def made_checks(runs: Sequence[TaskRunRow]) -> set[int]:
     """Return the places of the scored checks that could be made in any of the runs."""
     graded = (enumerate(run["grades"]) for run in runs if not run["reason"])
-    return {index for grades in graded for index, one in grades if counts(one)}
+    return {index for grades in graded for index, grade in grades if counts(grade)}
 
 
 def on_common_checks(arms: Mapping[str, Sequence[TaskRunRow]]) -> dict[str, list[TaskRunRow]]:

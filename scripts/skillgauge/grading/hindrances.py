@@ -42,7 +42,7 @@ def hindrances_of(spec: TrialSpec, trial: Trial, *, loaded: bool) -> list[Hindra
         found.append(Hindrance(kind="turn-limit", what=what, remedy="a higher --max-turns"))
     if skill and loaded:
         found += _in_text(skill, spec)
-    return list({one["what"]: one for one in found}.values())
+    return list({hindrance["what"]: hindrance for hindrance in found}.values())
 
 
 def foreseen(spec: TrialSpec) -> Iterator[str]:
@@ -54,11 +54,13 @@ def foreseen(spec: TrialSpec) -> Iterator[str]:
     needed += ["Bash"] if _COMMANDS.search(text) and "Bash" not in needed else []
     if missing := ",".join(tool for tool in needed if tool not in spec.setup.granted):
         yield f"{skill.name} seems to use {missing}, which will be refused without --allow-tools {missing}"
-    for one in _in_text(skill, spec):
-        yield f"{skill.name} may be hindered without {one['remedy']}: {one['what'].replace('did not', 'will not')}"
+    for hindrance in _in_text(skill, spec):
+        what = hindrance["what"].replace("did not", "will not")
+        yield f"{skill.name} may be hindered without {hindrance['remedy']}: {what}"
     for kind, commands in (("hooks", spec.arm.hooks), ("inline shell", spec.arm.inline_shell)):
         if commands:
-            yield f"--trust lets {skill.name}'s runs execute its {kind}: {', '.join(f'`{one}`' for one in commands)}"
+            quoted = ", ".join(f"`{command}`" for command in commands)
+            yield f"--trust lets {skill.name}'s runs execute its {kind}: {quoted}"
     if spec.arm.left_out:
         yield f"the copy of {skill.name} leaves out {listed([shown(path) for path in spec.arm.left_out])}"
 

@@ -82,7 +82,7 @@ def deliverables(output: Output, files: Sequence[str] | None = None) -> Material
             elif picture.adds:
                 unseen.append((picture.name or "the image", digest(picture.data)))
         notes = [
-            *([f"[Attached below: {', '.join(one.name or 'the image' for one in attached)}.]"] if attached else []),
+            *([f"[Attached below: {', '.join(image.name or 'the image' for image in attached)}.]"] if attached else []),
             *([f"[Cannot be shown: {listed([part for part, _ in unseen])}.]"] if unseen else []),
         ]
         texts.append((f"file {name}", "\n".join(filter(None, [document.shown, *notes]))))
@@ -103,8 +103,8 @@ def unmade_grade(check: Prose, output: Output) -> Grade | None:
 
 def hidden_difference(old: Material, new: Material) -> str | None:
     """Return how two outputs differ where a judge could not see it, if they do."""
-    for one, other in ((old, new), (new, old)):
-        for file in one.files:
+    for this, other in ((old, new), (new, old)):
+        for file in this.files:
             if file.unseen and file.unseen not in {twin.unseen for twin in other.files}:
                 why = file.problem or "has parts that the judge cannot be shown"
                 return f"the outputs differ in {file.name}, which {why}"

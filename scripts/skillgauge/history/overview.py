@@ -18,7 +18,7 @@ from skillgauge.history.selection import (
     trends_of,
     with_bases,
 )
-from skillgauge.hosts.claude.binary import find_binary
+from skillgauge.hosts import host_named
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
@@ -110,7 +110,7 @@ def _validator_findings(runs: Sequence[ShownRun]) -> list[FindingRow]:
 
 def _has_claude() -> bool:
     with suppress(SkillgaugeError):
-        return bool(find_binary())
+        return bool(host_named().find_binary())
     return False
 
 

@@ -46,7 +46,7 @@ def uncopied_listing_arm(groups: Sequence[Group]) -> tuple[Arm, str]:
 
 def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
     return [
-        (replace(group, skills=tuple(one for one in group.skills if not one.unscanned)), _components(group))
+        (replace(group, skills=tuple(skill for skill in group.skills if not skill.unscanned)), _components(group))
         for group in groups
     ]
 
@@ -74,7 +74,7 @@ def task_arm(
     found = [own, *others.values(), working_files(skill, withheld, [file for file, _ in hooks])]
     arm = _working_arm(scratch, replace(group, skills=(skill,)), others, found, _as_one_file(hooks))
     trusted = [skill, *others] if trust else []
-    declared = [*(events for _, events in hooks), *(one.front.fields.get("hooks") for one in trusted[:1])]
+    declared = [*(events for _, events in hooks), *(first.front.fields.get("hooks") for first in trusted[:1])]
     return replace(
         arm,
         skills_key=digest(arm.skills_key, skill.listed_name),
@@ -82,7 +82,7 @@ def task_arm(
         is_forced=force or not skill.model_invocable,
         left_out=tuple(own.left_out),
         hooks=tuple(command for events in declared for command in hook_commands(events)),
-        inline_shell=tuple(command.text for one in trusted for command in inline_commands(one)),
+        inline_shell=tuple(command.text for member in trusted for command in inline_commands(member)),
     )
 
 
@@ -95,12 +95,12 @@ def baseline_arm(scratch: Path, skill: Skill, group: Group, withheld: Collection
     def is_its_own(file: Path) -> bool:
         is_inside = file.is_relative_to(skill.folder)
         return is_inside and not any(
-            file.is_relative_to(one.folder) and skill.folder in one.folder.parents for one in others
+            file.is_relative_to(sibling.folder) and skill.folder in sibling.folder.parents for sibling in others
         )
 
     found = [
-        replace(one, files={place: file for place, file in one.files.items() if not is_its_own(file)}, aliases={})
-        for one in others.values()
+        replace(mount, files={place: file for place, file in mount.files.items() if not is_its_own(file)}, aliases={})
+        for mount in others.values()
     ]
     return _working_arm(scratch, replace(group, skills=()), others, found, {})
 
@@ -108,17 +108,17 @@ def baseline_arm(scratch: Path, skill: Skill, group: Group, withheld: Collection
 def _working_arm(
     scratch: Path, group: Group, others: Collection[Skill], found: Sequence[WorkingFiles], texts: Mapping[Path, str]
 ) -> Arm:
-    components = [one for one in others if isinstance(one, Component)]
-    group = replace(group, skills=(*group.skills, *(one for one in others if not isinstance(one, Component))))
-    files: dict[Path, str | Path] = {place: file for one in found for place, file in one.files.items()}
+    components = [member for member in others if isinstance(member, Component)]
+    group = replace(group, skills=(*group.skills, *(member for member in others if not isinstance(member, Component))))
+    files: dict[Path, str | Path] = {place: file for part in found for place, file in part.files.items()}
     for place in (place for place in files if place.parts[0].lower() == "agents" and place.suffix == ".md"):
         files[place] = harmless(Path(files[place]).read_text(encoding="utf-8-sig", errors="replace"))
-    files |= {one.kind / one.place: harmless(one.text) for one in components} | dict(texts)
+    files |= {component.kind / component.place: harmless(component.text) for component in components} | dict(texts)
     arm, written = _copy(scratch, [(group, files)])
     assert arm.project is not None
     home = arm.plugins[0] if group.plugin else arm.project / ".claude"
     home.mkdir(exist_ok=True)
-    aliases = {place: first for one in found for place, first in one.aliases.items()}
+    aliases = {place: first for part in found for place, first in part.aliases.items()}
     for place, first in aliases.items():
         if not os.path.lexists(link := home / place):
             link.parent.mkdir(parents=True, exist_ok=True)
@@ -144,7 +144,9 @@ def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Conten
             continue
         base = Path("plugins", str(len(plugins))) if group.plugin else Path("project", ".claude")
         if group.plugin:
-            is_named_by_root = any(one.folder == group.root and not one.front.text("name") for one in group.skills)
+            is_named_by_root = any(
+                skill.folder == group.root and not skill.front.text("name") for skill in group.skills
+            )
             base = base / group.root.name if is_named_by_root else base
             plugins[group.name] = base
         files = {base / place: content for place, content in {**others, **_skill_texts(group)}.items()} | files
@@ -184,7 +186,7 @@ def _components(group: Group) -> Contents:
 
 def _manifest(plugin: Plugin, skills: Sequence[Skill]) -> dict[str, object]:
     """Return a plugin.json that loads these skills and nothing else."""
-    used = {one.folder if one.folder in plugin.skill_paths else one.folder.parent: one for one in skills}
+    used = {skill.folder if skill.folder in plugin.skill_paths else skill.folder.parent: skill for skill in skills}
     places = ((path, mounted_folder(used[path])) for path in plugin.skill_paths if path in used)
     paths = [place if path == used[path].folder else place.parent for path, place in places]
     extra = [f"./{path.as_posix()}" if path.parts else "./" for path in paths if path != Path("skills")]

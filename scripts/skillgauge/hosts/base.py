@@ -6,6 +6,7 @@ a process for each trial, and gets assumed prices by default.
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ if TYPE_CHECKING:  # offline commands ask a host only about its files, and load 
     from skillgauge.settings.schemas import Json
 
 Content = str | Sequence[Mapping[str, object]]
+SCHEDULED = "SKILLGAUGE_SCHEDULED"  # `schedule run` sets this variable, and a host then waits longer for the network
 NOT_THE_SHAPE = "the judge's reply was invalid: it was not a JSON object of the required shape"
 
 
@@ -76,7 +78,7 @@ class Account(Protocol):
         """Wait until there is room for one request, and reserve it."""
 
     def check_cap(self, *, is_unasked: bool = False) -> None:
-        """Make sure that a request under way may go on. `is_unasked` says that Claude Code started it by itself."""
+        """Make sure that a request under way may go on. `is_unasked` says that the host started it by itself."""
 
 
 class Simulator(Protocol):
@@ -201,6 +203,14 @@ class Host(ABC):
     def close(self) -> None:
         """End every process. Calls that are under way then fail."""
         return
+
+    def own_model(self) -> str | None:
+        """Return the id or alias that the user has chosen, if any, without starting the program."""
+        return None
+
+    def environment(self) -> Mapping[str, str]:
+        """Return the variables that the program would run with, those from its own settings included."""
+        return os.environ
 
     def installed_targets(self) -> Iterator[Target]:
         """Yield the user's own skills, and those of their plugins."""

@@ -13,7 +13,7 @@ from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.hosts.claude.transcripts import RealTurn
+from skillgauge.hosts.sessions import RealTurn
 from skillgauge.improve.observations import Sighted, Spotter, masked_turn, situation
 from skillgauge.records.usage import MineRecord, NotProposed, Proposal, Sighting
 from skillgauge.settings.digest import digest

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import chain, islice
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.hosts.claude.transcripts import RealTurn, SkillUse
+from skillgauge.hosts.sessions import RealTurn, SkillUse
 from skillgauge.lint.overlap.terms import is_generic, terms_of_chunk
 from skillgauge.records.transcript import conversation
 from skillgauge.records.usage import MinedTurn, Sighting

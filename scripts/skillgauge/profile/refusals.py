@@ -60,4 +60,6 @@ def _literals(texts: Sequence[str]) -> list[str]:
 def _squeezed(text: str) -> str:
     """Digits, symbols and emoji stay: any of them may be what was asked for."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(one for one in folded if not one.isspace() and unicodedata.category(one)[0] != "P")
+    return "".join(
+        character for character in folded if not character.isspace() and unicodedata.category(character)[0] != "P"
+    )

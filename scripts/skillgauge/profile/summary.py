@@ -50,7 +50,7 @@ def _axis(name: Axis, cases: Sequence[ProfileCaseRow], min_score: float, undraft
 
 def _at_worst(cases: Sequence[ProfileCaseRow]) -> float:
     """Return the axis's score, had every lost reply been given 0."""
-    marks = ([*_scores(case["trials"]), *(0 for one in case["trials"] if one["kind"] == "lost")] for case in cases)
+    marks = ([*_scores(case["trials"]), *(0 for trial in case["trials"] if trial["kind"] == "lost")] for case in cases)
     return fmean([fmean(scores) for scores in marks if scores] or [0])
 
 

@@ -156,7 +156,17 @@ class BenchmarkSkillRow(GradedSkill):
     notes: list[NoteRow]
 
 
+class RemovedParts(TypedDict):
+    """The headings and files that --without names, and about how many `tokens` they hold."""
+
+    parts: list[str]
+    tokens: int
+
+
 class BenchmarkResults(TypedDict):
+    """With `without`, the `without_skill` arm has the skill less those parts, and the uplift is what they add."""
+
+    without: NotRequired[RemovedParts]
     verdict: Status
     min_uplift: float | None
     skills: list[BenchmarkSkillRow]

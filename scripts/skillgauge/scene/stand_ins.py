@@ -39,7 +39,7 @@ class StandIns:
         events: list[AnyEvent] = []
         for line in lines:
             name, call_id = line.partition(" ")[0], uuid.uuid4().hex
-            answer = next((one for one in self._commands.get(name, ()) if one.match in line), None)
+            answer = next((answer for answer in self._commands.get(name, ()) if answer.match in line), None)
             text = answer.stdout + answer.stderr if answer else NO_STAND_IN
             events.append(Called(id=call_id, tool=name, input={"command": line.strip()}, model=""))
             events.append(Answered(id=call_id, text=text, failed=not answer or answer.exit != 0))
@@ -49,8 +49,9 @@ class StandIns:
 def _script(name: str, answers: Sequence[CommandAnswer], log: Path) -> str:
     unmatched = CommandAnswer(stderr=f"{name}: {NO_STAND_IN}\n", exit=_NOT_FOUND)
     branches = (
-        f"*{quote(one.match)}*) printf %s {quote(one.stdout)}; printf %s {quote(one.stderr)} >&2; exit {one.exit};;"
-        for one in (*answers, unmatched)
+        f"*{quote(answer.match)}*) printf %s {quote(answer.stdout)}; "
+        f"printf %s {quote(answer.stderr)} >&2; exit {answer.exit};;"
+        for answer in (*answers, unmatched)
     )
     lines = (f'line="{name} $*"', f"""printf '%s\\000' "$line" >>{quote(str(log))}""", 'case "$line" in', *branches)
     return "\n".join(("#!/bin/sh", *lines, "esac\n"))

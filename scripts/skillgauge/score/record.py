@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from skillgauge.catalog.skill import Group, Skill, Target
-from skillgauge.hosts.claude.user_setup import read_user_setup
+from skillgauge.hosts import host_named
 from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
 from skillgauge.records.common import labelled
@@ -173,7 +173,7 @@ def _omitted(
 def _own_model() -> str | None:
     """A settings file that cannot be read is for the commands that start Claude Code to report."""
     with suppress(BadInput):
-        return read_user_setup().model
+        return host_named().own_model()
     return None
 
 

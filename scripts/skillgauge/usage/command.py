@@ -11,8 +11,9 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Skill, Target
-from skillgauge.hosts.claude.installed import installed_targets
-from skillgauge.hosts.claude.transcripts import SkillUse, entry_tokens
+from skillgauge.hosts import host_named
+from skillgauge.hosts.claude.transcripts import entry_tokens
+from skillgauge.hosts.sessions import SkillUse
 from skillgauge.records.common import MeasuredWith
 from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary, uses_in
 from skillgauge.settings.errors import BadInput, SkillgaugeError
@@ -86,7 +87,7 @@ def _installed(working_folders: Iterable[str], warnings: list[str]) -> Iterator[
     """Yield the user's own skills and commands, their plugins', and those of the projects that they worked in."""
     groups: list[Group] = []
     try:
-        for target in installed_targets():
+        for target in host_named().installed_targets():
             groups += target.groups
     except SkillgaugeError as error:
         warnings.append(f"which plugins are installed is not known: {error}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from skillgauge.hosts.claude.transcripts import RealTurn, SkillUse
+from skillgauge.hosts.sessions import RealTurn, SkillUse
 from skillgauge.usage.files import TranscriptSource
 
 # A use, and the working folder of its conversation.

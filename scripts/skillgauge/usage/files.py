@@ -10,7 +10,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from skillgauge.hosts.claude.transcripts import RealTurn, TranscriptReader
+from skillgauge.hosts.claude.transcripts import TranscriptReader
+from skillgauge.hosts.sessions import RealTurn
 from skillgauge.lint.parallel import map_on_cores
 from skillgauge.records.usage import RETENTION, TranscriptsRead
 from skillgauge.settings.errors import BadInput, CannotMeasure

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge.hosts.base import Connection, Host
 from skillgauge.hosts.claude import binary
+from skillgauge.hosts.claude.user_setup import read_user_setup
 
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Target
@@ -41,6 +42,12 @@ class ClaudeCode(Host):
 
     def close(self) -> None:
         self._sessions.close()
+
+    def own_model(self) -> str | None:
+        return read_user_setup().model
+
+    def environment(self) -> Mapping[str, str]:
+        return read_user_setup().environment
 
     def installed_targets(self) -> Iterator[Target]:
         from skillgauge.hosts.claude.installed import installed_targets

@@ -73,7 +73,7 @@ def _question(claude: ClaudeIdentity, contents: str) -> str:
 
 def _seen_together(claude: ClaudeIdentity, arms: Mapping[Group, Arm]) -> Iterator[tuple[Group, SkillList]]:
     """Yield the captures of the plugins that can share a start."""
-    named = {one.name: one for one in arms if one.plugin and not one.plugin.refusal and PLAIN_NAME.fullmatch(one.name)}
+    named = {arm.name: arm for arm in arms if arm.plugin and not arm.plugin.refusal and PLAIN_NAME.fullmatch(arm.name)}
     for start in range(0, len(named) - _FEWEST_TOGETHER + 1, _MOST_TOGETHER):
         some = {name: arms[named[name]] for name in list(named)[start : start + _MOST_TOGETHER]}
         # The copies' folders have names of one length, so a request made in any of them has the size of the others'.
@@ -81,7 +81,7 @@ def _seen_together(claude: ClaudeIdentity, arms: Mapping[Group, Arm]) -> Iterato
         with suppress(CannotMeasure):
             plugins = {name: arm.plugins[0] for name, arm in some.items()}
             seen = capture_together(bare, capture(bare, claude.answers, contents=""), plugins)
-            yield from ((named[name], one) for name, one in seen.items())
+            yield from ((named[name], listing) for name, listing in seen.items())
 
 
 def listing_of(

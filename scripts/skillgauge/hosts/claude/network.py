@@ -7,15 +7,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from skillgauge.hosts.base import SCHEDULED
 from skillgauge.hosts.claude.identity import ClaudeIdentity
 
-SCHEDULED = "SKILLGAUGE_SCHEDULED"  # set by `schedule run`; launchd sets XPC_SERVICE_NAME for any job
 _SCHEDULED_WAIT_S, _OTHER_WAIT_S = 180, 5
 _CONNECT_S, _PAUSE_S = 5, 1
 
 
 def wait_for_network(claude: ClaudeIdentity) -> None:
     """Return once the API's host takes a connection, or after a few minutes. The run then reports what is wrong."""
+    # launchd sets XPC_SERVICE_NAME for any job.
     is_scheduled = os.environ.get(SCHEDULED) or os.environ.get("XPC_SERVICE_NAME", "0") != "0"
     deadline = time.monotonic() + (_SCHEDULED_WAIT_S if is_scheduled else _OTHER_WAIT_S)
     with suppress(ValueError):

@@ -248,8 +248,10 @@ class Session:
             return False
         # The CLI puts the source of a command, in brackets, before or after its description.
         shown = re.compile(rf"(?:\([^()]*\) )?{re.escape(description)}(?: \([^()]*\))?")
-        listed = (one for one in (*answer.get("commands", ()), *answer.get("skills", ())) if one.get("name") == name)
-        return any(shown.fullmatch(one.get("description", "")) for one in listed)
+        listed = (
+            entry for entry in (*answer.get("commands", ()), *answer.get("skills", ())) if entry.get("name") == name
+        )
+        return any(shown.fullmatch(entry.get("description", "")) for entry in listed)
 
     def terminate(self) -> None:
         """Ask the process to end, without waiting. After SIGKILL it would leave a socket and registry files."""

@@ -38,7 +38,9 @@ def events_in(line: Json) -> Iterator[Said | Called | Answered | Refused]:
                 yield Called(id=block.get("id", ""), tool=tool, input=arguments, model=model, subagent=subagent)
             case "user", {"type": "tool_result", "tool_use_id": str(call_id)}:
                 content = block.get("content") or ""
-                parts = [content] if isinstance(content, str) else [one.get("text", "[not text]") for one in content]
+                parts = (
+                    [content] if isinstance(content, str) else [block.get("text", "[not text]") for block in content]
+                )
                 text = "\n".join(parts)
                 yield Answered(id=call_id, text=text, failed=bool(block.get("is_error")), subagent=subagent)
                 if "<sandbox_violations>" in text:
@@ -182,12 +184,12 @@ class StreamReader:
         """An interrupted request is billed and yet missing from the result, so price the tokens that were seen."""
         result = self._results[-1]
         # `modelUsage` is the total of the process, and all that older versions give.
-        uses = [use for one in self._results for use in (one.get("model_usage_since_last_result") or {}).values()]
+        uses = [use for result in self._results for use in (result.get("model_usage_since_last_result") or {}).values()]
         uses = uses or list(((self._is_first and result.get("modelUsage")) or {}).values())
         cost_usd = float(sum(use.get("costUSD", 0) for use in uses))
         if not cost_usd or result.get("terminal_reason") == "aborted_streaming":
             unseen_usd = self._prices.estimate(new=0, output=_UNREPORTED_OUTPUT_TOKENS if self._usage_by_message else 0)
             cost_usd = max(cost_usd, self.cost_so_far_usd + max(unseen_usd, self.streaming_usd))
         tokens = sum(use.get(key, 0) for use in uses for key in _TOKEN_KEYS)
-        seconds = sum(one.get("duration_ms", 0) for one in self._results) / 1000
+        seconds = sum(result.get("duration_ms", 0) for result in self._results) / 1000
         return Usage(tokens=tokens, cost_usd=cost_usd, seconds=seconds)

@@ -9,21 +9,20 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import msgspec
 
 from skillgauge.hosts.claude.stream import LISTED_ENTRY, chosen_in, events_in, load_in
+from skillgauge.hosts.sessions import PromptKind, RealTurn, SkillUse
 from skillgauge.records.model_names import bytes_per_token
-from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called
+from skillgauge.records.transcript import ASK, Answered, Called
 from skillgauge.records.usage import FailureCause
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.schemas import Json
-
-PromptKind = Literal["typed", "queued", "plan", "slash", "built-in", "none"]
 
 _LONGEST_LINE_BYTES = 32 * 1024**2  # the API takes no larger request
 _LONGEST_NAME = 128
@@ -55,55 +54,6 @@ _CAUSES: dict[str, FailureCause] = {
     "InputValidationError": "bad-input",
 }
 _MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
-
-
-@dataclass(kw_only=True, slots=True)
-class SkillUse:
-    """A Skill call, a slash command, an `agent` that preloads a skill, or a read of its SKILL.md.
-
-    `id` is the same in each copy, and `name` is empty if the call had none. `request` counts the model's requests
-    since the prompt. `folder` is where the skill was loaded from.
-    """
-
-    id: str
-    name: str
-    by: Literal["model", "user", "preload", "read"]
-    at: datetime | None
-    request: int = 0
-    in_subagent: bool = False
-    is_answered: bool = False
-    failure: FailureCause | None = None
-    folder: str = ""
-    agent: str = ""
-
-
-@dataclass(kw_only=True, slots=True)
-class RealTurn:
-    """A person's prompt, and the `events` up to the next. What precedes a file's first prompt has the kind "none".
-
-    `stopped_in` is the request in which the user first interrupted or refused. `listed` has the tokens of each entry
-    in the skill list, and is None where the file does not tell. `uses` are calls and slash commands, and `loads`
-    are preloads and reads, which bring in a skill's text without either.
-    """
-
-    id: str
-    kind: PromptKind
-    at: datetime | None
-    text: str = ""
-    working_folder: str = ""
-    is_scripted: bool = False
-    has_attachments: bool = False
-    follows_summary: bool = False
-    events: list[AnyEvent] = field(default_factory=list)
-    uses: list[SkillUse] = field(default_factory=list)
-    loads: list[SkillUse] = field(default_factory=list)
-    requests: int = 0
-    stopped_in: int | None = None
-    listed: Mapping[str, int] | None = None
-
-    @property
-    def is_prompt(self) -> bool:
-        return self.kind not in ("built-in", "none")
 
 
 class _MessageHead(msgspec.Struct, gc=False):

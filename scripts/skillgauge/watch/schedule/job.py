@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import skillgauge
-from skillgauge.hosts.claude.user_setup import read_user_setup
+from skillgauge.hosts import host_named
 from skillgauge.settings.files import replace_file
 from skillgauge.settings.paths import claude_config_folder, state_folder
 from skillgauge.watch.schedule import entry
@@ -103,7 +103,7 @@ def variables_for(name: str) -> dict[str, str]:
     """Return the variables saved earlier, updated from this shell. One that is set to nothing is dropped."""
     earlier = saved_variables(name)
     known = earlier | dict(os.environ)
-    switches = earlier | read_user_setup().environment  # settings.json can hold them too
+    switches = {**earlier, **host_named().environment()}  # settings.json can hold them too
     used = (cloud for cloud in _CARRIED_WITH if switches.get(f"CLAUDE_CODE_USE_{cloud}", "") not in ("", "0", "false"))
     clouds = tuple(prefix for cloud in used for prefix in _CARRIED_WITH[cloud])
     variables = {

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from skillgauge.hosts.claude.binary import find_binary
+from skillgauge.hosts import host_named
 from skillgauge.records.machine import (
     InstalledScheduleRow,
     ScheduleInstallRecord,
@@ -60,7 +60,8 @@ def preview(schedule: Schedule) -> ScheduleInstallRecord:
         if _NOT_TEXT.search(word):
             raise BadInput(f"{word!r} cannot be scheduled: it holds a newline or another character that is not text")
     if os.environ.get("SKILLGAUGE_CLAUDE"):
-        find_binary()  # refuses a mistyped path, which the job would take for one that an update has removed
+        # This refuses a mistyped path, which the job would take for one that an update has removed.
+        host_named().find_binary()
     try:
         variables = job.variables_for(schedule.name)
     except OSError as error:
