@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from skillgauge.hosts.cache import NO_CACHE, AnswerCache, folder_key, stamp_of
 from skillgauge.hosts.claude import binary
 from skillgauge.lint.findings import Finding, FormResult, Inspection
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
-from skillgauge.lint.screening import clean_among
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.links import link_out
@@ -21,7 +21,6 @@ from skillgauge.settings.schemas import Json
 from skillgauge.settings.severity import Severity
 
 _MOST_AT_ONCE = 4
-_FEWEST_SCREENED = 6
 _PART_KEYS = ("file", "type", "errors", "warnings")
 # The validator's names for faults of a whole file, and for the fields that our rules require.
 _OUR_KEY_PATHS = ("frontmatter", "description", "name", "json", "file")
@@ -33,40 +32,30 @@ def run_validator(
     target: Target, groups: Sequence[Group], answers: AnswerCache | None = None
 ) -> list[Json | CannotMeasure]:
     """Validate each plugin, marketplace and skills folder once, and return each report or why there is none."""
-    from concurrent.futures import ThreadPoolExecutor
-
     answers = answers or NO_CACHE
     paths = list(dict.fromkeys(path for group in groups for path in _paths_to_validate(group, target.root)))
-    if paths and (answers.reads or answers.writes):
+    is_cached = answers.reads or answers.writes
+    if paths and is_cached:
         try:
             answers = answers.within(stamp_of(binary.find_binary()), binary.version())
         except CannotMeasure as error:
             return [error]
-    needs_keys = answers.reads or answers.writes or len(paths) >= _FEWEST_SCREENED
-    keyed = (path for path in paths if needs_keys and path.name != ".claude")  # it may hold logins and transcripts
-    keys = {path: digest(str(path), key) for path in keyed if (key := folder_key(_folder_of(path)))}
-    reports: dict[Path, Json | CannotMeasure] = {
-        path: saved for path, key in keys.items() if (saved := answers.recall(key, Json))
-    }
 
-    def keep(path: Path, report: Json) -> None:
-        reports[path] = report
-        answers.keep(keys.get(path) if _quotes_nothing(report) else None, report)
-
-    def validate(path: Path) -> None:
+    def report_on(path: Path) -> Json | CannotMeasure:
+        # A .claude folder is never read for a key, since it may hold logins and transcripts.
+        content_key = folder_key(_folder_of(path)) if is_cached and path.name != ".claude" else None
+        key = digest(str(path), content_key) if content_key else None
+        if saved := answers.recall(key, Json):
+            return saved
         try:
             report = _without_links_out(binary.validate(path), _folder_of(path))
         except CannotMeasure as error:
-            reports[path] = error
-            return
-        keep(path, report)
+            return error
+        answers.keep(key if _quotes_nothing(report) else None, report)
+        return report
 
-    if len(new := [path for path in keys if path not in reports]) >= _FEWEST_SCREENED:
-        for path in clean_among(new, _matters):
-            keep(path, {"contents": []})
     with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
-        list(pool.map(validate, [path for path in paths if path not in reports]))
-    return [reports[path] for path in paths]
+        return list(pool.map(report_on, paths))
 
 
 def _folder_of(path: Path) -> Path:
