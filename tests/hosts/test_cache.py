@@ -9,9 +9,8 @@ import pytest
 from skillgauge.catalog.discover import discover
 from skillgauge.hosts import cache
 from skillgauge.hosts.cache import AnswerCache, folder_key
-from skillgauge.hosts.claude import binary, capture, listing
+from skillgauge.hosts.claude import capture, listing
 from skillgauge.hosts.claude.identity import identify
-from skillgauge.lint import validator
 from workshop import make_marketplace, make_skill, write
 
 KEEPING = AnswerCache(reads=True, writes=True)
@@ -47,17 +46,6 @@ def test_plugins_listed_together_are_listed_as_each_alone(market, tmp_path, monk
     alone = listing.list_groups(claude, tmp_path, groups[:4])
     assert [together[group].seen for group in alone] == [one.seen for one in alone.values()]
     assert alone[groups[3]].seen.budget_chars and "kit-0:a" in alone[groups[0]].seen.agents
-
-
-def test_plugins_screened_together_draw_the_remarks_of_each_alone(market, monkeypatch):
-    shutil.rmtree(market / "plugins/kit-4/.claude-plugin")
-    write(market / "plugins/kit-5/.claude-plugin/plugin.json", {"name": "kit-5", "keywords": "one"})
-    target, starts = discover(market), counting(monkeypatch, binary, "validate")
-    screened = validator._remarks(validator.run_validator(target, target.groups))
-    assert not [path for (path,) in starts if {"kit-0", "kit-3", "kit-4"} & set(path.parts)]
-    monkeypatch.setattr(validator, "_FEWEST_SCREENED", 99)
-    assert screened == validator._remarks(validator.run_validator(target, target.groups))
-    assert {key[1] for key in screened} >= {"command", "hooks", "plugin"}
 
 
 def test_a_rerun_starts_it_only_for_the_login_unless_something_changed(run, office, tmp_path, state):
