@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 
 import skillgauge
-from skillgauge.catalog.patterns import _LazyPattern
+from skillgauge.text.patterns import _LazyPattern
 
 for name in ("anthropic", "jsonschema", "jinja2", "pathspec", "pyromark", "yaml", "difflib"):
     importlib.import_module(name)

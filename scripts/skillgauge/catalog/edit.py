@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
-from skillgauge.catalog.patterns import regex
 from skillgauge.settings.errors import BadInput
+from skillgauge.text.patterns import regex
 
 # What YAML may not hold unescaped, and `---`, where Claude Code would end the frontmatter.
 _NEEDS_ESCAPE = regex(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)-")

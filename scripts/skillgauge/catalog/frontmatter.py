@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.simple_yaml import simple_mapping
+from skillgauge.text.patterns import regex
 from skillgauge.text.yaml_text import YamlError, YamlTooLarge, load_yaml
 
 MAX_FRONTMATTER_BYTES = 64 * 1024

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import read_object
 from skillgauge.catalog.skill import Skill, is_skills_folder
+from skillgauge.text.patterns import regex
 
 _MARK = regex(r"!(?:`|(?<=```!))")
 _BLOCK = regex(r"```!(.*?)```", re.DOTALL)

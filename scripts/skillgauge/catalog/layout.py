@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE, SKILL_FILE, Plugin, marketplace_plugins, read_plugin
 from skillgauge.catalog.skill import Misplacement, is_skills_folder
+from skillgauge.text.patterns import regex
 
 _OTHER_HOSTS = regex(
     r"\.(agents?|amp|cline|codex|continue|copilot|cursor|factory|gemini|github|goose|junie|kilocode|kiro|opencode|qwen"

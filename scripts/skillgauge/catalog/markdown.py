@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from skillgauge.catalog.patterns import regex
+from skillgauge.text.patterns import regex
 
 SHELLS = frozenset({"bash", "sh", "shell", "zsh", "console", "shellsession"})
 PROSE_LANGUAGES = frozenset({"", "text", "txt", "plaintext", "markdown", "md", "mdx"})

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skillgauge.catalog.markdown import occurrences
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.text.patterns import regex
 
 REFERENCE_FOLDERS = ("references/", "reference/", "refs/")
 

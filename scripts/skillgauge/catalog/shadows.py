@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import MANIFEST, SKILL_FILE, Plugin
 from skillgauge.settings.files import Unreadable, entries, read_text, refuse_link_out
+from skillgauge.text.patterns import regex
 
 _NOT_IN_A_NAME = regex(r"[^A-Za-z0-9_-]")
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import SKILL_FILE as SKILL_FILE
 from skillgauge.catalog.plugin import Plugin, markdown_files
 from skillgauge.catalog.shadows import shadowing_file, short_name
@@ -19,6 +18,7 @@ from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
 from skillgauge.settings.paths import EVIDENCE_FOLDER, claude_config_folder
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import AGENT
 
 LONGEST_LISTED_CHARS = 1536

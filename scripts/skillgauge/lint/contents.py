@@ -6,8 +6,8 @@ from collections import Counter
 from skillgauge.catalog.edit import Splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import Heading, Markdown
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.wording import language_of
+from skillgauge.text.patterns import regex
 
 LONG_FILE_LINES = 100
 

@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.lint.rules.registry import excerpt
 from skillgauge.text.credentials import credentials_in
+from skillgauge.text.patterns import regex
 
 HazardKind = Literal["credential", "possible-credential", "hidden", "invisible", "piped", "home"]
 

@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from skillgauge.catalog.markdown import Markdown, count_lines
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import documents, is_template
 from skillgauge.catalog.skill import Group, Skill
 from skillgauge.lint.findings import Overlap
 from skillgauge.lint.specimens import is_specimen
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
+from skillgauge.text.patterns import regex
 
 # Rules read this much of a text, which bounds the time that any file can take.
 MAX_CHECKED_CHARS = 256 * 1024

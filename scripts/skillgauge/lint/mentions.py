@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.markdown import Markdown, occurrences
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.settings.files import upwards
+from skillgauge.text.patterns import regex
 
 _MOST_TRIED = 100
 _TOPS = (".git", ".claude-plugin")

@@ -13,11 +13,11 @@ from functools import lru_cache
 from itertools import islice
 
 from skillgauge.catalog.markdown import SHELLS, occurrences
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import names_file
 from skillgauge.lint.linted_skill import SCRIPT_ENDINGS, LintedSkill, SkillPage
 from skillgauge.lint.purpose import Purpose, purpose_at
 from skillgauge.lint.wording import language_of
+from skillgauge.text.patterns import regex
 
 _BUNDLED_FOLDERS = ("references", "scripts", "assets")
 _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from skillgauge.catalog.patterns import regex
+from skillgauge.text.patterns import regex
 
 # What `skillgauge new` writes.
 STARTING_DESCRIPTION = "TODO: say what the skill does, and when to use it."

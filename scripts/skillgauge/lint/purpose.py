@@ -3,8 +3,8 @@
 from typing import Literal
 
 from skillgauge.catalog.markdown import Markdown
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.wording import latin_words
+from skillgauge.text.patterns import regex
 
 # "other" is an example, a file that may be absent, or someone else's. "stated" only says where something is.
 Purpose = Literal["read", "stated", "written", "other", "unknown"]

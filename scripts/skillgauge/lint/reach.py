@@ -9,12 +9,12 @@ from functools import lru_cache
 from itertools import islice
 
 from skillgauge.catalog.markdown import occurrences
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import REFERENCE_FOLDERS, folder_mentions, names_file
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.paths import missing_paths
 from skillgauge.lint.specimens import is_named_as_specimen
 from skillgauge.lint.wording import language_of
+from skillgauge.text.patterns import regex
 
 _MOST_FILES_TRACED = 200
 _MOST_TRIED = 50

@@ -5,10 +5,10 @@ from functools import lru_cache
 from itertools import islice
 
 from skillgauge.catalog.ignore import is_ignored
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.settings.config import Config
 from skillgauge.settings.files import Unreadable
+from skillgauge.text.patterns import regex
 
 _MOST_FILES = 500
 # Tests hold bad examples on purpose.

@@ -8,7 +8,7 @@ import string
 from itertools import islice
 
 from skillgauge.catalog.markdown import Markdown, occurrences
-from skillgauge.catalog.patterns import regex
+from skillgauge.text.patterns import regex
 
 _KINDS = (
     r"(?:examples?|samples?|demos?|templates?|tmpl|skeletons?|boilerplates?|scaffolds?|starters?|exemplars?"

@@ -8,7 +8,7 @@ import string
 from collections import Counter
 from itertools import chain
 
-from skillgauge.catalog.patterns import regex
+from skillgauge.text.patterns import regex
 
 WHEN_TEMPLATES = {
     "en": "Use when the user ...",

@@ -7,6 +7,8 @@ from itertools import islice, pairwise
 from string import ascii_letters, digits
 from typing import NamedTuple
 
+from skillgauge.text.patterns import regex
+
 # Each issuer's format. The group is the part that is random.
 _FORMATS = {
     "an Anthropic key": r"sk-ant-(?:[a-z]+\d\d-)?([\w-]{32,})",
@@ -21,6 +23,7 @@ _FORMATS = {
     "a PyPI token": r"pypi-AgE([\w-]{50,})",
     "a Google client secret": r"GOCSPX-([\w-]{28})",
 }
+_ANY_FORMAT = regex("|".join(_FORMATS.values()))
 _WEBHOOK = r"hooks\.slack\.com/services/T\w+/B\w+/\Z"
 _PRIVATE_KEY = r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|[\"',+]|[A-Z][\w-]+: .*)+([A-Za-z0-9+/]{40,})"
 _PASSWORD_IN_URL = r"://[\w.%-]{1,64}:([^\s@/<>{}$\[\]`'\"]{8,100})@(?!localhost|127\.|[\w.-]*example)[\w-]+\."
@@ -28,7 +31,7 @@ _NAMED_SECRET = (
     r"(?i)(?:(?:api|access|secret|private|auth|licen[cs]e)[_ -]?key|secret|token|passw(?:or)?d)"
     r"""["'`*]* ?(?:[=:]|is) *["'`]?\Z|\bbearer \Z"""
 )
-_STANDS_IN = r"(?i)example|sample|dummy|fake|placeholder|redacted|changeme|replace|your|test|xxxx|0000|deadbeef"
+_PLACEHOLDER = r"(?i)example|sample|dummy|fake|placeholder|redacted|changeme|replace|your|test|xxxx|0000|deadbeef"
 _MOST_RUNS_TRIED = 5000
 _KEY_CHARACTERS = ascii_letters + digits + "_-"
 _LONG_RUN = b"a" * 20
@@ -47,7 +50,10 @@ def names_a_secret(name: str) -> bool:
 
 
 class Credential(NamedTuple):
-    """Offsets count characters. It `is_sure` when it has its issuer's format, and is not just random text by a name."""
+    """Where a credential lies in a text, in characters, and what kind it is.
+
+    `is_sure` is true when it has its issuer's format, and false when it is only random text after a word like "token".
+    """
 
     start: int
     end: int
@@ -56,6 +62,7 @@ class Credential(NamedTuple):
 
 
 def credentials_in(text: str) -> Iterator[Credential]:
+    """Yield the keys, tokens and passwords in a text. Placeholders and samples are left out."""
     for start, end in islice(long_runs(text), _MOST_RUNS_TRIED):
         run = text[start:end]
         is_a_name = run.replace("-", "").replace("_", "").isalpha() and not run.startswith(("AKIA", "hf_", "gh", "sk-"))
@@ -72,9 +79,9 @@ def credentials_in(text: str) -> Iterator[Credential]:
 
 
 def long_runs(text: str, also: str = "") -> Iterator[tuple[int, int]]:
-    """Yield the spans that could be a key, which may `also` hold some more characters.
+    """Yield the span of each run of 20 or more letters, digits, `_`, `-` and the characters in `also`.
 
-    One translation and a plain search take a tenth of a pattern's time.
+    Translating the text and searching it plainly takes a tenth of the time that a regular expression does.
     """
     marks, end = text.encode("ascii", "replace").translate(_marks_for(_KEY_CHARACTERS + also)) + b" ", 0
     while (start := marks.find(_LONG_RUN, end)) >= 0:
@@ -84,13 +91,14 @@ def long_runs(text: str, also: str = "") -> Iterator[tuple[int, int]]:
 
 @cache
 def _marks_for(characters: str) -> bytes:
+    """Return a table that translates each of the characters to "a", and every other byte to a space."""
     return bytes(ord("a" if chr(byte) in characters else " ") for byte in range(256))
 
 
 def _in_run(text: str, start: int, end: int) -> Credential | None:
     run, before = text[start:end], text[max(0, start - 80) : start]
-    if _any_format().fullmatch(run):
-        kind, found = next((kind, one) for kind, form in _FORMATS.items() if (one := re.fullmatch(form, run)))
+    if _ANY_FORMAT.fullmatch(run):
+        kind, found = next((kind, match) for kind, form in _FORMATS.items() if (match := re.fullmatch(form, run)))
         return Credential(start, end, kind) if _is_random(found[found.lastindex or 0]) else None
     if not (_is_mixed(run) and _is_random(run)):
         return None
@@ -105,17 +113,12 @@ def _in_run(text: str, start: int, end: int) -> Credential | None:
     return None
 
 
-@cache
-def _any_format() -> re.Pattern[str]:
-    return re.compile("|".join(_FORMATS.values()))
-
-
 def _is_mixed(secret: str) -> bool:
-    """Tell whether letters and digits take turns, as they do in no name or version."""
+    """Tell whether letters and digits alternate more often than they do in a name or a version."""
     return len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", secret)) >= max(2, len(secret) // 10)
 
 
 def _is_random(secret: str) -> bool:
     in_order = sum(ord(b) - ord(a) in (0, 1) for a, b in pairwise(secret.lower()))
     is_words = re.fullmatch(r"(?:[A-Za-z]+[_-]){2,}[A-Za-z]+", secret)
-    return len(set(secret)) > 5 and in_order < len(secret) / 2 and not is_words and not re.search(_STANDS_IN, secret)
+    return len(set(secret)) > 5 and in_order < len(secret) / 2 and not is_words and not re.search(_PLACEHOLDER, secret)

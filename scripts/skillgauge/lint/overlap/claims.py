@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.overlap.terms import terms_of, terms_of_chunk, terms_of_word, words_of
 from skillgauge.lint.overlap.words import HINTS, POINTER, REFERRAL, REFERRAL_UNSPACED, REFUSAL
+from skillgauge.text.patterns import regex
 
 CLAIM_LENGTH = 80
 CLAIM_PHRASES = 3

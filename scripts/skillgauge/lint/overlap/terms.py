@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain, pairwise
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.overlap import words
+from skillgauge.text.patterns import regex
 
 _HAN = "\u3400-\u9fff々"
 _HIRAGANA = "\u3041-\u309f"

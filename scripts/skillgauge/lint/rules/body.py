@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from skillgauge.catalog.markdown import PROSE_LANGUAGES
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import counted, listed
 
 MAX_BODY_LINES = 500

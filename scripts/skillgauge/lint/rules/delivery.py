@@ -8,10 +8,10 @@ from itertools import islice
 
 from skillgauge.catalog.inline_shell import inline_commands, refused_commands, shell_grants
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Group, Skill, is_skills_folder
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import listed
 
 # What Claude Code replaces. It leaves `\$1`, `${1}`, `$1x`, `$10` and prices such as `$1.50` and `US$1` alone.

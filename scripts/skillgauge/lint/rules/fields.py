@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from skillgauge.catalog.edit import field_span
 from skillgauge.catalog.frontmatter import Frontmatter
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import listed
 
 SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")

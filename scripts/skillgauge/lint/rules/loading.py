@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import SKILL_FILE, Skill, is_skills_folder, read_markdown
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.files import Unreadable, read_text, refuse_link_out
+from skillgauge.text.patterns import regex
 
 # The only rules that run on a skill whose fields cannot be read: any other finding would follow from the first three.
 UNPARSED_RULES = (

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from skillgauge.catalog.markdown import Markdown
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.servers import server_names
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.mentions import missing_names, own_names
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.settings.errors import did_you_mean
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import listed
 
 # Claude Code's tools up to 2.1.358, those that only some accounts or systems have, and their former names.

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill, is_skills_folder
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import listed
 
 MAX_NAME_CHARS = 64

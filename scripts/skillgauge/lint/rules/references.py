@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skillgauge.catalog.markdown import Markdown
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import REFERENCE_FOLDERS, names_file
 from skillgauge.lint.contents import LONG_FILE_LINES, has_contents
 from skillgauge.lint.linted_skill import LintedSkill
@@ -13,6 +12,7 @@ from skillgauge.lint.paths import missing_paths
 from skillgauge.lint.reach import reach_of
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.settings.links import link_out
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import counted, listed
 
 MIN_NAMED_SHARE = 0.2

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.references import names_file
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.lint.shipped import shipped_texts
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import listed
 
 _ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.hooks import declared_hooks, hook_commands, hook_files
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.plugin import read_object
 from skillgauge.catalog.skill import SKILL_FILE, Group, entries, read_markdown
 from skillgauge.lint.rules.fields import cut_by_comment
 from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
 from skillgauge.settings.files import Unreadable
+from skillgauge.text.patterns import regex
 
 _HOOK_PATH = regex(
     r"""(?P<quote>["']?)\$\{?(?P<variable>CLAUDE_PLUGIN_ROOT|CLAUDE_PROJECT_DIR)\}?(?P<closed>["']?)/"""
