@@ -40,8 +40,8 @@ _HOME = (
 
 def masked(value: Shared) -> Shared:
     """Return a text, a file's bytes or a whole record with each secret replaced. Binary data is left as it is."""
-    own = _own_secrets()
-    return cast(Shared, _copy(value, cache(lambda text: _masked_text(text, own)), _VERBATIM))
+    own_secrets = _own_secrets()
+    return cast(Shared, _copy(value, cache(lambda text: _masked_text(text, own_secrets)), _VERBATIM))
 
 
 def anonymised(text: str) -> str:
@@ -55,11 +55,14 @@ def anonymised(text: str) -> str:
 
 
 def _copy(value: object, mask: Callable[[str], str], verbatim: frozenset[str]) -> object:
+    """Return a value with `mask` applied to each text in it, except under the keys in `verbatim`."""
     if isinstance(value, dict):
         verbatim = _VERBATIM_IN_A_SHARD if "shard" in value else verbatim
         copy = dict(value)
         for key, item in value.items():
-            if item and not isinstance(item, (int, float)) and not (key in verbatim and _is_text(item)):
+            if isinstance(item, str):  # most values are, so this spares a call for each
+                copy[key] = item if key in verbatim else mask(item)
+            elif item and not isinstance(item, (int, float)) and not (key in verbatim and _is_list_of_texts(item)):
                 copy[key] = _copy(item, mask, verbatim)
         return copy
     if isinstance(value, str):
@@ -71,13 +74,16 @@ def _copy(value: object, mask: Callable[[str], str], verbatim: frozenset[str]) -
     return value
 
 
-def _is_text(value: object) -> bool:
-    """Tell whether a value is a string or a list of them. A row under the same key is masked like any other."""
-    return isinstance(value[0] if isinstance(value, list) else value, str)
+def _is_list_of_texts(value: object) -> bool:
+    """A list of rows is masked even under a key whose texts stay whole."""
+    return isinstance(value, list) and isinstance(value[0], str)
 
 
 def _masked_text(text: str, own_secrets: list[str]) -> str:
-    """Keep the line ends inside a secret, so that later lines keep their numbers. Keep a path that exists whole."""
+    """Replace each secret in a text, unless the text is a path that exists.
+
+    The line ends inside a secret are kept, so that later lines keep their numbers.
+    """
     parts, done = [], 0
     for start, end in sorted((*secret_spans(text), *_occurrences(own_secrets, text))):
         if start >= done:
@@ -90,9 +96,13 @@ def _masked_text(text: str, own_secrets: list[str]) -> str:
 
 def _own_secrets() -> list[str]:
     """Return the values of this process's credential variables, other than paths and words such as "postgres"."""
-    names = (name for name in os.environ if re.search(rf"(?i)(?:{SECRET_NAME}|_key|_pat|webhook_url)\Z", name))
-    values = (os.environ[name].strip() for name in names)
+    values = (os.environ[name].strip() for name in os.environ if _names_a_credential(name))
     return [value for value in values if len(value) >= _SHORTEST_SECRET and not re.match(r"/|[a-z]{1,12}\Z", value)]
+
+
+@cache
+def _names_a_credential(variable: str) -> bool:
+    return bool(re.search(rf"(?i)(?:{SECRET_NAME}|_key|_pat|webhook_url)\Z", variable))
 
 
 def _occurrences(secrets: list[str], text: str) -> Iterator[Span]:

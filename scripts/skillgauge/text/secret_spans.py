@@ -65,16 +65,17 @@ _CALLED_PUBLIC = (
 _PUBLIC_STARTS = ("sha1-", "sha256-", "sha384-", "sha512-", "iVBORw0K", "/9j/", "R0lGOD")
 
 
-def _is_given(value: str) -> bool:
+def _is_real_value(value: str) -> bool:
+    """Tell whether a value is a real one, and not a placeholder, a variable or a keyword."""
     return not _compiled(_PLACEHOLDER).match(value)
 
 
 def _is_literal(value: str) -> bool:
-    """Tell a value from the code that fetches it, and from the rest of a sentence."""
-    return _is_given(value) and not _compiled(f"{_CODE}|{_PROSE}").match(value)
+    """Tell whether a value is written out, and is neither code that fetches it nor the rest of a sentence."""
+    return _is_real_value(value) and not _compiled(f"{_CODE}|{_PROSE}").match(value)
 
 
-def _looks_made_up(value: str) -> bool:
+def _looks_random(value: str) -> bool:
     """Tell whether a value mixes letters with digits or symbols, or is long and has no words."""
     is_mixed = re.search("[A-Za-z]", value) and re.search(r"[\d#$%^&*]|!.", value)
     is_odd = (is_mixed and len(value) >= 6) or (len(value) >= 16 and _has_few_words(value))
@@ -86,17 +87,17 @@ def _looks_made_up(value: str) -> bool:
 _RULES: dict[str, dict[str, Callable[[str], bool]]] = {
     r"-----begin [a-z ]{0,20}private key[a-z ]{0,9}-----": {r"\s*+((?:[\w+/=:,\s]|-(?!----))*[\w+/=])": bool},
     r"hooks?\.": {r"[\w.]{1,40}/(?:services/|hooks/catch/|webhookb2/|workflows/|triggers/)([\w/@-]{12,})": bool},
-    "://": {r"[^\s/:@]{0,100}:([^\s/]{1,200})@": _is_given, r"([^\s/:@]{1,200})@": _looks_made_up},
-    "authorization": {rf"(?i){_ASSIGNED}[\"']?(?:basic|bearer|token|api-?key) +{_BARE}": _is_given},
-    "bearer |basic ": {_BARE: _looks_made_up},
+    "://": {r"[^\s/:@]{0,100}:([^\s/]{1,200})@": _is_real_value, r"([^\s/:@]{1,200})@": _looks_random},
+    "authorization": {rf"(?i){_ASSIGNED}[\"']?(?:basic|bearer|token|api-?key) +{_BARE}": _is_real_value},
+    "bearer |basic ": {_BARE: _looks_random},
     "cookie": {rf"{_ASSIGNED}[\"']?([\w.-]+=[^\s\"'`;]+(?:; ?[\w.-]+=[^\s\"'`;]+)*)": bool},
-    " -u | --user[ =]": {rf"[\"']?[\w.@-]+:(?!\d+\s){_BARE}": _is_given},
-    "mysql|mariadb": {rf".{{0,100}}? -p{_VALUE}": _is_given},
+    " -u | --user[ =]": {rf"[\"']?[\w.@-]+:(?!\d+\s){_BARE}": _is_real_value},
+    "mysql|mariadb": {rf".{{0,100}}? -p{_VALUE}": _is_real_value},
     "sshpass|redis-cli|(?:docker|az|oc) login": {rf".{{0,100}}? -[pa] {_VALUE}": _is_literal},
-    "identified by |with password ": {f"(?!`){_QUOTED}": _is_given},
-    "log[ -]?in|sign[ -]?in|credentials|creds": {rf"\b[^\n/]{{0,40}}? [\w.@-]+(?: / |[:/]){_VALUE}": _looks_made_up},
+    "identified by |with password ": {f"(?!`){_QUOTED}": _is_real_value},
+    "log[ -]?in|sign[ -]?in|credentials|creds": {rf"\b[^\n/]{{0,40}}? [\w.@-]+(?: / |[:/]){_VALUE}": _looks_random},
     "pass|auth|user|login|secure|sql|unlock|connect|ldap|admin": {
-        rf"(?s).{{0,80}}?(?<![^\s\"'`(,/:=]){_STRONG_PASSWORD}": _looks_made_up
+        rf"(?s).{{0,80}}?(?<![^\s\"'`(,/:=]){_STRONG_PASSWORD}": _looks_random
     },
     "seed phrase|recovery phrase|mnemonic|app password": {
         rf"(?:{_ASSIGNED}|{_IS} )[\"']?((?:[a-z]{{3,}} ){{5,23}}[a-z]{{3,}}|(?:[a-z]{{4}} ){{3}}[a-z]{{4}}\b)": bool
@@ -107,26 +108,28 @@ _RULES: dict[str, dict[str, Callable[[str], bool]]] = {
     _PASSWORD: {
         rf" (?:is|was):? {_VALUE}": _is_literal,
         r""" ["']([^\s"']{1,100})["']""": _is_literal,
-        rf"(?<=[a-z]Password)[( ](?!`){_QUOTED}": _is_given,  # a setter
+        rf"(?<=[a-z]Password)[( ](?!`){_QUOTED}": _is_real_value,  # a setter
         r" = (\w+(?: (?!if |or |and )[\w!#%&*@-]+){1,11})\r?(?:\n|\Z)": _is_literal,  # several words, in an INI file
     },
     f"{_PASSWORD}|{_KEY}": {rf"(?:{_ASSIGNED}|>(?=[^<\s]{{1,500}}</)){_BARE}": _is_literal},
     SECRET_NAME: {
-        _ASSIGNED + _QUOTED: _is_given,
-        rf"(?<=[A-Z])={_BARE}": _is_given,  # an environment variable
-        rf"[\"']?\s{{1,40}}value{_ASSIGNED}{_VALUE}": _is_given,
-        rf"[\w-]{{1,20}}{_ASSIGNED}{_VALUE}": _looks_made_up,  # as in PASSWORD_STAGING
-        rf"(?:[\"'], ?|[ \t>]{{1,40}}){_VALUE}": _looks_made_up,
-        rf"(?: [\w'@.-]{{1,40}}){{1,6}}?{_IS} {_VALUE}": _looks_made_up,
+        _ASSIGNED + _QUOTED: _is_real_value,
+        rf"(?<=[A-Z])={_BARE}": _is_real_value,  # an environment variable
+        rf"[\"']?\s{{1,40}}value{_ASSIGNED}{_VALUE}": _is_real_value,
+        rf"[\w-]{{1,20}}{_ASSIGNED}{_VALUE}": _looks_random,  # as in PASSWORD_STAGING
+        rf"(?:[\"'], ?|[ \t>]{{1,40}}){_VALUE}": _looks_random,
+        rf"(?: [\w'@.-]{{1,40}}){{1,6}}?{_IS} {_VALUE}": _looks_random,
     },
-    f"{SECRET_NAME}|{_VAGUE_NAME}": {rf"(?:{_ASSIGNED}|{_IS} ?){_VALUE}": _looks_made_up},
+    f"{SECRET_NAME}|{_VAGUE_NAME}": {rf"(?:{_ASSIGNED}|{_IS} ?){_VALUE}": _looks_random},
 }
-# An ASCII text that holds none of these matches no key of `_RULES`. Most hold none, and these are quicker to look for.
+# Whatever a key of `_RULES` matches holds one of these, which are much quicker to look for than the key.
 _HINTS = (
     *("pass", "pw", "psk", "pin ", "key", "secret", "token", "auth", "cred", "sig", "salt", "session", "cookie"),
     *("://", "bearer", "basic", "user", " -u ", "log", "sql", "mariadb", "redis", "identified", "phrase", "mnemonic"),
     *("hook", "secure", "unlock", "connect", "ldap", "admin"),
+    *("contraseña", "ароль", "パスワード", "トークン", "キー", "密", "비밀번호"),
 )
+_RULES_WITH_HINT = {hint: [words for words in _RULES if hint in words] for hint in _HINTS}
 # Each of these is a secret as a whole, even if it is a sample. It is searched for only in a text that holds its key.
 _FORMATS = {
     "eyJ": r"eyJ(?<![\w-]...)[\w-]{6,}(?:\.[\w-]+){1,4}",  # a JSON Web Token
@@ -169,12 +172,11 @@ def _in_plain_text(text: str) -> Iterator[Span]:
 
 def _after_words(text: str) -> Iterator[Span]:
     # Bytes lower only ASCII letters, so the offsets stay the same.
-    small = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
-    if small.isascii() and not any(map(small.__contains__, _HINTS)):
-        return
-    for words, patterns in _RULES.items():
-        for name in _compiled(words).finditer(small):
-            for pattern, is_secret in patterns.items():
+    """Yield the secrets that follow a word such as "password", by the patterns of `_RULES`."""
+    lowered = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    for words in {words for hint in _HINTS if hint in lowered for words in _RULES_WITH_HINT[hint]}:
+        for name in _compiled(words).finditer(lowered):
+            for pattern, is_secret in _RULES[words].items():
                 found = _compiled(pattern).match(text, name.end())
                 if found and found.lastindex and is_secret(found[found.lastindex]):
                     yield found.span(found.lastindex)
@@ -196,7 +198,7 @@ def _in_run(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _is_key(run: str, before: str, after: str) -> bool:
-    """Judge a run that is not base64, such as one in hexadecimal or in capitals.
+    """Tell whether a run that is not base64, such as one in hexadecimal or in capitals, is a key.
 
     A UUID or a commit's hash is ordinary, unless it is called a secret. An issuer's key in hexadecimal has 32 digits,
     or a short prefix.
