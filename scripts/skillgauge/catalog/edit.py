@@ -1,6 +1,8 @@
 """Changing part of a Markdown file while every other byte stays as it was."""
 
 import json
+import re
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
@@ -23,22 +25,13 @@ def splice(data: bytes, changes: Iterable[Splice]) -> bytes:
     """Replace (start, end) ranges of `editable_text(data)`, which must not overlap. New lines end as the first does."""
     raw = data.decode(errors="surrogateescape")
     newline = "\r\n" if raw[: raw.find("\n") + 1].endswith("\r\n") else "\n"
-    text = editable_text(data)
-    pieces: list[str] = []
-    kept_from = text_at = 0
-    raw_at = int(raw.startswith(_BOM))
-
-    def advance(offset: int) -> int:
-        nonlocal text_at, raw_at
-        while (line_end := text.find("\n", text_at, offset)) >= 0:
-            text_at, raw_at = line_end + 1, raw.index("\n", raw_at) + 1
-        text_at, raw_at = offset, raw_at + offset - text_at
-        return raw_at
-
-    for start, end, new in sorted(changes):
-        pieces += [raw[kept_from : advance(start)], new.replace("\n", newline)]
-        kept_from = advance(end)
-    return "".join([*pieces, raw[kept_from:]]).encode(errors="surrogateescape")
+    bom_chars = int(raw.startswith(_BOM))
+    # The offsets in the editable text before which a carriage return was dropped.
+    dropped = [crlf.start() - bom_chars - number for number, crlf in enumerate(re.finditer("\r\n", raw))]
+    for start, end, new in sorted(changes, reverse=True):
+        raw_start, raw_end = (bom_chars + offset + bisect_left(dropped, offset) for offset in (start, end))
+        raw = raw[:raw_start] + new.replace("\n", newline) + raw[raw_end:]
+    return raw.encode(errors="surrogateescape")
 
 
 def field_span(front: Frontmatter, key: str) -> tuple[int, int] | None:

@@ -24,6 +24,8 @@ _TOP_LEVEL_KEY = regex(r"""^["']?([^\s:#"'-][^:\n"']*?)["']?[ \t]*:(?=\s|$)""", 
 _ONE_LINE_VALUE = regex(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
 _AWKWARD = regex(r"[{}\[\]*&#!|>%@`]|: ")
 _AMBIGUOUS = regex(r"""(?!argument-hint:\s+\[)[\w-]+:\s+(?:["'\[|>]|\*\S*\s|.* #)""")
+_QUOTED = regex(r""""(?:[^"\\]++|\\.)*+"|'(?:[^']++|'')*+'""", re.DOTALL)
+_AT_MARGIN = regex(r"\n(?=\S)")
 _INDENTING_TABS = regex(r"^\t+", re.MULTILINE)
 # libyaml refuses these, or takes them for line ends. Claude Code lists them as spaces.
 _CONTROL_CHARACTERS = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
@@ -116,17 +118,18 @@ def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | Non
     if fields := simple_mapping(source):
         return "valid", fields, None
     source = _CONTROL_CHARACTERS.sub(" ", source)
-    written, first_error = source, None
-    while True:
-        try:
-            return "repaired" if first_error else "valid", _mapping(source), first_error
-        except YamlTooLarge as error:
-            return "too-large", {}, error
-        except YamlError as error:
-            if first_error:
-                return "broken", {}, _fault_in(written) or error
-            first_error = error
-            source = _repaired(source)
+    try:
+        return "valid", _mapping(source), None
+    except YamlTooLarge as error:
+        return "too-large", {}, error
+    except YamlError as error:
+        first_error = error
+    try:
+        return "repaired", _mapping(_repaired(source)), first_error
+    except YamlTooLarge as error:
+        return "too-large", {}, error
+    except YamlError as error:
+        return "broken", {}, _fault_in(source) or error
 
 
 def _repaired(source: str) -> str:
@@ -183,10 +186,6 @@ def _wrapped_at_margin(key: str, source: str) -> int | None:
     quoted = _QUOTED.match(source, start + len(key) + 2)
     margin = quoted and _AT_MARGIN.search(source, quoted.start(), quoted.end())
     return source.count("\n", 0, margin.end()) + 1 if margin else None
-
-
-_QUOTED = regex(r""""(?:[^"\\]++|\\.)*+"|'(?:[^']++|'')*+'""", re.DOTALL)
-_AT_MARGIN = regex(r"\n(?=\S)")
 
 
 def _quoted(line: re.Match[str]) -> str:

@@ -6,8 +6,9 @@ sure: whatever may be read-only passes.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import NamedTuple
 
 from skillgauge.catalog.plugin import read_object
 from skillgauge.catalog.skill import Skill, is_skills_folder
@@ -37,8 +38,7 @@ _MAY_BE_READ_ONLY = regex(
 _ARGUMENT = regex(r"\$(?:\d|ARGUMENTS)")
 
 
-@dataclass(frozen=True, kw_only=True)
-class InlineCommand:
+class InlineCommand(NamedTuple):
     text: str
     line: int
 
@@ -110,8 +110,6 @@ def _expanded(text: str, skill: Skill) -> str:
 
 
 def _is_granted(command: str, grants: list[str]) -> bool:
-    from fnmatch import fnmatchcase
-
     command = " ".join(command.split())
     known, *rest = _ARGUMENT.split(command, maxsplit=1)
     for grant in grants:

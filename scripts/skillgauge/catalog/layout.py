@@ -3,9 +3,9 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE, SKILL_FILE, Plugin, marketplace_plugins, read_plugin
 from skillgauge.catalog.skill import Misplacement, is_skills_folder
@@ -20,8 +20,7 @@ _NEARLY_SKILLS = regex(r"(?i)skills?")
 _TOO_DEEP = f"it lies too deep: Claude Code loads only skills/<name>/{SKILL_FILE}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Membership:
+class Membership(NamedTuple):
     """Where a skill folder belongs. A stray lies inside a plugin without being part of it."""
 
     home: Plugin | Path
@@ -48,17 +47,16 @@ class Layout:
         around = self._around(folder if is_root else parent)
         enclosing = self._enclosing(around)
         if owners := [plugin for plugin in around if plugin.loads(folder)]:
-            owner = next((one for one in owners if one.root == owners[0].root and not one.refusal), owners[0])
-            is_stray = not owner.marketplace and any(root != owner.root for root in enclosing)
+            loading = (plugin for plugin in owners if plugin.root == owners[0].root and not plugin.refusal)
+            owner = next(loading, owners[0])
             if owner.root != folder or not is_skills_folder(parent):  # there it loads whatever its manifest says
-                return Membership(home=owner, stray=is_stray)
+                return Membership(home=owner, stray=_is_inside_another(owner, enclosing))
         if is_skills_folder(parent):
             return Membership(home=parent, stray=any(root not in (folder, parent.parent.parent) for root in enclosing))
         if any(folder.is_relative_to(path) for plugin in around for path in plugin.component_paths("commands")):
             return Membership(home=parent, stray=bool(enclosing))  # it loads as a command
         if around and not _SAMPLE.fullmatch(folder.name) and (misplaced := _passed_over(folder, around[0])):
-            is_stray = not around[0].marketplace and any(root != around[0].root for root in enclosing)
-            return Membership(home=around[0], misplaced=misplaced, stray=is_stray)
+            return Membership(home=around[0], misplaced=misplaced, stray=_is_inside_another(around[0], enclosing))
         if around and parent == around[0].root / "skills":
             return Membership(home=parent, stray=True)
         if home := self._nesting(parent):
@@ -73,7 +71,7 @@ class Layout:
         """Yield, once each, the plugins at a folder that load none of these skills and are no example in another."""
         around = self._around(root)
         for plugin in around:
-            is_stray = not plugin.marketplace and any(other != root for other in self._enclosing(around))
+            is_stray = _is_inside_another(plugin, self._enclosing(around))
             if plugin.root == root and plugin not in self._asked and not is_stray:
                 self._asked.add(plugin)
                 yield from [] if any(folder.is_relative_to(root) for folder in skills) else [plugin]
@@ -93,7 +91,7 @@ class Layout:
 
     def _read_offered(self, folder: Path) -> dict[Path, list[Plugin]]:
         """Return the plugins of the marketplaces at and above a folder, by their root."""
-        above = {} if self._is_top(folder) else self._offered(folder.parent)
+        above = {} if _is_top(folder) else self._offered(folder.parent)
         if not os.path.isfile(folder / MARKETPLACE):
             return above
         here: dict[Path, list[Plugin]] = defaultdict(list)
@@ -108,11 +106,16 @@ class Layout:
         here = self._offered(folder).get(folder) or (
             [read_plugin(folder)] if os.path.lexists(folder / MANIFEST) else []
         )
-        return (*here, *(() if self._is_top(folder) else self._around(folder.parent)))
+        return (*here, *(() if _is_top(folder) else self._around(folder.parent)))
 
-    @staticmethod
-    def _is_top(folder: Path) -> bool:
-        return folder == folder.parent or os.path.lexists(folder / ".git")
+
+def _is_top(folder: Path) -> bool:
+    return folder == folder.parent or os.path.lexists(folder / ".git")
+
+
+def _is_inside_another(plugin: Plugin, enclosing_roots: list[Path]) -> bool:
+    """Tell whether a plugin that no marketplace offers lies inside another one, as an example or a fixture does."""
+    return not plugin.marketplace and any(root != plugin.root for root in enclosing_roots)
 
 
 def _folders_of_skills(plugin: Plugin) -> list[Path]:

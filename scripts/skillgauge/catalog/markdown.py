@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillgauge.text.patterns import regex
 
@@ -35,8 +35,7 @@ _PARAGRAPH_BREAK = regex(r"\n(?:(?:#|[ \t]*```).*(?:\n|$)|(?=[ \t>]*(?:\n|[-*+] 
 _LINE_WRAP = regex(r"\n[ \t>]*")
 
 
-@dataclass(frozen=True, kw_only=True)
-class CodeBlock:
+class CodeBlock(NamedTuple):
     """A fenced or indented block. Offsets count characters."""
 
     start: int
@@ -45,8 +44,7 @@ class CodeBlock:
     closed: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Heading:
+class Heading(NamedTuple):
     start: int
     end: int
     level: int
@@ -122,7 +120,7 @@ class Markdown:
         commented = self.text.rfind("<!--", max(0, offset - 4 * _NEARBY_CHARS), offset)
         if (commented >= 0 and self.text.find("-->", commented, offset) < 0) or self.block_at(offset):
             return False
-        return self._fences is not None or not _block_at(self._nests, offset)
+        return self._pairs is not None or not _block_at(self._nests, offset)
 
     def link_targets(self) -> Iterator[tuple[int, str]]:
         """Yield the offset and text of all that looks like a link's destination, in code too, less anchors and URLs."""
@@ -132,7 +130,7 @@ class Markdown:
 
     def unclosed_fence(self) -> CodeBlock | None:
         """Return the first fenced block that runs on to the end of the text, or over the start of the next one."""
-        for block in self.code_blocks if self._fences is None else ():
+        for block in self.code_blocks if self._pairs is None else ():
             is_last = not block.closed and block is self.code_blocks[-1] and not self.text[block.end :].strip()
             if is_last or (block.language not in PROSE_LANGUAGES and self.holds_a_fence(block)):
                 return block
@@ -143,28 +141,27 @@ class Markdown:
         return bool(_INNER_FENCE.match(self.text, block.start, block.end))
 
     @cached_property
-    def _fences(self) -> list[re.Match[str]] | None:
-        """The backtick fences, if each starts its line and is closed by the next. Otherwise only a parser can tell."""
+    def _pairs(self) -> list[CodeBlock] | None:
+        """The fenced blocks, if each fence starts its line and the next one closes it. Else only a parser can tell."""
         text = self.text
         if "~" in text and "~~~" in text:
             return None
-        fences: list[re.Match[str]] = []
-        margin = None  # of the block that is open
+        blocks = []
+        opening, margin = None, ""  # the fence of the block that is open, and its indent
         for fence in _FENCE_LINE.finditer(text):
-            start = fence.start()
-            indent = text[text.rfind("\n", 0, start) + 1 : start]
-            if margin is None:
+            indent = text[text.rfind("\n", 0, fence.start()) + 1 : fence.start()]
+            if opening is None:
                 if indent.strip() or "`" in fence[2]:
                     return None
-                margin = indent
-            elif indent == margin and fence[0] == fences[-1][1]:
-                margin = None
-            elif not margin and (indent.strip() or len(fence[1]) < len(fences[-1][1])):
+                opening, margin = fence, indent
+            elif indent == margin and fence[0] == opening[1]:
+                blocks.append(CodeBlock(opening.start(), fence.end(), _language(opening[2]), closed=True))
+                opening = None
+            elif not margin and (indent.strip() or len(fence[1]) < len(opening[1])):
                 continue  # part of the code, as in a doc comment
             else:
                 return None
-            fences.append(fence)
-        return fences if margin is None else None
+        return None if opening else blocks
 
     @cached_property
     def _nests(self) -> list[CodeBlock]:
@@ -180,15 +177,6 @@ class Markdown:
             elif _language(fence[2]) in ("markdown", "md") and len(fence[1]) == 3:
                 depth, start = 1, fence.start()
         return nests
-
-    @cached_property
-    def _pairs(self) -> list[CodeBlock] | None:
-        if self._fences is None:
-            return None
-        return [
-            CodeBlock(start=opening.start(), end=closing.end(), language=_language(opening[2]), closed=True)
-            for opening, closing in zip(self._fences[::2], self._fences[1::2], strict=True)
-        ]
 
     @cached_property
     def _outline(self) -> tuple[list[CodeBlock], list[Heading]]:

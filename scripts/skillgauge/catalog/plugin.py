@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 from skillgauge.catalog import refusals
-from skillgauge.catalog.refusals import Refusal
+from skillgauge.catalog.refusals import Refusal, as_list
 from skillgauge.settings.files import Unreadable, entries, read_bytes, refuse_link_out
 from skillgauge.settings.links import link_out
 
@@ -38,8 +38,7 @@ class Plugin:
         return list(dict.fromkeys([*self._paths(self.manifest.get(key)), *self._paths(self.entry.get(key))]))
 
     def _paths(self, value: object) -> list[Path]:
-        items = value if isinstance(value, list) else [value]
-        paths = (Path(os.path.abspath(self.root / item)) for item in items if _is_path(item))
+        paths = (Path(os.path.abspath(self.root / item)) for item in as_list(value) if _is_path(item))
         return [path for path in paths if path.is_relative_to(self.root)]
 
     @cached_property

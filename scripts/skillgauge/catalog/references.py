@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import quote
 
 from skillgauge.catalog.markdown import occurrences
 from skillgauge.catalog.skill import SKILL_FILE, Skill
@@ -22,6 +23,11 @@ _OTHER_FILE = regex(
 _TEMPLATE = regex(r"(?:^|/)(?:templates?/|template[._-][^/]*$)|(?:^|[/._-])(?:template|tmpl)\.\w+$")
 _FILES_FOR_PEOPLE = frozenset({"SECURITY", "CLAUDE", "AGENTS", "GEMINI", "HISTORY", "CHANGES", "ATTRIBUTION"})
 _PATH_ENDING = regex(r"[A-Za-z0-9_./\\-]*")
+_IN_A_NAME = regex(r"[A-Za-z0-9_-]")
+_WHOLE_FOLDER = regex(r"/(?:[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])|(?=[^\x00-\x7f])(?![\w/-]{1,80}\.[a-z]))")
+_WORD_FOR_FOLDER = regex(
+    r"[ *-]{0,3}(?:(?:sub)?(?:folder|director)|Ordner|Verzeichnis|mappe|目[录錄]|文件夹|フォルダ|ディレクトリ|폴더)"
+)
 _MOST_MENTIONS_TRIED = 200
 
 
@@ -41,8 +47,6 @@ def documents(skill: Skill) -> tuple[str, ...]:
     skill is also the root of a repository or plugin, a file outside references/ counts only if named.
     """
     found = [path for path in skill.files if path.endswith(_MARKDOWN)]
-    if not found:
-        return ()
     other_skills = tuple(path.removesuffix(SKILL_FILE) for path in found if path.endswith(f"/{SKILL_FILE}"))
     found = [path for path in found if _is_reference(path) and not path.startswith(other_skills)]
     if any(not path.startswith(REFERENCE_FOLDERS) for path in found) and _is_a_root(skill):
@@ -81,8 +85,6 @@ def _stands_alone(text: str, offset: int) -> bool:
 def _spellings(name: str) -> set[str]:
     if name.isascii() and " " not in name:
         return {name, name.replace("_", "\\_")}
-    from urllib.parse import quote
-
     composed = unicodedata.normalize("NFC", name)  # macOS may store a name decomposed
     return {name, composed, quote(os.fsencode(composed)), composed.replace(" ", "%20")}
 
@@ -99,10 +101,3 @@ def folder_mentions(text: str, folder: str) -> Iterator[int]:
             yield end + 1
         elif is_a_path or _WORD_FOR_FOLDER.match(text, end):
             yield end
-
-
-_IN_A_NAME = regex(r"[A-Za-z0-9_-]")
-_WHOLE_FOLDER = regex(r"/(?:[\w-]{0,40}[*<{\[$]|\.?(?![\w.%-])|(?=[^\x00-\x7f])(?![\w/-]{1,80}\.[a-z]))")
-_WORD_FOR_FOLDER = regex(
-    r"[ *-]{0,3}(?:(?:sub)?(?:folder|director)|Ordner|Verzeichnis|mappe|目[录錄]|文件夹|フォルダ|ディレクトリ|폴더)"
-)

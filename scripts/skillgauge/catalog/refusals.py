@@ -30,6 +30,11 @@ class Refusal:
     key: str | None = None
 
 
+def as_list(value: object) -> list[object]:
+    """Return the items of a field that may hold either one item or a list of them."""
+    return value if isinstance(value, list) else [value]
+
+
 def _of(kind: type) -> Fits:
     return lambda value: isinstance(value, kind)
 
@@ -99,8 +104,9 @@ _PERSON = (_object({"name": _FILLED}, {"email": _TEXT, "url": _TEXT}), 'an objec
 _MATCHERS = _list_of(_object({"hooks": _list_of(_is_hook)}, {"matcher": _TEXT}))
 _MONITOR = _object({"name": _FILLED, "command": _FILLED, "description": _FILLED}, only="when")
 _MONITORS = _either(_JSON_PATH, _list_of(_MONITOR))
+_EXTENSIONS = _map_of(_TEXT, r"\..+")
 _LANGUAGE_SERVER = _object(
-    {"command": _matching(r"/.*|[^ ]+"), "extensionToLanguage": lambda v: bool(v) and _map_of(_TEXT, r"\..+")(v)},
+    {"command": _matching(r"/.*|[^ ]+"), "extensionToLanguage": lambda value: bool(value) and _EXTENSIONS(value)},
     {"args": _TEXTS},
 )
 _OPTION = _object(
@@ -198,11 +204,11 @@ def entry_refusal(entry: Mapping[str, object], file: Path, *, has_manifest: bool
     """`has_base` says that the marketplace sets a `pluginRoot`, under which a bare `source` is looked up."""
     where = f"its entry in {_where(file)}"
     source = (_matching(r"\.|\./.*|[^/]+" if has_base else r"\.|\./.*"), 'a path that starts with "./"')
-    if misfit := _misfit(entry, {**_ENTRY, "source": source}, ("name",), file, where) or _inline_guard_refusal(
-        entry, file
-    ):
-        return misfit
-    if has_manifest and entry.get("strict") is False and (key := next((k for k in _COMPONENTS if k in entry), None)):
+    shapes = {**_ENTRY, "source": source}
+    if refusal := _misfit(entry, shapes, ("name",), file, where) or _inline_guard_refusal(entry, file):
+        return refusal
+    key = next((key for key in _COMPONENTS if key in entry), None)
+    if key and has_manifest and entry.get("strict") is False:
         reason = f'{where} has "strict": false and gives "{key}", which conflicts with the plugin\'s own plugin.json'
         return Refusal(file=file, key="strict", reason=reason, fix='Set "strict" to true, or remove plugin.json')
     return None
@@ -228,10 +234,9 @@ def hooks_file_refusal(content: Mapping[str, object], file: Path) -> Refusal | N
 
 
 def _inline_guard_refusal(declared: Mapping[str, object], file: Path) -> Refusal | None:
-    hooks = declared.get("hooks")
-    return next(
-        filter(None, (_guard_refusal(one, file) for one in (hooks if isinstance(hooks, list) else [hooks]))), None
-    )
+    """Check the hooks that a manifest or an entry holds itself, and not in a file of their own."""
+    refusals = (_guard_refusal(events, file) for events in as_list(declared.get("hooks")))
+    return next(filter(None, refusals), None)
 
 
 def _guard_refusal(events: object, file: Path) -> Refusal | None:

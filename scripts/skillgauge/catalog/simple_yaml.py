@@ -1,4 +1,7 @@
-"""The YAML that most frontmatter keeps to, read without importing PyYAML and in a fraction of its time."""
+"""The YAML that most frontmatter keeps to, read without PyYAML.
+
+Importing PyYAML would add a seventh to the time of `score` on one skill. Anything that is not plain is left to it.
+"""
 
 import re
 

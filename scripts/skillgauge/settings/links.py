@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from skillgauge.settings.paths import claude_config_folder
+from skillgauge.text.patterns import regex
 
 # These lie in a checkout without having come with it, and hold its user's credentials.
-_PRIVATE = re.compile(
+_PRIVATE = regex(
     r"(?:^|/)(?:\.git|\.env(?:\.(?!example$|sample$|template$)[^/]*)?|settings\.local\.json)(?:/|$)", re.IGNORECASE
 )
 
