@@ -12,18 +12,18 @@ from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.markdown import Markdown, occurrences
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group
 from skillgauge.catalog.walk import walk
+from skillgauge.lint import built_in
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.settings.files import upwards
 from skillgauge.text.patterns import regex
 
 _MOST_TRIED = 100
 _TOPS = (".git", ".claude-plugin")
-# What comes with Claude Code, and Anthropic's own skills.
-_EVERYWHERE = regex(
-    "batch|claude|claude-api|claude-code-guide|code-review|dataviz|debug|deep-research|doctor|explore|fork|init|loop"
-    "|general-purpose|plan|review|run|schedule|security-review|simplify|statusline-setup|update-config|verify"
-    "|docx|pdf|pptx|xlsx|skill-creator|frontend-design"
-)
+# A text may name these without bringing them: what comes with Claude Code, and Anthropic's own skills.
+_EVERYWHERE = {
+    *map(str.lower, (*built_in.SKILLS, *built_in.AGENTS)),
+    *("doctor", "fork", "review", "schedule", "docx", "pdf", "pptx", "xlsx", "skill-creator", "frontend-design"),
+}
 _STANDS_IN = regex(r"(?:my|your|some|other|another|the|this)-.*|.*\bname|foo|bar|.{1,2}|xxx|skill|agent|command")
 _NAME = r"[a-z][a-z0-9]*+(?:[-:][a-z0-9]++)*+"
 _NAME_ENDS_HERE = regex(
@@ -108,7 +108,7 @@ def _is_missing(linted: LintedSkill, group: Group, page: Markdown, mention: Name
     if prefix or _KNOWN_ABSENT.search(line):
         return not _KNOWN_ABSENT.search(line)
     is_an_adjective = not page.span_at(mention.offset) and _DESCRIBES_A_KIND.fullmatch(name)
-    if is_an_adjective or _EVERYWHERE.fullmatch(name) or linted.teaches_skills or _MAY_BE_ELSEWHERE.search(line):
+    if is_an_adjective or name in _EVERYWHERE or linted.teaches_skills or _MAY_BE_ELSEWHERE.search(line):
         return False
     if page.block_at(mention.offset) and not ("subagent_type" in line or "Skill(" in line):
         return False

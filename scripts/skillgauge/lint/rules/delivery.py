@@ -9,6 +9,7 @@ from itertools import islice
 from skillgauge.catalog.inline_shell import inline_commands, refused_commands, shell_grants
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
 from skillgauge.catalog.skill import Group, Skill, is_skills_folder
+from skillgauge.lint import built_in
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.text.patterns import regex
@@ -36,7 +37,6 @@ _RELATIVE_FILE = regex(r"""(?<![^\s"'])(?:\./)?(\w[\w./-]*\.[A-Za-z]\w*)(?![^\s"
 _READS_OWN_FOLDER = regex(r"(?:cat|head|tail|ls)\s.*\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}")
 _OF_ANY_PROJECT = regex(r"README.*|CHANGELOG.*|CLAUDE\.md|AGENTS\.md|package.*\.json|pyproject\.toml|requirements\.txt")
 _SKILL_FOLDERS = ("references", "reference", "examples")
-_BUILT_IN_AGENTS = ("Explore", "Plan", "general-purpose", "claude", "claude-code-guide", "statusline-setup")
 
 
 @lru_cache(maxsize=1)  # two rules ask in turn
@@ -219,4 +219,4 @@ def unknown_fork_agent(linted: LintedSkill) -> Iterator[Problem]:
 
 def _agents_beside(skill: Skill) -> list[str]:
     group = Group(root=skill.plugin.root if skill.plugin else skill.folder.parent, skills=(), plugin=skill.plugin)
-    return [*(one.spelt_name for one in group.components if one.kind == "agents"), *_BUILT_IN_AGENTS]
+    return [*(one.spelt_name for one in group.components if one.kind == "agents"), *built_in.AGENTS]

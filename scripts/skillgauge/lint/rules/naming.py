@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skillgauge.catalog.skill import Skill, is_skills_folder
+from skillgauge.lint import built_in
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.text.patterns import regex
@@ -12,21 +13,6 @@ MAX_NAME_CHARS = 64
 
 _NOT_ALLOWED = regex(r"[^a-z0-9-]+")
 _RESERVED = regex(r"claude|anthropic")
-_BUILT_IN_SKILLS = (
-    *("claude-api", "code-review", "dataviz", "fewer-permission-prompts", "init", "keybindings-help", "loop"),
-    *("plugin-authoring", "run", "security-review", "simplify", "update-config", "workflow-authoring"),
-    *("batch", "debug", "deep-research", "run-skill-generator", "verify"),
-)
-_BUILT_IN_COMMANDS = frozenset(
-    (
-        *("add-dir", "agents", "autocompact", "branch", "btw", "cd", "clear", "color", "compact", "config", "context"),
-        *("copy", "cost", "diff", "doctor", "effort", "exit", "export", "fast", "feedback", "focus", "fork", "goal"),
-        *("help", "hooks", "ide", "insights", "keybindings", "login", "logout", "mcp", "memory", "model"),
-        *("output-style", "permissions", "plan", "plugin", "recap", "reload-plugins", "reload-skills", "rename"),
-        *("resume", "rewind", "sandbox", "skills", "stats", "status", "statusline", "tasks", "terminal-setup"),
-        *("theme", "usage", "voice"),
-    )
-)
 
 
 def _problem(skill: Skill, message: str, fix: str) -> Problem:
@@ -127,7 +113,7 @@ def replaces_built_in_command(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `.claude/skills/context/`. Good: `.claude/skills/project-context/`.
     """
     skill, name = linted.skill, linted.skill.folder.name
-    if name in _BUILT_IN_COMMANDS and not skill.plugin and not skill.misplaced:
+    if name in built_in.COMMANDS and not skill.plugin and not skill.misplaced:
         is_installed = is_skills_folder(skill.folder.parent)
         yield Problem(
             message=f"{'' if is_installed else 'in .claude/skills, '}the name takes over the built-in command /{name}",
@@ -146,6 +132,6 @@ def replaces_built_in(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `.claude/skills/code-review/`. Good: `.claude/skills/team-review/`.
     """
     skill = linted.skill
-    if skill.folder.name in _BUILT_IN_SKILLS and not skill.plugin and is_skills_folder(skill.folder.parent):
+    if skill.folder.name in built_in.SKILLS and not skill.plugin and is_skills_folder(skill.folder.parent):
         message = f"this skill replaces Claude Code's own /{skill.folder.name}"
         yield _problem(skill, message, "Rename it, unless replacing the built-in skill is the aim")
