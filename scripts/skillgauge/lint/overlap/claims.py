@@ -8,7 +8,6 @@ from itertools import chain
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.overlap.terms import terms_of, terms_of_chunk, terms_of_word, words_of
-from skillgauge.lint.overlap.words import HINTS, POINTER, REFERRAL, REFERRAL_UNSPACED, REFUSAL
 from skillgauge.text.patterns import regex
 
 CLAIM_LENGTH = 80
@@ -18,11 +17,22 @@ CLAIM_TERMS = 4
 _NAME_CONTEXT = 10
 
 _CLAUSE_END = regex(r"[.;!?。；！？](?:(?<=[。；！？])|(?<!e\.g\.)(?<!i\.e\.) )")
-_REFUSAL = regex(REFUSAL)
-_HINT = regex(HINTS)
-_POINTER = regex(POINTER)
-_REFERRAL = regex(REFERRAL)
-_REFERRAL_UNSPACED = regex(REFERRAL_UNSPACED)
+# A clause that turns requests away, from this point on. A clause is what lies between full stops and semicolons.
+_REFUSAL = regex(
+    r"\b(?:(?<!they )(?<!user )(?:do not|does not|don['’]t|doesn['’]t|must not|should not|will not)|"
+    r"not (?:for|to|when|if|meant|intended)|(?<=[,(—] )not|(?<=\()not|but not|never|except|excluding|unless|"
+    r"rather than|instead of|unlike|distinct from|nicht für|niemals|ikke for|ikkje for|aldri)\b"
+)
+# Each refusal and referral holds one of these, and they are much quicker to search for.
+_HINT = regex("not|n't|n’t|never|exc|unl|rather|stead|stedet|statt|defer|distinct|nicht|niemals|ikk|aldri")
+# A clause that, as a whole, turns requests away or sends them elsewhere.
+_REFERRAL = regex(r"not |.* (?:instead|defers? to|stattdessen|i stedet)\b")
+_POINTER = regex(r"for .* (?:see|use|prefer) ")
+_REFERRAL_UNSPACED = regex(
+    "使わない|使いません|しない|しません|対象外|ではなく|代わりに|禁止|扱わない|"
+    "不适用|不適用|不用于|不要|不处理|不负责|请改用|请勿|"
+    "않는다|않습니다|마세요|대신|제외"
+)
 _NAME_LIKE = regex(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 _REDIRECTION = regex(r"(?:use|see|prefer|try|run|bruk|nutze|siehe) (?:the )?[`/]*([a-z0-9][a-z0-9_-]*)")
 _PHRASE_END = regex(r"""[,:()，：（）"“”「」『』【】、—]| '|' """)

@@ -15,7 +15,6 @@ from typing import Literal
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
 from skillgauge.lint.overlap.claims import Description, names_of, read_description, refers_to, shared_claim
-from skillgauge.lint.overlap.search import likely_pairs
 from skillgauge.lint.overlap.twins import have_own_subjects, told_apart
 
 # At one half, an exact copy has a K10 value of 0.
@@ -25,6 +24,10 @@ WARNING_THRESHOLD = 0.265
 OVERLAPS_PER_SKILL = 3
 # Below this share of terms, a high cosine comes from a name that both repeat, such as their plugin's.
 _LEAST_SHARED = 0.2
+# About this many pairs are compared in any group, which covers every pair of up to 90 skills that share a term.
+_PAIR_BUDGET = 8000
+_LEAST_PARTNERS = 4
+_TERMS_PER_PARTNER = 3
 
 
 def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING_THRESHOLD) -> list[Overlap]:
@@ -39,7 +42,7 @@ def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING
     copies = _copies(listed)
     distinct = [same[0][1] for same in copies]
     frequency = Counter(chain.from_iterable(description.terms for description in distinct))
-    likely = likely_pairs([description.terms for description in distinct], frequency)
+    likely = _likely_pairs([description.terms for description in distinct], frequency)
     pairs = [(_similarity(distinct[i], distinct[j]), distinct[i], distinct[j]) for i, j in sorted(likely)]
     pairs.sort(key=itemgetter(0), reverse=True)
 
@@ -84,6 +87,40 @@ def _copies(skills: Sequence[Skill]) -> list[list[tuple[Skill, Description]]]:
         description = read[skill.listing_text]
         copies[description.claims, description.boundaries].append((skill, description))
     return list(copies.values())
+
+
+def _likely_pairs(term_sets: Sequence[Set[str]], frequency: Counter[str]) -> set[tuple[int, int]]:
+    """Pair each set, by index, with the sets that share most of its rarest terms.
+
+    A term that many sets hold leads only to the nearest of them, in an order that puts alike sets side by side, and
+    to the smallest, which is the original if the others are copies with additions.
+    """
+    partners = max(_LEAST_PARTNERS, _PAIR_BUDGET // len(term_sets))
+    rank = {term: place for place, (_, term) in enumerate(sorted((n, t) for t, n in frequency.items() if n > 1))}
+    ranked = [sorted(map(rank.__getitem__, filter(rank.__contains__, terms))) for terms in term_sets]
+    holders: dict[int, list[int]] = defaultdict(list)
+    probes: list[list[tuple[int, int]]] = [[] for _ in ranked]
+    reach = partners * _TERMS_PER_PARTNER
+    for index in sorted(range(len(ranked)), key=ranked.__getitem__):
+        # A twin with some words of its own has the same terms a little further down its list.
+        for place, term in enumerate(ranked[index][: 2 * reach]):
+            if place < reach:
+                probes[index].append((term, len(holders[term])))
+            holders[term].append(index)
+    sizes = [len(terms) for terms in term_sets]
+    smallest = {term: min(indexes, key=sizes.__getitem__) for term, indexes in holders.items()}
+
+    pairs = set()
+    for index, places in enumerate(probes):
+        met = []
+        for term, place in places:
+            met += holders[term][max(0, place - partners) : place + partners + 1]
+        votes = Counter(met)
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[: partners + 1]
+        if places:
+            best.append(smallest[places[-1][0]])
+        pairs.update([(index, other) if index < other else (other, index) for other in best if other != index])
+    return pairs
 
 
 def _similarity(a: Description, b: Description) -> float:

@@ -108,23 +108,5 @@ decode enable disable unit integration daily weekly monthly quarterly yearly
 本番 開発 ステージング 長 短 前 後 生产 预发 开发 长 后
 """
 
-# A clause that turns requests away, from this point on. A clause is what lies between full stops and semicolons.
-REFUSAL = (
-    r"\b(?:(?<!they )(?<!user )(?:do not|does not|don['’]t|doesn['’]t|must not|should not|will not)|"
-    r"not (?:for|to|when|if|meant|intended)|(?<=[,(—] )not|(?<=\()not|but not|never|except|excluding|unless|"
-    r"rather than|instead of|unlike|distinct from|nicht für|niemals|ikke for|ikkje for|aldri)\b"
-)
-# Each refusal and referral holds one of these, and they are much quicker to search for.
-HINTS = "not|n't|n’t|never|exc|unl|rather|stead|stedet|statt|defer|distinct|nicht|niemals|ikk|aldri"
-
-# A clause that, as a whole, turns requests away or sends them elsewhere.
-REFERRAL = r"not |.* (?:instead|defers? to|stattdessen|i stedet)\b"
-POINTER = r"for .* (?:see|use|prefer) "
-REFERRAL_UNSPACED = (
-    "使わない|使いません|しない|しません|対象外|ではなく|代わりに|禁止|扱わない|"
-    "不适用|不適用|不用于|不要|不处理|不负责|请改用|请勿|"
-    "않는다|않습니다|마세요|대신|제외"
-)
-
 # What stands between the source and the result of a conversion.
 ARROWS = frozenset({"to", "into", "→", "->", "til", "nach", "zu", "を", "から", "转", "成", "为", "到"})
