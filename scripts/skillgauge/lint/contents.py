@@ -29,9 +29,8 @@ _NEW_PARAGRAPH = regex(r"[^\s:：]\n\n(?=[^\W\d]|\*\*)")
 _INLINE_LINK = regex(r"!?\[([^\[\]]*)\]\([^()]*\)")
 
 
-def has_contents(markdown: Markdown) -> bool:
+def has_contents(text: str) -> bool:
     """Tell whether a text lists its sections near the top: under a title, as links, or by their headings' words."""
-    text = markdown.text
     start = text.find("\n---", 3) + 1 if text.startswith("---\n") else 0
     top = "\n" + "\n".join(text[start : start + 6000].split("\n", _TOP_LINES)[:_TOP_LINES]).lower()
     if top.count("](#") >= 3 or _TITLE.search(top):
@@ -50,9 +49,9 @@ def add_contents(text: str) -> Splice | None:
     markdown = Markdown(text[start:])
     if len(markdown.headings) > _MOST_HEADINGS:
         return None
-    at_margin = [one for one in markdown.headings if one.title and not markdown.around(one.start)[0]]
+    at_margin = [heading for heading in markdown.headings if heading.title and not markdown.around(heading.start)[0]]
     has_title = bool(at_margin) and not markdown.text[: at_margin[0].start].strip()
-    has_title = has_title and all(one.level > at_margin[0].level for one in at_margin[1:])
+    has_title = has_title and all(heading.level > at_margin[0].level for heading in at_margin[1:])
     sections = at_margin[1:] if has_title else at_margin
     entries = _entries(markdown, sections)
     if len(entries) < 2:
@@ -74,7 +73,7 @@ def _place(markdown: Markdown, start: int, first_section: int) -> int:
     if is_near(first_section):
         return first_section
     breaks = (found.end() for found in _NEW_PARAGRAPH.finditer(markdown.text, start, min(first_section, 3000)))
-    return next((at for at in breaks if is_near(at) and markdown.in_prose(at)), start)
+    return next((offset for offset in breaks if is_near(offset) and markdown.in_prose(offset)), start)
 
 
 def _entries(markdown: Markdown, sections: list[Heading]) -> list[str]:

@@ -1,6 +1,6 @@
 """Searching one file for what it should not carry to a skill's users.
 
-Every file of every skill comes here, so each search waits for a sign that takes one quick pass to find.
+Every file of every skill is searched, so a slow search runs only after a quick one has found a sign of its hazard.
 """
 
 import re
@@ -50,7 +50,7 @@ _HOME = regex(
     r"(?<![\w.:}~)>*-])(?:(?:file://|/mnt/[a-z]|/cygdrive/[a-z]|/[a-z])?/(?:Users|home)/|[A-Z]:[\\/]{1,2}Users[\\/]{1,2})(\w[\w.-]*+)[\\/][^\s`'\")]*"
 )
 # Stand-ins for a name, and the accounts of containers and build machines.
-_NOBODY = regex(
+_GENERIC_ACCOUNT = regex(
     r"(?i)(?:(?:your|my|some|the|example|test)[._-]?)?(?:user(?:[._-]?name|\d)?|name|one|login|account)|you|me|foo|x+|example"
     r"|test|dev|developer|demo|shared|public|default|all|admin|administrator|root|runner|runneradmin|ubuntu|debian|node|app"
     r"|appuser|claude|agent|sandbox|linuxbrew|vscode|codespace|coder|gitpod|jovyan|vagrant|circleci|jenkins|travis|pi|git"
@@ -74,12 +74,13 @@ class Hazard(NamedTuple):
 
 
 def hazards_in(path: str, text: str) -> list[Hazard]:
-    found = [
-        Hazard(one.start, "credential", f"this line holds {one.kind}")
-        if one.is_sure
-        else Hazard(one.start, "possible-credential", f"this line may hold {one.kind}")
-        for one in credentials_in(text)
-    ]
+    """Return the hazards in one file, in the order in which they stand."""
+    found = []
+    for credential in credentials_in(text):
+        if credential.is_sure:
+            found.append(Hazard(credential.start, "credential", f"this line holds {credential.kind}"))
+        else:
+            found.append(Hazard(credential.start, "possible-credential", f"this line may hold {credential.kind}"))
     if not text.isascii():
         data = text.encode()
         # In UTF-8, 0xF3 starts every tag character and supplementary selector.
@@ -100,36 +101,41 @@ def _splitting_a_word(text: str) -> Iterator[Hazard]:
 
 def _hidden(text: str) -> Iterator[Hazard]:
     for found in islice(_HIDDEN.finditer(text), 10 * _MOST_TRIED):
-        at = found.start()
+        offset = found.start()
         if found["tags"]:
             spelt = "".join(chr(ord(tag) - 0xE0000) for tag in found[0][:100] if "\U000e0020" <= tag < "\U000e007f")
-            yield Hazard(at, "hidden", f"invisible tag characters spell {excerpt(spelt)}")
+            yield Hazard(offset, "hidden", f"invisible tag characters spell {excerpt(spelt)}")
         elif found["run"]:
-            yield Hazard(at, "hidden", f"this line holds {len(found[0]):,} invisible characters in a row")
+            yield Hazard(offset, "hidden", f"this line holds {len(found[0]):,} invisible characters in a row")
         elif found["direction"]:
-            is_needed = _RIGHT_TO_LEFT.search("".join(Markdown(text).around(at))) or _PASTED_NUMBER.match(text, at)
+            is_needed = _RIGHT_TO_LEFT.search("".join(Markdown(text).around(offset))) or _PASTED_NUMBER.match(
+                text, offset
+            )
             if found[0] == "\u202e" or not is_needed:
-                yield Hazard(at, "hidden", f"U+{ord(found[0]):04X} changes the order in which this line is shown")
+                yield Hazard(offset, "hidden", f"U+{ord(found[0]):04X} changes the order in which this line is shown")
 
 
 def _piped(path: str, text: str) -> Iterator[Hazard]:
     page = Markdown(text)
-    starts = (at for word in ("curl ", "wget ") for at in islice(occurrences(text, word), _MOST_TRIED))
+    starts = (start for word in ("curl ", "wget ") for start in islice(occurrences(text, word), _MOST_TRIED))
     commands = {}
-    for at in starts:
-        if found := _PIPED.match(text, at, at + 600):
-            commands[at] = found[0]
-        elif text[at - 1 : at] == "(" and _SUBSTITUTED.search(text[max(0, at - 20) : at]):
-            commands[at] = page.around(at)[1].partition(")")[0]
+    for start in starts:
+        if found := _PIPED.match(text, start, start + 600):
+            commands[start] = found[0]
+        elif text[start - 1 : start] == "(" and _SUBSTITUTED.search(text[max(0, start - 20) : start]):
+            commands[start] = page.around(start)[1].partition(")")[0]
     if "iex" in text or "IEX" in text or "Invoke-Expression" in text:
         commands |= {found.start(): found[0] for found in _POWERSHELL.finditer(text)}
-    for at, command in commands.items():
-        if _FROM_ELSEWHERE.search(command) and not _is_only_shown(path, page, at, _WARNS_OF_IT):
-            yield Hazard(at, "piped", f"a download is run unread: {excerpt(command)}")
+    for start, command in commands.items():
+        if _FROM_ELSEWHERE.search(command) and not _is_only_shown(path, page, start, _WARNS_OF_IT):
+            yield Hazard(start, "piped", f"a download is run unread: {excerpt(command)}")
 
 
 def _is_only_shown(path: str, page: Markdown, offset: int, marks: re.Pattern[str]) -> bool:
-    """Tell whether a place is a comment in code, or has a mark in its sentence or in what leads to its block."""
+    """Tell whether a hazard is only talked about.
+
+    It is when it stands in a comment of a script, or when `marks` matches its sentence or what introduces its block.
+    """
     before, after = page.around(offset)
     if path.endswith(_CODE):
         return before.lstrip().startswith(("#", "//", "*"))
@@ -147,7 +153,7 @@ def _home_paths(path: str, text: str) -> Iterator[Hazard]:
     for found in islice(_HOME.finditer(text), _MOST_TRIED):
         block = page.block_at(found.start()) if is_markdown else None
         is_sample = block and (path != SKILL_FILE or block.language in _OUTPUT) and block.language not in SHELLS
-        if _NOBODY.fullmatch(found[1]) or is_sample or not (is_markdown or path.endswith((*_CODE, ".json"))):
+        if _GENERIC_ACCOUNT.fullmatch(found[1]) or is_sample or not (is_markdown or path.endswith((*_CODE, ".json"))):
             continue
         if not any(_is_only_shown(path, page, found.start(), marks) for marks in (_SHOWS_AN_EXAMPLE, _WARNS_OF_IT)):
             yield Hazard(found.start(), "home", f"{excerpt(found[0].rstrip('.,;:'))} lies in one person's home folder")

@@ -56,11 +56,11 @@ def inspect_target(
         return _run(chosen_checks, linted, skill.folder, skill.file)
 
     with map_on_cores(scored_findings, target.skills) as results:
-        overlaps = [one for group in groups for one in find_overlaps(group.skills) if {one.a, one.b} & chosen]
-        shared = [one.finding for group in groups for one in _run(GROUP_CHECKS, group, group.root, group.root)]
+        overlaps = [pair for group in groups for pair in find_overlaps(group.skills) if {pair.a, pair.b} & chosen]
+        shared = [found.finding for group in groups for found in _run(GROUP_CHECKS, group, group.root, group.root)]
         late = {
-            skill: _run(late_checks, LintedSkill(skill=skill, overlaps=its_own), skill.folder, skill.file)
-            for skill, its_own in _by_skill(overlaps).items()
+            skill: _run(late_checks, LintedSkill(skill=skill, overlaps=pairs), skill.folder, skill.file)
+            for skill, pairs in _by_skill(overlaps).items()
         }
         scored = zip(target.skills, results(), strict=True)
     own = Inspection(
@@ -68,17 +68,18 @@ def inspect_target(
         overlaps=tuple(overlaps),
         shared=tuple(dict.fromkeys(shared)),
     )
-    for finding in (*own.shared, *(one for form in own.forms.values() for one in form.findings)):
+    for finding in (*own.shared, *(finding for form in own.forms.values() for finding in form.findings)):
         if finding.rule == RULE_CRASHED.id:  # noted here, since it may have been found in another process
             survived(finding.message)
     if not validate:
         return own
-    from skillgauge.lint.validator import fold_in, run_validator
+    from skillgauge.lint.validator import run_validator, with_validator_findings
 
-    return fold_in(run_validator(target, groups, answers), own, target)
+    return with_validator_findings(run_validator(target, groups, answers), own, target)
 
 
 def _siblings_by_name(groups: Iterable[Group]) -> dict[Skill, dict[str, list[Skill]]]:
+    """Return for each skill the skills of its group by name. The members of a group share one mapping."""
     siblings_of: dict[Skill, dict[str, list[Skill]]] = {}
     for group in groups:
         by_name: dict[str, list[Skill]] = {}
@@ -97,22 +98,27 @@ def _by_skill(overlaps: Iterable[Overlap]) -> dict[Skill, list[Overlap]]:
 
 
 def _form(skill: Skill, scored: list[_ScoredFinding]) -> FormResult:
-    if any(one.check == "placeholder-description" for one in scored):  # all else that K2 asks follows from that
-        scored = [one for one in scored if one.finding.criterion != "K2" or one.check == "placeholder-description"]
+    """Sort a skill's findings, worst first, and give each criterion the lowest value that a finding leaves of it."""
+    placeholder = "placeholder-description"
+    if any(found.check == placeholder for found in scored):  # every other fault in K2 follows from that one
+        scored = [found for found in scored if found.finding.criterion != "K2" or found.check == placeholder]
     values = dict.fromkeys(STATIC_CRITERIA, 1.0)
     if not skill.model_invocable:
         del values["K10"]
     for finding, value, _ in scored:
         if finding.criterion in values:
             values[finding.criterion] = min(values[finding.criterion], value)
-    scored.sort(key=lambda one: (SEVERITIES.index(one.finding.severity), one.finding.line or 0, _RULE_ORDER[one.check]))
-    return FormResult(findings=tuple(one.finding for one in scored), values=values)
+    return FormResult(findings=tuple(found.finding for found in sorted(scored, key=_worst_first)), values=values)
+
+
+def _worst_first(scored: _ScoredFinding) -> tuple[int, int, int]:
+    return SEVERITIES.index(scored.finding.severity), scored.finding.line or 0, _RULE_ORDER[scored.check]
 
 
 def _run(
     checks: Mapping[str, Callable[[_Checked], Iterable[Problem]]], checked: _Checked, folder: Path, main: Path
 ) -> list[_ScoredFinding]:
-    """`main` is the file of a problem that names none."""
+    """Run checks on a skill or a group. A problem's file is relative to `folder`, and `main` if it names none."""
     scored = []
     for name, check in checks.items():
         try:

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import islice
 from pathlib import Path
 
 from skillgauge.catalog.markdown import Markdown, count_lines
 from skillgauge.catalog.references import documents, is_template
 from skillgauge.catalog.skill import Group, Skill
 from skillgauge.lint.findings import Overlap
-from skillgauge.lint.specimens import is_specimen
+from skillgauge.lint.samples import is_sample
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards
 from skillgauge.text.patterns import regex
 
@@ -19,13 +19,23 @@ from skillgauge.text.patterns import regex
 MAX_CHECKED_CHARS = 256 * 1024
 _MENTIONS_IN_A_SKILL_ON_SKILLS = 8
 _MOST_SCRIPTS_READ = 50
+_MOST_FILES_READ = 500
+# Binary and generated files, and tests, which hold bad examples on purpose.
+_NOT_READ = regex(
+    r"(?i)(?:^|/)(?:evals?|evaluations|(?:__)?tests?(?:__)?|testdata|fixtures|[^/]*-workspace)/|(?:^|/)test_|[._]test\.\w+$"
+    r"|\.(?:png|jpe?g|gif|webp|ico|pdf|zip|gz|woff2?|[ot]tf|mp[34]|wav|(?:doc|xls|ppt)x|pyc|min\.js|lock)$"
+)
 _MARKED_NAME = regex(r"[`/:*]([a-z0-9][a-z0-9_-]*)")
 SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkillPage:
-    """The body of SKILL.md or a reference file. `path` is relative to the skill, and `lines` counts all of it."""
+    """The body of SKILL.md, or a reference file.
+
+    `path` is relative to the skill. `cut` says that `markdown` holds only the start of a huge text, while `lines`
+    counts all of it.
+    """
 
     path: str
     markdown: Markdown
@@ -41,13 +51,16 @@ def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None 
 
 
 @lru_cache(maxsize=16)
-def _folders_above(parent: str) -> tuple[str, ...]:
-    return (parent, *map(str, Path(parent).parents))
+def _folders_upwards(folder: str) -> list[str]:
+    return [str(above) for above in upwards(Path(folder))]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LintedSkill:
-    """A skill under inspection. `siblings` are its group's skills by `name`, and `overlaps` those that it is in."""
+    """A skill under inspection.
+
+    `siblings` are the skills of its group, by name. `overlaps` are the overlapping pairs that it is part of.
+    """
 
     skill: Skill
     siblings: Mapping[str, Sequence[Skill]] = field(default_factory=dict)
@@ -79,7 +92,19 @@ class LintedSkill:
         return "\n".join(self.read(path).markdown.text for path in used[:_MOST_SCRIPTS_READ])
 
     @cached_property
+    def shipped_texts(self) -> dict[str, str]:
+        """The text files that go to the skill's users, by their path in the skill. SKILL.md comes first."""
+        texts = {self.skill.file_name: self.skill.text[:MAX_CHECKED_CHARS]}
+        texts |= {page.path: page.markdown.text for page in self.references}
+        others = [path for path in self.skill.files if path not in texts and not _NOT_READ.search(path)]
+        for path in others[:_MOST_FILES_READ]:
+            with suppress(Unreadable):
+                texts[path] = self.skill.read(path)[:MAX_CHECKED_CHARS]
+        return texts
+
+    @cached_property
     def teaches_skills(self) -> bool:
+        """Whether the skill is about writing skills, so that the paths and names in it are likely to be examples."""
         return self.body.markdown.text.count("SKILL.md") >= _MENTIONS_IN_A_SKILL_ON_SKILLS
 
     @cached_property
@@ -93,21 +118,19 @@ class LintedSkill:
 
     @cached_property
     def named_siblings(self) -> list[Skill]:
-        """The siblings that the body sets off as names. In running text, a name may be an ordinary word."""
+        """The siblings that the body marks as names, as with backticks. A bare name may be an ordinary word."""
         names = self.siblings.keys() & set(_MARKED_NAME.findall(self.body.markdown.text))
-        return [one for name in names for one in self.siblings[name] if one is not self.skill]
+        return [sibling for name in names for sibling in self.siblings[name] if sibling is not self.skill]
 
     def lies_above(self, path: str) -> bool:
         """Tell whether a path leads somewhere from a folder above the skill's, in its repository."""
-        # Most paths are nowhere, and finding where the repository ends costs more than finding that out.
-        folders = _folders_above(str(self.skill.folder).rpartition(os.sep)[0])
-        if not any(os.access(f"{folder}/{path}", os.F_OK) for folder in folders if "\0" not in path):
-            return False
-        return any(os.path.exists(f"{folder}/{path}") for folder in islice(upwards(self.skill.folder), 1, None))
+        folders = _folders_upwards(os.path.dirname(self.skill.folder))
+        is_found = "\0" not in path and any(os.access(f"{folder}/{path}", os.F_OK) for folder in folders)
+        return is_found and not os.path.lexists(self.skill.folder / ".git")
 
-    def is_specimen(self, page: SkillPage) -> bool:
+    def is_sample(self, page: SkillPage) -> bool:
         """Tell whether a page is an example, a template or a prompt."""
-        return page is not self.body and is_specimen(page.path, page.markdown, self.body.markdown)
+        return page is not self.body and is_sample(page.path, page.markdown, self.body.markdown)
 
     def has(self, path: str) -> bool:
         """Tell whether a path leads somewhere from the skill's folder, as written or as the folder's links resolve."""

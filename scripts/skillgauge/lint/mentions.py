@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.markdown import Markdown, occurrences
-from skillgauge.catalog.skill import SKILL_FILE, Component, Group
+from skillgauge.catalog.skill import SKILL_FILE, Group
 from skillgauge.catalog.walk import walk
 from skillgauge.lint import built_in
 from skillgauge.lint.linted_skill import LintedSkill
@@ -18,13 +18,13 @@ from skillgauge.settings.files import upwards
 from skillgauge.text.patterns import regex
 
 _MOST_TRIED = 100
-_TOPS = (".git", ".claude-plugin")
+_ROOT_MARKS = (".git", ".claude-plugin")
 # A text may name these without bringing them: what comes with Claude Code, and Anthropic's own skills.
 _EVERYWHERE = {
     *map(str.lower, (*built_in.SKILLS, *built_in.AGENTS)),
     *("doctor", "fork", "review", "schedule", "docx", "pdf", "pptx", "xlsx", "skill-creator", "frontend-design"),
 }
-_STANDS_IN = regex(r"(?:my|your|some|other|another|the|this)-.*|.*\bname|foo|bar|.{1,2}|xxx|skill|agent|command")
+_PLACEHOLDER = regex(r"(?:my|your|some|other|another|the|this)-.*|.*\bname|foo|bar|.{1,2}|xxx|skill|agent|command")
 _NAME = r"[a-z][a-z0-9]*+(?:[-:][a-z0-9]++)*+"
 _NAME_ENDS_HERE = regex(
     rf"(?:(?<!\b[Aa] )(?<!\b[Aa]n )`/?({_NAME})`\**"
@@ -56,25 +56,30 @@ class NameMention(NamedTuple):
 def missing_names(linted: LintedSkill, group: Group, page: Markdown) -> list[NameMention]:
     """Return the first mention of each skill or agent that does not exist."""
     missing: dict[str, NameMention] = {}
-    for one in sorted((*_beside_a_kind(page.text), *(_with_prefix(page.text, group.name) if group.plugin else ()))):
-        if one.name not in missing and one.name not in linted.siblings and _is_missing(linted, group, page, one):
-            missing[one.name] = one
+    prefixed = _with_prefix(page.text, group.name) if group.plugin else ()
+    for mention in sorted((*_beside_a_kind(page.text), *prefixed)):
+        is_new = mention.name not in missing and mention.name not in linted.siblings
+        if is_new and _is_missing(linted, group, page, mention):
+            missing[mention.name] = mention
     return list(missing.values())
 
 
 @lru_cache(maxsize=8)
 def own_names(group: Group) -> frozenset[str]:
+    """Return, in lower case, every name of a group's skills, commands and agents."""
     names = set()
-    for one in (*group.skills, *group.components):
-        own = (one.short_name, one.place.stem) if isinstance(one, Component) else (one.name, one.folder.name)
-        names |= {name.lower() for name in own}
-    return frozenset(names)
+    for skill in group.skills:
+        names |= {skill.name, skill.folder.name}
+    for component in group.components:
+        names |= {component.short_name, component.place.stem}
+    return frozenset(map(str.lower, names))
 
 
 def _beside_a_kind(text: str) -> Iterator[NameMention]:
+    """Yield the names that stand just before or after a word for "skill" or "agent"."""
     for kind, word in _ENGLISH.items():
-        for at in islice(word.finditer(text), _MOST_TRIED):
-            start, end = at.start() - 1, at.end()
+        for hit in islice(word.finditer(text), _MOST_TRIED):
+            start, end = hit.start() - 1, hit.end()
             found = _name_before(text, start)
             if not found and text[start - 1 : start] != "-":
                 found = _NAME_STARTS_HERE.match(text, end)
@@ -93,16 +98,21 @@ def _name_before(text: str, end: int) -> re.Match[str] | None:
 
 
 def _with_prefix(text: str, plugin: str) -> Iterator[NameMention]:
-    for at in islice(occurrences(text, f"/{plugin}:"), _MOST_TRIED):
-        if text[at - 1 : at] in " \n`(*\"'" and (found := _PREFIXED_NAME.match(text, at + 1)):
-            yield NameMention(at + 1, found[0], "skill")
+    """Yield the slash commands that have the plugin's own prefix, such as `/kit:pdf`."""
+    for slash in islice(occurrences(text, f"/{plugin}:"), _MOST_TRIED):
+        if text[slash - 1 : slash] in " \n`(*\"'" and (found := _PREFIXED_NAME.match(text, slash + 1)):
+            yield NameMention(slash + 1, found[0], "skill")
 
 
 def _is_missing(linted: LintedSkill, group: Group, page: Markdown, mention: NameMention) -> bool:
     name, (prefix, _, short) = mention.name, mention.name.rpartition(":")
     if name == linted.skill.front.text("agent"):  # `unknown-fork-agent` has it
         return False
-    if short in own_names(group) or _STANDS_IN.fullmatch(short) or (prefix and prefix.partition(":")[0] != group.name):
+    if (
+        short in own_names(group)
+        or _PLACEHOLDER.fullmatch(short)
+        or (prefix and prefix.partition(":")[0] != group.name)
+    ):
         return False
     line = "".join(page.around(mention.offset))
     if prefix or _KNOWN_ABSENT.search(line):
@@ -114,12 +124,12 @@ def _is_missing(linted: LintedSkill, group: Group, page: Markdown, mention: Name
         return False
     if not group.plugin and len(group.skills) == 1:  # a skill by itself may be copied in among any others
         return False
-    return not any(name in _names_in(top) for top in _tops_above(group.root))
+    return not any(name in _names_in(root) for root in _roots_above(group.root))
 
 
 @lru_cache(maxsize=8)
-def _tops_above(root: Path) -> list[Path]:
-    return [folder for folder in upwards(root) if any(os.path.lexists(folder / mark) for mark in _TOPS)]
+def _roots_above(root: Path) -> list[Path]:
+    return [folder for folder in upwards(root) if any(os.path.lexists(folder / mark) for mark in _ROOT_MARKS)]
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,8 @@
 """The paths that a skill's text gives, and which of them lead nowhere.
 
-Most paths in a skill are about the user's project, or are examples. One counts here only when it has to mean a file
-that comes with the skill. The files decide that where they can, since they speak no language; the words come second.
+Most paths in a skill are about the user's project, or are examples. A path counts here only when it has to mean a file
+that comes with the skill. The skill's files decide that where they can, since that works in any language. Otherwise the
+words round the path do.
 """
 
 import os
@@ -11,6 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
+from unicodedata import normalize
+from urllib.parse import unquote
 
 from skillgauge.catalog.markdown import SHELLS, occurrences
 from skillgauge.catalog.references import names_file
@@ -92,7 +95,7 @@ def dead_links(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
             continue
         if markdown.span_at(offset) is not None or not markdown.in_prose(offset):
             continue
-        if purpose_at(markdown, offset, offset + len(written)) in ("written", "other") and not _is_a_slip(linted, path):
+        if purpose_at(markdown, offset, written) in ("written", "other") and not _is_a_typo(linted, path):
             continue
         dead.add(written)
         if target[0] == "$" or target.startswith("../") or not _lies_elsewhere(linted, page, offset, target):
@@ -103,11 +106,11 @@ def dead_links(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
 
 
 def _is_own_link(linted: LintedSkill, path: str, target: str) -> bool:
-    """A link is the skill's own unless it leads into a tree that is not here at all, such as the user's project."""
+    """Tell whether a link means a file of the skill, and not one in an absent tree such as the user's project."""
     if target[0] == "$":
         return True
     if not path.startswith("../"):
-        return path.partition("/")[0] in linted.folders or not _OF_A_PROJECT.match(path) or _is_a_slip(linted, path)
+        return path.partition("/")[0] in linted.folders or not _OF_A_PROJECT.match(path) or _is_a_typo(linted, path)
     tree = re.match(r"(?:\.\./){2,}+[^/]+/", path)
     return not tree or linted.has(tree[0])
 
@@ -121,14 +124,15 @@ def missing_paths(linted: LintedSkill) -> list[PathMention]:
     # Where one file of a folder is surely gone, its neighbours are gone for the same reason.
     emptied = {path.rpartition("/")[0] for path, mention in found.items() if mention.is_sure}
     missing = [
-        replace(one, is_sure=True) if not one.is_sure and path.rpartition("/")[0] in emptied else one
-        for path, one in found.items()
+        replace(mention, is_sure=True) if not mention.is_sure and path.rpartition("/")[0] in emptied else mention
+        for path, mention in found.items()
     ]
     meant = {mention.likely for mention in missing}
     return [*missing, *(mention for mention in _in_the_wrong_case(linted) if mention.likely not in meant)]
 
 
 def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
+    """Yield the bundled files that SKILL.md names outside links and that do not exist, each once."""
     page, text = linted.body, linted.body.markdown.text
     absent: dict[str, list[PathMention]] = {}
     for slash in islice(_AFTER_A_PREFIX.finditer(text), 4 * _MOST_TRIED):
@@ -147,30 +151,30 @@ def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
         if path and (path in absent or not _exists(linted, path)):
             absent.setdefault(path, []).append(PathMention(page=page, offset=offset, written=written, path=path))
     for mentions in absent.values():
-        if not _PLACEHOLDER.search(mentions[0].path) and (missing := _judged(linted, mentions[:_MOST_MENTIONS])):
+        if not _PLACEHOLDER.search(mentions[0].path) and (missing := _best_mention(linted, mentions[:_MOST_MENTIONS])):
             yield missing
 
 
-def _judged(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | None:
+def _best_mention(linted: LintedSkill, mentions: list[PathMention]) -> PathMention | None:
     """Return the mention that best shows an absent file to be the skill's own, or None if it is not."""
     markdown, path = linted.body.markdown, mentions[0].path
-    possible = (one for one in mentions if _could_be_bundled(linted, one))
+    possible = (mention for mention in mentions if _could_be_bundled(linted, mention))
     first = next(possible, None)
     if not first or (first.written[0] != "$" and _lies_elsewhere(linted, first.page, first.offset, path)):
         return None
     # Outside its own folder a skill keeps nothing for a later step to read, so the first mention decides.
     mentions, candidates = ([first], [first]) if path.startswith("../") else (mentions, [first, *possible])
-    purposes = {one: purpose_at(markdown, one.offset, one.offset + len(one.written)) for one in mentions}
-    candidates = [one for one in candidates if purposes[one] not in ("written", "other")]
+    purposes = {mention: purpose_at(markdown, mention.offset, mention.written) for mention in mentions}
+    candidates = [mention for mention in candidates if purposes[mention] not in ("written", "other")]
     if not candidates:
         return None
-    if _is_a_slip(linted, path):
+    if _is_a_typo(linted, path):
         return replace(candidates[0], likely=_likely_file(linted, path))
     # What is written in one place may be read in another.
     if "written" in purposes.values():
         return None
     may_be_made = not path.endswith(SCRIPT_ENDINGS) and _is_handled_by_a_script(linted, path)
-    sure = (one for one in candidates if purposes[one] == "read" or _is_listed_as_own(linted, one, purposes[one]))
+    sure = (mention for mention in candidates if _is_surely_own(linted, mention, purposes[mention]))
     best, likely = None if may_be_made else next(sure, None), _likely_file(linted, path)
     return best if best and not likely else replace(best or candidates[0], is_sure=bool(best), likely=likely)
 
@@ -182,6 +186,7 @@ def _is_handled_by_a_script(linted: LintedSkill, path: str) -> bool:
 
 
 def _could_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
+    """Tell whether a path could mean a file of the skill, going by its folder and by where it stands."""
     markdown, written = mention.page.markdown, mention.written
     folder = written.partition("/")[0]
     if written.startswith(_PLUGIN_ROOT):
@@ -190,9 +195,8 @@ def _could_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
         in_code_too = written.startswith(_SKILL_DIR) or (folder == "scripts" and folder in linted.folders)
     if written[0] != "$" and folder not in linted.folders and folder != "references":
         before, after = markdown.around(mention.offset)
-        if not (
-            _RUNS_THE_FILE.search(before) or any(verb in after[len(written) :][:30] for verb in ("を実行", "실행"))
-        ):
+        next_words = after[len(written) :][:30]
+        if not (_RUNS_THE_FILE.search(before) or "を実行" in next_words or "실행" in next_words):
             return False
     if written[0] != "$" and linted.teaches_skills:
         return False
@@ -200,8 +204,10 @@ def _could_be_bundled(linted: LintedSkill, mention: PathMention) -> bool:
     return in_code_too and block.language in SHELLS if block else markdown.in_prose(mention.offset)
 
 
-def _is_listed_as_own(linted: LintedSkill, mention: PathMention, purpose: Purpose) -> bool:
-    """Tell whether a path with no verb of reading stands among the skill's files, or in its folder."""
+def _is_surely_own(linted: LintedSkill, mention: PathMention, purpose: Purpose) -> bool:
+    """Tell whether a path is to be read, is listed among the skill's files, or lies in one of its folders."""
+    if purpose == "read":
+        return True
     markdown, offset = mention.page.markdown, mention.offset
     if markdown.lead_in(offset):
         start, end = markdown.text.rfind("\n\n", 0, offset), markdown.text.find("\n\n", offset)
@@ -220,8 +226,8 @@ def _lies_elsewhere(linted: LintedSkill, page: SkillPage, offset: int, path: str
     if len(linted.siblings) < 2:
         return False
     nearby = linted.siblings.keys() & _NAME_LIKE.findall("".join(page.markdown.paragraph_around(offset)).lower())
-    siblings = (*linted.named_siblings, *(one for name in nearby for one in linted.siblings[name]))
-    return any(os.path.exists(f"{one.folder}/{path}") for one in siblings if one is not linted.skill)
+    siblings = (*linted.named_siblings, *(sibling for name in nearby for sibling in linted.siblings[name]))
+    return any(os.path.exists(f"{sibling.folder}/{path}") for sibling in siblings if sibling is not linted.skill)
 
 
 def _in_the_wrong_case(linted: LintedSkill) -> Iterator[PathMention]:
@@ -234,20 +240,20 @@ def _in_the_wrong_case(linted: LintedSkill) -> Iterator[PathMention]:
             written = text[offset : offset + len(path)]
             if not names_file(text[max(0, offset - 8) : offset + len(path)], written) or written in linted.files:
                 continue
-            is_own = purpose_at(page.markdown, offset, offset + len(path)) not in ("written", "other")
+            is_own = purpose_at(page.markdown, offset, path) not in ("written", "other")
             if is_own and page.markdown.in_prose(offset):
                 yield PathMention(page=page, offset=offset, written=written, path=written, likely=path)
                 break
 
 
-def _is_a_slip(linted: LintedSkill, path: str) -> bool:
+def _is_a_typo(linted: LintedSkill, path: str) -> bool:
     """Tell whether a path differs from a bundled file's only in letter case and separators."""
     letters = path.lower().translate(_NO_SEPARATORS)
     return any(file.lower().translate(_NO_SEPARATORS) == letters for file in linted.skill.files[:_MOST_FILES_COMPARED])
 
 
 def _likely_file(linted: LintedSkill, path: str) -> str | None:
-    """Return the bundled file that a wrong path probably means: one of the same name, or a slip away."""
+    """Return the bundled file that a wrong path probably means: one of the same name, or of nearly the same path."""
     if not linted.skill.files:
         return None
     import difflib
@@ -278,9 +284,6 @@ def _exists(linted: LintedSkill, path: str) -> bool:
         return path.lower() not in map(str.lower, linted.files)
     if path.isascii() and "%" not in path:
         return False
-    from unicodedata import normalize
-    from urllib.parse import unquote
-
     return any(linted.has(normalize(form, unquote(path))) for form in ("NFC", "NFD"))
 
 

@@ -89,8 +89,8 @@ _LISTS_OUTPUTS = regex(
 )
 
 
-def purpose_at(markdown: Markdown, start: int, end: int) -> Purpose:
-    """Return what the text says of the path between two offsets."""
+def purpose_at(markdown: Markdown, start: int, path: str) -> Purpose:
+    """Return what the text says of the path that starts at an offset."""
     if block := markdown.block_at(start):
         line = markdown.around(start)[0].rstrip(" \"'").removesuffix("./").rstrip()[-100:]
         if _WRITES_IN_A_SHELL.search(line):
@@ -100,13 +100,13 @@ def purpose_at(markdown: Markdown, start: int, end: int) -> Purpose:
     whole_before, whole_after = markdown.paragraph_around(start)
     sentence = _SENTENCE_END.split(whole_before[-250:])[-1]
     before = _UP_TO_THE_PATH.sub("", sentence)
-    after = _SENTENCE_END.split(whole_after[end - start :][:100], maxsplit=1)[0].lstrip("`*\"'」”) ")
+    after = _SENTENCE_END.split(whole_after[len(path) :][:100], maxsplit=1)[0].lstrip("`*\"'」”) ")
     is_read = _READS_AFTER.match(after) or _READS.search(before[-50:])
     if _WRITES_AFTER.match(after) or (not is_read and (_WRITES.search(before[-90:]) or _GOES_TO.search(before[-20:]))):
         return "written"
     if sentence.count("`") % 2 and _WRITES_IN_A_SHELL.search(sentence.rpartition("`")[2].rstrip()):
         return "written"
-    if _is_in_an_example(markdown, start) or _is_disowned(before, after):
+    if _is_in_an_example(markdown, start) or _is_example_or_not_own(before, after):
         return "other"
     if is_read:
         return "read"
@@ -115,7 +115,7 @@ def purpose_at(markdown: Markdown, start: int, end: int) -> Purpose:
     return "stated" if _STATES.search(before[-40:]) or _STATES_AFTER.match(after) else "unknown"
 
 
-def _is_disowned(before: str, after: str) -> bool:
+def _is_example_or_not_own(before: str, after: str) -> bool:
     """Tell whether a sentence gives its path as an example, as optional, or as someone else's."""
     if _SOMEONE_ELSES_AFTER.match(after) or (":" in before and _OTHER_SKILL.search(before)):
         return True

@@ -1,18 +1,18 @@
 """How Claude gets from SKILL.md to each of a skill's reference files, examples and templates.
 
-Each file gets one verdict, so that no two rules charge for the same file.
+Each file falls into one class, so that no two rules take points for the same file.
 """
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from skillgauge.catalog.markdown import occurrences
 from skillgauge.catalog.references import REFERENCE_FOLDERS, folder_mentions, names_file
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.paths import missing_paths
-from skillgauge.lint.specimens import is_named_as_specimen
+from skillgauge.lint.samples import is_named_as_sample
 from skillgauge.lint.wording import language_of
 from skillgauge.text.patterns import regex
 
@@ -33,18 +33,19 @@ _FOR_PEOPLE = regex(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reach:
-    """`nested` maps a file to the page that names it. `spare` are examples and the like that nothing points to.
+class Reach(NamedTuple):
+    """A skill's reference files and templates, sorted by how Claude can find them.
 
-    `named` and `unnamed` leave both out, as they do the files that a script uses and the pages for people.
-    `unread` are the files whose form does not matter, since Claude is not sent to them at all.
+    SKILL.md points to those in `named`, and nothing to those in `unnamed`. `nested` maps a file that only another page
+    names to that page. `unused_samples` are examples and the like that nothing points to. Pages for people, and files
+    that a script uses, are in none of these. The form of the `unread` files does not matter, since Claude is never sent
+    to them. `is_pointed_to` is false when SKILL.md mentions neither any reference file nor their folder.
     """
 
     named: list[str]
     unnamed: list[str]
     nested: dict[str, str]
-    spare: list[str]
+    unused_samples: list[str]
     unread: frozenset[str] = frozenset()
     is_pointed_to: bool = True
 
@@ -54,32 +55,37 @@ def reach_of(linted: LintedSkill) -> Reach:
     text, files = linted.body.markdown.text, linted.documents
     rest = [path for path in files if not names_file(text, path)]
     if not rest:
-        return Reach(named=list(files), unnamed=[], nested={}, spare=[])
+        return Reach(named=list(files), unnamed=[], nested={}, unused_samples=[])
     folders = _NamedFolders(linted)
-    # A pointer that misses its file is charged as that, and the file is not charged for being left unnamed.
-    dead = [one for one in missing_paths(linted) if one.is_sure and one.path.lower().endswith(".md")]
-    meant = {one.likely for one in dead}
+    # A dead link costs points already, so the file that it meant does not also count as unnamed.
+    dead = [mention for mention in missing_paths(linted) if mention.is_sure and mention.path.lower().endswith(".md")]
+    meant = {mention.likely for mention in dead}
     rest = [path for path in rest if path not in meant and not folders.picks(path)]
-    rest = rest[sum(one.likely is None and not one.path.startswith("../") for one in dead) :]
+    rest = rest[sum(mention.likely is None and not mention.path.startswith("../") for mention in dead) :]
     left = set(rest)
     named = [path for path in files if path not in left]
-    through = _traced(linted, named, rest)
-    nested = {path: page for path, page in through.items() if not (folders.holds(path) or is_named_as_specimen(path))}
-    rest = [path for path in rest if path not in nested and not (path in through and is_named_as_specimen(path))]
+    through = _naming_pages(linted, named, rest)
+    nested = {path: page for path, page in through.items() if not (folders.holds(path) or is_named_as_sample(path))}
+    rest = [path for path in rest if path not in nested and not (path in through and is_named_as_sample(path))]
     unread = set(rest)
     rest = [path for path in rest if not _FOR_PEOPLE.fullmatch(path) and not _is_used_by_a_script(linted, path)]
     # A folder of examples beside the skill is as likely to be there for people.
-    spare = [path for path in rest if not path.startswith(REFERENCE_FOLDERS) and _in_a_folder_of_specimens(path)]
-    unnamed = sorted(set(rest).difference(spare))
+    unused_samples = [path for path in rest if not path.startswith(REFERENCE_FOLDERS) and _in_a_folder_of_samples(path)]
+    unnamed = sorted(set(rest).difference(unused_samples))
     is_pointed_to = bool(named or nested) or not unnamed or any(map(folders.holds, unnamed))
     unread.difference_update(unnamed if is_pointed_to else ())
     return Reach(
-        named=named, unnamed=unnamed, nested=nested, spare=spare, unread=frozenset(unread), is_pointed_to=is_pointed_to
+        named=named,
+        unnamed=unnamed,
+        nested=nested,
+        unused_samples=unused_samples,
+        unread=frozenset(unread),
+        is_pointed_to=is_pointed_to,
     )
 
 
 class _NamedFolders:
-    """What SKILL.md says of the skill's folders as wholes."""
+    """The folders that SKILL.md mentions as a whole, as in "read the matching file in references/"."""
 
     def __init__(self, linted: LintedSkill) -> None:
         self._linted, self._text = linted, linted.body.markdown.text
@@ -102,13 +108,15 @@ class _NamedFolders:
     def _has_words(self, stem: str) -> bool:
         text, words = self._linted.lowered_body, stem.lower()
         for spelling in {words, re.sub("[-_]", " ", words)}:
-            for at in islice(occurrences(text, spelling), _MOST_TRIED):
-                if not re.search("[a-z0-9-]", text[at - 1 : at] + text[at + len(spelling) : at + len(spelling) + 1]):
+            for start in islice(occurrences(text, spelling), _MOST_TRIED):
+                if not re.search(
+                    "[a-z0-9-]", text[start - 1 : start] + text[start + len(spelling) : start + len(spelling) + 1]
+                ):
                     return True
         return False
 
     def _starts_in(self, folder: str) -> tuple[str, ...] | None:
-        """Return how the paths start that the mentions of a folder pick, or None when it is not mentioned."""
+        """Return the prefixes of the paths that the mentions of a folder stand for, or None if it has no mention."""
         if folder not in self._starts:
             ends = list(folder_mentions(self._text, folder))
             starts = (self._start_at(folder, end) for end in ends)
@@ -116,6 +124,7 @@ class _NamedFolders:
         return self._starts[folder]
 
     def _start_at(self, folder: str, end: int) -> str | None:
+        """Return the prefix of the file names that the mention ending at `end` stands for, or None if for none."""
         if self._text[end - 1] == "/" and (pattern := _PATTERN.match(self._text, end)):
             return pattern[1]
         # Any other name than "references" says what a folder holds.
@@ -127,24 +136,24 @@ class _NamedFolders:
 
 
 def _folders_of(path: str) -> list[str]:
-    return [path[:at] for at in occurrences(path, "/")]
+    return [path[:slash] for slash in occurrences(path, "/")]
 
 
-def _in_a_folder_of_specimens(path: str) -> bool:
-    return is_named_as_specimen(f"{path.rpartition('/')[0]}/x.md")
+def _in_a_folder_of_samples(path: str) -> bool:
+    return is_named_as_sample(f"{path.rpartition('/')[0]}/x.md")
 
 
-def _traced(linted: LintedSkill, named: list[str], hidden: list[str]) -> dict[str, str]:
-    """Return the page that names each hidden file which Claude can get to, in however many steps."""
-    if not hidden:
+def _naming_pages(linted: LintedSkill, named: list[str], unnamed: list[str]) -> dict[str, str]:
+    """Map each unnamed file that Claude can reach through other pages, in any number of steps, to its page."""
+    if not unnamed:
         return {}
     text, pages = linted.body.markdown.text, {page.path: page for page in linted.references}
     indexes = [path for path in linted.skill.files if path.endswith("/README.md") and names_file(text, path)]
     sources = [*(pages[path] for path in named if path in pages), *map(linted.read, indexes)]
     through: dict[str, str] = {}
-    hidden = hidden[:_MOST_FILES_TRACED]
+    unnamed = unnamed[:_MOST_FILES_TRACED]
     for page in sources:  # grows as files are reached
-        found = [path for path in hidden if path not in through and names_file(page.markdown.text, path)]
+        found = [path for path in unnamed if path not in through and names_file(page.markdown.text, path)]
         through |= dict.fromkeys(found, page.path)
         sources += [pages[path] for path in found if path in pages]
     return through

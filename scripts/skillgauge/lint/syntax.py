@@ -29,14 +29,13 @@ def syntax_fault(path: str, source: str) -> SyntaxFault | None:
 
 @lru_cache(maxsize=256)  # the skills of a plugin often each carry a copy of one script
 def _parsed(language: str | None, source: str) -> SyntaxFault | None:
+    """Return a source's first fault, unless its line has syntax that a newer interpreter may accept."""
     match language:
         case "python":
             fault, newer = _python_fault(source), _NEWER_PYTHON
         case "bash":
-            fault, newer = (
-                _complaint(source, r"line (\d+): (?!warning)(.+)", "bash", "-O", "extglob", "-n"),
-                _NEWER_BASH,
-            )
+            fault = _reported_fault(source, r"line (\d+): (?!warning)(.+)", "bash", "-O", "extglob", "-n")
+            newer = _NEWER_BASH
         case "node":
             return _javascript_fault(source)
         case _:
@@ -60,15 +59,18 @@ def _python_fault(source: str) -> SyntaxFault | None:
 
 def _javascript_fault(source: str) -> SyntaxFault | None:
     """A file is sound if it parses either as a module or as a script."""
-    form = r"(?s)\[stdin\]:(\d+).*?SyntaxError: ([^\n]+)"
+    pattern = r"(?s)\[stdin\]:(\d+).*?SyntaxError: ([^\n]+)"
     is_module = re.search(r"(?m)^(?:import|export)\b", source)
     likely, other = ("module", "commonjs") if is_module else ("commonjs", "module")
-    fault = _complaint(source, form, "node", "--check", f"--input-type={likely}")
-    return fault and _complaint(source, form, "node", "--check", f"--input-type={other}") and fault
+    fault = _reported_fault(source, pattern, "node", "--check", f"--input-type={likely}")
+    return fault and _reported_fault(source, pattern, "node", "--check", f"--input-type={other}") and fault
 
 
-def _complaint(source: str, form: str, program: str, *flags: str) -> SyntaxFault | None:
-    """With no variables, the program reads no start-up file and answers in English."""
+def _reported_fault(source: str, pattern: str, program: str, *flags: str) -> SyntaxFault | None:
+    """Give a source to a program that checks syntax, and read the line and the cause from its errors by `pattern`.
+
+    The program gets no environment variables, so it reads no start-up file and answers in English.
+    """
     if not (found := shutil.which(program)):
         return None
     try:
@@ -83,5 +85,5 @@ def _complaint(source: str, form: str, program: str, *flags: str) -> SyntaxFault
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    said = re.search(form, ran.stderr.decode(errors="replace")) if ran.returncode else None
+    said = re.search(pattern, ran.stderr.decode(errors="replace")) if ran.returncode else None
     return SyntaxFault(int(said[1]), said[2][:100]) if said else None

@@ -62,17 +62,20 @@ def _folder_of(path: Path) -> Path:
     return path.parent.parent if path.suffix == ".json" else path
 
 
-def _matters(level: str, message: str) -> bool:
+def _affects_users(level: str, message: str) -> bool:
     return not (_HARMLESS.search(message) if level == "warnings" else message.startswith("No manifest"))
 
 
 def _quotes_nothing(report: Json) -> bool:
-    """A JSON parser's error repeats a piece of the file, which may be a password in no known format."""
-    return not any(one.get("path") == "json" for part in report["contents"] for one in part.get("errors", ()))
+    """Tell whether a report is safe to save. A JSON parser's error quotes the file, which may hold a password."""
+    return not any(error.get("path") == "json" for part in report["contents"] for error in part.get("errors", ()))
 
 
 def _without_links_out(report: Json, folder: Path) -> Json:
-    """The validator follows some links, and its remarks may quote what it read. Our own rules name those links."""
+    """Return a report without the files that a link leads out to.
+
+    The validator follows some links, and its messages may quote what it read. Our own rules report those links.
+    """
     parts = {Path(part["file"]): part for part in (report.get("manifest"), *report.get("contents", ())) if part}
     out = {file for file in parts if file.is_relative_to(folder) and link_out(file, folder)}
     kept = (part for file, part in parts.items() if file not in out)
@@ -91,24 +94,25 @@ def _paths_to_validate(group: Group, root: Path) -> Iterator[Path]:
         yield plugin.marketplace
 
 
-def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Target) -> Inspection:
+def with_validator_findings(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Target) -> Inspection:
     """Add the validator's findings to ours. They change no value, and are never errors on a skill."""
     skills = {skill.file: skill for group in target.groups for skill in group.skills}
     covered = {finding.file for finding in own.shared}
     refusals = [group.plugin.refusal for group in target.groups if group.plugin and group.plugin.refusal]
     forms, shared = dict(own.forms), list[Finding]()
-    for (file, kind, key_path, message), severity in _remarks(reports).items():
-        finding = PLUGIN_VALIDATE.finding(message=message, fix=_fix(file, key_path), file=file)
+    for (file, kind, key_path, message), severity in _merged_messages(reports).items():
+        fix = f"See {key_path} in {file.name}; claude plugin validate reports this"
+        finding = PLUGIN_VALIDATE.finding(message=message, fix=fix, file=file)
         if skill := skills.get(file):
             if skill in forms and not _is_known(skill, forms[skill], key_path):
                 finding = replace(finding, line=skill.front.line_of(key_path))
                 forms[skill] = replace(forms[skill], findings=(*forms[skill].findings, finding))
         elif kind == "skill" and file.name.lower() == "skill.md":
             continue  # a skill that the user's ignore files leave out
-        elif not (key_path in _OUR_KEY_PATHS and file in covered) and not any(
-            severity == "error" and _is_same_fault(one, file, key_path) for one in refusals
-        ):
-            shared.append(replace(finding, severity=severity))
+        else:
+            is_refusal = severity == "error" and any(_is_same_fault(refusal, file, key_path) for refusal in refusals)
+            if not is_refusal and not (key_path in _OUR_KEY_PATHS and file in covered):
+                shared.append(replace(finding, severity=severity))
     if failure := next((report for report in reports if isinstance(report, CannotMeasure)), None):
         fix = "Install or repair Claude Code, or pass --no-validate"
         message = f"the manifests were not validated: {failure}"
@@ -117,22 +121,25 @@ def fold_in(reports: Sequence[Json | CannotMeasure], own: Inspection, target: Ta
 
 
 def _is_same_fault(refusal: Refusal, file: Path, key_path: str) -> bool:
-    """A marketplace's report also has its plugins' faults, as "plugins[0] plugin.json → version"."""
+    """Tell whether one of the validator's errors is the fault that `broken-plugin` already reports.
+
+    A marketplace's report also has its plugins' faults, under a key such as "plugins[0] plugin.json → version".
+    """
     if refusal.file != file and not ("→" in key_path and refusal.file.name in key_path):
         return False
     is_of_hooks = refusal.file.parent.name != MANIFEST.parent.name or refusal.key in GUARD_EVENTS
     return refusal.key is None or refusal.key in key_path or (is_of_hooks and "hooks" in key_path)
 
 
-def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, str, str], Severity]:
-    """Return the severity of each (file, kind of file, path of the key, message). A key's remarks become one."""
+def _merged_messages(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, str, str], Severity]:
+    """Return the severity of each (file, kind of file, path of the key, message). A key's messages are joined."""
     by_key: dict[tuple[Path, str, str, Severity], dict[str, None]] = {}
     levels: dict[str, Severity] = {"errors": "error", "warnings": "warning"}
-    for part in (part for one in reports if isinstance(one, dict) for part in one["contents"]):
+    for part in (part for report in reports if isinstance(report, dict) for part in report["contents"]):
         for level, severity in levels.items():
-            for remark in part.get(level, ()):
-                key_path, message = str(remark.get("path")), str(remark.get("message"))
-                if _matters(level, message):
+            for entry in part.get(level, ()):
+                key_path, message = str(entry.get("path")), str(entry.get("message"))
+                if _affects_users(level, message):
                     file = Path(part["file"])
                     weight = "warning" if _only_describes(file, key_path) else severity
                     by_key.setdefault((file, part.get("type"), key_path, weight), {})[message] = None
@@ -146,7 +153,7 @@ def _remarks(reports: Sequence[Json | CannotMeasure]) -> dict[tuple[Path, str, s
 
 
 def _only_describes(file: Path, key_path: str) -> bool:
-    """The validator fails a plugin for these, and Claude Code loads it all the same."""
+    """Tell whether a field only describes a plugin. The validator fails a bad one, yet the plugin loads."""
     owner, _, key = key_path.rpartition(" → ")
     return (owner or file.name).endswith(MANIFEST.name) and re.split(r"[.\[]", key)[0] in DESCRIBING
 
@@ -156,8 +163,4 @@ def _is_known(skill: Skill, form: FormResult, key_path: str) -> bool:
     if skill.load_problem:
         return True
     rules = ("invalid-value", "invalid-name", "missing-description")
-    return any(one.rule in rules and one.line == skill.front.line_of(key_path) for one in form.findings)
-
-
-def _fix(file: Path, key_path: str) -> str:
-    return f"See {key_path} in {file.name}; claude plugin validate reports this"
+    return any(finding.rule in rules and finding.line == skill.front.line_of(key_path) for finding in form.findings)

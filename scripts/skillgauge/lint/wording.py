@@ -113,18 +113,9 @@ _PERSON = {
     "zh": r"(?:^|[。.！] ?)(?:我们?|我們|[你您])(?:可以|能|会|會|将|將|是|来|來)|[帮幫]助?[你您]",
     "ko": r"(?:^|[.!] )(?:저는|제가|나는|내가|우리는|저희는|당신은)|도와 ?드(?:립니다|릴게요|리겠)",
 }
-# Each personal phrase holds one of these, and they are much quicker to look for.
-_PRONOUNS = {
-    "en": ("i", "we", "you", "me", "my", "let"),
-    "de": ("ich", "wir", "du", "dir", "ihnen", "euch", "sie"),
-    "no": ("jeg", "eg", "vi", "du", "deg"),
-    "ja": ("私", "わたし", "僕", "あなた", "手伝"),
-    "zh": ("我", "你", "您"),
-    "ko": ("저", "제가", "나는", "내가", "우리", "당신", "도와"),
-}
 _TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 # Words that any description could hold, and so say nothing of what one skill does.
-_EMPTY_WORDS = (
+_STOP_WORDS = (
     r"\b(?:use[ds]?|this|skill|when(?:ever)?|if|it|is|be|should|the|an?|to|for|with|of|and|or|you|users?|needs?|needed"
     r"|necessary|appropriate|relevant|asks?|asked|wants?|help\w*|useful|does|do|stuff|things?|some\w*|any\w*|various"
     r"|tasks?|always|todo|tbd|description|here|verwenden?|wenn|nötig|bei|bedarf|bruk(?:es)?|når|ved|behov|nødvendig)\b"
@@ -143,6 +134,7 @@ def language_of(description: str, body: str) -> str | None:
 
 
 def _language(text: str) -> str | None:
+    """Return the language that the script or the commonest short words suggest, or None if nothing does."""
     words = latin_words(text) if text.isascii() else _WORD.findall(text.lower())
     if not text.isascii() and 2 * len(_NOT_LATIN.findall(text)) > len(words):
         return next((language for language, script in _SCRIPTS if re.search(script, text)), "other")
@@ -177,35 +169,32 @@ def says_what(description: str, name: str) -> bool:
     """Tell whether anything is left of a description without its name and the words that fit every skill."""
     if len(description) > 100 + len(name):
         return True
-    return len(re.sub(_EMPTY_WORDS, "", _without_name(description, name).lower())) >= 2
+    return len(re.sub(_STOP_WORDS, "", _without_name(description, name).lower())) >= 2
 
 
 def _without_name(text: str, name: str, least_words: int | None = None) -> str:
-    """Remove each run of a name's words, in the name's order: the whole name, or at least `least_words` of it."""
+    """Remove a skill's name from a text: the whole name, or any `least_words` of its words in a row."""
     parts = _NAME_WORD.findall(name.lower().translate(_UMLAUTS))
     size = min(least_words or len(parts), len(parts))
-    runs = {tuple(parts[at : at + size]) for at in range(len(parts) - size + 1)}
+    runs = {tuple(parts[start : start + size]) for start in range(len(parts) - size + 1)}
     lowered = text.lower()
     if text.isascii() and not any(all(map(lowered.__contains__, run)) for run in runs):
         return text
     pieces = _NAME_WORD.split(text)  # the words are at the odd places
     words = [word.lower().translate(_UMLAUTS) for word in pieces[1::2]]
-    for at in range(len(words) if parts else 0):
-        if tuple(words[at : at + size]) in runs:
-            pieces[2 * at + 1 : 2 * (at + size) : 2] = [""] * size
+    for start in range(len(words) if parts else 0):
+        if tuple(words[start : start + size]) in runs:
+            pieces[2 * start + 1 : 2 * (start + size) : 2] = [""] * size
     return "".join(pieces)
 
 
 def personal_phrase(description: str, body: str) -> str | None:
     """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
+    if not (language := language_of(description, body)):
+        return None
     unquoted = _QUOTED.sub('""', description)
-    words, is_ascii = set(latin_words(unquoted)), unquoted.isascii()
-    for language, pronouns in _PRONOUNS.items():
-        is_spaced = is_ascii or pronouns[0].isascii()
-        if not words.isdisjoint(pronouns) if is_spaced else any(map(unquoted.__contains__, pronouns)):
-            for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
-                phrase = found[0].lstrip(".!?;。！ ")
-                is_fine = _NOT_THE_SKILL_SPEAKING.match(unquoted, found.end() - len(phrase))
-                if not is_fine and language_of(description, body) == language:
-                    return phrase
+    for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
+        phrase = found[0].lstrip(".!?;。！ ")
+        if not _NOT_THE_SKILL_SPEAKING.match(unquoted, found.end() - len(phrase)):
+            return phrase
     return None

@@ -116,7 +116,7 @@ def description_in_person(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `I can help you fill PDF forms.` Good: `Fills PDF forms.`
     """
     skill, text = linted.skill, _wording_of(linted.skill)
-    if phrase := wording.personal_phrase(text, skill.front.body):
+    if text and (phrase := wording.personal_phrase(text, skill.front.body)):
         message = f"the description is in the first or second person: {excerpt(phrase)}"
         yield _problem(skill, message, 'Say what the skill does without "I" or "you", as in "Fills PDF forms"')
 
@@ -130,8 +130,8 @@ def overlapping_description(linted: LintedSkill) -> Iterator[Problem]:
     Bad: two skills that both say `Use when the user wants to fill a PDF form`. Good: one skill; or in each, the
     case that is its own and `For scanned forms, use ocr-forms`.
     """
-    if floors := sorted((one for one in linted.overlaps if one.level == "floor"), key=lambda one: -one.similarity):
-        worst, others = floors[0], [one.b if one.a is linted.skill else one.a for one in floors]
+    if floors := sorted((pair for pair in linted.overlaps if pair.level == "floor"), key=lambda pair: -pair.similarity):
+        worst, others = floors[0], [pair.b if pair.a is linted.skill else pair.a for pair in floors]
         names = [other.folder.name if other.name == linted.skill.name else other.name for other in others]
         value = max(0.0, 1 - (worst.similarity - FLOOR_THRESHOLD) / FLOOR_THRESHOLD)
         yield _problem(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skillgauge.catalog.markdown import Markdown
+from skillgauge.catalog.refusals import as_list
 from skillgauge.catalog.servers import server_names
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.mentions import missing_names, own_names
@@ -39,7 +40,7 @@ def missing_sibling(linted: LintedSkill) -> Iterator[Problem]:
     if group and (missing := missing_names(linted, group, page)):
         first, *others = missing
         if others:
-            rest = f", nor {listed([one.name for one in others])}"
+            rest = f", nor {listed([other.name for other in others])}"
         else:
             known = own_names(group) - {linted.skill.name}
             rest = did_you_mean(first.name.rpartition(":")[2], known) if len(known) < _MOST_COMPARED else ""
@@ -51,8 +52,7 @@ def missing_sibling(linted: LintedSkill) -> Iterator[Problem]:
 
 
 def _tools_in(value: object) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    lists = (_SPECIFIER.sub(" ", item[:4000]) for item in items if isinstance(item, str))
+    lists = (_SPECIFIER.sub(" ", item[:4000]) for item in as_list(value) if isinstance(item, str))
     return [name for text in lists for name in re.findall(r"[^\s,\"'\[\]]+", text)]
 
 
@@ -69,10 +69,9 @@ def unknown_tool(linted: LintedSkill) -> Iterator[Problem]:
     for key in ("allowed-tools", "disallowed-tools"):
         names = _tools_in(front.fields[key]) if key in front.fields else ()
         unknown = [name for name in names if name not in TOOLS and not name.startswith(("mcp__", "*"))]
-        if plugin and (own := [name for name in names if name.startswith(f"mcp__plugin_{plugin.name}_")]):
-            servers = tuple(
-                re.sub(r"[^\w-]", "_", f"mcp__plugin_{plugin.name}_{one}__") for one in server_names(plugin)
-            )
+        prefix = f"mcp__plugin_{plugin.name}_" if plugin else ""
+        if plugin and (own := [name for name in names if name.startswith(prefix)]):
+            servers = tuple(re.sub(r"[^\w-]", "_", f"{prefix}{server}__") for server in server_names(plugin))
             unknown += [name for name in own if not f"{name}__".startswith(servers) and "*" not in name.split("__")[1]]
         if unknown:
             guess = did_you_mean(unknown[0][:1].upper() + unknown[0][1:], TOOLS) if len(unknown) == 1 else ""

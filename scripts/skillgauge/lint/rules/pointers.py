@@ -18,10 +18,8 @@ def _not_there(
     if not distinct:
         return
     first, *others = distinct.values()
-    places = [
-        f"{one.written} ({'line ' if one.page is first.page else f'{one.page.path}:'}{one.line})" if at < 3 else ""
-        for at, one in enumerate(others)
-    ]
+    # Only the first few are shown, and finding a line takes time, so the rest are merely counted.
+    places = [_place(other, first) if number < 3 else "" for number, other in enumerate(others)]
     fault = f"{lead} {first.written}, which does not exist"
     if first.likely and first.likely.lower() == first.path.lower():
         fault += f" in that letter case (the file is {first.likely})"
@@ -33,8 +31,15 @@ def _not_there(
     )
 
 
-def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
-    return (one for one in missing_paths(linted) if one.is_sure and not one.is_link)
+def _place(mention: PathMention, first: PathMention) -> str:
+    where = f"line {mention.line}" if mention.page is first.page else f"{mention.page.path}:{mention.line}"
+    return f"{mention.written} ({where})"
+
+
+def _missing_files(linted: LintedSkill, *, scripts: bool) -> list[PathMention]:
+    """Return the bundled files that SKILL.md names outside links and that are missing: the scripts, or the others."""
+    named = (mention for mention in missing_paths(linted) if mention.is_sure and not mention.is_link)
+    return [mention for mention in named if mention.path.endswith(SCRIPT_ENDINGS) == scripts]
 
 
 @rule("dead-link", criterion="K6")
@@ -46,7 +51,7 @@ def dead_link(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `[API](references/apis.md)` beside `references/api.md`. Good: `[API](references/api.md)`.
     """
-    return _not_there((one for one in missing_paths(linted) if one.is_sure and one.is_link), "the link leads to")
+    return _not_there((link for link in missing_paths(linted) if link.is_sure and link.is_link), "the link leads to")
 
 
 @rule("dead-link-in-reference")
@@ -58,9 +63,7 @@ def dead_link_in_reference(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `[errors](error.md)` beside `errors.md`. Good: `[errors](errors.md)`.
     """
     links = (link for page in linted.references for link in dead_links(linted, page))
-    return _not_there(
-        (link for link in links if link.is_sure and not linted.is_specimen(link.page)), "the link leads to"
-    )
+    return _not_there((link for link in links if link.is_sure and not linted.is_sample(link.page)), "the link leads to")
 
 
 @rule("missing-file", criterion="K6")
@@ -73,8 +76,8 @@ def missing_file(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `Read references/style.md`, with no such file. Good: the file is in the skill's folder.
     """
-    missing = (one for one in _missing_files(linted) if not one.path.endswith(SCRIPT_ENDINGS))
-    return _not_there((one for one in missing if not one.written.startswith("scripts/")), "SKILL.md names")
+    missing = _missing_files(linted, scripts=False)
+    return _not_there((mention for mention in missing if not mention.written.startswith("scripts/")), "SKILL.md names")
 
 
 @rule("missing-script")
@@ -86,13 +89,10 @@ def missing_script(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `Run scripts/check.py`, with no such file. Good: the script is in the skill's `scripts/` folder.
     """
-    yield from _not_there(
-        (one for one in _missing_files(linted) if one.path.endswith(SCRIPT_ENDINGS)), "SKILL.md names the script"
-    )
-    beside = (
-        one for one in _missing_files(linted) if one.written.startswith("scripts/") and "scripts" in linted.folders
-    )
-    yield from _not_there((one for one in beside if not one.path.endswith(SCRIPT_ENDINGS)), "SKILL.md names")
+    yield from _not_there(_missing_files(linted, scripts=True), "SKILL.md names the script")
+    beside = [mention for mention in _missing_files(linted, scripts=False) if mention.written.startswith("scripts/")]
+    if beside and "scripts" in linted.folders:
+        yield from _not_there(beside, "SKILL.md names")
 
 
 @rule("unresolved-path", "note")
@@ -104,7 +104,7 @@ def unresolved_path(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `[Style](docs/style.md)`, with no `docs/` folder. Good: `Read the project's docs/style.md`, or the file there.
     """
-    unsure = (one for one in missing_paths(linted) if not one.is_sure)
+    unsure = (mention for mention in missing_paths(linted) if not mention.is_sure)
     return _not_there(unsure, "SKILL.md names", "If the skill should bring the file, add it; if not, say whose it is")
 
 

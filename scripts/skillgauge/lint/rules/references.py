@@ -1,5 +1,6 @@
 """Rules for how a skill's reference files are laid out."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -113,9 +114,9 @@ def unnamed_example(linted: LintedSkill) -> Iterator[Problem]:
     """
     reach = reach_of(linted)
     used = {path.partition("/")[0] for path in reach.named}
-    if spare := [path for path in reach.spare if path.partition("/")[0] not in used]:
+    if unused := [path for path in reach.unused_samples if path.partition("/")[0] not in used]:
         yield Problem(
-            message=f"nothing points to {listed(spare)}, so Claude will not open {'them' if spare[1:] else 'it'}",
+            message=f"nothing points to {listed(unused)}, so Claude will not open {'them' if unused[1:] else 'it'}",
             fix="If that is meant for Claude, name the file or its folder in SKILL.md",
             line=linted.body.markdown.first_line,
         )
@@ -134,9 +135,10 @@ def few_references_named(linted: LintedSkill) -> Iterator[Problem]:
     reach = reach_of(linted)
     named, total = len(reach.named), len(reach.named) + len(reach.unnamed)
     if total and reach.is_pointed_to and named / total < MIN_NAMED_SHARE:
+        needed = math.ceil(total / 5) - named
         yield Problem(
             message=f"SKILL.md names {named} of its {counted(total, 'reference file')}",
-            fix=f"Name at least {-(-total // 5) - named} more, and say when to read each: {listed(reach.unnamed)}",
+            fix=f"Name at least {needed} more, and say when to read each: {listed(reach.unnamed)}",
             line=linted.body.markdown.first_line,
             value=named / total / MIN_NAMED_SHARE,
         )
@@ -170,10 +172,10 @@ def missing_contents(linted: LintedSkill) -> Iterator[Problem]:
     Bad: 300 lines that start with the first topic. Good: `## Contents` and a list of the sections first.
     """
     long = [page for page in linted.references if page.lines > LONG_FILE_LINES]
-    lacking = [page for page in long if not has_contents(page.markdown)]
+    lacking = [page for page in long if not has_contents(page.markdown.text)]
     if lacking:
         unread = reach_of(linted).unread
-        long = [page for page in long if page.path not in unread and not linted.is_specimen(page)]
+        long = [page for page in long if page.path not in unread and not linted.is_sample(page)]
     if lacking := sorted((page for page in lacking if page in long), key=lambda page: -page.lines):
         names = listed([f"{page.path} ({page.lines:,} lines)" for page in lacking], 2)
         yield Problem(
@@ -239,7 +241,9 @@ def _true_counts(linted: LintedSkill, markdown: Markdown, offset: int) -> set[in
     if re.search(r"(?i)\b(?:these|following)\b", markdown.around(offset)[0][-30:]):
         counts.add(sum(names_file(markdown.text[offset : offset + 1000].partition("\n#")[0], path) for path in paths))
     counts.add(len(linted.documents))
-    # A file that is gone is charged once, as a pointer that leads nowhere.
-    gone = sum(one.is_sure and not one.likely and one.path.endswith(".md") for one in missing_paths(linted))
+    # A file that is gone costs points as a dead link, and not again as a wrong count.
+    gone = sum(
+        mention.is_sure and not mention.likely and mention.path.endswith(".md") for mention in missing_paths(linted)
+    )
     counts.add(len(paths) + gone)
     return counts - {0} | {len(paths)}

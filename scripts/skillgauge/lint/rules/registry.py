@@ -15,9 +15,10 @@ from skillgauge.text.masking import masked
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """What a check yields. `file` is absolute or relative to the skill, and SKILL.md if absent.
+    """A fault as a rule's function yields it. The rule's id, level and criterion make it a `Finding`.
 
-    `value` is what is left of the rule's criterion, from 0 to 1. `severity` is for a case unlike the rule's usual one.
+    `file` is absolute or relative to the skill, and SKILL.md if absent. `value` is what is left of the rule's
+    criterion, from 0 to 1. `severity` overrides the rule's usual level.
     """
 
     message: str

@@ -3,31 +3,35 @@
 from functools import lru_cache
 from pathlib import Path
 
+from skillgauge.catalog.ignore import is_ignored
 from skillgauge.lint.hazards import HazardKind, hazards_in
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, rule
-from skillgauge.lint.shipped import shipped_texts, stays_local
+from skillgauge.settings.config import Config
 from skillgauge.settings.paths import claude_config_folder
 from skillgauge.text.phrases import listed
 
 
 @lru_cache(maxsize=1)  # these rules share one search
 def _places(linted: LintedSkill) -> dict[HazardKind, dict[tuple[str, int], str]]:
-    """Return what was found of each kind, by file and line."""
+    """Return the message for each hazard in a skill's files, by its kind and then by its file and line."""
     places: dict[HazardKind, dict[tuple[str, int], str]] = {}
-    for path, text in shipped_texts(linted).items():
-        if (found := hazards_in(path, text)) and not stays_local(linted, path):
+    skill = linted.skill
+    for path, text in linted.shipped_texts.items():
+        found = hazards_in(path, text)
+        # An ignored file stays on the author's machine.
+        if found and (path == skill.file_name or not is_ignored(skill.folder / path, skill.folder, Config())):
             for offset, kind, what in found:
                 places.setdefault(kind, {}).setdefault((path, 1 + text.count("\n", 0, offset)), what)
     return places
 
 
 def _first_of(linted: LintedSkill, kind: HazardKind, fix: str) -> list[Problem]:
-    """Return one problem at most, at the first place, that names the others."""
+    """Return a problem at the first hazard of a kind, which lists the places of the others, or no problem."""
     if not (found := _places(linted).get(kind)):
         return []
     (path, line), *others = found
-    also = f" (also at {listed([f'{file}:{at}' for file, at in others])})" if others else ""
+    also = f" (also at {listed([f'{file}:{number}' for file, number in others])})" if others else ""
     return [Problem(message=found[path, line] + also, fix=fix, file=path, line=line)]
 
 

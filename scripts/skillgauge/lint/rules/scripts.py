@@ -8,7 +8,6 @@ from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
 from skillgauge.catalog.references import names_file
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.rules.registry import Problem, rule
-from skillgauge.lint.shipped import shipped_texts
 from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import listed
 
@@ -24,7 +23,8 @@ _TOLD_TO_RUN = regex(r"(?i)(?:\b(?:run|execute|call|führe|kjør)|运行|执行|
 
 
 def _named_scripts(linted: LintedSkill) -> Iterator[tuple[str, str]]:
-    for path, source in shipped_texts(linted).items():
+    """Yield the path and the source of each bundled script that SKILL.md names, other than templates."""
+    for path, source in linted.shipped_texts.items():
         is_script = path.endswith(_ENDINGS) or source.startswith("#!")
         if is_script and not _TO_BE_FILLED_IN.search(path) and names_file(linted.body.markdown.text, path):
             yield path, source
@@ -49,7 +49,7 @@ def broken_script(linted: LintedSkill) -> Iterator[Problem]:
 
 
 def _direct_call(page: Markdown, path: str, *, has_shebang: bool) -> int | None:
-    """Return where the text runs a script by its path alone."""
+    """Return the offset at which a text runs a script by its path alone, with no interpreter before it."""
     for offset in islice(occurrences(page.text, path), _MOST_TRIED):
         before, after = page.around(offset)
         if not (start := _STARTS_A_COMMAND.search(before)) or after[len(path) : len(path) + 1] not in ' "`)':
@@ -76,8 +76,8 @@ def script_not_executable(linted: LintedSkill) -> Iterator[Problem]:
     """
     page, calls = linted.body.markdown, {}
     for path, source in _named_scripts(linted) if os.name == "posix" else ():
-        lacks_it = not os.stat(linted.skill.folder / path).st_mode & 0o100 and "chmod " not in page.text
-        if lacks_it and (offset := _direct_call(page, path, has_shebang=source.startswith("#!"))) is not None:
+        lacks_run_bit = not os.stat(linted.skill.folder / path).st_mode & 0o100 and "chmod " not in page.text
+        if lacks_run_bit and (offset := _direct_call(page, path, has_shebang=source.startswith("#!"))) is not None:
             calls[path] = offset
     if calls:
         yield Problem(

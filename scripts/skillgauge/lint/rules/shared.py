@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
+from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.hooks import declared_hooks, hook_commands, hook_files
 from skillgauge.catalog.plugin import read_object
-from skillgauge.catalog.skill import SKILL_FILE, Group, entries, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Component, Group, entries, read_markdown
 from skillgauge.lint.rules.fields import cut_by_comment
 from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
 from skillgauge.settings.files import Unreadable
@@ -25,13 +25,6 @@ _RUNS_IT = regex(
     r"(?:\s+(?:run|tsx|-[\w-]+))*\s+)?$"
 )
 _GUARDED = regex(r"(?:\[|\btest) +!? *-[efx] ")
-
-
-def _read(group: Group, file: Path) -> tuple[Frontmatter, str | None]:
-    try:
-        return parse_frontmatter(group.read(file)), None
-    except Unreadable as error:
-        return parse_frontmatter(""), error.reason
 
 
 def _hook_scripts(group: Group) -> Iterator[tuple[Path, str, Path, bool]]:
@@ -92,15 +85,14 @@ def broken_hooks_file(group: Group) -> Iterator[Problem]:
             yield Problem(message=f"{file.name} {problem}", fix="Make it one valid JSON object", file=file)
 
 
-def _component_fault(group: Group, file: Path, kind: str) -> Problem | None:
-    front, unreadable = _read(group, file)
-    if unreadable:
+def _component_fault(component: Component) -> Problem | None:
+    """Return why a command's or an agent's frontmatter cannot be read, if it cannot."""
+    front, file, kind = component.front, component.file, component.kind.removesuffix("s")
+    if unreadable := component.unreadable:
         return Problem(message=f"the {kind} {unreadable}", fix="Make it a UTF-8 text file under 5 MB", file=file)
     if front.state in ("broken", "too-large"):
-        cause, fix = (
-            f"cannot be read ({front.problem})",
-            "Put the whole value in quotes, or in an indented block after |",
-        )
+        cause = f"cannot be read ({front.problem})"
+        fix = "Put the whole value in quotes, or in an indented block after |"
     elif front.state == "unclosed":
         cause, fix = "has no closing ---", "Add a line of --- after the last field"
     elif front.state == "missing" and parse_frontmatter(front.body.lstrip()).fields:
@@ -120,7 +112,7 @@ def broken_command(group: Group) -> Iterator[Problem]:
 
     Bad: `description: "Deploy" to staging`. Good: `description: Deploy to staging`.
     """
-    return filter(None, (_component_fault(group, file, "command") for file in group.component_files("commands")))
+    return filter(None, (_component_fault(command) for command in group.components if command.kind == "commands"))
 
 
 @group_rule("broken-agent", "error")
@@ -131,7 +123,7 @@ def broken_agent(group: Group) -> Iterator[Problem]:
 
     Bad: a description that goes on over unindented lines. Good: the same text indented under `description: |`.
     """
-    return filter(None, (_component_fault(group, file, "agent") for file in group.component_files("agents")))
+    return filter(None, (_component_fault(agent) for agent in group.components if agent.kind == "agents"))
 
 
 @group_rule("incomplete-agent")
@@ -143,8 +135,7 @@ def incomplete_agent(group: Group) -> Iterator[Problem]:
 
     Bad: frontmatter with only `tools: Read`. Good: `name` and `description` as well.
     """
-    for file in group.component_files("agents"):
-        front = _read(group, file)[0]
+    for file, front in ((agent.file, agent.front) for agent in group.components if agent.kind == "agents"):
         required = ("description",) if group.plugin else ("name", "description")
         if absent := [key for key in required if front.fields and not front.text(key)]:
             fields = " and ".join(absent)
@@ -152,6 +143,13 @@ def incomplete_agent(group: Group) -> Iterator[Problem]:
         elif cut_by_comment(front, "description"):
             message = f"YAML cuts the agent's description at the #, after {excerpt(front.text('description')[-50:])}"
             yield Problem(message=message, fix="Put it in double quotes", file=file, line=front.line_of("description"))
+
+
+def _has_description(group: Group, file: Path) -> bool:
+    try:
+        return bool(parse_frontmatter(group.read(file)).text("description"))
+    except Unreadable:
+        return False
 
 
 @group_rule("loose-skill-file", "error")
@@ -167,6 +165,6 @@ def loose_skill_file(group: Group) -> Iterator[Problem]:
         if folder.name != "skills" or os.path.exists(folder / SKILL_FILE):
             continue
         for name in sorted(entry.name for entry in entries(folder) if entry.name.endswith(".md")):
-            if name.lower() not in ("readme.md", "index.md") and _read(group, folder / name)[0].text("description"):
+            if name.lower() not in ("readme.md", "index.md") and _has_description(group, folder / name):
                 message = f"Claude Code does not load skills/{name}: a skill is a folder that holds a {SKILL_FILE}"
                 yield Problem(message=message, fix=f"Move it to skills/{name[:-3]}/{SKILL_FILE}", file=folder / name)

@@ -1,6 +1,6 @@
-"""Telling a specimen from a guide.
+"""Telling a sample from a guide.
 
-A specimen is an example, a template or a prompt. It is copied or handed on whole, so a table of contents would spoil
+A sample is an example, a template or a prompt. It is copied or handed on whole, so a table of contents would spoil
 it, and its links are about the place where the copy goes.
 """
 
@@ -42,13 +42,13 @@ _IN_A_PATH = string.ascii_letters + string.digits + "_${}./-"
 _MOST_TRIED = 50
 
 
-def is_named_as_specimen(path: str) -> bool:
+def is_named_as_sample(path: str) -> bool:
     return bool(_NAME.search(path.rpartition(".")[0].lower()))
 
 
-def is_specimen(path: str, page: Markdown, body: Markdown) -> bool:
-    """Tell a specimen by its path, its title, its slots to fill, or the way that the skill's `body` speaks of it."""
-    if is_named_as_specimen(path):
+def is_sample(path: str, page: Markdown, body: Markdown) -> bool:
+    """Tell whether a page is a sample: by its path, its title, its slots to fill, or what the `body` says of it."""
+    if is_named_as_sample(path):
         return True
     title = _FIRST_HEADING.search(page.text, 0, 1000)
     if title and _TITLE.search(title[1].lower()) and not page.block_at(title.start(1)):
@@ -60,7 +60,5 @@ def is_specimen(path: str, page: Markdown, body: Markdown) -> bool:
         if _COPIED_BEFORE.search(words) or _COPIED_AFTER.match(after, len(name)):
             return True
     slots = [slot.start() for slot in islice(_SLOT.finditer(page.text), _MOST_TRIED)]
-    return (
-        len(slots) >= _SLOTS_IN_A_TEMPLATE
-        and sum(page.span_at(at) is None and page.in_prose(at) for at in slots) >= _SLOTS_IN_A_TEMPLATE
-    )
+    in_prose = (slot for slot in slots if page.span_at(slot) is None and page.in_prose(slot))
+    return len(slots) >= _SLOTS_IN_A_TEMPLATE and len(list(in_prose)) >= _SLOTS_IN_A_TEMPLATE
