@@ -13,9 +13,9 @@ from skillgauge.settings.files import Unreadable, read_bytes
 
 
 class Changes:
-    """The files that differ between the work tree and where this branch left a revision, untracked ones included.
+    """The files that differ between the work tree and the point where this branch left a revision.
 
-    `files` are real paths. The methods take a path however it is spelt.
+    Untracked files count as changed. `files` holds real paths; the methods take a path that may go through links.
     """
 
     def __init__(self, folder: Path, revision: str) -> None:
@@ -25,14 +25,14 @@ class Changes:
             self._base = git(folder, "merge-base", commit, "HEAD").decode().strip()
         except BadInput:  # a shallow clone has no common ancestor
             self._base = commit
-        self.files = {*self._differing(), *self._listed("--others", "--exclude-standard")}
+        self.files = {*self._differing(), *self._ls_files("--others", "--exclude-standard")}
         self._folders = {folder for file in self.files for folder in file.parents}
-        self._route = cache(self._read_route)
+        self._resolve = cache(self._follow_links)
         self._submodule = cache(self._read_submodule)
 
     def touches(self, path: Path) -> bool:
         """Tell whether a change lies at or below a path, or changes where it leads."""
-        real, is_changed = self._route(path)
+        real, is_changed = self._resolve(path)
         if is_changed or real in self._folders:
             return True
         inner = self._submodule(real if os.path.isdir(real) else real.parent)
@@ -40,7 +40,7 @@ class Changes:
 
     def is_untracked(self, file: Path) -> bool:
         """Tell whether git cannot say that a file is unchanged: it is excluded, say, or outside the repository."""
-        real = self._route(file)[0]
+        real = self._resolve(file)[0]
         if real in self._tracked:
             return False
         inner = self._submodule(real.parent)
@@ -48,7 +48,7 @@ class Changes:
 
     def earlier_text(self, file: Path) -> str:
         """Return a file's text at the revision, or "" when it did not exist or a link on the way to it has changed."""
-        folder, is_moved = self._route(file.parent)
+        folder, is_moved = self._resolve(file.parent)
         if is_moved or not folder.is_relative_to(self._root):
             return ""
         name = (folder / file.name).relative_to(self._root).as_posix()
@@ -60,26 +60,30 @@ class Changes:
 
     @cached_property
     def _tracked(self) -> set[Path]:
-        return set(self._listed("--cached"))
+        return set(self._ls_files("--cached"))
 
-    def _listed(self, *which: str) -> Iterator[Path]:
+    def _ls_files(self, *which: str) -> Iterator[Path]:
         names = git(self._root, "ls-files", "-z", *which).split(b"\0")
         return (self._root / os.fsdecode(name) for name in names if name)
 
     def _differing(self) -> Iterator[Path]:
-        """`git diff` would write the index, and run git in each submodule under that one's configuration."""
+        """Yield the tracked files that differ from the base commit.
+
+        This avoids `git diff`, which would write the index, and run git in each submodule under that one's
+        configuration.
+        """
         command = ("diff-index", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty")
         fields = os.fsdecode(git(self._root, *without_filters(self._root), *command, self._base, "--")).split("\0")
         for about, name in zip(fields[::2], fields[1::2], strict=False):
             old_mode, mode, blob, *_ = about.removeprefix(":").split()
-            if old_mode != mode or not _holds(self._root / name, blob):
+            if old_mode != mode or not _is_blob(self._root / name, blob):
                 yield self._root / name
 
-    def _read_route(self, path: Path) -> tuple[Path, bool]:
+    def _follow_links(self, path: Path) -> tuple[Path, bool]:
         """Return where a path leads, and whether that, or a link or submodule on the way, has changed."""
         if path == path.parent:
             return path, False
-        folder, is_changed = self._route(path.parent)
+        folder, is_changed = self._resolve(path.parent)
         step = Path(os.path.normpath(folder / path.name))
         is_changed = is_changed or step in self.files
         if not os.path.islink(step):
@@ -87,7 +91,7 @@ class Changes:
         if not os.path.exists(step):  # it dangles, or is a loop
             real = Path(os.path.realpath(step))
             return real, is_changed or not self.files.isdisjoint((real, *real.parents))
-        real, leads_to_change = self._route(folder / os.readlink(step))
+        real, leads_to_change = self._resolve(folder / os.readlink(step))
         return real, is_changed or leads_to_change
 
     def _read_submodule(self, folder: Path) -> "Changes | None":
@@ -102,14 +106,14 @@ class Changes:
         return None
 
 
-def _holds(file: Path, blob: str) -> bool:
-    """Tell whether a file that git takes for modified, perhaps only by its date, is that blob, line ends apart."""
+def _is_blob(file: Path, blob: str) -> bool:
+    """Tell whether a file has a blob's content, line ends apart. Git may list it only because its date changed."""
     try:
         data = os.fsencode(os.readlink(file)) if os.path.islink(file) else read_bytes(file)
     except Unreadable:
         return False
     method = "sha1" if len(blob) == 40 else "sha256"
     return any(
-        hashlib.new(method, b"blob %d\0%b" % (len(one), one), usedforsecurity=False).hexdigest() == blob
-        for one in (data, data.replace(b"\r\n", b"\n"))
+        hashlib.new(method, b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest() == blob
+        for content in (data, data.replace(b"\r\n", b"\n"))
     )

@@ -1,4 +1,4 @@
-"""From a PATH to its skills, each among its siblings."""
+"""Finding the skills at a PATH, and grouping each with its siblings."""
 
 import os
 from collections import defaultdict
@@ -44,12 +44,12 @@ def discover(
     hidden: dict[str, str] = {}
     layout = Layout(root, plugin)
     searched = list(_search(root, ignores_above(root, config), hidden, layout, whole_tree=not path.is_file()))
-    found = dict(sorted(((folder, name) for folder, name in searched if name), key=lambda one: one[0].parts))
+    found = dict(sorted(((folder, name) for folder, name in searched if name), key=lambda pair: pair[0].parts))
     ignored = tuple(_ignored_skills(hidden, found))
     bare = list(_without_skills((folder for folder, _ in searched), found, layout)) if components or not found else []
     if not found and not (components and bare):
         raise NoSkills(f"{shown(root)}: no skills found{_ONLY_COMPONENTS if bare else _hint(root, ignored)}")
-    read = partial(read_skill, searched=root, named={Path(os.path.abspath(one)) for one in (path, *named)})
+    read = partial(read_skill, searched=root, named={Path(os.path.abspath(given)) for given in (path, *named)})
     memberships = {folder: layout.membership(folder) for folder in found}
     kept = [folder for folder, membership in memberships.items() if not membership.stray] or list(memberships)
 
@@ -94,14 +94,14 @@ def join(targets: Sequence[Target]) -> Target:
     skills = [by_folder[skill.folder] for target in targets for skill in target.skills if skill.folder in by_folder]
     chosen = {str(skill.folder) for skill in skills}
     ignored: dict[str, dict[str, None]] = defaultdict(dict)
-    for one in (one for target in targets for one in target.omitted):
-        ignored[one["by"]] |= dict.fromkeys(path for path in one["paths"] if path not in chosen)
+    for row in (row for target in targets for row in target.omitted):
+        ignored[row["by"]] |= dict.fromkeys(path for path in row["paths"] if path not in chosen)
     return replace(
         targets[0],
         skills=tuple(_without_aliases(skills)),
         groups=tuple(groups.values()),
         left_out=tuple(file for target in targets for file in target.left_out),
-        omitted=tuple(one for by, paths in ignored.items() for one in omitted("skill", by, paths)),
+        omitted=tuple(row for by, paths in ignored.items() for row in omitted("skill", by, paths)),
     )
 
 
@@ -113,7 +113,7 @@ def narrow(target: Target, names: Iterable[str]) -> Target:
     known = {skill: {skill.name, skill.folder.name, *skill.call_names} for skill in target.skills}
     every_name = set[str]().union(*known.values())
     if others := wanted - every_name:
-        every_name |= {name for one in target.components for name in (one.name, one.listed_name)}
+        every_name |= {name for component in target.components for name in (component.name, component.listed_name)}
     if unknown := sorted(wanted - every_name):
         raise UnknownSkill(f'no skill named "{unknown[0]}"{did_you_mean(unknown[0], every_name)}')
     groups = tuple(group for group in target.groups if group.skills or others)
@@ -140,6 +140,7 @@ def _root_folder(path: Path) -> Path:
 
 
 def _hint(root: Path, ignored: Sequence[Omitted]) -> str:
+    """Return the end of the message "no skills found": why there are none, or what a skill is."""
     if ignored:
         by, skills = shown(ignored[0]["by"]), counted(ignored[0]["count"], "skill")
         return f"; {by} ignores {skills}. Give a skill's folder as PATH to check it"
@@ -192,8 +193,8 @@ def _ignored_skills(hidden: dict[str, str], found: Iterable[Path]) -> Iterator[O
                 if bare > _MOST_BARE_FOLDERS and os.path.basename(by) in (".gitignore", ".ignore"):
                     break
     seen = set(map(os.path.realpath, found)) if any(folders.values()) else set()
-    for by, its_own in folders.items():
-        unseen = {real: folder for folder in its_own if (real := os.path.realpath(folder)) not in seen}
+    for by, ignored in folders.items():
+        unseen = {real: folder for folder in ignored if (real := os.path.realpath(folder)) not in seen}
         seen.update(unseen)
         yield from omitted("skill", by, unseen.values())
 
@@ -208,7 +209,7 @@ def _misnamed(folder: str, files: list[str]) -> str | None:
 
 
 def _without_aliases(skills: list[Skill]) -> list[Skill]:
-    """Report once on a skill that links make appear in several places, where it loads, and else at its real place."""
+    """Keep one of each skill that links make appear in several places: where it loads, or else where it really is."""
 
     def rank(skill: Skill) -> tuple[bool, bool]:
         return not skill.misplaced, skill.identity == str(skill.folder)
@@ -226,7 +227,7 @@ def _without_aliases(skills: list[Skill]) -> list[Skill]:
 
 
 def _group(home: Plugin | Path, found: dict[Path, Skill], layout: Layout, read: Callable[..., Skill]) -> Group:
-    """Add the siblings that lie outside the target to those found inside it."""
+    """Return the group of the skills found in the target, with their siblings that lie outside it."""
     plugin = home if isinstance(home, Plugin) else None
     root = home.root if isinstance(home, Plugin) else home
     skills = dict(found)
@@ -245,5 +246,6 @@ def _without_skills(folders: Iterable[Path], found: Collection[Path], layout: La
     for folder in folders:
         groups = [Group(root=folder / "skills", skills=())] if folder.name == ".claude" and not found else []
         if folder.name in _COMPONENT_MARKS and folder != layout.root:
-            groups = [Group(root=one.root, skills=(), plugin=one) for one in layout.bare_plugins(folder.parent, found)]
+            plugins = layout.bare_plugins(folder.parent, found)
+            groups = [Group(root=plugin.root, skills=(), plugin=plugin) for plugin in plugins]
         yield from (group for group in groups if group.components)

@@ -41,7 +41,7 @@ def field_span(front: Frontmatter, key: str) -> tuple[int, int] | None:
         return None
     lines = front.source.split("\n")
     following = next((line - 2 for _, line in front.key_lines if line - 2 > first), len(lines))
-    last = max(at for at in range(first, following) if lines[at].strip() and not lines[at].startswith("#"))
+    last = max(index for index in range(first, following) if lines[index].strip() and not lines[index].startswith("#"))
     start = sum(len(line) + 1 for line in lines[:first]) + lines[first].index(":") + 1
     return start, sum(len(line) + 1 for line in lines[: last + 1]) - 1
 

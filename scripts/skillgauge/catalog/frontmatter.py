@@ -1,8 +1,8 @@
 """Frontmatter as Claude Code reads it.
 
 Claude Code ends the block at the first `---`, wherever on a line that is. It parses YAML 1.2, and when that fails
-it quotes the awkward one-line values and tries once more. tests/test_frontmatter.py holds each difference from
-PyYAML against the real CLI.
+it quotes the awkward one-line values and tries once more. tests/catalog/test_frontmatter.py checks each
+difference from PyYAML against the real CLI.
 """
 
 import json
@@ -53,7 +53,7 @@ class Frontmatter:
 
     @property
     def body(self) -> str:
-        """Cut from `whole` each time, so that a large catalog does not hold every text twice."""
+        """The text after the frontmatter. It is not stored, so that a large catalog does not hold every text twice."""
         return self.whole[self.body_start :]
 
     @cached_property
@@ -100,7 +100,10 @@ def parse_frontmatter(text: str, *, was_crlf: bool = False) -> Frontmatter:
 
 
 def _read_crlf_fields(source: str) -> tuple[State, dict[str, object], YamlError | None]:
-    """With CRLF line ends, the second try gives up where quoting could change what a value means."""
+    """Read the fields of a file with CRLF line ends.
+
+    In such a file, Claude Code's second try gives up where quoting a value could change what it means.
+    """
     state, fields, error = _read_fields(source)
     if error is None or state == "too-large":
         return state, fields, error
@@ -133,6 +136,7 @@ def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | Non
 
 
 def _repaired(source: str) -> str:
+    """Return the text of Claude Code's second try: awkward one-line values quoted, and indenting tabs replaced."""
     return _without_tabs(_ONE_LINE_VALUE.sub(_quoted, source))
 
 
@@ -180,6 +184,7 @@ def _mapping(source: str) -> dict[str, object]:
 
 
 def _wrapped_at_margin(key: str, source: str) -> int | None:
+    """Return the line on which a key's quoted value goes on without an indent, if it does."""
     start = max(source.find(f'{key}: "'), source.find(f"{key}: '"))
     if start < 0 or (start and source[start - 1] != "\n"):
         return None

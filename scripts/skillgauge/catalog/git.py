@@ -15,7 +15,10 @@ _VARIABLES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "/", _BLANK: ""}
 
 
 def git(folder: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
-    """Run a command. One that looks into work files needs `without_filters`, unless the repository is our own."""
+    """Run git in a folder and return its output.
+
+    A command that reads the work tree must be given `without_filters`, unless the repository is our own.
+    """
     command = ["git", "--no-pager", *_SETTINGS, "-C", str(folder), *arguments]
     # GIT_CONFIG would hide from `git config` the filters that every other command still sees.
     variables = {name: value for name, value in (variables or os.environ).items() if name != "GIT_CONFIG"} | _VARIABLES

@@ -19,9 +19,10 @@ IGNORE_FILES = (*_OTHER_TOOLS_FILES, ".skillgaugeignore")
 
 @dataclass(frozen=True)
 class Ignores:
-    """Gitignore patterns, each set with its folder and the file in it that gave them. Later sets override earlier.
+    """Sets of gitignore patterns. Each is a folder, the file in it that gave the patterns, and the patterns.
 
-    `exempts` is asked about each path that .gitignore or .ignore would hide, along with that file, and can keep it.
+    Later sets override earlier ones. `exempts` is given each path that .gitignore or .ignore would hide, and that
+    ignore file, and keeps the path by returning true.
     """
 
     sets: tuple[tuple[str, str, "GitIgnoreSpec"], ...] = ()
@@ -60,14 +61,17 @@ class Ignores:
 
 
 def ignores_above(root: Path, config: Config) -> Ignores:
-    """Return the patterns that reach into a folder from its repository. Naming a folder overrides ignoring it."""
+    """Return the patterns of the folders above `root` in its repository, and those of skillgauge.yaml.
+
+    A set that would hide `root` itself is left out, since the user asked for that folder.
+    """
     parents = list(upwards(root))
     ignores = Ignores()
     for parent in reversed(parents[1:]) if os.path.lexists(parents[-1] / ".git") else ():
         ignores = ignores.with_files_in(parent)
     if config.file and config.ignored_paths:
         ignores = ignores.with_patterns(config.file, config.ignored_paths)
-    return Ignores(tuple(one for one in ignores.sets if not Ignores((one,)).match(root, is_folder=True)))
+    return Ignores(tuple(rules for rules in ignores.sets if not Ignores((rules,)).match(root, is_folder=True)))
 
 
 def is_ignored(file: Path, top: Path, config: Config, *, holds_cases: bool = False) -> bool:
@@ -76,6 +80,6 @@ def is_ignored(file: Path, top: Path, config: Config, *, holds_cases: bool = Fal
     Only skillgauge's own patterns hide a file that `holds_cases`.
     """
     ignores = replace(ignores_above(top, config), exempts=lambda path, ignore_file: holds_cases)
-    for folder in (one for one in reversed(file.parents) if one.is_relative_to(top)):
+    for folder in (parent for parent in reversed(file.parents) if parent.is_relative_to(top)):
         ignores = ignores.with_files_in(folder)
     return bool(ignores.match(file, is_folder=False))

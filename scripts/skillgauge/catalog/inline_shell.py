@@ -21,10 +21,10 @@ _CODE_SPAN = regex(r"`[^`\n]+`")
 _GRANT = regex(r"(?<![\w-])Bash(?:\(((?:[^()]|\([^()]*\))*)\)|(?![\w(]))")
 _PART = regex(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|&>|[^;&|\n'"\\])++""", re.DOTALL)
 _COMMENT = regex(r"(?:^|\s)#.*", re.MULTILINE)
-_AROUND = regex(r"^(?:\w+=\S* +)+|\s+[\d&]?>>?\s*(?:&\d|/dev/null)")
+_VARIABLES_AND_REDIRECTIONS = regex(r"^(?:\w+=\S* +)+|\s+[\d&]?>>?\s*(?:&\d|/dev/null)")
 _NESTED = regex(r"(?<!\\)\$\((?!\()")
 _SINGLE_QUOTED = regex(r"'[^']*'")
-_BEYOND_US = regex(r"<<|(?:^|[;&|\n])\s*(?:[({]|(?:if|for|while|until|case|function)\b)")
+_COMPOUND_COMMAND = regex(r"<<|(?:^|[;&|\n])\s*(?:[({]|(?:if|for|while|until|case|function)\b)")
 _MAY_BE_READ_ONLY = regex(
     r"(?:\S*/bin/)?(?:\[\[?|:|!|alias|arch|base64|basename|cal|cat|cd|cksum|cmp|column|comm|cut|date|df|diff|dirname|du"
     r"|echo|[ef]?grep|expand|expr|exit|false|fd|fdfind|file|find|fmt|fold|free|getconf|groups|head|help|hexdump|history"
@@ -45,7 +45,9 @@ class InlineCommand(NamedTuple):
     @property
     def parts(self) -> list[str]:
         """The simple commands, without variables before them or redirections that discard output."""
-        found = (_AROUND.sub("", part.strip()) for part in _PART.findall(_COMMENT.sub("", self.text)))
+        found = (
+            _VARIABLES_AND_REDIRECTIONS.sub("", part.strip()) for part in _PART.findall(_COMMENT.sub("", self.text))
+        )
         return [part for part in found if part]
 
 
@@ -68,12 +70,12 @@ def inline_commands(skill: Skill) -> Sequence[InlineCommand]:
 
 
 def refused_commands(skill: Skill) -> Iterator[tuple[InlineCommand, str]]:
-    """Yield each command that needs an approval which nothing gives, with the part of it that does."""
+    """Yield each command that needs an approval which no setting gives, with the part of it that needs one."""
     commands = inline_commands(skill)
     if not commands or skill.front.text("shell") == "powershell" or "*" in (grants := shell_grants(skill)):
         return
     for command in commands:
-        if _BEYOND_US.search(command.text) or _expanded(command.text, skill) in grants:
+        if _COMPOUND_COMMAND.search(command.text) or _expanded(command.text, skill) in grants:
             continue
         if _NESTED.search(_SINGLE_QUOTED.sub("", command.text)):
             yield from [] if grants else [(command, command.text)]
@@ -85,7 +87,7 @@ def refused_commands(skill: Skill) -> Iterator[tuple[InlineCommand, str]]:
 
 
 def why_undelivered(skill: Skill) -> str | None:
-    """Return why none of a skill's body reaches the model, be it listed or not."""
+    """Return why none of a skill's body reaches the model, whether or not the skill is listed. None if it does."""
     if skill.load_problem:
         return skill.load_problem
     for command, _ in refused_commands(skill):
@@ -94,7 +96,7 @@ def why_undelivered(skill: Skill) -> str | None:
 
 
 def shell_grants(skill: Skill) -> list[str]:
-    """Return the patterns of the commands that `allowed-tools`, or the project's settings, allow. All is "*"."""
+    """Return the command patterns that `allowed-tools` or the project's settings allow. "*" allows every command."""
     rules = [skill.front.text("allowed-tools")]
     home = skill.folder.parent.parent
     for name in ("settings.json", "settings.local.json") if is_skills_folder(skill.folder.parent) else ():

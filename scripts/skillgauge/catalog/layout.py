@@ -21,7 +21,10 @@ _TOO_DEEP = f"it lies too deep: Claude Code loads only skills/<name>/{SKILL_FILE
 
 
 class Membership(NamedTuple):
-    """Where a skill folder belongs. A stray lies inside a plugin without being part of it."""
+    """The plugin or skills folder that a skill belongs to, and why Claude Code does not find it there, if so.
+
+    A `stray` skill lies inside a plugin without being part of it, as an example or a fixture does.
+    """
 
     home: Plugin | Path
     misplaced: Misplacement | None = None
@@ -34,17 +37,17 @@ class Layout:
     def __init__(self, root: Path, known: Plugin | None) -> None:
         self.root = root
         self._known = known
-        self._asked: set[Plugin] = set()
-        self._offered = cache(self._read_offered)
-        self._around = cache(self._read_around)
+        self._yielded: set[Plugin] = set()
+        self._offered = cache(self._find_offered)
+        self._plugins_around = cache(self._find_plugins_around)
         self._enclosing = cache(self._roots_inside)
-        self._nesting = cache(self._read_nesting)
+        self._home_above = cache(self._find_home_above)
 
     def membership(self, folder: Path) -> Membership:
         """Decide which plugin or skills folder a skill folder belongs to."""
         parent = folder.parent
         is_root = folder == self.root or os.path.isdir(f"{folder}/.claude-plugin") or folder in self._offered(parent)
-        around = self._around(folder if is_root else parent)
+        around = self._plugins_around(folder if is_root else parent)
         enclosing = self._enclosing(around)
         if owners := [plugin for plugin in around if plugin.loads(folder)]:
             loading = (plugin for plugin in owners if plugin.root == owners[0].root and not plugin.refusal)
@@ -59,8 +62,8 @@ class Layout:
             return Membership(home=around[0], misplaced=misplaced, stray=_is_inside_another(around[0], enclosing))
         if around and parent == around[0].root / "skills":
             return Membership(home=parent, stray=True)
-        if home := self._nesting(parent):
-            return Membership(home=home, misplaced=Misplacement(reason=_TOO_DEEP, fix=_move(folder, home)))
+        if home := self._home_above(parent):
+            return Membership(home=home, misplaced=Misplacement(reason=_TOO_DEEP, fix=_how_to_move(folder, home)))
         return Membership(home=parent, misplaced=_beside_a_project(folder), stray=bool(enclosing))
 
     def is_offered(self, folder: Path) -> bool:
@@ -68,20 +71,25 @@ class Layout:
         return folder in self._offered(folder.parent)
 
     def bare_plugins(self, root: Path, skills: Collection[Path]) -> Iterator[Plugin]:
-        """Yield, once each, the plugins at a folder that load none of these skills and are no example in another."""
-        around = self._around(root)
+        """Yield the plugins at a folder that hold none of these skills and are no example inside another.
+
+        Each plugin is yielded only once, however often this is called.
+        """
+        around = self._plugins_around(root)
         for plugin in around:
             is_stray = _is_inside_another(plugin, self._enclosing(around))
-            if plugin.root == root and plugin not in self._asked and not is_stray:
-                self._asked.add(plugin)
+            if plugin.root == root and plugin not in self._yielded and not is_stray:
+                self._yielded.add(plugin)
                 yield from [] if any(folder.is_relative_to(root) for folder in skills) else [plugin]
 
     def _roots_inside(self, plugins: tuple[Plugin, ...]) -> list[Path]:
         return [plugin.root for plugin in plugins if plugin.root.is_relative_to(self.root)]
 
-    def _read_nesting(self, parent: Path) -> Plugin | Path | None:
+    def _find_home_above(self, parent: Path) -> Plugin | Path | None:
         """Return the plugin or skills folder in which a skill lies too deep for Claude Code to find it."""
-        plugins = {path: plugin for plugin in reversed(self._around(parent)) for path in _folders_of_skills(plugin)}
+        plugins = {
+            path: plugin for plugin in reversed(self._plugins_around(parent)) for path in _folders_of_skills(plugin)
+        }
         for above in (parent, *parent.parents):
             if os.path.isfile(above / SKILL_FILE) and not is_skills_folder(above):
                 return None
@@ -89,7 +97,7 @@ class Layout:
                 return plugins.get(above, above)
         return None
 
-    def _read_offered(self, folder: Path) -> dict[Path, list[Plugin]]:
+    def _find_offered(self, folder: Path) -> dict[Path, list[Plugin]]:
         """Return the plugins of the marketplaces at and above a folder, by their root."""
         above = {} if _is_top(folder) else self._offered(folder.parent)
         if not os.path.isfile(folder / MARKETPLACE):
@@ -99,14 +107,14 @@ class Layout:
             here[plugin.root].append(plugin)
         return above | here
 
-    def _read_around(self, folder: Path) -> tuple[Plugin, ...]:
+    def _find_plugins_around(self, folder: Path) -> tuple[Plugin, ...]:
         """Return the plugins whose root is a folder or lies above it, nearest first."""
         if self._known and self._known.root == folder:
             return (self._known,)
         here = self._offered(folder).get(folder) or (
             [read_plugin(folder)] if os.path.lexists(folder / MANIFEST) else []
         )
-        return (*here, *(() if _is_top(folder) else self._around(folder.parent)))
+        return (*here, *(() if _is_top(folder) else self._plugins_around(folder.parent)))
 
 
 def _is_top(folder: Path) -> bool:
@@ -122,7 +130,7 @@ def _folders_of_skills(plugin: Plugin) -> list[Path]:
     return [plugin.root / "skills", *(path for path in plugin.skill_paths if path != plugin.root)]
 
 
-def _move(folder: Path, home: Plugin | Path) -> str:
+def _how_to_move(folder: Path, home: Plugin | Path) -> str:
     if isinstance(home, Path):
         return f"Move the folder to {home.parent.name}/skills/{folder.name}"
     path = f'"./{folder.relative_to(home.root).as_posix()}"'
@@ -133,7 +141,7 @@ def _move(folder: Path, home: Plugin | Path) -> str:
 
 def _passed_over(folder: Path, plugin: Plugin) -> Misplacement | None:
     """Return why a plugin does not load a skill that is plainly meant to be one of its own."""
-    parent, fix = folder.parent, _move(folder, plugin)
+    parent, fix = folder.parent, _how_to_move(folder, plugin)
     if folder == plugin.root or not folder.is_relative_to(plugin.root):
         return None
     place = parent.relative_to(plugin.root).as_posix()
@@ -167,5 +175,5 @@ def _beside_a_project(folder: Path) -> Misplacement | None:
         fix = "If it is meant for Claude Code too, link or move each skill into .claude/skills"
         return Misplacement(reason=f"Claude Code does not scan {place}", fix=fix, for_other_hosts=True)
     return Misplacement(
-        reason=f"Claude Code looks in .claude/skills, and not in {place}", fix=_move(folder, host / "skills")
+        reason=f"Claude Code looks in .claude/skills, and not in {place}", fix=_how_to_move(folder, host / "skills")
     )

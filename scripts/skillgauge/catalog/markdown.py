@@ -1,7 +1,7 @@
 """Where a Markdown text has code, headings and links.
 
-Walking a parser's events costs far more than searching text. So callers search first and then ask where a hit lies,
-and the parser runs only when the answer is not plain from a text whose fences come in simple pairs.
+Parsing every skill would add a quarter to the time of `score`. So callers search the text first and then ask where a
+hit lies, and the parser runs only for a text whose fences do not come in simple pairs, or for an indented line.
 """
 
 import re
@@ -95,7 +95,7 @@ class Markdown:
 
     def block_at(self, offset: int) -> CodeBlock | None:
         """Return the code block that an offset lies in."""
-        block = _block_at(self.code_blocks if self._pairs is None else self._pairs, offset)
+        block = _block_at(self.code_blocks if self._paired_fences is None else self._paired_fences, offset)
         may_be_indented = not block and self.around(offset)[0].startswith(("    ", "\t"))
         return _block_at(self.code_blocks, offset) if may_be_indented else block
 
@@ -120,17 +120,17 @@ class Markdown:
         commented = self.text.rfind("<!--", max(0, offset - 4 * _NEARBY_CHARS), offset)
         if (commented >= 0 and self.text.find("-->", commented, offset) < 0) or self.block_at(offset):
             return False
-        return self._pairs is not None or not _block_at(self._nests, offset)
+        return self._paired_fences is not None or not _block_at(self._nested_samples, offset)
 
     def link_targets(self) -> Iterator[tuple[int, str]]:
-        """Yield the offset and text of all that looks like a link's destination, in code too, less anchors and URLs."""
+        """Yield the offset and the text of each link's destination, even in code. Anchors and URLs are left out."""
         for link in _LINK.finditer(self.text):
             if not link["defined"] or _LABEL.fullmatch(self.around(link.start())[0]):
                 yield link.start(link.lastindex or 0), link[link.lastindex or 0]
 
     def unclosed_fence(self) -> CodeBlock | None:
         """Return the first fenced block that runs on to the end of the text, or over the start of the next one."""
-        for block in self.code_blocks if self._pairs is None else ():
+        for block in self.code_blocks if self._paired_fences is None else ():
             is_last = not block.closed and block is self.code_blocks[-1] and not self.text[block.end :].strip()
             if is_last or (block.language not in PROSE_LANGUAGES and self.holds_a_fence(block)):
                 return block
@@ -141,7 +141,7 @@ class Markdown:
         return bool(_INNER_FENCE.match(self.text, block.start, block.end))
 
     @cached_property
-    def _pairs(self) -> list[CodeBlock] | None:
+    def _paired_fences(self) -> list[CodeBlock] | None:
         """The fenced blocks, if each fence starts its line and the next one closes it. Else only a parser can tell."""
         text = self.text
         if "~" in text and "~~~" in text:
@@ -164,8 +164,8 @@ class Markdown:
         return None if opening else blocks
 
     @cached_property
-    def _nests(self) -> list[CodeBlock]:
-        """The Markdown samples that hold fences no shorter than their own. CommonMark ends one early; a reader not."""
+    def _nested_samples(self) -> list[CodeBlock]:
+        """The Markdown samples that hold fences of their own, as a reader sees them. CommonMark ends them early."""
         nests, depth, start = [], 0, 0
         for fence in _FENCE_LINE.finditer(self.text):
             if "`" in fence[2] or self.around(fence.start())[0].strip():

@@ -43,7 +43,7 @@ class Plugin:
 
     @cached_property
     def picked_paths(self) -> list[Path]:
-        """Where an entry shares its marketplace's folder, the `skills` that it lists are the only ones that load."""
+        """The `skills` that the entry lists, if the plugin's folder is its marketplace's. Only those load then."""
         paths = self._paths(self.entry.get("skills")) if self.marketplace == self.root / MARKETPLACE else []
         return [] if self.root in paths else list(filter(os.path.isdir, paths))
 
@@ -109,7 +109,7 @@ def read_plugin(root: Path, entry: Mapping[str, object] | None = None, marketpla
     )
     if problem:
         return replace(plugin, refusal=refusals.unparsed(file, problem))
-    hooks = (refusals.hooks_file_refusal(read_object(one, root)[0] or {}, one) for one in plugin.hook_files)
+    hooks = (refusals.hooks_file_refusal(read_object(path, root)[0] or {}, path) for path in plugin.hook_files)
     refusal = None if manifest is None else refusals.manifest_refusal(manifest, file, is_offered=entry is not None)
     return replace(plugin, refusal=refusal or next(filter(None, hooks), None))
 

@@ -1,6 +1,6 @@
 """What makes Claude Code refuse a plugin.json, a marketplace or one of its entries.
 
-Only refusals that were seen are here, so an unknown key or shape passes. tests/catalog/test_oracle.py holds them
+Only refusals that were seen are here, so an unknown key or shape passes. tests/catalog/test_oracle.py checks them
 against the real CLI.
 """
 
@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-Fits = Callable[[object], bool]
+Predicate = Callable[[object], bool]
 # By key: the test of its value, and the end of the sentence "it must be ...".
-Shapes = Mapping[str, tuple[Fits, str]]
+Shapes = Mapping[str, tuple[Predicate, str]]
 
 GUARD_EVENTS = ("PreToolUse", "PermissionRequest")
 _HOOK_NEEDS = {"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "tool"}
@@ -35,32 +35,37 @@ def as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _of(kind: type) -> Fits:
+def _of(kind: type) -> Predicate:
     return lambda value: isinstance(value, kind)
 
 
-def _matching(pattern: str) -> Fits:
+def _matching(pattern: str) -> Predicate:
     return lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.DOTALL) is not None
 
 
-def _either(*tests: Fits) -> Fits:
+def _either(*tests: Predicate) -> Predicate:
     return lambda value: any(fits(value) for fits in tests)
 
 
-def _list_of(fits: Fits) -> Fits:
+def _list_of(fits: Predicate) -> Predicate:
     return lambda value: isinstance(value, list) and all(map(fits, value))
 
 
-def _some(fits: Fits) -> Fits:
+def _one_or_more(fits: Predicate) -> Predicate:
     return _either(fits, _list_of(fits))
 
 
-def _map_of(fits: Fits, keys: str = ".*") -> Fits:
+def _map_of(fits: Predicate, keys: str = ".*") -> Predicate:
     return lambda value: isinstance(value, dict) and all(map(_matching(keys), value)) and all(map(fits, value.values()))
 
 
-def _object(needs: Mapping[str, Fits], may_have: Mapping[str, Fits] | None = None, only: str | None = None) -> Fits:
-    """With `only`, any key but these and the ones that it names is refused."""
+def _object(
+    needs: Mapping[str, Predicate], may_have: Mapping[str, Predicate] | None = None, only: str | None = None
+) -> Predicate:
+    """Match an object with the keys in `needs`, and perhaps those in `may_have`.
+
+    Other keys pass, unless `only` is given: it then names, between spaces, the only others that do.
+    """
     known = {**needs, **(may_have or {})}
     return lambda value: (
         isinstance(value, dict)
@@ -71,7 +76,9 @@ def _object(needs: Mapping[str, Fits], may_have: Mapping[str, Fits] | None = Non
 
 
 def _is_name(value: object) -> bool:
-    return _matching(r"[^\s@:/\\]+")(value) and not any(unicodedata.category(c) in ("Cc", "Cf") for c in str(value))
+    return _matching(r"[^\s@:/\\]+")(value) and not any(
+        unicodedata.category(char) in ("Cc", "Cf") for char in str(value)
+    )
 
 
 def _is_command(value: object) -> bool:
@@ -99,7 +106,7 @@ def _is_hook(value: object) -> bool:
 _TEXT, _FILLED, _FLAG = _of(str), _matching(".+"), _of(bool)
 _TEXTS = _list_of(_TEXT)
 _PATH, _JSON_PATH = _matching(r"\./.*"), _matching(r"\./.*(?<=\.json)")
-_PATHS = (_some(_PATH), 'a path that starts with "./", or a list of them')
+_PATHS = (_one_or_more(_PATH), 'a path that starts with "./", or a list of them')
 _PERSON = (_object({"name": _FILLED}, {"email": _TEXT, "url": _TEXT}), 'an object with a "name"')
 _MATCHERS = _list_of(_object({"hooks": _list_of(_is_hook)}, {"matcher": _TEXT}))
 _MONITOR = _object({"name": _FILLED, "command": _FILLED, "description": _FILLED}, only="when")
@@ -117,19 +124,22 @@ _OPTION = _object(
 _MANIFEST: Shapes = {
     "name": (_is_name, "text without spaces, @, : or slashes"),
     "version": (_TEXT, 'text, such as "1.0.0"'),
-    "skills": (_some(_either(_PATH, _matching(r"\."))), _PATHS[1]),
+    "skills": (_one_or_more(_either(_PATH, _matching(r"\."))), _PATHS[1]),
     "commands": (_either(_PATHS[0], _map_of(_is_command)), f'{_PATHS[1]}, or commands with a "source" or "content"'),
-    "agents": (_some(_matching(r"\./.*(?<=\.md)")), 'a path that starts with "./" and ends in .md, or a list of them'),
+    "agents": (
+        _one_or_more(_matching(r"\./.*(?<=\.md)")),
+        'a path that starts with "./" and ends in .md, or a list of them',
+    ),
     "hooks": (
-        _some(_either(_JSON_PATH, _of(dict))),
+        _one_or_more(_either(_JSON_PATH, _of(dict))),
         'a path that starts with "./" and ends in .json, or the hooks themselves',
     ),
     "mcpServers": (
-        _some(_either(_matching(r"\./.*(?<=\.json)|(\./|https?://).*\.(mcpb|dxt)"), _map_of(_is_server))),
+        _one_or_more(_either(_matching(r"\./.*(?<=\.json)|(\./|https?://).*\.(mcpb|dxt)"), _map_of(_is_server))),
         'a path that starts with "./" and ends in .json, or servers that have a "command", or a "type" and a "url"',
     ),
     "lspServers": (
-        _some(_either(_JSON_PATH, _map_of(_LANGUAGE_SERVER))),
+        _one_or_more(_either(_JSON_PATH, _map_of(_LANGUAGE_SERVER))),
         'a path that starts with "./" and ends in .json, or servers with "command" and "extensionToLanguage"',
     ),
     **dict.fromkeys(("outputStyles", "themes", "workflows"), _PATHS),
@@ -166,9 +176,10 @@ _MARKETPLACE: Shapes = {
 }
 
 
-def _misfit(
+def _invalid_field(
     data: Mapping[str, object], shapes: Shapes, required: tuple[str, ...], file: Path, where: str
 ) -> Refusal | None:
+    """Return the refusal for the first field that is missing or has the wrong shape. `where` names the place."""
     for key, (fits, shape) in shapes.items():
         if key in data and not fits(data[key]):
             value = json.dumps(data[key], ensure_ascii=False)
@@ -188,24 +199,24 @@ def unparsed(file: Path, problem: str) -> Refusal:
 
 
 def manifest_refusal(manifest: Mapping[str, object], file: Path, *, is_offered: bool) -> Refusal | None:
-    """A plugin that `is_offered` by a marketplace may have a freer name than one that is loaded from its folder."""
+    """Check a plugin.json. A plugin that a marketplace offers may have a freer name than one loaded by its folder."""
     if isinstance(name := manifest.get("name"), str) and " " in name:
         reason = f'{_where(file)} has a space in its "name"'
         return Refusal(file=file, key="name", reason=reason, fix='Use a name such as "my-plugin"')
     shapes = {**_MANIFEST, "name": (_FILLED, "text without spaces")} if is_offered else _MANIFEST
-    return _misfit(manifest, shapes, ("name",), file, _where(file)) or _inline_guard_refusal(manifest, file)
+    return _invalid_field(manifest, shapes, ("name",), file, _where(file)) or _inline_guard_refusal(manifest, file)
 
 
 def marketplace_refusal(marketplace: Mapping[str, object], file: Path) -> Refusal | None:
-    return _misfit(marketplace, _MARKETPLACE, ("name", "owner"), file, _where(file))
+    return _invalid_field(marketplace, _MARKETPLACE, ("name", "owner"), file, _where(file))
 
 
 def entry_refusal(entry: Mapping[str, object], file: Path, *, has_manifest: bool, has_base: bool) -> Refusal | None:
-    """`has_base` says that the marketplace sets a `pluginRoot`, under which a bare `source` is looked up."""
+    """Check a plugin's entry in a marketplace. With `has_base`, a bare `source` lies under its `pluginRoot`."""
     where = f"its entry in {_where(file)}"
     source = (_matching(r"\.|\./.*|[^/]+" if has_base else r"\.|\./.*"), 'a path that starts with "./"')
     shapes = {**_ENTRY, "source": source}
-    if refusal := _misfit(entry, shapes, ("name",), file, where) or _inline_guard_refusal(entry, file):
+    if refusal := _invalid_field(entry, shapes, ("name",), file, where) or _inline_guard_refusal(entry, file):
         return refusal
     key = next((key for key in _COMPONENTS if key in entry), None)
     if key and has_manifest and entry.get("strict") is False:
@@ -215,10 +226,12 @@ def entry_refusal(entry: Mapping[str, object], file: Path, *, has_manifest: bool
 
 
 def dependency_refusal(declared: Mapping[str, object], offered: list[object], file: Path) -> Refusal | None:
-    """A dependency that names no marketplace has to be `offered` by the plugin's own."""
+    """Check that each dependency which names no marketplace is `offered` by the plugin's own marketplace."""
     dependencies = declared.get("dependencies")
-    for one in dependencies if isinstance(dependencies, list) else ():
-        name = one.get("name") if isinstance(one, dict) and "marketplace" not in one else one
+    for dependency in dependencies if isinstance(dependencies, list) else ():
+        name = (
+            dependency.get("name") if isinstance(dependency, dict) and "marketplace" not in dependency else dependency
+        )
         if isinstance(name, str) and "@" not in name and name not in offered:
             reason = f'{_where(file)} depends on "{name}", which its marketplace does not offer'
             return Refusal(file=file, key="dependencies", reason=reason, fix=f"Offer it, or write {name}@MARKETPLACE")
@@ -226,7 +239,7 @@ def dependency_refusal(declared: Mapping[str, object], offered: list[object], fi
 
 
 def hooks_file_refusal(content: Mapping[str, object], file: Path) -> Refusal | None:
-    """Other faults in a hooks file lose only the hooks."""
+    """Check a hooks file for the faults that stop the whole plugin. Any other fault loses only the hooks."""
     if event := next((event for event in GUARD_EVENTS if content.get(event)), None):
         reason = f'{_where(file)} has {event} outside "hooks"'
         return Refusal(file=file, key=event, reason=reason, fix='Put the events inside {"hooks": {...}}')
@@ -240,7 +253,7 @@ def _inline_guard_refusal(declared: Mapping[str, object], file: Path) -> Refusal
 
 
 def _guard_refusal(events: object, file: Path) -> Refusal | None:
-    """Claude Code will not run a plugin without the hooks that guard its tools."""
+    """Check the hooks that guard tools. Claude Code refuses a plugin rather than run it without them."""
     if not isinstance(events, dict):
         return None
     for event in GUARD_EVENTS:

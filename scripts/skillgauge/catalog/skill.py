@@ -35,7 +35,8 @@ _LINE_BREAKS = regex(r"[\n\r\t][\n\r\t]*")  # a plain first character is searche
 class Misplacement:
     """Why Claude Code does not look at a file, and what to do.
 
-    A skill `for_other_hosts` lies where it may be meant to, so it is not listed and yet has no fault.
+    `for_other_hosts` says that the skill lies in another host's folder, perhaps on purpose. It is not listed then, but
+    that is no fault.
     """
 
     reason: str
@@ -96,14 +97,13 @@ class Skill:
     def listed_text(self) -> str | None:
         """What the model gets at the start of a session while the list has room, or None if it is not listed."""
         waits_for_paths = not self.plugin and self.front.text("paths").strip("*/")
-        is_mute = self.plugin and not self.listing_text
-        if self.load_problem or self.unscanned or not self.model_invocable or waits_for_paths or is_mute:
+        has_no_text = self.plugin and not self.listing_text
+        if self.load_problem or self.unscanned or not self.model_invocable or waits_for_paths or has_no_text:
             return None
         text = self.listing_text
         if not self.description:
-            line = _FIRST_LINE.findall(self.front.body[:2000])[0].strip() or (
-                "Plugin skill" if self.plugin else "Skill"
-            )
+            default = "Plugin skill" if self.plugin else "Skill"
+            line = _FIRST_LINE.findall(self.front.body[:2000])[0].strip() or default
             text = " - ".join(filter(None, (line if len(line) <= 100 else f"{line[:97]}...", text)))
         text = text.replace("<", "&lt;").replace(">", "&gt;")
         return text if len(text) <= LONGEST_LISTED_CHARS else f"{text[: LONGEST_LISTED_CHARS - 1]}…"
@@ -218,7 +218,7 @@ class Component(Skill):
 
     @cached_property
     def listed_name(self) -> str:
-        """The Agent tool finds an agent whatever the case."""
+        """Its name in the listing. An agent's is in lower case, since the Agent tool ignores case."""
         return AGENT + self.spelt_name.lower() if self.kind == "agents" else self.spelt_name
 
     @cached_property
@@ -234,7 +234,7 @@ class Component(Skill):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Group:
-    """Siblings: the skills of one plugin, whose folder is `root`, or of the one skills folder `root`."""
+    """Skills that are listed together: those of one plugin or of one skills folder. `root` is that folder."""
 
     root: Path
     skills: tuple[Skill, ...]
@@ -311,13 +311,14 @@ class Target:
         """What to call each skill, command and agent: its name, with its plugin or folder where two share one."""
         labels: dict[Skill, str] = {}
         names, listed = Counter[str](), Counter[str]()
-        for some in (list(self.group_of), [one for group in self.groups for one in group.components]):
-            names.update(one.name for one in some)
-            listed.update(one.listed_name for one in some)
-            for one in some:
-                label = one.name if names[one.name] == 1 else one.listed_name
-                is_clear = names[one.name] == 1 or listed[label] == 1
-                labels[one] = label if is_clear else f"{label} ({os.path.relpath(one.folder, self.root)})"
+        # Skills are labelled first, so that a command with a skill's name does not change the skill's label.
+        for batch in (list(self.group_of), [component for group in self.groups for component in group.components]):
+            names.update(skill.name for skill in batch)
+            listed.update(skill.listed_name for skill in batch)
+            for skill in batch:
+                label = skill.name if names[skill.name] == 1 else skill.listed_name
+                is_clear = names[skill.name] == 1 or listed[label] == 1
+                labels[skill] = label if is_clear else f"{label} ({os.path.relpath(skill.folder, self.root)})"
         return labels
 
     @cached_property
@@ -325,13 +326,15 @@ class Target:
         """The commands and agents that are `named`, or else those of each group that is in the target whole."""
         chosen = set(self.skills)
         if self.named:
-            every = (one for group in self.groups for one in group.components)
-            return tuple(one for one in every if self.named & {one.name, one.listed_name})
-        whole = (one for one in self.groups if one.root.is_relative_to(self.root) and chosen.issuperset(one.skills))
-        return tuple(one for group in whole for one in group.components)
+            every = (component for group in self.groups for component in group.components)
+            return tuple(component for component in every if self.named & {component.name, component.listed_name})
+        inside = (group for group in self.groups if group.root.is_relative_to(self.root))
+        return tuple(component for group in inside if chosen.issuperset(group.skills) for component in group.components)
 
 
 class _GroupOf(dict[Skill, Group]):
+    """Maps skills to their groups. Commands and agents are looked up on demand, so that they need not be read."""
+
     def __init__(self, groups: tuple[Group, ...]) -> None:
         super().__init__((skill, group) for group in groups for skill in group.skills)
         self._groups = groups
@@ -340,7 +343,7 @@ class _GroupOf(dict[Skill, Group]):
         if not isinstance(key, Component):
             raise KeyError(key)
         name = key.plugin and key.plugin.name
-        return next(one for one in self._groups if one.root == key.group_root and name in (None, one.name))
+        return next(group for group in self._groups if group.root == key.group_root and name in (None, group.name))
 
 
 def is_skills_folder(folder: Path) -> bool:

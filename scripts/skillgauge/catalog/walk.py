@@ -15,7 +15,7 @@ _SKILLS_FOLDERS = ("skills", ".claude")
 
 
 class _Visit(NamedTuple):
-    """`link` is where the last link on the way to the folder really lies."""
+    """A folder that waits to be visited. `real` is its real path, and `link` that of the last link on the way."""
 
     folder: str
     real: str
@@ -76,7 +76,7 @@ def _worth_following(link: os.DirEntry[str], folder: str) -> bool:
 
 
 def _lists_again(link: str) -> bool:
-    """Tell whether a link gives skills other siblings, or a plugin its place in a marketplace."""
+    """Tell whether a link to a visited folder still counts: it lists skills elsewhere, or is a marketplace's plugin."""
     path = Path(link)
     if path.name in _SKILLS_FOLDERS or os.path.lexists(path / SKILL_FILE):
         return True

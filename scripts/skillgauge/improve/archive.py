@@ -69,7 +69,7 @@ def package(target: Target, output: Path | None) -> PackageRecord:
 
 
 def _archive_path(skill: Skill, output: Path | None) -> Path:
-    """Only an earlier archive of the same skill may be replaced."""
+    """Return where the archive goes. A file there may be replaced only if it is an archive of the same skill."""
     is_file = output and output.suffix in (".skill", ".zip")
     archive = Path(os.path.abspath(output if output and is_file else (output or Path()) / f"{skill.folder.name}.skill"))
     refuse_writing_out(archive)
@@ -102,9 +102,10 @@ def _why_left_out(skill: Skill, name: str, kept: set[Path]) -> str | None:
 
 
 def _needed_but_left_out(skill: Skill, reasons: Mapping[str, str]) -> Iterator[FindingRow]:
-    """Only a Markdown link shows that a file is needed: a skill may well name a .env or an output that users make.
+    """Yield a finding for each file that SKILL.md needs and that the archive would lack.
 
-    A symbolic link is the author's own doing, so naming it is enough.
+    A file is needed only if a Markdown link leads to it, since a skill may well name a .env or an output that users
+    make. A symbolic link is the author's own, so any mention of one counts.
     """
     body = Markdown(skill.front.body, skill.front.body_line)
     links = {

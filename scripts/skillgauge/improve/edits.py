@@ -10,14 +10,14 @@ from skillgauge.text.phrases import shown
 
 
 class PendingEdit:
-    """Holds the file as it was when the command began. `named` is the path that the user gave."""
+    """A file as it was when the command began. `named` is the path that the user gave."""
 
     def __init__(self, file: Path, named: Path, *, apply: bool) -> None:
         self.file, self.before = file, read_bytes(file)
         self._place = written_at(file, named) if apply else None
 
     def settle(self, after: bytes) -> ProposedChange:
-        """An edit made meanwhile is never overwritten."""
+        """Return the diff to the new content, and write it if asked. An edit made meanwhile is never overwritten."""
         place = self._place if after != self.before else None
         if place and read_bytes(self.file) != self.before:
             raise BadInput(f"{shown(self.file)} was edited during the run, so nothing was written; run this again")

@@ -29,9 +29,11 @@ def author_notes(file: Path, target: Target | None = None, tasks: Sequence[TaskC
     """
     try:
         data = json.loads(read_text(file))
-        rows = data["reviews"] if "reviews" in data else [{"run_id": k, "feedback": v} for k, v in data.items()]
+        if "reviews" in data:
+            rows, named = data["reviews"], str(data.get("skill_name") or "")
+        else:
+            rows, named = [{"run_id": case, "feedback": text} for case, text in data.items()], ""
         reviews = [(str(row["run_id"]), row) for row in rows if (text := row.get("feedback")) and text.strip()]
-        named = str(data.get("skill_name") or "") if "reviews" in data else ""
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         shapes = '{"reviews": [{"run_id": ..., "feedback": ...}]} or {"case": "feedback"}'
         raise BadInput(f"{shown(file)}: expected JSON such as {shapes} ({error})") from error
@@ -95,5 +97,5 @@ def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
         record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
         if record and record["command"] == "compare" and record["skill"] == skill.name:
             suggestions = record["analysis"].get("suggestions", []) if record["analysis"] else []
-            yield from (f"The analyzer: {one['suggestion']}" for one in suggestions)
+            yield from (f"The analyzer: {row['suggestion']}" for row in suggestions)
             return

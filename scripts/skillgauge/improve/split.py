@@ -20,7 +20,11 @@ _SHORTEST_WHOLE_WORDS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
-    """The rewriter sees only `training`. `choosing` picks a winner, `confirming` tests it; `guard` is siblings'."""
+    """A skill's cases, divided for tuning.
+
+    The rewriter sees only `training`. The best candidate is picked on `choosing`, and then tested on `confirming`.
+    `guard` holds the siblings' cases, which a new description must not take over.
+    """
 
     training: list[TriggerCase]
     choosing: list[TriggerCase]
@@ -73,7 +77,7 @@ def copies_wording(candidate: str, original: str, prompts: Iterable[str]) -> boo
         units = _UNIT.findall(prompt.casefold())
         per_word = 2 if 2 * sum(len(unit) == 1 and not unit.isascii() for unit in units) > len(units) else 1
         size = min(len(units), _COPIED_WORDS * per_word)
-        runs = (f" {' '.join(units[at : at + size])} " for at in range(len(units) - size + 1))
+        runs = (f" {' '.join(units[start : start + size])} " for start in range(len(units) - size + 1))
         if size >= _SHORTEST_WHOLE_WORDS * per_word and any(run in new and run not in old for run in runs):
             return True
     return False

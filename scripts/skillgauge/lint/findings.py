@@ -43,7 +43,7 @@ class FormResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
-    """The form of a target's skills. `shared` are findings in manifests, hooks, commands and agents."""
+    """What lint found in a target. `shared` are the findings in manifests, hooks, commands and agents."""
 
     forms: Mapping[Skill, FormResult]
     overlaps: tuple[Overlap, ...]

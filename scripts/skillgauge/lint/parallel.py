@@ -35,14 +35,14 @@ def map_on_cores(
 
     def take_shares() -> dict[int, WorkResult]:
         shares = (byte[0] for byte in iter(lambda: os.read(queue, 1), b""))
-        return {at: work(items[at]) for share in shares for at in range(share, len(items), _SHARES)}
+        return {index: work(items[index]) for share in shares for index in range(share, len(items), _SHARES)}
 
     def results() -> list[WorkResult]:
         done = take_shares()
         for pipe in pipes:
             with suppress(EOFError, pickle.UnpicklingError):  # the child died, so its work is done again below
                 done |= pickle.load(pipe)
-        return [done[at] if at in done else work(item) for at, item in enumerate(items)]
+        return [done[index] if index in done else work(item) for index, item in enumerate(items)]
 
     with ExitStack() as cleanup:
         queue, filling = os.pipe()

@@ -41,7 +41,7 @@ def is_placeholder_description(description: str) -> bool:
 
 
 def is_placeholder_body(body: str) -> bool:
-    """A note of what is left to do, among real steps, is none."""
+    """Tell whether a body has no instructions yet. A TODO among real steps does not make it a placeholder."""
     if "[TODO: " in body[:300] and len(list(islice(_TO_FILL_IN.finditer(body), 3))) == 3:  # a generator's long template
         return True
     if len(body) > _LONGEST_CHARS or not body.strip():
@@ -56,5 +56,5 @@ def _says_something(line: str) -> bool:
 
 
 def _is_title(line: str) -> bool:
-    """A longer heading may be the instruction itself."""
+    """Tell whether a line is a short heading. A longer one may be the instruction itself."""
     return line.startswith("#") and len(line.split()) <= 5 and len(line.encode()) < 40

@@ -14,7 +14,7 @@ _BUILT_IN_CHARS = 6_450
 def dropped_descriptions(
     target: Target, inspection: Inspection, seen: Mapping[Skill, bool]
 ) -> Iterator[DroppedDescriptions]:
-    """Yield a row for each group that loses some. `seen` tells whether a real list dropped a skill's."""
+    """Yield a row for each group that loses descriptions. `seen` says what a real listing dropped or kept."""
     for group in target.groups:
         skills = [skill for skill in group.skills if skill in inspection.forms and skill.listed_text]
         is_seen = all(skill in seen for skill in skills)
@@ -25,19 +25,21 @@ def dropped_descriptions(
 
 
 def predicted_drops(group: Group) -> set[Skill]:
-    """Every name stays, and each description in turn is kept if it still fits. A plain folder is never listed whole."""
+    """Return the skills and commands whose descriptions will not fit in the listing.
+
+    Every name is listed, and each description in turn is kept if it still fits. Nothing is predicted for a plain
+    folder, which Claude Code never lists as a whole.
+    """
     if not (group.plugin or is_skills_folder(group.root)):
         return set()
-    skills: list[Skill] = sorted(
-        (one for one in group.skills if one.listed_text), key=lambda one: one.folder.name.lower()
-    )
-    commands = [one for one in group.components if one.kind == "commands" and one.listed_text]
+    skills = sorted((skill for skill in group.skills if skill.listed_text), key=lambda skill: skill.folder.name.lower())
+    commands = [command for command in group.components if command.kind == "commands" and command.listed_text]
     listed = [*commands, *skills] if group.plugin else [*skills, *commands]
-    room = _BUDGET_CHARS - _BUILT_IN_CHARS - sum(len(f"- {one.listed_name}\n") for one in listed)
+    room = _BUDGET_CHARS - _BUILT_IN_CHARS - sum(len(f"- {entry.listed_name}\n") for entry in listed)
     dropped = set()
-    for one in listed:
-        if (chars := len(": ") + len(one.listed_text or "")) <= room:
+    for entry in listed:
+        if (chars := len(": ") + len(entry.listed_text or "")) <= room:
             room -= chars
         else:
-            dropped.add(one)
+            dropped.add(entry)
     return dropped

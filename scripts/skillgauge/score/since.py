@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,7 +35,7 @@ _CASE_PLACE = re.compile("eval|trigger|cases|test", re.IGNORECASE)
 
 @dataclass(frozen=True, kw_only=True)
 class Reliance:
-    """What a command's result rests on, beside the skills."""
+    """What a command's result depends on, apart from the skills' own files."""
 
     triggers: bool = False
     tasks: bool = False
@@ -53,29 +53,32 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     unhidden = _ignore_patterns(changes)
     gone = {file for file in changes.files if not os.path.lexists(file)}
     gone_names = {file.name for file in gone} - {SKILL_FILE}
-    affected = set(_with_changed_cases(target, changes, unhidden, reliance))
+
+    def is_new(file: Path) -> bool:
+        """Tell whether a file may not have counted before: git does not track it, or an ignore file hid it."""
+        spellings = (file, os.path.realpath(file)) if unhidden.sets else ()
+        return changes.is_untracked(file) or any(unhidden.match(path, is_folder=False) for path in spellings)
+
+    affected = set(_with_changed_cases(target, changes, is_new, reliance))
     affected.update(with_changed_evidence(target, changes) if reliance.triggers or not reliance.tasks else ())
     redescribed = set[Skill]()
     for group in target.groups:
-        new = {one for one in group.skills if changes.is_untracked(one.file) or _is_named(unhidden, one.file)}
-        relisted = new | {one for one in group.skills if _is_relisted(one, changes)}
+        relisted = {skill for skill in group.skills if is_new(skill.file) or _is_relisted(skill, changes)}
         redescribed |= relisted
         if _shared_files_changed(group, changes) or (reliance.triggers and (relisted or _lost_a_skill(group, gone))):
             affected.update(group.skills)
         elif relisted:
-            affected.update(relisted, _rivals(group, relisted))
+            affected.update(relisted, _competing_siblings(group, relisted))
 
     def is_changed(skill: Skill) -> bool:
         mounted = dependencies(skill, target.group_of[skill], ()) if reliance.tasks else {}
-        siblings = (one for one in mounted if not isinstance(one, Component))
-        return any(_is_changed(one, changes, gone_names, reliance.tasks) for one in (skill, *siblings))
+        siblings = (sibling for sibling in mounted if not isinstance(sibling, Component))
+        return any(_is_changed(used, changes, gone_names, reliance.tasks) for used in (skill, *siblings))
 
-    changed = {one for one in target.skills if is_changed(one)}
-    edited = frozenset(
-        one for one in target.skills if one in redescribed or (one in changed and changes.touches(one.folder))
-    )
+    changed = set(filter(is_changed, target.skills))
+    edited = frozenset(skill for skill in changed if changes.touches(skill.folder)) | (redescribed & set(target.skills))
     is_all = any(map(changes.touches, _settings(target, reliance)))
-    kept = tuple(one for one in target.skills if is_all or one in affected or one in changed)
+    kept = tuple(skill for skill in target.skills if is_all or skill in affected or skill in changed)
     return replace(target, skills=kept, edited=edited, redescribed=frozenset(redescribed))
 
 
@@ -99,12 +102,11 @@ def _ignore_patterns(changes: Changes) -> Ignores:
     return ignores
 
 
-def _is_named(patterns: Ignores, file: Path) -> bool:
-    return bool(patterns.sets) and any(patterns.match(one, is_folder=False) for one in (file, os.path.realpath(file)))
-
-
 def _is_changed(skill: Skill, changes: Changes, gone_names: set[str], follow: bool) -> bool:
-    """Look at a skill's own files, and at those that its pages point to. With `follow`, at what those point to."""
+    """Tell whether a skill's own files changed, or those that its pages point to.
+
+    With `follow`, the Markdown files that are pointed to are searched for pointers too.
+    """
     own = [skill.file, *(skill.folder / name for name in skill.files)]
     if any(map(changes.touches, (skill.folder, *filter(os.path.islink, own)))):
         return True
@@ -140,7 +142,7 @@ def _text(file: Path) -> str:
 
 
 def _shared_files_changed(group: Group, changes: Changes) -> bool:
-    """Manifests, commands and the like, which lie outside every skill. Those that were deleted count too."""
+    """Tell whether a group's manifests, commands, agents, hooks or servers were changed or deleted."""
     shared = [folder / ".claude-plugin" for folder in upwards(group.root)]
     if plugin := group.plugin:
         shared += [path for kind in _COMPONENTS for path in (group.root / kind, *plugin.declared(kind))]
@@ -159,7 +161,7 @@ def _is_relisted(skill: Skill, changes: Changes) -> bool:
 
 
 def _lost_a_skill(group: Group, gone: set[Path]) -> bool:
-    """A skill that was a link is gone as a single file."""
+    """Tell whether a skill of the group was deleted. One that was a link shows as a single deleted file."""
     places = {Path(os.path.realpath(path)) for path in (group.plugin.skill_paths if group.plugin else [group.root])}
     folders = (
         file.parent if file.name == SKILL_FILE else file for file in gone if file.name == SKILL_FILE or not file.suffix
@@ -167,13 +169,17 @@ def _lost_a_skill(group: Group, gone: set[Path]) -> bool:
     return any(folder in places or folder.parent in places for folder in folders)
 
 
-def _rivals(group: Group, skills: set[Skill]) -> set[Skill]:
+def _competing_siblings(group: Group, skills: set[Skill]) -> set[Skill]:
+    """Return the siblings that overlap one of some skills, or have its name."""
     names = {skill.name for skill in skills}
-    overlaps = (one for one in find_overlaps(group.skills) if not skills.isdisjoint((one.a, one.b)))
-    return {skill for one in overlaps for skill in (one.a, one.b)} | {one for one in group.skills if one.name in names}
+    namesakes = {sibling for sibling in group.skills if sibling.name in names}
+    pairs = ({overlap.a, overlap.b} for overlap in find_overlaps(group.skills))
+    return namesakes.union(*(pair for pair in pairs if pair & skills))
 
 
-def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, reliance: Reliance) -> Iterator[Skill]:
+def _with_changed_cases(
+    target: Target, changes: Changes, is_new: Callable[[Path], bool], reliance: Reliance
+) -> Iterator[Skill]:
     """Yield the skills that a changed case file covers, or covered. Losing easy cases can fail a skill too."""
     if not (reliance.triggers or reliance.tasks):
         return
@@ -188,18 +194,18 @@ def _with_changed_cases(target: Target, changes: Changes, unhidden: Ignores, rel
         for file in (case.file, *case.scene.sources(), *lost):
             covered.setdefault(file, set()).update([case.skill] if case.skill else scope)
     for file, skills in covered.items():
-        if changes.touches(file) or changes.is_untracked(file) or _is_named(unhidden, file):
+        if changes.touches(file) or is_new(file):
             yield from skills
     homes = {Path(skill.identity) for skill in target.group_of}
     for file in (file for file in changes.files if file.parent.name != EVIDENCE_FOLDER):
         is_of_a_scene = "mocks" in file.parts or file.suffix == ".jsonl"  # a mock, or a history
         if is_of_a_scene and homes.isdisjoint(file.parents) and _CASE_PLACE.search("/".join(file.parts[-5:])):
-            yield from (one for one in target.skills if _is_near(file, target.group_of[one]))
+            yield from (skill for skill in target.skills if _is_near(file, target.group_of[skill]))
         is_shared_data = file.name.endswith((*DATA, "prompt.md")) and homes.isdisjoint(file.parents)
         if is_shared_data and _CASE_PLACE.search(place := "/".join(file.parts[-3:])):
             words = set(re.findall(r"[\w-]+", f"{place} {changes.earlier_text(file)}"))
-            near = [one for one in target.skills if _is_near(file, target.group_of[one])]
-            yield from (one for one in near if not words.isdisjoint((one.name, one.folder.name, "none")))
+            near = [skill for skill in target.skills if _is_near(file, target.group_of[skill])]
+            yield from (skill for skill in near if not words.isdisjoint((skill.name, skill.folder.name, "none")))
 
 
 def _is_near(file: Path, group: Group) -> bool:

@@ -68,7 +68,7 @@ def load_config(folder: Path) -> Config:
 
 
 def mistaken_fraction(percent: float) -> str | None:
-    """Say what is wrong with 0.9 where 90 was meant. Taken as it stands, it would let everything pass."""
+    """Return a warning for a percentage such as 0.9, where 90 was meant and everything would pass."""
     return f"is a percentage; for {percent:g}, did you mean {100 * percent:g}?" if 0 < percent <= 1 else None
 
 

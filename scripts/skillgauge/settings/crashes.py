@@ -1,4 +1,4 @@
-"""A bug in skillgauge is one line and exit 70, which nobody can take for a failed gate.
+"""Turning any exception into one line and an exit code. A bug exits 70, so nobody takes it for a failed gate.
 
 The launcher imports this module on any Python from 3.8, before there are any dependencies.
 """

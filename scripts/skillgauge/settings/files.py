@@ -80,7 +80,10 @@ def refuse_writing_out(path: Path) -> None:
 
 
 def written_at(path: Path, named: Path) -> Path:
-    """Return where to write a path that was found in a folder that the user named, which may itself be any link."""
+    """Return where to write a path that was found in a folder that the user named.
+
+    That folder may be a link to anywhere. A link below it must not lead out.
+    """
     if path != named and path.is_relative_to(named):
         path = Path(os.path.realpath(named), path.relative_to(named))
     refuse_writing_out(path)

@@ -16,9 +16,9 @@ _PRIVATE = regex(
 
 
 def link_out(path: Path, folder: Path, searched: Path | None = None) -> Path | None:
-    """Return the first link on the way from a folder to a path in it that leaves its checkout.
+    """Return the first link on the way from a folder to a path in it that leads out of its checkout.
 
-    Where there is no repository or plugin, the folder that the user asked to have `searched` stands for one.
+    Where there is no repository or plugin, the folder that the user asked to have `searched` counts as the checkout.
     """
     for link in _links(path, folder):
         holder = _real(link.parent)
@@ -28,7 +28,7 @@ def link_out(path: Path, folder: Path, searched: Path | None = None) -> Path | N
 
 
 def link_out_of_any_checkout(path: Path) -> Path | None:
-    """Return such a link anywhere on a path. The current folder counts as a checkout, unlike those above it."""
+    """Return the first link on a whole path that leads out of its checkout. The current folder counts as one."""
     path = path.absolute()
     for link in _links(path, Path(path.anchor)):
         holder = _real(link.parent)
@@ -44,7 +44,7 @@ def is_private(relative: Path) -> bool:
 
 
 def is_shared(folder: Path) -> bool:
-    """Tell whether a folder holds unrelated things side by side, so that nothing in it belongs to a skill below."""
+    """Tell whether a folder holds unrelated things, as the home folder and /tmp do, and so cannot be a checkout."""
     return folder == folder.parent or os.path.realpath(folder) in _shared(
         os.path.expanduser("~"), claude_config_folder(), os.environ.get("TMPDIR")
     )
@@ -73,10 +73,10 @@ def _leaves(link: Path, checkout: Path) -> bool:
 
 
 def _is_the_users_own(link: Path, real: Path) -> bool:
-    """No checkout puts a link in the home folder, or among the user's skills, commands and agents.
+    """Tell whether the user made a link, as no checkout puts one in the home folder or among the user's skills.
 
-    A personal skill may be a copy of a stranger's. There, only what a dotfile manager makes is trusted: a link to the
-    same place in another tree.
+    A personal skill may be a copy of a stranger's. Inside one, only what a dotfile manager makes is trusted: a link to
+    the same place in another tree.
     """
     config = _real(Path(claude_config_folder()))
     if is_shared(link.parent):
@@ -104,6 +104,7 @@ def checkout_of(holder: Path, searched: Path | None) -> Path | None:
 
 
 def _around(holder: Path, folder: Path) -> Path | None:
+    """Return a folder's real path, if it holds `holder` and can count as a checkout."""
     return real if holder.is_relative_to(real := _real(folder)) and not is_shared(real) else None
 
 

@@ -1,4 +1,4 @@
-"""Matching patterns and reading documents, in a process of its own, since a thread that is stuck cannot be stopped.
+"""Matching patterns and reading documents in a child process, since a thread that is stuck cannot be stopped.
 
 This file is also that process's script, so it imports nothing from the package at the top.
 """
@@ -51,12 +51,15 @@ def schema_violation(schema: dict[str, Any], value: object) -> str | None:
 
 
 def read_apart(read: Callable[[str, str], object], reader: str, file: str) -> object:
-    """Return what a module's function gives for a reader and a file, as JSON, within a limit on memory too."""
+    """Return `read(reader, file)` as JSON, from a child process with limits on its time and memory."""
     return _ask("document", [read.__module__, read.__name__, reader], file, READING_LIMIT_S)
 
 
 def _ask(job: str, rule: object, subject: object, limit_s: float) -> Any:
-    """Starting a process takes far longer than a check, so one that has answered is kept. A document's is not."""
+    """Have a child process do a job, and return its answer or raise `GaveUp`.
+
+    Starting a process takes far longer than a check, so it is kept for the next job, unless it has read a document.
+    """
     try:
         process = _idle.pop()
     except IndexError:
@@ -82,7 +85,7 @@ def _ask(job: str, rule: object, subject: object, limit_s: float) -> Any:
 
 
 def _end(process: _Checker) -> bytes:
-    """Return what it wrote to standard error."""
+    """Wait for a process to end, and return what it wrote to standard error."""
     process.child.communicate()
     with process.errors as errors:
         errors.seek(0)

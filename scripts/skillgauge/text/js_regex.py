@@ -67,12 +67,12 @@ def with_pairs_joined(text: str) -> str:
 
 
 def _substitute(surrogate: int) -> str:
-    """These two are unassigned and lie next to the surrogates, so that ranges in a pattern keep their meaning."""
+    """Return an unassigned character for a surrogate. It lies next to them, so ranges keep their meaning."""
     return "\ud7fe" if surrogate < 0xDC00 else "\ud7ff"
 
 
 def _with_non_word_spelled_out(pattern: str, flags: str) -> str:
-    r"""When case is ignored, regress lets a \W inside brackets, as in [\W_], match k and s."""
+    r"""Spell out each \W inside brackets. When case is ignored, regress lets [\W_] match k and s."""
 
     def spelled(text: str, members: str) -> str:
         return _ESCAPE.sub(lambda escape: members if escape[0] == r"\W" else escape[0], text)

@@ -44,7 +44,7 @@ class YamlTooLarge(YamlError):
 
 @cache
 def _loader() -> Any:
-    """PyYAML is slow to import, so it waits until there is something for it to read."""
+    """Return the loader class. It is built on first use, since PyYAML is slow to import."""
     import yaml
 
     class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -117,7 +117,7 @@ def _check_keys(node: "yaml.Node | None") -> None:
 
 
 def _hint(text: str, line: int) -> str:
-    """Name what pasted text brings with it, and libyaml does not. It may notice a line late."""
+    """Return advice on a tab, a fence or an odd space near an error. libyaml may report one a line late."""
     near = "\n".join(text.split("\n")[max(line - 2, 0) : line])
     return next((f"; {hint}" for pattern, hint in _HINTS if re.search(pattern, near, re.MULTILINE)), "")
 

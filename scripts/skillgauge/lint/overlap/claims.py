@@ -1,4 +1,4 @@
-"""What a description claims, apart from its boundaries: the clauses that turn requests away."""
+"""Dividing a description into claims, which say what it is for, and boundaries, which say what it is not for."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Set
@@ -40,9 +40,9 @@ _PHRASE_END = regex(r"""[,:()，：（）"“”「」『』【】、—]| '|' "
 
 @dataclass(frozen=True, kw_only=True, eq=False, slots=True)
 class Description:
-    """A skill's listing text in clauses, without its own name.
+    """A skill's listing text in clauses, without the skill's own name.
 
-    `sequence` and `terms` come from the claims; `all_terms` takes in the boundaries too.
+    `sequence` holds the terms of the claims in order, and `terms` the same as a set. `all_terms` adds the boundaries'.
     """
 
     skill: Skill
@@ -171,7 +171,7 @@ def _without_own_name(text: str, name: str) -> str:
 
 
 def _is_copied(clause: str, name: str, named: Skill) -> bool:
-    """Tell whether a skill's name stands amid the same words as in its own description."""
+    """Tell whether a clause names a sibling only because it was copied from that sibling's own description."""
     start = clause.lower().index(name)
     return clause[max(0, start - _NAME_CONTEXT) : start + len(name) + _NAME_CONTEXT] in named.listing_text
 

@@ -1,7 +1,8 @@
 """Which pairs of siblings overlap, and at which level.
 
-A pair is at the `floor` when it shares most of its terms and nothing tells the two apart; that depends on the two
-alone. It is a `warning` when their claims stress the same terms, and those terms are rare among their siblings.
+A pair is at the `floor` level when the two share most of their terms and nothing tells them apart. That does not depend
+on other siblings. A pair is a `warning` when its TF-IDF cosine is high: both stress the same terms, and those are rare
+in the group.
 """
 
 import math
@@ -43,7 +44,10 @@ def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING
     distinct = [same[0][1] for same in copies]
     frequency = Counter(chain.from_iterable(description.terms for description in distinct))
     likely = _likely_pairs([description.terms for description in distinct], frequency)
-    pairs = [(_similarity(distinct[i], distinct[j]), distinct[i], distinct[j]) for i, j in sorted(likely)]
+    pairs = [
+        (_similarity(distinct[left], distinct[right]), distinct[left], distinct[right])
+        for left, right in sorted(likely)
+    ]
     pairs.sort(key=itemgetter(0), reverse=True)
 
     overlaps = []
@@ -90,32 +94,36 @@ def _copies(skills: Sequence[Skill]) -> list[list[tuple[Skill, Description]]]:
 
 
 def _likely_pairs(term_sets: Sequence[Set[str]], frequency: Counter[str]) -> set[tuple[int, int]]:
-    """Pair each set, by index, with the sets that share most of its rarest terms.
+    """Return the pairs of indexes that are worth comparing, at a cost that is linear in the number of sets.
 
-    A term that many sets hold leads only to the nearest of them, in an order that puts alike sets side by side, and
-    to the smallest, which is the original if the others are copies with additions.
+    Each set is paired with those that share most of its rarest terms, through an inverted index. Its lists are ordered
+    so that similar sets lie side by side, and only a set's neighbours in them are tried. So is the smallest set, which
+    is the original if the others are copies with additions.
     """
     partners = max(_LEAST_PARTNERS, _PAIR_BUDGET // len(term_sets))
-    rank = {term: place for place, (_, term) in enumerate(sorted((n, t) for t, n in frequency.items() if n > 1))}
+    rank = {
+        term: place
+        for place, (_, term) in enumerate(sorted((count, term) for term, count in frequency.items() if count > 1))
+    }
     ranked = [sorted(map(rank.__getitem__, filter(rank.__contains__, terms))) for terms in term_sets]
-    holders: dict[int, list[int]] = defaultdict(list)
+    postings: dict[int, list[int]] = defaultdict(list)
     probes: list[list[tuple[int, int]]] = [[] for _ in ranked]
     reach = partners * _TERMS_PER_PARTNER
     for index in sorted(range(len(ranked)), key=ranked.__getitem__):
         # A twin with some words of its own has the same terms a little further down its list.
         for place, term in enumerate(ranked[index][: 2 * reach]):
             if place < reach:
-                probes[index].append((term, len(holders[term])))
-            holders[term].append(index)
+                probes[index].append((term, len(postings[term])))
+            postings[term].append(index)
     sizes = [len(terms) for terms in term_sets]
-    smallest = {term: min(indexes, key=sizes.__getitem__) for term, indexes in holders.items()}
+    smallest = {term: min(indexes, key=sizes.__getitem__) for term, indexes in postings.items()}
 
     pairs = set()
     for index, places in enumerate(probes):
-        met = []
+        candidates = []
         for term, place in places:
-            met += holders[term][max(0, place - partners) : place + partners + 1]
-        votes = Counter(met)
+            candidates += postings[term][max(0, place - partners) : place + partners + 1]
+        votes = Counter(candidates)
         best = sorted(votes, key=votes.__getitem__, reverse=True)[: partners + 1]
         if places:
             best.append(smallest[places[-1][0]])
@@ -135,12 +143,12 @@ def _dice(a: Set[str], b: Set[str]) -> float:
 
 def _cosine_within(frequency: Counter[str], size: int) -> Callable[[Description, Description], float]:
     """Return the cosine of two claims, with logarithmic term frequency and smoothed inverse document frequency."""
-    rarity = {term: 1 + math.log((1 + size) / (1 + n)) for term, n in frequency.items()}
+    idf = {term: 1 + math.log((1 + size) / (1 + count)) for term, count in frequency.items()}
 
     @cache
     def vector(description: Description) -> tuple[dict[str, float], float]:
         counts = Counter(description.sequence).items()
-        weights = {term: rarity[term] * (1 + math.log(n)) if n > 1 else rarity[term] for term, n in counts}
+        weights = {term: idf[term] * (1 + math.log(count)) if count > 1 else idf[term] for term, count in counts}
         return weights, math.hypot(*weights.values())
 
     def cosine(a: Description, b: Description) -> float:

@@ -24,8 +24,8 @@ _ASCII_WORD = regex(r"[A-Za-z0-9]+[+#]*|->")
 _ENDING = regex(r"(?<=...)(?:ing|ed|ion|ung(?:en)?|en)?e?$")
 _KOREAN_ENDING = regex("(?<=.)(?:[하합할해했한됩되된].*|이나|에서|으로|[을를은는이가의에와과로도])$")
 
-_EMPTY = frozenset(words.EMPTY.split())
-_EMPTY_UNSPACED = frozenset(words.EMPTY_UNSPACED.split())
+_STOP_WORDS_UNSPACED = frozenset(words.STOP_WORDS_UNSPACED.split())
+_STOP_WORDS = _STOP_WORDS_UNSPACED.union(words.STOP_WORDS.split())
 _SYNONYM_LINES = [line.split() for line in words.SYNONYMS.strip().splitlines()]
 _CACHE_SIZE = 1 << 16
 
@@ -51,11 +51,11 @@ def terms_of_chunk(chunk: str) -> tuple[str, ...]:
 
 @lru_cache(_CACHE_SIZE)
 def terms_of_word(word: str) -> tuple[str, ...]:
-    """Return no term for an empty word, pairs of characters for a run of unspaced script, and otherwise one term."""
+    """Return no term for a stop word, pairs of characters for a run of unspaced script, and otherwise one term."""
     word = unicodedata.normalize("NFKC", word).casefold()
     if "가" <= word[0] <= "힣":
         word = _KOREAN_ENDING.sub("", word)
-    if word in _EMPTY or word in _EMPTY_UNSPACED or word in ("→", "->") or "\u3041" <= word[0] <= "\u309f":
+    if word in _STOP_WORDS or word in ("→", "->") or "\u3041" <= word[0] <= "\u309f":
         return ()
     stem = _stem(word)
     if stem not in _synonyms() and len(word) > 2 and is_unspaced(word):
@@ -74,7 +74,10 @@ def is_generic(term: str) -> bool:
 
 
 def _stem(word: str) -> str:
-    """Snowball's English stemmer does no better in benchmarks/overlap.py, and it leaves German endings on."""
+    """Remove a word's ending.
+
+    Snowball's English stemmer does no better in benchmarks/overlap.py, and it leaves German endings on.
+    """
     if not word.isalpha():
         return word
     if len(word) > 4 and word.endswith(("ies", "ied")):
@@ -92,7 +95,8 @@ def _synonyms() -> dict[str, str]:
 
 @cache
 def _listed_han() -> re.Pattern[str]:
-    listed = {*_EMPTY_UNSPACED, *chain.from_iterable(_SYNONYM_LINES), *words.DECIDING.split()}
+    """Return a pattern that finds the listed Chinese and Japanese words in running text, longest first."""
+    listed = {*_STOP_WORDS_UNSPACED, *chain.from_iterable(_SYNONYM_LINES), *words.DECIDING.split()}
     longest_first = sorted(filter(is_unspaced, listed | words.ARROWS), key=lambda word: (-len(word), word))
     return re.compile(f"({'|'.join(longest_first)})")
 

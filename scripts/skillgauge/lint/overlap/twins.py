@@ -25,8 +25,6 @@ OPENING_TERMS = 3
 class _Difference:
     """One description as it differs from another: the clauses and the terms that only it has."""
 
-    __slots__ = ("clauses", "description", "terms")
-
     def __init__(self, description: Description, other: Description) -> None:
         self.description = description
         self.clauses = list(filterfalse(other.clauses.__contains__, description.clauses))
@@ -47,7 +45,7 @@ class _Difference:
 def told_apart(first: Description, second: Description) -> bool:
     """Tell whether two descriptions that share most of their terms still divide the requests between them."""
     a, b = _Difference(first, second), _Difference(second, first)
-    if _is_swap(a, b) if a.terms and b.terms else _is_narrowed(a, second) or _is_narrowed(b, first):
+    if _differ_in_meaning(a, b) if a.terms and b.terms else _is_narrowed(a, second) or _is_narrowed(b, first):
         return True
     if _turns_away(first, second) or _turns_away(second, first):
         return True
@@ -63,13 +61,16 @@ def have_own_subjects(a: Description, b: Description) -> bool:
 
     A request names its product or format, as with Ktor and Spring, however much else the two have in common.
     """
-    of_a, of_b = (set(terms_of(one.skill.name)) & (one.terms - other.terms) for one, other in ((a, b), (b, a)))
+    of_a, of_b = (set(terms_of(side.skill.name)) & (side.terms - other.terms) for side, other in ((a, b), (b, a)))
     sides = ((of_a, a), (of_b, b)) if of_a and of_b else ()
-    return any(not own.isdisjoint(_proper_terms(claim)) for own, one in sides for claim in one.claims)
+    return any(not own.isdisjoint(_proper_terms(claim)) for own, side in sides for claim in side.claims)
 
 
-def _is_swap(a: _Difference, b: _Difference) -> bool:
-    """Each has words of its own. They pass for synonyms only if none stands out and the rest is reworded too."""
+def _differ_in_meaning(a: _Difference, b: _Difference) -> bool:
+    """Tell whether the words that each side has to itself change the meaning.
+
+    They pass for mere synonyms only if none of them stands out, and the rest of the text is reworded too.
+    """
     if _stands_out(a, a.terms) or _stands_out(b, b.terms):
         return True
     fewer = min(_word_count(a.terms), _word_count(b.terms))
@@ -79,7 +80,10 @@ def _is_swap(a: _Difference, b: _Difference) -> bool:
 
 
 def _is_narrowed(a: _Difference, other: Description) -> bool:
-    """`a` says all that the other does. A qualifier can narrow it; an added sentence is mostly filler."""
+    """Tell whether `a`, which says all that the other does, narrows it with a qualifier.
+
+    An added sentence does not count, since it is mostly filler.
+    """
     if not a.terms:
         return False
     if _in_name(a.description, a.terms) - _in_name(other, a.terms):
@@ -93,16 +97,15 @@ def _is_narrowed(a: _Difference, other: Description) -> bool:
 
 
 def _stands_out(a: _Difference, terms: Set[str]) -> bool:
-    """Tell whether any term is a usual divider, a number, said twice, the skill's subject, or a proper noun."""
+    """Tell whether any term is a deciding word, a number, said twice, the skill's subject, or a proper noun."""
     description = a.description
-    if not _deciding().isdisjoint(terms) or any(
-        term[-1].isdigit() or description.sequence.count(term) > 1 for term in terms
-    ):
+    if not _deciding().isdisjoint(terms):
+        return True
+    if any(term[-1].isdigit() or description.sequence.count(term) > 1 for term in terms):
         return True
     # A name that the text does not repeat, as in another language, leaves the opening words to give the subject.
-    subject = _in_name(description, description.terms) or islice(
-        filterfalse(is_generic, description.sequence), OPENING_TERMS
-    )
+    opening = islice(filterfalse(is_generic, description.sequence), OPENING_TERMS)
+    subject = _in_name(description, description.terms) or opening
     return not terms.isdisjoint(subject) or any(not terms.isdisjoint(_proper_terms(clause)) for clause in a.clauses)
 
 
@@ -144,13 +147,14 @@ def _turns_away(a: Description, b: Description) -> bool:
 
 
 def _fills_one_slot(a: Description, b: Description) -> bool:
-    """Find the template whose swapped word also stands elsewhere in both texts."""
+    """Tell whether two texts are one template with one word swapped, where both words also stand elsewhere in both."""
     if len(a.sequence) != len(b.sequence) or a.terms != b.terms:
         return False
     return len({pair for pair in zip(a.sequence, b.sequence, strict=True) if pair[0] != pair[1]}) == 1
 
 
 def _stresses_its_name(a: Description, b: Description) -> bool:
+    """Tell whether `a` uses a word of its own name more often than `b` does."""
     named = set(terms_of(a.skill.name)).difference(terms_of(b.skill.name))
     return any(a.sequence.count(term) > b.sequence.count(term) for term in named)
 
@@ -163,6 +167,7 @@ def _is_reversed(a: _Difference, b: _Difference) -> bool:
 
 
 def _conversions(side: _Difference) -> set[tuple[str, str]]:
+    """Return the (source, result) pairs of terms round words such as "to" and "into"."""
     words = words_of(" ".join(side.clauses))
     found = set()
     for place in [place for place, word in enumerate(words) if word in ARROWS]:

@@ -1,7 +1,7 @@
 """Word lists for comparing descriptions. A language that they do not cover is compared word for word."""
 
 # Grammar, praise and the frame of any description ("use this skill when the user asks"): none of it names a request.
-EMPTY = """
+STOP_WORDS = """
 a about across all along already also always am among an and another any anyone anything are as at be been being both
 but by can could did do does doing during e each eg either especially etc even ever every for from g had has have he her
 here his how i ie if in including into is it its itself just like ll may me might more most much must my of on one onto
@@ -26,7 +26,7 @@ au aux avec dans du le les lorsque ou pour quand sur une utilisateur utiliser
 """
 
 # The same for Chinese and Japanese, where these are cut out of the running text. Hiragana is always left out.
-EMPTY_UNSPACED = """
+STOP_WORDS_UNSPACED = """
 スキル ユーザー ユーザ 利用者 使用 利用 場合 依頼 要求 希望 必要 対応 支援 起動 発動 トリガー 便利 簡単 自動的
 用户 用戶 使用者 技能 需要 想要 请求 适用于 适用 用于 用来 可以 能够 进行 帮助 提供 支持 触发 时候 或者 以及 并且
 这个 一个 其中 快速 请 的 了 和 与 或 及 并 当 在 从 把 将 对 时 時 際 想 要 该 此 是 为 也 等 中 使 求 頼 行

@@ -134,7 +134,7 @@ def unclosed_fence(linted: LintedSkill) -> Iterator[Problem]:
 
 
 def _nests_evenly(text: str) -> bool:
-    """Claude reads a fence with a language inside a Markdown sample as opening, where CommonMark does not."""
+    """Tell whether every fence is closed if one with a language always opens a block, as Claude reads it."""
     depth = 0
     for language in _FENCE.findall(text):
         depth += 1 if language or not depth else -1

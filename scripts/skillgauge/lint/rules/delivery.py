@@ -58,6 +58,7 @@ def _stray_arguments(linted: LintedSkill) -> tuple[list[re.Match[str]], list[re.
 
 
 def _belongs_to_the_code(markdown: Markdown, offset: int, takes_arguments: bool) -> bool:
+    """Tell whether a `$1` is the code's own, as in an awk program or a shell function."""
     if _AWK.search(markdown.around(offset)[0]):
         return True
     block = markdown.block_at(offset)
@@ -71,7 +72,10 @@ def _belongs_to_the_code(markdown: Markdown, offset: int, takes_arguments: bool)
 
 
 def _is_a_price(hit: re.Match[str], takes_arguments: bool) -> bool:
-    """A skill may use `$0` without declaring it, so only the words round it tell, or another amount on its line."""
+    """Tell whether a `$1` is a price, by the words round it or by another amount on its line.
+
+    The frontmatter cannot tell, since a skill may use arguments without declaring them.
+    """
     text = hit.string
     before = text[max(0, hit.start() - 200) : hit.start()].rpartition("\n")[2]
     if before.count("`") % 2:
@@ -131,7 +135,7 @@ def inline_shell_refused(linted: LintedSkill) -> Iterator[Problem]:
     skill = linted.skill
     if refused := list(refused_commands(skill)):
         command, part = refused[0]
-        also = _also([one.line for one, _ in refused])
+        also = _also([other.line for other, _ in refused])
         markdown = linted.body.markdown
         is_example = (offset := markdown.text.find(f"!`{command.text}")) >= 0 and markdown.block_at(offset)
         grant = "Bash" if "$(" in part else f"Bash({part.split()[0]} *)"
@@ -143,7 +147,7 @@ def inline_shell_refused(linted: LintedSkill) -> Iterator[Problem]:
             line=command.line,
         )
     elif skill.plugin:
-        reading = (one for one in inline_commands(skill) if any(map(_READS_OWN_FOLDER.match, one.parts)))
+        reading = (command for command in inline_commands(skill) if any(map(_READS_OWN_FOLDER.match, command.parts)))
         if (first := next(reading, None)) and "*" not in shell_grants(skill):
             yield Problem(
                 message="inline shell may not read outside the working folder, so this can fail the whole call",
@@ -219,4 +223,4 @@ def unknown_fork_agent(linted: LintedSkill) -> Iterator[Problem]:
 
 def _agents_beside(skill: Skill) -> list[str]:
     group = Group(root=skill.plugin.root if skill.plugin else skill.folder.parent, skills=(), plugin=skill.plugin)
-    return [*(one.spelt_name for one in group.components if one.kind == "agents"), *built_in.AGENTS]
+    return [*(agent.spelt_name for agent in group.components if agent.kind == "agents"), *built_in.AGENTS]

@@ -52,9 +52,9 @@ def _nearest_key(key: str) -> str | None:
 
 
 def misspelt_keys(front: Frontmatter) -> dict[str, str]:
-    """Return each key that is a slip for an absent known key, with that key."""
-    slips = {key: _nearest_key(key) for key in front.fields if key not in KNOWN_KEYS}
-    return {key: meant for key, meant in slips.items() if meant and meant not in front.fields}
+    """Map each key that is a typo for a known key to that key, unless the frontmatter has that one too."""
+    nearest = {key: _nearest_key(key) for key in front.fields if key not in KNOWN_KEYS}
+    return {key: meant for key, meant in nearest.items() if meant and meant not in front.fields}
 
 
 def cut_by_comment(front: Frontmatter, key: str) -> str | None:

@@ -134,6 +134,7 @@ def broken_plugin(linted: LintedSkill) -> Iterator[Problem]:
 
 
 def _only_line_of(key: str | None, file: Path) -> int | None:
+    """Return the line of a key in a JSON file, if the key stands there exactly once."""
     with suppress(Unreadable):
         refuse_link_out(file, file.parent.parent)
         before, *after = read_markdown(file).split(f'"{key}":')

@@ -23,8 +23,8 @@ def unportable_key(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `version: "1.2"` at the top level. Good: the same line indented under `metadata:`.
     """
     front = linted.skill.front
-    slips = misspelt_keys(front)
-    if keys := [key for key in front.fields if key not in SPEC_KEYS and key not in slips]:
+    typos = misspelt_keys(front)
+    if keys := [key for key in front.fields if key not in SPEC_KEYS and key not in typos]:
         noun = "keys" if len(keys) > 1 else "key"
         yield Problem(
             message=f"claude.ai and the specification refuse the {noun} {listed(keys, 6)}",
@@ -69,7 +69,8 @@ def unportable_value(linted: LintedSkill) -> Iterator[Problem]:
         faults.append(("description", f"has {excerpt(bracket[0])}, and claude.ai refuses < and >", "Say it in words"))
     if not isinstance(compatibility, str) or len(compatibility) > MAX_COMPATIBILITY_CHARS:
         faults.append(("compatibility", "must be a text of at most 500 characters", "Write one short sentence"))
-    if isinstance(metadata, dict) and (keys := [str(k) for k, v in metadata.items() if not isinstance(v, str)]):
+    entries = metadata.items() if isinstance(metadata, dict) else ()
+    if keys := [str(key) for key, value in entries if not isinstance(value, str)]:
         faults.append(("metadata", f"may hold only text, unlike {listed(keys)}", "Write each value as a quoted text"))
     if isinstance(front.fields.get("allowed-tools"), list):
         faults.append(("allowed-tools", "is a list, and the specification wants one text", "Join it with spaces"))
