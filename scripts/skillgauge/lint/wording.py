@@ -113,6 +113,15 @@ _PERSON = {
     "zh": r"(?:^|[。.！] ?)(?:我们?|我們|[你您])(?:可以|能|会|會|将|將|是|来|來)|[帮幫]助?[你您]",
     "ko": r"(?:^|[.!] )(?:저는|제가|나는|내가|우리는|저희는|당신은)|도와 ?드(?:립니다|릴게요|리겠)",
 }
+# Each personal phrase holds one of these, and they are much quicker to look for.
+_PRONOUNS = {
+    "en": ("i", "we", "you", "me", "my", "let"),
+    "de": ("ich", "wir", "du", "dir", "ihnen", "euch", "sie"),
+    "no": ("jeg", "eg", "vi", "du", "deg"),
+    "ja": ("私", "わたし", "僕", "あなた", "手伝"),
+    "zh": ("我", "你", "您"),
+    "ko": ("저", "제가", "나는", "내가", "우리", "당신", "도와"),
+}
 _TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 # Words that any description could hold, and so say nothing of what one skill does.
 _STOP_WORDS = (
@@ -190,11 +199,14 @@ def _without_name(text: str, name: str, least_words: int | None = None) -> str:
 
 def personal_phrase(description: str, body: str) -> str | None:
     """Return the words with which the skill speaks as "I" or to "you". Quoted requests and conditions are fine."""
-    if not (language := language_of(description, body)):
-        return None
     unquoted = _QUOTED.sub('""', description)
-    for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
-        phrase = found[0].lstrip(".!?;。！ ")
-        if not _NOT_THE_SKILL_SPEAKING.match(unquoted, found.end() - len(phrase)):
-            return phrase
+    words, is_ascii = set(latin_words(unquoted)), unquoted.isascii()
+    for language, pronouns in _PRONOUNS.items():
+        is_spaced = is_ascii or pronouns[0].isascii()
+        if not words.isdisjoint(pronouns) if is_spaced else any(map(unquoted.__contains__, pronouns)):
+            for found in re.finditer(_PERSON[language], unquoted, re.IGNORECASE):
+                phrase = found[0].lstrip(".!?;。！ ")
+                is_fine = _NOT_THE_SKILL_SPEAKING.match(unquoted, found.end() - len(phrase))
+                if not is_fine and language_of(description, body) == language:
+                    return phrase
     return None

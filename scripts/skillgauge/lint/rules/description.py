@@ -116,7 +116,7 @@ def description_in_person(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `I can help you fill PDF forms.` Good: `Fills PDF forms.`
     """
     skill, text = linted.skill, _wording_of(linted.skill)
-    if text and (phrase := wording.personal_phrase(text, skill.front.body)):
+    if phrase := wording.personal_phrase(text, skill.front.body):
         message = f"the description is in the first or second person: {excerpt(phrase)}"
         yield _problem(skill, message, 'Say what the skill does without "I" or "you", as in "Fills PDF forms"')
 
