@@ -2,8 +2,8 @@
 
 import re
 
-# A carriage return is harmless only where it ends a line.
-_STEERS_A_TERMINAL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
+# A carriage return is harmless only where it ends a line. One set is searched for far faster than two alternatives.
+_STEERS_A_TERMINAL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069](?<!\r(?=\n))"
 
 
 def escaped(text: str) -> str:
