@@ -60,7 +60,11 @@ def test_a_name_that_yaml_1_1_takes_for_a_boolean_is_text():
     ("source", "limit"),
     [
         ("a: " + "x" * 70_000, "64 KB"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)), "64 KB"),
+        (
+            "a0: &a0 [x, x]\n"
+            + "".join(f"a{level}: &a{level} [*a{level - 1}, *a{level - 1}]\n" for level in range(1, 40)),
+            "64 KB",
+        ),
         ("a: &a [*a]", "64 KB"),
         ("a: " + "[" * 500 + "]" * 500, "100 levels"),
     ],
@@ -130,8 +134,8 @@ def nearly_simple(draw):
     entry = st.builds(str.format, st.sampled_from(forms), st.sampled_from(["a", "b-c", "d"]) | WORDS, WORDS, WORDS)
     source = draw(st.just(SIMPLE) | st.lists(entry, min_size=1, max_size=3).map("".join))
     for slip in draw(st.lists(st.sampled_from(SLIPS), max_size=2)):
-        at = draw(st.integers(0, len(source)))
-        source = source[:at] + slip + source[at + draw(st.integers(0, 1)) :]
+        offset = draw(st.integers(0, len(source)))
+        source = source[:offset] + slip + source[offset + draw(st.integers(0, 1)) :]
     return source
 
 
@@ -159,6 +163,6 @@ def test_the_simple_reader_agrees_with_the_full_one(source):
 
 
 def test_the_readers_agree_after_any_one_slip():
-    for at in range(len(SIMPLE)):
+    for offset in range(len(SIMPLE)):
         for slip in SLIPS:
-            assert_both_readers_agree(SIMPLE[:at] + slip + SIMPLE[at:])
+            assert_both_readers_agree(SIMPLE[:offset] + slip + SIMPLE[offset:])

@@ -79,4 +79,4 @@ def test_a_linked_skill_is_found_at_a_revision(tmp_path):
     commit_all(project)
     make_skill(project / "lib/rates", body="New.")
     old, new = load_versions("HEAD", str(project / ".claude/skills/rates"), None, (), tmp_path)
-    assert ["New." in one.skills[0].text for one in (old, new)] == [False, True]
+    assert ["New." in target.skills[0].text for target in (old, new)] == [False, True]

@@ -42,7 +42,7 @@ def garden(root, **rates):
 def test_every_command_names_the_cause_once(run, api, tmp_path, fault, cause, mow):
     fault(garden(tmp_path))
     skills = run("score", "--format", "json").json["skills"]
-    assert [(one["score"], one["raw_score"]) for one in skills] == [(mow, 100), (0, 100)]
+    assert [(row["score"], row["raw_score"]) for row in skills] == [(mow, 100), (0, 100)]
     for command in ("score", "lint", "listing", "trigger"):
         ran = run(command)
         assert (command, ran.code, ran.said.count(cause), "not load" in ran.said) == (command, 1, 1, True), ran.said
@@ -59,9 +59,9 @@ def test_a_body_that_never_arrives_neither_passes_nor_gains(run, api, tmp_path):
 def test_another_hosts_skill_is_not_listed_and_loses_no_points(run, api, tmp_path):
     make_skill(tmp_path / ".claude/skills/mow")
     write_cases(make_skill(tmp_path / ".agents/skills/rates", RATES), {"Price my garden": "rates"})
-    assert [one["score"] for one in run("score", "--format", "json").json["skills"]] == [100, 100]
+    assert [row["score"] for row in run("score", "--format", "json").json["skills"]] == [100, 100]
     listings = run("listing", "--format", "json").json["listings"]
-    assert [(one["skills"][0]["status"], "- rates" in one["text"]) for one in listings] == [
+    assert [(listing["skills"][0]["status"], "- rates" in listing["text"]) for listing in listings] == [
         ("unlisted", False),
         ("full", False),
     ]
@@ -130,11 +130,13 @@ def test_the_level_follows_what_is_sure(tmp_path, folder, fields, rule, severity
     make_plugin(tmp_path / "kit")
     write(tmp_path / ".claude/commands/rates.md", "Quote it.\n")
     (form,) = inspect_target(discover(make_skill(tmp_path / folder, **fields)), validate=False).forms.values()
-    assert [(one.rule, one.severity) for one in form.findings] == [(rule, severity)]
+    assert [(finding.rule, finding.severity) for finding in form.findings] == [(rule, severity)]
 
 
 def test_dropped_descriptions_follow_the_verdict(run, api, tmp_path):
-    descriptions = {f"s{n:02}": "Use when " + " ".join(f"w{n}x{k:03}" for k in range(110)) for n in range(34)}
+    descriptions = {
+        f"s{number:02}": "Use when " + " ".join(f"w{number}x{word:03}" for word in range(110)) for number in range(34)
+    }
     write_cases(make_plugin(tmp_path, descriptions), {"Hello": "s33"})
     for command in (["score"], ["lint", "--no-validate"], ["listing"], ["trigger"], ["evaluate", "--no-judge"]):
         verb = "will drop about" if command[0] in ("score", "lint") else "drops"

@@ -26,16 +26,16 @@ def groups_in(roots):
     for root in roots:
         with suppress(NoSkills):
             groups = discover(root, components=True).groups
-            yield from (one for one in groups if one.plugin or root.name == "project")
+            yield from (group for group in groups if group.plugin or root.name == "project")
 
 
 def predicted(groups):
     """Return the text for each listed name, and the names whose calls get a file that the list does not show."""
     texts, unseen = {}, set()
     for group in groups:
-        commands = [one for one in group.components if one.kind == "commands"]
-        texts |= {one.listed_name: one.listed_text for one in (*commands, *group.skills) if one.listed_text}
-        unseen |= {one.listed_name for one in group.skills if one.shadowed_by} - texts.keys()
+        commands = [command for command in group.components if command.kind == "commands"]
+        texts |= {skill.listed_name: skill.listed_text for skill in (*commands, *group.skills) if skill.listed_text}
+        unseen |= {skill.listed_name for skill in group.skills if skill.shadowed_by} - texts.keys()
     return texts, unseen
 
 
@@ -50,8 +50,8 @@ def assert_agrees(seen, groups):
 @pytest.mark.parametrize("seed", range(int(FIRST), int(LAST or FIRST) + 1))
 def test_the_list_is_what_we_predict_for_users_and_in_our_copy(api, tmp_path, home, seed, record_property):
     rng = random.Random(seed)
-    plugins = [make_random_plugin(rng, tmp_path / f"kit{n}") for n in range(PLUGINS)]
-    shops = [make_random_marketplace(rng, tmp_path / f"shop{n}") for n in range(MARKETPLACES)]
+    plugins = [make_random_plugin(rng, tmp_path / f"kit{number}") for number in range(PLUGINS)]
+    shops = [make_random_marketplace(rng, tmp_path / f"shop{number}") for number in range(MARKETPLACES)]
     project = make_random_project(rng, tmp_path / "project", PROJECT_SKILLS)
     for shop in shops:
         if claude("plugin", "marketplace", "add", shop, cwd=home).returncode == 0:
@@ -72,13 +72,15 @@ def test_each_skill_that_does_not_load_has_an_error(tmp_path):
             for skill, form in inspect_target(
                 discover(make(rng, tmp_path / f"kit{number}")), validate=False
             ).forms.items():
-                errors = {one.rule for one in form.findings if one.severity == "error"}
+                errors = {finding.rule for finding in form.findings if finding.severity == "error"}
                 assert "rule-crashed" not in errors and (errors or not skill.load_problem), skill.file
 
 
 def test_the_dropped_descriptions_are_the_predicted_ones(api, tmp_path):
     rng = random.Random(int(FIRST))
-    plugin = make_plugin(tmp_path, {f"s{n:02}": "word " * rng.randint(60, 200) + "end" for n in range(60)}, name="kit1")
+    plugin = make_plugin(
+        tmp_path, {f"s{number:02}": "word " * rng.randint(60, 200) + "end" for number in range(60)}, name="kit1"
+    )
     dropped = {name for name, text in entries(ask(api, tmp_path, [plugin], room=None)).items() if not text}
     expected = {skill.listed_name for skill in predicted_drops(discover(plugin).groups[0])}
     assert len(dropped) > 10 and len(dropped ^ expected) <= 2
@@ -97,7 +99,9 @@ def test_inline_shell_fails_a_call_exactly_where_we_predict(api, tmp_path):
         extra = f"allowed-tools: {granted[body]}" if body in granted else ""
         make_skill(make_plugin(tmp_path) / f"skills/s{number:02}", body=body, extra=extra)
     skills = discover(tmp_path).skills
-    api.respond = lambda request: {"skill": skills[n].listed_name} if (n := len(request.results)) < len(skills) else {}
+    api.respond = lambda request: (
+        {"skill": skills[number].listed_name} if (number := len(request.results)) < len(skills) else {}
+    )
     results = ask(api, tmp_path, [tmp_path], "--allowedTools=Skill", "--permission-mode=default").results
     seen = {
         skill.front.body: "permission check failed" in result for skill, result in zip(skills, results, strict=True)

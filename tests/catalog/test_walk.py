@@ -13,7 +13,7 @@ from workshop import make_plugin, make_skill, write
 
 
 def chain(root, links, length=25):
-    folders = [make_plugin(root / f"p{n:02}", [f"s{n}"], name=f"p{n}") for n in range(length)]
+    folders = [make_plugin(root / f"p{number:02}", [f"s{number}"], name=f"p{number}") for number in range(length)]
     for folder, following in pairwise(folders):
         for link in links:
             (folder / link).parent.mkdir(exist_ok=True)

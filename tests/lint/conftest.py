@@ -35,6 +35,6 @@ def findings(lint):
 
     def findings(files=(), **options):
         inspection = lint(files, **options)
-        return [*(one for form in inspection.forms.values() for one in form.findings), *inspection.shared]
+        return [*(finding for form in inspection.forms.values() for finding in form.findings), *inspection.shared]
 
     return findings

@@ -30,7 +30,7 @@ KEYS = {
 
 @pytest.mark.parametrize("kind", KEYS)
 def test_each_kind_of_credential_is_known(kind):
-    assert [one.kind for one in credentials_in(f"鍵は「{KEYS[kind]}」です")] == [kind]
+    assert [found.kind for found in credentials_in(f"鍵は「{KEYS[kind]}」です")] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -75,14 +75,14 @@ def test_each_kind_of_credential_is_known(kind):
     ],
 )
 def test_a_defect_gives_its_one_finding(findings, files, rule):
-    assert [one.rule for one in findings(files)] == [rule]
+    assert [finding.rule for finding in findings(files)] == [rule]
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 def test_javascript_is_parsed_as_a_module_or_a_script(findings):
     files = {"a.js": "await import('fs')\n", "b.js": "const fs = require('fs')\nreturn\n", "c.mjs": "\nlet a = (;\n"}
     found = findings(skill("Run `node a.js`, `node b.js` and `node c.mjs`.", files))
-    assert [(one.file.name, one.line) for one in found] == [("c.mjs", 2)]
+    assert [(finding.file.name, finding.line) for finding in found] == [("c.mjs", 2)]
 
 
 def test_a_script_is_parsed_and_never_run(findings, plugin, tmp_path, monkeypatch):
@@ -105,7 +105,7 @@ def test_what_new_writes_cannot_pass_until_it_is_filled_in(run, tmp_path):
     run("new", "notes")
     file = tmp_path / ".claude/skills/notes/SKILL.md"
     ran = run("score", file, "--format", "json")
-    rules = [one["rule"] for one in ran.json["skills"][0]["findings"]]
+    rules = [finding["rule"] for finding in ran.json["skills"][0]["findings"]]
     assert (ran.code, rules) == (1, ["placeholder-description", "placeholder-body"])
     lines = [line for line in file.read_text().split("\n") if "TODO: replace" not in line]
     write(file, "\n".join(lines))

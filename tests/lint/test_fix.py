@@ -147,7 +147,7 @@ def test_fixing_is_idempotent_and_keeps_every_other_byte(bom, fields, body, page
             before = edit.before.removeprefix(bom.encode()).split(b"\n")
             assert edit.after.startswith(bom.encode())
             after = iter(edit.after.removeprefix(bom.encode()).split(b"\n"))
-            assert all(line in after for line in before if line.strip() and not any(f in line for f in faults))
+            assert all(line in after for line in before if line.strip() and not any(fault in line for fault in faults))
         assert fix(Path(folder)) == []
 
 
@@ -184,5 +184,7 @@ def test_a_field_that_cannot_be_set_safely_is_refused(data):
 )
 def test_the_quick_reading_of_fences_agrees_with_the_parser(lines):
     markdown = Markdown("\n".join([*lines, "text"]))
-    for offset in (at for at in range(len(markdown.text)) if markdown.text.startswith("text", at)):
-        assert bool(markdown.block_at(offset)) == any(one.start <= offset < one.end for one in markdown.code_blocks)
+    for offset in (start for start in range(len(markdown.text)) if markdown.text.startswith("text", start)):
+        assert bool(markdown.block_at(offset)) == any(
+            block.start <= offset < block.end for block in markdown.code_blocks
+        )

@@ -23,7 +23,8 @@ def only_form(root, **options):
 def test_graded_values_follow_the_formulas(plugin):
     folder = make_skill(plugin / "skills/pdf", body="Read references/r0.md\n" + "Step.\n" * 749)
     for number in range(10):
-        write(folder / f"references/r{number}.md", "## Contents\n" * (number == 0) + "x\n" * (101 if number < 4 else 9))
+        contents = "## Contents\n" if number == 0 else ""
+        write(folder / f"references/r{number}.md", contents + "x\n" * (101 if number < 4 else 9))
     assert only_form(plugin).values == PERFECT | {"K3": 0.5, "K5": 0.5, "N4": 0.25}
 
 
@@ -85,13 +86,13 @@ def test_skills_three_folders_below_a_marketplace_are_all_checked(tmp_path):
     for name in "ab":
         make_skill(make_plugin(tmp_path / "plugins" / name, name=name) / "skills/pdf", body="")
     forms = inspect_target(discover(tmp_path), validate=False).forms.values()
-    assert [[one.rule for one in form.findings] for form in forms] == [["empty-body"]] * 2
+    assert [[finding.rule for finding in form.findings] for form in forms] == [["empty-body"]] * 2
 
 
 def test_chinese_text_is_intact_under_the_c_locale(plugin, monkeypatch):
     monkeypatch.setenv("LANG", "C")
     make_skill(plugin / "skills/pdf", body="阅读[说明](references/说明.md)。\n")
-    assert [one.message for one in only_form(plugin).findings] == [
+    assert [finding.message for finding in only_form(plugin).findings] == [
         "the link leads to references/说明.md, which does not exist"
     ]
 
@@ -116,7 +117,7 @@ def test_a_projects_hooks_and_agents_are_checked(tmp_path):
     command = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/.claude/hooks/stop.sh'}
     write(tmp_path / ".claude/settings.json", {"hooks": {"Stop": [{"hooks": [command]}]}})
     write(tmp_path / ".claude/agents/critic.md", "---\ndescription: Finds faults\n---\nCriticise.\n")
-    assert [one.message for one in inspect_target(discover(tmp_path), validate=False).shared] == [
+    assert [finding.message for finding in inspect_target(discover(tmp_path), validate=False).shared] == [
         "a hook runs .claude/hooks/stop.sh, which does not exist",
         "the agent has no name",
     ]
@@ -143,7 +144,7 @@ def test_a_reference_that_cannot_be_read_is_one_finding(plugin, make):
     folder = make_skill(plugin / "skills/pdf", body="Read [it](api.md).\n")
     (folder / "loop").symlink_to(folder)
     make(folder / "api.md")
-    assert [one.rule for one in only_form(plugin).findings] == ["unreadable-reference"]
+    assert [finding.rule for finding in only_form(plugin).findings] == ["unreadable-reference"]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +153,7 @@ def test_a_reference_that_cannot_be_read_is_one_finding(plugin, make):
 def test_pathological_text_is_a_finding_and_no_crash(plugin, unit):
     text = unit * (300_000 // len(unit))
     write(make_skill(plugin / "skills/pdf", unit * 2000, text) / "references/b.md", text)
-    rules = {one.rule for one in only_form(plugin).findings}
+    rules = {finding.rule for finding in only_form(plugin).findings}
     assert "huge-file" in rules and "rule-crashed" not in rules
 
 
@@ -201,7 +202,9 @@ def test_the_validator_never_repeats_our_findings(findings):
 
 
 def test_a_refused_manifest_is_reported_once(findings):
-    assert [one.rule for one in findings({"/.claude-plugin/plugin.json": "{"}, validate=True)] == ["broken-plugin"]
+    assert [finding.rule for finding in findings({"/.claude-plugin/plugin.json": "{"}, validate=True)] == [
+        "broken-plugin"
+    ]
 
 
 def test_the_validators_own_findings_are_folded_in_once(plugin, lint):
@@ -210,12 +213,15 @@ def test_the_validators_own_findings_are_folded_in_once(plugin, lint):
     marketplace = {"name": "m", "description": "x", "owner": {"name": "x"}, "plugins": [entry]}
     make_skill(plugin / "skills/pdf", extra="allowed-tools: [Read, 4]")
     inspection = lint({"/.claude-plugin/marketplace.json": marketplace}, validate=True)
-    assert [(one.severity, one.file.name, one.message.split(".")[0].split(" —")[0]) for one in inspection.shared] == [
+    assert [
+        (finding.severity, finding.file.name, finding.message.split(".")[0].split(" —")[0])
+        for finding in inspection.shared
+    ] == [
         ("error", "plugin.json", "Path not found: "),
         ("warning", "plugin.json", "Unknown field 'licence'"),
     ]
     (form,) = inspection.forms.values()
-    assert ([(one.rule, one.severity, one.line) for one in form.findings], form.values) == (
+    assert ([(finding.rule, finding.severity, finding.line) for finding in form.findings], form.values) == (
         [("plugin-validate", "warning", 4)],
         PERFECT,
     )
@@ -225,7 +231,7 @@ def test_a_fault_that_the_plugin_loads_with_is_only_a_warning(plugin, lint):
     make_plugin(plugin, repository={"type": "git"}, author={"name": 4}, keywords=["a", 1])
     marketplace = {"name": "m", "owner": {"name": "x"}, "plugins": [{"name": "demo", "source": "./"}]}
     inspection = lint({"/.claude-plugin/marketplace.json": marketplace}, validate=True)
-    assert [one.severity for one in inspection.shared] == ["warning"] * 3
+    assert [finding.severity for finding in inspection.shared] == ["warning"] * 3
 
 
 def test_the_validator_says_nothing_of_skills_that_were_not_chosen(plugin):

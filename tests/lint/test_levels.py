@@ -14,7 +14,9 @@ def shown(plugin, findings):
     def shown(settings):
         write(plugin / "skillgauge.yaml", settings)
         level_of = configured_levels(load_config(plugin))
-        return [(one.file.parent.name, one.rule, one.severity) for one in apply_levels(findings(), level_of)]
+        return [
+            (finding.file.parent.name, finding.rule, finding.severity) for finding in apply_levels(findings(), level_of)
+        ]
 
     return shown
 

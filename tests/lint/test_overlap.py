@@ -42,9 +42,9 @@ def skill(name, description, extra=""):
 
 def levels(a, b, names=("first", "second")):
     """The levels found for a pair, which must not depend on which of the two sorts first."""
-    one, other = skill(names[0], a), skill(names[1], b)
+    first, other = skill(names[0], a), skill(names[1], b)
     before, after = (
-        [overlap.level for overlap in find_overlaps([replace(one, folder=Path(parent, one.name)), other])]
+        [overlap.level for overlap in find_overlaps([replace(first, folder=Path(parent, first.name)), other])]
         for parent in "az"
     )
     assert before == after
@@ -52,7 +52,7 @@ def levels(a, b, names=("first", "second")):
 
 
 def floored(overlaps):
-    return {one.name for overlap in overlaps if overlap.level == "floor" for one in (overlap.a, overlap.b)}
+    return {member.name for overlap in overlaps if overlap.level == "floor" for member in (overlap.a, overlap.b)}
 
 
 def invented_texts(count):
@@ -122,7 +122,7 @@ def test_a_copy_that_keeps_the_originals_name_is_a_floor():
 
 
 @pytest.mark.parametrize(
-    ("frame", "one", "other"),
+    ("frame", "first", "other"),
     [
         ("Scaffolds a new {} service with migrations, health checks, metrics and a Dockerfile.", "Ktor", "Spring Boot"),
         ("Reads {0} files and extracts text, tables and metadata. Use when given a {0} file.", "PDF", "Excel"),
@@ -146,8 +146,8 @@ def test_a_copy_that_keeps_the_originals_name_is_a_floor():
         (GERMAN.replace("Rechnungen", "{}"), "Rechnungen", "Verträgen"),
     ],
 )
-def test_a_template_with_its_deciding_word_swapped_is_no_floor(frame, one, other):
-    assert "floor" not in levels(frame.format(one), frame.format(other))
+def test_a_template_with_its_deciding_word_swapped_is_no_floor(frame, first, other):
+    assert "floor" not in levels(frame.format(first), frame.format(other))
 
 
 @pytest.mark.parametrize("names", [("pdf", "excel"), ("scikit-learn", "pytorch-lightning")])
@@ -263,36 +263,43 @@ def test_skills_that_the_model_is_not_offered_are_left_out():
 
 
 def test_many_copies_each_get_a_floor_and_few_overlaps():
-    overlaps = find_overlaps([skill(f"copy-{n}", PLAIN) for n in range(500)])
+    overlaps = find_overlaps([skill(f"copy-{number}", PLAIN) for number in range(500)])
     assert len(floored(overlaps)) == 500
-    assert max(Counter(one for o in overlaps for one in (o.a, o.b)).values()) <= OVERLAPS_PER_SKILL
+    assert (
+        max(Counter(member for overlap in overlaps for member in (overlap.a, overlap.b)).values()) <= OVERLAPS_PER_SKILL
+    )
 
 
 def test_every_twin_is_found_in_a_large_group():
     texts = invented_texts(2100)
-    group = [skill(f"lone-{n}", text) for n, text in enumerate(texts[100:])]
-    for n, text in enumerate(texts[:100]):
+    group = [skill(f"lone-{number}", text) for number, text in enumerate(texts[100:])]
+    for number, text in enumerate(texts[:100]):
         variants = [
             text,
             f"{text} Saves hours.",
             ". ".join(reversed(text[:-1].split(". "))),
-            f"{text} Team {n} owns it.",
+            f"{text} Team {number} owns it.",
         ]
-        group += [skill(f"twin-{n}-{k}", variant) for k, variant in enumerate(variants)]
-    assert floored(find_overlaps(group)) == {one.name for one in group if one.name.startswith("twin")}
+        group += [skill(f"twin-{number}-{place}", variant) for place, variant in enumerate(variants)]
+    assert floored(find_overlaps(group)) == {member.name for member in group if member.name.startswith("twin")}
 
 
 def test_one_twin_is_found_among_many_templates():
-    group = [skill(f"plain-{n}", PLAIN.replace("invoices", f"X{n} forms")) for n in range(2000)]
+    group = [skill(f"plain-{number}", PLAIN.replace("invoices", f"X{number} forms")) for number in range(2000)]
     twin = skill("twin", PLAIN.replace("invoices", "X777 forms").replace("writes", "creates") + " Saves hours.")
     overlaps = find_overlaps([*group, twin])
     assert floored(overlaps) == {"plain-777", "twin"}
-    assert max(Counter(one for o in overlaps for one in (o.a, o.b)).values()) <= OVERLAPS_PER_SKILL
+    assert (
+        max(Counter(member for overlap in overlaps for member in (overlap.a, overlap.b)).values()) <= OVERLAPS_PER_SKILL
+    )
 
 
 def test_every_padded_copy_of_one_original_gets_a_floor():
     fillers = [text.split(". ")[0] for text in invented_texts(400)]
-    group = [skill("original", PLAIN), *(skill(f"copy-{n}", f"{PLAIN} {text}.") for n, text in enumerate(fillers))]
+    group = [
+        skill("original", PLAIN),
+        *(skill(f"copy-{number}", f"{PLAIN} {text}.") for number, text in enumerate(fillers)),
+    ]
     assert len(floored(find_overlaps(group))) == len(group)
 
 
@@ -301,17 +308,17 @@ PIECES = st.sampled_from([*"ab -./,;'(の請書。금을กé→İ", "not ", "us
 
 @given(st.lists(st.lists(PIECES).map("".join) | st.text(), max_size=5), st.randoms())
 def test_any_text_gives_the_same_overlaps_in_any_order(texts, rng):
-    group = [skill(f"s-{n}", text) for n, text in enumerate([*texts, *(f"{text} ab" for text in texts)])]
+    group = [skill(f"s-{number}", text) for number, text in enumerate([*texts, *(f"{text} ab" for text in texts)])]
     overlaps = find_overlaps(group)
     rng.shuffle(group)
     assert find_overlaps(group) == overlaps
-    assert all((FLOOR_THRESHOLD if o.level == "floor" else 0) < o.similarity <= 1 for o in overlaps)
+    assert all((FLOOR_THRESHOLD if overlap.level == "floor" else 0) < overlap.similarity <= 1 for overlap in overlaps)
 
 
 def test_the_hash_seed_changes_nothing(tmp_path):
     rng = random.Random(2)
     words = " ".join(invented_texts(3)).split()
-    make_plugin(tmp_path, {f"s{n}": " ".join(rng.sample(words, 12)) for n in range(300)})
+    make_plugin(tmp_path, {f"s{number}": " ".join(rng.sample(words, 12)) for number in range(300)})
     program = (
         "import pathlib; from skillgauge.catalog.discover import discover; "
         "from skillgauge.lint.overlap import find_overlaps; "

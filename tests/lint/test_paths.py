@@ -16,7 +16,7 @@ HARBOURS = {
 def rules_for(lint):
     def rules_for(body, files=(), **fields):
         forms = lint(skill(body.replace("@", PATH) + "\n", files, **fields)).forms
-        return [one.rule for owner, form in forms.items() if owner.name == "pdf" for one in form.findings]
+        return [finding.rule for owner, form in forms.items() if owner.name == "pdf" for finding in form.findings]
 
     return rules_for
 

@@ -11,7 +11,7 @@ PALETTES = {"references/sea.md": "x", "references/warm-sand.md": "x"}
 def charges(lint):
     def charges(body, files, **fields):
         (form,) = lint(skill(f"{body}\n", files, **fields)).forms.values()
-        return [one.rule for one in form.findings], [name for name, value in form.values.items() if value < 1]
+        return [finding.rule for finding in form.findings], [name for name, value in form.values.items() if value < 1]
 
     return charges
 
@@ -65,7 +65,7 @@ def test_files_that_claude_can_find_cost_nothing(charges, body, files):
 
 
 @pytest.mark.parametrize(
-    ("path", "top", "is_specimen"),
+    ("path", "top", "is_sample"),
     [
         ("references/EXAMPLE.md", "", True),
         ("examples/memo.md", "", True),
@@ -87,8 +87,8 @@ def test_files_that_claude_can_find_cost_nothing(charges, body, files):
         ("references/normal.md", "", False),
     ],
 )
-def test_examples_and_templates_need_no_contents(charges, path, top, is_specimen):
-    expected = ([], []) if is_specimen else (["missing-contents"], ["N4"])
+def test_examples_and_templates_need_no_contents(charges, path, top, is_sample):
+    expected = ([], []) if is_sample else (["missing-contents"], ["N4"])
     assert charges(f"For examples, see {path}.", {path: top + LONG}) == expected
 
 

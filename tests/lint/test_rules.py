@@ -28,19 +28,24 @@ def test_every_rule_with_a_check_has_a_case():
 def test_a_fault_is_found(lint, rule):
     files, message, line, _ = CASES[rule]
     inspection = lint(files, portable=True)
-    everything = [*(one for form in inspection.forms.values() for one in form.findings), *inspection.shared]
-    found = next(one for one in everything if one.rule == rule)
+    everything = [*(finding for form in inspection.forms.values() for finding in form.findings), *inspection.shared]
+    found = next(finding for finding in everything if finding.rule == rule)
     assert found.message == message if isinstance(message, str) else message.fullmatch(found.message)
     assert (found.line, found.file.exists(), bool(found.fix)) == (line, True, True)
     for owner, form in inspection.forms.items():
         lost = {criterion for criterion, value in form.values.items() if value < 1}
-        assert lost == {one.criterion for one in form.findings} - {None}
-        assert not owner.load_problem or any(one.severity == "error" for one in form.findings)
+        assert lost == {finding.criterion for finding in form.findings} - {None}
+        assert not owner.load_problem or any(finding.severity == "error" for finding in form.findings)
 
 
-@pytest.mark.parametrize(("rule", "at"), [(rule, at) for rule, case in CASES.items() for at in range(len(case[3]))])
-def test_a_near_miss_is_clean(findings, rule, at):
-    assert [(one.rule, one.message) for one in findings(CASES[rule][3][at], portable=all_rules()[rule].portable)] == []
+@pytest.mark.parametrize(
+    ("rule", "index"), [(rule, index) for rule, case in CASES.items() for index in range(len(case[3]))]
+)
+def test_a_near_miss_is_clean(findings, rule, index):
+    assert [
+        (finding.rule, finding.message)
+        for finding in findings(CASES[rule][3][index], portable=all_rules()[rule].portable)
+    ] == []
 
 
 @pytest.mark.parametrize("rule", [name for name, rule in all_rules().items() if rule.portable])
@@ -81,7 +86,7 @@ def test_portable_rules_run_only_on_request(findings, rule):
     ],
 )
 def test_a_fault_gives_these_findings_and_no_others(findings, files, rules):
-    assert sorted(one.rule for one in findings(files)) == rules
+    assert sorted(finding.rule for finding in findings(files)) == rules
 
 
 def test_line_ends_that_hide_the_frontmatter_are_named(findings):

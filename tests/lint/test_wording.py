@@ -10,7 +10,7 @@ from workshop import make_skill
 def rules_for(plugin, findings):
     def rules_for(description, body="1. 2. 3."):
         make_skill(plugin / "skills/pdf", description, body)
-        return [one.rule.removeprefix("description-") for one in findings()]
+        return [finding.rule.removeprefix("description-") for finding in findings()]
 
     return rules_for
 
@@ -113,7 +113,7 @@ def test_first_and_second_person_are_found(rules_for, description):
 )
 def test_the_skills_own_name_says_neither_what_nor_when(findings, name, description, rules):
     found = findings({"SKILL.md": None, **sibling(name, description)})
-    assert [one.rule.removeprefix("description-") for one in found] == rules
+    assert [finding.rule.removeprefix("description-") for finding in found] == rules
 
 
 def test_a_description_too_short_to_tell_has_the_language_of_the_body(rules_for):

@@ -6,7 +6,7 @@ Its `CASES` map a rule to (files, the message, the line, near misses).
 from workshop import BODY
 
 GOOD = "Fills PDF forms. Use when the user has a form to complete."
-LONG = "".join(f"## Part {n}\n\n" + "A fact.\n" * 40 for n in range(3))
+LONG = "".join(f"## Part {number}\n\n" + "A fact.\n" * 40 for number in range(3))
 
 
 def text(body=BODY, *, description=GOOD, name="pdf", extra=""):

@@ -93,7 +93,7 @@ def failing(root, target):
     gate = Gate(score=90, fail_on="warning", baseline=Baseline(root / "baseline.json", update=False))
     under = {row["path"] for row in score(target, gate)["skills"] if not (row["meets_gate"] or row["excused"])}
     linted = lint(target, gate, validate=False, portable=False)["skills"]
-    return under | {row["path"] for row in linted if any(one["fails"] for one in row["findings"])}
+    return under | {row["path"] for row in linted if any(finding["fails"] for finding in row["findings"])}
 
 
 @pytest.mark.parametrize("name", CHANGES)
