@@ -1,8 +1,8 @@
 """Frontmatter as Claude Code reads it.
 
 Claude Code ends the block at the first `---`, wherever on a line that is. It parses YAML 1.2, and when that fails
-it quotes the awkward one-line values and tries once more. tests/test_frontmatter.py holds each difference from
-PyYAML against the real CLI.
+it quotes the awkward one-line values and tries once more. tests/catalog/test_frontmatter.py checks each
+difference from PyYAML against the real CLI.
 """
 
 import json
@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.simple_yaml import simple_mapping
+from skillgauge.text.patterns import regex
 from skillgauge.text.yaml_text import YamlError, YamlTooLarge, load_yaml
 
 MAX_FRONTMATTER_BYTES = 64 * 1024
@@ -24,6 +24,8 @@ _TOP_LEVEL_KEY = regex(r"""^["']?([^\s:#"'-][^:\n"']*?)["']?[ \t]*:(?=\s|$)""", 
 _ONE_LINE_VALUE = regex(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
 _AWKWARD = regex(r"[{}\[\]*&#!|>%@`]|: ")
 _AMBIGUOUS = regex(r"""(?!argument-hint:\s+\[)[\w-]+:\s+(?:["'\[|>]|\*\S*\s|.* #)""")
+_QUOTED = regex(r""""(?:[^"\\]++|\\.)*+"|'(?:[^']++|'')*+'""", re.DOTALL)
+_AT_MARGIN = regex(r"\n(?=\S)")
 _INDENTING_TABS = regex(r"^\t+", re.MULTILINE)
 # libyaml refuses these, or takes them for line ends. Claude Code lists them as spaces.
 _CONTROL_CHARACTERS = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
@@ -51,7 +53,7 @@ class Frontmatter:
 
     @property
     def body(self) -> str:
-        """Cut from `whole` each time, so that a large catalog does not hold every text twice."""
+        """The text after the frontmatter. It is not stored, so that a large catalog does not hold every text twice."""
         return self.whole[self.body_start :]
 
     @cached_property
@@ -98,7 +100,10 @@ def parse_frontmatter(text: str, *, was_crlf: bool = False) -> Frontmatter:
 
 
 def _read_crlf_fields(source: str) -> tuple[State, dict[str, object], YamlError | None]:
-    """With CRLF line ends, the second try gives up where quoting could change what a value means."""
+    """Read the fields of a file with CRLF line ends.
+
+    In such a file, Claude Code's second try gives up where quoting a value could change what it means.
+    """
     state, fields, error = _read_fields(source)
     if error is None or state == "too-large":
         return state, fields, error
@@ -116,20 +121,22 @@ def _read_fields(source: str) -> tuple[State, dict[str, object], YamlError | Non
     if fields := simple_mapping(source):
         return "valid", fields, None
     source = _CONTROL_CHARACTERS.sub(" ", source)
-    written, first_error = source, None
-    while True:
-        try:
-            return "repaired" if first_error else "valid", _mapping(source), first_error
-        except YamlTooLarge as error:
-            return "too-large", {}, error
-        except YamlError as error:
-            if first_error:
-                return "broken", {}, _fault_in(written) or error
-            first_error = error
-            source = _repaired(source)
+    try:
+        return "valid", _mapping(source), None
+    except YamlTooLarge as error:
+        return "too-large", {}, error
+    except YamlError as error:
+        first_error = error
+    try:
+        return "repaired", _mapping(_repaired(source)), first_error
+    except YamlTooLarge as error:
+        return "too-large", {}, error
+    except YamlError as error:
+        return "broken", {}, _fault_in(source) or error
 
 
 def _repaired(source: str) -> str:
+    """Return the text of Claude Code's second try: awkward one-line values quoted, and indenting tabs replaced."""
     return _without_tabs(_ONE_LINE_VALUE.sub(_quoted, source))
 
 
@@ -177,16 +184,13 @@ def _mapping(source: str) -> dict[str, object]:
 
 
 def _wrapped_at_margin(key: str, source: str) -> int | None:
+    """Return the line on which a key's quoted value goes on without an indent, if it does."""
     start = max(source.find(f'{key}: "'), source.find(f"{key}: '"))
     if start < 0 or (start and source[start - 1] != "\n"):
         return None
     quoted = _QUOTED.match(source, start + len(key) + 2)
     margin = quoted and _AT_MARGIN.search(source, quoted.start(), quoted.end())
     return source.count("\n", 0, margin.end()) + 1 if margin else None
-
-
-_QUOTED = regex(r""""(?:[^"\\]++|\\.)*+"|'(?:[^']++|'')*+'""", re.DOTALL)
-_AT_MARGIN = regex(r"\n(?=\S)")
 
 
 def _quoted(line: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""What a description claims, apart from its boundaries: the clauses that turn requests away."""
+"""Dividing a description into claims, which say what it is for, and boundaries, which say what it is not for."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Set
@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
-from skillgauge.catalog.patterns import regex
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.overlap.terms import terms_of, terms_of_chunk, terms_of_word, words_of
-from skillgauge.lint.overlap.words import HINTS, POINTER, REFERRAL, REFERRAL_UNSPACED, REFUSAL
+from skillgauge.text.patterns import regex
 
 CLAIM_LENGTH = 80
 CLAIM_PHRASES = 3
@@ -18,11 +17,22 @@ CLAIM_TERMS = 4
 _NAME_CONTEXT = 10
 
 _CLAUSE_END = regex(r"[.;!?。；！？](?:(?<=[。；！？])|(?<!e\.g\.)(?<!i\.e\.) )")
-_REFUSAL = regex(REFUSAL)
-_HINT = regex(HINTS)
-_POINTER = regex(POINTER)
-_REFERRAL = regex(REFERRAL)
-_REFERRAL_UNSPACED = regex(REFERRAL_UNSPACED)
+# A clause that turns requests away, from this point on. A clause is what lies between full stops and semicolons.
+_REFUSAL = regex(
+    r"\b(?:(?<!they )(?<!user )(?:do not|does not|don['’]t|doesn['’]t|must not|should not|will not)|"
+    r"not (?:for|to|when|if|meant|intended)|(?<=[,(—] )not|(?<=\()not|but not|never|except|excluding|unless|"
+    r"rather than|instead of|unlike|distinct from|nicht für|niemals|ikke for|ikkje for|aldri)\b"
+)
+# Each refusal and referral holds one of these, and they are much quicker to search for.
+_HINT = regex("not|n't|n’t|never|exc|unl|rather|stead|stedet|statt|defer|distinct|nicht|niemals|ikk|aldri")
+# A clause that, as a whole, turns requests away or sends them elsewhere.
+_REFERRAL = regex(r"not |.* (?:instead|defers? to|stattdessen|i stedet)\b")
+_POINTER = regex(r"for .* (?:see|use|prefer) ")
+_REFERRAL_UNSPACED = regex(
+    "使わない|使いません|しない|しません|対象外|ではなく|代わりに|禁止|扱わない|"
+    "不适用|不適用|不用于|不要|不处理|不负责|请改用|请勿|"
+    "않는다|않습니다|마세요|대신|제외"
+)
 _NAME_LIKE = regex(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 _REDIRECTION = regex(r"(?:use|see|prefer|try|run|bruk|nutze|siehe) (?:the )?[`/]*([a-z0-9][a-z0-9_-]*)")
 _PHRASE_END = regex(r"""[,:()，：（）"“”「」『』【】、—]| '|' """)
@@ -30,9 +40,9 @@ _PHRASE_END = regex(r"""[,:()，：（）"“”「」『』【】、—]| '|' "
 
 @dataclass(frozen=True, kw_only=True, eq=False, slots=True)
 class Description:
-    """A skill's listing text in clauses, without its own name.
+    """A skill's listing text in clauses, without the skill's own name.
 
-    `sequence` and `terms` come from the claims; `all_terms` takes in the boundaries too.
+    `sequence` holds the terms of the claims in order, and `terms` the same as a set. `all_terms` adds the boundaries'.
     """
 
     skill: Skill
@@ -161,7 +171,7 @@ def _without_own_name(text: str, name: str) -> str:
 
 
 def _is_copied(clause: str, name: str, named: Skill) -> bool:
-    """Tell whether a skill's name stands amid the same words as in its own description."""
+    """Tell whether a clause names a sibling only because it was copied from that sibling's own description."""
     start = clause.lower().index(name)
     return clause[max(0, start - _NAME_CONTEXT) : start + len(name) + _NAME_CONTEXT] in named.listing_text
 

@@ -1,7 +1,8 @@
 """Which pairs of siblings overlap, and at which level.
 
-A pair is at the `floor` when it shares most of its terms and nothing tells the two apart; that depends on the two
-alone. It is a `warning` when their claims stress the same terms, and those terms are rare among their siblings.
+A pair is at the `floor` level when the two share most of their terms and nothing tells them apart. That does not depend
+on other siblings. A pair is a `warning` when its TF-IDF cosine is high: both stress the same terms, and those are rare
+in the group.
 """
 
 import math
@@ -15,7 +16,6 @@ from typing import Literal
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
 from skillgauge.lint.overlap.claims import Description, names_of, read_description, refers_to, shared_claim
-from skillgauge.lint.overlap.search import likely_pairs
 from skillgauge.lint.overlap.twins import have_own_subjects, told_apart
 
 # At one half, an exact copy has a K10 value of 0.
@@ -25,6 +25,10 @@ WARNING_THRESHOLD = 0.265
 OVERLAPS_PER_SKILL = 3
 # Below this share of terms, a high cosine comes from a name that both repeat, such as their plugin's.
 _LEAST_SHARED = 0.2
+# About this many pairs are compared in any group, which covers every pair of up to 90 skills that share a term.
+_PAIR_BUDGET = 8000
+_LEAST_PARTNERS = 4
+_TERMS_PER_PARTNER = 3
 
 
 def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING_THRESHOLD) -> list[Overlap]:
@@ -39,8 +43,11 @@ def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING
     copies = _copies(listed)
     distinct = [same[0][1] for same in copies]
     frequency = Counter(chain.from_iterable(description.terms for description in distinct))
-    likely = likely_pairs([description.terms for description in distinct], frequency)
-    pairs = [(_similarity(distinct[i], distinct[j]), distinct[i], distinct[j]) for i, j in sorted(likely)]
+    likely = _likely_pairs([description.terms for description in distinct], frequency)
+    pairs = [
+        (_similarity(distinct[left], distinct[right]), distinct[left], distinct[right])
+        for left, right in sorted(likely)
+    ]
     pairs.sort(key=itemgetter(0), reverse=True)
 
     overlaps = []
@@ -86,6 +93,44 @@ def _copies(skills: Sequence[Skill]) -> list[list[tuple[Skill, Description]]]:
     return list(copies.values())
 
 
+def _likely_pairs(term_sets: Sequence[Set[str]], frequency: Counter[str]) -> set[tuple[int, int]]:
+    """Return the pairs of indexes that are worth comparing, at a cost that is linear in the number of sets.
+
+    Each set is paired with those that share most of its rarest terms, through an inverted index. Its lists are ordered
+    so that similar sets lie side by side, and only a set's neighbours in them are tried. So is the smallest set, which
+    is the original if the others are copies with additions.
+    """
+    partners = max(_LEAST_PARTNERS, _PAIR_BUDGET // len(term_sets))
+    rank = {
+        term: place
+        for place, (_, term) in enumerate(sorted((count, term) for term, count in frequency.items() if count > 1))
+    }
+    ranked = [sorted(map(rank.__getitem__, filter(rank.__contains__, terms))) for terms in term_sets]
+    postings: dict[int, list[int]] = defaultdict(list)
+    probes: list[list[tuple[int, int]]] = [[] for _ in ranked]
+    reach = partners * _TERMS_PER_PARTNER
+    for index in sorted(range(len(ranked)), key=ranked.__getitem__):
+        # A twin with some words of its own has the same terms a little further down its list.
+        for place, term in enumerate(ranked[index][: 2 * reach]):
+            if place < reach:
+                probes[index].append((term, len(postings[term])))
+            postings[term].append(index)
+    sizes = [len(terms) for terms in term_sets]
+    smallest = {term: min(indexes, key=sizes.__getitem__) for term, indexes in postings.items()}
+
+    pairs = set()
+    for index, places in enumerate(probes):
+        candidates = []
+        for term, place in places:
+            candidates += postings[term][max(0, place - partners) : place + partners + 1]
+        votes = Counter(candidates)
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[: partners + 1]
+        if places:
+            best.append(smallest[places[-1][0]])
+        pairs.update([(index, other) if index < other else (other, index) for other in best if other != index])
+    return pairs
+
+
 def _similarity(a: Description, b: Description) -> float:
     """Compare the claims, and the whole texts too, since a copy may word a claim as a boundary."""
     of_claims = _dice(a.terms, b.terms)
@@ -98,12 +143,12 @@ def _dice(a: Set[str], b: Set[str]) -> float:
 
 def _cosine_within(frequency: Counter[str], size: int) -> Callable[[Description, Description], float]:
     """Return the cosine of two claims, with logarithmic term frequency and smoothed inverse document frequency."""
-    rarity = {term: 1 + math.log((1 + size) / (1 + n)) for term, n in frequency.items()}
+    idf = {term: 1 + math.log((1 + size) / (1 + count)) for term, count in frequency.items()}
 
     @cache
     def vector(description: Description) -> tuple[dict[str, float], float]:
         counts = Counter(description.sequence).items()
-        weights = {term: rarity[term] * (1 + math.log(n)) if n > 1 else rarity[term] for term, n in counts}
+        weights = {term: idf[term] * (1 + math.log(count)) if count > 1 else idf[term] for term, count in counts}
         return weights, math.hypot(*weights.values())
 
     def cosine(a: Description, b: Description) -> float:

@@ -1,7 +1,7 @@
 """Word lists for comparing descriptions. A language that they do not cover is compared word for word."""
 
 # Grammar, praise and the frame of any description ("use this skill when the user asks"): none of it names a request.
-EMPTY = """
+STOP_WORDS = """
 a about across all along already also always am among an and another any anyone anything are as at be been being both
 but by can could did do does doing during e each eg either especially etc even ever every for from g had has have he her
 here his how i ie if in including into is it its itself just like ll may me might more most much must my of on one onto
@@ -26,7 +26,7 @@ au aux avec dans du le les lorsque ou pour quand sur une utilisateur utiliser
 """
 
 # The same for Chinese and Japanese, where these are cut out of the running text. Hiragana is always left out.
-EMPTY_UNSPACED = """
+STOP_WORDS_UNSPACED = """
 スキル ユーザー ユーザ 利用者 使用 利用 場合 依頼 要求 希望 必要 対応 支援 起動 発動 トリガー 便利 簡単 自動的
 用户 用戶 使用者 技能 需要 想要 请求 适用于 适用 用于 用来 可以 能够 进行 帮助 提供 支持 触发 时候 或者 以及 并且
 这个 一个 其中 快速 请 的 了 和 与 或 及 并 当 在 从 把 将 对 时 時 際 想 要 该 此 是 为 也 等 中 使 求 頼 行
@@ -107,24 +107,6 @@ mobile desktop web import export upload download input output inbound outbound r
 decode enable disable unit integration daily weekly monthly quarterly yearly
 本番 開発 ステージング 長 短 前 後 生产 预发 开发 长 后
 """
-
-# A clause that turns requests away, from this point on. A clause is what lies between full stops and semicolons.
-REFUSAL = (
-    r"\b(?:(?<!they )(?<!user )(?:do not|does not|don['’]t|doesn['’]t|must not|should not|will not)|"
-    r"not (?:for|to|when|if|meant|intended)|(?<=[,(—] )not|(?<=\()not|but not|never|except|excluding|unless|"
-    r"rather than|instead of|unlike|distinct from|nicht für|niemals|ikke for|ikkje for|aldri)\b"
-)
-# Each refusal and referral holds one of these, and they are much quicker to search for.
-HINTS = "not|n't|n’t|never|exc|unl|rather|stead|stedet|statt|defer|distinct|nicht|niemals|ikk|aldri"
-
-# A clause that, as a whole, turns requests away or sends them elsewhere.
-REFERRAL = r"not |.* (?:instead|defers? to|stattdessen|i stedet)\b"
-POINTER = r"for .* (?:see|use|prefer) "
-REFERRAL_UNSPACED = (
-    "使わない|使いません|しない|しません|対象外|ではなく|代わりに|禁止|扱わない|"
-    "不适用|不適用|不用于|不要|不处理|不负责|请改用|请勿|"
-    "않는다|않습니다|마세요|대신|제외"
-)
 
 # What stands between the source and the result of a conversion.
 ARROWS = frozenset({"to", "into", "→", "->", "til", "nach", "zu", "を", "から", "转", "成", "为", "到"})

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from skillgauge.catalog.markdown import PROSE_LANGUAGES
-from skillgauge.catalog.patterns import regex
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
 from skillgauge.lint.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import counted, listed
 
 MAX_BODY_LINES = 500
@@ -134,7 +134,7 @@ def unclosed_fence(linted: LintedSkill) -> Iterator[Problem]:
 
 
 def _nests_evenly(text: str) -> bool:
-    """Claude reads a fence with a language inside a Markdown sample as opening, where CommonMark does not."""
+    """Tell whether every fence is closed if one with a language always opens a block, as Claude reads it."""
     depth = 0
     for language in _FENCE.findall(text):
         depth += 1 if language or not depth else -1
