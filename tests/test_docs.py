@@ -146,4 +146,4 @@ print(*(name for name, one in sys.modules.items() if "skillgauge." in name and n
         [sys.executable, "-c", script], cwd=REPOSITORY / "scripts", encoding="utf-8"
     ).split()
     assert "skillgauge.cli.evaluate" in loaded
-    assert [name for name in loaded if not re.search(r"\.(cli|settings)\.|\.options$", name)] == []
+    assert [name for name in loaded if not re.search(r"\.(cli|settings|text)\.|\.options$", name)] == []

@@ -57,7 +57,7 @@ def audit(
 ) -> AuditRecord | OfflineAuditRecord | DryRunRecord:
     suite = load_suite(target, options.case_files)
     found = list(weaknesses(target, suite))
-    untested: Status = "fail" if any(one["kind"] == "no-cases" for one in found) else "pass"
+    untested: Status = "fail" if any(finding["kind"] == "no-cases" for finding in found) else "pass"
     read = AuditResults(schema_version=1, target=str(target.root), verdict=untested, weaknesses=found, breakages=[])
     read["omitted"] = list(target.omitted)
     tested = dict.fromkeys(case.skill for case in suite.triggers if case.skill and case.should_trigger)
@@ -113,9 +113,11 @@ def _versions(run: Run, target: Target, skill: Skill, options: TriggerOptions) -
     own, others = cases_around(target, skill, options.case_files)
     terms = set(terms_of(skill.listing_text))
     siblings = [
-        one for one in target.group_of[skill].skills if one is not skill and one.model_invocable and one.listing_text
+        sibling
+        for sibling in target.group_of[skill].skills
+        if sibling is not skill and sibling.model_invocable and sibling.listing_text
     ]
-    shared = {one: len(terms.intersection(terms_of(one.listing_text))) for one in siblings}
+    shared = {sibling: len(terms.intersection(terms_of(sibling.listing_text))) for sibling in siblings}
     others = sorted(others, key=lambda case: -shared.get(case.skill or skill, 0))[:_MOST_SIBLINGS_CASES]
 
     def version(

@@ -41,9 +41,11 @@ def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool)
     positives = (case for case in suite.triggers if case.should_trigger)
     tested = {case.skill for case in positives if case.skill and case.prompt != starting_prompt(case.skill.name)}
     skills = [
-        one for one in target.skills if not one.unreadable and (named or len(target.skills) == 1 or one not in tested)
+        candidate
+        for candidate in target.skills
+        if not candidate.unreadable and (named or len(target.skills) == 1 or candidate not in tested)
     ]
-    if not skills and (unread := next((one for one in target.skills if one.unreadable), None)):
+    if not skills and (unread := next((candidate for candidate in target.skills if candidate.unreadable), None)):
         raise BadInput(f"{shown(unread.file)} {unread.unreadable}")
     if not skills:
         raise BadInput("every skill has cases already; name one with --skill to draft more")
@@ -97,8 +99,8 @@ def drafting(
 
 
 def siblings_of(target: Target, skill: Skill) -> str:
-    others = (one for one in target.group_of[skill].skills if one is not skill and one.model_invocable)
-    return "\n".join(f"- {one.name}: {one.listing_text}" for one in others)
+    others = (sibling for sibling in target.group_of[skill].skills if sibling is not skill and sibling.model_invocable)
+    return "\n".join(f"- {sibling.name}: {sibling.listing_text}" for sibling in others)
 
 
 def new_prompts(reply: CaseWriterReply, known: Iterable[str]) -> Iterator[tuple[str, bool]]:

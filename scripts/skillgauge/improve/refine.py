@@ -191,7 +191,7 @@ class _Loop:
         if not (self.target and self.suite.tasks):
             return None
         skill = self.target.skills[0]
-        versions = [(one, self.target.group_of[skill]) for one in (skill, rewritten(skill, self.head + body))]
+        versions = [(version, self.target.group_of[skill]) for version in (skill, rewritten(skill, self.head + body))]
         return VersionPlan(self.judge.run, versions, self.suite, replace(self.tasks, force_skill=True), seed=0)
 
     def _compared_blind(self, row: RefineRound) -> RefineRound:
@@ -210,7 +210,7 @@ class _Loop:
 
 
 def _feedback_text(row: RefineRound) -> str:
-    points = (f'- {one["problem"]} (at "{one["quote"]}") Fix: {one["fix"]}' for one in row["feedback"])
+    points = (f'- {point["problem"]} (at "{point["quote"]}") Fix: {point["fix"]}' for point in row["feedback"])
     lines = [
         *([f"Changes made: {row['changes']}"] if row["changes"] else []),
         *([f"Score: {row['score']}"] if row["score"] else []),
@@ -223,5 +223,7 @@ def _feedback_text(row: RefineRound) -> str:
 def _fault_in(reply: CriticReply, text: str) -> str | None:
     if reply["score"] < 9 and not reply["feedback"]:
         return "a score under 9 needs feedback"
-    missing = (one["quote"] for one in reply["feedback"] if one["quote"] and line_of(one["quote"], text) is None)
+    missing = (
+        point["quote"] for point in reply["feedback"] if point["quote"] and line_of(point["quote"], text) is None
+    )
     return next((f"the quote {quote!r} is not in the text" for quote in missing), None)

@@ -223,7 +223,9 @@ class _Search:
         lines = [row["description"], "", *row["failures"]]
         for label, words in ((True, "Rightly fired on"), (False, "Rightly left alone")):
             right = [
-                _told(one) for one in self.split.training if one.should_trigger == label and one.situation in passed
+                _told(trained)
+                for trained in self.split.training
+                if trained.should_trigger == label and trained.situation in passed
             ]
             lines += [f"{words}: {clipped(prompt, 400)}" for prompt in right[:_PASSES_SHOWN]]
         return "\n".join(lines)
@@ -257,7 +259,9 @@ class _Search:
         """
         screened = self.measurer.prepare(description, self.split.guard, once=True)
         results = self._measured(screened).values() if screened.plan.experiment.cases else ()
-        suspects = {one.case.situation for one in results for trial in one.trials if screened.skill in trial.fired}
+        suspects = {
+            result.case.situation for result in results for trial in result.trials if screened.skill in trial.fired
+        }
         taken = self._taken(description, [case for case in self.split.guard if case.situation in suspects])
         own_fault = set(taken) - set(self._taken(self.skill.description, taken))
         return sorted({case.skill.name for case in own_fault if case.skill})
@@ -274,9 +278,9 @@ class _Search:
             [results[case.situation] for case in self.split.training if case.situation in results] if results else []
         )
         failures = [
-            f"{'Missed' if one.case.should_trigger else 'Wrongly fired on'}: {_told(one.case)}"
-            for one in training
-            if one.status == "fail"
+            f"{'Missed' if trained.case.should_trigger else 'Wrongly fired on'}: {_told(trained.case)}"
+            for trained in training
+            if trained.status == "fail"
         ]
         return {
             "description": description,

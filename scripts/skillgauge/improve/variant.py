@@ -28,13 +28,17 @@ def rewritten(skill: Skill, text: str) -> Skill:
 def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
     """Return what makes a variant's form worse than the skill's in any criterion or by any error, or None."""
     before, after = (
-        inspect_target(replace(with_variant(target, skill, one, ())[0], skills=(one,)), validate=False).forms[one]
-        for one in (skill, variant)
+        inspect_target(replace(with_variant(target, skill, version, ())[0], skills=(version,)), validate=False).forms[
+            version
+        ]
+        for version in (skill, variant)
     )
     known = {finding.rule for finding in before.findings}
     worse = {name for name, value in after.values.items() if value < before.values.get(name, 1)}
     faults = (
-        one for one in after.findings if one.criterion in worse or (one.severity == "error" and one.rule not in known)
+        finding
+        for finding in after.findings
+        if finding.criterion in worse or (finding.severity == "error" and finding.rule not in known)
     )
     return next((f"it lowers the score: {finding.message}" for finding in faults), None)
 
@@ -42,7 +46,7 @@ def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
 def with_variant(target: Target, skill: Skill, variant: Skill, cases: Sequence[TriggerCase]) -> tuple[Target, Suite]:
     """Return the skill's whole group as a target, with the variant in the skill's place there and in the cases."""
     group = target.group_of[skill]
-    skills = tuple(variant if one is skill else one for one in group.skills)
+    skills = tuple(variant if member is skill else member for member in group.skills)
     moved = (
         replace(
             case, skill=variant if case.skill is skill else case.skill, scope=frozenset(skills if case.scope else ())

@@ -33,14 +33,14 @@ class Guess(NamedTuple):
 
 
 def save_answer(
-    store: Store, run_id: int, address: AnswerKey[Data], answer: Measured[Data], guess: Guess | None = None
+    store: Store, run_id: int, answer_key: AnswerKey[Data], answer: Measured[Data], guess: Guess | None = None
 ) -> None:
     """Commit an answer, so that a run which is killed does not pay for it again."""
     columns = "run_id, key, ordinal, ended_at, model, cost_usd, data, format, guess_kind, guess_usd"
     what = (answer.model, answer.cost_usd, json.dumps(msgspec.to_builtins(answer.data)), _FORMAT)
     store.write(
         f"INSERT INTO trials ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (run_id, address.key, address.ordinal, now(), *what, *(guess or (None, None))),
+        (run_id, answer_key.key, answer_key.ordinal, now(), *what, *(guess or (None, None))),
     )
 
 
@@ -61,14 +61,14 @@ def share_beside(store: Store, kind: str, other_kind: str, most: int) -> float:
     return float(store.rows(sql, (kind, other_kind, most))[0][0])
 
 
-def saved_answer(store: Store, address: AnswerKey[Data], since_run: int) -> Measured[Data] | None:
-    """Return the latest answer at an address, from a run no earlier than `since_run`, unless it is damaged."""
+def saved_answer(store: Store, answer_key: AnswerKey[Data], since_run: int) -> Measured[Data] | None:
+    """Return the latest answer under a key, from a run no earlier than `since_run`, unless it is damaged."""
     where = "key = ? AND ordinal = ? AND run_id >= ? AND format = ?"
     sql = f"SELECT model, cost_usd, data, ended_at FROM trials WHERE {where} ORDER BY id DESC LIMIT 1"
-    for row in store.rows(sql, (address.key, address.ordinal, since_run, _FORMAT)):
+    for row in store.rows(sql, (answer_key.key, answer_key.ordinal, since_run, _FORMAT)):
         with suppress(*DAMAGE, msgspec.ValidationError):
             model, cost_usd, text, ended_at = msgspec.convert(tuple(row), tuple[str, float, str, str])
-            data = msgspec.convert(json.loads(text), address.kind)
+            data = msgspec.convert(json.loads(text), answer_key.kind)
             return Measured(data=data, model=model, cost_usd=cost_usd, saved_at=ended_at)
     return None
 

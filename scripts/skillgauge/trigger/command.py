@@ -76,7 +76,7 @@ def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
     given = {(case.skill, case.situation) for case in plan.suite.triggers}
     with suppress(BadInput):
         own = load_suite(plan.target).triggers if plan.options.case_files else ()
-        hidden = (one.file for one in own if (one.skill, one.situation) not in given)
+        hidden = (own_case.file for own_case in own if (own_case.skill, own_case.situation) not in given)
         return [*omitted("trigger case", "--cases", hidden), *plan.suite.omitted]
     return list(plan.suite.omitted)
 
@@ -113,20 +113,22 @@ def read_triggers(plan: TriggerPlan, rows: Results) -> TriggerFindings:
 
 def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerEvidence:
     skill = result.skill
-    failed = [one for one in result.results if one.status_for(skill) == "fail"]
+    failed = [case_result for case_result in result.results if case_result.status_for(skill) == "fail"]
     return {
         "passed": result.status == "pass",
         "threshold": result.threshold,
         "cases": result.cases,
         "positives": result.positives,
-        "lost_to": Counter(taker.identity for one in failed if one.is_positive_for(skill) for taker in one.takers),
-        "failures": [_failure(one, skill) for one in failed],
+        "lost_to": Counter(
+            taker.identity for failure in failed if failure.is_positive_for(skill) for taker in failure.takers
+        ),
+        "failures": [_failure(failure, skill) for failure in failed],
         "text_key": skill.text_key,
         "siblings_key": siblings,
         "case_files": [str(file.absolute()) for file in plan.options.case_files],
         "read_files": [str(file.absolute()) for file in plan.suite.files],
         "listing": plan.listings[plan.target.group_of[skill]].reach(skill),
-        "unmeasured_siblings": [one.name for one in result.unmeasured_siblings],
+        "unmeasured_siblings": [sibling.name for sibling in result.unmeasured_siblings],
         "mid_session": plan.run.routing.get("mid_session", False),
         "with_installed": plan.options.with_installed,
         "in_project": plan.run.options.project is not None,
@@ -140,7 +142,7 @@ def _failure(result: CaseResult, skill: Skill) -> FailedCase:
         "scene": case.scene.key,
         "missed": result.is_positive_for(skill),
         "taken_from": case.skill.identity if case.skill and case.skill is not skill else None,
-        "fired": [one.name if isinstance(one, Skill) else one for one in result.fired],
+        "fired": [fired.name if isinstance(fired, Skill) else fired for fired in result.fired],
         "file": str(case.file),
         "line": case.line,
     }

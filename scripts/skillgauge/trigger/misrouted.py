@@ -40,16 +40,18 @@ def known_misrouted(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
         return cases.get(situation_of(failure["prompt"], scene)) or next(alike, None)
 
     def renamed_owner(taker: Skill, failure: FailedCase) -> Skill | None:
-        return next((one for one in target.group_of[taker].skills if as_it_is_now(one, failure)), None)
+        return next((sibling for sibling in target.group_of[taker].skills if as_it_is_now(sibling, failure)), None)
 
     misrouted: dict[Skill, list[TriggerCase]] = defaultdict(list)
-    for skill, evidence in ((skill, one) for skill, found in latest.items() for one in found):
+    for skill, evidence in ((skill, saved) for skill, found in latest.items() for saved in found):
         for failure in evidence.data["failures"]:
             owner, takers = None, [skill]
             if failure["missed"]:
                 fired = filter(None, (by_name.get((target.group_of[skill], name)) for name in failure["fired"]))
                 owner = skill
-                takers = [one for one in fired if one not in latest or evidence.is_after(latest[one][-1])]
+                takers = [
+                    taken_by for taken_by in fired if taken_by not in latest or evidence.is_after(latest[taken_by][-1])
+                ]
             elif failure["taken_from"]:
                 owner = by_identity.get(failure["taken_from"]) or renamed_owner(skill, failure)
             case = owner and takers and as_it_is_now(owner, failure)
@@ -64,8 +66,8 @@ def known_misrouted(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
 def _latest(run: Run, target: Target, skill: Skill) -> list[Evidence[TriggerEvidence]]:
     """A later shared result adds to what this machine has seen, and hides none of it."""
     history = history_of(run.store, skill, shared_with(target))
-    local = _latest_of(run, [one for one in history if not one.is_shared])
-    return [*(one for one in _latest_of(run, history) if one.is_shared), *local]
+    local = _latest_of(run, [saved for saved in history if not saved.is_shared])
+    return [*(saved for saved in _latest_of(run, history) if saved.is_shared), *local]
 
 
 def _latest_of(run: Run, history: Sequence[Evidence[TriggerEvidence]]) -> list[Evidence[TriggerEvidence]]:
@@ -73,9 +75,9 @@ def _latest_of(run: Run, history: Sequence[Evidence[TriggerEvidence]]) -> list[E
 
     Evidence from the run's own model comes before any other's.
     """
-    history = sorted(history, key=lambda one: one.model != run.measured_with["model"])
-    on_own_cases = [one for one in history if not one.data["case_files"]]
-    return [*(one for one in history[:1] if one.data["case_files"]), *on_own_cases[:1]]
+    history = sorted(history, key=lambda saved: saved.model != run.measured_with["model"])
+    on_own_cases = [saved for saved in history if not saved.data["case_files"]]
+    return [*(saved for saved in history[:1] if saved.data["case_files"]), *on_own_cases[:1]]
 
 
 def with_unmeasured_siblings(
@@ -84,8 +86,10 @@ def with_unmeasured_siblings(
     """Tell each passing skill's result which of its siblings' cases were not run, or not to the end."""
     chosen = set(target.skills)
     groups = dict.fromkeys(target.group_of[skill] for skill in target.skills)
-    others = [one for group in groups for one in group.skills if one not in chosen and one.model_invocable]
-    found = _positives(target, [one for one in others if not one.load_problem], files)
+    others = [
+        sibling for group in groups for sibling in group.skills if sibling not in chosen and sibling.model_invocable
+    ]
+    found = _positives(target, [sibling for sibling in others if not sibling.load_problem], files)
     unseen = defaultdict(set, {skill: set(cases) for skill, cases in found.items()})
     for result in results:
         if (owner := result.case.skill) and result.case.should_trigger:
@@ -93,17 +97,22 @@ def with_unmeasured_siblings(
     if not any(unseen.values()):
         return list(skills)
     misrouted = known_misrouted(run, target)
-    return [_told(one, target, unseen, misrouted.get(one.skill, ())) if one.status == "pass" else one for one in skills]
+    return [
+        _with_siblings(verdict, target, unseen, misrouted.get(verdict.skill, ()))
+        if verdict.status == "pass"
+        else verdict
+        for verdict in skills
+    ]
 
 
-def _told(
+def _with_siblings(
     result: SkillResult, target: Target, unseen: Mapping[Skill, set[str]], misrouted: Sequence[TriggerCase]
 ) -> SkillResult:
     """A prompt that is among the skill's cases already counts."""
-    own = {one.case.situation for one in result.results if one.case.skill}
-    siblings = tuple(one for one in target.group_of[result.skill].skills if not unseen[one] <= own)
+    own = {own_result.case.situation for own_result in result.results if own_result.case.skill}
+    siblings = tuple(sibling for sibling in target.group_of[result.skill].skills if not unseen[sibling] <= own)
     suspected = {
-        (one.skill, one.situation) for one in misrouted if one.skill and one.situation in unseen[one.skill] - own
+        (case.skill, case.situation) for case in misrouted if case.skill and case.situation in unseen[case.skill] - own
     }
     return replace(result, unmeasured_siblings=siblings, suspected_misrouted=len(suspected))
 

@@ -205,7 +205,11 @@ def _with_components(target: Target, cases: Sequence[TriggerCase]) -> Target:
     """Count as skills the commands and agents that a case names, and all of those that have no skill beside them."""
     named = dict.fromkeys(case.skill for case in cases if isinstance(case.skill, Component))
     named |= dict.fromkeys(
-        one for group in target.groups if not group.skills for one in group.components if one in target.components
+        component
+        for group in target.groups
+        if not group.skills
+        for component in group.components
+        if component in target.components
     )
     return replace(target, skills=tuple(dict.fromkeys((*target.skills, *named)))) if named else target
 

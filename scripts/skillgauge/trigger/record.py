@@ -36,7 +36,7 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
     for result in sorted(results, key=lambda result: (result.case.file, result.case.line)):
         by_case[result.case].append(result)
     cases = [_case_row(same, labels) for same in by_case.values()]
-    places, names = {case: index for index, case in enumerate(by_case)}, {labels[one.skill] for one in skills}
+    places, names = {case: index for index, case in enumerate(by_case)}, {labels[verdict.skill] for verdict in skills}
     suite = tally_of(case["status"] for case in cases)
     trials = [trial for result in results for trial in result.trials]
     firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
@@ -53,7 +53,7 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
             "trials": len(trials),
             "reused": sum(trial.saved_at is not None for trial in trials),
         },
-        "skills": [_skill_row(plan, one, first, places) for one, first in zip(skills, firsts, strict=True)],
+        "skills": [_skill_row(plan, verdict, first, places) for verdict, first in zip(skills, firsts, strict=True)],
         "cases": cases,
         "matrix": matrix_of(cases, names),
         "skipped": [{**_about(case, labels), "reason": reason} for case, reason in plan.skipped],
@@ -73,7 +73,7 @@ def matrix_of(cases: Sequence[TriggerCaseRow], skills: Collection[str]) -> list[
 
 def case_row(result: CaseResult) -> TriggerCaseRow:
     """Return the row of one case within one group, where names tell skills apart."""
-    skills = (result.case.skill, *(one for trial in result.trials for one in trial.fired))
+    skills = (result.case.skill, *(fired for trial in result.trials for fired in trial.fired))
     return _case_row([result], {skill: skill.name for skill in skills if isinstance(skill, Skill)})
 
 
@@ -93,7 +93,7 @@ def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
 
 def _case_row(results: Sequence[CaseResult], labels: Labels) -> TriggerCaseRow:
     def names(fired: Sequence[Skill | str]) -> list[str]:
-        return [labels.get(one, one.listed_name) if isinstance(one, Skill) else one for one in fired]
+        return [labels.get(chosen, chosen.listed_name) if isinstance(chosen, Skill) else chosen for chosen in fired]
 
     def trial_row(trial: TriggerTrial, right: bool) -> TriggerTrialRow:
         row = TriggerTrialRow(
@@ -137,7 +137,7 @@ def _skill_row(
         "kind": ("agent" if skill.kind == "agents" else "command") if isinstance(skill, Component) else "skill",
         "status": result.status,
         "provisional": result.is_provisional,
-        "unmeasured_siblings": [labels[one] for one in result.unmeasured_siblings if result.is_provisional],
+        "unmeasured_siblings": [labels[sibling] for sibling in result.unmeasured_siblings if result.is_provisional],
         "group": plan.target.group_of[skill].name,
         "load_problem": why_undelivered(skill),
         "listing": listing.reach(skill) if listing else "unlisted" if skill.load_problem or skill.unscanned else None,
@@ -155,7 +155,9 @@ def _skill_row(
 
 def _counted(result: SkillResult, places: Mapping[TriggerCase, int]) -> CountedCases:
     def having(status: Status) -> list[int]:
-        return sorted(places[one.case] for one in result.results if one.status_for(result.skill) == status)
+        return sorted(
+            places[case_result.case] for case_result in result.results if case_result.status_for(result.skill) == status
+        )
 
     return {"passed": having("pass"), "failed": having("fail"), "unmeasured": having("unmeasured")}
 

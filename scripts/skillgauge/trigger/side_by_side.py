@@ -18,24 +18,24 @@ _BEST_FIRST = (None, "pass", "unmeasured", "fail")
 
 def compare_triggers(records: Mapping[str, TriggerRecord]) -> dict[str, object]:
     """`records` are by model."""
-    each = list(records.values())
-    by_case = aligned({model: one["cases"] for model, one in records.items()}, _case_key)
-    by_skill = aligned({model: one["skills"] for model, one in records.items()}, lambda row: (row["path"], row["name"]))
-    cases, skipped = list(map(_worst_case, by_case)), distinct(one["skipped"] for one in each)
+    logs = list(records.values())
+    by_case = aligned({model: log["cases"] for model, log in records.items()}, _case_key)
+    by_skill = aligned({model: log["skills"] for model, log in records.items()}, lambda row: (row["path"], row["name"]))
+    cases, skipped = list(map(_worst_case, by_case)), distinct(log["skipped"] for log in logs)
     return {
         "summary": {
             "cases": len(cases),
             **tally_of(case["status"] for case in cases),
             "skipped": len(skipped),
-            "trials": sum(one["summary"]["trials"] for one in each),
-            "reused": sum(one["summary"]["reused"] for one in each),
+            "trials": sum(log["summary"]["trials"] for log in logs),
+            "reused": sum(log["summary"]["reused"] for log in logs),
         },
         "skills": list(map(_worst_skill, by_skill)),
         "cases": cases,
-        "matrix": matrix_of(cases, {row["name"] for one in each for row in one["skills"]}),
+        "matrix": matrix_of(cases, {row["name"] for log in logs for row in log["skills"]}),
         "skipped": skipped,
-        "models_answered": sorted(distinct(one["models_answered"] for one in each)),
-        "warnings": distinct(one["warnings"] for one in each),
+        "models_answered": sorted(distinct(log["models_answered"] for log in logs)),
+        "warnings": distinct(log["warnings"] for log in logs),
         "differences": list(_differences(by_case)),
     }
 

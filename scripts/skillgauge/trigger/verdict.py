@@ -55,8 +55,8 @@ class CaseResult:
     def _is_as_right(self, trial: TriggerTrial) -> bool:
         if not self.case.alternatives:
             return False
-        names = {one.listed_name if isinstance(one, Skill) else one for one in trial.fired}
-        is_silent = not any(isinstance(one, Skill) for one in trial.fired)
+        names = {fired.listed_name if isinstance(fired, Skill) else fired for fired in trial.fired}
+        is_silent = not any(isinstance(fired, Skill) for fired in trial.fired)
         return not names.isdisjoint(self.case.alternatives) or (is_silent and "none" in self.case.alternatives)
 
     @cached_property
@@ -166,8 +166,8 @@ class SkillResult:
         if not count_of(self.positives):
             return None
         is_short = has_too_few(self.cases) or not measured(self.positives)
-        unsure = [one for one in self.results if one.is_open and one.status_for(self.skill) == "pass"]
-        unsure_positives = sum(one.is_positive_for(self.skill) for one in unsure)
+        unsure = [result for result in self.results if result.is_open and result.status_for(self.skill) == "pass"]
+        unsure_positives = sum(result.is_positive_for(self.skill) for result in unsure)
         overall = _against(
             self.cases, self.threshold, is_short=is_short, unsure=len(unsure), suspected=self.suspected_misrouted
         )
