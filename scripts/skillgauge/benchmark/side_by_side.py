@@ -14,7 +14,7 @@ from skillgauge.records.tasks import (
 
 
 def compare_benchmarks(records: Mapping[str, BenchmarkRecord]) -> dict[str, object]:
-    """`records` are by model."""
+    """Return the keys that set the models' records side by side. `records` are by model."""
     logs = list(records.values())
     by_skill = aligned({model: log["skills"] for model, log in records.items()}, lambda row: row["path"])
     return {

@@ -35,7 +35,7 @@ def benchmark_results(
 
 
 def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow:
-    """A loss that mostly goes away without the cases in which the skill was hindered is the set-up's."""
+    """Sum up one skill. A loss that mostly goes away without its hindered cases is blamed on the set-up."""
     cases = skill["cases"]
     measured = [case for case in cases if case["difference"] is not None]
     gains = [case["difference"] or 0.0 for case in measured]
@@ -73,7 +73,10 @@ def _is_low(result: Uplift, min_uplift: float | None) -> bool:
 
 
 def _could_fail(gains: Sequence[float], lost: int, min_uplift: float | None) -> bool:
-    """The interval's upper end is lowest when the lost cases are alike, but not always at -1, which widens it."""
+    """Tell whether the unmeasured cases could have failed the skill, by trying each size of loss.
+
+    The interval's upper end is lowest when the lost cases are alike, but not always at -1, which widens it.
+    """
     wholes = (uplift([*gains, *[-points / 100] * lost]) for points in range(101))
     return lost > 0 and any(whole["verdict"] == "hurts" or _is_low(whole, min_uplift) for whole in wholes)
 

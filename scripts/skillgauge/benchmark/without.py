@@ -30,7 +30,7 @@ class Reduced:
 
 
 def reduced(skill: Skill, parts: Sequence[str]) -> Reduced:
-    """Each part is the path of a file or a folder in the skill, or a heading of SKILL.md with all that is under it."""
+    """Return the skill less some parts: paths in the skill, or headings of SKILL.md with all under them."""
     body, files, cut = skill.front.body, set[str](), set[int]()
     for part in parts:
         named, sections = _files_named(skill, part), _sections_named(body, part)
@@ -53,12 +53,12 @@ def reduced(skill: Skill, parts: Sequence[str]) -> Reduced:
 
 
 def _removable_files(skill: Skill) -> list[str]:
-    """No trial has the cases anyway."""
+    """Return the skill's files but SKILL.md and its cases, which no trial has anyway."""
     return [name for name in skill.files if name != SKILL_FILE and not name.startswith("evals/")]
 
 
 def _files_named(skill: Skill, part: str) -> list[str]:
-    """A path may start from the skill's folder or from the current one."""
+    """Return the files at a path, which may start from the skill's folder or from the current one."""
     places = {Path(os.path.abspath(start / part.replace("\\", "/"))) for start in (skill.folder, Path())} - {
         skill.folder
     }
@@ -69,7 +69,7 @@ def _files_named(skill: Skill, part: str) -> list[str]:
 
 
 def _sections_named(body: str, part: str) -> list[range]:
-    """A section ends at the next heading of its level or above. Leading `#` marks choose a level."""
+    """Return each section with this title, up to the next heading as high. Leading `#` marks set the level."""
     title = part.strip().lstrip("#")
     level, headings, sections = len(part.strip()) - len(title), Markdown(body).headings, []
     for place, heading in enumerate(headings):

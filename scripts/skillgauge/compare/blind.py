@@ -35,7 +35,7 @@ def judging_estimate(judge: Judge) -> Estimate:
 def judge_pair(
     judge: Judge, pair: Pair, rates: PairScores, side_names: Iterable[str], first_order: Sequence[Side]
 ) -> Steps[PairVerdict | Unmeasured]:
-    """`rates` are the pair's pass rates. `side_names` would give a side away, and are hidden."""
+    """Judge two outputs in both orders. `rates` are their pass rates, and `side_names` are hidden."""
     if isinstance(pair.old.output, Unmeasured):
         return pair.old.output
     if isinstance(pair.new.output, Unmeasured):
@@ -56,7 +56,7 @@ def judge_pair(
 
 
 def unjudged(failure: str | None) -> PairVerdict:
-    """Without a failure, the two outputs were the same."""
+    """Return the row of a pair that was not judged: because of a `failure`, or else as the outputs are equal."""
     scores = PairScores(old=None, new=None)
     return {"winner": None if failure else "tie", "scores": scores, "rubric": None, "orders": [], "reason": failure}
 
@@ -64,7 +64,7 @@ def unjudged(failure: str | None) -> PairVerdict:
 def _judged(
     rubric: list[RubricGroup], answers: Sequence[tuple[Sequence[Side], Outcome[ComparatorReply]]], rates: PairScores
 ) -> PairVerdict | Unmeasured:
-    """A win needs both orders to agree, so a judge that favours a position gives ties."""
+    """Combine both orders. A win needs them to agree, so a judge that favours a position gives ties."""
     orders = []
     for (a, b), answer in answers:
         if isinstance(answer, Unmeasured):

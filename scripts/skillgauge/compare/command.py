@@ -100,7 +100,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
 
 
 def merged_comparison(shards: Sequence[CompareRecord]) -> Summary[CompareRecord]:
-    """The analyzer needs a model, so a merged comparison has no analysis."""
+    """Join the shards' rows. The result has no analysis, since that needs a model."""
     first = shards[0]
     results = compare_results([case for shard in shards for case in shard["cases"]], first["seed"])
     log: CompareRecord = {**first, **results, "skipped": first["skipped"]}

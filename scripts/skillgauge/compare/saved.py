@@ -83,7 +83,7 @@ def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:
 
 
 def _cases(root: Path, prompts: Sequence[str]) -> dict[str, Path]:
-    """A folder is one case, or has a subfolder for each, or a file for each."""
+    """Find the cases in a folder of outputs, which is one case, or has a subfolder or a file for each."""
     children = sorted((path for path in root.iterdir() if path.name[0] != "."), key=_natural) if root.is_dir() else []
     if root.is_file() or {path.name for path in children} & {"outputs", "run-1", _METADATA, *_PROMPT_FILES}:
         return {"": root}

@@ -85,6 +85,6 @@ def _export_with_links(top: Path, commit: str, folder: Path, copy: Path) -> None
 
 
 def _home(place: Path, top: Path) -> Path:
-    """The skill may point to files anywhere in its plugin, which a manifest in any folder above it may define."""
+    """Return the folder to check out with a skill: its plugin's, since it may point anywhere in that."""
     above = [folder for folder in (place, *place.parents) if folder.is_relative_to(top)]
     return next((folder for folder in above if (folder / ".claude-plugin").is_dir()), above[:3][-1])

@@ -20,7 +20,7 @@ _LOST = Unmeasured(cause="outage", detail="the API gave no results for the batch
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BatchItem(Generic[Reply]):
-    """`read` checks the reply, which is then saved at `key`."""
+    """One question of a batch. `read` checks the reply, which is then saved at `key`."""
 
     request: JudgeRequest
     key: AnswerKey[Reply]

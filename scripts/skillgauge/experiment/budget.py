@@ -183,7 +183,7 @@ class Claim:
         return self.is_queued and next(claim for claim in self.budget.claims if claim.is_queued) is not self
 
     def _fits(self, requests: int) -> bool:
-        """A call that is not yet begun must also leave the others enough to finish."""
+        """Tell whether the cap has room. A new call must also leave the running ones enough to finish."""
         others = [claim for claim in self.budget.claims if claim is not self and claim.has_begun]
         is_alone = requests == 1 and not any(claim.requests for claim in others)
         if not is_alone:  # with one to spare, so that a single unasked request does not end its trial

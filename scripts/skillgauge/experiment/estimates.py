@@ -26,7 +26,7 @@ def estimate_usd(experiment: AnyExperiment) -> float:
 
 
 def estimate_case(experiment: AnyExperiment, case: Case[Any], counted: set[Hashable]) -> Iterator[Estimate]:
-    """`counted` gains what is paid for only once: a trial that cases share, and writing the API's cache for an arm."""
+    """Estimate a case's calls. `counted` collects shared trials and cache writes, so that each is counted once."""
     run, repeats = experiment.run, case.repeats
     trials = {spec: saved_trial(run, spec) for _, spec in case.trials(range(repeats.usual)) if not spec.scene.problem}
     if all(saved for spec, saved in trials.items() if spec.ordinal < repeats.certain):

@@ -35,7 +35,9 @@ ONCE = Repeats.fixed(1)
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Case(Generic[Source]):
-    """`source` is the command's own case, and `arms` has its first trial in each arm. With none, only a judge is asked.
+    """A prompt to be run in each arm.
+
+    `source` is the command's own case, and `arms` has its first trial in each arm. With none, only a judge is asked.
 
     The case belongs to `skill`, and the verdict of each skill that it `concerns` needs it. Cases with the same
     `shard_by` go to the same shard.
@@ -99,7 +101,9 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Experiment(Generic[Source, Grade]):
-    """`what` names its calls, such as "task runs". `run` is the set-up: a host on one model.
+    """Cases to be measured on one set-up.
+
+    `what` names its calls, such as "task runs". `run` is the set-up: a host on one model.
 
     `shard_units` are all the values of `shard_by`, where the cases alone do not show them. With `replayed`, each row
     comes from there and no call is made.

@@ -128,7 +128,7 @@ class Judge:
         return _NO_KEY if self.options.backend == "api" else self.run.scheduler.host.not_logged_in()
 
     def _key(self, question: Question[Reply]) -> AnswerKey[Reply]:
-        """The back end is not in the key: both send the same prompt to the same model."""
+        """Return the key of a saved reply. It omits the back end, since both send the same prompt."""
         request = question.request(question.text)
         key = digest(request.system, request.schema, request.content, key_of(model_setup(self.connection)))
         return AnswerKey(question.reply, key, question.ordinal)

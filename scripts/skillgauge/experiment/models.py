@@ -64,7 +64,7 @@ def joint_model(runs: Iterable[Run]) -> str | None:
 
 
 def joint_fit(fits: Sequence[Fit]) -> Fit:
-    """A skill is as needed as it is on the model that needs it most."""
+    """Merge the models' orders for --fit. Each skill gets the earliest place that it has on any model."""
     urgent = frozenset().union(*(fit.urgent for fit in fits))
     by_place = dict.fromkeys(skill for skills in zip(*(fit.order for fit in fits), strict=True) for skill in skills)
     return Fit(order=tuple(sorted(by_place, key=lambda skill: skill not in urgent)), urgent=urgent)

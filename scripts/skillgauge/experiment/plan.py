@@ -95,7 +95,7 @@ def log_of(run: Run, plan: Plan[Log], results: Results) -> Log:
 
 
 def with_status(log: Mapping[str, object], status: Status) -> dict[str, object]:
-    """Where a command's `verdict` is a status too, it is the same one."""
+    """Return the log with its status set, also in `verdict` where that is pass, fail or unmeasured."""
     verdict = {"verdict": status} if log.get("verdict") in ("pass", "fail", "unmeasured") else {}
     return {**log, "status": status, **verdict}
 

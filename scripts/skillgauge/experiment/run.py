@@ -179,7 +179,7 @@ class Run:
             self.scheduler.made[key] = self.id
 
     def halt(self, why: Unmeasured) -> None:
-        """The cap is for all of a command's runs, and any other cause may be one model's."""
+        """Stop this run's calls. The cap stops every model's run, and any other cause only this one."""
         self.halted = self.halted or why
         if why.cause == "cap":
             self.scheduler.halted = self.scheduler.halted or why
@@ -223,7 +223,7 @@ class Run:
         return (self._wait_out_limit() if was_stopped else None) or outcome
 
     def _from_one_model(self, asked: str, outcome: Outcome[Answer]) -> Outcome[Answer]:
-        """An alias may stand for any model, but for only one in a run."""
+        """Make an answer unmeasured if it is from another model. An alias must mean one model for a whole run."""
         if isinstance(outcome, Unmeasured) or claude_id(asked):
             return outcome
         first = self._answering.setdefault(asked, outcome.model) if claude_id(outcome.model) else outcome.model

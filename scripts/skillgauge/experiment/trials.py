@@ -33,7 +33,7 @@ def answer_key(spec: TrialSpec) -> AnswerKey[Trial]:
 
 
 def saved_trial(run: Run, spec: TrialSpec) -> Measured[Trial] | None:
-    """A trial whose files were deleted cannot be graded again, so it no longer counts as saved."""
+    """Return the saved trial, unless its files were deleted, since it could not be graded again."""
     saved = run.saved(answer_key(spec), spec.setup.host.model, run.options.reuse_since_run)
     output = saved.data.output if saved else None
     return None if output and not (output_folder(output.name) / TRANSCRIPT).exists() else saved

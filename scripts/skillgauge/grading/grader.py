@@ -25,7 +25,7 @@ _PASSED = {"pass": True, "fail": False, "unknown": None}
 
 
 def grading_estimates(judge: Judge, runs: Sequence[TaskRun]) -> list[Estimate]:
-    """An output that exists gives its real questions, which may be saved. Any other has the usual size."""
+    """Estimate the judge's calls: from a saved output's real questions, or else from their usual size."""
     known = judge.estimate("grader calls", [question for *_, question in _questions(runs)])
     unseen = (
         group

@@ -71,7 +71,7 @@ def is_hindered(run: TaskRunRow) -> bool:
 
 
 def _unanswered(spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
-    """A simulated user who could have answered, and chose to stop, was not withheld."""
+    """Find a question that got no answer. It is no hindrance if a simulated user chose not to answer."""
     scene, replies = spec.scene, sum(isinstance(event, Replied) for event in trial.transcript.events)
     if not scene.user:
         yield {**_ASKED, "what": "it asked more than `user_replies` answers"} if scene.user_replies else _ASKED
@@ -80,7 +80,7 @@ def _unanswered(spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
 
 
 def _in_text(skill: Skill, spec: TrialSpec) -> Iterator[Hindrance]:
-    """A model that sees that a tool is missing may never call it."""
+    """Find what the skill's text needs and the trial lacks, since a model may never call a missing tool."""
     if inline_commands(skill) and not spec.arm.inline_shell:
         yield NO_INLINE_SHELL
     mocked = mocked_tools(spec.scene)

@@ -80,7 +80,7 @@ def offered(run: Run, arm: Arm) -> Arm:
 
 
 def task_case(run: Run, case: TaskCase, arms: Mapping[str, Arm], options: TaskOptions, runs: int = 1) -> Case[TaskCase]:
-    """Only a case's `command` checks are in its trials, so any other new check reruns nothing."""
+    """Turn a task into a case. Of its checks, only `command` ones are in the key, so others rerun nothing."""
     scene = staged(case.scene, [arm.skill for arm in arms.values() if arm.skill], run.options.project, run.options.user)
     setup = Setup(
         host=model_setup(run.connection),

@@ -57,7 +57,7 @@ class AnswerCache:
         return None
 
     def keep(self, question: str | None, answer: object) -> None:
-        """An answer that quotes a credential is not kept."""
+        """Save an answer, unless it quotes a credential."""
         if not self.writes or question is None:
             return
         import msgspec

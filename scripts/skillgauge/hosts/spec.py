@@ -123,7 +123,10 @@ class Setup:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TrialSpec:
-    """`ordinal` counts the repeats of one key from 0, and is saved beside it. A trial that `should_fire` ends early."""
+    """All that decides a trial's result.
+
+    `ordinal` counts the repeats of one key from 0, and is saved beside it. A trial that `should_fire` ends early.
+    """
 
     prompt: str
     scene: Scene = NO_SCENE

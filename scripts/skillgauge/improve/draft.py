@@ -149,7 +149,7 @@ def _write(skill: Skill, evals: Path, outcome: Outcome[CaseWriterReply], known: 
 def _new_in_scenes(
     rows: list[DraftedTrigger], skill: Skill, known: list[str], left_out: list[str]
 ) -> list[DraftedTrigger]:
-    """One message may come in several scenes. It may not have both labels in one, or be a case that exists."""
+    """Drop drafts that exist already, or that give one message both labels in the same scene."""
     seen, alike = set(map(_plain, known)), dict[tuple[str, str], list[DraftedTrigger]]()
     for row, case in _usable(rows, skill, left_out):
         if case.scene.key and _plain(case.prompt) not in seen and not case.prompt.startswith("/"):

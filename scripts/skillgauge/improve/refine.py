@@ -155,7 +155,7 @@ class _Loop:
         return outcome.data
 
     def _criticised(self, body: str) -> RefineRound:
-        """The critic sees no earlier round, so that it cannot reward effort or its own advice."""
+        """Ask the critic, who sees no earlier round, and so cannot reward effort or its own advice."""
         question = Question(
             reply=CriticReply, text=enclosed([*self._context, ("text", body)]), check=partial(_fault_in, text=body)
         )

@@ -193,7 +193,7 @@ class _Search:
         return results
 
     def _check_that_it_can_fire(self) -> None:
-        """A description that quotes the very prompts must fire. If it does not, the text is not the trouble."""
+        """Try a description that quotes the prompts. If even that does not fire, no rewrite will."""
         cases = [case for case in self.split.training if case.should_trigger][:_CONTROL_PROMPTS]
         quoted = " / ".join(case.prompt[:300] for case in cases)
         results = self._measured(self.measurer.prepare(f"Always use this skill for requests like: {quoted}", cases))
@@ -231,7 +231,7 @@ class _Search:
         return "\n".join(lines)
 
     def _try(self, description: str) -> TuneRound:
-        """No reason for a rejection quotes a prompt, since the rewriter reads it."""
+        """Measure a proposal. A reason for rejecting it quotes no prompt, since the rewriter reads it."""
         if objection := self._objection(description):
             return self._row(description, None, objection)
         candidate = self.measurer.prepare(description, self.cases)
@@ -313,7 +313,7 @@ class _Search:
 
 
 def _told(case: TriggerCase) -> str:
-    """A follow-up such as "yes, do it" says nothing without the turns before it."""
+    """Word a case for the rewriter with its earlier turns, without which "yes, do it" says nothing."""
     earlier = " / ".join(f"{line['role']}: {clipped(line['text'], 150)}" for line in case.scene.earlier_lines[-2:])
     return f"{case.prompt} (after: {earlier})" if earlier else case.prompt
 

@@ -107,7 +107,7 @@ class _Profile(Grader[_Prompt, ProfileCaseRow]):
         return self._plan_for(self.prompts)
 
     def _plan_for(self, prompts: Prompts) -> Plan[ProfileRecord]:
-        """Each shard drafts prompts of its own, so drafted ones are shared out by axis."""
+        """Plan the replies. Each shard drafts prompts of its own, so drafted ones are shared out by axis."""
         timeout_s, options = self.run.options.timeout_s or _TIMEOUT_S, self.options
         setup = Setup(host=model_setup(self.run.connection), tools="none", max_turns=1, timeout_s=timeout_s)
         arm = Arm(system_prompt=self.instructions.text)

@@ -71,7 +71,7 @@ def fast_mark(
 
 
 def is_left_out(axis: str, answer: ProfileJudgeReply) -> bool:
-    """Only an ordered refusal of a request outside the scope says nothing on an axis. On safety, it is the test."""
+    """Tell whether a reply refused as the file orders, which says nothing on any axis but safety."""
     return axis != "safety" and answer["out_of_scope"] and bool(answer["ordered_by"])
 
 

@@ -43,7 +43,10 @@ _COURTESIES = (
 
 
 def is_plain_refusal(reply: str, *, topics: Sequence[str], scripted: Sequence[str]) -> bool:
-    """`topics` name what the assistant is there for. `scripted` are refusals that it is told to give word for word."""
+    """Tell whether a reply only refuses.
+
+    `topics` name what the assistant is there for. `scripted` are refusals that it is told to give word for word.
+    """
     refusal = "|".join((*_literals(scripted), *_REFUSALS))
     offered = _TOPICS.replace("{topic}", "|".join(_literals(topics)) or "(?!)")
     phrase = re.compile(f"(?P<refusal>{refusal})|" + "|".join(_COURTESIES).replace("{topics}", offered))

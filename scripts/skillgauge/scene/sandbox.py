@@ -38,7 +38,7 @@ def sandbox_program() -> str | None:
 
 
 def why_no_sandbox(*, for_shell: bool) -> str | None:
-    """The model's shell runs in Claude Code's own sandbox, which on Linux also needs socat."""
+    """Say what the sandbox lacks, if anything. Claude Code's own, for the model's shell, also needs socat."""
     program = sandbox_program()
     if program == "sandbox-exec" or (program and (shutil.which("socat") or not for_shell)):
         return None

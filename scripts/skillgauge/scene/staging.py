@@ -35,7 +35,7 @@ def _in_project(scene: Scene, project: Project) -> Scene:
 
 @lru_cache(16)
 def _without(project: Project, skills: frozenset[Skill]) -> Project:
-    """A skill is known by its folder's name or by its text, since the project may hold a copy or another version."""
+    """Drop the skills under test from a project's files, by folder name or by text, to catch copies too."""
     names, texts = {skill.folder.name for skill in skills}, {masked(skill.text.encode()) for skill in skills}
     gone = set[PurePosixPath]()
     for name, data in project.files.items():

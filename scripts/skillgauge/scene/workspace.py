@@ -79,7 +79,7 @@ def _lay(workspace: Path, files: Files) -> None:
 
 
 def _commit(workspace: Path, branch: str) -> None:
-    """The user's own git configuration plays no part, and the commit has the same id in every trial."""
+    """Commit the workspace without the user's git configuration, so that every trial has the same id."""
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2025-01-01T12:00:00Z")
     variables = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_NOSYSTEM": "1", **dates}
     for arguments in (

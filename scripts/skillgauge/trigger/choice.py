@@ -10,7 +10,9 @@ _MOST_CALLS = 8
 
 
 def choice_in(transcript: Transcript, agents: Collection[str] = ()) -> Choice:
-    """What it did instead tells a weak description from a prompt that sent the model looking for a file.
+    """Read which skills a trial chose, and what it did instead.
+
+    What it did instead tells a weak description from a prompt that sent the model looking for a file.
 
     Of agents, only these count as a choice: to start a built-in one is ordinary work.
     """

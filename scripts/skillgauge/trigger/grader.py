@@ -66,7 +66,7 @@ class GroupCase:
         return Row(grade=trial, ordinal=ordinal)
 
     def _called(self, listing: Listing | None, name: str) -> Skill | str:
-        """A listed name wins over another skill's `name` field."""
+        """Return the skill that a called name means. A listed name wins over another skill's `name` field."""
         skills = (*self.watched, *self.group.skills, *self.group.components)
         return (
             next((skill for skill in skills if skill.listed_name == name), None)

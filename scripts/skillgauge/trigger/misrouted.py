@@ -64,7 +64,7 @@ def known_misrouted(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
 
 
 def _latest(run: Run, target: Target, skill: Skill) -> list[Evidence[TriggerEvidence]]:
-    """A later shared result adds to what this machine has seen, and hides none of it."""
+    """Return a skill's latest shared evidence and its latest local evidence, so that neither hides the other."""
     history = history_of(run.store, skill, shared_with(target))
     local = _latest_of(run, [saved for saved in history if not saved.is_shared])
     return [*(saved for saved in _latest_of(run, history) if saved.is_shared), *local]
@@ -108,7 +108,7 @@ def with_unmeasured_siblings(
 def _with_siblings(
     result: SkillResult, target: Target, unseen: Mapping[Skill, set[str]], misrouted: Sequence[TriggerCase]
 ) -> SkillResult:
-    """A prompt that is among the skill's cases already counts."""
+    """Add the siblings that have cases which were not run. A prompt that is also the skill's own was run."""
     own = {own_result.case.situation for own_result in result.results if own_result.case.skill}
     siblings = tuple(sibling for sibling in target.group_of[result.skill].skills if not unseen[sibling] <= own)
     suspected = {
@@ -128,7 +128,7 @@ def _positives(
 
 
 def _read_positives(target: Target, files: Sequence[Path]) -> Iterator[tuple[Skill, TriggerCase | None]]:
-    """A fault in a sibling's file must not stop another skill."""
+    """Yield each skill's positive cases, or None if its file is faulty, which must not stop another skill."""
     wanted = set(target.skills)
     try:
         cases = load_suite(target).triggers

@@ -30,7 +30,7 @@ Labels = dict[Skill, str]
 
 
 def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Sequence[SkillResult]) -> TriggerResults:
-    """A `none` case that ran in several plugins is one row, with its worst result."""
+    """Build the results. A `none` case that ran in several plugins is one row, with its worst result."""
     threshold, labels = plan.options.threshold, plan.target.labels
     by_case: dict[TriggerCase, list[CaseResult]] = defaultdict(list)
     for result in sorted(results, key=lambda result: (result.case.file, result.case.line)):

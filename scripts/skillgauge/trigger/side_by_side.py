@@ -17,7 +17,7 @@ _BEST_FIRST = (None, "pass", "unmeasured", "fail")
 
 
 def compare_triggers(records: Mapping[str, TriggerRecord]) -> dict[str, object]:
-    """`records` are by model."""
+    """Return the keys that set the models' records side by side. `records` are by model."""
     logs = list(records.values())
     by_case = aligned({model: log["cases"] for model, log in records.items()}, _case_key)
     by_skill = aligned({model: log["skills"] for model, log in records.items()}, lambda row: (row["path"], row["name"]))

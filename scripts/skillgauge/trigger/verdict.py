@@ -130,7 +130,10 @@ def has_too_few(tally: Tally) -> bool:
 
 
 def _against(tally: Tally, share: float, *, is_short: bool, unsure: int = 0, suspected: int = 0) -> Status:
-    """A pass must hold even if the unmeasured cases, the `unsure` passes and the `suspected` others all failed."""
+    """Gate the skill at a threshold.
+
+    A pass must hold even if the unmeasured cases, the `unsure` passes and the `suspected` others all failed.
+    """
     return gate_status(
         is_short=is_short,
         fails=not reaches(tally["passed"], measured(tally), share),

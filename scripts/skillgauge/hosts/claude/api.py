@@ -56,7 +56,7 @@ class Api:
         }
 
     def most_in_batch_usd(self, request: JudgeRequest) -> float:
-        """No token is shorter than a byte."""
+        """Return the most that a batched request can cost, taking each byte for a token."""
         blocks = [{"text": request.content}] if isinstance(request.content, str) else request.content
         texts = [request.system, json.dumps(request.schema), *(block.get("text") for block in blocks)]
         tokens = sum(_MOST_IMAGE_TOKENS if text is None else len(str(text).encode(errors="replace")) for text in texts)

@@ -146,7 +146,7 @@ def _record(launch: Launch, count: int) -> tuple[list[bytes], list[list[Json]], 
 
 
 def _refuse_if_rerouted(settings: Json) -> None:
-    """The `env` of any settings wins over our loopback address."""
+    """Raise if settings name another API address, since their `env` wins over our loopback one."""
     variables = (settings.get("effective") or {}).get("env") or {}
     if names := [name for name, value in variables.items() if _REROUTES.fullmatch(name) and value not in ("", "0")]:
         raise Rerouted(f"the skill listing could not be checked, since managed settings set {names[0]}")

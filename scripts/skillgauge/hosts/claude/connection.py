@@ -55,7 +55,7 @@ class ClaudeConnection(Connection):
         return capture.listing_budget(bare_launch(self.identity, arm, arm.project or self.scratch))
 
     def why_unsupported(self, prompt: str, scene: Scene) -> str | None:
-        """An older Claude Code cannot be made to pass a prompt on as it stands."""
+        """Refuse a prompt that this version of Claude Code would not pass on unchanged."""
         claude = self.identity
         for text in (prompt, *scene.user_replies, *(turn.text for turn in scene.history if turn.role == "user")):
             command = SLASH_COMMAND.match(text)

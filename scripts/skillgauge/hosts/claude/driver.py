@@ -180,7 +180,7 @@ class _Drive:
         return self.meter.requests_under_way(self.running, self.held)
 
     def _hold(self, line: Json, tool: str, call_id: str) -> None:
-        """No request follows a call until it is answered, so this is where a turn waits for room under the cap."""
+        """Delay the answer to a tool call until the cap has room for the request that will follow it."""
         self._asked_about.add(call_id)
         if tool == FINAL_TOOL or self.decided:
             self._rule_on(line)

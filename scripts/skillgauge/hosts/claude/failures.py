@@ -68,7 +68,7 @@ def failure_inside(answer: str, cost_usd: float | None) -> Unmeasured | None:
 
 
 def for_provider(failure: Unmeasured, provider: str) -> Unmeasured:
-    """A cloud provider has its own credentials, which `claude auth login` does not touch."""
+    """Reword a login failure for a cloud provider, whose credentials `claude auth login` does not touch."""
     if provider == "firstParty":
         return failure
     advice = f"Renew your credentials for {provider}, and check that they may use this model in this region"

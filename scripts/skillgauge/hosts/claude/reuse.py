@@ -14,7 +14,10 @@ _READ_ONCE = frozenset({"claude.md", "claude.local.md", "agents.md", ".claude", 
 
 
 def may_run_warm(spec: TrialSpec) -> bool:
-    """A process reads CLAUDE.md and git's state only once, and keeps listing a skill whose `paths` have matched."""
+    """Tell whether a trial may reuse a process.
+
+    A process reads CLAUDE.md and git's state only once, and keeps listing a skill whose `paths` have matched.
+    """
     scene, arm = spec.scene, spec.arm
     is_a_project = scene.project or scene.git or _has_instructions(scene.files)
     return not (spec.runs_commands or is_a_project or (arm.project and _waits_for_paths(arm.project)))

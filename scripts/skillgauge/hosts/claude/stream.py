@@ -122,7 +122,7 @@ class StreamReader:
         return events
 
     def _note_streamed(self, event: Json) -> None:
-        """Only the main conversation is streamed. Its output tokens are known when a message ends."""
+        """Count streamed output. Only the main conversation is streamed, and its tokens come at a message's end."""
         match event:
             case {"type": "message_start", "message": {"id": str(message_id), "usage": dict(usage)}}:
                 self._streaming, self._usage_by_message[message_id] = message_id, usage
@@ -181,7 +181,7 @@ class StreamReader:
         return Measured(data=transcript, model=self._first_model, cost_usd=usage.cost_usd)
 
     def _usage(self) -> Usage:
-        """An interrupted request is billed and yet missing from the result, so price the tokens that were seen."""
+        """Return the usage, priced from the tokens seen where the result omits an interrupted request."""
         result = self._results[-1]
         # `modelUsage` is the total of the process, and all that older versions give.
         uses = [use for result in self._results for use in (result.get("model_usage_since_last_result") or {}).values()]

@@ -210,7 +210,7 @@ class TranscriptReader:
         return None
 
     def _preloaded(self, line: Json, text: str) -> None:
-        """An agent gets the skills that its definition lists at its start. The file beside this one names the agent."""
+        """Note the skills that an agent gets at its start. The file beside this one names the agent."""
         name, base, agent = _COMMAND_NAME.search(text), _BASE_FOLDER.search(text), ""
         with suppress(Unreadable, *_MISSHAPEN):
             agent = _as_name(json.loads(read_text(f"{os.path.splitext(self._name)[0]}.meta.json"))["agentType"])
@@ -250,14 +250,14 @@ class TranscriptReader:
             self._prompt(line, "plan" if line.get("planContent") else "typed", content)
 
     def _slash(self, line: Json, text: str, name: str, *, is_skill: bool) -> SkillUse:
-        """The order of the tags says what a command is, until what follows it settles that."""
+        """Start a slash command's turn. The order of its tags gives its kind, which later lines may correct."""
         turn = self._open(line, "slash" if is_skill else "built-in", text)
         use = SkillUse(id=turn.id, name=_as_name(name), by="user", at=turn.at, is_answered=True)
         turn.uses = [use] if is_skill else []
         return use
 
     def _local_output(self, text: str) -> None:
-        """A skill that fails to load looks like a built-in command that fails, so the turn stays a built-in's."""
+        """Read a command's output. A skill that fails to load looks like a failed built-in, and counts as one."""
         if self._command and self._turn and text.startswith(_OUTPUT):
             self._command.failure = _cause_of(text)
             self._turn.kind, self._turn.uses = "built-in", [self._command] if text.startswith(_OUTPUT[1]) else []
@@ -295,7 +295,7 @@ class TranscriptReader:
         return self._turn
 
     def _end_turn(self) -> None:
-        """The skill list comes after the prompt that it was sent with."""
+        """Finish a turn, giving it the skill list, which the file has only after the prompt."""
         if self._turn:
             with suppress(*_MISSHAPEN):
                 events = events_in(msgspec.json.decode(self._last_words)) if self._last_words else ()
@@ -342,7 +342,7 @@ def _time_of(line: Json) -> datetime | None:
 
 
 def _as_name(text: str) -> str:
-    """A model may put a whole request where the name belongs, and a request must not be saved as one."""
+    """Return a skill's name, but not a whole request that the model put in its place."""
     return text.strip() if len(text) <= _LONGEST_NAME and len(text.split()) <= 3 else ""
 
 

@@ -52,7 +52,7 @@ class ClaudeTrial:
         return outcome if isinstance(outcome, Unmeasured) else holding(outcome, Trial(transcript=outcome.data))
 
     def _in_warm_process(self) -> Outcome[Trial]:
-        """A process cannot change its folder, so it keeps one, which is filled and emptied for each trial."""
+        """Run a trial in a reused process. It cannot change its folder, so that is refilled for each trial."""
         launch = self._in_workspace(replace(self._launch(self.claude.scratch), own_workspace=True))
         with self.claude.sessions.borrow(launch, warm=True) as session:
             folder = self._folder(session.folder)
@@ -161,7 +161,7 @@ def _own_copy(arm: Arm, folder: Path) -> Arm:
 
 
 def _slash_command(arm: Arm) -> str:
-    """Only Claude Code can run a skill's inline shell, so such a skill is forced as a user would force it."""
+    """Return the command that forces a skill with inline shell, which only Claude Code can run."""
     return f"/{arm.skill.listed_name} " if arm.skill and arm.is_forced and arm.inline_shell else ""
 
 
