@@ -6,8 +6,8 @@ from pathlib import Path
 from skillgauge.cases.document import Malformed, Node, bare, parse_json
 from skillgauge.cases.graders import BadValue, at
 from skillgauge.cases.inputs import InputSources
-from skillgauge.hosts.claude.transcripts import is_main_message
 from skillgauge.records.scene import Turn
+from skillgauge.records.transcript import is_main_message
 from skillgauge.settings.errors import did_you_mean
 
 _ROLES = ("user", "assistant", "system")

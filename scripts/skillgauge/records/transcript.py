@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NotRequired, TypedDict
 
 from msgspec import Struct
@@ -240,6 +240,12 @@ def _questions_in(event: AnyEvent) -> str:
 def lines_as_text(lines: Sequence[Line]) -> str:
     """Return one JSON object a line, so that no text can pass for the other side's."""
     return "\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
+
+
+def is_main_message(line: Mapping[str, object]) -> bool:
+    """Tell whether a line of a saved transcript is in the main conversation. Other types only repeat messages."""
+    is_aside = any(line.get(key) for key in ("isSidechain", "parent_tool_use_id", "isApiErrorMessage"))
+    return not is_aside and line.get("type") in ("user", "assistant", None)
 
 
 def is_absent(call: ToolCall) -> bool:

@@ -18,7 +18,7 @@ import msgspec
 
 from skillgauge.hosts.claude.stream import events_in
 from skillgauge.records.model_names import bytes_per_token
-from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, chosen_in
+from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, chosen_in, is_main_message
 from skillgauge.records.usage import FailureCause
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.schemas import Json
@@ -121,12 +121,6 @@ class _LineHead(msgspec.Struct, gc=False, rename="camel"):
 
 
 _decode_head = msgspec.json.Decoder(_LineHead).decode
-
-
-def is_main_message(line: Mapping[str, object]) -> bool:
-    """Tell whether a line's `message` is part of the main conversation. Lines of other types only repeat messages."""
-    is_aside = any(line.get(key) for key in ("isSidechain", "parent_tool_use_id", "isApiErrorMessage"))
-    return not is_aside and line.get("type") in ("user", "assistant", None)
 
 
 class TranscriptReader:
