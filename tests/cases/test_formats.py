@@ -7,7 +7,10 @@ import pytest
 
 from skillgauge.cases.load import load_all, load_suite, load_tasks
 from skillgauge.catalog.discover import discover
-from skillgauge.checks.kinds import Command, FileExists, MinLength, Prose, Regex, ToolUsed
+from skillgauge.checks.kinds import Command, Prose
+from skillgauge.checks.on_calls import ToolUsed
+from skillgauge.checks.on_text import MinLength, Regex
+from skillgauge.checks.on_workspace import FileExists
 from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write
 

@@ -4,7 +4,11 @@ import pytest
 
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.discover import discover
-from skillgauge.checks.kinds import CallPattern, FileExists, Focus, Prose, Regex, ToolOrder, ToolUsed
+from skillgauge.checks.kinds import Focus, Prose
+from skillgauge.checks.on_calls import CallPattern, ToolOrder, ToolUsed
+from skillgauge.checks.on_text import Regex
+from skillgauge.checks.on_workspace import FileExists
+from skillgauge.checks.prose import Baseline
 from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write, write_cases
 
@@ -198,7 +202,7 @@ def test_a_folder_with_all_six_graders(plugin):
     assert (case.name, case.prompt, case.skill.name, case.flags) == ("deck", "Make a deck", "slides", [])
     assert (case.runs, case.max_turns, case.timeout_s, case.tools) == (2, 9, 60, ("Bash",))
     assert (case.scene.instructions, case.scene.files) == ("Be brief", {"notes/a.md": notes})
-    assert list(map(type, case.checks)) == [Regex, ToolUsed, ToolOrder, FileExists, Prose, Prose]
+    assert list(map(type, case.checks)) == [Regex, ToolUsed, ToolOrder, FileExists, Prose, Baseline]
     assert [check.scored for check in case.checks] == [True, False, False, True, True, True]
     a, _, c, d, e, f = case.checks
     assert (a.pattern, a.min, a.max, a.weight, a.focus) == ("^#", 2, 2, 3, Focus(kind="file", path="d.md"))

@@ -1,5 +1,6 @@
 """What a conversion will write and what it leaves out, and the files that both formats share."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -9,7 +10,7 @@ import yaml
 
 from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.mocks import TOOLS_FILE
-from skillgauge.cases.written import given
+from skillgauge.checks.values import non_empty
 from skillgauge.records.cases import NotCarried
 from skillgauge.records.scene import Files, Mock
 from skillgauge.settings.files import MAX_FILE_BYTES, as_json
@@ -38,6 +39,15 @@ class Conversion:
         self.files |= {folder / name: content for name, content in files.items()}
 
 
+def run_settings(case: TaskCase) -> dict[str, object]:
+    return non_empty(
+        max_turns=case.max_turns,
+        timeout_seconds=case.timeout_s and math.ceil(case.timeout_s),
+        allowed_tools=list(case.tools),
+        append_system_prompt=case.scene.instructions,
+    )
+
+
 def mock_files(mocks: Mapping[str, Mapping[str, Mock]]) -> dict[str, Path | bytes]:
     """Return the files that give these mocks. The folder of a plugin's own server has that server's bare name."""
     return {
@@ -50,11 +60,11 @@ def mock_files(mocks: Mapping[str, Mapping[str, Mock]]) -> dict[str, Path | byte
 def _server_files(tools: Mapping[str, Mock]) -> Iterator[tuple[str, Path | bytes]]:
     for name, mock in tools.items():
         yield from mock.fixtures.items()
-        keys = given(expect=dict(mock.expect), error=mock.is_error or None, abort_when=mock.abort_when)
+        keys = non_empty(expect=dict(mock.expect), error=mock.is_error or None, abort_when=mock.abort_when)
         front = as_yaml({"type": "agent" if mock.is_agent else "fixed", **keys})
         yield f"{name}.md", b"---\n" + front + f"---\n{mock.body}\n".encode()
     listed = [
-        given(name=name, description=mock.description, inputSchema=dict(mock.schema) or {"type": "object"})
+        non_empty(name=name, description=mock.description, inputSchema=dict(mock.schema) or {"type": "object"})
         for name, mock in tools.items()
         if mock.description or mock.schema
     ]

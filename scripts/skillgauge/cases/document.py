@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
+from skillgauge.checks.values import BadValue
 from skillgauge.settings.files import MAX_FILE_BYTES
 from skillgauge.text.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
 
@@ -43,6 +45,15 @@ class Malformed(Exception):
         super().__init__(cause)
         self.line = line
         self.file = file
+
+
+@contextmanager
+def at(line: int, file: Path | None = None) -> Iterator[None]:
+    """Turn a `BadValue` that is raised inside into a `Malformed` at this place."""
+    try:
+        yield
+    except BadValue as error:
+        raise Malformed(str(error), line, file) from error
 
 
 def parse_json(text: str) -> Node:
@@ -142,7 +153,7 @@ def _from_yaml(value: object, mark: yaml.Node | None, lines: list[str], line: in
     _check_depth(depth, line)
     if isinstance(value, list):
         items = dict(enumerate(mark.value)) if isinstance(mark, yaml.SequenceNode) else {}
-        return Node([_from_yaml(item, items.get(at), lines, line, depth + 1) for at, item in enumerate(value)], line)
+        return Node([_from_yaml(item, items.get(n), lines, line, depth + 1) for n, item in enumerate(value)], line)
     if not isinstance(value, dict):
         rest = _after_plain(mark, lines) if isinstance(value, str) else ""
         return Node(value, line, rest if _UNLIKELY_COMMENT.match(rest) else "")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, bare, parse_json
-from skillgauge.cases.graders import BadValue, at
+from skillgauge.cases.document import Malformed, Node, at, bare, parse_json
 from skillgauge.cases.inputs import InputSources
+from skillgauge.checks.values import BadValue
 from skillgauge.records.scene import Turn
 from skillgauge.records.transcript import is_main_message
 from skillgauge.settings.errors import did_you_mean

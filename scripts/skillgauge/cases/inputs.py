@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from skillgauge.cases.graders import BadValue, ForbiddenPath, inside
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
+from skillgauge.checks.values import BadValue, ForbiddenPath, inside
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.links import is_shared, link_out
 from skillgauge.text.phrases import shown

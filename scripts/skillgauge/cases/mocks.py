@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, bare, parse_json
-from skillgauge.cases.graders import BadValue, at, inside
+from skillgauge.cases.document import Malformed, at, bare, parse_json
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import declared_evals, eval_folder, frontmatter_of
 from skillgauge.catalog.frontmatter import Frontmatter
 from skillgauge.catalog.servers import server_names
 from skillgauge.catalog.skill import Group, Skill, entries
+from skillgauge.checks.values import BadValue, inside
 from skillgauge.records.scene import NO_SCENE, Mock, Scene
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.settings.files import Unreadable, read_text

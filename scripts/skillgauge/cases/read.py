@@ -8,7 +8,6 @@ from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data
 from skillgauge.cases.find import DATA, TABLES, Certainty, has_foreign_mark, has_prompts
 from skillgauge.cases.formats import read_foreign
-from skillgauge.cases.graders import BadValue
 from skillgauge.cases.inputs import MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.lookalikes import first_lookalike
@@ -16,6 +15,7 @@ from skillgauge.cases.parsed import ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
 from skillgauge.cases.rows import NO_PROMPT, RowReader
 from skillgauge.cases.table import parse_table, promptfoo_table
+from skillgauge.checks.values import BadValue
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text
 from skillgauge.text.phrases import shown
 

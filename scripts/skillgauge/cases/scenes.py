@@ -10,13 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript, read_copy_script
-from skillgauge.cases.document import Malformed, Node, bare, placed
-from skillgauge.cases.graders import BadValue, ForbiddenPath, at, inside, whole, without_nul
+from skillgauge.cases.document import Malformed, Node, at, bare, placed
 from skillgauge.cases.history import read_history, split_off_prompt
 from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, eval_folder
 from skillgauge.cases.rows import IN_HISTORY, items_of
+from skillgauge.checks.values import BadValue, ForbiddenPath, inside, whole, without_nul
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.text.phrases import shown

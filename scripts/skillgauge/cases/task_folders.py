@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.document import Malformed, Node
-from skillgauge.cases.graders import at, is_skill_call, typed_check
+from skillgauge.cases.document import Malformed, Node, at
+from skillgauge.cases.graders import typed_check
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile, RawTask
@@ -17,8 +17,6 @@ from skillgauge.cases.task_rows import with_settings
 from skillgauge.catalog.skill import Skill
 from skillgauge.checks.kinds import Check
 from skillgauge.records.scene import Scene
-
-_BODY_KEYS = {"llm": "criteria", "baseline": "criteria", "regex": "pattern"}
 
 
 def skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) -> Skill | None:
@@ -78,17 +76,16 @@ def folder_task(
                 "graders", Node(grader.file.name, grader.line), Malformed(str(error), grader.line, grader.file)
             )
     if not any(check.scored for check in checks):  # as in `claude plugin eval`, they then count after all
-        checks = [replace(check, scored=not is_skill_call(check)) for check in checks]
+        checks = [replace(check, scored=not check.is_skill_call) for check in checks]
     return replace(case, checks=tuple(checks), scene=reader.scene)
 
 
 def _check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:
-    fields = dict(grader.fields)
-    if grader.body and (key := _BODY_KEYS.get(str(fields.get("type")))):
-        fields.setdefault(key, grader.body)
-    name = str(fields.get("name") or "")
+    name = str(grader.fields.get("name") or "")
     with at(grader.line, grader.file):
-        check = typed_check(fields, sources.text, lambda warning: parsed.warn(grader.line, f"{name}: {warning}"))
+        check = typed_check(
+            grader.fields, sources.text, lambda warning: parsed.warn(grader.line, f"{name}: {warning}"), grader.body
+        )
     return replace(check, name=name)
 
 

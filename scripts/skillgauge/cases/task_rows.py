@@ -4,31 +4,23 @@ import json
 import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.document import Malformed, Node, bare
-from skillgauge.cases.graders import (
-    TEXT_KEYS,
-    BadValue,
-    Values,
-    at,
-    is_typed,
-    positive,
-    typed_check,
-    whole,
-    with_common_keys,
-)
+from skillgauge.cases.document import Malformed, Node, at, bare
+from skillgauge.cases.graders import row_check
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
 from skillgauge.cases.rows import items_of
 from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.cases.unquoted import refuse_cut_text
-from skillgauge.checks.kinds import Check, FileExists, Prose
+from skillgauge.checks.kinds import Check, Prose
+from skillgauge.checks.on_workspace import FileExists
+from skillgauge.checks.values import BadValue, Values, positive, whole
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
-from skillgauge.text.js_regex import escaped
 
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
 _READ_KEYS = frozenset({*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, *ROW_KEYS})
@@ -99,7 +91,7 @@ def _checks(fields: Fields, reader: SceneReader, parsed: ParsedFile) -> tuple[Ch
         for node in items_of(fields, key):
             try:
                 with at(node.line):
-                    check = _check(key, node, reader.sources, parsed)
+                    check = row_check(key, bare(node), reader.sources.text, partial(parsed.warn, node.line))
                 same, sentence = by_text.setdefault(check.text, []), Prose(text=check.text)
                 if same == [sentence]:
                     same.clear()
@@ -120,20 +112,3 @@ def _without_inputs(checks: tuple[Check, ...], scene: Scene, parsed: ParsedFile,
         else:
             kept.append(check)
     return tuple(kept)
-
-
-def _check(key: str, node: Node, sources: InputSources, parsed: ParsedFile) -> Check:
-    value = bare(node)
-    if isinstance(value, str) and key == "filesexist":
-        value = {"type": "file_exists", "path": value}
-    elif isinstance(value, str) and key == "logscontain":
-        value = {"type": "regex", "pattern": escaped(value), "target": "trace", "text": f"The transcript holds {value}"}
-    fields = value if isinstance(value, dict) else {"text": value}
-    text = next((one.strip() for name in TEXT_KEYS if isinstance(one := fields.get(name), str) and one.strip()), "")
-    if key not in words.FORBIDDEN_KEYS and (is_typed(fields) or ("type" in fields and not text)):
-        check = typed_check(fields, sources.text, lambda warning: parsed.warn(node.line, warning))
-        return check if isinstance(check, Prose) else replace(check, text=text or check.text)
-    if not text:
-        raise BadValue('the check says nothing; write it as a sentence, or as an object with "text"')
-    is_forbidden = key in words.FORBIDDEN_KEYS or fields.get("expected") is False
-    return with_common_keys(Prose(text=f"This does not happen: {text}" if is_forbidden else text), fields)

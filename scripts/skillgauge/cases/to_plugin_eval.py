@@ -3,31 +3,19 @@
 import json
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.cases.conversion import Conversion, as_yaml, mock_files, unique
+from skillgauge.cases.conversion import Conversion, as_yaml, mock_files, run_settings, unique
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript
-from skillgauge.cases.graders import TARGETS
 from skillgauge.cases.plugin_eval import AGENT_CALL, CASE_FILE
 from skillgauge.cases.words import slug
-from skillgauge.cases.written import check_keys, given, run_settings
 from skillgauge.catalog.skill import Component, Skill, Target
-from skillgauge.checks.kinds import (
-    Asked,
-    CallPattern,
-    Check,
-    Command,
-    JsonSchema,
-    MinLength,
-    Prose,
-    Regex,
-    Sha256,
-    ToolUsed,
-)
+from skillgauge.checks.on_calls import CallPattern, ToolUsed
+from skillgauge.checks.prose import Prose
+from skillgauge.checks.values import non_empty
 from skillgauge.records.scene import Scene, Turn
-from skillgauge.text.js_regex import escaped, without_leading_flags
+from skillgauge.text.js_regex import escaped
 from skillgauge.text.phrases import AGENT
 
 _READING_TOOLS = ("Read", "Glob", "Grep")
@@ -67,8 +55,8 @@ def _trigger_folder(out: Conversion, case: TriggerCase, folder: Path, known: Map
         text="", call=call, min=int(must), max=None if must else 0, scored=not must or call.tool != "Skill"
     )
     tools = [*(_READING_TOOLS if case.scene.has_workspace else ()), *dict.fromkeys(("Skill", call.tool))]
-    execution = given(prompt=case.prompt, allowed_tools=tools, append_system_prompt=case.scene.instructions)
-    grader = {"name": "fires" if must else "does-not-fire", **check_keys(check)}
+    execution = non_empty(prompt=case.prompt, allowed_tools=tools, append_system_prompt=case.scene.instructions)
+    grader = {"name": "fires" if must else "does-not-fire", **check.as_keys()}
     _add_case(out, folder, case.scene, execution, [grader], name=folder.name)
 
 
@@ -94,11 +82,11 @@ def _called(skill: Skill) -> str:
 def _task_folder(out: Conversion, case: TaskCase, folder: Path) -> None:
     graders, names = [], set[str]()
     for check in case.checks:
-        if not (keys := _grader(check)):
+        if not (grader := check.for_plugin_eval()):
             out.lose(case, f'the check "{check.text}": `claude plugin eval` has no such grader')
             continue
-        graders.append({"name": unique(check.name or slug(check.text), names), **keys})
-        if isinstance(check, Asked):
+        graders.append({"name": unique(check.name or slug(check.text), names), **grader.as_keys()})
+        if isinstance(grader, Prose) and not isinstance(check, Prose):
             out.lose(case, f'the check "{check.text}" is now a sentence that a model judges')
         elif isinstance(check, Prose) and check.reference:
             graders[-1]["baseline_file"] = baseline = f"reference-{len(graders)}.jsonl"
@@ -110,21 +98,8 @@ def _task_folder(out: Conversion, case: TaskCase, folder: Path) -> None:
     out.warnings.append("`claude plugin eval` needs --allow-tools Write Edit for a task that writes files")
     # Its own default of ten turns would end most tasks early, as an error.
     execution = {"prompt": case.prompt, "allowed_tools": list(_USUAL_TOOLS), "max_turns": _USUAL_TURNS}
-    about = given(name=case.name, tags=[case.skill.name], expected_outcome=case.expected, runs=case.runs)
+    about = non_empty(name=case.name, tags=[case.skill.name], expected_outcome=case.expected, runs=case.runs)
     return _add_case(out, folder, case.scene, execution | run_settings(case), graders, **about)
-
-
-def _grader(check: Check) -> dict[str, object] | None:
-    if isinstance(check, Regex):
-        pattern, flags = without_leading_flags(check.pattern, check.flags)
-        keys = check_keys(replace(check, pattern=pattern, flags=flags))
-        return keys if "match" in keys else None
-    if isinstance(check, Asked):
-        text = "The assistant asks the user a question" + (
-            f" before any call of {check.before}" if check.before else ""
-        )
-        return check_keys(Prose(text=text, focus=TARGETS["trace"], weight=check.weight, scored=check.scored))
-    return None if isinstance(check, MinLength | JsonSchema | Sha256 | Command) else check_keys(check)
 
 
 def _add_case(
@@ -150,8 +125,8 @@ def _add_case(
         context["history_file"] = "before.jsonl"
         out.files[folder / "before.jsonl"] = _transcript(scene.history)
     out.add(folder, mock_files(scene.mocks))
-    execution = execution | given(env=dict(scene.environment))
-    case = given(schema_version="1.1", **about, context=context, execution=execution, graders=graders)
+    execution = execution | non_empty(env=dict(scene.environment))
+    case = non_empty(schema_version="1.1", **about, context=context, execution=execution, graders=graders)
     out.files[folder / CASE_FILE] = as_yaml(case)
     out.cases += 1
 

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.cases.conversion import Conversion, mock_files, unique
+from skillgauge.cases.conversion import Conversion, mock_files, run_settings, unique
 from skillgauge.cases.inputs import landing_places
 from skillgauge.cases.words import slug
-from skillgauge.cases.written import check_keys, given, run_settings
 from skillgauge.catalog.skill import Component, Skill, Target
 from skillgauge.checks.kinds import Prose
+from skillgauge.checks.values import non_empty
 from skillgauge.records.scene import NO_SCENE, Scene, Turn
 from skillgauge.settings.files import as_json
 
@@ -82,7 +82,7 @@ def _distinct(out: Conversion, cases: list[TriggerCase], skill: Skill) -> list[T
 def _query(out: Conversion, case: TriggerCase, home: Path, folders: set[str]) -> dict[str, object]:
     folder = Path("files", unique(slug(case.prompt), folders)) if case.scene.files else Path()
     out.add(home / folder, case.scene.files)
-    more = given(
+    more = non_empty(
         workspace=f"evals/{folder.as_posix()}" if case.scene.files else None,
         **_scene_keys(case.scene, system=case.scene.instructions),
         acceptable_alternative=list(case.alternatives),
@@ -103,7 +103,7 @@ def _eval(out: Conversion, case: TaskCase, home: Path, folders: set[str]) -> dic
             out.lose(case, f"the place of the input {listed[path]}, which now lands at {place}")
     typed = []
     for index, check in enumerate(case.checks, start=1):
-        keys = {"text": check.text, **check_keys(check)}
+        keys = {"text": check.text, **check.as_keys()}
         if isinstance(check, Prose) and check.reference:
             reference = folder.with_name(f"{folder.name}.reference-{index}.jsonl")
             out.files[home / reference] = check.reference.encode()
@@ -111,7 +111,7 @@ def _eval(out: Conversion, case: TaskCase, home: Path, folders: set[str]) -> dic
         elif isinstance(check, Prose) and check.focus.kind == "all":
             keys = {key: value for key, value in keys.items() if key in ("text", "weight", "arm")}
         typed += [keys] if len(keys) > 1 else []
-    more = given(runs=case.runs, **run_settings(case), **_scene_keys(case.scene))
+    more = non_empty(runs=case.runs, **run_settings(case), **_scene_keys(case.scene))
     if kept := ["the type, focus and weight of its checks", *more] if typed else list(more):
         out.lose(case, _KEPT + ", ".join(kept))
     return {
@@ -120,7 +120,7 @@ def _eval(out: Conversion, case: TaskCase, home: Path, folders: set[str]) -> dic
         "expected_output": case.expected,
         "files": list(listed),
         "expectations": [check.text for check in case.checks],
-        **given(assertions=typed),
+        **non_empty(assertions=typed),
         **more,
     }
 
@@ -130,10 +130,10 @@ def _scene_keys(scene: Scene, system: str = "") -> dict[str, object]:
     history = [*([{"role": "system", "content": system}] if system else []), *map(_message, scene.history)]
     changes = scene.git.changes if scene.git else {}
     inline = [{"path": name, "content": _plain_text(content)} for name, content in changes.items()]
-    commands = {name: [given(**asdict(one)) for one in answers] for name, answers in scene.commands.items()}
-    return given(
+    commands = {name: [non_empty(**asdict(one)) for one in answers] for name, answers in scene.commands.items()}
+    return non_empty(
         history=history,
-        git=scene.git and (given(branch=scene.git.branch, changes=inline) or True),
+        git=scene.git and (non_empty(branch=scene.git.branch, changes=inline) or True),
         setup=list(scene.setup),
         user_replies=list(scene.user_replies),
         user=scene.user,

@@ -1,6 +1,7 @@
 """The words that authors use in keys, labels and file names. Keys and labels are compared as `plain` gives them."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _VERBS = ("trigger", "fire", "activate", "invoke")
@@ -77,6 +78,11 @@ def flag(value: object) -> bool | None:
 
 def is_none(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() in ("none", "(none)")
+
+
+def first_text(values: Iterable[object]) -> str | None:
+    """Return the first value that is text and not blank, stripped."""
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
 
 
 def name_words(name: str) -> list[str]:

@@ -8,7 +8,8 @@ import pytest
 from documents import deck, pdf, picture, repacked, with_text, word_file, workbook
 from skillgauge.checks.by_code import run_check
 from skillgauge.checks.documents import reading
-from skillgauge.checks.kinds import Focus, MinLength, Prose, Regex
+from skillgauge.checks.kinds import Focus, Prose
+from skillgauge.checks.on_text import MinLength, Regex
 from skillgauge.checks.output import Output
 from skillgauge.grading.grader import grade
 from skillgauge.grading.material import deliverables, hidden_difference

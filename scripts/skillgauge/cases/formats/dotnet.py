@@ -17,8 +17,8 @@ from skillgauge.cases.formats.foreign import (
     matching,
 )
 from skillgauge.cases.formats.keys import Keys
-from skillgauge.cases.graders import BadValue, inside
 from skillgauge.catalog.skill import entries
+from skillgauge.checks.values import BadValue, inside
 from skillgauge.text.phrases import AGENT
 
 _TYPES = re.compile(r"(?:output|file)_(?:not_)?(?:contains|matches)|file_not_exists|exit_success|run_command.*")

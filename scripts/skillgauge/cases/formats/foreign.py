@@ -12,11 +12,11 @@ from pathlib import Path
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data, placed
 from skillgauge.cases.formats.keys import Keys
-from skillgauge.cases.graders import BadValue, inside, positive
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile, RawCase, RawTask, in_cases
 from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.checks.values import BadValue, inside, positive
 from skillgauge.text.js_regex import escaped
 from skillgauge.text.phrases import clipped
 

@@ -19,7 +19,7 @@ from skillgauge.cases.formats.foreign import (
     matching,
 )
 from skillgauge.cases.formats.keys import Keys
-from skillgauge.cases.graders import BadValue
+from skillgauge.checks.values import BadValue
 from skillgauge.text.js_regex import escaped
 
 FILE = "file://"
