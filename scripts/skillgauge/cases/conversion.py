@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, count
 from pathlib import Path
 
 import yaml
 
 from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.mocks import TOOLS_FILE
+from skillgauge.cases.words import free_name
 from skillgauge.checks.values import non_empty
 from skillgauge.records.cases import NotCarried
 from skillgauge.records.scene import Files, Mock
@@ -72,7 +72,7 @@ def _server_files(tools: Mapping[str, Mock]) -> Iterator[tuple[str, Path | bytes
 
 
 def unique(name: str, taken: set[str]) -> str:
-    name = next(one for one in chain([name], (f"{name}-{number}" for number in count(2))) if one not in taken)
+    name = free_name(name, taken)
     taken.add(name)
     return name
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from skillgauge.cases import words
 from skillgauge.checks.values import BadValue
 from skillgauge.settings.files import MAX_FILE_BYTES
 from skillgauge.text.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
@@ -20,7 +21,7 @@ _TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 
 # One match for each key, scalar and opening bracket of valid JSON, and for each line end.
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{\n]|[^\s\[\]{},:"]+')
-_JSON_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YAML_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 # People write a comment with a space after its #, or two before it. These look like "issue #12" or "in #general".
@@ -36,6 +37,24 @@ class Node(NamedTuple):
     value: Any
     line: int
     lost: str = ""
+
+    @property
+    def mapping(self) -> "Fields":
+        """An object's children by their keys as written. Empty for any other value."""
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def fields(self) -> "Fields":
+        """An object's children by their keys as `words.plain` gives them."""
+        return {words.plain(key): child for key, child in self.mapping.items()}
+
+    @property
+    def as_list(self) -> list["Node"]:
+        """A list's items. Any other value counts as a list of one."""
+        return self.value if isinstance(self.value, list) else [self]
+
+
+Fields = dict[str, Node]
 
 
 class Malformed(Exception):
@@ -61,8 +80,8 @@ def parse_json(text: str) -> Node:
     decoder = json.JSONDecoder(object_pairs_hook=tuple)
     values, position = [], 0
     try:
-        while (position := _after_space(text, position)) < len(text):
-            value, position = decoder.raw_decode(text, position)
+        while start := _NOT_SPACE.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
             values.append(value)
     except json.JSONDecodeError as error:
         hint = _json_hint(text[: error.pos].rstrip(), text[error.pos :])
@@ -104,17 +123,21 @@ def bare(node: Node) -> Any:
     return [bare(item) for item in node.value] if isinstance(node.value, list) else node.value
 
 
+def items_of(node: Node | None) -> list[Node]:
+    """Return a value as a list, which is empty if the value is missing or empty."""
+    return node.as_list if node and node.value else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
 def _json_hint(before: str, after: str) -> str:
     if before.endswith(",") and after.startswith(("]", "}")):
         return "; remove the comma before the closing bracket"
     if after.startswith("```"):
         return "; remove the Markdown fence"
     return "; JSON has no comments" if after.startswith(("//", "/*", "#")) else ""
-
-
-def _after_space(text: str, position: int) -> int:
-    space = _JSON_SPACE.match(text, position)
-    return space.end() if space else position
 
 
 def _token_lines(text: str) -> Iterator[int]:
@@ -153,7 +176,9 @@ def _from_yaml(value: object, mark: yaml.Node | None, lines: list[str], line: in
     _check_depth(depth, line)
     if isinstance(value, list):
         items = dict(enumerate(mark.value)) if isinstance(mark, yaml.SequenceNode) else {}
-        return Node([_from_yaml(item, items.get(n), lines, line, depth + 1) for n, item in enumerate(value)], line)
+        return Node(
+            [_from_yaml(item, items.get(index), lines, line, depth + 1) for index, item in enumerate(value)], line
+        )
     if not isinstance(value, dict):
         rest = _after_plain(mark, lines) if isinstance(value, str) else ""
         return Node(value, line, rest if _UNLIKELY_COMMENT.match(rest) else "")

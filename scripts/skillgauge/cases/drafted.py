@@ -7,7 +7,7 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.cases.document import Malformed, parse_json
 from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.parsed import ParsedFile, RawTask
-from skillgauge.cases.task_rows import row_task
+from skillgauge.cases.tasks import row_task
 from skillgauge.catalog.skill import Skill
 from skillgauge.records.scene import NO_SCENE
 
@@ -16,9 +16,9 @@ _CONFIGURATION = {".claude", ".claude-plugin", ".mcp.json"}
 
 def read_draft(text: str, skill: Skill) -> TaskCase:
     """Read a draft of either kind as a task. Raise `Malformed` unless it can run as it is."""
-    fields = {words.plain(key): node for key, node in parse_json(text).value.items()}
+    fields = parse_json(text).fields
     prompt = next(str(fields[key].value).strip() for key in words.PROMPT_KEYS if key in fields)
-    sources, parsed = InputSources(folders=[skill.folder], evals=skill.folder, skill=skill, answers=()), ParsedFile()
+    sources, parsed = InputSources.below(skill.folder, skill), ParsedFile()
     case = row_task(RawTask(prompt=prompt, line=1, fields=fields), skill.file, sources, NO_SCENE, parsed)
     configuring = (name for name in case.scene.files if _CONFIGURATION.intersection(name.lower().split("/")))
     causes = [

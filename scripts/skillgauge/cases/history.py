@@ -52,27 +52,25 @@ def split_off_prompt(turns: Sequence[Turn], line: int) -> tuple[tuple[Turn, ...]
 
 def _in_transcript(file: Path, text: str) -> Iterator[_Message]:
     try:
-        tree = parse_json(text)
-        for item in tree.value if isinstance(tree.value, list) else [tree]:
-            line = item.value if isinstance(item.value, dict) else {}
+        for item in parse_json(text).as_list:
+            line = item.mapping
             if "role" in line or not line:
                 yield _message(item)
-            elif isinstance(line.get("message", Node(None, 1)).value, dict) and is_main_message(bare(item)):
+            elif "message" in line and isinstance(line["message"].value, dict) and is_main_message(bare(item)):
                 yield _message(line["message"], line.get("type"))
     except Malformed as error:
         raise Malformed(str(error), error.line, file) from error
 
 
 def _message(node: Node, kind: Node | None = None) -> _Message:
-    fields = node.value if isinstance(node.value, dict) else {}
+    fields = node.mapping
     named = fields.get("role", kind)
     if named is None or "content" not in fields:
         raise Malformed(f"a turn needs a role and its content; {_SHAPE}", node.line)
     role, content = str(named.value).strip().lower(), fields["content"]
     if role not in _ROLES:
-        raise Malformed(
-            f'unknown role "{role[:40]}"{did_you_mean(role, _ROLES) or "; use user or assistant"}', named.line
-        )
+        hint = did_you_mean(role, _ROLES) or "; use user or assistant"
+        raise Malformed(f'unknown role "{role[:40]}"{hint}', named.line)
     if type(content.value) in (str, int, float) and str(content.value).strip():
         return role, ({"type": "text", "text": str(content.value)},)
     if not isinstance(content.value, list) or not content.value:

@@ -31,13 +31,17 @@ class InputSources:
 
     folders: Sequence[Path]
     evals: Path
-    skill: Skill | None
-    answers: Collection[str]
+    skill: Skill | None = None
+    answers: Collection[str] = ()
+
+    @staticmethod
+    def below(folder: Path, skill: Skill | None = None) -> "InputSources":
+        return InputSources(folders=[folder], evals=folder, skill=skill)
 
     def files(self, path: str) -> dict[str, Path]:
         """Return the file at a path under the key "", or those in the folder there by their path within it."""
         found: dict[str, Path] = {}
-        for name, file in self._below(self._locate(path), ""):
+        for name, file in self._walk(self._locate(path), ""):
             real = os.path.realpath(file)
             if real in self.answers or (self.skill and real == os.path.realpath(self.skill.file)):
                 what = "a case file" if real in self.answers else "the skill itself"
@@ -67,7 +71,7 @@ class InputSources:
                 return found
         raise MissingInput(f"its input {relative} is not in {' or '.join(map(shown, self.folders))}")
 
-    def _below(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
+    def _walk(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
         self._confine(path)
         if name.count("/") > MAX_DEPTH:
             raise MissingInput(f"its input nests deeper than the limit of {MAX_DEPTH} folders")
@@ -77,7 +81,7 @@ class InputSources:
             raise MissingInput(f"its input {shown(path)} is not a regular file")
         else:
             for child in sorted(entry.name for entry in entries(path) if entry.name not in (".git", ".DS_Store")):
-                yield from self._below(path / child, f"{name}/{child}".removeprefix("/"))
+                yield from self._walk(path / child, f"{name}/{child}".removeprefix("/"))
 
     def _confine(self, path: Path) -> None:
         real = Path(os.path.realpath(path))
@@ -89,16 +93,24 @@ class InputSources:
             )
 
 
-def input_folders(location: FileLocation, parsed: ParsedFile, skill: Skill | None) -> list[Path]:
+def input_sources(
+    location: FileLocation, parsed: ParsedFile, skill: Skill | None, case_files: Collection[str] = ()
+) -> InputSources:
+    """Return where the inputs of a case about a skill come from. Neither its file nor `case_files` may be one."""
+    file = location.file
+    only = file.parent if parsed.folder else parsed.input_folder
+    folders = [only] if only else _usual_folders(location, skill or location.home)
+    answers = {*case_files, os.path.realpath(file)}
+    return InputSources(folders=folders, evals=only or file.parent, skill=skill, answers=answers)
+
+
+def _usual_folders(location: FileLocation, skill: Skill | None) -> list[Path]:
     """Return the skill's folder, the file's, and the one that holds them both when the file is in its evals/."""
-    if parsed.input_folder:
-        return [parsed.input_folder]
-    above = [folder.parent for folder in location.file.parents if folder.name == "evals" and not location.home][:1]
-    shared = [
-        folder for folder in above if (not skill or skill.folder.is_relative_to(folder)) and not is_shared(folder)
-    ]
     own = [skill.folder] if skill and not isinstance(skill, Component) else []
-    return list(dict.fromkeys([*own, location.file.parent, *shared]))
+    above = next((folder.parent for folder in location.file.parents if folder.name == "evals"), None)
+    if above and not location.home and not is_shared(above) and (not skill or skill.folder.is_relative_to(above)):
+        return list(dict.fromkeys([*own, location.file.parent, above]))
+    return list(dict.fromkeys([*own, location.file.parent]))
 
 
 def landing_places(paths: Sequence[str], prompt: str, case_folder: str) -> dict[str, str]:

@@ -31,22 +31,36 @@ _TASK_FILES = ("evals.json", CASE_FILE, PROMPT_FILE)
 
 @dataclass(kw_only=True)
 class _Remarks:
-    """What the readers had to say. `unread` has each file that is not understood, with a place and the cause."""
+    """Collects the faults and warnings of the files that concern the `chosen` skills, or of all files if `are_given`.
 
+    `unread` has each file that is not understood, with a place and the cause.
+    """
+
+    chosen: dict[str, Skill]
+    are_given: bool
+    cases: int = 0
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unread: dict[Path, tuple[str, str]] = field(default_factory=dict)
     left_out: list[Path] = field(default_factory=list)
     git_ignored: list[str] = field(default_factory=list)
 
-    def add(self, location: FileLocation, parsed: ParsedFile) -> None:
-        self.faults += _located(location, parsed.faults)
-        self.warnings += _located(location, parsed.warnings)
-        self.left_out += [location.file] * parsed.left_out
-        if one := parsed.unread:
-            self.unread[location.file] = f"{shown(one.file or location.file)}:{one.line}", one.text
+    def add(self, location: FileLocation, parsed: ParsedFile, cases: int) -> None:
+        """Take in a file that gave this many cases about the chosen skills."""
+        self.cases += cases
+        if self.cases > MAX_CASES:
+            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
+        if cases and location.is_git_ignored:
+            self.git_ignored.append(shown(location.file))
+        has_remarks = parsed.faults or parsed.warnings or parsed.unread
+        if has_remarks and (self.are_given or cases or _is_about(location, self.chosen)):
+            self.faults += _located(location, parsed.faults)
+            self.warnings += _located(location, parsed.warnings)
+            self.left_out += [location.file] * parsed.left_out
+            if why := parsed.unread:
+                self.unread[location.file] = _place(location, why), why.text
 
-    def on(self, suite: Suite, most: int) -> Suite:
+    def added_to(self, suite: Suite, *, to_list: bool) -> Suite:
         """Raise the faults, or else add the rest to a suite. Every unread file is named, however many there are."""
         if self.faults:
             raise BadInput("\n".join(_capped(self.faults, "faults", MAX_MESSAGES)))
@@ -60,7 +74,7 @@ class _Remarks:
             warnings=(
                 *unread,
                 *([note] if self.git_ignored else []),
-                *_capped([*unusable, *self.warnings], "warnings", most),
+                *_capped([*unusable, *self.warnings], "warnings", MAX_LISTED if to_list else MAX_MESSAGES),
                 *suite.warnings,
             ),
             omitted=(*omitted("case file", UNREADABLE, self.unread), *omitted("case", UNREADABLE, self.left_out)),
@@ -75,24 +89,20 @@ def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
     """
     chosen = {skill.identity: skill for skill in (*target.skills, *target.components)}
     cases: list[TriggerCase] = []
-    remarks, named = _Remarks(), set[Path]()
-    for location, certainty, parsed in _read(target, files):
+    remarks, read = _Remarks(chosen=chosen, are_given=bool(files)), _read(target, files)
+    for location, certainty, parsed in read:
         found = resolve(location, certainty, parsed)
         own = list(_of_chosen(found, chosen))
         if certainty is Certainty.GIVEN and not own and not location.named_by and (found or parsed.tasks):
             parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
         remarks.warnings += _beyond_reach(location, own) if not files else []
-        if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
-            remarks.add(location, parsed)
-            named.update([location.file] if certainty >= Certainty.CERTAIN else [])
-        remarks.git_ignored += [shown(location.file)] if own and location.is_git_ignored else []
+        remarks.add(location, parsed, len(own))
         cases += own
-        if len(cases) > MAX_CASES:
-            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     written, cases = cases, _merged(cases)
     kept = {(case.file, case.line, case.prompt) for case in cases}
     remarks.faults += _contradictions(cases)
     if not cases and not to_list:
+        named = {location.file for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
         remarks.faults += (": ".join(why) for file, why in remarks.unread.items() if file in named)
     suite = Suite(
         triggers=tuple(cases),
@@ -100,7 +110,7 @@ def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
         files=tuple(dict.fromkeys(case.file for case in written)),
         warnings=tuple(_few_negatives(cases)),
     )
-    return remarks.on(suite, MAX_LISTED if to_list else MAX_MESSAGES)
+    return remarks.added_to(suite, to_list=to_list)
 
 
 def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
@@ -109,28 +119,23 @@ def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
     read = _read(target, files, tasks=True)
     case_files = {os.path.realpath(location.file) for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
     cases: list[TaskCase] = []
-    remarks, used = _Remarks(), list[Path]()
+    remarks, used = _Remarks(chosen=chosen, are_given=bool(files)), list[Path]()
     for location, certainty, whole in read:
         parsed = _for_tasks(location, certainty, whole)
         own = read_tasks(location, certainty, parsed, chosen, case_files) if parsed.tasks else []
-        if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
-            remarks.add(location, parsed)
-        remarks.git_ignored += [shown(location.file)] if own and location.is_git_ignored else []
+        remarks.add(location, parsed, len(own))
         cases += own
         used += [location.file, *parsed.answers] if own else []
-        if len(cases) > MAX_CASES:
-            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     suite = Suite(tasks=tuple(distinct(cases, remarks.warnings)), files=tuple(dict.fromkeys(used)))
-    return remarks.on(suite, MAX_LISTED if to_list else MAX_MESSAGES)
+    return remarks.added_to(suite, to_list=to_list)
 
 
 def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Return the cases of both kinds."""
     tasks, triggers = load_tasks(target, files, to_list=True), load_suite(target, files, to_list=True)
-    warnings = (one for one in (*triggers.warnings, *tasks.warnings) if not one.endswith(_ONLY_TASKS))
-    unread = (
-        path for one in (*triggers.omitted, *tasks.omitted) if one["what"] == "case file" for path in one["paths"]
-    )
+    warnings = (warning for warning in (*triggers.warnings, *tasks.warnings) if not warning.endswith(_ONLY_TASKS))
+    left_out = (*triggers.omitted, *tasks.omitted)
+    unread = (path for entry in left_out if entry["what"] == "case file" for path in entry["paths"])
     return replace(
         triggers,
         tasks=tasks.tasks,
@@ -171,9 +176,7 @@ def _for_tasks(location: FileLocation, certainty: Certainty, parsed: ParsedFile)
     return ParsedFile(unread=parsed.faults[0] if is_broken else parsed.unread)
 
 
-def _given(
-    paths: Sequence[Path], index: SkillIndex, *, tasks: bool = False
-) -> Iterator[tuple[FileLocation, Certainty]]:
+def _given(paths: Sequence[Path], index: SkillIndex, *, tasks: bool) -> Iterator[tuple[FileLocation, Certainty]]:
     for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
         if not path.is_dir():
             whole = path.with_name(CASE_FILE) if path.name == PROMPT_FILE else path
@@ -197,10 +200,8 @@ def _of_chosen(cases: list[TriggerCase], chosen: dict[str, Skill]) -> Iterator[T
 
 def _is_about(location: FileLocation, chosen: dict[str, Skill]) -> bool:
     """Tell whether a file's faults are the target's. Those in a sibling's own set must not stop another skill."""
-    covered = location.covered
-    return any(
-        skill.identity in chosen for skill in location.named_after or (*covered.skills.values(), *covered.components)
-    )
+    about = location.named_after or (*location.covered.skills.values(), *location.covered.components)
+    return any(skill.identity in chosen for skill in about)
 
 
 def _beyond_reach(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
@@ -249,7 +250,11 @@ def _at(case: TriggerCase) -> str:
 
 
 def _located(location: FileLocation, messages: list[Message]) -> list[str]:
-    return [f"{shown(one.file or location.file)}:{one.line}: {one.text}" for one in sorted(messages)]
+    return [f"{_place(location, message)}: {message.text}" for message in sorted(messages)]
+
+
+def _place(location: FileLocation, message: Message) -> str:
+    return f"{shown(message.file or location.file)}:{message.line}"
 
 
 def _capped(messages: list[str], noun: str, most: int) -> list[str]:

@@ -11,8 +11,7 @@ _PROMPT_LISTS = ("prompts", "queries", "utterances", "phrases", "positive", "neg
 
 def first_lookalike(tree: Node, is_skill: Callable[[str], bool]) -> int | None:
     """Return the line of the first thing in a tree that looks like a case."""
-    top = tree.value if isinstance(tree.value, dict) else {}
-    is_result = not words.RESULT_KEYS.isdisjoint(map(words.plain, top))
+    is_result = not words.RESULT_KEYS.isdisjoint(tree.fields)
     return None if is_result else next(_lookalikes(tree, "cases", is_skill), None)
 
 
@@ -23,15 +22,14 @@ def _lookalikes(node: Node, name: str, is_skill: Callable[[str], bool]) -> Itera
                 yield from _lookalikes(child, key, is_skill)
     elif isinstance(node.value, list):
         key = words.plain(name)
+        is_prompt_list = key.endswith(_PROMPT_LISTS) or key.startswith("should")
         for item in node.value:
             if isinstance(item.value, dict):
-                fields = {words.plain(key): child.value for key, child in item.value.items()}
+                fields = {key: child.value for key, child in item.fields.items()}
                 if words.RESULT_KEYS.isdisjoint(fields):
                     is_row = _has_prompt(fields) or (key in _CASE_LISTS and _pairs_with_skill(fields, is_skill))
                     yield from [item.line] if is_row else _lookalikes(item, name, is_skill)
-            elif _is_sentence(item.value) and (
-                key.endswith(_PROMPT_LISTS) or key.startswith("should") or is_skill(name)
-            ):
+            elif _is_sentence(item.value) and (is_prompt_list or is_skill(name)):
                 yield item.line
 
 

@@ -33,7 +33,7 @@ def mocked_scenes(location: FileLocation) -> Callable[[Skill | None], Scene]:
     def scene(skill: Skill | None) -> Scene:
         groups = location.covered.groups
         group = location.index.target.group_of.get(skill) if skill else None
-        group = group or next((one for one in groups if skill in one.components), None)
+        group = group or next((group for group in groups if skill in group.components), None)
         errors: list[Malformed] = []
         mocks = _read_mocks(location.file, skill, group or (groups[0] if len(groups) == 1 else None), errors.append)
         if errors:
@@ -51,10 +51,9 @@ def _read_mocks(
     """Return the mocks for a case file by server and tool, less those that `complain` is told of."""
     by_server: dict[str, dict[str, Path]] = {}
     for folder in _mock_folders(file, skill, group):
-        sources = InputSources(folders=[folder.parent], evals=folder.parent, skill=None, answers=())
         for name in sorted(entry.name for entry in entries(folder) if entry.is_dir() and entry.name[0] != "."):
             try:
-                by_server.setdefault(name, {}).update(sources.files(f"mocks/{name}"))
+                by_server.setdefault(name, {}).update(InputSources.below(folder.parent).files(f"mocks/{name}"))
             except (BadValue, MissingInput) as error:
                 complain(Malformed(str(error), 1, folder / name))
     plugin = group.plugin if group and by_server else None
@@ -70,18 +69,17 @@ def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[
     shared = [group.home / "evals", declared_evals(group.plugin)] if group else []
     project = [group.home.parent / "evals"] if group and group.home.name == ".claude" else []
     folders = [*project, *filter(None, shared), *([skill.folder / "evals"] if skill else []), *beside]
-    return [
-        folder / "mocks" for folder in reversed(dict.fromkeys(reversed(folders))) if os.path.isdir(folder / "mocks")
-    ]
+    nearest_first = dict.fromkeys(folder / "mocks" for folder in reversed(folders))
+    return list(filter(os.path.isdir, reversed(nearest_first)))
 
 
 def _tools(files: Mapping[str, Path], complain: Callable[[Malformed], None]) -> Iterator[tuple[str, Mock]]:
     pages = [name for name in files if "/" not in name and name.endswith(".md") and name.lower() != "readme.md"]
     fixtures = {name: file for name, file in files.items() if name not in (*pages, TOOLS_FILE)}
     described: Mapping[str, Mapping[str, object]] = {}
-    for name in sorted(
-        (*pages, *files.keys() & {TOOLS_FILE}), key=lambda name: (name != TOOLS_FILE, name != _SERVER_FILE)
-    ):
+    # The descriptions are needed first, and a tool's own page overrides that of the server.
+    ordered = [*files.keys() & {TOOLS_FILE}, *sorted(pages, key=lambda name: name != _SERVER_FILE)]
+    for name in ordered:
         try:
             if name == TOOLS_FILE:
                 described = _described(files[name])
@@ -108,15 +106,10 @@ def _described(file: Path) -> dict[str, Mapping[str, object]]:
 
 def _served_by(front: Frontmatter) -> list[str]:
     tools = front.fields.get("tools")
-    if (
-        not tools
-        or not isinstance(tools, list)
-        or not all(isinstance(one, str) and _TOOL.fullmatch(one) for one in tools)
-    ):
-        raise Malformed(
-            f'{_SERVER_FILE} needs "tools", a list of the names that it answers', front.line_of("tools") or 1
-        )
-    return tools
+    names = tools if isinstance(tools, list) else []
+    if not names or not all(isinstance(name, str) and _TOOL.fullmatch(name) for name in names):
+        raise Malformed(f'{_SERVER_FILE} needs "tools", a list of the names that it answers', front.line_of("tools"))
+    return names
 
 
 def _mock(front: Frontmatter, file: Path, fixtures: Mapping[str, Path]) -> Mock:
@@ -127,22 +120,19 @@ def _mock(front: Frontmatter, file: Path, fixtures: Mapping[str, Path]) -> Mock:
         "expect": not isinstance(expect, dict) and "must map each input's path to a type, a /pattern/ or values",
         "error": not isinstance(fields.get("error", False), bool) and "must be true or false",
         "abort_when": "abort_when" in fields and kind != "agent" and "needs type: agent",
-        **{
-            key: hint and f"is unknown{hint}"
-            for key in fields
-            if key not in _KEYS
-            for hint in [did_you_mean(str(key), _KEYS)]
-        },
+    }
+    faults |= {
+        key: f"is unknown{hint}" for key in fields if key not in _KEYS and (hint := did_you_mean(str(key), _KEYS))
     }
     if key := next((key for key, fault in faults.items() if fault), None):
-        raise Malformed(f'"{key}" {faults[key]}', front.line_of(key) or 1)
+        raise Malformed(f'"{key}" {faults[key]}', front.line_of(key))
     assert isinstance(expect, dict)
-    for pattern in filter(None, (re.fullmatch(r"/(.+)/([a-z]*)", str(one), re.DOTALL) for one in expect.values())):
+    for pattern in filter(None, (re.fullmatch(r"/(.+)/([a-z]*)", str(rule), re.DOTALL) for rule in expect.values())):
         try:
             for_regress(pattern[1], pattern[2])
         except BadPattern as error:
             raise Malformed(
-                f"the pattern {pattern[0][:80]} cannot be used: {error}", front.line_of("expect") or 1
+                f"the pattern {pattern[0][:80]} cannot be used: {error}", front.line_of("expect")
             ) from error
     for found in re.finditer(r"\{\{\s*file:(.+?)\}\}", front.body):
         with at(front.body_line + front.body.count("\n", 0, found.start())):

@@ -1,13 +1,17 @@
 """What any reader makes of a file: its cases as they are written, and what is wrong with it."""
 
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Node
+from skillgauge.cases.document import Fields
+from skillgauge.settings.digest import digest
 
-Fields = dict[str, Node]
+# A skill's name, and whether it must fire. With no name, the skill is the one that the file is about.
+Label = tuple[str | None, bool]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +25,15 @@ class RawCase:
     alternatives: tuple[str, ...] = ()
     fields: Fields = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        for key in ("name", "evalname", "slug", "id"):
+            value = self.fields[key].value if key in self.fields else None
+            if type(value) in (str, int, float) and (name := " ".join(str(value).split())):
+                number = re.fullmatch(r"(\d+)(?:\.0)?", name)
+                return f"eval-{number[1]}" if number else name
+        return f"eval-{digest(self.prompt)[:6]}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class RawTask(RawCase):
@@ -32,6 +45,25 @@ class RawTask(RawCase):
     @property
     def says_what_to_expect(self) -> bool:
         return not self.fields.keys().isdisjoint((*words.TASK_KEYS, *words.CHECK_KEYS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grader:
+    """`body` is the text under the frontmatter of a grader's own file."""
+
+    fields: Mapping[str, object]
+    file: Path
+    line: int
+    body: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseFolder:
+    """`settings` are those of both files on one level, and `context` is the key of that name in case.yaml."""
+
+    settings: Mapping[str, object]
+    context: Fields
+    graders: tuple[Grader, ...]
 
 
 class Message(NamedTuple):
@@ -57,11 +89,11 @@ class ParsedFile:
     warnings: list[Message] = field(default_factory=list)
     has_outcomes: bool = False
     has_rates: bool = False
-    is_folder: bool = False
     is_table: bool = False
     is_lenient: bool = False
     left_out: int = 0
     unread: Message | None = None
+    folder: CaseFolder | None = None
     input_folder: Path | None = None
     includes: list[Path] = field(default_factory=list)
     answers: list[Path] = field(default_factory=list)
@@ -69,6 +101,16 @@ class ParsedFile:
     @staticmethod
     def unread_for(cause: str, line: int = 1, file: Path | None = None) -> "ParsedFile":
         return ParsedFile(unread=Message(line, cause, str(file or "")))
+
+    def add_triggers(
+        self, prompt: str, line: int, labels: Iterable[Label], alternatives: Sequence[str], fields: Fields
+    ) -> None:
+        """Add a trigger case for each label. Only one that must fire has alternatives."""
+        for skill, must in labels:
+            others = tuple(alternatives) if must else ()
+            self.rows.append(
+                RawCase(prompt=prompt, line=line, should_trigger=must, skill=skill, alternatives=others, fields=fields)
+            )
 
     def fault(self, line: int, cause: str, file: Path | None = None) -> None:
         if self.is_lenient:

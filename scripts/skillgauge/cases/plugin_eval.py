@@ -3,11 +3,10 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
-from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask
+from skillgauge.cases.parsed import CaseFolder, Grader, ParsedFile, RawTask
 from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
@@ -30,45 +29,25 @@ _EITHER = re.compile(r"(?:^|\((?:\?:)?)([\w:-]++(?:\|[\w:-]++)++)(?:\)|$)")
 _REGEX_SYNTAX = re.compile(r"\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\\[A-Za-z]|\(\?:|\W*skill\\?\"(?=\W*(?:s\W*)?:)")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Grader:
-    """`body` is the text under the frontmatter of a grader's own file."""
-
-    fields: Mapping[str, object]
-    file: Path
-    line: int
-    body: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class CaseFolder:
-    """`settings` are those of both files on one level, and `context` is the key of that name in case.yaml."""
-
-    settings: Mapping[str, object]
-    context: Fields
-    graders: tuple[Grader, ...]
-
-
-def read_folder(found: Path) -> CaseFolder:
-    """Read the case round a case.yaml or prompt.md that may itself be read."""
+def _read_folder(found: Path) -> CaseFolder:
+    """Read the folder that holds a case.yaml or prompt.md. The caller has checked that `found` is no link out."""
     folder = found.parent
     file = folder / CASE_FILE
     for other in sorted({file, folder / PROMPT_FILE, folder / "graders", *folder.glob("graders/*.md")} - {found}):
         refuse_link_out(other, folder)
     tree = parse_yaml(read_text(file)) if os.path.lexists(file) else Node({}, 1)
-    refuse_cut_text({key: _child(tree, key) for key in _TEXT_KEYS})
-    settings = _plain(tree) | _plain(_child(tree, "execution"))
-    listed, context = _child(tree, "graders").value, _child(tree, "context").value
-    graders = [
-        Grader(fields=_plain(one), file=file, line=one.line) for one in (listed if isinstance(listed, list) else [])
-    ]
+    _refuse_cut_text(tree)
+    execution, listed, context = (tree.mapping.get(key, Node([], 1)) for key in ("execution", "graders", "context"))
+    settings = _values(tree) | _values(execution)
+    items = listed.value if isinstance(listed.value, list) else []
+    graders = [Grader(fields=_values(item), file=file, line=item.line) for item in items]
     if os.path.lexists(folder / PROMPT_FILE):
         front = frontmatter_of(folder / PROMPT_FILE)
         settings |= {**front.fields, "prompt": front.body.strip() or settings.get("prompt")}
     for own in sorted(folder.glob("graders/*.md")):
         if (front := frontmatter_of(own)).fields:
             graders.append(Grader(fields={"name": own.stem, **front.fields}, file=own, line=1, body=front.body.strip()))
-    return CaseFolder(settings=settings, context=context if isinstance(context, dict) else {}, graders=tuple(graders))
+    return CaseFolder(settings=settings, context=context.mapping, graders=tuple(graders))
 
 
 def read_case(file: Path) -> ParsedFile | None:
@@ -76,8 +55,8 @@ def read_case(file: Path) -> ParsedFile | None:
 
     A case is a task unless it only checks Skill calls.
     """
-    case, parsed = read_folder(file), ParsedFile(is_folder=True)
-    settings, graders = case.settings, case.graders
+    case = _read_folder(file)
+    parsed, settings, graders = ParsedFile(folder=case), case.settings, case.graders
     prompt = settings.get("prompt")
     if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
         return None
@@ -116,10 +95,7 @@ def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
         return
     names = [AGENT + name for name in names] if pattern.startswith(AGENT_CALL) else names
     skills: list[str | None] = [*(names[:1] if must else names)] or [None if must else "none"]
-    others = tuple(names[1:] if must else ())
-    parsed.rows += (
-        RawCase(prompt=prompt, line=grader.line, should_trigger=must, skill=one, alternatives=others) for one in skills
-    )
+    parsed.add_triggers(prompt, grader.line, [(skill, must) for skill in skills], names[1:], {})
 
 
 def names_in(pattern: str) -> list[str]:
@@ -143,17 +119,15 @@ def frontmatter_of(file: Path) -> Frontmatter:
         raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)
     if front.state == "valid" and " #" in front.source:
         try:
-            tree = parse_yaml(front.source)
-            refuse_cut_text({key: _child(tree, key) for key in _TEXT_KEYS})
+            _refuse_cut_text(parse_yaml(front.source))
         except Malformed as error:
             raise Malformed(str(error), error.line + 1, file) from error
     return front
 
 
-def _child(node: Node, key: str) -> Node:
-    children: dict[str, Node] = node.value if isinstance(node.value, dict) else {}
-    return children.get(key, Node(None, 1))
+def _refuse_cut_text(tree: Node) -> None:
+    refuse_cut_text({key: tree.mapping[key] for key in _TEXT_KEYS if key in tree.mapping})
 
 
-def _plain(node: Node) -> dict[str, object]:
-    return bare(node) if isinstance(node.value, dict) else {}
+def _values(node: Node) -> dict[str, object]:
+    return {key: bare(child) for key, child in node.mapping.items()}

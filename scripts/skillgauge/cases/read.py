@@ -11,7 +11,7 @@ from skillgauge.cases.formats import read_foreign
 from skillgauge.cases.inputs import MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.lookalikes import first_lookalike
-from skillgauge.cases.parsed import ParsedFile
+from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
 from skillgauge.cases.rows import NO_PROMPT, RowReader
 from skillgauge.cases.table import parse_table, promptfoo_table
@@ -31,16 +31,13 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
     """Return what a file holds. Results and unrelated data give nothing, unless the user named the file."""
     file = location.file
     if location.link and os.path.isdir(file):
-        parsed = ParsedFile()
-        parsed.warn(1, f"the folder {LinkLeadsOut(file, location.link).reason}")
-        return parsed
+        return ParsedFile(warnings=[Message(1, f"the folder {LinkLeadsOut(file, location.link).reason}")])
     try:
         if location.link:
             raise LinkLeadsOut(file, location.link)
         if file.name in (CASE_FILE, PROMPT_FILE) and (folder := read_case(file)):
-            return (
-                folder if folder.rows or certainty is not Certainty.POSSIBLE or _is_expected(location) else ParsedFile()
-            )
+            is_case = folder.rows or certainty is not Certainty.POSSIBLE or _is_expected(location)
+            return folder if is_case else ParsedFile()
         return _read_rows(location, certainty)
     except Unreadable as error:
         cause = f"the file {error.reason}" if str(error).startswith(shown(file)) else str(error)
@@ -54,13 +51,10 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
 def _broken(location: FileLocation, certainty: Certainty, error: Malformed) -> ParsedFile:
     """A broken file that is surely ours is a fault. Any other that shows signs of cases is named."""
     file = location.file
-    is_foreign = (
-        not location.link and not _is_ours(file, certainty) and bool(location.named_by or has_foreign_mark(file))
-    )
+    may_be_foreign = not location.link and not _is_ours(file, certainty)
+    is_foreign = may_be_foreign and bool(location.named_by or has_foreign_mark(file))
     if certainty >= Certainty.LIKELY and not is_foreign:
-        parsed = ParsedFile()
-        parsed.fault(error.line, str(error), error.file)
-        return parsed
+        return ParsedFile(faults=[Message(error.line, str(error), str(error.file or ""))])
     if is_foreign or (_is_expected(location) and has_prompts(file)):
         return ParsedFile.unread_for(str(error), error.line, error.file)
     return ParsedFile()
@@ -73,17 +67,15 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
         raise Malformed("the file is binary or UTF-16; save it as UTF-8 text")
     if max(map(text.count, _ONCE_IN_A_CASE)) > MAX_CASES:
         raise Malformed(TOO_MANY)
-    is_table = file.suffix.lower() in TABLES or not (
-        file.suffix.lower() in DATA or re.match(r'\s*(?:\[\s*)?\{\s*"', text)
-    )
+    suffix, looks_like_json = file.suffix.lower(), re.match(r'\s*(?:\[\s*)?\{\s*"', text)
+    is_table = suffix in TABLES or not (suffix in DATA or looks_like_json)
     tree = promptfoo_table(text, is_named=bool(location.named_by)) if is_table else parse_data(file, text)
     if tree and (foreign := read_foreign(location, tree, is_given=certainty is Certainty.GIVEN)):
         return foreign
     names, parsed = location.covered, ParsedFile(is_table=is_table, is_lenient=certainty is Certainty.HINTED)
     if is_table or not tree:
-        tree = parse_table(
-            text, names.has_target, parsed, is_case_file=is_case_file, is_expected=_is_expected(location)
-        )
+        is_expected = _is_expected(location)
+        tree = parse_table(text, names.has_target, parsed, is_case_file=is_case_file, is_expected=is_expected)
     about_triggers = certainty is Certainty.GIVEN or (is_case_file and words.plain(file.stem) != "evals")
     RowReader(parsed=parsed, is_skill=names.has, is_target=names.has_target, is_case_file=about_triggers).read(tree)
 
@@ -93,17 +85,15 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
         return ParsedFile()
     if parsed.rows or parsed.unread or (parsed.faults and is_case_file and _is_ours(file, certainty)):
         return parsed
-    return (
-        _of_named_file(location, certainty, parsed, tree)
-        if is_case_file
-        else _of_other_file(location, certainty, parsed, tree)
-    )
+    if is_case_file:
+        return _of_named_file(location, certainty, parsed, tree)
+    return _of_other_file(location, certainty, parsed, tree)
 
 
 def _of_named_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
     """Judge a file that is named as cases are, and that gave no trigger case."""
     file = location.file
-    if parsed.faults and (parsed.tasks or parsed.is_table or any(one.text != NO_PROMPT for one in parsed.faults)):
+    if parsed.faults and (parsed.tasks or parsed.is_table or any(fault.text != NO_PROMPT for fault in parsed.faults)):
         return parsed
     if parsed.faults:
         error = Malformed(parsed.faults[0].text, parsed.faults[0].line)
@@ -125,15 +115,12 @@ def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
     """Judge a file that only its content or its place speaks for, and that gave no trigger case."""
     names = location.covered
     is_sure = certainty is Certainty.LIKELY or location.named_by is not None
-    if not (
-        is_sure
-        or _is_expected(location)
-        or (location.place and any(names.has(one.skill or "") for one in parsed.tasks))
-    ):
+    names_a_skill = location.place and any(names.has(task.skill or "") for task in parsed.tasks)
+    if not (is_sure or _is_expected(location) or names_a_skill):
         return ParsedFile()
-    tasks = [one for one in parsed.tasks if one.says_what_to_expect]
-    if is_sure or location.place == "evals" or any(one.fields.keys() & words.SURE_PROMPT_KEYS for one in tasks):
-        if any(one.prompt for one in tasks) and not parsed.faults:
+    tasks = [task for task in parsed.tasks if task.says_what_to_expect]
+    if is_sure or location.place == "evals" or any(task.fields.keys() & words.SURE_PROMPT_KEYS for task in tasks):
+        if any(task.prompt for task in tasks) and not parsed.faults:
             return parsed
         if first := next(iter(parsed.faults or (parsed.warnings if parsed.left_out else ())), None):
             return ParsedFile.unread_for(first.text.removeprefix("left out: "), first.line)
@@ -151,12 +138,12 @@ def _is_expected(location: FileLocation) -> bool:
     name = location.file.stem.lower()
     if location.place != "tests":
         return location.place == "evals"
-    return bool(
-        _ABOUT_CASES.search(name) if location.home else location.named_after or re.search("trigger|skill", name)
-    )
+    if location.home:
+        return bool(_ABOUT_CASES.search(name))
+    return bool(location.named_after or re.search("trigger|skill", name))
 
 
 def _is_empty(tree: Node) -> bool:
     """Tell whether a file has a place for cases and none in it yet."""
     lists = [node.value for node in tree.value.values()] if isinstance(tree.value, dict) else [tree.value]
-    return tree.value is None or ([] in lists and not any(one and isinstance(one, list | dict) for one in lists))
+    return tree.value is None or ([] in lists and not any(value and isinstance(value, list | dict) for value in lists))

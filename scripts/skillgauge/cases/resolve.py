@@ -1,6 +1,5 @@
 """From the rows of one file to cases about particular skills."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,17 +8,14 @@ from typing import TypeVar
 from skillgauge.cases import words
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.document import Malformed
-from skillgauge.cases.find import TABLES, Certainty
-from skillgauge.cases.inputs import InputSources, input_folders
+from skillgauge.cases.find import Certainty
+from skillgauge.cases.inputs import input_sources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
 from skillgauge.cases.parsed import ParsedFile, RawCase
-from skillgauge.cases.plugin_eval import read_folder
-from skillgauge.cases.scenes import ROW_KEYS, SceneReader
-from skillgauge.cases.task_rows import name_of
+from skillgauge.cases.scenes import ROW_KEYS, read_scene
 from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.skill import Skill
-from skillgauge.records.scene import Scene
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.text.phrases import counted, shown
 
@@ -45,7 +41,10 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
     for row, skill in with_skills(location, certainty, parsed, parsed.rows):
         try:
             refuse_cut_text({key: node for key, node in row.fields.items() if key in _READ_KEYS})
-            prompt, scene = _in_scene(location, parsed, row, skill, mocked(skill))
+            prompt, scene = row.prompt, mocked(skill)
+            if parsed.folder or (row.fields.keys() & ROW_KEYS and not parsed.is_table):
+                reader = read_scene(row, location.file, input_sources(location, parsed, skill), scene, parsed)
+                prompt, scene = reader.prompt, reader.scene
         except Malformed as error:
             parsed.fault(error.line, str(error), error.file)
             continue
@@ -63,26 +62,6 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
     return cases
 
 
-def _in_scene(
-    location: FileLocation, parsed: ParsedFile, row: RawCase, skill: Skill | None, mocked: Scene
-) -> tuple[str, Scene]:
-    if parsed.is_table or not (parsed.is_folder or row.fields.keys() & ROW_KEYS):
-        return row.prompt, mocked
-
-    file = location.file
-    folders = [file.parent] if parsed.is_folder else input_folders(location, parsed, skill or location.home)
-    sources = InputSources(
-        folders=folders, evals=parsed.input_folder or file.parent, skill=skill, answers={os.path.realpath(file)}
-    )
-    reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources)
-    if parsed.is_folder:
-        reader.read_folder(read_folder(file))
-    else:
-        reader.read_row(row, words.slug(name_of(row)))
-    reader.warn_of_settings(parsed, row.line)
-    return reader.prompt, reader.scene
-
-
 def _alternatives(location: FileLocation, parsed: ParsedFile, row: RawCase, skill: Skill) -> Iterator[str]:
     """A name that fits nothing here may be that of a built-in or an installed skill."""
     for name in dict.fromkeys(row.alternatives):
@@ -98,15 +77,12 @@ def with_skills(
 ) -> Iterator[tuple[AnyRawCase, Skill | None]]:
     """Yield each row whose skill is clear, with that skill. `parsed` is told of the others."""
     resolver = _Resolver(location, certainty, rows)
-    is_strict = certainty is Certainty.GIVEN or (
-        location.file.stem.lower() == "cases" and location.file.suffix.lower() in TABLES
-    )
+    is_strict = certainty is Certainty.GIVEN or location.file.name.lower() in ("cases.tsv", "cases.csv")
+    is_doubtful = certainty is Certainty.POSSIBLE or parsed.is_lenient
     left_out: dict[str, list[RawCase]] = {}
     for row in rows:
         match resolver.skill_of(row):
-            case _Unresolved(cause=cause, absent=absent) if not is_strict and (
-                absent or certainty is Certainty.POSSIBLE or parsed.is_lenient
-            ):
+            case _Unresolved(cause=cause, absent=absent) if not is_strict and (absent or is_doubtful):
                 left_out.setdefault(cause, []).append(row)
             case _Unresolved(cause=cause):
                 if row.skill or cause not in left_out:
@@ -134,7 +110,7 @@ class _Resolver:
         if row.skill is None or self._is_plugin(row.skill):
             return self._default_skill
         if row.skill not in self._named:
-            self._named[row.skill] = self._one(row.skill, self.location.find(row.skill))
+            self._named[row.skill] = self._only_fit(row.skill, self.location.find(row.skill))
         return self._named[row.skill]
 
     def _is_plugin(self, name: str) -> bool:
@@ -145,9 +121,9 @@ class _Resolver:
         """The skill of the rows that name none themselves. Negatives with no such skill are `none` cases."""
         location, given = self.location, self.certainty is Certainty.GIVEN
         if location.named_after:
-            return self._one(location.own_name or location.file.stem, location.named_after)
+            return self._only_fit(location.own_name or location.file.stem, location.named_after)
         if location.own_name and not given and location.filed_by_skill:
-            return self._one(location.own_name, [])
+            return self._only_fit(location.own_name, [])
         if len(only := [*location.covered.skills.values()] or location.covered.components) == 1:
             return only[0]
         if location.own_name and len(named := location.covered.find_component(location.own_name)) == 1:
@@ -161,7 +137,7 @@ class _Resolver:
         hint = self._suggestion(location.own_name) if location.own_name else ""
         return _Unresolved(cause=cause + hint, absent=bool(location.own_name) or location.file.suffix == ".md")
 
-    def _one(self, name: str, fits: list[Skill]) -> Skill | _Unresolved:
+    def _only_fit(self, name: str, fits: list[Skill]) -> Skill | _Unresolved:
         if len(fits) == 1:
             return fits[0]
         if not fits:
@@ -176,6 +152,5 @@ class _Resolver:
         if self._suggestions > MAX_SUGGESTIONS:
             return ""
         covered = self.location.covered
-        return did_you_mean(
-            name[:80].lower().removeprefix("/"), [*covered.by_name, *(one.name for one in covered.components), "none"]
-        )
+        known = [*covered.by_name, *(component.name for component in covered.components), "none"]
+        return did_you_mean(name[:80].lower().removeprefix("/"), known)

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node
-from skillgauge.cases.parsed import Fields, ParsedFile, RawCase, RawTask, in_cases
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Fields, Malformed, Node, items_of
+from skillgauge.cases.parsed import Label, ParsedFile, RawTask, in_cases
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
@@ -48,8 +48,9 @@ class RowReader:
         self._visit(tree, _Inherited())
         lines: dict[str, set[int]] = {}
         for row in (*self.parsed.rows, *self.parsed.tasks):
-            for key in _ignored_keys(row.fields):
-                lines.setdefault(key, set()).add(row.line)
+            for key, node in row.fields.items():
+                if key in words.IGNORED_KEYS and _is_set(node):
+                    lines.setdefault(key, set()).add(row.line)
         for key, found in lines.items():
             name = _written_key(tree, key) or key
             self.parsed.warn(min(found), in_cases(f'the key "{name}" is ignored', len(found)))
@@ -58,32 +59,26 @@ class RowReader:
         if isinstance(node.value, list):
             self._visit_list(node.value, inherited)
         elif isinstance(node.value, dict):
-            fields = _fields(node)
+            fields = node.fields
             if _prompt(fields) or (inherited.among_labelled and not _holds_lists(fields)):
                 self._visit_row(node, fields, inherited)
             else:
                 self._visit_group(node, fields, inherited)
 
     def _visit_list(self, items: list[Node], inherited: _Inherited) -> None:
-        rows = [_fields(item) for item in items if isinstance(item.value, dict)]
+        rows = [item.fields for item in items if isinstance(item.value, dict)]
         routes = any(map(self._is_route, rows))
         labelled = inherited.should_trigger is not None or routes or any(map(self._is_labelled, rows))
         inherited = replace(inherited, among_labelled=labelled, among_routes=routes)
         among_tasks = not labelled and any(map(_prompt, rows))
         for item in items:
-            if among_tasks and isinstance(item.value, dict) and _describes_a_result(_fields(item)):
-                self._visit_task(item, inherited)
+            if among_tasks and _describes_a_result(fields := item.fields) and not _prompt(fields):
+                # A task that lacks its prompt must be reported, and not taken for a group of rows.
+                self.parsed.tasks.append(RawTask(prompt="", line=item.line, skill=inherited.skill, fields=fields))
             elif isinstance(item.value, dict | list):
                 self._visit(item, inherited)
             elif labelled:
                 self._visit_row(item, {"prompt": item}, inherited)
-
-    def _visit_task(self, node: Node, inherited: _Inherited) -> None:
-        """Keep a task that lacks its prompt, which must not pass for a group of rows."""
-        if _prompt(fields := _fields(node)):
-            self._visit_row(node, fields, inherited)
-        else:
-            self.parsed.tasks.append(RawTask(prompt="", line=node.line, skill=inherited.skill, fields=fields))
 
     def _visit_group(self, node: Node, fields: Fields, inherited: _Inherited) -> None:
         """Go into an object that is not a row, passing on the skill and the label that it or its keys name."""
@@ -121,24 +116,15 @@ class RowReader:
         try:
             labels, alternatives = _with_alternatives(list(self._labels(fields, inherited)), fields)
         except Malformed as error:
-            return parsed.fault(error.line, str(error))
+            parsed.fault(error.line, str(error))
+            return
         fields = _within(inherited.scene, fields)
         if not prompt:
             parsed.fault(node.line, NO_PROMPT)
         elif _is_switched_off(fields):
             parsed.leave_out(node.line, "left out: the case is marked as skipped or disabled")
         elif labels:
-            parsed.rows += (
-                RawCase(
-                    prompt=prompt,
-                    line=node.line,
-                    should_trigger=must,
-                    skill=skill,
-                    alternatives=alternatives if must else (),
-                    fields=fields,
-                )
-                for skill, must in labels
-            )
+            parsed.add_triggers(prompt, node.line, labels, alternatives, fields)
             if (wanted := [skill for skill, must in labels if must]) and _describes_a_result(fields):
                 parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=wanted[0], fields=fields))
         elif inherited.among_labelled and words.TASK_KEYS.isdisjoint(fields):
@@ -150,9 +136,8 @@ class RowReader:
                 parsed.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
         if len(parsed.rows) > MAX_CASES:
             raise Malformed(TOO_MANY, node.line)
-        return None
 
-    def _labels(self, fields: Fields, inherited: _Inherited) -> Iterator[tuple[str | None, bool]]:
+    def _labels(self, fields: Fields, inherited: _Inherited) -> Iterator[Label]:
         """Yield each (skill, must it fire) that a row states."""
         own_skill = _text(fields, words.SKILL_KEYS) or inherited.skill
         expected = next((fields[key] for key in words.EXPECTED_SKILL_KEYS if key in fields), None)
@@ -172,7 +157,8 @@ class RowReader:
         names: list[str | None] = [*_names(expected)] if expected else []
         if must:
             if any(map(words.is_none, names or [own_skill])):
-                raise Malformed('the case must trigger, yet its skill is "none"', (expected or _first(fields)).line)
+                line = (expected or next(iter(fields.values()))).line
+                raise Malformed('the case must trigger, yet its skill is "none"', line)
             yield from ((name, True) for name in names or [own_skill])
         elif must is not None:
             # Beside the row's own skill, the expected skill of a negative is the one that should fire in its place.
@@ -205,7 +191,7 @@ class RowReader:
         """Where other rows expect a skill by name, so does this one: of an absent skill, or with null of none."""
         for node in (fields[key] for key in ("expect", "expected") if key in fields):
             is_null = node.value is None and inherited.should_trigger is None
-            names = _values(node)
+            names = [item.value for item in node.as_list]
             is_known = any(isinstance(name, str) and (words.is_none(name) or self._is_named(name)) for name in names)
             is_route = (
                 is_null or all(map(_is_one_name, names)) if inherited.among_routes else self.is_case_file and is_null
@@ -215,8 +201,8 @@ class RowReader:
         return None
 
     def _is_route(self, fields: Fields) -> bool:
-        values = (one for key in ("expect", "expected") if key in fields for one in _values(fields[key]))
-        return any(_is_one_name(one) and self._is_named(str(one)) for one in values) and bool(_prompt(fields))
+        values = (item.value for key in ("expect", "expected") for item in items_of(fields.get(key)))
+        return any(_is_one_name(value) and self._is_named(value) for value in values) and bool(_prompt(fields))
 
     def _is_named(self, label: str) -> bool:
         return self.is_target(label.partition("|")[0].strip())
@@ -228,44 +214,26 @@ class RowReader:
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
 
 
-def _ignored_keys(fields: Fields) -> Iterator[str]:
-    yield from (
-        key
-        for key in fields
-        if key in words.IGNORED_KEYS and fields[key].value and words.flag(fields[key].value) is not False
-    )
+def _is_set(node: Node) -> bool:
+    """Tell whether a key holds anything but an empty value or a word for false."""
+    return bool(node.value) and words.flag(node.value) is not False
 
 
 def _is_switched_off(fields: Fields) -> bool:
     """`skip` and `disabled` may hold a reason in place of true."""
-    marks = (fields[key].value for key in ("skip", "disabled") if key in fields)
-    is_marked = any(mark and words.flag(mark) is not False for mark in marks)
+    is_marked = any(_is_set(fields[key]) for key in ("skip", "disabled") if key in fields)
     return is_marked or ("enabled" in fields and words.flag(fields["enabled"].value) is False)
 
 
 def _written_key(node: Node, plain: str) -> str | None:
     """Return a key as the file spells it."""
-    children = (
-        node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else ()
-    )
-    own = (key for key in (node.value if isinstance(node.value, dict) else ()) if words.plain(key) == plain)
+    children = node.value if isinstance(node.value, list) else node.mapping.values()
+    own = (key for key in node.mapping if words.plain(key) == plain)
     return next(own, None) or next(filter(None, (_written_key(child, plain) for child in children)), None)
-
-
-def _values(node: Node) -> list[object]:
-    return [item.value for item in node.value] if isinstance(node.value, list) else [node.value]
 
 
 def _is_one_name(value: object) -> bool:
     return isinstance(value, str) and len(value.split()) == 1
-
-
-def _fields(node: Node) -> Fields:
-    return {words.plain(key): child for key, child in node.value.items()}
-
-
-def _first(fields: Fields) -> Node:
-    return next(iter(fields.values()))
 
 
 def _is_flag_word(value: object) -> bool:
@@ -274,8 +242,7 @@ def _is_flag_word(value: object) -> bool:
 
 def _text(fields: Fields, keys: tuple[str, ...]) -> str | None:
     """Return the first text under any of the keys that is not blank."""
-    values = (fields[key].value for key in keys if key in fields)
-    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
+    return words.first_text(fields[key].value for key in keys if key in fields)
 
 
 def _prompt(fields: Fields) -> str | None:
@@ -283,7 +250,7 @@ def _prompt(fields: Fields) -> str | None:
     if (prompt := _text(fields, words.PROMPT_KEYS)) or fields.keys().isdisjoint(words.HISTORY_KEYS):
         return prompt
     is_row = any(key in fields for key in (*_LABEL_KEYS, *words.VAGUE_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS))
-    is_row = is_row or any(isinstance(one.value, dict) and "role" in one.value for one in items_of(fields, "messages"))
+    is_row = is_row or any("role" in turn.mapping for turn in items_of(fields.get("messages")))
     has_history = any(fields[key].value for key in words.HISTORY_KEYS if key in fields)
     is_group = any(
         (isinstance(node.value, list) and key in _ROW_LISTS) or _holds_rows(node) for key, node in fields.items()
@@ -295,7 +262,7 @@ def _holds_rows(node: Node) -> bool:
     """Tell whether there is a label or a check below a key, which then is no key of a scene whatever its name."""
     if isinstance(node.value, list):
         return any(map(_holds_rows, node.value))
-    fields = _fields(node) if isinstance(node.value, dict) else {}
+    fields = node.fields
     is_row = _text(fields, words.PROMPT_KEYS) and "role" not in fields and "path" not in fields
     has_label = not fields.keys().isdisjoint((*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, *words.VAGUE_LISTS))
     inner = (child for key, child in fields.items() if key not in ("content", "stdout"))
@@ -314,30 +281,23 @@ def _within(outer: Fields, own: Fields) -> Fields:
     fields = {key: node for key, node in outer.items() if not (has_history and key in words.HISTORY_KEYS)} | own
     for key in outer.keys() & own.keys():
         if key in words.FILE_KEYS:
-            fields[key] = Node([*items_of(outer, key), *items_of(own, key)], own[key].line)
+            fields[key] = Node([*items_of(outer.get(key)), *items_of(own.get(key))], own[key].line)
         elif key == "commands" and isinstance(outer[key].value, dict) and isinstance(own[key].value, dict):
             fields[key] = Node(outer[key].value | own[key].value, own[key].line)
     return fields
 
 
-def items_of(fields: Fields, key: str) -> list[Node]:
-    node = fields.get(key, Node(None, 1))
-    return node.value if isinstance(node.value, list) else [node] if node.value else []
-
-
 def _first_of_any(fields: Fields) -> Node | None:
     """`any_of` is a label by itself, unless the row names its own skill."""
-    names = [] if _text(fields, words.SKILL_KEYS) else items_of(fields, "anyof")
+    names = [] if _text(fields, words.SKILL_KEYS) else items_of(fields.get("anyof"))
     return names[0] if names and isinstance(names[0].value, str) else None
 
 
-def _with_alternatives(
-    labels: list[tuple[str | None, bool]], fields: Fields
-) -> tuple[list[tuple[str | None, bool]], tuple[str, ...]]:
+def _with_alternatives(labels: list[Label], fields: Fields) -> tuple[list[Label], tuple[str, ...]]:
     """In `a|b` the first is the case's own skill. Where they must not fire, that goes for each."""
-    written = [node.value for key in words.ALTERNATIVE_KEYS if key in fields for node in items_of(fields, key)]
+    written = [node.value for key in words.ALTERNATIVE_KEYS for node in items_of(fields.get(key))]
     others = [name for value in written if isinstance(value, str) for name in _either(value)]
-    own: list[tuple[str | None, bool]] = []
+    own: list[Label] = []
     for label, must in labels:
         names: list[str | None] = [*_either(label)] if label and "|" in label else [label]
         names.sort(key=words.is_none)
@@ -379,7 +339,7 @@ def _turned(key: str, said: bool | None) -> bool | None:
 
 
 def _names(node: Node) -> list[str]:
-    items = node.value if isinstance(node.value, list) else [] if node.value is None else [node]
+    items = [] if node.value is None else node.as_list
     if not all(isinstance(item.value, str) for item in items):
         raise Malformed("cannot read the label; write true, false or the name of a skill", node.line)
     return [item.value.strip() for item in items if item.value.strip()]

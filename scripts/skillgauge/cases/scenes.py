@@ -1,6 +1,5 @@
 """The keys of a scene, on a row of a case file or in a folder of `claude plugin eval`."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,12 +9,12 @@ from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript, read_copy_script
-from skillgauge.cases.document import Malformed, Node, at, bare, placed
+from skillgauge.cases.document import Malformed, Node, as_text, at, bare, items_of, placed
 from skillgauge.cases.history import read_history, split_off_prompt
 from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
-from skillgauge.cases.parsed import Fields, ParsedFile, RawCase
-from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, CaseFolder, eval_folder
-from skillgauge.cases.rows import IN_HISTORY, items_of
+from skillgauge.cases.parsed import CaseFolder, ParsedFile, RawCase, RawTask
+from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, eval_folder
+from skillgauge.cases.rows import IN_HISTORY
 from skillgauge.checks.values import BadValue, ForbiddenPath, inside, whole, without_nul
 from skillgauge.records.scene import CommandAnswer, Repository, Scaffold, Scene, is_settings
 from skillgauge.settings.errors import did_you_mean
@@ -47,12 +46,11 @@ class SceneReader:
     prompt: str
     file: Path
     sources: InputSources
-    is_task: bool = False
-    _settings: list[str] = field(default_factory=list)
+    is_task: bool
+    left_out_settings: list[str] = field(default_factory=list)
 
-    def read_row(self, row: RawCase, case_folder: str) -> None:
-        """`case_folder` names a folder in which the case's own inputs may be kept."""
-        fields = row.fields
+    def read_row(self, row: RawCase) -> None:
+        fields, case_folder = row.fields, words.slug(row.name)  # a case may keep its inputs in a folder of its name
         for key in (key for key in words.HISTORY_KEYS if key in fields and fields[key].value):
             with self._key(key, fields[key]):
                 self._history(fields[key])
@@ -60,7 +58,7 @@ class SceneReader:
             turns, self.prompt = split_off_prompt(self.scene.history, row.line)
             self._set(history=turns)
         file_keys = ("workspace", "files", "input_files")
-        if entries := [(key, node) for key in file_keys for node in items_of(fields, words.plain(key))]:
+        if entries := [(key, node) for key in file_keys for node in items_of(fields.get(words.plain(key)))]:
             with self._key(*entries[0]):
                 self._set(files=self._files(entries, case_folder))
         readers: dict[str, Callable[[Node], None]] = {
@@ -89,7 +87,7 @@ class SceneReader:
         if node := context.get("scaffold_script"):
             with self._key("scaffold_script", node):
                 self._scaffold(str(node.value))
-        for node in items_of(context, "add_dirs"):
+        for node in items_of(context.get("add_dirs")):
             with self._key("add_dirs", node):
                 if not isinstance(node.value, str):
                     raise BadValue("it must be a list of folders")
@@ -100,17 +98,13 @@ class SceneReader:
         with self._key("env", placed(variables, 1)):
             if not isinstance(variables, dict) or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in variables):
                 raise BadValue("it must map names that start with EVAL_ to their values")
-            self._set(environment={key: without_nul(_as_text(value)) for key, value in variables.items()})
+            self._set(environment={key: without_nul(as_text(value)) for key, value in variables.items()})
         plugins = placed(folder.settings.get("plugins"), 1)
         with self._key("plugins", plugins):
-            self._refuse_other_plugins([str(node.value) for node in items_of({"": plugins}, "")])
+            self._refuse_other_plugins([str(node.value) for node in items_of(plugins)])
         if instructions := folder.settings.get("append_system_prompt"):
             with self._key("append_system_prompt", placed(instructions, 1)):
                 self._add_instructions(instructions)
-
-    def warn_of_settings(self, parsed: ParsedFile, line: int) -> None:
-        for name in self._settings:
-            parsed.warn(line, f"{name} is left out of the workspace, since a case's settings never apply")
 
     def reject(self, key: str, node: Node, error: Malformed) -> None:
         """Note that the value of a key cannot be used, which leaves the case unmeasured."""
@@ -165,12 +159,9 @@ class SceneReader:
                     case {"path": str(path), "content": str(content)} | {"name": str(path), "content": str(content)}:
                         written[inside(path)] = content.encode()
                     case {"src": str(path), "dest": str(place)} if path.strip():
-                        found = self.sources.files(path).items()
-                        into = PurePosixPath(inside(place))
-                        is_folder = place.endswith("/") or not into.name
-                        inputs |= {
-                            str(into / (name or (Path(path).name if is_folder else ""))): file for name, file in found
-                        }
+                        found, into = self.sources.files(path), PurePosixPath(inside(place))
+                        own_name = Path(path).name if place.endswith("/") or not into.name else ""
+                        inputs |= {str(into / (name or own_name)): file for name, file in found.items()}
                     case str(path) if key == "workspace":
                         inputs |= {name or Path(path).name: file for name, file in self.sources.files(path).items()}
                     case str(path) | {"path": str(path)} if path.strip():
@@ -190,19 +181,21 @@ class SceneReader:
             raise BadValue(f'the input "{min(clash)}" would be both a file and a folder')
         if in_git := [name for name in files if ".git" in name.lower().split("/")]:
             raise MissingInput(f"the input {in_git[0]} is refused: it would configure git. Use the key `git`")
-        self._settings += filter(is_settings, files)
+        self.left_out_settings += filter(is_settings, files)
         return {name: file for name, file in files.items() if not is_settings(name)}
 
     def _git(self, node: Node, case_folder: str) -> None:
-        fields = {} if node.value is True else _only(node, ("branch", "changes"), "it must be true, or have")
+        if node.value is not True:
+            _refuse_unknown_keys(node, ("branch", "changes"), "it must be true, or have")
+        fields = node.mapping
         branch = str(fields["branch"].value or "") if "branch" in fields else ""
         if branch and not _BRANCH.fullmatch(branch):
             raise Malformed(f'"{branch[:60]}" cannot name a branch', fields["branch"].line)
-        changes = self._files([("changes", entry) for entry in items_of(fields, "changes")], case_folder)
+        changes = self._files([("changes", entry) for entry in items_of(fields.get("changes"))], case_folder)
         self._set(git=Repository(branch=branch, changes=changes))
 
     def _setup(self, node: Node) -> None:
-        lines = [item.value for item in items_of({"": node}, "")]
+        lines = [item.value for item in items_of(node)]
         if not all(isinstance(line, str) for line in lines):
             raise BadValue("the case needs a set-up of its own harness; write it as shell commands")
         self._set(setup=tuple(map(without_nul, lines)))
@@ -224,10 +217,10 @@ class SceneReader:
         self._set(git=git, setup=tuple(map(without_nul, script.setup)))
 
     def _replies(self, node: Node) -> None:
-        items = items_of({"": node}, "")
+        items = items_of(node)
         if odd := [item for item in items if isinstance(item.value, list | dict | None) or not str(item.value).strip()]:
             raise Malformed("each reply must be text that is not empty", odd[0].line)
-        self._set(user_replies=tuple(_as_text(item.value) for item in items))
+        self._set(user_replies=tuple(as_text(item.value) for item in items))
 
     def _user(self, node: Node) -> None:
         if not isinstance(node.value, str):
@@ -240,33 +233,35 @@ class SceneReader:
     def _commands(self, node: Node) -> None:
         if not isinstance(node.value, dict) or not all(map(_PROGRAM.fullmatch, node.value)):
             raise BadValue("it must map a program's bare name to its answers: {gh: [{match: ..., stdout: ...}]}")
-        self._set(commands={name: tuple(map(_answer, items_of(node.value, name))) for name in node.value})
+        self._set(commands={name: tuple(map(_answer, items_of(answers))) for name, answers in node.value.items()})
+
+
+def read_scene(row: RawCase, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> SceneReader:
+    """Add a case's own keys to the scene `mocked`. Return the reader, which has the case's `scene` and `prompt`."""
+    reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources, is_task=isinstance(row, RawTask))
+    if parsed.folder:
+        reader.read_folder(parsed.folder)
+    else:
+        reader.read_row(row)
+    for name in reader.left_out_settings:
+        parsed.warn(row.line, f"{name} is left out of the workspace, since a case's settings never apply")
+    return reader
 
 
 def _answer(node: Node) -> CommandAnswer:
-    values = {
-        key: bare(one) for key, one in _only(node, ("match", "stdout", "stderr", "exit"), "an answer has").items()
-    }
+    _refuse_unknown_keys(node, ("match", "stdout", "stderr", "exit"), "an answer has")
+    values = bare(node)
     with at(node.line):
-        match, stdout, stderr = (without_nul(_as_text(values.get(key))) for key in ("match", "stdout", "stderr"))
+        match, stdout, stderr = (without_nul(as_text(values.get(key))) for key in ("match", "stdout", "stderr"))
         return CommandAnswer(match=match, stdout=stdout, stderr=stderr, exit=whole(values, "exit", 0, 255) or 0)
 
 
-def _only(node: Node, known: tuple[str, ...], lead: str) -> Fields:
-    """Return an object's keys, which must all be known."""
-    unknown = next((key for key in _keys(node) if key not in known), None)
+def _refuse_unknown_keys(node: Node, known: tuple[str, ...], lead: str) -> None:
+    """Raise `Malformed` unless the value is an object with only these keys. `lead` starts the message."""
+    unknown = next((key for key in node.mapping if key not in known), None)
     if not isinstance(node.value, dict) or unknown is not None:
         hint = did_you_mean(unknown, known) if unknown else ""
         raise Malformed(f'unknown key "{unknown}"{hint}' if hint else f"{lead} only {', '.join(known)}", node.line)
-    return node.value
-
-
-def _keys(node: Node) -> list[str]:
-    return list(node.value) if isinstance(node.value, dict) else []
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _files_for_scripts(evals: Path, own: Path) -> Iterator[Path]:

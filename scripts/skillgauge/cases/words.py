@@ -1,8 +1,9 @@
 """The words that authors use in keys, labels and file names. Keys and labels are compared as `plain` gives them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
+from itertools import chain, count
 
 _VERBS = ("trigger", "fire", "activate", "invoke")
 
@@ -92,6 +93,11 @@ def name_words(name: str) -> list[str]:
 def slug(name: str) -> str:
     """Return a name that is safe for a file."""
     return "-".join(name_words(name))[:50].strip("-") or "case"
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """Return the name, or if that is taken, the first of name-2, name-3 and so on that is not."""
+    return next(option for option in chain([name], (f"{name}-{number}" for number in count(2))) if option not in taken)
 
 
 def is_generic(name: str) -> bool:

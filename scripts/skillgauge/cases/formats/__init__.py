@@ -5,7 +5,6 @@ A reader has two functions of a `ForeignFile`: `fits` tells whether the file is 
 
 from importlib import import_module
 
-from skillgauge.cases import words
 from skillgauge.cases.document import Node
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
@@ -22,8 +21,7 @@ READERS = {
 
 def read_foreign(location: FileLocation, tree: Node, *, is_given: bool) -> ParsedFile | None:
     """Return the cases of a file in another tool's format, or None when it is in none."""
-    rows = tree.value if isinstance(tree.value, list) else [tree]
-    keys = {words.plain(key) for row in rows if isinstance(row.value, dict) for key in row.value}
+    keys = {key for row in tree.as_list for key in row.fields}
     for name in (name for name, marks in READERS.items() if marks & keys):
         from skillgauge.cases.formats.foreign import ForeignFile
 

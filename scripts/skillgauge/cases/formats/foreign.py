@@ -14,9 +14,9 @@ from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, pars
 from skillgauge.cases.formats.keys import Keys
 from skillgauge.cases.inputs import InputSources, MissingInput
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.parsed import ParsedFile, RawCase, RawTask, in_cases
+from skillgauge.cases.parsed import Label, ParsedFile, RawTask, in_cases
 from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.checks.values import BadValue, inside, positive
+from skillgauge.checks.values import BadValue, inside, non_empty, positive
 from skillgauge.text.js_regex import escaped
 from skillgauge.text.phrases import clipped
 
@@ -39,7 +39,7 @@ class ForeignCase:
     prompt: str = ""
     name: str = ""
     skill: str | None = None
-    labels: list[tuple[str | None, bool]] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
     alternatives: tuple[str, ...] = ()
     own: dict[str, object] = field(default_factory=dict)
     checks: list[OwnCheck] = field(default_factory=list)
@@ -116,15 +116,13 @@ class ForeignFile:
         """Return the text of a file that a case names, which must lie below `folder`."""
         if os.path.basename(path) == SKILL_FILE:
             raise NoEquivalent(f"it pastes in {path[:80]}, so that a run without the skill would have it too")
-        return _sources(self.folder).text(path)
+        return InputSources.below(self.folder).text(path)
 
     def text_or_file(self, value: str) -> str:
         """Return the text of the file that a value names, or else the value."""
         path = value.strip()
-        is_path = re.fullmatch(r"[^\s\0]+\.(?:md|txt|py|sh)", path) or (
-            "\n" not in path and os.path.isfile(self.folder / path)
-        )
-        if not is_path:
+        exists = "\n" not in path and os.path.isfile(self.folder / path)
+        if not exists and not re.fullmatch(r"[^\s\0]+\.(?:md|txt|py|sh)", path):
             return value
         text = self.text(path)
         self.parsed.answers.append(self.folder / inside(path))
@@ -151,7 +149,7 @@ class ForeignFile:
         above = (one for folder in self._folders_above for one in sorted(folder.glob(names)))
         for file in [self.location.named_by] if self.location.named_by else above:
             with suppress(Malformed, BadValue, MissingInput):
-                top = Keys(parse_data(file, _sources(file.parent).text(file.name)))
+                top = Keys(parse_data(file, InputSources.below(file.parent).text(file.name)))
                 if self.location.named_by or any(self.path in _fitting(file.parent, one) for one in patterns(top)):
                     self.parsed.input_folder = file.parent
                     self.parsed.answers.append(file)
@@ -166,21 +164,9 @@ class ForeignFile:
     def _add(self, case: ForeignCase, line: int) -> None:
         own = {key: value for key, value in {**case.own, "name": case.name}.items() if value not in (None, "", [])}
         fields = {words.plain(key): placed(value, line) for key, value in own.items()}
-        prompt, labels = (
-            case.prompt.strip(),
-            list(dict.fromkeys((name or case.skill, must) for name, must in case.labels)),
-        )
-        self.parsed.rows += (
-            RawCase(
-                prompt=prompt,
-                line=line,
-                should_trigger=must,
-                skill=name,
-                alternatives=case.alternatives if must else (),
-                fields=fields,
-            )
-            for name, must in labels
-        )
+        prompt = case.prompt.strip()
+        labels = list(dict.fromkeys((name or case.skill, must) for name, must in case.labels))
+        self.parsed.add_triggers(prompt, line, labels, case.alternatives, fields)
         wanted = [name for name, must in labels if must and not words.is_none(name)]
         has_checks = bool(case.checks or case.lost_checks)
         if not labels or (wanted and has_checks):
@@ -205,14 +191,8 @@ def matching(pattern: str, *, wanted: bool = True, any_case: bool = False, path:
         raise BadValue("it has nothing to look for")
     if re.search(r"[*?]", path):
         raise NoEquivalent("only one named file can be searched, and its path is a glob")
-    where = {"path": inside(path)} if path else {}
-    return {
-        "type": "regex",
-        "pattern": pattern,
-        "flags": "i" if any_case else "",
-        **where,
-        **({} if wanted else {"max": 0}),
-    }
+    keys = non_empty(flags="i" if any_case else "", path=path and inside(path), max=None if wanted else 0)
+    return {"type": "regex", "pattern": pattern, **keys}
 
 
 def containing(*texts: str, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
@@ -240,13 +220,9 @@ def _weight(source: Keys) -> float | None:
     return 0 if weight in (0, "0") else positive({"weight": weight}, "weight")
 
 
-def _sources(folder: Path) -> InputSources:
-    return InputSources(folders=[folder], evals=folder, skill=None, answers=())
-
-
 def _fitting(folder: Path, pattern: str) -> list[Path]:
     try:
         found = sorted(folder.glob(inside(pattern)))
     except (ValueError, IndexError, OSError) as error:
         raise BadValue(f"{pattern[:80]} is no usable glob") from error
-    return [_sources(folder).file(one.relative_to(folder).as_posix()) for one in found if one.is_file()]
+    return [InputSources.below(folder).file(one.relative_to(folder).as_posix()) for one in found if one.is_file()]

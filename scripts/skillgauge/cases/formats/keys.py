@@ -1,11 +1,10 @@
 """An object of another tool's file that remembers what was asked of it, so that no key is ignored unnoticed."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Malformed, Node, bare
+from skillgauge.cases.document import Malformed, Node, as_text, bare
 from skillgauge.cases.unquoted import refuse_cut_text
 
 # These describe a case, or choose how its own tool runs and reports it. They never change what it means.
@@ -20,11 +19,9 @@ class Keys:
 
     def __init__(self, node: Node, path: str = "") -> None:
         self.node, self.line, self._path = node, node.line, path
-        written: dict[str, Node] = node.value if isinstance(node.value, dict) else {}
-        self._fields = {words.plain(key): child for key, child in written.items() if child.value is not None}
-        self._unused = {
-            words.plain(key): key for key, child in written.items() if child.value not in (None, "", [], {})
-        }
+        written = node.mapping.items()
+        self._fields = {words.plain(key): child for key, child in written if child.value is not None}
+        self._unused = {words.plain(key): key for key, child in written if child.value not in (None, "", [], {})}
         self._children: dict[str, list[Keys]] = {}
 
     def has(self, *keys: str) -> bool:
@@ -34,15 +31,19 @@ class Keys:
         return bare(self._take(key))
 
     def text(self, key: str) -> str:
-        return _as_text(self._take(key), key)
+        return _scalar_text(self._take(key), key)
 
     @property
     def kind(self) -> str:
         """The `type` of a check, in lower case."""
         return str(self.value("type") or "").strip().lower()
 
+    def text_or(self, key: str) -> str:
+        """Return the value itself if it is a bare text, and else the text under a key."""
+        return self.node.value if isinstance(self.node.value, str) else self.text(key)
+
     def texts(self, key: str) -> list[str]:
-        return [text for item in _items(self._take(key)) if (text := _as_text(item, key))]
+        return [text for item in _items(self._take(key)) if (text := _scalar_text(item, key))]
 
     def flag(self, key: str) -> bool | None:
         node = self._take(key)
@@ -87,10 +88,10 @@ class Keys:
 
 
 def _items(node: Node) -> list[Node]:
-    return node.value if isinstance(node.value, list) else [] if node.value in (None, "") else [node]
+    return [] if node.value in (None, "") else node.as_list
 
 
-def _as_text(node: Node, key: str) -> str:
+def _scalar_text(node: Node, key: str) -> str:
     if isinstance(node.value, list | dict):
         raise Malformed(f'"{key}" must be text; put it in quotes if it holds ": " or starts with a bracket', node.line)
-    return "" if node.value is None else node.value if isinstance(node.value, str) else json.dumps(node.value)
+    return as_text(node.value)

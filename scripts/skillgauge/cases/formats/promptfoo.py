@@ -122,7 +122,7 @@ def _variants(
 
 def _templates(file: ForeignFile, config: Keys) -> Iterator[str]:
     for prompt in config.rows("prompts"):
-        text = prompt.node.value if isinstance(prompt.node.value, str) else prompt.text("raw") or prompt.text("id")
+        text = prompt.text_or("raw") or prompt.text("id")
         prompt.refuse_cut_text()
         prompt.close()
         if not text.startswith(FILE):

@@ -44,7 +44,7 @@ def read(file: ForeignFile) -> None:
 
 
 def _input(entry: Keys) -> dict[str, str]:
-    source = entry.node.value if isinstance(entry.node.value, str) else entry.text("src")
+    source = entry.text_or("src")
     place = entry.text("dest") or os.path.basename(source.rstrip("/"))
     if place.startswith("/") and not place.startswith("/workspace/"):
         raise NoEquivalent(f"it puts a file at {place[:80]}, outside the workspace")

@@ -36,7 +36,7 @@ def read(file: ForeignFile) -> None:
     for key, must in _LISTS.items():
         for row in top.rows(key):
             with file.case(row) as case:
-                case.prompt = row.node.value if isinstance(row.node.value, str) else row.text("prompt")
+                case.prompt = row.text_or("prompt")
                 case.skill, case.labels = top.text("skill") or None, [(None, must)]
                 if row.text("confidence").lower() not in ("", "high"):
                     case.notes.append('the key "confidence" is ignored, so the case counts in full')
@@ -83,7 +83,7 @@ def _task(file: ForeignFile, suite: Keys) -> None:
 
 
 def _input(entry: Keys, fixtures: str) -> dict[str, str]:
-    path = entry.node.value if isinstance(entry.node.value, str) else entry.text("path")
+    path = entry.text_or("path")
     return (
         {"path": path, "content": entry.text("content")}
         if entry.has("content")
