@@ -30,7 +30,7 @@ def cases():
 @pytest.fixture
 def warnings():
     """Return the warnings about a path's files, without the one on the share of negatives."""
-    return lambda path, *files: [one for one in load_suite(discover(path), files).warnings if "negative" not in one]
+    return lambda path, *files: [text for text in load_suite(discover(path), files).warnings if "negative" not in text]
 
 
 @pytest.fixture

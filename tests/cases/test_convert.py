@@ -198,7 +198,7 @@ def test_the_written_scaffold_builds_the_workspace_and_is_known_only_as_it_was_w
 
 def test_scenes_go_to_skill_creator_and_come_back(run, staged):
     before, (lost, after) = load_all(discover(staged)), converted(run, staged, "skill-creator", "there")
-    was, now = ([(one.scene.key, set(one.checks)) for one in suite.tasks] for suite in (before, after))
+    was, now = ([(task.scene.key, set(task.checks)) for task in suite.tasks] for suite in (before, after))
     assert now == was
     yes, none, _, _, maybe = before.triggers
     negatives = (replace(none, skill=skill) for skill in discover(staged).skills)

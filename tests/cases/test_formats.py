@@ -59,7 +59,7 @@ def passes(check, folder):
     return subprocess.run(["sh", "-c", check.run], cwd=folder, capture_output=True, check=False).returncode == 0
 
 
-@pytest.mark.parametrize(("place", "text", "expected"), SETS, ids=[one[0] for one in SETS])
+@pytest.mark.parametrize(("place", "text", "expected"), SETS, ids=[sample[0] for sample in SETS])
 def test_each_format_is_found_and_read_however_it_was_saved(plugin, cases, warnings, place, text, expected):
     file = write(plugin / place, text)
     assert cases(plugin) == cases(plugin / "skills/slides") == cases(plugin, file) == expected
@@ -81,9 +81,9 @@ def test_a_waza_task_gets_its_skill_graders_and_fixtures_from_the_suite(plugin, 
     file, notes = write(plugin / "qa/eval.yaml", suite), write(plugin / "qa/fixtures/in/a.md", "")
     inputs = {"prompt": YES, "files": [{"path": "in/a.md"}, {"path": "b.md", "content": "b"}], "context": {"a": 1}}
     expected = {"should_trigger": True, "output_not_contains": ["1.5"]}
-    one = write(plugin / "qa/tasks/a.yaml", {"id": "deck", "inputs": inputs, "expected": expected})
+    task = write(plugin / "qa/tasks/a.yaml", {"id": "deck", "inputs": inputs, "expected": expected})
     write(plugin / "qa/tasks/b.yaml", {"id": "off", "enabled": False, "inputs": {"prompt": NO}})
-    assert cases(plugin) == cases(plugin, file) == cases(plugin, one) == [FIRES]
+    assert cases(plugin) == cases(plugin, file) == cases(plugin, task) == [FIRES]
     task, said = only_task(plugin)
     assert (task.name, task.scene.files) == ("deck", {"in/a.md": notes, "b.md": b"b"})
     checks = [(check.pattern, check.flags, check.max, check.weight) for check in task.checks]
@@ -107,7 +107,7 @@ def test_a_waza_task_gets_its_skill_graders_and_fixtures_from_the_suite(plugin, 
 )
 def test_what_a_promptfoo_assertion_says_of_a_skill(plugin, cases, kind, value, expected):
     write(plugin / "evals/mine.yaml", [{"vars": {"ask": YES}, "assert": [{"type": kind, "value": value}]}])
-    assert cases(plugin) == [(YES, *one) for one in expected]
+    assert cases(plugin) == [(YES, *label) for label in expected]
 
 
 def test_promptfoo_tests_in_other_files_fill_the_template_and_share_the_default(plugin, cases, warnings):
@@ -120,7 +120,7 @@ def test_promptfoo_tests_in_other_files_fill_the_template_and_share_the_default(
     write(plugin / "evals/rows.csv", 'topic,__expected\n"ants, red",not-skill-used: pdf-forms\n')
     bees, ants = "Make a deck on bees", "Make a deck on ants, red"
     assert cases(plugin) == [(bees, "slides", True), (ants, "slides", True), (ants, "pdf-forms", False)]
-    assert ["make.py" in one or "leads outside" in one for one in warnings(plugin)] == [True, True]
+    assert ["make.py" in text or "leads outside" in text for text in warnings(plugin)] == [True, True]
     task, said = only_task(plugin)
     assert (task.checks[0].pattern, task.checks[0].flags, task.checks[1].text) == ("bees|b", "i", "Short")
     assert '"javascript" is left out' in said
@@ -291,7 +291,7 @@ def test_our_own_rows_stay_ours_under_another_tools_list_name(plugin, cases, war
     rows = [{"prompt": YES, "should_trigger": True}, {"prompt": NO, "should_trigger": False, "mustContain": ["a"]}]
     write(plugin / "evals/slides/eval.yaml", {"scenarios": rows})
     assert cases(plugin) == [FIRES, SILENT]
-    assert [one.partition(": ")[2] for one in warnings(plugin)] == ['the key "mustContain" is ignored']
+    assert [text.partition(": ")[2] for text in warnings(plugin)] == ['the key "mustContain" is ignored']
 
 
 def test_expected_output_is_graded_only_where_nothing_else_is(plugin):

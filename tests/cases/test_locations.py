@@ -186,7 +186,7 @@ def test_few_negatives_give_a_warning(plugin, negatives, warned):
     write(
         plugin / "evals/cases.tsv", "".join(f"Case {n}\t{'none' if n < negatives else 'slides'}\n" for n in range(10))
     )
-    assert any("2 of 10 cases are negative" in one for one in load_suite(discover(plugin)).warnings) == warned
+    assert any("2 of 10 cases are negative" in text for text in load_suite(discover(plugin)).warnings) == warned
 
 
 @pytest.mark.parametrize("pattern", ["evals/", "**/evals/*", "*.json"])

@@ -100,7 +100,7 @@ def grader(pattern, **more):
 )
 def test_a_plugin_eval_case_counts_when_it_only_checks_skill_calls(plugin, cases, warnings, graders, expected):
     write(plugin / "evals/routing/reports/case.yaml", {"execution": {"prompt": f"{YES}\n"}, "graders": graders})
-    assert cases(plugin) == [(YES, *one) for one in expected]
+    assert cases(plugin) == [(YES, *label) for label in expected]
     assert warnings(plugin) == []
 
 

@@ -12,10 +12,10 @@ from skillgauge.records.trigger import situation_of
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerCase:
-    """`skill` must fire or must not. With no skill this is a `none` case: no skill of the target may fire.
+    """A prompt on which `skill` must fire, or must not. With no skill it is a `none` case: no skill may fire.
 
-    `scope` holds the skills that a `none` case speaks of, which are those that its file covers. It is empty otherwise.
-    `alternatives` are the listed names of others that are as right as `skill`, or "none".
+    `scope` holds the skills that a `none` case forbids, which are those that its file covers. It is empty otherwise.
+    `alternatives` name other skills that would pass the case too, and may include "none".
     """
 
     prompt: str
@@ -34,16 +34,13 @@ class TriggerCase:
 
     @property
     def flags(self) -> list[str]:
-        """The flags without which it is skipped. No shell is offered, so stand-in commands need none."""
+        """The flags that the case needs to run. A trigger trial has no shell, so stand-in commands need no flag."""
         return [TRUST] if (self.scene.setup or self.scene.scaffold) and not self.scene.problem else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TaskCase:
-    """A task for `skill`, and the checks on its result, of which there may be none.
-
-    `expected` describes success.
-    """
+    """A task for `skill`, and the checks on its result, of which there may be none. `expected` describes success."""
 
     name: str
     prompt: str
@@ -60,7 +57,7 @@ class TaskCase:
 
     @property
     def graded_checks(self) -> tuple[Check, ...]:
-        """The checks of a benchmark. `expected` is one only if no other counts."""
+        """The checks that a benchmark grades. `expected` becomes one if no other check is scored."""
         if not self.expected or any(check.scored for check in self.checks):
             return self.checks
         return (*self.checks, Prose(text=AS_EXPECTED + self.expected))
@@ -71,7 +68,7 @@ class TaskCase:
 
     @property
     def flags(self) -> list[str]:
-        """The flags without which it is skipped."""
+        """The flags that the case needs to run."""
         if self.scene.problem:
             return []
         runs = self.scene.setup or self.scene.scaffold or self.check_commands

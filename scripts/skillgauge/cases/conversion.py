@@ -19,7 +19,7 @@ from skillgauge.text.yaml_text import load_yaml
 
 @dataclass(kw_only=True)
 class Conversion:
-    """`files` are by their path in the output folder."""
+    """A conversion in progress. `files` maps each path in the output folder to its content, or to a file to copy."""
 
     files: dict[Path, Path | bytes] = field(default_factory=dict)
     cases: int = 0
@@ -29,9 +29,9 @@ class Conversion:
     def lose(self, case: TaskCase | TriggerCase, what: str) -> None:
         self.not_carried.append({"source": f"{case.file}:{case.line}", "what": what})
 
-    def carries(self, case: TaskCase | TriggerCase, obstacle: str | None) -> bool:
-        """A case that would test something else in the other format is left out whole."""
-        if cause := case.scene.problem or obstacle:
+    def carries(self, case: TaskCase | TriggerCase, reason: str | None) -> bool:
+        """Tell whether a case can be converted. If it is unusable, or there is a `reason` against it, note the loss."""
+        if cause := case.scene.problem or reason:
             self.lose(case, f"the whole case: {cause}")
         return not cause
 

@@ -18,7 +18,7 @@ _COMMIT = (
 
 @dataclass(frozen=True, kw_only=True)
 class CopyScript:
-    """`branch` is None where there is no repository, and empty for main."""
+    """The steps of the script. `branch` is None where there is no repository, and empty for main."""
 
     has_files: bool = False
     branch: str | None = None

@@ -31,7 +31,7 @@ _UNLIKELY_COMMENT = re.compile(r" #\S| +#\d| # \d")
 class Node(NamedTuple):
     """A scalar, a list of nodes, or a dict of text to node. Lines count from 1.
 
-    `lost` is set on unquoted YAML text that may have been meant to go on: it is the rest of the line.
+    `lost` is the rest of the line, where YAML may have cut an unquoted text short at a # or a comma.
     """
 
     value: Any

@@ -1,4 +1,4 @@
-"""A row that a model wrote, read as it will be from its file, and held to more."""
+"""Validating a case that a model drafted. It is read like any row, but a warning or a needed flag rejects it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Which files may hold a target's cases, judged by name, place and a look at their bytes."""
+"""Finding the files that may hold a target's cases, by their name, their place and their first bytes."""
 
 import os
 import re
@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
-from functools import partial
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.locations import FileLocation, SkillIndex
+from skillgauge.cases.locations import FileLocation, Place, SkillIndex
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, declared_evals
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.skill import SKILL_FILE, entries
@@ -52,7 +51,7 @@ _FOREIGN_NAME = re.compile(r"promptfooconfig.*|(?:.*\.)?eval(?:\.vally)?\.ya?ml"
 
 
 class Certainty(IntEnum):
-    """How sure it is that a file holds cases, which decides what its faults cost."""
+    """How sure it is that a file holds cases. That decides whether a fault in it stops the run or only warns."""
 
     HINTED = 1  # prompts in an eval or test folder, or the mark of another tool; its faults only leave cases out
     POSSIBLE = 2  # label words, outside any eval folder
@@ -66,7 +65,7 @@ def find_files(index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[File
     search = _FileSearch(index, tasks=tasks)
     for file in sorted(search.files()):
         location = search.located(file)
-        if not search.is_only_a_siblings(location) and (certainty := search.certainty(location)):
+        if not search.is_irrelevant(location) and (certainty := search.certainty(location)):
             yield location, certainty
 
 
@@ -102,12 +101,12 @@ class _FileSearch:
         self.index = index
         self.target = target = index.target
         self.skill_names = {skill.folder.name for skill in target.group_of}
-        # The folders on the way to a skill are never pruned, whatever they are called.
-        self.on_the_way: set[str] = set()
+        # The folders of skills and all above them are never pruned, whatever they are called.
+        self.skill_paths: set[str] = set()
         for skill_folder in (*index.skill_at, *(group.root for group in target.groups if not group.skills)):
             folder = str(skill_folder)
-            while folder not in self.on_the_way:
-                self.on_the_way.add(folder)
+            while folder not in self.skill_paths:
+                self.skill_paths.add(folder)
                 folder = os.path.dirname(folder)
         self.left_out = {str(_project_of(file.parent)) for file in target.left_out}
         self.named = eval_folders
@@ -133,17 +132,18 @@ class _FileSearch:
         return found
 
     def located(self, path: Path) -> FileLocation:
-        """Links are trusted as far as a folder that the user named, or one on the way to a skill."""
-        trusted = (one for one in (path, *path.parents) if one in self.named or str(one) in self.on_the_way)
+        """Describe where a file lies. Links are checked only below a folder that the user named or that has skills."""
+        folders = (path, *path.parents)
+        trusted = (folder for folder in folders if folder in self.named or str(folder) in self.skill_paths)
         link = link_out(path, next(trusted, path.parent), self.target.root)
-        location = partial(
-            FileLocation, file=path, index=self.index, link=link, is_git_ignored=path in self.git_ignored
-        )
+        is_ignored = path in self.git_ignored
+        return FileLocation(file=path, index=self.index, link=link, place=self._place(path), is_git_ignored=is_ignored)
+
+    def _place(self, path: Path) -> Place:
         if not (nearest := self._eval_folder(path, _TEST_FOLDERS)):
-            return location(place="tests" if path.parent in self.index.skill_at else None)
+            return "tests" if path.parent in self.index.skill_at else None
         evals = self._eval_folder(path) if nearest.name in _TEST_FOLDERS else nearest
-        is_own = evals and self._is_conventional(evals)
-        return location(place="evals" if is_own else "tests")
+        return "evals" if evals and self._is_conventional(evals) else "tests"
 
     def below(self, root: Path, ignores: Ignores) -> Iterator[Path]:
         """Yield the data files, and any eval folder that is not entered because it is a link that leads out."""
@@ -151,9 +151,10 @@ class _FileSearch:
             yield root
             return
         for folder, subfolders, files in walk(root, ignores):
-            if folder in self.on_the_way:
-                links = (Path(folder, name) for name in _EVAL_NAMES if os.path.islink(f"{folder}/{name}"))
-                yield from (one for one in links if self.located(one).link and not ignores.match(one, is_folder=True))
+            if folder in self.skill_paths:
+                for link in (Path(folder, name) for name in _EVAL_NAMES if os.path.islink(f"{folder}/{name}")):
+                    if self.located(link).link and not ignores.match(link, is_folder=True):
+                        yield link
             else:
                 is_foreign = SKILL_FILE in files or ".claude-plugin" in subfolders or folder in self.left_out
                 if is_foreign and not self._is_eval_folder(Path(folder)):
@@ -171,7 +172,7 @@ class _FileSearch:
             subfolders[:] = [name for name in subfolders if self._may_hold_cases(folder, name)]
             yield from (Path(folder, name) for name in files if name.lower().endswith(DATA))
 
-    def is_only_a_siblings(self, location: FileLocation) -> bool:
+    def is_irrelevant(self, location: FileLocation) -> bool:
         """Tell, without parsing it, that a sibling's file can neither name the one chosen skill nor hold a `none`."""
         file = location.file
         if len(self.target.skills) != 1 or not location.home or location.link or file.name in (CASE_FILE, PROMPT_FILE):
@@ -195,7 +196,7 @@ class _FileSearch:
         if location.link:
             is_named = _is_named_as_cases(file, in_evals, beside_skills=True)
             return Certainty.LIKELY if in_evals or is_named or self._is_eval_folder(file) else None
-        if _is_named_as_cases(file, location.place == "evals", beside_skills=str(file.parent) in self.on_the_way):
+        if _is_named_as_cases(file, location.place == "evals", beside_skills=str(file.parent) in self.skill_paths):
             return Certainty.CERTAIN
         near = in_evals or file.parent in self.index.skill_at
         head = _head(file, MAX_FILE_BYTES if near else HEAD_BYTES).lower()
@@ -214,10 +215,10 @@ class _FileSearch:
         return replace(ignores_above(folder, self.target.config), exempts=self._exempts)
 
     def _exempts(self, path: Path, ignore_file: Path) -> bool:
-        """Keep the skills' own cases, which authors often keep out of git, and note those that git would not have."""
+        """Tell whether an ignored path is searched anyway, since authors often keep their evals out of git."""
         evals = path if self._is_eval_folder(path) else self._eval_folder(path)
         is_own = bool(evals and self._is_conventional(evals))
-        is_own |= _is_named_as_cases(path, False, beside_skills=str(path.parent) in self.on_the_way)
+        is_own |= _is_named_as_cases(path, False, beside_skills=str(path.parent) in self.skill_paths)
         if is_own and ignore_file.name == ".gitignore":
             self.git_ignored.add(path)
         return is_own
@@ -226,16 +227,15 @@ class _FileSearch:
         name = location.file.name.lower()
         if _FOREIGN_NAME.fullmatch(name) or _has_foreign_keys(head):
             return True
-        if location.place == "evals" and not self.skill_names.isdisjoint(
-            re.findall(r"[\w-]+", head.decode(errors="replace"))
-        ):
+        in_evals, has_case_name = location.place == "evals", _LOOSE_FILE.fullmatch(name)
+        if in_evals and self.skill_names.intersection(re.findall(r"[\w-]+", head.decode(errors="replace"))):
             return True
-        if location.place == "evals" or (location.place and _LOOSE_FILE.fullmatch(name)):
+        if in_evals or (location.place and has_case_name):
             return bool(_PROMPTS.search(head) or _EXPECTATIONS.search(head))
-        return bool(location.place or _LOOSE_FILE.fullmatch(name)) and bool(_PROMPTS.search(head))
+        return bool((location.place or has_case_name) and _PROMPTS.search(head))
 
     def _conventional(self, folder: Path) -> Iterator[Path]:
-        """Yield the files in the eval and test folders of a folder above the target, and its own by their name."""
+        """Search a folder above the target: only its eval and test folders, and its files with names like cases."""
         ignores = self._ignores_above(folder).with_files_in(folder)
         roots = [root for root in self.declared if root.is_relative_to(folder)]
         for entry in entries(folder):
@@ -251,7 +251,8 @@ class _FileSearch:
         if not _NOT_CASES.fullmatch(name) or name in self.skill_names:
             return True
         folder = os.path.join(parent, name)
-        return folder in self.on_the_way or any(os.path.lexists(f"{folder}/{one}") for one in (CASE_FILE, "graders"))
+        is_case = any(os.path.lexists(f"{folder}/{mark}") for mark in (CASE_FILE, "graders"))
+        return is_case or folder in self.skill_paths
 
     def _is_eval_folder(self, folder: Path) -> bool:
         return folder in self.declared or (folder not in self.index.skill_at and folder.name in _EVAL_NAMES)
@@ -261,7 +262,7 @@ class _FileSearch:
         for folder in path.parents:
             if self._is_eval_folder(folder):
                 return folder
-            if str(folder) in self.on_the_way:
+            if str(folder) in self.skill_paths:
                 break
             if folder.name in others or _EVAL_FOLDER.fullmatch(folder.name):
                 return folder
@@ -270,7 +271,7 @@ class _FileSearch:
     def _is_conventional(self, evals: Path) -> bool:
         """Tell whether an eval folder belongs to the skills, unlike the src/eval of a project that also has some."""
         holder = evals.parent.parent if evals.parent.name in _TEST_FOLDERS else evals.parent
-        return evals in self.declared or str(holder) in self.on_the_way
+        return evals in self.declared or str(holder) in self.skill_paths
 
 
 def _is_named_as_cases(file: Path, in_evals: bool, *, beside_skills: bool) -> bool:
@@ -278,10 +279,9 @@ def _is_named_as_cases(file: Path, in_evals: bool, *, beside_skills: bool) -> bo
     parts = words.name_words(file.stem)
     says_trigger = words.is_generic(file.stem) and any(part.startswith("trigger") for part in parts)
     if in_evals:
-        in_triggers = file.parent.name == "triggers" and not any(
-            part.startswith(("result", "report")) for part in parts
-        )
-        return says_trigger or words.plain(file.stem) in _CASE_FILE_NAMES or (in_triggers and file.stem != "config")
+        is_other = file.stem == "config" or any(part.startswith(("result", "report")) for part in parts)
+        in_triggers = file.parent.name == "triggers" and not is_other
+        return says_trigger or words.plain(file.stem) in _CASE_FILE_NAMES or in_triggers
     return beside_skills and says_trigger and len(parts) > 1
 
 

@@ -43,7 +43,7 @@ def read_history(node: Node, sources: InputSources) -> tuple[tuple[Turn, ...], s
 
 
 def split_off_prompt(turns: Sequence[Turn], line: int) -> tuple[tuple[Turn, ...], str]:
-    """Return the last user message as the prompt. What follows it is an answer, which a trial must not see."""
+    """Split turns into a history and a prompt, the last user message. Later turns answer it, and are dropped."""
     for index in reversed(range(len(turns))):
         if turns[index].role == "user" and turns[index].text.strip():
             return tuple(turns[:index]), turns[index].text.strip()
@@ -87,4 +87,5 @@ def _block(node: Node) -> dict[str, object] | None:
         raise Malformed(f"a block's type must be one of {', '.join(_BLOCKS)}", node.line)
     if lacking := [key for key, shape in _BLOCKS[kind].items() if not isinstance(block.get(key), shape)]:
         raise Malformed(f'a {kind} block needs "{lacking[0]}"', node.line)
-    return {"type": kind} | {key: one for key, one in block.items() if key in ("content", "is_error", *_BLOCKS[kind])}
+    kept = ("content", "is_error", *_BLOCKS[kind])
+    return {"type": kind} | {key: value for key, value in block.items() if key in kept}

@@ -24,7 +24,7 @@ class MissingInput(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class InputSources:
-    """The folders that a case's paths start from, in order. `answers` are the real paths of the case files.
+    """Finds a case's inputs in `folders`, in order. `answers` are the real paths of case files, which are refused.
 
     `evals` holds the case file, and stands for the skill's evals/ when the cases are kept somewhere else.
     """
@@ -116,8 +116,8 @@ def _usual_folders(location: FileLocation, skill: Skill | None) -> list[Path]:
 def landing_places(paths: Sequence[str], prompt: str, case_folder: str) -> dict[str, str]:
     """Return where each listed path goes, so that the prompt's own wording finds it.
 
-    A path that the prompt does not spell moves with one that it does, or else only loses a start such as evals/files/
-    and a `case_folder` after that.
+    A path that the prompt does not mention follows a neighbour that it does. Failing that, it only loses a prefix such
+    as evals/files/, and a `case_folder` after that.
     """
     spelled = {path: place for path in paths if (place := _as_spelled(path, prompt))}
     moves = [_move(path, place) for path, place in spelled.items()]
@@ -136,12 +136,12 @@ def _as_spelled(path: str, prompt: str) -> str | None:
     pattern = rf"(?<![\w./~-])((?:[\w.~-]*+/)*){re.escape(name)}(?![\w-]|\.\w)(/?)"
     found = re.findall(pattern, prompt, re.ASCII) if name and name in prompt else []
     spelled = [(folder + name).removeprefix("./") for folder, slash in found if folder or slash or "." in name]
-    relative = [one if not re.search(r"^[/~]|\.\./|//", one) else name for one in spelled]
-    return max(relative, key=lambda one: len(one) if f"/{path}".endswith(f"/{one}") else 0, default=None)
+    relative = [place if not re.search(r"^[/~]|\.\./|//", place) else name for place in spelled]
+    return max(relative, key=lambda place: len(place) if f"/{path}".endswith(f"/{place}") else 0, default=None)
 
 
 def _move(path: str, place: str) -> tuple[str, str]:
-    """Return the starts in which two paths with the same end differ."""
+    """Return the prefixes of two paths, once the parts that both end in are removed."""
     old, new = path.split("/"), place.split("/")
     while old and new and old[-1] == new[-1]:
         del old[-1], new[-1]

@@ -1,4 +1,4 @@
-"""From a target to its suite of cases."""
+"""Loading a target's suite: find the case files, read them, and collect their faults and warnings."""
 
 import os
 from collections import Counter
@@ -29,8 +29,8 @@ _ONLY_TASKS = "holds only task cases"
 _TASK_FILES = ("evals.json", CASE_FILE, PROMPT_FILE)
 
 
-@dataclass(kw_only=True)
-class _Remarks:
+@dataclass
+class _Diagnostics:
     """Collects the faults and warnings of the files that concern the `chosen` skills, or of all files if `are_given`.
 
     `unread` has each file that is not understood, with a place and the cause.
@@ -52,8 +52,8 @@ class _Remarks:
             raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
         if cases and location.is_git_ignored:
             self.git_ignored.append(shown(location.file))
-        has_remarks = parsed.faults or parsed.warnings or parsed.unread
-        if has_remarks and (self.are_given or cases or _is_about(location, self.chosen)):
+        has_messages = parsed.faults or parsed.warnings or parsed.unread
+        if has_messages and (self.are_given or cases or _is_about(location, self.chosen)):
             self.faults += _located(location, parsed.faults)
             self.warnings += _located(location, parsed.warnings)
             self.left_out += [location.file] * parsed.left_out
@@ -84,33 +84,33 @@ class _Remarks:
 def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
     """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`.
 
-    A file that is named as cases are and is not understood is a fault if no other has any, since a gate would then pass
-    on nothing. That does not hold `to_list` them, which also shows far more warnings.
+    If there are no cases and a file named like a case file is not understood, that is a fault, since a gate would pass
+    on nothing. With `to_list` it is only a warning, and far more warnings are shown.
     """
     chosen = {skill.identity: skill for skill in (*target.skills, *target.components)}
     cases: list[TriggerCase] = []
-    remarks, read = _Remarks(chosen=chosen, are_given=bool(files)), _read(target, files)
+    diagnostics, read = _Diagnostics(chosen, are_given=bool(files)), _read(target, files)
     for location, certainty, parsed in read:
         found = resolve(location, certainty, parsed)
         own = list(_of_chosen(found, chosen))
         if certainty is Certainty.GIVEN and not own and not location.named_by and (found or parsed.tasks):
             parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
-        remarks.warnings += _beyond_reach(location, own) if not files else []
-        remarks.add(location, parsed, len(own))
+        diagnostics.warnings += _misplaced(location, own) if not files else []
+        diagnostics.add(location, parsed, len(own))
         cases += own
     written, cases = cases, _merged(cases)
     kept = {(case.file, case.line, case.prompt) for case in cases}
-    remarks.faults += _contradictions(cases)
+    diagnostics.faults += _contradictions(cases)
     if not cases and not to_list:
         named = {location.file for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
-        remarks.faults += (": ".join(why) for file, why in remarks.unread.items() if file in named)
+        diagnostics.faults += (": ".join(why) for file, why in diagnostics.unread.items() if file in named)
     suite = Suite(
         triggers=tuple(cases),
         repeated=tuple(case for case in written if (case.file, case.line, case.prompt) not in kept),
         files=tuple(dict.fromkeys(case.file for case in written)),
         warnings=tuple(_few_negatives(cases)),
     )
-    return remarks.added_to(suite, to_list=to_list)
+    return diagnostics.added_to(suite, to_list=to_list)
 
 
 def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
@@ -119,15 +119,15 @@ def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
     read = _read(target, files, tasks=True)
     case_files = {os.path.realpath(location.file) for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
     cases: list[TaskCase] = []
-    remarks, used = _Remarks(chosen=chosen, are_given=bool(files)), list[Path]()
+    diagnostics, used = _Diagnostics(chosen, are_given=bool(files)), list[Path]()
     for location, certainty, whole in read:
         parsed = _for_tasks(location, certainty, whole)
         own = read_tasks(location, certainty, parsed, chosen, case_files) if parsed.tasks else []
-        remarks.add(location, parsed, len(own))
+        diagnostics.add(location, parsed, len(own))
         cases += own
         used += [location.file, *parsed.answers] if own else []
-    suite = Suite(tasks=tuple(distinct(cases, remarks.warnings)), files=tuple(dict.fromkeys(used)))
-    return remarks.added_to(suite, to_list=to_list)
+    suite = Suite(tasks=tuple(distinct(cases, diagnostics.warnings)), files=tuple(dict.fromkeys(used)))
+    return diagnostics.added_to(suite, to_list=to_list)
 
 
 def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
@@ -148,7 +148,7 @@ def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
 def _read(
     target: Target, files: Sequence[Path], *, tasks: bool = False
 ) -> list[tuple[FileLocation, Certainty, ParsedFile]]:
-    """Read each file, then those that it lists. Such a file is read with what the listing one says of it."""
+    """Read each file, and then the files that another tool's config lists, each as a part of that config."""
     index = SkillIndex(target)
     found = _given(files, index, tasks=tasks) if files else find_files(index, tasks=tasks)
     read = {location.file: (location, certainty, read_file(location, certainty)) for location, certainty in found}
@@ -199,12 +199,12 @@ def _of_chosen(cases: list[TriggerCase], chosen: dict[str, Skill]) -> Iterator[T
 
 
 def _is_about(location: FileLocation, chosen: dict[str, Skill]) -> bool:
-    """Tell whether a file's faults are the target's. Those in a sibling's own set must not stop another skill."""
+    """Tell whether a file concerns a chosen skill. A fault in a sibling's own cases must not stop this skill."""
     about = location.named_after or (*location.covered.skills.values(), *location.covered.components)
     return any(skill.identity in chosen for skill in about)
 
 
-def _beyond_reach(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
+def _misplaced(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
     """Warn of a case for another plugin's skill, which nobody who evaluates that plugin alone would find."""
     own = (case for case in cases if not isinstance(case.skill, Component))
     stray = next((case for case in own if case.skill and case.skill.identity not in location.covered.skills), None)

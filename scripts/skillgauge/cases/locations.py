@@ -15,9 +15,12 @@ from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target
 from skillgauge.settings.links import is_shared
 from skillgauge.text.phrases import AGENT
 
+# The kind of folder that a file lies in: the skills' own evals, or one that may hold other things as well.
+Place = Literal["evals", "tests"] | None
+
 
 class SkillsByName:
-    """Some groups, and each name that their skills go by."""
+    """Looks up the skills, commands and agents of some groups by any name that they go by."""
 
     def __init__(self, groups: Iterable[Group]) -> None:
         self.groups = tuple(groups)
@@ -44,16 +47,15 @@ class SkillsByName:
 
     @cached_property
     def components(self) -> list[Component]:
-        return [one for group in self.groups for one in group.components]
+        return [component for group in self.groups for component in group.components]
 
     def find_component(self, name: str) -> list[Skill]:
         """Return the commands or agents that a name fits. A bare name is a command's before it is an agent's."""
         wanted = _folded(name.strip().removeprefix("/"))
-        fits = (
-            [one for one in self.components if each in (_folded(one.name), _folded(one.listed_name))]
-            for each in (wanted, AGENT + wanted)
-        )
-        return [*next(filter(None, fits), ())]
+        for option in (wanted, AGENT + wanted):
+            if fits := [other for other in self.components if option in map(_folded, (other.name, other.listed_name))]:
+                return list(fits)
+        return []
 
     def has_target(self, label: str) -> bool:
         """Tell whether a label names a skill, a command or an agent, or several with `|` between."""
@@ -72,7 +74,7 @@ class SkillIndex:
         self.scope = cache(self._read_scope)
 
     def covered(self, file: Path, home: Skill | None) -> SkillsByName:
-        """Return the groups that a file speaks for: the one that it lies in, else those below its nearest folder."""
+        """Return the groups that a file applies to: the one that it lies in, else those below its nearest folder."""
         if home:
             return self._names((self.target.group_of[home],))
         for folder in file.parents:
@@ -92,8 +94,8 @@ class SkillIndex:
     def _read_scope(self, covered: SkillsByName) -> frozenset[Skill]:
         """Return the covered skills as the target holds them. Links can make one skill appear in several groups."""
         skills = (*self.target.skills, *self.target.group_of)
-        components = {one.identity for one in covered.components}
-        own = (one for one in self.target.components if one.identity in components)
+        components = {component.identity for component in covered.components}
+        own = (component for component in self.target.components if component.identity in components)
         return frozenset((*(skill for skill in skills if skill.identity in covered.skills), *own))
 
     def _read_below(self, top: Path) -> SkillsByName:
@@ -110,16 +112,16 @@ class SkillIndex:
 
 @dataclass(frozen=True, kw_only=True)
 class FileLocation:
-    """One case file among the skills around it. `link` is one on the way to it that leads out, so it is not read.
+    """A case file, and the skills around it.
 
-    `place` is the kind of folder that it lies in: the skills' own evals, or one that may hold other things as well.
+    `link` is a link on its path that leads out of the repository, in which case the file is not read.
     `named_by` is another tool's file that lists this one.
     """
 
     file: Path
     index: SkillIndex
     link: Path | None = None
-    place: Literal["evals", "tests"] | None = None
+    place: Place = None
     named_by: Path | None = None
     is_git_ignored: bool = False
 
@@ -130,9 +132,7 @@ class FileLocation:
     @cached_property
     def home(self) -> Skill | None:
         """The skill whose folder holds the file."""
-        return next(
-            (self.index.skill_at[folder] for folder in self.file.parents if folder in self.index.skill_at), None
-        )
+        return next(filter(None, map(self.index.skill_at.get, self.file.parents)), None)
 
     def find(self, name: str) -> list[Skill]:
         """Return the skills that a name fits. The file's own skill wins, then its own plugin."""
@@ -145,20 +145,20 @@ class FileLocation:
 
     @cached_property
     def named_after(self) -> list[Skill]:
-        """The skills that the file's name fits, or else a folder's, or else the one that it lies in."""
-        for name in self._telling_names:
+        """The skills that the file is named after, or else one of its folders is, or else the skill that holds it."""
+        for name in self._specific_names:
             if fits := self._named(name):
                 return [self.home] if self.home in fits and self.home else fits
         return [self.home] if self.home else self.covered.find(self.file.name.partition(".")[0])
 
     @cached_property
     def own_name(self) -> str | None:
-        """The name of the file or of a folder, when it may be that of a skill that is not here."""
-        return next(iter(self._telling_names), None)
+        """The nearest name of the file or its folders that is not generic. It may be that of a missing skill."""
+        return next(iter(self._specific_names), None)
 
     @cached_property
     def filed_by_skill(self) -> bool:
-        """Tell whether `own_name` stands where skills' names do, as in triggers/NAME.json or beside another's."""
+        """Whether `own_name` must be a skill's: the file is triggers/NAME.json, or its neighbours name skills."""
         for path, name in self._steps:
             if not words.is_generic(name):
                 beside = (entry.name.partition(".")[0] for entry in entries(path.parent))
@@ -167,20 +167,20 @@ class FileLocation:
 
     @cached_property
     def _steps(self) -> list[tuple[Path, str]]:
-        """The file and the folders that hold it and no skill, nearest first, each with its name."""
+        """The file, then each folder above it until one that holds a skill, each with its name."""
         steps = [(self.file, self.file.name.lstrip(".").partition(".")[0])]
         for folder in self.file.parents:
-            if folder in self.index.skill_at or any(one.root.is_relative_to(folder) for one in self.covered.groups):
+            if folder in self.index.skill_at or any(group.root.is_relative_to(folder) for group in self.covered.groups):
                 break
             steps.append((folder, folder.name))
         return steps
 
     @cached_property
-    def _telling_names(self) -> list[str]:
+    def _specific_names(self) -> list[str]:
         return [name for _, name in self._steps if not words.is_generic(name)]
 
     def _named(self, name: str) -> list[Skill]:
-        return next((fits for core in _cores(name) if (fits := self.covered.find(core))), [])
+        return next((fits for core in _name_candidates(name) if (fits := self.covered.find(core))), [])
 
 
 def _at(folder: Path, groups: tuple[Group, ...]) -> tuple[Group, ...]:
@@ -189,15 +189,15 @@ def _at(folder: Path, groups: tuple[Group, ...]) -> tuple[Group, ...]:
     return own and own + tuple(group for group in groups if group.root == folder / "skills")
 
 
-def _cores(name: str) -> Iterator[str]:
+def _name_candidates(name: str) -> Iterator[str]:
     """Yield a file's name, then what is left without generic words at its ends: `pdf` of `pdf-trigger-eval`."""
     if words.is_generic(name):
         return
     yield name
     parts = words.name_words(name)
-    telling = [index for index, part in enumerate(parts) if not words.is_generic(part)]
-    for start in range(telling[0] + 1):
-        for end in range(len(parts), telling[-1], -1):
+    specific = [index for index, part in enumerate(parts) if not words.is_generic(part)]
+    for start in range(specific[0] + 1):
+        for end in range(len(parts), specific[-1], -1):
             yield "-".join(parts[start:end])
 
 
@@ -218,8 +218,7 @@ def _top(group: Group) -> Path:
             break
         if os.path.lexists(folder / ".git"):
             return folder
-        if len(folder.parts) < len(top.parts) and any(
-            map(os.path.isdir, (folder / ".claude-plugin", folder / ".claude"))
-        ):
+        is_above = len(folder.parts) < len(top.parts)
+        if is_above and (os.path.isdir(folder / ".claude-plugin") or os.path.isdir(folder / ".claude")):
             top = folder
     return top

@@ -27,7 +27,7 @@ _KEYS = ("type", "expect", "error", "abort_when", "tools")
 
 
 def mocked_scenes(location: FileLocation) -> Callable[[Skill | None], Scene]:
-    """Return what gives the scene that a skill's cases in one file start from: its mocks, and nothing else."""
+    """Return a function from a skill to the scene that its cases in this file start from, which has only mocks."""
 
     @cache
     def scene(skill: Skill | None) -> Scene:
@@ -46,24 +46,24 @@ def mocked_scenes(location: FileLocation) -> Callable[[Skill | None], Scene]:
 
 
 def _read_mocks(
-    file: Path, skill: Skill | None, group: Group | None, complain: Callable[[Malformed], None]
+    file: Path, skill: Skill | None, group: Group | None, on_error: Callable[[Malformed], None]
 ) -> dict[str, dict[str, Mock]]:
-    """Return the mocks for a case file by server and tool, less those that `complain` is told of."""
+    """Return the mocks for a case file by server and tool. A broken one is passed to `on_error` and left out."""
     by_server: dict[str, dict[str, Path]] = {}
     for folder in _mock_folders(file, skill, group):
         for name in sorted(entry.name for entry in entries(folder) if entry.is_dir() and entry.name[0] != "."):
             try:
                 by_server.setdefault(name, {}).update(InputSources.below(folder.parent).files(f"mocks/{name}"))
             except (BadValue, MissingInput) as error:
-                complain(Malformed(str(error), 1, folder / name))
+                on_error(Malformed(str(error), 1, folder / name))
     plugin = group.plugin if group and by_server else None
     own = {name: f"plugin:{plugin.name}:{name}" for name in server_names(plugin)} if plugin else {}
-    servers = {own.get(name, name): dict(_tools(files, complain)) for name, files in by_server.items()}
+    servers = {own.get(name, name): dict(_tools(files, on_error)) for name, files in by_server.items()}
     return {name: tools for name, tools in servers.items() if tools}
 
 
 def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[Path]:
-    """Return the farthest first: a nearer folder overrides it file by file."""
+    """Return the mocks/ folders that apply, farthest first. A nearer one overrides the others file by file."""
     top = eval_folder(file, group.plugin if group else None)
     beside = [folder for folder in reversed(file.parents) if folder.is_relative_to(top) or folder == file.parent]
     shared = [group.home / "evals", declared_evals(group.plugin)] if group else []
@@ -73,7 +73,7 @@ def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[
     return list(filter(os.path.isdir, reversed(nearest_first)))
 
 
-def _tools(files: Mapping[str, Path], complain: Callable[[Malformed], None]) -> Iterator[tuple[str, Mock]]:
+def _tools(files: Mapping[str, Path], on_error: Callable[[Malformed], None]) -> Iterator[tuple[str, Mock]]:
     pages = [name for name in files if "/" not in name and name.endswith(".md") and name.lower() != "readme.md"]
     fixtures = {name: file for name, file in files.items() if name not in (*pages, TOOLS_FILE)}
     described: Mapping[str, Mapping[str, object]] = {}
@@ -92,9 +92,9 @@ def _tools(files: Mapping[str, Path], complain: Callable[[Malformed], None]) -> 
                 description = str(about.get("description") or front.text("description"))
                 yield tool, replace(mock, description=description, schema=schema if isinstance(schema, dict) else {})
         except Unreadable as error:
-            complain(Malformed(f"it {error.reason}", 1, files[name]))
+            on_error(Malformed(f"it {error.reason}", 1, files[name]))
         except Malformed as error:
-            complain(Malformed(str(error), error.line, files[name]))
+            on_error(Malformed(str(error), error.line, files[name]))
 
 
 def _described(file: Path) -> dict[str, Mapping[str, object]]:

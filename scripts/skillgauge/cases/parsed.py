@@ -16,7 +16,7 @@ Label = tuple[str | None, bool]
 
 @dataclass(frozen=True, kw_only=True)
 class RawCase:
-    """A trigger case as written. `skill` is a name, "none", or None when the file's place has to tell."""
+    """A trigger case as written. `skill` is a name, "none", or None if it follows from where the file lies."""
 
     prompt: str
     line: int
@@ -49,7 +49,7 @@ class RawTask(RawCase):
 
 @dataclass(frozen=True, kw_only=True)
 class Grader:
-    """`body` is the text under the frontmatter of a grader's own file."""
+    """A grader of `claude plugin eval`. If it has a file of its own, `body` is the text under the frontmatter."""
 
     fields: Mapping[str, object]
     file: Path
@@ -59,7 +59,7 @@ class Grader:
 
 @dataclass(frozen=True, kw_only=True)
 class CaseFolder:
-    """`settings` are those of both files on one level, and `context` is the key of that name in case.yaml."""
+    """A case of `claude plugin eval`. `settings` merges the keys of case.yaml, its `execution`, and prompt.md."""
 
     settings: Mapping[str, object]
     context: Fields
@@ -67,7 +67,7 @@ class CaseFolder:
 
 
 class Message(NamedTuple):
-    """`file` is set where the line lies in another file, such as a mock."""
+    """A fault or a warning. `file` is set if the line lies in another file, such as a mock."""
 
     line: int
     text: str
@@ -76,11 +76,12 @@ class Message(NamedTuple):
 
 @dataclass(kw_only=True)
 class ParsedFile:
-    """What one file holds. `tasks` have checks or no trigger label. A folder is a case of `claude plugin eval`.
+    """What one file holds: trigger cases in `rows`, and in `tasks` those with checks or no trigger label.
 
     In a lenient file a fault only leaves its case out. `left_out` counts such cases, and `unread` says why a whole
-    file is. Another tool's file has an `input_folder`; it may have `includes` to read next, and `answers`: further
-    files that hold its checks, which a run must not be handed.
+    file is left out. `has_outcomes` and `has_rates` are signs that it holds results. `folder` is set for a case of
+    `claude plugin eval`. Only another tool's file has an `input_folder`, where its paths start, `includes` to read
+    next, and `answers`: further files that hold its checks, which a run must not be handed.
     """
 
     rows: list[RawCase] = field(default_factory=list)

@@ -66,12 +66,12 @@ def _warn(what: str, names: Sequence[str]) -> None:
 
 
 def _holds_a_key(data: bytes) -> bool:
-    """Here a sample is withheld too, since that costs nothing."""
+    """Tell whether a file holds a key. One that may be a sample counts too, since leaving it out costs nothing."""
     return bool(_PRIVATE_KEY.search(data)) or any(found.is_sure for found in credentials_in(data.decode("latin-1")))
 
 
 def _tracked(root: Path) -> Iterator[str]:
-    """Outside a repository, every file that is not ignored counts."""
+    """Yield the files that git tracks. Outside a repository, yield every file that is not ignored."""
     *_, top = upwards(root)
     if os.path.lexists(top / ".git"):
         yield from filter(None, os.fsdecode(git(root, "ls-files", "-z")).split("\0"))
@@ -91,6 +91,6 @@ def _case_places(root: Path) -> Iterator[Path]:
 
 def _is_withheld(root: Path, name: str, cases: set[Path]) -> bool:
     parts = name.split("/")
-    is_case = "evals" in parts[:-1] or not cases.isdisjoint(root.joinpath(*parts[: n + 1]) for n in range(len(parts)))
+    is_case = "evals" in parts[:-1] or any(root / path in cases for path in (Path(name), *Path(name).parents[:-1]))
     is_secret = any(names_a_secret(part) or _PRIVATE.fullmatch(part) for part in parts)
     return is_case or is_secret or EVIDENCE_FOLDER in parts or is_settings(name)

@@ -1,7 +1,8 @@
-"""One file into rows, whatever its format, and what it costs when it turns out to be something else."""
+"""Reading one file in any format. If it gives no cases, this decides between a fault, a warning and silence."""
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.cases import words
@@ -10,11 +11,10 @@ from skillgauge.cases.find import DATA, TABLES, Certainty, has_foreign_mark, has
 from skillgauge.cases.formats import read_foreign
 from skillgauge.cases.inputs import MissingInput
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.lookalikes import first_lookalike
 from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
 from skillgauge.cases.rows import NO_PROMPT, RowReader
-from skillgauge.cases.table import parse_table, promptfoo_table
+from skillgauge.cases.table import IsSkill, parse_table, promptfoo_table
 from skillgauge.checks.values import BadValue
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text
 from skillgauge.text.phrases import shown
@@ -25,6 +25,8 @@ _SHAPES = 'expected rows such as {"query": "...", "should_trigger": true}, or li
 # The names of our own files and skill-creator's. No other tool's format is expected under them.
 _OWN_NAME = re.compile(r"cases\.[tc]sv|(?:evals|trigger[-_]evals?|eval[-_](?:set|queries))\.json")
 _ABOUT_CASES = re.compile(r"eval|case|trigger|rout|scenario|prompt")
+_CASE_LISTS = frozenset({"cases", "testcases", "tests", "evals", "evaluations", "scenarios", "routes", "triggers"})
+_PROMPT_LISTS = ("prompts", "queries", "utterances", "phrases", "positive", "negative", "positives", "negatives")
 
 
 def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
@@ -49,7 +51,7 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
 
 
 def _broken(location: FileLocation, certainty: Certainty, error: Malformed) -> ParsedFile:
-    """A broken file that is surely ours is a fault. Any other that shows signs of cases is named."""
+    """Report a broken file: as a fault if it is surely ours, and as a warning if it shows signs of cases."""
     file = location.file
     may_be_foreign = not location.link and not _is_ours(file, certainty)
     is_foreign = may_be_foreign and bool(location.named_by or has_foreign_mark(file))
@@ -91,7 +93,7 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
 
 
 def _of_named_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
-    """Judge a file that is named as cases are, and that gave no trigger case."""
+    """Decide what to report of a file that gave no trigger case, although its name says that it holds cases."""
     file = location.file
     if parsed.faults and (parsed.tasks or parsed.is_table or any(fault.text != NO_PROMPT for fault in parsed.faults)):
         return parsed
@@ -112,7 +114,7 @@ def _of_named_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
 
 
 def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
-    """Judge a file that only its content or its place speaks for, and that gave no trigger case."""
+    """Decide what to report of a file that gave no trigger case, and was picked only for its content or place."""
     names = location.covered
     is_sure = certainty is Certainty.LIKELY or location.named_by is not None
     names_a_skill = location.place and any(names.has(task.skill or "") for task in parsed.tasks)
@@ -124,7 +126,7 @@ def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
             return parsed
         if first := next(iter(parsed.faults or (parsed.warnings if parsed.left_out else ())), None):
             return ParsedFile.unread_for(first.text.removeprefix("left out: "), first.line)
-    if line := first_lookalike(tree, names.has) or (1 if location.named_by else None):
+    if line := _first_lookalike(tree, names.has) or (1 if location.named_by else None):
         return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {_SHAPES}", line)
     return ParsedFile()
 
@@ -147,3 +149,43 @@ def _is_empty(tree: Node) -> bool:
     """Tell whether a file has a place for cases and none in it yet."""
     lists = [node.value for node in tree.value.values()] if isinstance(tree.value, dict) else [tree.value]
     return tree.value is None or ([] in lists and not any(value and isinstance(value, list | dict) for value in lists))
+
+
+def _first_lookalike(tree: Node, is_skill: IsSkill) -> int | None:
+    """Return the line of the first thing in a tree that looks like a case, and not like settings or results."""
+    is_result = not words.RESULT_KEYS.isdisjoint(tree.fields)
+    return None if is_result else next(_lookalikes(tree, "cases", is_skill), None)
+
+
+def _lookalikes(node: Node, name: str, is_skill: IsSkill) -> Iterator[int]:
+    if isinstance(node.value, dict):
+        for key, child in node.value.items():
+            if words.plain(key) not in words.RESULT_KEYS:
+                yield from _lookalikes(child, key, is_skill)
+    elif isinstance(node.value, list):
+        key = words.plain(name)
+        is_prompt_list = key.endswith(_PROMPT_LISTS) or key.startswith("should")
+        for item in node.value:
+            if isinstance(item.value, dict):
+                fields = {key: child.value for key, child in item.fields.items()}
+                if words.RESULT_KEYS.isdisjoint(fields):
+                    is_row = _has_prompt(fields) or (key in _CASE_LISTS and _pairs_with_skill(fields, is_skill))
+                    yield from [item.line] if is_row else _lookalikes(item, name, is_skill)
+            elif _is_sentence(item.value) and (is_prompt_list or is_skill(name)):
+                yield item.line
+
+
+def _has_prompt(fields: dict[str, object]) -> bool:
+    """Tell whether a row has a prompt. Data sets use keys such as `input` too, so those need an expectation."""
+    keys = [key for key in words.PROMPT_KEYS if _is_sentence(fields.get(key))]
+    expects = any(key.startswith(("should", "rubric", "criteria", "grader", "assert")) for key in fields)
+    return any(expects or key in words.SURE_PROMPT_KEYS for key in keys)
+
+
+def _pairs_with_skill(fields: dict[str, object], is_skill: IsSkill) -> bool:
+    values = [value for key, value in fields.items() if key not in ("name", "id", "path", "description", "summary")]
+    return any(map(_is_sentence, values)) and any(isinstance(value, str) and is_skill(value) for value in values)
+
+
+def _is_sentence(value: object) -> bool:
+    return isinstance(value, str) and (" " in value.strip() or not value.isascii())

@@ -1,4 +1,4 @@
-"""From the rows of one file to cases about particular skills."""
+"""Matching the rows of one file to the skills that they name, and building its `TriggerCase`s."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -63,19 +63,19 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
 
 
 def _alternatives(location: FileLocation, parsed: ParsedFile, row: RawCase, skill: Skill) -> Iterator[str]:
-    """A name that fits nothing here may be that of a built-in or an installed skill."""
+    """Yield a row's alternatives by their listed names. An unknown one is kept: it may be built in or installed."""
     for name in dict.fromkeys(row.alternatives):
-        fits = ["none"] if words.is_none(name) else [one.listed_name for one in location.find(name)]
+        fits = ["none"] if words.is_none(name) else [other.listed_name for other in location.find(name)]
         if not fits:
             hint = did_you_mean(name[:80], location.covered.by_name) if len(parsed.warnings) < MAX_SUGGESTIONS else ""
             parsed.warn(row.line, f'the alternative "{name[:80]}" is no skill here{hint}')
-        yield from (one for one in fits or [name.removeprefix("/")] if one != skill.listed_name)
+        yield from (other for other in fits or [name.removeprefix("/")] if other != skill.listed_name)
 
 
 def with_skills(
     location: FileLocation, certainty: Certainty, parsed: ParsedFile, rows: Sequence[AnyRawCase]
 ) -> Iterator[tuple[AnyRawCase, Skill | None]]:
-    """Yield each row whose skill is clear, with that skill. `parsed` is told of the others."""
+    """Yield each row whose skill is clear, with that skill. The others become faults or warnings of `parsed`."""
     resolver = _Resolver(location, certainty, rows)
     is_strict = certainty is Certainty.GIVEN or location.file.name.lower() in ("cases.tsv", "cases.csv")
     is_doubtful = certainty is Certainty.POSSIBLE or parsed.is_lenient

@@ -1,4 +1,4 @@
-"""The one tolerant reader: it finds prompts and their labels in a tree of any shape.
+"""Finding prompts and their labels in a JSON or YAML tree of any shape.
 
 A row is an object with a prompt, or a bare string under a key that labels it. It inherits its skill, its label and
 the keys of its scene from whatever encloses it.
@@ -34,9 +34,9 @@ class _Inherited:
 
 @dataclass(frozen=True, kw_only=True)
 class RowReader:
-    """Adds to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too.
+    """Adds a tree's rows to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too.
 
-    `is_target` knows the names of commands and agents as well.
+    `is_skill` tells whether a name is a skill's, and `is_target` also accepts commands and agents.
     """
 
     parsed: ParsedFile
@@ -85,14 +85,14 @@ class RowReader:
         named = _text(fields, ("name", "id"))
         skill = _text(fields, (*words.SKILL_KEYS, *words.EXPECTED_SKILL_KEYS))
         is_by_skill = inherited.should_trigger is not None and any(map(self.is_skill, node.value))
-        scene = {} if is_by_skill else {key: one for key, one in fields.items() if _is_of_the_scene(key, one)}
+        scene = {} if is_by_skill else {key: child for key, child in fields.items() if _is_scene_key(key, child)}
         children = {name: child for name, child in node.value.items() if words.plain(name) not in scene}
         inherited = _Inherited(
-            scene=_within(inherited.scene, scene),
+            scene=_with_inherited(inherited.scene, scene),
             skill=skill or (named if named and self.is_skill(named) else inherited.skill),
             should_trigger=inherited.should_trigger,
         )
-        own = next((_turned(key, words.flag(fields[key].value)) for key in _scalar_flags(fields)), None)
+        own = next((_must_fire(key, words.flag(fields[key].value)) for key in _scalar_flags(fields)), None)
         keyed_by_skill = any(self.is_skill(key) and not words.is_generic(key) for key in children)
         for name, child in children.items():
             key, inner = words.plain(name), inherited
@@ -118,7 +118,7 @@ class RowReader:
         except Malformed as error:
             parsed.fault(error.line, str(error))
             return
-        fields = _within(inherited.scene, fields)
+        fields = _with_inherited(inherited.scene, fields)
         if not prompt:
             parsed.fault(node.line, NO_PROMPT)
         elif _is_switched_off(fields):
@@ -130,7 +130,7 @@ class RowReader:
         elif inherited.among_labelled and words.TASK_KEYS.isdisjoint(fields):
             parsed.fault(node.line, "the case has no label; add should_trigger: true or false")
         else:
-            skill = _text(fields, words.SKILL_KEYS) or _only_name(fields.get("skills")) or inherited.skill
+            skill = _text(fields, words.SKILL_KEYS) or _single_name(fields.get("skills")) or inherited.skill
             parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=skill, fields=fields))
             if inherited.among_labelled:
                 parsed.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
@@ -146,7 +146,7 @@ class RowReader:
         flags = [key for key in fields if key in words.FLAG_KEYS]
         for key in flags:
             if (said := words.flag(fields[key].value)) is not None:
-                must = _turned(key, said)
+                must = _must_fire(key, said)
             else:
                 yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], own_skill))
         if not flags and (vague := self._vague(fields) or self._route(fields, inherited)):
@@ -179,6 +179,7 @@ class RowReader:
         return names
 
     def _vague(self, fields: Fields) -> Node | None:
+        """Return the value of a key such as `expected`, if that value or the file shows it to be a label."""
         for node in (fields[key] for key in words.VAGUE_KEYS if key in fields):
             value = node.value
             if isinstance(value, str) and (words.plain(value) in words.TRIGGER_WORDS or self._is_named(value)):
@@ -188,14 +189,15 @@ class RowReader:
         return None
 
     def _route(self, fields: Fields, inherited: _Inherited) -> Node | None:
-        """Where other rows expect a skill by name, so does this one: of an absent skill, or with null of none."""
+        """Return `expect` as a label if other rows name skills there. It may name a missing skill, or be null."""
         for node in (fields[key] for key in ("expect", "expected") if key in fields):
             is_null = node.value is None and inherited.should_trigger is None
             names = [item.value for item in node.as_list]
             is_known = any(isinstance(name, str) and (words.is_none(name) or self._is_named(name)) for name in names)
-            is_route = (
-                is_null or all(map(_is_one_name, names)) if inherited.among_routes else self.is_case_file and is_null
-            )
+            if inherited.among_routes:
+                is_route = is_null or all(map(_is_one_name, names))
+            else:
+                is_route = self.is_case_file and is_null
             if is_route and (is_known or not _describes_a_result(fields)):
                 return node
         return None
@@ -208,9 +210,7 @@ class RowReader:
         return self.is_target(label.partition("|")[0].strip())
 
     def _is_labelled(self, fields: Fields) -> bool:
-        has_key = (
-            any(key in fields for key in words.EXPECTED_SKILL_KEYS) or _first_of_any(fields) or _scalar_flags(fields)
-        )
+        has_key = fields.keys() & words.EXPECTED_SKILL_KEYS or _first_of_any(fields) or _scalar_flags(fields)
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
 
 
@@ -220,7 +220,7 @@ def _is_set(node: Node) -> bool:
 
 
 def _is_switched_off(fields: Fields) -> bool:
-    """`skip` and `disabled` may hold a reason in place of true."""
+    """Tell whether a row is switched off. `skip` and `disabled` may hold a reason in place of true."""
     is_marked = any(_is_set(fields[key]) for key in ("skip", "disabled") if key in fields)
     return is_marked or ("enabled" in fields and words.flag(fields["enabled"].value) is False)
 
@@ -246,7 +246,7 @@ def _text(fields: Fields, keys: tuple[str, ...]) -> str | None:
 
 
 def _prompt(fields: Fields) -> str | None:
-    """With none of its own, a row has its last user message, which is read with the rest of its history."""
+    """Return a row's prompt, or `IN_HISTORY` if it has only a history, whose last user message is the prompt."""
     if (prompt := _text(fields, words.PROMPT_KEYS)) or fields.keys().isdisjoint(words.HISTORY_KEYS):
         return prompt
     is_row = any(key in fields for key in (*_LABEL_KEYS, *words.VAGUE_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS))
@@ -259,7 +259,7 @@ def _prompt(fields: Fields) -> str | None:
 
 
 def _holds_rows(node: Node) -> bool:
-    """Tell whether there is a label or a check below a key, which then is no key of a scene whatever its name."""
+    """Tell whether a value holds labels or prompts. It is then a group of cases, even under a scene's key."""
     if isinstance(node.value, list):
         return any(map(_holds_rows, node.value))
     fields = node.fields
@@ -269,12 +269,12 @@ def _holds_rows(node: Node) -> bool:
     return bool(has_label or (is_row and "type" not in fields) or any(map(_holds_rows, inner)))
 
 
-def _is_of_the_scene(key: str, node: Node) -> bool:
+def _is_scene_key(key: str, node: Node) -> bool:
     return key in words.SCENE_KEYS and not _holds_rows(node)
 
 
-def _within(outer: Fields, own: Fields) -> Fields:
-    """Files and stand-in commands add to those from above. Any other key takes its place."""
+def _with_inherited(outer: Fields, own: Fields) -> Fields:
+    """Merge inherited scene keys with a row's own. Files and commands add up; for any other key, the row wins."""
     if not outer:
         return own
     has_history = not own.keys().isdisjoint(words.HISTORY_KEYS)
@@ -288,13 +288,13 @@ def _within(outer: Fields, own: Fields) -> Fields:
 
 
 def _first_of_any(fields: Fields) -> Node | None:
-    """`any_of` is a label by itself, unless the row names its own skill."""
+    """Return the first name under `any_of`, which serves as the label unless the row names its own skill."""
     names = [] if _text(fields, words.SKILL_KEYS) else items_of(fields.get("anyof"))
     return names[0] if names and isinstance(names[0].value, str) else None
 
 
 def _with_alternatives(labels: list[Label], fields: Fields) -> tuple[list[Label], tuple[str, ...]]:
-    """In `a|b` the first is the case's own skill. Where they must not fire, that goes for each."""
+    """Split labels such as `a|b`. If it must fire, `b` is an alternative to `a`. If not, each is a negative."""
     written = [node.value for key in words.ALTERNATIVE_KEYS for node in items_of(fields.get(key))]
     others = [name for value in written if isinstance(value, str) for name in _either(value)]
     own: list[Label] = []
@@ -314,7 +314,7 @@ def _describes_a_result(fields: Fields) -> bool:
     return any(fields[key].value for key in (*words.TASK_KEYS, *words.CHECK_KEYS) if key in fields)
 
 
-def _only_name(node: Node | None) -> str | None:
+def _single_name(node: Node | None) -> str | None:
     match node and node.value:
         case [Node(value=str(name))]:
             return name
@@ -334,7 +334,7 @@ def _scalar_flags(fields: Fields) -> list[str]:
     return [key for key in fields if key in words.FLAG_KEYS and not isinstance(fields[key].value, list | dict)]
 
 
-def _turned(key: str, said: bool | None) -> bool | None:
+def _must_fire(key: str, said: bool | None) -> bool | None:
     return said if said is None or key in words.MUST_KEYS else not said
 
 

@@ -1,4 +1,4 @@
-"""The keys of a scene, on a row of a case file or in a folder of `claude plugin eval`."""
+"""Reading a case's scene from a row of a case file, or from a folder of `claude plugin eval`."""
 
 import os
 import re
@@ -93,7 +93,7 @@ class SceneReader:
                     raise BadValue("it must be a list of folders")
                 found = self.sources.files(node.value)
                 added = {str(PurePosixPath(inside(node.value), name)): file for name, file in found.items()}
-                self._set(files=self._placeable({**self.scene.files, **added}))
+                self._set(files=self._checked_inputs({**self.scene.files, **added}))
         variables = folder.settings.get("env") or {}
         with self._key("env", placed(variables, 1)):
             if not isinstance(variables, dict) or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in variables):
@@ -124,7 +124,7 @@ class SceneReader:
             self.reject(key, node, error)
 
     def _refuse_other_plugins(self, paths: Sequence[str]) -> None:
-        """A trial has only the skill's own plugin, or its own skills folder."""
+        """Refuse a case that needs another plugin, since a trial loads only the skill's own plugin or folder."""
         if not (skill := self.sources.skill):
             return
         own = Path(os.path.realpath(skill.plugin.root if skill.plugin else skill.folder.parent))
@@ -149,7 +149,7 @@ class SceneReader:
         self._add_instructions(system)
 
     def _files(self, entries: Sequence[tuple[str, Node]], case_folder: str) -> dict[str, Path | bytes]:
-        """Each of the `entries` is one input, with the key that lists it."""
+        """Return inputs by their place in the workspace. Each entry is one input, with the key that lists it."""
         inputs: dict[str, Path | bytes] = {}
         written: dict[str, Path | bytes] = {}
         listed: dict[str, dict[str, Path]] = {}
@@ -173,9 +173,9 @@ class SceneReader:
         said = "\n".join((*(turn.text for turn in self.scene.history), self.prompt))
         for path, place in landing_places(list(listed), said, case_folder).items():
             inputs |= {str(PurePosixPath(place, name)): file for name, file in listed[path].items()}
-        return self._placeable(inputs | written)
+        return self._checked_inputs(inputs | written)
 
-    def _placeable(self, files: dict[str, Path | bytes]) -> dict[str, Path | bytes]:
+    def _checked_inputs(self, files: dict[str, Path | bytes]) -> dict[str, Path | bytes]:
         every = {*files, *self.scene.files}
         if clash := every & {".", *(str(parent) for name in every for parent in PurePosixPath(name).parents)}:
             raise BadValue(f'the input "{min(clash)}" would be both a file and a folder')
@@ -203,16 +203,17 @@ class SceneReader:
     def _scaffold(self, path: str) -> None:
         known = read_copy_script(self.sources.text(path))
         if known and (not known.branch or _BRANCH.fullmatch(known.branch)):
-            return self._copy_script(known)
+            self._copy_script(known)
+            return
         plugin = self.sources.skill.plugin if self.sources.skill else None
         evals = eval_folder(self.file, plugin)
         files = {os.path.relpath(file, evals): file for file in _files_for_scripts(evals, self.file.parent)}
         folder = plugin.root if plugin and evals.is_relative_to(plugin.root) else evals
-        return self._set(scaffold=Scaffold(script=self.sources.file(path), files=files, folder=folder))
+        self._set(scaffold=Scaffold(script=self.sources.file(path), files=files, folder=folder))
 
     def _copy_script(self, script: CopyScript) -> None:
-        self._set(files=self._placeable({**self.sources.files(FILES)}) if script.has_files else {})
-        changes = self._placeable({**self.sources.files(CHANGES)}) if script.has_changes else {}
+        self._set(files=self._checked_inputs({**self.sources.files(FILES)}) if script.has_files else {})
+        changes = self._checked_inputs({**self.sources.files(CHANGES)}) if script.has_changes else {}
         git = None if script.branch is None else Repository(branch=script.branch, changes=changes)
         self._set(git=git, setup=tuple(map(without_nul, script.setup)))
 

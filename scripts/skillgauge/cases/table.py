@@ -24,11 +24,11 @@ IsSkill = Callable[[str], bool]
 def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_file: bool, is_expected: bool) -> Node:
     """Return a list of rows, and add to `parsed` what is wrong with the others.
 
-    Without `is_case_file`, a file gives no rows unless its header or its labels show that it holds some. Less has to
-    show in one that `is_expected`, because it lies where cases are kept.
+    Without `is_case_file`, a file gives no rows unless its header or its labels show that it holds cases. Weaker signs
+    are enough if it `is_expected`, which means that it lies where cases are kept.
     """
     text = text.replace("\r", "\n")
-    delimiter = max("\t;,", key=lambda one: _fit(_sample(text, one), is_skill))
+    delimiter = max("\t;,", key=lambda delimiter: _fit(_sample(text, delimiter), is_skill))
     sample = _sample(text, delimiter)
     header_line, header = _header(sample, is_skill) or (0, [])
     keys = [words.plain(cell) for cell in header]
@@ -57,7 +57,7 @@ def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_fil
             rows += _under_header(line, cells, keys, delimiter, is_skill, parsed)
         elif len(filled := _split_at_spaces(filled)) > 1:
             rows.append(_row(line, _by_position(filled, is_skill), is_skill))
-        elif rows or _is_label(filled[0].split()[-1], is_skill) or not any(len(one) > 1 for _, one in sample):
+        elif rows or _is_label(filled[0].split()[-1], is_skill) or not any(len(row) > 1 for _, row in sample):
             parsed.fault(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
         else:
             parsed.warn(line, "read as a title, since it names no skill; start it with # if it is one")
@@ -76,7 +76,7 @@ def promptfoo_table(text: str, *, is_named: bool) -> Node | None:
         row = dict(zip(header, cells, strict=False))
         variables = {key: cell for key, cell in row.items() if not key.startswith("__")}
         expected = (_TYPED.fullmatch(cell) for key, cell in row.items() if key.startswith("__expected") and cell)
-        checks = [{"type": one[1] or "equals", "value": one[2]} for one in expected if one]
+        checks = [{"type": match[1] or "equals", "value": match[2]} for match in expected if match]
         tests.append(placed({"description": row.get("__description"), "vars": variables, "assert": checks}, line))
     return Node(tests, 1)
 
@@ -104,7 +104,7 @@ def _records(text: str, delimiter: str) -> Iterator[NumberedCells]:
                 if match[3] != delimiter:
                     end = match.end()
                     break
-        if any(cells := [one.strip() for one in cells]):
+        if any(cells := [cell.strip() for cell in cells]):
             yield line, cells
         line, start = line + text.count("\n", start, end), end
 
@@ -153,7 +153,7 @@ def _names_skills(body: list[list[str]], is_skill: IsSkill, *, is_expected: bool
     """Tell whether rows pair a prompt with a skill, as opposed to listing figures about skills or being other data."""
     rows = [_split_at_spaces([cell for cell in cells if cell]) for cells in body] if is_expected else body
     if is_expected and any(words.is_none(cells[0]) for cells in rows):  # else it could be skills and their descriptions
-        rows = [cells[1::-1] if len(cells) > 1 and _is_turned(cells, is_skill) else cells for cells in rows]
+        rows = [cells[1::-1] if len(cells) > 1 and _is_swapped(cells, is_skill) else cells for cells in rows]
     pairs = [cells for cells in rows if _is_prose(cells[0]) or (is_expected and _is_short_case(cells, is_skill))]
     labels = [_TRAILING_COMMENT.sub("", cells[1]).strip() for cells in pairs if len(cells) > 1]
     named = sum(is_skill(label) or label.lower() in ("trigger", "no-trigger") for label in labels)
@@ -164,13 +164,13 @@ def _names_skills(body: list[list[str]], is_skill: IsSkill, *, is_expected: bool
 
 
 def _is_short_case(cells: list[str], is_skill: IsSkill) -> bool:
-    """One word is a prompt too, unless it is an id, a path or another skill, or figures or outcomes follow."""
+    """Tell whether a single word is a prompt. It is not if it is an id, a path or a skill, or if results follow."""
     has_results = any(re.fullmatch(r"[\d.,%]+|pass(?:ed)?|fail(?:ed)?", cell.lower()) for cell in cells[2:])
     is_own_name = cells[1:2] == cells[:1]
     return not has_results and not re.search(r"\d|\w[/_.]\w", cells[0]) and (is_own_name or not is_skill(cells[0]))
 
 
-def _is_turned(cells: list[str], is_skill: IsSkill) -> bool:
+def _is_swapped(cells: list[str], is_skill: IsSkill) -> bool:
     return (is_skill(cells[0]) or words.is_none(cells[0])) and not _is_label(cells[1], is_skill)
 
 
@@ -182,16 +182,16 @@ def _looks_like_cases(sample: list[NumberedCells]) -> bool:
 
 
 def _split_at_spaces(cells: list[str]) -> list[str]:
-    """Take two or more spaces before a row's last word for the tab that an editor replaced. One is ambiguous."""
+    """Split a row of one cell at two or more spaces before its last word: an editor may have replaced the tab."""
     filled = [cell for cell in cells if cell]
     match = _SPACED_LABEL.search(filled[0]) if len(filled) == 1 else None
     return [filled[0][: match.start()].strip(), match[1]] if match else cells
 
 
 def _by_position(cells: list[str], is_skill: IsSkill) -> dict[str, str]:
-    """Name the cells of a row with no header. A third is a note, unless it completes a skill and a yes or no."""
+    """Give keys to the cells of a row with no header. A third cell is a note, unless it is a skill or a flag."""
     prompt, second, third = (*cells, "")[:3]
-    if _is_turned(cells, is_skill) and _is_prose(second):
+    if _is_swapped(cells, is_skill) and _is_prose(second):
         prompt, second = second, prompt
     third = _TRAILING_COMMENT.sub("", third)
     if words.flag(second) is not None and not is_skill(second):

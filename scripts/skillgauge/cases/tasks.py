@@ -203,7 +203,7 @@ def _grader_check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> 
 
 
 def _row_checks(fields: Fields, reader: SceneReader, parsed: ParsedFile) -> tuple[Check, ...]:
-    """Return each check once. A sentence that a typed check has as its text is that check."""
+    """Return a row's checks without repeats. A sentence is dropped if a typed check has the same text."""
     by_text: dict[str, list[Check]] = {}
     for key in words.CHECK_KEYS:
         for node in items_of(fields.get(key)):
@@ -221,7 +221,7 @@ def _row_checks(fields: Fields, reader: SceneReader, parsed: ParsedFile) -> tupl
 
 
 def _without_inputs(checks: tuple[Check, ...], scene: Scene, parsed: ParsedFile, line: int) -> tuple[Check, ...]:
-    """Other tools ask whether a file is there, and we whether the run wrote it. That differs only for an input."""
+    """Drop checks that an input exists. Other tools ask whether a file is there, and ours whether it was written."""
     kept = []
     for check in checks:
         glob = check.path.replace("**/", "*") if isinstance(check, FileExists) else None

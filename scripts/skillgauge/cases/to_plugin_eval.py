@@ -27,28 +27,29 @@ _SKILL_CALL = r'"skill"\s*:\s*"(?:[\w-]+:)?'
 def to_plugin_eval(out: Conversion, target: Target, suite: Suite) -> None:
     taken = {"mocks", "results"}  # the CLI keeps these for itself
     for task in suite.tasks:
-        lacking = _lacking(task.scene)
-        if out.carries(task, _in_place(task.scene) or (lacking and f"`claude plugin eval` has no place for {lacking}")):
+        lacking = _unsupported(task.scene)
+        reason = _why_not_carried(task.scene) or (lacking and f"`claude plugin eval` has no place for {lacking}")
+        if out.carries(task, reason):
             name = task.name if len(target.skills) == 1 else f"{task.skill.name} {task.name}"
             _task_folder(out, task, Path("tasks", unique(slug(name), taken)))
-    known = {one.listed_name: one for group in target.groups for one in (*group.components, *group.skills)}
+    known = {skill.listed_name: skill for group in target.groups for skill in (*group.components, *group.skills)}
     for case in suite.triggers:
-        if out.carries(case, _in_place(case.scene)):
+        if out.carries(case, _why_not_carried(case.scene)):
             _trigger_folder(out, case, Path("triggering", unique(slug(case.prompt), taken)), known)
 
 
-def _in_place(scene: Scene) -> str | None:
+def _why_not_carried(scene: Scene) -> str | None:
     return "it is in this format already, and its scaffold script may not work elsewhere" if scene.scaffold else None
 
 
-def _lacking(scene: Scene) -> str:
+def _unsupported(scene: Scene) -> str:
     return " or ".join(Scene(user_replies=scene.user_replies, user=scene.user, commands=scene.commands).parts())
 
 
 def _trigger_folder(out: Conversion, case: TriggerCase, folder: Path, known: Mapping[str, Skill]) -> None:
-    if lacking := _lacking(case.scene):
+    if lacking := _unsupported(case.scene):
         out.lose(case, f"{lacking}, for which `claude plugin eval` has no place")
-    if any(one.listed_name.startswith(AGENT) for one in case.scope):
+    if any(skill.listed_name.startswith(AGENT) for skill in case.scope):
         out.warnings.append("a `none` case now forbids any skill or command, and no agent")
     call, must = _call_of(out, case, known), case.should_trigger
     check = ToolUsed(
@@ -61,7 +62,7 @@ def _trigger_folder(out: Conversion, case: TriggerCase, folder: Path, known: Map
 
 
 def _call_of(out: Conversion, case: TriggerCase, known: Mapping[str, Skill]) -> CallPattern:
-    """One grader watches one tool, so an agent can stand in only for an agent."""
+    """Return the call that a case expects. A grader watches one tool, so skills and agents cannot be mixed."""
     if not case.skill:
         return CallPattern(tool="Skill")
     is_agent, names = case.skill.listed_name.startswith(AGENT), [_called(case.skill)]
@@ -132,7 +133,7 @@ def _add_case(
 
 
 def _transcript(turns: Sequence[Turn]) -> bytes:
-    """Claude Code resumes only the lines that a chain of ids leads back to from the last."""
+    """Write turns as a saved transcript. Each line names its parent, or Claude Code would not resume it."""
     ids = [str(uuid.UUID(int=number, version=4)) for number in range(len(turns))]
     lines = (
         {"type": turn.role, "uuid": own, "parentUuid": parent, "message": {"role": turn.role, "content": turn.blocks}}

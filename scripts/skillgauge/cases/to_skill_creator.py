@@ -18,15 +18,15 @@ _KEPT = "kept for skillgauge, but not applied by skill-creator: "
 
 
 def to_skill_creator(out: Conversion, target: Target, suite: Suite) -> None:
-    tasks = [case for case in suite.tasks if out.carries(case, _obstacle(case.scene))]
-    triggers = [case for case in suite.triggers if out.carries(case, _not_a_skills(case) or _obstacle(case.scene))]
+    tasks = [case for case in suite.tasks if out.carries(case, _why_not_carried(case))]
+    triggers = [case for case in suite.triggers if out.carries(case, _why_not_carried(case))]
     out.cases, homes = len(tasks) + len(triggers), set[str]()
     for skill in target.skills:
         home = Path(unique(slug(skill.folder.name), homes) if len(target.skills) > 1 else "")
         own = [case for case in tasks if case.skill is skill]
         labelled = [case for case in triggers if case.skill is skill or skill in case.scope]
         own, folders = _with_shared_mocks(out, own, labelled, home), set[str]()
-        if evals := [{"id": n, **_eval(out, case, home, folders)} for n, case in enumerate(own, start=1)]:
+        if evals := [{"id": number, **_eval(out, case, home, folders)} for number, case in enumerate(own, start=1)]:
             out.files[home / "evals.json"] = as_json({"skill_name": skill.name, "evals": evals})
         named = {"skill": skill.name} if len(target.group_of) > 1 else {}
         if rows := [_query(out, case, home, folders) | named for case in _distinct(out, labelled, skill)]:
@@ -35,12 +35,11 @@ def to_skill_creator(out: Conversion, target: Target, suite: Suite) -> None:
         out.warnings.append("skill-creator has no `none`, so each such case became a negative of every skill")
 
 
-def _not_a_skills(case: TriggerCase) -> str | None:
-    about = [case.skill] if case.skill else case.scope
-    return "skill-creator tests no command or agent" if all(isinstance(one, Component) for one in about) else None
-
-
-def _obstacle(scene: Scene) -> str | None:
+def _why_not_carried(case: TaskCase | TriggerCase) -> str | None:
+    scene = case.scene
+    about = case.scope if isinstance(case, TriggerCase) and not case.skill else [case.skill]
+    if all(isinstance(skill, Component) for skill in about):
+        return "skill-creator tests no command or agent"
     if parts := Scene(scaffold=scene.scaffold, environment=scene.environment).parts():
         return f"skill-creator's files have no place for {' or '.join(parts)}"
     changes = scene.git.changes if scene.git else {}
@@ -51,10 +50,10 @@ def _obstacle(scene: Scene) -> str | None:
 def _with_shared_mocks(
     out: Conversion, tasks: list[TaskCase], triggers: list[TriggerCase], home: Path
 ) -> list[TaskCase]:
-    """One folder holds a skill's cases, so it gets the mocks that they all have. Return the tasks that have no more."""
+    """Write the mocks that all of a skill's cases share, and return the tasks that need no others."""
     cases: Sequence[TaskCase | TriggerCase] = tasks or [case for case in triggers if case.skill] or triggers
     every = [mock_files(case.scene.mocks) for case in cases]
-    pages = {name for files in every[:1] for name in files if all(one.get(name) == files[name] for one in every)}
+    pages = {name for files in every[:1] for name in files if all(other.get(name) == files[name] for other in every)}
     shared = {name: every[0][name] for name in sorted(pages)}
     out.add(home, shared)
     if shared:
@@ -68,7 +67,7 @@ def _with_shared_mocks(
 
 
 def _distinct(out: Conversion, cases: list[TriggerCase], skill: Skill) -> list[TriggerCase]:
-    """A `none` case may repeat a negative, and two cases that differed only in their mocks no longer do."""
+    """Drop the repeats that converting makes: a `none` case beside a negative, or cases that differed in mocks."""
     first: dict[tuple[str, str], TriggerCase] = {}
     for case in cases:
         kept = first.setdefault((case.prompt, replace(case.scene, mocks={}).key), case)
@@ -93,7 +92,7 @@ def _query(out: Conversion, case: TriggerCase, home: Path, folders: set[str]) ->
 
 
 def _eval(out: Conversion, case: TaskCase, home: Path, folders: set[str]) -> dict[str, object]:
-    """Every check is a sentence under `expectations`. One that is more than that is under `assertions` as well."""
+    """Return a task's row. Every check is a sentence in `expectations`, and a typed one is in `assertions` too."""
     folder = Path("files", unique(slug(case.name), folders))
     out.add(home / folder, case.scene.files)
     listed = {f"evals/{folder.as_posix()}/{name}": name for name in case.scene.files}
@@ -130,7 +129,7 @@ def _scene_keys(scene: Scene, system: str = "") -> dict[str, object]:
     history = [*([{"role": "system", "content": system}] if system else []), *map(_message, scene.history)]
     changes = scene.git.changes if scene.git else {}
     inline = [{"path": name, "content": _plain_text(content)} for name, content in changes.items()]
-    commands = {name: [non_empty(**asdict(one)) for one in answers] for name, answers in scene.commands.items()}
+    commands = {name: [non_empty(**asdict(answer)) for answer in answers] for name, answers in scene.commands.items()}
     return non_empty(
         history=history,
         git=scene.git and (non_empty(branch=scene.git.branch, changes=inline) or True),

@@ -12,9 +12,10 @@ PROMPT_KEYS = (
     *("query", "prompt", "q", "userprompt", "userquery", "usermessage", "userinput", "utterance"),
     *("input", "request", "question", "message", "task", "text"),
 )
-# The others are as common in data sets and in the tests of programs.
+# These surely mark a prompt. The other prompt keys are as common in data sets and in the tests of programs.
 SURE_PROMPT_KEYS = frozenset({"query", "prompt", "userprompt", "userquery", "usermessage", "userinput", "utterance"})
-MUST_KEYS = frozenset({"expecttrigger", "expectedtrigger"} | {f"{s}should{v}" for s in ("", "skill") for v in _VERBS})
+MUST_KEYS = frozenset(f"{start}should{verb}" for start in ("", "skill") for verb in _VERBS)
+MUST_KEYS |= {"expecttrigger", "expectedtrigger"}
 MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
 FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
 EXPECTED_SKILL_KEYS = ("expectedskill", "expectskill", "expectedskills", "expectskills")

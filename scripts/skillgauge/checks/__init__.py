@@ -1,1 +1,1 @@
-"""The checks of a task case: their keys, and how code grades them."""
+"""The checks of a task case: how each kind is read, graded and converted. `kinds` lists them."""

@@ -1,4 +1,4 @@
-"""Whether a reply puts a question to the user and waits, as opposed to answering and then offering more. Pure."""
+"""Telling a reply that asks the user a question and waits from one that answers and then offers more."""
 
 import re
 
@@ -42,8 +42,8 @@ def _asking_chars(reply: str) -> int:
         if is_listing and _LIST_ITEM.match(line):
             total += len(line)
             continue
-        sentences = (one for one in _SENTENCE.finditer(line) if not _OFFER.search(one[0]))
-        first = next((one for one in sentences if _QUESTION.search(one[0]) or _REQUEST.search(one[0])), None)
+        sentences = (match for match in _SENTENCE.finditer(line) if not _OFFER.search(match[0]))
+        first = next((match for match in sentences if _QUESTION.search(match[0]) or _REQUEST.search(match[0])), None)
         is_listing = first is not None
         total += len(line) - first.start() if first else 0
     return total

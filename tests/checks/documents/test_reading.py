@@ -157,7 +157,7 @@ def test_a_file_that_cannot_be_read_leaves_its_checks_unmade(left, name, make, r
         Prose(text="It is an invoice", focus=focus),
     ]
     (row,) = grade(SilentJudge(), [TaskRun(prompt="", checks=checks, output=output)])
-    assert [(one["passed"], reason in one["evidence"]) for one in row["grades"]] == [(None, True)] * 4
+    assert [(check["passed"], reason in check["evidence"]) for check in row["grades"]] == [(None, True)] * 4
     assert "cannot be shown" in shown(output)
 
 

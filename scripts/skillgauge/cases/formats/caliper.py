@@ -12,13 +12,10 @@ def fits(file: ForeignFile) -> bool:
     tasks = file.top.rows("tasks")
     if not any(task.has("prompt") for task in tasks) or has_own_keys(tasks, *words.TASK_KEYS):
         return False
-    is_judged = any(" " in str(one := task.value("expect")) and words.flag(one) is None for task in tasks)
+    is_judged = any(" " in str(expect := task.value("expect")) and words.flag(expect) is None for task in tasks)
     is_named = ".eval." in file.path.name and (is_judged or any(task.has("assert") for task in tasks))
-    return (
-        is_named
-        or any(task.has("activates") for task in tasks)
-        or any("/" in one or ".md" in one for one in _paths(file.top))
-    )
+    has_skill_paths = any("/" in path or ".md" in path for path in _paths(file.top))
+    return is_named or has_skill_paths or any(task.has("activates") for task in tasks)
 
 
 def read(file: ForeignFile) -> None:
@@ -45,7 +42,7 @@ def read(file: ForeignFile) -> None:
 
 def _paths(top: Keys) -> list[str]:
     written = (*top.rows("skills"), top.child("skill"))
-    return [path for one in written if isinstance(path := one.value("path") or one.node.value, str)]
+    return [path for skill in written if isinstance(path := skill.value("path") or skill.node.value, str)]
 
 
 def _script(file: ForeignFile, code: str) -> Iterator[OwnCheck]:

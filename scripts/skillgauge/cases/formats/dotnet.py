@@ -36,21 +36,16 @@ _OUTPUTS = {
 
 def fits(file: ForeignFile) -> bool:
     rows = _rows(file)
-    if not any(row.has("prompt", "turns") for row in rows) or has_own_keys(
-        rows, *words.VAGUE_KEYS, *words.TASK_KEYS - {"assertions"}
-    ):
+    own_keys = (*words.VAGUE_KEYS, *words.TASK_KEYS - {"assertions"})
+    if not any(row.has("prompt", "turns") for row in rows) or has_own_keys(rows, *own_keys):
         return False
     kinds = [check.kind for row in rows for check in row.rows("assertions")]
-    if (
-        file.top.has("stimuli")
-        or any(map(_TYPES.fullmatch, kinds))
-        or any(row.has("expect_activation") for row in rows)
-    ):
+    has_dotnet_types = any(map(_TYPES.fullmatch, kinds))
+    if has_dotnet_types or file.top.has("stimuli") or any(row.has("expect_activation") for row in rows):
         return True
     is_named = file.path.stem == "eval" or any(isinstance(row.value("rubric"), list) for row in rows)
-    return (
-        is_named and set(kinds) <= {"file_exists"} and not any(row.has(*words.SCENE_KEYS - {"setup"}) for row in rows)
-    )
+    has_scene = any(row.has(*words.SCENE_KEYS - {"setup"}) for row in rows)
+    return is_named and set(kinds) <= {"file_exists"} and not has_scene
 
 
 def read(file: ForeignFile) -> None:
@@ -66,7 +61,7 @@ def read(file: ForeignFile) -> None:
             limits = row.child("constraints") if row.has("constraints") else row
             usual = Keys(top.node).child("defaults" if top.has("defaults") else "config").text("timeout")
             case.own = {
-                "files": [one for place in places for one in _inputs(file, place)],
+                "files": [entry for place in places for entry in _inputs(file, place)],
                 "setup": [command for place in places for command in place.texts("commands")],
                 "max_turns": limits.value("max_turns"),
                 "timeout_seconds": _seconds(row.text("timeout") or limits.text("max_duration") or usual),
@@ -80,7 +75,7 @@ def _rows(file: ForeignFile) -> list[Keys]:
 
 
 def _skill(file: ForeignFile) -> str | None:
-    """Below a plugin's name, the folder names the skill even if there is no such skill."""
+    """Return the skill that the file's folder names. In tests/PLUGIN/, that holds even for an unknown skill."""
     location, folder = file.location, file.path.parent
     name = re.sub(r"^agent\.", AGENT, folder.name)
     if location.home or (not file.path.name.startswith("eval.") and location.named_after):
@@ -93,10 +88,10 @@ def _skill(file: ForeignFile) -> str | None:
 def _inputs(file: ForeignFile, place: Keys) -> Iterator[dict[str, str]]:
     if place.flag("copy_test_files"):
         yield from _all_beside(file, ".")
-    for one in place.rows("files"):
-        source, path = one.text("src") or one.text("source"), one.text("dest") or one.text("path")
-        if one.has("content"):
-            yield {"path": path, "content": one.text("content")}
+    for entry in place.rows("files"):
+        source, path = entry.text("src") or entry.text("source"), entry.text("dest") or entry.text("path")
+        if entry.has("content"):
+            yield {"path": path, "content": entry.text("content")}
         elif source.rstrip("/") == ".":
             yield from _all_beside(file, path or ".")
         else:
@@ -117,10 +112,8 @@ def _seconds(duration: str) -> float | None:
 
 def _add_checks(case: ForeignCase, row: Keys, limits: Keys) -> None:
     for check in (*row.rows("assertions"), *row.rows("graders")):
-        kind = check.kind
-        case.add_checks(
-            check, kind, _checks(kind.replace("-", "_"), check.child("config") if check.has("config") else check)
-        )
+        config = check.child("config") if check.has("config") else check
+        case.add_checks(check, check.kind, _checks(check.kind.replace("-", "_"), config))
     case.checks += ({"text": text} for text in row.texts("rubric"))
     for key, wanted in (("expect_tools", True), ("reject_tools", False)):
         for tool in limits.texts(key):
@@ -153,7 +146,7 @@ def _checks(kind: str, keys: Keys) -> Iterator[OwnCheck]:
 
 
 def _command(keys: Keys, *, any_exit: bool) -> OwnCheck:
-    """The older form checks the exit code only if it is given, or if nothing else is."""
+    """Return a command check. With `any_exit`, the exit code counts only if it is given or nothing else is."""
     parts = (
         keys.text("command_to_run") or keys.text("command"),
         keys.text("command_arguments"),

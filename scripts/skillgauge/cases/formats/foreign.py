@@ -34,7 +34,7 @@ class NoEquivalent(Exception):
 
 @dataclass(kw_only=True)
 class ForeignCase:
-    """`labels` are (skill, must it fire), where None is `skill` or else the file's. `own` holds keys of our format."""
+    """A case as a reader fills it in. A label with no name is about `skill`. `own` holds keys of our own format."""
 
     prompt: str = ""
     name: str = ""
@@ -47,7 +47,10 @@ class ForeignCase:
     lost_checks: list[str] = field(default_factory=list)
 
     def add_checks(self, source: Keys, kind: str, checks: Iterable[OwnCheck]) -> None:
-        """Add the checks that one grader becomes, which share its weight. Pass a generator, to fail in here."""
+        """Add the checks that one grader becomes, which share its weight.
+
+        Pass a generator: an error in it is then caught here, and loses only this grader and not the case.
+        """
         try:
             made, weight = list(checks), _weight(source)
         except (NoEquivalent, Malformed, BadValue, MissingInput) as why:
@@ -60,7 +63,7 @@ class ForeignCase:
 
 
 class ForeignFile:
-    """`top` is the file's object, and `folder` is where its paths start."""
+    """Another tool's file while it is read. `top` is its top-level object, and `folder` is where its paths start."""
 
     def __init__(self, location: FileLocation, tree: Node, *, is_given: bool) -> None:
         self.location, self.path, self.top = location, location.file, Keys(tree)
@@ -74,7 +77,7 @@ class ForeignFile:
 
     @contextmanager
     def guard(self, line: int) -> Iterator[None]:
-        """Let a fault, or a part that we cannot run, cost only what is inside."""
+        """Report a fault or an unsupported feature in the block, and go on with the rest of the file."""
         try:
             yield
         except (NoEquivalent, MissingInput) as why:
@@ -86,14 +89,14 @@ class ForeignFile:
 
     @contextmanager
     def case(self, row: Keys, *shared: Keys) -> Iterator[ForeignCase]:
-        """Add the case that the block fills in. Keys of the row, or of `shared`, that it did not ask for are named."""
+        """Add the case that the block fills in, and warn of each key of `row` or `shared` that it did not read."""
         with self.guard(row.line):
             yield (case := ForeignCase())
             for keys in (row, *shared):
                 keys.refuse_cut_text()
             if not case.prompt.strip():
                 raise BadValue("the case has no prompt")
-            case.notes += (f'the key "{key}" is ignored' for one in (row, *shared) for _, key in one.unused())
+            case.notes += (f'the key "{key}" is ignored' for keys in (row, *shared) for _, key in keys.unused())
             self._add(case, row.line)
         row.close()
         if len(self.parsed.rows) + len(self.parsed.tasks) > MAX_CASES:
@@ -146,11 +149,11 @@ class ForeignFile:
 
     def owner(self, names: str, patterns: Callable[[Keys], Iterable[str]]) -> Keys:
         """Return the file that includes this one, whose folder is then where paths start. `names` is a glob."""
-        above = (one for folder in self._folders_above for one in sorted(folder.glob(names)))
+        above = (file for folder in self._folders_above for file in sorted(folder.glob(names)))
         for file in [self.location.named_by] if self.location.named_by else above:
             with suppress(Malformed, BadValue, MissingInput):
                 top = Keys(parse_data(file, InputSources.below(file.parent).text(file.name)))
-                if self.location.named_by or any(self.path in _fitting(file.parent, one) for one in patterns(top)):
+                if self.location.named_by or any(self.path in _fitting(file.parent, glob) for glob in patterns(top)):
                     self.parsed.input_folder = file.parent
                     self.parsed.answers.append(file)
                     return top
@@ -159,7 +162,7 @@ class ForeignFile:
     @cached_property
     def _folders_above(self) -> list[Path]:
         tops = (self.location.index.target.root, *self.location.index.top_of.values())
-        return [one for one in self.path.parents[:_OWNER_LEVELS] if any(map(one.is_relative_to, tops))]
+        return [folder for folder in self.path.parents[:_OWNER_LEVELS] if any(map(folder.is_relative_to, tops))]
 
     def _add(self, case: ForeignCase, line: int) -> None:
         own = {key: value for key, value in {**case.own, "name": case.name}.items() if value not in (None, "", [])}
@@ -225,4 +228,4 @@ def _fitting(folder: Path, pattern: str) -> list[Path]:
         found = sorted(folder.glob(inside(pattern)))
     except (ValueError, IndexError, OSError) as error:
         raise BadValue(f"{pattern[:80]} is no usable glob") from error
-    return [InputSources.below(folder).file(one.relative_to(folder).as_posix()) for one in found if one.is_file()]
+    return [InputSources.below(folder).file(file.relative_to(folder).as_posix()) for file in found if file.is_file()]

@@ -1,4 +1,4 @@
-"""An object of another tool's file that remembers what was asked of it, so that no key is ignored unnoticed."""
+"""Reading an object in another tool's file while tracking which keys were read, so that the rest get a warning."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ _NOTES = frozenset(
 
 
 class Keys:
-    """Keys are compared as `words.plain` gives them. One with no value is absent, and one value is a list of one."""
+    """An object's keys, compared as `words.plain` gives them. Null counts as absent, and a scalar as a list of one."""
 
     def __init__(self, node: Node, path: str = "") -> None:
         self.node, self.line, self._path = node, node.line, path
@@ -44,6 +44,10 @@ class Keys:
 
     def texts(self, key: str) -> list[str]:
         return [text for item in _items(self._take(key)) if (text := _scalar_text(item, key))]
+
+    def bare_texts(self, key: str) -> list[str]:
+        """Return the items of a list that are text, where the others may be objects."""
+        return [row.node.value for row in self.rows(key) if isinstance(row.node.value, str)]
 
     def flag(self, key: str) -> bool | None:
         node = self._take(key)

@@ -26,7 +26,7 @@ FILE = "file://"
 MAX_VARIANTS = 1000
 
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|\s*(?:trim|safe)\s*)?-?\}\}")
-_TEXTS = re.compile(r"equals|i?contains(?:-any|-all)?|starts-with|regex")
+_TAKES_TEXT = re.compile(r"equals|i?contains(?:-any|-all)?|starts-with|regex|llm-rubric|trajectory:tool-used")
 _LISTS = (".yaml", ".yml", ".json", ".jsonl", ".csv", "*")
 
 Variables = Mapping[str, object]
@@ -78,25 +78,25 @@ def _tests(file: ForeignFile) -> list[Keys]:
 
 
 def _includes(config: Keys) -> Iterator[str]:
-    paths = (test.node.value for test in config.rows("tests"))
-    return (path.removeprefix(FILE) for path in paths if isinstance(path, str) and path.startswith(FILE))
+    return (path.removeprefix(FILE) for path in config.bare_texts("tests") if path.startswith(FILE))
 
 
 def _assertions(test: Keys) -> Iterator[Keys]:
-    for one in test.rows("assert"):
-        is_all_of = one.kind == "assert-set" and not one.has("threshold")
-        yield from _assertions(one) if is_all_of else [one]
+    for assertion in test.rows("assert"):
+        is_all_of = assertion.kind == "assert-set" and not assertion.has("threshold")
+        yield from _assertions(assertion) if is_all_of else [assertion]
 
 
 def _is_router(file: ForeignFile, tests: list[Keys]) -> bool:
-    """Tell whether the reply should be a skill's name. The prompts then ask which, and the request is a variable."""
-    assertions = [one for test in tests for one in _assertions(test)]
-    if any("skill-used" in one.kind for one in assertions):
+    """Tell whether the tests expect a skill's name as the reply. A variable is then the prompt, with no template."""
+    assertions = [assertion for test in tests for assertion in _assertions(test)]
+    if any("skill-used" in assertion.kind for assertion in assertions):
         return False
     is_named = re.search("trigger|rout", f"{file.path.parent.name}/{file.path.name}".lower())
     kinds = ("equals", "not-equals", *(("contains", "icontains", "not-contains", "not-icontains") if is_named else ()))
-    values = (one.value("value") for one in assertions if one.kind in kinds)
-    return any(isinstance(one, str) and (_is_skill(file, one) or (is_named and words.is_none(one))) for one in values)
+    values = (assertion.value("value") for assertion in assertions if assertion.kind in kinds)
+    texts = (value for value in values if isinstance(value, str))
+    return any(_is_skill(file, text) or (is_named and words.is_none(text)) for text in texts)
 
 
 def _is_skill(file: ForeignFile, value: str) -> bool:
@@ -107,10 +107,11 @@ def _variants(
     file: ForeignFile, config: Keys, default: Keys, test: Keys, *, is_router: bool
 ) -> Iterator[tuple[Variables, str]]:
     """Yield a prompt for each template, and for each value of a variable that is a list."""
-    written = [one.value("vars") or {} for one in (default, test)]
-    if not all(isinstance(one, dict) for one in written):
+    written = [source.value("vars") or {} for source in (default, test)]
+    if not all(isinstance(value, dict) for value in written):
         raise NoEquivalent('its "vars" are not written out as names and values')
-    choices = {name: one if isinstance(one, list) and one else [one] for name, one in (written[0] | written[1]).items()}
+    merged = written[0] | written[1]
+    choices = {name: value if isinstance(value, list) and value else [value] for name, value in merged.items()}
     templates = [] if is_router else list(_templates(file, config))
     if math.prod(map(len, choices.values())) * len(templates or [""]) > MAX_VARIANTS:
         raise BadValue(f"its variables make over {MAX_VARIANTS:,} prompts")
@@ -135,7 +136,7 @@ def _templates(file: ForeignFile, config: Keys) -> Iterator[str]:
 
 
 def _request(variables: Variables) -> str:
-    """With no template, the prompt is the only variable, or one that is named as prompts are."""
+    """Return a template of just the variable that holds the prompt: one named like a prompt, or the only one."""
     names = [name for key in words.PROMPT_KEYS for name in variables if words.plain(name) == key][:1] or [*variables]
     if len(names) != 1:
         raise NoEquivalent('cannot tell which of its "vars" is the prompt; call that one "prompt"')
@@ -162,26 +163,25 @@ def _loaded(file: ForeignFile, text: str) -> str:
 def _fill(
     file: ForeignFile, case: ForeignCase, test: Keys, default: Keys, variables: Variables, *, is_router: bool
 ) -> None:
-    for one in (test, default):
-        one.skip("vars", "providers")
-        one.child("options").skip("provider", "runSerially")
+    for source in (test, default):
+        source.skip("vars", "providers")
+        source.child("options").skip("provider", "runSerially")
     shared = [] if test.child("options").flag("disableDefaultAsserts") else _assertions(default)
-    for one in (*shared, *_assertions(test)):
-        one.skip("provider")
-        written = one.kind
+    for assertion in (*shared, *_assertions(test)):
+        assertion.skip("provider")
+        written = assertion.kind
         kind, wanted = written.removeprefix("not-"), not written.startswith("not-")
         if kind == "skill-used":
-            _add_labels(file, case, one, variables, wanted=wanted)
-        elif is_router and kind in ("equals", "contains", "icontains") and isinstance(one.value("value"), str):
-            name = _filled(file, one.text("value"), variables).strip()
+            _add_labels(file, case, assertion, variables, wanted=wanted)
+        elif is_router and kind in ("equals", "contains", "icontains") and isinstance(assertion.value("value"), str):
+            name = _filled(file, assertion.text("value"), variables).strip()
             case.labels += [(name, wanted)] if wanted or not words.is_none(name) else [(None, True)]
         elif is_router:
-            case.notes.append(
-                f'the check "{written[:60]}" is ignored, since the reply that it reads is a skill\'s name'
-            )
-            one.close()
+            cause = "the reply that it reads is a skill's name"
+            case.notes.append(f'the check "{written[:60]}" is ignored, since {cause}')
+            assertion.close()
         else:
-            case.add_checks(one, written or "$ref", _checks(file, one, kind, variables, wanted=wanted))
+            case.add_checks(assertion, written or "$ref", _checks(file, assertion, kind, variables, wanted=wanted))
     if is_router and not case.labels:
         raise NoEquivalent("none of its assertions names a skill")
 
@@ -203,9 +203,9 @@ def _add_labels(file: ForeignFile, case: ForeignCase, assertion: Keys, variables
         case.notes.append('"min" and "max" are ignored: the skill only has to fire')
     skills = file.location.covered.skills.values()
     fitting = [
-        one.listed_name
-        for one in skills
-        if any(fnmatchcase(name.lower(), pattern) for name in (one.name, one.listed_name))
+        skill.listed_name
+        for skill in skills
+        if any(fnmatchcase(name.lower(), pattern) for name in (skill.name, skill.listed_name))
     ]
     names = [value.text("name")] if value.has("name") else fitting or [pattern]
     if not names[0]:
@@ -224,9 +224,7 @@ def _checks(file: ForeignFile, assertion: Keys, kind: str, variables: Variables,
         schema = assertion.value("value") or {}
         yield {"type": "json_schema", "schema": schema.removeprefix(FILE) if isinstance(schema, str) else schema}
         return
-    if not (_TEXTS.fullmatch(kind) or kind in ("llm-rubric", "trajectory:tool-used")) or isinstance(
-        assertion.value("value"), dict
-    ):
+    if not _TAKES_TEXT.fullmatch(kind) or isinstance(assertion.value("value"), dict):
         raise NoEquivalent
     texts = [_filled(file, _loaded(file, text), variables) for text in assertion.texts("value")]
     if kind.endswith(("-any", "-all")) and isinstance(assertion.value("value"), str):

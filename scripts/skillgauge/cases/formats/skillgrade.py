@@ -18,11 +18,8 @@ case $out in *'"score"'*) printf '%s\n' "$out" | grep -Eq '"score" *: *1(\.0*)? 
 def fits(file: ForeignFile) -> bool:
     tasks = file.top.rows("tasks")
     is_graded = file.path.stem == "eval" or any(task.has("graders") for task in tasks)
-    return (
-        is_graded
-        and any(task.has("instruction") or (file.top.has("version") and task.has("graders")) for task in tasks)
-        and not has_own_keys(tasks, "prompt")
-    )
+    has_tasks = any(task.has("instruction") or (file.top.has("version") and task.has("graders")) for task in tasks)
+    return is_graded and has_tasks and not has_own_keys(tasks, "prompt")
 
 
 def read(file: ForeignFile) -> None:
@@ -32,7 +29,7 @@ def read(file: ForeignFile) -> None:
             case.prompt, case.name = file.text_or_file(task.text("instruction")), task.text("name")
             case.skill = file.skill_at(skill) if skill else None
             case.own = {
-                "files": [_input(one) for one in task.rows("workspace")],
+                "files": [_input(entry) for entry in task.rows("workspace")],
                 "docker": task.child("docker").value("setup") or defaults.child("docker").value("setup"),
                 "timeout_seconds": task.value("timeout") or defaults.value("timeout"),
             }
@@ -56,7 +53,7 @@ def _checks(file: ForeignFile, grader: Keys) -> Iterator[OwnCheck]:
     if grader.kind == "llm_rubric" and (rubric := file.text_or_file(grader.text("rubric"))):
         yield {"text": rubric}
     elif grader.kind == "deterministic" and (run := grader.text("run").strip()):
-        command = "; ".join([*(f"({one}\n) >&2" for one in grader.texts("setup")), _script(file, run)])
+        command = "; ".join([*(f"({step}\n) >&2" for step in grader.texts("setup")), _script(file, run)])
         title = "its script" if "\n" in run else f"`{run}`"
         yield {"type": "command", "run": _FULL_SCORE.format(run=f" {command}"), "text": f"A full score from {title}"}
     else:
@@ -64,7 +61,7 @@ def _checks(file: ForeignFile, grader: Keys) -> Iterator[OwnCheck]:
 
 
 def _script(file: ForeignFile, run: str) -> str:
-    """A grader's file is passed as text. In the workspace, the model could read it or change it."""
+    """Return a command with the grader's script inline. In the workspace, the model could read or change it."""
     if (named := _RUNS_A_FILE.fullmatch(run)) and os.path.isfile(file.folder / named[2]):
         return f"{named[1]} -c {shlex.quote(file.text_or_file(named[2]))}"
     script = file.text_or_file(run)

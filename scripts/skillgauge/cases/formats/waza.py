@@ -53,7 +53,7 @@ def _is_task(top: Keys) -> bool:
 
 
 def _globs(top: Keys) -> Iterator[str]:
-    return (one for row in top.rows("tasks") if isinstance(one := row.node.value, str) and ("*" in one or ".y" in one))
+    return (path for path in top.bare_texts("tasks") if "*" in path or ".y" in path)
 
 
 def _task(file: ForeignFile, suite: Keys) -> None:
@@ -69,7 +69,7 @@ def _task(file: ForeignFile, suite: Keys) -> None:
             case.labels.append((None, must))
         fixtures = task.text("context_dir") or "fixtures"
         case.own = {
-            "files": [_input(one, fixtures) for one in inputs.rows("files")],
+            "files": [_input(entry, fixtures) for entry in inputs.rows("files")],
             "user_replies": inputs.texts("follow_up_prompts"),
             "timeout_seconds": task.value("timeout_seconds") or suite.child("config").value("timeout_seconds"),
         }
@@ -84,11 +84,9 @@ def _task(file: ForeignFile, suite: Keys) -> None:
 
 def _input(entry: Keys, fixtures: str) -> dict[str, str]:
     path = entry.text_or("path")
-    return (
-        {"path": path, "content": entry.text("content")}
-        if entry.has("content")
-        else {"src": f"{fixtures}/{path}", "dest": path}
-    )
+    if entry.has("content"):
+        return {"path": path, "content": entry.text("content")}
+    return {"src": f"{fixtures}/{path}", "dest": path}
 
 
 def _checks(grader: Keys, case: ForeignCase) -> Iterator[OwnCheck]:
@@ -99,8 +97,8 @@ def _checks(grader: Keys, case: ForeignCase) -> Iterator[OwnCheck]:
         case "file":
             yield from map(existing, config.texts("must_exist"))
             yield from (existing(path, wanted=False) for path in config.texts("must_not_exist"))
-            for one in config.rows("content_patterns"):
-                yield from _on_text(one, one.text("path"))
+            for rule in config.rows("content_patterns"):
+                yield from _on_text(rule, rule.text("path"))
         case "prompt" if rubric := config.text("prompt") or grader.text("rubric"):
             yield {"text": rubric}
         case "json_schema":
@@ -119,9 +117,9 @@ def _checks(grader: Keys, case: ForeignCase) -> Iterator[OwnCheck]:
 
 def _on_text(config: Keys, path: str = "") -> Iterator[OwnCheck]:
     for key, wanted in (_ANY_CASE | _EXACT).items():
-        yield from (containing(one, wanted=wanted, any_case=key in _ANY_CASE, path=path) for one in config.texts(key))
+        yield from (containing(text, wanted=wanted, any_case=key in _ANY_CASE, path=path) for text in config.texts(key))
     for key, wanted in _PATTERNS.items():
-        yield from (matching(one, wanted=wanted, path=path) for one in config.texts(key))
+        yield from (matching(pattern, wanted=wanted, path=path) for pattern in config.texts(key))
 
 
 def _tools(rules: Keys) -> Iterator[OwnCheck]:

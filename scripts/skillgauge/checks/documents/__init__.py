@@ -1,1 +1,1 @@
-"""Reading Excel, Word, PowerPoint and PDF files. Only `reading` and `document` load outside the reader's process."""
+"""Reading Excel, Word, PowerPoint and PDF files. All but `reading` and `document` load in a child process only."""

@@ -13,10 +13,10 @@ class NotReadable(Exception):
 
 
 class Wording(Struct, frozen=True, kw_only=True):
-    """A file's own words, with no mark of ours and nothing that was deleted.
+    """The text that checks search: a file's own words, without our labels and without deleted text.
 
     `asides` are searched, but add nothing to its length: formulas, names of sheets, comments and the like.
-    `gap` says where there may be words that could not be read, and `number_gap` where there may be such numbers.
+    `gap` names a place whose words could not be read, such as a scan. `number_gap` does so for numbers alone.
     """
 
     body: str
@@ -26,7 +26,7 @@ class Wording(Struct, frozen=True, kw_only=True):
 
 
 class Picture(Struct, frozen=True, kw_only=True):
-    """`data` is in base64. A picture that `adds` nothing to the text only shows how that text is laid out."""
+    """`data` is in base64. `adds` is false for a picture that only shows how the text is laid out."""
 
     name: str
     kind: str
@@ -35,9 +35,9 @@ class Picture(Struct, frozen=True, kw_only=True):
 
 
 class Document(Struct, frozen=True, kw_only=True):
-    """`shown` is for a judge. `unseen` has the name and hash of each part that neither it nor `pictures` holds.
+    """`shown` is the text for a judge. `unseen` has the name and hash of each part that a judge cannot be shown.
 
-    `fingerprint` changes with anything in the file but the time and the ids of its saving.
+    `fingerprint` changes with anything in the file except the timestamps and ids that each save writes.
     """
 
     shown: str
@@ -47,7 +47,7 @@ class Document(Struct, frozen=True, kw_only=True):
     unseen: tuple[tuple[str, str], ...] = ()
 
 
-class Pad:
+class TextBuilder:
     """Collects the lines of `Document.shown`, and those of its `Wording`."""
 
     def __init__(self) -> None:

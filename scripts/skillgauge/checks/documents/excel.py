@@ -11,7 +11,7 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter
 
-from skillgauge.checks.documents.document import Document, Pad, labelled
+from skillgauge.checks.documents.document import Document, TextBuilder, labelled
 from skillgauge.checks.documents.office import read_office
 
 _Place = tuple[int, int]
@@ -21,27 +21,27 @@ def read(data: bytes) -> Document:
     return read_office(data, _workbook)
 
 
-def _workbook(stream: io.BytesIO, pad: Pad) -> None:
+def _workbook(stream: io.BytesIO, builder: TextBuilder) -> None:
     book = load_workbook(stream)
     results = _results(book, stream)
     for sheet in book.worksheets:
         state = "" if sheet.sheet_state == "visible" else ", hidden"
-        pad.shown.append(f"[sheet {_literal(sheet.title)}{state}]")
-        pad.asides.append(sheet.title)
+        builder.shown.append(f"[sheet {_literal(sheet.title)}{state}]")
+        builder.asides.append(sheet.title)
         for _, row in groupby(_cells(sheet), key=lambda cell: cell.row):
-            _row([cell for cell in row if cell.value is not None], results, pad)
+            _row([cell for cell in row if cell.value is not None], results, builder)
         for cell in _cells(sheet):
             link = cell.hyperlink and (cell.hyperlink.target or cell.hyperlink.location)
             for kind, text in (("comment on", cell.comment and cell.comment.text), ("link in", link)):
                 if text:
-                    pad.shown.append(f"[{kind} {cell.coordinate}] {text}")
-                    pad.asides.append(text)
-        pad.shown += [labelled([kind], text) for kind, text in (*_formats(sheet), *_layout(sheet)) if text]
-    pad.shown += [f"[name {name}] {one.attr_text}" for name, one in book.defined_names.items()]
+                    builder.shown.append(f"[{kind} {cell.coordinate}] {text}")
+                    builder.asides.append(text)
+        builder.shown += [labelled([kind], text) for kind, text in (*_formats(sheet), *_layout(sheet)) if text]
+    builder.shown += [f"[name {name}] {definition.attr_text}" for name, definition in book.defined_names.items()]
 
 
 def _cells(sheet: Any) -> list[Any]:
-    """Only those in the file: `iter_rows` would create every cell up to the farthest."""
+    """Return the cells that the file holds. `iter_rows` would create every cell up to the farthest."""
     return [cell for _, cell in sorted(sheet._cells.items())]
 
 
@@ -59,7 +59,7 @@ def _results(book: Any, stream: io.BytesIO) -> dict[Any, object]:
     return {cell: "" if twin.value is None else twin.value for cell, twin in has_result}
 
 
-def _row(cells: list[Any], results: dict[Any, object], pad: Pad) -> None:
+def _row(cells: list[Any], results: dict[Any, object], builder: TextBuilder) -> None:
     shown, values = [], []
     for cell in cells:
         if cell.data_type != "f":
@@ -67,16 +67,16 @@ def _row(cells: list[Any], results: dict[Any, object], pad: Pad) -> None:
             values.append(cell.value)
             continue
         formula = cell.value if isinstance(cell.value, str) else getattr(cell.value, "text", None) or "=TABLE()"
-        pad.asides.append(formula)
+        builder.asides.append(formula)
         if cell in results:
             shown.append(f"{cell.coordinate}: {formula} [value {_literal(results[cell])}]")
             values.append(results[cell])
         else:
             shown.append(f"{cell.coordinate}: {formula} [not calculated yet]")
-            pad.number_gap = pad.number_gap or f"the formula in {cell.coordinate} has no saved value"
+            builder.number_gap = builder.number_gap or f"the formula in {cell.coordinate} has no saved value"
     if shown:
-        pad.shown.append(" | ".join(shown))
-        pad.body.append("\t".join(map(_plain, values)))
+        builder.shown.append(" | ".join(shown))
+        builder.body.append("\t".join(map(_plain, values)))
 
 
 def _plain(value: object) -> str:
@@ -139,13 +139,13 @@ def _ranges(places: list[_Place]) -> Iterator[str]:
 
 def _layout(sheet: Any) -> Iterator[tuple[str, str | None]]:
     columns = {
-        name if (one.max or 0) <= (one.min or 0) else f"{name}:{get_column_letter(one.max)}": one
-        for name, one in sheet.column_dimensions.items()
+        name if (column.max or 0) <= (column.min or 0) else f"{name}:{get_column_letter(column.max)}": column
+        for name, column in sheet.column_dimensions.items()
     }
     rows = sheet.row_dimensions
-    yield "column widths", ", ".join(f"{name} {one.width:g}" for name, one in columns.items())
-    yield "row heights", ", ".join(f"{number} {one.height:g}" for number, one in rows.items() if one.height)
-    yield "hidden", " ".join(str(name) for name, one in (*columns.items(), *rows.items()) if one.hidden)
+    yield "column widths", ", ".join(f"{name} {column.width:g}" for name, column in columns.items())
+    yield "row heights", ", ".join(f"{number} {row.height:g}" for number, row in rows.items() if row.height)
+    yield "hidden", " ".join(str(name) for name, dimension in (*columns.items(), *rows.items()) if dimension.hidden)
     yield "merged", " ".join(sorted(map(str, sheet.merged_cells.ranges)))
     yield "panes frozen at", sheet.freeze_panes
     yield "filter", sheet.auto_filter.ref

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile, is_zipfile
@@ -12,8 +13,8 @@ from skillgauge.checks.documents.document import (
     MOST_IMAGES,
     Document,
     NotReadable,
-    Pad,
     Picture,
+    TextBuilder,
 )
 from skillgauge.checks.documents.pictures import decoded
 from skillgauge.settings.digest import digest, sha256_of
@@ -24,40 +25,40 @@ _CHART = re.compile(r".*/charts/chart[^/]*\.xml")
 _DRAWN_TEXT = re.compile(r".*/diagrams/data[^/]*\.xml|xl/drawings/[^/]*\.xml")
 _COMMENTS = re.compile(r"ppt/comments/[^/]*\.xml")
 _OPAQUE = re.compile(r".*/(?:embeddings|activeX|ink)/[^/]+|.*/vbaProject\.bin|word/afchunk[^/]*", re.IGNORECASE)
-_OF_THE_SAVING = re.compile(
+_SAVE_METADATA = re.compile(
     rb' w\w*:(?:rsid\w*|paraId|textId|date|dateUtc)="[^"]*"|<w:rsids>.*?</w:rsids>'
     rb"|<dcterms:(created|modified)\b.*?</dcterms:\1>",
     re.DOTALL,
 )
 
 
-def read_office(data: bytes, read_main: Callable[[io.BytesIO, Pad], None]) -> Document:
-    """`read_main` reads the sheets, pages or slides."""
+def read_office(data: bytes, read_main: Callable[[io.BytesIO, TextBuilder], None]) -> Document:
+    """Read an Office file. `read_main` reads its sheets, pages or slides, and the shared parts are read here."""
     if data.startswith(_COMPOUND_FILE):
         raise NotReadable("is encrypted, or in a format from before 2007")
-    parts, pad = _unpacked(data), Pad()
-    read_main(io.BytesIO(data), pad)
+    parts, builder = _unpacked(data), TextBuilder()
+    read_main(io.BytesIO(data), builder)
     of_charts = b"".join(content for name, content in parts.items() if "/charts/_rels/" in name)
     pictures: list[Picture] = []
     unseen = []
     for name, content in parts.items():
         short, is_media = PurePosixPath(name).name, "media/" in name
         if _CHART.fullmatch(name):
-            _chart(short, fromstring(content), pad)
+            _chart(short, fromstring(content), builder)
         elif _DRAWN_TEXT.fullmatch(name) and (lines := _paragraphs(fromstring(content))):
-            pad.shown += [f"[text of the drawing {short}]", *lines]
-            pad.body += lines
+            builder.shown += [f"[text of the drawing {short}]", *lines]
+            builder.body += lines
         elif _COMMENTS.fullmatch(name):
             lines = _texts(fromstring(content), "t", "text")
-            pad.shown += [f"[comment] {line}" for line in lines]
-            pad.asides += lines
+            builder.shown += [f"[comment] {line}" for line in lines]
+            builder.asides += lines
         elif is_media and len(pictures) < MOST_IMAGES and (picture := decoded(f"picture {short}", content)):
             pictures.append(picture)
         elif is_media or (_OPAQUE.fullmatch(name) and short.encode() not in of_charts):
             unseen.append((short, sha256_of(content)))
     return Document(
-        shown="\n".join(pad.shown),
-        wording=pad.wording(),
+        shown="\n".join(builder.shown),
+        wording=builder.wording(),
         fingerprint=_fingerprint(parts),
         pictures=tuple(pictures),
         unseen=tuple(unseen),
@@ -70,7 +71,7 @@ def tag_of(element: Element) -> str:
 
 
 def named(element: Element, *tags: str) -> Iterator[Element]:
-    return (one for one in element.iter() if tag_of(one) in tags)
+    return (child for child in element.iter() if tag_of(child) in tags)
 
 
 def settings_of(elements: Iterable[Element]) -> list[str]:
@@ -85,9 +86,9 @@ def settings_of(elements: Iterable[Element]) -> list[str]:
 
 
 def _unpacked(data: bytes) -> dict[str, bytes]:
-    """The stated sizes can be trusted, since `zipfile` reads no further than they say."""
+    """Return the archive's files. Their stated sizes can be trusted, since `zipfile` reads no further."""
     with ZipFile(io.BytesIO(data)) as archive:
-        entries = sorted((one for one in archive.infolist() if not one.is_dir()), key=lambda one: one.filename)
+        entries = [entry for entry in sorted(archive.infolist(), key=attrgetter("filename")) if not entry.is_dir()]
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
             raise NotReadable(f"unpacks to over the limit of {MAX_UNPACKED_BYTES // 1024**2} MB")
         if any(entry.flag_bits & 1 for entry in entries):
@@ -98,28 +99,28 @@ def _unpacked(data: bytes) -> dict[str, bytes]:
 def _fingerprint(parts: dict[str, bytes]) -> str:
     def hashed(name: str, content: bytes) -> str:
         is_workbook = name.endswith(".xlsx") and is_zipfile(io.BytesIO(content))  # a chart's data
-        return _fingerprint(_unpacked(content)) if is_workbook else sha256_of(_OF_THE_SAVING.sub(b"", content))
+        return _fingerprint(_unpacked(content)) if is_workbook else sha256_of(_SAVE_METADATA.sub(b"", content))
 
     return digest({name: hashed(name, content) for name, content in parts.items()})
 
 
 def _texts(element: Element, *tags: str) -> list[str]:
-    return [one.text for one in named(element, *tags) if one.text]
+    return [child.text for child in named(element, *tags) if child.text]
 
 
 def _paragraphs(element: Element) -> list[str]:
-    return list(filter(None, ("".join(_texts(one, "t")) for one in named(element, "p"))))
+    return list(filter(None, ("".join(_texts(paragraph, "t")) for paragraph in named(element, "p"))))
 
 
-def _chart(name: str, chart: Element, pad: Pad) -> None:
-    kinds = [tag_of(one) for one in chart.iter() if tag_of(one).endswith("Chart")]
+def _chart(name: str, chart: Element, builder: TextBuilder) -> None:
+    kinds = [tag_of(child) for child in chart.iter() if tag_of(child).endswith("Chart")]
     shape = settings_of(named(chart, "barDir", "grouping", "legendPos", "min", "max"))
     titles = _paragraphs(chart)
-    pad.shown.append(f"[chart {name}, described and not drawn: {', '.join([*kinds, *shape])}]")
-    pad.shown += [f"[title] {title}" for title in titles]
-    pad.body += titles
+    builder.shown.append(f"[chart {name}, described and not drawn: {', '.join([*kinds, *shape])}]")
+    builder.shown += [f"[title] {title}" for title in titles]
+    builder.body += titles
     for series in named(chart, "ser"):
-        sources = (f"{tag_of(one)} {', '.join(texts)}" for one in series if (texts := _texts(one, "f", "v")))
+        sources = (f"{tag_of(part)} {', '.join(texts)}" for part in series if (texts := _texts(part, "f", "v")))
         colours = dict.fromkeys(settings_of(named(series, "srgbClr", "schemeClr")))
-        pad.shown.append(f"[series] {'; '.join([*sources, *colours])}")
-        pad.asides += _texts(series, "v")
+        builder.shown.append(f"[series] {'; '.join([*sources, *colours])}")
+        builder.asides += _texts(series, "v")

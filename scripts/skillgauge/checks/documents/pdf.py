@@ -9,18 +9,18 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from skillgauge.checks.documents.document import MAX_PAGES, MOST_IMAGES, Document, NotReadable, Pad
+from skillgauge.checks.documents.document import MAX_PAGES, MOST_IMAGES, Document, NotReadable, TextBuilder
 from skillgauge.checks.documents.pictures import LONGEST_SIDE_PX, picture_of
 from skillgauge.settings.digest import sha256_of
 
-_OF_THE_SAVING = re.compile(rb"/(?:CreationDate|ModDate)\s*\([^()]{0,40}\)|/ID\s*\[[^\[\]]{0,200}\]")
+_SAVE_METADATA = re.compile(rb"/(?:CreationDate|ModDate)\s*\([^()]{0,40}\)|/ID\s*\[[^\[\]]{0,200}\]")
 # PDFium puts these where a word was broken at the end of a line.
 _BROKEN_WORD = re.compile("[\x02\ufffe]")
 
 
 def read(data: bytes) -> Document:
-    pdf, pad = _opened(data), Pad()
-    drawn = [index for index in range(len(pdf)) if _page(pdf, index, pad)]
+    pdf, builder = _opened(data), TextBuilder()
+    drawn = [index for index in range(len(pdf)) if _page(pdf, index, builder)]
     # Where not every page can be attached, those with more than text come first.
     attached = sorted(list(dict.fromkeys([*drawn, *range(len(pdf))]))[:MOST_IMAGES])
     pictures = [picture_of(f"page {index + 1}", _image(pdf[index]), adds=index in drawn) for index in attached]
@@ -28,9 +28,9 @@ def read(data: bytes) -> Document:
     files = map(pdf.get_attachment, range(pdf.count_attachments()))
     unseen += [(file.get_name(), sha256_of(bytes(file.get_data()))) for file in files]
     return Document(
-        shown="\n".join(pad.shown),
-        wording=pad.wording(),
-        fingerprint=sha256_of(_OF_THE_SAVING.sub(b"", data)),
+        shown="\n".join(builder.shown),
+        wording=builder.wording(),
+        fingerprint=sha256_of(_SAVE_METADATA.sub(b"", data)),
         pictures=tuple(pictures),
         unseen=tuple(unseen),
     )
@@ -49,30 +49,30 @@ def _opened(data: bytes) -> Any:
     return pdf
 
 
-def _page(pdf: Any, index: int, pad: Pad) -> bool:
+def _page(pdf: Any, index: int, builder: TextBuilder) -> bool:
     """Write down a page's words, and tell whether it holds anything else."""
     page = pdf[index]
     text = _BROKEN_WORD.sub("", page.get_textpage().get_text_range()).replace("\r\n", "\n")
-    is_drawn = any(one.type not in (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_FORM) for one in page.get_objects())
+    is_drawn = any(item.type not in (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_FORM) for item in page.get_objects())
     if is_drawn and not text.strip():
-        pad.gap = pad.gap or f"page {index + 1} is a picture with no text"
-    pad.shown += [f"[page {index + 1}]", text if text.strip() else "[no text]"]
-    pad.body.append(text)
+        builder.gap = builder.gap or f"page {index + 1} is a picture with no text"
+    builder.shown += [f"[page {index + 1}]", text if text.strip() else "[no text]"]
+    builder.body.append(text)
     for label, value in _annotations(pdf, page):
-        pad.shown.append(f"[{label}] {value}")
-        (pad.asides if label == "comment" else pad.body).append(value)
+        builder.shown.append(f"[{label}] {value}")
+        (builder.asides if label == "comment" else builder.body).append(value)
     return is_drawn
 
 
 def _annotations(pdf: Any, page: Any) -> Iterator[tuple[str, str]]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        one = raw.FPDFPage_GetAnnot(page, index)
-        if pdf.formenv and raw.FPDFAnnot_GetSubtype(one) == raw.FPDF_ANNOT_WIDGET:
-            name = _string(partial(raw.FPDFAnnot_GetFormFieldName, pdf.formenv, one))
-            yield f"field {name}", _string(partial(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, one))
-        elif text := _string(partial(raw.FPDFAnnot_GetStringValue, one, b"Contents")):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        if pdf.formenv and raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_WIDGET:
+            name = _string(partial(raw.FPDFAnnot_GetFormFieldName, pdf.formenv, annotation))
+            yield f"field {name}", _string(partial(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, annotation))
+        elif text := _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")):
             yield "comment", text
-        raw.FPDFPage_CloseAnnot(one)
+        raw.FPDFPage_CloseAnnot(annotation)
 
 
 def _string(fill: Callable[[object, int], int]) -> str:

@@ -1,4 +1,4 @@
-"""Pictures at a size that a judge takes."""
+"""Scaling a document's pictures to a size that a judge accepts."""
 
 import base64
 import io

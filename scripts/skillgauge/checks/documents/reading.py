@@ -24,7 +24,7 @@ _READERS = {
 
 
 def plain_text(data: bytes) -> str | None:
-    """Return None for binary data. CSV for Excel is often UTF-16."""
+    """Decode a file, or return None for binary data. CSV for Excel is often UTF-16."""
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     return None if "\0" in text else text
@@ -47,7 +47,7 @@ def read_document(file: Path) -> Document | None:
 
 @lru_cache(maxsize=256)
 def _read_once(reader: str, file: str, version: tuple[int, int]) -> Document | str:
-    """The estimate, each check, the grader and the comparator all want the same file."""
+    """Read a file once for each `version`, since the estimate, each check and each judge all want it."""
     try:
         answer = read_apart(read_here, reader, file)
     except GaveUp as why:
@@ -56,7 +56,7 @@ def _read_once(reader: str, file: str, version: tuple[int, int]) -> Document | s
 
 
 def read_here(reader: str, file: str) -> object:
-    """In the reader's process: return the document as JSON values, or the reason why there is none."""
+    """Return the document as JSON values, or the reason why there is none. This runs in the child process."""
     read = import_module(f"{__package__}.{reader}").read
     try:
         document: Document = read(Path(file).read_bytes())

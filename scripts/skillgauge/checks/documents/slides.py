@@ -8,7 +8,7 @@ from typing import Any
 
 from pptx import Presentation
 
-from skillgauge.checks.documents.document import Document, Pad, labelled
+from skillgauge.checks.documents.document import Document, TextBuilder, labelled
 from skillgauge.checks.documents.office import named, read_office, settings_of, tag_of
 
 _EMU_PER_POINT = 12700
@@ -18,48 +18,49 @@ def read(data: bytes) -> Document:
     return read_office(data, _presentation)
 
 
-def _presentation(stream: io.BytesIO, pad: Pad) -> None:
+def _presentation(stream: io.BytesIO, builder: TextBuilder) -> None:
     deck = Presentation(stream)
-    pad.shown.append(f"[slides of {_points(deck.slide_width, deck.slide_height)} pt]")
+    builder.shown.append(f"[slides of {_points(deck.slide_width, deck.slide_height)} pt]")
     for number, slide in enumerate(deck.slides, start=1):
         hidden = "hidden" if slide.element.get("show") in ("0", "false") else ""
         background = settings_of(named(slide.element, "bg"))
-        pad.shown.append(labelled([f"slide {number}", f"layout {slide.slide_layout.name}", hidden, *background], ""))
+        labels = [f"slide {number}", f"layout {slide.slide_layout.name}", hidden, *background]
+        builder.shown.append(labelled(labels, ""))
         for shape in slide.shapes:
-            _shape(shape, pad)
+            _shape(shape, builder)
         frame = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if frame is not None and frame.text.strip():
             notes = frame.text.replace("\v", "\n")
-            pad.shown.append(f"[notes] {notes}")
-            pad.body.append(notes)
+            builder.shown.append(f"[notes] {notes}")
+            builder.body.append(notes)
 
 
-def _shape(shape: Any, pad: Pad) -> None:
+def _shape(shape: Any, builder: TextBuilder) -> None:
     element = shape.element
     kind = shape.placeholder_format.type.name.lower() if shape.is_placeholder else type(shape).__name__.lower()
     place = f"at {_points(shape.left, shape.top, between=', ')} size {_points(shape.width, shape.height)}"
-    properties = (one for child in element if tag_of(child) == "spPr" for one in child)
-    look = settings_of(one for one in properties if tag_of(one) in ("solidFill", "gradFill", "ln"))
-    outline = [one.get("prst") for child in element for one in child if tag_of(one) == "prstGeom"]
+    properties = (setting for child in element if tag_of(child) == "spPr" for setting in child)
+    look = settings_of(setting for setting in properties if tag_of(setting) in ("solidFill", "gradFill", "ln"))
+    outline = [setting.get("prst") for child in element for setting in child if tag_of(setting) == "prstGeom"]
     is_group = hasattr(shape, "shapes")
-    pad.shown.append(labelled([kind, *outline, *([] if is_group else _parts(shape)), place, *look], ""))
+    builder.shown.append(labelled([kind, *outline, *([] if is_group else _parts(shape)), place, *look], ""))
     if is_group:
         for member in shape.shapes:
-            _shape(member, pad)
+            _shape(member, builder)
     elif getattr(shape, "has_table", False):
         for row in shape.table.rows:
             cells = [list(_paragraphs(cell.text_frame)) for cell in row.cells]
-            pad.shown.append(f"| {' | '.join(' / '.join(shown for shown, _ in cell) for cell in cells)} |")
-            pad.body.append("\t".join(" ".join(words for _, words in cell) for cell in cells))
+            builder.shown.append(f"| {' | '.join(' / '.join(shown for shown, _ in cell) for cell in cells)} |")
+            builder.body.append("\t".join(" ".join(words for _, words in cell) for cell in cells))
     elif shape.has_text_frame:
         for shown, words in _paragraphs(shape.text_frame):
-            pad.shown.append(shown)
-            pad.body.append(words)
+            builder.shown.append(shown)
+            builder.body.append(words)
 
 
 def _parts(shape: Any) -> list[str]:
     """Return the names of the pictures and charts that a shape shows, and the addresses that it links to."""
-    keys = (value for one in shape.element.iter() for key, value in one.attrib.items() if "/relationships}" in key)
+    keys = (value for child in shape.element.iter() for key, value in child.attrib.items() if "/relationships}" in key)
     links = (shape.part.rels[key] for key in dict.fromkeys(keys) if key in shape.part.rels)
     return [link.target_ref if link.is_external else PurePosixPath(link.target_ref).name for link in links]
 
@@ -72,7 +73,7 @@ def _paragraphs(frame: Any) -> Iterator[tuple[str, str]]:
             text = "".join(run.text for run in runs)
             shown += f"[{look}: {text}]" if look else text
         if paragraph.text.strip():
-            own = settings_of(one for one in paragraph._p if tag_of(one) == "pPr" and (one.attrib or len(one)))
+            own = settings_of(part for part in paragraph._p if tag_of(part) == "pPr" and (part.attrib or len(part)))
             yield labelled(own, shown.replace("\v", "\n")), paragraph.text.replace("\v", "\n")
 
 

@@ -10,7 +10,7 @@ import docx
 from docx.oxml.ns import qn
 from docx.oxml.parser import parse_xml
 
-from skillgauge.checks.documents.document import Document, Pad, labelled
+from skillgauge.checks.documents.document import Document, TextBuilder, labelled
 from skillgauge.checks.documents.office import named, read_office, settings_of, tag_of
 
 _CHANGES = {"ins": "inserted", "moveTo": "inserted", "del": "deleted", "moveFrom": "deleted"}
@@ -36,26 +36,26 @@ class _Span:
     look: str = ""
 
 
-def _document(stream: io.BytesIO, pad: Pad) -> None:
+def _document(stream: io.BytesIO, builder: TextBuilder) -> None:
     document = docx.Document(stream)
     styles = {style.style_id: style for style in document.styles}
     used: dict[str, None] = {}
     links = document.part.rels.values()
     parts = [(link.reltype.rpartition("/")[2], link.target_part) for link in links if not link.is_external]
     others = [(kind, parse_xml(part.blob)) for kind, part in parts if kind in _OTHER_PARTS]
-    for kind, root in [("", document.element.body), *sorted(others, key=lambda one: _OTHER_PARTS.index(one[0]))]:
-        used |= dict.fromkeys(one.get(qn("w:val"), "") for one in named(root, "pStyle", "rStyle"))
+    for kind, root in [("", document.element.body), *sorted(others, key=lambda part: _OTHER_PARTS.index(part[0]))]:
+        used |= dict.fromkeys(style.get(qn("w:val"), "") for style in named(root, "pStyle", "rStyle"))
         for block in [root] if kind in ("", "header", "footer") else root:
             lines = list(_blocks(block, styles))
             label = " ".join(filter(None, (kind.removesuffix("s"), block.get(_ID), _author(block))))
-            pad.shown += [labelled([label], shown) for shown, _ in lines]
-            (pad.asides if kind == "comments" else pad.body).extend(words for _, words in lines)
+            builder.shown += [labelled([label], shown) for shown, _ in lines]
+            (builder.asides if kind == "comments" else builder.body).extend(words for _, words in lines)
     addresses = [link.target_ref for link in links if link.is_external]
-    pad.shown += [f"[link] {address}" for address in addresses]
-    pad.asides += addresses
+    builder.shown += [f"[link] {address}" for address in addresses]
+    builder.asides += addresses
     for style in (styles[key] for key in dict.fromkeys(["Normal", *used]) if key in styles):
         if look := [*_look(style.element, "pPr"), *_look(style.element, "rPr")]:
-            pad.shown.append(f"[style {style.name}] {', '.join(look)}")
+            builder.shown.append(f"[style {style.name}] {', '.join(look)}")
 
 
 def _blocks(parent: Any, styles: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -79,7 +79,7 @@ def _blocks(parent: Any, styles: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _row(row: Any, styles: dict[str, Any]) -> tuple[str, str]:
     own = (cell for cell in row.iter(qn("w:tc")) if next(cell.iterancestors(qn("w:tr"))) is row)
     cells = [(cell, list(_blocks(cell, styles))) for cell in own]
-    changes = [_CHANGES[tag_of(one)] for one in row.findall(f"{qn('w:trPr')}/*") if tag_of(one) in _CHANGES]
+    changes = [_CHANGES[tag_of(mark)] for mark in row.findall(f"{qn('w:trPr')}/*") if tag_of(mark) in _CHANGES]
     shown = (labelled(_look(cell, "tcPr"), " / ".join(line for line, _ in lines)) for cell, lines in cells)
     words = (" ".join(filter(None, (line for _, line in lines))) for _, lines in cells)
     marked = labelled([f"{change} row" for change in changes], f"| {' | '.join(shown)} |")
@@ -106,7 +106,7 @@ def _paragraph(paragraph: Any, styles: dict[str, Any]) -> Iterator[tuple[str, st
 
 
 def _spans(parent: Any, around: _Span, boxes: list[Any]) -> Iterator[_Span]:
-    """Text boxes hold paragraphs of their own, and are set aside in `boxes`."""
+    """Yield the spans of a paragraph. A text box holds paragraphs of its own, so it is added to `boxes` instead."""
     for child in parent:
         tag = tag_of(child)
         if tag in ("t", "delText") or tag in _CHARACTERS:
@@ -132,5 +132,5 @@ def _author(element: Any) -> str:
 
 
 def _look(element: Any, properties: str) -> list[str]:
-    chosen = (one for one in element.findall(f"{qn(f'w:{properties}')}/*") if tag_of(one) not in _NOT_LOOKS)
+    chosen = (child for child in element.findall(f"{qn(f'w:{properties}')}/*") if tag_of(child) not in _NOT_LOOKS)
     return [_PLAIN_NAMES.get(setting, setting) for setting in settings_of(chosen)]
