@@ -39,11 +39,11 @@ _CHECKS = re.compile(rb"(?:assertions|expectations|expected_behaviors?)[\"']?[ \
 _KEY_END = rb"[\"']?[ \t]*:"
 _PROMPTS = re.compile(rb"(?:prompts?|quer(?:y|ies)|utterances?|instruction|user.?(?:message|input)|vars)" + _KEY_END)
 _EXPECTATIONS = re.compile(rb"(?:expect\w*|should\w*|cases|tests|tasks|scenarios|routes|assert\w*|rubric)" + _KEY_END)
-# Words that only another tool's case file has as a key or a value, and that tool's names for such a file.
-_FOREIGN_WORDS = (b"trigger_prompts", b"skill-used", b"activates", b"expect_activation", b"stimuli")
-_FOREIGN_KEYS = re.compile(
-    rb"(?:trigger_prompts|(?:^|[\"{,-]) *(?:activates|expect_activation|stimuli))"
-    + _KEY_END
+# Keys that only another tool's case file has. A file with one of them is parsed, whatever its name.
+_FOREIGN_KEYS = (b"activates", b"expect_activation", b"stimuli")
+_FOREIGN_WORDS = (*_FOREIGN_KEYS, b"trigger_prompts", b"skill-used")
+_FOREIGN_MARK = re.compile(
+    rb"(?:trigger_prompts|(?:^|[\"{,-]) *(?:%s))%s" % (b"|".join(_FOREIGN_KEYS), _KEY_END)
     + rb"|[\s\"'-]skill-used[\"',}\r\n]",
     re.MULTILINE,
 )
@@ -92,7 +92,7 @@ def has_prompts(file: Path) -> bool:
 
 
 def _has_foreign_keys(head: bytes) -> bool:
-    return any(word in head for word in _FOREIGN_WORDS) and bool(_FOREIGN_KEYS.search(head))
+    return any(word in head for word in _FOREIGN_WORDS) and bool(_FOREIGN_MARK.search(head))
 
 
 class _FileSearch:

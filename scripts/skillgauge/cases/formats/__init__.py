@@ -1,6 +1,7 @@
 """Other tools' case files. Each module here translates one format into rows of our own.
 
 A reader has two functions of a `ForeignFile`: `fits` tells whether the file is in its format, and `read` adds cases.
+If the format's files may have any name, `find` also needs a key that marks them, in its `_FOREIGN_KEYS`.
 """
 
 from importlib import import_module
