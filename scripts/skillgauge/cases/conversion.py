@@ -1,15 +1,16 @@
 """What a conversion will write and what it leaves out, and the files that both formats share."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, count
 from pathlib import Path
 
 import yaml
 
 from skillgauge.cases.case import TaskCase, TriggerCase
 from skillgauge.cases.mocks import TOOLS_FILE
-from skillgauge.cases.written import given
+from skillgauge.cases.words import free_name
+from skillgauge.checks.values import non_empty
 from skillgauge.records.cases import NotCarried
 from skillgauge.records.scene import Files, Mock
 from skillgauge.settings.files import MAX_FILE_BYTES, as_json
@@ -18,7 +19,7 @@ from skillgauge.text.yaml_text import load_yaml
 
 @dataclass(kw_only=True)
 class Conversion:
-    """`files` are by their path in the output folder."""
+    """A conversion in progress. `files` maps each path in the output folder to its content, or to a file to copy."""
 
     files: dict[Path, Path | bytes] = field(default_factory=dict)
     cases: int = 0
@@ -28,14 +29,23 @@ class Conversion:
     def lose(self, case: TaskCase | TriggerCase, what: str) -> None:
         self.not_carried.append({"source": f"{case.file}:{case.line}", "what": what})
 
-    def carries(self, case: TaskCase | TriggerCase, obstacle: str | None) -> bool:
-        """A case that would test something else in the other format is left out whole."""
-        if cause := case.scene.problem or obstacle:
+    def carries(self, case: TaskCase | TriggerCase, reason: str | None) -> bool:
+        """Tell whether a case can be converted. If it is unusable, or there is a `reason` against it, note the loss."""
+        if cause := case.scene.problem or reason:
             self.lose(case, f"the whole case: {cause}")
         return not cause
 
     def add(self, folder: Path, files: Files) -> None:
         self.files |= {folder / name: content for name, content in files.items()}
+
+
+def run_settings(case: TaskCase) -> dict[str, object]:
+    return non_empty(
+        max_turns=case.max_turns,
+        timeout_seconds=case.timeout_s and math.ceil(case.timeout_s),
+        allowed_tools=list(case.tools),
+        append_system_prompt=case.scene.instructions,
+    )
 
 
 def mock_files(mocks: Mapping[str, Mapping[str, Mock]]) -> dict[str, Path | bytes]:
@@ -50,11 +60,11 @@ def mock_files(mocks: Mapping[str, Mapping[str, Mock]]) -> dict[str, Path | byte
 def _server_files(tools: Mapping[str, Mock]) -> Iterator[tuple[str, Path | bytes]]:
     for name, mock in tools.items():
         yield from mock.fixtures.items()
-        keys = given(expect=dict(mock.expect), error=mock.is_error or None, abort_when=mock.abort_when)
+        keys = non_empty(expect=dict(mock.expect), error=mock.is_error or None, abort_when=mock.abort_when)
         front = as_yaml({"type": "agent" if mock.is_agent else "fixed", **keys})
         yield f"{name}.md", b"---\n" + front + f"---\n{mock.body}\n".encode()
     listed = [
-        given(name=name, description=mock.description, inputSchema=dict(mock.schema) or {"type": "object"})
+        non_empty(name=name, description=mock.description, inputSchema=dict(mock.schema) or {"type": "object"})
         for name, mock in tools.items()
         if mock.description or mock.schema
     ]
@@ -62,7 +72,7 @@ def _server_files(tools: Mapping[str, Mock]) -> Iterator[tuple[str, Path | bytes
 
 
 def unique(name: str, taken: set[str]) -> str:
-    name = next(one for one in chain([name], (f"{name}-{number}" for number in count(2))) if one not in taken)
+    name = free_name(name, taken)
     taken.add(name)
     return name
 

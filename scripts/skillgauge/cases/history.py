@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, bare, parse_json
-from skillgauge.cases.graders import BadValue, at
+from skillgauge.cases.document import Malformed, Node, at, bare, parse_json
 from skillgauge.cases.inputs import InputSources
-from skillgauge.hosts.claude.transcripts import is_main_message
+from skillgauge.checks.values import BadValue
 from skillgauge.records.scene import Turn
+from skillgauge.records.transcript import is_main_message
 from skillgauge.settings.errors import did_you_mean
 
 _ROLES = ("user", "assistant", "system")
@@ -43,7 +43,7 @@ def read_history(node: Node, sources: InputSources) -> tuple[tuple[Turn, ...], s
 
 
 def split_off_prompt(turns: Sequence[Turn], line: int) -> tuple[tuple[Turn, ...], str]:
-    """Return the last user message as the prompt. What follows it is an answer, which a trial must not see."""
+    """Split turns into a history and a prompt, the last user message. Later turns answer it, and are dropped."""
     for index in reversed(range(len(turns))):
         if turns[index].role == "user" and turns[index].text.strip():
             return tuple(turns[:index]), turns[index].text.strip()
@@ -52,27 +52,25 @@ def split_off_prompt(turns: Sequence[Turn], line: int) -> tuple[tuple[Turn, ...]
 
 def _in_transcript(file: Path, text: str) -> Iterator[_Message]:
     try:
-        tree = parse_json(text)
-        for item in tree.value if isinstance(tree.value, list) else [tree]:
-            line = item.value if isinstance(item.value, dict) else {}
+        for item in parse_json(text).as_list:
+            line = item.mapping
             if "role" in line or not line:
                 yield _message(item)
-            elif isinstance(line.get("message", Node(None, 1)).value, dict) and is_main_message(bare(item)):
+            elif "message" in line and isinstance(line["message"].value, dict) and is_main_message(bare(item)):
                 yield _message(line["message"], line.get("type"))
     except Malformed as error:
         raise Malformed(str(error), error.line, file) from error
 
 
 def _message(node: Node, kind: Node | None = None) -> _Message:
-    fields = node.value if isinstance(node.value, dict) else {}
+    fields = node.mapping
     named = fields.get("role", kind)
     if named is None or "content" not in fields:
         raise Malformed(f"a turn needs a role and its content; {_SHAPE}", node.line)
     role, content = str(named.value).strip().lower(), fields["content"]
     if role not in _ROLES:
-        raise Malformed(
-            f'unknown role "{role[:40]}"{did_you_mean(role, _ROLES) or "; use user or assistant"}', named.line
-        )
+        hint = did_you_mean(role, _ROLES) or "; use user or assistant"
+        raise Malformed(f'unknown role "{role[:40]}"{hint}', named.line)
     if type(content.value) in (str, int, float) and str(content.value).strip():
         return role, ({"type": "text", "text": str(content.value)},)
     if not isinstance(content.value, list) or not content.value:
@@ -89,4 +87,5 @@ def _block(node: Node) -> dict[str, object] | None:
         raise Malformed(f"a block's type must be one of {', '.join(_BLOCKS)}", node.line)
     if lacking := [key for key, shape in _BLOCKS[kind].items() if not isinstance(block.get(key), shape)]:
         raise Malformed(f'a {kind} block needs "{lacking[0]}"', node.line)
-    return {"type": kind} | {key: one for key, one in block.items() if key in ("content", "is_error", *_BLOCKS[kind])}
+    kept = ("content", "is_error", *_BLOCKS[kind])
+    return {"type": kind} | {key: value for key, value in block.items() if key in kept}

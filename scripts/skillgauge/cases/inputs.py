@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from skillgauge.cases.graders import BadValue, ForbiddenPath, inside
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
+from skillgauge.checks.values import BadValue, ForbiddenPath, inside
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.links import is_shared, link_out
 from skillgauge.text.phrases import shown
@@ -24,20 +24,24 @@ class MissingInput(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class InputSources:
-    """The folders that a case's paths start from, in order. `answers` are the real paths of the case files.
+    """Finds a case's inputs in `folders`, in order. `answers` are the real paths of case files, which are refused.
 
     `evals` holds the case file, and stands for the skill's evals/ when the cases are kept somewhere else.
     """
 
     folders: Sequence[Path]
     evals: Path
-    skill: Skill | None
-    answers: Collection[str]
+    skill: Skill | None = None
+    answers: Collection[str] = ()
+
+    @staticmethod
+    def below(folder: Path, skill: Skill | None = None) -> "InputSources":
+        return InputSources(folders=[folder], evals=folder, skill=skill)
 
     def files(self, path: str) -> dict[str, Path]:
         """Return the file at a path under the key "", or those in the folder there by their path within it."""
         found: dict[str, Path] = {}
-        for name, file in self._below(self._locate(path), ""):
+        for name, file in self._walk(self._locate(path), ""):
             real = os.path.realpath(file)
             if real in self.answers or (self.skill and real == os.path.realpath(self.skill.file)):
                 what = "a case file" if real in self.answers else "the skill itself"
@@ -67,7 +71,7 @@ class InputSources:
                 return found
         raise MissingInput(f"its input {relative} is not in {' or '.join(map(shown, self.folders))}")
 
-    def _below(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
+    def _walk(self, path: Path, name: str) -> Iterator[tuple[str, Path]]:
         self._confine(path)
         if name.count("/") > MAX_DEPTH:
             raise MissingInput(f"its input nests deeper than the limit of {MAX_DEPTH} folders")
@@ -77,7 +81,7 @@ class InputSources:
             raise MissingInput(f"its input {shown(path)} is not a regular file")
         else:
             for child in sorted(entry.name for entry in entries(path) if entry.name not in (".git", ".DS_Store")):
-                yield from self._below(path / child, f"{name}/{child}".removeprefix("/"))
+                yield from self._walk(path / child, f"{name}/{child}".removeprefix("/"))
 
     def _confine(self, path: Path) -> None:
         real = Path(os.path.realpath(path))
@@ -89,23 +93,31 @@ class InputSources:
             )
 
 
-def input_folders(location: FileLocation, parsed: ParsedFile, skill: Skill | None) -> list[Path]:
+def input_sources(
+    location: FileLocation, parsed: ParsedFile, skill: Skill | None, case_files: Collection[str] = ()
+) -> InputSources:
+    """Return where the inputs of a case about a skill come from. Neither its file nor `case_files` may be one."""
+    file = location.file
+    only = file.parent if parsed.folder else parsed.input_folder
+    folders = [only] if only else _usual_folders(location, skill or location.home)
+    answers = {*case_files, os.path.realpath(file)}
+    return InputSources(folders=folders, evals=only or file.parent, skill=skill, answers=answers)
+
+
+def _usual_folders(location: FileLocation, skill: Skill | None) -> list[Path]:
     """Return the skill's folder, the file's, and the one that holds them both when the file is in its evals/."""
-    if parsed.input_folder:
-        return [parsed.input_folder]
-    above = [folder.parent for folder in location.file.parents if folder.name == "evals" and not location.home][:1]
-    shared = [
-        folder for folder in above if (not skill or skill.folder.is_relative_to(folder)) and not is_shared(folder)
-    ]
     own = [skill.folder] if skill and not isinstance(skill, Component) else []
-    return list(dict.fromkeys([*own, location.file.parent, *shared]))
+    above = next((folder.parent for folder in location.file.parents if folder.name == "evals"), None)
+    if above and not location.home and not is_shared(above) and (not skill or skill.folder.is_relative_to(above)):
+        return list(dict.fromkeys([*own, location.file.parent, above]))
+    return list(dict.fromkeys([*own, location.file.parent]))
 
 
 def landing_places(paths: Sequence[str], prompt: str, case_folder: str) -> dict[str, str]:
     """Return where each listed path goes, so that the prompt's own wording finds it.
 
-    A path that the prompt does not spell moves with one that it does, or else only loses a start such as evals/files/
-    and a `case_folder` after that.
+    A path that the prompt does not mention follows a neighbour that it does. Failing that, it only loses a prefix such
+    as evals/files/, and a `case_folder` after that.
     """
     spelled = {path: place for path in paths if (place := _as_spelled(path, prompt))}
     moves = [_move(path, place) for path, place in spelled.items()]
@@ -124,12 +136,12 @@ def _as_spelled(path: str, prompt: str) -> str | None:
     pattern = rf"(?<![\w./~-])((?:[\w.~-]*+/)*){re.escape(name)}(?![\w-]|\.\w)(/?)"
     found = re.findall(pattern, prompt, re.ASCII) if name and name in prompt else []
     spelled = [(folder + name).removeprefix("./") for folder, slash in found if folder or slash or "." in name]
-    relative = [one if not re.search(r"^[/~]|\.\./|//", one) else name for one in spelled]
-    return max(relative, key=lambda one: len(one) if f"/{path}".endswith(f"/{one}") else 0, default=None)
+    relative = [place if not re.search(r"^[/~]|\.\./|//", place) else name for place in spelled]
+    return max(relative, key=lambda place: len(place) if f"/{path}".endswith(f"/{place}") else 0, default=None)
 
 
 def _move(path: str, place: str) -> tuple[str, str]:
-    """Return the starts in which two paths with the same end differ."""
+    """Return the prefixes of two paths, once the parts that both end in are removed."""
     old, new = path.split("/"), place.split("/")
     while old and new and old[-1] == new[-1]:
         del old[-1], new[-1]

@@ -1,4 +1,4 @@
-"""From a target to its suite of cases."""
+"""Loading a target's suite: find the case files, read them, and collect their faults and warnings."""
 
 import os
 from collections import Counter
@@ -29,24 +29,38 @@ _ONLY_TASKS = "holds only task cases"
 _TASK_FILES = ("evals.json", CASE_FILE, PROMPT_FILE)
 
 
-@dataclass(kw_only=True)
-class _Remarks:
-    """What the readers had to say. `unread` has each file that is not understood, with a place and the cause."""
+@dataclass
+class _Diagnostics:
+    """Collects the faults and warnings of the files that concern the `chosen` skills, or of all files if `are_given`.
 
+    `unread` has each file that is not understood, with a place and the cause.
+    """
+
+    chosen: dict[str, Skill]
+    are_given: bool
+    cases: int = 0
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unread: dict[Path, tuple[str, str]] = field(default_factory=dict)
     left_out: list[Path] = field(default_factory=list)
     git_ignored: list[str] = field(default_factory=list)
 
-    def add(self, location: FileLocation, parsed: ParsedFile) -> None:
-        self.faults += _located(location, parsed.faults)
-        self.warnings += _located(location, parsed.warnings)
-        self.left_out += [location.file] * parsed.left_out
-        if one := parsed.unread:
-            self.unread[location.file] = f"{shown(one.file or location.file)}:{one.line}", one.text
+    def add(self, location: FileLocation, parsed: ParsedFile, cases: int) -> None:
+        """Take in a file that gave this many cases about the chosen skills."""
+        self.cases += cases
+        if self.cases > MAX_CASES:
+            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
+        if cases and location.is_git_ignored:
+            self.git_ignored.append(shown(location.file))
+        has_messages = parsed.faults or parsed.warnings or parsed.unread
+        if has_messages and (self.are_given or cases or _is_about(location, self.chosen)):
+            self.faults += _located(location, parsed.faults)
+            self.warnings += _located(location, parsed.warnings)
+            self.left_out += [location.file] * parsed.left_out
+            if why := parsed.unread:
+                self.unread[location.file] = _place(location, why), why.text
 
-    def on(self, suite: Suite, most: int) -> Suite:
+    def added_to(self, suite: Suite, *, to_list: bool) -> Suite:
         """Raise the faults, or else add the rest to a suite. Every unread file is named, however many there are."""
         if self.faults:
             raise BadInput("\n".join(_capped(self.faults, "faults", MAX_MESSAGES)))
@@ -60,7 +74,7 @@ class _Remarks:
             warnings=(
                 *unread,
                 *([note] if self.git_ignored else []),
-                *_capped([*unusable, *self.warnings], "warnings", most),
+                *_capped([*unusable, *self.warnings], "warnings", MAX_LISTED if to_list else MAX_MESSAGES),
                 *suite.warnings,
             ),
             omitted=(*omitted("case file", UNREADABLE, self.unread), *omitted("case", UNREADABLE, self.left_out)),
@@ -70,37 +84,33 @@ class _Remarks:
 def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
     """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`.
 
-    A file that is named as cases are and is not understood is a fault if no other has any, since a gate would then pass
-    on nothing. That does not hold `to_list` them, which also shows far more warnings.
+    If there are no cases and a file named like a case file is not understood, that is a fault, since a gate would pass
+    on nothing. With `to_list` it is only a warning, and far more warnings are shown.
     """
     chosen = {skill.identity: skill for skill in (*target.skills, *target.components)}
     cases: list[TriggerCase] = []
-    remarks, named = _Remarks(), set[Path]()
-    for location, certainty, parsed in _read(target, files):
+    diagnostics, read = _Diagnostics(chosen, are_given=bool(files)), _read(target, files)
+    for location, certainty, parsed in read:
         found = resolve(location, certainty, parsed)
         own = list(_of_chosen(found, chosen))
         if certainty is Certainty.GIVEN and not own and not location.named_by and (found or parsed.tasks):
             parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
-        remarks.warnings += _beyond_reach(location, own) if not files else []
-        if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
-            remarks.add(location, parsed)
-            named.update([location.file] if certainty >= Certainty.CERTAIN else [])
-        remarks.git_ignored += [shown(location.file)] if own and location.is_git_ignored else []
+        diagnostics.warnings += _misplaced(location, own) if not files else []
+        diagnostics.add(location, parsed, len(own))
         cases += own
-        if len(cases) > MAX_CASES:
-            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
     written, cases = cases, _merged(cases)
     kept = {(case.file, case.line, case.prompt) for case in cases}
-    remarks.faults += _contradictions(cases)
+    diagnostics.faults += _contradictions(cases)
     if not cases and not to_list:
-        remarks.faults += (": ".join(why) for file, why in remarks.unread.items() if file in named)
+        named = {location.file for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
+        diagnostics.faults += (": ".join(why) for file, why in diagnostics.unread.items() if file in named)
     suite = Suite(
         triggers=tuple(cases),
         repeated=tuple(case for case in written if (case.file, case.line, case.prompt) not in kept),
         files=tuple(dict.fromkeys(case.file for case in written)),
         warnings=tuple(_few_negatives(cases)),
     )
-    return remarks.on(suite, MAX_LISTED if to_list else MAX_MESSAGES)
+    return diagnostics.added_to(suite, to_list=to_list)
 
 
 def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
@@ -109,28 +119,23 @@ def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = Fa
     read = _read(target, files, tasks=True)
     case_files = {os.path.realpath(location.file) for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
     cases: list[TaskCase] = []
-    remarks, used = _Remarks(), list[Path]()
+    diagnostics, used = _Diagnostics(chosen, are_given=bool(files)), list[Path]()
     for location, certainty, whole in read:
         parsed = _for_tasks(location, certainty, whole)
         own = read_tasks(location, certainty, parsed, chosen, case_files) if parsed.tasks else []
-        if (parsed.faults or parsed.warnings or parsed.unread) and (files or own or _is_about(location, chosen)):
-            remarks.add(location, parsed)
-        remarks.git_ignored += [shown(location.file)] if own and location.is_git_ignored else []
+        diagnostics.add(location, parsed, len(own))
         cases += own
         used += [location.file, *parsed.answers] if own else []
-        if len(cases) > MAX_CASES:
-            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
-    suite = Suite(tasks=tuple(distinct(cases, remarks.warnings)), files=tuple(dict.fromkeys(used)))
-    return remarks.on(suite, MAX_LISTED if to_list else MAX_MESSAGES)
+    suite = Suite(tasks=tuple(distinct(cases, diagnostics.warnings)), files=tuple(dict.fromkeys(used)))
+    return diagnostics.added_to(suite, to_list=to_list)
 
 
 def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Return the cases of both kinds."""
     tasks, triggers = load_tasks(target, files, to_list=True), load_suite(target, files, to_list=True)
-    warnings = (one for one in (*triggers.warnings, *tasks.warnings) if not one.endswith(_ONLY_TASKS))
-    unread = (
-        path for one in (*triggers.omitted, *tasks.omitted) if one["what"] == "case file" for path in one["paths"]
-    )
+    warnings = (warning for warning in (*triggers.warnings, *tasks.warnings) if not warning.endswith(_ONLY_TASKS))
+    left_out = (*triggers.omitted, *tasks.omitted)
+    unread = (path for entry in left_out if entry["what"] == "case file" for path in entry["paths"])
     return replace(
         triggers,
         tasks=tasks.tasks,
@@ -143,7 +148,7 @@ def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
 def _read(
     target: Target, files: Sequence[Path], *, tasks: bool = False
 ) -> list[tuple[FileLocation, Certainty, ParsedFile]]:
-    """Read each file, then those that it lists. Such a file is read with what the listing one says of it."""
+    """Read each file, and then the files that another tool's config lists, each as a part of that config."""
     index = SkillIndex(target)
     found = _given(files, index, tasks=tasks) if files else find_files(index, tasks=tasks)
     read = {location.file: (location, certainty, read_file(location, certainty)) for location, certainty in found}
@@ -171,9 +176,7 @@ def _for_tasks(location: FileLocation, certainty: Certainty, parsed: ParsedFile)
     return ParsedFile(unread=parsed.faults[0] if is_broken else parsed.unread)
 
 
-def _given(
-    paths: Sequence[Path], index: SkillIndex, *, tasks: bool = False
-) -> Iterator[tuple[FileLocation, Certainty]]:
+def _given(paths: Sequence[Path], index: SkillIndex, *, tasks: bool) -> Iterator[tuple[FileLocation, Certainty]]:
     for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
         if not path.is_dir():
             whole = path.with_name(CASE_FILE) if path.name == PROMPT_FILE else path
@@ -196,14 +199,12 @@ def _of_chosen(cases: list[TriggerCase], chosen: dict[str, Skill]) -> Iterator[T
 
 
 def _is_about(location: FileLocation, chosen: dict[str, Skill]) -> bool:
-    """Tell whether a file's faults are the target's. Those in a sibling's own set must not stop another skill."""
-    covered = location.covered
-    return any(
-        skill.identity in chosen for skill in location.named_after or (*covered.skills.values(), *covered.components)
-    )
+    """Tell whether a file concerns a chosen skill. A fault in a sibling's own cases must not stop this skill."""
+    about = location.named_after or (*location.covered.skills.values(), *location.covered.components)
+    return any(skill.identity in chosen for skill in about)
 
 
-def _beyond_reach(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
+def _misplaced(location: FileLocation, cases: list[TriggerCase]) -> list[str]:
     """Warn of a case for another plugin's skill, which nobody who evaluates that plugin alone would find."""
     own = (case for case in cases if not isinstance(case.skill, Component))
     stray = next((case for case in own if case.skill and case.skill.identity not in location.covered.skills), None)
@@ -249,7 +250,11 @@ def _at(case: TriggerCase) -> str:
 
 
 def _located(location: FileLocation, messages: list[Message]) -> list[str]:
-    return [f"{shown(one.file or location.file)}:{one.line}: {one.text}" for one in sorted(messages)]
+    return [f"{_place(location, message)}: {message.text}" for message in sorted(messages)]
+
+
+def _place(location: FileLocation, message: Message) -> str:
+    return f"{shown(message.file or location.file)}:{message.line}"
 
 
 def _capped(messages: list[str], noun: str, most: int) -> list[str]:

@@ -1,7 +1,9 @@
 """The words that authors use in keys, labels and file names. Keys and labels are compared as `plain` gives them."""
 
 import re
+from collections.abc import Container, Iterable
 from functools import lru_cache
+from itertools import chain, count
 
 _VERBS = ("trigger", "fire", "activate", "invoke")
 
@@ -10,9 +12,10 @@ PROMPT_KEYS = (
     *("query", "prompt", "q", "userprompt", "userquery", "usermessage", "userinput", "utterance"),
     *("input", "request", "question", "message", "task", "text"),
 )
-# The others are as common in data sets and in the tests of programs.
+# These surely mark a prompt. The other prompt keys are as common in data sets and in the tests of programs.
 SURE_PROMPT_KEYS = frozenset({"query", "prompt", "userprompt", "userquery", "usermessage", "userinput", "utterance"})
-MUST_KEYS = frozenset({"expecttrigger", "expectedtrigger"} | {f"{s}should{v}" for s in ("", "skill") for v in _VERBS})
+MUST_KEYS = frozenset(f"{start}should{verb}" for start in ("", "skill") for verb in _VERBS)
+MUST_KEYS |= {"expecttrigger", "expectedtrigger"}
 MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
 FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
 EXPECTED_SKILL_KEYS = ("expectedskill", "expectskill", "expectedskills", "expectskills")
@@ -79,6 +82,11 @@ def is_none(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() in ("none", "(none)")
 
 
+def first_text(values: Iterable[object]) -> str | None:
+    """Return the first value that is text and not blank, stripped."""
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
+
+
 def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.lower())
 
@@ -86,6 +94,11 @@ def name_words(name: str) -> list[str]:
 def slug(name: str) -> str:
     """Return a name that is safe for a file."""
     return "-".join(name_words(name))[:50].strip("-") or "case"
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """Return the name, or if that is taken, the first of name-2, name-3 and so on that is not."""
+    return next(option for option in chain([name], (f"{name}-{number}" for number in count(2))) if option not in taken)
 
 
 def is_generic(name: str) -> bool:
