@@ -9,6 +9,7 @@ from pathlib import Path
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.records.common import LeftOut
 from skillgauge.records.evidence import ExportRecord, JudgeLine, LineHead, SharedFailure, TriggerLine
+from skillgauge.records.grouping import grouped
 from skillgauge.records.score import Deduction, JudgeEvidence
 from skillgauge.records.trigger import FailedCase, TriggerEvidence
 from skillgauge.score.saved_reviews import review_of
@@ -17,7 +18,7 @@ from skillgauge.settings.errors import BadInput
 from skillgauge.settings.paths import EVIDENCE_FILE
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import Data, Evidence
-from skillgauge.store.evidence_file import EvidenceFile, SharedLine, line_text, write_evidence_file
+from skillgauge.store.evidence_file import EvidenceFile, line_text, rewritten, write_evidence_file
 from skillgauge.store.runs import models_used
 from skillgauge.text.masking import anonymised, masked
 from skillgauge.text.phrases import clipped, shown
@@ -41,13 +42,14 @@ def export_evidence(target: Target) -> ExportRecord:
     file = shared.files.get(str(home), EvidenceFile())
     if file.refusal:
         raise BadInput(f"{file.refusal}. It is left as it is; remove it to start afresh")
-    sound: list[SharedLine[TriggerEvidence] | SharedLine[JudgeEvidence]] = [*file.triggers, *file.reviews]
     chosen = {skill.folder for skill in target.skills}
-    others = [line.rewritten for line in sound if line.skill not in chosen and not _is_deleted(line.skill, target)]
+    kept = (old for old in file.evidence if old.folder not in chosen and not _is_deleted(old.folder, target))
+    others = [rewritten(old.line) for old in kept]
     with Store(create=False) as store:
         export = _Export(store, target, home, file)
         lines = {*file.newer, *others, *(line for skill in target.skills for line in export.lines_of(skill))}
-    before, is_written = {*file.newer, *(one.text for one in sound)}, bool(lines) or str(home) in shared.files
+    before = {*file.newer, *(old.line for old in file.evidence)}
+    is_written = bool(lines) or str(home) in shared.files
     if is_written:
         write_evidence_file(home, lines)
     return {
@@ -73,17 +75,17 @@ def _home(target: Target) -> Path:
     return group.root if is_member and root.is_relative_to(group.root) else root
 
 
-def _is_deleted(folder: Path, target: Target) -> bool:
-    return not target.named and folder.is_relative_to(target.root) and not os.path.lexists(folder / SKILL_FILE)
+def _is_deleted(folder: Path | None, target: Target) -> bool:
+    if not folder or target.named:
+        return False
+    return folder.is_relative_to(target.root) and not os.path.lexists(folder / SKILL_FILE)
 
 
 class _Export:
     def __init__(self, store: Store, target: Target, home: Path, file: EvidenceFile) -> None:
         self.store, self.home, self.shared, self.freshness = store, home, shared_with(target), Freshness(target)
         self.own_model = next((use.model for use in models_used(store) if use.named is None), None)
-        self.written = {
-            (id(line.evidence), line.skill): line.rewritten for lines in (file.triggers, file.reviews) for line in lines
-        }
+        self.written = {(old.line, old.folder): rewritten(old.line) for old in file.evidence}
         self.folders = {skill.identity: skill.folder for skill in target.group_of}
         self.labels = target.labels
         self.failing: list[str] = []
@@ -97,25 +99,22 @@ class _Export:
         elif skill.model_invocable and not any(self.freshness.holds(one, skill) for one in triggers):
             self.unmeasured.append(self.labels[skill])
         for evidence in triggers:
-            yield self.written.get((id(evidence), skill.folder)) or line_text(self._trigger_line(skill, evidence))
+            yield self.written.get((evidence.line, skill.folder)) or line_text(self._trigger_line(skill, evidence))
         if review := review_of(self.store, skill, self.shared.reviews(skill), self.own_model, latest=True):
-            judged = review.evidence
-            yield self.written.get((id(judged), skill.folder)) or line_text(
-                JudgeLine(**self._head(skill, judged), kind="judge", data=self._judge_data(judged.data))
-            )
+            yield self.written.get((review.line, skill.folder)) or line_text(self._judge_line(skill, review))
 
     def _triggers_of(self, skill: Skill) -> list[Evidence[TriggerEvidence]]:
-        """The later result is kept, but no line stands in for a failure of the present content on this machine."""
+        """Return the latest result on each model. No line replaces a failure of the present content on this machine."""
         local, elsewhere = list[Evidence[TriggerEvidence]](), list[Evidence[TriggerEvidence]]()
-        for one in history_of(self.store, skill):
-            named = replace(one, model=_public(one.model), on_own_model=one.model == self.own_model)
-            (elsewhere if one.data["passed"] and not self._has_its_cases(one.data) else local).append(named)
+        for result in history_of(self.store, skill):
+            named = replace(result, model=_public(result.model), on_own_model=result.model == self.own_model)
+            (elsewhere if result.data["passed"] and not self._has_its_cases(result.data) else local).append(named)
         mine = deciding_by_model(local, skill, self.freshness)
         latest = deciding_by_model(joined(local, self.shared.triggers(skill)), skill, self.freshness)
-        latest |= {model: one for model, one in mine.items() if one.is_fresh and not one.evidence.data["passed"]}
-        if any(one.model not in latest for one in elsewhere):
+        latest |= {model: result for model, result in mine.items() if result.is_fresh and not result.data["passed"]}
+        if any(result.model not in latest for result in elsewhere):
             self.left_out.append(LeftOut(name=self.labels[skill], reason=_CASES_ELSEWHERE))
-        return [one.evidence for one in latest.values()]
+        return list(latest.values())
 
     def _has_its_cases(self, data: TriggerEvidence) -> bool:
         return all(map(self._place, data["case_files"]))
@@ -136,9 +135,9 @@ class _Export:
         }
 
     def _trigger_line(self, skill: Skill, evidence: Evidence[TriggerEvidence]) -> TriggerLine:
-        """Each key is named, so that nothing which the store gains later leaves the machine unseen.
+        """Copy the keys one by one, so that a key which the store gains later does not leave the machine by accident.
 
-        A failure on cases from elsewhere travels as counts alone.
+        A failure on cases from outside the folder is shared as counts alone.
         """
         data = evidence.data
         has_cases = self._has_its_cases(data)
@@ -174,18 +173,21 @@ class _Export:
             "line": case["line"] if file else 1,
         }
 
-    def _judge_data(self, data: JudgeEvidence) -> JudgeEvidence:
-        def deduction(one: Deduction) -> Deduction:
-            return {**one, "quote": self._text(one["quote"]), "fix": self._text(one["fix"])}
+    def _judge_line(self, skill: Skill, review: Evidence[JudgeEvidence]) -> JudgeLine:
+        def cleaned(deduction: Deduction) -> Deduction:
+            return {**deduction, "quote": self._text(deduction["quote"]), "fix": self._text(deduction["fix"])}
 
-        kinds = ([one for one in data["deductions"] if one["criterion"] == name] for name in data["values"])
-        return {
+        data = review.data
+        by_criterion = grouped(data["deductions"], lambda deduction: deduction["criterion"])
+        kept = [deduction for name in data["values"] for deduction in by_criterion.get(name, [])[:_MOST_PLACES]]
+        shared: JudgeEvidence = {
             "values": data["values"],
-            "deductions": [deduction(one) for some in kinds for one in some[:_MOST_PLACES]],
-            "filler": data["filler"] and deduction(data["filler"]),
+            "deductions": list(map(cleaned, kept)),
+            "filler": data["filler"] and cleaned(data["filler"]),
             "prompt_key": data["prompt_key"],
             "run_model": data["run_model"] and _public(data["run_model"]),
         }
+        return JudgeLine(**self._head(skill, review), kind="judge", data=shared)
 
     def _place(self, path: str) -> str | None:
         """Return a path as the file has it, or None for one outside its folder."""
@@ -195,7 +197,7 @@ class _Export:
         return real.relative_to(home).as_posix() if real.is_relative_to(home) else None
 
     def _text(self, text: str) -> str:
-        """A model's words may hold a path of this machine."""
+        """Return a model's words without the paths of this machine, and cut to length."""
         for spelling in sorted({str(self.home), os.path.realpath(self.home)} - {os.sep}, key=len, reverse=True):
             text = re.sub(rf"{re.escape(spelling)}(?![\w-])", ".", text)
         return clipped(anonymised(text), _LONGEST_TEXT)

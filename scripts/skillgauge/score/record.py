@@ -20,7 +20,7 @@ from skillgauge.score.scorecard import Scorecard
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import CountedEvidence
+from skillgauge.store.evidence import Evidence
 from skillgauge.store.runs import ModelUse, models_used, uses_by_skill
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
@@ -137,15 +137,15 @@ def _related_uses(store: Store, target: Target) -> Iterator[tuple[Skill, list[Mo
 
 
 def _seen_dropped(
-    triggers: Mapping[Skill, CountedEvidence[TriggerEvidence]], reach: Mapping[Skill, Reach | None]
+    triggers: Mapping[Skill, Evidence[TriggerEvidence]], reach: Mapping[Skill, Reach | None]
 ) -> dict[Skill, bool]:
-    """A saved list still tells while neither the skill nor its siblings have changed."""
-    saved = {
-        skill: one.evidence.data["listing"]
-        for skill, one in triggers.items()
-        if one.is_fresh and not one.siblings_changed
-    }
-    return {skill: one == "dropped" for skill, one in (*saved.items(), *reach.items()) if one}
+    """Tell, for each skill that a run saw in the list, whether its description was dropped.
+
+    What an earlier run saw still counts while neither the skill nor its siblings have changed.
+    """
+    current = {skill: saved for skill, saved in triggers.items() if saved.is_fresh and not saved.siblings_changed}
+    earlier = ((skill, saved.data["listing"]) for skill, saved in current.items())
+    return {skill: listing == "dropped" for skill, listing in (*earlier, *reach.items()) if listing}
 
 
 def _once_each(findings: Iterable[FindingRow]) -> list[FindingRow]:
@@ -211,13 +211,12 @@ def _counts(skills: int, findings: Sequence[FindingRow]) -> FindingCounts:
     return FindingCounts(skills=skills, errors=errors, warnings=warnings, notes=notes, known=len(findings) - len(new))
 
 
-def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, CountedEvidence[TriggerEvidence]]) -> OverlapRow:
+def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, Evidence[TriggerEvidence]]) -> OverlapRow:
     def taken(by: Skill, owner: Skill) -> Taken | None:
         saved = triggers.get(owner)
         if saved is None or not saved.is_fresh:
             return None
-        positives, lost_to = saved.evidence.data["positives"], saved.evidence.data["lost_to"]
-        return {"taken": lost_to.get(by.identity, 0), "of": measured(positives)}
+        return {"taken": saved.data["lost_to"].get(by.identity, 0), "of": measured(saved.data["positives"])}
 
     a, b = overlap.a, overlap.b
     return {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
@@ -10,7 +11,7 @@ from skillgauge.records.score import JudgeEvidence
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import CountedEvidence, Evidence, has_evidence, judge_history, judgements_of
+from skillgauge.store.evidence import Evidence, has_evidence, judge_history, judgements_of
 from skillgauge.trigger.shared import joined, marks_of, shared_with
 
 
@@ -30,15 +31,15 @@ def verdict_on(store: Store, files: dict[str, str], model: str | None) -> Eviden
 
 def saved_reviews(
     store: Store, target: Target, models: Mapping[Skill, str | None]
-) -> dict[Skill, CountedEvidence[JudgeEvidence]]:
+) -> dict[Skill, Evidence[JudgeEvidence] | None]:
     shared = shared_with(target)
     skills = target.skills if shared.files or has_evidence(store, "judge") else ()
-    return {skill: one for skill in skills if (one := review_of(store, skill, shared.reviews(skill), models[skill]))}
+    return {skill: review_of(store, skill, shared.reviews(skill), models[skill]) for skill in skills}
 
 
 def review_of(
     store: Store, skill: Skill, shared: Sequence[Evidence[JudgeEvidence]], model: str | None, *, latest: bool = False
-) -> CountedEvidence[JudgeEvidence] | None:
+) -> Evidence[JudgeEvidence] | None:
     """Return the verdict on a skill's present text, from any folder and under any name, or else its latest.
 
     A verdict of this machine comes before a shared one, unless the `latest` of the two is asked for.
@@ -54,9 +55,8 @@ def review_of(
     history = [] if fresh else joined(judge_history(store, marks_of(skill)), shared)
     for name in dict.fromkeys(one.skill.name for one in history if one.skill.name != skill.name):
         fresh = fresh or on(files | {SKILL_FILE: _named(skill, name)})
-    earlier = (one for one in history if one.skill.path == skill.identity or one.skill.is_gone)
-    evidence = fresh or next(earlier, None)
-    return CountedEvidence(evidence=evidence, is_fresh=bool(fresh)) if evidence else None
+    earlier = (review for review in history if review.skill.path == skill.identity or review.skill.is_gone)
+    return replace(fresh, is_fresh=True) if fresh else next(earlier, None)
 
 
 def _preferred(verdicts: Sequence[Evidence[JudgeEvidence]], model: str | None) -> Evidence[JudgeEvidence] | None:

@@ -21,7 +21,7 @@ from skillgauge.records.score import (
 from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags
 from skillgauge.score.criteria import FLOORED_SCORE, points_lost, raw_score
 from skillgauge.settings.config import TARGET_SCORE
-from skillgauge.store.evidence import CountedEvidence
+from skillgauge.store.evidence import Evidence
 from skillgauge.text.phrases import shown
 from skillgauge.trigger.evidence import passes
 
@@ -35,8 +35,8 @@ class Scorecard:
 
     skill: Skill
     form: FormResult
-    trigger: CountedEvidence[TriggerEvidence] | None
-    review: CountedEvidence[JudgeEvidence] | None
+    trigger: Evidence[TriggerEvidence] | None
+    review: Evidence[JudgeEvidence] | None
     setup: tuple[str | None, str | None]
     threshold: float
 
@@ -44,16 +44,16 @@ class Scorecard:
     def values(self) -> dict[str, float]:
         values = dict(self.form.values)
         if self.trigger and self.trigger.is_fresh:
-            cases = self.trigger.evidence.data["cases"]
+            cases = self.trigger.data["cases"]
             values["K1"] = cases["passed"] / measured(cases)
         if self.review and self.review.is_fresh:
-            values |= self.review.evidence.data["values"]
+            values |= self.review.data["values"]
         return values
 
     @cached_property
     def findings(self) -> list[Finding]:
         """The form's findings, and the judge's if it found no instructions."""
-        filler = self.review and self.review.is_fresh and self.review.evidence.data["filler"]
+        filler = self.review and self.review.is_fresh and self.review.data["filler"]
         if not filler:
             return list(self.form.findings)
         message = f'the judge found no usable instructions in the body: "{filler["quote"]}"'
@@ -71,7 +71,7 @@ class Scorecard:
     def floors(self) -> list[str]:
         """The criteria and rules that hold the score under the target. A failed K1 does so even when stale."""
         errors = [finding.rule for finding in self.findings if finding.severity == "error"]
-        failed_k1 = self.trigger and not passes(self.trigger.evidence.data, self.threshold)
+        failed_k1 = self.trigger and not passes(self.trigger.data, self.threshold)
         return [
             *dict.fromkeys(errors),
             *(["K1"] if failed_k1 else []),
@@ -79,11 +79,11 @@ class Scorecard:
         ]
 
     def row(self, findings: list[FindingRow], gate: float) -> ScoreRow:
-        """`findings` are this card's, as the configuration leaves them. No baseline has excused the row yet."""
+        """Return the row, before any baseline excuses it. `findings` are this card's, at their configured levels."""
         raw = raw_score(self.values)
         score = 0.0 if self.skill.load_problem else min(raw, FLOORED_SCORE) if self.floors else raw
         invocable = self.skill.model_invocable
-        data = self.trigger.evidence.data if self.trigger else None
+        data = self.trigger.data if self.trigger else None
         cases, positives = (data["cases"], data["positives"]) if data else (None, None)
         unseen = data.get("unmeasured_siblings", []) if data and "K1" in self.values and "K1" not in self.floors else []
         trigger = TriggerEvidenceState(
@@ -94,7 +94,7 @@ class Scorecard:
             mid_session=bool(data and data.get("mid_session")),
             failed_on=list(self.trigger.failed_on) if self.trigger else [],
             failed_prompts=[one["prompt"] for one in data["failures"]] if data else [],
-            run=self.trigger.evidence.run_id if self.trigger and not self.trigger.evidence.is_shared else None,
+            run=self.trigger.run_id if self.trigger and not self.trigger.is_shared else None,
         )
         return {
             "name": self.skill.name,
@@ -120,16 +120,14 @@ class Scorecard:
             "improvements": sorted(self._improvements(raw - score), key=lambda one: -one["points_lost"]),
         }
 
-    def _state(self, saved: CountedEvidence[TriggerEvidence] | CountedEvidence[JudgeEvidence] | None) -> EvidenceState:
-        if saved is None:
+    def _state(self, evidence: Evidence[TriggerEvidence] | Evidence[JudgeEvidence] | None) -> EvidenceState:
+        if evidence is None:
             return {"state": "missing", "measured_at": None, "model": None, "shared": False}
-        evidence = saved.evidence
         setup = (evidence.data.get("run_model", evidence.model), evidence.cli_version)
-        is_aged = saved.siblings_changed or any(
-            now not in (None, then) for now, then in zip(self.setup, setup, strict=True)
-        )
+        has_other_setup = any(now not in (None, then) for now, then in zip(self.setup, setup, strict=True))
+        is_aged = evidence.siblings_changed or has_other_setup
         return {
-            "state": "stale" if not saved.is_fresh else "aged" if is_aged else "fresh",
+            "state": "stale" if not evidence.is_fresh else "aged" if is_aged else "fresh",
             "measured_at": evidence.measured_at,
             "model": evidence.model,
             "shared": evidence.is_shared,
@@ -137,12 +135,11 @@ class Scorecard:
 
     def _improvements(self, held_back: float) -> Iterator[Improvement]:
         lost = points_lost(self.values)
+        with_errors = {finding.criterion for finding in self.findings if finding.severity == "error"}
         covered = {finding.rule for finding in self.findings if finding.criterion in lost}
         for name, points in (dict.fromkeys(set(self.floors) - covered, held_back) | lost).items():
             places = self._places(name) or [_place(self.skill.file, None, CRITERIA[name].title, "See docs/score.md")]
-            is_floor = name in self.floors or any(
-                one.criterion == name and one.severity == "error" for one in self.findings
-            )
+            is_floor = name in self.floors or name in with_errors
             yield {"criterion": name, "points_lost": points, "floor": is_floor, **places[0], "others": [*places[1:]]}
 
     def _places(self, name: str) -> Sequence[Shortcoming]:
@@ -151,15 +148,15 @@ class Scorecard:
         if name in CRITERIA and CRITERIA[name].kind == "judged" and self.review:
             return [
                 _place(self.skill.folder / one["file"], one["line"], f'"{one["quote"]}"', one["fix"])
-                for one in self.review.evidence.data["deductions"]
+                for one in self.review.data["deductions"]
                 if one["criterion"] == name
             ]
         findings = (finding for finding in self.findings if name in (finding.criterion, finding.rule))
         return [_place(finding.file, finding.line, finding.message, finding.fix) for finding in findings]
 
-    def _trigger_places(self, trigger: CountedEvidence[TriggerEvidence]) -> list[Shortcoming]:
-        """The commoner fault comes first, since the advice for a miss is the opposite of that for a false fire."""
-        places, failures = [], trigger.evidence.data["failures"]
+    def _trigger_places(self, trigger: Evidence[TriggerEvidence]) -> list[Shortcoming]:
+        """List the failed cases. The commoner fault comes first, since a miss and a false fire need opposite advice."""
+        places, failures = [], trigger.data["failures"]
         mostly_missed = 2 * sum(failure["missed"] for failure in failures) >= len(failures)
         for failure in sorted(failures, key=lambda failure: failure["missed"] != mostly_missed):
             if failure["missed"]:
@@ -169,9 +166,9 @@ class Scorecard:
             else:
                 problem = f'fired on "{failure["prompt"]}"'
                 fix = "Narrow the description, and say which requests it is not for"
-            if trigger.evidence.data["listing"] == "dropped":
+            if trigger.data["listing"] == "dropped":
                 fix = _ROOM_FIX
-            if flags := _flags(trigger.evidence.data):
+            if flags := _flags(trigger.data):
                 problem += f", with {flags}"
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))

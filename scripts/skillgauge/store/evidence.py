@@ -3,13 +3,14 @@
 import json
 import os
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from sqlite3 import Row
 from typing import Generic, Literal, TypeVar
 
 from skillgauge.records.score import JudgeEvidence
 from skillgauge.records.trigger import TriggerEvidence, trial_flags
 from skillgauge.settings.paths import EVIDENCE_STAMP
-from skillgauge.store.damage import checked, data_of, reading
+from skillgauge.store.damage import checked, reading
 from skillgauge.store.database import Store, now
 
 EvidenceKind = Literal["trigger", "judge"]
@@ -20,7 +21,10 @@ _ROWS = "SELECT *, (SELECT started_at FROM runs WHERE runs.id = run_id) AS start
 
 @dataclass(frozen=True)
 class SkillMarks:
-    """What a skill is known again by, after a move, an edit or a rename. `plugin` is empty outside a plugin."""
+    """The marks by which a skill is recognised after a move, an edit or a rename.
+
+    `plugin` is empty outside a plugin.
+    """
 
     path: str
     plugin: str
@@ -45,25 +49,31 @@ class SkillMarks:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence(Generic[Data]):
-    """A model's result for any skill whose content gives `content_key`. `skill` is the one that was measured.
-
-    A run that began at `started_at` may have reused trials from `measured_at`. Evidence that `is_shared` came in a
-    file, and has no run here. It is `on_own_model` if that was the one that its maker works with.
-    """
+    """What one run concluded about a skill on one model. It applies to any skill whose content gives `content_key`."""
 
     content_key: str
     model: str
     cli_version: str
-    skill: SkillMarks
+    skill: SkillMarks  # the skill that was measured
     data: Data
-    run_id: int
-    measured_at: str = ""
+    run_id: int = 0
     started_at: str = ""
-    is_shared: bool = False
-    on_own_model: bool = False
+    measured_at: str = ""  # earlier than `started_at` where the run reused trials
+    # Shared evidence has no run on this machine. It has its line of evidence.jsonl, and the folder which that names.
+    line: str = ""
+    folder: Path | None = None
+    on_own_model: bool = False  # whether its maker measured it on the model that they work with
+    # These are set once the evidence has been chosen for a skill, and compare it with that skill as it is today.
+    is_fresh: bool = False
+    siblings_changed: bool = False
+    failed_on: tuple[str, ...] = ()  # the other models on which today's content fails
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.line)
 
     def is_after(self, other: "Evidence[Data]") -> bool:
-        """Tell whether this was concluded later. A shared date that lies in the future is after nothing."""
+        """Tell whether this was concluded later. Shared evidence that is dated in the future counts as the oldest."""
         if not (self.is_shared or other.is_shared):
             return self.run_id > other.run_id
         return self._concluded_at > other._concluded_at
@@ -73,40 +83,16 @@ class Evidence(Generic[Data]):
         return "" if self.is_shared and self.measured_at > now() else max(self.measured_at, self.started_at)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CountedEvidence(Generic[Data]):
-    """The evidence that counts for a skill: about its present content if `is_fresh`, and otherwise an earlier one.
-
-    `failed_on` are the other models on which the present content fails.
-    """
-
-    evidence: Evidence[Data]
-    is_fresh: bool
-    siblings_changed: bool = False
-    failed_on: tuple[str, ...] = ()
-
-
 def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data]) -> None:
-    """Save a conclusion, and tell the start-up hook. A copy in another folder, among other siblings, keeps its own.
+    """Save evidence, and make the start-up hook compute its line again.
 
-    It replaces only a conclusion from the same kind of run.
+    It replaces earlier evidence only for the same content, model and folder, from a run with the same flags.
     """
-    store.write(
-        "INSERT OR REPLACE INTO evidence "
-        f"(run_id, kind, flags, content_key, model, cli_version, measured_at, data, {_MARKS}) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(
-                evidence.run_id,
-                kind,
-                trial_flags(evidence.data),
-                evidence.content_key,
-                evidence.model,
-                evidence.cli_version,
-            ),
-            *(evidence.measured_at or now(), json.dumps(evidence.data), *astuple(evidence.skill)),
-        ),
-    )
+    columns = f"run_id, kind, flags, content_key, model, cli_version, measured_at, data, {_MARKS}"
+    sql = f"INSERT OR REPLACE INTO evidence ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    key = (kind, trial_flags(evidence.data), evidence.content_key, evidence.model)
+    result = (evidence.cli_version, evidence.measured_at or now(), json.dumps(evidence.data))
+    store.write(sql, (evidence.run_id, *key, *result, *astuple(evidence.skill)))
     store.file.with_name(EVIDENCE_STAMP).touch()
 
 
@@ -143,12 +129,12 @@ def _marks(store: Store, row: Row) -> SkillMarks:
 
 
 def _evidence(store: Store, row: Row) -> Evidence[Data]:
+    columns = {key: row[key] for key in ("content_key", "model", "cli_version", "measured_at")}
     with reading(store, "evidence", row["id"]):
-        about = checked(
-            {key: row[key] for key in ("content_key", "model", "cli_version", "measured_at")}, dict[str, str]
+        return Evidence(
+            **checked(columns, dict[str, str]),
+            skill=_marks(store, row),
+            data=checked(json.loads(row["data"]), TriggerEvidence if row["kind"] == "trigger" else JudgeEvidence),
+            run_id=checked(row["run_id"], int),
+            started_at=str(row["started_at"] or ""),
         )
-        run_id = checked(row["run_id"], int)
-    data = data_of(store, "evidence", row, TriggerEvidence if row["kind"] == "trigger" else JudgeEvidence)
-    return Evidence(
-        skill=_marks(store, row), data=data, run_id=run_id, started_at=str(row["started_at"] or ""), **about
-    )

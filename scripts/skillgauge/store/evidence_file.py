@@ -1,4 +1,7 @@
-"""Reading and writing .skillgauge/evidence.jsonl. It may be a stranger's, or half merged, so each line stands alone."""
+"""Reading and writing .skillgauge/evidence.jsonl.
+
+The file may come from a stranger or be half merged, so each line is checked by itself.
+"""
 
 import json
 import os
@@ -9,7 +12,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Generic
 
 import msgspec
 
@@ -42,33 +44,19 @@ _MOST_CAUSES = 5
 _MERGE_RULE = b"evidence.jsonl merge=union\n"
 
 
-@dataclass(frozen=True, kw_only=True)
-class SharedLine(Generic[Data]):
-    """A sound line, as `text` and as what it says of this checkout. `skill` is the folder that it names."""
-
-    text: str
-    skill: Path
-    evidence: Evidence[Data]
-
-    @property
-    def rewritten(self) -> str:
-        """The line as an export writes it today. One of 0.2.0 loses its prompts."""
-        line = json.loads(self.text)
-        if line["kind"] == "trigger" and (failures := line["data"]["failures"]):
-            line["failed_cases"] = [{"prompt_key": digest(failure.pop("prompt")), **failure} for failure in failures]
-            line["data"]["failures"] = []
-        return line_text(line)
-
-
 @dataclass(kw_only=True)
 class EvidenceFile:
     """`newer` are the lines of a later release, which an export keeps. `refusal` says why nothing could be read."""
 
-    triggers: list[SharedLine[TriggerEvidence]] = field(default_factory=list)
-    reviews: list[SharedLine[JudgeEvidence]] = field(default_factory=list)
+    triggers: list[Evidence[TriggerEvidence]] = field(default_factory=list)
+    reviews: list[Evidence[JudgeEvidence]] = field(default_factory=list)
     newer: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     refusal: str | None = None
+
+    @property
+    def evidence(self) -> list[Evidence[TriggerEvidence] | Evidence[JudgeEvidence]]:
+        return [*self.triggers, *self.reviews]
 
 
 def read_evidence_file(home: Path) -> EvidenceFile:
@@ -83,9 +71,8 @@ def read_evidence_file(home: Path) -> EvidenceFile:
     seen = {""}
     for number, text in enumerate(lines_in(data.decode(json.detect_encoding(data), errors="replace")), 1):
         if text not in seen and (fault := reader.add(text, found)):
-            faults[fault if fault in faults or len(faults) < _MOST_CAUSES else "left out as damaged"].append(
-                str(number)
-            )
+            cause = fault if fault in faults or len(faults) < _MOST_CAUSES else "left out as damaged"
+            faults[cause].append(str(number))
         else:
             seen.add(text)
     for fault, numbers in faults.items():
@@ -98,10 +85,23 @@ def lines_in(text: str) -> list[str]:
 
 
 def line_text(line: TriggerLine | JudgeLine) -> str:
-    """Start with the skill, so that sorting keeps its lines together. Escape what some readers take for a line end."""
+    """Return a line as the file holds it.
+
+    The skill comes first, so that sorting keeps its lines together. Characters that some readers take for the end of a
+    line are escaped.
+    """
     first = {key: line.get(key) for key in ("schema_version", "skill", "kind", "model")}
     text = json.dumps(masked(first | dict(line)), ensure_ascii=False, separators=(",", ":"))
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", text)
+
+
+def rewritten(text: str) -> str:
+    """Return a line as an export writes it today. One that 0.2.0 wrote gets hashes in place of its prompts."""
+    line = json.loads(text)
+    if line["kind"] == "trigger" and (failures := line["data"]["failures"]):
+        line["failed_cases"] = [{"prompt_key": digest(failure.pop("prompt")), **failure} for failure in failures]
+        line["data"]["failures"] = []
+    return line_text(line)
 
 
 def write_evidence_file(home: Path, lines: Iterable[str]) -> None:
@@ -120,7 +120,7 @@ class _LineReader:
         self.real = cache(lambda place: os.path.realpath(self.real_home / _inside(place)))
 
     def add(self, text: str, found: EvidenceFile) -> str | None:
-        """Add a line to what was found, or return why it says nothing."""
+        """Add a line to what was found, or return why it cannot be used."""
         if _CONFLICT_MARK.match(text):
             return "marks of a merge conflict. Both sides are read, and `skillgauge evidence export` settles it"
         try:
@@ -132,10 +132,10 @@ class _LineReader:
                 return "left out, since a newer skillgauge wrote it; update this one"
             if fields.get("kind") == "judge":
                 review = msgspec.convert(fields, JudgeLine)
-                found.reviews.append(self._line(text, review, _review(review["data"])))
+                found.reviews.append(self._evidence(text, review, _review(review["data"])))
             else:
                 trigger = msgspec.convert(fields, TriggerLine)
-                found.triggers.append(self._line(text, trigger, self._triggers(trigger)))
+                found.triggers.append(self._evidence(text, trigger, self._triggers(trigger)))
         except msgspec.ValidationError:
             return "left out as damaged (a field is missing or of the wrong type)"
         except (msgspec.DecodeError, RecursionError):
@@ -144,20 +144,19 @@ class _LineReader:
             return f"left out as damaged ({error})"
         return None
 
-    def _line(self, text: str, head: LineHead, data: Data) -> SharedLine[Data]:
+    def _evidence(self, text: str, head: LineHead, data: Data) -> Evidence[Data]:
         marks = (head["plugin"], head["name"], head["text_key"], head["description_key"])
-        evidence = Evidence(
+        return Evidence(
             content_key=head["content_key"],
             model=head["model"][:200],
             cli_version=head["cli_version"],
             skill=SkillMarks(self.real(head["skill"]), *marks),
             data=data,
-            run_id=0,
             measured_at=_in_utc(head["measured_at"]),
-            is_shared=True,
+            line=text,
+            folder=self.home / _inside(head["skill"]),
             on_own_model=head["own_model"],
         )
-        return SharedLine(text=text, skill=self.home / _inside(head["skill"]), evidence=evidence)
 
     def _triggers(self, line: TriggerLine) -> TriggerEvidence:
         data = line["data"]
@@ -166,9 +165,9 @@ class _LineReader:
             for failure in line.get("failed_cases", ())
         ]
         tallies = (data["cases"], data["positives"])
-        counts = [n for one in tallies for n in (one["passed"], one["failed"], one["unmeasured"])]
+        counts = [count for tally in tallies for count in (tally["passed"], tally["failed"], tally["unmeasured"])]
         counts += (*data["lost_to"].values(), *(failure["line"] for failure in failures))
-        if not all(0 <= n <= _LARGEST_COUNT for n in counts) or not measured(data["cases"]):
+        if not all(0 <= count <= _LARGEST_COUNT for count in counts) or not measured(data["cases"]):
             raise _Implausible("its counts cannot be right")
         case_files = list(map(self._case_file, data["case_files"]))
         return {
@@ -187,9 +186,10 @@ class _LineReader:
         }
 
     def _case_file(self, place: str) -> str:
-        """It will be opened as if the user had named it, so no link may lead it out either.
+        """Return the path of a case file, which must lie inside the folder even after links are followed.
 
-        A prompt.md stands for the case file beside it.
+        It will be opened as if the user had named it. A prompt.md stands for the case file beside it, so its neighbours
+        are checked too.
         """
         named = Path(self.real(place))
         beside = entries((self.home / place).parent) if Path(place).name == "prompt.md" else ()

@@ -2,19 +2,20 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.records.grouping import grouped
 from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import CountedEvidence, Evidence, has_evidence, trigger_history
+from skillgauge.store.evidence import Evidence, has_evidence, trigger_history
 from skillgauge.store.runs import ModelUse
 from skillgauge.trigger.models import ModelChoice
 from skillgauge.trigger.options import TriggerOptions
@@ -25,7 +26,6 @@ if TYPE_CHECKING:  # an offline score with no evidence never loads the case read
     from skillgauge.cases.case import Suite
 
 History = Sequence[Evidence[TriggerEvidence]]
-Holds = Callable[[Evidence[TriggerEvidence]], bool]
 
 
 def content_keys(target: Target, suite: "Suite") -> dict[Skill, str]:
@@ -48,7 +48,7 @@ def passes(triggers: TriggerEvidence, threshold: float) -> bool:
 
 
 def history_of(store: Store, skill: Skill, shared: SharedEvidence | None = None) -> History:
-    """Return a skill's evidence, latest first, with the paths in it as they are from where the skill lies now.
+    """Return a skill's evidence, latest first. If the skill has moved, the paths in local evidence move with it.
 
     Shared paths stay as they are: they were checked where they point, and moving them could lead out of the target.
     """
@@ -56,21 +56,15 @@ def history_of(store: Store, skill: Skill, shared: SharedEvidence | None = None)
     return joined(local, shared.triggers(skill)) if shared else local
 
 
-class SkillTests(NamedTuple):
-    """`Freshness.holds` and `Freshness.covers` for one skill."""
-
-    holds: Holds
-    covers: Holds
-
-
 class Freshness:
-    """Holds evidence against a target as it is now. Case files are read only when they decide it."""
+    """Compares evidence with a target as it is now. Case files are read only when the answer depends on them."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
         self._keys_for, self._group_key = cache(partial(_present_keys, target)), cache(siblings_key)
 
     def holds(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
+        """Tell whether the skill's text, and the cases that the evidence is from, are unchanged."""
         is_same_text = evidence.data["text_key"] == skill.text_key
         return is_same_text and self._keys_for(tuple(evidence.data["case_files"])).get(skill) == evidence.content_key
 
@@ -78,116 +72,106 @@ class Freshness:
         """Tell whether evidence is from the skill's own cases, by whatever path, or the skill has none."""
         return self._keys_for(()).get(skill) in (evidence.content_key, digest(skill.text_key, []))
 
-    def tests_for(self, skill: Skill) -> "SkillTests":
-        return SkillTests(holds=partial(self.holds, skill=skill), covers=partial(self.covers, skill=skill))
-
     def siblings(self, skill: Skill) -> str:
         return self._group_key(self._target.group_of[skill])
 
 
 def saved_triggers(
     store: Store, target: Target, models: ModelChoice, threshold: float | None = None
-) -> dict[Skill, CountedEvidence[TriggerEvidence]]:
+) -> dict[Skill, Evidence[TriggerEvidence]]:
     """Return the evidence of each skill that has any, local or shared. `threshold` defaults to the configured one."""
     freshness, shared = Freshness(target), shared_with(target)
     least = target.config.threshold / 100 if threshold is None else threshold
 
-    def fails(one: CountedEvidence[TriggerEvidence]) -> bool:
-        return not (one.evidence.data["passed"] and passes(one.evidence.data, least))
-
-    def counted(skill: Skill, history: History) -> CountedEvidence[TriggerEvidence] | None:
-        """What is shared is a claim. It never overrides a local failure, nor a local pass that it agrees with."""
-        tests, siblings = freshness.tests_for(skill), freshness.siblings(skill)
-        local = [one for one in history if not one.is_shared]
-        mine = counting(local, tests, models, skill.identity, siblings)
-        if len(local) == len(history) or (mine and fails(mine)):
+    def counted(skill: Skill, history: History) -> Evidence[TriggerEvidence] | None:
+        """Shared evidence is only a claim. It never overrides a local failure, nor a local pass that it agrees with."""
+        local = [evidence for evidence in history if not evidence.is_shared]
+        mine = _on_chosen_model(local, skill, freshness, models)
+        if len(local) == len(history) or (mine and _fails(mine, least)):
             return mine
-        theirs = (ModelUse(model=one.model, named=None, cli_version="") for one in history if one.on_own_model)
-        best = counting(history, tests, replace(models, uses=[*models.uses, *theirs]), skill.identity, siblings)
-        if mine and mine.is_fresh and best and best.evidence.model == mine.evidence.model and not fails(best):
+        theirs = [ModelUse(model=result.model, named=None, cli_version="") for result in history if result.on_own_model]
+        best = _on_chosen_model(history, skill, freshness, replace(models, uses=[*models.uses, *theirs]))
+        if mine and mine.is_fresh and best and best.model == mine.model and not _fails(best, least):
             return mine
         return best or mine
 
     saved = {}
     for skill in target.skills if shared.files or has_evidence(store, "trigger") else ():
-        if (history := history_of(store, skill, shared)) and (one := counted(skill, history)):
-            others = [result for result in history if result.model != one.evidence.model]
-            on_others = deciding_by_model(others, skill, freshness).items()
+        if (history := history_of(store, skill, shared)) and (evidence := counted(skill, history)):
+            others = [result for result in history if result.model != evidence.model]
+            on_others = deciding_by_model(others, skill, freshness).values()
             saved[skill] = replace(
-                one,
-                siblings_changed=one.evidence.data["siblings_key"] != freshness.siblings(skill),
-                failed_on=tuple(model for model, result in on_others if result.is_fresh and fails(result)),
+                evidence,
+                siblings_changed=evidence.data["siblings_key"] != freshness.siblings(skill),
+                failed_on=tuple(result.model for result in on_others if result.is_fresh and _fails(result, least)),
             )
     return saved
 
 
-def deciding_by_model(
-    history: History, skill: Skill, freshness: Freshness
-) -> dict[str, CountedEvidence[TriggerEvidence]]:
+def deciding_by_model(history: History, skill: Skill, freshness: Freshness) -> dict[str, Evidence[TriggerEvidence]]:
     """Return the evidence that would count on each model."""
-    history = _without_outdone_copies(history, skill.identity, freshness.siblings(skill))
-    return _by_model(history, freshness.tests_for(skill), skill.identity)
+    by_model = grouped(_without_outdone_copies(history, skill, freshness), lambda result: result.model)
+    deciding = (_deciding(results, skill, freshness) for results in by_model.values())
+    return {evidence.model: evidence for evidence in deciding if evidence}
 
 
-def counting(
-    history: History, tests: SkillTests, models: ModelChoice, path: str, siblings: str
-) -> CountedEvidence[TriggerEvidence] | None:
-    """Return the evidence that counts for the skill at `path`: the named model's, or the user's own, or the latest.
+def _on_chosen_model(
+    history: History, skill: Skill, freshness: Freshness, models: ModelChoice
+) -> Evidence[TriggerEvidence] | None:
+    """Return the evidence that counts for a skill: the named model's, or the user's own model's, or the latest.
 
     A pass on the user's own model that has gone stale says nothing, so it gives way to another model's result.
     """
 
     def on(name: str) -> History:
-        return [one for one in history if models.means(name, one.model)]
+        return [result for result in history if models.means(name, result.model)]
 
-    history = _without_outdone_copies(history, path, siblings)
+    def says_something(evidence: Evidence[TriggerEvidence]) -> bool:
+        return evidence.is_fresh or not evidence.data["passed"]
+
+    history = _without_outdone_copies(history, skill, freshness)
     if models.named:
-        return _deciding(on(models.named), tests, path)
-    own = _deciding(next(filter(None, map(on, models.own_names())), ()), tests, path)
-    if own and (own.is_fresh or not own.evidence.data["passed"]):
+        return _deciding(on(models.named), skill, freshness)
+    own = _deciding(next(filter(None, map(on, models.own_names())), ()), skill, freshness)
+    if own and says_something(own):
         return own
-    others = list(_by_model(history, tests, path).values())
-    return next((one for one in others if one.is_fresh or not one.evidence.data["passed"]), next(iter(others), None))
+    return max(deciding_by_model(history, skill, freshness).values(), key=says_something, default=None)
 
 
-def _by_model(history: History, tests: SkillTests, path: str) -> dict[str, CountedEvidence[TriggerEvidence]]:
-    models = dict.fromkeys(one.model for one in history)
-    each = {model: _deciding([one for one in history if one.model == model], tests, path) for model in models}
-    return {model: one for model, one in each.items() if one}
+def _without_outdone_copies(history: History, skill: Skill, freshness: Freshness) -> History:
+    """Drop the results of copies among other siblings, where the same content was also measured here or among these."""
+
+    def is_near(result: Evidence[TriggerEvidence]) -> bool:
+        return result.skill.path == skill.identity or result.data["siblings_key"] == freshness.siblings(skill)
+
+    near = {(result.content_key, result.model) for result in history if is_near(result)}
+    return [result for result in history if is_near(result) or (result.content_key, result.model) not in near]
 
 
-def _without_outdone_copies(history: History, path: str, siblings: str) -> History:
-    """A result from elsewhere, among other siblings, gives way to one for the same content here or among these."""
-    is_near = [one.skill.path == path or one.data["siblings_key"] == siblings for one in history]
-    near = {(one.content_key, one.model) for one, flag in zip(history, is_near, strict=True) if flag}
-    return [one for one, flag in zip(history, is_near, strict=True) if flag or (one.content_key, one.model) not in near]
-
-
-def _deciding(history: History, tests: SkillTests, path: str) -> CountedEvidence[TriggerEvidence] | None:
+def _deciding(history: History, skill: Skill, freshness: Freshness) -> Evidence[TriggerEvidence] | None:
     """Return the evidence that counts among one model's. No other flag, no other `--cases` and no edit hides a failure.
 
     A failure stands until the same kind of run passes on the same cases, or the skill is edited and measured again.
     With no failure, the cases that were last run count, and an earlier result on them serves when an edit was undone.
     """
-    fresh = list(filter(tests.holds, history))
-    latest = {(result.content_key, trial_flags(result.data)): result for result in reversed(fresh)}
-    if failures := [result for result in fresh if _has_failed(result) and any(result is it for it in latest.values())]:
-        return CountedEvidence(evidence=failures[0], is_fresh=True)
+    fresh = [result for result in history if freshness.holds(result, skill)]
+    for latest, *_ in grouped(fresh, lambda result: (result.content_key, trial_flags(result.data))).values():
+        if _fails(latest, TriggerOptions.threshold):  # a pass under a low --threshold is kept as a failure would be
+            return replace(latest, is_fresh=True)
     on_own_cases = [result for result in history if not result.data["case_files"]]
-    if on_own_cases and not on_own_cases[0].data["passed"] and fresh and not any(map(tests.covers, fresh)):
-        return CountedEvidence(evidence=on_own_cases[0], is_fresh=False)
+    has_failed_own = on_own_cases and not on_own_cases[0].data["passed"]
+    if has_failed_own and fresh and not any(freshness.covers(result, skill) for result in fresh):
+        return on_own_cases[0]
     if alike := [result for result in fresh if result.data["case_files"] == history[0].data["case_files"]]:
-        return CountedEvidence(evidence=alike[0], is_fresh=True)
-    here = [one for one in history if one.skill.path == path or one.skill.is_gone]
-    earlier_failures = (one for one in (*history[:1], *here[:1], *on_own_cases[:1]) if not one.data["passed"])
+        return replace(alike[0], is_fresh=True)
+    here = [result for result in history if result.skill.path == skill.identity or result.skill.is_gone]
+    failures = (result for result in (*history[:1], *here[:1], *on_own_cases[:1]) if not result.data["passed"])
     # A pass by a copy that is still in its own place does not make this skill "changed since it was measured".
-    stale = next(earlier_failures, next(iter(here), None))
-    return CountedEvidence(evidence=stale, is_fresh=False) if stale else None
+    return next(failures, next(iter(here), None))
 
 
-def _has_failed(evidence: Evidence[TriggerEvidence]) -> bool:
-    """A pass under a low --threshold is not given up for a better result either."""
-    return not (evidence.data["passed"] and passes(evidence.data, TriggerOptions.threshold))
+def _fails(evidence: Evidence[TriggerEvidence], threshold: float) -> bool:
+    return not (evidence.data["passed"] and passes(evidence.data, threshold))
 
 
 def _relocated(evidence: Evidence[TriggerEvidence], path: str) -> Evidence[TriggerEvidence]:
@@ -195,7 +179,7 @@ def _relocated(evidence: Evidence[TriggerEvidence], path: str) -> Evidence[Trigg
         return evidence
 
     def moved(earlier: str) -> str:
-        """What did not move along with the skill is still where it was."""
+        """Return where a path lies now. A file that did not move along with the skill is still where it was."""
         now = os.path.normpath(os.path.join(path, os.path.relpath(earlier, evidence.skill.path)))
         return now if os.path.exists(now) else earlier
 
@@ -210,7 +194,10 @@ def _relocated(evidence: Evidence[TriggerEvidence], path: str) -> Evidence[Trigg
 
 
 def _present_keys(target: Target, files: tuple[str, ...]) -> dict[Skill, str]:
-    """Case files that are gone or broken match no evidence. The commands that run cases report the fault."""
+    """Return the content keys that some case files give today, or none if the files are gone or broken.
+
+    The commands that run cases report such a fault.
+    """
     from skillgauge.cases.load import load_suite
 
     try:

@@ -39,21 +39,21 @@ class SharedEvidence:
         self.homes = homes
         self._prompts_in = cache(partial(_prompts_by_key, target))
         self.files: dict[str, EvidenceFile] = {}
-        for home in dict.fromkeys(home for some in homes.values() for home in some):
+        for home in dict.fromkeys(home for skill_homes in homes.values() for home in skill_homes):
             from skillgauge.store.evidence_file import read_evidence_file
 
             self.files[home] = read_evidence_file(Path(home))
-        self._triggers = {home: _ByMarks([one.evidence for one in it.triggers]) for home, it in self.files.items()}
-        self._reviews = {home: _ByMarks([one.evidence for one in it.reviews]) for home, it in self.files.items()}
+        self._triggers = {home: _ByMarks(file.triggers) for home, file in self.files.items()}
+        self._reviews = {home: _ByMarks(file.reviews) for home, file in self.files.items()}
 
     @property
     def warnings(self) -> list[str]:
         return [warning for file in self.files.values() for warning in file.warnings]
 
     def triggers(self, skill: Skill) -> list[Evidence[TriggerEvidence]]:
-        """Return them latest first. Of two from one moment, the failure comes first."""
-        found = [one for home in self.homes.get(skill, ()) for one in self._triggers[home].followed_by(skill)]
-        history = _latest_first(sorted(found, key=lambda one: one.data["passed"]), skill)
+        """Return a skill's trigger evidence, latest first. Of two from one moment, the failure comes first."""
+        found = [evidence for home in self.homes.get(skill, ()) for evidence in self._triggers[home].about(skill)]
+        history = _latest_first(sorted(found, key=lambda evidence: evidence.data["passed"]), skill)
         for evidence in history:
             self._fill_in_prompts(evidence.data)
         return history
@@ -66,13 +66,13 @@ class SharedEvidence:
                 del failure["prompt_key"]
 
     def reviews(self, skill: Skill) -> list[Evidence[JudgeEvidence]]:
-        found = [one for home in self.homes.get(skill, ()) for one in self._reviews[home].followed_by(skill)]
+        found = [evidence for home in self.homes.get(skill, ()) for evidence in self._reviews[home].about(skill)]
         return _latest_first(found, skill)
 
 
 @lru_cache(maxsize=4)
 def shared_with(target: Target) -> SharedEvidence:
-    """Return the files as they were when they were first asked for, as the target has its skills."""
+    """Return a target's shared evidence. The files are read once for each target, as its skills are."""
     if not target.config.shared_evidence:
         return SharedEvidence(target, {})
     homes_of = cache(lambda folder: tuple(_homes(folder)))
@@ -120,22 +120,24 @@ def with_changed_evidence(target: Target, changes: "Changes") -> Iterator[Skill]
             from skillgauge.store.evidence_file import lines_in
 
             earlier = set(lines_in(changes.earlier_text(path)))
-            folders = {one.skill for some in (file.triggers, file.reviews) for one in some if one.text not in earlier}
+            folders = {evidence.folder for evidence in file.evidence if evidence.line not in earlier}
             yield from (skill for skill in target.skills if skill.folder in folders)
 
 
 class _ByMarks(Generic[Data]):
-    def __init__(self, every: Sequence[Evidence[Data]]) -> None:
-        self._every: Sequence[Evidence[Data]] = every
+    """An index of a file's evidence, so that no skill is compared with every line."""
+
+    def __init__(self, lines: Sequence[Evidence[Data]]) -> None:
+        self._lines: Sequence[Evidence[Data]] = lines
         self._places: dict[str, set[int]] = defaultdict(set)
-        for place, one in enumerate(every):
-            for mark in _keys(one.skill):
+        for place, evidence in enumerate(lines):
+            for mark in _keys(evidence.skill):
                 self._places[mark].add(place)
 
-    def followed_by(self, skill: Skill) -> Iterator[Evidence[Data]]:
+    def about(self, skill: Skill) -> Iterator[Evidence[Data]]:
         marks = marks_of(skill)
         places = {place for mark in _keys(marks) for place in self._places.get(mark, ())}
-        return (self._every[place] for place in sorted(places) if marks.follows(self._every[place].skill))
+        return (self._lines[place] for place in sorted(places) if marks.follows(self._lines[place].skill))
 
 
 def _keys(marks: SkillMarks) -> tuple[str, ...]:
@@ -143,7 +145,7 @@ def _keys(marks: SkillMarks) -> tuple[str, ...]:
 
 
 def _latest_first(found: Sequence[Evidence[Data]], skill: Skill) -> list[Evidence[Data]]:
-    """A date in the future comes last, so that it outdoes nothing."""
+    """Sort a skill's evidence, with any date in the future last. Of too many lines, keep those of its own folder."""
     moment = now()
     history = sorted(found, key=lambda one: (one.measured_at <= moment, one.measured_at), reverse=True)
     own_first = sorted(history, key=lambda one: one.skill.path != skill.identity)
