@@ -60,8 +60,7 @@ def staleness(measured_at: str, uses: int, now: datetime) -> float:
 
 
 def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[tuple[Skill, Standing]]:
-    for skill, saved in saved_triggers(store, target, ModelChoice(named=model, uses=models_used(store))).items():
-        evidence = saved.evidence
+    for skill, evidence in saved_triggers(store, target, ModelChoice(named=model, uses=models_used(store))).items():
         is_edited = evidence.data["text_key"] != skill.text_key
         yield (
             skill,
@@ -70,7 +69,7 @@ def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[
                 is_failing=not evidence.data["passed"],
                 is_edited=is_edited,
                 is_redescribed=is_edited and evidence.skill.description_key != digest(skill.listing_text),
-                is_stale=not saved.is_fresh,
+                is_stale=not evidence.is_fresh,
             ),
         )
 
