@@ -11,6 +11,7 @@ from pathlib import Path
 from skillgauge.records.common import MeasuredWith, SkillRef
 from skillgauge.records.conclusions import (
     NO_VERDICT,
+    UNKNOWN_COMMAND,
     run_conclusion,
     score_conclusion,
     trigger_conclusion,
@@ -26,7 +27,14 @@ from skillgauge.records.history import (
     ScoreBasis,
     Trend,
 )
-from skillgauge.records.saved import SavedRecord, benchmark_in, evaluation_in, has_other_cases, triggers_in
+from skillgauge.records.saved import (
+    SAVED_COMMANDS,
+    SavedRecord,
+    benchmark_in,
+    evaluation_in,
+    has_other_cases,
+    triggers_in,
+)
 from skillgauge.records.score import ScoreRow
 from skillgauge.records.trigger import Tally, measured
 from skillgauge.settings.errors import BadInput
@@ -46,7 +54,9 @@ def history(store: Store, path: Path | None, names: tuple[str, ...], limit: int)
     for run in reversed(runs):
         saved = saved_record(store, run["id"])
         run["no_verdict"] = None
-        if saved:
+        if run["command"] not in SAVED_COMMANDS:
+            run["conclusion"] = UNKNOWN_COMMAND
+        elif saved:
             run["conclusion"] = conclusion = run_conclusion(saved)
             run["no_verdict"] = conclusion["reason"] if conclusion["label"] == NO_VERDICT else None
         for figures in skill_figures(saved) if saved and "models" not in saved else ():  # each model has its own run
@@ -69,6 +79,9 @@ def runs_around(store: Store, paths: Sequence[Path]) -> Iterator[RunRow]:
 def record_of(store: Store, run_id: int) -> SavedRecord:
     if record := saved_record(store, run_id):
         return record
+    for run in recent_runs(store, None, ALL_RUNS):
+        if run["id"] == run_id and run["command"] not in SAVED_COMMANDS:
+            raise BadInput(f"run {run_id} is of the unknown command {run['command']!r}: {UNKNOWN_COMMAND['reason']}")
     raise BadInput(f"run {run_id} does not exist or never ended; `skillgauge history` lists the runs")
 
 
@@ -89,7 +102,7 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
     for scored in evaluation["skills"] if evaluation and evaluation["verdict"] != "unmeasured" else ():
         of(scored)["score"], of(scored)["conclusions"]["score"] = scored["score"], score_conclusion(scored)
         if problem := scored["load_problem"]:
-            of(scored).update({"score": 0.0, "load_problem": problem})  # 0.1.0 saved another score
+            of(scored)["load_problem"] = problem
         elif basis := _basis(scored, tallies.get(scored["path"])):
             of(scored)["rests_on"] = basis
     for tried in tried_skills:

@@ -73,8 +73,7 @@ def with_bases(runs: Iterable[ShownRun], scores: Mapping[str, ShownScore]) -> It
     wanted = {}
     for path, score in scores.items():
         if (evidence := score.row["evidence"]["trigger"]) and evidence["cases"]:
-            # Up to 0.2.0, a score did not name the run, which is most often the one that saved the score.
-            wanted[path] = (evidence.get("run", score.run and score.run.record["run"]), evidence["cases"])
+            wanted[path] = (evidence["run"], evidence["cases"])
     for run in runs:
         results = []
         for result in run.results:

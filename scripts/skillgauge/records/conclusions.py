@@ -36,6 +36,11 @@ class Conclusion(TypedDict):
     reason: str | None
 
 
+UNKNOWN_COMMAND = Conclusion(
+    label="from a later release", tone="plain", reason="update skillgauge to read what its command saved"
+)
+
+
 def _concluded(label: str, tone: Tone, reason: str | None = None) -> Conclusion:
     return {"label": label, "tone": tone, "reason": reason}
 
@@ -57,7 +62,7 @@ def trigger_conclusion(row: TriggerSkillRow) -> Conclusion:
     if row["status"] == "fail":
         return _concluded("fail", "bad")
     if row["status"] == "pass":
-        return _concluded("pass, provisional", "warn") if row.get("provisional") else _concluded("pass", "good")
+        return _concluded("pass, provisional", "warn") if row["provisional"] else _concluded("pass", "good")
     return _concluded(NOT_MEASURED, "warn")
 
 

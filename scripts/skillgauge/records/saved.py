@@ -1,6 +1,6 @@
 """The records that the store keeps, and the results that several of them can hold."""
 
-from typing import cast
+from typing import cast, get_args
 
 from skillgauge.records.cases import AuditRecord, DraftRecord
 from skillgauge.records.compare import CompareRecord
@@ -25,6 +25,8 @@ SavedRecord = (
     | DraftRecord
     | UsageRecord
 )
+# The store may also hold runs of other commands, which a later release has saved.
+SAVED_COMMANDS = {name for kind in get_args(SavedRecord) for name in get_args(kind.__annotations__["command"])}
 
 
 def evaluation_in(record: SavedRecord) -> EvaluateRecord | None:

@@ -69,7 +69,7 @@ class EvidenceState(TypedDict):
     state: Literal["fresh", "aged", "stale", "missing"]
     measured_at: str | None
     model: str | None
-    shared: NotRequired[bool]
+    shared: bool
 
 
 class TriggerEvidenceState(EvidenceState):
@@ -81,11 +81,11 @@ class TriggerEvidenceState(EvidenceState):
 
     cases: Tally | None
     positives: Tally | None
-    unmeasured_siblings: NotRequired[list[str]]
-    failed_prompts: NotRequired[list[str]]
-    run: NotRequired[int | None]
-    mid_session: NotRequired[bool]
-    failed_on: NotRequired[list[str]]
+    unmeasured_siblings: list[str]
+    failed_prompts: list[str]
+    run: int | None
+    mid_session: bool
+    failed_on: list[str]
 
 
 class EvidenceStates(TypedDict):
@@ -166,8 +166,8 @@ class Scores(TypedDict):
     findings: list[FindingRow]
     left_out: list[str]
     omitted: NotRequired[list[Omitted]]
-    dropped: NotRequired[list[DroppedDescriptions]]
-    evidence_warnings: NotRequired[list[str]]
+    dropped: list[DroppedDescriptions]
+    evidence_warnings: list[str]
 
 
 class ScoreRecord(TargetRecord, Scores):

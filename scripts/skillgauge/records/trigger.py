@@ -104,10 +104,10 @@ class TriggerSkillRow(SkillRef):
     """
 
     model: NotRequired[str]
-    kind: NotRequired[Literal["skill", "command", "agent"]]
+    kind: Literal["skill", "command", "agent"]
     status: Status | None
-    provisional: NotRequired[bool]
-    unmeasured_siblings: NotRequired[list[str]]
+    provisional: bool
+    unmeasured_siblings: list[str]
     group: str
     load_problem: str | None
     listing: Reach | None
@@ -116,8 +116,8 @@ class TriggerSkillRow(SkillRef):
     accuracy: Rate
     recall: Rate
     precision: Rate
-    counted_cases: NotRequired[CountedCases]
-    counted_first_trials: NotRequired[CountedCases]
+    counted_cases: CountedCases
+    counted_first_trials: CountedCases
     description: NotRequired[str]
     text_key: NotRequired[str]
 

@@ -1,6 +1,6 @@
 """The records of `usage` and `cases mine`."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 from skillgauge.records.common import RunRecord, TargetRecord
 
@@ -52,9 +52,9 @@ class UsageRow(TypedDict):
     installed: bool | None
     by_model: int
     by_user: int
-    preloaded: NotRequired[int]
-    preloaded_by: NotRequired[list[str]]
-    read: NotRequired[int]
+    preloaded: int
+    preloaded_by: list[str]
+    read: int
     failed: int
     failures: list[FailedCalls]
     last_used: str | None
@@ -64,7 +64,7 @@ class UsageRow(TypedDict):
 
 
 def uses_in(row: UsageRow) -> int:
-    return row["by_model"] + row["by_user"] + row.get("preloaded", 0) + row.get("read", 0)
+    return row["by_model"] + row["by_user"] + row["preloaded"] + row["read"]
 
 
 class MissingSkill(TypedDict):

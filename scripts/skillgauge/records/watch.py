@@ -34,7 +34,7 @@ class Sample(TypedDict):
     listing: Reach | None
     model: str
     cli_version: str | None
-    mid_session: NotRequired[bool]
+    mid_session: bool
 
 
 class Alarm(TypedDict):

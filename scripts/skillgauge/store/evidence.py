@@ -88,11 +88,11 @@ def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data]) ->
 
     It replaces earlier evidence only for the same content, model and folder, from a run with the same flags.
     """
-    columns = f"run_id, kind, flags, content_key, model, cli_version, measured_at, data, {_MARKS}"
+    columns = f"kind, flags, content_key, model, run_id, cli_version, measured_at, data, {_MARKS}"
     sql = f"INSERT OR REPLACE INTO evidence ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    key = (kind, trial_flags(evidence.data), evidence.content_key, evidence.model)
-    result = (evidence.cli_version, evidence.measured_at or now(), json.dumps(evidence.data))
-    store.write(sql, (evidence.run_id, *key, *result, *astuple(evidence.skill)))
+    key = [kind, trial_flags(evidence.data), evidence.content_key, evidence.model]
+    result = [evidence.run_id, evidence.cli_version, evidence.measured_at or now(), json.dumps(evidence.data)]
+    store.write(sql, key + result + list(astuple(evidence.skill)))
     store.file.with_name(EVIDENCE_STAMP).touch()
 
 

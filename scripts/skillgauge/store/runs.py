@@ -56,21 +56,24 @@ def _run_row(store: Store, row: Row) -> "RunRow":
 
 
 def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
-    """Return a run's record, or None when there is no such run or it never ended."""
+    """Return a run's record, or None if there is no such run, it never ended, or its command is not known here."""
+    from skillgauge.records.saved import SAVED_COMMANDS
     from skillgauge.records.schemas import OUTPUTS
 
-    for row in store.rows("SELECT record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,)):
-        with reading(store, "runs", run_id):
-            record = json.loads(row["record"])
-            name = checked(record["command"], str).replace(" ", "-") + ("-shard" if "shard" in record else "")
-            # A watch is saved as an evaluation, and gains its alarms afterwards.
-            kind = OUTPUTS["evaluate" if name == "watch" and "alarms" not in record else name][0]
-            return cast("SavedRecord", checked(record, kind))
-    return None
+    rows = store.rows("SELECT command, record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,))
+    if not rows or rows[0]["command"] not in SAVED_COMMANDS:
+        return None
+    with reading(store, "runs", run_id):
+        record, name = json.loads(rows[0]["record"]), rows[0]["command"].replace(" ", "-")
+        if name == "watch" and "alarms" not in record:  # it is saved as an evaluation, and gains its alarms afterwards
+            name = "evaluate"
+        elif "shard" in record and f"{name}-shard" in OUTPUTS:
+            name = f"{name}-shard"
+        return cast("SavedRecord", checked(record, OUTPUTS[name][0]))
 
 
 def models_used(store: Store) -> list[ModelUse]:
-    """Return the models of past runs, latest first. It is all that an offline command knows of today's."""
+    """Return the models of past runs, latest first. An offline command has no other way to tell which are in use."""
     columns = (
         "CAST(model AS TEXT) AS model, CAST(named_model AS TEXT) AS named, CAST(cli_version AS TEXT) AS cli_version"
     )

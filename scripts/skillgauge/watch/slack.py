@@ -66,7 +66,7 @@ def post(url: str, text: str) -> str | None:
         return "SLACK_WEBHOOK_URL is not a web address"
     silent = logging.Logger("slack", logging.CRITICAL)
     handlers = [ConnectionErrorRetryHandler(), _RetryBusy(max_retry_count=_RETRIES)]
-    # A message that an earlier release saved for later was never masked.
+    # A message may have waited in the store, and only the job's own environment tells which texts are its secrets.
     body = {"text": masked(text), "mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
     try:
         status = WebhookClient(url, timeout=15, logger=silent, retry_handlers=handlers).send_dict(body).status_code

@@ -97,7 +97,7 @@ def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
         ]
         yield f"{counted(len(below), 'skill')} below 90%: {listed(worst)}."
     floored = (row["evidence"]["trigger"] for row in below if "K1" in row["floors"])
-    if claimed := sum(bool(one and one.get("shared")) for one in floored):
+    if claimed := sum(bool(evidence and evidence["shared"]) for evidence in floored):
         yield f"{claimed} failed in shared evidence."
     states = ((row["evidence"]["trigger"], row["evidence"]["judge"]) for row in rows)
     if changed := sum(any(one and one["state"] == "stale" for one in both) for both in states):

@@ -32,29 +32,17 @@ function resultsOf(skill, kind) {
 // The cases behind a skill's figure, each with the status and trials that it has for that skill.
 function casesOf(run, row, { firstTrials = false } = {}) {
   const counted = row[firstTrials ? "counted_first_trials" : "counted_cases"];
-  const places = counted && { fail: counted.failed, unmeasured: counted.unmeasured, pass: counted.passed };
-  const statuses = new Map(Object.entries(places ?? {}).flatMap(([status, some]) => some.map((at) => [at, status])));
-  return run.trigger.cases.flatMap((one, at) => {
-    if (counted && !statuses.has(at)) return [];
-    const isOwn = one.path === row.path;
-    const trials = one.trials
-      .filter((trial) => one.path || trial.group === row.group)
+  const byStatus = { fail: counted.failed, unmeasured: counted.unmeasured, pass: counted.passed };
+  const statuses = new Map(Object.entries(byStatus).flatMap(([status, places]) => places.map((at) => [at, status])));
+  return run.trigger.cases.flatMap((testCase, at) => {
+    if (!statuses.has(at)) return [];
+    const [status, isOwn] = [statuses.get(at), testCase.path === row.path];
+    const trials = testCase.trials
+      .filter((trial) => testCase.path || trial.group === row.group)
       .slice(0, firstTrials ? 1 : undefined)
-      .map((trial) => (one.path ? trial : { ...trial, right: !trial.fired.includes(row.name) }));
-    const status = counted ? statuses.get(at) : inferredStatus(one, trials, row, firstTrials);
-    return status ? { ...one, status, trials, isOwn, failure: status === "fail" ? one.failure : null } : [];
+      .map((trial) => (testCase.path ? trial : { ...trial, right: !trial.fired.includes(row.name) }));
+    return { ...testCase, status, trials, isOwn, failure: status === "fail" ? testCase.failure : null };
   });
-}
-
-// Release 0.1.0 did not save which cases it counted. They are a skill's own, the `none` cases, and those that it took.
-function inferredStatus(one, trials, row, firstTrials) {
-  const status = firstTrials ? (trials.length ? (trials[0].right ? "pass" : "fail") : "unmeasured") : one.status;
-  if (one.path === row.path) return status;
-  const wrong = trials.filter((trial) => !trial.right);
-  const taken = wrong.filter((trial) => trial.fired.includes(row.name));
-  if (status === "fail" && (one.should_trigger || !one.path) && taken.length >= Math.max(1, wrong.length / 2))
-    return "fail";
-  return !one.path && trials.length > 0 && (status === "unmeasured" ? status : "pass");
 }
 
 // The run whose --fit had no room for a skill, unless a later one has measured it.

@@ -43,14 +43,10 @@ function opening(task) {
   ];
 }
 
-// Release 0.1.0 saved only the calls that were refused.
-const hindrancesOf = (trial) =>
-  trial.hindrances ??
-  [...new Set(trial.refused.map((one) => one.tool))].map((tool) => ({ what: `${tool} was refused` }));
 const hinderedBadge = (task) =>
   Object.values(task.runs)
     .flat()
-    .some((trial) => hindrancesOf(trial).length > 0) && badge("hindered");
+    .some((trial) => trial.hindrances.length > 0) && badge("hindered");
 
 function trialCard(task, arm, index, reviews) {
   const [trial, title] = [task.runs[arm][index], `${ARM_TITLES[arm]}, trial ${index + 1}`];
@@ -69,7 +65,7 @@ function trialCard(task, arm, index, reviews) {
     "div.output",
     h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
-    hindrancesOf(trial).map(({ what, remedy }) =>
+    trial.hindrances.map(({ what, remedy }) =>
       notice(h("b", "Hindered: "), `${what}.`, remedy && withCode(` To remove that, use ${remedy}.`)),
     ),
     transcriptFold(trial, transcript),
