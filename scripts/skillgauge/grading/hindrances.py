@@ -65,8 +65,7 @@ def foreseen(spec: TrialSpec) -> Iterator[str]:
 
 
 def is_hindered(run: TaskRunRow) -> bool:
-    """Records of 0.1.0 know only of refused calls."""
-    return bool(run.get("hindrances") or run["refused"])
+    return bool(run.get("hindrances"))
 
 
 def most_remains(losses: Sequence[float], unhindered: Sequence[float]) -> bool:

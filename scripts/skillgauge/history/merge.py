@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -21,6 +22,8 @@ from skillgauge.records.tasks import BenchmarkRecord, BenchmarkShardRecord, Grad
 from skillgauge.records.trigger import ShardOptions, TriggerRecord, TriggerShardRecord, TriggerShardRow
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.schemas import Json
+from skillgauge.store.damage import DAMAGE
+from skillgauge.store.migrations import upgrade_record
 from skillgauge.text.phrases import shown
 from skillgauge.trigger.command import trigger_record
 from skillgauge.trigger.options import TriggerOptions
@@ -56,6 +59,8 @@ def _read(file: Path) -> ShardRecord:
     if not isinstance(record, dict) or record.get("command") not in ("trigger", "benchmark") or "shard" not in record:
         raise BadInput(f"{shown(file)} is not a shard; write one with `--shard I/N --format json`")
     try:
+        with suppress(AttributeError, *DAMAGE):  # the check below says what is wrong
+            upgrade_record(record)
         msgspec.convert(record, TriggerShardRecord if record["command"] == "trigger" else BenchmarkShardRecord)
         if unknown := record["shard"].get("options", {}).keys() - ShardOptions.__annotations__.keys():
             raise msgspec.ValidationError(f"it has the option {min(unknown)}")
