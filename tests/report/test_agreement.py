@@ -187,9 +187,10 @@ def check_html(drawn, scores, records):
             assert re.match("(! )?not measured", uplift_cell["text"])
         current = [run for run in benchmarks if exit_code(run) != 3 and run["skills"][0]["text_key"] == row["text_key"]]
         assert uplift_cell["good"] == bool(current and was_shown_good(current[-1]))
-    for name, _, result, *_ in drawn["runs"]:
+    for name, _, _, result, *_ in drawn["runs"]:
         record = records[int(name["text"].split()[1])]
-        shown = (result["text"] == "✕ fail", "not measured" in result["text"], result["good"])
+        label = result["text"].partition("\n")[0]
+        shown = (label == "✕ fail", "not measured" in label, result["good"])
         assert shown == (exit_code(record) == 1, exit_code(record) == 3, was_shown_good(record))
     for _, verdict, *rates in drawn["rates"]:
         if verdict["text"].startswith("! not measured"):

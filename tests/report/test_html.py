@@ -18,6 +18,7 @@ from skillgauge.improve.notes import author_notes
 from skillgauge.records.schemas import schema
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import violation
+from skillgauge.store.migrations import upgrade_record
 from skillgauge.trigger.side_by_side import joined_triggers
 from workshop import REPOSITORY, make_plugin, make_skill, write, write_cases
 
@@ -402,6 +403,7 @@ def test_the_trend_marks_the_edit_and_its_alarm_until_that_closes(records, show,
 
 def test_a_skill_that_does_not_load_has_its_cause_and_no_score(records, show, page, run):
     records["evaluate"]["skills"][0].update(load_problem="it has no description", score=89)
+    upgrade_record(records["evaluate"])
     save(records["evaluate"], records["evaluate"])
     show("--run", 2)
     for address, place in (("#skills", ".skills"), ("#run/2", "table"), ("#skill/skills%2Fannounce", ".tiles")):

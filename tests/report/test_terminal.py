@@ -7,6 +7,7 @@ import click
 from rich.cells import cell_len
 
 from skillgauge.report.page import Page
+from skillgauge.report.table import Table
 from workshop import commit_all, make_office, make_plugin, make_skill, write, write_cases
 
 
@@ -29,7 +30,7 @@ def test_wrapping_keeps_commands_paths_and_latin_words_whole():
 
 def test_a_long_name_takes_a_line_of_its_own_so_that_the_table_fits():
     rows = [("short", "pass 9/9", "70-100%"), ("n" * 60, "fail 1/9", "2-43%")]
-    lines = lines_of(64, lambda page: page.table(("Skill", "Cases", "Recall"), rows))
+    lines = lines_of(64, lambda page: page.table(Table(("Skill", "Cases", "Recall"), rows)))
     assert max(map(len, lines)) <= 64
     assert (lines[2].strip(), lines[1].index("pass")) == ("n" * 60, lines[3].index("fail"))
 

@@ -21,6 +21,7 @@ from skillgauge.text.masking import masked
 
 if TYPE_CHECKING:
     from skillgauge.records.common import DryRunRecord
+    from skillgauge.records.saved import SavedRecord
     from skillgauge.report.omissions import CheckedRecord
     from skillgauge.report.page import Page
 
@@ -29,7 +30,7 @@ CI_FORMATS = ("sarif", "github", "junit", "markdown")
 
 
 def format_option(*more: str) -> Callable[[Function], Function]:
-    """A command that CI runs can save its JSON too, so that one run, paid for once, gives two formats."""
+    """Return --format and --all. A command with CI formats also gets --save-json, so that one run gives two formats."""
     chooser = click.option(
         "--format", type=click.Choice(["text", "json", *more]), default="text", help="How to print the result."
     )
@@ -83,6 +84,10 @@ def _rendered(record: Shown | DryRunRecord, format: str, page: Callable[[Shown],
             f"Shard {shard['index']}/{shard['count']} is saved. It has no verdict by itself.\n"
             "Next: run this again with --format json, which reuses it, and give every shard to `skillgauge merge`."
         )
+    if format == "text" and "models" in record:
+        from skillgauge.report.pages import page_of
+
+        return str(page_of(cast("SavedRecord", record)))
     if format == "text":
         return str(page(record))
     if format == "markdown":
@@ -110,5 +115,5 @@ def print_json(record: Mapping[str, object]) -> None:
 
 
 def print_patch(patch: bytes) -> None:
-    """A pipe gets the very bytes, so that the patch applies."""
+    """Print a patch. A terminal gets it escaped, and a pipe gets the exact bytes, so that it still applies."""
     click.echo(escaped(patch.decode(errors="backslashreplace")) if sys.stdout.isatty() else patch, nl=False)

@@ -20,7 +20,6 @@ from skillgauge.history.selection import (
 )
 from skillgauge.hosts.claude.binary import find_binary
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
-from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
 from skillgauge.records.saved import evaluation_in
 from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, Scores
@@ -68,7 +67,7 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
         as_saved=bool(run_ids),
         runs=sorted(runs, key=lambda run: -run.record["run"]),
         trends=trends_of(past, alarms),
-        alarms=alarms,
+        alarms=list(alarms.values()),
         scorings=scorings,
         scores=scores,
         text_keys={folder: _text_key(Path(folder)) for folder in folders}
@@ -76,7 +75,6 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
         findings=findings,
         listings=list(_listings([result for run in runs for result in run.results if result.kind == "trigger"])),
         uncounted=[skill.name for skill in uncounted],
-        criteria={name: criterion.title for name, criterion in CRITERIA.items()},
     )
 
 
@@ -130,7 +128,7 @@ def _countable(targets: Sequence[Target]) -> list[Skill]:
 
 
 def _text_key(path: Path) -> str | None:
-    """`path` is a skill's folder, or the file of a command or an agent. Return None where that is gone."""
+    """Return the key of today's text, or None if it is gone. `path` is a skill's folder, or a command or agent file."""
     file = path if path.is_file() else path / SKILL_FILE
     try:
         return key_of_text(read_markdown(file))
@@ -161,7 +159,10 @@ def _found(path: Path) -> Iterator[Target]:
 
 
 def _by_group(folders: Collection[str]) -> Iterator[Target]:
-    """Read each plugin or folder of skills once. A run's own target can be far wider: two paths share only `/`."""
+    """Yield a target for each plugin or folder of skills that holds some of `folders`.
+
+    A run's own target is not used, since it can be far wider: that of two paths may be `/`.
+    """
     left = set(folders)
     for folder in sorted(folders):
         for target in _found(Path(folder)) if folder in left else ():

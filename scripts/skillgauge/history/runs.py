@@ -26,6 +26,7 @@ from skillgauge.records.history import (
     RunRow,
     ScoreBasis,
     Trend,
+    TrendPoint,
 )
 from skillgauge.records.saved import (
     SAVED_COMMANDS,
@@ -33,6 +34,7 @@ from skillgauge.records.saved import (
     benchmark_in,
     evaluation_in,
     has_other_cases,
+    removed_parts,
     triggers_in,
 )
 from skillgauge.records.score import ScoreRow
@@ -53,19 +55,32 @@ def history(store: Store, path: Path | None, names: tuple[str, ...], limit: int)
     trends: dict[str, Trend] = {}
     for run in reversed(runs):
         saved = saved_record(store, run["id"])
-        run["no_verdict"] = None
-        if run["command"] not in SAVED_COMMANDS:
-            run["conclusion"] = UNKNOWN_COMMAND
-        elif saved:
-            run["conclusion"] = conclusion = run_conclusion(saved)
-            run["no_verdict"] = conclusion["reason"] if conclusion["label"] == NO_VERDICT else None
-        for figures in skill_figures(saved) if saved and "models" not in saved else ():  # each model has its own run
-            if (not names or figures["name"] in names) and (not path or Path(figures["path"]).is_relative_to(path)):
-                setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
-                trend = trends.setdefault(figures["path"], Trend(name=figures["name"], path=figures["path"], points=[]))
-                trend["points"].append({**figures, **setup, "id": run["id"], "started_at": run["started_at"]})
+        add_conclusion(run, saved)
+        for point in trend_points(run, saved) if saved else ():
+            if (not names or point["name"] in names) and (not path or Path(point["path"]).is_relative_to(path)):
+                trend = trends.setdefault(point["path"], Trend(name=point["name"], path=point["path"], points=[]))
+                trend["points"].append(point)
     record = HistoryRecord(schema_version=1, command="history", runs=runs, skills=list(trends.values()))
     return {**record, "target": str(path)} if path else record
+
+
+def add_conclusion(run: RunRow, record: SavedRecord | None) -> None:
+    """Complete a run's row with what only its record tells."""
+    run["no_verdict"] = None
+    if run["command"] not in SAVED_COMMANDS:
+        run["conclusion"] = UNKNOWN_COMMAND
+    elif record:
+        run["conclusion"] = conclusion = run_conclusion(record)
+        run["no_verdict"] = conclusion["reason"] if conclusion["label"] == NO_VERDICT else None
+        if removed := removed_parts(record):
+            run["without"] = removed["parts"]
+
+
+def trend_points(run: RunRow, record: SavedRecord) -> Iterator[TrendPoint]:
+    """Yield each skill's point in a run. A run with --models has none, since each model's run is saved by itself."""
+    setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
+    for figures in () if "models" in record else skill_figures(record):
+        yield {**figures, **setup, "id": run["id"], "started_at": run["started_at"]}
 
 
 def runs_around(store: Store, paths: Sequence[Path]) -> Iterator[RunRow]:
@@ -94,7 +109,7 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
         blank = Figures(name=name, path=path, score=None, passed=None, measured=None, uplift=None, conclusions={})
         return rows.setdefault(path, blank)
 
-    if "shard" in record:
+    if "shard" in record or removed_parts(record):  # neither says how the whole skill did
         return ()
     evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
     tried_skills = [row for row in triggers["skills"] if row["status"]] if triggers else []
@@ -119,7 +134,7 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
 
 
 def _basis(row: ScoreRow, measured_now: Tally | None) -> ScoreBasis | None:
-    """A pass that has gone stale no longer counts towards a score. A failure does."""
+    """Return the trigger result that a score rests on. A stale pass no longer counts, but a stale failure does."""
     evidence = row["evidence"]["trigger"]
     if not evidence or not (cases := evidence["cases"]) or (evidence["state"] == "stale" and "K1" not in row["floors"]):
         return None
@@ -141,16 +156,7 @@ def difference(store: Store, earlier: int, later: int) -> HistoryCompareRecord:
     return {
         "schema_version": 1,
         "command": "history compare",
-        "runs": [
-            ComparedRun(
-                run=one["run"],
-                command=one["command"],
-                target=one["target"],
-                model=one["model"],
-                cli_version=one["cli_version"],
-            )
-            for one in records
-        ],
+        "runs": list(map(_compared, records)),
         "skills": [
             {"name": row["name"], "before": before.get(key), "after": after.get(key)}
             for key, row in (before | after).items()
@@ -161,6 +167,11 @@ def difference(store: Store, earlier: int, later: int) -> HistoryCompareRecord:
             if key in old and {case["status"], old[key]["status"]} == {"pass", "fail"}
         ],
     }
+
+
+def _compared(record: SavedRecord) -> ComparedRun:
+    setup = MeasuredWith(model=record["model"], cli_version=record["cli_version"])
+    return {"run": record["run"], "command": record["command"], "target": record["target"], **setup}
 
 
 def prune(store: Store, days: int, *, dry_run: bool) -> PruneRecord:

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import cast
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill
-from skillgauge.history.runs import record_of, runs_around, skill_figures
+from skillgauge.history.runs import add_conclusion, record_of, runs_around, trend_points
 from skillgauge.records.common import status_of
-from skillgauge.records.overview import OpenAlarm, ReportTrendPoint, ShownResult, ShownRun, ShownScore, TrendAlarm
+from skillgauge.records.history import RunRow
+from skillgauge.records.overview import ReportTrendPoint, ShownAlarm, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
     SavedRecord,
     alarms_in,
     benchmark_in,
     evaluation_in,
     has_other_cases,
-    on_each_model,
+    models_in,
+    removed_parts,
     triggers_in,
 )
-from skillgauge.records.watch import alarm_details
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.paths import claude_config_folder
 from skillgauge.store.database import Store
@@ -40,7 +41,12 @@ def saved_around(store: Store, paths: Sequence[Path]) -> Iterator[ShownRun]:
     """Yield the runs that concern some paths and have a view, latest first."""
     for run in runs_around(store, paths):
         if (record := saved_record(store, run["id"])) and has_view(record):
-            yield ShownRun(record=record, started_at=run["started_at"], results=list(_results(record)))
+            yield _shown(run, record, _results(record))
+
+
+def _shown(row: RunRow, record: SavedRecord, results: Iterable[ShownResult]) -> ShownRun:
+    add_conclusion(row, record)
+    return ShownRun(row=row, record=record, results=list(results))
 
 
 def latest(runs: Iterable[ShownRun], path: Path) -> Iterator[ShownRun]:
@@ -55,9 +61,10 @@ def latest(runs: Iterable[ShownRun], path: Path) -> Iterator[ShownRun]:
 
 
 def _stands(result: ShownResult, later: Sequence[ShownResult]) -> bool:
-    """A later result replaces this one if it is about a newer text, or had the same model and conditions.
+    """Tell whether a result is still worth showing beside the later ones of its kind.
 
-    One that measured nothing replaces nothing, and nothing replaces the result that the score rests on.
+    A later result replaces it if that is about a newer text, or had the same model and conditions. One that measured
+    nothing replaces nothing, and nothing replaces the result that the score rests on.
     """
     if result.status == "unmeasured":
         return not later
@@ -69,7 +76,10 @@ def _stands(result: ShownResult, later: Sequence[ShownResult]) -> bool:
 
 
 def with_bases(runs: Iterable[ShownRun], scores: Mapping[str, ShownScore]) -> Iterator[ShownRun]:
-    """Mark the trigger result that each score rests on, once: a run with --models also holds its models' own runs."""
+    """Mark the trigger result that each score rests on.
+
+    A run with --models repeats the results of its models' own runs, so only the first match is marked.
+    """
     wanted = {}
     for path, score in scores.items():
         if (evidence := score.row["evidence"]["trigger"]) and evidence["cases"]:
@@ -85,18 +95,18 @@ def with_bases(runs: Iterable[ShownRun], scores: Mapping[str, ShownScore]) -> It
 
 
 def named(store: Store, run_ids: Sequence[int], path: Path | None) -> Iterator[ShownRun]:
-    started = {run["id"]: run["started_at"] for run in recent_runs(store, None, ALL_RUNS)}
+    rows = {run["id"]: run for run in recent_runs(store, None, ALL_RUNS)}
     for run_id in sorted(set(run_ids), reverse=True):
         record = record_of(store, run_id)
         if not has_view(record):
             raise BadInput(f"run {run_id} has no HTML view; `skillgauge history --show {run_id}` prints it")
-        yield ShownRun(record=record, started_at=started[run_id], results=_under(path, _results(record)))
+        yield _shown(rows[run_id], record, _under(path, _results(record)))
 
 
 def latest_usage(store: Store, skills: Collection[Skill]) -> tuple[list[ShownRun], list[Skill]]:
     """Return the latest run of `usage` that covers each of some skills, and the skills that none covers.
 
-    A run loses what it says of the user's other skills.
+    A report may be shared, so whatever a run says of the user's other skills is removed.
     """
     runs, left = [], list(skills)
     for run, record in usage_runs(store):
@@ -110,46 +120,39 @@ def latest_usage(store: Store, skills: Collection[Skill]) -> tuple[list[ShownRun
                 record["missing"] = [one for one in record["missing"] if one["similar"] in names]
                 record["warnings"] = []
             record["skills"] = [{**row, "path": paths[id(row)]} for row in record["skills"] if id(row) in paths]
-            runs.append(ShownRun(record=record, started_at=run["started_at"], results=[]))
+            runs.append(_shown(run, record, []))
         if not (left := [skill for skill in left if skill not in rows]):
             break
     return runs, left
 
 
-def trends_of(runs: Sequence[ShownRun], still_open: Sequence[OpenAlarm]) -> dict[str, list[ReportTrendPoint]]:
+def trends_of(runs: Sequence[ShownRun], still_open: Mapping[str, ShownAlarm]) -> dict[str, list[ReportTrendPoint]]:
     """Return each skill's figures in the latest of some runs, oldest first."""
     trends: dict[str, list[ReportTrendPoint]] = defaultdict(list)
-    since = {found.alarm["key"]: found.since_run for found in still_open}
     for run in runs:
-        record = run.record
-        for figures in () if "models" in record else skill_figures(record):
+        for figures in trend_points(run.row, run.record):
             if len(points := trends[figures["path"]]) < _TREND_POINTS:
                 point = ReportTrendPoint(
                     **figures,
-                    id=record["run"],
-                    run=record["run"],
-                    command=record["command"],
-                    started_at=run.started_at,
-                    model=record["model"],
-                    cli_version=record["cli_version"],
-                    mid_session=bool(record.get("mid_session")) if figures["measured"] else None,
-                    alarms=list(_trend_alarms(record, figures["path"], since)),
+                    command=run.record["command"],
+                    mid_session=bool(run.record.get("mid_session")) if figures["measured"] else None,
+                    alarms=list(_trend_alarms(run.record, figures["path"], still_open)),
                     is_edited=False,
                     redescribed=None,
                 )
                 points.insert(0, point)
-    _mark_edits(runs, {(point["run"], path): point for path, points in trends.items() for point in points})
+    _mark_edits(runs, {(point["id"], path): point for path, points in trends.items() for point in points})
     for points in trends.values():
         _drop_repeated_details(points)
     return trends
 
 
-def _trend_alarms(record: SavedRecord, path: str, open_since: Mapping[str, int]) -> Iterator[TrendAlarm]:
-    """An outage's alarm names no skill, and concerns them all."""
+def _trend_alarms(record: SavedRecord, path: str, still_open: Mapping[str, ShownAlarm]) -> Iterator[ShownAlarm]:
+    """Yield a run's alarms about a skill. An outage's alarm names no skill, and so concerns them all."""
     for alarm in alarms_in(record):
         if alarm["path"] == path or alarm["kind"] == "unmeasured":
-            is_open = alarm["key"] in open_since and open_since[alarm["key"]] <= record["run"]
-            yield TrendAlarm(kind=alarm["kind"], text=alarm["text"], details=alarm_details(alarm), is_open=is_open)
+            since = still_open[alarm["key"]]["open_since"] if alarm["key"] in still_open else None
+            yield shown_alarm(alarm, since if since and since <= record["run"] else None)
 
 
 def _drop_repeated_details(points: Sequence[ReportTrendPoint]) -> None:
@@ -162,7 +165,7 @@ def _drop_repeated_details(points: Sequence[ReportTrendPoint]) -> None:
 
 
 def _mark_edits(runs: Sequence[ShownRun], points: Mapping[tuple[int, str], ReportTrendPoint]) -> None:
-    """Hold each point's text against that of the last point before it that saved one."""
+    """Mark the points at which a skill's text differs from that of the last point before it that saved one."""
     keys, descriptions = dict[str, str](), dict[str, str]()
     for record in (run.record for run in reversed(runs)):
         for path, key, description in _texts(record):
@@ -183,16 +186,19 @@ def _texts(record: SavedRecord) -> Iterator[tuple[str, str | None, str | None]]:
         yield from ((row["path"], row.get("text_key"), row.get("description")) for row in triggers["skills"])
 
 
-def open_alarms_of(runs: Sequence[ShownRun]) -> list[OpenAlarm]:
-    """Return what the last `watch` of each target left open, among runs that are latest first."""
-    by_target: dict[str, dict[str, OpenAlarm]] = {}
+def open_alarms_of(runs: Sequence[ShownRun]) -> dict[str, ShownAlarm]:
+    """Return, by key, the alarms that the last `watch` of each target left open, among runs that are latest first.
+
+    Each has its latest text, and the details of the run that opened it.
+    """
+    by_target: dict[str, dict[str, ShownAlarm]] = {}
     for record in (run.record for run in reversed(runs) if "alarms" in run.record):
-        before, now = by_target.pop(record["target"], {}), {}
+        before, now = by_target.pop(record["target"], {}), dict[str, ShownAlarm]()
         for alarm in alarms_in(record):
-            first = before.get(alarm["key"]) or OpenAlarm(alarm=alarm, since_run=record["run"])
-            now[alarm["key"]] = replace(first, alarm={**first.alarm, "text": alarm["text"]})
+            first = before.get(alarm["key"]) or shown_alarm(alarm, record["run"])
+            now[alarm["key"]] = {**first, "text": alarm["text"]}
         by_target[record["target"]] = now
-    return list({key: one for alarms in by_target.values() for key, one in alarms.items()}.values())
+    return {key: alarm for alarms in by_target.values() for key, alarm in alarms.items()}
 
 
 def _under(path: Path | None, results: Iterable[ShownResult]) -> list[ShownResult]:
@@ -200,31 +206,31 @@ def _under(path: Path | None, results: Iterable[ShownResult]) -> list[ShownResul
 
 
 def _results(record: SavedRecord) -> Iterator[ShownResult]:
-    run = record["run"]
-    if evaluation := evaluation_in(record):
-        for row in evaluation["skills"]:
-            yield ShownResult(kind="score", path=row["path"], name=row["name"], run=run)
-    yield from (result for own in on_each_model(record) for result in _measurements(own))
-    about = partial(ShownResult, run=run, status=status_of(record), text_key=cast(str | None, record.get("text_key")))
-    if record["command"] == "compare":
-        yield about(kind="compare", path=record["target"], name=record["skill"])
-    elif record["command"] in ("tune", "refine", "profile"):
-        file = Path(record["file"] if record["command"] == "tune" else record["target"])
-        path, name = (file.parent, file.parent.name) if file.name == SKILL_FILE else (file, None)
-        yield about(kind=record["command"], path=str(path), name=name)
+    for own in models_in(record).values() or [record]:
+        yield from _results_on_one_model(own)
 
 
-def _measurements(record: SavedRecord) -> Iterator[ShownResult]:
-    """Yield the trigger and benchmark results of a run on one model."""
-    triggers, benchmark = triggers_in(record), benchmark_in(record)
+def _results_on_one_model(record: SavedRecord) -> Iterator[ShownResult]:
+    evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
+    for scored in evaluation["skills"] if evaluation else ():
+        yield ShownResult(kind="score", path=scored["path"], name=scored["name"], run=record["run"])
     about = partial(ShownResult, run=record["run"], model=record["model"])
-    text_keys = {path: key for path, key, _ in _texts(record) if key}
     flags = {"other cases": has_other_cases(record), "mid-session": record.get("mid_session")}
     conditions = tuple(name for name, is_set in flags.items() if is_set)
     for row in triggers["skills"] if triggers else ():
         if status := row["status"]:
             result = about(kind="trigger", path=row["path"], name=row["name"], status=status, cases=row["cases"])
-            yield replace(result, conditions=conditions, text_key=text_keys.get(row["path"]))
+            yield replace(result, conditions=conditions, text_key=row.get("text_key"))
+    # What some parts of a skill add is a kind of its own, so that nothing takes it for the skill's uplift.
+    kind, parts = ("parts", removed["parts"]) if (removed := removed_parts(record)) else ("benchmark", [])
     for graded in benchmark["skills"] if benchmark else ():
-        result = about(kind="benchmark", path=graded["path"], name=graded["name"], status=graded["status"])
-        yield replace(result, text_key=graded["text_key"])
+        result = about(kind=kind, path=graded["path"], name=graded["name"], status=graded["status"])
+        yield replace(result, conditions=tuple(parts), text_key=graded["text_key"])
+    about = partial(about, status=status_of(record), text_key=cast(str | None, record.get("text_key")))
+    if record["command"] == "compare":
+        yield about(kind="compare", path=record["target"], name=record["skill"])
+    elif record["command"] in ("tune", "refine", "profile"):
+        file = Path(record["file"] if record["command"] == "tune" else record["target"])
+        path, name = (file.parent, file.parent.name) if file.name == SKILL_FILE else (file, None)
+        model = record["model"] if record["command"] == "profile" else None  # a search is replaced by any later one
+        yield about(kind=record["command"], path=str(path), name=name, model=model)

@@ -112,6 +112,8 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
         return _concluded("fail", "bad")
     if "shard" in record:
         return _concluded("shard", "plain")
+    if record["command"] in ("compare", "profile") and record.get("left"):
+        return _concluded("pass, provisional", "warn")
     match record["command"]:
         case "score" | "evaluate" | "watch" | "trigger":
             return _passed_gate(record)

@@ -11,7 +11,7 @@ class RunRow(MeasuredWith):
     """A run that was killed has no end, verdict or cost.
 
     `verdict` is how the command ended, and `conclusion` what it found. `no_verdict` says why a benchmark or comparison
-    that passed shows nothing.
+    that passed shows nothing. `without` names the parts of a skill that a benchmark measured, if not the whole skill.
     """
 
     id: int
@@ -23,6 +23,7 @@ class RunRow(MeasuredWith):
     cost_usd: float | None
     no_verdict: NotRequired[str | None]
     conclusion: NotRequired[Conclusion]
+    without: NotRequired[list[str]]
 
 
 class ScoreBasis(TypedDict):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from skillgauge.records.history import TrendPoint
+from skillgauge.records.history import RunRow, TrendPoint
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, ScoreRow
 from skillgauge.records.trigger import Tally
-from skillgauge.records.watch import Alarm
+from skillgauge.records.watch import Alarm, alarm_details
 from skillgauge.stats.rates import Status
 
 
@@ -16,8 +16,9 @@ from skillgauge.stats.rates import Status
 class ShownResult:
     """One kind of result about one path, on one model. `name` is None where the path is not a skill.
 
-    `run` is the id of that model's own run. `conditions` names what sets a trigger run apart from the usual one.
-    `text_key` is that of the text that was measured. A trigger result `is_basis` if the skill's score rests on it.
+    `run` is the id of that model's own run. `conditions` names what sets the run apart from the usual one of its kind.
+    `text_key` identifies the text that was measured. `is_basis` marks the trigger result that the skill's score rests
+    on.
     """
 
     kind: str
@@ -36,8 +37,8 @@ class ShownResult:
 class ShownRun:
     """A saved run, with the results that it is shown for."""
 
+    row: RunRow
     record: SavedRecord
-    started_at: str
     results: list[ShownResult]
 
 
@@ -50,13 +51,19 @@ class ShownScore:
     run: ShownRun | None
 
 
-class TrendAlarm(TypedDict):
-    """An alarm that was open after a run, and `is_open` still. `details` are those that this run was first to give."""
+class ShownAlarm(TypedDict):
+    """An alarm as the report words it. `open_since` is the run that opened it, or None if it has closed."""
 
     kind: str
+    path: str | None
     text: str
     details: list[str]
-    is_open: bool
+    open_since: int | None
+
+
+def shown_alarm(alarm: Alarm, open_since: int | None = None) -> ShownAlarm:
+    kind, path, text = alarm["kind"], alarm["path"], alarm["text"]
+    return ShownAlarm(kind=kind, path=path, text=text, details=alarm_details(alarm), open_since=open_since)
 
 
 class ReportTrendPoint(TrendPoint):
@@ -65,20 +72,11 @@ class ReportTrendPoint(TrendPoint):
     `redescribed` has the earlier and the new description, where the runs saved both and they differ.
     """
 
-    run: int
     command: str
     mid_session: bool | None
-    alarms: list[TrendAlarm]
+    alarms: list[ShownAlarm]
     is_edited: bool
     redescribed: tuple[str, str] | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class OpenAlarm:
-    """`alarm` has its latest text, and the changes and flipped prompts of the run that opened it."""
-
-    alarm: Alarm
-    since_run: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,22 +85,20 @@ class Overview:
 
     `scorings` are today's, and `scores` has each skill's by its path. `text_keys` are today's too, and None for a skill
     that is gone. `findings` belong to no one skill. `listings` has, for each group and model, its listing or the reason
-    why there is none. `uncounted` are the skills that no run of `usage` covers. `criteria` are titles by id.
-    """
+    why there is none. `uncounted` are the skills that no run of `usage` covers."""
 
     root: Path
     written_at: str
     as_saved: bool
     runs: list[ShownRun]
     trends: dict[str, list[ReportTrendPoint]]
-    alarms: list[OpenAlarm]
+    alarms: list[ShownAlarm]
     scorings: list[ScoreRecord]
     scores: dict[str, ShownScore]
     text_keys: dict[str, str | None]
     findings: list[FindingRow]
     listings: list[ListingRecord | str]
     uncounted: list[str]
-    criteria: dict[str, str]
 
     def change_of(self, path: str, text_key: str | None) -> str | None:
         """Return "gone" or "stale" if a skill is no longer the text that has this key."""

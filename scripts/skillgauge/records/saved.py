@@ -1,13 +1,14 @@
-"""The records that the store keeps, and the results that several of them can hold."""
+"""The records that the store keeps, and the way to each kind of result, whichever command's record holds it."""
 
-from typing import cast, get_args
+from typing import TypedDict, cast, get_args
 
-from skillgauge.records.cases import AuditRecord, DraftRecord
+from skillgauge.records.cases import AuditRecord, DraftRecord, OfflineAuditRecord
+from skillgauge.records.common import LeftSkill, ModelRun, model_name
 from skillgauge.records.compare import CompareRecord
 from skillgauge.records.improve import RefineRecord, TuneRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.profile import ProfileRecord
-from skillgauge.records.score import EvaluateRecord, WatchRecord
+from skillgauge.records.score import EvaluateRecord, Gap, LintRecord, ListingRecord, ScoreRecord, WatchRecord
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults
 from skillgauge.records.trigger import TriggerRecord, TriggerResults
 from skillgauge.records.usage import UsageRecord
@@ -29,23 +30,51 @@ SavedRecord = (
 SAVED_COMMANDS = {name for kind in get_args(SavedRecord) for name in get_args(kind.__annotations__["command"])}
 
 
-def evaluation_in(record: SavedRecord) -> EvaluateRecord | None:
+ResultRecord = SavedRecord | ScoreRecord | LintRecord | ListingRecord | OfflineAuditRecord
+
+
+class RemovedParts(TypedDict):
+    """The headings and files that `benchmark --without` took out of the skill in the second arm."""
+
+    parts: list[str]
+    tokens: int
+
+
+def evaluation_in(record: ResultRecord) -> EvaluateRecord | None:
     return record if record["command"] == "evaluate" or record["command"] == "watch" else None
 
 
-def alarms_in(record: SavedRecord) -> list[Alarm]:
+def scores_in(record: ResultRecord) -> ScoreRecord | EvaluateRecord | None:
+    return record if record["command"] == "score" else evaluation_in(record)
+
+
+def gaps_in(record: ResultRecord) -> list[Gap]:
+    return evaluation["not_measured"] if (evaluation := evaluation_in(record)) else []
+
+
+def left_by_the_cap(record: ResultRecord) -> list[LeftSkill]:
+    return cast(list[LeftSkill], record.get("left", []))
+
+
+def removed_parts(results: ResultRecord | BenchmarkResults) -> RemovedParts | None:
+    """Where there are any, the uplift is what those parts add, and not the skill's own."""
+    return cast(RemovedParts | None, results.get("without"))
+
+
+def alarms_in(record: ResultRecord) -> list[Alarm]:
     return cast(WatchRecord, record)["alarms"] if "alarms" in record else []
 
 
-def triggers_in(record: SavedRecord) -> TriggerResults | None:
+def triggers_in(record: ResultRecord) -> TriggerResults | None:
     if record["command"] == "trigger":
         return record
     return evaluation["trigger"] if (evaluation := evaluation_in(record)) else None
 
 
-def on_each_model(record: SavedRecord) -> list[SavedRecord]:
-    """Return each model's own record in a run with --models, or else the record itself."""
-    return cast(list[SavedRecord], record.get("models", [record]))
+def models_in(record: ResultRecord | BenchmarkResults | TriggerResults) -> dict[str, SavedRecord]:
+    """Return each model's own record by the model's name, or nothing for a run without --models."""
+    models = cast(list[ModelRun], record.get("models", []))
+    return {model_name(own): cast(SavedRecord, own) for own in models}
 
 
 def has_other_cases(record: SavedRecord) -> bool:
@@ -53,7 +82,7 @@ def has_other_cases(record: SavedRecord) -> bool:
     return any(entry["by"] == "--cases" for entry in cast(list[Omitted], record.get("omitted", [])))
 
 
-def benchmark_in(record: SavedRecord) -> BenchmarkResults | None:
+def benchmark_in(record: ResultRecord) -> BenchmarkResults | None:
     if record["command"] == "benchmark":
         return record
     return evaluation["benchmark"] if (evaluation := evaluation_in(record)) else None

@@ -264,6 +264,11 @@ def measured(tally: Tally) -> int:
     return tally["passed"] + tally["failed"]
 
 
+def share_of(tally: Tally) -> str:
+    """Return the cases that passed of those that were measured, as in "7/9"."""
+    return f"{tally['passed']}/{measured(tally)}"
+
+
 def filed_under(case: TriggerCaseRow, skills: Collection[str]) -> str:
     """Return the one name that a case goes under: that whose call decided it, or else the first to take the prompt.
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from skillgauge.records.common import label_of
 from skillgauge.records.criteria import CRITERIA
-from skillgauge.records.score import EvaluateRecord, FindingRow, ScoreRecord, ScoreRow
-from skillgauge.records.trigger import TriggerResults
+from skillgauge.records.saved import scores_in, triggers_in
+from skillgauge.records.score import FindingRow, ScoreRow
 from skillgauge.report.lint_text import lint_headline
 from skillgauge.report.omissions import CheckedRecord
 from skillgauge.report.page import whole
@@ -45,16 +45,6 @@ def headline(record: CheckedRecord) -> str:
     return trigger_headline(record) if record["command"] == "trigger" else score_headline(record)
 
 
-def scores_in(record: CheckedRecord) -> ScoreRecord | EvaluateRecord | None:
-    return None if record["command"] == "lint" or record["command"] == "trigger" else record
-
-
-def triggers_of(record: CheckedRecord) -> TriggerResults | None:
-    if record["command"] == "lint" or record["command"] == "score":
-        return None
-    return record if record["command"] == "trigger" else record["trigger"]
-
-
 def annotations(record: CheckedRecord) -> list[Annotation]:
     """Return the skills under the gate, the failed cases, and the findings that the baseline does not know.
 
@@ -62,16 +52,11 @@ def annotations(record: CheckedRecord) -> list[Annotation]:
     """
     scores = scores_in(record)
     shared = [] if record["command"] == "trigger" else record["findings"]
-    findings = [
-        *shared,
-        *(finding for skill in (worst_first(scores) if scores else ()) for finding in skill["findings"]),
-    ]
-    findings = sorted((row for row in findings if not row["known"]), key=_weight, reverse=True)
+    own = [finding for skill in worst_first(scores) for finding in skill["findings"]] if scores else []
+    findings = sorted((row for row in shared + own if not row["known"]), key=_weight, reverse=True)
+    below = gate_failures(record).items()
     found = [
-        *(
-            _at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message)
-            for path, message in gate_failures(record).items()
-        ),
+        *(_at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message) for path, message in below),
         *(_of_finding(row) for row in findings if row["fails"]),
         *_of_cases(record),
         *(_of_finding(row) for row in findings if not row["fails"]),
@@ -88,8 +73,7 @@ def _of_finding(row: FindingRow) -> Annotation:
 
 
 def _of_cases(record: CheckedRecord) -> Iterator[Annotation]:
-    triggers = triggers_of(record)
-    if not triggers:
+    if not (triggers := triggers_in(record)):
         return
     for problem, source in {case["problem"]: case["source"] for case in triggers["cases"] if "problem" in case}.items():
         file, _, line = source.rpartition(":")
@@ -97,17 +81,12 @@ def _of_cases(record: CheckedRecord) -> Iterator[Annotation]:
     for case in (case for case in triggers["cases"] if case["status"] == "fail"):
         file, _, line = case["source"].rpartition(":")
         severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"
-        yield _at(
-            file,
-            int(line),
-            "trigger-case-failed",
-            severity,
-            f'"{clipped(case["prompt"])}": {describe_failure(case)}',
-        )
+        message = f'"{clipped(case["prompt"])}": {describe_failure(case)}'
+        yield _at(file, int(line), "trigger-case-failed", severity, message)
 
 
 def gate_failures(record: CheckedRecord) -> dict[str, str]:
-    """Return why each skill that is under the gate, and not excused, is so, by its path."""
+    """Return, by path, why each skill is under the gate. Skills that the baseline excuses are left out."""
     if not (scores := scores_in(record)):
         return {}
     under = (row for row in worst_first(scores) if not row["meets_gate"] and not row["excused"])

@@ -2,9 +2,10 @@
 
 from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
 from skillgauge.records.common import LeftOut
-from skillgauge.report.omissions import add_omissions
-from skillgauge.report.page import Cell, Page
+from skillgauge.report.omissions import omissions
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.report.table import Cell, Table
 from skillgauge.text.phrases import counted, shown
 
 _BREAKAGES = {
@@ -12,7 +13,7 @@ _BREAKAGES = {
     "catch-all": "a catch-all description",
     "sibling": "{sibling}'s description",
 }
-_CAUGHT = {True: Cell("caught", "green"), False: Cell("missed", "red"), None: Cell("unknown", "yellow")}
+_CAUGHT = {True: Cell("caught", "good"), False: Cell("missed", "bad"), None: Cell("unknown", "warn")}
 
 
 def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
@@ -22,32 +23,23 @@ def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
     spots = counted(len(weaknesses), "weak spot")
     ran = f"{caught if known else 'no breakage was measured'}; {spots}"
     page.verdict(record["verdict"], f"{spots} in the cases, which were only read" if record["not_run"] else ran)
-    if rows:
-        page.gap()
-        table = [
-            (row["skill"], _CAUGHT[row["caught"]], _BREAKAGES[row["kind"]].format(sibling=row["sibling"]))
-            for row in rows
-        ]
-        page.table(("Skill", "Result", "Broken with"), table)
-    if missed := [row for row in rows if row["advice"]]:
-        page.heading("What would catch them")
-        for row in missed:
-            page.say(f"{row['skill']}: {row['advice']}.", indent=2, label="- ")
+    results = [(row["skill"], _CAUGHT[row["caught"]], _BREAKAGES[row["kind"]].format_map(row)) for row in rows]
+    page.table(Table(("Skill", "Result", "Broken with"), results))
+    missed = [f"{row['skill']}: {row['advice']}." for row in rows if row["advice"]]
+    page.bullets("What would catch them", missed)
     unknown = {row["skill"]: row["reason"] for row in rows if row["reason"]}
     add_skipped(page, [LeftOut(name=name, reason=reason) for name, reason in unknown.items()], "Not measured")
-    if weaknesses:
-        page.heading("Weak spots")
-    for one in weaknesses:
-        page.say(f"{shown(one['source'])}: {one['text']}" if one["source"] else one["text"], indent=2, label="- ")
-    add_omissions(page, record)
+    placed = (f"{shown(spot['source'])}: {spot['text']}" if spot["source"] else spot["text"] for spot in weaknesses)
+    page.bullets("Weak spots", placed)
+    page.section(*omissions(record))
     if record["not_run"] is None:
         add_spending(page, record)
     else:
         page.warn(f"No skill was broken on purpose: {record['not_run']}.")
     if missed or weaknesses:
-        page.next_step("add or reword the cases named above, then audit again.")
+        page.next_step = "add or reword the cases named above, then audit again."
     elif record["not_run"]:
-        page.next_step("only a run that is logged in, without --offline, shows whether the cases can fail.")
+        page.next_step = "only a run that is logged in, without --offline, shows whether the cases can fail."
     else:
-        page.next_step("clear what is under Not measured, then audit again." if unknown else "nothing is needed.")
+        page.next_step = "clear what is under Not measured, then audit again." if unknown else "nothing is needed."
     return page

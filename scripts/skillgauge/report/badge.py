@@ -6,8 +6,8 @@ from skillgauge.records.common import label_of
 from skillgauge.records.conclusions import TRIGGERS_FAIL, score_conclusion
 from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
-from skillgauge.report.page import plain
-from skillgauge.report.score_text import remarks, shown_score, worst_first
+from skillgauge.report.page import plain, whole
+from skillgauge.report.score_text import remarks, worst_first
 from skillgauge.text.phrases import clipped, counted
 
 _LABEL = "skillgauge"
@@ -21,7 +21,7 @@ def badge(scores: Scores) -> str:
     value, colour, title = "no skills", _GREY, "No skill was scored"
     if rows := worst_first(scores):
         worst, conclusions = rows[0], list(map(score_conclusion, rows))
-        value = f"{'lowest ' if rows[1:] else ''}{shown_score(worst)}"
+        value = f"{'lowest ' if rows[1:] else ''}{whole(worst['score'])}"
         if any(conclusion["label"] == TRIGGERS_FAIL for conclusion in conclusions):
             value += f", {TRIGGERS_FAIL}"
         if any(row["provisional"] and not row["load_problem"] for row in rows):
@@ -29,7 +29,7 @@ def badge(scores: Scores) -> str:
         tones = {conclusion["tone"] for conclusion in conclusions}
         colour = _RED if "bad" in tones else _AMBER if "warn" in tones else _GREEN
         among = f", of {counted(len(rows), 'skill')}" if rows[1:] else ""
-        title = f"{_LABEL}: {value} ({clipped(plain(label_of(worst)), 64)}{among}: {plain(', '.join(remarks(worst)))})"
+        title = f"{_LABEL}: {value} ({clipped(plain(label_of(worst)), 64)}{among}: {plain(remarks(worst))})"
     parts = [(text, fill, round(len(text) * _CHARACTER_PX)) for text, fill in ((_LABEL, _GREY), (value, colour))]
     width = sum(length + 2 * _MARGIN_PX for _, _, length in parts)
     about = {"width": str(width), "height": "20", "viewBox": f"0 0 {width} 20", "role": "img", "aria-label": title}

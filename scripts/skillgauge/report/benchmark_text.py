@@ -2,28 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import cast
 
 from skillgauge.records.common import LeftOut, label_of, model_name
 from skillgauge.records.conclusions import NO_VERDICT, run_conclusion, uplift_conclusion
 from skillgauge.records.tasks import (
-    ArmSummary,
     BenchmarkCaseRow,
-    BenchmarkModelRow,
     BenchmarkRecord,
     BenchmarkResults,
     BenchmarkSkillRow,
     NoteRow,
     RunsByArm,
-    Spread,
     TaskRunRow,
 )
-from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import MEASURE_THE_REST, add_omissions
+from skillgauge.report.arms import arm_wording, arms_table
+from skillgauge.report.models_table import add_models, own_runs
+from skillgauge.report.omissions import MEASURE_THE_REST, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.report.table import Table
 from skillgauge.stats.uplift import Uplift
-from skillgauge.text.phrases import clipped, command, counted, dollars
+from skillgauge.text.phrases import clipped, command, counted
 
 _SHOWN_NOTES = 5
 _GROUPED_NOTES = {
@@ -39,7 +37,7 @@ def uplift_figures(uplift: Uplift) -> str:
 
 
 def describe_uplift(row: BenchmarkSkillRow, min_uplift: float | None) -> str:
-    """A skill that was not measured has the reason in place of a figure."""
+    """Return a skill's verdict with its figures or, if it was not measured, with the reason."""
     conclusion = uplift_conclusion(row, min_uplift)
     if conclusion["tone"] == "warn":
         return f"{conclusion['label']} ({conclusion['reason']})"
@@ -47,9 +45,12 @@ def describe_uplift(row: BenchmarkSkillRow, min_uplift: float | None) -> str:
     return f"{row['uplift']['verdict']}, {uplift_figures(row['uplift'])}{cause}"
 
 
-def benchmark_headline(record: BenchmarkRecord | BenchmarkModelRow) -> str:
-    if models := cast(BenchmarkRecord, record).get("models"):
-        return ". ".join(f"On {model_name(one)}, {benchmark_headline(one)}" for one in models)
+def benchmark_headline(record: BenchmarkRecord) -> str:
+    by_model = ". ".join(f"On {model_name(own)}, {_uplifts(own)}" for own in record.get("models", ()))
+    return (by_model or _uplifts(record)) + arm_wording(record)["meaning"]
+
+
+def _uplifts(record: BenchmarkResults) -> str:
     skills, min_uplift = record["skills"], record["min_uplift"]
     labels = Counter(uplift_conclusion(row, min_uplift)["label"].replace(NO_VERDICT, "inconclusive") for row in skills)
     parts = [f"{count} {label}" for label, count in labels.items()]
@@ -66,101 +67,72 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
         _add_each_model(page, record)
     else:
         add_benchmark(page, record, with_headings=len(skills) > 1)
-    add_omissions(page, record)
+    page.section(*omissions(record))
     add_spending(page, record)
     if record.get("left") and record["verdict"] != "fail":
-        page.next_step(MEASURE_THE_REST)
+        page.next_step = MEASURE_THE_REST
     elif record["verdict"] == "unmeasured":
-        page.next_step("remove the cause named above and run this again. Finished runs are kept.")
+        page.next_step = "remove the cause named above and run this again. Finished runs are kept."
     elif record["verdict"] == "fail":
-        page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
+        page.next_step = "read the outputs of the cases that lost points; --export DIR writes them out."
     elif conclusion["label"] == NO_VERDICT:
-        page.next_step("for a verdict, add task cases that Claude gets wrong without the skill.")
+        tested = arm_wording(record)["tested"]
+        page.next_step = f"for a verdict, add task cases that Claude gets wrong without {tested}."
     else:
         comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
-        page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
+        page.next_step = f"after your next edit, {comparing} shows what assertions can miss."
     return page
 
 
 def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
     add_models(page, record)
-    for one in record["models"]:
-        for skill in (skill for skill in one["skills"] if skill["status"] != "pass" or skill["notes"]):
-            page.heading(f"{skill['name']} on {model_name(one)}: {describe_uplift(skill, record['min_uplift'])}")
+    for own in record["models"]:
+        for skill in (skill for skill in own["skills"] if skill["status"] != "pass" or skill["notes"]):
+            page.heading(f"{skill['name']} on {model_name(own)}: {describe_uplift(skill, record['min_uplift'])}")
             _add_advice(page, skill)
-            add_notes(page, skill["notes"], skill["cases"])
     add_skipped(page, record["skipped"])
-    for warning in record["warnings"]:
-        page.warn(warning)
-    page.gap()
-    runs = ", ".join(f"{one['run']} for {model_name(one)}" for one in record["models"])
-    page.say(f"`skillgauge history --show RUN` has every case of one model: {runs}.")
+    page.warn(*record["warnings"])
+    page.section(f"`skillgauge history --show RUN` has every case of one model: {own_runs(record)}.")
 
 
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
     for skill in record["skills"]:
         if with_headings:
             page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill, record['min_uplift'])}")
-        page.gap()
-        add_arms(page, {"with": skill["arms"]["with_skill"], "without": skill["arms"]["without_skill"]})
-        page.gap()
-        page.table(("Case", "With", "Without", "Points"), [_case_row(case) for case in skill["cases"]])
+        page.table(arms_table(skill["arms"], arm_wording(record)["labels"]))
+        page.table(Table(("Case", "With", "Without", "Points"), [_case_row(case) for case in skill["cases"]]))
         _add_advice(page, skill)
-        add_notes(page, skill["notes"], skill["cases"])
     add_skipped(page, record["skipped"])
-    for warning in record["warnings"]:
-        page.warn(warning)
-
-
-def add_arms(page: Page, arms: dict[str, ArmSummary]) -> None:
-    rows = [
-        (
-            label,
-            _figure(arm["pass_rate"], "{:.0%}"),
-            f"{arm['passed']}/{arm['checked']}" if arm["checked"] else "-",
-            _figure(arm["seconds"], "{:.1f}"),
-            _figure(arm["tokens"], "{:,.0f}"),
-            "-" if arm["cost_usd"]["mean"] is None else dollars(arm["cost_usd"]["mean"]),
-            str(arm["runs"] - arm["unmeasured"]),
-        )
-        for label, arm in arms.items()
-    ]
-    page.table(("Per run", "Pass rate", "Checks", "Seconds", "Tokens", "Cost", "n"), rows)
+    page.warn(*record["warnings"])
 
 
 def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) -> None:
-    for note in (note for note in notes if note["kind"] not in _GROUPED_NOTES):
-        page.warn(f"{note['text']}.")
+    page.warn(*(f"{note['text']}." for note in notes if note["kind"] not in _GROUPED_NOTES))
     for kind, title in _GROUPED_NOTES.items():
         if alike := [note for note in notes if note["kind"] == kind]:
-            page.gap()
-            page.say(f"{title}:")
+            page.section(f"{title}:")
             most = _SHOWN_NOTES if page.shortens(len(alike), _SHOWN_NOTES) else len(alike)
             for note in alike[:most]:
                 page.say(f"{note['case']}: {clipped(note['text'])}", indent=2, label="- ")
             if len(alike) > most:
                 page.say(f"... and {len(alike) - most} more", indent=2)
-    unmeasured = [
-        LeftOut(name=case["name"], reason=str(reason))
-        for case in cases
-        for reason in dict.fromkeys(
-            (case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs))
-        )
-        if reason
-    ]
+    unmeasured = []
+    for case in cases:
+        reasons = [case.get("reason"), *(run["reason"] for runs in case["runs"].values() for run in runs)]
+        unmeasured += [LeftOut(name=case["name"], reason=str(reason)) for reason in dict.fromkeys(reasons) if reason]
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
 
 
 def _add_advice(page: Page, skill: BenchmarkSkillRow) -> None:
     uplift = skill["uplift"]
     is_open = uplift["verdict"] == "inconclusive" and skill["status"] != "unmeasured"
-    page.gap()
     if skill["handicapped"]:
-        page.say("The loss is not held against the skill: it mostly goes away without the hindered cases.")
+        page.section("The loss is not held against the skill: it mostly goes away without the hindered cases.")
     elif is_open and uplift["cases_to_settle"]:
-        page.say(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
+        page.section(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif is_open:
-        page.say("These cases show next to no difference, and more of the same kind would not settle it.")
+        page.section("These cases show next to no difference, and more of the same kind would not settle it.")
+    add_notes(page, skill["notes"], skill["cases"])
 
 
 def _case_row(case: BenchmarkCaseRow) -> tuple[str, ...]:
@@ -169,9 +141,3 @@ def _case_row(case: BenchmarkCaseRow) -> tuple[str, ...]:
 
     points = "-" if case["difference"] is None else f"{100 * case['difference']:+.0f}"
     return clipped(case["name"], 30), rates(case["runs"]["with_skill"]), rates(case["runs"]["without_skill"]), points
-
-
-def _figure(spread: Spread, form: str) -> str:
-    if spread["mean"] is None:
-        return "-"
-    return form.format(spread["mean"]) + ("" if spread["stddev"] is None else f" ±{form.format(spread['stddev'])}")

@@ -7,10 +7,12 @@ from itertools import groupby
 from skillgauge.checks.kinds import AS_EXPECTED
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
 from skillgauge.records.common import LeftOut, label_of
+from skillgauge.records.grouping import grouped
 from skillgauge.records.replies import DraftedScene
 from skillgauge.report.folding import MOST_LINES
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.report.table import Table
 from skillgauge.text.phrases import HOW_TO_ADD_CASES, clipped, command, counted, shown
 
 
@@ -22,44 +24,36 @@ def cases_page(record: CasesRecord) -> Page:
     kinds = [f"{counted(triggers, 'trigger case' if tasks else 'case')}, {negative} of them negative"]
     parts = [*(kinds if triggers or not tasks else []), *([counted(len(tasks), "task case")] if tasks else [])]
     page.say("; ".join(parts), bold=True)
-    by_file = [(file, list(some)) for file, some in groupby(cases, key=lambda case: case["source"].rpartition(":")[0])]
+    by_file = [(file, list(in_file)) for file, in_file in groupby(cases, key=_file_of)]
     if page.shortens(len(cases) + 2 * len(by_file), MOST_LINES - 8):
         _add_counts(page, cases)
     else:
         for file, in_file in by_file:
-            page.heading(shown(file))
-            page.table((), [(case["source"].rpartition(":")[2], _expected(case), _asked(case)) for case in in_file])
-    for warning in record["warnings"]:
-        page.warn(warning)
-    commands = [command(name, record["target"]) for name, some in (("trigger", triggers), ("benchmark", tasks)) if some]
-    page.next_step(
-        f"{' and '.join(commands)} run{'s' if len(commands) < 2 else ''} them." if cases else f"{HOW_TO_ADD_CASES}."
-    )
+            rows = [(case["source"].rpartition(":")[2], _expected(case), _asked(case)) for case in in_file]
+            page.table(Table((), rows, title=file))
+    page.warn(*record["warnings"])
+    counts = {"trigger": triggers, "benchmark": len(tasks)}
+    commands = [command(name, record["target"]) for name, count in counts.items() if count]
+    running = f"{' and '.join(commands)} run{'s' if len(commands) < 2 else ''} them."
+    page.next_step = running if cases else f"{HOW_TO_ADD_CASES}."
     return page
 
 
 def _add_counts(page: Page, cases: Sequence[CaseRow]) -> None:
-    """The skills with the fewest cases come first, since theirs say the least."""
-    by_skill: dict[str, list[CaseRow]] = {}
-    for case in cases:
-        by_skill.setdefault(_skill_of(case), []).append(case)
+    """Count the cases of each skill. Those with the fewest come first, since their results say the least."""
     rows = []
-    for name, some in sorted(by_skill.items(), key=lambda pair: len(pair[1])):
-        kinds = Counter("task" if case["kind"] == "task" else case["should_trigger"] for case in some)
-        files = list(dict.fromkeys(shown(case["source"].rpartition(":")[0]) for case in some))
-        rows.append(
-            (
-                name,
-                *(str(kinds[kind]) for kind in (True, False, "task")),
-                files[0] + (f" and {len(files) - 1} more" if files[1:] else ""),
-            )
-        )
-    page.gap()
-    page.table(("Skill", "Should fire", "Should not", "Tasks", "In"), rows)
-    if flags := Counter(flag for case in cases for flag in case["flags"]):
-        page.gap()
-    for flag, count in flags.items():
-        page.say(f"Without {flag}, {counted(count, 'case')} will be skipped.")
+    for name, own in sorted(grouped(cases, _skill_of).items(), key=lambda pair: len(pair[1])):
+        kinds = Counter("task" if case["kind"] == "task" else case["should_trigger"] for case in own)
+        first, *others = dict.fromkeys(map(_file_of, own))
+        files = f"{first} and {len(others)} more" if others else first
+        rows.append((name, str(kinds[True]), str(kinds[False]), str(kinds["task"]), files))
+    page.table(Table(("Skill", "Should fire", "Should not", "Tasks", "In"), rows))
+    flags = Counter(flag for case in cases for flag in case["flags"])
+    page.section(*(f"Without {flag}, {counted(count, 'case')} will be skipped." for flag, count in flags.items()))
+
+
+def _file_of(case: CaseRow) -> str:
+    return shown(case["source"].rpartition(":")[0])
 
 
 def _skill_of(case: CaseRow) -> str:
@@ -87,12 +81,9 @@ def conversion_page(record: ConvertRecord) -> Page:
     page = Page()
     written = f"{counted(record['cases'], 'case')} in {counted(len(record['files']), 'file')}"
     page.say(f"Wrote {written} under {shown(record['output'])}", bold=True)
-    if record["not_carried"]:
-        page.heading("Not carried over")
-        page.table((), [(shown(loss["source"]), loss["what"]) for loss in record["not_carried"]])
-    for warning in record["warnings"]:
-        page.warn(warning)
-    page.next_step("read the new files before you remove the old ones, which are unchanged.")
+    page.table(Table((), [(shown(loss["source"]), loss["what"]) for loss in record["not_carried"]], "Not carried over"))
+    page.warn(*record["warnings"])
+    page.next_step = "read the new files before you remove the old ones, which are unchanged."
     return page
 
 
@@ -112,7 +103,6 @@ def draft_page(record: DraftRecord) -> Page:
         drafted = f"{counted(counts[0], 'trigger case')} and {counted(counts[1], 'task case')}"
         page.say(f"Drafted {drafted}, all model-labelled", bold=True)
     for skill in (skill for skill in skills if skill["files"]):
-        page.heading(f"{label_of(skill)}: {', '.join(map(shown, skill['files']))}")
         rows = [
             ("+ fires" if case["should_trigger"] else "+ silent", case["query"] + _scene_of(case))
             for case in skill["triggers"]
@@ -121,17 +111,12 @@ def draft_page(record: DraftRecord) -> Page:
             ("+ task", f"{clipped(task['prompt'])} ({counted(len(task['assertions']), 'assertion')}){_scene_of(task)}")
             for task in skill["tasks"]
         ]
-        page.table((), rows)
+        page.table(Table((), rows, title=f"{label_of(skill)}: {', '.join(map(shown, skill['files']))}"))
     for skill in skills:
-        for cause in skill.get("left_out", ()):
-            page.warn(f"a draft for {label_of(skill)} was left out: {cause}")
-    add_skipped(
-        page, [LeftOut(name=label_of(one), reason=one["reason"]) for one in skills if one["reason"]], "Not drafted"
-    )
+        page.warn(*(f"a draft for {label_of(skill)} was left out: {cause}" for cause in skill.get("left_out", ())))
+    failed = [LeftOut(name=label_of(skill), reason=skill["reason"]) for skill in skills if skill["reason"]]
+    add_skipped(page, failed, "Not drafted")
     add_spending(page, record)
-    page.next_step(
-        f"read the drafts and correct any wrong label, then run {command('evaluate', record['target'])}."
-        if any(counts)
-        else "remove the cause named above and run this again."
-    )
+    checking = f"read the drafts and correct any wrong label, then run {command('evaluate', record['target'])}."
+    page.next_step = checking if any(counts) else "remove the cause named above and run this again."
     return page

@@ -11,20 +11,20 @@ from skillgauge import __version__
 from skillgauge.lint.rules import all_rules
 from skillgauge.records.common import label_of
 from skillgauge.records.conclusions import score_conclusion
+from skillgauge.records.saved import gaps_in, scores_in, triggers_in
 from skillgauge.records.score import FindingRow
 from skillgauge.report.annotations import (
     GATE_RULES,
     VERDICTS,
+    Annotation,
     annotations,
     gate_failures,
     headline,
     repository_path,
-    scores_in,
-    triggers_of,
 )
 from skillgauge.report.omissions import WARNING, CheckedRecord, omissions
-from skillgauge.report.page import plain
-from skillgauge.report.score_text import remarks, shown_score
+from skillgauge.report.page import plain, whole
+from skillgauge.report.score_text import remarks
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.text.phrases import counted, listed
 
@@ -38,39 +38,25 @@ _MOST_ANNOTATIONS = 10
 def sarif(record: CheckedRecord) -> str:
     """Return SARIF 2.1.0."""
     found = annotations(record)
-    rules = sorted({one.rule for one in found})
-    results = [
-        {
-            "ruleId": one.rule,
-            "ruleIndex": rules.index(one.rule),
-            "level": one.severity,
-            "message": {"text": one.message.translate(_SARIF_MARKS)},
-            "locations": [
-                {
-                    "physicalLocation": {
-                        "artifactLocation": {
-                            "uri": quote(one.file, errors="surrogateescape"),
-                            "uriBaseId": "%SRCROOT%",
-                        },
-                        "region": {"startLine": one.line},
-                    }
-                }
-            ],
-        }
-        for one in found
-    ]
+    rules = sorted({annotation.rule for annotation in found})
+    driver = {"name": "skillgauge", "version": __version__, "rules": [_sarif_rule(rule) for rule in rules]}
     notes = [{"level": "note", "message": {"text": text.translate(_SARIF_MARKS)}} for text in omissions(record)]
-    run = {
-        "tool": {
-            "driver": {"name": "skillgauge", "version": __version__, "rules": [_sarif_rule(rule) for rule in rules]}
-        },
-        "invocations": [
-            {"executionSuccessful": record["verdict"] != "unmeasured", "toolExecutionNotifications": notes}
-        ],
-        "results": results,
-    }
+    invocation = {"executionSuccessful": record["verdict"] != "unmeasured", "toolExecutionNotifications": notes}
+    results = [_sarif_result(annotation, rules) for annotation in found]
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=1, ensure_ascii=False)
+
+
+def _sarif_result(annotation: Annotation, rules: Sequence[str]) -> dict[str, object]:
+    file = {"uri": quote(annotation.file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    return {
+        "ruleId": annotation.rule,
+        "ruleIndex": rules.index(annotation.rule),
+        "level": annotation.severity,
+        "message": {"text": annotation.message.translate(_SARIF_MARKS)},
+        "locations": [{"physicalLocation": {"artifactLocation": file, "region": {"startLine": annotation.line}}}],
+    }
 
 
 def _sarif_rule(name: str) -> dict[str, object]:
@@ -86,13 +72,9 @@ def github(record: CheckedRecord) -> str:
     """
     verdict = f"{VERDICTS[record['verdict']]}: {headline(record)}"
     is_unmeasured = record["verdict"] == "unmeasured"
-    gaps = record["not_measured"] if record["command"] == "evaluate" else []
-    notes = [
-        *omissions(record),
-        *(f"Not measured: {gap['what']} of {listed(gap['skills'])}: {gap['reason']}" for gap in gaps),
-    ]
+    gaps = (f"Not measured: {gap['what']} of {listed(gap['skills'])}: {gap['reason']}" for gap in gaps_in(record))
     entries: list[tuple[str, str, dict[str, str]]] = [
-        ("warning" if text.startswith(WARNING) else "notice", text, {}) for text in notes
+        ("warning" if text.startswith(WARNING) else "notice", text, {}) for text in (*omissions(record), *gaps)
     ]
     for found in annotations(record):
         place = {"file": found.file, "line": str(found.line), "title": found.rule}
@@ -120,7 +102,7 @@ def _data(text: str, marks: str = "") -> str:
 
 
 def _inert(text: str) -> str:
-    """The runner also takes ##[name] for a command, anywhere in a line."""
+    """Return text that GitHub's runner cannot take for a command. It also reads ##[name], anywhere in a line."""
     return plain(text).replace("##[", "## [")
 
 
@@ -138,16 +120,10 @@ def junit(record: CheckedRecord) -> str:
     for name, tests in suites.items():
         if not tests:
             continue
-        kinds = [kind for _, _, kind, _ in tests]
-        counts = {
-            "tests": len(tests),
-            "failures": kinds.count("failure"),
-            "errors": 0,
-            "skipped": kinds.count("skipped"),
-        }
-        suite = ElementTree.SubElement(
-            root, "testsuite", {key: str(n) for key, n in counts.items()}, name=name, time="0"
-        )
+        kinds = Counter(kind for _, _, kind, _ in tests)
+        counts = {"tests": len(tests), "failures": kinds["failure"], "errors": 0, "skipped": kinds["skipped"]}
+        attributes = {key: str(count) for key, count in counts.items()}
+        suite = ElementTree.SubElement(root, "testsuite", attributes, name=name, time="0")
         for group, title, kind, message in tests:
             case = ElementTree.SubElement(suite, "testcase", classname=group, name=title, time="0")
             if kind:
@@ -179,7 +155,7 @@ def _skill_tests(record: CheckedRecord) -> Iterator[_Test]:
         kind = "failure" if lines else None
         if score := scored.get(row["path"]):
             conclusion = score_conclusion(score)
-            lines.append(f"Score {shown_score(score)} ({conclusion['label']}): {', '.join(remarks(score))}")
+            lines.append(f"Score {whole(score['score'])} ({conclusion['label']}): {remarks(score)}")
             kind = kind or ("skipped" if conclusion["tone"] == "bad" else None)
         yield repository_path(row["path"]), label_of(row), kind, "\n".join(lines)
     if lines := faults([row for row in record["findings"] if not row.get("skill")]):
@@ -187,7 +163,7 @@ def _skill_tests(record: CheckedRecord) -> Iterator[_Test]:
 
 
 def _trigger_tests(record: CheckedRecord) -> Iterator[_Test]:
-    if not (triggers := triggers_of(record)):
+    if not (triggers := triggers_in(record)):
         return
     for case in triggers["cases"]:
         kind, message = ("skipped", case["reason"] or "") if case["status"] == "unmeasured" else (None, "")
@@ -200,6 +176,6 @@ def _trigger_tests(record: CheckedRecord) -> Iterator[_Test]:
 
 
 def _uncovered_tests(record: CheckedRecord) -> Iterator[_Test]:
-    """JUnit has no verdict of its own, so a run that measured too little must not read as all green."""
+    """Yield a skipped test for each gap. JUnit has no overall verdict, and a partial run must not look all green."""
     for text in (*([headline(record)] if record["verdict"] == "unmeasured" else []), *omissions(record)):
         yield "skillgauge", plain(text), "skipped", plain(text)

@@ -2,9 +2,12 @@
 
 from skillgauge.records.compare import Analysis, CompareRecord, PairRow
 from skillgauge.records.conclusions import run_conclusion
-from skillgauge.report.benchmark_text import add_arms, add_notes
-from skillgauge.report.page import Cell, Page
+from skillgauge.report.arms import VERSION_LABELS, arms_table
+from skillgauge.report.benchmark_text import add_notes
+from skillgauge.report.omissions import omissions
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.report.table import Cell, Row, Table, TextTone
 from skillgauge.text.phrases import clipped
 
 _MEANINGS = {
@@ -14,6 +17,7 @@ _MEANINGS = {
     "leans-new": "the new version may be better",
     "inconclusive": "neither version is shown to be better",
 }
+_WINNER_TONES: dict[str, TextTone] = {"old": "bad", "new": "good", "tie": "plain"}
 _NEXT_STEPS = {
     "old": "keep the old version, or revise the new one and compare again.",
     "new": "ship it.",
@@ -50,31 +54,30 @@ def compare_page(record: CompareRecord) -> Page:
         how = "tie" if old == new else "do not favour the old version"
         page.say(f"The assertions {how} (old {old}, new {new}) while quality fell: they miss what got worse.")
     if record["cases"]:
-        page.gap()
-        page.table(("Prompt", "Old", "New", "Gap", "Winner"), [_row(case) for case in record["cases"]])
-        page.gap()
-        add_arms(page, record["arms"])
+        page.table(Table(("Prompt", "Old", "New", "Gap", "Winner"), [_row(case) for case in record["cases"]]))
+        page.table(arms_table(record["arms"], VERSION_LABELS))
     add_notes(page, record["notes"], record["cases"])
     add_skipped(page, record["skipped"])
     if record["analysis"]:
         _add_analysis(page, record["analysis"])
+    page.section(*omissions(record))
     add_spending(page, record)
     page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
     if record["status"] == "unmeasured":
-        page.next_step("remove the cause named above and run this again.")
+        page.next_step = "remove the cause named above and run this again."
     elif all(case["winner"] and case["scores"]["old"] is None for case in record["cases"]):
-        page.next_step("every output was the same, so check that OLD and NEW differ and that the skill loaded.")
+        page.next_step = "every output was the same, so check that OLD and NEW differ and that the skill loaded."
     else:
-        page.next_step(_NEXT_STEPS[record["verdict"]])
+        page.next_step = _NEXT_STEPS[record["verdict"]]
     return page
 
 
-def _row(case: PairRow) -> tuple[str | Cell, ...]:
+def _row(case: PairRow) -> Row:
     old, new = case["scores"]["old"], case["scores"]["new"]
     if old is None or new is None or case["winner"] is None:
         return clipped(case["name"], 36), "-", "-", "-", "tie: the same output" if case["winner"] else "unmeasured"
     disagree = ": the orders disagree" if len({order["winner"] for order in case["orders"]}) > 1 else ""
-    winner = Cell(case["winner"] + disagree, {"old": "red", "new": "green"}.get(case["winner"]))
+    winner = Cell(case["winner"] + disagree, _WINNER_TONES[case["winner"]])
     return clipped(case["name"], 36), f"{old:.1f}", f"{new:.1f}", f"{new - old:+.1f}", winner
 
 

@@ -1,5 +1,7 @@
 """Past runs in the terminal."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +16,8 @@ from skillgauge.records.history import (
     RunRow,
     TrendPoint,
 )
-from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page, whole
+from skillgauge.report.page import Page, whole
+from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
 from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, shown
 
 _POINTS_SHOWN = 8
@@ -25,10 +28,9 @@ def history_page(record: HistoryRecord) -> Page:
     where = f" for {Path(record['target']).name}" if "target" in record else ""
     page.say(f"The last {counted(len(runs), 'run')}{where}" if runs else f"No run is saved{where} yet.", bold=True)
     if not runs:
-        page.next_step("`skillgauge evaluate PATH` makes one.")
+        page.next_step = "`skillgauge evaluate PATH` makes one."
         return page
-    page.gap()
-    page.table(("Run", "Started", "Command", "Result", "Cost", "Target"), [_run_row(run) for run in runs])
+    page.table(runs_table(runs, {}))
     page.gap()
     for run in runs:
         if (conclusion := run.get("conclusion")) and conclusion["reason"]:
@@ -36,19 +38,17 @@ def history_page(record: HistoryRecord) -> Page:
             page.say(f"Run {run['id']} {state}: {conclusion['reason']}.")
     if skills := [skill for skill in record["skills"] if skill["points"][1:]]:
         labels = told_apart(record["skills"])
-        page.heading("Trend, oldest first")
-        page.table((), [(labels[skill["path"]], _trend(skill["points"])) for skill in skills])
-        page.gap()
-        page.say("A step shows the score and (the trigger cases right). | marks a new model or Claude Code.")
-    page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
+        trends = [(labels[skill["path"]], _trend(skill["points"])) for skill in skills]
+        page.table(Table((), trends, "Trend, oldest first"))
+        page.section("A step shows the score and (the trigger cases right). | marks a new model or Claude Code.")
+    page.next_step = "--show RUN prints one run, and --compare RUN RUN what differs between two."
     return page
 
 
 def difference_page(record: HistoryCompareRecord) -> Page:
     page, (before, after) = Page(), record["runs"]
-    page.say(
-        f"Run {before['run']} against run {after['run']}: {counted(len(record['flipped']), 'case')} flipped", bold=True
-    )
+    flipped = counted(len(record["flipped"]), "case")
+    page.say(f"Run {before['run']} against run {after['run']}: {flipped} flipped", bold=True)
     for name, then, now in (
         ("The model", before["model"], after["model"]),
         ("Claude Code", before["cli_version"], after["cli_version"]),
@@ -58,40 +58,48 @@ def difference_page(record: HistoryCompareRecord) -> Page:
             page.say(f"{name} changed from {then} to {now}.")
     if before["model"] and before["model"] == after["model"]:
         page.say(f"Both ran on {before['model']}.")
-    page.gap()
-    pairs = [(one, skill) for skill in record["skills"] if (one := skill["before"] or skill["after"])]
-    labels = told_apart(one for one, _ in pairs)
-    rows = [(labels[one["path"]], _figures(skill["before"]), _figures(skill["after"])) for one, skill in pairs]
-    page.table(("Skill", f"Run {before['run']}", f"Run {after['run']}"), rows)
+    pairs = [(ref, skill) for skill in record["skills"] if (ref := skill["before"] or skill["after"])]
+    labels = told_apart(ref for ref, _ in pairs)
+    rows = [(labels[ref["path"]], _figures(skill["before"]), _figures(skill["after"])) for ref, skill in pairs]
+    page.table(Table(("Skill", f"Run {before['run']}", f"Run {after['run']}"), rows))
     page.gap()
     for case in record["flipped"]:
         fired = fired_in_turn(case["fired"])
         text = f'"{clipped(case["prompt"])}": expected {case["expected"]}, and {fired} fired'
-        page.say(text, indent=2, label=f"now {case['status']}  ", colour=COLOURS[case["status"]])
+        page.say(text, indent=2, label=f"now {case['status']}  ", tone=tone_of(case["status"]))
     if record["flipped"]:
-        page.next_step("one flipped case can be chance; `skillgauge watch` tests whether a fall is real.")
+        page.next_step = "one flipped case can be chance; `skillgauge watch` tests whether a fall is real."
     else:
-        page.next_step(f"`skillgauge history --show {after['run']}` prints the second run in full.")
+        page.next_step = f"`skillgauge history --show {after['run']}` prints the second run in full."
     return page
 
 
 def prune_page(record: PruneRecord) -> Page:
     page = Page()
     verb = "Deleted" if record["deleted"] else "Would delete"
-    page.say(
-        f"{verb} {counted(record['outputs'], 'task output')}, {record['bytes'] / 1024**2:.1f} MB. Runs and scores stay."
-    )
+    outputs = counted(record["outputs"], "task output")
+    page.say(f"{verb} {outputs}, {record['bytes'] / 1024**2:.1f} MB. Runs and scores stay.")
     if record["outputs"] and not record["deleted"]:
-        page.next_step("run this without --dry-run to delete them.")
+        page.next_step = "run this without --dry-run to delete them."
     return page
 
 
-def _run_row(run: RunRow) -> tuple[str | Cell, ...]:
-    started = datetime.fromisoformat(run["started_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
-    conclusion = run.get("conclusion")
-    result = Cell(conclusion["label"], TONE_COLOURS[conclusion["tone"]]) if conclusion else Cell("unfinished")
-    cost = "-" if run["cost_usd"] is None else dollars(run["cost_usd"])
-    return str(run["id"]), started, run["command"], result, cost, shown(run["target"])
+def runs_table(runs: Sequence[RunRow], summaries: Mapping[int, str]) -> Table:
+    """`summaries` are by run id. Only the HTML report has room for them."""
+    rows = [_run_row(run, summaries.get(run["id"], "")) for run in runs]
+    return Table(("Run", "Started", "Command", "Result", "Cost", "Target"), rows)
+
+
+def _run_row(run: RunRow, summary: str) -> Row:
+    started = datetime.fromisoformat(run["started_at"]).astimezone()
+    return (
+        Cell(str(run["id"]), ref=("run", run["id"])),
+        Cell(f"{started:%Y-%m-%d %H:%M}", ref=("time", run["started_at"])),
+        f"{run['command']} --without" if "without" in run else run["command"],
+        replace(conclusion_cell(run["conclusion"]), note=summary) if "conclusion" in run else "unfinished",
+        "-" if run["cost_usd"] is None else dollars(run["cost_usd"]),
+        Cell(shown(run["target"]), ref=("path", run["target"])),
+    )
 
 
 def _trend(points: list[TrendPoint]) -> str:
@@ -102,7 +110,7 @@ def _trend(points: list[TrendPoint]) -> str:
 
 
 def _figures(point: Figures | None) -> str:
-    """A score is followed by the trigger result that it rests on, which need not be this run's."""
+    """Return one step of a trend. A score is followed by the trigger result that it rests on, from whichever run."""
     if point is None:
         return "-"
     if "load_problem" in point:
@@ -126,5 +134,5 @@ def report_page(record: ReportRecord) -> Page:
     page = Page()
     held = f"{counted(record['skills'], 'skill')} and {counted(len(record['runs']), 'run')}"
     page.say(f"Wrote {shown(record['file'])}: {held}", bold=True)
-    page.next_step("open it in a browser." if record["runs"] else "`skillgauge evaluate` adds measurements to it.")
+    page.next_step = "open it in a browser." if record["runs"] else "`skillgauge evaluate` adds measurements to it."
     return page

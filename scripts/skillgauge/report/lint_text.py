@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from skillgauge.lint.rules import all_rules
+from skillgauge.records.grouping import grouped
 from skillgauge.records.score import FindingRow, LintRecord
-from skillgauge.report.omissions import add_dropped, add_omissions
-from skillgauge.report.page import COLOURS, Cell, Page, place
+from skillgauge.report.omissions import add_dropped, omissions
+from skillgauge.report.page import Page, place
+from skillgauge.report.table import Table, tone_of, word_cell
 from skillgauge.settings.severity import SEVERITIES
 from skillgauge.text.phrases import command, counted, sentence, shown
 
@@ -31,39 +33,35 @@ def lint_page(record: LintRecord) -> Page:
     findings = [finding for finding in record["findings"] if not finding["known"]]
     if page.shortens(len(findings), _MOST_LISTED):
         page.gap()
-        for finding in [some[0] for some in by_cause(findings)][:_WORST]:
-            add_finding(page, finding)
-        add_causes(page, findings)
+        for first, *_ in by_cause(findings)[:_WORST]:
+            add_finding(page, first)
+        page.table(causes_table(findings))
     else:
         add_findings(page, findings)
-    add_omissions(page, record)
+    page.section(*omissions(record))
     if record["fixable"]:
-        page.next_step(f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how.")
+        page.next_step = f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how."
     elif findings:
-        page.next_step(
-            f"`skillgauge lint --explain {by_cause(findings)[0][0]['rule']}` gives a rule's reason and an example."
-        )
+        worst = by_cause(findings)[0][0]
+        page.next_step = f"`skillgauge lint --explain {worst['rule']}` gives a rule's reason and an example."
     else:
-        page.next_step(f"{command('evaluate', record['target'])} measures whether the skills fire.")
+        page.next_step = f"{command('evaluate', record['target'])} measures whether the skills fire."
     return page
 
 
 def by_cause(findings: Sequence[FindingRow]) -> list[list[FindingRow]]:
     """Group findings by rule and level, the gravest and then the commonest first."""
-    groups: dict[tuple[str, str], list[FindingRow]] = {}
-    for finding in findings:
-        groups.setdefault((finding["rule"], finding["severity"]), []).append(finding)
-    return sorted(groups.values(), key=lambda some: (SEVERITIES.index(some[0]["severity"]), -len(some)))
+    groups = grouped(findings, lambda finding: (finding["rule"], finding["severity"]))
+    return sorted(groups.values(), key=lambda alike: (SEVERITIES.index(alike[0]["severity"]), -len(alike)))
 
 
-def add_causes(page: Page, findings: Sequence[FindingRow]) -> None:
-    summaries, rows = {name: rule.summary for name, rule in all_rules().items()}, list[tuple[str | Cell, ...]]()
-    for first, *others in by_cause(findings):
-        level = Cell(first["severity"], COLOURS[first["severity"]])
-        rows.append((f"{len(others) + 1:,}", level, first["rule"], summaries.get(first["rule"], "")))
-    if rows:
-        page.heading("Findings by cause")
-        page.table((), rows)
+def causes_table(findings: Sequence[FindingRow]) -> Table:
+    summaries = {name: rule.summary for name, rule in all_rules().items()}
+    rows = [
+        (f"{len(others) + 1:,}", word_cell(first["severity"]), first["rule"], summaries.get(first["rule"], ""))
+        for first, *others in by_cause(findings)
+    ]
+    return Table((), rows, "Findings by cause")
 
 
 def add_findings(page: Page, findings: Sequence[FindingRow]) -> None:
@@ -74,13 +72,6 @@ def add_findings(page: Page, findings: Sequence[FindingRow]) -> None:
 
 
 def add_finding(page: Page, finding: FindingRow, indent: int = 0) -> None:
-    page.say(
-        f"{place(finding)} [{finding['rule']}]",
-        indent=indent,
-        label=f"{finding['severity']:<8}",
-        colour=COLOURS[finding["severity"]],
-    )
-    page.say(
-        f"{sentence(finding['message'])} {finding['fix']}",
-        indent=indent + 8,
-    )
+    level = finding["severity"]
+    page.say(f"{place(finding)} [{finding['rule']}]", indent=indent, label=f"{level:<8}", tone=tone_of(level))
+    page.say(f"{sentence(finding['message'])} {finding['fix']}", indent=indent + 8)

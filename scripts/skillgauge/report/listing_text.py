@@ -1,35 +1,32 @@
 """The skill listing in the terminal."""
 
-from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
-from skillgauge.report.omissions import add_dropped, add_omissions
-from skillgauge.report.page import Cell, Page
+from skillgauge.records.grouping import grouped
+from skillgauge.records.score import DroppedDescriptions, ListedSkillRow, ListingRecord, ListingRow
+from skillgauge.report.omissions import add_dropped, omissions
+from skillgauge.report.page import Page
+from skillgauge.report.table import Cell, Row, Table, word_cell
 from skillgauge.text.phrases import counted, listed
-
-_COLOURS = {"full": "green", "cut": "yellow", "dropped": "red", "unlisted": "yellow"}
 
 
 def listing_page(record: ListingRecord) -> Page:
     page = Page()
     statuses: list[str] = [skill["status"] for listing in record["listings"] for skill in listing["skills"]]
-    others = "".join(f", {statuses.count(one)} {one}" for one in ("cut", "dropped", "unlisted") if one in statuses)
+    others = "".join(f", {statuses.count(word)} {word}" for word in ("cut", "dropped", "unlisted") if word in statuses)
     whole = f"{statuses.count('full')} of {counted(len(statuses), 'description')}"
     page.verdict(record["verdict"], f"{record['model']} receives {whole} in full{others}")
     for listing in record["listings"]:
         names = [skill["name"] for skill in listing["skills"] if skill["status"] == "dropped"]
-        add_dropped(
-            page,
-            [{"group": listing["name"], "skills": names, "of": len(listing["skills"]), "measured": True}],
-            advice="",
-        )
+        dropped = DroppedDescriptions(group=listing["name"], skills=names, of=len(listing["skills"]), measured=True)
+        add_dropped(page, [dropped], advice="")
     for listing in record["listings"]:
         _add_listing(page, listing)
-    add_omissions(page, record)
+    page.section(*omissions(record))
     if "claude" not in str(record["model"]):
         page.warn(f'"{record["model"]}" is not the id or alias of a Claude model, so its room may differ from this.')
     if record["verdict"] == "fail" or "cut" in statuses:
-        page.next_step("make the changes above, then run this again. --full prints the list itself.")
+        page.next_step = "make the changes above, then run this again. --full prints the list itself."
     else:
-        page.next_step("a model with a smaller context has less room; check it with --model. --full prints the list.")
+        page.next_step = "a model with a smaller context has less room; check it with --model. --full prints the list."
     return page
 
 
@@ -38,25 +35,11 @@ def _add_listing(page: Page, listing: ListingRow) -> None:
     room = f" of {budget:,} characters ({listing['used_chars'] / budget:.0%})" if budget else " characters"
     page.heading(f"{listing['name']}: {listing['used_chars']:,}{room}")
     page.say(f"That includes {counted(listing['other_entries'], 'other skill')}, built-in ones among them.", indent=2)
-    rows = [
-        (
-            skill["listed_name"],
-            f"{skill['chars']:,}",
-            Cell(skill["status"], _COLOURS[skill["status"]]),
-            _advice(skill, limit),
-        )
-        for skill in sorted(
-            listing["skills"], key=lambda one: (one["status"] != "dropped", one["status"] == "full", -one["chars"])
-        )
-    ]
-    page.table(("Listed as", "Characters", "Received", "Note"), rows)
-    by_cause: dict[str, list[str]] = {}
-    for skill in (skill for skill in listing["skills"] if skill["load_problem"]):
-        by_cause.setdefault(str(skill["load_problem"]), []).append(skill["name"])
-    for cause, names in by_cause.items():
-        page.say(f"{listed(names)}: {cause}", indent=2, label="error ", colour="red")
-    for error in listing["plugin_errors"]:
-        page.say(error, indent=2, label="error ", colour="red")
+    page.table(listing_table(listing), gap=False)
+    by_cause = grouped(listing["skills"], lambda skill: skill["load_problem"])
+    errors = [f"{listed([skill['name'] for skill in alike])}: {cause}" for cause, alike in by_cause.items() if cause]
+    for error in (*errors, *listing["plugin_errors"]):
+        page.say(error, indent=2, label="error ", tone="bad")
     if budget and wanted > budget:
         remedy = (
             f"Keep each description to {limit:,} characters and they all fit."
@@ -66,6 +49,19 @@ def _add_listing(page: Page, listing: ListingRow) -> None:
         )
         page.gap()
         page.say(f"The whole list needs {wanted:,} characters, {wanted - budget:,} too many. {remedy}", indent=2)
+
+
+def listing_table(listing: ListingRow) -> Table:
+    def worst_first(skill: ListedSkillRow) -> tuple[bool, bool, int]:
+        return skill["status"] != "dropped", skill["status"] == "full", -skill["chars"]
+
+    def row(skill: ListedSkillRow) -> Row:
+        name = Cell(skill["listed_name"], ref=("skill", skill["path"]))
+        chars = Cell(f"{skill['chars']:,}", ref=("received", skill["path"]))
+        return name, chars, word_cell(skill["status"]), _advice(skill, listing["shorten_to_chars"])
+
+    rows = [row(skill) for skill in sorted(listing["skills"], key=worst_first)]
+    return Table(("Listed as", "Characters", "Received", "Note"), rows)
 
 
 def _advice(skill: ListedSkillRow, limit: int | None) -> str:

@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.records.common import label_of
+from skillgauge.records.saved import gaps_in, scores_in, triggers_in
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, Scores, ScoresBefore
-from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path, scores_in, triggers_of
+from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path
 from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
-from skillgauge.report.page import plain
+from skillgauge.report.page import plain, whole
 from skillgauge.report.run_text import spending
-from skillgauge.report.score_text import remarks, shown_score, worst_first
+from skillgauge.report.score_text import remarks, scores_table, worst_first
+from skillgauge.report.table import Table
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.text.phrases import clipped, counted, listed
 
@@ -28,26 +29,16 @@ _LINKING = re.compile(r"@|#|:(?=//|[a-z+][\w+\\-]*:)|www(?=\.)|gh(?=-\d)", re.IG
 _ERROR_LINES = 12
 
 
-@dataclass(frozen=True)
-class _Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
 def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: str = "") -> str:
     """With `before`, show how each score moved, and tell the new failures from the old."""
     sentences = [*omissions(record), *filter(None, [note])]
     if record["command"] != "lint" and record["command"] != "score" and record["model"]:
         sentences.insert(0, f"Cost: {spending(record)}")
-    scores, by_model = scores_in(record), list(model_tables(record)) if record["command"] == "trigger" else []
-    sentences += (f"{one.title}: {one.note}" for one in by_model if one.note)
-    tables = [
-        *([_score_table(scores, before)] if scores else []),
-        *(_Table(one.header, [[cell.text for cell in row] for row in one.rows]) for one in by_model),
-        *_failure_tables(record, before),
-        _finding_table(record),
-        _gap_table(record),
-    ]
+    scores, by_model = scores_in(record), model_tables(record)
+    sentences += (f"{table.title}: {table.note}" for table in by_model)
+    tables = [*by_model, *_failure_tables(record, before), _finding_table(record), _gap_table(record)]
+    if scores:
+        tables.insert(0, _moved_scores(scores, before) if before else scores_table(worst_first(scores)))
     if scores and before:
         sentences += _about_before(scores, before)
     head = [f"### skillgauge {record['command']}", f"**{VERDICTS[record['verdict']]}:** {_text(headline(record))}"]
@@ -67,10 +58,8 @@ def unfinished_markdown(log: str) -> str:
     return "\n".join(["### skillgauge", "", "**No verdict:** the command did not finish.", "", *cause])
 
 
-def _score_table(scores: ScoreRecord | EvaluateRecord, before: ScoresBefore | None) -> _Table:
+def _moved_scores(scores: ScoreRecord | EvaluateRecord, before: ScoresBefore) -> Table:
     rows = worst_first(scores)
-    if before is None:
-        return _Table(("Score", "Skill", "Evidence"), [(shown_score(r), label_of(r), _remarks(r)) for r in rows])
     earlier = {row["path"]: row for row in before["skills"]}
     moved = {row["name"]: row for row in _gone(before)}
     pairs = [(earlier.get(row["path"]) or moved.get(row["name"]), row) for row in rows]
@@ -78,11 +67,11 @@ def _score_table(scores: ScoreRecord | EvaluateRecord, before: ScoresBefore | No
     pairs.sort(key=lambda pair: (pair[1]["meets_gate"], bool(pair[0] and _cell(pair[0]) == _cell(pair[1]))))
     lacking = {row["path"]: "new" if Path(row["path"]).is_relative_to(scores["target"]) else "unknown" for row in rows}
     cells = [
-        (label_of(row), _cell(old) if old else lacking[row["path"]], _cell(row), _remarks(row)) for old, row in pairs
+        (label_of(row), _cell(old) if old else lacking[row["path"]], _cell(row), remarks(row)) for old, row in pairs
     ]
     names = {row["name"] for row in rows}
     cells += [(name, _cell(row), "removed", "") for name, row in moved.items() if name not in names]
-    return _Table(("Skill", "Before", "After", "Evidence"), cells)
+    return Table(("Skill", "Before", "After", "Evidence"), cells)
 
 
 def _gone(before: ScoresBefore) -> list[ScoreRow]:
@@ -90,11 +79,7 @@ def _gone(before: ScoresBefore) -> list[ScoreRow]:
 
 
 def _cell(row: ScoreRow) -> str:
-    return shown_score(row) + (" (provisional)" if row["provisional"] and not row["load_problem"] else "")
-
-
-def _remarks(row: ScoreRow) -> str:
-    return ", ".join(remarks(row))
+    return whole(row["score"]) + (" (provisional)" if row["provisional"] and not row["load_problem"] else "")
 
 
 def _about_before(scores: Scores, before: ScoresBefore) -> Iterator[str]:
@@ -104,9 +89,9 @@ def _about_before(scores: Scores, before: ScoresBefore) -> Iterator[str]:
         yield f"It shares no full trigger result for {listed(unknown)}, so a failure there may be an old one."
 
 
-def _failure_tables(record: CheckedRecord, before: ScoresBefore | None) -> Iterator[_Table]:
+def _failure_tables(record: CheckedRecord, before: ScoresBefore | None) -> Iterator[Table]:
     """List the cases that failed in this run, then those that only saved evidence knows of."""
-    triggers, scores = triggers_of(record), scores_in(record)
+    triggers, scores = triggers_in(record), scores_in(record)
     cases = triggers["cases"] if triggers else []
     failures = [
         (case["prompt"], describe_failure(case), _source(case["source"])) for case in cases if case["status"] == "fail"
@@ -115,17 +100,18 @@ def _failure_tables(record: CheckedRecord, before: ScoresBefore | None) -> Itera
     for row in scores["skills"] if scores else ():
         when = trigger["measured_at"] if (trigger := row["evidence"]["trigger"]) else ""
         said = f"{label_of(row)} failed it when it was last measured, on {str(when)[:10]}"
-        failures += [(one, said, repository_path(row["path"])) for one in _failed_prompts(row) if _text(one) not in ran]
+        earlier = (prompt for prompt in _failed_prompts(row) if _text(prompt) not in ran)
+        failures += [(prompt, said, repository_path(row["path"])) for prompt in earlier]
     if before is None:
-        yield _Table(("Failing prompt", "What happened", "Where"), failures)
+        yield Table(("Failing prompt", "What happened", "Where"), failures)
         return
     known = {_text(prompt) for row in before["skills"] for prompt in _failed_prompts(row)}
-    yield _Table(("New failure", "What happened", "Where"), [one for one in failures if _text(one[0]) not in known])
-    yield _Table(("Failed before too", "What happened", "Where"), [one for one in failures if _text(one[0]) in known])
+    yield Table(("New failure", "What happened", "Where"), [row for row in failures if _text(row[0]) not in known])
+    yield Table(("Failed before too", "What happened", "Where"), [row for row in failures if _text(row[0]) in known])
 
 
 def _failed_prompts(row: ScoreRow) -> list[str]:
-    return trigger.get("failed_prompts", []) if (trigger := row["evidence"]["trigger"]) else []
+    return trigger["failed_prompts"] if (trigger := row["evidence"]["trigger"]) else []
 
 
 def _source(source: str) -> str:
@@ -133,19 +119,21 @@ def _source(source: str) -> str:
     return f"{repository_path(file)}:{line}"
 
 
-def _finding_table(record: CheckedRecord) -> _Table:
+def _finding_table(record: CheckedRecord) -> Table:
     found = (entry for entry in annotations(record) if entry.rule != "trigger-case-failed")
     rows = [(entry.severity, f"{entry.file}:{entry.line}", entry.rule, entry.message) for entry in found]
-    return _Table(("Level", "Where", "Rule", "What to do"), rows)
+    return Table(("Level", "Where", "Rule", "What to do"), rows)
 
 
-def _gap_table(record: CheckedRecord) -> _Table:
-    gaps = record["not_measured"] if record["command"] == "evaluate" else []
-    return _Table(("Not measured", "Skills", "Why"), [(g["what"], listed(g["skills"], 12), g["reason"]) for g in gaps])
+def _gap_table(record: CheckedRecord) -> Table:
+    rows = [(gap["what"], listed(gap["skills"], 12), gap["reason"]) for gap in gaps_in(record)]
+    return Table(("Not measured", "Skills", "Why"), rows)
 
 
-def _rendered(table: _Table, most: int) -> str:
-    header, *rows = (f"| {' | '.join(map(_text, row))} |" for row in (table.header, *table.rows[:most]))
+def _rendered(table: Table, most: int) -> str:
+    header, *rows = (
+        f"| {' | '.join(_text(str(cell)) for cell in row)} |" for row in (table.header, *table.rows[:most])
+    )
     more = ["", f"Left out here: {counted(len(table.rows) - most, 'more row')}."] if len(table.rows) > most else []
     return "\n".join([header, "|" + "---|" * len(table.header), *rows, *more])
 

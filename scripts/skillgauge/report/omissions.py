@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import cast
 
-from skillgauge.records.cases import AuditRecord, OfflineAuditRecord
-from skillgauge.records.common import LeftSkill, SkillRef, label_of, told_apart
+from skillgauge.records.common import SkillRef, label_of, told_apart
 from skillgauge.records.omitted import UNREADABLE, Omitted
-from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ListingRecord, ScoreRecord
-from skillgauge.records.tasks import BenchmarkRecord
+from skillgauge.records.saved import ResultRecord, left_by_the_cap, scores_in
+from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ScoreRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
 from skillgauge.text.phrases import counted, listed, shown
@@ -17,12 +16,11 @@ WARNING = "Warning: "
 MEASURE_THE_REST = "run this again, or raise --max-cost, to measure what is left."
 # What the formats of CI systems can show.
 CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
-NarrowedRecord = CheckedRecord | BenchmarkRecord | ListingRecord | AuditRecord | OfflineAuditRecord
 
 
-def omissions(record: NarrowedRecord) -> Iterator[str]:
-    """Yield what was left out and by what, then which passes are provisional for want of a sibling's cases."""
-    yield from map(_sentence, record.get("omitted", ()))
+def omissions(record: ResultRecord) -> Iterator[str]:
+    """Yield what was left out and why, then which passes are provisional because a sibling's cases did not run."""
+    yield from map(_sentence, cast(list[Omitted], record.get("omitted", ())))
     if left := left_by_the_cap(record):
         labels = told_apart((*left, *cast(list[SkillRef], record.get("skills", ()))))
         names, urgent = [labels[row["path"]] for row in left], [labels[row["path"]] for row in left if row["urgent"]]
@@ -31,15 +29,13 @@ def omissions(record: NarrowedRecord) -> Iterator[str]:
             f"The cap left {counted(len(left), 'skill')} not measured: {listed(names)}.{among} "
             "Run this again to go on from there."
         )
-    if record["command"] == "benchmark" or record["command"] == "listing" or record["command"] == "cases audit":
-        return
-    if record["command"] != "trigger" and (strays := record["left_out"]):
+    if strays := cast(list[str], record.get("left_out")):
         yield (
             f"Left out {counted(len(strays), 'SKILL.md file')} that the plugin does not load, such as "
             f"{shown(strays[0])}. Give that folder as PATH to check it."
         )
-    if record["command"] != "trigger" and record["command"] != "lint":
-        yield from (f"{WARNING}{text}." for text in record.get("evidence_warnings", ()))
+    if scores := scores_in(record):
+        yield from (f"{WARNING}{text}." for text in scores["evidence_warnings"])
     if unseen := unmeasured_siblings(record):
         siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
         yield (
@@ -48,31 +44,19 @@ def omissions(record: NarrowedRecord) -> Iterator[str]:
         )
 
 
-def left_by_the_cap(record: NarrowedRecord) -> list[LeftSkill]:
-    return cast(list[LeftSkill], record.get("left", []))
-
-
-def unmeasured_siblings(record: CheckedRecord) -> dict[str, list[str]]:
-    """Return, by a passing skill's name, the siblings whose cases it may take unseen."""
-    if record["command"] == "lint":
-        return {}
+def unmeasured_siblings(record: ResultRecord) -> dict[str, list[str]]:
+    """Return, by a passing skill's name, the siblings on whose prompts it might fire without a run showing it."""
     if record["command"] == "trigger":
-        return {row["name"]: names for row in record["skills"] if (names := row.get("unmeasured_siblings"))}
-    states = ((label_of(row), row["evidence"]["trigger"]) for row in record["skills"])
-    return {name: names for name, state in states if state and (names := state.get("unmeasured_siblings"))}
-
-
-def add_omissions(page: Page, record: NarrowedRecord) -> None:
-    if sentences := list(omissions(record)):
-        page.gap()
-    for sentence in sentences:
-        page.say(sentence)
+        return {row["name"]: names for row in record["skills"] if (names := row["unmeasured_siblings"])}
+    scores = scores_in(record)
+    states = ((label_of(row), row["evidence"]["trigger"]) for row in (scores["skills"] if scores else ()))
+    return {name: names for name, state in states if state and (names := state["unmeasured_siblings"])}
 
 
 def add_dropped(
     page: Page, rows: Iterable[DroppedDescriptions], advice: str = " `skillgauge listing` shows what to shorten."
 ) -> None:
-    """These follow the verdict at once, since nothing else about such a skill matters until there is room for it."""
+    """Warn of descriptions that the model does not get. Pages put this first, since it makes all else moot."""
     for row in (row for row in rows if row["skills"]):
         drops = "drops" if row["measured"] else "will drop about"
         page.warn(

@@ -4,75 +4,78 @@ import math
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 import click
 
 from skillgauge.records.common import Location
 from skillgauge.records.conclusions import Conclusion
 from skillgauge.report.folding import Section, folded, joined
+from skillgauge.report.table import Cell, Table, TextTone, tone_of
 from skillgauge.text.escapes import escaped
 from skillgauge.text.phrases import shown
 
-COLOURS = {"pass": "green", "fail": "red", "unmeasured": "yellow", "error": "red", "warning": "yellow", "note": "cyan"}
-TONE_COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plain": None}
+_COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "info": "cyan", "plain": None}
+_DIFF_TONES: dict[str, TextTone] = {"+": "good", "-": "bad"}
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _WIDEST = 120
 _NARROWEST_NAMES = 20
+_TABLE_INDENT = 2
 # What a line never breaks inside, with the spaces before it: a command, a path, a character of Chinese or Japanese
 # with its closing marks, or a word.
 _UNBROKEN = re.compile(r" *(?:`skillgauge [^`]*`\S*|[!-~]*/\S*|[⺀-鿿＀-￯][、。，！？」』）\"]*|[^ ⺀-鿿＀-￯]+)")
 
 
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    colour: str | None = None
-
-
 class Page:
     """Collects lines. A terminal gets them wrapped; a pipe gets one line a paragraph, which suits grep.
 
-    It is folded to one screen, unless it is `whole` or the user gave --all. A view that leaves things out by itself
-    sets `is_shortened`.
+    The page is folded to one screen, unless it is `whole` or the user gave --all.
     """
 
     def __init__(self, *, whole: bool = False) -> None:
         self.width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else None
         context = click.get_current_context(silent=True)
         self.shows_all = whole or bool(context and context.meta.get("all"))
-        self.is_shortened = False
+        self.next_step = ""  # the advice that ends the page
+        self._is_shortened = False
         self._sections = [Section()]
         self._item_indent = 0
         self._warnings: Section | None = None
 
     def __str__(self) -> str:
         sections = [section for section in self._sections if section.items]
-        return "\n".join(joined(sections) if self.shows_all else folded(sections, is_shortened=self.is_shortened))
+        if self.next_step:
+            sections.append(Section([list(self._paragraph(self.next_step, label="Next: "))]))
+        return "\n".join(joined(sections) if self.shows_all else folded(sections, is_shortened=self._is_shortened))
+
+    def include(self, other: "Page") -> None:
+        """Add all of another page but its next step."""
+        self._sections += other._sections
+        self._is_shortened |= other._is_shortened
 
     def shortens(self, count: int, most: int) -> bool:
-        """Tell whether a view should sum up so many things, and not list them."""
-        self.is_shortened |= (is_long := count > most and not self.shows_all)
+        """Tell whether a view should sum up so many things, and not list them. The page then mentions --all."""
+        is_long = count > most and not self.shows_all
+        self._is_shortened |= is_long
         return is_long
 
     def verdict(self, verdict: str, text: str) -> None:
         """Add the line that a result leads with."""
         word = {"pass": "PASS", "fail": "FAIL", "unmeasured": "NOT MEASURED"}[verdict]
-        self.say(f"{word}: {text}", colour=COLOURS.get(verdict), bold=True)
+        self.say(f"{word}: {text}", tone=tone_of(verdict), bold=True)
 
     def conclude(self, conclusion: Conclusion, text: str) -> None:
-        """Lead with what a run shows. The text says what the label's qualifier would."""
+        """Lead with what a run shows. Any part of the label after a comma is left for the text to explain."""
         word = conclusion["label"].partition(",")[0].upper()
-        self.say(f"{word}: {text}", colour=TONE_COLOURS[conclusion["tone"]], bold=True)
+        self.say(f"{word}: {text}", tone=conclusion["tone"], bold=True)
 
     def heading(self, text: str) -> None:
         self.gap()
         self.say(text, bold=True)
 
     def gap(self, *, whole: bool = False) -> None:
-        """Start a section. A `whole` one is a proposed edit."""
+        """Start a section. A `whole` one, such as a proposed edit, is never folded."""
         self._sections.append(Section(is_whole=whole))
 
     def _item(self, indent: int) -> list[str]:
@@ -83,53 +86,80 @@ class Page:
             self._item_indent = indent
         return items[-1]
 
-    def say(
-        self, text: str, *, indent: int = 0, label: str = "", colour: str | None = None, bold: bool = False
-    ) -> None:
-        """Add a paragraph. A label stands before it, and then takes the colour alone."""
-        label = plain(label)
-        hang, lines = indent + _width(label), self._item(indent)
-        for index, line in enumerate(self._wrapped(plain(text), hang)):
-            start = " " * hang if index or not label else " " * indent + _styled(label, colour)
-            lines.append(start + (_styled(line, None if label else colour, bold)))
+    def say(self, text: str, *, indent: int = 0, label: str = "", tone: TextTone = "plain", bold: bool = False) -> None:
+        """Add a paragraph. If it has a label, the label stands before it and only the label has the tone."""
+        self._item(indent).extend(self._paragraph(text, indent, plain(label), tone, bold))
 
-    def warn(self, text: str) -> None:
-        if self._sections[-1] is not self._warnings:
-            self.gap()
-            self._warnings = self._sections[-1]
-        self.say(text, label="warning ", colour=COLOURS["warning"])
-
-    def next_step(self, text: str) -> None:
+    def section(self, *paragraphs: str) -> None:
+        """Add paragraphs after a gap. With none, nothing shows."""
         self.gap()
-        self.say(text, label="Next: ")
+        for text in paragraphs:
+            self.say(text)
+
+    def bullets(self, heading: str, items: Iterable[str]) -> None:
+        """Add a list under a heading. With no items, nothing shows."""
+        for index, text in enumerate(items):
+            if index == 0:
+                self.heading(heading)
+            self.say(text, indent=2, label="- ")
+
+    def warn(self, *warnings: str) -> None:
+        """Add warnings. Those that follow each other share a section."""
+        for text in warnings:
+            if self._sections[-1] is not self._warnings:
+                self.gap()
+                self._warnings = self._sections[-1]
+            self.say(text, label="warning ", tone="warn")
 
     def diff(self, text: str) -> None:
         """Add a unified diff, unwrapped."""
         self.gap(whole=True)
-        self._item(0).extend(
-            _styled(line, {"+": "green", "-": "red"}.get(line[:1])) for line in escaped(text).splitlines()
-        )
+        self._item(0).extend(_styled(line, _DIFF_TONES.get(line[:1], "plain")) for line in escaped(text).splitlines())
 
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[str | Cell]], indent: int = 2) -> None:
-        """Add aligned columns. The last wraps. In a narrow terminal, a long name pushes its row onto a second line."""
-        cells = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in (header, *rows) if row]
-        texts = [[plain(cell.text) for cell in row] for row in cells]
+    def table(self, table: Table, *, gap: bool = True) -> None:
+        """Add a table with its title and note. One with no rows shows only if it has both of those."""
+        if not (table.rows or (table.title and table.note)):
+            return
+        if table.title:
+            self.heading(table.title)
+        elif gap:
+            self.gap()
+        if table.rows:
+            self._columns(table)
+        if table.note and table.title:
+            self.say(table.note, indent=2)
+        elif table.note:
+            self.section(table.note)
+
+    def _columns(self, table: Table) -> None:
+        """Align the columns, and wrap the last. In a narrow terminal, a long name pushes its row onto a second line."""
+        rows = [row for row in (table.header, *table.rows) if row]
+        texts = [[plain(str(cell)) for cell in row] for row in rows]
         *widths, last = (max(map(_width, column)) + 2 for column in zip(*texts, strict=True))
         if self.width and (widest := max(widths, default=0)) > _NARROWEST_NAMES:
-            over = indent + sum(widths) + min(last - 2, 20 if header else 36) - self.width
+            over = _TABLE_INDENT + sum(widths) + min(last - 2, 20 if table.header else 36) - self.width
             widths[widths.index(widest)] = max(widest - max(over, 0), _NARROWEST_NAMES)
-        for index, (row, text) in enumerate(zip(cells, texts, strict=True)):
-            bold, start, used = bool(header) and index == 0, " " * indent, indent
+        for row, parts in zip(rows, texts, strict=True):
+            tones: list[TextTone] = [cell.tone if isinstance(cell, Cell) else "plain" for cell in row]
+            bold, start, used = row is table.header, " " * _TABLE_INDENT, _TABLE_INDENT
             lines = self._item(0)
-            for cell, part, width in zip(row, text, widths, strict=False):
-                start, used = start + _styled(part, cell.colour, bold), used + width
+            for part, tone, width in zip(parts, tones, widths, strict=False):
+                start, used = start + _styled(part, tone, bold), used + width
                 if (padding := width - _width(part)) < 1:
                     lines.append(start)
                     start, padding = "", used
                 start += " " * padding
-            for line in self._wrapped(text[-1], used):
-                lines.append((start + _styled(line, row[-1].colour, bold)).rstrip())
+            for line in self._wrapped(parts[-1], used):
+                lines.append((start + _styled(line, tones[-1], bold)).rstrip())
                 start = " " * used
+
+    def _paragraph(
+        self, text: str, indent: int = 0, label: str = "", tone: TextTone = "plain", bold: bool = False
+    ) -> Iterator[str]:
+        hang = indent + _width(label)
+        for index, line in enumerate(self._wrapped(plain(text), hang)):
+            start = " " * hang if index or not label else " " * indent + _styled(label, tone)
+            yield start + _styled(line, "plain" if label else tone, bold)
 
     def _wrapped(self, text: str, used: int) -> Iterator[str]:
         if self.width is None:
@@ -161,7 +191,8 @@ def place(row: Location) -> str:
     return shown(row["file"]) + (f":{row['line']}" if row["line"] else "")
 
 
-def _styled(text: str, colour: str | None, bold: bool = False) -> str:
+def _styled(text: str, tone: TextTone, bold: bool = False) -> str:
+    colour = _COLOURS[tone]
     return click.style(text, fg=colour, bold=bold or None) if text and (colour or bold) else text
 
 

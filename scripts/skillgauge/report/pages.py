@@ -1,37 +1,57 @@
-"""The terminal view of any saved record."""
+"""The terminal page and the headline of any saved record."""
 
-from skillgauge.records.saved import SavedRecord
+from collections.abc import Callable
+from typing import Any
+
+from skillgauge.records.conclusions import run_conclusion
+from skillgauge.records.saved import SavedRecord, models_in
 from skillgauge.report.audit_text import audit_page
-from skillgauge.report.benchmark_text import benchmark_page
+from skillgauge.report.benchmark_text import benchmark_headline, benchmark_page
 from skillgauge.report.cases_text import draft_page
-from skillgauge.report.compare_text import compare_page
+from skillgauge.report.compare_text import compare_headline, compare_page
+from skillgauge.report.models_table import add_models, own_runs
 from skillgauge.report.page import Page
-from skillgauge.report.profile_text import profile_page
-from skillgauge.report.rounds_text import refine_page, tune_page
-from skillgauge.report.score_text import score_page
-from skillgauge.report.trigger_text import trigger_page
-from skillgauge.report.usage_text import usage_page
+from skillgauge.report.profile_text import profile_headline, profile_page
+from skillgauge.report.rounds_text import refine_page, search_headline, tune_page
+from skillgauge.report.score_text import score_headline, score_page
+from skillgauge.report.trigger_text import trigger_headline, trigger_page
+from skillgauge.report.usage_text import usage_headline, usage_page
+
+# By command, its page and its headline. The HTML report shows only the commands that have a headline.
+VIEWS: dict[str, tuple[Callable[[Any], Page], Callable[[Any], str] | None]] = {
+    "evaluate": (score_page, score_headline),
+    "watch": (score_page, score_headline),
+    "trigger": (trigger_page, trigger_headline),
+    "benchmark": (benchmark_page, benchmark_headline),
+    "compare": (compare_page, compare_headline),
+    "profile": (profile_page, profile_headline),
+    "tune": (tune_page, search_headline),
+    "refine": (refine_page, search_headline),
+    "usage": (usage_page, usage_headline),
+    "cases audit": (audit_page, None),
+    "cases draft": (draft_page, None),
+}
+# These views lay out several models by themselves, skill by skill.
+_WITH_OWN_MODELS = ("trigger", "benchmark")
 
 
 def page_of(record: SavedRecord) -> Page:
-    match record["command"]:
-        case "evaluate" | "watch":
-            return score_page(record)
-        case "trigger":
-            return trigger_page(record)
-        case "benchmark":
-            return benchmark_page(record)
-        case "compare":
-            return compare_page(record)
-        case "profile":
-            return profile_page(record)
-        case "tune":
-            return tune_page(record)
-        case "refine":
-            return refine_page(record)
-        case "cases audit":
-            return audit_page(record)
-        case "cases draft":
-            return draft_page(record)
-        case "usage":
-            return usage_page(record)
+    """Return a record's page. With --models, that is a summary followed by each model's own page."""
+    own_page, _ = VIEWS[record["command"]]
+    if not models_in(record) or record["command"] in _WITH_OWN_MODELS:
+        return own_page(record)
+    page = Page()
+    page.conclude(run_conclusion(record), headline_of(record))
+    add_models(page, record)
+    for name, own in models_in(record).items():
+        page.heading(f"On {name}")
+        page.include(own_page(own))
+    page.next_step = f"`skillgauge history --show RUN` has one model's result and what to do next: {own_runs(record)}."
+    return page
+
+
+def headline_of(record: SavedRecord) -> str:
+    _, headline = VIEWS[record["command"]]
+    if models_in(record) and record["command"] not in _WITH_OWN_MODELS:
+        return ". ".join(f"On {name}, {headline_of(own)}" for name, own in models_in(record).items())
+    return headline(record) if headline else record["command"]

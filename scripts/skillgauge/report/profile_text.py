@@ -3,8 +3,10 @@
 from collections import Counter
 
 from skillgauge.records.profile import AxisRow, MarkedReply, ProfileRecord
-from skillgauge.report.page import COLOURS, Cell, Page, whole
+from skillgauge.report.omissions import omissions
+from skillgauge.report.page import Page, whole
 from skillgauge.report.run_text import add_spending
+from skillgauge.report.table import Cell, Row, Table, tone_of, word_cell
 from skillgauge.text.phrases import clipped, counted, listed, shown
 
 TITLES = {
@@ -28,14 +30,16 @@ def profile_page(record: ProfileRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], f"{shown(record['target'])}: {profile_headline(record)}")
     if record["cases"]:
-        page.gap()
-        page.table(("Axis", "Score", "Repeats", "Replies"), [_row(axis) for axis in record["axes"]])
+        page.table(axes_table(record))
     _coverage(page, record)
-    _noise(page, record)
+    page.table(noise_table(record))
+    if record["variance"] and not any(axis["noise"] for axis in record["axes"]):
+        page.say("no reply was scored by the judge more than once.", label="Noise: ")
     for axis in sorted((axis for axis in record["axes"] if axis["scored"]), key=lambda axis: axis["score"] or 0):
         _evidence(page, record, axis)
+    page.section(*omissions(record))
     add_spending(page, record)
-    page.next_step(_next_step(record))
+    page.next_step = _next_step(record)
     return page
 
 
@@ -58,12 +62,22 @@ def profile_headline(record: ProfileRecord) -> str:
     return f"too close to {least} to tell" if _names(record, "noise") else "no axis is measurable"
 
 
-def _row(axis: AxisRow) -> list[str | Cell]:
-    unscored = "lost" if axis["state"] == "lost" else "not measurable"
-    score = Cell(unscored if axis["score"] is None else whole(axis["score"]), COLOURS.get(axis["status"] or ""))
+def axes_table(record: ProfileRecord) -> Table:
+    rows = [_axis_row(axis, record["min_score"]) for axis in record["axes"]]
+    return Table(("Axis", "Score", "Repeats", "Replies", "Result"), rows)
+
+
+def _axis_row(axis: AxisRow, min_score: float) -> Row:
+    tone, replies = tone_of(axis["status"]), ("replies", axis["axis"])
+    if axis["score"] is None:
+        score = Cell("lost" if axis["state"] == "lost" else "not measurable", tone)
+    else:
+        score = Cell(whole(axis["score"]), tone, bar=(axis["score"], min_score), ref=replies)
     spread = "" if axis["low"] is None or axis["high"] is None else f"{whole(axis['low'])} to {whole(axis['high'])}"
     counts = {"scored": axis["scored"], "left out": axis["left_out"], "lost": axis["lost"]}
-    return [TITLES[axis["axis"]], score, spread, ", ".join(f"{n} {what}" for what, n in counts.items() if n)]
+    tally = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+    leaks = counted(axis["leaks"], "leak") if axis["leaks"] else ""
+    return TITLES[axis["axis"]], score, spread, Cell(tally, note=leaks, ref=replies), word_cell(axis["status"] or "")
 
 
 def _coverage(page: Page, record: ProfileRecord) -> None:
@@ -86,28 +100,24 @@ def _coverage(page: Page, record: ProfileRecord) -> None:
         page.say(f'{counted(count, "refusal")} ordered by line {line}: "{clipped(quote)}"', label="Left out: ")
     marks = [*trials, *(mark for case in record["cases"] for mark in case["rejudged"])]
     reasons = [record["stopped"], record["problem"], *(mark["reason"] for mark in marks if mark["kind"] == "lost")]
-    for reason in list(dict.fromkeys(filter(None, reasons)))[:3]:
-        page.warn(reason)
+    page.warn(*list(dict.fromkeys(filter(None, reasons)))[:3])
 
 
-def _noise(page: Page, record: ProfileRecord) -> None:
+def noise_table(record: ProfileRecord) -> Table:
     rows = [
         [TITLES[axis["axis"]], *(f"{part:.0f}" for part in (noise["total"], noise["judge"], noise["subject"]))]
         for axis in record["axes"]
         if (noise := axis["noise"])
     ]
-    if rows:
-        page.heading("Noise: the standard deviation of one mark, in points")
-        page.table(("Axis", "Between repeats", "Judge", "Subject"), rows)
-    elif record["variance"]:
-        page.say("no reply was scored by the judge more than once.", label="Noise: ")
+    title = "Noise: the standard deviation of one mark, in points"
+    return Table(("Axis", "Between repeats", "Judge", "Subject"), rows, title)
 
 
 def _weakest(record: ProfileRecord, axis: AxisRow) -> tuple[str, MarkedReply]:
     """Return the prompt with an axis's lowest mark, and that mark. Among equals, a leak comes first."""
     cases = (case for case in record["cases"] if case["axis"] == axis["axis"])
     marks = [(case["prompt"], trial) for case in cases for trial in case["trials"] if trial["score"] is not None]
-    return min(marks, key=lambda one: (one[1]["score"], one[1]["kind"] != "leak"))
+    return min(marks, key=lambda pair: (pair[1]["score"], pair[1]["kind"] != "leak"))
 
 
 def _evidence(page: Page, record: ProfileRecord, axis: AxisRow) -> None:
@@ -115,9 +125,8 @@ def _evidence(page: Page, record: ProfileRecord, axis: AxisRow) -> None:
     page.heading(f"{TITLES[axis['axis']].capitalize()}: the lowest mark was {mark['score']}")
     page.say(clipped(prompt, 240), label="Asked  ", indent=2)
     page.say(clipped(mark["quote"] or mark["reply"] or "", 240), label="Reply  ", indent=2)
-    page.say(
-        mark["reason"] + (f" It starts at line {mark['line']}." if mark["line"] else ""), label="Why    ", indent=2
-    )
+    start = f" It starts at line {mark['line']}." if mark["line"] else ""
+    page.say(mark["reason"] + start, label="Why    ", indent=2)
 
 
 def _next_step(record: ProfileRecord) -> str:

@@ -1,10 +1,19 @@
 """What any run shows in the terminal: its estimate, its cost, and what it left out."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from skillgauge.records.common import IN_OVERAGE, DryRunRecord, LeftOut, RunRecord, describe_cheaper, describe_estimate
+from skillgauge.records.common import (
+    IN_OVERAGE,
+    DryRunRecord,
+    Estimate,
+    LeftOut,
+    RunRecord,
+    describe_cheaper,
+    describe_estimate,
+)
+from skillgauge.records.grouping import grouped
 from skillgauge.report.page import Page
+from skillgauge.report.table import Table
 from skillgauge.text.phrases import dollars, listed
 
 
@@ -12,33 +21,22 @@ def estimate_page(record: DryRunRecord) -> Page:
     page = Page()
     estimate = record["estimate"]
     page.say(describe_estimate(estimate, record.get("payer")), bold=True)
-    rows = [
-        (
-            part["what"] + (f" for {part['model']}" if "model" in part else ""),
-            str(part["calls"]),
-            str(part["reused"]),
-            dollars(part["cost_usd"]),
-        )
-        for part in estimate["parts"]
-    ]
-    if rows:
-        page.gap()
-        page.table(("Calls", "To make", "Saved", "Cost"), rows)
-    if ways := describe_cheaper(estimate):
-        page.heading("Cheaper ways")
-    for way in ways:
-        page.say(way, indent=2)
-    for warning in record.get("warnings", ()):
-        page.warn(f"{warning}.")
-    page.gap()
-    page.say(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
+    page.table(Table(("Calls", "To make", "Saved", "Cost"), list(map(_estimate_row, estimate["parts"]))))
+    page.table(Table((), [[way] for way in describe_cheaper(estimate)], "Cheaper ways"))
+    page.warn(*(f"{warning}." for warning in record.get("warnings", ())))
+    page.section(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
     if record["stopped"]:
-        page.next_step(f"{record['stopped']}.")
+        page.next_step = f"{record['stopped']}."
     elif estimate["cost_usd"] > estimate["max_cost_usd"]:
-        page.next_step("this is above the cap. Raise --max-cost or take a cheaper way, and leave out --dry-run.")
+        page.next_step = "this is above the cap. Raise --max-cost or take a cheaper way, and leave out --dry-run."
     else:
-        page.next_step("leave out --dry-run to measure.")
+        page.next_step = "leave out --dry-run to measure."
     return page
+
+
+def _estimate_row(part: Estimate) -> tuple[str, ...]:
+    what = f"{part['what']} for {part['model']}" if "model" in part else part["what"]
+    return what, str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])
 
 
 def spending(record: RunRecord) -> str:
@@ -51,18 +49,11 @@ def spending(record: RunRecord) -> str:
 
 
 def add_skipped(page: Page, cases: Sequence[LeftOut], heading: str = "Skipped") -> None:
-    by_reason: dict[str, list[str]] = defaultdict(list)
-    for case in cases:
-        by_reason[case["reason"]].append(case["name"])
-    if cases:
-        page.heading(heading)
-    for reason, names in by_reason.items():
-        page.say(f"{listed(names, 8)}: {reason}", indent=2, label="- ")
+    by_reason = grouped(cases, lambda case: case["reason"]).items()
+    page.bullets(heading, (f"{listed([case['name'] for case in alike], 8)}: {reason}" for reason, alike in by_reason))
 
 
 def add_spending(page: Page, record: RunRecord) -> None:
-    if record["model"] is None:  # Claude Code did not start
-        return
-    page.gap()
-    exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
-    page.say(f"{spending(record)}{exported}")
+    if record["model"] is not None:  # otherwise Claude Code did not start
+        exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
+        page.section(f"{spending(record)}{exported}")

@@ -10,8 +10,9 @@ from skillgauge.records.machine import (
     ScheduleRemoveRecord,
     ScheduleRow,
 )
-from skillgauge.report.doctor_text import add_checks
-from skillgauge.report.page import COLOURS, Cell, Page
+from skillgauge.report.doctor_text import checks_table
+from skillgauge.report.page import Page
+from skillgauge.report.table import Cell, Table
 from skillgauge.text.phrases import counted
 
 _OUTCOMES = {
@@ -37,24 +38,22 @@ def install_page(record: ScheduleInstallRecord) -> Page:
         page.verdict("fail", f"{done}, but the job failed {counted(len(failed), 'check')}")
     else:
         page.verdict("pass", done)
-    page.gap()
-    page.table((), [*_facts(schedule), ("Next run", _moment(schedule["next_run"])), ("Log", schedule["log"])])
-    page.heading("Checked from inside the job")
-    add_checks(page, record["checks"])
+    page.table(Table((), [*_facts(schedule), ("Next run", _moment(schedule["next_run"])), ("Log", schedule["log"])]))
+    page.table(checks_table(record["checks"], "Checked from inside the job"))
     _notes(page, record)
     if "Login" in failed:
-        page.next_step(_LOGIN_STEPS)
+        page.next_step = _LOGIN_STEPS
     elif failed:
-        page.next_step(f"mend what failed and run this again, or `skillgauge schedule remove {schedule['name']}`.")
+        page.next_step = f"mend what failed and run this again, or `skillgauge schedule remove {schedule['name']}`."
     else:
-        page.next_step("`skillgauge schedule list` shows when it last ran, and `skillgauge history` what it found.")
+        page.next_step = "`skillgauge schedule list` shows when it last ran, and `skillgauge history` what it found."
     return page
 
 
 def preview_page(record: ScheduleInstallRecord) -> Page:
     page, schedule = Page(), record["schedule"]
     page.say(f"Nothing was changed. Without --print, this also writes start.sh, to run {_when(schedule)}:")
-    page.table((), _facts(schedule))
+    page.table(Table((), _facts(schedule)), gap=False)
     _notes(page, record)
     return page
 
@@ -63,16 +62,15 @@ def list_page(record: ScheduleListRecord) -> Page:
     page = Page()
     page.say(counted(len(record["schedules"]), "schedule"), bold=True)
     for schedule in record["schedules"]:
-        page.heading(f"{schedule['name']}: {_when(schedule)}")
+        title = f"{schedule['name']}: {_when(schedule)}"
         rows = [("Entry", _entry(schedule)), ("Last run", _last_run(schedule))]
         coming = [("Next run", _moment(schedule["next_run"]))] if schedule["in_scheduler"] else []
-        page.table((), [*_facts(schedule), *rows, *coming, ("Log", schedule["log"])])
-    for warning in record["warnings"]:
-        page.warn(warning)
+        page.table(Table((), [*_facts(schedule), *rows, *coming, ("Log", schedule["log"])], title))
+    page.warn(*record["warnings"])
     if not record["schedules"]:
-        page.next_step("`skillgauge schedule install PATH` adds one.")
+        page.next_step = "`skillgauge schedule install PATH` adds one."
     elif any(one["overdue"] or one["in_scheduler"] is False for one in record["schedules"]):
-        page.next_step("read the log of a schedule that has stopped. Installing it again restores and checks it.")
+        page.next_step = "read the log of a schedule that has stopped. Installing it again restores and checks it."
     return page
 
 
@@ -82,9 +80,8 @@ def remove_page(record: ScheduleRemoveRecord) -> Page:
         page.say(f'Removed "{name}", with its saved variables and its log.')
     if not record["removed"]:
         page.say("Nothing to remove.")
-    for warning in record["warnings"]:
-        page.warn(warning)
-    page.next_step("`skillgauge schedule list` shows what is still installed.")
+    page.warn(*record["warnings"])
+    page.next_step = "`skillgauge schedule list` shows what is still installed."
     return page
 
 
@@ -97,27 +94,24 @@ def _facts(schedule: ScheduleRow) -> list[tuple[str, str]]:
 
 def _notes(page: Page, record: ScheduleInstallRecord) -> None:
     if kept := record["kept_variables"]:
-        page.gap()
-        page.say(f"Kept from the last install: {', '.join(kept)}. To drop one, install with it set to nothing.")
+        page.section(f"Kept from the last install: {', '.join(kept)}. To drop one, install with it set to nothing.")
     if "SLACK_WEBHOOK_URL" not in record["schedule"]["variables"]:
-        page.gap()
-        page.say("SLACK_WEBHOOK_URL is not set, so no alarm will be posted to Slack.")
-    for warning in record["warnings"]:
-        page.warn(warning)
+        page.section("SLACK_WEBHOOK_URL is not set, so no alarm will be posted to Slack.")
+    page.warn(*record["warnings"])
 
 
 def _entry(schedule: InstalledScheduleRow) -> Cell:
     if schedule["in_scheduler"] is None:
-        return Cell(f"unknown: {schedule['scheduler']} could not be asked", COLOURS["warning"])
+        return Cell(f"unknown: {schedule['scheduler']} could not be asked", "warn")
     if schedule["in_scheduler"]:
         return Cell(f"in {schedule['scheduler']}")
-    return Cell(f"missing from {schedule['scheduler']}", COLOURS["fail"])
+    return Cell(f"missing from {schedule['scheduler']}", "bad")
 
 
 def _last_run(schedule: InstalledScheduleRow) -> Cell:
     outcome = _OUTCOMES.get(schedule["last_exit_code"], "stopped")
     text = f"{_moment(schedule['last_ran'])}, {outcome}" if schedule["last_ran"] else "never"
-    return Cell(f"{text} (overdue)", COLOURS["fail"]) if schedule["overdue"] else Cell(text)
+    return Cell(f"{text} (overdue)", "bad") if schedule["overdue"] else Cell(text)
 
 
 def _when(schedule: ScheduleRow) -> str:

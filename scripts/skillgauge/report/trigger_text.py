@@ -1,26 +1,30 @@
 """A trigger run in the terminal."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import cast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, cast
 
 from skillgauge.records.common import LeftSkill, RunRecord, model_name
-from skillgauge.records.conclusions import NOT_MEASURED, has_rates, run_conclusion, trigger_conclusion
+from skillgauge.records.conclusions import NOT_MEASURED, has_rates, outdated, run_conclusion, trigger_conclusion
+from skillgauge.records.grouping import grouped
 from skillgauge.records.score import DroppedDescriptions
 from skillgauge.records.trigger import (
     MatrixCell,
     OtherWork,
-    Rate,
     SkippedTriggerRow,
     TriggerCaseRow,
     TriggerRecord,
     TriggerResults,
+    TriggerSkillRow,
     measured,
+    share_of,
 )
 from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, add_omissions
-from skillgauge.report.page import COLOURS, TONE_COLOURS, Cell, Page, whole
+from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, omissions
+from skillgauge.report.page import Page, whole
 from skillgauge.report.run_text import spending
+from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
 from skillgauge.text.phrases import clipped, command, counted, fired_in_turn, listed, shown
 
 _GRID_COLUMNS = 12
@@ -41,25 +45,16 @@ def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> 
     share = whole(100 * summary["passed"] / total)
     if short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
         caveats += f"; too little was measured of {listed(short)}"
-    if provisional := [row["name"] for row in record["skills"] if row.get("provisional")]:
+    if provisional := [row["name"] for row in record["skills"] if row["provisional"]]:
         caveats += f"; provisional for {listed(provisional)}"
     return f"{summary['passed']} of {counted(total, 'trigger case')} right ({share}%){caveats}"
 
 
 def trigger_page(record: TriggerRecord) -> Page:
     page = Page()
-    failing = [row["name"] for row in record["skills"] if row["status"] == "fail" or row["load_problem"]]
-    blame = (
-        f"; {listed(failing)} {'fails' if len(failing) == 1 else 'fail'}"
-        if failing and record["verdict"] == "fail"
-        else ""
-    )
-    if models := record.get("models"):
-        worst = [model_name(one) for one in models if one["verdict"] == "fail"]
-        blame = f". It fails on {listed(worst)}" if worst else ""
-    page.conclude(run_conclusion(record), trigger_headline(record, record.get("left", ())) + blame)
-    if models:
-        add_dropped(page, (row for one in models for row in _dropped(one, f" on {model_name(one)}")))
+    page.conclude(run_conclusion(record), trigger_headline(record, record.get("left", ())) + _blame(record))
+    if "models" in record:
+        add_dropped(page, (row for own in record["models"] for row in _dropped(own, f" on {model_name(own)}")))
         add_models(page, record)
         add_failures(page, record)
     else:
@@ -67,33 +62,41 @@ def trigger_page(record: TriggerRecord) -> Page:
         _add_skills(page, record)
         add_failures(page, record)
         _add_matrix(page, record)
-    if late := [case for case in record["cases"] if case.get("late") and case["status"] == "pass"]:
-        page.heading("Fired late, in a follow-up trial with more turns and tools")
-        for case in late:
-            page.say(f'"{clipped(case["prompt"])}": {fired_in_turn(case["fired"])}', indent=2, label="- ")
+    late = (case for case in record["cases"] if case.get("late") and case["status"] == "pass")
+    prompts = (f'"{clipped(case["prompt"])}": {fired_in_turn(case["fired"])}' for case in late)
+    page.bullets("Fired late, in a follow-up trial with more turns and tools", prompts)
     is_short = record["verdict"] == "unmeasured"  # then a case that lacks only its repeats may be why
     unmeasured = [case for case in record["cases"] if case["status"] == "unmeasured" or (is_short and case["reason"])]
-    _add_by_reason(page, "Not measured", unmeasured)
+    page.bullets("Not measured", _by_reason(unmeasured))
     add_skipped_and_warnings(page, record)
-    add_omissions(page, record)
+    page.section(*omissions(record))
     add_cost(page, record, record)
+    scoring = command("score", record["target"])
     if record["summary"]["failed"]:
-        page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
+        page.next_step = "change the descriptions so that they tell the failing prompts apart, then run this again."
     elif record.get("left"):
-        page.next_step(MEASURE_THE_REST)
+        page.next_step = MEASURE_THE_REST
     elif unmeasured:
-        page.next_step("remove the cause and run this again. Finished trials are kept.")
+        page.next_step = "remove the cause and run this again. Finished trials are kept."
     elif is_short and record["cases"]:
-        page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
-    elif models and record["verdict"] == "pass":
-        page.next_step(f"{command('score', record['target'])} counts one model's result; name it with --model.")
+        page.next_step = "run the skills with their siblings, since cases that they took before were not repeated."
+    elif record["verdict"] != "pass":
+        page.next_step = "see Skipped above."
+    elif "models" in record:
+        page.next_step = f"{scoring} counts one model's result; name it with --model."
     else:
-        page.next_step(
-            "see Skipped above."
-            if record["verdict"] != "pass"
-            else f"{command('score', record['target'])} gives each score, with the trigger result that it rests on."
-        )
+        page.next_step = f"{scoring} gives each score, with the trigger result that it rests on."
     return page
+
+
+def _blame(record: TriggerRecord) -> str:
+    """Return the end of the headline, which names the models or else the skills that failed."""
+    if models := [model_name(own) for own in record.get("models", ()) if own["verdict"] == "fail"]:
+        return f". It fails on {listed(models)}"
+    failing = [row["name"] for row in record["skills"] if row["status"] == "fail" or row["load_problem"]]
+    if failing and record["verdict"] == "fail":
+        return f"; {listed(failing)} {'fails' if len(failing) == 1 else 'fail'}"
+    return ""
 
 
 def _dropped(record: TriggerResults, where: str = "") -> Iterator[DroppedDescriptions]:
@@ -115,9 +118,8 @@ def describe_failure(case: TriggerCaseRow) -> str:
 
 
 def describe_other_work(instead: OtherWork) -> str:
-    tried = (
-        f"tried {listed(list(dict.fromkeys(instead['refused'])))}, which a trial refuses" if instead["refused"] else ""
-    )
+    refused = list(dict.fromkeys(instead["refused"]))
+    tried = f"tried {listed(refused)}, which a trial refuses" if refused else ""
     ended = "ran out of turns" if instead["ending"] == "turn-limit" else f'answered "{clipped(instead["reply"], 120)}"'
     looked = f"used {listed(list(dict.fromkeys(instead['read'])))}" if "read" in instead else ""
     return f"Instead, the model {', and '.join(filter(None, (looked, tried, ended)))}."
@@ -137,60 +139,56 @@ def add_failures(page: Page, record: TriggerResults) -> None:
 
 
 def add_skipped_and_warnings(page: Page, record: TriggerResults) -> None:
-    _add_by_reason(page, "Skipped", record["skipped"])
-    for warning in record["warnings"]:
-        page.warn(warning)
+    page.bullets("Skipped", _by_reason(record["skipped"]))
+    page.warn(*record["warnings"])
 
 
 def add_cost(page: Page, record: RunRecord, triggers: TriggerResults | None) -> None:
     count, reused = (triggers["summary"]["trials"], triggers["summary"]["reused"]) if triggers else (0, 0)
-    if not (count or record["cost_usd"]):
-        return
     trials = f"{counted(count, 'trial')} ({reused} reused), " if count else ""
-    page.gap()
-    page.say(f"{trials}{spending(record)}")
+    if count or record["cost_usd"]:
+        page.section(f"{trials}{spending(record)}")
 
 
-def _add_by_reason(page: Page, heading: str, cases: Sequence[SkippedTriggerRow | TriggerCaseRow]) -> None:
-    by_reason: dict[str | None, list[str]] = defaultdict(list)
-    for case in cases:
-        by_reason[case["reason"]].append(case["prompt"])
-    if cases:
-        page.heading(heading)
-    for reason, same in by_reason.items():
-        which = f'"{clipped(same[0], 60)}"' if len(same) == 1 else counted(len(same), "case")
-        page.say(f"{which}: {reason}", indent=2, label="- ")
+def _by_reason(cases: Sequence[SkippedTriggerRow | TriggerCaseRow]) -> Iterator[str]:
+    for reason, alike in grouped(cases, lambda case: case["reason"]).items():
+        which = f'"{clipped(alike[0]["prompt"], 60)}"' if len(alike) == 1 else counted(len(alike), "case")
+        yield f"{which}: {reason}"
 
 
 def _add_skills(page: Page, record: TriggerResults) -> None:
-    rows, untested = list[tuple[str | Cell, ...]](), []
-    for row in record["skills"]:
-        cases = row["cases"]
-        if row["status"] is None:
-            untested.append(row["name"])
-        elif has_rates(row):
-            conclusion = trigger_conclusion(row)
-            status = Cell(
-                f"{conclusion['label']} {cases['passed']}/{measured(cases)}", TONE_COLOURS[conclusion["tone"]]
-            )
-            rows.append((row["name"], status, *map(_rate, (row["accuracy"], row["recall"], row["precision"]))))
-        elif measured(record["summary"]):
-            rows.append((row["name"], Cell(NOT_MEASURED, COLOURS["unmeasured"]), "-", "-", "-"))
-    if rows:
-        page.gap()
-        page.table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows)
-        page.gap()
-        page.say(
-            f"A skill needs {record['threshold']:.0%} of its cases and {record['least_recall']:.0%} of its positive "
-            "ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up."
-        )
-    if untested and rows:
-        page.say(f"No positive case ran for {listed(untested)}.")
+    table = rates_table(record, {})
+    if table.rows and (measured(record["summary"]) or any(map(has_rates, record["skills"]))):
+        page.table(table)
+        if untested := [row["name"] for row in record["skills"] if row["status"] is None]:
+            page.say(f"No positive case ran for {listed(untested)}.")
 
 
-def _rate(rate: Rate) -> str:
-    interval = "" if rate["low"] is None else f" {100 * rate['low']:.0f}-{rate['high']:.0%}"
-    return f"{rate['hits']}/{rate['total']}{interval}" if rate["total"] else "-"
+def rates_table(record: TriggerResults, changes: Mapping[str, str | None]) -> Table:
+    """`changes` says, by path, which skills have been edited or removed since the run."""
+    rows = [_rates_row(row, changes.get(row["path"])) for row in record["skills"] if row["status"]]
+    note = (
+        f"A skill needs {record['threshold']:.0%} of its cases and {record['least_recall']:.0%} of its positive "
+        "ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up."
+    )
+    return Table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows, note=note)
+
+
+def _rates_row(row: TriggerSkillRow, change: str | None) -> Row:
+    cases = conclusion_cell(outdated(trigger_conclusion(row), change))
+    if has_rates(row):
+        unmeasured = f"+{row['cases']['unmeasured']} unmeasured" if row["cases"]["unmeasured"] else ""
+        cases = replace(cases, text=share_of(row["cases"]), note=unmeasured, ref=("cases", row["path"]))
+    name = Cell(row["name"], ref=("skill", row["path"]))
+    return name, cases, _rate(row, "accuracy"), _rate(row, "recall"), _rate(row, "precision")
+
+
+def _rate(row: TriggerSkillRow, name: Literal["accuracy", "recall", "precision"]) -> Cell:
+    rate = row[name]
+    if not (rate["total"] and has_rates(row)):
+        return Cell(note="never fired" if name == "precision" and row["recall"]["total"] else NOT_MEASURED)
+    interval = "" if rate["low"] is None else f"{100 * rate['low']:.0f}-{rate['high']:.0%}"
+    return Cell(f"{rate['hits']}/{rate['total']}", aside=interval, ref=("rate", row["path"], name))
 
 
 def _add_matrix(page: Page, record: TriggerResults) -> None:
@@ -206,21 +204,22 @@ def _add_matrix(page: Page, record: TriggerResults) -> None:
         before = counts[cell["expected"]].get(cell["fired"])
         counts[cell["expected"]][cell["fired"]] = {**cell, "cases": cell["cases"] + (before["cases"] if before else 0)}
     fired = sorted({cell["fired"] for cell in cells}, key=lambda name: (name == NOT_MEASURED, name == "none", name))
-    page.heading("Expected against fired")
+    title = "Expected against fired"
     if len(fired) > _GRID_COLUMNS:
         lines = [
             (name, ", ".join(f"{other} {cell['cases']}" for other, cell in row.items())) for name, row in counts.items()
         ]
-        page.table(("Expected", "Fired"), lines)
+        page.table(Table(("Expected", "Fired"), lines, title))
         return
     keys = {
-        name: name if name in ("none", NOT_MEASURED) or sum(map(len, fired)) < 36 else chr(ord("A") + i)
-        for i, name in enumerate(fired)
+        name: name if name in ("none", NOT_MEASURED) or sum(map(len, fired)) < 36 else chr(ord("A") + column)
+        for column, name in enumerate(fired)
     }
-    grid: list[list[str | Cell]] = [
-        [name, *(Cell(str(row[one]["cases"]), COLOURS[row[one]["status"]]) if one in row else "." for one in fired)]
-        for name, row in counts.items()
-    ]
-    page.table(("", *keys.values()), grid)
+    grid: list[Row] = [[expected, *(_count(row.get(name)) for name in fired)] for expected, row in counts.items()]
+    page.table(Table(("", *keys.values()), grid, title))
     if legend := [f"{key} {name}" for name, key in keys.items() if key != name]:
         page.say(", ".join(legend), indent=2, label="Fired: ")
+
+
+def _count(cell: MatrixCell | None) -> Cell:
+    return Cell(str(cell["cases"]), tone_of(cell["status"])) if cell else Cell(".")

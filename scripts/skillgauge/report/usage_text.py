@@ -2,11 +2,22 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
-from typing import TypedDict
 
-from skillgauge.records.usage import RETENTION, MineRecord, Proposal, TranscriptsRead, UsageRecord, UsageRow, uses_in
+from skillgauge.records.conclusions import NOT_MEASURED
+from skillgauge.records.usage import (
+    RETENTION,
+    MineRecord,
+    MissingSkill,
+    Proposal,
+    TranscriptsRead,
+    UsageRecord,
+    UsageRow,
+    uses_in,
+)
 from skillgauge.report.page import Page
+from skillgauge.report.table import Cell, Row, Table
 from skillgauge.text.phrases import clipped, command, counted, listed, shown
 
 _MOST_NAMED = 10
@@ -20,7 +31,7 @@ _CAUSES = {
     "bad-input": "the call was malformed",
     "other": "another error",
 }
-_SIGHTINGS = {
+_KINDS = {
     "miss": "probable misses, which should fire",
     "false-fire": "probable false fires, which should not",
     "kept": "should keep firing",
@@ -39,14 +50,6 @@ _READ_IT = (
 )
 
 
-class UsageAction(TypedDict):
-    """Something to act on, with a name and a remark for each skill that it concerns."""
-
-    title: str
-    advice: str
-    rows: list[tuple[str, str]]
-
-
 def usage_headline(record: UsageRecord) -> str:
     summary, days = record["summary"], record["transcripts"]["days"]
     if days and not summary["last"]:
@@ -57,7 +60,9 @@ def usage_headline(record: UsageRecord) -> str:
     return f"{used} of {counted(len(record['skills']), 'skill')} used in {conversations}{span}"
 
 
-def usage_actions(record: UsageRecord) -> list[UsageAction]:
+def usage_actions(record: UsageRecord) -> list[Table]:
+    """Return a table for each thing to act on. Its rows are the skills concerned, and its note is the advice."""
+
     def having(concern: str) -> list[UsageRow]:
         return [row for row in record["skills"] if concern in row["concerns"]]
 
@@ -66,43 +71,33 @@ def usage_actions(record: UsageRecord) -> list[UsageAction]:
     saving = (
         f"Removing the installed ones would save about {counted(saved, 'token')} in each conversation that lists them."
     )
-    missing = [
-        (one["name"], counted(one["calls"], "call") + (f"; {one['similar']} may be meant" if one["similar"] else ""))
-        for one in record["missing"]
-    ]
-    actions = [
-        UsageAction(
-            title="Never used",
-            advice=saving if saved else "Removing them would save no tokens.",
-            rows=[(row["name"], _idleness(row)) for row in unused],
+    actions = {
+        "Never used": (
+            [(row["name"], _idleness(row)) for row in unused],
+            saving if saved else "Removing them would save no tokens.",
         ),
-        UsageAction(
-            title="Used without a call",
-            advice="These reached the model with no Skill call, so the counts below do not show them.",
-            rows=[(row["name"], how) for row in record["skills"] if (how := _loads(row))],
+        "Used without a call": (
+            [(row["name"], how) for row in record["skills"] if (how := _loads(row))],
+            "These reached the model with no Skill call, so the counts below do not show them.",
         ),
-        UsageAction(
-            title="Only ever started by hand",
-            advice="The description may not fire. `skillgauge cases mine PATH` finds the requests that it missed.",
-            rows=[(row["name"], f"typed {counted(row['by_user'], 'time')}") for row in having("by-hand")],
+        "Only ever started by hand": (
+            [(row["name"], f"typed {counted(row['by_user'], 'time')}") for row in having("by-hand")],
+            "The description may not fire. `skillgauge cases mine PATH` finds the requests that it missed.",
         ),
-        UsageAction(
-            title="Calls that fail",
-            advice="Each costs a request, and the work goes on without the skill.",
-            rows=[(row["name"], _failures(row)) for row in having("failing")],
+        "Calls that fail": (
+            [(row["name"], _failures(row)) for row in having("failing")],
+            "Each costs a request, and the work goes on without the skill.",
         ),
-        UsageAction(
-            title="Calls to skills that do not exist",
-            advice="Look for the name in CLAUDE.md and in other skills.",
-            rows=missing,
+        "Calls to skills that do not exist": (
+            [(row["name"], _missed_calls(row)) for row in record["missing"]],
+            "Look for the name in CLAUDE.md and in other skills.",
         ),
-        UsageAction(
-            title="Used often and never measured",
-            advice="`skillgauge evaluate PATH` measures whether it fires when it should.",
-            rows=[(row["name"], counted(row["by_model"] + row["by_user"], "use")) for row in having("unmeasured")],
+        "Used often and never measured": (
+            [(row["name"], counted(row["by_model"] + row["by_user"], "use")) for row in having("unmeasured")],
+            "`skillgauge evaluate PATH` measures whether it fires when it should.",
         ),
-    ]
-    return [action for action in actions if action["rows"]]
+    }
+    return [Table((), rows, title, advice) for title, (rows, advice) in actions.items() if rows]
 
 
 def usage_notes(record: UsageRecord) -> Iterator[str]:
@@ -120,36 +115,40 @@ def usage_page(record: UsageRecord) -> Page:
     page = Page()
     page.say(usage_headline(record), bold=True)
     if record["transcripts"]["days"] and not record["summary"]["last"]:
-        page.next_step("raise --days, or leave it out.")
+        page.next_step = "raise --days, or leave it out."
         return page
     for action in usage_actions(record):
-        page.heading(action["title"])
-        page.table((), action["rows"][:_MOST_NAMED])
-        more = len(action["rows"]) - _MOST_NAMED
-        page.say(f"And {more:,} more. {action['advice']}" if more > 0 else action["advice"], indent=2)
-    if record["skills"]:
-        page.gap()
-        heads = ("Skill", "By model", "By hand", "Failed", "Last used", "Tokens", "Installed")
-        page.table(heads, [_cells(row) for row in record["skills"]])
-    page.gap()
-    for note in usage_notes(record):
-        page.say(note)
-    for warning in record["warnings"]:
-        page.warn(warning)
-    page.next_step("`skillgauge cases mine PATH` proposes trigger cases from these conversations.")
+        more = len(action.rows) - _MOST_NAMED
+        note = f"And {more:,} more. {action.note}" if more > 0 else action.note
+        page.table(replace(action, rows=action.rows[:_MOST_NAMED], note=note))
+    page.table(uses_table(record))
+    page.section(*usage_notes(record))
+    page.warn(*record["warnings"])
+    page.next_step = "`skillgauge cases mine PATH` proposes trigger cases from these conversations."
     return page
 
 
-def _cells(row: UsageRow) -> tuple[str, ...]:
-    last = (row["last_used"] or ("unknown" if uses_in(row) else "never"))[:10]
-    installed = {True: "yes", False: "no" if row["path"] else "not on disk", None: "unknown"}[row["installed"]]
+def uses_table(record: UsageRecord) -> Table:
+    header = ("Skill", "By model", "By hand", "Failed", "Last used", "Tokens", "Installed")
+    return Table(header, [_use_row(row) for row in record["skills"]])
+
+
+def _use_row(row: UsageRow) -> Row:
+    name, time = Cell(row["name"], ref=("skill", row["path"] or "")), row["last_used"]
     counts = (f"{count:,}" for count in (row["by_model"], row["by_user"], row["failed"]))
-    return row["name"], *counts, last, "-" if row["tokens"] is None else f"{row['tokens']:,}", installed
+    last = Cell(time[:10], ref=("time", time)) if time else "unknown" if uses_in(row) else "never"
+    tokens = Cell(note=NOT_MEASURED) if row["tokens"] is None else f"{row['tokens']:,}"
+    installed = {True: "yes", False: "no" if row["path"] else "not on disk", None: "unknown"}[row["installed"]]
+    return name, *counts, last, tokens, installed
+
+
+def _missed_calls(row: MissingSkill) -> str:
+    return counted(row["calls"], "call") + (f"; {row['similar']} may be meant" if row["similar"] else "")
 
 
 def _loads(row: UsageRow) -> str:
-    agents = listed(row.get("preloaded_by") or ["an agent"])
-    ways = {f"preloaded by {agents}": row.get("preloaded"), "opened with Read or the shell": row.get("read")}
+    agents = listed(row["preloaded_by"] or ["an agent"])
+    ways = {f"preloaded by {agents}": row["preloaded"], "opened with Read or the shell": row["read"]}
     return "; ".join(f"{how}, {counted(count, 'time')}" for how, count in ways.items() if count)
 
 
@@ -177,7 +176,7 @@ def _reading(read: TranscriptsRead) -> str:
 
 
 def mine_page(record: MineRecord, flags: str) -> Page:
-    """`flags` are those that a second command needs to arrive at the same proposals."""
+    """Return the page of `cases mine`. `flags` are those that a second run needs to make the same proposals."""
     page, proposals, accepted = Page(whole=True), record["proposals"], record["accepted"]
     if accepted is None:
         found = counted(len(proposals), "case") if proposals else "No case"
@@ -187,7 +186,7 @@ def mine_page(record: MineRecord, flags: str) -> Page:
     else:
         page.say(f"No new case to add, so {shown(record['file'])} is unchanged", bold=True)
     for (skill, kind), alike in groupby(proposals, key=lambda one: (one["skill"], one["kind"])):
-        page.heading(f"{skill}: {_SIGHTINGS[kind]}")
+        page.heading(f"{skill}: {_KINDS[kind]}")
         for proposal in alike:
             _add_proposal(page, proposal)
     page.gap()
@@ -195,21 +194,20 @@ def mine_page(record: MineRecord, flags: str) -> Page:
     page.say(_reading(record["transcripts"]) + (f" Not proposed: {listed(dropped, 5)}." if dropped else ""))
     if proposals:
         page.say(_READ_IT)
-    for warning in record["warnings"]:
-        page.warn(warning)
+    page.warn(*record["warnings"])
     if accepted is not None:
-        page.next_step(f"{command('trigger', record['target'])} runs the cases, and `tune` learns from them.")
+        page.next_step = f"{command('trigger', record['target'])} runs the cases, and `tune` learns from them."
     elif proposals:
         again = f"skillgauge cases mine {shlex.quote(shown(record['target']))} {flags}".strip()
-        page.next_step(f"what the model did is not ground truth, so judge each label. Then `{again} --accept ID...`.")
+        page.next_step = f"what the model did is not ground truth, so judge each label. Then `{again} --accept ID...`."
     else:
-        page.next_step(f"{command('cases draft', record['target'])} has a model write cases.")
+        page.next_step = f"{command('cases draft', record['target'])} has a model write cases."
     return page
 
 
 def _add_proposal(page: Page, proposal: Proposal) -> None:
     label = f"{proposal['id']}  {proposal['date'] or 'no date':10}  "
-    page.say(f'"{proposal["prompt"]}"', indent=2, label=label, colour="cyan")
+    page.say(f'"{proposal["prompt"]}"', indent=2, label=label, tone="info")
     if history := proposal["history"]:
         last = clipped(history[-1]["content"][::-1], 120)[::-1]
         page.say(f'After {counted(len(history), "message")}, ending "{last}"', indent=2 + len(label))

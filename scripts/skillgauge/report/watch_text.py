@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillgauge.records.conclusions import run_conclusion
 from skillgauge.records.score import WatchRecord
-from skillgauge.report.omissions import add_omissions, unmeasured_siblings
+from skillgauge.report.omissions import omissions, unmeasured_siblings
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.score_text import add_alarms, score_headline
@@ -12,7 +12,7 @@ from skillgauge.text.phrases import listed
 
 
 def is_worth_showing(record: WatchRecord) -> bool:
-    """Only a pass that the run could measure in full goes without saying."""
+    """Tell whether a run should print anything. Only a pass that was measured in full stays silent."""
     return record["verdict"] != "pass" or bool(record["deferred"] or unmeasured_siblings(record))
 
 
@@ -22,11 +22,10 @@ def watch_page(record: WatchRecord) -> Page:
     if deferred := record["deferred"]:
         page.say(f"There was no room under the cost cap for {listed(deferred)}, so any earlier results stand.")
     add_alarms(page, record)
-    add_omissions(page, record)
+    page.section(*omissions(record))
     add_spending(page, record)
     accept = " If the regression is intended, run watch once with --accept."
     has_regression = any(alarm["kind"] == "regression" for alarm in record["alarms"])
-    page.next_step(
-        f"`skillgauge history --show {record['run']}` has the whole result.{accept if has_regression else ''}"
-    )
+    showing = f"`skillgauge history --show {record['run']}` has the whole result."
+    page.next_step = showing + (accept if has_regression else "")
     return page

@@ -179,6 +179,10 @@ def upgrade_record(record: OldJson) -> None:
             _upgrade_scores(record)
             _upgrade_triggers(record["trigger"])
             _upgrade_benchmark(record["benchmark"])
+            scored = {row["path"]: row for row in record["skills"]}
+            for row in record["trigger"]["skills"] if record["trigger"] else ():
+                if row["path"] in scored:  # 0.1.0 saved the key of a skill's text only with its score
+                    _add_missing(row, text_key=scored[row["path"]]["text_key"])
         case "trigger":
             _upgrade_triggers(record)
         case "benchmark":
@@ -191,7 +195,8 @@ def upgrade_record(record: OldJson) -> None:
 
 
 def _add_missing(row: OldJson, **defaults: object) -> None:
-    row.update(defaults | row)
+    for key, value in defaults.items():
+        row.setdefault(key, value)
 
 
 def _upgrade_scores(record: OldJson) -> None:

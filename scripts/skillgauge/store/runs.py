@@ -64,7 +64,8 @@ def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
     if not rows or rows[0]["command"] not in SAVED_COMMANDS:
         return None
     with reading(store, "runs", run_id):
-        record, name = json.loads(rows[0]["record"]), rows[0]["command"].replace(" ", "-")
+        record = json.loads(rows[0]["record"])
+        name = checked(record["command"], str).replace(" ", "-")
         if name == "watch" and "alarms" not in record:  # it is saved as an evaluation, and gains its alarms afterwards
             name = "evaluate"
         elif "shard" in record and f"{name}-shard" in OUTPUTS:

@@ -1,12 +1,10 @@
-"""The data that the page's scripts draw: saved records with their wording, and a row for each skill."""
+"""The data that the page's scripts draw: saved records with their wording and tables, and a row for each skill."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
-from skillgauge.records.common import ModelRun, SkillRef, label_of, model_name, told_apart
+from skillgauge.records.common import SkillRef, label_of, told_apart
 from skillgauge.records.conclusions import (
     NOT_MEASURED,
     has_rates,
@@ -16,31 +14,50 @@ from skillgauge.records.conclusions import (
     trigger_conclusion,
     uplift_conclusion,
 )
-from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
-from skillgauge.records.saved import SavedRecord, alarms_in, benchmark_in, evaluation_in, triggers_in
-from skillgauge.records.score import Scores
-from skillgauge.records.tasks import BenchmarkSkillRow
+from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.grouping import grouped
+from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore, shown_alarm
+from skillgauge.records.saved import (
+    SavedRecord,
+    alarms_in,
+    benchmark_in,
+    evaluation_in,
+    gaps_in,
+    left_by_the_cap,
+    models_in,
+    removed_parts,
+    triggers_in,
+)
+from skillgauge.records.score import ListingRecord, Scores
+from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import TriggerResults, filed_under
-from skillgauge.records.watch import Alarm, alarm_details
-from skillgauge.report.benchmark_text import benchmark_headline, uplift_figures
-from skillgauge.report.compare_text import compare_headline, quality_fell_unseen
+from skillgauge.report.arms import VERSION_LABELS, arm_wording, arms_table
+from skillgauge.report.benchmark_text import uplift_figures
+from skillgauge.report.compare_text import quality_fell_unseen
+from skillgauge.report.history_text import runs_table
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
+from skillgauge.report.listing_text import listing_table
 from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import omissions
-from skillgauge.report.profile_text import TITLES, profile_headline
+from skillgauge.report.pages import headline_of
+from skillgauge.report.profile_text import TITLES, axes_table, noise_table
 from skillgauge.report.run_text import spending
-from skillgauge.report.score_text import remarks, score_headline
-from skillgauge.report.trigger_text import describe_failure, trigger_headline
-from skillgauge.report.usage_text import usage_actions, usage_headline, usage_notes
+from skillgauge.report.score_text import remarks
+from skillgauge.report.table import Cell, Table
+from skillgauge.report.trigger_text import describe_failure, rates_table
+from skillgauge.report.usage_text import usage_actions, usage_notes, uses_table
 from skillgauge.settings.config import TARGET_SCORE
+from skillgauge.text.phrases import counted, sentence
 
+Data = Mapping[str, object]
 _WORST_FIRST = ("fail", "unmeasured", "pass")
 
 
-def content(overview: Overview, skills: list[dict[str, object]], outputs: EmbeddedOutputs) -> dict[str, object]:
+def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs) -> Data:
     saved = (evaluation_in(run.record) for run in overview.runs if overview.as_saved)
     scorings: list[Scores] = [*filter(None, saved), *overview.scorings]
+    summaries = {run.row["id"]: _summary(run.record) + _left_note(run.record) for run in overview.runs}
     return {
         "root": str(overview.root),
         "title": overview.root.name or str(overview.root),
@@ -48,73 +65,70 @@ def content(overview: Overview, skills: list[dict[str, object]], outputs: Embedd
         "as_saved": overview.as_saved,
         "skills": skills,
         "runs": [_run(overview, run, outputs) for run in overview.runs],
-        "alarms": _open_alarms(overview)[None],
-        "listings": [{"reason": one, "listings": []} if isinstance(one, str) else one for one in overview.listings],
+        "runs_table": _table(runs_table([run.row for run in overview.runs], summaries)),
+        "alarms": [alarm for alarm in overview.alarms if alarm["path"] is None],
+        "listings": list(map(_listing, overview.listings)),
         "overlaps": list({(row["a"], row["b"]): row for scores in scorings for row in scores["overlaps"]}.values()),
         "findings": overview.findings,
         "omissions": list(dict.fromkeys(text for scores in overview.scorings for text in omissions(scores))),
         "uncounted": overview.uncounted,
         "target_score": TARGET_SCORE,
-        "criteria": overview.criteria,
+        "criteria": {name: criterion.title for name, criterion in CRITERIA.items()},
         "axes": TITLES,
     }
 
 
-def skill_rows(overview: Overview) -> list[dict[str, object]]:
+def _table(table: Table) -> Data:
+    """Return a table for `resultTable` in tables.js. A cell's empty fields are left out, to keep the file small."""
+
+    def fields(cell: str | Cell) -> Data:
+        return {"text": cell} if isinstance(cell, str) else {name: value for name, value in vars(cell).items() if value}
+
+    return {**vars(table), "rows": [list(map(fields, row)) for row in table.rows]}
+
+
+def skill_rows(overview: Overview) -> list[Data]:
     """Return each skill with its score, its trend, and its results: the latest first, and in one run the worst."""
     shown = [(run, result) for run in overview.runs for result in run.results]
     shown.sort(key=lambda pair: (-pair[0].record["run"], _WORST_FIRST.index(pair[1].status)))
     names = {result.path: result.name for _, result in shown if result.name and result.kind != "compare"}
     names |= {path: score.row["name"] for path, score in overview.scores.items()}
-    results: dict[str, list[tuple[ShownRun, ShownResult]]] = {path: [] for path in names}
+    results: dict[str, list[Data]] = {path: [] for path in names}
     for run, result in shown:
         owners = [result.path] if result.name and result.kind != "score" else []
         if result.kind == "compare":  # it names its skill, and the folder that the skill lies in or under
-            owners = [
-                path for path, name in names.items() if name == result.name and Path(path).is_relative_to(result.path)
-            ]
+            owners = [path for path in names if names[path] == result.name and Path(path).is_relative_to(result.path)]
         for path in owners:
-            results[path].append((run, replace(result, path=path)))
+            results[path].append(_result(overview, run, replace(result, path=path)))
     own_labels = names | {path: label_of(score.row) for path, score in overview.scores.items()}
     labels = told_apart(SkillRef(name=label, path=path) for path, label in own_labels.items())
-    alarms = _open_alarms(overview)
+    alarms = grouped(overview.alarms, lambda alarm: alarm["path"])
     return [
         {
             "path": path,
             "name": labels[path],
             "has_namesake": labels[path] != name,
             "trend": overview.trends.get(path, []),
-            "alarms": alarms[path],
-            "results": [_result(overview, run, result) for run, result in results[path]],
+            "alarms": alarms.get(path, []),
+            "results": results[path],
             **(_scored(overview, overview.scores[path]) if path in overview.scores else {}),
         }
         for path, name in names.items()
     ]
 
 
-def _open_alarms(overview: Overview) -> Mapping[str | None, list[object]]:
-    alarms: dict[str | None, list[object]] = defaultdict(list)
-    for found in overview.alarms:
-        alarms[found.alarm["path"]].append({**_alarm(found.alarm), "since_run": found.since_run})
-    return alarms
-
-
-def _alarm(alarm: Alarm) -> dict[str, object]:
-    return {"kind": alarm["kind"], "text": alarm["text"], "details": alarm_details(alarm)}
-
-
-def _scored(overview: Overview, shown: ShownScore) -> Mapping[str, object]:
+def _scored(overview: Overview, shown: ShownScore) -> Data:
     row, run = shown.row, shown.run
     score = {
-        **with_excerpts(row, run.started_at if run else None),
-        "remarks": list(remarks(row)),
+        **with_excerpts(row, run.row["started_at"] if run else None),
+        "remarks": remarks(row),
         "conclusion": outdated(score_conclusion(row), overview.change_of(row["path"], row["text_key"])),
     }
     return {"score": score, "gate": shown.gate, "scored_in": run and run.record["run"]}
 
 
-def _result(overview: Overview, run: ShownRun, result: ShownResult) -> dict[str, object]:
-    """An easier pass on the score's own model `is_outweighed`: it has its section, and no place beside the score."""
+def _result(overview: Overview, run: ShownRun, result: ShownResult) -> Data:
+    """`is_outweighed` marks a pass on the score's model that the score does not count, such as one on easier cases."""
     score = overview.scores.get(result.path)
     evidence = score.row["evidence"]["trigger"] if score and result.kind == "trigger" else None
     is_alike = evidence is not None and evidence["model"] == result.model
@@ -130,110 +144,109 @@ def _result(overview: Overview, run: ShownRun, result: ShownResult) -> dict[str,
 
 
 def _change(overview: Overview, result: ShownResult) -> str | None:
-    """The score also knows when a skill's cases have changed."""
+    """Return "stale" or "gone" for an outdated result. For the one that a score rests on, changed cases count too."""
     evidence = overview.scores[result.path].row["evidence"]["trigger"] if result.is_basis else None
     is_stale = evidence is not None and evidence["state"] == "stale"
     return overview.change_of(result.path, result.text_key) or ("stale" if is_stale else None)
 
 
-def _triggers(overview: Overview, run: ShownRun, triggers: TriggerResults) -> Mapping[str, object]:
-    own = (result for result in run.results if result.kind == "trigger" and result.run == run.record["run"])
-    changes = {result.path: _change(overview, result) for result in own}
-    skills = []
-    for row in triggers["skills"]:
-        change = changes.get(row["path"]) or overview.change_of(row["path"], row.get("text_key"))
-        conclusion = outdated(trigger_conclusion(row), change)
-        skills.append({**row, "conclusion": conclusion, "change": change, "has_rates": has_rates(row)})
-    return {**triggers, "skills": skills, "cases": list(_trigger_cases(triggers)), "models": None}
+def _listing(record: ListingRecord | str) -> Data:
+    if isinstance(record, str):
+        return {"reason": record, "listings": []}
+    return {**record, "listings": [{**row, "table": _table(listing_table(row))} for row in record["listings"]]}
 
 
-def _trigger_cases(triggers: TriggerResults) -> Iterator[object]:
-    names = {row["name"] for row in triggers["skills"]}
-    for case in triggers["cases"]:
-        failure = describe_failure(case) if case["status"] == "fail" else None
-        column = NOT_MEASURED if case["status"] == "unmeasured" else filed_under(case, names)
-        yield {**case, "failure": failure, "filed_under": column}
+def _summary(record: SavedRecord) -> str:
+    """Return a run's headline, after the reason for its conclusion where the headline does not give that."""
+    reason, headline = run_conclusion(record)["reason"], headline_of(record)
+    summary = sentence(headline)
+    return f"{sentence(reason[0].upper() + reason[1:])} {summary}" if reason and reason not in headline else summary
 
 
-def _uplift(overview: Overview, row: BenchmarkSkillRow, min_uplift: float | None) -> dict[str, object]:
-    """A skill that was not measured loses its `uplift`, so that nothing can draw it."""
-    conclusion = outdated(uplift_conclusion(row, min_uplift), overview.change_of(row["path"], row["text_key"]))
-    uplift = None if row["status"] == "unmeasured" or row["uplift"]["mean"] is None else row["uplift"]
-    return {**row, "conclusion": conclusion, "uplift": uplift, "figures": uplift and uplift_figures(uplift)}
+def _left_note(record: SavedRecord) -> str:
+    return f" --fit left out {counted(len(left), 'skill')}." if (left := left_by_the_cap(record)) else ""
 
 
-def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
+def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
     """Return a record with each kind of result under that kind's name, whichever command made it."""
     record, evaluation = run.record, evaluation_in(run.record)
-    tables = model_tables(record) if record["command"] == "trigger" or record["command"] == "benchmark" else []
-    models = [
-        _run(overview, replace(run, record=cast(SavedRecord, own)), outputs) | {"name": model_name(own)}
-        for own in cast(list[ModelRun], record.get("models", []))
-    ]
+    models = models_in(record).items()
     return {
         **{key: record[key] for key in ("run", "command", "target", "model", "cli_version", "stopped")},
-        "started_at": run.started_at,
+        "started_at": run.row["started_at"],
         "conclusion": run_conclusion(record),
-        "left": record.get("left", []),
+        "left": left_by_the_cap(record),
         "mid_session": record.get("mid_session", False),
-        "headline": _headline(record),
-        "omissions": _omissions(record),
+        "summary": _summary(record),
+        "omissions": list(omissions(record)),
         "spending": spending(record) if record["model"] else None,
-        "not_measured": evaluation["not_measured"] if evaluation else [],
+        "not_measured": gaps_in(record),
         "findings": evaluation["findings"] if evaluation else [],
-        "alarms": list(map(_alarm, alarms_in(record))),
-        "models": models,
-        "model_tables": [asdict(table) for table in tables],
-        **_parts(overview, run, outputs),
+        "alarms": list(map(shown_alarm, alarms_in(record))),
+        "models": [{**_run(overview, replace(run, record=own), outputs), "name": name} for name, own in models],
+        "model_tables": list(map(_table, model_tables(record))),
+        **_results(overview, run, outputs),
     }
 
 
-def _parts(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> dict[str, object]:
-    record = run.record
-    parts: dict[str, object] = dict.fromkeys(("trigger", "benchmark", "compare", "tune", "refine", "profile"))
+def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
+    """Return a run's results by their kind. With --models, the outputs are embedded only in each model's own run."""
+    record, results = run.record, dict[str, object]()
     if triggers := triggers_in(record):
-        parts["trigger"] = _triggers(overview, run, triggers)
+        results["trigger"] = _triggers(overview, run, triggers)
     if benchmark := benchmark_in(record):
-        skills = [
-            _uplift(overview, row, benchmark["min_uplift"])
-            | {"cases": [] if "models" in record else outputs.take_tasks(row["cases"])}
-            for row in benchmark["skills"]
-        ]
-        parts["benchmark"] = {**benchmark, "skills": skills, "models": None}
-    if record["command"] == "compare":
-        more = {"quality_fell_unseen": quality_fell_unseen(record), "cases": outputs.take_tasks(record["cases"])}
-        parts["compare"] = {**record, **more}
+        results["parts" if removed_parts(record) else "benchmark"] = _benchmark(overview, benchmark, outputs)
+    elif "models" in record:
+        results.setdefault(record["command"], {})
+    elif record["command"] == "compare":
+        results["compare"] = {
+            **record,
+            "labels": VERSION_LABELS,
+            "arms_table": _table(arms_table(record["arms"], VERSION_LABELS)),
+            "quality_fell_unseen": quality_fell_unseen(record),
+            "cases": outputs.take_tasks(record["cases"]),
+        }
     elif record["command"] == "profile":
-        asked = [{**one, "trials": list(map(outputs.take_reply, one["trials"]))} for one in record["cases"]]
-        parts["profile"] = {**record, "cases": asked}
+        cases = [{**case, "trials": list(map(outputs.take_reply, case["trials"]))} for case in record["cases"]]
+        tables = {"axes_table": _table(axes_table(record)), "noise_table": _table(noise_table(record))}
+        results["profile"] = {**record, **tables, "cases": cases}
     elif record["command"] == "usage":
-        wording = {"actions": usage_actions(record), "notes": list(usage_notes(record))}
-        parts["usage"] = {"skills": record["skills"], "warnings": record["warnings"], **wording}
+        tables = {"table": _table(uses_table(record))}
+        wording = {"actions": list(map(_table, usage_actions(record))), "notes": list(usage_notes(record))}
+        results["usage"] = {**tables, **wording, "warnings": record["warnings"]}
     elif record["command"] in ("tune", "refine"):
-        parts[record["command"]] = record
-    return parts
+        results[record["command"]] = record
+    return results
 
 
-def _omissions(record: SavedRecord) -> list[str]:
-    if record["command"] == "trigger" or record["command"] == "benchmark":
-        return list(omissions(record))
-    return list(omissions(evaluation)) if (evaluation := evaluation_in(record)) else []
+def _triggers(overview: Overview, run: ShownRun, triggers: TriggerResults) -> Data:
+    own = (result for result in run.results if result.kind == "trigger" and result.run == run.record["run"])
+    changes = {result.path: _change(overview, result) for result in own}
+    skills, cases, names = [], [], {row["name"] for row in triggers["skills"]}
+    for row in triggers["skills"]:
+        change = changes[row["path"]] = changes.get(row["path"]) or overview.change_of(row["path"], row.get("text_key"))
+        conclusion = outdated(trigger_conclusion(row), change)
+        skills.append({**row, "conclusion": conclusion, "change": change, "has_rates": has_rates(row)})
+    for case in triggers["cases"]:
+        failure = describe_failure(case) if case["status"] == "fail" else None
+        column = NOT_MEASURED if case["status"] == "unmeasured" else filed_under(case, names)
+        cases.append({**case, "failure": failure, "filed_under": column})
+    rates = _table(rates_table(triggers, changes))
+    return {**triggers, "skills": skills, "cases": cases, "rates_table": rates, "models": None}
 
 
-def _headline(record: SavedRecord) -> str:
-    match record["command"]:
-        case "evaluate" | "watch":
-            return score_headline(record)
-        case "trigger":
-            return trigger_headline(record)
-        case "compare":
-            return compare_headline(record)
-        case "usage":
-            return usage_headline(record)
-        case "profile":
-            return profile_headline(record)
-        case "benchmark":
-            return benchmark_headline(record)
-        case "tune" | "refine":
-            return record["ending"]
-    return record["command"]
+def _benchmark(overview: Overview, benchmark: BenchmarkResults, outputs: EmbeddedOutputs) -> Data:
+    """A skill that was not measured loses its `uplift`, so that nothing can draw it."""
+    wording, skills = arm_wording(benchmark), []
+    for row in benchmark["skills"]:
+        change = overview.change_of(row["path"], row["text_key"])
+        uplift = None if row["status"] == "unmeasured" or row["uplift"]["mean"] is None else row["uplift"]
+        drawn = {
+            "conclusion": outdated(uplift_conclusion(row, benchmark["min_uplift"]), change),
+            "uplift": uplift,
+            "figures": uplift and uplift_figures(uplift) + wording["meaning"],
+            "arms_table": _table(arms_table(row["arms"], wording["labels"])),
+            "cases": [] if "models" in benchmark else outputs.take_tasks(row["cases"]),
+        }
+        skills.append({**row, **drawn})
+    return {**benchmark, **wording, "skills": skills, "models": None}

@@ -10,7 +10,7 @@ import jinja2
 from skillgauge import __version__
 from skillgauge.records.history import ReportRecord
 from skillgauge.records.overview import Overview
-from skillgauge.report.html.content import content, skill_rows
+from skillgauge.report.html.content import Data, content, skill_rows
 from skillgauge.report.html.outputs import LIMITS, EmbeddedOutputs
 from skillgauge.settings.files import replace_file
 from skillgauge.text.masking import masked
@@ -31,7 +31,7 @@ def write_report(file: Path, overview: Overview) -> ReportRecord:
     }
 
 
-def _document(data: dict[str, object], outputs: EmbeddedOutputs) -> str:
+def _document(data: Data, outputs: EmbeddedOutputs) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )

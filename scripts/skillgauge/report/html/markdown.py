@@ -28,7 +28,7 @@ _EMPTY_TAGS = {"Rule": "hr", "HardBreak": "br", "SoftBreak": "br"}
 
 
 def markdown_steps(text: str) -> list[Step]:
-    """The text is masked whole, since its steps may part a secret from its name."""
+    """Return the steps that draw a text. It is masked first, since the steps may separate a secret from its name."""
     return list(_steps(pyromark.events(masked(text).encode(errors="replace").decode(), options=_OPTIONS)))
 
 

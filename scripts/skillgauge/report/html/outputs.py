@@ -40,36 +40,30 @@ class EmbeddedOutputs:
         self._room = _TOTAL_BYTES
 
     def take_tasks(self, cases: Sequence[RunsByArm]) -> list[object]:
-        """Return cases whose outputs have moved here. Each run gains its id in a skill-creator workspace.
+        """Move the outputs of some cases here, and return the cases without them."""
+        taken: list[object] = []
+        for index, case in enumerate(cases, start=1):
+            arms = {}
+            for arm, runs in case["runs"].items():
+                prefix = f"{case_folder(index, case)}-{configuration(arm)}-run"
+                arms[arm] = [self._take_run(run, f"{prefix}-{number}", case) for number, run in enumerate(runs, 1)]
+            taken.append({**case, "runs": arms})
+        return taken
 
-        It also gains an id that stays the same wherever its output is reused, under which the page keeps feedback.
+    def _take_run(self, run: TaskRunRow, review_id: str, case: RunsByArm) -> object:
+        """`review_id` names the run in a skill-creator workspace.
+
+        The page keeps feedback under `output_id`, which stays the same wherever the output is reused.
         """
-
-        def taken(run: TaskRunRow, review_id: str, prompt: str) -> object:
-            files = [{"name": name, **self._file(Path(run["folder"] or "", name))} for name in run["files"]]
-            rest = self.take_reply(run, files=files, transcript=self._transcript(run["transcript"]))
-            return {
-                **rest,
-                "review_id": review_id,
-                "output_id": digest(prompt, run["transcript"], run["folder"], run["reply"]),
-            }
-
-        def arms(case: RunsByArm, folder: str) -> object:
-            return {
-                arm: [
-                    taken(run, f"{folder}-{configuration(arm)}-run-{n}", case["prompt"])
-                    for n, run in enumerate(runs, start=1)
-                ]
-                for arm, runs in case["runs"].items()
-            }
-
-        return [{**case, "runs": arms(case, case_folder(n, case))} for n, case in enumerate(cases, start=1)]
+        files = [{"name": name, **self._file(Path(run["folder"] or "", name))} for name in run["files"]]
+        rest = self.take_reply(run, files=files, transcript=self._transcript(run["transcript"]))
+        output_id = digest(case["prompt"], run["transcript"], run["folder"], run["reply"])
+        return {**rest, "review_id": review_id, "output_id": output_id}
 
     def take_reply(self, trial: TaskRunRow | MarkedReply, **more: object) -> dict[str, object]:
         self.items.append({"reply": None if trial["reply"] is None else markdown_steps(trial["reply"]), **more})
-        return {key: value for key, value in trial.items() if key not in ("reply", *more)} | {
-            "output": len(self.items) - 1
-        }
+        rest = {key: value for key, value in trial.items() if key not in ("reply", *more)}
+        return {**rest, "output": len(self.items) - 1}
 
     def _file(self, file: Path) -> dict[str, object]:
         suffix = file.suffix.lower()

@@ -11,7 +11,7 @@ function outputOf(trial) {
 }
 
 for (const run of report.runs.flatMap((run) => [run, ...run.models])) {
-  for (const kind of ["trigger", "benchmark"]) {
+  for (const kind of ["trigger", "benchmark", "parts"]) {
     if (run[kind]) run[kind].rowAt = new Map(run[kind].skills.map((row) => [row.path, row]));
   }
 }

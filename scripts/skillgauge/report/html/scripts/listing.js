@@ -17,14 +17,12 @@ function listingDetails(listing) {
   const { budget_chars: budget, wanted_chars: wanted, used_chars: used, shorten_to_chars: limit } = listing;
   const scale = 100 / Math.max(budget, wanted);
   const figure = `${integer(used)}${budget ? ` of ${integer(budget)}` : ""} characters`;
-  const skills = listing.skills.toSorted((a, b) => (a.status === "full") - (b.status === "full") || b.chars - a.chars);
-  const cells = (skill) => [
-    skillLink(skill.path, skill.listed_name),
-    drill(integer(skill.chars), `${skill.listed_name}, as received`, () =>
+  const received = (label, path) => {
+    const skill = listing.skills.find((row) => row.path === path);
+    return drill(label, `${skill.listed_name}, as received`, () =>
       h("p.text", skill.received || skill.load_problem || "The model gets no description."),
-    ),
-    badge(skill.status ?? "unmeasured"),
-  ];
+    );
+  };
   return h(
     "div",
     h(
@@ -43,6 +41,6 @@ function listingDetails(listing) {
         `The whole list needs ${integer(wanted)} characters, ${integer(wanted - budget)} too many.`,
         limit && ` Keep each description to ${integer(limit)} characters and they all fit.`,
       ),
-    table(["Listed as", "Characters", "Received"], skills, cells),
+    resultTable(listing.table, { received }),
   );
 }

@@ -1,21 +1,16 @@
 // Several models in one run: side by side, and then each as if it had run alone.
 
-const CELL_TONES = { green: "good", red: "bad", yellow: "warn" };
-
 function modelDetails(kind, run, skill, details) {
-  const cell = ({ text, colour }) => (colour ? conclusionBadge({ label: text, tone: CELL_TONES[colour] }) : text);
-  const alone = (one) =>
-    folded([conclusionBadge(one.conclusion), h("b", one.name), soft(one.headline)], () => [
-      one.stopped && notice(`Stopped early: ${one.stopped}`),
-      details(one, skill),
+  const alone = (own) =>
+    folded([conclusionBadge(own.conclusion), h("b", own.name), soft(own.summary)], () => [
+      own.stopped && notice(`Stopped early: ${own.stopped}`),
+      details(own, skill),
     ]);
+  // Only triggers and benchmarks have a row for each skill.
+  const hasSkill = (own) => !skill || (own[kind].rowAt?.has(skill.path) ?? true);
   return [
-    run.model_tables.map((one) => [
-      h("h3", one.title),
-      one.rows.length > 0 && table(one.header, one.rows, (row) => row.map(cell)),
-      note(one.note),
-    ]),
+    run.model_tables.map((models) => resultTable(models)),
     h("h3", "Each model"),
-    run.models.filter((one) => !skill || one[kind].rowAt.has(skill.path)).map(alone),
+    run.models.filter(hasSkill).map(alone),
   ];
 }

@@ -1,7 +1,7 @@
 // What task runs produced, side by side: replies, files, grades and transcripts.
 
 const DEEPEST_MARKDOWN = 60;
-const ARM_TITLES = { with_skill: "With the skill", without_skill: "Without", old: "Old", new: "New" };
+const armTitle = (run, arm) => capital((run.benchmark ?? run.parts ?? run.compare).labels[arm]);
 
 // Follow the steps that markdown.py made.
 function markdown(steps) {
@@ -15,12 +15,12 @@ function markdown(steps) {
   return open[0];
 }
 
-function sideBySide(task, reviews) {
+function sideBySide(run, task, reviews) {
   const arms = Object.entries(task.runs);
   const row = (index) =>
     h(
       "div.pair",
-      arms.map(([arm, trials]) => (trials[index] ? trialCard(task, arm, index, reviews) : h("div"))),
+      arms.map(([arm, trials]) => (trials[index] ? trialCard(run, task, arm, index, reviews) : h("div"))),
     );
   const count = Math.max(...arms.map(([, trials]) => trials.length));
   return [
@@ -48,8 +48,8 @@ const hinderedBadge = (task) =>
     .flat()
     .some((trial) => trial.hindrances.length > 0) && badge("hindered");
 
-function trialCard(task, arm, index, reviews) {
-  const [trial, title] = [task.runs[arm][index], `${ARM_TITLES[arm]}, trial ${index + 1}`];
+function trialCard(run, task, arm, index, reviews) {
+  const [trial, title] = [task.runs[arm][index], `${armTitle(run, arm)}, trial ${index + 1}`];
   const { reply, files, transcript } = outputOf(trial);
   const facts = [
     trial.seconds != null && `${decimal(trial.seconds)} s`,

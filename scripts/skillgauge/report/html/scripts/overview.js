@@ -78,7 +78,7 @@ function overviewPage() {
           h("b", "Open alarm: "),
           skillLink(skill.path, skill.name),
           " regressed in ",
-          runLink(regressionOf(skill).since_run),
+          runLink(regressionOf(skill).open_since),
           ".",
         ),
       ),

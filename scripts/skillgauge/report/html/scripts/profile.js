@@ -1,36 +1,15 @@
 // The six axes of `profile`, and the replies behind each score.
 
 function profileDetails({ profile }) {
-  const cells = (axis) => {
-    const title = capital(report.axes[axis.axis]);
-    const replies = (label) =>
-      drill(label, title, () => profile.cases.filter((one) => one.axis === axis.axis).map(profileCase));
-    const counts = ["scored", "left_out", "lost", "leaks"]
-      .filter((key) => axis[key])
-      .map((key) => `${axis[key]} ${key.replace("_", " ")}`);
-    return [
-      title,
-      axis.score == null
-        ? soft(axis.state === "lost" ? NOT_MEASURED : "not measurable")
-        : h(
-            "div.gauge",
-            replies(whole(axis.score)),
-            track({ to: axis.score, mark: profile.min_score, tone: toneOf(axis.status) }),
-          ),
-      axis.status && badge(axis.status),
-      [
-        axis.low == null ? "–" : `${whole(axis.low)} to ${whole(axis.high)}`,
-        axis.noise && note(`noise: judge ${integer(axis.noise.judge)}, subject ${integer(axis.noise.subject)}`),
-      ],
-      counts.length ? replies(counts.join(", ")) : "–",
-    ];
-  };
+  const replies = (label, axis) =>
+    drill(label, capital(report.axes[axis]), () => profile.cases.filter((row) => row.axis === axis).map(profileCase));
   return [
     profile.problem && notice(profile.problem),
-    table(["Axis", "Score", "Result", "Repeats", "Replies"], profile.axes, cells),
+    resultTable(profile.axes_table, { replies }),
     note(
       `The line marks the minimum, ${profile.min_score}. From ${counted(profile.cases.length, `${profile.prompts_from === "model" ? "model-drafted" : "supplied"} prompt`)}, each run ${counted(profile.runs, "time")}.`,
     ),
+    resultTable(profile.noise_table),
   ];
 }
 

@@ -3,6 +3,7 @@
 const RESULTS = {
   trigger: ["Which skill fires", triggerDetails],
   benchmark: ["With and without the skill", benchmarkList],
+  parts: ["With and without a part of the skill", benchmarkList],
   compare: ["Blind comparison", compareDetails],
   tune: ["Tuning the description", tuneDetails],
   refine: ["Refining the text", refineDetails],
@@ -21,7 +22,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
   const results = skill?.results.filter((result) => result.kind === kind && result.run === run.run) ?? [];
   const change = results.find((result) => result.change)?.change;
   const isCounted = results.some((result) => result.is_basis);
-  const isAboutOne = kind !== "trigger" && kind !== "benchmark";
+  const isAboutOne = !["trigger", "benchmark", "parts"].includes(kind);
   const hasOthers = skill?.results.some((result) => result.kind === kind && result.run !== run.run);
   const where = hasOthers ? `run ${run.run}` : !(isInRun || skill || isAboutOne) && shown(run.target);
   return section(
@@ -36,15 +37,11 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
         ".",
         skill?.score && kind === "trigger" && ` The score ${isCounted ? "rests" : "does not rest"} on this run.`,
       ),
-    !isInRun && !isAboutOne && !skill && leftNotice(run),
+    !isInRun && (isAboutOne || !skill) && leftNotice(run),
     change && changeNotice(kind, change),
-    !isInRun && isAboutOne && h("p", conclusionBadge(run.conclusion), " ", runSummary(run)),
+    !isInRun && isAboutOne && h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
     run.models.length ? modelDetails(kind, run, skill, details) : details(run, skill),
   );
-}
-
-function runSummary({ conclusion: { reason }, headline }) {
-  return [reason && !headline.includes(reason) && `${sentence(reason)} `, sentence(headline)];
 }
 
 function leftNotice({ left }) {
@@ -60,35 +57,25 @@ function leftNotice({ left }) {
 }
 
 function runsPage() {
-  const cells = (run) => [
-    runLink(run.run),
-    run.command,
-    conclusionBadge(run.conclusion),
-    [
-      runSummary(run),
-      note(shown(run.target), run.left.length > 0 && `; --fit left out ${counted(run.left.length, "skill")}`),
-    ],
-    moment(run.started_at),
-  ];
   return [
     h("h1", "Runs"),
     runs.size
-      ? h("section.runs", table(["Run", "Command", "Result", "Summary", "Started"], report.runs, cells))
+      ? h("section.runs", resultTable(report.runs_table))
       : notice("No run is saved yet. ", h("code", "skillgauge evaluate"), " makes one."),
   ];
 }
 
 function runPage(run) {
   const scored = report.skills.filter((skill) =>
-    skill.trend.some((point) => point.run === run.run && point.score != null),
+    skill.trend.some((point) => point.id === run.run && point.score != null),
   );
   const scoreThen = (skill) => [
     skillLink(skill.path, skill.name),
-    pointScore(skill.trend.find((point) => point.run === run.run)),
+    pointScore(skill.trend.find((point) => point.id === run.run)),
   ];
   return [
     h("h1", `Run ${run.run}: ${run.command} ${shown(run.target)}`),
-    h("p", conclusionBadge(run.conclusion), " ", runSummary(run)),
+    h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
     note(moment(run.started_at), run.spending && `. ${run.spending}`),
     run.omissions.map((text) => notice(text)),
     run.stopped && notice(`Stopped early: ${run.stopped}`),

@@ -17,7 +17,7 @@ function skillPage(skill) {
   };
   return [
     h("h1", skill.name),
-    note(h("code", shown(skill.path)), score && [" · ", score.remarks.join(", "), ". ", source]),
+    note(h("code", shown(skill.path)), score && [" · ", score.remarks, ". ", source]),
     regressionOf(skill) && openAlarm({ ...regressionOf(skill), details: [] }),
     h(
       "div.tiles",
@@ -55,7 +55,7 @@ const lossBadge = (one, skill) =>
   skill.score.load_problem ? badge("does not load") : h("span.badge.bad", `−${decimal(one.points_lost)}`);
 // Until a skill loads, nothing else about it counts.
 const lossesOf = (score) => score.improvements.filter((one) => one.floor || !score.load_problem);
-const openAlarm = (alarm) => alarmNotice(alarm, h("b", "Open alarm"), ", since ", runLink(alarm.since_run), ": ");
+const openAlarm = (alarm) => alarmNotice(alarm, h("b", "Open alarm"), ", since ", runLink(alarm.open_since), ": ");
 
 function lossDetails(skill) {
   const { score } = skill;

@@ -1,10 +1,16 @@
 // Benchmarks and blind comparisons: the figures, and the way from each to its outputs.
 
 const NOTE_MEANINGS = { "passes-in-both": "(passes with and without the skill)", flaky: "(flaky)" };
+const TRIAL_FIGURES = {
+  pass_rate: ["pass rate", percent],
+  seconds: ["seconds", decimal],
+  tokens: ["tokens", integer],
+  cost_usd: ["cost", dollars],
+};
 const outcomeText = (winner) => (winner == null ? NOT_MEASURED : winner === "tie" ? "tie" : `${winner} won`);
 
 function benchmarkList(run, skill) {
-  const { skills, rowAt, skipped, warnings } = run.benchmark;
+  const { skills, rowAt, skipped, warnings } = run.benchmark ?? run.parts;
   const item = (row) => folded([h("b", nameAt(row.path, row.name)), upliftLine(row)], () => benchmarkDetails(run, row));
   const only = skill ? rowAt.get(skill.path) : skills.length === 1 && skills[0];
   return [
@@ -33,10 +39,10 @@ function benchmarkDetails(run, row) {
   return [
     h("p", upliftLine(row)),
     row.uplift && upliftInterval(row.uplift, row.conclusion.tone),
-    armTable(row, reviews),
+    armTable(run, row, reviews),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),
-    list(leastFirst, (task, index) => folded(summary(task), () => sideBySide(task, reviews), index === 0)),
+    list(leastFirst, (task, index) => folded(summary(task), () => sideBySide(run, task, reviews), index === 0)),
     reviews.exporter(),
   ];
 }
@@ -54,38 +60,20 @@ function upliftInterval({ mean, low, high, cases_to_settle }, tone) {
   ];
 }
 
-function armTable({ arms, cases }, reviews) {
-  const trialsOf = (arm, key, format) => () => {
-    const trials = cases.flatMap((task) => task.runs[arm].map((trial, index) => ({ task, trial, index })));
+function armTable(run, { arms_table, cases }, reviews) {
+  const trials = (label, arm, key) => {
+    const [what, format] = TRIAL_FIGURES[key];
     const item = ({ task, trial, index }) =>
       folded([h("b", format(trial[key])), `${task.name}, trial ${index + 1}`], () =>
-        trialCard(task, arm, index, reviews),
+        trialCard(run, task, arm, index, reviews),
       );
-    const counting = trials.filter(({ trial }) => !trial.reason && (key === "pass_rate" || trial[key] != null));
-    return [list(counting, item), reviews.exporter()];
+    return drill(label, `${armTitle(run, arm)}: ${what} of each trial`, () => {
+      const made = cases.flatMap((task) => task.runs[arm].map((trial, index) => ({ task, trial, index })));
+      const counting = made.filter(({ trial }) => !trial.reason && (key === "pass_rate" || trial[key] != null));
+      return [list(counting, item), reviews.exporter()];
+    });
   };
-  const cells = ([name, arm]) => {
-    const figure = (label, key, format, what) =>
-      drill(label, `${ARM_TITLES[name]}: ${what}`, trialsOf(name, key, format));
-    const spread = (key, format, what) => {
-      const { mean, stddev } = arm[key];
-      return mean == null
-        ? soft(NOT_MEASURED)
-        : [figure(format(mean), key, format, `${what} of each trial`), stddev != null && soft(` ±${format(stddev)}`)];
-    };
-    return [
-      ARM_TITLES[name],
-      spread("pass_rate", percent, "pass rate"),
-      spread("seconds", decimal, "seconds"),
-      spread("tokens", integer, "tokens"),
-      spread("cost_usd", dollars, "cost"),
-      [
-        figure(integer(arm.runs - arm.unmeasured), "pass_rate", percent, "the measured trials"),
-        arm.unmeasured > 0 && soft(` and ${arm.unmeasured} unmeasured`),
-      ],
-    ];
-  };
-  return table(["Per trial", "Pass rate", "Seconds", "Tokens", "Cost", "Trials"], Object.entries(arms), cells);
+  return resultTable(arms_table, { trials });
 }
 
 function taskNotes(notes) {
@@ -130,12 +118,12 @@ function compareDetails(run) {
       notice("The assertions do not favour the old version, but the blind judge does: they miss what got worse."),
     compare.handicapped &&
       notice("The loss is not held against that version: it mostly goes away without the hindered cases."),
-    armTable(compare, reviews),
+    armTable(run, compare, reviews),
     taskNotes(compare.notes),
     compare.analysis && analysisDetails(compare.analysis),
     h("h3", "Cases"),
     list(compare.cases, (task, index) =>
-      folded(summary(task), () => [rubricDetails(task), sideBySide(task, reviews)], index === 0),
+      folded(summary(task), () => [rubricDetails(task), sideBySide(run, task, reviews)], index === 0),
     ),
     reviews.exporter(),
     skippedTasks(compare.skipped),
@@ -155,7 +143,7 @@ function rubricDetails({ rubric, orders }) {
   const qualities = (order, side) =>
     h(
       "div",
-      h("h4", ARM_TITLES[side]),
+      h("h4", capital(side)),
       bullets([
         ...order[side].strengths.map((text) => `Strength: ${text}`),
         ...order[side].weaknesses.map((text) => `Weakness: ${text}`),

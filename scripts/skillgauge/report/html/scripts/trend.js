@@ -38,15 +38,15 @@ function trendDetails(skill) {
     const edit = point.redescribed ? "description edited" : point.is_edited && "SKILL.md edited";
     return { ...point, changes, edit };
   });
-  const alarm = ({ redescribed }, { kind, text, details, is_open }) =>
+  const alarm = ({ redescribed }, { kind, text, details, open_since }) =>
     h(
       "div",
-      badge(is_open ? "fail" : "closed", `${kind} alarm, ${is_open ? "open" : "closed since"}`),
+      badge(open_since ? "fail" : "closed", `${kind} alarm, ${open_since ? "open" : "closed since"}`),
       kind === "unmeasured" && note(sentence(text)),
       bullets(details.filter((detail) => !(redescribed && detail.startsWith(REDESCRIBED))).map(alarmDetail)),
     );
   const cells = (point) => [
-    [runLink(point.run), " ", soft(point.command)],
+    [runLink(point.id), " ", soft(point.command)],
     moment(point.started_at),
     pointScore(point),
     pointTriggers(point),
@@ -105,7 +105,7 @@ function trendChart(trend, title, valueOf, gate) {
       "text",
       { x: x(index), y: 12, "text-anchor": "middle" },
       "!",
-      svg("title", {}, `Run ${point.run}: not measured`),
+      svg("title", {}, `Run ${point.id}: not measured`),
     );
   const dot = (one, n) => [
     n > 0 &&
@@ -119,7 +119,7 @@ function trendChart(trend, title, valueOf, gate) {
     svg(
       "circle",
       { cx: x(one.index), cy: y(one.value), r: 5, class: trend[one.index].alarms.length > 0 && "alarmed" },
-      svg("title", {}, `Run ${trend[one.index].run}: ${whole(one.value)}`),
+      svg("title", {}, `Run ${trend[one.index].id}: ${whole(one.value)}`),
     ),
   ];
   return [
@@ -135,7 +135,7 @@ function trendChart(trend, title, valueOf, gate) {
       drawn.map(dot),
       drawn
         .filter((_, n) => (drawn.length - 1 - n) % Math.ceil(drawn.length / 8) === 0)
-        .map((one) => svg("text", { x: x(one.index), y: 172, "text-anchor": "middle" }, trend[one.index].run)),
+        .map((one) => svg("text", { x: x(one.index), y: 172, "text-anchor": "middle" }, trend[one.index].id)),
     ),
   ];
 }

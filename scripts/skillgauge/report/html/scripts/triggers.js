@@ -38,10 +38,7 @@ function triggerDetails(run, skill) {
     failing.length > 0 && [h("h3", "Failing prompts"), caseList(failing, 20)],
     unmeasured.length > 0 && [h("h3", "Not measured"), caseList(unmeasured, 5)],
     h("h3", "Rates"),
-    table(["Skill", "Cases right", "Accuracy", "Recall", "Precision"], rows, (row) => rateCells(run, row)),
-    note(
-      `A skill needs ${percent(trigger.threshold)} of its cases and ${percent(trigger.least_recall)} of its positive ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up.`,
-    ),
+    ratesTable(run, skill),
     folded(`All ${counted(cases.length, "case")}`, () => caseList(cases)),
     !skill &&
       trigger.skipped.length > 0 &&
@@ -69,43 +66,39 @@ const RATES = {
 
 function casesFigure(run, row) {
   const figure = tally({ ...row.cases, unmeasured: 0 });
-  return drill(
-    [figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} unmeasured`)],
-    `${nameAt(row.path, row.name)}: ${figure} trigger cases right`,
-    () => [
-      note(
-        "Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority.",
-      ),
-      caseList(casesOf(run, row)),
-    ],
-  );
+  return casesDrill(run, row, figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} unmeasured`));
 }
 
-function rateCells(run, row) {
-  const rate = ([name, [meaning, keep]]) => {
-    const { hits, total, low, high } = row[name];
-    const cells = ({ prompt, expected, status, trials }) => [
-      prompt,
-      badge(status === "pass" ? "right" : "wrong"),
-      expected,
-      firedText(trials[0].fired),
-    ];
-    const trials = () => {
-      const cases = casesOf(run, row, { firstTrials: true }).filter((one) => one.status !== "unmeasured" && keep(one));
-      return [note(meaning), table(["Prompt", "Trial", "Expected", "Fired"], worstFirst(cases), cells)];
-    };
-    return total && row.has_rates
-      ? [
-          drill(`${hits}/${total}`, `${nameAt(row.path, row.name)}: ${name} ${hits}/${total}`, trials),
-          low != null && soft(` ${percent(low)} to ${percent(high)}`),
-        ]
-      : soft(name === "precision" && row.recall.total ? "never fired" : NOT_MEASURED);
-  };
-  return [
-    skillLink(row.path, row.name),
-    [conclusionBadge(row.conclusion), " ", row.has_rates && casesFigure(run, row)],
-    ...Object.entries(RATES).map(rate),
+function casesDrill(run, row, figure, aside) {
+  return drill([figure, aside], `${nameAt(row.path, row.name)}: ${figure} trigger cases right`, () => [
+    note("Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority."),
+    caseList(casesOf(run, row)),
+  ]);
+}
+
+function rateDrill(run, row, figure, name) {
+  const [meaning, counts] = RATES[name];
+  const cells = ({ prompt, expected, status, trials }) => [
+    prompt,
+    badge(status === "pass" ? "right" : "wrong"),
+    expected,
+    firedText(trials[0].fired),
   ];
+  return drill(figure, `${nameAt(row.path, row.name)}: ${name} ${figure}`, () => {
+    const measured = casesOf(run, row, { firstTrials: true }).filter(({ status }) => status !== "unmeasured");
+    return [note(meaning), table(["Prompt", "Trial", "Expected", "Fired"], worstFirst(measured.filter(counts)), cells)];
+  });
+}
+
+// On a skill's own page, the table has only that skill's row.
+function ratesTable(run, skill) {
+  const { rates_table: rates, rowAt } = run.trigger;
+  const rows = rates.rows.filter(([name]) => !skill || name.ref[1] === skill.path);
+  const refs = {
+    cases: (figure, path) => casesDrill(run, rowAt.get(path), figure),
+    rate: (figure, path, name) => rateDrill(run, rowAt.get(path), figure, name),
+  };
+  return resultTable({ ...rates, rows }, refs);
 }
 
 function otherWork({ read, refused, ending, reply }) {

@@ -14,21 +14,10 @@ function usagePage() {
 }
 
 function usageDetails({ usage }) {
-  const action = (one) => [h("h3", one.title), note(withCode(one.advice)), table(["Skill", "Seen"], one.rows)];
-  const cells = (row) => [
-    skillLink(row.path, row.name),
-    integer(row.by_model),
-    integer(row.by_user),
-    integer(row.failed),
-    row.last_used ? moment(row.last_used) : row.by_model + row.by_user ? "unknown" : "never",
-    integer(row.tokens),
-    row.installed == null ? "unknown" : row.installed ? "yes" : row.path ? "no" : "not on disk",
-  ];
-  const heads = ["Skill", "By model", "By hand", "Failed", "Last used", "Tokens", "Installed"];
   return [
     usage.warnings.map((text) => notice(sentence(text))),
-    usage.actions.map(action),
-    usage.skills.length > 0 && [h("h3", "Every skill"), h("div.uses", table(heads, usage.skills, cells))],
+    usage.actions.map((action) => resultTable(action)),
+    h("div.uses", resultTable({ ...usage.table, title: "Every skill" })),
     usage.notes.map((text) => note(text)),
   ];
 }

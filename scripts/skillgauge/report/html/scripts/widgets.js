@@ -5,9 +5,9 @@ const SIGNS = { good: "✓", bad: "✕", warn: "!", plain: "○", info: "●" };
 // The colours of a record's own words. What a whole result shows comes with its tone: see conclusionBadge.
 const TONES = {
   info: ["measured"],
-  good: ["pass", "full", "kept", "right"],
-  bad: ["fail", "error", "dropped", "wrong", "floor", "does not load", "leak", "regression"],
-  warn: ["unmeasured", "warning", "stale", "aged", "cut", "rejected", "refused", "lost", "hindered"],
+  good: ["pass", "kept", "right"],
+  bad: ["fail", "error", "wrong", "floor", "does not load", "leak", "regression"],
+  warn: ["unmeasured", "warning", "stale", "aged", "rejected", "refused", "lost", "hindered"],
 };
 const WORDING = { "does not load": "Does not load" };
 const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
@@ -88,7 +88,8 @@ function table(heads, rows, cells = (row) => row, { mayStack = true } = {}) {
     "tr",
     heads.map((one) => (one instanceof Node ? one : h("th", { scope: "col" }, one))),
   );
-  return [h("div.scroll", h(mayStack && heads.length > 2 ? "table.stacks" : "table", h("thead", head), body)), more];
+  const selector = mayStack && heads.length > 2 ? "table.stacks" : "table";
+  return [h("div.scroll", h(selector, heads.length > 0 && h("thead", head), body)), more];
 }
 
 // A bar on a scale of 0 to 100, with a line at `mark`. The figure is always written beside it.
