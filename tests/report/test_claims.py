@@ -84,12 +84,12 @@ def test_a_validator_error_leads_the_overview_until_it_is_mended(run, office, pa
     assert "nowhere" not in Path(run("report", office, "--format", "json").json["file"]).read_text()
 
 
-def test_a_low_gate_a_thief_an_outage_an_edit_and_a_removal_are_each_marked(run, api, office, page, show):
+def test_a_low_gate_a_misfire_an_outage_an_edit_and_a_removal_are_each_marked(run, api, office, page, show):
     for name in ("slides", "notes"):
         make_skill(office / "skills" / name)
     own = {"Shrink it": "pdf", "Get these pages combined": "pdf", "Add a pivot table": "sheets", "Hello": "none"}
-    stolen = {f"Pages combined {n}": "none" for n in range(3)}
-    write_cases(office, own | stolen | {"Make slides": "slides"})
+    misrouted = {f"Pages combined {n}": "none" for n in range(3)}
+    write_cases(office, own | misrouted | {"Make slides": "slides"})
     write(office / "skills/notes/evals/trigger-eval.json", [{"query": "Take notes", "should_trigger": True}])
     write(office / "skillgauge.yaml", "gate: 80")
     api.respond = by_prompt({"Add a pivot table": {"status": 400}})

@@ -309,14 +309,14 @@ def assert_each_count_opens_its_trials(page):
         assert behind(page, figure) == "✕" * (total - right) + "✓" * right
 
 
-def test_thefts_counts_and_namesakes_in_one_run(run, api, page, show, tmp_path):
+def test_misrouted_counts_and_namesakes_in_one_run(run, api, page, show, tmp_path):
     market = tmp_path / "market"
     make_plugin(market / "one", {"review": "Reviews prose.", "zip": "Packs archives.", "add": "Sums."}, name="alpha")
     make_plugin(market / "two", {"review": "Reviews pictures."}, name="beta")
     write_cases(market / "one", {"My prose": "review", "Look it over": "review", "Archives": "zip", "Hi": "none"})
     write_cases(market / "two", {"My pictures": "review"})
-    thieves = [{"skill": "alpha:zip"}, {"skill": "alpha:add"}]
-    api.respond = by_prompt({"Look it over": thieves, "Hi": {"skill": "alpha:zip"}})
+    takers = [{"skill": "alpha:zip"}, {"skill": "alpha:add"}]
+    api.respond = by_prompt({"Look it over": takers, "Hi": {"skill": "alpha:zip"}})
     ran = run("evaluate", market, "--no-judge", "--no-validate", "--runs", 1, "--format", "json")
     matrix = ran.json["trigger"]["matrix"]
     assert {"expected": "alpha:review", "fired": "zip", "status": "fail", "cases": 1} in matrix

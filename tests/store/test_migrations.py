@@ -19,6 +19,8 @@ def outputs_of(folder):
 
 def test_the_counted_cases_are_worked_out_as_a_later_release_saved_them():
     records = [record for record in outputs_of("format_2") if record["command"] == "trigger" and "shard" not in record]
+    # A case that expects no skill and has no trial does not say which plugin it ran in.
+    records = [record for record in records if not record["summary"]["unmeasured"]]
     assert records
     for record in records:
         tested = [row for row in record["skills"] if row["status"]]

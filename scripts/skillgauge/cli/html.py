@@ -13,7 +13,7 @@ HTML_FILE = OutputPath(path_type=Path, dir_okay=False, readable=False, writable=
 
 
 def check_html_file(context: click.Context, option: click.Parameter, file: Path | None) -> Path | None:
-    """Refuse before anything is measured or paid for."""
+    """Refuse a file that the report cannot be written to, before anything is measured or paid for."""
     if file and os.path.islink(file):
         raise click.BadParameter(
             f"{file} is a link, so nothing is written through it. Remove it, or name another file."

@@ -109,7 +109,7 @@ def remove(wanted: str | None, format: str) -> None:
 @command.command("run", hidden=True)
 @click.argument("name")
 def run(name: str) -> None:
-    """Be the job. Schedules that earlier releases installed call this, so its name and argument never change."""
+    """Run a schedule's job. Installed schedules call this command, so its name and argument never change."""
     from skillgauge.hosts.claude.network import SCHEDULED
     from skillgauge.watch.schedule import check, job, registry
     from skillgauge.watch.schedule.registry import LastRun

@@ -117,7 +117,7 @@ def latest_usage(store: Store, skills: Collection[Skill]) -> tuple[list[ShownRun
             names = {skill.listed_name for skill in rows}
             paths = {id(row): str(skill.folder) for skill, row in rows.items()}
             if len(paths) < len(record["skills"]):
-                record["missing"] = [one for one in record["missing"] if one["similar"] in names]
+                record["missing"] = [row for row in record["missing"] if row["similar"] in names]
                 record["warnings"] = []
             record["skills"] = [{**row, "path": paths[id(row)]} for row in record["skills"] if id(row) in paths]
             runs.append(_shown(run, record, []))
@@ -202,7 +202,7 @@ def open_alarms_of(runs: Sequence[ShownRun]) -> dict[str, ShownAlarm]:
 
 
 def _under(path: Path | None, results: Iterable[ShownResult]) -> list[ShownResult]:
-    return [one for one in results if not path or Path(one.path).is_relative_to(path)]
+    return [result for result in results if not path or Path(result.path).is_relative_to(path)]
 
 
 def _results(record: SavedRecord) -> Iterator[ShownResult]:

@@ -14,8 +14,9 @@ from skillgauge.cases.load import load_suite
 from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.hosts.claude.transcripts import RealTurn
-from skillgauge.improve.observations import Sighted, Spotter, masked_turn, situation
-from skillgauge.records.usage import MineRecord, NotProposed, Proposal, Sighting
+from skillgauge.improve.observations import Observation, Observer, masked_turn, situation
+from skillgauge.records.grouping import grouped
+from skillgauge.records.usage import MineRecord, NotProposed, Proposal, ProposalKind
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import MAX_FILE_BYTES, as_json, read_text, replace_file, written_at
@@ -24,18 +25,18 @@ from skillgauge.text.phrases import shown
 from skillgauge.usage.files import TranscriptSource, read_transcripts
 from skillgauge.usage.owners import SkillOwners
 
-_KINDS: tuple[Sighting, ...] = get_args(Sighting)  # what the user did comes before what they let pass
+_KINDS: tuple[ProposalKind, ...] = get_args(ProposalKind)  # what the user did comes before what they let pass
 _SHOULD_FIRE = ("miss", "kept")
 _ABOUT = "Mined from real conversations by `skillgauge cases mine`. Read it before you share it."
 
 
 @dataclass(frozen=True, kw_only=True)
 class _MinedCase:
-    """A sighting that stands for the `seen` alike. `name` is what the case file calls its skill."""
+    """An observation that stands for `seen` alike ones. `name` is what the case file calls its skill."""
 
     id: str
     name: str
-    sighted: Sighted
+    observation: Observation
     seen: int
 
 
@@ -45,23 +46,23 @@ def mine(target: Target, source: TranscriptSource, limit: int, accept: Sequence[
     if not skills:
         raise BadInput(f"{shown(target.root)}: no skill here may be started by the model, so none has trigger cases")
     file, known = target.root / "evals/mined-cases.json", load_suite(target, to_list=True).triggers
-    spotter = Spotter(skills.values(), SkillOwners((*target.skills, *target.group_of)))
-    files, read = read_transcripts(source, partial(_in_file, spotter, source), with_words=True)
+    observer = Observer(skills.values(), SkillOwners((*target.skills, *target.group_of)))
+    files, read = read_transcripts(source, partial(_in_file, observer, source), with_words=True)
     dropped = NotProposed(duplicates=0, existing=0, contradictory=0, unusable=0, over_limit=0)
-    settled = list(_settled((one for _, sighted in files for one in sighted), dropped))
+    settled = list(_settled((observation for _, in_file in files for observation in in_file), dropped))
     location = FileLocation(file=file, index=SkillIndex(target))
-    names = {identity: _name_at(location, skills[identity]) for identity in {one.skill for one, _ in settled}}
+    names = {identity: _name_at(location, skills[identity]) for identity in {found.skill for found, _ in settled}}
     cases = defaultdict(list)
     for case in known:
         cases[situation(case.prompt)].append(case)
         cases[situation(case.prompt, *(turn.text for turn in case.scene.history[-1:]))].append(case)
     new, old = list[_MinedCase](), set[str]()
-    for one, seen in settled:
-        key = digest(names[one.skill], one.kind in _SHOULD_FIRE, one.situation)[:8]
-        if any(_settles(case, one) for case in cases.get(one.situation, ())):
+    for found, seen in settled:
+        key = digest(names[found.skill], found.kind in _SHOULD_FIRE, found.situation)[:8]
+        if any(_settles(case, found) for case in cases.get(found.situation, ())):
             old.add(key)
         else:
-            new.append(_MinedCase(id=key, name=names[one.skill], sighted=one, seen=seen))
+            new.append(_MinedCase(id=key, name=names[found.skill], observation=found, seen=seen))
     printed = list(_latest_of_each_kind(new, limit))
     dropped.update({"existing": len(old), "over_limit": len(new) - len(printed)})
     proposals = list(map(_proposal, printed if accept is None else _chosen(accept, printed, new, old)))
@@ -72,7 +73,7 @@ def mine(target: Target, source: TranscriptSource, limit: int, accept: Sequence[
         "command": "cases mine",
         "target": str(target.root),
         "transcripts": read,
-        "prompts": len({one for prompts, _ in files for one in prompts}),
+        "prompts": len({prompt for prompts, _ in files for prompt in prompts}),
         "proposals": proposals,
         "dropped": dropped,
         "file": str(file),
@@ -81,40 +82,38 @@ def mine(target: Target, source: TranscriptSource, limit: int, accept: Sequence[
     }
 
 
-def _in_file(spotter: Spotter, source: TranscriptSource, turns: Iterator[RealTurn]) -> tuple[list[str], list[Sighted]]:
+def _in_file(
+    observer: Observer, source: TranscriptSource, turns: Iterator[RealTurn]
+) -> tuple[list[str], list[Observation]]:
     """Return the ids of a file's prompts, and what they suggest."""
-    found = [(turn.id, sighted) for turn, sighted in spotter.sightings(turns) if source.covers(turn.at)]
-    return [turn for turn, _ in found], [sighted for _, sighted in found if sighted]
+    found = [(turn.id, observation) for turn, observation in observer.observations(turns) if source.covers(turn.at)]
+    return [turn for turn, _ in found], [observation for _, observation in found if observation]
 
 
-def _settled(sightings: Iterable[Sighted], dropped: NotProposed) -> Iterator[tuple[Sighted, int]]:
-    """Yield one sighting for each situation and skill, with how often it was seen.
+def _settled(observations: Iterable[Observation], dropped: NotProposed) -> Iterator[tuple[Observation, int]]:
+    """Yield one observation for each situation and skill, with how often it was seen.
 
     The earliest stands for the rest, so that an id means the same after more conversations.
     """
-    by_turn: dict[str, Sighted] = {}
-    for one in sorted(sightings, key=lambda one: (_KINDS.index(one.kind), _seconds(one))):
-        by_turn.setdefault(one.turn, one)  # of a forked conversation's copies, one may know what the user did next
-    groups = defaultdict(list)
-    for one in by_turn.values():
-        if one.prompt:
-            groups[one.skill, one.situation].append(one)
-        else:
-            dropped["unusable"] += 1
-    for group in groups.values():
-        # That nobody minded once does not outweigh that somebody did.
-        alike = [one for one in group if one.kind != "near" or group[0].kind != "miss"]
-        if len({one.kind in _SHOULD_FIRE for one in alike}) > 1:
+    ranked = sorted(observations, key=lambda observation: (_KINDS.index(observation.kind), _seconds(observation)))
+    # Of a forked conversation's copies of a turn, one may know what the user did next. That one is ranked first.
+    firsts = [first for first, *_ in grouped(ranked, lambda observation: observation.turn).values()]
+    usable = [observation for observation in firsts if observation.prompt]
+    dropped["unusable"] += len(firsts) - len(usable)
+    for group in grouped(usable, lambda observation: (observation.skill, observation.situation)).values():
+        # If the user once asked for the skill, the times that they let it pass are no evidence against it.
+        alike = [observation for observation in group if observation.kind != "near" or group[0].kind != "miss"]
+        if len({observation.kind in _SHOULD_FIRE for observation in alike}) > 1:
             dropped["contradictory"] += 1
         else:
             dropped["duplicates"] += len(group) - 1
             yield alike[0], len(alike)
 
 
-def _settles(case: TriggerCase, one: Sighted) -> bool:
+def _settles(case: TriggerCase, observation: Observation) -> bool:
     """Tell whether a case with the same prompt already says what is right. The author's label stands."""
-    is_for_another = case.should_trigger and one.kind in _SHOULD_FIRE
-    return case.skill is None or case.skill.identity == one.skill or is_for_another
+    is_for_another = case.should_trigger and observation.kind in _SHOULD_FIRE
+    return case.skill is None or case.skill.identity == observation.skill or is_for_another
 
 
 def _name_at(location: FileLocation, skill: Skill) -> str:
@@ -125,28 +124,27 @@ def _name_at(location: FileLocation, skill: Skill) -> str:
 
 
 def _proposal(case: _MinedCase) -> Proposal:
-    one = case.sighted
+    observation = case.observation
     return {
         "id": case.id,
-        "kind": one.kind,
+        "kind": observation.kind,
         "skill": case.name,
-        "prompt": one.prompt,
-        "should_trigger": one.kind in _SHOULD_FIRE,
-        "history": list(map(masked_turn, one.unmasked_history)),
-        "reason": one.reason,
-        "date": one.at.date().isoformat() if one.at else None,
+        "prompt": observation.prompt,
+        "should_trigger": observation.kind in _SHOULD_FIRE,
+        "history": list(map(masked_turn, observation.unmasked_history)),
+        "reason": observation.reason,
+        "date": observation.at.date().isoformat() if observation.at else None,
         "seen": case.seen,
     }
 
 
-def _seconds(one: Sighted) -> float:
-    return one.at.timestamp() if one.at else 0
+def _seconds(observation: Observation) -> float:
+    return observation.at.timestamp() if observation.at else 0
 
 
 def _latest_of_each_kind(cases: Iterable[_MinedCase], limit: int) -> Iterator[_MinedCase]:
-    groups = defaultdict(list)
-    for case in sorted(cases, key=lambda case: (-_seconds(case.sighted), case.id)):
-        groups[case.name, _KINDS.index(case.sighted.kind)].append(case)
+    latest_first = sorted(cases, key=lambda case: (-_seconds(case.observation), case.id))
+    groups = grouped(latest_first, lambda case: (case.name, _KINDS.index(case.observation.kind)))
     for key in sorted(groups):
         yield from groups[key][:limit]
 
@@ -173,7 +171,7 @@ def _add(file: Path, proposals: Sequence[Proposal]) -> list[str]:
         with FileLock(Path(state_folder(), "locks", "mined-cases.lock")):
             whole, rows = _cases_in(file)
             there = [row.get("id") for row in rows if isinstance(row, dict)]
-            new = [one for one in proposals if one["id"] not in there]
+            new = [proposal for proposal in proposals if proposal["id"] not in there]
             rows += map(_row, new)
             data = as_json(whole)
             if len(data) > MAX_FILE_BYTES:
@@ -182,7 +180,7 @@ def _add(file: Path, proposals: Sequence[Proposal]) -> list[str]:
                 replace_file(file, data)
     except OSError as error:
         raise BadInput(f"{shown(error.filename or file)}: {error.strerror}, so nothing was written") from error
-    return [one["id"] for one in new]
+    return [proposal["id"] for proposal in new]
 
 
 def _cases_in(file: Path) -> tuple[object, list[object]]:
@@ -199,11 +197,7 @@ def _cases_in(file: Path) -> tuple[object, list[object]]:
     return whole, rows
 
 
-def _row(one: Proposal) -> dict[str, object]:
-    row = {"id": one["id"], "query": one["prompt"], "skill": one["skill"], "should_trigger": one["should_trigger"]}
-    return {
-        **row,
-        **({"history": one["history"]} if one["history"] else {}),
-        "reason": one["reason"],
-        "date": one["date"],
-    }
+def _row(proposal: Proposal) -> dict[str, object]:
+    case = {"query": proposal["prompt"], "skill": proposal["skill"], "should_trigger": proposal["should_trigger"]}
+    history = {"history": proposal["history"]} if proposal["history"] else {}
+    return {"id": proposal["id"], **case, **history, "reason": proposal["reason"], "date": proposal["date"]}

@@ -12,7 +12,7 @@ from skillgauge.hosts.claude.listing import SLASH_COMMAND
 from skillgauge.hosts.claude.transcripts import RealTurn, SkillUse
 from skillgauge.lint.overlap.terms import is_generic, terms_of_chunk
 from skillgauge.records.transcript import conversation
-from skillgauge.records.usage import MinedTurn, Sighting
+from skillgauge.records.usage import MinedTurn, ProposalKind
 from skillgauge.text.masking import anonymised
 from skillgauge.text.phrases import clipped
 from skillgauge.usage.owners import SkillOwners, short_name
@@ -39,16 +39,17 @@ _TURNS_DOWN = r"\b(?:don['’]?t|do not|didn['’]?t|not|stop|wrong|without)\b[^
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Sighted:
-    """One prompt's bearing on the skill with the identity `skill`.
+class Observation:
+    """What one prompt suggests about the skill whose identity is `skill`.
 
     `prompt` is masked, and is empty if it cannot be replayed: it has a picture, is a long paste, or builds on turns
-    that are gone. Masking `unmasked_history` would take most of the time, so `masked_turn` is left for those proposed.
+    that are gone. Masking `unmasked_history` would take most of the time, so it is done only for the cases that are
+    proposed.
     """
 
     turn: str
     skill: str
-    kind: Sighting
+    kind: ProposalKind
     prompt: str
     situation: tuple[str, ...]
     unmasked_history: list[MinedTurn]
@@ -66,7 +67,10 @@ def situation(*texts: str) -> tuple[str, ...]:
 
 
 def masked_turn(turn: MinedTurn) -> MinedTurn:
-    """Keep how a request began and how an answer ended. The cut follows the masking, so that it halves no key."""
+    """Return a turn masked and cut, to the start of a request or the end of an answer.
+
+    It is masked first, since half a secret would not be recognised.
+    """
     step = 1 if turn["role"] == "user" else -1
     return {"role": turn["role"], "content": clipped(anonymised(turn["content"])[::step], _HISTORY_CHARS)[::step]}
 
@@ -76,8 +80,8 @@ def _is_bare(prompt: str) -> bool:
     return len(terms_in(prompt)) < _FEWEST_TERMS_ALONE
 
 
-class Spotter:
-    """Looks for `skills`. `owners` also knows their siblings."""
+class Observer:
+    """Finds the prompts that bear on `skills`. `owners` also knows their siblings."""
 
     def __init__(self, skills: Iterable[Skill], owners: SkillOwners) -> None:
         self._owners = owners
@@ -87,7 +91,7 @@ class Spotter:
             for term in weights:
                 self._claimed.setdefault(term, []).append(skill)
 
-    def sightings(self, turns: Iterable[RealTurn]) -> Iterator[tuple[RealTurn, Sighted | None]]:
+    def observations(self, turns: Iterable[RealTurn]) -> Iterator[tuple[RealTurn, Observation | None]]:
         """Yield each prompt, with what it suggests."""
         prompts = (turn for turn in turns if turn.is_prompt or turn.uses)
         ahead, before = deque(islice(prompts, _TURNS_AHEAD)), deque[RealTurn](maxlen=_HISTORY_TURNS)
@@ -98,7 +102,7 @@ class Spotter:
             if turn.is_prompt:
                 is_plain = turn.kind in ("typed", "queued") and not SLASH_COMMAND.match(turn.text)
                 found = self._judged(turn, list(ahead), loaded) if is_plain else None
-                yield turn, found and _sighted(turn, before, *found)
+                yield turn, found and _observation(turn, before, *found)
                 before.append(turn)
             loaded.update(short_name(use.name) for use in turn.uses if not use.failure and not use.in_subagent)
 
@@ -108,7 +112,7 @@ class Spotter:
 
     def _judged(
         self, turn: RealTurn, ahead: Sequence[RealTurn], loaded: set[str]
-    ) -> tuple[Skill, Sighting, str] | None:
+    ) -> tuple[Skill, ProposalKind, str] | None:
         following = ahead[0] if ahead else None
         typed = following.uses[0] if following and following.uses and following.uses[0].by == "user" else None
         asked_for = self._owner(typed, following) if typed and following else None
@@ -146,7 +150,7 @@ class Spotter:
 
 
 def _weights(skill: Skill) -> dict[str, float]:
-    """An everyday word, such as "create" or "file", counts half, and the one telling word of a name double."""
+    """Weigh a skill's terms. An everyday word such as "file" counts half, and a name's only telling word double."""
     named = {term for term in terms_in(skill.name) if not is_generic(term)}
     terms = terms_in(skill.listing_text) | named
     return {term: 0.5 if is_generic(term) else 2 if named == {term} else 1 for term in terms}
@@ -163,7 +167,7 @@ def _asks_for(turn: RealTurn, skill: Skill) -> bool:
 
 def _after_firing(
     skill: Skill, call: SkillUse, turn: RealTurn, following: RealTurn | None, *, is_wanted: bool
-) -> tuple[Skill, Sighting, str] | None:
+) -> tuple[Skill, ProposalKind, str] | None:
     """`is_wanted` says that the user went on to type the skill's own command."""
     answer = following.text[:300] if following else ""
     is_refused = call.failure == "refused" or (call.failure == "not-approved" and not turn.is_scripted)
@@ -182,7 +186,9 @@ def _after_firing(
     return skill, "kept", f"It fired, and the work went on.{late}"
 
 
-def _sighted(turn: RealTurn, before: Sequence[RealTurn], skill: Skill, kind: Sighting, reason: str) -> Sighted:
+def _observation(
+    turn: RealTurn, before: Sequence[RealTurn], skill: Skill, kind: ProposalKind, reason: str
+) -> Observation:
     is_usable = not turn.has_attachments and len(turn.text) <= _LONGEST_PROMPT_CHARS
     needs_history = is_usable and (_is_bare(turn.text) or turn.kind == "queued" or bool(_REFERS_BACK.search(turn.text)))
     history = list(_history(before)) if is_usable and (needs_history or _ends_in_a_question(before)) else []
@@ -190,12 +196,12 @@ def _sighted(turn: RealTurn, before: Sequence[RealTurn], skill: Skill, kind: Sig
     prompt = anonymised(turn.text) if is_usable else ""
     # "Yes" is another case after each offer, where "ship it" is the same one every time.
     is_vague = _is_bare(prompt) and terms_in(prompt).isdisjoint(terms_in(f"{skill.name} {skill.listing_text}"))
-    return Sighted(
+    return Observation(
         turn=turn.id,
         skill=skill.identity,
         kind=kind,
         prompt=prompt,
-        situation=situation(prompt, *(masked_turn(one)["content"] for one in history[-1:] if is_vague)),
+        situation=situation(prompt, *(masked_turn(said)["content"] for said in history[-1:] if is_vague)),
         unmasked_history=history,
         reason=reason + (" It ran under `claude -p`, perhaps from a script." if turn.is_scripted else ""),
         at=turn.at,

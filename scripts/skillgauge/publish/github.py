@@ -23,7 +23,7 @@ _NO_PERMISSION = (
 
 
 class NotPosted(Exception):
-    """Why there is no comment. It never decides a job."""
+    """The reason why no comment was written. It never fails a job."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ def keep_comment(pull: PullRequest, key: str, text: str) -> None:
     issues = f"/repos/{os.environ.get('GITHUB_REPOSITORY', '')}/issues"
     comments, body = f"{issues}/{pull.number}/comments", {"body": f"{marker}\n{text}"}
     try:
-        marked = (one for one in _listed(comments) if str(one.get("body")).startswith(marker))
+        marked = (comment for comment in _listed(comments) if str(comment.get("body")).startswith(marker))
         if earlier := next(filter(_is_ours, marked), None):
             _call("PATCH", f"{issues}/comments/{int(earlier['id'])}", body)
         else:
@@ -70,7 +70,10 @@ def _listed(path: str) -> Iterator[dict[str, Any]]:
 
 
 def _is_ours(comment: dict[str, Any]) -> bool:
-    """Anybody can paste the marker. A job's own token writes as a bot, and is refused at /user."""
+    """Tell whether this token wrote a comment, since anybody can paste the marker.
+
+    A job's own token writes as a bot, and GitHub refuses it at /user.
+    """
     author = comment.get("user") or {}
     if author.get("type") != "User":
         return True

@@ -46,7 +46,7 @@ def _concluded(label: str, tone: Tone, reason: str | None = None) -> Conclusion:
 
 
 def score_conclusion(row: ScoreRow) -> Conclusion:
-    """A low gate lets a skill through, and does not make its failures go away."""
+    """Return what a score shows. A skill that a low gate lets through is still named for its failures."""
     if row["load_problem"]:
         return _concluded("does not load", "bad")
     if not row["meets_gate"]:
@@ -72,7 +72,7 @@ def has_rates(row: TriggerSkillRow) -> bool:
 
 
 def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Conclusion:
-    """The row's `status` comes first: its `uplift` is computed from however few cases were measured."""
+    """Return what a benchmark shows. The row's `status` decides first, since its `uplift` may rest on too few cases."""
     uplift = row["uplift"]
     if row["handicapped"]:
         return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
@@ -94,7 +94,7 @@ def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Concl
 
 
 def outdated(conclusion: Conclusion, change: str | None) -> Conclusion:
-    """Mark a conclusion about a skill that has changed since. A failure stands, and nothing else does."""
+    """Mark a conclusion about a skill that has changed since. A failure stays bad, and any other is a warning."""
     if change is None:
         return conclusion
     tone: Tone = "bad" if conclusion["tone"] == "bad" else "warn"

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import LeftOut, Record, TargetRecord
 from skillgauge.records.score import JudgeEvidence
-from skillgauge.records.trigger import TriggerEvidence
+from skillgauge.records.trigger import CaseFailure, TriggerEvidence
 
 
 class LineHead(Record):
@@ -25,16 +25,10 @@ class LineHead(Record):
     content_key: str
 
 
-class SharedFailure(TypedDict):
+class SharedFailure(CaseFailure):
     """A failed case, named by the hash of its prompt and by its place."""
 
     prompt_key: str
-    scene: NotRequired[str]
-    missed: bool
-    taken_from: str | None
-    fired: list[str]
-    file: str
-    line: int
 
 
 class TriggerLine(LineHead):

@@ -26,5 +26,5 @@ class Omitted(TypedDict):
 
 def omitted(what: OmittedKind, by: object, paths: Iterable[object]) -> list[Omitted]:
     """Return the entry for things at some paths, or no entry for none."""
-    each = list(map(str, paths))
-    return [Omitted(what=what, by=str(by), count=len(each), paths=list(dict.fromkeys(each)))] if each else []
+    places = list(map(str, paths))
+    return [Omitted(what=what, by=str(by), count=len(places), paths=list(dict.fromkeys(places)))] if places else []

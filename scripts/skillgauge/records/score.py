@@ -73,10 +73,10 @@ class EvidenceState(TypedDict):
 
 
 class TriggerEvidenceState(EvidenceState):
-    """The skill could take cases of `unmeasured_siblings` unseen, so its pass is provisional.
+    """A pass is provisional while the cases of `unmeasured_siblings` have not run, as the skill might fire on them.
 
-    `run` is the id of the run that gave the result, and null where that was not on this machine.
-    `failed_on` are other models, on which the skill fails.
+    `run` is the id of the run that gave the result, and null where that was not on this machine. `failed_on` are other
+    models, on which the skill fails.
     """
 
     cases: Tally | None
@@ -130,6 +130,11 @@ class ScoreRow(LintedSkillRow):
     evidence: EvidenceStates
     criteria: list[CriterionRow]
     improvements: list[Improvement]
+
+
+def first_fix(row: ScoreRow) -> Improvement:
+    """Return what to mend first: a failure that holds the score down, or else what costs the most points."""
+    return max(row["improvements"], key=lambda improvement: improvement["floor"])
 
 
 class Taken(TypedDict):

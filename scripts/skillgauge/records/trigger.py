@@ -1,6 +1,6 @@
 """The record of `trigger`, and the evidence that it saves."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import ModelRun, RunRecord, ShardRow, SkillRef
@@ -99,8 +99,9 @@ class CountedCases(TypedDict):
 class TriggerSkillRow(SkillRef):
     """`status` is null without a positive case. The rates count each case's first trial.
 
-    A pass is `provisional` when the skill could take cases of `unmeasured_siblings` unseen. With --models, the row is
-    that of the `model` that did worst.
+    A pass is `provisional` when the cases of `unmeasured_siblings` did not run, and the skill might fire on them. With
+    --models, the row is that of the `model` that did worst. Runs of 0.1.0 have no `description`, and may have no
+    `text_key`.
     """
 
     model: NotRequired[str]
@@ -213,20 +214,22 @@ class TriggerShardRecord(TriggerRecord):
     shard: TriggerShardRow
 
 
-class FailedCase(TypedDict):
-    """A case that a skill `missed`, or else fired on. `taken_from` is the real folder of the sibling that it is for.
+class CaseFailure(TypedDict):
+    """A case that a skill `missed`, or else fired on. `taken_from` is the folder of the sibling that it is for."""
 
-    Shared evidence has only a `prompt_key`. Until a case file here gives its prompt, `prompt` says where the case was.
-    """
-
-    prompt: str
-    prompt_key: NotRequired[str]
     scene: NotRequired[str]
     missed: bool
     taken_from: str | None
     fired: list[str]
     file: str
     line: int
+
+
+class FailedCase(CaseFailure):
+    """Shared evidence has only a `prompt_key`. Until a case file here gives the prompt, `prompt` says where it was."""
+
+    prompt: str
+    prompt_key: NotRequired[str]
 
 
 class TriggerEvidence(TypedDict):
@@ -255,8 +258,21 @@ def trial_flags(evidence: Mapping[str, object]) -> str:
     return " ".join(flag for flag, key in flags.items() if evidence.get(key))
 
 
+def with_paths(evidence: TriggerEvidence, folder: Callable[[str], str], file: Callable[[str], str]) -> TriggerEvidence:
+    """Return a copy in which the folders of siblings, and the files of failed cases, are mapped to other paths."""
+    failures: list[FailedCase] = [
+        {**case, "file": file(case["file"]), "taken_from": case["taken_from"] and folder(case["taken_from"])}
+        for case in evidence["failures"]
+    ]
+    lost_to = {folder(sibling): count for sibling, count in evidence["lost_to"].items()}
+    return {**evidence, "lost_to": lost_to, "failures": failures}
+
+
 def situation_of(prompt: str, scene: str | None) -> str:
-    """Return one text for a prompt and the key of its scene. With no scene it is the prompt, as saved keys need."""
+    """Return one text for a prompt and the key of its scene.
+
+    With no scene it is the prompt alone, so that the keys which are already saved still match.
+    """
     return f"{prompt}\0{scene}" if scene else prompt
 
 
@@ -270,11 +286,11 @@ def share_of(tally: Tally) -> str:
 
 
 def filed_under(case: TriggerCaseRow, skills: Collection[str]) -> str:
-    """Return the one name that a case goes under: that whose call decided it, or else the first to take the prompt.
+    """Return the one skill under which the matrix counts a case: the one that decided it, or else the first to fire.
 
     A `none` case is decided by any of `skills`, and not by a built-in one that fired before.
     """
     alternatives = case.get("alternatives", ())
-    named = {case["expected"].removeprefix("not "), *alternatives, *(one.partition(":")[2] for one in alternatives)}
+    named = {case["expected"].removeprefix("not "), *alternatives, *(name.partition(":")[2] for name in alternatives)}
     deciding = (name for name in case["fired"] if name in (named if case["path"] else skills))
     return next(deciding, next(iter(case["fired"]), "none"))

@@ -6,7 +6,7 @@ from skillgauge.records.common import RunRecord, TargetRecord
 
 FailureCause = Literal["unknown", "user-only", "built-in", "not-approved", "refused", "shell", "bad-input", "other"]
 Concern = Literal["unused", "by-hand", "failing", "unmeasured"]
-Sighting = Literal["miss", "false-fire", "kept", "near"]
+ProposalKind = Literal["miss", "false-fire", "kept", "near"]
 RETENTION = "Claude Code deletes transcripts after 30 days, unless its cleanupPeriodDays setting says otherwise"
 
 
@@ -93,7 +93,7 @@ class Proposal(TypedDict):
     """A trigger case that a conversation suggests. It was `seen` so many times, and on `date` in this form."""
 
     id: str
-    kind: Sighting
+    kind: ProposalKind
     skill: str
     prompt: str
     should_trigger: bool

@@ -38,7 +38,7 @@ class Sample(TypedDict):
 
 
 class Alarm(TypedDict):
-    """While its `key` stays the same, it is the same alarm."""
+    """Something that `watch` found wrong. Alarms of different runs with the same `key` are the same alarm."""
 
     kind: AlarmKind
     key: str

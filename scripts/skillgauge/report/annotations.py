@@ -9,7 +9,7 @@ from pathlib import Path
 from skillgauge.records.common import label_of
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.saved import scores_in, triggers_in
-from skillgauge.records.score import FindingRow, ScoreRow
+from skillgauge.records.score import FindingRow, ScoreRow, first_fix
 from skillgauge.report.lint_text import lint_headline
 from skillgauge.report.omissions import CheckedRecord
 from skillgauge.report.page import whole
@@ -96,7 +96,7 @@ def gate_failures(record: CheckedRecord) -> dict[str, str]:
 def _gate_failure(row: ScoreRow, gate: float) -> str:
     if row["load_problem"]:
         return f"{label_of(row)} does not load: {row['load_problem']}"
-    first = max(row["improvements"], key=lambda one: one["floor"])
+    first = first_fix(row)
     return f"{label_of(row)} scores {whole(row['score'])}, under {gate:g}: {sentence(first['problem'])} {first['fix']}"
 
 

@@ -89,5 +89,5 @@ def _add_analysis(page: Page, analysis: Analysis) -> None:
     if analysis["instruction"]:
         page.say(f'"{analysis["instruction"]}"', indent=2)
     page.say(analysis["explanation"], indent=2)
-    for number, one in enumerate(analysis["suggestions"], start=1):
-        page.say(f"({one['priority']}) {one['suggestion']}", indent=2, label=f"{number}. ")
+    for number, suggestion in enumerate(analysis["suggestions"], start=1):
+        page.say(f"({suggestion['priority']}) {suggestion['suggestion']}", indent=2, label=f"{number}. ")

@@ -29,8 +29,8 @@ def joined(sections: Sequence[Section], most: int | None = None) -> list[str]:
 def folded(sections: Sequence[Section], *, is_shortened: bool = False) -> list[str]:
     """Shorten the longest lists first. Then drop sections from the middle, since the last ones say what is missing."""
 
-    def fits(some: Sequence[Section], most: int | None, room: int = MOST_LINES - 2) -> bool:
-        return len(joined([one for one in some if not one.is_whole], most)) <= room
+    def fits(chosen: Sequence[Section], most: int | None, room: int = MOST_LINES - 2) -> bool:
+        return len(joined([section for section in chosen if not section.is_whole], most)) <= room
 
     if not is_shortened and fits(sections, None, MOST_LINES):
         return joined(sections)
@@ -40,9 +40,9 @@ def folded(sections: Sequence[Section], *, is_shortened: bool = False) -> list[s
     while len(closing) > 1 and not fits([*first, *closing], most):
         middle = [*middle, closing.pop(0)]
     count = next(
-        (at for at in range(len(middle)) if not fits([*first, *middle[: at + 1], *closing], most)), len(middle)
+        (index for index in range(len(middle)) if not fits([*first, *middle[: index + 1], *closing], most)), len(middle)
     )
-    dropped = sum(not one.is_whole for one in middle[count:])
-    kept = [*first, *middle[:count], *(one for one in middle[count:] if one.is_whole), *closing]
+    dropped = sum(not section.is_whole for section in middle[count:])
+    kept = [*first, *middle[:count], *(section for section in middle[count:] if section.is_whole), *closing]
     note = f"{dropped:,} more {'section is' if dropped == 1 else 'sections are'} not shown. {_HOW}" if dropped else _HOW
     return joined([*kept[:-1], Section([[note]]), kept[-1]], most)

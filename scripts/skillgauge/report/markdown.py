@@ -53,7 +53,7 @@ def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: st
 def unfinished_markdown(log: str) -> str:
     """Say why a command gave no record, so that an earlier pass is not left standing."""
     lines = [line.strip() for line in log.splitlines() if line.strip()]
-    start = next((at for at, line in enumerate(lines) if line.startswith(("Error:", "skillgauge: cannot"))), 0)
+    start = next((index for index, line in enumerate(lines) if line.startswith(("Error:", "skillgauge: cannot"))), 0)
     cause = (f"- {_text(line.lstrip('-+= '))}" for line in lines[start:][:_ERROR_LINES])
     return "\n".join(["### skillgauge", "", "**No verdict:** the command did not finish.", "", *cause])
 

@@ -40,7 +40,7 @@ def omissions(record: ResultRecord) -> Iterator[str]:
         siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
         yield (
             f"The trigger pass of {listed(list(unseen))} is provisional: cases of {listed(siblings)} were not "
-            "measured, so a theft of them could not be seen. A run of all the siblings settles it."
+            "measured, so a misfire on them could not be seen. A run of all the siblings settles it."
         )
 
 
@@ -65,10 +65,10 @@ def add_dropped(
         )
 
 
-def _sentence(one: Omitted) -> str:
-    where = listed([shown(path) for path in one["paths"]], 2)
-    which = f": {where}" if one["what"].endswith(("skill", "file")) else f", in {where}"
-    if one["by"] == UNREADABLE:
-        return f"Left out {counted(one['count'], one['what'])} that could not be used{which}."
-    verb = "Excused" if one["what"] in ("failing skill", "known finding", "failed trigger case") else "Left out"
-    return f"{verb} {counted(one['count'], one['what'])} by {shown(one['by'])}{which}."
+def _sentence(entry: Omitted) -> str:
+    where = listed([shown(path) for path in entry["paths"]], 2)
+    which = f": {where}" if entry["what"].endswith(("skill", "file")) else f", in {where}"
+    if entry["by"] == UNREADABLE:
+        return f"Left out {counted(entry['count'], entry['what'])} that could not be used{which}."
+    verb = "Excused" if entry["what"] in ("failing skill", "known finding", "failed trigger case") else "Left out"
+    return f"{verb} {counted(entry['count'], entry['what'])} by {shown(entry['by'])}{which}."

@@ -69,7 +69,7 @@ def list_page(record: ScheduleListRecord) -> Page:
     page.warn(*record["warnings"])
     if not record["schedules"]:
         page.next_step = "`skillgauge schedule install PATH` adds one."
-    elif any(one["overdue"] or one["in_scheduler"] is False for one in record["schedules"]):
+    elif any(schedule["overdue"] or schedule["in_scheduler"] is False for schedule in record["schedules"]):
         page.next_step = "read the log of a schedule that has stopped. Installing it again restores and checks it."
     return page
 

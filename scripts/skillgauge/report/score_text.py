@@ -192,7 +192,7 @@ def _source(evidence: EvidenceState, *, with_model: bool = False) -> str:
 
 def _unscored(row: ScoreRow) -> list[FindingRow]:
     """Return the findings that matter and that no improvement covers."""
-    covered = {one["criterion"] for one in row["improvements"]}
+    covered = {improvement["criterion"] for improvement in row["improvements"]}
     return [
         finding
         for finding in row["findings"]
@@ -209,38 +209,40 @@ def _unscored(row: ScoreRow) -> list[FindingRow]:
 def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int | None) -> None:
     """Add a skill's lost points and findings. `others` are further skills that fail to load for the same cause."""
     if row["load_problem"]:
-        page.heading(f"{listed([label_of(one) for one in (row, *others)])} {'do' if others else 'does'} not load")
+        page.heading(f"{listed([label_of(skill) for skill in (row, *others)])} {'do' if others else 'does'} not load")
     elif row["floored"] and row["raw_score"] > row["score"]:
         causes = listed([named(floor) for floor in row["floors"]])
         page.heading(f"{label_of(row)}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by: {causes}")
     else:
         page.heading(f"{label_of(row)}: {whole(row['score'])}")
-    for index, one in enumerate(row["improvements"]):
-        if (most is None or index < most or one["floor"]) and (one["floor"] or not row["load_problem"]):
-            more = f" (and {len(one['others'])} more)" if one["others"] else ""
-            label = "" if row["load_problem"] else f"-{one['points_lost']:.1f}"
-            page.say(f"{named(one['criterion'])} at {place(one)}", indent=2, label=f"{label:<8}", tone="bad")
-            problem = clipped(one["problem"], 240).rstrip(".") + more
-            page.say(f"{sentence(problem)} {one['fix']}", indent=10)
+    for index, improvement in enumerate(row["improvements"]):
+        if (most is None or index < most or improvement["floor"]) and (improvement["floor"] or not row["load_problem"]):
+            more = f" (and {len(improvement['others'])} more)" if improvement["others"] else ""
+            label = "" if row["load_problem"] else f"-{improvement['points_lost']:.1f}"
+            page.say(
+                f"{named(improvement['criterion'])} at {place(improvement)}", indent=2, label=f"{label:<8}", tone="bad"
+            )
+            problem = clipped(improvement["problem"], 240).rstrip(".") + more
+            page.say(f"{sentence(problem)} {improvement['fix']}", indent=10)
     for finding in _unscored(row)[:most]:
         add_finding(page, finding, indent=2)
 
 
 def _add_overlaps(page: Page, record: Scores) -> None:
-    overlaps = sorted(record["overlaps"], key=lambda one: (one["level"] != "floor", -one["similarity"]))
+    overlaps = sorted(record["overlaps"], key=lambda overlap: (overlap["level"] != "floor", -overlap["similarity"]))
     if overlaps:
         page.heading("Siblings that claim the same requests")
     most = _OVERLAPS if page.shortens(len(overlaps), 2 * _OVERLAPS) else len(overlaps)
     labels = told_apart(record["skills"]) if overlaps else {}
-    for one in overlaps[:most]:
-        a, b = labels.get(one["a"], one["a_name"]), labels.get(one["b"], one["b_name"])
+    for overlap in overlaps[:most]:
+        a, b = labels.get(overlap["a"], overlap["a_name"]), labels.get(overlap["b"], overlap["b_name"])
         misrouted = [
             f"{taker} took {taken['taken']} of {owner}'s {counted(taken['of'], 'prompt')}"
-            for taker, owner, taken in ((a, b, one["a_took_from_b"]), (b, a, one["b_took_from_a"]))
+            for taker, owner, taken in ((a, b, overlap["a_took_from_b"]), (b, a, overlap["b_took_from_a"]))
             if taken
         ]
         measured = f" Measured: {'; '.join(misrouted)}." if misrouted else ""
-        page.say(f'{a} and {b}: "{one["claim"]}".{measured}', indent=2, label=f"{one['level']:<8}")
+        page.say(f'{a} and {b}: "{overlap["claim"]}".{measured}', indent=2, label=f"{overlap['level']:<8}")
     if len(overlaps) > most:
         page.say(f"... and {len(overlaps) - most:,} more", indent=2)
 

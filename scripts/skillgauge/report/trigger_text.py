@@ -32,7 +32,7 @@ _GRID_COLUMNS = 12
 
 def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> str:
     if models := cast(TriggerRecord, record).get("models"):
-        return ". ".join(f"{model_name(one)}: {trigger_headline(one)}" for one in models)
+        return ". ".join(f"{model_name(own)}: {trigger_headline(own)}" for own in models)
     summary = record["summary"]
     total = measured(summary)
     if not total:

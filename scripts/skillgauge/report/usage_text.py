@@ -162,7 +162,7 @@ def _idleness(row: UsageRow) -> str:
 
 
 def _failures(row: UsageRow) -> str:
-    return "; ".join(f"{counted(one['calls'], 'call')}: {_CAUSES[one['cause']]}" for one in row["failures"])
+    return "; ".join(f"{counted(failure['calls'], 'call')}: {_CAUSES[failure['cause']]}" for failure in row["failures"])
 
 
 def _reading(read: TranscriptsRead) -> str:
@@ -185,7 +185,7 @@ def mine_page(record: MineRecord, flags: str) -> Page:
         page.say(f"Added {counted(len(accepted), 'case')} to {shown(record['file'])}", bold=True)
     else:
         page.say(f"No new case to add, so {shown(record['file'])} is unchanged", bold=True)
-    for (skill, kind), alike in groupby(proposals, key=lambda one: (one["skill"], one["kind"])):
+    for (skill, kind), alike in groupby(proposals, key=lambda proposal: (proposal["skill"], proposal["kind"])):
         page.heading(f"{skill}: {_KINDS[kind]}")
         for proposal in alike:
             _add_proposal(page, proposal)

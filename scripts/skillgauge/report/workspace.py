@@ -3,15 +3,15 @@
 import json
 import os
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Literal, cast
 
 from skillgauge.cases.words import slug
-from skillgauge.records.common import model_name
 from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
+from skillgauge.records.saved import models_in
 from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
 from skillgauge.settings.errors import BadInput
@@ -28,15 +28,15 @@ _FIGURES: dict[str, tuple[Literal["pass_rate", "seconds", "tokens"], int]] = {
 def export(record: BenchmarkRecord | CompareRecord, folder: Path) -> Path:
     """Write a new iteration into a workspace, with one workspace for each model and skill of several."""
     record = masked(record)
+    if models := models_in(record):
+        for name, own in models.items():
+            export(cast(BenchmarkRecord | CompareRecord, own), folder / slug(name))
+        return folder
     try:
         if record["command"] == "compare":
             iteration = _write_iteration(folder, record, record["skill"], record["target"], record["model"])
             _write_comparisons(iteration, record)
             return iteration
-        if models := record.get("models"):
-            for one in models:
-                export(cast(BenchmarkRecord, one), folder / slug(model_name(one)))
-            return folder
         for skill in record["skills"]:
             workspace = folder / slug(skill["name"]) if record["skills"][1:] else folder
             iteration = _write_iteration(workspace, skill, skill["name"], skill["path"], record["model"])
@@ -56,39 +56,11 @@ def configuration(arm: str) -> str:
 def _write_iteration(
     workspace: Path, skill: BenchmarkSkillRow | CompareRecord, name: str | None, home: str, model: str | None
 ) -> Path:
-    iteration = next(path for n in count(1) if not os.path.lexists(path := workspace / f"iteration-{n}"))
+    iteration = next(path for number in count(1) if not os.path.lexists(path := workspace / f"iteration-{number}"))
     refuse_writing_out(iteration)
     arms = sorted(skill["arms"], key=lambda arm: arm in ("old", "without_skill"))  # the candidate first
-    rows: list[object] = []
-    for index, case in enumerate(skill["cases"], start=1):
-        texts = [grade["text"] for runs in case["runs"].values() for run in runs for grade in run["grades"]]
-        metadata = {
-            "eval_id": index,
-            "eval_name": case["name"],
-            "prompt": case["prompt"],
-            "assertions": [*dict.fromkeys(texts)],
-        }
-        folder = iteration / case_folder(index, case)
-        _write(folder / "eval_metadata.json", metadata)
-        for arm in arms:
-            _write(folder / configuration(arm) / "eval_metadata.json", metadata)
-            # skill-creator has no way to say "not measured", and would read such a run as 0%.
-            for number, run in ((n, run) for n, run in enumerate(case["runs"][arm], start=1) if not run["reason"]):
-                summary, expectations = _write_run(folder / configuration(arm) / f"run-{number}", run, case["prompt"])
-                about = {
-                    "eval_id": index,
-                    "eval_name": case["name"],
-                    "configuration": configuration(arm),
-                    "run_number": number,
-                }
-                result = {
-                    **summary,
-                    "time_seconds": run["seconds"],
-                    "tokens": run["tokens"],
-                    "errors": len(run["refused"]),
-                }
-                rows.append({**about, "result": result, "expectations": expectations, "notes": []})
-    about_all = {
+    rows = [row for index, case in enumerate(skill["cases"], 1) for row in _write_case(iteration, index, case, arms)]
+    metadata = {
         "skill_name": name,
         "skill_path": home,
         "executor_model": model,
@@ -99,11 +71,25 @@ def _write_iteration(
     }
     notes = [": ".join(filter(None, (note["kind"], note["case"], note["text"]))) for note in skill["notes"]]
     figures = _run_summary({configuration(arm): skill["arms"][arm] for arm in arms})
-    _write(iteration / "benchmark.json", {"metadata": about_all, "runs": rows, "run_summary": figures, "notes": notes})
+    _write(iteration / "benchmark.json", {"metadata": metadata, "runs": rows, "run_summary": figures, "notes": notes})
     return iteration
 
 
-def _write_run(folder: Path, run: TaskRunRow, prompt: str) -> tuple[Mapping[str, object], Sequence[object]]:
+def _write_case(iteration: Path, index: int, case: RunsByArm, arms: Sequence[str]) -> Iterator[object]:
+    """Write a case's folder, and yield each run's row of benchmark.json."""
+    folder, about = iteration / case_folder(index, case), {"eval_id": index, "eval_name": case["name"]}
+    texts = [grade["text"] for runs in case["runs"].values() for run in runs for grade in run["grades"]]
+    metadata = {**about, "prompt": case["prompt"], "assertions": list(dict.fromkeys(texts))}
+    _write(folder / "eval_metadata.json", metadata)
+    for arm in arms:
+        _write(folder / configuration(arm) / "eval_metadata.json", metadata)
+        for number, run in enumerate(case["runs"][arm], start=1):
+            if not run["reason"]:  # skill-creator has no way to say "not measured", and would read such a run as 0%
+                graded = _write_run(folder / configuration(arm) / f"run-{number}", run, case["prompt"])
+                yield {**about, "configuration": configuration(arm), "run_number": number, **graded, "notes": []}
+
+
+def _write_run(folder: Path, run: TaskRunRow, prompt: str) -> Mapping[str, object]:
     (folder / "outputs").mkdir(parents=True)
     for name in run["files"]:
         (folder / "outputs" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -115,17 +101,16 @@ def _write_run(folder: Path, run: TaskRunRow, prompt: str) -> tuple[Mapping[str,
         text = f"## Eval Prompt\n\n{prompt}\n\n## Tool calls\n\n{calls}\n\n## Reply\n\n{run['reply']}\n"
         (folder / "transcript.md").write_text(masked(text), encoding="utf-8", errors="replace")
     made = list(filter(counts, run["grades"]))
-    expectations = [{"text": one["text"], "passed": one["passed"], "evidence": one["evidence"]} for one in made]
+    expectations = [{"text": grade["text"], "passed": grade["passed"], "evidence": grade["evidence"]} for grade in made]
     passed, total = run["passed"], run["checked"]
     summary = {"passed": passed, "failed": total - passed, "total": total, "pass_rate": run["pass_rate"]}
     if made:
         _write(folder / "grading.json", {"expectations": expectations, "summary": summary})
     if (seconds := run["seconds"]) is not None:
-        _write(
-            folder / "timing.json",
-            {"total_tokens": run["tokens"], "duration_ms": round(1000 * seconds), "total_duration_seconds": seconds},
-        )
-    return summary, expectations
+        durations = {"duration_ms": round(1000 * seconds), "total_duration_seconds": seconds}
+        _write(folder / "timing.json", {"total_tokens": run["tokens"], **durations})
+    result = {**summary, "time_seconds": seconds, "tokens": run["tokens"], "errors": len(run["refused"])}
+    return {"result": result, "expectations": expectations}
 
 
 def _run_summary(arms: Mapping[str, ArmSummary]) -> dict[str, dict[str, object]]:
@@ -155,16 +140,16 @@ def _write_comparisons(iteration: Path, record: CompareRecord) -> None:
             "winner_strengths": analysis[winner]["strengths"],
             "loser_weaknesses": analysis[loser]["weaknesses"],
             "instruction_following": {
-                role: {"score": one["followed"], "issues": one["departures"]} for role, one in roles.items()
+                role: {"score": side["followed"], "issues": side["departures"]} for role, side in roles.items()
             },
             "improvement_suggestions": analysis["suggestions"],
-            "transcript_insights": {f"{role}_execution_pattern": one["pattern"] for role, one in roles.items()},
+            "transcript_insights": {f"{role}_execution_pattern": side["pattern"] for role, side in roles.items()},
         }
         _write(iteration / "analysis.json", content)
 
 
 def _comparison(case: PairRow) -> dict[str, object]:
-    """A and B are as in the first order, and scores are the means of both."""
+    """Return a case's comparison.json. A and B are as in the first order, and scores are the means of both orders."""
     first = case["orders"][0]
     sides = {"A": first["a"], "B": first["b"]}
     content: dict[str, object] = {
@@ -188,7 +173,7 @@ def _comparison(case: PairRow) -> dict[str, object]:
                 "passed": run["passed"],
                 "total": run["checked"],
                 "pass_rate": run["pass_rate"],
-                "details": [{"text": one["text"], "passed": one["passed"]} for one in run["grades"] if counts(one)],
+                "details": [{"text": row["text"], "passed": row["passed"]} for row in run["grades"] if counts(row)],
             }
             for label, run in runs.items()
         }
@@ -200,7 +185,8 @@ def _rubric(case: PairRow, side: Side) -> dict[str, object]:
     for name, group in zip(("content", "structure"), case["rubric"] or (), strict=False):
         names = (criterion["name"] for criterion in group["criteria"])
         rubric[name] = means = {
-            one: statistics.fmean(order[side]["criteria"][one] for order in case["orders"]) for one in names
+            criterion: statistics.fmean(order[side]["criteria"][criterion] for order in case["orders"])
+            for criterion in names
         }
         rubric[f"{name}_score"] = round(statistics.fmean(means.values()), 1)
     return rubric

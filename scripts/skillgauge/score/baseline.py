@@ -70,9 +70,8 @@ class Baseline:
         ]
         for row in self._saved["findings"]:
             file = Path(os.path.abspath(self._folder / row["file"]))
-            if row["skill"] in others.keys() - scores.keys() or not (
-                row["skill"] or any(map(file.is_relative_to, roots))
-            ):
+            is_outside = not row["skill"] and not any(map(file.is_relative_to, roots))
+            if is_outside or row["skill"] in others.keys() - scores.keys():
                 findings.append(row)
         findings.sort(key=lambda row: (row["file"], row["rule"], row["message"]))
         self._saved = {"schema_version": 1, "skills": dict(sorted((others | scores).items())), "findings": findings}
@@ -98,12 +97,12 @@ def _read(file: Path) -> BaselineFile:
 
 
 def _mark(path: str, finding: FindingRow | AcceptedFinding) -> tuple[str, ...]:
-    """Numbers are left out, so that a long body which loses a line is not a new finding."""
+    """Return what identifies a finding. Numbers are left out, so that a long body which loses a line is not new."""
     return path, finding["rule"], _NUMBERS.sub("#", masked(finding["message"]))
 
 
 def _case_mark(case: TriggerCaseRow | AcceptedCase) -> tuple[str, str, str]:
-    """The file is committed and a prompt may be private, so a case is known by its prompt's hash."""
+    """Return what identifies a case. The file is committed and a prompt may be private, so only its hash is used."""
     return case["expected"], str(case.get("prompt_key") or digest(case.get("prompt"))), case.get("scene", "")
 
 

@@ -37,7 +37,7 @@ def export_evidence(target: Target) -> ExportRecord:
     target = replace(target, config=replace(target.config, shared_evidence=True))
     shared = shared_with(target)
     home = _home(target)
-    if stray := next((one for one in target.skills if not one.folder.is_relative_to(home)), None):
+    if stray := next((skill for skill in target.skills if not skill.folder.is_relative_to(home)), None):
         raise BadInput(f"{shown(stray.folder)} lies outside {shown(home)}; export each by itself")
     file = shared.files.get(str(home), EvidenceFile())
     if file.refusal:
@@ -68,7 +68,7 @@ def export_evidence(target: Target) -> ExportRecord:
 def _home(target: Target) -> Path:
     """Return the folder of the nearest file at or above the target. A new one lies beside a skill's siblings."""
     root, first = target.root, target.skills[0]
-    if found := [Path(one) for one in shared_with(target).homes.get(first, ()) if root.is_relative_to(one)]:
+    if found := [Path(home) for home in shared_with(target).homes.get(first, ()) if root.is_relative_to(home)]:
         return found[0]
     group = target.group_of[first]
     is_member = (group.plugin or group.root.name == "skills") and not os.path.lexists(root / ".git")
@@ -94,9 +94,9 @@ class _Export:
 
     def lines_of(self, skill: Skill) -> Iterator[str]:
         triggers = self._triggers_of(skill)
-        if any(not one.data["passed"] for one in triggers):
+        if any(not evidence.data["passed"] for evidence in triggers):
             self.failing.append(self.labels[skill])
-        elif skill.model_invocable and not any(self.freshness.holds(one, skill) for one in triggers):
+        elif skill.model_invocable and not any(self.freshness.holds(evidence, skill) for evidence in triggers):
             self.unmeasured.append(self.labels[skill])
         for evidence in triggers:
             yield self.written.get((evidence.line, skill.folder)) or line_text(self._trigger_line(skill, evidence))
@@ -146,7 +146,9 @@ class _Export:
             "threshold": data["threshold"],
             "cases": data["cases"],
             "positives": data["positives"],
-            "lost_to": {place: n for taker, n in sorted(data["lost_to"].items()) if (place := self._place(taker))},
+            "lost_to": {
+                place: count for taker, count in sorted(data["lost_to"].items()) if (place := self._place(taker))
+            },
             "failures": [],
             "text_key": data["text_key"],
             "siblings_key": data["siblings_key"],

@@ -81,7 +81,7 @@ def scores_of(
     has_choice = len({use.model for use in uses}) > 1 or shared_with(target).files
     own = now.model if now else _own_model() if has_choice else None
     models = ModelChoice(named=gate.model or target.config.model, own=own, uses=uses)
-    setups = {skill: models.today([now, *some] if now else some) for skill, some in _related_uses(store, target)}
+    setups = {skill: models.today([now, *past] if now else past) for skill, past in _related_uses(store, target)}
     triggers = saved_triggers(store, target, models, gate.threshold)
     reviews = saved_reviews(store, target, {skill: model for skill, (model, _) in setups.items()})
     level_of = configured_levels(target.config)
@@ -132,7 +132,7 @@ def _related_uses(store: Store, target: Target) -> Iterator[tuple[Skill, list[Mo
     for path, root, use in saved:
         runs[groups.get(path)][root, use] = None
     for skill in target.skills:
-        around = {str(one) for one in (skill.folder, *skill.folder.parents)} if saved else ()
+        around = {str(folder) for folder in (skill.folder, *skill.folder.parents)} if saved else ()
         yield skill, [use for root, use in runs[target.group_of[skill]] if root in around]
 
 
@@ -149,7 +149,7 @@ def _seen_dropped(
 
 
 def _once_each(findings: Iterable[FindingRow]) -> list[FindingRow]:
-    """Each skill of a refused plugin, or of a folder that is not scanned, has the same finding."""
+    """Drop repeated findings. Every skill of a refused plugin, or of a folder that is not scanned, has the same one."""
     once: dict[tuple[object, ...], FindingRow] = {}
     for row in findings:
         once.setdefault((row["rule"], row["file"], row["line"], row["message"], row["known"]), row)
@@ -161,31 +161,31 @@ def _omitted(
 ) -> list[Omitted]:
     """Count what the ignores, the flags, the rules that are off and the baseline keep from the verdict."""
     level_of, baseline = configured_levels(target.config), gate.baseline and gate.baseline.file.absolute()
-    found = (*(one for form in inspection.forms.values() for one in form.findings), *inspection.shared)
+    found = (*(finding for form in inspection.forms.values() for finding in form.findings), *inspection.shared)
     return [
         *target.omitted,
-        *omitted("finding", target.config.file, (one.file for one in found if level_of(one.rule, one.file) == "off")),
+        *omitted("finding", target.config.file, (row.file for row in found if level_of(row.rule, row.file) == "off")),
         *omitted("known finding", baseline, (row["file"] for row in reported if row["known"])),
         *omitted("failing skill", baseline, (row["path"] for row in skills if row["excused"])),
     ]
 
 
 def _own_model() -> str | None:
-    """A settings file that cannot be read is for the commands that start Claude Code to report."""
+    """Return the model in the user's settings. If they cannot be read, the commands that start Claude Code say so."""
     with suppress(BadInput):
         return read_user_setup().model
     return None
 
 
-def finding_row(one: Finding) -> FindingRow:
+def finding_row(finding: Finding) -> FindingRow:
     return {
-        "rule": one.rule,
-        "severity": one.severity,
-        "message": one.message,
-        "fix": one.fix,
-        "file": str(one.file),
-        "line": one.line,
-        "criterion": one.criterion,
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "fix": finding.fix,
+        "file": str(finding.file),
+        "line": finding.line,
+        "criterion": finding.criterion,
         "known": False,
         "fails": False,
     }

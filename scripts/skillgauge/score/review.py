@@ -12,6 +12,8 @@ from skillgauge.records.score import Deduction, JudgedCriteria
 _Texts = Mapping[str, str]
 # A slip in copying one of many plain instructions takes nothing from the author, and is not worth another call.
 _MISQUOTED_SHARE = 0.1
+_CITE_IT = "Name the source of this file's facts"
+_WRITE_STEPS = "Write the steps that the agent must take"
 
 
 def fault_in(reply: SkillJudgeReply, files: _Texts) -> str | None:
@@ -38,8 +40,8 @@ def _quotes(reply: SkillJudgeReply) -> Iterator[tuple[str, str, bool]]:
     indirect = (entry for entry in reply["instructions"] if entry["form"] != "plain")
     for entry in (*passages, *reply["dated_facts"], *indirect):
         yield SKILL_FILE, entry["quote"], False
-    yield from ((one["file"], one["twin_quote"], True) for one in passages)
-    yield from ((one["file"], one["quote"], True) for one in reply["sources"] if not one["cited"])
+    yield from ((passage["file"], passage["twin_quote"], True) for passage in passages)
+    yield from ((source["file"], source["quote"], True) for source in reply["sources"] if not source["cited"])
 
 
 def _placed(listed: Sequence[ListedInstruction], text: str) -> Iterator[tuple[ListedInstruction, int | None]]:
@@ -56,14 +58,14 @@ def _placed(listed: Sequence[ListedInstruction], text: str) -> Iterator[tuple[Li
 def verdict(replies: Sequence[SkillJudgeReply], files: _Texts) -> JudgedCriteria:
     """Return the `values` of K4, K7, K8 and K9, each `deductions` entry with its place, and any `filler`.
 
-    Every part holds all of SKILL.md, so the first reply speaks for it. References are spread over the parts.
+    A long skill is judged in parts, each with some of the references. Every part holds all of SKILL.md, so the first
+    reply is used for that.
     """
     first = replies[0]
     instructions = list(_placed(first["instructions"], files[SKILL_FILE]))
     indirect = [(entry, line) for entry, line in instructions if entry["form"] != "plain"]
-    passages = [
-        one for reply in replies if reply["duplication"]["score"] < 5 for one in reply["duplication"]["passages"]
-    ]
+    duplications = [reply["duplication"] for reply in replies]
+    passages = [passage for part in duplications if part["score"] < 5 for passage in part["passages"]]
     sources = [entry for reply in replies for entry in reply["sources"] if entry["file"] in files.keys() - {SKILL_FILE}]
     cited = {entry["file"] for entry in sources if entry["cited"]}
     uncited = {entry["file"]: entry for entry in sources if entry["file"] not in cited}
@@ -74,7 +76,7 @@ def verdict(replies: Sequence[SkillJudgeReply], files: _Texts) -> JudgedCriteria
 
     return {
         "values": {
-            "K4": min(reply["duplication"]["score"] for reply in replies) / 5 if passages else 1.0,
+            "K4": min(part["score"] for part in duplications) / 5 if passages else 1.0,
             "K7": 1 - len(indirect) / len(instructions) if indirect else 1.0,
             "K8": len(cited) / (len(cited) + len(uncited)) if uncited else 1.0,
             "K9": 0.0 if first["dated_facts"] else 1.0,
@@ -82,13 +84,8 @@ def verdict(replies: Sequence[SkillJudgeReply], files: _Texts) -> JudgedCriteria
         "deductions": [
             *(at("K4", entry["quote"], f"Also in {entry['file']}. {entry['fix']}") for entry in passages),
             *(at("K7", entry["quote"], entry["fix"], line=line) for entry, line in indirect),
-            *(
-                at("K8", entry["quote"], "Name the source of this file's facts", file)
-                for file, entry in uncited.items()
-            ),
+            *(at("K8", entry["quote"], _CITE_IT, file) for file, entry in uncited.items()),
             *(at("K9", entry["quote"], entry["fix"]) for entry in first["dated_facts"]),
         ],
-        "filler": None
-        if first["usable"]
-        else at(None, first["filler_quote"], "Write the steps that the agent must take"),
+        "filler": None if first["usable"] else at(None, first["filler_quote"], _WRITE_STEPS),
     }

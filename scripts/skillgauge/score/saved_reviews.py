@@ -48,24 +48,26 @@ def review_of(
 
     def on(text: dict[str, str]) -> Evidence[JudgeEvidence] | None:
         key, mine = digest(text), verdict_on(store, text, model)
-        theirs = _preferred([one for one in shared if one.content_key == key and _cites_only(one, text)], model)
+        theirs = _preferred(
+            [review for review in shared if review.content_key == key and _cites_only(review, text)], model
+        )
         return theirs if not mine or (latest and theirs and theirs.is_after(mine)) else mine
 
     fresh = on(files)
     history = [] if fresh else joined(judge_history(store, marks_of(skill)), shared)
-    for name in dict.fromkeys(one.skill.name for one in history if one.skill.name != skill.name):
+    for name in dict.fromkeys(review.skill.name for review in history if review.skill.name != skill.name):
         fresh = fresh or on(files | {SKILL_FILE: _named(skill, name)})
     earlier = (review for review in history if review.skill.path == skill.identity or review.skill.is_gone)
     return replace(fresh, is_fresh=True) if fresh else next(earlier, None)
 
 
 def _preferred(verdicts: Sequence[Evidence[JudgeEvidence]], model: str | None) -> Evidence[JudgeEvidence] | None:
-    return max(verdicts, key=lambda one: one.data["run_model"] == model, default=None)
+    return max(verdicts, key=lambda verdict: verdict.data["run_model"] == model, default=None)
 
 
 def _cites_only(verdict: Evidence[JudgeEvidence], files: dict[str, str]) -> bool:
-    """A report shows the lines that a verdict points to, so they must be in what the judge was given."""
-    return all(one["file"] in files for one in verdict.data["deductions"])
+    """Tell whether a verdict points only to files that the judge was given. A report shows the lines that it names."""
+    return all(deduction["file"] in files for deduction in verdict.data["deductions"])
 
 
 def _named(skill: Skill, name: str) -> str:

@@ -93,7 +93,7 @@ class Scorecard:
             unmeasured_siblings=unseen,
             mid_session=bool(data and data.get("mid_session")),
             failed_on=list(self.trigger.failed_on) if self.trigger else [],
-            failed_prompts=[one["prompt"] for one in data["failures"]] if data else [],
+            failed_prompts=[failure["prompt"] for failure in data["failures"]] if data else [],
             run=self.trigger.run_id if self.trigger and not self.trigger.is_shared else None,
         )
         return {
@@ -117,7 +117,7 @@ class Scorecard:
                 for name, criterion in CRITERIA.items()
                 if invocable or name not in ("K1", "K10")
             ],
-            "improvements": sorted(self._improvements(raw - score), key=lambda one: -one["points_lost"]),
+            "improvements": sorted(self._improvements(raw - score), key=lambda loss: -loss["points_lost"]),
         }
 
     def _state(self, evidence: Evidence[TriggerEvidence] | Evidence[JudgeEvidence] | None) -> EvidenceState:
@@ -147,9 +147,14 @@ class Scorecard:
             return self._trigger_places(self.trigger)
         if name in CRITERIA and CRITERIA[name].kind == "judged" and self.review:
             return [
-                _place(self.skill.folder / one["file"], one["line"], f'"{one["quote"]}"', one["fix"])
-                for one in self.review.data["deductions"]
-                if one["criterion"] == name
+                _place(
+                    self.skill.folder / deduction["file"],
+                    deduction["line"],
+                    f'"{deduction["quote"]}"',
+                    deduction["fix"],
+                )
+                for deduction in self.review.data["deductions"]
+                if deduction["criterion"] == name
             ]
         findings = (finding for finding in self.findings if name in (finding.criterion, finding.rule))
         return [_place(finding.file, finding.line, finding.message, finding.fix) for finding in findings]

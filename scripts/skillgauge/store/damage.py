@@ -1,4 +1,4 @@
-"""Reading a row back. One that a disk or a hand has damaged is named, and never passed on or passed over."""
+"""Reading a row back. A damaged one is reported with its remedy, and is never used or silently skipped."""
 
 import json
 import shlex
@@ -15,6 +15,7 @@ DAMAGE = (ValueError, TypeError, LookupError, RecursionError)
 
 @contextmanager
 def reading(store: Store, table: str, row_id: int) -> Iterator[None]:
+    """Turn any fault in a row's data into an error that names the row and says how to delete it."""
     try:
         yield
     except DAMAGE as error:

@@ -30,7 +30,7 @@ _PASSING_FAULTS = (
 def can_save() -> bool:
     """Tell whether the state folder can be written, or made."""
     folder = Path(state_folder())
-    return os.access(next(one for one in (folder, *folder.parents) if one.exists()), os.W_OK)
+    return os.access(next(place for place in (folder, *folder.parents) if place.exists()), os.W_OK)
 
 
 def now() -> str:
@@ -67,7 +67,10 @@ class Store:
             raise BadInput(f"{self.file} cannot be opened ({error}); {advice}") from error
 
     def _copy_in(self) -> None:
-        """Even to read, SQLite makes files beside a store that has no log yet, unless it is called immutable."""
+        """Copy a store in a read-only folder into memory.
+
+        Even to read, SQLite makes files beside a store that has no log yet, unless it is opened as immutable.
+        """
         how = "mode=ro" if os.path.exists(f"{self.file}-wal") else "immutable=1"
         with closing(sqlite3.connect(f"{self.file.absolute().as_uri()}?{how}", uri=True)) as saved:
             saved.backup(self._connection)
@@ -126,7 +129,7 @@ class Store:
             self._connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _use_write_ahead_log(self, deadline: float) -> None:
-        """SQLite does not apply its busy timeout to this switch, and two first runs can meet here."""
+        """Switch to the log, and retry while another first run does the same. SQLite's busy timeout does not apply."""
         while True:
             try:
                 self._connection.execute("PRAGMA journal_mode = WAL")

@@ -17,7 +17,7 @@ import msgspec
 
 from skillgauge.records.evidence import JudgeLine, LineHead, TriggerLine
 from skillgauge.records.score import JudgeEvidence
-from skillgauge.records.trigger import FailedCase, TriggerEvidence, measured
+from skillgauge.records.trigger import FailedCase, TriggerEvidence, measured, with_paths
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import (
@@ -170,20 +170,8 @@ class _LineReader:
         if not all(0 <= count <= _LARGEST_COUNT for count in counts) or not measured(data["cases"]):
             raise _Implausible("its counts cannot be right")
         case_files = list(map(self._case_file, data["case_files"]))
-        return {
-            **data,
-            "case_files": case_files,
-            "read_files": case_files,
-            "lost_to": {self.real(taker): count for taker, count in data["lost_to"].items()},
-            "failures": [
-                {
-                    **failure,
-                    "file": str(self.home / _inside(failure["file"])),
-                    "taken_from": failure["taken_from"] and self.real(failure["taken_from"]),
-                }
-                for failure in failures
-            ],
-        }
+        data = {**data, "case_files": case_files, "read_files": case_files, "failures": failures}
+        return with_paths(data, folder=self.real, file=lambda place: str(self.home / _inside(place)))
 
     def _case_file(self, place: str) -> str:
         """Return the path of a case file, which must lie inside the folder even after links are followed.
@@ -200,7 +188,7 @@ class _LineReader:
 
 
 class _Implausible(Exception):
-    """A line that has the right shape, and that no export can have written."""
+    """A line that has the right shape, but that no export could have written."""
 
 
 _LEADS_OUT = "a path in it leads out"
@@ -220,10 +208,10 @@ def _review(data: JudgeEvidence) -> JudgeEvidence:
     is_in_range = all(0 <= value <= 1 for value in data["values"].values())
     if data["values"].keys() != _JUDGED or not is_in_range:
         raise _Implausible("its criteria are not the judge's")
-    if not all(0 <= (one["line"] or 0) <= MAX_FILE_BYTES for one in deductions):
+    if not all(0 <= (deduction["line"] or 0) <= MAX_FILE_BYTES for deduction in deductions):
         raise _Implausible("its counts cannot be right")
-    for one in deductions:
-        _inside(one["file"])
+    for deduction in deductions:
+        _inside(deduction["file"])
     return data
 
 

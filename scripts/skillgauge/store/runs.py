@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from skillgauge.records.saved import SavedRecord
 
 ALL_RUNS = -1
+_MODEL_USE = "CAST(runs.model AS TEXT), CAST(runs.named_model AS TEXT), CAST(runs.cli_version AS TEXT)"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ModelUse:
     """`named` is what --model or skillgauge.yaml called the model, and None where it was the user's own."""
 
@@ -75,24 +76,17 @@ def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
 
 def models_used(store: Store) -> list[ModelUse]:
     """Return the models of past runs, latest first. An offline command has no other way to tell which are in use."""
-    columns = (
-        "CAST(model AS TEXT) AS model, CAST(named_model AS TEXT) AS named, CAST(cli_version AS TEXT) AS cli_version"
-    )
-    sql = f"SELECT {columns} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
-    return [ModelUse(**row) for row in store.rows(sql)]
+    sql = f"SELECT {_MODEL_USE} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
+    return [ModelUse(*row) for row in store.rows(sql)]
 
 
 def uses_by_skill(store: Store) -> list[tuple[str, str, ModelUse]]:
     """Return, latest first, each skill folder that has evidence, with the target and model of a run that saved some."""
-    columns = ("evidence.path", "runs.target", "runs.model", "runs.named_model", "runs.cli_version")
     sql = (
-        f"SELECT {', '.join(f'CAST({one} AS TEXT)' for one in columns)} FROM evidence JOIN runs ON runs.id = run_id "
+        f"SELECT CAST(path AS TEXT), CAST(target AS TEXT), {_MODEL_USE} FROM evidence JOIN runs ON runs.id = run_id "
         "WHERE runs.model IS NOT NULL GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
     )
-    return [
-        (path, target, ModelUse(model=model, named=named, cli_version=version))
-        for path, target, model, named, version in store.rows(sql)
-    ]
+    return [(path, target, ModelUse(*use)) for path, target, *use in store.rows(sql)]
 
 
 def records_since(store: Store, moment: str) -> list[str]:

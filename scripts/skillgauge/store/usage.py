@@ -15,7 +15,7 @@ _RUNS_SEARCHED = 50
 
 
 class KnownSkill(Protocol):
-    """What the store needs of a `Skill`, which lies on its own floor and so cannot be imported."""
+    """What this module needs of a `Skill`. The store may not import the catalog, which is in the same layer."""
 
     @property
     def identity(self) -> str: ...

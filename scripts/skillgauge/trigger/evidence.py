@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.records.grouping import grouped
-from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags
+from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags, with_paths
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.stats.rates import LEAST_RECALL, reaches
@@ -183,13 +183,8 @@ def _relocated(evidence: Evidence[TriggerEvidence], path: str) -> Evidence[Trigg
         now = os.path.normpath(os.path.join(path, os.path.relpath(earlier, evidence.skill.path)))
         return now if os.path.exists(now) else earlier
 
-    data = evidence.data.copy()
+    data = with_paths(evidence.data, folder=moved, file=moved)
     data["case_files"], data["read_files"] = list(map(moved, data["case_files"])), list(map(moved, data["read_files"]))
-    data["lost_to"] = {moved(taker): count for taker, count in data["lost_to"].items()}
-    data["failures"] = [
-        {**one, "file": moved(one["file"]), "taken_from": one["taken_from"] and moved(one["taken_from"])}
-        for one in data["failures"]
-    ]
     return replace(evidence, data=data)
 
 

@@ -106,10 +106,10 @@ def _prompts_by_key(target: Target, *files: str) -> dict[str, str]:
 def joined(local: Sequence[Evidence[Data]], shared: Sequence[Evidence[Data]]) -> list[Evidence[Data]]:
     """Return two histories as one, latest first. Each keeps its own order, and a tie goes to the local result."""
     history, waiting = list[Evidence[Data]](), list(shared)
-    for one in local:
-        while waiting and waiting[0].is_after(one):
+    for evidence in local:
+        while waiting and waiting[0].is_after(evidence):
             history.append(waiting.pop(0))
-        history.append(one)
+        history.append(evidence)
     return history + waiting
 
 
@@ -147,7 +147,7 @@ def _keys(marks: SkillMarks) -> tuple[str, ...]:
 def _latest_first(found: Sequence[Evidence[Data]], skill: Skill) -> list[Evidence[Data]]:
     """Sort a skill's evidence, with any date in the future last. Of too many lines, keep those of its own folder."""
     moment = now()
-    history = sorted(found, key=lambda one: (one.measured_at <= moment, one.measured_at), reverse=True)
-    own_first = sorted(history, key=lambda one: one.skill.path != skill.identity)
+    history = sorted(found, key=lambda evidence: (evidence.measured_at <= moment, evidence.measured_at), reverse=True)
+    own_first = sorted(history, key=lambda evidence: evidence.skill.path != skill.identity)
     kept = set(map(id, own_first[:_MOST_LINES_A_SKILL]))
-    return [one for one in history if id(one) in kept]
+    return [evidence for evidence in history if id(evidence) in kept]

@@ -43,7 +43,7 @@ def usage(target: Target | None, source: TranscriptSource) -> UsageRecord:
     )
     owners = SkillOwners((*skills, *(target.group_of if target else ())))
     own, others = _by_owner(totals, owners)
-    marks = {one.listed_name if one.plugin else one.identity for one in installed}
+    marks = {skill.listed_name if skill.plugin else skill.identity for skill in installed}
     names = Counter(skill.name for skill in skills)
     root, setup = str(target.root) if target else claude_config_folder(), MeasuredWith(model=None, cli_version=None)
     if not can_save():
@@ -88,8 +88,10 @@ def _installed(working_folders: Iterable[str], warnings: list[str]) -> Iterator[
             groups += target.groups
     except SkillgaugeError as error:
         warnings.append(f"which plugins are installed is not known: {error}")
-    projects = {one for folder in (os.getcwd(), *working_folders) for one in upwards(Path(folder))}
-    for home in sorted({Path(claude_config_folder()), *(one / ".claude" for one in projects if one.is_absolute())}):
+    projects = {above for folder in (os.getcwd(), *working_folders) for above in upwards(Path(folder))}
+    for home in sorted(
+        {Path(claude_config_folder()), *(project / ".claude" for project in projects if project.is_absolute())}
+    ):
         if os.path.isdir(home):
             groups.append(Group(root=home / "skills", skills=()))  # for its commands
             with suppress(BadInput):
@@ -111,7 +113,7 @@ def _loaded_plugins(totals: UseTotals, installed: Iterable[Skill]) -> Iterator[S
 
 
 def _invocable(skills: Iterable[Skill]) -> list[Skill]:
-    """Return each skill and command once. No Skill call starts an agent."""
+    """Return each skill and command once. Agents are left out, since no Skill call starts one."""
     first: dict[str, Skill] = {}
     for skill in skills:
         if not (isinstance(skill, Component) and skill.kind == "agents"):
@@ -184,7 +186,7 @@ def _skill_row(store: Store, skill: Skill, uses: list[SkillUse], totals: UseTota
 
 
 def unused_row(skill: Skill) -> UsageRow:
-    """Return the row of a skill that a run over all skills did not meet, so that it is neither installed nor used."""
+    """Return the row of a skill that a run over all skills did not find, and so is neither installed nor used."""
     return {**_counts(skill.listed_name, [], totals_of([]), False), "path": str(skill.folder), "concerns": ["unused"]}
 
 
@@ -195,11 +197,14 @@ def _stray_row(name: str, uses: list[SkillUse], totals: UseTotals, installed: bo
         "by-hand": _is_by_hand(uses) and any(use.folder for use in uses),
         "failing": any(use.failure not in (None, "unknown") for use in uses),
     }
-    return {**_counts(name, uses, totals, installed), "concerns": [one for one, holds in concerns.items() if holds]}
+    return {
+        **_counts(name, uses, totals, installed),
+        "concerns": [concern for concern, holds in concerns.items() if holds],
+    }
 
 
 def _is_by_hand(uses: Sequence[SkillUse]) -> bool:
-    """A call that failed still shows that the description fires."""
+    """Tell whether only the user started a skill. Even a failed call by the model shows that the description fires."""
     return all(use.by != "model" for use in uses) and any(use.by == "user" and not use.failure for use in uses)
 
 
@@ -219,7 +224,7 @@ def _missing(
 def _namesakes(
     skills: Iterable[Skill], own: Mapping[Skill, list[SkillUse]], others: Mapping[str, list[SkillUse]]
 ) -> Iterator[str]:
-    """Say so where a skill seems unused, and may only have been installed in another way."""
+    """Yield a warning where a skill seems unused, but one of the same name from elsewhere was used."""
     unused = {short_name(skill.listed_name): skill for skill in skills if not own[skill]}
     for name, uses in others.items():
         if (skill := unused.get(short_name(name))) and (count := sum(not use.failure for use in uses)):

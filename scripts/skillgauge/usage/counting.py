@@ -42,10 +42,8 @@ class UseTotals:
 def count_file(source: TranscriptSource, turns: Iterable[RealTurn]) -> FileCounts:
     counts, times, folders = FileCounts(), list[datetime | None](), set[str]()
     for turn in turns:
-        uses, folder = (
-            [use for use in (*turn.uses, *turn.loads) if source.covers(use.at)],
-            sys.intern(turn.working_folder),
-        )
+        uses = [use for use in (*turn.uses, *turn.loads) if source.covers(use.at)]
+        folder = sys.intern(turn.working_folder)
         if uses or source.covers(turn.at):
             counts.uses += ((use, folder) for use in uses)
             counts.prompts += [turn.id] if turn.is_prompt else []
@@ -60,16 +58,21 @@ def count_file(source: TranscriptSource, turns: Iterable[RealTurn]) -> FileCount
 
 
 def totals_of(files: list[FileCounts]) -> UseTotals:
-    """Files that share a prompt are one conversation. Of a call's copies, the one that knows most about it counts."""
+    """Add up the files. Those that share a prompt are one conversation.
+
+    Where a call is in several files, the copy with the most detail counts.
+    """
     uses: dict[str, PlacedUse] = {}
     conversation_of: dict[str, int] = {}
     listings: dict[int, list[Mapping[str, int]]] = {}
     tokens: dict[str, int] = {}
-    for number, file in enumerate(sorted(files, key=lambda one: one.last.timestamp() if one.last else 0)):
+    for number, file in enumerate(sorted(files, key=lambda file: file.last.timestamp() if file.last else 0)):
         for placed in file.uses:
             uses[placed[0].id] = max(uses.get(placed[0].id, placed), placed, key=_detail)
         if file.prompts:
-            conversation = next((conversation_of[one] for one in file.prompts if one in conversation_of), number)
+            conversation = next(
+                (conversation_of[prompt] for prompt in file.prompts if prompt in conversation_of), number
+            )
             conversation_of |= dict.fromkeys(file.prompts, conversation)
             listings.setdefault(conversation, []).extend(file.listings)
         for listing in file.listings:

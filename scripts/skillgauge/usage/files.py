@@ -94,9 +94,8 @@ def _files(top: str, locked: list[str]) -> Iterator[str]:
         yield from filter(os.path.isfile, [top])
         return
     seen = set[str]()
-    for folder, subfolders, names in os.walk(
-        top, onerror=lambda error: locked.append(error.filename), followlinks=True
-    ):
+    walk = os.walk(top, onerror=lambda error: locked.append(error.filename), followlinks=True)
+    for folder, subfolders, names in walk:
         if (real := os.path.realpath(folder)) in seen:
             subfolders.clear()
             continue
@@ -134,6 +133,6 @@ def _read(
 
 @lru_cache(1024)
 def _is_our_trial(working_folder: str) -> bool:
-    """Trials ask for no transcript. Should one be written all the same, it names a `scratch_folder`."""
+    """Tell whether a conversation ran in a trial's scratch folder. Trials ask for no transcript, but may leave one."""
     temporary = re.escape(os.path.basename(os.path.realpath(tempfile.gettempdir())))
     return bool(re.search(rf"[/\\](?:tmp|T|Temp|{temporary})[/\\]sg-[a-z0-9_]+(?:[/\\]|$)", working_folder))

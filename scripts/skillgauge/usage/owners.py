@@ -45,12 +45,12 @@ def short_name(name: str) -> str:
 
 def home_of(skill: Skill) -> Path | None:
     """Return the configuration folder from which Claude Code loads a loose skill or command, if it lies in one."""
-    holder = next((one.parent for one in skill.folder.parents if one.name in ("skills", "commands")), None)
+    holder = next((parent.parent for parent in skill.folder.parents if parent.name in ("skills", "commands")), None)
     return holder if holder and not skill.plugin and (holder.name == ".claude" or _is_personal(holder)) else None
 
 
 def is_in_reach(skill: Skill, working_folder: str) -> bool:
-    """Tell whether a conversation in a folder could load a skill, which a project's own cannot be from elsewhere."""
+    """Tell whether a conversation in a folder could load a skill. A project's own skills load only inside it."""
     home = home_of(skill)
     return not home or _is_personal(home) or Path(working_folder).is_relative_to(home.parent)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.records.common import SkillRef, label_of
-from skillgauge.records.score import EvaluateRecord
+from skillgauge.records.score import EvaluateRecord, first_fix
 from skillgauge.records.trigger import TriggerCaseRow
 from skillgauge.records.watch import Alarm, AlarmKind, Sample, SampledCase
 from skillgauge.settings.digest import digest
@@ -39,12 +39,12 @@ def open_alarms(
     store: Store, target: Target, record: EvaluateRecord, before: Sequence[Alarm], *, accept: bool
 ) -> list[Alarm]:
     """Return the alarms that are open after a run, and save its samples. `accept` starts each baseline anew."""
-    key, samples = str(target.root), {} if is_cut_short(record) else dict(_samples(target, record))
+    key, samples = str(target.root), {} if is_cut_short(record) else _samples(target, record)
     before = [*before, *_follow_moves(store, target)]
     for path in samples if accept else ():
         forget_samples(store, key, path)
     pasts = {path: past_samples(store, key, path) for path in samples}
-    p_values = regressed(samples, pasts, [str(one["path"]) for one in before if one["kind"] == "regression"])
+    p_values = regressed(samples, pasts, [str(old["path"]) for old in before if old["kind"] == "regression"])
     for path in samples.keys() - p_values.keys():  # an open regression freezes its baseline
         save_sample(store, record["run"], key, path, samples[path])
 
@@ -58,84 +58,80 @@ def open_alarms(
 
     alarms = list(_validation_alarms(record))
     for row in record["skills"]:
-        if (p := p_values.get(row["path"])) is not None:
-            text = f"{label_of(row)} does worse than in its last runs (p = {p:.2g})"
+        if (p_value := p_values.get(row["path"])) is not None:
+            text = f"{label_of(row)} does worse than in its last runs (p = {p_value:.2g})"
             alarms.append(explained(alarm("regression", text, row)))
         if not row["meets_gate"] and not row["load_problem"]:
-            detailed, problem = (
-                explained(alarm("gate", "", row)),
-                max(row["improvements"], key=lambda one: one["floor"])["problem"],
-            )
+            detailed, problem = explained(alarm("gate", "", row)), first_fix(row)["problem"]
             if detailed["flipped"] and "K1" in row["floors"]:
                 problem = "it fails its trigger cases"
             text = f"{label_of(row)} scores {int(row['score'])}, under {record['gate']:g}: {problem}"
-            alarms.append({**detailed, "text": text} if p is None else alarm("gate", text, row))
+            alarms.append({**detailed, "text": text} if p_value is None else alarm("gate", text, row))
     # What this run did not look at stays as it was.
     present, scored = {str(skill.folder) for skill in target.group_of}, {row["path"] for row in record["skills"]}
-    alarms += [
-        one for one in before if one["path"] in present - (samples.keys() if one["kind"] == "regression" else scored)
-    ]
+    unsampled, unscored = present - samples.keys(), present - scored
+    alarms += [old for old in before if old["path"] in (unsampled if old["kind"] == "regression" else unscored)]
     if record["verdict"] == "fail" and not alarms:
         alarms.append(alarm("gate", "The trigger cases are under the threshold"))
     if record["verdict"] == "unmeasured" or is_cut_short(record):
-        reasons = dict.fromkeys(
-            [record["stopped"]] if record["stopped"] else (gap["reason"] for gap in record["not_measured"])
-        )
-        alarms.append(alarm("unmeasured", f"The run could not measure: {'; '.join(reasons)}"))
+        gaps = "; ".join(dict.fromkeys(gap["reason"] for gap in record["not_measured"]))
+        alarms.append(alarm("unmeasured", f"The run could not measure: {record['stopped'] or gaps}"))
     return alarms
 
 
 def _follow_moves(store: Store, target: Target) -> Iterator[Alarm]:
-    """Hand each renamed or moved skill its samples, and yield its open regression under the new name."""
+    """Give each renamed or moved skill its earlier samples, and yield its open regression under the new name."""
     key, sampled = str(target.root), dict.fromkeys(sampled_skills(store))
-    for skill in (one for one in target.group_of if (key, str(one.folder)) not in sampled):
-        gone = {one.skill.path for one in history_of(store, skill) if one.skill.is_gone}
-        if earlier := next((one for one in sampled if gone and os.path.realpath(one[1]) in gone), None):
+    for skill in (skill for skill in target.group_of if (key, str(skill.folder)) not in sampled):
+        gone = {evidence.skill.path for evidence in history_of(store, skill) if evidence.skill.is_gone}
+        if earlier := next(((root, path) for root, path in sampled if gone and os.path.realpath(path) in gone), None):
             move_samples(store, earlier, key, str(skill.folder))
             state = alarm_states(store).get(earlier[0])
-            for one in state["open"] if state else ():
-                if (one["kind"], one["path"]) == ("regression", earlier[1]):
-                    renamed = alarm("regression", one["text"], SkillRef(name=skill.name, path=str(skill.folder)))
-                    yield {**renamed, "flipped": one["flipped"], "changes": one["changes"]}
+            for old in state["open"] if state else ():
+                if (old["kind"], old["path"]) == ("regression", earlier[1]):
+                    renamed = alarm("regression", old["text"], SkillRef(name=skill.name, path=str(skill.folder)))
+                    yield {**renamed, "flipped": old["flipped"], "changes": old["changes"]}
 
 
 def _validation_alarms(record: EvaluateRecord) -> Iterator[Alarm]:
     for row in (None, *record["skills"]):
         if failing := [finding for finding in (row or record)["findings"] if finding["fails"]]:
-            places = (f"{os.path.relpath(one['file'], record['target'])}: {one['message']}" for one in failing)
+            places = (f"{os.path.relpath(row['file'], record['target'])}: {row['message']}" for row in failing)
             found = alarm("validation", f"Validation failed. {'; '.join(places)}", row)
             yield {**found, "key": " ".join([found["key"], *sorted({finding["rule"] for finding in failing})])}
 
 
-def _samples(target: Target, record: EvaluateRecord) -> Iterator[tuple[str, Sample]]:
+def _samples(target: Target, record: EvaluateRecord) -> dict[str, Sample]:
+    """Return, by path, how each skill that was measured did on its own cases and on those that expect no skill."""
     if not (triggers := record["trigger"]):
-        return
-    skills = {str(skill.folder): skill for skill in target.skills}
+        return {}
+    skills, samples = {str(skill.folder): skill for skill in target.skills}, dict[str, Sample]()
     for row in (row for row in triggers["skills"] if row["status"] in ("pass", "fail") and row["path"] in skills):
         skill = skills[row["path"]]
         cases = [
             _case(case, row["group"], row["name"])
             for case in triggers["cases"]
             if case["path"] == row["path"]
-            or (not case["path"] and any(one["group"] == row["group"] for one in case["trials"]))
+            or (not case["path"] and any(trial["group"] == row["group"] for trial in case["trials"]))
         ]
-        yield (
-            row["path"],
-            {
-                "passed": row["status"] == "pass",
-                "cases": cases,
-                "description": skill.listing_text,
-                "siblings": _siblings(target, skill),
-                "listing": row["listing"],
-                "model": ", ".join(triggers["models_answered"]),
-                "cli_version": record["cli_version"],
-                "mid_session": record.get("mid_session", False),
-            },
-        )
+        samples[row["path"]] = {
+            "passed": row["status"] == "pass",
+            "cases": cases,
+            "description": skill.listing_text,
+            "siblings": _siblings(target, skill),
+            "listing": row["listing"],
+            "model": ", ".join(triggers["models_answered"]),
+            "cli_version": record["cli_version"],
+            "mid_session": record.get("mid_session", False),
+        }
+    return samples
 
 
 def _case(case: TriggerCaseRow, group: str, name: str) -> SampledCase:
-    """A `none` case has trials in each group that it covers, and is wrong only for the skill that fired."""
+    """Return how a case went for one skill.
+
+    A `none` case has trials in each group that it covers, and is wrong only for the skill that fired.
+    """
     positive = case["should_trigger"]
     calls = [trial["fired"] for trial in case["trials"] if trial["group"] == group]
     rights = [(name in fired) == positive for fired in calls]

@@ -24,21 +24,20 @@ def regressed(
             skill: list(_strata(sample, pasts[skill][:POOLED_RUNS], positive)) for skill, sample in samples.items()
         }
         p_values = {skill: p_worse(cases) for skill, cases in strata.items() if cases}
-        for skill in holm(p_values, _ALPHA) | {one for one in was_open if p_values.get(one, 1) <= _STILL_OPEN_P}:
+        for skill in holm(p_values, _ALPHA) | {skill for skill in was_open if p_values.get(skill, 1) <= _STILL_OPEN_P}:
             found[skill] = min(p_values[skill], found.get(skill, 1))
     return found
 
 
 def _strata(sample: Sample, baseline: Sequence[Sample], positive: bool) -> Iterator[Stratum]:
-    """An added or edited case has no past, and so is not tested."""
+    """Yield each case's trials now and before. A case that was added or edited has no past, and so is not tested."""
     before: dict[str, list[bool]] = {}
     for case in (case for past in baseline for case in past["cases"] if case["positive"] == positive):
         before.setdefault(_situation(case), []).extend(case["first"])
     for case in sample["cases"]:
         if case["positive"] == positive and case["first"] and (past := before.get(_situation(case))):
-            yield Stratum(
-                right_before=sum(past), before=len(past), right_now=sum(case["first"]), now=len(case["first"])
-            )
+            now = case["first"]
+            yield Stratum(right_before=sum(past), before=len(past), right_now=sum(now), now=len(now))
 
 
 def flipped(sample: Sample, good: Sample | None) -> list[SampledCase]:
@@ -66,7 +65,7 @@ def changes(sample: Sample, good: Sample) -> Iterator[str]:
     ):
         if names:
             yield f"A sibling was {verb}: {', '.join(sorted(names))}"
-    old, new = ({(_situation(case), case["positive"]) for case in one["cases"]} for one in (good, sample))
+    old, new = ({(_situation(case), case["positive"]) for case in run["cases"]} for run in (good, sample))
     if old != new:
         yield f"The cases changed: {len(new - old)} added, {len(old - new)} removed"
     for name, then, today in (
@@ -87,10 +86,12 @@ def word_diff(before: str, after: str) -> str:
     """Return text with [-removed-] and {+added+} words marked."""
     old, new = before.split(), after.split()
     pieces = []
-    for operation, a, b, c, d in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        was, now = old[old_start:old_end], new[new_start:new_end]
         if operation == "equal":
-            pieces += old[a:b] if b - a <= 9 else [*old[a : a + 4], "...", *old[b - 4 : b]]
+            pieces += was if len(was) <= 9 else [*was[:4], "...", *was[-4:]]
         else:
-            pieces += [f"[-{' '.join(old[a:b])}-]"] if b > a else []
-            pieces += [f"{{+{' '.join(new[c:d])}+}}"] if d > c else []
+            pieces += [f"[-{' '.join(was)}-]"] if was else []
+            pieces += [f"{{+{' '.join(now)}+}}"] if now else []
     return " ".join(pieces)

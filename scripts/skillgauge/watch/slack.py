@@ -25,12 +25,12 @@ def message(target: str, alarms: Sequence[Alarm], run_id: int | None) -> str:
     """Return the text for a target's open alarms or, with none, for its recovery. New alarms come first."""
     if not alarms:
         return _line(f"skillgauge: {target} has recovered. Every check passes again.")
-    is_outage = all(one["kind"] == "unmeasured" for one in alarms if one["is_new"])
+    is_outage = all(alarm["kind"] == "unmeasured" for alarm in alarms if alarm["is_new"])
     lines = [f"skillgauge: {target} {'could not be measured' if is_outage else 'needs attention'}"]
-    for one in sorted(alarms, key=lambda one: not one["is_new"]):
-        lines.append(f"• {'' if one['is_new'] else 'Still open: '}{one['text']}")
-        if one["is_new"]:
-            lines += [f"    ◦ {detail}" for detail in alarm_details(one, _FLIPPED_SHOWN)]
+    for alarm in sorted(alarms, key=lambda alarm: not alarm["is_new"]):
+        lines.append(f"• {'' if alarm['is_new'] else 'Still open: '}{alarm['text']}")
+        if alarm["is_new"]:
+            lines += [f"    ◦ {detail}" for detail in alarm_details(alarm, _FLIPPED_SHOWN)]
     footer = f"Details: skillgauge history --show {run_id}" if run_id else "Details are in watch.log."
     text = ""
     for line in map(_line, lines):
@@ -41,7 +41,7 @@ def message(target: str, alarms: Sequence[Alarm], run_id: int | None) -> str:
 
 
 def _line(text: str) -> str:
-    """With &, < and > escaped, and formatting and parsing off, no text can mention anybody or become a link."""
+    """Return a line that is masked, cut and escaped, so that no text in it can mention anybody or become a link."""
     clean = "".join(char if char.isprintable() else " " for char in masked(text))
     return escape(clean if len(clean) <= _LINE_CHARS else f"{clean[:_LINE_CHARS]}…", quote=False)
 

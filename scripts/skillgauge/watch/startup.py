@@ -76,7 +76,7 @@ def startup_line(project: Path, now: datetime) -> tuple[str, list[str]]:
 
 
 def _case_files(store: Store, target: Target) -> Iterator[str]:
-    """Shared evidence does not list the skills' own case files, so they are looked for."""
+    """Yield the case files that a target's evidence depends on. Shared evidence does not list a skill's own."""
     shared = shared_with(target)
     for skill in target.skills:
         yield from (file for evidence in history_of(store, skill, shared) for file in evidence.data["read_files"])
@@ -88,9 +88,8 @@ def _case_files(store: Store, target: Target) -> Iterator[str]:
 
 
 def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
-    below = sorted(
-        (row for row in rows if not row["meets_target"]), key=lambda row: (not row["load_problem"], row["score"])
-    )
+    below = [row for row in rows if not row["meets_target"]]
+    below.sort(key=lambda row: (not row["load_problem"], row["score"]))
     if below:
         worst = [
             f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})" for row in below
@@ -100,15 +99,15 @@ def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
     if claimed := sum(bool(evidence and evidence["shared"]) for evidence in floored):
         yield f"{claimed} failed in shared evidence."
     states = ((row["evidence"]["trigger"], row["evidence"]["judge"]) for row in rows)
-    if changed := sum(any(one and one["state"] == "stale" for one in both) for both in states):
+    if changed := sum(any(evidence and evidence["state"] == "stale" for evidence in both) for both in states):
         yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} measured."
 
 
 def _regressions() -> Iterator[str]:
     with Store(create=False, wait_s=0.2) as store:
         states = alarm_states(store)
-    alarms = (one for target, state in states.items() if os.path.exists(target) for one in state["open"])
-    if names := sorted({str(one["skill"])[:64] for one in alarms if one["kind"] == "regression"}):
+    alarms = (alarm for target, state in states.items() if os.path.exists(target) for alarm in state["open"])
+    if names := sorted({str(alarm["skill"])[:64] for alarm in alarms if alarm["kind"] == "regression"}):
         yield f"watch has an open regression in {listed(names)}."
 
 
@@ -119,7 +118,7 @@ def _stopped_schedules(now: datetime) -> Iterator[str]:
 
 
 def _project_folders(project: Path) -> list[Path]:
-    """Claude Code also loads the skills of the folders above, within a repository."""
+    """Return the project and, in a repository, the folders above it, since Claude Code loads their skills too."""
     folders = list(upwards(project))
     return folders if os.path.lexists(folders[-1] / ".git") else [project]
 

@@ -49,10 +49,8 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
             with _lock(path):
                 try:
                     target, options = prepare(path)
-                    cap_usd, limit_s = (
-                        max(0, options.run.max_cost_usd - spent_usd) / left,
-                        (deadline - time.monotonic()) / left,
-                    )
+                    cap_usd = max(0, options.run.max_cost_usd - spent_usd) / left
+                    limit_s = (deadline - time.monotonic()) / left
                     run = replace(options.run, unattended=True, strict=True, max_cost_usd=cap_usd, time_limit_s=limit_s)
                     record = _watch_one(path, target, replace(options, run=run), accept)
                     spent_usd += 0.0 if is_dry_run(record) else record["cost_usd"]
@@ -68,7 +66,7 @@ def watch(paths: Sequence[Path], prepare: Prepare, *, time_limit_s: float, accep
 
 
 def _lock(path: Path) -> FileLock:
-    """The system releases it with its process, however that ends."""
+    """Return a target's lock. The system releases it when the process ends, however that happens."""
     folder = Path(state_folder(), "locks")
     with Store():  # creates the state folder, or says why it cannot be used
         folder.mkdir(exist_ok=True)
@@ -83,7 +81,7 @@ def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) ->
             return result
         alarms = open_alarms(store, target, result, _state_of(store, path)["open"], accept=accept)
         record = WatchRecord(**result, alarms=alarms)
-        if not is_cut_short(record) and any(one["kind"] == "regression" for one in alarms):
+        if not is_cut_short(record) and any(found["kind"] == "regression" for found in alarms):
             record["verdict"] = "fail"
         elif is_cut_short(record) and _fails_only_by_old_evidence(record):
             record["verdict"] = "unmeasured"
@@ -98,15 +96,18 @@ def _state_of(store: Store, path: Path) -> AlarmState:
 
 
 def _fails_only_by_old_evidence(record: WatchRecord) -> bool:
-    """A skill that failed its cases last week keeps its floor, and says nothing about this run."""
-    is_invalid = any(one["kind"] == "validation" for one in record["alarms"])
+    """Tell whether the run fails only because of earlier trigger failures, which still hold scores down."""
+    is_invalid = any(found["kind"] == "validation" for found in record["alarms"])
     below = (row for row in record["skills"] if not row["meets_gate"])
     has_failed = record["trigger"] is not None and record["trigger"]["verdict"] == "fail"
     return not is_invalid and not has_failed and all("K1" in row["floors"] for row in below)
 
 
 def _first_unfinished(store: Store, root: Path) -> int:
-    """Return the run from which trials may be reused: the earliest of those that were lately cut short in a row."""
+    """Return the first run whose trials may be reused, so that a watch resumes after an outage.
+
+    That is the earliest of the runs that were cut short in a row, within the last day.
+    """
     first = _NO_REUSE
     for run in recent_runs(store, str(root), 50, "watch"):
         record, age = saved_record(store, run["id"]), datetime.now(UTC) - datetime.fromisoformat(run["started_at"])
@@ -136,15 +137,15 @@ def _announce(path: Path, run_id: int | None, *found: Alarm) -> None:
     url = os.environ.get("SLACK_WEBHOOK_URL", "").strip()
     with Store() as store:
         state = _state_of(store, path)
-        by_key = {one["key"]: one for one in (*(() if run_id else state["open"]), *found)}
-        alarms: list[Alarm] = [{**one, "is_new": key not in state["told"]} for key, one in by_key.items()]
+        by_key = {open_alarm["key"]: open_alarm for open_alarm in (*(() if run_id else state["open"]), *found)}
+        alarms: list[Alarm] = [{**found, "is_new": key not in state["told"]} for key, found in by_key.items()]
         state["open"] = alarms
         if url:
             from skillgauge.watch.slack import message, post
 
-            if any(one["is_new"] for one in alarms) or (state["told"] and not alarms):
+            if any(found["is_new"] for found in alarms) or (state["told"] and not alarms):
                 state["unsent"] = [*state["unsent"], message(str(path), alarms, run_id)][-_UNSENT_KEPT:]
-            state["told"] = [one["key"] for one in alarms]
+            state["told"] = [found["key"] for found in alarms]
         save_alarm_state(store, str(path), state)
         while url and state["unsent"]:
             if failure := post(url, state["unsent"][0]):
@@ -173,17 +174,15 @@ def _summary(record: WatchRecord) -> str:
     counts = {
         "unmeasured": cases["unmeasured"],
         "deferred_skills": len(record["deferred"]),
-        "omitted_skills": sum(one["count"] for one in record.get("omitted", ()) if one["what"] == "skill"),
-        "provisional": sum(
-            row.get("provisional", False) for row in (record["trigger"]["skills"] if record["trigger"] else ())
-        ),
+        "omitted_skills": sum(entry["count"] for entry in record.get("omitted", ()) if entry["what"] == "skill"),
+        "provisional": sum(row["provisional"] for row in record["trigger"]["skills"]) if record["trigger"] else 0,
         "below_gate": record["summary"]["below_gate"],
-        "regressions": sum(one["kind"] == "regression" for one in record["alarms"]),
+        "regressions": sum(found["kind"] == "regression" for found in record["alarms"]),
     }
     words = [
         f"score={share if total and not is_cut_short(record) else 'unmeasured'}",
         *(f"{name}={count}" for name, count in counts.items() if count),
         f"cost=${record['cost_usd']:.2f} run={record['run']} result={record['verdict']}",
-        *(f"({one['text']})" for one in record["alarms"] if one["kind"] == "unmeasured"),
+        *(f"({found['text']})" for found in record["alarms"] if found["kind"] == "unmeasured"),
     ]
     return " ".join(words)

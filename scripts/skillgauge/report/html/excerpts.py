@@ -36,5 +36,5 @@ def with_excerpts(row: ScoreRow, scored_at: str | None) -> Mapping[str, object]:
         shortened = (f"{text[:_LINE_CHARS]}…" if len(text) > _LINE_CHARS else text for text in lines)
         return {**place, "excerpt": list(enumerate(shortened, first))}
 
-    improvements = [{**excerpted(one), "others": list(map(excerpted, one["others"]))} for one in row["improvements"]]
+    improvements = [{**excerpted(loss), "others": list(map(excerpted, loss["others"]))} for loss in row["improvements"]]
     return {**row, "findings": list(map(excerpted, row["findings"])), "improvements": improvements}

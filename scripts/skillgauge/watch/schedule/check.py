@@ -53,7 +53,10 @@ def ask(name: str, start: Callable[[str, float], None]) -> list[HealthCheck]:
 
 
 def is_asked(name: str) -> bool:
-    """A request left by a killed installer expires, so that it cannot swallow a scheduled run."""
+    """Tell whether the job should only check its set-up.
+
+    A request left by a killed installer expires, so that it cannot replace a scheduled run.
+    """
     try:
         return time.time() - float((folder(name) / job.CHECK_REQUEST).read_text("ascii").split()[0]) < _TIMEOUT_S
     except (OSError, ValueError, IndexError):
@@ -79,12 +82,14 @@ def answer(schedule: Schedule, case_files: Sequence[Path]) -> None:
 def protected_folder(path: Path) -> str | None:
     """Return the folder around a path that macOS closes to scheduled jobs. Its disks ignore case."""
     real = Path(os.path.realpath(path).casefold())
-    inside = (one for one in _PROTECTED if real.is_relative_to(os.path.realpath(os.path.expanduser(one)).casefold()))
+    inside = (
+        place for place in _PROTECTED if real.is_relative_to(os.path.realpath(os.path.expanduser(place)).casefold())
+    )
     return next(inside, None)
 
 
 def _has_ended(request: Path) -> bool:
-    """The job's script adds its process id to the request, and keeps that id to the end."""
+    """Tell whether the job has ended. Its script adds its process id to the request, and keeps that id to the end."""
     started = request.read_text("ascii").split()[1:]
     try:
         if started:

@@ -26,9 +26,9 @@ def entry(schedule: Schedule) -> str:
 def add(schedule: Schedule) -> None:
     """Put the line where the schedule's old one was, or else at the end."""
     old, line = _lines(), os.fsencode(entry(schedule))
-    place = next((index for index, one in enumerate(old) if _starts(schedule.name, one)), len(old))
+    place = next((index for index, existing in enumerate(old) if _starts(schedule.name, existing)), len(old))
     before = b"".join(old[:place])
-    after = b"".join(one for one in old[place:] if not _starts(schedule.name, one))
+    after = b"".join(existing for existing in old[place:] if not _starts(schedule.name, existing))
     new = before + (b"\n" if before[-1:] not in (b"", b"\n") else b"") + line + after
     if new != b"".join(old):
         _write(new)
@@ -61,7 +61,7 @@ def start(name: str, timeout_s: float) -> None:
 
 
 def seems_stopped() -> bool:
-    """Containers and WSL often have `crontab` and no daemon. macOS starts its own on demand."""
+    """Tell whether no cron daemon runs, as is common in containers and WSL. macOS starts its own on demand."""
     with suppress(CannotMeasure):
         return sys.platform != "darwin" and call("pgrep", "-x", "f?crond?").returncode == 1
     return False
@@ -73,12 +73,12 @@ def _command(name: str) -> str:
 
 
 def _escaped(name: str) -> str:
-    """cron ends a command at a bare %, inside quotes too."""
+    """Return the command as a crontab holds it. cron ends a command at a bare %, inside quotes too."""
     return _command(name).replace("%", "\\%")
 
 
 def _starts(name: str, line: bytes) -> bool:
-    """A line is known by its command, so it is still ours after the user has changed its time."""
+    """Tell whether a line starts this schedule. Only its command counts, since the user may have changed its time."""
     return not line.lstrip().startswith(b"#") and os.fsencode(_escaped(name)) in line
 
 

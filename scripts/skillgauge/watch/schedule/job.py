@@ -129,4 +129,4 @@ def _lasting_path() -> str:
     """Return this shell's PATH without the folders of one plugin version or one environment."""
     passing = (os.path.join(claude_config_folder(), "plugins", ""), os.path.join(state_folder(), "environments", ""))
     folders = dict.fromkeys([*os.get_exec_path(), *map(os.path.expanduser, _USUAL_FOLDERS)])
-    return os.pathsep.join(one for one in folders if os.path.isabs(one) and not one.startswith(passing))
+    return os.pathsep.join(entry for entry in folders if os.path.isabs(entry) and not entry.startswith(passing))

@@ -75,7 +75,7 @@ def start(name: str, timeout_s: float) -> None:
 
 
 def _label(name: str) -> str:
-    """Two state folders can each have a schedule of one name."""
+    """Return the agent's label. It has a hash of the state folder, since two of those can hold the same name."""
     return f"skillgauge.{name}.{zlib.crc32(os.fsencode(root())):08x}"
 
 

@@ -94,13 +94,13 @@ def install(schedule: Schedule) -> ScheduleInstallRecord:
         checks = check.ask(schedule.name, scheduler.start)
     if schedule.scheduler == "cron" and cron.seems_stopped():
         record["warnings"].append("No cron daemon seems to be running, and without one the job never starts.")
-    verdict: Status = "pass" if all(one["ok"] for one in checks) else "unmeasured"
+    verdict: Status = "pass" if all(check["ok"] for check in checks) else "unmeasured"
     return {**record, "verdict": verdict, "installed": True, "checks": checks}
 
 
 def listing(now: datetime) -> ScheduleListRecord:
     rows, warnings = list[InstalledScheduleRow](), []
-    late = {one.name for one in registry.overdue(now)}
+    late = {schedule.name for schedule in registry.overdue(now)}
     for name in registry.names():
         try:
             schedule = registry.read(name)
@@ -109,12 +109,8 @@ def listing(now: datetime) -> ScheduleListRecord:
             rows[-1]["in_scheduler"] = SCHEDULERS[schedule.scheduler].holds(name)
         except (SkillgaugeError, OSError) as error:
             warnings.append(str(error))
-    return {
-        "schema_version": 1,
-        "command": "schedule list",
-        "schedules": rows,
-        "warnings": list(dict.fromkeys(warnings)),
-    }
+    warnings = list(dict.fromkeys(warnings))
+    return {"schema_version": 1, "command": "schedule list", "schedules": rows, "warnings": warnings}
 
 
 def remove(wanted: str | None) -> ScheduleRemoveRecord:
@@ -134,11 +130,11 @@ def _meant_by(wanted: str | None) -> list[str]:
         return names
     if wanted in names:
         return [wanted]
-    watching = [one for one in registry.readable() if os.path.abspath(wanted) in one.targets]
-    if shared := next((one for one in watching if len(one.targets) > 1), None):
+    watching = [schedule for schedule in registry.readable() if os.path.abspath(wanted) in schedule.targets]
+    if shared := next((schedule for schedule in watching if len(schedule.targets) > 1), None):
         raise BadInput(f'the schedule "{shared.name}" watches other paths too; remove it by that name')
     # A name that the registry has lost may still have its entry in the scheduler.
-    return [one.name for one in watching] or ([wanted] if _NAME.fullmatch(wanted) else [])
+    return [schedule.name for schedule in watching] or ([wanted] if _NAME.fullmatch(wanted) else [])
 
 
 def _remove(name: str) -> bool:
@@ -155,7 +151,7 @@ def _remove(name: str) -> bool:
 
 
 def _earlier(name: str) -> Schedule | None:
-    """A damaged record can be replaced or removed. One from a newer release cannot."""
+    """Return the installed schedule of a name. A damaged one counts as none, but one from a newer release raises."""
     try:
         return registry.read(name)
     except NewerFormat:

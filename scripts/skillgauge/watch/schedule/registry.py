@@ -71,12 +71,12 @@ class Overdue:
 
 def overdue(now: datetime) -> list[Overdue]:
     """Return the schedules that missed a run by more than the grace period."""
-    return [one for one in _awaited() if one.due + GRACE <= now.astimezone()]
+    return [owed for owed in _awaited() if owed.due + GRACE <= now.astimezone()]
 
 
 def next_deadline(now: datetime) -> datetime | None:
     """Return when `overdue` next changes its answer by time alone."""
-    return min((one.due + GRACE for one in _awaited() if one.due + GRACE > now.astimezone()), default=None)
+    return min((owed.due + GRACE for owed in _awaited() if owed.due + GRACE > now.astimezone()), default=None)
 
 
 def watched_files() -> list[Path]:

@@ -47,8 +47,8 @@ function casesOf(run, row, { firstTrials = false } = {}) {
 
 // The run whose --fit had no room for a skill, unless a later one has measured it.
 function leftBy(skill, kind) {
-  const isLeft = (run) => run[kind] && run.left.some((one) => one.path === skill.path);
+  const isLeft = (run) => run[kind] && run.left.some((left) => left.path === skill.path);
   const isMeasured = (run) => ["pass", "fail"].includes(run[kind]?.rowAt.get(skill.path)?.status);
-  const run = report.runs.find((one) => isMeasured(one) || isLeft(one));
+  const run = report.runs.find((run) => isMeasured(run) || isLeft(run));
   return run && !isMeasured(run) && run;
 }

@@ -52,12 +52,14 @@ function unifiedDiff(diff) {
     0,
     lines.findIndex((line) => line.startsWith("@@")),
   );
-  const block = (some) => {
-    if (!"+-".includes(some[0][0])) return h(some[0].startsWith("@@") ? "span.soft" : "span", some[0]);
-    const [gone, come] = ["-", "+"].map((sign) => some.filter((line) => line[0] === sign).map((line) => line.slice(1)));
+  const block = (group) => {
+    if (!"+-".includes(group[0][0])) return h(group[0].startsWith("@@") ? "span.soft" : "span", group[0]);
+    const [gone, come] = ["-", "+"].map((sign) =>
+      group.filter((line) => line[0] === sign).map((line) => line.slice(1)),
+    );
     const words = (line, n, hidden) =>
       gone.length === come.length
-        ? wordChanges(gone[n], come[n]).map((one) => one.tag !== hidden && changedWords(one))
+        ? wordChanges(gone[n], come[n]).map((change) => change.tag !== hidden && changedWords(change))
         : line;
     return [
       gone.map((line, n) => h("span.marked.bad", "-", words(line, n, "ins"))),

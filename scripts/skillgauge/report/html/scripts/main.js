@@ -2,7 +2,7 @@
 
 function currentPage() {
   const [name, id] = location.hash.slice(1).split("/");
-  const skill = name === "skill" && report.skills.find((one) => skillAddress(one.path) === location.hash);
+  const skill = name === "skill" && report.skills.find((row) => skillAddress(row.path) === location.hash);
   if (skill) return ["skills", skillPage(skill)];
   if (name === "run" && runs.has(+id)) return ["runs", runPage(runs.get(+id))];
   if (name === "triggers") return [name, triggersPage()];

@@ -99,8 +99,8 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
   const said = (role, text) => text && conversation([{ role, text }]);
   const exchangesAfter = (count) =>
     exchanges
-      .filter((one) => one.after === count)
-      .map((one) => [said("assistant", one.said), said("user", one.answer)]);
+      .filter((exchange) => exchange.after === count)
+      .map((exchange) => [said("assistant", exchange.said), said("user", exchange.answer)]);
   const saidBefore = ({ subagent, said_before: text }) =>
     text && (subagent ? subagentTurn(subagent, text) : said("assistant", text));
   const step = (call, index) =>
@@ -119,7 +119,7 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
           calls.length
             ? list(
                 calls.map((call, index) => [call, index]),
-                (one) => step(...one),
+                (numbered) => step(...numbered),
               )
             : note("No tool was called."),
         ];

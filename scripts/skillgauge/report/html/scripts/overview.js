@@ -2,13 +2,13 @@
 
 const stateWord = (evidence) => (evidence.state === "fresh" ? "measured" : evidence.state);
 const hasEvidence = (state) => (skill) =>
-  Object.values(skill.score?.evidence ?? {}).some((one) => one?.state === state);
+  Object.values(skill.score?.evidence ?? {}).some((evidence) => evidence?.state === state);
 const scoreOf = (skill) => (skill.score && !skill.score.load_problem ? skill.score.score : null);
 const componentKind = (skill) => ["command", "agent"].find((kind) => resultsOf(skill, "trigger")[0]?.row.kind === kind);
 const failsTriggers = (skill) =>
   skill.score?.floors.includes("K1") ||
   resultsOf(skill, "trigger").some((result) => !result.is_basis && result.row.conclusion.tone === "bad");
-const regressionOf = (skill) => skill.alarms.find((one) => one.kind === "regression");
+const regressionOf = (skill) => skill.alarms.find((alarm) => alarm.kind === "regression");
 const FILTERS = {
   "All skills": () => true,
   "Below the gate": (skill) => skill.score && !skill.score.meets_gate,
@@ -136,19 +136,19 @@ function summaryTiles(update) {
 
 function firstFixes() {
   const rows = report.skills.flatMap((skill) =>
-    (skill.score ? lossesOf(skill.score) : []).map((one) => ({ skill, ...one })),
+    (skill.score ? lossesOf(skill.score) : []).map((loss) => ({ skill, ...loss })),
   );
   rows.sort((a, b) => b.floor - a.floor || b.points_lost - a.points_lost);
-  const item = (one) =>
+  const item = (loss) =>
     h(
       "div.item",
       h(
         "div.row",
-        lossBadge(one, one.skill),
-        skillLink(one.skill.path, one.skill.name),
-        soft(report.criteria[one.criterion] ?? one.criterion),
+        lossBadge(loss, loss.skill),
+        skillLink(loss.skill.path, loss.skill.name),
+        soft(report.criteria[loss.criterion] ?? loss.criterion),
       ),
-      h("p", sentence(one.problem), " ", sentence(one.fix)),
+      h("p", sentence(loss.problem), " ", sentence(loss.fix)),
     );
   return rows.length > 0 && section("Fix these first", list(rows, item, 5));
 }

@@ -62,7 +62,12 @@ function refineDetails({ refine }) {
       round.wins &&
         note(`Blind, against the original: won ${round.wins.new}, lost ${round.wins.old}, tied ${round.wins.tie}.`),
       bullets(
-        round.feedback.map((one) => [one.quote && [h("q", one.quote), " "], sentence(one.problem), " ", one.fix]),
+        round.feedback.map((point) => [
+          point.quote && [h("q", point.quote), " "],
+          sentence(point.problem),
+          " ",
+          point.fix,
+        ]),
       ),
     );
   return [

@@ -45,10 +45,10 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
 }
 
 function leftNotice({ left }) {
-  const name = (one, index) => [
+  const name = (skill, index) => [
     index > 0 && ", ",
-    skillLink(one.path, one.name),
-    one.urgent && " (changed or failing)",
+    skillLink(skill.path, skill.name),
+    skill.urgent && " (changed or failing)",
   ];
   return (
     left.length > 0 &&

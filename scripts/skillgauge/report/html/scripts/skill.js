@@ -43,7 +43,7 @@ function skillSections(skill) {
   return [
     score && section(score.load_problem ? "Why it does not load" : "Points lost", lossDetails(skill)),
     score?.findings.length > 0 && section("Findings", findingDetails(score)),
-    overlapSection(report.overlaps.filter((one) => one.a === skill.path || one.b === skill.path)),
+    overlapSection(report.overlaps.filter((overlap) => overlap.a === skill.path || overlap.b === skill.path)),
     Object.keys(RESULTS).map((kind) =>
       [...new Set(ofKind(kind).map((result) => result.run))].map((id) => resultSection(kind, runs.get(id), skill)),
     ),
@@ -51,42 +51,42 @@ function skillSections(skill) {
   ];
 }
 
-const lossBadge = (one, skill) =>
-  skill.score.load_problem ? badge("does not load") : h("span.badge.bad", `−${decimal(one.points_lost)}`);
+const lossBadge = (loss, skill) =>
+  skill.score.load_problem ? badge("does not load") : h("span.badge.bad", `−${decimal(loss.points_lost)}`);
 // Until a skill loads, nothing else about it counts.
-const lossesOf = (score) => score.improvements.filter((one) => one.floor || !score.load_problem);
+const lossesOf = (score) => score.improvements.filter((loss) => loss.floor || !score.load_problem);
 const openAlarm = (alarm) => alarmNotice(alarm, h("b", "Open alarm"), ", since ", runLink(alarm.open_since), ": ");
 
 function lossDetails(skill) {
   const { score } = skill;
-  const item = (one) => {
-    const { others } = one;
+  const item = (loss) => {
+    const { others } = loss;
     // Every failing prompt points at the description, so its lines are shown once.
-    const brief = one.criterion === "K1" && { excerpt: null };
+    const brief = loss.criterion === "K1" && { excerpt: null };
     return h(
       "div.item",
       h(
         "div.row",
-        lossBadge(one, skill),
-        h("b", report.criteria[one.criterion] ?? one.criterion),
-        one.criterion in report.criteria && soft(one.criterion),
-        one.floor && !score.load_problem && badge("floor", `keeps the score under ${report.target_score}`),
-        one.criterion === "K1" && h("span", triggerFigure(skill), soft(` on ${score.evidence.trigger.model}`)),
+        lossBadge(loss, skill),
+        h("b", report.criteria[loss.criterion] ?? loss.criterion),
+        loss.criterion in report.criteria && soft(loss.criterion),
+        loss.floor && !score.load_problem && badge("floor", `keeps the score under ${report.target_score}`),
+        loss.criterion === "K1" && h("span", triggerFigure(skill), soft(` on ${score.evidence.trigger.model}`)),
       ),
-      placeDetails(one, one.problem),
+      placeDetails(loss, loss.problem),
       others.length > 0 &&
         folded(
           `${others.length} more`,
           () => list(others, (other) => h("div.item", placeDetails({ ...other, ...brief }, other.problem)), 10),
-          one.criterion === "K1",
+          loss.criterion === "K1",
         ),
     );
   };
-  const criterion = (one) => [
-    one.id,
-    report.criteria[one.id],
-    one.weight,
-    one.value == null ? soft(NOT_MEASURED) : percent(one.value),
+  const criterion = (row) => [
+    row.id,
+    report.criteria[row.id],
+    row.weight,
+    row.value == null ? soft(NOT_MEASURED) : percent(row.value),
   ];
   return [
     score.load_problem && notice(`It does not load: ${score.load_problem}`),
@@ -104,7 +104,7 @@ function lossDetails(skill) {
 
 function findingDetails(score) {
   const { findings } = score;
-  const costs = (finding) => lossesOf(score).some((one) => [finding.criterion, finding.rule].includes(one.criterion));
+  const costs = (finding) => lossesOf(score).some((loss) => [finding.criterion, finding.rule].includes(loss.criterion));
   const [costly, others] = [findings.filter(costs), findings.filter((finding) => !costs(finding))];
   return [
     list(others, findingItem),
@@ -142,19 +142,19 @@ function placeDetails(place, problem) {
 function overlapSection(overlaps) {
   const took = (taker, owner, taken) =>
     taken && note(`${taker} took ${taken.taken} of ${owner}'s ${counted(taken.of, "prompt")}.`);
-  const item = (one) =>
+  const item = (overlap) =>
     h(
       "div.item",
       h(
         "div.row",
-        badge(one.level),
-        skillLink(one.a, one.a_name),
+        badge(overlap.level),
+        skillLink(overlap.a, overlap.a_name),
         "and",
-        skillLink(one.b, one.b_name),
-        h("q", one.claim),
+        skillLink(overlap.b, overlap.b_name),
+        h("q", overlap.claim),
       ),
-      took(one.a_name, one.b_name, one.a_took_from_b),
-      took(one.b_name, one.a_name, one.b_took_from_a),
+      took(overlap.a_name, overlap.b_name, overlap.a_took_from_b),
+      took(overlap.b_name, overlap.a_name, overlap.b_took_from_a),
     );
   return overlaps.length > 0 && section("Siblings that claim the same requests", list(overlaps, item, 10));
 }

@@ -77,11 +77,11 @@ function armTable(run, { arms_table, cases }, reviews) {
 }
 
 function taskNotes(notes) {
-  const line = (one) => [
-    one.case && `${one.case}: `,
-    one.case ? one.text : withCode(one.text),
+  const line = (row) => [
+    row.case && `${row.case}: `,
+    row.case ? row.text : withCode(row.text),
     " ",
-    soft(NOTE_MEANINGS[one.kind]),
+    soft(NOTE_MEANINGS[row.kind]),
   ];
   return notes.length > 0 && folded(counted(notes.length, "note"), () => bullets(notes.map(line)), notes.length < 6);
 }
@@ -89,7 +89,7 @@ function taskNotes(notes) {
 function skippedTasks(skipped) {
   return (
     skipped.length > 0 &&
-    folded(`${skipped.length} skipped`, () => table(["Case", "Reason"], skipped, (one) => [one.name, one.reason]))
+    folded(`${skipped.length} skipped`, () => table(["Case", "Reason"], skipped, (task) => [task.name, task.reason]))
   );
 }
 
@@ -153,7 +153,7 @@ function rubricDetails({ rubric, orders }) {
     table(
       ["Rubric: 1 to 5, in each order", "Old", "New"],
       rubric.flatMap((group) => group.criteria),
-      (one) => [[one.name, " ", soft(one.meaning)], marks("old", one.name), marks("new", one.name)],
+      (row) => [[row.name, " ", soft(row.meaning)], marks("old", row.name), marks("new", row.name)],
     ),
     orders.map((order) =>
       folded(`The judge's reasons with ${order.a} as Output A: ${outcomeText(order.winner)}`, () => [
@@ -173,10 +173,10 @@ function analysisDetails(analysis) {
           analysis.instruction && h("blockquote", analysis.instruction),
           h("p", analysis.explanation),
           bullets(
-            analysis.suggestions.map((one) => [
-              one.suggestion,
+            analysis.suggestions.map((advice) => [
+              advice.suggestion,
               " ",
-              soft(`${one.priority} priority. ${one.expected_impact}`),
+              soft(`${advice.priority} priority. ${advice.expected_impact}`),
             ]),
           ),
         ],

@@ -58,7 +58,7 @@ function trendDetails(skill) {
     ],
   ];
   return [
-    skill.alarms.map((one) => openAlarm(one.kind === "regression" ? one : { ...one, details: [] })),
+    skill.alarms.map((open) => openAlarm(open.kind === "regression" ? open : { ...open, details: [] })),
     trendChart(trend, "Score", (point) => (point.load_problem ? null : point.score), skill.gate) ||
       trendChart(trend, "Trigger cases right, %", (point) =>
         point.measured && !point.other_cases ? (100 * point.passed) / point.measured : null,
@@ -76,11 +76,11 @@ function trendDetails(skill) {
 }
 
 function trendChart(trend, title, valueOf, gate) {
-  const drawn = trend.map((point, index) => ({ index, value: valueOf(point) })).filter((one) => one.value != null);
+  const drawn = trend.map((point, index) => ({ index, value: valueOf(point) })).filter((spot) => spot.value != null);
   if (drawn.length < 2) return false;
   const least = Math.max(
     0,
-    Math.min(70, gate ?? 100, 10 * Math.floor(Math.min(...drawn.map((one) => one.value)) / 10) - 10),
+    Math.min(70, gate ?? 100, 10 * Math.floor(Math.min(...drawn.map((spot) => spot.value)) / 10) - 10),
   );
   const x = (index) => `${12 + (84 * index) / (trend.length - 1)}%`;
   const y = (value) => 150 - (120 * (value - least)) / (100 - least);
@@ -107,19 +107,19 @@ function trendChart(trend, title, valueOf, gate) {
       "!",
       svg("title", {}, `Run ${point.id}: not measured`),
     );
-  const dot = (one, n) => [
+  const dot = (spot, n) => [
     n > 0 &&
       svg("line", {
         x1: x(drawn[n - 1].index),
         y1: y(drawn[n - 1].value),
-        x2: x(one.index),
-        y2: y(one.value),
+        x2: x(spot.index),
+        y2: y(spot.value),
         class: "series",
       }),
     svg(
       "circle",
-      { cx: x(one.index), cy: y(one.value), r: 5, class: trend[one.index].alarms.length > 0 && "alarmed" },
-      svg("title", {}, `Run ${trend[one.index].id}: ${whole(one.value)}`),
+      { cx: x(spot.index), cy: y(spot.value), r: 5, class: trend[spot.index].alarms.length > 0 && "alarmed" },
+      svg("title", {}, `Run ${trend[spot.index].id}: ${whole(spot.value)}`),
     ),
   ];
   return [
@@ -135,7 +135,7 @@ function trendChart(trend, title, valueOf, gate) {
       drawn.map(dot),
       drawn
         .filter((_, n) => (drawn.length - 1 - n) % Math.ceil(drawn.length / 8) === 0)
-        .map((one) => svg("text", { x: x(one.index), y: 172, "text-anchor": "middle" }, trend[one.index].id)),
+        .map((spot) => svg("text", { x: x(spot.index), y: 172, "text-anchor": "middle" }, trend[spot.index].id)),
     ),
   ];
 }

@@ -29,8 +29,8 @@ function triggerDetails(run, skill) {
   const { trigger } = run;
   const rows = skill ? [trigger.rowAt.get(skill.path)] : trigger.skills.filter((row) => row.status);
   const cases = skill ? casesOf(run, rows[0]) : trigger.cases;
-  const failing = cases.filter((one) => one.status === "fail");
-  const unmeasured = cases.filter((one) => one.status === "unmeasured");
+  const failing = cases.filter((testCase) => testCase.status === "fail");
+  const unmeasured = cases.filter((testCase) => testCase.status === "unmeasured");
   return [
     trigger.warnings.map((text) => notice(text)),
     !skill && changeNotices(rows),
@@ -43,7 +43,7 @@ function triggerDetails(run, skill) {
     !skill &&
       trigger.skipped.length > 0 &&
       folded(`${trigger.skipped.length} skipped`, () =>
-        table(["Prompt", "Reason"], trigger.skipped, (one) => [one.prompt, one.reason]),
+        table(["Prompt", "Reason"], trigger.skipped, (testCase) => [testCase.prompt, testCase.reason]),
       ),
   ];
 }
@@ -57,10 +57,13 @@ function changeNotices(rows) {
 
 const RATES = {
   accuracy: ["Each of its cases, by the first trial.", () => true],
-  recall: ["Each case that should fire it, by the first trial.", (one) => one.isOwn && one.should_trigger],
+  recall: [
+    "Each case that should fire it, by the first trial.",
+    (testCase) => testCase.isOwn && testCase.should_trigger,
+  ],
   precision: [
     "The first trials that it should and did take, and those that it took wrongly.",
-    (one) => (one.isOwn && one.should_trigger) === (one.status === "pass"),
+    (testCase) => (testCase.isOwn && testCase.should_trigger) === (testCase.status === "pass"),
   ],
 };
 
@@ -114,19 +117,22 @@ function caseList(cases, size) {
     trial.model,
     trial.reused ? "reused" : "made in this run",
   ];
-  const item = (one) =>
+  const item = (testCase) =>
     folded(
       [
-        badge(one.status),
-        h("span", one.prompt),
-        one.history?.length > 0 && soft(`after “${clipped(one.history.at(-1).text)}”;`),
-        soft(one.failure ?? one.reason ?? `expected ${one.expected}`),
+        badge(testCase.status),
+        h("span", testCase.prompt),
+        testCase.history?.length > 0 && soft(`after “${clipped(testCase.history.at(-1).text)}”;`),
+        soft(testCase.failure ?? testCase.reason ?? `expected ${testCase.expected}`),
       ],
       () => [
-        note(h("code", shown(one.source)), one.alternatives && `. Also right: ${one.alternatives.join(", ")}`),
-        one.history && conversation([...one.history, { role: "user", text: one.prompt }]),
-        one.trials.length
-          ? table(["Trial", "Fired", "Model", "Origin"], one.trials, trialCells)
+        note(
+          h("code", shown(testCase.source)),
+          testCase.alternatives && `. Also right: ${testCase.alternatives.join(", ")}`,
+        ),
+        testCase.history && conversation([...testCase.history, { role: "user", text: testCase.prompt }]),
+        testCase.trials.length
+          ? table(["Trial", "Fired", "Model", "Origin"], testCase.trials, trialCells)
           : note("No trial finished."),
       ],
     );
@@ -134,9 +140,9 @@ function caseList(cases, size) {
 }
 
 function heatMap(cases) {
-  if (cases.every((one) => one.status === "unmeasured")) return false;
-  const rows = Map.groupBy(cases, (one) => one.expected);
-  const isClean = (name) => rows.get(name).every((one) => one.status === "pass");
+  if (cases.every((testCase) => testCase.status === "unmeasured")) return false;
+  const rows = Map.groupBy(cases, (testCase) => testCase.expected);
+  const isClean = (name) => rows.get(name).every((testCase) => testCase.status === "pass");
   const names = inHeatOrder(rows.keys());
   const clean = names.length > MOST_UNFOLDED_ROWS ? names.filter(isClean) : [];
   const open = clean.length ? names.filter((name) => !isClean(name)) : names;
@@ -159,12 +165,14 @@ function inHeatOrder(names) {
 
 // A grid, or where that would hide cells off the edge, each row with only the cells that it has.
 function heatTable(names, rows) {
-  const firedIn = (some) => inHeatOrder(some.flatMap((name) => rows.get(name).map((one) => one.filed_under)));
+  const firedIn = (expected) => inHeatOrder(expected.flatMap((name) => rows.get(name).map((row) => row.filed_under)));
   const columns = firedIn(names);
   const isGrid = columns.length <= Math.min(GRID_COLUMNS, innerWidth / 100);
   const cell = (expected, fired) =>
     WORST_FIRST.map((status) => {
-      const same = rows.get(expected).filter((one) => one.filed_under === fired && one.status === status);
+      const same = rows
+        .get(expected)
+        .filter((testCase) => testCase.filed_under === fired && testCase.status === status);
       const title = `Expected ${expected}, ${status === "unmeasured" ? NOT_MEASURED : `fired ${fired}`}`;
       const outcome = { fail: ", wrong", pass: ", right", unmeasured: "" }[status];
       return (

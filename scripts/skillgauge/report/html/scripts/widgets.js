@@ -86,7 +86,7 @@ function table(heads, rows, cells = (row) => row, { mayStack = true } = {}) {
   );
   const head = h(
     "tr",
-    heads.map((one) => (one instanceof Node ? one : h("th", { scope: "col" }, one))),
+    heads.map((name) => (name instanceof Node ? name : h("th", { scope: "col" }, name))),
   );
   const selector = mayStack && heads.length > 2 ? "table.stacks" : "table";
   return [h("div.scroll", h(selector, heads.length > 0 && h("thead", head), body)), more];
