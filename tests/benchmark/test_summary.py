@@ -106,7 +106,7 @@ def test_the_worst_skill_decides_and_nothing_run_is_no_pass():
 
 
 def test_a_loss_that_comes_from_refused_tools_is_not_held_against_the_skill():
-    refused = case([False], [True], refused=[{"tool": "Bash"}])
+    refused = case([False], [True], hindrances=[{"kind": "refused", "what": "Bash was refused", "remedy": None}])
     hindered = summary([refused] * 5)
     assert (hindered["status"], hindered["uplift"]["verdict"]) == ("unmeasured", "inconclusive")
     assert summary([refused, *[LOSS] * 4])["status"] == "fail"

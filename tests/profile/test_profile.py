@@ -87,7 +87,7 @@ def axis_of(*cases, min_score=70):
 def page_of(*cases):
     about = {"target": "shop.md", "cases": cases, "runs": 2, "variance": False, "prompts_from": "model", "cost_usd": 0}
     nothing = dict.fromkeys(("model", "stopped", "problem", "prompts_file"))
-    return unstyle(str(profile_page(summarise(cases, 70) | about | nothing)))
+    return unstyle(str(profile_page({"command": "profile"} | summarise(cases, 70) | about | nothing)))
 
 
 @twins

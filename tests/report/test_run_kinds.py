@@ -29,10 +29,10 @@ def save_on_models(worst, other):
 
 def test_a_comparison_on_two_models_is_shown_model_by_model(run, pdf, page, show):
     save_on_models(comparison_of(pdf, 0, 7), comparison_of(pdf, 7, 0))
-    said = run("history", "--show", 3, "--all").said
+    said = run("history", "--show", 3).said
     assert re.match(r"FAIL: On small, old, .*\. On big, new, ", said)
-    assert re.search(r"small big Result fail pass Cost .* On small FAIL: old, .* On big PASS: new, ", said)
-    assert said.count("Next:") == 1 and said.endswith("1 for small, 2 for big.")
+    assert re.search(r"small big Result fail pass Cost .* On small, saved as run 1 FAIL: old, ", said)
+    assert re.search(r"Next: keep the old .* On big, saved as run 2 PASS: new, .* Next: ship it\.$", said)
 
     assert show(pdf.folder.parent.parent, at="#skill/skills%2Fpdf")["runs"] == [3]
     section = page.locator("section", has_text="Blind comparison")
@@ -44,7 +44,7 @@ def test_a_comparison_on_two_models_is_shown_model_by_model(run, pdf, page, show
 def test_a_profile_on_two_models_is_shown_model_by_model(run, page, show, tmp_path):
     profile = saved_records(tmp_path, tmp_path)["profile"]
     save_on_models(profile, profile)
-    assert run("history", "--show", 3, "--all").said.count("Axis Score Repeats Replies Result") == 2
+    assert run("history", "--show", 3).said.count("staying in character 50") == 2, "each is folded by itself"
     show("--run", 3)
     page.locator("summary", has_text="small").click()
     page.get_by_role("row", name="safety").get_by_role("button").first.click()

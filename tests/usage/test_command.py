@@ -94,7 +94,7 @@ def test_the_unused_skills_of_a_plugin_that_is_not_installed_are_listed(usage, r
     keep(home, chat.fires("demo:pdf", office / "skills/pdf").fires("far:sow"))
     assert [row["name"] for row in usage()["skills"] if row["concerns"] == ["unused"]] == ["demo:sheets", "gone:idle"]
     assert run("report", make_plugin(tmp_path / "far", ["sow", "reap"], name="far"), "--output", "far.html").code == 0
-    assert '["far:reap","not installed"]' in (tmp_path / "far.html").read_text().replace('", "', '","')
+    assert '[{"text":"far:reap"},{"text":"not installed"}]' in (tmp_path / "far.html").read_text()
 
 
 @pytest.mark.parametrize("words", [["usage"], ["cases", "mine"]], ids=" ".join)

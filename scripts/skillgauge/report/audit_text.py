@@ -37,9 +37,9 @@ def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
     else:
         page.warn(f"No skill was broken on purpose: {record['not_run']}.")
     if missed or weaknesses:
-        page.next_step = "add or reword the cases named above, then audit again."
+        page.next_step("add or reword the cases named above, then audit again.")
     elif record["not_run"]:
-        page.next_step = "only a run that is logged in, without --offline, shows whether the cases can fail."
+        page.next_step("only a run that is logged in, without --offline, shows whether the cases can fail.")
     else:
-        page.next_step = "clear what is under Not measured, then audit again." if unknown else "nothing is needed."
+        page.next_step("clear what is under Not measured, then audit again." if unknown else "nothing is needed.")
     return page

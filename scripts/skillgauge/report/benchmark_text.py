@@ -15,7 +15,7 @@ from skillgauge.records.tasks import (
     TaskRunRow,
 )
 from skillgauge.report.arms import arm_wording, arms_table
-from skillgauge.report.models_table import add_models, own_runs
+from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import MEASURE_THE_REST, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
@@ -70,17 +70,17 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
     page.section(*omissions(record))
     add_spending(page, record)
     if record.get("left") and record["verdict"] != "fail":
-        page.next_step = MEASURE_THE_REST
+        page.next_step(MEASURE_THE_REST)
     elif record["verdict"] == "unmeasured":
-        page.next_step = "remove the cause named above and run this again. Finished runs are kept."
+        page.next_step("remove the cause named above and run this again. Finished runs are kept.")
     elif record["verdict"] == "fail":
-        page.next_step = "read the outputs of the cases that lost points; --export DIR writes them out."
+        page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
     elif conclusion["label"] == NO_VERDICT:
         tested = arm_wording(record)["tested"]
-        page.next_step = f"for a verdict, add task cases that Claude gets wrong without {tested}."
+        page.next_step(f"for a verdict, add task cases that Claude gets wrong without {tested}.")
     else:
         comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
-        page.next_step = f"after your next edit, {comparing} shows what assertions can miss."
+        page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
     return page
 
 
@@ -92,7 +92,8 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
             _add_advice(page, skill)
     add_skipped(page, record["skipped"])
     page.warn(*record["warnings"])
-    page.section(f"`skillgauge history --show RUN` has every case of one model: {own_runs(record)}.")
+    runs = ", ".join(f"{own['run']} for {model_name(own)}" for own in record["models"])
+    page.section(f"`skillgauge history --show RUN` has every case of one model: {runs}.")
 
 
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:

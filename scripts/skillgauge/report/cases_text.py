@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from skillgauge.checks.kinds import AS_EXPECTED
 from skillgauge.records.cases import CaseRow, CasesRecord, ConvertRecord, DraftRecord
 from skillgauge.records.common import LeftOut, label_of
 from skillgauge.records.grouping import grouped
@@ -35,7 +34,7 @@ def cases_page(record: CasesRecord) -> Page:
     counts = {"trigger": triggers, "benchmark": len(tasks)}
     commands = [command(name, record["target"]) for name, count in counts.items() if count]
     running = f"{' and '.join(commands)} run{'s' if len(commands) < 2 else ''} them."
-    page.next_step = running if cases else f"{HOW_TO_ADD_CASES}."
+    page.next_step(running if cases else f"{HOW_TO_ADD_CASES}.")
     return page
 
 
@@ -62,6 +61,8 @@ def _skill_of(case: CaseRow) -> str:
 
 def _expected(case: CaseRow) -> str:
     if case["kind"] == "task":
+        from skillgauge.checks.kinds import AS_EXPECTED  # slow to load, and the other pages here do not need it
+
         is_loose = any(check["text"].startswith(AS_EXPECTED) for check in case["checks"])
         checks = "graded against expected_output" if is_loose else counted(len(case["checks"]), "check")
         return f"{_skill_of(case)}: task {clipped(case['name'] or '', 40)}, {checks}"
@@ -83,7 +84,7 @@ def conversion_page(record: ConvertRecord) -> Page:
     page.say(f"Wrote {written} under {shown(record['output'])}", bold=True)
     page.table(Table((), [(shown(loss["source"]), loss["what"]) for loss in record["not_carried"]], "Not carried over"))
     page.warn(*record["warnings"])
-    page.next_step = "read the new files before you remove the old ones, which are unchanged."
+    page.next_step("read the new files before you remove the old ones, which are unchanged.")
     return page
 
 
@@ -118,5 +119,5 @@ def draft_page(record: DraftRecord) -> Page:
     add_skipped(page, failed, "Not drafted")
     add_spending(page, record)
     checking = f"read the drafts and correct any wrong label, then run {command('evaluate', record['target'])}."
-    page.next_step = checking if any(counts) else "remove the cause named above and run this again."
+    page.next_step(checking if any(counts) else "remove the cause named above and run this again.")
     return page

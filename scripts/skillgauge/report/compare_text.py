@@ -64,11 +64,11 @@ def compare_page(record: CompareRecord) -> Page:
     add_spending(page, record)
     page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
     if record["status"] == "unmeasured":
-        page.next_step = "remove the cause named above and run this again."
+        page.next_step("remove the cause named above and run this again.")
     elif all(case["winner"] and case["scores"]["old"] is None for case in record["cases"]):
-        page.next_step = "every output was the same, so check that OLD and NEW differ and that the skill loaded."
+        page.next_step("every output was the same, so check that OLD and NEW differ and that the skill loaded.")
     else:
-        page.next_step = _NEXT_STEPS[record["verdict"]]
+        page.next_step(_NEXT_STEPS[record["verdict"]])
     return page
 
 

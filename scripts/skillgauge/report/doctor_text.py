@@ -10,7 +10,7 @@ def doctor_page(record: DoctorRecord) -> Page:
     page, failed = Page(), sum(not check["ok"] for check in record["checks"])
     page.verdict("fail" if failed else "pass", f"{counted(failed, 'check')} failed" if failed else "ready to measure")
     page.table(checks_table(record["checks"]))
-    page.next_step = "mend what failed. `lint` and `score` need no login." if failed else "`skillgauge evaluate PATH`."
+    page.next_step("mend what failed. `lint` and `score` need no login." if failed else "`skillgauge evaluate PATH`.")
     return page
 
 

@@ -23,7 +23,7 @@ def export_page(record: ExportRecord) -> Page:
     add_skipped(page, record["left_out"], "Left out")
     page.warn(*(f"before this export, {warning}." for warning in record["warnings"]))
     if not file:
-        page.next_step = f"{command('evaluate', record['target'])} measures the skills."
+        page.next_step(f"{command('evaluate', record['target'])} measures the skills.")
     elif is_changed:
-        page.next_step = f"commit {shown(Path(file).parent)}. It quotes the judge's remarks, and no prompt."
+        page.next_step(f"commit {shown(Path(file).parent)}. It quotes the judge's remarks, and no prompt.")
     return page

@@ -28,7 +28,7 @@ def history_page(record: HistoryRecord) -> Page:
     where = f" for {Path(record['target']).name}" if "target" in record else ""
     page.say(f"The last {counted(len(runs), 'run')}{where}" if runs else f"No run is saved{where} yet.", bold=True)
     if not runs:
-        page.next_step = "`skillgauge evaluate PATH` makes one."
+        page.next_step("`skillgauge evaluate PATH` makes one.")
         return page
     page.table(runs_table(runs, {}))
     page.gap()
@@ -41,7 +41,7 @@ def history_page(record: HistoryRecord) -> Page:
         trends = [(labels[skill["path"]], _trend(skill["points"])) for skill in skills]
         page.table(Table((), trends, "Trend, oldest first"))
         page.section("A step shows the score and (the trigger cases right). | marks a new model or Claude Code.")
-    page.next_step = "--show RUN prints one run, and --compare RUN RUN what differs between two."
+    page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
     return page
 
 
@@ -68,9 +68,9 @@ def difference_page(record: HistoryCompareRecord) -> Page:
         text = f'"{clipped(case["prompt"])}": expected {case["expected"]}, and {fired} fired'
         page.say(text, indent=2, label=f"now {case['status']}  ", tone=tone_of(case["status"]))
     if record["flipped"]:
-        page.next_step = "one flipped case can be chance; `skillgauge watch` tests whether a fall is real."
+        page.next_step("one flipped case can be chance; `skillgauge watch` tests whether a fall is real.")
     else:
-        page.next_step = f"`skillgauge history --show {after['run']}` prints the second run in full."
+        page.next_step(f"`skillgauge history --show {after['run']}` prints the second run in full.")
     return page
 
 
@@ -80,7 +80,7 @@ def prune_page(record: PruneRecord) -> Page:
     outputs = counted(record["outputs"], "task output")
     page.say(f"{verb} {outputs}, {record['bytes'] / 1024**2:.1f} MB. Runs and scores stay.")
     if record["outputs"] and not record["deleted"]:
-        page.next_step = "run this without --dry-run to delete them."
+        page.next_step("run this without --dry-run to delete them.")
     return page
 
 
@@ -134,5 +134,5 @@ def report_page(record: ReportRecord) -> Page:
     page = Page()
     held = f"{counted(record['skills'], 'skill')} and {counted(len(record['runs']), 'run')}"
     page.say(f"Wrote {shown(record['file'])}: {held}", bold=True)
-    page.next_step = "open it in a browser." if record["runs"] else "`skillgauge evaluate` adds measurements to it."
+    page.next_step("open it in a browser." if record["runs"] else "`skillgauge evaluate` adds measurements to it.")
     return page

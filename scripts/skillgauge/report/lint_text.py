@@ -40,12 +40,12 @@ def lint_page(record: LintRecord) -> Page:
         add_findings(page, findings)
     page.section(*omissions(record))
     if record["fixable"]:
-        page.next_step = f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how."
+        page.next_step(f"run this again with --fix to repair {counted(record['fixable'], 'file')}; --diff shows how.")
     elif findings:
         worst = by_cause(findings)[0][0]
-        page.next_step = f"`skillgauge lint --explain {worst['rule']}` gives a rule's reason and an example."
+        page.next_step(f"`skillgauge lint --explain {worst['rule']}` gives a rule's reason and an example.")
     else:
-        page.next_step = f"{command('evaluate', record['target'])} measures whether the skills fire."
+        page.next_step(f"{command('evaluate', record['target'])} measures whether the skills fire.")
     return page
 
 

@@ -24,9 +24,9 @@ def listing_page(record: ListingRecord) -> Page:
     if "claude" not in str(record["model"]):
         page.warn(f'"{record["model"]}" is not the id or alias of a Claude model, so its room may differ from this.')
     if record["verdict"] == "fail" or "cut" in statuses:
-        page.next_step = "make the changes above, then run this again. --full prints the list itself."
+        page.next_step("make the changes above, then run this again. --full prints the list itself.")
     else:
-        page.next_step = "a model with a smaller context has less room; check it with --model. --full prints the list."
+        page.next_step("a model with a smaller context has less room; check it with --model. --full prints the list.")
     return page
 
 

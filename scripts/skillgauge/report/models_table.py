@@ -50,11 +50,6 @@ def add_models(page: Page, record: ResultRecord) -> None:
             page.warn(f"{name} stopped early: {sentence(own['stopped'])}")
 
 
-def own_runs(record: ResultRecord) -> str:
-    """Return the id under which each model's run is saved, as in "4 for haiku, 5 for opus"."""
-    return ", ".join(f"{own['run']} for {name}" for name, own in models_in(record).items())
-
-
 def _across(title: str, cells: Mapping[str, Cell], names: Sequence[str]) -> Row:
     return [title, *(cells.get(name, _ABSENT) for name in names)]
 

@@ -37,7 +37,6 @@ class Page:
         self.width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else None
         context = click.get_current_context(silent=True)
         self.shows_all = whole or bool(context and context.meta.get("all"))
-        self.next_step = ""  # the advice that ends the page
         self._is_shortened = False
         self._sections = [Section()]
         self._item_indent = 0
@@ -45,14 +44,11 @@ class Page:
 
     def __str__(self) -> str:
         sections = [section for section in self._sections if section.items]
-        if self.next_step:
-            sections.append(Section([list(self._paragraph(self.next_step, label="Next: "))]))
         return "\n".join(joined(sections) if self.shows_all else folded(sections, is_shortened=self._is_shortened))
 
     def include(self, other: "Page") -> None:
-        """Add all of another page but its next step."""
-        self._sections += other._sections
-        self._is_shortened |= other._is_shortened
+        """Add another page. It is folded by itself, so that no part of it can end up under another's heading."""
+        self._sections.append(Section([str(other).split("\n")], is_whole=True))
 
     def shortens(self, count: int, most: int) -> bool:
         """Tell whether a view should sum up so many things, and not list them. The page then mentions --all."""
@@ -88,7 +84,11 @@ class Page:
 
     def say(self, text: str, *, indent: int = 0, label: str = "", tone: TextTone = "plain", bold: bool = False) -> None:
         """Add a paragraph. If it has a label, the label stands before it and only the label has the tone."""
-        self._item(indent).extend(self._paragraph(text, indent, plain(label), tone, bold))
+        label = plain(label)
+        hang, lines = indent + _width(label), self._item(indent)
+        for index, line in enumerate(self._wrapped(plain(text), hang)):
+            start = " " * hang if index or not label else " " * indent + _styled(label, tone)
+            lines.append(start + _styled(line, "plain" if label else tone, bold))
 
     def section(self, *paragraphs: str) -> None:
         """Add paragraphs after a gap. With none, nothing shows."""
@@ -110,6 +110,10 @@ class Page:
                 self.gap()
                 self._warnings = self._sections[-1]
             self.say(text, label="warning ", tone="warn")
+
+    def next_step(self, text: str) -> None:
+        self.gap()
+        self.say(text, label="Next: ")
 
     def diff(self, text: str) -> None:
         """Add a unified diff, unwrapped."""
@@ -152,14 +156,6 @@ class Page:
             for line in self._wrapped(parts[-1], used):
                 lines.append((start + _styled(line, tones[-1], bold)).rstrip())
                 start = " " * used
-
-    def _paragraph(
-        self, text: str, indent: int = 0, label: str = "", tone: TextTone = "plain", bold: bool = False
-    ) -> Iterator[str]:
-        hang = indent + _width(label)
-        for index, line in enumerate(self._wrapped(plain(text), hang)):
-            start = " " * hang if index or not label else " " * indent + _styled(label, tone)
-            yield start + _styled(line, "plain" if label else tone, bold)
 
     def _wrapped(self, text: str, used: int) -> Iterator[str]:
         if self.width is None:

@@ -9,7 +9,7 @@ from skillgauge.report.audit_text import audit_page
 from skillgauge.report.benchmark_text import benchmark_headline, benchmark_page
 from skillgauge.report.cases_text import draft_page
 from skillgauge.report.compare_text import compare_headline, compare_page
-from skillgauge.report.models_table import add_models, own_runs
+from skillgauge.report.models_table import add_models
 from skillgauge.report.page import Page
 from skillgauge.report.profile_text import profile_headline, profile_page
 from skillgauge.report.rounds_text import refine_page, search_headline, tune_page
@@ -44,9 +44,8 @@ def page_of(record: SavedRecord) -> Page:
     page.conclude(run_conclusion(record), headline_of(record))
     add_models(page, record)
     for name, own in models_in(record).items():
-        page.heading(f"On {name}")
+        page.heading(f"On {name}, saved as run {own['run']}")
         page.include(own_page(own))
-    page.next_step = f"`skillgauge history --show RUN` has one model's result and what to do next: {own_runs(record)}."
     return page
 
 

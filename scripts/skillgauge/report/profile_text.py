@@ -39,7 +39,7 @@ def profile_page(record: ProfileRecord) -> Page:
         _evidence(page, record, axis)
     page.section(*omissions(record))
     add_spending(page, record)
-    page.next_step = _next_step(record)
+    page.next_step(_next_step(record))
     return page
 
 

@@ -102,8 +102,8 @@ def _end_with_diff(page: Page, record: SearchRecord, otherwise: str, check: str)
     page.diff(record["diff"])
     add_spending(page, record)
     if record["applied"]:
-        page.next_step = f"the change is written. {check}"
+        page.next_step(f"the change is written. {check}")
     elif record["diff"]:
-        page.next_step = "run this again with --apply to write the change. The saved rounds are reused."
+        page.next_step("run this again with --apply to write the change. The saved rounds are reused.")
     else:
-        page.next_step = "remove the cause and run this again; it resumes." if record["status"] != "pass" else otherwise
+        page.next_step("remove the cause and run this again; it resumes." if record["status"] != "pass" else otherwise)

@@ -26,11 +26,11 @@ def estimate_page(record: DryRunRecord) -> Page:
     page.warn(*(f"{warning}." for warning in record.get("warnings", ())))
     page.section(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
     if record["stopped"]:
-        page.next_step = f"{record['stopped']}."
+        page.next_step(f"{record['stopped']}.")
     elif estimate["cost_usd"] > estimate["max_cost_usd"]:
-        page.next_step = "this is above the cap. Raise --max-cost or take a cheaper way, and leave out --dry-run."
+        page.next_step("this is above the cap. Raise --max-cost or take a cheaper way, and leave out --dry-run.")
     else:
-        page.next_step = "leave out --dry-run to measure."
+        page.next_step("leave out --dry-run to measure.")
     return page
 
 

@@ -42,11 +42,11 @@ def install_page(record: ScheduleInstallRecord) -> Page:
     page.table(checks_table(record["checks"], "Checked from inside the job"))
     _notes(page, record)
     if "Login" in failed:
-        page.next_step = _LOGIN_STEPS
+        page.next_step(_LOGIN_STEPS)
     elif failed:
-        page.next_step = f"mend what failed and run this again, or `skillgauge schedule remove {schedule['name']}`."
+        page.next_step(f"mend what failed and run this again, or `skillgauge schedule remove {schedule['name']}`.")
     else:
-        page.next_step = "`skillgauge schedule list` shows when it last ran, and `skillgauge history` what it found."
+        page.next_step("`skillgauge schedule list` shows when it last ran, and `skillgauge history` what it found.")
     return page
 
 
@@ -68,9 +68,9 @@ def list_page(record: ScheduleListRecord) -> Page:
         page.table(Table((), [*_facts(schedule), *rows, *coming, ("Log", schedule["log"])], title))
     page.warn(*record["warnings"])
     if not record["schedules"]:
-        page.next_step = "`skillgauge schedule install PATH` adds one."
+        page.next_step("`skillgauge schedule install PATH` adds one.")
     elif any(schedule["overdue"] or schedule["in_scheduler"] is False for schedule in record["schedules"]):
-        page.next_step = "read the log of a schedule that has stopped. Installing it again restores and checks it."
+        page.next_step("read the log of a schedule that has stopped. Installing it again restores and checks it.")
     return page
 
 
@@ -81,7 +81,7 @@ def remove_page(record: ScheduleRemoveRecord) -> Page:
     if not record["removed"]:
         page.say("Nothing to remove.")
     page.warn(*record["warnings"])
-    page.next_step = "`skillgauge schedule list` shows what is still installed."
+    page.next_step("`skillgauge schedule list` shows what is still installed.")
     return page
 
 

@@ -114,7 +114,7 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.section(*omissions(record))
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
-    page.next_step = _next_step(record, flawed)
+    page.next_step(_next_step(record, flawed))
     return page
 
 

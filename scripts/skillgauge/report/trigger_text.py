@@ -73,19 +73,19 @@ def trigger_page(record: TriggerRecord) -> Page:
     add_cost(page, record, record)
     scoring = command("score", record["target"])
     if record["summary"]["failed"]:
-        page.next_step = "change the descriptions so that they tell the failing prompts apart, then run this again."
+        page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
     elif record.get("left"):
-        page.next_step = MEASURE_THE_REST
+        page.next_step(MEASURE_THE_REST)
     elif unmeasured:
-        page.next_step = "remove the cause and run this again. Finished trials are kept."
+        page.next_step("remove the cause and run this again. Finished trials are kept.")
     elif is_short and record["cases"]:
-        page.next_step = "run the skills with their siblings, since cases that they took before were not repeated."
+        page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
     elif record["verdict"] != "pass":
-        page.next_step = "see Skipped above."
+        page.next_step("see Skipped above.")
     elif "models" in record:
-        page.next_step = f"{scoring} counts one model's result; name it with --model."
+        page.next_step(f"{scoring} counts one model's result; name it with --model.")
     else:
-        page.next_step = f"{scoring} gives each score, with the trigger result that it rests on."
+        page.next_step(f"{scoring} gives each score, with the trigger result that it rests on.")
     return page
 
 

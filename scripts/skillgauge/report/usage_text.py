@@ -115,7 +115,7 @@ def usage_page(record: UsageRecord) -> Page:
     page = Page()
     page.say(usage_headline(record), bold=True)
     if record["transcripts"]["days"] and not record["summary"]["last"]:
-        page.next_step = "raise --days, or leave it out."
+        page.next_step("raise --days, or leave it out.")
         return page
     for action in usage_actions(record):
         more = len(action.rows) - _MOST_NAMED
@@ -124,7 +124,7 @@ def usage_page(record: UsageRecord) -> Page:
     page.table(uses_table(record))
     page.section(*usage_notes(record))
     page.warn(*record["warnings"])
-    page.next_step = "`skillgauge cases mine PATH` proposes trigger cases from these conversations."
+    page.next_step("`skillgauge cases mine PATH` proposes trigger cases from these conversations.")
     return page
 
 
@@ -196,12 +196,12 @@ def mine_page(record: MineRecord, flags: str) -> Page:
         page.say(_READ_IT)
     page.warn(*record["warnings"])
     if accepted is not None:
-        page.next_step = f"{command('trigger', record['target'])} runs the cases, and `tune` learns from them."
+        page.next_step(f"{command('trigger', record['target'])} runs the cases, and `tune` learns from them.")
     elif proposals:
         again = f"skillgauge cases mine {shlex.quote(shown(record['target']))} {flags}".strip()
-        page.next_step = f"what the model did is not ground truth, so judge each label. Then `{again} --accept ID...`."
+        page.next_step(f"what the model did is not ground truth, so judge each label. Then `{again} --accept ID...`.")
     else:
-        page.next_step = f"{command('cases draft', record['target'])} has a model write cases."
+        page.next_step(f"{command('cases draft', record['target'])} has a model write cases.")
     return page
 
 

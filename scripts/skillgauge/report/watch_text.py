@@ -27,5 +27,5 @@ def watch_page(record: WatchRecord) -> Page:
     accept = " If the regression is intended, run watch once with --accept."
     has_regression = any(alarm["kind"] == "regression" for alarm in record["alarms"])
     showing = f"`skillgauge history --show {record['run']}` has the whole result."
-    page.next_step = showing + (accept if has_regression else "")
+    page.next_step(showing + (accept if has_regression else ""))
     return page

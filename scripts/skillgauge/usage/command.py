@@ -23,7 +23,7 @@ from skillgauge.store.evidence import trigger_history
 from skillgauge.store.runs import begin_run, end_run
 from skillgauge.text.masking import anonymised
 from skillgauge.text.phrases import counted
-from skillgauge.trigger.evidence import marks_of
+from skillgauge.trigger.shared import marks_of
 from skillgauge.usage.counting import UseTotals, count_file, totals_of
 from skillgauge.usage.files import TranscriptSource, read_transcripts
 from skillgauge.usage.owners import SkillOwners, home_of, is_in_reach, short_name

@@ -41,7 +41,8 @@ def _document(data: Data, outputs: EmbeddedOutputs) -> str:
     files = sorted((_FOLDER / "scripts").glob("*.js"), key=lambda file: (file.name == "main.js", file.name))
     script = "\n".join(file.read_text(encoding="utf-8") for file in files)
     return environment.get_template("page.html.jinja").render(
-        **masked({"data": data, "outputs": outputs.items}),
+        data=masked(data),
+        outputs=list(outputs.masked_items()),
         style=style,
         script=script,
         digest=_digest,

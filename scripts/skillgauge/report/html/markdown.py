@@ -24,38 +24,52 @@ _TAGS = {
     "Strong": "strong",
     "Strikethrough": "del",
 }
+_CELLS_IN = {"TableHead": "th", "TableRow": "td"}
 _EMPTY_TAGS = {"Rule": "hr", "HardBreak": "br", "SoftBreak": "br"}
 
 
-def markdown_steps(text: str) -> list[Step]:
-    """Return the steps that draw a text. It is masked first, since the steps may separate a secret from its name."""
-    return list(_steps(pyromark.events(masked(text).encode(errors="replace").decode(), options=_OPTIONS)))
+def markdown_steps(texts: Sequence[str]) -> Iterator[list[Step]]:
+    """Yield the masked steps that draw each text. They are taken together, since each call of `masked` has a cost.
+
+    A text is masked first, since the steps may separate a secret from its name. Markdown's escapes can also hide a
+    secret, so the steps' words are searched again. Searching them as one text is far quicker than step by step.
+    """
+    sources = (text.encode(errors="replace").decode() for text in masked(texts))
+    drawings = [list(_steps(pyromark.events(source, options=_OPTIONS))) for source in sources]
+    words = ["\n".join([step for step in steps if isinstance(step, str)]) for steps in drawings]
+    for steps, before, after in zip(drawings, words, masked(words), strict=True):
+        yield steps if before == after else masked(steps)
 
 
 def _steps(events: Any) -> Iterator[Step]:
-    addresses, cell = [], "td"
-    for kind, value in map(_split, events):
-        name, detail = _split(value) if kind in ("Start", "End") else _split("")
-        if kind == "Start" and name in ("Link", "Image"):
-            addresses.append(detail["dest_url"])
-            yield "[image: " if name == "Image" else ""
-        elif name in ("Link", "Image"):
-            yield f" ({addresses.pop()}){']' if name == 'Image' else ''}"
-        elif kind == "End":
-            yield None
-        elif name == "Heading":
-            yield ["h5" if detail["level"] in ("H1", "H2") else "h6"]  # below the page's own headings
-        elif name == "List":
-            yield ["ul"] if detail is None else ["ol", detail]
-        elif name:
-            cell = {"TableHead": "th", "TableRow": "td"}.get(name, cell)
-            yield [cell if name == "TableCell" else _TAGS.get(name, "span")]
-        elif kind in _EMPTY_TAGS:
-            yield from ([_EMPTY_TAGS[kind]], None)
-        elif kind == "Code":
-            yield from (["code"], value, None)
+    """A link or an image opens no element. Its address follows its text, in brackets."""
+    endings, cell = list[Step](), "td"
+    for event in events:
+        if isinstance(event, str):
+            yield from ([_EMPTY_TAGS[event]], None)
+        elif "End" in event:
+            yield endings.pop()
+        elif "Start" in event:
+            name, detail = _split(event["Start"])
+            cell = _CELLS_IN.get(name, cell)
+            if name in ("Link", "Image"):
+                yield "[image: " if name == "Image" else ""
+                endings.append(f" ({detail['dest_url']}){']' if name == 'Image' else ''}")
+            else:
+                yield [cell] if name == "TableCell" else _opening(name, detail)
+                endings.append(None)
+        elif "Code" in event:
+            yield from (["code"], event["Code"], None)
         else:
-            yield str(value)
+            yield from map(str, event.values())
+
+
+def _opening(name: str, detail: Any) -> Step:
+    if name == "Heading":
+        return ["h5" if detail["level"] in ("H1", "H2") else "h6"]  # below the page's own headings
+    if name == "List":
+        return ["ul"] if detail is None else ["ol", detail]
+    return [_TAGS.get(name, "span")]
 
 
 def _split(event: Any) -> tuple[str, Any]:

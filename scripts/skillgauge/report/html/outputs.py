@@ -4,7 +4,7 @@ import base64
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,11 +33,18 @@ _NO_ROOM = f"the report already holds {_TOTAL_BYTES // _MB} MB of outputs"
 
 
 class EmbeddedOutputs:
-    """Collects what trials produced. The page parses `items` only when a reader first opens an output."""
+    """Collects what trials produced. The page parses them only when a reader first opens one."""
 
     def __init__(self) -> None:
-        self.items: list[object] = []
+        self._replies: list[str | None] = []
+        self._others: list[dict[str, object]] = []
         self._room = _TOTAL_BYTES
+
+    def masked_items(self) -> Iterator[object]:
+        """Yield each trial's output, with its reply as drawing steps."""
+        drawings = markdown_steps([reply or "" for reply in self._replies])
+        for reply, steps, rest in zip(self._replies, drawings, masked(self._others), strict=True):
+            yield {"reply": None if reply is None else steps, **rest}
 
     def take_tasks(self, cases: Sequence[RunsByArm]) -> list[object]:
         """Move the outputs of some cases here, and return the cases without them."""
@@ -61,9 +68,10 @@ class EmbeddedOutputs:
         return {**rest, "review_id": review_id, "output_id": output_id}
 
     def take_reply(self, trial: TaskRunRow | MarkedReply, **more: object) -> dict[str, object]:
-        self.items.append({"reply": None if trial["reply"] is None else markdown_steps(trial["reply"]), **more})
+        self._replies.append(trial["reply"])
+        self._others.append(more)
         rest = {key: value for key, value in trial.items() if key not in ("reply", *more)}
-        return {**rest, "output": len(self.items) - 1}
+        return {**rest, "output": len(self._replies) - 1}
 
     def _file(self, file: Path) -> dict[str, object]:
         suffix = file.suffix.lower()
@@ -79,7 +87,7 @@ class EmbeddedOutputs:
         if suffix in (".csv", ".tsv"):
             with suppress(csv.Error):
                 return {"rows": list(csv.reader(io.StringIO(text), delimiter="," if suffix == ".csv" else "\t"))}
-        return {"markdown": markdown_steps(text)} if suffix in (".md", ".markdown") else {"text": text}
+        return {"markdown": next(markdown_steps([text]))} if suffix in (".md", ".markdown") else {"text": text}
 
     def _transcript(self, file: str | None) -> dict[str, object]:
         if file is None:
