@@ -23,7 +23,7 @@ def mined(home, office):
 
 
 def kinds(record):
-    return [one["kind"] for one in record["proposals"]]
+    return [proposal["kind"] for proposal in record["proposals"]]
 
 
 def fired(prompt=ASK, **keys):
@@ -66,7 +66,9 @@ def test_what_is_seen_decides_the_label(mined, seen):
     chat, expected = SEEN[seen]
     record = mined(chat, Chat().asks("Hello"))
     assert kinds(record) == expected
-    assert [one["should_trigger"] for one in record["proposals"]] == [kind in ("miss", "kept") for kind in expected]
+    assert [proposal["should_trigger"] for proposal in record["proposals"]] == [
+        kind in ("miss", "kept") for kind in expected
+    ]
 
 
 def test_only_a_prompt_that_needs_them_has_earlier_turns_and_all_is_masked(mined, office):
@@ -74,7 +76,9 @@ def test_only_a_prompt_that_needs_them_has_earlier_turns_and_all_is_masked(mined
     chat.says(f"{'Long. ' * 900}Mail them to kim@corp.example?").user("Yes please").fires(PDF).says()
     alone = Chat().asks("Hello").user(f"{ASK} in /home/kim/tax").fires(PDF).says()
     record = mined(chat, alone, accept=["all"])
-    histories = {one["prompt"]: [turn["content"][-48:] for turn in one["history"]] for one in record["proposals"]}
+    histories = {
+        proposal["prompt"]: [turn["content"][-48:] for turn in proposal["history"]] for proposal in record["proposals"]
+    }
     assert histories == {
         "Yes please": ["Read ~/scans, password: [credential]", f"{'Long. ' * 9}Mail them to [e-mail]?"[-48:]],
         f"{ASK} in ~/tax": [],
@@ -89,7 +93,7 @@ def test_duplicates_known_cases_and_contradictions_are_dropped(mined):
     chats += [fired("Bind the thesis chapters"), fired("Bind the thesis chapters").interrupts()]
     chats += [Chat().asks("Hi", offer).user("Yes").fires(PDF).says() for offer in ("Join them?", "Split it?")]
     record = mined(*chats)
-    assert sorted((one["kind"], one["seen"]) for one in record["proposals"]) == [
+    assert sorted((proposal["kind"], proposal["seen"]) for proposal in record["proposals"]) == [
         *[("kept", 1)] * 2,
         ("kept", 2),
         ("miss", 1),
@@ -101,7 +105,9 @@ def test_duplicates_known_cases_and_contradictions_are_dropped(mined):
 
 def test_a_short_prompt_that_names_the_job_is_one_case_whatever_came_before(mined):
     chats = [Chat().asks("Hi", said).user("Merge them").fires(PDF).says() for said in ("One.", "Two.")]
-    assert [(one["seen"], len(one["history"])) for one in mined(*chats, accept=["all"])["proposals"]] == [(2, 2)]
+    assert [
+        (proposal["seen"], len(proposal["history"])) for proposal in mined(*chats, accept=["all"])["proposals"]
+    ] == [(2, 2)]
     assert mined()["dropped"]["existing"] == 1
 
 
@@ -111,7 +117,7 @@ def test_a_short_prompt_that_names_the_job_is_one_case_whatever_came_before(mine
 def test_accepting_keeps_what_the_file_holds(mined, office, wrap):
     own = {"query": "Écris", "skill": "pdf", "should_trigger": False, "why": "my own"}
     file = write(office / "evals/mined-cases.json", "\ufeff" + json.dumps(wrap([own])))
-    first, second = (one["id"] for one in mined(fired(), Chat().asks(NEAR))["proposals"])
+    first, second = (proposal["id"] for proposal in mined(fired(), Chat().asks(NEAR))["proposals"])
     assert [mined(accept=ids)["accepted"] for ids in ([first], [first], [first, second])] == [[first], [], [second]]
     whole = json.loads(file.read_text())
     rows = whole["cases"] if isinstance(whole, dict) else whole
@@ -152,12 +158,15 @@ def test_proposals_count_only_once_accepted_and_then_run_with_their_history(run,
         run("cases", "mine", office).said,
         run("cases", "mine", office, "--format", "json").json["proposals"],
     )
-    assert all(f'{one["id"]} {one["date"]} "{one["prompt"]}"' in said and one["reason"] in said for one in proposals)
+    assert all(
+        f'{proposal["id"]} {proposal["date"]} "{proposal["prompt"]}"' in said and proposal["reason"] in said
+        for proposal in proposals
+    )
     assert "read the rest before you commit or share it" in said
     assert (len(proposals), (office / "evals/mined-cases.json").exists()) == (7, False)
     assert "tuning needs five" in run("tune", office, "--skill", "pdf", "--dry-run").err
 
-    assert "Added 7 cases" in run("cases", "mine", "--accept", *(one["id"] for one in proposals), office).out
+    assert "Added 7 cases" in run("cases", "mine", "--accept", *(proposal["id"] for proposal in proposals), office).out
     listed = run("cases", "list", office, "--format", "json").json
     assert (len(listed["cases"]), listed["warnings"]) == (11, [])
     assert run("tune", office, "--skill", "pdf", "--dry-run").code == 0

@@ -106,7 +106,7 @@ class Runner:
 
     def action(self, variables=None, **given):
         assert given.keys() <= ACTION["inputs"].keys()
-        inputs = self.filled({name: one["default"] for name, one in ACTION["inputs"].items()} | given)
+        inputs = self.filled({name: spec["default"] for name, spec in ACTION["inputs"].items()} | given)
         (step,) = ACTION["runs"]["steps"]
         own = self.filled(step["env"], **{f"inputs.{name}": value for name, value in inputs.items()})
         return self.shell(step["run"], (variables or {}) | own)
@@ -156,7 +156,7 @@ def test_a_pull_request_that_breaks_a_description_fails_with_a_comment(runner, a
     code, log = runner.job("pull-request.yml", "changed-descriptions")
     assert (code, "title=trigger-case-failed" in log) == (1, True), log
     assert "3 of 4 trigger cases right (75%)" in log
-    ((_, text),) = (one["body"].split("\n", 1) for one in runner.comments)
+    ((_, text),) = (comment["body"].split("\n", 1) for comment in runner.comments)
     assert runner.summary == f"{text}\n"
     assert "| pdf | 100 (provisional) | 89 |" in text
     assert re.search(r"\| New failure .*\n.*\n\| Get these pages combined \| expected pdf, but nothing fired", text)

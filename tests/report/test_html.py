@@ -27,7 +27,7 @@ PROSE = {"prompt", "reply", "text", "evidence", "description", "reasoning", "pro
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"><script>alert(1)</script></svg>'
 OPEN_EVERYTHING = """async () => {
   for (let closed; (closed = document.querySelectorAll("details:not([open])")).length; )
-    await Promise.all([...closed].map((one) => new Promise((done) => { one.ontoggle = done; one.open = true; })));
+    await Promise.all([...closed].map((fold) => new Promise((done) => { fold.ontoggle = done; fold.open = true; })));
 }"""
 
 
@@ -50,9 +50,9 @@ def first_trial(records):
 
 def poisoned(value, key=None):
     if isinstance(value, dict):
-        return {name: poisoned(one, name) for name, one in value.items()}
+        return {name: poisoned(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [poisoned(one) for one in value]
+        return [poisoned(item) for item in value]
     return f"{value} {HOSTILE}" if isinstance(value, str) and key in PROSE else value
 
 
@@ -126,7 +126,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
         page.evaluate("""() => {
           const detail = document.getElementById("detail");
           const figures = [...document.querySelectorAll("main [aria-haspopup]")];
-          const copies = figures.map((one) => (one.click(), detail.cloneNode(true)));
+          const copies = figures.map((figure) => (figure.click(), detail.cloneNode(true)));
           document.querySelector("dialog").close();
           detail.replaceChildren(...copies.flatMap((copy) => [...copy.childNodes]));
         }""")
@@ -135,7 +135,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
         assert not [word for word in ("undefined", "NaN", "[object", "null") if word in text], address
         assert page.locator("#x, [data-x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
-        widths = page.locator("main .stacks").evaluate_all("tables => tables.map((one) => one.scrollWidth)")
+        widths = page.locator("main .stacks").evaluate_all("tables => tables.map((table) => table.scrollWidth)")
         assert max(widths, default=0) < 360, address
     expect(page.locator("section", has_text="Blind comparison")).to_contain_text("is not the new version of this run")
 
@@ -367,7 +367,7 @@ def test_feedback_of_two_tabs_is_kept_with_its_version(records, show, page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Export feedback.json").click()
     reviews = json.loads(download.value.path().read_bytes())["reviews"]
-    assert [(one["version"], one["feedback"]) for one in reviews] == [("old", "Clearer"), ("new", "Too terse")]
+    assert [(review["version"], review["feedback"]) for review in reviews] == [("old", "Clearer"), ("new", "Too terse")]
     assert [note.partition(", made by ")[2] for note in author_notes(download.value.path())] == [
         "the old version of the skill (HEAD): Clearer",
         f"the new version of the skill ({records['compare']['new']}): Too terse",

@@ -38,7 +38,7 @@ def test_text_stays_text(record):
     assert [line.split("::")[1] for line in github(record).split("\n") if line.startswith("::")] == ["warning"]
     assert "##[" not in github(record)
     drawn = ElementTree.fromstring(badge(record))
-    assert {one.tag.partition("}")[2] for one in drawn.iter()} == {"svg", "title", "rect", "text"}
+    assert {element.tag.partition("}")[2] for element in drawn.iter()} == {"svg", "title", "rect", "text"}
     assert "<img src=x>" in drawn[0].text
 
 

@@ -46,8 +46,8 @@ def test_an_ignored_skill_is_counted_once_however_it_is_hidden(office, file, pat
         make_skill(office / "skills" / skill / "templates")
     write(office / file, f"{pattern}\nskills/sheets/templates\nbuild\n")
     write(office / "build/page.html", "")
-    (one,) = discover(office).omitted
-    assert (one["by"], one["paths"]) == (str(office / file), [str(office / "skills/pdf")])
+    (entry,) = discover(office).omitted
+    assert (entry["by"], entry["paths"]) == (str(office / file), [str(office / "skills/pdf")])
 
 
 def test_ignoring_every_skill_is_an_error_that_names_the_file(office):

@@ -14,7 +14,7 @@ def listing(plain, hedged=()):
 
 def test_an_instruction_counts_as_often_as_it_stands_in_the_text():
     judged = verdict([listing([*STEPS[:6], "Take step **A**"], ["It might be checked"] * 5)], FILES)
-    assert (judged["values"]["K7"], [one["line"] for one in judged["deductions"]]) == (0.75, [1, 12])
+    assert (judged["values"]["K7"], [deduction["line"] for deduction in judged["deductions"]]) == (0.75, [1, 12])
 
 
 def test_a_slip_in_a_long_list_is_let_pass_and_an_invented_list_is_not():

@@ -38,7 +38,7 @@ def on(monkeypatch, tmp_path):
 def measure(root, name, passed, day, model="claude-sonnet-5", named=None, prompt="Get these pages combined", **data):
     """Save what a trigger run and the judge would have, on a day of January 2020."""
     target, at = discover(root), f"2020-01-{day:02}T00:00:00+00:00"
-    skill = next(one for one in target.skills if one.name == name)
+    skill = next(skill for skill in target.skills if skill.name == name)
     tally = {"passed": int(passed), "failed": int(not passed), "unmeasured": 0}
     file = str(root / "evals/cases.tsv")
     failure = {"prompt": prompt, "missed": True, "taken_from": None, "fired": [], "file": file, "line": 1}
@@ -72,7 +72,7 @@ def export(root):
 
 
 def k1(root, name="pdf", **gate):
-    row = next(one for one in score(discover(root), Gate(**gate))["skills"] if one["name"] == name)
+    row = next(row for row in score(discover(root), Gate(**gate))["skills"] if row["name"] == name)
     trigger = row["evidence"]["trigger"]
     return trigger["state"], "shared" if trigger["shared"] else "local", "fail" if "K1" in row["floors"] else "pass"
 
@@ -107,8 +107,11 @@ def test_a_theft_that_was_measured_on_a_laptop_fails_elsewhere(run, api, office,
     here = run("score", office, "--format", "json").json["skills"]
     clone, other = shutil.copytree(office, tmp_path / "ci/work"), {"SKILLGAUGE_HOME": str(tmp_path / "other")}
     there = run("score", clone, "--format", "json", **other).json["skills"]
-    assert [(one["score"], one["criteria"]) for one in there] == [(one["score"], one["criteria"]) for one in here]
-    assert [[it["shared"] for it in one[0]["evidence"].values()] for one in (here, there)] == [[False] * 2, [True] * 2]
+    assert [(row["score"], row["criteria"]) for row in there] == [(row["score"], row["criteria"]) for row in here]
+    assert [[evidence["shared"] for evidence in rows[0]["evidence"].values()] for rows in (here, there)] == [
+        [False] * 2,
+        [True] * 2,
+    ]
     evidence = there[0]["evidence"]["trigger"]
     assert evidence["failed_prompts"] == ["Add a pivot table"], "from the case file here"
     assert f"({evidence['model']}, shared {evidence['measured_at'][:10]})" in run("score", clone, **other).out
@@ -141,7 +144,7 @@ def test_a_pass_goes_stale_and_a_failure_holds(shared, tmp_path):
         ("fresh", "shared", "fail"),
         ("fresh", "shared", "pass"),
     )
-    assert [one.name for one in fit_for(discover(shared), None, for_tasks=False).urgent] == ["pdf"]
+    assert [skill.name for skill in fit_for(discover(shared), None, for_tasks=False).urgent] == ["pdf"]
     edit(shared), edit(shared, "sheets")
     assert (k1(shared), k1(shared, "sheets")) == (("stale", "shared", "fail"), ("stale", "shared", "pass"))
     description = discover(shared / "skills/pdf").skills[0].description
@@ -231,7 +234,7 @@ def test_two_branches_merge_and_since_sees_the_changed_lines(shared, on, run):
         export(shared)
         commit_all(shared)
     on("ci")
-    assert [one["name"] for one in run("score", shared, "--since", "main", "--format", "json").json["skills"]] == [
+    assert [row["name"] for row in run("score", shared, "--since", "main", "--format", "json").json["skills"]] == [
         "sheets"
     ]
     git(shared, "merge", "-q", "--no-edit", "one")
@@ -249,7 +252,7 @@ def test_nothing_private_is_exported(office, tmp_path, home):
     elsewhere = [str(write(tmp_path / "private/cases.tsv", "Our secret plan\tsheets\n"))]
     measure(office, "sheets", False, 1, "llm.corp.example/claude-y", prompt="Our secret plan", case_files=elsewhere)
     measure(office, "sheets", True, 2, "claude-z", case_files=elsewhere)
-    assert [one["name"] for one in export(office)["left_out"]] == ["sheets"]
+    assert [row["name"] for row in export(office)["left_out"]] == ["sheets"]
     text = (office / FILE).read_text()
     assert "In ./a.pdf, ~/b.pdf and ~/c.pdf: [credential]" in text
     assert not any(word in text for word in ("Join", str(tmp_path), "123456789012", "corp", "secret", "private"))
@@ -269,7 +272,7 @@ def test_the_file_is_no_part_of_a_skill_or_a_project(run, tmp_path, on):
 
 
 def changed(text, kind="trigger", data=None, **fields):
-    line = next(one for one in map(json.loads, text.splitlines()) if one["kind"] == kind)
+    line = next(fields for fields in map(json.loads, text.splitlines()) if fields["kind"] == kind)
     return json.dumps(line | {"measured_at": "2020-06-01T00:00:00Z", "data": line["data"] | (data or {})} | fields)
 
 

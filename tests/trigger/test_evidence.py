@@ -14,7 +14,7 @@ VAGUE = "Helps with things. Use when the user needs help."
 def k1(run):
     def k1(target, *flags, name="pdf", **variables):
         skills = run("score", target, *flags, "--format", "json", **variables).json["skills"]
-        skill = next(one for one in skills if one["name"] == name)
+        skill = next(row for row in skills if row["name"] == name)
         return skill["evidence"]["trigger"]["state"], skill["floors"]
 
     return k1

@@ -194,5 +194,5 @@ def test_an_unknown_set_of_plugins_is_not_called_uninstalled(usage, home, office
 def test_no_transcripts_is_a_message_and_no_count(run, office, tmp_path, words, state):
     write(tmp_path / "data/rows.jsonl", '{"price": 1}\n')
     for flags, code, message in (([], 3, "no transcripts"), (["data"], 3, "no conversation"), (["gone"], 2, "no such")):
-        ran = run(*words, office, *(f"--transcripts={one}" for one in flags))
+        ran = run(*words, office, *(f"--transcripts={folder}" for folder in flags))
         assert (ran.code, ran.out, message in ran.err, state.exists()) == (code, "", True, False)

@@ -106,7 +106,7 @@ def listed(schedule):
 
 
 def checks_of(ran):
-    return {one["name"]: one for one in ran.json["checks"]}
+    return {check["name"]: check for check in ran.json["checks"]}
 
 
 def test_a_cron_job_measures_from_awkward_folders_and_shows_no_secret(schedule, fakes, api, tmp_path, monkeypatch):
@@ -224,7 +224,7 @@ def test_an_installed_package_schedules_its_own_python(fakes, office, tmp_path, 
     command = [tmp_path / "env/bin/python", "-m", "skillgauge", "schedule", "install", office, "--scheduler=cron"]
     environment = os.environ | {"SKILLGAUGE_CLAUDE": "false"}
     done = subprocess.run([*command, "--format=json"], env=environment, capture_output=True, timeout=120, check=False)
-    checks = {one["name"]: one for one in json.loads(done.stdout)["checks"]}
+    checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
     assert checks["Target"]["ok"] and str(tmp_path / "env") in checks["Python"]["detail"]
     assert not (state / "environments").exists()
 

@@ -176,7 +176,7 @@ def test_one_target_that_is_missing_or_hangs_does_not_stop_the_others(run, api, 
     write_cases(slow, {"Hang": "pdf"})
     api.respond = by_prompt({"Hang": {"delay": 300}})
     ran = run("watch", office, "nowhere", *QUICK, "--format", "json")
-    assert (ran.code, [one["verdict"] for one in ran.json["targets"]]) == (2, ["pass", "unmeasured"])
+    assert (ran.code, [target["verdict"] for target in ran.json["targets"]]) == (2, ["pass", "unmeasured"])
     ran = run("watch", slow, *QUICK, "--time-limit", 3, "--format", "json")
     assert (ran.code, "time limit" in ran.json["stopped"]) == (3, True)
 
