@@ -18,6 +18,7 @@ from skillgauge.improve.notes import author_notes
 from skillgauge.records.schemas import schema
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import violation
+from skillgauge.store.migrations import upgrade_record
 from skillgauge.trigger.side_by_side import joined_triggers
 from workshop import REPOSITORY, make_plugin, make_skill, write, write_cases
 
@@ -26,7 +27,7 @@ PROSE = {"prompt", "reply", "text", "evidence", "description", "reasoning", "pro
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"><script>alert(1)</script></svg>'
 OPEN_EVERYTHING = """async () => {
   for (let closed; (closed = document.querySelectorAll("details:not([open])")).length; )
-    await Promise.all([...closed].map((one) => new Promise((done) => { one.ontoggle = done; one.open = true; })));
+    await Promise.all([...closed].map((fold) => new Promise((done) => { fold.ontoggle = done; fold.open = true; })));
 }"""
 
 
@@ -49,9 +50,9 @@ def first_trial(records):
 
 def poisoned(value, key=None):
     if isinstance(value, dict):
-        return {name: poisoned(one, name) for name, one in value.items()}
+        return {name: poisoned(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [poisoned(one) for one in value]
+        return [poisoned(item) for item in value]
     return f"{value} {HOSTILE}" if isinstance(value, str) and key in PROSE else value
 
 
@@ -125,7 +126,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
         page.evaluate("""() => {
           const detail = document.getElementById("detail");
           const figures = [...document.querySelectorAll("main [aria-haspopup]")];
-          const copies = figures.map((one) => (one.click(), detail.cloneNode(true)));
+          const copies = figures.map((figure) => (figure.click(), detail.cloneNode(true)));
           document.querySelector("dialog").close();
           detail.replaceChildren(...copies.flatMap((copy) => [...copy.childNodes]));
         }""")
@@ -134,7 +135,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
         assert not [word for word in ("undefined", "NaN", "[object", "null") if word in text], address
         assert page.locator("#x, [data-x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
-        widths = page.locator("main .stacks").evaluate_all("tables => tables.map((one) => one.scrollWidth)")
+        widths = page.locator("main .stacks").evaluate_all("tables => tables.map((table) => table.scrollWidth)")
         assert max(widths, default=0) < 360, address
     expect(page.locator("section", has_text="Blind comparison")).to_contain_text("is not the new version of this run")
 
@@ -308,14 +309,14 @@ def assert_each_count_opens_its_trials(page):
         assert behind(page, figure) == "✕" * (total - right) + "✓" * right
 
 
-def test_thefts_counts_and_namesakes_in_one_run(run, api, page, show, tmp_path):
+def test_misrouted_counts_and_namesakes_in_one_run(run, api, page, show, tmp_path):
     market = tmp_path / "market"
     make_plugin(market / "one", {"review": "Reviews prose.", "zip": "Packs archives.", "add": "Sums."}, name="alpha")
     make_plugin(market / "two", {"review": "Reviews pictures."}, name="beta")
     write_cases(market / "one", {"My prose": "review", "Look it over": "review", "Archives": "zip", "Hi": "none"})
     write_cases(market / "two", {"My pictures": "review"})
-    thieves = [{"skill": "alpha:zip"}, {"skill": "alpha:add"}]
-    api.respond = by_prompt({"Look it over": thieves, "Hi": {"skill": "alpha:zip"}})
+    takers = [{"skill": "alpha:zip"}, {"skill": "alpha:add"}]
+    api.respond = by_prompt({"Look it over": takers, "Hi": {"skill": "alpha:zip"}})
     ran = run("evaluate", market, "--no-judge", "--no-validate", "--runs", 1, "--format", "json")
     matrix = ran.json["trigger"]["matrix"]
     assert {"expected": "alpha:review", "fired": "zip", "status": "fail", "cases": 1} in matrix
@@ -366,7 +367,7 @@ def test_feedback_of_two_tabs_is_kept_with_its_version(records, show, page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Export feedback.json").click()
     reviews = json.loads(download.value.path().read_bytes())["reviews"]
-    assert [(one["version"], one["feedback"]) for one in reviews] == [("old", "Clearer"), ("new", "Too terse")]
+    assert [(review["version"], review["feedback"]) for review in reviews] == [("old", "Clearer"), ("new", "Too terse")]
     assert [note.partition(", made by ")[2] for note in author_notes(download.value.path())] == [
         "the old version of the skill (HEAD): Clearer",
         f"the new version of the skill ({records['compare']['new']}): Too terse",
@@ -402,6 +403,7 @@ def test_the_trend_marks_the_edit_and_its_alarm_until_that_closes(records, show,
 
 def test_a_skill_that_does_not_load_has_its_cause_and_no_score(records, show, page, run):
     records["evaluate"]["skills"][0].update(load_problem="it has no description", score=89)
+    upgrade_record(records["evaluate"])
     save(records["evaluate"], records["evaluate"])
     show("--run", 2)
     for address, place in (("#skills", ".skills"), ("#run/2", "table"), ("#skill/skills%2Fannounce", ".tiles")):

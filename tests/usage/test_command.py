@@ -94,7 +94,7 @@ def test_the_unused_skills_of_a_plugin_that_is_not_installed_are_listed(usage, r
     keep(home, chat.fires("demo:pdf", office / "skills/pdf").fires("far:sow"))
     assert [row["name"] for row in usage()["skills"] if row["concerns"] == ["unused"]] == ["demo:sheets", "gone:idle"]
     assert run("report", make_plugin(tmp_path / "far", ["sow", "reap"], name="far"), "--output", "far.html").code == 0
-    assert '["far:reap","not installed"]' in (tmp_path / "far.html").read_text().replace('", "', '","')
+    assert '[{"text":"far:reap"},{"text":"not installed"}]' in (tmp_path / "far.html").read_text()
 
 
 @pytest.mark.parametrize("words", [["usage"], ["cases", "mine"]], ids=" ".join)
@@ -194,5 +194,5 @@ def test_an_unknown_set_of_plugins_is_not_called_uninstalled(usage, home, office
 def test_no_transcripts_is_a_message_and_no_count(run, office, tmp_path, words, state):
     write(tmp_path / "data/rows.jsonl", '{"price": 1}\n')
     for flags, code, message in (([], 3, "no transcripts"), (["data"], 3, "no conversation"), (["gone"], 2, "no such")):
-        ran = run(*words, office, *(f"--transcripts={one}" for one in flags))
+        ran = run(*words, office, *(f"--transcripts={folder}" for folder in flags))
         assert (ran.code, ran.out, message in ran.err, state.exists()) == (code, "", True, False)

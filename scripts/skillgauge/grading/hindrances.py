@@ -66,8 +66,7 @@ def foreseen(spec: TrialSpec) -> Iterator[str]:
 
 
 def is_hindered(run: TaskRunRow) -> bool:
-    """Records of 0.1.0 know only of refused calls."""
-    return bool(run.get("hindrances") or run["refused"])
+    return bool(run.get("hindrances"))
 
 
 def _unanswered(spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:

@@ -36,12 +36,17 @@ class Conclusion(TypedDict):
     reason: str | None
 
 
+UNKNOWN_COMMAND = Conclusion(
+    label="from a later release", tone="plain", reason="update skillgauge to read what its command saved"
+)
+
+
 def _concluded(label: str, tone: Tone, reason: str | None = None) -> Conclusion:
     return {"label": label, "tone": tone, "reason": reason}
 
 
 def score_conclusion(row: ScoreRow) -> Conclusion:
-    """A low gate lets a skill through, and does not make its failures go away."""
+    """Return what a score shows. A skill that a low gate lets through is still named for its failures."""
     if row["load_problem"]:
         return _concluded("does not load", "bad")
     if not row["meets_gate"]:
@@ -57,7 +62,7 @@ def trigger_conclusion(row: TriggerSkillRow) -> Conclusion:
     if row["status"] == "fail":
         return _concluded("fail", "bad")
     if row["status"] == "pass":
-        return _concluded("pass, provisional", "warn") if row.get("provisional") else _concluded("pass", "good")
+        return _concluded("pass, provisional", "warn") if row["provisional"] else _concluded("pass", "good")
     return _concluded(NOT_MEASURED, "warn")
 
 
@@ -67,7 +72,7 @@ def has_rates(row: TriggerSkillRow) -> bool:
 
 
 def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Conclusion:
-    """The row's `status` comes first: its `uplift` is computed from however few cases were measured."""
+    """Return what a benchmark shows. The row's `status` decides first, since its `uplift` may rest on too few cases."""
     uplift = row["uplift"]
     if row["handicapped"]:
         return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
@@ -89,7 +94,7 @@ def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Concl
 
 
 def outdated(conclusion: Conclusion, change: str | None) -> Conclusion:
-    """Mark a conclusion about a skill that has changed since. A failure stands, and nothing else does."""
+    """Mark a conclusion about a skill that has changed since. A failure stays bad, and any other is a warning."""
     if change is None:
         return conclusion
     tone: Tone = "bad" if conclusion["tone"] == "bad" else "warn"
@@ -107,6 +112,8 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
         return _concluded("fail", "bad")
     if "shard" in record:
         return _concluded("shard", "plain")
+    if record["command"] in ("compare", "profile") and record.get("left"):
+        return _concluded("pass, provisional", "warn")
     match record["command"]:
         case "score" | "evaluate" | "watch" | "trigger":
             return _passed_gate(record)

@@ -69,23 +69,23 @@ class EvidenceState(TypedDict):
     state: Literal["fresh", "aged", "stale", "missing"]
     measured_at: str | None
     model: str | None
-    shared: NotRequired[bool]
+    shared: bool
 
 
 class TriggerEvidenceState(EvidenceState):
-    """The skill could take cases of `unmeasured_siblings` unseen, so its pass is provisional.
+    """A pass is provisional while the cases of `unmeasured_siblings` have not run, as the skill might fire on them.
 
-    `run` is the id of the run that gave the result, and null where that was not on this machine.
-    `failed_on` are other models, on which the skill fails.
+    `run` is the id of the run that gave the result, and null where that was not on this machine. `failed_on` are other
+    models, on which the skill fails.
     """
 
     cases: Tally | None
     positives: Tally | None
-    unmeasured_siblings: NotRequired[list[str]]
-    failed_prompts: NotRequired[list[str]]
-    run: NotRequired[int | None]
-    mid_session: NotRequired[bool]
-    failed_on: NotRequired[list[str]]
+    unmeasured_siblings: list[str]
+    failed_prompts: list[str]
+    run: int | None
+    mid_session: bool
+    failed_on: list[str]
 
 
 class EvidenceStates(TypedDict):
@@ -132,6 +132,11 @@ class ScoreRow(LintedSkillRow):
     improvements: list[Improvement]
 
 
+def first_fix(row: ScoreRow) -> Improvement:
+    """Return what to mend first: a failure that holds the score down, or else what costs the most points."""
+    return max(row["improvements"], key=lambda improvement: improvement["floor"])
+
+
 class Taken(TypedDict):
     taken: int
     of: int
@@ -166,8 +171,8 @@ class Scores(TypedDict):
     findings: list[FindingRow]
     left_out: list[str]
     omitted: NotRequired[list[Omitted]]
-    dropped: NotRequired[list[DroppedDescriptions]]
-    evidence_warnings: NotRequired[list[str]]
+    dropped: list[DroppedDescriptions]
+    evidence_warnings: list[str]
 
 
 class ScoreRecord(TargetRecord, Scores):

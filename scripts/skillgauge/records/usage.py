@@ -1,12 +1,12 @@
 """The records of `usage` and `cases mine`."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 from skillgauge.records.common import RunRecord, TargetRecord
 
 FailureCause = Literal["unknown", "user-only", "built-in", "not-approved", "refused", "shell", "bad-input", "other"]
 Concern = Literal["unused", "by-hand", "failing", "unmeasured"]
-Sighting = Literal["miss", "false-fire", "kept", "near"]
+ProposalKind = Literal["miss", "false-fire", "kept", "near"]
 RETENTION = "Claude Code deletes transcripts after 30 days, unless its cleanupPeriodDays setting says otherwise"
 
 
@@ -52,9 +52,9 @@ class UsageRow(TypedDict):
     installed: bool | None
     by_model: int
     by_user: int
-    preloaded: NotRequired[int]
-    preloaded_by: NotRequired[list[str]]
-    read: NotRequired[int]
+    preloaded: int
+    preloaded_by: list[str]
+    read: int
     failed: int
     failures: list[FailedCalls]
     last_used: str | None
@@ -64,7 +64,7 @@ class UsageRow(TypedDict):
 
 
 def uses_in(row: UsageRow) -> int:
-    return row["by_model"] + row["by_user"] + row.get("preloaded", 0) + row.get("read", 0)
+    return row["by_model"] + row["by_user"] + row["preloaded"] + row["read"]
 
 
 class MissingSkill(TypedDict):
@@ -93,7 +93,7 @@ class Proposal(TypedDict):
     """A trigger case that a conversation suggests. It was `seen` so many times, and on `date` in this form."""
 
     id: str
-    kind: Sighting
+    kind: ProposalKind
     skill: str
     prompt: str
     should_trigger: bool

@@ -34,11 +34,11 @@ class Sample(TypedDict):
     listing: Reach | None
     model: str
     cli_version: str | None
-    mid_session: NotRequired[bool]
+    mid_session: bool
 
 
 class Alarm(TypedDict):
-    """While its `key` stays the same, it is the same alarm."""
+    """Something that `watch` found wrong. Alarms of different runs with the same `key` are the same alarm."""
 
     kind: AlarmKind
     key: str

@@ -11,7 +11,7 @@ def new_page(record: NewRecord) -> Page:
     page = Page()
     page.say(f"Started {record['name']}", bold=True)
     for file in record["files"]:
-        page.say(shown(file), indent=2, label="+ ", colour="green")
+        page.say(shown(file), indent=2, label="+ ", tone="good")
     page.next_step(f"write its description and steps, then run {command('cases draft', record['target'])}.")
     return page
 
@@ -19,10 +19,7 @@ def new_page(record: NewRecord) -> Page:
 def package_page(record: PackageRecord) -> Page:
     page = Page()
     if record["archive"] is None:
-        page.verdict(
-            "fail",
-            f"{record['name']} was not packaged: {counted(len(record['findings']), 'fault')} to mend",
-        )
+        page.verdict("fail", f"{record['name']} was not packaged: {counted(len(record['findings']), 'fault')} to mend")
         add_findings(page, record["findings"])
         page.next_step("mend these, or switch a rule off in skillgauge.yaml, and run this again.")
         return page

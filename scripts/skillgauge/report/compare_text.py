@@ -2,9 +2,12 @@
 
 from skillgauge.records.compare import Analysis, CompareRecord, PairRow
 from skillgauge.records.conclusions import run_conclusion
-from skillgauge.report.benchmark_text import add_arms, add_notes
-from skillgauge.report.page import Cell, Page
+from skillgauge.report.arms import VERSION_LABELS, arms_table
+from skillgauge.report.benchmark_text import add_notes
+from skillgauge.report.omissions import omissions
+from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.report.table import Cell, Row, Table, TextTone
 from skillgauge.text.phrases import clipped
 
 _MEANINGS = {
@@ -14,6 +17,7 @@ _MEANINGS = {
     "leans-new": "the new version may be better",
     "inconclusive": "neither version is shown to be better",
 }
+_WINNER_TONES: dict[str, TextTone] = {"old": "bad", "new": "good", "tie": "plain"}
 _NEXT_STEPS = {
     "old": "keep the old version, or revise the new one and compare again.",
     "new": "ship it.",
@@ -50,14 +54,13 @@ def compare_page(record: CompareRecord) -> Page:
         how = "tie" if old == new else "do not favour the old version"
         page.say(f"The assertions {how} (old {old}, new {new}) while quality fell: they miss what got worse.")
     if record["cases"]:
-        page.gap()
-        page.table(("Prompt", "Old", "New", "Gap", "Winner"), [_row(case) for case in record["cases"]])
-        page.gap()
-        add_arms(page, record["arms"])
+        page.table(Table(("Prompt", "Old", "New", "Gap", "Winner"), [_row(case) for case in record["cases"]]))
+        page.table(arms_table(record["arms"], VERSION_LABELS))
     add_notes(page, record["notes"], record["cases"])
     add_skipped(page, record["skipped"])
     if record["analysis"]:
         _add_analysis(page, record["analysis"])
+    page.section(*omissions(record))
     add_spending(page, record)
     page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
     if record["status"] == "unmeasured":
@@ -69,12 +72,12 @@ def compare_page(record: CompareRecord) -> Page:
     return page
 
 
-def _row(case: PairRow) -> tuple[str | Cell, ...]:
+def _row(case: PairRow) -> Row:
     old, new = case["scores"]["old"], case["scores"]["new"]
     if old is None or new is None or case["winner"] is None:
         return clipped(case["name"], 36), "-", "-", "-", "tie: the same output" if case["winner"] else "unmeasured"
     disagree = ": the orders disagree" if len({order["winner"] for order in case["orders"]}) > 1 else ""
-    winner = Cell(case["winner"] + disagree, {"old": "red", "new": "green"}.get(case["winner"]))
+    winner = Cell(case["winner"] + disagree, _WINNER_TONES[case["winner"]])
     return clipped(case["name"], 36), f"{old:.1f}", f"{new:.1f}", f"{new - old:+.1f}", winner
 
 
@@ -86,5 +89,5 @@ def _add_analysis(page: Page, analysis: Analysis) -> None:
     if analysis["instruction"]:
         page.say(f'"{analysis["instruction"]}"', indent=2)
     page.say(analysis["explanation"], indent=2)
-    for number, one in enumerate(analysis["suggestions"], start=1):
-        page.say(f"({one['priority']}) {one['suggestion']}", indent=2, label=f"{number}. ")
+    for number, suggestion in enumerate(analysis["suggestions"], start=1):
+        page.say(f"({suggestion['priority']}) {suggestion['suggestion']}", indent=2, label=f"{number}. ")

@@ -21,8 +21,7 @@ def export_page(record: ExportRecord) -> Page:
     if file and record["unmeasured"]:
         page.say(f"It has no trigger result for the present content of {listed(record['unmeasured'])}.")
     add_skipped(page, record["left_out"], "Left out")
-    for warning in record["warnings"]:
-        page.warn(f"before this export, {warning}.")
+    page.warn(*(f"before this export, {warning}." for warning in record["warnings"]))
     if not file:
         page.next_step(f"{command('evaluate', record['target'])} measures the skills.")
     elif is_changed:

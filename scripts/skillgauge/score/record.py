@@ -20,7 +20,7 @@ from skillgauge.score.scorecard import Scorecard
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import CountedEvidence
+from skillgauge.store.evidence import Evidence
 from skillgauge.store.runs import ModelUse, models_used, uses_by_skill
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
@@ -81,7 +81,7 @@ def scores_of(
     has_choice = len({use.model for use in uses}) > 1 or shared_with(target).files
     own = now.model if now else _own_model() if has_choice else None
     models = ModelChoice(named=gate.model or target.config.model, own=own, uses=uses)
-    setups = {skill: models.today([now, *some] if now else some) for skill, some in _related_uses(store, target)}
+    setups = {skill: models.today([now, *past] if now else past) for skill, past in _related_uses(store, target)}
     triggers = saved_triggers(store, target, models, gate.threshold)
     reviews = saved_reviews(store, target, {skill: model for skill, (model, _) in setups.items()})
     level_of = configured_levels(target.config)
@@ -132,24 +132,24 @@ def _related_uses(store: Store, target: Target) -> Iterator[tuple[Skill, list[Mo
     for path, root, use in saved:
         runs[groups.get(path)][root, use] = None
     for skill in target.skills:
-        around = {str(one) for one in (skill.folder, *skill.folder.parents)} if saved else ()
+        around = {str(folder) for folder in (skill.folder, *skill.folder.parents)} if saved else ()
         yield skill, [use for root, use in runs[target.group_of[skill]] if root in around]
 
 
 def _seen_dropped(
-    triggers: Mapping[Skill, CountedEvidence[TriggerEvidence]], reach: Mapping[Skill, Reach | None]
+    triggers: Mapping[Skill, Evidence[TriggerEvidence]], reach: Mapping[Skill, Reach | None]
 ) -> dict[Skill, bool]:
-    """A saved list still tells while neither the skill nor its siblings have changed."""
-    saved = {
-        skill: one.evidence.data["listing"]
-        for skill, one in triggers.items()
-        if one.is_fresh and not one.siblings_changed
-    }
-    return {skill: one == "dropped" for skill, one in (*saved.items(), *reach.items()) if one}
+    """Tell, for each skill that a run saw in the list, whether its description was dropped.
+
+    What an earlier run saw still counts while neither the skill nor its siblings have changed.
+    """
+    current = {skill: saved for skill, saved in triggers.items() if saved.is_fresh and not saved.siblings_changed}
+    earlier = ((skill, saved.data["listing"]) for skill, saved in current.items())
+    return {skill: listing == "dropped" for skill, listing in (*earlier, *reach.items()) if listing}
 
 
 def _once_each(findings: Iterable[FindingRow]) -> list[FindingRow]:
-    """Each skill of a refused plugin, or of a folder that is not scanned, has the same finding."""
+    """Drop repeated findings. Every skill of a refused plugin, or of a folder that is not scanned, has the same one."""
     once: dict[tuple[object, ...], FindingRow] = {}
     for row in findings:
         once.setdefault((row["rule"], row["file"], row["line"], row["message"], row["known"]), row)
@@ -161,31 +161,31 @@ def _omitted(
 ) -> list[Omitted]:
     """Count what the ignores, the flags, the rules that are off and the baseline keep from the verdict."""
     level_of, baseline = configured_levels(target.config), gate.baseline and gate.baseline.file.absolute()
-    found = (*(one for form in inspection.forms.values() for one in form.findings), *inspection.shared)
+    found = (*(finding for form in inspection.forms.values() for finding in form.findings), *inspection.shared)
     return [
         *target.omitted,
-        *omitted("finding", target.config.file, (one.file for one in found if level_of(one.rule, one.file) == "off")),
+        *omitted("finding", target.config.file, (row.file for row in found if level_of(row.rule, row.file) == "off")),
         *omitted("known finding", baseline, (row["file"] for row in reported if row["known"])),
         *omitted("failing skill", baseline, (row["path"] for row in skills if row["excused"])),
     ]
 
 
 def _own_model() -> str | None:
-    """A settings file that cannot be read is for the commands that start Claude Code to report."""
+    """Return the model in the user's settings. If they cannot be read, the commands that start Claude Code say so."""
     with suppress(BadInput):
         return host_named().own_model()
     return None
 
 
-def finding_row(one: Finding) -> FindingRow:
+def finding_row(finding: Finding) -> FindingRow:
     return {
-        "rule": one.rule,
-        "severity": one.severity,
-        "message": one.message,
-        "fix": one.fix,
-        "file": str(one.file),
-        "line": one.line,
-        "criterion": one.criterion,
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "fix": finding.fix,
+        "file": str(finding.file),
+        "line": finding.line,
+        "criterion": finding.criterion,
         "known": False,
         "fails": False,
     }
@@ -211,13 +211,12 @@ def _counts(skills: int, findings: Sequence[FindingRow]) -> FindingCounts:
     return FindingCounts(skills=skills, errors=errors, warnings=warnings, notes=notes, known=len(findings) - len(new))
 
 
-def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, CountedEvidence[TriggerEvidence]]) -> OverlapRow:
+def _overlap_row(overlap: Overlap, triggers: Mapping[Skill, Evidence[TriggerEvidence]]) -> OverlapRow:
     def taken(by: Skill, owner: Skill) -> Taken | None:
         saved = triggers.get(owner)
         if saved is None or not saved.is_fresh:
             return None
-        positives, lost_to = saved.evidence.data["positives"], saved.evidence.data["lost_to"]
-        return {"taken": lost_to.get(by.identity, 0), "of": measured(positives)}
+        return {"taken": saved.data["lost_to"].get(by.identity, 0), "of": measured(saved.data["positives"])}
 
     a, b = overlap.a, overlap.b
     return {

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from skillgauge.records.saved import SavedRecord
 
 ALL_RUNS = -1
+_MODEL_USE = "CAST(runs.model AS TEXT), CAST(runs.named_model AS TEXT), CAST(runs.cli_version AS TEXT)"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ModelUse:
     """`named` is what --model or skillgauge.yaml called the model, and None where it was the user's own."""
 
@@ -56,39 +57,36 @@ def _run_row(store: Store, row: Row) -> "RunRow":
 
 
 def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
-    """Return a run's record, or None when there is no such run or it never ended."""
+    """Return a run's record, or None if there is no such run, it never ended, or its command is not known here."""
+    from skillgauge.records.saved import SAVED_COMMANDS
     from skillgauge.records.schemas import OUTPUTS
 
-    for row in store.rows("SELECT record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,)):
-        with reading(store, "runs", run_id):
-            record = json.loads(row["record"])
-            name = checked(record["command"], str).replace(" ", "-") + ("-shard" if "shard" in record else "")
-            # A watch is saved as an evaluation, and gains its alarms afterwards.
-            kind = OUTPUTS["evaluate" if name == "watch" and "alarms" not in record else name][0]
-            return cast("SavedRecord", checked(record, kind))
-    return None
+    rows = store.rows("SELECT command, record FROM runs WHERE id = ? AND record IS NOT NULL", (run_id,))
+    if not rows or rows[0]["command"] not in SAVED_COMMANDS:
+        return None
+    with reading(store, "runs", run_id):
+        record = json.loads(rows[0]["record"])
+        name = checked(record["command"], str).replace(" ", "-")
+        if name == "watch" and "alarms" not in record:  # it is saved as an evaluation, and gains its alarms afterwards
+            name = "evaluate"
+        elif "shard" in record and f"{name}-shard" in OUTPUTS:
+            name = f"{name}-shard"
+        return cast("SavedRecord", checked(record, OUTPUTS[name][0]))
 
 
 def models_used(store: Store) -> list[ModelUse]:
-    """Return the models of past runs, latest first. It is all that an offline command knows of today's."""
-    columns = (
-        "CAST(model AS TEXT) AS model, CAST(named_model AS TEXT) AS named, CAST(cli_version AS TEXT) AS cli_version"
-    )
-    sql = f"SELECT {columns} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
-    return [ModelUse(**row) for row in store.rows(sql)]
+    """Return the models of past runs, latest first. An offline command has no other way to tell which are in use."""
+    sql = f"SELECT {_MODEL_USE} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
+    return [ModelUse(*row) for row in store.rows(sql)]
 
 
 def uses_by_skill(store: Store) -> list[tuple[str, str, ModelUse]]:
     """Return, latest first, each skill folder that has evidence, with the target and model of a run that saved some."""
-    columns = ("evidence.path", "runs.target", "runs.model", "runs.named_model", "runs.cli_version")
     sql = (
-        f"SELECT {', '.join(f'CAST({one} AS TEXT)' for one in columns)} FROM evidence JOIN runs ON runs.id = run_id "
+        f"SELECT CAST(path AS TEXT), CAST(target AS TEXT), {_MODEL_USE} FROM evidence JOIN runs ON runs.id = run_id "
         "WHERE runs.model IS NOT NULL GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
     )
-    return [
-        (path, target, ModelUse(model=model, named=named, cli_version=version))
-        for path, target, model, named, version in store.rows(sql)
-    ]
+    return [(path, target, ModelUse(*use)) for path, target, *use in store.rows(sql)]
 
 
 def records_since(store: Store, moment: str) -> list[str]:

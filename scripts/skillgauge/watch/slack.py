@@ -25,12 +25,12 @@ def message(target: str, alarms: Sequence[Alarm], run_id: int | None) -> str:
     """Return the text for a target's open alarms or, with none, for its recovery. New alarms come first."""
     if not alarms:
         return _line(f"skillgauge: {target} has recovered. Every check passes again.")
-    is_outage = all(one["kind"] == "unmeasured" for one in alarms if one["is_new"])
+    is_outage = all(alarm["kind"] == "unmeasured" for alarm in alarms if alarm["is_new"])
     lines = [f"skillgauge: {target} {'could not be measured' if is_outage else 'needs attention'}"]
-    for one in sorted(alarms, key=lambda one: not one["is_new"]):
-        lines.append(f"• {'' if one['is_new'] else 'Still open: '}{one['text']}")
-        if one["is_new"]:
-            lines += [f"    ◦ {detail}" for detail in alarm_details(one, _FLIPPED_SHOWN)]
+    for alarm in sorted(alarms, key=lambda alarm: not alarm["is_new"]):
+        lines.append(f"• {'' if alarm['is_new'] else 'Still open: '}{alarm['text']}")
+        if alarm["is_new"]:
+            lines += [f"    ◦ {detail}" for detail in alarm_details(alarm, _FLIPPED_SHOWN)]
     footer = f"Details: skillgauge history --show {run_id}" if run_id else "Details are in watch.log."
     text = ""
     for line in map(_line, lines):
@@ -41,7 +41,7 @@ def message(target: str, alarms: Sequence[Alarm], run_id: int | None) -> str:
 
 
 def _line(text: str) -> str:
-    """With &, < and > escaped, and formatting and parsing off, no text can mention anybody or become a link."""
+    """Return a line that is masked, cut and escaped, so that no text in it can mention anybody or become a link."""
     clean = "".join(char if char.isprintable() else " " for char in masked(text))
     return escape(clean if len(clean) <= _LINE_CHARS else f"{clean[:_LINE_CHARS]}…", quote=False)
 
@@ -66,7 +66,7 @@ def post(url: str, text: str) -> str | None:
         return "SLACK_WEBHOOK_URL is not a web address"
     silent = logging.Logger("slack", logging.CRITICAL)
     handlers = [ConnectionErrorRetryHandler(), _RetryBusy(max_retry_count=_RETRIES)]
-    # A message that an earlier release saved for later was never masked.
+    # A message may have waited in the store, and only the job's own environment tells which texts are its secrets.
     body = {"text": masked(text), "mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
     try:
         status = WebhookClient(url, timeout=15, logger=silent, retry_handlers=handlers).send_dict(body).status_code

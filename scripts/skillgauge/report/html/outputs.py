@@ -4,7 +4,7 @@ import base64
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,43 +33,45 @@ _NO_ROOM = f"the report already holds {_TOTAL_BYTES // _MB} MB of outputs"
 
 
 class EmbeddedOutputs:
-    """Collects what trials produced. The page parses `items` only when a reader first opens an output."""
+    """Collects what trials produced. The page parses them only when a reader first opens one."""
 
     def __init__(self) -> None:
-        self.items: list[object] = []
+        self._replies: list[str | None] = []
+        self._others: list[dict[str, object]] = []
         self._room = _TOTAL_BYTES
 
+    def masked_items(self) -> Iterator[object]:
+        """Yield each trial's output, with its reply as drawing steps."""
+        drawings = markdown_steps([reply or "" for reply in self._replies])
+        for reply, steps, rest in zip(self._replies, drawings, masked(self._others), strict=True):
+            yield {"reply": None if reply is None else steps, **rest}
+
     def take_tasks(self, cases: Sequence[RunsByArm]) -> list[object]:
-        """Return cases whose outputs have moved here. Each run gains its id in a skill-creator workspace.
+        """Move the outputs of some cases here, and return the cases without them."""
+        taken: list[object] = []
+        for index, case in enumerate(cases, start=1):
+            arms = {}
+            for arm, runs in case["runs"].items():
+                prefix = f"{case_folder(index, case)}-{configuration(arm)}-run"
+                arms[arm] = [self._take_run(run, f"{prefix}-{number}", case) for number, run in enumerate(runs, 1)]
+            taken.append({**case, "runs": arms})
+        return taken
 
-        It also gains an id that stays the same wherever its output is reused, under which the page keeps feedback.
+    def _take_run(self, run: TaskRunRow, review_id: str, case: RunsByArm) -> object:
+        """`review_id` names the run in a skill-creator workspace.
+
+        The page keeps feedback under `output_id`, which stays the same wherever the output is reused.
         """
-
-        def taken(run: TaskRunRow, review_id: str, prompt: str) -> object:
-            files = [{"name": name, **self._file(Path(run["folder"] or "", name))} for name in run["files"]]
-            rest = self.take_reply(run, files=files, transcript=self._transcript(run["transcript"]))
-            return {
-                **rest,
-                "review_id": review_id,
-                "output_id": digest(prompt, run["transcript"], run["folder"], run["reply"]),
-            }
-
-        def arms(case: RunsByArm, folder: str) -> object:
-            return {
-                arm: [
-                    taken(run, f"{folder}-{configuration(arm)}-run-{n}", case["prompt"])
-                    for n, run in enumerate(runs, start=1)
-                ]
-                for arm, runs in case["runs"].items()
-            }
-
-        return [{**case, "runs": arms(case, case_folder(n, case))} for n, case in enumerate(cases, start=1)]
+        files = [{"name": name, **self._file(Path(run["folder"] or "", name))} for name in run["files"]]
+        rest = self.take_reply(run, files=files, transcript=self._transcript(run["transcript"]))
+        output_id = digest(case["prompt"], run["transcript"], run["folder"], run["reply"])
+        return {**rest, "review_id": review_id, "output_id": output_id}
 
     def take_reply(self, trial: TaskRunRow | MarkedReply, **more: object) -> dict[str, object]:
-        self.items.append({"reply": None if trial["reply"] is None else markdown_steps(trial["reply"]), **more})
-        return {key: value for key, value in trial.items() if key not in ("reply", *more)} | {
-            "output": len(self.items) - 1
-        }
+        self._replies.append(trial["reply"])
+        self._others.append(more)
+        rest = {key: value for key, value in trial.items() if key not in ("reply", *more)}
+        return {**rest, "output": len(self._replies) - 1}
 
     def _file(self, file: Path) -> dict[str, object]:
         suffix = file.suffix.lower()
@@ -85,7 +87,7 @@ class EmbeddedOutputs:
         if suffix in (".csv", ".tsv"):
             with suppress(csv.Error):
                 return {"rows": list(csv.reader(io.StringIO(text), delimiter="," if suffix == ".csv" else "\t"))}
-        return {"markdown": markdown_steps(text)} if suffix in (".md", ".markdown") else {"text": text}
+        return {"markdown": next(markdown_steps([text]))} if suffix in (".md", ".markdown") else {"text": text}
 
     def _transcript(self, file: str | None) -> dict[str, object]:
         if file is None:

@@ -1,7 +1,7 @@
 // What task runs produced, side by side: replies, files, grades and transcripts.
 
 const DEEPEST_MARKDOWN = 60;
-const ARM_TITLES = { with_skill: "With the skill", without_skill: "Without", old: "Old", new: "New" };
+const armTitle = (run, arm) => capital((run.benchmark ?? run.parts ?? run.compare).labels[arm]);
 
 // Follow the steps that markdown.py made.
 function markdown(steps) {
@@ -15,12 +15,12 @@ function markdown(steps) {
   return open[0];
 }
 
-function sideBySide(task, reviews) {
+function sideBySide(run, task, reviews) {
   const arms = Object.entries(task.runs);
   const row = (index) =>
     h(
       "div.pair",
-      arms.map(([arm, trials]) => (trials[index] ? trialCard(task, arm, index, reviews) : h("div"))),
+      arms.map(([arm, trials]) => (trials[index] ? trialCard(run, task, arm, index, reviews) : h("div"))),
     );
   const count = Math.max(...arms.map(([, trials]) => trials.length));
   return [
@@ -43,17 +43,13 @@ function opening(task) {
   ];
 }
 
-// Release 0.1.0 saved only the calls that were refused.
-const hindrancesOf = (trial) =>
-  trial.hindrances ??
-  [...new Set(trial.refused.map((one) => one.tool))].map((tool) => ({ what: `${tool} was refused` }));
 const hinderedBadge = (task) =>
   Object.values(task.runs)
     .flat()
-    .some((trial) => hindrancesOf(trial).length > 0) && badge("hindered");
+    .some((trial) => trial.hindrances.length > 0) && badge("hindered");
 
-function trialCard(task, arm, index, reviews) {
-  const [trial, title] = [task.runs[arm][index], `${ARM_TITLES[arm]}, trial ${index + 1}`];
+function trialCard(run, task, arm, index, reviews) {
+  const [trial, title] = [task.runs[arm][index], `${armTitle(run, arm)}, trial ${index + 1}`];
   const { reply, files, transcript } = outputOf(trial);
   const facts = [
     trial.seconds != null && `${decimal(trial.seconds)} s`,
@@ -69,7 +65,7 @@ function trialCard(task, arm, index, reviews) {
     "div.output",
     h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
-    hindrancesOf(trial).map(({ what, remedy }) =>
+    trial.hindrances.map(({ what, remedy }) =>
       notice(h("b", "Hindered: "), `${what}.`, remedy && withCode(` To remove that, use ${remedy}.`)),
     ),
     transcriptFold(trial, transcript),
@@ -103,8 +99,8 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
   const said = (role, text) => text && conversation([{ role, text }]);
   const exchangesAfter = (count) =>
     exchanges
-      .filter((one) => one.after === count)
-      .map((one) => [said("assistant", one.said), said("user", one.answer)]);
+      .filter((exchange) => exchange.after === count)
+      .map((exchange) => [said("assistant", exchange.said), said("user", exchange.answer)]);
   const saidBefore = ({ subagent, said_before: text }) =>
     text && (subagent ? subagentTurn(subagent, text) : said("assistant", text));
   const step = (call, index) =>
@@ -123,7 +119,7 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
           calls.length
             ? list(
                 calls.map((call, index) => [call, index]),
-                (one) => step(...one),
+                (numbered) => step(...numbered),
               )
             : note("No tool was called."),
         ];

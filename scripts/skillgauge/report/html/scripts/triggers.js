@@ -29,8 +29,8 @@ function triggerDetails(run, skill) {
   const { trigger } = run;
   const rows = skill ? [trigger.rowAt.get(skill.path)] : trigger.skills.filter((row) => row.status);
   const cases = skill ? casesOf(run, rows[0]) : trigger.cases;
-  const failing = cases.filter((one) => one.status === "fail");
-  const unmeasured = cases.filter((one) => one.status === "unmeasured");
+  const failing = cases.filter((testCase) => testCase.status === "fail");
+  const unmeasured = cases.filter((testCase) => testCase.status === "unmeasured");
   return [
     trigger.warnings.map((text) => notice(text)),
     !skill && changeNotices(rows),
@@ -38,15 +38,12 @@ function triggerDetails(run, skill) {
     failing.length > 0 && [h("h3", "Failing prompts"), caseList(failing, 20)],
     unmeasured.length > 0 && [h("h3", "Not measured"), caseList(unmeasured, 5)],
     h("h3", "Rates"),
-    table(["Skill", "Cases right", "Accuracy", "Recall", "Precision"], rows, (row) => rateCells(run, row)),
-    note(
-      `A skill needs ${percent(trigger.threshold)} of its cases and ${percent(trigger.least_recall)} of its positive ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up.`,
-    ),
+    ratesTable(run, skill),
     folded(`All ${counted(cases.length, "case")}`, () => caseList(cases)),
     !skill &&
       trigger.skipped.length > 0 &&
       folded(`${trigger.skipped.length} skipped`, () =>
-        table(["Prompt", "Reason"], trigger.skipped, (one) => [one.prompt, one.reason]),
+        table(["Prompt", "Reason"], trigger.skipped, (testCase) => [testCase.prompt, testCase.reason]),
       ),
   ];
 }
@@ -60,52 +57,51 @@ function changeNotices(rows) {
 
 const RATES = {
   accuracy: ["Each of its cases, by the first trial.", () => true],
-  recall: ["Each case that should fire it, by the first trial.", (one) => one.isOwn && one.should_trigger],
+  recall: [
+    "Each case that should fire it, by the first trial.",
+    (testCase) => testCase.isOwn && testCase.should_trigger,
+  ],
   precision: [
     "The first trials that it should and did take, and those that it took wrongly.",
-    (one) => (one.isOwn && one.should_trigger) === (one.status === "pass"),
+    (testCase) => (testCase.isOwn && testCase.should_trigger) === (testCase.status === "pass"),
   ],
 };
 
 function casesFigure(run, row) {
   const figure = tally({ ...row.cases, unmeasured: 0 });
-  return drill(
-    [figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} unmeasured`)],
-    `${nameAt(row.path, row.name)}: ${figure} trigger cases right`,
-    () => [
-      note(
-        "Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority.",
-      ),
-      caseList(casesOf(run, row)),
-    ],
-  );
+  return casesDrill(run, row, figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} unmeasured`));
 }
 
-function rateCells(run, row) {
-  const rate = ([name, [meaning, keep]]) => {
-    const { hits, total, low, high } = row[name];
-    const cells = ({ prompt, expected, status, trials }) => [
-      prompt,
-      badge(status === "pass" ? "right" : "wrong"),
-      expected,
-      firedText(trials[0].fired),
-    ];
-    const trials = () => {
-      const cases = casesOf(run, row, { firstTrials: true }).filter((one) => one.status !== "unmeasured" && keep(one));
-      return [note(meaning), table(["Prompt", "Trial", "Expected", "Fired"], worstFirst(cases), cells)];
-    };
-    return total && row.has_rates
-      ? [
-          drill(`${hits}/${total}`, `${nameAt(row.path, row.name)}: ${name} ${hits}/${total}`, trials),
-          low != null && soft(` ${percent(low)} to ${percent(high)}`),
-        ]
-      : soft(name === "precision" && row.recall.total ? "never fired" : NOT_MEASURED);
-  };
-  return [
-    skillLink(row.path, row.name),
-    [conclusionBadge(row.conclusion), " ", row.has_rates && casesFigure(run, row)],
-    ...Object.entries(RATES).map(rate),
+function casesDrill(run, row, figure, aside) {
+  return drill([figure, aside], `${nameAt(row.path, row.name)}: ${figure} trigger cases right`, () => [
+    note("Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority."),
+    caseList(casesOf(run, row)),
+  ]);
+}
+
+function rateDrill(run, row, figure, name) {
+  const [meaning, counts] = RATES[name];
+  const cells = ({ prompt, expected, status, trials }) => [
+    prompt,
+    badge(status === "pass" ? "right" : "wrong"),
+    expected,
+    firedText(trials[0].fired),
   ];
+  return drill(figure, `${nameAt(row.path, row.name)}: ${name} ${figure}`, () => {
+    const measured = casesOf(run, row, { firstTrials: true }).filter(({ status }) => status !== "unmeasured");
+    return [note(meaning), table(["Prompt", "Trial", "Expected", "Fired"], worstFirst(measured.filter(counts)), cells)];
+  });
+}
+
+// On a skill's own page, the table has only that skill's row.
+function ratesTable(run, skill) {
+  const { rates_table: rates, rowAt } = run.trigger;
+  const rows = rates.rows.filter(([name]) => !skill || name.ref[1] === skill.path);
+  const refs = {
+    cases: (figure, path) => casesDrill(run, rowAt.get(path), figure),
+    rate: (figure, path, name) => rateDrill(run, rowAt.get(path), figure, name),
+  };
+  return resultTable({ ...rates, rows }, refs);
 }
 
 function otherWork({ read, refused, ending, reply }) {
@@ -121,19 +117,22 @@ function caseList(cases, size) {
     trial.model,
     trial.reused ? "reused" : "made in this run",
   ];
-  const item = (one) =>
+  const item = (testCase) =>
     folded(
       [
-        badge(one.status),
-        h("span", one.prompt),
-        one.history?.length > 0 && soft(`after “${clipped(one.history.at(-1).text)}”;`),
-        soft(one.failure ?? one.reason ?? `expected ${one.expected}`),
+        badge(testCase.status),
+        h("span", testCase.prompt),
+        testCase.history?.length > 0 && soft(`after “${clipped(testCase.history.at(-1).text)}”;`),
+        soft(testCase.failure ?? testCase.reason ?? `expected ${testCase.expected}`),
       ],
       () => [
-        note(h("code", shown(one.source)), one.alternatives && `. Also right: ${one.alternatives.join(", ")}`),
-        one.history && conversation([...one.history, { role: "user", text: one.prompt }]),
-        one.trials.length
-          ? table(["Trial", "Fired", "Model", "Origin"], one.trials, trialCells)
+        note(
+          h("code", shown(testCase.source)),
+          testCase.alternatives && `. Also right: ${testCase.alternatives.join(", ")}`,
+        ),
+        testCase.history && conversation([...testCase.history, { role: "user", text: testCase.prompt }]),
+        testCase.trials.length
+          ? table(["Trial", "Fired", "Model", "Origin"], testCase.trials, trialCells)
           : note("No trial finished."),
       ],
     );
@@ -141,9 +140,9 @@ function caseList(cases, size) {
 }
 
 function heatMap(cases) {
-  if (cases.every((one) => one.status === "unmeasured")) return false;
-  const rows = Map.groupBy(cases, (one) => one.expected);
-  const isClean = (name) => rows.get(name).every((one) => one.status === "pass");
+  if (cases.every((testCase) => testCase.status === "unmeasured")) return false;
+  const rows = Map.groupBy(cases, (testCase) => testCase.expected);
+  const isClean = (name) => rows.get(name).every((testCase) => testCase.status === "pass");
   const names = inHeatOrder(rows.keys());
   const clean = names.length > MOST_UNFOLDED_ROWS ? names.filter(isClean) : [];
   const open = clean.length ? names.filter((name) => !isClean(name)) : names;
@@ -166,12 +165,14 @@ function inHeatOrder(names) {
 
 // A grid, or where that would hide cells off the edge, each row with only the cells that it has.
 function heatTable(names, rows) {
-  const firedIn = (some) => inHeatOrder(some.flatMap((name) => rows.get(name).map((one) => one.filed_under)));
+  const firedIn = (expected) => inHeatOrder(expected.flatMap((name) => rows.get(name).map((row) => row.filed_under)));
   const columns = firedIn(names);
   const isGrid = columns.length <= Math.min(GRID_COLUMNS, innerWidth / 100);
   const cell = (expected, fired) =>
     WORST_FIRST.map((status) => {
-      const same = rows.get(expected).filter((one) => one.filed_under === fired && one.status === status);
+      const same = rows
+        .get(expected)
+        .filter((testCase) => testCase.filed_under === fired && testCase.status === status);
       const title = `Expected ${expected}, ${status === "unmeasured" ? NOT_MEASURED : `fired ${fired}`}`;
       const outcome = { fail: ", wrong", pass: ", right", unmeasured: "" }[status];
       return (
