@@ -1,8 +1,9 @@
 """Benchmarks and comparisons with chosen outcomes. Their statuses come from the product's own rules."""
 
 from saved import saved_records
-from skillgauge.benchmark.summary import benchmark_results, difference
-from skillgauge.compare.command import comparison_status
+from skillgauge.benchmark.summary import benchmark_results
+from skillgauge.compare.pairs import comparison_status
+from skillgauge.grading.contrast import difference
 from skillgauge.stats.signs import lean, sign_test
 
 # Whether the one check passes with the skill and without it. "h" is a loss in which a tool was refused.
@@ -28,11 +29,12 @@ def benchmark_of(skill, outcomes, min_uplift=None):
             "with_skill": [run(with_skill, hindrances=[REFUSAL] if sign == "h" else [])],
             "without_skill": [run(without)],
         }
-        return template | {"name": f"task-{number}", "runs": runs, "difference": difference(runs)}
+        return template | {"name": f"task-{number}", "runs": runs, "difference": difference(*runs.values())}
 
     graded = {"name": skill.name, "path": str(skill.folder), "text_key": skill.text_key}
     graded["cases"] = [case(number, sign) for number, sign in enumerate(outcomes)]
-    return record | {"target": str(skill.folder)} | benchmark_results([graded], [], min_uplift, [])
+    results = benchmark_results([graded], [], min_uplift, [])
+    return record | results | {"target": str(skill.folder), "status": results["verdict"]}
 
 
 def comparison_of(skill, new, old, unmeasured=0, fail_on=("old", "leans-old")):

@@ -277,9 +277,16 @@ def test_old_shards_merge(release, kept):
 
 def test_every_paid_answer_is_kept(kept):
     trials = "SELECT id, run_id, data FROM trials"
-    before = select(kept, trials)
+    before = [(*ids, json.loads(data)) for *ids, data in select(kept, trials)]
     assert kept.run("history").code == 0
-    assert before and select(kept, trials) == before
+    after = [(*ids, json.loads(data)) for *ids, data in select(kept, trials)]
+    for transcript in (trial["transcript"] for *_, trial in after if "events" in trial.get("transcript", ())):
+        events = transcript["events"]
+        loads = [event for event in events if event["type"] == "skillloaded"]
+        called = [event["input"]["skill"] for event in events if event.get("tool") == "Skill"]
+        assert [load["name"] for load in loads] == called
+        transcript["events"] = [event for event in events if event not in loads]
+    assert before and after == before
 
 
 @pytest.mark.parametrize("release", ["0.1.0"])

@@ -43,11 +43,14 @@ def test_trigger_shards(run, api, office, tmp_path):
 def test_benchmark_shards_and_pruning(run, api, tmp_path, state):
     skill = make_skill(make_plugin(tmp_path / "p") / "skills/spell")
     evals = [{"id": n, "prompt": f"Task {n}", "assertions": [{"type": "regex", "pattern": "magic"}]} for n in range(2)]
+    evals += [{"id": n, "prompt": f"Unchecked {n}"} for n in (2, 3)]
     write(skill / "evals/evals.json", {"skill_name": "spell", "evals": evals})
     api.respond = load_then(
         lambda request: {"text": "magic" if request.results or request.prompt == "Task 0" else "no"}
     )
-    (merged,) = run("merge", *shards(run, tmp_path, "benchmark", skill, "--runs", 1), "--format", "json").json["skills"]
+    log = run("merge", *shards(run, tmp_path, "benchmark", skill, "--runs", 1), "--format", "json").json
+    assert (len(log["skipped"]), [(gap["cause"], gap["count"]) for gap in log["gaps"]]) == (2, [("skipped", 2)])
+    (merged,) = log["skills"]
     assert ([case["difference"] for case in merged["cases"]], merged["uplift"]["mean"]) == ([0, 1], 0.5)
 
     machine = {"SKILLGAUGE_HOME": str(tmp_path / "machine1")}

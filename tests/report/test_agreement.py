@@ -30,8 +30,7 @@ from skillgauge.score.record import Gate
 from skillgauge.score.verdict import evaluation_verdict
 from skillgauge.store.database import Store
 from skillgauge.store.runs import end_run
-from skillgauge.trigger.command import trigger_record
-from trigger.test_parts import NAMES, planned, world
+from trigger.test_parts import NAMES, planned, trigger_record, world
 from workshop import make_skill, write
 
 CASES = [(owner, owner) for owner in "aabbc-"]
@@ -73,11 +72,12 @@ def measure_triggers(root, gate, command, model, is_easy, silent, lost):
     files = (write(root.parent / "easy.tsv", "Easy 0 a\tapples\n"),) if is_easy else ()
     with planned(root, runs=1, files=files) as plan:
         plan.run.measured_with = {"model": model, "cli_version": "1"}
-        record = trigger_record(replace(plan, replayed=trial))
+        rows = replace(plan.experiment, replayed=lambda case, n: case.source.row(None, n, trial(case.source, n)))
+        record = trigger_record(replace(plan, experiment=rows))
         if command == "evaluate":
             parts = {"trigger": record, "benchmark": None, "warnings": [], "deferred": [], "not_measured": []}
             record = score(discover(root), gate) | plan.run.head() | parts | {"command": command}
-            record["verdict"] = evaluation_verdict(record, gate, strict=False, logged_in=True)
+            record["status"] = record["verdict"] = evaluation_verdict(record, gate, strict=False, logged_in=True)
         end_run(plan.run.store, plan.run.id, record)
     return record
 

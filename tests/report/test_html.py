@@ -12,14 +12,14 @@ from playwright.sync_api import expect
 from conversations import Chat, keep
 from responders import by_prompt
 from saved import save, saved_records
-from skillgauge.benchmark.side_by_side import joined_benchmarks
+from skillgauge.benchmark.side_by_side import compare_benchmarks
 from skillgauge.catalog.discover import discover
 from skillgauge.improve.notes import author_notes
 from skillgauge.records.schemas import schema
 from skillgauge.report.workspace import export
 from skillgauge.settings.schemas import violation
 from skillgauge.store.migrations import upgrade_record
-from skillgauge.trigger.side_by_side import joined_triggers
+from skillgauge.trigger.side_by_side import compare_triggers
 from workshop import REPOSITORY, make_plugin, make_skill, write, write_cases
 
 HOSTILE = '</script><b id=x>a" data-x="1<!--'
@@ -231,12 +231,12 @@ def test_bad_input_is_refused_and_nothing_is_replaced(run, tmp_path):
 def test_models_stand_side_by_side(page, show, records):
     joined = []
     records["trigger"] = {**records["benchmark"], **records["evaluate"]["trigger"], "command": "trigger"}
-    for command, join in (("trigger", joined_triggers), ("benchmark", joined_benchmarks)):
+    for command, join in (("trigger", compare_triggers), ("benchmark", compare_benchmarks)):
         first, second = (copy.deepcopy(records[command]) | {"model": name, "named": name} for name in ("big", HOSTILE))
         if command == "trigger":
             next(case for case in second["cases"] if case["status"] == "pass").update(status="fail", prompt="Odd one")
             next(case for case in first["cases"] if case["status"] == "pass").update(prompt="Odd one")
-        joined.append(join({"big": first, HOSTILE: second}))
+        joined.append(first | join({"big": first, HOSTILE: second}) | {"models": [first, second]})
     save(*joined)
     show("--run", joined[0]["run"])
     expect(page.get_by_role("heading", name="The models differ on 1 case")).to_be_visible()

@@ -89,7 +89,8 @@ class BenchmarkPlan:
             )
             for skill, its_cases in cases.items()
         ]
-        return benchmark_results(skills, self.skipped, self.options.min_uplift, list(self.suite.warnings))
+        skipped = self.experiment.run.options.share_of(self.skipped)
+        return benchmark_results(skills, skipped, self.options.min_uplift, list(self.suite.warnings))
 
 
 def benchmark(
@@ -130,7 +131,7 @@ def plan_benchmark(
             reasons[case] = reason
         else:
             cases.append(case)
-    run_here = {case.skill for case in (run.options.shard.of(cases) if run.options.shard else cases)}
+    run_here = {case.skill for case in run.options.share_of(cases)}
 
     @cache
     def arms_for(skill: Skill) -> dict[str, Arm]:
@@ -180,6 +181,6 @@ def merged_benchmark(shards: Sequence[BenchmarkRecord]) -> Summary[BenchmarkReco
                 label_of(skill),
             )
             skills.setdefault(os.path.relpath(skill["path"], shard["target"]), empty)["cases"] += skill["cases"]
-    first = shards[0]
-    results = benchmark_results(list(skills.values()), first["skipped"], first["min_uplift"], first["warnings"])
+    first, skipped = shards[0], [row for shard in shards for row in shard["skipped"]]
+    results = benchmark_results(list(skills.values()), skipped, first["min_uplift"], first["warnings"])
     return Summary(log=cast(BenchmarkRecord, {**first, **results}), status=results["verdict"])

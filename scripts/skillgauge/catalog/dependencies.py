@@ -12,18 +12,24 @@ _LARGEST_PAGE_BYTES = 1024 * 1024
 
 def dependencies(skill: Skill, group: Group, withheld: Collection[Path]) -> dict[Skill, WorkingFiles]:
     """Return each with its files. A name that is also an everyday word counts too: the skill's users have them all."""
-    left = [one for one in (*group.skills, *group.components) if one.folder != skill.folder and not one.load_problem]
-    left = [one for one in left if one.listed_name != skill.listed_name]
+    left = [
+        member
+        for member in (*group.skills, *group.components)
+        if member.folder != skill.folder and not member.load_problem
+    ]
+    left = [member for member in left if member.listed_name != skill.listed_name]
     found: dict[Skill, WorkingFiles] = {}
     pending = [(skill, working_files(skill, withheld))] if left else []
     while pending:
         naming, files = pending.pop()
         words, copied = _words(naming, files), set(files.files.values())
-        for one in [one for one in left if one.file in copied or not words.isdisjoint(_names(one))]:
-            left.remove(one)
-            is_component = isinstance(one, Component)
-            found[one] = working_files(skill, withheld, [one.file]) if is_component else working_files(one, withheld)
-            pending.append((one, found[one]))
+        for named in [member for member in left if member.file in copied or not words.isdisjoint(_names(member))]:
+            left.remove(named)
+            is_component = isinstance(named, Component)
+            found[named] = (
+                working_files(skill, withheld, [named.file]) if is_component else working_files(named, withheld)
+            )
+            pending.append((named, found[named]))
     return found
 
 

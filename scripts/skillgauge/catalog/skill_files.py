@@ -74,7 +74,9 @@ def is_cases_or_results(path: Path, home: Path) -> bool:
     return any(
         (name := folder.name.lower()) == "evals"
         or (name in ("eval", "evaluations") and folder.parent == home and folder.is_dir())
-        or (re.fullmatch(r".*-workspace|iteration-\d+", name) and any(any(folder.glob(one)) for one in _RESULTS))
+        or (
+            re.fullmatch(r".*-workspace|iteration-\d+", name) and any(any(folder.glob(pattern)) for pattern in _RESULTS)
+        )
         for folder in folders
     )
 
@@ -140,7 +142,7 @@ class _Search:
             return False
         if is_shared(self.home) and not path.is_relative_to(self.skill.folder.parent) and path.suffix != ".md":
             return False
-        return not any(self._leads_out(one) for one in path.parents if self.home in one.parents)
+        return not any(self._leads_out(parent) for parent in path.parents if self.home in parent.parents)
 
     def _pointers(self, file: Path) -> Iterator[Path]:
         data = file.read_bytes() if file.stat().st_size <= _LARGEST_SEARCHED_BYTES else b""

@@ -103,7 +103,7 @@ def merged_comparison(shards: Sequence[CompareRecord]) -> Summary[CompareRecord]
     """Join the shards' rows. The result has no analysis, since that needs a model."""
     first = shards[0]
     results = compare_results([case for shard in shards for case in shard["cases"]], first["seed"])
-    log: CompareRecord = {**first, **results, "skipped": first["skipped"]}
+    log: CompareRecord = {**first, **results, "skipped": [row for shard in shards for row in shard["skipped"]]}
     return Summary(log=log, status=comparison_status(results, first.get("fail_on", FAILS_BY_DEFAULT)))
 
 

@@ -111,7 +111,7 @@ class VersionPlan:
         analysis = analyse(self.judge, self.arms["old"], self.arms["new"], pairs, cases) if is_whole else None
         return {
             **compare_results(cases, self.seed),
-            "skipped": self.skipped,
+            "skipped": self.experiment.run.options.share_of(self.skipped),
             "text_key": self.new.text_key,
             "analysis": analysis,
         }

@@ -123,7 +123,8 @@ class Experiment(Generic[Source, Grade]):
 
     def shard(self, shard: Shard) -> Self:
         mine = set(shard.of(self.shard_units or self.cases))
-        return replace(self, cases=[case for case in self.cases if (case.shard_by or case) in mine])
+        cases = [case for case in self.cases if (case.shard_by or case) in mine]
+        return replace(self, cases=cases, skipped=shard.of(self.skipped))
 
     def with_runs(self, runs: int) -> Self:
         """Return it with at most so many trials of each case, to estimate what that would save."""

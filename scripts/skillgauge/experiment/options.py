@@ -58,6 +58,10 @@ class RunOptions:
     strict: bool = False
     judging: JudgeOptions = field(default_factory=JudgeOptions)
 
+    def share_of(self, items: Sequence[Item]) -> list[Item]:
+        """Return the items of this shard, or all of them where the run is not sharded."""
+        return list(self.shard.of(items) if self.shard else items)
+
 
 @dataclass(frozen=True)
 class Shard:

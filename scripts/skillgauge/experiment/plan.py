@@ -11,13 +11,13 @@ from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.status import too_few
 from skillgauge.hosts.spec import ModelSetup
-from skillgauge.records.common import Estimate, LeftSkill, Missing, RunRecord
+from skillgauge.records.common import Estimate, LeftSkill, Missing, RunLog
 from skillgauge.records.omitted import UNREADABLE, Omitted
 from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
 from skillgauge.stats.rates import Status, worst
 
-Log = TypeVar("Log", bound=RunRecord)
+Log = TypeVar("Log", bound=RunLog)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from skillgauge.experiment.scheduler import Scheduler
 from skillgauge.hosts.base import CallContext, Connection, TooOld
 from skillgauge.hosts.prices import ASSUMED_PRICES, Prices
 from skillgauge.hosts.spec import ModelSetup
-from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunRecord
+from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunLog
 from skillgauge.records.model_names import are_different_models, claude_id
 from skillgauge.records.outcome import STOPPED, CallFailed, Measured, Outcome, Unmeasured
 from skillgauge.settings.errors import CannotMeasure
@@ -110,9 +110,9 @@ class Run:
         """Save the start of the run, so that it shows even if it is killed."""
         return self.id
 
-    def head(self) -> RunRecord:
+    def head(self) -> RunLog:
         """Return the keys that every run's log has. `execute` sets the status, and says what is missing."""
-        head: RunRecord = {
+        head: RunLog = {
             "schema_version": 1,
             "target": str(self.target),
             "model": self.measured_with["model"],
@@ -129,7 +129,7 @@ class Run:
             model for model in self.answered_by if (claude_id(model) or model) != (claude_id(named) or named)
         ]:
             head["answered_by"] = sorted(others)
-        return cast(RunRecord, {**head, **self.routing})
+        return cast(RunLog, {**head, **self.routing})
 
     def saved(self, key: AnswerKey[Answer], model: str, since_run: int = 0) -> Measured[Answer] | None:
         """Return a saved answer, unless another model gave it than the one that it is filed under."""

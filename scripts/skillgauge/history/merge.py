@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +21,9 @@ from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
 from skillgauge.profile.command import merged_profile
-from skillgauge.records.common import DryRunRecord, Routing
+from skillgauge.records.common import DryRunRecord, Missing, Routing
 from skillgauge.records.compare import CompareShardRecord
+from skillgauge.records.grouping import grouped
 from skillgauge.records.profile import ProfileShardRecord
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.scene import Project
@@ -57,7 +58,7 @@ def merge(files: Sequence[Path], path: Path | None) -> SavedRecord | DryRunRecor
     def summarise(rows: Results) -> Summary[Any]:
         summary = _MERGERS[first["command"]](shards)
         del summary.log["shard"]
-        return replace(summary, missing=distinct(shard["gaps"] for shard in shards))
+        return replace(summary, missing=list(_added_gaps(shards)))
 
     def plan_for(run: Run) -> Plan[Any]:
         run.measured_with = {"model": first["model"], "cli_version": first["cli_version"]}
@@ -69,6 +70,14 @@ def merge(files: Sequence[Path], path: Path | None) -> SavedRecord | DryRunRecor
 
     root, options = Path(os.path.abspath(path or first["target"])), RunOptions(model=first["model"], unattended=True)
     return execute(first["command"], root, options, plan_for)
+
+
+def _added_gaps(shards: Sequence[ShardRecord]) -> Iterator[Missing]:
+    """Add up what the shards lack. Each of them names the same unreadable files, and so does the merged log."""
+    gaps = [gap for shard in shards for gap in shard["gaps"] if gap["cause"] != "unreadable"]
+    for alike in grouped(gaps, lambda gap: (gap["what"], gap["cause"], gap["reason"])).values():
+        skills = distinct(gap["skills"] for gap in alike)
+        yield {**alike[0], "count": sum(gap["count"] for gap in alike), "skills": skills}
 
 
 def _read(file: Path) -> ShardRecord:

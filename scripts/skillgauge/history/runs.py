@@ -117,7 +117,7 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
     for scored in evaluation["skills"] if evaluation and evaluation["verdict"] != "unmeasured" else ():
         of(scored)["score"], of(scored)["conclusions"]["score"] = scored["score"], score_conclusion(scored)
         if problem := scored["load_problem"]:
-            of(scored)["load_problem"] = problem
+            of(scored).update({"score": 0.0, "load_problem": problem})
         elif basis := _basis(scored, tallies.get(scored["path"])):
             of(scored)["rests_on"] = basis
     for tried in tried_skills:

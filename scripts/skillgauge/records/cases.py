@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import RunRecord, SkillRef, TargetRecord
+from skillgauge.records.common import RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.replies import DraftedTask, DraftedTrigger
 from skillgauge.stats.rates import Status
@@ -96,7 +96,7 @@ class OfflineAuditRecord(AuditResults):
     not_run: str
 
 
-class AuditRecord(RunRecord, AuditResults):
+class AuditRecord(RunLog, AuditResults):
     command: Literal["cases audit"]
     not_run: None
 
@@ -111,7 +111,7 @@ class DraftedSkillRow(SkillRef):
     reason: str | None
 
 
-class DraftRecord(RunRecord):
+class DraftRecord(RunLog):
     command: Literal["cases draft"]
     verdict: Status
     skills: list[DraftedSkillRow]

@@ -78,7 +78,7 @@ class Missing(TypedDict):
     skills: list[str]
 
 
-class RunRecord(TargetRecord, MeasuredWith, Routing):
+class RunLog(TargetRecord, MeasuredWith, Routing):
     """What every run saves, beside its command's own summary. `status` gives the exit code, and every view reads it.
 
     `gaps` are all that the run was asked for and did not measure. `stopped` says why it ended early, and `left` are
@@ -136,7 +136,7 @@ class ModelEstimate(TypedDict):
     estimate: TotalEstimate
 
 
-class ModelRun(RunRecord):
+class ModelRun(RunLog):
     """One model's own record, among several. `named` is what --models called it."""
 
     named: str
@@ -198,9 +198,9 @@ def told_apart(skills: Iterable[SkillRef]) -> dict[str, str]:
 
 
 def status_of(record: Mapping[str, object]) -> Status:
-    """Return how a command ended. Where a record has a `status`, its `verdict` means something else."""
-    word = record.get("status") or record.get("verdict")
-    return "fail" if word == "fail" else "unmeasured" if word == "unmeasured" else "pass"
+    """Return a run's `status`, or an offline gate's `verdict`. A command with no gate has neither."""
+    word = record.get("status", record.get("verdict", "pass"))
+    return "pass" if word == "pass" else "fail" if word == "fail" else "unmeasured"
 
 
 def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, Required, TypedDict
 
-from skillgauge.records.common import RunRecord, ShardRow
+from skillgauge.records.common import RunLog, ShardRow
 from skillgauge.records.replies import Qualities, RubricGroup, Suggestion, VersionAnalysis
 from skillgauge.records.tasks import ArmSummary, NoteRow, RunsByArm, SkippedTaskRow
 from skillgauge.stats.signs import Lean
@@ -80,7 +80,7 @@ class CompareResults(TypedDict):
     handicapped: NotRequired[bool]
 
 
-class CompareRecord(RunRecord, CompareResults):
+class CompareRecord(RunLog, CompareResults):
     command: Literal["compare"]
     old: str
     new: str

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import LeftOut, RunRecord, TargetRecord
+from skillgauge.records.common import LeftOut, RunLog, TargetRecord
 from skillgauge.records.compare import Wins
 from skillgauge.records.replies import Criticism
 from skillgauge.records.score import FindingRow
@@ -16,7 +16,7 @@ class ProposedChange(TypedDict):
     applied: bool
 
 
-class SearchRecord(RunRecord, ProposedChange):
+class SearchRecord(RunLog, ProposedChange):
     """`ending` says why the search ended."""
 
     ending: str

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict, get_args
 
-from skillgauge.records.common import RunRecord, ShardRow
+from skillgauge.records.common import RunLog, ShardRow
 from skillgauge.records.replies import ProfileReaderReply
 from skillgauge.stats.rates import Status
 
@@ -71,7 +71,7 @@ class ProfileSummary(TypedDict):
     axes: list[AxisRow]
 
 
-class ProfileRecord(RunRecord, ProfileSummary):
+class ProfileRecord(RunLog, ProfileSummary):
     command: Literal["profile"]
     text_key: str
     kind: InstructionsKind

@@ -1,6 +1,6 @@
 """The records that the store keeps, and the way to each kind of result, whichever command's record holds it."""
 
-from typing import TypedDict, cast, get_args
+from typing import cast, get_args
 
 from skillgauge.records.cases import AuditRecord, DraftRecord, OfflineAuditRecord
 from skillgauge.records.common import LeftSkill, ModelRun, model_name
@@ -9,7 +9,7 @@ from skillgauge.records.improve import RefineRecord, TuneRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.profile import ProfileRecord
 from skillgauge.records.score import EvaluateRecord, Gap, LintRecord, ListingRecord, ScoreRecord, WatchRecord
-from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults
+from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, RemovedParts
 from skillgauge.records.trigger import TriggerRecord, TriggerResults
 from skillgauge.records.usage import UsageRecord
 from skillgauge.records.watch import Alarm
@@ -31,13 +31,6 @@ SAVED_COMMANDS = {name for kind in get_args(SavedRecord) for name in get_args(ki
 
 
 ResultRecord = SavedRecord | ScoreRecord | LintRecord | ListingRecord | OfflineAuditRecord
-
-
-class RemovedParts(TypedDict):
-    """The headings and files that `benchmark --without` took out of the skill in the second arm."""
-
-    parts: list[str]
-    tokens: int
 
 
 def evaluation_in(record: ResultRecord) -> EvaluateRecord | None:

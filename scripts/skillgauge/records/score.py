@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import Location, MeasuredWith, Record, RunRecord, SkillRef, TargetRecord
+from skillgauge.records.common import Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import Reach, Tally, TriggerResults
@@ -192,7 +192,7 @@ class Gap(TypedDict):
     skills: list[str]
 
 
-class EvaluateRecord(RunRecord, Scores):
+class EvaluateRecord(RunLog, Scores):
     """Only `watch` has `deferred` skills, for which the cap left no room."""
 
     command: Literal["evaluate", "watch"]

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import ModelRun, RunRecord, ShardRow, SkillRef
+from skillgauge.records.common import ModelRun, RunLog, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
@@ -195,7 +195,7 @@ class TaskDifference(TaskCaseRef):
     models: list[TaskOnModel]
 
 
-class BenchmarkRecord(RunRecord, BenchmarkResults):
+class BenchmarkRecord(RunLog, BenchmarkResults):
     """With --models, a skill passes only if it does on every model, and `model` lists them with commas."""
 
     command: Literal["benchmark"]

@@ -243,11 +243,15 @@ def conversation(events: Sequence[AnyEvent]) -> list[Line]:
 def _questions_in(event: AnyEvent) -> str:
     asked = event.input.get("questions") if isinstance(event, Called) and event.tool == ASK else None
     lines = []
-    for one in asked if isinstance(asked, list) else ():
-        if isinstance(one, dict):
-            options = one["options"] if isinstance(one.get("options"), list) else []
-            labels = (f"- {each.get('label')}: {each.get('description')}" for each in options if isinstance(each, dict))
-            lines += [str(one.get("question")), *labels]
+    for question in asked if isinstance(asked, list) else ():
+        if isinstance(question, dict):
+            options = question["options"] if isinstance(question.get("options"), list) else []
+            labels = (
+                f"- {option.get('label')}: {option.get('description')}"
+                for option in options
+                if isinstance(option, dict)
+            )
+            lines += [str(question.get("question")), *labels]
     return "\n".join(lines)
 
 
@@ -279,8 +283,8 @@ def calls_as_text(calls: Sequence[ToolCall], exchanges: Sequence[Exchange] = ())
         f"{_abridged(json.dumps(call['input'], ensure_ascii=False))}\nResult: {_abridged(call['result'])}".strip()
         for number, call in enumerate(calls, start=1)
     ]
-    for one in reversed(exchanges):
-        steps.insert(one["after"], f"{one['said']}\nThe user answered: {one['answer']}".strip())
+    for exchange in reversed(exchanges):
+        steps.insert(exchange["after"], f"{exchange['said']}\nThe user answered: {exchange['answer']}".strip())
     return "\n\n".join([*steps, *([] if calls else ["No tool was called."])])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import ModelRun, RunRecord, ShardRow, SkillRef
+from skillgauge.records.common import ModelRun, RunLog, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
@@ -201,7 +201,7 @@ class TriggerDifference(TypedDict):
     models: list[CaseOnModel]
 
 
-class TriggerRecord(RunRecord, TriggerResults):
+class TriggerRecord(RunLog, TriggerResults):
     """With --models, a case or skill passes only if it does on every model, and `model` lists them with commas."""
 
     command: Literal["trigger"]

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from skillgauge.records.common import RunRecord, TargetRecord
+from skillgauge.records.common import RunLog, TargetRecord
 
 FailureCause = Literal["unknown", "user-only", "built-in", "not-approved", "refused", "shell", "bad-input", "other"]
 Concern = Literal["unused", "by-hand", "failing", "unmeasured"]
@@ -75,7 +75,7 @@ class MissingSkill(TypedDict):
     similar: str | None
 
 
-class UsageRecord(RunRecord):
+class UsageRecord(RunLog):
     command: Literal["usage"]
     transcripts: TranscriptsRead
     summary: UsageSummary

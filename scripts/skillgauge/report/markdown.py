@@ -11,9 +11,9 @@ from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, Scor
 from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path
 from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
-from skillgauge.report.page import plain, whole
+from skillgauge.report.page import plain
 from skillgauge.report.run_text import spending
-from skillgauge.report.score_text import remarks, scores_table, worst_first
+from skillgauge.report.score_text import remarks, scores_table, shown_score, worst_first
 from skillgauge.report.table import Table
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.text.phrases import clipped, counted, listed
@@ -79,7 +79,7 @@ def _gone(before: ScoresBefore) -> list[ScoreRow]:
 
 
 def _cell(row: ScoreRow) -> str:
-    return whole(row["score"]) + (" (provisional)" if row["provisional"] and not row["load_problem"] else "")
+    return shown_score(row) + (" (provisional)" if row["provisional"] and not row["load_problem"] else "")
 
 
 def _about_before(scores: Scores, before: ScoresBefore) -> Iterator[str]:

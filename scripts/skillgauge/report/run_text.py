@@ -7,7 +7,7 @@ from skillgauge.records.common import (
     DryRunRecord,
     Estimate,
     LeftOut,
-    RunRecord,
+    RunLog,
     describe_cheaper,
     describe_estimate,
 )
@@ -39,7 +39,7 @@ def _estimate_row(part: Estimate) -> tuple[str, ...]:
     return what, str(part["calls"]), str(part["reused"]), dollars(part["cost_usd"])
 
 
-def spending(record: RunRecord) -> str:
+def spending(record: RunLog) -> str:
     effort = f" at {record['effort']} effort" if record.get("effort") else ""
     overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
     opened = ", with trigger prompts sent mid-session" if record.get("mid_session") else ""
@@ -53,7 +53,7 @@ def add_skipped(page: Page, cases: Sequence[LeftOut], heading: str = "Skipped") 
     page.bullets(heading, (f"{listed([case['name'] for case in alike], 8)}: {reason}" for reason, alike in by_reason))
 
 
-def add_spending(page: Page, record: RunRecord) -> None:
+def add_spending(page: Page, record: RunLog) -> None:
     if record["model"] is not None:  # otherwise Claude Code did not start
         exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
         page.section(f"{spending(record)}{exported}")

@@ -120,7 +120,7 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
 
 def scores_table(skills: Sequence[ScoreRow]) -> Table:
     def score(row: ScoreRow) -> Cell:
-        return Cell(whole(row["score"]), "warn" if row["excused"] else score_conclusion(row)["tone"])
+        return Cell(shown_score(row), "warn" if row["excused"] else score_conclusion(row)["tone"])
 
     return Table(("Score", "Skill", "Evidence"), [(score(row), label_of(row), remarks(row)) for row in skills])
 
@@ -285,3 +285,8 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         evaluating = command("evaluate", record["target"])
         return f"a provisional score rests on form alone. {evaluating} measures whether the skills fire."
     return "the gate holds. The points above show what to improve." if flawed else "nothing is needed."
+
+
+def shown_score(row: ScoreRow) -> str:
+    """Return a score as text. A skill that does not load shows 0, whatever its saved record says."""
+    return "0" if row["load_problem"] else whole(row["score"])

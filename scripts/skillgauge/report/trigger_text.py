@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, cast
 
-from skillgauge.records.common import LeftSkill, RunRecord, model_name
+from skillgauge.records.common import LeftSkill, RunLog, model_name
 from skillgauge.records.conclusions import NOT_MEASURED, has_rates, outdated, run_conclusion, trigger_conclusion
 from skillgauge.records.grouping import grouped
 from skillgauge.records.score import DroppedDescriptions
@@ -143,7 +143,7 @@ def add_skipped_and_warnings(page: Page, record: TriggerResults) -> None:
     page.warn(*record["warnings"])
 
 
-def add_cost(page: Page, record: RunRecord, triggers: TriggerResults | None) -> None:
+def add_cost(page: Page, record: RunLog, triggers: TriggerResults | None) -> None:
     count, reused = (triggers["summary"]["trials"], triggers["summary"]["reused"]) if triggers else (0, 0)
     trials = f"{counted(count, 'trial')} ({reused} reused), " if count else ""
     if count or record["cost_usd"]:

@@ -10,6 +10,7 @@ from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.experiment.options import Fit
 from skillgauge.experiment.run import Run
 from skillgauge.lint.overlap import terms_of
+from skillgauge.records.saved import removed_parts
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record
@@ -38,8 +39,10 @@ def fit_for(target: Target, model: str | None, *, for_tasks: bool) -> Fit:
     with Store(create=False) as store:
         standings = dict(_last_benchmarks(store, target) if for_tasks else _last_triggers(store, target, model))
         uses = use_counts(store, target.skills)
-    urgent = target.edited | {skill for skill, one in standings.items() if one.is_edited or one.is_failing}
-    redescribed = target.redescribed | {skill for skill, one in standings.items() if one.is_redescribed}
+    urgent = target.edited | {
+        skill for skill, standing in standings.items() if standing.is_edited or standing.is_failing
+    }
+    redescribed = target.redescribed | {skill for skill, standing in standings.items() if standing.is_redescribed}
     near = {} if for_tasks else _near(target, redescribed)
     now = datetime.now(UTC)
 
@@ -93,7 +96,9 @@ def _last_benchmarks(store: Store, target: Target) -> Iterator[tuple[Skill, Stan
     by_path = {str(skill.folder): skill for skill in target.skills}
     for run in reversed(recent_runs(store, None, _BENCHMARKS_READ, "benchmark")):
         record = saved_record(store, run["id"])
-        for row in record["skills"] if record and record["command"] == "benchmark" else ():
+        if not record or record["command"] != "benchmark" or removed_parts(record):
+            continue
+        for row in record["skills"]:
             if (skill := by_path.get(row["path"])) and row["status"] != "unmeasured":
                 is_failing, is_edited = row["status"] == "fail", row["text_key"] != skill.text_key
                 yield skill, Standing(measured_at=run["started_at"], is_failing=is_failing, is_edited=is_edited)
@@ -102,22 +107,25 @@ def _last_benchmarks(store: Store, target: Target) -> Iterator[tuple[Skill, Stan
 def _near(target: Target, redescribed: Collection[Skill]) -> Mapping[Skill, float]:
     """Return the few siblings that are nearest to each changed description, with how near they are."""
     near: dict[Skill, float] = {}
-    for group in (one for one in target.groups if any(skill in redescribed for skill in one.skills)):
+    for group in (whole for whole in target.groups if any(skill in redescribed for skill in whole.skills)):
         vectors = _weighted_terms(group)
-        for changed in (one for one in group.skills if one in redescribed):
+        for changed in (sibling for sibling in group.skills if sibling in redescribed):
             mine = vectors[changed]
-            others = (one for one in group.skills if one is not changed)
-            cosines = {one: sum(mine.get(term, 0) * weight for term, weight in vectors[one].items()) for one in others}
-            for one in sorted(cosines, key=cosines.__getitem__, reverse=True)[:_NEAREST]:
-                if cosines[one] >= _LEAST_NEARNESS:
-                    near[one] = max(cosines[one], near.get(one, 0))
+            others = (member for member in group.skills if member is not changed)
+            cosines = {
+                sibling: sum(mine.get(term, 0) * weight for term, weight in vectors[sibling].items())
+                for sibling in others
+            }
+            for nearest in sorted(cosines, key=cosines.__getitem__, reverse=True)[:_NEAREST]:
+                if cosines[nearest] >= _LEAST_NEARNESS:
+                    near[nearest] = max(cosines[nearest], near.get(nearest, 0))
     return near
 
 
 def _weighted_terms(group: Group) -> dict[Skill, dict[str, float]]:
     """Return unit vectors, in which a term that every sibling has counts for nothing."""
     terms = {skill: set(terms_of(skill.listing_text)) for skill in group.skills}
-    counts = Counter(term for some in terms.values() for term in some)
+    counts = Counter(term for counts in terms.values() for term in counts)
     weights = {term: math.log(len(terms) / count) for term, count in counts.items()}
-    lengths = {skill: math.hypot(*(weights[term] for term in some)) or 1 for skill, some in terms.items()}
-    return {skill: {term: weights[term] / lengths[skill] for term in some} for skill, some in terms.items()}
+    lengths = {skill: math.hypot(*(weights[term] for term in counts)) or 1 for skill, counts in terms.items()}
+    return {skill: {term: weights[term] / lengths[skill] for term in counts} for skill, counts in terms.items()}

@@ -101,6 +101,7 @@ def _to_format_3(store: Connection) -> None:
     _file_evidence_by_flags(store)
     _mark_other_models_answers_stale(store)
     _upgrade_json(store, "runs", "record", upgrade_record)
+    _upgrade_json(store, "trials", "data", _mark_skill_loads)
     _upgrade_json(store, "samples", "data", lambda sample: sample.setdefault("mid_session", False))
 
 
@@ -165,6 +166,23 @@ def _upgrade_json(store: Connection, table: str, column: str, upgrade: Callable[
             store.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (json.dumps(saved), row_id))
 
 
+def _mark_skill_loads(trial: OldJson) -> None:
+    """Add an event after each call that loads a skill. Until format 3, readers knew Claude Code's tools for that."""
+    events = []
+    for event in trial["transcript"]["events"]:
+        events.append(event)
+        tool, given = (event["tool"], event["input"]) if event["type"] == "called" else ("", {})
+        load = {"type": "skillloaded", "id": event.get("id"), "subagent": event.get("subagent")}
+        folder, file = os.path.split(str(given.get("file_path", "")))
+        if tool in ("Agent", "Task") and given.get("subagent_type"):
+            events.append({**load, "name": f"agent:{str(given['subagent_type']).strip().lower()}"})
+        elif tool == "Skill" and (name := str(given.get("skill", "")).strip().removeprefix("/")):
+            events.append({**load, "name": name})
+        elif tool == "Read" and file == "SKILL.md":
+            events.append({**load, "name": os.path.basename(folder), "by_reading": True})
+    trial["transcript"]["events"] = events
+
+
 def upgrade_record(record: OldJson) -> None:
     """Give a record of an earlier release, in place, the keys that today's has. Today's is left as it is.
 
@@ -172,6 +190,9 @@ def upgrade_record(record: OldJson) -> None:
     """
     for on_one_model in record.get("models", ()):
         upgrade_record(on_one_model)
+    if "run" in record:
+        verdict = record.get("verdict")
+        _add_missing(record, status=verdict if verdict in ("fail", "unmeasured") else "pass", gaps=[])
     match record["command"]:
         case "score":
             _upgrade_scores(record)
@@ -203,8 +224,6 @@ def _upgrade_scores(record: OldJson) -> None:
     _add_missing(record, dropped=[], evidence_warnings=[])
     measured = {row["path"]: row["cases"] for row in record["trigger"]["skills"]} if record.get("trigger") else {}
     for row in record["skills"]:
-        if row["load_problem"]:
-            row["score"] = 0.0  # 0.1.0 gave points to a skill that does not load
         _add_missing(row["evidence"]["judge"], shared=False)
         if trigger := row["evidence"]["trigger"]:
             _add_missing(trigger, shared=False, mid_session=False, unmeasured_siblings=[])

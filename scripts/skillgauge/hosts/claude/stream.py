@@ -54,12 +54,6 @@ def chosen_in(call: Called) -> str:
     return str(call.input.get("skill", "")).strip().removeprefix("/") if call.tool == "Skill" else ""
 
 
-def _subagent_name(start: Called | None) -> str:
-    """Return a subagent's type and task, or the skill that runs in it, from the call that started it."""
-    parts = (start.input.get(key) for key in ("subagent_type", "skill", "description")) if start else ()
-    return ": ".join(str(part) for part in parts if part) or "unnamed"
-
-
 def load_in(call: Called) -> SkillLoaded | None:
     if name := chosen_in(call):
         return SkillLoaded(id=call.id, name=name, subagent=call.subagent)

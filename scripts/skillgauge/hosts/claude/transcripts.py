@@ -293,7 +293,7 @@ class TranscriptReader:
         if self._turn:
             with suppress(*_MISSHAPEN):
                 events = events_in(msgspec.json.decode(self._last_words)) if self._last_words else ()
-                self._turn.events += [one for one in events if not isinstance(one, Called) or one.tool == ASK]
+                self._turn.events += [event for event in events if not isinstance(event, Called) or event.tool == ASK]
             if self._entries is not None and self._listed is None:
                 self._listed = {name: entry_tokens(entry, self._model) for name, entry in self._entries.items()}
             self._turn.listed, self._last_words = self._listed, b""
