@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from grades import graded_by_code
 from skillgauge.cases.convert import convert
 from skillgauge.cases.load import load_all
 from skillgauge.cases.written import cases_record
@@ -15,7 +16,6 @@ from skillgauge.checks.check import Check
 from skillgauge.checks.kinds import KINDS
 from skillgauge.checks.output import Grade, Output
 from skillgauge.checks.values import text_of
-from skillgauge.grading.grader import grade
 from skillgauge.grading.task_run import TaskRun
 from skillgauge.settings.errors import BadInput
 from workshop import REPOSITORY, make_plugin, write
@@ -69,13 +69,8 @@ def test_a_typo_in_its_keys_is_a_fault(load):
 def test_it_is_graded(load, tmp_path):
     [case] = load(SIGNED)[1].tasks
     outputs = [Output(folder=tmp_path, reply=reply) for reply in ("Dear bank. Regards", "Dear bank.")]
-
-    class UnusedJudge:
-        def ask(self, role, questions):
-            return questions
-
-    rows = grade(UnusedJudge(), [TaskRun(prompt=case.prompt, checks=case.checks, output=output) for output in outputs])
-    assert [row["pass_rate"] for row in rows] == [1, 0]
+    runs = [TaskRun(prompt=case.prompt, checks=case.checks, output=output) for output in outputs]
+    assert [row["pass_rate"] for row in graded_by_code(runs)] == [1, 0]
 
 
 def test_plugin_eval_reports_it_as_not_carried(load, tmp_path):

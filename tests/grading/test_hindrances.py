@@ -73,5 +73,8 @@ def test_what_can_be_foreseen(spec):
 @pytest.mark.parametrize(("cases", "stands"), [("HHH", False), ("HHLL", True), ("HHHHLTT", False), ("HHHLT", True)])
 def test_a_comparison_is_lost_only_if_most_of_that_remains(cases, stands):
     """Each prompt was lost while hindered, lost, or tied."""
-    rows = [{"winner": "tie" if one == "T" else "old", "runs": {"new": [{"refused": one == "H"}]}} for one in cases]
+    rows = [
+        {"winner": "tie" if one == "T" else "old", "runs": {"new": [{"hindrances": ["refused"] * (one == "H")}]}}
+        for one in cases
+    ]
     assert loss_stands(rows, "new") == stands

@@ -8,6 +8,7 @@ from conversations import Chat, keep
 from responders import by_prompt, call, in_steps
 from skillgauge.catalog.discover import discover
 from skillgauge.hosts.claude.binary import bundled_binary
+from skillgauge.hosts.claude.host import ClaudeCode
 from skillgauge.report.usage_text import usage_page
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.database import Store
@@ -20,7 +21,7 @@ from workshop import make_plugin, make_skill, write, write_cases
 @pytest.fixture
 def usage(monkeypatch, tmp_path):
     """Count in this process, where no plugin is installed."""
-    monkeypatch.setattr(command, "installed_targets", list)
+    monkeypatch.setattr(ClaudeCode, "installed_targets", lambda host: [])
     monkeypatch.chdir(tmp_path)
     return lambda path=None, **source: command.usage(path and discover(path), TranscriptSource(**source))
 
@@ -181,10 +182,10 @@ def test_damage_is_counted_and_stops_nothing(usage, tmp_path):
 
 
 def test_an_unknown_set_of_plugins_is_not_called_uninstalled(usage, home, office, monkeypatch):
-    def fail():
+    def fail(host):
         raise CannotMeasure("Claude Code was not found")
 
-    monkeypatch.setattr(command, "installed_targets", fail)
+    monkeypatch.setattr(ClaudeCode, "installed_targets", fail)
     keep(home, Chat().user("Go").fires("demo:pdf"))
     record = usage(office)
     assert ([row["installed"] for row in record["skills"]], len(record["warnings"])) == ([None, None], 1)

@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from documents import deck, pdf, picture, repacked, with_text, word_file, workbook
+from grades import graded_by_code
 from skillgauge.checks.by_code import run_check
 from skillgauge.checks.documents import reading
 from skillgauge.checks.kinds import Focus, Prose
 from skillgauge.checks.on_text import MinLength, Regex
 from skillgauge.checks.output import Output
-from skillgauge.grading.grader import grade
 from skillgauge.grading.material import deliverables, hidden_difference
 from skillgauge.grading.task_run import TaskRun
 from skillgauge.text import bounded
@@ -145,10 +145,6 @@ def test_what_is_not_in_the_text_may_be_in_a_scan_or_a_formula(left):
     ],
 )
 def test_a_file_that_cannot_be_read_leaves_its_checks_unmade(left, name, make, reason):
-    class SilentJudge:
-        def ask(self, questions):
-            return (yield questions)
-
     output, focus = left(name, make()), Focus(kind="file", path=name)
     checks = [
         Regex(text="", pattern="Invoice", focus=focus),
@@ -156,11 +152,7 @@ def test_a_file_that_cannot_be_read_leaves_its_checks_unmade(left, name, make, r
         MinLength(text="", min=1, focus=focus),
         Prose(text="It is an invoice", focus=focus),
     ]
-    steps = grade(SilentJudge(), [TaskRun(prompt="", checks=checks, output=output)])
-    assert next(steps) == [], "no grader is asked"
-    with pytest.raises(StopIteration) as end:
-        steps.send([])
-    row = end.value.value[0].grade
+    (row,) = graded_by_code([TaskRun(prompt="", checks=checks, output=output)])
     assert [(one["passed"], reason in one["evidence"]) for one in row["grades"]] == [(None, True)] * 4
     assert "cannot be shown" in shown(output)
 
