@@ -2,7 +2,10 @@
 
 import json
 import threading
+import time
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -116,6 +119,37 @@ def test_the_pace_grows_while_the_api_answers_and_halves_on_a_rate_limit(monkeyp
     monkeypatch.setattr(pace, "spare_bytes", lambda: 0)
     (short := pace.Pace(None)).note_answer()
     assert short.jobs == 8
+
+
+def test_the_pace_grows_while_no_call_is_refused_and_not_after(monkeypatch):
+    clock = count(1)
+    monkeypatch.setattr(pace, "spare_bytes", lambda: 10**12)
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    (own := pace.Pace(None)).note_waiting()
+    grown = own.jobs
+    own.note_rate_limit()
+    own.note_waiting()
+    assert (grown, own.jobs) == (16, 8)
+
+
+def test_calls_that_meet_a_rate_limit_try_again_at_the_lower_pace(command, monkeypatch):
+    monkeypatch.setattr(pace, "spare_bytes", lambda: 0)
+    monkeypatch.setattr(pace, "_ONE_LIMIT_S", 600)
+    eight, refused, trying, most = threading.Barrier(8), set(), set(), []
+
+    def answer(case):
+        if case and case not in refused:
+            eight.wait(60)
+            refused.add(case)
+            return Unmeasured(cause="rate", detail="429")
+        trying.add(case)
+        time.sleep(0.1)
+        most.append(len(trying))
+        trying.remove(case)
+        return ANSWER
+
+    assert all(command(9, answer, jobs=None, max_cost_usd=100)["measured"])
+    assert max(most) <= 4
 
 
 def test_with_no_jobs_given_more_than_eight_calls_run_at_once(command, monkeypatch):

@@ -1,8 +1,10 @@
 """How many calls run at once."""
 
 import os
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 FIRST_JOBS, MOST_JOBS = 8, 24
@@ -10,6 +12,8 @@ FIRST_JOBS, MOST_JOBS = 8, 24
 _BYTES_PER_JOB = 300 * 1024**2
 # The calls that are under way meet the same limit, and say nothing new about it.
 _ONE_LIMIT_S = 2.0
+# The API refuses a request at once, so calls that have run for this long were accepted.
+_ACCEPTED_AFTER_S = 0.5
 
 
 class Pace:
@@ -22,16 +26,38 @@ class Pace:
         self._is_fixed = jobs is not None
         self._jobs = float(jobs or FIRST_JOBS)
         self._limited_at: float | None = None
+        self._grown_at: float | None = None
+        self._attempts, self._attempt_ended = 0, threading.Condition()
 
     @property
     def jobs(self) -> int:
         return int(self._jobs)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Wait for a free job. Calls that began before a rate limit would otherwise all try again at the old pace."""
+        with self._attempt_ended:
+            self._attempt_ended.wait_for(lambda: self._attempts < self.jobs)
+            self._attempts += 1
+        try:
+            yield
+        finally:
+            with self._attempt_ended:
+                self._attempts -= 1
+                self._attempt_ended.notify_all()
 
     def note_answer(self) -> None:
         if self._is_fixed or self._jobs >= MOST_JOBS:
             return
         step = FIRST_JOBS if self._limited_at is None else 1 / self._jobs
         self._jobs = min(self._jobs + min(step, spare_bytes() // _BYTES_PER_JOB), MOST_JOBS)
+        self._grown_at = time.monotonic()
+
+    def note_waiting(self) -> None:
+        """Hear that calls are under way. While none is refused, that is as good a sign as an answer."""
+        self._grown_at = self._grown_at or time.monotonic()
+        if self._limited_at is None and time.monotonic() > self._grown_at + _ACCEPTED_AFTER_S:
+            self.note_answer()
 
     def note_rate_limit(self) -> None:
         now = time.monotonic()

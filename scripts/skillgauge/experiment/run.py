@@ -149,7 +149,8 @@ class Run:
         """Make a call to a model, again if it fails in a way that may pass, and save its answer."""
         kind, began_at, attempts = guess.kind if guess else f"{key.kind.__name__} {model}", time.monotonic(), 0
         while True:
-            outcome = self._wait_out_limit() or self._paid_for(call, self.budget.open(kind, estimate_usd))
+            with self.scheduler.pace.attempt():
+                outcome = self._wait_out_limit() or self._paid_for(call, self.budget.open(kind, estimate_usd))
             outcome, attempts = self._from_one_model(model, outcome), attempts + 1
             if isinstance(outcome, Measured) or self.halted or not self._pause_to_retry(outcome, attempts, began_at):
                 break

@@ -137,6 +137,7 @@ class Scheduler:
         ):
             try:
                 while self._queue or running or self._batched:
+                    self.pace.note_waiting()
                     self.host.limit_processes(self.pace.jobs)
                     while self._queue and len(running) < self.pace.jobs and self._may_begin(self._queue[0][2]):
                         *_, task, call = heapq.heappop(self._queue)

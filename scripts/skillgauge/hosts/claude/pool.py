@@ -10,10 +10,12 @@ from skillgauge.records.outcome import CallFailed
 
 # Starting a process costs about as much CPU time as this, so a shorter wait is cheaper than another process.
 _PATIENCE_S = 0.35
+# Where trials take longer than this, a new process is ready before a busy one is free.
+_LONG_TRIAL_S = 1.5
 
 
 class SessionPool:
-    """Lends sessions that behave as new. It grows only while all its members are waiting for the API."""
+    """Lends sessions that behave as new. It grows only while its members are waiting for the API."""
 
     def __init__(self) -> None:
         self.jobs = 1
@@ -69,9 +71,9 @@ class SessionPool:
         if warm := next((session for session in self._idle if session.launch == launch), None):
             self._idle.remove(warm)
             return warm
-        alike = [session.waiting_since for session in self._busy if session.launch == launch]
-        waits = [time.monotonic() - since for since in alike if since is not None]
-        if alike and not (waits and min(waits) > _PATIENCE_S):
+        waits = [time.monotonic() - session.waiting_since for session in self._busy if session.waiting_since]
+        is_slow = waits and (min(waits) > _PATIENCE_S or max(waits) > _LONG_TRIAL_S)
+        if any(session.launch == launch for session in self._busy) and not is_slow:
             return None
         most = self.jobs + (self.jobs + 1) // 2  # the two arms of a task take turns, so some of each wait idle
         if self._idle and len(self._idle) + len(self._busy) >= most:
