@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import cast
 
 from skillgauge.benchmark.side_by_side import compare_benchmarks
-from skillgauge.benchmark.summary import WITH, WITHOUT, benchmark_results
+from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.benchmark.without import Reduced, reduced
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
@@ -24,8 +24,17 @@ from skillgauge.experiment.run import Run
 from skillgauge.grading.contrast import difference
 from skillgauge.grading.grader import on_common_checks
 from skillgauge.grading.options import USUAL_RUNS, TaskOptions
-from skillgauge.grading.tasks import TaskGrader, about, offered, task_case, tasks_key, why_not_run
-from skillgauge.hosts.arm import baseline_arm, task_arm
+from skillgauge.grading.tasks import (
+    WITH,
+    WITHOUT,
+    TaskGrader,
+    about,
+    task_case,
+    tasks_key,
+    why_not_run,
+    with_and_without,
+)
+from skillgauge.hosts.arm import task_arm
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.common import DryRunRecord, label_of, labelled
 from skillgauge.records.tasks import (
@@ -135,17 +144,14 @@ def plan_benchmark(
 
     @cache
     def arms_for(skill: Skill) -> dict[str, Arm]:
-        group, copy = (
-            target.group_of[skill],
-            partial(task_arm, run.scratch, force=options.force_skill, trust=run.options.trust),
-        )
-        arm = copy(skill, group, suite.files)
-        arm = offered(run, arm) if skill in run_here else arm  # that takes a start of the host
+        arms = with_and_without(run, target, skill, suite.files, options, is_run=skill in run_here)
         if without:
-            other = replace(copy(without.skill, group, [*suite.files, *without.files]), withheld=without.files)
-        else:
-            other = baseline_arm(run.scratch, skill, group, suite.files)
-        return {WITH: arm, WITHOUT: replace(other, load_error=arm.load_error)}
+            group, withheld = target.group_of[skill], [*suite.files, *without.files]
+            less = task_arm(
+                run.scratch, without.skill, group, withheld, force=options.force_skill, trust=run.options.trust
+            )
+            arms[WITHOUT] = replace(less, withheld=without.files, load_error=arms[WITH].load_error)
+        return arms
 
     experiment = Experiment(
         what="task runs",

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from skillgauge.benchmark.summary import WITH, WITHOUT
 from skillgauge.experiment.models import aligned, distinct
+from skillgauge.grading.tasks import WITH, WITHOUT
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,

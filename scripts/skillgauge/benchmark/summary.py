@@ -6,6 +6,7 @@ from typing import cast
 from skillgauge.checks.kinds import AS_EXPECTED
 from skillgauge.experiment.status import gate_status, too_few
 from skillgauge.grading.contrast import Contrast, arm_summary, is_held_back, note, run_notes
+from skillgauge.grading.tasks import WITH, WITHOUT
 from skillgauge.records.tasks import (
     ArmSummary,
     BenchmarkCaseRow,
@@ -19,7 +20,6 @@ from skillgauge.stats.rates import worst
 from skillgauge.stats.uplift import Uplift, uplift
 from skillgauge.text.phrases import counted
 
-WITH, WITHOUT = "with_skill", "without_skill"
 _FLAKY_SPREAD = 0.3
 _MANY_MORE_TOKENS = 1.5
 

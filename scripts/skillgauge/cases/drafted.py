@@ -1,6 +1,8 @@
 """Validating a case that a model drafted. It is read like any row, but a warning or a needed flag rejects it."""
 
 import re
+from collections.abc import Iterator
+from typing import TypeVar, cast
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
@@ -9,9 +11,14 @@ from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.parsed import ParsedFile, RawTask
 from skillgauge.cases.tasks import row_task
 from skillgauge.catalog.skill import Skill
+from skillgauge.records.replies import DraftedTask, DraftedTrigger
 from skillgauge.records.scene import NO_SCENE
+from skillgauge.settings.files import as_json
+from skillgauge.text.phrases import clipped
 
 _CONFIGURATION = {".claude", ".claude-plugin", ".mcp.json"}
+
+Drafted = TypeVar("Drafted", DraftedTrigger, DraftedTask)
 
 
 def read_draft(text: str, skill: Skill) -> TaskCase:
@@ -30,3 +37,13 @@ def read_draft(text: str, skill: Skill) -> TaskCase:
     if cause := next(filter(None, causes), None):
         raise Malformed(cause)
     return case
+
+
+def usable_drafts(rows: list[Drafted], skill: Skill, left_out: list[str]) -> Iterator[tuple[Drafted, TaskCase]]:
+    """Yield each row that will load, without its empty keys. One that would not costs only itself."""
+    for whole in rows:
+        row = {key: value for key, value in whole.items() if value or key not in ("history", "files", "user")}
+        try:
+            yield cast(Drafted, row), read_draft(as_json(row).decode(), skill)
+        except Malformed as error:
+            left_out.append(f'"{clipped(str(row.get("query", row.get("prompt"))), 40)}": {error}')

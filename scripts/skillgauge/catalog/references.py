@@ -55,8 +55,13 @@ def documents(skill: Skill) -> tuple[str, ...]:
 
 
 def _is_reference(path: str) -> bool:
-    stem = path.rpartition("/")[2].rpartition(".")[0]
-    return not (stem in _FILES_FOR_PEOPLE or _OTHER_FOLDER.match(path.lower()) or _OTHER_FILE.fullmatch(stem.lower()))
+    return not (is_for_people(path) or _OTHER_FOLDER.match(path.lower()))
+
+
+def is_for_people(path: str) -> bool:
+    """Tell whether a file is a README, a licence or the like."""
+    stem = os.path.splitext(path.rpartition("/")[2])[0]
+    return stem in _FILES_FOR_PEOPLE or bool(_OTHER_FILE.fullmatch(stem.lower()))
 
 
 def _is_a_root(skill: Skill) -> bool:

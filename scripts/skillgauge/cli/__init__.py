@@ -33,6 +33,7 @@ COMMANDS = {
     "usage": "Show which skills your real conversations used.",
     "trigger": "Measure which skill fires for each prompt.",
     "benchmark": "Run task cases with and without the skill.",
+    "explain": "Show which instructions work, are ignored or are wrong.",
     "compare": "Judge two versions of a skill blind.",
     "profile": "Score how a system prompt, agent or skill behaves, on six axes.",
     "tune": "Search for a description that triggers better.",

@@ -10,6 +10,7 @@ from skillgauge.cli.printing import finish, format_option
 @click.command("draft")
 @target_options
 @click.option("--purpose", default="", metavar="TEXT", help="What the skill is for, in your words.")
+@click.option("--untested", is_flag=True, help="Only task cases, for the instructions that `explain` found untested.")
 @judge_options
 @run_options
 @format_option()
@@ -22,8 +23,15 @@ def command(**flags: Any) -> None:
       skillgauge cases draft skills/pdf --purpose "Fills in government forms"
     """
     from skillgauge.improve.draft import draft
+    from skillgauge.improve.untested import draft_untested
     from skillgauge.report.cases_text import draft_page
 
+    if flags["untested"] and flags["purpose"]:
+        raise click.UsageError("--untested drafts from the instructions, so it does not go with --purpose.")
     target = chosen_target(flags)
-    record = draft(target, flags["purpose"], chosen_run(flags, target.config), named=bool(flags["skills"]))
+    run = chosen_run(flags, target.config)
+    if flags["untested"]:
+        record = draft_untested(target, run)
+    else:
+        record = draft(target, flags["purpose"], run, named=bool(flags["skills"]))
     finish(record, flags["format"], draft_page)

@@ -27,7 +27,7 @@ from skillgauge.settings.errors import CannotMeasure
 from skillgauge.text.phrases import dollars
 
 Plans = Mapping[Run, Plan[Any]]
-_TAKE_FIT = ("trigger", "evaluate", "benchmark", "compare", "profile")
+_TAKE_FIT = ("trigger", "evaluate", "benchmark", "explain", "compare", "profile")
 
 
 def preview(whole: Run, plans: Plans) -> DryRunRecord:

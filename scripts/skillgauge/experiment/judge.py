@@ -37,7 +37,7 @@ _NO_KEY = Unmeasured(cause="login", detail="--judge api needs ANTHROPIC_API_KEY;
 class Question(Generic[Reply]):
     """The type of the `reply` names the prompt. `check` says what else is wrong with a reply, if anything.
 
-    Questions that differ only in `ordinal` are asked and saved separately.
+    Questions that differ only in `ordinal` are asked and saved separately. `output_tokens` is for the estimate.
     """
 
     reply: type[Reply]
@@ -45,6 +45,7 @@ class Question(Generic[Reply]):
     check: Callable[[Reply], str | None] = lambda reply: None
     ordinal: int = 0
     images: tuple[Mapping[str, object], ...] = ()
+    output_tokens: int = _OUTPUT_TOKENS
 
     def request(self, text: str) -> JudgeRequest:
         """The message is the text, then the blocks that name and hold each image."""
@@ -78,15 +79,15 @@ class Judge:
 
     def estimate(self, what: str, questions: Sequence[Question[Reply]]) -> Estimate:
         unsaved = [question for question in questions if not self.saved(question)]
-        costs_usd = [self.cost_usd(question.reply, len(question.text.encode())) for question in unsaved]
+        costs_usd = [self._cost_of(question, question.text) for question in unsaved]
         return estimate_of(what, costs_usd, reused=len(questions) - len(unsaved))
 
-    def cost_usd(self, reply: type, text_bytes: int) -> float:
+    def cost_usd(self, reply: type, text_bytes: int, output_tokens: int = _OUTPUT_TOKENS) -> float:
         """Estimate one question's cost."""
         if self.connection is None:
             return 0.0
         tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / bytes_per_token(self.model)
-        full_usd = self.run.prices_of(self.connection).estimate(new=tokens, output=_OUTPUT_TOKENS)
+        full_usd = self.run.prices_of(self.connection).estimate(new=tokens, output=output_tokens)
         return full_usd * BATCH_PRICE_SHARE if self.options.batch else full_usd
 
     def ask(self, questions: Sequence[Question[Reply]]) -> Steps[list[Outcome[Reply]]]:
@@ -119,6 +120,13 @@ class Judge:
                 outcome = self.run.make_within_trial(partial(self._send, question, text))
         return outcome
 
+    def notes(self, kind: type[Reply], *about: object) -> "Notes[Reply]":
+        """Return the place for what was concluded from this judge's replies about something."""
+        return Notes(self, AnswerKey(kind, digest(kind.__name__, self.model, *about)))
+
+    def _cost_of(self, question: Question[Reply], text: str) -> float:
+        return self.cost_usd(question.reply, len(text.encode()), question.output_tokens)
+
     def _why_not_asked(self, question: Question[Reply]) -> Unmeasured | None:
         if len(question.text.encode()) > MAX_QUESTION_BYTES:
             detail = f"the text is over the judge's limit of {MAX_QUESTION_BYTES:,} bytes"
@@ -134,7 +142,7 @@ class Judge:
         return AnswerKey(question.reply, key, question.ordinal)
 
     def _call(self, question: Question[Reply], text: str) -> Call[Reply]:
-        key, cost_usd = self._key(question), self.cost_usd(question.reply, len(text.encode()))
+        key, cost_usd = self._key(question), self._cost_of(question, text)
         call = Call(key=key, make=lambda: self.run.make(key, self.model, cost_usd, partial(self._send, question, text)))
         if not (self.options.batch and self._api):
             return call
@@ -160,6 +168,22 @@ class Judge:
     @cached_property
     def _api(self) -> JudgeApi | None:
         return self.connection.judge_api(self._timeout_s) if self.connection else None
+
+
+@dataclass(frozen=True)
+class Notes(Generic[Reply]):
+    """Saved like a reply, but under a key that the caller chooses, so that parts of several replies can be reused."""
+
+    judge: Judge
+    key: AnswerKey[Reply]
+
+    def load(self) -> Reply | None:
+        saved = self.judge.run.saved(self.key, self.judge.model)
+        return saved.data if saved else None
+
+    def save(self, data: Reply) -> None:
+        if data != self.load():
+            self.judge.run.keep(self.key, Measured(data=data, model=self.judge.model, cost_usd=0.0))
 
 
 def _again(question: Question[Reply], outcome: Outcome[Reply]) -> str | None:

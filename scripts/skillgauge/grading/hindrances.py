@@ -13,9 +13,17 @@ from skillgauge.catalog.skill_files import home_of, is_cases_or_results
 from skillgauge.checks.asking import only_asks
 from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.tasks import Hindrance, TaskRunRow
-from skillgauge.records.transcript import ASK, GRANTABLE_TOOLS, Replied, ToolCall, Trial, is_absent, is_unmatched
+from skillgauge.records.transcript import (
+    ARM_LABEL,
+    ASK,
+    GRANTABLE_TOOLS,
+    Replied,
+    ToolCall,
+    Trial,
+    is_absent,
+    is_unmatched,
+)
 from skillgauge.scene.mocks import mocked_tools
-from skillgauge.scene.workspace import ARM_LABEL
 from skillgauge.text.phrases import AGENT, clipped, listed, shown
 
 _MCP_TOOL = re.compile(r"\bmcp__[\w-]+__[\w-]+")

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Group
+from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.checks.output import Output
 from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge
@@ -20,6 +21,7 @@ from skillgauge.grading.grader import grade, grading_estimates
 from skillgauge.grading.hindrances import NO_INLINE_SHELL, foreseen, hindrances_of
 from skillgauge.grading.options import TaskOptions
 from skillgauge.grading.task_run import TaskRun
+from skillgauge.hosts.arm import baseline_arm, task_arm
 from skillgauge.hosts.spec import Arm, Setup, TrialSpec
 from skillgauge.records.common import Estimate
 from skillgauge.records.model_names import are_different_models
@@ -33,6 +35,7 @@ from skillgauge.settings.digest import digest
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 from skillgauge.text.phrases import clipped
 
+WITH, WITHOUT = "with_skill", "without_skill"
 _MAX_TURNS = 40
 _TIMEOUT_S = 900
 
@@ -64,6 +67,16 @@ def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
         return f"{case.skill.name} is not listed: {case.skill.unscanned}; --force-skill loads it anyway"
     unsupported = run.connection.why_unsupported(case.prompt, case.scene) if run.connection else None
     return why_not_allowed(case.flags, options.allow_tools, trust=run.options.trust) or unsupported
+
+
+def with_and_without(
+    run: Run, target: Target, skill: Skill, case_files: Sequence[Path], options: TaskOptions, *, is_run: bool = True
+) -> dict[str, Arm]:
+    """Return a skill's two arms. To check that the model is offered it takes a start of the host, if it `is_run`."""
+    group = target.group_of[skill]
+    arm = task_arm(run.scratch, skill, group, case_files, force=options.force_skill, trust=run.options.trust)
+    arm = offered(run, arm) if is_run else arm
+    return {WITH: arm, WITHOUT: replace(baseline_arm(run.scratch, skill, group, case_files), load_error=arm.load_error)}
 
 
 def offered(run: Run, arm: Arm) -> Arm:
@@ -118,7 +131,7 @@ def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskR
     arm, transcript, saved = spec.arm, outcome.data.transcript, outcome.data.output
     assert saved is not None
     folder, calls = output_folder(saved.name), transcript.calls
-    loaded = arm.is_forced or bool(_loads(transcript, arm)) if arm.skill else None
+    loaded = arm.is_forced or bool(load_calls(transcript, arm)) if arm.skill else None
     refused = [
         RefusalRow(tool=call["name"], input=clipped(json.dumps(call["input"], ensure_ascii=False), 200))
         for call in calls
@@ -172,7 +185,7 @@ def _skill_model(transcript: Transcript, spec: TrialSpec) -> str | None:
     if not (skill := spec.arm.skill):
         return None
     answers = [event for event in transcript.events if isinstance(event, Said | Called)]
-    loads = _loads(transcript, spec.arm)
+    loads = load_calls(transcript, spec.arm)
     forked = next((answer.model for answer in answers if answer.subagent in loads), None)
     if forked and skill.front.text("model") not in ("", "inherit"):
         return forked
@@ -180,7 +193,7 @@ def _skill_model(transcript: Transcript, spec: TrialSpec) -> str | None:
     return model if are_different_models(spec.setup.host.model, model) else None
 
 
-def _loads(transcript: Transcript, arm: Arm) -> set[str]:
+def load_calls(transcript: Transcript, arm: Arm) -> set[str]:
     """Return the ids of the calls that loaded an arm's skill."""
     assert arm.skill is not None
     names = {*arm.skill.call_names, arm.skill.name, arm.folder_of(arm.skill).name}

@@ -20,9 +20,11 @@ from skillgauge.experiment.models import distinct
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
+from skillgauge.explain.command import merged_explanation
 from skillgauge.profile.command import merged_profile
 from skillgauge.records.common import DryRunRecord, Missing, Routing
 from skillgauge.records.compare import CompareShardRecord
+from skillgauge.records.explain import ExplainShardRecord
 from skillgauge.records.grouping import grouped
 from skillgauge.records.profile import ProfileShardRecord
 from skillgauge.records.saved import SavedRecord
@@ -40,10 +42,11 @@ from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import plan_triggers
 from skillgauge.trigger.shards import plan_key, replayed
 
-ShardRecord = TriggerShardRecord | BenchmarkShardRecord | CompareShardRecord | ProfileShardRecord
+ShardRecord = TriggerShardRecord | BenchmarkShardRecord | CompareShardRecord | ProfileShardRecord | ExplainShardRecord
 # These put the shards' rows together. A trigger run is planned again instead, since it also saves evidence.
 _MERGERS: dict[str, Callable[[Sequence[Any]], Summary[Any]]] = {
     "benchmark": merged_benchmark,
+    "explain": merged_explanation,
     "compare": merged_comparison,
     "profile": merged_profile,
 }

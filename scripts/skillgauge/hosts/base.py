@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # offline commands ask a host only about its files, and load 
     from skillgauge.catalog.skill import Group, Target
     from skillgauge.hosts.cache import AnswerCache
     from skillgauge.hosts.listing import Listing
+    from skillgauge.hosts.sessions import Conversation
     from skillgauge.hosts.spec import Arm, TrialSpec
     from skillgauge.records.outcome import Outcome, Unmeasured
     from skillgauge.records.scene import Scene, ToolAnswer
@@ -211,6 +212,10 @@ class Host(ABC):
     def environment(self) -> Mapping[str, str]:
         """Return the variables that the program would run with, those from its own settings included."""
         return os.environ
+
+    def conversations_in(self, file: str, folder_names: Sequence[str]) -> Iterator[Conversation]:
+        """Yield the conversations in a saved file that loaded a skill from a folder of one of these names."""
+        return iter(())
 
     def installed_targets(self) -> Iterator[Target]:
         """Yield the user's own skills, and those of their plugins."""

@@ -1,11 +1,11 @@
 """A user's real sessions, as a host's reader gives them: each prompt with what followed it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from skillgauge.records.transcript import AnyEvent
+from skillgauge.records.transcript import AnyEvent, ToolCall
 from skillgauge.records.usage import FailureCause
 
 PromptKind = Literal["typed", "queued", "plan", "slash", "built-in", "none"]
@@ -29,6 +29,14 @@ class SkillUse:
     failure: FailureCause | None = None
     folder: str = ""
     agent: str = ""
+    session: str = ""
+
+
+class FileCall(NamedTuple):
+    """A call that may have opened a skill's file. Its texts are cut short."""
+
+    at: datetime | None
+    call: ToolCall
 
 
 @dataclass(kw_only=True, slots=True)
@@ -45,12 +53,14 @@ class RealTurn:
     at: datetime | None
     text: str = ""
     working_folder: str = ""
+    session: str = ""
     is_scripted: bool = False
     has_attachments: bool = False
     follows_summary: bool = False
     events: list[AnyEvent] = field(default_factory=list)
     uses: list[SkillUse] = field(default_factory=list)
     loads: list[SkillUse] = field(default_factory=list)
+    file_calls: list[FileCall] = field(default_factory=list)
     requests: int = 0
     stopped_in: int | None = None
     listed: Mapping[str, int] | None = None
@@ -58,3 +68,34 @@ class RealTurn:
     @property
     def is_prompt(self) -> bool:
         return self.kind not in ("built-in", "none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aside:
+    """Something that happened to a conversation. It `is_gap` if events are missing here."""
+
+    text: str
+    is_gap: bool = False
+    subagent: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Load:
+    """A skill's `text` as the model got it from a `folder`. `place` counts the conversation's events before it."""
+
+    id: str
+    name: str
+    folder: str
+    working_folder: str
+    at: datetime | None
+    text: str
+    place: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    """All that happened in one saved conversation. Each prompt is a `Replied` event."""
+
+    file: str
+    events: Sequence[AnyEvent | Aside]
+    loads: Sequence[Load]

@@ -1,14 +1,13 @@
 """Drafting cases for a skill. Drafts go into new files, marked as model-labelled."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import TypeVar, cast
 
 from skillgauge.cases.case import TaskCase, TriggerCase
-from skillgauge.cases.document import Malformed
-from skillgauge.cases.drafted import read_draft
+from skillgauge.cases.drafted import usable_drafts
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Skill, Target
@@ -27,12 +26,19 @@ from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import as_json, create_files, written_at
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS
-from skillgauge.text.phrases import clipped, shown
+from skillgauge.text.phrases import shown
 
 _TRIGGERS_STEM = "drafted-trigger-cases"
 _MARK = {"labelled_by": "model", "note": "Model-labelled by `skillgauge cases draft`. Read each case, and correct it."}
 
-Drafted = TypeVar("Drafted", DraftedTrigger, DraftedTask)
+
+@dataclass(frozen=True, kw_only=True)
+class Drafting:
+    """What to ask for one skill. `earlier_tasks` were drafted before, and are written with the new ones."""
+
+    question: Question[CaseWriterReply]
+    earlier_tasks: Sequence[DraftedTask] = ()
+    has_triggers: bool = True
 
 
 def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool) -> DraftRecord | DryRunRecord:
@@ -51,6 +57,18 @@ def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool)
         raise BadInput("every skill has cases already; name one with --skill to draft more")
     if purpose and len(skills) > 1:
         raise BadInput("--purpose describes one skill; choose it with --skill")
+    cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
+    known = [case.prompt for case in cases]
+    own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
+    drafts = {skill: Drafting(question=drafting(target, skill, purpose, own[skill])) for skill in skills}
+    return write_drafts(target, drafts, known, run_options)
+
+
+def write_drafts(
+    target: Target, drafts: Mapping[Skill, Drafting], known: list[str], run_options: RunOptions
+) -> DraftRecord | DryRunRecord:
+    """Ask for each skill's cases, and write those whose prompts are not `known`."""
+    skills, questions = list(drafts), [asked.question for asked in drafts.values()]
     folders = {skill: written_at(skill.folder / "evals", target.root) for skill in skills}
     for skill in skills:
         if is_ignored(_unused(skill.folder / "evals", _TRIGGERS_STEM), target.root, target.config, holds_cases=True):
@@ -58,10 +76,6 @@ def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool)
                 f"{shown(skill.folder / 'evals')}: drafts there would never be read, since .skillgaugeignore or the "
                 "`ignore` setting leaves them out; remove that pattern"
             )
-    cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
-    known = [case.prompt for case in cases]
-    own = {skill: [case.prompt for case in cases if case.skill is skill] for skill in skills}
-    questions = [drafting(target, skill, purpose, own[skill]) for skill in skills]
 
     def plan_for(run: Run) -> Plan[DraftRecord]:
         judge = Judge(run)
@@ -69,7 +83,8 @@ def draft(target: Target, purpose: str, run_options: RunOptions, *, named: bool)
         def summary() -> Summary[DraftRecord]:
             answers = zip(skills, run.scheduler.complete("Drafting", judge.ask(questions)), strict=True)
             rows = [
-                labelled(_write(skill, folders[skill], reply, known), target.labels[skill]) for skill, reply in answers
+                labelled(_write(skill, folders[skill], drafts[skill], reply, known), target.labels[skill])
+                for skill, reply in answers
             ]
             verdict: Status = "unmeasured" if any(row["reason"] for row in rows) else "pass"
             return Summary(
@@ -125,17 +140,20 @@ def _fault_in(reply: CaseWriterReply) -> str | None:
     return None if all(task["prompt"].strip() for task in reply["tasks"]) else "a task has no prompt"
 
 
-def _write(skill: Skill, evals: Path, outcome: Outcome[CaseWriterReply], known: list[str]) -> DraftedSkillRow:
+def _write(
+    skill: Skill, evals: Path, asked: Drafting, outcome: Outcome[CaseWriterReply], known: list[str]
+) -> DraftedSkillRow:
     row = DraftedSkillRow(name=skill.name, path=str(skill.folder), triggers=[], tasks=[], files=[], reason=None)
     if isinstance(outcome, Unmeasured):
         return {**row, "reason": outcome.reason}
-    reply = outcome.data
-    pairs = new_prompts(reply, known) if skill.model_invocable else ()
+    reply, has_triggers = outcome.data, asked.has_triggers and skill.model_invocable
+    pairs = new_prompts(reply, known) if has_triggers else ()
     triggers = [DraftedTrigger(query=prompt, should_trigger=label) for prompt, label in pairs]
     left_out: list[str] = []
-    if skill.model_invocable:
+    if has_triggers:
         triggers += _new_in_scenes(reply.get("in_scenes", []), skill, known, left_out)
-    tasks = [task for task, case in _usable(reply["tasks"], skill, left_out) if case.prompt not in known]
+    usable = usable_drafts([*asked.earlier_tasks, *reply["tasks"]], skill, left_out)
+    tasks = [task for task, case in usable if case.prompt not in known]
     # No skill is named in the files: their place tells it, even after a rename.
     files = {
         _unused(evals, stem): as_json(_MARK | {key: rows})
@@ -151,20 +169,10 @@ def _new_in_scenes(
 ) -> list[DraftedTrigger]:
     """Drop drafts that exist already, or that give one message both labels in the same scene."""
     seen, alike = set(map(_plain, known)), dict[tuple[str, str], list[DraftedTrigger]]()
-    for row, case in _usable(rows, skill, left_out):
+    for row, case in usable_drafts(rows, skill, left_out):
         if case.scene.key and _plain(case.prompt) not in seen and not case.prompt.startswith("/"):
             alike.setdefault((_plain(case.prompt), case.scene.key), []).append(row)
     return [same[0] for same in alike.values() if len({row["should_trigger"] for row in same}) == 1]
-
-
-def _usable(rows: list[Drafted], skill: Skill, left_out: list[str]) -> Iterator[tuple[Drafted, TaskCase]]:
-    """Yield each row that will load, without its empty keys. One that would not costs only itself."""
-    for whole in rows:
-        row = {key: value for key, value in whole.items() if value or key not in ("history", "files", "user")}
-        try:
-            yield cast(Drafted, row), read_draft(as_json(row).decode(), skill)
-        except Malformed as error:
-            left_out.append(f'"{clipped(str(row.get("query", row.get("prompt"))), 40)}": {error}')
 
 
 def _unused(folder: Path, stem: str) -> Path:

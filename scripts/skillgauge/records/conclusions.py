@@ -127,6 +127,9 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
             return _concluded("improved", "good")
         case "tune" | "refine":  # a revision has only a critic's opinion behind it
             return _concluded("revised" if record["improved"] else "unchanged", "plain")
+        case "explain":
+            states = {row["state"] for skill in record["skills"] for row in skill["instructions"]}
+            return _concluded("to mend", "warn") if states & {"stale", "ignored"} else _concluded("explained", "plain")
         case "cases draft":
             return _concluded("drafted", "plain")
     return _concluded("pass", "good")

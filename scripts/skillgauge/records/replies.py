@@ -205,6 +205,39 @@ class MockServerReply(TypedDict):
     text: str
 
 
+InstructionKind = Literal["action", "output", "prohibition", "order", "read"]
+
+
+class FoundInstruction(TypedDict):
+    sentences: list[Count]
+    context: list[Count]
+    rule: str
+    kind: InstructionKind
+    file: str
+
+
+class InstructionReaderReply(TypedDict):
+    instructions: list[FoundInstruction]
+
+
+class Proof(TypedDict):
+    event: Count
+    quote: str
+
+
+class InstructionVerdict(TypedDict):
+    number: Count
+    proof: list[Proof]
+    note: str
+    outcome: Literal["followed", "not-followed", "stale", "overridden", "unknown"]
+
+
+class RunJudgeReply(TypedDict):
+    last_event: Count
+    verdicts: list[InstructionVerdict]
+    did_not_apply: list[Count]
+
+
 AGENTS: dict[type, str] = {
     SkillJudgeReply: "skill-judge",
     CaseWriterReply: "case-writer",
@@ -220,4 +253,6 @@ AGENTS: dict[type, str] = {
     ProfileJudgeReply: "profile-judge",
     SimulatedUserReply: "simulated-user",
     MockServerReply: "mock-server",
+    InstructionReaderReply: "instruction-reader",
+    RunJudgeReply: "run-judge",
 }

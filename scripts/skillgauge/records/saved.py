@@ -5,6 +5,7 @@ from typing import cast, get_args
 from skillgauge.records.cases import AuditRecord, DraftRecord, OfflineAuditRecord
 from skillgauge.records.common import LeftSkill, ModelRun, model_name
 from skillgauge.records.compare import CompareRecord
+from skillgauge.records.explain import ExplainRecord
 from skillgauge.records.improve import RefineRecord, TuneRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.profile import ProfileRecord
@@ -18,6 +19,7 @@ SavedRecord = (
     EvaluateRecord
     | TriggerRecord
     | BenchmarkRecord
+    | ExplainRecord
     | CompareRecord
     | ProfileRecord
     | TuneRecord

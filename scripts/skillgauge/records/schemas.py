@@ -4,7 +4,20 @@ from functools import cache
 
 import msgspec
 
-from skillgauge.records import cases, compare, history, improve, machine, profile, replies, score, tasks, trigger, usage
+from skillgauge.records import (
+    cases,
+    compare,
+    explain,
+    history,
+    improve,
+    machine,
+    profile,
+    replies,
+    score,
+    tasks,
+    trigger,
+    usage,
+)
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.evidence import ExportRecord, JudgeLine, TriggerLine
 from skillgauge.records.watch import WatchErrorRecord
@@ -30,6 +43,8 @@ OUTPUTS: dict[str, tuple[type, ...]] = {
     "trigger-shard": (trigger.TriggerShardRecord,),
     "benchmark": (tasks.BenchmarkRecord,),
     "benchmark-shard": (tasks.BenchmarkShardRecord,),
+    "explain": (explain.ExplainRecord, explain.ExplainModelsRecord),
+    "explain-shard": (explain.ExplainShardRecord,),
     "compare": (compare.CompareRecord, compare.CompareModelsRecord),
     "compare-shard": (compare.CompareShardRecord,),
     "profile": (profile.ProfileRecord, profile.ProfileModelsRecord),

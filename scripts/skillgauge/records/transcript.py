@@ -12,6 +12,7 @@ from msgspec import Struct
 ASK = "AskUserQuestion"
 READING_TOOLS = ("Read", "Glob", "Grep")
 GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
+ARM_LABEL = "<skill>"  # stands in a saved transcript for the folder that held the copy of the plugin or project
 NO_STAND_IN = "No stand-in answers this call"
 _CALL_CHARS = 1500
 _ABSENT = re.compile(r"(<tool_use_error>)?(Error: No such tool available|Unknown skill|Agent type '.*' not found)")
@@ -29,10 +30,13 @@ class Said(Event, frozen=True, kw_only=True):
 
 
 class Called(Event, frozen=True, kw_only=True):
+    """Calls that have the same `message` were made at once, with none of their results known."""
+
     id: str
     tool: str
     input: dict[str, object]
     model: str
+    message: str = ""
 
 
 class Answered(Event, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """The records of `usage` and `cases mine`."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunLog, TargetRecord
 
@@ -38,12 +38,24 @@ class FailedCalls(TypedDict):
     calls: int
 
 
+class FileRow(TypedDict):
+    """A file of a skill, by its relative path. Of the `runs` that loaded the skill, so many `read` or ran the file.
+
+    `tokens` is null for a file that is not text.
+    """
+
+    path: str
+    tokens: int | None
+    runs: int
+    read: int
+
+
 class UsageRow(TypedDict):
     """A call that `failed` is no use. `path` is null for a skill that is known only from the transcripts.
 
     `tokens` is an estimate of its entry in the skill list, and `offered` counts the conversations whose list had it.
     `preloaded` counts the agents that started with it, which `preloaded_by` names, and `read` the times that the model
-    opened its SKILL.md as a file.
+    opened its SKILL.md as a file. A skill that was used and has more files than that one lists its `files`.
     """
 
     name: str
@@ -61,6 +73,7 @@ class UsageRow(TypedDict):
     tokens: int | None
     offered: int | None
     concerns: list[Concern]
+    files: NotRequired[list[FileRow]]
 
 
 def uses_in(row: UsageRow) -> int:

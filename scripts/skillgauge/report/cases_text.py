@@ -118,6 +118,7 @@ def draft_page(record: DraftRecord) -> Page:
     failed = [LeftOut(name=label_of(skill), reason=skill["reason"]) for skill in skills if skill["reason"]]
     add_skipped(page, failed, "Not drafted")
     add_spending(page, record)
-    checking = f"read the drafts and correct any wrong label, then run {command('evaluate', record['target'])}."
+    measuring = command("evaluate" if counts[0] else "explain", record["target"])
+    checking = f"read the drafts and correct any wrong label, then run {measuring}."
     page.next_step(checking if any(counts) else "remove the cause named above and run this again.")
     return page

@@ -9,6 +9,7 @@ from skillgauge.report.audit_text import audit_page
 from skillgauge.report.benchmark_text import benchmark_headline, benchmark_page
 from skillgauge.report.cases_text import draft_page
 from skillgauge.report.compare_text import compare_headline, compare_page
+from skillgauge.report.explain_text import explain_headline, explain_page
 from skillgauge.report.models_table import add_models
 from skillgauge.report.page import Page
 from skillgauge.report.profile_text import profile_headline, profile_page
@@ -23,6 +24,7 @@ VIEWS: dict[str, tuple[Callable[[Any], Page], Callable[[Any], str] | None]] = {
     "watch": (score_page, score_headline),
     "trigger": (trigger_page, trigger_headline),
     "benchmark": (benchmark_page, benchmark_headline),
+    "explain": (explain_page, explain_headline),
     "compare": (compare_page, compare_headline),
     "profile": (profile_page, profile_headline),
     "tune": (tune_page, search_headline),

@@ -16,6 +16,7 @@ from skillgauge.records.usage import (
     UsageRow,
     uses_in,
 )
+from skillgauge.report.files_table import files_table, unread_files
 from skillgauge.report.page import Page
 from skillgauge.report.table import Cell, Row, Table
 from skillgauge.text.phrases import clipped, command, counted, listed, shown
@@ -92,6 +93,10 @@ def usage_actions(record: UsageRecord) -> list[Table]:
             [(row["name"], _missed_calls(row)) for row in record["missing"]],
             "Look for the name in CLAUDE.md and in other skills.",
         ),
+        "Files never read": (
+            [(row["name"], unread) for row in record["skills"] if (unread := _unread(row))],
+            "Their text has no effect. `skillgauge explain PATH --real` judges the instructions in these uses.",
+        ),
         "Used often and never measured": (
             [(row["name"], counted(row["by_model"] + row["by_user"], "use")) for row in having("unmeasured")],
             "`skillgauge evaluate PATH` measures whether it fires when it should.",
@@ -122,6 +127,9 @@ def usage_page(record: UsageRecord) -> Page:
         note = f"And {more:,} more. {action.note}" if more > 0 else action.note
         page.table(replace(action, rows=action.rows[:_MOST_NAMED], note=note))
     page.table(uses_table(record))
+    with_files = [row for row in record["skills"] if "files" in row]
+    for row in () if page.shortens(len(with_files), 1) else with_files:
+        page.table(replace(files_table(row["files"], "use"), title=f"The files of {row['name']}"))
     page.section(*usage_notes(record))
     page.warn(*record["warnings"])
     page.next_step("`skillgauge cases mine PATH` proposes trigger cases from these conversations.")
@@ -150,6 +158,12 @@ def _loads(row: UsageRow) -> str:
     agents = listed(row["preloaded_by"] or ["an agent"])
     ways = {f"preloaded by {agents}": row["preloaded"], "opened with Read or the shell": row["read"]}
     return "; ".join(f"{how}, {counted(count, 'time')}" for how, count in ways.items() if count)
+
+
+def _unread(row: UsageRow) -> str:
+    files = unread_files(row.get("files", ()))
+    names = [file["path"] + (f" ({counted(file['tokens'], 'token')})" if file["tokens"] else "") for file in files]
+    return f"{listed(names)}, in {counted(files[0]['runs'], 'use')}" if files else ""
 
 
 def _idleness(row: UsageRow) -> str:

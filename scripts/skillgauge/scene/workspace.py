@@ -15,7 +15,7 @@ from skillgauge.catalog.git import git
 from skillgauge.catalog.skill import NEVER_SEARCHED
 from skillgauge.records.outcome import CallFailed
 from skillgauge.records.scene import Files, Scene, is_settings
-from skillgauge.records.transcript import SavedOutput, Transcript, TranscriptFile, Trial
+from skillgauge.records.transcript import ARM_LABEL, SavedOutput, Transcript, TranscriptFile, Trial
 from skillgauge.scene.harmless import harmless
 from skillgauge.scene.shell import TIMEOUT_S, TrustedShell
 from skillgauge.settings.digest import sha256_of
@@ -23,8 +23,6 @@ from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 from skillgauge.text.masking import masked
 
-# What a saved transcript has in place of the arm's folder, which differs between runs.
-ARM_LABEL = "<skill>"
 _COMMITTER = {"user.name": "Developer", "user.email": "developer@example.com", "commit.gpgsign": "false"}
 # Where each input was first saved, by its hash, so that the runs of a large project share one copy of it.
 _first_saved: dict[str, Path] = {}

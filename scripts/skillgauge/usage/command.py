@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from skillgauge.catalog.discover import discover
+from skillgauge.catalog.file_use import file_rows, own_files
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Skill, Target
 from skillgauge.hosts import host_named
 from skillgauge.hosts.claude.transcripts import entry_tokens
@@ -26,6 +27,7 @@ from skillgauge.text.masking import anonymised
 from skillgauge.text.phrases import counted
 from skillgauge.trigger.shared import marks_of
 from skillgauge.usage.counting import UseTotals, count_file, totals_of
+from skillgauge.usage.file_reads import reads_by_use
 from skillgauge.usage.files import TranscriptSource, read_transcripts
 from skillgauge.usage.owners import SkillOwners, home_of, is_in_reach, short_name
 
@@ -180,6 +182,8 @@ def _skill_row(store: Store, skill: Skill, uses: list[SkillUse], totals: UseTota
         and row["by_model"] + row["by_user"] >= OFTEN
         and not trigger_history(store, marks_of(skill)),
     }
+    if not isinstance(skill, Component) and uses and own_files(skill):
+        row["files"] = file_rows(skill, list(reads_by_use(skill, uses, totals.file_calls)), None)
     return {
         **row,
         "path": skill.identity,

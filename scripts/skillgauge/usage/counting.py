@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from skillgauge.hosts.sessions import RealTurn, SkillUse
+from skillgauge.hosts.sessions import FileCall, RealTurn, SkillUse
+from skillgauge.records.grouping import grouped
 from skillgauge.usage.files import TranscriptSource
 
 # A use, and the working folder of its conversation.
@@ -15,11 +16,15 @@ PlacedUse = tuple[SkillUse, str]
 
 @dataclass(kw_only=True, slots=True)
 class FileCounts:
-    """What one file adds. `prompts` are ids, and `listings` the skill lists that it had, in order."""
+    """What one file adds. `prompts` are ids, and `listings` the skill lists that it had, in order.
+
+    `file_calls` come with their session.
+    """
 
     prompts: list[str] = field(default_factory=list)
     uses: list[PlacedUse] = field(default_factory=list)
     listings: list[Mapping[str, int]] = field(default_factory=list)
+    file_calls: list[tuple[str, FileCall]] = field(default_factory=list)
     working_folders: tuple[str, ...] = ()
     first: datetime | None = None
     last: datetime | None = None
@@ -27,13 +32,17 @@ class FileCounts:
 
 @dataclass(frozen=True, kw_only=True)
 class UseTotals:
-    """`offered` counts conversations by listed name, and is None if no file has a list. `tokens` are the latest."""
+    """`offered` counts conversations by listed name, and is None if no file has a list. `tokens` are the latest.
+
+    `file_calls` are by session.
+    """
 
     uses: list[PlacedUse]
     prompts: int
     conversations: int
     offered: Counter[str] | None
     tokens: dict[str, int]
+    file_calls: dict[str, list[FileCall]]
     working_folders: set[str]
     first: datetime | None
     last: datetime | None
@@ -44,6 +53,9 @@ def count_file(source: TranscriptSource, turns: Iterable[RealTurn]) -> FileCount
     for turn in turns:
         uses = [use for use in (*turn.uses, *turn.loads) if source.covers(use.at)]
         folder = sys.intern(turn.working_folder)
+        counts.file_calls += ((turn.session, call) for call in turn.file_calls)
+        for use in uses:
+            use.session = turn.session
         if uses or source.covers(turn.at):
             counts.uses += ((use, folder) for use in uses)
             counts.prompts += [turn.id] if turn.is_prompt else []
@@ -77,6 +89,7 @@ def totals_of(files: list[FileCounts]) -> UseTotals:
             listings.setdefault(conversation, []).extend(file.listings)
         for listing in file.listings:
             tokens.update(listing)
+    by_session = grouped((placed for file in files for placed in file.file_calls), lambda placed: placed[0])
     offered = Counter[str]()
     for lists in listings.values():
         offered.update(set[str]().union(*lists))
@@ -86,6 +99,7 @@ def totals_of(files: list[FileCounts]) -> UseTotals:
         conversations=len(listings),
         offered=offered if any(listings.values()) else None,
         tokens=tokens,
+        file_calls={session: [call for _, call in calls] for session, calls in by_session.items()},
         working_folders={folder for file in files for folder in file.working_folders if folder},
         first=min((file.first for file in files if file.first), default=None),
         last=max((file.last for file in files if file.last), default=None),

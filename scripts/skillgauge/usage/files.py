@@ -59,10 +59,8 @@ def read_transcripts(
     source: TranscriptSource, summarise: Callable[[Iterator[RealTurn]], Found], *, with_words: bool = False
 ) -> tuple[list[Found], TranscriptsRead]:
     """Return what `summarise` makes of each file's turns, less our own trials. Raise if none is in the span."""
-    if source.given and not os.path.exists(source.folder):
-        raise BadInput(f"{source.given}: no such folder")
     locked: list[str] = []
-    files = sorted(_files(source.folder, locked))
+    files = conversation_files(source, locked)
     with map_on_cores(partial(_read, source, summarise, with_words), files) as finish:
         results = finish()
     if not any(result.has_turns for result in results):
@@ -89,8 +87,14 @@ def read_transcripts(
     }
 
 
+def conversation_files(source: TranscriptSource, locked: list[str]) -> list[str]:
+    """Return the .jsonl files. `locked` gets the folders that cannot be listed."""
+    if source.given and not os.path.exists(source.folder):
+        raise BadInput(f"{source.given}: no such folder")
+    return sorted(_files(source.folder, locked))
+
+
 def _files(top: str, locked: list[str]) -> Iterator[str]:
-    """Yield the regular .jsonl files. `locked` gets the folders that cannot be listed."""
     if not os.path.isdir(top):
         yield from filter(os.path.isfile, [top])
         return

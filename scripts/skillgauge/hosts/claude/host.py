@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skillgauge.catalog.skill import Target
     from skillgauge.hosts.cache import AnswerCache
     from skillgauge.hosts.claude.pool import SessionPool
+    from skillgauge.hosts.sessions import Conversation
     from skillgauge.records.outcome import Unmeasured
 
 
@@ -48,6 +49,11 @@ class ClaudeCode(Host):
 
     def environment(self) -> Mapping[str, str]:
         return read_user_setup().environment
+
+    def conversations_in(self, file: str, folder_names: Sequence[str]) -> Iterator[Conversation]:
+        from skillgauge.hosts.claude.conversations import conversations_in
+
+        return conversations_in(file, folder_names)
 
     def installed_targets(self) -> Iterator[Target]:
         from skillgauge.hosts.claude.installed import installed_targets

@@ -35,7 +35,14 @@ def events_in(line: Json) -> Iterator[Said | Called | Answered | Refused]:
                 yield Said(text=text, model=model, subagent=subagent)
             case "assistant", {"type": "tool_use", "name": str(tool)}:
                 arguments = block["input"] if isinstance(block.get("input"), dict) else {}
-                yield Called(id=block.get("id", ""), tool=tool, input=arguments, model=model, subagent=subagent)
+                yield Called(
+                    id=block.get("id", ""),
+                    tool=tool,
+                    input=arguments,
+                    model=model,
+                    subagent=subagent,
+                    message=str(message.get("id") or ""),
+                )
             case "user", {"type": "tool_result", "tool_use_id": str(call_id)}:
                 content = block.get("content") or ""
                 parts = (

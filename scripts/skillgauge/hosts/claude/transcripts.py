@@ -17,15 +17,17 @@ from typing import BinaryIO
 import msgspec
 
 from skillgauge.hosts.claude.stream import LISTED_ENTRY, chosen_in, events_in, load_in
-from skillgauge.hosts.sessions import PromptKind, RealTurn, SkillUse
+from skillgauge.hosts.sessions import FileCall, PromptKind, RealTurn, SkillUse
 from skillgauge.records.model_names import bytes_per_token
-from skillgauge.records.transcript import ASK, Answered, Called, is_main_message
+from skillgauge.records.transcript import ASK, Answered, Called, ToolCall, is_main_message
 from skillgauge.records.usage import FailureCause
 from skillgauge.settings.files import Unreadable, read_text
 from skillgauge.settings.schemas import Json
 
 _LONGEST_LINE_BYTES = 32 * 1024**2  # the API takes no larger request
 _LONGEST_NAME = 128
+_KEPT_CHARS = 2000
+_PLACE_KEYS = ("command", "file_path", "notebook_path", "path", "output_mode")
 _BOOKKEEPING = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
     atis-latch bridge-session call-started cost-state custom-title file-history-snapshot last-prompt mode
@@ -35,11 +37,11 @@ _ASKS = f'"{ASK}"'.encode()
 _INTERRUPT, _REJECTION = "[Request interrupted by user", "The user doesn't want to"
 _CAVEATS = ("<local-command-caveat>", "Caveat: The messages below")
 _OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
-_NOT_TYPED = ("<task-notification>", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
+NOT_TYPED = ("<task-notification>", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
 _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND_NAME = re.compile(r"<command-name>\s*/?([^<]*)</command-name>")
+COMMAND_NAME = re.compile(r"<command-name>\s*/?([^<]*)</command-name>")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
-_BASE_FOLDER = re.compile(r"Base directory for this skill: (.+)")
+BASE_FOLDER = re.compile(r"Base directory for this skill: (.+)")
 _SKILL_FILE = re.compile(r"(.*)[/\\]SKILL\.md")
 _PRINTED_SKILL_FILE = re.compile(r"""\b(?:cat|head|sed -n)\s(?:[^|;&>\n]*?[\s"'])?([^\s"'>]*)/SKILL\.md""")
 _CAUSES: dict[str, FailureCause] = {
@@ -53,7 +55,7 @@ _CAUSES: dict[str, FailureCause] = {
     "permission check failed": "shell",
     "InputValidationError": "bad-input",
 }
-_MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
 class _MessageHead(msgspec.Struct, gc=False):
@@ -81,6 +83,8 @@ class TranscriptReader:
         self._turn: RealTurn | None = None
         self._ended: list[RealTurn] = []
         self._calls: dict[str, SkillUse] = {}
+        self._file_calls: dict[str, ToolCall] = {}
+        self._skill_folders = {b"/skills/"}  # a subagent's file does not say which skills its parent has loaded
         self._unanswered: set[str] = set()
         self._command: SkillUse | None = None
         self._entries: Mapping[str, str] | None = None
@@ -96,7 +100,7 @@ class TranscriptReader:
         for raw in pieces:
             try:
                 self._take(raw)
-            except _MISSHAPEN:
+            except MISSHAPEN:
                 self._take_mended(raw, pieces)
             if self._ended:
                 yield self._ended.pop()
@@ -113,7 +117,7 @@ class TranscriptReader:
             try:
                 line = json.loads(raw.decode("utf-8-sig", "replace"))
                 self._take(json.dumps(line, ensure_ascii=False).encode(errors="replace"))
-            except _MISSHAPEN:
+            except MISSHAPEN:
                 self.damaged_lines += 1
 
     def _take(self, raw: bytes) -> None:
@@ -150,6 +154,20 @@ class TranscriptReader:
                 self._last_words = raw
         if raw.find(b'"Skill"') >= 0 or raw.find(b"SKILL.md") >= 0:  # on bytes, `find` is faster than `in`
             self._note_events(msgspec.json.decode(raw))
+        if not self._with_words and any(raw.find(folder) >= 0 for folder in self._skill_folders):
+            self._note_file_calls(msgspec.json.decode(raw), turn)
+
+    def _note_file_calls(self, line: Json, turn: RealTurn) -> None:
+        for call in (event for event in events_in(line) if isinstance(event, Called)):
+            given: Json = {
+                key: value[:_KEPT_CHARS]
+                for key, value in call.input.items()
+                if key in _PLACE_KEYS and isinstance(value, str)
+            }
+            kept = ToolCall(name=call.tool, input=given, result="", refused=False, failed=False, said_before="")
+            turn.file_calls.append(FileCall(time_of(line), kept))
+            self._file_calls[call.id] = kept
+            self._unanswered.add(call.id)
 
     def _note_events(self, line: Json) -> None:
         turn, is_main = self._turn or self._open(line, "none"), is_main_message(line)
@@ -173,7 +191,7 @@ class TranscriptReader:
             id=str(call.id or self._id_of(line)),
             name=_as_name(chosen_in(call)) if isinstance(call.input.get("skill"), str) else "",
             by="model",
-            at=_time_of(line),
+            at=time_of(line),
             request=turn.requests,
             in_subagent=bool(call.subagent),
         )
@@ -181,6 +199,10 @@ class TranscriptReader:
     def _answer(self, answer: Answered, turn: RealTurn) -> None:
         if answer.failed and not answer.subagent and answer.text.startswith((_REJECTION, _INTERRUPT)):
             self._stop(turn)
+        if call := self._file_calls.pop(answer.id, None):
+            self._unanswered.discard(answer.id)
+            call["failed"], call["refused"] = answer.failed, answer.text.startswith(_REJECTION)
+            call["result"] = answer.text[:_KEPT_CHARS] if answer.failed or call["name"] == "Grep" else ""
         if use := self._calls.get(answer.id):
             self._unanswered.discard(answer.id)
             use.is_answered, use.failure = True, _cause_of(answer.text) if answer.failed else None
@@ -190,14 +212,14 @@ class TranscriptReader:
         content = line["message"]["content"]
         if not isinstance(content, str) and any(block.get("type") == "tool_result" for block in content):
             return self._note_events(line)
-        text = _text_of(content)
+        text = text_of(content)
         if line.get("isMeta") and line.get("isSidechain") and "<skill-format>" in text[:500]:
             self._preloaded(line, text)
         elif line.get("isMeta"):
             self._added_by_claude_code(line, text)
         elif line.get("isCompactSummary"):
             self._follows_summary = True
-        elif is_main_message(line) and _is_human(line) and not text.startswith(_NOT_TYPED):
+        elif is_main_message(line) and is_human(line) and not text.startswith(NOT_TYPED):
             self._from_user(line, text, content)
         if not self._turn:
             self._open(line, "none")
@@ -205,14 +227,14 @@ class TranscriptReader:
 
     def _preloaded(self, line: Json, text: str) -> None:
         """Note the skills that an agent gets at its start. The file beside this one names the agent."""
-        name, base, agent = _COMMAND_NAME.search(text), _BASE_FOLDER.search(text), ""
-        with suppress(Unreadable, *_MISSHAPEN):
+        name, base, agent = COMMAND_NAME.search(text), BASE_FOLDER.search(text), ""
+        with suppress(Unreadable, *MISSHAPEN):
             agent = _as_name(json.loads(read_text(f"{os.path.splitext(self._name)[0]}.meta.json"))["agentType"])
         use = SkillUse(
             id=self._id_of(line),
             name=_as_name(name[1]) if name else "",
             by="preload",
-            at=_time_of(line),
+            at=time_of(line),
             folder=base[1].strip() if base else "",
             agent=agent,
         )
@@ -225,8 +247,9 @@ class TranscriptReader:
         elif self._command and self._turn and not use:
             self._turn.kind, self._turn.uses = "slash", [use := self._command]
             self._command = None
-        if use and (base := _BASE_FOLDER.match(text)):
+        if use and (base := BASE_FOLDER.match(text)):
             use.folder = base[1].strip()
+            self._skill_folders |= set() if "/skills/" in use.folder else {use.folder.encode(errors="replace")}
 
     def _from_user(self, line: Json, text: str, content: str | list[Json]) -> None:
         follows_caveat, self._follows_caveat = self._follows_caveat, False
@@ -234,10 +257,8 @@ class TranscriptReader:
             self._stop(self._turn or self._open(line, "none"))
         elif text.startswith(_OUTPUT):
             self._local_output(text)
-        elif text.startswith(("<command-name>", "<command-message>")) and (name := _COMMAND_NAME.search(text)):
-            arguments = _COMMAND_ARGUMENTS.search(text)
-            typed = f"/{name[1]} {arguments[1] if arguments else ''}".strip()
-            self._command = self._slash(line, typed, name[1], is_skill=text.startswith("<command-message>"))
+        elif text.startswith(("<command-name>", "<command-message>")) and (name := COMMAND_NAME.search(text)):
+            self._command = self._slash(line, typed_text(text), name[1], is_skill=text.startswith("<command-message>"))
         elif follows_caveat and text.startswith("/"):  # a skill with `context: fork` has no tags
             self._slash(line, text, text.split()[0][1:], is_skill=True)
         else:
@@ -260,7 +281,7 @@ class TranscriptReader:
     def _attachment(self, line: Json) -> None:
         match line["attachment"]:
             case {"type": "queued_command", "commandMode": "prompt", "prompt": prompt} as queued:
-                if _is_human(queued) and not queued.get("isMeta") and not _text_of(prompt).startswith(_NOT_TYPED):
+                if is_human(queued) and not queued.get("isMeta") and not text_of(prompt).startswith(NOT_TYPED):
                     self._prompt(line, "queued", prompt)
             case {"type": "skill_listing"} as listing:
                 entries = _entries(listing.get("content") or "", tuple(listing.get("names") or ()))
@@ -269,7 +290,7 @@ class TranscriptReader:
 
     def _prompt(self, line: Json, kind: PromptKind, content: str | list[Json]) -> None:
         has_attachments = not isinstance(content, str) and any(block.get("type") != "text" for block in content)
-        if (text := _text_of(content)) or has_attachments:
+        if (text := text_of(content)) or has_attachments:
             self._open(line, kind, text).has_attachments = has_attachments
 
     def _open(self, line: Json, kind: PromptKind, text: str = "") -> RealTurn:
@@ -280,9 +301,10 @@ class TranscriptReader:
         self._turn = RealTurn(
             id=self._id_of(line),
             kind=kind,
-            at=_time_of(line),
+            at=time_of(line),
             text=text if self._with_words else "",
             working_folder=str(line.get("cwd") or ""),
+            session=str(line.get("sessionId") or self._name),
             is_scripted=line.get("entrypoint") == "sdk-cli",
             follows_summary=self._follows_summary,
         )
@@ -291,7 +313,7 @@ class TranscriptReader:
     def _end_turn(self) -> None:
         """Finish a turn, giving it the skill list, which the file has only after the prompt."""
         if self._turn:
-            with suppress(*_MISSHAPEN):
+            with suppress(*MISSHAPEN):
                 events = events_in(msgspec.json.decode(self._last_words)) if self._last_words else ()
                 self._turn.events += [event for event in events if not isinstance(event, Called) or event.tool == ASK]
             if self._entries is not None and self._listed is None:
@@ -316,18 +338,26 @@ def _skill_folder_read(call: Called) -> str | None:
     return found[1] if found else None
 
 
-def _is_human(line: Json) -> bool:
+def typed_text(text: str) -> str:
+    """Return a prompt as it was typed, which for a slash command is without its tags."""
+    if not (text.startswith("<command-") and (name := COMMAND_NAME.search(text))):
+        return text
+    arguments = _COMMAND_ARGUMENTS.search(text)
+    return f"/{name[1]} {arguments[1] if arguments else ''}".strip()
+
+
+def is_human(line: Json) -> bool:
     origin = line.get("origin")
     return not isinstance(origin, dict) or origin.get("kind", "human") == "human"
 
 
-def _text_of(content: str | list[Json]) -> str:
+def text_of(content: str | list[Json]) -> str:
     """Return a message's text without the reminders and the editor's selection that were put round it."""
     text = content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
     return _ADDED.sub("", text).strip()
 
 
-def _time_of(line: Json) -> datetime | None:
+def time_of(line: Json) -> datetime | None:
     try:
         time = datetime.fromisoformat(line["timestamp"])
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

@@ -1,0 +1,1 @@
+"""Which instructions of a skill are followed, judged from task runs or from real conversations."""

@@ -1,0 +1,3 @@
+"""The options of `explain`."""
+
+USUAL_USES = 20

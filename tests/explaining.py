@@ -1,0 +1,48 @@
+"""A scripted reader and judge for skills whose instructions are list items such as "- Say hello."."""
+
+import re
+
+from responders import material
+
+
+def read_list_items(request):
+    items = re.findall(r"§(\d+) - ((Say|Run|Open) (\S+?)\.?)$", request.prompt, re.MULTILINE)
+    kinds = {"Say": "output", "Run": "action", "Open": "read"}
+    return {
+        "instructions": [
+            {"sentences": [int(number)], "context": [], "rule": rule, "kind": kinds[verb], "file": word}
+            for number, rule, verb, word in items
+        ]
+    }
+
+
+def asked_about(request):
+    return re.findall(r"^\d+\. \(\w+\) (.*)$", material(request, "instructions"), re.MULTILINE)
+
+
+def judge_by_words(request):
+    """An instruction is followed where an event has its word. One whose word starts with "if-" never applies."""
+    events = re.split(r"^\[\d+\] (?!result)", material(request, "events"), flags=re.MULTILINE)[1:]
+    verdicts, unreached = [], []
+    for number, rule in enumerate(asked_about(request), 1):
+        word = rule.split()[1].removesuffix(".")
+        found = next((place for place, event in enumerate(events, 1) if word in event), None)
+        outcome = "stale" if found and "failed" in events[found - 1] else "followed" if found else "not-followed"
+        proof = {"event": found or len(events), "quote": word if found else events[-1].split()[-1]}
+        if word.startswith("if-"):
+            unreached.append(number)
+        else:
+            verdicts.append({"number": number, "proof": [proof], "note": f"It is {outcome}", "outcome": outcome})
+    return {"last_event": len(events), "verdicts": verdicts, "did_not_apply": unreached}
+
+
+def draft_tasks(request):
+    count, start = int(re.match(r"Write (\d+) tasks", request.prompt)[1]), request.prompt.count("Drafted job")
+    tasks = [
+        {"name": f"job-{number}", "prompt": f"Drafted job {number}", "assertions": ["It is done"]}
+        for number in range(start, start + count)
+    ]
+    return {"positives": [], "negatives": [], "tasks": tasks}
+
+
+EXPLAINERS = {"instruction_reader": read_list_items, "run_judge": judge_by_words, "case_writer": draft_tasks}
