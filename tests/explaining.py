@@ -1,8 +1,11 @@
-"""A scripted reader and judge for skills whose instructions are list items such as "- Say hello."."""
+"""A scripted reader and judge for instructions such as "- Say hello.", and simulated runs."""
 
+import math
+import random
 import re
 
 from responders import material
+from skillgauge.stats.adherence import Occasion, state_of
 
 
 def read_list_items(request):
@@ -46,3 +49,19 @@ def draft_tasks(request):
 
 
 EXPLAINERS = {"instruction_reader": read_list_items, "run_judge": judge_by_words, "case_writer": draft_tasks}
+
+
+def share_called(state, treated, baseline, cases, runs, suites):
+    """Simulate suites whose cases differ (log-odds SD 1), judged wrongly 5% of the time, with a fixed seed."""
+    rng = random.Random(1)
+
+    def arm(rate, ease):
+        chances = (1 / (1 + (1 - rate) / rate * math.exp(-shift)) for shift in ease)
+        return [
+            Occasion(case, (rng.random() < chance) != (rng.random() < 0.05))
+            for case, chance in enumerate(chances)
+            for _ in range(runs)
+        ]
+
+    eases = ([rng.gauss(0, 1) for _ in range(cases)] for _ in range(suites))
+    return sum(state_of(arm(treated, ease), arm(baseline, ease)) == state for ease in eases) / suites

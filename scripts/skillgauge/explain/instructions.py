@@ -24,6 +24,7 @@ _LONGEST_SENTENCE_CHARS = 6000
 _LONGEST_SHOWN_SOURCE_CHARS = 1500
 # For estimates. Four in ten of a body's paragraphs and list items are checkable, and those have about two sentences.
 _INSTRUCTIONS_PER_SENTENCE = 0.25
+_MOST_IN_A_PART = 80  # as the prompt says
 _TOKENS_PER_INSTRUCTION = 60
 
 
@@ -86,7 +87,7 @@ class InstructionReader:
 
     @property
     def expected_count(self) -> int:
-        return round(len(self._sentences) * _INSTRUCTIONS_PER_SENTENCE)
+        return sum(map(_expected_count, self._parts()))
 
     def saved(self) -> list[Instruction] | None:
         reading = self._this_version.load()
@@ -124,7 +125,7 @@ class InstructionReader:
             reply=InstructionReaderReply,
             text=enclosed([("description", self.skill.description), *parts, ("files", "\n".join(others))]),
             check=partial(_fault_in, numbers=range(part.start + 1, part.stop + 1)),
-            output_tokens=round(len(part) * _INSTRUCTIONS_PER_SENTENCE * _TOKENS_PER_INSTRUCTION),
+            output_tokens=_expected_count(part) * _TOKENS_PER_INSTRUCTION,
         )
 
     def _from_reply(self, row: FoundInstruction) -> Instruction:
@@ -179,6 +180,10 @@ class InstructionReader:
             return part.file != saved["file"], list(part.parents) != saved["parents"], abs(part.line - saved["line"])
 
         return min(self._by_key[saved["key"]], key=distance)
+
+
+def _expected_count(part: range) -> int:
+    return min(round(len(part) * _INSTRUCTIONS_PER_SENTENCE), _MOST_IN_A_PART)
 
 
 def _numbered(number: int, sentence: Sentence) -> str:

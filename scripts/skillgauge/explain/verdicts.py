@@ -19,8 +19,8 @@ from skillgauge.records.replies import AGENTS, Proof, RunJudgeReply
 JUDGEMENTS = "judgements"
 # A longer list is asked about in parts, to keep the reply within what a model will write.
 _MOST_INSTRUCTIONS, _MOST_INSTRUCTION_BYTES = 120, 90_000
-# For estimates. About two instructions in three apply to a run, and a verdict with its quote has 60 tokens.
-_TOKENS_PER_VERDICT, _BYTES_PER_INSTRUCTION, _USUAL_RUN_BYTES = 40, 120, 10_000
+# For estimates. About two instructions in three apply to a run, and a verdict with its quote has 45 tokens.
+_TOKENS_PER_VERDICT, _BYTES_PER_INSTRUCTION, _USUAL_RUN_BYTES = 30, 120, 10_000
 _MOST_LEFT_OUT = 0.1
 
 

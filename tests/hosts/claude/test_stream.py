@@ -15,8 +15,8 @@ def test_every_event_has_its_subagent_and_model():
     ).data
     assert transcript.events == (
         Said(text="Looking.", model="claude-opus-5"),
-        Called(id="a", tool="Agent", input={}, model="claude-opus-5"),
-        Called(id="b", tool="Skill", input={"skill": "inner"}, model="small", subagent="a"),
+        Called(id="a", tool="Agent", input={}, model="claude-opus-5", message="m1"),
+        Called(id="b", tool="Skill", input={"skill": "inner"}, model="small", subagent="a", message="m2"),
         SkillLoaded(id="b", name="inner", subagent="a"),
         Answered(id="b", text="No\n[not text]", failed=True, subagent="a"),
         Refused(id="b", subagent="a"),
