@@ -46,6 +46,48 @@ def test_a_part_is_a_heading_with_all_under_it_or_a_path(skill):
         reduced(whole, ["Notes"])
 
 
+def body_without(skill, body, part):
+    (whole,) = discover(make_skill(skill, body=body)).skills
+    return reduced(whole, [part]).skill.front.body.strip()
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "<example>\n# Report\n</example>",
+        'Like so: <good-example kind="a">\n\n<b>x</b>\n\n## Steps\n\n</good-example>\n---',
+        "<!--\n## Old\n-->",
+        "> ## Warning\n> Hot",
+        "- ## First\n- Second\n\n  ## Third",
+        "Write `<end>`, a <end> tag or\n<name>\n```\n<end>\n```",
+    ],
+)
+def test_only_a_heading_of_the_document_ends_a_section(skill, inner):
+    rest = "## End\nClose with </end>"
+    assert body_without(skill, f"## Steps\n\n{inner}\n\nDo it.\n\n{rest}", "Steps") == rest
+
+
+def test_a_section_inside_tags_ends_with_them(skill):
+    body = "<steps>\n## One\na\n## Two\nb\n</steps>\nAlways."
+    assert body_without(skill, body, "One") == body.replace("## One\na\n", "")
+    assert body_without(skill, body, "Two") == body.replace("## Two\nb\n", "")
+
+
+def test_a_parent_chooses_between_headings_of_one_name(skill):
+    body = "## A\n### Example\na\n## B\n### Example\nb\n## #1 rule\n## x > y"
+    with pytest.raises(BadInput, match='write "A > Example" or "B > Example", or rename one'):
+        body_without(skill, body, "### Example")
+    with pytest.raises(BadInput, match="spell; rename one"):
+        body_without(skill, "## A\n## A", "A")
+    for part, cut in (("B > Example", "### Example\nb\n"), ("#1 rule", "## #1 rule\n"), ("x > y", "\n## x > y")):
+        assert body_without(skill, body, part) == body.replace(cut, "")
+
+
+def test_only_text_counts_as_tokens(skill):
+    write(skill / "references/logo.png", b"\x89PNG\r\n\x1a\n\0" * 1000)
+    assert reduced(discover(skill).skills[0], ["references"]).removed_bytes == len("Whisper.")
+
+
 def test_an_unknown_part_is_refused_with_the_nearest_names(run, api, skill):
     ran = run("benchmark", skill, "--without", "Styel")
     assert (ran.code, 'the nearest are "Style"' in ran.err, api.requests) == (2, True, [])

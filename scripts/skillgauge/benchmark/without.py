@@ -3,9 +3,11 @@
 import difflib
 import math
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import Markdown
@@ -15,10 +17,13 @@ from skillgauge.records.tasks import RemovedParts
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import listed
 
+_LEVEL_MARKS = re.compile(r"(?:(#+)\s)?(.*)", re.DOTALL)
+_SNIFFED_BYTES = 1 << 16
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reduced:
-    """`skill` lacks the sections, and its copy must also lack the `files`. Together they had so many bytes."""
+    """`skill` lacks the sections, and its copy must also lack the `files`. `removed_bytes` counts only text."""
 
     parts: Sequence[str]
     skill: Skill
@@ -29,27 +34,45 @@ class Reduced:
         return {"parts": list(self.parts), "tokens": math.ceil(self.removed_bytes / bytes_per_token(model))}
 
 
+class _Section(NamedTuple):
+    """A heading with all that is under it. One that `is_nested` lies in a quote, a list item, a comment or tags."""
+
+    title: str
+    level: int
+    span: range
+    is_nested: bool
+
+
 def reduced(skill: Skill, parts: Sequence[str]) -> Reduced:
     """Return the skill less some parts: paths in the skill, or headings of SKILL.md with all under them."""
     body, files, cut = skill.front.body, set[str](), set[int]()
+    every = _sections(body)
     for part in parts:
-        named, sections = _files_named(skill, part), _sections_named(body, part)
+        named, matching = _files_named(skill, part), _sections_named(every, part)
+        sections = [section for section in matching if not section.is_nested] or matching
         if not (named or sections):
             raise BadInput(f'{skill.name} has no heading or file "{part}"; {_nearest(skill, part)}')
         if len(sections) > 1 or (named and sections):
-            raise BadInput(
-                f'"{part}" names more than one part of {skill.name}; rename one, or write "## NAME" or "./NAME"'
-            )
+            names = [_own_name(section, every) for section in sections] + [f"./{part}" if named else None]
+            choices = " or ".join(f'"{name}"' for name in names if name)
+            advice = f"write {choices}, or rename one" if choices else "rename one"
+            raise BadInput(f'"{part}" names more than one part of {skill.name}; {advice}')
         files.update(named)
-        cut.update(*sections)
+        cut.update(*(section.span for section in sections))
     kept = "".join(character for offset, character in enumerate(body) if offset not in cut)
     text, paths = skill.text.removesuffix(body) + kept, tuple(skill.folder / name for name in sorted(files))
     return Reduced(
         parts=parts,
         skill=replace(skill, text=text, front=parse_frontmatter(text)),
         files=paths,
-        removed_bytes=len(body.encode()) - len(kept.encode()) + sum(path.stat().st_size for path in paths),
+        removed_bytes=len(body.encode()) - len(kept.encode()) + sum(map(_text_bytes, paths)),
     )
+
+
+def _text_bytes(file: Path) -> int:
+    """Return a file's size, or 0 for a binary one, whose size says nothing about tokens."""
+    with file.open("rb") as stream:
+        return 0 if b"\0" in stream.read(_SNIFFED_BYTES) else file.stat().st_size
 
 
 def _removable_files(skill: Skill) -> list[str]:
@@ -68,15 +91,44 @@ def _files_named(skill: Skill, part: str) -> list[str]:
     ]
 
 
-def _sections_named(body: str, part: str) -> list[range]:
-    """Return each section with this title, up to the next heading as high. Leading `#` marks set the level."""
-    title = part.strip().lstrip("#")
-    level, headings, sections = len(part.strip()) - len(title), Markdown(body).headings, []
-    for place, heading in enumerate(headings):
-        if _plain(heading.title) == _plain(title) and level in (0, heading.level):
-            later = (other.start for other in headings[place + 1 :] if other.level <= heading.level)
-            sections.append(range(heading.start, next(later, len(body))))
+def _sections(body: str) -> list[_Section]:
+    """Return the sections. Each runs to the next heading as high in the same container, or to that container's end."""
+    markdown, whole, sections = Markdown(body), range(len(body)), []
+    # A tag above a line of dashes is parsed as a heading, and is none.
+    headings = [heading for heading in markdown.headings if body[heading.start] != "<"]
+    homes = [
+        min((span for span in markdown.containers if heading.start in span), key=len, default=whole)
+        for heading in headings
+    ]
+    for heading, home in zip(headings, homes, strict=True):
+        beside = (other for other, its_home in zip(headings, homes, strict=True) if its_home is home)
+        ends = (other.start for other in beside if other.start > heading.start and other.level <= heading.level)
+        span = range(body.rfind("\n", 0, heading.start) + 1, next(ends, home.stop))
+        sections.append(_Section(heading.title, heading.level, span, is_nested=home is not whole))
     return sections
+
+
+def _sections_named(sections: Sequence[_Section], name: str) -> list[_Section]:
+    """Return the sections that a name fits: "Title", "## Title" for one level, or "Parent > Title"."""
+    marks, title = _LEVEL_MARKS.findall(name.strip())[0]
+    titled = [section for section in sections if _plain(section.title) == _plain(title)]
+    parent, arrow, child = name.rpartition(" > ")
+    if titled or not arrow:
+        return [section for section in titled if len(marks) in (0, section.level)]
+    parents = _sections_named(sections, parent)
+    return [section for section in _sections_named(sections, child) if any(_holds(each, section) for each in parents)]
+
+
+def _holds(parent: _Section, section: _Section) -> bool:
+    return parent is not section and section.span.start in parent.span
+
+
+def _own_name(section: _Section, sections: Sequence[_Section]) -> str | None:
+    """Return a name that fits only this section, if there is one."""
+    marked = f"{'#' * section.level} {section.title}"
+    parents = [parent.title for parent in reversed(sections) if _holds(parent, section)]
+    names = [marked, *(f"{parent} > {title}" for parent in parents for title in (section.title, marked))]
+    return next((name for name in names if _sections_named(sections, name) == [section]), None)
 
 
 def _plain(title: str) -> str:

@@ -29,10 +29,12 @@ _LINK = regex(
 )
 _LABEL = regex(r" {0,3}\[[^\]^]+")
 _NEARBY_CHARS = 500
+_ITEM_EVENT = {"Start": "Item"}
 _HEADING_LINE = regex(r"#{1,6} +(.{0,200})")
 _ITEM_START = regex(r"[ \t>]*(?:[-*+] |\d+[.)] |\|)")
 _PARAGRAPH_BREAK = regex(r"\n(?:(?:#|[ \t]*```).*(?:\n|$)|(?=[ \t>]*(?:\n|[-*+] |\d+[.)] |\|)))")
 _LINE_WRAP = regex(r"\n[ \t>]*")
+_TAG = regex(r"<(/?)([A-Za-z][\w:.-]*)(?:\s[^<>]*)?(?<!/)>|<!--|-->")
 
 
 class CodeBlock(NamedTuple):
@@ -65,6 +67,20 @@ class Markdown:
     @property
     def headings(self) -> list[Heading]:
         return self._outline[1]
+
+    @cached_property
+    def containers(self) -> list[range]:
+        """The block quotes and list items, and what lies inside each comment or pair of tags such as <example>."""
+        found, opened = list(self._outline[2]), dict[str, list[int]]()
+        for tag in _TAG.finditer(self.text):
+            if self.block_at(tag.start()) or self.span_at(tag.start()):
+                continue
+            starts = opened.setdefault(tag[2] or "<!--", [])
+            if tag[1] or tag[0] == "-->":
+                found += [range(starts.pop(), tag.start())] if starts else []
+            elif not (tag[2] and self.around(tag.start())[0].strip() and self.around(tag.end())[1].strip()):
+                starts.append(tag.end())  # a tag in the middle of a line is only mentioned
+        return found
 
     def line_at(self, offset: int) -> int:
         return self.first_line + self.text.count("\n", 0, offset)
@@ -179,12 +195,12 @@ class Markdown:
         return nests
 
     @cached_property
-    def _outline(self) -> tuple[list[CodeBlock], list[Heading]]:
+    def _outline(self) -> tuple[list[CodeBlock], list[Heading], list[range]]:
         import pyromark
 
         # With one byte for each character, the parser's byte offsets are offsets into `text`.
         plain = self.text.encode("ascii", "replace").translate(_BLOCKS_ONLY).decode()
-        blocks, headings = [], []
+        blocks, headings, quotes_and_items = [], [], []
         events: Iterator[Any] = pyromark.events_with_range(plain, merge_text=True)
         for event, span in events:
             if "Start" in event and type(tag := event["Start"]) is dict:
@@ -192,7 +208,11 @@ class Markdown:
                     blocks.append(self._code_block(tag["CodeBlock"], span["start"], span["end"]))
                 elif "Heading" in tag:
                     headings.append(self._heading(int(tag["Heading"]["level"][1]), span["start"], span["end"]))
-        return blocks, headings
+                elif "BlockQuote" in tag:
+                    quotes_and_items.append(range(span["start"], span["end"]))
+            elif event == _ITEM_EVENT:
+                quotes_and_items.append(range(span["start"], span["end"]))
+        return blocks, headings, quotes_and_items
 
     def _code_block(self, kind: Any, start: int, end: int) -> CodeBlock:
         if kind == "Indented":
