@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -160,6 +161,17 @@ def test_a_judge_that_always_picks_the_first_gives_no_verdict(run, api, saved):
     api.respond = judging(lambda request: scored(SINGLE_LIST, [5] * 5, [2] * 5))
     ran = run("compare", *saved, *API_JUDGE, "--format", "json")
     assert (ran.code, ran.json["verdict"], ran.json["wins"]["tie"]) == (0, "inconclusive", 6)
+
+
+def test_a_shard_of_saved_outputs_is_keyed_by_their_contents_their_sides_and_the_judge(run, api, saved, tmp_path):
+    def key(*arguments):
+        return run("compare", *arguments, *API_JUDGE, "--shard", "7/7", "--format", "json").json["shard"]["key"]
+
+    old, new = saved
+    moved = shutil.copytree(tmp_path / new, tmp_path / "moved")
+    assert (same := key(old, new)) == key(old, moved)
+    write(next(moved.rglob("answer*")), "Another answer")
+    assert same not in (key(old, moved), key(new, old), key(old, new, "--judge-model", "claude-haiku-4-5"))
 
 
 def test_saved_outputs_are_judged_without_their_names(run, api, saved, tmp_path):

@@ -18,6 +18,7 @@ from skillgauge.compare.saved import saved_pairs
 from skillgauge.compare.versions import load_versions
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import Case, Experiment
+from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
@@ -77,7 +78,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
             summarise=lambda rows: summary(
                 run, None, compare_results([row.grade[1] for (row,) in rows.of(experiment).values()], seed)
             ),
-            shard_key=lambda: digest([(pair.name, pair.new.prompt) for pair in pairs], asked.fail_on),
+            shard_key=lambda: digest([pair.content_key() for pair in pairs], Judge(run).model, asked.fail_on),
         )
 
     def of_versions(run: Run) -> Plan[CompareRecord]:

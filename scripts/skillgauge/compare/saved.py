@@ -11,6 +11,7 @@ from skillgauge.checks.kinds import Check, Prose
 from skillgauge.checks.output import Output
 from skillgauge.grading.task_run import TaskRun, no_facts
 from skillgauge.records.outcome import Unmeasured
+from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out
 from skillgauge.settings.schemas import Json
@@ -38,6 +39,14 @@ class Pair:
     name: str
     old: TaskRun
     new: TaskRun
+
+    def content_key(self) -> str:
+        """Return a key of the task and of each side's files, which is the same wherever they are copied."""
+        files = [
+            {name: sha256_of(output.folder / name) for name in output.created} if isinstance(output, Output) else None
+            for output in (self.old.output, self.new.output)
+        ]
+        return digest(self.name, self.new.prompt, repr(self.new.checks), files)
 
 
 def saved_pairs(old: Path, new: Path, prompts: Sequence[str]) -> list[Pair]:

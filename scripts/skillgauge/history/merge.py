@@ -109,7 +109,7 @@ def _check_whole(records: Sequence[ShardRecord]) -> None:
         if len(found) > 1:
             raise BadInput(f"the shards are from different {what}: {', '.join(sorted(map(str, found)))}")
     if len({(record["shard"]["key"], record["shard"]["count"]) for record in records}) > 1:
-        raise BadInput("the shards are not parts of one run: their skills, cases, options or counts differ")
+        raise BadInput("the shards are not parts of one run: their skills, outputs, cases, options or counts differ")
     indexes, count = [record["shard"]["index"] for record in records], records[0]["shard"]["count"]
     for index in range(1, count + 1):
         if indexes.count(index) != 1:
