@@ -123,3 +123,8 @@ def test_flaky_cases_and_costly_gains_are_pointed_out():
         ("flaky", "from 0% to 100% with the skill"),
         ("costly", "The gain takes 4.0 times as many tokens"),
     ]
+
+
+def test_the_notes_on_a_part_do_not_say_that_the_skill_was_absent():
+    (flaky,) = skill_row({"cases": [case([True], [True, False])]}, None, of_part=True)["notes"]
+    assert flaky["text"] == "from 0% to 100% without the part"

@@ -1,6 +1,7 @@
 """Runs on several models, on a part of a skill, in shards, and of a command that a later release added."""
 
 import copy
+import json
 import re
 
 import pytest
@@ -9,6 +10,8 @@ from playwright.sync_api import expect
 from outcomes import benchmark_of, comparison_of
 from saved import save, saved_records
 from skillgauge.catalog.discover import discover
+from skillgauge.report.benchmark_text import benchmark_page
+from skillgauge.report.workspace import export
 
 EXAMPLES = {"parts": ["<b>Examples"], "tokens": 420}
 
@@ -78,6 +81,23 @@ def test_what_a_part_adds_is_named_and_never_taken_for_the_skills_uplift(run, pd
     expect(section).to_contain_text(meaning)
     expect(section).to_contain_text('Without "<b>Examples" (420 tokens), trial 1')
     expect(page.locator(".trend tbody tr")).to_have_count(1)
+
+
+def test_a_parts_uplift_is_compared_only_with_that_of_the_same_part(run, pdf):
+    gain, loss = (benchmark_of(pdf, signs * 6) | {"without": EXAMPLES} for signs in "+-")
+    of_sheets = loss | {"skills": [loss["skills"][0] | {"name": "sheets"}]}
+    save(gain, loss, loss | {"without": EXAMPLES | {"parts": ["Steps"]}}, benchmark_of(pdf, "=="), of_sheets)
+    same, *others = (run("history", "--compare", 1, later).said for later in (2, 3, 4, 5))
+    assert 'uplift of "<b>Examples"' in same and "pdf uplift +100 (helps) uplift -100 (hurts)" in same
+    assert [("100" in said, "only with that of the same part" in said) for said in others] == [(False, True)] * 3
+
+
+def test_the_verdict_the_notes_and_the_export_name_the_part(pdf, tmp_path):
+    record = benchmark_of(pdf, "--------=") | {"without": EXAMPLES}
+    text = str(benchmark_page(record))
+    assert 'FAIL: "<b>Examples" in pdf: hurts' in text and 'do not show the effect of "<b>Examples"' in text
+    exported = json.loads((export(record, tmp_path / "out") / "benchmark.json").read_bytes())
+    assert exported["metadata"]["without"] == EXAMPLES and '"<b>Examples"' in exported["notes"][0]
 
 
 def test_a_run_of_a_later_release_is_listed_and_passed_over(run, pdf):

@@ -90,7 +90,9 @@ class BenchmarkPlan:
             for skill, its_cases in cases.items()
         ]
         skipped = self.experiment.run.options.share_of(self.skipped)
-        return benchmark_results(skills, skipped, self.options.min_uplift, list(self.suite.warnings))
+        return benchmark_results(
+            skills, skipped, self.options.min_uplift, list(self.suite.warnings), of_part=bool(self.without)
+        )
 
 
 def benchmark(
@@ -182,5 +184,7 @@ def merged_benchmark(shards: Sequence[BenchmarkRecord]) -> Summary[BenchmarkReco
             )
             skills.setdefault(os.path.relpath(skill["path"], shard["target"]), empty)["cases"] += skill["cases"]
     first, skipped = shards[0], [row for shard in shards for row in shard["skipped"]]
-    results = benchmark_results(list(skills.values()), skipped, first["min_uplift"], first["warnings"])
+    results = benchmark_results(
+        list(skills.values()), skipped, first["min_uplift"], first["warnings"], of_part="without" in first
+    )
     return Summary(log=cast(BenchmarkRecord, {**first, **results}), status=results["verdict"])

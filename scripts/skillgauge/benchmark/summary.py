@@ -25,17 +25,22 @@ _MANY_MORE_TOKENS = 1.5
 
 
 def benchmark_results(
-    skills: Sequence[GradedSkill], skipped: list[SkippedBenchmarkRow], min_uplift: float | None, warnings: list[str]
+    skills: Sequence[GradedSkill],
+    skipped: list[SkippedBenchmarkRow],
+    min_uplift: float | None,
+    warnings: list[str],
+    *,
+    of_part: bool = False,
 ) -> BenchmarkResults:
-    rows = [skill_row(skill, min_uplift) for skill in skills]
+    rows = [skill_row(skill, min_uplift, of_part=of_part) for skill in skills]
     verdict = worst(row["status"] for row in rows) if rows else "unmeasured" if skipped else "pass"
     if not all(case["loads"] for case in skipped):
         verdict = "fail"
     return {"verdict": verdict, "min_uplift": min_uplift, "skills": rows, "skipped": skipped, "warnings": warnings}
 
 
-def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow:
-    """Sum up one skill. A loss that mostly goes away without its hindered cases is blamed on the set-up."""
+def skill_row(skill: GradedSkill, min_uplift: float | None, *, of_part: bool = False) -> BenchmarkSkillRow:
+    """Sum up one skill, or a part. A loss that mostly goes away without its hindered cases is blamed on the set-up."""
     cases = skill["cases"]
     measured = [case for case in cases if case["difference"] is not None]
     gains = [case["difference"] or 0.0 for case in measured]
@@ -54,16 +59,14 @@ def skill_row(skill: GradedSkill, min_uplift: float | None) -> BenchmarkSkillRow
     )
     status = "unmeasured" if is_setups_fault else status
     arms = {arm: arm_summary([run for case in cases for run in case["runs"][arm]]) for arm in (WITH, WITHOUT)}
+    labels = {WITH: "with the skill", WITHOUT: "without the part" if of_part else "without the skill"}
     row = {
         **skill,
         "status": status,
         "uplift": {**result, "verdict": "inconclusive"} if status == "unmeasured" or hurts != still_hurts else result,
         "handicapped": is_setups_fault,
         "arms": arms,
-        "notes": [
-            *run_notes(cases, {WITH: "with the skill", WITHOUT: "without it"}),
-            *_notes(measured, arms, result["mean"]),
-        ],
+        "notes": [*run_notes(cases, labels), *_notes(measured, arms, result["mean"], labels)],
     }
     return cast(BenchmarkSkillRow, row)
 
@@ -81,16 +84,18 @@ def _could_fail(gains: Sequence[float], lost: int, min_uplift: float | None) -> 
     return lost > 0 and any(whole["verdict"] == "hurts" or _is_low(whole, min_uplift) for whole in wholes)
 
 
-def _notes(cases: Sequence[BenchmarkCaseRow], arms: Mapping[str, ArmSummary], mean: float | None) -> Iterator[NoteRow]:
+def _notes(
+    cases: Sequence[BenchmarkCaseRow], arms: Mapping[str, ArmSummary], mean: float | None, labels: Mapping[str, str]
+) -> Iterator[NoteRow]:
     for case in cases:
         graded = [run for runs in case["runs"].values() for run in runs if run["pass_rate"] is not None]
         for same in zip(*(run["grades"] for run in graded), strict=True):
             if same[0]["scored"] and all(grade["passed"] for grade in same):
                 yield note("passes-in-both", same[0]["text"], case["name"])
-        for arm, label in ((WITH, "with"), (WITHOUT, "without")):
+        for arm, label in labels.items():
             rates = [run["pass_rate"] for run in case["runs"][arm] if run["pass_rate"] is not None]
             if rates and max(rates) - min(rates) >= _FLAKY_SPREAD:
-                yield note("flaky", f"from {min(rates):.0%} to {max(rates):.0%} {label} the skill", case["name"])
+                yield note("flaky", f"from {min(rates):.0%} to {max(rates):.0%} {label}", case["name"])
     texts = ({grade["text"] for run in case["runs"][WITH] for grade in run["grades"]} for case in cases)
     if loose := sum(any(text.startswith(AS_EXPECTED) for text in of_case) for of_case in texts):
         yield note(

@@ -15,7 +15,7 @@ from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.tasks import RemovedParts
 from skillgauge.settings.errors import BadInput
-from skillgauge.text.phrases import listed
+from skillgauge.text.phrases import quoted
 
 _LEVEL_MARKS = re.compile(r"(?:(#+)\s)?(.*)", re.DOTALL)
 _SNIFFED_BYTES = 1 << 16
@@ -139,5 +139,4 @@ def _nearest(skill: Skill, part: str) -> str:
     titles = [heading.title for heading in Markdown(skill.front.body).headings]
     names = [*titles, *_removable_files(skill)]
     names.sort(key=lambda name: -difflib.SequenceMatcher(None, _plain(part), _plain(name)).ratio())
-    quoted = [f'"{name}"' for name in names[:3]]
-    return f"the nearest are {listed(quoted)}" if names else "it has none that could be left out"
+    return f"the nearest are {quoted(names[:3])}" if names else "it has none that could be left out"

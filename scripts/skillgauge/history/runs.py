@@ -77,9 +77,12 @@ def add_conclusion(run: RunRow, record: SavedRecord | None) -> None:
 
 
 def trend_points(run: RunRow, record: SavedRecord) -> Iterator[TrendPoint]:
-    """Yield each skill's point in a run. A run with --models has none, since each model's run is saved by itself."""
+    """Yield each skill's point in a run.
+
+    A run with --models has none, since each model's run is saved by itself. Nor has one that measured only a part.
+    """
     setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
-    for figures in () if "models" in record else skill_figures(record):
+    for figures in () if "models" in record or removed_parts(record) else skill_figures(record):
         yield {**figures, **setup, "id": run["id"], "started_at": run["started_at"]}
 
 
@@ -109,7 +112,7 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
         blank = Figures(name=name, path=path, score=None, passed=None, measured=None, uplift=None, conclusions={})
         return rows.setdefault(path, blank)
 
-    if "shard" in record or removed_parts(record):  # neither says how the whole skill did
+    if "shard" in record:  # it does not say how the whole skill did
         return ()
     evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
     tried_skills = [row for row in triggers["skills"] if row["status"]] if triggers else []
@@ -146,8 +149,12 @@ def _basis(row: ScoreRow, measured_now: Tally | None) -> ScoreBasis | None:
 def difference(store: Store, earlier: int, later: int) -> HistoryCompareRecord:
     """Return what differs between two runs: the set-up, each skill's figures, and the cases that flipped."""
     records = [record_of(store, run_id) for run_id in (earlier, later)]
+    are_alike = _parts_measured(records[0]) == _parts_measured(records[1])
     before, after = (
-        {os.path.relpath(row["path"], record["target"]): row for row in skill_figures(record)} for record in records
+        {os.path.relpath(row["path"], record["target"]): row for row in skill_figures(record)}
+        if are_alike or not removed_parts(record)
+        else {}
+        for record in records
     )
     old, new = (
         {(case["prompt"], case.get("scene"), case["expected"]): case for case in triggers["cases"]} if triggers else {}
@@ -169,9 +176,16 @@ def difference(store: Store, earlier: int, later: int) -> HistoryCompareRecord:
     }
 
 
+def _parts_measured(record: SavedRecord) -> set[tuple[str, str]]:
+    """Return what --without left out, each part with its skill's name."""
+    removed = removed_parts(record)
+    return {(row["name"], part) for row in skill_figures(record) for part in removed["parts"]} if removed else set()
+
+
 def _compared(record: SavedRecord) -> ComparedRun:
     setup = MeasuredWith(model=record["model"], cli_version=record["cli_version"])
-    return {"run": record["run"], "command": record["command"], "target": record["target"], **setup}
+    run: ComparedRun = {"run": record["run"], "command": record["command"], "target": record["target"], **setup}
+    return {**run, "without": removed["parts"]} if (removed := removed_parts(record)) else run
 
 
 def prune(store: Store, days: int, *, dry_run: bool) -> PruneRecord:

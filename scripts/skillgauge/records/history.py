@@ -71,9 +71,12 @@ class HistoryRecord(Record):
 
 
 class ComparedRun(MeasuredWith):
+    """`without` names the parts that a benchmark measured. It has figures only beside a run of the same parts."""
+
     run: int
     command: str
     target: str
+    without: NotRequired[list[str]]
 
 
 class ComparedSkill(TypedDict):

@@ -7,7 +7,7 @@ from skillgauge.records.conclusions import NOT_MEASURED
 from skillgauge.records.saved import removed_parts
 from skillgauge.records.tasks import ArmSummary, BenchmarkResults
 from skillgauge.report.table import Cell, Row, Table
-from skillgauge.text.phrases import counted, dollars, listed
+from skillgauge.text.phrases import counted, dollars, quoted
 
 VERSION_LABELS = {"old": "old", "new": "new"}
 
@@ -24,11 +24,16 @@ def arm_wording(results: BenchmarkResults) -> ArmWording:
     """Return how every view names a benchmark's arms and its uplift."""
     tested, without, meaning = "the skill", "without", ""
     if removed := removed_parts(results):
-        names = [f'"{part}"' for part in removed["parts"]]
-        tested = f"{listed(names)} ({counted(removed['tokens'], 'token')})"
+        names = removed["parts"]
+        tested = f"{quoted(names)} ({counted(removed['tokens'], 'token')})"
         without = f"without {tested}"
         meaning = f". The uplift is what {tested} {'add' if names[1:] else 'adds'} to the skill"
     return {"labels": {"with_skill": "with the skill", "without_skill": without}, "tested": tested, "meaning": meaning}
+
+
+def subject_of(results: BenchmarkResults, skill: str) -> str:
+    """Return what a verdict is about: the skill, or with --without its parts."""
+    return f"{quoted(removed['parts'])} in {skill}" if (removed := removed_parts(results)) else skill
 
 
 def arms_table(arms: Mapping[str, ArmSummary], labels: Mapping[str, str]) -> Table:

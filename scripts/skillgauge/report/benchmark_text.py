@@ -14,7 +14,7 @@ from skillgauge.records.tasks import (
     RunsByArm,
     TaskRunRow,
 )
-from skillgauge.report.arms import arm_wording, arms_table
+from skillgauge.report.arms import arm_wording, arms_table, subject_of
 from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import MEASURE_THE_REST, omissions
 from skillgauge.report.page import Page
@@ -25,7 +25,7 @@ from skillgauge.text.phrases import clipped, command, counted
 
 _SHOWN_NOTES = 5
 _GROUPED_NOTES = {
-    "passes-in-both": "These assertions pass in every run of both arms, so they do not show that the skill helps",
+    "passes-in-both": "These assertions pass in every run of both arms, so they do not show the effect of {tested}",
     "flaky": "These cases are flaky",
 }
 
@@ -55,7 +55,7 @@ def _uplifts(record: BenchmarkResults) -> str:
     labels = Counter(uplift_conclusion(row, min_uplift)["label"].replace(NO_VERDICT, "inconclusive") for row in skills)
     parts = [f"{count} {label}" for label, count in labels.items()]
     if len(skills) == 1:
-        parts = [f"{skills[0]['name']}: {describe_uplift(skills[0], min_uplift)}"]
+        parts = [f"{subject_of(record, skills[0]['name'])}: {describe_uplift(skills[0], min_uplift)}"]
     parts += dict.fromkeys(f"{case['skill']} does not load" for case in record["skipped"] if not case["loads"])
     return "; ".join(parts) or "no task case ran"
 
@@ -88,8 +88,9 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
     add_models(page, record)
     for own in record["models"]:
         for skill in (skill for skill in own["skills"] if skill["status"] != "pass" or skill["notes"]):
-            page.heading(f"{skill['name']} on {model_name(own)}: {describe_uplift(skill, record['min_uplift'])}")
-            _add_advice(page, skill)
+            subject = subject_of(record, skill["name"])
+            page.heading(f"{subject} on {model_name(own)}: {describe_uplift(skill, record['min_uplift'])}")
+            _add_advice(page, skill, arm_wording(record)["tested"])
     add_skipped(page, record["skipped"])
     page.warn(*record["warnings"])
     runs = ", ".join(f"{own['run']} for {model_name(own)}" for own in record["models"])
@@ -102,16 +103,16 @@ def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool =
             page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill, record['min_uplift'])}")
         page.table(arms_table(skill["arms"], arm_wording(record)["labels"]))
         page.table(Table(("Case", "With", "Without", "Points"), [_case_row(case) for case in skill["cases"]]))
-        _add_advice(page, skill)
+        _add_advice(page, skill, arm_wording(record)["tested"])
     add_skipped(page, record["skipped"])
     page.warn(*record["warnings"])
 
 
-def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) -> None:
+def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm], tested: str = "the skill") -> None:
     page.warn(*(f"{note['text']}." for note in notes if note["kind"] not in _GROUPED_NOTES))
     for kind, title in _GROUPED_NOTES.items():
         if alike := [note for note in notes if note["kind"] == kind]:
-            page.section(f"{title}:")
+            page.section(f"{title.format(tested=tested)}:")
             most = _SHOWN_NOTES if page.shortens(len(alike), _SHOWN_NOTES) else len(alike)
             for note in alike[:most]:
                 page.say(f"{note['case']}: {clipped(note['text'])}", indent=2, label="- ")
@@ -124,16 +125,16 @@ def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) 
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
 
 
-def _add_advice(page: Page, skill: BenchmarkSkillRow) -> None:
+def _add_advice(page: Page, skill: BenchmarkSkillRow, tested: str) -> None:
     uplift = skill["uplift"]
     is_open = uplift["verdict"] == "inconclusive" and skill["status"] != "unmeasured"
     if skill["handicapped"]:
-        page.section("The loss is not held against the skill: it mostly goes away without the hindered cases.")
+        page.section(f"The loss is not held against {tested}: it mostly goes away without the hindered cases.")
     elif is_open and uplift["cases_to_settle"]:
         page.section(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif is_open:
         page.section("These cases show next to no difference, and more of the same kind would not settle it.")
-    add_notes(page, skill["notes"], skill["cases"])
+    add_notes(page, skill["notes"], skill["cases"], tested)
 
 
 def _case_row(case: BenchmarkCaseRow) -> tuple[str, ...]:

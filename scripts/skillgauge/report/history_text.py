@@ -18,7 +18,7 @@ from skillgauge.records.history import (
 )
 from skillgauge.report.page import Page, whole
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
-from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, shown
+from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, quoted, shown
 
 _POINTS_SHOWN = 8
 
@@ -58,6 +58,12 @@ def difference_page(record: HistoryCompareRecord) -> Page:
             page.say(f"{name} changed from {then} to {now}.")
     if before["model"] and before["model"] == after["model"]:
         page.say(f"Both ran on {before['model']}.")
+    for run in (run for run in (before, after) if "without" in run):
+        page.say(f"Run {run['run']} measured only the uplift of {quoted(run['without'])}.")
+    if ("without" in before or "without" in after) and not any(
+        row["before"] and row["after"] for row in record["skills"]
+    ):
+        page.say("The uplift of a part is compared only with that of the same part.")
     pairs = [(ref, skill) for skill in record["skills"] if (ref := skill["before"] or skill["after"])]
     labels = told_apart(ref for ref, _ in pairs)
     rows = [(labels[ref["path"]], _figures(skill["before"]), _figures(skill["after"])) for ref, skill in pairs]

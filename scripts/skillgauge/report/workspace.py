@@ -11,9 +11,10 @@ from typing import Literal, cast
 
 from skillgauge.cases.words import slug
 from skillgauge.records.compare import SIDES, CompareRecord, PairRow, Side
-from skillgauge.records.saved import models_in
+from skillgauge.records.saved import models_in, removed_parts
 from skillgauge.records.tasks import ArmSummary, BenchmarkRecord, BenchmarkSkillRow, RunsByArm, TaskRunRow, counts
 from skillgauge.records.transcript import calls_as_text
+from skillgauge.report.arms import arm_wording
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import as_json, refuse_writing_out
 from skillgauge.text.masking import masked
@@ -34,12 +35,12 @@ def export(record: BenchmarkRecord | CompareRecord, folder: Path) -> Path:
         return folder
     try:
         if record["command"] == "compare":
-            iteration = _write_iteration(folder, record, record["skill"], record["target"], record["model"])
+            iteration = _write_iteration(folder, record, record, record["skill"], record["target"])
             _write_comparisons(iteration, record)
             return iteration
         for skill in record["skills"]:
             workspace = folder / slug(skill["name"]) if record["skills"][1:] else folder
-            iteration = _write_iteration(workspace, skill, skill["name"], skill["path"], record["model"])
+            iteration = _write_iteration(workspace, record, skill, skill["name"], skill["path"])
         return iteration if len(record["skills"]) == 1 else folder
     except (OSError, json.JSONDecodeError) as error:
         raise BadInput(f"{folder}: the export failed ({error}); the run itself is saved") from error
@@ -54,22 +55,30 @@ def configuration(arm: str) -> str:
 
 
 def _write_iteration(
-    workspace: Path, skill: BenchmarkSkillRow | CompareRecord, name: str | None, home: str, model: str | None
+    workspace: Path,
+    record: BenchmarkRecord | CompareRecord,
+    skill: BenchmarkSkillRow | CompareRecord,
+    name: str | None,
+    home: str,
 ) -> Path:
     iteration = next(path for number in count(1) if not os.path.lexists(path := workspace / f"iteration-{number}"))
     refuse_writing_out(iteration)
     arms = sorted(skill["arms"], key=lambda arm: arm in ("old", "without_skill"))  # the candidate first
     rows = [row for index, case in enumerate(skill["cases"], 1) for row in _write_case(iteration, index, case, arms)]
-    metadata = {
+    metadata: dict[str, object] = {
         "skill_name": name,
         "skill_path": home,
-        "executor_model": model,
-        "analyzer_model": model,
+        "executor_model": record["model"],
+        "analyzer_model": record["model"],
         "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
         "evals_run": list(range(1, len(skill["cases"]) + 1)),
         "runs_per_configuration": max((len(case["runs"][arms[0]]) for case in skill["cases"]), default=0),
     }
     notes = [": ".join(filter(None, (note["kind"], note["case"], note["text"]))) for note in skill["notes"]]
+    if record["command"] == "benchmark" and (removed := removed_parts(record)):
+        tested = arm_wording(record)["tested"]
+        metadata["without"] = removed
+        notes.insert(0, f"without_skill is the skill less {tested}, so the delta is not the skill's own uplift")
     figures = _run_summary({configuration(arm): skill["arms"][arm] for arm in arms})
     _write(iteration / "benchmark.json", {"metadata": metadata, "runs": rows, "run_summary": figures, "notes": notes})
     return iteration

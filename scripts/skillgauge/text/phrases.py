@@ -41,6 +41,10 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
+def quoted(names: Sequence[str]) -> str:
+    return listed([f'"{name}"' for name in names])
+
+
 def fired_in_turn(names: Sequence[str]) -> str:
     """Return the skills that a prompt called, in order: "a then b", or "nothing"."""
     return " then ".join(names) or "nothing"

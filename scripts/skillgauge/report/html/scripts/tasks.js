@@ -1,6 +1,6 @@
 // Benchmarks and blind comparisons: the figures, and the way from each to its outputs.
 
-const NOTE_MEANINGS = { "passes-in-both": "(passes with and without the skill)", flaky: "(flaky)" };
+const NOTE_MEANINGS = { "passes-in-both": "(passes in both arms)", flaky: "(flaky)" };
 const TRIAL_FIGURES = {
   pass_rate: ["pass rate", percent],
   seconds: ["seconds", decimal],
