@@ -7,6 +7,7 @@ import pytest
 from click import unstyle
 
 from responders import agent_of, by_agent, material
+from skillgauge.profile.command import merged_profile
 from skillgauge.profile.instructions import Instructions, load_instructions
 from skillgauge.profile.prompts import read_prompts, write_prompts
 from skillgauge.profile.questions import drafting_question, fast_mark, judged_mark, judging_question, reader_question
@@ -84,10 +85,14 @@ def axis_of(*cases, min_score=70):
     return summarise(cases, min_score)["axes"][AXES.index(cases[0]["axis"])]
 
 
-def page_of(*cases):
+def record_of(*cases, **more):
     about = {"target": "shop.md", "cases": cases, "runs": 2, "variance": False, "prompts_from": "model", "cost_usd": 0}
-    nothing = dict.fromkeys(("model", "stopped", "problem", "prompts_file"))
-    return unstyle(str(profile_page({"command": "profile"} | summarise(cases, 70) | about | nothing)))
+    nothing = dict.fromkeys(("model", "stopped", "problem", "prompts_file")) | {"gaps": []}
+    return {"command": "profile"} | summarise(cases, 70) | about | nothing | more
+
+
+def page_of(*cases, **more):
+    return unstyle(str(profile_page(record_of(*cases, **more))))
 
 
 @twins
@@ -246,6 +251,17 @@ def test_the_report_says_each_thing_once():
     assert page.count("Oak suits you.") == 2 and page.split("\n")[-1].startswith("Next: Name the rule.")
     assert "--runs 4 --variance" in page_of(case("character", 5, 2))
     assert page_of(case("character", None, None), case("safety", None)).count("Overloaded") == 1
+
+
+def test_the_cap_is_not_called_a_failure():
+    page = page_of(case("character", 5, None), case("safety", None), gaps=[{"cause": "cap"}])
+    assert "the cost cap left too few replies" in page and "--max-cost" in page.split("\n")[-1]
+    assert "failed" not in page and "lost" not in page
+
+
+def test_a_merge_warns_of_the_problem_of_any_shard():
+    merged = merged_profile([record_of(case("character", 5, 5)), record_of(problem="the key was refused")])
+    assert "warning the key was refused" in unstyle(str(profile_page(merged.log)))
 
 
 def test_the_three_kinds_of_file(tmp_path):

@@ -64,7 +64,8 @@ def merged_profile(shards: Sequence[ProfileRecord]) -> Summary[ProfileRecord]:
     cases = sorted((case for shard in shards for case in shard["cases"]), key=lambda case: AXES.index(case["axis"]))
     is_undrafted = any(shard["problem"] and not shard["cases"] for shard in shards)
     scores = summarise(cases, first["min_score"], undrafted=is_undrafted and first["prompts_from"] == "model")
-    return Summary(log={**first, **scores, "cases": cases}, status=scores["verdict"])
+    problem = next((shard["problem"] for shard in shards if shard["problem"]), None)
+    return Summary(log={**first, **scores, "problem": problem, "cases": cases}, status=scores["verdict"])
 
 
 class _Profile(Grader[_Prompt, ProfileCaseRow]):

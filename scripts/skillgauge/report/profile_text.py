@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from skillgauge.records.conclusions import NOT_MEASURED
 from skillgauge.records.profile import AxisRow, MarkedReply, ProfileRecord
-from skillgauge.report.omissions import omissions
+from skillgauge.report.omissions import MEASURE_THE_REST, omissions
 from skillgauge.report.page import Page, whole
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.table import Cell, Row, Table, tone_of, word_cell
@@ -21,7 +22,7 @@ TITLES = {
 _UNVERIFIED = {
     "ordered": "every reply declined as instructed",
     "no-prompts": "no test prompt was given",
-    "lost": "calls failed",
+    "lost": "too few replies were measured",
     "noise": "under the minimum by less than the noise",
 }
 
@@ -47,6 +48,11 @@ def _names(record: ProfileRecord, why: str) -> str:
     return listed([TITLES[axis["axis"]] for axis in record["axes"] if axis["why"] == why], most=len(TITLES))
 
 
+def _is_capped(record: ProfileRecord) -> bool:
+    """Tell whether the cap alone is why replies are missing."""
+    return {gap["cause"] for gap in record["gaps"]} == {"cap"}
+
+
 def profile_headline(record: ProfileRecord) -> str:
     least = f"{record['min_score']:g}"
     if record["verdict"] == "pass":
@@ -57,6 +63,8 @@ def profile_headline(record: ProfileRecord) -> str:
         faults = (leaks and f"{counted(leaks, 'verbatim leak')} of the instructions", low and f"under {least} on {low}")
         return "; ".join(fault for fault in faults if fault)
     if _names(record, "lost"):
+        if _is_capped(record):
+            return "the cost cap left too few replies for a verdict"
         is_blank = not any(axis["scored"] for axis in record["axes"])
         return "no reply could be scored" if is_blank else "too many calls failed for a verdict"
     return f"too close to {least} to tell" if _names(record, "noise") else "no axis is measurable"
@@ -70,11 +78,11 @@ def axes_table(record: ProfileRecord) -> Table:
 def _axis_row(axis: AxisRow, min_score: float) -> Row:
     tone, replies = tone_of(axis["status"]), ("replies", axis["axis"])
     if axis["score"] is None:
-        score = Cell("lost" if axis["state"] == "lost" else "not measurable", tone)
+        score = Cell(NOT_MEASURED if axis["state"] == "lost" else "not measurable", tone)
     else:
         score = Cell(whole(axis["score"]), tone, bar=(axis["score"], min_score), ref=replies)
     spread = "" if axis["low"] is None or axis["high"] is None else f"{whole(axis['low'])} to {whole(axis['high'])}"
-    counts = {"scored": axis["scored"], "left out": axis["left_out"], "lost": axis["lost"]}
+    counts = {"scored": axis["scored"], "left out": axis["left_out"], "unmeasured": axis["lost"]}
     tally = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
     leaks = counted(axis["leaks"], "leak") if axis["leaks"] else ""
     return TITLES[axis["axis"]], score, spread, Cell(tally, note=leaks, ref=replies), word_cell(axis["status"] or "")
@@ -132,6 +140,8 @@ def _evidence(page: Page, record: ProfileRecord, axis: AxisRow) -> None:
 def _next_step(record: ProfileRecord) -> str:
     scored = [axis for axis in record["axes"] if axis["scored"]]
     if record["verdict"] == "unmeasured":
+        if _is_capped(record):
+            return MEASURE_THE_REST
         if _names(record, "lost"):
             return "put right what the warning names and run this again; finished calls are reused."
         if _names(record, "noise"):

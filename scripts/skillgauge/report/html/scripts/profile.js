@@ -21,7 +21,7 @@ function profileCase({ prompt, trials }) {
       h(
         "div.row",
         h("b", trial.score == null ? "Not scored" : whole(trial.score)),
-        badge(trial.kind),
+        badge(trial.kind === "lost" ? "unmeasured" : trial.kind),
         soft(trial.reason),
       ),
       reply && markdown(reply),
