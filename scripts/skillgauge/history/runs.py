@@ -183,9 +183,16 @@ def _parts_measured(record: SavedRecord) -> set[tuple[str, str]]:
 
 
 def _compared(record: SavedRecord) -> ComparedRun:
-    setup = MeasuredWith(model=record["model"], cli_version=record["cli_version"])
-    run: ComparedRun = {"run": record["run"], "command": record["command"], "target": record["target"], **setup}
-    return {**run, "without": removed["parts"]} if (removed := removed_parts(record)) else run
+    run = ComparedRun(
+        run=record["run"],
+        command=record["command"],
+        target=record["target"],
+        model=record["model"],
+        cli_version=record["cli_version"],
+    )
+    if removed := removed_parts(record):
+        run["without"] = removed["parts"]
+    return run
 
 
 def prune(store: Store, days: int, *, dry_run: bool) -> PruneRecord:
