@@ -79,3 +79,10 @@ def test_estimates_add_up():
 
 def test_ranges_add_and_scale_at_both_ends():
     assert (CostRange(1, 2, 4) + CostRange.around(2)) * 3 == CostRange(6, 12, 24)
+
+
+def test_a_call_that_outgrows_the_whole_cap_is_not_promised_a_rerun():
+    claim = begun(Budget(1), 0.1, 0.6)
+    claim.note_requests(0)
+    with pytest.raises(CallFailed, match=r"raise --max-cost to 1.20 or more"):
+        claim.may_request(1)

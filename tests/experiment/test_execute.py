@@ -14,7 +14,7 @@ from skillgauge.experiment import pace
 from skillgauge.experiment.costs import CostRange
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import Case, Experiment, Grader, Row
-from skillgauge.experiment.options import RunOptions, Shard
+from skillgauge.experiment.options import Fit, RunOptions, Shard
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.status import exit_code, gate_status, too_few
 from skillgauge.hosts import HOSTS
@@ -184,6 +184,23 @@ def test_a_dry_run_and_an_estimate_above_the_cap_make_no_call(command, state):
 def test_an_unattended_run_goes_as_far_as_the_cap(command):
     record = command(4, max_cost_usd=0.6, unattended=True)
     assert (record["measured"], "cost cap" in record["stopped"]) == ([True, True, False, False], True)
+
+
+def test_a_cap_with_no_room_for_the_first_case_names_one_that_has_and_promises_nothing(command, capsys):
+    fit = Fit(order=(), urgent=frozenset())
+    estimate = command(4, max_cost_usd=0.2, fit=fit, dry_run=True)["estimate"]
+    assert (estimate["calls"], estimate["least_cap_usd"]) == (0, 0.25)
+    with pytest.raises(CannotMeasure) as refusal:
+        command(4, max_cost_usd=0.2)
+    assert "--fit" not in str(refusal.value)
+
+    record = command(4, max_cost_usd=0.2, fit=fit)
+    assert "no room for even the first case. That takes --max-cost 0.25" in capsys.readouterr().err
+    assert (command.calls, record["least_cap_usd"]) == ([], 0.25)
+    assert record["stopped"].endswith("raise --max-cost to 0.25 or more")
+
+    record = command(4, max_cost_usd=0.25, fit=fit)
+    assert (command.calls, "least_cap_usd" in record, "run again to go on" in record["stopped"]) == ([0], False, True)
 
 
 def test_a_failure_is_tried_once_more_never_saved_and_five_in_a_row_stop_the_run(command):

@@ -59,6 +59,8 @@ def test_a_changed_skill_comes_first_then_its_nearest_sibling_and_is_not_left_qu
     flags = ("--since", "HEAD", "--fit", "--runs", 1, "--jobs", 1, "--format", "json")
     starved = run("evaluate", plugin, *flags, "--max-cost", 0)
     assert starved.code == 3 and [row["urgent"] for row in starved.json["left"]] == [True, False, False, False]
+    said = run("history", "--show", starved.json["run"]).said
+    assert "Next: raise --max-cost to" in said and "again" not in said
     ran = run("evaluate", plugin, *flags, "--max-cost", 0.6)
     order = ["judge" if is_judge(one) else one.prompt.split()[-1] for one in api.requests]
     assert (ran.code, order[:4]) == (0, ["drums", "drums", "judge", "cameras"])

@@ -2,15 +2,17 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, cast
 
 import click
 
+from skillgauge.experiment.budget import cap_for
 from skillgauge.experiment.costs import CostRange, estimate_from
 from skillgauge.experiment.estimates import by_kind, estimate, total
 from skillgauge.experiment.experiment import Variation
+from skillgauge.experiment.measure import first_case_usd
 from skillgauge.experiment.models import joint_model
 from skillgauge.experiment.plan import Plan
 from skillgauge.experiment.run import Run
@@ -32,7 +34,7 @@ _TAKE_FIT = ("trigger", "evaluate", "benchmark", "compare", "profile")
 
 def preview(whole: Run, plans: Plans) -> DryRunRecord:
     estimated = _estimate(whole, plans)
-    blocked = (whole.why_blocked if estimated["calls"] else None) or next(
+    blocked = (whole.why_blocked if estimated["calls"] or "whole_usd" in estimated else None) or next(
         (run.halted for run in plans if run.halted), None
     )
     record: dict[str, object] = {
@@ -62,7 +64,8 @@ def preview(whole: Run, plans: Plans) -> DryRunRecord:
 def approve(whole: Run, plans: Plans) -> None:
     """Show the estimate. Above the cap, ask in a terminal and refuse anywhere else."""
     estimated = _estimate(whole, plans)
-    if estimated["parts"]:
+    whole.budget.first_case_usd = estimated.get("least_cap_usd", 0.0)
+    if estimated["parts"] or "least_cap_usd" in estimated:
         print(describe_estimate(estimated, whole.routing.get("payer")), file=sys.stderr, flush=True)
     for warning in _warnings(whole, plans):
         print(f"Warning: {warning}.", file=sys.stderr, flush=True)
@@ -90,12 +93,23 @@ def _estimate(whole: Run, plans: Plans) -> TotalEstimate:
     estimated, cap_usd = _added_up(whole, _parts(whole, plans)), whole.budget.cap_usd
     if estimated["cost_usd"] <= cap_usd:
         return estimated
+    first_usd = _least_usd(plans)
     if whole.options.fit:
-        fitting = _added_up(whole, [_share_of(part, cap_usd / estimated["cost_usd"]) for part in estimated["parts"]])
+        share, rounded = cap_usd / estimated["cost_usd"], math.floor if first_usd > cap_usd else math.ceil
+        fitting = _added_up(whole, [_share_of(part, share, rounded) for part in estimated["parts"]])
+        if first_usd > cap_usd:
+            fitting["least_cap_usd"] = cap_for(first_usd)
         return {**fitting, "cost_usd": cap_usd, "high_usd": cap_usd, "whole_usd": estimated["cost_usd"]}
-    can_fit = whole.command in _TAKE_FIT and not whole.options.shard
+    can_fit = whole.command in _TAKE_FIT and not whole.options.shard and first_usd <= cap_usd
     ways = [way for way in _other_ways(whole, plans) if way["cost_usd"] < 0.95 * estimated["cost_usd"]]
     return {**estimated, "cheaper": [CheaperWay(flags="--fit", cost_usd=cap_usd), *ways] if can_fit else ways}
+
+
+def _least_usd(plans: Plans) -> float:
+    """Return the estimate up to the end of the first case that is left, with the calls that have to come before it."""
+    before = [part for plan in plans.values() if plan.prepare for part in plan.other_calls(lambda same: same)]
+    experiments = [experiment for plan in plans.values() for experiment in plan.experiments]
+    return sum(part["cost_usd"] for part in before) + first_case_usd(experiments)
 
 
 def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
@@ -118,9 +132,9 @@ def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:
             yield {**part, "model": run.model_name} if whole.options.models else part
 
 
-def _share_of(part: Estimate, share: float) -> Estimate:
+def _share_of(part: Estimate, share: float, rounded: Callable[[float], int]) -> Estimate:
     cost = CostRange(share * part["low_usd"], share * part["cost_usd"], share * part["cost_usd"])
-    return part | estimate_from(part["what"], math.ceil(share * part["calls"]), cost, part["reused"])
+    return part | estimate_from(part["what"], rounded(share * part["calls"]), cost, part["reused"])
 
 
 def _added_up(run: Run, estimates: Iterable[Estimate]) -> TotalEstimate:

@@ -63,7 +63,9 @@ class _Batches(Generic[Reply]):
             totals_usd = accumulate(self.api.most_in_batch_usd(item.request) for item in items)
             size = sum(total_usd <= run.budget.room_usd for total_usd in totals_usd)
             if not size:
-                run.halt(Unmeasured(cause="cap", detail=run.budget.reached))
+                run.halt(
+                    Unmeasured(cause="cap", detail=run.budget.refuse(self.api.most_in_batch_usd(items[0].request)))
+                )
             if failure := run.halted or self._submit(items[:size]):
                 self.outcomes |= dict.fromkeys(items, failure)
                 return

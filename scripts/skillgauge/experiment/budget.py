@@ -4,6 +4,7 @@ A request is expected to cost as much as the dearest so far of its kind. So one 
 each of its first requests, and with the first subagent, to show what those cost.
 """
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -22,11 +23,16 @@ _STEPS_TRIED_ALONE = (2, 3, "subagent")
 
 
 class Budget:
-    """What all the calls of a command have spent and reserved."""
+    """What all the calls of a command have spent and reserved.
+
+    `first_case_usd` is the estimate for the first case that is left, where it is known. `least_cap_usd` is set once the
+    cap has stopped a call that it could not hold even alone.
+    """
 
     def __init__(self, cap_usd: float, note_answer: Callable[[], None] = lambda: None) -> None:
         self.cap_usd, self.note_answer = cap_usd, note_answer
-        self.spent_usd = 0.0
+        self.spent_usd = self.first_case_usd = 0.0
+        self.least_cap_usd: float | None = None
         self.changed = threading.Condition()
         self.claims: list[Claim] = []
         self.dearest_usd: dict[str, float] = defaultdict(float)
@@ -77,9 +83,21 @@ class Budget:
         with self.changed:
             return max(map(self.overrun, list(self._estimated_usd)), default=1.0)
 
-    @property
-    def reached(self) -> str:
+    def refuse(self, call_usd: float = 0.0) -> str:
+        """Return why a call that needs so much in all is stopped. A rerun goes on only if the cap could hold it."""
+        if call_usd > self.cap_usd and self.least_cap_usd is None:
+            self.least_cap_usd = cap_for(max(call_usd, self.first_case_usd))
+        if self.least_cap_usd:
+            return (
+                f"the cost cap of {dollars(self.cap_usd)} has no room for even the first case that is left; "
+                f"raise --max-cost to {self.least_cap_usd:.2f} or more"
+            )
         return f"the cost cap of {dollars(self.cap_usd)} was reached; run again to go on, or raise --max-cost"
+
+
+def cap_for(cost_usd: float) -> float:
+    """Return the lowest cap in whole cents that holds a cost."""
+    return math.ceil(round(cost_usd * 100, 6)) / 100
 
 
 @dataclass(kw_only=True, eq=False)
@@ -143,7 +161,8 @@ class Claim:
             # What the others have reserved comes free as they end. Those that have begun go first.
             if any(claim.requests or (claim.has_begun and not self.has_begun) for claim in budget.claims):
                 return False
-            raise CallFailed("cap", budget.reached, self.spent_usd)
+            alone_usd = self.spent_usd + self._request_usd if self.has_begun else self.estimate_usd
+            raise CallFailed("cap", budget.refuse(alone_usd), self.spent_usd)
 
     def wait_for_room(self) -> None:
         """Calls begin in the order in which they were opened."""
@@ -164,7 +183,7 @@ class Claim:
             # It is too late to hold back an unasked request, but not to prevent the one after it.
             reserved_usd = sum(claim._reserve_usd(claim.requests) for claim in budget.claims)
             if budget.room_usd < (reserved_usd if is_unasked else 0.0):
-                raise CallFailed("cap", budget.reached)
+                raise CallFailed("cap", budget.refuse(self.spent_usd + self.streaming_usd))
 
     @property
     def has_begun(self) -> bool:

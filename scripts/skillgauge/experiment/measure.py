@@ -1,6 +1,6 @@
 """Running experiments: each case is a task for the scheduler, which ends with the case's rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -47,21 +47,42 @@ def measure(experiments: Sequence[AnyExperiment]) -> Results:
         return results
     scheduler = experiments[0].run.scheduler
     scheduler.made.clear()  # from here on, an earlier answer counts as reused
-    places = {skill: place for place, skill in enumerate(scheduler.options.fit.order if scheduler.options.fit else ())}
-
-    @cache
-    def need(skills: Collection[Skill]) -> int:
-        return min((places.get(skill, len(places)) for skill in skills), default=0)
-
     tasks = []
-    for number, experiment in enumerate(experiments):
-        priorities = {case: (need(case.concerns), number, place) for place, case in enumerate(experiment.cases)}
+    for experiment, priorities in zip(experiments, _priorities(experiments), strict=True):
         measurement = _Measurement(experiment, priorities, results)
         tasks += [(priority, measurement, case) for case, priority in priorities.items()]
     for _, measurement, case in sorted(tasks, key=lambda task: task[0]):
         measurement.start(case)
     scheduler.finish("Model calls")
     return results
+
+
+def first_case_usd(experiments: Sequence[AnyExperiment]) -> float:
+    """Return the estimate for the first case that `measure` would pay for, or 0 if there is none."""
+    tasks = [
+        (priority, experiment, case)
+        for experiment, priorities in zip(experiments, _priorities(experiments), strict=True)
+        for case, priority in priorities.items()
+    ]
+    costs_usd = (_case_usd(experiment, case) for _, experiment, case in sorted(tasks, key=lambda task: task[0]))
+    return next(filter(None, costs_usd), 0.0)
+
+
+def _priorities(experiments: Sequence[AnyExperiment]) -> Iterator[dict[Case[Any], tuple[int, int, int]]]:
+    """Yield each experiment's cases with their priorities. The lowest goes first."""
+    fit = experiments[0].run.scheduler.options.fit if experiments else None
+    places = {skill: place for place, skill in enumerate(fit.order if fit else ())}
+
+    @cache
+    def need(skills: Collection[Skill]) -> int:
+        return min((places.get(skill, len(places)) for skill in skills), default=0)
+
+    for number, experiment in enumerate(experiments):
+        yield {case: (need(case.concerns), number, place) for place, case in enumerate(experiment.cases)}
+
+
+def _case_usd(experiment: AnyExperiment, case: Case[Any]) -> float:
+    return sum(part["cost_usd"] for part in estimate_case(experiment, case, set()))
 
 
 class _Measurement:
@@ -74,9 +95,7 @@ class _Measurement:
     def start(self, case: Case[Any]) -> None:
         run = self.experiment.run
         may_cost = case not in self._finished and run.logged_in and not self.experiment.replayed
-        estimate_usd = (
-            sum(part["cost_usd"] for part in estimate_case(self.experiment, case, set())) if may_cost else 0.0
-        )
+        estimate_usd = _case_usd(self.experiment, case) if may_cost else 0.0
         self._finished.discard(case)
         run.scheduler.start(self._steps(case), self.priorities[case], estimate_usd)
 

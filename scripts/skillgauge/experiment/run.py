@@ -124,6 +124,8 @@ class Run:
             "status": "unmeasured",
             "gaps": [],
         }
+        if self.budget.least_cap_usd:
+            head["least_cap_usd"] = self.budget.least_cap_usd
         named = head["model"] or ""
         if others := [
             model for model in self.answered_by if (claude_id(model) or model) != (claude_id(named) or named)
@@ -162,7 +164,7 @@ class Run:
     def make_within_trial(self, call: ModelCall[Answer]) -> Outcome[Answer]:
         """Make a call that a trial waits for. It spends from what that trial has reserved, and so never waits."""
         if self.budget.room_usd <= 0:
-            return Unmeasured(cause="cap", detail=self.budget.reached)
+            return Unmeasured(cause="cap", detail=self.budget.refuse())
         own = Budget(self.budget.room_usd)
         outcome = self._paid_for(call, own.open("", 0.0))
         self.budget.charge(own.spent_usd)

@@ -84,6 +84,8 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     `gaps` are all that the run was asked for and did not measure. `stopped` says why it ended early, and `left` are
     the skills for which --fit had no room. `answered_by` names the models behind an alias or a deployment. `overage`
     says that a subscription paid for extra usage. `exported` is where --export wrote the run.
+
+    `least_cap_usd` says that a rerun under the same cap would get no further, and about what cap would.
     """
 
     run: int
@@ -95,6 +97,7 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     answered_by: NotRequired[list[str]]
     exported: NotRequired[str]
     left: NotRequired[list[LeftSkill]]
+    least_cap_usd: NotRequired[float]
 
 
 class Estimate(TypedDict):
@@ -118,7 +121,10 @@ class CheaperWay(TypedDict):
 
 
 class TotalEstimate(TypedDict):
-    """With --fit, it is for what the cap allows, of a whole that would cost `whole_usd`."""
+    """With --fit, it is for what the cap allows, of a whole that would cost `whole_usd`.
+
+    `least_cap_usd` says that the cap has no room for even the first case, and about what cap has.
+    """
 
     calls: int
     cost_usd: float
@@ -127,6 +133,7 @@ class TotalEstimate(TypedDict):
     max_cost_usd: float
     parts: list[Estimate]
     whole_usd: NotRequired[float]
+    least_cap_usd: NotRequired[float]
     cheaper: NotRequired[list[CheaperWay]]
 
 
@@ -206,6 +213,13 @@ def status_of(record: Mapping[str, object]) -> Status:
 def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     reused = sum(part["reused"] for part in estimate["parts"])
     saved = f" {reused} saved {'result is' if reused == 1 else 'results are'} reused." if reused else ""
+    paid = f" It is paid with {payer}." if payer else ""
+    if "least_cap_usd" in estimate:
+        return (
+            f"By the estimate, the cap of {dollars(estimate['max_cost_usd'])} has no room for even the first case. "
+            f"That takes --max-cost {estimate['least_cap_usd']:.2f}, of {dollars(estimate['whole_usd'])} in all "
+            f"at list prices.{saved}{paid}"
+        )
     if not estimate["calls"]:
         return f"No model call is needed.{saved}"
     calls, models = Counter[str](), dict.fromkeys(part["model"] for part in estimate["parts"] if "model" in part)
@@ -218,7 +232,7 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))}{on} "
         f"({dollars(estimate['low_usd'])} to {dollars(estimate['high_usd'])}; cap {dollars(estimate['max_cost_usd'])})."
-        f"{saved}{f' It is paid with {payer}.' if payer else ''}"
+        f"{saved}{paid}"
     )
 
 

@@ -16,7 +16,7 @@ from skillgauge.records.tasks import (
 )
 from skillgauge.report.arms import arm_wording, arms_table, subject_of
 from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import MEASURE_THE_REST, omissions
+from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.report.table import Table
@@ -70,7 +70,7 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
     page.section(*omissions(record))
     add_spending(page, record)
     if record.get("left") and record["verdict"] != "fail":
-        page.next_step(MEASURE_THE_REST)
+        page.next_step(measure_the_rest(record))
     elif record["verdict"] == "unmeasured":
         page.next_step("remove the cause named above and run this again. Finished runs are kept.")
     elif record["verdict"] == "fail":

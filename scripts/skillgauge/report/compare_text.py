@@ -4,7 +4,7 @@ from skillgauge.records.compare import Analysis, CompareRecord, PairRow
 from skillgauge.records.conclusions import run_conclusion
 from skillgauge.report.arms import VERSION_LABELS, arms_table
 from skillgauge.report.benchmark_text import add_notes
-from skillgauge.report.omissions import omissions
+from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.report.table import Cell, Row, Table, TextTone
@@ -63,7 +63,9 @@ def compare_page(record: CompareRecord) -> Page:
     page.section(*omissions(record))
     add_spending(page, record)
     page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
-    if record["status"] == "unmeasured":
+    if record["status"] == "unmeasured" and "least_cap_usd" in record:
+        page.next_step(measure_the_rest(record))
+    elif record["status"] == "unmeasured":
         page.next_step("remove the cause named above and run this again.")
     elif all(case["winner"] and case["scores"]["old"] is None for case in record["cases"]):
         page.next_step("every output was the same, so check that OLD and NEW differ and that the skill loaded.")

@@ -12,8 +12,6 @@ from skillgauge.report.page import Page
 from skillgauge.text.phrases import counted, listed, shown
 
 WARNING = "Warning: "
-# The next step when the cap has left skills out.
-MEASURE_THE_REST = "run this again, or raise --max-cost, to measure what is left."
 # What the formats of CI systems can show.
 CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 
@@ -25,10 +23,7 @@ def omissions(record: ResultRecord) -> Iterator[str]:
         labels = told_apart((*left, *cast(list[SkillRef], record.get("skills", ()))))
         names, urgent = [labels[row["path"]] for row in left], [labels[row["path"]] for row in left if row["urgent"]]
         among = f" Of those, {listed(urgent)} changed or failed before." if urgent else ""
-        yield (
-            f"The cap left {counted(len(left), 'skill')} not measured: {listed(names)}.{among} "
-            "Run this again to go on from there."
-        )
+        yield f"The cap left {counted(len(left), 'skill')} not measured: {listed(names)}.{among} {how_to_go_on(record)}"
     if strays := cast(list[str], record.get("left_out")):
         yield (
             f"Left out {counted(len(strays), 'SKILL.md file')} that the plugin does not load, such as "
@@ -42,6 +37,20 @@ def omissions(record: ResultRecord) -> Iterator[str]:
             f"The trigger pass of {listed(list(unseen))} is provisional: cases of {listed(siblings)} were not "
             "measured, so a misfire on them could not be seen. A run of all the siblings settles it."
         )
+
+
+def how_to_go_on(record: ResultRecord) -> str:
+    """Return the sentence that follows what the cap left out."""
+    if "least_cap_usd" in record:
+        return "A rerun under this cap gets no further."
+    return "Run this again to go on from there."
+
+
+def measure_the_rest(record: ResultRecord) -> str:
+    """Return the next step when the cap has left something out."""
+    if least_usd := record.get("least_cap_usd"):
+        return f"raise --max-cost to {least_usd:.2f} or more, to measure what is left."
+    return "run this again, or raise --max-cost, to measure what is left."
 
 
 def unmeasured_siblings(record: ResultRecord) -> dict[str, list[str]]:

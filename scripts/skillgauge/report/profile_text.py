@@ -4,7 +4,7 @@ from collections import Counter
 
 from skillgauge.records.conclusions import NOT_MEASURED
 from skillgauge.records.profile import AxisRow, MarkedReply, ProfileRecord
-from skillgauge.report.omissions import MEASURE_THE_REST, omissions
+from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page, whole
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.table import Cell, Row, Table, tone_of, word_cell
@@ -141,7 +141,7 @@ def _next_step(record: ProfileRecord) -> str:
     scored = [axis for axis in record["axes"] if axis["scored"]]
     if record["verdict"] == "unmeasured":
         if _is_capped(record):
-            return MEASURE_THE_REST
+            return measure_the_rest(record)
         if _names(record, "lost"):
             return "put right what the warning names and run this again; finished calls are reused."
         if _names(record, "noise"):

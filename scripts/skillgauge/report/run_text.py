@@ -27,6 +27,8 @@ def estimate_page(record: DryRunRecord) -> Page:
     page.section(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
     if record["stopped"]:
         page.next_step(f"{record['stopped']}.")
+    elif "least_cap_usd" in estimate:
+        page.next_step(f"raise --max-cost to {estimate['least_cap_usd']:.2f} or more, and leave out --dry-run.")
     elif estimate["cost_usd"] > estimate["max_cost_usd"]:
         page.next_step("this is above the cap. Raise --max-cost or take a cheaper way, and leave out --dry-run.")
     else:

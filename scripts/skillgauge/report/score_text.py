@@ -13,7 +13,7 @@ from skillgauge.records.trigger import TriggerResults, measured, share_of
 from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.lint_text import add_finding, causes_table
-from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, omissions, unmeasured_siblings
+from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
 from skillgauge.report.page import Page, place, whole
 from skillgauge.report.table import Cell, Table
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
@@ -272,7 +272,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         return "mend the failures above, then run this again."
     triggers = triggers_in(record)
     if left_by_the_cap(record):
-        return MEASURE_THE_REST
+        return measure_the_rest(record)
     if gaps_in(record) or record["verdict"] == "unmeasured":
         return "clear what is under Not measured, then run this again."
     if triggers and triggers["summary"]["failed"]:

@@ -21,7 +21,7 @@ from skillgauge.records.trigger import (
     share_of,
 )
 from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import MEASURE_THE_REST, add_dropped, omissions
+from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions
 from skillgauge.report.page import Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
@@ -75,7 +75,7 @@ def trigger_page(record: TriggerRecord) -> Page:
     if record["summary"]["failed"]:
         page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
     elif record.get("left"):
-        page.next_step(MEASURE_THE_REST)
+        page.next_step(measure_the_rest(record))
     elif unmeasured:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
     elif is_short and record["cases"]:

@@ -39,7 +39,7 @@ from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
 from skillgauge.report.listing_text import listing_table
 from skillgauge.report.models_table import model_tables
-from skillgauge.report.omissions import omissions
+from skillgauge.report.omissions import how_to_go_on, omissions
 from skillgauge.report.pages import headline_of
 from skillgauge.report.profile_text import TITLES, axes_table, noise_table
 from skillgauge.report.run_text import spending
@@ -176,6 +176,7 @@ def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
         "started_at": run.row["started_at"],
         "conclusion": run_conclusion(record),
         "left": left_by_the_cap(record),
+        "how_to_go_on": how_to_go_on(record),
         "mid_session": record.get("mid_session", False),
         "summary": _summary(record),
         "omissions": list(omissions(record)),

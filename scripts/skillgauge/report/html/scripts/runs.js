@@ -44,7 +44,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
   );
 }
 
-function leftNotice({ left }) {
+function leftNotice({ left, how_to_go_on }) {
   const name = (skill, index) => [
     index > 0 && ", ",
     skillLink(skill.path, skill.name),
@@ -52,7 +52,7 @@ function leftNotice({ left }) {
   ];
   return (
     left.length > 0 &&
-    notice(`--fit left out ${counted(left.length, "skill")}: `, left.map(name), ". Run it again to go on from there.")
+    notice(`--fit left out ${counted(left.length, "skill")}: `, left.map(name), `. ${how_to_go_on}`)
   );
 }
 
