@@ -15,6 +15,7 @@ from skillgauge.records.tasks import (
     TaskRunRow,
 )
 from skillgauge.report.arms import arm_wording, arms_table, subject_of
+from skillgauge.report.failed_checks import add_failed_checks, explain_step
 from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
@@ -61,30 +62,36 @@ def _uplifts(record: BenchmarkResults) -> str:
 
 
 def benchmark_page(record: BenchmarkRecord) -> Page:
-    page, skills, conclusion = Page(), record["skills"], run_conclusion(record)
-    page.conclude(conclusion, benchmark_headline(record))
+    page, skills = Page(), record["skills"]
+    page.conclude(run_conclusion(record), benchmark_headline(record))
     if "models" in record:
         _add_each_model(page, record)
     else:
         add_benchmark(page, record, with_headings=len(skills) > 1)
     page.section(*omissions(record))
     add_spending(page, record)
-    if record.get("left") and record["verdict"] != "fail":
-        page.next_step(measure_the_rest(record))
-    elif record["verdict"] == "unmeasured":
-        page.next_step("remove the cause named above and run this again. Finished runs are kept.")
-    elif record["verdict"] == "fail":
-        page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
-    elif conclusion["label"] == NO_VERDICT:
-        tested = arm_wording(record)["tested"]
-        page.next_step(f"for a verdict, add task cases that Claude gets wrong without {tested}.")
-    else:
-        comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
-        page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
+    page.next_step(_next_step(record))
     return page
 
 
+def _next_step(record: BenchmarkRecord) -> str:
+    explaining, skills = explain_step(record), record["skills"]
+    if record["verdict"] == "fail":
+        return explaining or "read the outputs of the cases that lost points; --export DIR writes them out."
+    if record.get("left"):
+        step = measure_the_rest(record)
+    elif record["verdict"] == "unmeasured":
+        step = "remove the cause named above and run this again. Finished runs are kept."
+    elif run_conclusion(record)["label"] == NO_VERDICT:
+        step = f"for a verdict, add task cases that Claude gets wrong without {arm_wording(record)['tested']}."
+    else:
+        comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
+        return explaining or f"after your next edit, {comparing} shows what assertions can miss."
+    return f"{step} {explaining}".rstrip()
+
+
 def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
+    add_failed_checks(page, record)
     add_models(page, record)
     for own in record["models"]:
         for skill in (skill for skill in own["skills"] if skill["status"] != "pass" or skill["notes"]):
@@ -98,6 +105,7 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
 
 
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
+    add_failed_checks(page, record)
     for skill in record["skills"]:
         if with_headings:
             page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill, record['min_uplift'])}")

@@ -12,6 +12,7 @@ from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import TriggerResults, measured, share_of
 from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import add_benchmark
+from skillgauge.report.failed_checks import explain_step
 from skillgauge.report.lint_text import add_finding, causes_table
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
 from skillgauge.report.page import Page, place, whole
@@ -114,7 +115,8 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.section(*omissions(record))
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
-    page.next_step(_next_step(record, flawed))
+    steps = (_next_step(record, flawed), explain_step(benchmark_in(record)))
+    page.next_step(" ".join(filter(None, steps)) or "nothing is needed.")
     return page
 
 
@@ -284,7 +286,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if record["summary"]["provisional"]:
         evaluating = command("evaluate", record["target"])
         return f"a provisional score rests on form alone. {evaluating} measures whether the skills fire."
-    return "the gate holds. The points above show what to improve." if flawed else "nothing is needed."
+    return "the gate holds. The points above show what to improve." if flawed else ""
 
 
 def shown_score(row: ScoreRow) -> str:

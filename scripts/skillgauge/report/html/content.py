@@ -34,6 +34,7 @@ from skillgauge.records.trigger import TriggerResults, filed_under
 from skillgauge.report.arms import VERSION_LABELS, arm_wording, arms_table
 from skillgauge.report.benchmark_text import uplift_figures
 from skillgauge.report.compare_text import quality_fell_unseen
+from skillgauge.report.failed_checks import failures_table
 from skillgauge.report.history_text import runs_table
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
@@ -247,6 +248,7 @@ def _benchmark(overview: Overview, benchmark: BenchmarkResults, outputs: Embedde
             "uplift": uplift,
             "figures": uplift and uplift_figures(uplift) + wording["meaning"],
             "arms_table": _table(arms_table(row["arms"], wording["labels"])),
+            "failures_table": None if "models" in benchmark else _table(failures_table({**benchmark, "skills": [row]})),
             "cases": [] if "models" in benchmark else outputs.take_tasks(row["cases"]),
         }
         skills.append({**row, **drawn})

@@ -40,6 +40,7 @@ function benchmarkDetails(run, row) {
     h("p", upliftLine(row)),
     row.uplift && upliftInterval(row.uplift, row.conclusion.tone),
     armTable(run, row, reviews),
+    row.failures_table && resultTable(row.failures_table),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),
     list(leastFirst, (task, index) => folded(summary(task), () => sideBySide(run, task, reviews), index === 0)),
