@@ -14,9 +14,10 @@ from skillgauge.records.tasks import (
     RunsByArm,
     TaskRunRow,
 )
-from skillgauge.report.arms import arm_wording, arms_table
+from skillgauge.report.arms import arm_wording, arms_table, subject_of
+from skillgauge.report.failed_checks import add_failed_checks, explain_step
 from skillgauge.report.models_table import add_models
-from skillgauge.report.omissions import MEASURE_THE_REST, omissions
+from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.report.table import Table
@@ -25,7 +26,7 @@ from skillgauge.text.phrases import clipped, command, counted
 
 _SHOWN_NOTES = 5
 _GROUPED_NOTES = {
-    "passes-in-both": "These assertions pass in every run of both arms, so they do not show that the skill helps",
+    "passes-in-both": "These assertions pass in every run of both arms, so they do not show the effect of {tested}",
     "flaky": "These cases are flaky",
 }
 
@@ -55,41 +56,48 @@ def _uplifts(record: BenchmarkResults) -> str:
     labels = Counter(uplift_conclusion(row, min_uplift)["label"].replace(NO_VERDICT, "inconclusive") for row in skills)
     parts = [f"{count} {label}" for label, count in labels.items()]
     if len(skills) == 1:
-        parts = [f"{skills[0]['name']}: {describe_uplift(skills[0], min_uplift)}"]
+        parts = [f"{subject_of(record, skills[0]['name'])}: {describe_uplift(skills[0], min_uplift)}"]
     parts += dict.fromkeys(f"{case['skill']} does not load" for case in record["skipped"] if not case["loads"])
     return "; ".join(parts) or "no task case ran"
 
 
 def benchmark_page(record: BenchmarkRecord) -> Page:
-    page, skills, conclusion = Page(), record["skills"], run_conclusion(record)
-    page.conclude(conclusion, benchmark_headline(record))
+    page, skills = Page(), record["skills"]
+    page.conclude(run_conclusion(record), benchmark_headline(record))
     if "models" in record:
         _add_each_model(page, record)
     else:
         add_benchmark(page, record, with_headings=len(skills) > 1)
     page.section(*omissions(record))
     add_spending(page, record)
-    if record.get("left") and record["verdict"] != "fail":
-        page.next_step(MEASURE_THE_REST)
-    elif record["verdict"] == "unmeasured":
-        page.next_step("remove the cause named above and run this again. Finished runs are kept.")
-    elif record["verdict"] == "fail":
-        page.next_step("read the outputs of the cases that lost points; --export DIR writes them out.")
-    elif conclusion["label"] == NO_VERDICT:
-        tested = arm_wording(record)["tested"]
-        page.next_step(f"for a verdict, add task cases that Claude gets wrong without {tested}.")
-    else:
-        comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
-        page.next_step(f"after your next edit, {comparing} shows what assertions can miss.")
+    page.next_step(_next_step(record))
     return page
 
 
+def _next_step(record: BenchmarkRecord) -> str:
+    explaining, skills = explain_step(record), record["skills"]
+    if record["verdict"] == "fail":
+        return explaining or "read the outputs of the cases that lost points; --export DIR writes them out."
+    if record.get("left"):
+        step = measure_the_rest(record)
+    elif record["verdict"] == "unmeasured":
+        step = "remove the cause named above and run this again. Finished runs are kept."
+    elif run_conclusion(record)["label"] == NO_VERDICT:
+        step = f"for a verdict, add task cases that Claude gets wrong without {arm_wording(record)['tested']}."
+    else:
+        comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
+        return explaining or f"after your next edit, {comparing} shows what assertions can miss."
+    return f"{step} {explaining}".rstrip()
+
+
 def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
+    add_failed_checks(page, record)
     add_models(page, record)
     for own in record["models"]:
         for skill in (skill for skill in own["skills"] if skill["status"] != "pass" or skill["notes"]):
-            page.heading(f"{skill['name']} on {model_name(own)}: {describe_uplift(skill, record['min_uplift'])}")
-            _add_advice(page, skill)
+            subject = subject_of(record, skill["name"])
+            page.heading(f"{subject} on {model_name(own)}: {describe_uplift(skill, record['min_uplift'])}")
+            _add_advice(page, skill, arm_wording(record)["tested"])
     add_skipped(page, record["skipped"])
     page.warn(*record["warnings"])
     runs = ", ".join(f"{own['run']} for {model_name(own)}" for own in record["models"])
@@ -97,21 +105,22 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
 
 
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:
+    add_failed_checks(page, record)
     for skill in record["skills"]:
         if with_headings:
             page.heading(f"{label_of(skill)}, with and without: {describe_uplift(skill, record['min_uplift'])}")
         page.table(arms_table(skill["arms"], arm_wording(record)["labels"]))
         page.table(Table(("Case", "With", "Without", "Points"), [_case_row(case) for case in skill["cases"]]))
-        _add_advice(page, skill)
+        _add_advice(page, skill, arm_wording(record)["tested"])
     add_skipped(page, record["skipped"])
     page.warn(*record["warnings"])
 
 
-def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) -> None:
+def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm], tested: str = "the skill") -> None:
     page.warn(*(f"{note['text']}." for note in notes if note["kind"] not in _GROUPED_NOTES))
     for kind, title in _GROUPED_NOTES.items():
         if alike := [note for note in notes if note["kind"] == kind]:
-            page.section(f"{title}:")
+            page.section(f"{title.format(tested=tested)}:")
             most = _SHOWN_NOTES if page.shortens(len(alike), _SHOWN_NOTES) else len(alike)
             for note in alike[:most]:
                 page.say(f"{note['case']}: {clipped(note['text'])}", indent=2, label="- ")
@@ -124,16 +133,16 @@ def add_notes(page: Page, notes: Sequence[NoteRow], cases: Sequence[RunsByArm]) 
     add_skipped(page, unmeasured, "Not measured, in some runs or all")
 
 
-def _add_advice(page: Page, skill: BenchmarkSkillRow) -> None:
+def _add_advice(page: Page, skill: BenchmarkSkillRow, tested: str) -> None:
     uplift = skill["uplift"]
     is_open = uplift["verdict"] == "inconclusive" and skill["status"] != "unmeasured"
     if skill["handicapped"]:
-        page.section("The loss is not held against the skill: it mostly goes away without the hindered cases.")
+        page.section(f"The loss is not held against {tested}: it mostly goes away without the hindered cases.")
     elif is_open and uplift["cases_to_settle"]:
         page.section(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif is_open:
         page.section("These cases show next to no difference, and more of the same kind would not settle it.")
-    add_notes(page, skill["notes"], skill["cases"])
+    add_notes(page, skill["notes"], skill["cases"], tested)
 
 
 def _case_row(case: BenchmarkCaseRow) -> tuple[str, ...]:

@@ -34,12 +34,13 @@ from skillgauge.records.trigger import TriggerResults, filed_under
 from skillgauge.report.arms import VERSION_LABELS, arm_wording, arms_table
 from skillgauge.report.benchmark_text import uplift_figures
 from skillgauge.report.compare_text import quality_fell_unseen
+from skillgauge.report.failed_checks import failures_table
 from skillgauge.report.history_text import runs_table
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.outputs import EmbeddedOutputs
 from skillgauge.report.listing_text import listing_table
 from skillgauge.report.models_table import model_tables
-from skillgauge.report.omissions import omissions
+from skillgauge.report.omissions import how_to_go_on, omissions
 from skillgauge.report.pages import headline_of
 from skillgauge.report.profile_text import TITLES, axes_table, noise_table
 from skillgauge.report.run_text import spending
@@ -176,6 +177,7 @@ def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
         "started_at": run.row["started_at"],
         "conclusion": run_conclusion(record),
         "left": left_by_the_cap(record),
+        "how_to_go_on": how_to_go_on(record),
         "mid_session": record.get("mid_session", False),
         "summary": _summary(record),
         "omissions": list(omissions(record)),
@@ -246,6 +248,7 @@ def _benchmark(overview: Overview, benchmark: BenchmarkResults, outputs: Embedde
             "uplift": uplift,
             "figures": uplift and uplift_figures(uplift) + wording["meaning"],
             "arms_table": _table(arms_table(row["arms"], wording["labels"])),
+            "failures_table": None if "models" in benchmark else _table(failures_table({**benchmark, "skills": [row]})),
             "cases": [] if "models" in benchmark else outputs.take_tasks(row["cases"]),
         }
         skills.append({**row, **drawn})

@@ -1,6 +1,6 @@
 // Benchmarks and blind comparisons: the figures, and the way from each to its outputs.
 
-const NOTE_MEANINGS = { "passes-in-both": "(passes with and without the skill)", flaky: "(flaky)" };
+const NOTE_MEANINGS = { "passes-in-both": "(passes in both arms)", flaky: "(flaky)" };
 const TRIAL_FIGURES = {
   pass_rate: ["pass rate", percent],
   seconds: ["seconds", decimal],
@@ -40,6 +40,7 @@ function benchmarkDetails(run, row) {
     h("p", upliftLine(row)),
     row.uplift && upliftInterval(row.uplift, row.conclusion.tone),
     armTable(run, row, reviews),
+    row.failures_table && resultTable(row.failures_table),
     taskNotes(row.notes),
     h("h3", "Cases, least gain first"),
     list(leastFirst, (task, index) => folded(summary(task), () => sideBySide(run, task, reviews), index === 0)),
