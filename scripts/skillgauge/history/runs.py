@@ -74,6 +74,8 @@ def add_conclusion(run: RunRow, record: SavedRecord | None) -> None:
         run["no_verdict"] = conclusion["reason"] if conclusion["label"] == NO_VERDICT else None
         if removed := removed_parts(record):
             run["without"] = removed["parts"]
+        if record.get("real"):
+            run["real"] = True
 
 
 def trend_points(run: RunRow, record: SavedRecord) -> Iterator[TrendPoint]:

@@ -29,7 +29,7 @@ from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
 from skillgauge.store.usage import rows_of, usage_runs
 from skillgauge.usage.command import unused_row
 
-_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "compare", "tune", "refine", "profile", "usage")
+_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "explain", "compare", "tune", "refine", "profile", "usage")
 _TREND_POINTS = 30
 
 
@@ -226,6 +226,12 @@ def _results_on_one_model(record: SavedRecord) -> Iterator[ShownResult]:
     for graded in benchmark["skills"] if benchmark else ():
         result = about(kind=kind, path=graded["path"], name=graded["name"], status=graded["status"])
         yield replace(result, conditions=tuple(parts), text_key=graded["text_key"])
+    if record["command"] == "explain":
+        # Real uses are a kind of their own, and are not on the run's model.
+        kind, model = ("explain_real", None) if record["real"] else ("explain", record["model"])
+        for explained in record["skills"]:
+            result = about(kind=kind, path=explained["path"], name=explained["name"], status=explained["status"])
+            yield replace(result, model=model, text_key=explained["text_key"])
     about = partial(about, status=status_of(record), text_key=cast(str | None, record.get("text_key")))
     if record["command"] == "compare":
         yield about(kind="compare", path=record["target"], name=record["skill"])

@@ -12,6 +12,7 @@ class RunRow(MeasuredWith):
 
     `verdict` is how the command ended, and `conclusion` what it found. `no_verdict` says why a benchmark or comparison
     that passed shows nothing. `without` names the parts of a skill that a benchmark measured, if not the whole skill.
+    `real` marks an explanation from real conversations.
     """
 
     id: int
@@ -24,6 +25,7 @@ class RunRow(MeasuredWith):
     no_verdict: NotRequired[str | None]
     conclusion: NotRequired[Conclusion]
     without: NotRequired[list[str]]
+    real: NotRequired[bool]
 
 
 class ScoreBasis(TypedDict):

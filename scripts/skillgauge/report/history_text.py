@@ -101,7 +101,7 @@ def _run_row(run: RunRow, summary: str) -> Row:
     return (
         Cell(str(run["id"]), ref=("run", run["id"])),
         Cell(f"{started:%Y-%m-%d %H:%M}", ref=("time", run["started_at"])),
-        f"{run['command']} --without" if "without" in run else run["command"],
+        " ".join([run["command"], *(f"--{flag}" for flag in ("without", "real") if flag in run)]),
         replace(conclusion_cell(run["conclusion"]), note=summary) if "conclusion" in run else "unfinished",
         "-" if run["cost_usd"] is None else dollars(run["cost_usd"]),
         Cell(shown(run["target"]), ref=("path", run["target"])),

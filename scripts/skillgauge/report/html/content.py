@@ -15,6 +15,7 @@ from skillgauge.records.conclusions import (
     uplift_conclusion,
 )
 from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.explain import ExplainRecord
 from skillgauge.records.grouping import grouped
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
@@ -35,8 +36,10 @@ from skillgauge.report.arms import VERSION_LABELS, arm_wording, arms_table
 from skillgauge.report.benchmark_text import uplift_figures
 from skillgauge.report.compare_text import quality_fell_unseen
 from skillgauge.report.failed_checks import failures_table
+from skillgauge.report.files_table import files_table
 from skillgauge.report.history_text import runs_table
 from skillgauge.report.html.excerpts import with_excerpts
+from skillgauge.report.html.explained import explained_skill
 from skillgauge.report.html.outputs import EmbeddedOutputs
 from skillgauge.report.listing_text import listing_table
 from skillgauge.report.models_table import model_tables
@@ -198,6 +201,8 @@ def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Dat
         results["trigger"] = _triggers(overview, run, triggers)
     if benchmark := benchmark_in(record):
         results["parts" if removed_parts(record) else "benchmark"] = _benchmark(overview, benchmark, outputs)
+    elif record["command"] == "explain":
+        results["explain_real" if record["real"] else "explain"] = _explanation(overview, run, record)
     elif "models" in record:
         results.setdefault(record["command"], {})
     elif record["command"] == "compare":
@@ -215,10 +220,22 @@ def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Dat
     elif record["command"] == "usage":
         tables = {"table": _table(uses_table(record))}
         wording = {"actions": list(map(_table, usage_actions(record))), "notes": list(usage_notes(record))}
-        results["usage"] = {**tables, **wording, "warnings": record["warnings"]}
+        files = [(row["name"], _table(files_table(row["files"], "use"))) for row in record["skills"] if "files" in row]
+        results["usage"] = {**tables, **wording, "file_tables": files, "warnings": record["warnings"]}
     elif record["command"] in ("tune", "refine"):
         results[record["command"]] = record
     return results
+
+
+def _explanation(overview: Overview, run: ShownRun, record: ExplainRecord) -> Data:
+    """Keep only the skills that the run is shown for, since the others' runs may be private conversations."""
+    paths, noun = {result.path for result in run.results}, "use" if record["real"] else "run"
+    skills = [
+        {**explained_skill(overview, record, row), "files_table": _table(files_table(row["files"], noun))}
+        for row in record["skills"]
+        if row["path"] in paths and "models" not in record
+    ]
+    return {"skills": skills, "other_skills": len(record["skills"]) - len(skills), "warnings": record["warnings"]}
 
 
 def _triggers(overview: Overview, run: ShownRun, triggers: TriggerResults) -> Data:

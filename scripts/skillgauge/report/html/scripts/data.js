@@ -3,6 +3,8 @@
 const report = JSON.parse(document.getElementById("data").textContent);
 const runs = new Map(report.runs.map((run) => [run.run, run]));
 const skillAt = new Map(report.skills.map((skill) => [skill.path, skill]));
+// The kinds of result that have a row for each skill.
+const KINDS_BY_SKILL = ["trigger", "benchmark", "parts", "explain", "explain_real"];
 let outputs;
 
 function outputOf(trial) {
@@ -11,7 +13,7 @@ function outputOf(trial) {
 }
 
 for (const run of report.runs.flatMap((run) => [run, ...run.models])) {
-  for (const kind of ["trigger", "benchmark", "parts"]) {
+  for (const kind of KINDS_BY_SKILL) {
     if (run[kind]) run[kind].rowAt = new Map(run[kind].skills.map((row) => [row.path, row]));
   }
 }

@@ -6,7 +6,6 @@ function modelDetails(kind, run, skill, details) {
       own.stopped && notice(`Stopped early: ${own.stopped}`),
       details(own, skill),
     ]);
-  // Only triggers and benchmarks have a row for each skill.
   const hasSkill = (own) => !skill || (own[kind].rowAt?.has(skill.path) ?? true);
   return [
     run.model_tables.map((models) => resultTable(models)),

@@ -4,6 +4,8 @@ const RESULTS = {
   trigger: ["Which skill fires", triggerDetails],
   benchmark: ["With and without the skill", benchmarkList],
   parts: ["With and without a part of the skill", benchmarkList],
+  explain: ["Instructions in task runs", explainList],
+  explain_real: ["Instructions in real use", explainList],
   compare: ["Blind comparison", compareDetails],
   tune: ["Tuning the description", tuneDetails],
   refine: ["Refining the text", refineDetails],
@@ -12,6 +14,7 @@ const RESULTS = {
 };
 
 function changeNotice(kind, change) {
+  if (kind.startsWith("explain")) return false; // an explanation names the files that changed
   if (change === "gone") return notice("The skill is gone.");
   if (kind === "compare") return notice("Today's SKILL.md is not the new version of this run.");
   return notice(`${kind === "trigger" ? "The skill or its cases have" : "SKILL.md has"} changed since this run.`);
@@ -22,7 +25,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
   const results = skill?.results.filter((result) => result.kind === kind && result.run === run.run) ?? [];
   const change = results.find((result) => result.change)?.change;
   const isCounted = results.some((result) => result.is_basis);
-  const isAboutOne = !["trigger", "benchmark", "parts"].includes(kind);
+  const isAboutOne = !KINDS_BY_SKILL.includes(kind);
   const hasOthers = skill?.results.some((result) => result.kind === kind && result.run !== run.run);
   const where = hasOthers ? `run ${run.run}` : !(isInRun || skill || isAboutOne) && shown(run.target);
   return section(
@@ -32,7 +35,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
         "From ",
         runLink(run.run),
         ` on ${shown(run.target)}, ${moment(run.started_at)}`,
-        run.model && `, with ${run.model}`,
+        run.model && kind !== "explain_real" && `, with ${run.model}`,
         kind === "trigger" && run.mid_session && ". Each prompt was sent mid-session, after an opening exchange",
         ".",
         skill?.score && kind === "trigger" && ` The score ${isCounted ? "rests" : "does not rest"} on this run.`,

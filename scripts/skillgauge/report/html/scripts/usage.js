@@ -19,5 +19,7 @@ function usageDetails({ usage }) {
     usage.actions.map((action) => resultTable(action)),
     h("div.uses", resultTable({ ...usage.table, title: "Every skill" })),
     usage.notes.map((text) => note(text)),
+    usage.file_tables.length > 0 && h("h3", "The files of each skill"),
+    list(usage.file_tables, ([name, files]) => folded(name, () => resultTable(files), usage.file_tables.length === 1)),
   ];
 }

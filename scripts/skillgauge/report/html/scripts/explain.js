@@ -1,0 +1,89 @@
+// A skill's explanation: what to change, and then its text, its files and what the states rest on.
+
+const placeOf = ({ file, line }) => `${file}:${line}`;
+const stateBadge = ({ state, tone }) => conclusionBadge({ label: state, tone });
+const runNoun = (skill) => (skill.real ? "use" : "run");
+
+function explainList(run, shownSkill) {
+  const { skills, rowAt, other_skills, warnings } = run.explain ?? run.explain_real;
+  const only = shownSkill ? rowAt.get(shownSkill.path) : skills.length === 1 && skills[0];
+  const item = (skill) =>
+    folded([h("b", nameAt(skill.path, skill.name)), soft(skill.headline)], () => explainDetails(skill));
+  const mostToChangeFirst = skills.toSorted((a, b) => b.to_change.length - a.to_change.length);
+  return [
+    warnings.map((text) => notice(sentence(text))),
+    only ? explainDetails(only) : list(mostToChangeFirst, item),
+    !shownSkill &&
+      other_skills > 0 &&
+      note(withCode(`\`skillgauge report --run ${run.run}\` has ${counted(other_skills, "more skill")} of this run.`)),
+  ];
+}
+
+function explainDetails(skill) {
+  const byId = new Map(skill.instructions.map((row) => [row.id, row]));
+  const toChange = skill.to_change.map((ids) => ids.map((id) => byId.get(id)));
+  const file = ({ path, text }, index) => {
+    const rows = skill.instructions.filter((row) => row.places.some((place) => place.file === path));
+    const summary = [h("code", path), rows.length > 0 && soft(counted(rows.length, "instruction"))];
+    return folded(summary, () => annotatedFile(skill, path, text), index === 0 || rows[0]?.tone === "bad");
+  };
+  return h(
+    "div.explained",
+    skill.outdated && notice(h("b", "Outdated: "), `${skill.outdated}. The text below is as it was then.`),
+    skill.reason && notice(h("b", "Not measured: "), sentence(skill.reason)),
+    skill.instructions.length > 0 ? stateCounts(skill) : !skill.reason && h("p", sentence(skill.headline)),
+    skill.basis.map((text) => note(withCode(text))),
+    toChange.length > 0 && [h("h3", "What to change"), list(toChange, (rows) => instructionItem(skill, ...rows), 10)],
+    h("h3", "The skill's text"),
+    skill.instructions.length > 0 && note("A mark opens its evidence. Facts and advice are not judged, and have none."),
+    skill.texts.map(file),
+    resultTable({ ...skill.files_table, title: "Files" }),
+    skill.drafted.length > 0 &&
+      folded(`${counted(skill.drafted.length, "case")} that a model drafted`, () => skill.drafted.map(draftedCase)),
+    skill.runs.length > 0 &&
+      folded(counted(skill.runs.length, runNoun(skill)), () => list(skill.runs, (run) => judgedRunItem(skill, run))),
+  );
+}
+
+function stateCounts(skill) {
+  const count = ([state, rows]) =>
+    drill(
+      conclusionBadge({ label: `${rows.length} ${state}`, tone: rows[0].tone }),
+      `${capital(state)} instructions`,
+      () => list(rows, (row) => instructionItem(skill, row)),
+      { class: "count" },
+    );
+  return h("div.row", [...Map.groupBy(skill.instructions, (row) => row.state)].map(count));
+}
+
+// `others` are the instructions that the same event proved wrong.
+function instructionItem(skill, row, ...others) {
+  const [telling] = row.tone === "bad" ? row.evidence : [];
+  const other = (row, index) => [index > 0 && ", ", evidenceLink(skill, row, placeOf(row))];
+  return h(
+    "div.item",
+    h("p", stateBadge(row), " ", evidenceLink(skill, row, row.text)),
+    note(h("code", placeOf(row)), ` · ${sentence(row.figures)} `, telling?.note && sentence(telling.note)),
+    others.length > 0 && note("The same event concerns ", others.map(other), "."),
+  );
+}
+
+function draftedCase({ name, prompt, user, history = [], files = [] }) {
+  return h(
+    "div.item",
+    h("b", name),
+    conversation([...history.map(({ role, content }) => ({ role, text: content })), { role: "user", text: prompt }]),
+    user && note(`If Claude asks, the user answers from this: ${user}`),
+    files.map((file) => folded(h("code", file.path), () => h("pre", file.content))),
+  );
+}
+
+function judgedRunItem(skill, run) {
+  const title = runTitle(skill, run);
+  return h(
+    "div.item",
+    run.events.length > 0 ? drill(title, title, () => runEvents(run)) : title,
+    run.reason && note(`Not judged: ${sentence(run.reason)}`),
+    run.hindrances.map(({ what }) => note(`Hindered: ${what}.`)),
+  );
+}
