@@ -15,7 +15,7 @@ from skillgauge.records.explain import (
 )
 from skillgauge.records.grouping import grouped
 from skillgauge.report.files_table import files_table, never_read
-from skillgauge.report.omissions import MEASURE_THE_REST, omissions
+from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.table import Cell, Table, TextTone
@@ -186,7 +186,7 @@ def _next_step(record: ExplainRecord) -> str:
     faulty = next((skill for skill in skills if any(_to_change(skill))), None)
     untested = (skill for skill in skills for row in skill["instructions"] if row["untested_because"] == "no occasion")
     if record.get("left"):
-        return MEASURE_THE_REST
+        return measure_the_rest(record)
     if faulty:
         return f"mend those lines and run this again. {command('report', faulty['path'])} shows each run."
     if record["status"] == "unmeasured":
