@@ -26,7 +26,7 @@ def explained_skill(overview: Overview, record: ExplainRecord, skill: ExplainedS
         "headline": _skill_headline(skill),
         "outdated": _why_outdated(overview, skill),
         "basis": list(basis(skill, is_real=is_real)),
-        "to_change": [[row["id"] for row in same_cause] for same_cause in _to_change(skill)],
+        "to_change": [[row["id"] for row in same_cause] for same_cause in _to_change({**skill, "instructions": rows})],
         "instructions": [
             {**row, "tone": STATE_TONES[row["state"]], "figures": figures(row, is_real=is_real)} for row in rows
         ],

@@ -1,8 +1,5 @@
 // A file of a skill, line by line, with each instruction marked beside its lines.
 
-// A longer file scrolls by itself, so that what follows it stays within reach.
-const LONG_FILE_LINES = 200;
-
 const sourceLines = (text) => text.replace(/\n$/, "").split("\n");
 
 function annotatedFile(skill, path, text) {
@@ -11,7 +8,7 @@ function annotatedFile(skill, path, text) {
     row.places.filter((place) => place.file === path).map((place) => ({ ...place, row })),
   );
   return h(
-    lines.length > LONG_FILE_LINES ? "div.annotated.long" : "div.annotated",
+    "div.annotated",
     passagesOf(marks, lines.length).map((passage) => annotatedPassage(skill, lines, passage)),
   );
 }

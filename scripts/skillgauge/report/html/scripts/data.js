@@ -3,8 +3,9 @@
 const report = JSON.parse(document.getElementById("data").textContent);
 const runs = new Map(report.runs.map((run) => [run.run, run]));
 const skillAt = new Map(report.skills.map((skill) => [skill.path, skill]));
+const EXPLANATIONS = ["explain", "explain_real"];
 // The kinds of result that have a row for each skill.
-const KINDS_BY_SKILL = ["trigger", "benchmark", "parts", "explain", "explain_real"];
+const KINDS_BY_SKILL = ["trigger", "benchmark", "parts", ...EXPLANATIONS];
 let outputs;
 
 function outputOf(trial) {
@@ -21,7 +22,7 @@ for (const run of report.runs.flatMap((run) => [run, ...run.models])) {
 // With several models, each has a run of its own inside the whole.
 const runOn = (whole, model) => whole.models.find((run) => run.model === model) ?? whole;
 
-// A skill's trigger or benchmark results, latest first, each with its model's own run and the skill's row in that.
+// A skill's results of one kind, latest first, each with its model's own run and the skill's row in that.
 function resultsOf(skill, kind) {
   return skill.results
     .filter((result) => result.kind === kind)

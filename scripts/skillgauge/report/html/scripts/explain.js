@@ -1,14 +1,47 @@
-// A skill's explanation: what to change, and then its text, its files and what the states rest on.
+// A skill's explanation: what to change, and then its files, its runs and its text.
 
 const placeOf = ({ file, line }) => `${file}:${line}`;
 const stateBadge = ({ state, tone }) => conclusionBadge({ label: state, tone });
 const runNoun = (skill) => (skill.real ? "use" : "run");
+const explanationsOf = (skill) => EXPLANATIONS.flatMap((kind) => resultsOf(skill, kind));
+const explainSummary = ({ outdated, reason, headline }) => [
+  outdated && [badge("stale", "outdated"), " "],
+  reason && [badge("unmeasured", NOT_MEASURED), " "],
+  soft(withCode(sentence(headline))),
+];
+
+// On the overview: every explanation, the one with most to change first.
+function explainedSection() {
+  const results = report.skills.flatMap(explanationsOf).sort((a, b) => b.row.to_change.length - a.row.to_change.length);
+  const cells = ({ row, run, model }) => [
+    skillLink(row.path, row.name),
+    explainSummary(row),
+    [runLink(run), row.real ? ", on real conversations" : model && `, with ${model}`],
+  ];
+  return results.length > 0 && section("Instructions", table(["Skill", "Result", "From"], results, cells));
+}
+
+// These stand above any fold. Every model of a run read the same text, so the first speaks for all.
+function explainNotices(kind, run, shownSkill) {
+  const { skills } = (run.models[0] ?? run)[kind];
+  const concerned = skills.filter((skill) => !shownSkill || skill.path === shownSkill.path);
+  const outdated = (skill) =>
+    notice(
+      h("b", concerned.length > 1 ? `Outdated for ${nameAt(skill.path, skill.name)}: ` : "Outdated: "),
+      `${skill.outdated}. The text below is as it was then.`,
+    );
+  return [
+    concerned.filter((skill) => skill.outdated).map(outdated),
+    concerned.some((skill) => skill.real && skill.runs.length > 0) &&
+      notice("This file holds excerpts of real conversations. Read them before you share it."),
+  ];
+}
 
 function explainList(run, shownSkill) {
   const { skills, rowAt, other_skills, warnings } = run.explain ?? run.explain_real;
   const only = shownSkill ? rowAt.get(shownSkill.path) : skills.length === 1 && skills[0];
   const item = (skill) =>
-    folded([h("b", nameAt(skill.path, skill.name)), soft(skill.headline)], () => explainDetails(skill));
+    folded([h("b", nameAt(skill.path, skill.name)), explainSummary(skill)], () => explainDetails(skill));
   const mostToChangeFirst = skills.toSorted((a, b) => b.to_change.length - a.to_change.length);
   return [
     warnings.map((text) => notice(sentence(text))),
@@ -25,23 +58,23 @@ function explainDetails(skill) {
   const file = ({ path, text }, index) => {
     const rows = skill.instructions.filter((row) => row.places.some((place) => place.file === path));
     const summary = [h("code", path), rows.length > 0 && soft(counted(rows.length, "instruction"))];
-    return folded(summary, () => annotatedFile(skill, path, text), index === 0 || rows[0]?.tone === "bad");
+    const isOpen = rows.length > 0 && (index === 0 || rows[0].tone === "bad");
+    return folded(summary, () => annotatedFile(skill, path, text), isOpen);
   };
   return h(
     "div.explained",
-    skill.outdated && notice(h("b", "Outdated: "), `${skill.outdated}. The text below is as it was then.`),
-    skill.reason && notice(h("b", "Not measured: "), sentence(skill.reason)),
+    skill.reason && notice(h("b", "Not measured: "), withCode(sentence(skill.reason))),
     skill.instructions.length > 0 ? stateCounts(skill) : !skill.reason && h("p", sentence(skill.headline)),
     skill.basis.map((text) => note(withCode(text))),
     toChange.length > 0 && [h("h3", "What to change"), list(toChange, (rows) => instructionItem(skill, ...rows), 10)],
-    h("h3", "The skill's text"),
-    skill.instructions.length > 0 && note("A mark opens its evidence. Facts and advice are not judged, and have none."),
-    skill.texts.map(file),
     resultTable({ ...skill.files_table, title: "Files" }),
     skill.drafted.length > 0 &&
       folded(`${counted(skill.drafted.length, "case")} that a model drafted`, () => skill.drafted.map(draftedCase)),
     skill.runs.length > 0 &&
       folded(counted(skill.runs.length, runNoun(skill)), () => list(skill.runs, (run) => judgedRunItem(skill, run))),
+    h("h3", "The skill's text"),
+    skill.instructions.length > 0 && note("A mark opens its evidence. Facts and advice are not judged, and have none."),
+    skill.texts.map(file),
   );
 }
 
@@ -62,8 +95,9 @@ function instructionItem(skill, row, ...others) {
   const other = (row, index) => [index > 0 && ", ", evidenceLink(skill, row, placeOf(row))];
   return h(
     "div.item",
-    h("p", stateBadge(row), " ", evidenceLink(skill, row, row.text)),
-    note(h("code", placeOf(row)), ` · ${sentence(row.figures)} `, telling?.note && sentence(telling.note)),
+    h("div.row", stateBadge(row), h("code", placeOf(row)), soft(row.figures)),
+    h("p", evidenceLink(skill, row, row.text)),
+    telling?.note && note(sentence(telling.note)),
     others.length > 0 && note("The same event concerns ", others.map(other), "."),
   );
 }

@@ -16,7 +16,8 @@ const FILTERS = {
   Provisional: (skill) => skill.score?.provisional,
   "Stale evidence": (skill) =>
     hasEvidence("stale")(skill) ||
-    skill.results.some((result) => ["trigger", "benchmark"].includes(result.kind) && result.change),
+    skill.results.some((result) => ["trigger", "benchmark"].includes(result.kind) && result.change) ||
+    explanationsOf(skill).some((result) => result.row.outdated),
   "Missing evidence": hasEvidence("missing"),
 };
 const COLUMNS = {
@@ -87,6 +88,7 @@ function overviewPage() {
     ...report.omissions.map((text) => note(text)),
     h("section", h("div.row", search, select, count), holder, note(legend)),
     firstFixes(),
+    explainedSection(),
     overlapSection(report.overlaps),
     !isOutsideFirst && outside,
   ];

@@ -14,7 +14,6 @@ const RESULTS = {
 };
 
 function changeNotice(kind, change) {
-  if (kind.startsWith("explain")) return false; // an explanation names the files that changed
   if (change === "gone") return notice("The skill is gone.");
   if (kind === "compare") return notice("Today's SKILL.md is not the new version of this run.");
   return notice(`${kind === "trigger" ? "The skill or its cases have" : "SKILL.md has"} changed since this run.`);
@@ -41,7 +40,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
         skill?.score && kind === "trigger" && ` The score ${isCounted ? "rests" : "does not rest"} on this run.`,
       ),
     !isInRun && (isAboutOne || !skill) && leftNotice(run),
-    change && changeNotice(kind, change),
+    EXPLANATIONS.includes(kind) ? explainNotices(kind, run, skill) : change && changeNotice(kind, change),
     !isInRun && isAboutOne && h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
     run.models.length ? modelDetails(kind, run, skill, details) : details(run, skill),
   );
