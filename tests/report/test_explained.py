@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from conversations import Chat, keep
 from outcomes import benchmark_of
 from saved import save
 from skillgauge.catalog.discover import discover
@@ -143,3 +144,10 @@ def test_real_use_stands_beside_task_runs_and_other_skills_conversations_stay_ou
     assert written["runs"] == [3, 2] and "PRIVATE" not in Path(written["file"]).read_text()
     expect(page.get_by_text("SKILL.md changed after this run")).to_have_count(2)
     expect(page.locator("section", has_text="in real use")).to_contain_text("excerpts of real conversations")
+
+
+def test_usage_has_the_table_of_files(run, home, skill, page, show):
+    keep(home, Chat().slash("demo:greet"))
+    run("usage", "p", SKILLGAUGE_CLAUDE="absent")
+    show("p", at="#usage")
+    expect(page.locator("details").get_by_role("row", name="tone.md")).to_contain_text("0 of 1 use")

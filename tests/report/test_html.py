@@ -99,7 +99,6 @@ def test_usage_has_its_own_view_and_a_plugins_report_holds_no_other_skill(run, h
     show(office, at="#usage")
     expect(page.locator("main")).to_contain_text("No use has been counted yet")
     make_skill(home / ".claude/skills/diary")
-    (office / "skills/pdf/forms.md").write_text("Fill in each field.")
     keep(home, Chat().slash("demo:pdf").slash("demo:pdf").user("A private wish").fails(HOSTILE))
     assert run("usage", "--html", "all.html", SKILLGAUGE_CLAUDE=str(tmp_path / "absent")).code == 0
     page.set_viewport_size({"width": 360, "height": 700})
@@ -112,7 +111,6 @@ def test_usage_has_its_own_view_and_a_plugins_report_holds_no_other_skill(run, h
 
     text = Path(show(office, at="#usage")["file"]).read_text()
     expect(page.locator(".uses td")).to_contain_text(["demo:pdf", "0", "2", "0"])
-    expect(page.locator("details").get_by_role("row", name="forms.md")).to_contain_text("0 of 2 uses")
     page.locator(".uses").get_by_role("link", name="demo:pdf").click()
     expect(page.locator("h1")).to_contain_text("pdf")
     assert [word for word in ("diary", "private wish", "data-x") if word in text] == []
