@@ -18,14 +18,21 @@ from skillgauge.settings.files import Unreadable
 # These name a file without taking in what it holds.
 _NOT_READING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "Glob", "Agent", "Task", "Skill", "TodoWrite")
 _NOT_READING = frozenset("ls find tree stat test [ wc du file which echo mkdir chmod rm touch realpath git".split())  # noqa: SIM905
-_PRINTING = frozenset("cat head tail sed less more grep rg nl ls find tree wc".split())  # noqa: SIM905
+_PRINTING = frozenset("cat head tail sed less more grep rg nl ls find tree wc echo".split())  # noqa: SIM905
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n()`]")
-_NOT_THERE = re.compile(r"does not exist|No such file|Cannot find module|can't open file|Permission denied")
+# How a shell, Python or Node names a file that it could not open. zsh gives the reason first.
+_NOT_THERE = re.compile(
+    r""": (?:cannot \w+ |can't \w+ )?'?([^\s']+)'?(?: for reading)?: (?:No such file|Permission denied)"""
+    r"""|(?:can't open file|Cannot find module|no such file or directory:|permission denied:) '?([^\s']+)""",
+    re.IGNORECASE,
+)
+_WRITTEN = re.compile(r"(?<=\s)>>?\s*[^\s;|&]+")
+_RESET = re.compile(r"^Shell cwd was reset to (.+)", re.MULTILINE)
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root\b")
 
 
 class Touch(NamedTuple):
-    """The skill's `files` that a call read or ran. A call that `only_looks` in the skill does nothing else."""
+    """The skill's `files` that a call read or ran. `only_looks` means that it did nothing but look in the skill."""
 
     files: frozenset[str] = frozenset()
     only_looks: bool = False
@@ -74,9 +81,11 @@ class FileUse:
             return Touch()
         if call["name"] == "Bash":
             files, only_looks = self._in_shell(self._spelled_out(str(given.get("command", ""))))
-            errors = [line for line in result.split("\n") if _NOT_THERE.search(line)]
-            found = (name for name in files if not any(posixpath.basename(name) in line for line in errors))
-            return Touch(frozenset(found), only_looks and not errors and not call["failed"])
+            if reset := _RESET.search(result):
+                self._here = reset[1].strip()
+            missing = {posixpath.basename(match[1] or match[2]) for match in _NOT_THERE.finditer(result)}
+            found = (name for name in files if posixpath.basename(name) not in missing)
+            return Touch(frozenset(found), only_looks and not missing and not call["failed"])
         places = [self._place(self._spelled_out(value)) for value in given.values() if isinstance(value, str)]
         only_looks = call["name"] in ("Read", "Grep", "Glob") and any(map(self._is_inside, places))
         if call["name"] == "Grep" and only_looks and given.get("output_mode") == "content":
@@ -86,17 +95,19 @@ class FileUse:
 
     def _in_shell(self, command: str) -> tuple[set[str], bool]:
         files, places, only_prints = set[str](), list[str](), not re.search(r"(?<!2)>", command)
-        for program, *arguments in self._simple_commands(command):
+        for program, *arguments in self._simple_commands(_WRITTEN.sub("", command)):
             if program == "cd":
                 self._here = self._place(arguments[0] if arguments else "~")
                 continue
             named = [self._place(word.rpartition("=")[2].lstrip("<")) for word in (program, *arguments)]
             if "-m" in arguments[:-1]:  # as in `python -m scripts.check`
                 named.append(self._place(f"{arguments[arguments.index('-m') + 1].replace('.', '/')}.py"))
-            if program not in _NOT_READING:
+            edits = program == "sed" and any(word.startswith("-i") for word in arguments)
+            if program not in _NOT_READING and not edits:
                 files.update(name for place, name in self._files.items() if any(_fits(place, word) for word in named))
-            only_prints &= program in _PRINTING
-            places += [self._place(word) for word in arguments if re.search(r"/|\.\w", word) and ">" not in word]
+            only_prints &= program in _PRINTING and not edits
+            if program != "echo":
+                places += [self._place(word) for word in arguments if re.search(r"/|\.\w", word) and ">" not in word]
         return files, only_prints and bool(places) and all(map(self._is_inside, places))
 
     def _simple_commands(self, command: str) -> Iterator[list[str]]:

@@ -37,6 +37,7 @@ class FileCall(NamedTuple):
 
     at: datetime | None
     call: ToolCall
+    working_folder: str
 
 
 @dataclass(kw_only=True, slots=True)

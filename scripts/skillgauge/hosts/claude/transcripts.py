@@ -34,7 +34,7 @@ _BOOKKEEPING = frozenset(
     permission-mode pr-link queue-operation summary tag tools-used worktree-state""".split()  # noqa: SIM905
 )
 _ASKS = f'"{ASK}"'.encode()
-_INTERRUPT, _REJECTION = "[Request interrupted by user", "The user doesn't want to"
+INTERRUPT, REJECTION = "[Request interrupted by user", "The user doesn't want to"
 _CAVEATS = ("<local-command-caveat>", "Caveat: The messages below")
 _OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
 NOT_TYPED = ("<task-notification>", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
@@ -50,8 +50,8 @@ _CAUSES: dict[str, FailureCause] = {
     "built-in CLI command": "built-in",
     "not a prompt-based": "built-in",
     "Execute skill": "not-approved",
-    _REJECTION: "refused",
-    _INTERRUPT: "refused",
+    REJECTION: "refused",
+    INTERRUPT: "refused",
     "permission check failed": "shell",
     "InputValidationError": "bad-input",
 }
@@ -152,10 +152,14 @@ class TranscriptReader:
             self._request, self._command, self._model = message.id, None, message.model
             if self._with_words and (b'"text"' in raw or _ASKS in raw):
                 self._last_words = raw
-        if raw.find(b'"Skill"') >= 0 or raw.find(b"SKILL.md") >= 0:  # on bytes, `find` is faster than `in`
+        if raw.find(b'"tool_use"') < 0:  # no call. On bytes, `find` is faster than `in`
+            return
+        if raw.find(b'"Skill"') >= 0 or raw.find(b"SKILL.md") >= 0:
             self._note_events(msgspec.json.decode(raw))
-        if not self._with_words and any(raw.find(folder) >= 0 for folder in self._skill_folders):
-            self._note_file_calls(msgspec.json.decode(raw), turn)
+        for folder in self._skill_folders:  # a generator here would slow `usage` by a tenth
+            if raw.find(folder) >= 0 and not self._with_words:
+                self._note_file_calls(msgspec.json.decode(raw), turn)
+                break
 
     def _note_file_calls(self, line: Json, turn: RealTurn) -> None:
         for call in (event for event in events_in(line) if isinstance(event, Called)):
@@ -165,7 +169,7 @@ class TranscriptReader:
                 if key in _PLACE_KEYS and isinstance(value, str)
             }
             kept = ToolCall(name=call.tool, input=given, result="", refused=False, failed=False, said_before="")
-            turn.file_calls.append(FileCall(time_of(line), kept))
+            turn.file_calls.append(FileCall(time_of(line), kept, str(line.get("cwd") or "")))
             self._file_calls[call.id] = kept
             self._unanswered.add(call.id)
 
@@ -197,11 +201,11 @@ class TranscriptReader:
         )
 
     def _answer(self, answer: Answered, turn: RealTurn) -> None:
-        if answer.failed and not answer.subagent and answer.text.startswith((_REJECTION, _INTERRUPT)):
+        if answer.failed and not answer.subagent and answer.text.startswith((REJECTION, INTERRUPT)):
             self._stop(turn)
         if call := self._file_calls.pop(answer.id, None):
             self._unanswered.discard(answer.id)
-            call["failed"], call["refused"] = answer.failed, answer.text.startswith(_REJECTION)
+            call["failed"], call["refused"] = answer.failed, answer.text.startswith(REJECTION)
             call["result"] = answer.text[:_KEPT_CHARS] if answer.failed or call["name"] == "Grep" else ""
         if use := self._calls.get(answer.id):
             self._unanswered.discard(answer.id)
@@ -253,7 +257,7 @@ class TranscriptReader:
 
     def _from_user(self, line: Json, text: str, content: str | list[Json]) -> None:
         follows_caveat, self._follows_caveat = self._follows_caveat, False
-        if text.startswith(_INTERRUPT):
+        if text.startswith(INTERRUPT):
             self._stop(self._turn or self._open(line, "none"))
         elif text.startswith(_OUTPUT):
             self._local_output(text)
