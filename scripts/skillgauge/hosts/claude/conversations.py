@@ -10,21 +10,24 @@ from skillgauge.hosts.claude.stream import chosen_in, events_in
 from skillgauge.hosts.claude.transcripts import (
     BASE_FOLDER,
     COMMAND_NAME,
+    INTERRUPT,
     MISSHAPEN,
     NOT_TYPED,
+    REJECTION,
     is_human,
     text_of,
     time_of,
     typed_text,
 )
 from skillgauge.hosts.sessions import Aside, Conversation, Load
-from skillgauge.records.transcript import Answered, AnyEvent, Called, Replied
+from skillgauge.records.transcript import Answered, AnyEvent, Called, Refused, Replied
 from skillgauge.settings.schemas import Json
 
 _SUBAGENT_TOOLS = ("Agent", "Task")
 _COMPACTED = Aside(
     text="The conversation was compacted here, so the assistant may have lost details of what came before."
 )
+_INTERRUPTED = Aside(text="The user interrupted the assistant here.")
 _NO_STEPS = Aside(text="[cut: the steps of that subagent were not saved]", is_gap=True)
 
 
@@ -33,7 +36,8 @@ def conversations_in(file: str, folder_names: Sequence[str]) -> Iterator[Convers
 
     A subagent's file is a conversation of its own, which is how a forked or preloaded skill is found.
     """
-    names = b"|".join(re.escape(name.encode()) for name in folder_names)
+    spellings = {*folder_names, *(json.dumps(name)[1:-1] for name in folder_names)}
+    names = b"|".join(re.escape(name.encode(errors="replace")) for name in spellings)
     loaded = re.compile(rb"Base directory for this skill: [^\n\"]{0,1000}?(?:%b)" % names)
     with suppress(OSError), open(file, "rb") as stream:
         if any(map(loaded.search, stream)):
@@ -41,7 +45,7 @@ def conversations_in(file: str, folder_names: Sequence[str]) -> Iterator[Convers
 
 
 class _Reader:
-    """`subagent` is the call that started the file's agent, where its steps are to be nested in another file's."""
+    """Reads one file. To nest a subagent's steps, pass the id of the call that started it as `subagent`."""
 
     def __init__(self, file: Path, subagent: str | None = None) -> None:
         self._file, self._subagent, self._is_agent = file, subagent, file.parent.name == "subagents"
@@ -54,9 +58,9 @@ class _Reader:
     def conversation(self) -> Conversation:
         seen = set[object]()
         for line in _lines(self._file):
-            if line.get("uuid", id(line)) not in seen or "uuid" not in line:
-                seen.add(line.get("uuid"))
-                with suppress(*MISSHAPEN):
+            with suppress(*MISSHAPEN):
+                if not line.get("uuid") or line["uuid"] not in seen:
+                    seen.add(line.get("uuid"))
                     self._take(line)
         return Conversation(file=str(self._file), events=self._events, loads=self._loads)
 
@@ -67,6 +71,8 @@ class _Reader:
                 self._progress.setdefault(call, []).extend(events_in(inner | {"parent_tool_use_id": call}))
             case {"type": "attachment", "attachment": {"type": "queued_command", "commandMode": "prompt"} as queued}:
                 self._from_user(queued, text_of(queued["prompt"]))
+            case {"type": "system", "subtype": "local_command", "content": str(text)}:
+                self._from_user(line, text)
             case {"type": "user", "isCompactSummary": True}:
                 self._events.append(_COMPACTED)
             case {"type": "user", "isMeta": True}:
@@ -87,6 +93,8 @@ class _Reader:
             agent = result.get("agentId") if isinstance(result, dict) else None
             if agent or (call.tool in _SUBAGENT_TOOLS and not event.failed):
                 self._events += self._steps_of(call, agent) or self._progress.get(call.id) or [_NO_STEPS]
+            if event.failed and event.text.startswith(REJECTION):
+                self._events.append(Refused(id=event.id, subagent=event.subagent))
         self._events.append(event)
 
     def _steps_of(self, call: Called, agent: object) -> Sequence[AnyEvent | Aside]:
@@ -97,12 +105,21 @@ class _Reader:
         return _Reader(file, call.id).conversation().events
 
     def _from_user(self, line: Json, text: str) -> None:
-        if text and not self._subagent and is_human(line) and not text.startswith((*NOT_TYPED, "<local-command")):
+        if not text or self._subagent or not is_human(line) or text.startswith(NOT_TYPED):
+            return
+        if text.startswith(INTERRUPT):
+            self._events.append(_INTERRUPTED)
+        elif text.startswith("<local-command"):
+            is_loaded = self._loads and self._loads[-1].place == len(self._events)
+            if self._command and isinstance(self._events[-1], Replied) and not is_loaded:
+                self._events.pop()  # a built-in command, such as /model, asks nothing of the assistant
+            self._command = ""
+        else:
             self._command = name[1].strip() if (name := COMMAND_NAME.search(text)) else ""
             self._events.append(Replied(text=typed_text(text)))
 
     def _injected(self, line: Json, text: str) -> None:
-        """Note a skill's load. Another skill's text is kept as an event, since it may explain what happens next."""
+        """Note a load, if the text that Claude Code added is a skill's."""
         if self._subagent or not (base := BASE_FOLDER.search(text[:2000])):
             return
         call, folder = self._calls.get(line.get("sourceToolUseID") or ""), base[1].strip()
@@ -131,13 +148,12 @@ class _Reader:
 
 
 def _lines(file: Path) -> Iterator[Json]:
-    """JavaScript may write half an emoji where it cuts a text, which is replaced here."""
+    """Yield each line that is a JSON object. Replace half an emoji, which JavaScript writes where it cuts a text."""
     with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace", newline="\n") as stream:
         for raw in stream:
             with suppress(*MISSHAPEN):
                 line = json.loads(raw)
-                line = (
-                    json.loads(json.dumps(line, ensure_ascii=False).encode(errors="replace")) if "\\ud" in raw else line
-                )
+                if "\\ud" in raw:
+                    line = json.loads(json.dumps(line, ensure_ascii=False).encode(errors="replace"))
                 if isinstance(line, dict):
                     yield line
