@@ -3,8 +3,16 @@
 import math
 import random
 import re
+from copy import deepcopy
+from functools import partial
+from types import SimpleNamespace
 
 from responders import material
+from skillgauge.explain.events import Timeline
+from skillgauge.explain.instructions import Instruction
+from skillgauge.explain.runs import SkillRun
+from skillgauge.explain.sentences import Sentence
+from skillgauge.records.outcome import Measured
 from skillgauge.stats.adherence import Occasion, state_of
 
 
@@ -65,3 +73,31 @@ def share_called(state, treated, baseline, cases, runs, suites):
 
     eases = ([rng.gauss(0, 1) for _ in range(cases)] for _ in range(suites))
     return sum(state_of(arm(treated, ease), arm(baseline, ease)) == state for ease in eases) / suites
+
+
+class JudgeInMemory:
+    """Takes the place of `Judge` where only its notes matter. `answer` maps a question to its reply."""
+
+    def __init__(self, answer=None):
+        self.answer, self.asked, self._kept = answer, [], {}
+
+    def notes(self, kind, *about):
+        key = repr((kind, about))
+        return SimpleNamespace(load=lambda: deepcopy(self._kept.get(key)), save=partial(self._kept.__setitem__, key))
+
+    def ask(self, questions):
+        self.asked += questions
+        yield []
+        return [Measured(data=self.answer(question), model="m", cost_usd=0.0) for question in questions]
+
+    def cost_usd(self, reply, text_bytes, output_tokens):
+        return text_bytes
+
+
+def instruction(kind="output", rule="Say hello.", *, reads="", file="SKILL.md", line=5):
+    stated = Sentence(file=file, line=line, raw=f"- {rule}\n")
+    return Instruction(rule=rule, kind=kind, reads=reads, sentences=(stated,), context=())
+
+
+def run_of(*events, case="case", **facts):
+    return SkillRun(case=case, name=case, timeline=Timeline(events), **{"loaded": True} | facts)

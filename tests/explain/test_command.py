@@ -7,7 +7,7 @@ import pytest
 
 from conversations import Chat, keep
 from explaining import EXPLAINERS, asked_about
-from responders import agent_of, by_agent, call, load_then, material
+from responders import agent_of, by_agent, call, in_steps, load_then, material
 from workshop import make_plugin, make_skill, write
 
 BODY = """# Greeting
@@ -99,11 +99,23 @@ def test_it_reuses_a_benchmark_and_counts_files_logged_out(run, api, skill):
     assert [agent_of(request) for request in api.requests] == ["instruction-reader", "run-judge", "run-judge"]
 
 
-def test_with_no_cases_it_drafts_some_and_untested_adds_to_them(run, api, skill):
+def test_the_judge_gets_no_secret_and_no_failed_load_from_a_task_run(run, api, skill):
+    api.respond = by_agent(
+        in_steps({"skill": "demo:greet"}, {"text": "hello sk-ant-api03-" + "Ab1" * 20}), **EXPLAINERS
+    )
+    with_cases(skill, 1)
+    run("explain", skill, *API)
+    (events,) = {material(request, "events") for request in requests_of(api, "run-judge")}
+    assert "hello" in events and "Ab1" not in events
+
+
+def test_with_no_cases_it_drafts_some_and_untested_adds_to_them(run, api, skill, home):
     api.respond = by_agent(load_then(greet), **EXPLAINERS)
     assert "run `skillgauge explain" in run("cases", "draft", skill, "--untested").err
     ran = run("explain", skill, *API)
     assert "5 cases that a model drafted" in ran.said and not (skill / "evals").exists()
+    keep(home, used(skill))
+    run("explain", skill, "--real", *API)
     assert run("cases", "draft", skill, "--untested", *API).code == 0
     assert material(requests_of(api, "case-writer")[-1], "instructions to reach") == "- Say if-refund."
     assert len(json.loads((skill / "evals/drafted-evals.json").read_text())["evals"]) == 6
@@ -176,5 +188,5 @@ def test_real_use_is_announced_masked_and_judged_on_the_text_that_it_had(run, ap
 def test_conversations_are_read_only_when_asked_for(run, skill):
     assert "--days is for use with --real" in run("explain", skill, "--days", 3).err
     assert "--runs is for task runs" in run("explain", skill, "--real", "--runs", 3).err
-    ran = run("explain", skill, "--real")
-    assert (ran.code, "no conversation" in ran.out, "legacy.md" in ran.out) == (3, True, True)
+    ran = run("explain", skill, "--real", "--days", 3)
+    assert (ran.code, "loaded it in the last 3 days" in ran.out, "legacy.md" in ran.out) == (3, True, True)

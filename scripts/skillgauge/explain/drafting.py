@@ -45,7 +45,7 @@ def tasks_question(
 
 
 class Drafts:
-    """The cases of a skill that has none. They outlast an edit, so that the runs without the skill are reused."""
+    """Drafted cases for a skill with none of its own. They are kept across edits, so its baseline runs are reused."""
 
     def __init__(self, judge: Judge, skill: Skill, *, has_shell: bool) -> None:
         self._judge, self._skill, self._has_shell = judge, skill, has_shell

@@ -24,9 +24,10 @@ _CUTS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """A call has its `result`, if it got one. An event `is_early` if it came before the skill was loaded.
+    """One step of a run. `result` is None for a call that got none, and calls with one `message` were sent at once.
 
-    One that `is_gap` stands for something that the judge does not get, other than a part of a result.
+    `is_early` marks what came before the skill was loaded. `is_gap` marks where steps are missing or a command or
+    message was cut. A cut result is no gap.
     """
 
     kind: Literal["user", "assistant", "call", "file", "note"]
@@ -43,9 +44,10 @@ class Event:
 class Timeline:
     events: Sequence[Event]
 
-    @property
-    def has_gaps(self) -> bool:
-        return any(event.is_gap for event in self.events)
+    def task_end(self, last_event: int) -> int:
+        """Return the number of a task's last event, given the judge's. Only a user's message can start other work."""
+        prompts = (place for place, event in enumerate(self.events) if event.kind == "user")
+        return next((place for place in prompts if 0 < last_event <= place), len(self.events))
 
     @cached_property
     def text(self) -> str:
@@ -53,7 +55,8 @@ class Timeline:
         blocks, first_of = [], dict[str, int]()
         for number, event in enumerate(self.events, start=1):
             first = first_of.setdefault(event.message, number) if event.message else number
-            remarks = ", ".join(filter(None, (event.remark, f"sent together with [{first}]" * (first != number))))
+            together = f"sent together with [{first}]" if first != number else ""
+            remarks = ", ".join(filter(None, (event.remark, together)))
             head = " ".join(f"[{number}] {event.kind} {event.title} {remarks and f'({remarks})'}".split())
             result = [] if event.result is None else [f"[{number}] result", indent(event.result, "  ")]
             blocks += [head, indent(event.text, "  "), *result]
@@ -63,7 +66,7 @@ class Timeline:
 def visible_events(
     events: Sequence[AnyEvent | Aside], loads: Collection[str], files: FileUse, *, is_loaded: bool = False
 ) -> Iterator[Event]:
-    """Yield all but the calls that load the skill, which are in `loads`, and those that only look at its files."""
+    """Yield the events that the judge may see. Hide the calls whose ids are in `loads`, and reads of the skill."""
     answers = {event.id: event for event in events if isinstance(event, Answered)}
     refused = {event.id for event in events if isinstance(event, Refused)}
     acts = [event for event in events if isinstance(event, Said | Called | Replied | Aside)]
@@ -72,13 +75,13 @@ def visible_events(
         remark = "by a subagent" if event.subagent and event.subagent not in loads else ""
         match event:
             case Aside():
-                yield Event(kind="note", text=event.text, is_gap=event.is_gap)
+                yield Event(kind="note", text=event.text, is_gap=event.is_gap, is_early=not is_loaded)
             case Replied():
                 yield Event(kind="user", text=event.text)
             case Said() if event.text.strip() and not _announces(event, following, loads):
                 yield Event(kind="assistant", text=event.text, remark=remark, is_early=not is_loaded)
             case Called() if event.id in loads:
-                is_loaded = True
+                is_loaded = is_loaded or not (event.id in answers and answers[event.id].failed)
             case Called():
                 call = _as_call(event, answers.get(event.id), event.id in refused)
                 ending = "refused" if call["refused"] else "failed" if call["failed"] else ""

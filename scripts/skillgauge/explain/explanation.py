@@ -32,9 +32,9 @@ _NO_ROOM = Unmeasured(cause="cap", detail="the cap has no room for it; run again
 
 
 class Explanation(Grader[Source, JudgedRun]):
-    """A subclass says where the runs come from.
+    """Plans, grades and sums up `explain`. A subclass supplies the runs. `failures` has why a skill cannot be judged.
 
-    Two readings of one text differ, so a shard takes whole skills. A skill is in `failures` if it cannot be judged.
+    A shard takes whole skills, because two shards that read one skill would get different lists of instructions.
     """
 
     is_real: ClassVar[bool]

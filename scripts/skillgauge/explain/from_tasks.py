@@ -41,7 +41,7 @@ class FromTasks(Explanation[TaskCase]):
         for skill, drafts in self._drafts.items():
             if saved := drafts.saved(self.instructions[skill]):
                 self.drafted[skill] = saved
-            else:
+            elif self.instructions[skill] != []:
                 run.warnings[f"{skill.name} has no task cases, so a model will draft {DRAFTED_CASES}"] = None
         for skill in self.skills:
             self._note_skipped(skill)
@@ -91,7 +91,7 @@ class FromTasks(Explanation[TaskCase]):
                 yield SkillRun(case=case.source, name=case.source.name, arm=arm), trial or STOPPED
 
     def files_read(self, skill: Skill) -> Sequence[Collection[str]]:
-        """Counting costs nothing, so it takes in the further runs that a benchmark has saved."""
+        """Count in every saved run, also those beyond --runs, since this needs no model."""
         runs = []
         for case in self.cases_of(skill):
             first = case.arms[WITH]

@@ -36,7 +36,8 @@ class FromUse(Explanation[SkillRun]):
         }
         for skill in self.skills:
             if not uses[skill]:
-                detail = f"no conversation in {folder} loaded it. {RETENTION}"
+                span = f" in the last {counted(source.days, 'day')}" if source.days else ""
+                detail = f"no conversation in {folder} loaded it{span}" + ("" if source.given else f". {RETENTION}")
                 self.failures[skill] = Unmeasured(cause="unusable", detail=detail)
             elif (total := len(uses[skill])) > most:
                 self.warnings.append(f"only the latest {most} of {skill.name}'s {total} uses count; --limit sets that")

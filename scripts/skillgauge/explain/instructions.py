@@ -30,9 +30,10 @@ _TOKENS_PER_INSTRUCTION = 60
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Instruction:
-    """`rule` stands alone. The `sentences` state it, and it needs those in `context` for its meaning.
+    """One checkable instruction. `rule` words it so that it can be understood without the skill.
 
-    An instruction of the kind "read" says to open the skill's file `reads`.
+    `sentences` state it, and `context` are others that give it its meaning, such as the heading "Never". For the kind
+    "read", `reads` is the file of the skill to open.
     """
 
     rule: str
@@ -68,7 +69,7 @@ class _SavedInstruction(TypedDict):
 
 
 class _SavedReading(TypedDict):
-    """`sentences` are the keys of all that the text had."""
+    """The instructions of one version of the text. `sentences` has the key of every sentence in that version."""
 
     instructions: list[_SavedInstruction]
     sentences: list[str]
@@ -90,6 +91,8 @@ class InstructionReader:
         return sum(map(_expected_count, self._parts()))
 
     def saved(self) -> list[Instruction] | None:
+        if not self.questions:
+            return []
         reading = self._this_version.load()
         return None if reading is None else list(filter(None, map(self._located, reading["instructions"])))
 

@@ -75,7 +75,10 @@ class _Version:
     read: Mapping[str, str]
 
     def has(self, instruction: Instruction) -> bool:
-        """A file that was not read is taken to be unchanged, if what the conversation had leads to it."""
+        """Tell whether this version had an instruction.
+
+        We cannot see the text of a file that was not read. We assume it is unchanged if the known text mentions it.
+        """
         file = instruction.sentences[0].file
         if file != SKILL_FILE and file not in self.read:
             known = "\n".join((self.injected, *self.read.values()))
@@ -91,11 +94,13 @@ class _Version:
 
 
 def real_uses(target: Target, source: TranscriptSource) -> dict[Skill, list[RealUse]]:
-    """Return each skill's uses, latest first. Of a use that a forked conversation copied, the longest copy counts."""
+    """Return each skill's uses, latest first. If forking a conversation copied a use, only the longest copy counts."""
     owners, host = SkillOwners((*target.skills, *target.group_of)), host_named()
     found: dict[Skill, dict[str, RealUse]] = {skill: {} for skill in target.skills}
+    # An installed copy may lie in a folder named for the skill or its plugin, whatever the author's folder is called.
+    names = {name for skill in found for name in (skill.folder.name, skill.name, (skill.plugin or skill).name)}
     for file in conversation_files(source, []):
-        for conversation in host.conversations_in(file, [skill.folder.name for skill in target.skills]):
+        for conversation in host.conversations_in(file, sorted(names)):
             owned = [(load, owners.of(load.name, load.folder, load.working_folder)) for load in conversation.loads]
             for skill, uses in found.items():
                 for use in _uses_in(conversation, [load for load, owner in owned if owner is skill]):

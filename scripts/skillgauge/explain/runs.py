@@ -14,15 +14,16 @@ from skillgauge.hosts.spec import Arm, TrialSpec
 from skillgauge.records.explain import ArmName
 from skillgauge.records.outcome import Measured
 from skillgauge.records.tasks import Hindrance
-from skillgauge.records.transcript import ARM_LABEL, Trial
+from skillgauge.records.transcript import ARM_LABEL, Transcript, Trial
+from skillgauge.text.masking import masked
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkillRun:
-    """`case` tells one case from another, and `name` is what to call it. `read` are the skill's files that it used.
+    """One run to judge. Runs of the same case have an equal `case`, and `name` is that case's name in reports.
 
-    `loaded` is None in the arm without the skill. `had` tells whether the run's version of the skill had an
-    instruction.
+    `read` lists the skill's files that the run read or ran. `loaded` is None in the arm without the skill.
+    `had(instruction)` is false if the run used a version of the skill without that instruction.
     """
 
     case: object
@@ -42,7 +43,8 @@ def task_run(case: TaskCase, spec: TrialSpec, trial: Measured[Trial], arm: Arm, 
     assert isinstance(run.output, Output)
     earlier = (Event(kind=line["role"], text=line["text"], is_early=True) for line in run.output.history)
     is_loaded = spec.arm.is_forced or not spec.arm.skill
-    acts = visible_events(transcript.events, load_calls(transcript, arm), FileUse(folder, files), is_loaded=is_loaded)
+    loads = load_calls(Transcript(events=tuple(transcript.loads)), arm)  # failed ones too, which show the baseline
+    acts = visible_events(transcript.events, loads, FileUse(folder, files), is_loaded=is_loaded)
     events = [*earlier, Event(kind="user", text=case.prompt), *acts]
     if transcript.reply and not any(event.kind == "assistant" and transcript.reply in event.text for event in events):
         events.append(Event(kind="assistant", text=transcript.reply))
@@ -52,7 +54,7 @@ def task_run(case: TaskCase, spec: TrialSpec, trial: Measured[Trial], arm: Arm, 
         case=case,
         name=case.name,
         arm="with_skill" if spec.arm.skill else "without_skill",
-        timeline=shortened([*events, *_files_left(run.output)], lambda text: text.replace(f"{folder}/", "")),
+        timeline=shortened([*events, *_files_left(run.output)], lambda text: masked(text.replace(f"{folder}/", ""))),
         loaded=run.facts["loaded"],
         read=FileUse(folder, files).read_in(run.output.calls),
         hindrances=run.facts.get("hindrances", ()),

@@ -22,6 +22,7 @@ from skillgauge.records.explain import (
     UntestedCause,
 )
 from skillgauge.stats.adherence import Occasion, state_of
+from skillgauge.text.phrases import counted
 
 NOT_LOADED = "the skill was not loaded"
 _UNCITED_CHARS = 600
@@ -47,7 +48,7 @@ def instruction_rows(
 def _row(
     instruction: Instruction, runs: Sequence[JudgedRun], sharers: Mapping[Sentence, int], model: str | None
 ) -> InstructionRow:
-    """A sentence that states several instructions gives each an equal share of its tokens."""
+    """`sharers` counts the instructions that each sentence states. They split its tokens equally."""
     judged = [
         (place, judged.run, verdict)
         for place, judged in enumerate(runs)
@@ -124,7 +125,7 @@ def _why_untested(instruction: Instruction, runs: Sequence[JudgedRun]) -> Untest
 
 
 def why_too_little(runs: Sequence[JudgedRun], rows: Sequence[InstructionRow]) -> str | None:
-    """Say why a skill's runs show too little, if they do. A run that did not load the skill is no outage."""
+    """Return why too little was measured, or None. Runs that did not load the skill are not counted as lost."""
     due = [judged for judged in runs if judged.run.loaded is not False]
     lost = Counter(judged.reason for judged in due if judged.reason)
     if lost and too_few(len(due) - lost.total(), len(due)):
@@ -138,6 +139,9 @@ def why_too_little(runs: Sequence[JudgedRun], rows: Sequence[InstructionRow]) ->
         return f"every run with the skill was hindered: {loaded[0].hindrances[0]['what']}"
     if all(row["untested_because"] == "other version" for row in rows):
         return "the skill's text has changed since each of its uses"
+    verdicts = (verdict for judged in due for verdict in judged.verdicts.values())
+    if unproven := sum(verdict.outcome == "unknown" != verdict.claimed for verdict in verdicts):
+        return f"the runs do not bear out {counted(unproven, 'verdict')} of the judge; try another --judge-model"
     return "no instruction could be judged in any run"
 
 

@@ -1,9 +1,10 @@
 """Asking the judge about one run, and believing only what its quotes prove."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.judge import Judge, Question
@@ -15,6 +16,7 @@ from skillgauge.records.common import Estimate
 from skillgauge.records.explain import RunOutcome
 from skillgauge.records.outcome import Outcome, Unmeasured
 from skillgauge.records.replies import AGENTS, Proof, RunJudgeReply
+from skillgauge.text.phrases import clipped
 
 JUDGEMENTS = "judgements"
 # A longer list is asked about in parts, to keep the reply within what a model will write.
@@ -25,16 +27,17 @@ _MOST_LEFT_OUT = 0.1
 
 
 class Claim(TypedDict):
-    """What the judge said about one instruction, before code has checked it."""
+    """What the judge said about one instruction, before code has checked it. `last_event` is where the task ends."""
 
     outcome: RunOutcome
     note: str
     proof: list[Proof]
+    last_event: NotRequired[int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """`outcome` is what stands of the outcome that the judge `claimed`."""
+    """`claimed` is the judge's outcome, and `outcome` is the one that counts after code has checked the proof."""
 
     outcome: RunOutcome
     claimed: RunOutcome
@@ -77,9 +80,11 @@ class RunJudge:
 
 
 def guessed_cost_usd(judge: Judge, instructions: int, run: SkillRun | None) -> float:
-    """Estimate one judgement before the instructions, or the run too, are known."""
-    size = (len(run.timeline.text.encode()) if run else _USUAL_RUN_BYTES) + instructions * _BYTES_PER_INSTRUCTION
-    return judge.cost_usd(RunJudgeReply, size, 100 + instructions * _TOKENS_PER_VERDICT)
+    """Estimate the cost of judging a run on so many instructions. `run` is None if it has not been made yet."""
+    calls = math.ceil(instructions / _MOST_INSTRUCTIONS) or 1
+    each = instructions // calls
+    size = (len(run.timeline.text.encode()) if run else _USUAL_RUN_BYTES) + each * _BYTES_PER_INSTRUCTION
+    return calls * judge.cost_usd(RunJudgeReply, size, 100 + each * _TOKENS_PER_VERDICT)
 
 
 def _in_parts(instructions: Sequence[Instruction]) -> Iterator[list[Instruction]]:
@@ -101,9 +106,9 @@ def _fault_in(reply: RunJudgeReply, count: int) -> str | None:
 def _claims_in(reply: RunJudgeReply, part: Sequence[Instruction]) -> dict[str, Claim]:
     claims = {number: Claim(outcome="did-not-apply", note="", proof=[]) for number in reply["did_not_apply"]}
     for row in reply["verdicts"]:
-        is_later_work = row["proof"] and 0 < reply["last_event"] < min(proof["event"] for proof in row["proof"])
-        outcome: RunOutcome = "did-not-apply" if is_later_work else row["outcome"]
-        claims[row["number"]] = Claim(outcome=outcome, note=row["note"], proof=row["proof"])
+        claims[row["number"]] = Claim(
+            outcome=row["outcome"], note=clipped(row["note"], 400), proof=row["proof"], last_event=reply["last_event"]
+        )
     silent = Claim(outcome="unknown", note="The judge gave no verdict.", proof=[])
     return {instruction.id: claims.get(number, silent) for number, instruction in enumerate(part, start=1)}
 
@@ -113,6 +118,9 @@ def verified(claim: Claim, instruction: Instruction, run: SkillRun) -> Verdict:
     claimed, note, events = claim["outcome"], claim["note"], run.timeline.events
     proofs = [proof for proof in claim["proof"] if _holds(proof, events)]
     cited = [events[proof["event"] - 1] for proof in proofs]
+    end = run.timeline.task_end(claim.get("last_event", 0))
+    if proofs and all(proof["event"] > end for proof in proofs):
+        claimed = "did-not-apply"
     if claimed in ("did-not-apply", "unknown"):
         return Verdict(outcome=claimed, claimed=claimed, note=note, proof=proofs)
     if instruction.kind == "read" and claimed in ("followed", "not-followed"):  # the judge saw only the occasion
@@ -122,7 +130,8 @@ def verified(claim: Claim, instruction: Instruction, run: SkillRun) -> Verdict:
     if not cited or len(proofs) < len(claim["proof"]):
         doubt: str | None = "a quote is not in the event that it cites"
     else:
-        doubt = _doubt(claimed, instruction, cited, has_gaps=run.timeline.has_gaps)
+        has_gaps = any(event.is_gap and not event.is_early for event in events[:end])
+        doubt = _doubt(claimed, instruction, cited, has_gaps=has_gaps)
     if doubt:
         return Verdict(outcome="unknown", claimed=claimed, note=f'The judge said "{claimed}", but {doubt}.')
     is_before_the_load = claimed == "not-followed" and all(event.is_early for event in cited)
@@ -140,10 +149,8 @@ def _holds(proof: Proof, events: Sequence[Event]) -> bool:
 
 def _doubt(claimed: RunOutcome, instruction: Instruction, cited: Sequence[Event], *, has_gaps: bool) -> str | None:
     """Say why some events cannot prove an outcome, even with true quotes."""
-    has_result, has_user = (
-        any(event.result is not None for event in cited),
-        any(event.kind == "user" for event in cited),
-    )
+    has_result = any(event.result is not None for event in cited)
+    has_user = any(event.kind == "user" for event in cited)
     match claimed, instruction.kind:
         case "overridden", _ if not has_user:
             return "it cites no words of the user"

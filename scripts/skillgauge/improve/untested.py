@@ -10,6 +10,7 @@ from skillgauge.improve.draft import Drafting, write_drafts
 from skillgauge.records.cases import DraftRecord
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.explain import ExplainedSkill
+from skillgauge.records.grouping import grouped
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
@@ -19,14 +20,18 @@ _RUNS_SEARCHED = 100
 
 
 def draft_untested(target: Target, run_options: RunOptions) -> DraftRecord | DryRunRecord:
-    """The cases that `explain` drafted are written too, since it drafts none once a skill has any of its own."""
-    suite, drafts, explained = load_tasks(target), {}, dict(_explained(target))
+    """Write cases for the untested instructions.
+
+    Also write the cases that `explain` drafted. It stops using those once a skill has a case file.
+    """
+    suite, drafts, explained = load_tasks(target), {}, grouped(_explained(target), lambda pair: pair[0])
     if not explained:
         raise BadInput(f"nothing is known to be untested; run {command('explain', target.root)} on today's text first")
-    for skill, row in explained.items():
+    for skill, pairs in explained.items():
+        *_, row = rows = [row for _, row in pairs]
         if rules := [rule["text"] for rule in row["instructions"] if rule["untested_because"] == "no occasion"]:
             own = [case.prompt for case in suite.tasks if case.skill is skill]
-            earlier = [] if own else row["drafted"]
+            earlier = [] if own else next((past["drafted"] for past in reversed(rows) if past["drafted"]), [])
             existing = [*own, *(task["prompt"] for task in earlier)]
             calls = (event for run in row["runs"] for event in run["events"] if event["title"] == "Bash")
             has_shell = any(calls) and not any(run["hindrances"] for run in row["runs"])

@@ -14,7 +14,10 @@ _ROUNDING = 1e-9
 
 
 class Occasion(NamedTuple):
-    """A run in which an instruction applied. It is not `proven` if the judge said "followed" and its proof failed."""
+    """A run in which an instruction applied.
+
+    `proven` is false if the judge said "followed" and its proof failed. Such a run only counts against `ignored`.
+    """
 
     case: Hashable
     followed: bool
@@ -25,8 +28,9 @@ class Occasion(NamedTuple):
 def state_of(with_skill: Sequence[Occasion], without_skill: Sequence[Occasion], *, is_stale: bool = False) -> State:
     """Return the first state that fits.
 
-    A miss in a hindered run never makes an instruction `ignored`. To drop only such misses would flatter it, so the
-    other states must hold either with all hindered runs or with none.
+    We may have caused a miss in a hindered run, so it never counts towards `ignored`. But keeping the hindered runs
+    that followed and dropping those that missed would raise the shares. So `redundant` and `effective` are computed
+    twice, with all hindered runs and with none, and either may give the state.
     """
     if is_stale:
         return "stale"
@@ -36,11 +40,8 @@ def state_of(with_skill: Sequence[Occasion], without_skill: Sequence[Occasion], 
     shares = _shares(excused).values()
     if fmean(shares) < _IGNORED_BELOW - _ROUNDING and sum(share < 1 for share in shares) >= _FEWEST_CASES_MISSED:
         return "ignored"
-    views = [
-        [_shares(run for run in arm if run.proven and (all_runs or not run.hindered)) for arm in arms]
-        for arms in [(with_skill, without_skill)]
-        for all_runs in (True, False)
-    ]
+    arms = [[run for run in arm if run.proven] for arm in (with_skill, without_skill)]
+    views = [[_shares(arm) for arm in arms], [_shares(run for run in arm if not run.hindered) for arm in arms]]
     if any(_is_redundant(baseline) for _, baseline in views):
         return "redundant"
     return "effective" if any(_is_effective(*view) for view in views) else "unclear"
