@@ -1,5 +1,6 @@
 """An explanation in the terminal: what to change first."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +15,7 @@ from skillgauge.records.explain import (
     UntestedCause,
 )
 from skillgauge.records.grouping import grouped
-from skillgauge.report.files_table import files_table, never_read
+from skillgauge.report.files_table import files_table, never_read, unread_files
 from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
@@ -39,7 +40,8 @@ UNTESTED: dict[UntestedCause, str] = {
     "other version": "it is newer than the uses",
     "no run": "no run was judged",
 }
-_MOST_LISTED = 3
+_MOST_LISTED, _MOST_FINDINGS = 3, 5
+_LOST_RUNS = re.compile(r"^\d+ of \d+ runs were not judged: ")
 
 
 def explain_headline(record: ExplainRecord) -> str:
@@ -47,9 +49,11 @@ def explain_headline(record: ExplainRecord) -> str:
     if len(skills) == 1:
         return f"{label_of(skills[0])}: {_skill_headline(skills[0])}"
     measured = [skill for skill in skills if skill["status"] == "pass"]
-    rest = f"; {counted(len(skills) - len(measured), 'skill')} not measured" * (len(measured) < len(skills))
+    rest = f"; {counted(len(skills) - len(measured), 'skill')} not measured" if len(measured) < len(skills) else ""
     rows = [row for skill in measured for row in skill["instructions"]]
-    return f"{_states(rows)}, in {counted(len(measured), 'skill')}{rest}" if measured else "no skill could be explained"
+    if rest and not rows:
+        return "no skill could be explained"
+    return f"{_states(rows)}, in {counted(len(measured), 'skill')}{rest}"
 
 
 def _skill_headline(skill: ExplainedSkill) -> str:
@@ -75,16 +79,21 @@ def figures(row: InstructionRow, *, is_real: bool) -> str:
         return f"proved wrong in {loaded['stale']} of {counted(loaded['applied'], 'use' if is_real else 'run')}"
     if is_real:
         return f"followed in {loaded['followed']} of {counted(loaded['applied'], 'use')}"
-    return f"followed in {share(loaded)} with the skill" + f", {share(baseline)} without" * bool(baseline["applied"])
+    without = f", {share(baseline)} without" if baseline["applied"] else ""
+    return f"followed in {share(loaded)} with the skill{without}"
 
 
 def explain_page(record: ExplainRecord) -> Page:
     page, skills = Page(), record["skills"]
     page.conclude(run_conclusion(record), explain_headline(record))
-    for skill in sorted(skills, key=lambda skill: not any(_to_change(skill))):
-        if len(skills) > 1:
-            page.heading(f"{label_of(skill)}: {_skill_headline(skill)}")
-        _add_skill(page, skill, is_real=record["real"], is_alone=len(skills) == 1)
+    skills = sorted(skills, key=lambda skill: not any(_to_change(skill)))
+    if page.shortens(len(skills), 1):
+        _add_briefly(page, skills, is_real=record["real"])
+    else:
+        for skill in skills:
+            if len(skills) > 1:
+                page.heading(f"{label_of(skill)}: {_skill_headline(skill)}")
+            _add_skill(page, skill, is_real=record["real"])
     page.warn(*record["warnings"])
     page.section(*omissions(record))
     add_spending(page, record)
@@ -92,46 +101,88 @@ def explain_page(record: ExplainRecord) -> Page:
     return page
 
 
-def _add_skill(page: Page, skill: ExplainedSkill, *, is_real: bool, is_alone: bool) -> None:
+def _add_briefly(page: Page, skills: Sequence[ExplainedSkill], *, is_real: bool) -> None:
+    """Add what to change in each of several skills. Skills that were not measured for one reason share a line."""
+    noun = "use" if is_real else "run"
+    failed = [skill for skill in skills if skill["reason"] and not (any(_to_change(skill)) or any(_waste(skill, noun)))]
+    for skill in skills:
+        if skill not in failed:
+            page.heading(f"{label_of(skill)}: {_skill_headline(skill)}")
+            _add_findings(page, skill, _MOST_LISTED, is_real=is_real)
+            for line in _waste(skill, noun):
+                page.say(line)
+    page.gap()
+    for reason, alike in grouped(failed, lambda skill: _LOST_RUNS.sub("", str(skill["reason"]))).items():
+        page.say(f"{listed(list(map(label_of, alike)))}: {reason}")
+
+
+def _waste(skill: ExplainedSkill, noun: str) -> Iterator[str]:
+    if tokens := sum(row["tokens"] for row in skill["instructions"] if row["state"] == "redundant"):
+        yield f"Redundant: {counted(tokens, 'token')} on what Claude does without the skill."
+    if unread := unread_files(skill["files"]):
+        yield f"Never read, in {counted(unread[0]['runs'], noun)}: {listed([file['path'] for file in unread])}."
+
+
+def _add_skill(page: Page, skill: ExplainedSkill, *, is_real: bool) -> None:
     was_judged = any(run["loaded"] and not run["reason"] for run in skill["runs"])
     by_state = grouped(skill["instructions"] if was_judged else (), lambda row: row["state"])
     page.gap()
-    for same_cause in _to_change(skill):
-        _add_finding(page, skill, same_cause, is_real=is_real)
-    if not is_alone and page.shortens(1, 0):
-        return
+    _add_findings(page, skill, _MOST_FINDINGS, is_real=is_real)
     redundant = sorted(by_state.get("redundant", ()), key=lambda row: -row["tokens"])
     tokens = counted(sum(row["tokens"] for row in redundant), "token")
     _add_list(page, f"Redundant: {tokens} on what Claude does without the skill", redundant, is_real=is_real)
-    is_counted = skill["files"][0]["runs"] and was_judged and page.shortens(len(skill["files"]), 1)
-    page.table(never_read(skill["files"]) if is_counted else files_table(skill["files"]))
-    titles: dict[State, str] = {"untested": "Untested", "effective": "Effective", "unclear": "Unclear"}
+    files, noun = skill["files"], "use" if is_real else "run"
+    page.table(never_read(files, noun) if was_judged and page.shortens(len(files), 0) else files_table(files, noun))
+    why = "mostly followed, or missed only once" if is_real else "too few cases, or too small a difference"
+    titles: dict[State, str] = {
+        "untested": "Untested",
+        "effective": "Effective: followed far more often with the skill",
+        "unclear": f"Unclear: {why}",
+    }
+    by_state.get("unclear", []).sort(key=_most_missed_first)
     for state, title in titles.items():
         _add_list(page, title, by_state.get(state, ()), is_real=is_real)
     page.section(*basis(skill, is_real=is_real))
 
 
 def _to_change(skill: ExplainedSkill) -> Iterator[list[InstructionRow]]:
-    """Yield the stale instructions, those that one event shows to be stale together, and then each ignored one."""
+    """Yield the stale instructions and then the ignored ones, grouped by cause.
 
-    def cause(row: InstructionRow) -> object:
-        return row["evidence"][0]["run"], [proof["event"] for proof in row["evidence"][0]["proof"]][-1]
+    Stale ones share a cause if one event proves them wrong. Ignored ones do if they are in a file that no run read.
+    """
 
-    yield from grouped((row for row in skill["instructions"] if row["state"] == "stale"), cause).values()
-    ignored = (row for row in skill["instructions"] if row["state"] == "ignored")
-    yield from (
-        [row] for row in sorted(ignored, key=lambda row: row["with_skill"]["followed"] - row["with_skill"]["applied"])
-    )
+    def event(row: InstructionRow) -> object:
+        return row["evidence"][0]["run"], row["evidence"][0]["proof"][-1]["event"]
+
+    yield from grouped((row for row in skill["instructions"] if row["state"] == "stale"), event).values()
+    ignored = sorted((row for row in skill["instructions"] if row["state"] == "ignored"), key=_most_missed_first)
+    yield from grouped(ignored, lambda row: row["file"] if _is_unread(row, skill) else row["id"]).values()
+
+
+def _most_missed_first(row: InstructionRow) -> int:
+    return row["with_skill"]["followed"] - row["with_skill"]["applied"]
+
+
+def _is_unread(row: InstructionRow, skill: ExplainedSkill) -> bool:
+    return any(file["path"] == row["file"] and not file["read"] for file in skill["files"])
+
+
+def _add_findings(page: Page, skill: ExplainedSkill, most: int, *, is_real: bool) -> None:
+    findings = list(_to_change(skill))
+    shown = findings[:most] if page.shortens(len(findings), most + 1) else findings
+    for same_cause in shown:
+        _add_finding(page, skill, same_cause, is_real=is_real)
+    if rest := [_place(row) for rows in findings[len(shown) :] for row in rows]:
+        page.say(f"Also to mend: {listed(rest)}.")
 
 
 def _add_finding(page: Page, skill: ExplainedSkill, rows: Sequence[InstructionRow], *, is_real: bool) -> None:
     first, *others = rows
     page.say(f"{_place(first)}  {clipped(first['text'])}", label=f"{first['state']:8} ", tone="bad")
-    unread = any(file["path"] == first["file"] and not file["read"] for file in skill["files"])
     remarks = [
         figures(first, is_real=is_real),
-        *([f"{first['file']} was never read"] if unread else []),
-        *([f"the same event concerns {listed(list(map(_place, others)))}"] if others else []),
+        *([f"{first['file']} was never read"] if _is_unread(first, skill) else []),
+        *([f"the same goes for {listed(list(map(_place, others)))}"] if others else []),
     ]
     page.say("; ".join(remarks), indent=9)
     page.say(_described(first["evidence"][0]), indent=9)
@@ -153,7 +204,7 @@ def _add_list(page: Page, title: str, rows: Sequence[InstructionRow], *, is_real
         for row in rows[:most]
     ]
     if rows:
-        page.table(Table((), cells, title, f"And {len(rows) - most} more." * (len(rows) > most)))
+        page.table(Table((), cells, title, f"And {len(rows) - most} more." if len(rows) > most else ""))
 
 
 def _place(row: InstructionRow) -> str:
@@ -167,14 +218,15 @@ def basis(skill: ExplainedSkill, *, is_real: bool) -> Iterator[str]:
     if is_real and judged:
         uses = counted(judged.total(), "real use")
         yield f"A model judged {uses}. With no runs to compare, no instruction is effective or redundant."
-    elif judged:
+    elif judged["with_skill"]:
         cases = f", on {counted(len(skill['drafted']), 'case')} that a model drafted" if skill["drafted"] else ""
         yield (
             f"A model judged {counted(judged['with_skill'], 'run')} with the skill and {judged['without_skill']} "
-            f"without{cases}. Each state is a lead, and no proof."
+            f"without{cases}. Take each state as a lead, not as proof."
         )
     for reason, number in Counter(run["reason"] for run in runs if run["reason"]).items():
-        yield f"Not judged, {counted(number, 'run')}: {sentence(str(reason))}"
+        if str(reason) not in (skill["reason"] or ""):
+            yield f"Not judged, {counted(number, 'run')}: {sentence(str(reason))}"
     hindered = [run["hindrances"][0] for run in runs if run["loaded"] and run["hindrances"]]
     for alike in grouped(hindered, lambda hindrance: hindrance["what"]).values():
         remedy = f" The remedy is {alike[0]['remedy']}." if alike[0]["remedy"] else ""

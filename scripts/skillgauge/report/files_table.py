@@ -24,7 +24,7 @@ def files_table(files: Sequence[FileRow], noun: str = "run") -> Table:
 def unread_files(files: Sequence[FileRow]) -> list[FileRow]:
     """Return the files that no run opened, largest first.
 
-    Once anything but Markdown was opened, only Markdown is listed, since a script may have used the rest unseen.
+    If a script may have run, list only Markdown files, since we cannot see which files a script opens.
     """
     has_run = any(row["read"] and not row["path"].endswith(".md") for row in files)
     unread = (row for row in files if row["runs"] and not row["read"] and not is_for_people(row["path"]))
