@@ -47,7 +47,7 @@ _LOST_RUNS = re.compile(r"^\d+ of \d+ runs were not judged: ")
 def explain_headline(record: ExplainRecord) -> str:
     skills = record["skills"]
     if len(skills) == 1:
-        return f"{label_of(skills[0])}: {_skill_headline(skills[0])}"
+        return f"{label_of(skills[0])}: {skill_headline(skills[0])}"
     measured = [skill for skill in skills if skill["status"] == "pass"]
     rest = f"; {counted(len(skills) - len(measured), 'skill')} not measured" if len(measured) < len(skills) else ""
     rows = [row for skill in measured for row in skill["instructions"]]
@@ -56,7 +56,7 @@ def explain_headline(record: ExplainRecord) -> str:
     return f"{_states(rows)}, in {counted(len(measured), 'skill')}{rest}"
 
 
-def _skill_headline(skill: ExplainedSkill) -> str:
+def skill_headline(skill: ExplainedSkill) -> str:
     return skill["reason"] or _states(skill["instructions"])
 
 
@@ -86,13 +86,13 @@ def figures(row: InstructionRow, *, is_real: bool) -> str:
 def explain_page(record: ExplainRecord) -> Page:
     page, skills = Page(), record["skills"]
     page.conclude(run_conclusion(record), explain_headline(record))
-    skills = sorted(skills, key=lambda skill: not any(_to_change(skill)))
+    skills = sorted(skills, key=lambda skill: not any(to_change(skill)))
     if page.shortens(len(skills), 1):
         _add_briefly(page, skills, is_real=record["real"])
     else:
         for skill in skills:
             if len(skills) > 1:
-                page.heading(f"{label_of(skill)}: {_skill_headline(skill)}")
+                page.heading(f"{label_of(skill)}: {skill_headline(skill)}")
             _add_skill(page, skill, is_real=record["real"])
     page.warn(*record["warnings"])
     page.section(*omissions(record))
@@ -104,10 +104,10 @@ def explain_page(record: ExplainRecord) -> Page:
 def _add_briefly(page: Page, skills: Sequence[ExplainedSkill], *, is_real: bool) -> None:
     """Add what to change in each of several skills. Skills that were not measured for one reason share a line."""
     noun = "use" if is_real else "run"
-    failed = [skill for skill in skills if skill["reason"] and not (any(_to_change(skill)) or any(_waste(skill, noun)))]
+    failed = [skill for skill in skills if skill["reason"] and not (any(to_change(skill)) or any(_waste(skill, noun)))]
     for skill in skills:
         if skill not in failed:
-            page.heading(f"{label_of(skill)}: {_skill_headline(skill)}")
+            page.heading(f"{label_of(skill)}: {skill_headline(skill)}")
             _add_findings(page, skill, _MOST_LISTED, is_real=is_real)
             for line in _waste(skill, noun):
                 page.say(line)
@@ -145,7 +145,7 @@ def _add_skill(page: Page, skill: ExplainedSkill, *, is_real: bool) -> None:
     page.section(*basis(skill, is_real=is_real))
 
 
-def _to_change(skill: ExplainedSkill) -> Iterator[list[InstructionRow]]:
+def to_change(skill: ExplainedSkill) -> Iterator[list[InstructionRow]]:
     """Yield the stale instructions and then the ignored ones, grouped by cause.
 
     Stale ones share a cause if one event proves them wrong. Ignored ones do if they are in a file that no run read.
@@ -168,7 +168,7 @@ def _is_unread(row: InstructionRow, skill: ExplainedSkill) -> bool:
 
 
 def _add_findings(page: Page, skill: ExplainedSkill, most: int, *, is_real: bool) -> None:
-    findings = list(_to_change(skill))
+    findings = list(to_change(skill))
     shown = findings[:most] if page.shortens(len(findings), most + 1) else findings
     for same_cause in shown:
         _add_finding(page, skill, same_cause, is_real=is_real)
@@ -235,7 +235,7 @@ def basis(skill: ExplainedSkill, *, is_real: bool) -> Iterator[str]:
 
 def _next_step(record: ExplainRecord) -> str:
     skills = record["skills"]
-    faulty = next((skill for skill in skills if any(_to_change(skill))), None)
+    faulty = next((skill for skill in skills if any(to_change(skill))), None)
     untested = (skill for skill in skills for row in skill["instructions"] if row["untested_because"] == "no occasion")
     if record.get("left"):
         return measure_the_rest(record)

@@ -6,7 +6,7 @@ from pathlib import Path
 from skillgauge.catalog.skill import SKILL_FILE, read_markdown
 from skillgauge.records.explain import ExplainedSkill, ExplainRecord
 from skillgauge.records.overview import Overview
-from skillgauge.report.explain_text import STATE_TONES, _skill_headline, _to_change, basis, figures
+from skillgauge.report.explain_text import STATE_TONES, basis, figures, skill_headline, to_change
 from skillgauge.settings.files import Unreadable
 from skillgauge.text.masking import masked
 from skillgauge.text.phrases import listed
@@ -23,10 +23,10 @@ def explained_skill(overview: Overview, record: ExplainRecord, skill: ExplainedS
     return {
         **skill,
         "real": is_real,
-        "headline": _skill_headline(skill),
+        "headline": skill_headline(skill),
         "outdated": _why_outdated(overview, skill),
         "basis": list(basis(skill, is_real=is_real)),
-        "to_change": [[row["id"] for row in same_cause] for same_cause in _to_change({**skill, "instructions": rows})],
+        "to_change": [[row["id"] for row in same_cause] for same_cause in to_change({**skill, "instructions": rows})],
         "instructions": [
             {**row, "tone": STATE_TONES[row["state"]], "figures": figures(row, is_real=is_real)} for row in rows
         ],
