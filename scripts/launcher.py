@@ -156,7 +156,10 @@ def _build(folder: str, requirements: list[str]) -> str:
         f"it needs Python 3.11 or newer, or uv, and found only Python {sys.version.split()[0]}. "
         "Install one of them (on macOS: `brew install uv`), and run this again"
     )
-    for create, install in [*((create, [*install, "--only-binary", ":all:"]) for create, install in ways), *ways[-1:]]:
+    attempts = [*((create, [*install, "--only-binary", ":all:"]) for create, install in ways), *ways[-1:]]
+    if base:  # gepa runs on Python 3.15 but declares that it does not, which only pip heeds
+        attempts.append((ways[-1][0], [*ways[-1][1], "--ignore-requires-python"]))
+    for create, install in attempts:
         failure = _failure_of(create, folder) or _failure_of(install + requirements, folder)
         if not failure:
             return python

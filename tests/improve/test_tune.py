@@ -8,7 +8,8 @@ import pytest
 from responders import CLEAN_REVIEW, agent_of, by_agent, by_description
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import discover
-from skillgauge.improve.split import copies_wording, split_cases
+from skillgauge.improve.copying import copies_wording
+from skillgauge.improve.descriptions.split import split_cases
 from workshop import REPOSITORY, make_skill, write, write_cases
 
 QUICK = ("--runs", 1, "--judge", "api")
@@ -60,7 +61,7 @@ def test_the_flawed_example_goes_from_failing_to_passing(run, api, kit):
 
     target = discover(kit)
     skill, cases = target.skills[0], load_suite(target).triggers
-    split = split_cases(skill, [case for case in cases if case.skill in (skill, None)], [])
+    split = split_cases([skill], cases)
     shown = "".join(request.prompt for request in api.requests if agent_of(request) == "description-writer").replace(
         COPY, ""
     )
@@ -69,7 +70,7 @@ def test_the_flawed_example_goes_from_failing_to_passing(run, api, kit):
     assert "Missed: " in shown and "Rightly left alone: " in shown
 
     api.requests = []
-    assert "a better description was confirmed" in run("tune", file, *QUICK, "--apply").out
+    assert "proven better" in run("tune", file, *QUICK, "--apply").out
     assert (api.requests, discover(file).skills[0].description) == ([], GOOD)
     assert file.read_bytes() == before.replace(b"I can help with communication.", json.dumps(GOOD).encode())
     assert run("evaluate", kit, *QUICK).code == 0
@@ -83,7 +84,7 @@ def test_a_gain_that_fresh_cases_do_not_confirm_is_not_applied(run, api, tmp_pat
     before = (skill / "SKILL.md").read_bytes()
     ran = run("tune", skill, *QUICK, "--apply")
     assert (ran.code, (skill / "SKILL.md").read_bytes()) == (0, before)
-    assert "no reliable improvement" in ran.out and "1 gained, 0 lost" in ran.said
+    assert "and unproven" in ran.out and "1 gained, 0 lost" in ran.said
 
 
 def test_the_confirming_drafts_are_not_the_saved_answer_of_cases_draft(run, api, tmp_path):
@@ -123,8 +124,8 @@ def test_the_split_is_by_label_and_ignores_the_order_of_cases(office):
     write_cases(office, {f"Yes {n}": "pdf" for n in range(10)} | {f"No {n}": "none" for n in range(10)})
     target = discover(office)
     cases = load_suite(target).triggers
-    split = split_cases(target.skills[0], cases, [])
-    assert split == split_cases(target.skills[0], cases[::-1], [])
+    split = split_cases(target.skills[:1], cases)
+    assert split == split_cases(target.skills[:1], cases[::-1])
     assert [
         (len(part), sum(case.should_trigger for case in part))
         for part in (split.training, split.choosing, split.confirming)

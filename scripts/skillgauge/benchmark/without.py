@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import Markdown
+from skillgauge.catalog.sections import Section, sections_of
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.tasks import RemovedParts
@@ -34,19 +34,10 @@ class Reduced:
         return {"parts": list(self.parts), "tokens": math.ceil(self.removed_bytes / bytes_per_token(model))}
 
 
-class _Section(NamedTuple):
-    """A heading with all that is under it. One that `is_nested` lies in a quote, a list item, a comment or tags."""
-
-    title: str
-    level: int
-    span: range
-    is_nested: bool
-
-
 def reduced(skill: Skill, parts: Sequence[str]) -> Reduced:
     """Return the skill less some parts: paths in the skill, or headings of SKILL.md with all under them."""
     body, files, cut = skill.front.body, set[str](), set[int]()
-    every = _sections(body)
+    every = sections_of(body)
     for part in parts:
         named, matching = _files_named(skill, part), _sections_named(every, part)
         sections = [section for section in matching if not section.is_nested] or matching
@@ -91,24 +82,7 @@ def _files_named(skill: Skill, part: str) -> list[str]:
     ]
 
 
-def _sections(body: str) -> list[_Section]:
-    """Return the sections. Each runs to the next heading as high in the same container, or to that container's end."""
-    markdown, whole, sections = Markdown(body), range(len(body)), []
-    # A tag above a line of dashes is parsed as a heading, and is none.
-    headings = [heading for heading in markdown.headings if body[heading.start] != "<"]
-    homes = [
-        min((span for span in markdown.containers if heading.start in span), key=len, default=whole)
-        for heading in headings
-    ]
-    for heading, home in zip(headings, homes, strict=True):
-        beside = (other for other, its_home in zip(headings, homes, strict=True) if its_home is home)
-        ends = (other.start for other in beside if other.start > heading.start and other.level <= heading.level)
-        span = range(body.rfind("\n", 0, heading.start) + 1, next(ends, home.stop))
-        sections.append(_Section(heading.title, heading.level, span, is_nested=home is not whole))
-    return sections
-
-
-def _sections_named(sections: Sequence[_Section], name: str) -> list[_Section]:
+def _sections_named(sections: Sequence[Section], name: str) -> list[Section]:
     """Return the sections that a name fits: "Title", "## Title" for one level, or "Parent > Title"."""
     marks, title = _LEVEL_MARKS.findall(name.strip())[0]
     titled = [section for section in sections if _plain(section.title) == _plain(title)]
@@ -119,11 +93,11 @@ def _sections_named(sections: Sequence[_Section], name: str) -> list[_Section]:
     return [section for section in _sections_named(sections, child) if any(_holds(each, section) for each in parents)]
 
 
-def _holds(parent: _Section, section: _Section) -> bool:
+def _holds(parent: Section, section: Section) -> bool:
     return parent is not section and section.span.start in parent.span
 
 
-def _own_name(section: _Section, sections: Sequence[_Section]) -> str | None:
+def _own_name(section: Section, sections: Sequence[Section]) -> str | None:
     """Return a name that fits only this section, if there is one."""
     marked = f"{'#' * section.level} {section.title}"
     parents = [parent.title for parent in reversed(sections) if _holds(parent, section)]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -49,7 +49,7 @@ class Skill:
     """One SKILL.md as it was when the command started. Skills compare and hash by identity.
 
     `text` has LF line ends and no byte-order mark. `unreadable` continues "SKILL.md ..." and means that `text` is
-    empty. `searched` is the target's root.
+    empty. `searched` is the target's root. A proposed version has the texts of other files in `edited`, by their path.
     """
 
     folder: Path
@@ -60,6 +60,7 @@ class Skill:
     unreadable: str | None = None
     misplaced: Misplacement | None = None
     searched: Path | None = None
+    edited: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def file(self) -> Path:
@@ -159,7 +160,7 @@ class Skill:
     @cached_property
     def files(self) -> tuple[str, ...]:
         """The other files in the folder, as sorted relative paths with `/`. Linked folders are not entered."""
-        return tuple(sorted(self._is_link))
+        return tuple(sorted({*self._is_link, *self.edited}))
 
     @property
     def links(self) -> list[str]:
@@ -168,6 +169,8 @@ class Skill:
 
     def read(self, path: str) -> str:
         """Return the text of one of `files`, or raise `Unreadable`."""
+        if path in self.edited:
+            return self.edited[path]
         if self._is_link.get(path, True):
             refuse_link_out(self.folder / path, self.folder, self.searched)
         return read_markdown(f"{self.folder}/{path}")

@@ -34,6 +34,7 @@ COMMANDS = {
     "trigger": "Measure which skill fires for each prompt.",
     "benchmark": "Run task cases with and without the skill.",
     "explain": "Show which instructions work, are ignored or are wrong.",
+    "improve": "Mend or shorten a skill from its runs, and prove it on sealed cases.",
     "compare": "Judge two versions of a skill blind.",
     "profile": "Score how a system prompt, agent or skill behaves, on six axes.",
     "tune": "Search for a description that triggers better.",

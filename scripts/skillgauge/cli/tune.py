@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.choosing import chosen_target, place_of, target_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_run,
@@ -12,7 +12,7 @@ from skillgauge.cli.measuring import (
     trigger_options,
 )
 from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.values import apply_option
+from skillgauge.cli.values import chosen_writing, writing_options
 
 
 @click.command("tune")
@@ -20,25 +20,29 @@ from skillgauge.cli.values import apply_option
 @click.option(
     "--rounds", type=click.IntRange(1, 20), metavar="N", default=5, show_default=True, help="Proposals to try."
 )
-@apply_option
+@writing_options
 @trigger_options()
 @judge_options
 @run_options
 @html_option
 @format_option()
 def command(**flags: Any) -> None:
-    """Search for a description that triggers better, and confirm it on unseen cases. Needs five cases of each label.
+    """Search for a description that triggers better, and test it on cases that the search never saw.
+
+    It needs five cases of each label. Name two skills that take each other's prompts to revise both.
 
     \b
     Examples:
       skillgauge tune skills/pdf
       skillgauge tune skills/pdf --apply
+      skillgauge tune pdf sheets
     """
-    from skillgauge.improve.tune import tune
+    from skillgauge.improve.descriptions.command import tune
     from skillgauge.report.rounds_text import tune_page
 
-    target = chosen_target(flags)
+    paths = [place_of(path) for path in flags["paths"]] if flags["paths"][1:] else flags["paths"]
+    writing, target = chosen_writing(flags), chosen_target({**flags, "paths": paths})
     options = (chosen_trigger(flags, target), chosen_run(flags, target.config))
-    record = tune(target, *options, rounds=flags["rounds"], apply=flags["apply"])
+    record = tune(target, *options, writing, rounds=flags["rounds"])
     write_html(flags, record)
     finish(record, flags["format"], tune_page)

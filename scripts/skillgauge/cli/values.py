@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from skillgauge.improve.options import Writing
+
 Flags = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,3 +66,15 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]
 
 
 apply_option = click.option("--apply", is_flag=True, help="Write the change. Without this, it is only shown.")
+writing_options = options(
+    click.option("--apply", is_flag=True, help="Write the change if it is proven. Without this, it is only shown."),
+    click.option(
+        "--unproven", is_flag=True, help="With --apply, also write an unproven change that made no case worse."
+    ),
+)
+
+
+def chosen_writing(flags: Flags) -> Writing:
+    if flags["unproven"] and not flags["apply"]:
+        raise click.UsageError("--unproven goes with --apply.")
+    return Writing(apply=flags["apply"], unproven=flags["unproven"])

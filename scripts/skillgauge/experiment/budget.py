@@ -83,6 +83,12 @@ class Budget:
         with self.changed:
             return max(map(self.overrun, list(self._estimated_usd)), default=1.0)
 
+    @property
+    def mean_overrun(self) -> float:
+        with self.changed:
+            estimated_usd = sum(self._estimated_usd.values())
+            return max(1.0, sum(self._finished_usd.values()) / estimated_usd) if estimated_usd else 1.0
+
     def refuse(self, call_usd: float = 0.0) -> str:
         """Return why a call that needs so much in all is stopped. A rerun goes on only if the cap could hold it."""
         if call_usd > self.cap_usd and self.least_cap_usd is None:

@@ -29,7 +29,8 @@ def estimate_case(experiment: AnyExperiment, case: Case[Any], counted: set[Hasha
     """Estimate a case's calls. `counted` collects shared trials and cache writes, so that each is counted once."""
     run, repeats = experiment.run, case.repeats
     trials = {spec: saved_trial(run, spec) for _, spec in case.trials(range(repeats.usual)) if not spec.scene.problem}
-    if all(saved for spec, saved in trials.items() if spec.ordinal < repeats.certain):
+    certain = case.first_ordinal + repeats.certain
+    if all(saved for spec, saved in trials.items() if spec.ordinal < certain):
         trials = {spec: saved for spec, saved in trials.items() if saved}
     own = [spec for spec in trials if answer_key(spec) not in counted]
     counted.update(map(answer_key, own))
@@ -38,7 +39,7 @@ def estimate_case(experiment: AnyExperiment, case: Case[Any], counted: set[Hasha
         each = trial_cost(run, spec)
         beyond_usual = repeats.most - repeats.usual if spec is due[0] else 0
         cost += CostRange(
-            each.low_usd if spec.ordinal < repeats.certain else 0.0, each.usual_usd, (1 + beyond_usual) * each.high_usd
+            each.low_usd if spec.ordinal < certain else 0.0, each.usual_usd, (1 + beyond_usual) * each.high_usd
         )
         if spec.setup.tools == "refused" and spec.arm not in counted:
             counted.add(spec.arm)

@@ -40,7 +40,7 @@ class Case(Generic[Source]):
     `source` is the command's own case, and `arms` has its first trial in each arm. With none, only a judge is asked.
 
     The case belongs to `skill`, and the verdict of each skill that it `concerns` needs it. Cases with the same
-    `shard_by` go to the same shard.
+    `shard_by` go to the same shard. Trials are numbered from `first_ordinal`, so another one gives fresh trials.
     """
 
     source: Source
@@ -49,9 +49,11 @@ class Case(Generic[Source]):
     skill: Skill | None = None
     concerns: frozenset[Skill] = frozenset()
     shard_by: Hashable = None
+    first_ordinal: int = 0
 
     def trials(self, ordinals: Iterable[int]) -> list[tuple[str, TrialSpec]]:
-        return [(arm, replace(spec, ordinal=ordinal)) for ordinal in ordinals for arm, spec in self.arms.items()]
+        numbers = (self.first_ordinal + ordinal for ordinal in ordinals)
+        return [(arm, replace(spec, ordinal=number)) for number in numbers for arm, spec in self.arms.items()]
 
 
 class Attempt(NamedTuple):

@@ -1,6 +1,7 @@
 """Running experiments: each case is a task for the scheduler, which ends with the case's rows."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -115,4 +116,5 @@ class _Measurement:
         trials = case.trials(ordinals)
         outcomes = yield from run_trials(experiment.run, [spec for _, spec in trials])
         attempts = [Attempt(arm, spec, outcome) for (arm, spec), outcome in zip(trials, outcomes, strict=True)]
-        return (yield from experiment.grader.grade(case, attempts))
+        rows = yield from experiment.grader.grade(case, attempts)
+        return [replace(row, ordinal=row.ordinal - case.first_ordinal) for row in rows] if case.first_ordinal else rows

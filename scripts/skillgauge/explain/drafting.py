@@ -27,11 +27,18 @@ class _SavedDrafts(TypedDict):
 
 
 def tasks_question(
-    skill: Skill, rules: Sequence[str], count: int, *, existing: Sequence[str] = (), has_shell: bool = False
+    skill: Skill,
+    rules: Sequence[str],
+    count: int,
+    *,
+    existing: Sequence[str] = (),
+    examples: str = "",
+    has_shell: bool = False,
 ) -> Question[CaseWriterReply]:
     parts = {
         "SKILL.md": clipped(skill.text, 50_000),
         "instructions to reach": clipped("\n".join(f"- {rule}" for rule in rules), 30_000),
+        "example tasks": examples,
         "existing prompts": "\n".join(existing),
     }
     lead = f"Write {count} tasks and no trigger cases. The assistant has {'a' if has_shell else 'no'} shell.\n\n"

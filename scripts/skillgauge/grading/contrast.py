@@ -35,16 +35,21 @@ class Contrast:
 
 
 def difference(treated: Sequence[TaskRunRow], control: Sequence[TaskRunRow]) -> float | None:
-    """Return a case's pass rate in one arm less that in another, check by check. None unless one was made in both."""
+    rates = paired_rates(treated, control)
+    return rates[0] - rates[1] if rates else None
+
+
+def paired_rates(*arms: Sequence[TaskRunRow]) -> list[float]:
+    """Return a case's pass rate in each arm, check by check. There are none unless one was made in all arms."""
 
     def share(runs: Sequence[TaskRunRow], index: int) -> float:
         return statistics.fmean(bool(run["grades"][index]["passed"]) for run in runs if index in made_checks([run]))
 
-    if not (common := sorted(made_checks(treated) & made_checks(control))):
-        return None
-    grades = next(run["grades"] for run in treated if not run["reason"])
-    gains = [share(treated, index) - share(control, index) for index in common]
-    return statistics.fmean(gains, [grades[index]["weight"] for index in common])
+    if not (common := sorted(set.intersection(*map(made_checks, arms)))):
+        return []
+    grades = next(run["grades"] for run in arms[0] if not run["reason"])
+    weights = [grades[index]["weight"] for index in common]
+    return [statistics.fmean([share(runs, index) for index in common], weights) for runs in arms]
 
 
 def is_held_back(runs: Sequence[TaskRunRow]) -> bool:

@@ -72,7 +72,8 @@ def task_arm(
     sources = declared_hooks(group) if trust and skill.plugin else []
     hooks = [(file, events) for file, events in sources if isinstance(events, dict)]
     found = [own, *others.values(), working_files(skill, withheld, [file for file, _ in hooks])]
-    arm = _working_arm(scratch, replace(group, skills=(skill,)), others, found, _as_one_file(hooks))
+    edited = {mounted_folder(skill) / name: text for name, text in skill.edited.items()}
+    arm = _working_arm(scratch, replace(group, skills=(skill,)), others, found, edited | _as_one_file(hooks))
     trusted = [skill, *others] if trust else []
     declared = [*(events for _, events in hooks), *(first.front.fields.get("hooks") for first in trusted[:1])]
     return replace(

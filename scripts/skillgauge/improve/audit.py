@@ -14,7 +14,7 @@ from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
 from skillgauge.improve.case_review import weaknesses
-from skillgauge.improve.variant import cases_around, redescribed, with_variant
+from skillgauge.improve.variant import redescribed, with_variants
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import AuditRecord, AuditResults, Breakage, BreakageKind, OfflineAuditRecord
 from skillgauge.records.common import DryRunRecord
@@ -110,7 +110,9 @@ def audit(
 
 
 def _versions(run: Run, target: Target, skill: Skill, options: TriggerOptions) -> Iterator[_Version]:
-    own, others = cases_around(target, skill, options.case_files)
+    around = load_suite(replace(target, skills=target.group_of[skill].skills), options.case_files).triggers
+    own = [case for case in around if case.skill is skill or skill in case.scope]
+    others = [case for case in around if case.should_trigger and case.skill is not skill]
     terms = set(terms_of(skill.listing_text))
     siblings = [
         sibling
@@ -125,7 +127,7 @@ def _versions(run: Run, target: Target, skill: Skill, options: TriggerOptions) -
     ) -> _Version:
         fields = {"description": text, **({"when_to_use": ""} if "when_to_use" in skill.front.fields else {})}
         variant = redescribed(skill, **fields) if kind else skill
-        plan = plan_triggers(run, *with_variant(target, skill, variant, [*own, *cases]), options)
+        plan = plan_triggers(run, *with_variants(target, {skill: variant}, [*own, *cases]), options)
         return _Version(skill=skill, kind=kind, sibling=sibling, plan=plan)
 
     yield version(None, "", others)

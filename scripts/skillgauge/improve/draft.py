@@ -99,13 +99,23 @@ def write_drafts(
 
 
 def drafting(
-    target: Target, skill: Skill, purpose: str = "", existing: Sequence[str] = (), *, persona: str = ""
+    target: Target,
+    skill: Skill,
+    purpose: str = "",
+    existing: Sequence[str] = (),
+    *,
+    persona: str = "",
+    rivals: Sequence[str] = (),
 ) -> Question[CaseWriterReply]:
-    """With a `persona`, only plain trigger cases are asked for, in that person's voice."""
+    """With a `persona`, only plain trigger cases are asked for, in that person's voice.
+
+    `rivals` are the siblings to which most negatives should belong.
+    """
     parts = {
         "SKILL.md": skill.text,
         "purpose": purpose,
         "siblings": siblings_of(target, skill),
+        "rivals": ", ".join(rivals),
         "existing prompts": "\n".join(existing),
     }
     lead = f"Persona: {persona}\nWrite no task cases and no scenes.\n\n" if persona else ""

@@ -7,22 +7,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
 from skillgauge.lint.inspection import inspect_target
+from skillgauge.records.saved import benchmark_in
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
 from skillgauge.text.phrases import clipped, sentence, shown
 
-_COMPARISONS_SEARCHED = 30
+_COMPARISONS_SEARCHED, _RUNS_SEARCHED = 30, 100
 
 
-def author_notes(file: Path, target: Target | None = None, tasks: Sequence[TaskCase] = ()) -> list[str]:
+class AuthorNote(NamedTuple):
+    """Feedback on an output, and the `task` that it was for, where that is known."""
+
+    text: str
+    task: TaskCase | None
+
+
+def author_notes(file: Path, target: Target | None = None, tasks: Sequence[TaskCase] = ()) -> list[AuthorNote]:
     """Read skill-creator's feedback.json, or the flat map of case to feedback that agentskills.io describes.
 
     With the `target` of one skill, feedback on another skill is refused.
@@ -41,8 +50,14 @@ def author_notes(file: Path, target: Target | None = None, tasks: Sequence[TaskC
         skill = target.skills[0]
         owner = named or _skill_by_place(file) or _skill_by_cases([name for name, _ in reviews], target, tasks)
         if owner not in (None, skill.name, skill.folder.name, skill.listed_name):
-            raise BadInput(f'{shown(file)} is feedback on "{owner}", so it cannot be used to refine "{skill.name}"')
-    return [f"The author, on {_output(name, tasks, row)}: {row['feedback'].strip()}" for name, row in reviews]
+            raise BadInput(f'{shown(file)} is feedback on "{owner}", so it cannot be used for "{skill.name}"')
+    return [
+        AuthorNote(
+            f"The author, on {_output(name, tasks, row)}: {row['feedback'].strip()}",
+            next((task for task in tasks if task.prompt == row.get("prompt")), None) or _task_of(name, tasks),
+        )
+        for name, row in reviews
+    ]
 
 
 def _skill_by_place(file: Path) -> str | None:
@@ -99,3 +114,21 @@ def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
             suggestions = record["analysis"].get("suggestions", []) if record["analysis"] else []
             yield from (f"The analyzer: {row['suggestion']}" for row in suggestions)
             return
+
+
+def has_failed_runs(store: Store, skill: Skill) -> bool:
+    """Tell whether a check or an instruction failed in the skill's latest benchmark or explanation."""
+    path = str(skill.folder)
+    for run in recent_runs(store, None, _RUNS_SEARCHED):
+        record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
+        results = benchmark_in(record) if record else None
+        for row in (row for row in (results["skills"] if results else ()) if row["path"] == path):
+            rates = [task["pass_rate"] for case in row["cases"] for task in case["runs"]["with_skill"]]
+            if known := [rate for rate in rates if rate is not None]:
+                return min(known) < 1
+        for explained in record["skills"] if record and record["command"] == "explain" else ():
+            if explained["path"] == path and any(
+                row["state"] in ("stale", "ignored") for row in explained["instructions"]
+            ):
+                return True
+    return False

@@ -24,7 +24,7 @@ from skillgauge.experiment.prompts import enclosed, line_of
 from skillgauge.experiment.run import Run
 from skillgauge.grading.options import TaskOptions
 from skillgauge.improve.edits import PendingEdit, only_skill
-from skillgauge.improve.notes import author_notes, tool_notes, usual_feedback_file
+from skillgauge.improve.notes import author_notes, has_failed_runs, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
 from skillgauge.improve.variant import new_faults, rewritten
 from skillgauge.records.common import DryRunRecord, Estimate
@@ -54,13 +54,13 @@ def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> Re
     if skill and skill.load_problem:
         raise BadInput(f"{skill.name} does not load, so mend that first: {skill.load_problem}")
     file = skill.file if skill else asked.path
-    text, edit = read_text(file), PendingEdit(file, target.root if target else file.parent, apply=asked.apply)
+    text, edit = read_text(file), PendingEdit([file], target.root if target else file.parent, apply=asked.apply)
     body = parse_frontmatter(text).body
     if not body.strip() or len(body.encode()) > MAX_TEXT_BYTES:
         raise BadInput(f"{shown(file)}: refine takes a text of 1 to {MAX_TEXT_BYTES:,} bytes, frontmatter aside")
     feedback = asked.feedback or (usual_feedback_file(skill) if skill else None)
     suite = load_tasks(target) if target else Suite()
-    notes = author_notes(feedback, target, suite.tasks) if feedback else []
+    notes = [note.text for note in author_notes(feedback, target, suite.tasks)] if feedback else []
     read = FeedbackFile(file=os.path.abspath(feedback), notes=len(notes)) if feedback else None
 
     def summary(loop: "_Loop") -> Summary[RefineRecord]:
@@ -69,12 +69,12 @@ def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> Re
             ending = loop.run(has_feedback=bool(read and read["notes"]))
         except _Unfinished as why:
             status, ending = "unmeasured", str(why)
-        best, whole = loop.best, len(editable_text(edit.before))
+        best, whole = loop.best, len(editable_text(edit.before[file]))
         revised = best["text"] if best and best["text"] != body else None
-        after = splice(edit.before, [(whole - len(body), whole, revised)]) if revised else edit.before
+        after = {file: splice(edit.before[file], [(whole - len(body), whole, revised)])} if revised else {}
         log: RefineRecord = {
             **loop.judge.run.head(),
-            **edit.settle(after),
+            **edit.settle(after, write=asked.apply),
             "command": "refine",
             "ending": ending,
             "goal": asked.target,
@@ -84,6 +84,7 @@ def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> Re
             "rounds": loop.rounds,
             "notes": notes,
             "compared": loop.compared if skill else None,
+            "has_failed_runs": bool(skill and has_failed_runs(loop.judge.run.store, skill)),
         }
 
         return Summary(log=log, status=status)

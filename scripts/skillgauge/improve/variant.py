@@ -1,11 +1,9 @@
 """A skill with another text, among its real siblings. It exists only in memory and in mounted copies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.cases.load import load_suite
 from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import Skill, Target
@@ -20,18 +18,17 @@ def redescribed(skill: Skill, **fields: str) -> Skill:
     return rewritten(skill, data.decode())
 
 
-def rewritten(skill: Skill, text: str) -> Skill:
-    """Return a copy of a skill with another SKILL.md."""
-    return replace(skill, text=text, front=parse_frontmatter(text))
+def rewritten(skill: Skill, text: str, others: Mapping[str, str] | None = None) -> Skill:
+    """Return a copy of a skill with another SKILL.md, and perhaps other texts for `others` of its files."""
+    return replace(skill, text=text, front=parse_frontmatter(text), edited=others or {})
 
 
 def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
     """Return what makes a variant's form worse than the skill's in any criterion or by any error, or None."""
+
     before, after = (
-        inspect_target(replace(with_variant(target, skill, version, ())[0], skills=(version,)), validate=False).forms[
-            version
-        ]
-        for version in (skill, variant)
+        inspect_target(replace(with_variants(target, {skill: each})[0], skills=(each,)), validate=False).forms[each]
+        for each in (skill, variant)
     )
     known = {finding.rule for finding in before.findings}
     worse = {name for name, value in after.values.items() if value < before.values.get(name, 1)}
@@ -43,22 +40,18 @@ def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
     return next((f"it lowers the score: {finding.message}" for finding in faults), None)
 
 
-def with_variant(target: Target, skill: Skill, variant: Skill, cases: Sequence[TriggerCase]) -> tuple[Target, Suite]:
-    """Return the skill's whole group as a target, with the variant in the skill's place there and in the cases."""
-    group = target.group_of[skill]
-    skills = tuple(variant if member is skill else member for member in group.skills)
+def with_variants(
+    target: Target, variants: Mapping[Skill, Skill], cases: Sequence[TriggerCase] = ()
+) -> tuple[Target, Suite]:
+    """Return some skills' whole group as a target, with each variant in its skill's place there and in the cases."""
+    group = target.group_of[next(iter(variants))]
+    skills = tuple(variants.get(member, member) for member in group.skills)
     moved = (
         replace(
-            case, skill=variant if case.skill is skill else case.skill, scope=frozenset(skills if case.scope else ())
+            case,
+            skill=case.skill and variants.get(case.skill, case.skill),
+            scope=frozenset(skills if case.scope else ()),
         )
         for case in cases
     )
     return replace(target, skills=skills, groups=(replace(group, skills=skills),)), Suite(triggers=tuple(moved))
-
-
-def cases_around(target: Target, skill: Skill, files: Sequence[Path]) -> tuple[list[TriggerCase], list[TriggerCase]]:
-    """Return a skill's own and `none` cases, and its siblings' positive ones."""
-    group = target.group_of[skill]
-    cases = load_suite(replace(target, skills=group.skills), files).triggers
-    own = [case for case in cases if case.skill is skill or skill in case.scope]
-    return own, [case for case in cases if case.should_trigger and case.skill is not skill]

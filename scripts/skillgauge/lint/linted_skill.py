@@ -135,7 +135,8 @@ class LintedSkill:
     def has(self, path: str) -> bool:
         """Tell whether a path leads somewhere from the skill's folder, as written or as the folder's links resolve."""
         whole = f"{self.skill.folder}/{path}"
-        return os.path.exists(whole) or (".." in path and os.path.exists(os.path.normpath(whole)))
+        is_on_disk = os.path.exists(whole) or (".." in path and os.path.exists(os.path.normpath(whole)))
+        return is_on_disk or path in self.skill.edited
 
     def read(self, path: str) -> SkillPage:
         try:

@@ -123,9 +123,11 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
             return _passed_comparison(record)
         case "usage":
             return _counted_usage(record)
-        case "tune" if record["improved"]:
+        case "improve" | "tune" if record["improved"]:
             return _concluded("improved", "good")
-        case "tune" | "refine":  # a revision has only a critic's opinion behind it
+        case "improve" | "tune" if record.get("result") == "unproven":
+            return _concluded("unproven", "warn")
+        case "improve" | "tune" | "refine":  # a revision has only a critic's opinion behind it
             return _concluded("revised" if record["improved"] else "unchanged", "plain")
         case "explain":
             states = {row["state"] for skill in record["skills"] for row in skill["instructions"]}

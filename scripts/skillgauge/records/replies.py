@@ -238,6 +238,32 @@ class RunJudgeReply(TypedDict):
     did_not_apply: list[Count]
 
 
+class ProposedEdit(TypedDict):
+    file: str
+    old: str
+    new: str
+    reason: str
+
+
+class EditorReply(TypedDict):
+    diagnosis: str
+    edits: list[ProposedEdit]
+
+
+class ProposedCut(TypedDict):
+    number: Count
+    reason: str
+
+
+class ProposedMove(ProposedCut):
+    when: str
+
+
+class TrimmerReply(TypedDict):
+    cuts: list[ProposedCut]
+    moves: list[ProposedMove]
+
+
 AGENTS: dict[type, str] = {
     SkillJudgeReply: "skill-judge",
     CaseWriterReply: "case-writer",
@@ -255,4 +281,6 @@ AGENTS: dict[type, str] = {
     MockServerReply: "mock-server",
     InstructionReaderReply: "instruction-reader",
     RunJudgeReply: "run-judge",
+    EditorReply: "editor",
+    TrimmerReply: "trimmer",
 }

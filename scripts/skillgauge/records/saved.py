@@ -6,7 +6,7 @@ from skillgauge.records.cases import AuditRecord, DraftRecord, OfflineAuditRecor
 from skillgauge.records.common import LeftSkill, ModelRun, model_name
 from skillgauge.records.compare import CompareRecord
 from skillgauge.records.explain import ExplainRecord
-from skillgauge.records.improve import RefineRecord, TuneRecord
+from skillgauge.records.improve import ImproveRecord, RefineRecord, TuneRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.profile import ProfileRecord
 from skillgauge.records.score import EvaluateRecord, Gap, LintRecord, ListingRecord, ScoreRecord, WatchRecord
@@ -22,6 +22,7 @@ SavedRecord = (
     | ExplainRecord
     | CompareRecord
     | ProfileRecord
+    | ImproveRecord
     | TuneRecord
     | RefineRecord
     | AuditRecord

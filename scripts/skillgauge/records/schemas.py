@@ -49,6 +49,7 @@ OUTPUTS: dict[str, tuple[type, ...]] = {
     "compare-shard": (compare.CompareShardRecord,),
     "profile": (profile.ProfileRecord, profile.ProfileModelsRecord),
     "profile-shard": (profile.ProfileShardRecord,),
+    "improve": (improve.ImproveRecord, improve.ImproveModelsRecord),
     "tune": (improve.TuneRecord,),
     "refine": (improve.RefineRecord,),
     "new": (improve.NewRecord,),

@@ -240,7 +240,7 @@ def _next_step(record: ExplainRecord) -> str:
     if record.get("left"):
         return measure_the_rest(record)
     if faulty:
-        return f"mend those lines and run this again. {command('report', faulty['path'])} shows each run."
+        return f"mend those lines, or have {command('improve', faulty['path'])} propose edits and test them."
     if record["status"] == "unmeasured":
         return "remove the cause named above and run this again. Finished runs are kept."
     if skill := next(untested, None):

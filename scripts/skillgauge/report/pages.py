@@ -10,10 +10,11 @@ from skillgauge.report.benchmark_text import benchmark_headline, benchmark_page
 from skillgauge.report.cases_text import draft_page
 from skillgauge.report.compare_text import compare_headline, compare_page
 from skillgauge.report.explain_text import explain_headline, explain_page
+from skillgauge.report.improve_text import improve_headline, improve_page
 from skillgauge.report.models_table import add_models
 from skillgauge.report.page import Page
 from skillgauge.report.profile_text import profile_headline, profile_page
-from skillgauge.report.rounds_text import refine_page, search_headline, tune_page
+from skillgauge.report.rounds_text import refine_page, search_headline, tune_headline, tune_page
 from skillgauge.report.score_text import score_headline, score_page
 from skillgauge.report.trigger_text import trigger_headline, trigger_page
 from skillgauge.report.usage_text import usage_headline, usage_page
@@ -27,14 +28,15 @@ VIEWS: dict[str, tuple[Callable[[Any], Page], Callable[[Any], str] | None]] = {
     "explain": (explain_page, explain_headline),
     "compare": (compare_page, compare_headline),
     "profile": (profile_page, profile_headline),
-    "tune": (tune_page, search_headline),
+    "improve": (improve_page, improve_headline),
+    "tune": (tune_page, tune_headline),
     "refine": (refine_page, search_headline),
     "usage": (usage_page, usage_headline),
     "cases audit": (audit_page, None),
     "cases draft": (draft_page, None),
 }
-# These views lay out several models by themselves, skill by skill.
-_WITH_OWN_MODELS = ("trigger", "benchmark")
+# These views lay out several models by themselves.
+_WITH_OWN_MODELS = ("trigger", "benchmark", "improve")
 
 
 def page_of(record: SavedRecord) -> Page:

@@ -1,61 +1,59 @@
 """The rounds of `tune` and `refine` in the terminal."""
 
+from pathlib import Path
+
 from skillgauge.records.improve import RefineRecord, RefineRound, SearchRecord, TuneRecord, TuneRound
 from skillgauge.records.trigger import share_of
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
+from skillgauge.report.search_text import RESULTS, add_change
 from skillgauge.report.table import Row, Table
-from skillgauge.stats.signs import FEWEST_WINS
-from skillgauge.text.phrases import clipped, command, counted, sentence, shown
+from skillgauge.text.phrases import clipped, command, counted, listed, sentence, shown
 
 
 def search_headline(record: SearchRecord) -> str:
     return record["ending"]
 
 
+def tune_headline(record: TuneRecord) -> str:
+    names = listed([skill["name"] for skill in record.get("skills", ())]) or record["name"]
+    result = record.get("result") or ("proven" if record["improved"] else "no-better")
+    return f"{names}: {RESULTS[result] if record['status'] == 'pass' else record['ending']}"
+
+
 def tune_page(record: TuneRecord) -> Page:
     page, check = Page(), record["confirmation"]
-    finding = "a better description was confirmed" if record["improved"] else "no reliable improvement"
     if record["status"] != "pass":
-        page.verdict(record["status"], f"{record['name']}: {record['ending']}")
+        page.verdict(record["status"], tune_headline(record))
     else:
-        page.say(f"{record['name']}: {finding}", bold=True)
+        page.say(tune_headline(record), tone="good" if record["improved"] else "plain", bold=True)
     rows = [_tune_row(number, row) for number, row in enumerate(record["rounds"])]
     page.table(Table(("Round", "Training", "Choosing", "Description"), rows))
     page.gap()
     if record["status"] == "pass":
         page.say(f"The search ended because {record['ending']}.")
     if check:
-        test = "" if check["p_value"] is None else f" (p = {check['p_value']:.2g}; 0.05 is needed)"
+        test = "" if check["p_value"] is None else f" (p = {check['p_value']:.2g}; 0.05 or less is proof)"
         page.say(
-            f"On cases that played no part in the choice, {check['drafted']} of them drafted and model-labelled, the "
+            f"On cases that the search never saw, {check['drafted']} of them drafted and model-labelled, the "
             f"original got {share_of(check['original'])} and the best proposal {share_of(check['candidate'])}: "
             f"{check['gained']} gained, {check['lost']} lost{test}."
         )
-    if record["candidate"] and not record["improved"]:
-        page.gap(whole=True)
-        page.say(record["candidate"], label="Unconfirmed: ")
-    _end_with_diff(page, record, _after_no_gain(record), _measure_it(record))
+    add_change(page, record, otherwise=_after_no_gain(record), check=_measure_it(record))
     return page
 
 
 def _tune_row(number: int, row: TuneRound) -> Row:
     shares = (share_of(tally) if tally else "-" for tally in (row["training"], row["choosing"]))
     rejection = f"Rejected, {row['rejected']}: " if row["rejected"] else ""
-    return str(number or "now"), *shares, rejection + clipped(row["description"], 120)
+    texts = row.get("descriptions", {})
+    both = " ".join(f"{name}: {clipped(text, 60)}" for name, text in texts.items()) if len(texts) > 1 else None
+    return str(number or "now"), *shares, rejection + (both or clipped(row["description"], 120))
 
 
 def _after_no_gain(record: TuneRecord) -> str:
-    check = record["confirmation"]
-    if record["capped"]:
-        return "run this again with a higher --max-cost for more rounds. The saved ones are reused."
-    if check and check["original"]["failed"] < FEWEST_WINS:
-        return (
-            f"the original missed only {check['original']['failed']} of the confirming cases, and proof takes "
-            f"{FEWEST_WINS} gains. Add cases like those that fail, or try the proposal by hand."
-        )
     if len(record["rounds"]) == 1:
-        return "nothing is left to tune on. Add harder cases if the skill still misfires."
+        return "every case that was tried passes. If the skill still misfires, add cases that show it."
     return "add cases like the failing ones, or check that their labels are right."
 
 
@@ -86,7 +84,12 @@ def refine_page(record: RefineRecord) -> Page:
         page.section(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
     is_done = record["score"] and record["score"] >= record["goal"] and not (feedback and feedback["notes"])
     check = "Read it through." if record["compared"] is None else _measure_it(record)
-    _end_with_diff(page, record, "nothing is needed." if is_done else "act on the feedback by hand.", check)
+    otherwise = "nothing is needed." if is_done else "act on the feedback by hand."
+    if record.get("has_failed_runs"):
+        page.warn("This skill has failed runs, and the critic has not seen them.")
+        otherwise = f"{command('improve', Path(record['file']).parent)} edits the skill from its failed runs."
+        page.section(*([otherwise] if record["diff"] else []))
+    _end_with_diff(page, record, otherwise, check)
     return page
 
 

@@ -1,16 +1,29 @@
 """Whether one of two things wins more often than chance allows. Ties say nothing and are left out."""
 
+from collections import Counter
+from collections.abc import Sequence
 from math import comb
 from typing import Literal
 
 Lean = Literal["old", "new", "leans-old", "leans-new", "inconclusive"]
 # A one-sided test reaches 0.05 with no fewer wins, so tuning needs this many cases of each label.
 FEWEST_WINS = 5
+_STEPS = 55_440  # divisible by 1 to 12, so that usual pass rates are whole numbers of steps
 
 
 def sign_test(wins: int, losses: int) -> float:
     """Return the exact two-sided p-value."""
     return min(1.0, 2 * _at_most(min(wins, losses), wins + losses))
+
+
+def sign_flip_test(differences: Sequence[float]) -> float:
+    """Return the exact one-sided p-value: the share of all ways to flip the signs that add up to at least as much."""
+    steps = [round(difference * _STEPS) for difference in differences]
+    ways = Counter({0: 1})  # by the sum of the differences that are flipped
+    for step in steps:
+        ways += Counter({flipped + step: count for flipped, count in ways.items()})
+    rounding = len(steps) / 2
+    return sum(count for flipped, count in ways.items() if flipped <= rounding) / (1 << len(steps))
 
 
 def chance_better(wins: int, losses: int) -> float:

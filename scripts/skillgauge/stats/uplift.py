@@ -21,10 +21,11 @@ class Uplift(TypedDict):
     cases_to_settle: int | None
 
 
-def uplift(differences: Sequence[float]) -> Uplift:
+def uplift(differences: Sequence[float], quantile: float = 0.975) -> Uplift:
     """Return mean ± t(n-1) × sqrt(max(variance, 0.25/n) / n), clipped to [-1, 1].
 
-    The least variance keeps a few identical differences from giving an interval of no width.
+    The least variance keeps a few identical differences from giving an interval of no width. Each bound holds with
+    the confidence of the `quantile`.
     """
     import statistics  # `score` loads this module for its type, and would start 3% slower
 
@@ -35,7 +36,7 @@ def uplift(differences: Sequence[float]) -> Uplift:
     mean, variance = statistics.fmean(differences), statistics.variance(differences) if n > 1 else 0.0
 
     def half_width(size: int) -> float:
-        return t_quantile(0.975, size - 1) * math.sqrt(max(variance, 0.25 / size) / size)
+        return t_quantile(quantile, size - 1) * math.sqrt(max(variance, 0.25 / size) / size)
 
     low, high = (max(-1, mean - half_width(n)), min(1, mean + half_width(n))) if n >= FEWEST_PROMPTS else (None, None)
     if low is not None and high is not None and (low > 0 or high < 0):

@@ -74,6 +74,13 @@ def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
         return cast("SavedRecord", checked(record, OUTPUTS[name][0]))
 
 
+def searches_on(store: Store, command: str, text_key: str) -> list[int]:
+    """Return the runs of `improve` or `tune` that began from one text and came to a result, earliest first."""
+    key = "CASE WHEN json_valid(record) THEN json_extract(record, '$.memo.text_key') END"
+    sql = f"SELECT id FROM runs WHERE command = ? AND verdict = 'pass' AND {key} = ? ORDER BY id"
+    return [row["id"] for row in store.rows(sql, (command, text_key))]
+
+
 def models_used(store: Store) -> list[ModelUse]:
     """Return the models of past runs, latest first. An offline command has no other way to tell which are in use."""
     sql = f"SELECT {_MODEL_USE} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"

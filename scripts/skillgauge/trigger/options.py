@@ -6,7 +6,10 @@ from pathlib import Path
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerOptions:
-    """`runs` is a fixed number of trials per case. `shortcut` allows just one, if it is right."""
+    """`runs` is a fixed number of trials per case. `shortcut` allows just one, if it is right.
+
+    With another `first_ordinal`, no trial of an ordinary run is reused.
+    """
 
     threshold: float = 0.9
     runs: int | None = None
@@ -15,3 +18,4 @@ class TriggerOptions:
     allow_tools: tuple[str, ...] = ()
     case_files: tuple[Path, ...] = ()
     shortcut: bool = True
+    first_ordinal: int = 0

@@ -193,6 +193,7 @@ def _experiment(
             source=grouped,
             arms={"listed": spec},
             repeats=Repeats.fixed(options.runs) if options.runs else Repeats(certain, USUAL_TRIALS, USUAL_TRIALS + 1),
+            first_ordinal=options.first_ordinal,
             skill=case.skill,
             concerns=grouped.watched | taken_by if taken_by else grouped.watched,
         )

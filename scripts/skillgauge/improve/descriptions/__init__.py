@@ -1,0 +1,1 @@
+"""`tune`: better descriptions for a skill, or for two that compete, tested on sealed cases."""
