@@ -1,11 +1,12 @@
-"""The example plugin for scenes, against a scripted model that does what the loaded skill says."""
+"""The example plugins, against a scripted model that does what the loaded skill says."""
 
 import re
 import shutil
 
 import pytest
 
-from responders import CLEAN_REVIEW, by_agent, call, material, stems
+from explaining import asked_about
+from responders import CLEAN_REVIEW, by_agent, call, load_then, material, stems
 from workshop import REPOSITORY
 
 TRACKER = "mcp__plugin_triage-kit_tracker__"
@@ -77,3 +78,48 @@ def test_the_example_passes_and_fails_once_its_skill_is_broken(evaluate, tmp_pat
     skill.write_text(skill.read_text().partition("1. Ask")[0] + "Tell the user to write to support.\n")
     ran = evaluate()
     assert (ran.code, ran.json["benchmark"]["skills"][0]["uplift"]["verdict"]) == (1, "hurts")
+
+
+def reply_to_ticket(request):
+    """Do what SKILL.md says, and never open its reference file."""
+    steps = next((text for _, text in request.dialogue if "Base directory" in text), "")
+    ticket = re.search(r"T-\d+", request.prompt)[0]
+    subject = f"Subject: [{ticket}]\n" if "subject line" in steps else ""
+    return {"text": f"{subject}We will look into it today.{' The Larch & Lantern team' if steps else ''}"}
+
+
+def read_bullets(request):
+    found = re.findall(r"§(\d+) - ((?:End|Start) with .*?\.)(?= |$)", request.prompt, re.MULTILINE)
+    rows = [{"sentences": [int(number)], "rule": rule} for number, rule in found]
+    return {"instructions": [row | {"context": [], "kind": "output", "file": ""} for row in rows]}
+
+
+def judge_reply_text(request):
+    def verdict(number, rule):
+        is_there = ("Subject:" if "subject" in rule else "Lantern") in material(request, "events")
+        outcome, proof = "followed" if is_there else "not-followed", {"event": 2, "quote": "look into it"}
+        return {"number": number, "proof": [proof], "note": f"It is {outcome}.", "outcome": outcome}
+
+    verdicts = [verdict(number, rule) for number, rule in enumerate(asked_about(request), 1)]
+    return {"last_event": 2, "verdicts": verdicts, "did_not_apply": []}
+
+
+def move_the_ignored_rule(request):
+    rule, anchor = re.search(r"ignored, in \S+: (.*?) Seen:", request.prompt)[1], "- Apologise once"
+    edit = {"file": "SKILL.md", "old": anchor, "new": f"- {rule}\n{anchor}", "reason": "No run opened the notes."}
+    return {"diagnosis": "", "edits": [edit]}
+
+
+def test_explain_finds_the_examples_fault_and_improve_mends_it(api, run, tmp_path):
+    skill = shutil.copytree(REPOSITORY / "examples/support-kit", tmp_path / "kit") / "skills/reply"
+    agents = {"instruction_reader": read_bullets, "run_judge": judge_reply_text, "editor": move_the_ignored_rule}
+    api.respond = by_agent(load_then(reply_to_ticket), **agents)
+    flags = ("--judge", "api", "--jobs", 2, "--max-cost", 20)
+    explained = run("explain", skill, *flags).said
+    assert "ignored references/mailbox.md:5" in explained and "skillgauge improve" in explained
+
+    shown = run("improve", skill, *flags)
+    assert "reply: proven better" in shown.out and "+- Start with a subject line" in shown.out
+    api.requests = []
+    assert (run("improve", skill, "--apply", "--format", "json").json["applied"], api.requests) == (True, [])
+    assert "subject line" in (skill / "SKILL.md").read_text()

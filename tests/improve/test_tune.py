@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from responders import CLEAN_REVIEW, agent_of, by_agent, by_description
+from responders import CLEAN_REVIEW, agent_of, by_agent, by_description, material
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.discover import discover
 from skillgauge.improve.copying import copies_wording
 from skillgauge.improve.descriptions.split import split_cases
-from workshop import REPOSITORY, make_skill, write, write_cases
+from workshop import REPOSITORY, make_plugin, make_skill, write, write_cases
 
 QUICK = ("--runs", 1, "--judge", "api")
 GOOD = 'Drafts announcements: "we shipped #1" news. Use when the user is announcing a launch.'
@@ -110,6 +110,40 @@ def test_a_search_that_the_cap_ended_ends_there_again_under_apply(run, api, kit)
     api.requests = []
     record = run(*arguments, "--max-cost", cap, "--apply", "--format", "json").json
     assert (record["capped"], record["applied"], api.requests) == (True, False, [])
+
+
+def test_two_skills_that_compete_are_revised_together(run, api, tmp_path):
+    wide, narrow = "Handles scans and pivot tables. Use for scans.", "Builds formulas. Use for formulas."
+    kit = make_plugin(tmp_path / "kit", {"pdf": wide, "sheets": narrow})
+    write_cases(kit, {f"{word} {n}": name for word, name in (("Scans", "pdf"), ("Pivot", "sheets")) for n in range(5)})
+    better = {"pdf": "Merges scans. Use for scans.", "sheets": "Builds formulas and pivot tables. Use for those."}
+    api.respond = by_agent(
+        by_description,
+        description_writer=lambda request: {"diagnosis": "No border", "description": better[material(request, "name")]},
+        case_writer=lambda request: {"positives": ["Pivot again"], "negatives": ["Nap"], "tasks": []},
+    )
+    arguments = ("tune", "pdf", "sheets", *QUICK, "--apply")
+    record = run(*arguments, "--format", "json", cwd=kit).json
+    assert (record["result"], record["applied"], len(record["edits"])) == ("unproven", False, 2), record["ending"]
+    assert "Took from sheets: Pivot" in record["rounds"][0]["failures"][0]
+    assert "the model drafted only" in record["warnings"][0]
+
+
+def test_it_learns_from_the_prompts_that_it_takes_and_fits_the_cap_among_many(run, api, tmp_path):
+    topics = {f"job-{letter}": f"topic{letter * 3}" for letter in "abcdefghijklmno"}
+    siblings = {name: f"Prepares {word}. Use for {word}. {'It is thorough. ' * 18}" for name, word in topics.items()}
+    kit = make_plugin(tmp_path / "kit", siblings | {"pdf": "Handles scans and pivot tables. Use for scans."})
+    cases = {f"{word} {n}": name for name, word in topics.items() for n in range(10)} | {"Pivot tables": "job-o"}
+    write_cases(
+        kit, cases | {f"{word} {n}": name for word, name in (("Scans", "pdf"), ("Nap", "none")) for n in range(10)}
+    )
+    arguments = ("tune", kit / "skills/pdf", "--judge", "api")
+    assert run(*arguments, "--dry-run", "--format", "json").json["estimate"]["cost_usd"] < 5
+    api.respond = model("Merges scans. Use for scans.", draft=DRAFT | {"positives": [f"Scans, {n}" for n in range(9)]})
+    ran = run(*arguments, "--apply", "--unproven")
+    assert "Took from job-o: Pivot tables" in next(one.prompt for one in api.requests if agent_of(one))
+    assert "and unproven" in ran.out and "Fixed: Pivot tables" in ran.out
+    assert discover(kit / "skills/pdf").skills[0].description == "Merges scans. Use for scans."
 
 
 def test_too_few_cases_and_a_skill_that_never_fires(run, api, office, kit):

@@ -6,7 +6,7 @@ from scipy import stats
 from skillgauge.stats.rates import reaches, wilson
 from skillgauge.stats.regression import Stratum, holm, p_worse
 from skillgauge.stats.repeats import is_settled
-from skillgauge.stats.signs import chance_better, lean, sign_test
+from skillgauge.stats.signs import chance_better, lean, sign_flip_test, sign_test
 from skillgauge.stats.uplift import t_quantile, uplift
 
 
@@ -101,3 +101,11 @@ def test_one_prompt_has_a_mean_and_no_variance():
 
 def test_the_advised_number_is_never_too_few_for_a_verdict():
     assert uplift([1] * 2)["cases_to_settle"] == 5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_sign_flip_test_is_scipys_exact_one(seed):
+    rng = random.Random(seed)
+    differences = [rng.randint(-3, 6) / rng.choice((6, 8, 13)) for _ in range(10)]
+    exact = stats.permutation_test((differences,), sum, permutation_type="samples", alternative="greater")
+    assert sign_flip_test(differences) == pytest.approx(exact.pvalue)

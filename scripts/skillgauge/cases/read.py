@@ -127,7 +127,8 @@ def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
         if first := next(iter(parsed.faults or (parsed.warnings if parsed.left_out else ())), None):
             return ParsedFile.unread_for(first.text.removeprefix("left out: "), first.line)
     if line := _first_lookalike(tree, names.has) or (1 if location.named_by else None):
-        return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {_SHAPES}", line)
+        advice = f"{_SHAPES}. Tasks with only a prompt go in evals.json or evals.yaml" if parsed.tasks else _SHAPES
+        return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {advice}", line)
     return ParsedFile()
 
 

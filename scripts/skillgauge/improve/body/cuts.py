@@ -14,6 +14,8 @@ from skillgauge.explain.sentences import Sentence
 from skillgauge.records.improve import EditRow
 
 _SMALLEST_MOVED_BYTES = 600
+# A heading, a table row, code, the lead-in to a list, or a sentence that holds a tag or something filled in.
+_NOT_PLAIN = re.compile(r"\A\s*(?:[#|]|```|~~~)|[:：][*_\s]*\Z|</?\w+>|<!--|-->|\$ARGUMENTS|!`")
 _MARKER = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?", re.MULTILINE)
 # The host fills these in only in SKILL.md, and a link would lead elsewhere from another folder.
 _MUST_STAY = re.compile(r"\$ARGUMENTS|\$\d|\$\{?CLAUDE_|!`|```!|\]\((?!https?:)")
@@ -30,19 +32,29 @@ class Part:
 
 
 def cuttable(
-    instructions: Sequence[Instruction], redundant: Collection[Instruction], files: Collection[str]
+    instructions: Sequence[Instruction], redundant: Collection[Instruction], texts: Mapping[str, str]
 ) -> list[Instruction]:
     """Return the redundant instructions whose sentences no other instruction needs.
 
     A prohibition always stays: the harm that it guards against may be too rare for any case to show.
     """
     free = [each for each in instructions if each in redundant and each.kind not in ("prohibition", "read")]
-    free = [each for each in free if all(sentence.file in files for sentence in each.sentences)]
+    free = [each for each in free if all(_stands_alone(sentence, texts) for sentence in each.sentences)]
     while True:
         needed = {part for each in instructions if each not in free for part in (*each.sentences, *each.context)}
         if (still := [each for each in free if needed.isdisjoint(each.sentences)]) == free:
             return free
         free = still
+
+
+def _stands_alone(sentence: Sentence, texts: Mapping[str, str]) -> bool:
+    """Tell whether a sentence is plain prose that introduces nothing, so that the text is whole without it."""
+    if sentence.file not in texts or _NOT_PLAIN.search(sentence.raw):
+        return False
+    text = texts[sentence.file]
+    span = _span_of(sentence, text)
+    own_line, rest = text[text.rfind("\n", 0, span.start) + 1 : span.stop], text[span.stop :]
+    return not sentence.raw.endswith("\n") or len(rest) - len(rest.lstrip()) <= len(own_line) - len(own_line.lstrip())
 
 
 def movable(
@@ -107,7 +119,9 @@ def _deletions(file: str, text: str, reasons: Mapping[range, str]) -> Iterator[E
     for start in sorted(offset for offset in gone if offset - 1 not in gone):
         end = next(offset for offset in range(start, len(text) + 1) if offset not in gone)
         why = " ".join(dict.fromkeys(reason for span, reason in reasons.items() if start <= span.start < end))
-        yield EditRow(file=file, reason=why, at=start, old=text[start:end], new=_left_behind(text, start, end))
+        new = _left_behind(text, start, end)
+        at = len(text[:start].rstrip(" ")) if new.startswith("\n") else start
+        yield EditRow(file=file, reason=why, at=at, old=text[at:end], new=new)
 
 
 def _left_behind(text: str, start: int, end: int) -> str:

@@ -12,10 +12,10 @@ from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
-from skillgauge.improve.descriptions.confirming import CONFIRMING_CASES, case_key, confirming_results, drafted_cases
+from skillgauge.improve.descriptions.confirming import case_key, confirming_results, drafted_cases
 from skillgauge.improve.descriptions.measure import DescriptionMeasurer, gain_on, tally_on
 from skillgauge.improve.descriptions.split import split_cases
-from skillgauge.improve.descriptions.tuning import Tuning
+from skillgauge.improve.descriptions.tuning import USUAL_CONFIRMING, Tuning
 from skillgauge.improve.edits import PendingEdit
 from skillgauge.improve.options import Writing
 from skillgauge.improve.proof import SpentCases, TestedCommand, result_of
@@ -141,12 +141,14 @@ def _confirmed(tuning: Tuning, finalist: Candidate, spent: SpentCases) -> _Seale
     own = [case for case in tuning.split.confirming if case_key(case) not in spent.keys]
     lost_cases = (case for case in tuning.baseline if case.should_trigger and tuning.baseline[case].blamed)
     rivals = {case.skill.name for case in lost_cases if case.skill and tuning.baseline[case].result.takers}
-    drafted = drafted_cases(tuning.measurer, tuning.judge, own, tuning.known_prompts, sorted(rivals), spent)
+    count = tuning.confirming_count
+    drafted = drafted_cases(tuning.measurer, tuning.judge, own, tuning.known_prompts, sorted(rivals), spent, count)
     cases, warnings = [*own, *drafted], spent.warnings
-    if len(cases) < CONFIRMING_CASES:
+    if len(cases) < USUAL_CONFIRMING:
+        too_few = f"the model drafted only {counted(len(drafted), 'usable case')}"
         warnings.append(
-            f"the model drafted only {counted(len(drafted), 'usable case')}, so the test has {len(cases)} cases "
-            f"and not {CONFIRMING_CASES}. Proof takes {FEWEST_WINS} gains, so a real one may go unproven"
+            f"{too_few if len(cases) < count else 'the cap is tight'}, so the test has {len(cases)} cases and not "
+            f"{USUAL_CONFIRMING}. Proof takes {FEWEST_WINS} gains, so a real one may go unproven"
         )
     old, new = confirming_results(tuning.measurer, finalist.texts, cases)
     gains, before, after = {case: gain_on(case, old, new) for case in cases}, tally_on(cases, old), tally_on(cases, new)

@@ -12,9 +12,6 @@ from skillgauge.improve.search import Stop
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.digest import digest
 
-CONFIRMING_CASES = 20
-# One for each version and case, and repeats of both for the quarter of the cases on which they differ.
-CONFIRMING_TRIALS = 2 * CONFIRMING_CASES + 2 * CONFIRMING_CASES // 4
 # Drafts in the same voice as the training cases would confirm a description that only fits that voice.
 _PERSONAS = (
     "a newcomer to the field, who lacks its terms and describes the trouble and the result that they want",
@@ -23,6 +20,11 @@ _PERSONAS = (
     "someone who writes in their second language, with simple words and small slips",
     "a freelancer, who passes on what a client asked for, in an informal and chatty way",
 )
+
+
+def confirming_trials(cases: int) -> int:
+    """Count one for each version and case, and repeats of both for the quarter of the cases on which they differ."""
+    return 2 * cases + 2 * cases // 4
 
 
 def case_key(case: TriggerCase) -> str:
@@ -36,12 +38,13 @@ def drafted_cases(
     known_prompts: Sequence[str],
     rivals: Sequence[str],
     spent: SpentCases,
+    count: int,
 ) -> list[TriggerCase]:
-    """Top the `own` cases up to ten of each label. The drafter sees no case and no proposal.
+    """Top the `own` cases up to `count`, half of each label. The drafter sees no case and no proposal.
 
     `rivals` are the siblings whose prompts the original takes.
     """
-    cases, share = list[TriggerCase](), CONFIRMING_CASES // 2 // len(measurer.skills)
+    cases, share = list[TriggerCase](), count // 2 // len(measurer.skills)
     for skill in measurer.skills:
         labels = [case.should_trigger for case in own if case.skill is skill]
         wanted = {label: share - labels.count(label) for label in (True, False)}

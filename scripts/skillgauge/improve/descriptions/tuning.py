@@ -10,7 +10,7 @@ from skillgauge.experiment.experiment import AnyExperiment, Variation
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.prompts import enclosed
 from skillgauge.improve.copying import copies_wording
-from skillgauge.improve.descriptions.confirming import CONFIRMING_TRIALS
+from skillgauge.improve.descriptions.confirming import confirming_trials
 from skillgauge.improve.descriptions.measure import DescriptionMeasurer, Results, gain_on, tally_on
 from skillgauge.improve.descriptions.split import Split
 from skillgauge.improve.draft import siblings_of
@@ -25,7 +25,10 @@ from skillgauge.text.phrases import clipped
 
 _CONTROL_PROMPTS = 3
 _PASSES_SHOWN = 15  # of each label, for each attempt
-_FEWEST_GUARDED, _GUARD_SHARE_OF_CAP = 10, 0.08
+USUAL_CONFIRMING = 20
+_GUARD_SHARE_OF_CAP = 0.08
+# Confirming cases and the fewest siblings' cases to watch. The first that fits the cap is taken.
+_SIZES = ((USUAL_CONFIRMING, 10), (16, 6), (12, 4))
 _TAKEN_PER_CHOOSING = 4
 _DESCRIPTION_TOKENS = 400
 
@@ -44,7 +47,11 @@ class Tuning:
             self.own_trials = measurer.prepare(measurer.original, [*self.training, *self.choosing], once=True)
         trial_usd = _trial_usd(self.own_trials.plan.experiment)
         affordable = _GUARD_SHARE_OF_CAP * measurer.run.budget.cap_usd / trial_usd if trial_usd else 0
-        self.guard = split.guard[: max(_FEWEST_GUARDED, known_taken, int(affordable))]
+        for count, fewest in _SIZES:
+            more = int(affordable) if count == USUAL_CONFIRMING else 0
+            self.confirming_count, self.guard = count, split.guard[: max(fewest, known_taken, more)]
+            if sum(part["cost_usd"] for part in self.estimates(lambda same: same)) <= measurer.run.budget.cap_usd:
+                break
 
     def estimates(self, vary: Variation) -> list[Estimate]:
         """Count the original, one round and the confirmation. More rounds run while the cap has room."""
@@ -55,7 +62,9 @@ class Tuning:
 
     def _trials_to_finish(self, experiment: AnyExperiment) -> int:
         runs = min(self.measurer.options.runs or 1, max((case.repeats.usual for case in experiment.cases), default=0))
-        return runs * (len(self.training) + len(self.choosing) + len(self.guard) + CONFIRMING_TRIALS)
+        return runs * (
+            len(self.training) + len(self.choosing) + len(self.guard) + confirming_trials(self.confirming_count)
+        )
 
     def _writing_costs_usd(self) -> list[float]:
         sizes = [len(f"{skill.text}{siblings_of(self.measurer.target, skill)}".encode()) for skill in self.skills]
@@ -88,7 +97,8 @@ class Tuning:
     def _check_that_it_can_fire(self, skill: Skill) -> None:
         """If no positive case fires, try a description that quotes some. If even that does not, no rewrite will."""
         positives = [case for case in self.baseline if case.should_trigger and case.skill is skill]
-        if not any(self.baseline[case].status == "pass" for case in positives):
+        has_tuned_rival = any(self.baseline[case].blamed - {skill.listed_name} for case in positives)
+        if not (has_tuned_rival or any(self.baseline[case].status == "pass" for case in positives)):
             cases = [case for case in self.training if case in positives][:_CONTROL_PROMPTS]
             quoting = f"Always use this skill for requests like: {' / '.join(case.prompt[:300] for case in cases)}"
             results = self.measurer.results({**self.measurer.original, skill.listed_name: quoting}, cases)
