@@ -48,7 +48,7 @@ def examples(tmp_path, home, page):
     for plugin in (tmp_path, tmp_path / "my-plugin", home / "code/my-plugin"):
         make_office(plugin)
         make_skill(plugin / "skills/new-one")
-        write_cases(plugin, {f"{label} {n}": label for label in ("pdf", "none") for n in range(5)})
+        write_cases(plugin, {f"{label} {n}": label for label in ("pdf", "sheets", "none") for n in range(5)})
     for skill in (tmp_path / "skills/pdf", make_skill(tmp_path / "skills/research")):
         write(skill / "evals/more-evals.json", {"evals": [{"prompt": "Do it", "assertions": ["It is done"]}]})
     make_skill(home / ".claude/skills/notes")

@@ -120,11 +120,11 @@ def test_two_skills_that_compete_are_revised_together(run, api, tmp_path):
     api.respond = by_agent(
         by_description,
         description_writer=lambda request: {"diagnosis": "No border", "description": better[material(request, "name")]},
-        case_writer=lambda request: {"positives": ["Pivot again"], "negatives": ["Nap"], "tasks": []},
+        case_writer=lambda request: DRAFT | {"positives": [f"Scans {n}" for n in range(5)]},
     )
     arguments = ("tune", "pdf", "sheets", *QUICK, "--apply")
     record = run(*arguments, "--format", "json", cwd=kit).json
-    assert (record["result"], record["applied"], len(record["edits"])) == ("unproven", False, 2), record["ending"]
+    assert (record["result"], record["applied"], len(record["edits"])) == ("unproven", False, 2)
     assert "Took from sheets: Pivot" in record["rounds"][0]["failures"][0]
     assert "the model drafted only" in record["warnings"][0]
 

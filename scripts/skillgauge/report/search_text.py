@@ -3,7 +3,7 @@
 from skillgauge.records.improve import SearchResult, TestedSearch
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
-from skillgauge.text.phrases import clipped, listed, sentence, shown
+from skillgauge.text.phrases import clipped, quoted, sentence, shown
 
 RESULTS: dict[SearchResult, str] = {
     "proven": "proven better",
@@ -17,7 +17,7 @@ def add_change(page: Page, record: TestedSearch, *, otherwise: str, check: str) 
     changed = {"Fixed": record.get("fixed", []), "Broken": record.get("broken", [])}
     if any(changed.values()):
         named = {word: [clipped(name, 60) for name in names] for word, names in changed.items()}
-        page.section(*(f"{word}: {listed(names, 6) or 'none'}" for word, names in named.items()))
+        page.section(*(f"{word}: {quoted(names) or 'none'}" for word, names in named.items()))
     edits = record.get("edits", [])
     page.bullets(
         "Why", dict.fromkeys(f"{shown(edit['file'])}: {sentence(edit['reason'])}" for edit in edits if edit["reason"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.load import load_tasks
+from skillgauge.cases.words import is_generic
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Target
 from skillgauge.catalog.skill_files import working_files
@@ -34,7 +35,7 @@ from skillgauge.improve.proof import TestedCommand
 from skillgauge.improve.search import NO_ROOM, Candidate, Stop
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.grouping import grouped
-from skillgauge.records.improve import ImproveRecord
+from skillgauge.records.improve import ComparedCase, ImproveRecord
 from skillgauge.settings.digest import sha256_of
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import counted, dollars, shown
@@ -74,6 +75,10 @@ def _original(target: Target, asked: Improvement, tasks: TaskOptions) -> Origina
 def _on_all_models(logs: Mapping[str, ImproveRecord]) -> dict[str, object]:
     worst = min(logs.values(), key=lambda log: log["sealed"]["low"] if log["sealed"] else -2)
     return {key: worst[key] for key in ("sealed", "cases", "cuts")}
+
+
+def _label(case: ComparedCase) -> str:
+    return case["prompt"] if is_generic(case["name"]) else case["name"]
 
 
 class _Improvement:
@@ -206,8 +211,8 @@ class _Improvement:
             "sealed": own.test,
             "cases": [*seen, *own.cases],
             "cuts": own.cuts,
-            "fixed": list(dict.fromkeys(case["name"] for case in compared if gain_in(case) > 0)),
-            "broken": list(dict.fromkeys(case["name"] for case in compared if gain_in(case) < 0)),
+            "fixed": list(dict.fromkeys(_label(case) for case in compared if gain_in(case) > 0)),
+            "broken": list(dict.fromkeys(_label(case) for case in compared if gain_in(case) < 0)),
             "tokens": token_change(original.texts, (offered or Candidate(texts=original.texts)).texts, run.model_name),
             "warnings": self._warnings,
             "is_reused": False,
