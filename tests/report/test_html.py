@@ -368,7 +368,7 @@ def test_feedback_of_two_tabs_is_kept_with_its_version(records, show, page):
         page.get_by_role("button", name="Export feedback.json").click()
     reviews = json.loads(download.value.path().read_bytes())["reviews"]
     assert [(review["version"], review["feedback"]) for review in reviews] == [("old", "Clearer"), ("new", "Too terse")]
-    assert [note.partition(", made by ")[2] for note in author_notes(download.value.path())] == [
+    assert [note.text.partition(", made by ")[2] for note in author_notes(download.value.path())] == [
         "the old version of the skill (HEAD): Clearer",
         f"the new version of the skill ({records['compare']['new']}): Too terse",
     ]

@@ -29,7 +29,8 @@ from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
 from skillgauge.store.usage import rows_of, usage_runs
 from skillgauge.usage.command import unused_row
 
-_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "explain", "compare", "tune", "refine", "profile", "usage")
+_SEARCHES = ("improve", "tune", "refine")
+_COMMANDS = ("evaluate", "watch", "trigger", "benchmark", "explain", "compare", "profile", "usage", *_SEARCHES)
 _TREND_POINTS = 30
 
 
@@ -235,6 +236,11 @@ def _results_on_one_model(record: SavedRecord) -> Iterator[ShownResult]:
     about = partial(about, status=status_of(record), text_key=cast(str | None, record.get("text_key")))
     if record["command"] == "compare":
         yield about(kind="compare", path=record["target"], name=record["skill"])
+    elif record["command"] == "improve":
+        conditions = ("trim",) if record["trim"] else ()
+        yield about(kind="improve", path=record["path"], name=record["name"], model=None, conditions=conditions)
+    elif record["command"] == "tune" and "skills" in record:
+        yield from (about(kind="tune", path=row["path"], name=row["name"], model=None) for row in record["skills"])
     elif record["command"] in ("tune", "refine", "profile"):
         file = Path(record["file"] if record["command"] == "tune" else record["target"])
         path, name = (file.parent, file.parent.name) if file.name == SKILL_FILE else (file, None)

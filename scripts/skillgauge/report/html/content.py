@@ -40,7 +40,9 @@ from skillgauge.report.files_table import files_table
 from skillgauge.report.history_text import runs_table
 from skillgauge.report.html.excerpts import with_excerpts
 from skillgauge.report.html.explained import explained_skill
+from skillgauge.report.html.improved import improvement
 from skillgauge.report.html.outputs import EmbeddedOutputs
+from skillgauge.report.html.tables import table_data
 from skillgauge.report.listing_text import listing_table
 from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import how_to_go_on, omissions
@@ -48,7 +50,6 @@ from skillgauge.report.pages import headline_of
 from skillgauge.report.profile_text import TITLES, axes_table, noise_table
 from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks
-from skillgauge.report.table import Cell, Table
 from skillgauge.report.trigger_text import describe_failure, rates_table
 from skillgauge.report.usage_text import usage_actions, usage_notes, uses_table
 from skillgauge.settings.config import TARGET_SCORE
@@ -69,7 +70,7 @@ def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs
         "as_saved": overview.as_saved,
         "skills": skills,
         "runs": [_run(overview, run, outputs) for run in overview.runs],
-        "runs_table": _table(runs_table([run.row for run in overview.runs], summaries)),
+        "runs_table": table_data(runs_table([run.row for run in overview.runs], summaries)),
         "alarms": [alarm for alarm in overview.alarms if alarm["path"] is None],
         "listings": list(map(_listing, overview.listings)),
         "overlaps": list({(row["a"], row["b"]): row for scores in scorings for row in scores["overlaps"]}.values()),
@@ -80,15 +81,6 @@ def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs
         "criteria": {name: criterion.title for name, criterion in CRITERIA.items()},
         "axes": TITLES,
     }
-
-
-def _table(table: Table) -> Data:
-    """Return a table for `resultTable` in tables.js. A cell's empty fields are left out, to keep the file small."""
-
-    def fields(cell: str | Cell) -> Data:
-        return {"text": cell} if isinstance(cell, str) else {name: value for name, value in vars(cell).items() if value}
-
-    return {**vars(table), "rows": [list(map(fields, row)) for row in table.rows]}
 
 
 def skill_rows(overview: Overview) -> list[Data]:
@@ -157,7 +149,7 @@ def _change(overview: Overview, result: ShownResult) -> str | None:
 def _listing(record: ListingRecord | str) -> Data:
     if isinstance(record, str):
         return {"reason": record, "listings": []}
-    return {**record, "listings": [{**row, "table": _table(listing_table(row))} for row in record["listings"]]}
+    return {**record, "listings": [{**row, "table": table_data(listing_table(row))} for row in record["listings"]]}
 
 
 def _summary(record: SavedRecord) -> str:
@@ -174,7 +166,7 @@ def _left_note(record: SavedRecord) -> str:
 def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
     """Return a record with each kind of result under that kind's name, whichever command made it."""
     record, evaluation = run.record, evaluation_in(run.record)
-    models = models_in(record).items()
+    models = () if record["command"] == "improve" else models_in(record).items()  # it lays them out by itself
     return {
         **{key: record[key] for key in ("run", "command", "target", "model", "cli_version", "stopped")},
         "started_at": run.row["started_at"],
@@ -189,7 +181,7 @@ def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
         "findings": evaluation["findings"] if evaluation else [],
         "alarms": list(map(shown_alarm, alarms_in(record))),
         "models": [{**_run(overview, replace(run, record=own), outputs), "name": name} for name, own in models],
-        "model_tables": list(map(_table, model_tables(record))),
+        "model_tables": list(map(table_data, model_tables(record))),
         **_results(overview, run, outputs),
     }
 
@@ -203,27 +195,35 @@ def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Dat
         results["parts" if removed_parts(record) else "benchmark"] = _benchmark(overview, benchmark, outputs)
     elif record["command"] == "explain":
         results["explain_real" if record["real"] else "explain"] = _explanation(overview, run, record)
+    elif record["command"] == "improve":
+        results["improve"] = improvement(record, outputs)
     elif "models" in record:
         results.setdefault(record["command"], {})
     elif record["command"] == "compare":
         results["compare"] = {
             **record,
             "labels": VERSION_LABELS,
-            "arms_table": _table(arms_table(record["arms"], VERSION_LABELS)),
+            "arms_table": table_data(arms_table(record["arms"], VERSION_LABELS)),
             "quality_fell_unseen": quality_fell_unseen(record),
             "cases": outputs.take_tasks(record["cases"]),
         }
     elif record["command"] == "profile":
         cases = [{**case, "trials": list(map(outputs.take_reply, case["trials"]))} for case in record["cases"]]
-        tables = {"axes_table": _table(axes_table(record)), "noise_table": _table(noise_table(record))}
+        tables = {"axes_table": table_data(axes_table(record)), "noise_table": table_data(noise_table(record))}
         results["profile"] = {**record, **tables, "cases": cases}
     elif record["command"] == "usage":
-        tables = {"table": _table(uses_table(record))}
-        wording = {"actions": list(map(_table, usage_actions(record))), "notes": list(usage_notes(record))}
-        files = [(row["name"], _table(files_table(row["files"], "use"))) for row in record["skills"] if "files" in row]
+        tables = {"table": table_data(uses_table(record))}
+        wording = {"actions": list(map(table_data, usage_actions(record))), "notes": list(usage_notes(record))}
+        files = [
+            (row["name"], table_data(files_table(row["files"], "use"))) for row in record["skills"] if "files" in row
+        ]
         results["usage"] = {**tables, **wording, "file_tables": files, "warnings": record["warnings"]}
-    elif record["command"] in ("tune", "refine"):
-        results[record["command"]] = record
+    elif record["command"] == "tune":
+        # Masking passes over some keys, such as "files", so no text is kept under a skill's name.
+        rounds = [{**row, "descriptions": list(row.get("descriptions", {}).items())} for row in record["rounds"]]
+        results["tune"] = {**record, "rounds": rounds}
+    elif record["command"] == "refine":
+        results["refine"] = record
     return results
 
 
@@ -231,7 +231,7 @@ def _explanation(overview: Overview, run: ShownRun, record: ExplainRecord) -> Da
     """Keep only the skills that the run is shown for, since the others' runs may be private conversations."""
     paths, noun = {result.path for result in run.results}, "use" if record["real"] else "run"
     skills = [
-        {**explained_skill(overview, record, row), "files_table": _table(files_table(row["files"], noun))}
+        {**explained_skill(overview, record, row), "files_table": table_data(files_table(row["files"], noun))}
         for row in record["skills"]
         if row["path"] in paths and "models" not in record
     ]
@@ -250,7 +250,7 @@ def _triggers(overview: Overview, run: ShownRun, triggers: TriggerResults) -> Da
         failure = describe_failure(case) if case["status"] == "fail" else None
         column = NOT_MEASURED if case["status"] == "unmeasured" else filed_under(case, names)
         cases.append({**case, "failure": failure, "filed_under": column})
-    rates = _table(rates_table(triggers, changes))
+    rates = table_data(rates_table(triggers, changes))
     return {**triggers, "skills": skills, "cases": cases, "rates_table": rates, "models": None}
 
 
@@ -264,8 +264,10 @@ def _benchmark(overview: Overview, benchmark: BenchmarkResults, outputs: Embedde
             "conclusion": outdated(uplift_conclusion(row, benchmark["min_uplift"]), change),
             "uplift": uplift,
             "figures": uplift and uplift_figures(uplift) + wording["meaning"],
-            "arms_table": _table(arms_table(row["arms"], wording["labels"])),
-            "failures_table": None if "models" in benchmark else _table(failures_table({**benchmark, "skills": [row]})),
+            "arms_table": table_data(arms_table(row["arms"], wording["labels"])),
+            "failures_table": None
+            if "models" in benchmark
+            else table_data(failures_table({**benchmark, "skills": [row]})),
             "cases": [] if "models" in benchmark else outputs.take_tasks(row["cases"]),
         }
         skills.append({**row, **drawn})

@@ -1,7 +1,7 @@
 // What task runs produced, side by side: replies, files, grades and transcripts.
 
 const DEEPEST_MARKDOWN = 60;
-const armTitle = (run, arm) => capital((run.benchmark ?? run.parts ?? run.compare).labels[arm]);
+const armTitle = (run, arm) => capital((run.benchmark ?? run.parts ?? run.compare ?? run.improve).labels[arm]);
 
 // Follow the steps that markdown.py made.
 function markdown(steps) {
@@ -15,6 +15,7 @@ function markdown(steps) {
   return open[0];
 }
 
+// Without `reviews`, the outputs have no feedback boxes.
 function sideBySide(run, task, reviews) {
   const arms = Object.entries(task.runs);
   const row = (index) =>
@@ -72,7 +73,7 @@ function trialCard(run, task, arm, index, reviews) {
     reply && (reply.length ? turn("assistant", markdown(reply)) : note("It ended without a reply.")),
     files.map((file, n) => folded(h("code", file.name), () => fileDetails(file), n < 3)),
     trial.grades.length > 0 && folded("Grades", () => trial.grades.map(gradeLine), true),
-    !trial.reason && reviews.box(trial, arm),
+    !trial.reason && reviews?.box(trial, arm),
   );
 }
 

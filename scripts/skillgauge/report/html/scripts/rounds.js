@@ -4,17 +4,23 @@ const roundName = (index) => h("b", index ? `Round ${index}` : "The original");
 
 function tuneDetails({ tune }) {
   const check = tune.confirmation;
-  const figure = (counts, title) => drill(tally(counts), title, () => caseList(counts.cases));
-  const item = (round, index) => {
-    return h(
+  const figure = (counts, title) =>
+    counts ? drill(tally(counts), title, () => caseList(counts.cases)) : soft(NOT_MEASURED);
+  // The record has only the first skill's `candidate`, which several rounds on two skills can share.
+  const alike = tune.rounds.slice(1).filter((round) => !round.rejected && round.description === tune.candidate);
+  const finalist = alike.length === 1 && alike[0];
+  const descriptions = (round) =>
+    round.descriptions.length > 1
+      ? round.descriptions.map(([name, text], n) => [note(name), wordDiff(tune.rounds[0].descriptions[n][1], text)])
+      : wordDiff(tune.rounds[0].description, round.description);
+  const item = (round, index) =>
+    h(
       "div.item",
       h(
         "div.row",
         roundName(index),
         round.rejected && badge("rejected"),
-        index > 0 &&
-          round.description === tune.candidate &&
-          badge(tune.improved ? "kept" : "unconfirmed", tune.improved ? "confirmed" : "unconfirmed"),
+        round === finalist && (tune.improved ? badge("kept", "proven") : badge("finalist")),
         round.training
           ? h(
               "span",
@@ -25,24 +31,25 @@ function tuneDetails({ tune }) {
             )
           : soft(NOT_MEASURED),
       ),
-      wordDiff(tune.rounds[0].description, round.description),
+      descriptions(round),
       round.rejected && note(sentence(round.rejected)),
     );
-  };
   return [
+    searchWarnings(tune),
     tune.rounds.map(item),
+    tune.status === "pass" && h("p", `The search ended because ${tune.ending}.`),
     check &&
       h(
         "p",
-        `On cases that played no part in the choice, ${check.drafted} of them drafted and model-labelled, the original got `,
+        `On cases that the search never saw, ${check.drafted} of them drafted and model-labelled, the original got `,
         figure(check.original, "Confirming cases: the original"),
         " and the best proposal ",
         figure(check.candidate, "Confirming cases: the best proposal"),
         `: ${check.gained} gained, ${check.lost} lost`,
-        check.p_value != null && ` (p = ${check.p_value.toPrecision(2)}; 0.05 is needed)`,
+        check.p_value != null && ` (p = ${check.p_value.toPrecision(2)}; 0.05 or less is proof)`,
         ".",
       ),
-    diffDetails(tune),
+    changeDetails(tune),
   ];
 }
 
@@ -77,15 +84,6 @@ function refineDetails({ refine }) {
       "The score is one critic's opinion, and the best of several reads high.",
       refine.compared === false && " The revision was not compared blind.",
     ),
-    diffDetails(refine),
+    changeDetails(refine),
   ];
-}
-
-function diffDetails({ diff, applied }) {
-  return (
-    diff !== "" && [
-      h("h3", applied ? "The change, which was applied" : "The change, which --apply writes"),
-      unifiedDiff(diff),
-    ]
-  );
 }

@@ -7,6 +7,7 @@ const RESULTS = {
   explain: ["Instructions in task runs", explainList],
   explain_real: ["Instructions in real use", explainList],
   compare: ["Blind comparison", compareDetails],
+  improve: ["Improving the instructions", improveDetails],
   tune: ["Tuning the description", tuneDetails],
   refine: ["Refining the text", refineDetails],
   profile: ["Six axes", profileDetails],

@@ -48,11 +48,17 @@ function benchmarkDetails(run, row) {
   ];
 }
 
-function upliftInterval({ mean, low, high, cases_to_settle }, tone) {
+function changeScale({ mean, low, high }, tone) {
   const at = (share) => (share == null ? undefined : 50 + 50 * share);
   return [
     track({ from: at(low), to: at(high), dot: at(mean), mark: 50, tone }),
     h("div.scale.soft", h("span", "−100 hurts"), h("span", "0"), h("span", "helps +100")),
+  ];
+}
+
+function upliftInterval({ mean, low, high, cases_to_settle }, tone) {
+  return [
+    changeScale({ mean, low, high }, tone),
     note(
       low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.",
       low < 0 && high > 0 && " It includes zero.",
