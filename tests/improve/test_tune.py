@@ -142,7 +142,7 @@ def test_it_learns_from_the_prompts_that_it_takes_and_fits_the_cap_among_many(ru
     api.respond = model("Merges scans. Use for scans.", draft=DRAFT | {"positives": [f"Scans, {n}" for n in range(9)]})
     ran = run(*arguments, "--apply", "--unproven")
     assert "Took from job-o: Pivot tables" in next(one.prompt for one in api.requests if agent_of(one))
-    assert "and unproven" in ran.out and "Fixed: Pivot tables" in ran.out
+    assert "and unproven" in ran.out and 'Fixed: "Pivot tables"' in ran.out
     assert discover(kit / "skills/pdf").skills[0].description == "Merges scans. Use for scans."
 
 

@@ -98,7 +98,7 @@ def test_a_tune_of_two_skills_is_on_the_page_of_each(tmp_path, page, show):
     plugin, record = make_plugin(tmp_path / "release-kit"), saved_records(tmp_path, tmp_path)["tune"]
     skills = [{"name": name, "path": str(make_skill(plugin / "skills" / name))} for name in ("announce", "files")]
     for number, row in enumerate(record["rounds"]):
-        row["descriptions"] = {"announce": row["description"], "files": f"Sorts files{f' {SECRET}' * number}"}
+        row["descriptions"] = [row["description"], f"Sorts files{f' {SECRET}' * number}"]
     edit = {"file": record["file"], "reason": HOSTILE, "at": 0, "old": "", "new": ""}
     record |= {"skills": skills, "result": "unproven", "improved": False, "edits": [edit], "diff": record["diff"] * 2}
     save(record | {"fixed": ["Tell them"], "broken": ["Sort these"], "warnings": ["only 3 were drafted"]})

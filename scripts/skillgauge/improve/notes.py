@@ -80,7 +80,11 @@ def _skill_by_cases(names: Sequence[str], target: Target, tasks: Sequence[TaskCa
 
 
 def _task_of(name: str, tasks: Sequence[TaskCase]) -> TaskCase | None:
-    named = (task for task in tasks if task.name == name or re.match(rf"eval-\d+-{slug(task.name)}(-|$)", name))
+    def is_named(task: TaskCase) -> bool:
+        plain = rf"{re.escape(task.name)}(-(with|without|old|new)_skill.*)?"
+        return bool(re.fullmatch(plain, name) or re.match(rf"eval-\d+-{slug(task.name)}(-|$)", name))
+
+    named = filter(is_named, tasks)
     return max(named, key=lambda task: len(task.name), default=None)
 
 

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
 
 from skillgauge.records.improve import EditRow
+from skillgauge.records.outcome import Measured, Outcome
 from skillgauge.stats.rates import Status
 
 if TYPE_CHECKING:
     from gepa.core.adapter import EvaluationBatch
 
 SearchCase = TypeVar("SearchCase", bound=Hashable)
+Reply = TypeVar("Reply")
 NO_ROOM = "the cost cap leaves no room for another round"
 _ROUNDING = 1e-9
 
@@ -25,6 +27,23 @@ class Stop(Exception):
     def __init__(self, reason: str, status: Status = "unmeasured") -> None:
         super().__init__(reason)
         self.status = status
+
+
+class NoProposal(Exception):
+    """The proposer has nothing more, so the best so far goes to the test. With none, an `invalid` reply is a `Stop`."""
+
+    def __init__(self, reason: str, *, invalid: bool = False) -> None:
+        super().__init__(reason)
+        self.invalid = invalid
+
+
+def proposed(outcome: Outcome[Reply], proposer: str) -> Reply:
+    """Return a proposer's reply."""
+    if isinstance(outcome, Measured):
+        return outcome.data
+    if outcome.cause == "invalid":
+        raise NoProposal(outcome.reason.replace("the judge's", f"the {proposer}'s", 1), invalid=True)
+    raise Stop(outcome.reason)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -58,8 +77,8 @@ class Subject(Protocol[SearchCase]):
     def has_failures(self, candidate: Candidate) -> bool:
         """Tell whether a measured candidate leaves anything to learn from."""
 
-    def propose(self, parent: Candidate, earlier: Sequence[Candidate]) -> Candidate | None:
-        """Return the next candidate, which may be `rejected` already, or None if the proposer has no more."""
+    def propose(self, parent: Candidate, earlier: Sequence[Candidate]) -> Candidate:
+        """Return the next candidate, which may be `rejected` already, or raise `NoProposal`."""
 
     def harm(self, candidate: Candidate) -> str | None:
         """Say why a candidate that has taken the lead must be rejected all the same."""
@@ -144,11 +163,11 @@ class Search(Generic[SearchCase]):
         """gepa would hide an error here and ask again, so it is kept until gepa asks whether to stop."""
         try:
             proposal = self.subject.propose(self._known(candidate), self.candidates[1:])
+        except NoProposal as end:
+            self.ending, self._error = str(end), Stop(str(end)) if end.invalid and not self.finalist else None
+            return {}
         except Exception as error:
             self._error = error
-            return {}
-        if proposal is None:
-            self.ending = "the proposer had nothing more to change"
             return {}
         if not proposal.rejected and any(proposal.texts == other.texts for other in self.candidates):
             proposal.rejected = "it was tried already"

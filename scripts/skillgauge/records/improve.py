@@ -12,6 +12,7 @@ from skillgauge.stats.rates import Status
 
 # "unproven" is better on the cases that the search saw, and not shown to be so on the sealed ones.
 SearchResult = Literal["proven", "unproven", "no-better"]
+ALL_PASS = "the original passes every case"
 CasePart = Literal["training", "choosing", "sealed"]
 
 
@@ -28,6 +29,11 @@ class SearchRecord(RunLog, ProposedChange):
     improved: bool
 
 
+class FeedbackFile(TypedDict):
+    file: str
+    notes: int
+
+
 class EditRow(TypedDict):
     """Puts `new` in place of `old`, which starts `at` that offset once the edits before this one are made."""
 
@@ -42,13 +48,15 @@ class SearchMemo(TypedDict):
     """What later runs need to know of this one.
 
     The keys are those of the original text, of all that the search depends on, and of the finalist with the cases.
-    `spent` has the keys of the sealed cases that decided.
+    `spent` has the keys of the sealed cases that decided. A run `was_preview` if it had no --apply.
     """
 
     text_key: str
     search_key: str
     test_key: str | None
     spent: list[str]
+    was_fresh: bool
+    was_preview: bool
     max_cost_usd: float
 
 
@@ -137,6 +145,7 @@ class ImproveRecord(TestedSearch):
     name: str
     path: str
     trim: bool
+    feedback: FeedbackFile | None
     measure: Literal["checks", "instructions", "both"]
     split: dict[str, int]
     candidates: list[CandidateRow]
@@ -161,10 +170,11 @@ class TuningTally(Tally):
 
 
 class TuneRound(TypedDict):
-    """`description` is that of the first skill, and `descriptions` has each skill's by its name."""
+    """`description` is that of the first skill, and `descriptions` has that of each of the record's `skills`."""
 
     description: str
-    descriptions: NotRequired[dict[str, str]]
+    descriptions: NotRequired[list[str]]
+    is_finalist: NotRequired[bool]
     rejected: str | None
     failures: list[str]
     training: TuningTally | None
@@ -205,11 +215,6 @@ class RefineRound(TypedDict):
     refused: str | None
     kept: bool
     wins: NotRequired[Wins]
-
-
-class FeedbackFile(TypedDict):
-    file: str
-    notes: int
 
 
 class RefineRecord(SearchRecord):

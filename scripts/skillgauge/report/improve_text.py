@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from skillgauge.records.improve import CandidateRow, ImproveRecord, SearchResult
+from skillgauge.records.improve import ALL_PASS, CandidateRow, ImproveRecord, SearchResult
 from skillgauge.report.page import Page
-from skillgauge.report.search_text import RESULTS, add_change
+from skillgauge.report.search_text import RESULTS, SEEN_CASES, add_change
 from skillgauge.report.table import Cell, Row, Table
-from skillgauge.text.phrases import clipped, command, counted, sentence
+from skillgauge.text.phrases import clipped, command, counted, sentence, shown
 
 _TRIMMED: dict[SearchResult, str] = {
     "proven": "proven shorter at no measured loss",
@@ -50,11 +50,13 @@ def findings(record: ImproveRecord) -> Iterator[str]:
         change = tokens["after"] - tokens["before"]
         yield f"Tokens: {tokens['before']:,} before and {tokens['after']:,} after ({change:+,})."
     if record["status"] == "pass" and not (record["trim"] and record["sealed"]):
-        yield f"The search ended because {record['ending']}."
+        yield sentence(f"The search ended because {record['ending']}")
     if record["sealed"]:
         yield _MEASURES[record["measure"]]
+    if feedback := record["feedback"]:
+        yield f"{shown(feedback['file'])} held {counted(feedback['notes'], 'note')} for the editor."
     if drafted := record["split"]["drafted"]:
-        yield f"A model drafted {counted(drafted, 'case')}, since there were too few. They are model-labelled."
+        yield f"A model drafted {counted(drafted, 'case')} to make up the number. They are model-labelled."
     if excused := [case for case in record["cases"] if case["reason"]]:
         yield f"Not counted, {counted(len(excused), 'case')}: {sentence(str(excused[0]['reason']))}"
 
@@ -82,7 +84,7 @@ def cuts_table(record: ImproveRecord) -> Table:
 
 def candidates_table(record: ImproveRecord) -> Table:
     rows = [_candidate_row(number, row) for number, row in enumerate(record["candidates"], start=1)]
-    note = "The figures are points gained over the original. The search chose on them, so they read high."
+    note = f"Points gained over the original. {SEEN_CASES}"
     return Table(("Round", "Training", "Choosing", "Proposal"), rows, note=note)
 
 
@@ -99,6 +101,6 @@ def _points(change: float) -> str:
 def _after_no_gain(record: ImproveRecord) -> str:
     if record["trim"]:
         return f"keep the skill as it is. {command('explain', record['path'])} shows what each instruction does."
-    if not record["candidates"]:
+    if record["ending"] == ALL_PASS:
         return "add task cases that the skill fails, or checks for what you miss in its outputs."
     return f"{command('explain', record['path'])} shows what fails. Check that the cases ask for the right thing."

@@ -1,12 +1,13 @@
 """The rounds of `tune` and `refine` in the terminal."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from skillgauge.records.improve import RefineRecord, RefineRound, SearchRecord, TuneRecord, TuneRound
 from skillgauge.records.trigger import share_of
 from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
-from skillgauge.report.search_text import RESULTS, add_change
+from skillgauge.report.search_text import RESULTS, SEEN_CASES, add_change
 from skillgauge.report.table import Row, Table
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence, shown
 
@@ -27,8 +28,11 @@ def tune_page(record: TuneRecord) -> Page:
         page.verdict(record["status"], tune_headline(record))
     else:
         page.say(tune_headline(record), tone="good" if record["improved"] else "plain", bold=True)
-    rows = [_tune_row(number, row) for number, row in enumerate(record["rounds"])]
-    page.table(Table(("Round", "Training", "Choosing", "Description"), rows))
+    rows = [
+        _tune_row(number, row, [skill["name"] for skill in record.get("skills", ())])
+        for number, row in enumerate(record["rounds"])
+    ]
+    page.table(Table(("Round", "Training", "Choosing", "Description"), rows, note=SEEN_CASES))
     page.gap()
     if record["status"] == "pass":
         page.say(f"The search ended because {record['ending']}.")
@@ -43,11 +47,11 @@ def tune_page(record: TuneRecord) -> Page:
     return page
 
 
-def _tune_row(number: int, row: TuneRound) -> Row:
+def _tune_row(number: int, row: TuneRound, names: Sequence[str]) -> Row:
     shares = (share_of(tally) if tally else "-" for tally in (row["training"], row["choosing"]))
     rejection = f"Rejected, {row['rejected']}: " if row["rejected"] else ""
-    texts = row.get("descriptions", {})
-    both = " ".join(f"{name}: {clipped(text, 60)}" for name, text in texts.items()) if len(texts) > 1 else None
+    texts = list(zip(names, row.get("descriptions", ()), strict=False))
+    both = " ".join(f"{name}: {clipped(text, 60)}" for name, text in texts) if len(texts) > 1 else None
     return str(number or "now"), *shares, rejection + (both or clipped(row["description"], 120))
 
 

@@ -5,6 +5,9 @@ from skillgauge.report.page import Page
 from skillgauge.report.run_text import add_spending
 from skillgauge.text.phrases import clipped, quoted, sentence, shown
 
+SEEN_CASES = (
+    "Proposals were written from the training cases, and checked on the choosing ones, so these figures read high."
+)
 RESULTS: dict[SearchResult, str] = {
     "proven": "proven better",
     "unproven": "better on the cases that it saw, and unproven",
@@ -32,16 +35,17 @@ def add_change(page: Page, record: TestedSearch, *, otherwise: str, check: str) 
 
 
 def _next_step(record: TestedSearch, otherwise: str, check: str) -> str:
+    unfresh = " and without --fresh" if "memo" in record and record["memo"]["was_fresh"] else ""
     if record["applied"]:
         return f"the change is written. {check}"
     if record["status"] != "pass":
         return "remove the cause and run this again. Finished calls are kept."
     if record["improved"]:
-        return "run this again with --apply to write the change. That costs nothing."
+        return f"run this again with --apply{unfresh} to write the change. That costs nothing."
     if record["diff"] and not record.get("broken"):
-        return "no case got worse, so --apply --unproven writes the change if you agree with it."
+        return f"no case got worse. If you agree with the change, run this again with --apply --unproven{unfresh}."
     if record["capped"]:
-        return "run this again with a higher --max-cost for more rounds. The saved ones are reused."
+        return "run this again with a higher --max-cost to search further. What is saved is reused."
     if record["diff"]:
         return "a case got worse, so this cannot be applied. Add cases like the fixed ones, or edit by hand."
     return otherwise

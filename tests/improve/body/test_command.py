@@ -118,12 +118,63 @@ def test_a_failing_editor_is_asked_once_and_gives_no_result(skill):
 
 @pytest.mark.parametrize("is_fresh", [False, True])
 def test_sealed_cases_decide_once_for_a_text(skill, tmp_path, is_fresh):
-    first, feedback = run_improve(skill, mendable()), write(tmp_path / "feedback.json", {"any": "Too curt"})
+    first, feedback = run_improve(skill, mendable()), write(tmp_path / "feedback.json", {"case-3": "Too curt"})
     world = mendable(agents={} if is_fresh else {"editor": lambda request: append(f"{FIX} Then go on.")})
     second = run_improve(skill, world, fresh=is_fresh, asked={} if is_fresh else {"feedback": feedback})
     assert sealed_prompts(first).isdisjoint(sealed_prompts(second))
-    assert (second["sealed"]["drafted"], second["result"]) == (10, "proven")
-    assert second["warnings"] == ["10 sealed cases have decided on this text before, so this test uses others"]
+    assert (second["sealed"]["drafted"] >= 9, second["result"]) == (True, "proven")
+    assert second["warnings"] == [
+        "this is test 2 of this text, so it uses other sealed cases than those that decided before"
+    ]
+
+
+@pytest.mark.parametrize("change", ["script", "blank line", "model"])
+def test_no_small_change_gives_the_same_cases_another_try(skill, change):
+    first = run_improve(skill, mendable())
+    if change != "model":
+        with (skill / ("go.py" if change == "script" else "SKILL.md")).open("a") as file:
+            file.write("\n")
+    second = run_improve(skill, mendable(), model="other" if change == "model" else None)
+    assert sealed_prompts(first).isdisjoint(sealed_prompts(second))
+
+
+def test_a_yes_to_one_diff_never_writes_another(skill):
+    run_improve(skill, mendable())
+    write(skill / "SKILL.md", (skill / "SKILL.md").read_text() + "My own line.\n")
+    with pytest.raises(BadInput, match="was edited since run 1 showed its diff"):
+        run_improve(skill, mendable(), apply=True)
+
+
+def test_a_timeout_of_the_new_version_alone_leaves_no_result(skill):
+    slow = []
+
+    def time_out(spec):
+        slow.append(spec.prompt) if is_sealed(spec) else None
+        is_slow = slow and spec.prompt == slow[0] and FIX in spec.arm.skill.text
+        return Unmeasured(cause="timeout", detail="too slow") if is_slow else None
+
+    record = run_improve(skill, mendable(before_trial=time_out), apply=True)
+    assert (record["result"], record["applied"], "the new version timed out" in record["ending"]) == (None, False, True)
+
+
+@pytest.mark.parametrize(
+    ("later", "ending"),
+    [({"diagnosis": "Check 1 is wrong", "edits": []}, "Check 1 is wrong"), ({}, "the editor's reply")],
+)
+def test_an_editor_that_gives_up_leaves_the_best_so_far_to_the_test(skill, later, ending):
+    world = mendable(agents={"editor": lambda request: later if "Proposal 1" in request.prompt else append(FIX)})
+    world.rates = lambda *about, inner=world.rates: inner(*about) | {"alpha": 0}
+    record = run_improve(skill, world)
+    assert record["result"] == "proven" and ending in record["ending"]
+
+
+def test_feedback_on_no_known_case_seals_only_drafts_and_a_repeated_prompt_keeps_its_checks(skill, tmp_path):
+    rows = [
+        {"prompt": f"Job {n}", "assertions": [{"type": "regex", "pattern": word}]} for word in WORDS for n in range(20)
+    ]
+    write(skill / "evals/evals.json", {"evals": rows})
+    record = run_improve(skill, mendable(), asked={"feedback": write(tmp_path / "notes.json", {"eval-7": "Curt"})})
+    assert [record["sealed"][key] for key in ("cases", "drafted", "mean")] == [10, 10, 0.5]
 
 
 def test_the_same_finalist_gets_the_same_test(skill):
@@ -191,7 +242,7 @@ def test_a_failure_among_the_unseen_cases_is_found_and_then_not_sealed(skill):
 
 
 def test_a_case_with_feedback_is_never_sealed(skill, tmp_path):
-    feedback = write(tmp_path / "feedback.json", {f"case-{number}": "Too curt" for number in range(14)})
+    feedback = write(tmp_path / "feedback.json", {f"case-{number}-with_skill": "Too curt" for number in range(14)})
     record = run_improve(skill, world := mendable(), asked={"feedback": feedback})
     assert "Too curt" in world.asked("editor")[0]
     assert not any(prompt in world.asked("editor")[0] for prompt in sealed_prompts(record))

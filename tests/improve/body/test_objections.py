@@ -27,6 +27,7 @@ CASES = [
         prose="It names the street behind the old harbour",
     ),
     case("Close ticket SHOP-412", expected="Closed as a duplicate"),
+    case("担当者は誰ですか", "山田太郎", prose="It names Priya Raman, and dates follow ISO 8601"),
 ]
 
 
@@ -39,6 +40,9 @@ CASES = [
         ("It lies in the street behind the old harbour.", True),
         ("For example, SHOP-412.", True),
         ("Say: closed as a duplicate.", True),
+        ("担当者は山田太郎です。", True),
+        ("The owner is Priya Raman.", True),
+        ("Write dates in ISO 8601.", False),
         ("End with a Signed-off-by line, since the hook needs it.", False),
         ("Be polite, give sums to 2 decimals, and keep under 120 words.", False),
     ],

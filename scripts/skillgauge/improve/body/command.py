@@ -51,12 +51,14 @@ def improve(
     tested = TestedCommand[ImproveRecord](
         "improve",
         run_options,
+        writing,
         texts=original.texts,
         cases=sorted((case_key(case), case.name, repr(case.checks)) for case in cases),
-        inputs=(skill.identity, files, [note.text for note in original.notes], repr(asked), repr(tasks)),
+        setting=(skill.identity, files, repr(tasks), asked.sealed, asked.trim),
+        inputs=([note.text for note in original.notes], asked.rounds),
     )
     improvement = _Improvement(original, tested, pending)
-    return tested.execute(target.root, improvement.plan_for, pending, improvement.contents, writing, _on_all_models)
+    return tested.execute(target.root, improvement.plan_for, pending, improvement.contents, _on_all_models)
 
 
 def _original(target: Target, asked: Improvement, tasks: TaskOptions) -> Original:
@@ -69,7 +71,9 @@ def _original(target: Target, asked: Improvement, tasks: TaskOptions) -> Origina
     suite = replace(suite, tasks=tuple(replace(case, checks=case.graded_checks) for case in suite.tasks))
     feedback = None if asked.trim else asked.feedback or usual_feedback_file(skill)
     notes = author_notes(feedback, target, suite.tasks) if feedback else []
-    return Original(target=target, skill=skill, suite=suite, notes=notes, tasks=tasks, asked=asked)
+    return Original(
+        target=target, skill=skill, suite=suite, notes=notes, tasks=tasks, asked=replace(asked, feedback=feedback)
+    )
 
 
 def _on_all_models(logs: Mapping[str, ImproveRecord]) -> dict[str, object]:
@@ -140,8 +144,11 @@ class _Improvement:
     def _announce(self, run: Run, plan: Plan[ImproveRecord], test: TaskExperiment) -> None:
         """Say before any spending what will be drafted, and whether the cap holds a test that could succeed."""
         pool, name = self._finder.pool, self._original.skill.name
+        if pool.own and not all(note.task for note in self._original.notes):
+            self._warnings.append("some feedback names no case, so it may be about any, and only drafts are sealed")
+            run.warnings[self._warnings[-1]] = None
         if drafts := sum(case not in pool.own for case in (*pool.planned_seen(), *(c.source for c in test.cases))):
-            run.warnings[f"{name} has too few task cases for a sealed test, so a model will draft {drafts}"] = None
+            run.warnings[f"{name} has too few task cases to seal, so a model will draft {drafts}"] = None
         calls_usd = sum(part["cost_usd"] for part in plan.other_calls(lambda same: same))
         if (least_usd := calls_usd + sum(map(estimate_usd, plan.experiments))) > run.budget.cap_usd:
             run.warnings[
@@ -190,7 +197,7 @@ class _Improvement:
         own = outcomes[run] if worst.result else worst
         offered = self._finalist if worst.result in ("proven", "unproven") else None
         edits = offered.all_edits if offered else []
-        seen = finder.seen_rows()
+        seen, file = finder.seen_rows() if worst.result else [], original.asked.feedback
         compared = [*seen, *(case for outcome in outcomes.values() for case in outcome.cases if worst.result)]
         checked = set(map(has_checks, (*finder.pool.planned_seen(), *self._sealed)))
         log: ImproveRecord = {
@@ -200,6 +207,7 @@ class _Improvement:
             "name": original.skill.name,
             "path": str(original.skill.folder),
             "trim": original.asked.trim,
+            "feedback": {"file": str(file.absolute()), "notes": len(original.notes)} if file else None,
             "result": worst.result,
             "improved": worst.result == "proven",
             "ending": worst.reason or finder.ending,

@@ -42,6 +42,7 @@ def cuttable(
     free = [each for each in free if all(_stands_alone(sentence, texts) for sentence in each.sentences)]
     while True:
         needed = {part for each in instructions if each not in free for part in (*each.sentences, *each.context)}
+        needed.update(_only_items([part for each in free for part in each.sentences], texts))
         if (still := [each for each in free if needed.isdisjoint(each.sentences)]) == free:
             return free
         free = still
@@ -49,12 +50,32 @@ def cuttable(
 
 def _stands_alone(sentence: Sentence, texts: Mapping[str, str]) -> bool:
     """Tell whether a sentence is plain prose that introduces nothing, so that the text is whole without it."""
-    if sentence.file not in texts or _NOT_PLAIN.search(sentence.raw):
+    if sentence.file not in texts or _NOT_PLAIN.search(sentence.raw) or not _is_balanced(sentence.text):
         return False
     text = texts[sentence.file]
     span = _span_of(sentence, text)
     own_line, rest = text[text.rfind("\n", 0, span.start) + 1 : span.stop], text[span.stop :]
     return not sentence.raw.endswith("\n") or len(rest) - len(rest.lstrip()) <= len(own_line) - len(own_line.lstrip())
+
+
+def _is_balanced(text: str) -> bool:
+    """A sentence may end inside bold text, quotes, brackets or code, and must then go with the rest or stay."""
+    marks = (text.count("**"), text.replace("**", "").count("*"), text.count("`"), text.count('"'))
+    return all(count % 2 == 0 for count in marks) and all(
+        text.count(a) == text.count(b) for a, b in ("()", "[]", "“”", "「」")
+    )
+
+
+def _only_items(cut: Sequence[Sentence], texts: Mapping[str, str]) -> Iterator[Sentence]:
+    """Yield the first item of each list that would be cut whole from under the line that introduces it."""
+    by_start = {(part.file, _span_of(part, texts[part.file]).start): part for part in cut}
+    for (file, start), first in by_start.items():
+        text, end = texts[file], start
+        while part := by_start.get((file, end)):
+            end += len(part.raw)
+        is_over = end == len(text) or (text[end - 1] == "\n" and not _MARKER.findall(text[end:])[0].strip())
+        if is_over and text[:start].rstrip("*_ \n").endswith((":", "：")):
+            yield first
 
 
 def movable(

@@ -25,12 +25,12 @@ from skillgauge.improve.body.objections import drops_an_instruction, objection_t
 from skillgauge.improve.body.original import edited
 from skillgauge.improve.body.pool import CasePool, has_checks
 from skillgauge.improve.proof import SpentCases, result_of
-from skillgauge.improve.search import NO_ROOM, Candidate, Search, Stop
+from skillgauge.improve.search import NO_ROOM, Candidate, NoProposal, Search, Stop, proposed
 from skillgauge.records.common import Estimate
 from skillgauge.records.explain import InstructionRow
-from skillgauge.records.improve import CandidateRow, CasePart, ComparedCase, CutRow, SearchResult
-from skillgauge.records.outcome import Unmeasured
+from skillgauge.records.improve import ALL_PASS, CandidateRow, CasePart, ComparedCase, CutRow, SearchResult
 from skillgauge.records.replies import EditorReply
+from skillgauge.text.phrases import clipped
 
 _TRAINING_SHARE = 0.6
 _FURTHER_CASES = 3
@@ -88,7 +88,7 @@ class Editing(Finder):
             raise Stop(f"no failure can be laid on the skill's text, and not every case could be measured: {why}")
         if not any(row.grade.row["checked"] for row in rows):
             raise Stop("no check could be made in any run; give the task cases assertions")
-        self.ending = "the original passes every case"
+        self.ending = ALL_PASS
         return False
 
     def _divide(self) -> None:
@@ -108,15 +108,13 @@ class Editing(Finder):
     def has_failures(self, candidate: Candidate) -> bool:
         return any(self._fails(case, self._runs[candidate]) for case in self.training)
 
-    def propose(self, parent: Candidate, earlier: Sequence[Candidate]) -> Candidate | None:
+    def propose(self, parent: Candidate, earlier: Sequence[Candidate]) -> Candidate:
         runs = {case: run for case in self.training if (run := self._telling(case, self._runs[parent]))}
         notes, files = [note.text for note in self.original.notes], self._runner.instructions.reader.files
         question = editor_question(parent.texts, files, runs, self._findings, notes, earlier)
-        outcome = self.judge.ask_now(f"Round {len(earlier) + 1}", question)
-        if isinstance(outcome, Unmeasured):
-            raise Stop(outcome.reason)
-        if not (edits := list(located(outcome.data, parent.texts))):
-            return None
+        reply = proposed(self.judge.ask_now(f"Round {len(earlier) + 1}", question), "editor")
+        if not (edits := list(located(reply, parent.texts))):
+            raise NoProposal(f'the editor proposed no edit: "{clipped(reply["diagnosis"], 400)}"')
         proposal = Candidate(texts=edited(parent.texts, edits), parent=parent, edits=edits)
         proposal.rejected = self._objection(proposal)
         return proposal
@@ -124,7 +122,7 @@ class Editing(Finder):
     def _objection(self, proposal: Candidate) -> str | None:
         """The reason quotes no case, since the editor reads it."""
         new, old = ("\n".join(texts.values()) for texts in (proposal.texts, self.original.texts))
-        if quotes_a_case(new, old, [*self.pool.own, *self.pool.drafted]):
+        if quotes_a_case(new, old, self.pool.seen, self.pool.unseen):
             return "it quotes a case or its expected answer"
         is_measure = not all(map(has_checks, self.pool.seen))
         if is_measure and drops_an_instruction(proposal.edits, proposal.texts, self._instructions):

@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.inline_shell import inline_commands
+from skillgauge.checks.kinds import Prose
 from skillgauge.checks.on_text import Regex
 from skillgauge.explain.instructions import Instruction
 from skillgauge.explain.sentences import sentences_in
 from skillgauge.improve.body.original import Original
-from skillgauge.improve.copying import copies_wording
+from skillgauge.improve.copying import copies_wording, units_of
 from skillgauge.improve.variant import new_faults
 from skillgauge.records.improve import EditRow
 
 _FIGURE = re.compile(r"(?a)(?<![\w.,-])(?=[\w.,-]*\d)\w[\w.,-]+\w")
-_WORD = re.compile(r"\w+")
+_STANDARD = re.compile(r"\b(?:ISO|RFC|HTTP|UTF|SHA|TLS|PEP|IEEE|WCAG)[ -]?\d[\d.]*", re.IGNORECASE)
+_FULL_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _NOT_LITERAL = re.compile(r"\\[A-Za-z]|\[[^\]]*\]|\{[\d,]*\}|\(\?[a-z]*[:)]")
 
 
@@ -28,42 +30,43 @@ def objection_to(original: Original, texts: Mapping[str, str]) -> str | None:
     return new_faults(original.target, skill, version)
 
 
-def quotes_a_case(new: str, old: str, cases: Sequence[TaskCase]) -> bool:
-    """Tell whether a text has gained a prompt's wording, or something that only one case gives or expects.
+def quotes_a_case(new: str, old: str, seen: Sequence[TaskCase], others: Sequence[TaskCase] = ()) -> bool:
+    """Tell whether a text has gained a prompt's wording, or something that only one `seen` case gives or expects.
 
-    What several cases expect, such as a heading, is a convention that the skill may well have to state.
+    What another case expects too, such as a heading, is a convention that the skill may well have to state.
     """
-    if copies_wording(new, old, (case.prompt for case in cases)):
-        return True
-    expected = [[case.expected, *(check.text for check in case.checks)] for case in cases]
-    figures = [_figures("\n".join([case.prompt, *texts])) for case, texts in zip(cases, expected, strict=True)]
-    added, new_words = _figures(new) - _figures(old), _words(new)
-    if any(sum(figure in own for own in figures) == 1 for figure in added):
-        return True
-    for place, case in enumerate(cases):
-        allowed = "\n".join([old, *(text for texts in (*expected[:place], *expected[place + 1 :]) for text in texts)])
-        literals = (literal for literal in _literals(case) if literal in new_words)
-        if any(literal not in _words(_NOT_LITERAL.sub(" ", allowed)) for literal in literals):
+    expected = {case: [case.expected, *(check.text for check in case.checks)] for case in (*seen, *others)}
+    for case in seen:
+        rest = [other for other in expected if other is not case]
+        allowed = "\n".join([old, *(text for other in rest for text in expected[other])])
+        known_figures = _figures("\n".join([allowed, *(other.prompt for other in rest)]))
+        known_words, new_words = _words(_NOT_LITERAL.sub(" ", allowed)), _words(new)
+        if (
+            copies_wording(new, allowed, expected[case])
+            or _figures("\n".join([case.prompt, *expected[case]])) & _figures(new) - known_figures
+            or any(literal in new_words and literal not in known_words for literal in _literals(case))
+        ):
             return True
-        if copies_wording(new, allowed, expected[place]):
-            return True
-    return False
+    return copies_wording(new, old, (case.prompt for case in expected))
 
 
 def _figures(text: str) -> set[str]:
     """Return the numbers and ids of three characters or more."""
-    return {figure.replace(",", "").casefold() for figure in _FIGURE.findall(text.replace("\\.", "."))}
+    plain = _STANDARD.sub(" ", text.replace("\\.", "."))
+    return {figure.replace(",", "").casefold() for figure in _FIGURE.findall(plain)}
 
 
 def _literals(case: TaskCase) -> Iterator[str]:
     """Yield the words that a case wants in the output."""
     patterns = (check.pattern for check in case.checks if isinstance(check, Regex) and check.min)
-    texts = (case.expected, *(part for pattern in patterns for part in _NOT_LITERAL.sub(" ", pattern).split("|")))
+    names = (name for check in case.checks if isinstance(check, Prose) for name in _FULL_NAME.findall(check.text))
+    parts = (part for pattern in patterns for part in _NOT_LITERAL.sub(" ", pattern).split("|"))
+    texts = (_STANDARD.sub(" ", text) for text in (case.expected, *names, *parts))
     return (words for words in map(_words, texts) if len(words.strip()) > 2)
 
 
 def _words(text: str) -> str:
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+    return f" {' '.join(units_of(text))} "
 
 
 def drops_an_instruction(

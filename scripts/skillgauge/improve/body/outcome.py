@@ -9,11 +9,12 @@ from skillgauge.catalog.file_use import tokens_in
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.experiment.status import too_few
 from skillgauge.improve.body.finder import Finder
-from skillgauge.improve.body.measure import Graded, compared, gain_in, why_lost
+from skillgauge.improve.body.measure import CANDIDATE, ORIGINAL, Graded, compared, gain_in, why_lost
 from skillgauge.improve.body.trimming import cut_row
 from skillgauge.records.improve import ComparedCase, CutRow, SealedTest, SearchResult, TokenChange
 from skillgauge.stats.signs import sign_flip_test
 from skillgauge.stats.uplift import FEWEST_PROMPTS, uplift
+from skillgauge.text.phrases import listed
 
 WORST_FIRST: tuple[SearchResult | None, ...] = (None, "no-better", "unproven", "proven")
 
@@ -33,6 +34,10 @@ def sealed_outcome(finder: Finder, runs: Mapping[TaskCase, Graded], *, was_halte
     rows = [row for its_rows in runs.values() for row in its_rows]
     if (why := why_lost(rows)) and (was_halted or too_few(sum(not row.missing for row in rows), len(rows))):
         return SealedOutcome(result=None, reason=f"the sealed test could not be finished: {why}")
+    if slow := [
+        case.name for case, its_rows in runs.items() if _timeouts(its_rows, CANDIDATE) > _timeouts(its_rows, ORIGINAL)
+    ]:
+        return SealedOutcome(result=None, reason=f"the new version timed out on {listed(slow)}, and may be the cause")
     cases = [compared(case, runs[case], "sealed", drafted=case in finder.pool.drafted) for case in runs]
     counting = [case for case in cases if not case["reason"]]
     gains = list(map(gain_in, counting))
@@ -50,6 +55,11 @@ def sealed_outcome(finder: Finder, runs: Mapping[TaskCase, Graded], *, was_halte
         p=sign_flip_test(gains),
     )
     return SealedOutcome(result=finder.result_of(gains, cuts), test=test, cases=cases, cuts=cuts)
+
+
+def _timeouts(rows: Graded, arm: str) -> int:
+    """To leave out runs that only one version loses would flatter it."""
+    return sum(bool(row.missing and row.missing.cause == "timeout") for row in rows if row.arm == arm)
 
 
 def token_change(before: Mapping[str, str], after: Mapping[str, str], model: str | None) -> TokenChange:

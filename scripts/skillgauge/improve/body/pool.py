@@ -13,6 +13,7 @@ from skillgauge.improve.options import FEWEST_SEALED
 from skillgauge.improve.proof import SpentCases
 from skillgauge.improve.search import Stop
 from skillgauge.records.common import Estimate
+from skillgauge.records.grouping import grouped
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import CaseWriterReply
 from skillgauge.records.transcript import lines_as_text
@@ -36,15 +37,16 @@ def has_checks(case: TaskCase) -> bool:
 class CasePool:
     """The search works on the `seen` cases. The sealed ones come from the `unseen`, last first.
 
-    The proposer reads all of the author's feedback, so a case that has some is never sealed.
+    The proposer reads all of the author's feedback, so a case that it is about, or may be about, is never sealed.
     """
 
     def __init__(self, judge: Judge, original: Original, own: Sequence[TaskCase]) -> None:
         self._judge, self._skill, asked = judge, original.skill, original.asked
         self._has_shell = "Bash" in original.tasks.allow_tools
-        self._noted = {case_key(note.task) for note in original.notes if note.task}
-        by_key = {case_key(case): case for case in reversed(own)}
-        self.own = [by_key[key] for key in sorted(by_key, key=lambda key: (key not in self._noted, key))]
+        noted = {case_key(note.task) for note in original.notes if note.task}
+        by_key = {key: _as_one(alike) for key, alike in grouped(own, case_key).items()}
+        self.own = [by_key[key] for key in sorted(by_key, key=lambda key: (key not in noted, key))]
+        self._noted = noted if all(note.task for note in original.notes) else set(by_key)
         fewest = asked.sealed or (_USUAL_SEALED if asked.trim else FEWEST_SEALED)
         self.sealed_count = max(fewest, min(len(self.own) // 2, asked.sealed or _USUAL_SEALED))
         seen_count = min(max(len(self.own) - self.sealed_count, _FEWEST_SEEN), _MOST_SEEN)
@@ -138,6 +140,11 @@ class CasePool:
             TaskCase(name=name, prompt=name, skill=skill, file=skill.file, line=1, checks=checks) for name in names
         )
         return list(map(self._measurable, cases))
+
+
+def _as_one(cases: Sequence[TaskCase]) -> TaskCase:
+    """Join cases with the same prompt and scene, so that none can be both seen and sealed."""
+    return replace(cases[0], checks=tuple({repr(check): check for case in cases for check in case.checks}.values()))
 
 
 def _as_example(case: TaskCase) -> str:

@@ -15,7 +15,7 @@ from skillgauge.experiment.run import Run
 from skillgauge.improve.descriptions.confirming import case_key, confirming_results, drafted_cases
 from skillgauge.improve.descriptions.measure import DescriptionMeasurer, gain_on, tally_on
 from skillgauge.improve.descriptions.split import split_cases
-from skillgauge.improve.descriptions.tuning import USUAL_CONFIRMING, Tuning
+from skillgauge.improve.descriptions.tuning import Tuning
 from skillgauge.improve.edits import PendingEdit
 from skillgauge.improve.options import Writing
 from skillgauge.improve.proof import SpentCases, TestedCommand, result_of
@@ -25,10 +25,13 @@ from skillgauge.records.improve import Confirmation, EditRow, SearchResult, Tune
 from skillgauge.settings.errors import BadInput
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import FEWEST_WINS, sign_flip_test
+from skillgauge.store.database import Store
 from skillgauge.text.phrases import counted, listed
+from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.misrouted import known_misrouted
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import cheaper_triggers
+from skillgauge.trigger.shared import shared_with
 
 
 @dataclass(kw_only=True)
@@ -52,9 +55,11 @@ def tune(
     tested = TestedCommand[TuneRecord](
         "tune",
         run_options,
+        writing,
         texts={skill.listed_name: skill.description for skill in skills},
         cases=sorted((case.skill.name if case.skill else "", case.situation, case.should_trigger) for case in cases),
-        inputs=([(skill.identity, skill.text) for skill in group.skills], rounds, repr(options)),
+        setting=([(skill.identity, skill.text) for skill in group.skills], repr(options)),
+        inputs=(rounds, list(_known_failures(target))),
     )
 
     def plan_for(run: Run) -> Plan[TuneRecord]:
@@ -63,15 +68,22 @@ def tune(
         tuning = Tuning(
             DescriptionMeasurer(run, target, options), Judge(run), split_cases(skills, cases, taken), len(taken)
         )
+        run.warnings |= dict.fromkeys(tuning.limits)
         return Plan(
             other_calls=tuning.estimates,
             summarise=lambda _: _summary(tuning, rounds, tested, pending),
             cheaper=cheaper_triggers(tuning.own_trials.plan),
         )
 
-    return tested.execute(
-        target.root, plan_for, pending, lambda record: pending.with_edits(record["edits"], Path()), writing
-    )
+    return tested.execute(target.root, plan_for, pending, lambda record: pending.with_edits(record["edits"], Path()))
+
+
+def _known_failures(target: Target) -> Iterator[list[str]]:
+    """Yield the prompts that each skill of the group last failed, since the search learns from some of them."""
+    with Store(create=False) as store:
+        for skill in target.group_of[target.skills[0]].skills:
+            latest = history_of(store, skill, shared_with(target))[:1]
+            yield sorted(failure["prompt"] for evidence in latest for failure in evidence.data["failures"])
 
 
 def _require_tunable(target: Target) -> None:
@@ -101,11 +113,13 @@ def _summary(
         status, ending, test = stop.status, str(stop), _SealedTest(result=None)
     finalist = search.finalist
     edits = list(_edits(tuning, finalist, pending)) if finalist and test.result in ("proven", "unproven") else []
-    seen = {case: finalist.gains[case] for case in (*tuning.training, *tuning.choosing)} if finalist else {}
+    seen = (
+        {case: finalist.gains[case] for case in (*tuning.training, *tuning.choosing)}
+        if finalist and test.result
+        else {}
+    )
     candidate = finalist.texts[first.listed_name] if finalist else None
-    if len(tuning.guard) < len(tuning.split.guard):
-        watched = f"{len(tuning.guard)} nearest of the siblings' {len(tuning.split.guard)} prompts"
-        test.warnings.append(f"only the {watched} were tried; `skillgauge trigger` runs them all")
+    is_narrowed = not finalist and len(tuning.guard) < len(tuning.split.guard)
     log: TuneRecord = {
         **tuning.judge.run.head(),
         **pending.settle(pending.with_edits(edits, Path()), write=False),
@@ -113,7 +127,7 @@ def _summary(
         "name": first.name,
         "skills": [{"name": skill.name, "path": str(skill.folder)} for skill in tuning.skills],
         "ending": ending,
-        "capped": ending == NO_ROOM,
+        "capped": ending == NO_ROOM or is_narrowed,
         "result": test.result,
         "improved": test.result == "proven",
         "original": first.description,
@@ -130,7 +144,7 @@ def _summary(
             "guard": len(tuning.guard),
         },
         "rounds": list(map(tuning.round_row, search.candidates if tuning.baseline else ())),
-        "warnings": test.warnings,
+        "warnings": [*test.warnings, *tuning.limits] if test.result else [],
         "is_reused": False,
         "memo": tested.memo(finalist and finalist.texts, list(map(case_key, test.gains))),
     }
@@ -144,11 +158,10 @@ def _confirmed(tuning: Tuning, finalist: Candidate, spent: SpentCases) -> _Seale
     count = tuning.confirming_count
     drafted = drafted_cases(tuning.measurer, tuning.judge, own, tuning.known_prompts, sorted(rivals), spent, count)
     cases, warnings = [*own, *drafted], spent.warnings
-    if len(cases) < USUAL_CONFIRMING:
-        too_few = f"the model drafted only {counted(len(drafted), 'usable case')}"
+    if len(cases) < count:
         warnings.append(
-            f"{too_few if len(cases) < count else 'the cap is tight'}, so the test has {len(cases)} cases and not "
-            f"{USUAL_CONFIRMING}. Proof takes {FEWEST_WINS} gains, so a real one may go unproven"
+            f"the model drafted only {counted(len(drafted), 'usable case')}, so the test has {len(cases)} cases "
+            f"and not {count}. Proof takes {FEWEST_WINS} gains, so a real one may go unproven"
         )
     old, new = confirming_results(tuning.measurer, finalist.texts, cases)
     gains, before, after = {case: gain_on(case, old, new) for case in cases}, tally_on(cases, old), tally_on(cases, new)

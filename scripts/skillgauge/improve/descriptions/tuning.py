@@ -14,12 +14,11 @@ from skillgauge.improve.descriptions.confirming import confirming_trials
 from skillgauge.improve.descriptions.measure import DescriptionMeasurer, Results, gain_on, tally_on
 from skillgauge.improve.descriptions.split import Split
 from skillgauge.improve.draft import siblings_of
-from skillgauge.improve.search import Candidate, Search, Stop
+from skillgauge.improve.search import Candidate, Search, Stop, proposed
 from skillgauge.improve.variant import new_faults, redescribed, with_variants
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.records.common import Estimate
 from skillgauge.records.improve import EditRow, TuneRound
-from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import CaseWriterReply, DescriptionWriterReply
 from skillgauge.text.phrases import clipped
 
@@ -52,6 +51,16 @@ class Tuning:
             self.confirming_count, self.guard = count, split.guard[: max(fewest, known_taken, more)]
             if sum(part["cost_usd"] for part in self.estimates(lambda same: same)) <= measurer.run.budget.cap_usd:
                 break
+
+    @property
+    def limits(self) -> list[str]:
+        """Say what the cap has made smaller."""
+        tried, known = len(self.guard), len(self.split.guard)
+        guard = (
+            f"the cap has room for the {tried} nearest of the siblings' {known} prompts; `skillgauge trigger` runs all"
+        )
+        test = f"the cap has room for a test of {self.confirming_count} cases and not {USUAL_CONFIRMING}"
+        return [*([guard] if tried < known else []), *([test] if self.confirming_count < USUAL_CONFIRMING else [])]
 
     def estimates(self, vary: Variation) -> list[Estimate]:
         """Count the original, one round and the confirmation. More rounds run while the cap has room."""
@@ -132,11 +141,9 @@ class Tuning:
         results, texts, edits = self.results[parent], dict(parent.texts), list[EditRow]()
         blamed = {name for case in self.training if case in results for name in results[case].blamed}
         for skill in (skill for skill in self.skills if skill.listed_name in blamed):
-            outcome = self.judge.ask_now(f"Round {len(earlier) + 1}", self._question(skill, texts))
-            if isinstance(outcome, Unmeasured):
-                raise Stop(outcome.reason)
-            old, new = texts[skill.listed_name], " ".join(outcome.data["description"].split())
-            edits.append(EditRow(file=str(skill.file), reason=outcome.data["diagnosis"], at=0, old=old, new=new))
+            reply = proposed(self.judge.ask_now(f"Round {len(earlier) + 1}", self._question(skill, texts)), "rewriter")
+            old, new = texts[skill.listed_name], " ".join(reply["description"].split())
+            edits.append(EditRow(file=str(skill.file), reason=reply["diagnosis"], at=0, old=old, new=new))
             texts[skill.listed_name] = new
             if objection := self._objection(skill, new):
                 return Candidate(texts=texts, parent=parent, edits=edits, rejected=objection)
@@ -193,7 +200,8 @@ class Tuning:
         results = self.results.get(candidate, {})
         return {
             "description": candidate.texts[self.skills[0].listed_name],
-            "descriptions": {skill.name: candidate.texts[skill.listed_name] for skill in self.skills},
+            "descriptions": [candidate.texts[skill.listed_name] for skill in self.skills],
+            "is_finalist": candidate is self.search.finalist,
             "rejected": candidate.rejected,
             "failures": [line for skill in self.skills for line in self._failures(candidate, skill)],
             "training": tally_on(self.training, results),

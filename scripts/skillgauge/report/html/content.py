@@ -218,12 +218,8 @@ def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Dat
             (row["name"], table_data(files_table(row["files"], "use"))) for row in record["skills"] if "files" in row
         ]
         results["usage"] = {**tables, **wording, "file_tables": files, "warnings": record["warnings"]}
-    elif record["command"] == "tune":
-        # Masking passes over some keys, such as "files", so no text is kept under a skill's name.
-        rounds = [{**row, "descriptions": list(row.get("descriptions", {}).items())} for row in record["rounds"]]
-        results["tune"] = {**record, "rounds": rounds}
-    elif record["command"] == "refine":
-        results["refine"] = record
+    elif record["command"] in ("tune", "refine"):
+        results[record["command"]] = record
     return results
 
 

@@ -6,12 +6,10 @@ function tuneDetails({ tune }) {
   const check = tune.confirmation;
   const figure = (counts, title) =>
     counts ? drill(tally(counts), title, () => caseList(counts.cases)) : soft(NOT_MEASURED);
-  // The record has only the first skill's `candidate`, which several rounds on two skills can share.
-  const alike = tune.rounds.slice(1).filter((round) => !round.rejected && round.description === tune.candidate);
-  const finalist = alike.length === 1 && alike[0];
+  const finalist = tune.rounds.findLast((round) => round.is_finalist ?? round.description === tune.candidate);
   const descriptions = (round) =>
-    round.descriptions.length > 1
-      ? round.descriptions.map(([name, text], n) => [note(name), wordDiff(tune.rounds[0].descriptions[n][1], text)])
+    round.descriptions?.length > 1
+      ? round.descriptions.map((text, n) => [note(tune.skills[n].name), wordDiff(tune.rounds[0].descriptions[n], text)])
       : wordDiff(tune.rounds[0].description, round.description);
   const item = (round, index) =>
     h(
