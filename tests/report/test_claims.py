@@ -238,4 +238,4 @@ def test_feedback_reaches_refine_with_its_prompt_even_from_an_earlier_report(pdf
         page.get_by_role("button", name="Export feedback.json").click()
     assert json.loads(download.value.path().read_bytes())["skill_name"] == "pdf"
     (note,) = author_notes(download.value.path())
-    assert note.startswith('The author, on the output for "Join the scans"') and note.endswith("Too terse")
+    assert note.text.startswith('The author, on the output for "Join the scans"') and "Too terse" in note.text

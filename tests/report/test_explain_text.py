@@ -100,7 +100,7 @@ A model judged 5 runs with the skill and 5 without. Take each state as a lead, n
 
 Add --all to see everything.
 
-Next: mend those lines and run this again. `skillgauge report greet` shows each run."""
+Next: mend those lines, or have `skillgauge improve greet` propose edits and test them."""
     )
 
 
