@@ -192,7 +192,7 @@ def test_a_subagents_outage_is_unmeasured_and_not_kept(run, api, skill):
     api.respond = lambda request: (
         answer(request) if request.skills and "demo:spell" not in request.skills else respond(request)
     )
-    ran = run("benchmark", skill, "--runs", 1)
+    ran = run("benchmark", skill, "--runs", 1, "--timeout", 30)  # which is also how long an overload is waited out
     assert (ran.code, "a subagent's request failed" in ran.said) == (3, True)
     api.respond, api.requests = answer, []
     assert (run("benchmark", skill, "--runs", 1).code, len(api.requests)) == (0, 1)

@@ -46,8 +46,10 @@ CORRECTED = {
     "0.1.0": {
         *(".lint.json.summary.notes", ".lint.json.findings", ".score.json.summary.below_gate"),
         *(".score.json.skills[3].score", ".score.json.skills[3].meets_gate"),
+        ".refine a skill.json.notes[0]",
     },
-    "0.2.0": set(),
+    # Neither release found the case that feedback on "eval-1-with_skill" is about.
+    "0.2.0": {".refine a skill.json.notes[0]"},
 }
 TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "number", bool: "boolean"}
 

@@ -252,6 +252,7 @@ def test_a_linked_skill_is_edited_only_when_it_is_named(plugin, tmp_path):
     real = make_skill(tmp_path / "elsewhere/far") / "SKILL.md"
     folder = link(plugin / "skills/far", real.parent)
     with pytest.raises(BadInput, match="far is a link that leads out"):
-        PendingEdit(folder / "SKILL.md", plugin, apply=True)
-    assert PendingEdit(folder / "SKILL.md", folder, apply=True).settle(b"new")["applied"]
+        PendingEdit([folder / "SKILL.md"], plugin, apply=True)
+    pending = PendingEdit([folder / "SKILL.md"], folder, apply=True)
+    assert pending.settle({folder / "SKILL.md": b"new"}, write=True)["applied"]
     assert real.read_bytes() == b"new"
