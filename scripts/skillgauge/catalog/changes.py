@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
-from skillgauge.catalog.git import commit_of, git, repository_root, without_filters
+from skillgauge.catalog.git import branch_point, git, repository_root, without_filters
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import Unreadable, read_bytes
 
@@ -19,12 +19,7 @@ class Changes:
     """
 
     def __init__(self, folder: Path, revision: str) -> None:
-        commit = commit_of(folder, revision)
-        self._root = repository_root(folder)
-        try:
-            self._base = git(folder, "merge-base", commit, "HEAD").decode().strip()
-        except BadInput:  # a shallow clone has no common ancestor
-            self._base = commit
+        self.commit, self._root = branch_point(folder, revision), repository_root(folder)
         self.files = {*self._differing(), *self._ls_files("--others", "--exclude-standard")}
         self._folders = {folder for file in self.files for folder in file.parents}
         self._resolve = cache(self._follow_links)
@@ -53,7 +48,7 @@ class Changes:
             return ""
         name = (folder / file.name).relative_to(self._root).as_posix()
         try:
-            data = git(self._root, "cat-file", "blob", f"{self._base}:{name}")
+            data = git(self._root, "cat-file", "blob", f"{self.commit}:{name}")
         except BadInput:
             return ""
         return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
@@ -73,7 +68,7 @@ class Changes:
         configuration.
         """
         command = ("diff-index", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty")
-        fields = os.fsdecode(git(self._root, *without_filters(self._root), *command, self._base, "--")).split("\0")
+        fields = os.fsdecode(git(self._root, *without_filters(self._root), *command, self.commit, "--")).split("\0")
         for about, name in zip(fields[::2], fields[1::2], strict=False):
             old_mode, mode, blob, *_ = about.removeprefix(":").split()
             if old_mode != mode or not _is_blob(self._root / name, blob):

@@ -49,6 +49,15 @@ def commit_of(folder: Path, revision: str) -> str:
         raise BadInput(f'git knows no revision "{revision}" here. {advice}') from error
 
 
+def branch_point(folder: Path, revision: str) -> str:
+    """Return the commit at which this branch left a revision. A shallow clone has none, and gets the revision."""
+    commit = commit_of(folder, revision)
+    try:
+        return git(folder, "merge-base", commit, "HEAD").decode().strip()
+    except BadInput:
+        return commit
+
+
 def repository_root(folder: Path) -> Path:
     """Return the real path of the root of a folder's repository."""
     return Path(os.path.realpath(os.fsdecode(git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n"))))

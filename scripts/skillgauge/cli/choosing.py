@@ -16,6 +16,7 @@ from skillgauge.settings.errors import BadInput, CannotMeasure, did_you_mean
 
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Target
+    from skillgauge.score.since import Reliance
 
 skill_option = click.option("--skill", "skills", metavar="NAME", multiple=True, help="Only this skill. Repeatable.")
 
@@ -53,14 +54,20 @@ def chosen_target(
         target = replace(target, config=replace(target.config, shared_evidence=False))
     target = counting_the_rest(target, narrow(target, flags["skills"]), "--skill")
     if flags.get("since"):
-        from skillgauge.score.since import Reliance, changed_since
+        from skillgauge.score.since import changed_since
 
-        files, baseline = flags.get("case_files", ()), flags.get("baseline")
-        reliance = Reliance(
-            triggers=for_triggers, tasks=for_tasks, case_files=files, baseline=baseline, project=flags.get("project")
-        )
+        reliance = chosen_reliance(flags, for_triggers=for_triggers, for_tasks=for_tasks)
         return counting_the_rest(target, changed_since(target, flags["since"], reliance), "--since")
     return target
+
+
+def chosen_reliance(flags: Flags, *, for_triggers: bool, for_tasks: bool) -> Reliance:
+    from skillgauge.score.since import Reliance
+
+    files, baseline = flags.get("case_files", ()), flags.get("baseline")
+    return Reliance(
+        triggers=for_triggers, tasks=for_tasks, case_files=files, baseline=baseline, project=flags.get("project")
+    )
 
 
 def place_of(path: Path) -> Path:

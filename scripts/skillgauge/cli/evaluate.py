@@ -3,12 +3,13 @@ from typing import Any
 
 import click
 
-from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
+from skillgauge.cli.choosing import chosen_reliance, chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import force_skill_option
+from skillgauge.experiment.options import Fit
 from skillgauge.grading.options import TaskOptions
 
 
@@ -21,6 +22,7 @@ from skillgauge.grading.options import TaskOptions
     "--strict", is_flag=True, help="Exit 3 when anything is not measured, for want of a login, a judge, a case or room."
 )
 @click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
+@click.option("--no-tasks", is_flag=True, help="With --since, do not run the tasks of a skill whose body changed.")
 @force_skill_option
 @evaluation_options()
 @baseline_options
@@ -39,10 +41,19 @@ def command(**flags: Any) -> None:
       skillgauge evaluate --since origin/main --fit --format github
     """
     from skillgauge.report.score_text import score_page
+    from skillgauge.score.change.check import Since
     from skillgauge.score.evaluate import evaluate
 
-    target = chosen_target(flags, for_triggers=True, for_tasks=flags["deep"], components=True)
-    deep = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"]) if flags["deep"] else None
-    record = evaluate(target, replace(chosen_evaluation(flags, target), deep=deep))
+    if flags["no_tasks"] and flags["deep"]:
+        raise click.UsageError("--no-tasks does not go with --deep, which runs them all.")
+    target = chosen_target(flags, for_triggers=True, for_tasks=bool(flags["deep"] or flags["since"]), components=True)
+    tasks = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"])
+    options = replace(chosen_evaluation(flags, target), deep=tasks if flags["deep"] else None)
+    if flags["since"]:
+        reliance = chosen_reliance(flags, for_triggers=True, for_tasks=True)
+        since = Since(revision=flags["since"], reliance=reliance, tasks=None if flags["no_tasks"] else tasks)
+        # The change sets the order of the cases, so --fit needs no order of skills.
+        options = replace(options, since=since, run=replace(options.run, fit=options.run.fit and Fit()))
+    record = evaluate(target, options)
     write_html(flags, record)
     finish(record, flags["format"], score_page)

@@ -92,7 +92,7 @@ def _warnings(whole: Run, plans: Plans) -> list[str]:
 def _estimate(whole: Run, plans: Plans) -> TotalEstimate:
     estimated, cap_usd = _added_up(whole, _parts(whole, plans)), whole.budget.cap_usd
     if estimated["cost_usd"] <= cap_usd:
-        return estimated
+        return _with_optional(whole, plans, estimated)
     first_usd = _least_usd(plans)
     if whole.options.fit:
         share, rounded = cap_usd / estimated["cost_usd"], math.floor if first_usd > cap_usd else math.ceil
@@ -103,6 +103,17 @@ def _estimate(whole: Run, plans: Plans) -> TotalEstimate:
     can_fit = whole.command in _TAKE_FIT and not whole.options.shard and first_usd <= cap_usd
     ways = [way for way in _other_ways(whole, plans) if way["cost_usd"] < 0.95 * estimated["cost_usd"]]
     return {**estimated, "cheaper": [CheaperWay(flags="--fit", cost_usd=cap_usd), *ways] if can_fit else ways}
+
+
+def _with_optional(whole: Run, plans: Plans, required: TotalEstimate) -> TotalEstimate:
+    """Add as much of the optional experiments as the cap has room for."""
+    parts = estimate(experiment for plan in plans.values() for experiment in plan.experiments if experiment.is_optional)
+    if not parts:
+        return required
+    wanted_usd, room_usd = sum(part["cost_usd"] for part in parts), whole.budget.cap_usd - required["cost_usd"]
+    fitting = parts if wanted_usd <= room_usd else [_share_of(part, room_usd / wanted_usd, math.ceil) for part in parts]
+    together = _added_up(whole, by_kind([*required["parts"], *fitting]))
+    return {**together, "cost_usd": min(together["cost_usd"], whole.budget.cap_usd)}
 
 
 def _least_usd(plans: Plans) -> float:
@@ -127,7 +138,8 @@ def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
 def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:
     for run, plan in plans.items():
         vary: Variation = plan.cheaper.get(flags, lambda experiment: experiment)
-        cases, others = estimate(map(vary, plan.experiments)), plan.other_calls(vary)
+        required = (experiment for experiment in plan.experiments if not experiment.is_optional)
+        cases, others = estimate(map(vary, required)), plan.other_calls(vary)
         for part in by_kind([*others, *cases] if plan.prepare else [*cases, *others]):
             yield {**part, "model": run.model_name} if whole.options.models else part
 

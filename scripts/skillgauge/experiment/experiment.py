@@ -108,7 +108,7 @@ class Experiment(Generic[Source, Grade]):
     `what` names its calls, such as "task runs". `run` is the set-up: a host on one model.
 
     `shard_units` are all the values of `shard_by`, where the cases alone do not show them. With `replayed`, each row
-    comes from there and no call is made.
+    comes from there and no call is made. One that `is_optional` takes what the others leave of the cap.
     """
 
     what: str
@@ -119,6 +119,8 @@ class Experiment(Generic[Source, Grade]):
     skipped: Sequence[Skipped] = ()
     shard_units: Sequence[Hashable] = ()
     replayed: Callable[[Case[Source], int], Row[Grade]] | None = None
+
+    is_optional: bool = False
 
     def only(self, skills: Collection[Skill]) -> Self:
         return replace(self, cases=[case for case in self.cases if not case.concerns.isdisjoint(skills)])

@@ -97,24 +97,29 @@ class _Measurement:
         run = self.experiment.run
         may_cost = case not in self._finished and run.logged_in and not self.experiment.replayed
         estimate_usd = _case_usd(self.experiment, case) if may_cost else 0.0
+        need, number, place = self.priorities[case]
+        place += len(self.priorities) if case in self._finished else 0  # a first trial tells more than a repeat
         self._finished.discard(case)
-        run.scheduler.start(self._steps(case), self.priorities[case], estimate_usd)
+        run.scheduler.start(self._steps(case), (need, number, place), estimate_usd)
 
     def _steps(self, case: Case[Any]) -> Steps[None]:
         rule = self.experiment.rule
         while ordinals := rule.next_ordinals(case, self.results.rows(case)):
-            self.results.add(case, (yield from self._graded(case, ordinals)))
+            self.results.add(case, (yield from graded(self.experiment, case, ordinals)))
             for other in rule.reopened_by(case, self.results.rows(case)):
                 if other in self._finished:
                     self.start(other)
         self._finished.add(case)
 
-    def _graded(self, case: Case[Any], ordinals: Sequence[int]) -> Steps[Sequence[Row[Any]]]:
-        experiment = self.experiment
-        if experiment.replayed:
-            return [experiment.replayed(case, ordinal) for ordinal in ordinals]
-        trials = case.trials(ordinals)
-        outcomes = yield from run_trials(experiment.run, [spec for _, spec in trials])
-        attempts = [Attempt(arm, spec, outcome) for (arm, spec), outcome in zip(trials, outcomes, strict=True)]
-        rows = yield from experiment.grader.grade(case, attempts)
-        return [replace(row, ordinal=row.ordinal - case.first_ordinal) for row in rows] if case.first_ordinal else rows
+
+def graded(
+    experiment: Experiment[Source, Grade], case: Case[Source], ordinals: Sequence[int]
+) -> Steps[Sequence[Row[Grade]]]:
+    """Run some of a case's trials, and return their rows."""
+    if experiment.replayed:
+        return [experiment.replayed(case, ordinal) for ordinal in ordinals]
+    trials = case.trials(ordinals)
+    outcomes = yield from run_trials(experiment.run, [spec for _, spec in trials])
+    attempts = [Attempt(arm, spec, outcome) for (arm, spec), outcome in zip(trials, outcomes, strict=True)]
+    rows = yield from experiment.grader.grade(case, attempts)
+    return [replace(row, ordinal=row.ordinal - case.first_ordinal) for row in rows] if case.first_ordinal else rows

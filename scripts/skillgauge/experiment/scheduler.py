@@ -7,7 +7,7 @@ run in other threads, so steps need no locks.
 import heapq
 import threading
 import time
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -52,6 +52,23 @@ Steps = Generator[Sequence[Call[Any] | Outcome[Any]], list[Any], Result]
 def outcomes_of(calls: Sequence[Call[Data] | Outcome[Data]]) -> Steps[list[Outcome[Data]]]:
     """Wait for some calls. An outcome that is already known, such as a saved answer, is passed through."""
     return (yield calls)
+
+
+def together(all_steps: Iterable[Steps[Result]]) -> Steps[list[Result]]:
+    """Do several pieces of work side by side, and return their results."""
+    pending, results = dict(enumerate(all_steps)), dict[int, Result]()
+    answers: dict[int, list[Any]] = {}
+    while True:
+        wanted = {}
+        for number, steps in pending.items():
+            try:
+                wanted[number] = steps.send(answers[number]) if answers else next(steps)
+            except StopIteration as end:
+                results[number] = end.value
+        if not (pending := {number: pending[number] for number in wanted}):
+            return [results[number] for number in sorted(results)]
+        outcomes = iter((yield [call for calls in wanted.values() for call in calls]))
+        answers = {number: [next(outcomes) for _ in calls] for number, calls in wanted.items()}
 
 
 @dataclass(kw_only=True, eq=False)

@@ -25,6 +25,7 @@ Cause = Literal[
     "model",
     "unusable",
     "invalid",
+    "skipped",
     "stopped",
 ]
 
@@ -72,7 +73,7 @@ class Missing(TypedDict):
     """So many cases of some `skills` lack the calls named in `what`, wholly or in part, for one reason."""
 
     what: str
-    cause: Literal[Cause, "skipped", "unreadable", "no cases"]
+    cause: Literal[Cause, "unreadable", "no cases"]
     reason: str
     count: int
     skills: list[str]

@@ -3,6 +3,7 @@
 from typing import cast, get_args
 
 from skillgauge.records.cases import AuditRecord, DraftRecord, OfflineAuditRecord
+from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import LeftSkill, ModelRun, model_name
 from skillgauge.records.compare import CompareRecord
 from skillgauge.records.explain import ExplainRecord
@@ -46,6 +47,10 @@ def scores_in(record: ResultRecord) -> ScoreRecord | EvaluateRecord | None:
 
 def gaps_in(record: ResultRecord) -> list[Gap]:
     return evaluation["not_measured"] if (evaluation := evaluation_in(record)) else []
+
+
+def change_in(record: ResultRecord) -> ChangeResults | None:
+    return cast(ChangeResults | None, record.get("change"))
 
 
 def left_by_the_cap(record: ResultRecord) -> list[LeftSkill]:

@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
@@ -64,12 +65,16 @@ class LintRecord(TargetRecord):
 
 
 class EvidenceState(TypedDict):
-    """What is `shared` was not measured on this machine: it comes from .skillgauge/evidence.jsonl."""
+    """What is `shared` was not measured on this machine: it comes from .skillgauge/evidence.jsonl.
+
+    Under --since, a trigger result `predates_change` if the change has altered the skill list.
+    """
 
     state: Literal["fresh", "aged", "stale", "missing"]
     measured_at: str | None
     model: str | None
     shared: bool
+    predates_change: NotRequired[bool]
 
 
 class TriggerEvidenceState(EvidenceState):
@@ -193,7 +198,7 @@ class Gap(TypedDict):
 
 
 class EvaluateRecord(RunLog, Scores):
-    """Only `watch` has `deferred` skills, for which the cap left no room."""
+    """Only `watch` has `deferred` skills, for which the cap left no room. Only --since gives a `change`."""
 
     command: Literal["evaluate", "watch"]
     trigger: TriggerResults | None
@@ -201,6 +206,7 @@ class EvaluateRecord(RunLog, Scores):
     warnings: list[str]
     deferred: list[str]
     not_measured: list[Gap]
+    change: NotRequired[ChangeResults]
 
 
 class WatchRecord(EvaluateRecord):

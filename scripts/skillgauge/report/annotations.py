@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillgauge.records.common import label_of
 from skillgauge.records.criteria import CRITERIA
-from skillgauge.records.saved import scores_in, triggers_in
+from skillgauge.records.saved import change_in, scores_in, triggers_in
 from skillgauge.records.score import FindingRow, ScoreRow, first_fix
 from skillgauge.report.lint_text import lint_headline
 from skillgauge.report.omissions import CheckedRecord
@@ -24,6 +24,7 @@ VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 GATE_RULES = {
     "score-below-gate": "The skill's score is under the gate.",
     "trigger-case-failed": "A trigger case failed in most of its trials.",
+    "case-broke": "A case that was reliably right before the change is reliably wrong after it.",
     "trigger-case-unusable": "A key of a trigger case cannot be used, so the case was not measured.",
 }
 
@@ -58,6 +59,7 @@ def annotations(record: CheckedRecord) -> list[Annotation]:
     found = [
         *(_at(os.path.join(path, "SKILL.md"), 1, "score-below-gate", "error", message) for path, message in below),
         *(_of_finding(row) for row in findings if row["fails"]),
+        *_of_the_change(record),
         *_of_cases(record),
         *(_of_finding(row) for row in findings if not row["fails"]),
     ]
@@ -72,13 +74,25 @@ def _of_finding(row: FindingRow) -> Annotation:
     return _at(row["file"], row["line"], row["rule"], row["severity"], f"{sentence(row['message'])} {row['fix']}")
 
 
+def _of_the_change(record: CheckedRecord) -> Iterator[Annotation]:
+    for case in change["cases"] if (change := change_in(record)) else ():
+        if case["fails"]:
+            file, _, line = case["source"].rpartition(":")
+            message = f'The change broke "{clipped(case["name"])}": {case["detail"]}'
+            yield _at(file, int(line), "case-broke", "error", message)
+
+
 def _of_cases(record: CheckedRecord) -> Iterator[Annotation]:
     if not (triggers := triggers_in(record)):
         return
     for problem, source in {case["problem"]: case["source"] for case in triggers["cases"] if "problem" in case}.items():
         file, _, line = source.rpartition(":")
         yield _at(file, int(line), "trigger-case-unusable", "warning", f"Not measured: {problem}")
+    changed = change["cases"] if (change := change_in(record)) else []
+    named = {(case["source"], case["name"]) for case in changed if case["fails"]}
     for case in (case for case in triggers["cases"] if case["status"] == "fail"):
+        if (case["source"], case["prompt"]) in named:
+            continue
         file, _, line = case["source"].rpartition(":")
         severity = "error" if triggers["verdict"] == record["verdict"] == "fail" else "warning"
         message = f'"{clipped(case["prompt"])}": {describe_failure(case)}'

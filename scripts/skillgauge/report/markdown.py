@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
+from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import label_of
-from skillgauge.records.saved import gaps_in, scores_in, triggers_in
+from skillgauge.records.saved import change_in, gaps_in, scores_in, triggers_in
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, Scores, ScoresBefore
 from skillgauge.report.annotations import VERDICTS, annotations, headline, repository_path
+from skillgauge.report.change_text import change_lines, change_table
 from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
 from skillgauge.report.page import plain
@@ -16,7 +19,7 @@ from skillgauge.report.run_text import spending
 from skillgauge.report.score_text import remarks, scores_table, shown_score, worst_first
 from skillgauge.report.table import Table
 from skillgauge.report.trigger_text import describe_failure
-from skillgauge.text.phrases import clipped, counted, listed
+from skillgauge.text.phrases import clipped, counted, dollars, listed
 
 # A comment holds 65,536 characters, and a step's summary 1 MiB. Counting bytes is safe for both.
 _MOST_BYTES = 60_000
@@ -27,6 +30,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # GitHub makes a mention, an issue link, a web link or an emoji of these even after a backslash.
 _LINKING = re.compile(r"@|#|:(?=//|[a-z+][\w+\\-]*:)|www(?=\.)|gh(?=-\d)", re.IGNORECASE)
 _ERROR_LINES = 12
+_MOST_OPENING_WORDS = 140
+_CASE_RULES = ("trigger-case-failed", "case-broke")
 
 
 def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: str = "") -> str:
@@ -34,18 +39,44 @@ def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: st
     sentences = [*omissions(record), *filter(None, [note])]
     if record["command"] != "lint" and record["command"] != "score" and record["model"]:
         sentences.insert(0, f"Cost: {spending(record)}")
-    scores, by_model = scores_in(record), model_tables(record)
+    scores, by_model, change = scores_in(record), model_tables(record), change_in(record)
     sentences += (f"{table.title}: {table.note}" for table in by_model)
-    tables = [*by_model, *_failure_tables(record, before), _finding_table(record), _gap_table(record)]
+    tables = [
+        *by_model,
+        *([change_table(change)] if change else _failure_tables(record, before)),
+        _finding_table(record),
+        _gap_table(record),
+    ]
     if scores:
         tables.insert(0, _moved_scores(scores, before) if before else scores_table(worst_first(scores)))
     if scores and before:
-        sentences += _about_before(scores, before)
+        sentences += list(_about_before(scores, before))[: 1 if change else None]
     head = [f"### skillgauge {record['command']}", f"**{VERDICTS[record['verdict']]}:** {_text(headline(record))}"]
+    if change:
+        head.append(_opening(change, cast(EvaluateRecord, record), _MOST_OPENING_WORDS - len(" ".join(head).split())))
     for most in _ROW_LIMITS:
-        blocks = (_rendered(table, most) for table in tables if table.rows)
-        text = "\n\n".join([*head, *blocks, *map(_text, sentences[: most + 4])])
+        rest = [*(_rendered(table, most) for table in tables if table.rows), *map(_text, sentences[: most + 4])]
+        folded = (
+            ["<details><summary>Cases, scores and findings</summary>", *rest, "</details>"] if change and rest else rest
+        )
+        text = "\n\n".join([*head, *folded])
         if len(text.encode(errors="replace")) <= _MOST_BYTES:
+            break
+    return text
+
+
+def _opening(change: ChangeResults, record: EvaluateRecord, most_words: int) -> str:
+    """List what the change did and the first other cause of a failure, with as many examples as there is room for."""
+    errors = (found for found in annotations(record) if found.severity == "error" and found.rule not in _CASE_RULES)
+    first = [("To mend", clipped(found.message, 160)) for found in errors][:1] if record["verdict"] == "fail" else []
+    for most in (3, 2, 1, 0):
+        lines = [
+            *change_lines(change, most),
+            *(first if most else []),
+            ("Cost", f"{dollars(record['cost_usd'])} at list prices."),
+        ]
+        text = "\n".join(f"- **{label}:** {_text(words)}" for label, words in lines)
+        if len(text.split()) <= most_words:
             break
     return text
 
@@ -120,7 +151,7 @@ def _source(source: str) -> str:
 
 
 def _finding_table(record: CheckedRecord) -> Table:
-    found = (entry for entry in annotations(record) if entry.rule != "trigger-case-failed")
+    found = (entry for entry in annotations(record) if entry.rule not in _CASE_RULES)
     rows = [(entry.severity, f"{entry.file}:{entry.line}", entry.rule, entry.message) for entry in found]
     return Table(("Level", "Where", "Rule", "What to do"), rows)
 

@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import label_of, told_apart
 from skillgauge.records.conclusions import run_conclusion, score_conclusion, uplift_conclusion
 from skillgauge.records.criteria import named
 from skillgauge.records.grouping import grouped
-from skillgauge.records.saved import alarms_in, benchmark_in, evaluation_in, gaps_in, left_by_the_cap, triggers_in
+from skillgauge.records.saved import (
+    alarms_in,
+    benchmark_in,
+    change_in,
+    evaluation_in,
+    gaps_in,
+    left_by_the_cap,
+    triggers_in,
+)
 from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import TriggerResults, measured, share_of
 from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import add_benchmark
+from skillgauge.report.change_text import change_headline, change_lines, change_step, change_table
 from skillgauge.report.failed_checks import explain_step
 from skillgauge.report.lint_text import add_finding, causes_table
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
@@ -46,6 +56,11 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if let_through := [label_of(row) for row in record["skills"] if row["meets_gate"] and "K1" in row["floors"]]:
         parts.append(f"triggers fail for {listed(let_through)}")
     left = left_by_the_cap(record)
+    if change := change_in(record):
+        has_other_cause = triggers and triggers["verdict"] == record["verdict"] == "fail" and not parts
+        parts += [trigger_headline(triggers, left)] if triggers and has_other_cause else []
+        parts = [*change_headline(change), *parts, *(_uplift_faults(benchmark) if benchmark else ())]
+        return "; ".join(parts) or ("no case needed running" if summary["skills"] else "no skill changed")
     if triggers and (earlier := _resting_on_earlier_results(record, triggers)):
         parts.append(f"{trigger_headline(triggers, left)}, but earlier results stand for {earlier}")
     elif triggers and (left or measured(triggers["summary"]) or record["verdict"] == "unmeasured"):
@@ -90,8 +105,10 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
         return row["meets_gate"] and row["path"] in left
 
     page.conclude(run_conclusion(record), score_headline(record))
-    add_dropped(page, record["dropped"])
     skills = sorted(worst_first(record), key=can_wait)  # what this run measured comes before what it left
+    if change := change_in(record):
+        skills = _add_change(page, change, skills)
+    add_dropped(page, record["dropped"])
     listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
     page.table(scores_table(listed_skills))
     if rest := skills[len(listed_skills) :]:
@@ -115,9 +132,21 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.section(*omissions(record))
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
-    steps = (_next_step(record, flawed), explain_step(benchmark_in(record)))
+    steps = ((change and change_step(change)) or _next_step(record, flawed), explain_step(benchmark_in(record)))
     page.next_step(" ".join(filter(None, steps)) or "nothing is needed.")
     return page
+
+
+def _add_change(page: Page, change: ChangeResults, skills: list[ScoreRow]) -> list[ScoreRow]:
+    """Add what the change did, and return the skills that are worth showing after that."""
+    page.gap()
+    for label, text in change_lines(change):
+        page.say(text, label=f"{label}: ")
+    if not page.shortens(len(change["cases"]), 0):
+        page.table(change_table(change))
+    paths = {row["path"] for row in change["skills"]}
+    concerned = [row for row in skills if row["path"] in paths or not row["meets_gate"]]
+    return concerned if page.shortens(len(skills), len(concerned)) else skills
 
 
 def scores_table(skills: Sequence[ScoreRow]) -> Table:
@@ -167,6 +196,8 @@ def _remarks(row: ScoreRow) -> Iterator[str]:
     trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]
     if trigger is None:
         yield "user-invoked"
+    elif trigger.get("predates_change"):
+        yield "triggers not measured since the change"
     elif trigger["state"] == "stale" or not (cases := trigger["cases"]):
         change = "changed since it failed its triggers" if "K1" in row["floors"] else "changed since measured"
         yield "provisional" if trigger["state"] == "missing" else f"provisional: {change}{_source(trigger)}"

@@ -25,11 +25,13 @@ from skillgauge.records.omitted import omitted
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.score import EvaluateRecord, Gap, Scores
 from skillgauge.records.trigger import TriggerResults
+from skillgauge.score.change.check import ChangeCheck, Since
 from skillgauge.score.judged import plan_reviews
 from skillgauge.score.listing import listing_findings
 from skillgauge.score.needs import stalest_first
 from skillgauge.score.record import Gate, scores_of
 from skillgauge.score.verdict import NEVER_FITS, evaluation_verdict, excused_cases
+from skillgauge.stats.rates import worst
 from skillgauge.store.runs import ModelUse
 from skillgauge.text.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
 from skillgauge.trigger.command import omitted_cases, read_triggers
@@ -44,7 +46,10 @@ _MISROUTED_NOT_REPEATED = "siblings' cases that it took before were not measured
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """Without `judge`, the judged criteria are left alone. With `deep`, the benchmark runs too."""
+    """Without `judge`, the judged criteria are left alone. With `deep`, the benchmark runs too.
+
+    With `since`, only what a change can break is measured.
+    """
 
     gate: Gate
     run: RunOptions
@@ -52,6 +57,7 @@ class Evaluation:
     judge: bool
     validate: bool = True
     deep: TaskOptions | None = None
+    since: Since | None = None
 
 
 def evaluate(
@@ -59,7 +65,7 @@ def evaluate(
 ) -> EvaluateRecord | DryRunRecord:
     """Return the log of an evaluation. An unattended one judges only changed skills, and keeps to what fits."""
     suite = load_suite(target, options.trigger.case_files)
-    tasks = load_tasks(target) if options.deep else None
+    tasks = load_tasks(target) if options.deep or options.since else None
     return execute(command, target.root, options.run, lambda run: _Stages(run, target, suite, tasks, options).plan())
 
 
@@ -70,9 +76,10 @@ class _Stages:
             validate = options.validate and not run.options.dry_run
             inspecting = meanwhile.submit(inspect_target, target, validate=validate, answers=run.scheduler.answers)
             self.triggers = plan_triggers(run, target, suite, options.trigger, list_all=True)
-            self.reviews = plan_reviews(
-                run, target.skills if options.judge else (), only_changed=run.options.unattended
-            )
+            self.change = ChangeCheck(self.triggers, target, tasks, options.since) if tasks and options.since else None
+            self.triggers = self.change.triggers.plan if self.change else self.triggers
+            judged = self.change.edited if self.change else target.skills
+            self.reviews = plan_reviews(run, judged if options.judge else (), only_changed=run.options.unattended)
             self.deep = (
                 plan_benchmark(run, target, tasks, options.deep) if tasks and tasks.tasks and options.deep else None
             )
@@ -86,8 +93,15 @@ class _Stages:
         def no_judge(experiment: AnyExperiment) -> AnyExperiment:
             return replace(experiment, cases=()) if experiment is self.reviews else experiment
 
+        required: list[AnyExperiment] = [
+            self.triggers.experiment,
+            *([self.deep.experiment] if self.deep else []),
+            self.reviews,
+        ]
+        tasks = [self.change.tasks.experiment] if self.change else []
+        # Under --fit nothing is promised, and a task tells more about a change than a benchmark or the judge does.
         return Plan(
-            experiments=[self.triggers.experiment, *([self.deep.experiment] if self.deep else []), self.reviews],
+            experiments=[required[0], *tasks, *required[1:]] if self.run.options.fit else [*required, *tasks],
             summarise=self._summary,
             cheaper={
                 **cheaper_triggers(self.triggers),
@@ -115,7 +129,8 @@ class _Stages:
 
     def _summary(self, rows: Results) -> Summary[EvaluateRecord]:
         run, options = self.run, self.options
-        found = read_triggers(self.triggers, rows) if self.suite.triggers else None
+        has_triggers = self.change.triggers.due if self.change else self.suite.triggers
+        found = read_triggers(self.triggers, rows) if has_triggers else None
         triggers, benchmark = found.results if found else None, self.deep.read(rows) if self.deep else None
         unjudged = self.unjudged | {
             case.source.skill: row.missing for case, (row,) in rows.of(self.reviews).items() if row.missing
@@ -126,7 +141,7 @@ class _Stages:
         gaps = [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()]
         log: EvaluateRecord = {
             **self._scores(gate),
-            **run.head(),
+            **run.head(),  # type: ignore[typeddict-item]  # `change` is added below
             "command": "watch" if run.command == "watch" else "evaluate",
             "trigger": triggers,
             "benchmark": results_in(benchmark) if benchmark else None,
@@ -145,10 +160,11 @@ class _Stages:
         )
         statuses = [row["status"] for part in (triggers, log["benchmark"]) if part for row in part["skills"]]
         logged_in = run.logged_in or run.is_too_old  # one that is too old cannot say, and is no excuse
-        left_paths = {str(skill.folder) for skill in left}
-        return Summary(
+        unfinished = {*left, *(self.change.triggers.unfinished(rows) if self.change else ())}
+        paths = {str(skill.folder) for skill in unfinished}
+        summary = Summary(
             log=log,
-            status=evaluation_verdict(log, gate, left_paths, strict=run.options.strict, logged_in=logged_in),
+            status=evaluation_verdict(log, gate, paths, strict=run.options.strict, logged_in=logged_in),
             left=left,
             failing=[skill for part in parts for skill in part.failing],
             has_verdict=bool({"pass", "fail"} & set(statuses))
@@ -156,6 +172,14 @@ class _Stages:
             else any(row["judged"] for row in log["skills"]),
             missing=list(self._never_planned(gaps)),
         )
+        if self.change:  # it has a verdict of its own, whichever skills are finished
+            return replace(
+                summary,
+                status=worst([summary.status, self.change.add_to(log, rows, gate)]),
+                failing=(),
+                has_verdict=True,
+            )
+        return summary
 
     def _scores(self, gate: Gate) -> Scores:
         setup = model_setup(self.run.connection)
@@ -178,7 +202,7 @@ class _Stages:
                 yield Missing(what=gap["what"], cause=cause, reason=gap["reason"], count=0, skills=gap["skills"])
 
     def _untasked(self) -> Iterator[Gap]:
-        if self.tasks:
+        if self.tasks and self.options.deep:
             tested = {case.skill for case in self.tasks.tasks}
             if names := [self.target.labels[skill] for skill in self.target.skills if skill not in tested]:
                 yield {"what": "uplift", "reason": _NO_TASKS, "skills": names}
@@ -206,6 +230,7 @@ def _gaps(
     statuses = {row["path"]: row["status"] for row in triggers["skills"]} if triggers else {}
     lost = [case for case in (triggers["cases"] if triggers else ()) if case["reason"]]
     outages = {case["path"]: case["reason"] for case in reversed(lost)}
+    planned = set(plan.target.skills)
     skipped = {case.skill: reason for case, reason in plan.skipped if case.should_trigger}
     for skill in target.skills:
         status = statuses.get(str(skill.folder))
@@ -214,7 +239,7 @@ def _gaps(
         elif status == "unmeasured":
             outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
             names["triggers", outage or _MISROUTED_NOT_REPEATED].append(target.labels[skill])
-        elif status is None and skill.model_invocable and not skill.load_problem:
+        elif status is None and skill in planned and skill.model_invocable and not skill.load_problem:
             names["triggers", skipped.get(skill) or _NO_POSITIVE_CASE].append(target.labels[skill])
         if skill in unjudged:
             names["judged criteria", unjudged[skill].reason].append(target.labels[skill])

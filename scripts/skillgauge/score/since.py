@@ -23,7 +23,7 @@ from skillgauge.settings.files import Unreadable, upwards
 from skillgauge.settings.paths import EVIDENCE_FOLDER
 from skillgauge.trigger.shared import with_changed_evidence
 
-_LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
+LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
 _COMPONENTS = ("commands", "agents", "hooks")
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
 _POINTER = re.compile(
@@ -80,6 +80,12 @@ def changed_since(target: Target, revision: str, reliance: Reliance) -> Target:
     is_all = any(map(changes.touches, _settings(target, reliance)))
     kept = tuple(skill for skill in target.skills if is_all or skill in affected or skill in changed)
     return replace(target, skills=kept, edited=edited, redescribed=frozenset(redescribed))
+
+
+def doubted_results(target: Target, changes: Changes, reliance: Reliance) -> set[Skill]:
+    """Return the skills whose whole result needs measuring again: the settings changed, or its shared evidence."""
+    is_all = any(map(changes.touches, _settings(target, reliance)))
+    return set(target.skills if is_all else with_changed_evidence(target, changes))
 
 
 def _settings(target: Target, reliance: Reliance) -> Iterator[Path]:
@@ -157,7 +163,7 @@ def _is_relisted(skill: Skill, changes: Changes) -> bool:
     if not changes.touches(skill.file):
         return False
     before = parse_frontmatter(changes.earlier_text(skill.file))
-    return any(before.text(key) != skill.front.text(key) for key in _LISTED_FIELDS)
+    return any(before.text(key) != skill.front.text(key) for key in LISTED_FIELDS)
 
 
 def _lost_a_skill(group: Group, gone: set[Path]) -> bool:

@@ -1,0 +1,100 @@
+"""What a change did, in the few lines that open the terminal's page and the pull request's comment."""
+
+from collections.abc import Iterator, Sequence
+
+from skillgauge.records.change import ChangedCase, ChangedSkill, ChangeResults, Coverage
+from skillgauge.records.grouping import grouped
+from skillgauge.report.table import Cell, Table, TextTone
+from skillgauge.text.phrases import clipped, command, counted, listed, sentence
+
+# Each outcome in words, in the order in which they are shown.
+_OUTCOMES: dict[str, tuple[str, TextTone]] = {
+    "broke": ("Broke", "bad"),
+    "unsure": ("May have broken, but had too few trials", "warn"),
+    "mended": ("Mended", "good"),
+    "new": ("New and wrong", "warn"),
+    "varies": ("Goes either way", "plain"),
+    "wrong-before": ("Wrong before too", "plain"),
+}
+_IN_THE_OPENING = ("broke", "unsure", "mended", "new")
+_PARTS = {
+    "added": "{} added",
+    "removed": "{} removed",
+    "description": "the description of {}",
+    "body": "the body or files of {}",
+    "cases": "cases of {}",
+}
+
+
+def change_headline(change: ChangeResults) -> Iterator[str]:
+    """Yield the parts of the first line that are about the change."""
+    by_outcome = grouped(change["cases"], lambda case: case["outcome"])
+    measured = [counted(part["measured"], noun) for noun, part in _coverages(change) if part["measured"]]
+    if broke := by_outcome.get("broke"):
+        yield f"the change broke {_counted(broke)}"
+    elif unsure := by_outcome.get("unsure"):
+        yield f"the change may have broken {_counted(unsure)}"
+    elif measured:
+        yield f"nothing broke in {listed(measured)}"
+    elif change["triggers"]["due"]:
+        yield "no trigger case was measured"
+    if change["untested"]:
+        yield f"the body of {listed(change['untested'])} changed and no task ran on it"
+
+
+def _counted(cases: Sequence[ChangedCase]) -> str:
+    by_kind = grouped(cases, lambda case: "task" if case["kind"] == "task" else "trigger case")
+    return listed([counted(len(alike), noun) for noun, alike in by_kind.items()])
+
+
+def _coverages(change: ChangeResults) -> list[tuple[str, Coverage]]:
+    return [("trigger case", change["triggers"]), ("task", change["tasks"])]
+
+
+def change_lines(change: ChangeResults, most: int = 3) -> Iterator[tuple[str, str]]:
+    """Yield labelled lines: what changed, what broke or was mended, and what was not checked. Each names the `most`."""
+    if change["skills"]:
+        yield "Changed", f"{'; '.join(_changed(change['skills'], most))}."
+    by_outcome = grouped(change["cases"], lambda case: case["outcome"])
+    for outcome in (outcome for outcome in _IN_THE_OPENING if outcome in by_outcome):
+        yield _OUTCOMES[outcome][0], _examples(by_outcome[outcome], most if outcome == "broke" else min(most, 1))
+    if gaps := list(_not_checked(change, most)):
+        yield "Not checked", " ".join(gaps)
+
+
+def _changed(skills: Sequence[ChangedSkill], most: int) -> Iterator[str]:
+    for part, words in _PARTS.items():
+        if names := [skill["name"] for skill in skills if part in skill["parts"]]:
+            yield words.format(listed(names, max(most, 1)))
+
+
+def _examples(cases: Sequence[ChangedCase], most: int) -> str:
+    shown = [f'"{clipped(case["name"], 60)}" ({clipped(case["detail"], 80)})' for case in cases[:most]]
+    rest = [f"and {len(cases) - most} more"] if len(cases) > most else []
+    return f"{'; '.join([*shown, *rest])}." if most else f"{_counted(cases)}."
+
+
+def _not_checked(change: ChangeResults, most: int) -> Iterator[str]:
+    for noun, part in _coverages(change):
+        if part["measured"] < part["due"]:
+            why = f": {clipped(part['reason'], 140)}" if part["reason"] and most else ""
+            yield sentence(f"{part['due'] - part['measured']:,} of {counted(part['due'], noun)}{why}")
+    if change["untested"] and not change["tasks"]["due"]:
+        yield "There is no task case for the new body."
+
+
+def change_table(change: ChangeResults) -> Table:
+    cases = sorted(change["cases"], key=lambda case: list(_OUTCOMES).index(case["outcome"]))
+    rows = [(Cell(*_OUTCOMES[case["outcome"]]), clipped(case["name"], 120), case["detail"]) for case in cases]
+    return Table(("Since the base", "Case", "Now"), rows)
+
+
+def change_step(change: ChangeResults) -> str | None:
+    """Return the command that helps most with what broke."""
+    broke = next((case for case in change["cases"] if case["fails"]), None)
+    if broke and broke["kind"] == "task":
+        return f"{command('explain', str(broke['path']))} shows which instructions are no longer followed."
+    redescribed = (skill for skill in change["skills"] if {"description", "added"}.intersection(skill["parts"]))
+    if broke and (skill := next(redescribed, None)):
+        return f"{command('tune', skill['path'])} searches for a description that breaks nothing."
+    return None

@@ -1,0 +1,1 @@
+"""`evaluate --since`: measuring what a change can break, against the commit that it started from."""
