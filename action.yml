@@ -23,7 +23,7 @@ inputs:
     description: The token that writes the comment
     default: ${{ github.token }}
   skip-without-cases:
-    description: true passes with a notice, and runs nothing, where there is no trigger case
+    description: true passes with a notice, and runs nothing, where there is no case to run
     default: "false"
 runs:
   using: composite
@@ -61,7 +61,8 @@ runs:
 
         if [[ ${SG_SKIP_WITHOUT_CASES:-} == true ]] &&
           skillgauge cases list --format json -- "$SG_PATH" >"$work/cases" 2>/dev/null &&
-          ! grep -q -e '"kind": "trigger"' -e '"by": "unreadable"' "$work/cases"; then
+          ! grep -q -e '"kind": "trigger"' -e '"by": "unreadable"' "$work/cases" &&
+          ! { [[ $SG_COMMAND == evaluate && -n $SG_SINCE ]] && grep -q '"kind": "task"' "$work/cases"; }; then
           echo "::notice::Skipped: there are no trigger cases. 'skillgauge cases draft' writes some."
           exit 0
         fi

@@ -12,7 +12,7 @@ from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured
 from skillgauge.records.transcript import Trial
-from skillgauge.stats.flips import Flip, flip_of, trials_lacking
+from skillgauge.stats.flips import Flip, flip_of, trials_alone, trials_lacking
 
 _SPARE_TRIALS = 2  # for those that tell nothing, as when the skill was not loaded
 
@@ -81,7 +81,7 @@ class FollowingUp(Grader[Source, Grade], Generic[Source, Grade]):
 
     def _follow_up(self, case: Case[Source], suspect: Suspect) -> Steps[None]:
         sides = ((self.now, case), self.on_base[case])
-        made, most = [1, 0], (2 if suspect.was_right else 1) * self.needed + _SPARE_TRIALS
+        made, most = [1, 0], (trials_alone(self.needed) if suspect.was_right else self.needed) + _SPARE_TRIALS
         while True:
             ordinals = [
                 range(start, min(start + more, most)) for start, more in zip(made, suspect.lacking, strict=True)
