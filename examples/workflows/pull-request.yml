@@ -41,14 +41,14 @@ jobs:
         uses: actions/cache/restore@v4
         with:
           path: |
-            ${{ runner.temp }}/skillgauge/*
-            !${{ runner.temp }}/skillgauge/environments
+            ${{ runner.temp }}/skillgauge-state/*
+            !${{ runner.temp }}/skillgauge-state/environments
           key: skillgauge-${{ github.event.number }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: skillgauge-${{ github.event.number }}-
       - if: steps.login.outputs.found == 'true'
         uses: OWNER/skillgauge@main
         env:
-          SKILLGAUGE_HOME: ${{ runner.temp }}/skillgauge
+          SKILLGAUGE_HOME: ${{ runner.temp }}/skillgauge-state
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
         with:
           command: evaluate
@@ -63,6 +63,6 @@ jobs:
         uses: actions/cache/save@v4
         with:
           path: |
-            ${{ runner.temp }}/skillgauge/*
-            !${{ runner.temp }}/skillgauge/environments
+            ${{ runner.temp }}/skillgauge-state/*
+            !${{ runner.temp }}/skillgauge-state/environments
           key: skillgauge-${{ github.event.number }}-${{ github.run_id }}-${{ github.run_attempt }}

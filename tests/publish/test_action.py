@@ -59,7 +59,11 @@ class Runner:
         self.folder, self.checkout, self.comments = folder, checkout, server.comments
         commit_all(checkout)
         base = git(checkout, "rev-parse", "HEAD").strip()
-        self.context = {"github.token": "writes", "github.event.pull_request.base.sha": base}
+        self.context = {
+            "github.token": "writes",
+            "runner.temp": str(folder),
+            "github.event.pull_request.base.sha": base,
+        }
         self.variables = {
             "GITHUB_API_URL": f"http://127.0.0.1:{server.server_port}",
             "GITHUB_REPOSITORY": "o/r",
@@ -139,6 +143,7 @@ def runner(tmp_path, office, state):
     requirements = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
     key = hashlib.sha256("\n".join(requirements).encode()).hexdigest()[:16]
     write(state / f"environments/{key}.ready", f"{sys.executable}\n")
+    (folder / "skillgauge-state").symlink_to(state)
     installed = f'PYTHONPATH="{REPOSITORY}/scripts" exec "{sys.executable}" -m skillgauge "$@"'
     programs = {"python3": f'exec "{sys.executable}" "$@"', "skillgauge": installed, "pipx": ":"}
     for name, script in (programs | {"sudo": f'echo "$@" >> "{folder}/as-root"'}).items():
@@ -153,20 +158,20 @@ def runner(tmp_path, office, state):
 def test_a_pull_request_that_breaks_a_description_fails_with_a_comment(runner, api, office, monkeypatch):
     runner.context["secrets.CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
     runner.merge(lambda: make_skill(office / "skills/pdf", VAGUE))
-    code, log = runner.job("pull-request.yml", "changed-descriptions")
-    assert (code, "title=trigger-case-failed" in log) == (1, True), log
-    assert "3 of 4 trigger cases right (75%)" in log
+    code, log = runner.job("pull-request.yml", "change")
+    assert (code, "title=case-broke" in log) == (1, True), log
+    assert "Failed: the change broke 1 trigger case" in log
     ((_, text),) = (comment["body"].split("\n", 1) for comment in runner.comments)
     assert runner.summary == f"{text}\n"
     assert "| pdf | 100 (provisional) | 89 |" in text
-    assert re.search(r"\| New failure .*\n.*\n\| Get these pages combined \| expected pdf, but nothing fired", text)
-    assert re.search(r"Cost: \\\$0\.\d+ at list prices", text)
+    assert '**Broke:** "Get these pages combined" (expected pdf, and nothing fired)' in text
+    assert re.search(r"Cost:\*\* \\\$0\.\d+ at list prices", text)
 
 
 def test_what_main_changed_meanwhile_is_not_held_against_a_pull_request(runner, api, office):
     runner.context["secrets.CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
     runner.merge(lambda: write(office / "README.md", "Hello"), lambda: make_skill(office / "skills/pdf", VAGUE, ""))
-    code, log = runner.job("pull-request.yml", "changed-descriptions")
+    code, log = runner.job("pull-request.yml", "change")
     assert (code, api.requests) == (0, []), log
     assert runner.action(since=runner.context["github.event.pull_request.base.sha"])[0] == 0
     assert runner.action()[0] == 1
@@ -203,12 +208,12 @@ def test_a_token_that_cannot_comment_changes_no_verdict(runner, office, body, co
 
 
 def test_the_example_skips_without_a_secret_or_cases(runner, api, office):
-    code, log = runner.job("pull-request.yml", "changed-descriptions")
+    code, log = runner.job("pull-request.yml", "change")
     assert (code, log.startswith("::notice::Skipped: this run has no CLAUDE")) == (0, True)
     runner.context["secrets.CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
     shutil.rmtree(office / "evals")
     make_skill(office / "skills/pdf", VAGUE)
-    code, log = runner.job("pull-request.yml", "changed-descriptions")
+    code, log = runner.job("pull-request.yml", "change")
     assert (code, log.startswith("::notice::Skipped: there are no trigger cases")) == (0, True), log
     assert (runner.job("pull-request.yml", "score")[0], api.requests, runner.comments) == (0, [], [])
 

@@ -32,9 +32,9 @@ def description(topic, more=""):
 
 
 def model(request):
-    """A skill wins by its words, and the earliest on a tie. The cap holds about 60 trials."""
+    """A skill wins by its words, and the earliest on a tie. The cap holds about 100 trials."""
     if not request.prompt.startswith("Task"):
-        return by_description(request) | {"usage": {"input_tokens": 100, "cache_read_input_tokens": 150_000}}
+        return by_description(request) | {"usage": {"input_tokens": 100, "cache_read_input_tokens": 80_000}}
     steps = next((text for _, text in request.dialogue if "Base directory" in text), None)
     is_urgent = steps and "rush" in request.prompt and "URGENT" in steps
     return {"text": "URGENT, done" if is_urgent else "done"} if steps else {"skill": "demo:apples"}

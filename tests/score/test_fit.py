@@ -63,10 +63,8 @@ def test_a_changed_skill_comes_first_then_its_nearest_sibling_and_is_not_left_qu
     assert "Next: raise --max-cost to" in said and "again" not in said
     ran = run("evaluate", plugin, *flags, "--max-cost", 0.6)
     order = ["judge" if is_judge(one) else one.prompt.split()[-1] for one in api.requests]
-    assert (ran.code, order[:4]) == (0, ["drums", "drums", "judge", "cameras"])
-    assert (
-        names_left(ran)[-2:] == ["apples", "boats"] and "The cap left" in run("history", "--show", ran.json["run"]).said
-    )
+    assert (ran.code, order[:3]) == (0, ["drums", "drums", "cameras"])
+    assert names_left(ran)[-1] == "boats" and "The cap left" in run("history", "--show", ran.json["run"]).said
 
 
 def test_an_outage_under_fit_is_still_no_pass(run, api, plugin):

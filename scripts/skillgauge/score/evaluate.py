@@ -172,14 +172,11 @@ class _Stages:
             else any(row["judged"] for row in log["skills"]),
             missing=list(self._never_planned(gaps)),
         )
-        if self.change:  # it has a verdict of its own, whichever skills are finished
-            return replace(
-                summary,
-                status=worst([summary.status, self.change.add_to(log, rows, gate)]),
-                failing=(),
-                has_verdict=True,
-            )
-        return summary
+        if not self.change:
+            return summary
+        status, changed = worst([summary.status, self.change.add_to(log, rows, gate)]), self.change.triggers
+        left_in_order, failing = changed.in_order(left), changed.barely_measured(rows)
+        return replace(summary, status=status, left=left_in_order, failing=failing, has_verdict=True)
 
     def _scores(self, gate: Gate) -> Scores:
         setup = model_setup(self.run.connection)

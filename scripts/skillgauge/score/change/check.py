@@ -71,7 +71,7 @@ class ChangeCheck:
         )
         is_short = (
             sum(suspect.open_misses for suspect in suspects) > _MOST_OPEN_MISSES
-            or self.triggers.lacks_own_positives(rows)
+            or self.triggers.barely_measured(rows)
             or self.tasks.had_an_outage(rows)
         )
         return (

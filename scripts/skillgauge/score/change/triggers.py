@@ -72,6 +72,7 @@ class ChangedTriggers:
         """Take the changed skills' positives, then one positive of each sibling in turn, and the negatives last.
 
         A sibling's prompt comes early if it has words that a description has gained or lost, or else that it has.
+        Among equals, the sibling's own description decides.
         """
         changed = [member for members in self._diff.relisted.values() for member in members]
         wording, edited = set[str](), set[str]()
@@ -80,9 +81,12 @@ class ChangedTriggers:
             wording |= (terms := set(terms_of(f"{skill.name} {skill.listing_text}")))
             edited |= terms ^ set(terms_of(f"{earlier.name} {earlier.listing_text}") if earlier else ())
 
-        def nearness(case: Planned) -> int:
-            words = set(terms_of(case.source.case.prompt))
+        def shared(text: str) -> int:
+            words = set(terms_of(text))
             return 3 * len(words & edited) + len(words & wording)
+
+        def nearness(case: Planned) -> tuple[int, int]:
+            return shared(case.source.case.prompt), shared(case.skill.listing_text) if case.skill else 0
 
         turns: dict[Skill | None, Iterator[int]] = {}
 
@@ -172,8 +176,15 @@ class ChangedTriggers:
         excused = set[Skill]().union(*(case.concerns for case, cause in lacking if cause in causes))
         return excused.difference(*(case.concerns for case, cause in lacking if cause not in causes))
 
-    def lacks_own_positives(self, rows: Results) -> bool:
-        """Tell whether the first step is unfinished, without which the run says too little."""
+    def barely_measured(self, rows: Results) -> set[Skill]:
+        """Return the skills whose cases of the first step are unfinished. Without those, the run says too little."""
         changed = {member for members in self._diff.relisted.values() for member in members}
         own = [case for case in self.due if case.source.case.should_trigger and case.skill in changed] or self.due[:1]
-        return not all(case.source.result(rows.rows(case)).trials for case in own)
+        return {
+            skill for case in own if not case.source.result(rows.rows(case)).trials for skill in case.source.watched
+        }
+
+    def in_order(self, skills: Collection[Skill]) -> list[Skill]:
+        """Order some skills by their first case."""
+        ordered = dict.fromkeys((*(case.skill for case in self.due if case.skill), *self._diff.target.skills, *skills))
+        return [skill for skill in ordered if skill in skills]
