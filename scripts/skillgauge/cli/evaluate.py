@@ -6,7 +6,7 @@ import click
 from skillgauge.cli.choosing import chosen_reliance, chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
+from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option, picking_options
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import force_skill_option
 from skillgauge.experiment.options import Fit
@@ -17,6 +17,7 @@ from skillgauge.grading.options import TaskOptions
 @target_options
 @since_option
 @shared_option
+@picking_options
 @fit_option
 @click.option(
     "--strict", is_flag=True, help="Exit 3 when anything is not measured, for want of a login, a judge, a case or room."
@@ -46,6 +47,8 @@ def command(**flags: Any) -> None:
 
     if flags["no_tasks"] and flags["deep"]:
         raise click.UsageError("--no-tasks does not go with --deep, which runs them all.")
+    if flags["since"] and (flags["failed"] or flags["case_patterns"]):
+        raise click.UsageError("--failed and --case do not go with --since, which picks the cases itself.")
     target = chosen_target(flags, for_triggers=True, for_tasks=bool(flags["deep"] or flags["since"]), components=True)
     tasks = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"])
     options = replace(chosen_evaluation(flags, target), deep=tasks if flags["deep"] else None)

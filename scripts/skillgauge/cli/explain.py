@@ -17,7 +17,19 @@ from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
 from skillgauge.cli.usage import transcript_options
 from skillgauge.explain.options import USUAL_USES
 
-_FOR_TASKS = ("case_files", "runs", "allow_tools", "force_skill", "max_turns", "project", "user", "trust", "models")
+_FOR_TASKS = (
+    "case_files",
+    "runs",
+    "allow_tools",
+    "force_skill",
+    "max_turns",
+    "project",
+    "user",
+    "trust",
+    "models",
+    "failed",
+    "case_patterns",
+)
 
 
 @click.command("explain")

@@ -76,7 +76,17 @@ shard_option = click.option(
 fit_option = click.option(
     "--fit", is_flag=True, help="Measure what the cap allows, most needed first. A rerun goes on."
 )
-scheduler_options = options(fit_option, shard_option, models_option, run_options)
+picking_options = options(
+    click.option("--failed", is_flag=True, help="Only the cases that failed last time. A part never exits 0."),
+    click.option(
+        "--case",
+        "case_patterns",
+        metavar="PATTERN",
+        multiple=True,
+        help="Only cases with this in their name or prompt, where * is any text. Repeatable.",
+    ),
+)
+scheduler_options = options(picking_options, fit_option, shard_option, models_option, run_options)
 strict_option = click.option(
     "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case is unread."
 )
@@ -158,6 +168,10 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         raise click.UsageError("--models does not go with --shard. Shard and merge each model with --model.")
     if flags.get("fit") and flags.get("shard"):
         raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
+    picking = "--failed" if flags.get("failed") else "--case" if flags.get("case_patterns") else None
+    for name in ("shard", "update_baseline"):
+        if picking and flags.get(name):
+            raise click.UsageError(f"{picking} does not go with --{name.replace('_', '-')}, which needs every case.")
     return RunOptions(
         model=None if models else flags["model"] or config.model,
         models=models,
@@ -173,6 +187,8 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         no_sandbox=flags.get("no_sandbox", False),
         mid_session="mid_session" in flags and (flags["mid_session"] or config.mid_session),
         strict=flags.get("strict", False),
+        case_patterns=flags.get("case_patterns", ()),
+        only_failed=flags.get("failed", False),
         fit=Fit() if flags.get("fit") else None,
         judging=_chosen_judge(flags) if "judge" in flags else JudgeOptions(),
     )

@@ -13,7 +13,7 @@ from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover, narrow
 from skillgauge.catalog.plugin import SKILL_FILE
 from skillgauge.catalog.skill import Target
-from skillgauge.compare.pairs import PairGrader, PairSource, VersionPlan, compare_results, comparison_status
+from skillgauge.compare.pairs import PairGrader, PairSource, VersionPlan, compare_results, comparison_status, pair_ref
 from skillgauge.compare.saved import saved_pairs
 from skillgauge.compare.versions import load_versions
 from skillgauge.experiment.execute import execute
@@ -58,6 +58,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
             "new": asked.new,
             "skill": skill,
             "fail_on": list(asked.fail_on),
+            "omitted": [],
             **results,
         }
         return Summary(log=log, status=comparison_status(results, asked.fail_on))
@@ -69,7 +70,9 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
             )
         pairs = saved_pairs(Path(asked.old), Path(asked.new), asked.prompts)
         paths = [path for side in (asked.old, asked.new) for path in (os.path.abspath(side), f"{Path(side).name}/")]
-        cases = [Case[PairSource](source=pair) for pair in pairs]
+        cases = [
+            Case[PairSource](source=pair, ref=pair_ref(run, None, pair.name, pair.new.prompt, root)) for pair in pairs
+        ]
         experiment = Experiment(
             what="comparator calls", run=run, cases=cases, grader=PairGrader(run, pairs, paths, seed)
         )

@@ -3,7 +3,9 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 from skillgauge.cases.case import Suite, TaskCase
@@ -12,7 +14,7 @@ from skillgauge.compare.analysis import analyse
 from skillgauge.compare.blind import judge_pair, judging_estimate, unjudged
 from skillgauge.compare.saved import Pair
 from skillgauge.experiment.costs import estimate_of
-from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Row, Skipped
+from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Row, Skipped
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run
@@ -31,6 +33,7 @@ from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.tasks import SkippedTaskRow
 from skillgauge.records.transcript import Trial
+from skillgauge.records.verdicts import key_within
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import lean, sign_test
 
@@ -69,6 +72,12 @@ class PairGrader(Grader[PairSource, tuple[Pair, PairRow]]):
         return [*graded, judging_estimate(self.judge)] if trials else []
 
 
+def pair_ref(run: Run, skill: str | None, name: str, prompt: str, file: Path) -> CaseRef:
+    """The owner is the run's target, since a version from git lies in another folder each time."""
+    key, owners = key_within(skill, name), frozenset([str(run.target)])
+    return CaseRef(kind="compared task", key=key, owners=owners, name=name, prompt=prompt, file=file)
+
+
 class VersionPlan:
     """Two versions of a skill on the same cases, once each."""
 
@@ -96,7 +105,13 @@ class VersionPlan:
         self.experiment = Experiment(
             what="task runs",
             run=run,
-            cases=[cast(Case[PairSource], task_case(run, case, self.arms, options)) for case in cases],
+            cases=[
+                replace(
+                    cast(Case[PairSource], task_case(run, case, self.arms, options)),
+                    ref=pair_ref(run, new.name, case.name, case.prompt, case.file),
+                )
+                for case in cases
+            ],
             grader=PairGrader(run, cases, side_names, seed),
             skipped=[Skipped(new, row["reason"]) for row in self.skipped],
         )

@@ -9,10 +9,13 @@ from skillgauge.experiment.approval import approve, preview
 from skillgauge.experiment.measure import measure
 from skillgauge.experiment.models import runs_on_each_model, side_by_side
 from skillgauge.experiment.options import RunOptions
+from skillgauge.experiment.picking import Picker
 from skillgauge.experiment.plan import Log, Plan, log_of
+from skillgauge.experiment.reruns import since_last_run
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Scheduler
 from skillgauge.records.common import DryRunRecord
+from skillgauge.records.saved import SavedRecord
 from skillgauge.store.runs import end_run
 
 
@@ -32,17 +35,22 @@ def execute(
         whole = Run(scheduler, command, target, options)
         runs = runs_on_each_model(whole) if options.models else [whole]
         plans = {run: _for_shard(run, plan_for(run)) for run in runs}
+        picker = Picker(whole, plans)
+        plans = {run: picker.narrowed(run, plan) for run, plan in plans.items()}
         if options.dry_run:
             return preview(whole, plans)
         if not options.unattended and not whole.why_blocked:
             approve(whole, plans)
-        plans = {run: _for_shard(run, plan.prepare()) if plan.prepare else plan for run, plan in plans.items()}
+        plans = {
+            run: picker.narrowed(run, _for_shard(run, plan.prepare())) if plan.prepare else plan
+            for run, plan in plans.items()
+        }
         if options.unattended and _may_call(plans[whole]) and whole.connection and whole.logged_in:
             whole.connection.wait_for_network()
         for run in runs:
             run.begin()
         results = measure([experiment for plan in plans.values() for experiment in plan.experiments])
-        logs = {run: _saved(run, log_of(run, plan, results)) for run, plan in plans.items()}
+        logs = {run: _saved(run, _compared(run, log_of(run, plan, results))) for run, plan in plans.items()}
         return _saved(whole, cast(Log, side_by_side(whole, logs, compare_models))) if options.models else logs[whole]
 
 
@@ -53,6 +61,14 @@ def _for_shard(run: Run, plan: Plan[Log]) -> Plan[Log]:
 
 def _may_call(plan: Plan[Log]) -> bool:
     return any(not experiment.replayed for experiment in plan.experiments)
+
+
+def _compared(run: Run, log: Log) -> Log:
+    """Add what is fixed and what is broken. `watch` and `evaluate --since` report that in their own ways."""
+    is_due = not (run.options.unattended or run.options.shard or "change" in log)
+    if is_due and (since := since_last_run(run, cast(SavedRecord, log))):
+        log["since_last_run"] = since
+    return log
 
 
 def _saved(run: Run, log: Log) -> Log:

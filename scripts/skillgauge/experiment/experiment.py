@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from skillgauge.catalog.skill import Skill
@@ -10,7 +11,7 @@ from skillgauge.experiment.options import Shard
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Steps
 from skillgauge.hosts.spec import TrialSpec
-from skillgauge.records.common import Estimate
+from skillgauge.records.common import CaseKind, Estimate
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.transcript import Trial
 
@@ -33,6 +34,22 @@ class Repeats(NamedTuple):
 ONCE = Repeats.fixed(1)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CaseRef:
+    """What --case and --failed know a case by. Its `kind`, `key` and `owners` are as in records/verdicts.py.
+
+    `flags` are those of the command that change what its trials show.
+    """
+
+    kind: CaseKind
+    key: str
+    owners: frozenset[str]
+    prompt: str
+    file: Path
+    name: str = ""
+    flags: str = ""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Case(Generic[Source]):
     """A prompt to be run in each arm.
@@ -41,6 +58,7 @@ class Case(Generic[Source]):
 
     The case belongs to `skill`, and the verdict of each skill that it `concerns` needs it. Cases with the same
     `shard_by` go to the same shard. Trials are numbered from `first_ordinal`, so another one gives fresh trials.
+    A case with no `ref` runs whatever is picked.
     """
 
     source: Source
@@ -50,6 +68,7 @@ class Case(Generic[Source]):
     concerns: frozenset[Skill] = frozenset()
     shard_by: Hashable = None
     first_ordinal: int = 0
+    ref: CaseRef | None = None
 
     def trials(self, ordinals: Iterable[int]) -> list[tuple[str, TrialSpec]]:
         numbers = (self.first_ordinal + ordinal for ordinal in ordinals)

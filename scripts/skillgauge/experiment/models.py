@@ -52,6 +52,7 @@ def side_by_side(
         "models": [{**log, "named": run.options.model} for run, log in logs.items()],
     }
     joined.pop("answered_by", None)
+    joined.pop("since_last_run", None)
     if whole.options.fit:
         joined["left"] = distinct(log["left"] for log in logs.values())
     if "warnings" in joined:

@@ -35,7 +35,7 @@ class RunOptions:
     With no `jobs`, the scheduler finds its own pace. `timeout_s` replaces each kind of call's own limit. An
     `unattended` run prints no progress and never asks. No trial is reused from a run before `reuse_since_run`.
     `project` and `user` go to the cases that have none. With `strict`, a run passes only if nothing that was asked for
-    is left out.
+    is left out. `case_patterns` and `only_failed` pick some of the cases.
     """
 
     model: str | None = None
@@ -56,6 +56,8 @@ class RunOptions:
     mid_session: bool = False
     fit: Fit | None = None
     strict: bool = False
+    case_patterns: tuple[str, ...] = ()
+    only_failed: bool = False
     judging: JudgeOptions = field(default_factory=JudgeOptions)
 
     def share_of(self, items: Sequence[Item]) -> list[Item]:

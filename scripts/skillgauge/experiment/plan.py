@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.experiment.experiment import AnyExperiment, Variation
+from skillgauge.experiment.experiment import AnyExperiment, CaseRef, Variation
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.status import too_few
 from skillgauge.hosts.spec import ModelSetup
 from skillgauge.records.common import Estimate, LeftSkill, Missing, RunLog
-from skillgauge.records.omitted import UNREADABLE, Omitted
+from skillgauge.records.grouping import grouped
+from skillgauge.records.omitted import UNREADABLE, Omitted, omitted
+from skillgauge.records.saved import SavedRecord, benchmark_in, triggers_in
 from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
 from skillgauge.stats.rates import Status, worst
@@ -73,7 +75,11 @@ def log_of(run: Run, plan: Plan[Log], results: Results) -> Log:
     log["gaps"] = [*_missing(plan.experiments, results), *summary.missing, *map(_as_missing, unread)]
     if run.halted and not log["gaps"]:
         log["gaps"] = [Missing(what="calls", cause=run.halted.cause, reason=run.halted.reason, count=0, skills=[])]
-    is_short = options.strict and bool(unread)
+    if flags := _trial_flags(run, plan):
+        log["trial_flags"] = flags
+    if run.left_out:
+        _mark_as_partial(log, run.left_out)
+    is_short = bool(run.left_out) or (options.strict and bool(unread))
     if options.fit:
         places = {skill: place for place, skill in enumerate(options.fit.order)}
         left = sorted(summary.left, key=lambda skill: places.get(skill, len(places)))
@@ -92,6 +98,29 @@ def log_of(run: Run, plan: Plan[Log], results: Results) -> Log:
         measured = sum({row.arm for row in rows if not row.missing} == {row.arm for row in rows} for rows in cases)
         status = "unmeasured" if run.halted or too_few(measured, len(cases)) else "pass"
     return cast(Log, with_status(log, status))
+
+
+def _trial_flags(run: Run, plan: Plan[Log]) -> dict[str, str]:
+    refs = (case.ref for experiment in plan.experiments for case in experiment.cases if case.ref)
+    project = " --project" if run.options.project else ""
+    return {ref.kind: f"{ref.flags}{project}".strip() for ref in refs}
+
+
+def _mark_as_partial(log: dict[str, Any], left_out: Mapping[CaseRef, str]) -> None:
+    """Count the cases that were not picked. They might have failed, so no skill passes without them."""
+    log["omitted"] = list(log.get("omitted", ()))
+    for (flag, is_trigger), refs in grouped(left_out, lambda ref: (left_out[ref], ref.kind == "trigger case")).items():
+        log["omitted"] += omitted("trigger case" if is_trigger else "case", flag, (ref.file for ref in refs))
+    record = cast(SavedRecord, log)
+    triggers, benchmark = triggers_in(record), benchmark_in(record)
+    for results in (triggers, benchmark):
+        if results:
+            results["verdict"] = worst([results["verdict"], "unmeasured"])
+            for row in (row for row in results["skills"] if row["status"] == "pass"):
+                row["status"] = "unmeasured"
+    for graded in benchmark["skills"] if benchmark else ():
+        if graded["status"] == "unmeasured":
+            graded["uplift"] = {**graded["uplift"], "verdict": "inconclusive"}
 
 
 def with_status(log: Mapping[str, object], status: Status) -> dict[str, object]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from skillgauge.experiment.budget import Budget, Claim
 from skillgauge.experiment.options import RunOptions
@@ -23,6 +23,9 @@ from skillgauge.store.runs import begin_run
 from skillgauge.store.trials import AnswerKey, Guess, save_answer, saved_answer
 from skillgauge.text.phrases import dollars
 
+if TYPE_CHECKING:
+    from skillgauge.experiment.experiment import CaseRef
+
 Answer = TypeVar("Answer")
 ModelCall = Callable[[CallContext], Outcome[Answer]]
 
@@ -37,7 +40,8 @@ _LONGEST_OVERLOAD_PAUSE_S = 10.0
 class Run:
     """Once a run has `halted`, saved answers are still served and no call is made.
 
-    `connection` is None when the host does not work, and `halted` then says why.
+    `connection` is None when the host does not work, and `halted` then says why. `left_out` are the cases that were
+    not picked, each with the flag that left it out.
     """
 
     def __init__(self, scheduler: Scheduler, command: str, target: Path, options: RunOptions) -> None:
@@ -45,6 +49,7 @@ class Run:
         self.store, self.scratch, self.budget = scheduler.store, scheduler.scratch, scheduler.budget
         self.halted: Unmeasured | None = None
         self.warnings: dict[str, None] = {}
+        self.left_out: dict[CaseRef, str] = {}
         self.is_too_old = self.is_in_overage = False
         self.spent_usd = 0.0
         self.answered_by: set[str] = set()

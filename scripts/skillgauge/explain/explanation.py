@@ -96,7 +96,11 @@ class Explanation(Grader[Source, JudgedRun]):
 
     def _experiment(self) -> Experiment[Source, JudgedRun]:
         due = (skill for skill in self.skills if skill not in self.failures and self.instructions[skill] != [])
-        cases = [replace(case, shard_by=skill) for skill in due for case in self.cases_of(skill)]
+        cases = [
+            replace(case, shard_by=skill, ref=case.ref and replace(case.ref, kind="explained task"))
+            for skill in due
+            for case in self.cases_of(skill)
+        ]
         return Experiment(what="task runs", run=self.run, cases=cases, grader=self, shard_units=self.target.skills)
 
     def _preparing_estimates(self, skill: Skill) -> list[Estimate]:
@@ -106,7 +110,7 @@ class Explanation(Grader[Source, JudgedRun]):
     def _prepare(self, guessed: Experiment[Source, JudgedRun]) -> None:
         """With --fit, leave the skills whose runs will not fit, so that the cap is not spent on reading them."""
         room_usd = self.run.budget.cap_usd if self.run.options.fit else float("inf")
-        for skill in dict.fromkeys(case.skill for case in guessed.cases if case.skill):
+        for skill in self._picked_skills(guessed):
             if room_usd <= 0:
                 self.failures[skill] = _NO_ROOM
                 continue
@@ -114,6 +118,10 @@ class Explanation(Grader[Source, JudgedRun]):
             room_usd -= preparing_usd + estimate_usd(guessed.only([skill]))
             self.run.scheduler.start(self._read(skill))
         self.run.scheduler.finish("Reading instructions")
+
+    def _picked_skills(self, experiment: Experiment[Source, JudgedRun]) -> list[Skill]:
+        picked = (case for case in experiment.cases if case.ref not in self.run.left_out)
+        return list(dict.fromkeys(case.skill for case in picked if case.skill))
 
     def _read(self, skill: Skill) -> Steps[None]:
         instructions = yield from self.readers[skill].read()
@@ -157,12 +165,13 @@ class Explanation(Grader[Source, JudgedRun]):
 
     def _summary(self, experiment: Experiment[Source, JudgedRun], rows: Results) -> Summary[ExplainRecord]:
         by_case = rows.of(experiment)
+        unpicked = {case.skill for case in experiment.cases}.difference(self._picked_skills(experiment))
         skills = {
             skill: self._skill_row(
                 skill, [row.grade for case in by_case if case.skill is skill for row in by_case[case]]
             )
             for skill in self.target.skills
-            if skill in self.readers
+            if skill in self.readers and skill not in unpicked
         }
         capped = rows.capped_skills(experiment) | {skill for skill, why in self.failures.items() if why.cause == "cap"}
         left = [skill for skill in capped if self.run.options.fit and skills[skill]["status"] == "unmeasured"]

@@ -10,7 +10,7 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.checks.output import Output
-from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
+from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.plan import trials_key
 from skillgauge.experiment.run import Run, model_setup
@@ -110,9 +110,34 @@ def task_case(run: Run, case: TaskCase, arms: Mapping[str, Arm], options: TaskOp
         for name, arm in arms.items()
     }
     run.warnings |= dict.fromkeys(warning for spec in specs.values() for warning in foreseen(spec))
-    return Case(
-        source=case, arms=specs, repeats=Repeats.fixed(runs), skill=case.skill, concerns=frozenset([case.skill])
+    ref = CaseRef(
+        kind="task",
+        key=case.name,
+        owners=frozenset([str(case.skill.folder)]),
+        name=case.name,
+        prompt=case.prompt,
+        file=case.file,
+        flags=_trial_flags(run, options),
     )
+    return Case(
+        source=case,
+        arms=specs,
+        repeats=Repeats.fixed(runs),
+        skill=case.skill,
+        concerns=frozenset([case.skill]),
+        ref=ref,
+    )
+
+
+def _trial_flags(run: Run, options: TaskOptions) -> str:
+    given = {
+        "--force-skill": options.force_skill,
+        f"--max-turns {options.max_turns}": options.max_turns,
+        "--trust": run.options.trust,
+        "--user": run.options.user,
+        **{f"--allow-tools {tool}": True for tool in sorted(options.allow_tools)},
+    }
+    return " ".join(flag for flag, is_given in given.items() if is_given)
 
 
 def tasks_key(experiment: Experiment[Any, Any], *settings: object) -> str:

@@ -34,6 +34,7 @@ from skillgauge.records.saved import (
     benchmark_in,
     evaluation_in,
     has_other_cases,
+    is_partial,
     removed_parts,
     triggers_in,
 )
@@ -114,7 +115,7 @@ def skill_figures(record: SavedRecord) -> Iterable[Figures]:
         blank = Figures(name=name, path=path, score=None, passed=None, measured=None, uplift=None, conclusions={})
         return rows.setdefault(path, blank)
 
-    if "shard" in record:  # it does not say how the whole skill did
+    if "shard" in record or is_partial(record):  # it does not say how the whole skill did
         return ()
     evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
     tried_skills = [row for row in triggers["skills"] if row["status"]] if triggers else []

@@ -18,6 +18,7 @@ from skillgauge.records.saved import (
     benchmark_in,
     evaluation_in,
     has_other_cases,
+    is_partial,
     models_in,
     removed_parts,
     triggers_in,
@@ -35,7 +36,7 @@ _TREND_POINTS = 30
 
 
 def has_view(record: Mapping[str, object]) -> bool:
-    return record["command"] in _COMMANDS and "shard" not in record and "run" in record
+    return record["command"] in _COMMANDS and "shard" not in record and "run" in record and not is_partial(record)
 
 
 def saved_around(store: Store, paths: Sequence[Path]) -> Iterator[ShownRun]:

@@ -4,23 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.catalog.edit import set_field
-from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.variant import redescribed as redescribed
+from skillgauge.catalog.variant import rewritten as rewritten
 from skillgauge.lint.inspection import inspect_target
-
-
-def redescribed(skill: Skill, **fields: str) -> Skill:
-    """Return a copy of a skill with other frontmatter values."""
-    data = skill.text.encode()
-    for key, value in fields.items():
-        data = set_field(data, key, value)
-    return rewritten(skill, data.decode())
-
-
-def rewritten(skill: Skill, text: str, others: Mapping[str, str] | None = None) -> Skill:
-    """Return a copy of a skill with another SKILL.md, and perhaps other texts for `others` of its files."""
-    return replace(skill, text=text, front=parse_frontmatter(text), edited=others or {})
 
 
 def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from skillgauge.experiment.costs import REPLY_TOKENS, estimate_of
 from skillgauge.experiment.execute import execute
-from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
+from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
@@ -34,6 +34,7 @@ from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.profile import AXES, Axis, Mark, ProfileCaseRow, ProfileRecord
 from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, ProfileReaderReply
 from skillgauge.records.transcript import Trial
+from skillgauge.records.verdicts import key_within
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import shown
@@ -118,6 +119,15 @@ class _Profile(Grader[_Prompt, ProfileCaseRow]):
                 arms={"instructed": TrialSpec(prompt=text, arm=arm, setup=setup)},
                 repeats=Repeats.fixed(options.runs),
                 shard_by=None if self.supplied else axis,
+                ref=CaseRef(
+                    kind="test prompt",
+                    key=key_within(axis, text),
+                    owners=frozenset([str(self.run.target)]),
+                    name=axis,
+                    prompt=text,
+                    file=(options.prompts_file or self.run.target).absolute(),
+                    flags=f"--min-score {options.min_score:g}",
+                ),
             )
             for axis, texts in prompts.items()
             for text in dict.fromkeys(texts)
@@ -197,6 +207,7 @@ class _Profile(Grader[_Prompt, ProfileCaseRow]):
             "judge_model": self.judge.model or None,
             "problem": self.failure.reason if self.failure else None,
             "cases": cases,
+            "omitted": [],
         }
         return Summary(log=log, status=log["verdict"])
 

@@ -29,6 +29,8 @@ Cause = Literal[
     "stopped",
 ]
 
+CaseKind = Literal["trigger case", "task", "explained task", "compared task", "test prompt"]
+
 
 class Record(TypedDict):
     schema_version: Literal[1]
@@ -79,6 +81,30 @@ class Missing(TypedDict):
     skills: list[str]
 
 
+class WrongTrials(TypedDict):
+    wrong: int
+    of: int
+
+
+class ChangedCase(TypedDict):
+    """`name` is a task's name, or else the prompt. `expected` is the skill that it is for, or a profile's axis."""
+
+    kind: CaseKind
+    name: str
+    expected: str
+    before: WrongTrials
+    now: WrongTrials
+
+
+class SinceLastRun(TypedDict):
+    """So many cases are `compared` with their last verdict, which is from one of the `runs`."""
+
+    runs: list[int]
+    compared: int
+    fixed: list[ChangedCase]
+    broken: list[ChangedCase]
+
+
 class RunLog(TargetRecord, MeasuredWith, Routing):
     """What every run saves, beside its command's own summary. `status` gives the exit code, and every view reads it.
 
@@ -87,6 +113,9 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     says that a subscription paid for extra usage. `exported` is where --export wrote the run.
 
     `least_cap_usd` says that a rerun under the same cap would get no further, and about what cap would.
+
+    `trial_flags` has, for each kind of case, the flags that changed its trials. `since_last_run` compares only runs
+    that agree on those.
     """
 
     run: int
@@ -98,6 +127,8 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     answered_by: NotRequired[list[str]]
     exported: NotRequired[str]
     left: NotRequired[list[LeftSkill]]
+    trial_flags: NotRequired[dict[str, str]]
+    since_last_run: NotRequired[SinceLastRun]
     least_cap_usd: NotRequired[float]
 
 

@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, Required, TypedDict
 
 from skillgauge.records.common import RunLog, ShardRow
+from skillgauge.records.omitted import Omitted
 from skillgauge.records.replies import Qualities, RubricGroup, Suggestion, VersionAnalysis
 from skillgauge.records.tasks import ArmSummary, NoteRow, RunsByArm, SkippedTaskRow
 from skillgauge.stats.signs import Lean
@@ -86,6 +87,7 @@ class CompareRecord(RunLog, CompareResults):
     new: str
     skill: str | None
     fail_on: NotRequired[list[str]]
+    omitted: NotRequired[list[Omitted]]
 
 
 class CompareModelRow(CompareRecord):

@@ -5,11 +5,12 @@ was found. It is good only where something was measured and shown to be good.
 """
 
 from collections.abc import Iterator
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
-from skillgauge.records.common import status_of
+from skillgauge.records.common import Missing, status_of
 from skillgauge.records.compare import CompareRecord
-from skillgauge.records.saved import SavedRecord
+from skillgauge.records.omitted import picking_flags
+from skillgauge.records.saved import SavedRecord, tried_in
 from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, BenchmarkSkillRow
 from skillgauge.records.trigger import TriggerRecord, TriggerResults, TriggerSkillRow, measured
@@ -19,6 +20,7 @@ from skillgauge.text.phrases import counted
 Tone = Literal["good", "bad", "warn", "plain"]
 NOT_MEASURED, NO_VERDICT, TRIGGERS_FAIL = "not measured", "No verdict", "triggers fail"
 
+ONLY_SOME = "only some of the cases were run"
 _HINDERED = "the loss mostly goes away without the cases that our set-up hindered"
 _COMPARED: dict[str, tuple[str, Tone]] = {
     "new": ("pass", "good"),
@@ -76,6 +78,8 @@ def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Concl
     uplift = row["uplift"]
     if row["handicapped"]:
         return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
+    if row["status"] == "unmeasured" and 0 < uplift["cases"] == len(row["cases"]):
+        return _concluded(NOT_MEASURED, "warn", ONLY_SOME)
     if row["status"] == "unmeasured" or uplift["mean"] is None:
         why = f"{uplift['cases']} of {counted(len(row['cases']), 'case')} could be measured in both arms"
         return _concluded(NOT_MEASURED, "warn", why)
@@ -104,7 +108,11 @@ def outdated(conclusion: Conclusion, change: str | None) -> Conclusion:
 def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
     """Return what a whole run shows. A failure and an unmeasured run are named as their exit codes are."""
     status = status_of(record)
+    if tried_in(record) and status != "unmeasured":
+        return _concluded(f"{status}, only tried", "bad" if status == "fail" else "plain")
     if status == "unmeasured":
+        if lacks_only_unpicked(record):
+            return _concluded("partial", "warn", ONLY_SOME)
         if record.get("handicapped"):
             return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
         return _concluded(NOT_MEASURED, "warn")
@@ -135,6 +143,12 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
         case "cases draft":
             return _concluded("drafted", "plain")
     return _concluded("pass", "good")
+
+
+def lacks_only_unpicked(record: SavedRecord | ScoreRecord) -> bool:
+    """Tell whether --case or --failed left cases out, and every picked case that can run was measured."""
+    gaps = cast(list[Missing], record.get("gaps", ()))
+    return bool(picking_flags(record)) and all(gap["cause"] in ("skipped", "no cases", "unreadable") for gap in gaps)
 
 
 def _passed_gate(record: ScoreRecord | EvaluateRecord | TriggerRecord) -> Conclusion:

@@ -1,7 +1,7 @@
 """What a command left out because the user asked it to, or because it could not be read."""
 
-from collections.abc import Iterable
-from typing import Literal, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Literal, TypedDict, cast
 
 # The last three are checked and shown, and a baseline leaves them out of the verdict.
 OmittedKind = Literal[
@@ -28,3 +28,9 @@ def omitted(what: OmittedKind, by: object, paths: Iterable[object]) -> list[Omit
     """Return the entry for things at some paths, or no entry for none."""
     places = list(map(str, paths))
     return [Omitted(what=what, by=str(by), count=len(places), paths=list(dict.fromkeys(places)))] if places else []
+
+
+def picking_flags(record: Mapping[str, object]) -> list[str]:
+    """Return those of --case and --failed that kept cases out of a run."""
+    causes = {entry["by"] for entry in cast(list[Omitted], record.get("omitted", ()))}
+    return [flag for flag in ("--case", "--failed") if flag in causes]

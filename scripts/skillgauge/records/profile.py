@@ -1,8 +1,9 @@
 """The record of `profile`."""
 
-from typing import Literal, TypedDict, get_args
+from typing import Literal, NotRequired, TypedDict, get_args
 
 from skillgauge.records.common import RunLog, ShardRow
+from skillgauge.records.omitted import Omitted
 from skillgauge.records.replies import ProfileReaderReply
 from skillgauge.stats.rates import Status
 
@@ -84,6 +85,7 @@ class ProfileRecord(RunLog, ProfileSummary):
     judge_model: str | None
     problem: str | None
     cases: list[ProfileCaseRow]
+    omitted: NotRequired[list[Omitted]]
 
 
 class ProfileModelRow(ProfileRecord):

@@ -1,5 +1,6 @@
 """The records that the store keeps, and the way to each kind of result, whichever command's record holds it."""
 
+from collections.abc import Mapping
 from typing import cast, get_args
 
 from skillgauge.records.cases import AuditRecord, DraftRecord, OfflineAuditRecord
@@ -8,11 +9,11 @@ from skillgauge.records.common import LeftSkill, ModelRun, model_name
 from skillgauge.records.compare import CompareRecord
 from skillgauge.records.explain import ExplainRecord
 from skillgauge.records.improve import ImproveRecord, RefineRecord, TuneRecord
-from skillgauge.records.omitted import Omitted
+from skillgauge.records.omitted import Omitted, picking_flags
 from skillgauge.records.profile import ProfileRecord
 from skillgauge.records.score import EvaluateRecord, Gap, LintRecord, ListingRecord, ScoreRecord, WatchRecord
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, RemovedParts
-from skillgauge.records.trigger import TriggerRecord, TriggerResults
+from skillgauge.records.trigger import Tried, TriggerRecord, TriggerResults
 from skillgauge.records.usage import UsageRecord
 from skillgauge.records.watch import Alarm
 
@@ -81,6 +82,15 @@ def models_in(record: ResultRecord | BenchmarkResults | TriggerResults) -> dict[
 def has_other_cases(record: SavedRecord) -> bool:
     """Tell whether --cases kept some of the skills' own trigger cases out of a run."""
     return any(entry["by"] == "--cases" for entry in cast(list[Omitted], record.get("omitted", [])))
+
+
+def tried_in(record: Mapping[str, object]) -> Tried:
+    return cast(Tried, record.get("tried", {}))
+
+
+def is_partial(record: Mapping[str, object]) -> bool:
+    """Tell whether a run had only picked cases, or tried a prompt or a wording. It is no result of a skill then."""
+    return bool(picking_flags(record) or tried_in(record))
 
 
 def benchmark_in(record: ResultRecord) -> BenchmarkResults | None:

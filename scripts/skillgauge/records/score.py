@@ -119,8 +119,12 @@ class Improvement(Shortcoming):
 
 
 class ScoreRow(LintedSkillRow):
-    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline."""
+    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline.
 
+    `lifted_by_fix` says that it is below the gate, and that `lint --fix` alone would lift it over.
+    """
+
+    lifted_by_fix: NotRequired[bool]
     text_key: str
     load_problem: str | None
     score: float

@@ -179,8 +179,18 @@ class TriggerShardRow(ShardRow):
     trials: dict[str, list[ShardTrialRow]]
 
 
+class Tried(TypedDict, total=False):
+    """A `prompt` that ran in place of the cases, or a `description` that the skill at `path` had for this run only."""
+
+    prompt: str
+    saved_in: str
+    description: str
+    path: str
+
+
 class TriggerModelRow(ModelRun, TriggerResults):
     command: Literal["trigger"]
+    tried: NotRequired[Tried]
     omitted: NotRequired[list[Omitted]]
 
 
@@ -206,6 +216,7 @@ class TriggerRecord(RunLog, TriggerResults):
 
     command: Literal["trigger"]
     omitted: NotRequired[list[Omitted]]
+    tried: NotRequired[Tried]
     models: NotRequired[list[TriggerModelRow]]
     differences: NotRequired[list[TriggerDifference]]
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillgauge.records.common import LeftOut, label_of, model_name
-from skillgauge.records.conclusions import NO_VERDICT, run_conclusion, uplift_conclusion
+from skillgauge.records.conclusions import NO_VERDICT, lacks_only_unpicked, run_conclusion, uplift_conclusion
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
@@ -19,6 +19,7 @@ from skillgauge.report.failed_checks import add_failed_checks, explain_step
 from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
+from skillgauge.report.rerun_text import add_since_last_run, whole_run_step
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.report.table import Table
 from skillgauge.stats.uplift import Uplift
@@ -64,6 +65,7 @@ def _uplifts(record: BenchmarkResults) -> str:
 def benchmark_page(record: BenchmarkRecord) -> Page:
     page, skills = Page(), record["skills"]
     page.conclude(run_conclusion(record), benchmark_headline(record))
+    add_since_last_run(page, record)
     if "models" in record:
         _add_each_model(page, record)
     else:
@@ -75,19 +77,20 @@ def benchmark_page(record: BenchmarkRecord) -> Page:
 
 
 def _next_step(record: BenchmarkRecord) -> str:
-    explaining, skills = explain_step(record), record["skills"]
+    if explaining := explain_step(record):
+        return explaining
     if record["verdict"] == "fail":
-        return explaining or "read the outputs of the cases that lost points; --export DIR writes them out."
+        return "read the outputs of the cases that lost points; --export DIR writes them out."
     if record.get("left"):
-        step = measure_the_rest(record)
-    elif record["verdict"] == "unmeasured":
-        step = "remove the cause named above and run this again. Finished runs are kept."
-    elif run_conclusion(record)["label"] == NO_VERDICT:
-        step = f"for a verdict, add task cases that Claude gets wrong without {arm_wording(record)['tested']}."
-    else:
-        comparing = command("compare HEAD", skills[0]["path"] if skills else record["target"])
-        return explaining or f"after your next edit, {comparing} shows what assertions can miss."
-    return f"{step} {explaining}".rstrip()
+        return measure_the_rest(record)
+    if lacks_only_unpicked(record):
+        return whole_run_step(record)
+    if record["verdict"] == "unmeasured":
+        return "remove the cause named above and run this again. Finished runs are kept."
+    if run_conclusion(record)["label"] == NO_VERDICT:
+        return f"for a verdict, add task cases that Claude gets wrong without {arm_wording(record)['tested']}."
+    comparing = command("compare HEAD", record["skills"][0]["path"] if record["skills"] else record["target"])
+    return f"after your next edit, {comparing} shows what assertions can miss."
 
 
 def _add_each_model(page: Page, record: BenchmarkRecord) -> None:

@@ -1,11 +1,12 @@
 """A blind comparison in the terminal."""
 
 from skillgauge.records.compare import Analysis, CompareRecord, PairRow
-from skillgauge.records.conclusions import run_conclusion
+from skillgauge.records.conclusions import lacks_only_unpicked, run_conclusion
 from skillgauge.report.arms import VERSION_LABELS, arms_table
 from skillgauge.report.benchmark_text import add_notes
 from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
+from skillgauge.report.rerun_text import whole_run_step
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.report.table import Cell, Row, Table, TextTone
 from skillgauge.text.phrases import clipped
@@ -65,6 +66,8 @@ def compare_page(record: CompareRecord) -> Page:
     page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
     if record["status"] == "unmeasured" and "least_cap_usd" in record:
         page.next_step(measure_the_rest(record))
+    elif record["status"] == "unmeasured" and lacks_only_unpicked(record):
+        page.next_step(whole_run_step(record))
     elif record["status"] == "unmeasured":
         page.next_step("remove the cause named above and run this again.")
     elif all(case["winner"] and case["scores"]["old"] is None for case in record["cases"]):

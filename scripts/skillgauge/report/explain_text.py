@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skillgauge.records.common import label_of
-from skillgauge.records.conclusions import run_conclusion
+from skillgauge.records.conclusions import lacks_only_unpicked, run_conclusion
 from skillgauge.records.explain import (
     Adherence,
     EvidenceRow,
@@ -18,6 +18,7 @@ from skillgauge.records.grouping import grouped
 from skillgauge.report.files_table import files_table, never_read, unread_files
 from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page
+from skillgauge.report.rerun_text import whole_run_step
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.table import Cell, Table, TextTone
 from skillgauge.stats.adherence import State
@@ -241,6 +242,8 @@ def _next_step(record: ExplainRecord) -> str:
         return measure_the_rest(record)
     if faulty:
         return f"mend those lines, or have {command('improve', faulty['path'])} propose edits and test them."
+    if lacks_only_unpicked(record):
+        return whole_run_step(record)
     if record["status"] == "unmeasured":
         return "remove the cause named above and run this again. Finished runs are kept."
     if skill := next(untested, None):

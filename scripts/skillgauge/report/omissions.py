@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from skillgauge.records.common import SkillRef, label_of, told_apart
-from skillgauge.records.omitted import UNREADABLE, Omitted
-from skillgauge.records.saved import ResultRecord, left_by_the_cap, scores_in
+from skillgauge.records.omitted import UNREADABLE, Omitted, picking_flags
+from skillgauge.records.saved import ResultRecord, left_by_the_cap, scores_in, tried_in
 from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ScoreRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
@@ -19,6 +19,12 @@ CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 def omissions(record: ResultRecord) -> Iterator[str]:
     """Yield what was left out and why, then which passes are provisional because a sibling's cases did not run."""
     yield from map(_sentence, cast(list[Omitted], record.get("omitted", ())))
+    if picking_flags(record):
+        yield "A run of only some cases cannot pass, and is not saved as evidence about a skill."
+    if tried := tried_in(record):
+        what = f"The description of {shown(tried['path'])}" if "path" in tried else "The prompt"
+        edited = " No skill was edited." if "path" in tried else ""
+        yield f"{what} was only tried, so this run is not saved as evidence about a skill.{edited}"
     if left := left_by_the_cap(record):
         labels = told_apart((*left, *cast(list[SkillRef], record.get("skills", ()))))
         names, urgent = [labels[row["path"]] for row in left], [labels[row["path"]] for row in left if row["urgent"]]
@@ -31,7 +37,7 @@ def omissions(record: ResultRecord) -> Iterator[str]:
         )
     if scores := scores_in(record):
         yield from (f"{WARNING}{text}." for text in scores["evidence_warnings"])
-    if unseen := unmeasured_siblings(record):
+    if not picking_flags(record) and (unseen := unmeasured_siblings(record)):
         siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
         yield (
             f"The trigger pass of {listed(list(unseen))} is provisional: cases of {listed(siblings)} were not "

@@ -2,10 +2,12 @@
 
 from collections import Counter
 
-from skillgauge.records.conclusions import NOT_MEASURED
+from skillgauge.records.conclusions import NOT_MEASURED, ONLY_SOME
+from skillgauge.records.omitted import picking_flags
 from skillgauge.records.profile import AxisRow, MarkedReply, ProfileRecord
 from skillgauge.report.omissions import measure_the_rest, omissions
 from skillgauge.report.page import Page, whole
+from skillgauge.report.rerun_text import add_since_last_run, whole_run_step
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.table import Cell, Row, Table, tone_of, word_cell
 from skillgauge.text.phrases import clipped, counted, listed, shown
@@ -30,6 +32,7 @@ _UNVERIFIED = {
 def profile_page(record: ProfileRecord) -> Page:
     page = Page()
     page.verdict(record["verdict"], f"{shown(record['target'])}: {profile_headline(record)}")
+    add_since_last_run(page, record)
     if record["cases"]:
         page.table(axes_table(record))
     _coverage(page, record)
@@ -67,7 +70,9 @@ def profile_headline(record: ProfileRecord) -> str:
             return "the cost cap left too few replies for a verdict"
         is_blank = not any(axis["scored"] for axis in record["axes"])
         return "no reply could be scored" if is_blank else "too many calls failed for a verdict"
-    return f"too close to {least} to tell" if _names(record, "noise") else "no axis is measurable"
+    if _names(record, "noise"):
+        return f"too close to {least} to tell"
+    return ONLY_SOME if picking_flags(record) else "no axis is measurable"
 
 
 def axes_table(record: ProfileRecord) -> Table:
@@ -146,7 +151,7 @@ def _next_step(record: ProfileRecord) -> str:
             return "put right what the warning names and run this again; finished calls are reused."
         if _names(record, "noise"):
             return f"run this again with --runs {min(50, 2 * record['runs'])} --variance; finished calls are reused."
-        return "pass --prompts FILE with requests that the instructions allow."
+        return whole_run_step(record) or "pass --prompts FILE with requests that the instructions allow."
     lowest = min(scored, key=lambda axis: (axis["status"] != "fail", axis["score"]))
     _, weakest = _weakest(record, lowest)
     if weakest["score"] == 100:

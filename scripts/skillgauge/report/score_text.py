@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import label_of, told_apart
-from skillgauge.records.conclusions import run_conclusion, score_conclusion, uplift_conclusion
+from skillgauge.records.conclusions import lacks_only_unpicked, run_conclusion, score_conclusion, uplift_conclusion
 from skillgauge.records.criteria import named
 from skillgauge.records.grouping import grouped
+from skillgauge.records.omitted import picking_flags
 from skillgauge.records.saved import (
     alarms_in,
     benchmark_in,
@@ -26,10 +27,10 @@ from skillgauge.report.failed_checks import explain_step
 from skillgauge.report.lint_text import add_finding, causes_table
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
 from skillgauge.report.page import Page, place, whole
+from skillgauge.report.rerun_text import add_since_last_run, listing_step, miss_step, tuning_step, whole_run_step
 from skillgauge.report.table import Cell, Table
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
 from skillgauge.stats.rates import LEAST_RECALL, reaches
-from skillgauge.stats.signs import FEWEST_WINS
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence
 
 _MOST_ROWS, _WORST_ROWS = 24, 10
@@ -132,8 +133,7 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.section(*omissions(record))
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
-    steps = ((change and change_step(change)) or _next_step(record, flawed), explain_step(benchmark_in(record)))
-    page.next_step(" ".join(filter(None, steps)) or "nothing is needed.")
+    page.next_step((change and change_step(change)) or _next_step(record, flawed) or "nothing is needed.")
     return page
 
 
@@ -166,6 +166,7 @@ def add_alarms(page: Page, record: EvaluateRecord) -> None:
 
 def _add_measurements(page: Page, record: EvaluateRecord) -> None:
     add_alarms(page, record)
+    add_since_last_run(page, record)
     if triggers := record["trigger"]:
         add_failures(page, triggers)
         add_skipped_and_warnings(page, triggers)
@@ -292,24 +293,29 @@ def _add_gaps(page: Page, record: EvaluateRecord) -> None:
 
 
 def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> str:
+    triggers, explaining = triggers_in(record), explain_step(benchmark_in(record))
+    missed = miss_step(triggers, is_partial=bool(picking_flags(record))) if triggers else ""
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
-        worst = failing[0]
-        if "K1" not in worst["floors"]:
+        if liftable := next((row for row in failing if row.get("lifted_by_fix")), None):
+            return f"{command('lint --fix', liftable['path'])} is enough to lift {label_of(liftable)} over the gate."
+        worst, evidence = failing[0], failing[0]["evidence"]["trigger"]
+        if "K1" not in worst["floors"] or not evidence:
             return f"make the fixes listed for {label_of(worst)}, then run this again."
-        tuning = f"{command('tune', worst['path'])} searches for a better description"
-        if (_recall(worst) or (0, 0))[1] < FEWEST_WINS:
-            tuning = f"{command('cases draft', worst['path'])} writes the cases that `tune` needs to do it for you"
-        measuring = command("evaluate", record["target"]) if record["command"] == "score" else "this again"
-        return f"make the fixes listed for {label_of(worst)}, then run {measuring}. {tuning}."
+        if picking_flags(record):
+            return missed or whole_run_step(record)
+        if evidence["state"] == "stale":
+            return f"{command('evaluate', record['target'])} measures {label_of(worst)} again, now that it has changed."
+        if any(worst["name"] in row["skills"] for row in record["dropped"]):
+            return listing_step(worst["path"])
+        return tuning_step(worst["path"], (_recall(worst) or (0, 0))[1])
     if record["verdict"] == "fail":
-        return "mend the failures above, then run this again."
-    triggers = triggers_in(record)
+        return explaining or missed or "mend the failures above, then run this again."
     if left_by_the_cap(record):
         return measure_the_rest(record)
+    if step := explaining or missed or (whole_run_step(record) if lacks_only_unpicked(record) else ""):
+        return step
     if gaps_in(record) or record["verdict"] == "unmeasured":
         return "clear what is under Not measured, then run this again."
-    if triggers and triggers["summary"]["failed"]:
-        return "the gate holds. The failing prompts above show what to improve."
     if any(part and part["skipped"] for part in (triggers, benchmark_in(record))):
         return "the gate holds. Skipped, above, says what the remaining cases need."
     if unmeasured_siblings(record):

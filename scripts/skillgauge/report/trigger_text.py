@@ -8,6 +8,8 @@ from typing import Literal, cast
 from skillgauge.records.common import LeftSkill, RunLog, model_name
 from skillgauge.records.conclusions import NOT_MEASURED, has_rates, outdated, run_conclusion, trigger_conclusion
 from skillgauge.records.grouping import grouped
+from skillgauge.records.omitted import picking_flags
+from skillgauge.records.saved import is_partial, tried_in
 from skillgauge.records.score import DroppedDescriptions
 from skillgauge.records.trigger import (
     MatrixCell,
@@ -23,6 +25,7 @@ from skillgauge.records.trigger import (
 from skillgauge.report.models_table import add_models
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions
 from skillgauge.report.page import Page, whole
+from skillgauge.report.rerun_text import add_since_last_run, miss_step, tuning_step, whole_run_step
 from skillgauge.report.run_text import spending
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
 from skillgauge.text.phrases import clipped, command, counted, fired_in_turn, listed, shown
@@ -37,31 +40,43 @@ def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> 
     total = measured(summary)
     if not total:
         return f"none of {counted(summary['cases'] + summary['skipped'], 'trigger case')} was measured"
+    if "prompt" in tried_in(record):
+        case = record["cases"][0]
+        if case["status"] == "fail":
+            return describe_failure(case)
+        right = f"{sum(trial['right'] for trial in case['trials'])} of {counted(len(case['trials']), 'trial')} right"
+        return f"expected {case['expected']}, and {fired_in_turn(case['fired'])} fired ({right})"
     if left:
         right = f"{summary['passed']} of {counted(total, 'trigger case')} right"
         return f"{right}; the cap left {len(left)} of {counted(len(record['skills']), 'skill')} not measured"
     caveats = f", {summary['unmeasured']} unmeasured" if summary["unmeasured"] else ""
     caveats += f", {summary['skipped']} skipped" if summary["skipped"] else ""
     share = whole(100 * summary["passed"] / total)
-    if short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
+    if flags := picking_flags(record):
+        caveats += f", of those picked by {listed(flags)}"
+    elif short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
         caveats += f"; too little was measured of {listed(short)}"
-    if provisional := [row["name"] for row in record["skills"] if row["provisional"]]:
+    if not flags and (provisional := [row["name"] for row in record["skills"] if row["provisional"]]):
         caveats += f"; provisional for {listed(provisional)}"
+    caveats += ", with the tried description" if "description" in tried_in(record) else ""
     return f"{summary['passed']} of {counted(total, 'trigger case')} right ({share}%){caveats}"
 
 
 def trigger_page(record: TriggerRecord) -> Page:
     page = Page()
     page.conclude(run_conclusion(record), trigger_headline(record, record.get("left", ())) + _blame(record))
+    add_since_last_run(page, record)
     if "models" in record:
         add_dropped(page, (row for own in record["models"] for row in _dropped(own, f" on {model_name(own)}")))
         add_models(page, record)
         add_failures(page, record)
     else:
         add_dropped(page, _dropped(record))
-        _add_skills(page, record)
+        if not picking_flags(record):  # rates on picked cases would mislead
+            _add_skills(page, record)
         add_failures(page, record)
-        _add_matrix(page, record)
+        if "prompt" not in tried_in(record):
+            _add_matrix(page, record)
     late = (case for case in record["cases"] if case.get("late") and case["status"] == "pass")
     prompts = (f'"{clipped(case["prompt"])}": {fired_in_turn(case["fired"])}' for case in late)
     page.bullets("Fired late, in a follow-up trial with more turns and tools", prompts)
@@ -72,12 +87,16 @@ def trigger_page(record: TriggerRecord) -> Page:
     page.section(*omissions(record))
     add_cost(page, record, record)
     scoring = command("score", record["target"])
-    if record["summary"]["failed"]:
-        page.next_step("change the descriptions so that they tell the failing prompts apart, then run this again.")
+    if tried_in(record) and record["verdict"] != "unmeasured":
+        page.next_step(_after_a_try(record))
+    elif record["summary"]["failed"]:
+        page.next_step(miss_step(record, is_partial=is_partial(record)) or "run the skills with their siblings.")
     elif record.get("left"):
         page.next_step(measure_the_rest(record))
     elif unmeasured:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
+    elif picking_flags(record):
+        page.next_step(_after_a_try(record) if tried_in(record) else whole_run_step(record))
     elif is_short and record["cases"]:
         page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
     elif record["verdict"] != "pass":
@@ -87,6 +106,20 @@ def trigger_page(record: TriggerRecord) -> Page:
     else:
         page.next_step(f"{scoring} gives each score, with the trigger result that it rests on.")
     return page
+
+
+def _after_a_try(record: TriggerRecord) -> str:
+    tried = tried_in(record)
+    if "path" in tried and record["verdict"] == "fail":
+        return f"try another wording, or have {command('tune', tried['path'])} search for one."
+    if "path" in tried:
+        return f"put that description in the skill, then run {command('trigger', record['target'])} on all the cases."
+    case = record["cases"][0]
+    if "saved_in" not in tried:
+        return "run this again with --save, to keep the prompt as a case."
+    if case["status"] == "fail" and case["path"]:
+        return tuning_step(case["path"])
+    return f"{command('trigger', record['target'])} runs it with the other cases."
 
 
 def _blame(record: TriggerRecord) -> str:

@@ -230,7 +230,8 @@ def _gaps(
     statuses = {row["path"]: row["status"] for row in triggers["skills"]} if triggers else {}
     lost = [case for case in (triggers["cases"] if triggers else ()) if case["reason"]]
     outages = {case["path"]: case["reason"] for case in reversed(lost)}
-    planned = set(plan.target.skills)
+    unpicked = {owner for ref in plan.run.left_out if ref.kind == "trigger case" for owner in ref.owners}
+    planned = {skill for skill in plan.target.skills if str(skill.folder) not in unpicked}
     skipped = {case.skill: reason for case, reason in plan.skipped if case.should_trigger}
     for skill in target.skills:
         status = statuses.get(str(skill.folder))

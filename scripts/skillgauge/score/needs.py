@@ -10,7 +10,7 @@ from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.experiment.options import Fit
 from skillgauge.experiment.run import Run
 from skillgauge.lint.overlap import terms_of
-from skillgauge.records.saved import removed_parts
+from skillgauge.records.saved import is_partial, removed_parts
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record
@@ -96,7 +96,7 @@ def _last_benchmarks(store: Store, target: Target) -> Iterator[tuple[Skill, Stan
     by_path = {str(skill.folder): skill for skill in target.skills}
     for run in reversed(recent_runs(store, None, _BENCHMARKS_READ, "benchmark")):
         record = saved_record(store, run["id"])
-        if not record or record["command"] != "benchmark" or removed_parts(record):
+        if not record or record["command"] != "benchmark" or removed_parts(record) or is_partial(record):
             continue
         for row in record["skills"]:
             if (skill := by_path.get(row["path"])) and row["status"] != "unmeasured":

@@ -15,6 +15,7 @@ from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, Over
 from skillgauge.records.trigger import Reach, TriggerEvidence, measured
 from skillgauge.score.baseline import Baseline
 from skillgauge.score.crowding import dropped_descriptions
+from skillgauge.score.fixable import lifted_by_fix
 from skillgauge.score.saved_reviews import saved_reviews
 from skillgauge.score.scorecard import Scorecard
 from skillgauge.settings.errors import BadInput
@@ -87,12 +88,17 @@ def scores_of(
     level_of = configured_levels(target.config)
     threshold = target.config.threshold / 100 if gate.threshold is None else gate.threshold
     skills: list[ScoreRow] = []
+    cards_below = []
     for skill, form in inspection.forms.items():
         trigger = triggers.get(skill) if skill.model_invocable else None
         card = Scorecard(
             skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setups[skill], threshold=threshold
         )
         skills.append(labelled(card.row(_rows(card.findings, level_of), gate.score), target.labels[skill]))
+        cards_below += [] if skills[-1]["meets_gate"] else [card]
+    lifted = {str(skill.folder) for skill in lifted_by_fix(target, cards_below, gate.score)}
+    for row in (row for row in skills if row["path"] in lifted):
+        row["lifted_by_fix"] = True
     shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:
         gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from skillgauge.cases.load import load_suite
@@ -15,7 +15,7 @@ from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.omitted import Omitted, omitted
-from skillgauge.records.trigger import FailedCase, TriggerEvidence, TriggerRecord, TriggerResults
+from skillgauge.records.trigger import FailedCase, Tried, TriggerEvidence, TriggerRecord, TriggerResults
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.evidence import Evidence, save_evidence
 from skillgauge.text.phrases import HOW_TO_ADD_CASES, shown
@@ -27,6 +27,7 @@ from skillgauge.trigger.record import trigger_results
 from skillgauge.trigger.shards import plan_key, shard_results
 from skillgauge.trigger.shared import marks_of
 from skillgauge.trigger.side_by_side import compare_triggers
+from skillgauge.trigger.trying import set_up
 from skillgauge.trigger.verdict import CaseResult, SkillResult, apart_from, by_skill
 
 
@@ -41,20 +42,24 @@ class TriggerFindings:
 
 def trigger(target: Target, options: TriggerOptions, run_options: RunOptions) -> TriggerRecord | DryRunRecord:
     """Measure which skill fires for each of a target's cases."""
-    suite = load_suite(target, options.case_files)
+    if options.trying:
+        target, suite, tried = set_up(target, options.trying, options.case_files)
+    else:
+        suite, tried = load_suite(target, options.case_files), Tried()
     if target.skills and not suite.triggers:
         notes = "".join(f"\n{warning}" for warning in suite.warnings)
         raise BadInput(f"{shown(target.root)}: no trigger cases found. {HOW_TO_ADD_CASES}, or pass --cases FILE{notes}")
 
     def plan_for(run: Run) -> Plan[TriggerRecord]:
-        return as_plan(plan_triggers(run, target, suite, options, recall_misrouted=not run.options.shard))
+        recalls = not (run.options.shard or "prompt" in tried)
+        return as_plan(plan_triggers(run, target, suite, options, recall_misrouted=recalls), tried)
 
     return execute("trigger", target.root, run_options, plan_for, compare_triggers)
 
 
-def as_plan(plan: TriggerPlan) -> Plan[TriggerRecord]:
+def as_plan(plan: TriggerPlan, tried: Tried | None = None) -> Plan[TriggerRecord]:
     def summarise(rows: Results) -> Summary[TriggerRecord]:
-        head = {**plan.run.head(), "command": "trigger"}
+        head = {**plan.run.head(), "command": "trigger", **({"tried": tried} if tried else {})}
         if plan.run.options.shard:
             return Summary(log=cast(TriggerRecord, {**shard_results(plan, rows), **head}), status="unmeasured")
         found = read_triggers(plan, rows)
@@ -82,13 +87,15 @@ def omitted_cases(plan: TriggerPlan) -> list[Omitted]:
 
 
 def read_triggers(plan: TriggerPlan, rows: Results) -> TriggerFindings:
-    """Give each skill its verdict, and save that as evidence."""
+    """Give each skill its verdict, and save that as evidence unless cases were left out or something was tried."""
     results = plan.results(rows)
+    if plan.options.trying and plan.options.trying.prompt:  # one prompt gives no skill a verdict
+        plan = replace(plan, target=replace(plan.target, skills=()))
     skills = by_skill(plan.target.skills, results, plan.options.threshold)
     skills = with_unmeasured_siblings(plan.run, plan.target, plan.options.case_files, results, skills)
     keys, setup = content_keys(plan.target, plan.suite), plan.run.measured_with
     group_keys = {group: siblings_key(group) for group in plan.listings}
-    for result in skills:
+    for result in () if plan.run.left_out or plan.options.trying else skills:
         if result.status not in ("pass", "fail") or isinstance(result.skill, Component):
             continue
         reused_at = [trial.saved_at for case in result.results for trial in case.trials if trial.saved_at]

@@ -5,6 +5,16 @@ from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True)
+class Trying:
+    """A `prompt` to run in place of the cases, with the skill to `expect`, or a `description` to try, or both."""
+
+    prompt: str = ""
+    expect: str = ""
+    save: bool = False
+    description: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class TriggerOptions:
     """`runs` is a fixed number of trials per case. `shortcut` allows just one, if it is right.
 
@@ -19,3 +29,4 @@ class TriggerOptions:
     case_files: tuple[Path, ...] = ()
     shortcut: bool = True
     first_ordinal: int = 0
+    trying: Trying | None = None

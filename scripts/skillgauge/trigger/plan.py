@@ -8,13 +8,14 @@ from functools import cache
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Component, Group, Skill, Target
-from skillgauge.experiment.experiment import AnyExperiment, Case, Experiment, Repeats, Skipped, Variation
+from skillgauge.experiment.experiment import AnyExperiment, Case, CaseRef, Experiment, Repeats, Skipped, Variation
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run, model_setup
 from skillgauge.experiment.simulator import simulator_for
 from skillgauge.experiment.trials import sandboxed
 from skillgauge.hosts.listing import Listing
 from skillgauge.hosts.spec import OPENING, Arm, Setup, TrialSpec
+from skillgauge.records.verdicts import trigger_key
 from skillgauge.scene.sandbox import answers_lie_in
 from skillgauge.scene.staging import staged, why_not_allowed
 from skillgauge.stats.repeats import USUAL_TRIALS
@@ -170,6 +171,9 @@ def _experiment(
             timeout_s=run.options.timeout_s or _TIMEOUT_S,
         )
 
+    chosen = frozenset(target.skills)
+    owners_of = cache(lambda scope: frozenset(str(skill.folder) for skill in scope & chosen or scope))
+
     def as_case(grouped: GroupCase) -> Case[GroupCase]:
         case, group = grouped.case, grouped.group
         scene, setup = (
@@ -196,10 +200,24 @@ def _experiment(
             first_ordinal=options.first_ordinal,
             skill=case.skill,
             concerns=grouped.watched | taken_by if taken_by else grouped.watched,
+            ref=CaseRef(
+                kind="trigger case",
+                key=trigger_key(case.situation, should_trigger=case.should_trigger, is_none=not case.skill),
+                owners=owners_of(_scope(case)),
+                prompt=case.prompt,
+                file=case.file,
+                flags=_trial_flags(options),
+            ),
         )
 
     rule.cases = [as_case(grouped) for grouped in planned]
     return Experiment(what=TRIGGER_TRIALS, run=run, cases=rule.cases, grader=grader, rule=rule)
+
+
+def _trial_flags(options: TriggerOptions) -> str:
+    flags = ["--with-installed"] if options.with_installed else []
+    flags += [f"--max-turns {options.max_turns}"] if options.max_turns != TriggerOptions.max_turns else []
+    return " ".join([*flags, *(f"--allow-tools {tool}" for tool in sorted(options.allow_tools))])
 
 
 def _with_components(target: Target, cases: Sequence[TriggerCase]) -> Target:
