@@ -60,6 +60,10 @@ class RunOptions:
     only_failed: bool = False
     judging: JudgeOptions = field(default_factory=JudgeOptions)
 
+    @property
+    def picks_cases(self) -> bool:
+        return bool(self.case_patterns) or self.only_failed
+
     def share_of(self, items: Sequence[Item]) -> list[Item]:
         """Return the items of this shard, or all of them where the run is not sharded."""
         return list(self.shard.of(items) if self.shard else items)

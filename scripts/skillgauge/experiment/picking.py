@@ -32,7 +32,7 @@ class Picker:
     def __init__(self, whole: Run, plans: Mapping[Run, Plan[Any]]) -> None:
         """Raise if the flags leave nothing to run."""
         self._options, self._runs = whole.options, list(plans)
-        refs = [ref for plan in plans.values() for ref in _refs(plan)]
+        refs = [ref for plan in plans.values() for ref in _refs(plan)] if whole.options.picks_cases else []
         self._owners = {owner for ref in refs for owner in ref.owners}
         self._last: Callable[[CaseKind], list[LastVerdicts]] = cache(
             lambda kind: [last_verdicts(run, kind, self._owners) for run in self._runs]
@@ -49,7 +49,7 @@ class Picker:
 
     def narrowed(self, run: Run, plan: Plan[Log]) -> Plan[Log]:
         """Return a plan with only the picked cases, and note the others on its run."""
-        if not (self._options.case_patterns or self._options.only_failed):
+        if not self._options.picks_cases:
             return plan
         run.left_out = {ref: flag for ref in _refs(plan) if (flag := self._left_out_by(ref))}
 

@@ -41,7 +41,7 @@ class FromTasks(Explanation[TaskCase]):
         for skill, drafts in self._drafts.items():
             if saved := drafts.saved(self.instructions[skill]):
                 self.drafted[skill] = saved
-            elif self.instructions[skill] != []:
+            elif self.instructions[skill] != [] and not run.options.picks_cases:
                 run.warnings[f"{skill.name} has no task cases, so a model will draft {DRAFTED_CASES}"] = None
         for skill in self.skills:
             self._note_skipped(skill)

@@ -20,7 +20,7 @@ def omissions(record: ResultRecord) -> Iterator[str]:
     """Yield what was left out and why, then which passes are provisional because a sibling's cases did not run."""
     yield from map(_sentence, cast(list[Omitted], record.get("omitted", ())))
     if picking_flags(record):
-        yield "A run of only some cases cannot pass, and is not saved as evidence about a skill."
+        yield "A run of only some cases cannot pass, and its results do not count in a score."
     if tried := tried_in(record):
         what = f"The description of {shown(tried['path'])}" if "path" in tried else "The prompt"
         edited = " No skill was edited." if "path" in tried else ""

@@ -37,6 +37,7 @@ _MOST_ROWS, _WORST_ROWS = 24, 10
 _DETAILED_SKILLS = 3
 _IMPROVEMENTS = 2
 _OVERLAPS = 3
+_CLEAR_GAPS = "clear what is under Not measured, then run this again."
 
 
 def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
@@ -299,12 +300,14 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         if liftable := next((row for row in failing if row.get("lifted_by_fix")), None):
             return f"{command('lint --fix', liftable['path'])} is enough to lift {label_of(liftable)} over the gate."
         worst, evidence = failing[0], failing[0]["evidence"]["trigger"]
-        if "K1" not in worst["floors"] or not evidence:
+        if "K1" not in worst["floors"] or worst["load_problem"] or not evidence:
             return f"make the fixes listed for {label_of(worst)}, then run this again."
         if picking_flags(record):
             return missed or whole_run_step(record)
-        if evidence["state"] == "stale":
+        if evidence["state"] == "stale" and record["command"] == "score":
             return f"{command('evaluate', record['target'])} measures {label_of(worst)} again, now that it has changed."
+        if evidence["state"] == "stale":
+            return measure_the_rest(record) if left_by_the_cap(record) else _CLEAR_GAPS
         if any(worst["name"] in row["skills"] for row in record["dropped"]):
             return listing_step(worst["path"])
         return tuning_step(worst["path"], (_recall(worst) or (0, 0))[1])
@@ -315,7 +318,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if step := explaining or missed or (whole_run_step(record) if lacks_only_unpicked(record) else ""):
         return step
     if gaps_in(record) or record["verdict"] == "unmeasured":
-        return "clear what is under Not measured, then run this again."
+        return _CLEAR_GAPS
     if any(part and part["skipped"] for part in (triggers, benchmark_in(record))):
         return "the gate holds. Skipped, above, says what the remaining cases need."
     if unmeasured_siblings(record):
