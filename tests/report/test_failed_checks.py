@@ -70,6 +70,7 @@ def test_many_long_failures_fit_one_screen_and_lead_to_explain(pdf, kind, monkey
         record |= {"models": [record | {"model": name, "named": name} for name in ("small", "big")], "differences": []}
     elif kind == "evaluate":
         record = saved_records(pdf.folder, pdf.folder)["evaluate"] | {"benchmark": record}
+        record["skills"] = [row | {"meets_gate": True} for row in record["skills"]]  # or the gate would come first
     lines = unstyle(str(page_of(record))).split("\n")
     said = " ".join(" ".join(lines).split())
     assert len(lines) <= 60 and "--all" in said

@@ -65,7 +65,7 @@ def _may_call(plan: Plan[Log]) -> bool:
 
 def _compared(run: Run, log: Log) -> Log:
     """Add what is fixed and what is broken. `watch` and `evaluate --since` report that in their own ways."""
-    is_due = not (run.options.unattended or run.options.shard or "change" in log)
+    is_due = "trial_flags" in log and not (run.options.unattended or run.options.shard or "change" in log)
     if is_due and (since := since_last_run(run, cast(SavedRecord, log))):
         log["since_last_run"] = since
     return log
