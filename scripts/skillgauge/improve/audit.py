@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.variant import redescribed
 from skillgauge.experiment.estimates import estimate
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import AnyExperiment
@@ -14,7 +15,7 @@ from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
 from skillgauge.improve.case_review import weaknesses
-from skillgauge.improve.variant import redescribed, with_variants
+from skillgauge.improve.variant import with_variants
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import AuditRecord, AuditResults, Breakage, BreakageKind, OfflineAuditRecord
 from skillgauge.records.common import DryRunRecord

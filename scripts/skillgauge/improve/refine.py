@@ -11,6 +11,7 @@ from skillgauge.catalog.discover import discover
 from skillgauge.catalog.edit import editable_text, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import SKILL_FILE, Target
+from skillgauge.catalog.variant import rewritten
 from skillgauge.compare.command import FAILS_BY_DEFAULT
 from skillgauge.compare.pairs import VersionPlan, comparison_status
 from skillgauge.experiment.costs import estimate_of
@@ -26,7 +27,7 @@ from skillgauge.grading.options import TaskOptions
 from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.notes import author_notes, has_failed_runs, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
-from skillgauge.improve.variant import new_faults, rewritten
+from skillgauge.improve.variant import new_faults
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.improve import FeedbackFile, RefineRecord, RefineRound
 from skillgauge.records.outcome import Unmeasured

@@ -5,14 +5,11 @@ from dataclasses import replace
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.skill import Skill, Target
-from skillgauge.catalog.variant import redescribed as redescribed
-from skillgauge.catalog.variant import rewritten as rewritten
 from skillgauge.lint.inspection import inspect_target
 
 
 def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
     """Return what makes a variant's form worse than the skill's in any criterion or by any error, or None."""
-
     before, after = (
         inspect_target(replace(with_variants(target, {skill: each})[0], skills=(each,)), validate=False).forms[each]
         for each in (skill, variant)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from skillgauge.records.change import ChangedCase, ChangedSkill, ChangeResults, Coverage
 from skillgauge.records.grouping import grouped
+from skillgauge.records.trigger import TriggerResults
+from skillgauge.report.rerun_text import tuning_step
 from skillgauge.report.table import Cell, Table, TextTone
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence
 
@@ -89,12 +91,13 @@ def change_table(change: ChangeResults) -> Table:
     return Table(("Since the base", "Case", "Now"), rows)
 
 
-def change_step(change: ChangeResults) -> str | None:
-    """Return the command that helps most with what broke."""
+def change_step(change: ChangeResults, triggers: TriggerResults | None) -> str | None:
+    """Return the command that helps most with what broke: for a prompt, one on the skill that changed."""
     broke = next((case for case in change["cases"] if case["fails"]), None)
     if broke and broke["kind"] == "task":
         return f"{command('explain', str(broke['path']))} shows which instructions are no longer followed."
     redescribed = (skill for skill in change["skills"] if {"description", "added"}.intersection(skill["parts"]))
     if broke and (skill := next(redescribed, None)):
-        return f"{command('tune', skill['path'])} searches for a description that breaks nothing."
+        own = [case for case in (triggers["cases"] if triggers else ()) if case["path"] == skill["path"]]
+        return tuning_step(skill["path"], sum(case["should_trigger"] for case in own))
     return None

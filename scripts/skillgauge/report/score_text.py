@@ -134,7 +134,9 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.section(*omissions(record))
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
-    page.next_step((change and change_step(change)) or _next_step(record, flawed) or "nothing is needed.")
+    page.next_step(
+        (change and change_step(change, triggers_in(record))) or _next_step(record, flawed) or "nothing is needed."
+    )
     return page
 
 

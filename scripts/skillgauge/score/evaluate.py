@@ -26,6 +26,7 @@ from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.score import EvaluateRecord, Gap, Scores
 from skillgauge.records.trigger import TriggerResults
 from skillgauge.score.change.check import ChangeCheck, Since
+from skillgauge.score.change.triggers import NOT_DUE
 from skillgauge.score.judged import plan_reviews
 from skillgauge.score.listing import listing_findings
 from skillgauge.score.needs import stalest_first
@@ -139,6 +140,7 @@ class _Stages:
         if triggers and gate.baseline and gate.baseline.update:
             gate.baseline.accept_cases(triggers["cases"])
         gaps = [*_gaps(self.target, triggers, self.triggers, unjudged, self.deferred), *self._untasked()]
+        gaps = [gap for gap in gaps if gap["reason"] != NOT_DUE.reason]
         log: EvaluateRecord = {
             **self._scores(gate),
             **run.head(),  # type: ignore[typeddict-item]  # `change` is added below

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from skillgauge.cases.case import Suite
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.variant import rewritten
 from skillgauge.explain.sentences import texts_of
 from skillgauge.grading.options import TaskOptions
 from skillgauge.improve.notes import AuthorNote
 from skillgauge.improve.options import Improvement
-from skillgauge.improve.variant import rewritten
 from skillgauge.records.improve import EditRow
 from skillgauge.settings.files import Unreadable, read_text
 

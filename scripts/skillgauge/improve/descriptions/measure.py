@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.variant import redescribed
 from skillgauge.experiment.measure import measure
 from skillgauge.experiment.run import Run
 from skillgauge.hosts.spec import Arm
 from skillgauge.improve.search import Stop
-from skillgauge.improve.variant import redescribed, with_variants
+from skillgauge.improve.variant import with_variants
 from skillgauge.records.improve import TuningTally
 from skillgauge.records.trigger import Reach
 from skillgauge.stats.rates import Status

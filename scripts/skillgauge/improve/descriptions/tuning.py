@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.variant import redescribed
 from skillgauge.experiment.costs import estimate_of, trial_cost
 from skillgauge.experiment.estimates import estimate, estimate_usd
 from skillgauge.experiment.experiment import AnyExperiment, Variation
@@ -15,7 +16,7 @@ from skillgauge.improve.descriptions.measure import DescriptionMeasurer, Results
 from skillgauge.improve.descriptions.split import Split
 from skillgauge.improve.draft import siblings_of
 from skillgauge.improve.search import Candidate, Search, Stop, proposed
-from skillgauge.improve.variant import new_faults, redescribed, with_variants
+from skillgauge.improve.variant import new_faults, with_variants
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.records.common import Estimate
 from skillgauge.records.improve import EditRow, TuneRound
