@@ -12,6 +12,7 @@ from responders import by_description
 from skillgauge.cases.load import load_suite
 from skillgauge.cases.project import read_project
 from skillgauge.catalog.discover import discover
+from skillgauge.hosts.arm import uncopied_listing_arm
 from skillgauge.score.export import export_evidence
 from skillgauge.score.needs import fit_for
 from skillgauge.score.offline import score
@@ -77,9 +78,9 @@ def k1(root, name="pdf", **gate):
     return trigger["state"], "shared" if trigger["shared"] else "local", "fail" if "K1" in row["floors"] else "pass"
 
 
-def edit(root, name="pdf"):
-    with (root / "skills" / name / "SKILL.md").open("a") as skill:
-        skill.write("One more step.\n")
+def edit(root, name="pdf", old="Use when", new="Use it when"):
+    file = root / "skills" / name / "SKILL.md"
+    file.write_text(file.read_text().replace(old, new))
 
 
 @pytest.fixture
@@ -137,6 +138,59 @@ def test_prompts_from_an_ignored_case_file_stay_on_their_machine(run, api, offic
     assert (office / FILE).read_text() == exported
     run("trigger", office, "--skill", "pdf", "--runs", 1, **other)
     assert api.requests and not any("the case at" in request.prompt for request in api.requests)
+
+
+@pytest.mark.parametrize("machine", ["ann", "bob"])
+@pytest.mark.parametrize("has_listing_key", [True, False], ids=["today", "0.2.0"])
+@pytest.mark.parametrize(
+    ("old", "new", "state"),
+    [
+        ("# Steps", "# Other steps", "fresh"),
+        ("name: pdf", "name: pdf\nallowed-tools: Read", "fresh"),
+        ("Use when", "Use it when", "stale"),
+        ("name: pdf", "name: papers", "stale"),
+        ("name: pdf", "name: pdf\nwhen_to_use: For scans", "stale"),
+        ("name: pdf", "name: pdf\npaths: docs/**", "stale"),
+    ],
+)
+def test_trigger_evidence_goes_stale_only_with_what_the_model_chooses_on(
+    office, on, machine, has_listing_key, old, new, state
+):
+    on("ann")
+    key = {"listing_key": discover(office / "skills/pdf").skills[0].listing_key}
+    measure(office, "pdf", True, 10, **(key if has_listing_key else {}))
+    export(office)
+    edit(office, old=old, new=new)
+    on(machine)
+    row = score(discover(office), Gate())["skills"][0]
+    assert (row["evidence"]["trigger"]["state"], row["evidence"]["judge"]["state"]) == (state, "stale")
+    assert bool(fit_for(discover(office), None, for_tasks=False).urgent) == (state == "stale")
+    assert (row["name"] in export(office)["unmeasured"]) == (state == "stale")
+    assert ("listing_key" in (office / FILE).read_text()) == has_listing_key
+
+
+def test_after_a_body_edit_a_pass_clears_the_failure_and_new_cases_still_count(office):
+    measure(office, "pdf", False, 10)
+    edit(office, old="# Steps", new="# Other steps")
+    assert k1(office) == ("fresh", "local", "fail")
+    measure(office, "pdf", True, 11)
+    edit(office, old="# Other steps", new="# Last steps")
+    assert k1(office) == ("fresh", "local", "pass")
+    write_cases(office, {"Split this": "pdf"})
+    assert k1(office) == ("stale", "local", "pass")
+
+
+@pytest.mark.parametrize("has_listing_key", [True, False], ids=["today", "0.2.0"])
+def test_a_body_that_the_list_quotes_is_part_of_the_evidence_and_of_the_trials(tmp_path, has_listing_key):
+    root = tmp_path / ".claude"
+    write(root / "skills/pdf/SKILL.md", "---\nname: pdf\n---\nMerges pages.\n")
+    write_cases(root / "skills/pdf", {"Merge these": "pdf"})
+    before = discover(root)
+    measure(root, "pdf", True, 10, **({"listing_key": before.skills[0].listing_key} if has_listing_key else {}))
+    assert k1(root)[0] == "fresh"
+    edit(root, old="Merges pages", new="Bakes bread")
+    assert k1(root)[0] == "stale"
+    assert len({uncopied_listing_arm(target.groups)[0].skills_key for target in (before, discover(root))}) == 2
 
 
 def test_a_pass_goes_stale_and_a_failure_holds(shared, tmp_path):

@@ -14,7 +14,7 @@ from skillgauge.catalog.plugin import Plugin, markdown_files
 from skillgauge.catalog.shadows import shadowing_file, short_name
 from skillgauge.records.omitted import Omitted
 from skillgauge.settings.config import Config
-from skillgauge.settings.digest import sha256_of
+from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
 from skillgauge.settings.paths import EVIDENCE_FOLDER, claude_config_folder
@@ -22,6 +22,7 @@ from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import AGENT
 
 LONGEST_LISTED_CHARS = 1536
+LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
 NEVER_SEARCHED = frozenset(
     {".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "site-packages", EVIDENCE_FOLDER}
 )
@@ -153,6 +154,11 @@ class Skill:
         return key_of_text(self.text)
 
     @cached_property
+    def listing_key(self) -> str:
+        """A key of all that the model chooses on. With no description, the list quotes the body, so that counts too."""
+        return digest([self.front.text(key) for key in LISTED_FIELDS]) if self.description else self.text_key
+
+    @cached_property
     def identity(self) -> str:
         """What saved evidence is filed under: the folder's real path."""
         return os.path.realpath(self.folder)
@@ -227,6 +233,11 @@ class Component(Skill):
     @cached_property
     def call_names(self) -> frozenset[str]:
         return frozenset({self.listed_name})
+
+    @cached_property
+    def listing_key(self) -> str:
+        """Any edit counts, since more of an agent is listed than of a skill, such as its tools."""
+        return self.text_key
 
     @cached_property
     def load_problem(self) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, key_of_text, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, key_of_text, read_markdown, read_skill
 from skillgauge.history.selection import (
     latest,
     latest_usage,
@@ -72,6 +72,9 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
         scores=scores,
         text_keys={folder: _text_key(Path(folder)) for folder in folders}
         | {row["path"]: row["text_key"] for scoring in scorings for row in scoring["skills"]},
+        listing_keys={
+            result.path: _listing_key(Path(result.path)) for run in runs for result in run.results if result.listing_key
+        },
         findings=findings,
         listings=list(_listings([result for run in runs for result in run.results if result.kind == "trigger"])),
         uncounted=[skill.name for skill in uncounted],
@@ -134,6 +137,11 @@ def _text_key(path: Path) -> str | None:
         return key_of_text(read_markdown(file))
     except Unreadable:
         return key_of_text("") if os.path.lexists(file) else None
+
+
+def _listing_key(path: Path) -> str | None:
+    """Return the key of what the model chooses on today, or None for a command, an agent or a skill that is gone."""
+    return read_skill(path, SKILL_FILE, None).listing_key if os.path.isfile(path / SKILL_FILE) else None
 
 
 def _listings(results: Sequence[ShownResult]) -> Iterator[ListingRecord | str]:

@@ -70,10 +70,15 @@ def _stands(result: ShownResult, later: Sequence[ShownResult]) -> bool:
     if result.status == "unmeasured":
         return not later
     return result.is_basis or all(
-        other.text_key == result.text_key and (other.model, other.conditions) != (result.model, result.conditions)
+        _is_same_text(other, result) and (other.model, other.conditions) != (result.model, result.conditions)
         for other in later
         if other.status != "unmeasured"
     )
+
+
+def _is_same_text(one: ShownResult, other: ShownResult) -> bool:
+    """Two trigger results are about the same text if only the body differs."""
+    return one.text_key == other.text_key or (one.listing_key is not None and one.listing_key == other.listing_key)
 
 
 def with_bases(runs: Iterable[ShownRun], scores: Mapping[str, ShownScore]) -> Iterator[ShownRun]:
@@ -221,7 +226,8 @@ def _results_on_one_model(record: SavedRecord) -> Iterator[ShownResult]:
     for row in triggers["skills"] if triggers else ():
         if status := row["status"]:
             result = about(kind="trigger", path=row["path"], name=row["name"], status=status, cases=row["cases"])
-            yield replace(result, conditions=conditions, text_key=row.get("text_key"))
+            text_key, listing_key = row.get("text_key"), row.get("listing_key")
+            yield replace(result, conditions=conditions, text_key=text_key, listing_key=listing_key)
     # What some parts of a skill add is a kind of its own, so that nothing takes it for the skill's uplift.
     kind, parts = ("parts", removed["parts"]) if (removed := removed_parts(record)) else ("benchmark", [])
     for graded in benchmark["skills"] if benchmark else ():

@@ -52,7 +52,11 @@ def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
 
 
 def _with_listing_keys(arm: Arm, files: Contents) -> Arm:
-    fronts = {place.as_posix(): parse_frontmatter(str(text)).source or text for place, text in files.items()}
+    parsed = {place: parse_frontmatter(str(text)) for place, text in files.items()}
+    # With no description, the list quotes the body.
+    fronts = {
+        place.as_posix(): front.source if front.text("description") else files[place] for place, front in parsed.items()
+    }
     agents = [front for place, front in sorted(fronts.items()) if "/agents/" in place]
     whole = [text for place, text in sorted(files.items()) if "/agents/" in place.as_posix()]
     return replace(arm, skills_key=digest(fronts), agents_key=digest(agents), whole_agents_key=digest(whole))

@@ -17,8 +17,8 @@ class ShownResult:
     """One kind of result about one path, on one model. `name` is None where the path is not a skill.
 
     `run` is the id of that model's own run. `conditions` names what sets the run apart from the usual one of its kind.
-    `text_key` identifies the text that was measured. `is_basis` marks the trigger result that the skill's score rests
-    on.
+    `text_key` identifies the text that was measured, and `listing_key` the part of it that a trigger result depends
+    on. `is_basis` marks the trigger result that the skill's score rests on.
     """
 
     kind: str
@@ -29,6 +29,7 @@ class ShownResult:
     model: str | None = None
     conditions: tuple[str, ...] = ()
     text_key: str | None = None
+    listing_key: str | None = None
     cases: Tally | None = None
     is_basis: bool = False
 
@@ -83,9 +84,9 @@ class ReportTrendPoint(TrendPoint):
 class Overview:
     """`runs` are latest first, and `trends` oldest first. With `as_saved`, a run's scores stand in place of today's.
 
-    `scorings` are today's, and `scores` has each skill's by its path. `text_keys` are today's too, and None for a skill
-    that is gone. `findings` belong to no one skill. `listings` has, for each group and model, its listing or the reason
-    why there is none. `uncounted` are the skills that no run of `usage` covers."""
+    `scorings` are today's, and `scores` has each skill's by its path. `text_keys` and `listing_keys` are today's too,
+    and None for a skill that is gone. `findings` belong to no one skill. `listings` has, for each group and model, its
+    listing or the reason why there is none. `uncounted` are the skills that no run of `usage` covers."""
 
     root: Path
     written_at: str
@@ -96,12 +97,18 @@ class Overview:
     scorings: list[ScoreRecord]
     scores: dict[str, ShownScore]
     text_keys: dict[str, str | None]
+    listing_keys: dict[str, str | None]
     findings: list[FindingRow]
     listings: list[ListingRecord | str]
     uncounted: list[str]
 
-    def change_of(self, path: str, text_key: str | None) -> str | None:
-        """Return "gone" or "stale" if a skill is no longer the text that has this key."""
+    def change_of(self, path: str, text_key: str | None, listing_key: str | None = None) -> str | None:
+        """Return "gone" or "stale" if a skill is no longer the text that has this key.
+
+        A trigger result also gives its `listing_key`, and holds while that is the same.
+        """
+        if listing_key and listing_key == self.listing_keys.get(path):
+            return None
         today = self.text_keys.get(path, text_key)
         if today is None and path in self.text_keys:
             return "gone"

@@ -101,7 +101,7 @@ class TriggerSkillRow(SkillRef):
 
     A pass is `provisional` when the cases of `unmeasured_siblings` did not run, and the skill might fire on them. With
     --models, the row is that of the `model` that did worst. Runs of 0.1.0 have no `description`, and may have no
-    `text_key`.
+    `text_key`. `listing_key` changes only with what the model chooses on.
     """
 
     model: NotRequired[str]
@@ -121,6 +121,7 @@ class TriggerSkillRow(SkillRef):
     counted_first_trials: CountedCases
     description: NotRequired[str]
     text_key: NotRequired[str]
+    listing_key: NotRequired[str]
 
 
 class TriggerSummary(Tally):
@@ -233,7 +234,10 @@ class FailedCase(CaseFailure):
 
 
 class TriggerEvidence(TypedDict):
-    """`lost_to` counts a skill's positive cases by the real folder of the sibling that took them."""
+    """`lost_to` counts a skill's positive cases by the real folder of the sibling that took them.
+
+    `text_key` is of the whole SKILL.md, and `listing_key` of what the model chooses on. 0.2.0 did not save the latter.
+    """
 
     passed: bool
     threshold: float
@@ -242,6 +246,7 @@ class TriggerEvidence(TypedDict):
     lost_to: dict[str, int]
     failures: list[FailedCase]
     text_key: str
+    listing_key: NotRequired[str]
     siblings_key: str
     case_files: list[str]
     read_files: list[str]

@@ -160,6 +160,8 @@ class _Export:
             "with_installed": data.get("with_installed", False),
             "in_project": data.get("in_project", False),
         }
+        if "listing_key" in data:
+            shared["listing_key"] = data["listing_key"]
         failed = [self._failure(skill, case) for case in data["failures"][:_MOST_PLACES]] if has_cases else []
         return TriggerLine(**self._head(skill, evidence), kind="trigger", data=shared, failed_cases=failed)
 

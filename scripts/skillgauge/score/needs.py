@@ -15,7 +15,7 @@ from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record
 from skillgauge.store.usage import use_counts
-from skillgauge.trigger.evidence import history_of, saved_triggers
+from skillgauge.trigger.evidence import history_of, is_listed_alike, saved_triggers
 from skillgauge.trigger.models import ModelChoice
 
 _NEVER = "0001-01-01T00:00:00+00:00"
@@ -78,7 +78,7 @@ def staleness(measured_at: str, uses: int, now: datetime) -> float:
 
 def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[tuple[Skill, Standing]]:
     for skill, evidence in saved_triggers(store, target, ModelChoice(named=model, uses=models_used(store))).items():
-        is_edited = evidence.data["text_key"] != skill.text_key
+        is_edited = not is_listed_alike(evidence, skill)
         yield (
             skill,
             Standing(

@@ -16,6 +16,7 @@ from skillgauge.catalog.dependencies import dependencies
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.ignore import IGNORE_FILES, Ignores
 from skillgauge.catalog.references import reference_files
+from skillgauge.catalog.skill import LISTED_FIELDS as LISTED_FIELDS
 from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, read_markdown
 from skillgauge.lint.overlap import find_overlaps
 from skillgauge.settings.config import CONFIG_NAMES
@@ -23,7 +24,6 @@ from skillgauge.settings.files import Unreadable, upwards
 from skillgauge.settings.paths import EVIDENCE_FOLDER
 from skillgauge.trigger.shared import with_changed_evidence
 
-LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "paths")
 _COMPONENTS = ("commands", "agents", "hooks")
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
 _POINTER = re.compile(

@@ -18,7 +18,7 @@ MASK = "[credential]"
 _VERBATIM = frozenset(
     {
         *("path", "paths", "file", "files", "folder", "target", "root", "source", "transcript", "case_files"),
-        *("archive", "exported", "key", "scene", "text_key", "content_key", "model", "image", "a", "b"),
+        *("archive", "exported", "key", "scene", "text_key", "listing_key", "content_key", "model", "image", "a", "b"),
     }
 )
 # `merge` finds a shard's skills, and what fired, by these.

@@ -124,6 +124,7 @@ def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerE
         ),
         "failures": [_failure(failure, skill) for failure in failed],
         "text_key": skill.text_key,
+        "listing_key": skill.listing_key,
         "siblings_key": siblings,
         "case_files": [str(file.absolute()) for file in plan.options.case_files],
         "read_files": [str(file.absolute()) for file in plan.suite.files],

@@ -26,15 +26,33 @@ if TYPE_CHECKING:  # an offline score with no evidence never loads the case read
     from skillgauge.cases.case import Suite
 
 History = Sequence[Evidence[TriggerEvidence]]
+# Each skill's cases, sorted, as their situation and whether the skill should fire.
+CasesBySkill = dict[Skill, list[tuple[str, bool]]]
 
 
 def content_keys(target: Target, suite: "Suite") -> dict[Skill, str]:
     """Return keys that change with each skill's own text, its own cases and the `none` cases."""
+    return {skill: digest(skill.text_key, cases) for skill, cases in _cases_by_skill(target, suite).items()}
+
+
+def _cases_by_skill(target: Target, suite: "Suite") -> CasesBySkill:
     cases: dict[Skill, set[tuple[str, bool]]] = defaultdict(set)
     for case in suite.triggers:
         for skill in [case.skill] if case.skill else case.scope:
             cases[skill].add(("\0".join((case.situation, *case.alternatives)), case.should_trigger))
-    return {skill: digest(skill.text_key, sorted(cases[skill])) for skill in target.skills}
+    return {skill: sorted(cases[skill]) for skill in target.skills}
+
+
+def is_listed_alike(evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
+    """Tell whether the model would choose on the same text today. It never sees the body until it has chosen."""
+    data, then = evidence.data, evidence.skill
+    if data["text_key"] == skill.text_key:
+        return True
+    if "listing_key" in data:
+        return data["listing_key"] == skill.listing_key
+    # 0.2.0 saved the name and a key of the description. Those cannot show an edit to `paths`, or to a listed body.
+    may_differ = not skill.description or skill.front.text("paths") or data["listing"] == "unlisted"
+    return not may_differ and (then.name, then.description_key) == (skill.name, digest(skill.listing_text))
 
 
 def siblings_key(group: Group) -> str:
@@ -61,16 +79,25 @@ class Freshness:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._keys_for, self._group_key = cache(partial(_present_keys, target)), cache(siblings_key)
+        self._cases_in, self._group_key = cache(partial(_present_cases, target)), cache(siblings_key)
 
     def holds(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
-        """Tell whether the skill's text, and the cases that the evidence is from, are unchanged."""
-        is_same_text = evidence.data["text_key"] == skill.text_key
-        return is_same_text and self._keys_for(tuple(evidence.data["case_files"])).get(skill) == evidence.content_key
+        """Tell whether what the model chooses on, and the cases that the evidence is from, are unchanged."""
+        return is_listed_alike(evidence, skill) and self._is_from(evidence, skill, *evidence.data["case_files"])
 
     def covers(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> bool:
         """Tell whether evidence is from the skill's own cases, by whatever path, or the skill has none."""
-        return self._keys_for(()).get(skill) in (evidence.content_key, digest(skill.text_key, []))
+        return self._is_from(evidence, skill) or self._cases_in(()).get(skill) == []
+
+    def content_of(self, evidence: Evidence[TriggerEvidence], skill: Skill) -> str:
+        """Return a key of what was measured. Results that hold today share one, whichever body each had."""
+        if not self.holds(evidence, skill):
+            return evidence.content_key
+        return digest(skill.text_key, self._cases_in(tuple(evidence.data["case_files"]))[skill])
+
+    def _is_from(self, evidence: Evidence[TriggerEvidence], skill: Skill, *files: str) -> bool:
+        """Tell whether some files have the evidence's cases. Its key is of those and of the text that it was run on."""
+        return digest(evidence.data["text_key"], self._cases_in(files).get(skill)) == evidence.content_key
 
     def siblings(self, skill: Skill) -> str:
         return self._group_key(self._target.group_of[skill])
@@ -144,8 +171,13 @@ def _without_outdone_copies(history: History, skill: Skill, freshness: Freshness
     def is_near(result: Evidence[TriggerEvidence]) -> bool:
         return result.skill.path == skill.identity or result.data["siblings_key"] == freshness.siblings(skill)
 
-    near = {(result.content_key, result.model) for result in history if is_near(result)}
-    return [result for result in history if is_near(result) or (result.content_key, result.model) not in near]
+    def content(result: Evidence[TriggerEvidence]) -> tuple[str, str]:
+        return freshness.content_of(result, skill), result.model
+
+    if all(map(is_near, history)):
+        return history
+    near = {content(result) for result in history if is_near(result)}
+    return [result for result in history if is_near(result) or content(result) not in near]
 
 
 def _deciding(history: History, skill: Skill, freshness: Freshness) -> Evidence[TriggerEvidence] | None:
@@ -155,7 +187,8 @@ def _deciding(history: History, skill: Skill, freshness: Freshness) -> Evidence[
     With no failure, the cases that were last run count, and an earlier result on them serves when an edit was undone.
     """
     fresh = [result for result in history if freshness.holds(result, skill)]
-    for latest, *_ in grouped(fresh, lambda result: (result.content_key, trial_flags(result.data))).values():
+    kinds = grouped(fresh, lambda result: (freshness.content_of(result, skill), trial_flags(result.data)))
+    for latest, *_ in kinds.values():
         if _fails(latest, TriggerOptions.threshold):  # a pass under a low --threshold is kept as a failure would be
             return replace(latest, is_fresh=True)
     on_own_cases = [result for result in history if not result.data["case_files"]]
@@ -188,14 +221,14 @@ def _relocated(evidence: Evidence[TriggerEvidence], path: str) -> Evidence[Trigg
     return replace(evidence, data=data)
 
 
-def _present_keys(target: Target, files: tuple[str, ...]) -> dict[Skill, str]:
-    """Return the content keys that some case files give today, or none if the files are gone or broken.
+def _present_cases(target: Target, files: tuple[str, ...]) -> CasesBySkill:
+    """Return the cases that some files hold today, or none if the files are gone or broken.
 
     The commands that run cases report such a fault.
     """
     from skillgauge.cases.load import load_suite
 
     try:
-        return content_keys(target, load_suite(target, [Path(file) for file in files]))
+        return _cases_by_skill(target, load_suite(target, [Path(file) for file in files]))
     except BadInput:
         return {}

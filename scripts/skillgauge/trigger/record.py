@@ -150,6 +150,7 @@ def _skill_row(
         "counted_first_trials": _counted(first, places),
         "description": skill.listing_text,
         "text_key": skill.text_key,
+        "listing_key": skill.listing_key,
     }
 
 

@@ -1,6 +1,7 @@
 """The line that a Claude Code session starts with. hooks/session_start.py calls this when its saved line is stale."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -98,9 +99,16 @@ def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
     floored = (row["evidence"]["trigger"] for row in below if "K1" in row["floors"])
     if claimed := sum(bool(evidence and evidence["shared"]) for evidence in floored):
         yield f"{claimed} failed in shared evidence."
-    states = ((row["evidence"]["trigger"], row["evidence"]["judge"]) for row in rows)
-    if changed := sum(any(evidence and evidence["state"] == "stale" for evidence in both) for both in states):
-        yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} measured."
+    for verb, changed in sorted(Counter(filter(None, map(_changed_since, rows))).items(), reverse=True):
+        yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} {verb}."
+
+
+def _changed_since(row: ScoreRow) -> str:
+    """An edit to the body outdates only the judge's verdict."""
+    trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]
+    if trigger and trigger["state"] == "stale":
+        return "measured"
+    return "judged" if judge["state"] == "stale" else ""
 
 
 def _regressions() -> Iterator[str]:

@@ -143,7 +143,9 @@ def _change(overview: Overview, result: ShownResult) -> str | None:
     """Return "stale" or "gone" for an outdated result. For the one that a score rests on, changed cases count too."""
     evidence = overview.scores[result.path].row["evidence"]["trigger"] if result.is_basis else None
     is_stale = evidence is not None and evidence["state"] == "stale"
-    return overview.change_of(result.path, result.text_key) or ("stale" if is_stale else None)
+    if evidence and not is_stale and overview.scores[result.path].run is None:
+        return None  # today's score counts it, also where it is too old to have a listing key
+    return overview.change_of(result.path, result.text_key, result.listing_key) or ("stale" if is_stale else None)
 
 
 def _listing(record: ListingRecord | str) -> Data:
@@ -243,7 +245,8 @@ def _triggers(overview: Overview, run: ShownRun, triggers: TriggerResults) -> Da
     changes = {result.path: _change(overview, result) for result in own}
     skills, cases, names = [], [], {row["name"] for row in triggers["skills"]}
     for row in triggers["skills"]:
-        change = changes[row["path"]] = changes.get(row["path"]) or overview.change_of(row["path"], row.get("text_key"))
+        by_its_keys = overview.change_of(row["path"], row.get("text_key"), row.get("listing_key"))
+        change = changes.setdefault(row["path"], by_its_keys)
         conclusion = outdated(trigger_conclusion(row), change)
         skills.append({**row, "conclusion": conclusion, "change": change, "has_rates": has_rates(row)})
     for case in triggers["cases"]:
