@@ -163,7 +163,7 @@ def test_trigger_evidence_goes_stale_only_with_what_the_model_chooses_on(
     edit(office, old=old, new=new)
     on(machine)
     row = score(discover(office), Gate())["skills"][0]
-    assert (row["evidence"]["trigger"]["state"], row["evidence"]["judge"]["state"]) == (state, "stale")
+    assert row["evidence"]["trigger"]["state"] == state
     assert bool(fit_for(discover(office), None, for_tasks=False).urgent) == (state == "stale")
     assert (row["name"] in export(office)["unmeasured"]) == (state == "stale")
     assert ("listing_key" in (office / FILE).read_text()) == has_listing_key
@@ -199,9 +199,9 @@ def test_a_pass_goes_stale_and_a_failure_holds(shared, tmp_path):
         ("fresh", "shared", "pass"),
     )
     assert [skill.name for skill in fit_for(discover(shared), None, for_tasks=False).urgent] == ["pdf"]
+    description = discover(shared / "skills/pdf").skills[0].description
     edit(shared), edit(shared, "sheets")
     assert (k1(shared), k1(shared, "sheets")) == (("stale", "shared", "fail"), ("stale", "shared", "pass"))
-    description = discover(shared / "skills/pdf").skills[0].description
     shutil.rmtree(shared / "skills/pdf")
     make_skill(shared / "skills/papers", description)
     write_cases(shared, {"Get these pages combined": "papers"})

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import cast
 
+from skillgauge.benchmark.evidence import TaskRecorder
 from skillgauge.benchmark.side_by_side import compare_benchmarks
 from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.benchmark.without import Reduced, reduced
@@ -60,11 +61,13 @@ class BenchmarkPlan:
     skipped: list[SkippedBenchmarkRow]
     experiment: Experiment[TaskCase, TaskRunRow]
     without: Reduced | None
+    recorder: TaskRecorder
 
     def read(self, rows: Results) -> Summary[BenchmarkRecord]:
         run, results = self.experiment.run, self._results(rows)
         if self.without:
             results["without"] = self.without.row(run.model_name)
+        self.recorder.save(results)
         by_path = {row["path"]: row for row in results["skills"]}
         capped = rows.capped_skills(self.experiment) if run.options.fit else set()
         left = {skill: row for skill in capped if (row := by_path[str(skill.folder)])["status"] == "unmeasured"}
@@ -170,7 +173,13 @@ def plan_benchmark(
         for case, reason in reasons.items()
     ]
     return BenchmarkPlan(
-        target=target, suite=suite, options=options, skipped=skipped, experiment=experiment, without=without
+        target=target,
+        suite=suite,
+        options=options,
+        skipped=skipped,
+        experiment=experiment,
+        without=without,
+        recorder=TaskRecorder(run, [] if run.options.shard else cases),
     )
 
 

@@ -1,6 +1,5 @@
 """Which of a skill's files some tool calls read or ran."""
 
-import math
 import posixpath
 import re
 import shlex
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.catalog.skill_files import is_cases_or_results
-from skillgauge.records.model_names import bytes_per_token
+from skillgauge.records.model_names import tokens_in as tokens_in
 from skillgauge.records.transcript import ARM_LABEL, ToolCall
 from skillgauge.records.usage import FileRow
 from skillgauge.settings.files import Unreadable
@@ -54,10 +53,6 @@ def file_rows(skill: Skill, runs: Sequence[Collection[str]], model: str | None) 
             tokens = None
         rows.append(FileRow(path=name, tokens=tokens, runs=len(runs), read=sum(name in read for read in runs)))
     return rows
-
-
-def tokens_in(text: str, model: str | None) -> int:
-    return math.ceil(len(text.encode(errors="replace")) / bytes_per_token(model))
 
 
 class FileUse:

@@ -1,5 +1,6 @@
 """What a model's name tells: which Claude model it is, if any, and how it counts tokens."""
 
+import math
 import re
 
 _FAMILY = "(?:opus|sonnet|haiku|fable|mythos)"
@@ -27,3 +28,7 @@ def bytes_per_token(model: str | None) -> float:
     """A model that is not known is taken for a current one."""
     version = tuple(map(int, re.findall(r"\d+", claude_id(model or ""))))
     return _EARLIER_BYTES_PER_TOKEN if version and version < _FIRST_WITH_NEW_TOKENIZER else _BYTES_PER_TOKEN
+
+
+def tokens_in(text: str, model: str | None) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / bytes_per_token(model))

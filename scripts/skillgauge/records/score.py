@@ -93,11 +93,19 @@ class TriggerEvidenceState(EvidenceState):
     failed_on: list[str]
 
 
+class TaskEvidenceState(EvidenceState):
+    """The tasks that passed every check with the skill, in most of their runs. `cases` is null once that is stale."""
+
+    cases: Tally | None
+    run: int
+
+
 class EvidenceStates(TypedDict):
-    """`trigger` is null for a skill that the model cannot invoke."""
+    """`trigger` is null for a skill that the model cannot invoke. `tasks` come from a benchmark, and score nothing."""
 
     trigger: TriggerEvidenceState | None
     judge: EvidenceState
+    tasks: NotRequired[TaskEvidenceState]
 
 
 class CriterionRow(TypedDict):
@@ -118,13 +126,26 @@ class Improvement(Shortcoming):
     others: list[Shortcoming]
 
 
+class PointsFrom(TypedDict):
+    """What the trigger result adds to the form score, and what the judge then adds. Either may be negative."""
+
+    triggers: float
+    judge: float
+
+
 class ScoreRow(LintedSkillRow):
-    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline."""
+    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline.
+
+    `form_score` is the score with no evidence. `tokens` estimates the body, which is paid for whenever the skill loads.
+    """
 
     text_key: str
     load_problem: str | None
     score: float
     raw_score: float
+    form_score: NotRequired[float]
+    points_from: NotRequired[PointsFrom]
+    tokens: NotRequired[int]
     floored: bool
     floors: list[str]
     judged: bool

@@ -156,6 +156,20 @@ class BenchmarkSkillRow(GradedSkill):
     notes: list[NoteRow]
 
 
+class TaskResult(TypedDict):
+    """Whether a task `passed` with the skill, or null if no run could tell. `file_key` is that of its case file."""
+
+    name: str
+    file: str
+    line: int
+    file_key: str
+    passed: bool | None
+
+
+class TaskEvidence(TypedDict):
+    tasks: list[TaskResult]
+
+
 class RemovedParts(TypedDict):
     """The headings and files that --without names, and about how many `tokens` they hold."""
 

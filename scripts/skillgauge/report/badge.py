@@ -7,7 +7,8 @@ from skillgauge.records.conclusions import TRIGGERS_FAIL, score_conclusion
 from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
 from skillgauge.report.page import plain, whole
-from skillgauge.report.score_text import remarks, worst_first
+from skillgauge.report.score_table import remarks
+from skillgauge.report.score_text import worst_first
 from skillgauge.text.phrases import clipped, counted
 
 _LABEL = "skillgauge"

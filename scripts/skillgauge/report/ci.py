@@ -24,7 +24,7 @@ from skillgauge.report.annotations import (
 )
 from skillgauge.report.omissions import WARNING, CheckedRecord, omissions
 from skillgauge.report.page import plain, whole
-from skillgauge.report.score_text import remarks
+from skillgauge.report.score_table import remarks
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.text.phrases import counted, listed
 

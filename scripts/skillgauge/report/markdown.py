@@ -16,7 +16,8 @@ from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
 from skillgauge.report.page import plain
 from skillgauge.report.run_text import spending
-from skillgauge.report.score_text import remarks, scores_table, shown_score, worst_first
+from skillgauge.report.score_table import remarks, scores_table, shown_score
+from skillgauge.report.score_text import worst_first
 from skillgauge.report.table import Table
 from skillgauge.report.trigger_text import describe_failure
 from skillgauge.text.phrases import clipped, counted, dollars, listed

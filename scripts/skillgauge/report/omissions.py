@@ -9,7 +9,7 @@ from skillgauge.records.saved import ResultRecord, left_by_the_cap, scores_in
 from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ScoreRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
-from skillgauge.text.phrases import counted, listed, shown
+from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, counted, listed, shown
 
 WARNING = "Warning: "
 # What the formats of CI systems can show.
@@ -34,8 +34,9 @@ def omissions(record: ResultRecord) -> Iterator[str]:
     if unseen := unmeasured_siblings(record):
         siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
         yield (
-            f"The trigger pass of {listed(list(unseen))} is provisional: cases of {listed(siblings)} were not "
-            "measured, so a misfire on them could not be seen. A run of all the siblings settles it."
+            f"{listed(list(unseen))} passed, but {'were' if len(unseen) > 1 else 'was'} {NOT_TRIED_ON_SIBLINGS}: cases "
+            f"of {listed(siblings)} were not measured, so a misfire on them could not be seen. A run of all the "
+            "siblings settles it."
         )
 
 

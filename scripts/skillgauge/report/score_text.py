@@ -1,10 +1,10 @@
 """Scores in the terminal, for `score`, `evaluate` and `watch`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import label_of, told_apart
-from skillgauge.records.conclusions import run_conclusion, score_conclusion, uplift_conclusion
+from skillgauge.records.conclusions import run_conclusion, uplift_conclusion
 from skillgauge.records.criteria import named
 from skillgauge.records.grouping import grouped
 from skillgauge.records.saved import (
@@ -16,9 +16,9 @@ from skillgauge.records.saved import (
     left_by_the_cap,
     triggers_in,
 )
-from skillgauge.records.score import EvaluateRecord, EvidenceState, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
+from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
 from skillgauge.records.tasks import BenchmarkResults
-from skillgauge.records.trigger import TriggerResults, measured, share_of
+from skillgauge.records.trigger import TriggerResults, measured
 from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.change_text import change_headline, change_lines, change_step, change_table
@@ -26,9 +26,8 @@ from skillgauge.report.failed_checks import explain_step
 from skillgauge.report.lint_text import add_finding, causes_table
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
 from skillgauge.report.page import Page, place, whole
-from skillgauge.report.table import Cell, Table
+from skillgauge.report.score_table import add_scores, caveats, recall_of
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
-from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.stats.signs import FEWEST_WINS
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence
 
@@ -73,9 +72,7 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if not below:
         passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
         parts.insert(0 if record["verdict"] == "pass" else len(parts), passed)
-    if provisional := summary["provisional"]:
-        parts.append(f"{'all' if provisional == summary['skills'] > 1 else provisional} provisional")
-    return "; ".join(parts)
+    return "; ".join([*parts, *caveats(record["skills"])])
 
 
 def _resting_on_earlier_results(scores: Scores, triggers: TriggerResults) -> str:
@@ -92,12 +89,6 @@ def _uplift_faults(benchmark: BenchmarkResults) -> Iterator[str]:
         yield f"results are worse with {names}" if label == "hurts" else f"uplift of {names} {label}"
 
 
-def _recall(row: ScoreRow) -> tuple[int, int] | None:
-    """Return how many of a skill's positive cases were right, and of how many, when it was last measured."""
-    tally = evidence["positives"] if (evidence := row["evidence"]["trigger"]) else None
-    return (tally["passed"], measured(tally)) if tally else None
-
-
 def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page, evaluation, left = Page(), evaluation_in(record), {row["path"] for row in left_by_the_cap(record)}
 
@@ -110,9 +101,8 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
         skills = _add_change(page, change, skills)
     add_dropped(page, record["dropped"])
     listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
-    page.table(scores_table(listed_skills))
-    if rest := skills[len(listed_skills) :]:
-        page.say(f"... and {len(rest):,} more, at {whole(min(row['score'] for row in rest))} or above", indent=2)
+    rest = [row["score"] for row in skills[len(listed_skills) :]]
+    add_scores(page, listed_skills, f"... and {len(rest):,} more, at {whole(min(rest))} or above" if rest else "")
     flawed = [row for row in skills if row["improvements"] or _unscored(row)]
     if page.shortens(len(left), 3):
         flawed = [row for row in flawed if not can_wait(row)]
@@ -149,13 +139,6 @@ def _add_change(page: Page, change: ChangeResults, skills: list[ScoreRow]) -> li
     return concerned if page.shortens(len(skills), len(concerned)) else skills
 
 
-def scores_table(skills: Sequence[ScoreRow]) -> Table:
-    def score(row: ScoreRow) -> Cell:
-        return Cell(shown_score(row), "warn" if row["excused"] else score_conclusion(row)["tone"])
-
-    return Table(("Score", "Skill", "Evidence"), [(score(row), label_of(row), remarks(row)) for row in skills])
-
-
 def add_alarms(page: Page, record: EvaluateRecord) -> None:
     for alarm in alarms_in(record):
         page.gap()
@@ -178,49 +161,10 @@ def worst_first(record: Scores) -> list[ScoreRow]:
     """Sort skills by score. A floor gives many the same score, so their recall decides among those."""
 
     def rank(row: ScoreRow) -> tuple[bool, float, float, float, str]:
-        right, total = _recall(row) or (1, 1)
+        right, total = recall_of(row) or (1, 1)
         return not row["load_problem"], row["score"], right / max(total, 1), row["raw_score"], label_of(row)
 
     return sorted(record["skills"], key=rank)
-
-
-def remarks(row: ScoreRow) -> str:
-    """Return what a skill's score rests on."""
-    return ", ".join(_remarks(row))
-
-
-def _remarks(row: ScoreRow) -> Iterator[str]:
-    if row["load_problem"]:
-        yield "does not load"
-        return
-    trigger, judge = row["evidence"]["trigger"], row["evidence"]["judge"]
-    if trigger is None:
-        yield "user-invoked"
-    elif trigger.get("predates_change"):
-        yield "triggers not measured since the change"
-    elif trigger["state"] == "stale" or not (cases := trigger["cases"]):
-        change = "changed since it failed its triggers" if "K1" in row["floors"] else "changed since measured"
-        yield "provisional" if trigger["state"] == "missing" else f"provisional: {change}{_source(trigger)}"
-    else:
-        yield f"triggers {share_of(cases)}{_source(trigger, with_model=True)}"
-        if (own := _recall(row)) and not reaches(*own, LEAST_RECALL):
-            yield f"recall {own[0]}/{own[1]}"
-        if cases["unmeasured"]:
-            yield f"provisional: {cases['unmeasured']} unmeasured"
-        elif siblings := trigger["unmeasured_siblings"]:
-            yield f"provisional: cases of {counted(len(siblings), 'sibling')} unmeasured"
-    if trigger and (models := trigger["failed_on"]):
-        yield f"triggers fail on {listed(models)}"
-    yield {"stale": "changed since judged", "missing": "not judged"}.get(judge["state"], "judged") + _source(judge)
-
-
-def _source(evidence: EvidenceState, *, with_model: bool = False) -> str:
-    """Return the brackets that follow a result. A shared one always has its model and date."""
-    notes = [str(evidence["model"])] if with_model or evidence["shared"] else []
-    notes += [f"shared {str(evidence['measured_at'])[:10]}"] if evidence["shared"] else []
-    notes += ["mid-session"] if evidence.get("mid_session") else []
-    notes += ["aged"] if evidence["state"] == "aged" else []
-    return f" ({', '.join(notes)})" if notes else ""
 
 
 def _unscored(row: ScoreRow) -> list[FindingRow]:
@@ -297,7 +241,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         if "K1" not in worst["floors"]:
             return f"make the fixes listed for {label_of(worst)}, then run this again."
         tuning = f"{command('tune', worst['path'])} searches for a better description"
-        if (_recall(worst) or (0, 0))[1] < FEWEST_WINS:
+        if (recall_of(worst) or (0, 0))[1] < FEWEST_WINS:
             tuning = f"{command('cases draft', worst['path'])} writes the cases that `tune` needs to do it for you"
         measuring = command("evaluate", record["target"]) if record["command"] == "score" else "this again"
         return f"make the fixes listed for {label_of(worst)}, then run {measuring}. {tuning}."
@@ -313,13 +257,8 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if any(part and part["skipped"] for part in (triggers, benchmark_in(record))):
         return "the gate holds. Skipped, above, says what the remaining cases need."
     if unmeasured_siblings(record):
-        return "measure the skills together with their siblings, to settle what is provisional."
+        return "measure the skills together with their siblings, to see whether they take each other's prompts."
     if record["summary"]["provisional"]:
         evaluating = command("evaluate", record["target"])
-        return f"a provisional score rests on form alone. {evaluating} measures whether the skills fire."
+        return f"not all triggers are measured. {evaluating} measures whether the skills fire."
     return "the gate holds. The points above show what to improve." if flawed else ""
-
-
-def shown_score(row: ScoreRow) -> str:
-    """Return a score as text. A skill that does not load shows 0, whatever its saved record says."""
-    return "0" if row["load_problem"] else whole(row["score"])

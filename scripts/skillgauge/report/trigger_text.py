@@ -25,7 +25,7 @@ from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions
 from skillgauge.report.page import Page, whole
 from skillgauge.report.run_text import spending
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
-from skillgauge.text.phrases import clipped, command, counted, fired_in_turn, listed, shown
+from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, clipped, command, counted, fired_in_turn, listed, shown
 
 _GRID_COLUMNS = 12
 
@@ -46,7 +46,7 @@ def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> 
     if short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
         caveats += f"; too little was measured of {listed(short)}"
     if provisional := [row["name"] for row in record["skills"] if row["provisional"]]:
-        caveats += f"; provisional for {listed(provisional)}"
+        caveats += f"; {listed(provisional)} {NOT_TRIED_ON_SIBLINGS}"
     return f"{summary['passed']} of {counted(total, 'trigger case')} right ({share}%){caveats}"
 
 

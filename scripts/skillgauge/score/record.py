@@ -20,7 +20,7 @@ from skillgauge.score.scorecard import Scorecard
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import Evidence
+from skillgauge.store.evidence import Evidence, has_evidence
 from skillgauge.store.runs import ModelUse, models_used, uses_by_skill
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
@@ -75,6 +75,8 @@ def scores_of(
     gate: Gate,
     now: ModelUse | None = None,
     reach: Mapping[Skill, Reach | None] | None = None,
+    *,
+    with_tasks: bool = True,
 ) -> Scores:
     """Score a target from its form and saved evidence. `now` and `reach` come from a run in progress."""
     uses = [*([now] if now else []), *models_used(store)]
@@ -93,6 +95,10 @@ def scores_of(
             skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setups[skill], threshold=threshold
         )
         skills.append(labelled(card.row(_rows(card.findings, level_of), gate.score), target.labels[skill]))
+    if with_tasks and has_evidence(store, "tasks"):
+        from skillgauge.score.tasks import add_tasks
+
+        add_tasks(zip(inspection.forms, skills, strict=True), store, models)
     shared = _rows(inspection.shared, level_of)
     if gate.baseline and gate.baseline.update:
         gate.baseline.accept(skills, shared, [target.root, *(group.root for group in target.groups)])

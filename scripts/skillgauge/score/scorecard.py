@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Finding, FormResult
 from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.model_names import tokens_in
 from skillgauge.records.score import (
     EvidenceState,
     FindingRow,
@@ -78,10 +79,16 @@ class Scorecard:
             *(["K10"] if self.values.get("K10", 1) < 1 else []),
         ]
 
+    @cached_property
+    def score(self) -> float:
+        raw = raw_score(self.values)
+        return 0.0 if self.skill.load_problem else min(raw, FLOORED_SCORE) if self.floors else raw
+
     def row(self, findings: list[FindingRow], gate: float) -> ScoreRow:
         """Return the row, before any baseline excuses it. `findings` are this card's, at their configured levels."""
-        raw = raw_score(self.values)
-        score = 0.0 if self.skill.load_problem else min(raw, FLOORED_SCORE) if self.floors else raw
+        raw, score = raw_score(self.values), self.score
+        unjudged = replace(self, review=None) if self.review else self
+        form = replace(unjudged, trigger=None) if self.trigger else unjudged
         invocable = self.skill.model_invocable
         data = self.trigger.data if self.trigger else None
         cases, positives = (data["cases"], data["positives"]) if data else (None, None)
@@ -103,6 +110,9 @@ class Scorecard:
             "load_problem": self.skill.load_problem,
             "score": score,
             "raw_score": raw,
+            "form_score": form.score,
+            "points_from": {"triggers": unjudged.score - form.score, "judge": score - unjudged.score},
+            "tokens": tokens_in(self.skill.front.body, self.setup[0]),
             "floored": bool(self.floors),
             "floors": self.floors,
             "judged": "K4" in self.values,

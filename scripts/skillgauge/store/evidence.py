@@ -8,13 +8,15 @@ from sqlite3 import Row
 from typing import Generic, Literal, TypeVar
 
 from skillgauge.records.score import JudgeEvidence
+from skillgauge.records.tasks import TaskEvidence
 from skillgauge.records.trigger import TriggerEvidence, trial_flags
 from skillgauge.settings.paths import EVIDENCE_STAMP
 from skillgauge.store.damage import checked, reading
 from skillgauge.store.database import Store, now
 
-EvidenceKind = Literal["trigger", "judge"]
-Data = TypeVar("Data", TriggerEvidence, JudgeEvidence)
+EvidenceKind = Literal["trigger", "judge", "tasks"]
+Data = TypeVar("Data", TriggerEvidence, JudgeEvidence, TaskEvidence)
+_SHAPES = {"trigger": TriggerEvidence, "judge": JudgeEvidence, "tasks": TaskEvidence}
 _MARKS = "path, plugin, name, text_key, description_key"
 _ROWS = "SELECT *, (SELECT started_at FROM runs WHERE runs.id = run_id) AS started_at FROM evidence"
 
@@ -109,6 +111,12 @@ def judge_history(store: Store, skill: SkillMarks) -> list[Evidence[JudgeEvidenc
     return [_evidence(store, row) for row in _followed(store, "judge", skill)]
 
 
+def task_history(store: Store, path: str) -> list[Evidence[TaskEvidence]]:
+    """Return the task results of the skill in a folder, for any text and model, latest first."""
+    rows = store.rows(f"{_ROWS} WHERE +kind = 'tasks' AND path = ? ORDER BY id DESC", (path,))
+    return [_evidence(store, row) for row in rows]
+
+
 def judgements_of(store: Store, content_key: str) -> list[Evidence[JudgeEvidence]]:
     """Return the judge's verdicts on a text, latest first."""
     sql = f"{_ROWS} WHERE kind = 'judge' AND content_key = ? ORDER BY id DESC"
@@ -134,7 +142,7 @@ def _evidence(store: Store, row: Row) -> Evidence[Data]:
         return Evidence(
             **checked(columns, dict[str, str]),
             skill=_marks(store, row),
-            data=checked(json.loads(row["data"]), TriggerEvidence if row["kind"] == "trigger" else JudgeEvidence),
+            data=checked(json.loads(row["data"]), _SHAPES[row["kind"]]),
             run_id=checked(row["run_id"], int),
             started_at=str(row["started_at"] or ""),
         )

@@ -91,7 +91,7 @@ def uses_by_skill(store: Store) -> list[tuple[str, str, ModelUse]]:
     """Return, latest first, each skill folder that has evidence, with the target and model of a run that saved some."""
     sql = (
         f"SELECT CAST(path AS TEXT), CAST(target AS TEXT), {_MODEL_USE} FROM evidence JOIN runs ON runs.id = run_id "
-        "WHERE runs.model IS NOT NULL GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
+        "WHERE runs.model IS NOT NULL AND kind != 'tasks' GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
     )
     return [(path, target, ModelUse(*use)) for path, target, *use in store.rows(sql)]
 

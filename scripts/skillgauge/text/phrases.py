@@ -11,6 +11,7 @@ from skillgauge.text.masking import masked
 SLASH_COMMAND = re.compile(r"\s*/([\w:.-]+)(?:\s|$)")
 AGENT = "agent:"  # before a name, in cases and results
 UNCONFINED = "Neither bubblewrap nor sandbox-exec works here, so commands ran with no sandbox"
+NOT_TRIED_ON_SIBLINGS = "not tried on siblings' prompts"
 HOW_TO_ADD_CASES = "Run `skillgauge cases draft`, or put lines of `prompt<TAB>skill` in evals/cases.tsv"
 HOW_TO_ADD_TASKS = "Run `skillgauge cases draft`, or put prompts and assertions in the skill's evals/evals.json"
 

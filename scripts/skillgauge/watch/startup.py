@@ -66,7 +66,7 @@ def startup_line(project: Path, now: datetime) -> tuple[str, list[str]]:
     if targets:
         with Store(create=False, wait_s=0.2) as store:
             for target in targets:
-                scores = scores_of(target, inspect_target(target, validate=False), store, Gate())
+                scores = scores_of(target, inspect_target(target, validate=False), store, Gate(), with_tasks=False)
                 rows += scores["skills"]
                 problems += [_DAMAGED] if scores["evidence_warnings"] else []
                 case_files += _case_files(store, target)

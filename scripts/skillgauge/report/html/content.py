@@ -49,7 +49,7 @@ from skillgauge.report.omissions import how_to_go_on, omissions
 from skillgauge.report.pages import headline_of
 from skillgauge.report.profile_text import TITLES, axes_table, noise_table
 from skillgauge.report.run_text import spending
-from skillgauge.report.score_text import remarks
+from skillgauge.report.score_table import remarks
 from skillgauge.report.trigger_text import describe_failure, rates_table
 from skillgauge.report.usage_text import usage_actions, usage_notes, uses_table
 from skillgauge.settings.config import TARGET_SCORE
