@@ -67,7 +67,7 @@ def test_with_a_read_only_state_folder_offline_commands_work_and_others_name_the
     scored, linted, measured = (sandboxed(name, office) for name in ("score", "lint", "trigger"))
     keep(home, Chat().asks("Join my scans").slash("demo:pdf"))
     assert "These counts are not saved" in sandboxed("usage", office).stdout
-    assert (scored.returncode, linted.returncode) == (0, 0) and "provisional" not in scored.stdout
+    assert (scored.returncode, linted.returncode) == (0, 0) and "triggers not measured" not in scored.stdout
     assert "validator-unavailable" not in linted.stdout and "sandbox.excludedCommands" in measured.stderr
 
 

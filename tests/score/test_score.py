@@ -126,7 +126,7 @@ def test_an_overlap_shows_how_often_one_took_the_others_prompts(run, api, tmp_pa
 def test_logged_out_evaluate_gives_a_provisional_score(run, office):
     ran = run("evaluate", office)
     assert ran.code == 0
-    assert "provisional" in ran.out and "not logged in. Run `claude auth login`" in ran.said
+    assert "triggers not measured" in ran.out and "not logged in. Run `claude auth login`" in ran.said
     assert run("evaluate", office, "--strict").code == 3
 
 

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from measuring import measure
 from responders import by_description
-from skillgauge.cases.load import load_suite
 from skillgauge.cases.project import read_project
 from skillgauge.catalog.discover import discover
 from skillgauge.hosts.arm import uncopied_listing_arm
@@ -17,13 +17,8 @@ from skillgauge.score.export import export_evidence
 from skillgauge.score.needs import fit_for
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
-from skillgauge.score.saved_reviews import judged_files
-from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
-from skillgauge.store.evidence import Evidence, save_evidence
-from skillgauge.store.runs import begin_run
-from skillgauge.trigger.evidence import content_keys, marks_of, siblings_key
 from workshop import commit_all, git, make_plugin, make_skill, write, write_cases
 
 FILE = ".skillgauge/evidence.jsonl"
@@ -34,38 +29,6 @@ KEY = "sk-ant-api03-" + "q7Zr2Lx9Vb4Nc8Mk1Jh5Gf3Ds6Ap0Wy7Te2Ru9Io"
 def on(monkeypatch, tmp_path):
     """Move to another machine's state."""
     return lambda machine: monkeypatch.setenv("SKILLGAUGE_HOME", str(tmp_path / "machines" / machine))
-
-
-def measure(root, name, passed, day, model="claude-sonnet-5", named=None, prompt="Get these pages combined", **data):
-    """Save what a trigger run and the judge would have, on a day of January 2020."""
-    target, at = discover(root), f"2020-01-{day:02}T00:00:00+00:00"
-    skill = next(skill for skill in target.skills if skill.name == name)
-    tally = {"passed": int(passed), "failed": int(not passed), "unmeasured": 0}
-    file = str(root / "evals/cases.tsv")
-    failure = {"prompt": prompt, "missed": True, "taken_from": None, "fired": [], "file": file, "line": 1}
-    triggers = {
-        "passed": passed,
-        "threshold": 0.9,
-        "cases": tally,
-        "positives": tally,
-        "lost_to": {},
-        "listing": "full",
-        "text_key": skill.text_key,
-        "siblings_key": siblings_key(target.group_of[skill]),
-        "failures": [] if passed else [failure],
-        "case_files": [],
-        "read_files": [file],
-        **data,
-    }
-    values = dict.fromkeys(("K4", "K7", "K8", "K9"), 1.0)
-    review = {"values": values, "deductions": [], "filler": None, "prompt_key": "p", "run_model": model}
-    keys = content_keys(target, load_suite(target))[skill], digest(judged_files(skill))
-    with Store() as store:
-        run = begin_run(store, "evaluate", str(root), {"model": model, "cli_version": "2.1.0"}, named)
-        store.write("UPDATE runs SET started_at = ? WHERE id = ?", (at, run))
-        about = {"model": model, "cli_version": "2.1.0", "skill": marks_of(skill), "run_id": run, "measured_at": at}
-        save_evidence(store, "trigger", Evidence(content_key=keys[0], data=triggers, **about))
-        save_evidence(store, "judge", Evidence(content_key=keys[1], data=review, **about))
 
 
 def export(root):

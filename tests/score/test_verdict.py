@@ -32,7 +32,7 @@ def test_an_accepted_failure_hides_no_outage(run, api, office):
 
 def test_watch_says_when_a_pass_is_provisional_and_when_the_cap_keeps_out_the_judge(run, api, office, state):
     ran = run("watch", office, *QUICK, "--skill", "pdf")
-    assert (ran.code, "pdf is provisional" in ran.said, "1 skill by --skill" in ran.said) == (0, True, True)
+    assert (ran.code, "pdf passed, but was not tried" in ran.said, "1 skill by --skill" in ran.said) == (0, True, True)
     assert "omitted_skills=1 provisional=1" in (state / "watch.log").read_text()
     write_cases(office, {"Pages combined": "pdf"})
     cap = run("watch", office, *QUICK, "--dry-run", "--format", "json").json["estimate"]["cost_usd"]

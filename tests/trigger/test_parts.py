@@ -147,7 +147,7 @@ def test_a_skill_that_fails_the_whole_run_passes_no_part_of_it(suite, part_of, s
         if row and row["status"] == "pass":
             victims = {case["expected"] for case in whole["cases"] if any(name in t["fired"] for t in case["trials"])}
             assert not is_known and row["provisional"] and victims & set(row["unmeasured_siblings"])
-            assert all("provisional" in str(page) for page in (trigger_page(part), score_page(scores)))
+            assert all("not tried on siblings" in str(page) for page in (trigger_page(part), score_page(scores)))
         elif row:
             assert part["verdict"] != "pass"
 
@@ -188,7 +188,9 @@ def test_every_view_says_what_is_provisional_until_a_whole_run():
         assert (part["verdict"], rows(part)["apples"]["unmeasured_siblings"]) == ("pass", ["boats"])
         for record, page in ((part, trigger_page), (scores, score_page)):
             for view in (page, ci.sarif, ci.github, ci.junit, markdown):
-                assert "apples is provisional: cases of boats" in " ".join(str(view(record)).split())
+                assert "apples passed, but was not tried on siblings' prompts: cases of boats" in " ".join(
+                    str(view(record)).split()
+                )
         measure(root)
         assert not rows(scored(root))["apples"]["provisional"]
         write(root / "skills/clocks/evals/trigger-eval.json", '[{"query": "Tick", "should_trigger": tru')

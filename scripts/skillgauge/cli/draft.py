@@ -10,6 +10,12 @@ from skillgauge.cli.printing import finish, format_option
 @click.command("draft")
 @target_options
 @click.option("--purpose", default="", metavar="TEXT", help="What the skill is for, in your words.")
+@click.option(
+    "--count",
+    type=click.IntRange(2, 100),
+    metavar="N",
+    help="Trigger cases a skill, half of them positive.  [default: 20]",
+)
 @click.option("--untested", is_flag=True, help="Only task cases, for the instructions that `explain` found untested.")
 @judge_options
 @run_options
@@ -20,6 +26,7 @@ def command(**flags: Any) -> None:
     \b
     Examples:
       skillgauge cases draft my-plugin
+      skillgauge cases draft my-plugin --count 8 --dry-run
       skillgauge cases draft skills/pdf --purpose "Fills in government forms"
     """
     from skillgauge.improve.draft import draft
@@ -28,10 +35,12 @@ def command(**flags: Any) -> None:
 
     if flags["untested"] and flags["purpose"]:
         raise click.UsageError("--untested drafts from the instructions, so it does not go with --purpose.")
+    if flags["untested"] and flags["count"]:
+        raise click.UsageError("--untested drafts no trigger case, so it does not go with --count.")
     target = chosen_target(flags)
     run = chosen_run(flags, target.config)
     if flags["untested"]:
         record = draft_untested(target, run)
     else:
-        record = draft(target, flags["purpose"], run, named=bool(flags["skills"]))
+        record = draft(target, flags["purpose"], run, named=bool(flags["skills"]), count=flags["count"])
     finish(record, flags["format"], draft_page)

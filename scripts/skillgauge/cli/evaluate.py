@@ -9,6 +9,7 @@ from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import force_skill_option
+from skillgauge.cli.values import Flags
 from skillgauge.experiment.options import Fit
 from skillgauge.grading.options import TaskOptions
 
@@ -23,6 +24,8 @@ from skillgauge.grading.options import TaskOptions
 )
 @click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
 @click.option("--no-tasks", is_flag=True, help="With --since, do not run the tasks of a skill whose body changed.")
+@click.option("--quick", is_flag=True, help="A first look: draft three cases a skill and run each once. No judge.")
+@click.option("--save", is_flag=True, help="With --quick, keep the drafts in each skill's evals folder.")
 @force_skill_option
 @evaluation_options()
 @baseline_options
@@ -32,11 +35,12 @@ def command(**flags: Any) -> None:
     """Validate, lint, trigger, judge, score and gate: the main job.
 
     PATH is a SKILL.md, a skill, a folder of skills, a plugin, a marketplace, a project or a skill's name. It defaults
-    to the current folder. Logged out, the result is a provisional score.
+    to the current folder. Logged out, the score rests on the files alone.
 
     \b
     Examples:
       skillgauge evaluate my-plugin --dry-run
+      skillgauge evaluate my-plugin --quick
       skillgauge evaluate my-plugin --skill pdf --model sonnet
       skillgauge evaluate --since origin/main --fit --format github
     """
@@ -46,6 +50,7 @@ def command(**flags: Any) -> None:
 
     if flags["no_tasks"] and flags["deep"]:
         raise click.UsageError("--no-tasks does not go with --deep, which runs them all.")
+    _check_quick(flags)
     target = chosen_target(flags, for_triggers=True, for_tasks=bool(flags["deep"] or flags["since"]), components=True)
     tasks = TaskOptions(allow_tools=flags["allow_tools"], force_skill=flags["force_skill"])
     options = replace(chosen_evaluation(flags, target), deep=tasks if flags["deep"] else None)
@@ -54,6 +59,23 @@ def command(**flags: Any) -> None:
         since = Since(revision=flags["since"], reliance=reliance, tasks=None if flags["no_tasks"] else tasks)
         # The change sets the order of the cases, so --fit needs no order of skills.
         options = replace(options, since=since, run=replace(options.run, fit=options.run.fit and Fit()))
-    record = evaluate(target, options)
+    if flags["quick"]:
+        from skillgauge.improve.first_look import first_look, usual_cap_usd
+
+        if click.get_current_context().get_parameter_source("max_cost") is click.core.ParameterSource.DEFAULT:
+            options = replace(options, run=replace(options.run, max_cost_usd=usual_cap_usd(target)))
+        record = first_look(target, options, save=flags["save"])
+    else:
+        record = evaluate(target, options)
     write_html(flags, record)
     finish(record, flags["format"], score_page)
+
+
+def _check_quick(flags: Flags) -> None:
+    if flags["save"] and not flags["quick"]:
+        raise click.UsageError("--save keeps the cases that --quick drafts, so it needs that flag.")
+    others = {"--since": "since", "--deep": "deep", "--strict": "strict", "--cases": "case_files", "--runs": "runs"}
+    if flags["quick"] and (given := [flag for flag, name in others.items() if flags[name]]):
+        raise click.UsageError(
+            f"--quick runs its own drafts once and gives no verdict on them, so leave out {given[0]}."
+        )

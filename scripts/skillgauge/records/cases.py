@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import RunLog, SkillRef, TargetRecord
+from skillgauge.records.common import RunLog, RunningCost, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.replies import DraftedTask, DraftedTrigger
 from skillgauge.stats.rates import Status
@@ -115,3 +115,4 @@ class DraftRecord(RunLog):
     command: Literal["cases draft"]
     verdict: Status
     skills: list[DraftedSkillRow]
+    running_cost: NotRequired[RunningCost]

@@ -150,10 +150,19 @@ class ModelRun(RunLog):
     named: str
 
 
+class RunningCost(TypedDict):
+    """What drafted cases should cost each time that they run. Before they are drafted, that of the tasks is unknown."""
+
+    triggers_usd: float
+    tasks_usd: NotRequired[float]
+    default_cap_usd: float
+
+
 class DryRunRecord(TargetRecord, MeasuredWith, Routing):
     command: str
     dry_run: Literal[True]
     estimate: TotalEstimate
+    running_cost: NotRequired[RunningCost]
     models: NotRequired[list[ModelEstimate]]
     warnings: NotRequired[list[str]]
     stopped: str | None

@@ -6,7 +6,7 @@ from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
-from skillgauge.records.trigger import Reach, Tally, TriggerResults
+from skillgauge.records.trigger import Reach, SkippedTriggerRow, Tally, TriggerCaseRow, TriggerResults
 from skillgauge.records.watch import Alarm
 from skillgauge.settings.severity import Severity
 from skillgauge.stats.rates import Status
@@ -218,6 +218,14 @@ class Gap(TypedDict):
     skills: list[str]
 
 
+class FirstLook(TypedDict):
+    """The cases that --quick drafted and ran once each. They decide nothing. `files` are those that --save wrote."""
+
+    cases: list[TriggerCaseRow]
+    skipped: list[SkippedTriggerRow]
+    files: list[str]
+
+
 class EvaluateRecord(RunLog, Scores):
     """Only `watch` has `deferred` skills, for which the cap left no room. Only --since gives a `change`."""
 
@@ -227,6 +235,7 @@ class EvaluateRecord(RunLog, Scores):
     warnings: list[str]
     deferred: list[str]
     not_measured: list[Gap]
+    first_look: NotRequired[FirstLook]
     change: NotRequired[ChangeResults]
 
 

@@ -10,7 +10,7 @@ from skillgauge.records.grouping import grouped
 from skillgauge.records.replies import DraftedScene
 from skillgauge.report.folding import MOST_LINES
 from skillgauge.report.page import Page
-from skillgauge.report.run_text import add_skipped, add_spending
+from skillgauge.report.run_text import add_running_cost, add_skipped, add_spending
 from skillgauge.report.table import Table
 from skillgauge.text.phrases import HOW_TO_ADD_CASES, clipped, command, counted, shown
 
@@ -118,6 +118,7 @@ def draft_page(record: DraftRecord) -> Page:
     failed = [LeftOut(name=label_of(skill), reason=skill["reason"]) for skill in skills if skill["reason"]]
     add_skipped(page, failed, "Not drafted")
     add_spending(page, record)
+    add_running_cost(page, record.get("running_cost"))
     measuring = command("evaluate" if counts[0] else "explain", record["target"])
     checking = f"read the drafts and correct any wrong label, then run {measuring}."
     page.next_step(checking if any(counts) else "remove the cause named above and run this again.")

@@ -8,6 +8,7 @@ from skillgauge.records.common import (
     Estimate,
     LeftOut,
     RunLog,
+    RunningCost,
     describe_cheaper,
     describe_estimate,
 )
@@ -24,6 +25,7 @@ def estimate_page(record: DryRunRecord) -> Page:
     page.table(Table(("Calls", "To make", "Saved", "Cost"), list(map(_estimate_row, estimate["parts"]))))
     page.table(Table((), [[way] for way in describe_cheaper(estimate)], "Cheaper ways"))
     page.warn(*(f"{warning}." for warning in record.get("warnings", ())))
+    add_running_cost(page, record.get("running_cost"))
     page.section(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
     if record["stopped"]:
         page.next_step(f"{record['stopped']}.")
@@ -34,6 +36,17 @@ def estimate_page(record: DryRunRecord) -> Page:
     else:
         page.next_step("leave out --dry-run to measure.")
     return page
+
+
+def add_running_cost(page: Page, cost: RunningCost | None) -> None:
+    if cost is None:
+        return
+    parts = {"the trigger cases": cost["triggers_usd"], "a benchmark of the tasks": cost.get("tasks_usd", 0.0)}
+    if amounts := [f"about {dollars(usd)} for {what}" for what, usd in parts.items() if usd]:
+        cap = f" That is above the default cap of {dollars(cost['default_cap_usd'])}: --fit runs them in parts"
+        fewer = ", and `cases draft --count` drafts fewer" if cost["triggers_usd"] > cost["default_cap_usd"] else ""
+        advice = f"{cap}{fewer}." if max(parts.values()) > cost["default_cap_usd"] else ""
+        page.section(f"To run, the drafts will cost {listed(amounts)}.{advice}")
 
 
 def _estimate_row(part: Estimate) -> tuple[str, ...]:

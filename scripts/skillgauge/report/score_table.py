@@ -42,12 +42,14 @@ def what_is_missing(row: ScoreRow) -> str:
     return SOME_CASES_MISSING if trigger["cases"]["unmeasured"] else NOT_TRIED_ON_SIBLINGS
 
 
-def caveats(skills: Sequence[ScoreRow]) -> Iterator[str]:
+def caveats(skills: Sequence[ScoreRow], *, has_first_look: bool) -> Iterator[str]:
     """Yield, for a headline, what the scores leave out and how many skills have failing tasks."""
     counts = Counter(map(what_is_missing, skills))
     counts["tasks fail"] = sum(bool((tally := _task_tally(row)) and tally["failed"]) for row in skills)
     for words, count in counts.items():
-        if words and count:
+        if words == NO_TRIGGERS and has_first_look:
+            yield "no verdict on triggers"
+        elif words and count:
             yield words if count == len(skills) else f"{words} for {counted(count, 'skill')}"
 
 
@@ -56,10 +58,10 @@ def add_scores(page: Page, skills: Sequence[ScoreRow], more: str = "") -> None:
     notes = [_notes(row) for row in skills]
     common = [note for note in notes[0] if all(note in others for others in notes)] if notes[1:] else []
     page.table(scores_table(skills, common))
+    if common:
+        page.say(f"Each of these: {', '.join(common)}.", indent=2)
     if more:
         page.say(more, indent=2)
-    if common:
-        page.say(f"{'Those shown' if more else 'All'}: {', '.join(common)}.", indent=2)
     if any(any(_moves(row)) for row in skills):
         page.say(_WHY_IT_MOVES, indent=2)
 

@@ -23,6 +23,7 @@ from skillgauge.records.watch import alarm_details
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.change_text import change_headline, change_lines, change_step, change_table
 from skillgauge.report.failed_checks import explain_step
+from skillgauge.report.first_look_text import add_first_look, first_look_headline, first_look_step
 from skillgauge.report.lint_text import add_finding, causes_table
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
 from skillgauge.report.page import Page, place, whole
@@ -64,6 +65,8 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
         parts.append(f"{trigger_headline(triggers, left)}, but earlier results stand for {earlier}")
     elif triggers and (left or measured(triggers["summary"]) or record["verdict"] == "unmeasured"):
         parts.append(trigger_headline(triggers, left))
+    elif (evaluation := evaluation_in(record)) and "first_look" in evaluation:
+        parts.append(first_look_headline(evaluation["first_look"]))
     parts += _uplift_faults(benchmark) if benchmark else ()
     judged = {row["name"] for row in record["skills"] if row["judged"]}
     lacking = (name for gap in gaps_in(record) if gap["what"] == "judged criteria" for name in gap["skills"])
@@ -72,7 +75,7 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if not below:
         passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
         parts.insert(0 if record["verdict"] == "pass" else len(parts), passed)
-    return "; ".join([*parts, *caveats(record["skills"])])
+    return "; ".join([*parts, *caveats(record["skills"], has_first_look="first_look" in record)])
 
 
 def _resting_on_earlier_results(scores: Scores, triggers: TriggerResults) -> str:
@@ -103,6 +106,8 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
     rest = [row["score"] for row in skills[len(listed_skills) :]]
     add_scores(page, listed_skills, f"... and {len(rest):,} more, at {whole(min(rest))} or above" if rest else "")
+    if evaluation and "first_look" in evaluation:
+        add_first_look(page, evaluation["first_look"])
     flawed = [row for row in skills if row["improvements"] or _unscored(row)]
     if page.shortens(len(left), 3):
         flawed = [row for row in flawed if not can_wait(row)]
@@ -122,7 +127,9 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     page.section(*omissions(record))
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
-    steps = ((change and change_step(change)) or _next_step(record, flawed), explain_step(benchmark_in(record)))
+    looking = first_look_step(evaluation) if evaluation else ""
+    step = "" if looking and record["verdict"] == "pass" else _next_step(record, flawed)
+    steps = ((change and change_step(change)) or step, looking, explain_step(benchmark_in(record)))
     page.next_step(" ".join(filter(None, steps)) or "nothing is needed.")
     return page
 

@@ -33,12 +33,11 @@ from skillgauge.score.record import Gate, scores_of
 from skillgauge.score.verdict import NEVER_FITS, evaluation_verdict, excused_cases
 from skillgauge.stats.rates import worst
 from skillgauge.store.runs import ModelUse
-from skillgauge.text.phrases import HOW_TO_ADD_CASES, HOW_TO_ADD_TASKS
+from skillgauge.text.phrases import HOW_TO_ADD_TASKS, NO_POSITIVE_CASE
 from skillgauge.trigger.command import omitted_cases, read_triggers
 from skillgauge.trigger.options import TriggerOptions
 from skillgauge.trigger.plan import TriggerPlan, cheaper_triggers, plan_triggers
 
-_NO_POSITIVE_CASE = f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
 _NO_TASKS = f"no task cases. {HOW_TO_ADD_TASKS}"
 _NO_ROOM_TO_JUDGE = Unmeasured(cause="cap", detail="the trigger cases leave no room under the cap; raise --max-cost")
 _MISROUTED_NOT_REPEATED = "siblings' cases that it took before were not measured; run it with its siblings"
@@ -67,6 +66,11 @@ def evaluate(
     suite = load_suite(target, options.trigger.case_files)
     tasks = load_tasks(target) if options.deep or options.since else None
     return execute(command, target.root, options.run, lambda run: _Stages(run, target, suite, tasks, options).plan())
+
+
+def form_plan(run: Run, target: Target, options: Evaluation) -> Plan[EvaluateRecord]:
+    """Return an evaluation with no cases and no judge, to which `--quick` adds its own trials."""
+    return _Stages(run, target, Suite(), None, replace(options, judge=False)).plan()
 
 
 class _Stages:
@@ -196,7 +200,7 @@ class _Stages:
     def _never_planned(self, gaps: Sequence[Gap]) -> Iterator[Missing]:
         """Yield the gaps that no row shows, since the skill has no cases or had no room."""
         for gap in gaps:
-            lacks_cases = gap["reason"] in (_NO_POSITIVE_CASE, _NO_TASKS)
+            lacks_cases = gap["reason"] in (NO_POSITIVE_CASE, _NO_TASKS)
             if lacks_cases or gap["reason"] in (_NO_ROOM_TO_JUDGE.reason, *self.deferred.values()):
                 cause: Literal["no cases", "cap"] = "no cases" if lacks_cases else "cap"
                 yield Missing(what=gap["what"], cause=cause, reason=gap["reason"], count=0, skills=gap["skills"])
@@ -240,7 +244,7 @@ def _gaps(
             outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
             names["triggers", outage or _MISROUTED_NOT_REPEATED].append(target.labels[skill])
         elif status is None and skill in planned and skill.model_invocable and not skill.load_problem:
-            names["triggers", skipped.get(skill) or _NO_POSITIVE_CASE].append(target.labels[skill])
+            names["triggers", skipped.get(skill) or NO_POSITIVE_CASE].append(target.labels[skill])
         if skill in unjudged:
             names["judged criteria", unjudged[skill].reason].append(target.labels[skill])
     for (what, reason), skills in names.items():
