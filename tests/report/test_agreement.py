@@ -142,15 +142,15 @@ def check_text_formats(record, page):
         assert (len(tests.find(f".//testcase[@name='{case['prompt']}']")) == 0) == (case["status"] == "pass")
     for row in () if record["command"] == "trigger" else record["skills"]:
         evidence, number = row["evidence"]["trigger"], str(int(row["score"]))
-        basis = (
-            f"triggers {figure_of(row)} ({evidence['model']}"
-            if evidence["state"] in ("fresh", "aged")
-            else "provisional"
-        )
+        if evidence["state"] in ("fresh", "aged"):
+            basis = [figure_of(row), f"({evidence['model']}"]
+        else:
+            basis = ["changed since it failed its triggers" if "K1" in row["floors"] else "triggers not measured"]
         (line,) = re.findall(rf"^  \S+ +{row['name']} .*", text, re.MULTILINE)
         (cells,) = re.findall(rf"^\| \d+ \| {row['name']} \|.*", summary, re.MULTILINE)
         test = tests.find(f".//testcase[@name='{row['name']}']")
-        assert [number in view and basis in view for view in (line, cells, "".join(test.itertext()))] == [True] * 3
+        views = (line + "".join(re.findall("Each of these: .*", text)), cells, "".join(test.itertext()))
+        assert [all(part in view for part in (number, *basis)) for view in views] == [True] * 3
         assert (GREEN in line) == is_sound(row)
         assert test[0].tag != "system-out" or not row["floors"]
 

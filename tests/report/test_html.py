@@ -87,6 +87,14 @@ def test_a_measured_failure_leads_to_its_trials_and_goes_stale(run, api, office,
     page.keyboard.press("Escape")
     expect(page.locator(".heat :focus")).to_have_text("✕ 1")
 
+    write(office / "skills/pdf/SKILL.md", (office / "skills/pdf/SKILL.md").read_text() + "One more step.\n")
+    show(office)
+    expect(page.locator("tr", has_text="pdf")).to_contain_text("1/2")
+    expect(page.locator("tr", has_text="pdf")).not_to_contain_text("stale")
+    show(office, at="#triggers")
+    expect(page.locator("main")).to_contain_text("Listing")
+    expect(page.locator(".badge", has_text="stale")).to_have_count(0)
+
     make_skill(office / "skills/pdf", "Joins PDF files. Use when the user has several.")
     show(office)
     expect(page.locator("tr", has_text="pdf")).to_contain_text("stale")

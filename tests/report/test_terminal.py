@@ -40,7 +40,7 @@ def test_the_next_step_runs_as_printed_and_starts_with_the_skill_that_never_fire
     cases = {f"Pages combined {n}": "pdf" for n in range(3)} | {f"Hello {n}": "none" for n in range(8)}
     write_cases(office, cases | {"Shrink it": "pdf", "Sum it": "sheets"})
     ran = run("evaluate", office, "--no-judge")
-    assert re.findall(r"^  89 +(\w+) .*recall (\S+),", ran.out, re.MULTILINE) == [("sheets", "0/1"), ("pdf", "3/4")]
+    assert re.findall(r"^  89 +(\w+) .*recall ([\d/]+)", ran.out, re.MULTILINE) == [("sheets", "0/1"), ("pdf", "3/4")]
     suggested = shlex.split(re.search(r"Next: .*`skillgauge (.*?)`", ran.out)[1])
     assert suggested == ["cases", "draft", "my office/skills/sheets"]
     assert run(*suggested, "--dry-run").code == 0

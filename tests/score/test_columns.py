@@ -49,7 +49,7 @@ def pdf(office):
 )
 def test_the_points_between_form_and_score_add_up(office, passed, shown, moves):
     make_skill(office / "skills/pdf", "Merges and splits PDF documents.")
-    assert [cells(office)[column] for column in ("Score", "Form", "Triggers", "Tokens")] == ["92", "92", "-", "38"]
+    assert [cells(office)[column] for column in ("Score", "Form", "Triggers", "Tokens")] == ["92", "92", "-", "40"]
     measure(office, "pdf", passed, 10)
     row = next(row for row in scores_table(score(discover(office), Gate())["skills"]).rows if row[1] == "pdf")
     assert (str(row[0]), row[2], str(row[3])) == (shown, "92", f"{passed:d}/1") and row[-1].startswith(moves)
@@ -77,7 +77,8 @@ def test_tasks_show_until_an_edit_and_leave_the_score_alone(pdf, file):
     write(pdf / "scripts/merge.py", "print()")
     benchmarked(pdf, a=1.0, b=0.5, c=0.0)
     assert (cells(pdf)["Tasks"], cells(pdf)["Score"]) == ("1/3", "100")
-    assert "tasks fail" in str(score_page(score(discover(pdf), Gate()))).splitlines()[0]
+    first, *_, last = str(score_page(score(discover(pdf), Gate()))).splitlines()
+    assert "tasks fail" in first and "`skillgauge explain" in last
     write(pdf / file, (pdf / file).read_text() + "\n")
     assert cells(pdf)["Tasks"] == "-" and "changed since its benchmark" in cells(pdf)["Notes"]
 

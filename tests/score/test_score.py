@@ -50,7 +50,7 @@ def test_floors_and_the_order_of_improvements(run, tmp_path):
     assert (skills["manual"]["score"], skills["manual"]["provisional"]) == (100, False)
     assert [one["criterion"] for one in skills["untidy"]["improvements"]] == ["K3", "K6"]
     assert skills["broken"]["score"] == 0
-    assert re.search(r"Score +Skill +Evidence\n  0 +broken +does not load", run("score").out)
+    assert re.search(r"Tokens +Notes\n  0 +broken +0 +- +- +\d+ +does not load", run("score").out)
 
 
 def test_a_failed_skill_stays_below_ninety_until_it_is_measured_again(run, api, office):

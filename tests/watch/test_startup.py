@@ -9,6 +9,7 @@ from datetime import datetime
 
 import pytest
 
+from measuring import measure
 from skillgauge.watch import startup
 from skillgauge.watch.schedule.registry import Overdue
 from workshop import REPOSITORY, make_skill, write
@@ -57,6 +58,12 @@ def test_it_follows_evidence_and_calls_no_model(line, run, api, office):
         cases.write("One more\tpdf\n")
     assert "1 skill changed since it was measured." in line(office)
     assert len(api.requests) == requests
+
+
+def test_an_edit_to_the_body_outdates_only_the_judge(office):
+    measure(office, "pdf", True, 10)
+    write(office / "skills/pdf/SKILL.md", (office / "skills/pdf/SKILL.md").read_text() + "One more step.\n")
+    assert "skillgauge: 1 skill changed since it was judged. " in startup.startup_line(office, datetime.now())[0]
 
 
 def test_it_neither_waits_for_a_writer_nor_fails_on_a_damaged_store(line, run, office, state):

@@ -134,8 +134,9 @@ class _Look:
         def reason(skill: Skill) -> str | None:
             if skill in self.tested:
                 return _HAS_CASES
-            reply = self.replies.get(skill)
-            return reply.reason if isinstance(reply, Unmeasured) else lost.get(str(skill.folder))
+            if isinstance(reply := self.replies.get(skill), Unmeasured):
+                return f"nothing was drafted: {reply.reason}"
+            return lost.get(str(skill.folder))
 
         for why, skills in grouped(self.target.skills, reason).items():
             if why:

@@ -11,7 +11,7 @@ from skillgauge.records.trigger import Tally, measured, share_of
 from skillgauge.report.page import Page, whole
 from skillgauge.report.table import Cell, Table
 from skillgauge.stats.rates import LEAST_RECALL, reaches
-from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, counted, listed
+from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, command, counted, listed
 
 # With NOT_TRIED_ON_SIBLINGS, these are the three things that `provisional` means in a record.
 NO_TRIGGERS, SOME_CASES_MISSING = "triggers not measured", "some trigger cases not measured"
@@ -45,12 +45,22 @@ def what_is_missing(row: ScoreRow) -> str:
 def caveats(skills: Sequence[ScoreRow], *, has_first_look: bool) -> Iterator[str]:
     """Yield, for a headline, what the scores leave out and how many skills have failing tasks."""
     counts = Counter(map(what_is_missing, skills))
-    counts["tasks fail"] = sum(bool((tally := _task_tally(row)) and tally["failed"]) for row in skills)
+    counts["tasks fail"] = sum(map(_has_failing_tasks, skills))
     for words, count in counts.items():
         if words == NO_TRIGGERS and has_first_look:
             yield "no verdict on triggers"
         elif words and count:
             yield words if count == len(skills) else f"{words} for {counted(count, 'skill')}"
+
+
+def tasks_step(skills: Sequence[ScoreRow]) -> str:
+    """Return the next step for the first skill whose saved tasks fail, if there is one."""
+    failing = next(filter(_has_failing_tasks, skills), None)
+    return f"{command('explain', failing['path'])} looks into its failing tasks." if failing else ""
+
+
+def _has_failing_tasks(row: ScoreRow) -> bool:
+    return bool((tally := _task_tally(row)) and tally["failed"])
 
 
 def add_scores(page: Page, skills: Sequence[ScoreRow], more: str = "") -> None:

@@ -27,7 +27,7 @@ from skillgauge.report.first_look_text import add_first_look, first_look_headlin
 from skillgauge.report.lint_text import add_finding, causes_table
 from skillgauge.report.omissions import add_dropped, measure_the_rest, omissions, unmeasured_siblings
 from skillgauge.report.page import Page, place, whole
-from skillgauge.report.score_table import add_scores, caveats, recall_of
+from skillgauge.report.score_table import add_scores, caveats, recall_of, tasks_step
 from skillgauge.report.trigger_text import add_cost, add_failures, add_skipped_and_warnings, trigger_headline
 from skillgauge.stats.signs import FEWEST_WINS
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence
@@ -129,7 +129,11 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
         add_cost(page, evaluation, evaluation["trigger"])
     looking = first_look_step(evaluation) if evaluation else ""
     step = "" if looking and record["verdict"] == "pass" else _next_step(record, flawed)
-    steps = ((change and change_step(change)) or step, looking, explain_step(benchmark_in(record)))
+    steps = (
+        (change and change_step(change)) or step,
+        looking,
+        explain_step(benchmark_in(record)) or tasks_step(skills),
+    )
     page.next_step(" ".join(filter(None, steps)) or "nothing is needed.")
     return page
 
