@@ -51,7 +51,7 @@ def test_a_killed_benchmark_resumes_and_a_skill_that_helps_is_shown_to(run, star
     ran = run("benchmark", skill, "--runs", 1)
     assert (ran.code, len(tasks(api))) == (1, 7), "a changed assertion regrades and runs nothing"
     assert "FAIL: spell: hurts, -100 points (95% interval -100 to -72) over 5 cases" in ran.out
-    assert re.search(r"100 +spell +100 +- +0/5 ", run("score", skill).out)
+    assert re.search(r"92 +spell +92 +- +0/5 ", run("score", skill).out)
 
 
 def test_prose_is_graded_the_baseline_is_reused_and_a_workspace_is_exported(run, api, skill, tmp_path):

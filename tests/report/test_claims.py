@@ -98,7 +98,7 @@ def test_a_low_gate_a_misfire_an_outage_an_edit_and_a_removal_are_each_marked(ru
     scored = run("score", office)
     assert (scored.code, "triggers fail for pdf" in scored.said) == (0, True)
     assert re.search(r'fired on "Pages combined 0" \(and 3 more\)\. Narrow', scored.said)
-    make_skill(office / "skills/slides", body="Make one slide for each heading.")
+    make_skill(office / "skills/slides", "Prepares slides. Use when the user asks for slides or a deck.")
     shutil.rmtree(office / "skills/notes")
 
     show(office)

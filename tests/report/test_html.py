@@ -330,7 +330,7 @@ def test_misrouted_counts_and_namesakes_in_one_run(run, api, page, show, tmp_pat
     assert {"expected": "alpha:review", "fired": "zip", "status": "fail", "cases": 1} in matrix
     said = run("score", market).said
     assert 'missed "Look it over" (zip fired instead)' in said
-    assert set(re.findall(r"\d+ (\S*review) triggers", said)) == {"alpha:review", "beta:review"}
+    assert set(re.findall(r"\d+ (\S*review) \d+ \d/\d ", said)) == {"alpha:review", "beta:review"}
 
     unrelated = {"target": str(tmp_path / "other"), "model": "another-model", "cli_version": "9.0.0"}
     save(saved_records(tmp_path, tmp_path)["profile"] | unrelated)

@@ -7,6 +7,7 @@ from skillgauge.report.run_text import add_skipped
 from skillgauge.report.trigger_text import describe_other_work
 from skillgauge.text.phrases import NO_POSITIVE_CASE, clipped, command, counted, fired_in_turn, listed, shown
 
+_MOST_DETAILED = 3
 _NO_VERDICT = (
     "A model wrote and labelled these prompts, and each ran once. So a miss is a lead to check, and none of this "
     "counts in a score."
@@ -28,10 +29,12 @@ def add_first_look(page: Page, look: FirstLook) -> None:
     by_skill = grouped(ran, lambda case: case["expected"].removeprefix("not "))
     if right := [name for name, cases in by_skill.items() if all(case["status"] == "pass" for case in cases)]:
         page.say(f"All went as expected for {listed(right, len(right) if page.shows_all else 8)}.", indent=2)
+    misses = sum(case["status"] == "fail" for case in ran)
     for case in (case for case in ran if case["status"] == "fail" or page.shows_all):
         page.say(f'"{clipped(case["prompt"])}"', indent=2, label="- " if case["status"] == "fail" else "+ ")
         page.say(f"expected {case['expected']}; {fired_in_turn(case['fired'])} fired", indent=4)
-        if instead := next((trial["instead"] for trial in case["trials"] if "instead" in trial), None):
+        instead = next((trial["instead"] for trial in case["trials"] if "instead" in trial), None)
+        if instead and not page.shortens(misses, _MOST_DETAILED):
             page.say(describe_other_work(instead), indent=4)
     add_skipped(page, [{"name": f'"{clipped(row["prompt"], 40)}"', "reason": row["reason"]} for row in look["skipped"]])
     if files := look["files"]:
