@@ -129,7 +129,7 @@ def test_an_install_carries_its_prompts_schemas_and_templates(api, office, tmp_p
     shutil.rmtree(project)
 
     installed = partial(call, tmp_path / "venv/bin/skillgauge")
-    assert re.search(r" 3/3 .*triggers measured \(claude-.*\), judged", installed("evaluate", "--runs", "1"))
+    assert re.search(r"(?s) 3/3 .*triggers measured \(claude-.*\), judged", installed("evaluate", "--runs", "1"))
     task = {"prompt": "Go", "history": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
     task |= {"user_replies": ["Yes"], "assertions": [{"type": "regex", "pattern": "."}]}
     write(office / "skills/pdf/evals/evals.json", {"evals": [task]})
