@@ -98,9 +98,12 @@ def test_the_walkthrough_goes_as_it_says(run, api, tmp_path):
         elif language != "sh":
             write(skill / ("SKILL.md" if language == "markdown" else "evals/cases.tsv"), block)
         for command, code in re.findall(r"^skillgauge (.*?) +# exits (\d)", block, re.MULTILINE):
-            assert run(*command.split()).code == int(code), command
-    in_ci = run("score", "--format", "json", SKILLGAUGE_HOME=str(tmp_path / "another machine")).json
+            assert (ran := run(*shlex.split(command))).code == int(code), command
+        if "git commit" in block:
+            commit_all(tmp_path)
+            in_ci = run("score", "--format", "json", SKILLGAUGE_HOME=str(tmp_path / "another machine")).json
     assert (in_ci["verdict"], in_ci["summary"]["provisional"]) == ("pass", 0)
+    assert 'Broke: "We need a root cause analysis' in ran.out
 
 
 def test_completion(run):
@@ -129,7 +132,7 @@ def test_an_install_carries_its_prompts_schemas_and_templates(api, office, tmp_p
     shutil.rmtree(project)
 
     installed = partial(call, tmp_path / "venv/bin/skillgauge")
-    assert re.search(r"triggers 3/3 \(claude-.*\), judged", installed("evaluate", "--runs", "1"))
+    assert re.search(r"(?s) 3/3 .*triggers measured \(claude-.*\), judged", installed("evaluate", "--runs", "1"))
     task = {"prompt": "Go", "history": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
     task |= {"user_replies": ["Yes"], "assertions": [{"type": "regex", "pattern": "."}]}
     write(office / "skills/pdf/evals/evals.json", {"evals": [task]})

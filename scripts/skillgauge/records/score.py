@@ -6,7 +6,7 @@ from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
-from skillgauge.records.trigger import Reach, Tally, TriggerResults
+from skillgauge.records.trigger import Reach, SkippedTriggerRow, Tally, TriggerCaseRow, TriggerResults
 from skillgauge.records.watch import Alarm
 from skillgauge.settings.severity import Severity
 from skillgauge.stats.rates import Status
@@ -93,11 +93,19 @@ class TriggerEvidenceState(EvidenceState):
     failed_on: list[str]
 
 
+class TaskEvidenceState(EvidenceState):
+    """The tasks that passed every check with the skill, in most of their runs. `cases` is null once that is stale."""
+
+    cases: Tally | None
+    run: int
+
+
 class EvidenceStates(TypedDict):
-    """`trigger` is null for a skill that the model cannot invoke."""
+    """`trigger` is null for a skill that the model cannot invoke. `tasks` come from a benchmark, and score nothing."""
 
     trigger: TriggerEvidenceState | None
     judge: EvidenceState
+    tasks: NotRequired[TaskEvidenceState]
 
 
 class CriterionRow(TypedDict):
@@ -118,9 +126,17 @@ class Improvement(Shortcoming):
     others: list[Shortcoming]
 
 
+class PointsFrom(TypedDict):
+    """What the trigger result adds to the form score, and what the judge then adds. Either may be negative."""
+
+    triggers: float
+    judge: float
+
+
 class ScoreRow(LintedSkillRow):
     """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline.
 
+    `form_score` is the score with no evidence. `tokens` estimates the body, which is paid for whenever the skill loads.
     `lifted_by_fix` says that it is below the gate, and that `lint --fix` alone would lift it over.
     """
 
@@ -129,6 +145,9 @@ class ScoreRow(LintedSkillRow):
     load_problem: str | None
     score: float
     raw_score: float
+    form_score: NotRequired[float]
+    points_from: NotRequired[PointsFrom]
+    tokens: NotRequired[int]
     floored: bool
     floors: list[str]
     judged: bool
@@ -201,6 +220,14 @@ class Gap(TypedDict):
     skills: list[str]
 
 
+class FirstLook(TypedDict):
+    """The cases that --quick drafted and ran once each. They decide nothing. `files` are those that --save wrote."""
+
+    cases: list[TriggerCaseRow]
+    skipped: list[SkippedTriggerRow]
+    files: list[str]
+
+
 class EvaluateRecord(RunLog, Scores):
     """Only `watch` has `deferred` skills, for which the cap left no room. Only --since gives a `change`."""
 
@@ -210,6 +237,7 @@ class EvaluateRecord(RunLog, Scores):
     warnings: list[str]
     deferred: list[str]
     not_measured: list[Gap]
+    first_look: NotRequired[FirstLook]
     change: NotRequired[ChangeResults]
 
 

@@ -28,7 +28,7 @@ from skillgauge.report.page import Page, whole
 from skillgauge.report.rerun_text import add_since_last_run, miss_step, tuning_step, whole_run_step
 from skillgauge.report.run_text import spending
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
-from skillgauge.text.phrases import clipped, command, counted, fired_in_turn, listed, shown
+from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, clipped, command, counted, fired_in_turn, listed, shown
 
 _GRID_COLUMNS = 12
 
@@ -57,7 +57,7 @@ def trigger_headline(record: TriggerResults, left: Sequence[LeftSkill] = ()) -> 
     elif short := [row["name"] for row in record["skills"] if row["status"] == "unmeasured"]:
         caveats += f"; too little was measured of {listed(short)}"
     if not flags and (provisional := [row["name"] for row in record["skills"] if row["provisional"]]):
-        caveats += f"; provisional for {listed(provisional)}"
+        caveats += f"; {listed(provisional)} {NOT_TRIED_ON_SIBLINGS}"
     caveats += ", with the tried description" if "description" in tried_in(record) else ""
     return f"{summary['passed']} of {counted(total, 'trigger case')} right ({share}%){caveats}"
 
