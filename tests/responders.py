@@ -104,8 +104,7 @@ def in_steps(*replies):
     """Give one reply for each request of a conversation that has no history."""
 
     def respond(request):
-        step = sum(message["role"] == "assistant" for message in request.body["messages"])
-        return replies[step] if step < len(replies) else {"text": "Done."}
+        return replies[request.turns] if request.turns < len(replies) else {"text": "Done."}
 
     return respond
 

@@ -3,6 +3,8 @@
 A responder takes a `Request` and returns a reply, a dict with any of: `text`, `skill`, `tool` with `input`, `status`
 with `message` and `headers`, `calls` (several tools at once), `stop_reason` with `stop_details`, `delay` in seconds,
 `model`, `usage`, and `pause`, a function to call once the answer has begun.
+
+The opening exchange of a mid-session trial has its own responder, and is left out of a later `prompt` or `dialogue`.
 """
 
 import json
@@ -13,6 +15,8 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from skillgauge.hosts.spec import OPENING
 
 LISTING_HEADER = "The following skills are available for use with the Skill tool:"
 ERROR_TYPES = {
@@ -49,9 +53,18 @@ class Request:
         return [block for message in messages for block in blocks(message["content"]) if block["type"] == kind]
 
     @property
+    def is_opened(self):
+        return any(block["text"].strip() == OPENING for block in self.blocks("text", "user"))
+
+    @property
+    def turns(self):
+        """How often the model has answered, after any opening."""
+        return sum(message["role"] == "assistant" for message in self.body["messages"]) - self.is_opened
+
+    @property
     def prompt(self):
         """The first user text that is not a reminder added by Claude Code."""
-        texts = [block["text"] for block in self.blocks("text", "user")]
+        texts = [block["text"] for block in self.blocks("text", "user") if block["text"].strip() != OPENING]
         return next((text for text in texts if not text.lstrip().startswith("<system-reminder>")), "")
 
     @property
@@ -63,7 +76,8 @@ class Request:
             for block in blocks(message["content"])
             if block["type"] == "text" and message["role"] != "system"
         )
-        return [(role, text.strip()) for role, text in texts if not text.lstrip().startswith("<system-reminder>")]
+        said = [(role, text.strip()) for role, text in texts if not text.lstrip().startswith("<system-reminder>")]
+        return said[2:] if self.is_opened else said
 
     @property
     def results(self):
@@ -195,7 +209,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class StandIn(ThreadingHTTPServer):
-    """Use as a context manager. `respond` may be replaced while it runs; `requests` holds every model call."""
+    """Use as a context manager. `respond` may be replaced while it runs; `requests` holds every model call.
+
+    The `openings` are kept apart, and go to `respond_to_opening`, whose usual answer costs next to nothing.
+    """
 
     daemon_threads = True
     request_queue_size = 64
@@ -203,7 +220,8 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self, respond=lambda request: {}):
         super().__init__(("127.0.0.1", 0), Handler)
         self.respond = respond
-        self.requests = []
+        self.respond_to_opening = lambda request: {"text": "Ready", "usage": {"input_tokens": 0, "output_tokens": 1}}
+        self.requests, self.openings = [], []
         self.batches, self.batch_was_polled, self.batches_end = [], threading.Event(), True
         self.batches_without_results = set()
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -211,6 +229,9 @@ class StandIn(ThreadingHTTPServer):
 
     def answer(self, request):
         with self.lock:
+            if request.turns < 0:
+                self.openings.append(request)
+                return self.respond_to_opening(request)
             self.requests.append(request)
             return self.respond(request)
 

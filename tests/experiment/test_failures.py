@@ -87,9 +87,9 @@ def test_an_overload_is_waited_out_and_said(run, api, office):
 
 def test_a_spend_limit_stops_every_job_at_once(run, api, office):
     write_cases(office, TWELVE)
-    api.respond = lambda request: {"status": 429, "message": "Workspace spend limit reached"}
+    api.respond_to_opening = lambda request: {"status": 429, "message": "Workspace spend limit reached"}
     ran = run("trigger", office)
-    assert (ran.code, len({request.prompt for request in api.requests})) == (3, 1)
+    assert (ran.code, len({str(request.body["metadata"]) for request in api.openings}), api.requests) == (3, 1, [])
     assert "billing settings" in ran.said and "auth login" not in ran.said
 
 

@@ -57,7 +57,9 @@ def test_the_flawed_example_goes_from_failing_to_passing(run, api, kit):
     assert (record["improved"], record["best"], file.read_bytes()) == (True, GOOD, before)
     assert record["confirmation"]["drafted"] == 18
     trials = [request for request in api.requests if not agent_of(request)]
-    assert len({json.dumps(request.body["metadata"]) for request in trials}) == 1, "one warm process served every round"
+    shown_by = {(str(trial.body["metadata"]), trial.skills["release-kit:announce"]) for trial in trials}
+    assert len(dict(shown_by)) == len(shown_by) <= 5, "an opening holds one description, so each has its own process"
+    assert {text for _, text in shown_by} >= {GREEDY, GOOD} and all(trial.is_opened for trial in trials)
 
     target = discover(kit)
     skill, cases = target.skills[0], load_suite(target).triggers

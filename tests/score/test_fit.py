@@ -32,8 +32,10 @@ def test_a_refusal_and_a_dry_run_price_the_cheaper_ways(run, api, plugin):
     ran = run("evaluate", plugin, "--max-cost", 0.3)
     ways = dict(re.findall(r"^  (--.+): \$([\d.]+)", ran.err, re.MULTILINE))
     assert (ran.code, api.requests) == (3, []) and {"--fit", "--no-judge", "--skill apples"} <= ways.keys()
-    taken = run("evaluate", plugin, "--mid-session", "--runs", 1, "--dry-run", "--format", "json").json["estimate"]
-    assert f"{taken['cost_usd']:.2f}" == ways["--mid-session --runs 1"]
+    cheapest = next(iter(ways))
+    assert cheapest == "--model haiku --runs 1" and list(ways).index("--runs 1") < list(ways).index("--fit")
+    taken = run("evaluate", plugin, *cheapest.split(), "--dry-run", "--format", "json").json["estimate"]
+    assert f"{taken['cost_usd']:.2f}" == ways[cheapest]
     assert taken["low_usd"] < taken["cost_usd"] < taken["high_usd"]
     fitted = run("evaluate", plugin, "--fit", "--max-cost", 0.3, "--dry-run", "--format", "json").json["estimate"]
     assert fitted["cost_usd"] == 0.3 < fitted["whole_usd"]

@@ -117,7 +117,7 @@ def test_a_refused_rewind_starts_a_new_process(run, api, office, tmp_path):
     write(tmp_path / "claude", wrapper).chmod(0o755)
     assert run("trigger", office, "--runs", 1, "--jobs", 1, SKILLGAUGE_CLAUDE=str(tmp_path / "claude")).code == 0
     assert len({json.dumps(request.body["metadata"]) for request in api.requests}) == 4
-    assert {len(request.body["messages"]) for request in api.requests} == {2}
+    assert {len(request.body["messages"]) for request in api.requests} == {4}
 
 
 def test_the_number_of_jobs_changes_no_verdict(run, api, office):

@@ -11,17 +11,18 @@ def score_of(run, plugin):
 
 
 def when_opened(request):
-    return {"skill": "demo:notes"} if len(request.dialogue) > 1 and not request.results else {"text": "Ready"}
+    return {"skill": "demo:notes"} if request.is_opened and not request.results else {"text": "Ready"}
 
 
 def test_a_failure_stands_until_the_same_kind_of_run_passes(run, api, tmp_path):
     plugin = make_plugin(tmp_path / "p", ["notes"])
     write_cases(plugin, {"Take notes": "notes"})
     api.respond = when_opened
-    assert (run("trigger", plugin).code, run("trigger", plugin, "--mid-session").code) == (1, 0)
-    assert score_of(run, plugin) < 90
+    assert (run("trigger", plugin, "--no-mid-session").code, run("trigger", plugin).code) == (1, 0)
+    scored = run("score", plugin)
+    assert scored.code == 1 and "measure again with --no-mid-session --fresh" in scored.said
     api.respond = by_description
-    assert (run("trigger", plugin, "--fresh").code, score_of(run, plugin)) == (0, 100)
+    assert (run("trigger", plugin, "--no-mid-session", "--fresh").code, score_of(run, plugin)) == (0, 100)
 
 
 def test_easier_cases_hide_no_failure_even_after_an_edit(run, api, tmp_path):

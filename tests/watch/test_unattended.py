@@ -189,3 +189,17 @@ def test_an_open_regression_follows_a_move(run, api, office, tmp_path):
     assert run("watch", office, *flags).code == 1
     ran = run("watch", office.rename(tmp_path / "moved"), *flags, "--format", "json")
     assert (ran.code, [alarm["kind"] for alarm in ran.json["alarms"]]) == (1, ["regression"])
+
+
+def test_the_two_kinds_of_trial_are_never_compared(run, api, office):
+    def watch(*flags):
+        record = run("watch", office, *QUICK, "--gate", 0, "--format", "json", *flags).json
+        return [alarm["changes"] for alarm in record["alarms"] if alarm["kind"] == "regression"]
+
+    write_cases(office, {f"Pages combined {n}": "pdf" for n in range(4)})
+    assert watch() == []
+    api.respond = lambda request: {"text": "No."}
+    assert (watch("--no-mid-session"), len(watch())) == ([], 1)
+    api.respond = by_description
+    (changes,) = watch("--no-mid-session")
+    assert (changes[-1], watch()) == ("It stays open until a watch with --mid-session passes, or --accept", [])

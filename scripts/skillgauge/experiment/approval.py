@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, cast
 
 import click
@@ -25,15 +26,20 @@ from skillgauge.records.common import (
     describe_cheaper,
     describe_estimate,
 )
+from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.text.phrases import dollars
 
 Plans = Mapping[Run, Plan[Any]]
+Planner = Callable[[Run], Plan[Any]]
 _TAKE_FIT = ("trigger", "evaluate", "benchmark", "explain", "compare", "profile")
+_OFFER_MODELS, _CHEAPER_MODELS = ("trigger", "evaluate"), ("sonnet", "haiku")
+# The flags that save by leaving out a part of what was asked for.
+_LEAVE_OUT = ("--skill ", "--models ", "--limit ", "--no-judge")
 
 
-def preview(whole: Run, plans: Plans) -> DryRunRecord:
-    estimated = _estimate(whole, plans)
+def preview(whole: Run, plans: Plans, planned: Planner) -> DryRunRecord:
+    estimated = _estimate(whole, plans, planned)
     blocked = (whole.why_blocked if estimated["calls"] or "whole_usd" in estimated else None) or next(
         (run.halted for run in plans if run.halted), None
     )
@@ -61,35 +67,53 @@ def preview(whole: Run, plans: Plans) -> DryRunRecord:
     return cast(DryRunRecord, record)
 
 
-def approve(whole: Run, plans: Plans) -> None:
+def approve(whole: Run, plans: Plans, planned: Planner) -> None:
     """Show the estimate. Above the cap, ask in a terminal and refuse anywhere else."""
-    estimated = _estimate(whole, plans)
+    estimated = _estimate(whole, plans, planned)
+    if wanted_usd := _cap_not_granted(whole, plans, estimated):
+        ways = _listed_ways(estimated)
+        raise CannotMeasure(
+            f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
+            f"or measure less. `lint` and `score` cost nothing{ways and f'. Cheaper ways:{ways}'}"
+        )
+
+
+def approve_again(whole: Run, plans: Plans) -> None:
+    """Show the estimate at the first prompt. Money has been spent, so a refusal stops the run, which is then saved."""
+    if wanted_usd := _cap_not_granted(whole, plans, _estimate(whole, plans, None)):
+        detail = f"at the first prompt, the estimate is above the cap. Allow it with --max-cost {wanted_usd:g}"
+        whole.halt(Unmeasured(cause="cap", detail=detail))
+
+
+def _cap_not_granted(whole: Run, plans: Plans, estimated: TotalEstimate) -> float | None:
+    """Show an estimate, and return the cap that it needs unless the run has that or the user agrees to it."""
     whole.budget.first_case_usd = estimated.get("least_cap_usd", 0.0)
     if estimated["parts"] or "least_cap_usd" in estimated:
         print(describe_estimate(estimated, whole.routing.get("payer")), file=sys.stderr, flush=True)
     for warning in _warnings(whole, plans):
         print(f"Warning: {warning}.", file=sys.stderr, flush=True)
     if estimated["cost_usd"] <= whole.budget.cap_usd:
-        return
-    wanted_usd = round(estimated["cost_usd"] * 1.5 + 0.005, 2)
-    ways = "".join(f"\n  {line}" for line in describe_cheaper(estimated))
+        return None
+    wanted_usd = round(whole.budget.spent_usd + estimated["cost_usd"] * 1.5 + 0.005, 2)
+    ways = _listed_ways(estimated)
     question = (f"Cheaper ways:{ways}\n" if ways else "") + f"Raise the cap to {dollars(wanted_usd)} and go on?"
     at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
     with suppress(click.Abort):
         if at_a_terminal and click.confirm(question, err=True):
             whole.budget.cap_usd = wanted_usd
-            return
-    raise CannotMeasure(
-        f"the estimate is above the cap, so nothing was spent. Allow it with --max-cost {wanted_usd:g}, "
-        f"or measure less. `lint` and `score` cost nothing{ways and f'. Cheaper ways:{ways}'}"
-    )
+            return None
+    return wanted_usd
+
+
+def _listed_ways(estimated: TotalEstimate) -> str:
+    return "".join(f"\n  {line}" for line in describe_cheaper(estimated))
 
 
 def _warnings(whole: Run, plans: Plans) -> list[str]:
     return list({warning: None for run in (whole, *plans) for warning in run.warnings})
 
 
-def _estimate(whole: Run, plans: Plans) -> TotalEstimate:
+def _estimate(whole: Run, plans: Plans, planned: Planner | None) -> TotalEstimate:
     estimated, cap_usd = _added_up(whole, _parts(whole, plans)), whole.budget.cap_usd
     if estimated["cost_usd"] <= cap_usd:
         return _with_optional(whole, plans, estimated)
@@ -101,8 +125,12 @@ def _estimate(whole: Run, plans: Plans) -> TotalEstimate:
             fitting["least_cap_usd"] = cap_for(first_usd)
         return {**fitting, "cost_usd": cap_usd, "high_usd": cap_usd, "whole_usd": estimated["cost_usd"]}
     can_fit = whole.command in _TAKE_FIT and not whole.options.shard and first_usd <= cap_usd
-    ways = [way for way in _other_ways(whole, plans) if way["cost_usd"] < 0.95 * estimated["cost_usd"]]
-    return {**estimated, "cheaper": [CheaperWay(flags="--fit", cost_usd=cap_usd), *ways] if can_fit else ways}
+    offered = [*_other_ways(whole, plans), *(_cheaper_models(whole, planned) if planned else ())]
+    ways = [way for way in offered if way["cost_usd"] < 0.95 * estimated["cost_usd"]]
+    partial = [way for way in ways if way["flags"].startswith(_LEAVE_OUT)]
+    complete = sorted((way for way in ways if way not in partial), key=lambda way: way["cost_usd"])
+    fit = [CheaperWay(flags="--fit", cost_usd=cap_usd)] if can_fit else []
+    return {**estimated, "cheaper": [*complete, *fit, *partial]}
 
 
 def _with_optional(whole: Run, plans: Plans, required: TotalEstimate) -> TotalEstimate:
@@ -125,14 +153,34 @@ def _least_usd(plans: Plans) -> float:
 
 def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
     """Yield the flags that every model's plan offers, then each model alone."""
-
-    def way(flags: str, some_plans: Plans) -> CheaperWay:
-        return CheaperWay(flags=flags, cost_usd=sum(part["cost_usd"] for part in _parts(whole, some_plans, flags)))
-
     offers = [plan.cheaper for plan in plans.values()]
-    yield from (way(flags, plans) for flags in offers[0] if all(flags in offer for offer in offers))
+    yield from (
+        CheaperWay(flags=flags, cost_usd=_usd(whole, plans, flags))
+        for flags in offers[0]
+        if all(flags in offer for offer in offers)
+    )
     if whole.options.models:
-        yield from (way(f"--models {run.options.model}", {run: plan}) for run, plan in plans.items())
+        for run, plan in plans.items():
+            yield CheaperWay(flags=f"--models {run.options.model}", cost_usd=_usd(whole, {run: plan}))
+
+
+def _cheaper_models(whole: Run, planned: Planner) -> Iterator[CheaperWay]:
+    """Yield the same command on each model that costs less, as it is and with one trial a case."""
+    if whole.command not in _OFFER_MODELS or whole.options.models:
+        return
+    for model in _CHEAPER_MODELS:
+        run = Run(whole.scheduler, whole.command, whole.target, replace(whole.options, model=model, dry_run=True))
+        prices = run.prices_of(run.connection)
+        if not prices.is_assumed and prices.per_token < whole.prices_of(whole.connection).per_token:
+            plans = {run: planned(run)}
+            usual_usd, once_usd = _usd(run, plans), _usd(run, plans, "--runs 1")
+            yield CheaperWay(flags=f"--model {model}", cost_usd=usual_usd)
+            if once_usd < usual_usd:
+                yield CheaperWay(flags=f"--model {model} --runs 1", cost_usd=once_usd)
+
+
+def _usd(whole: Run, plans: Plans, flags: str = "") -> float:
+    return sum(part["cost_usd"] for part in _parts(whole, plans, flags))
 
 
 def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:

@@ -1,5 +1,6 @@
 """What a trial should cost: from figures of public transcripts, corrected by the user's own past trials."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -89,6 +90,24 @@ def cold_cache_cost(run: Run, spec: TrialSpec) -> CostRange:
     return CostRange(0.0, usual, high)
 
 
+def opening_cost(run: Run, spec: TrialSpec) -> CostRange:
+    """Return what a process pays for its opening exchange, on a warm cache."""
+    usd = _prices(run)[0].estimate(new=0, cached=spec.arm.request_tokens, output=_CALL_TOKENS)
+    return CostRange(0.0, usd, usd)
+
+
+def trials_per_opening(run: Run, spec: TrialSpec) -> int:
+    """Return how many trials save twice what an opening costs, or 0 for a trial that has none.
+
+    It is at least two, since a lone trial would wait as long for its opening as for a busy process.
+    """
+    if not spec.setup.opening:
+        return 0
+    tokens = max(spec.arm.message_tokens - _PROMPT_TOKENS, _PROMPT_TOKENS)
+    saved_usd = _prices(run)[0].estimate(new=tokens, cached=-tokens, output=0)
+    return max(2, math.ceil(2 * opening_cost(run, spec).usual_usd / saved_usd))
+
+
 def _ratio(past: Sequence[tuple[float, float]]) -> float:
     return sum(cost for _, cost in past) / sum(guess for guess, _ in past)
 
@@ -100,6 +119,7 @@ def _kind(spec: TrialSpec) -> str:
         spec.setup.host.model,
         spec.setup.host.effort,
         spec.setup.host.endpoint,
+        *(["mid-session"] if spec.setup.opening else []),
     )
 
 

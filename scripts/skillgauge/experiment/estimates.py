@@ -4,9 +4,19 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.experiment.costs import CostRange, cold_cache_cost, estimate_from, trial_cost
+from skillgauge.experiment.costs import (
+    CostRange,
+    cold_cache_cost,
+    estimate_from,
+    opening_cost,
+    trial_cost,
+    trials_per_opening,
+)
 from skillgauge.experiment.experiment import AnyExperiment, Case
+from skillgauge.experiment.pace import MOST_JOBS
+from skillgauge.experiment.run import Run
 from skillgauge.experiment.trials import answer_key, saved_trial
+from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.common import Estimate
 
 
@@ -44,8 +54,18 @@ def estimate_case(experiment: AnyExperiment, case: Case[Any], counted: set[Hasha
         if spec.setup.tools == "refused" and spec.arm not in counted:
             counted.add(spec.arm)
             cost += cold_cache_cost(run, spec)
+        if spec.setup.opening and not spec.scene.has_workspace and _adds_a_process(run, spec, counted):
+            cost += opening_cost(run, spec)
     yield estimate_from(experiment.what, len(due), cost, reused=len(own) - len(due))
     yield from experiment.grader.estimate(case, trials)
+
+
+def _adds_a_process(run: Run, spec: TrialSpec, counted: set[Hashable]) -> bool:
+    """Count a trial of an arm, and tell whether one more process, with its opening, would be started for it."""
+    each, most = trials_per_opening(run, spec), run.options.jobs or MOST_JOBS
+    number = next((number for number in range(1, each * most + 1) if (spec.arm, number) not in counted), None)
+    counted.add((spec.arm, number))
+    return number is not None and (number == 1 or (number > each and number % each == 0))
 
 
 def by_kind(parts: Iterable[Estimate]) -> list[Estimate]:

@@ -1,18 +1,20 @@
 """The one frame of every command that calls a model: plan, estimate, approve, measure, summarise and save."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from skillgauge.experiment.approval import approve, preview
-from skillgauge.experiment.measure import measure
+from skillgauge.experiment.approval import approve, approve_again, preview
+from skillgauge.experiment.measure import OpeningsGivenUp, measure
 from skillgauge.experiment.models import runs_on_each_model, side_by_side
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Log, Plan, log_of
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Scheduler
+from skillgauge.experiment.trials import known_spoilt_opening
 from skillgauge.records.common import DryRunRecord
+from skillgauge.records.outcome import SpoiltOpening
 from skillgauge.store.runs import end_run
 
 
@@ -31,19 +33,55 @@ def execute(
     with Scheduler(options) as scheduler:
         whole = Run(scheduler, command, target, options)
         runs = runs_on_each_model(whole) if options.models else [whole]
-        plans = {run: _for_shard(run, plan_for(run)) for run in runs}
+
+        def planned(run: Run) -> Plan[Log]:
+            return _for_shard(run, plan_for(run))
+
+        plans = {run: planned(run) for run in runs}
+        if why := _known_spoilt_opening(plans):
+            plans = _at_first_prompt(whole, runs, planned, why)
         if options.dry_run:
-            return preview(whole, plans)
+            return preview(whole, plans, planned)
         if not options.unattended and not whole.why_blocked:
-            approve(whole, plans)
-        plans = {run: _for_shard(run, plan.prepare()) if plan.prepare else plan for run, plan in plans.items()}
-        if options.unattended and _may_call(plans[whole]) and whole.connection and whole.logged_in:
-            whole.connection.wait_for_network()
-        for run in runs:
-            run.begin()
-        results = measure([experiment for plan in plans.values() for experiment in plan.experiments])
-        logs = {run: _saved(run, log_of(run, plan, results)) for run, plan in plans.items()}
+            approve(whole, plans, planned)
+        try:
+            logs = _logs(whole, plans)
+        except OpeningsGivenUp as given_up:
+            plans = _at_first_prompt(whole, runs, planned, given_up.why)
+            if not options.unattended:
+                approve_again(whole, plans)
+            logs = _logs(whole, plans)
         return _saved(whole, cast(Log, side_by_side(whole, logs, compare_models))) if options.models else logs[whole]
+
+
+def _logs(whole: Run, plans: Mapping[Run, Plan[Log]]) -> dict[Run, Log]:
+    plans = {run: _for_shard(run, plan.prepare()) if plan.prepare else plan for run, plan in plans.items()}
+    if whole.options.unattended and _may_call(plans[whole]) and whole.connection and whole.logged_in:
+        whole.connection.wait_for_network()
+    for run in plans:
+        run.begin()
+    results = measure([experiment for plan in plans.values() for experiment in plan.experiments])
+    return {run: _saved(run, log_of(run, plan, results)) for run, plan in plans.items()}
+
+
+def _known_spoilt_opening(plans: Mapping[Run, Plan[Log]]) -> SpoiltOpening | None:
+    for run, plan in plans.items():
+        cases = (case for experiment in plan.experiments for case in experiment.cases)
+        if why := known_spoilt_opening(run, (spec for case in cases for spec in case.arms.values())):
+            return why
+    return None
+
+
+def _at_first_prompt(
+    whole: Run, runs: Sequence[Run], planned: Callable[[Run], Plan[Log]], why: SpoiltOpening
+) -> dict[Run, Plan[Log]]:
+    """Plan every model's run again with no opening exchange, so that all that is compared is of one kind."""
+    if isinstance(whole.scheduler.halted, SpoiltOpening):
+        whole.scheduler.halted = None
+    for run in {whole, *runs}:
+        run.give_up_openings(why)
+    whole.warnings[f"{why.reason}, so this run measures at the first prompt, as --no-mid-session does"] = None
+    return {run: planned(run) for run in runs}
 
 
 def _for_shard(run: Run, plan: Plan[Log]) -> Plan[Log]:

@@ -10,6 +10,14 @@ from skillgauge.experiment.estimates import estimate_case
 from skillgauge.experiment.experiment import AnyExperiment, Attempt, Case, Experiment, Grade, Row, Source
 from skillgauge.experiment.scheduler import Steps
 from skillgauge.experiment.trials import run_trials
+from skillgauge.records.outcome import SpoiltOpening
+
+
+class OpeningsGivenUp(Exception):
+    """An opening exchange was spoilt. A run has trials of one kind only, so it has to be planned again."""
+
+    def __init__(self, why: SpoiltOpening) -> None:
+        self.why = why
 
 
 class Results:
@@ -55,6 +63,8 @@ def measure(experiments: Sequence[AnyExperiment]) -> Results:
     for _, measurement, case in sorted(tasks, key=lambda task: task[0]):
         measurement.start(case)
     scheduler.finish("Model calls")
+    if isinstance(scheduler.halted, SpoiltOpening):
+        raise OpeningsGivenUp(scheduler.halted)
     return results
 
 

@@ -1,7 +1,7 @@
 """The options that every command that calls a model shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class RunOptions:
     With no `jobs`, the scheduler finds its own pace. `timeout_s` replaces each kind of call's own limit. An
     `unattended` run prints no progress and never asks. No trial is reused from a run before `reuse_since_run`.
     `project` and `user` go to the cases that have none. With `strict`, a run passes only if nothing that was asked for
-    is left out.
+    is left out. `first_prompt_because` says why `mid_session` is off although it was asked for.
     """
 
     model: str | None = None
@@ -54,9 +54,13 @@ class RunOptions:
     trust: bool = False
     no_sandbox: bool = False
     mid_session: bool = False
+    first_prompt_because: str = ""
     fit: Fit | None = None
     strict: bool = False
     judging: JudgeOptions = field(default_factory=JudgeOptions)
+
+    def at_first_prompt(self, because: str) -> "RunOptions":
+        return replace(self, mid_session=False, first_prompt_because=because)
 
     def share_of(self, items: Sequence[Item]) -> list[Item]:
         """Return the items of this shard, or all of them where the run is not sharded."""

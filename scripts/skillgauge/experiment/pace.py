@@ -22,8 +22,7 @@ class Pace:
     Until the first rate limit it grows fast. After one, it grows by one job for each round of answers.
     """
 
-    def __init__(self, jobs: int | None, most: int = MOST_JOBS) -> None:
-        self._most = most
+    def __init__(self, jobs: int | None) -> None:
         self._is_fixed = jobs is not None
         self._jobs = float(jobs or FIRST_JOBS)
         self._limited_at: float | None = None
@@ -48,10 +47,10 @@ class Pace:
                 self._attempt_ended.notify_all()
 
     def note_answer(self) -> None:
-        if self._is_fixed or self._jobs >= self._most:
+        if self._is_fixed or self._jobs >= MOST_JOBS:
             return
         step = FIRST_JOBS if self._limited_at is None else 1 / self._jobs
-        self._jobs = min(self._jobs + min(step, spare_bytes() // _BYTES_PER_JOB), self._most)
+        self._jobs = min(self._jobs + min(step, spare_bytes() // _BYTES_PER_JOB), MOST_JOBS)
         self._grown_at = time.monotonic()
 
     def note_waiting(self) -> None:

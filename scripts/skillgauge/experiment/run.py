@@ -17,7 +17,7 @@ from skillgauge.hosts.prices import ASSUMED_PRICES, Prices
 from skillgauge.hosts.spec import ModelSetup
 from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunLog
 from skillgauge.records.model_names import are_different_models, claude_id
-from skillgauge.records.outcome import STOPPED, CallFailed, Measured, Outcome, Unmeasured
+from skillgauge.records.outcome import STOPPED, CallFailed, Measured, Outcome, SpoiltOpening, Unmeasured
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.runs import begin_run
 from skillgauge.store.trials import AnswerKey, Guess, save_answer, saved_answer
@@ -29,6 +29,7 @@ ModelCall = Callable[[CallContext], Outcome[Answer]]
 _RETRIES = {"rate": 3, "outage": 1, "timeout": 1, "crash": 1, "model": 1}
 _STOPS_THE_RUN = ("login", "limit", "setup", "cap")
 _FAILURES_IN_A_ROW = 5
+_OPENINGS_TRIED = 3
 _RATE_LIMIT_PAUSE_S = 1.0
 _OVERLOAD_PATIENCE_S = 120.0
 _LONGEST_OVERLOAD_PAUSE_S = 10.0
@@ -49,6 +50,7 @@ class Run:
         self.spent_usd = 0.0
         self.answered_by: set[str] = set()
         self.cost_ratios: dict[str, float] = {}
+        self.spoilt_openings: dict[SpoiltOpening, AnswerKey[str]] = {}  # each with the key to remember it under
         self._answering: dict[str, str] = {}
         self._failures_in_a_row, self._answered_at, self._told_of_overload = 0, 0.0, False
         self._lock = threading.Lock()
@@ -93,7 +95,17 @@ class Run:
             return {}
         identity = self.connection.identity
         routing = Routing(effort=identity.effort or None, endpoint=identity.endpoint_name, payer=identity.payer or None)
+        if because := self.options.first_prompt_because:
+            return {**routing, "mid_session": False, "first_prompt_because": because}
         return {**routing, "mid_session": True} if self.options.mid_session else routing
+
+    def give_up_openings(self, why: SpoiltOpening) -> None:
+        """Have the run's next plan measure at the first prompt, and let its calls go on."""
+        if key := self.spoilt_openings.get(why):
+            self.keep(key, Measured(data=why.reason, model=self.model_name, cost_usd=0.0))
+        self.options = self.options.at_first_prompt(why.reason)
+        self.routing = {**self.routing, "mid_session": False, "first_prompt_because": why.reason}
+        self.halted = None if isinstance(self.halted, SpoiltOpening) else self.halted
 
     @cached_property
     def measured_with(self) -> MeasuredWith:
@@ -237,6 +249,11 @@ class Run:
 
     def _pause_to_retry(self, failure: Unmeasured, attempts: int, began_at: float) -> bool:
         """Tell whether a failed call is made again, and have every job pause first if the API asks for that."""
+        if isinstance(failure, SpoiltOpening):  # once money is spent, one stray call is no reason to start again
+            if self._answered_at and attempts < _OPENINGS_TRIED:
+                return True
+            self.scheduler.halted = self.scheduler.halted or failure
+            return False
         if failure.cause == "overload":
             patience_s = min(_OVERLOAD_PATIENCE_S, self.options.timeout_s or _OVERLOAD_PATIENCE_S)
             pause_s = min(2.0 ** (attempts - 1), _LONGEST_OVERLOAD_PAUSE_S)

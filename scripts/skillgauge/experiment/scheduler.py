@@ -16,7 +16,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from skillgauge.experiment.budget import Budget
 from skillgauge.experiment.options import RunOptions
-from skillgauge.experiment.pace import FIRST_JOBS, MOST_JOBS, Pace
+from skillgauge.experiment.pace import MOST_JOBS, Pace
 from skillgauge.experiment.progress import progress
 from skillgauge.hosts import host_named
 from skillgauge.hosts.base import Connection
@@ -86,8 +86,7 @@ class Scheduler:
 
     def __init__(self, options: RunOptions) -> None:
         self.options, self.host = options, host_named()
-        # With --mid-session, each further job would pay for an opening exchange of its own.
-        self.pace = Pace(options.jobs, FIRST_JOBS if options.mid_session else MOST_JOBS)
+        self.pace = Pace(options.jobs)
         self.budget = Budget(options.max_cost_usd, self.pace.note_answer)
         self.answers = AnswerCache(reads=not options.fresh, writes=not options.dry_run)
         self.halted: Unmeasured | None = None

@@ -1,18 +1,19 @@
 """From a `TrialSpec` to a `Trial`, whatever the command: reused if it is saved, and run if it is not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from skillgauge.experiment.costs import guess_for, trial_cost
+from skillgauge.experiment.costs import guess_for, trial_cost, trials_per_opening
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Call, Steps, outcomes_of
 from skillgauge.experiment.simulator import SceneSimulator
 from skillgauge.hosts.base import CallContext
 from skillgauge.hosts.spec import TrialSpec
-from skillgauge.records.outcome import Measured, Outcome, Unmeasured
+from skillgauge.records.outcome import Measured, Outcome, SpoiltOpening, Unmeasured
 from skillgauge.records.transcript import Trial
 from skillgauge.scene.sandbox import why_no_sandbox
+from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
 from skillgauge.store.outputs import TRANSCRIPT, output_folder
 from skillgauge.store.trials import AnswerKey
@@ -39,6 +40,17 @@ def saved_trial(run: Run, spec: TrialSpec) -> Measured[Trial] | None:
     return None if output and not (output_folder(output.name) / TRANSCRIPT).exists() else saved
 
 
+def known_spoilt_opening(run: Run, specs: Iterable[TrialSpec]) -> SpoiltOpening | None:
+    """Return why an earlier run gave up the opening exchange among the same skills, if one did."""
+    by_arm = {spec.arm: spec for spec in specs if spec.setup.opening}
+    saved = (run.saved(_opening_key(spec), spec.setup.host.model) for spec in by_arm.values())
+    return next((SpoiltOpening(cause="unusable", detail=why.data) for why in saved if why), None)
+
+
+def _opening_key(spec: TrialSpec) -> AnswerKey[str]:
+    return AnswerKey(str, digest(spec.setup.opening, key_of(spec.arm), key_of(spec.setup.host)), 0)
+
+
 def run_trials(run: Run, specs: Sequence[TrialSpec]) -> Steps[list[Outcome[Trial]]]:
     outcomes = yield from outcomes_of([_known(run, spec) or _call(run, spec) for spec in specs])
     run.answered_by.update(outcome.model for outcome in outcomes if isinstance(outcome, Measured))
@@ -53,17 +65,21 @@ def _known(run: Run, spec: TrialSpec) -> Outcome[Trial] | None:
 
 def _call(run: Run, spec: TrialSpec) -> Call[Trial]:
     key, cost_usd, guess = answer_key(spec), trial_cost(run, spec).usual_usd, guess_for(run, spec)
-    return Call(key=key, make=lambda: run.make(key, spec.setup.host.model, cost_usd, partial(_run, run, spec), guess))
+    call = partial(_run, run, spec, trials_per_opening(run, spec))
+    return Call(key=key, make=lambda: run.make(key, spec.setup.host.model, cost_usd, call, guess))
 
 
-def _run(run: Run, spec: TrialSpec, context: CallContext) -> Outcome[Trial]:
+def _run(run: Run, spec: TrialSpec, per_opening: int, context: CallContext) -> Outcome[Trial]:
     assert run.connection is not None
     has_tools = spec.setup.tools != "none"
     if has_tools and (unsafe := run.connection.identity.unsafe):
         return Unmeasured(cause="setup", detail=unsafe)
     if spec.arm.load_error:
         return Unmeasured(cause="unusable", detail=spec.arm.load_error)
-    outcome = run.connection.run_trial(spec, replace(context, simulator=SceneSimulator(run, spec)))
+    context = replace(context, simulator=SceneSimulator(run, spec), trials_per_opening=per_opening)
+    outcome = run.connection.run_trial(spec, context)
+    if isinstance(outcome, SpoiltOpening):
+        run.spoilt_openings[outcome] = _opening_key(spec)
     if isinstance(outcome, Measured) and not (has_tools or outcome.data.transcript.reply):
         return Unmeasured(cause="unusable", detail="the model gave no text", cost_usd=outcome.cost_usd)
     return outcome

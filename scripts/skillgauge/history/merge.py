@@ -111,6 +111,8 @@ def _check_whole(records: Sequence[ShardRecord]) -> None:
     ):
         if len(found) > 1:
             raise BadInput(f"the shards are from different {what}: {', '.join(sorted(map(str, found)))}")
+    if len({record.get("mid_session", False) for record in records}) > 1:
+        raise BadInput("only some of the shards were measured mid-session; run those again with --no-mid-session")
     if len({(record["shard"]["key"], record["shard"]["count"]) for record in records}) > 1:
         raise BadInput("the shards are not parts of one run: their skills, outputs, cases, options or counts differ")
     indexes, count = [record["shard"]["index"] for record in records], records[0]["shard"]["count"]

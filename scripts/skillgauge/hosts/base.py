@@ -97,7 +97,7 @@ class CallContext:
 
     `wait_turn` takes a key for the cacheable start of the request, and returns when the call may be sent, or says why
     it may not. `back_off` hears for how long a rate limit holds, and `note_overage` that a subscription pays for extra
-    usage.
+    usage. A host that keeps processes warm starts one more, with its opening, only for every `trials_per_opening`.
     """
 
     account: Account
@@ -106,6 +106,7 @@ class CallContext:
     back_off: Callable[[float], None]
     note_overage: Callable[[], None]
     simulator: Simulator | None = None
+    trials_per_opening: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

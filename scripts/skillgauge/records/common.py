@@ -46,13 +46,15 @@ class MeasuredWith(TypedDict):
 class Routing(TypedDict, total=False):
     """`endpoint` is a host or a provider. `payer` is a phrase, such as "your API key".
 
-    `mid_session` says that each trigger prompt followed an opening exchange.
+    `mid_session` says that each trigger prompt followed an opening exchange. Where that was asked for and not done,
+    `first_prompt_because` has the reason.
     """
 
     effort: str | None
     endpoint: str
     payer: str | None
     mid_session: bool
+    first_prompt_because: str
 
 
 class SkillRef(TypedDict):

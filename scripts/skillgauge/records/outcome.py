@@ -33,6 +33,10 @@ class Unmeasured:
         return " ".join(masked(self.detail).split())[:400]
 
 
+class SpoiltOpening(Unmeasured):
+    """The model did more than answer the opening exchange, which would change what it does with the prompt."""
+
+
 class CallFailed(Exception):
     """A model call cannot go on, as when its process has ended or hung. `outcome` says why."""
 

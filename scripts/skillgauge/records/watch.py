@@ -38,7 +38,10 @@ class Sample(TypedDict):
 
 
 class Alarm(TypedDict):
-    """Something that `watch` found wrong. Alarms of different runs with the same `key` are the same alarm."""
+    """Something that `watch` found wrong. Alarms of different runs with the same `key` are the same alarm.
+
+    A regression's `mid_session` is the kind of trial that showed it.
+    """
 
     kind: AlarmKind
     key: str
@@ -48,6 +51,7 @@ class Alarm(TypedDict):
     flipped: list[SampledCase]
     changes: list[str]
     is_new: NotRequired[bool]
+    mid_session: NotRequired[bool]
 
 
 class AlarmState(TypedDict):

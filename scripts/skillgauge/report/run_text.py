@@ -45,6 +45,8 @@ def spending(record: RunLog) -> str:
     effort = f" at {record['effort']} effort" if record.get("effort") else ""
     overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
     opened = ", with trigger prompts sent mid-session" if record.get("mid_session") else ""
+    if because := record.get("first_prompt_because"):
+        opened = f", measured at the first prompt because {because}"
     behind = f" (answered by {listed(record['answered_by'])})" if "answered_by" in record else ""
     setup = f"{record['model']}{behind}{effort}, Claude Code {record['cli_version']}{opened}"
     return f"{dollars(record['cost_usd'])} at list prices; {setup}.{overage}"

@@ -90,7 +90,13 @@ def scores_of(
     for skill, form in inspection.forms.items():
         trigger = triggers.get(skill) if skill.model_invocable else None
         card = Scorecard(
-            skill=skill, form=form, trigger=trigger, review=reviews.get(skill), setup=setups[skill], threshold=threshold
+            skill=skill,
+            form=form,
+            trigger=trigger,
+            review=reviews.get(skill),
+            setup=setups[skill],
+            threshold=threshold,
+            mid_session=target.config.mid_session,
         )
         skills.append(labelled(card.row(_rows(card.findings, level_of), gate.score), target.labels[skill]))
     shared = _rows(inspection.shared, level_of)

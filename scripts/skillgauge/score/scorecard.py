@@ -31,7 +31,10 @@ _STALE_FIX = "It failed its trigger cases and has changed since; run `skillgauge
 
 @dataclass(frozen=True, kw_only=True)
 class Scorecard:
-    """`setup` is today's model and CLI version, where known. Evidence from others is aged, and still counts."""
+    """`setup` is today's model and CLI version, where known. Evidence from others is aged, and still counts.
+
+    `mid_session` is the kind of trial that a run with no flags makes.
+    """
 
     skill: Skill
     form: FormResult
@@ -39,6 +42,7 @@ class Scorecard:
     review: Evidence[JudgeEvidence] | None
     setup: tuple[str | None, str | None]
     threshold: float
+    mid_session: bool
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -173,16 +177,20 @@ class Scorecard:
                 fix = "Narrow the description, and say which requests it is not for"
             if trigger.data["listing"] == "dropped":
                 fix = _ROOM_FIX
-            if flags := _flags(trigger.data):
+            if flags := _flags(trigger.data, self.mid_session):
                 problem += f", with {flags}"
+                fix += f". If it is already mended, measure again with {flags} --fresh"
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
         return places
 
 
-def _flags(evidence: TriggerEvidence) -> str:
+def _flags(evidence: TriggerEvidence, usual_kind: bool) -> str:
+    """Return how the run differed from a default one."""
     files = (f"--cases {shlex.quote(shown(file))}" for file in evidence["case_files"])
-    return " ".join(filter(None, (trial_flags(evidence), *files)))
+    is_usual = evidence.get("mid_session", False) == usual_kind
+    kind = "" if is_usual else "--no-mid-session" if usual_kind else "--mid-session"
+    return " ".join(filter(None, (kind, trial_flags({**evidence, "mid_session": False}), *files)))
 
 
 def _place(file: Path, line: int | None, problem: str, fix: str) -> Shortcoming:

@@ -23,7 +23,7 @@ class Config:
     gate: float = TARGET_SCORE
     threshold: float = 90.0
     model: str | None = None
-    mid_session: bool = False
+    mid_session: bool = True
     shared_evidence: bool = True
     rule_levels: Mapping[str, str] = field(default_factory=dict)
     ignored_paths: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ def load_config(folder: Path) -> Config:
         gate=data.get("gate", Config.gate),
         threshold=data.get("threshold", Config.threshold),
         model=data.get("model"),
-        mid_session=data.get("mid_session", False),
+        mid_session=data.get("mid_session", Config.mid_session),
         shared_evidence=data.get("shared_evidence", True),
         rule_levels={str(rule): level or "off" for rule, level in data.get("rules", {}).items()},
         ignored_paths=tuple(entry for entry in ignores if isinstance(entry, str)),

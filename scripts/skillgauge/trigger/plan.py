@@ -92,12 +92,14 @@ def in_arm(plan: TriggerPlan, arm: Arm) -> TriggerPlan:
 
 def cheaper_triggers(plan: TriggerPlan) -> dict[str, Variation]:
     """Return the flags that make trigger trials cheaper. They leave any other experiment as it is."""
+    options = plan.run.options
 
     def once(experiment: AnyExperiment) -> AnyExperiment:
         return experiment.with_runs(1) if experiment.what == TRIGGER_TRIALS else experiment
 
-    def mid_session(experiment: AnyExperiment) -> AnyExperiment:
-        opened = cache(lambda setup: replace(setup, opening=OPENING) if setup.stop_at else setup)
+    def other_kind(experiment: AnyExperiment) -> AnyExperiment:
+        opening = "" if options.mid_session else OPENING
+        opened = cache(lambda setup: replace(setup, opening=opening) if setup.stop_at else setup)
         arms = (
             {arm: replace(spec, setup=opened(spec.setup)) for arm, spec in case.arms.items()}
             for case in experiment.cases
@@ -106,9 +108,13 @@ def cheaper_triggers(plan: TriggerPlan) -> dict[str, Variation]:
             experiment, cases=[replace(case, arms=its) for case, its in zip(experiment.cases, arms, strict=True)]
         )
 
-    ways: dict[str, Variation] = {"--mid-session": mid_session, "--runs 1": once}
-    if not plan.run.options.mid_session and plan.options.runs != 1:
-        ways["--mid-session --runs 1"] = lambda experiment: mid_session(once(experiment))
+    if options.mid_session:  # an opening saves nothing where each case has a workspace
+        return {"--no-mid-session": other_kind, "--runs 1": once}
+    if options.first_prompt_because:
+        return {"--runs 1": once}
+    ways: dict[str, Variation] = {"--mid-session": other_kind, "--runs 1": once}
+    if plan.options.runs != 1:
+        ways["--mid-session --runs 1"] = lambda experiment: other_kind(once(experiment))
     return ways
 
 

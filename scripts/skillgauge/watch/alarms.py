@@ -43,7 +43,15 @@ def open_alarms(
     before = [*before, *_follow_moves(store, target)]
     for path in samples if accept else ():
         forget_samples(store, key, path)
-    pasts = {path: past_samples(store, key, path) for path in samples}
+    # Trials mid-session and at the first prompt are never compared, so neither kind closes the other's regression.
+    mid_session = record.get("mid_session", False)
+    waiting = set() if accept else regressions_of_kind(store, target, before, mid_session=not mid_session)
+    samples = {path: sample for path, sample in samples.items() if path not in waiting}
+    before = [_with_how_to_close(old, mid_session=not mid_session) if old["path"] in waiting else old for old in before]
+    pasts = {
+        path: [past for past in past_samples(store, key, path) if past["mid_session"] == mid_session]
+        for path in samples
+    }
     p_values = regressed(samples, pasts, [str(old["path"]) for old in before if old["kind"] == "regression"])
     for path in samples.keys() - p_values.keys():  # an open regression freezes its baseline
         save_sample(store, record["run"], key, path, samples[path])
@@ -60,11 +68,13 @@ def open_alarms(
     for row in record["skills"]:
         if (p_value := p_values.get(row["path"])) is not None:
             text = f"{label_of(row)} does worse than in its last runs (p = {p_value:.2g})"
-            alarms.append(explained(alarm("regression", text, row)))
+            alarms.append(explained({**alarm("regression", text, row), "mid_session": mid_session}))
         if not row["meets_gate"] and not row["load_problem"]:
             detailed, problem = explained(alarm("gate", "", row)), first_fix(row)["problem"]
             if detailed["flipped"] and "K1" in row["floors"]:
                 problem = "it fails its trigger cases"
+            elif "K1" in row["floors"] and row["path"] in samples and samples[row["path"]]["passed"]:
+                problem += f". {first_fix(row)['fix']}"  # another kind of run failed, and the fix names it
             text = f"{label_of(row)} scores {int(row['score'])}, under {record['gate']:g}: {problem}"
             alarms.append({**detailed, "text": text} if p_value is None else alarm("gate", text, row))
     # What this run did not look at stays as it was.
@@ -79,6 +89,27 @@ def open_alarms(
     return alarms
 
 
+def regressions_of_kind(store: Store, target: Target, alarms: Sequence[Alarm], *, mid_session: bool) -> set[str]:
+    """Return the paths of the skills whose open regression was measured mid-session, or else at the first prompt."""
+
+    def kind(found: Alarm) -> bool | None:
+        """An alarm of an earlier release does not say, and is of the kind of its frozen baseline."""
+        latest = past_samples(store, str(target.root), str(found["path"]))[:1]
+        return found.get("mid_session", latest[0]["mid_session"] if latest else None)
+
+    present = {str(skill.folder) for skill in target.group_of}
+    regressions = (found for found in alarms if found["kind"] == "regression" and found["path"] in present)
+    return {str(found["path"]) for found in regressions if kind(found) == mid_session}
+
+
+def _with_how_to_close(found: Alarm, *, mid_session: bool) -> Alarm:
+    how = (
+        f"It stays open until a watch with {'--mid-session' if mid_session else '--no-mid-session'} passes, or --accept"
+    )
+    is_due = found["kind"] == "regression" and how not in found["changes"]
+    return {**found, "changes": [*found["changes"], how]} if is_due else found
+
+
 def _follow_moves(store: Store, target: Target) -> Iterator[Alarm]:
     """Give each renamed or moved skill its earlier samples, and yield its open regression under the new name."""
     key, sampled = str(target.root), dict.fromkeys(sampled_skills(store))
@@ -90,7 +121,7 @@ def _follow_moves(store: Store, target: Target) -> Iterator[Alarm]:
             for old in state["open"] if state else ():
                 if (old["kind"], old["path"]) == ("regression", earlier[1]):
                     renamed = alarm("regression", old["text"], SkillRef(name=skill.name, path=str(skill.folder)))
-                    yield {**renamed, "flipped": old["flipped"], "changes": old["changes"]}
+                    yield {**old, **renamed, "flipped": old["flipped"], "changes": old["changes"]}
 
 
 def _validation_alarms(record: EvaluateRecord) -> Iterator[Alarm]:

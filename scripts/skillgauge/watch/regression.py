@@ -71,7 +71,6 @@ def changes(sample: Sample, good: Sample) -> Iterator[str]:
     for name, then, today in (
         ("The model", good["model"], sample["model"]),
         ("Claude Code", good["cli_version"], sample["cli_version"]),
-        ("--mid-session", *("on" if run["mid_session"] else "off" for run in (good, sample))),
         ("Its place in the listing", good["listing"], sample["listing"]),
     ):
         if then != today:

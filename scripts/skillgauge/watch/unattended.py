@@ -24,7 +24,7 @@ from skillgauge.settings.paths import state_folder
 from skillgauge.store.database import Store
 from skillgauge.store.runs import end_run, recent_runs, saved_record
 from skillgauge.store.watched import alarm_states, save_alarm_state
-from skillgauge.watch.alarms import alarm, is_cut_short, open_alarms
+from skillgauge.watch.alarms import alarm, is_cut_short, open_alarms, regressions_of_kind
 
 LOG_NAME = "watch.log"
 
@@ -76,10 +76,13 @@ def _lock(path: Path) -> FileLock:
 def _watch_one(path: Path, target: Target, options: Evaluation, accept: bool) -> WatchRecord | DryRunRecord:
     with Store() as store:
         run = replace(options.run, reuse_since_run=_first_unfinished(store, target.root))
+        before = _state_of(store, path)["open"]
+        if run.mid_session and not accept and regressions_of_kind(store, target, before, mid_session=False):
+            run = run.at_first_prompt("a regression that was measured there is still open")
         result = evaluate(target, replace(options, run=run, trigger=replace(options.trigger, shortcut=False)), "watch")
         if is_dry_run(result):
             return result
-        alarms = open_alarms(store, target, result, _state_of(store, path)["open"], accept=accept)
+        alarms = open_alarms(store, target, result, before, accept=accept)
         record = WatchRecord(**result, alarms=alarms)
         if not is_cut_short(record) and any(found["kind"] == "regression" for found in alarms):
             record["status"] = record["verdict"] = "fail"

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from responders import call, in_steps, question
+from responders import by_description, call, in_steps, question
 from skillgauge.hosts.claude.reuse import leaves_nothing, may_run_warm
-from skillgauge.hosts.spec import OPENING, Arm, ModelSetup, Setup, TrialSpec
+from skillgauge.hosts.spec import Arm, ModelSetup, Setup, TrialSpec
 from skillgauge.records.scene import Repository, Scene
 from skillgauge.records.transcript import Called, Refused, Said, SavedOutput, Transcript, Trial
 from workshop import make_plugin, make_skill, write, write_cases
@@ -99,30 +99,29 @@ def test_the_other_trials_start_when_the_first_answer_begins(api, run, tmp_path)
         return {"skill": "demo:notes"} | (first if len(arrived) == 1 else {})
 
     api.respond = respond
-    run("trigger", plugin, "--runs", 1)
+    run("trigger", plugin, "--runs", 1, "--no-mid-session")
     assert min(arrived[1:]) >= arrived[0] + 2 and held == [True]
 
 
 def test_mid_session_opens_each_process_once_and_is_in_the_key_and_the_result(api, run, tmp_path):
     plugin = make_plugin(tmp_path / "p", ["notes"])
     write_cases(plugin, {"Take notes": "notes", "Hello": "none"})
-    api.respond = lambda request: (
-        {"skill": "demo:notes"} if request.dialogue[-1][1] == "Take notes" else {"text": "Ready"}
-    )
     flags = ("--runs", 2, "--jobs", 1, "--format", "json")
-    assert "mid_session" not in run("trigger", plugin, *flags).json
+    write(plugin / "skillgauge.yaml", "mid_session: false")
+    assert "mid_session" not in run("trigger", plugin, *flags).json and api.openings == []
     api.requests = []
-    write(plugin / "skillgauge.yaml", "mid_session: true")
-    record = run("trigger", plugin, *flags).json
+    record = run("trigger", plugin, *flags, "--mid-session").json
     assert (record["verdict"], record["mid_session"], record["summary"]["reused"]) == ("pass", True, 0)
-    opening, *trials = api.requests
-    assert [one.dialogue[:2] for one in trials] == [[("user", OPENING), ("assistant", "Ready")]] * 4
+    (opening,), trials = api.openings, api.requests
+    assert [one.is_opened for one in trials] == [True] * 4
     assert "demo:notes" in opening.skills and all(one.raw.count("demo:notes") == 1 for one in trials)
     assert seen_by_the_model(trials[0]) == seen_by_the_model(trials[1])
-    assert "mid-session" in run("trigger", plugin, "--runs", 2).said
-
-    api.respond = in_steps({"skill": "demo:notes"})
+    (plugin / "skillgauge.yaml").unlink()
+    assert "sent mid-session" in run("trigger", plugin, "--runs", 2).said and len(api.requests) == 4
     assert "mid-session" in run("score", plugin).said
-    api.requests = []
-    ran = run("trigger", plugin, "--runs", 4, "--jobs", 1, "--fresh")
-    assert (ran.code, len(api.requests)) == (3, 3) and "called demo:notes in the opening exchange" in ran.said
+
+
+def test_a_process_is_added_only_for_enough_trials_to_make_up_for_its_opening(api, run, office):
+    api.respond = lambda request: by_description(request) | {"delay": 0.8}
+    assert run("trigger", office, "--runs", 1).code == 0
+    assert (len(api.requests), len(api.openings) <= 2) == (4, True)

@@ -33,7 +33,6 @@ class ClaudeConnection(Connection):
 
     def __init__(self, identity: ClaudeIdentity, scratch: Path, sessions: SessionPool) -> None:
         self.identity, self.scratch, self.sessions = identity, scratch, sessions
-        self.spoilt_openings: dict[str, list[Unmeasured]] = {}
 
     @property
     def traits(self) -> capture.Traits:

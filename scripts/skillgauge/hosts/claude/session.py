@@ -43,7 +43,8 @@ class Launch:
 
     With `inline_shell`, a hook of ours sends the calls to us, since the rule that does so would stop a skill's shell.
     With `own_workspace`, the session works in a new folder below `folder`, which ends with it. Its settings,
-    which may hold the login, are written below `scratch`.
+    which may hold the login, are written below `scratch`. A session that holds an `opening` serves only the trials
+    that have the same.
     """
 
     binary: Path
@@ -63,6 +64,7 @@ class Launch:
     inline_shell: bool = False
     own_workspace: bool = False
     scratch: Path | None = None
+    opening: str = ""
 
     def command(self, private: Path) -> list[str]:
         """Settings and prompts go into files in `private`: they may be secret or long, and arguments are public."""

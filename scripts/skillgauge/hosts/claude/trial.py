@@ -16,7 +16,7 @@ from skillgauge.hosts.claude.reuse import leaves_nothing, may_run_warm
 from skillgauge.hosts.claude.session import Launch, Session
 from skillgauge.hosts.spec import WORDING, Arm, TrialSpec
 from skillgauge.hosts.trial_folder import TrialFolder
-from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
+from skillgauge.records.outcome import Measured, Outcome, SpoiltOpening, Unmeasured, holding
 from skillgauge.records.transcript import Transcript, Trial
 from skillgauge.scene.mocks import mocked_tools, servers_of
 from skillgauge.scene.stand_ins import StandIns
@@ -25,8 +25,6 @@ from skillgauge.settings.digest import digest
 
 if TYPE_CHECKING:
     from skillgauge.hosts.claude.connection import ClaudeConnection
-
-_MOST_SPOILT_OPENINGS = 3
 
 
 class ClaudeTrial:
@@ -47,14 +45,18 @@ class ClaudeTrial:
             return self._in_new_process(self._folder(Path(folder, "workspace")))
 
     def _without_workspace(self, launch: Launch, *, warm: bool) -> Outcome[Trial]:
-        with self.claude.sessions.borrow(launch, warm=warm) as session:
+        with self.claude.sessions.borrow(
+            launch, warm=warm, trials_per_opening=self.context.trials_per_opening
+        ) as session:
             outcome = self._converse(session, self._policy(None))
         return outcome if isinstance(outcome, Unmeasured) else holding(outcome, Trial(transcript=outcome.data))
 
     def _in_warm_process(self) -> Outcome[Trial]:
         """Run a trial in a reused process. It cannot change its folder, so that is refilled for each trial."""
         launch = self._in_workspace(replace(self._launch(self.claude.scratch), own_workspace=True))
-        with self.claude.sessions.borrow(launch, warm=True) as session:
+        with self.claude.sessions.borrow(
+            launch, warm=True, trials_per_opening=self.context.trials_per_opening
+        ) as session:
             folder = self._folder(session.folder)
             outcome = folder.finish(self._converse(session, self._policy(session.folder)), self.spec.arm.root)
             if isinstance(outcome, Measured) and leaves_nothing(self.spec, outcome.data):
@@ -80,7 +82,13 @@ class ClaudeTrial:
         spec = self.spec
         appended = "\n\n".join(filter(None, (spec.scene.instructions, _forced_skill(spec))))
         launch = logged_in_launch(self.claude.identity, spec.arm, folder, self.claude.scratch)
-        return replace(launch, max_turns=spec.setup.max_turns, appended_prompt=appended, servers=servers_of(spec.scene))
+        return replace(
+            launch,
+            max_turns=spec.setup.max_turns,
+            appended_prompt=appended,
+            servers=servers_of(spec.scene),
+            opening=spec.setup.opening,
+        )
 
     def _in_workspace(self, launch: Launch) -> Launch:
         launch = in_workspace(launch, self.spec.scene)
@@ -123,31 +131,29 @@ class ClaudeTrial:
             return halted
         if not spec.setup.opening or session.is_opened:
             return drive(session, command + spec.prompt, options)
-        if isinstance(opening := self._open(session, options, prefix_key), Unmeasured):
+        if isinstance(opening := self._open(session, options), Unmeasured):
             return opening
         outcome = drive(session, command + spec.prompt, options)
         return outcome if outcome.cost_usd is None else replace(outcome, cost_usd=outcome.cost_usd + opening.cost_usd)
 
-    def _open(self, session: Session, options: DriverOptions, prefix_key: str) -> Outcome[Transcript]:
+    def _open(self, session: Session, options: DriverOptions) -> Outcome[Transcript]:
         """Hold the opening exchange. A refused call spoils it, since that would change what the model does next."""
-        spoilt = self.claude.spoilt_openings.setdefault(prefix_key, [])
-        if len(spoilt) >= _MOST_SPOILT_OPENINGS:  # no more are paid for
-            return replace(spoilt[-1], cost_usd=0.0)
         context = replace(self.context, simulator=None)
         plain = replace(
             options, policy=refuse_all, context=context, history=(), as_command=False, stops_at_any_call=True
         )
         outcome = drive(session, self.spec.setup.opening, plain)
-        if isinstance(outcome, Measured) and (calls := outcome.data.calls):
-            what = next(iter(outcome.data.fired), calls[0]["name"])
-            detail = f"the model called {what} in the opening exchange; measure without --mid-session"
-            outcome = Unmeasured(cause="unusable", detail=detail, cost_usd=outcome.cost_usd)
-        if isinstance(outcome, Measured):
+        if isinstance(outcome, Measured) and not outcome.data.calls:
             session.keep_opening()
-            spoilt.clear()
+            return outcome
+        if isinstance(outcome, Measured):
+            what = next(iter(outcome.data.fired), outcome.data.calls[0]["name"])
+            detail = f"the model called {what} in the opening exchange"
         elif outcome.cause == "unusable":
-            spoilt.append(outcome)
-        return outcome
+            detail = f"the opening exchange failed ({outcome.detail})"
+        else:
+            return outcome
+        return SpoiltOpening(cause="unusable", detail=detail, cost_usd=outcome.cost_usd)
 
 
 def _own_copy(arm: Arm, folder: Path) -> Arm:
