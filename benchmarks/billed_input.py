@@ -2,6 +2,8 @@
 
 Usage: python benchmarks/billed_input.py [CHECKOUT]
 
+Small suites follow, with one trial for each skill.
+
 CHECKOUT is another release to measure beside this one. The cache follows Anthropic's documentation. A prefix is tools,
 system and messages in that order. One is written at each `cache_control`, and can be read once its answer has begun,
 from a breakpoint up to 20 blocks after it. A read costs 0.1 of an input token, and a write 1.25, or 2 for an hour.
@@ -57,15 +59,16 @@ class Bill:
         self.tokens.update(
             read=read, written=cached - read, billed=0.1 * read + rate * (cached - read) + parts[-1][1] - cached
         )
-        topic = request.dialogue[-1][1].rpartition(" ")[2]
+        topic = request.prompt.rpartition(" ")[2]
         return {"delay": LATENCY_S} | ({"skill": f"demo:{topic}"} if f"demo:{topic}" in request.skills else {})
 
 
-def row(label, *flags, checkout=None):
+def row(label, *flags, checkout=None, skills=SKILLS):
     bill = Bill()
     with tempfile.TemporaryDirectory() as name, StandIn(bill.respond) as api:
+        api.respond_to_opening = bill.respond
         filler = "It checks each entry, totals the amounts and writes a summary for whoever keeps the books. " * 4
-        names = [f"ledger{n}" for n in range(SKILLS)]
+        names = [f"ledger{n}" for n in range(skills)]
         plugin = make_plugin(
             Path(name, "plugin"), {one: f"Sorts {one}. {filler}Use when asked for it." for one in names}
         )
@@ -75,11 +78,14 @@ def row(label, *flags, checkout=None):
         )
         timed([*SKILLGAUGE, "trigger", plugin, "--runs", "1", "--max-cost", "100", *flags], variables)
     figures = " | ".join(f"{bill.tokens[kind]:,.0f}" for kind in ("written", "read", "billed"))
-    print(f"| {label} | {len(api.requests)} | {figures} |", flush=True)
+    print(f"| {label} | {len(api.requests) + len(api.openings)} | {figures} |", flush=True)
 
 
 print("| Run | Requests | Written to the cache | Read from it | Billed, in input tokens |\n|---|---|---|---|---|")
 for checkout in sys.argv[1:]:
     row("The other release", checkout=checkout)
+row("`trigger --no-mid-session`", "--no-mid-session")
 row("`trigger`")
-row("`trigger --mid-session`", "--mid-session")
+for flags in (["--no-mid-session"], []):
+    for skills in (1, 2, 4, 8):
+        row(f"`{' '.join(['trigger', *flags])}`, {skills} of each", *flags, skills=skills)

@@ -1,5 +1,7 @@
 """Twenty passing cases through `skillgauge trigger` and `claude plugin eval`, each at its default repeats.
 
+Both send each case as the first prompt.
+
 Usage: python benchmarks/trigger_speed.py
 """
 
@@ -38,7 +40,10 @@ def one_round(skills, latency_s):
         plugins(folder, skills)
         variables = environment(folder / "home", api.url)
         peer = [variables["SKILLGAUGE_CLAUDE"], "plugin", "eval", folder / "theirs", "--trust-plugin", "--no-publish"]
-        for command in ([*SKILLGAUGE, "trigger", folder / "ours"], [*peer, "--ablation", "none", "-j", "8"]):
+        for command in (
+            [*SKILLGAUGE, "trigger", folder / "ours", "--no-mid-session"],
+            [*peer, "--ablation", "none", "-j", "8"],
+        ):
             api.requests = []
             row += [timed(command, variables)[0], len(api.requests)]
     return row

@@ -37,6 +37,7 @@ VARYING = {
     *("used_chars", "wanted_chars", "budget_chars", "other_entries"),
     *("endpoint", "payer", "low_usd", "high_usd"),
     "key",  # a shard's, which says only that two shards ran alike
+    "mid_session",  # a new run's default changed. What was stored is compared exactly
 }
 # These sentences are for people, and may be reworded.
 WORDING = {"message", "fix", "problem", "detail", "reason", "advice", "error", "text", "warnings", "changes", "stopped"}

@@ -58,7 +58,7 @@ def test_the_flawed_example_goes_from_failing_to_passing(run, api, kit):
     assert record["confirmation"]["drafted"] == 18
     trials = [request for request in api.requests if not agent_of(request)]
     shown_by = {(str(trial.body["metadata"]), trial.skills["release-kit:announce"]) for trial in trials}
-    assert len(dict(shown_by)) == len(shown_by) <= 5, "an opening holds one description, so each has its own process"
+    assert len(dict(shown_by)) == len(shown_by) <= 6, "an opening holds one description, so an edit gets a new process"
     assert {text for _, text in shown_by} >= {GREEDY, GOOD} and all(trial.is_opened for trial in trials)
 
     target = discover(kit)
