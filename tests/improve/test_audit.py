@@ -47,3 +47,9 @@ def test_offline_it_reads_the_cases(run, office):
 def test_an_outage_is_not_called_a_reading_of_the_cases(run, api, office):
     api.respond = lambda request: {"status": 401}
     assert run("cases", "audit", office).out.startswith("NOT MEASURED: no breakage was measured")
+
+
+def test_a_catch_all_that_fires_in_the_opening_is_caught_at_the_first_prompt(run, api, office):
+    api.respond = api.respond_to_opening = gullible
+    assert caught(run, office) == (0, {"vague": True, "catch-all": True, "sibling": True})
+    assert (api.requests[0].is_opened, api.requests[-1].is_opened) == (True, False)
