@@ -51,7 +51,7 @@ def test_the_figure_beside_a_score_is_the_one_that_it_rests_on(run, api, office,
 
     show(office)
     expect(cell(page, "pdf", "Triggers")).to_have_text(
-        re.compile(rf"^1/3 ✕ fail.*on {model}.*✓ pass 3/3 on {SMALL}, run 3$")
+        re.compile(rf"^1/3 ✕ fail.*on {model}.*✓ pass 3/3 on {SMALL}, mid-session, run 3$")
     )
     page.get_by_role("link", name="pdf").first.click()
     floor = page.locator(".row", has_text="keeps the score under 90")

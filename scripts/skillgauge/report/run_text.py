@@ -44,7 +44,8 @@ def _estimate_row(part: Estimate) -> tuple[str, ...]:
 def spending(record: RunLog) -> str:
     effort = f" at {record['effort']} effort" if record.get("effort") else ""
     overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
-    opened = ", with trigger prompts sent mid-session" if record.get("mid_session") else ""
+    has_triggers = record.get("trigger", True) is not None  # an evaluation may have no trigger case
+    opened = ", with trigger prompts sent mid-session" if record.get("mid_session") and has_triggers else ""
     if because := record.get("first_prompt_because"):
         opened = f", measured at the first prompt because {because}"
     behind = f" (answered by {listed(record['answered_by'])})" if "answered_by" in record else ""
