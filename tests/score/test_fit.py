@@ -32,8 +32,10 @@ def test_a_refusal_and_a_dry_run_price_the_cheaper_ways(run, api, plugin):
     ran = run("evaluate", plugin, "--max-cost", 0.3)
     ways = dict(re.findall(r"^  (--.+): \$([\d.]+)", ran.err, re.MULTILINE))
     assert (ran.code, api.requests) == (3, []) and {"--fit", "--no-judge", "--skill apples"} <= ways.keys()
-    taken = run("evaluate", plugin, "--mid-session", "--runs", 1, "--dry-run", "--format", "json").json["estimate"]
-    assert f"{taken['cost_usd']:.2f}" == ways["--mid-session --runs 1"]
+    cheapest = next(iter(ways))
+    assert cheapest == "--model haiku --runs 1" and list(ways).index("--runs 1") < list(ways).index("--fit")
+    taken = run("evaluate", plugin, *cheapest.split(), "--dry-run", "--format", "json").json["estimate"]
+    assert f"{taken['cost_usd']:.2f}" == ways[cheapest]
     assert taken["low_usd"] < taken["cost_usd"] < taken["high_usd"]
     fitted = run("evaluate", plugin, "--fit", "--max-cost", 0.3, "--dry-run", "--format", "json").json["estimate"]
     assert fitted["cost_usd"] == 0.3 < fitted["whole_usd"]
@@ -63,10 +65,8 @@ def test_a_changed_skill_comes_first_then_its_nearest_sibling_and_is_not_left_qu
     assert "Next: raise --max-cost to" in said and "again" not in said
     ran = run("evaluate", plugin, *flags, "--max-cost", 0.6)
     order = ["judge" if is_judge(one) else one.prompt.split()[-1] for one in api.requests]
-    assert (ran.code, order[:4]) == (0, ["drums", "drums", "judge", "cameras"])
-    assert (
-        names_left(ran)[-2:] == ["apples", "boats"] and "The cap left" in run("history", "--show", ran.json["run"]).said
-    )
+    assert (ran.code, order[:3]) == (0, ["drums", "drums", "cameras"])
+    assert names_left(ran)[-1] == "boats" and "The cap left" in run("history", "--show", ran.json["run"]).said
 
 
 def test_an_outage_under_fit_is_still_no_pass(run, api, plugin):

@@ -50,7 +50,7 @@ def test_floors_and_the_order_of_improvements(run, tmp_path):
     assert (skills["manual"]["score"], skills["manual"]["provisional"]) == (100, False)
     assert [one["criterion"] for one in skills["untidy"]["improvements"]] == ["K3", "K6"]
     assert skills["broken"]["score"] == 0
-    assert re.search(r"Score +Skill +Evidence\n  0 +broken +does not load", run("score").out)
+    assert re.search(r"Tokens +Notes\n  0 +broken +0 +- +- +\d+ +does not load", run("score").out)
 
 
 def test_a_failed_skill_stays_below_ninety_until_it_is_measured_again(run, api, office):
@@ -126,7 +126,7 @@ def test_an_overlap_shows_how_often_one_took_the_others_prompts(run, api, tmp_pa
 def test_logged_out_evaluate_gives_a_provisional_score(run, office):
     ran = run("evaluate", office)
     assert ran.code == 0
-    assert "provisional" in ran.out and "not logged in. Run `claude auth login`" in ran.said
+    assert "triggers not measured" in ran.out and "not logged in. Run `claude auth login`" in ran.said
     assert run("evaluate", office, "--strict").code == 3
 
 

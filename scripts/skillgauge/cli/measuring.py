@@ -76,7 +76,17 @@ shard_option = click.option(
 fit_option = click.option(
     "--fit", is_flag=True, help="Measure what the cap allows, most needed first. A rerun goes on."
 )
-scheduler_options = options(fit_option, shard_option, models_option, run_options)
+picking_options = options(
+    click.option("--failed", is_flag=True, help="Only the cases that failed last time. A part never exits 0."),
+    click.option(
+        "--case",
+        "case_patterns",
+        metavar="PATTERN",
+        multiple=True,
+        help="Only cases with this in their name or prompt, where * is any text. Repeatable.",
+    ),
+)
+scheduler_options = options(picking_options, fit_option, shard_option, models_option, run_options)
 strict_option = click.option(
     "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case is unread."
 )
@@ -131,7 +141,11 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
             show_default=True,
             help="Turns a trial may take.",
         ),
-        click.option("--mid-session", is_flag=True, help="Send each prompt after an opening exchange. It costs less."),
+        click.option(
+            "--mid-session/--no-mid-session",
+            default=None,
+            help="Send each prompt after an opening exchange, which costs less, or first.  [default: mid-session]",
+        ),
         with_installed_option,
         allow_tools_option,
         scene_options,
@@ -158,6 +172,10 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         raise click.UsageError("--models does not go with --shard. Shard and merge each model with --model.")
     if flags.get("fit") and flags.get("shard"):
         raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
+    picking = "--failed" if flags.get("failed") else "--case" if flags.get("case_patterns") else None
+    for name in ("shard", "update_baseline"):
+        if picking and flags.get(name):
+            raise click.UsageError(f"{picking} does not go with --{name.replace('_', '-')}, which needs every case.")
     return RunOptions(
         model=None if models else flags["model"] or config.model,
         models=models,
@@ -171,8 +189,10 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         user=(flags.get("user") or "").strip(),
         trust=flags.get("trust", False),
         no_sandbox=flags.get("no_sandbox", False),
-        mid_session="mid_session" in flags and (flags["mid_session"] or config.mid_session),
+        mid_session=config.mid_session if (given := flags.get("mid_session", False)) is None else given,
         strict=flags.get("strict", False),
+        case_patterns=flags.get("case_patterns", ()),
+        only_failed=flags.get("failed", False),
         fit=Fit() if flags.get("fit") else None,
         judging=_chosen_judge(flags) if "judge" in flags else JudgeOptions(),
     )

@@ -7,7 +7,7 @@ run in other threads, so steps need no locks.
 import heapq
 import threading
 import time
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from skillgauge.experiment.budget import Budget
 from skillgauge.experiment.options import RunOptions
-from skillgauge.experiment.pace import FIRST_JOBS, MOST_JOBS, Pace
+from skillgauge.experiment.pace import MOST_JOBS, Pace
 from skillgauge.experiment.progress import progress
 from skillgauge.hosts import host_named
 from skillgauge.hosts.base import Connection
@@ -54,6 +54,23 @@ def outcomes_of(calls: Sequence[Call[Data] | Outcome[Data]]) -> Steps[list[Outco
     return (yield calls)
 
 
+def together(all_steps: Iterable[Steps[Result]]) -> Steps[list[Result]]:
+    """Do several pieces of work side by side, and return their results."""
+    pending, results = dict(enumerate(all_steps)), dict[int, Result]()
+    answers: dict[int, list[Any]] = {}
+    while True:
+        wanted = {}
+        for number, steps in pending.items():
+            try:
+                wanted[number] = steps.send(answers[number]) if answers else next(steps)
+            except StopIteration as end:
+                results[number] = end.value
+        if not (pending := {number: pending[number] for number in wanted}):
+            return [results[number] for number in sorted(results)]
+        outcomes = iter((yield [call for calls in wanted.values() for call in calls]))
+        answers = {number: [next(outcomes) for _ in calls] for number, calls in wanted.items()}
+
+
 @dataclass(kw_only=True, eq=False)
 class _Task:
     """`left_usd` is what its remaining calls are expected to cost."""
@@ -69,8 +86,7 @@ class Scheduler:
 
     def __init__(self, options: RunOptions) -> None:
         self.options, self.host = options, host_named()
-        # With --mid-session, each further job would pay for an opening exchange of its own.
-        self.pace = Pace(options.jobs, FIRST_JOBS if options.mid_session else MOST_JOBS)
+        self.pace = Pace(options.jobs)
         self.budget = Budget(options.max_cost_usd, self.pace.note_answer)
         self.answers = AnswerCache(reads=not options.fresh, writes=not options.dry_run)
         self.halted: Unmeasured | None = None

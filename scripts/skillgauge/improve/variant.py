@@ -4,28 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.catalog.edit import set_field
-from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.lint.inspection import inspect_target
 
 
-def redescribed(skill: Skill, **fields: str) -> Skill:
-    """Return a copy of a skill with other frontmatter values."""
-    data = skill.text.encode()
-    for key, value in fields.items():
-        data = set_field(data, key, value)
-    return rewritten(skill, data.decode())
-
-
-def rewritten(skill: Skill, text: str, others: Mapping[str, str] | None = None) -> Skill:
-    """Return a copy of a skill with another SKILL.md, and perhaps other texts for `others` of its files."""
-    return replace(skill, text=text, front=parse_frontmatter(text), edited=others or {})
-
-
 def new_faults(target: Target, skill: Skill, variant: Skill) -> str | None:
     """Return what makes a variant's form worse than the skill's in any criterion or by any error, or None."""
-
     before, after = (
         inspect_target(replace(with_variants(target, {skill: each})[0], skills=(each,)), validate=False).forms[each]
         for each in (skill, variant)

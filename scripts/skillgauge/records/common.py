@@ -25,8 +25,11 @@ Cause = Literal[
     "model",
     "unusable",
     "invalid",
+    "skipped",
     "stopped",
 ]
+
+CaseKind = Literal["trigger case", "task", "explained task", "compared task", "test prompt"]
 
 
 class Record(TypedDict):
@@ -45,13 +48,15 @@ class MeasuredWith(TypedDict):
 class Routing(TypedDict, total=False):
     """`endpoint` is a host or a provider. `payer` is a phrase, such as "your API key".
 
-    `mid_session` says that each trigger prompt followed an opening exchange.
+    `mid_session` says that each trigger prompt followed an opening exchange. Where that was asked for and not done,
+    `first_prompt_because` has the reason.
     """
 
     effort: str | None
     endpoint: str
     payer: str | None
     mid_session: bool
+    first_prompt_because: str
 
 
 class SkillRef(TypedDict):
@@ -72,10 +77,34 @@ class Missing(TypedDict):
     """So many cases of some `skills` lack the calls named in `what`, wholly or in part, for one reason."""
 
     what: str
-    cause: Literal[Cause, "skipped", "unreadable", "no cases"]
+    cause: Literal[Cause, "unreadable", "no cases"]
     reason: str
     count: int
     skills: list[str]
+
+
+class WrongTrials(TypedDict):
+    wrong: int
+    of: int
+
+
+class ChangedCase(TypedDict):
+    """`name` is a task's name, or else the prompt. `expected` is the skill that it is for, or a profile's axis."""
+
+    kind: CaseKind
+    name: str
+    expected: str
+    before: WrongTrials
+    now: WrongTrials
+
+
+class SinceLastRun(TypedDict):
+    """So many cases are `compared` with their last verdict, which is from one of the `runs`."""
+
+    runs: list[int]
+    compared: int
+    fixed: list[ChangedCase]
+    broken: list[ChangedCase]
 
 
 class RunLog(TargetRecord, MeasuredWith, Routing):
@@ -86,6 +115,9 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     says that a subscription paid for extra usage. `exported` is where --export wrote the run.
 
     `least_cap_usd` says that a rerun under the same cap would get no further, and about what cap would.
+
+    `trial_flags` has, for each kind of case, the flags that changed its trials. `since_last_run` compares only runs
+    that agree on those.
     """
 
     run: int
@@ -97,6 +129,8 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     answered_by: NotRequired[list[str]]
     exported: NotRequired[str]
     left: NotRequired[list[LeftSkill]]
+    trial_flags: NotRequired[dict[str, str]]
+    since_last_run: NotRequired[SinceLastRun]
     least_cap_usd: NotRequired[float]
 
 
@@ -149,10 +183,19 @@ class ModelRun(RunLog):
     named: str
 
 
+class RunningCost(TypedDict):
+    """What drafted cases should cost each time that they run. Before they are drafted, that of the tasks is unknown."""
+
+    triggers_usd: float
+    tasks_usd: NotRequired[float]
+    default_cap_usd: float
+
+
 class DryRunRecord(TargetRecord, MeasuredWith, Routing):
     command: str
     dry_run: Literal[True]
     estimate: TotalEstimate
+    running_cost: NotRequired[RunningCost]
     models: NotRequired[list[ModelEstimate]]
     warnings: NotRequired[list[str]]
     stopped: str | None

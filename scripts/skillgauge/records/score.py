@@ -2,10 +2,11 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from skillgauge.records.change import ChangeResults
 from skillgauge.records.common import Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
-from skillgauge.records.trigger import Reach, Tally, TriggerResults
+from skillgauge.records.trigger import Reach, SkippedTriggerRow, Tally, TriggerCaseRow, TriggerResults
 from skillgauge.records.watch import Alarm
 from skillgauge.settings.severity import Severity
 from skillgauge.stats.rates import Status
@@ -64,12 +65,16 @@ class LintRecord(TargetRecord):
 
 
 class EvidenceState(TypedDict):
-    """What is `shared` was not measured on this machine: it comes from .skillgauge/evidence.jsonl."""
+    """What is `shared` was not measured on this machine: it comes from .skillgauge/evidence.jsonl.
+
+    Under --since, a trigger result `predates_change` if the change has altered the skill list.
+    """
 
     state: Literal["fresh", "aged", "stale", "missing"]
     measured_at: str | None
     model: str | None
     shared: bool
+    predates_change: NotRequired[bool]
 
 
 class TriggerEvidenceState(EvidenceState):
@@ -88,11 +93,19 @@ class TriggerEvidenceState(EvidenceState):
     failed_on: list[str]
 
 
+class TaskEvidenceState(EvidenceState):
+    """The tasks that passed every check with the skill, in most of their runs. `cases` is null once that is stale."""
+
+    cases: Tally | None
+    run: int
+
+
 class EvidenceStates(TypedDict):
-    """`trigger` is null for a skill that the model cannot invoke."""
+    """`trigger` is null for a skill that the model cannot invoke. `tasks` come from a benchmark, and score nothing."""
 
     trigger: TriggerEvidenceState | None
     judge: EvidenceState
+    tasks: NotRequired[TaskEvidenceState]
 
 
 class CriterionRow(TypedDict):
@@ -113,13 +126,28 @@ class Improvement(Shortcoming):
     others: list[Shortcoming]
 
 
-class ScoreRow(LintedSkillRow):
-    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline."""
+class PointsFrom(TypedDict):
+    """What the trigger result adds to the form score, and what the judge then adds. Either may be negative."""
 
+    triggers: float
+    judge: float
+
+
+class ScoreRow(LintedSkillRow):
+    """`floors` are the failures that hold the score under 90. `excused` means no worse than in the baseline.
+
+    `form_score` is the score with no evidence. `tokens` estimates the body, which is paid for whenever the skill loads.
+    `lifted_by_fix` says that it is below the gate, and that `lint --fix` alone would lift it over.
+    """
+
+    lifted_by_fix: NotRequired[bool]
     text_key: str
     load_problem: str | None
     score: float
     raw_score: float
+    form_score: NotRequired[float]
+    points_from: NotRequired[PointsFrom]
+    tokens: NotRequired[int]
     floored: bool
     floors: list[str]
     judged: bool
@@ -192,8 +220,16 @@ class Gap(TypedDict):
     skills: list[str]
 
 
+class FirstLook(TypedDict):
+    """The cases that --quick drafted and ran once each. They decide nothing. `files` are those that --save wrote."""
+
+    cases: list[TriggerCaseRow]
+    skipped: list[SkippedTriggerRow]
+    files: list[str]
+
+
 class EvaluateRecord(RunLog, Scores):
-    """Only `watch` has `deferred` skills, for which the cap left no room."""
+    """Only `watch` has `deferred` skills, for which the cap left no room. Only --since gives a `change`."""
 
     command: Literal["evaluate", "watch"]
     trigger: TriggerResults | None
@@ -201,6 +237,8 @@ class EvaluateRecord(RunLog, Scores):
     warnings: list[str]
     deferred: list[str]
     not_measured: list[Gap]
+    first_look: NotRequired[FirstLook]
+    change: NotRequired[ChangeResults]
 
 
 class WatchRecord(EvaluateRecord):

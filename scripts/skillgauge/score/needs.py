@@ -10,12 +10,12 @@ from skillgauge.catalog.skill import Group, Skill, Target
 from skillgauge.experiment.options import Fit
 from skillgauge.experiment.run import Run
 from skillgauge.lint.overlap import terms_of
-from skillgauge.records.saved import removed_parts
+from skillgauge.records.saved import is_partial, removed_parts
 from skillgauge.settings.digest import digest
 from skillgauge.store.database import Store
 from skillgauge.store.runs import models_used, recent_runs, saved_record
 from skillgauge.store.usage import use_counts
-from skillgauge.trigger.evidence import history_of, saved_triggers
+from skillgauge.trigger.evidence import history_of, is_listed_alike, saved_triggers
 from skillgauge.trigger.models import ModelChoice
 
 _NEVER = "0001-01-01T00:00:00+00:00"
@@ -78,7 +78,7 @@ def staleness(measured_at: str, uses: int, now: datetime) -> float:
 
 def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[tuple[Skill, Standing]]:
     for skill, evidence in saved_triggers(store, target, ModelChoice(named=model, uses=models_used(store))).items():
-        is_edited = evidence.data["text_key"] != skill.text_key
+        is_edited = not is_listed_alike(evidence, skill)
         yield (
             skill,
             Standing(
@@ -96,7 +96,7 @@ def _last_benchmarks(store: Store, target: Target) -> Iterator[tuple[Skill, Stan
     by_path = {str(skill.folder): skill for skill in target.skills}
     for run in reversed(recent_runs(store, None, _BENCHMARKS_READ, "benchmark")):
         record = saved_record(store, run["id"])
-        if not record or record["command"] != "benchmark" or removed_parts(record):
+        if not record or record["command"] != "benchmark" or removed_parts(record) or is_partial(record):
             continue
         for row in record["skills"]:
             if (skill := by_path.get(row["path"])) and row["status"] != "unmeasured":

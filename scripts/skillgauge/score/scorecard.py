@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Finding, FormResult
 from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.model_names import tokens_in
 from skillgauge.records.score import (
     EvidenceState,
     FindingRow,
@@ -31,7 +32,10 @@ _STALE_FIX = "It failed its trigger cases and has changed since; run `skillgauge
 
 @dataclass(frozen=True, kw_only=True)
 class Scorecard:
-    """`setup` is today's model and CLI version, where known. Evidence from others is aged, and still counts."""
+    """`setup` is today's model and CLI version, where known. Evidence from others is aged, and still counts.
+
+    `mid_session` is the kind of trial that a run with no flags makes.
+    """
 
     skill: Skill
     form: FormResult
@@ -39,6 +43,7 @@ class Scorecard:
     review: Evidence[JudgeEvidence] | None
     setup: tuple[str | None, str | None]
     threshold: float
+    mid_session: bool
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -78,10 +83,16 @@ class Scorecard:
             *(["K10"] if self.values.get("K10", 1) < 1 else []),
         ]
 
+    @cached_property
+    def score(self) -> float:
+        raw = raw_score(self.values)
+        return 0.0 if self.skill.load_problem else min(raw, FLOORED_SCORE) if self.floors else raw
+
     def row(self, findings: list[FindingRow], gate: float) -> ScoreRow:
         """Return the row, before any baseline excuses it. `findings` are this card's, at their configured levels."""
-        raw = raw_score(self.values)
-        score = 0.0 if self.skill.load_problem else min(raw, FLOORED_SCORE) if self.floors else raw
+        raw, score = raw_score(self.values), self.score
+        unjudged = replace(self, review=None) if self.review else self
+        form = replace(unjudged, trigger=None) if self.trigger else unjudged
         invocable = self.skill.model_invocable
         data = self.trigger.data if self.trigger else None
         cases, positives = (data["cases"], data["positives"]) if data else (None, None)
@@ -103,6 +114,9 @@ class Scorecard:
             "load_problem": self.skill.load_problem,
             "score": score,
             "raw_score": raw,
+            "form_score": form.score,
+            "points_from": {"triggers": unjudged.score - form.score, "judge": score - unjudged.score},
+            "tokens": tokens_in(self.skill.front.body, self.setup[0]),
             "floored": bool(self.floors),
             "floors": self.floors,
             "judged": "K4" in self.values,
@@ -173,16 +187,20 @@ class Scorecard:
                 fix = "Narrow the description, and say which requests it is not for"
             if trigger.data["listing"] == "dropped":
                 fix = _ROOM_FIX
-            if flags := _flags(trigger.data):
+            if flags := _flags(trigger.data, self.mid_session):
                 problem += f", with {flags}"
+                fix += f". If it is already mended, measure again with {flags} --fresh"
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
         return places
 
 
-def _flags(evidence: TriggerEvidence) -> str:
+def _flags(evidence: TriggerEvidence, usual_kind: bool) -> str:
+    """Return how the run differed from a default one."""
     files = (f"--cases {shlex.quote(shown(file))}" for file in evidence["case_files"])
-    return " ".join(filter(None, (trial_flags(evidence), *files)))
+    is_usual = evidence.get("mid_session", False) == usual_kind
+    kind = "" if is_usual else "--no-mid-session" if usual_kind else "--mid-session"
+    return " ".join(filter(None, (kind, trial_flags({**evidence, "mid_session": False}), *files)))
 
 
 def _place(file: Path, line: int | None, problem: str, fix: str) -> Shortcoming:
