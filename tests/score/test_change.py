@@ -125,3 +125,44 @@ def test_shared_evidence_stands_for_the_base_and_never_for_the_change(run, api, 
 
     logged_out = run(*CHECK[:4], "--all", SKILLGAUGE_HOME=str(tmp_path / "a third"), ANTHROPIC_API_KEY="")
     assert re.search(r"pears.*not measured since the change", logged_out.out) and "1/1" not in logged_out.out
+
+
+@pytest.fixture
+def small(tmp_path, api):
+    root = make_plugin(tmp_path / "kit")
+    for topic in ("apples", "nails"):
+        make_skill(root / "skills" / topic, description(topic), BODY)
+    write_cases(root, {"Count apples": "apples", "Count rusty nails": "nails"})
+    commit_all(root)
+    return root
+
+
+SMALL = ("evaluate", "kit", "--since", "main", "--no-judge", "--no-mid-session", "--format", "json")
+
+
+def test_a_renamed_skill_is_compared_with_its_earlier_self(run, small):
+    folder = (small / "skills/nails").rename(small / "skills/pins")
+    make_skill(folder, description("pins"), BODY)
+    write_cases(small, {"Count apples": "apples", "Count rusty nails": "pins"})
+    change = run(*SMALL).json["change"]
+    assert [(row["name"], row["parts"][0]) for row in change["skills"]] == [("pins", "description")]
+    assert [case["outcome"] for case in change["cases"]] == ["broke"]
+
+
+def test_an_outage_on_the_base_is_no_pass(run, api, small):
+    make_skill(small / "skills/apples", description("apples", ", also rusty ones"), BODY)
+    api.respond = lambda request: (
+        by_description(request) if "rusty" in request.skills["demo:apples"] else {"status": 400}
+    )
+    ran = run(*SMALL, "--gate", 0)
+    assert (ran.code, [case["outcome"] for case in ran.json["change"]["cases"]]) == (3, ["unsure"])
+
+
+def test_unchosen_siblings_are_not_checked_and_a_failure_of_an_earlier_push_is_measured_again(run, small):
+    make_skill(small / "skills/apples", description("apples", ", also rusty ones"), BODY)
+    alone = run(*SMALL, "--skill", "apples").json["change"]["triggers"]
+    assert (alone["due"], alone["measured"], "siblings" in alone["reason"]) == (2, 1, True)
+    assert run(*SMALL).code == 1
+    make_skill(small / "skills/apples", description("apples"), BODY)
+    make_skill(small / "skills/nails", description("nails"), f"{BODY}3. Sweep up.\n")
+    assert run(*SMALL).code == 0

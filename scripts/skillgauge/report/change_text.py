@@ -38,8 +38,10 @@ def change_headline(change: ChangeResults) -> Iterator[str]:
         yield f"the change may have broken {_counted(unsure)}"
     elif measured:
         yield f"nothing broke in {listed(measured)}"
-    elif change["triggers"]["due"]:
-        yield "no trigger case was measured"
+    elif change["triggers"]["due"] or (change["tasks"]["due"] and not change["untested"]):
+        yield "no case was measured"
+    if new := by_outcome.get("new"):
+        yield f"{_counted(new)} of a new skill wrong"
     if change["untested"]:
         yield f"the body of {listed(change['untested'])} changed and no task ran on it"
 
@@ -81,7 +83,7 @@ def _not_checked(change: ChangeResults, most: int) -> Iterator[str]:
         if part["measured"] < part["due"]:
             why = f": {clipped(part['reason'], 140)}" if part["reason"] and most else ""
             yield sentence(f"{part['due'] - part['measured']:,} of {counted(part['due'], noun)}{why}")
-    if change["untested"] and not change["tasks"]["due"]:
+    if change["untested"] and change["tasks"]["measured"] == change["tasks"]["due"]:
         yield "There is no task case for the new body."
 
 
@@ -93,7 +95,12 @@ def change_table(change: ChangeResults) -> Table:
 
 def change_step(change: ChangeResults, triggers: TriggerResults | None) -> str | None:
     """Return the command that helps most with what broke: for a prompt, one on the skill that changed."""
-    broke = next((case for case in change["cases"] if case["fails"]), None)
+    worst_first = sorted(change["cases"], key=lambda case: list(_OUTCOMES).index(case["outcome"]))
+    broke = next((case for case in worst_first if case["outcome"] in ("broke", "unsure")), None)
+    if broke and broke["outcome"] == "unsure":
+        return "run this again to settle what may have broken. Finished trials are kept."
+    if not broke and change["untested"]:
+        return "deal with what is under Not checked, since nothing shows yet that the new body works."
     if broke and broke["kind"] == "task":
         return f"{command('explain', str(broke['path']))} shows which instructions are no longer followed."
     redescribed = (skill for skill in change["skills"] if {"description", "added"}.intersection(skill["parts"]))

@@ -130,7 +130,10 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     if evaluation:
         add_cost(page, evaluation, evaluation["trigger"])
     looking = first_look_step(evaluation) if evaluation else ""
-    of_the_change = change_step(change, triggers_in(record)) if change else ""
+    has_other_fault = (
+        record["verdict"] == "fail" and not any(case["fails"] for case in change["cases"]) if change else False
+    )
+    of_the_change = change_step(change, triggers_in(record)) if change and not has_other_fault else ""
     of_tasks = tasks_step(skills) if record["verdict"] == "pass" and not benchmark_in(record) else ""
     step = "" if looking and record["verdict"] == "pass" else of_the_change or of_tasks or _next_step(record, flawed)
     page.next_step(f"{step} {looking}".strip() or "nothing is needed.")

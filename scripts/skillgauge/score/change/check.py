@@ -9,6 +9,7 @@ from skillgauge.grading.options import TaskOptions
 from skillgauge.records.change import ChangeResults
 from skillgauge.records.score import EvaluateRecord
 from skillgauge.score.change.diff import Diff
+from skillgauge.score.change.following import worst_flip
 from skillgauge.score.change.tasks import ChangedTasks
 from skillgauge.score.change.triggers import ChangedTriggers
 from skillgauge.score.criteria import FLOORED_SCORE
@@ -69,8 +70,10 @@ class ChangeCheck:
         is_partial = change["untested"] or any(
             part["measured"] < part["due"] for part in (change["triggers"], change["tasks"])
         )
+        unsure = [suspect for suspect in suspects if suspect.is_followed and worst_flip(suspect) == "unsure"]
         is_short = (
-            sum(suspect.open_misses for suspect in suspects) > _MOST_OPEN_MISSES
+            any(suspect.had_an_outage or self._run.options.strict for suspect in unsure)
+            or sum(suspect.open_misses for suspect in suspects) > _MOST_OPEN_MISSES
             or self.triggers.barely_measured(rows)
             or self.tasks.had_an_outage(rows)
         )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from skillgauge.records.grouping import grouped
 from skillgauge.score.since import LISTED_FIELDS
 from skillgauge.settings.errors import BadInput
 
+_LEAST_LIKENESS = 0.5
+
 
 class Diff:
     """`base` is None where the target had no skill. `before` has each skill's, command's and agent's earlier self."""
@@ -25,20 +28,28 @@ class Diff:
     def __init__(self, target: Target, triggers: Suite, tasks: Suite, revision: str, scratch: Path) -> None:
         self.target, self.triggers, self.tasks = target, triggers, tasks
         self.changes = Changes(target.root, revision)
-        self.base = target_before(target.root, self.changes.commit, scratch) if target.skills else None
+        base = target_before(target.root, self.changes.commit, scratch) if target.skills else None
+        self.base = base and replace(base, config=replace(base.config, shared_evidence=target.config.shared_evidence))
         self.before = dict(self._pairs(self.base)) if self.base else {}
         self.earlier_suite, self.is_reworked = Suite(), cache(self._is_reworked)
         with suppress(BadInput):  # the change may be what mends the file
             self.earlier_suite = load_all(self.base) if self.base else Suite()
 
     def _pairs(self, base: Target) -> Iterator[tuple[Skill, Skill]]:
-        """Know a skill by its place or, if it has moved, by its name."""
-        by_place = {os.path.relpath(member.folder, base.root): member for member in _members(base.groups)}
-        places = {member: os.path.relpath(member.folder, self.target.root) for member in _members(self.target.groups)}
-        moved = {member.listed_name: member for place, member in by_place.items() if place not in places.values()}
-        for member, place in places.items():
-            if earlier := by_place.get(place) or moved.get(member.listed_name):
+        """Know a skill by its place or, if it was moved or renamed, by its name or by half of its words."""
+        left = {os.path.relpath(member.folder, base.root): member for member in _members(base.groups)}
+        moved = []
+        for member in _members(self.target.groups):
+            if earlier := left.pop(os.path.relpath(member.folder, self.target.root), None):
                 yield member, earlier
+            else:
+                moved.append(member)
+        pairs = [(member, earlier) for member in moved for earlier in left.values() if type(member) is type(earlier)]
+        likeness, paired = {pair: _likeness(*pair) for pair in pairs}, set[Skill]()
+        for pair in sorted(pairs, key=likeness.__getitem__, reverse=True):
+            if likeness[pair] >= _LEAST_LIKENESS and paired.isdisjoint(pair):
+                paired.update(pair)
+                yield pair
 
     def earlier_group(self, group: Group) -> Group | None:
         earlier = next(filter(None, map(self.before.get, group.skills)), None)
@@ -127,6 +138,12 @@ class Diff:
 
 def _members(groups: Sequence[Group]) -> list[Skill]:
     return [member for group in groups for member in (*group.skills, *group.components)]
+
+
+def _likeness(skill: Skill, other: Skill) -> float:
+    words, others = set(skill.text.split()), set(other.text.split())
+    shared = len(words & others) / max(len(words), len(others), 1)
+    return (skill.listed_name == other.listed_name) + (skill.name == other.name) + shared
 
 
 def _listed(skill: Skill) -> object:

@@ -24,6 +24,8 @@ class Suspect:
     now: dict[Hashable, list[bool]]
     needed: int
     was_right: bool = False
+    is_followed: bool = False
+    had_an_outage: bool = False
     before: dict[Hashable, list[bool]] = field(default_factory=dict)
 
     @property
@@ -76,6 +78,7 @@ class FollowingUp(Grader[Source, Grade], Generic[Source, Grade]):
             if self.known.get(case) is False:
                 suspect.before = {check: [False] for check in wrong}
             elif case in self.on_base:
+                suspect.is_followed = True
                 yield from self._follow_up(case, suspect)
         return rows
 
@@ -92,6 +95,7 @@ class FollowingUp(Grader[Source, Grade], Generic[Source, Grade]):
             for (_, its_case), rows, results in zip(
                 sides, (yield from together(steps)), (suspect.now, suspect.before), strict=True
             ):
+                suspect.had_an_outage |= any(row.missing and row.missing.cause != "cap" for row in rows)
                 for found in (self.results_in(its_case, row) for row in rows):
                     for check in found.keys() & suspect.now.keys():
                         results.setdefault(check, []).append(found[check])

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 from skillgauge.cases.case import Suite, TriggerCase
+from skillgauge.cases.load import load_suite
 from skillgauge.catalog.skill import Skill
 from skillgauge.experiment.experiment import Attempt, Case, Row
 from skillgauge.experiment.measure import Results
@@ -18,6 +20,7 @@ from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.trigger import situation_of
 from skillgauge.score.change.diff import Diff
 from skillgauge.score.change.following import FollowingUp, worst_flip
+from skillgauge.settings.errors import BadInput
 from skillgauge.stats.flips import trials_needed
 from skillgauge.text.phrases import fired_in_turn
 from skillgauge.trigger.evidence import saved_triggers
@@ -27,6 +30,7 @@ from skillgauge.trigger.plan import TriggerPlan, plan_triggers
 from skillgauge.trigger.verdict import TriggerTrial
 
 NOT_DUE = Unmeasured(cause="skipped", detail="the change cannot affect it, so it was not run")
+_UNCHOSEN = "they belong to siblings that PATH or --skill leaves out"
 Planned = Case[GroupCase]
 
 
@@ -42,7 +46,11 @@ class ChangedTriggers:
     """Narrows a `plan` to the `due` cases. Their skills' other cases count only where a trial of them is saved."""
 
     def __init__(self, whole: TriggerPlan, diff: Diff, doubted: Collection[Skill]) -> None:
-        self._diff, self._run, in_full = diff, whole.run, {*doubted, *diff.with_fewer_cases}
+        self._diff, self._run = diff, whole.run
+        in_full, self._unrun = (
+            {*doubted, *diff.with_fewer_cases, *self._failed_in_another_state()},
+            list(self._left_out(whole)),
+        )
         self.due = self._in_order(
             [
                 case
@@ -67,6 +75,24 @@ class ChangedTriggers:
         )
         if diff.base and self.due and self._run.logged_in:
             self._plan_base(whole)
+
+    def _failed_in_another_state(self) -> Iterator[Skill]:
+        """Yield the skills whose saved failure is from other descriptions, such as those of an earlier push."""
+        run, models = self._run, ModelChoice(named=self._run.model_name, uses=[])
+        for skill, evidence in saved_triggers(run.store, self._diff.target, models).items():
+            if not evidence.data["passed"] and (evidence.siblings_changed or not evidence.is_fresh):
+                yield skill
+
+    def _left_out(self, whole: TriggerPlan) -> Iterator[str]:
+        """Yield the reason for each case that the change could break, and that cannot run."""
+        target, relisted = self._diff.target, self._diff.relisted
+        for case, reason in whole.skipped:
+            if case in self._diff.new_cases or (case.skill and target.group_of[case.skill] in relisted):
+                yield reason
+        unchosen = tuple(skill for group in relisted for skill in group.skills if skill not in target.skills)
+        with suppress(BadInput):
+            cases = load_suite(replace(target, skills=unchosen)).triggers if unchosen else ()
+            yield from (_UNCHOSEN for case in cases if case.should_trigger and case.skill in unchosen)
 
     def _in_order(self, cases: Sequence[Planned]) -> list[Planned]:
         """Take the changed skills' positives, then one positive of each sibling in turn, and the negatives last.
@@ -121,13 +147,14 @@ class ChangedTriggers:
                 self.following.known |= dict.fromkeys(cases, is_right)
 
     def _in_evidence(self) -> Iterator[tuple[tuple[Skill | None, str, bool], bool]]:
-        """Yield whether each case was right on the base, where that was measured in this way on this model."""
+        """Yield whether each case was right on the base, where that was measured in this way on this set-up."""
         run, base = self._run, self._diff.base
         assert base is not None
         by_skill = grouped(self._diff.earlier_suite.triggers, lambda case: case.skill)
         for skill, evidence in saved_triggers(run.store, base, ModelChoice(named=run.model_name, uses=[])).items():
             data = evidence.data
             is_alike = data.get("mid_session", False) == run.options.mid_session and not data["case_files"]
+            is_alike &= evidence.cli_version == run.measured_with["cli_version"]
             if evidence.is_fresh and is_alike and not evidence.siblings_changed and not data["cases"]["unmeasured"]:
                 failed = {situation_of(failure["prompt"], failure.get("scene")) for failure in data["failures"]}
                 for case in by_skill.get(skill, ()):
@@ -160,9 +187,9 @@ class ChangedTriggers:
 
     def coverage(self, rows: Results) -> Coverage:
         lost = [its_rows[0].missing for case in self.due if (its_rows := rows.rows(case)) and its_rows[0].missing]
-        reasons = Counter(why.reason for why in lost if why).most_common(1)
+        reasons = Counter([*(why.reason for why in lost if why), *self._unrun]).most_common(1)
         return {
-            "due": len(self.due),
+            "due": len(self.due) + len(self._unrun),
             "measured": len(self.due) - len(lost),
             "reason": reasons[0][0] if reasons else None,
         }
