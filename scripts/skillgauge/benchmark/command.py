@@ -30,12 +30,12 @@ from skillgauge.grading.tasks import (
     WITHOUT,
     TaskGrader,
     about,
+    mounted,
     task_case,
     tasks_key,
     why_not_run,
     with_and_without,
 )
-from skillgauge.hosts.arm import task_arm
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.common import DryRunRecord, label_of, labelled
 from skillgauge.records.tasks import (
@@ -141,7 +141,7 @@ def plan_benchmark(
 ) -> BenchmarkPlan:
     cases, reasons = [], {}
     for case in (replace(case, checks=case.graded_checks) for case in suite.tasks):
-        is_graded = case.scene.problem or any(check.scored for check in case.checks)
+        is_graded = case.scene.problem or case.has_checks
         if reason := why_not_run(case, run, options) or (None if is_graded else _NO_ASSERTIONS):
             reasons[case] = reason
         else:
@@ -153,9 +153,7 @@ def plan_benchmark(
         arms = with_and_without(run, target, skill, suite.files, options, is_run=skill in run_here)
         if without:
             group, withheld = target.group_of[skill], [*suite.files, *without.files]
-            less = task_arm(
-                run.scratch, without.skill, group, withheld, force=options.force_skill, trust=run.options.trust
-            )
+            less = mounted(run, without.skill, group, withheld, options)
             arms[WITHOUT] = replace(less, withheld=without.files, load_error=arms[WITH].load_error)
         return arms
 

@@ -56,9 +56,13 @@ class TaskCase:
     tools: tuple[str, ...] = ()
 
     @property
+    def has_checks(self) -> bool:
+        return any(check.scored for check in self.checks)
+
+    @property
     def graded_checks(self) -> tuple[Check, ...]:
         """The checks that a benchmark grades. `expected` becomes one if no other check is scored."""
-        if not self.expected or any(check.scored for check in self.checks):
+        if not self.expected or self.has_checks:
             return self.checks
         return (*self.checks, Prose(text=AS_EXPECTED + self.expected))
 

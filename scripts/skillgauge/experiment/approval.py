@@ -11,7 +11,7 @@ import click
 
 from skillgauge.experiment.budget import cap_for
 from skillgauge.experiment.costs import CostRange, estimate_from
-from skillgauge.experiment.estimates import by_kind, estimate, total
+from skillgauge.experiment.estimates import by_kind, estimate, total, total_usd
 from skillgauge.experiment.experiment import Variation
 from skillgauge.experiment.measure import first_case_usd
 from skillgauge.experiment.models import joint_model
@@ -138,7 +138,7 @@ def _with_optional(whole: Run, plans: Plans, required: TotalEstimate) -> TotalEs
     parts = estimate(experiment for plan in plans.values() for experiment in plan.experiments if experiment.is_optional)
     if not parts:
         return required
-    wanted_usd, room_usd = sum(part["cost_usd"] for part in parts), whole.budget.cap_usd - required["cost_usd"]
+    wanted_usd, room_usd = total_usd(parts), whole.budget.cap_usd - required["cost_usd"]
     fitting = parts if wanted_usd <= room_usd else [_share_of(part, room_usd / wanted_usd, math.ceil) for part in parts]
     together = _added_up(whole, by_kind([*required["parts"], *fitting]))
     return {**together, "cost_usd": min(together["cost_usd"], whole.budget.cap_usd)}
@@ -148,7 +148,7 @@ def _least_usd(plans: Plans) -> float:
     """Return the estimate up to the end of the first case that is left, with the calls that have to come before it."""
     before = [part for plan in plans.values() if plan.prepare for part in plan.other_calls(lambda same: same)]
     experiments = [experiment for plan in plans.values() for experiment in plan.experiments]
-    return sum(part["cost_usd"] for part in before) + first_case_usd(experiments)
+    return total_usd(before) + first_case_usd(experiments)
 
 
 def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
@@ -180,7 +180,7 @@ def _cheaper_models(whole: Run, planned: Planner) -> Iterator[CheaperWay]:
 
 
 def _usd(whole: Run, plans: Plans, flags: str = "") -> float:
-    return sum(part["cost_usd"] for part in _parts(whole, plans, flags))
+    return total_usd(_parts(whole, plans, flags))
 
 
 def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:

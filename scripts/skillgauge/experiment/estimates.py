@@ -31,8 +31,12 @@ def estimate(experiments: Iterable[AnyExperiment]) -> list[Estimate]:
     )
 
 
+def total_usd(parts: Iterable[Estimate]) -> float:
+    return sum(part["cost_usd"] for part in parts)
+
+
 def estimate_usd(experiment: AnyExperiment) -> float:
-    return sum(part["cost_usd"] for part in estimate([experiment]))
+    return total_usd(estimate([experiment]))
 
 
 def estimate_case(experiment: AnyExperiment, case: Case[Any], counted: set[Hashable]) -> Iterator[Estimate]:

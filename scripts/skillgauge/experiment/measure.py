@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.experiment.estimates import estimate_case
+from skillgauge.experiment.estimates import estimate_case, total_usd
 from skillgauge.experiment.experiment import AnyExperiment, Attempt, Case, Experiment, Grade, Row, Source
 from skillgauge.experiment.scheduler import Steps
 from skillgauge.experiment.trials import run_trials
@@ -93,7 +93,7 @@ def _priorities(experiments: Sequence[AnyExperiment]) -> Iterator[dict[Case[Any]
 
 
 def _case_usd(experiment: AnyExperiment, case: Case[Any]) -> float:
-    return sum(part["cost_usd"] for part in estimate_case(experiment, case, set()))
+    return total_usd(estimate_case(experiment, case, set()))
 
 
 class _Measurement:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from skillgauge.catalog.file_use import file_rows
 from skillgauge.catalog.skill import Skill, Target
 from skillgauge.experiment.costs import estimate_of
-from skillgauge.experiment.estimates import estimate_usd
+from skillgauge.experiment.estimates import estimate_usd, total_usd
 from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Row, Source, Variation, one_skill_only
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.measure import Results
@@ -114,7 +114,7 @@ class Explanation(Grader[Source, JudgedRun]):
             if room_usd <= 0:
                 self.failures[skill] = _NO_ROOM
                 continue
-            preparing_usd = sum(part["cost_usd"] for part in self._preparing_estimates(skill))
+            preparing_usd = total_usd(self._preparing_estimates(skill))
             room_usd -= preparing_usd + estimate_usd(guessed.only([skill]))
             self.run.scheduler.start(self._read(skill))
         self.run.scheduler.finish("Reading instructions")

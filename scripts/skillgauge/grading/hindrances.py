@@ -73,6 +73,10 @@ def foreseen(spec: TrialSpec) -> Iterator[str]:
         yield f"the copy of {skill.name} leaves out {listed([shown(path) for path in spec.arm.left_out])}"
 
 
+def with_remedy(hindrance: Hindrance) -> str:
+    return f"{hindrance['what']}; use {hindrance['remedy']}" if hindrance["remedy"] else hindrance["what"]
+
+
 def is_hindered(run: TaskRunRow) -> bool:
     return bool(run.get("hindrances"))
 

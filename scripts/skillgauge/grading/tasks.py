@@ -1,7 +1,7 @@
 """Task cases as trials, and finished trials as runs to grade."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -69,12 +69,17 @@ def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
     return why_not_allowed(case.flags, options.allow_tools, trust=run.options.trust) or unsupported
 
 
+def mounted(run: Run, skill: Skill, group: Group, withheld: Collection[Path], options: TaskOptions) -> Arm:
+    """Return the arm that has a skill, as the run's flags ask for it."""
+    return task_arm(run.scratch, skill, group, withheld, force=options.force_skill, trust=run.options.trust)
+
+
 def with_and_without(
     run: Run, target: Target, skill: Skill, case_files: Sequence[Path], options: TaskOptions, *, is_run: bool = True
 ) -> dict[str, Arm]:
     """Return a skill's two arms. To check that the model is offered it takes a start of the host, if it `is_run`."""
     group = target.group_of[skill]
-    arm = task_arm(run.scratch, skill, group, case_files, force=options.force_skill, trust=run.options.trust)
+    arm = mounted(run, skill, group, case_files, options)
     arm = offered(run, arm) if is_run else arm
     return {WITH: arm, WITHOUT: replace(baseline_arm(run.scratch, skill, group, case_files), load_error=arm.load_error)}
 

@@ -1,5 +1,6 @@
 """Sorting rows into groups."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -13,3 +14,8 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Ro
     for row in rows:
         groups.setdefault(key(row), []).append(row)
     return groups
+
+
+def most_common(reasons: Iterable[str | None]) -> str | None:
+    """Return the reason that is given most often, or None if none is given."""
+    return next((reason for reason, _ in Counter(filter(None, reasons)).most_common(1)), None)

@@ -11,7 +11,7 @@ from skillgauge.cases.words import is_generic
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Target
 from skillgauge.catalog.skill_files import working_files
-from skillgauge.experiment.estimates import estimate_usd
+from skillgauge.experiment.estimates import estimate_usd, total_usd
 from skillgauge.experiment.experiment import Variation
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.measure import Results
@@ -26,7 +26,7 @@ from skillgauge.improve.body.finder import Finder
 from skillgauge.improve.body.measure import Instructions, TaskExperiment, VersionRunner, gain_in
 from skillgauge.improve.body.original import Original
 from skillgauge.improve.body.outcome import WORST_FIRST, SealedOutcome, sealed_outcome, token_change
-from skillgauge.improve.body.pool import CasePool, case_key, has_checks
+from skillgauge.improve.body.pool import CasePool, case_key
 from skillgauge.improve.body.trimming import Trimming
 from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.notes import author_notes, usual_feedback_file
@@ -149,7 +149,7 @@ class _Improvement:
             run.warnings[self._warnings[-1]] = None
         if drafts := sum(case not in pool.own for case in (*pool.planned_seen(), *(c.source for c in test.cases))):
             run.warnings[f"{name} has too few task cases to seal, so a model will draft {drafts}"] = None
-        calls_usd = sum(part["cost_usd"] for part in plan.other_calls(lambda same: same))
+        calls_usd = total_usd(plan.other_calls(lambda same: same))
         if (least_usd := calls_usd + sum(map(estimate_usd, plan.experiments))) > run.budget.cap_usd:
             run.warnings[
                 f"the cap of {dollars(run.budget.cap_usd)} is too small for a test that could succeed. One proposal "
@@ -164,7 +164,7 @@ class _Improvement:
             if self._stop:
                 raise self._stop
             instructions = self._instructions.read()
-            if not instructions and not any(map(has_checks, finder.pool.own)):
+            if not instructions and not any(case.has_checks for case in finder.pool.own):
                 raise Stop("the skill has no instruction that a run could show, so give its task cases assertions")
             finder.pool.top_up_seen(instructions)
             if not (finalist := finder.find(instructions)):
@@ -199,7 +199,7 @@ class _Improvement:
         edits = offered.all_edits if offered else []
         seen, file = finder.seen_rows() if worst.result else [], original.asked.feedback
         compared = [*seen, *(case for outcome in outcomes.values() for case in outcome.cases if worst.result)]
-        checked = set(map(has_checks, (*finder.pool.planned_seen(), *self._sealed)))
+        checked = {case.has_checks for case in (*finder.pool.planned_seen(), *self._sealed)}
         log: ImproveRecord = {
             **run.head(),
             **self._pending.settle(self._pending.with_edits(edits, original.skill.folder), write=False),

@@ -23,7 +23,7 @@ from skillgauge.improve.body.measure import (
 )
 from skillgauge.improve.body.objections import drops_an_instruction, objection_to, quotes_a_case
 from skillgauge.improve.body.original import edited
-from skillgauge.improve.body.pool import CasePool, has_checks
+from skillgauge.improve.body.pool import CasePool
 from skillgauge.improve.proof import SpentCases, result_of
 from skillgauge.improve.search import NO_ROOM, Candidate, NoProposal, Search, Stop, proposed
 from skillgauge.records.common import Estimate
@@ -124,7 +124,7 @@ class Editing(Finder):
         new, old = ("\n".join(texts.values()) for texts in (proposal.texts, self.original.texts))
         if quotes_a_case(new, old, self.pool.seen, self.pool.unseen):
             return "it quotes a case or its expected answer"
-        is_measure = not all(map(has_checks, self.pool.seen))
+        is_measure = not all(case.has_checks for case in self.pool.seen)
         if is_measure and drops_an_instruction(proposal.edits, proposal.texts, self._instructions):
             return "it deletes one of the instructions by which it is measured"
         return objection_to(self.original, proposal.texts)

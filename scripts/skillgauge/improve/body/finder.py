@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.skill import Skill
-from skillgauge.experiment.estimates import estimate_usd
+from skillgauge.experiment.estimates import estimate_usd, total_usd
 from skillgauge.experiment.measure import measure
 from skillgauge.explain.instructions import Instruction
 from skillgauge.improve.body.measure import CANDIDATE, ORIGINAL, Graded, TaskExperiment, VersionRunner, why_lost
@@ -65,7 +65,7 @@ class Finder(ABC):
         """Estimate some experiments, a proposal and the sealed test, at the prices that this run has met."""
         calls = (self.writing_estimate(), self.pool.drafting_estimate(self.spent))
         experiments = (*before, *map(self.planned_test, self.runners))
-        usual_usd = sum(map(estimate_usd, experiments)) + sum(part["cost_usd"] for part in calls)
+        usual_usd = sum(map(estimate_usd, experiments)) + total_usd(calls)
         return usual_usd * self.judge.run.budget.mean_overrun
 
     def require_room(self, *before: TaskExperiment) -> None:

@@ -1,6 +1,5 @@
 """Running versions of a skill. A run is graded on its case's checks or, with none, on the original's instructions."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -20,14 +19,15 @@ from skillgauge.explain.summary import NOT_LOADED, JudgedRun
 from skillgauge.explain.verdicts import JUDGEMENTS, RunJudge, Verdict, guessed_cost_usd
 from skillgauge.grading.contrast import is_held_back, paired_rates
 from skillgauge.grading.grader import run_row
-from skillgauge.grading.tasks import TaskGrader, offered, task_case
-from skillgauge.hosts.arm import baseline_arm, task_arm
+from skillgauge.grading.hindrances import with_remedy
+from skillgauge.grading.tasks import TaskGrader, mounted, offered, task_case
+from skillgauge.hosts.arm import baseline_arm
 from skillgauge.hosts.spec import Arm, TrialSpec
 from skillgauge.improve.body.original import Original
-from skillgauge.improve.body.pool import has_checks
 from skillgauge.improve.search import Stop
 from skillgauge.improve.variant import with_variants
 from skillgauge.records.common import Estimate
+from skillgauge.records.grouping import most_common
 from skillgauge.records.improve import CasePart, ComparedCase
 from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.records.tasks import TaskRunRow
@@ -101,8 +101,7 @@ class VersionRunner:
         if version is None:
             return baseline_arm(self.run.scratch, skill, target.group_of[skill], withheld)
         group = with_variants(target, {skill: version})[0].groups[0]
-        force, trust = self.original.tasks.force_skill, self.run.options.trust
-        return offered(self.run, task_arm(self.run.scratch, version, group, withheld, force=force, trust=trust))
+        return offered(self.run, mounted(self.run, version, group, withheld, self.original.tasks))
 
 
 class _MeasureGrader(Grader[TaskCase, GradedRun]):
@@ -121,7 +120,7 @@ class _MeasureGrader(Grader[TaskCase, GradedRun]):
             if isinstance(verdicts, Unmeasured):
                 grade, missing = GradedRun({**row.grade, "reason": verdicts.reason}), verdicts
             else:
-                grades = row.grade if has_checks(case.source) else _on_instructions(row.grade, instructions, verdicts)
+                grades = row.grade if case.source.has_checks else _on_instructions(row.grade, instructions, verdicts)
                 grade, missing = GradedRun(grades, JudgedRun(run=run, verdicts=verdicts) if run else None), None
             graded.append(Row(grade=grade, missing=row.missing or missing, arm=row.arm, ordinal=row.ordinal))
         return graded
@@ -138,7 +137,7 @@ class _MeasureGrader(Grader[TaskCase, GradedRun]):
                 yield estimate_of(JUDGEMENTS, [guessed_cost_usd(judge, count, run)])
 
     def _asked_about(self, case: TaskCase) -> Sequence[Instruction] | None:
-        is_all = self._also_judged is None or not has_checks(case)
+        is_all = self._also_judged is None or not case.has_checks
         return self._runner.instructions.known if is_all else self._also_judged
 
     def _read(self, case: Case[TaskCase], spec: TrialSpec, trial: Measured[Trial]) -> SkillRun:
@@ -160,8 +159,7 @@ def _on_instructions(
 
 def why_lost(rows: Iterable[Row[GradedRun]]) -> str | None:
     """Return the most common reason for a missing run."""
-    reasons = Counter(row.missing.reason for row in rows if row.missing)
-    return reasons.most_common(1)[0][0] if reasons else None
+    return most_common(row.missing.reason for row in rows if row.missing)
 
 
 def why_excused(runs: Sequence[TaskRunRow]) -> str | None:
@@ -172,7 +170,7 @@ def why_excused(runs: Sequence[TaskRunRow]) -> str | None:
     if not is_held_back(loaded):
         return None
     hindrance = next(hindrance for run in loaded for hindrance in run.get("hindrances", ()))
-    return f"{hindrance['what']}; use {hindrance['remedy']}" if hindrance["remedy"] else hindrance["what"]
+    return with_remedy(hindrance)
 
 
 def compared(case: TaskCase, rows: Graded, part: CasePart, *, drafted: bool) -> ComparedCase:

@@ -1,6 +1,5 @@
 """From the sealed runs to a result, and the record of `improve`. No model is called here."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ from skillgauge.experiment.status import too_few
 from skillgauge.improve.body.finder import Finder
 from skillgauge.improve.body.measure import CANDIDATE, ORIGINAL, Graded, compared, gain_in, why_lost
 from skillgauge.improve.body.trimming import cut_row
+from skillgauge.records.grouping import most_common
 from skillgauge.records.improve import ComparedCase, CutRow, SealedTest, SearchResult, TokenChange
 from skillgauge.stats.signs import sign_flip_test
 from skillgauge.stats.uplift import FEWEST_PROMPTS, uplift
@@ -42,7 +42,7 @@ def sealed_outcome(finder: Finder, runs: Mapping[TaskCase, Graded], *, was_halte
     counting = [case for case in cases if not case["reason"]]
     gains = list(map(gain_in, counting))
     if len(gains) < FEWEST_PROMPTS:
-        ((why, _),) = Counter(case["reason"] for case in cases if case["reason"]).most_common(1)
+        why = most_common(case["reason"] for case in cases)
         return SealedOutcome(result=None, reason=f"only {len(gains)} of {len(cases)} sealed cases count: {why}")
     change, cuts = uplift(gains, finder.quantile), [cut_row(instruction, rows) for instruction in finder.cut]
     assert change["mean"] is not None and change["low"] is not None and change["high"] is not None

@@ -30,10 +30,6 @@ def case_key(case: TaskCase) -> str:
     return digest(case.prompt.casefold().split(), case.scene.key)
 
 
-def has_checks(case: TaskCase) -> bool:
-    return any(check.scored for check in case.checks)
-
-
 class CasePool:
     """The search works on the `seen` cases. The sealed ones come from the `unseen`, last first.
 
@@ -52,7 +48,7 @@ class CasePool:
         seen_count = min(max(len(self.own) - self.sealed_count, _FEWEST_SEEN), _MOST_SEEN)
         self.seen, self.unseen = self.own[:seen_count], self.own[seen_count:]
         self.drafted: list[TaskCase] = []
-        self._checked = list(filter(has_checks, self.own))
+        self._checked = [case for case in self.own if case.has_checks]
 
     def planned_seen(self) -> list[TaskCase]:
         """Until cases are drafted, placeholders give the estimate."""
@@ -113,7 +109,7 @@ class CasePool:
         return self.drafted[before:]
 
     def _question(self, instructions: Sequence[Instruction], count: int) -> Question[CaseWriterReply]:
-        examples = (case for case in self.seen if has_checks(case) and case not in self.drafted)
+        examples = (case for case in self.seen if case.has_checks and case not in self.drafted)
         return tasks_question(
             self._skill,
             [instruction.rule for instruction in instructions],

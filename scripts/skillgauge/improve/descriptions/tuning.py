@@ -6,7 +6,7 @@ from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.variant import redescribed
 from skillgauge.experiment.costs import estimate_of, trial_cost
-from skillgauge.experiment.estimates import estimate, estimate_usd
+from skillgauge.experiment.estimates import estimate, estimate_usd, total_usd
 from skillgauge.experiment.experiment import AnyExperiment, Variation
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.prompts import enclosed
@@ -50,7 +50,7 @@ class Tuning:
         for count, fewest in _SIZES:
             more = int(affordable) if count == USUAL_CONFIRMING else 0
             self.confirming_count, self.guard = count, split.guard[: max(fewest, known_taken, more)]
-            if sum(part["cost_usd"] for part in self.estimates(lambda same: same)) <= measurer.run.budget.cap_usd:
+            if total_usd(self.estimates(lambda same: same)) <= measurer.run.budget.cap_usd:
                 break
 
     @property

@@ -1,6 +1,5 @@
 """The task cases that a change can break: each runs once, and one that fails also runs with the old version."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -15,13 +14,13 @@ from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.status import too_few
+from skillgauge.grading.hindrances import with_remedy
 from skillgauge.grading.options import TaskOptions
-from skillgauge.grading.tasks import WITH, TaskGrader, offered, task_case, why_not_run
-from skillgauge.hosts.arm import task_arm
+from skillgauge.grading.tasks import WITH, TaskGrader, mounted, offered, task_case, why_not_run
 from skillgauge.hosts.spec import Arm, TrialSpec
 from skillgauge.records.change import ChangedCase, Coverage
 from skillgauge.records.common import Estimate
-from skillgauge.records.grouping import grouped
+from skillgauge.records.grouping import grouped, most_common
 from skillgauge.records.outcome import Measured
 from skillgauge.records.tasks import TaskRunRow, counts
 from skillgauge.records.transcript import Trial
@@ -39,7 +38,7 @@ def _why_untelling(run: TaskRunRow) -> str | None:
     if run["loaded"] is False:
         return "the skill was not loaded; --force-skill loads it"
     if run["pass_rate"] != 1 and (hindrance := next(iter(run.get("hindrances", ())), None)):
-        return f"{hindrance['what']}; use {hindrance['remedy']}" if hindrance["remedy"] else hindrance["what"]
+        return with_remedy(hindrance)
     return run["reason"]
 
 
@@ -80,16 +79,15 @@ class ChangedTasks:
         self.experiment = replace(plain, grader=self.following, skipped=skipped)
 
     def _why_skipped(self, case: TaskCase) -> str | None:
-        has_checks = case.scene.problem or any(check.scored for check in case.checks)
-        why = why_not_run(case, self._run, self._options) or (None if has_checks else "it has no assertions")
+        is_graded = case.scene.problem or case.has_checks
+        why = why_not_run(case, self._run, self._options) or (None if is_graded else "it has no assertions")
         return why or (self._run.why_blocked.reason if self._run.why_blocked else None)
 
     def _mounted(self, skill: Skill) -> Arm:
         diff, run = self._diff, self._run
         target, suite = (diff.target, diff.tasks) if skill in diff.target.group_of else (diff.base, diff.earlier_suite)
         assert target is not None
-        force, trust = self._options.force_skill, run.options.trust
-        return offered(run, task_arm(run.scratch, skill, target.group_of[skill], suite.files, force=force, trust=trust))
+        return offered(run, mounted(run, skill, target.group_of[skill], suite.files, self._options))
 
     def _planned(self, case: TaskCase, arm: Arm) -> Case[TaskCase]:
         return task_case(self._run, case, {WITH: arm}, self._options)
@@ -114,11 +112,10 @@ class ChangedTasks:
 
     def coverage(self, rows: Results) -> Coverage:
         untold = [why for case in self.experiment.cases if (why := _why_untelling(rows.rows(case)[0].grade))]
-        reasons = Counter([*untold, *self._skipped.values()]).most_common(1)
         return {
             "due": len(self.experiment.cases) + len(self._skipped),
             "measured": len(self.experiment.cases) - len(untold),
-            "reason": reasons[0][0] if reasons else None,
+            "reason": most_common([*untold, *self._skipped.values()]),
         }
 
     def tested(self, rows: Results) -> set[Skill]:

@@ -1,6 +1,5 @@
 """The trigger cases that a change can break, the most likely first."""
 
-from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +14,7 @@ from skillgauge.experiment.scheduler import Steps
 from skillgauge.experiment.trials import saved_trial
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.change import ChangedCase, Coverage
-from skillgauge.records.grouping import grouped
+from skillgauge.records.grouping import grouped, most_common
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.trigger import situation_of
 from skillgauge.score.change.diff import Diff
@@ -187,11 +186,10 @@ class ChangedTriggers:
 
     def coverage(self, rows: Results) -> Coverage:
         lost = [its_rows[0].missing for case in self.due if (its_rows := rows.rows(case)) and its_rows[0].missing]
-        reasons = Counter([*(why.reason for why in lost if why), *self._unrun]).most_common(1)
         return {
             "due": len(self.due) + len(self._unrun),
             "measured": len(self.due) - len(lost),
-            "reason": reasons[0][0] if reasons else None,
+            "reason": most_common([*(why.reason for why in lost if why), *self._unrun]),
         }
 
     def unfinished(self, rows: Results) -> set[Skill]:
