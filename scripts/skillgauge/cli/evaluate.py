@@ -10,7 +10,6 @@ from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.tasks import force_skill_option
 from skillgauge.cli.values import Flags
-from skillgauge.experiment.options import Fit
 from skillgauge.grading.options import TaskOptions
 
 
@@ -60,8 +59,7 @@ def command(**flags: Any) -> None:
     if flags["since"]:
         reliance = chosen_reliance(flags, for_triggers=True, for_tasks=True)
         since = Since(revision=flags["since"], reliance=reliance, tasks=None if flags["no_tasks"] else tasks)
-        # The change sets the order of the cases, so --fit needs no order of skills.
-        options = replace(options, since=since, run=replace(options.run, fit=options.run.fit and Fit()))
+        options = replace(options, since=since)
     if flags["quick"]:
         from skillgauge.improve.first_look import first_look, usual_cap_usd
 

@@ -242,7 +242,8 @@ def chosen_evaluation(flags: Flags, target: Target) -> Evaluation:
 
     return Evaluation(
         gate=chosen_gate(flags, target),
-        run=chosen_fit(flags, target),
+        # A change sets the order of its cases, so --fit needs no order of skills there.
+        run=chosen_run(flags, target.config) if flags.get("since") else chosen_fit(flags, target),
         trigger=chosen_trigger(flags, target),
         judge=not flags["no_judge"],
         validate=not flags["no_validate"],

@@ -82,16 +82,7 @@ class ChangeCheck:
         )
 
     def _mark_earlier_evidence(self, log: EvaluateRecord) -> None:
-        for row in log["skills"]:
-            state = row["evidence"]["trigger"]
-            if (
-                state
-                and state["state"] == "aged"
-                and state["run"] != log["run"]
-                and row["path"] in self._relisted_paths
-            ):
+        relisted = {str(skill.folder) for group in self._diff.relisted for skill in group.skills}
+        for state in (row["evidence"]["trigger"] for row in log["skills"] if row["path"] in relisted):
+            if state and state["state"] == "aged" and state["run"] != log["run"]:
                 state["predates_change"] = True
-
-    @property
-    def _relisted_paths(self) -> set[str]:
-        return {str(skill.folder) for group in self._diff.relisted for skill in group.skills}

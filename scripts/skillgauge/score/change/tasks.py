@@ -60,9 +60,9 @@ class ChangedTasks:
     def __init__(self, run: Run, diff: Diff, options: TaskOptions | None) -> None:
         self._run, self._diff, self._options = run, diff, options or TaskOptions()
         by_skill = grouped(diff.tasks.tasks, lambda case: case.skill)
+        reworked = set(filter(diff.has_new_work, by_skill))
         due = [
-            [case for case in cases if case in diff.new_cases or diff.has_new_work(skill)]
-            for skill, cases in by_skill.items()
+            [case for case in cases if case in diff.new_cases or skill in reworked] for skill, cases in by_skill.items()
         ]
         in_turn = [replace(case, checks=case.graded_checks) for case in chain(*zip_longest(*due)) if case]
         self._skipped = {
