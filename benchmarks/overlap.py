@@ -20,7 +20,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.lint.overlap import WARNING_THRESHOLD, claims, find_overlaps, terms
 
 Labels = dict[frozenset[Skill], bool]

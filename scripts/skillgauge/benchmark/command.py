@@ -14,7 +14,8 @@ from skillgauge.benchmark.without import Reduced, reduced
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import Experiment, Skipped, Variation, one_skill_only
 from skillgauge.experiment.judge import Judge

@@ -7,7 +7,7 @@ from skillgauge.cases.case import Suite
 from skillgauge.cases.conversion import Conversion
 from skillgauge.cases.to_plugin_eval import to_plugin_eval
 from skillgauge.cases.to_skill_creator import to_skill_creator
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.records.cases import CaseFormat, ConvertRecord
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files

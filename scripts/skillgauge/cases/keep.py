@@ -7,7 +7,8 @@ from pathlib import Path
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.skill import Component, Target
+from skillgauge.catalog.skill import Component
+from skillgauge.catalog.target import Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, read_bytes, replace_file, written_at
 from skillgauge.text.phrases import shown

@@ -16,7 +16,8 @@ from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
 from skillgauge.cases.tasks import distinct, read_tasks
 from skillgauge.catalog.ignore import is_ignored
-from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import listed, shown

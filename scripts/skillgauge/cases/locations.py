@@ -11,7 +11,8 @@ from typing import Literal
 
 from skillgauge.cases import words
 from skillgauge.catalog.discover import NoSkills, discover
-from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, entries
+from skillgauge.catalog.skill import SKILL_FILE, Component, Skill, entries
+from skillgauge.catalog.target import Group, Target
 from skillgauge.settings.links import is_shared
 from skillgauge.text.phrases import AGENT
 

@@ -13,7 +13,8 @@ from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import declared_evals, eval_folder, frontmatter_of
 from skillgauge.catalog.frontmatter import Frontmatter
 from skillgauge.catalog.servers import server_names
-from skillgauge.catalog.skill import Group, Skill, entries
+from skillgauge.catalog.skill import Skill, entries
+from skillgauge.catalog.target import Group
 from skillgauge.checks.values import BadValue, inside
 from skillgauge.records.scene import NO_SCENE, Mock, Scene
 from skillgauge.settings.errors import did_you_mean

@@ -10,7 +10,8 @@ from skillgauge.cases.conversion import Conversion, as_yaml, mock_files, run_set
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript
 from skillgauge.cases.plugin_eval import AGENT_CALL, CASE_FILE
 from skillgauge.cases.words import slug
-from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.checks.on_calls import CallPattern, ToolUsed
 from skillgauge.checks.prose import Prose
 from skillgauge.checks.values import non_empty

@@ -8,7 +8,8 @@ from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.conversion import Conversion, mock_files, run_settings, unique
 from skillgauge.cases.inputs import landing_places
 from skillgauge.cases.words import slug
-from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.checks.kinds import Prose
 from skillgauge.checks.values import non_empty
 from skillgauge.records.scene import NO_SCENE, Scene, Turn

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from skillgauge.cases.case import Suite, TaskCase, TriggerCase
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.records.cases import CaseRow, CasesRecord, CheckRow
 
 

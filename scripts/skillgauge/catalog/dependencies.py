@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from skillgauge.catalog.skill import Component, Group, Skill
+from skillgauge.catalog.skill import Component, Skill
 from skillgauge.catalog.skill_files import WorkingFiles, working_files
+from skillgauge.catalog.target import Group
 
 _LARGEST_PAGE_BYTES = 1024 * 1024
 

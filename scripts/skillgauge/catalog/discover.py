@@ -10,7 +10,8 @@ from pathlib import Path
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.layout import Layout
 from skillgauge.catalog.plugin import Plugin
-from skillgauge.catalog.skill import SKILL_FILE, Group, Skill, Target, entries, is_skills_folder, read_skill
+from skillgauge.catalog.skill import SKILL_FILE, Skill, entries, is_skills_folder, read_skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.catalog.walk import walk
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.settings.config import load_config

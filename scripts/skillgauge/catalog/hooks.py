@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.catalog.plugin import MANIFEST, read_object
-from skillgauge.catalog.skill import Group
+from skillgauge.catalog.target import Group
 
 
 def hook_files(group: Group) -> list[Path]:

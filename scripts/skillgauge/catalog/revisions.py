@@ -8,7 +8,7 @@ from pathlib import Path
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.git import commit_of, export_tree, git, repository_root
 from skillgauge.catalog.ignore import IGNORE_FILES
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.settings.config import CONFIG_NAMES
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.paths import EVIDENCE_FOLDER

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from skillgauge.catalog.edit import set_field
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 
 
 def redescribed(skill: Skill, **fields: str) -> Skill:

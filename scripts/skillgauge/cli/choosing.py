@@ -15,7 +15,7 @@ from skillgauge.cli.values import FILE, Flags, options
 from skillgauge.settings.errors import BadInput, CannotMeasure, did_you_mean
 
 if TYPE_CHECKING:
-    from skillgauge.catalog.skill import Target
+    from skillgauge.catalog.target import Target
     from skillgauge.score.since import Reliance
 
 skill_option = click.option("--skill", "skills", metavar="NAME", multiple=True, help="Only this skill. Repeatable.")

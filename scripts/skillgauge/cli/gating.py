@@ -10,7 +10,7 @@ from skillgauge.cli.values import FILE, Flags, Percentage, options
 from skillgauge.settings.severity import SEVERITIES
 
 if TYPE_CHECKING:
-    from skillgauge.catalog.skill import Target
+    from skillgauge.catalog.target import Target
     from skillgauge.score.record import Gate
 
 gate_option = click.option("--gate", type=Percentage(), help="The lowest passing score.  [default: 90]")

@@ -17,7 +17,7 @@ from skillgauge.experiment.options import Fit, JudgeOptions, RunOptions, Shard
 from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:
-    from skillgauge.catalog.skill import Target
+    from skillgauge.catalog.target import Target
     from skillgauge.records.scene import Project
     from skillgauge.score.evaluate import Evaluation
     from skillgauge.settings.config import Config

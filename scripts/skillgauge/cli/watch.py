@@ -41,7 +41,7 @@ def command(**flags: Any) -> None:
       skillgauge watch ~/code/my-plugin ~/.claude/skills
       THRESHOLD=95 scripts/run_evals.py ~/code/my-plugin --max-cost 2
     """
-    from skillgauge.catalog.skill import Target
+    from skillgauge.catalog.target import Target
     from skillgauge.experiment.status import exit_code
     from skillgauge.records.common import is_dry_run
     from skillgauge.records.watch import is_error

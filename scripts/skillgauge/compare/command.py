@@ -12,7 +12,7 @@ from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover, narrow
 from skillgauge.catalog.plugin import SKILL_FILE
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.compare.pairs import PairGrader, PairSource, VersionPlan, compare_results, comparison_status, pair_ref
 from skillgauge.compare.saved import saved_pairs
 from skillgauge.compare.versions import load_versions

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import cast
 
 from skillgauge.cases.case import Suite, TaskCase
-from skillgauge.catalog.skill import Group, Skill
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group
 from skillgauge.compare.analysis import analyse
 from skillgauge.compare.blind import judge_pair, judging_estimate, unjudged
 from skillgauge.compare.saved import Pair

@@ -6,7 +6,7 @@ from pathlib import Path
 from skillgauge.catalog.discover import discover, narrow
 from skillgauge.catalog.git import commit_of
 from skillgauge.catalog.revisions import at_revision
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import listed
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from skillgauge.cases.load import load_tasks
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import AnyExperiment, Experiment, Variation
 from skillgauge.experiment.options import RunOptions

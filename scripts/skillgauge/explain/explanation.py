@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import ClassVar
 
 from skillgauge.catalog.file_use import file_rows
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.estimates import estimate_usd, total_usd
 from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Row, Source, Variation, one_skill_only

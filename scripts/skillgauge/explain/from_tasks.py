@@ -6,7 +6,8 @@ from functools import cache
 from itertools import count, takewhile
 
 from skillgauge.cases.case import Suite, TaskCase
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.experiment import Case
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Steps

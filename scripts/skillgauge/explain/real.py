@@ -8,7 +8,8 @@ from functools import cached_property
 
 from skillgauge.catalog.file_use import FileUse
 from skillgauge.catalog.references import folder_mentions, names_file
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.explain.events import Event, shortened, visible_events
 from skillgauge.explain.instructions import Instruction
 from skillgauge.explain.runs import SkillRun

@@ -8,8 +8,9 @@ from pathlib import Path
 from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.plugin import SKILL_FILE
 from skillgauge.catalog.servers import server_names
-from skillgauge.catalog.skill import Group, Skill
+from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.skill_files import home_of, is_cases_or_results
+from skillgauge.catalog.target import Group
 from skillgauge.checks.asking import only_asks
 from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.tasks import Hindrance, TaskRunRow

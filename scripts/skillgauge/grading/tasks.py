@@ -8,7 +8,8 @@ from typing import Any
 
 from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.checks.output import Output
 from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge

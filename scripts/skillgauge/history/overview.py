@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target, key_of_text, read_markdown, read_skill
+from skillgauge.catalog.skill import SKILL_FILE, Skill, key_of_text, read_markdown, read_skill
+from skillgauge.catalog.target import Target
 from skillgauge.history.selection import (
     latest,
     latest_usage,

@@ -16,8 +16,9 @@ from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.hooks import declared_hooks, hook_commands
 from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.plugin import MANIFEST, Plugin
-from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill
+from skillgauge.catalog.skill import SKILL_FILE, Component, Skill
 from skillgauge.catalog.skill_files import WorkingFiles, mounted_folder, working_files
+from skillgauge.catalog.target import Group
 from skillgauge.hosts.spec import Arm
 from skillgauge.scene.harmless import as_command_lines, harmless
 from skillgauge.settings.digest import digest, sha256_of

@@ -19,7 +19,7 @@ from skillgauge.settings.errors import CannotMeasure
 if TYPE_CHECKING:  # offline commands ask a host only about its files, and load none of this
     import threading
 
-    from skillgauge.catalog.skill import Group, Target
+    from skillgauge.catalog.target import Group, Target
     from skillgauge.hosts.cache import AnswerCache
     from skillgauge.hosts.listing import Listing
     from skillgauge.hosts.sessions import Conversation

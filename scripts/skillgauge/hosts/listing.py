@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from skillgauge.catalog.skill import Component, Group, Skill
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Group
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.trigger import Reach
 from skillgauge.text.phrases import AGENT

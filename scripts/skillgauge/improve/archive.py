@@ -11,7 +11,8 @@ from pathlib import Path
 
 from skillgauge.catalog.ignore import ignores_above
 from skillgauge.catalog.markdown import Markdown
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.walk import walk
 from skillgauge.improve.edits import only_skill
 from skillgauge.lint.inspection import inspect_target

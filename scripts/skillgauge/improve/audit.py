@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.variant import redescribed
 from skillgauge.experiment.estimates import estimate
 from skillgauge.experiment.execute import execute

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.cases import Weakness
 from skillgauge.text.phrases import clipped

@@ -13,7 +13,8 @@ from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.drafted import usable_drafts
 from skillgauge.cases.load import load_all
 from skillgauge.catalog.ignore import is_ignored
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.options import RunOptions

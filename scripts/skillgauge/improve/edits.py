@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from skillgauge.catalog.edit import editable_text, splice
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.records.improve import EditRow, ProposedChange
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import create_files, read_bytes, replace_file, unified_diff, written_at

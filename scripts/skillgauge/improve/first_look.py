@@ -10,7 +10,8 @@ from dataclasses import replace
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import Variation, one_skill_only
 from skillgauge.experiment.judge import Judge

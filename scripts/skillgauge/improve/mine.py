@@ -12,7 +12,8 @@ from typing import get_args
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.cases.locations import FileLocation, SkillIndex
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.hosts.sessions import RealTurn
 from skillgauge.improve.observations import Observation, Observer, masked_turn, situation
 from skillgauge.records.grouping import grouped

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from skillgauge.cases.case import TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.cases.words import slug
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.saved import benchmark_in
 from skillgauge.settings.errors import BadInput

@@ -10,7 +10,8 @@ from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.edit import editable_text, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.skill import SKILL_FILE, Target
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.variant import rewritten
 from skillgauge.compare.command import FAILS_BY_DEFAULT
 from skillgauge.compare.pairs import VersionPlan, comparison_status

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from skillgauge.benchmark.command import plan_benchmark
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.estimates import estimate_usd
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.run import Run

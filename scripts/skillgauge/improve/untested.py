@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from skillgauge.cases.load import load_tasks
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.options import RunOptions
 from skillgauge.explain.drafting import DRAFTED_CASES, tasks_question
 from skillgauge.improve.draft import Drafting, write_drafts

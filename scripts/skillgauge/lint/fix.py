@@ -10,7 +10,8 @@ from pathlib import Path
 from skillgauge.catalog.edit import editable_text, set_field, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import count_lines
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.lint.contents import LONG_FILE_LINES, add_contents, has_contents
 from skillgauge.lint.levels import configured_levels
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill, make_page

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.lint.findings import Finding, FormResult, Inspection, Overlap
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.overlap import find_overlaps

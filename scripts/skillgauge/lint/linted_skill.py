@@ -9,7 +9,8 @@ from pathlib import Path
 
 from skillgauge.catalog.markdown import Markdown, count_lines
 from skillgauge.catalog.references import documents, is_template
-from skillgauge.catalog.skill import Group, Skill
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group
 from skillgauge.lint.findings import Overlap
 from skillgauge.lint.samples import is_sample
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, upwards

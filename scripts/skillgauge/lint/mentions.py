@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.markdown import Markdown, occurrences
-from skillgauge.catalog.skill import SKILL_FILE, Group
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.target import Group
 from skillgauge.catalog.walk import walk
 from skillgauge.lint import built_in
 from skillgauge.lint.linted_skill import LintedSkill

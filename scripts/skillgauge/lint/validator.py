@@ -9,7 +9,8 @@ from pathlib import Path
 
 from skillgauge.catalog.plugin import MANIFEST
 from skillgauge.catalog.refusals import DESCRIBING, GUARD_EVENTS, Refusal
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.hosts.cache import NO_CACHE, AnswerCache, folder_key, stamp_of
 from skillgauge.hosts.claude import binary
 from skillgauge.lint.findings import Finding, FormResult, Inspection

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from skillgauge.catalog.skill import Group, Skill, Target, is_skills_folder
+from skillgauge.catalog.skill import Skill, is_skills_folder
+from skillgauge.catalog.target import Group, Target
 from skillgauge.lint.findings import Inspection
 from skillgauge.records.score import DroppedDescriptions
 

@@ -9,7 +9,8 @@ from typing import Literal
 from skillgauge.benchmark.command import plan_benchmark, results_in
 from skillgauge.cases.case import Suite
 from skillgauge.cases.load import load_suite, load_tasks
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.estimates import estimate_usd, whole_skills_within
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import AnyExperiment, one_skill_only

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.records.common import LeftOut
 from skillgauge.records.evidence import ExportRecord, JudgeLine, LineHead, SharedFailure, TriggerLine
 from skillgauge.records.grouping import grouped

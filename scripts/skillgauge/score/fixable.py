@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from skillgauge.catalog.edit import editable_text
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.variant import rewritten, swapped
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.lint.rules.registry import RULES

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Group, Skill, Target
+from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.hosts import host_named
 from skillgauge.hosts.cache import NO_CACHE
 from skillgauge.hosts.listing import Listing

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.experiment.options import Fit
 from skillgauge.experiment.run import Run
 from skillgauge.lint.overlap import terms_of

@@ -1,6 +1,6 @@
 """`lint` and `score`, which call no model."""
 
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.lint.rules import all_rules
 from skillgauge.records.score import LintRecord, ScoreRecord

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skillgauge.catalog.references import reference_files
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.records.score import JudgeEvidence
 from skillgauge.settings.digest import digest
 from skillgauge.settings.files import Unreadable

@@ -17,7 +17,8 @@ from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.ignore import IGNORE_FILES, Ignores
 from skillgauge.catalog.references import reference_files
 from skillgauge.catalog.skill import LISTED_FIELDS as LISTED_FIELDS
-from skillgauge.catalog.skill import SKILL_FILE, Component, Group, Skill, Target, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Component, Skill, read_markdown
+from skillgauge.catalog.target import Group, Target
 from skillgauge.lint.overlap import find_overlaps
 from skillgauge.settings.config import CONFIG_NAMES
 from skillgauge.settings.files import Unreadable, upwards

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import one_skill_only
 from skillgauge.experiment.measure import Results

@@ -8,7 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillgauge.catalog.skill import Group, Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.records.grouping import grouped
 from skillgauge.records.trigger import TriggerEvidence, measured, trial_flags, with_paths
 from skillgauge.settings.digest import digest

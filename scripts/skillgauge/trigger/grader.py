@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
-from skillgauge.catalog.skill import Group, Skill
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Group
 from skillgauge.experiment.costs import CostRange, estimate_from, follow_up_share, trial_cost
 from skillgauge.experiment.experiment import Attempt, Case, Grader, RepeatRule, Row
 from skillgauge.experiment.run import Run

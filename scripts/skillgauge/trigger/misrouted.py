@@ -13,7 +13,8 @@ from pathlib import Path
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.run import Run
 from skillgauge.records.trigger import FailedCase, TriggerEvidence, situation_of
 from skillgauge.settings.errors import BadInput

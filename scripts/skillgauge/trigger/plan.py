@@ -7,7 +7,8 @@ from functools import cache
 
 from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Component, Group, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.experiment.experiment import AnyExperiment, Case, CaseRef, Experiment, Repeats, Skipped, Variation
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run, model_setup

@@ -9,7 +9,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
 
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.records.score import JudgeEvidence
 from skillgauge.records.trigger import TriggerEvidence
 from skillgauge.settings.digest import digest

@@ -11,7 +11,8 @@ from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.cases.keep import keep
 from skillgauge.cases.load import load_suite
 from skillgauge.cases.locations import SkillsByName
-from skillgauge.catalog.skill import Component, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.variant import redescribed, swapped
 from skillgauge.records.omitted import omitted
 from skillgauge.records.trigger import Tried

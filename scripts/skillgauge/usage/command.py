@@ -11,7 +11,8 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.file_use import file_rows, own_files
-from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Group, Skill, Target
+from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Skill
+from skillgauge.catalog.target import Group, Target
 from skillgauge.hosts import host_named
 from skillgauge.hosts.claude.transcripts import entry_tokens
 from skillgauge.hosts.sessions import SkillUse

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.records.common import SkillRef, label_of
 from skillgauge.records.score import EvaluateRecord, first_fix
 from skillgauge.records.trigger import TriggerCaseRow

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.ignore import ignores_above
-from skillgauge.catalog.skill import SKILL_FILE, Target
+from skillgauge.catalog.skill import SKILL_FILE
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.score import ScoreRow

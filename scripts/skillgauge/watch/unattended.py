@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.records.common import DryRunRecord, is_dry_run
 from skillgauge.records.score import WatchRecord
 from skillgauge.records.trigger import Tally, measured

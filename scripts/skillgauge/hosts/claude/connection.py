@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.catalog.skill import Group
+from skillgauge.catalog.target import Group
 from skillgauge.hosts.base import CallContext, Connection, JudgeApi, JudgeRequest
 from skillgauge.hosts.claude import capture, listing, network
 from skillgauge.hosts.claude.driver import FINAL_TOOL, DriverOptions, drive

@@ -12,7 +12,7 @@ from skillgauge.hosts.claude import binary
 from skillgauge.hosts.claude.user_setup import read_user_setup
 
 if TYPE_CHECKING:
-    from skillgauge.catalog.skill import Target
+    from skillgauge.catalog.target import Target
     from skillgauge.hosts.cache import AnswerCache
     from skillgauge.hosts.claude.pool import SessionPool
     from skillgauge.hosts.sessions import Conversation

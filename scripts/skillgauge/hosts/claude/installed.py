@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.plugin import marketplace_plugins, read_plugin
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.hosts.claude.binary import installed_plugins
 from skillgauge.settings.paths import claude_config_folder
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.catalog.skill import Group
+from skillgauge.catalog.target import Group
 from skillgauge.hosts.arm import listing_arm, uncopied_listing_arm
 from skillgauge.hosts.claude.capture import Rerouted, capture, question_of
 from skillgauge.hosts.claude.identity import ClaudeIdentity

@@ -9,8 +9,8 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.cases.load import load_tasks
 from skillgauge.cases.words import is_generic
 from skillgauge.catalog.inline_shell import why_undelivered
-from skillgauge.catalog.skill import Target
 from skillgauge.catalog.skill_files import working_files
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.estimates import estimate_usd, total_usd
 from skillgauge.experiment.experiment import Variation
 from skillgauge.experiment.judge import Judge

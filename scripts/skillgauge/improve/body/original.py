@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillgauge.cases.case import Suite
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.variant import rewritten
 from skillgauge.explain.sentences import texts_of
 from skillgauge.grading.options import TaskOptions

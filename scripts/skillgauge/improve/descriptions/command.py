@@ -7,7 +7,7 @@ from pathlib import Path
 from skillgauge.cases.case import TriggerCase
 from skillgauge.cases.load import load_suite
 from skillgauge.catalog.edit import editable_text, set_field
-from skillgauge.catalog.skill import Target
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skillgauge.cases.case import TriggerCase
-from skillgauge.catalog.skill import SKILL_FILE, Skill, Target
+from skillgauge.catalog.skill import SKILL_FILE, Skill
+from skillgauge.catalog.target import Target
 from skillgauge.catalog.variant import redescribed
 from skillgauge.experiment.measure import measure
 from skillgauge.experiment.run import Run

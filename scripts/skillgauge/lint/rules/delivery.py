@@ -8,7 +8,8 @@ from itertools import islice
 
 from skillgauge.catalog.inline_shell import inline_commands, refused_commands, shell_grants
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
-from skillgauge.catalog.skill import Group, Skill, is_skills_folder
+from skillgauge.catalog.skill import Skill, is_skills_folder
+from skillgauge.catalog.target import Group
 from skillgauge.lint import built_in
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.lint.rules.registry import Problem, excerpt, rule

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from skillgauge.catalog.skill import Group
+from skillgauge.catalog.target import Group
 from skillgauge.lint.findings import Finding
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.settings.severity import Severity

@@ -8,7 +8,8 @@ from pathlib import Path
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.hooks import declared_hooks, hook_commands, hook_files
 from skillgauge.catalog.plugin import read_object
-from skillgauge.catalog.skill import SKILL_FILE, Component, Group, entries, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Component, entries, read_markdown
+from skillgauge.catalog.target import Group
 from skillgauge.lint.rules.fields import cut_by_comment
 from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
 from skillgauge.settings.files import Unreadable

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from skillgauge.cases.case import Suite
-from skillgauge.catalog.skill import Skill, Target
+from skillgauge.catalog.skill import Skill
+from skillgauge.catalog.target import Target
 from skillgauge.experiment.measure import Results
 from skillgauge.grading.options import TaskOptions
 from skillgauge.records.change import ChangeResults

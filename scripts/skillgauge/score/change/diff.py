@@ -12,8 +12,9 @@ from skillgauge.cases.load import load_all
 from skillgauge.catalog.changes import Changes
 from skillgauge.catalog.dependencies import dependencies
 from skillgauge.catalog.revisions import target_before
-from skillgauge.catalog.skill import Component, Group, Skill, Target
+from skillgauge.catalog.skill import Component, Skill
 from skillgauge.catalog.skill_files import working_files
+from skillgauge.catalog.target import Group, Target
 from skillgauge.records.change import ChangedPart, ChangedSkill
 from skillgauge.records.grouping import grouped
 from skillgauge.score.since import LISTED_FIELDS
