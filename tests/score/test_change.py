@@ -1,11 +1,12 @@
 """`evaluate --since` on a plugin of 14 skills, at $2 and from an empty state folder."""
 
 import re
+import shutil
 
 import pytest
 
 from responders import CLEAN_REVIEW, by_agent, by_description
-from workshop import commit_all, make_plugin, make_skill, write, write_cases
+from workshop import commit_all, make_marketplace, make_plugin, make_skill, write, write_cases
 
 TOPICS = [
     "apples",
@@ -166,3 +167,12 @@ def test_unchosen_siblings_are_not_checked_and_a_failure_of_an_earlier_push_is_m
     make_skill(small / "skills/apples", description("apples"), BODY)
     make_skill(small / "skills/nails", description("nails"), f"{BODY}3. Sweep up.\n")
     assert run(*SMALL).code == 0
+
+
+def test_a_plugins_last_skill_is_named_when_it_is_removed(run, tmp_path):
+    for plugin, topic in zip(make_marketplace(tmp_path / "kit", 2), ("apples", "nails"), strict=True):
+        make_skill(plugin / "skills" / topic)
+    commit_all(tmp_path / "kit")
+    shutil.rmtree(plugin / "skills")
+    said = run(*SMALL[:5], "--no-validate").said
+    assert "Changed: nails removed." in said and "no skill changed" not in said

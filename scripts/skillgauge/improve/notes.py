@@ -15,7 +15,7 @@ from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.catalog.target import Target
 from skillgauge.lint.inspection import inspect_target
-from skillgauge.records.saved import benchmark_in
+from skillgauge.records.saved import benchmark_in, is_partial
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out
 from skillgauge.store.database import Store
@@ -126,12 +126,14 @@ def has_failed_runs(store: Store, skill: Skill) -> bool:
     path = str(skill.folder)
     for run in recent_runs(store, None, _RUNS_SEARCHED):
         record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
-        results = benchmark_in(record) if record else None
+        if not record or is_partial(record):
+            continue
+        results = benchmark_in(record)
         for row in (row for row in (results["skills"] if results else ()) if row["path"] == path):
             rates = [task["pass_rate"] for case in row["cases"] for task in case["runs"]["with_skill"]]
             if known := [rate for rate in rates if rate is not None]:
                 return min(known) < 1
-        for explained in record["skills"] if record and record["command"] == "explain" else ():
+        for explained in record["skills"] if record["command"] == "explain" else ():
             if explained["path"] == path and any(
                 row["state"] in ("stale", "ignored") for row in explained["instructions"]
             ):

@@ -12,6 +12,7 @@ from skillgauge.records.cases import DraftRecord
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.explain import ExplainedSkill
 from skillgauge.records.grouping import grouped
+from skillgauge.records.saved import is_partial
 from skillgauge.settings.errors import BadInput
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
@@ -50,7 +51,7 @@ def _explained(target: Target) -> Iterator[tuple[Skill, ExplainedSkill]]:
     with Store(create=False) as store:
         for run in reversed(recent_runs(store, None, _RUNS_SEARCHED, "explain")):
             record = saved_record(store, run["id"])
-            for row in record["skills"] if record and record["command"] == "explain" else ():
+            for row in record["skills"] if record and record["command"] == "explain" and not is_partial(record) else ():
                 skill = by_path.get(row["path"])
                 if skill and row["text_key"] == skill.text_key and any(not run["reason"] for run in row["runs"]):
                     yield skill, row

@@ -62,7 +62,9 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
         has_other_cause = triggers and triggers["verdict"] == record["verdict"] == "fail" and not parts
         parts += [trigger_headline(triggers, left)] if triggers and has_other_cause else []
         parts = [*change_headline(change), *parts, *(_uplift_faults(benchmark) if benchmark else ())]
-        return "; ".join(parts) or ("no case needed running" if summary["skills"] else "no skill changed")
+        return "; ".join(parts) or (
+            "no case needed running" if summary["skills"] or change["skills"] else "no skill changed"
+        )
     if triggers and (earlier := _resting_on_earlier_results(record, triggers)):
         parts.append(f"{trigger_headline(triggers, left)}, but earlier results stand for {earlier}")
     elif triggers and (left or measured(triggers["summary"]) or record["verdict"] == "unmeasured"):

@@ -12,7 +12,7 @@ from skillgauge.cases.load import load_all
 from skillgauge.catalog.changes import Changes
 from skillgauge.catalog.dependencies import dependencies
 from skillgauge.catalog.revisions import target_before
-from skillgauge.catalog.skill import Component, Skill
+from skillgauge.catalog.skill import SKILL_FILE, Component, Skill
 from skillgauge.catalog.skill_files import working_files
 from skillgauge.catalog.target import Group, Target
 from skillgauge.records.change import ChangedPart, ChangedSkill
@@ -131,10 +131,23 @@ class Diff:
             )
             if parts:
                 yield {"name": self.target.labels[member], "path": str(member.folder), "parts": parts}
-        for member in (member for group in self._groups for member in self._removed_from(group)):
-            assert self.base is not None
-            path = os.path.normpath(self.target.root / os.path.relpath(member.folder, self.base.root))
-            yield {"name": member.name, "path": path, "parts": ["removed"]}
+        for path, name in self._removed().items():
+            yield {"name": name, "path": path, "parts": ["removed"]}
+
+    def _removed(self) -> dict[str, str]:
+        """Return names by path. A group that has lost its last skill is in no target, so git has to tell of that."""
+        root, base = self.target.root, self.base
+
+        def place(earlier: Skill) -> str:
+            assert base is not None
+            return os.path.normpath(root / os.path.relpath(earlier.folder, base.root))
+
+        real_root, moved = Path(os.path.realpath(root)), set(map(place, self.before.values()))
+        deleted = (file.parent for file in self.changes.files if file.name == SKILL_FILE and not os.path.lexists(file))
+        folders = (root / folder.relative_to(real_root) for folder in deleted if folder.is_relative_to(real_root))
+        in_git = {str(folder): folder.name for folder in sorted(folders) if folder.parent.name == "skills"}
+        in_groups = {place(member): member.name for group in self._groups for member in self._removed_from(group)}
+        return {path: name for path, name in in_git.items() if path not in moved} | in_groups
 
 
 def _members(groups: Sequence[Group]) -> list[Skill]:
