@@ -72,7 +72,8 @@ def test_the_cap_is_for_all_and_fit_measures_a_skill_on_every_model_first(run, a
 
     tokens = {SMALL: 150_000, LARGE: 50_000}  # 15 cents a trial on either
     api.respond = lambda request: by_description(request) | {"usage": {"input_tokens": tokens[request.body["model"]]}}
-    record = run(*flags, "--fit", "--max-cost", 0.4, *JSON).json
+    # With several jobs, a later trial whose process starts sooner can take the last room.
+    record = run(*flags, "--fit", "--jobs", 1, "--max-cost", 0.4, *JSON).json
     statuses = [[row["status"] for row in one["skills"]] for one in record["models"]]
     assert statuses == [["pass", "unmeasured", "unmeasured"]] * 2
     assert (record["cost_usd"] <= 0.4, [row["name"] for row in record["left"]]) == (True, ["boats", "cameras"])
