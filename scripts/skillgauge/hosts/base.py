@@ -133,9 +133,13 @@ class JudgeApi(Protocol):
 
 
 class Connection(ABC):
-    """A host on one model, with the user's login and none of their skills, hooks or servers."""
+    """A host on one model, with the user's login and none of their skills, hooks or servers.
+
+    Unless it `can_open`, no trial is given an opening exchange.
+    """
 
     identity: Identity
+    can_open: bool = True
 
     @property
     def prices(self) -> Prices:
@@ -182,9 +186,14 @@ class Connection(ABC):
 
 
 class Host(ABC):
-    """An agent program on this machine."""
+    """An agent program on this machine.
+
+    A `names_only` host lists skills without their descriptions, unless `show_descriptions` is set before `connect`.
+    """
 
     title: str
+    names_only: bool = False
+    show_descriptions: bool = False
 
     @abstractmethod
     def find_binary(self) -> Path: ...

@@ -82,12 +82,13 @@ class Arm:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ModelSetup:
-    """The version of the host, and the model that answers."""
+    """The version of the host, and the model that answers. `scope` tells hosts apart, and is empty for Claude Code."""
 
     model: str = ""
     effort: str = ""
     endpoint: str = ""
     cli_version: str = ""
+    scope: str = field(default="", metadata=KEYED_IF_SET)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
