@@ -81,7 +81,7 @@ ignored  references/old.md:1  Rule references/old.md:1.
          followed in 0 of 2 with the skill; references/old.md was never read; the same goes for references/old.md:2
          Why. In case-0: "the quote"
 
-Redundant: 8 tokens on what Claude does without the skill
+Redundant: 8 tokens on what the model does without the skill
   SKILL.md:3  Rule SKILL.md:3. (followed in 5 of 5 with the skill, 5 of 5 without)
 
 Never read, in 5 runs

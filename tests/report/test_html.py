@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import fake_hosts
 from conversations import Chat, keep
 from responders import by_prompt
 from saved import save, saved_records
@@ -234,6 +235,23 @@ def test_bad_input_is_refused_and_nothing_is_replaced(run, tmp_path):
         ran = run(*arguments)
         assert (ran.code, message in ran.said) == (2, True), ran.said
     assert (list(tmp_path.iterdir()), json.loads(notes.read_bytes())) == ([notes], {"mine": True})
+
+
+def test_hosts_with_one_model_stand_side_by_side(page, show, office, monkeypatch):
+    fake_hosts.register(monkeypatch).codex.misses = ["pivot"]
+    fake_hosts.run("benchmark", fake_hosts.with_task(office), "--host", "claude,codex")
+    both = fake_hosts.run("trigger", office, "--host", "claude,codex", "--runs", 1, "--format", "json").json
+    show(office, at=f"#run/{both['run']}")
+    expect(page.get_by_role("columnheader", name="Codex (same)")).to_have_count(2)
+    expect(page.get_by_text("only the skills' names")).to_have_count(1)
+    for prompt, results in (("Add a pivot", ["pass", "fail"]), ("Say hello", ["pass", "pass"])):
+        expect(page.get_by_role("row", name=prompt).locator(".badge")).to_have_text(list(map(re.compile, results)))
+    show(office)
+    on_codex = page.get_by_role("row", name="sheets").locator(".other", has_text="same in Codex, names only")
+    expect(on_codex.locator(".badge")).to_have_text(re.compile("fail"))
+    page.get_by_role("link", name="sheets").first.click()
+    page.evaluate(OPEN_EVERYTHING)
+    expect(page.locator(".trend").get_by_text("trigger --host codex")).to_have_count(1)
 
 
 def test_models_stand_side_by_side(page, show, records):

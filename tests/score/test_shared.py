@@ -12,6 +12,7 @@ from measuring import measure
 from responders import by_description
 from skillgauge.cases.project import read_project
 from skillgauge.catalog.discover import discover
+from skillgauge.experiment.options import RunOptions
 from skillgauge.hosts.arm import uncopied_listing_arm
 from skillgauge.score.export import export_evidence
 from skillgauge.score.needs import fit_for
@@ -127,7 +128,7 @@ def test_trigger_evidence_goes_stale_only_with_what_the_model_chooses_on(
     on(machine)
     row = score(discover(office), Gate())["skills"][0]
     assert row["evidence"]["trigger"]["state"] == state
-    assert bool(fit_for(discover(office), None, for_tasks=False).urgent) == (state == "stale")
+    assert bool(fit_for(discover(office), RunOptions(), for_tasks=False).urgent) == (state == "stale")
     assert (row["name"] in export(office)["unmeasured"]) == (state == "stale")
     assert ("listing_key" in (office / FILE).read_text()) == has_listing_key
 
@@ -161,7 +162,7 @@ def test_a_pass_goes_stale_and_a_failure_holds(shared, tmp_path):
         ("fresh", "shared", "fail"),
         ("fresh", "shared", "pass"),
     )
-    assert [skill.name for skill in fit_for(discover(shared), None, for_tasks=False).urgent] == ["pdf"]
+    assert [skill.name for skill in fit_for(discover(shared), RunOptions(), for_tasks=False).urgent] == ["pdf"]
     description = discover(shared / "skills/pdf").skills[0].description
     edit(shared), edit(shared, "sheets")
     assert (k1(shared), k1(shared, "sheets")) == (("stale", "shared", "fail"), ("stale", "shared", "pass"))

@@ -13,9 +13,9 @@ from skillgauge.benchmark.summary import benchmark_results
 from skillgauge.benchmark.without import Reduced, reduced
 from skillgauge.cases.case import Suite, TaskCase
 from skillgauge.cases.load import load_tasks
-from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Target
+from skillgauge.checks.kinds import Prose
 from skillgauge.experiment.execute import execute
 from skillgauge.experiment.experiment import Experiment, Skipped, Variation, one_skill_only
 from skillgauge.experiment.judge import Judge
@@ -77,7 +77,10 @@ class BenchmarkPlan:
         if left and status != "fail":
             status = worst(["pass", *(row["status"] for row in results["skills"] if row not in left.values())])
         least = max(self.options.min_uplift or 0.0, 0.0)
-        more = {"omitted": [*self.target.omitted, *self.suite.omitted], "judge_model": Judge(run).model or None}
+        checks = (check for case in self.experiment.cases for check in case.source.checks)
+        has_judge = run.is_on_claude or any(isinstance(check, Prose) for check in checks)  # or Claude Code never starts
+        judge_model = Judge(run).model if has_judge else None
+        more = {"omitted": [*self.target.omitted, *self.suite.omitted], "judge_model": judge_model or None}
         return Summary(
             log=cast(BenchmarkRecord, {**results, **run.head(), "command": "benchmark", **more}),
             status=status,
@@ -169,7 +172,9 @@ def plan_benchmark(
         skipped=[Skipped(case.skill, reason) for case, reason in reasons.items()],
     )
     skipped = [
-        SkippedBenchmarkRow(**about(case), skill=case.skill.name, reason=reason, loads=not why_undelivered(case.skill))
+        SkippedBenchmarkRow(
+            **about(case), skill=case.skill.name, reason=reason, loads=not run.why_undelivered(case.skill)
+        )
         for case, reason in reasons.items()
     ]
     return BenchmarkPlan(

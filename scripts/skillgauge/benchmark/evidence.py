@@ -63,11 +63,12 @@ class TaskRecorder:
                     data=TaskEvidence(tasks=tasks),
                     run_id=self._run.id,
                 )
-                save_evidence(self._run.store, "tasks", evidence)
+                save_evidence(self._run.store, "tasks", evidence, self._run.options.scope)
 
     def _tasks(self, skill: Skill, cases: Sequence[BenchmarkCaseRow]) -> list[TaskResult]:
         """A task that this run left out or could not measure keeps its earlier result, so a part hides no failure."""
-        history, this = task_history(self._run.store, skill.identity), (self._work_keys[skill], self._run.model_name)
+        history = task_history(self._run.store, skill.identity, self._run.options.scope)
+        this = (self._work_keys[skill], self._run.model_name)
         earlier = next((old.data["tasks"] for old in history if (old.content_key, old.model) == this), [])
         tasks = {(task["file"], task["line"], task["name"]): task for task in earlier if _is_unchanged(task)}
         for case in cases:

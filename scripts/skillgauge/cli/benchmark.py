@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     cases_option,
@@ -36,6 +37,7 @@ from skillgauge.cli.values import Number
 @strict_option
 @export_option
 @judge_options
+@host_options
 @scheduler_options
 @html_option
 @format_option()

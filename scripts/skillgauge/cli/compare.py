@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import place_of, skill_option
+from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     cases_option,
@@ -46,6 +47,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @scene_options
 @export_option
 @judge_options
+@host_options
 @scheduler_options
 @html_option
 @format_option()

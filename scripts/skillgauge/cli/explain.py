@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     cases_option,
@@ -27,6 +28,8 @@ _FOR_TASKS = (
     "user",
     "trust",
     "models",
+    "hosts",
+    "show_descriptions",
     "failed",
     "case_patterns",
 )
@@ -46,6 +49,7 @@ _FOR_TASKS = (
 @scene_options
 @strict_option
 @judge_options
+@host_options
 @scheduler_options
 @html_option
 @format_option()

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
+from skillgauge.cli.hosts import chosen_setups, names_in
 from skillgauge.cli.tasks import allow_tools_option
 from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, options
 from skillgauge.experiment.options import Fit, JudgeOptions, RunOptions, Shard
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ def _shard(context: click.Context, option: click.Parameter, text: str | None) ->
 
 
 def _models(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys(" ".join(values).replace(",", " ").split()))
+    names = names_in(values)
     if values and not names:
         raise click.BadParameter("expected models with commas between, such as haiku,sonnet.")
     return names
@@ -113,7 +115,7 @@ judge_options = options(
         help="Judge through Claude Code (the default), or with an API key.",
     ),
     click.option(
-        "--judge-model", metavar="MODEL", help="The judge's model.  [default: --model, or the first of --models]"
+        "--judge-model", metavar="MODEL", help="The judge's model, in Claude Code.  [default: the run's first there]"
     ),
     click.option("--batch", is_flag=True, help="Judge in a Message Batch, at half price. Implies --judge api."),
 )
@@ -166,9 +168,10 @@ def evaluation_options(threshold_variable: str | None = None) -> Callable[[Funct
 
 
 def chosen_run(flags: Flags, config: Config) -> RunOptions:
-    if (models := flags.get("models", ())) and flags["model"]:
-        raise click.UsageError("Give --model or --models, and not both.")
-    if models and flags.get("shard"):
+    setups = chosen_setups(flags, config.model)
+    if setups.hosts[1:] and flags.get("shard"):
+        raise click.UsageError("Several hosts do not go with --shard. Shard and merge each host by itself.")
+    if setups.models and flags.get("shard"):
         raise click.UsageError("--models does not go with --shard. Shard and merge each model with --model.")
     if flags.get("fit") and flags.get("shard"):
         raise click.UsageError("--fit does not go with --shard, since `merge` needs every case.")
@@ -176,9 +179,11 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
     for name in ("shard", "update_baseline"):
         if picking and flags.get(name):
             raise click.UsageError(f"{picking} does not go with --{name.replace('_', '-')}, which needs every case.")
-    return RunOptions(
-        model=None if models else flags["model"] or config.model,
-        models=models,
+    judging = _chosen_judge(flags) if "judge" in flags else JudgeOptions()
+    if CLAUDE not in setups.hosts:
+        judging = replace(judging, model=judging.model or config.model)
+    return replace(
+        setups,
         jobs=flags["jobs"],
         timeout_s=flags["timeout"],
         max_cost_usd=flags["max_cost"],
@@ -194,7 +199,7 @@ def chosen_run(flags: Flags, config: Config) -> RunOptions:
         case_patterns=flags.get("case_patterns", ()),
         only_failed=flags.get("failed", False),
         fit=Fit() if flags.get("fit") else None,
-        judging=_chosen_judge(flags) if "judge" in flags else JudgeOptions(),
+        judging=judging,
     )
 
 
@@ -206,7 +211,7 @@ def chosen_fit(flags: Flags, target: Target, *, for_tasks: bool = False) -> RunO
     from skillgauge.experiment.models import joint_fit
     from skillgauge.score.needs import fit_for
 
-    fits = [fit_for(target, model, for_tasks=for_tasks) for model in run.models or [run.model]]
+    fits = [fit_for(target, setup, for_tasks=for_tasks) for setup in run.setups]
     return replace(run, fit=joint_fit(fits))
 
 

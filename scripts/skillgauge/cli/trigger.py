@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
+from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_fit,
@@ -14,6 +15,7 @@ from skillgauge.cli.measuring import (
 )
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
 from skillgauge.cli.values import Flags
+from skillgauge.hosts import host_named
 from skillgauge.trigger.options import Trying
 
 
@@ -27,11 +29,12 @@ from skillgauge.trigger.options import Trying
 @click.option("--description", metavar="TEXT", help="Try this description for one skill, and edit nothing.")
 @trigger_options()
 @strict_option
+@host_options
 @scheduler_options
 @html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
-    """Measure which skill fires for each prompt, through Claude Code.
+    """Measure which skill fires for each prompt, through Claude Code or another host.
 
     Each line of evals/cases.tsv is a prompt, a tab, and the skill that should fire or `none`. Existing should_trigger
     sets are found too. No tool, hook or MCP server of the target runs.
@@ -42,6 +45,7 @@ def command(**flags: Any) -> None:
       skillgauge trigger skills/pdf --cases near-misses.json --runs 3
       skillgauge trigger my-plugin --prompt "Join these scans" --expect pdf --save
       skillgauge trigger my-plugin --models haiku,sonnet
+      skillgauge trigger my-plugin --host claude,codex
     """
     from skillgauge.report.trigger_text import trigger_page
     from skillgauge.trigger.command import trigger
@@ -66,6 +70,9 @@ def _chosen_try(flags: Flags) -> Trying | None:
         raise click.UsageError(
             "--prompt is the only case, so it does not go with --cases, --case, --failed or --since."
         )
+    if "description" in texts and not flags["show_descriptions"]:
+        for host in (host for host in map(host_named, flags["hosts"]) if host.names_only):
+            raise click.UsageError(f"{host.title} lists only names, so --description needs --show-descriptions.")
     if flags["save"] and flags["installed"]:
         raise click.UsageError("--save does not go with --installed. Give the folder to save in as PATH.")
     return Trying(**texts, save=flags["save"] and not flags["dry_run"]) if texts else None

@@ -26,6 +26,7 @@ from skillgauge.grading.options import TaskOptions
 from skillgauge.grading.tasks import tasks_key
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.compare import CompareRecord, CompareResults
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import HOW_TO_ADD_TASKS
@@ -98,8 +99,10 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
         )
 
     are_outputs = all(map(_is_saved_output, (asked.old, asked.new)))
-    if are_outputs and run_options.models:
+    if are_outputs and run_options.models and run_options.hosts == [CLAUDE]:
         raise BadInput("saved outputs are not run again, so --models has nothing to change; use --judge-model")
+    if are_outputs and run_options.hosts != [CLAUDE]:
+        raise BadInput("saved outputs are not run again, so --host has nothing to change")
     return execute("compare", root, run_options, of_saved_outputs if are_outputs else of_versions)
 
 

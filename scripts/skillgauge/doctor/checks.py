@@ -1,15 +1,17 @@
-"""Python, Claude Code, the login and the state folder."""
+"""Python, Claude Code, the login, the state folder, and any other host that is installed."""
 
 import platform
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 
-from skillgauge.hosts import host_named
+from skillgauge.hosts import HOSTS, host_named
 from skillgauge.hosts.cache import NO_CACHE
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.machine import DoctorRecord, HealthCheck
 from skillgauge.scene.reaper import scratch_folder
 from skillgauge.scene.sandbox import why_no_sandbox
-from skillgauge.settings.errors import SkillgaugeError
+from skillgauge.settings.errors import CannotMeasure, SkillgaugeError
 from skillgauge.store.database import Store
 
 SANDBOX = "Sandbox"
@@ -21,7 +23,24 @@ def doctor() -> DoctorRecord:
     if missing := why_no_sandbox(for_shell=True):  # most runs need none, so this fails nothing
         detail = f"--allow-tools Bash and --trust will be refused, since {missing}"
         checks.append(HealthCheck(name=SANDBOX, ok=False, detail=detail))
+    checks += filter(None, (_other_host(name) for name in HOSTS if name != CLAUDE))
     return {"schema_version": 1, "command": "doctor", "verdict": "pass" if is_well else "fail", "checks": checks}
+
+
+def _other_host(name: str) -> HealthCheck | None:
+    """Return None for a host that is not installed."""
+    host, is_found = host_named(name), False
+    try:
+        is_found = bool(host.find_binary())
+        with scratch_folder() as scratch, closing(host):
+            identity = host.connect(None, scratch, NO_CACHE).identity
+    except SkillgaugeError as error:
+        is_absent = not is_found and isinstance(error, CannotMeasure)
+        return None if is_absent else HealthCheck(name=host.title, ok=False, detail=str(error), host=name)
+    problem = identity.unsafe if identity.logged_in else host.not_logged_in().detail
+    found = f"{identity.version} at {identity.binary}, with {identity.model}"
+    login = f"{identity.payer or 'a login'} was found"
+    return HealthCheck(name=host.title, ok=not problem, detail=f"{found}; {problem or login}", host=name)
 
 
 def _checks() -> Iterator[tuple[str, bool, str]]:

@@ -21,28 +21,27 @@ from skillgauge.records.common import (
     CheaperWay,
     DryRunRecord,
     Estimate,
-    ModelEstimate,
     TotalEstimate,
     describe_cheaper,
     describe_estimate,
 )
+from skillgauge.records.host_names import CLAUDE, host_title
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.errors import CannotMeasure
-from skillgauge.text.phrases import dollars
+from skillgauge.text.phrases import dollars, listed
 
 Plans = Mapping[Run, Plan[Any]]
 Planner = Callable[[Run], Plan[Any]]
 _TAKE_FIT = ("trigger", "evaluate", "benchmark", "explain", "compare", "profile")
 _OFFER_MODELS, _CHEAPER_MODELS = ("trigger", "evaluate"), ("sonnet", "haiku")
 # The flags that save by leaving out a part of what was asked for.
-_LEAVE_OUT = ("--skill ", "--models ", "--limit ", "--no-judge")
+_LEAVE_OUT = ("--skill ", "--models ", "--host ", "--limit ", "--no-judge")
 
 
 def preview(whole: Run, plans: Plans, planned: Planner) -> DryRunRecord:
     estimated = _estimate(whole, plans, planned)
-    blocked = (whole.why_blocked if estimated["calls"] or "whole_usd" in estimated else None) or next(
-        (run.halted for run in plans if run.halted), None
-    )
+    will_call = estimated["calls"] or "whole_usd" in estimated
+    blocked = next(filter(None, (run.why_blocked if will_call else run.halted for run in plans)), None)
     record: dict[str, object] = {
         "schema_version": 1,
         "command": whole.command,
@@ -50,6 +49,7 @@ def preview(whole: Run, plans: Plans, planned: Planner) -> DryRunRecord:
         **whole.measured_with,
         "dry_run": True,
         **whole.routing,
+        **({"payer": payer} if (payer := _payer(whole)) else {}),
         "estimate": estimated,
         "warnings": _warnings(whole, plans),
         "stopped": blocked.reason if blocked else None,
@@ -57,11 +57,11 @@ def preview(whole: Run, plans: Plans, planned: Planner) -> DryRunRecord:
     if whole.options.models:
         record["model"] = joint_model(plans)
         record["models"] = [
-            ModelEstimate(
-                model=run.measured_with["model"],
-                named=str(run.options.model),
-                estimate=_added_up(run, [part for part in estimated["parts"] if part.get("model") == run.model_name]),
-            )
+            {
+                **run.measured_with,
+                "named": run.options.model or run.options.host,
+                "estimate": _added_up(run, [part for part in estimated["parts"] if part.get("model") == run.label]),
+            }
             for run in plans
         ]
     return cast(DryRunRecord, record)
@@ -89,7 +89,7 @@ def _cap_not_granted(whole: Run, plans: Plans, estimated: TotalEstimate) -> floa
     """Show an estimate, and return the cap that it needs unless the run has that or the user agrees to it."""
     whole.budget.first_case_usd = estimated.get("least_cap_usd", 0.0)
     if estimated["parts"] or "least_cap_usd" in estimated:
-        print(describe_estimate(estimated, whole.routing.get("payer")), file=sys.stderr, flush=True)
+        print(describe_estimate(estimated, _payer(whole)), file=sys.stderr, flush=True)
     for warning in _warnings(whole, plans):
         print(f"Warning: {warning}.", file=sys.stderr, flush=True)
     if estimated["cost_usd"] <= whole.budget.cap_usd:
@@ -103,6 +103,15 @@ def _cap_not_granted(whole: Run, plans: Plans, estimated: TotalEstimate) -> floa
             whole.budget.cap_usd = wanted_usd
             return None
     return wanted_usd
+
+
+def _payer(whole: Run) -> str | None:
+    """Name who pays on each host that is in use, the judge's included."""
+    connections = whole.scheduler.connections.items()
+    payers = {host: connection.identity.payer for (host, _), connection in connections if connection.identity.payer}
+    if {host for (host, _), _ in connections} <= {CLAUDE}:
+        return whole.routing.get("payer")
+    return listed([f"{payer} on {host_title(host)}" for host, payer in payers.items()]) or None
 
 
 def _listed_ways(estimated: TotalEstimate) -> str:
@@ -161,12 +170,14 @@ def _other_ways(whole: Run, plans: Plans) -> Iterator[CheaperWay]:
     )
     if whole.options.models:
         for run, plan in plans.items():
-            yield CheaperWay(flags=f"--models {run.options.model}", cost_usd=_usd(whole, {run: plan}))
+            flags = [f"--host {run.options.host}"] if whole.options.hosts[1:] else []
+            flags += [f"--models {run.options.model}"] if run.options.model else []
+            yield CheaperWay(flags=" ".join(flags), cost_usd=_usd(whole, {run: plan}))
 
 
 def _cheaper_models(whole: Run, planned: Planner) -> Iterator[CheaperWay]:
     """Yield the same command on each model that costs less, as it is and with one trial a case."""
-    if whole.command not in _OFFER_MODELS or whole.options.models:
+    if whole.command not in _OFFER_MODELS or whole.options.models or not whole.is_on_claude:
         return
     for model in _CHEAPER_MODELS:
         run = Run(whole.scheduler, whole.command, whole.target, replace(whole.options, model=model, dry_run=True))
@@ -185,11 +196,13 @@ def _usd(whole: Run, plans: Plans, flags: str = "") -> float:
 
 def _parts(whole: Run, plans: Plans, flags: str = "") -> Iterator[Estimate]:
     for run, plan in plans.items():
+        if run.options.host != whole.options.host and not run.connection:
+            continue
         vary: Variation = plan.cheaper.get(flags, lambda experiment: experiment)
         required = (experiment for experiment in plan.experiments if not experiment.is_optional)
         cases, others = estimate(map(vary, required)), plan.other_calls(vary)
         for part in by_kind([*others, *cases] if plan.prepare else [*cases, *others]):
-            yield {**part, "model": run.model_name} if whole.options.models else part
+            yield {**part, "model": run.label} if whole.options.models else part
 
 
 def _share_of(part: Estimate, share: float, rounded: Callable[[float], int]) -> Estimate:

@@ -119,15 +119,16 @@ def _kind(spec: TrialSpec) -> str:
         spec.setup.host.model,
         spec.setup.host.effort,
         spec.setup.host.endpoint,
+        *filter(None, [spec.setup.host.scope]),
         *(["mid-session"] if spec.setup.opening else []),
     )
 
 
 def _prices(run: Run) -> tuple[Prices, Prices]:
-    """Return the usual prices and the dearest. A subscription gets the one-hour cache."""
+    """Return the usual prices and the dearest. A subscription to Claude gets the one-hour cache."""
     usual = run.prices_of(run.connection)
     hourly = usual.for_an_hour()
-    return hourly if "subscription" in (run.routing.get("payer") or "") else usual, hourly
+    return hourly if run.is_on_claude and "subscription" in (run.routing.get("payer") or "") else usual, hourly
 
 
 def _from_figures(run: Run, spec: TrialSpec) -> CostRange:

@@ -30,8 +30,8 @@ def execute(
 ) -> Log | DryRunRecord:
     """Return the run's log, which is saved unless this is a dry run.
 
-    With --models, each model has a run and a log of its own, and one more joins them. That one is the worst model's,
-    with any keys that `compare_models` gives in their place.
+    With --models or several hosts, each has a run and a log of its own, and one more joins them. That is the
+    worst one, with any keys that `compare_models` gives in their place.
     """
     with Scheduler(options) as scheduler:
         whole = Run(scheduler, command, target, options)
@@ -49,15 +49,20 @@ def execute(
         if options.dry_run:
             return preview(whole, plans, planned)
         if not options.unattended and not whole.why_blocked:
-            approve(whole, plans, planned)
+            approve(whole, _able_to_call(whole, plans), planned)
         try:
             logs = _logs(whole, plans, picker)
         except OpeningsGivenUp as given_up:
             plans = _at_first_prompt(whole, runs, planned, given_up.why)
             if not options.unattended:
-                approve_again(whole, plans)
+                approve_again(whole, _able_to_call(whole, plans))
             logs = _logs(whole, plans, picker)
         return _saved(whole, cast(Log, side_by_side(whole, logs, compare_models))) if options.models else logs[whole]
+
+
+def _able_to_call(whole: Run, plans: Mapping[Run, Plan[Log]]) -> Mapping[Run, Plan[Log]]:
+    """A host that is missing or logged out spends nothing, and so must not put the others above the cap."""
+    return {run: plan for run, plan in plans.items() if run.logged_in or run.options.host == whole.options.host}
 
 
 def _logs(whole: Run, plans: Mapping[Run, Plan[Log]], picker: Picker) -> dict[Run, Log]:

@@ -11,11 +11,12 @@ import msgspec
 from skillgauge.experiment.batches import BatchItem, ask_in_batches
 from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.prompts import system_prompt
-from skillgauge.experiment.run import Run, model_setup
+from skillgauge.experiment.run import NEEDS_CLAUDE, Run, model_setup
 from skillgauge.experiment.scheduler import Call, Steps, outcomes_of
 from skillgauge.hosts.base import NOT_THE_SHAPE, CallContext, Connection, JudgeApi, JudgeRequest
 from skillgauge.hosts.prices import BATCH_PRICE_SHARE
 from skillgauge.records.common import Estimate
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.replies import AGENTS
@@ -72,7 +73,9 @@ class Judge:
     @property
     def is_ready(self) -> bool:
         """Whether there is a login or a key to try."""
-        return self._api is not None if self.options.backend == "api" else self.run.logged_in
+        if self.options.backend == "api":
+            return self._api is not None
+        return bool(self.connection and self.connection.identity.logged_in)
 
     def saved(self, question: Question[Reply]) -> Measured[Reply] | None:
         return self.run.saved(self._key(question), self.model)
@@ -84,11 +87,17 @@ class Judge:
 
     def cost_usd(self, reply: type, text_bytes: int, output_tokens: int = _OUTPUT_TOKENS) -> float:
         """Estimate one question's cost."""
+        self.warn_unless_ready()
         if self.connection is None:
             return 0.0
         tokens = (len(system_prompt(AGENTS[reply])) + text_bytes) / bytes_per_token(self.model)
         full_usd = self.run.prices_of(self.connection).estimate(new=tokens, output=output_tokens)
         return full_usd * BATCH_PRICE_SHARE if self.options.batch else full_usd
+
+    def warn_unless_ready(self) -> None:
+        """A login to another host says nothing of the judge's, so tell the user before the trials are paid for."""
+        if not (self.run.is_on_claude or self.run.why_blocked) and (why := self.why_not_ready()):
+            self.run.warnings[f"whatever needs a judge will not be measured, since {why.reason.rstrip('.')}"] = None
 
     def ask(self, questions: Sequence[Question[Reply]]) -> Steps[list[Outcome[Reply]]]:
         """Return an outcome for each question. An invalid reply is asked for again, with what was wrong with it."""
@@ -131,9 +140,17 @@ class Judge:
         if len(question.text.encode()) > MAX_QUESTION_BYTES:
             detail = f"the text is over the judge's limit of {MAX_QUESTION_BYTES:,} bytes"
             return Unmeasured(cause="unusable", detail=detail)
+        if not self.run.is_on_claude and self.run.why_blocked:
+            return self.run.why_blocked
+        return self.why_not_ready() or self.run.halted
+
+    def why_not_ready(self) -> Unmeasured | None:
         if self.connection is None or self.is_ready:
-            return self.run.halted
-        return _NO_KEY if self.options.backend == "api" else self.run.scheduler.host.not_logged_in()
+            return self.run.no_judge
+        if self.options.backend == "api":
+            return _NO_KEY
+        why = self.run.scheduler.host(CLAUDE).not_logged_in()
+        return why if self.run.is_on_claude else replace(why, detail=f"{NEEDS_CLAUDE}: {why.detail}")
 
     def _key(self, question: Question[Reply]) -> AnswerKey[Reply]:
         """Return the key of a saved reply. It omits the back end, since both send the same prompt."""

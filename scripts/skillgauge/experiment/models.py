@@ -1,4 +1,4 @@
-"""Several models in one command: each has a run of its own, under one estimate and one cap."""
+"""Several models or hosts in one command: each has a run of its own, under one estimate and one cap."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,27 +7,31 @@ from typing import Any, TypeVar
 from skillgauge.experiment.options import Fit
 from skillgauge.experiment.plan import Log, with_status
 from skillgauge.experiment.run import Run
+from skillgauge.records.common import Routing
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.stats.rates import worst
 
 Item = TypeVar("Item")
+_OF_ONE_SETUP = ("answered_by", "since_last_run", "names_only", *Routing.__annotations__)
 
 
 def runs_on_each_model(whole: Run) -> list[Run]:
     """Return a run for each distinct one of --models. The `whole` run only joins them, and makes no call itself."""
     options, runs = whole.options, dict[str, Run]()
     # Models that each judged themselves could not be compared.
-    judging = replace(options.judging, model=options.judging.model or options.models[0])
-    for name in options.models:
-        run = Run(
-            whole.scheduler, whole.command, whole.target, replace(options, model=name, models=(), judging=judging)
-        )
-        if (same := runs.setdefault(run.model_name, run)) is not run:
-            whole.warnings[f"{same.options.model} and {name} are both {run.model_name}, so it runs once"] = None
-    first = next(iter(runs.values()))
-    whole.connection = first.connection
+    on_claude = next((setup.model for setup in options.setups if setup.host == CLAUDE), None)
+    judging = replace(options.judging, model=options.judging.model or on_claude)
+    for setup in options.setups:
+        run = Run(whole.scheduler, whole.command, whole.target, replace(setup, judging=judging))
+        if (same := runs.setdefault(run.label, run)) is not run:
+            whole.warnings[f"{same.options.model} and {setup.model} are both {run.model_name}, so it runs once"] = None
+    first = next((run for run in runs.values() if not run.why_blocked), next(iter(runs.values())))
+    whole.connection, whole.options = first.connection, replace(options, host=first.options.host)
     # With no model of its own, the joined run is not taken for a use of one.
-    whole.measured_with = {"model": None, "cli_version": first.measured_with["cli_version"]}
-    if len({run.routing.get("effort") for run in runs.values()}) > 1:
+    whole.measured_with, whole.routing = {**first.measured_with, "model": None}, first.routing
+    if options.hosts[1:]:
+        whole.measured_with, whole.routing = {"model": None, "cli_version": None, "host": ", ".join(options.hosts)}, {}
+    elif len({run.routing.get("effort") for run in runs.values()}) > 1:
         whole.routing = {**first.routing, "effort": None}
     return list(runs.values())
 
@@ -37,22 +41,23 @@ def side_by_side(
 ) -> dict[str, object]:
     """Return the log that joins the models' logs. It passes only if each of them does."""
     status = worst(log["status"] for log in logs.values())
-    stops = {run.model_name: log["stopped"] for run, log in logs.items() if log["stopped"]}
+    stops = {run.label: log["stopped"] for run, log in logs.items() if log["stopped"]}
     is_shared = len(stops) == len(logs) and len(set(stops.values())) == 1
     stopped = next(iter(stops.values())) if is_shared else "; ".join(f"{name}: {why}" for name, why in stops.items())
+    worst_log = next(log for log in logs.values() if log["status"] == status)
     joined: dict[str, Any] = {
-        **next(log for log in logs.values() if log["status"] == status),
-        **(compare_models({run.model_name: log for run, log in logs.items()}) if compare_models else {}),
+        **{key: value for key, value in worst_log.items() if key not in _OF_ONE_SETUP},
+        **(compare_models({run.label: log for run, log in logs.items()}) if compare_models else {}),
         **whole.head(),
         "model": joint_model(logs),
         "cost_usd": whole.budget.spent_usd,
         "overage": any(run.is_in_overage for run in logs),
         "stopped": stopped or None,
         "gaps": distinct(log["gaps"] for log in logs.values()),
-        "models": [{**log, "named": run.options.model} for run, log in logs.items()],
+        "models": [{**log, **_names_of(run)} for run, log in logs.items()],
     }
-    joined.pop("answered_by", None)
-    joined.pop("since_last_run", None)
+    if any(run.assumes_prices for run in logs):
+        joined["assumed_prices"] = True
     if whole.options.fit:
         joined["left"] = distinct(log["left"] for log in logs.values())
     if "warnings" in joined:
@@ -60,8 +65,13 @@ def side_by_side(
     return with_status(joined, status)
 
 
+def _names_of(run: Run) -> dict[str, str]:
+    named = {"named": run.options.model or run.options.host}
+    return {**named, "label": run.label} if run.scheduler.options.hosts[1:] else named
+
+
 def joint_model(runs: Iterable[Run]) -> str | None:
-    return ", ".join(run.model_name for run in runs if run.connection) or None
+    return ", ".join(run.label for run in runs if run.connection) or None
 
 
 def joint_fit(fits: Sequence[Fit]) -> Fit:

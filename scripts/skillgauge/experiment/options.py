@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from skillgauge.hosts import HOSTS, host_named
+from skillgauge.records.host_names import CLAUDE
+
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Skill
+    from skillgauge.records.common import MeasuredWith
     from skillgauge.records.scene import Project
 
 Item = TypeVar("Item")
@@ -21,7 +25,7 @@ class Fit:
 
 @dataclass(frozen=True, kw_only=True)
 class JudgeOptions:
-    """`model` defaults to the run's. `batch` goes with the "api" back end."""
+    """`model` is one of Claude Code's, by default the run's if it is one. `batch` goes with the "api" back end."""
 
     backend: Literal["claude", "api"] = "claude"
     batch: bool = False
@@ -36,9 +40,12 @@ class RunOptions:
     `unattended` run prints no progress and never asks. No trial is reused from a run before `reuse_since_run`.
     `project` and `user` go to the cases that have none. With `strict`, a run passes only if nothing that was asked for
     is left out. `case_patterns` and `only_failed` pick some of the cases. `first_prompt_because` says why `mid_session`
-    is off although it was asked for.
+    is off although it was asked for. One of `models` may be on another `host`, as "HOST:MODEL", or as "HOST:" for that
+    host's own model.
     """
 
+    host: str = CLAUDE
+    show_descriptions: bool = False
     model: str | None = None
     models: tuple[str, ...] = ()
     jobs: int | None = None
@@ -66,12 +73,45 @@ class RunOptions:
     def picks_cases(self) -> bool:
         return bool(self.case_patterns) or self.only_failed
 
+    @property
+    def setups(self) -> "list[RunOptions]":
+        """The options for each host and model, one at a time."""
+        named = map(split_host, self.models)
+        return [replace(self, host=host or self.host, model=model or None, models=()) for host, model in named] or [
+            self
+        ]
+
+    @property
+    def hosts(self) -> list[str]:
+        return list(dict.fromkeys(setup.host for setup in self.setups))
+
+    @property
+    def scope(self) -> str:
+        """What keeps trials and evidence apart from another host's, and from those with another kind of list."""
+        if self.host == CLAUDE:
+            return ""
+        return (
+            f"{self.host} with descriptions"
+            if self.show_descriptions and host_named(self.host).names_only
+            else self.host
+        )
+
+    def measured_with(self, model: str | None, version: str | None) -> "MeasuredWith":
+        setup: MeasuredWith = {"model": model, "cli_version": version, "host": self.host}
+        return {**setup, "names_only": not self.show_descriptions} if host_named(self.host).names_only else setup
+
     def at_first_prompt(self, because: str) -> "RunOptions":
         return replace(self, mid_session=False, first_prompt_because=because)
 
     def share_of(self, items: Sequence[Item]) -> list[Item]:
         """Return the items of this shard, or all of them where the run is not sharded."""
         return list(self.shard.of(items) if self.shard else items)
+
+
+def split_host(name: str) -> tuple[str | None, str]:
+    """Split "HOST:MODEL". A model's own id may hold a colon too, as on Bedrock."""
+    host, colon, model = name.partition(":")
+    return (host, model) if colon and host in HOSTS else (None, name)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from skillgauge.experiment.plan import Log, Plan
 from skillgauge.experiment.reruns import LastVerdicts, last_verdicts, real_path
 from skillgauge.experiment.run import Run
 from skillgauge.records.common import CaseKind
+from skillgauge.records.host_names import model_on_host
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.text.phrases import clipped, counted
 
@@ -83,7 +84,7 @@ class Picker:
         kinds = {kind for ref in refs for kind in _kinds(ref)}
         earlier = [verdict for kind in kinds for last in self._last(kind) for verdict in last.values()]
         if not earlier:
-            models = " or ".join(run.model_name for run in self._runs)
+            models = " or ".join(model_on_host(run.measured_with) or run.label for run in self._runs)
             raise BadInput(f"--failed needs an earlier run of these cases on {models}. Run this without --failed first")
         if any(map(self._has_failed, refs)):
             raise BadInput("--case matches none of the cases that failed last time")

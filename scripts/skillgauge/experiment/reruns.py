@@ -40,7 +40,7 @@ LastVerdicts = Mapping[tuple[str, str], LastVerdict]
 def last_verdicts(
     run: Run, kind: CaseKind, owners: Collection[str], counts: Callable[[SavedRecord], bool] = lambda record: True
 ) -> LastVerdicts:
-    """Return the latest verdict of each case of some skills on the run's model, among the records that count."""
+    """Return the latest verdict of each case of some skills on the run's host and model, among records that count."""
     records = filter(counts, islice(_earlier_records(run, kind, owners), _MOST_RUNS_READ))
     return latest_in(records, kind, set(map(real_path, owners)))
 
@@ -49,11 +49,12 @@ def _earlier_records(run: Run, kind: CaseKind, owners: Collection[str]) -> Itera
     """Yield, latest first, the runs whose target held one of the owners. A shard and a try say nothing of a skill."""
     places = {Path(path) for owner in owners for path in (owner, real_path(owner))}
     around = {str(folder) for place in places for folder in (place, *place.parents)}
-    for row in recent_runs(run.store, None, ALL_RUNS):
+    for row in recent_runs(run.store, None, ALL_RUNS, host=run.options.host):
         is_alike = row["command"] in _COMMANDS[kind] and row["model"] and row["model"] == run.measured_with["model"]
         if is_alike and not around.isdisjoint((row["target"], real_path(row["target"]))):
             record = saved_record(run.store, row["id"])
-            if record and "shard" not in record and not tried_in(record):
+            is_listed_alike = record and record.get("names_only") == run.measured_with.get("names_only")
+            if record and is_listed_alike and "shard" not in record and not tried_in(record):
                 yield record
 
 

@@ -1,4 +1,4 @@
-"""A run: a command's calls on one model, retried where that may help, saved as they end and reused while fresh."""
+"""A run: a command's calls on one host and model, retried where that may help, saved and reused while fresh."""
 
 import sys
 import threading
@@ -9,13 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from skillgauge.catalog.inline_shell import why_undelivered
+from skillgauge.catalog.skill import Skill
 from skillgauge.experiment.budget import Budget, Claim
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.scheduler import Scheduler
-from skillgauge.hosts.base import CallContext, Connection, TooOld
+from skillgauge.hosts.base import CallContext, Connection, Host, TooOld
 from skillgauge.hosts.prices import ASSUMED_PRICES, Prices
 from skillgauge.hosts.spec import ModelSetup
 from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunLog
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.model_names import are_different_models, claude_id
 from skillgauge.records.outcome import STOPPED, CallFailed, Measured, Outcome, SpoiltOpening, Unmeasured
 from skillgauge.settings.errors import CannotMeasure
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 ModelCall = Callable[[CallContext], Outcome[Answer]]
 
+NEEDS_CLAUDE = "the judge, the simulated user and drafting run on Claude Code"
 _RETRIES = {"rate": 3, "outage": 1, "timeout": 1, "crash": 1, "model": 1}
 _STOPS_THE_RUN = ("login", "limit", "setup", "cap")
 _FAILURES_IN_A_ROW = 5
@@ -51,7 +55,8 @@ class Run:
         self.halted: Unmeasured | None = None
         self.warnings: dict[str, None] = {}
         self.left_out: dict[CaseRef, str] = {}
-        self.is_too_old = self.is_in_overage = False
+        self.no_judge: Unmeasured | None = None  # why Claude Code did not start, for a run on another host
+        self.is_too_old = self.is_in_overage = self.assumes_prices = False
         self.spent_usd = 0.0
         self.answered_by: set[str] = set()
         self.cost_ratios: dict[str, float] = {}
@@ -60,22 +65,52 @@ class Run:
         self._failures_in_a_row, self._answered_at, self._told_of_overload = 0, 0.0, False
         self._lock = threading.Lock()
 
+    @property
+    def host(self) -> Host:
+        return self.scheduler.host(self.options.host)
+
+    @property
+    def is_on_claude(self) -> bool:
+        return self.options.host == CLAUDE
+
     @cached_property
     def connection(self) -> Connection | None:
         try:
-            return self.scheduler.connect(self.options.model)
+            connection = self.scheduler.connect(self.options.host, self.options.model)
         except CannotMeasure as error:
             self.halted = Unmeasured(cause="setup", detail=str(error))
             self.is_too_old = isinstance(error, TooOld)
             return None
+        if self.options.mid_session and not connection.can_open:
+            self.options = self.options.at_first_prompt(f"{self.host.title} takes no opening exchange")
+        return connection
 
     def connection_to(self, model: str | None) -> Connection | None:
-        """Return the run's host on another model, such as the judge's."""
-        return self.scheduler.connect(model) if model and self.connection else self.connection
+        """Return Claude Code on the judge's model, whichever host the trials run on."""
+        if self.connection is None or self.no_judge:
+            return None
+        if self.is_on_claude:
+            return self.scheduler.connect(CLAUDE, model) if model else self.connection
+        try:
+            return self.scheduler.connect(CLAUDE, model)
+        except CannotMeasure as error:
+            self.no_judge = Unmeasured(cause="setup", detail=f"{NEEDS_CLAUDE}: {error}")
+            return None
 
     @property
     def model_name(self) -> str:
-        return self.connection.identity.model if self.connection else str(self.options.model)
+        return self.connection.identity.model if self.connection else self.options.model or self.host.title
+
+    @property
+    def label(self) -> str:
+        """What tells the run from the others of its command."""
+        if len(self.scheduler.options.hosts) == 1 or not (self.connection or self.options.model):
+            return self.model_name
+        return f"{self.host.title} ({self.model_name})"
+
+    def why_undelivered(self, skill: Skill) -> str | None:
+        """Only Claude Code runs a skill's inline shell, and so can refuse it."""
+        return why_undelivered(skill) if self.is_on_claude else skill.load_problem
 
     @property
     def logged_in(self) -> bool:
@@ -84,10 +119,11 @@ class Run:
     @property
     def why_blocked(self) -> Unmeasured | None:
         """Why no call can be made with the user's login now."""
-        return self.halted if self.logged_in else self.halted or self.scheduler.host.not_logged_in()
+        return self.halted if self.logged_in else self.halted or self.host.not_logged_in()
 
     def prices_of(self, connection: Connection | None) -> Prices:
         if connection and (prices := connection.prices).is_assumed:
+            self.assumes_prices = True
             per_input, per_output = (dollars(price * 1e6) for price in prices.per_token[:2])
             assumed = f"{per_input} for a million input tokens and {per_output} for a million output tokens"
             self.warnings[f"the price of {connection.identity.model} is not known, so costs assume {assumed}"] = None
@@ -116,7 +152,7 @@ class Run:
     def measured_with(self) -> MeasuredWith:
         """`merge` sets this to what the shards were measured with."""
         setup = model_setup(self.connection)
-        return MeasuredWith(model=setup.model or None, cli_version=setup.cli_version or None)
+        return self.options.measured_with(setup.model or None, setup.cli_version or None)
 
     @cached_property
     def id(self) -> int:
@@ -129,11 +165,10 @@ class Run:
 
     def head(self) -> RunLog:
         """Return the keys that every run's log has. `execute` sets the status, and says what is missing."""
-        head: RunLog = {
+        head: dict[str, object] = {
             "schema_version": 1,
             "target": str(self.target),
-            "model": self.measured_with["model"],
-            "cli_version": self.measured_with["cli_version"],
+            **self.measured_with,
             "overage": self.is_in_overage,
             "run": self.id,
             "cost_usd": self.spent_usd,
@@ -141,9 +176,11 @@ class Run:
             "status": "unmeasured",
             "gaps": [],
         }
+        if self.assumes_prices:
+            head["assumed_prices"] = True
         if self.budget.least_cap_usd:
             head["least_cap_usd"] = self.budget.least_cap_usd
-        named = head["model"] or ""
+        named = self.measured_with["model"] or ""
         if others := [
             model for model in self.answered_by if (claude_id(model) or model) != (claude_id(named) or named)
         ]:
@@ -287,10 +324,14 @@ class Run:
                     self.halted = outcome
 
 
-def model_setup(connection: Connection | None) -> ModelSetup:
+def model_setup(connection: Connection | None, scope: str = "") -> ModelSetup:
     if connection is None:
         return ModelSetup()
     identity = connection.identity
     return ModelSetup(
-        model=identity.model, effort=identity.effort, endpoint=identity.endpoint, cli_version=identity.version
+        model=identity.model,
+        effort=identity.effort,
+        endpoint=identity.endpoint,
+        cli_version=identity.version,
+        scope=scope,
     )

@@ -19,7 +19,7 @@ from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.pace import MOST_JOBS, Pace
 from skillgauge.experiment.progress import progress
 from skillgauge.hosts import host_named
-from skillgauge.hosts.base import Connection
+from skillgauge.hosts.base import Connection, Host
 from skillgauge.hosts.cache import AnswerCache
 from skillgauge.records.outcome import STOPPED, Outcome, Unmeasured
 from skillgauge.scene.reaper import scratch_folder
@@ -85,14 +85,15 @@ class Scheduler:
     """Holds what a command's runs share. Once it has `halted`, saved answers are still served and no call is made."""
 
     def __init__(self, options: RunOptions) -> None:
-        self.options, self.host = options, host_named()
+        self.options = options
         self.pace = Pace(options.jobs)
         self.budget = Budget(options.max_cost_usd, self.pace.note_answer)
         self.answers = AnswerCache(reads=not options.fresh, writes=not options.dry_run)
         self.halted: Unmeasured | None = None
         self.stopping = threading.Event()
         self.made: dict[Hashable, int] = {}  # the answers that were paid for just now, each with the id of its run
-        self._connections: dict[str | None, Connection] = {}
+        self.connections: dict[tuple[str, str | None], Connection] = {}  # by host and model
+        self._hosts: dict[str, Host] = {}
         self._resume_at = 0.0
         self._queue: list[tuple[tuple[int, ...], int, _Task, Call[Any]]] = []
         self._running: dict[Future[Outcome[Any]], Call[Any]] = {}
@@ -105,7 +106,7 @@ class Scheduler:
         with ExitStack() as stack:
             self.store = stack.enter_context(Store(create=not self.options.dry_run))
             self.scratch = stack.enter_context(scratch_folder())
-            stack.callback(self.host.close)
+            stack.callback(self._close_hosts)
             if self.options.time_limit_s is not None:
                 timer = threading.Timer(self.options.time_limit_s, self._stop, [_OUT_OF_TIME])
                 timer.daemon = True
@@ -117,10 +118,16 @@ class Scheduler:
     def __exit__(self, *error: object) -> None:
         self._resources.close()
 
-    def connect(self, model: str | None) -> Connection:
-        if model not in self._connections:
-            self._connections[model] = self.host.connect(model, self.scratch, self.answers, self.options.timeout_s)
-        return self._connections[model]
+    def host(self, name: str) -> Host:
+        if name not in self._hosts:
+            self._hosts[name] = host_named(name)
+            self._hosts[name].show_descriptions = self.options.show_descriptions
+        return self._hosts[name]
+
+    def connect(self, host: str, model: str | None) -> Connection:
+        if (key := (host, model)) not in self.connections:
+            self.connections[key] = self.host(host).connect(model, self.scratch, self.answers, self.options.timeout_s)
+        return self.connections[key]
 
     def back_off(self, seconds: float) -> None:
         """Slow down, and start no call for a while: a rate limit is the account's, and not one call's."""
@@ -156,7 +163,8 @@ class Scheduler:
             try:
                 while self._queue or running or self._batched:
                     self.pace.note_waiting()
-                    self.host.limit_processes(self.pace.jobs)
+                    for host in list(self._hosts.values()):
+                        host.limit_processes(self.pace.jobs)
                     while self._queue and len(running) < self.pace.jobs and self._may_begin(self._queue[0][2]):
                         *_, task, call = heapq.heappop(self._queue)
                         self._begun.add(task)
@@ -219,4 +227,9 @@ class Scheduler:
         """End the calls that are under way too."""
         self.halted = self.halted or why
         self.stopping.set()
-        self.host.close()
+        self._close_hosts()
+
+    def _close_hosts(self) -> None:
+        with ExitStack() as stack:
+            for host in list(self._hosts.values()):
+                stack.callback(host.close)

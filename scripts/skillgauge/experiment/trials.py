@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from skillgauge.experiment.costs import guess_for, trial_cost, trials_per_opening
+from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Call, Steps, outcomes_of
 from skillgauge.experiment.simulator import SceneSimulator
@@ -60,7 +61,9 @@ def run_trials(run: Run, specs: Sequence[TrialSpec]) -> Steps[list[Outcome[Trial
 def _known(run: Run, spec: TrialSpec) -> Outcome[Trial] | None:
     if spec.scene.problem:
         return Unmeasured(cause="unusable", detail=spec.scene.problem)
-    return saved_trial(run, spec) or run.why_blocked
+    known = saved_trial(run, spec) or run.why_blocked
+    # With nobody to play the user, the trial would be paid for, fail, and stop the trials that need nobody.
+    return known or (Judge(run).why_not_ready() if spec.setup.simulator and not run.is_on_claude else None)
 
 
 def _call(run: Run, spec: TrialSpec) -> Call[Trial]:

@@ -102,9 +102,7 @@ def run_notes(cases: Sequence[RunsByArm], labels: Mapping[str, str]) -> Iterator
     if any(run.get("ran_unconfined") for case in cases for runs in case["runs"].values() for run in runs):
         yield note("no-sandbox", UNCONFINED)
     if any(run["sandboxed"] is False for case in cases for runs in case["runs"].values() for run in runs):
-        yield note(
-            "no-sandbox", "Claude Code has no sandbox here, so shell commands could reach the skill and its cases"
-        )
+        yield note("no-sandbox", "The host has no sandbox here, so shell commands could reach the skill and its cases")
 
 
 def note(kind: str, text: str, case: str | None = None) -> NoteRow:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.cases.case import TaskCase
-from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.checks.output import Output
@@ -62,9 +61,9 @@ class TaskGrader(Grader[TaskCase, TaskRunRow]):
 
 
 def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
-    if problem := why_undelivered(case.skill):
+    if problem := run.why_undelivered(case.skill):
         return f"{case.skill.name} does not load: {problem}"
-    if case.skill.unscanned and not options.force_skill:
+    if case.skill.unscanned and run.is_on_claude and not options.force_skill:
         return f"{case.skill.name} is not listed: {case.skill.unscanned}; --force-skill loads it anyway"
     unsupported = run.connection.why_unsupported(case.prompt, case.scene) if run.connection else None
     return why_not_allowed(case.flags, options.allow_tools, trust=run.options.trust) or unsupported
@@ -90,11 +89,9 @@ def offered(run: Run, arm: Arm) -> Arm:
     if not (run.connection and (skill := arm.skill)):
         return arm
     listing = run.connection.listing_of(Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), arm)
-    if listing.reach(skill) == "unlisted" and not (
-        arm.is_forced or skill.front.text("paths") or listing.arm.load_error
-    ):
-        host = run.scheduler.host.title
-        return replace(arm, load_error=f"{host} does not list {skill.name}; --force-skill loads it anyway")
+    is_listed_later = run.is_on_claude and skill.front.text("paths")
+    if listing.reach(skill) == "unlisted" and not (arm.is_forced or is_listed_later or listing.arm.load_error):
+        return replace(arm, load_error=f"{run.host.title} does not list {skill.name}; --force-skill loads it anyway")
     return listing.arm
 
 
@@ -102,7 +99,7 @@ def task_case(run: Run, case: TaskCase, arms: Mapping[str, Arm], options: TaskOp
     """Turn a task into a case. Of its checks, only `command` ones are in the key, so others rerun nothing."""
     scene = staged(case.scene, [arm.skill for arm in arms.values() if arm.skill], run.options.project, run.options.user)
     setup = Setup(
-        host=model_setup(run.connection),
+        host=model_setup(run.connection, run.options.scope),
         tools="workspace",
         granted=tuple(sorted(options.allow_tools)),
         max_turns=options.max_turns or case.max_turns or _MAX_TURNS,

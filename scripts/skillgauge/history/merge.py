@@ -21,11 +21,13 @@ from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
 from skillgauge.explain.command import merged_explanation
+from skillgauge.hosts import HOSTS
 from skillgauge.profile.command import merged_profile
 from skillgauge.records.common import DryRunRecord, Missing, Routing
 from skillgauge.records.compare import CompareShardRecord
 from skillgauge.records.explain import ExplainShardRecord
 from skillgauge.records.grouping import grouped
+from skillgauge.records.host_names import host_of, host_title
 from skillgauge.records.profile import ProfileShardRecord
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.scene import Project
@@ -64,15 +66,17 @@ def merge(files: Sequence[Path], path: Path | None) -> SavedRecord | DryRunRecor
         return replace(summary, missing=list(_added_gaps(shards)))
 
     def plan_for(run: Run) -> Plan[Any]:
-        run.measured_with = {"model": first["model"], "cli_version": first["cli_version"]}
+        run.measured_with = options.measured_with(first["model"], first["cli_version"])
         run.routing = cast(Routing, {key: value for key, value in first.items() if key in Routing.__annotations__})
+        run.assumes_prices = any(shard.get("assumed_prices") for shard in shards)
         run.charge(sum(shard["cost_usd"] for shard in shards))
         if parts := [shard["shard"] for shard in shards if shard["command"] == "trigger"]:
             return _triggers(run, parts)
         return Plan(summarise=summarise)
 
-    root, options = Path(os.path.abspath(path or first["target"])), RunOptions(model=first["model"], unattended=True)
-    return execute(first["command"], root, options, plan_for)
+    shows = first.get("names_only") is False
+    options = RunOptions(host=host_of(first), show_descriptions=shows, model=first["model"], unattended=True)
+    return execute(first["command"], Path(os.path.abspath(path or first["target"])), options, plan_for)
 
 
 def _added_gaps(shards: Sequence[ShardRecord]) -> Iterator[Missing]:
@@ -96,6 +100,8 @@ def _read(file: Path) -> ShardRecord:
         msgspec.convert(record, OUTPUTS[f"{record['command']}-shard"][0])
         if unknown := record["shard"].get("options", {}).keys() - ShardOptions.__annotations__.keys():
             raise msgspec.ValidationError(f"it has the option {min(unknown)}")
+        if host_of(record) not in HOSTS:
+            raise msgspec.ValidationError(f"it has the host {host_of(record)}")
     except msgspec.ValidationError as error:
         raise BadInput(f"{shown(file)} is damaged or from a newer release: {str(error)[:200]}") from error
     return cast(ShardRecord, record)
@@ -104,13 +110,16 @@ def _read(file: Path) -> ShardRecord:
 def _check_whole(records: Sequence[ShardRecord]) -> None:
     for what, found in (
         ("commands", {record["command"] for record in records}),
+        ("hosts", set(map(host_of, records))),
         ("models", {record["model"] for record in records}),
         ("efforts", {record.get("effort") for record in records}),
         ("projects", {cast(Json, record["shard"]).get("options", {}).get("project") for record in records}),
-        ("versions of Claude Code", {record["cli_version"] for record in records}),
+        (f"versions of {host_title(host_of(records[0]))}", {record["cli_version"] for record in records}),
     ):
         if len(found) > 1:
             raise BadInput(f"the shards are from different {what}: {', '.join(sorted(map(str, found)))}")
+    if len({record.get("names_only") for record in records}) > 1:
+        raise BadInput("only some of the shards were measured with --show-descriptions")
     if len({record.get("mid_session", False) for record in records}) > 1:
         raise BadInput("only some of the shards were measured mid-session; run those again with --no-mid-session")
     if len({(record["shard"]["key"], record["shard"]["count"]) for record in records}) > 1:

@@ -10,6 +10,7 @@ from pathlib import Path
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.skill import SKILL_FILE, Skill, key_of_text, read_markdown, read_skill
 from skillgauge.catalog.target import Target
+from skillgauge.experiment.options import RunOptions
 from skillgauge.history.selection import (
     latest,
     latest_usage,
@@ -21,6 +22,7 @@ from skillgauge.history.selection import (
 )
 from skillgauge.hosts import host_named
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
 from skillgauge.records.saved import evaluation_in
 from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, Scores
@@ -146,9 +148,9 @@ def _listing_key(path: Path) -> str | None:
 
 
 def _listings(results: Sequence[ShownResult]) -> Iterator[ListingRecord | str]:
-    """Yield a `listing` record, which no run saves, for each group on each of its models, or the reason for none."""
+    """Yield Claude Code's `listing`, which no run saves, for each group on each model, or the reason for none."""
     folders: dict[str | None, set[str]] = defaultdict(set)
-    for result in results:
+    for result in (result for result in results if result.host == CLAUDE):
         folders[result.model].add(result.path)
     wanted = ((target, model) for model, paths in folders.items() for target in _by_group(paths))
     for index, (target, model) in enumerate(wanted):
@@ -156,7 +158,7 @@ def _listings(results: Sequence[ShownResult]) -> Iterator[ListingRecord | str]:
             if index == _MOST_LISTINGS:
                 yield f"a report holds {_MOST_LISTINGS}; `skillgauge listing` has the rest"
                 return
-            yield listing_record(target, model, together=False, with_installed=False)
+            yield listing_record(target, RunOptions(model=model), together=False, with_installed=False)
         except SkillgaugeError as error:
             yield str(error)
 

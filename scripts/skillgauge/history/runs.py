@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from skillgauge.records.common import MeasuredWith, SkillRef
 from skillgauge.records.conclusions import (
@@ -28,6 +29,7 @@ from skillgauge.records.history import (
     Trend,
     TrendPoint,
 )
+from skillgauge.records.host_names import host_of
 from skillgauge.records.saved import (
     SAVED_COMMANDS,
     SavedRecord,
@@ -75,6 +77,8 @@ def add_conclusion(run: RunRow, record: SavedRecord | None) -> None:
         run["no_verdict"] = conclusion["reason"] if conclusion["label"] == NO_VERDICT else None
         if removed := removed_parts(record):
             run["without"] = removed["parts"]
+        if "names_only" in record:
+            run["names_only"] = record["names_only"]
         if record.get("real"):
             run["real"] = True
 
@@ -84,9 +88,14 @@ def trend_points(run: RunRow, record: SavedRecord) -> Iterator[TrendPoint]:
 
     A run with --models has none, since each model's run is saved by itself. Nor has one that measured only a part.
     """
-    setup = MeasuredWith(model=run["model"], cli_version=run["cli_version"])
+    setup = _setup_of(record)
     for figures in () if "models" in record or removed_parts(record) else skill_figures(record):
         yield {**figures, **setup, "id": run["id"], "started_at": run["started_at"]}
+
+
+def _setup_of(record: SavedRecord) -> MeasuredWith:
+    setup = MeasuredWith(model=record["model"], cli_version=record["cli_version"], host=host_of(record))
+    return {**setup, "names_only": record["names_only"]} if "names_only" in record else setup
 
 
 def runs_around(store: Store, paths: Sequence[Path]) -> Iterator[RunRow]:
@@ -186,13 +195,8 @@ def _parts_measured(record: SavedRecord) -> set[tuple[str, str]]:
 
 
 def _compared(record: SavedRecord) -> ComparedRun:
-    run = ComparedRun(
-        run=record["run"],
-        command=record["command"],
-        target=record["target"],
-        model=record["model"],
-        cli_version=record["cli_version"],
-    )
+    about = {"run": record["run"], "command": record["command"], "target": record["target"]}
+    run = cast(ComparedRun, {**about, **_setup_of(record)})
     if removed := removed_parts(record):
         run["without"] = removed["parts"]
     return run

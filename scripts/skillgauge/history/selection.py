@@ -11,6 +11,7 @@ from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.history.runs import add_conclusion, record_of, runs_around, trend_points
 from skillgauge.records.common import status_of
 from skillgauge.records.history import RunRow
+from skillgauge.records.host_names import host_of, model_on_host
 from skillgauge.records.overview import ReportTrendPoint, ShownAlarm, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
     SavedRecord,
@@ -53,11 +54,12 @@ def _shown(row: RunRow, record: SavedRecord, results: Iterable[ShownResult]) -> 
 
 def latest(runs: Iterable[ShownRun], path: Path) -> Iterator[ShownRun]:
     """Choose, among runs that are latest first, those with a result that no later one replaces."""
-    shown: dict[tuple[str, str], list[ShownResult]] = defaultdict(list)
+    shown: dict[tuple[str, str, str], list[ShownResult]] = defaultdict(list)
     for run in runs:
-        new = [result for result in _under(path, run.results) if _stands(result, shown[result.kind, result.path])]
+        results = _under(path, run.results)
+        new = [result for result in results if _stands(result, shown[result.kind, result.path, result.host])]
         for result in new:
-            shown[result.kind, result.path].append(result)
+            shown[result.kind, result.path, result.host].append(result)
         if new:
             yield replace(run, results=new)
 
@@ -221,9 +223,10 @@ def _results_on_one_model(record: SavedRecord) -> Iterator[ShownResult]:
     evaluation, triggers, benchmark = evaluation_in(record), triggers_in(record), benchmark_in(record)
     for scored in evaluation["skills"] if evaluation else ():
         yield ShownResult(kind="score", path=scored["path"], name=scored["name"], run=record["run"])
-    about = partial(ShownResult, run=record["run"], model=record["model"])
+    about = partial(ShownResult, run=record["run"], host=host_of(record), model=model_on_host(record))
+    listed = ("names only",) if record.get("names_only") else ()
     flags = {"other cases": has_other_cases(record), "mid-session": record.get("mid_session")}
-    conditions = tuple(name for name, is_set in flags.items() if is_set)
+    conditions = (*listed, *(name for name, is_set in flags.items() if is_set))
     for row in triggers["skills"] if triggers else ():
         if status := row["status"]:
             result = about(kind="trigger", path=row["path"], name=row["name"], status=status, cases=row["cases"])
@@ -233,10 +236,10 @@ def _results_on_one_model(record: SavedRecord) -> Iterator[ShownResult]:
     kind, parts = ("parts", removed["parts"]) if (removed := removed_parts(record)) else ("benchmark", [])
     for graded in benchmark["skills"] if benchmark else ():
         result = about(kind=kind, path=graded["path"], name=graded["name"], status=graded["status"])
-        yield replace(result, conditions=tuple(parts), text_key=graded["text_key"])
+        yield replace(result, conditions=(*listed, *parts), text_key=graded["text_key"])
     if record["command"] == "explain":
         # Real uses are a kind of their own, and are not on the run's model.
-        kind, model = ("explain_real", None) if record["real"] else ("explain", record["model"])
+        kind, model = ("explain_real", None) if record["real"] else ("explain", model_on_host(record))
         for explained in record["skills"]:
             result = about(kind=kind, path=explained["path"], name=explained["name"], status=explained["status"])
             yield replace(result, model=model, text_key=explained["text_key"])

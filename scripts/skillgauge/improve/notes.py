@@ -15,6 +15,7 @@ from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.catalog.target import Target
 from skillgauge.lint.inspection import inspect_target
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.saved import benchmark_in, is_partial
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out
@@ -113,7 +114,7 @@ def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
     for finding in inspect_target(target, validate=False).forms[skill].findings:
         if finding.file == skill.file and (finding.line or skill.front.body_line) >= skill.front.body_line:
             yield f"Lint: {sentence(finding.message)} {finding.fix}"
-    for run in recent_runs(store, None, _COMPARISONS_SEARCHED, "compare"):
+    for run in recent_runs(store, None, _COMPARISONS_SEARCHED, "compare", host=CLAUDE):
         record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
         if record and record["command"] == "compare" and record["skill"] == skill.name:
             suggestions = record["analysis"].get("suggestions", []) if record["analysis"] else []
@@ -124,7 +125,7 @@ def tool_notes(store: Store, target: Target, skill: Skill) -> Iterator[str]:
 def has_failed_runs(store: Store, skill: Skill) -> bool:
     """Tell whether a check or an instruction failed in the skill's latest benchmark or explanation."""
     path = str(skill.folder)
-    for run in recent_runs(store, None, _RUNS_SEARCHED):
+    for run in recent_runs(store, None, _RUNS_SEARCHED, host=CLAUDE):
         record = saved_record(store, run["id"]) if skill.folder.is_relative_to(run["target"]) else None
         if not record or is_partial(record):
             continue

@@ -41,8 +41,12 @@ class TargetRecord(Record):
 
 
 class MeasuredWith(TypedDict):
+    """Without `host`, it is Claude Code. Only a host that can leave descriptions out of its list has `names_only`."""
+
     model: str | None
     cli_version: str | None
+    host: NotRequired[str]
+    names_only: NotRequired[bool]
 
 
 class Routing(TypedDict, total=False):
@@ -112,7 +116,8 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
 
     `gaps` are all that the run was asked for and did not measure. `stopped` says why it ended early, and `left` are
     the skills for which --fit had no room. `answered_by` names the models behind an alias or a deployment. `overage`
-    says that a subscription paid for extra usage. `exported` is where --export wrote the run.
+    says that a subscription paid for extra usage. `exported` is where --export wrote the run. With
+    `assumed_prices`, the host did not know a model's price.
 
     `least_cap_usd` says that a rerun under the same cap would get no further, and about what cap would.
 
@@ -126,6 +131,7 @@ class RunLog(TargetRecord, MeasuredWith, Routing):
     cost_usd: float
     stopped: str | None
     overage: NotRequired[bool]
+    assumed_prices: NotRequired[bool]
     answered_by: NotRequired[list[str]]
     exported: NotRequired[str]
     left: NotRequired[list[LeftSkill]]
@@ -173,14 +179,20 @@ class TotalEstimate(TypedDict):
 
 class ModelEstimate(TypedDict):
     model: str | None
+    host: NotRequired[str]
+    names_only: NotRequired[bool]
     named: str
     estimate: TotalEstimate
 
 
 class ModelRun(RunLog):
-    """One model's own record, among several. `named` is what --models called it."""
+    """One model's own record, among several. `named` is what --models called it, or else its host.
+
+    Among several hosts, `label` names both the host and the model.
+    """
 
     named: str
+    label: NotRequired[str]
 
 
 class RunningCost(TypedDict):
@@ -220,7 +232,7 @@ class LeftOut(TypedDict):
 
 
 def model_name(run: ModelRun) -> str:
-    return run["model"] or run["named"]
+    return run.get("label") or run["model"] or run["named"]
 
 
 def is_dry_run(record: Mapping[str, object]) -> "TypeIs[DryRunRecord]":

@@ -1,15 +1,18 @@
 """The records of `doctor` and `schedule`."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import Record
 from skillgauge.stats.rates import Status
 
 
 class HealthCheck(TypedDict):
+    """A check that names a `host` matters only to runs with that --host, and so fails nothing."""
+
     name: str
     ok: bool
     detail: str
+    host: NotRequired[str]
 
 
 class DoctorRecord(Record):

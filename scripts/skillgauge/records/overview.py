@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from skillgauge.records.history import RunRow, TrendPoint
+from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, ScoreRow
 from skillgauge.records.trigger import Tally
@@ -26,6 +27,7 @@ class ShownResult:
     name: str | None
     run: int
     status: Status = "pass"
+    host: str = CLAUDE
     model: str | None = None
     conditions: tuple[str, ...] = ()
     text_key: str | None = None

@@ -267,11 +267,20 @@ class ListingRow(TypedDict):
     skills: list[ListedSkillRow]
 
 
-class ListingRecord(TargetRecord, MeasuredWith):
+class HostListing(TargetRecord, MeasuredWith):
+    """Among several hosts, `stopped` says why one gave no list."""
+
     command: Literal["listing"]
     verdict: Status
     listings: list[ListingRow]
     omitted: NotRequired[list[Omitted]]
+    stopped: NotRequired[str]
+
+
+class ListingRecord(HostListing):
+    """With several `hosts`, the other keys are those of the first that has the worst verdict."""
+
+    hosts: NotRequired[list[HostListing]]
 
 
 class Deduction(Location):

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NotRequired, TypedDict
 
-from skillgauge.records.common import ModelRun, RunLog, ShardRow, SkillRef
+from skillgauge.records.common import MeasuredWith, ModelRun, RunLog, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.transcript import Line
 from skillgauge.stats.rates import Status
 
-# How much of a skill's description the model gets.
-Reach = Literal["full", "cut", "dropped", "unlisted"]
+# How much of a skill's description the model gets. "dropped" is for lack of room, and "name" by the host's design.
+Reach = Literal["full", "cut", "dropped", "name", "unlisted"]
 
 
 class Tally(TypedDict):
@@ -282,6 +282,11 @@ def with_paths(evidence: TriggerEvidence, folder: Callable[[str], str], file: Ca
     ]
     lost_to = {folder(sibling): count for sibling, count in evidence["lost_to"].items()}
     return {**evidence, "lost_to": lost_to, "failures": failures}
+
+
+def reach_as_shown(reach: Reach | None, setup: MeasuredWith) -> Reach | None:
+    """Where a host lists only names, a missing description is no fault."""
+    return "name" if reach == "dropped" and setup.get("names_only") else reach
 
 
 def situation_of(prompt: str, scene: str | None) -> str:

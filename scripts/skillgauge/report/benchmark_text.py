@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from skillgauge.records.common import LeftOut, label_of, model_name
 from skillgauge.records.conclusions import NO_VERDICT, lacks_only_unpicked, run_conclusion, uplift_conclusion
+from skillgauge.records.host_names import host_flags, joins_hosts, who_answers
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
@@ -88,8 +89,11 @@ def _next_step(record: BenchmarkRecord) -> str:
     if record["verdict"] == "unmeasured":
         return "remove the cause named above and run this again. Finished runs are kept."
     if run_conclusion(record)["label"] == NO_VERDICT:
-        return f"for a verdict, add task cases that Claude gets wrong without {arm_wording(record)['tested']}."
-    comparing = command("compare HEAD", record["skills"][0]["path"] if record["skills"] else record["target"])
+        tested = arm_wording(record)["tested"]
+        return f"for a verdict, add task cases that {who_answers(record)} gets wrong without {tested}."
+    comparing = command(
+        f"compare{host_flags(record)} HEAD", record["skills"][0]["path"] if record["skills"] else record["target"]
+    )
     return f"after your next edit, {comparing} shows what assertions can miss."
 
 
@@ -103,8 +107,9 @@ def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
             _add_advice(page, skill, arm_wording(record)["tested"])
     add_skipped(page, record["skipped"])
     page.warn(*record["warnings"])
+    column = "host" if joins_hosts(record) else "model"
     runs = ", ".join(f"{own['run']} for {model_name(own)}" for own in record["models"])
-    page.section(f"`skillgauge history --show RUN` has every case of one model: {runs}.")
+    page.section(f"`skillgauge history --show RUN` has every case of one {column}: {runs}.")
 
 
 def add_benchmark(page: Page, record: BenchmarkResults, *, with_headings: bool = True) -> None:

@@ -7,7 +7,7 @@ from skillgauge.text.phrases import counted
 
 
 def doctor_page(record: DoctorRecord) -> Page:
-    page, failed = Page(), sum(not check["ok"] for check in record["checks"])
+    page, failed = Page(), sum(not (check["ok"] or "host" in check) for check in record["checks"])
     page.verdict("fail" if failed else "pass", f"{counted(failed, 'check')} failed" if failed else "ready to measure")
     page.table(checks_table(record["checks"]))
     page.next_step("mend what failed. `lint` and `score` need no login." if failed else "`skillgauge evaluate PATH`.")
@@ -15,5 +15,7 @@ def doctor_page(record: DoctorRecord) -> Page:
 
 
 def checks_table(checks: list[HealthCheck], title: str = "") -> Table:
-    marks = {True: Cell("ok", "good"), False: Cell("FAIL", "bad")}
-    return Table((), [(marks[check["ok"]], check["name"], check["detail"]) for check in checks], title)
+    def mark(check: HealthCheck) -> Cell:
+        return Cell("ok", "good") if check["ok"] else Cell("warn", "warn") if "host" in check else Cell("FAIL", "bad")
+
+    return Table((), [(mark(check), check["name"], check["detail"]) for check in checks], title)

@@ -119,7 +119,7 @@ def _add_briefly(page: Page, skills: Sequence[ExplainedSkill], *, is_real: bool)
 
 def _waste(skill: ExplainedSkill, noun: str) -> Iterator[str]:
     if tokens := sum(row["tokens"] for row in skill["instructions"] if row["state"] == "redundant"):
-        yield f"Redundant: {counted(tokens, 'token')} on what Claude does without the skill."
+        yield f"Redundant: {counted(tokens, 'token')} on what the model does without the skill."
     if unread := unread_files(skill["files"]):
         yield f"Never read, in {counted(unread[0]['runs'], noun)}: {listed([file['path'] for file in unread])}."
 
@@ -131,7 +131,7 @@ def _add_skill(page: Page, skill: ExplainedSkill, *, is_real: bool) -> None:
     _add_findings(page, skill, _MOST_FINDINGS, is_real=is_real)
     redundant = sorted(by_state.get("redundant", ()), key=lambda row: -row["tokens"])
     tokens = counted(sum(row["tokens"] for row in redundant), "token")
-    _add_list(page, f"Redundant: {tokens} on what Claude does without the skill", redundant, is_real=is_real)
+    _add_list(page, f"Redundant: {tokens} on what the model does without the skill", redundant, is_real=is_real)
     files, noun = skill["files"], "use" if is_real else "run"
     page.table(never_read(files, noun) if was_judged and page.shortens(len(files), 0) else files_table(files, noun))
     why = "mostly followed, or missed only once" if is_real else "too few cases, or too small a difference"

@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 from skillgauge.records.common import label_of
 from skillgauge.records.grouping import grouped
+from skillgauge.records.host_names import host_flags
 from skillgauge.records.saved import models_in, removed_parts
 from skillgauge.records.tasks import BenchmarkCaseRow, BenchmarkResults, BenchmarkSkillRow, GradeRow, TaskRunRow, counts
 from skillgauge.report.page import Page
@@ -129,4 +130,5 @@ def explain_step(results: BenchmarkResults | None) -> str:
     if not (checks := failed_checks(results) if results else []):
         return ""
     text = clipped(checks[0].failures[0].grade["text"], 60)
-    return f'{command("explain", checks[0].skill["path"])} looks into failures such as "{text}".'
+    explaining = command(f"explain{host_flags(results or {})}", checks[0].skill["path"])
+    return f'{explaining} looks into failures such as "{text}".'

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from skillgauge.records.common import told_apart
+from skillgauge.records.grouping import grouped
 from skillgauge.records.history import (
     Figures,
     HistoryCompareRecord,
@@ -16,6 +17,7 @@ from skillgauge.records.history import (
     RunRow,
     TrendPoint,
 )
+from skillgauge.records.host_names import CLAUDE, host_flags, host_of, host_title
 from skillgauge.report.page import Page, whole
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
 from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, quoted, shown
@@ -38,9 +40,10 @@ def history_page(record: HistoryRecord) -> Page:
             page.say(f"Run {run['id']} {state}: {conclusion['reason']}.")
     if skills := [skill for skill in record["skills"] if skill["points"][1:]]:
         labels = told_apart(record["skills"])
-        trends = [(labels[skill["path"]], _trend(skill["points"])) for skill in skills]
+        by_host = ((skill, points) for skill in skills for points in grouped(skill["points"], host_flags).values())
+        trends = [(labels[skill["path"]] + host_flags(points[0]), _trend(points)) for skill, points in by_host]
         page.table(Table((), trends, "Trend, oldest first"))
-        page.section("A step shows the score and (the trigger cases right). | marks a new model or Claude Code.")
+        page.section("A step shows the score and (the trigger cases right). | marks a new model or version.")
     page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
     return page
 
@@ -49,9 +52,13 @@ def difference_page(record: HistoryCompareRecord) -> Page:
     page, (before, after) = Page(), record["runs"]
     flipped = counted(len(record["flipped"]), "case")
     page.say(f"Run {before['run']} against run {after['run']}: {flipped} flipped", bold=True)
+    is_one_host = host_flags(before) == host_flags(after)
+    if not is_one_host:
+        first, second = (host_flags(run).strip() or f"--host {CLAUDE}" for run in (before, after))
+        page.say(f"One ran with {first} and the other with {second}, so a difference need not be the skill's.")
     for name, then, now in (
         ("The model", before["model"], after["model"]),
-        ("Claude Code", before["cli_version"], after["cli_version"]),
+        *([(host_title(host_of(after)), before["cli_version"], after["cli_version"])] if is_one_host else []),
         ("The target", before["target"], after["target"]),
     ):
         if then != now:
@@ -73,7 +80,7 @@ def difference_page(record: HistoryCompareRecord) -> Page:
         fired = fired_in_turn(case["fired"])
         text = f'"{clipped(case["prompt"])}": expected {case["expected"]}, and {fired} fired'
         page.say(text, indent=2, label=f"now {case['status']}  ", tone=tone_of(case["status"]))
-    if record["flipped"]:
+    if record["flipped"] and not (host_flags(before) or host_flags(after)):
         page.next_step("one flipped case can be chance; `skillgauge watch` tests whether a fall is real.")
     else:
         page.next_step(f"`skillgauge history --show {after['run']}` prints the second run in full.")
@@ -101,7 +108,7 @@ def _run_row(run: RunRow, summary: str) -> Row:
     return (
         Cell(str(run["id"]), ref=("run", run["id"])),
         Cell(f"{started:%Y-%m-%d %H:%M}", ref=("time", run["started_at"])),
-        " ".join([run["command"], *(f"--{flag}" for flag in ("without", "real") if flag in run)]),
+        " ".join([run["command"], *(f"--{flag}" for flag in ("without", "real") if flag in run)]) + host_flags(run),
         replace(conclusion_cell(run["conclusion"]), note=summary) if "conclusion" in run else "unfinished",
         "-" if run["cost_usd"] is None else dollars(run["cost_usd"]),
         Cell(shown(run["target"]), ref=("path", run["target"])),

@@ -1,9 +1,10 @@
 """What a result does not cover, in the same sentences for every format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import cast
 
 from skillgauge.records.common import SkillRef, label_of, told_apart
+from skillgauge.records.host_names import host_flags, host_of, host_title
 from skillgauge.records.omitted import UNREADABLE, Omitted, picking_flags
 from skillgauge.records.saved import ResultRecord, left_by_the_cap, scores_in, tried_in
 from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ScoreRecord
@@ -18,6 +19,7 @@ CheckedRecord = LintRecord | ScoreRecord | EvaluateRecord | TriggerRecord
 
 def omissions(record: ResultRecord) -> Iterator[str]:
     """Yield what was left out and why, then which passes are provisional because a sibling's cases did not run."""
+    yield from names_only_notes(record)
     yield from map(_sentence, cast(list[Omitted], record.get("omitted", ())))
     if picking_flags(record):
         yield "A run of only some cases cannot pass, and its results do not count in a score."
@@ -46,6 +48,16 @@ def omissions(record: ResultRecord) -> Iterator[str]:
         )
 
 
+def names_only_notes(record: Mapping[str, object]) -> Iterator[str]:
+    """Say once of each host that it showed the model no descriptions."""
+    setups = cast(list[Mapping[str, object]], record.get("models", [record]))
+    for host in dict.fromkeys(host_of(setup) for setup in setups if setup.get("names_only")):
+        yield (
+            f"{host_title(host)} shows the model only the skills' names, as it does for its users, so the descriptions "
+            "play no part here. --show-descriptions shows them."
+        )
+
+
 def how_to_go_on(record: ResultRecord) -> str:
     """Return the sentence that follows what the cap left out."""
     if "least_cap_usd" in record:
@@ -70,13 +82,15 @@ def unmeasured_siblings(record: ResultRecord) -> dict[str, list[str]]:
 
 
 def add_dropped(
-    page: Page, rows: Iterable[DroppedDescriptions], advice: str = " `skillgauge listing` shows what to shorten."
+    page: Page, rows: Iterable[DroppedDescriptions], setup: Mapping[str, object] | None = None, *, advise: bool = True
 ) -> None:
     """Warn of descriptions that the model does not get. Pages put this first, since it makes all else moot."""
+    host = host_title(host_of(setup or {}))
+    advice = f" `skillgauge listing{host_flags(setup or {})}` shows what to shorten." if advise else ""
     for row in (row for row in rows if row["skills"]):
         drops = "drops" if row["measured"] else "will drop about"
         page.warn(
-            f"Claude Code {drops} {len(row['skills']):,} of {counted(row['of'], 'description')} in {row['group']} for "
+            f"{host} {drops} {len(row['skills']):,} of {counted(row['of'], 'description')} in {row['group']} for "
             f"lack of room, so the model sees only the name of {listed(row['skills'])}.{advice}"
         )
 

@@ -3,6 +3,7 @@
 from typing import cast
 
 from skillgauge.records.common import ChangedCase, ModelRun, RunLog, model_name
+from skillgauge.records.host_names import CLAUDE, host_flags, host_of
 from skillgauge.records.omitted import picking_flags
 from skillgauge.records.saved import ResultRecord
 from skillgauge.records.trigger import TriggerResults, TriggerSkillRow, measured
@@ -49,8 +50,8 @@ def tuning_step(path: str, positives: int | None = None) -> str:
     return f"{command('tune', path)} searches for a better description."
 
 
-def listing_step(path: str) -> str:
-    return f"{command('listing', path)} shows what to shorten, so that the model sees the description."
+def listing_step(path: str, flags: str = "") -> str:
+    return f"{command(f'listing{flags}', path)} shows what to shorten, so that the model sees the description."
 
 
 def miss_step(results: TriggerResults, *, is_partial: bool = False) -> str:
@@ -62,8 +63,10 @@ def miss_step(results: TriggerResults, *, is_partial: bool = False) -> str:
     if not (worst := max((row for row in results["skills"] if row["cases"]["failed"]), key=badness, default=None)):
         return ""
     if worst["listing"] == "dropped":
-        return listing_step(worst["path"])
-    if worst["kind"] != "skill":
+        return listing_step(worst["path"], host_flags(results))
+    if worst["listing"] == "name":
+        return f"give {worst['name']} a name that says when to use it, or try its description with --show-descriptions."
+    if worst["kind"] != "skill" or host_of(results) != CLAUDE:  # `tune` measures only on Claude Code
         return f"change the description of {worst['name']}, then run this again with --failed."
     positives = measured(worst["positives"]) + worst["positives"]["unmeasured"]
     return tuning_step(worst["path"], None if is_partial else positives)

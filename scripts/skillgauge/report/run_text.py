@@ -1,6 +1,7 @@
 """What any run shows in the terminal: its estimate, its cost, and what it left out."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from skillgauge.records.common import (
     IN_OVERAGE,
@@ -13,6 +14,8 @@ from skillgauge.records.common import (
     describe_estimate,
 )
 from skillgauge.records.grouping import grouped
+from skillgauge.records.host_names import host_of, host_title, joins_hosts, model_on_host
+from skillgauge.report.omissions import names_only_notes
 from skillgauge.report.page import Page
 from skillgauge.report.table import Table
 from skillgauge.text.phrases import dollars, listed
@@ -25,8 +28,9 @@ def estimate_page(record: DryRunRecord) -> Page:
     page.table(Table(("Calls", "To make", "Saved", "Cost"), list(map(_estimate_row, estimate["parts"]))))
     page.table(Table((), [[way] for way in describe_cheaper(estimate)], "Cheaper ways"))
     page.warn(*(f"{warning}." for warning in record.get("warnings", ())))
+    page.section(*names_only_notes(record))
     add_running_cost(page, record.get("running_cost"))
-    page.section(f"Model: {record['model'] or 'unknown'}. This was a dry run: no model was called.")
+    page.section(f"Model: {model_on_host(record) or 'unknown'}. This was a dry run: no model was called.")
     if record["stopped"]:
         page.next_step(f"{record['stopped']}.")
     elif "least_cap_usd" in estimate:
@@ -55,15 +59,22 @@ def _estimate_row(part: Estimate) -> tuple[str, ...]:
 
 
 def spending(record: RunLog) -> str:
-    effort = f" at {record['effort']} effort" if record.get("effort") else ""
     overage = f" Note: {IN_OVERAGE}." if record.get("overage") else ""
+    prices = "list prices, or assumed ones where unknown" if record.get("assumed_prices") else "list prices"
+    runs = cast(list[RunLog], record.get("models")) if joins_hosts(record) else [record]
+    setups = "; ".join(_setup(run) for run in runs if run["model"] or run is record)
+    return f"{dollars(record['cost_usd'])} at {prices}; {setups}.{overage}"
+
+
+def _setup(record: RunLog) -> str:
+    effort = f" at {record['effort']} effort" if record.get("effort") else ""
+    listing = ", with descriptions shown" if record.get("names_only") is False else ""
     has_triggers = record.get("trigger", True) is not None  # an evaluation may have no trigger case
     opened = ", with trigger prompts sent mid-session" if record.get("mid_session") and has_triggers else ""
     if because := record.get("first_prompt_because"):
         opened = f", measured at the first prompt because {because}"
     behind = f" (answered by {listed(record['answered_by'])})" if "answered_by" in record else ""
-    setup = f"{record['model']}{behind}{effort}, Claude Code {record['cli_version']}{opened}"
-    return f"{dollars(record['cost_usd'])} at list prices; {setup}.{overage}"
+    return f"{record['model']}{behind}{effort}, {host_title(host_of(record))} {record['cli_version']}{listing}{opened}"
 
 
 def add_skipped(page: Page, cases: Sequence[LeftOut], heading: str = "Skipped") -> None:
@@ -72,6 +83,6 @@ def add_skipped(page: Page, cases: Sequence[LeftOut], heading: str = "Skipped") 
 
 
 def add_spending(page: Page, record: RunLog) -> None:
-    if record["model"] is not None:  # otherwise Claude Code did not start
+    if record["model"] is not None:  # otherwise the host did not start
         exported = f" The workspace is in {record['exported']}." if record.get("exported") else ""
         page.section(f"{spending(record)}{exported}")

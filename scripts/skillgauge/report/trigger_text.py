@@ -8,6 +8,7 @@ from typing import Literal, cast
 from skillgauge.records.common import LeftSkill, RunLog, model_name
 from skillgauge.records.conclusions import NOT_MEASURED, has_rates, outdated, run_conclusion, trigger_conclusion
 from skillgauge.records.grouping import grouped
+from skillgauge.records.host_names import CLAUDE, host_flags, host_of, joins_hosts
 from skillgauge.records.omitted import picking_flags
 from skillgauge.records.saved import is_partial, tried_in
 from skillgauge.records.score import DroppedDescriptions
@@ -67,11 +68,12 @@ def trigger_page(record: TriggerRecord) -> Page:
     page.conclude(run_conclusion(record), trigger_headline(record, record.get("left", ())) + _blame(record))
     add_since_last_run(page, record)
     if "models" in record:
-        add_dropped(page, (row for own in record["models"] for row in _dropped(own, f" on {model_name(own)}")))
+        for own in record["models"]:
+            add_dropped(page, _dropped(own, f" on {model_name(own)}"), own)
         add_models(page, record)
         add_failures(page, record)
     else:
-        add_dropped(page, _dropped(record))
+        add_dropped(page, _dropped(record), record)
         if not picking_flags(record):  # rates on picked cases would mislead
             _add_skills(page, record)
         add_failures(page, record)
@@ -90,17 +92,25 @@ def trigger_page(record: TriggerRecord) -> Page:
     if tried_in(record) and record["verdict"] != "unmeasured":
         page.next_step(_after_a_try(record))
     elif record["summary"]["failed"]:
-        page.next_step(miss_step(record, is_partial=is_partial(record)) or "run the skills with their siblings.")
+        on_hosts = (own for own in record.get("models", ()) if own["summary"]["failed"] and joins_hosts(record))
+        step = miss_step(next(on_hosts, record), is_partial=is_partial(record))
+        page.next_step(step or "run the skills with their siblings.")
     elif record.get("left"):
         page.next_step(measure_the_rest(record))
     elif unmeasured:
         page.next_step("remove the cause and run this again. Finished trials are kept.")
     elif picking_flags(record):
         page.next_step(_after_a_try(record) if tried_in(record) else whole_run_step(record))
+    elif is_short and (hosts := ",".join(_hosts_that_skip_a_skill(record))):
+        page.next_step(f"{command(f'lint --host {hosts}', record['target'])} looks for why a skill is not listed.")
     elif is_short and record["cases"]:
         page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
     elif record["verdict"] != "pass":
         page.next_step("see Skipped above.")
+    elif host_of(record) != CLAUDE:
+        page.next_step(
+            f"{command('report', record['target'])} shows each host's results. Only Claude Code's are scored."
+        )
     elif "models" in record:
         page.next_step(f"{scoring} counts one model's result; name it with --model.")
     else:
@@ -108,18 +118,26 @@ def trigger_page(record: TriggerRecord) -> Page:
     return page
 
 
+def _hosts_that_skip_a_skill(record: TriggerRecord) -> list[str]:
+    runs: Sequence[TriggerResults] = record.get("models") or [record]
+    hosts = (host_of(run) for run in runs for row in run["skills"] if row["status"] and row["listing"] == "unlisted")
+    return [host for host in dict.fromkeys(hosts) if host != CLAUDE]
+
+
 def _after_a_try(record: TriggerRecord) -> str:
-    tried = tried_in(record)
+    tried, whole_run = tried_in(record), command(f"trigger{host_flags(record)}", record["target"])
+    if host_of(record) != CLAUDE and record["verdict"] == "fail" and tried.keys() & {"path", "saved_in"}:
+        return "try another description, with --description and --show-descriptions."
     if "path" in tried and record["verdict"] == "fail":
         return f"try another wording, or have {command('tune', tried['path'])} search for one."
     if "path" in tried:
-        return f"put that description in the skill, then run {command('trigger', record['target'])} on all the cases."
+        return f"put that description in the skill, then run {whole_run} on all the cases."
     case = record["cases"][0]
     if "saved_in" not in tried:
         return "run this again with --save, to keep the prompt as a case."
     if case["status"] == "fail" and case["path"]:
         return tuning_step(case["path"])
-    return f"{command('trigger', record['target'])} runs it with the other cases."
+    return f"{whole_run} runs it with the other cases."
 
 
 def _blame(record: TriggerRecord) -> str:

@@ -1,16 +1,23 @@
 """The skill list as the model receives it: what is cut or dropped, the room that it takes, and what to shorten."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import cast
 
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Skill
 from skillgauge.catalog.target import Group, Target
+from skillgauge.experiment.options import RunOptions
 from skillgauge.hosts import host_named
 from skillgauge.hosts.cache import NO_CACHE
 from skillgauge.hosts.listing import Listing
 from skillgauge.lint.findings import Finding
-from skillgauge.records.score import ListedSkillRow, ListingRecord, ListingRow
+from skillgauge.records.common import MeasuredWith
+from skillgauge.records.host_names import CLAUDE, host_of
+from skillgauge.records.score import HostListing, ListedSkillRow, ListingRecord, ListingRow
+from skillgauge.records.trigger import reach_as_shown
 from skillgauge.scene.reaper import scratch_folder
 from skillgauge.settings.errors import CannotMeasure
+from skillgauge.stats.rates import worst
 
 # Shorter than this, a description cannot say both what and when.
 _SHORTEST_USEFUL_CHARS = 60
@@ -31,11 +38,26 @@ def listing_findings(skill: Skill, listing: Listing | None) -> Iterator[Finding]
     yield Finding(rule=rule, severity="warning", message=message, fix=fix, file=skill.file, line=line)
 
 
-def listing_record(target: Target, model: str | None, *, together: bool, with_installed: bool) -> ListingRecord:
+def listing_record(target: Target, options: RunOptions, *, together: bool, with_installed: bool) -> ListingRecord:
     """Capture one listing for each group or, `together`, the one that holds all of the target's groups."""
-    host = host_named()
-    with scratch_folder() as scratch:
-        connection = host.connect(model, scratch, NO_CACHE)
+    if not options.models:
+        return cast(ListingRecord, _on_one_host(target, options, together, with_installed))
+    hosts: list[HostListing] = []
+    for setup in options.setups:
+        try:
+            hosts.append(_on_one_host(target, setup, together, with_installed))
+        except CannotMeasure as error:
+            empty = _record(target, setup.measured_with(None, None), [])
+            hosts.append({**empty, "verdict": "unmeasured", "stopped": str(error)})
+    verdict = worst(own["verdict"] for own in hosts)
+    return {**next(own for own in hosts if own["verdict"] == verdict), "hosts": hosts}
+
+
+def _on_one_host(target: Target, options: RunOptions, together: bool, with_installed: bool) -> HostListing:
+    host = host_named(options.host)
+    host.show_descriptions = options.show_descriptions
+    with scratch_folder() as scratch, closing(host):
+        connection = host.connect(options.model, scratch, NO_CACHE)
         if together:
             nothing = Group(root=scratch / "installed", skills=())
             listings = {connection.list_groups([nothing], target.groups)[nothing]: target.skills}
@@ -53,21 +75,29 @@ def listing_record(target: Target, model: str | None, *, together: bool, with_in
             (listing.seen.budget_chars for listing in listings if listing.seen and listing.seen.budget_chars), None
         )
         budget_chars = told or connection.listing_budget(next(iter(listings)).arm)
-    rows = [_row(listing, skills, budget_chars) for listing, skills in listings.items()]
-    skills = [skill for row in rows for skill in row["skills"]]
-    return {
+    setup = options.measured_with(connection.identity.model, connection.identity.version)
+    return _record(target, setup, [_row(listing, skills, budget_chars, setup) for listing, skills in listings.items()])
+
+
+def _record(target: Target, setup: MeasuredWith, rows: list[ListingRow]) -> HostListing:
+    def is_lost(skill: ListedSkillRow) -> bool:
+        """Claude Code leaves out a skill that loads only on purpose, as for its `paths`."""
+        is_skipped = host_of(setup) != CLAUDE and skill["status"] == "unlisted" and skill["model_invocable"]
+        return is_skipped or skill["status"] == "dropped" or bool(skill["load_problem"])
+
+    record = {
         "schema_version": 1,
         "command": "listing",
         "target": str(target.root),
-        "verdict": "fail" if any(skill["status"] == "dropped" or skill["load_problem"] for skill in skills) else "pass",
-        "model": connection.identity.model,
-        "cli_version": connection.identity.version,
+        "verdict": "fail" if any(is_lost(skill) for row in rows for skill in row["skills"]) else "pass",
+        **setup,
         "listings": rows,
         "omitted": list(target.omitted),
     }
+    return cast(HostListing, record)
 
 
-def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None) -> ListingRow:
+def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None, setup: MeasuredWith) -> ListingRow:
     assert listing.seen is not None
     wanted_chars = listing.seen.wanted_chars or len(listing.seen.listing)
     rows: list[ListedSkillRow] = [
@@ -75,11 +105,11 @@ def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None) ->
             "name": skill.name,
             "path": str(skill.folder),
             "listed_name": skill.listed_name,
-            "status": listing.reach(skill) or "unlisted",
+            "status": reach_as_shown(listing.reach(skill), setup) or "unlisted",
             "chars": len(skill.listing_text),
             "received": None if listing.reach(skill) == "unlisted" else listing.entries.get(skill.listed_name),
             "load_problem": skill.load_problem,
-            "unscanned": skill.unscanned,
+            "unscanned": skill.unscanned if host_of(setup) == CLAUDE else None,
             "model_invocable": skill.model_invocable,
         }
         for skill in skills

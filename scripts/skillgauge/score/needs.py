@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
-from skillgauge.experiment.options import Fit
+from skillgauge.experiment.options import Fit, RunOptions
 from skillgauge.experiment.run import Run
 from skillgauge.lint.overlap import terms_of
 from skillgauge.records.saved import is_partial, removed_parts
@@ -36,9 +36,9 @@ class Standing:
     is_stale: bool = False
 
 
-def fit_for(target: Target, model: str | None, *, for_tasks: bool) -> Fit:
+def fit_for(target: Target, setup: RunOptions, *, for_tasks: bool) -> Fit:
     with Store(create=False) as store:
-        standings = dict(_last_benchmarks(store, target) if for_tasks else _last_triggers(store, target, model))
+        standings = dict((_last_benchmarks if for_tasks else _last_triggers)(store, target, setup))
         uses = use_counts(store, target.skills)
     urgent = target.edited | {
         skill for skill, standing in standings.items() if standing.is_edited or standing.is_failing
@@ -77,8 +77,9 @@ def staleness(measured_at: str, uses: int, now: datetime) -> float:
     return ((now - datetime.fromisoformat(measured_at)).total_seconds() + 60) * (1 + math.log1p(uses))
 
 
-def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[tuple[Skill, Standing]]:
-    for skill, evidence in saved_triggers(store, target, ModelChoice(named=model, uses=models_used(store))).items():
+def _last_triggers(store: Store, target: Target, setup: RunOptions) -> Iterator[tuple[Skill, Standing]]:
+    models = ModelChoice(named=setup.model, uses=() if setup.scope else models_used(store))
+    for skill, evidence in saved_triggers(store, target, models, scope=setup.scope).items():
         is_edited = not is_listed_alike(evidence, skill)
         yield (
             skill,
@@ -92,10 +93,10 @@ def _last_triggers(store: Store, target: Target, model: str | None) -> Iterator[
         )
 
 
-def _last_benchmarks(store: Store, target: Target) -> Iterator[tuple[Skill, Standing]]:
+def _last_benchmarks(store: Store, target: Target, setup: RunOptions) -> Iterator[tuple[Skill, Standing]]:
     """Yield the earliest first."""
     by_path = {str(skill.folder): skill for skill in target.skills}
-    for run in reversed(recent_runs(store, None, _BENCHMARKS_READ, "benchmark")):
+    for run in reversed(recent_runs(store, None, _BENCHMARKS_READ, "benchmark", host=setup.host)):
         record = saved_record(store, run["id"])
         if not record or record["command"] != "benchmark" or removed_parts(record) or is_partial(record):
             continue

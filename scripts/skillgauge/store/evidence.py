@@ -1,4 +1,7 @@
-"""What runs concluded about each skill, for scoring it offline. It belongs to a skill's content and a model."""
+"""What runs concluded about each skill, for scoring it offline. It belongs to a skill's content and a model.
+
+Another host's evidence is filed under a `scope`. Whoever asks for none, as the score does, gets only Claude Code's.
+"""
 
 import json
 import os
@@ -85,35 +88,39 @@ class Evidence(Generic[Data]):
         return "" if self.is_shared and self.measured_at > now() else max(self.measured_at, self.started_at)
 
 
-def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data]) -> None:
+def save_evidence(store: Store, kind: EvidenceKind, evidence: Evidence[Data], scope: str = "") -> None:
     """Save evidence, and make the start-up hook compute its line again.
 
     It replaces earlier evidence only for the same content, model and folder, from a run with the same flags.
     """
     columns = f"kind, flags, content_key, model, run_id, cli_version, measured_at, data, {_MARKS}"
     sql = f"INSERT OR REPLACE INTO evidence ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    key = [kind, trial_flags(evidence.data), evidence.content_key, evidence.model]
+    key = [_scoped(kind, scope), trial_flags(evidence.data), evidence.content_key, evidence.model]
     result = [evidence.run_id, evidence.cli_version, evidence.measured_at or now(), json.dumps(evidence.data)]
     store.write(sql, key + result + list(astuple(evidence.skill)))
     store.file.with_name(EVIDENCE_STAMP).touch()
 
 
-def has_evidence(store: Store, kind: EvidenceKind) -> bool:
-    return bool(store.rows("SELECT 1 FROM evidence WHERE kind = ? LIMIT 1", (kind,)))
+def _scoped(kind: EvidenceKind, scope: str) -> str:
+    return f"{kind} on {scope}" if scope else kind
 
 
-def trigger_history(store: Store, skill: SkillMarks) -> list[Evidence[TriggerEvidence]]:
+def has_evidence(store: Store, kind: EvidenceKind, scope: str = "") -> bool:
+    return bool(store.rows("SELECT 1 FROM evidence WHERE kind = ? LIMIT 1", (_scoped(kind, scope),)))
+
+
+def trigger_history(store: Store, skill: SkillMarks, scope: str = "") -> list[Evidence[TriggerEvidence]]:
     """Return the results of a skill's every version and copy, on any model, latest first."""
-    return [_evidence(store, row) for row in _followed(store, "trigger", skill)]
+    return [_evidence(store, row) for row in _followed(store, _scoped("trigger", scope), skill)]
 
 
 def judge_history(store: Store, skill: SkillMarks) -> list[Evidence[JudgeEvidence]]:
     return [_evidence(store, row) for row in _followed(store, "judge", skill)]
 
 
-def task_history(store: Store, path: str) -> list[Evidence[TaskEvidence]]:
+def task_history(store: Store, path: str, scope: str = "") -> list[Evidence[TaskEvidence]]:
     """Return the task results of the skill in a folder, for any text and model, latest first."""
-    rows = store.rows(f"{_ROWS} WHERE +kind = 'tasks' AND path = ? ORDER BY id DESC", (path,))
+    rows = store.rows(f"{_ROWS} WHERE +kind = ? AND path = ? ORDER BY id DESC", (_scoped("tasks", scope), path))
     return [_evidence(store, row) for row in rows]
 
 
@@ -123,7 +130,7 @@ def judgements_of(store: Store, content_key: str) -> list[Evidence[JudgeEvidence
     return [_evidence(store, row) for row in store.rows(sql, (content_key,))]
 
 
-def _followed(store: Store, kind: EvidenceKind, skill: SkillMarks) -> list[Row]:
+def _followed(store: Store, kind: str, skill: SkillMarks) -> list[Row]:
     # The plus keeps SQLite from choosing the index on `kind`, which would read every row.
     where = "+kind = ? AND (path = ? OR name = ? OR text_key = ? OR description_key = ?)"
     values = (kind, skill.path, skill.name, skill.text_key, skill.description_key)
@@ -142,7 +149,7 @@ def _evidence(store: Store, row: Row) -> Evidence[Data]:
         return Evidence(
             **checked(columns, dict[str, str]),
             skill=_marks(store, row),
-            data=checked(json.loads(row["data"]), _SHAPES[row["kind"]]),
+            data=checked(json.loads(row["data"]), _SHAPES[row["kind"].partition(" ")[0]]),
             run_id=checked(row["run_id"], int),
             started_at=str(row["started_at"] or ""),
         )

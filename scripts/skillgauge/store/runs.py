@@ -8,6 +8,7 @@ from sqlite3 import Row
 from typing import TYPE_CHECKING, cast
 
 from skillgauge.records.common import MeasuredWith, status_of
+from skillgauge.records.host_names import CLAUDE, host_of
 from skillgauge.store.damage import checked, reading
 from skillgauge.store.database import Store, now
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from skillgauge.records.saved import SavedRecord
 
 ALL_RUNS = -1
+# The `model` column of a run on another host than Claude Code holds that host, this separator, and the model.
+_AFTER_HOST = "\t"
+_ON_CLAUDE = "NOT instr(coalesce(runs.model, ''), char(9))"
 _MODEL_USE = "CAST(runs.model AS TEXT), CAST(runs.named_model AS TEXT), CAST(runs.cli_version AS TEXT)"
 
 
@@ -31,7 +35,8 @@ class ModelUse:
 def begin_run(store: Store, command: str, target: str, setup: MeasuredWith, named_model: str | None = None) -> int:
     """Save the start of a run and return its id. A run that was killed has no end."""
     sql = "INSERT INTO runs (command, target, started_at, model, cli_version, named_model) VALUES (?, ?, ?, ?, ?, ?)"
-    return store.write(sql, (command, target, now(), setup["model"], setup["cli_version"], named_model))
+    model = setup["model"] if host_of(setup) == CLAUDE else f"{host_of(setup)}{_AFTER_HOST}{setup['model'] or ''}"
+    return store.write(sql, (command, target, now(), model, setup["cli_version"], named_model))
 
 
 def end_run(store: Store, run_id: int, record: Mapping[str, object]) -> None:
@@ -39,12 +44,15 @@ def end_run(store: Store, run_id: int, record: Mapping[str, object]) -> None:
     store.write(sql, (now(), status_of(record), record["cost_usd"], json.dumps(record), run_id))
 
 
-def recent_runs(store: Store, target: str | None, limit: int, command: str | None = None) -> "list[RunRow]":
-    """Return the runs on a target, or on any, latest first and without their records."""
+def recent_runs(
+    store: Store, target: str | None, limit: int, command: str | None = None, *, host: str | None = None
+) -> "list[RunRow]":
+    """Return the runs on a target and a host, or on any, latest first and without their records."""
     columns = "id, command, target, started_at, ended_at, model, cli_version, verdict, cost_usd"
     where = "(?1 IS NULL OR target = ?1) AND (?2 IS NULL OR command = ?2)"
-    sql = f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT ?3"
-    return [_run_row(store, row) for row in store.rows(sql, (target, command, limit))]
+    on_host = f"?4 IS NULL OR (?4 = '{CLAUDE}' AND {_ON_CLAUDE}) OR instr(model, ?4 || char(9)) = 1"
+    sql = f"SELECT {columns} FROM runs WHERE {where} AND ({on_host}) ORDER BY id DESC LIMIT ?3"
+    return [_run_row(store, row) for row in store.rows(sql, (target, command, limit, host))]
 
 
 def _run_row(store: Store, row: Row) -> "RunRow":
@@ -53,7 +61,9 @@ def _run_row(store: Store, row: Row) -> "RunRow":
     with reading(store, "runs", row["id"]):
         if not datetime.fromisoformat(row["started_at"]).tzinfo:
             raise ValueError("its start has no time zone")
-        return cast(RunRow, checked(dict(row), RunRow))
+        run: RunRow = checked(dict(row), RunRow)
+    host, _, model = (run["model"] or "").rpartition(_AFTER_HOST)
+    return {**run, "host": host or CLAUDE, "model": model or None}
 
 
 def saved_record(store: Store, run_id: int) -> "SavedRecord | None":
@@ -82,8 +92,10 @@ def searches_on(store: Store, command: str, text_key: str) -> list[int]:
 
 
 def models_used(store: Store) -> list[ModelUse]:
-    """Return the models of past runs, latest first. An offline command has no other way to tell which are in use."""
-    sql = f"SELECT {_MODEL_USE} FROM runs WHERE model IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
+    """Return Claude Code's models in past runs, latest first. Offline, nothing else tells which are in use."""
+    sql = (
+        f"SELECT {_MODEL_USE} FROM runs WHERE model IS NOT NULL AND {_ON_CLAUDE} GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
+    )
     return [ModelUse(*row) for row in store.rows(sql)]
 
 
@@ -91,7 +103,8 @@ def uses_by_skill(store: Store) -> list[tuple[str, str, ModelUse]]:
     """Return, latest first, each skill folder that has evidence, with the target and model of a run that saved some."""
     sql = (
         f"SELECT CAST(path AS TEXT), CAST(target AS TEXT), {_MODEL_USE} FROM evidence JOIN runs ON runs.id = run_id "
-        "WHERE runs.model IS NOT NULL AND kind != 'tasks' GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
+        f"WHERE runs.model IS NOT NULL AND {_ON_CLAUDE} AND kind != 'tasks' "
+        "GROUP BY 1, 2, 3, 4, 5 ORDER BY max(runs.id) DESC"
     )
     return [(path, target, ModelUse(*use)) for path, target, *use in store.rows(sql)]
 

@@ -109,7 +109,7 @@ def read_triggers(plan: TriggerPlan, rows: Results) -> TriggerFindings:
             run_id=plan.run.id,
             measured_at=min(reused_at, default=""),
         )
-        save_evidence(plan.run.store, "trigger", evidence)
+        save_evidence(plan.run.store, "trigger", evidence, plan.run.options.scope)
     capped = rows.capped_skills(plan.experiment)
     left = [result for result in skills if result.status == "unmeasured" and result.skill in capped]
     return TriggerFindings(
@@ -136,7 +136,7 @@ def _evidence(plan: TriggerPlan, result: SkillResult, siblings: str) -> TriggerE
         "siblings_key": siblings,
         "case_files": [str(file.absolute()) for file in plan.options.case_files],
         "read_files": [str(file.absolute()) for file in plan.suite.files],
-        "listing": plan.listings[plan.target.group_of[skill]].reach(skill),
+        "listing": plan.reach(skill),
         "unmeasured_siblings": [sibling.name for sibling in result.unmeasured_siblings],
         "mid_session": plan.run.routing.get("mid_session", False),
         "with_installed": plan.options.with_installed,

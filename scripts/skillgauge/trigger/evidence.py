@@ -66,13 +66,14 @@ def passes(triggers: TriggerEvidence, threshold: float) -> bool:
     return all(reaches(tally["passed"], measured(tally), share) for tally, share in shares)
 
 
-def history_of(store: Store, skill: Skill, shared: SharedEvidence | None = None) -> History:
+def history_of(store: Store, skill: Skill, shared: SharedEvidence | None = None, scope: str = "") -> History:
     """Return a skill's evidence, latest first. If the skill has moved, the paths in local evidence move with it.
 
     Shared paths stay as they are: they were checked where they point, and moving them could lead out of the target.
+    All that is shared is Claude Code's, so it has no place in another host's `scope`.
     """
-    local = [_relocated(evidence, skill.identity) for evidence in trigger_history(store, marks_of(skill))]
-    return joined(local, shared.triggers(skill)) if shared else local
+    local = [_relocated(evidence, skill.identity) for evidence in trigger_history(store, marks_of(skill), scope)]
+    return joined(local, shared.triggers(skill)) if shared and not scope else local
 
 
 class Freshness:
@@ -105,7 +106,7 @@ class Freshness:
 
 
 def saved_triggers(
-    store: Store, target: Target, models: ModelChoice, threshold: float | None = None
+    store: Store, target: Target, models: ModelChoice, threshold: float | None = None, *, scope: str = ""
 ) -> dict[Skill, Evidence[TriggerEvidence]]:
     """Return the evidence of each skill that has any, local or shared. `threshold` defaults to the configured one."""
     freshness, shared = Freshness(target), shared_with(target)
@@ -124,8 +125,8 @@ def saved_triggers(
         return best or mine
 
     saved = {}
-    for skill in target.skills if shared.files or has_evidence(store, "trigger") else ():
-        if (history := history_of(store, skill, shared)) and (evidence := counted(skill, history)):
+    for skill in target.skills if shared.files or has_evidence(store, "trigger", scope) else ():
+        if (history := history_of(store, skill, shared, scope)) and (evidence := counted(skill, history)):
             others = [result for result in history if result.model != evidence.model]
             on_others = deciding_by_model(others, skill, freshness).values()
             saved[skill] = replace(

@@ -66,7 +66,7 @@ def known_misrouted(run: Run, target: Target) -> dict[Skill, list[TriggerCase]]:
 
 def _latest(run: Run, target: Target, skill: Skill) -> list[Evidence[TriggerEvidence]]:
     """Return a skill's latest shared evidence and its latest local evidence, so that neither hides the other."""
-    history = history_of(run.store, skill, shared_with(target))
+    history = history_of(run.store, skill, shared_with(target), run.options.scope)
     local = _latest_of(run, [saved for saved in history if not saved.is_shared])
     return [*(saved for saved in _latest_of(run, history) if saved.is_shared), *local]
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from skillgauge.cases.case import Suite, TriggerCase
-from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.experiment.experiment import AnyExperiment, Case, CaseRef, Experiment, Repeats, Skipped, Variation
@@ -16,6 +15,7 @@ from skillgauge.experiment.simulator import simulator_for
 from skillgauge.experiment.trials import sandboxed
 from skillgauge.hosts.listing import Listing
 from skillgauge.hosts.spec import OPENING, Arm, Setup, TrialSpec
+from skillgauge.records.trigger import Reach, reach_as_shown
 from skillgauge.records.verdicts import trigger_key
 from skillgauge.scene.sandbox import answers_lie_in
 from skillgauge.scene.staging import staged, why_not_allowed
@@ -47,6 +47,11 @@ class TriggerPlan:
     def results(self, rows: Results) -> list[CaseResult]:
         return [case.source.result(its_rows) for case, its_rows in rows.of(self.experiment).items()]
 
+    def reach(self, skill: Skill) -> Reach | None:
+        if listing := self.listings.get(self.target.group_of[skill]):
+            return reach_as_shown(listing.reach(skill), self.run.measured_with)
+        return "unlisted" if skill.load_problem or (skill.unscanned and self.run.is_on_claude) else None
+
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
         kept = set(skills)
         target = replace(self.target, skills=tuple(skill for skill in self.target.skills if skill in kept))
@@ -69,11 +74,13 @@ def plan_triggers(
     cases = [*suite.triggers, *(_cases_taken_before(run, target) if recall_misrouted else ())]
     target = _with_components(target, cases)
     tested = frozenset().union(*set(map(_scope, cases)))
-    listable = (skill for skill in target.skills if not _why_not_offered(skill) and (list_all or skill in tested))
+    listable = (skill for skill in target.skills if not _why_not_offered(run, skill) and (list_all or skill in tested))
     groups = list(dict.fromkeys(target.group_of[skill] for skill in listable))
     listings = {}
     if groups and run.connection:
-        installed = run.scheduler.host.installed_groups() if options.with_installed else None
+        installed = run.host.installed_groups() if options.with_installed else None
+        if installed == [] and not run.is_on_claude:
+            run.warnings[f"no skill was found installed for {run.host.title}, so --with-installed adds none"] = None
         listings = run.connection.list_groups(groups, installed, only_to_read=list_all and not run.logged_in)
     planned, skipped = _by_group(run, target, cases, listings)
     experiment = _experiment(run, target, options, listings, planned)
@@ -112,7 +119,7 @@ def cheaper_triggers(plan: TriggerPlan) -> dict[str, Variation]:
 
     if options.mid_session:  # an opening saves nothing where each case has a workspace
         return {"--no-mid-session": other_kind, "--runs 1": once}
-    if options.first_prompt_because:
+    if options.first_prompt_because or (plan.run.connection and not plan.run.connection.can_open):
         return {"--runs 1": once}
     ways: dict[str, Variation] = {"--mid-session": other_kind, "--runs 1": once}
     if plan.options.runs != 1:
@@ -130,7 +137,7 @@ def _by_group(
     def offered_in(scope: frozenset[Skill], has_files: bool) -> dict[Group, frozenset[Skill]]:
         offered = defaultdict(set)
         for skill in scope:
-            if not _why_not_offered(skill, listings.get(target.group_of[skill]), has_files):
+            if not _why_not_offered(run, skill, listings.get(target.group_of[skill]), has_files):
                 offered[target.group_of[skill]].add(skill)
         return {group: frozenset(skills) for group, skills in offered.items()}
 
@@ -138,7 +145,8 @@ def _by_group(
     for case in cases:
         has_files = case.scene.has_workspace or bool(case.scene.problem) or run.options.project is not None
         if not (offered := offered_in(_scope(case) if case.skill else chosen_in(case.scope), has_files)):
-            reason = case.skill and _why_not_offered(case.skill, listings.get(target.group_of[case.skill]), has_files)
+            listing = listings.get(target.group_of[case.skill]) if case.skill else None
+            reason = case.skill and _why_not_offered(run, case.skill, listing, has_files)
             skipped.append((case, reason or "the model is offered none of the skills"))
         elif reason := _why_not_tested(case, run, set(offered)):
             skipped.append((case, reason))
@@ -170,7 +178,7 @@ def _experiment(
             else ()
         )
         return Setup(
-            host=model_setup(run.connection),
+            host=model_setup(run.connection, run.options.scope),
             tools="refused",
             max_turns=options.max_turns,
             stop_at=tuple(sorted({*names, *alternatives})),
@@ -244,9 +252,13 @@ def _scope(case: TriggerCase) -> frozenset[Skill]:
     return frozenset([case.skill]) if case.skill else case.scope
 
 
-def _why_not_offered(skill: Skill, listing: Listing | None = None, has_files: bool = False) -> str | None:
-    if problem := why_undelivered(skill):
+def _why_not_offered(run: Run, skill: Skill, listing: Listing | None = None, has_files: bool = False) -> str | None:
+    if problem := run.why_undelivered(skill):
         return f"{skill.name} does not load: {problem}"
+    if not run.is_on_claude:  # the rules below are Claude Code's, so only the host's own list can tell
+        return (
+            f"{run.host.title} does not list {skill.name}" if listing and listing.reach(skill) == "unlisted" else None
+        )
     if skill.unscanned:
         return f"{skill.name} is not listed: {skill.unscanned}. Link or move it into .claude/skills"
     if not skill.model_invocable:

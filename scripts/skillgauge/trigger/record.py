@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 
 from skillgauge.cases.case import TriggerCase
-from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.records.trigger import (
     CountedCases,
@@ -40,8 +39,12 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
     suite = tally_of(case["status"] for case in cases)
     trials = [trial for result in results for trial in result.trials]
     firsts = by_skill(plan.target.skills, [result.first_trial() for result in results], threshold)
-    unloadable = any(case.skill and why_undelivered(case.skill) for case, _ in plan.skipped)
+    unloadable = any(case.skill and plan.run.why_undelivered(case.skill) for case, _ in plan.skipped)
     verdict = "unmeasured" if plan.skipped and not cases else suite_verdict(suite, skills, threshold)
+    rows = [_skill_row(plan, result, first, places) for result, first in zip(skills, firsts, strict=True)]
+    if unlisted := _missed_by_the_host(plan):
+        rows = [{**row, "status": "unmeasured"} if row["path"] in unlisted else row for row in rows]
+        verdict = worst([verdict, "unmeasured"])
     return {
         "verdict": "fail" if unloadable else verdict,
         "threshold": threshold,
@@ -53,13 +56,20 @@ def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Se
             "trials": len(trials),
             "reused": sum(trial.saved_at is not None for trial in trials),
         },
-        "skills": [_skill_row(plan, verdict, first, places) for verdict, first in zip(skills, firsts, strict=True)],
+        "skills": rows,
         "cases": cases,
         "matrix": matrix_of(cases, names),
         "skipped": [{**_about(case, labels), "reason": reason} for case, reason in plan.skipped],
         "models_answered": sorted({trial.model for trial in trials}),
         "warnings": [*plan.suite.warnings, *_warnings(plan)],
     }
+
+
+def _missed_by_the_host(plan: TriggerPlan) -> set[str]:
+    """Return the skills that have cases and are meant to be chosen, but which another host leaves out of its list."""
+    skills = {case.skill for case, _ in plan.skipped if case.skill in plan.target.skills and not plan.run.is_on_claude}
+    meant = (skill for skill in skills if skill and skill.model_invocable and not isinstance(skill, Component))
+    return {str(skill.folder) for skill in meant if plan.reach(skill) == "unlisted"}
 
 
 def matrix_of(cases: Sequence[TriggerCaseRow], skills: Collection[str]) -> list[MatrixCell]:
@@ -129,7 +139,6 @@ def _skill_row(
     plan: TriggerPlan, result: SkillResult, first: SkillResult, places: Mapping[TriggerCase, int]
 ) -> TriggerSkillRow:
     skill, labels = result.skill, plan.target.labels
-    listing = plan.listings.get(plan.target.group_of[skill])
     false_fires = first.cases["failed"] - first.positives["failed"]
     return {
         "name": labels[skill],
@@ -139,8 +148,8 @@ def _skill_row(
         "provisional": result.is_provisional,
         "unmeasured_siblings": [labels[sibling] for sibling in result.unmeasured_siblings if result.is_provisional],
         "group": plan.target.group_of[skill].name,
-        "load_problem": why_undelivered(skill),
-        "listing": listing.reach(skill) if listing else "unlisted" if skill.load_problem or skill.unscanned else None,
+        "load_problem": plan.run.why_undelivered(skill),
+        "listing": plan.reach(skill),
         "cases": result.cases,
         "positives": result.positives,
         "accuracy": _rate(first.cases["passed"], measured(first.cases)),

@@ -17,6 +17,7 @@ from skillgauge.records.conclusions import (
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.explain import ExplainRecord
 from skillgauge.records.grouping import grouped
+from skillgauge.records.host_names import CLAUDE, host_flags, host_of, joins_hosts, model_on_host
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
     SavedRecord,
@@ -80,6 +81,7 @@ def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs
         "target_score": TARGET_SCORE,
         "criteria": {name: criterion.title for name, criterion in CRITERIA.items()},
         "axes": TITLES,
+        "speaker": "Claude" if all(host_of(run.record) == CLAUDE for run in overview.runs) else "Model",
     }
 
 
@@ -104,7 +106,7 @@ def skill_rows(overview: Overview) -> list[Data]:
             "path": path,
             "name": labels[path],
             "has_namesake": labels[path] != name,
-            "trend": overview.trends.get(path, []),
+            "trend": [{**point, "host_flags": host_flags(point)} for point in overview.trends.get(path, [])],
             "alarms": alarms.get(path, []),
             "results": results[path],
             **(_scored(overview, overview.scores[path]) if path in overview.scores else {}),
@@ -131,6 +133,7 @@ def _result(overview: Overview, run: ShownRun, result: ShownResult) -> Data:
     return {
         "kind": result.kind,
         "run": run.record["run"],
+        "own_run": result.run,
         "model": result.model,
         "conditions": result.conditions,
         "is_basis": result.is_basis,
@@ -170,7 +173,9 @@ def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
     record, evaluation = run.record, evaluation_in(run.record)
     models = () if record["command"] == "improve" else models_in(record).items()  # it lays them out by itself
     return {
-        **{key: record[key] for key in ("run", "command", "target", "model", "cli_version", "stopped")},
+        **{key: record[key] for key in ("run", "command", "target", "cli_version", "stopped")},
+        "model": model_on_host(record),
+        "joins_hosts": joins_hosts(record),
         "started_at": run.row["started_at"],
         "conclusion": run_conclusion(record),
         "left": left_by_the_cap(record),

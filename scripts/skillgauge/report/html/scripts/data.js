@@ -19,15 +19,15 @@ for (const run of report.runs.flatMap((run) => [run, ...run.models])) {
   }
 }
 
-// With several models, each has a run of its own inside the whole.
-const runOn = (whole, model) => whole.models.find((run) => run.model === model) ?? whole;
+// With several models or hosts, each has a run of its own inside the whole.
+const runOn = (whole, id) => whole.models.find((run) => run.run === id) ?? whole;
 
 // A skill's results of one kind, latest first, each with its model's own run and the skill's row in that.
 function resultsOf(skill, kind) {
   return skill.results
     .filter((result) => result.kind === kind)
     .map((result) => {
-      const own = runOn(runs.get(result.run), result.model);
+      const own = runOn(runs.get(result.run), result.own_run);
       return { ...result, own, row: own[kind].rowAt.get(skill.path) };
     });
 }

@@ -1,6 +1,6 @@
 // A run's events as the judge got them, with the quotes that prove a verdict highlighted.
 
-const EVENT_KINDS = { user: "User", assistant: "Claude", call: "Call", file: "File", note: "Note" };
+const EVENT_KINDS = { user: "User", assistant: report.speaker, call: "Call", file: "File", note: "Note" };
 // As in experiment/prompts.py, white space and the marks of Markdown are not compared.
 const COMPARED = /[^\s*_`>]/g;
 

@@ -107,7 +107,7 @@ function draftedCase({ name, prompt, user, history = [], files = [] }) {
     "div.item",
     h("b", name),
     conversation([...history.map(({ role, content }) => ({ role, text: content })), { role: "user", text: prompt }]),
-    user && note(`If Claude asks, the user answers from this: ${user}`),
+    user && note(`If the model asks, the user answers from this: ${user}`),
     files.map((file) => folded(h("code", file.path), () => h("pre", file.content))),
   );
 }

@@ -1,4 +1,4 @@
-// Several models in one run: side by side, and then each as if it had run alone.
+// Several models or hosts in one run: side by side, and then each as if it had run alone.
 
 function modelDetails(kind, run, skill, details) {
   const alone = (own) =>
@@ -9,7 +9,7 @@ function modelDetails(kind, run, skill, details) {
   const hasSkill = (own) => !skill || (own[kind].rowAt?.has(skill.path) ?? true);
   return [
     run.model_tables.map((models) => resultTable(models)),
-    h("h3", "Each model"),
+    h("h3", run.joins_hosts ? "Each host" : "Each model"),
     run.models.filter(hasSkill).map(alone),
   ];
 }

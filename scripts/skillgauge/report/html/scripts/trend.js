@@ -1,6 +1,7 @@
 // A skill's figures run by run, with edits, alarms and changes of set-up marked.
 
 const SETUP = { model: "model", cli_version: "Claude Code", mid_session: "--mid-session" };
+const SETUP_ELSEWHERE = { ...SETUP, cli_version: "version" };
 
 function pointScore(point) {
   if (point.load_problem) return [badge("does not load"), note(sentence(point.load_problem))];
@@ -25,13 +26,13 @@ function pointUplift({ conclusions: { benchmark }, uplift }) {
 }
 
 function trendDetails(skill) {
-  const setup = {};
+  const setups = {};
   const worded = (value) => ({ true: "on", false: "off" })[value] ?? value;
   const trend = skill.trend.map((point) => {
-    const changes = [];
+    const [changes, setup] = [[], (setups[point.host_flags] ??= {})];
     for (const key of Object.keys(SETUP).filter((key) => point[key] != null)) {
       if (key in setup && setup[key] !== point[key]) {
-        changes.push(`${SETUP[key]}: ${worded(setup[key])} → ${worded(point[key])}`);
+        changes.push(`${(point.host_flags ? SETUP_ELSEWHERE : SETUP)[key]}: ${worded(setup[key])} → ${worded(point[key])}`);
       }
       setup[key] = point[key];
     }
@@ -46,7 +47,7 @@ function trendDetails(skill) {
       bullets(details.filter((detail) => !(redescribed && detail.startsWith(REDESCRIBED))).map(alarmDetail)),
     );
   const cells = (point) => [
-    [runLink(point.id), " ", soft(point.command)],
+    [runLink(point.id), " ", soft(point.command + point.host_flags)],
     moment(point.started_at),
     pointScore(point),
     pointTriggers(point),
@@ -57,10 +58,13 @@ function trendDetails(skill) {
       point.alarms.map((found) => alarm(point, found)),
     ],
   ];
+  // A line joins only one host's runs, which are Claude Code's if it has any.
+  const charted = "" in setups ? "" : trend.at(-1)?.host_flags;
+  const line = trend.filter((point) => point.host_flags === charted);
   return [
     skill.alarms.map((open) => openAlarm(open.kind === "regression" ? open : { ...open, details: [] })),
-    trendChart(trend, "Score", (point) => (point.load_problem ? null : point.score), skill.gate) ||
-      trendChart(trend, "Trigger cases right, %", (point) =>
+    trendChart(line, "Score", (point) => (point.load_problem ? null : point.score), skill.gate) ||
+      trendChart(line, `Trigger cases right${charted && ` with${charted}`}, %`, (point) =>
         point.measured && !point.other_cases ? (100 * point.passed) / point.measured : null,
       ),
     h(

@@ -25,7 +25,8 @@ const bullets = (items) =>
     "ul",
     items.map((item) => h("li", item)),
   );
-const turn = (role, ...children) => h(`div.turn.${role}`, h("b", role === "user" ? "User: " : "Claude: "), children);
+const turn = (role, ...children) =>
+  h(`div.turn.${role}`, h("b", role === "user" ? "User: " : `${report.speaker}: `), children);
 const subagentTurn = (name, text) => h("div.turn.subagent", h("b", `Subagent ${name}: `), h("span.text", text));
 const conversation = (lines) => lines.map((line) => turn(line.role, h("span.text", line.text)));
 const tile = (label, figure, more) => h("div.tile", h("div.soft", label), h("div.figure", figure), h("div.soft", more));
