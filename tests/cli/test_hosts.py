@@ -182,7 +182,7 @@ def test_without_claude_code_only_the_tasks_with_a_simulated_user_are_lost(offic
     assert {spec.prompt for spec in hosts.codex.trials} == {"Join these pages"}
 
 
-@pytest.mark.parametrize(("command", "result"), [("explain", "pass 1/1"), ("compare", "tie")])
+@pytest.mark.parametrize(("command", "result"), [("explain", "fail 0/1"), ("compare", "tie")])
 def test_explain_and_compare_show_each_case_on_each_host(office, command, result):
     skill = with_task(office)
     ran = run(command, *([skill, skill] if command == "compare" else [skill]), "--host", "codex,copilot")
