@@ -7,7 +7,7 @@ import click
 from skillgauge.cli.values import Flags, options
 from skillgauge.experiment.options import RunOptions, split_host
 from skillgauge.hosts import HOSTS
-from skillgauge.records.host_names import CLAUDE
+from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import listed
 
 _ONLY_LINTED = ("gemini", "opencode")

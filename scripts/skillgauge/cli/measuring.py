@@ -15,7 +15,7 @@ from skillgauge.cli.hosts import chosen_setups, names_in
 from skillgauge.cli.tasks import allow_tools_option
 from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, options
 from skillgauge.experiment.options import Fit, JudgeOptions, RunOptions, Shard
-from skillgauge.records.host_names import CLAUDE
+from skillgauge.text.host_names import CLAUDE
 from skillgauge.trigger.options import TriggerOptions
 
 if TYPE_CHECKING:

@@ -26,9 +26,9 @@ from skillgauge.grading.options import TaskOptions
 from skillgauge.grading.tasks import tasks_key
 from skillgauge.records.common import DryRunRecord
 from skillgauge.records.compare import CompareRecord, CompareResults
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
+from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import HOW_TO_ADD_TASKS
 
 FAILS_BY_DEFAULT = ("old", "leans-old")

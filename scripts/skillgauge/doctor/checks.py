@@ -7,12 +7,12 @@ from contextlib import closing
 
 from skillgauge.hosts import HOSTS, host_named
 from skillgauge.hosts.cache import NO_CACHE
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.machine import DoctorRecord, HealthCheck
 from skillgauge.scene.reaper import scratch_folder
 from skillgauge.scene.sandbox import why_no_sandbox
 from skillgauge.settings.errors import CannotMeasure, SkillgaugeError
 from skillgauge.store.database import Store
+from skillgauge.text.host_names import CLAUDE
 
 SANDBOX = "Sandbox"
 

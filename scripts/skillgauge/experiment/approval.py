@@ -25,9 +25,9 @@ from skillgauge.records.common import (
     describe_cheaper,
     describe_estimate,
 )
-from skillgauge.records.host_names import CLAUDE, host_title
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.settings.errors import CannotMeasure
+from skillgauge.text.host_names import CLAUDE, host_title
 from skillgauge.text.phrases import dollars, listed
 
 Plans = Mapping[Run, Plan[Any]]

@@ -16,7 +16,6 @@ from skillgauge.experiment.scheduler import Call, Steps, outcomes_of
 from skillgauge.hosts.base import NOT_THE_SHAPE, CallContext, Connection, JudgeApi, JudgeRequest
 from skillgauge.hosts.prices import BATCH_PRICE_SHARE
 from skillgauge.records.common import Estimate
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.model_names import bytes_per_token
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured, holding
 from skillgauge.records.replies import AGENTS
@@ -24,6 +23,7 @@ from skillgauge.records.schemas import schema
 from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
 from skillgauge.store.trials import AnswerKey
+from skillgauge.text.host_names import CLAUDE
 
 Reply = TypeVar("Reply")
 # About 100,000 tokens even in Japanese: half of the smallest context window.

@@ -8,8 +8,8 @@ from skillgauge.experiment.options import Fit
 from skillgauge.experiment.plan import Log, with_status
 from skillgauge.experiment.run import Run
 from skillgauge.records.common import Routing
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.stats.rates import worst
+from skillgauge.text.host_names import CLAUDE
 
 Item = TypeVar("Item")
 _OF_ONE_SETUP = ("answered_by", "since_last_run", "names_only", *Routing.__annotations__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from skillgauge.hosts import HOSTS, host_named
-from skillgauge.records.host_names import CLAUDE
+from skillgauge.text.host_names import CLAUDE
 
 if TYPE_CHECKING:
     from skillgauge.catalog.skill import Skill

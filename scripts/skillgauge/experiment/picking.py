@@ -10,8 +10,8 @@ from skillgauge.experiment.plan import Log, Plan
 from skillgauge.experiment.reruns import LastVerdicts, last_verdicts, real_path
 from skillgauge.experiment.run import Run
 from skillgauge.records.common import CaseKind
-from skillgauge.records.host_names import model_on_host
 from skillgauge.settings.errors import BadInput, CannotMeasure
+from skillgauge.text.host_names import model_on_host
 from skillgauge.text.phrases import clipped, counted
 
 _DRAFTED_AGAIN = ". Drafted prompts change with the instructions; keep them with --save-prompts FILE for --prompts"

@@ -18,12 +18,12 @@ from skillgauge.hosts.base import CallContext, Connection, Host, TooOld
 from skillgauge.hosts.prices import ASSUMED_PRICES, Prices
 from skillgauge.hosts.spec import ModelSetup
 from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunLog
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.model_names import are_different_models, claude_id
 from skillgauge.records.outcome import STOPPED, CallFailed, Measured, Outcome, SpoiltOpening, Unmeasured
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.runs import begin_run
 from skillgauge.store.trials import AnswerKey, Guess, save_answer, saved_answer
+from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import dollars
 
 if TYPE_CHECKING:

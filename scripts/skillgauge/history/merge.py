@@ -27,7 +27,6 @@ from skillgauge.records.common import DryRunRecord, Missing, Routing
 from skillgauge.records.compare import CompareShardRecord
 from skillgauge.records.explain import ExplainShardRecord
 from skillgauge.records.grouping import grouped
-from skillgauge.records.host_names import host_of, host_title
 from skillgauge.records.profile import ProfileShardRecord
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.scene import Project
@@ -38,6 +37,7 @@ from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.settings.schemas import Json
 from skillgauge.store.damage import DAMAGE
 from skillgauge.store.migrations import upgrade_record
+from skillgauge.text.host_names import host_of, host_title
 from skillgauge.text.phrases import shown
 from skillgauge.trigger.command import as_plan
 from skillgauge.trigger.options import TriggerOptions

@@ -22,7 +22,6 @@ from skillgauge.history.selection import (
 )
 from skillgauge.hosts import host_named
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
 from skillgauge.records.saved import evaluation_in
 from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, Scores
@@ -32,6 +31,7 @@ from skillgauge.score.record import Gate
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import Unreadable
 from skillgauge.store.database import Store, now
+from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import shown
 
 _MOST_LISTINGS = 8  # each starts Claude Code

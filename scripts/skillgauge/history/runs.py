@@ -29,7 +29,6 @@ from skillgauge.records.history import (
     Trend,
     TrendPoint,
 )
-from skillgauge.records.host_names import host_of
 from skillgauge.records.saved import (
     SAVED_COMMANDS,
     SavedRecord,
@@ -47,6 +46,7 @@ from skillgauge.store.database import Store
 from skillgauge.store.outputs import output_folder
 from skillgauge.store.runs import ALL_RUNS, recent_runs, records_since, saved_record
 from skillgauge.store.trials import forget_trials_with
+from skillgauge.text.host_names import host_of
 
 _OUTPUT_NAME = re.compile(r"[0-9a-f]{32}")
 

@@ -11,7 +11,6 @@ from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.history.runs import add_conclusion, record_of, runs_around, trend_points
 from skillgauge.records.common import status_of
 from skillgauge.records.history import RunRow
-from skillgauge.records.host_names import host_of, model_on_host
 from skillgauge.records.overview import ReportTrendPoint, ShownAlarm, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
     SavedRecord,
@@ -29,6 +28,7 @@ from skillgauge.settings.paths import claude_config_folder
 from skillgauge.store.database import Store
 from skillgauge.store.runs import ALL_RUNS, recent_runs, saved_record
 from skillgauge.store.usage import rows_of, usage_runs
+from skillgauge.text.host_names import host_of, model_on_host
 from skillgauge.usage.command import unused_row
 
 _SEARCHES = ("improve", "tune", "refine")

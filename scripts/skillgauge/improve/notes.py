@@ -15,12 +15,12 @@ from skillgauge.cases.words import slug
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.catalog.target import Target
 from skillgauge.lint.inspection import inspect_target
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.saved import benchmark_in, is_partial
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text, refuse_link_out
 from skillgauge.store.database import Store
 from skillgauge.store.runs import recent_runs, saved_record
+from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import clipped, sentence, shown
 
 _COMPARISONS_SEARCHED, _RUNS_SEARCHED = 30, 100

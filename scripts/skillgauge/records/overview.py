@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from skillgauge.records.history import RunRow, TrendPoint
-from skillgauge.records.host_names import CLAUDE
 from skillgauge.records.saved import SavedRecord
 from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, ScoreRow
 from skillgauge.records.trigger import Tally
 from skillgauge.records.watch import Alarm, alarm_details
 from skillgauge.stats.rates import Status
+from skillgauge.text.host_names import CLAUDE
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from skillgauge.records.common import LeftOut, label_of, model_name
 from skillgauge.records.conclusions import NO_VERDICT, lacks_only_unpicked, run_conclusion, uplift_conclusion
-from skillgauge.records.host_names import host_flags, joins_hosts, who_answers
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
@@ -24,6 +23,7 @@ from skillgauge.report.rerun_text import add_since_last_run, whole_run_step
 from skillgauge.report.run_text import add_skipped, add_spending
 from skillgauge.report.table import Table
 from skillgauge.stats.uplift import Uplift
+from skillgauge.text.host_names import host_flags, joins_hosts, who_answers
 from skillgauge.text.phrases import clipped, command, counted
 
 _SHOWN_NOTES = 5

@@ -5,11 +5,11 @@ from typing import NamedTuple, cast
 
 from skillgauge.records.common import label_of
 from skillgauge.records.grouping import grouped
-from skillgauge.records.host_names import host_flags
 from skillgauge.records.saved import models_in, removed_parts
 from skillgauge.records.tasks import BenchmarkCaseRow, BenchmarkResults, BenchmarkSkillRow, GradeRow, TaskRunRow, counts
 from skillgauge.report.page import Page
 from skillgauge.report.table import Cell, Row, Table
+from skillgauge.text.host_names import host_flags
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence, shown
 
 _NAMED_TASKS = 3

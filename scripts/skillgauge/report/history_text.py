@@ -17,9 +17,9 @@ from skillgauge.records.history import (
     RunRow,
     TrendPoint,
 )
-from skillgauge.records.host_names import CLAUDE, host_flags, host_of, host_title
 from skillgauge.report.page import Page, whole
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
+from skillgauge.text.host_names import CLAUDE, host_flags, host_of, host_title
 from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, quoted, shown
 
 _POINTS_SHOWN = 8

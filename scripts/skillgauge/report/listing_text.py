@@ -4,11 +4,11 @@ from typing import cast
 
 from skillgauge.records.conclusions import NOT_MEASURED
 from skillgauge.records.grouping import grouped
-from skillgauge.records.host_names import CLAUDE, host_of, host_title, model_on_host
 from skillgauge.records.score import DroppedDescriptions, HostListing, ListedSkillRow, ListingRecord, ListingRow
 from skillgauge.report.omissions import add_dropped, names_only_notes, omissions
 from skillgauge.report.page import Page
 from skillgauge.report.table import Cell, Row, Table, word_cell
+from skillgauge.text.host_names import CLAUDE, host_of, host_title, model_on_host
 from skillgauge.text.phrases import command, counted, listed, sentence
 
 

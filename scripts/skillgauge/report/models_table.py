@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillgauge.records.conclusions import NOT_MEASURED, run_conclusion, uplift_conclusion
-from skillgauge.records.host_names import joins_hosts
 from skillgauge.records.saved import ResultRecord, SavedRecord, models_in
 from skillgauge.records.tasks import BenchmarkCaseRow, BenchmarkRecord, BenchmarkSkillRow, TaskCaseRef
 from skillgauge.records.trigger import CaseOnModel, Tally, TriggerCaseRef, TriggerDifference, TriggerRecord, share_of
@@ -11,6 +10,7 @@ from skillgauge.records.verdicts import verdicts_in
 from skillgauge.report.arms import arm_wording
 from skillgauge.report.page import Page
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
+from skillgauge.text.host_names import joins_hosts
 from skillgauge.text.phrases import clipped, counted, dollars, fired_in_turn, sentence
 
 _TITLE = "Models side by side"

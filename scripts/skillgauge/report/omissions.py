@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import cast
 
 from skillgauge.records.common import SkillRef, label_of, told_apart
-from skillgauge.records.host_names import host_flags, host_of, host_title
 from skillgauge.records.omitted import UNREADABLE, Omitted, picking_flags
 from skillgauge.records.saved import ResultRecord, left_by_the_cap, scores_in, tried_in
 from skillgauge.records.score import DroppedDescriptions, EvaluateRecord, LintRecord, ScoreRecord
 from skillgauge.records.trigger import TriggerRecord
 from skillgauge.report.page import Page
+from skillgauge.text.host_names import host_flags, host_of, host_title
 from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, counted, listed, shown
 
 WARNING = "Warning: "

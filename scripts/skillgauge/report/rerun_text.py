@@ -3,12 +3,12 @@
 from typing import cast
 
 from skillgauge.records.common import ChangedCase, ModelRun, RunLog, model_name
-from skillgauge.records.host_names import CLAUDE, host_flags, host_of
 from skillgauge.records.omitted import picking_flags
 from skillgauge.records.saved import ResultRecord
 from skillgauge.records.trigger import TriggerResults, TriggerSkillRow, measured
 from skillgauge.report.page import Page
 from skillgauge.stats.signs import FEWEST_WINS
+from skillgauge.text.host_names import CLAUDE, host_flags, host_of
 from skillgauge.text.phrases import clipped, command, counted, listed
 
 

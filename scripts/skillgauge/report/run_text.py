@@ -14,10 +14,10 @@ from skillgauge.records.common import (
     describe_estimate,
 )
 from skillgauge.records.grouping import grouped
-from skillgauge.records.host_names import host_of, host_title, joins_hosts, model_on_host
 from skillgauge.report.omissions import names_only_notes
 from skillgauge.report.page import Page
 from skillgauge.report.table import Table
+from skillgauge.text.host_names import host_of, host_title, joins_hosts, model_on_host
 from skillgauge.text.phrases import dollars, listed
 
 

@@ -8,7 +8,6 @@ from typing import Literal, cast
 from skillgauge.records.common import LeftSkill, RunLog, model_name
 from skillgauge.records.conclusions import NOT_MEASURED, has_rates, outdated, run_conclusion, trigger_conclusion
 from skillgauge.records.grouping import grouped
-from skillgauge.records.host_names import CLAUDE, host_flags, host_of, joins_hosts
 from skillgauge.records.omitted import picking_flags
 from skillgauge.records.saved import is_partial, tried_in
 from skillgauge.records.score import DroppedDescriptions
@@ -29,6 +28,7 @@ from skillgauge.report.page import Page, whole
 from skillgauge.report.rerun_text import add_since_last_run, miss_step, tuning_step, whole_run_step
 from skillgauge.report.run_text import spending
 from skillgauge.report.table import Cell, Row, Table, conclusion_cell, tone_of
+from skillgauge.text.host_names import CLAUDE, host_flags, host_of, joins_hosts
 from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, clipped, command, counted, fired_in_turn, listed, shown
 
 _GRID_COLUMNS = 12

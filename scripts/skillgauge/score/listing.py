@@ -12,12 +12,12 @@ from skillgauge.hosts.cache import NO_CACHE
 from skillgauge.hosts.listing import Listing
 from skillgauge.lint.findings import Finding
 from skillgauge.records.common import MeasuredWith
-from skillgauge.records.host_names import CLAUDE, host_of
 from skillgauge.records.score import HostListing, ListedSkillRow, ListingRecord, ListingRow
 from skillgauge.records.trigger import reach_as_shown
 from skillgauge.scene.reaper import scratch_folder
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.stats.rates import worst
+from skillgauge.text.host_names import CLAUDE, host_of
 
 # Shorter than this, a description cannot say both what and when.
 _SHORTEST_USEFUL_CHARS = 60

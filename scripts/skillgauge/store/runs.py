@@ -8,9 +8,9 @@ from sqlite3 import Row
 from typing import TYPE_CHECKING, cast
 
 from skillgauge.records.common import MeasuredWith, status_of
-from skillgauge.records.host_names import CLAUDE, host_of
 from skillgauge.store.damage import checked, reading
 from skillgauge.store.database import Store, now
+from skillgauge.text.host_names import CLAUDE, host_of
 
 if TYPE_CHECKING:
     from skillgauge.records.history import RunRow

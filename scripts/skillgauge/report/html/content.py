@@ -17,7 +17,6 @@ from skillgauge.records.conclusions import (
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.explain import ExplainRecord
 from skillgauge.records.grouping import grouped
-from skillgauge.records.host_names import CLAUDE, host_flags, host_of, joins_hosts, model_on_host
 from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
     SavedRecord,
@@ -54,6 +53,7 @@ from skillgauge.report.score_table import remarks
 from skillgauge.report.trigger_text import describe_failure, rates_table
 from skillgauge.report.usage_text import usage_actions, usage_notes, uses_table
 from skillgauge.settings.config import TARGET_SCORE
+from skillgauge.text.host_names import CLAUDE, host_flags, host_of, joins_hosts, model_on_host
 from skillgauge.text.phrases import counted, sentence
 
 Data = Mapping[str, object]
