@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from skillgauge.hosts.base import Host
 
-HOSTS = {"claude": "skillgauge.hosts.claude.host:ClaudeCode"}
+HOSTS = {
+    "claude": "skillgauge.hosts.claude.host:ClaudeCode",
+    "codex": "skillgauge.hosts.codex.host:Codex",
+    "copilot": "skillgauge.hosts.copilot.host:Copilot",
+}
 
 
 def host_named(name: str = "claude") -> "Host":

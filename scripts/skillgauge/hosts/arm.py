@@ -3,6 +3,7 @@
 Settings and MCP servers are never in a copy, and hooks only under --trust.
 """
 
+import codecs
 import json
 import os
 import shutil
@@ -27,6 +28,7 @@ from skillgauge.text.phrases import shown
 
 # By their place in a plugin or in .claude: a text to write, or a file to copy.
 Contents = Mapping[Path, str | Path]
+_CODEX_METADATA = "agents/openai.yaml"
 
 
 def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
@@ -41,8 +43,32 @@ def listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
 
 def uncopied_listing_arm(groups: Sequence[Group]) -> tuple[Arm, str]:
     """Return `listing_arm` without its copy, in which no trial can run, and the key of all that the copy would hold."""
-    _, files = _layout(_listed_parts(groups))
+    _, files, _ = _layout(_listed_parts(groups))
     return _with_listing_keys(Arm(), files), digest({place.as_posix(): text for place, text in files.items()})
+
+
+def portable_listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
+    """Return `listing_arm` for a host with its own rules of loading. Its model may read a body, so the key has those."""
+    arm, _ = _copy(scratch, [(group, _components(group)) for group in groups])
+    texts = sorted(
+        (skill.listed_name, skill.text_key) for group in groups for skill in (*group.skills, *group.components)
+    )
+    return replace(arm, skills_key=digest(texts))
+
+
+def restore_as_saved(arm: Arm) -> None:
+    """Put back into a copy what means nothing to Claude Code, and decides whether another host lists a skill."""
+    for skill, folder in arm.copies.items():
+        file, is_on_disk = folder / skill.file_name, not skill.unreadable and skill.file.is_file()
+        mark = codecs.BOM_UTF8 if is_on_disk and skill.file.read_bytes().startswith(codecs.BOM_UTF8) else b""
+        folder.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        if skill.file.is_symlink():
+            file.symlink_to(f".{file.name}.linked")
+        file.write_bytes(mark + _as_saved(skill).encode())
+        if _CODEX_METADATA in skill.files:
+            (folder / _CODEX_METADATA).parent.mkdir(exist_ok=True)
+            (folder / _CODEX_METADATA).write_text(skill.read(_CODEX_METADATA), encoding="utf-8")
 
 
 def _listed_parts(groups: Sequence[Group]) -> list[tuple[Group, Contents]]:
@@ -141,8 +167,9 @@ def _as_one_file(hooks: Sequence[tuple[Path, Mapping[str, object]]]) -> dict[Pat
     return {Path("hooks/hooks.json"): json.dumps({"hooks": as_command_lines(merged)})} if merged else {}
 
 
-def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Contents]:
-    """Return the places of the plugins, and what goes where."""
+def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Contents, dict[Skill, Path]]:
+    """Return the places of the plugins, what goes where, and the place of each skill."""
+    folders: dict[Skill, Path] = {}
     files: dict[Path, str | Path] = {}
     plugins: dict[str, Path] = {}
     for group, others in parts:
@@ -156,11 +183,13 @@ def _layout(parts: Sequence[tuple[Group, Contents]]) -> tuple[list[Path], Conten
             base = base / group.root.name if is_named_by_root else base
             plugins[group.name] = base
         files = {base / place: content for place, content in {**others, **_skill_texts(group)}.items()} | files
-    return list(plugins.values()), files
+        taken = set(folders.values())
+        folders |= {skill: place for skill in group.skills if (place := base / mounted_folder(skill)) not in taken}
+    return list(plugins.values()), files, folders
 
 
 def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, Contents]:
-    root, (plugins, files) = Path(tempfile.mkdtemp(dir=scratch)), _layout(parts)
+    root, (plugins, files, folders) = Path(tempfile.mkdtemp(dir=scratch)), _layout(parts)
     (root / "project").mkdir()
     for place, content in files.items():
         (root / place).parent.mkdir(parents=True, exist_ok=True)
@@ -171,7 +200,8 @@ def _copy(scratch: Path, parts: Sequence[tuple[Group, Contents]]) -> tuple[Arm, 
             shutil.copy(content, root / place)
         except OSError as error:
             raise BadInput(f"{shown(content)} cannot be copied: {error.strerror}") from error
-    return Arm(project=root / "project", plugins=tuple(root / place for place in plugins)), files
+    copies = {skill: root / place for skill, place in folders.items()}
+    return Arm(project=root / "project", plugins=tuple(root / place for place in plugins), copies=copies), files
 
 
 def _skill_texts(group: Group) -> dict[Path, str]:

@@ -39,6 +39,7 @@ class Arm:
 
     For estimates, `request_tokens` is the size of a first request, and `message_tokens` the part that is never cached.
     `withheld` files are missing from the copy on purpose, and those `left_out` could not be copied.
+    `copies` has the folder of each skill's copy.
     """
 
     skills_key: str = ""
@@ -53,6 +54,7 @@ class Arm:
     skill: Skill | None = field(default=None, metadata=UNKEYED)
     project: Path | None = field(default=None, metadata=UNKEYED)
     plugins: tuple[Path, ...] = field(default=(), metadata=UNKEYED)
+    copies: Mapping[Skill, Path] = field(default_factory=dict, metadata=UNKEYED)
     request_tokens: int = field(default=15_000, metadata=UNKEYED)
     message_tokens: int = field(default=3000, metadata=UNKEYED)
     withheld: tuple[Path, ...] = field(default=(), metadata=UNKEYED)

@@ -79,7 +79,8 @@ def hiding_rules(hidden: Iterable[Path], environment: Mapping[str, str]) -> list
     named = (
         Path(environment[name]) for name in withheld_variables(environment) if _names_login_file(environment[name])
     )
-    private = (Path(claude_config_folder()), Path(state_folder()), *logins, *named)
+    other_hosts = (Path(home) for name in ("CODEX_HOME", "COPILOT_HOME") if (home := os.environ.get(name)))
+    private = (Path(claude_config_folder()), Path(state_folder()), *other_hosts, *logins, *named)
     rules: list[Rule] = [("hide", place) for place in folders if place != place.parent]
     rules += [("read", folder) for folder in programs]
     rules += [("hide", place.resolve()) for place in private]
@@ -93,10 +94,11 @@ def real_programs(names: Iterable[str]) -> list[Path]:
     return list(dict.fromkeys(Path(program).resolve() for program in found if program))
 
 
-def sandbox_command(program: str | None, rules: Sequence[Rule]) -> Iterator[str]:
+def sandbox_command(program: str | None, rules: Sequence[Rule], *, is_offline: bool = False) -> Iterator[str]:
     """Yield the words to put before a command. It can then write only where a rule says so."""
     if program == "bwrap":
         yield from _BUBBLEWRAP
+        yield from ["--unshare-net"] if is_offline else []
         for how, place in rules:
             if how == "hide":
                 yield from ("--tmpfs", str(place)) if place.is_dir() else ("--ro-bind", os.devnull, str(place))
@@ -111,7 +113,7 @@ def sandbox_command(program: str | None, rules: Sequence[Rule]) -> Iterator[str]
         own = (f"({verbs[how]} (subpath {json.dumps(str(place), ensure_ascii=False)}))" for how, place in rules)
         base = '(version 1)(allow default)(deny file-write*)(allow file-write* (subpath "/dev"))'
         keychain = '(deny mach-lookup (global-name "com.apple.SecurityServer"))'
-        yield from (program, "-p", "".join((base, keychain, *own)))
+        yield from (program, "-p", "".join((base, keychain, "(deny network*)" if is_offline else "", *own)))
 
 
 def _names_login_file(value: str) -> bool:

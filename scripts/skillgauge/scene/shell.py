@@ -30,9 +30,10 @@ class TrustedShell:
     variables: Mapping[str, str]
     stopping: threading.Event
     rules: Sequence[Rule] = ()
+    is_offline: bool = False
 
-    def run(self, *command: str) -> CommandResult:
-        """Run a command, and end all that it started."""
+    def run(self, *command: str, kept_bytes: int = _KEPT_BYTES) -> CommandResult:
+        """Run a command, and end all that it started. Only the end of a long output is kept."""
         kept = {name: os.environ[name] for name in os.environ.keys() - set(withheld_variables(os.environ))}
         deadline = time.monotonic() + TIMEOUT_S
         with tempfile.TemporaryFile() as output:
@@ -52,7 +53,7 @@ class TrustedShell:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _KEPT_BYTES))
+            output.seek(max(0, output.seek(0, os.SEEK_END) - kept_bytes))
             text = output.read().decode(errors="replace").strip()
         return CommandResult(exit=code, output=text.replace(str(self.workspace), "."))
 
@@ -77,4 +78,4 @@ class TrustedShell:
     def _sandbox(self, *more: Rule) -> list[str]:
         self.home.mkdir(exist_ok=True)
         rules: list[Rule] = [*self.rules, *more, ("write", self.workspace), ("write", self.home)]
-        return list(sandbox_command(sandbox_program(), rules))
+        return list(sandbox_command(sandbox_program(), rules, is_offline=self.is_offline))

@@ -1,6 +1,6 @@
 """The one driver: send a prompt, rule on each tool call, answer for the user and mocks, and return the transcript."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -10,14 +10,13 @@ from skillgauge.hosts.base import CallContext, Content
 from skillgauge.hosts.claude.meter import Meter
 from skillgauge.hosts.claude.session import Session
 from skillgauge.hosts.claude.stream import CALLS_THE_MODEL, STARTS_A_SUBAGENT, StreamReader
+from skillgauge.hosts.policy import Policy
 from skillgauge.hosts.prices import Prices
 from skillgauge.records.outcome import CallFailed, Measured, Outcome
 from skillgauge.records.scene import Turn
 from skillgauge.records.transcript import ASK, Answered, AnyEvent, Called, Replied, SkillLoaded, Transcript
 from skillgauge.settings.schemas import Json
 
-# Takes a tool's name and input, and returns what the model reads in place of the result, or None to allow the call.
-Policy = Callable[[str, Mapping[str, object]], str | None]
 FINAL_TOOL = "StructuredOutput"
 
 

@@ -1,26 +1,22 @@
 """One `claude -p` process that takes prompt after prompt in stream-json."""
 
 import json
-import os
-import queue
 import re
-import signal
-import subprocess
 import tempfile
-import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
 from skillgauge.hosts.base import Content
+from skillgauge.hosts.process import JsonProcess
 from skillgauge.records.outcome import CallFailed
 from skillgauge.records.scene import Turn
-from skillgauge.scene.reaper import GRACE_S, guarded, scratch_folder
+from skillgauge.scene.reaper import GRACE_S, scratch_folder
 from skillgauge.settings.schemas import Json
 
 _PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
@@ -105,32 +101,16 @@ class Session:
         self.cost_usd = 0.0
         self._put_off: deque[Json] = deque()
         self.waiting_since: float | None = None
-        self._events: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         self._message_ids: list[str] = []
         self._can_rewind = True
-        self._closing = threading.Lock()
         with ExitStack() as stack:
             command = launch.command(stack.enter_context(scratch_folder(launch.scratch)))
-            self._stderr = stack.enter_context(tempfile.TemporaryFile())
             if launch.own_workspace:
                 own = tempfile.TemporaryDirectory(dir=launch.folder, ignore_cleanup_errors=True)
                 self.folder = Path(stack.enter_context(own), "workspace")
                 self.folder.mkdir()
-            try:
-                self._process = subprocess.Popen(
-                    command,
-                    cwd=self.folder,
-                    env={**launch.environment, "PWD": str(self.folder)},
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=self._stderr,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise CallFailed("setup", f"{launch.binary} did not start: {error.strerror}", 0.0) from error
-            stack.enter_context(guarded(self._process.pid))
+            self._process = JsonProcess("Claude Code", command, self.folder, launch.environment)
             self._resources = stack.pop_all()
-        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -148,7 +128,7 @@ class Session:
         for turn in history:
             if turn.role == "assistant":
                 self._can_rewind &= bool(self._message_ids)
-                self._send({"type": "assistant", "message": {"role": "assistant", "content": turn.blocks}})
+                self._process.send({"type": "assistant", "message": {"role": "assistant", "content": turn.blocks}})
                 continue
             self._say(turn.blocks, shouldQuery=False)
             while (kind := self._next(deadline, timeout_s).get("type")) != "result":
@@ -167,14 +147,14 @@ class Session:
         self._put_off.clear()
         self._say(prompt, **({"client_composed": False} if as_command else {}))
         while True:
-            if is_held() and held_s < _LONGEST_HOLD_S and not self._put_off and self._events.empty():
+            if is_held() and held_s < _LONGEST_HOLD_S and not self._put_off and not self._process.has_unread:
                 time.sleep(_POLL_S)
                 held_s = min(held_s + _POLL_S, _LONGEST_HOLD_S)
                 yield {}
                 continue
             event = self._put_off.popleft() if self._put_off else self._next(deadline + held_s, timeout_s)
             if time.monotonic() > deadline + held_s:  # an answer that never stops streaming
-                raise CallFailed("timeout", f"Claude Code gave no answer within {timeout_s:g} s")
+                raise self._process.timed_out(timeout_s)
             if event.get("subtype") == "init":
                 self.waiting_since = time.monotonic()
             yield event
@@ -198,12 +178,14 @@ class Session:
 
     def interrupt(self) -> None:
         """End the running turn. Its result still arrives."""
-        self._send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
+        self._process.send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
 
     def control(self, subtype: str, timeout_s: float, **fields: object) -> Json:
         """Make a control request, and return its answer, which is empty when it is refused."""
         request_id, deadline = str(uuid.uuid4()), time.monotonic() + timeout_s
-        self._send({"type": "control_request", "request_id": request_id, "request": {"subtype": subtype, **fields}})
+        self._process.send(
+            {"type": "control_request", "request_id": request_id, "request": {"subtype": subtype, **fields}}
+        )
         while True:
             event = self._next(deadline, timeout_s)
             response = event.get("response")
@@ -257,64 +239,25 @@ class Session:
 
     def terminate(self) -> None:
         """Ask the process to end, without waiting. After SIGKILL it would leave a socket and registry files."""
-        self._signal(signal.SIGTERM)
+        self._process.terminate()
 
     def close(self) -> None:
-        with self._closing:
-            self.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(GRACE_S)
-            self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
-            self._process.wait()
-            with suppress(OSError):
-                self._stdin.close()
-            self._resources.close()
-            self._events.put(None)
-
-    @property
-    def _stdin(self) -> IO[bytes]:
-        assert self._process.stdin is not None
-        return self._process.stdin
-
-    def _signal(self, number: int) -> None:
-        """Signal the whole process group where there is one, since the binary may be a wrapper script."""
-        if self._process.poll() is None:
-            with suppress(ProcessLookupError, PermissionError):
-                getattr(os, "killpg", os.kill)(self._process.pid, number)
+        self._process.close(GRACE_S)
+        self._resources.close()
 
     def _say(self, content: Content, **how: bool) -> None:
         self._message_ids.append(str(uuid.uuid4()))
         line = {"type": "user", "uuid": self._message_ids[-1], "client_composed": self.launch.verbatim, **how}
-        self._send({**line, "message": {"role": "user", "content": content}})
+        self._process.send({**line, "message": {"role": "user", "content": content}})
 
     def _respond(self, request: Json, answer: Mapping[str, object]) -> None:
         response = {"subtype": "success", "request_id": request.get("request_id"), "response": answer}
-        self._send({"type": "control_response", "response": response})
-
-    def _send(self, event: Json) -> None:
-        with suppress(OSError, ValueError):  # a dead process shows as the end of its output
-            self._stdin.write(json.dumps(event).encode() + b"\n")
-            self._stdin.flush()
-
-    def _read(self, stdout: IO[bytes]) -> None:
-        with stdout:
-            for line in stdout:
-                with suppress(ValueError):
-                    if isinstance(event := json.loads(line), dict):
-                        self._events.put(event)
-        self._events.put(None)
+        self._process.send({"type": "control_response", "response": response})
 
     def _next(self, deadline: float, timeout_s: float) -> Json:
         """Return the next event, after answering any that always get the same answer and may come at any time."""
         while True:
-            try:
-                event = self._events.get(timeout=max(0, deadline - time.monotonic()))
-            except queue.Empty:
-                raise CallFailed("timeout", f"Claude Code gave no answer within {timeout_s:g} s") from None
-            match event:
-                case None:
-                    self._events.put(None)
-                    raise CallFailed("crash", f"Claude Code ended without an answer{self._last_words()}")
+            match event := self._process.receive(deadline, timeout_s):
                 case {"request": {"subtype": "hook_callback"}}:
                     self._respond(event, _ASK_THE_HOST)
                 case {"request": {"server_name": name, "message": message}} if message.get("method") != "tools/call":
@@ -327,11 +270,3 @@ class Session:
             about = {"capabilities": {"tools": {}}, "serverInfo": {"name": server, "version": "1"}}
             return {"protocolVersion": message["params"]["protocolVersion"], **about}
         return {"tools": self.launch.servers[server]} if message.get("method") == "tools/list" else {}
-
-    def _last_words(self) -> str:
-        with self._closing:
-            if self._stderr.closed:
-                return ""
-            self._stderr.seek(0)
-            words = self._stderr.read()[-300:].decode(errors="replace").strip()
-        return f": {words}" if words else ""

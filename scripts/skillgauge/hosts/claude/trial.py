@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING
 
 from skillgauge.hosts.base import CallContext
 from skillgauge.hosts.claude.commands import with_commands
-from skillgauge.hosts.claude.driver import DriverOptions, Policy, drive
+from skillgauge.hosts.claude.driver import DriverOptions, drive
 from skillgauge.hosts.claude.launch import in_workspace, logged_in_launch
-from skillgauge.hosts.claude.policy import Confinement, only_looking, refuse_all
 from skillgauge.hosts.claude.reuse import leaves_nothing, may_run_warm
 from skillgauge.hosts.claude.session import Launch, Session
+from skillgauge.hosts.policy import Policy, policy_of, refuse_all
 from skillgauge.hosts.spec import WORDING, Arm, TrialSpec
 from skillgauge.hosts.trial_folder import TrialFolder
 from skillgauge.records.outcome import Measured, Outcome, SpoiltOpening, Unmeasured, holding
 from skillgauge.records.transcript import Transcript, Trial
-from skillgauge.scene.mocks import mocked_tools, servers_of
+from skillgauge.scene.mocks import servers_of
 from skillgauge.scene.stand_ins import StandIns
 from skillgauge.scene.workspace import empty
 from skillgauge.settings.digest import digest
+from skillgauge.settings.paths import claude_config_folder
 
 if TYPE_CHECKING:
     from skillgauge.hosts.claude.connection import ClaudeConnection
@@ -98,18 +99,7 @@ class ClaudeTrial:
         return replace(launch, environment={**launch.environment, **variables})
 
     def _policy(self, workspace: Path | None) -> Policy:
-        spec = self.spec
-        if workspace is None or spec.setup.tools != "workspace":
-            return only_looking(workspace, has_mocks=bool(spec.scene.mocks))
-        return Confinement(
-            workspace=workspace,
-            mount=spec.arm.root,
-            granted=spec.setup.granted,
-            mocked=mocked_tools(spec.scene),
-            commands=spec.scene.commands,
-            loads_skills=spec.has_output,
-            runs_hooks=spec.arm.runs_hooks,
-        ).refusal
+        return policy_of(self.spec, workspace, _is_long_result)
 
     def _converse(self, session: Session, policy: Policy, stand_ins: StandIns | None = None) -> Outcome[Transcript]:
         spec, launch, command = self.spec, session.launch, _slash_command(self.spec.arm)
@@ -154,6 +144,11 @@ class ClaudeTrial:
         else:
             return outcome
         return SpoiltOpening(cause="unusable", detail=detail, cost_usd=outcome.cost_usd)
+
+
+def _is_long_result(place: Path) -> bool:
+    is_in_projects = place.is_relative_to(Path(claude_config_folder(), "projects").resolve())
+    return is_in_projects and "tool-results" in place.parts and "-sg-" in str(place)
 
 
 def _own_copy(arm: Arm, folder: Path) -> Arm:

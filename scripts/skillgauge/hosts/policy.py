@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgauge.hosts.claude.driver import Policy
-from skillgauge.hosts.spec import WORDING
+from skillgauge.hosts.spec import WORDING, TrialSpec
 from skillgauge.records.scene import is_settings
 from skillgauge.records.transcript import GRANTABLE_TOOLS, READING_TOOLS
-from skillgauge.settings.paths import claude_config_folder
+from skillgauge.scene.mocks import mocked_tools
+
+# Takes a tool's name and input, and returns what the model reads in place of the result, or None to allow the call.
+Policy = Callable[[str, Mapping[str, object]], str | None]
 
 _WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
 # A subagent's own calls come to the same policy.
@@ -35,12 +37,28 @@ def only_looking(workspace: Path | None, *, has_mocks: bool) -> Policy:
     return refusal
 
 
+def policy_of(spec: TrialSpec, workspace: Path | None, is_long_result: Callable[[Path], bool]) -> Policy:
+    if workspace is None or spec.setup.tools != "workspace":
+        return only_looking(workspace, has_mocks=bool(spec.scene.mocks))
+    return Confinement(
+        workspace=workspace,
+        mount=spec.arm.root,
+        granted=spec.setup.granted,
+        mocked=mocked_tools(spec.scene),
+        commands=spec.scene.commands,
+        loads_skills=spec.has_output,
+        runs_hooks=spec.arm.runs_hooks,
+        is_long_result=is_long_result,
+    ).refusal
+
+
 @dataclass(frozen=True, kw_only=True)
 class Confinement:
     """A task may work in `workspace` and read `mount`. `mocked` are tools that we answer.
 
     Without `loads_skills`, a call of a skill is noted and refused, as in a trigger trial. With `runs_hooks`, nothing
     may be written in .claude, where a new skill could bring a hook that our sandbox does not cover.
+    `is_long_result` knows the files in which the host puts a tool's long result for the model to read.
     """
 
     workspace: Path
@@ -50,6 +68,7 @@ class Confinement:
     commands: Collection[str] = ()
     loads_skills: bool = True
     runs_hooks: bool = False
+    is_long_result: Callable[[Path], bool] = lambda place: False
 
     def refusal(self, tool: str, arguments: Mapping[str, object]) -> str | None:
         """Return why a call is refused, or None. A skill's own `allowed-tools` grants nothing here."""
@@ -69,11 +88,9 @@ class Confinement:
             )
             could_add_hook = self.runs_hooks and place.is_relative_to(self.workspace / ".claude")
             return None if is_inside and not could_add_hook else WORDING["writes outside"]
-        spilled = Path(claude_config_folder(), "projects").resolve()  # where a long tool result is put
-        is_own_result = place.is_relative_to(spilled) and "tool-results" in place.parts and "-sg-" in str(place)
-        if place.is_relative_to(self.workspace) or (self.mount and place.is_relative_to(self.mount)) or is_own_result:
+        if place.is_relative_to(self.workspace) or (self.mount and place.is_relative_to(self.mount)):
             return None
-        return WORDING["reads outside"]
+        return None if self.is_long_result(place) else WORDING["reads outside"]
 
     def _called_by_path(self, command: str) -> str | None:
         names = "|".join(map(re.escape, self.commands))

@@ -1,0 +1,1 @@
+"""OpenAI's Codex CLI, driven through `codex app-server`."""

@@ -1,0 +1,1 @@
+"""GitHub's Copilot CLI, driven through the server that its SDK uses."""
