@@ -48,7 +48,7 @@ def uncopied_listing_arm(groups: Sequence[Group]) -> tuple[Arm, str]:
 
 
 def portable_listing_arm(scratch: Path, groups: Sequence[Group]) -> Arm:
-    """Return `listing_arm` for a host with its own rules of loading. Its model may read a body, so the key has those."""
+    """Return `listing_arm` for a host with its own rules of loading. Its model may read bodies, so they are keyed."""
     arm, _ = _copy(scratch, [(group, _components(group)) for group in groups])
     texts = sorted(
         (skill.listed_name, skill.text_key) for group in groups for skill in (*group.skills, *group.components)

@@ -123,10 +123,9 @@ class JsonProcess:
         with stdout:
             for line in stdout:
                 with suppress(ValueError):
-                    if self._with_lengths and line.startswith(b"Content-Length:"):
-                        stdout.readline()
-                        line = stdout.read(int(line.partition(b":")[2]))
-                    if isinstance(message := json.loads(line), dict):
+                    is_header = self._with_lengths and line.startswith(b"Content-Length:") and stdout.readline()
+                    data = stdout.read(int(line.partition(b":")[2])) if is_header else line
+                    if isinstance(message := json.loads(data), dict):
                         self._messages.put(message)
         self._messages.put(None)
 

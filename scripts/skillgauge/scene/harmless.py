@@ -5,7 +5,7 @@ import re
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
 
-_AGENT_POWERS = re.compile("mcpServers|hooks|permissionMode")
+_AGENT_POWERS = re.compile("mcpServers|mcp-servers|hooks|permissionMode")
 
 
 def harmless(agent: str) -> str:

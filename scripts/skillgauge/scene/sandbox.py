@@ -74,7 +74,7 @@ def answers_lie_in(skill: Skill, case_file: Path) -> tuple[Path, ...]:
 def hiding_rules(hidden: Iterable[Path], environment: Mapping[str, str]) -> list[Rule]:
     """Hide the home folder and other places, all but the programs installed there, and every file with a login."""
     folders = [place.resolve() for place in (Path.home(), *hidden)]
-    programs = list(dict.fromkeys(_installations_in(folders)))
+    programs = [folder for folder in installations(folders) if any(place in folder.parents for place in folders)]
     logins = (file for folder in programs for pattern in _LOGINS_OF_TOOLS for file in folder.glob(pattern))
     named = (
         Path(environment[name]) for name in withheld_variables(environment) if _names_login_file(environment[name])
@@ -122,10 +122,10 @@ def _names_login_file(value: str) -> bool:
     return is_file and not (os.path.isfile(value) and os.access(value, os.X_OK))
 
 
-def _installations_in(hidden: Sequence[Path]) -> Iterator[Path]:
-    """Yield the installations on PATH that would be hidden, such as pyenv's or a virtual environment."""
-    for entry in filter(os.path.isabs, os.get_exec_path()):
-        folder = Path(entry).resolve()
-        if any(place in folder.parents for place in hidden):
-            is_an_installation = not any(place.is_relative_to(folder.parent) for place in hidden)
-            yield folder.parent if is_an_installation else folder
+def installations(hidden: Sequence[Path]) -> list[Path]:
+    """Return the installations on PATH, such as pyenv's or a virtual environment. None holds a `hidden` place."""
+    folders = (Path(entry).resolve() for entry in os.get_exec_path() if os.path.isabs(entry))
+    found = (
+        folder if any(place.is_relative_to(folder.parent) for place in hidden) else folder.parent for folder in folders
+    )
+    return [folder for folder in dict.fromkeys(found) if not any(place.is_relative_to(folder) for place in hidden)]

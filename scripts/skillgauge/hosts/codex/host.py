@@ -79,6 +79,8 @@ class CodexConnection(RpcConnection):
 
 
 class CodexChat(Chat):
+    runs_ahead = True
+
     def __init__(self, start: Start, process: JsonProcess, model: str | None, login: Json | None) -> None:
         super().__init__(start, process)
         self._model, self._login = model, login

@@ -102,11 +102,9 @@ class CodexReader(Reader):
             case {"type": "function_call_output" | "custom_tool_call_output", "call_id": call_id}:
                 tool, arguments = _as_call(self._open.pop(call_id, {}))
                 shown, read = self._shown_calls.pop(agent, []), self._reads.note(text)
-                if not shown and (read or tool in _RAW_TOOLS.values()) and (read or _DENIED.search(text)):
+                if not shown and (read or (tool in _RAW_TOOLS.values() and _DENIED.search(text))):
                     self._add_call(call_id, tool, arguments, agent, text, failed=not read)
                     shown = self._shown_calls.pop(agent)
-                elif shown and _DENIED.search(text) and not read:
-                    self._refuse(shown[-1], agent)
                 self.events += (SkillLoaded(id=shown[-1], name=name, subagent=agent) for name in read)
             case {"role": "user", "id": call_id} if text.startswith("<skill>"):
                 for name in self._reads.note(text):
@@ -120,11 +118,7 @@ class CodexReader(Reader):
         self.events.append(Answered(id=call_id, text=result, failed=failed, subagent=agent))
         self._shown_calls[agent].append(call_id)
         if failed and _DENIED.search(result):
-            self._refuse(call_id, agent)
-
-    def _refuse(self, call_id: str, agent: str | None) -> None:
-        if (refusal := Refused(id=call_id, subagent=agent)) not in self.events:
-            self.events.append(refusal)
+            self.events.append(Refused(id=call_id, subagent=agent))
 
 
 def _as_call(raw: Json) -> tuple[str, Json]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgauge.hosts.rpc.chat import Start
-from skillgauge.scene.sandbox import Rule, withheld_variables
+from skillgauge.scene.sandbox import Rule, installations, withheld_variables
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
 
@@ -26,7 +26,7 @@ _SWITCHED_OFF = (
     "skill_mcp_dependency_install",
     "unbounded_connection_retries",
 )
-_ACCESS = {"hide": "deny", "read": "read", "write": "write"}
+_SYSTEM = ("/usr", "/etc", "/opt")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +77,8 @@ def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptio
     }
     variables = {**kept, **shell.variables, "HOME": str(shell.home), "TMPDIR": str(shell.home)}
     features = dict.fromkeys(_SWITCHED_OFF, False) | ({"omit_skill_descriptions": False} if show_descriptions else {})
+    # Only a trusted project's AGENTS.md is read, but its .codex folder could then start a server.
+    trust = "untrusted" if os.path.lexists(shell.workspace / ".codex") else "trusted"
     config = {
         **user.settings,
         "approval_policy": "never",
@@ -86,9 +88,9 @@ def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptio
         "cli_auth_credentials_store": "ephemeral",
         "default_permissions": "trial",
         "features": features,
-        "permissions": {"trial": {"filesystem": {":root": "read", **_access([*shell.rules, *own])}}},
+        "permissions": {"trial": {"filesystem": _access([*shell.rules, *own])}},
         "project_root_markers": [],
-        "projects": {str(shell.workspace): {"trust_level": "untrusted"}},  # or its .codex could start a server
+        "projects": {str(shell.workspace): {"trust_level": trust}},
         "shell_environment_policy": {"include_only": ["PATH", *variables], "set": variables},
         **({} if "WebSearch" in start.spec.setup.granted else {"web_search": "disabled"}),
     }
@@ -99,7 +101,12 @@ def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptio
 
 
 def _access(rules: Sequence[Rule]) -> dict[str, str]:
-    return {str(place): _ACCESS[how] for how, place in rules}
+    """Codex cannot open a folder inside one that it denies, so its commands start from the system's folders alone."""
+    hidden = [place for how, place in rules if how == "hide"]
+    programs = [folder for folder in (*map(Path, _SYSTEM), *installations(hidden)) if folder.is_dir()]
+    allowed = dict.fromkeys(programs, "read") | {place: how for how, place in rules if how != "hide"}
+    denied = (place for place in hidden if not allowed.keys().isdisjoint(place.parents))
+    return {":minimal": "read"} | {str(place): how for place, how in (allowed | dict.fromkeys(denied, "deny")).items()}
 
 
 def _installation(binary: Path) -> Iterator[Path]:

@@ -83,10 +83,12 @@ class CopilotConnection(RpcConnection):
             Path(environment[name]).mkdir()
         model = {"model": self.model, "reasoningEffort": self.user.effort, "provider": self.user.provider}
         if start.dead_end:
-            environment |= {"COPILOT_OFFLINE": "true", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+            environment |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": start.dead_end}
+            environment |= dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
             model = {"model": self.identity.model, "provider": {"baseUrl": start.dead_end}}
         else:
             Path(environment["COPILOT_HOME"], "config.json").write_text(json.dumps(self.user.login), encoding="utf-8")
+        environment |= {"COPILOT_MODEL": str(model["model"])} if model["model"] else {}
         process = JsonProcess("Copilot", [str(self.binary), *_FLAGS], start.private, environment, with_lengths=True)
         return CopilotChat(start, process, {key: value for key, value in model.items() if value})
 

@@ -42,18 +42,19 @@ def as_calls(tool: str, arguments: object) -> list[tuple[str, Json]]:
             for how, path in _PATCHED.findall(patch)
         ]
         return calls or [(tool, {"patch": patch})]
-    name, given = _TOOLS.get(tool, tool), dict(arguments) if isinstance(arguments, dict) else {"input": arguments}
+    name = _TOOLS.get(tool, tool)
+    given: Json = dict(arguments) if isinstance(arguments, dict) else {"input": arguments}
     if tool == "sql" and re.search(r"\b(attach|vacuum)\b", str(given), re.IGNORECASE):  # these open other files
         return [(tool, given)]
     if name == ASK:
         options = [{"label": choice, "description": ""} for choice in given.get("choices") or ()]
         return [(name, {"questions": [{"question": given.get("question"), "options": options}]})]
     keys = _KEYS | ({"path": "file_path"} if name in ("Read", "Write", "Edit") else {})
-    paths = given.pop("paths", None)
-    given = {keys.get(key, key): value for key, value in given.items()}
-    return [(name, {**given, "path": path}) for path in (paths if isinstance(paths, list) else [paths]) if path] or [
-        (name, given)
-    ]
+    paths = given.pop("paths", None) or []
+    # Copilot ignores a key of Claude Code's, so the policy must not go by one.
+    given = {keys.get(key, key): value for key, value in given.items() if not key.endswith("_path")}
+    searches = [(name, {**given, "path": path}) for path in (paths if isinstance(paths, list) else [paths])]
+    return searches + ([(name, given)] if "path" in given or not searches else [])
 
 
 class CopilotReader(Reader):
@@ -64,10 +65,6 @@ class CopilotReader(Reader):
         self._skills, self._files, self._system = skills, files, ""
         self._agents: dict[str, str] = {}
         self._open: dict[str, list[str]] = {}  # the ids of our calls for each of Copilot's that has no result yet
-
-    @property
-    def is_between_steps(self) -> bool:
-        return not self._open
 
     def note(self, message: Json) -> None:
         event = (message.get("params") or {}).get("event") or {}

@@ -11,7 +11,7 @@ from skillgauge.settings.schemas import Json
 
 # These name the account whose token is in the system's keychain, or hold the token where there is none.
 _LOGIN_KEYS = ("lastLoggedInUser", "loggedInUsers", "authTokens")
-_KEPT_VARIABLES = re.compile(r"COPILOT_(GITHUB_TOKEN|GH_HOST|OFFLINE|CACHE_HOME)")
+_KEPT_VARIABLES = re.compile(r"COPILOT_(GITHUB_TOKEN|GH_HOST|OFFLINE|PROVIDER_BASE_URL|CACHE_HOME)")
 _PROVIDER_KEYS = (
     "type",
     "baseUrl",

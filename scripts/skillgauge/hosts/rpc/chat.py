@@ -53,9 +53,13 @@ class Offered:
 
 
 class Chat(ABC):
-    """`open` sets `reader`. `is_sandboxed` is None unless the model has a shell."""
+    """`open` sets `reader`. `is_sandboxed` is None unless the model has a shell.
+
+    A host that `runs_ahead` may have sent its next request by the time that we see a skill was used.
+    """
 
     reader: Reader
+    runs_ahead = False
     is_sandboxed: bool | None = None
 
     def __init__(self, start: Start, process: JsonProcess) -> None:
@@ -129,7 +133,7 @@ class Driver:
             ending = self._turn(prompt)
             prompt = self._chat.user_says(in_call=False) if ending == "completed" else None
         self._chat.process.close()
-        if ending != "completed" and reader.requests:  # the next request may have left just before the end
+        if ending != "completed" and self._chat.runs_ahead and reader.requests:
             self._pay(self._prices.estimate(new=0, cached=sum(reader.requests[-1]), output=0), is_request=False)
         usage = Usage(
             tokens=sum(map(sum, reader.requests)), cost_usd=self._cost_usd, seconds=time.monotonic() - began_at

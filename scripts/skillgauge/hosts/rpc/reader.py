@@ -45,9 +45,9 @@ class Reader(ABC):
     def note(self, message: Json) -> None: ...
 
     @property
-    @abstractmethod
     def is_between_steps(self) -> bool:
         """Tell whether all that the model's last answer chose is in `events`."""
+        return True
 
     def note_tool_turn(self, agent: str | None) -> None:
         self.tool_turns[agent] = self.tool_turns.get(agent, 0) + 1
