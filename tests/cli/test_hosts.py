@@ -149,6 +149,11 @@ def test_a_skill_that_a_host_does_not_list_is_unmeasured_there(office, hosts):
     assert not hosts.copilot.trials
 
 
+def test_a_skill_that_claude_code_cannot_load_does_not_fail_on_another_host(office):
+    (office / "skills/pdf/SKILL.md").rename(office / "skills/pdf/skill.md")
+    assert [run("trigger", office, "--host", host).code for host in ("claude", "copilot")] == [1, 3]
+
+
 def test_checks_made_by_code_need_no_claude_code(office, hosts):
     hosts.claude.missing = AssertionError("Claude Code was started")
     ran = run("benchmark", with_task(office), "--host", "codex,copilot", "--runs", "1", "--html", "report.html")

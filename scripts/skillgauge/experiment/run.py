@@ -109,8 +109,8 @@ class Run:
         return f"{self.host.title} ({self.model_name})"
 
     def why_undelivered(self, skill: Skill) -> str | None:
-        """Only Claude Code runs a skill's inline shell, and so can refuse it."""
-        return why_undelivered(skill) if self.is_on_claude else skill.load_problem
+        """Claude Code's rules of loading say nothing of another host, whose own list decides."""
+        return why_undelivered(skill) if self.is_on_claude else None
 
     @property
     def logged_in(self) -> bool:

@@ -99,7 +99,7 @@ def _record(target: Target, setup: MeasuredWith, rows: list[ListingRow]) -> Host
 
 def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None, setup: MeasuredWith) -> ListingRow:
     assert listing.seen is not None
-    wanted_chars = listing.seen.wanted_chars or len(listing.seen.listing)
+    wanted_chars, is_on_claude = listing.seen.wanted_chars or len(listing.seen.listing), host_of(setup) == CLAUDE
     rows: list[ListedSkillRow] = [
         {
             "name": skill.name,
@@ -108,8 +108,8 @@ def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None, se
             "status": reach_as_shown(listing.reach(skill), setup) or "unlisted",
             "chars": len(skill.listing_text),
             "received": None if listing.reach(skill) == "unlisted" else listing.entries.get(skill.listed_name),
-            "load_problem": skill.load_problem,
-            "unscanned": skill.unscanned if host_of(setup) == CLAUDE else None,
+            "load_problem": skill.load_problem if is_on_claude else None,
+            "unscanned": skill.unscanned if is_on_claude else None,
             "model_invocable": skill.model_invocable,
         }
         for skill in skills

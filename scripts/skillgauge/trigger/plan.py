@@ -50,7 +50,7 @@ class TriggerPlan:
     def reach(self, skill: Skill) -> Reach | None:
         if listing := self.listings.get(self.target.group_of[skill]):
             return reach_as_shown(listing.reach(skill), self.run.measured_with)
-        return "unlisted" if skill.load_problem or (skill.unscanned and self.run.is_on_claude) else None
+        return "unlisted" if self.run.is_on_claude and (skill.load_problem or skill.unscanned) else None
 
     def only(self, skills: Iterable[Skill]) -> "TriggerPlan":
         kept = set(skills)
