@@ -1,5 +1,6 @@
 """The real Codex and Copilot, logged in to stand-ins. Copilot speaks the Messages API, so it uses `stand_in`."""
 
+import time
 import json
 import os
 import re
@@ -98,6 +99,7 @@ class ResponsesHandler(Handler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         request = CodexRequest(body, {name.lower(): value for name, value in self.headers.items()})
         reply = self.server.answer(request)
+        time.sleep(reply.get("delay", 0))
         if "status" in reply:
             return self.send(reply["status"], json.dumps({"error": {"message": reply.get("message", "down")}}))
         tokens = len(request.raw) // 4

@@ -12,6 +12,7 @@ from skillgauge.checks.kinds import Command, Prose
 from skillgauge.experiment.options import RunOptions
 from skillgauge.grading.options import TaskOptions
 from skillgauge.grading.tasks import task_case
+from skillgauge.hosts import host_named
 from skillgauge.hosts.arm import listing_arm, task_arm
 from skillgauge.hosts.spec import Arm, ModelSetup, Setup, SimulatorSetup, TrialSpec
 from skillgauge.records.scene import CommandAnswer, Mock, Project, Repository, Scaffold, Scene, Turn
@@ -43,6 +44,7 @@ def test_only_these_fields_are_left_out_of_a_key():
         "skill",
         "project",
         "plugins",
+        "copies",
         "request_tokens",
         "message_tokens",
         "should_fire",
@@ -68,6 +70,7 @@ def task_key(tmp_path):
         connection = SimpleNamespace(identity=SimpleNamespace(**CLAUDE | dict(claude)))
         run = SimpleNamespace(
             connection=connection,
+            host=host_named(),
             connection_to=lambda model: connection,
             options=RunOptions(**dict(flags)),
             warnings={},

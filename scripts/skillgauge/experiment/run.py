@@ -256,7 +256,8 @@ class Run:
     def _paid_for(self, call: ModelCall[Answer], claim: Claim) -> Outcome[Answer]:
         def wait_turn(prefix_key: str) -> Unmeasured | None:
             claim.follow_first(prefix_key)
-            return self._wait_out_limit()
+            halted = self._wait_out_limit()
+            return halted and replace(halted, cost_usd=0.0)  # the call that halted the run has been charged
 
         context = CallContext(
             account=claim,

@@ -22,9 +22,11 @@ from skillgauge.store.trials import AnswerKey
 
 def sandboxed(run: Run, spec: TrialSpec) -> TrialSpec:
     """Return a trial with the sandbox that its commands need. Where there is none, the run stops before it begins."""
+    if always := run.host.always_granted:
+        spec = replace(spec, setup=replace(spec.setup, granted=tuple(sorted({*spec.setup.granted, *always}))))
     if not spec.runs_commands:
         return spec
-    if not run.options.no_sandbox and (why := why_no_sandbox(for_shell=spec.has_shell)):
+    if not run.options.no_sandbox and (why := why_no_sandbox(for_shell=spec.has_shell and run.is_on_claude)):
         detail = f"commands may run only in a sandbox, and {why}. On a throwaway machine, pass --no-sandbox"
         run.halt(Unmeasured(cause="setup", detail=detail))
     return replace(spec, setup=replace(spec.setup, sandbox="optional" if run.options.no_sandbox else "required"))

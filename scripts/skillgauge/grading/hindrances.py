@@ -93,7 +93,8 @@ def _unanswered(spec: TrialSpec, trial: Trial) -> Iterator[Hindrance]:
 
 def _in_text(skill: Skill, spec: TrialSpec) -> Iterator[Hindrance]:
     """Find what the skill's text needs and the trial lacks, since a model may never call a missing tool."""
-    if inline_commands(skill) and not spec.arm.inline_shell:
+    is_on_claude = not spec.setup.host.scope  # no other host runs inline shell, so its users go without it too
+    if is_on_claude and inline_commands(skill) and not spec.arm.inline_shell:
         yield NO_INLINE_SHELL
     mocked = mocked_tools(spec.scene)
     yield from (_no_mcp_tool(name) for name in dict.fromkeys(_MCP_TOOL.findall(skill.front.body)) if name not in mocked)

@@ -71,7 +71,8 @@ def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
 
 def mounted(run: Run, skill: Skill, group: Group, withheld: Collection[Path], options: TaskOptions) -> Arm:
     """Return the arm that has a skill, as the run's flags ask for it."""
-    return task_arm(run.scratch, skill, group, withheld, force=options.force_skill, trust=run.options.trust)
+    trust = run.options.trust and run.host.runs_hooks
+    return task_arm(run.scratch, skill, group, withheld, force=options.force_skill, trust=trust)
 
 
 def with_and_without(
@@ -91,7 +92,7 @@ def offered(run: Run, arm: Arm) -> Arm:
     listing = run.connection.listing_of(Group(root=skill.folder, skills=(skill,), plugin=skill.plugin), arm)
     is_listed_later = run.is_on_claude and skill.front.text("paths")
     if listing.reach(skill) == "unlisted" and not (arm.is_forced or is_listed_later or listing.arm.load_error):
-        return replace(arm, load_error=f"{run.host.title} does not list {skill.name}; --force-skill loads it anyway")
+        return replace(arm, load_error=f"{listing.not_listed(run.host.title, skill)}; --force-skill loads it anyway")
     return listing.arm
 
 

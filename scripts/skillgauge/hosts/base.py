@@ -189,9 +189,13 @@ class Host(ABC):
     """An agent program on this machine.
 
     A `names_only` host lists skills without their descriptions, unless `show_descriptions` is set before `connect`.
+    Its model cannot do without the tools that are `always_granted`. Unless it `runs_hooks`, --trust lets neither a
+    skill's hooks nor its inline shell run.
     """
 
     title: str
+    always_granted: tuple[str, ...] = ()
+    runs_hooks: bool = True
     names_only: bool = False
     show_descriptions: bool = False
 

@@ -27,7 +27,8 @@ class SkillList:
 class Listing:
     """`entries` has each listed name with the text that the model gets for it, which is empty where that was dropped.
 
-    `commands` are the host's own. Where the list was not `seen`, `problem` says why.
+    `commands` are the host's own. Where the list was not `seen`, `problem` says why. `skipped` has the
+    host's own reason for not loading a skill, where it gives one.
     """
 
     group: Group
@@ -37,6 +38,7 @@ class Listing:
     seen: SkillList | None = None
     entries: Mapping[str, str] = field(default_factory=dict)
     problem: str | None = None
+    skipped: Mapping[Skill, str] = field(default_factory=dict)
 
     def names_of(self, skill: Skill) -> frozenset[str]:
         """Return each name that calls a skill. Its bare `name` field does too, unless something else has that name."""
@@ -45,6 +47,9 @@ class Listing:
         bare = "" if isinstance(skill, Component) else skill.front.text("name")
         is_free = bare and bare not in self.entries and bare not in self.commands
         return skill.call_names | {bare} if is_free else skill.call_names
+
+    def not_listed(self, host: str, skill: Skill) -> str:
+        return f"{host} does not list {skill.name}" + (f" ({self.skipped[skill]})" if skill in self.skipped else "")
 
     def reach(self, skill: Skill) -> Reach | None:
         """Return how much of a skill's description the model gets, or None when that is unknown."""

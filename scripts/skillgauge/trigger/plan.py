@@ -195,7 +195,7 @@ def _experiment(
             staged(case.scene, group.skills, run.options.project),
             setup_for(group, grouped.watched, case.alternatives),
         )
-        if scene.needs_simulator or scene.setup or scene.scaffold or options.allow_tools:
+        if scene.needs_simulator or scene.setup or scene.scaffold or options.allow_tools or run.host.always_granted:
             hidden = answers_lie_in(next(iter(grouped.watched)), case.file)
             setup = replace(setup, simulator=simulator_for(scene, run), hidden=hidden)
         arm = listings[group].arm if group in listings else Arm()
@@ -256,9 +256,7 @@ def _why_not_offered(run: Run, skill: Skill, listing: Listing | None = None, has
     if problem := run.why_undelivered(skill):
         return f"{skill.name} does not load: {problem}"
     if not run.is_on_claude:  # the rules below are Claude Code's, so only the host's own list can tell
-        return (
-            f"{run.host.title} does not list {skill.name}" if listing and listing.reach(skill) == "unlisted" else None
-        )
+        return listing.not_listed(run.host.title, skill) if listing and listing.reach(skill) == "unlisted" else None
     if skill.unscanned:
         return f"{skill.name} is not listed: {skill.unscanned}. Link or move it into .claude/skills"
     if not skill.model_invocable:

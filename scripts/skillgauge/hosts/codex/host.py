@@ -26,7 +26,7 @@ _ENTRY = re.compile(r"^- (.+?): (?:(.*) )?\(file: ([^/\n]*)/(.+)\)$", re.MULTILI
 
 class Codex(RpcHost):
     title, program, package, login_advice = "Codex", "codex", "@openai/codex", LOGIN_ADVICE
-    names_only = True
+    names_only, always_granted = True, ("Bash",)
 
     def connect(
         self, model: str | None, scratch: Path, answers: AnswerCache, timeout_s: float | None = None
@@ -43,7 +43,8 @@ class CodexConnection(RpcConnection):
                 assert isinstance(chat, CodexChat)
                 account = chat.call("account/read")
         except CallFailed as failure:
-            raise CannotMeasure(failure.outcome.reason) from failure
+            advice = f". {LOGIN_ADVICE}" if "account/" in failure.outcome.detail else ""
+            raise CannotMeasure(failure.outcome.reason + advice) from failure
         provider, self.model = self.user.provider, chat.reader.model
         address = provider.get("base_url") or self.user.settings.get("openai_base_url") or ""
         has_key = not provider.get("env_key") or bool(os.environ.get(provider["env_key"]))

@@ -4,7 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillgauge.hosts.rpc.chat import Start
@@ -53,7 +53,8 @@ def read_user_codex() -> UserCodex:
         login = {"type": "chatgptAuthTokens", **account}
     elif key := key or saved.get("OPENAI_API_KEY"):
         login = {"type": "apiKey", "apiKey": key}
-    return UserCodex(settings={name: config[name] for name in _KEPT_SETTINGS if name in config}, login=login)
+    user = UserCodex(settings={name: config[name] for name in _KEPT_SETTINGS if name in config}, login=login)
+    return replace(user, login=None) if user.provider and not user.provider.get("requires_openai_auth") else user
 
 
 def _read(file: Path) -> Json:

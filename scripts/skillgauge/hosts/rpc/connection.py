@@ -6,10 +6,10 @@ import socket
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
@@ -40,6 +40,7 @@ class RpcHost(Host):
     program: str
     package: str
     login_advice: str
+    runs_hooks = False
 
     def __init__(self) -> None:
         self._chats, self._lock, self._is_closed = set[Chat](), threading.Lock(), False
@@ -85,7 +86,6 @@ class _ListingByFile(Listing):
     """Skills are known by their files, and go by Claude Code's names in `entries` and in transcripts."""
 
     listed: frozenset[Skill]
-    skipped: Mapping[Skill, str] = field(default_factory=dict)
 
     def names_of(self, skill: Skill) -> frozenset[str]:
         return frozenset([skill.listed_name] if skill in self.listed else [])
