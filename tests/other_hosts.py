@@ -1,11 +1,11 @@
 """The real Codex and Copilot, logged in to stand-ins. Copilot speaks the Messages API, so it uses `stand_in`."""
 
-import time
 import json
 import os
 import re
 import shlex
 import shutil
+import time
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass

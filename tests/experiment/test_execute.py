@@ -254,3 +254,19 @@ def test_a_tenth_may_go_unmeasured():
 def test_with_too_few_measured_only_a_certain_failure_stands(is_short, fails, fails_anyway, status):
     assert gate_status(is_short=is_short, fails=fails, fails_anyway=fails_anyway, could_fail=False) == status
     assert gate_status(is_short=is_short, fails=fails, fails_anyway=fails_anyway, could_fail=True) != "pass"
+
+
+def test_a_call_that_waited_is_not_charged_for_the_one_that_stopped_the_run(command, monkeypatch):
+    both_began = threading.Barrier(2, timeout=30)
+
+    def run_trial(self, spec, context):
+        is_first = spec.prompt == "0"
+        if is_first:
+            context.wait_turn("same start")
+        both_began.wait()
+        return (
+            Unmeasured(cause="limit", detail="used up", cost_usd=0.25) if is_first else context.wait_turn("same start")
+        )
+
+    monkeypatch.setattr(MadeUp, "run_trial", run_trial)
+    assert command(2, jobs=2)["cost_usd"] == 0.25

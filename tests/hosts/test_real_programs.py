@@ -81,7 +81,12 @@ def test_a_benchmark_keeps_the_baseline_from_the_skill_and_commands_from_the_log
     skills = {skill["name"]: skill for skill in ran.json["skills"]}
     measured, lost = (case["runs"] for case in skills["spell"]["cases"])
     (with_skill,), (baseline,) = measured["with_skill"], measured["without_skill"]
-    assert (with_skill["loaded"], with_skill["pass_rate"], baseline["pass_rate"], baseline["sandboxed"]) == (True, 1, 0, True)
+    assert (with_skill["loaded"], with_skill["pass_rate"], baseline["pass_rate"], baseline["sandboxed"]) == (
+        True,
+        1,
+        0,
+        True,
+    )
     assert [run["pass_rate"] for runs in lost.values() for run in runs] == [None, None]
     assert "does not list skipped" in json.dumps(skills["skipped"])
     (seen,) = (request.results[0] for request in host.api.requests if request.results and not host.lists(request))
