@@ -36,10 +36,10 @@ CASES = {
         [{"/.claude-plugin/plugin.json": {"name": "my-tools", "author": "T", "hooks": {"Stop": "x"}}}],
     ),
     "folder-not-scanned": (
-        NO_PLUGIN | {"/.agents/skills/pdf/SKILL.md": text()},
-        "Claude Code does not scan .agents/skills, so it does not list the skills there",
+        NO_PLUGIN | {"/.cursor/skills/pdf/SKILL.md": text()},
+        "Claude Code does not scan .cursor/skills, so it does not list the skills there",
         None,
-        [NO_PLUGIN | {"/.agents/skills/pdf/SKILL.md": text(), "/.claude/skills/pdf/SKILL.md": text()}],
+        [NO_PLUGIN | {"/.cursor/skills/pdf/SKILL.md": text(), "/.claude/skills/pdf/SKILL.md": text()}],
     ),
     "command-shadows-skill": (
         {"/commands/pdf.md": "Use the pdf skill.\n"},

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.settings.errors import BadInput
@@ -14,6 +14,7 @@ _NEEDS_ESCAPE = regex(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)-")
 _BOM = "\ufeff"
 
 Splice = tuple[int, int, str]
+Repair = Callable[[bytes], bytes]
 
 
 def editable_text(data: bytes) -> str:

@@ -144,19 +144,24 @@ def _without_tabs(source: str) -> str:
     return _INDENTING_TABS.sub(lambda tabs: "  " * len(tabs[0]), source)
 
 
+def entry_spans(source: str) -> list[tuple[str | None, int, int]]:
+    """Split the text between the markers at its top-level keys. What comes before the first has no key."""
+    keys: dict[int, str | None] = {0: None} | {key.start(): key[1] for key in _TOP_LEVEL_KEY.finditer(source)}
+    return list(zip(keys.values(), keys, [*list(keys)[1:], len(source)], strict=True))
+
+
 def _fault_in(source: str) -> YamlError | None:
     """Return the error of the field that the author has to mend, by reading each field alone.
 
     The error of the whole can lie lines later, or in a valid field that Claude Code's second try spoils.
     """
-    starts = sorted({0, *(key.start() for key in _TOP_LEVEL_KEY.finditer(source))})
     faults = []
-    for start, end in zip(starts, [*starts[1:], len(source)], strict=True):
+    for key, start, end in entry_spans(source):
         entry = source[start:end]
         if (error := _error_in(entry)) and not ("undefined alias" in str(error) and "&" in source[:start]):
-            problem, key = str(error), _TOP_LEVEL_KEY.match(entry)
+            problem = str(error)
             if key and problem == "mapping values are not allowed in this context":
-                problem = f"an unquoted colon in {key[1]}"
+                problem = f"an unquoted colon in {key}"
             line = error.line if error.line <= entry.rstrip("\n").count("\n") + 1 else 1
             faults.append(YamlError(problem, source.count("\n", 0, start) + line))
             if _error_in(_repaired(entry)):

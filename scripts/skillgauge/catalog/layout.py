@@ -172,7 +172,7 @@ def _beside_a_project(folder: Path) -> Misplacement | None:
         return None
     place = parent.relative_to(host.parent).as_posix()
     if is_foreign:
-        fix = "If it is meant for Claude Code too, link or move each skill into .claude/skills"
+        fix = "If it is meant for Claude Code too, link each skill into .claude/skills"
         return Misplacement(reason=f"Claude Code does not scan {place}", fix=fix, for_other_hosts=True)
     return Misplacement(
         reason=f"Claude Code looks in .claude/skills, and not in {place}", fix=_how_to_move(folder, host / "skills")

@@ -1,18 +1,42 @@
 import sys
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option, print_patch
+from skillgauge.cli.values import Flags
 from skillgauge.settings.errors import Exit
 from skillgauge.text.phrases import counted
+
+if TYPE_CHECKING:
+    from skillgauge.catalog.target import Target
+
+
+def _host_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
+    from skillgauge.catalog.other_hosts import OTHER_HOSTS
+
+    known = click.Choice(["claude", *OTHER_HOSTS], case_sensitive=False)
+    return tuple(known.convert(name.strip(), option, context) for value in values for name in value.split(",")) or None
+
+
+def _target(flags: Flags) -> "Target":
+    target = chosen_target(flags, components=True)
+    return replace(target, config=replace(target.config, hosts=flags["host"])) if flags["host"] else target
 
 
 @click.command("lint")
 @target_options
 @since_option
+@click.option(
+    "--host",
+    metavar="NAMES",
+    multiple=True,
+    callback=_host_names,
+    help="Also check for these hosts: codex, copilot, gemini, opencode. None needs to be installed.",
+)
 @click.option("--portable", is_flag=True, help="Also report what claude.ai and the agentskills.io spec refuse.")
 @click.option("--fix", is_flag=True, help="Repair what is safe to repair, then lint.")
 @click.option("--diff", is_flag=True, help="Show the repairs and write nothing. Exits 1 if there are any.")
@@ -30,6 +54,7 @@ def command(**flags: Any) -> None:
     Examples:
       skillgauge lint my-plugin
       skillgauge lint --diff
+      skillgauge lint --host codex,copilot
       skillgauge lint --format sarif > skillgauge.sarif
     """
     from skillgauge.lint.fix import plan_fixes
@@ -41,7 +66,7 @@ def command(**flags: Any) -> None:
     if flags["explain"]:
         click.echo(explanation(flags["explain"]))
         return
-    target = chosen_target(flags, components=True)
+    target = _target(flags)
     gate = chosen_gate(flags, target)
     edits = plan_fixes(target) if flags["fix"] or flags["diff"] else []
     if flags["diff"]:
@@ -51,7 +76,7 @@ def command(**flags: Any) -> None:
     for edit in edits:
         replace_file(edit.file.resolve(), edit.after)
     record = lint(
-        chosen_target(flags, components=True) if edits else target,
+        _target(flags) if edits else target,
         gate,
         validate=not flags["no_validate"],
         portable=flags["portable"],

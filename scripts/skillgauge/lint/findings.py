@@ -11,7 +11,11 @@ from skillgauge.settings.severity import Severity
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One fault at one place. `criterion` is the part of the score that it costs points in, if any."""
+    """One fault at one place. `criterion` is the part of the score that it costs points in, if any.
+
+    A finding on other `hosts` says in `outcome` what they would do. It is the `same_as` one of those rules of Claude
+    Code's, if that has a finding too.
+    """
 
     rule: str
     severity: Severity
@@ -20,6 +24,9 @@ class Finding:
     file: Path
     line: int | None = None
     criterion: str | None = None
+    hosts: tuple[str, ...] = ()
+    outcome: str = ""
+    same_as: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +42,14 @@ class Overlap:
 
 @dataclass(frozen=True, kw_only=True)
 class FormResult:
-    """One skill's findings, and its value from 0 to 1 in each static criterion that applies to it."""
+    """One skill's findings, and its value from 0 to 1 in each static criterion that applies to it.
+
+    What is found `elsewhere`, on other hosts, is kept apart so that it cannot reach a score.
+    """
 
     findings: tuple[Finding, ...]
     values: Mapping[str, float]
+    elsewhere: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,3 +59,7 @@ class Inspection:
     forms: Mapping[Skill, FormResult]
     overlaps: tuple[Overlap, ...]
     shared: tuple[Finding, ...] = ()
+
+    @property
+    def every_finding(self) -> list[Finding]:
+        return [*(each for form in self.forms.values() for each in (*form.findings, *form.elsewhere)), *self.shared]

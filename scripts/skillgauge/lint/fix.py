@@ -1,15 +1,16 @@
 """`lint --fix`: the repairs that cannot change what a skill means. Nothing here writes a file."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from skillgauge.catalog.edit import editable_text, set_field, splice
+from skillgauge.catalog.edit import Repair, editable_text, set_field, splice
 from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import count_lines
+from skillgauge.catalog.other_hosts import hosts_in_play
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Target
 from skillgauge.lint.contents import LONG_FILE_LINES, add_contents, has_contents
@@ -23,8 +24,6 @@ from skillgauge.settings.files import Unreadable, read_bytes
 
 # Spelling one of these right would grant tools or start running commands, which is for the author to decide.
 _KEYS_THAT_GRANT = ("allowed-tools", "hooks")
-
-Repair = Callable[[bytes], bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,14 +67,24 @@ def plan_fixes(target: Target) -> list[Edit]:
 
 def _candidates(target: Target) -> Iterator[tuple[Skill, str, dict[str, Repair]]]:
     """Yield each file that may be repaired: its skill, its path there, and its repairs by the name of their rule."""
+    of_hosts: dict[Skill, dict[str, Repair]] = {}
+    if in_play := hosts_in_play(target, target.groups):
+        from skillgauge.lint.elsewhere.repairs import host_repairs
+
+        of_hosts = dict(host_repairs(target, in_play))
     for skill in filter(is_parsed, target.skills):
         linted = LintedSkill(skill=skill)
-        of_fields = {"misspelt-key": _respell_keys, "description-cut-by-comment": _quote_descriptions}
+        of_fields = {
+            **of_hosts.pop(skill, {}),
+            "misspelt-key": _respell_keys,
+            "description-cut-by-comment": _quote_descriptions,
+        }
         yield skill, skill.file_name, {**of_fields, "backslash-path": partial(_turn_slashes, linted, skill.file_name)}
         for page in linted.references:
             if not linted.is_sample(page):
                 turn_slashes = partial(_turn_slashes, linted, page.path)
                 yield skill, page.path, {"backslash-path": turn_slashes, "missing-contents": _insert_contents}
+    yield from ((skill, skill.file_name, repairs) for skill, repairs in of_hosts.items())
 
 
 def _respell_keys(data: bytes) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from skillgauge.catalog.other_hosts import hosts_in_play
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.lint.findings import Finding, FormResult, Inspection, Overlap
@@ -41,8 +42,8 @@ def inspect_target(
 ) -> Inspection:
     """Check the form of a target's skills, and the files that they share with their siblings.
 
-    `validate` adds what `claude plugin validate` finds, and `portable` what other hosts of skills refuse. Neither
-    changes a value or adds an error to a skill.
+    `validate` adds what `claude plugin validate` finds, and `portable` what claude.ai and the specification
+    refuse. Neither changes a value or adds an error to a skill, and nor do the other hosts that are in play.
     """
     chosen = set(target.skills)
     groups = [group for group in target.groups if not group.skills or not chosen.isdisjoint(group.skills)]
@@ -53,7 +54,9 @@ def inspect_target(
     def scored_findings(skill: Skill) -> list[_ScoredFinding]:
         chosen_checks = checks if is_parsed(skill) else {name: checks[name] for name in UNPARSED_RULES}
         # Each LintedSkill, with its files and their parse, is dropped before the next is made.
-        linted = LintedSkill(skill=skill, siblings=siblings[skill], group=target.group_of[skill])
+        linted = LintedSkill(
+            skill=skill, siblings=siblings[skill], group=target.group_of[skill], hosts=target.config.hosts
+        )
         return _run(chosen_checks, linted, skill.folder, skill.file)
 
     with map_on_cores(scored_findings, target.skills) as results:
@@ -69,9 +72,15 @@ def inspect_target(
         overlaps=tuple(overlaps),
         shared=tuple(dict.fromkeys(shared)),
     )
-    for finding in (*own.shared, *(finding for form in own.forms.values() for finding in form.findings)):
+    for finding in own.every_finding:
         if finding.rule == RULE_CRASHED.id:  # noted here, since it may have been found in another process
             survived(finding.message)
+    if in_play := hosts_in_play(target, groups):
+        from skillgauge.lint.elsewhere.check import check_other_hosts
+
+        by_skill, of_folders = check_other_hosts(target, in_play)
+        forms = {skill: replace(form, elsewhere=tuple(by_skill.get(skill, ()))) for skill, form in own.forms.items()}
+        own = replace(own, forms=forms, shared=(*own.shared, *of_folders))
     if not validate:
         return own
     from skillgauge.lint.validator import run_validator, with_validator_findings

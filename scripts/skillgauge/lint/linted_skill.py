@@ -61,12 +61,14 @@ class LintedSkill:
     """A skill under inspection.
 
     `siblings` are the skills of its group, by name. `overlaps` are the overlapping pairs that it is part of.
+    `hosts` are those that the user named, if any.
     """
 
     skill: Skill
     siblings: Mapping[str, Sequence[Skill]] = field(default_factory=dict)
     overlaps: Sequence[Overlap] = ()
     group: Group | None = None
+    hosts: Sequence[str] | None = None
 
     @cached_property
     def body(self) -> SkillPage:

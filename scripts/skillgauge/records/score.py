@@ -13,7 +13,10 @@ from skillgauge.stats.rates import Status
 
 
 class FindingRow(Location):
-    """A `known` finding is in the baseline. One that `fails` decides the exit code."""
+    """A `known` finding is in the baseline. One that `fails` decides the exit code.
+
+    `hosts` are the hosts other than Claude Code that it affects.
+    """
 
     rule: str
     severity: Severity
@@ -23,6 +26,7 @@ class FindingRow(Location):
     known: bool
     fails: bool
     skill: NotRequired[str | None]
+    hosts: NotRequired[list[str]]
 
 
 class FindingCounts(TypedDict):

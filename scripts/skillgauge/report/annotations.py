@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Annotation:
     message: str
     file: str
     line: int
+    hosts: tuple[str, ...] = ()
 
 
 def headline(record: CheckedRecord) -> str:
@@ -71,7 +72,8 @@ def _weight(row: FindingRow) -> int:
 
 
 def _of_finding(row: FindingRow) -> Annotation:
-    return _at(row["file"], row["line"], row["rule"], row["severity"], f"{sentence(row['message'])} {row['fix']}")
+    found = _at(row["file"], row["line"], row["rule"], row["severity"], f"{sentence(row['message'])} {row['fix']}")
+    return replace(found, hosts=tuple(row.get("hosts", ())))
 
 
 def _of_the_change(record: CheckedRecord) -> Iterator[Annotation]:

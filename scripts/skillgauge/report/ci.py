@@ -56,6 +56,7 @@ def _sarif_result(annotation: Annotation, rules: Sequence[str]) -> dict[str, obj
         "level": annotation.severity,
         "message": {"text": annotation.message.translate(_SARIF_MARKS)},
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": {"startLine": annotation.line}}}],
+        **({"properties": {"hosts": annotation.hosts}} if annotation.hosts else {}),
     }
 
 

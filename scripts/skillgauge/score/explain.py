@@ -14,6 +14,7 @@ def explanation(name: str) -> str:
         rule.severity,
         *([f"criterion {rule.criterion}"] if rule.criterion else []),
         *(["only with --portable"] if rule.portable else []),
+        *(["only with another host"] if rule.for_other_hosts else []),
         *(["--fix repairs it"] if rule.fixable else []),
     ]
     return f"{rule.id} ({', '.join(traits)})\n\n{rule.summary}\n\n{rule.explanation}"

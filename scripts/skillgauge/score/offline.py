@@ -17,7 +17,7 @@ def lint(target: Target, gate: Gate, *, validate: bool, portable: bool) -> LintR
             scores_of(target, inspection, store, gate)
     record = lint_record(target, inspection, gate)
     fixable_rules = {name for name, rule in all_rules().items() if rule.fixable}
-    is_fixable = any(finding["rule"] in fixable_rules for finding in record["findings"])
+    is_fixable = any(finding.rule in fixable_rules for finding in inspection.every_finding)
     return {**record, "fixable": len(plan_fixes(target)) if is_fixable else 0}
 
 

@@ -9,7 +9,7 @@ from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.hosts import host_named
 from skillgauge.lint.findings import Finding, Inspection, Overlap
-from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels
+from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels, one_for_each_cause
 from skillgauge.records.common import labelled
 from skillgauge.records.omitted import Omitted, omitted
 from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, OverlapRow, ScoreRow, Scores, Taken
@@ -47,7 +47,7 @@ class Gate:
 def lint_record(target: Target, inspection: Inspection, gate: Gate) -> LintRecord:
     """Return the findings of a target, worst first within each file."""
     level_of = configured_levels(target.config)
-    by_skill = {skill: _rows(form.findings, level_of) for skill, form in inspection.forms.items()}
+    by_skill = {skill: _rows((*form.findings, *form.elsewhere), level_of) for skill, form in inspection.forms.items()}
     shared = _rows(inspection.shared, level_of)
     _hold_against(gate, [*(row for rows in by_skill.values() for row in rows), *shared])
     owned = [*((skill.name, rows) for skill, rows in by_skill.items()), (None, shared)]
@@ -103,7 +103,9 @@ def scores_of(
             threshold=threshold,
             mid_session=target.config.mid_session,
         )
-        skills.append(labelled(card.row(_rows(card.findings, level_of), gate.score), target.labels[skill]))
+        skills.append(
+            labelled(card.row(_rows((*card.findings, *form.elsewhere), level_of), gate.score), target.labels[skill])
+        )
         cards_below += [] if skills[-1]["meets_gate"] else [card]
     lifted = {str(skill.folder) for skill in lifted_by_fix(target, cards_below, gate.score)}
     for row in (row for row in skills if row["path"] in lifted):
@@ -180,7 +182,7 @@ def _omitted(
 ) -> list[Omitted]:
     """Count what the ignores, the flags, the rules that are off and the baseline keep from the verdict."""
     level_of, baseline = configured_levels(target.config), gate.baseline and gate.baseline.file.absolute()
-    found = (*(finding for form in inspection.forms.values() for finding in form.findings), *inspection.shared)
+    found = inspection.every_finding
     return [
         *target.omitted,
         *omitted("finding", target.config.file, (row.file for row in found if level_of(row.rule, row.file) == "off")),
@@ -197,7 +199,7 @@ def _own_model() -> str | None:
 
 
 def finding_row(finding: Finding) -> FindingRow:
-    return {
+    row: FindingRow = {
         "rule": finding.rule,
         "severity": finding.severity,
         "message": finding.message,
@@ -208,10 +210,11 @@ def finding_row(finding: Finding) -> FindingRow:
         "known": False,
         "fails": False,
     }
+    return {**row, "hosts": list(finding.hosts)} if finding.hosts else row
 
 
 def _rows(findings: Iterable[Finding], level_of: LevelOf) -> list[FindingRow]:
-    rows = map(finding_row, apply_levels(findings, level_of))
+    rows = map(finding_row, one_for_each_cause(apply_levels(findings, level_of)))
     return sorted(rows, key=lambda row: (row["file"], SEVERITIES.index(row["severity"]), row["line"] or 0))
 
 

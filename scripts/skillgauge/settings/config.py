@@ -25,6 +25,7 @@ class Config:
     model: str | None = None
     mid_session: bool = True
     shared_evidence: bool = True
+    hosts: tuple[str, ...] | None = None
     rule_levels: Mapping[str, str] = field(default_factory=dict)
     ignored_paths: tuple[str, ...] = ()
     ignored_rules: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -48,6 +49,8 @@ def load_config(folder: Path) -> Config:
         if key not in known:
             hint = did_you_mean(str(key), known) or f"; the keys are {', '.join(known)}"
             raise BadInput(f'{shown(file)}: unknown key "{key}"{hint}')
+    if isinstance(data.get("hosts"), str):  # as --host takes them
+        data["hosts"] = data["hosts"].replace(",", " ").split()
     if problem := violation(data, input_schema("config")):
         raise BadInput(f"{shown(file)}: {problem.replace(', False]', ']')}")
     for key in ("gate", "threshold"):
@@ -61,6 +64,7 @@ def load_config(folder: Path) -> Config:
         model=data.get("model"),
         mid_session=data.get("mid_session", Config.mid_session),
         shared_evidence=data.get("shared_evidence", True),
+        hosts=tuple(data["hosts"]) if "hosts" in data else None,
         rule_levels={str(rule): level or "off" for rule, level in data.get("rules", {}).items()},
         ignored_paths=tuple(entry for entry in ignores if isinstance(entry, str)),
         ignored_rules=tuple((entry["path"], tuple(entry["rules"])) for entry in ignores if isinstance(entry, dict)),

@@ -78,6 +78,12 @@ def load_strict_yaml(text: str, *, max_chars: int) -> tuple[object, "yaml.Node |
         return _value_of(root), root
 
 
+def compose_yaml(text: str, *, max_chars: int) -> "yaml.Node | None":
+    """Parse one document into nodes, which keep their types, their lines and any repeated keys."""
+    with _document(text, max_chars) as root:
+        return root
+
+
 @contextmanager
 def _document(text: str, max_chars: int) -> Iterator["yaml.Node | None"]:
     """Give the root node, and turn whatever PyYAML raises, here or in the block, into a `YamlError`."""

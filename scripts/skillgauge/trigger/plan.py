@@ -248,7 +248,7 @@ def _why_not_offered(skill: Skill, listing: Listing | None = None, has_files: bo
     if problem := why_undelivered(skill):
         return f"{skill.name} does not load: {problem}"
     if skill.unscanned:
-        return f"{skill.name} is not listed: {skill.unscanned}. Link or move it into .claude/skills"
+        return f"{skill.name} is not listed: {skill.unscanned}. Link it into .claude/skills"
     if not skill.model_invocable:
         return f"{skill.name} has disable-model-invocation, so the model cannot choose it"
     if listing and listing.reach(skill) == "unlisted" and not (listing.seen and listing.seen.plugin_errors):

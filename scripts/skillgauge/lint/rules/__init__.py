@@ -10,6 +10,7 @@ from skillgauge.lint.rules import (  # noqa: F401
     loading,
     named,
     naming,
+    other_hosts,
     pointers,
     portable,
     raised,

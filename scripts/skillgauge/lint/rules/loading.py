@@ -108,12 +108,18 @@ def folder_not_scanned(linted: LintedSkill) -> Iterator[Problem]:
     """The skills lie in another host's folder, which Claude Code does not scan.
 
     It costs no points, as that host may be the one that is meant. A link or a copy in `.claude/skills` ends it.
+    `.agents/skills`, which many hosts share, is reported only when `--host` or `hosts:` names `claude`, and no folder
+    is when they leave `claude` out.
 
-    Bad: `.agents/skills/pdf/` alone. Good: a link to it at `.claude/skills/pdf`.
+    Bad: `.cursor/skills/pdf/` alone. Good: a link to it at `.claude/skills/pdf`.
     """
-    if (misplaced := linted.skill.misplaced) and misplaced.for_other_hosts:
+    if (misplaced := linted.skill.misplaced) and misplaced.for_other_hosts and _is_for_claude_code(linted):
         message = f"{misplaced.reason}, so it does not list the skills there"
         yield Problem(message=message, fix=misplaced.fix, file=linted.skill.folder.parent)
+
+
+def _is_for_claude_code(linted: LintedSkill) -> bool:
+    return linted.skill.folder.parent.parent.name != ".agents" if linted.hosts is None else "claude" in linted.hosts
 
 
 @rule("broken-plugin", "error")

@@ -33,7 +33,8 @@ class Problem:
 class Rule:
     """A kind of fault. `explanation` is Markdown: the reason, then a bad and a good example.
 
-    A `portable` rule runs only on request, and `lint --fix` can repair what a `fixable` one finds.
+    A `portable` rule runs only on request, and one `for_other_hosts` only when such a host is in play. `lint --fix`
+    can repair what a `fixable` one finds.
     """
 
     id: str
@@ -43,6 +44,7 @@ class Rule:
     criterion: str | None = None
     portable: bool = False
     fixable: bool = False
+    for_other_hosts: bool = False
 
     def finding(self, *, message: str, fix: str, file: Path, line: int | None = None) -> Finding:
         return Finding(

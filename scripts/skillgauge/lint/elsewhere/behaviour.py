@@ -1,0 +1,91 @@
+"""What a skill counts on that only Claude Code does."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from skillgauge.catalog.inline_shell import inline_commands
+from skillgauge.catalog.other_hosts import OtherHost
+from skillgauge.catalog.skill import Skill
+from skillgauge.lint.elsewhere.fault import Fault
+from skillgauge.lint.linted_skill import LintedSkill
+from skillgauge.records.grouping import grouped
+from skillgauge.settings.files import Unreadable
+from skillgauge.text.phrases import listed
+from skillgauge.text.yaml_text import YamlError, load_yaml
+
+_PLACEHOLDERS = {
+    r"(?<!\\)\$ARGUMENTS\b": 'Say in words where the input comes from, such as "the file that the user named"',
+    r"\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}": "Give the path from the skill's folder, and say that it starts there",
+    r"\$\{CLAUDE_(?:SESSION_ID|PLUGIN_DATA|PROJECT_DIR)\}": "Say how to find the value when it is not filled in",
+}
+_TOOL = re.compile(
+    r"\b(AskUserQuestion|TodoWrite|Task(?:Create|Update|List|Get|Output|Stop)|E(?:nter|xit)(?:PlanMode|Worktree)"
+    r"|NotebookEdit|ToolSearch|Web(?:Fetch|Search)|Cron(?:Create|Delete|List))\b(?!\.\w)"
+    r"|\b(Task|Agent|Skill)[`*]* tool\b"
+)
+# An author who names a host, or allows for the tool's absence, has thought of the others.
+_ALLOWS_FOR_OTHERS = re.compile(
+    r"(?i)claude code|codex|copilot|gemini|opencode|equivalent|\b(?:if|when|where)\b[^.]{0,60}(?:available|exists)"
+)
+_MOST_TRIED = 200
+
+
+def is_manual_only(host: OtherHost, skill: Skill) -> bool:
+    """Tell whether a host keeps a skill from the model, as its author asked."""
+    if host.policy_file:
+        with suppress(Unreadable, YamlError):
+            match load_yaml(skill.read(host.policy_file), max_chars=1024 * 1024):
+                case {"policy": {"allow_implicit_invocation": False}}:
+                    return True
+    return host.obeys_manual_only and not skill.model_invocable
+
+
+def differences(linted: LintedSkill, hosts: list[OtherHost]) -> Iterator[tuple[OtherHost, Fault]]:
+    skill = linted.skill
+    for fault in (*_ignored_fields(skill), *_literal_text(linted)):
+        yield from ((host, fault) for host in hosts)
+    for host in hosts:
+        if not skill.model_invocable and not is_manual_only(host, skill):
+            fix = (
+                "Say in the description that it runs only when the user asks for it by name. For Codex, also set"
+                " policy.allow_implicit_invocation: false in the skill's agents/openai.yaml"
+            )
+            key, effect = "disable-model-invocation", "would ignore it, and the model could start the skill"
+            yield host, Fault("host-ignores-field", f"{key} is set", fix, skill.front.line_of(key), effect)
+    lines = _named_tools(linted)
+    for tools in grouped(lines, lambda tool: tuple(tool in host.tools for host in hosts)).values():
+        cause = f"the body names Claude Code's {listed(tools)} {'tools' if tools[1:] else 'tool'}"
+        fix = "Say what to do in plain words, or what to do without the tool"
+        fault = Fault("host-lacks-tool", cause, fix, lines[tools[0]], "would find no such tool")
+        yield from ((host, fault) for host in hosts if tools[0] not in host.tools)
+
+
+def _ignored_fields(skill: Skill) -> Iterator[Fault]:
+    if skill.front.text("context") == "fork":
+        fix = "Write the body so that it also works in the main conversation"
+        effect = "would ignore it, and run the skill in the main conversation"
+        yield Fault("host-ignores-field", "context is fork", fix, skill.front.line_of("context"), effect)
+
+
+def _literal_text(linted: LintedSkill) -> Iterator[Fault]:
+    text, effect = linted.body.markdown, "would give it to the model as it is written"
+    for pattern, fix in () if linted.teaches_skills else _PLACEHOLDERS.items():
+        if found := re.search(pattern, text.text):
+            yield Fault("host-keeps-text", f"the body has {found[0]}", fix, text.line_at(found.start()), effect)
+    for command in inline_commands(linted.skill)[:1]:
+        fix = "Tell the model to run the command and read its output"
+        yield Fault("host-keeps-text", "the body has inline shell", fix, command.line, effect)
+
+
+def _named_tools(linted: LintedSkill) -> dict[str, int]:
+    """Return the first line of each of Claude Code's tools that the body names, and never with a way round it."""
+    text = linted.body.markdown
+    lines, allowed_for = dict[str, int](), set()
+    for found in islice(_TOOL.finditer(text.text), _MOST_TRIED):
+        tool = found[1] or found[2]
+        lines.setdefault(tool, text.line_at(found.start()))
+        if _ALLOWS_FOR_OTHERS.search("".join(text.paragraph_around(found.start()))):
+            allowed_for.add(tool)
+    return {tool: line for tool, line in lines.items() if tool not in allowed_for}
