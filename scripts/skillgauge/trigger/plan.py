@@ -258,7 +258,7 @@ def _why_not_offered(run: Run, skill: Skill, listing: Listing | None = None, has
     if not run.is_on_claude:  # the rules below are Claude Code's, so only the host's own list can tell
         return listing.not_listed(run.host.title, skill) if listing and listing.reach(skill) == "unlisted" else None
     if skill.unscanned:
-        return f"{skill.name} is not listed: {skill.unscanned}. Link or move it into .claude/skills"
+        return f"{skill.name} is not listed: {skill.unscanned}. Link it into .claude/skills"
     if not skill.model_invocable:
         return f"{skill.name} has disable-model-invocation, so the model cannot choose it"
     if listing and listing.reach(skill) == "unlisted" and not (listing.seen and listing.seen.plugin_errors):
