@@ -1,5 +1,6 @@
 """Every test runs in a scrubbed environment: a scratch home, no credentials, and the SDK's bundled CLI."""
 
+import gc
 import json
 import os
 import signal
@@ -26,9 +27,17 @@ settings.load_profile("seeded")
 # A shell starts a background job with SIGINT ignored, and every process that a test interrupts would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+gc.set_threshold(50_000)  # at the default, collecting takes a tenth of a worker's time
+
 INSTALLER_VARIABLES = {
     name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_CERT_"))
 } | {"UV_CACHE_DIR": os.environ.get("UV_CACHE_DIR") or os.path.expanduser("~/.cache/uv")}
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the files whose tests are longest, so that no worker is left with them at the end."""
+    first = ("tests/test_", "tests/watch/")
+    items.sort(key=lambda item: not item.nodeid.startswith(first))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -57,8 +66,11 @@ def installer_variables():
     return INSTALLER_VARIABLES
 
 
-@pytest.fixture(scope="session")
-def kept_answers(tmp_path_factory, worker_id):
+@pytest.fixture
+def kept_answers(request, tmp_path_factory, worker_id):
+    """The folder in which tests share what Claude Code says without a model. A `pristine` test has none."""
+    if request.node.get_closest_marker("pristine"):
+        return None
     base = tmp_path_factory.getbasetemp()
     folder = (base if worker_id == "master" else base.parent) / "answers"
     folder.mkdir(exist_ok=True)
@@ -66,12 +78,9 @@ def kept_answers(tmp_path_factory, worker_id):
 
 
 @pytest.fixture
-def api(monkeypatch, request, state, kept_answers):
-    """Log in, with a dummy key, to a stand-in API.
-
-    What Claude Code says without a model is shared between tests, which spares many starts, unless one is `pristine`.
-    """
-    if not request.node.get_closest_marker("pristine"):
+def api(monkeypatch, state, kept_answers):
+    """Log in, with a dummy key, to a stand-in API."""
+    if kept_answers:  # for commands that are not forked
         state.mkdir(parents=True, exist_ok=True, mode=0o700)
         (state / "answers").symlink_to(kept_answers)
     with StandIn(by_description) as server:
@@ -120,7 +129,7 @@ def start(tmp_path):
 
 
 @pytest.fixture
-def run(start, tmp_path):
+def run(start, tmp_path, kept_answers):
     """Run the command line to its end. Unless it `crashes`, an internal error fails the test with its traceback."""
 
     def run(*arguments, cwd=tmp_path, crashes=False, **variables):
@@ -130,7 +139,7 @@ def run(start, tmp_path):
             out, err = process.communicate(timeout=180)
             code = process.returncode
         else:
-            code, out, err = run_forked(list(map(str, arguments)), cwd, os.environ | variables, timeout_s=180)
+            code, out, err = run_forked(list(map(str, arguments)), cwd, os.environ | variables, 180, kept_answers)
         assert crashes or (code != 70 and "Traceback" not in err), err
         return Ran(code, out, err)
 

@@ -48,7 +48,7 @@ def test_plugins_listed_together_are_listed_as_each_alone(market, tmp_path, monk
     assert alone[groups[3]].seen.budget_chars and "kit-0:a" in alone[groups[0]].seen.agents
 
 
-def test_a_rerun_starts_it_only_for_the_login_unless_something_changed(run, office, tmp_path, state):
+def test_a_rerun_starts_it_only_for_the_login_unless_something_changed(run, office, tmp_path, state, monkeypatch):
     log = tmp_path / "starts"
     script = f'#!/bin/sh\necho "$1" >> {log}\nexec {os.environ["SKILLGAUGE_CLAUDE"]} "$@"\n'
     wrapper = write(tmp_path / "claude", script)
@@ -61,6 +61,7 @@ def test_a_rerun_starts_it_only_for_the_login_unless_something_changed(run, offi
 
     everything, record = evaluate()
     assert everything == ["-p", "-p", "plugin"]
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     assert evaluate() == (["-p"], record)
     assert evaluate("--fresh") == (everything, record)
     write(wrapper, f"{script}# another build\n")

@@ -7,7 +7,7 @@ from browser import CHROMIUM
 from workshop import scrubbed_environment
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
     if not CHROMIUM:
         pytest.skip("the report's browser tests need chromium or google-chrome on PATH")

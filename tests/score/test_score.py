@@ -145,6 +145,7 @@ def test_an_outage_during_evaluate_is_neither_a_pass_nor_a_failure(run, api, off
     assert [skill["score"] for skill in ran.json["skills"]] == [100, 100]
 
 
+@pytest.mark.pristine
 def test_doctor(run, api, monkeypatch):
     assert run("doctor").code == 0
     monkeypatch.delenv("ANTHROPIC_API_KEY")

@@ -30,6 +30,7 @@ def counts(record):
     return {row["name"]: (row["by_model"], row["by_user"], row["failed"]) for row in record["skills"]}
 
 
+@pytest.mark.pristine
 def test_what_the_real_cli_writes_is_counted_once_and_mined(api, run, tmp_path, state):
     project = tmp_path / "shop"
     make_skill(project / ".claude/skills/pdf")
@@ -192,6 +193,7 @@ def test_an_unknown_set_of_plugins_is_not_called_uninstalled(usage, home, office
 
 
 @pytest.mark.parametrize("words", [["usage"], ["cases", "mine"]], ids=" ".join)
+@pytest.mark.pristine
 def test_no_transcripts_is_a_message_and_no_count(run, office, tmp_path, words, state):
     write(tmp_path / "data/rows.jsonl", '{"price": 1}\n')
     for flags, code, message in (([], 3, "no transcripts"), (["data"], 3, "no conversation"), (["gone"], 2, "no such")):

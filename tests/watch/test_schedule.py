@@ -109,6 +109,7 @@ def checks_of(ran):
     return {check["name"]: check for check in ran.json["checks"]}
 
 
+@pytest.mark.pristine
 def test_a_cron_job_measures_from_awkward_folders_and_shows_no_secret(schedule, fakes, api, tmp_path, monkeypatch):
     state, target = tmp_path / f"state {AWKWARD}", make_office(tmp_path / AWKWARD / "office")
     monkeypatch.setenv("SKILLGAUGE_HOME", str(state))
@@ -353,6 +354,7 @@ def test_busybox_with_no_crontab_yet_gets_one(schedule, unchecked, fakes, office
     assert (schedule("install", office).code, (fakes / "table").exists()) == (code, code == 0)
 
 
+@pytest.mark.pristine
 def test_print_changes_nothing_and_warns_of_protected_folders(schedule, fakes, home, tmp_path):
     (tmp_path / "link").symlink_to(make_office(home / "Documents/office"))
     before = {*home.rglob("*"), *tmp_path.rglob("*")}

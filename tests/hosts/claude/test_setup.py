@@ -15,6 +15,8 @@ from skillgauge.hosts.claude.user_setup import QUIET_SETTINGS
 from skillgauge.hosts.prices import ASSUMED_PRICES
 from workshop import wait_until, write, write_cases
 
+pytestmark = pytest.mark.pristine
+
 
 @pytest.fixture
 def wrapped(tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ def capture(launch: Launch, answers: AnswerCache = NO_CACHE, contents: str | Non
 
 def question_of(launch: Launch, contents: str) -> str:
     """Return the key of all that shapes a launch's listing, but for skills in the folders above a project."""
-    return digest(contents, launch.model, launch.system_prompt, launch.environment, launch.settings, _kept_variables())
+    return digest(contents, launch.model, launch.system_prompt, launch.environment, launch.settings, _keyed_variables())
 
 
 def conversation_in(launch: Launch, answers: AnswerCache = NO_CACHE) -> tuple[SkillList, str]:
@@ -109,6 +109,11 @@ def conversation_in(launch: Launch, answers: AnswerCache = NO_CACHE) -> tuple[Sk
 
 def _kept_variables() -> dict[str, str]:
     return {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+
+
+def _keyed_variables() -> dict[str, str]:
+    """Leave out the two that only say where files are. A terminal, a sandbox and cron may each have their own."""
+    return {name: value for name, value in _kept_variables().items() if name not in ("HOME", "TMPDIR")}
 
 
 def _record(launch: Launch, count: int) -> tuple[list[bytes], list[list[Json]], str]:
@@ -175,7 +180,7 @@ def _recalled_traits(binary: Path, model: str | None, answers: AnswerCache) -> T
 
 
 def _traits_question(model: str | None) -> str:
-    return digest("traits and prices", model, _kept_variables())
+    return digest("traits and prices", model, _keyed_variables())
 
 
 def _prices(turns: list[list[Json]]) -> Prices:
