@@ -19,7 +19,8 @@ DIFFER_IN_EVERY_TEST = ("HOME", "TMPDIR", "PATH", "PYTEST_", "SKILLGAUGE_")
 
 
 def remember_in(folder):
-    identify, ask, variables = identity.identify, identity._ask, capture._keyed_variables
+    identify, ask = identity.identify, identity._ask
+    budget, variables = capture.listing_budget, capture._keyed_variables
 
     class Shared(AnswerCache):
         def _file(self, question):
@@ -30,13 +31,19 @@ def remember_in(folder):
     def identify_with_shared_answers(model, timeout_s, answers):
         return identify(model, timeout_s, shared if is_bundled() else answers)
 
-    def ask_once(launch, timeout_s):
-        question = question_of(launch)
-        if not (answer := shared.recall(question, tuple[Json, Json])):
-            shared.keep(question, answer := ask(launch, timeout_s))
+    def once(question, kind, find):
+        if not (answer := shared.recall(question if is_bundled() else None, kind)):
+            shared.keep(question if is_bundled() else None, answer := find())
         return answer
 
+    def ask_once(launch, timeout_s):
+        return once(question_of(launch), tuple[Json, Json], lambda: ask(launch, timeout_s))
+
+    def budget_once(launch):
+        return once(capture.question_of(launch, "budget"), int, lambda: budget(launch))
+
     identity.identify, identity._ask = identify_with_shared_answers, ask_once
+    capture.listing_budget = budget_once
     capture._keyed_variables = lambda: variables() | {"PATH": os.defpath}  # tests put their fake programs on it
 
 
@@ -45,7 +52,7 @@ def is_bundled():
 
 
 def question_of(launch):
-    if not is_bundled() or launch.settings != QUIET_SETTINGS or (Path.home() / ".claude/.credentials.json").exists():
+    if launch.settings != QUIET_SETTINGS or (Path.home() / ".claude/.credentials.json").exists():
         return None
     variables = {
         name: re.sub(r"(?<=127\.0\.0\.1):\d+", "", value)
