@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.catalog.plugin import MANIFEST, read_object
+from skillgauge.catalog.refusals import as_list
 from skillgauge.catalog.target import Group
 
 
@@ -18,7 +19,10 @@ def hook_files(group: Group) -> list[Path]:
 def declared_hooks(group: Group) -> list[tuple[Path, object]]:
     """Return each file outside the skills that declares hooks, with what it declares."""
     sources = [(file, (read_object(file, group.home)[0] or {}).get("hooks")) for file in hook_files(group)]
-    return [*sources, (group.root / MANIFEST, group.plugin.manifest.get("hooks"))] if group.plugin else sources
+    if not (plugin := group.plugin):
+        return sources
+    own = ((group.root / MANIFEST, plugin.manifest), (plugin.marketplace or group.root, plugin.entry))
+    return sources + [(file, hooks) for file, source in own for hooks in as_list(source.get("hooks"))]
 
 
 def hook_commands(hooks: object) -> Iterator[str]:

@@ -221,6 +221,9 @@ class ShardRow(TypedDict):
     key: str
 
 
+AutomaticKind = Literal["hook", "server", "monitor", "inline shell", "granted tools"]
+
+
 class Location(TypedDict):
     file: str
     line: int | None

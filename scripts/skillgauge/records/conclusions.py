@@ -11,7 +11,7 @@ from skillgauge.records.common import Missing, status_of
 from skillgauge.records.compare import CompareRecord
 from skillgauge.records.omitted import picking_flags
 from skillgauge.records.saved import SavedRecord, tried_in
-from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow
+from skillgauge.records.score import EvaluateRecord, ScoreRecord, ScoreRow, errors_outside
 from skillgauge.records.tasks import BenchmarkRecord, BenchmarkResults, BenchmarkSkillRow
 from skillgauge.records.trigger import TriggerRecord, TriggerResults, TriggerSkillRow, measured
 from skillgauge.records.usage import UsageRecord
@@ -123,6 +123,8 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
     if record["command"] in ("compare", "profile") and record.get("left"):
         return _concluded("pass, provisional", "warn")
     match record["command"]:
+        case "score" | "evaluate" | "watch" if errors_outside(record):
+            return _concluded("pass with errors", "warn")
         case "score" | "evaluate" | "watch" | "trigger":
             return _passed_gate(record)
         case "benchmark":

@@ -3,7 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.change import ChangeResults
-from skillgauge.records.common import Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
+from skillgauge.records.common import AutomaticKind, Location, MeasuredWith, Record, RunLog, SkillRef, TargetRecord
 from skillgauge.records.omitted import Omitted
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import Reach, SkippedTriggerRow, Tally, TriggerCaseRow, TriggerResults
@@ -192,6 +192,14 @@ class ScoreSummary(FindingCounts):
     provisional: int
 
 
+class AutomaticRow(Location):
+    """Something that runs, or may be run, without asking. `name` is a hook's event, or a server's or a skill's name."""
+
+    kind: AutomaticKind
+    name: str
+    text: str
+
+
 class Scores(TypedDict):
     """`findings` are those that belong to no one skill. `evidence_warnings` name shared lines that were not used."""
 
@@ -205,6 +213,12 @@ class Scores(TypedDict):
     omitted: NotRequired[list[Omitted]]
     dropped: list[DroppedDescriptions]
     evidence_warnings: list[str]
+    automatic: NotRequired[list[AutomaticRow]]
+
+
+def errors_outside(scores: Scores) -> list[FindingRow]:
+    """Return the new errors in hooks, servers, commands and agents. They lower no skill's score."""
+    return [row for row in scores["findings"] if row["severity"] == "error" and not row["known"]]
 
 
 class ScoreRecord(TargetRecord, Scores):

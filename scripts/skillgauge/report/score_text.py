@@ -17,10 +17,11 @@ from skillgauge.records.saved import (
     left_by_the_cap,
     triggers_in,
 )
-from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecord, ScoreRow, Scores
+from skillgauge.records.score import EvaluateRecord, FindingRow, Gap, ScoreRecord, ScoreRow, Scores, errors_outside
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import TriggerResults, measured
 from skillgauge.records.watch import alarm_details
+from skillgauge.report.automatic_table import automatic_table
 from skillgauge.report.benchmark_text import add_benchmark
 from skillgauge.report.change_text import change_headline, change_lines, change_step, change_table
 from skillgauge.report.failed_checks import explain_step
@@ -53,6 +54,8 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     triggers, benchmark = triggers_in(record), benchmark_in(record)
     if failing := len({(row["file"], row["line"], row["message"]) for row in findings if row["fails"]}):
         parts.append(counted(failing, "lint failure"))
+    if errors := sum(not row["fails"] for row in errors_outside(record)):
+        parts.append(f"{counted(errors, 'error')} outside the skills")
     if regressed := [str(alarm["skill"]) for alarm in alarms_in(record) if alarm["kind"] == "regression"]:
         parts.append(f"{listed(regressed)} regressed")
     if let_through := [label_of(row) for row in record["skills"] if row["meets_gate"] and "K1" in row["floors"]]:
@@ -106,6 +109,9 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     skills = sorted(worst_first(record), key=can_wait)  # what this run measured comes before what it left
     if change := change_in(record):
         skills = _add_change(page, change, skills)
+    outside = [row for row in record["findings"] if not row["known"] and row["severity"] != "note"]
+    has_outside_error = bool(errors_outside(record))
+    _add_outside(page, outside if has_outside_error else [])
     add_dropped(page, record["dropped"])
     listed_skills = skills[:_WORST_ROWS] if page.shortens(len(skills), _MOST_ROWS) else skills
     rest = [row["score"] for row in skills[len(listed_skills) :]]
@@ -122,10 +128,9 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     if is_brief:
         page.table(causes_table([finding for row in skills for finding in row["findings"] if not finding["known"]]))
     _add_overlaps(page, record)
-    if shared := [row for row in record["findings"] if not row["known"] and row["severity"] != "note"]:
-        page.heading("Outside the skills")
-        for finding in shared:
-            add_finding(page, finding, indent=2)
+    _add_outside(page, [] if has_outside_error else outside)
+    automatic = record.get("automatic", [])
+    page.table(automatic_table(automatic, 2 if page.shortens(len(automatic), 8) else None))
     if evaluation:
         _add_measurements(page, evaluation)
     page.section(*omissions(record))
@@ -140,6 +145,13 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     step = "" if looking and record["verdict"] == "pass" else of_the_change or of_tasks or _next_step(record, flawed)
     page.next_step(f"{step} {looking}".strip() or "nothing is needed.")
     return page
+
+
+def _add_outside(page: Page, findings: list[FindingRow]) -> None:
+    if findings:
+        page.heading("Outside the skills")
+    for finding in sorted(findings, key=lambda finding: finding["severity"] != "error"):
+        add_finding(page, finding, indent=2)
 
 
 def _add_change(page: Page, change: ChangeResults, skills: list[ScoreRow]) -> list[ScoreRow]:
@@ -269,6 +281,8 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
         if any(worst["name"] in row["skills"] for row in record["dropped"]):
             return listing_step(worst["path"])
         return tuning_step(worst["path"], (recall_of(worst) or (0, 0))[1])
+    if errors := errors_outside(record):
+        return f"mend the error at {place(errors[0])}, then run this again."
     if record["verdict"] == "fail":
         return explaining or missed or "mend the failures above, then run this again."
     if left_by_the_cap(record):

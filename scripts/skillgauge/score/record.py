@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from skillgauge.catalog.automatic import automatic_in_group, automatic_in_skill
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.hosts import host_named
@@ -12,7 +13,16 @@ from skillgauge.lint.findings import Finding, Inspection, Overlap
 from skillgauge.lint.levels import LevelOf, apply_levels, configured_levels, one_for_each_cause
 from skillgauge.records.common import labelled
 from skillgauge.records.omitted import Omitted, omitted
-from skillgauge.records.score import FindingCounts, FindingRow, LintRecord, OverlapRow, ScoreRow, Scores, Taken
+from skillgauge.records.score import (
+    AutomaticRow,
+    FindingCounts,
+    FindingRow,
+    LintRecord,
+    OverlapRow,
+    ScoreRow,
+    Scores,
+    Taken,
+)
 from skillgauge.records.trigger import Reach, TriggerEvidence, measured
 from skillgauge.score.baseline import Baseline
 from skillgauge.score.crowding import dropped_descriptions
@@ -24,6 +34,7 @@ from skillgauge.settings.severity import SEVERITIES, Severity
 from skillgauge.store.database import Store
 from skillgauge.store.evidence import Evidence, has_evidence
 from skillgauge.store.runs import ModelUse, models_used, uses_by_skill
+from skillgauge.text.phrases import clipped
 from skillgauge.trigger.evidence import saved_triggers
 from skillgauge.trigger.models import ModelChoice
 from skillgauge.trigger.shared import shared_with
@@ -139,7 +150,20 @@ def scores_of(
         "omitted": _omitted(target, inspection, gate, findings, skills),
         "dropped": list(dropped_descriptions(target, inspection, _seen_dropped(triggers, reach or {}))),
         "evidence_warnings": shared_with(target).warnings,
+        "automatic": _automatic(target),
     }
+
+
+def _automatic(target: Target) -> list[AutomaticRow]:
+    chosen = {target.group_of[skill] for skill in target.skills}
+    found = [
+        item for group in target.groups if group in chosen or not group.skills for item in automatic_in_group(group)
+    ]
+    found += (item for skill in target.skills for item in automatic_in_skill(skill))
+    return [
+        AutomaticRow(kind=kind, name=name, text=clipped(text, 500), file=str(file), line=line)
+        for kind, name, text, file, line in dict.fromkeys(found)
+    ]
 
 
 def _related_uses(store: Store, target: Target) -> Iterator[tuple[Skill, list[ModelUse]]]:

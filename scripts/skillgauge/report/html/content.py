@@ -33,6 +33,7 @@ from skillgauge.records.score import ListingRecord, Scores
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import TriggerResults, filed_under
 from skillgauge.report.arms import VERSION_LABELS, arm_wording, arms_table
+from skillgauge.report.automatic_table import automatic_table
 from skillgauge.report.benchmark_text import uplift_figures
 from skillgauge.report.compare_text import quality_fell_unseen
 from skillgauge.report.failed_checks import failures_table
@@ -76,6 +77,7 @@ def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs
         "listings": list(map(_listing, overview.listings)),
         "overlaps": list({(row["a"], row["b"]): row for scores in scorings for row in scores["overlaps"]}.values()),
         "findings": overview.findings,
+        "automatic": table_data(automatic_table([row for scores in scorings for row in scores.get("automatic", ())])),
         "omissions": list(dict.fromkeys(text for scores in overview.scorings for text in omissions(scores))),
         "uncounted": overview.uncounted,
         "target_score": TARGET_SCORE,

@@ -63,7 +63,7 @@ function overviewPage() {
   update({});
   const others = report.skills.filter(componentKind).length;
   const outside = report.findings.length > 0 && section("Outside the skills", list(report.findings, findingItem));
-  const isOutsideFirst = report.findings.some((finding) => finding.fails);
+  const isOutsideFirst = report.findings.some((finding) => finding.fails || finding.severity === "error");
   const legend = `The line marks the gate, ${gates()}. A striped bar is provisional: its triggers are not fully measured. Stale evidence is about an earlier text; aged evidence, about another model, Claude Code or set of siblings.`;
   return [
     h("h1", report.title),
@@ -91,6 +91,7 @@ function overviewPage() {
     explainedSection(),
     overlapSection(report.overlaps),
     !isOutsideFirst && outside,
+    report.automatic.rows.length > 0 && section(report.automatic.title, resultTable({ ...report.automatic, title: "" })),
   ];
 }
 
