@@ -34,7 +34,7 @@ def is_listed(skill: Skill) -> bool:
 
 def invented(name: str, description: str) -> Skill:
     text = f"---\nname: {name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n---\n"
-    return Skill(folder=Path("skills", name), text=text, front=parse_frontmatter(text))
+    return Skill(folder=Path("skills", name), front=parse_frontmatter(text))
 
 
 def read_labels(corpus: Path, target: Target) -> Labels:

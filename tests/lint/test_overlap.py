@@ -37,7 +37,7 @@ THAI = "ดึงยอดเงินและวันครบกำหนด
 
 def skill(name, description, extra=""):
     text = f"---\nname: {name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n{extra}---\n"
-    return Skill(folder=Path("skills", name), text=text, front=parse_frontmatter(text))
+    return Skill(folder=Path("skills", name), front=parse_frontmatter(text))
 
 
 def levels(a, b, names=("first", "second")):
@@ -256,9 +256,7 @@ def test_when_to_use_is_compared_too():
 def test_skills_that_the_model_is_not_offered_are_left_out():
     hidden = skill("hidden", PLAIN, "disable-model-invocation: true\n")
     sound = skill("sound", PLAIN)
-    misplaced = Skill(
-        folder=Path("deep"), text=sound.text, front=sound.front, misplaced=Misplacement(reason="deep", fix="")
-    )
+    misplaced = Skill(folder=Path("deep"), front=sound.front, misplaced=Misplacement(reason="deep", fix=""))
     assert find_overlaps([sound, hidden, misplaced]) == []
 
 

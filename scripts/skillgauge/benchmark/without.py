@@ -54,7 +54,7 @@ def reduced(skill: Skill, parts: Sequence[str]) -> Reduced:
     text, paths = skill.text.removesuffix(body) + kept, tuple(skill.folder / name for name in sorted(files))
     return Reduced(
         parts=parts,
-        skill=replace(skill, text=text, front=parse_frontmatter(text)),
+        skill=replace(skill, front=parse_frontmatter(text)),
         files=paths,
         removed_bytes=len(body.encode()) - len(kept.encode()) + sum(map(_text_bytes, paths)),
     )

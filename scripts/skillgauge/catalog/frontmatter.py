@@ -7,12 +7,14 @@ difference from PyYAML against the real CLI.
 
 import json
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from skillgauge.catalog.simple_yaml import simple_mapping
+from skillgauge.catalog.spilled import Spilled, read_back
 from skillgauge.text.patterns import regex
 from skillgauge.text.yaml_text import YamlError, YamlTooLarge, load_yaml
 
@@ -42,7 +44,7 @@ class Frontmatter:
     """
 
     state: State
-    whole: str = field(repr=False)
+    kept: str | Spilled = field(repr=False)
     body_start: int = 0
     body_line: int = 1
     source: str = ""
@@ -50,6 +52,10 @@ class Frontmatter:
     problem: str = ""
     problem_line: int = 1
     was_crlf: bool = False
+
+    @property
+    def whole(self) -> str:
+        return self.kept if isinstance(self.kept, str) else read_back(self.kept)
 
     @property
     def body(self) -> str:
@@ -60,7 +66,7 @@ class Frontmatter:
     def key_lines(self) -> list[tuple[str, int]]:
         """Each top-level key as written, repeats included, with its line."""
         found = (_TOP_LEVEL_KEY.match(line) for line in self.source.split("\n"))
-        return [(match[1], line) for line, match in enumerate(found, start=2) if match]
+        return [(sys.intern(match[1]), line) for line, match in enumerate(found, start=2) if match]
 
     def line_of(self, key: str) -> int:
         """Return the line of a key's last appearance, which is the one that counts, or 1."""
@@ -76,21 +82,21 @@ class Frontmatter:
         return True if word in ("true", "yes", "on", "1") else False if word in ("false", "no", "off", "0") else None
 
 
-def parse_frontmatter(text: str, *, was_crlf: bool = False) -> Frontmatter:
+def parse_frontmatter(text: str, *, was_crlf: bool = False, keep: Callable[[str], str | Spilled] = str) -> Frontmatter:
     """Split text that has LF line ends and no byte-order mark. It never raises: `state` tells how it went."""
     opening = _OPENING.match(text)
     if not opening:
-        return Frontmatter(state="missing", whole=text)
+        return Frontmatter(state="missing", kept=keep(text))
     closing = _CLOSING.search(text, opening.end())
     if not closing:
-        return Frontmatter(state="unclosed", whole=text)
+        return Frontmatter(state="unclosed", kept=keep(text))
     source = text[opening.end() : closing.start()]
     state, fields, error = _read_crlf_fields(source) if was_crlf else _read_fields(source)
     return Frontmatter(
         state=state,
         source=source,
         fields=fields,
-        whole=text,
+        kept=keep(text),
         body_start=closing.end(),
         body_line=text.count("\n", 0, closing.end()) + 1,
         problem=str(error or ""),

@@ -11,6 +11,7 @@ from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import SKILL_FILE as SKILL_FILE
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.catalog.shadows import shadowing_file, short_name
+from skillgauge.catalog.spilled import keep
 from skillgauge.settings.digest import digest, sha256_of
 from skillgauge.settings.files import Unreadable, read_bytes, refuse_link_out
 from skillgauge.settings.files import entries as entries
@@ -50,7 +51,6 @@ class Skill:
     """
 
     folder: Path
-    text: str
     front: Frontmatter
     file_name: str = SKILL_FILE
     plugin: Plugin | None = None
@@ -58,6 +58,10 @@ class Skill:
     misplaced: Misplacement | None = None
     searched: Path | None = None
     edited: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return self.front.whole
 
     @cached_property
     def file(self) -> Path:
@@ -275,8 +279,7 @@ def read_skill(
     return Skill(
         folder=folder,
         file_name=file_name,
-        text=text,
-        front=parse_frontmatter(text, was_crlf=saved.startswith("---\r\n")),
+        front=parse_frontmatter(text, was_crlf=saved.startswith("---\r\n"), keep=keep),
         plugin=plugin,
         unreadable=unreadable,
         misplaced=misplaced,

@@ -47,7 +47,6 @@ class Group:
             text, unreadable = "", error.reason
         return Component(
             folder=file,
-            text=text,
             front=parse_frontmatter(text),
             plugin=self.plugin,
             unreadable=unreadable,

@@ -19,7 +19,7 @@ def redescribed(skill: Skill, **fields: str) -> Skill:
 
 def rewritten(skill: Skill, text: str, others: Mapping[str, str] | None = None) -> Skill:
     """Return a copy of a skill with another SKILL.md, and perhaps other texts for `others` of its files."""
-    return replace(skill, text=text, front=parse_frontmatter(text), edited=others or {})
+    return replace(skill, front=parse_frontmatter(text), edited=others or {})
 
 
 def swapped(target: Target, variants: Mapping[Skill, Skill]) -> Target:

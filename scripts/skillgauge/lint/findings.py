@@ -9,7 +9,7 @@ from skillgauge.catalog.skill import Skill
 from skillgauge.settings.severity import Severity
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Finding:
     """One fault at one place. `criterion` is the part of the score that it costs points in, if any.
 
@@ -29,7 +29,7 @@ class Finding:
     same_as: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Overlap:
     """Two siblings that claim the same requests. `claim` is the wording that they share."""
 
@@ -40,7 +40,7 @@ class Overlap:
     claim: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class FormResult:
     """One skill's findings, and its value from 0 to 1 in each static criterion that applies to it.
 
@@ -52,7 +52,7 @@ class FormResult:
     elsewhere: tuple[Finding, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Inspection:
     """What lint found in a target. `shared` are the findings in manifests, hooks, commands and agents."""
 

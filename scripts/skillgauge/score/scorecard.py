@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from skillgauge.catalog.skill import Skill
@@ -11,6 +11,7 @@ from skillgauge.lint.findings import Finding, FormResult
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.model_names import tokens_in
 from skillgauge.records.score import (
+    CriterionRow,
     EvidenceState,
     FindingRow,
     Improvement,
@@ -126,11 +127,7 @@ class Scorecard:
             "excused": False,
             "findings": findings,
             "evidence": {"trigger": trigger if invocable else None, "judge": self._state(self.review)},
-            "criteria": [
-                {"id": name, "weight": criterion.weight, "value": self.values.get(name)}
-                for name, criterion in CRITERIA.items()
-                if invocable or name not in ("K1", "K10")
-            ],
+            "criteria": _criteria(tuple(self.values.items()), invocable),
             "improvements": sorted(self._improvements(raw - score), key=lambda loss: -loss["points_lost"]),
         }
 
@@ -193,6 +190,16 @@ class Scorecard:
             line = self.skill.front.line_of("description")
             places.append(_place(self.skill.file, line, problem, fix if trigger.is_fresh else _STALE_FIX))
         return places
+
+
+@lru_cache(maxsize=1024)  # most skills of a large catalog can share one list
+def _criteria(values: tuple[tuple[str, float], ...], invocable: bool) -> list[CriterionRow]:
+    value_of = dict(values)
+    return [
+        {"id": name, "weight": criterion.weight, "value": value_of.get(name)}
+        for name, criterion in CRITERIA.items()
+        if invocable or name not in ("K1", "K10")
+    ]
 
 
 def _flags(evidence: TriggerEvidence, usual_kind: bool) -> str:
