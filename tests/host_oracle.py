@@ -10,8 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillgauge.catalog.discover import discover
-from skillgauge.catalog.other_hosts import OTHER_HOSTS
-from skillgauge.lint.elsewhere.behaviour import is_manual_only
+from skillgauge.catalog.other_hosts import OTHER_HOSTS, is_manual_only
 from skillgauge.lint.inspection import inspect_target
 from stand_in import StandIn
 from workshop import write

@@ -39,8 +39,16 @@ def host(request, home, tmp_path, monkeypatch, kept_answers):
     assert not processes_mentioning(home)
 
 
+def make_manual(host):
+    """Add a skill that only users may start, in the host's own way."""
+    manual = make_skill(host.kit / "skills/manual", extra=f"disable-model-invocation: {host.name == 'copilot'}".lower())
+    write(manual / "agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
+
+
 def test_a_trigger_run_counts_neither_an_outage_nor_a_skipped_skill(run, host):
-    write_cases(host.kit, {"Cast it": "spell", "Say hello": "none", "During the outage": "spell", "Other": "skipped"})
+    cases = {"Cast it": "spell", "Say hello": "none", "During the outage": "spell", "Other": "skipped"}
+    write_cases(host.kit, cases | {"By hand": "manual"})
+    make_manual(host)
 
     def respond(request):
         if "During the outage" in request.raw:
@@ -53,6 +61,9 @@ def test_a_trigger_run_counts_neither_an_outage_nor_a_skipped_skill(run, host):
     assert statuses == {"Cast it": "pass", "Say hello": "pass", "During the outage": "unmeasured"}
     assert ran.code == 3
     assert "does not list skipped" in json.dumps(ran.json["skipped"])
+    assert "only users can start manual" in json.dumps(ran.json["skipped"])
+    judged = {skill["name"]: skill["status"] for skill in ran.json["skills"]}
+    assert judged["skipped"] == "unmeasured" != judged["manual"]
     assert ran.json["cost_usd"] > 0
     first = host.api.requests[0].raw
     assert "users-own" not in first
@@ -63,6 +74,9 @@ def test_a_benchmark_keeps_the_baseline_from_the_skill_and_commands_from_the_log
     tasks = [{"id": 1, "prompt": "Say it", "assertions": [{"type": "regex", "pattern": "magic"}]}]
     write(host.kit / "skills/skipped/evals/evals.json", {"skill_name": "skipped", "evals": tasks})
     tasks.append({**tasks[0], "id": 2, "prompt": "During the outage"})
+    text = (host.kit / "skills/spell/SKILL.md").read_text()
+    installed = {"spell": text, "of-the-scene": "---\nname: of-the-scene\ndescription: Helps\n---\nHelp out.\n"}
+    tasks[0]["files"] = [{"path": f".agents/skills/{name}/SKILL.md", "content": own} for name, own in installed.items()]
     write(host.kit / "skills/spell/evals/evals.json", {"skill_name": "spell", "evals": tasks})
     write(home / ".netrc", "dummy-password")
     look = (
@@ -90,5 +104,7 @@ def test_a_benchmark_keeps_the_baseline_from_the_skill_and_commands_from_the_log
     assert [run["pass_rate"] for runs in lost.values() for run in runs] == [None, None]
     assert "does not list skipped" in json.dumps(skills["skipped"])
     (seen,) = (request.results[0] for request in host.api.requests if request.results and not host.lists(request))
+    assert all("of-the-scene" in request.raw for request in host.api.requests if "the outage" not in request.raw)
+    assert ran.json["cost_usd"] == pytest.approx(with_skill["cost_usd"] + baseline["cost_usd"], abs=1e-3)
     assert "PATH=" in seen
     assert "dummy-" not in seen

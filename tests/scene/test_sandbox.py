@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from responders import call, in_steps
 from skillgauge.scene.sandbox import why_no_sandbox, withheld_variables
+from skillgauge.scene.shell import TrustedShell
 from workshop import make_plugin, make_skill, write
 
 needs_sandbox = pytest.mark.skipif(bool(why_no_sandbox(for_shell=True)), reason="no sandbox works here")
@@ -102,3 +105,8 @@ def test_only_known_variables_and_folders_reach_a_command(tmp_path):
     harmless = {"PATH": "/bin", "LC_ALL": "C", "JAVA_HOME": str(tmp_path), "https_proxy": "http://proxy:3128"}
     secret = {"GH": "x", "HTTP_PROXY": "http://me:pw@proxy", "KEY_FILE": str(write(tmp_path / "key", "x"))}
     assert withheld_variables(harmless | secret) == list(secret)
+
+
+def test_a_command_ends_at_its_trials_deadline(tmp_path):
+    shell = TrustedShell(workspace=tmp_path, home=tmp_path / "home", variables={}, stopping=threading.Event())
+    assert shell.run("sleep", "20", deadline=time.monotonic()).exit is None

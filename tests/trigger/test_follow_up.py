@@ -1,6 +1,8 @@
 """A trial that we cut short has no verdict until it has been followed up."""
 
 from responders import by_prompt, call, in_steps
+from skillgauge.records.transcript import Answered, Called, Refused, Transcript
+from skillgauge.trigger.choice import why_unfinished
 from workshop import make_plugin, write, write_cases
 
 LOOK, FIRE = call("Glob", pattern="*"), {"skill": "demo:pdf"}
@@ -72,3 +74,10 @@ def test_a_follow_up_starts_nothing_of_the_targets(run, api, tmp_path):
     api.respond = lambda request: {"text": "Filed."} if request.prompt == "inside" else in_steps(hand_on)(request)
     assert measured(run, project) == {"Go": ("fail", False)}
     assert any("File it." in request.system for request in api.requests) and not marker.exists()
+
+
+def test_a_tool_that_was_granted_is_not_asked_for():
+    called = Called(id="1", tool="Bash", input={"command": "touch /x"}, model="m")
+    denied = Transcript(events=(called, Answered(id="1", text="", failed=True), Refused(id="1")))
+    assert why_unfinished(denied, 10).endswith("pass --allow-tools Bash")
+    assert why_unfinished(denied, 10, ["Bash"]).endswith("refused by the sandbox")

@@ -5,11 +5,14 @@ tests/lint/test_host_oracle.py holds these tables to the real programs.
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
-from skillgauge.settings.files import entries, upwards
+from skillgauge.settings.files import Unreadable, entries, upwards
+from skillgauge.text.yaml_text import YamlError, load_yaml
 
 SHARED_FOLDER = ".agents/skills"
 
@@ -125,6 +128,16 @@ _MARKS = {
     for host in OTHER_HOSTS.values()
 }
 _TOPS_OF_MARKS = {mark.partition("/")[0] for marks in _MARKS.values() for mark in marks}
+
+
+def is_manual_only(host: OtherHost, skill: Skill) -> bool:
+    """Tell whether a host keeps a skill from the model, as its author asked."""
+    if host.policy_file:
+        with suppress(Unreadable, YamlError):
+            match load_yaml(skill.read(host.policy_file), max_chars=1024 * 1024):
+                case {"policy": {"allow_implicit_invocation": False}}:
+                    return True
+    return host.obeys_manual_only and not skill.model_invocable
 
 
 def hosts_in_play(target: Target, groups: Iterable[Group]) -> dict[Group, list[OtherHost]]:

@@ -30,7 +30,7 @@ from skillgauge.records.tasks import RefusalRow, TaskCaseRef, TaskFacts, TaskRun
 from skillgauge.records.transcript import Answered, Called, Said, Transcript, Trial, conversation
 from skillgauge.scene.mocks import mocked_tools
 from skillgauge.scene.sandbox import answers_lie_in
-from skillgauge.scene.staging import staged, why_not_allowed
+from skillgauge.scene.staging import staged, why_not_allowed, without_installed
 from skillgauge.settings.digest import digest
 from skillgauge.store.outputs import TRANSCRIPT, WORKSPACE, output_folder
 from skillgauge.text.phrases import clipped
@@ -99,6 +99,7 @@ def offered(run: Run, arm: Arm) -> Arm:
 def task_case(run: Run, case: TaskCase, arms: Mapping[str, Arm], options: TaskOptions, runs: int = 1) -> Case[TaskCase]:
     """Turn a task into a case. Of its checks, only `command` ones are in the key, so others rerun nothing."""
     scene = staged(case.scene, [arm.skill for arm in arms.values() if arm.skill], run.options.project, run.options.user)
+    scene = without_installed(scene, case.skill)
     setup = Setup(
         host=model_setup(run.connection, run.options.scope),
         tools="workspace",

@@ -1,5 +1,6 @@
 """The commands that only --trust runs, a case's own and a plugin's hooks: in a sandbox, with no credentials."""
 
+import math
 import os
 import shlex
 import signal
@@ -32,10 +33,10 @@ class TrustedShell:
     rules: Sequence[Rule] = ()
     is_offline: bool = False
 
-    def run(self, *command: str, kept_bytes: int = _KEPT_BYTES) -> CommandResult:
+    def run(self, *command: str, kept_bytes: int = _KEPT_BYTES, deadline: float = math.inf) -> CommandResult:
         """Run a command, and end all that it started. Only the end of a long output is kept."""
         kept = {name: os.environ[name] for name in os.environ.keys() - set(withheld_variables(os.environ))}
-        deadline = time.monotonic() + TIMEOUT_S
+        deadline = min(deadline, time.monotonic() + TIMEOUT_S)
         with tempfile.TemporaryFile() as output:
             process = subprocess.Popen(
                 [*self._sandbox(), *command],

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from skillgauge.catalog.other_hosts import OTHER_HOSTS
 from skillgauge.catalog.skill import SKILL_FILE, Skill
 from skillgauge.records.scene import SHELL, TRUST, Project, Scene
 from skillgauge.text.masking import masked
@@ -17,6 +18,14 @@ def staged(scene: Scene, skills: Collection[Skill], project: Project | None, use
     if user and not (scene.user or scene.user_replies):
         scene = replace(scene, user=user)
     return scene
+
+
+def without_installed(scene: Scene, skill: Skill) -> Scene:
+    """Drop a copy of the skill from where a host would find it among a case's files, or the baseline would have it."""
+    folders = {".claude/skills", *(folder for host in OTHER_HOSTS.values() for folder in host.folders)}
+    copies = tuple(f"{folder}/{name}/" for folder in folders for name in (skill.name, skill.folder.name))
+    kept = {place: file for place, file in scene.files.items() if not place.startswith(copies)}
+    return scene if len(kept) == len(scene.files) else replace(scene, files=kept)
 
 
 def why_not_allowed(flags: Sequence[str], granted: Collection[str] = (), *, trust: bool) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import cast
 
+from skillgauge.catalog.other_hosts import OTHER_HOSTS, is_manual_only
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.experiment.options import RunOptions
@@ -100,6 +101,7 @@ def _record(target: Target, setup: MeasuredWith, rows: list[ListingRow]) -> Host
 def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None, setup: MeasuredWith) -> ListingRow:
     assert listing.seen is not None
     wanted_chars, is_on_claude = listing.seen.wanted_chars or len(listing.seen.listing), host_of(setup) == CLAUDE
+    other = OTHER_HOSTS.get(host_of(setup))
     rows: list[ListedSkillRow] = [
         {
             "name": skill.name,
@@ -110,7 +112,7 @@ def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None, se
             "received": None if listing.reach(skill) == "unlisted" else listing.entries.get(skill.listed_name),
             "load_problem": skill.load_problem if is_on_claude else None,
             "unscanned": skill.unscanned if is_on_claude else None,
-            "model_invocable": skill.model_invocable,
+            "model_invocable": skill.model_invocable and not (other and is_manual_only(other, skill)),
         }
         for skill in skills
     ]

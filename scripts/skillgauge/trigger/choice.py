@@ -37,13 +37,14 @@ def is_cut_short(transcript: Transcript) -> bool:
     return transcript.ending == "turn-limit" or (transcript.ending == "completed" and was_hindered)
 
 
-def why_unfinished(follow_up: Transcript, max_turns: int) -> str | None:
+def why_unfinished(follow_up: Transcript, max_turns: int, granted: Collection[str] = ()) -> str | None:
     """Return why even a follow-up trial does not show that the model would do without a skill, if it does not."""
     last = next(reversed(follow_up.calls), None)
     if follow_up.ending == "decided" or not last:
         return None
     if last["refused"] and last["name"] in GRANTABLE_TOOLS:
-        return f"the model got no further than {_brief(last)}, which was refused; pass --allow-tools {last['name']}"
+        advice = " by the sandbox" if last["name"] in granted else f"; pass --allow-tools {last['name']}"
+        return f"the model got no further than {_brief(last)}, which was refused{advice}"
     if follow_up.ending == "turn-limit":
         return f"the model was still working after {max_turns} turns, with no skill called; pass a higher --max-turns"
     return None

@@ -128,7 +128,7 @@ class TriggerGrader(Grader[GroupCase, TriggerTrial | None]):
             choice["late"] = True
         # A negative case that is still at work has been silent for as long as any skill took to fire.
         is_open = is_follow_up and grouped.case.should_trigger and not choice["fired"]
-        if is_open and (why := why_unfinished(transcript, spec.setup.max_turns)):
+        if is_open and (why := why_unfinished(transcript, spec.setup.max_turns, spec.setup.granted)):
             return Unmeasured(cause="unusable", detail=why)
         return holding(outcome, choice)
 

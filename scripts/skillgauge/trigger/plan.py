@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from skillgauge.cases.case import Suite, TriggerCase
+from skillgauge.catalog.other_hosts import OTHER_HOSTS, is_manual_only
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.experiment.experiment import AnyExperiment, Case, CaseRef, Experiment, Repeats, Skipped, Variation
@@ -255,6 +256,8 @@ def _scope(case: TriggerCase) -> frozenset[Skill]:
 def _why_not_offered(run: Run, skill: Skill, listing: Listing | None = None, has_files: bool = False) -> str | None:
     if problem := run.why_undelivered(skill):
         return f"{skill.name} does not load: {problem}"
+    if (other := OTHER_HOSTS.get(run.options.host)) and is_manual_only(other, skill):
+        return f"only users can start {skill.name} on {other.title}, so the model cannot choose it"
     if not run.is_on_claude:  # the rules below are Claude Code's, so only the host's own list can tell
         return listing.not_listed(run.host.title, skill) if listing and listing.reach(skill) == "unlisted" else None
     if skill.unscanned:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 
 from skillgauge.cases.case import TriggerCase
+from skillgauge.catalog.other_hosts import OTHER_HOSTS, is_manual_only
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.records.trigger import (
     CountedCases,
@@ -69,7 +70,8 @@ def _missed_by_the_host(plan: TriggerPlan) -> set[str]:
     """Return the skills that have cases and are meant to be chosen, but which another host leaves out of its list."""
     skills = {case.skill for case, _ in plan.skipped if case.skill in plan.target.skills and not plan.run.is_on_claude}
     meant = (skill for skill in skills if skill and skill.model_invocable and not isinstance(skill, Component))
-    return {str(skill.folder) for skill in meant if plan.reach(skill) == "unlisted"}
+    unlisted = (skill for skill in meant if plan.reach(skill) == "unlisted")
+    return {str(skill.folder) for skill in unlisted if not is_manual_only(OTHER_HOSTS[plan.run.options.host], skill)}
 
 
 def matrix_of(cases: Sequence[TriggerCaseRow], skills: Collection[str]) -> list[MatrixCell]:

@@ -65,7 +65,9 @@ class CodexReader(Reader):
             case "error", {"error": error}:
                 self.is_rate_limited = _failure(error).cause == "rate"
             case "model/rerouted", {"toModel": other}:
-                self.failure = Unmeasured(cause="model", detail=f"{other} answered in place of {self.model}")
+                self.failure = Unmeasured(
+                    cause="model", detail=f"{other} answered in place of {self.model}", cost_usd=None
+                )
 
     def _note_item(self, item: Json, agent: str | None) -> None:
         match item:
@@ -145,5 +147,6 @@ def _failure(error: Json) -> Unmeasured:
         return Unmeasured(cause="unusable", detail=text)
     if isinstance(kind, str) and re.search("(usage|Spend)LimitExceeded", kind):
         return classified(402, text, LOGIN_ADVICE)
-    status = re.search(r'(?:status:? |"httpStatusCode": )([45]\d\d)', f"{text} {json.dumps(kind)}")
-    return classified(int(status[1]) if status else _STATUSES.get(str(kind)), text, LOGIN_ADVICE)
+    named = re.search(r'(?:status:? |"httpStatusCode": )([45]\d\d)', f"{text} {json.dumps(kind)}")
+    status = int(named[1]) if named else _STATUSES.get(str(kind))
+    return classified(status, text, LOGIN_ADVICE, None if "stream disconnected" in text else 0.0)  # it may be billed

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from skillgauge.catalog.other_hosts import COPILOT
 from skillgauge.hosts.base import Connection, Identity
 from skillgauge.hosts.cache import AnswerCache
 from skillgauge.hosts.copilot.reader import LOGIN_ADVICE, CopilotReader, as_calls
@@ -104,11 +105,13 @@ class CopilotChat(Chat):
 
     def open(self) -> None:
         start, arm = self.start, self.start.spec.arm
+        # Discovery is off, as it would find the user's skills and start a project's servers. So the scene's are named.
+        in_scene = filter(Path.is_dir, (start.shell.workspace / folder for folder in COPILOT.folders))
         self._ask(
             "session.create",
             **self._model,
             workingDirectory=str(start.shell.workspace),
-            skillDirectories=sorted({str(folder.parent) for folder in arm.copies.values()}),
+            skillDirectories=[*sorted({str(folder.parent) for folder in arm.copies.values()}), *map(str, in_scene)],
             agentDirectories=[str(plugin / "agents") for plugin in arm.plugins],
             systemMessage={"mode": "append", "content": start.instructions},
             tools=[_SHELL],
@@ -160,7 +163,7 @@ class CopilotChat(Chat):
         if why := self._policy("Bash", {"command": command}):
             result = {"textResultForLlm": why, "resultType": "denied"}
         else:
-            done = self.start.shell.run("bash", "-c", command, kept_bytes=_MOST_OUTPUT_BYTES)
+            done = self.start.shell.run("bash", "-c", command, kept_bytes=_MOST_OUTPUT_BYTES, deadline=self.deadline)
             ending = "did not end in time" if done.exit is None else f"exited with exit code {done.exit}"
             result = {"textResultForLlm": f"{done.output}\n<{ending}>", "resultType": "success"}
         self._ask("session.tools.handlePendingToolCall", requestId=request_id, result=result)

@@ -95,7 +95,10 @@ class CopilotReader(Reader):
                 named = re.search(r"\b[45]\d\d\b", text)
                 status = data.get("statusCode") or _STATUSES.get(data.get("errorType", "")) or (named and int(named[0]))
                 self.failure = classified(
-                    402 if data.get("errorType") == "quota" else status or None, text, LOGIN_ADVICE
+                    402 if data.get("errorType") == "quota" else status or None,
+                    text,
+                    LOGIN_ADVICE,
+                    0.0 if status else None,
                 )
             case "session.idle" if not agent:
                 self.working.clear()

@@ -1,5 +1,6 @@
 """One conversation in a process of its own, and the driver that takes it to its end under the cap."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections import deque
@@ -60,6 +61,7 @@ class Chat(ABC):
 
     reader: Reader
     runs_ahead = False
+    deadline = math.inf  # of the turn under way
     is_sandboxed: bool | None = None
 
     def __init__(self, start: Start, process: JsonProcess) -> None:
@@ -99,9 +101,10 @@ class Chat(ABC):
         if time.monotonic() > deadline:  # an answer that never stops streaming
             raise self.process.timed_out(timeout_s)
         message = self._put_off.popleft() if self._put_off else self.process.receive(deadline, timeout_s)
+        self.deadline = deadline
         self.note(message)
         if failure := self.reader.failure:
-            raise CallFailed(failure.cause, failure.detail)
+            raise CallFailed(failure.cause, failure.detail, failure.cost_usd)
         if "id" in message and "method" in message:
             result = self.answer(message["method"], message.get("params") or {})
             refusal = {"error": {"code": -32601, "message": "Nobody is here to answer this."}}

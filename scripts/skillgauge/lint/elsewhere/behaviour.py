@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 
 from skillgauge.catalog.inline_shell import inline_commands
-from skillgauge.catalog.other_hosts import OtherHost
+from skillgauge.catalog.other_hosts import OtherHost, is_manual_only
 from skillgauge.catalog.skill import Skill
 from skillgauge.lint.elsewhere.fault import Fault
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.records.grouping import grouped
-from skillgauge.settings.files import Unreadable
 from skillgauge.text.phrases import listed
-from skillgauge.text.yaml_text import YamlError, load_yaml
 
 _PLACEHOLDERS = {
     r"(?<!\\)\$ARGUMENTS\b": 'Say in words where the input comes from, such as "the file that the user named"',
@@ -30,16 +27,6 @@ _ALLOWS_FOR_OTHERS = re.compile(
     r"(?i)claude code|codex|copilot|gemini|opencode|equivalent|\b(?:if|when|where)\b[^.]{0,60}(?:available|exists)"
 )
 _MOST_TRIED = 200
-
-
-def is_manual_only(host: OtherHost, skill: Skill) -> bool:
-    """Tell whether a host keeps a skill from the model, as its author asked."""
-    if host.policy_file:
-        with suppress(Unreadable, YamlError):
-            match load_yaml(skill.read(host.policy_file), max_chars=1024 * 1024):
-                case {"policy": {"allow_implicit_invocation": False}}:
-                    return True
-    return host.obeys_manual_only and not skill.model_invocable
 
 
 def differences(linted: LintedSkill, hosts: list[OtherHost]) -> Iterator[tuple[OtherHost, Fault]]:

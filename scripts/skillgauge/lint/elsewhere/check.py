@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.catalog.other_hosts import CODEX, OTHER_HOSTS, OtherHost
+from skillgauge.catalog.other_hosts import CODEX, OTHER_HOSTS, OtherHost, is_manual_only
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
-from skillgauge.lint.elsewhere.behaviour import differences, is_manual_only
+from skillgauge.lint.elsewhere.behaviour import differences
 from skillgauge.lint.elsewhere.fault import Fault
 from skillgauge.lint.elsewhere.fields import Reading, read_as
 from skillgauge.lint.elsewhere.listing import codex_cut, left_out
