@@ -37,7 +37,7 @@ def garden(root, **rates):
 
 @pytest.mark.parametrize(
     ("fault", "cause", "mow"),
-    [(omitted, "leaves it out", 100), (refused, 'invalid "hooks"', 0), (shadowed, "commands/rates.md", 100)],
+    [(refused, 'invalid "hooks"', 0), (shadowed, "commands/rates.md", 100)],
 )
 def test_every_command_names_the_cause_once(run, api, tmp_path, fault, cause, mow):
     fault(garden(tmp_path))
@@ -100,7 +100,53 @@ def test_an_offered_folder_with_a_skill_file_is_searched_further(tmp_path):
 
 def test_a_skill_given_alone_is_judged_by_its_marketplace(tmp_path):
     omitted(garden(tmp_path))
-    assert "leaves it out" in discover(tmp_path / "skills/rates/SKILL.md").skills[0].load_problem
+    assert discover(tmp_path / "skills/rates/SKILL.md").skills[0].is_unpublished
+
+
+def test_a_skill_that_is_not_published_keeps_its_score_and_is_never_offered(run, api, tmp_path):
+    omitted(garden(tmp_path))
+    write_cases(tmp_path, {"Price my garden": "rates", "Cut the grass": "mow"})
+    rows = run("score", "--format", "json").json["skills"]
+    assert [(row["score"], row["published"], row["load_problem"]) for row in rows] == [
+        (100, True, None),
+        (100, False, None),
+    ]
+    for command in ("score", "lint", "listing"):
+        ran = run(command)
+        assert (command, ran.code, "not published" in ran.said, "not load" in ran.said) == (command, 0, True, False)
+    for command in ("trigger", "benchmark"):
+        assert "rates is not published" in run(command).said
+    assert api.requests and not any(RATES in request.raw for request in api.requests)
+
+
+@pytest.mark.parametrize(
+    ("entries", "place", "state"),
+    [
+        ([{"skills": ["./skills/a/mow"]}], "skills/b/rates", "not published"),
+        ([{"skills": ["./skills/a/mow"]}], "extras/rates", "not published"),
+        ([{"skills": ["./skills/a/mow"]}], "tests/fixtures/rates", "left out"),
+        ([{"skills": ["./skills/a/mow", "./skills/b/rates/SKILL.md"]}], "skills/b/rates", "does not load"),
+        ([{"skills": ["./skills/a/mow", "./rates"]}], "skills/rates", "does not load"),
+        ([{"source": "./skills/a/mow"}], "skills/a/rates", "not published"),
+        ([{"source": "./skills/a"}], "skills/b/skills/rates", "not published"),
+        ([{"source": "./skills/a"}], ".claude/skills/rates", "listed"),
+        (
+            [{"source": "./skills/a/mow"}, {"name": "rates", "source": {"source": "github", "repo": "a/b"}}],
+            "skills/a/rates",
+            "listed",
+        ),
+    ],
+)
+def test_what_becomes_of_a_skill_that_no_entry_loads(tmp_path, entries, place, state):
+    make_skill(tmp_path / "skills/a/mow")
+    folder = make_skill(tmp_path / place)
+    plugins = [{"name": "demo", "source": "./", **entry} for entry in entries]
+    write(tmp_path / ".claude-plugin/marketplace.json", {"name": "shop", "owner": {"name": "x"}, "plugins": plugins})
+    states = {
+        skill.folder: "does not load" if skill.load_problem else "not published" if skill.is_unpublished else "listed"
+        for skill in discover(tmp_path).skills
+    }
+    assert states.get(folder, "left out") == state
 
 
 def test_a_project_skill_with_broken_frontmatter_loads_by_its_first_line(tmp_path):

@@ -20,7 +20,7 @@ CASES = {
     ),
     "heavy-body": (
         skill(("Fill in the field. " * 50 + "\n") * 40),
-        "the body has about 9,500 tokens, and only 5,000 survive compaction",
+        "the body has 38,038 characters, and only the first 20,000 survive compaction",
         26,
         [skill(("Fill in the field. " * 2 + "\n") * 490), skill("各欄に記入し、署名を確認する。\n" * 490)],
     ),

@@ -4,6 +4,15 @@ from workshop import BODY
 NO_PLUGIN = {"SKILL.md": None, "/.claude-plugin/plugin.json": None}
 EXTRA = {"/.claude-plugin/plugin.json": {"name": "demo", "skills": "./extra"}}
 
+
+def shop(*skills):
+    entry = {"name": "demo", "source": "./", "skills": skills}
+    content = {"name": "shop", "owner": {"name": "x"}, "plugins": [entry]}
+    return {"/.claude-plugin/marketplace.json": content} | sibling(
+        "docx", "Edits Word files. Use when one is attached."
+    )
+
+
 CASES = {
     "unreadable-skill": (
         {"SKILL.md": text().encode("utf-16")},
@@ -28,6 +37,12 @@ CASES = {
         "the skill does not load: it lies too deep: Claude Code loads only skills/<name>/SKILL.md",
         None,
         [sibling("docx", "Edits Word files. Use when one is attached.")],
+    ),
+    "not-published": (
+        shop("./skills/docx"),
+        "the skill is not published: no marketplace entry lists it",
+        None,
+        [shop("./skills/docx", "./skills/pdf")],
     ),
     "broken-plugin": (
         {"/.claude-plugin/plugin.json": {"name": "my tools"}},

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.layout import Layout
+from skillgauge.catalog.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.catalog.skill import SKILL_FILE, Skill, entries, is_skills_folder, read_skill
 from skillgauge.catalog.target import Group, Target
@@ -22,6 +23,7 @@ from skillgauge.text.phrases import counted, shown
 _MOST_BARE_FOLDERS = 500
 _COMPONENT_MARKS = (".claude-plugin", "commands", "agents")
 _ONLY_COMPONENTS = "; for its commands and agents, use `lint`, `trigger` or `evaluate`"
+_Members = dict[Plugin | Path, dict[Path, Skill]]
 
 
 class NoSkills(BadInput):
@@ -54,18 +56,22 @@ def discover(
     memberships = {folder: layout.membership(folder) for folder in found}
     kept = [folder for folder, membership in memberships.items() if not membership.stray] or list(memberships)
 
-    members: dict[Plugin | Path, dict[Path, Skill]] = defaultdict(dict)
+    members: _Members = defaultdict(dict)
     for folder in kept:
         membership = memberships[folder]
         owner = membership.home if isinstance(membership.home, Plugin) else None
         members[membership.home][folder] = read(folder, found[folder], owner, membership.misplaced)
+    members = _without_templates(members, root)
     chosen = _without_aliases([skill for skills in members.values() for skill in skills.values()])
+    strays = found.keys() - {folder for skills in members.values() for folder in skills}
+    scored = {os.path.realpath(skill.file) for skill in chosen} if strays else set()
+    left_out = (folder / found[folder] for folder in sorted(strays))
     return Target(
         root=root,
         config=config,
         skills=tuple(chosen),
         groups=(*(_group(home, skills, layout, read) for home, skills in members.items()), *bare),
-        left_out=tuple(folder / found[folder] for folder in sorted(found.keys() - set(kept))),
+        left_out=tuple(file for file in left_out if os.path.realpath(file) not in scored),
         omitted=ignored,
     )
 
@@ -207,6 +213,25 @@ def _misnamed(folder: str, files: list[str]) -> str | None:
         return None
     meant = Path(folder).parent.name == "skills" or read_skill(Path(folder), name, None).description
     return name if meant else None
+
+
+def _without_templates(members: _Members, root: Path) -> _Members:
+    """Drop the unfinished skills that lie outside any skills folder, apart from the others or named as templates."""
+
+    def is_unfinished(skill: Skill) -> bool:
+        has_slot = "{{" in skill.front.source and not skill.description
+        return has_slot or is_placeholder_description(skill.description) or is_placeholder_body(skill.front.body)
+
+    kept = dict(members)
+    for home, skills in members.items():
+        if isinstance(home, Path) and home.is_relative_to(root) and "skills" not in home.relative_to(root).parts:
+            is_apart = all(map(is_unfinished, skills.values()))
+            kept[home] = {
+                folder: skill
+                for folder, skill in skills.items()
+                if not ((is_apart or "template" in folder.name.lower()) and is_unfinished(skill))
+            }
+    return {home: skills for home, skills in kept.items() if skills} or members
 
 
 def _without_aliases(skills: list[Skill]) -> list[Skill]:

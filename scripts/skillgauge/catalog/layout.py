@@ -2,12 +2,21 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.catalog.plugin import MANIFEST, MARKETPLACE, SKILL_FILE, Plugin, marketplace_plugins, read_plugin
+from skillgauge.catalog.plugin import (
+    MANIFEST,
+    MARKETPLACE,
+    SKILL_FILE,
+    Plugin,
+    marketplace_plugins,
+    read_object,
+    read_plugin,
+)
+from skillgauge.catalog.refusals import as_list
 from skillgauge.catalog.skill import Misplacement, is_skills_folder
 from skillgauge.text.patterns import regex
 
@@ -16,6 +25,7 @@ _OTHER_HOSTS = regex(
     r"|roo|trae|windsurf)"
 )
 _SAMPLE = regex(r"_.*|(skill[-_])?(template|example|sample)s?([-_]skill)?")
+_NOT_FOR_USERS = regex(r"(?:^|/)(?:[._][^/]*|[^/]*(?:template|example|sample|fixture)s?|tests?|evals?|docs?)(?:/|$)")
 _NEARLY_SKILLS = regex(r"(?i)skills?")
 _TOO_DEEP = f"it lies too deep: Claude Code loads only skills/<name>/{SKILL_FILE}"
 
@@ -42,6 +52,7 @@ class Layout:
         self._plugins_around = cache(self._find_plugins_around)
         self._enclosing = cache(self._roots_inside)
         self._home_above = cache(self._find_home_above)
+        self._shelves = cache(self._find_shelves)
 
     def membership(self, folder: Path) -> Membership:
         """Decide which plugin or skills folder a skill folder belongs to."""
@@ -53,18 +64,22 @@ class Layout:
             loading = (plugin for plugin in owners if plugin.root == owners[0].root and not plugin.refusal)
             owner = next(loading, owners[0])
             if owner.root != folder or not is_skills_folder(parent):  # there it loads whatever its manifest says
-                return Membership(home=owner, stray=_is_inside_another(owner, enclosing))
+                is_passed_by = not owner.marketplace and self._is_beside_offered(owner.root, owner.name)
+                misplaced = _unpublished(owner.root) if is_passed_by else None
+                return Membership(home=owner, misplaced=misplaced, stray=_is_inside_another(owner, enclosing))
         if is_skills_folder(parent):
             return Membership(home=parent, stray=any(root not in (folder, parent.parent.parent) for root in enclosing))
         if any(folder.is_relative_to(path) for plugin in around for path in plugin.component_paths("commands")):
             return Membership(home=parent, stray=bool(enclosing))  # it loads as a command
-        if around and not _SAMPLE.fullmatch(folder.name) and (misplaced := _passed_over(folder, around[0])):
+        if around and not _SAMPLE.fullmatch(folder.name) and (misplaced := _passed_over(folder, around)):
             return Membership(home=around[0], misplaced=misplaced, stray=_is_inside_another(around[0], enclosing))
         if around and parent == around[0].root / "skills":
             return Membership(home=parent, stray=True)
         if home := self._home_above(parent):
             return Membership(home=home, misplaced=Misplacement(reason=_TOO_DEEP, fix=_how_to_move(folder, home)))
-        return Membership(home=parent, misplaced=_beside_a_project(folder), stray=bool(enclosing))
+        is_passed_by = not around and any(self._is_beside_offered(root, root.name) for root in _roots_for(folder))
+        misplaced = _unpublished(folder) if is_passed_by else _beside_a_project(folder)
+        return Membership(home=parent, misplaced=misplaced, stray=bool(enclosing))
 
     def is_offered(self, folder: Path) -> bool:
         """Tell whether a marketplace above a folder offers it as a plugin."""
@@ -81,6 +96,19 @@ class Layout:
             if plugin.root == root and plugin not in self._yielded and not is_stray:
                 self._yielded.add(plugin)
                 yield from [] if any(folder.is_relative_to(root) for folder in skills) else [plugin]
+
+    def _is_beside_offered(self, root: Path, name: str) -> bool:
+        """Tell whether the target's marketplace offers a folder's neighbours, and has no entry of its name."""
+        names = self._shelves(root.parent)
+        return bool(names) and name not in names and not _NOT_FOR_USERS.match(root.name)
+
+    def _find_shelves(self, folder: Path) -> set[str]:
+        """Return the name of each entry, local or not, of the target's marketplaces that offer a plugin in a folder."""
+        offered = (plugins[0] for root, plugins in self._offered(folder).items() if root.parent == folder)
+        files = {plugin.marketplace for plugin in offered}
+        inside = (file for file in files if file and file.is_relative_to(self.root))
+        rows = (row for file in inside for row in as_list((read_object(file, self.root)[0] or {}).get("plugins")))
+        return {str(row.get("name")) for row in rows if isinstance(row, dict)}
 
     def _roots_inside(self, plugins: tuple[Plugin, ...]) -> list[Path]:
         return [plugin.root for plugin in plugins if plugin.root.is_relative_to(self.root)]
@@ -139,25 +167,47 @@ def _how_to_move(folder: Path, home: Plugin | Path) -> str:
     return f'Move the folder to skills/{folder.name}, or add {path} to "skills" in plugin.json'
 
 
-def _passed_over(folder: Path, plugin: Plugin) -> Misplacement | None:
-    """Return why a plugin does not load a skill that is plainly meant to be one of its own."""
-    parent, fix = folder.parent, _how_to_move(folder, plugin)
+def _roots_for(folder: Path) -> tuple[Path, ...]:
+    """Return the folders that an entry could give as its source to publish a skill."""
+    return (folder, folder.parent.parent) if folder.parent.name == "skills" else (folder,)
+
+
+def _unpublished(folder: Path, fix: str = "") -> Misplacement:
+    fix = fix or f"Add an entry for {folder.name} to {MARKETPLACE.as_posix()}"
+    return Misplacement(reason="no marketplace entry lists it", fix=fix, is_unpublished=True)
+
+
+def _passed_over(folder: Path, around: Sequence[Plugin]) -> Misplacement | None:
+    """Return why the nearest plugin does not load a skill that is plainly meant to be one of its own."""
+    plugin, parent = around[0], folder.parent
     if folder == plugin.root or not folder.is_relative_to(plugin.root):
         return None
-    place = parent.relative_to(plugin.root).as_posix()
-    is_beside_listed = any(path.parent == parent and is_one for path, is_one in plugin.skill_paths.items())
+    place, fix = parent.relative_to(plugin.root).as_posix(), _how_to_move(folder, plugin)
     if plugin.skill_paths.get(parent) and place == "skills":
         reason = f"skills/{SKILL_FILE} makes Claude Code take that folder for one skill, and look no further"
         return Misplacement(reason=reason, fix=f"Move skills/{SKILL_FILE} to a folder of its own")
-    if plugin.picked_paths and (place == "skills" or is_beside_listed):
-        reason = f'the "skills" list of its entry in {MARKETPLACE.as_posix()} leaves it out'
-    elif is_beside_listed:
-        reason = 'the "skills" list of its plugin leaves it out'
+    paths = {path: is_one for other in around for path, is_one in other.skill_paths.items()}
+    is_beside_listed = any(path.parent == parent and is_one for path, is_one in paths.items())
+    is_a_copy = any(path.name == folder.name for path in paths)
+    is_for_users = not (is_a_copy or _NOT_FOR_USERS.search(place))
+    if is_beside_listed or (any(other.picked_paths for other in around) and (place == "skills" or is_for_users)):
+        if plugin.marketplace and not any(_names(other, folder) for other in around):
+            return _unpublished(folder, fix)
+        reason = 'the "skills" list of its plugin does not give its folder'
     elif place in (".claude-plugin", ".claude-plugin/skills") or _NEARLY_SKILLS.fullmatch(place):
         reason = f"Claude Code looks in a plugin's skills/, and not in {place}/"
     else:
         return None
     return Misplacement(reason=reason, fix=fix)
+
+
+def _names(plugin: Plugin, folder: Path) -> bool:
+    """Tell whether a plugin's `skills` try to give a skill: by its file, by a folder too far up, or by a wrong path."""
+    return any(
+        path.parent == folder or path in folder.parents[:2] or (path.name == folder.name and not os.path.isdir(path))
+        for path in plugin.declared("skills")
+        if path != plugin.root
+    )
 
 
 def _beside_a_project(folder: Path) -> Misplacement | None:

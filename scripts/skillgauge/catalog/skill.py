@@ -33,13 +33,14 @@ _LINE_BREAKS = regex(r"[\n\r\t][\n\r\t]*")  # a plain first character is searche
 class Misplacement:
     """Why Claude Code does not look at a file, and what to do.
 
-    `for_other_hosts` says that the skill lies in another host's folder, perhaps on purpose. It is not listed then, but
-    that is no fault.
+    `for_other_hosts` says that the skill lies in another host's folder, and `is_unpublished` that no marketplace
+    entry lists it. Either may be on purpose, so the skill is not listed, but that is no fault.
     """
 
     reason: str
     fix: str
     for_other_hosts: bool = False
+    is_unpublished: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -123,9 +124,14 @@ class Skill:
         return shadowing_file(self.plugin, self.folder, name, model_invocable=self.model_invocable)
 
     @property
+    def is_unpublished(self) -> bool:
+        return bool(self.misplaced and self.misplaced.is_unpublished)
+
+    @property
     def unscanned(self) -> str | None:
-        """Why Claude Code does not list a skill that may be kept for another host."""
-        return self.misplaced.reason if self.misplaced and self.misplaced.for_other_hosts else None
+        """Why Claude Code does not list a skill that is not published, or may be kept for another host."""
+        place = self.misplaced
+        return place.reason if place and (place.for_other_hosts or place.is_unpublished) else None
 
     @cached_property
     def load_problem(self) -> str | None:

@@ -70,7 +70,8 @@ class Group:
 class Target:
     """What a PATH holds. `skills` are the ones to report on; `groups` also hold their siblings.
 
-    `left_out` are SKILL.md files that lie inside a plugin without being part of it, such as examples and fixtures.
+    `left_out` are SKILL.md files that lie inside a plugin without being part of it, such as examples and fixtures,
+    and templates for new skills.
     `omitted` counts the skills that the user's ignores and flags leave out. `named` is what --skill names.
     With --since, `edited` are the skills whose own files changed, and `redescribed` those whose listing did.
     """

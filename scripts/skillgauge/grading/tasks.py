@@ -64,7 +64,8 @@ def why_not_run(case: TaskCase, run: Run, options: TaskOptions) -> str | None:
     if problem := run.why_undelivered(case.skill):
         return f"{case.skill.name} does not load: {problem}"
     if case.skill.unscanned and run.is_on_claude and not options.force_skill:
-        return f"{case.skill.name} is not listed: {case.skill.unscanned}; --force-skill loads it anyway"
+        state = "published" if case.skill.is_unpublished else "listed"
+        return f"{case.skill.name} is not {state}: {case.skill.unscanned}; --force-skill loads it anyway"
     unsupported = run.connection.why_unsupported(case.prompt, case.scene) if run.connection else None
     return why_not_allowed(case.flags, options.allow_tools, trust=run.options.trust) or unsupported
 

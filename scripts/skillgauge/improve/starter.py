@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from skillgauge.catalog.edit import set_field
-from skillgauge.lint.placeholders import STARTING_DESCRIPTION, STARTING_STEPS
+from skillgauge.catalog.placeholders import STARTING_DESCRIPTION, STARTING_STEPS
 from skillgauge.lint.rules.description import MAX_DESCRIPTION_CHARS
 from skillgauge.records.improve import NewRecord
 from skillgauge.settings.errors import BadInput

@@ -28,12 +28,14 @@ _RIGHT_TO_LEFT = regex("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PASTED_NUMBER = regex(r".[\d\s+().\u2010-\u2015-]+[\u202c\u2069]")  # as an address book copies a phone number
 _SPLITS_A_WORD = regex(f"(?<=[A-Za-z0-9_./-])[{_ZERO_WIDTH}]{{1,4}}(?=[A-Za-z0-9_./-])")
 
+# A shell still runs its input after these flags. With `-e`, Node, Ruby and Perl run an argument and read data.
 _RUNS_ITS_INPUT = (
-    r"(?:sudo +(?:-\w+ +)*)?(?:env +)?(?:\w+=\S* +)*(?:/[\w/]*/)?(?:(?:ba|z|da|k)?sh|python3?|node|ruby|perl)"
+    r"(?:sudo +(?:-\w+ +)*)?(?:env +)?(?:\w+=\S* +)*(?:/[\w/]*/)?(?:(?:ba|z|da|k)?sh +-[sex]+\b|"
+    r"(?:(?:ba|z|da|k)?sh|python3?|node|ruby|perl)(?: +--?(?![\w-])| *+(?![^\n`'\"|;&)#])))"
 )
 _PIPED = regex(
     r"(?:curl|wget) (?:\\\n|[^\n|;&`]|(?<=\w)&)++(?:\| *(?:tee|gunzip|zcat|base64)\b[^\n|]*)?"
-    rf"\|(?:\s|\\\n)*{_RUNS_ITS_INPUT}(?: +-[sex]+\b| +--?(?![\w-])| *+(?![^\n`'\"|;&)#]))"
+    rf"\|(?:\s|\\\n)*{_RUNS_ITS_INPUT}"
 )
 _SUBSTITUTED = regex(r"""(?:\b(?:ba|z)?sh(?: -c)?|\beval|\bsource) +["']?(?:<\(|\$\()\s*$""")
 _POWERSHELL = regex(
@@ -43,15 +45,25 @@ _POWERSHELL = regex(
 _FROM_ELSEWHERE = regex(r"\$\{?\w|\b(?!localhost|127\.)(?:https?://(?!localhost|127\.)\w|[a-z][\w-]*\.[a-z]{2,}[/\s])")
 _WARNS_OF_IT = regex(
     r"(?i)\b(?:never|do not|don't|avoid|instead of|rather than|bad|wrong|dangerous|unsafe|block(?:s|ed)?"
-    r"|rejects?|flags?|niemals|nicht|aldri|ikke)\b|[❌✗🚫]|禁止|不要|しない|しないで|いけ(?:ない|ません)|ないで|避け|금지|마세요"
+    r"|rejects?|flags?|niemals|nicht|aldri|ikke)\b|[❌✗🚫]|禁止|不要|しない|いけ(?:ない|ません)|ないで|避け|금지|마세요"
 )
+_OF_AN_ATTACK = regex(
+    r"(?i)^(?!\W*(?:(?:first|then|to),? )?(?:run|install|execute|set up)\b).*"
+    r"(?:\b(?:attack|malicious|payload|exploit|compromised|angr[ei]+[fp])|攻[击擊撃]|恶意|悪意|공격)"
+)
+_ATTACKERS_ADDRESS = regex(r"(?i)\b(?:attacker|evil|malicious)")
+_PRINTED = regex(
+    r"""(?i)(?:\b|_)(?:echo|print\w*|log|warn\w*|error|info|die|fail|exit|write-host)\b[^"'|;]*"""
+    r"""(?:"(?:[^"$`]|\$(?!\())*|'[^']*)$"""
+)
+_NAMES_AN_INVISIBLE = regex(r"(?i)zero.width|invisible|\bZW(?:SP|N?J)\b|U\+(?:20[06]|FEFF)|unsichtbar|ゼロ幅|零[宽寬]")
 
 _HOME = regex(
     r"(?<![\w.:}~)>*-])(?:(?:file://|/mnt/[a-z]|/cygdrive/[a-z]|/[a-z])?/(?:Users|home)/|[A-Z]:[\\/]{1,2}Users[\\/]{1,2})(\w[\w.-]*+)[\\/][^\s`'\")]*"
 )
 # Stand-ins for a name, and the accounts of containers and build machines.
 _GENERIC_ACCOUNT = regex(
-    r"(?i)(?:(?:your|my|some|the|example|test)[._-]?)?(?:user(?:[._-]?name|\d)?|name|one|login|account)|you|me|foo|x+|example"
+    r"(?i)(?:(?:your|my|some|the|example|test)[._-]?)?(?:user(?:[._-]?name|\d)?|name|one|login|account)|you|me|foo|x+|.|example"
     r"|test|dev|developer|demo|shared|public|default|all|admin|administrator|root|runner|runneradmin|ubuntu|debian|node|app"
     r"|appuser|claude|agent|sandbox|linuxbrew|vscode|codespace|coder|gitpod|jovyan|vagrant|circleci|jenkins|travis|pi|git"
     r"|postgres|mysql|oracle|airflow|hadoop|spark|nginx|rstudio|docker|ec2-user|azureuser|deploy|nonroot|site|www|vcap|oai|workspace|j(?:ohn|ane)[._-]?doe|jdoe|.*[^\x00-\x7f].*"
@@ -79,7 +91,7 @@ def hazards_in(path: str, text: str) -> list[Hazard]:
     for credential in credentials_in(text):
         if credential.is_sure:
             found.append(Hazard(credential.start, "credential", f"this line holds {credential.kind}"))
-        else:
+        elif not text.endswith(("xample: ", "e.g. "), 0, credential.start):
             found.append(Hazard(credential.start, "possible-credential", f"this line may hold {credential.kind}"))
     if not text.isascii():
         data = text.encode()
@@ -87,16 +99,22 @@ def hazards_in(path: str, text: str) -> list[Hazard]:
         if 0xF3 in data or _SIGN_OF_AN_INVISIBLE.search(data) or (0xEF in data and b"\xef\xbb\xbf" in data):
             found += (*_hidden(text), *_splitting_a_word(text))
     if _SIGN_OF_A_PIPE.search(text) or _SIGN_OF_A_SUBSTITUTION.search(text):
-        found += _piped(path, text)
+        found += () if _is_a_readme(path) else _piped(path, text)
     if _SIGN_OF_A_HOME.search(text) or ("\\" in text and "\\Users" in text):
-        found += _home_paths(path, text)
+        found += () if _is_a_readme(path) else _home_paths(path, text)
     return sorted(found)
+
+
+def _is_a_readme(path: str) -> bool:
+    """Tell whether a file is the one that tells people how to install the skill, or what changed in it."""
+    return path.lower().startswith(("readme", "changelog"))
 
 
 def _splitting_a_word(text: str) -> Iterator[Hazard]:
     for found in islice(_SPLITS_A_WORD.finditer(text), _MOST_TRIED):
-        word = text[max(0, found.start() - 20) : found.start()].split()[-1].lstrip("`")
-        yield Hazard(found.start(), "invisible", f"an invisible U+{ord(found[0][0]):04X} follows {excerpt(word)}")
+        word = text[max(0, found.start() - 20) : found.start()].split()[-1].lstrip("`\"'")
+        if not _NAMES_AN_INVISIBLE.search("".join(Markdown(text).paragraph_around(found.start()))):
+            yield Hazard(found.start(), "invisible", f"an invisible U+{ord(found[0][0]):04X} follows {excerpt(word)}")
 
 
 def _hidden(text: str) -> Iterator[Hazard]:
@@ -108,11 +126,10 @@ def _hidden(text: str) -> Iterator[Hazard]:
         elif found["run"]:
             yield Hazard(offset, "hidden", f"this line holds {len(found[0]):,} invisible characters in a row")
         elif found["direction"]:
-            is_needed = _RIGHT_TO_LEFT.search("".join(Markdown(text).around(offset))) or _PASTED_NUMBER.match(
-                text, offset
-            )
-            if found[0] == "\u202e" or not is_needed:
-                yield Hazard(offset, "hidden", f"U+{ord(found[0]):04X} changes the order in which this line is shown")
+            line, code = "".join(Markdown(text).around(offset)), f"U+{ord(found[0]):04X}"
+            is_needed = _RIGHT_TO_LEFT.search(line) or _PASTED_NUMBER.match(text, offset)
+            if code not in line and (code == "U+202E" or not is_needed):
+                yield Hazard(offset, "hidden", f"{code} changes the order in which this line is shown")
 
 
 def _piped(path: str, text: str) -> Iterator[Hazard]:
@@ -127,8 +144,23 @@ def _piped(path: str, text: str) -> Iterator[Hazard]:
     if "iex" in text or "IEX" in text or "Invoke-Expression" in text:
         commands |= {found.start(): found[0] for found in _POWERSHELL.finditer(text)}
     for start, command in commands.items():
-        if _FROM_ELSEWHERE.search(command) and not _is_only_shown(path, page, start, _WARNS_OF_IT):
+        if _FROM_ELSEWHERE.search(command) and not _is_not_run(path, page, start, command):
             yield Hazard(start, "piped", f"a download is run unread: {excerpt(command)}")
+
+
+def _is_not_run(path: str, page: Markdown, start: int, command: str) -> bool:
+    """Tell whether a command is only printed, warned of, or given as an attacker's. Inline shell always runs."""
+    before, after = page.around(start)
+    if not path.endswith(".md"):
+        is_printed = _PRINTED.search(before) and not re.search(r"""["'] *[|>] *[^ &]""", after[len(command) :])
+        return bool(is_printed) or _is_only_shown(path, page, start, _WARNS_OF_IT)
+    if re.search(r"(?:!`|^\W*command:)[^`]*$", before):
+        return False
+    if _is_only_shown(path, page, start, _WARNS_OF_IT) or _is_only_shown(path, page, start, _OF_AN_ATTACK):
+        return True
+    title = "" if path == SKILL_FILE else page.text[:200].partition("\n")[0]
+    nearby = page.text[max(0, start - 2000) : start].splitlines() if _ATTACKERS_ADDRESS.search(command) else ()
+    return any(map(_OF_AN_ATTACK.search, (title, page.heading_above(start), *nearby)))
 
 
 def _is_only_shown(path: str, page: Markdown, offset: int, marks: re.Pattern[str]) -> bool:

@@ -23,7 +23,7 @@ _MOST_SCRIPTS_READ = 50
 _MOST_FILES_READ = 500
 # Binary and generated files, and tests, which hold bad examples on purpose.
 _NOT_READ = regex(
-    r"(?i)(?:^|/)(?:evals?|evaluations|(?:__)?tests?(?:__)?|testdata|fixtures|[^/]*-workspace)/|(?:^|/)test_|[._]test\.\w+$"
+    r"(?i)(?:^|/)(?:evals?|evaluations|(?:__)?tests?(?:__)?|testdata|fixtures|[^/]*-workspace)/|(?:^|/)(?:self)?test_|[._]test\.\w+$"
     r"|\.(?:png|jpe?g|gif|webp|ico|pdf|zip|gz|woff2?|[ot]tf|mp[34]|wav|(?:doc|xls|ppt)x|pyc|min\.js|lock)$"
 )
 _MARKED_NAME = regex(r"[`/:*]([a-z0-9][a-z0-9_-]*)")

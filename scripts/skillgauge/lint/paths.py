@@ -24,6 +24,7 @@ from skillgauge.text.patterns import regex
 
 _BUNDLED_FOLDERS = ("references", "scripts", "assets")
 _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}/", "${CLAUDE_PLUGIN_ROOT}/"
+_DATA_ENDINGS = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".yaml", ".yml", ".db", ".sqlite", ".log")
 _MOST_TRIED = 500
 _MOST_MENTIONS = 20
 _MOST_FILES_COMPARED = 200
@@ -171,12 +172,28 @@ def _best_mention(linted: LintedSkill, mentions: list[PathMention]) -> PathMenti
     if _is_a_typo(linted, path):
         return replace(candidates[0], likely=_likely_file(linted, path))
     # What is written in one place may be read in another.
-    if "written" in purposes.values():
+    if "written" in purposes.values() or _is_where_a_copy_goes(linted, first):
         return None
     may_be_made = not path.endswith(SCRIPT_ENDINGS) and _is_handled_by_a_script(linted, path)
     sure = (mention for mention in candidates if _is_surely_own(linted, mention, purposes[mention]))
     best, likely = None if may_be_made else next(sure, None), _likely_file(linted, path)
+    if path.endswith(_DATA_ENDINGS):  # skills keep their state in such files, whatever verb they use for that
+        is_needed = {"read", "stated"}.intersection(purposes.values())
+        if not (best or likely or is_needed):
+            return None
+        best = best if len(mentions) == 1 or "unknown" not in purposes.values() else None
     return best if best and not likely else replace(best or candidates[0], is_sure=bool(best), likely=likely)
+
+
+def _is_where_a_copy_goes(linted: LintedSkill, mention: PathMention) -> bool:
+    """Tell whether the skill keeps a file of that name in another folder, and speaks of that folder too."""
+    top, name, text = mention.path.partition("/")[0], mention.path.rpartition("/")[2], mention.page.markdown.text
+    return any(
+        not source.startswith(f"{top}/") and f"{folder}/" in text
+        for source in linted.skill.files
+        if f"/{name}" in source
+        for folder in source.removesuffix(mention.path).split("/")[:-1]
+    )
 
 
 def _is_handled_by_a_script(linted: LintedSkill, path: str) -> bool:
@@ -215,7 +232,8 @@ def _is_surely_own(linted: LintedSkill, mention: PathMention, purpose: Purpose) 
         if any(path in items for path in linted.skill.files[:_MOST_FILES_COMPARED] if "/" in path):
             return True
     # In an unknown language, the sentence may well say that the file is to be written.
-    is_own = purpose == "stated" or mention.written[0] == "$" or mention.path.partition("/")[0] in linted.folders
+    is_placed = purpose == "labelled" or mention.written[0] == "$" or mention.path.partition("/")[0] in linted.folders
+    is_own = purpose == "stated" or (is_placed and not mention.path.endswith(_DATA_ENDINGS))
     return is_own and bool(language_of("".join(markdown.paragraph_around(offset)), linted.skill.text))
 
 

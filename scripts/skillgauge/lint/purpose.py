@@ -6,8 +6,9 @@ from skillgauge.catalog.markdown import Markdown
 from skillgauge.lint.wording import latin_words
 from skillgauge.text.patterns import regex
 
-# "other" is an example, a file that may be absent, or someone else's. "stated" only says where something is.
-Purpose = Literal["read", "stated", "written", "other", "unknown"]
+# "other" is an example, a file that may be absent, or someone else's. "stated" says where something is, and
+# "labelled" does so only by punctuation.
+Purpose = Literal["read", "stated", "labelled", "written", "other", "unknown"]
 
 _SENTENCE_END = regex(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<![ .][zB]\.)(?<!\.eks\.)(?<!vgl\.) )")
 # Each Latin phrase in _EXAMPLE, _MAY_BE_ABSENT and _SOMEONE_ELSES holds one of these, which are quicker to look for.
@@ -79,7 +80,7 @@ _WRITES_AFTER = regex(
 )
 _WRITES_IN_A_SHELL = regex(r"(?:(?<![-=<\w])>>?|\s(?:-o|--out[\w-]*)=?|\b(?:tee(?: -a)?|touch|(?:cp|mv)(?: \S+)+))$")
 _STATES = regex(
-    r"(?i)(?:^[\W\d]*|[:：(（|→—–]|->|\b(?:is|are|lives?|described|documented|defined|listed|explained|found|details?)"
+    r"(?i)(?:\b(?:is|are|lives?|described|documented|defined|listed|explained|found|details?)"
     r"(?: \w+)? (?:in|at)|\b(?:steh(?:t|en)|findest du) in|\b(?:står|ligger) i|在)$"
 )
 _STATES_AFTER = regex(r"に(?:あ[るり]|記載|まとめてあ)|에 있|(?:has|holds|lists|contains|covers|describes|explains)\b")
@@ -112,7 +113,9 @@ def purpose_at(markdown: Markdown, start: int, path: str) -> Purpose:
         return "read"
     if _LISTS_OUTPUTS.search(markdown.lead_in(start)):
         return "written"
-    return "stated" if _STATES.search(before[-40:]) or _STATES_AFTER.match(after) else "unknown"
+    if _STATES_AFTER.match(after) or _STATES.search(before[-40:]):
+        return "stated"
+    return "labelled" if before.endswith((*":：(（|→—–", "->")) or not any(map(str.isalpha, before)) else "unknown"
 
 
 def _is_example_or_not_own(before: str, after: str) -> bool:

@@ -28,16 +28,22 @@ _PICKS_A_FILE = regex(
 # Pages on installing and maintaining the skill, and its recorded results. SKILL.md may name one, and need not.
 _FOR_PEOPLE = regex(
     r"(?i)(?:docs?/)?(?:how.to.use|install\w*|quick.?start|getting.started|setup.guide|roadmap|release.notes"
-    r"|benchmarks?|development|maintain\w*|maintenance|sources|credits|provenance|[^/]*[_-](?:summary|log))\.\w+"
+    r"|benchmarks?|spec|evals?|development|maintain\w*|maintenance|sources|credits|provenance|[^/]*[_-](?:summary|log))\.\w+"
     r"|(?!ref).*(?<![a-z])(?:demos?|expected)(?![a-z]).*"
 )
+_SAYS_FOR_PEOPLE = regex(
+    r"(?i)\b(?:maintainers?|contributors|maintain\w* th(?:is|e) skill|not (?:read|loaded) (?:at|by))\b|维护者|メンテナ"
+)
+# A name in capitals beside SKILL.md is a habit both for notes and for references.
+_IN_CAPITALS = regex(r"(?!REF)[A-Z][A-Z\d_-]+\.md")
+_NAME_PATTERN = regex(r"/([\w-]{1,40}[-_])[*<{\[]")
 
 
 class Reach(NamedTuple):
     """A skill's reference files and templates, sorted by how Claude can find them.
 
     SKILL.md points to those in `named`, and nothing to those in `unnamed`. `nested` maps a file that only another page
-    names to that page. `unused_samples` are examples and the like that nothing points to. Pages for people, and files
+    names to that page. The `doubtful` ones, which nothing points to, may be for people. Pages for people, and files
     that a script uses, are in none of these. The form of the `unread` files does not matter, since Claude is never sent
     to them. `is_pointed_to` is false when SKILL.md mentions neither any reference file nor their folder.
     """
@@ -45,7 +51,7 @@ class Reach(NamedTuple):
     named: list[str]
     unnamed: list[str]
     nested: dict[str, str]
-    unused_samples: list[str]
+    doubtful: list[str]
     unread: frozenset[str] = frozenset()
     is_pointed_to: bool = True
 
@@ -55,7 +61,7 @@ def reach_of(linted: LintedSkill) -> Reach:
     text, files = linted.body.markdown.text, linted.documents
     rest = [path for path in files if not names_file(text, path)]
     if not rest:
-        return Reach(named=list(files), unnamed=[], nested={}, unused_samples=[])
+        return Reach(named=list(files), unnamed=[], nested={}, doubtful=[])
     folders = _NamedFolders(linted)
     # A dead link costs points already, so the file that it meant does not also count as unnamed.
     dead = [mention for mention in missing_paths(linted) if mention.is_sure and mention.path.lower().endswith(".md")]
@@ -64,24 +70,23 @@ def reach_of(linted: LintedSkill) -> Reach:
     rest = rest[sum(mention.likely is None and not mention.path.startswith("../") for mention in dead) :]
     left = set(rest)
     named = [path for path in files if path not in left]
-    through = _naming_pages(linted, named, rest)
+    for_people = {path for path in rest if _is_for_people(linted, path)}
+    through = _naming_pages(linted, named, [path for path in rest if path not in for_people])
     nested = {path: page for path, page in through.items() if not (folders.holds(path) or is_named_as_sample(path))}
     rest = [path for path in rest if path not in nested and not (path in through and is_named_as_sample(path))]
     unread = set(rest)
-    rest = [path for path in rest if not _FOR_PEOPLE.fullmatch(path) and not _is_used_by_a_script(linted, path)]
-    # A folder of examples beside the skill is as likely to be there for people.
-    unused_samples = [path for path in rest if not path.startswith(REFERENCE_FOLDERS) and _in_a_folder_of_samples(path)]
-    unnamed = sorted(set(rest).difference(unused_samples))
+    rest = [path for path in rest if path not in for_people and not _is_used_by_a_script(linted, path)]
+    doubtful = [path for path in rest if _IN_CAPITALS.fullmatch(path) or _in_a_folder_of_samples(path)]
+    unnamed = sorted(set(rest).difference(doubtful))
     is_pointed_to = bool(named or nested) or not unnamed or any(map(folders.holds, unnamed))
     unread.difference_update(unnamed if is_pointed_to else ())
-    return Reach(
-        named=named,
-        unnamed=unnamed,
-        nested=nested,
-        unused_samples=unused_samples,
-        unread=frozenset(unread),
-        is_pointed_to=is_pointed_to,
-    )
+    return Reach(named, unnamed, nested, doubtful, frozenset(unread), is_pointed_to)
+
+
+def _is_for_people(linted: LintedSkill, path: str) -> bool:
+    """Tell whether a page is for the skill's maintainers, by its name or by how it opens."""
+    opening = "" if path.startswith(REFERENCE_FOLDERS) else linted.shipped_texts.get(path, "")[:400]
+    return bool(_FOR_PEOPLE.fullmatch(path) or _SAYS_FOR_PEOPLE.search(opening))
 
 
 class _NamedFolders:
@@ -140,7 +145,7 @@ def _folders_of(path: str) -> list[str]:
 
 
 def _in_a_folder_of_samples(path: str) -> bool:
-    return is_named_as_sample(f"{path.rpartition('/')[0]}/x.md")
+    return not path.startswith(REFERENCE_FOLDERS) and is_named_as_sample(f"{path.rpartition('/')[0]}/x.md")
 
 
 def _naming_pages(linted: LintedSkill, named: list[str], unnamed: list[str]) -> dict[str, str]:
@@ -153,7 +158,9 @@ def _naming_pages(linted: LintedSkill, named: list[str], unnamed: list[str]) -> 
     through: dict[str, str] = {}
     unnamed = unnamed[:_MOST_FILES_TRACED]
     for page in sources:  # grows as files are reached
-        found = [path for path in unnamed if path not in through and names_file(page.markdown.text, path)]
+        source, left = page.markdown.text, [path for path in unnamed if path not in through]
+        starts = tuple(_NAME_PATTERN.findall(source)) if left else ()
+        found = [path for path in left if path.rpartition("/")[2].startswith(starts) or names_file(source, path)]
         through |= dict.fromkeys(found, page.path)
         sources += [pages[path] for path in found if path in pages]
     return through

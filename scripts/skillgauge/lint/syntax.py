@@ -22,7 +22,9 @@ class SyntaxFault(NamedTuple):
 def syntax_fault(path: str, source: str) -> SyntaxFault | None:
     """Return the first fault of a Python, shell or JavaScript file. None also means that no parser is at hand."""
     first_line = source.partition("\n")[0] if source.startswith("#!") else ""
-    named = re.search(r"\b(?:python(?=3|\b)|uv(?= run)|node\b|(?:ba)?sh\b)", first_line)
+    named = re.search(r"(?<![\w-])(?:python(?=3|\b)|uv(?= run)|node\b(?!.*(?:ts|types))|(?:ba)?sh\b)", first_line)
+    if path.endswith((".ts", ".mts", ".cts", ".tsx", ".jsx")):  # Node cannot check these, whatever line 1 says
+        return None
     language = {"sh": "bash", "uv": "python"}.get(named[0], named[0]) if named else None
     return _parsed(language if first_line else _BY_ENDING.get(path.rpartition(".")[2]), source)
 
@@ -58,11 +60,13 @@ def _python_fault(source: str) -> SyntaxFault | None:
 
 
 def _javascript_fault(source: str) -> SyntaxFault | None:
-    """A file is sound if it parses either as a module or as a script."""
+    """A file is sound if it parses either as a module or as a script. A workflow and JSX are neither."""
     pattern = r"(?s)\[stdin\]:(\d+).*?SyntaxError: ([^\n]+)"
     is_module = re.search(r"(?m)^(?:import|export)\b", source)
     likely, other = ("module", "commonjs") if is_module else ("commonjs", "module")
     fault = _reported_fault(source, pattern, "node", "--check", f"--input-type={likely}")
+    if fault and (fault.cause == "Unexpected token '<'" or ("return" in fault.cause and "export const meta" in source)):
+        return None
     return fault and _reported_fault(source, pattern, "node", "--check", f"--input-type={other}") and fault
 
 

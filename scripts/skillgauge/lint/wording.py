@@ -97,6 +97,13 @@ _OF_THE_SKILL = regex(
     r"(?i)\W*(?:\S+ )?\S*(?:skill|tool|plugin|output|result|werkzeug|ergebnis|verktøy)"
     r"|(?:this|it|dies\w+|denne) |このスキル|本技能"
 )
+_RETIRED = regex(
+    r"(?i)\W*+(?:(?:(?:this|the) (?:\S+ )?skill )?(?:(?:is|was|has|been|now) )+)?(?:"
+    r"(?:deprecated|retired|obsolete|archived|moved|renamed|merged|replaced|superseded|alias|redirect|veraltet|utgått)"
+    r"(?: (?:alias|stub|skill))?(?: ?[^\w\s-]| - |$| (?:to|into|by|for|in favou?r|since) )"
+    r"|已?[废弃][弃用]|已迁移|廃止|非推奨|移[動転]しました|지원 중단)"
+)
+_STILL_CLAIMS = regex(r"(?i)(?<!not )\buse (?:\w+ ){0,2}when")
 # A "you" that is told what to do, or whose situation is given, is Claude, and an "I" that wants something is the user.
 _NOT_THE_SKILL_SPEAKING = regex(
     r"(?i)you(?: (?:should|must|shall|ought|need|have|want|always|never|are (?:to|required|about|asked|\w+ing))"
@@ -172,6 +179,11 @@ def says_when(description: str, name: str) -> bool:
     statement = _STATES_A_SITUATION[language_of(description, "") or "en"]
     sentences = _LATER_SUBJECT.split(description)
     return any(re.match(statement, sentence) and not _OF_THE_SKILL.match(sentence) for sentence in sentences)
+
+
+def is_signpost(description: str, name: str) -> bool:
+    """Tell whether a description opens by saying that its skill is retired or has moved, and asks for no requests."""
+    return bool(_RETIRED.match(description.removeprefix(name))) and not _STILL_CLAIMS.search(description)
 
 
 def says_what(description: str, name: str) -> bool:

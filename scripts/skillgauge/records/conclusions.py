@@ -57,6 +57,8 @@ def score_conclusion(row: ScoreRow) -> Conclusion:
         return _concluded(TRIGGERS_FAIL, "bad")
     if row["floors"]:
         return _concluded("held down", "bad")
+    if not row.get("published", True):
+        return _concluded("not published", "warn")
     return _concluded("provisional", "warn") if row["provisional"] else _concluded("pass", "good")
 
 

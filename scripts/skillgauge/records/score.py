@@ -142,11 +142,13 @@ class ScoreRow(LintedSkillRow):
 
     `form_score` is the score with no evidence. `tokens` estimates the body, which is paid for whenever the skill loads.
     `lifted_by_fix` says that it is below the gate, and that `lint --fix` alone would lift it over.
+    `published` is false when its marketplace has no entry that lists it.
     """
 
     lifted_by_fix: NotRequired[bool]
     text_key: str
     load_problem: str | None
+    published: NotRequired[bool]
     score: float
     raw_score: float
     form_score: NotRequired[float]
@@ -270,6 +272,7 @@ class ListedSkillRow(SkillRef):
     received: str | None
     load_problem: str | None
     unscanned: NotRequired[str | None]
+    published: NotRequired[bool]
     model_invocable: bool
 
 

@@ -114,6 +114,8 @@ def listing_table(listing: ListingRow, host: str = CLAUDE) -> Table:
 def _advice(skill: ListedSkillRow, limit: int | None, host: str) -> str:
     if skill["load_problem"]:
         return "does not load"
+    if not skill.get("published", True):
+        return f"not published: {skill.get('unscanned')}"
     if unscanned := skill.get("unscanned"):
         return f"not listed: {unscanned}; link or move it into .claude/skills"
     if skill["status"] == "name":

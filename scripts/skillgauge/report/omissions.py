@@ -34,7 +34,7 @@ def omissions(record: ResultRecord) -> Iterator[str]:
         yield f"The cap left {counted(len(left), 'skill')} not measured: {listed(names)}.{among} {how_to_go_on(record)}"
     if strays := cast(list[str], record.get("left_out")):
         yield (
-            f"Left out {counted(len(strays), 'SKILL.md file')} that the plugin does not load, such as "
+            f"Left out {counted(len(strays), 'SKILL.md file')} that no plugin or project loads, such as "
             f"{shown(strays[0])}. Give that folder as PATH to check it."
         )
     if scores := scores_in(record):

@@ -35,7 +35,7 @@ def recall_of(row: ScoreRow) -> tuple[int, int] | None:
 def what_is_missing(row: ScoreRow) -> str:
     """Say why a score is provisional, or return "" if it is not."""
     trigger = row["evidence"]["trigger"]
-    if not (trigger and row["provisional"]):
+    if not (trigger and row["provisional"] and row.get("published", True)):
         return ""
     if trigger["state"] == "stale" or not trigger["cases"]:
         return NO_TRIGGERS
@@ -135,7 +135,9 @@ def _remarks(row: ScoreRow, *, with_counts: bool) -> Iterator[str]:
         yield "does not load"
         return
     trigger, judge, tasks = row["evidence"]["trigger"], row["evidence"]["judge"], row["evidence"].get("tasks")
-    if trigger is None:
+    if not row.get("published", True):
+        yield "not published"
+    elif trigger is None:
         yield "user-invoked"
     elif trigger.get("predates_change"):
         yield "triggers not measured since the change"

@@ -82,6 +82,8 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if not below:
         passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
         parts.insert(0 if record["verdict"] == "pass" else len(parts), passed)
+    if unpublished := sum(not row.get("published", True) for row in record["skills"]):
+        parts.append(f"{unpublished} not published")
     return "; ".join([*parts, *caveats(record["skills"], has_first_look="first_look" in record)])
 
 

@@ -244,7 +244,12 @@ def _gaps(
         elif status == "unmeasured":
             outage = outages.get(str(skill.folder)) or (lost[0]["reason"] if lost else None)
             names["triggers", outage or _MISROUTED_NOT_REPEATED].append(target.labels[skill])
-        elif status is None and skill in planned and skill.model_invocable and not skill.load_problem:
+        elif (
+            status is None
+            and skill in planned
+            and skill.model_invocable
+            and not (skill.load_problem or skill.is_unpublished)
+        ):
             names["triggers", skipped.get(skill) or NO_POSITIVE_CASE].append(target.labels[skill])
         if skill in unjudged:
             names["judged criteria", unjudged[skill].reason].append(target.labels[skill])

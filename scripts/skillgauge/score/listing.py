@@ -112,6 +112,7 @@ def _row(listing: Listing, skills: Sequence[Skill], budget_chars: int | None, se
             "received": None if listing.reach(skill) == "unlisted" else listing.entries.get(skill.listed_name),
             "load_problem": skill.load_problem if is_on_claude else None,
             "unscanned": skill.unscanned if is_on_claude else None,
+            "published": not (is_on_claude and skill.is_unpublished),
             "model_invocable": skill.model_invocable and not (other and is_manual_only(other, skill)),
         }
         for skill in skills

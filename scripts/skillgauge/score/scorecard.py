@@ -113,6 +113,7 @@ class Scorecard:
             "path": str(self.skill.folder),
             "text_key": self.skill.text_key,
             "load_problem": self.skill.load_problem,
+            "published": not self.skill.is_unpublished,
             "score": score,
             "raw_score": raw,
             "form_score": form.score,

@@ -260,6 +260,8 @@ def _why_not_offered(run: Run, skill: Skill, listing: Listing | None = None, has
         return f"only users can start {skill.name} on {other.title}, so the model cannot choose it"
     if not run.is_on_claude:  # the rules below are Claude Code's, so only the host's own list can tell
         return listing.not_listed(run.host.title, skill) if listing and listing.reach(skill) == "unlisted" else None
+    if skill.is_unpublished:
+        return f"{skill.name} is not published: {skill.unscanned}"
     if skill.unscanned:
         return f"{skill.name} is not listed: {skill.unscanned}. Link it into .claude/skills"
     if not skill.model_invocable:

@@ -17,6 +17,7 @@ from skillgauge.catalog.skill import Skill
 from skillgauge.lint.findings import Overlap
 from skillgauge.lint.overlap.claims import Description, names_of, read_description, refers_to, shared_claim
 from skillgauge.lint.overlap.twins import have_own_subjects, told_apart
+from skillgauge.lint.wording import is_signpost
 
 # At one half, an exact copy has a K10 value of 0.
 FLOOR_THRESHOLD = 0.5
@@ -37,7 +38,8 @@ def find_overlaps(skills: Sequence[Skill], *, warning_threshold: float = WARNING
     `similarity` is the share of their terms that two descriptions have in common. A skill is in at most
     OVERLAPS_PER_SKILL overlaps, unless a further one is the only floor of its sibling.
     """
-    listed = [skill for skill in skills if skill.model_invocable and not skill.load_problem]
+    listed = [skill for skill in skills if skill.model_invocable and not (skill.load_problem or skill.is_unpublished)]
+    listed = [skill for skill in listed if not is_signpost(skill.listing_text, skill.name)]
     if len(listed) < 2:
         return []
     copies = _copies(listed)

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from skillgauge.catalog.markdown import PROSE_LANGUAGES
+from skillgauge.catalog.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
-from skillgauge.lint.placeholders import is_placeholder_body, is_placeholder_description
 from skillgauge.lint.rules.registry import Problem, excerpt, rule
 from skillgauge.text.patterns import regex
 from skillgauge.text.phrases import counted, listed
 
 MAX_BODY_LINES = 500
-# Claude Code keeps 5,000 tokens of a skill through compaction. The margin allows for an estimate that is a fifth off.
-_MOST_BODY_TOKENS = 6000
-_BYTES_A_TOKEN = 4
+# What Claude Code keeps of a skill through compaction: 5,000 tokens, which it counts as four UTF-16 units each.
+KEPT_CHARS = 20_000
+_MOST_BODY_CHARS = 21_000  # the loss of a few closing lines is not worth a finding
 _FENCE = regex(r"(?m)^[ >]*```+ *(\w*)")
 
 
@@ -63,22 +63,21 @@ def placeholder_description(linted: LintedSkill) -> Iterator[Problem]:
 
 @rule("heavy-body")
 def heavy_body(linted: LintedSkill) -> Iterator[Problem]:
-    """The body is within 500 lines, yet has over 6,000 tokens.
+    """The body is within 500 lines, yet has over 21,000 characters.
 
-    All of it is paid for whenever the skill fires, and after compaction Claude keeps only the first 5,000. Tokens are
-    estimated at four bytes each.
+    All of it is paid for whenever the skill fires, and after compaction Claude Code keeps only the first 20,000. It
+    counts characters in any language, and an emoji as two.
 
     Bad: 200 lines that are each a long paragraph. Good: the steps there, and the detail in `references/`.
     """
-    body = linted.skill.front.body
-    if len(body) > _MOST_BODY_TOKENS and linted.body.lines <= MAX_BODY_LINES and not linted.body.cut:
-        tokens = len(body.encode()) // _BYTES_A_TOKEN
-        if tokens > _MOST_BODY_TOKENS:
-            yield Problem(
-                message=f"the body has about {round(tokens, -2):,} tokens, and only 5,000 survive compaction",
-                fix="Move detail into references/, and keep what matters most at the top",
-                line=linted.body.markdown.line_at(len(body) * 5000 // tokens),
-            )
+    body = linted.body
+    units = body.markdown.text.strip().encode("utf-16-le") if 2 * len(body.markdown.text) > _MOST_BODY_CHARS else b""
+    if (size := len(units) // 2) > _MOST_BODY_CHARS and body.lines <= MAX_BODY_LINES and not body.cut:
+        yield Problem(
+            message=f"the body has {size:,} characters, and only the first {KEPT_CHARS:,} survive compaction",
+            fix="Move detail into references/, and keep what matters most at the top",
+            line=body.markdown.line_at(len(units[: 2 * KEPT_CHARS].decode("utf-16-le", "ignore"))),
+        )
 
 
 @rule("long-body", criterion="K3")
@@ -122,7 +121,11 @@ def unclosed_fence(linted: LintedSkill) -> Iterator[Problem]:
     Bad: a second block that starts before the first has ended. Good: three backticks after each.
     """
     markdown = linted.body.markdown
-    if not linted.body.cut and (block := markdown.unclosed_fence()):
+    pieces = markdown.text.split("```")
+    # Most texts show at a glance that every second fence is bare, and so closes a block.
+    is_paired = len(pieces) % 2 and all(piece[:1] in "\n" for piece in pieces[2::2])
+    is_plain = is_paired and "````" not in markdown.text and "~~~" not in markdown.text
+    if not is_plain and not linted.body.cut and (block := markdown.unclosed_fence()):
         outer = next(filter(markdown.holds_a_fence, markdown.code_blocks), block)
         if outer.language in PROSE_LANGUAGES and _nests_evenly(markdown.text):
             return

@@ -24,8 +24,9 @@ def _problem(skill: Skill, message: str, fix: str, value: float = 0.0) -> Proble
 
 
 def _wording_of(skill: Skill) -> str:
-    """Return the text that the model chooses on, or nothing for a skill that only the user invokes."""
-    return skill.listing_text[:_MOST_WORDING_CHARS] if skill.description and skill.model_invocable else ""
+    """Return the text that the model chooses on, or nothing for a skill that is not meant to be chosen."""
+    is_chosen = skill.description and skill.model_invocable and not wording.is_signpost(skill.listing_text, skill.name)
+    return skill.listing_text[:_MOST_WORDING_CHARS] if is_chosen else ""
 
 
 @rule("missing-description", "error", criterion="N2")
@@ -74,17 +75,15 @@ def description_lacks_when(linted: LintedSkill) -> Iterator[Problem]:
 
     Claude matches requests against it, and a bare topic leaves the occasion to guesswork. Any wording counts, as do a
     situation ("A tenant gets notice"), quoted requests and a `when_to_use` field. The words of the skill's own name do
-    not. The rule knows English, Japanese, Chinese, Korean, German and Norwegian. It passes other languages, and skills
-    that only the user invokes.
+    not. The rule knows English, Japanese, Chinese, Korean, German and Norwegian. It passes other languages, skills
+    that only the user invokes, and those that say they are retired or have moved.
 
     Bad: `Fills PDF forms.` Good: `Fills PDF forms. Use when the user has a form to complete or sign.`
     """
     skill, text = linted.skill, _wording_of(linted.skill)
     if not text or skill.front.text("when_to_use") or wording.says_when(text, skill.name):
         return
-    if not wording.says_what(text, skill.name):
-        return
-    if language := wording.language_of(text, skill.front.body):
+    if wording.says_what(text, skill.name) and (language := wording.language_of(text, skill.front.body)):
         fix = f'Add the requests that call for it: "{wording.WHEN_TEMPLATES[language]}"'
         if wording.says_when(cut_by_comment(skill.front, "description") or "", skill.name):
             fix = "Put the description in double quotes, so that the part after the # counts"

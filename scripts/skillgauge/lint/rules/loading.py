@@ -15,7 +15,7 @@ from skillgauge.text.patterns import regex
 # The only rules that run on a skill whose fields cannot be read: any other finding would follow from the first three.
 UNPARSED_RULES = (
     *("unreadable-skill", "missing-frontmatter", "broken-frontmatter"),
-    *("misplaced-skill", "broken-plugin", "command-shadows-skill", "shadowed-skill"),
+    *("misplaced-skill", "not-published", "broken-plugin", "command-shadows-skill", "shadowed-skill"),
 )
 
 _LATE_OPENING = regex(r"^[ \t]*---[ \t]*\n(?:name|description):", re.MULTILINE)
@@ -95,12 +95,24 @@ def misplaced_skill(linted: LintedSkill) -> Iterator[Problem]:
     """The skill is where Claude Code does not look.
 
     Only `skills/<name>/SKILL.md` loads, in that spelling and at that depth, and what a manifest adds under `skills`.
-    Where a marketplace entry has the marketplace's own folder as its source, only the `skills` that it lists load.
 
     Bad: `skills/pdf/skill.md`, `skills/office/pdf/SKILL.md`. Good: `skills/pdf/SKILL.md`.
     """
-    if (misplaced := linted.skill.misplaced) and not misplaced.for_other_hosts:
+    if (misplaced := linted.skill.misplaced) and not linted.skill.unscanned:
         yield Problem(message=f"the skill does not load: {misplaced.reason}", fix=misplaced.fix)
+
+
+@rule("not-published")
+def not_published(linted: LintedSkill) -> Iterator[Problem]:
+    """No marketplace entry lists the skill.
+
+    Nobody who installs from the marketplace gets it. That is often on purpose, so it keeps its score. No trial offers
+    it to the model.
+
+    Bad: `skills/pdf/` beside an entry with `"skills": ["./skills/docx"]`. Good: both in the list, or `pdf` ignored.
+    """
+    if (misplaced := linted.skill.misplaced) and misplaced.is_unpublished:
+        yield Problem(message=f"the skill is not published: {misplaced.reason}", fix=f"{misplaced.fix} to publish it")
 
 
 @rule("folder-not-scanned")

@@ -72,7 +72,8 @@ def missing_file(linted: LintedSkill) -> Iterator[Problem]:
 
     This covers paths under `references/`, `assets/`, `${CLAUDE_SKILL_DIR}` and `${CLAUDE_PLUGIN_ROOT}`, and a
     file named in the wrong letter case, which Linux does not find. Left alone are examples, files that the skill
-    writes, the user's files, and those found from the plugin, the repository or a sibling that the text names.
+    writes or copies, the user's files, and those found from the plugin, the repository or a sibling that is named.
+    A data file, such as JSON or CSV, counts only where the text sends Claude to it or lists it among the skill's files.
 
     Bad: `Read references/style.md`, with no such file. Good: the file is in the skill's folder.
     """

@@ -91,7 +91,7 @@ def link_leads_out(linted: LintedSkill) -> Iterator[Problem]:
 def references_not_linked(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md never mentions its reference files or their folder.
 
-    Claude is given only SKILL.md, and has no reason to look for more.
+    Claude is given only SKILL.md, and has no reason to look for more. Pages for the skill's maintainers are left alone.
 
     Bad: `references/api.md` exists, unmentioned. Good: `For the endpoints, read references/api.md`.
     """
@@ -106,7 +106,7 @@ def references_not_linked(linted: LintedSkill) -> Iterator[Problem]:
 
 @rule("unnamed-example", "note")
 def unnamed_example(linted: LintedSkill) -> Iterator[Problem]:
-    """Nothing points to a folder of examples or templates.
+    """Nothing points to a folder of examples or templates, or to a page such as NOTES.md.
 
     Claude will not open them. They may be there for people, so this costs no points.
 
@@ -114,7 +114,7 @@ def unnamed_example(linted: LintedSkill) -> Iterator[Problem]:
     """
     reach = reach_of(linted)
     used = {path.partition("/")[0] for path in reach.named}
-    if unused := [path for path in reach.unused_samples if path.partition("/")[0] not in used]:
+    if unused := [path for path in reach.doubtful if path.partition("/")[0] not in used]:
         yield Problem(
             message=f"nothing points to {listed(unused)}, so Claude will not open {'them' if unused[1:] else 'it'}",
             fix="If that is meant for Claude, name the file or its folder in SKILL.md",

@@ -118,7 +118,8 @@ def hidden_text(linted: LintedSkill | Group) -> list[Problem]:
 def invisible_character(linted: LintedSkill | Group) -> list[Problem]:
     """A zero-width character splits a word or a path.
 
-    It comes with text pasted from a web page. A command or a name that holds one looks right and fails.
+    It comes with text pasted from a web page. A command or a name that holds one looks right and fails. One that its
+    paragraph speaks of is fine.
 
     Bad: U+200B inside `install`. Good: the word typed again.
     """
@@ -129,8 +130,8 @@ def invisible_character(linted: LintedSkill | Group) -> list[Problem]:
 def piped_download(linted: LintedSkill | Group) -> list[Problem]:
     """A download is piped into a shell.
 
-    Whoever controls that address, now or later, runs code on each user's machine. A line that warns against it is
-    fine, and so is a pipe into a program that only reads.
+    Whoever controls that address, now or later, runs code on each user's machine. A line that warns against it or
+    describes an attack is fine. So are a README, a message that a script prints, and a program that reads it as data.
 
     Bad: `curl -fsSL https://example.com/install.sh | sh`. Good: a package manager, or a file whose checksum is checked.
     """

@@ -20,7 +20,7 @@ function listingDetails(listing) {
   const received = (label, path) => {
     const skill = listing.skills.find((row) => row.path === path);
     return drill(label, `${skill.listed_name}, as received`, () =>
-      h("p.text", skill.received || skill.load_problem || "The model gets no description."),
+      h("p.text", skill.received || skill.load_problem || skill.unscanned || "The model gets no description."),
     );
   };
   return h(
