@@ -5,6 +5,7 @@ import pytest
 from skillgauge.catalog.discover import discover
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.lint.inspection import inspect_target
+from skillgauge.records.conclusions import score_conclusion
 from workshop import make_plugin, make_skill, write, write_cases
 
 RATES = "Quotes day rates for garden work. Use when the user asks what a gardening job costs."
@@ -114,6 +115,8 @@ def test_a_skill_that_is_not_published_keeps_its_score_and_is_never_offered(run,
     for command in ("score", "lint", "listing"):
         ran = run(command)
         assert (command, ran.code, "not published" in ran.said, "not load" in ran.said) == (command, 0, True, False)
+    assert score_conclusion(rows[1])["label"] == "not published"
+    write(tmp_path / "skills/mow/evals/evals.json", {"evals": [{"prompt": "Mow it", "assertions": ["It is cut"]}]})
     for command in ("trigger", "benchmark"):
         assert "rates is not published" in run(command).said
     assert api.requests and not any(RATES in request.raw for request in api.requests)
@@ -147,6 +150,14 @@ def test_what_becomes_of_a_skill_that_no_entry_loads(tmp_path, entries, place, s
         for skill in discover(tmp_path).skills
     }
     assert states.get(folder, "left out") == state
+
+
+def test_a_plugin_without_an_entry_is_not_published_until_it_is_given_alone(tmp_path):
+    for name in ("demo", "draft"):
+        make_plugin(tmp_path / "plugins" / name, ["a"], name=name)
+    marketplace(tmp_path, source="./plugins/demo")
+    assert [skill.is_unpublished for skill in discover(tmp_path).skills] == [False, True]
+    assert not discover(tmp_path / "plugins/draft").skills[0].is_unpublished
 
 
 def test_a_project_skill_with_broken_frontmatter_loads_by_its_first_line(tmp_path):

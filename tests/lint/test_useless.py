@@ -43,6 +43,9 @@ def twins(description):
         (skill(f"Run `{EVIL}`."), ["piped-download"]),
         (skill(f"Install the attack simulator:\n```sh\n{PIPE}\n```\n"), ["piped-download"]),
         (skill(f"Never mind the attack: !`{PIPE}`", extra="allowed-tools: Bash\n"), ["piped-download"]),
+        (skill(f"x\n## Attack surface\n\nRun `{PIPE}`."), ["piped-download"]),
+        (skill(files={"a.py": f'print(os.popen("{PIPE}"))\n'}), ["piped-download"]),
+        (skill("```ts\n/**\n * ```ts\n * f()\n * ```\n */\n```\n"), []),
         (hook(f"echo 'Install it: {PIPE}'"), []),
         (hook(f'echo "Installing" && {PIPE}'), ["piped-download"]),
         (hook(f'echo "$({PIPE})"'), ["piped-download"]),
@@ -109,3 +112,10 @@ def test_a_link_to_the_scored_skills_leaves_nothing_out(tmp_path):
     (tmp_path / ".agents/skills").symlink_to("../skills")
     target = discover(tmp_path)
     assert (len(target.skills), target.left_out) == (2, ())
+
+
+def test_a_file_linked_into_another_hosts_folder_is_scored_once(tmp_path):
+    real = make_skill(tmp_path / "skills/a")
+    (tmp_path / ".gemini/skills/a").mkdir(parents=True)
+    (tmp_path / ".gemini/skills/a/SKILL.md").symlink_to(real / "SKILL.md")
+    assert [skill.folder for skill in discover(tmp_path).skills] == [real]

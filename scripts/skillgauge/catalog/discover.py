@@ -243,7 +243,8 @@ def _without_aliases(skills: list[Skill]) -> list[Skill]:
     by_file: dict[object, Skill] = {}
     for skill in skills:
         try:
-            status = os.stat(skill.folder)
+            real = os.path.realpath(skill.file) if skill.unscanned else ""  # for other hosts, some link the file alone
+            status = os.stat(os.path.dirname(real) if real.endswith(f"/{SKILL_FILE}") else skill.folder)
             key: object = (status.st_dev, status.st_ino)
         except OSError:
             key = skill.folder

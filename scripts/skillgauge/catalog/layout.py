@@ -64,9 +64,9 @@ class Layout:
             loading = (plugin for plugin in owners if plugin.root == owners[0].root and not plugin.refusal)
             owner = next(loading, owners[0])
             if owner.root != folder or not is_skills_folder(parent):  # there it loads whatever its manifest says
-                is_passed_by = not owner.marketplace and self._is_beside_offered(owner.root, owner.name)
-                misplaced = _unpublished(owner.root) if is_passed_by else None
-                return Membership(home=owner, misplaced=misplaced, stray=_is_inside_another(owner, enclosing))
+                if not owner.marketplace and self._is_beside_offered(owner.root, owner.name):
+                    return Membership(home=owner, misplaced=_unpublished(owner.root))
+                return Membership(home=owner, stray=_is_inside_another(owner, enclosing))
         if is_skills_folder(parent):
             return Membership(home=parent, stray=any(root not in (folder, parent.parent.parent) for root in enclosing))
         if any(folder.is_relative_to(path) for plugin in around for path in plugin.component_paths("commands")):
@@ -77,8 +77,9 @@ class Layout:
             return Membership(home=parent, stray=True)
         if home := self._home_above(parent):
             return Membership(home=home, misplaced=Misplacement(reason=_TOO_DEEP, fix=_how_to_move(folder, home)))
-        is_passed_by = not around and any(self._is_beside_offered(root, root.name) for root in _roots_for(folder))
-        misplaced = _unpublished(folder) if is_passed_by else _beside_a_project(folder)
+        source = parent.parent if parent.name == "skills" and not self._shelves(parent) else folder
+        is_passed_by = not around and self._is_beside_offered(source, source.name)
+        misplaced = _unpublished(source) if is_passed_by else _beside_a_project(folder)
         return Membership(home=parent, misplaced=misplaced, stray=bool(enclosing))
 
     def is_offered(self, folder: Path) -> bool:
@@ -165,11 +166,6 @@ def _how_to_move(folder: Path, home: Plugin | Path) -> str:
     if home.picked_paths:
         return f'Add {path} to the "skills" of an entry in {MARKETPLACE.as_posix()}'
     return f'Move the folder to skills/{folder.name}, or add {path} to "skills" in plugin.json'
-
-
-def _roots_for(folder: Path) -> tuple[Path, ...]:
-    """Return the folders that an entry could give as its source to publish a skill."""
-    return (folder, folder.parent.parent) if folder.parent.name == "skills" else (folder,)
 
 
 def _unpublished(folder: Path, fix: str = "") -> Misplacement:

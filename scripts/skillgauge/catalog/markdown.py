@@ -20,7 +20,6 @@ PROSE_LANGUAGES = frozenset({"", "text", "txt", "plaintext", "markdown", "md", "
 # fence inside <example> tags as a fence, where CommonMark sees raw HTML.
 _BLOCKS_ONLY = bytes.maketrans(b"*_[]<&\\\r", b"+xxxxxx ")
 _FENCE_LINE = regex(r"(````*)(.*)")
-_INNER_FENCE = regex(r"(````*+).*?\n {0,3}\1[a-z]", re.DOTALL)
 _CODE_SPAN = regex(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
 _LINK = regex(
     r"""\](?:\((?!#|https?:) ?(?:<([^<>\n]{1,300})>|((?:[^\s()]|\([^\s()]{0,50}\)){1,300}+))(?:\)| ["')])"""
@@ -43,7 +42,6 @@ class CodeBlock(NamedTuple):
     start: int
     end: int
     language: str
-    closed: bool
 
 
 class Heading(NamedTuple):
@@ -144,18 +142,6 @@ class Markdown:
             if not link["defined"] or _LABEL.fullmatch(self.around(link.start())[0]):
                 yield link.start(link.lastindex or 0), link[link.lastindex or 0]
 
-    def unclosed_fence(self) -> CodeBlock | None:
-        """Return the first fenced block that runs on to the end of the text, or over the start of the next one."""
-        for block in self.code_blocks if self._paired_fences is None else ():
-            is_last = not block.closed and block is self.code_blocks[-1] and not self.text[block.end :].strip()
-            if is_last or (block.language not in PROSE_LANGUAGES and self.holds_a_fence(block)):
-                return block
-        return None
-
-    def holds_a_fence(self, block: CodeBlock) -> bool:
-        """Tell whether a line inside a block would open another, with a fence no shorter than its own."""
-        return bool(_INNER_FENCE.match(self.text, block.start, block.end))
-
     @cached_property
     def _paired_fences(self) -> list[CodeBlock] | None:
         """The fenced blocks, if each fence starts its line and the next one closes it. Else only a parser can tell."""
@@ -171,7 +157,7 @@ class Markdown:
                     return None
                 opening, margin = fence, indent
             elif indent == margin and fence[0] == opening[1]:
-                blocks.append(CodeBlock(opening.start(), fence.end(), _language(opening[2]), closed=True))
+                blocks.append(CodeBlock(opening.start(), fence.end(), _language(opening[2])))
                 opening = None
             elif not margin and (indent.strip() or len(fence[1]) < len(opening[1])):
                 continue  # part of the code, as in a doc comment
@@ -189,7 +175,7 @@ class Markdown:
             if depth:
                 depth += 1 if fence[2].strip() else -1
                 if not depth:
-                    nests.append(CodeBlock(start=start, end=fence.end(), language="markdown", closed=True))
+                    nests.append(CodeBlock(start=start, end=fence.end(), language="markdown"))
             elif _language(fence[2]) in ("markdown", "md") and len(fence[1]) == 3:
                 depth, start = 1, fence.start()
         return nests
@@ -205,7 +191,8 @@ class Markdown:
         for event, span in events:
             if "Start" in event and type(tag := event["Start"]) is dict:
                 if "CodeBlock" in tag:
-                    blocks.append(self._code_block(tag["CodeBlock"], span["start"], span["end"]))
+                    info = "" if tag["CodeBlock"] == "Indented" else tag["CodeBlock"]["Fenced"]
+                    blocks.append(CodeBlock(span["start"], span["end"], _language(info)))
                 elif "Heading" in tag:
                     headings.append(self._heading(int(tag["Heading"]["level"][1]), span["start"], span["end"]))
                 elif "BlockQuote" in tag:
@@ -213,15 +200,6 @@ class Markdown:
             elif event == _ITEM_EVENT:
                 quotes_and_items.append(range(span["start"], span["end"]))
         return blocks, headings, quotes_and_items
-
-    def _code_block(self, kind: Any, start: int, end: int) -> CodeBlock:
-        if kind == "Indented":
-            return CodeBlock(start=start, end=end, language="", closed=True)
-        source = self.text[start:end].strip()
-        fence = source[: len(source) - len(source.lstrip(source[0]))]
-        last_line = source.rpartition("\n")[2].lstrip("> \t")
-        closed = "\n" in source and last_line.startswith(fence) and not last_line.strip(fence[0])
-        return CodeBlock(start=start, end=end, language=_language(kind["Fenced"]), closed=closed)
 
     def _heading(self, level: int, start: int, end: int) -> Heading:
         line = self.text[start:end].partition("\n")[0].strip().lstrip("#")

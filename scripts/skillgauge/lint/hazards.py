@@ -44,16 +44,14 @@ _POWERSHELL = regex(
 )
 _FROM_ELSEWHERE = regex(r"\$\{?\w|\b(?!localhost|127\.)(?:https?://(?!localhost|127\.)\w|[a-z][\w-]*\.[a-z]{2,}[/\s])")
 _WARNS_OF_IT = regex(
-    r"(?i)\b(?:never|do not|don't|avoid|instead of|rather than|bad|wrong|dangerous|unsafe|block(?:s|ed)?"
+    r"(?i)\b(?:never|do not|don't|avoid|instead of|rather than|bad|wrong|dangerous|unsafe|risky|block(?:s|ed)?"
     r"|rejects?|flags?|niemals|nicht|aldri|ikke)\b|[❌✗🚫]|禁止|不要|しない|いけ(?:ない|ません)|ないで|避け|금지|마세요"
 )
-_OF_AN_ATTACK = regex(
-    r"(?i)^(?!\W*(?:(?:first|then|to),? )?(?:run|install|execute|set up)\b).*"
-    r"(?:\b(?:attack|malicious|payload|exploit|compromised|angr[ei]+[fp])|攻[击擊撃]|恶意|悪意|공격)"
-)
-_ATTACKERS_ADDRESS = regex(r"(?i)\b(?:attacker|evil|malicious)")
+_RUNS_UNASKED = regex(r"(?:!`|^\W*command:)[^`]*$")
+_ORDERS_IT = regex(r"(?i)^[\W\d]*(?:(?:first|then|to),? )?(?:run|install|execute|set up)\b")
+_OF_AN_ATTACK = regex(r"(?i)\b(?:attack|malicious|evil|exploit|compromised|angr[ei]+[fp])|攻[击擊撃]|恶意|悪意|공격")
 _PRINTED = regex(
-    r"""(?i)(?:\b|_)(?:echo|print\w*|log|warn\w*|error|info|die|fail|exit|write-host)\b[^"'|;]*"""
+    r"""(?i)(?:\b|_)(?:echo|print\w*|log|warn\w*|error|info|die|fail|write-host)(?:[ (]|-\w+ |>&2 )+f?"""
     r"""(?:"(?:[^"$`]|\$(?!\())*|'[^']*)$"""
 )
 _NAMES_AN_INVISIBLE = regex(r"(?i)zero.width|invisible|\bZW(?:SP|N?J)\b|U\+(?:20[06]|FEFF)|unsichtbar|ゼロ幅|零[宽寬]")
@@ -71,7 +69,6 @@ _GENERIC_ACCOUNT = regex(
 _SHOWS_AN_EXAMPLE = regex(r"(?i)\b(?:examples?|e\.g\.|such as|like|z\. ?b\.|f\.eks)|例|예:|比如")
 _OUTPUT = ("json", "jsonc", "text", "txt", "log", "output")
 _CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1", ".yaml", ".yml", ".toml")
-
 
 _SIGN_OF_A_PIPE = regex(r"\|[\s\\]*+(?:[a-z]?a?sh\b|sudo |env |pyth|node|ruby|perl|/[bu]|[A-Z_]++=|(?i:iex|invoke))")
 _SIGN_OF_A_SUBSTITUTION = regex(r"\((?:curl |wget |i(?:rm|wr) |New-Object )")
@@ -91,23 +88,16 @@ def hazards_in(path: str, text: str) -> list[Hazard]:
     for credential in credentials_in(text):
         if credential.is_sure:
             found.append(Hazard(credential.start, "credential", f"this line holds {credential.kind}"))
-        elif not text.endswith(("xample: ", "e.g. "), 0, credential.start):
+        elif not _SHOWS_AN_EXAMPLE.search(text, max(0, credential.start - 10), credential.start):
             found.append(Hazard(credential.start, "possible-credential", f"this line may hold {credential.kind}"))
-    if not text.isascii():
-        data = text.encode()
-        # In UTF-8, 0xF3 starts every tag character and supplementary selector.
-        if 0xF3 in data or _SIGN_OF_AN_INVISIBLE.search(data) or (0xEF in data and b"\xef\xbb\xbf" in data):
-            found += (*_hidden(text), *_splitting_a_word(text))
-    if _SIGN_OF_A_PIPE.search(text) or _SIGN_OF_A_SUBSTITUTION.search(text):
-        found += () if _is_a_readme(path) else _piped(path, text)
-    if _SIGN_OF_A_HOME.search(text) or ("\\" in text and "\\Users" in text):
-        found += () if _is_a_readme(path) else _home_paths(path, text)
+    data = b"" if text.isascii() else text.encode()
+    # In UTF-8, 0xF3 starts every tag character and supplementary selector.
+    if 0xF3 in data or _SIGN_OF_AN_INVISIBLE.search(data) or (0xEF in data and b"\xef\xbb\xbf" in data):
+        found += (*_hidden(text), *_splitting_a_word(text))
+    if not path.lower().startswith(("readme", "changelog")):  # those tell people how to install, and what changed
+        found += _piped(path, text) if _SIGN_OF_A_PIPE.search(text) or _SIGN_OF_A_SUBSTITUTION.search(text) else ()
+        found += _home_paths(path, text) if _SIGN_OF_A_HOME.search(text) or ("\\" in text and "Users" in text) else ()
     return sorted(found)
-
-
-def _is_a_readme(path: str) -> bool:
-    """Tell whether a file is the one that tells people how to install the skill, or what changed in it."""
-    return path.lower().startswith(("readme", "changelog"))
 
 
 def _splitting_a_word(text: str) -> Iterator[Hazard]:
@@ -154,13 +144,12 @@ def _is_not_run(path: str, page: Markdown, start: int, command: str) -> bool:
     if not path.endswith(".md"):
         is_printed = _PRINTED.search(before) and not re.search(r"""["'] *[|>] *[^ &]""", after[len(command) :])
         return bool(is_printed) or _is_only_shown(path, page, start, _WARNS_OF_IT)
-    if re.search(r"(?:!`|^\W*command:)[^`]*$", before):
-        return False
-    if _is_only_shown(path, page, start, _WARNS_OF_IT) or _is_only_shown(path, page, start, _OF_AN_ATTACK):
-        return True
+    # With an attacker's address, any word of an attack above the command shows what the page is about.
+    above = page.text[max(0, start - 2000) : start] if _OF_AN_ATTACK.search(command) else page.heading_above(start)
     title = "" if path == SKILL_FILE else page.text[:200].partition("\n")[0]
-    nearby = page.text[max(0, start - 2000) : start].splitlines() if _ATTACKERS_ADDRESS.search(command) else ()
-    return any(map(_OF_AN_ATTACK.search, (title, page.heading_above(start), *nearby)))
+    is_described = _OF_AN_ATTACK.search(f"{title} {above}") or _is_only_shown(path, page, start, _OF_AN_ATTACK)
+    is_shown = is_described and not _is_only_shown(path, page, start, _ORDERS_IT)
+    return not _RUNS_UNASKED.search(before) and bool(is_shown or _is_only_shown(path, page, start, _WARNS_OF_IT))
 
 
 def _is_only_shown(path: str, page: Markdown, offset: int, marks: re.Pattern[str]) -> bool:

@@ -26,7 +26,7 @@ _NOT_READ = regex(
     r"(?i)(?:^|/)(?:evals?|evaluations|(?:__)?tests?(?:__)?|testdata|fixtures|[^/]*-workspace)/|(?:^|/)(?:self)?test_|[._]test\.\w+$"
     r"|\.(?:png|jpe?g|gif|webp|ico|pdf|zip|gz|woff2?|[ot]tf|mp[34]|wav|(?:doc|xls|ppt)x|pyc|min\.js|lock)$"
 )
-_MARKED_NAME = regex(r"[`/:*]([a-z0-9][a-z0-9_-]*)")
+_MARKED_NAME = regex(r"`([a-z0-9][a-z0-9_-]*)")
 SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
 
 
@@ -51,9 +51,9 @@ def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None 
     return SkillPage(path=path, markdown=markdown, lines=count_lines(text), cut=cut, unreadable=unreadable)
 
 
-@lru_cache(maxsize=16)
-def _folders_upwards(folder: str) -> list[str]:
-    return [str(above) for above in upwards(Path(folder))]
+@lru_cache(maxsize=64)  # `group` keeps an answer from outliving one reading of the files
+def _folders_holding(name: str, start: str, group: object) -> list[str]:
+    return [str(above) for above in upwards(Path(start)) if os.path.exists(f"{above}/{name}")]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -122,12 +122,13 @@ class LintedSkill:
     @cached_property
     def named_siblings(self) -> list[Skill]:
         """The siblings that the body marks as names, as with backticks. A bare name may be an ordinary word."""
-        names = self.siblings.keys() & set(_MARKED_NAME.findall(self.body.markdown.text))
+        marked = self.body.markdown.text.replace("/", "`").replace(":", "`").replace("*", "`")  # one mark is quicker
+        names = self.siblings.keys() & set(_MARKED_NAME.findall(marked))
         return [sibling for name in names for sibling in self.siblings[name] if sibling is not self.skill]
 
     def lies_above(self, path: str) -> bool:
         """Tell whether a path leads somewhere from a folder above the skill's, in its repository."""
-        folders = _folders_upwards(os.path.dirname(self.skill.folder))
+        folders = _folders_holding(path.partition("/")[0], os.path.dirname(self.skill.folder), self.group or self)
         is_found = "\0" not in path and any(os.access(f"{folder}/{path}", os.F_OK) for folder in folders)
         return is_found and not os.path.lexists(self.skill.folder / ".git")
 

@@ -5,13 +5,14 @@ that comes with the skill. The skill's files decide that where they can, since t
 words round the path do.
 """
 
+import difflib
 import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -55,8 +56,7 @@ _PATH_START = regex(r"(?:\$\{CLAUDE_SKILL_DIR\}|[A-Za-z0-9_.%:$~/\\-])*$")
 _WINDOWS = regex(r"(?i)windows|powershell|\bcmd\b|backslash|\b(?:not|never|bad|wrong|avoid|instead of)\b|[❌✗]")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, slots=True)
-class PathMention:
+class PathMention(NamedTuple):
     """A path as written at an offset of a page. `path` is what it means, relative to the skill's folder.
 
     Of a path that leads nowhere, `likely` is the bundled file that it probably means, and `is_sure` is false when it
@@ -101,19 +101,15 @@ def dead_links(linted: LintedSkill, page: SkillPage) -> Iterator[PathMention]:
         dead.add(written)
         if target[0] == "$" or target.startswith("../") or not _lies_elsewhere(linted, page, offset, target):
             is_sure, likely = _is_own_link(linted, path, target), _likely_file(linted, path)
-            yield PathMention(
-                page=page, offset=offset, written=written, path=path, is_link=True, is_sure=is_sure, likely=likely
-            )
+            yield PathMention(page, offset, written, path, is_link=True, is_sure=is_sure, likely=likely)
 
 
 def _is_own_link(linted: LintedSkill, path: str, target: str) -> bool:
     """Tell whether a link means a file of the skill, and not one in an absent tree such as the user's project."""
-    if target[0] == "$":
-        return True
-    if not path.startswith("../"):
-        return path.partition("/")[0] in linted.folders or not _OF_A_PROJECT.match(path) or _is_a_typo(linted, path)
+    if target[0] != "$" and _OF_A_PROJECT.match(path):
+        return path.partition("/")[0] in linted.folders or _is_a_typo(linted, path)
     tree = re.match(r"(?:\.\./){2,}+[^/]+/", path)
-    return not tree or linted.has(tree[0])
+    return target[0] == "$" or not tree or linted.has(tree[0])
 
 
 @lru_cache(maxsize=1)  # several rules ask about one skill in turn
@@ -125,7 +121,7 @@ def missing_paths(linted: LintedSkill) -> list[PathMention]:
     # Where one file of a folder is surely gone, its neighbours are gone for the same reason.
     emptied = {path.rpartition("/")[0] for path, mention in found.items() if mention.is_sure}
     missing = [
-        replace(mention, is_sure=True) if not mention.is_sure and path.rpartition("/")[0] in emptied else mention
+        mention._replace(is_sure=True) if not mention.is_sure and path.rpartition("/")[0] in emptied else mention
         for path, mention in found.items()
     ]
     meant = {mention.likely for mention in missing}
@@ -146,10 +142,8 @@ def _missing_files(linted: LintedSkill) -> Iterator[PathMention]:
         start = offset - 2 if text.endswith("./", 0, offset) else offset
         if start and not emphasis and (_CONTINUES_A_PATH.match(text, start - 1) or text.endswith("](", 0, start)):
             continue
-        if text.startswith(("](", "`]("), rest.end()):
-            continue
         path = _expanded(linted, written) if prefix[0] == "$" else written
-        if path and (path in absent or not _exists(linted, path)):
+        if path and not text.startswith(("](", "`]("), rest.end()) and (path in absent or not _exists(linted, path)):
             absent.setdefault(path, []).append(PathMention(page=page, offset=offset, written=written, path=path))
     for mentions in absent.values():
         if not _PLACEHOLDER.search(mentions[0].path) and (missing := _best_mention(linted, mentions[:_MOST_MENTIONS])):
@@ -167,22 +161,19 @@ def _best_mention(linted: LintedSkill, mentions: list[PathMention]) -> PathMenti
     mentions, candidates = ([first], [first]) if path.startswith("../") else (mentions, [first, *possible])
     purposes = {mention: purpose_at(markdown, mention.offset, mention.written) for mention in mentions}
     candidates = [mention for mention in candidates if purposes[mention] not in ("written", "other")]
-    if not candidates:
-        return None
-    if _is_a_typo(linted, path):
-        return replace(candidates[0], likely=_likely_file(linted, path))
+    if candidates and _is_a_typo(linted, path):
+        return candidates[0]._replace(likely=_likely_file(linted, path))
     # What is written in one place may be read in another.
-    if "written" in purposes.values() or _is_where_a_copy_goes(linted, first):
+    if not candidates or "written" in purposes.values() or _is_where_a_copy_goes(linted, first):
         return None
     may_be_made = not path.endswith(SCRIPT_ENDINGS) and _is_handled_by_a_script(linted, path)
     sure = (mention for mention in candidates if _is_surely_own(linted, mention, purposes[mention]))
     best, likely = None if may_be_made else next(sure, None), _likely_file(linted, path)
     if path.endswith(_DATA_ENDINGS):  # skills keep their state in such files, whatever verb they use for that
-        is_needed = {"read", "stated"}.intersection(purposes.values())
-        if not (best or likely or is_needed):
+        if not (best or likely or {"read", "stated"}.intersection(purposes.values())):
             return None
         best = best if len(mentions) == 1 or "unknown" not in purposes.values() else None
-    return best if best and not likely else replace(best or candidates[0], is_sure=bool(best), likely=likely)
+    return (best or candidates[0])._replace(is_sure=bool(best), likely=likely)
 
 
 def _is_where_a_copy_goes(linted: LintedSkill, mention: PathMention) -> bool:
@@ -272,13 +263,9 @@ def _is_a_typo(linted: LintedSkill, path: str) -> bool:
 
 def _likely_file(linted: LintedSkill, path: str) -> str | None:
     """Return the bundled file that a wrong path probably means: one of the same name, or of nearly the same path."""
-    if not linted.skill.files:
-        return None
-    import difflib
-
     files, name = linted.skill.files, path.rpartition("/")[2].lower()
     moved = [file for file in files if file.rpartition("/")[2].lower() == name]
-    close = moved or difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9)
+    close = moved or (files and difflib.get_close_matches(path, files[:_MOST_FILES_COMPARED], n=1, cutoff=0.9))
     return close[0] if close else None
 
 
@@ -298,6 +285,9 @@ def _expanded(linted: LintedSkill, target: str) -> str | None:
 def _exists(linted: LintedSkill, path: str) -> bool:
     if path in linted.files:
         return True
+    top, is_nested, _ = path.partition("/")
+    if is_nested and top in _BUNDLED_FOLDERS and not (top in linted.folders or top in linted.files or ".." in path):
+        return path.endswith("/") and linted.has(path)
     if linted.has(path):  # macOS also finds a file in the wrong letter case, and Linux does not
         return path.lower() not in map(str.lower, linted.files)
     if path.isascii() and "%" not in path:

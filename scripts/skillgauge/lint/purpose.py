@@ -18,11 +18,9 @@ _HINTS = frozenset(
     repo repository user workspace app codebase your their its s not never t projekt prosjektet prosjektets repoet
     brukerens""".split()  # noqa: SIM905
 )
-# Markup, and the paths before it in a series: what is said of the first holds for them all.
-_UP_TO_THE_PATH = regex(
-    r"(?: ?`[^`]{1,80}`(?:,? (?:and|or|und|oder|og|eller)|[,、和或]))*+"
-    r"(?:\[[^\[\]]{0,80}\]\(|[ `*\"'「“@]|\./){0,12}+$"
-)
+_MARKUP = " `*\"'「“@"
+# The paths before it in a series: what is said of the first holds for them all.
+_SERIES = regex(r"(?:`[^`]{1,80}`(?:,? (?:and|or|und|oder|og|eller)|[,、和或]) ?)++$")
 _EXAMPLE = regex(
     r"(?i)(?:\bexample|^\W*examples)\W{0,3}:|\b(?:for example|for instance|e\.g\.|such as|would|could|might|z\. ?b\."
     r"|zum beispiel|f\.eks|for eksempel|p\. ?ex|par exemple|por e[jx]emplo)"
@@ -100,7 +98,9 @@ def purpose_at(markdown: Markdown, start: int, path: str) -> Purpose:
         return "other" if is_elsewhere or _EXAMPLE.search(line) or _is_in_an_example(markdown, start) else "read"
     whole_before, whole_after = markdown.paragraph_around(start)
     sentence = _SENTENCE_END.split(whole_before[-250:])[-1]
-    before = _UP_TO_THE_PATH.sub("", sentence)
+    before = sentence.removesuffix("./")
+    before = (before.rpartition("[")[0] if before.endswith("](") else before).rstrip(_MARKUP)
+    before = _SERIES.sub("", before).rstrip(_MARKUP)
     after = _SENTENCE_END.split(whole_after[len(path) :][:100], maxsplit=1)[0].lstrip("`*\"'」”) ")
     is_read = _READS_AFTER.match(after) or _READS.search(before[-50:])
     if _WRITES_AFTER.match(after) or (not is_read and (_WRITES.search(before[-90:]) or _GOES_TO.search(before[-20:]))):

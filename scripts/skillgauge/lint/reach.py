@@ -34,8 +34,6 @@ _FOR_PEOPLE = regex(
 _SAYS_FOR_PEOPLE = regex(
     r"(?i)\b(?:maintainers?|contributors|maintain\w* th(?:is|e) skill|not (?:read|loaded) (?:at|by))\b|维护者|メンテナ"
 )
-# A name in capitals beside SKILL.md is a habit both for notes and for references.
-_IN_CAPITALS = regex(r"(?!REF)[A-Z][A-Z\d_-]+\.md")
 _NAME_PATTERN = regex(r"/([\w-]{1,40}[-_])[*<{\[]")
 
 
@@ -71,12 +69,12 @@ def reach_of(linted: LintedSkill) -> Reach:
     left = set(rest)
     named = [path for path in files if path not in left]
     for_people = {path for path in rest if _is_for_people(linted, path)}
-    through = _naming_pages(linted, named, [path for path in rest if path not in for_people])
+    through = _naming_pages(linted, named, [path for path in rest if path not in for_people]) if rest else {}
     nested = {path: page for path, page in through.items() if not (folders.holds(path) or is_named_as_sample(path))}
     rest = [path for path in rest if path not in nested and not (path in through and is_named_as_sample(path))]
     unread = set(rest)
     rest = [path for path in rest if path not in for_people and not _is_used_by_a_script(linted, path)]
-    doubtful = [path for path in rest if _IN_CAPITALS.fullmatch(path) or _in_a_folder_of_samples(path)]
+    doubtful = list(filter(_may_be_for_people, rest))
     unnamed = sorted(set(rest).difference(doubtful))
     is_pointed_to = bool(named or nested) or not unnamed or any(map(folders.holds, unnamed))
     unread.difference_update(unnamed if is_pointed_to else ())
@@ -114,9 +112,8 @@ class _NamedFolders:
         text, words = self._linted.lowered_body, stem.lower()
         for spelling in {words, re.sub("[-_]", " ", words)}:
             for start in islice(occurrences(text, spelling), _MOST_TRIED):
-                if not re.search(
-                    "[a-z0-9-]", text[start - 1 : start] + text[start + len(spelling) : start + len(spelling) + 1]
-                ):
+                neighbours = text[start - 1 : start] + text[start + len(spelling) : start + len(spelling) + 1]
+                if not re.search("[a-z0-9-]", neighbours):
                     return True
         return False
 
@@ -144,14 +141,14 @@ def _folders_of(path: str) -> list[str]:
     return [path[:slash] for slash in occurrences(path, "/")]
 
 
-def _in_a_folder_of_samples(path: str) -> bool:
-    return not path.startswith(REFERENCE_FOLDERS) and is_named_as_sample(f"{path.rpartition('/')[0]}/x.md")
+def _may_be_for_people(path: str) -> bool:
+    """A folder of examples may be, and so may a name in capitals, a habit both for notes and for references."""
+    is_a_sample = not path.startswith(REFERENCE_FOLDERS) and is_named_as_sample(f"{path.rpartition('/')[0]}/x.md")
+    return is_a_sample or bool(re.fullmatch(r"(?!REF)[A-Z][A-Z\d_-]+\.md", path))
 
 
 def _naming_pages(linted: LintedSkill, named: list[str], unnamed: list[str]) -> dict[str, str]:
     """Map each unnamed file that Claude can reach through other pages, in any number of steps, to its page."""
-    if not unnamed:
-        return {}
     text, pages = linted.body.markdown.text, {page.path: page for page in linted.references}
     indexes = [path for path in linted.skill.files if path.endswith("/README.md") and names_file(text, path)]
     sources = [*(pages[path] for path in named if path in pages), *map(linted.read, indexes)]

@@ -78,15 +78,8 @@ def _reported_fault(source: str, pattern: str, program: str, *flags: str) -> Syn
     if not (found := shutil.which(program)):
         return None
     try:
-        ran = subprocess.run(
-            [found, *flags],
-            input=source.encode(),
-            capture_output=True,
-            env={},
-            cwd="/",
-            timeout=_TIMEOUT_S,
-            check=False,
-        )
+        command, data = [found, *flags], source.encode()
+        ran = subprocess.run(command, input=data, capture_output=True, env={}, cwd="/", timeout=_TIMEOUT_S, check=False)
     except (OSError, subprocess.TimeoutExpired):
         return None
     said = re.search(pattern, ran.stderr.decode(errors="replace")) if ran.returncode else None

@@ -13,7 +13,7 @@ MAX_BODY_LINES = 500
 # What Claude Code keeps of a skill through compaction: 5,000 tokens, which it counts as four UTF-16 units each.
 KEPT_CHARS = 20_000
 _MOST_BODY_CHARS = 21_000  # the loss of a few closing lines is not worth a finding
-_FENCE = regex(r"(?m)^[ >]*```+ *(\w*)")
+_FENCE = regex(r"\n([ \t>]*+)([-*+] +|\d+[.)] +)?+(```++(?!.*`)|~~~++)[ \t]*(\S*)")
 
 
 @rule("empty-body", "error")
@@ -25,8 +25,7 @@ def empty_body(linted: LintedSkill) -> Iterator[Problem]:
     Bad: frontmatter alone. Good: frontmatter, then the steps to follow.
     """
     if not linted.body.lines:
-        front = linted.skill.front
-        line = front.source.count("\n") + 2
+        line = linted.skill.front.source.count("\n") + 2
         yield Problem(message="the body is empty", fix="Write the instructions below the frontmatter", line=line)
 
 
@@ -120,25 +119,27 @@ def unclosed_fence(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: a second block that starts before the first has ended. Good: three backticks after each.
     """
-    markdown = linted.body.markdown
-    pieces = markdown.text.split("```")
-    # Most texts show at a glance that every second fence is bare, and so closes a block.
-    is_paired = len(pieces) % 2 and all(piece[:1] in "\n" for piece in pieces[2::2])
-    is_plain = is_paired and "````" not in markdown.text and "~~~" not in markdown.text
-    if not is_plain and not linted.body.cut and (block := markdown.unclosed_fence()):
-        outer = next(filter(markdown.holds_a_fence, markdown.code_blocks), block)
-        if outer.language in PROSE_LANGUAGES and _nests_evenly(markdown.text):
-            return
-        fix = "Close the fence where the code ends"
-        if outer is not block:
-            fix = f"The block on line {markdown.line_at(outer.start)} holds another fence: give it four backticks"
-        message = "this code fence is never closed, so the text after it reads as code"
-        yield Problem(message=message, fix=fix, line=markdown.line_at(block.start))
-
-
-def _nests_evenly(text: str) -> bool:
-    """Tell whether every fence is closed if one with a language always opens a block, as Claude reads it."""
-    depth = 0
-    for language in _FENCE.findall(text):
+    markdown, text = linted.body.markdown, linted.body.markdown.text
+    pieces = text.split("```")
+    if all(piece[:1] in "\n" for piece in pieces[2::2]) and len(pieces) % 2 and not ("~~~" in text or "````" in text):
+        return  # every second fence is bare, and so closes a block
+    opening = outer = None  # the fence of the open block, and of the first sample that held one of its own
+    depth = 0  # as Claude reads it, where a fence with a language always opens a block
+    for fence in () if linted.body.cut else _FENCE.finditer(f"\n{text}"):
+        indent, bullet, marks, language = fence.groups()
         depth += 1 if language or not depth else -1
-    return depth == 0 and "~~~" not in text
+        if not opening:
+            opening = fence
+        elif not bullet and marks.startswith(opening[3]) and len(indent) < opening.start(3) - opening.start(1) + 4:
+            if not language:
+                opening = None
+            elif opening[4].lower() in PROSE_LANGUAGES:
+                outer = outer or opening
+            else:
+                break
+    if opening and not (outer and depth == 0):
+        fix = "Close the fence where the code ends"
+        if outer and outer is not opening:
+            fix = f"The block on line {markdown.line_at(outer.start())} holds another fence: give it four backticks"
+        message = "this code fence is never closed, so the text after it reads as code"
+        yield Problem(message=message, fix=fix, line=markdown.line_at(opening.start()))

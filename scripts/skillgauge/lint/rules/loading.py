@@ -38,11 +38,11 @@ def unreadable_skill(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: a SKILL.md saved as UTF-16. Good: the same file saved as UTF-8.
     """
-    if linted.skill.unreadable:
-        yield Problem(
-            message=f"{linted.skill.file_name} {linted.skill.unreadable}",
-            fix=f"Make {SKILL_FILE} a readable UTF-8 text file under 5 MB",
-        )
+    skill = linted.skill
+    if skill.unreadable:
+        is_dangling = os.path.islink(skill.file) and not os.path.exists(skill.file)
+        fix = "Correct or remove the link" if is_dangling else "Make SKILL.md a readable UTF-8 text file under 5 MB"
+        yield Problem(message=f"{skill.file_name} {skill.unreadable}", fix=fix)
 
 
 @rule("missing-frontmatter", "error", criterion="N2")
@@ -125,13 +125,10 @@ def folder_not_scanned(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `.cursor/skills/pdf/` alone. Good: a link to it at `.claude/skills/pdf`.
     """
-    if (misplaced := linted.skill.misplaced) and misplaced.for_other_hosts and _is_for_claude_code(linted):
-        message = f"{misplaced.reason}, so it does not list the skills there"
-        yield Problem(message=message, fix=misplaced.fix, file=linted.skill.folder.parent)
-
-
-def _is_for_claude_code(linted: LintedSkill) -> bool:
-    return linted.skill.folder.parent.parent.name != ".agents" if linted.hosts is None else "claude" in linted.hosts
+    if (misplaced := linted.skill.misplaced) and misplaced.for_other_hosts:
+        place, message = linted.skill.folder.parent, f"{misplaced.reason}, so it does not list the skills there"
+        if place.parent.name != ".agents" if linted.hosts is None else "claude" in linted.hosts:
+            yield Problem(message=message, fix=misplaced.fix, file=place)
 
 
 @rule("broken-plugin", "error")

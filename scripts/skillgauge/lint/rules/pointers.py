@@ -7,10 +7,11 @@ from skillgauge.lint.paths import PathMention, backslash_paths, dead_links, miss
 from skillgauge.lint.rules.registry import Problem, rule
 from skillgauge.text.phrases import listed
 
+_IF_OWN = "Add the file, or correct or remove the path"
+_IF_UNSURE = "If the skill should bring the file, add it; if not, say whose it is"
 
-def _not_there(
-    mentions: Iterable[PathMention], lead: str, fix: str = "Add the file, or correct or remove the path"
-) -> Iterator[Problem]:
+
+def _not_there(mentions: Iterable[PathMention]) -> Iterator[Problem]:
     """Yield one problem for all the paths that lead nowhere, at the first of them."""
     distinct: dict[str, PathMention] = {}
     for mention in mentions:
@@ -20,6 +21,9 @@ def _not_there(
     first, *others = distinct.values()
     # Only the first few are shown, and finding a line takes time, so the rest are merely counted.
     places = [_place(other, first) if number < 3 else "" for number, other in enumerate(others)]
+    script = " the script" if first.is_sure and first.path.endswith(SCRIPT_ENDINGS) else ""
+    lead = "the link leads to" if first.is_sure and first.is_link else f"SKILL.md names{script}"
+    fix = _IF_OWN if first.is_sure else _IF_UNSURE
     fault = f"{lead} {first.written}, which does not exist"
     if first.likely and first.likely.lower() == first.path.lower():
         fault += f" in that letter case (the file is {first.likely})"
@@ -36,10 +40,12 @@ def _place(mention: PathMention, first: PathMention) -> str:
     return f"{mention.written} ({where})"
 
 
-def _missing_files(linted: LintedSkill, *, scripts: bool) -> list[PathMention]:
-    """Return the bundled files that SKILL.md names outside links and that are missing: the scripts, or the others."""
-    named = (mention for mention in missing_paths(linted) if mention.is_sure and not mention.is_link)
-    return [mention for mention in named if mention.path.endswith(SCRIPT_ENDINGS) == scripts]
+def _named(linted: LintedSkill, *, scripts: bool) -> Iterator[PathMention]:
+    """Yield the missing files that SKILL.md names outside links: the scripts and their folder's files, or the rest."""
+    for mention in missing_paths(linted):
+        is_a_script = mention.path.endswith(SCRIPT_ENDINGS) or mention.written.startswith("scripts/")
+        if mention.is_sure and not mention.is_link and is_a_script == scripts:
+            yield mention
 
 
 @rule("dead-link", criterion="K6")
@@ -51,7 +57,7 @@ def dead_link(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `[API](references/apis.md)` beside `references/api.md`. Good: `[API](references/api.md)`.
     """
-    return _not_there((link for link in missing_paths(linted) if link.is_sure and link.is_link), "the link leads to")
+    return _not_there(link for link in missing_paths(linted) if link.is_sure and link.is_link)
 
 
 @rule("dead-link-in-reference")
@@ -63,7 +69,7 @@ def dead_link_in_reference(linted: LintedSkill) -> Iterator[Problem]:
     Bad: `[errors](error.md)` beside `errors.md`. Good: `[errors](errors.md)`.
     """
     links = (link for page in linted.references for link in dead_links(linted, page))
-    return _not_there((link for link in links if link.is_sure and not linted.is_sample(link.page)), "the link leads to")
+    return _not_there(link for link in links if link.is_sure and not linted.is_sample(link.page))
 
 
 @rule("missing-file", criterion="K6")
@@ -77,8 +83,7 @@ def missing_file(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `Read references/style.md`, with no such file. Good: the file is in the skill's folder.
     """
-    missing = _missing_files(linted, scripts=False)
-    return _not_there((mention for mention in missing if not mention.written.startswith("scripts/")), "SKILL.md names")
+    return _not_there(_named(linted, scripts=False))
 
 
 @rule("missing-script")
@@ -90,10 +95,8 @@ def missing_script(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `Run scripts/check.py`, with no such file. Good: the script is in the skill's `scripts/` folder.
     """
-    yield from _not_there(_missing_files(linted, scripts=True), "SKILL.md names the script")
-    beside = [mention for mention in _missing_files(linted, scripts=False) if mention.written.startswith("scripts/")]
-    if beside and "scripts" in linted.folders:
-        yield from _not_there(beside, "SKILL.md names")
+    named = _named(linted, scripts=True)
+    return _not_there(path for path in named if "scripts" in linted.folders or path.path.endswith(SCRIPT_ENDINGS))
 
 
 @rule("unresolved-path", "note")
@@ -105,8 +108,7 @@ def unresolved_path(linted: LintedSkill) -> Iterator[Problem]:
 
     Bad: `[Style](docs/style.md)`, with no `docs/` folder. Good: `Read the project's docs/style.md`, or the file there.
     """
-    unsure = (mention for mention in missing_paths(linted) if not mention.is_sure)
-    return _not_there(unsure, "SKILL.md names", "If the skill should bring the file, add it; if not, say whose it is")
+    return _not_there(mention for mention in missing_paths(linted) if not mention.is_sure)
 
 
 @rule("backslash-path", criterion="N5", fixable=True)

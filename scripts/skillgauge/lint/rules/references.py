@@ -30,16 +30,7 @@ _NUMBER_WORDS = {
 _NAME_FOR_REFERENCES = regex(
     r"efer(?:ence (?:[Ff]iles|docs|documents|guides)\b|ences(?=/?`? \(\d)|enz(?:dateien|dokumente)\b|ansefiler\b)"
 )
-_CJK_NAMES = (
-    "参照ファイル",
-    "リファレンスファイル",
-    "参考ファイル",
-    "参考文件",
-    "参考文档",
-    "參考文件",
-    "참조 파일",
-    "참고 파일",
-)
+_CJK_NAMES = regex(r"(?:参[照考]|リファレンス)ファイル|参考文[件档]|參考文件|참[조고] 파일")
 _COUNT_BEFORE = regex(r"(?<![\w.,~<≤–/-])(?:\*\*)?(\d{1,4}|[^\W\d]{2,6})(?:\*\*)? (?:bundled |detailed )?[Rr]$")
 _CJK_COUNT_BEFORE = r"(?<![\d.~〜第-])(\d{1,4}) ?(?:[個件本つ]の|[个個份篇]|개의) ?$"
 _COUNT_AFTER = regex(r"/?`? ?[(（](\d{1,4})(?: files| total)?[)）]|(?:は|が|共有?|은) ?(\d{1,4}) ?[個件本つ个份개]")
@@ -215,7 +206,7 @@ def _stated_counts(markdown: Markdown) -> Iterator[tuple[int, int, str]]:
     text = markdown.text
     patterns = [_NAME_FOR_REFERENCES]
     if not text.isascii() and any(mark in text for mark in "参參リ참"):
-        patterns.append(re.compile("|".join(_CJK_NAMES)))
+        patterns.append(_CJK_NAMES)
     for pattern in patterns:
         for name in islice(pattern.finditer(text), _MOST_COUNTS_TRIED):
             before, after = markdown.around(name.start())[0][-60:], markdown.around(name.end())[1][:20]
@@ -240,10 +231,6 @@ def _true_counts(linted: LintedSkill, markdown: Markdown, offset: int) -> set[in
     counts |= {sum(path.startswith(REFERENCE_FOLDERS) for path in paths)} | set(map(folders.count, set(folders)))
     if re.search(r"(?i)\b(?:these|following)\b", markdown.around(offset)[0][-30:]):
         counts.add(sum(names_file(markdown.text[offset : offset + 1000].partition("\n#")[0], path) for path in paths))
-    counts.add(len(linted.documents))
     # A file that is gone costs points as a dead link, and not again as a wrong count.
-    gone = sum(
-        mention.is_sure and not mention.likely and mention.path.endswith(".md") for mention in missing_paths(linted)
-    )
-    counts.add(len(paths) + gone)
-    return counts - {0} | {len(paths)}
+    gone = sum(dead.is_sure and not dead.likely and dead.path.endswith(".md") for dead in missing_paths(linted))
+    return {*counts, len(linted.documents), len(paths) + gone} - {0} | {len(paths)}
