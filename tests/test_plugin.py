@@ -160,7 +160,7 @@ def test_installed_from_a_git_url_it_evaluates_warns_updates_and_runs_from_cron(
     estimate, result = api.requests[-1].results
     assert "building a private Python environment" in estimate and "Estimated cost: $" in estimate
     assert "FAIL: 1 of 1 skill below 90" in result and "expected pdf, but nothing fired" in result
-    warning = "skillgauge: 1 skill below 90%: pdf (89). Run /evaluate-skill."
+    warning = "skillgauge: 1 skill below 90%: pdf (89). In pdf, 1 of 3 trigger cases failed. Run /evaluate-skill."
     assert session("Hello", office) == warning
 
     (first,) = home.glob(".claude/plugins/cache/skillgauge/skillgauge/*")

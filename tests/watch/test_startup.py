@@ -34,7 +34,8 @@ def test_the_count_follows_edits_to_project_and_personal_skills(line, home, tmp_
     assert line(tmp_path) == ""
     make_skill(tmp_path / ".claude/skills/hollow", body="")
     write(home / ".claude/skills/mine/SKILL.md", "In UTF-16".encode("utf-16"))
-    expected = "skillgauge: 2 skills below 90%: mine (does not load) and hollow (89). Run /evaluate-skill."
+    expected = "skillgauge: 2 skills below 90%: mine (does not load) and hollow (89). "
+    expected += "In mine, SKILL.md is binary or UTF-16; save it as UTF-8 text. Run /evaluate-skill."
     assert line(tmp_path) == line(tmp_path) == expected
     make_skill(tmp_path / ".claude/skills/hollow")
     assert "1 skill below 90%" in line(tmp_path)
@@ -89,7 +90,9 @@ def test_it_follows_shared_evidence(line, run, api, office, tmp_path):
     run("trigger", office, "--runs", 1, "--skill", "pdf", **elsewhere)
     assert line(office) == ""
     run("evidence", "export", office, **elsewhere)
-    assert "1 skill below 90%: pdf (89). 1 failed in shared evidence." in line(office)
+    assert "1 skill below 90%: pdf (89). In pdf, 1 of 3 trigger cases failed. 1 failed in shared evidence." in line(
+        office
+    )
     with (office / ".skillgauge/evidence.jsonl").open("r+") as file:
         file.write("x")
     assert line(office).startswith("skillgauge: Some shared evidence cannot be read")

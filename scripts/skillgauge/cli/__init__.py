@@ -23,34 +23,49 @@ __all__ = ["main"]
 
 _PIPE_CLOSED = 141  # as a shell reports SIGPIPE
 
-COMMANDS = {
-    "evaluate": "Validate, lint, trigger, judge, score and gate: the main job.",
-    "lint": "Find faults in skills, and fix the safe ones.",
-    "score": "Score each skill from 0 to 100, offline.",
-    "evidence": "Share what was measured with other machines and CI.",
-    "listing": "Show the skill list as the model receives it.",
-    "cases": "List, convert, draft, mine and audit the cases.",
-    "usage": "Show which skills your real conversations used.",
-    "trigger": "Measure which skill fires for each prompt.",
-    "benchmark": "Run task cases with and without the skill.",
-    "explain": "Show which instructions work, are ignored or are wrong.",
-    "improve": "Mend or shorten a skill from its runs, and prove it on sealed cases.",
-    "compare": "Judge two versions of a skill blind.",
-    "profile": "Score how a system prompt, agent or skill behaves, on six axes.",
-    "tune": "Search for a description that triggers better.",
-    "refine": "Revise a text in rounds with a critic.",
-    "new": "Start a skill with its cases.",
-    "package": "Build a .skill archive.",
-    "watch": "Evaluate unattended, for cron, launchd and CI.",
-    "schedule": "Install, list and remove weekly or daily runs of watch.",
-    "history": "List, show and compare past runs.",
-    "report": "Write saved runs as one HTML file.",
-    "merge": "Join the shards of a run.",
-    "publish": "Show a result in a GitHub job's summary and pull request.",
-    "schema": "Print the JSON Schema of a command's output.",
-    "completion": "Print the completion script for a shell.",
-    "doctor": "Check Python, Claude Code, the login and the state folder.",
+_SECTIONS = {
+    "Start here": {
+        "evaluate": "Check a skill's files and whether it fires, and score it from 0 to 100.",
+        "new": "Start a skill with its cases.",
+        "report": "Write scores and saved runs as one HTML file.",
+    },
+    "Is it well made, and will each host load it? (free)": {
+        "lint": "Find faults in skills, and fix the safe ones.",
+        "score": "Score each skill from its files and from saved results.",
+        "listing": "Show the skill list as the model receives it.",
+    },
+    "Does the agent pick it when it should, and only then?": {
+        "trigger": "Measure which skill fires for each prompt.",
+        "cases": "List, convert, draft, mine and audit the test cases.",
+        "usage": "Show which skills your real conversations used.",
+    },
+    "Does it beat no skill, or its last version?": {
+        "benchmark": "Run tasks with and without the skill.",
+        "compare": "Judge two versions of a skill, without telling the judge which is new.",
+    },
+    "Which of its lines do the work?": {
+        "explain": "Show which instructions work, are ignored or are wrong.",
+        "profile": "Score how a system prompt, agent or skill behaves, on six axes.",
+    },
+    "What would be better, provably?": {
+        "improve": "Mend or shorten a skill, and prove the change on unseen cases.",
+        "tune": "Search for a description that triggers better.",
+        "refine": "Revise a text in rounds with a critic.",
+    },
+    "Schedules, CI and set-up": {
+        "watch": "Evaluate unattended, and raise an alarm when a skill gets worse.",
+        "schedule": "Install, list and remove weekly or daily runs of watch.",
+        "history": "List, show and compare past runs.",
+        "evidence": "Share what was measured with other machines and CI.",
+        "merge": "Join the parts of a run that was split with --shard.",
+        "publish": "Show a result in a GitHub job's summary and pull request.",
+        "package": "Build a .skill archive.",
+        "schema": "Print the JSON Schema of a command's output.",
+        "completion": "Print the completion script for a shell.",
+        "doctor": "Check Python, Claude Code, the login and the state folder.",
+    },
 }
+COMMANDS = [name for commands in _SECTIONS.values() for name in commands]
 
 
 class _Commands(click.Group):
@@ -66,8 +81,12 @@ class _Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for heading, commands in _SECTIONS.items():
+            formatter.write_paragraph()
+            formatter.write_text(heading)
+            with formatter.indentation():
+                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         """Leave click only its own exceptions: it would turn an interrupt, an EOF or a closed pipe into exit 1."""
@@ -87,10 +106,17 @@ class _Commands(click.Group):
             raise as_failure(error) from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, message="skillgauge %(version)s")
-def skillgauge() -> None:
+@click.pass_context
+def skillgauge(context: click.Context) -> None:
     """Tell whether Claude Code skills are well made, fire when they should, and really help.
+
+    With no command, in a folder that has skills, it prints their scores and the next step.
 
     \b
     Examples:
@@ -101,6 +127,10 @@ def skillgauge() -> None:
     \b
     Exit codes: 0 passed, 1 failed, 2 bad input, 3 too little was measured, 70 internal error.
     """
+    if context.invoked_subcommand is None:
+        from skillgauge.cli.state import show_state
+
+        show_state(context)
 
 
 def main() -> None:

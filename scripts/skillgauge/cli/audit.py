@@ -3,11 +3,12 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, trigger_options
 from skillgauge.cli.printing import finish, format_option
 
 
-@click.command("audit")
+@click.command("audit", cls=Command)
 @target_options
 @click.option("--offline", is_flag=True, help="Only read the cases, and call no model.")
 @trigger_options()

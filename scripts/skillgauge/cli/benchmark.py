@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
@@ -18,7 +19,7 @@ from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, 
 from skillgauge.cli.values import Number
 
 
-@click.command("benchmark")
+@click.command("benchmark", cls=Command)
 @target_options
 @since_option
 @cases_option

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import place_of, skill_option
+from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
@@ -21,7 +22,7 @@ from skillgauge.cli.values import FILE
 _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 
 
-@click.command("compare")
+@click.command("compare", cls=Command)
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False))
 @click.argument("path", type=FILE, required=False)

@@ -3,11 +3,12 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.measuring import chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
 
 
-@click.command("draft")
+@click.command("draft", cls=Command)
 @target_options
 @click.option("--purpose", default="", metavar="TEXT", help="What the skill is for, in your words.")
 @click.option(

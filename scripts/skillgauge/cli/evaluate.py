@@ -5,6 +5,7 @@ import click
 
 from skillgauge.cli.choosing import chosen_reliance, chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option, picking_options
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option
@@ -13,7 +14,7 @@ from skillgauge.cli.values import Flags
 from skillgauge.grading.options import TaskOptions
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=Command)
 @target_options
 @since_option
 @shared_option

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
@@ -35,7 +36,7 @@ _FOR_TASKS = (
 )
 
 
-@click.command("explain")
+@click.command("explain", cls=Command)
 @target_options
 @cases_option
 @click.option("--runs", type=click.IntRange(1, 50), metavar="N", help="Runs of each case in each arm.  [default: 1]")

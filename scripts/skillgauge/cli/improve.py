@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import cases_option, chosen_run, judge_options, models_option, run_options, scene_options
 from skillgauge.cli.printing import finish, format_option
@@ -11,7 +12,7 @@ from skillgauge.cli.values import FILE, chosen_writing, writing_options
 from skillgauge.improve.options import FEWEST_SEALED, Improvement
 
 
-@click.command("improve")
+@click.command("improve", cls=Command)
 @target_options
 @click.option("--trim", is_flag=True, help="Make the skill shorter at no measured loss.")
 @writing_options

@@ -6,6 +6,7 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, fail_on_option, validate_option
+from skillgauge.cli.help import Command
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option, print_patch
 from skillgauge.cli.values import Flags
 from skillgauge.settings.errors import Exit
@@ -27,7 +28,7 @@ def _target(flags: Flags) -> "Target":
     return replace(target, config=replace(target.config, hosts=flags["host"])) if flags["host"] else target
 
 
-@click.command("lint")
+@click.command("lint", cls=Command)
 @target_options
 @since_option
 @click.option(

@@ -30,7 +30,7 @@ CI_FORMATS = ("sarif", "github", "junit", "markdown")
 
 
 def format_option(*more: str) -> Callable[[Function], Function]:
-    """Return --format and --all. A command with CI formats also gets --save-json, so that one run gives two formats."""
+    """Return --format, --all and --save-json, with which one run gives two formats."""
     chooser = click.option(
         "--format", type=click.Choice(["text", "json", *more]), default="text", help="How to print the result."
     )
@@ -49,7 +49,7 @@ def format_option(*more: str) -> Callable[[Function], Function]:
         callback=lambda context, _, given: context.meta.update(all=given or context.meta.get("all")),
         help="Print everything, and not one screen.",
     )
-    return options(chooser, unfolder, *([saver] if "github" in more else []))
+    return options(chooser, unfolder, saver)
 
 
 def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> NoReturn:
@@ -57,8 +57,6 @@ def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Pa
     from skillgauge.experiment.status import exit_code
 
     show(record, format, page)
-    if file := click.get_current_context().meta.get("save_json"):
-        write_view(file, json.dumps, record)
     sys.exit(exit_code(record))
 
 
@@ -70,6 +68,8 @@ def show(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page
         click.echo(text)
     else:
         click.echo(_rendered(masked(record), format, page))
+    if file := click.get_current_context().meta.get("save_json"):
+        write_view(file, json.dumps, record)
 
 
 def _rendered(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> str:

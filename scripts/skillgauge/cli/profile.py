@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import place_of
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_run, judge_options, scheduler_options
 from skillgauge.cli.printing import finish, format_option
@@ -11,7 +12,7 @@ from skillgauge.cli.values import FILE, OutputPath, Percentage
 from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
 
 
-@click.command("profile")
+@click.command("profile", cls=Command)
 @click.argument("file", type=FILE)
 @click.option("--prompts", type=FILE, metavar="FILE", help="Your own test prompts: YAML or JSON, a list for each axis.")
 @click.option(

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import place_of
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_run, judge_options, run_options
 from skillgauge.cli.printing import finish, format_option
@@ -13,7 +14,7 @@ from skillgauge.cli.values import FILE, apply_option
 from skillgauge.improve.options import Refinement
 
 
-@click.command("refine")
+@click.command("refine", cls=Command)
 @click.argument("file", type=FILE)
 @click.option(
     "--rubric", default="", metavar="TEXT|FILE", help="The criteria.  [default: those that fit the kind of text]"

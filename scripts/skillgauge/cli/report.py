@@ -15,6 +15,7 @@ from skillgauge.cli.values import FILE, RUN
 @click.option(
     "--output",
     "-o",
+    "--html",
     type=HTML_FILE,
     metavar="FILE",
     default="skillgauge-report.html",

@@ -39,7 +39,7 @@ def command() -> None:
     default=USUAL_SCHEDULER,
     help="[default: launchd on macOS, cron elsewhere]",
 )
-@click.option("--print", "only_print", is_flag=True, help="Show the entry, and change nothing.")
+@click.option("--print", "--dry-run", "only_print", is_flag=True, help="Show the entry, and change nothing.")
 @format_option()
 def install(**flags: Any) -> None:
     """Schedule `watch`, and check that the job can read each PATH, find Claude Code and log in.

@@ -5,11 +5,13 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options, chosen_gate, gate_option
+from skillgauge.cli.help import Command
+from skillgauge.cli.html import html_option
 from skillgauge.cli.printing import CI_FORMATS, finish, format_option, write_view
 from skillgauge.cli.values import OutputPath
 
 
-@click.command("score")
+@click.command("score", cls=Command)
 @target_options
 @since_option
 @shared_option
@@ -24,6 +26,7 @@ from skillgauge.cli.values import OutputPath
     metavar="FILE",
     help="Also write the lowest score as an SVG badge.",
 )
+@html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
     """Score each skill from 0 to 100, from its files and from saved evidence that still holds. Calls no model.
@@ -44,4 +47,9 @@ def command(**flags: Any) -> None:
         from skillgauge.report.badge import badge
 
         write_view(flags["badge"], badge, record)
+    if flags["html"]:
+        from skillgauge.history.overview import gather
+        from skillgauge.report.html.document import write_report
+
+        write_report(flags["html"], gather(target.root, scored=(target, record)))
     finish(record, flags["format"], score_page)

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
@@ -19,7 +20,7 @@ from skillgauge.hosts import host_named
 from skillgauge.trigger.options import Trying
 
 
-@click.command("trigger")
+@click.command("trigger", cls=Command)
 @target_options
 @since_option
 @shared_option

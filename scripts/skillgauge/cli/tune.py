@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, place_of, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_run,
@@ -15,7 +16,7 @@ from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.values import chosen_writing, writing_options
 
 
-@click.command("tune")
+@click.command("tune", cls=Command)
 @target_options
 @click.option(
     "--rounds", type=click.IntRange(1, 20), metavar="N", default=5, show_default=True, help="Proposals to try."

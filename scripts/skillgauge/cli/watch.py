@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, skill_option
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options
 from skillgauge.cli.printing import format_option, print_json, show
@@ -15,7 +16,7 @@ from skillgauge.settings.errors import Exit
 _WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED, Exit.INTERNAL_ERROR)
 
 
-@click.command("watch")
+@click.command("watch", cls=Command)
 @click.argument("paths", metavar="[PATH]...", type=FILE, nargs=-1)
 @skill_option
 @click.option(

@@ -2,9 +2,10 @@
 
 import platform
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
+from skillgauge import __version__
 from skillgauge.hosts import HOSTS, host_named
 from skillgauge.hosts.cache import NO_CACHE
 from skillgauge.records.machine import DoctorRecord, HealthCheck
@@ -25,6 +26,25 @@ def doctor() -> DoctorRecord:
         checks.append(HealthCheck(name=SANDBOX, ok=False, detail=detail))
     checks += filter(None, (_other_host(name) for name in HOSTS if name != CLAUDE))
     return {"schema_version": 1, "command": "doctor", "verdict": "pass" if is_well else "fail", "checks": checks}
+
+
+def live_doctor(model: str | None, agrees: Callable[[str], bool]) -> DoctorRecord:
+    """Add the checks that call a model, unless the set-up already fails. Every detail is fit for a bug report."""
+    from skillgauge.doctor.live import for_sharing, live_checks
+
+    record = doctor()
+    live, endpoint = live_checks(model, agrees) if record["verdict"] == "pass" else ([], "")
+    versions = HealthCheck(
+        name="skillgauge", ok=True, detail=f"{__version__} on {platform.system()} {platform.machine()}"
+    )
+    return {
+        **record,
+        "verdict": record["verdict"] if all(check["ok"] for check in live) else "fail",
+        "checks": [
+            {**row, "detail": for_sharing(row["detail"], endpoint)} for row in (versions, *record["checks"], *live)
+        ],
+        "live": bool(live),
+    }
 
 
 def _other_host(name: str) -> HealthCheck | None:

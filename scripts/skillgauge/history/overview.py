@@ -37,13 +37,15 @@ from skillgauge.text.phrases import shown
 _MOST_LISTINGS = 8  # each starts Claude Code
 
 
-def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
-    """Return the named runs or, without any, the latest ones at or under a path."""
+def gather(
+    path: Path | None, run_ids: Sequence[int] = (), *, scored: tuple[Target, ScoreRecord] | None = None
+) -> Overview:
+    """Return the named runs or, without any, the latest ones at or under a path. Its skills may be `scored` already."""
     path = Path(os.path.abspath(path or ".")) if path or not run_ids else None
     if path and path.name == SKILL_FILE:
         path = path.parent
     latest_at = None if run_ids else path
-    targets = list(_found(latest_at)) if latest_at else []
+    targets = [scored[0]] if scored else list(_found(latest_at)) if latest_at else []
     with Store(create=False) as store:
         if latest_at:
             past = list(saved_around(store, [latest_at]))
@@ -57,7 +59,9 @@ def gather(path: Path | None, run_ids: Sequence[int] = ()) -> Overview:
     folders = {result.path for result in results if result.name and result.kind != "compare"}
     scored_then = {result.path for result in results if run_ids and result.kind == "score"}
     invalid = _validator_findings(past) if latest_at else []
-    scorings = _score(targets, folders - scored_then, validate=bool(invalid) and _has_claude())
+    scorings = (
+        [scored[1]] if scored else _score(targets, folders - scored_then, validate=bool(invalid) and _has_claude())
+    )
     scores = _shown_scores(runs, scorings)
     runs = [*(latest(with_bases(past, scores), latest_at) if latest_at else with_bases(runs, scores)), *used]
     findings = _findings(runs if run_ids else [], scorings, invalid)

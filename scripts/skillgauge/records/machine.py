@@ -19,6 +19,7 @@ class DoctorRecord(Record):
     command: Literal["doctor"]
     verdict: Status
     checks: list[HealthCheck]
+    live: NotRequired[bool]
 
 
 class ScheduleRow(TypedDict):

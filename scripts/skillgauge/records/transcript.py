@@ -75,7 +75,10 @@ AnyEvent = Said | Called | Answered | Refused | SkillLoaded | Replied
 
 
 class Usage(Struct, frozen=True, kw_only=True):
+    """`cached_tokens` are those of the `tokens` that were read from the prompt cache."""
+
     tokens: int = 0
+    cached_tokens: int = 0
     cost_usd: float = 0.0
     seconds: float = 0.0
 

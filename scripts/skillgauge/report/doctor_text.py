@@ -10,7 +10,12 @@ def doctor_page(record: DoctorRecord) -> Page:
     page, failed = Page(), sum(not (check["ok"] or "host" in check) for check in record["checks"])
     page.verdict("fail" if failed else "pass", f"{counted(failed, 'check')} failed" if failed else "ready to measure")
     page.table(checks_table(record["checks"]))
-    page.next_step("mend what failed. `lint` and `score` need no login." if failed else "`skillgauge evaluate PATH`.")
+    if record.get("live"):
+        reporting = "put this in a bug report. It holds no key, address or home folder."
+        page.next_step(reporting if failed else "`skillgauge evaluate PATH`.")
+    else:
+        testing = "`skillgauge doctor --live` tries real calls for under 50 cents, or run `skillgauge evaluate PATH`."
+        page.next_step("mend what failed. `lint` and `score` need no login." if failed else testing)
     return page
 
 

@@ -147,6 +147,23 @@ def score_page(record: ScoreRecord | EvaluateRecord) -> Page:
     return page
 
 
+def state_page(record: ScoreRecord) -> Page:
+    """Show the scores, the worst skill's main faults and the one next step."""
+    page, skills = Page(), worst_first(record)
+    page.say(score_headline(record), bold=True)
+    add_scores(
+        page, skills[:_WORST_ROWS], f"... and {len(skills) - _WORST_ROWS:,} more" if skills[_WORST_ROWS:] else ""
+    )
+    failing = [row for row in skills if not row["meets_gate"]][:1]
+    for row in failing:
+        _add_skill(page, row, [], most=_IMPROVEMENTS)
+    _add_outside(page, errors_outside(record)[:_IMPROVEMENTS])
+    page.section(f"{command('score', record['target'])} shows more, and `skillgauge --help` lists the commands.")
+    explaining = f"{command('explain', skills[0]['path'])} shows which of its instructions work."
+    page.next_step(_next_step(record, failing) or explaining)
+    return page
+
+
 def _add_outside(page: Page, findings: list[FindingRow]) -> None:
     if findings:
         page.heading("Outside the skills")

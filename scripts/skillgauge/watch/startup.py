@@ -10,11 +10,14 @@ from pathlib import Path
 
 from skillgauge.catalog.discover import NoSkills, discover
 from skillgauge.catalog.ignore import ignores_above
+from skillgauge.catalog.nearby import project_folders, project_roots
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.catalog.target import Target
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.inspection import inspect_target
-from skillgauge.records.score import ScoreRow
+from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.score import ScoreRow, first_fix
+from skillgauge.records.trigger import measured
 from skillgauge.score.record import Gate, scores_of
 from skillgauge.settings.config import CONFIG_NAMES, Config
 from skillgauge.settings.errors import BadInput
@@ -22,7 +25,7 @@ from skillgauge.settings.files import upwards
 from skillgauge.settings.paths import EVIDENCE_FILE, EVIDENCE_FOLDER, EVIDENCE_STAMP, claude_config_folder, state_folder
 from skillgauge.store.database import Store
 from skillgauge.store.watched import alarm_states
-from skillgauge.text.phrases import counted, listed
+from skillgauge.text.phrases import clipped, counted, listed, sentence
 from skillgauge.trigger.evidence import history_of
 from skillgauge.trigger.shared import shared_with
 from skillgauge.watch.schedule.registry import overdue, watched_files
@@ -38,7 +41,7 @@ def watched_paths(project: Path) -> Iterator[str]:
     yield from (os.path.join(state_folder(), EVIDENCE_STAMP), str(_PACKAGE / "__init__.py"))
     yield from map(str, watched_files())
     yield os.path.join(claude_config_folder(), "settings.json")  # it names the model whose results count
-    folders = [Path(claude_config_folder()), *_project_folders(project)]
+    folders = [Path(claude_config_folder()), *project_folders(project)]
     names = (".claude/skills", ".claude-plugin", "skills", SKILL_FILE, *CONFIG_NAMES, ".gitignore", "evals")
     yield from (str(folder / name) for folder in folders for name in names)
     evals = (place for folder in folders for place in (folder / "evals", folder / ".claude/evals"))
@@ -97,11 +100,24 @@ def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
             f"{row['name'][:64]} ({'does not load' if row['load_problem'] else int(row['score'])})" for row in below
         ]
         yield f"{counted(len(below), 'skill')} below 90%: {listed(worst)}."
+        if cause := _main_cause(below[0]):
+            yield sentence(f"In {below[0]['name'][:64]}, {clipped(cause, 120)}")
     floored = (row["evidence"]["trigger"] for row in below if "K1" in row["floors"])
     if claimed := sum(bool(evidence and evidence["shared"]) for evidence in floored):
         yield f"{claimed} failed in shared evidence."
     for verb, changed in sorted(Counter(filter(None, map(_changed_since, rows))).items(), reverse=True):
         yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} {verb}."
+
+
+def _main_cause(row: ScoreRow) -> str:
+    """A trigger failure is told by its count, since its prompts may be private or from shared evidence."""
+    if row["load_problem"] or not row["improvements"]:
+        return row["load_problem"] or ""
+    fix, evidence = first_fix(row), row["evidence"]["trigger"]
+    if fix["criterion"] == "K1" and evidence and (cases := evidence["cases"]):
+        return f"{cases['failed']} of {counted(measured(cases), 'trigger case')} failed"
+    criterion = CRITERIA.get(fix["criterion"])
+    return f'the judge marked down "{criterion.title}"' if criterion and criterion.kind == "judged" else fix["problem"]
 
 
 def _changed_since(row: ScoreRow) -> str:
@@ -126,16 +142,6 @@ def _stopped_schedules(now: datetime) -> Iterator[str]:
         yield f"The schedule {late.name} {since}; see `skillgauge schedule list`."
 
 
-def _project_folders(project: Path) -> list[Path]:
-    """Return the project and, in a repository, the folders above it, since Claude Code loads their skills too."""
-    folders = list(upwards(project))
-    return folders if os.path.lexists(folders[-1] / ".git") else [project]
-
-
 def _roots(project: Path) -> list[Path]:
-    """Return the places to score. Only a project that is a plugin or a skill is searched whole: it may be huge."""
-    roots = [Path(claude_config_folder(), "skills")]
-    for folder in _project_folders(project):
-        is_whole = (folder / ".claude-plugin").is_dir() or (folder / SKILL_FILE).is_file()
-        roots += [folder / ".claude/skills", folder if is_whole else folder / "skills"]
-    return [root for root in dict.fromkeys(roots) if root.is_dir()]
+    own = Path(claude_config_folder(), "skills")
+    return list(dict.fromkeys([*([own] if own.is_dir() else []), *project_roots(project)]))

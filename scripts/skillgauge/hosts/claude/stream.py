@@ -193,4 +193,5 @@ class StreamReader:
             cost_usd = max(cost_usd, self.cost_so_far_usd + max(unseen_usd, self.streaming_usd))
         tokens = sum(use.get(key, 0) for use in uses for key in _TOKEN_KEYS)
         seconds = sum(result.get("duration_ms", 0) for result in self._results) / 1000
-        return Usage(tokens=tokens, cost_usd=cost_usd, seconds=seconds)
+        cached_tokens = sum(use.get("cacheReadInputTokens", 0) for use in uses)
+        return Usage(tokens=tokens, cached_tokens=cached_tokens, cost_usd=cost_usd, seconds=seconds)
