@@ -35,9 +35,12 @@ def warnings():
 
 @pytest.fixture
 def faults():
+    """Return what is wrong with a path's files, whether that left cases out or left none to run."""
+
     def faults(path, *files):
-        with pytest.raises(BadInput) as raised:
-            load_suite(discover(path), files)
-        return str(raised.value).split("\n")
+        try:
+            return [f"{fault.place}: {fault.cause}" for fault in load_suite(discover(path), files).faults]
+        except BadInput as error:
+            return str(error).split("\n")
 
     return faults

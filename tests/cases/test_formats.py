@@ -11,7 +11,6 @@ from skillgauge.checks.kinds import Command, Prose
 from skillgauge.checks.on_calls import ToolUsed
 from skillgauge.checks.on_text import MinLength, Regex
 from skillgauge.checks.on_workspace import FileExists
-from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write
 
 YES, NO = "Make a deck", "Fix my bike"
@@ -232,8 +231,7 @@ def test_no_path_of_another_format_leads_out(plugin, keys):
     suite = load_tasks(discover(plugin))
     assert [task.prompt for task in suite.tasks] == [NO]
     assert "is refused" in suite.warnings[0]
-    with pytest.raises(BadInput, match=r"eval\.yaml:\d+: .* is refused"):
-        load_tasks(discover(plugin), [file])
+    assert load_tasks(discover(plugin), [file]).faults == suite.faults
 
 
 @pytest.mark.parametrize(
@@ -288,10 +286,10 @@ def test_settings_data_and_results_get_no_warning(plugin, place, content):
 
 
 def test_our_own_rows_stay_ours_under_another_tools_list_name(plugin, cases, warnings):
-    rows = [{"prompt": YES, "should_trigger": True}, {"prompt": NO, "should_trigger": False, "mustContain": ["a"]}]
+    rows = [{"prompt": YES, "should_trigger": True}, {"prompt": NO, "should_trigger": False, "mustInclude": ["a"]}]
     write(plugin / "evals/slides/eval.yaml", {"scenarios": rows})
     assert cases(plugin) == [FIRES, SILENT]
-    assert [text.partition(": ")[2] for text in warnings(plugin)] == ['the key "mustContain" is ignored']
+    assert [text.partition(": ")[2] for text in warnings(plugin)] == ['the key "mustInclude" is ignored']
 
 
 def test_expected_output_is_graded_only_where_nothing_else_is(plugin):

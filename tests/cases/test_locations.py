@@ -169,8 +169,9 @@ def test_duplicates_merge_and_contradictions_name_both_places(plugin, cases, fau
     write(plugin / "evals/slides.json", ROWS)
     write(plugin / "evals/cases.tsv", "Make a deck\tslides\n")
     assert cases(plugin) == BOTH
-    write(plugin / "evals/cases.tsv", "Fix my bike\tslides\nMake a deck\tnone\n")
-    must_not, none = faults(plugin)
+    write(plugin / "evals/cases.tsv", "Fix my bike\tslides\nMake a deck\tnone\nGo\tslides\n")
+    must_not, _, none, _ = faults(plugin)
+    assert cases(plugin) == [("Go", "slides", True)]
     assert must_not.startswith('evals/cases.tsv:1: this prompt must fire "slides", but evals/slides.json:6 says')
     assert none.startswith('evals/slides.json:2: this prompt must fire "slides", but evals/cases.tsv:2 says')
 

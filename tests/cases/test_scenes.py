@@ -186,8 +186,9 @@ def test_an_unusable_key_is_named_with_its_line_in_both_kinds_of_case(evals, key
     "key", ["history: ../../pdf-forms/SKILL.md", "files: [{path: ../a, content: x}]", "git: {changes: [/a.md]}"]
 )
 def test_a_path_that_leads_out_is_a_fault_in_a_task(evals, key):
-    with pytest.raises(BadInput, match=r"cases\.yaml:3: .* leads outside"):
-        suite_of(evals, f"- prompt: Go\n  assertions: [Good]\n  {key}\n", "cases.yaml")
+    suite = suite_of(evals, f"- prompt: Go\n  assertions: [Good]\n  {key}\n", "cases.yaml")
+    [fault] = suite.faults
+    assert not suite.tasks and fault.place.endswith("cases.yaml:3") and "leads outside" in fault.cause
     [case] = suite_of(evals, f"- prompt: Go\n  should_trigger: true\n  {key}\n", "cases.yaml").triggers
     assert "leads outside" in case.scene.problem
 
@@ -204,8 +205,8 @@ def test_an_unusable_case_repeats_and_contradicts_no_other_and_keeps_its_key_fro
 @pytest.mark.parametrize("messages", [[{"role": "bot", "content": "Hi"}], HISTORY[1:], "gone.jsonl"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_case_whose_prompt_is_in_an_unusable_history_is_a_fault(evals, kind, messages):
-    with pytest.raises(BadInput, match=r"cases\.json:\d+: "):
-        suite_of(evals, [{"messages": messages, **KINDS[kind]}])
+    suite = suite_of(evals, [{"messages": messages, **KINDS[kind]}])
+    assert (suite.triggers, suite.tasks, len(suite.faults)) == ((), (), 1)
 
 
 def test_settings_are_left_out_and_an_input_in_git_makes_the_case_unusable(evals):

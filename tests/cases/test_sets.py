@@ -47,7 +47,7 @@ def test_negatives_that_name_no_skill_are_none_cases(plugin, cases):
         ("a.json", '[{"q": "a", "should_trigger": true},\n"b"]', "2: the case has no label"),
         ("a.json", '[{"q": "a", "should_trigger": true},\n{"q": "b",\n"should_trigger": null}]', "3: the case has no"),
         ("a.json", '[{"q": "a", "should_trigger": true},\n{"qq": "b", "should_trigger": true}]', "2: the case has no"),
-        ("a.json", '[{"q": "a", "should_trigger": true},\n]', "2: not valid JSON"),
+        ("a.json", '[{"q": "a", "should_trigger": true},\n/* a\nb */ oops]', "3: not valid JSON"),
         ("a.json", '[{"q": "a", "should_trigger": true,\n"should_trigger": false}]', '2: the key "should_trigger"'),
         ("a.jsonl", '{"q": "a", "should_trigger": true}\n\n{"q": "b", "should_trigger": "ture"}', "3: cannot read"),
         ("a.yaml", "- q: a\n  should_trigger: yes\n- q: b\n  should_trigger: 7\n", "4: cannot read the label"),

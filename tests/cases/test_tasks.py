@@ -1,5 +1,7 @@
 """Task cases in both formats: their checks, their inputs and whose they are."""
 
+import re
+
 import pytest
 
 from skillgauge.cases.load import load_suite, load_tasks
@@ -9,7 +11,6 @@ from skillgauge.checks.on_calls import CallPattern, ToolOrder, ToolUsed
 from skillgauge.checks.on_text import Regex
 from skillgauge.checks.on_workspace import FileExists
 from skillgauge.checks.prose import Baseline
-from skillgauge.settings.errors import BadInput
 from workshop import make_plugin, write, write_cases
 
 SAYS_OK = {"name": "ok", "type": "regex", "pattern": "ok"}
@@ -23,6 +24,10 @@ def skill(plugin):
 def evals(skill, *cases):
     write(skill / "evals/evals.json", {"skill_name": "slides", "evals": [{"prompt": "Go"} | case for case in cases]})
     return load_tasks(discover(skill)).tasks
+
+
+def left_out(skill):
+    return "\n".join(map(str, load_tasks(discover(skill)).faults))
 
 
 def folder(plugin, name, graders=(SAYS_OK,), prompt="Go", execution=(), **keys):
@@ -115,8 +120,8 @@ def test_an_input_from_outside_or_with_the_answers_is_refused(skill, plugin, tmp
     links = {"link": secret, "holder/deep": secret, "dangling": tmp_path / "gone", "alias": "SKILL.md"}
     for name, to in links.items():
         (skill / name).symlink_to(to)
-    with pytest.raises(BadInput, match=r"evals/evals\.json:7: .* is refused"):
-        evals(skill, {"files": [file]})
+    assert not evals(skill, {"files": [file]})
+    assert re.search(r"evals/evals\.json:7: .* is refused", left_out(skill))
     write_cases(plugin, {"A deck": "slides"})
     assert len(load_suite(discover(plugin)).triggers) == 1
 
@@ -143,8 +148,8 @@ def test_what_cannot_be_provided_stops_only_its_case(skill):
     ],
 )
 def test_faults_have_a_place_and_a_cause(skill, case, cause):
-    with pytest.raises(BadInput, match=rf"evals\.json:\d+: .*{cause}"):
-        evals(skill, {}, case)
+    assert len(evals(skill, {}, case)) == 1
+    assert re.search(rf"evals\.json:\d+: 1 case left out: .*{cause}", left_out(skill))
 
 
 @pytest.mark.parametrize(
@@ -163,8 +168,8 @@ def test_faults_have_a_place_and_a_cause(skill, case, cause):
     ],
 )
 def test_a_key_that_would_change_the_check_is_a_fault_unless_the_check_does_so_anyway(skill, check, mistaken, right):
-    with pytest.raises(BadInput, match=rf'evals\.json:\d+: .* no key "{min(mistaken)}".*; write "{min(right)}"'):
-        evals(skill, {"assertions": [check | mistaken]})
+    assert not evals(skill, {"assertions": [check | mistaken]})
+    assert re.search(rf'evals\.json:\d+: .* no key "{min(mistaken)}".*; write "{min(right)}"', left_out(skill))
     both, alone = (evals(skill, {"assertions": [check | right | more]})[0].checks for more in (mistaken, {}))
     assert both == alone
 
@@ -220,8 +225,7 @@ def test_needs_and_refused_folders(tmp_path):
     assert [case.scene.parts() + case.flags for case in load_tasks(discover(plugin)).tasks] == needs
     for path in ("../a", "."):
         folder(plugin, "e", context={"add_dirs": [path]})
-        with pytest.raises(BadInput, match=r"e/case\.yaml:\d+: .* is refused"):
-            load_tasks(discover(plugin))
+        assert re.search(r"e/case\.yaml:\d+: .* is refused", left_out(plugin))
 
 
 def test_whose_case_a_folder_is(plugin):
@@ -233,7 +237,7 @@ def test_whose_case_a_folder_is(plugin):
     suite = load_tasks(discover(plugin))
     assert [case.skill.name for case in suite.tasks] == ["slides", "pdf-forms", "pdf-forms", "slides"]
     [warning] = suite.warnings
-    assert warning.startswith("evals/d/case.yaml:1: left out: cannot tell which skill")
+    assert warning.startswith("evals/d/case.yaml:1: 1 case left out: cannot tell which skill")
 
 
 @pytest.mark.parametrize("kind", ["asked", "tool_order"])

@@ -13,7 +13,7 @@ CUT = [
     ("cases.yaml", "- should_trigger: true\n  query: 請求書 #急ぎ\n", 2),
     ("cases.yaml", "- should_trigger: true\n  query: Find order # 4521\n", 2),
     ("cases.yaml", "- should_trigger: true\n  query: Fill the form\n    from issue #12\n", 2),
-    ("cases.yaml", "should_trigger:\n  - A deck\n  - Fix #12\n", 3),
+    ("cases.yaml", "should_trigger:\n\n  - Fix #12\n", 3),
     ("cases.yaml", "- {should_trigger: true, query: Yes, please do}\n", 1),
     ("cases.yaml", "history:\n- role: user\n  content: See #12\nshould_trigger: [Go]\n", 3),
     ("evals.yaml", "- prompt: Go\n  assertions:\n    - The title is #ff0000\n", 3),
@@ -48,7 +48,7 @@ def test_text_that_may_have_lost_its_end_never_runs(plugin, name, text, line):
 def test_so_it_is_in_the_frontmatter_of_a_grader(plugin):
     write(plugin / "skills/slides/evals/deck/prompt.md", "Make a deck")
     write(plugin / "skills/slides/evals/deck/graders/a.md", "---\ntype: llm\ncriteria: Cites issue #12\n---\n")
-    assert 'a.md:3: YAML ends "criteria" before "#12"' in remarks(plugin)
+    assert 'a.md:3: the file is left out: YAML ends "criteria" before "#12"' in remarks(plugin)
 
 
 def test_comments_and_quoted_text_are_read_as_they_are(plugin, cases):
@@ -74,7 +74,10 @@ def test_comments_and_quoted_text_are_read_as_they_are(plugin, cases):
 def test_the_command_names_the_line_and_the_limit(run, plugin):
     file = write(plugin / "evals/cases.yaml", "- query: Fill the form from issue #12\n  expected_skill: pdf-forms\n")
     ran = run("trigger", plugin)
-    assert (ran.code, 'cases.yaml:1: YAML ends "query" before "#12"; put the text in quotes' in ran.said) == (2, True)
+    assert (
+        ran.code,
+        'cases.yaml:1: 1 case left out: YAML ends "query" before "#12"; put the text in quotes' in ran.said,
+    ) == (2, True)
     write(file, "- [1, 2, 3]\n" * 70_000)
     ran = run("trigger", plugin, "--cases", file)
     assert (ran.code, "over the limit of 250,000" in ran.said) == (2, True)

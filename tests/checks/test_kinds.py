@@ -17,7 +17,6 @@ from skillgauge.checks.kinds import KINDS
 from skillgauge.checks.output import Grade, Output
 from skillgauge.checks.values import text_of
 from skillgauge.grading.task_run import TaskRun
-from skillgauge.settings.errors import BadInput
 from workshop import REPOSITORY, make_plugin, write
 
 SIGNED = {"type": "ends_with", "ending": "Regards", "weight": 2}
@@ -62,8 +61,7 @@ def test_a_new_check_is_read_and_listed(load):
 
 
 def test_a_typo_in_its_keys_is_a_fault(load):
-    with pytest.raises(BadInput, match='unknown key "endng"; did you mean "ending"'):
-        load({"type": "ends_with", "endng": "Regards"})
+    assert 'unknown key "endng"; did you mean "ending"' in str(load({"type": "ends_with", "endng": "Regards"}))
 
 
 def test_it_is_graded(load, tmp_path):

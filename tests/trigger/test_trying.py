@@ -57,7 +57,7 @@ def test_a_prompt_that_cannot_be_a_case_leaves_nothing_behind(office):
     with pytest.raises(BadInput, match=r"not saved: .*says that no skill may"):
         save(office, "Say hello", "pdf")
     assert not (office / "skills/pdf/evals").exists()
-    file = write(office / "skills/pdf" / FILE, '[{"query": "One", "should_trigger": true},\n{"q": "b", "trigger": 0}]')
+    file = write(office / "skills/pdf" / FILE, '[{"query": "One", "should_trigger": true},\n{"q": "b", ')
     before = file.read_bytes()
     with pytest.raises(BadInput):
         save(office, "Three", "pdf")

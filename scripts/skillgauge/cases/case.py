@@ -1,13 +1,19 @@
 """A case: a prompt with an expectation."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.checks.kinds import AS_EXPECTED, Check, Command, Prose
-from skillgauge.records.omitted import Omitted
+from skillgauge.records.omitted import UNREADABLE, Omitted, omitted
 from skillgauge.records.scene import NO_SCENE, SHELL, TRUST, Scene
 from skillgauge.records.trigger import situation_of
+from skillgauge.settings.errors import CannotMeasure
+from skillgauge.text.phrases import counted
+
+MAX_MESSAGES = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +85,18 @@ class TaskCase:
         return [*([TRUST] if runs else []), *([SHELL] if self.scene.commands else [])]
 
 
+class Fault(NamedTuple):
+    """Why some `cases` of a file are left out, or with 0 the whole file. `place` is `file:line`."""
+
+    file: Path
+    place: str
+    cause: str
+    cases: int
+
+    def __str__(self) -> str:
+        return f"{self.place}: {counted(self.cases, 'case') if self.cases else 'the file is'} left out: {self.cause}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Suite:
     """The cases of a target, the files that they came from, and what the author should know about them."""
@@ -88,4 +106,24 @@ class Suite:
     tasks: tuple[TaskCase, ...] = ()
     files: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = ()
-    omitted: tuple[Omitted, ...] = ()  # the files and cases that were found and could not be used
+    faults: tuple[Fault, ...] = ()
+    omitted: tuple[Omitted, ...] = ()  # counts what the faults cost
+
+    @property
+    def first_faults(self) -> list[str]:
+        return list(map(str, self.faults[:MAX_MESSAGES]))
+
+    def require_whole(self, *, strict: bool) -> None:
+        """Under --strict, stop a command whose result has no place for what was left out."""
+        if strict and self.faults:
+            raise CannotMeasure("\n".join(("--strict was given, and not every case can be used", *self.first_faults)))
+
+
+def unreadable(*suites: Suite) -> tuple[Omitted, ...]:
+    """Count the files and cases that faults cost. A fault that several of the suites have counts once."""
+    faults = Counter[Fault]()
+    for suite in suites:
+        faults |= Counter(suite.faults)
+    files = (fault.file for fault in faults if not fault.cases)
+    cases = (fault.file for fault in faults.elements() for _ in range(fault.cases))
+    return (*omitted("case file", UNREADABLE, dict.fromkeys(files)), *omitted("case", UNREADABLE, cases))

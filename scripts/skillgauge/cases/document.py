@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,15 +13,17 @@ import yaml
 from skillgauge.cases import words
 from skillgauge.checks.values import BadValue
 from skillgauge.settings.files import MAX_FILE_BYTES
+from skillgauge.text.json_text import load_json
 from skillgauge.text.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
 
 MAX_CASES = 100_000
 TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
 _TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 
-# One match for each key, scalar and opening bracket of valid JSON, and for each line end.
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{\n]|[^\s\[\]{},:"]+')
+# One match for each key, scalar, opening bracket and comment of valid JSON, and for each line end.
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\[{\n]|[^\s\[\]{},:"/]+')
 _NOT_SPACE = re.compile(r"\S")
+_JSON_HINTS = {"`": "; remove the Markdown fence", "#": "; start a comment with //"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YAML_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 # People write a comment with a space after its #, or two before it. These look like "issue #12" or "in #general".
@@ -66,6 +68,10 @@ class Malformed(Exception):
         self.file = file
 
 
+class MissingInput(Exception):
+    """An input that is not there, which leaves its case unmeasured."""
+
+
 @contextmanager
 def at(line: int, file: Path | None = None) -> Iterator[None]:
     """Turn a `BadValue` that is raised inside into a `Malformed` at this place."""
@@ -75,23 +81,21 @@ def at(line: int, file: Path | None = None) -> Iterator[None]:
         raise Malformed(str(error), line, file) from error
 
 
-def parse_json(text: str) -> Node:
-    """Parse one JSON value. Several in a row, as in JSON Lines, make a list."""
-    decoder = json.JSONDecoder(object_pairs_hook=tuple)
-    values, position = [], 0
+def parse_json(text: str, first_line: int = 1) -> Node:
+    """Parse one JSON value, which may have comments and trailing commas. Several in a row make a list."""
+    lines = _token_lines(text, first_line)
     try:
-        while start := _NOT_SPACE.search(text, position):
-            value, position = decoder.raw_decode(text, start.start())
-            values.append(value)
+        nodes = [_from_json(value, lines, 0) for value in _json_values(text)]
     except json.JSONDecodeError as error:
-        hint = _json_hint(text[: error.pos].rstrip(), text[error.pos :])
-        raise Malformed(f"not valid JSON: {error.msg} (column {error.colno}){hint}", error.lineno) from error
+        # The error's own line does not count the lines of comments.
+        sound = sum(1 for _ in _token_lines(error.doc[: error.pos], 1))
+        line = next(islice(lines, sound, None), first_line + text.rstrip().count("\n"))
+        hint = _JSON_HINTS.get(error.doc[error.pos : error.pos + 1], "")
+        raise Malformed(f"not valid JSON: {error.msg.removesuffix(' at')}{hint}", line) from error
     except RecursionError as error:
-        raise Malformed(_TOO_DEEP) from error
+        raise Malformed(_TOO_DEEP, first_line) from error
     except ValueError as error:
-        raise Malformed("not valid JSON: a number is too long") from error
-    lines = _token_lines(text)
-    nodes = [_from_json(value, lines, 0) for value in values]
+        raise Malformed("not valid JSON: a number is too long", first_line) from error
     return nodes[0] if len(nodes) == 1 else Node(nodes, 1)
 
 
@@ -106,9 +110,22 @@ def parse_yaml(text: str) -> Node:
     return _from_yaml(data, root, _YAML_LINE_END.split(text), 1, 0)
 
 
-def parse_data(file: Path, text: str) -> Node:
-    """Parse a file as YAML if its extension says so, and else as JSON."""
-    return parse_yaml(text) if file.suffix.lower() in (".yaml", ".yml") else parse_json(text)
+def parse_data(file: Path, text: str, leave_out: Callable[[int, str], None] | None = None) -> Node:
+    """Parse a file as YAML if its extension says so, and else as JSON. `leave_out` gets the bad rows of JSON Lines."""
+    if file.suffix.lower() in (".yaml", ".yml"):
+        return parse_yaml(text)
+    try:
+        return parse_json(text)
+    except Malformed:
+        if not leave_out or not re.match(r"(?:\s|//.*+)*+\{ *\".*+(?:\s|//.*+)*+\{", text):
+            raise
+    rows = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            rows += parse_json(line.rstrip().removesuffix(","), number).as_list
+        except Malformed as error:
+            leave_out(number, str(error))
+    return Node(rows, 1)
 
 
 def placed(value: object, line: int) -> Node:
@@ -132,19 +149,21 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _json_hint(before: str, after: str) -> str:
-    if before.endswith(",") and after.startswith(("]", "}")):
-        return "; remove the comma before the closing bracket"
-    if after.startswith("```"):
-        return "; remove the Markdown fence"
-    return "; JSON has no comments" if after.startswith(("//", "/*", "#")) else ""
+def _json_values(text: str) -> list[object]:
+    decoder, values, position = json.JSONDecoder(object_pairs_hook=tuple), list[object](), 0
+    try:
+        while start := _NOT_SPACE.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
+            values.append(value)
+    except json.JSONDecodeError:
+        return [load_json(text, object_pairs_hook=tuple)] if any(_token_lines(text, 1)) else []
+    return values
 
 
-def _token_lines(text: str) -> Iterator[int]:
-    line = 1
+def _token_lines(text: str, line: int) -> Iterator[int]:
     for token in _JSON_TOKEN.findall(text):
-        if token == "\n":
-            line += 1
+        if token[0] in "/\n":
+            line += token.count("\n")
         else:
             yield line
 

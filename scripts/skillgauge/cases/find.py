@@ -18,7 +18,7 @@ from skillgauge.settings.files import MAX_FILE_BYTES
 from skillgauge.settings.links import is_shared, link_out
 
 TABLES = (".tsv", ".csv")
-DATA = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", *TABLES)
+DATA = (".json", ".jsonc", ".jsonl", ".ndjson", ".yaml", ".yml", *TABLES)
 HEAD_BYTES = 64 * 1024
 
 _EVAL_NAMES = ("eval", "evals", "evaluations")
@@ -32,9 +32,11 @@ _RESULT_FILE = re.compile(r"(?:grading|benchmark|timing|eval_metadata|history|fe
 _LOOSE_FILE = re.compile(r".*(?:trigger|eval|cases|routing|promptfoo).*")
 _CASE_FILE_NAMES = ("cases", "evals", "evalset", "evalqueries")
 _LABEL = re.compile(
-    rb"(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|fire|activate|invoke)|expect(?:ed)?[-_ ]?(?:skills?|trigger))"
+    rb"(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|fire|activate|invoke)|expect(?:ed)?[-_ ]?"
+    rb"(?:(?:primary.?)?skill(?:s|.?load|.?activation)?|trigger|owner))"
     rb"[\"'?]*[ \t]*[:,;\t\r\n]|[:,;\t] *[\"']?(?:no[-_]trigger|trigger[\"']?[ \t]*[,}\r\n])"
 )
+_MAY_BE_NONE = re.compile(rb"expect(?:ed)?(?:[- ]?(?:skill|owner|primary)|\"?:)|activates|skill-used|file://")
 _CHECKS = re.compile(rb"(?:assertions|expectations|expected_behaviors?)[\"']?[ \t]*:")
 _KEY_END = rb"[\"']?[ \t]*:"
 _PROMPTS = re.compile(rb"(?:prompts?|quer(?:y|ies)|utterances?|instruction|user.?(?:message|input)|vars)" + _KEY_END)
@@ -51,9 +53,9 @@ _FOREIGN_NAME = re.compile(r"promptfooconfig.*|(?:.*\.)?eval(?:\.vally)?\.ya?ml"
 
 
 class Certainty(IntEnum):
-    """How sure it is that a file holds cases. That decides whether a fault in it stops the run or only warns."""
+    """How sure it is that a file holds cases. That decides whether a file that gives none is reported."""
 
-    HINTED = 1  # prompts in an eval or test folder, or the mark of another tool; its faults only leave cases out
+    HINTED = 1  # prompts in an eval or test folder, or the mark of another tool
     POSSIBLE = 2  # label words, outside any eval folder
     LIKELY = 3  # in an eval folder, with label words or named after a skill
     CERTAIN = 4  # by its name and place
@@ -141,7 +143,9 @@ class _FileSearch:
 
     def _place(self, path: Path) -> Place:
         if not (nearest := self._eval_folder(path, _TEST_FOLDERS)):
-            return "tests" if path.parent in self.index.skill_at else None
+            above = (folder.name for folder in path.parents if folder.is_relative_to(self.target.root))
+            holds_skills = str(path.parent) in self.skill_paths and any(name in _EVAL_NAMES for name in above)
+            return "tests" if holds_skills or path.parent in self.index.skill_at else None
         evals = self._eval_folder(path) if nearest.name in _TEST_FOLDERS else nearest
         return "evals" if evals and self._is_conventional(evals) else "tests"
 
@@ -184,7 +188,7 @@ class _FileSearch:
         text = text.replace(b"_", b"-")
         names = (name.lower().replace("_", "-") for name in (chosen.name, chosen.folder.name, "none"))
         is_named = any(not name.isascii() or name.encode() in text for name in names)
-        return not is_named and not re.search(rb"expect(?:ed)?(?:[- ]?skill|\"?:)|activates|skill-used|file://", text)
+        return not is_named and not _MAY_BE_NONE.search(text)
 
     def certainty(self, location: FileLocation) -> Certainty | None:
         file = location.file

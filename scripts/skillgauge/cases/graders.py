@@ -1,13 +1,16 @@
 """Reading the checks of a task case: sentences, typed assertions, and the graders of `claude plugin eval`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from skillgauge.cases import words
+from skillgauge.cases.document import as_text
 from skillgauge.checks.check import Check, ReadFile, UnknownKey
 from skillgauge.checks.kinds import KINDS
 from skillgauge.checks.prose import Prose
-from skillgauge.checks.values import BadValue, Values, positive
+from skillgauge.checks.values import BadValue, Values, inside, non_empty, positive
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.text.js_regex import BadPattern, escaped, for_regress
 
@@ -17,12 +20,54 @@ _COMMON_KEYS = ("type", "id", "weight", "arm", *_TEXT_KEYS)
 Warn = Callable[[str], None]
 
 
+def matching(pattern: str, *, wanted: bool = True, any_case: bool = False, path: str = "") -> Values:
+    """Return the check that a pattern is in the reply, or in the file at `path`, or that it is not."""
+    if not pattern:
+        raise BadValue("it has nothing to look for")
+    if re.search(r"[*?]", path):
+        raise BadValue("only one named file can be searched, and its path is a glob")
+    keys = non_empty(flags="i" if any_case else "", path=path and inside(path), max=None if wanted else 0)
+    return {"type": "regex", "pattern": pattern, **keys}
+
+
+def containing(*texts: str, wanted: bool = True, any_case: bool = False, path: str = "") -> Values:
+    """Return the check of `matching` for any one of some literal texts."""
+    check = matching("|".join(map(escaped, texts)), wanted=wanted, any_case=any_case, path=path)
+    quoted = " or ".join(f'"{text}"' for text in texts)
+    return {**check, "text": f"{path or 'The reply'} {'holds' if wanted else 'does not hold'} {quoted}"}
+
+
+# The keys that list texts or patterns for the reply, in any tool's file, and the check that each item becomes.
+_HOLDS, _LACKS = partial(containing, any_case=True), partial(containing, any_case=True, wanted=False)
+TEXT_CHECKS: dict[str, Callable[..., Values]] = {
+    "contains": _HOLDS,
+    "notcontains": _LACKS,
+    "mustcontain": _HOLDS,
+    "mustnotcontain": _LACKS,
+    "containscs": containing,
+    "notcontainscs": partial(containing, wanted=False),
+    "regexmatch": matching,
+    "regexnotmatch": partial(matching, wanted=False),
+    "mustmatch": matching,
+    "mustnotmatch": partial(matching, wanted=False),
+    "outputcontains": _HOLDS,
+    "outputnotcontains": _LACKS,
+    "shouldcontain": _HOLDS,
+    "shouldnotcontain": _LACKS,
+    "requiredregex": matching,
+    "forbiddenregex": partial(matching, wanted=False),
+    **dict.fromkeys(("expectmarker", "expectedmarker", "expectedcontains", "expectedoutputcontains"), _HOLDS),
+}
+
+
 def row_check(key: str, value: object, read: ReadFile, warn: Warn) -> Check:
     """Build a check from one item of a row's list, such as `assertions`. `key` is the name of that list."""
     if isinstance(value, str) and key == "filesexist":
         value = {"type": "file_exists", "path": value}
     elif isinstance(value, str) and key == "logscontain":
         value = {"type": "regex", "pattern": escaped(value), "target": "trace", "text": f"The transcript holds {value}"}
+    elif isinstance(value, dict) and len(value) == 1 and " " in (start := next(iter(value))):
+        value = f"{start}: {as_text(value[start])}".strip()  # a sentence that YAML split at a colon
     fields = value if isinstance(value, dict) else {"text": value}
     text = words.first_text(map(fields.get, _TEXT_KEYS))
     kind = KINDS.get(str(fields.get("type")))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from skillgauge.cases.document import MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
 from skillgauge.catalog.skill import Component, Skill, entries
@@ -16,10 +17,6 @@ from skillgauge.text.phrases import shown
 from skillgauge.text.yaml_text import MAX_DEPTH
 
 MAX_INPUT_FILES = 10_000
-
-
-class MissingInput(Exception):
-    """An input that is not there, which stops only its own case."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,6 +40,8 @@ def keep(target: Target, case: TriggerCase) -> TriggerCase:
     try:
         if kept := _found(target, case):
             return kept
+        if faults := [str(fault) for fault in load_suite(target, to_list=True).faults if fault.file == file]:
+            raise BadInput("\n".join(faults))
         raise BadInput(f"no run would find it in {shown(file)}; see whether that file is ignored")
     except BadInput as error:
         _restore(file, before, had_folder=had_folder)

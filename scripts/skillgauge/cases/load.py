@@ -3,147 +3,135 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from skillgauge.cases.case import Suite, TaskCase, TriggerCase
+from skillgauge.cases.case import MAX_MESSAGES, Fault, Suite, TaskCase, TriggerCase, unreadable
 from skillgauge.cases.document import MAX_CASES, TOO_MANY
 from skillgauge.cases.find import Certainty, files_in, find_files
 from skillgauge.cases.locations import FileLocation, SkillIndex
-from skillgauge.cases.parsed import Message, ParsedFile, in_cases
+from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
 from skillgauge.cases.read import read_file
 from skillgauge.cases.resolve import resolve
+from skillgauge.cases.rows import SWITCHED_OFF
 from skillgauge.cases.tasks import distinct, read_tasks
 from skillgauge.catalog.ignore import is_ignored
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.catalog.target import Target
-from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import listed, shown
 
-MAX_MESSAGES = 20
 MAX_LISTED = 1000
 MIN_NEGATIVE_SHARE = 0.3
 
 _ONLY_TASKS = "holds only task cases"
-_TASK_FILES = ("evals.json", CASE_FILE, PROMPT_FILE)
-
-
-@dataclass
-class _Diagnostics:
-    """Collects the faults and warnings of the files that concern the `chosen` skills, or of all files if `are_given`.
-
-    `unread` has each file that is not understood, with a place and the cause.
-    """
-
-    chosen: dict[str, Skill]
-    are_given: bool
-    cases: int = 0
-    faults: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    unread: dict[Path, tuple[str, str]] = field(default_factory=dict)
-    left_out: list[Path] = field(default_factory=list)
-    git_ignored: list[str] = field(default_factory=list)
-
-    def add(self, location: FileLocation, parsed: ParsedFile, cases: int) -> None:
-        """Take in a file that gave this many cases about the chosen skills."""
-        self.cases += cases
-        if self.cases > MAX_CASES:
-            raise BadInput(f"{shown(location.file)}:1: with this file the suite is {TOO_MANY}")
-        if cases and location.is_git_ignored:
-            self.git_ignored.append(shown(location.file))
-        has_messages = parsed.faults or parsed.warnings or parsed.unread
-        if has_messages and (self.are_given or cases or _is_about(location, self.chosen)):
-            self.faults += _located(location, parsed.faults)
-            self.warnings += _located(location, parsed.warnings)
-            self.left_out += [location.file] * parsed.left_out
-            if why := parsed.unread:
-                self.unread[location.file] = _place(location, why), why.text
-
-    def added_to(self, suite: Suite, *, to_list: bool) -> Suite:
-        """Raise the faults, or else add the rest to a suite. Every unread file is named, however many there are."""
-        if self.faults:
-            raise BadInput("\n".join(_capped(self.faults, "faults", MAX_MESSAGES)))
-        unread = (f"{place}: the file is left out: {cause}" for place, cause in self.unread.values())
-        cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
-        problems = Counter(case.scene.problem for case in cases if case.scene.problem)
-        unusable = [in_cases(f"{problem}; the case is not measured", count) for problem, count in problems.items()]
-        note = f"git ignores {listed(self.git_ignored)}, so CI will not see those cases unless you commit them"
-        return replace(
-            suite,
-            warnings=(
-                *unread,
-                *([note] if self.git_ignored else []),
-                *_capped([*unusable, *self.warnings], "warnings", MAX_LISTED if to_list else MAX_MESSAGES),
-                *suite.warnings,
-            ),
-            omitted=(*omitted("case file", UNREADABLE, self.unread), *omitted("case", UNREADABLE, self.left_out)),
-        )
 
 
 def load_suite(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
-    """Read the given case files, or else find the target's. One `BadInput` lists every fault as `file:line: cause`.
+    """Read the trigger cases in the given files, or else in the target's. A fault costs only its case or its file.
 
-    If there are no cases and a file named like a case file is not understood, that is a fault, since a gate would pass
-    on nothing. With `to_list` it is only a warning, and far more warnings are shown.
+    Raise `BadInput` if a given file cannot be read, or if faults in files that are surely cases leave none, since a
+    gate would pass on nothing. With `to_list`, the latter is no error, and far more warnings are shown.
     """
     chosen = {skill.identity: skill for skill in (*target.skills, *target.components)}
-    cases: list[TriggerCase] = []
-    diagnostics, read = _Diagnostics(chosen, are_given=bool(files)), _read(target, files)
-    for location, certainty, parsed in read:
+    written: list[TriggerCase] = []
+    report, needed = _Report(chosen, are_given=bool(files)), set[Path]()
+    for location, certainty, parsed in _read(target, files):
         found = resolve(location, certainty, parsed)
         own = list(_of_chosen(found, chosen))
-        if certainty is Certainty.GIVEN and not own and not location.named_by and (found or parsed.tasks):
+        is_given = certainty is Certainty.GIVEN
+        if is_given and not own and not location.named_by and (found or parsed.tasks):
             parsed.warn(1, "holds only cases about other skills" if found else _ONLY_TASKS)
-        diagnostics.warnings += _misplaced(location, own) if not files else []
-        diagnostics.add(location, parsed, len(own))
-        cases += own
-    written, cases = cases, _merged(cases)
-    kept = {(case.file, case.line, case.prompt) for case in cases}
-    diagnostics.faults += _contradictions(cases)
-    if not cases and not to_list:
-        named = {location.file for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
-        diagnostics.faults += (": ".join(why) for file, why in diagnostics.unread.items() if file in named)
+        if certainty >= Certainty.CERTAIN and not parsed.tasks and (is_given or parsed.is_table or not parsed.rows):
+            needed.add(location.file)
+        report.warnings += _misplaced(location, own) if not files else []
+        report.add(location, certainty, parsed, len(own))
+        written += own
+    merged = _merged(written)
+    clashes = {id(case): Fault(case.file, _at(case), cause, 1) for case, cause in _contradictions(merged)}
+    cases = [case for case in merged if id(case) not in clashes]
+    report.faults += clashes.values()
+    fatal = [fault for fault in report.faults if fault.file in needed and fault.cause != SWITCHED_OFF]
+    if fatal and not cases and not to_list:
+        raise BadInput("\n".join(_capped([f"{fault.place}: {fault.cause}" for fault in fatal], "faults", MAX_MESSAGES)))
+    kept = {(case.file, case.line, case.prompt) for case in merged}
     suite = Suite(
         triggers=tuple(cases),
         repeated=tuple(case for case in written if (case.file, case.line, case.prompt) not in kept),
         files=tuple(dict.fromkeys(case.file for case in written)),
         warnings=tuple(_few_negatives(cases)),
     )
-    return diagnostics.added_to(suite, to_list=to_list)
+    return report.added_to(suite, to_list=to_list)
 
 
 def load_tasks(target: Target, files: Sequence[Path] = (), *, to_list: bool = False) -> Suite:
-    """Do for task cases what `load_suite` does for trigger cases. A fault in a trigger set does not stop it."""
+    """Do for task cases what `load_suite` does for trigger cases. The faults of a trigger set are not reported."""
     chosen = {skill.identity: skill for skill in target.skills}
     read = _read(target, files, tasks=True)
     case_files = {os.path.realpath(location.file) for location, certainty, _ in read if certainty >= Certainty.CERTAIN}
     cases: list[TaskCase] = []
-    diagnostics, used = _Diagnostics(chosen, are_given=bool(files)), list[Path]()
-    for location, certainty, whole in read:
-        parsed = _for_tasks(location, certainty, whole)
+    report, used = _Report(chosen, are_given=bool(files)), list[Path]()
+    for location, certainty, parsed in read:
         own = read_tasks(location, certainty, parsed, chosen, case_files) if parsed.tasks else []
-        diagnostics.add(location, parsed, len(own))
+        if parsed.tasks or location.link or not _is_trigger_set(location.file, certainty, parsed):
+            report.add(location, certainty, parsed, len(own))
         cases += own
         used += [location.file, *parsed.answers] if own else []
-    suite = Suite(tasks=tuple(distinct(cases, diagnostics.warnings)), files=tuple(dict.fromkeys(used)))
-    return diagnostics.added_to(suite, to_list=to_list)
+    suite = Suite(tasks=tuple(distinct(cases, report.warnings)), files=tuple(dict.fromkeys(used)))
+    return report.added_to(suite, to_list=to_list)
 
 
 def load_all(target: Target, files: Sequence[Path] = ()) -> Suite:
     """Return the cases of both kinds."""
     tasks, triggers = load_tasks(target, files, to_list=True), load_suite(target, files, to_list=True)
     warnings = (warning for warning in (*triggers.warnings, *tasks.warnings) if not warning.endswith(_ONLY_TASKS))
-    left_out = (*triggers.omitted, *tasks.omitted)
-    unread = (path for entry in left_out if entry["what"] == "case file" for path in entry["paths"])
     return replace(
         triggers,
         tasks=tasks.tasks,
         files=tuple(dict.fromkeys((*triggers.files, *tasks.files))),
         warnings=tuple(dict.fromkeys(warnings)),
-        omitted=tuple(omitted("case file", UNREADABLE, dict.fromkeys(unread))),
+        faults=tuple(dict.fromkeys((*triggers.faults, *tasks.faults))),
+        omitted=unreadable(triggers, tasks),
     )
+
+
+class _Report:
+    """Collects the faults and warnings of the files that concern the `chosen` skills, or of all if they `are_given`."""
+
+    def __init__(self, chosen: dict[str, Skill], *, are_given: bool) -> None:
+        self.chosen, self.are_given, self.cases = chosen, are_given, 0
+        self.faults, self.warnings, self.git_ignored = list[Fault](), list[str](), list[str]()
+
+    def add(self, location: FileLocation, certainty: Certainty, parsed: ParsedFile, cases: int) -> None:
+        """Take in a file that gave this many cases about the chosen skills."""
+        file, self.cases = location.file, self.cases + cases
+        if self.cases > MAX_CASES:
+            raise BadInput(f"{shown(file)}:1: with this file the suite is {TOO_MANY}")
+        if parsed.unread and certainty is Certainty.GIVEN:
+            raise BadInput(f"{parsed.unread.place(file)}: {parsed.unread.text}")
+        self.git_ignored += [shown(file)] if cases and location.is_git_ignored else []
+        faults = [parsed.unread] if parsed.unread else sorted(parsed.faults)
+        notes = (Message(min(lines), _in_cases(text, len(lines))) for text, lines in parsed.notes.items())
+        warnings = [] if parsed.unread else sorted((*parsed.warnings, *notes))
+        if (faults or warnings) and (self.are_given or cases or _is_about(location, self.chosen)):
+            self.faults += (Fault(file, fault.place(file), fault.text, fault.cases) for fault in faults)
+            self.warnings += (f"{warning.place(file)}: {warning.text}" for warning in warnings)
+
+    def added_to(self, suite: Suite, *, to_list: bool) -> Suite:
+        """Add the report to a suite. Every unread file is named, however many there are."""
+        cases: list[TriggerCase | TaskCase] = [*suite.triggers, *suite.tasks]
+        problems = Counter(case.scene.problem for case in cases if case.scene.problem)
+        unusable = [_in_cases(f"{problem}; the case is not measured", count) for problem, count in problems.items()]
+        note = f"git ignores {listed(self.git_ignored)}, so CI will not see those cases unless you commit them"
+        rest = [*(str(fault) for fault in self.faults if fault.cases), *unusable, *self.warnings]
+        warnings = (
+            *(str(fault) for fault in self.faults if not fault.cases),
+            *([note] if self.git_ignored else []),
+            *_capped(rest, "warnings", MAX_LISTED if to_list else MAX_MESSAGES),
+        )
+        suite = replace(suite, warnings=(*warnings, *suite.warnings), faults=tuple(self.faults))
+        return replace(suite, omitted=unreadable(suite))
 
 
 def _read(
@@ -168,13 +156,9 @@ def _read(
     return list(read.values())
 
 
-def _for_tasks(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> ParsedFile:
-    """Drop what is wrong with a trigger set. A broken file that may have held tasks is still named."""
-    is_task_file = certainty is Certainty.GIVEN or location.file.name.lower() in _TASK_FILES or parsed.input_folder
-    if parsed.tasks or location.link or (is_task_file and not parsed.rows):
-        return parsed
-    is_broken = certainty is Certainty.LIKELY and parsed.faults and not parsed.rows
-    return ParsedFile(unread=parsed.faults[0] if is_broken else parsed.unread)
+def _is_trigger_set(file: Path, certainty: Certainty, parsed: ParsedFile) -> bool:
+    says_so = file.suffix.lower() == ".tsv" or "trigger" in f"{file.parent.name}/{file.name}".lower()
+    return not parsed.input_folder and (bool(parsed.rows) or (says_so and certainty is not Certainty.GIVEN))
 
 
 def _given(paths: Sequence[Path], index: SkillIndex, *, tasks: bool) -> Iterator[tuple[FileLocation, Certainty]]:
@@ -226,15 +210,16 @@ def _merged(cases: list[TriggerCase]) -> list[TriggerCase]:
     return list(first.values())
 
 
-def _contradictions(cases: list[TriggerCase]) -> Iterator[str]:
+def _contradictions(cases: list[TriggerCase]) -> Iterator[tuple[TriggerCase, str]]:
+    """Yield both cases of each contradiction, since there is no telling which is right."""
     negatives = {(case.situation, case.skill): case for case in cases if not case.should_trigger}
     for case in cases:
-        if case.skill and case.should_trigger:
-            start = f'{_at(case)}: this prompt must fire "{case.skill.name}", but'
-            if other := negatives.get((case.situation, case.skill)):
-                yield f"{start} {_at(other)} says that it must not; remove one of the two"
-            elif (other := negatives.get((case.situation, None))) and case.skill in other.scope:
-                yield f"{start} {_at(other)} says that no skill may; remove one of the two"
+        for skill, says in ((case.skill, "it must not"), (None, "no skill may")):
+            other = negatives.get((case.situation, skill)) if case.should_trigger else None
+            if case.skill and other and (skill or case.skill in other.scope):
+                cause = f'this prompt must fire "{case.skill.name}", but {_at(other)} says that {says}'
+                yield case, f"{cause}; remove one of the two"
+                yield other, f"it contradicts {_at(case)}"
 
 
 def _few_negatives(cases: list[TriggerCase]) -> Iterator[str]:
@@ -250,12 +235,8 @@ def _at(case: TriggerCase) -> str:
     return f"{shown(case.file)}:{case.line}"
 
 
-def _located(location: FileLocation, messages: list[Message]) -> list[str]:
-    return [f"{_place(location, message)}: {message.text}" for message in sorted(messages)]
-
-
-def _place(location: FileLocation, message: Message) -> str:
-    return f"{shown(message.file or location.file)}:{message.line}"
+def _in_cases(warning: str, cases: int) -> str:
+    return warning + (f" ({cases:,} cases)" if cases > 1 else "")
 
 
 def _capped(messages: list[str], noun: str, most: int) -> list[str]:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, at, bare, parse_json
-from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.document import Malformed, MissingInput, at, bare, parse_json
+from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import declared_evals, eval_folder, frontmatter_of
 from skillgauge.catalog.frontmatter import Frontmatter

@@ -1,17 +1,21 @@
 """What any reader makes of a file: its cases as they are written, and what is wrong with it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Fields
+from skillgauge.cases.document import Fields, Malformed, MissingInput
+from skillgauge.checks.values import BadValue
 from skillgauge.settings.digest import digest
+from skillgauge.text.phrases import shown
 
 # A skill's name, and whether it must fire. With no name, the skill is the one that the file is about.
 Label = tuple[str | None, bool]
+NO_TASK = "the checks are ignored, since a case that must not fire is no task"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,19 +71,22 @@ class CaseFolder:
 
 
 class Message(NamedTuple):
-    """A fault or a warning. `file` is set if the line lies in another file, such as a mock."""
+    """A warning, or a fault that costs some `cases`. `file` is set if the line lies in another file, such as a mock."""
 
     line: int
     text: str
     file: str = ""
+    cases: int = 0
+
+    def place(self, own_file: Path) -> str:
+        return f"{shown(self.file or own_file)}:{self.line}"
 
 
 @dataclass(kw_only=True)
 class ParsedFile:
     """What one file holds: trigger cases in `rows`, and in `tasks` those with checks or no trigger label.
 
-    In a lenient file a fault only leaves its case out. `left_out` counts such cases, and `unread` says why a whole
-    file is left out. `has_outcomes` and `has_rates` are signs that it holds results. `folder` is set for a case of
+    `faults` say why cases are left out, and `unread` why the whole file is. `folder` is set for a case of
     `claude plugin eval`. Only another tool's file has an `input_folder`, where its paths start, `includes` to read
     next, and `answers`: further files that hold its checks, which a run must not be handed.
     """
@@ -88,11 +95,9 @@ class ParsedFile:
     tasks: list[RawTask] = field(default_factory=list)
     faults: list[Message] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
-    has_outcomes: bool = False
-    has_rates: bool = False
+    notes: dict[str, set[int]] = field(default_factory=dict)
+    outcome_keys: set[str] = field(default_factory=set)  # the signs that it holds results
     is_table: bool = False
-    is_lenient: bool = False
-    left_out: int = 0
     unread: Message | None = None
     folder: CaseFolder | None = None
     input_folder: Path | None = None
@@ -113,20 +118,22 @@ class ParsedFile:
                 RawCase(prompt=prompt, line=line, should_trigger=must, skill=skill, alternatives=others, fields=fields)
             )
 
-    def fault(self, line: int, cause: str, file: Path | None = None) -> None:
-        if self.is_lenient:
-            self.leave_out(line, f"left out: {cause}", file=file)
-        else:
-            self.faults.append(Message(line, cause, str(file or "")))
+    def leave_out(self, line: int, cause: str, cases: int = 1, file: Path | None = None) -> None:
+        self.faults.append(Message(line, cause, str(file or ""), cases))
 
-    def leave_out(self, line: int, text: str, cases: int = 1, file: Path | None = None) -> None:
-        self.left_out += cases
-        self.warn(line, text, file)
+    @contextmanager
+    def guard(self, line: int) -> Iterator[None]:
+        """Leave out the one case that the block fails on, and go on with the rest of the file."""
+        try:
+            yield
+        except (BadValue, MissingInput) as error:
+            self.leave_out(line, str(error))
+        except Malformed as error:
+            self.leave_out(error.line, str(error), file=error.file)
 
-    def warn(self, line: int, text: str, file: Path | None = None) -> None:
-        self.warnings.append(Message(line, text, str(file or "")))
+    def warn(self, line: int, text: str) -> None:
+        self.warnings.append(Message(line, text))
 
-
-def in_cases(warning: str, cases: int) -> str:
-    """Return one warning for all the cases of a file that it holds for."""
-    return warning + (f" ({cases:,} cases)" if cases > 1 else "")
+    def note(self, line: int, text: str) -> None:
+        """Warn once in the file, at the first case that the text holds for."""
+        self.notes.setdefault(text, set()).add(line)

@@ -61,11 +61,11 @@ def read_case(file: Path) -> ParsedFile | None:
     if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
         return None
     if not graders:
-        parsed.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
+        parsed.leave_out(1, "the case has no graders; list them in case.yaml or put them in graders/")
     elif any(_must_fire(grader.fields) is None for grader in graders):
         parsed.tasks.append(RawTask(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1))
     elif not isinstance(prompt, str) or not prompt.strip():
-        parsed.fault(1, NO_FOLDER_PROMPT)
+        parsed.leave_out(1, NO_FOLDER_PROMPT)
     else:
         for grader in graders:
             _add_rows(parsed, prompt.strip(), grader)
@@ -91,7 +91,7 @@ def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
     names, either = names_in(pattern.removeprefix(AGENT_CALL)), _EITHER.search(pattern)
     is_choice = either is not None and either[1].split("|") == names
     if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1 and not is_choice):
-        parsed.leave_out(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
+        parsed.leave_out(grader.line, f"input_match {pattern} does not name one skill that must fire")
         return
     names = [AGENT + name for name in names] if pattern.startswith(AGENT_CALL) else names
     skills: list[str | None] = [*(names[:1] if must else names)] or [None if must else "none"]

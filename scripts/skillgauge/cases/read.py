@@ -1,19 +1,17 @@
-"""Reading one file in any format. If it gives no cases, this decides between a fault, a warning and silence."""
+"""Reading one file in any format. If it gives no cases, this decides between a warning and silence."""
 
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, MissingInput, Node, parse_data
 from skillgauge.cases.find import DATA, TABLES, Certainty, has_foreign_mark, has_prompts
 from skillgauge.cases.formats import read_foreign
-from skillgauge.cases.inputs import MissingInput
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
-from skillgauge.cases.rows import NO_PROMPT, RowReader
+from skillgauge.cases.rows import RowReader
 from skillgauge.cases.table import IsSkill, parse_table, promptfoo_table
 from skillgauge.checks.values import BadValue
 from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text
@@ -22,8 +20,6 @@ from skillgauge.text.phrases import shown
 # Counting these refuses a huge set before YAML takes seconds to parse it.
 _ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "prompt:")
 _SHAPES = 'expected rows such as {"query": "...", "should_trigger": true}, or lines of prompt<TAB>skill'
-# The names of our own files and skill-creator's. No other tool's format is expected under them.
-_OWN_NAME = re.compile(r"cases\.[tc]sv|(?:evals|trigger[-_]evals?|eval[-_](?:set|queries))\.json")
 _ABOUT_CASES = re.compile(r"eval|case|trigger|rout|scenario|prompt")
 _CASE_LISTS = frozenset({"cases", "testcases", "tests", "evals", "evaluations", "scenarios", "routes", "triggers"})
 _PROMPT_LISTS = ("prompts", "queries", "utterances", "phrases", "positive", "negative", "positives", "negatives")
@@ -43,23 +39,13 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
         return _read_rows(location, certainty)
     except Unreadable as error:
         cause = f"the file {error.reason}" if str(error).startswith(shown(file)) else str(error)
-        return _broken(location, certainty, Malformed(cause))
+        unread = ParsedFile.unread_for(cause)
     except (BadValue, MissingInput) as error:
-        return _broken(location, certainty, Malformed(str(error)))
+        unread = ParsedFile.unread_for(str(error))
     except Malformed as error:
-        return _broken(location, certainty, error)
-
-
-def _broken(location: FileLocation, certainty: Certainty, error: Malformed) -> ParsedFile:
-    """Report a broken file: as a fault if it is surely ours, and as a warning if it shows signs of cases."""
-    file = location.file
-    may_be_foreign = not location.link and not _is_ours(file, certainty)
-    is_foreign = may_be_foreign and bool(location.named_by or has_foreign_mark(file))
-    if certainty >= Certainty.LIKELY and not is_foreign:
-        return ParsedFile(faults=[Message(error.line, str(error), str(error.file or ""))])
-    if is_foreign or (_is_expected(location) and has_prompts(file)):
-        return ParsedFile.unread_for(str(error), error.line, error.file)
-    return ParsedFile()
+        unread = ParsedFile.unread_for(str(error), error.line, error.file)
+    is_cases = certainty >= Certainty.LIKELY or location.named_by or (not location.link and has_foreign_mark(file))
+    return unread if is_cases or (_is_expected(location) and has_prompts(file)) else ParsedFile()
 
 
 def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
@@ -71,46 +57,36 @@ def _read_rows(location: FileLocation, certainty: Certainty) -> ParsedFile:
         raise Malformed(TOO_MANY)
     suffix, looks_like_json = file.suffix.lower(), re.match(r'\s*(?:\[\s*)?\{\s*"', text)
     is_table = suffix in TABLES or not (suffix in DATA or looks_like_json)
-    tree = promptfoo_table(text, is_named=bool(location.named_by)) if is_table else parse_data(file, text)
+    names, parsed = location.covered, ParsedFile(is_table=is_table)
+    is_named = bool(location.named_by)
+    tree = promptfoo_table(text, is_named=is_named) if is_table else parse_data(file, text, parsed.leave_out)
     if tree and (foreign := read_foreign(location, tree, is_given=certainty is Certainty.GIVEN)):
+        foreign.faults += parsed.faults
         return foreign
-    names, parsed = location.covered, ParsedFile(is_table=is_table, is_lenient=certainty is Certainty.HINTED)
     if is_table or not tree:
         is_expected = _is_expected(location)
         tree = parse_table(text, names.has_target, parsed, is_case_file=is_case_file, is_expected=is_expected)
     about_triggers = certainty is Certainty.GIVEN or (is_case_file and words.plain(file.stem) != "evals")
-    RowReader(parsed=parsed, is_skill=names.has, is_target=names.has_target, is_case_file=about_triggers).read(tree)
+    RowReader(parsed, location, is_case_file=about_triggers).read(tree)
 
-    if parsed.has_rates or (parsed.has_outcomes and not is_case_file):
+    if "triggerrate" in parsed.outcome_keys or (parsed.outcome_keys and not is_case_file):
         if certainty is Certainty.GIVEN:
             raise Malformed("the file holds the results of a run; pass the cases that it was run on")
         return ParsedFile()
-    if parsed.rows or parsed.unread or (parsed.faults and is_case_file and _is_ours(file, certainty)):
+    if parsed.rows or parsed.unread:
         return parsed
-    if is_case_file:
-        return _of_named_file(location, certainty, parsed, tree)
-    return _of_other_file(location, certainty, parsed, tree)
+    return (_of_named_file if is_case_file else _of_other_file)(location, certainty, parsed, tree)
 
 
 def _of_named_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
     """Decide what to report of a file that gave no trigger case, although its name says that it holds cases."""
-    file = location.file
-    if parsed.faults and (parsed.tasks or parsed.is_table or any(fault.text != NO_PROMPT for fault in parsed.faults)):
+    if parsed.tasks and not parsed.faults and "trigger" in f"{location.file.parent.name}/{location.file.name}".lower():
+        raise Malformed(f"no case has a label; {_SHAPES}", parsed.tasks[0].line)
+    if parsed.tasks or parsed.faults:
         return parsed
-    if parsed.faults:
-        error = Malformed(parsed.faults[0].text, parsed.faults[0].line)
-    elif parsed.tasks and "trigger" in f"{file.parent.name}/{file.name}".lower():
-        error = Malformed(f"no case has a label; {_SHAPES}", parsed.tasks[0].line)
-    elif parsed.tasks or parsed.left_out:
-        return parsed
-    elif _is_empty(tree) and certainty is not Certainty.GIVEN:
-        parsed.warn(1, "the file holds no cases")
-        return parsed
-    else:
-        error = Malformed("the file holds no cases" if _is_empty(tree) else f"no known shape: {_SHAPES}")
-    if _is_ours(file, certainty):
-        raise error
-    return ParsedFile.unread_for(str(error), error.line)
+    if not _is_empty(tree) or certainty is Certainty.GIVEN:
+        raise Malformed("the file holds no cases" if _is_empty(tree) else f"no known shape: {_SHAPES}")
+    return ParsedFile(warnings=[Message(1, "the file holds no cases")])
 
 
 def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedFile, tree: Node) -> ParsedFile:
@@ -122,18 +98,14 @@ def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
         return ParsedFile()
     tasks = [task for task in parsed.tasks if task.says_what_to_expect]
     if is_sure or location.place == "evals" or any(task.fields.keys() & words.SURE_PROMPT_KEYS for task in tasks):
-        if any(task.prompt for task in tasks) and not parsed.faults:
+        if any(task.prompt for task in tasks):
             return parsed
-        if first := next(iter(parsed.faults or (parsed.warnings if parsed.left_out else ())), None):
-            return ParsedFile.unread_for(first.text.removeprefix("left out: "), first.line)
+        if parsed.faults:
+            return ParsedFile.unread_for(parsed.faults[0].text, parsed.faults[0].line)
     if line := _first_lookalike(tree, names.has) or (1 if location.named_by else None):
         advice = f"{_SHAPES}. Tasks with only a prompt go in evals.json or evals.yaml" if parsed.tasks else _SHAPES
         return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {advice}", line)
     return ParsedFile()
-
-
-def _is_ours(file: Path, certainty: Certainty) -> bool:
-    return certainty is Certainty.GIVEN or bool(_OWN_NAME.fullmatch(file.name.lower()))
 
 
 def _is_expected(location: FileLocation) -> bool:
@@ -162,7 +134,8 @@ def _lookalikes(node: Node, name: str, is_skill: IsSkill) -> Iterator[int]:
     if isinstance(node.value, dict):
         for key, child in node.value.items():
             if words.plain(key) not in words.RESULT_KEYS:
-                yield from _lookalikes(child, key, is_skill)
+                is_sorted = words.plain(name).endswith(_PROMPT_LISTS)  # such as prompts by their language
+                yield from _lookalikes(child, name if is_sorted else key, is_skill)
     elif isinstance(node.value, list):
         key = words.plain(name)
         is_prompt_list = key.endswith(_PROMPT_LISTS) or key.startswith("should")
@@ -172,21 +145,17 @@ def _lookalikes(node: Node, name: str, is_skill: IsSkill) -> Iterator[int]:
                 if words.RESULT_KEYS.isdisjoint(fields):
                     is_row = _has_prompt(fields) or (key in _CASE_LISTS and _pairs_with_skill(fields, is_skill))
                     yield from [item.line] if is_row else _lookalikes(item, name, is_skill)
-            elif _is_sentence(item.value) and (is_prompt_list or is_skill(name)):
+            elif words.is_sentence(item.value) and (is_prompt_list or is_skill(name)):
                 yield item.line
 
 
 def _has_prompt(fields: dict[str, object]) -> bool:
     """Tell whether a row has a prompt. Data sets use keys such as `input` too, so those need an expectation."""
-    keys = [key for key in words.PROMPT_KEYS if _is_sentence(fields.get(key))]
+    keys = [key for key in words.PROMPT_KEYS if words.is_sentence(fields.get(key))]
     expects = any(key.startswith(("should", "rubric", "criteria", "grader", "assert")) for key in fields)
     return any(expects or key in words.SURE_PROMPT_KEYS for key in keys)
 
 
 def _pairs_with_skill(fields: dict[str, object], is_skill: IsSkill) -> bool:
     values = [value for key, value in fields.items() if key not in ("name", "id", "path", "description", "summary")]
-    return any(map(_is_sentence, values)) and any(isinstance(value, str) and is_skill(value) for value in values)
-
-
-def _is_sentence(value: object) -> bool:
-    return isinstance(value, str) and (" " in value.strip() or not value.isascii())
+    return any(map(words.is_sentence, values)) and any(isinstance(value, str) and is_skill(value) for value in values)

@@ -1,24 +1,27 @@
 """Finding prompts and their labels in a JSON or YAML tree of any shape.
 
-A row is an object with a prompt, or a bare string under a key that labels it. It inherits its skill, its label and
-the keys of its scene from whatever encloses it.
+A row is an object with a prompt, or a bare string under a key that labels it. It inherits its skill, its label, its
+`defaults` and the keys of its scene from whatever encloses it.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Fields, Malformed, Node, items_of
-from skillgauge.cases.parsed import Label, ParsedFile, RawTask, in_cases
+from skillgauge.cases.locations import FileLocation
+from skillgauge.cases.parsed import NO_TASK, Label, ParsedFile, RawTask
+from skillgauge.cases.shapes import READ_KEYS, in_our_shape, with_inherited
 
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
 _ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "evaluations", "tests"}
-_LABEL_KEYS = (*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, "anyof")
 # Stands for the prompt of a row that has none, until the last user message of its history is read.
 IN_HISTORY = "\0"
-NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
+_NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
+SWITCHED_OFF = "the case is marked as skipped or disabled"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,55 +33,61 @@ class _Inherited:
     among_labelled: bool = False
     among_routes: bool = False
     scene: Fields = field(default_factory=dict)
+    defaults: Fields = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RowReader:
-    """Adds a tree's rows to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too.
+    """Adds a tree's rows to `parsed`. With `is_case_file`, vague keys such as `expected: true` are labels too."""
 
-    `is_skill` tells whether a name is a skill's, and `is_target` also accepts commands and agents.
-    """
-
-    parsed: ParsedFile
-    is_skill: Callable[[str], bool]
-    is_target: Callable[[str], bool]
-    is_case_file: bool
+    def __init__(self, parsed: ParsedFile, location: FileLocation, *, is_case_file: bool) -> None:
+        self.parsed, self.location, self.is_case_file = parsed, location, is_case_file
+        self.is_skill = location.covered.has
+        self._ignored: dict[str, set[int]] = defaultdict(set)
 
     def read(self, tree: Node) -> None:
         self._visit(tree, _Inherited())
-        lines: dict[str, set[int]] = {}
-        for row in (*self.parsed.rows, *self.parsed.tasks):
-            for key, node in row.fields.items():
-                if key in words.IGNORED_KEYS and _is_set(node):
-                    lines.setdefault(key, set()).add(row.line)
-        for key, found in lines.items():
-            name = _written_key(tree, key) or key
-            self.parsed.warn(min(found), in_cases(f'the key "{name}" is ignored', len(found)))
+        for key, lines in self._ignored.items():
+            name = ".".join(_written_key(tree, part) or part for part in key.split("."))
+            self.parsed.notes[f'the key "{name[:80]}" is ignored'] = lines
+
+    def _fields(self, node: Node, inherited: _Inherited) -> Fields:
+        """Return an object's keys. Those of a row are in our own shape, and have the defaults added."""
+        if not _prompt(fields := node.fields):
+            return fields
+        return with_inherited(inherited.defaults, in_our_shape(fields, self.is_skill))
 
     def _visit(self, node: Node, inherited: _Inherited) -> None:
         if isinstance(node.value, list):
             self._visit_list(node.value, inherited)
         elif isinstance(node.value, dict):
-            fields = node.fields
-            if _prompt(fields) or (inherited.among_labelled and not _holds_lists(fields)):
+            self._visit_object(node, self._fields(node, inherited), inherited)
+
+    def _visit_object(self, node: Node, fields: Fields, inherited: _Inherited) -> None:
+        is_bare = not isinstance(node.value, dict)
+        if is_bare or _prompt(fields) or (inherited.among_labelled and not _holds_lists(fields)):
+            with self.parsed.guard(node.line):
                 self._visit_row(node, fields, inherited)
-            else:
-                self._visit_group(node, fields, inherited)
+        else:
+            self._visit_group(node, fields, inherited)
+        if len(self.parsed.rows) > MAX_CASES:
+            raise Malformed(TOO_MANY, node.line)
 
     def _visit_list(self, items: list[Node], inherited: _Inherited) -> None:
-        rows = [item.fields for item in items if isinstance(item.value, dict)]
+        rows = [self._fields(item, inherited) for item in items]
         routes = any(map(self._is_route, rows))
         labelled = inherited.should_trigger is not None or routes or any(map(self._is_labelled, rows))
         inherited = replace(inherited, among_labelled=labelled, among_routes=routes)
         among_tasks = not labelled and any(map(_prompt, rows))
-        for item in items:
-            if among_tasks and _describes_a_result(fields := item.fields) and not _prompt(fields):
+        for item, fields in zip(items, rows, strict=True):
+            if among_tasks and _describes_a_result(fields) and not _prompt(fields):
                 # A task that lacks its prompt must be reported, and not taken for a group of rows.
                 self.parsed.tasks.append(RawTask(prompt="", line=item.line, skill=inherited.skill, fields=fields))
-            elif isinstance(item.value, dict | list):
-                self._visit(item, inherited)
+            elif isinstance(item.value, list):
+                self._visit_list(item.value, inherited)
+            elif isinstance(item.value, dict):
+                self._visit_object(item, fields, inherited)
             elif labelled:
-                self._visit_row(item, {"prompt": item}, inherited)
+                self._visit_object(item, with_inherited(inherited.defaults, {"prompt": item}), inherited)
 
     def _visit_group(self, node: Node, fields: Fields, inherited: _Inherited) -> None:
         """Go into an object that is not a row, passing on the skill and the label that it or its keys name."""
@@ -86,16 +95,21 @@ class RowReader:
         skill = _text(fields, (*words.SKILL_KEYS, *words.EXPECTED_SKILL_KEYS))
         is_by_skill = inherited.should_trigger is not None and any(map(self.is_skill, node.value))
         scene = {} if is_by_skill else {key: child for key, child in fields.items() if _is_scene_key(key, child)}
-        children = {name: child for name, child in node.value.items() if words.plain(name) not in scene}
+        given = fields.get("defaults", Node(None, 1)).fields
+        defaults = {key: child for key, child in given.items() if key not in (*words.PROMPT_KEYS, "name", "id")}
+        passed_on = {*scene, *(["defaults"] if defaults else [])}
+        children = {name: child for name, child in node.value.items() if words.plain(name) not in passed_on}
         inherited = _Inherited(
-            scene=_with_inherited(inherited.scene, scene),
+            scene=with_inherited(inherited.scene, scene),
+            defaults=with_inherited(inherited.defaults, in_our_shape(defaults, self.is_skill)),
             skill=skill or (named if named and self.is_skill(named) else inherited.skill),
             should_trigger=inherited.should_trigger,
         )
         own = next((_must_fire(key, words.flag(fields[key].value)) for key in _scalar_flags(fields)), None)
         keyed_by_skill = any(self.is_skill(key) and not words.is_generic(key) for key in children)
+        barren: Fields = {}
         for name, child in children.items():
-            key, inner = words.plain(name), inherited
+            key, inner, before = words.plain(name), inherited, self._found()
             if key in words.FLAG_KEYS:
                 inner = replace(inherited, should_trigger=key in words.MUST_KEYS)
             elif self.is_case_file and key in words.VAGUE_LISTS:
@@ -107,35 +121,42 @@ class RowReader:
             elif own is not None:
                 inner = replace(inherited, should_trigger=own)
             self._visit(child, inner)
+            barren |= {key: child} if before == self._found() else {}
+        if len(barren) < len(children):
+            self._ignore({key: child for key, child in barren.items() if key not in words.LABEL_KEYS})
+
+    def _found(self) -> int:
+        return len(self.parsed.rows) + len(self.parsed.tasks) + len(self.parsed.faults)
+
+    def _ignore(self, unread: Fields, line: int | None = None) -> None:
+        for key, node in unread.items():
+            is_set = node.value not in (None, "", [], {}) and (key != "xfail" or _is_set(node))
+            if is_set and ("." in key or words.LIKE_AN_EXPECTATION.match(key)):
+                self._ignored[key].add(line or node.line)
 
     def _visit_row(self, node: Node, fields: Fields, inherited: _Inherited) -> None:
-        parsed = self.parsed
-        parsed.has_rates |= "triggerrate" in fields
-        parsed.has_outcomes |= not words.OUTCOME_KEYS.isdisjoint(fields)
-        prompt = _prompt(fields)
-        try:
-            labels, alternatives = _with_alternatives(list(self._labels(fields, inherited)), fields)
-        except Malformed as error:
-            parsed.fault(error.line, str(error))
-            return
-        fields = _with_inherited(inherited.scene, fields)
-        if not prompt:
-            parsed.fault(node.line, NO_PROMPT)
-        elif _is_switched_off(fields):
-            parsed.leave_out(node.line, "left out: the case is marked as skipped or disabled")
-        elif labels:
-            parsed.add_triggers(prompt, node.line, labels, alternatives, fields)
-            if (wanted := [skill for skill, must in labels if must]) and _describes_a_result(fields):
-                parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=wanted[0], fields=fields))
-        elif inherited.among_labelled and words.TASK_KEYS.isdisjoint(fields):
-            parsed.fault(node.line, "the case has no label; add should_trigger: true or false")
-        else:
+        parsed, line = self.parsed, node.line
+        parsed.outcome_keys |= fields.keys() & words.OUTCOME_KEYS
+        labels, alternatives = _with_alternatives(list(self._labels(fields, inherited)), fields)
+        unwanted = [(name, False) for key in words.UNWANTED_SKILL_KEYS if key in fields for name in _names(fields[key])]
+        if not (prompt := _prompt(fields)) or _is_switched_off(fields):
+            raise Malformed(SWITCHED_OFF if prompt else _NO_PROMPT, line)
+        vague, fields = self._vague_label(fields, inherited), with_inherited(inherited.scene, fields)
+        is_task, wanted = _describes_a_result(fields), [skill for skill, must in labels if must]
+        if inherited.among_labelled and not (labels or unwanted or is_task or fields.keys() & words.TASK_KEYS):
+            raise Malformed("the case has no label; add should_trigger: true or false", line)
+        self._ignore({key: child for key, child in fields.items() if key not in READ_KEYS and child is not vague}, line)
+        every = dict.fromkeys((*labels, *_with_alternatives([*unwanted], {})[0]))
+        parsed.add_triggers(prompt, line, every, alternatives, fields)
+        if not labels and (is_task or not unwanted):
             skill = _text(fields, words.SKILL_KEYS) or _single_name(fields.get("skills")) or inherited.skill
-            parsed.tasks.append(RawTask(prompt=prompt, line=node.line, skill=skill, fields=fields))
-            if inherited.among_labelled:
-                parsed.warn(node.line, "no trigger label, unlike the cases beside it, so it is read as a task case")
-        if len(parsed.rows) > MAX_CASES:
-            raise Malformed(TOO_MANY, node.line)
+            parsed.tasks.append(RawTask(prompt=prompt, line=line, skill=skill, fields=fields))
+            if inherited.among_labelled and not unwanted:
+                parsed.warn(line, "no trigger label, unlike the cases beside it, so it is read as a task case")
+        elif is_task and wanted and not words.is_none(wanted[0]):
+            parsed.tasks.append(RawTask(prompt=prompt, line=line, skill=wanted[0], fields=fields))
+        elif is_task:
+            parsed.note(line, NO_TASK)
 
     def _labels(self, fields: Fields, inherited: _Inherited) -> Iterator[Label]:
         """Yield each (skill, must it fire) that a row states."""
@@ -149,7 +170,7 @@ class RowReader:
                 must = _must_fire(key, said)
             else:
                 yield from ((name, key in words.MUST_KEYS) for name in self._flagged_names(fields[key], own_skill))
-        if not flags and (vague := self._vague(fields) or self._route(fields, inherited)):
+        if vague := self._vague_label(fields, inherited):
             if (said := words.flag(vague.value)) is not None:
                 must = said
             else:
@@ -162,11 +183,19 @@ class RowReader:
             yield from ((name, True) for name in names or [own_skill])
         elif must is not None:
             # Beside the row's own skill, the expected skill of a negative is the one that should fire in its place.
-            yield from ((name, False) for name in ([own_skill] if own_skill or not names else names))
+            is_own = not names or (own_skill and not all(map(words.is_none, names)))
+            yield from ((name, False) for name in ([own_skill] if is_own else names))
         elif expected and expected.value == "":
             raise Malformed("the case has no label; name the skill that must fire, or write none", expected.line)
-        elif expected and (names or not flags):
-            yield from ((name, True) for name in names or ["none"])
+        elif names:
+            yield from ((name, True) for name in names)
+        elif expected and not flags:  # in one skill's own cases, null speaks only for that skill
+            is_own = self.is_skill(own_skill) if own_skill else bool(self.location.named_after)
+            yield (own_skill, False) if is_own else ("none", True)
+
+    def _vague_label(self, fields: Fields, inherited: _Inherited) -> Node | None:
+        has_flag = any(words.flag(fields[key].value) is not None for key in _scalar_flags(fields))
+        return None if has_flag else self._vague(fields) or self._route(fields, inherited)
 
     def _flagged_names(self, node: Node, own_skill: str | None) -> list[str]:
         """Return the skills in a label that holds names in place of true or false."""
@@ -207,7 +236,7 @@ class RowReader:
         return any(_is_one_name(value) and self._is_named(value) for value in values) and bool(_prompt(fields))
 
     def _is_named(self, label: str) -> bool:
-        return self.is_target(label.partition("|")[0].strip())
+        return self.location.covered.has_target(label.partition("|")[0].strip())
 
     def _is_labelled(self, fields: Fields) -> bool:
         has_key = fields.keys() & words.EXPECTED_SKILL_KEYS or _first_of_any(fields) or _scalar_flags(fields)
@@ -249,7 +278,7 @@ def _prompt(fields: Fields) -> str | None:
     """Return a row's prompt, or `IN_HISTORY` if it has only a history, whose last user message is the prompt."""
     if (prompt := _text(fields, words.PROMPT_KEYS)) or fields.keys().isdisjoint(words.HISTORY_KEYS):
         return prompt
-    is_row = any(key in fields for key in (*_LABEL_KEYS, *words.VAGUE_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS))
+    is_row = any(key in fields for key in (*READ_KEYS, *words.VAGUE_KEYS))
     is_row = is_row or any("role" in turn.mapping for turn in items_of(fields.get("messages")))
     has_history = any(fields[key].value for key in words.HISTORY_KEYS if key in fields)
     is_group = any(
@@ -264,27 +293,13 @@ def _holds_rows(node: Node) -> bool:
         return any(map(_holds_rows, node.value))
     fields = node.fields
     is_row = _text(fields, words.PROMPT_KEYS) and "role" not in fields and "path" not in fields
-    has_label = not fields.keys().isdisjoint((*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, *words.VAGUE_LISTS))
+    has_label = not fields.keys().isdisjoint((*words.LABEL_KEYS, *words.VAGUE_LISTS))
     inner = (child for key, child in fields.items() if key not in ("content", "stdout"))
     return bool(has_label or (is_row and "type" not in fields) or any(map(_holds_rows, inner)))
 
 
 def _is_scene_key(key: str, node: Node) -> bool:
     return key in words.SCENE_KEYS and not _holds_rows(node)
-
-
-def _with_inherited(outer: Fields, own: Fields) -> Fields:
-    """Merge inherited scene keys with a row's own. Files and commands add up; for any other key, the row wins."""
-    if not outer:
-        return own
-    has_history = not own.keys().isdisjoint(words.HISTORY_KEYS)
-    fields = {key: node for key, node in outer.items() if not (has_history and key in words.HISTORY_KEYS)} | own
-    for key in outer.keys() & own.keys():
-        if key in words.FILE_KEYS:
-            fields[key] = Node([*items_of(outer.get(key)), *items_of(own.get(key))], own[key].line)
-        elif key == "commands" and isinstance(outer[key].value, dict) and isinstance(own[key].value, dict):
-            fields[key] = Node(outer[key].value | own[key].value, own[key].line)
-    return fields
 
 
 def _first_of_any(fields: Fields) -> Node | None:

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript, read_copy_script
-from skillgauge.cases.document import Malformed, Node, as_text, at, bare, items_of, placed
+from skillgauge.cases.document import Malformed, MissingInput, Node, as_text, at, bare, items_of, placed
 from skillgauge.cases.history import read_history, split_off_prompt
-from skillgauge.cases.inputs import InputSources, MissingInput, landing_places
+from skillgauge.cases.inputs import InputSources, landing_places
 from skillgauge.cases.parsed import CaseFolder, ParsedFile, RawCase, RawTask
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, eval_folder
 from skillgauge.cases.rows import IN_HISTORY

@@ -6,12 +6,19 @@ from itertools import islice
 
 from skillgauge.cases import words
 from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, placed
+from skillgauge.cases.graders import TEXT_CHECKS
 from skillgauge.cases.parsed import Message, ParsedFile
 
 SAMPLE_ROWS = 30
 
-_LABEL_KEYS = {*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS}
 _VAGUE_KEYS = (*words.VAGUE_KEYS, *words.SKILL_KEYS)
+# A bar parts the items in these columns, unless it stands in backticks.
+_LIST_KEYS = {
+    *words.CHECK_KEYS,
+    *words.SENTENCE_KEYS,
+    *(key for key in TEXT_CHECKS if not key.endswith(("match", "regex"))),
+}
+_PART = re.compile(r"(?:`[^`]*`|[^|])+")
 _TRAILING_COMMENT = re.compile(r"\s#.*", re.DOTALL)
 _SPACED_LABEL = re.compile(r"\s\s(\S+)(?:\s+#.*)?$")
 
@@ -32,7 +39,7 @@ def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_fil
     sample = _sample(text, delimiter)
     header_line, header = _header(sample, is_skill) or (0, [])
     keys = [words.plain(cell) for cell in header]
-    if not _LABEL_KEYS.intersection(keys):
+    if not words.LABEL_KEYS.intersection(keys):
         body = [cells for line, cells in sample if line > header_line and not _is_comment(cells)]
         has_tasks = is_expected and words.TASK_KEYS.intersection(keys)
         if not (is_case_file or has_tasks or _names_skills(body, is_skill, is_expected=is_expected)):
@@ -58,7 +65,7 @@ def parse_table(text: str, is_skill: IsSkill, parsed: ParsedFile, *, is_case_fil
         elif len(filled := _split_at_spaces(filled)) > 1:
             rows.append(_row(line, _by_position(filled, is_skill), is_skill))
         elif rows or _is_label(filled[0].split()[-1], is_skill) or not any(len(row) > 1 for _, row in sample):
-            parsed.fault(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
+            parsed.leave_out(line, "no tab between the prompt and the expected skill; write prompt<TAB>skill")
         else:
             parsed.warn(line, "read as a title, since it names no skill; start it with # if it is one")
     return Node(rows, 1)
@@ -124,7 +131,7 @@ def _header(sample: list[NumberedCells], is_skill: IsSkill) -> NumberedCells | N
     for line, typed in sample:
         cells = _split_at_spaces(typed)
         keys = {words.plain(cell) for cell in cells}
-        if keys.intersection(words.PROMPT_KEYS) and keys & {*_LABEL_KEYS, *_VAGUE_KEYS, *words.TASK_KEYS}:
+        if keys.intersection(words.PROMPT_KEYS) and keys & {*words.LABEL_KEYS, *_VAGUE_KEYS, *words.TASK_KEYS}:
             return line, cells
         is_caption = cells[0].endswith(":") or words.plain(cells[0]) in words.SKILL_KEYS
         if not is_caption and not _is_comment(cells) and _has_label(cells, is_skill):
@@ -213,18 +220,19 @@ def _under_header(
         cells, keys = filled, named
     extra = cells[len(keys) :]
     if delimiter != "\t" and any(extra) and not _is_comment(extra):
-        parsed.fault(line, f'more cells than the header has; put quotes around a prompt that holds "{delimiter}"')
+        parsed.leave_out(line, f'more cells than the header has; put quotes around a prompt that holds "{delimiter}"')
         return []
     return [_row(line, dict(zip(keys, cells + [""] * len(keys), strict=False)), is_skill)]
 
 
 def _row(line: int, cells: dict[str, str], is_skill: IsSkill) -> Node:
     """Drop trailing comments from the labels, and spell out what a column such as `expected` or `skill` means."""
-    for key in cells.keys() & {*_LABEL_KEYS, *_VAGUE_KEYS}:
+    for key in cells.keys() & {*words.LABEL_KEYS, *_VAGUE_KEYS}:
         cells[key] = _TRAILING_COMMENT.sub("", f" {cells[key]}").strip()
     vague = next((key for key in _VAGUE_KEYS if key in cells), None)
     is_task = vague in words.SKILL_KEYS and words.TASK_KEYS.intersection(cells)
-    if vague and not is_task and not _LABEL_KEYS.intersection(cells):
+    if vague and not is_task and not words.LABEL_KEYS.intersection(cells):
         label = cells.pop(vague)
         cells["shouldtrigger" if words.flag(label) is not None and not is_skill(label) else "expectedskill"] = label
-    return Node({key: Node(cell, line) for key, cell in cells.items()}, line)
+    parts = {key: [*filter(None, map(str.strip, _PART.findall(cells[key])))] for key in cells.keys() & _LIST_KEYS}
+    return placed(cells | parts, line)

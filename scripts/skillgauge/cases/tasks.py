@@ -11,13 +11,13 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.document import Fields, Malformed, Node, as_text, at, bare, items_of
+from skillgauge.cases.document import Fields, Malformed, MissingInput, Node, as_text, at, bare, items_of
 from skillgauge.cases.find import Certainty
 from skillgauge.cases.graders import row_check, typed_check
-from skillgauge.cases.inputs import InputSources, MissingInput, input_sources
+from skillgauge.cases.inputs import InputSources, input_sources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
-from skillgauge.cases.parsed import CaseFolder, Grader, ParsedFile, RawTask, in_cases
+from skillgauge.cases.parsed import CaseFolder, Grader, Message, ParsedFile, RawTask
 from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FILE, names_in
 from skillgauge.cases.resolve import with_skills
 from skillgauge.cases.scenes import ROW_KEYS, SceneReader, read_scene
@@ -28,7 +28,7 @@ from skillgauge.checks.on_workspace import FileExists
 from skillgauge.checks.values import Values, positive, whole
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
-from skillgauge.text.phrases import counted, shown
+from skillgauge.text.phrases import shown
 
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
 _READ_KEYS = frozenset({*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, *ROW_KEYS})
@@ -47,15 +47,19 @@ def read_tasks(
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
     mocked, cases = mocked_scenes(location), []
     with_skill, build = (_folder_with_skill, _folder_task) if parsed.folder else (_rows_with_skills, row_task)
-    for row, skill in with_skill(location, certainty, parsed):
+    rows = list(with_skill(location, certainty, parsed))
+    known_faults = len(parsed.faults)
+    for row, skill in rows:
         if isinstance(skill, Component):
-            parsed.leave_out(1, f"the checks for {skill.name} are left out: only a skill is benchmarked")
+            parsed.leave_out(row.line, f"its checks are for {skill.name}, and only a skill is benchmarked")
         elif skill and (own := chosen.get(skill.identity)):
             sources = replace(input_sources(location, parsed, skill, case_files), skill=own)
-            try:
+            with parsed.guard(row.line):
                 cases.append(build(row, location.file, sources, mocked(own), parsed))
-            except Malformed as error:
-                parsed.fault(error.line, str(error), error.file)
+    is_known = certainty >= Certainty.CERTAIN or parsed.rows or parsed.folder or parsed.input_folder
+    if not is_known and len(parsed.faults) - known_faults == len(rows) > 0:
+        first = parsed.faults[known_faults]
+        parsed.unread = Message(first.line, f"it may be another tool's, as no case in it can be used: {first.text}")
     return cases
 
 
@@ -83,7 +87,7 @@ def _folder_with_skill(location: FileLocation, certainty: Certainty, parsed: Par
     if skill := _skill_of_folder(location, parsed.folder, row.prompt) or (chosen[0] if is_named else None):
         yield row, skill
     else:
-        parsed.leave_out(1, "left out: cannot tell which skill the case is about; add that skill's name to its tags")
+        parsed.leave_out(1, "cannot tell which skill the case is about; add that skill's name to its tags")
 
 
 def _skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) -> Skill | None:
@@ -112,11 +116,10 @@ def _skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) ->
 def _rows_with_skills(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> _WithSkills:
     rows = [row for row in parsed.tasks if certainty >= Certainty.CERTAIN or row.says_what_to_expect]
     if certainty < Certainty.CERTAIN and (lines := [row.line for row in parsed.tasks if not row.says_what_to_expect]):
-        cause = "no label or check that is known"
-        parsed.leave_out(lines[0], f"{counted(len(lines), 'case')} left out: {cause}", len(lines))
-    for why in dict.fromkeys(why for row in rows for why in row.lost_checks):
-        lines = [row.line for row in rows if why in row.lost_checks]
-        parsed.warn(lines[0], in_cases(why, len(lines)))
+        parsed.leave_out(lines[0], "no label or check that is known", len(lines))
+    for row in rows:
+        for why in row.lost_checks:
+            parsed.note(row.line, why)
     if location.home and not parsed.input_folder:
         stale = {row.skill: row.line for row in reversed(rows) if row.skill and not _is_known(location, row.skill)}
         for name, line in stale.items():
@@ -142,7 +145,7 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
         cause = f"it holds {placeholder[0]}, which only its own harness fills in"
         reader.reject("prompt", Node(row.prompt, row.line), Malformed(cause, row.line))
     checks = _row_checks(fields, reader, parsed)
-    expected = (bare(node) for key in ("expectedoutput", "expectedoutputs") for node in items_of(fields.get(key)))
+    expected = (bare(node) for key in words.OUTPUT_KEYS for node in items_of(fields.get(key)))
     case = TaskCase(
         name=row.name,
         prompt=row.prompt,

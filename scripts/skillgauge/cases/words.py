@@ -10,44 +10,53 @@ _VERBS = ("trigger", "fire", "activate", "invoke")
 # In order of preference, for a row that has several.
 PROMPT_KEYS = (
     *("query", "prompt", "q", "userprompt", "userquery", "usermessage", "userinput", "utterance"),
-    *("input", "request", "question", "message", "task", "text"),
+    *("input", "request", "question", "message", "task", "text", "intent"),
 )
 # These surely mark a prompt. The other prompt keys are as common in data sets and in the tests of programs.
 SURE_PROMPT_KEYS = frozenset({"query", "prompt", "userprompt", "userquery", "usermessage", "userinput", "utterance"})
 MUST_KEYS = frozenset(f"{start}should{verb}" for start in ("", "skill") for verb in _VERBS)
-MUST_KEYS |= {"expecttrigger", "expectedtrigger"}
+MUST_KEYS |= {"expecttrigger", "expectedtrigger", "expectskillactivation", "expectedskillactivation"}
 MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
 FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
-EXPECTED_SKILL_KEYS = ("expectedskill", "expectskill", "expectedskills", "expectskills")
+EXPECTED_SKILL_KEYS = tuple(
+    start + end for end in ("skill", "skills", "skillload", "owner", "primaryskill") for start in ("expected", "expect")
+)
+LABEL_KEYS = FLAG_KEYS | {*EXPECTED_SKILL_KEYS}
+UNWANTED_SKILL_KEYS = (
+    *(start + end for start in ("unexpected", "forbidden", "excluded", "not") for end in ("skill", "skills")),
+    "notexpected",
+)
 SKILL_KEYS = ("skill", "skillname", "targetskill", "skillpath", "skilldir")
 # Unrelated data uses these as well, so they are labels only when the value or the file says so.
 VAGUE_KEYS = ("expect", "expected", "label", "trigger")
-VAGUE_LISTS = {"positive": True, "positives": True, "negative": False, "negatives": False}
-TASK_KEYS = frozenset(
-    {"assertions", "expectations", "expectedoutput", "expectedoutputs", "expectedbehavior", "expectedbehaviors"}
-)
+VAGUE_LISTS = {
+    **dict.fromkeys(("positive", "positives", "should"), True),
+    **dict.fromkeys(("negative", "negatives", "shouldnot"), False),
+}
+# What these keys of a row stand for, if they name a skill.
+IF_A_SKILL = {"owner": "skill", **dict.fromkeys(("excluded", "exclude", "forbidden", "not"), "unexpectedskills")}
+# The labels and checks in an object under one of these count as the row's own.
+WRAPPER_KEYS = ("expect", "expected", "deterministic", "routing")
+OUTPUT_KEYS = ("expectedoutput", "expectedoutputs", "groundtruth")
 PROSE_KEYS = ("assertions", "expectations", "expectedbehavior", "expectedbehaviors")
+TASK_KEYS = frozenset({*OUTPUT_KEYS, *PROSE_KEYS})
 FORBIDDEN_KEYS = ("antiassertions", "unexpectedbehavior", "unexpectedbehaviors")
 CHECK_KEYS = (*PROSE_KEYS, *FORBIDDEN_KEYS, "filesexist", "logscontain")
+# Some tools keep scales or names under these, so they are checks only where they hold sentences.
+SENTENCE_KEYS = ("goldenchecklist", "checklist", "rubric", "criteria", "successcriteria", "assertion")
 ALTERNATIVE_KEYS = ("anyof", "acceptablealternative", "acceptablealternatives")
 FILE_KEYS = ("workspace", "files", "inputfiles")
 HISTORY_KEYS = ("history", "messages")
 SCENE_KEYS = frozenset({*HISTORY_KEYS, *FILE_KEYS, "git", "setup", "userreplies", "user", "maxuserturns", "commands"})
-OUTCOME_KEYS = frozenset({"pass", "passed", "triggered", "didtrigger", "fired", "actual", "actualskill"})
+OUTCOME_KEYS = frozenset({"pass", "passed", "triggered", "didtrigger", "fired", "actual", "actualskill", "triggerrate"})
 RESULT_KEYS = OUTCOME_KEYS | {
-    *("result", "results", "response", "output", "score", "scores", "grade", "verdict", "passrate", "triggerrate"),
+    *("result", "results", "response", "output", "score", "scores", "grade", "verdict", "passrate"),
     *("timestamp", "durationms", "latencyms", "totaltokens", "costusd", "runs", "stats"),
 }
-# Other harnesses act on these keys of a row, and we do not.
-IGNORED_KEYS = frozenset(
-    {"rubric", "graders", "criteria", "successcriteria", "checks", "assert", "expectedtools", "forbiddentools"}
-    | {
-        f"{start}{verb}"
-        for start in ("must", "mustnot", "should", "shouldnot")
-        for verb in ("contain", "include", "match")
-    }
-    | {"notskill", "notskills", "notexpected", "forbiddenskill", "forbiddenskills", "expectactivation", "activates"}
-    | {"context", "xfail"}
+# A key that fits is reported if it is not read.
+LIKE_AN_EXPECTATION = re.compile(
+    r"(?:un|not)?expect|should|must|forbid|prohibit|disallow|require[ds]|assert|accept|gold|ideal|exclude|want"
+    r"|.*(?:expected|rubric|criteria|checklist|graders?|checks|assertions?|contains?|answer)$|(?:activates|context|xfail)$"
 )
 
 TRIGGER_WORDS = {
@@ -80,6 +89,10 @@ def flag(value: object) -> bool | None:
 
 def is_none(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() in ("none", "(none)")
+
+
+def is_sentence(value: object) -> bool:
+    return isinstance(value, str) and (" " in value.strip() or not value.isascii())
 
 
 def first_text(values: Iterable[object]) -> str | None:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
-from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, trigger_options
+from skillgauge.cli.measuring import chosen_run, chosen_trigger, run_options, strict_cases_option, trigger_options
 from skillgauge.cli.printing import finish, format_option
 
 
@@ -12,6 +12,7 @@ from skillgauge.cli.printing import finish, format_option
 @click.option("--offline", is_flag=True, help="Only read the cases, and call no model.")
 @trigger_options()
 @run_options
+@strict_cases_option
 @format_option()
 def command(**flags: Any) -> None:
     """Find out whether the trigger cases can fail at all, by breaking copies of each skill on purpose.

@@ -4,8 +4,8 @@ import click
 
 from skillgauge.cli import audit, draft, mine
 from skillgauge.cli.choosing import chosen_target, target_options
-from skillgauge.cli.measuring import cases_option
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.measuring import cases_option, strict_cases_option
+from skillgauge.cli.printing import finish, format_option, show
 from skillgauge.cli.values import FILE
 
 
@@ -22,6 +22,7 @@ command.add_command(mine.command)
 @command.command("list")
 @target_options
 @cases_option
+@strict_cases_option
 @format_option()
 def list_cases(**flags: Any) -> None:
     """List every case that was found, with its file and line. Calls no model.
@@ -36,8 +37,9 @@ def list_cases(**flags: Any) -> None:
     from skillgauge.report.cases_text import cases_page
 
     target = chosen_target(flags, components=True)
-    record = cases_record(target, load_all(target, flags["case_files"]))
-    finish(record, flags["format"], cases_page)
+    suite = load_all(target, flags["case_files"])
+    show(cases_record(target, suite), flags["format"], cases_page)
+    suite.require_whole(strict=flags["strict"])
 
 
 @command.command("convert")
@@ -45,6 +47,7 @@ def list_cases(**flags: Any) -> None:
 @cases_option
 @click.option("--to", type=click.Choice(["skill-creator", "plugin-eval"]), required=True, help="The format to write.")
 @click.option("--output", type=FILE, metavar="DIR", required=True, help="The folder to write in, such as evals.")
+@strict_cases_option
 @format_option()
 def convert_cases(**flags: Any) -> None:
     """Write the cases for skill-creator or for `claude plugin eval`. Overwrites nothing, and calls no model.
@@ -59,5 +62,7 @@ def convert_cases(**flags: Any) -> None:
     from skillgauge.report.cases_text import conversion_page
 
     target = chosen_target(flags, components=True)
-    record = convert(target, load_all(target, flags["case_files"]), flags["to"], flags["output"])
+    suite = load_all(target, flags["case_files"])
+    suite.require_whole(strict=flags["strict"])
+    record = convert(target, suite, flags["to"], flags["output"])
     finish(record, flags["format"], conversion_page)

@@ -13,6 +13,7 @@ from skillgauge.cli.measuring import (
     judge_options,
     scene_options,
     scheduler_options,
+    strict_option,
 )
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
@@ -50,6 +51,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @host_options
 @scheduler_options
 @html_option
+@strict_option
 @format_option()
 def command(**flags: Any) -> None:
     """Judge two versions of a skill blind, on the same prompts.

@@ -4,7 +4,15 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import cases_option, chosen_run, judge_options, models_option, run_options, scene_options
+from skillgauge.cli.measuring import (
+    cases_option,
+    chosen_run,
+    judge_options,
+    models_option,
+    run_options,
+    scene_options,
+    strict_cases_option,
+)
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
 from skillgauge.cli.values import FILE, chosen_writing, writing_options
@@ -28,6 +36,7 @@ from skillgauge.improve.options import FEWEST_SEALED, Improvement
 @models_option
 @run_options
 @html_option
+@strict_cases_option
 @format_option()
 def command(**flags: Any) -> None:
     """Edit a skill's instructions from its failing runs, and test the result on cases that the search never saw.

@@ -92,6 +92,7 @@ scheduler_options = options(picking_options, fit_option, shard_option, models_op
 strict_option = click.option(
     "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case is unread."
 )
+strict_cases_option = click.option("--strict", is_flag=True, help="Exit 3 when a case or a case file is left out.")
 with_installed_option = click.option("--with-installed", is_flag=True, help="Among your other installed skills.")
 scene_options = options(
     click.option(

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from skillgauge.cli.measuring import strict_cases_option
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.values import FILE
 
@@ -9,8 +10,9 @@ from skillgauge.cli.values import FILE
 @click.command("merge")
 @click.argument("files", metavar="FILE...", type=FILE, nargs=-1, required=True)
 @click.option("--target", type=FILE, metavar="PATH", help="The skills' folder, if it is not where the shards had it.")
+@strict_cases_option
 @format_option()
-def command(files: tuple[Path, ...], target: Path | None, format: str) -> None:
+def command(files: tuple[Path, ...], target: Path | None, strict: bool, format: str) -> None:
     """Join the JSON of every shard of a run, and give its verdict. Calls no model.
 
     \b
@@ -22,4 +24,4 @@ def command(files: tuple[Path, ...], target: Path | None, format: str) -> None:
     from skillgauge.history.merge import merge
     from skillgauge.report.pages import page_of
 
-    finish(merge(files, target), format, page_of)
+    finish(merge(files, target, strict=strict), format, page_of)

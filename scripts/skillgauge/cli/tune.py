@@ -9,6 +9,7 @@ from skillgauge.cli.measuring import (
     chosen_trigger,
     judge_options,
     run_options,
+    strict_cases_option,
     trigger_options,
 )
 from skillgauge.cli.printing import finish, format_option
@@ -25,6 +26,7 @@ from skillgauge.cli.values import chosen_writing, writing_options
 @judge_options
 @run_options
 @html_option
+@strict_cases_option
 @format_option()
 def command(**flags: Any) -> None:
     """Search for a description that triggers better, and test it on cases that the search never saw.

@@ -51,7 +51,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
     seed = random.randrange(10**6) if asked.seed is None else asked.seed
     root = Path(os.path.abspath(asked.path or next(filter(os.path.exists, (asked.new, asked.old)), ".")))
 
-    def summary(run: Run, skill: str | None, results: CompareResults) -> Summary[CompareRecord]:
+    def summary(run: Run, skill: str | None, results: CompareResults, suite: Suite) -> Summary[CompareRecord]:
         log: CompareRecord = {
             **run.head(),
             "command": "compare",
@@ -59,7 +59,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
             "new": asked.new,
             "skill": skill,
             "fail_on": list(asked.fail_on),
-            "omitted": [],
+            "omitted": list(suite.omitted),
             **results,
         }
         return Summary(log=log, status=comparison_status(results, asked.fail_on))
@@ -80,7 +80,7 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
         return Plan(
             experiments=[experiment],
             summarise=lambda rows: summary(
-                run, None, compare_results([row.grade[1] for (row,) in rows.of(experiment).values()], seed)
+                run, None, compare_results([row.grade[1] for (row,) in rows.of(experiment).values()], seed), Suite()
             ),
             shard_key=lambda: digest([pair.content_key() for pair in pairs], Judge(run).model, asked.fail_on),
         )
@@ -90,10 +90,12 @@ def compare(asked: Comparison, options: TaskOptions, run_options: RunOptions) ->
             asked.old, asked.new, asked.path, asked.skills, Path(tempfile.mkdtemp(dir=run.scratch))
         )
         versions = [(target.skills[0], target.group_of[target.skills[0]]) for target in (old, new)]
-        plan = VersionPlan(run, versions, _suite(asked, options, root, old, new), options, seed)
+        suite = _suite(asked, options, root, old, new)
+        run.warnings |= dict.fromkeys(suite.first_faults)
+        plan = VersionPlan(run, versions, suite, options, seed)
         return Plan(
             experiments=[plan.experiment],
-            summarise=lambda rows: summary(run, new.skills[0].name, plan.read(rows)),
+            summarise=lambda rows: summary(run, new.skills[0].name, plan.read(rows), suite),
             other_calls=lambda vary: [] if run.options.shard else [plan.analyzer_estimate()],
             shard_key=lambda: tasks_key(plan.experiment, asked.fail_on),
         )
@@ -142,4 +144,6 @@ def _suite(asked: Comparison, options: TaskOptions, root: Path, old: Target, new
     for target in targets:
         if (suite := load_tasks(target, options.case_files)).tasks:
             return suite
+        if suite.faults:  # another version's cases must not stand in for broken ones
+            raise BadInput("\n".join((f"{skill.name} has no task case that can be used", *suite.first_faults)))
     raise BadInput(f"{skill.name} has no task cases. {HOW_TO_ADD_TASKS}, or pass --cases FILE or --prompt TEXT")

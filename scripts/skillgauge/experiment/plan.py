@@ -96,7 +96,8 @@ def log_of(run: Run, plan: Plan[Log], results: Results) -> Log:
         }
         cases = [rows for experiment in plan.experiments for rows in results.of(experiment).values()]
         measured = sum({row.arm for row in rows if not row.missing} == {row.arm for row in rows} for rows in cases)
-        status = "unmeasured" if run.halted or too_few(measured, len(cases)) else "pass"
+        is_short = too_few(measured, len(cases)) or (options.strict and bool(unread))
+        status = "unmeasured" if run.halted or is_short else "pass"
     return cast(Log, with_status(log, status))
 
 

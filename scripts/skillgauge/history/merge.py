@@ -54,7 +54,7 @@ _MERGERS: dict[str, Callable[[Sequence[Any]], Summary[Any]]] = {
 }
 
 
-def merge(files: Sequence[Path], path: Path | None) -> SavedRecord | DryRunRecord:
+def merge(files: Sequence[Path], path: Path | None, *, strict: bool = False) -> SavedRecord | DryRunRecord:
     """Return the whole run's log. A trigger merge reads the target, or `path`."""
     shards = sorted(map(_read, files), key=lambda shard: shard["shard"]["index"])
     _check_whole(shards)
@@ -75,7 +75,9 @@ def merge(files: Sequence[Path], path: Path | None) -> SavedRecord | DryRunRecor
         return Plan(summarise=summarise)
 
     shows = first.get("names_only") is False
-    options = RunOptions(host=host_of(first), show_descriptions=shows, model=first["model"], unattended=True)
+    options = RunOptions(
+        host=host_of(first), show_descriptions=shows, model=first["model"], unattended=True, strict=strict
+    )
     return execute(first["command"], Path(os.path.abspath(path or first["target"])), options, plan_for)
 
 

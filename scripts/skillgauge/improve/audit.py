@@ -60,8 +60,10 @@ def audit(
     suite = load_suite(target, options.case_files)
     found = list(weaknesses(target, suite))
     untested: Status = "fail" if any(finding["kind"] == "no-cases" for finding in found) else "pass"
+    untested = worst([untested, "unmeasured" if run_options.strict and suite.faults else "pass"])
     read = AuditResults(schema_version=1, target=str(target.root), verdict=untested, weaknesses=found, breakages=[])
-    read["omitted"] = list(target.omitted)
+    read["omitted"] = [*target.omitted, *suite.omitted]
+    read["warnings"] = suite.first_faults
     tested = dict.fromkeys(case.skill for case in suite.triggers if case.skill and case.should_trigger)
     skills = [skill for skill in tested if skill in target.skills and skill.model_invocable and not skill.load_problem]
     if offline or not skills:

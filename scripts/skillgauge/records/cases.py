@@ -86,6 +86,7 @@ class AuditResults(TargetRecord):
     verdict: Status
     weaknesses: list[Weakness]
     breakages: list[Breakage]
+    warnings: NotRequired[list[str]]
     omitted: NotRequired[list[Omitted]]
 
 

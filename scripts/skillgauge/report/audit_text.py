@@ -31,6 +31,7 @@ def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
     add_skipped(page, [LeftOut(name=name, reason=reason) for name, reason in unknown.items()], "Not measured")
     placed = (f"{shown(spot['source'])}: {spot['text']}" if spot["source"] else spot["text"] for spot in weaknesses)
     page.bullets("Weak spots", placed)
+    page.warn(*record.get("warnings", ()))
     page.section(*omissions(record))
     if record["not_run"] is None:
         add_spending(page, record)

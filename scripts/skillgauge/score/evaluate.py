@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from skillgauge.benchmark.command import plan_benchmark, results_in
-from skillgauge.cases.case import Suite
+from skillgauge.cases.case import Suite, unreadable
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Target
@@ -22,7 +22,7 @@ from skillgauge.grading.options import TaskOptions
 from skillgauge.lint.findings import Inspection
 from skillgauge.lint.inspection import inspect_target
 from skillgauge.records.common import DryRunRecord, Missing
-from skillgauge.records.omitted import omitted
+from skillgauge.records.omitted import UNREADABLE, omitted
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.score import EvaluateRecord, Gap, Scores
 from skillgauge.records.trigger import TriggerResults
@@ -157,7 +157,10 @@ class _Stages:
             "not_measured": gaps,
         }
         excused = (case["source"].rpartition(":")[0] for case in excused_cases(log, gate))
-        log["omitted"] += omitted_cases(self.triggers)
+        tasks = self.tasks or Suite()
+        log["omitted"] += (entry for entry in omitted_cases(self.triggers) if entry["by"] != UNREADABLE)
+        log["omitted"] += unreadable(self.suite, tasks)
+        log["warnings"] = list(dict.fromkeys((*log["warnings"], *tasks.first_faults)))
         log["omitted"] += omitted("failed trigger case", gate.baseline and gate.baseline.file.absolute(), excused)
         parts = [part for part in (found, benchmark) if part]
         left = (

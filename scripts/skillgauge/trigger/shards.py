@@ -47,7 +47,7 @@ def shard_results(plan: TriggerPlan, rows: Results) -> Mapping[str, object]:
         },
     }
     results = trigger_results(replace(plan, target=replace(plan.target, skills=())), plan.results(rows), [])
-    return {**results, "omitted": list(plan.target.omitted), "shard": shard}
+    return {**results, "omitted": [*plan.target.omitted, *plan.suite.omitted], "shard": shard}
 
 
 def replayed(plan: TriggerPlan, shards: Sequence[TriggerShardRow]) -> TriggerPlan:

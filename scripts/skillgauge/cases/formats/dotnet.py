@@ -11,12 +11,11 @@ from skillgauge.cases.formats.foreign import (
     NoEquivalent,
     OwnCheck,
     calling,
-    containing,
     existing,
     has_own_keys,
-    matching,
 )
 from skillgauge.cases.formats.keys import Keys
+from skillgauge.cases.graders import containing, matching
 from skillgauge.catalog.skill import entries
 from skillgauge.checks.values import BadValue, inside
 from skillgauge.text.phrases import AGENT

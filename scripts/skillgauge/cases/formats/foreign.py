@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,14 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data, placed
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, MissingInput, Node, parse_data, placed
 from skillgauge.cases.formats.keys import Keys
-from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.parsed import Label, ParsedFile, RawTask, in_cases
+from skillgauge.cases.parsed import NO_TASK, Label, ParsedFile, RawTask
 from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.checks.values import BadValue, inside, non_empty, positive
-from skillgauge.text.js_regex import escaped
+from skillgauge.checks.values import BadValue, inside, positive
 from skillgauge.text.phrases import clipped
 
 _OWNER_LEVELS = 4
@@ -28,7 +26,7 @@ _TOOLS |= {"shell": "Bash", "view": "Read", "create": "Write", "task": "Agent", 
 OwnCheck = Mapping[str, object]
 
 
-class NoEquivalent(Exception):
+class NoEquivalent(BadValue):
     """A sound case or check that we cannot run as its own tool does."""
 
 
@@ -53,7 +51,7 @@ class ForeignCase:
         """
         try:
             made, weight = list(checks), _weight(source)
-        except (NoEquivalent, Malformed, BadValue, MissingInput) as why:
+        except (Malformed, BadValue, MissingInput) as why:
             self.lost_checks.append(f'the check "{kind[:60]}" is left out: {str(why) or "it has no equivalent here"}')
             source.close()
             return
@@ -67,30 +65,17 @@ class ForeignFile:
 
     def __init__(self, location: FileLocation, tree: Node, *, is_given: bool) -> None:
         self.location, self.path, self.top = location, location.file, Keys(tree)
-        self.parsed = ParsedFile(is_lenient=not is_given, input_folder=location.file.parent)
+        self.parsed = ParsedFile(input_folder=location.file.parent)
         self._is_placed = is_given or bool(location.place or location.named_after)
-        self._notes: dict[str, list[int]] = defaultdict(list)
 
     @property
     def folder(self) -> Path:
         return self.parsed.input_folder or self.path.parent
 
     @contextmanager
-    def guard(self, line: int) -> Iterator[None]:
-        """Report a fault or an unsupported feature in the block, and go on with the rest of the file."""
-        try:
-            yield
-        except (NoEquivalent, MissingInput) as why:
-            self.parsed.leave_out(line, f"left out: {why}")
-        except BadValue as error:
-            self.parsed.fault(line, str(error))
-        except Malformed as error:
-            self.parsed.fault(error.line, str(error), error.file)
-
-    @contextmanager
     def case(self, row: Keys, *shared: Keys) -> Iterator[ForeignCase]:
         """Add the case that the block fills in, and warn of each key of `row` or `shared` that it did not read."""
-        with self.guard(row.line):
+        with self.parsed.guard(row.line):
             yield (case := ForeignCase())
             for keys in (row, *shared):
                 keys.refuse_cut_text()
@@ -108,11 +93,9 @@ class ForeignFile:
         if (parsed.rows or parsed.tasks) and not named and not self._is_placed:
             return ParsedFile.unread_for("it names no skill, and lies in no skill or evals folder")
         if not (parsed.rows or parsed.tasks or parsed.includes or parsed.warnings or parsed.faults):
-            (parsed.warn if parsed.is_lenient else parsed.fault)(1, "the file holds no cases")
+            parsed.warn(1, "the file holds no cases")
         for line, key in self.top.unused():
             parsed.warn(line, f'the key "{key}" is ignored')
-        for note, lines in self._notes.items():
-            parsed.warn(lines[0], in_cases(note, len(set(lines))))
         return parsed
 
     def text(self, path: str) -> str:
@@ -142,7 +125,7 @@ class ForeignFile:
 
     def include(self, pattern: str, line: int) -> None:
         """Have the files that fit a glob read as well."""
-        with self.guard(line):
+        with self.parsed.guard(line):
             if not (found := _fitting(self.path.parent, pattern)):
                 raise NoEquivalent(f"no file fits {pattern[:80]}")
             self.parsed.includes += found
@@ -178,31 +161,14 @@ class ForeignFile:
             lost = tuple(case.lost_checks)
             self.parsed.tasks.append(RawTask(prompt=prompt, line=line, skill=skill, fields=fields, lost_checks=lost))
         elif has_checks:
-            case.notes.append("the checks are ignored, since a case that must not fire is no task")
+            case.notes.append(NO_TASK)
         for note in case.notes:
-            self._notes[note].append(line)
+            self.parsed.note(line, note)
 
 
 def has_own_keys(rows: Iterable[Keys], *more: str) -> bool:
     """Tell whether rows are labelled as ours are. They are then ours, whatever their list is called."""
-    return any(row.has(*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, *more) for row in rows)
-
-
-def matching(pattern: str, *, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
-    """Return the check that a pattern is in the reply, or in the file at `path`, or that it is not."""
-    if not pattern:
-        raise BadValue("it has nothing to look for")
-    if re.search(r"[*?]", path):
-        raise NoEquivalent("only one named file can be searched, and its path is a glob")
-    keys = non_empty(flags="i" if any_case else "", path=path and inside(path), max=None if wanted else 0)
-    return {"type": "regex", "pattern": pattern, **keys}
-
-
-def containing(*texts: str, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
-    """Return the check of `matching` for any one of some literal texts."""
-    check = matching("|".join(map(escaped, texts)), wanted=wanted, any_case=any_case, path=path)
-    quoted = " or ".join(f'"{text}"' for text in texts)
-    return {**check, "text": f"{path or 'The reply'} {'holds' if wanted else 'does not hold'} {quoted}"}
+    return any(row.has(*words.LABEL_KEYS, *more) for row in rows)
 
 
 def existing(path: str, *, wanted: bool = True) -> OwnCheck:

@@ -8,17 +8,9 @@ from itertools import product
 
 from skillgauge.cases import words
 from skillgauge.cases.document import Malformed, parse_yaml
-from skillgauge.cases.formats.foreign import (
-    ForeignCase,
-    ForeignFile,
-    NoEquivalent,
-    OwnCheck,
-    calling,
-    containing,
-    has_own_keys,
-    matching,
-)
+from skillgauge.cases.formats.foreign import ForeignCase, ForeignFile, NoEquivalent, OwnCheck, calling, has_own_keys
 from skillgauge.cases.formats.keys import Keys
+from skillgauge.cases.graders import containing, matching
 from skillgauge.checks.values import BadValue
 from skillgauge.text.js_regex import escaped
 
@@ -52,14 +44,14 @@ def read(file: ForeignFile) -> None:
     is_router = _is_router(file, [*tests, default])
     for test in tests:
         if not isinstance(path := test.node.value, str):
-            with file.guard(test.line):
+            with file.parsed.guard(test.line):
                 for variables, prompt in list(_variants(file, config, default, test, is_router=is_router)):
                     with file.case(own := Keys(test.node), default) as case:
                         case.prompt, case.name = prompt, own.text("description")
                         _fill(file, case, own, default, variables, is_router=is_router)
             test.close()
         elif "://" in (path := path.removeprefix(FILE)) or not path.endswith(_LISTS):
-            file.parsed.leave_out(test.line, f"left out: the tests in {path[:80]} would have to be run or fetched")
+            file.parsed.leave_out(test.line, f"the tests in {path[:80]} would have to be run or fetched")
         else:
             file.include(path, test.line)
     for provider in file.top.rows("providers"):

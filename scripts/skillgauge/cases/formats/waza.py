@@ -2,23 +2,11 @@
 
 from collections.abc import Iterator
 
-from skillgauge.cases.formats.foreign import (
-    ForeignCase,
-    ForeignFile,
-    NoEquivalent,
-    OwnCheck,
-    calling,
-    containing,
-    existing,
-    matching,
-)
+from skillgauge.cases.formats.foreign import ForeignCase, ForeignFile, NoEquivalent, OwnCheck, calling, existing
 from skillgauge.cases.formats.keys import Keys
+from skillgauge.cases.graders import TEXT_CHECKS, containing
 
 _LISTS = {"should_trigger_prompts": True, "should_not_trigger_prompts": False}
-# Each key of a text grader, with whether its texts are wanted. `regex` and `keyword` are that grader's older names.
-_ANY_CASE = {"contains": True, "not_contains": False, "must_contain": True, "must_not_contain": False}
-_EXACT = {"contains_cs": True, "not_contains_cs": False}
-_PATTERNS = {"regex_match": True, "regex_not_match": False, "must_match": True, "must_not_match": False}
 _TOOLS = {"required_tools": True, "forbidden_tools": False}
 
 
@@ -73,8 +61,7 @@ def _task(file: ForeignFile, suite: Keys) -> None:
             "user_replies": inputs.texts("follow_up_prompts"),
             "timeout_seconds": task.value("timeout_seconds") or suite.child("config").value("timeout_seconds"),
         }
-        for key, wanted in (("output_contains", True), ("output_not_contains", False)):
-            case.checks += (containing(text, wanted=wanted, any_case=True) for text in expected.texts(key))
+        case.checks += _on_text(expected)
         if texts := expected.texts("output_contains_any"):
             case.checks.append(containing(*texts, any_case=True))
         case.add_checks(expected.child("behavior"), "behavior", _tools(expected.child("behavior")))
@@ -116,10 +103,7 @@ def _checks(grader: Keys, case: ForeignCase) -> Iterator[OwnCheck]:
 
 
 def _on_text(config: Keys, path: str = "") -> Iterator[OwnCheck]:
-    for key, wanted in (_ANY_CASE | _EXACT).items():
-        yield from (containing(text, wanted=wanted, any_case=key in _ANY_CASE, path=path) for text in config.texts(key))
-    for key, wanted in _PATTERNS.items():
-        yield from (matching(pattern, wanted=wanted, path=path) for pattern in config.texts(key))
+    return (check(text, path=path) for key, check in TEXT_CHECKS.items() for text in config.texts(key))
 
 
 def _tools(rules: Keys) -> Iterator[OwnCheck]:

@@ -1,6 +1,5 @@
 """What is kept of the user's Copilot: the login, the model and the provider."""
 
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
+from skillgauge.text.json_text import load_json
 
 # These name the account whose token is in the system's keychain, or hold the token where there is none.
 _LOGIN_KEYS = ("lastLoggedInUser", "loggedInUsers", "authTokens")
@@ -62,8 +62,7 @@ def _read(file: Path) -> Json:
         return {key: value for key, value in table.items() if "refresh" not in key.lower()}
 
     try:
-        text = re.sub(r"(?m)^\s*//.*", "", file.read_text(encoding="utf-8-sig"))
-        settings: Json = json.loads(text, object_hook=without_refresh)
+        settings: Json = load_json(file.read_text(encoding="utf-8-sig"), object_hook=without_refresh)
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:

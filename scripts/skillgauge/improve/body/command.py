@@ -45,6 +45,7 @@ def improve(
     target: Target, asked: Improvement, tasks: TaskOptions, run_options: RunOptions, writing: Writing
 ) -> ImproveRecord | DryRunRecord:
     original = _original(target, asked, tasks)
+    original.suite.require_whole(strict=run_options.strict)
     skill, cases = original.skill, original.suite.tasks
     pending = PendingEdit((skill.folder / name for name in original.texts), target.root, apply=writing.apply)
     files = {str(place): sha256_of(file) for place, file in working_files(skill, original.suite.files).files.items()}

@@ -49,7 +49,9 @@ def tune(
 ) -> TuneRecord | DryRunRecord:
     _require_tunable(target)
     skills, group = target.skills, target.group_of[target.skills[0]]
-    cases = load_suite(replace(target, skills=group.skills), options.case_files).triggers
+    suite = load_suite(replace(target, skills=group.skills), options.case_files)
+    suite.require_whole(strict=run_options.strict)
+    cases = suite.triggers
     split_cases(skills, cases)  # too few cases are refused before the host is started
     pending = PendingEdit((skill.file for skill in skills), target.root, apply=writing.apply)
     tested = TestedCommand[TuneRecord](
@@ -68,7 +70,7 @@ def tune(
         tuning = Tuning(
             DescriptionMeasurer(run, target, options), Judge(run), split_cases(skills, cases, taken), len(taken)
         )
-        run.warnings |= dict.fromkeys(tuning.limits)
+        run.warnings |= dict.fromkeys((*suite.first_faults, *tuning.limits))
         return Plan(
             other_calls=tuning.estimates,
             summarise=lambda _: _summary(tuning, rounds, tested, pending),
