@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from itertools import islice, pairwise
 from pathlib import Path
@@ -12,8 +12,9 @@ import yaml
 
 from skillgauge.cases import words
 from skillgauge.checks.values import BadValue
-from skillgauge.settings.files import MAX_FILE_BYTES
+from skillgauge.settings.files import MAX_FILE_BYTES, Unreadable
 from skillgauge.text.json_text import load_json
+from skillgauge.text.phrases import shown
 from skillgauge.text.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
 
 MAX_CASES = 100_000
@@ -28,6 +29,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _YAML_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 # People write a comment with a space after its #, or two before it. These look like "issue #12" or "in #general".
 _UNLIKELY_COMMENT = re.compile(r" #\S| +#\d| # \d")
+# One word under any other key is a name, a path or a type, and a # after it starts a comment.
+_TEXT_KEYS = frozenset(
+    {*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, "instruction", "content", "user", "userreplies"}
+    | {"criteria", "rubric", "pattern", "value", "substring", "contains", "outputcontains", "match", "stdout", "stderr"}
+)
 
 
 class Node(NamedTuple):
@@ -79,6 +85,17 @@ def at(line: int, file: Path | None = None) -> Iterator[None]:
         yield
     except BadValue as error:
         raise Malformed(str(error), line, file) from error
+
+
+@contextmanager
+def in_file(file: Path) -> Iterator[None]:
+    """Turn any fault that is raised inside into a `Malformed` in this file."""
+    try:
+        yield
+    except Malformed as error:
+        raise Malformed(str(error), error.line, error.file or file) from error
+    except (BadValue, MissingInput, Unreadable) as error:
+        raise Malformed(str(error).replace(f"{shown(file)} ", "the file ", 1), 1, file) from error
 
 
 def parse_json(text: str, first_line: int = 1) -> Node:
@@ -147,6 +164,22 @@ def items_of(node: Node | None) -> list[Node]:
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def refuse_cut_text(fields: Fields, keys: Container[str] | None = None) -> None:
+    """Raise `Malformed` for the first text in the fields, or under just these `keys`, that may have lost its end."""
+    for key, node in fields.items():
+        if keys is not None and key not in keys:
+            continue
+        if isinstance(node.value, dict):
+            refuse_cut_text(node.value)
+        elif isinstance(node.value, list):
+            for item in node.value:
+                refuse_cut_text({key: item})
+        elif node.lost and (words.plain(key) in _TEXT_KEYS or " " in str(node.value) or re.match(r" +#\d", node.lost)):
+            advice = "put the text in quotes"
+            advice += ', or start the comment with two spaces and "# "' if node.lost[0] == " " else ""
+            raise Malformed(f'YAML ends "{key}" before "{node.lost.strip()}"; {advice}', node.line)
 
 
 def _json_values(text: str) -> list[object]:

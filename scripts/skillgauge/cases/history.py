@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, at, bare, parse_json
+from skillgauge.cases.document import Malformed, Node, at, bare, in_file, parse_json
 from skillgauge.cases.inputs import InputSources
 from skillgauge.checks.values import BadValue
 from skillgauge.records.scene import Turn
@@ -51,15 +51,13 @@ def split_off_prompt(turns: Sequence[Turn], line: int) -> tuple[tuple[Turn, ...]
 
 
 def _in_transcript(file: Path, text: str) -> Iterator[_Message]:
-    try:
+    with in_file(file):
         for item in parse_json(text).as_list:
             line = item.mapping
             if "role" in line or not line:
                 yield _message(item)
             elif "message" in line and isinstance(line["message"].value, dict) and is_main_message(bare(item)):
                 yield _message(line["message"], line.get("type"))
-    except Malformed as error:
-        raise Malformed(str(error), error.line, file) from error
 
 
 def _message(node: Node, kind: Node | None = None) -> _Message:

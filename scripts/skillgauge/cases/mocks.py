@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, MissingInput, at, bare, parse_json
+from skillgauge.cases.document import Malformed, at, bare, in_file, parse_json
 from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.plugin_eval import declared_evals, eval_folder, frontmatter_of
@@ -18,7 +18,7 @@ from skillgauge.catalog.target import Group
 from skillgauge.checks.values import BadValue, inside
 from skillgauge.records.scene import NO_SCENE, Mock, Scene
 from skillgauge.settings.errors import did_you_mean
-from skillgauge.settings.files import Unreadable, read_text
+from skillgauge.settings.files import read_text
 from skillgauge.text.js_regex import BadPattern, for_regress
 from skillgauge.text.phrases import shown
 
@@ -35,31 +35,27 @@ def mocked_scenes(location: FileLocation) -> Callable[[Skill | None], Scene]:
         groups = location.covered.groups
         group = location.index.target.group_of.get(skill) if skill else None
         group = group or next((group for group in groups if skill in group.components), None)
-        errors: list[Malformed] = []
-        mocks = _read_mocks(location.file, skill, group or (groups[0] if len(groups) == 1 else None), errors.append)
-        if errors:
-            file = errors[0].file or location.file
-            problem = f"{shown(file)}:{errors[0].line}: the mock cannot be used: {errors[0]}"
-            return Scene(mocks=mocks).with_problem(problem, written=file.name)
+        try:
+            mocks = _read_mocks(location.file, skill, group or (groups[0] if len(groups) == 1 else None))
+        except Malformed as error:
+            file = error.file or location.file
+            problem = f"{shown(file)}:{error.line}: the mock cannot be used: {error}"
+            return NO_SCENE.with_problem(problem, written=file.name)
         return Scene(mocks=mocks) if mocks else NO_SCENE
 
     return lambda skill: scene(skill or location.home)
 
 
-def _read_mocks(
-    file: Path, skill: Skill | None, group: Group | None, on_error: Callable[[Malformed], None]
-) -> dict[str, dict[str, Mock]]:
-    """Return the mocks for a case file by server and tool. A broken one is passed to `on_error` and left out."""
+def _read_mocks(file: Path, skill: Skill | None, group: Group | None) -> dict[str, dict[str, Mock]]:
+    """Return the mocks for a case file by server and tool."""
     by_server: dict[str, dict[str, Path]] = {}
     for folder in _mock_folders(file, skill, group):
         for name in sorted(entry.name for entry in entries(folder) if entry.is_dir() and entry.name[0] != "."):
-            try:
+            with in_file(folder / name):
                 by_server.setdefault(name, {}).update(InputSources.below(folder.parent).files(f"mocks/{name}"))
-            except (BadValue, MissingInput) as error:
-                on_error(Malformed(str(error), 1, folder / name))
     plugin = group.plugin if group and by_server else None
     own = {name: f"plugin:{plugin.name}:{name}" for name in server_names(plugin)} if plugin else {}
-    servers = {own.get(name, name): dict(_tools(files, on_error)) for name, files in by_server.items()}
+    servers = {own.get(name, name): dict(_tools(files)) for name, files in by_server.items()}
     return {name: tools for name, tools in servers.items() if tools}
 
 
@@ -74,14 +70,14 @@ def _mock_folders(file: Path, skill: Skill | None, group: Group | None) -> list[
     return list(filter(os.path.isdir, reversed(nearest_first)))
 
 
-def _tools(files: Mapping[str, Path], on_error: Callable[[Malformed], None]) -> Iterator[tuple[str, Mock]]:
+def _tools(files: Mapping[str, Path]) -> Iterator[tuple[str, Mock]]:
     pages = [name for name in files if "/" not in name and name.endswith(".md") and name.lower() != "readme.md"]
     fixtures = {name: file for name, file in files.items() if name not in (*pages, TOOLS_FILE)}
     described: Mapping[str, Mapping[str, object]] = {}
     # The descriptions are needed first, and a tool's own page overrides that of the server.
     ordered = [*files.keys() & {TOOLS_FILE}, *sorted(pages, key=lambda name: name != _SERVER_FILE)]
     for name in ordered:
-        try:
+        with in_file(files[name]):
             if name == TOOLS_FILE:
                 described = _described(files[name])
                 continue
@@ -92,10 +88,6 @@ def _tools(files: Mapping[str, Path], on_error: Callable[[Malformed], None]) -> 
                 schema = about.get("inputSchema")
                 description = str(about.get("description") or front.text("description"))
                 yield tool, replace(mock, description=description, schema=schema if isinstance(schema, dict) else {})
-        except Unreadable as error:
-            on_error(Malformed(f"it {error.reason}", 1, files[name]))
-        except Malformed as error:
-            on_error(Malformed(str(error), error.line, files[name]))
 
 
 def _described(file: Path) -> dict[str, Mapping[str, object]]:
@@ -132,9 +124,8 @@ def _mock(front: Frontmatter, file: Path, fixtures: Mapping[str, Path]) -> Mock:
         try:
             for_regress(pattern[1], pattern[2])
         except BadPattern as error:
-            raise Malformed(
-                f"the pattern {pattern[0][:80]} cannot be used: {error}", front.line_of("expect")
-            ) from error
+            cause = f"the pattern {pattern[0][:80]} cannot be used: {error}"
+            raise Malformed(cause, front.line_of("expect")) from error
     for found in re.finditer(r"\{\{\s*file:(.+?)\}\}", front.body):
         with at(front.body_line + front.body.count("\n", 0, found.start())):
             if (name := inside(found[1])) not in fixtures and "{" not in name:

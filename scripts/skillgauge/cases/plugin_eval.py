@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
+from skillgauge.cases.document import Malformed, Node, bare, parse_yaml, refuse_cut_text
 from skillgauge.cases.parsed import CaseFolder, Grader, ParsedFile, RawTask
-from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
@@ -36,7 +35,7 @@ def _read_folder(found: Path) -> CaseFolder:
     for other in sorted({file, folder / PROMPT_FILE, folder / "graders", *folder.glob("graders/*.md")} - {found}):
         refuse_link_out(other, folder)
     tree = parse_yaml(read_text(file)) if os.path.lexists(file) else Node({}, 1)
-    _refuse_cut_text(tree)
+    refuse_cut_text(tree.mapping, _TEXT_KEYS)
     execution, listed, context = (tree.mapping.get(key, Node([], 1)) for key in ("execution", "graders", "context"))
     settings = _values(tree) | _values(execution)
     items = listed.value if isinstance(listed.value, list) else []
@@ -119,14 +118,10 @@ def frontmatter_of(file: Path) -> Frontmatter:
         raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)
     if front.state == "valid" and " #" in front.source:
         try:
-            _refuse_cut_text(parse_yaml(front.source))
+            refuse_cut_text(parse_yaml(front.source).mapping, _TEXT_KEYS)
         except Malformed as error:
             raise Malformed(str(error), error.line + 1, file) from error
     return front
-
-
-def _refuse_cut_text(tree: Node) -> None:
-    refuse_cut_text({key: tree.mapping[key] for key in _TEXT_KEYS if key in tree.mapping})
 
 
 def _values(node: Node) -> dict[str, object]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, MissingInput, Node, parse_data
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, in_file, parse_data
 from skillgauge.cases.find import DATA, TABLES, Certainty, has_foreign_mark, has_prompts
 from skillgauge.cases.formats import read_foreign
 from skillgauge.cases.locations import FileLocation
@@ -13,9 +13,7 @@ from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE, read_case
 from skillgauge.cases.rows import RowReader
 from skillgauge.cases.table import IsSkill, parse_table, promptfoo_table
-from skillgauge.checks.values import BadValue
-from skillgauge.settings.files import LinkLeadsOut, Unreadable, read_text
-from skillgauge.text.phrases import shown
+from skillgauge.settings.files import LinkLeadsOut, read_text
 
 # Counting these refuses a huge set before YAML takes seconds to parse it.
 _ONCE_IN_A_CASE = ("should_trigger:", 'should_trigger":', "expect:", "query:", "prompt:")
@@ -31,17 +29,13 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
     if location.link and os.path.isdir(file):
         return ParsedFile(warnings=[Message(1, f"the folder {LinkLeadsOut(file, location.link).reason}")])
     try:
-        if location.link:
-            raise LinkLeadsOut(file, location.link)
-        if file.name in (CASE_FILE, PROMPT_FILE) and (folder := read_case(file)):
-            is_case = folder.rows or certainty is not Certainty.POSSIBLE or _is_expected(location)
-            return folder if is_case else ParsedFile()
-        return _read_rows(location, certainty)
-    except Unreadable as error:
-        cause = f"the file {error.reason}" if str(error).startswith(shown(file)) else str(error)
-        unread = ParsedFile.unread_for(cause)
-    except (BadValue, MissingInput) as error:
-        unread = ParsedFile.unread_for(str(error))
+        with in_file(file):
+            if location.link:
+                raise LinkLeadsOut(file, location.link)
+            if file.name in (CASE_FILE, PROMPT_FILE) and (folder := read_case(file)):
+                is_case = folder.rows or certainty is not Certainty.POSSIBLE or _is_expected(location)
+                return folder if is_case else ParsedFile()
+            return _read_rows(location, certainty)
     except Malformed as error:
         unread = ParsedFile.unread_for(str(error), error.line, error.file)
     is_cases = certainty >= Certainty.LIKELY or location.named_by or (not location.link and has_foreign_mark(file))
@@ -102,7 +96,9 @@ def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
             return parsed
         if parsed.faults:
             return ParsedFile.unread_for(parsed.faults[0].text, parsed.faults[0].line)
-    if line := _first_lookalike(tree, names.has) or (1 if location.named_by else None):
+    is_result = not words.RESULT_KEYS.isdisjoint(tree.fields)
+    lines = [] if is_result else _lookalikes(tree, "cases", names.has)
+    if line := next(iter(lines), 1 if location.named_by else None):
         advice = f"{_SHAPES}. Tasks with only a prompt go in evals.json or evals.yaml" if parsed.tasks else _SHAPES
         return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {advice}", line)
     return ParsedFile()
@@ -124,13 +120,8 @@ def _is_empty(tree: Node) -> bool:
     return tree.value is None or ([] in lists and not any(value and isinstance(value, list | dict) for value in lists))
 
 
-def _first_lookalike(tree: Node, is_skill: IsSkill) -> int | None:
-    """Return the line of the first thing in a tree that looks like a case, and not like settings or results."""
-    is_result = not words.RESULT_KEYS.isdisjoint(tree.fields)
-    return None if is_result else next(_lookalikes(tree, "cases", is_skill), None)
-
-
 def _lookalikes(node: Node, name: str, is_skill: IsSkill) -> Iterator[int]:
+    """Yield the line of each thing that looks like a case, and not like settings or results."""
     if isinstance(node.value, dict):
         for key, child in node.value.items():
             if words.plain(key) not in words.RESULT_KEYS:

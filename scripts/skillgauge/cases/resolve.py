@@ -5,13 +5,13 @@ from typing import TypeVar
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TriggerCase
+from skillgauge.cases.document import refuse_cut_text
 from skillgauge.cases.find import Certainty
 from skillgauge.cases.inputs import input_sources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
 from skillgauge.cases.parsed import ParsedFile, RawCase
 from skillgauge.cases.scenes import ROW_KEYS, read_scene
-from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.skill import Skill
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.text.phrases import shown
@@ -29,7 +29,7 @@ def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) ->
     mocked = mocked_scenes(location)
     for row, skill in with_skills(location, certainty, parsed, parsed.rows):
         with parsed.guard(row.line):
-            refuse_cut_text({key: node for key, node in row.fields.items() if key in _READ_KEYS})
+            refuse_cut_text(row.fields, _READ_KEYS)
             prompt, scene = row.prompt, mocked(skill)
             if parsed.folder or (row.fields.keys() & ROW_KEYS and not parsed.is_table):
                 reader = read_scene(row, location.file, input_sources(location, parsed, skill), scene, parsed)

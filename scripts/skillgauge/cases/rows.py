@@ -18,6 +18,7 @@ from skillgauge.cases.shapes import READ_KEYS, in_our_shape, with_inherited
 _SKILL_LIKE = re.compile(r"/?\w+(?:[-:]\w+)+")
 _PROMPT_LISTS = {"queries", "prompts", "examples", "cases"}
 _ROW_LISTS = {*_PROMPT_LISTS, *words.FLAG_KEYS, *words.VAGUE_LISTS, "evals", "evaluations", "tests"}
+_AS_WE_DO = (("xfail", False), ("confidence", "high"))  # ignoring these changes nothing
 # Stands for the prompt of a row that has none, until the last user message of its history is read.
 IN_HISTORY = "\0"
 _NO_PROMPT = 'the case has no prompt; give it as text under "query" or "prompt"'
@@ -94,7 +95,8 @@ class RowReader:
         named = _text(fields, ("name", "id"))
         skill = _text(fields, (*words.SKILL_KEYS, *words.EXPECTED_SKILL_KEYS))
         is_by_skill = inherited.should_trigger is not None and any(map(self.is_skill, node.value))
-        scene = {} if is_by_skill else {key: child for key, child in fields.items() if _is_scene_key(key, child)}
+        scene_keys = () if is_by_skill else fields.keys() & words.SCENE_KEYS
+        scene = {key: fields[key] for key in scene_keys if not _holds_rows(fields[key])}
         given = fields.get("defaults", Node(None, 1)).fields
         defaults = {key: child for key, child in given.items() if key not in (*words.PROMPT_KEYS, "name", "id")}
         passed_on = {*scene, *(["defaults"] if defaults else [])}
@@ -130,7 +132,7 @@ class RowReader:
 
     def _ignore(self, unread: Fields, line: int | None = None) -> None:
         for key, node in unread.items():
-            is_set = node.value not in (None, "", [], {}) and (key != "xfail" or _is_set(node))
+            is_set = node.value not in (None, "", [], {}) and (key, node.value) not in _AS_WE_DO
             if is_set and ("." in key or words.LIKE_AN_EXPECTATION.match(key)):
                 self._ignored[key].add(line or node.line)
 
@@ -149,7 +151,8 @@ class RowReader:
         every = dict.fromkeys((*labels, *_with_alternatives([*unwanted], {})[0]))
         parsed.add_triggers(prompt, line, every, alternatives, fields)
         if not labels and (is_task or not unwanted):
-            skill = _text(fields, words.SKILL_KEYS) or _single_name(fields.get("skills")) or inherited.skill
+            listed = [item.value for item in items_of(fields.get("skills"))]
+            skill = _text(fields, words.SKILL_KEYS) or words.first_text([] if listed[1:] else listed) or inherited.skill
             parsed.tasks.append(RawTask(prompt=prompt, line=line, skill=skill, fields=fields))
             if inherited.among_labelled and not unwanted:
                 parsed.warn(line, "no trigger label, unlike the cases beside it, so it is read as a task case")
@@ -213,7 +216,8 @@ class RowReader:
             value = node.value
             if isinstance(value, str) and (words.plain(value) in words.TRIGGER_WORDS or self._is_named(value)):
                 return node
-            if self.is_case_file and (words.is_none(value) or (value not in ("0", "1") and _is_flag_word(value))):
+            is_flag = isinstance(value, str | bool) and value not in ("0", "1") and words.flag(value) is not None
+            if self.is_case_file and (is_flag or words.is_none(value)):
                 return node
         return None
 
@@ -223,10 +227,8 @@ class RowReader:
             is_null = node.value is None and inherited.should_trigger is None
             names = [item.value for item in node.as_list]
             is_known = any(isinstance(name, str) and (words.is_none(name) or self._is_named(name)) for name in names)
-            if inherited.among_routes:
-                is_route = is_null or all(map(_is_one_name, names))
-            else:
-                is_route = self.is_case_file and is_null
+            is_route = is_null and (self.is_case_file or inherited.among_routes)
+            is_route |= inherited.among_routes and all(map(_is_one_name, names))
             if is_route and (is_known or not _describes_a_result(fields)):
                 return node
         return None
@@ -243,14 +245,10 @@ class RowReader:
         return bool((has_key or self._vague(fields)) and (_prompt(fields) or not _holds_lists(fields)))
 
 
-def _is_set(node: Node) -> bool:
-    """Tell whether a key holds anything but an empty value or a word for false."""
-    return bool(node.value) and words.flag(node.value) is not False
-
-
 def _is_switched_off(fields: Fields) -> bool:
     """Tell whether a row is switched off. `skip` and `disabled` may hold a reason in place of true."""
-    is_marked = any(_is_set(fields[key]) for key in ("skip", "disabled") if key in fields)
+    marks = (fields[key].value for key in ("skip", "disabled") if key in fields)
+    is_marked = any(mark and words.flag(mark) is not False for mark in marks)
     return is_marked or ("enabled" in fields and words.flag(fields["enabled"].value) is False)
 
 
@@ -263,10 +261,6 @@ def _written_key(node: Node, plain: str) -> str | None:
 
 def _is_one_name(value: object) -> bool:
     return isinstance(value, str) and len(value.split()) == 1
-
-
-def _is_flag_word(value: object) -> bool:
-    return isinstance(value, str | bool) and words.flag(value) is not None
 
 
 def _text(fields: Fields, keys: tuple[str, ...]) -> str | None:
@@ -298,10 +292,6 @@ def _holds_rows(node: Node) -> bool:
     return bool(has_label or (is_row and "type" not in fields) or any(map(_holds_rows, inner)))
 
 
-def _is_scene_key(key: str, node: Node) -> bool:
-    return key in words.SCENE_KEYS and not _holds_rows(node)
-
-
 def _first_of_any(fields: Fields) -> Node | None:
     """Return the first name under `any_of`, which serves as the label unless the row names its own skill."""
     names = [] if _text(fields, words.SKILL_KEYS) else items_of(fields.get("anyof"))
@@ -327,13 +317,6 @@ def _either(label: str) -> list[str]:
 
 def _describes_a_result(fields: Fields) -> bool:
     return any(fields[key].value for key in (*words.TASK_KEYS, *words.CHECK_KEYS) if key in fields)
-
-
-def _single_name(node: Node | None) -> str | None:
-    match node and node.value:
-        case [Node(value=str(name))]:
-            return name
-    return None
 
 
 def _holds_lists(fields: Fields) -> bool:

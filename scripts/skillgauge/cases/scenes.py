@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
 from skillgauge.cases.copy_script import CHANGES, FILES, CopyScript, read_copy_script
-from skillgauge.cases.document import Malformed, MissingInput, Node, as_text, at, bare, items_of, placed
+from skillgauge.cases.document import Fields, Malformed, MissingInput, Node, as_text, at, bare, items_of, placed
 from skillgauge.cases.history import read_history, split_off_prompt
 from skillgauge.cases.inputs import InputSources, landing_places
 from skillgauge.cases.parsed import CaseFolder, ParsedFile, RawCase, RawTask
@@ -51,9 +51,7 @@ class SceneReader:
 
     def read_row(self, row: RawCase) -> None:
         fields, case_folder = row.fields, words.slug(row.name)  # a case may keep its inputs in a folder of its name
-        for key in (key for key in words.HISTORY_KEYS if key in fields and fields[key].value):
-            with self._key(key, fields[key]):
-                self._history(fields[key])
+        self._read(fields, history=self._history, messages=self._history)
         if self.prompt == IN_HISTORY:
             turns, self.prompt = split_off_prompt(self.scene.history, row.line)
             self._set(history=turns)
@@ -61,50 +59,17 @@ class SceneReader:
         if entries := [(key, node) for key in file_keys for node in items_of(fields.get(words.plain(key)))]:
             with self._key(*entries[0]):
                 self._set(files=self._files(entries, case_folder))
-        readers: dict[str, Callable[[Node], None]] = {
-            "git": lambda node: self._git(node, case_folder),
-            "setup": self._setup,
-            "user_replies": self._replies,
-            "user": self._user,
-            "max_user_turns": self._turns,
-            "commands": self._commands,
-            "append_system_prompt": lambda node: self._add_instructions(node.value),
-        }
-        for key, read in readers.items():
-            node = fields.get(words.plain(key))
-            if node and node.value is not False and node.value not in (None, "", []):
-                with self._key(key, node):
-                    read(node)
+        self._read(fields, git=lambda node: self._git(node, case_folder), setup=self._setup, user_replies=self._replies)
+        self._read(fields, user=self._user, max_user_turns=self._turns, commands=self._commands)
+        self._read(fields, append_system_prompt=self._add_instructions)
         for key, what in _CANNOT_PROVIDE.items():
             if (node := fields.get(words.plain(key))) and node.value:
                 self.reject(key, node, Malformed(f"the case needs {what}", node.line))
 
     def read_folder(self, folder: CaseFolder) -> None:
-        context = {key: node for key, node in folder.context.items() if node.value}
-        if node := context.get("history_file"):
-            with self._key("history_file", node):
-                self._history(node)
-        if node := context.get("scaffold_script"):
-            with self._key("scaffold_script", node):
-                self._scaffold(str(node.value))
-        for node in items_of(context.get("add_dirs")):
-            with self._key("add_dirs", node):
-                if not isinstance(node.value, str):
-                    raise BadValue("it must be a list of folders")
-                found = self.sources.files(node.value)
-                added = {str(PurePosixPath(inside(node.value), name)): file for name, file in found.items()}
-                self._set(files=self._checked_inputs({**self.scene.files, **added}))
-        variables = folder.settings.get("env") or {}
-        with self._key("env", placed(variables, 1)):
-            if not isinstance(variables, dict) or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in variables):
-                raise BadValue("it must map names that start with EVAL_ to their values")
-            self._set(environment={key: without_nul(as_text(value)) for key, value in variables.items()})
-        plugins = placed(folder.settings.get("plugins"), 1)
-        with self._key("plugins", plugins):
-            self._refuse_other_plugins([str(node.value) for node in items_of(plugins)])
-        if instructions := folder.settings.get("append_system_prompt"):
-            with self._key("append_system_prompt", placed(instructions, 1)):
-                self._add_instructions(instructions)
+        context, settings = Node(folder.context, 1).fields, placed(dict(folder.settings), 1).fields
+        self._read(context, history_file=self._history, scaffold_script=self._scaffold, add_dirs=self._add_dirs)
+        self._read(settings, env=self._env, plugins=self._plugins, append_system_prompt=self._add_instructions)
 
     def reject(self, key: str, node: Node, error: Malformed) -> None:
         """Note that the value of a key cannot be used, which leaves the case unmeasured."""
@@ -112,6 +77,13 @@ class SceneReader:
             raise error
         problem = f'{shown(error.file or self.file)}:{error.line}: "{key}" cannot be used: {error}'
         self.scene = self.scene.with_problem(problem, written=repr(bare(node)))
+
+    def _read(self, fields: Fields, **readers: Callable[[Node], None]) -> None:
+        """Give the value of each key that is set to its reader."""
+        for key, read in readers.items():
+            if (node := fields.get(words.plain(key))) and (node.value or node.value == 0) and node.value is not False:
+                with self._key(key, node):
+                    read(node)
 
     @contextmanager
     def _key(self, key: str, node: Node) -> Iterator[None]:
@@ -123,18 +95,30 @@ class SceneReader:
         except Malformed as error:
             self.reject(key, node, error)
 
-    def _refuse_other_plugins(self, paths: Sequence[str]) -> None:
+    def _add_dirs(self, node: Node) -> None:
+        for path in (item.value for item in node.as_list):
+            if not isinstance(path, str):
+                raise BadValue("it must be a list of folders")
+            added = {str(PurePosixPath(inside(path), name)): file for name, file in self.sources.files(path).items()}
+            self._set(files=self._checked_inputs({**self.scene.files, **added}))
+
+    def _env(self, node: Node) -> None:
+        if not node.mapping or not all(re.fullmatch("EVAL_[A-Z0-9_]*", key) for key in node.mapping):
+            raise BadValue("it must map names that start with EVAL_ to their values")
+        self._set(environment={key: without_nul(as_text(value)) for key, value in bare(node).items()})
+
+    def _plugins(self, node: Node) -> None:
         """Refuse a case that needs another plugin, since a trial loads only the skill's own plugin or folder."""
         if not (skill := self.sources.skill):
             return
         own = Path(os.path.realpath(skill.plugin.root if skill.plugin else skill.folder.parent))
-        for path in (path for path in paths if os.path.isdir(self.file.parent / path)):
+        for path in (str(item.value) for item in node.as_list if os.path.isdir(self.file.parent / str(item.value))):
             other = Path(os.path.realpath(self.file.parent / path))
             if not (other.is_relative_to(own) or own.is_relative_to(other)):
                 raise BadValue(f"the case needs {path[:80]}, and no other plugin than the skill's own is loaded")
 
-    def _add_instructions(self, text: object) -> None:
-        if not isinstance(text, str):
+    def _add_instructions(self, node: Node) -> None:
+        if not isinstance(text := node.value, str):
             raise BadValue("it must be text")
         self._set(instructions="\n\n".join(filter(None, (self.scene.instructions, text))))
 
@@ -146,7 +130,7 @@ class SceneReader:
         turns, system = read_history(node, self.sources)
         is_repeated = turns and turns[-1].role == "user" and turns[-1].text.strip() == self.prompt
         self._set(history=turns[:-1] if is_repeated else turns)
-        self._add_instructions(system)
+        self._add_instructions(Node(system, node.line))
 
     def _files(self, entries: Sequence[tuple[str, Node]], case_folder: str) -> dict[str, Path | bytes]:
         """Return inputs by their place in the workspace. Each entry is one input, with the key that lists it."""
@@ -200,8 +184,8 @@ class SceneReader:
             raise BadValue("the case needs a set-up of its own harness; write it as shell commands")
         self._set(setup=tuple(map(without_nul, lines)))
 
-    def _scaffold(self, path: str) -> None:
-        known = read_copy_script(self.sources.text(path))
+    def _scaffold(self, node: Node) -> None:
+        known = read_copy_script(self.sources.text(path := str(node.value)))
         if known and (not known.branch or _BRANCH.fullmatch(known.branch)):
             self._copy_script(known)
             return

@@ -11,7 +11,17 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.document import Fields, Malformed, MissingInput, Node, as_text, at, bare, items_of
+from skillgauge.cases.document import (
+    Fields,
+    Malformed,
+    MissingInput,
+    Node,
+    as_text,
+    at,
+    bare,
+    items_of,
+    refuse_cut_text,
+)
 from skillgauge.cases.find import Certainty
 from skillgauge.cases.graders import row_check, typed_check
 from skillgauge.cases.inputs import InputSources, input_sources
@@ -21,7 +31,6 @@ from skillgauge.cases.parsed import CaseFolder, Grader, Message, ParsedFile, Raw
 from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FILE, names_in
 from skillgauge.cases.resolve import with_skills
 from skillgauge.cases.scenes import ROW_KEYS, SceneReader, read_scene
-from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.checks.kinds import Check, Prose
 from skillgauge.checks.on_workspace import FileExists
@@ -138,7 +147,7 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
     fields = row.fields
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
-    refuse_cut_text({key: node for key, node in fields.items() if key in _READ_KEYS})
+    refuse_cut_text(fields, _READ_KEYS)
     reader = read_scene(row, file, sources, mocked, parsed)
     row = replace(row, prompt=reader.prompt)
     if placeholder := _PLACEHOLDER.search(row.prompt):

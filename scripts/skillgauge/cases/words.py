@@ -17,6 +17,8 @@ SURE_PROMPT_KEYS = frozenset({"query", "prompt", "userprompt", "userquery", "use
 MUST_KEYS = frozenset(f"{start}should{verb}" for start in ("", "skill") for verb in _VERBS)
 MUST_KEYS |= {"expecttrigger", "expectedtrigger", "expectskillactivation", "expectedskillactivation"}
 MUST_NOT_KEYS = frozenset(f"{start}shouldnot{verb}" for start in ("", "skill") for verb in _VERBS)
+MUST_KEYS |= {"shouldtriggerprompts"}
+MUST_NOT_KEYS |= {"shouldnottriggerprompts"}
 FLAG_KEYS = MUST_KEYS | MUST_NOT_KEYS
 EXPECTED_SKILL_KEYS = tuple(
     start + end for end in ("skill", "skills", "skillload", "owner", "primaryskill") for start in ("expected", "expect")
@@ -56,7 +58,7 @@ RESULT_KEYS = OUTCOME_KEYS | {
 # A key that fits is reported if it is not read.
 LIKE_AN_EXPECTATION = re.compile(
     r"(?:un|not)?expect|should|must|forbid|prohibit|disallow|require[ds]|assert|accept|gold|ideal|exclude|want"
-    r"|.*(?:expected|rubric|criteria|checklist|graders?|checks|assertions?|contains?|answer)$|(?:activates|context|xfail)$"
+    r"|.*(?:expected|rubric|criteria|checklist|graders?|checks|assertions?|contains?|answer)$|(?:activates|context|confidence|xfail)$"
 )
 
 TRIGGER_WORDS = {

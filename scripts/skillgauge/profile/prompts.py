@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, parse_yaml
-from skillgauge.cases.unquoted import refuse_cut_text
+from skillgauge.cases.document import Malformed, Node, parse_yaml, refuse_cut_text
 from skillgauge.profile.options import MOST_PER_AXIS
 from skillgauge.records.profile import AXES, Axis
 from skillgauge.settings.errors import BadInput

@@ -1,33 +1,26 @@
-"""Other tools' case files. Each module here translates one format into rows of our own.
+"""Other tools' case files, which are translated into rows of our own.
 
-A reader has two functions of a `ForeignFile`: `fits` tells whether the file is in its format, and `read` adds cases.
-If the format's files may have any name, `find` also needs a key that marks them, in its `_FOREIGN_KEYS`.
+A tool whose files differ from ours only in the names of keys needs no reader: add its keys to `words`.
+If a format's files may have any name, `find` also needs a key that marks them, in its `_FOREIGN_KEYS`.
 """
-
-from importlib import import_module
 
 from skillgauge.cases.document import Node
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import ParsedFile
 
-# A reader is imported only for a file with one of these keys at its top, or in a row of the list that it is.
-READERS = {
-    "waza": {"shouldtriggerprompts", "shouldnottriggerprompts", "inputs", "tasks", "tasksfrom"},
-    "promptfoo": {"tests", "vars", "assert"},
-    "caliper": {"tasks"},
-    "skillgrade": {"tasks"},
-    "dotnet": {"scenarios", "stimuli"},
-}
+# The readers are imported only for a file with one of these keys at its top, or in a row of the list that it is.
+_PROMPTFOO_KEYS = {"tests", "vars", "assert"}
+_KEYS = {"inputs", "tasks", "tasksfrom", "scenarios", "stimuli", *_PROMPTFOO_KEYS}
 
 
 def read_foreign(location: FileLocation, tree: Node, *, is_given: bool) -> ParsedFile | None:
     """Return the cases of a file in another tool's format, or None when it is in none."""
-    keys = {key for row in tree.as_list for key in row.fields}
-    for name in (name for name, marks in READERS.items() if marks & keys):
-        from skillgauge.cases.formats.foreign import ForeignFile
+    if not (keys := _KEYS.intersection(key for row in tree.as_list for key in row.fields)):
+        return None
+    from skillgauge.cases.formats import foreign, promptfoo, task_lists
 
-        reader, file = import_module(f"{__name__}.{name}"), ForeignFile(location, tree, is_given=is_given)
-        if reader.fits(file):
-            reader.read(file)
+    readers = [task_lists.waza, *([promptfoo.read] if keys & _PROMPTFOO_KEYS else [])]
+    for read in (*readers, task_lists.caliper, task_lists.skillgrade, task_lists.dotnet):
+        if read(file := foreign.ForeignFile(location, tree, is_given=is_given)):
             return file.finished()
     return None

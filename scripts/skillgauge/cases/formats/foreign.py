@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from skillgauge.cases import words
@@ -15,15 +14,13 @@ from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.parsed import NO_TASK, Label, ParsedFile, RawTask
 from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.checks.values import BadValue, inside, positive
+from skillgauge.checks.values import BadValue, Values, inside, positive
 from skillgauge.text.phrases import clipped
 
 _OWNER_LEVELS = 4
 # Claude Code's names for the tools of other agents.
 _TOOLS = {name.lower(): name for name in ("Bash", "Read", "Write", "Edit", "Grep", "Glob", "Skill", "WebFetch")}
 _TOOLS |= {"shell": "Bash", "view": "Read", "create": "Write", "task": "Agent", "websearch": "WebSearch"}
-
-OwnCheck = Mapping[str, object]
 
 
 class NoEquivalent(BadValue):
@@ -40,17 +37,18 @@ class ForeignCase:
     labels: list[Label] = field(default_factory=list)
     alternatives: tuple[str, ...] = ()
     own: dict[str, object] = field(default_factory=dict)
-    checks: list[OwnCheck] = field(default_factory=list)
+    checks: list[Values] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     lost_checks: list[str] = field(default_factory=list)
 
-    def add_checks(self, source: Keys, kind: str, checks: Iterable[OwnCheck]) -> None:
+    def add_checks(self, source: Keys, kind: str, checks: Iterable[Values]) -> None:
         """Add the checks that one grader becomes, which share its weight.
 
         Pass a generator: an error in it is then caught here, and loses only this grader and not the case.
         """
         try:
-            made, weight = list(checks), _weight(source)
+            made, weight = list(checks), source.value("weight")
+            weight = 0 if weight in (0, "0") else positive({"weight": weight}, "weight")
         except (Malformed, BadValue, MissingInput) as why:
             self.lost_checks.append(f'the check "{kind[:60]}" is left out: {str(why) or "it has no equivalent here"}')
             source.close()
@@ -132,7 +130,9 @@ class ForeignFile:
 
     def owner(self, names: str, patterns: Callable[[Keys], Iterable[str]]) -> Keys:
         """Return the file that includes this one, whose folder is then where paths start. `names` is a glob."""
-        above = (file for folder in self._folders_above for file in sorted(folder.glob(names)))
+        tops = (self.location.index.target.root, *self.location.index.top_of.values())
+        folders = (folder for folder in self.path.parents[:_OWNER_LEVELS] if any(map(folder.is_relative_to, tops)))
+        above = (file for folder in folders for file in sorted(folder.glob(names)))
         for file in [self.location.named_by] if self.location.named_by else above:
             with suppress(Malformed, BadValue, MissingInput):
                 top = Keys(parse_data(file, InputSources.below(file.parent).text(file.name)))
@@ -141,11 +141,6 @@ class ForeignFile:
                     self.parsed.answers.append(file)
                     return top
         return Keys(Node(None, 1))
-
-    @cached_property
-    def _folders_above(self) -> list[Path]:
-        tops = (self.location.index.target.root, *self.location.index.top_of.values())
-        return [folder for folder in self.path.parents[:_OWNER_LEVELS] if any(map(folder.is_relative_to, tops))]
 
     def _add(self, case: ForeignCase, line: int) -> None:
         own = {key: value for key, value in {**case.own, "name": case.name}.items() if value not in (None, "", [])}
@@ -171,22 +166,11 @@ def has_own_keys(rows: Iterable[Keys], *more: str) -> bool:
     return any(row.has(*words.LABEL_KEYS, *more) for row in rows)
 
 
-def existing(path: str, *, wanted: bool = True) -> OwnCheck:
-    if not path:
-        raise BadValue("it names no file")
-    return {"type": "file_exists", "path": inside(path), "exists": wanted}
-
-
-def calling(tool: str, *, wanted: bool = True) -> Iterator[OwnCheck]:
+def calling(tool: str, *, wanted: bool = True) -> Iterator[Values]:
     name = _TOOLS.get(words.plain(tool)) or (tool if re.match(r"[A-Z]|mcp__", tool) else None)
     if not name:
         raise NoEquivalent(f'Claude Code has no tool "{clipped(tool, 40)}"')
     yield {"type": "tool_used", "tool": name, **({} if wanted else {"max": 0})}
-
-
-def _weight(source: Keys) -> float | None:
-    weight = source.value("weight")
-    return 0 if weight in (0, "0") else positive({"weight": weight}, "weight")
 
 
 def _fitting(folder: Path, pattern: str) -> list[Path]:

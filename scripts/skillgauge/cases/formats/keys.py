@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillgauge.cases import words
-from skillgauge.cases.document import Malformed, Node, as_text, bare
-from skillgauge.cases.unquoted import refuse_cut_text
+from skillgauge.cases.document import Malformed, Node, as_text, bare, refuse_cut_text
 
 # These describe a case, or choose how its own tool runs and reports it. They never change what it means.
 _NOTES = frozenset(
@@ -30,8 +29,9 @@ class Keys:
     def value(self, key: str) -> Any:
         return bare(self._take(key))
 
-    def text(self, key: str) -> str:
-        return _scalar_text(self._take(key), key)
+    def text(self, *keys: str) -> str:
+        """Return the first text under any of the keys."""
+        return next(filter(None, [_scalar_text(self._take(key), key) for key in keys]), "")
 
     @property
     def kind(self) -> str:
@@ -69,9 +69,9 @@ class Keys:
         refuse_cut_text({key: node for key, node in fields.items() if key not in _NOTES})
 
     def skip(self, *keys: str) -> None:
-        """Pass over keys that change no case's meaning."""
-        for key in keys:
-            self._take(key)
+        """Pass over keys that change no case's meaning. `a.b` is the key `b` in the object `a`."""
+        for outer, _, key in (key.rpartition(".") for key in keys):
+            (self.child(outer) if outer else self)._take(key)
 
     def close(self) -> None:
         """Report none of the keys, since the whole object is dealt with."""

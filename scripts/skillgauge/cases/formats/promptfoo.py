@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import product
 
 from skillgauge.cases import words
 from skillgauge.cases.document import Malformed, parse_yaml
-from skillgauge.cases.formats.foreign import ForeignCase, ForeignFile, NoEquivalent, OwnCheck, calling, has_own_keys
+from skillgauge.cases.formats.foreign import ForeignCase, ForeignFile, NoEquivalent, calling, has_own_keys
 from skillgauge.cases.formats.keys import Keys
 from skillgauge.cases.graders import containing, matching
-from skillgauge.checks.values import BadValue
+from skillgauge.checks.values import BadValue, Values
 from skillgauge.text.js_regex import escaped
 
 FILE = "file://"
@@ -21,18 +21,15 @@ _VARIABLE = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|\s*(?:trim|safe)\s*)?-?\}\}")
 _TAKES_TEXT = re.compile(r"equals|i?contains(?:-any|-all)?|starts-with|regex|llm-rubric|trajectory:tool-used")
 _LISTS = (".yaml", ".yml", ".json", ".jsonl", ".csv", "*")
 
-Variables = Mapping[str, object]
 
-
-def fits(file: ForeignFile) -> bool:
+def read(file: ForeignFile) -> bool:
+    """Tell whether the file is promptfoo's, and if so add its cases."""
     tests = _tests(file)
     is_config = file.top.has("tests") and (file.top.has("providers") or file.path.name.startswith("promptfoo"))
     is_test = (test.has("vars") or (file.top.has("prompts") and test.has("assert")) for test in tests)
     is_named = file.location.named_by or any(_includes(file.top))
-    return bool(is_config or is_named or any(is_test)) and not has_own_keys(tests, "prompt", "query")
-
-
-def read(file: ForeignFile) -> None:
+    if not (is_config or is_named or any(is_test)) or has_own_keys(tests, "prompt", "query"):
+        return False
     config = file.top if file.top.has("tests") else file.owner("promptfooconfig*.*", _includes)
     default = config.child("defaultTest")
     if isinstance(path := default.node.value, str):
@@ -40,7 +37,6 @@ def read(file: ForeignFile) -> None:
             default = Keys(parse_yaml(file.text(path.removeprefix(FILE))))
         except Malformed as error:
             raise BadValue(f"{path}: {error}") from error
-    tests = _tests(file)
     is_router = _is_router(file, [*tests, default])
     for test in tests:
         if not isinstance(path := test.node.value, str):
@@ -60,6 +56,7 @@ def read(file: ForeignFile) -> None:
         provider.close()
     file.top.child("defaultTest").close()
     file.top.skip("prompts", "outputPath", "sharing", "evaluateOptions", "commandLineOptions", "tracing", "env")
+    return True
 
 
 def _tests(file: ForeignFile) -> list[Keys]:
@@ -88,16 +85,13 @@ def _is_router(file: ForeignFile, tests: list[Keys]) -> bool:
     kinds = ("equals", "not-equals", *(("contains", "icontains", "not-contains", "not-icontains") if is_named else ()))
     values = (assertion.value("value") for assertion in assertions if assertion.kind in kinds)
     texts = (value for value in values if isinstance(value, str))
-    return any(_is_skill(file, text) or (is_named and words.is_none(text)) for text in texts)
-
-
-def _is_skill(file: ForeignFile, value: str) -> bool:
-    return " " not in value.strip() and file.location.covered.has_target(value)
+    has_target = file.location.covered.has_target
+    return any((" " not in text.strip() and has_target(text)) or (is_named and words.is_none(text)) for text in texts)
 
 
 def _variants(
     file: ForeignFile, config: Keys, default: Keys, test: Keys, *, is_router: bool
-) -> Iterator[tuple[Variables, str]]:
+) -> Iterator[tuple[Values, str]]:
     """Yield a prompt for each template, and for each value of a variable that is a list."""
     written = [source.value("vars") or {} for source in (default, test)]
     if not all(isinstance(value, dict) for value in written):
@@ -127,7 +121,7 @@ def _templates(file: ForeignFile, config: Keys) -> Iterator[str]:
             raise NoEquivalent(f"its prompt, {text[:80]}, is no plain text")
 
 
-def _request(variables: Variables) -> str:
+def _request(variables: Values) -> str:
     """Return a template of just the variable that holds the prompt: one named like a prompt, or the only one."""
     names = [name for key in words.PROMPT_KEYS for name in variables if words.plain(name) == key][:1] or [*variables]
     if len(names) != 1:
@@ -135,7 +129,7 @@ def _request(variables: Variables) -> str:
     return f"{{{{{names[0]}}}}}"
 
 
-def _filled(file: ForeignFile, template: str, variables: Variables) -> str:
+def _filled(file: ForeignFile, template: str, variables: Values) -> str:
     def value(found: re.Match[str]) -> str:
         if not isinstance(text := variables.get(found[1]), str | int | float):
             raise NoEquivalent(f'it has no text for the variable "{found[1]}"')
@@ -153,11 +147,10 @@ def _loaded(file: ForeignFile, text: str) -> str:
 
 
 def _fill(
-    file: ForeignFile, case: ForeignCase, test: Keys, default: Keys, variables: Variables, *, is_router: bool
+    file: ForeignFile, case: ForeignCase, test: Keys, default: Keys, variables: Values, *, is_router: bool
 ) -> None:
     for source in (test, default):
-        source.skip("vars", "providers")
-        source.child("options").skip("provider", "runSerially")
+        source.skip("vars", "providers", "options.provider", "options.runSerially")
     shared = [] if test.child("options").flag("disableDefaultAsserts") else _assertions(default)
     for assertion in (*shared, *_assertions(test)):
         assertion.skip("provider")
@@ -178,7 +171,7 @@ def _fill(
         raise NoEquivalent("none of its assertions names a skill")
 
 
-def _add_labels(file: ForeignFile, case: ForeignCase, assertion: Keys, variables: Variables, *, wanted: bool) -> None:
+def _add_labels(file: ForeignFile, case: ForeignCase, assertion: Keys, variables: Values, *, wanted: bool) -> None:
     if not isinstance(assertion.value("value"), dict):
         if not (names := assertion.texts("value")):
             raise BadValue('"skill-used" names no skill')
@@ -193,12 +186,8 @@ def _add_labels(file: ForeignFile, case: ForeignCase, assertion: Keys, variables
         return
     if must and (most or least not in (None, 1)):
         case.notes.append('"min" and "max" are ignored: the skill only has to fire')
-    skills = file.location.covered.skills.values()
-    fitting = [
-        skill.listed_name
-        for skill in skills
-        if any(fnmatchcase(name.lower(), pattern) for name in (skill.name, skill.listed_name))
-    ]
+    known = {skill.listed_name: skill.name for skill in file.location.covered.skills.values()}
+    fitting = [names[0] for names in known.items() if any(fnmatchcase(name.lower(), pattern) for name in names)]
     names = [value.text("name")] if value.has("name") else fitting or [pattern]
     if not names[0]:
         raise BadValue('"skill-used" names no skill')
@@ -209,7 +198,7 @@ def _add_labels(file: ForeignFile, case: ForeignCase, assertion: Keys, variables
         case.labels += [("none", True)] if pattern == "*" else [(name, False) for name in names]
 
 
-def _checks(file: ForeignFile, assertion: Keys, kind: str, variables: Variables, *, wanted: bool) -> Iterator[OwnCheck]:
+def _checks(file: ForeignFile, assertion: Keys, kind: str, variables: Values, *, wanted: bool) -> Iterator[Values]:
     if assertion.has("transform"):
         raise NoEquivalent("it reads the reply through a transform")
     if kind == "is-json" and wanted:
