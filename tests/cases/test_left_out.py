@@ -6,8 +6,9 @@ import pytest
 
 from skillgauge.cases.load import load_all, load_suite
 from skillgauge.catalog.discover import discover
+from skillgauge.score.since import Reliance, changed_since
 from skillgauge.settings.errors import BadInput
-from workshop import make_skill, write
+from workshop import commit_all, make_skill, write
 
 YES, NO = "Make a deck", "Sign this form"
 FIRES, SILENT = (YES, "slides", True), (NO, "slides", False)
@@ -122,6 +123,7 @@ def test_a_bar_parts_the_checks_in_a_cell(plugin):
         ({}, {"must_ask": False}, 'the key "must_ask" is ignored'),
         ({}, {"expected": "A short deck"}, 'the key "expected" is ignored'),
         ({}, {"expected": {"Slide_count": 3}}, 'the key "expected.Slide_count" is ignored'),
+        ({}, {"expected_skill": "slides", "expected_owner": "Ann"}, 'the key "expected_owner" is ignored'),
         ({}, {"rubric": {"tone": 5}}, 'the key "rubric" is ignored'),
         ({"forbidden_tools": ["Bash"]}, {}, 'the key "forbidden_tools" is ignored'),
         ({}, {"should_trigger": False, "assertions": ["A"]}, "the checks are ignored"),
@@ -178,3 +180,10 @@ def test_a_set_beside_skills_that_are_kept_in_an_evals_folder_is_not_passed_over
     make_skill(tmp_path / "evals/decks/skills/slides")
     write(tmp_path / "evals/decks/tasks.yaml", {"skill": "slides", "tasks": [{"prompt": YES, "loads": "slides"}]})
     assert "tasks.yaml" in warnings(tmp_path)[0]
+
+
+def test_since_keeps_the_skills_near_a_new_file_that_is_left_out(plugin):
+    write(plugin / "evals/cases.tsv", f"{YES}\tslides\n")
+    commit_all(plugin)
+    write(plugin / "evals/more.json", f"[{GOOD}, oops]")
+    assert len(changed_since(discover(plugin), "HEAD", Reliance(triggers=True)).skills) == 2

@@ -20,6 +20,7 @@ CLEAN = [("Fill this in", "pdf-forms", True), ("What is 2 + 2?", None, False)]
         "Prompt\tExpected skill\nFill this in\tPDF-Forms\nWhat is 2 + 2?   none\n",
         "prompt\t\t\texpected\nFill this in\tpdf-forms\nprompt\t\t\texpected\nWhat is 2 + 2?\tnone\n",
         "Our cases\t\t\n\t\t\n#\tSkill\tPrompt\n1\tpdf-forms\tFill this in\n2\tnone\tWhat is 2 + 2?\n",
+        "```tsv\nFill this in\tpdf-forms\nWhat is 2 + 2?\tnone\n```\n",
         "pdf-forms\tFill this in\nnone\tWhat is 2 + 2?\n",
         "Fill this in;pdf-forms\nWhat is 2 + 2?;none\n",
         'sep=,\nquery,Should trigger?,skill\n"Fill this in",Yes,pdf-forms\n"What is 2 + 2?",FALSE,\n',

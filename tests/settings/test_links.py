@@ -1,6 +1,7 @@
 """A checkout's links are followed while they stay inside it, and nothing is written through one that does not."""
 
 import json
+import re
 
 import pytest
 
@@ -187,12 +188,14 @@ def test_a_monorepos_shared_reference_is_checked_and_judged(plugin):
         ("evals/one/graders/a.md", load_tasks),
     ],
 )
-def test_settings_and_cases_behind_a_link_out_are_bad_input(plugin, private, place, load):
+def test_settings_and_cases_behind_a_link_out_are_refused(plugin, private, place, load):
     write(plugin / "evals/one/case.yaml", {"execution": {"prompt": "Fill it"}, "graders": [{"type": "llm"}]})
     link(plugin / place, private)
-    with pytest.raises(BadInput, match=f"{place}.* a link that leads out") as refusal:
-        load(discover(plugin))
-    assert "private-words" not in str(refusal.value)
+    try:
+        said = "\n".join(map(str, load(discover(plugin)).faults))
+    except BadInput as refusal:
+        said = str(refusal)
+    assert re.search(f"{place}.* a link that leads out", said) and "private-words" not in said
 
 
 def test_cases_are_read_through_a_link_that_stays_inside_or_is_named(plugin, tmp_path):

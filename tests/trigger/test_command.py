@@ -244,8 +244,8 @@ def test_nothing_of_the_target_runs(run, api, tmp_path, as_plugin):
     assert (list(marks.iterdir()), sorted(root.rglob("*"))) == ([], files)
 
 
-def test_bad_cases_stop_the_run_before_anything_is_spent(run, api, office):
-    write_cases(office, {"Say hello": "none", "Add a table": "sheet"})
+def test_nothing_but_bad_cases_stops_the_run_before_anything_is_spent(run, api, office):
+    write_cases(office, {"Say hello": "nobody", "Add a table": "sheet"})
     ran = run("trigger", office)
     assert (ran.code, api.requests) == (2, [])
     assert 'cases.tsv:2: unknown skill "sheet"; did you mean "sheets"?' in ran.err

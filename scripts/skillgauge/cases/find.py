@@ -62,21 +62,12 @@ class Certainty(IntEnum):
     GIVEN = 5  # on the command line
 
 
-def find_files(index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[FileLocation, Certainty]]:
-    """Yield the files in the target, in its siblings and in the eval folders above them that are worth parsing."""
-    search = _FileSearch(index, tasks=tasks)
-    for file in sorted(search.files()):
-        location = search.located(file)
-        if not search.is_irrelevant(location) and (certainty := search.certainty(location)):
-            yield location, certainty
-
-
-def files_in(folder: Path, index: SkillIndex, *, tasks: bool = False) -> Iterator[tuple[FileLocation, Certainty]]:
-    """Yield the files worth parsing in a folder that the user named as holding cases."""
-    search = _FileSearch(index, folder, tasks=tasks)
-    for file in search.below(folder, Ignores()):
-        location = search.located(file)
-        if certainty := search.certainty(location):
+def find_files(index: SkillIndex, *folders: Path, tasks: bool = False) -> Iterator[tuple[FileLocation, Certainty]]:
+    """Yield the files worth parsing in some folders, or else in the target, its siblings and the eval folders above."""
+    search = _FileSearch(index, *folders, tasks=tasks)
+    named = (file for folder in folders for file in search.below(folder, Ignores()))
+    for location in map(search.located, named if folders else sorted(search.files())):
+        if (folders or not search.is_irrelevant(location)) and (certainty := search.certainty(location)):
             yield location, certainty
 
 

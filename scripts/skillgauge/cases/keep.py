@@ -37,15 +37,12 @@ def keep(target: Target, case: TriggerCase) -> TriggerCase:
     else:
         end = b"\r\n" if b"\r\n" in before else b"\n"
         replace_file(file, before + (end if before and not before.endswith(b"\n") else b"") + line + end)
-    try:
-        if kept := _found(target, case):
-            return kept
-        if faults := [str(fault) for fault in load_suite(target, to_list=True).faults if fault.file == file]:
-            raise BadInput("\n".join(faults))
-        raise BadInput(f"no run would find it in {shown(file)}; see whether that file is ignored")
-    except BadInput as error:
-        _restore(file, before, had_folder=had_folder)
-        raise BadInput(f"the prompt was not saved: {error}") from error
+    if kept := _found(target, case):
+        return kept
+    faults = [str(fault) for fault in load_suite(target, to_list=True).faults if fault.file == file]
+    _restore(file, before, had_folder=had_folder)
+    cause = "\n".join(faults) or f"no run would find it in {shown(file)}; see whether that file is ignored"
+    raise BadInput(f"the prompt was not saved: {cause}")
 
 
 def _found(target: Target, case: TriggerCase) -> TriggerCase | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillgauge.cases.case import MAX_MESSAGES, Fault, Suite, TaskCase, TriggerCase, unreadable
 from skillgauge.cases.document import MAX_CASES, TOO_MANY
-from skillgauge.cases.find import Certainty, files_in, find_files
+from skillgauge.cases.find import Certainty, find_files
 from skillgauge.cases.locations import FileLocation, SkillIndex
 from skillgauge.cases.parsed import Message, ParsedFile
 from skillgauge.cases.plugin_eval import CASE_FILE, PROMPT_FILE
@@ -166,7 +166,7 @@ def _given(paths: Sequence[Path], index: SkillIndex, *, tasks: bool) -> Iterator
         if not path.is_dir():
             whole = path.with_name(CASE_FILE) if path.name == PROMPT_FILE else path
             yield FileLocation(file=whole if whole.exists() else path, index=index), Certainty.GIVEN
-        elif inside := list(files_in(path, index, tasks=tasks)):
+        elif inside := list(find_files(index, path, tasks=tasks)):
             yield from inside
         else:
             raise BadInput(f"{shown(path)}: the folder holds no case files")

@@ -104,10 +104,6 @@ class ParsedFile:
     includes: list[Path] = field(default_factory=list)
     answers: list[Path] = field(default_factory=list)
 
-    @staticmethod
-    def unread_for(cause: str, line: int = 1, file: Path | None = None) -> "ParsedFile":
-        return ParsedFile(unread=Message(line, cause, str(file or "")))
-
     def add_triggers(
         self, prompt: str, line: int, labels: Iterable[Label], alternatives: Sequence[str], fields: Fields
     ) -> None:

@@ -37,7 +37,7 @@ def read_file(location: FileLocation, certainty: Certainty) -> ParsedFile:
                 return folder if is_case else ParsedFile()
             return _read_rows(location, certainty)
     except Malformed as error:
-        unread = ParsedFile.unread_for(str(error), error.line, error.file)
+        unread = ParsedFile(unread=Message(error.line, str(error), str(error.file or "")))
     is_cases = certainty >= Certainty.LIKELY or location.named_by or (not location.link and has_foreign_mark(file))
     return unread if is_cases or (_is_expected(location) and has_prompts(file)) else ParsedFile()
 
@@ -95,12 +95,12 @@ def _of_other_file(location: FileLocation, certainty: Certainty, parsed: ParsedF
         if any(task.prompt for task in tasks):
             return parsed
         if parsed.faults:
-            return ParsedFile.unread_for(parsed.faults[0].text, parsed.faults[0].line)
+            return ParsedFile(unread=parsed.faults[0]._replace(cases=0))
     is_result = not words.RESULT_KEYS.isdisjoint(tree.fields)
     lines = [] if is_result else _lookalikes(tree, "cases", names.has)
     if line := next(iter(lines), 1 if location.named_by else None):
         advice = f"{_SHAPES}. Tasks with only a prompt go in evals.json or evals.yaml" if parsed.tasks else _SHAPES
-        return ParsedFile.unread_for(f"it looks like cases, but has no label or check that is known; {advice}", line)
+        return ParsedFile(unread=Message(line, f"it looks like cases, but has no known label or check; {advice}"))
     return ParsedFile()
 
 

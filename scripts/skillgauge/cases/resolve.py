@@ -11,7 +11,7 @@ from skillgauge.cases.inputs import input_sources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
 from skillgauge.cases.parsed import ParsedFile, RawCase
-from skillgauge.cases.scenes import ROW_KEYS, read_scene
+from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.catalog.skill import Skill
 from skillgauge.settings.errors import did_you_mean
 from skillgauge.text.phrases import shown
@@ -25,14 +25,13 @@ AnyRawCase = TypeVar("AnyRawCase", bound=RawCase)
 
 def resolve(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> list[TriggerCase]:
     """Return the cases of a parsed file, and add to it a fault for each name that fits no one skill."""
-    cases = []
-    mocked = mocked_scenes(location)
+    mocked, cases = mocked_scenes(location), []
     for row, skill in with_skills(location, certainty, parsed, parsed.rows):
         with parsed.guard(row.line):
             refuse_cut_text(row.fields, _READ_KEYS)
             prompt, scene = row.prompt, mocked(skill)
             if parsed.folder or (row.fields.keys() & ROW_KEYS and not parsed.is_table):
-                reader = read_scene(row, location.file, input_sources(location, parsed, skill), scene, parsed)
+                reader = SceneReader(row, location.file, input_sources(location, parsed, skill), scene, parsed)
                 prompt, scene = reader.prompt, reader.scene
             case = TriggerCase(
                 prompt=prompt,

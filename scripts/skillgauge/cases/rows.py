@@ -147,7 +147,8 @@ class RowReader:
         is_task, wanted = _describes_a_result(fields), [skill for skill, must in labels if must]
         if inherited.among_labelled and not (labels or unwanted or is_task or fields.keys() & words.TASK_KEYS):
             raise Malformed("the case has no label; add should_trigger: true or false", line)
-        self._ignore({key: child for key, child in fields.items() if key not in READ_KEYS and child is not vague}, line)
+        unread = (fields.keys() - READ_KEYS).union([key for key in words.EXPECTED_SKILL_KEYS if key in fields][1:])
+        self._ignore({key: child for key, child in fields.items() if key in unread and child is not vague}, line)
         every = dict.fromkeys((*labels, *_with_alternatives([*unwanted], {})[0]))
         parsed.add_triggers(prompt, line, every, alternatives, fields)
         if not labels and (is_task or not unwanted):

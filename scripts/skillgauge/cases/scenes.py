@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from skillgauge.cases import words
@@ -35,21 +35,21 @@ _CANNOT_PROVIDE = {
 ROW_KEYS = frozenset({*words.SCENE_KEYS, *map(words.plain, ("append_system_prompt", *_CANNOT_PROVIDE))})
 
 
-@dataclass(kw_only=True)
 class SceneReader:
-    """Builds up `scene` for a case in `file`. The first key that cannot be used becomes the scene's `problem`.
+    """Adds a case's own keys to the scene `mocked`, which gives its `scene` and its `prompt`.
 
-    In a task, a forbidden path is a fault of the file instead.
+    The first key that cannot be used becomes the scene's `problem`. In a task, a forbidden path is a fault instead.
     """
 
-    scene: Scene
-    prompt: str
-    file: Path
-    sources: InputSources
-    is_task: bool
-    left_out_settings: list[str] = field(default_factory=list)
+    def __init__(self, row: RawCase, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> None:
+        self.row, self.file, self.sources, self.parsed = row, file, sources, parsed
+        self.scene, self.prompt = mocked, row.prompt
+        if parsed.folder:
+            self._read_folder(parsed.folder)
+        else:
+            self._read_row(row)
 
-    def read_row(self, row: RawCase) -> None:
+    def _read_row(self, row: RawCase) -> None:
         fields, case_folder = row.fields, words.slug(row.name)  # a case may keep its inputs in a folder of its name
         self._read(fields, history=self._history, messages=self._history)
         if self.prompt == IN_HISTORY:
@@ -66,14 +66,14 @@ class SceneReader:
             if (node := fields.get(words.plain(key))) and node.value:
                 self.reject(key, node, Malformed(f"the case needs {what}", node.line))
 
-    def read_folder(self, folder: CaseFolder) -> None:
+    def _read_folder(self, folder: CaseFolder) -> None:
         context, settings = Node(folder.context, 1).fields, placed(dict(folder.settings), 1).fields
         self._read(context, history_file=self._history, scaffold_script=self._scaffold, add_dirs=self._add_dirs)
         self._read(settings, env=self._env, plugins=self._plugins, append_system_prompt=self._add_instructions)
 
     def reject(self, key: str, node: Node, error: Malformed) -> None:
         """Note that the value of a key cannot be used, which leaves the case unmeasured."""
-        if self.prompt == IN_HISTORY or (self.is_task and isinstance(error.__cause__, ForbiddenPath)):
+        if self.prompt == IN_HISTORY or (isinstance(self.row, RawTask) and isinstance(error.__cause__, ForbiddenPath)):
             raise error
         problem = f'{shown(error.file or self.file)}:{error.line}: "{key}" cannot be used: {error}'
         self.scene = self.scene.with_problem(problem, written=repr(bare(node)))
@@ -165,7 +165,8 @@ class SceneReader:
             raise BadValue(f'the input "{min(clash)}" would be both a file and a folder')
         if in_git := [name for name in files if ".git" in name.lower().split("/")]:
             raise MissingInput(f"the input {in_git[0]} is refused: it would configure git. Use the key `git`")
-        self.left_out_settings += filter(is_settings, files)
+        for name in filter(is_settings, files):
+            self.parsed.warn(self.row.line, f"{name} is left out of the workspace, since a case's settings never apply")
         return {name: file for name, file in files.items() if not is_settings(name)}
 
     def _git(self, node: Node, case_folder: str) -> None:
@@ -219,18 +220,6 @@ class SceneReader:
         if not isinstance(node.value, dict) or not all(map(_PROGRAM.fullmatch, node.value)):
             raise BadValue("it must map a program's bare name to its answers: {gh: [{match: ..., stdout: ...}]}")
         self._set(commands={name: tuple(map(_answer, items_of(answers))) for name, answers in node.value.items()})
-
-
-def read_scene(row: RawCase, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> SceneReader:
-    """Add a case's own keys to the scene `mocked`. Return the reader, which has the case's `scene` and `prompt`."""
-    reader = SceneReader(scene=mocked, prompt=row.prompt, file=file, sources=sources, is_task=isinstance(row, RawTask))
-    if parsed.folder:
-        reader.read_folder(parsed.folder)
-    else:
-        reader.read_row(row)
-    for name in reader.left_out_settings:
-        parsed.warn(row.line, f"{name} is left out of the workspace, since a case's settings never apply")
-    return reader
 
 
 def _answer(node: Node) -> CommandAnswer:

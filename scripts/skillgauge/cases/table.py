@@ -89,7 +89,7 @@ def promptfoo_table(text: str, *, is_named: bool) -> Node | None:
 
 
 def _records(text: str, delimiter: str) -> Iterator[NumberedCells]:
-    """Yield the line and the trimmed cells of each row that is not blank.
+    """Yield the line and the trimmed cells of each row that is not blank or a Markdown fence.
 
     Quotes count only when they wrap a whole cell as a spreadsheet writes them. The csv module cannot do that: it
     strips the quotes from `"Done" is missing`, and lets an unclosed one swallow the rows that follow.
@@ -111,7 +111,7 @@ def _records(text: str, delimiter: str) -> Iterator[NumberedCells]:
                 if match[3] != delimiter:
                     end = match.end()
                     break
-        if any(cells := [cell.strip() for cell in cells]):
+        if any(cells := [cell.strip() for cell in cells]) and not re.fullmatch(r"```\w*\s*", row):
             yield line, cells
         line, start = line + text.count("\n", start, end), end
 

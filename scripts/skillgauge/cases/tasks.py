@@ -27,10 +27,10 @@ from skillgauge.cases.graders import row_check, typed_check
 from skillgauge.cases.inputs import InputSources, input_sources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
-from skillgauge.cases.parsed import CaseFolder, Grader, Message, ParsedFile, RawTask
+from skillgauge.cases.parsed import CaseFolder, Message, ParsedFile, RawTask
 from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FILE, names_in
 from skillgauge.cases.resolve import with_skills
-from skillgauge.cases.scenes import ROW_KEYS, SceneReader, read_scene
+from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.checks.kinds import Check, Prose
 from skillgauge.checks.on_workspace import FileExists
@@ -55,8 +55,8 @@ def read_tasks(
 ) -> list[TaskCase]:
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
     mocked, cases = mocked_scenes(location), []
-    with_skill, build = (_folder_with_skill, _folder_task) if parsed.folder else (_rows_with_skills, row_task)
-    rows = list(with_skill(location, certainty, parsed))
+    rows = list((_folder_with_skill if parsed.folder else _rows_with_skills)(location, certainty, parsed))
+    build = _folder_task if parsed.folder else row_task
     known_faults = len(parsed.faults)
     for row, skill in rows:
         if isinstance(skill, Component):
@@ -130,15 +130,12 @@ def _rows_with_skills(location: FileLocation, certainty: Certainty, parsed: Pars
         for why in row.lost_checks:
             parsed.note(row.line, why)
     if location.home and not parsed.input_folder:
-        stale = {row.skill: row.line for row in reversed(rows) if row.skill and not _is_known(location, row.skill)}
+        named = {row.skill: row.line for row in reversed(rows) if row.skill and not words.is_none(row.skill)}
+        stale = {name: line for name, line in named.items() if not (location.find(name) or location.is_plugin(name))}
         for name, line in stale.items():
             parsed.warn(line, f'no skill is called "{name[:80]}", so its tasks count for "{location.home.name}"')
         rows = [replace(row, skill=None) if row.skill in stale else row for row in rows]
     return with_skills(location, certainty, parsed, rows)
-
-
-def _is_known(location: FileLocation, name: str) -> bool:
-    return bool(words.is_none(name) or location.find(name) or location.is_plugin(name))
 
 
 def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> TaskCase:
@@ -148,23 +145,17 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
     refuse_cut_text(fields, _READ_KEYS)
-    reader = read_scene(row, file, sources, mocked, parsed)
+    reader = SceneReader(row, file, sources, mocked, parsed)
     row = replace(row, prompt=reader.prompt)
     if placeholder := _PLACEHOLDER.search(row.prompt):
         cause = f"it holds {placeholder[0]}, which only its own harness fills in"
         reader.reject("prompt", Node(row.prompt, row.line), Malformed(cause, row.line))
     checks = _row_checks(fields, reader, parsed)
     expected = (bare(node) for key in words.OUTPUT_KEYS for node in items_of(fields.get(key)))
-    case = TaskCase(
-        name=row.name,
-        prompt=row.prompt,
-        skill=sources.skill,
-        file=file,
-        line=row.line,
-        checks=_without_inputs(checks, reader.scene, parsed, row.line) if parsed.input_folder else checks,
-        scene=reader.scene,
-        expected="\n".join(as_text(value).strip() for value in expected if value is not None),
-    )
+    checks = _without_inputs(checks, reader.scene, parsed, row.line) if parsed.input_folder else checks
+    success = "\n".join(as_text(value).strip() for value in expected if value is not None)
+    case = TaskCase(name=row.name, prompt=row.prompt, skill=sources.skill, file=file, line=row.line, expected=success)
+    case = replace(case, checks=checks, scene=reader.scene)
     return _with_settings(case, {key: bare(node) for key in _SETTINGS if (node := fields.get(words.plain(key)))})
 
 
@@ -179,11 +170,15 @@ def _folder_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene,
     case = _with_settings(case, settings)
     own_files = (file.with_name(CASE_FILE), file.with_name(PROMPT_FILE), *(grader.file for grader in graders))
     sources = replace(sources, answers={*sources.answers, *map(os.path.realpath, own_files)})
-    reader = read_scene(row, file, sources, mocked, parsed)
+    reader = SceneReader(row, file, sources, mocked, parsed)
     checks = []
     for grader in graders:
+        title, said = str(grader.fields.get("name") or ""), list[str]()
         try:
-            checks.append(_grader_check(grader, sources, parsed))
+            with at(grader.line, grader.file):
+                check = typed_check(grader.fields, sources.text, said.append, grader.body)
+            checks.append(replace(check, name=title))
+            parsed.warnings += (Message(grader.line, f"{title}: {warning}") for warning in said)
         except MissingInput as error:
             fault = Malformed(str(error), grader.line, grader.file)
             reader.reject("graders", Node(grader.file.name, grader.line), fault)
@@ -202,16 +197,6 @@ def _with_settings(case: TaskCase, settings: Values) -> TaskCase:
         runs, max_turns = whole(settings, "runs", 1, 50), whole(settings, "max_turns", 1, 200)
         timeout_s = positive(settings, "timeout_seconds")
     return replace(case, runs=runs, max_turns=max_turns, timeout_s=timeout_s, tools=tuple(tools))
-
-
-def _grader_check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:
-    name = str(grader.fields.get("name") or "")
-
-    def warn(warning: str) -> None:
-        parsed.warn(grader.line, f"{name}: {warning}")
-
-    with at(grader.line, grader.file):
-        return replace(typed_check(grader.fields, sources.text, warn, grader.body), name=name)
 
 
 def _row_checks(fields: Fields, reader: SceneReader, parsed: ParsedFile) -> tuple[Check, ...]:

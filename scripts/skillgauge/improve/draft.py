@@ -83,17 +83,22 @@ def draft(
         skill: Drafting(question=drafting(target, skill, purpose, own[skill], count=count), count=count)
         for skill in skills
     }
-    return write_drafts(target, drafts, known, run_options)
+    return write_drafts(target, drafts, known, run_options, suite.first_faults)
 
 
 def write_drafts(
-    target: Target, drafts: Mapping[Skill, Drafting], known: list[str], run_options: RunOptions
+    target: Target,
+    drafts: Mapping[Skill, Drafting],
+    known: list[str],
+    run_options: RunOptions,
+    warnings: Sequence[str] = (),
 ) -> DraftRecord | DryRunRecord:
     """Ask for each skill's cases, and write those whose prompts are not `known`."""
     skills, questions = list(drafts), [asked.question for asked in drafts.values()]
     folders, before_drafting = evals_folders(target, skills), list[RunningCost]()
 
     def plan_for(run: Run) -> Plan[DraftRecord]:
+        run.warnings |= dict.fromkeys(warnings)
         judge = Judge(run)
         if run.options.dry_run and run.connection:
             counts = {skill: asked.count or _USUAL_COUNT for skill, asked in drafts.items() if asked.has_triggers}

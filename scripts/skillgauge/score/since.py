@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from skillgauge.cases.case import TaskCase, TriggerCase
+from skillgauge.cases.case import Suite, TaskCase, TriggerCase
 from skillgauge.cases.find import DATA
 from skillgauge.cases.load import load_suite, load_tasks
 from skillgauge.catalog.changes import Changes
@@ -190,9 +190,13 @@ def _with_changed_cases(
     """Yield the skills that a changed case file covers, or covered. Losing easy cases can fail a skill too."""
     if not (reliance.triggers or reliance.tasks):
         return
-    cases: list[TriggerCase | TaskCase] = []
-    cases += load_suite(target, reliance.case_files).triggers if reliance.triggers else ()
-    cases += load_tasks(target, () if reliance.triggers else reliance.case_files).tasks if reliance.tasks else ()
+    triggers = load_suite(target, reliance.case_files) if reliance.triggers else Suite()
+    tasks = load_tasks(target, () if reliance.triggers else reliance.case_files) if reliance.tasks else Suite()
+    cases: list[TriggerCase | TaskCase] = [*triggers.triggers, *tasks.tasks]
+    for file in {fault.file for fault in (*triggers.faults, *tasks.faults)}:
+        is_shared = not any(file.is_relative_to(skill.folder) for skill in target.group_of)
+        if is_shared and (changes.touches(file) or is_new(file)):  # what is left out may be about any skill
+            yield from (skill for skill in target.skills if _is_near(file, target.group_of[skill]))
     covered: dict[Path, set[Skill]] = {}
     for case in cases:
         # An input that was deleted is no source of the scene any more, but the scene's problem names it.

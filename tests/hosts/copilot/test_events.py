@@ -62,7 +62,9 @@ def test_an_error_has_its_cause(error, cause):
 
 
 def test_the_login_and_model_are_kept_without_a_refresh_token(home, monkeypatch):
-    saved = '// Managed by Copilot\n{"authTokens": {"me": {"token": "t", "refreshToken": "once"}}, "hooks": {}}'
+    saved = (
+        '// Managed by Copilot\n{"authTokens": {"me": {"token": "t", "refreshToken": "once"}}, "hooks": {},} /* a */'
+    )
     write(home / ".copilot/config.json", saved)
     write(home / ".copilot/settings.json", {"model": "gpt-5.5"})
     monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")

@@ -12,7 +12,7 @@ from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, MissingInp
 from skillgauge.cases.formats.keys import Keys
 from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.parsed import NO_TASK, Label, ParsedFile, RawTask
+from skillgauge.cases.parsed import NO_TASK, Label, Message, ParsedFile, RawTask
 from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.checks.values import BadValue, Values, inside, positive
 from skillgauge.text.phrases import clipped
@@ -89,7 +89,7 @@ class ForeignFile:
         parsed = self.parsed
         named = {row.skill for row in (*parsed.rows, *parsed.tasks)} - {None}
         if (parsed.rows or parsed.tasks) and not named and not self._is_placed:
-            return ParsedFile.unread_for("it names no skill, and lies in no skill or evals folder")
+            return ParsedFile(unread=Message(1, "it names no skill, and lies in no skill or evals folder"))
         if not (parsed.rows or parsed.tasks or parsed.includes or parsed.warnings or parsed.faults):
             parsed.warn(1, "the file holds no cases")
         for line, key in self.top.unused():

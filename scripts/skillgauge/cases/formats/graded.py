@@ -25,10 +25,11 @@ _FULL_SCORE = r"""out=$({run}); code=$?; printf '%s\n' "$out"
 case $out in *'"score"'*) printf '%s\n' "$out" | grep -Eq '"score" *: *1(\.0*)? *([,}}]|$)';; *) exit $code;; esac"""
 
 
-def add_graders(file: ForeignFile, case: ForeignCase, *graders: Keys, has_rubric: bool = False) -> None:
+def add_graders(file: ForeignFile, case: ForeignCase, *graders: Keys, with_rubric: bool = False) -> None:
+    """`with_rubric` is for a format in which a judge with no text grades the case's rubric, which is added anyway."""
     for grader in graders:
         has_text = grader.has("prompt") or grader.child("config").has("prompt")
-        if has_text or not (has_rubric and grader.kind in ("prompt", "pairwise")):  # else it only judges the rubric
+        if has_text or not (with_rubric and grader.kind in ("prompt", "pairwise")):
             case.add_checks(grader, grader.kind or "code", _checks(file, case, grader))
 
 

@@ -138,7 +138,7 @@ def dotnet(file: ForeignFile) -> bool:
                 "timeout_seconds": _seconds(row.text("timeout") or limits.text("max_duration") or usual),
             }
             row.skip("golden_trajectory", "golden_patch")
-            add_graders(file, case, *row.rows("assertions"), *row.rows("graders"), has_rubric=row.has("rubric"))
+            add_graders(file, case, *row.rows("assertions"), *row.rows("graders"), with_rubric=True)
             case.checks += ({"text": text} for text in row.texts("rubric"))
             add_tool_checks(case, limits)
     return True
