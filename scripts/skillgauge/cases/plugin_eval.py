@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from skillgauge.cases.document import Malformed, Node, bare, parse_yaml
+from skillgauge.cases.document import Malformed, Node, bare, parse_yaml, refuse_cut_text
 from skillgauge.cases.parsed import CaseFolder, Grader, ParsedFile, RawTask
-from skillgauge.cases.unquoted import refuse_cut_text
 from skillgauge.catalog.frontmatter import Frontmatter, parse_frontmatter
 from skillgauge.catalog.plugin import Plugin
 from skillgauge.settings.files import read_text, refuse_link_out
@@ -36,7 +35,7 @@ def _read_folder(found: Path) -> CaseFolder:
     for other in sorted({file, folder / PROMPT_FILE, folder / "graders", *folder.glob("graders/*.md")} - {found}):
         refuse_link_out(other, folder)
     tree = parse_yaml(read_text(file)) if os.path.lexists(file) else Node({}, 1)
-    _refuse_cut_text(tree)
+    refuse_cut_text(tree.mapping, _TEXT_KEYS)
     execution, listed, context = (tree.mapping.get(key, Node([], 1)) for key in ("execution", "graders", "context"))
     settings = _values(tree) | _values(execution)
     items = listed.value if isinstance(listed.value, list) else []
@@ -61,11 +60,11 @@ def read_case(file: Path) -> ParsedFile | None:
     if not graders and file.name == CASE_FILE and not settings.keys() & {"schema_version", "execution"}:
         return None
     if not graders:
-        parsed.fault(1, "the case has no graders; list them in case.yaml or put them in graders/")
+        parsed.leave_out(1, "the case has no graders; list them in case.yaml or put them in graders/")
     elif any(_must_fire(grader.fields) is None for grader in graders):
         parsed.tasks.append(RawTask(prompt=prompt.strip() if isinstance(prompt, str) else "", line=1))
     elif not isinstance(prompt, str) or not prompt.strip():
-        parsed.fault(1, NO_FOLDER_PROMPT)
+        parsed.leave_out(1, NO_FOLDER_PROMPT)
     else:
         for grader in graders:
             _add_rows(parsed, prompt.strip(), grader)
@@ -91,7 +90,7 @@ def _add_rows(parsed: ParsedFile, prompt: str, grader: Grader) -> None:
     names, either = names_in(pattern.removeprefix(AGENT_CALL)), _EITHER.search(pattern)
     is_choice = either is not None and either[1].split("|") == names
     if re.search(r"\(\?<?[!=]", pattern) or (must and len(names) > 1 and not is_choice):
-        parsed.leave_out(grader.line, f"left out: input_match {pattern} does not name one skill that must fire")
+        parsed.leave_out(grader.line, f"input_match {pattern} does not name one skill that must fire")
         return
     names = [AGENT + name for name in names] if pattern.startswith(AGENT_CALL) else names
     skills: list[str | None] = [*(names[:1] if must else names)] or [None if must else "none"]
@@ -119,14 +118,10 @@ def frontmatter_of(file: Path) -> Frontmatter:
         raise Malformed(f"its frontmatter cannot be read: {cause}", front.problem_line, file)
     if front.state == "valid" and " #" in front.source:
         try:
-            _refuse_cut_text(parse_yaml(front.source))
+            refuse_cut_text(parse_yaml(front.source).mapping, _TEXT_KEYS)
         except Malformed as error:
             raise Malformed(str(error), error.line + 1, file) from error
     return front
-
-
-def _refuse_cut_text(tree: Node) -> None:
-    refuse_cut_text({key: tree.mapping[key] for key in _TEXT_KEYS if key in tree.mapping})
 
 
 def _values(node: Node) -> dict[str, object]:

@@ -2,22 +2,19 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from skillgauge.cases import words
-from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, Node, parse_data, placed
+from skillgauge.cases.document import MAX_CASES, TOO_MANY, Malformed, MissingInput, Node, parse_data, placed
 from skillgauge.cases.formats.keys import Keys
-from skillgauge.cases.inputs import InputSources, MissingInput
+from skillgauge.cases.inputs import InputSources
 from skillgauge.cases.locations import FileLocation
-from skillgauge.cases.parsed import Label, ParsedFile, RawTask, in_cases
+from skillgauge.cases.parsed import NO_TASK, Label, Message, ParsedFile, RawTask
 from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.checks.values import BadValue, inside, non_empty, positive
-from skillgauge.text.js_regex import escaped
+from skillgauge.checks.values import BadValue, Values, inside, positive
 from skillgauge.text.phrases import clipped
 
 _OWNER_LEVELS = 4
@@ -25,10 +22,8 @@ _OWNER_LEVELS = 4
 _TOOLS = {name.lower(): name for name in ("Bash", "Read", "Write", "Edit", "Grep", "Glob", "Skill", "WebFetch")}
 _TOOLS |= {"shell": "Bash", "view": "Read", "create": "Write", "task": "Agent", "websearch": "WebSearch"}
 
-OwnCheck = Mapping[str, object]
 
-
-class NoEquivalent(Exception):
+class NoEquivalent(BadValue):
     """A sound case or check that we cannot run as its own tool does."""
 
 
@@ -42,18 +37,19 @@ class ForeignCase:
     labels: list[Label] = field(default_factory=list)
     alternatives: tuple[str, ...] = ()
     own: dict[str, object] = field(default_factory=dict)
-    checks: list[OwnCheck] = field(default_factory=list)
+    checks: list[Values] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     lost_checks: list[str] = field(default_factory=list)
 
-    def add_checks(self, source: Keys, kind: str, checks: Iterable[OwnCheck]) -> None:
+    def add_checks(self, source: Keys, kind: str, checks: Iterable[Values]) -> None:
         """Add the checks that one grader becomes, which share its weight.
 
         Pass a generator: an error in it is then caught here, and loses only this grader and not the case.
         """
         try:
-            made, weight = list(checks), _weight(source)
-        except (NoEquivalent, Malformed, BadValue, MissingInput) as why:
+            made, weight = list(checks), source.value("weight")
+            weight = 0 if weight in (0, "0") else positive({"weight": weight}, "weight")
+        except (Malformed, BadValue, MissingInput) as why:
             self.lost_checks.append(f'the check "{kind[:60]}" is left out: {str(why) or "it has no equivalent here"}')
             source.close()
             return
@@ -67,30 +63,17 @@ class ForeignFile:
 
     def __init__(self, location: FileLocation, tree: Node, *, is_given: bool) -> None:
         self.location, self.path, self.top = location, location.file, Keys(tree)
-        self.parsed = ParsedFile(is_lenient=not is_given, input_folder=location.file.parent)
+        self.parsed = ParsedFile(input_folder=location.file.parent)
         self._is_placed = is_given or bool(location.place or location.named_after)
-        self._notes: dict[str, list[int]] = defaultdict(list)
 
     @property
     def folder(self) -> Path:
         return self.parsed.input_folder or self.path.parent
 
     @contextmanager
-    def guard(self, line: int) -> Iterator[None]:
-        """Report a fault or an unsupported feature in the block, and go on with the rest of the file."""
-        try:
-            yield
-        except (NoEquivalent, MissingInput) as why:
-            self.parsed.leave_out(line, f"left out: {why}")
-        except BadValue as error:
-            self.parsed.fault(line, str(error))
-        except Malformed as error:
-            self.parsed.fault(error.line, str(error), error.file)
-
-    @contextmanager
     def case(self, row: Keys, *shared: Keys) -> Iterator[ForeignCase]:
         """Add the case that the block fills in, and warn of each key of `row` or `shared` that it did not read."""
-        with self.guard(row.line):
+        with self.parsed.guard(row.line):
             yield (case := ForeignCase())
             for keys in (row, *shared):
                 keys.refuse_cut_text()
@@ -106,13 +89,11 @@ class ForeignFile:
         parsed = self.parsed
         named = {row.skill for row in (*parsed.rows, *parsed.tasks)} - {None}
         if (parsed.rows or parsed.tasks) and not named and not self._is_placed:
-            return ParsedFile.unread_for("it names no skill, and lies in no skill or evals folder")
+            return ParsedFile(unread=Message(1, "it names no skill, and lies in no skill or evals folder"))
         if not (parsed.rows or parsed.tasks or parsed.includes or parsed.warnings or parsed.faults):
-            (parsed.warn if parsed.is_lenient else parsed.fault)(1, "the file holds no cases")
+            parsed.warn(1, "the file holds no cases")
         for line, key in self.top.unused():
             parsed.warn(line, f'the key "{key}" is ignored')
-        for note, lines in self._notes.items():
-            parsed.warn(lines[0], in_cases(note, len(set(lines))))
         return parsed
 
     def text(self, path: str) -> str:
@@ -142,14 +123,16 @@ class ForeignFile:
 
     def include(self, pattern: str, line: int) -> None:
         """Have the files that fit a glob read as well."""
-        with self.guard(line):
+        with self.parsed.guard(line):
             if not (found := _fitting(self.path.parent, pattern)):
                 raise NoEquivalent(f"no file fits {pattern[:80]}")
             self.parsed.includes += found
 
     def owner(self, names: str, patterns: Callable[[Keys], Iterable[str]]) -> Keys:
         """Return the file that includes this one, whose folder is then where paths start. `names` is a glob."""
-        above = (file for folder in self._folders_above for file in sorted(folder.glob(names)))
+        tops = (self.location.index.target.root, *self.location.index.top_of.values())
+        folders = (folder for folder in self.path.parents[:_OWNER_LEVELS] if any(map(folder.is_relative_to, tops)))
+        above = (file for folder in folders for file in sorted(folder.glob(names)))
         for file in [self.location.named_by] if self.location.named_by else above:
             with suppress(Malformed, BadValue, MissingInput):
                 top = Keys(parse_data(file, InputSources.below(file.parent).text(file.name)))
@@ -158,11 +141,6 @@ class ForeignFile:
                     self.parsed.answers.append(file)
                     return top
         return Keys(Node(None, 1))
-
-    @cached_property
-    def _folders_above(self) -> list[Path]:
-        tops = (self.location.index.target.root, *self.location.index.top_of.values())
-        return [folder for folder in self.path.parents[:_OWNER_LEVELS] if any(map(folder.is_relative_to, tops))]
 
     def _add(self, case: ForeignCase, line: int) -> None:
         own = {key: value for key, value in {**case.own, "name": case.name}.items() if value not in (None, "", [])}
@@ -178,49 +156,21 @@ class ForeignFile:
             lost = tuple(case.lost_checks)
             self.parsed.tasks.append(RawTask(prompt=prompt, line=line, skill=skill, fields=fields, lost_checks=lost))
         elif has_checks:
-            case.notes.append("the checks are ignored, since a case that must not fire is no task")
+            case.notes.append(NO_TASK)
         for note in case.notes:
-            self._notes[note].append(line)
+            self.parsed.note(line, note)
 
 
 def has_own_keys(rows: Iterable[Keys], *more: str) -> bool:
     """Tell whether rows are labelled as ours are. They are then ours, whatever their list is called."""
-    return any(row.has(*words.FLAG_KEYS, *words.EXPECTED_SKILL_KEYS, *more) for row in rows)
+    return any(row.has(*words.LABEL_KEYS, *more) for row in rows)
 
 
-def matching(pattern: str, *, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
-    """Return the check that a pattern is in the reply, or in the file at `path`, or that it is not."""
-    if not pattern:
-        raise BadValue("it has nothing to look for")
-    if re.search(r"[*?]", path):
-        raise NoEquivalent("only one named file can be searched, and its path is a glob")
-    keys = non_empty(flags="i" if any_case else "", path=path and inside(path), max=None if wanted else 0)
-    return {"type": "regex", "pattern": pattern, **keys}
-
-
-def containing(*texts: str, wanted: bool = True, any_case: bool = False, path: str = "") -> OwnCheck:
-    """Return the check of `matching` for any one of some literal texts."""
-    check = matching("|".join(map(escaped, texts)), wanted=wanted, any_case=any_case, path=path)
-    quoted = " or ".join(f'"{text}"' for text in texts)
-    return {**check, "text": f"{path or 'The reply'} {'holds' if wanted else 'does not hold'} {quoted}"}
-
-
-def existing(path: str, *, wanted: bool = True) -> OwnCheck:
-    if not path:
-        raise BadValue("it names no file")
-    return {"type": "file_exists", "path": inside(path), "exists": wanted}
-
-
-def calling(tool: str, *, wanted: bool = True) -> Iterator[OwnCheck]:
+def calling(tool: str, *, wanted: bool = True) -> Iterator[Values]:
     name = _TOOLS.get(words.plain(tool)) or (tool if re.match(r"[A-Z]|mcp__", tool) else None)
     if not name:
         raise NoEquivalent(f'Claude Code has no tool "{clipped(tool, 40)}"')
     yield {"type": "tool_used", "tool": name, **({} if wanted else {"max": 0})}
-
-
-def _weight(source: Keys) -> float | None:
-    weight = source.value("weight")
-    return 0 if weight in (0, "0") else positive({"weight": weight}, "weight")
 
 
 def _fitting(folder: Path, pattern: str) -> list[Path]:
