@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,20 +12,28 @@ import yaml
 
 from skillgauge.cases import words
 from skillgauge.checks.values import BadValue
-from skillgauge.settings.files import MAX_FILE_BYTES
+from skillgauge.settings.files import MAX_FILE_BYTES, Unreadable
+from skillgauge.text.json_text import load_json
+from skillgauge.text.phrases import shown
 from skillgauge.text.yaml_text import MAX_DEPTH, YamlError, YamlTooLarge, load_strict_yaml
 
 MAX_CASES = 100_000
 TOO_MANY = f"over the limit of {MAX_CASES:,} cases"
 _TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 
-# One match for each key, scalar and opening bracket of valid JSON, and for each line end.
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{\n]|[^\s\[\]{},:"]+')
+# One match for each key, scalar, opening bracket and comment of valid JSON, and for each line end.
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\[{\n]|[^\s\[\]{},:"/]+')
 _NOT_SPACE = re.compile(r"\S")
+_JSON_HINTS = {"`": "; remove the Markdown fence", "#": "; start a comment with //"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YAML_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 # People write a comment with a space after its #, or two before it. These look like "issue #12" or "in #general".
 _UNLIKELY_COMMENT = re.compile(r" #\S| +#\d| # \d")
+# One word under any other key is a name, a path or a type, and a # after it starts a comment.
+_TEXT_KEYS = frozenset(
+    {*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, "instruction", "content", "user", "userreplies"}
+    | {"criteria", "rubric", "pattern", "value", "substring", "contains", "outputcontains", "match", "stdout", "stderr"}
+)
 
 
 class Node(NamedTuple):
@@ -66,6 +74,10 @@ class Malformed(Exception):
         self.file = file
 
 
+class MissingInput(Exception):
+    """An input that is not there, which leaves its case unmeasured."""
+
+
 @contextmanager
 def at(line: int, file: Path | None = None) -> Iterator[None]:
     """Turn a `BadValue` that is raised inside into a `Malformed` at this place."""
@@ -75,23 +87,32 @@ def at(line: int, file: Path | None = None) -> Iterator[None]:
         raise Malformed(str(error), line, file) from error
 
 
-def parse_json(text: str) -> Node:
-    """Parse one JSON value. Several in a row, as in JSON Lines, make a list."""
-    decoder = json.JSONDecoder(object_pairs_hook=tuple)
-    values, position = [], 0
+@contextmanager
+def in_file(file: Path) -> Iterator[None]:
+    """Turn any fault that is raised inside into a `Malformed` in this file."""
     try:
-        while start := _NOT_SPACE.search(text, position):
-            value, position = decoder.raw_decode(text, start.start())
-            values.append(value)
+        yield
+    except Malformed as error:
+        raise Malformed(str(error), error.line, error.file or file) from error
+    except (BadValue, MissingInput, Unreadable) as error:
+        raise Malformed(str(error).replace(f"{shown(file)} ", "the file ", 1), 1, file) from error
+
+
+def parse_json(text: str, first_line: int = 1) -> Node:
+    """Parse one JSON value, which may have comments and trailing commas. Several in a row make a list."""
+    lines = _token_lines(text, first_line)
+    try:
+        nodes = [_from_json(value, lines, 0) for value in _json_values(text)]
     except json.JSONDecodeError as error:
-        hint = _json_hint(text[: error.pos].rstrip(), text[error.pos :])
-        raise Malformed(f"not valid JSON: {error.msg} (column {error.colno}){hint}", error.lineno) from error
+        # The error's own line does not count the lines of comments.
+        sound = sum(1 for _ in _token_lines(error.doc[: error.pos], 1))
+        line = next(islice(lines, sound, None), first_line + text.rstrip().count("\n"))
+        hint = _JSON_HINTS.get(error.doc[error.pos : error.pos + 1], "")
+        raise Malformed(f"not valid JSON: {error.msg.removesuffix(' at')}{hint}", line) from error
     except RecursionError as error:
-        raise Malformed(_TOO_DEEP) from error
+        raise Malformed(_TOO_DEEP, first_line) from error
     except ValueError as error:
-        raise Malformed("not valid JSON: a number is too long") from error
-    lines = _token_lines(text)
-    nodes = [_from_json(value, lines, 0) for value in values]
+        raise Malformed("not valid JSON: a number is too long", first_line) from error
     return nodes[0] if len(nodes) == 1 else Node(nodes, 1)
 
 
@@ -106,9 +127,22 @@ def parse_yaml(text: str) -> Node:
     return _from_yaml(data, root, _YAML_LINE_END.split(text), 1, 0)
 
 
-def parse_data(file: Path, text: str) -> Node:
-    """Parse a file as YAML if its extension says so, and else as JSON."""
-    return parse_yaml(text) if file.suffix.lower() in (".yaml", ".yml") else parse_json(text)
+def parse_data(file: Path, text: str, leave_out: Callable[[int, str], None] | None = None) -> Node:
+    """Parse a file as YAML if its extension says so, and else as JSON. `leave_out` gets the bad rows of JSON Lines."""
+    if file.suffix.lower() in (".yaml", ".yml"):
+        return parse_yaml(text)
+    try:
+        return parse_json(text)
+    except Malformed:
+        if not leave_out or not re.match(r"(?:\s|//.*+)*+\{ *\".*+(?:\s|//.*+)*+\{", text):
+            raise
+    rows = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            rows += parse_json(line.rstrip().removesuffix(","), number).as_list
+        except Malformed as error:
+            leave_out(number, str(error))
+    return Node(rows, 1)
 
 
 def placed(value: object, line: int) -> Node:
@@ -132,19 +166,37 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _json_hint(before: str, after: str) -> str:
-    if before.endswith(",") and after.startswith(("]", "}")):
-        return "; remove the comma before the closing bracket"
-    if after.startswith("```"):
-        return "; remove the Markdown fence"
-    return "; JSON has no comments" if after.startswith(("//", "/*", "#")) else ""
+def refuse_cut_text(fields: Fields, keys: Container[str] | None = None) -> None:
+    """Raise `Malformed` for the first text in the fields, or under just these `keys`, that may have lost its end."""
+    for key, node in fields.items():
+        if keys is not None and key not in keys:
+            continue
+        if isinstance(node.value, dict):
+            refuse_cut_text(node.value)
+        elif isinstance(node.value, list):
+            for item in node.value:
+                refuse_cut_text({key: item})
+        elif node.lost and (words.plain(key) in _TEXT_KEYS or " " in str(node.value) or re.match(r" +#\d", node.lost)):
+            advice = "put the text in quotes"
+            advice += ', or start the comment with two spaces and "# "' if node.lost[0] == " " else ""
+            raise Malformed(f'YAML ends "{key}" before "{node.lost.strip()}"; {advice}', node.line)
 
 
-def _token_lines(text: str) -> Iterator[int]:
-    line = 1
+def _json_values(text: str) -> list[object]:
+    decoder, values, position = json.JSONDecoder(object_pairs_hook=tuple), list[object](), 0
+    try:
+        while start := _NOT_SPACE.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
+            values.append(value)
+    except json.JSONDecodeError:
+        return [load_json(text, object_pairs_hook=tuple)] if any(_token_lines(text, 1)) else []
+    return values
+
+
+def _token_lines(text: str, line: int) -> Iterator[int]:
     for token in _JSON_TOKEN.findall(text):
-        if token == "\n":
-            line += 1
+        if token[0] in "/\n":
+            line += token.count("\n")
         else:
             yield line
 

@@ -11,24 +11,33 @@ from pathlib import Path
 
 from skillgauge.cases import words
 from skillgauge.cases.case import TaskCase
-from skillgauge.cases.document import Fields, Malformed, Node, as_text, at, bare, items_of
+from skillgauge.cases.document import (
+    Fields,
+    Malformed,
+    MissingInput,
+    Node,
+    as_text,
+    at,
+    bare,
+    items_of,
+    refuse_cut_text,
+)
 from skillgauge.cases.find import Certainty
 from skillgauge.cases.graders import row_check, typed_check
-from skillgauge.cases.inputs import InputSources, MissingInput, input_sources
+from skillgauge.cases.inputs import InputSources, input_sources
 from skillgauge.cases.locations import FileLocation
 from skillgauge.cases.mocks import mocked_scenes
-from skillgauge.cases.parsed import CaseFolder, Grader, ParsedFile, RawTask, in_cases
+from skillgauge.cases.parsed import CaseFolder, Message, ParsedFile, RawTask
 from skillgauge.cases.plugin_eval import CASE_FILE, NO_FOLDER_PROMPT, PROMPT_FILE, names_in
 from skillgauge.cases.resolve import with_skills
-from skillgauge.cases.scenes import ROW_KEYS, SceneReader, read_scene
-from skillgauge.cases.unquoted import refuse_cut_text
+from skillgauge.cases.scenes import ROW_KEYS, SceneReader
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.checks.kinds import Check, Prose
 from skillgauge.checks.on_workspace import FileExists
 from skillgauge.checks.values import Values, positive, whole
 from skillgauge.records.scene import Scene
 from skillgauge.settings.digest import digest
-from skillgauge.text.phrases import counted, shown
+from skillgauge.text.phrases import shown
 
 _PLACEHOLDER = re.compile(r"\b__[A-Z]+(?:_[A-Z]+)*_(?:DIR|HOME|ROOT|PATH)__")
 _READ_KEYS = frozenset({*words.PROMPT_KEYS, *words.TASK_KEYS, *words.CHECK_KEYS, *ROW_KEYS})
@@ -46,16 +55,20 @@ def read_tasks(
 ) -> list[TaskCase]:
     """Return a file's tasks for the chosen skills, and add to `parsed` what is wrong with them."""
     mocked, cases = mocked_scenes(location), []
-    with_skill, build = (_folder_with_skill, _folder_task) if parsed.folder else (_rows_with_skills, row_task)
-    for row, skill in with_skill(location, certainty, parsed):
+    rows = list((_folder_with_skill if parsed.folder else _rows_with_skills)(location, certainty, parsed))
+    build = _folder_task if parsed.folder else row_task
+    known_faults = len(parsed.faults)
+    for row, skill in rows:
         if isinstance(skill, Component):
-            parsed.leave_out(1, f"the checks for {skill.name} are left out: only a skill is benchmarked")
+            parsed.leave_out(row.line, f"its checks are for {skill.name}, and only a skill is benchmarked")
         elif skill and (own := chosen.get(skill.identity)):
             sources = replace(input_sources(location, parsed, skill, case_files), skill=own)
-            try:
+            with parsed.guard(row.line):
                 cases.append(build(row, location.file, sources, mocked(own), parsed))
-            except Malformed as error:
-                parsed.fault(error.line, str(error), error.file)
+    is_known = certainty >= Certainty.CERTAIN or parsed.rows or parsed.folder or parsed.input_folder
+    if not is_known and len(parsed.faults) - known_faults == len(rows) > 0:
+        first = parsed.faults[known_faults]
+        parsed.unread = Message(first.line, f"it may be another tool's, as no case in it can be used: {first.text}")
     return cases
 
 
@@ -83,7 +96,7 @@ def _folder_with_skill(location: FileLocation, certainty: Certainty, parsed: Par
     if skill := _skill_of_folder(location, parsed.folder, row.prompt) or (chosen[0] if is_named else None):
         yield row, skill
     else:
-        parsed.leave_out(1, "left out: cannot tell which skill the case is about; add that skill's name to its tags")
+        parsed.leave_out(1, "cannot tell which skill the case is about; add that skill's name to its tags")
 
 
 def _skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) -> Skill | None:
@@ -112,21 +125,17 @@ def _skill_of_folder(location: FileLocation, folder: CaseFolder, prompt: str) ->
 def _rows_with_skills(location: FileLocation, certainty: Certainty, parsed: ParsedFile) -> _WithSkills:
     rows = [row for row in parsed.tasks if certainty >= Certainty.CERTAIN or row.says_what_to_expect]
     if certainty < Certainty.CERTAIN and (lines := [row.line for row in parsed.tasks if not row.says_what_to_expect]):
-        cause = "no label or check that is known"
-        parsed.leave_out(lines[0], f"{counted(len(lines), 'case')} left out: {cause}", len(lines))
-    for why in dict.fromkeys(why for row in rows for why in row.lost_checks):
-        lines = [row.line for row in rows if why in row.lost_checks]
-        parsed.warn(lines[0], in_cases(why, len(lines)))
+        parsed.leave_out(lines[0], "no label or check that is known", len(lines))
+    for row in rows:
+        for why in row.lost_checks:
+            parsed.note(row.line, why)
     if location.home and not parsed.input_folder:
-        stale = {row.skill: row.line for row in reversed(rows) if row.skill and not _is_known(location, row.skill)}
+        named = {row.skill: row.line for row in reversed(rows) if row.skill and not words.is_none(row.skill)}
+        stale = {name: line for name, line in named.items() if not (location.find(name) or location.is_plugin(name))}
         for name, line in stale.items():
             parsed.warn(line, f'no skill is called "{name[:80]}", so its tasks count for "{location.home.name}"')
         rows = [replace(row, skill=None) if row.skill in stale else row for row in rows]
     return with_skills(location, certainty, parsed, rows)
-
-
-def _is_known(location: FileLocation, name: str) -> bool:
-    return bool(words.is_none(name) or location.find(name) or location.is_plugin(name))
 
 
 def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, parsed: ParsedFile) -> TaskCase:
@@ -135,24 +144,18 @@ def row_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene, par
     fields = row.fields
     if not row.prompt:
         raise Malformed('the case has no prompt; give it as text under "prompt"', row.line)
-    refuse_cut_text({key: node for key, node in fields.items() if key in _READ_KEYS})
-    reader = read_scene(row, file, sources, mocked, parsed)
+    refuse_cut_text(fields, _READ_KEYS)
+    reader = SceneReader(row, file, sources, mocked, parsed)
     row = replace(row, prompt=reader.prompt)
     if placeholder := _PLACEHOLDER.search(row.prompt):
         cause = f"it holds {placeholder[0]}, which only its own harness fills in"
         reader.reject("prompt", Node(row.prompt, row.line), Malformed(cause, row.line))
     checks = _row_checks(fields, reader, parsed)
-    expected = (bare(node) for key in ("expectedoutput", "expectedoutputs") for node in items_of(fields.get(key)))
-    case = TaskCase(
-        name=row.name,
-        prompt=row.prompt,
-        skill=sources.skill,
-        file=file,
-        line=row.line,
-        checks=_without_inputs(checks, reader.scene, parsed, row.line) if parsed.input_folder else checks,
-        scene=reader.scene,
-        expected="\n".join(as_text(value).strip() for value in expected if value is not None),
-    )
+    expected = (bare(node) for key in words.OUTPUT_KEYS for node in items_of(fields.get(key)))
+    checks = _without_inputs(checks, reader.scene, parsed, row.line) if parsed.input_folder else checks
+    success = "\n".join(as_text(value).strip() for value in expected if value is not None)
+    case = TaskCase(name=row.name, prompt=row.prompt, skill=sources.skill, file=file, line=row.line, expected=success)
+    case = replace(case, checks=checks, scene=reader.scene)
     return _with_settings(case, {key: bare(node) for key in _SETTINGS if (node := fields.get(words.plain(key)))})
 
 
@@ -167,11 +170,15 @@ def _folder_task(row: RawTask, file: Path, sources: InputSources, mocked: Scene,
     case = _with_settings(case, settings)
     own_files = (file.with_name(CASE_FILE), file.with_name(PROMPT_FILE), *(grader.file for grader in graders))
     sources = replace(sources, answers={*sources.answers, *map(os.path.realpath, own_files)})
-    reader = read_scene(row, file, sources, mocked, parsed)
+    reader = SceneReader(row, file, sources, mocked, parsed)
     checks = []
     for grader in graders:
+        title, said = str(grader.fields.get("name") or ""), list[str]()
         try:
-            checks.append(_grader_check(grader, sources, parsed))
+            with at(grader.line, grader.file):
+                check = typed_check(grader.fields, sources.text, said.append, grader.body)
+            checks.append(replace(check, name=title))
+            parsed.warnings += (Message(grader.line, f"{title}: {warning}") for warning in said)
         except MissingInput as error:
             fault = Malformed(str(error), grader.line, grader.file)
             reader.reject("graders", Node(grader.file.name, grader.line), fault)
@@ -190,16 +197,6 @@ def _with_settings(case: TaskCase, settings: Values) -> TaskCase:
         runs, max_turns = whole(settings, "runs", 1, 50), whole(settings, "max_turns", 1, 200)
         timeout_s = positive(settings, "timeout_seconds")
     return replace(case, runs=runs, max_turns=max_turns, timeout_s=timeout_s, tools=tuple(tools))
-
-
-def _grader_check(grader: Grader, sources: InputSources, parsed: ParsedFile) -> Check:
-    name = str(grader.fields.get("name") or "")
-
-    def warn(warning: str) -> None:
-        parsed.warn(grader.line, f"{name}: {warning}")
-
-    with at(grader.line, grader.file):
-        return replace(typed_check(grader.fields, sources.text, warn, grader.body), name=name)
 
 
 def _row_checks(fields: Fields, reader: SceneReader, parsed: ParsedFile) -> tuple[Check, ...]:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import place_of, skill_option
+from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
@@ -13,6 +14,7 @@ from skillgauge.cli.measuring import (
     judge_options,
     scene_options,
     scheduler_options,
+    strict_option,
 )
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
@@ -21,7 +23,7 @@ from skillgauge.cli.values import FILE
 _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 
 
-@click.command("compare")
+@click.command("compare", cls=Command)
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False))
 @click.argument("path", type=FILE, required=False)
@@ -50,6 +52,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @host_options
 @scheduler_options
 @html_option
+@strict_option
 @format_option()
 def command(**flags: Any) -> None:
     """Judge two versions of a skill blind, on the same prompts.

@@ -3,19 +3,21 @@ from typing import Any
 import click
 
 from skillgauge.cli.choosing import chosen_target, place_of, target_options
+from skillgauge.cli.help import Command
 from skillgauge.cli.html import html_option, write_html
 from skillgauge.cli.measuring import (
     chosen_run,
     chosen_trigger,
     judge_options,
     run_options,
+    strict_cases_option,
     trigger_options,
 )
 from skillgauge.cli.printing import finish, format_option
 from skillgauge.cli.values import chosen_writing, writing_options
 
 
-@click.command("tune")
+@click.command("tune", cls=Command)
 @target_options
 @click.option(
     "--rounds", type=click.IntRange(1, 20), metavar="N", default=5, show_default=True, help="Proposals to try."
@@ -25,6 +27,7 @@ from skillgauge.cli.values import chosen_writing, writing_options
 @judge_options
 @run_options
 @html_option
+@strict_cases_option
 @format_option()
 def command(**flags: Any) -> None:
     """Search for a description that triggers better, and test it on cases that the search never saw.
