@@ -102,7 +102,10 @@ def _notes(
             "expected-output", f"With no assertions, {counted(loose, 'case')} had to be graded against expected_output"
         )
     if mean and mean > 0 and (held := sum(is_held_back(case["runs"][WITHOUT]) for case in cases)):
-        yield note("hindered-baseline", f"The gain is over a baseline that was hindered in {counted(held, 'case')}")
+        yield note(
+            "hindered-baseline",
+            f"The gain may be too high: without the skill, the test set-up got in the way in {counted(held, 'case')}",
+        )
     with_skill, without = (arms[arm]["tokens"]["mean"] for arm in (WITH, WITHOUT))
     if mean and mean > 0 and with_skill and without and with_skill >= _MANY_MORE_TOKENS * without:
         yield note("costly", f"The gain takes {with_skill / without:.1f} times as many tokens")

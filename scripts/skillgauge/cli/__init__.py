@@ -47,7 +47,7 @@ _SECTIONS = {
         "explain": "Show which instructions work, are ignored or are wrong.",
         "profile": "Score how a system prompt, agent or skill behaves, on six axes.",
     },
-    "What would be better, provably?": {
+    "What change would make it better, and is that proven?": {
         "improve": "Mend or shorten a skill, and prove the change on unseen cases.",
         "tune": "Search for a description that triggers better.",
         "refine": "Revise a text in rounds with a critic.",

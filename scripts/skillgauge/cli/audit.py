@@ -18,7 +18,7 @@ from skillgauge.cli.printing import finish, format_option
 def command(**flags: Any) -> None:
     """Find out whether the trigger cases can fail at all, by breaking copies of each skill on purpose.
 
-    Exits 1 when a breakage goes unnoticed or a skill has no positive case.
+    Exits 1 when a breakage goes unnoticed, or when a skill has no case that should fire it.
 
     \b
     Examples:

@@ -23,14 +23,24 @@ from skillgauge.cli.values import Number
 @target_options
 @since_option
 @cases_option
-@click.option("--runs", type=click.IntRange(1, 50), metavar="N", help="Runs of each case in each arm.  [default: 3]")
-@click.option("--min-uplift", type=Number(-100, 100), metavar="POINTS", help="Fail below this mean gain: 10, or 0.1.")
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 50),
+    metavar="N",
+    help="Runs of each case with the skill, and as many without it.  [default: 3]",
+)
+@click.option(
+    "--min-uplift",
+    type=Number(-100, 100),
+    metavar="POINTS",
+    help="Fail if the pass rate gains fewer points than this. 10 and 0.1 both mean ten points.",
+)
 @click.option(
     "--without",
     "parts",
     metavar="PART",
     multiple=True,
-    help="Compare with the skill less this heading or file. Repeatable.",
+    help="Test one part: run the skill with and without this heading or file. Repeatable.",
 )
 @task_options
 @task_turns_option
@@ -43,7 +53,7 @@ from skillgauge.cli.values import Number
 @html_option
 @format_option()
 def command(**flags: Any) -> None:
-    """Run each task case with and without its skill, and report the uplift. Exits 1 if a skill hurts.
+    """Run each task case with and without its skill, and compare the pass rates. Exits 1 if a skill makes them worse.
 
     \b
     Examples:

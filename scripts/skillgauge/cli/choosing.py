@@ -24,12 +24,12 @@ skill_option = click.option("--skill", "skills", metavar="NAME", multiple=True, 
 target_options = options(
     click.argument("paths", metavar="[PATH]...", nargs=-1, type=FILE),
     skill_option,
-    click.option("--installed", is_flag=True, help="Your own skills and those of your enabled plugins."),
+    click.option("--installed", is_flag=True, help="Check your own skills and those of your enabled plugins."),
 )
 
 
 since_option = click.option(
-    "--since", metavar="REF", help="Only skills changed since a git revision, and affected siblings."
+    "--since", metavar="REF", help="Only skills changed since a git revision, and the siblings that they affect."
 )
 shared_option = click.option("--no-shared", is_flag=True, help="Ignore the evidence in .skillgauge/evidence.jsonl.")
 

@@ -41,7 +41,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
     type=click.Choice(_WORST_FIRST),
     default="leans-old",
     show_default=True,
-    help="Exit 1 on this verdict or a worse one.",
+    help="Exit 1 on this verdict or a worse one. leans-old means that the old version looks better, without proof.",
 )
 @click.option("--seed", type=int, help="Decides which side is shown first.  [default: random]")
 @task_options
@@ -55,7 +55,7 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 @strict_option
 @format_option()
 def command(**flags: Any) -> None:
-    """Judge two versions of a skill blind, on the same prompts.
+    """Run two versions of a skill on the same prompts, and ask a judge that does not know which is new.
 
     OLD and NEW are folders, git revisions, or folders of saved outputs. For two revisions, PATH names the skill.
 

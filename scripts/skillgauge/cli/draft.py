@@ -15,9 +15,11 @@ from skillgauge.cli.printing import finish, format_option
     "--count",
     type=click.IntRange(2, 100),
     metavar="N",
-    help="Trigger cases a skill, half of them positive.  [default: 20]",
+    help="Trigger cases to write for each skill. Half should fire it.  [default: 20]",
 )
-@click.option("--untested", is_flag=True, help="Only task cases, for the instructions that `explain` found untested.")
+@click.option(
+    "--untested", is_flag=True, help="Write only task cases, for the instructions that `explain` found untested."
+)
 @judge_options
 @run_options
 @format_option()

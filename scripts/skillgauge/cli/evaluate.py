@@ -20,12 +20,12 @@ from skillgauge.grading.options import TaskOptions
 @shared_option
 @picking_options
 @fit_option
+@click.option("--strict", is_flag=True, help="Exit 3 unless everything was measured.")
 @click.option(
-    "--strict", is_flag=True, help="Exit 3 when anything is not measured, for want of a login, a judge, a case or room."
+    "--deep", is_flag=True, help="Also run the tasks with and without the skill. This does not change the score."
 )
-@click.option("--deep", is_flag=True, help="Also run the benchmark. It is shown beside the score, not inside it.")
 @click.option("--no-tasks", is_flag=True, help="With --since, do not run the tasks of a skill whose body changed.")
-@click.option("--quick", is_flag=True, help="A first look: draft three cases a skill and run each once. No judge.")
+@click.option("--quick", is_flag=True, help="Take a first look: draft three cases for each skill, and run each once.")
 @click.option("--save", is_flag=True, help="With --quick, keep the drafts in each skill's evals folder.")
 @force_skill_option
 @evaluation_options()
@@ -33,10 +33,10 @@ from skillgauge.grading.options import TaskOptions
 @html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
-    """Validate, lint, trigger, judge, score and gate: the main job.
+    """Check each skill's files, measure whether it fires, have a model review it, and score it from 0 to 100.
 
     PATH is a SKILL.md, a skill, a folder of skills, a plugin, a marketplace, a project or a skill's name. It defaults
-    to the current folder. Logged out, the score rests on the files alone.
+    to the current folder. If you are not logged in, the score comes from the files alone.
 
     \b
     Examples:

@@ -39,7 +39,12 @@ _FOR_TASKS = (
 @click.command("explain", cls=Command)
 @target_options
 @cases_option
-@click.option("--runs", type=click.IntRange(1, 50), metavar="N", help="Runs of each case in each arm.  [default: 1]")
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 50),
+    metavar="N",
+    help="Runs of each case with the skill, and as many without it.  [default: 1]",
+)
 @click.option("--real", is_flag=True, help="Judge your own conversations that used the skill, and run no task.")
 @transcript_options
 @click.option(
@@ -58,7 +63,7 @@ _FOR_TASKS = (
 def command(context: click.Context, /, **flags: Any) -> None:
     """Show which instructions of a skill work, which are ignored and which are wrong, and which files are read.
 
-    It is no gate. It exits 0, or 3 when too little was measured.
+    It exits 0 whatever it finds, or 3 when too little was measured.
 
     \b
     Examples:

@@ -18,11 +18,11 @@ validate_option = click.option("--no-validate", is_flag=True, help="Skip `claude
 fail_on_option = click.option(
     "--fail-on",
     type=click.Choice(SEVERITIES),
-    help="The lowest level that fails.  [default: error; with a baseline, warning]",
+    help="Fail on a finding of this level or worse.  [default: error; with a baseline, warning]",
 )
 baseline_options = options(
-    click.option("--baseline", type=FILE, metavar="FILE", help="Fail only on what is new or worse since this file."),
-    click.option("--update-baseline", is_flag=True, help="Accept today's findings and scores into --baseline."),
+    click.option("--baseline", type=FILE, metavar="FILE", help="Fail only on what is new or worse than in this file."),
+    click.option("--update-baseline", is_flag=True, help="Write today's findings and scores to the --baseline file."),
 )
 
 

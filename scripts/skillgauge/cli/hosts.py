@@ -36,7 +36,7 @@ host_options = options(
         metavar="A,B",
         multiple=True,
         callback=_hosts,
-        help="claude, codex or copilot. Several stand side by side, with models as HOST:MODEL.  [default: claude]",
+        help="claude, codex or copilot. With several, as in claude,codex, a model is HOST:MODEL.  [default: claude]",
     ),
     click.option("--show-descriptions", is_flag=True, help="Have Codex list descriptions, and not only names."),
 )

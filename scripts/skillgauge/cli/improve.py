@@ -22,12 +22,17 @@ from skillgauge.improve.options import FEWEST_SEALED, Improvement
 
 @click.command("improve", cls=Command)
 @target_options
-@click.option("--trim", is_flag=True, help="Make the skill shorter at no measured loss.")
+@click.option("--trim", is_flag=True, help="Make the skill shorter, and test that it works as well.")
 @writing_options
-@click.option("--feedback", type=FILE, metavar="FILE", help="Your feedback.json on the outputs.")
+@click.option(
+    "--feedback", type=FILE, metavar="FILE", help="Your comments on the outputs, as the HTML report exports them."
+)
 @click.option("--rounds", type=click.IntRange(1, 20), metavar="N", help="Proposals to try.  [default: 5]")
 @click.option(
-    "--sealed", type=click.IntRange(FEWEST_SEALED, 40), metavar="N", help="Cases in the test.  [default: 8 to 10]"
+    "--sealed",
+    type=click.IntRange(FEWEST_SEALED, 40),
+    metavar="N",
+    help="Unseen cases in the final test.  [default: 8 to 10]",
 )
 @cases_option
 @task_options

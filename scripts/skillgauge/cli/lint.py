@@ -42,14 +42,16 @@ def _target(flags: Flags) -> "Target":
 @click.option("--fix", is_flag=True, help="Repair what is safe to repair, then lint.")
 @click.option("--diff", is_flag=True, help="Show the repairs and write nothing. Exits 1 if there are any.")
 @click.option(
-    "--explain", metavar="RULE", help="Print a rule's reason and an example, or what a criterion such as K2 is."
+    "--explain",
+    metavar="RULE",
+    help="Print a rule's reason and an example, or a criterion by the code that `score --all` shows.",
 )
 @fail_on_option
 @validate_option
 @baseline_options
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
-    """Find faults in skills, with `claude plugin validate` folded in. Calls no model.
+    """Find faults in skills, including those that `claude plugin validate` reports. Calls no model.
 
     \b
     Examples:

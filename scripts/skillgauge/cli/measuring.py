@@ -40,7 +40,7 @@ def _models(context: click.Context, option: click.Parameter, values: Sequence[st
 
 
 models_option = click.option(
-    "--models", metavar="A,B", multiple=True, callback=_models, help="Each of these, side by side. Fails if any does."
+    "--models", metavar="A,B", multiple=True, callback=_models, help="Run on each model. Fail if any of them fails."
 )
 model_option = click.option("--model", metavar="MODEL", help="A model id or alias.  [default: your own]")
 run_options = options(
@@ -50,13 +50,13 @@ run_options = options(
         "-j",
         type=click.IntRange(1, 64),
         metavar="N",
-        help="Calls at a time.  [default: from 8 to 24, as the API and memory allow]",
+        help="Model calls to make at once.  [default: from 8 to 24, as the API and memory allow]",
     ),
     click.option(
         "--timeout",
         type=Number(0, 86_400, min_open=True),
         metavar="SECONDS",
-        help="The limit for one call.  [default: 120 a trigger trial, 300 an answer, 900 a task]",
+        help="The time limit for one call.  [default: 120 for a trigger trial, 300 for an answer, 900 for a task]",
     ),
     click.option(
         "--max-cost",
@@ -64,9 +64,9 @@ run_options = options(
         metavar="USD",
         default=RunOptions.max_cost_usd,
         show_default=True,
-        help="The cap, at list prices.",
+        help="The cap: spend at most this many dollars, counted at the API's list prices.",
     ),
-    click.option("--fresh", is_flag=True, help="Reuse nothing that is saved."),
+    click.option("--fresh", is_flag=True, help="Make every call again, even if it is saved."),
     click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and make none."),
 )
 cases_option = click.option(
@@ -76,10 +76,12 @@ shard_option = click.option(
     "--shard", metavar="I/N", callback=_shard, help="Run only part I of N, for `skillgauge merge` to join."
 )
 fit_option = click.option(
-    "--fit", is_flag=True, help="Measure what the cap allows, most needed first. A rerun goes on."
+    "--fit", is_flag=True, help="Measure as much as --max-cost allows. Run it again to measure the rest."
 )
 picking_options = options(
-    click.option("--failed", is_flag=True, help="Only the cases that failed last time. A part never exits 0."),
+    click.option(
+        "--failed", is_flag=True, help="Run only the cases that failed last time. A pass of only some cases exits 3."
+    ),
     click.option(
         "--case",
         "case_patterns",
@@ -90,10 +92,12 @@ picking_options = options(
 )
 scheduler_options = options(picking_options, fit_option, shard_option, models_option, run_options)
 strict_option = click.option(
-    "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case is unread."
+    "--strict", is_flag=True, help="Exit 3 when --fit leaves a skill out, or a case cannot be read."
 )
 strict_cases_option = click.option("--strict", is_flag=True, help="Exit 3 when a case or a case file is left out.")
-with_installed_option = click.option("--with-installed", is_flag=True, help="Among your other installed skills.")
+with_installed_option = click.option(
+    "--with-installed", is_flag=True, help="Let your other installed skills compete too."
+)
 scene_options = options(
     click.option(
         "--project",
@@ -101,12 +105,16 @@ scene_options = options(
         metavar="DIR",
         help="Run each case that has no files in a copy of this project.",
     ),
-    click.option("--user", metavar="TEXT", help="A brief for a model that plays the user in each task that has none."),
+    click.option("--user", metavar="TEXT", help="Have a model play the user in tasks, following this brief."),
     click.option(
-        "--trust", is_flag=True, help="Run the cases' own commands and, in a task, inline shell and the plugin's hooks."
+        "--trust",
+        is_flag=True,
+        help="Run the cases' own commands. In tasks, also run the skill's !`commands` and the plugin's hooks.",
     ),
     click.option(
-        "--no-sandbox", is_flag=True, help="Let commands run where there is no sandbox. For a throwaway machine."
+        "--no-sandbox",
+        is_flag=True,
+        help="Let commands run where there is no sandbox. Use only on a throwaway machine.",
     ),
 )
 judge_options = options(
@@ -116,7 +124,9 @@ judge_options = options(
         help="Judge through Claude Code (the default), or with an API key.",
     ),
     click.option(
-        "--judge-model", metavar="MODEL", help="The judge's model, in Claude Code.  [default: the run's first there]"
+        "--judge-model",
+        metavar="MODEL",
+        help="The Claude model that judges.  [default: the first Claude model of the run]",
     ),
     click.option("--batch", is_flag=True, help="Judge in a Message Batch, at half price. Implies --judge api."),
 )
@@ -134,7 +144,10 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
             help="The share of cases that must be right.  [default: 90]",
         ),
         click.option(
-            "--runs", type=click.IntRange(1, 100), metavar="N", help="Trials a case.  [default: 1 to 5, as needed]"
+            "--runs",
+            type=click.IntRange(1, 100),
+            metavar="N",
+            help="Trials of each case.  [default: 1 to 5, as needed]",
         ),
         click.option(
             "--max-turns",
@@ -147,7 +160,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
         click.option(
             "--mid-session/--no-mid-session",
             default=None,
-            help="Send each prompt after an opening exchange, which costs less, or first.  [default: mid-session]",
+            help="Send each prompt after a greeting, which costs less, or with none.  [default: mid-session]",
         ),
         with_installed_option,
         allow_tools_option,
@@ -156,7 +169,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
 
 
 def evaluation_options(threshold_variable: str | None = None) -> Callable[[Function], Function]:
-    no_judge = click.option("--no-judge", is_flag=True, help="Leave out the judged criteria.")
+    no_judge = click.option("--no-judge", is_flag=True, help="Do not have a model review the skill's text.")
     return options(
         gate_option,
         fail_on_option,

@@ -10,7 +10,12 @@ from skillgauge.cli.values import FILE
 
 @click.command("merge")
 @click.argument("files", metavar="FILE...", type=FILE, nargs=-1, required=True)
-@click.option("--target", type=FILE, metavar="PATH", help="The skills' folder, if it is not where the shards had it.")
+@click.option(
+    "--target",
+    type=FILE,
+    metavar="PATH",
+    help="The skills' folder, if it has another path here than where the shards ran.",
+)
 @strict_cases_option
 @html_option
 @format_option()

@@ -24,9 +24,14 @@ _ID = re.compile(r"[0-9a-f]{8},?")
     metavar="N",
     default=_LIMIT,
     show_default=True,
-    help="Proposals of each kind for each skill, latest first.",
+    help="The most cases of each kind to propose for a skill.",
 )
-@click.option("--accept", metavar="ID...", multiple=True, help="Add these, or `all`, to evals/mined-cases.json.")
+@click.option(
+    "--accept",
+    metavar="ID...",
+    multiple=True,
+    help="Add the proposals with these ids, or `all`, to evals/mined-cases.json.",
+)
 @format_option()
 def command(**flags: Any) -> None:
     """Propose trigger cases from your real conversations. Calls no model, and writes nothing without --accept.

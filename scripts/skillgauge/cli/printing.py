@@ -11,7 +11,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import click
 
@@ -47,7 +47,7 @@ def format_option(*more: str) -> Callable[[Function], Function]:
         is_flag=True,
         expose_value=False,
         callback=lambda context, _, given: context.meta.update(all=given or context.meta.get("all")),
-        help="Print everything, and not one screen.",
+        help="Print everything, even if it takes more than one screen.",
     )
     return options(chooser, unfolder, saver)
 
@@ -60,16 +60,18 @@ def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Pa
     sys.exit(exit_code(record))
 
 
-def show(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> None:
+def show(
+    record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page], for_json: Callable[[Any], Any] = dict
+) -> None:
     if format == "json":
-        print_json(record)
+        print_json(for_json(record))
     # One screen of text is far quicker to search for secrets than a record of thousands of skills.
     elif format == "text" and masked(text := _rendered(record, format, page)) == text:
         click.echo(text)
     else:
         click.echo(_rendered(masked(record), format, page))
     if file := click.get_current_context().meta.get("save_json"):
-        write_view(file, json.dumps, record)
+        write_view(file, json.dumps, for_json(record))
 
 
 def _rendered(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> str:

@@ -38,7 +38,7 @@ from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
     help="Repeats of each prompt.",
 )
 @click.option(
-    "--variance", is_flag=True, help="Judge fixed replies again, to tell the judge's noise from the subject's."
+    "--variance", is_flag=True, help="Judge the same replies again, to see whether the judge or the replies vary more."
 )
 @click.option(
     "--min-score",

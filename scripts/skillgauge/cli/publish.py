@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 @click.command("publish")
 @click.argument("file", type=FILE)
-@click.option("--since", metavar="REF", help="The scores before.  [default: the pull request's base]")
+@click.option(
+    "--since", metavar="REF", help="Compare the scores with this git revision.  [default: the pull request's base]"
+)
 @click.option("--comment", metavar="KEY", help="Also keep one comment on the pull request for each KEY.")
 @click.option("--log", type=FILE, metavar="FILE", help="The command's standard error, shown if it left no record.")
 def command(file: Path, since: str | None, comment: str | None, log: Path | None) -> None:

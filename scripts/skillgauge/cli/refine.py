@@ -17,9 +17,14 @@ from skillgauge.improve.options import Refinement
 @click.command("refine", cls=Command)
 @click.argument("file", type=FILE)
 @click.option(
-    "--rubric", default="", metavar="TEXT|FILE", help="The criteria.  [default: those that fit the kind of text]"
+    "--rubric",
+    default="",
+    metavar="TEXT|FILE",
+    help="What the critic should look for.  [default: what fits the kind of text]",
 )
-@click.option("--feedback", type=FILE, metavar="FILE", help="Your feedback.json on the outputs.")
+@click.option(
+    "--feedback", type=FILE, metavar="FILE", help="Your comments on the outputs, as the HTML report exports them."
+)
 @click.option(
     "--target",
     type=click.IntRange(1, 10),

@@ -11,7 +11,9 @@ from skillgauge.cli.values import FILE, RUN
 
 @click.command("report")
 @click.argument("path", type=FILE, required=False)
-@click.option("--run", "runs", type=RUN, metavar="ID", multiple=True, help="This run, as it was saved. Repeatable.")
+@click.option(
+    "--run", "runs", type=RUN, metavar="ID", multiple=True, help="Show this run, as it was saved. Repeatable."
+)
 @click.option(
     "--output",
     "-o",

@@ -29,7 +29,7 @@ from skillgauge.cli.values import OutputPath
 @html_option
 @format_option(*CI_FORMATS)
 def command(**flags: Any) -> None:
-    """Score each skill from 0 to 100, from its files and from saved evidence that still holds. Calls no model.
+    """Score each skill from 0 to 100, from its files and from saved results that are up to date. Calls no model.
 
     \b
     Examples:

@@ -32,7 +32,8 @@ from skillgauge.cli.values import chosen_writing, writing_options
 def command(**flags: Any) -> None:
     """Search for a description that triggers better, and test it on cases that the search never saw.
 
-    It needs five cases of each label. Name two skills that take each other's prompts to revise both.
+    It needs five cases that should fire the skill, and five that should not.
+    Name two skills that take each other's prompts to revise both.
 
     \b
     Examples:

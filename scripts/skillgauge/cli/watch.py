@@ -25,14 +25,14 @@ _WORST_LAST = (Exit.PASSED, Exit.UNMEASURED, Exit.BAD_INPUT, Exit.FAILED, Exit.I
     metavar="SECONDS",
     default=3600,
     show_default=True,
-    help="For the whole run.",
+    help="The time limit for the whole run.",
 )
-@click.option("--accept", is_flag=True, help="Close open regressions, and take this run as the new baseline.")
+@click.option("--accept", is_flag=True, help="Accept that a skill got worse, and compare with this run from now on.")
 @evaluation_options("THRESHOLD")
 @html_option
 @format_option()
 def command(**flags: Any) -> None:
-    """Evaluate unattended: strictly, with triggers measured afresh, and silently unless something is wrong.
+    """Run `evaluate --strict` unattended, with new trigger trials. It stays silent unless something is wrong.
 
     Tests for regressions, appends a line to watch.log in the state folder, and posts changed alarms to
     SLACK_WEBHOOK_URL. scripts/run_evals.py runs this command.

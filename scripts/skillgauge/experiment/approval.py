@@ -81,7 +81,7 @@ def approve(whole: Run, plans: Plans, planned: Planner) -> None:
 def approve_again(whole: Run, plans: Plans) -> None:
     """Show the estimate at the first prompt. Money has been spent, so a refusal stops the run, which is then saved."""
     if wanted_usd := _cap_not_granted(whole, plans, _estimate(whole, plans, None)):
-        detail = f"at the first prompt, the estimate is above the cap. Allow it with --max-cost {wanted_usd:g}"
+        detail = f"with --no-mid-session, the estimate is above the cap. Allow it with --max-cost {wanted_usd:g}"
         whole.halt(Unmeasured(cause="cap", detail=detail))
 
 
@@ -89,7 +89,11 @@ def _cap_not_granted(whole: Run, plans: Plans, estimated: TotalEstimate) -> floa
     """Show an estimate, and return the cap that it needs unless the run has that or the user agrees to it."""
     whole.budget.first_case_usd = estimated.get("least_cap_usd", 0.0)
     if estimated["parts"] or "least_cap_usd" in estimated:
-        print(describe_estimate(estimated, _payer(whole)), file=sys.stderr, flush=True)
+        print(
+            describe_estimate(estimated, _unsaid_payer(whole) if estimated["calls"] else None),
+            file=sys.stderr,
+            flush=True,
+        )
     for warning in _warnings(whole, plans):
         print(f"Warning: {warning}.", file=sys.stderr, flush=True)
     if estimated["cost_usd"] <= whole.budget.cap_usd:
@@ -105,13 +109,27 @@ def _cap_not_granted(whole: Run, plans: Plans, estimated: TotalEstimate) -> floa
     return wanted_usd
 
 
+def say_who_pays(whole: Run) -> None:
+    """An unattended run shows no estimate. It speaks only at a terminal, since cron mails whatever a job prints."""
+    if sys.stderr.isatty() and (payer := _unsaid_payer(whole)):
+        print(f"The model calls are paid with {payer}.", file=sys.stderr, flush=True)
+
+
+def _unsaid_payer(whole: Run) -> str | None:
+    """Return who pays, unless this command has said so already."""
+    context, payer = click.get_current_context(silent=True), _payer(whole)
+    meta = context.meta if context else {}
+    said, meta["payer"] = meta.get("payer"), payer
+    return None if payer == said else payer
+
+
 def _payer(whole: Run) -> str | None:
     """Name who pays on each host that is in use, the judge's included."""
     connections = whole.scheduler.connections.items()
-    payers = {host: connection.identity.payer for (host, _), connection in connections if connection.identity.payer}
+    payers = {host: connection.identity.payer for (host, _), connection in connections if connection.identity.logged_in}
     if {host for (host, _), _ in connections} <= {CLAUDE}:
         return whole.routing.get("payer")
-    return listed([f"{payer} on {host_title(host)}" for host, payer in payers.items()]) or None
+    return listed([f"{payer} on {host_title(host)}" for host, payer in payers.items() if payer]) or None
 
 
 def _listed_ways(estimated: TotalEstimate) -> str:

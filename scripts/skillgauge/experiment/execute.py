@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from skillgauge.experiment.approval import approve, approve_again, preview
+from skillgauge.experiment.approval import approve, approve_again, preview, say_who_pays
 from skillgauge.experiment.measure import OpeningsGivenUp, measure
 from skillgauge.experiment.models import runs_on_each_model, side_by_side
 from skillgauge.experiment.options import RunOptions
@@ -71,6 +71,7 @@ def _logs(whole: Run, plans: Mapping[Run, Plan[Log]], picker: Picker) -> dict[Ru
         for run, plan in plans.items()
     }
     if whole.options.unattended and _may_call(plans[whole]) and whole.connection and whole.logged_in:
+        say_who_pays(whole)
         whole.connection.wait_for_network()
     for run in plans:
         run.begin()
@@ -94,7 +95,9 @@ def _at_first_prompt(
         whole.scheduler.halted = None
     for run in {whole, *runs}:
         run.give_up_openings(why)
-    whole.warnings[f"{why.reason}, so this run measures at the first prompt, as --no-mid-session does"] = None
+    whole.warnings[
+        f"{why.reason}, so this run sends each prompt as a conversation's first, as --no-mid-session does"
+    ] = None
     return {run: planned(run) for run in runs}
 
 

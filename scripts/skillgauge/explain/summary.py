@@ -136,7 +136,7 @@ def why_too_little(runs: Sequence[JudgedRun], rows: Sequence[InstructionRow]) ->
     if any(row["state"] != "untested" for row in rows):
         return None
     if all(run.hindrances for run in loaded):
-        return f"every run with the skill was hindered: {loaded[0].hindrances[0]['what']}"
+        return f"the test set-up got in the way of every run with the skill: {loaded[0].hindrances[0]['what']}"
     if all(row["untested_because"] == "other version" for row in rows):
         return "the skill's text has changed since each of its uses"
     verdicts = (verdict for judged in due for verdict in judged.verdicts.values())

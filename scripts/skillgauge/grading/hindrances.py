@@ -65,7 +65,7 @@ def foreseen(spec: TrialSpec) -> Iterator[str]:
         yield f"{skill.name} seems to use {missing}, which will be refused without --allow-tools {missing}"
     for hindrance in _in_text(skill, spec):
         what = hindrance["what"].replace("did not", "will not")
-        yield f"{skill.name} may be hindered without {hindrance['remedy']}: {what}"
+        yield f"{skill.name} may not do its best without {hindrance['remedy']}: {what}"
     for kind, commands in (("hooks", spec.arm.hooks), ("inline shell", spec.arm.inline_shell)):
         if commands:
             quoted = ", ".join(f"`{command}`" for command in commands)

@@ -52,9 +52,7 @@ class SpentCases:
     @property
     def warnings(self) -> list[str]:
         """To test one finalist after another on the same cases would prove one by chance in the end."""
-        text = (
-            f"this is test {self.tests + 1} of this text, so it uses other sealed cases than those that decided before"
-        )
+        text = f"this is test {self.tests + 1} of this text, so it uses other unseen cases than the earlier tests did"
         return [text] if self.keys else []
 
 

@@ -275,8 +275,8 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     if "least_cap_usd" in estimate:
         return (
             f"By the estimate, the cap of {dollars(estimate['max_cost_usd'])} has no room for even the first case. "
-            f"That takes --max-cost {estimate['least_cap_usd']:.2f}, of {dollars(estimate['whole_usd'])} in all "
-            f"at list prices.{saved}{paid}"
+            f"That takes --max-cost {estimate['least_cap_usd']:.2f}, and all the cases would cost "
+            f"{dollars(estimate['whole_usd'])} at list prices.{saved}{paid}"
         )
     if not estimate["calls"]:
         return f"No model call is needed.{saved}"
@@ -286,7 +286,7 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
     parts = [counted(count, what.removesuffix("s")) for what, count in calls.items() if count]
     on = f" on {listed(list(models), len(models))}" if models else ""
     if "whole_usd" in estimate:
-        saved += f" That is what fits, of {dollars(estimate['whole_usd'])} in all."
+        saved += f" That is what fits under the cap. Everything would cost {dollars(estimate['whole_usd'])}."
     return (
         f"Estimated cost: {dollars(estimate['cost_usd'])} at list prices for about {listed(parts, len(parts))}{on} "
         f"({dollars(estimate['low_usd'])} to {dollars(estimate['high_usd'])}; cap {dollars(estimate['max_cost_usd'])})."
@@ -296,7 +296,7 @@ def describe_estimate(estimate: TotalEstimate, payer: str | None) -> str:
 
 def describe_cheaper(estimate: TotalEstimate) -> list[str]:
     def price(way: CheaperWay) -> str:
-        fits = ", which fits" if way["cost_usd"] <= estimate["max_cost_usd"] else ""
+        fits = ", which is within the cap" if way["cost_usd"] <= estimate["max_cost_usd"] else ""
         return f"{dollars(way['cost_usd'])}{fits}"
 
     return [f"{way['flags']}: {price(way)}" for way in estimate.get("cheaper", ())]

@@ -5,7 +5,7 @@ was found. It is good only where something was measured and shown to be good.
 """
 
 from collections.abc import Iterator
-from typing import Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from skillgauge.records.common import Missing, status_of
 from skillgauge.records.compare import CompareRecord
@@ -21,12 +21,24 @@ Tone = Literal["good", "bad", "warn", "plain"]
 NOT_MEASURED, NO_VERDICT, TRIGGERS_FAIL = "not measured", "No verdict", "triggers fail"
 
 ONLY_SOME = "only some of the cases were run"
-_HINDERED = "the loss mostly goes away without the cases that our set-up hindered"
+HINDERED = "the loss mostly goes away without the cases in which the test set-up got in the way"
+NO_TRIGGERS, _SOME_TRIGGERS = "triggers not measured", "triggers partly measured"
+_INCOMPLETE, _BLOCKED = "pass, not fully measured", "not measured, the test set-up got in the way"
 _COMPARED: dict[str, tuple[str, Tone]] = {
     "new": ("pass", "good"),
-    "leans-new": ("leans new", "plain"),
-    "leans-old": ("leans old", "bad"),
+    "leans-new": ("not proven, new looks better", "plain"),
+    "leans-old": ("not proven, old looks better", "bad"),
     "old": ("old is better", "bad"),
+}
+# The JSON of `history` has these labels under other names, which scripts match on.
+_JSON_LABELS = {
+    **dict.fromkeys((NO_TRIGGERS, _SOME_TRIGGERS), "provisional"),
+    **dict.fromkeys((f"below, {NO_TRIGGERS}", f"below, {_SOME_TRIGGERS}"), "below, provisional"),
+    _INCOMPLETE: "pass, provisional",
+    _BLOCKED: "not measured, hindered",
+    "limited to 89": "held down",
+    _COMPARED["leans-new"][0]: "leans new",
+    _COMPARED["leans-old"][0]: "leans old",
 }
 
 
@@ -47,26 +59,37 @@ def _concluded(label: str, tone: Tone, reason: str | None = None) -> Conclusion:
     return {"label": label, "tone": tone, "reason": reason}
 
 
+def with_json_labels(value: Any) -> Any:
+    """Return a record with each conclusion in it labelled as JSON has it."""
+    if isinstance(value, dict) and value.keys() == Conclusion.__required_keys__:
+        return {**value, "label": _JSON_LABELS.get(value["label"], value["label"])}
+    if isinstance(value, dict):
+        return {key: with_json_labels(part) for key, part in value.items()}
+    return list(map(with_json_labels, value)) if isinstance(value, list) else value
+
+
 def score_conclusion(row: ScoreRow) -> Conclusion:
     """Return what a score shows. A skill that a low gate lets through is still named for its failures."""
     if row["load_problem"]:
         return _concluded("does not load", "bad")
+    trigger = row["evidence"]["trigger"]
+    missing = _SOME_TRIGGERS if trigger and trigger["cases"] and trigger["state"] != "stale" else NO_TRIGGERS
     if not row["meets_gate"]:
-        return _concluded("below, provisional" if row["provisional"] else "below", "bad")
+        return _concluded(f"below, {missing}" if row["provisional"] else "below", "bad")
     if "K1" in row["floors"]:
         return _concluded(TRIGGERS_FAIL, "bad")
     if row["floors"]:
-        return _concluded("held down", "bad")
+        return _concluded("limited to 89", "bad")
     if not row.get("published", True):
         return _concluded("not published", "warn")
-    return _concluded("provisional", "warn") if row["provisional"] else _concluded("pass", "good")
+    return _concluded(missing, "warn") if row["provisional"] else _concluded("pass", "good")
 
 
 def trigger_conclusion(row: TriggerSkillRow) -> Conclusion:
     if row["status"] == "fail":
         return _concluded("fail", "bad")
     if row["status"] == "pass":
-        return _concluded("pass, provisional", "warn") if row["provisional"] else _concluded("pass", "good")
+        return _concluded(_INCOMPLETE, "warn") if row["provisional"] else _concluded("pass", "good")
     return _concluded(NOT_MEASURED, "warn")
 
 
@@ -79,11 +102,11 @@ def uplift_conclusion(row: BenchmarkSkillRow, min_uplift: float | None) -> Concl
     """Return what a benchmark shows. The row's `status` decides first, since its `uplift` may rest on too few cases."""
     uplift = row["uplift"]
     if row["handicapped"]:
-        return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
+        return _concluded(_BLOCKED, "warn", HINDERED)
     if row["status"] == "unmeasured" and 0 < uplift["cases"] == len(row["cases"]):
         return _concluded(NOT_MEASURED, "warn", ONLY_SOME)
     if row["status"] == "unmeasured" or uplift["mean"] is None:
-        why = f"{uplift['cases']} of {counted(len(row['cases']), 'case')} could be measured in both arms"
+        why = f"{uplift['cases']} of {counted(len(row['cases']), 'case')} could be measured with and without the skill"
         return _concluded(NOT_MEASURED, "warn", why)
     if uplift["verdict"] == "hurts":
         return _concluded("hurts", "bad")
@@ -116,14 +139,14 @@ def run_conclusion(record: SavedRecord | ScoreRecord) -> Conclusion:
         if lacks_only_unpicked(record):
             return _concluded("partial", "warn", ONLY_SOME)
         if record.get("handicapped"):
-            return _concluded(f"{NOT_MEASURED}, hindered", "warn", _HINDERED)
+            return _concluded(_BLOCKED, "warn", HINDERED)
         return _concluded(NOT_MEASURED, "warn")
     if status == "fail":
         return _concluded("fail", "bad")
     if "shard" in record:
         return _concluded("shard", "plain")
     if record["command"] in ("compare", "profile") and record.get("left"):
-        return _concluded("pass, provisional", "warn")
+        return _concluded(_INCOMPLETE, "warn")
     match record["command"]:
         case "score" | "evaluate" | "watch" if errors_outside(record):
             return _concluded("pass with errors", "warn")
@@ -160,7 +183,7 @@ def _passed_gate(record: ScoreRecord | EvaluateRecord | TriggerRecord) -> Conclu
     if "bad" in tones:
         return _concluded("pass, with failures", "warn")
     if "warn" in tones or record.get("left") or record.get("deferred"):
-        return _concluded("pass, provisional", "warn")
+        return _concluded(_INCOMPLETE, "warn")
     return _concluded("pass", "good") if tones else _concluded("pass, nothing checked", "plain")
 
 
@@ -181,7 +204,7 @@ def _passed_benchmark(record: BenchmarkRecord) -> Conclusion:
     found = [uplift_conclusion(row, record["min_uplift"]) for part in parts for row in part["skills"]]
     tones, skills = {conclusion["tone"] for conclusion in found}, record["skills"]
     if record.get("left") or "warn" in tones:
-        return _concluded("pass, provisional", "warn")
+        return _concluded(_INCOMPLETE, "warn")
     if "good" in tones:
         return _concluded("pass", "good") if tones == {"good"} else _concluded("pass, partly inconclusive", "plain")
     if len(skills) == 1:

@@ -22,7 +22,7 @@ from skillgauge.text.phrases import clipped, sentence
 VERDICTS = {"pass": "Passed", "fail": "Failed", "unmeasured": "Not measured"}
 # Results that come from no lint rule.
 GATE_RULES = {
-    "score-below-gate": "The skill's score is under the gate.",
+    "score-below-gate": "The skill's score is under the lowest passing score, which --gate sets.",
     "trigger-case-failed": "A trigger case failed in most of its trials.",
     "case-broke": "A case that was reliably right before the change is reliably wrong after it.",
     "trigger-case-unusable": "A key of a trigger case cannot be used, so the case was not measured.",

@@ -40,7 +40,7 @@ def audit_page(record: AuditRecord | OfflineAuditRecord) -> Page:
     if missed or weaknesses:
         page.next_step("add or reword the cases named above, then audit again.")
     elif record["not_run"]:
-        page.next_step("only a run that is logged in, without --offline, shows whether the cases can fail.")
+        page.next_step("to see whether the cases can fail, log in and run this without --offline.")
     else:
-        page.next_step("clear what is under Not measured, then audit again." if unknown else "nothing is needed.")
+        page.next_step("fix the causes under Not measured, then audit again." if unknown else "nothing is needed.")
     return page

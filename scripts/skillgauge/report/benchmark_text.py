@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillgauge.records.common import LeftOut, label_of, model_name
-from skillgauge.records.conclusions import NO_VERDICT, lacks_only_unpicked, run_conclusion, uplift_conclusion
+from skillgauge.records.conclusions import HINDERED, NO_VERDICT, lacks_only_unpicked, run_conclusion, uplift_conclusion
 from skillgauge.records.tasks import (
     BenchmarkCaseRow,
     BenchmarkRecord,
@@ -28,7 +28,7 @@ from skillgauge.text.phrases import clipped, command, counted
 
 _SHOWN_NOTES = 5
 _GROUPED_NOTES = {
-    "passes-in-both": "These assertions pass in every run of both arms, so they do not show the effect of {tested}",
+    "passes-in-both": "These assertions pass in every run, even without {tested}, so they do not show its effect",
     "flaky": "These cases are flaky",
 }
 
@@ -94,7 +94,7 @@ def _next_step(record: BenchmarkRecord) -> str:
     comparing = command(
         f"compare{host_flags(record)} HEAD", record["skills"][0]["path"] if record["skills"] else record["target"]
     )
-    return f"after your next edit, {comparing} shows what assertions can miss."
+    return f"after your next edit, {comparing} has a judge compare the two versions' outputs."
 
 
 def _add_each_model(page: Page, record: BenchmarkRecord) -> None:
@@ -145,7 +145,7 @@ def _add_advice(page: Page, skill: BenchmarkSkillRow, tested: str) -> None:
     uplift = skill["uplift"]
     is_open = uplift["verdict"] == "inconclusive" and skill["status"] != "unmeasured"
     if skill["handicapped"]:
-        page.section(f"The loss is not held against {tested}: it mostly goes away without the hindered cases.")
+        page.section(f"This does not count against {tested}: {HINDERED}.")
     elif is_open and uplift["cases_to_settle"]:
         page.section(f"If this difference is real, about {uplift['cases_to_settle']} cases in all would settle it.")
     elif is_open:

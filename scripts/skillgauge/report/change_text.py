@@ -15,7 +15,7 @@ _OUTCOMES: dict[str, tuple[str, TextTone]] = {
     "unsure": ("May have broken, but had too few trials", "warn"),
     "mended": ("Mended", "good"),
     "new": ("New and wrong", "warn"),
-    "varies": ("Goes either way", "plain"),
+    "varies": ("Varies from trial to trial", "plain"),
     "wrong-before": ("Wrong before too", "plain"),
 }
 _IN_THE_OPENING = ("broke", "unsure", "mended", "new")
@@ -100,7 +100,7 @@ def change_step(change: ChangeResults, triggers: TriggerResults | None) -> str |
     if broke and broke["outcome"] == "unsure":
         return "run this again to settle what may have broken. Finished trials are kept."
     if not broke and change["untested"]:
-        return "deal with what is under Not checked, since nothing shows yet that the new body works."
+        return "fix the causes under Not checked, since nothing shows yet that the new body works."
     if broke and broke["kind"] == "task":
         return f"{command('explain', str(broke['path']))} shows which instructions are no longer followed."
     redescribed = (skill for skill in change["skills"] if {"description", "added"}.intersection(skill["parts"]))

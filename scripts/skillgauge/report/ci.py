@@ -169,7 +169,7 @@ def _trigger_tests(record: CheckedRecord) -> Iterator[_Test]:
     for case in triggers["cases"]:
         kind, message = ("skipped", case["reason"] or "") if case["status"] == "unmeasured" else (None, "")
         if case["status"] == "fail" and record["verdict"] == "pass":
-            kind, message = "skipped", f"Failed, which the gate allows: {describe_failure(case)}"
+            kind, message = "skipped", f"Failed, but the run still passes: {describe_failure(case)}"
         elif case["status"] == "fail":
             kind, message = "failure", describe_failure(case)
         yield case["expected"], case["prompt"], kind, message

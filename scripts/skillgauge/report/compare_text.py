@@ -14,17 +14,18 @@ from skillgauge.text.phrases import clipped
 _MEANINGS = {
     "old": "the old version is better",
     "new": "the new version is better",
-    "leans-old": "the old version may be better",
-    "leans-new": "the new version may be better",
+    "leans-old": "the old version looks better, but it is not proven",
+    "leans-new": "the new version looks better, but it is not proven",
     "inconclusive": "neither version is shown to be better",
 }
 _WINNER_TONES: dict[str, TextTone] = {"old": "bad", "new": "good", "tie": "plain"}
+_MORE_PROMPTS = "proof takes at least six clear wins. Choose a larger set of prompts first, then compare once."
 _NEXT_STEPS = {
     "old": "keep the old version, or revise the new one and compare again.",
     "new": "ship it.",
     "leans-old": "hold the change back and read the outputs; --export DIR writes them out.",
-    "leans-new": "for a firm verdict, fix a larger set of prompts (six clear wins at least) and compare once.",
-    "inconclusive": "for a verdict, fix a larger set of prompts (three wins lean, six decide) and compare once.",
+    "leans-new": _MORE_PROMPTS,
+    "inconclusive": _MORE_PROMPTS,
 }
 
 
@@ -35,7 +36,7 @@ def compare_headline(record: CompareRecord) -> str:
     tally = f"old won {wins['old']}, new won {wins['new']}, {wins['tie']} tied{unmeasured}{test}"
     if record["status"] == "unmeasured":
         return f"{run_conclusion(record)['reason'] or 'too few prompts were judged for a verdict'} ({tally})"
-    return f"{record['verdict']}, {_MEANINGS[record['verdict']]} ({tally})"
+    return f"{_MEANINGS[record['verdict']]} ({tally})"
 
 
 def quality_fell_unseen(record: CompareRecord) -> bool:
@@ -48,8 +49,6 @@ def quality_fell_unseen(record: CompareRecord) -> bool:
 def compare_page(record: CompareRecord) -> Page:
     page = Page()
     page.conclude(run_conclusion(record), compare_headline(record))
-    if record.get("handicapped"):
-        page.say("The loss is not held against that version: it mostly goes away without the hindered cases.")
     if quality_fell_unseen(record):
         old, new = (f"{record['arms'][side]['passed']}/{record['arms'][side]['checked']}" for side in ("old", "new"))
         how = "tie" if old == new else "do not favour the old version"
@@ -63,7 +62,9 @@ def compare_page(record: CompareRecord) -> Page:
         _add_analysis(page, record["analysis"])
     page.section(*omissions(record))
     add_spending(page, record)
-    page.say(f"Scores are out of 10, the mean of both orders. Seed {record['seed']}.")
+    page.say(
+        f"Scores are out of 10. The judge saw each pair in both orders, and this is the mean. Seed {record['seed']}."
+    )
     if record["status"] == "unmeasured" and "least_cap_usd" in record:
         page.next_step(measure_the_rest(record))
     elif record["status"] == "unmeasured" and lacks_only_unpicked(record):
@@ -81,7 +82,7 @@ def _row(case: PairRow) -> Row:
     old, new = case["scores"]["old"], case["scores"]["new"]
     if old is None or new is None or case["winner"] is None:
         return clipped(case["name"], 36), "-", "-", "-", "tie: the same output" if case["winner"] else "unmeasured"
-    disagree = ": the orders disagree" if len({order["winner"] for order in case["orders"]}) > 1 else ""
+    disagree = ": it depends on which is shown first" if len({order["winner"] for order in case["orders"]}) > 1 else ""
     winner = Cell(case["winner"] + disagree, _WINNER_TONES[case["winner"]])
     return clipped(case["name"], 36), f"{old:.1f}", f"{new:.1f}", f"{new - old:+.1f}", winner
 

@@ -22,6 +22,7 @@ from skillgauge.report.rerun_text import whole_run_step
 from skillgauge.report.run_text import add_spending
 from skillgauge.report.table import Cell, Table, TextTone
 from skillgauge.stats.adherence import State
+from skillgauge.text.host_names import CLAUDE, host_of
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence
 
 # In the order in which they are shown.
@@ -35,10 +36,10 @@ STATE_TONES: dict[State, TextTone] = {
 }
 UNTESTED: dict[UntestedCause, str] = {
     "no occasion": "no case leads here",
-    "hindered": "the runs were hindered",
+    "hindered": "the test set-up got in the way",
     "overridden": "the user overrode it",
     "unknown": "the runs do not show it",
-    "other version": "it is newer than the uses",
+    "other version": "it was written after these uses",
     "no run": "no run was judged",
 }
 _MOST_LISTED, _MOST_FINDINGS = 3, 5
@@ -61,9 +62,13 @@ def skill_headline(skill: ExplainedSkill) -> str:
     return skill["reason"] or _states(skill["instructions"])
 
 
+def _word(state: State) -> str:
+    return "wrong" if state == "stale" else state
+
+
 def _states(rows: Sequence[InstructionRow]) -> str:
     counts = Counter(row["state"] for row in rows)
-    states = ", ".join(f"{counts[state]} {state}" for state in STATE_TONES if counts[state])
+    states = ", ".join(f"{counts[state]} {_word(state)}" for state in STATE_TONES if counts[state])
     return f"of {counted(len(rows), 'instruction')}, {states}" if rows else "no instruction can be checked in a run"
 
 
@@ -179,7 +184,7 @@ def _add_findings(page: Page, skill: ExplainedSkill, most: int, *, is_real: bool
 
 def _add_finding(page: Page, skill: ExplainedSkill, rows: Sequence[InstructionRow], *, is_real: bool) -> None:
     first, *others = rows
-    page.say(f"{_place(first)}  {clipped(first['text'])}", label=f"{first['state']:8} ", tone="bad")
+    page.say(f"{_place(first)}  {clipped(first['text'])}", label=f"{_word(first['state']):8} ", tone="bad")
     remarks = [
         figures(first, is_real=is_real),
         *([f"{first['file']} was never read"] if _is_unread(first, skill) else []),
@@ -218,12 +223,12 @@ def basis(skill: ExplainedSkill, *, is_real: bool) -> Iterator[str]:
     judged = Counter(run["arm"] for run in runs if not run["reason"])
     if is_real and judged:
         uses = counted(judged.total(), "real use")
-        yield f"A model judged {uses}. With no runs to compare, no instruction is effective or redundant."
+        yield f"A model judged {uses}. It takes runs without the skill to call an instruction effective or redundant."
     elif judged["with_skill"]:
         cases = f", on {counted(len(skill['drafted']), 'case')} that a model drafted" if skill["drafted"] else ""
         yield (
             f"A model judged {counted(judged['with_skill'], 'run')} with the skill and {judged['without_skill']} "
-            f"without{cases}. Take each state as a lead, not as proof."
+            f"without{cases}. Check each finding before you act on it."
         )
     for reason, number in Counter(run["reason"] for run in runs if run["reason"]).items():
         if str(reason) not in (skill["reason"] or ""):
@@ -231,7 +236,7 @@ def basis(skill: ExplainedSkill, *, is_real: bool) -> Iterator[str]:
     hindered = [run["hindrances"][0] for run in runs if run["loaded"] and run["hindrances"]]
     for alike in grouped(hindered, lambda hindrance: hindrance["what"]).values():
         remedy = f" The remedy is {alike[0]['remedy']}." if alike[0]["remedy"] else ""
-        yield f"In {counted(len(alike), 'run')}, {alike[0]['what']}, so no miss counts there.{remedy}"
+        yield f"In {counted(len(alike), 'run')}, {alike[0]['what']}, so no instruction counts as ignored there.{remedy}"
 
 
 def _next_step(record: ExplainRecord) -> str:
@@ -240,6 +245,8 @@ def _next_step(record: ExplainRecord) -> str:
     untested = (skill for skill in skills for row in skill["instructions"] if row["untested_because"] == "no occasion")
     if record.get("left"):
         return measure_the_rest(record)
+    if faulty and host_of(record) != CLAUDE:  # `improve` runs only on Claude Code
+        return "mend those lines, then run this again."
     if faulty:
         return f"mend those lines, or have {command('improve', faulty['path'])} propose edits and test them."
     if lacks_only_unpicked(record):

@@ -9,7 +9,7 @@ from skillgauge.text.phrases import NO_POSITIVE_CASE, clipped, command, counted,
 
 _MOST_DETAILED = 3
 _NO_VERDICT = (
-    "A model wrote and labelled these prompts, and each ran once. So a miss is a lead to check, and none of this "
+    "A model wrote and labelled these prompts, and each ran once. So check a miss before you act on it. None of this "
     "counts in a score."
 )
 

@@ -43,7 +43,7 @@ def history_page(record: HistoryRecord) -> Page:
         by_host = ((skill, points) for skill in skills for points in grouped(skill["points"], host_flags).values())
         trends = [(labels[skill["path"]] + host_flags(points[0]), _trend(points)) for skill, points in by_host]
         page.table(Table((), trends, "Trend, oldest first"))
-        page.section("A step shows the score and (the trigger cases right). | marks a new model or version.")
+        page.section("95 (9/10) is a score of 95 with 9 of 10 trigger cases right. | marks a new model or version.")
     page.next_step("--show RUN prints one run, and --compare RUN RUN what differs between two.")
     return page
 
@@ -66,11 +66,11 @@ def difference_page(record: HistoryCompareRecord) -> Page:
     if before["model"] and before["model"] == after["model"]:
         page.say(f"Both ran on {before['model']}.")
     for run in (run for run in (before, after) if "without" in run):
-        page.say(f"Run {run['run']} measured only the uplift of {quoted(run['without'])}.")
+        page.say(f"Run {run['run']} measured only what {quoted(run['without'])} adds to the skill.")
     if ("without" in before or "without" in after) and not any(
         row["before"] and row["after"] for row in record["skills"]
     ):
-        page.say("The uplift of a part is compared only with that of the same part.")
+        page.say("Such a run can be compared only with one that left out the same part.")
     pairs = [(ref, skill) for skill in record["skills"] if (ref := skill["before"] or skill["after"])]
     labels = told_apart(ref for ref, _ in pairs)
     rows = [(labels[ref["path"]], _figures(skill["before"]), _figures(skill["after"])) for ref, skill in pairs]

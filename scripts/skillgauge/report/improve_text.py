@@ -10,7 +10,7 @@ from skillgauge.text.phrases import clipped, command, counted, sentence, shown
 
 _TRIMMED: dict[SearchResult, str] = {
     "proven": "proven shorter at no measured loss",
-    "unproven": "shorter, and unproven",
+    "unproven": "shorter, but not proven to work as well",
     "no-better": "no better",
 }
 _MEASURES = {
@@ -56,7 +56,7 @@ def findings(record: ImproveRecord) -> Iterator[str]:
     if feedback := record["feedback"]:
         yield f"{shown(feedback['file'])} held {counted(feedback['notes'], 'note')} for the editor."
     if drafted := record["split"]["drafted"]:
-        yield f"A model drafted {counted(drafted, 'case')} to make up the number. They are model-labelled."
+        yield f"A model drafted {counted(drafted, 'case')} because the skill has too few. Nobody has checked them."
     if excused := [case for case in record["cases"] if case["reason"]]:
         yield f"Not counted, {counted(len(excused), 'case')}: {sentence(str(excused[0]['reason']))}"
 
@@ -64,7 +64,7 @@ def findings(record: ImproveRecord) -> Iterator[str]:
 def _test_sentence(record: ImproveRecord) -> Iterator[str]:
     if test := record["sealed"]:
         drafted = f", {test['drafted']} of them drafted" if test["drafted"] else ""
-        bound = f"at worst {_points(test['low'])}, with 90% confidence; above -10 is needed"
+        bound = f"at worst {_points(test['low'])}, with 90% confidence; proof needs that to be above -10"
         evidence = bound if record["trim"] else f"p = {test['p']:.2g}; 0.05 or less is proof"
         yield (
             f"On {record['model']}, in fresh runs of {test['cases']} cases that the search never saw{drafted}, "
@@ -78,19 +78,25 @@ def cuts_table(record: ImproveRecord) -> Table:
         for cut in record["cuts"]
     ]
     lacking = sum(not cut["holds"] for cut in record["cuts"])
-    note = f"Followed too seldom, or came up in too few runs: {lacking}." if lacking else ""
+    note = f"Of these, {lacking} came up in too few runs, or were followed too seldom once cut." if lacking else ""
     return Table(("Still followed", "Instruction that was cut"), rows, note=note)
 
 
 def candidates_table(record: ImproveRecord) -> Table:
     rows = [_candidate_row(number, row) for number, row in enumerate(record["candidates"], start=1)]
     note = f"Points gained over the original. {SEEN_CASES}"
-    return Table(("Round", "Training", "Choosing", "Proposal"), rows, note=note)
+    return Table(("Round", "Training", "Picking", "Proposal"), rows, note=note)
 
 
 def _candidate_row(number: int, row: CandidateRow) -> Row:
     gains = ("-" if gain is None else _points(gain) for gain in (row["training"], row["choosing"]))
-    fate = f"Rejected, since {row['rejected']}" if row["rejected"] else "The finalist" if row["is_finalist"] else "Kept"
+    fate = (
+        f"Rejected, since {row['rejected']}"
+        if row["rejected"]
+        else "The best candidate"
+        if row["is_finalist"]
+        else "Kept"
+    )
     return str(number), *gains, f"{sentence(clipped(fate, 120))} {clipped(row['edits'][0]['reason'], 100)}"
 
 

@@ -63,7 +63,9 @@ def _host_page(record: HostListing) -> Page:
         _add_listing(page, listing, host)
     page.section(*omissions(cast(ListingRecord, record)))
     if host == CLAUDE and "claude" not in str(record["model"]):
-        page.warn(f'"{record["model"]}" is not the id or alias of a Claude model, so its room may differ from this.')
+        page.warn(
+            f'"{record["model"]}" is not the id or alias of a Claude model, so its skill list may hold more or less.'
+        )
     if host != CLAUDE and record["verdict"] == "fail" and "unlisted" in statuses:
         page.next_step(f"{command(f'lint --host {host}', record['target'])} looks for why a skill is not listed.")
     elif record["verdict"] == "fail" or "cut" in statuses:

@@ -16,7 +16,7 @@ from skillgauge.report.models_table import model_tables
 from skillgauge.report.omissions import CheckedRecord, omissions
 from skillgauge.report.page import plain
 from skillgauge.report.run_text import spending
-from skillgauge.report.score_table import remarks, scores_table, shown_score
+from skillgauge.report.score_table import aged_legend, remarks, scores_table, shown_score, what_is_missing
 from skillgauge.report.score_text import worst_first
 from skillgauge.report.table import Table
 from skillgauge.report.trigger_text import describe_failure
@@ -50,6 +50,7 @@ def markdown(record: CheckedRecord, before: ScoresBefore | None = None, note: st
     ]
     if scores:
         tables.insert(0, _moved_scores(scores, before) if before else scores_table(worst_first(scores)))
+        sentences += filter(None, [aged_legend(scores["skills"])])
     if scores and before:
         sentences += list(_about_before(scores, before))[: 1 if change else None]
     head = [f"### skillgauge {record['command']}", f"**{VERDICTS[record['verdict']]}:** {_text(headline(record))}"]
@@ -111,14 +112,14 @@ def _gone(before: ScoresBefore) -> list[ScoreRow]:
 
 
 def _cell(row: ScoreRow) -> str:
-    return shown_score(row) + (" (provisional)" if row["provisional"] and not row["load_problem"] else "")
+    return shown_score(row) + (f" ({missing})" if (missing := what_is_missing(row)) and not row["load_problem"] else "")
 
 
 def _about_before(scores: Scores, before: ScoresBefore) -> Iterator[str]:
-    yield f"Before is commit {before['commit'][:7]}, scored from its files and the evidence that it shares."
+    yield f"Before is commit {before['commit'][:7]}, scored from its files and the results committed with it."
     failing = {row["path"] for row in scores["skills"] if _failed_prompts(row)}
     if unknown := [label_of(row) for row in before["skills"] if row["provisional"] and row["path"] in failing]:
-        yield f"It shares no full trigger result for {listed(unknown)}, so a failure there may be an old one."
+        yield f"That commit has no full trigger result for {listed(unknown)}, so a failure there may be an old one."
 
 
 def _failure_tables(record: CheckedRecord, before: ScoresBefore | None) -> Iterator[Table]:

@@ -17,10 +17,10 @@ _TITLE = "Models side by side"
 _ABSENT, _SKIPPED = Cell("-"), Cell(verdict="skipped", tone="warn")
 _NO_RANKING = "Hosts prompt for skills in different ways, so this does not rank them."
 _CASE_NOTES = {
-    "trigger": "Trials right, of those made.",
+    "trigger": "Trials that were right, out of all trials.",
     "benchmark": "Each run's pass rate.",
     "compare": "The version that the judge preferred.",
-    "explain": "Runs in which no instruction was ignored or stale, of those judged.",
+    "explain": "Runs in which no instruction was ignored or wrong, out of those judged.",
 }
 
 
@@ -33,8 +33,8 @@ def model_tables(record: ResultRecord) -> list[Table]:
     names, costs = list(models), ["Cost", *(dollars(own["cost_usd"]) for own in models.values())]
     if record["command"] == "trigger":
         skills, cases = list(_trigger_skills(record)), list(_trigger_cases(record, names))
-        about = "Cases right, of those measured."
-        how = "Trials right, of those made. A difference in a few trials can be chance; --runs 10 shows if it holds."
+        about = "Cases that were right, out of those measured."
+        how = "Trials that were right, out of all. A small difference can be chance; --runs 10 shows if it holds."
     elif record["command"] == "benchmark":
         skills, cases = list(_task_skills(record)), list(_task_cases(record, names))
         tested, judge = arm_wording(record)["tested"], record.get("judge_model")
@@ -59,7 +59,7 @@ def _host_tables(record: ResultRecord, hosts: Mapping[str, SavedRecord]) -> list
     """Give every case a row, those on which the hosts differ first. Nothing says which host did better."""
     names, runs = list(hosts), list(hosts.values())
     if record["command"] == "trigger":
-        skills, about = list(_trigger_skills(record)), "Cases right, of those measured."
+        skills, about = list(_trigger_skills(record)), "Cases that were right, out of those measured."
     elif record["command"] == "benchmark":
         tested = arm_wording(record)["tested"]
         skills, about = list(_task_skills(record)), f"Points gained with {tested}, and their 95% interval."

@@ -25,7 +25,7 @@ _UNVERIFIED = {
     "ordered": "every reply declined as instructed",
     "no-prompts": "no test prompt was given",
     "lost": "too few replies were measured",
-    "noise": "under the minimum by less than the noise",
+    "noise": "under the minimum, but by so little that it may be chance",
 }
 
 
@@ -105,7 +105,7 @@ def _coverage(page: Page, record: ProfileRecord) -> None:
             label="Verified: ",
         )
     gaps = [f"{names} ({text})" for why, text in _UNVERIFIED.items() if (names := _names(record, why))]
-    gaps += ["the spread between repeats"] if record["runs"] == 1 else []
+    gaps += ["how much replies vary between repeats"] if record["runs"] == 1 else []
     page.say("; ".join([*gaps, "tools, other files and longer conversations."]), label="Not verified: ")
     orders = {trial["line"] or 0: trial["ordered_by"] or "" for trial in trials if trial["kind"] == "ordered"}
     for line, quote in sorted(orders.items()):

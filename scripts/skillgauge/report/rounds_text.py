@@ -32,7 +32,7 @@ def tune_page(record: TuneRecord) -> Page:
         _tune_row(number, row, [skill["name"] for skill in record.get("skills", ())])
         for number, row in enumerate(record["rounds"])
     ]
-    page.table(Table(("Round", "Training", "Choosing", "Description"), rows, note=SEEN_CASES))
+    page.table(Table(("Round", "Training", "Picking", "Description"), rows, note=SEEN_CASES))
     page.gap()
     if record["status"] == "pass":
         page.say(f"The search ended because {record['ending']}.")
@@ -79,13 +79,15 @@ def refine_page(record: RefineRecord) -> Page:
             page.say(row["changes"], indent=2)
         if wins := row.get("wins"):
             tally = f"won {wins['new']}, lost {wins['old']}, tied {wins['tie']}"
-            page.say(f"Blind, against the original: {tally}.", indent=2)
+            page.say(f"Against the original, with a judge that did not know which was which: {tally}.", indent=2)
         for point in row["feedback"]:
             page.say(f"{sentence(point['problem'])} {point['fix']}", indent=2, label="- ")
     if record["improved"]:
-        uncompared = " The skill has no task case that can run, so the revision was not compared blind."
+        uncompared = " The skill has no task case that can run, so the revision was not tried against the original."
         unchecked = uncompared if record["compared"] is False else ""
-        page.section(f"The score is one critic's opinion, and the best of several reads high.{unchecked}")
+        page.section(
+            f"The score is one critic's opinion, and the best of several scores tends to be too high.{unchecked}"
+        )
     is_done = record["score"] and record["score"] >= record["goal"] and not (feedback and feedback["notes"])
     check = "Read it through." if record["compared"] is None else _measure_it(record)
     otherwise = "nothing is needed." if is_done else "act on the feedback by hand."

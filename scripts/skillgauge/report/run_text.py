@@ -25,7 +25,7 @@ def estimate_page(record: DryRunRecord) -> Page:
     page = Page()
     estimate = record["estimate"]
     page.say(describe_estimate(estimate, record.get("payer")), bold=True)
-    page.table(Table(("Calls", "To make", "Saved", "Cost"), list(map(_estimate_row, estimate["parts"]))))
+    page.table(Table(("Calls", "To make", "Reused", "Cost"), list(map(_estimate_row, estimate["parts"]))))
     page.table(Table((), [[way] for way in describe_cheaper(estimate)], "Cheaper ways"))
     page.warn(*(f"{warning}." for warning in record.get("warnings", ())))
     page.section(*names_only_notes(record))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from skillgauge.records.common import label_of
-from skillgauge.records.conclusions import score_conclusion
+from skillgauge.records.conclusions import NO_TRIGGERS, score_conclusion
 from skillgauge.records.score import EvidenceState, ScoreRow
 from skillgauge.records.trigger import Tally, measured, share_of
 from skillgauge.report.page import Page, whole
@@ -13,8 +13,7 @@ from skillgauge.report.table import Cell, Table
 from skillgauge.stats.rates import LEAST_RECALL, reaches
 from skillgauge.text.phrases import NOT_TRIED_ON_SIBLINGS, command, counted, listed
 
-# With NOT_TRIED_ON_SIBLINGS, these are the three things that `provisional` means in a record.
-NO_TRIGGERS, SOME_CASES_MISSING = "triggers not measured", "some trigger cases not measured"
+_AGED = '"Older set-up" means measured with another model, version or set of sibling skills.'
 _WHY_IT_MOVES = (
     "Form is the score from the files alone. Triggers and the judge join the average once they are measured, which "
     "moves it by the points shown."
@@ -39,7 +38,7 @@ def what_is_missing(row: ScoreRow) -> str:
         return ""
     if trigger["state"] == "stale" or not trigger["cases"]:
         return NO_TRIGGERS
-    return SOME_CASES_MISSING if trigger["cases"]["unmeasured"] else NOT_TRIED_ON_SIBLINGS
+    return "some trigger cases not measured" if trigger["cases"]["unmeasured"] else NOT_TRIED_ON_SIBLINGS
 
 
 def caveats(skills: Sequence[ScoreRow], *, has_first_look: bool) -> Iterator[str]:
@@ -74,6 +73,12 @@ def add_scores(page: Page, skills: Sequence[ScoreRow], more: str = "") -> None:
         page.say(more, indent=2)
     if any(any(_moves(row)) for row in skills):
         page.say(_WHY_IT_MOVES, indent=2)
+    if legend := aged_legend(skills):
+        page.say(legend, indent=2)
+
+
+def aged_legend(skills: Sequence[ScoreRow]) -> str:
+    return _AGED if any("older set-up" in remarks(row) for row in skills) else ""
 
 
 def scores_table(skills: Sequence[ScoreRow], said_elsewhere: Collection[str] = ()) -> Table:
@@ -138,7 +143,7 @@ def _remarks(row: ScoreRow, *, with_counts: bool) -> Iterator[str]:
     if not row.get("published", True):
         yield "not published"
     elif trigger is None:
-        yield "user-invoked"
+        yield "only users start it"
     elif trigger.get("predates_change"):
         yield "triggers not measured since the change"
     elif not (cases := _trigger_tally(row)):
@@ -147,7 +152,7 @@ def _remarks(row: ScoreRow, *, with_counts: bool) -> Iterator[str]:
     else:
         yield f"triggers {share_of(cases) if with_counts else 'measured'}{_source(trigger, with_model=True)}"
         if (own := recall_of(row)) and not reaches(*own, LEAST_RECALL):
-            yield f"recall {own[0]}/{own[1]}"
+            yield f"fired on {own[0]} of its {counted(own[1], 'prompt')}"
         if cases["unmeasured"]:
             yield f"{counted(cases['unmeasured'], 'trigger case')} not measured"
         elif trigger["unmeasured_siblings"]:
@@ -168,5 +173,5 @@ def _source(evidence: EvidenceState, *, with_model: bool = False) -> str:
     notes = [str(evidence["model"])] if with_model or evidence["shared"] else []
     notes += [f"shared {str(evidence['measured_at'])[:10]}"] if evidence["shared"] else []
     notes += ["mid-session"] if evidence.get("mid_session") else []
-    notes += ["aged"] if evidence["state"] == "aged" else []
+    notes += ["older set-up"] if evidence["state"] == "aged" else []
     return f" ({', '.join(notes)})" if notes else ""

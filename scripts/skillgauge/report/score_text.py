@@ -38,7 +38,7 @@ _MOST_ROWS, _WORST_ROWS = 24, 10
 _DETAILED_SKILLS = 3
 _IMPROVEMENTS = 2
 _OVERLAPS = 3
-_CLEAR_GAPS = "clear what is under Not measured, then run this again."
+_CLEAR_GAPS = "fix the causes under Not measured, then run this again."
 
 
 def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
@@ -69,7 +69,7 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
             "no case needed running" if summary["skills"] or change["skills"] else "no skill changed"
         )
     if triggers and (earlier := _resting_on_earlier_results(record, triggers)):
-        parts.append(f"{trigger_headline(triggers, left)}, but earlier results stand for {earlier}")
+        parts.append(f"{trigger_headline(triggers, left)}, but the score still uses earlier results for {earlier}")
     elif triggers and (left or measured(triggers["summary"]) or record["verdict"] == "unmeasured"):
         parts.append(trigger_headline(triggers, left))
     elif (evaluation := evaluation_in(record)) and "first_look" in evaluation:
@@ -235,17 +235,17 @@ def _add_skill(page: Page, row: ScoreRow, others: list[ScoreRow], most: int | No
     if row["load_problem"]:
         page.heading(f"{listed([label_of(skill) for skill in (row, *others)])} {'do' if others else 'does'} not load")
     elif row["floored"] and row["raw_score"] > row["score"]:
-        causes = listed([named(floor) for floor in row["floors"]])
-        page.heading(f"{label_of(row)}: {whole(row['score'])}, held down from {whole(row['raw_score'])} by: {causes}")
+        causes = listed([named(floor, with_code=page.shows_all) for floor in row["floors"]])
+        otherwise = f"otherwise it would score {whole(row['raw_score'])}"
+        page.heading(f"{label_of(row)}: limited to {whole(row['score'])} because of {causes}; {otherwise}")
     else:
         page.heading(f"{label_of(row)}: {whole(row['score'])}")
     for index, improvement in enumerate(row["improvements"]):
         if (most is None or index < most or improvement["floor"]) and (improvement["floor"] or not row["load_problem"]):
             more = f" (and {len(improvement['others'])} more)" if improvement["others"] else ""
             label = "" if row["load_problem"] else f"-{improvement['points_lost']:.1f}"
-            page.say(
-                f"{named(improvement['criterion'])} at {place(improvement)}", indent=2, label=f"{label:<8}", tone="bad"
-            )
+            name = named(improvement["criterion"], with_code=page.shows_all)
+            page.say(f"{name} at {place(improvement)}", indent=2, label=f"{label:<8}", tone="bad")
             problem = clipped(improvement["problem"], 240).rstrip(".") + more
             page.say(f"{sentence(problem)} {improvement['fix']}", indent=10)
     for finding in _unscored(row)[:most]:
@@ -265,8 +265,11 @@ def _add_overlaps(page: Page, record: Scores) -> None:
             for taker, owner, taken in ((a, b, overlap["a_took_from_b"]), (b, a, overlap["b_took_from_a"]))
             if taken
         ]
+        is_floor = overlap["level"] == "floor"
         measured = f" Measured: {'; '.join(misrouted)}." if misrouted else ""
-        page.say(f'{a} and {b}: "{overlap["claim"]}".{measured}', indent=2, label=f"{overlap['level']:<8}")
+        page.say(
+            f'{a} and {b}: "{overlap["claim"]}".{measured}', indent=2, label="serious " if is_floor else "warning "
+        )
     if len(overlaps) > most:
         page.say(f"... and {len(overlaps) - most:,} more", indent=2)
 
@@ -287,7 +290,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     missed = miss_step(triggers, is_partial=bool(picking_flags(record))) if triggers else ""
     if failing := [row for row in flawed if not row["meets_gate"] and not row["excused"]]:
         if liftable := next((row for row in failing if row.get("lifted_by_fix")), None):
-            return f"{command('lint --fix', liftable['path'])} is enough to lift {label_of(liftable)} over the gate."
+            return f"{command('lint --fix', liftable['path'])} is enough to make {label_of(liftable)} pass."
         worst, evidence = failing[0], failing[0]["evidence"]["trigger"]
         if "K1" not in worst["floors"] or worst["load_problem"] or not evidence:
             return f"make the fixes listed for {label_of(worst)}, then run this again."
@@ -311,10 +314,10 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if gaps_in(record) or record["verdict"] == "unmeasured":
         return _CLEAR_GAPS
     if any(part and part["skipped"] for part in (triggers, benchmark_in(record))):
-        return "the gate holds. Skipped, above, says what the remaining cases need."
+        return "the scores pass, but some cases were skipped. The list under Skipped says what they need."
     if unmeasured_siblings(record):
         return "measure the skills together with their siblings, to see whether they take each other's prompts."
     if record["summary"]["provisional"]:
         evaluating = command("evaluate", record["target"])
         return f"not all triggers are measured. {evaluating} measures whether the skills fire."
-    return "the gate holds. The points above show what to improve." if flawed else ""
+    return "the scores pass. The lost points above show what to improve." if flawed else ""

@@ -6,11 +6,12 @@ from skillgauge.report.run_text import add_spending
 from skillgauge.text.phrases import clipped, quoted, sentence, shown
 
 SEEN_CASES = (
-    "Proposals were written from the training cases, and checked on the choosing ones, so these figures read high."
+    "Proposals are written from the Training cases. Picking is the cases used to pick the best candidate. "
+    "Both flatter the winner, so only the final test on unseen cases counts."
 )
 RESULTS: dict[SearchResult, str] = {
     "proven": "proven better",
-    "unproven": "better on the cases that it saw, and unproven",
+    "unproven": "looks better, but it is not proven on unseen cases",
     "no-better": "no better",
 }
 

@@ -94,7 +94,7 @@ def trigger_page(record: TriggerRecord) -> Page:
     elif record["summary"]["failed"]:
         on_hosts = (own for own in record.get("models", ()) if own["summary"]["failed"] and joins_hosts(record))
         step = miss_step(next(on_hosts, record), is_partial=is_partial(record))
-        page.next_step(step or "run the skills with their siblings.")
+        page.next_step(step or "run this on the whole plugin or folder, so that the siblings are included.")
     elif record.get("left"):
         page.next_step(measure_the_rest(record))
     elif unmeasured:
@@ -104,9 +104,9 @@ def trigger_page(record: TriggerRecord) -> Page:
     elif is_short and (hosts := ",".join(_hosts_that_skip_a_skill(record))):
         page.next_step(f"{command(f'lint --host {hosts}', record['target'])} looks for why a skill is not listed.")
     elif is_short and record["cases"]:
-        page.next_step("run the skills with their siblings, since cases that they took before were not repeated.")
+        page.next_step("run this on the whole plugin or folder. These skills took siblings' prompts before.")
     elif record["verdict"] != "pass":
-        page.next_step("see Skipped above.")
+        page.next_step("the list under Skipped says what those cases need.")
     elif host_of(record) != CLAUDE:
         page.next_step(
             f"{command('report', record['target'])} shows each host's results. Only Claude Code's are scored."
@@ -212,15 +212,16 @@ def _add_skills(page: Page, record: TriggerResults) -> None:
     if table.rows and (measured(record["summary"]) or any(map(has_rates, record["skills"]))):
         page.table(table)
         if untested := [row["name"] for row in record["skills"] if row["status"] is None]:
-            page.say(f"No positive case ran for {listed(untested)}.")
+            page.say(f"No case that should fire {listed(untested)} was run.")
 
 
 def rates_table(record: TriggerResults, changes: Mapping[str, str | None]) -> Table:
     """`changes` says, by path, which skills have been edited or removed since the run."""
     rows = [_rates_row(row, changes.get(row["path"])) for row in record["skills"] if row["status"]]
     note = (
-        f"A skill needs {record['threshold']:.0%} of its cases and {record['least_recall']:.0%} of its positive "
-        "ones, each by majority. The rates count each case's first trial, with a 95% interval from five cases up."
+        f"To pass, a skill needs {record['threshold']:.0%} of its cases right, and {record['least_recall']:.0%} of "
+        "those that should fire it. A case is right if most of its trials are. Recall is how often it fired when it "
+        "should, and precision how often it was right to fire. Rates count first trials, with a 95% interval."
     )
     return Table(("Skill", "Cases", "Accuracy", "Recall", "Precision"), rows, note=note)
 
@@ -255,12 +256,12 @@ def _add_matrix(page: Page, record: TriggerResults) -> None:
         before = counts[cell["expected"]].get(cell["fired"])
         counts[cell["expected"]][cell["fired"]] = {**cell, "cases": cell["cases"] + (before["cases"] if before else 0)}
     fired = sorted({cell["fired"] for cell in cells}, key=lambda name: (name == NOT_MEASURED, name == "none", name))
-    title = "Expected against fired"
+    title = "What should fire (rows) and what fired (columns)"
     if len(fired) > _GRID_COLUMNS:
         lines = [
             (name, ", ".join(f"{other} {cell['cases']}" for other, cell in row.items())) for name, row in counts.items()
         ]
-        page.table(Table(("Expected", "Fired"), lines, title))
+        page.table(Table(("Expected", "Fired"), lines, "What should fire and what fired"))
         return
     keys = {
         name: name if name in ("none", NOT_MEASURED) or sum(map(len, fired)) < 36 else chr(ord("A") + column)

@@ -213,7 +213,7 @@ def mine_page(record: MineRecord, flags: str) -> Page:
         page.next_step(f"{command('trigger', record['target'])} runs the cases, and `tune` learns from them.")
     elif proposals:
         again = f"skillgauge cases mine {shlex.quote(shown(record['target']))} {flags}".strip()
-        page.next_step(f"what the model did is not ground truth, so judge each label. Then `{again} --accept ID...`.")
+        page.next_step(f"the model may have chosen wrongly then, so check each label. Then `{again} --accept ID...`.")
     else:
         page.next_step(f"{command('cases draft', record['target'])} has a model write cases.")
     return page

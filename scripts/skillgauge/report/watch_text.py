@@ -20,7 +20,7 @@ def watch_page(record: WatchRecord) -> Page:
     page = Page()
     page.conclude(run_conclusion(record), f"{Path(record['target']).name}: {score_headline(record)}")
     if deferred := record["deferred"]:
-        page.say(f"There was no room under the cost cap for {listed(deferred)}, so any earlier results stand.")
+        page.say(f"The cost cap was too low to measure {listed(deferred)}, so any earlier results still count.")
     add_alarms(page, record)
     page.section(*omissions(record))
     add_spending(page, record)

@@ -124,7 +124,9 @@ class _Stages:
             chosen = whole_skills_within(cap_usd, triggers, skills)
             for skill in (skill for skill in skills if skill not in chosen):
                 never_fits = estimate_usd(triggers.only([skill])) > cap_usd
-                self.deferred[skill] = NEVER_FITS if never_fits else "the cost cap leaves no room; its turn comes next"
+                self.deferred[skill] = (
+                    NEVER_FITS if never_fits else "the cost cap leaves no room, so a later run will measure it"
+                )
             self.triggers = self.triggers.only(chosen)
         due = sorted((case.source.skill for case in self.reviews.cases), key=lambda skill: skill in self.deferred)
         judged = whole_skills_within(cap_usd - estimate_usd(self.triggers.experiment), self.reviews, due)

@@ -1,7 +1,7 @@
 """What a rule is for, or what a criterion of the score is and which rules decide it."""
 
 from skillgauge.lint.rules import all_rules, find_rule
-from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.criteria import CRITERIA, named
 
 
 def explanation(name: str) -> str:
@@ -12,7 +12,7 @@ def explanation(name: str) -> str:
     rule = find_rule(name)
     traits = [
         rule.severity,
-        *([f"criterion {rule.criterion}"] if rule.criterion else []),
+        *([f"scored under {named(rule.criterion)}"] if rule.criterion else []),
         *(["only with --portable"] if rule.portable else []),
         *(["only with another host"] if rule.for_other_hosts else []),
         *(["--fix repairs it"] if rule.fixable else []),

@@ -13,7 +13,7 @@ AGENT = "agent:"  # before a name, in cases and results
 UNCONFINED = "Neither bubblewrap nor sandbox-exec works here, so commands ran with no sandbox"
 NOT_TRIED_ON_SIBLINGS = "not tried on siblings' prompts"
 HOW_TO_ADD_CASES = "Run `skillgauge cases draft`, or put lines of `prompt<TAB>skill` in evals/cases.tsv"
-NO_POSITIVE_CASE = f"a trigger score needs a positive case. {HOW_TO_ADD_CASES}"
+NO_POSITIVE_CASE = f"a trigger score needs a case that should fire the skill. {HOW_TO_ADD_CASES}"
 HOW_TO_ADD_TASKS = "Run `skillgauge cases draft`, or put prompts and assertions in the skill's evals/evals.json"
 
 

@@ -15,7 +15,7 @@ from skillgauge.catalog.skill import SKILL_FILE
 from skillgauge.catalog.target import Target
 from skillgauge.catalog.walk import walk
 from skillgauge.lint.inspection import inspect_target
-from skillgauge.records.criteria import CRITERIA
+from skillgauge.records.criteria import CRITERIA, named
 from skillgauge.records.score import ScoreRow, first_fix
 from skillgauge.records.trigger import measured
 from skillgauge.score.record import Gate, scores_of
@@ -104,7 +104,7 @@ def _sentences(rows: Sequence[ScoreRow]) -> Iterator[str]:
             yield sentence(f"In {below[0]['name'][:64]}, {clipped(cause, 120)}")
     floored = (row["evidence"]["trigger"] for row in below if "K1" in row["floors"])
     if claimed := sum(bool(evidence and evidence["shared"]) for evidence in floored):
-        yield f"{claimed} failed in shared evidence."
+        yield f"For {claimed} of them, the trigger failure comes from shared results."
     for verb, changed in sorted(Counter(filter(None, map(_changed_since, rows))).items(), reverse=True):
         yield f"{counted(changed, 'skill')} changed since {'it was' if changed == 1 else 'they were'} {verb}."
 
@@ -116,8 +116,8 @@ def _main_cause(row: ScoreRow) -> str:
     fix, evidence = first_fix(row), row["evidence"]["trigger"]
     if fix["criterion"] == "K1" and evidence and (cases := evidence["cases"]):
         return f"{cases['failed']} of {counted(measured(cases), 'trigger case')} failed"
-    criterion = CRITERIA.get(fix["criterion"])
-    return f'the judge marked down "{criterion.title}"' if criterion and criterion.kind == "judged" else fix["problem"]
+    is_judged = fix["criterion"] in CRITERIA and CRITERIA[fix["criterion"]].kind == "judged"
+    return f"the judge took points off for {named(fix['criterion'])}" if is_judged else fix["problem"]
 
 
 def _changed_since(row: ScoreRow) -> str:
@@ -133,7 +133,7 @@ def _regressions() -> Iterator[str]:
         states = alarm_states(store)
     alarms = (alarm for target, state in states.items() if os.path.exists(target) for alarm in state["open"])
     if names := sorted({str(alarm["skill"])[:64] for alarm in alarms if alarm["kind"] == "regression"}):
-        yield f"watch has an open regression in {listed(names)}."
+        yield f"`skillgauge watch` found that {listed(names)} got worse."
 
 
 def _stopped_schedules(now: datetime) -> Iterator[str]:

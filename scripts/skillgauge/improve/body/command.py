@@ -146,15 +146,15 @@ class _Improvement:
         """Say before any spending what will be drafted, and whether the cap holds a test that could succeed."""
         pool, name = self._finder.pool, self._original.skill.name
         if pool.own and not all(note.task for note in self._original.notes):
-            self._warnings.append("some feedback names no case, so it may be about any, and only drafts are sealed")
+            self._warnings.append("some feedback names no case, so the final test uses only newly drafted cases")
             run.warnings[self._warnings[-1]] = None
         if drafts := sum(case not in pool.own for case in (*pool.planned_seen(), *(c.source for c in test.cases))):
-            run.warnings[f"{name} has too few task cases to seal, so a model will draft {drafts}"] = None
+            run.warnings[f"{name} has too few task cases for a final test, so a model will draft {drafts}"] = None
         calls_usd = total_usd(plan.other_calls(lambda same: same))
         if (least_usd := calls_usd + sum(map(estimate_usd, plan.experiments))) > run.budget.cap_usd:
             run.warnings[
                 f"the cap of {dollars(run.budget.cap_usd)} is too small for a test that could succeed. One proposal "
-                f"and its test on {len(test.cases)} sealed cases cost about {dollars(least_usd)} on {run.model_name}"
+                f"and its test on {len(test.cases)} unseen cases cost about {dollars(least_usd)} on {run.model_name}"
             ] = None
 
     @cached_property

@@ -85,7 +85,7 @@ class Editing(Finder):
         rows = [rows[0] for rows in self._baseline.values()]
         excuses = [why for row in rows if (why := why_excused([row.grade.row]))]
         if why := why_lost(rows) or next(iter(excuses), None):
-            raise Stop(f"no failure can be laid on the skill's text, and not every case could be measured: {why}")
+            raise Stop(f"no failure was caused by the skill's text, and not every case could be measured: {why}")
         if not any(row.grade.row["checked"] for row in rows):
             raise Stop("no check could be made in any run; give the task cases assertions")
         self.ending = ALL_PASS

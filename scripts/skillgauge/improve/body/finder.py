@@ -72,7 +72,7 @@ class Finder(ABC):
         budget, needed_usd = self.judge.run.budget, self.needed_usd(*before)
         if round(needed_usd - budget.room_usd, 6) > 0:
             raise Stop(
-                f"a proposal and its sealed test need about {dollars(needed_usd)} more, which the cap has no room for; "
+                f"a proposal and its final test need about {dollars(needed_usd)} more, which the cap has no room for; "
                 f"raise --max-cost to {needed_usd * 1.5:.2f}"
             )
 

@@ -33,7 +33,7 @@ class SealedOutcome:
 def sealed_outcome(finder: Finder, runs: Mapping[TaskCase, Graded], *, was_halted: bool) -> SealedOutcome:
     rows = [row for its_rows in runs.values() for row in its_rows]
     if (why := why_lost(rows)) and (was_halted or too_few(sum(not row.missing for row in rows), len(rows))):
-        return SealedOutcome(result=None, reason=f"the sealed test could not be finished: {why}")
+        return SealedOutcome(result=None, reason=f"the final test could not be finished: {why}")
     if slow := [
         case.name for case, its_rows in runs.items() if _timeouts(its_rows, CANDIDATE) > _timeouts(its_rows, ORIGINAL)
     ]:
@@ -43,7 +43,9 @@ def sealed_outcome(finder: Finder, runs: Mapping[TaskCase, Graded], *, was_halte
     gains = list(map(gain_in, counting))
     if len(gains) < FEWEST_PROMPTS:
         why = most_common(case["reason"] for case in cases)
-        return SealedOutcome(result=None, reason=f"only {len(gains)} of {len(cases)} sealed cases count: {why}")
+        return SealedOutcome(
+            result=None, reason=f"only {len(gains)} of {len(cases)} cases of the final test count: {why}"
+        )
     change, cuts = uplift(gains, finder.quantile), [cut_row(instruction, rows) for instruction in finder.cut]
     assert change["mean"] is not None and change["low"] is not None and change["high"] is not None
     test = SealedTest(

@@ -84,7 +84,7 @@ class CasePool:
         cases = [*own, *self._drafts(instructions, self.sealed_count - len(own), spent)]
         if len(cases) < FEWEST_SEALED:
             raise Stop(
-                f"the test needs {FEWEST_SEALED} sealed cases, and with drafts there are only {len(cases)}; "
+                f"the final test needs {FEWEST_SEALED} unseen cases, and with drafts there are only {len(cases)}; "
                 f"add {counted(FEWEST_SEALED - len(cases), 'task case')}"
             )
         return cases
