@@ -6,9 +6,9 @@ import string
 import pytest
 
 from rule_cases import skill
+from rule_cases.leading import SHELL
 from rule_cases.named import SERVER
 from rule_cases.safety import TOKEN, noise
-from rule_cases.scripts import SHELL
 from skillgauge.text.credentials import credentials_in
 from workshop import write
 

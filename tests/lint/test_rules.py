@@ -80,7 +80,9 @@ def test_portable_rules_run_only_on_request(findings, rule):
         (skill("Es gibt drei Referenzdateien: references/api.md\n", API), ["wrong-reference-count"]),
         (hook("${CLAUDE_PLUGIN_ROOT}/stop.sh") | {"/stop.sh": ""}, ["missing-hook-script"]),
         (
-            skill(extra="hooks:\n  Stop:\n  - hooks:\n    - command: ${CLAUDE_PLUGIN_ROOT}/a.sh\n"),
+            skill(
+                extra="hooks:\n  Stop:\n  - hooks:\n    - type: command\n      command: ${CLAUDE_PLUGIN_ROOT}/a.sh\n"
+            ),
             ["missing-hook-script"],
         ),
     ],

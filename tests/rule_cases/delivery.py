@@ -1,7 +1,6 @@
 from rule_cases import skill
 
 RULES = {"references/rules.md": "A rule.\n"}
-PRICER = {"/agents/pricer.md": "---\nname: pricer\ndescription: Prices jobs.\n---\nPrice it.\n"}
 
 CASES = {
     "argument-in-snippet": (
@@ -44,11 +43,5 @@ CASES = {
             skill("Rules: !`cat ${CLAUDE_SKILL_DIR}/references/rules.md`\n", RULES, extra="allowed-tools: Bash\n"),
             skill("The project: !`cat package.json docs/plan.md 2>/dev/null || true`\n"),
         ],
-    ),
-    "unknown-fork-agent": (
-        skill(extra="context: fork\nagent: pricer\n") | PRICER,
-        'no agent here is named "pricer", so general-purpose runs instead',
-        5,
-        [skill(extra=f"context: fork\nagent: {name}\n") | PRICER for name in ("demo:pricer", "Explore", "other:x")],
     ),
 }

@@ -33,7 +33,7 @@ CASES = {
         {"/.claude-plugin/plugin.json": {"name": "my tools"}},
         'the skill does not load, because .claude-plugin/plugin.json has a space in its "name"',
         2,
-        [{"/.claude-plugin/plugin.json": {"name": "my-tools", "author": "T", "hooks": {"Stop": "x"}}}],
+        [{"/.claude-plugin/plugin.json": {"name": "my-tools", "author": "T", "hooks": {"Stop": []}}}],
     ),
     "folder-not-scanned": (
         NO_PLUGIN | {"/.cursor/skills/pdf/SKILL.md": text()},

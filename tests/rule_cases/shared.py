@@ -1,16 +1,6 @@
-from rule_cases import hook, text
+from rule_cases import text
 
 CASES = {
-    "missing-hook-script": (
-        hook('python3 "${CLAUDE_PLUGIN_ROOT}/hooks/on stop.py" --quiet'),
-        "a hook runs hooks/on stop.py, which does not exist",
-        8,
-        [
-            hook('sh "${CLAUDE_PLUGIN_ROOT}"/stop.sh > ${CLAUDE_PLUGIN_ROOT}/log.txt') | {"/stop.sh": ""},
-            hook("[ -x ${CLAUDE_PLUGIN_ROOT}/a.sh ] && ${CLAUDE_PLUGIN_ROOT}/a.sh"),
-            hook("$CLAUDE_PROJECT_DIR/stop.sh"),
-        ],
-    ),
     "broken-hooks-file": (
         {"/hooks/hooks.json": "[]"},
         "hooks.json is not a JSON object",

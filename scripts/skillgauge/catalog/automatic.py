@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillgauge.catalog.hooks import declared_hooks, hook_commands, hook_files
 from skillgauge.catalog.inline_shell import inline_commands
@@ -26,19 +26,23 @@ _MOST_SCRIPTS = 200
 
 
 class Automatic(NamedTuple):
-    """`name` is a hook's event, a server's name or a skill's. `text` is a command, an address or a list of tools."""
+    """`name` is a hook's event, a server's name or a skill's. `text` is a command, an address or a list of tools.
+
+    `settings` are those of a hook, a server or a monitor.
+    """
 
     kind: AutomaticKind
     name: str
     text: str
     file: Path
     line: int | None = None
+    settings: Mapping[str, object] = {}
 
 
 def automatic_in_skill(skill: Skill) -> Iterator[Automatic]:
     """Yield what a skill, a command or an agent starts or allows when it is used."""
     front, is_agent = skill.front, isinstance(skill, Component) and skill.kind == "agents"
-    if "hooks" in front.fields and not (is_agent and skill.plugin):  # Claude Code ignores those of a plugin's agent
+    if "hooks" in front.fields and not (skill.plugin and isinstance(skill, Component)):  # Claude Code ignores those
         yield from _hooks(front.fields["hooks"], skill.file, front.line_of("hooks"))
     if is_agent:
         return
@@ -89,14 +93,24 @@ def _hooks(events: object, file: Path, line: int | None = None) -> Iterator[Auto
     for event, matchers in events.items() if isinstance(events, dict) else ():
         for matcher in (matcher for matcher in as_list(matchers) if isinstance(matcher, dict)):
             for hook in (hook for hook in as_list(matcher.get("hooks")) if isinstance(hook, dict)):
-                yield Automatic("hook", str(event), _what_runs(hook), file, line)
+                yield Automatic("hook", str(event), _what_runs(hook), file, line, hook)
+
+
+def project_servers(project: Path) -> Iterator[Automatic]:
+    """Yield the MCP servers of a project, which start once its user has approved them."""
+    file = project / ".mcp.json"
+    servers = (read_object(file, project)[0] or {}).get("mcpServers")
+    named = servers.items() if isinstance(servers, dict) else ()
+    return (_server(file, name, server) for name, server in named if isinstance(server, dict))
+
+
+def _server(file: Path, name: str, settings: Any) -> Automatic:
+    return Automatic("server", name, _what_runs(settings), file, settings=settings)
 
 
 def _servers(plugin: Plugin) -> Iterator[Automatic]:
     for key in ("mcpServers", "lspServers"):
-        for file, name, server in declared_servers(plugin, key):
-            if isinstance(server, dict):
-                yield Automatic("server", name, _what_runs(server), file)
+        yield from (_server(*declared) for declared in declared_servers(plugin, key) if isinstance(declared[2], dict))
     experimental = plugin.manifest.get("experimental")
     declared = (experimental if isinstance(experimental, dict) else plugin.manifest).get("monitors")
     file = plugin.root / (declared if isinstance(declared, str) else "monitors/monitors.json")
@@ -107,7 +121,7 @@ def _servers(plugin: Plugin) -> Iterator[Automatic]:
     else:
         file = plugin.root / MANIFEST
     for monitor in (monitor for monitor in as_list(declared) if isinstance(monitor, dict)):
-        yield Automatic("monitor", str(monitor.get("name")), _what_runs(monitor), file)
+        yield Automatic("monitor", str(monitor.get("name")), _what_runs(monitor), file, settings=monitor)
 
 
 def _what_runs(entry: dict[str, object]) -> str:

@@ -146,6 +146,9 @@ def _passed_over(folder: Path, plugin: Plugin) -> Misplacement | None:
         return None
     place = parent.relative_to(plugin.root).as_posix()
     is_beside_listed = any(path.parent == parent and is_one for path, is_one in plugin.skill_paths.items())
+    if folder / SKILL_FILE in plugin.declared("skills"):
+        reason = f'a "skills" list names its {SKILL_FILE}, and that list takes folders, not files'
+        return Misplacement(reason=reason, fix=f'Write "./{folder.relative_to(plugin.root).as_posix()}" in the list')
     if plugin.skill_paths.get(parent) and place == "skills":
         reason = f"skills/{SKILL_FILE} makes Claude Code take that folder for one skill, and look no further"
         return Misplacement(reason=reason, fix=f"Move skills/{SKILL_FILE} to a folder of its own")

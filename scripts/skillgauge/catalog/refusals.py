@@ -96,11 +96,14 @@ def _is_server(value: object) -> bool:
     return value["type"] in ("sdk", "sse-ide", "ws-ide", "claudeai-proxy")
 
 
-def _is_hook(value: object) -> bool:
+def hook_fault(value: object) -> str | None:
+    """Return why Claude Code refuses one hook, as the end of a sentence about its entry."""
     if not isinstance(value, dict) or str(value.get("type")) not in _HOOK_NEEDS:
-        return False
+        return f"has a hook whose type is not one of {', '.join(_HOOK_NEEDS)}"
+    if not _TEXT(value.get(needed := _HOOK_NEEDS[value["type"]])):
+        return f"has a hook with no text under {needed}"
     timeout = value.get("timeout", 1)
-    return _TEXT(value.get(_HOOK_NEEDS[value["type"]])) and type(timeout) in (int, float) and timeout > 0
+    return None if type(timeout) in (int, float) and timeout > 0 else "has a timeout that is not a positive number"
 
 
 _TEXT, _FILLED, _FLAG = _of(str), _matching(".+"), _of(bool)
@@ -108,7 +111,7 @@ _TEXTS = _list_of(_TEXT)
 _PATH, _JSON_PATH = _matching(r"\./.*"), _matching(r"\./.*(?<=\.json)")
 _PATHS = (_one_or_more(_PATH), 'a path that starts with "./", or a list of them')
 _PERSON = (_object({"name": _FILLED}, {"email": _TEXT, "url": _TEXT}), 'an object with a "name"')
-_MATCHERS = _list_of(_object({"hooks": _list_of(_is_hook)}, {"matcher": _TEXT}))
+_MATCHERS = _list_of(_object({"hooks": _list_of(lambda hook: not hook_fault(hook))}, {"matcher": _TEXT}))
 _MONITOR = _object({"name": _FILLED, "command": _FILLED, "description": _FILLED}, only="when")
 _MONITORS = _either(_JSON_PATH, _list_of(_MONITOR))
 _EXTENSIONS = _map_of(_TEXT, r"\..+")

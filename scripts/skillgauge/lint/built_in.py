@@ -14,3 +14,25 @@ COMMANDS = (
     *("theme", "usage", "voice"),
 )
 AGENTS = ("Explore", "Plan", "general-purpose", "claude", "claude-code-guide", "statusline-setup")
+# Claude Code's tools up to 2.1.358, those that only some accounts or systems have, and their former names.
+_TOOL_NAMES = """
+Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit EnterPlanMode EnterWorktree
+ExitPlanMode ExitWorktree Glob Grep KillBash KillShell LS LSP ListAgents ListMcpResourcesTool Monitor MultiEdit
+NotebookEdit NotebookRead PowerShell PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings
+ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide Skill SlashCommand StructuredOutput Task TaskCreate
+TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete TodoRead TodoWrite ToolSearch WaitForMcpServers
+WebFetch WebSearch Workflow Write
+"""
+TOOLS = frozenset(_TOOL_NAMES.split())
+NOT_IN_SUBAGENTS = frozenset({"AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ScheduleWakeup", "Workflow"})
+NOT_IN_READING_AGENTS = frozenset({"Agent", "Edit", "NotebookEdit", "Write"})  # Explore and Plan
+MODELS = ("sonnet", "opus", "haiku", "fable", "best", "opusplan", "inherit")
+TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied")
+EVENTS = (
+    *TOOL_EVENTS,
+    *("ConfigChange", "CwdChanged", "DirectoryAdded", "Elicitation", "ElicitationResult", "FileChanged"),
+    *("InstructionsLoaded", "MessageDisplay", "Notification", "PostCompact", "PostModelSwitch", "PostToolBatch"),
+    *("PreCompact", "PreModelSwitch", "PreSkillShellCommand", "SessionEnd", "SessionStart", "Setup", "Stop"),
+    *("StopFailure", "SubagentStart", "SubagentStop", "TaskCompleted", "TaskCreated", "TeammateIdle"),
+    *("UserPromptExpansion", "UserPromptSubmit", "WorktreeCreate", "WorktreeRemove"),
+)

@@ -1,10 +1,12 @@
 """`lint --fix`: the repairs that cannot change what a skill means. Nothing here writes a file."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from skillgauge.catalog.edit import Repair, editable_text, set_field, splice
@@ -12,10 +14,13 @@ from skillgauge.catalog.frontmatter import parse_frontmatter
 from skillgauge.catalog.markdown import count_lines
 from skillgauge.catalog.other_hosts import hosts_in_play
 from skillgauge.catalog.skill import Skill
-from skillgauge.catalog.target import Target
+from skillgauge.catalog.target import Group, Target
 from skillgauge.lint.contents import LONG_FILE_LINES, add_contents, has_contents
+from skillgauge.lint.faults import Fault, as_a_word
+from skillgauge.lint.leads import path_faults
 from skillgauge.lint.levels import configured_levels
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill, make_page
+from skillgauge.lint.name_faults import name_faults
 from skillgauge.lint.paths import backslash_paths, with_slashes
 from skillgauge.lint.rules.fields import cut_by_comment, may_hold_a_comment, misspelt_keys
 from skillgauge.lint.rules.loading import is_parsed
@@ -45,24 +50,45 @@ def plan_fixes(target: Target) -> list[Edit]:
     level_of = configured_levels(target.config)
     root = Path(os.path.realpath(target.root))
     edits: dict[Path, Edit] = {}
-    for skill, path, repairs in _candidates(target):
-        file = skill.folder / path
+    for file, repairs in (*_of_models(target), *_readable(target)):
         real = Path(os.path.realpath(file))
-        if real in edits or not real.is_relative_to(root):
+        if not real.is_relative_to(root):
             continue
-        try:
-            skill.read(path)  # refuses binary files, and links that lead out
-            before = after = read_bytes(file)
-        except Unreadable:
-            continue
-        rules = []
+        edit = edits.get(real) or Edit(file=file, before=(data := read_bytes(file)), after=data, rules=())
         for name, repair in repairs.items():
-            if level_of(name, file) != "off" and (repaired := repair(after)) != after:
-                after = repaired
-                rules.append(name)
-        if rules:
-            edits[real] = Edit(file=file, before=before, after=after, rules=tuple(rules))
+            if level_of(name, file) != "off" and (repaired := repair(edit.after)) != edit.after:
+                edits[real] = edit = replace(edit, after=repaired, rules=tuple(dict.fromkeys((*edit.rules, name))))
     return list(edits.values())
+
+
+def _of_models(target: Target) -> Iterator[tuple[Path, dict[str, Repair]]]:
+    """Yield the certain repairs of paths and names. They go by line, so they come before any that adds lines."""
+    skills = (LintedSkill(skill=skill, group=target.group_of[skill]) for skill in filter(is_parsed, target.skills))
+    every: Iterator[LintedSkill | Group] = chain(skills, () if target.named else target.groups)
+    for checked in every:
+        for fault in (*path_faults(checked), *name_faults(checked)):
+            if fault.edit:
+                yield fault.file, {fault.rule: partial(_respell, fault)}
+
+
+def _respell(fault: Fault, data: bytes) -> bytes:
+    old, new = fault.edit or ("", "")
+    if old == "\r\n":
+        return data.replace(b"\r\n", b"\n")
+    text = editable_text(data)
+    start = sum(len(line) + 1 for line in text.split("\n")[: fault.line - 1])
+    found = re.finditer(as_a_word(old), text[start:].partition("\n")[0])
+    spans = [(start + hit.start(), start + hit.end(), new) for hit in found]
+    # A name may stand on its line as an ordinary word too.
+    edited = splice(data, spans) if len(spans) == 1 or "/" in old else data
+    return edited if parse_frontmatter(editable_text(edited)).state == parse_frontmatter(text).state else data
+
+
+def _readable(target: Target) -> Iterator[tuple[Path, dict[str, Repair]]]:
+    for skill, path, repairs in _candidates(target):
+        with suppress(Unreadable):
+            skill.read(path)  # refuses binary files, and links that lead out
+            yield skill.folder / path, repairs
 
 
 def _candidates(target: Target) -> Iterator[tuple[Skill, str, dict[str, Repair]]]:

@@ -51,6 +51,11 @@ def make_page(path: str, text: str, first_line: int = 1, unreadable: str | None 
     return SkillPage(path=path, markdown=markdown, lines=count_lines(text), cut=cut, unreadable=unreadable)
 
 
+def teaches_skills(text: str) -> bool:
+    """Tell whether a text is about writing skills, so that the paths and names in it are likely to be examples."""
+    return text.count("SKILL.md") >= _MENTIONS_IN_A_SKILL_ON_SKILLS
+
+
 @lru_cache(maxsize=16)
 def _folders_upwards(folder: str) -> list[str]:
     return [str(above) for above in upwards(Path(folder))]
@@ -107,8 +112,7 @@ class LintedSkill:
 
     @cached_property
     def teaches_skills(self) -> bool:
-        """Whether the skill is about writing skills, so that the paths and names in it are likely to be examples."""
-        return self.body.markdown.text.count("SKILL.md") >= _MENTIONS_IN_A_SKILL_ON_SKILLS
+        return teaches_skills(self.body.markdown.text)
 
     @cached_property
     def files(self) -> frozenset[str]:

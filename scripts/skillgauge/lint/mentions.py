@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from skillgauge.catalog.ignore import Ignores
 from skillgauge.catalog.markdown import Markdown, occurrences
-from skillgauge.catalog.skill import SKILL_FILE
-from skillgauge.catalog.target import Group
+from skillgauge.catalog.skill import SKILL_FILE, Component, Skill
 from skillgauge.catalog.walk import walk
 from skillgauge.lint import built_in
-from skillgauge.lint.linted_skill import LintedSkill
+from skillgauge.lint.linted_skill import teaches_skills
+from skillgauge.lint.names import Names
 from skillgauge.settings.files import upwards
 from skillgauge.text.patterns import regex
 
@@ -46,6 +46,34 @@ _MAY_BE_ELSEWHERE = regex(
     r"|\b(?:running|hosts?|daemon|restart\w*)\b|https?:|あれば|例|如果|若|있으면"
 )
 _DESCRIBES_A_KIND = regex(r".*-(?:based|level|specific|related|only|facing|\w+ed)|(?:built-in|third-party|sub-.*)")
+_LITERAL = (
+    ("agent", "subagent_type", regex(r"""subagent_type["'`]?(?: ?[=:] ?| (?:of |set to )?(?=["'`]))["'`]?([\w:-]+)""")),
+    ("skill", "Skill(", regex(r"""Skill\(\{? ?(?:skill["']? ?[=:] ?)?["']?/?([\w:-]+)""")),
+    ("skill", "Skill tool", regex(r"""Skill tool[^.\n`"]{0,30}[`"](?:skill: ?"?)?/?([\w:-]+)""")),
+    ("skill", "Skill tool", regex(r"`/?([\w:-]+)`(?: \w+)? (?:with|via|using|through) the Skill tool")),
+    ("agent", "Agent tool", regex(r"`([\w:-]+)`(?: \w+)? (?:with|via|using|through) the Agent tool")),
+)
+_MARKED = regex(r"""[`"'*(/]([a-z][\w:-]*)| ([a-z][\w-]*+(?::[\w-]+|(?= skill| command)))""")
+_SENTENCE_END = regex(r"(?<!e\.g)[.!?;](?: |$)|[。；]|--- ")
+# An order starts its clause, so "you can run" and "the user should run" are none.
+_ORDER = regex(
+    r"(?i)(?:^[\W\d]*|[,:—–] |\*\* |\b(?:then|and|first|now|always|must|by) )"
+    r"(?:(?P<calls>invok(?:e|ing)|call(?:ing)?|load|trigger|launch|spawn|dispatch|(?:hand (?:off|over)|delegate) to)"
+    r"|use|run|execute) (?:the )?(?:(?:skill|command|agent|tool) )?[`*\"'/]*$"
+)
+_BY_MEANS_OF = regex(r"(?i)\b(?:with|via|using|through) (?:the |an? )?[`*]*$|(?:使用|调用|用) ?[`*]*$")
+_SKILL_TOOL = regex(r"Skill(?:`?[ -]?(?:[Tt]ool|ツール|工具|도구)|\()")
+_TO_THE_USER = regex(
+    r"(?i)\b(?:tell|ask|have|remind|suggest|recommend|advise|invite|offer|instruct|prompt|direct|point)\w*\b"
+    r"(?: \w+){0,2} (?:users?|them|they)\b|\b(?:suggest|recommend|offer|say|print)\b"
+    r"|\b(?:users?|they) (?:can|may|must|should|to)\b"
+)
+_TYPES = regex(r"(?i)\b(?:type|run|use|invoke|enter)s? [`*\"']*/$")
+_HEDGED = regex(
+    r"(?i)\b(?:not|never|cannot|no|without|avoid|unavailable|instead of|if available|otherwise|example|e\.g|wrong)\b"
+    r"|\b(?:caller|parent|orchestrator|main (?:agent|conversation|session|thread)) (?:can|will|should|must|to|may)\b"
+    r"|n['’]t\b|[❌✗]|ない|ません|不[要能可得]|禁止"
+)
 
 
 class NameMention(NamedTuple):
@@ -54,26 +82,77 @@ class NameMention(NamedTuple):
     kind: str
 
 
-def missing_names(linted: LintedSkill, group: Group, page: Markdown) -> list[NameMention]:
+def missing_names(member: Skill, names: Names, page: Markdown) -> list[NameMention]:
     """Return the first mention of each skill or agent that does not exist."""
     missing: dict[str, NameMention] = {}
-    prefixed = _with_prefix(page.text, group.name) if group.plugin else ()
+    prefixed = _with_prefix(page.text, names.group.name) if names.prefix else ()
     for mention in sorted((*_beside_a_kind(page.text), *prefixed)):
-        is_new = mention.name not in missing and mention.name not in linted.siblings
-        if is_new and _is_missing(linted, group, page, mention):
+        is_an_example = isinstance(member, Component) and mention.offset < member.front.body_start
+        if mention.name not in missing and not is_an_example and _is_missing(member, names, page, mention):
             missing[mention.name] = mention
     return list(missing.values())
 
 
-@lru_cache(maxsize=8)
-def own_names(group: Group) -> frozenset[str]:
-    """Return, in lower case, every name of a group's skills, commands and agents."""
-    names = set()
-    for skill in group.skills:
-        names |= {skill.name, skill.folder.name}
-    for component in group.components:
-        names |= {component.short_name, component.place.stem}
-    return frozenset(map(str.lower, names))
+def _sentence(page: Markdown, offset: int) -> tuple[str, str]:
+    before, after = page.paragraph_around(offset)
+    return _SENTENCE_END.split(before)[-1], re.split(", (?:and|then) ", _SENTENCE_END.split(after)[0])[0]
+
+
+def is_told_to_use(page: Markdown, offset: int, tool: str = "") -> bool:
+    """Tell whether a text orders Claude to use what it names at an offset. A `tool` may be an everyday word too."""
+    before, after = _sentence(page, offset)
+    rest = after.removeprefix(tool)
+    if tool and (rest[:1].isalnum() or (before[-1:].isalnum() and before[-1:].isascii())):
+        return False
+    is_a_word = tool.istitle() and not re.match(r"[`*]* tool\b|`", rest)
+    if is_a_word or _HEDGED.search(before + after) or (tool and re.search(r"(?i)\b(?:or|available)\b", rest[:40])):
+        return False
+    if page.block_at(offset):
+        return bool(tool) and rest.startswith("(") and not before.strip()
+    return bool(_ORDER.search(before) or (tool and (_BY_MEANS_OF.search(before) or re.match(r"`? ?[でを]", rest))))
+
+
+def literal_calls(page: Markdown) -> Iterator[NameMention]:
+    """Yield the names that a text gives as the very argument of the Skill tool or the Agent tool."""
+    for kind, sign, pattern in _LITERAL:
+        for found in islice(pattern.finditer(page.text), _MOST_TRIED) if sign in page.text else ():
+            if not _HEDGED.search(_sentence(page, found.start())[0]) and not teaches_skills(page.text):
+                yield NameMention(found.start(1), found[1], kind)
+
+
+def _is_quoted(page: Markdown, offset: int) -> bool:
+    """Tell whether an offset lies in words that Claude is to say."""
+    before = page.around(offset)[0][:-1]
+    return before.lstrip().startswith(">") or before.count('"') % 2 == 1 or before.count("“") > before.count("”")
+
+
+def calls_in(
+    page: Markdown, skills: Collection[str], commands: Collection[str], start: int
+) -> Iterator[tuple[int, str, Literal["claude", "perhaps claude", "user"]]]:
+    """Yield each place where a text has one of these skills or built-in commands called, and by whom."""
+    for found in _MARKED.finditer(page.text, start) if skills or commands else ():
+        name, offset = found[found.lastindex or 0].rstrip(":"), found.start(found.lastindex or 0)
+        has_slash = found[0][0] == "/"
+        if name.rpartition(":")[2] not in skills and not (has_slash and name in commands):
+            continue
+        before, after = _sentence(page, offset)
+        rest, order = after[len(name) :], _ORDER.search(before)
+        if _HEDGED.search(before + after) or rest[:1] in ("/", ".") or (has_slash and before[-2:-1].isalnum()):
+            continue
+        if _TO_THE_USER.search(before) or re.search(r"(?i)\b(?:themselves|manually|by hand)\b", rest):
+            if _TYPES.search(before):
+                yield offset, name, "user"
+        elif re.search(r"Skill\([^()]{0,12}$", before) or (
+            _SKILL_TOOL.search(before + after) and page.in_prose(offset)
+        ):
+            yield offset, name, "claude"
+        elif order and name not in commands and page.in_prose(offset) and not _is_quoted(page, offset):
+            is_named = ":" in name or "skill" in f"{order[0]}{rest[:10]}"
+            is_step = not re.search(r"(?i)\b(?:for|instead|next|want|need|to)\b", before + page.heading_above(offset))
+            if (order["calls"] and (is_named or has_slash)) or (is_named and is_step and not has_slash):
+                yield offset, name, "claude"
+            elif has_slash and is_step:
+                yield offset, name, "perhaps claude"
 
 
 def _beside_a_kind(text: str) -> Iterator[NameMention]:
@@ -99,32 +178,30 @@ def _name_before(text: str, end: int) -> re.Match[str] | None:
 
 
 def _with_prefix(text: str, plugin: str) -> Iterator[NameMention]:
-    """Yield the slash commands that have the plugin's own prefix, such as `/kit:pdf`."""
-    for slash in islice(occurrences(text, f"/{plugin}:"), _MOST_TRIED):
-        if text[slash - 1 : slash] in " \n`(*\"'" and (found := _PREFIXED_NAME.match(text, slash + 1)):
-            yield NameMention(slash + 1, found[0], "skill")
+    """Yield the names with the plugin's own prefix that are called, such as `/kit:pdf`."""
+    for start in islice(occurrences(text, f"{plugin}:"), _MOST_TRIED):
+        if re.search(r"""[ \n`(*"']/$|(?:[Ii]nvoke|Skill tool[\w ]*) `$""", text[max(0, start - 30) : start]):
+            yield from (NameMention(start, found[0], "skill") for found in [_PREFIXED_NAME.match(text, start)] if found)
 
 
-def _is_missing(linted: LintedSkill, group: Group, page: Markdown, mention: NameMention) -> bool:
-    name, (prefix, _, short) = mention.name, mention.name.rpartition(":")
-    if name == linted.skill.front.text("agent"):  # `unknown-fork-agent` has it
+def _is_missing(member: Skill, names: Names, page: Markdown, mention: NameMention) -> bool:
+    group, name, (prefix, _, short) = names.group, mention.name, mention.name.rpartition(":")
+    if name == member.front.text("agent"):  # `unknown-fork-agent` has it
         return False
-    if (
-        short in own_names(group)
-        or _PLACEHOLDER.fullmatch(short)
-        or (prefix and prefix.partition(":")[0] != group.name)
-    ):
+    if short in names.own or _PLACEHOLDER.fullmatch(short) or (prefix and prefix.partition(":")[0] != group.name):
         return False
     line = "".join(page.around(mention.offset))
     if prefix or _KNOWN_ABSENT.search(line):
         return not _KNOWN_ABSENT.search(line)
     is_an_adjective = not page.span_at(mention.offset) and _DESCRIBES_A_KIND.fullmatch(name)
-    if is_an_adjective or name in _EVERYWHERE or linted.teaches_skills or _MAY_BE_ELSEWHERE.search(line):
+    if is_an_adjective or name in _EVERYWHERE or teaches_skills(page.text) or _MAY_BE_ELSEWHERE.search(line):
         return False
     if page.block_at(mention.offset) and not ("subagent_type" in line or "Skill(" in line):
         return False
     if not group.plugin and len(group.skills) == 1:  # a skill by itself may be copied in among any others
         return False
+    if name in names.plugins or names.dependencies or re.search(rf"[\w-]:{re.escape(name)}(?![\w-])", page.text):
+        return False  # it is a plugin, or another plugin brings it
     return not any(name in _names_in(root) for root in _roots_above(group.root))
 
 

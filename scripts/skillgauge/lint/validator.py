@@ -99,6 +99,7 @@ def with_validator_findings(reports: Sequence[Json | CannotMeasure], own: Inspec
     """Add the validator's findings to ours. They change no value, and are never errors on a skill."""
     skills = {skill.file: skill for group in target.groups for skill in group.skills}
     covered = {finding.file for finding in own.shared}
+    with_dead_hooks = {finding.file for finding in own.shared if finding.rule == "dead-hook"}
     refusals = [group.plugin.refusal for group in target.groups if group.plugin and group.plugin.refusal]
     forms, shared = dict(own.forms), list[Finding]()
     for (file, kind, key_path, message), severity in _merged_messages(reports).items():
@@ -112,7 +113,8 @@ def with_validator_findings(reports: Sequence[Json | CannotMeasure], own: Inspec
             continue  # a skill that the user's ignore files leave out
         else:
             is_refusal = severity == "error" and any(_is_same_fault(refusal, file, key_path) for refusal in refusals)
-            if not is_refusal and not (key_path in _OUR_KEY_PATHS and file in covered):
+            is_ours = is_refusal or (key_path.startswith("hooks") and file in with_dead_hooks)
+            if not is_ours and not (key_path in _OUR_KEY_PATHS and file in covered):
                 shared.append(replace(finding, severity=severity))
     if failure := next((report for report in reports if isinstance(report, CannotMeasure)), None):
         fix = "Install or repair Claude Code, or pass --no-validate"
@@ -164,4 +166,6 @@ def _is_known(skill: Skill, form: FormResult, key_path: str) -> bool:
     if skill.load_problem:
         return True
     rules = ("invalid-value", "invalid-name", "missing-description")
+    if key_path.startswith("hooks") and any(finding.rule == "dead-hook" for finding in form.findings):
+        return True
     return any(finding.rule in rules and finding.line == skill.front.line_of(key_path) for finding in form.findings)

@@ -162,7 +162,7 @@ def _automatic(target: Target) -> list[AutomaticRow]:
     found += (item for skill in target.skills for item in automatic_in_skill(skill))
     return [
         AutomaticRow(kind=kind, name=name, text=clipped(text, 500), file=str(file), line=line)
-        for kind, name, text, file, line in dict.fromkeys(found)
+        for kind, name, text, file, line in dict.fromkeys(item[:5] for item in found)
     ]
 
 

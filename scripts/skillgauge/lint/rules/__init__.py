@@ -7,6 +7,7 @@ from skillgauge.lint.rules import (  # noqa: F401
     delivery,
     description,
     fields,
+    leading,
     loading,
     named,
     naming,

@@ -8,13 +8,10 @@ from itertools import islice
 
 from skillgauge.catalog.inline_shell import inline_commands, refused_commands, shell_grants
 from skillgauge.catalog.markdown import PROSE_LANGUAGES, SHELLS, Markdown
-from skillgauge.catalog.skill import Skill, is_skills_folder
-from skillgauge.catalog.target import Group
-from skillgauge.lint import built_in
+from skillgauge.catalog.skill import is_skills_folder
 from skillgauge.lint.linted_skill import LintedSkill
-from skillgauge.lint.rules.registry import Problem, excerpt, rule
+from skillgauge.lint.rules.registry import Problem, also_on, excerpt, rule
 from skillgauge.text.patterns import regex
-from skillgauge.text.phrases import listed
 
 # What Claude Code replaces. It leaves `\$1`, `${1}`, `$1x`, `$10` and prices such as `$1.50` and `US$1` alone.
 _ARGUMENT = regex(
@@ -87,14 +84,9 @@ def _is_a_price(hit: re.Match[str], takes_arguments: bool) -> bool:
     return not takes_arguments and bool(_PRICE_BEFORE.search(before) or re.search(r"\$\d[.,]?\d", line))
 
 
-def _also(lines: list[int]) -> str:
-    others = [str(line) for line in dict.fromkeys(lines)][1:]
-    return f" (also on {'lines' if others[1:] else 'line'} {listed(others)})" if others else ""
-
-
 def _replaced(linted: LintedSkill, hits: list[re.Match[str]], where: str, fix: str) -> Iterator[Problem]:
     if lines := [linted.body.markdown.line_at(hit.start()) for hit in hits]:
-        message = f"Claude Code replaces {hits[0][0]} in this {where} when the skill is given arguments{_also(lines)}"
+        message = f"Claude Code replaces {hits[0][0]} in this {where} when the skill is given arguments{also_on(lines)}"
         yield Problem(message=message, fix=f"Write \\{hits[0][0]}{fix}", line=lines[0])
 
 
@@ -136,7 +128,7 @@ def inline_shell_refused(linted: LintedSkill) -> Iterator[Problem]:
     skill = linted.skill
     if refused := list(refused_commands(skill)):
         command, part = refused[0]
-        also = _also([other.line for other, _ in refused])
+        also = also_on([other.line for other, _ in refused])
         markdown = linted.body.markdown
         is_example = (offset := markdown.text.find(f"!`{command.text}")) >= 0 and markdown.block_at(offset)
         grant = "Bash" if "$(" in part else f"Bash({part.split()[0]} *)"
@@ -193,35 +185,3 @@ def _lost_path(linted: LintedSkill, path: str, line: int) -> Problem | None:
             message=message, fix="Add the file and name it from ${CLAUDE_SKILL_DIR}, or remove this", line=line
         )
     return None
-
-
-@rule("unknown-fork-agent")
-def unknown_fork_agent(linted: LintedSkill) -> Iterator[Problem]:
-    """A skill with `context: fork` names an agent that Claude Code does not find.
-
-    The name must match exactly, with the plugin's prefix. Otherwise `general-purpose` runs, with other tools and
-    instructions. Under the plugin's own prefix nothing runs, which is an error. An agent that users may have from
-    elsewhere is a note.
-
-    Bad: `agent: pricer` in the plugin `kit`. Good: `agent: kit:pricer`.
-    """
-    skill = linted.skill
-    agent = skill.front.text("agent")
-    if not agent or skill.front.text("context") != "fork" or agent in (known := _agents_beside(skill)):
-        return
-    line, short = skill.front.line_of("agent"), agent.rpartition(":")[2].lower().replace(" ", "-")
-    meant = next((name for name in known if name.rpartition(":")[2].lower() == short), None)
-    fix = f"Write agent: {meant}" if meant else f"Add agents/{short}.md, or name an agent that exists"
-    if skill.plugin and agent.lower().startswith(f"{skill.plugin.name.lower()}:"):
-        message = f"the plugin has no agent {excerpt(agent)}, so the skill does not run"
-        yield Problem(message=message, fix=fix, line=line, severity="error")
-    elif ":" not in agent or (meant and not skill.plugin):
-        is_sure = meant or skill.plugin or is_skills_folder(skill.folder.parent)
-        message = f"no agent here is named {excerpt(agent)}, so general-purpose runs instead"
-        unless = "" if meant else ", unless the user has one"
-        yield Problem(message=message + unless, fix=fix, line=line, severity=None if is_sure else "note")
-
-
-def _agents_beside(skill: Skill) -> list[str]:
-    group = Group(root=skill.plugin.root if skill.plugin else skill.folder.parent, skills=(), plugin=skill.plugin)
-    return [*(agent.spelt_name for agent in group.components if agent.kind == "agents"), *built_in.AGENTS]

@@ -1,6 +1,7 @@
 """Rules for the links and paths in a skill's text."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from skillgauge.lint.linted_skill import SCRIPT_ENDINGS, LintedSkill
 from skillgauge.lint.paths import PathMention, backslash_paths, dead_links, missing_paths, with_slashes
@@ -85,11 +86,14 @@ def missing_script(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md names a script, or another file of its `scripts/` folder, that is not there.
 
     Claude runs it, gets an error and improvises. Shell blocks are checked too, when the path has to be the skill's
-    own. It costs no points, since `scripts/` may also mean a folder of the user's project.
+    own. It costs no points, since `scripts/` may also mean a folder of the user's project. A script under
+    one of Claude Code's variables cannot be the user's, so that is an error.
 
     Bad: `Run scripts/check.py`, with no such file. Good: the script is in the skill's `scripts/` folder.
     """
-    yield from _not_there(_missing_files(linted, scripts=True), "SKILL.md names the script")
+    scripts = _missing_files(linted, scripts=True)
+    for problem in _not_there(scripts, "SKILL.md names the script"):
+        yield replace(problem, severity="error") if any(script.written[0] == "$" for script in scripts) else problem
     beside = [mention for mention in _missing_files(linted, scripts=False) if mention.written.startswith("scripts/")]
     if beside and "scripts" in linted.folders:
         yield from _not_there(beside, "SKILL.md names")

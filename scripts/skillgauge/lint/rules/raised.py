@@ -43,7 +43,7 @@ PLUGIN_VALIDATE = declare(
     files such as CLAUDE.md that were never meant to ship. Its errors in a manifest or another shared file are errors
     here, except in a field that only describes the plugin, such as `repository`. It never changes a score.
 
-    Bad: a hook under the unknown event `OnStart`. Good: the same hook under `SessionStart`.
+    Bad: `"descripton"` in plugin.json. Good: `"description"`.
     """,
 )
 VALIDATOR_UNAVAILABLE = declare(

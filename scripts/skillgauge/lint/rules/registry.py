@@ -3,14 +3,17 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from skillgauge.catalog.target import Group
+from skillgauge.lint.faults import Fault
 from skillgauge.lint.findings import Finding
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.settings.severity import Severity
 from skillgauge.text.masking import masked
+from skillgauge.text.phrases import listed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +63,10 @@ class Rule:
 
 SkillCheck = Callable[[LintedSkill], Iterable[Problem]]
 GroupCheck = Callable[[Group], Iterable[Problem]]
+Model = Callable[[LintedSkill | Group], Iterable[Fault]]
 _AnySkillCheck = TypeVar("_AnySkillCheck", bound=SkillCheck)
 
+_ONCE_A_FILE = ("unset-variable", "wrong-folder", "wrong-call", "mcp-prefix", "script-not-executable")
 RULES: dict[str, Rule] = {}
 SKILL_CHECKS: dict[str, SkillCheck] = {}
 GROUP_CHECKS: dict[str, GroupCheck] = {}
@@ -98,6 +103,36 @@ def group_rule(name: str, severity: Severity = "warning") -> Callable[[GroupChec
         return check
 
     return register
+
+
+def model_rule(model: Model, name: str, severity: Severity, text: str, **flags: bool) -> None:
+    """Declare a rule whose faults a model finds, in a skill and in the files that a group's skills share."""
+    declare(name, severity, text, None, **flags)
+
+    def check(checked: LintedSkill | Group) -> Iterable[Problem]:
+        return _problems(model, checked).get(name, ())
+
+    SKILL_CHECKS[name] = GROUP_CHECKS[name] = check
+
+
+@lru_cache(maxsize=2)  # the rules of each model ask in turn
+def _problems(model: Model, checked: LintedSkill | Group) -> dict[str, list[Problem]]:
+    """Return a model's problems by rule. Like faults in one file make one problem."""
+    alike: dict[object, list[Fault]] = {}
+    for fault in model(checked):
+        is_merged = fault.file.suffix == ".md" and fault.rule in _ONCE_A_FILE
+        alike.setdefault((fault.rule, fault.file, fault.severity, is_merged or fault.message), []).append(fault)
+    problems: dict[str, list[Problem]] = {}
+    for first, *others in alike.values():
+        message = masked(first.message) + also_on([fault.line for fault in (first, *others)])
+        problem = Problem(message=message, fix=first.fix, file=first.file, line=first.line, severity=first.severity)
+        problems.setdefault(first.rule, []).append(problem)
+    return problems
+
+
+def also_on(lines: list[int]) -> str:
+    others = [str(line) for line in dict.fromkeys(lines)][1:]
+    return f" (also on {'lines' if others[1:] else 'line'} {listed(others)})" if others else ""
 
 
 def excerpt(text: str, most: int = 60) -> str:

@@ -1,76 +1,17 @@
 """Rules for the files that a plugin's or a project's skills share: hooks, commands and agents."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from skillgauge.catalog.frontmatter import parse_frontmatter
-from skillgauge.catalog.hooks import declared_hooks, hook_commands, hook_files
+from skillgauge.catalog.hooks import hook_files
 from skillgauge.catalog.plugin import read_object
-from skillgauge.catalog.skill import SKILL_FILE, Component, entries, read_markdown
+from skillgauge.catalog.skill import SKILL_FILE, Component, entries
 from skillgauge.catalog.target import Group
 from skillgauge.lint.rules.fields import cut_by_comment
 from skillgauge.lint.rules.registry import Problem, excerpt, group_rule
 from skillgauge.settings.files import Unreadable
-from skillgauge.text.patterns import regex
-
-_HOOK_PATH = regex(
-    r"""(?P<quote>["']?)\$\{?(?P<variable>CLAUDE_PLUGIN_ROOT|CLAUDE_PROJECT_DIR)\}?(?P<closed>["']?)/"""
-    r"""(?P<path>[^\s"';&|<>)]+)"""
-)
-# What stands before a script in a command: nothing, or a program with its options.
-_RUNS_IT = regex(
-    r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*(?:exec\s+)?"
-    r"(?P<program>(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|bun|deno|tsx|ruby|perl|pwsh|uv|npx|source|\.)"
-    r"(?:\s+(?:run|tsx|-[\w-]+))*\s+)?$"
-)
-_GUARDED = regex(r"(?:\[|\btest) +!? *-[efx] ")
-
-
-def _hook_scripts(group: Group) -> Iterator[tuple[Path, str, Path, bool]]:
-    """Yield the file that declares a hook, the script as written and as a path, and whether it is run directly."""
-    sources = declared_hooks(group)
-    sources += [(skill.file, skill.front.fields["hooks"]) for skill in group.skills if "hooks" in skill.front.fields]
-    if group.plugin:
-        variable, root = "CLAUDE_PLUGIN_ROOT", group.root
-    elif group.root.parent.name == ".claude" and group.root.parent.parent != Path.home():
-        variable, root = "CLAUDE_PROJECT_DIR", group.root.parent.parent
-    else:
-        return
-    for file, hooks in sources:
-        for command in dict.fromkeys(line[:2000] for line in hook_commands(hooks) if not _GUARDED.search(line)):
-            for found in _HOOK_PATH.finditer(command):
-                path = found["path"]
-                if found["quote"] and not found["closed"]:
-                    path = command[found.start("path") :].partition(found["quote"])[0]
-                runs = _RUNS_IT.search(command[: found.start()][-200:])
-                if runs and found["variable"] == variable and not re.search(r"[$*{`\\]", path):
-                    yield file, path, root / path, not runs["program"]
-
-
-def _line_with(file: Path, words: str) -> int | None:
-    text = read_markdown(file)
-    return text.count("\n", 0, text.index(words)) + 1 if words in text else None
-
-
-@group_rule("missing-hook-script", "error")
-def missing_hook_script(group: Group) -> Iterator[Problem]:
-    """A hook runs a script that is missing or cannot be executed.
-
-    The hook then fails on every event, and `claude plugin validate` does not notice. Paths under
-    `${CLAUDE_PLUGIN_ROOT}` are checked in a plugin, and those under `$CLAUDE_PROJECT_DIR` in a project.
-
-    Bad: `${CLAUDE_PLUGIN_ROOT}/hooks/start.sh`, with no such file. Good: the file is there, and executable.
-    """
-    for file, written, script, is_direct in dict.fromkeys(_hook_scripts(group)):
-        if not os.path.exists(script):
-            message, fix = f"a hook runs {written}, which does not exist", "Add the script, or correct the path"
-        elif is_direct and not os.access(script, os.X_OK):
-            message, fix = f"a hook runs {written}, which is not executable", "Give it the execute bit with chmod +x"
-        else:
-            continue
-        yield Problem(message=message, fix=fix, file=file, line=_line_with(file, written))
 
 
 @group_rule("broken-hooks-file", "error")

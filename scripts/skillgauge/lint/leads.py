@@ -1,0 +1,409 @@
+"""Where a path leads when it is used, and whether what lies there is installed and can run.
+
+A text is full of examples. So a path in one counts only when the files show what it was meant to lead to.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from skillgauge.catalog.automatic import Automatic, automatic_in_group, automatic_in_skill, project_servers
+from skillgauge.catalog.markdown import Markdown
+from skillgauge.catalog.plugin import Plugin
+from skillgauge.catalog.skill import Skill, is_skills_folder
+from skillgauge.catalog.target import Group
+from skillgauge.catalog.variables import DATA, PROJECT, ROOT, SKILL, VARIABLES, Place, Values, values_in
+from skillgauge.lint.faults import Fault, lines_with, text_of
+from skillgauge.lint.installed import (
+    links_saved_as_text,
+    places_of_links,
+    why_not_installed,
+    why_not_started,
+    with_real_case,
+)
+from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
+from skillgauge.lint.uses import PathUse, is_meant, uses_in_command, uses_in_text
+from skillgauge.settings.paths import claude_config_folder
+from skillgauge.settings.severity import Severity
+from skillgauge.text.patterns import regex
+
+# Each starts with a literal, which is searched for fastest.
+_ROOTED = (regex(r"_(?:DIR|ROOT|DATA|PATH)\b"), regex(r"\.claude/(?:skills|plugins|commands|agents|hooks)/"))
+_SIGNS = (*_ROOTED, regex(r"\.(?:\./|(?:sh|bash|py|[mc]?js|ts|rb)\b)"), regex(r"scripts/"))
+_MOST_SKILLS_TRIED = 100
+_MADE_UP = regex(r"(?i)claude_(?:skill|plugin|project)\w*|(?:skill|plugin)_(?:dir|root|path)")
+_INSTALLED = regex(r"\.claude/(?:skills|plugins|commands|agents|hooks)/")
+_MOVES = regex(r"""\b(?:cd|pushd|chdir)\b|--(?:directory|cwd|prefix|project)\b""")
+_GUARDED = regex(r"(?:\[|\btest) +!? *-[defx] ")
+_OF_ANY_PROJECT = regex(r"(?:\./)?(?:[A-Z_]+\.md|[\w.-]*\.(?:json|toml|txt|ya?ml|lock)|\.[\w.]+|\.git\w*/.*)")
+_MADE_LATER = regex(r"(?:^|/)(?:node_modules|\.?venv)/")
+_NEEDS = r"""\$\{{?{0}\}}?"?/|environ\[["']{0}["']\]|\(process\.env\.{0},|process\.env\.{0}(?: \+|\}}/)|(?:=|cd )"?\$\{{?{0}\}}?"?$"""  # noqa: E501
+_OPENS = regex(r"""(?m)(?:^\s*(?:source|\.|cat|(?:ba)?sh|python3?|node) +"?|\$\(cat "?|\b(?:open|readFileSync)\(["'])"""
+               r"""([\w.][\w./-]*\.\w+)(?!["'], *["'][wa])""")  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    """A place in a file. `home` is the `.claude` folder round it, and `skill` the folder of the skill that has it."""
+
+    place: Place
+    file: Path
+    plugin: Plugin | None
+    home: Path | None
+    skill: Path | None = None
+
+    @property
+    def values(self) -> Values:
+        """A skill that is neither a plugin's nor a project's may become either, so it gets a plugin's."""
+        return values_in(self.place, in_project=self.home is not None)
+
+    @property
+    def is_text(self) -> bool:
+        return self.place in ("skill", "command", "agent", "reference file")
+
+    @property
+    def subject(self) -> str:
+        return "SKILL.md" if self.place == "skill" else "a hook" if "hook" in self.place else f"the {self.place}"
+
+    @property
+    def rule_for_files(self) -> str:
+        return "missing-hook-script" if "hook" in self.place else "broken-path"
+
+    @property
+    def project(self) -> Path | None:
+        is_personal = self.home and (str(self.home) == claude_config_folder() or self.home.parent == Path.home())
+        return self.home.parent if self.home and not is_personal else None
+
+    @property
+    def top(self) -> Path:
+        return self.plugin.root if self.plugin else self.project or self.home or self.skill or self.file.parent
+
+    def folder(self, variable: str) -> Path | None:
+        """Return the folder that a variable stands for, where that is known."""
+        own_root = self.skill if self.home and self.place == "skill's hook" else None
+        return {SKILL: self.skill, PROJECT: self.project, ROOT: self.plugin.root if self.plugin else own_root}.get(
+            variable
+        )
+
+    def spelling(self, file: Path) -> str | None:
+        """Return a way to write a file's path that works here."""
+        for variable in (SKILL, PROJECT, ROOT):
+            if variable in self.values.replaced and (base := self.folder(variable)) and file.is_relative_to(base):
+                start = f"${variable}" if variable == PROJECT and "hook" in self.place else f"${{{variable}}}"
+                return f"{start}/{file.relative_to(base).as_posix()}".removesuffix("/.")
+        is_from_project = self.project and self.place != "reference file" and file.is_relative_to(self.project)
+        return os.path.relpath(file, self.project) if is_from_project else None
+
+    def meant(self, path: str, *, is_of_a_skill: bool = False) -> Path | None:
+        """Return the bundled file that a path names from the wrong start."""
+        tails = [path]
+        if _INSTALLED.match(path):
+            parts = path.split("/")
+            tails += ["/".join(parts[1:])] if parts[1] != "plugins" else []
+            own = (self.skill and self.skill.name, self.plugin and self.plugin.name)
+            after = [number + 1 for number, part in enumerate(parts) if part in own]
+            tails += ["/".join(parts[number + skipped :]) for number in after for skipped in (0, 1)]
+        market = self.plugin and self.plugin.marketplace and self.plugin.marketplace.parent.parent
+        beside = self.file.parent if self.file.name == "hooks.json" else None
+        bases = [base for base in (self.skill, self.top, self.home, beside, market) if base]
+        if is_of_a_skill and not self.skill:
+            bases += sorted(((self.home or self.top) / "skills").glob("*"))[:_MOST_SKILLS_TRIED]
+        files = (Path(os.path.normpath(f"{base}/{tail}")) for tail in tails if tail for base in bases)
+        return next((file for file in files if os.path.exists(file) and file.is_relative_to(self.top)), None)
+
+
+@lru_cache(maxsize=16)
+def _home(folder: Path) -> Path | None:
+    return folder.parent if is_skills_folder(folder) else None
+
+
+def path_faults(checked: LintedSkill | Group) -> Iterator[Fault]:
+    """Yield the faults in the paths of a skill, or of what a group's skills share."""
+    if isinstance(checked, Group):
+        yield from _in_group(checked)
+        return
+    skill, body = checked.skill, checked.body.markdown
+    yield from links_saved_as_text(
+        skill.folder / path for path, text in checked.shipped_texts.items() if len(text) < 200 and "/" in text
+    )
+    pages = [page for page in checked.references if any(sign.search(page.markdown.text) for sign in _ROOTED)]
+    if not (pages or "hooks" in skill.front.fields or any(sign.search(skill.text) for sign in _SIGNS)):
+        return
+    home = None if skill.plugin else _home(skill.folder.parent)
+    site = Site(place="skill", file=skill.file, plugin=skill.plugin, home=home, skill=skill.folder)
+    yield from _in_member(site, skill, body)
+    for found in automatic_in_skill(skill) if "hooks" in skill.front.fields else ():
+        yield from _in_command(replace(site, place="skill's hook"), found, skill.text[: skill.front.body_start])
+    for page in pages:
+        if page.path.rpartition("/")[2] in body.text and not checked.is_sample(page):
+            of_page = replace(site, place="reference file", file=skill.folder / page.path)
+            yield from _in_text(of_page, page.markdown, _ROOTED, body.text)
+
+
+def _in_group(group: Group) -> Iterator[Fault]:
+    site = Site(place="hook", file=group.root, plugin=group.plugin, home=None if group.plugin else _home(group.root))
+    yield from links_saved_as_text(places_of_links(group.root))
+    for member in group.components:
+        place: Place = "agent" if member.kind == "agents" else "command"
+        body = Markdown(member.front.body[:MAX_CHECKED_CHARS], member.front.body_line)
+        yield from _in_member(replace(site, place=place, file=member.file), member, body)
+    is_a_plugin_too = site.project and os.path.exists(site.project / ".claude-plugin")
+    servers = project_servers(site.project) if site.project and not is_a_plugin_too else ()
+    for found in (*automatic_in_group(group), *servers):
+        if found.kind in ("hook", "server", "monitor"):
+            yield from _in_command(replace(site, place=found.kind, file=found.file), found, text_of(found.file))
+    for file in sorted((group.root / "bin").glob("*")) if group.plugin else ():  # Claude Code puts these on PATH
+        called = (re.search(rf"(?m)(?:`|^){re.escape(file.name)}[ `]", skill.text) for skill in group.skills)
+        faults = list(_of_file(replace(site, place="command", file=file), file, next(uses_in_command("./x")), 1))
+        yield from faults if faults and any(called) else ()
+
+
+def _in_member(site: Site, member: Skill, body: Markdown) -> Iterator[Fault]:
+    yield from _in_text(site, body, _SIGNS)
+    for use in uses_in_command(grants) if "CLAUDE_" in (grants := member.front.text("allowed-tools")) else ():
+        if use.variable in VARIABLES and not _is_replaced(site, use) and use.written not in body.text:
+            line = member.front.line_of("allowed-tools")
+            fault = _unset(site, use, site.meant(use.path), line)
+            yield replace(fault, message=f"{fault.message}, so the entry grants nothing", severity="warning", edit=None)
+
+
+def _is_replaced(site: Site, use: PathUse) -> bool:
+    return use.start == f"${{{use.variable}}}" and use.variable in site.values.replaced
+
+
+def _in_command(site: Site, found: Automatic, source: str) -> Iterator[Fault]:
+    """Yield the faults in the command of a hook, a server or a monitor. `source` is the text that declares it."""
+    if not isinstance(found.settings.get("command"), str):
+        return
+    command, settings = found.text[:2000], found.settings
+    has_no_shell = (site.place == "server" or "args" in settings) and not re.search(r'"-l?c"', command)
+    if has_no_shell and re.match(r"[\w.-]+ +\S", program := str(settings["command"])):
+        message = f'no shell splits "{program[:60]}", so it is taken for the name of one program'
+        fix = 'Keep only the program in "command", and list the rest in "args"'
+        yield Fault("broken-path", message, fix, site.file, next(iter(lines_with(source, program[:20])), 1))
+    uses = list(uses_in_command(command))
+    for value in env.values() if isinstance(env := settings.get("env"), dict) else ():
+        uses += (use._replace(how="argument") for use in uses_in_command(str(value)[:500]) if use.variable in VARIABLES)
+    for use in uses:
+        lines = lines_with(source, use.written) or lines_with(source, use.path or use.start)[:1] or [found.line or 1]
+        is_expanded = use.variable in site.values.exported and not use.is_literal
+        if has_no_shell or "hook" not in site.place:
+            is_set = _is_replaced(site, use) or (is_expanded and not has_no_shell)
+        else:
+            is_set = is_expanded or (use.variable in site.values.exported and use.how == "argument")
+        # Claude Code refuses to start a hook that has one of these, wherever in the command it stands.
+        is_refused = "hook" in site.place and use.start in (f"${{{ROOT}}}", f"${{{DATA}}}")
+        if _GUARDED.search(command) and (is_set or not is_refused):
+            continue
+        for line in lines:
+            yield from _of_use(site, use, line, is_set=is_set, context=command, is_sure=True)
+
+
+def _in_text(site: Site, page: Markdown, signs: tuple[re.Pattern[str], ...], skill_text: str = "") -> Iterator[Fault]:
+    """Yield the faults in a text that Claude follows. `skill_text` is the SKILL.md that Claude has read before it."""
+    for use in uses_in_text(page, signs):
+        before = page.around(use.offset)[0]
+        block = page.block_at(use.offset)
+        is_inline = site.place in ("skill", "command") and (block.language == "!" if block else "!`" in before)
+        if (is_inline and site.place == "skill" and not use.start and not _INSTALLED.match(use.path)) or (
+            use.variable and re.search(rf"\b{use.variable}\b(?![}}\"]*/|:-)", skill_text)  # SKILL.md explains it
+        ):
+            continue  # `inline-shell-path` has the first
+        is_set, line = _is_replaced(site, use), page.line_at(use.offset)
+        faults = list(_of_use(site, use, line, is_set=is_set, context=page.text, is_sure=is_inline))
+        for fault in faults if faults and is_meant(page, use) else ():
+            # Claude may work out a path that it is only to read, or whose start SKILL.md has shown it.
+            is_mild = fault.rule != "not-installed" and (use.how == "text" or (use.start and use.start in skill_text))
+            yield replace(fault, severity="warning") if is_mild else fault
+
+
+def _of_use(site: Site, use: PathUse, line: int, *, is_set: bool, context: str, is_sure: bool) -> Iterator[Fault]:
+    """Follow one path. It `is_sure` when no model stands between it and the shell."""
+    if is_set:
+        if base := site.folder(use.variable):
+            yield from _of_file(site, Path(os.path.normpath(base / use.path)), use, line, context)
+        elif use.variable == PROJECT and site.plugin:
+            yield from _from_elsewhere(site, use, line, context, is_sure=is_sure)
+        elif use.variable == DATA and use.is_run and site.plugin and (meant := site.meant(use.path)):
+            message = f"{use.start} starts empty, so {use.path} is there only once something has copied it"
+            fault = _moved("wrong-folder", message, site, use, site.spelling(meant), line)
+            is_copied = re.search(r"\bcp ", context + "".join(map(text_of, site.plugin.hook_files)))
+            yield from [] if is_copied else [replace(fault, severity="warning", edit=None)]
+    elif use.variable and _MADE_UP.fullmatch(use.variable):
+        yield from _without_value(site, use, line, context, is_sure=is_sure)
+    elif not use.start or (use.start in ("~", "$HOME", "${HOME}") and _INSTALLED.match(use.path)):
+        yield from _from_elsewhere(site, use, line, context, is_sure=is_sure)
+    elif site.is_text and site.skill and use.is_run and os.path.isfile(site.skill / use.path):
+        yield from _of_file(site, site.skill / use.path, use._replace(start=""), line, context)  # Claude fills it in
+
+
+def _without_value(site: Site, use: PathUse, line: int, context: str, *, is_sure: bool) -> Iterator[Fault]:
+    name, is_own = use.variable, use.variable.upper().startswith("CLAUDE_")
+    if re.search(rf"\b{name}=" if is_own or is_sure else rf"\b{name}\b(?![}}\"]*/)", context):
+        return  # the text gives it a value, or says what it means
+    if use.default is not None:
+        if not re.fullmatch(r"|\$PWD|\$\(pwd\)|[\w.][\w./-]*", use.default) or name == PROJECT:
+            return
+        if name == DATA or (site.project and os.path.exists(f"{site.project}/{use.default.strip('$PWD')}/{use.path}")):
+            return
+    meant = site.meant(use.path, is_of_a_skill=name == SKILL) if use.path else None
+    is_used = use.path or use.program
+    is_surely_used = is_sure and (is_used or use.start in (f"${{{ROOT}}}", f"${{{DATA}}}"))
+    may_be_an_example = site.place == "reference file" or re.search(r"[Hh]ook|SKILL\.md|\[ -[nz] ", context)
+    if meant or is_surely_used or (is_used and use.how != "text" and name in VARIABLES and not may_be_an_example):
+        fault = _unset(site, use, meant, line)
+        if is_own or is_sure:
+            yield fault
+        elif use.is_run:
+            yield replace(fault, severity="warning")
+
+
+def _unset(site: Site, use: PathUse, meant: Path | None, line: int) -> Fault:
+    where, right = f"a {'project' if site.home else 'plugin'}'s {site.place}", site.spelling(meant) if meant else None
+    if use.variable in site.values.replaced:
+        cause = "is not filled in between single quotes" if use.is_literal and not site.is_text else ""
+        cause = cause or f"is not filled in: in {where} only the spelling ${{{use.variable}}} is"
+        base = site.folder(use.variable)
+        if not right or (base and os.path.exists(base / use.path)):
+            right = f"${{{use.variable}}}/{use.path}".removesuffix("/")
+    elif use.variable in VARIABLES:
+        is_anywhere = not values_in(site.place, in_project=False).replaced.count(use.variable)
+        cause = f"has no value in {f'a {site.place}' if is_anywhere else where}".replace("a agent", "an agent")
+    else:
+        cause = "is not one of Claude Code's variables"
+    if use.is_literal and not site.is_text:
+        return Fault("unset-variable", f"{use.start} {cause}", f'Write "{right}", in double quotes', site.file, line)
+    return _moved("unset-variable", f"{use.start} {cause}", site, use, right, line)
+
+
+def _moved(rule: str, message: str, site: Site, use: PathUse, right: str | None, line: int) -> Fault:
+    """Return a fault whose repair is another spelling of the path."""
+    if not right:
+        fix = "Give the path in SKILL.md, where variables are filled in" if site.place == "reference file" else ""
+        usable = " or ".join(f"${{{name}}}" for name in site.values.replaced if name != DATA)
+        return Fault(rule, message, fix or f"Start the path from {usable or 'the working folder'}", site.file, line)
+    right += "/" if use.path.endswith("/") and not right.endswith("/") else ""
+    quote = (
+        use.written.removeprefix(use.start)[:1].strip("/") if use.start else ""
+    )  # one that closes after the variable
+    return Fault(
+        rule,
+        message,
+        f"Write {right}",
+        site.file,
+        line,
+        edit=(use.written, right.replace("/", f"{quote}/", 1) if "/" in right else right + quote),
+    )
+
+
+def _from_elsewhere(site: Site, use: PathUse, line: int, context: str, *, is_sure: bool) -> Iterator[Fault]:
+    """Follow a path that starts in the user's working folder or home."""
+    path, is_home = use.path.removeprefix("./"), bool(use.start) and use.variable != PROJECT
+    is_installed = _INSTALLED.match(path)
+    if site.is_text and not is_sure and site.skill and not use.start:  # Claude is told the skill's folder
+        file = Path(os.path.normpath(site.skill / path))
+        if os.path.isfile(file) and (use.is_run or path.startswith("../")):
+            yield from _of_file(site, file, use, line, context)
+        if os.path.exists(file) or path.startswith("../"):
+            return
+    if not (is_installed or use.is_run or (is_sure and use.how == "read") or site.place == "server"):
+        return
+    if not is_installed and (
+        _MOVES.search(context) or _OF_ANY_PROJECT.fullmatch(path) or not (site.plugin or site.home)
+    ):
+        return
+    if use.how == "directly" and "/" not in use.written:  # it is looked for on PATH
+        if not site.is_text and site.plugin and os.path.isfile(file := site.plugin.root / "bin" / path):
+            message = f"the plugin's bin/ is not on the PATH of a {site.place}, so {path} is not found"
+            yield replace(_moved("wrong-folder", message, site, use, site.spelling(file), line), edit=None)
+        return
+    start = (site.home.parent if site.home and not site.project else None) if is_home else site.project
+    meant = site.meant(path)
+    if start and (os.path.exists(start / path) or (is_installed and use.is_run and not meant)):
+        if use.is_run and (is_installed or not site.is_text):
+            yield from _of_file(site, start / path, use, line, context)
+    elif meant and os.path.isfile(meant) and (site.plugin or site.home) and not _is_given_rightly(site, meant, context):
+        whose = "home" if is_home else "working"
+        message = f"{use.written} is looked for in the user's {whose} folder, where the file is not"
+        fault = _moved("wrong-folder", message, site, use, site.spelling(meant), line)
+        is_own = is_installed or (site.skill and f"skills/{site.skill.name}/" in path)
+        if (is_own and (use.is_run or use.how == "read")) or not site.is_text:
+            yield replace(fault, edit=None) if use.variable == PROJECT and not is_installed else fault
+        elif use.how != "argument":  # the user's project may have such a file too
+            yield replace(fault, edit=None, severity=None if is_sure else "warning")
+
+
+def _is_given_rightly(site: Site, file: Path, context: str) -> bool:
+    """Tell whether a text has the path in a way that works too, so that the other is for another kind of install."""
+    return site.is_text and (site.spelling(file) or "\0") in context
+
+
+def _of_file(site: Site, file: Path, use: PathUse, line: int, context: str = "") -> Iterator[Fault]:
+    """Yield what keeps a path that starts in the right folder from working."""
+    shown, is_needed = os.path.relpath(file, site.skill or site.top), use.is_run or use.how == "read"
+    if _MADE_LATER.search(use.path):
+        return
+    if (real := with_real_case(file, site.top)) != file:
+        yield from _missing(site, use, line, real)
+    elif reason := site.plugin and why_not_installed(file, site.plugin, is_needed=is_needed):
+        severity: Severity | None = None if reason.is_sure and (use.start or is_needed) else "warning"
+        yield Fault("not-installed", reason.message, reason.fix, site.file, line, severity=severity)
+    elif use.is_run and os.path.isfile(file):
+        is_verbatim = not site.is_text or use.written.startswith(("$", "."))  # or else Claude may name an interpreter
+        if (
+            use.how == "directly"
+            and os.name == "posix"
+            and not os.stat(file).st_mode & 0o100
+            and "chmod " not in context
+        ):
+            fix = "Set the run bit with chmod +x and commit the mode, or name the interpreter in the command"
+            if site.place == "skill":
+                message = f"SKILL.md runs {shown} directly, with no run bit set"
+                yield Fault("script-not-executable", message, fix, site.file, line, "error" if use.start else None)
+            elif is_verbatim:
+                message = f"{site.subject} runs {use.path or shown}, which is not executable"
+                yield Fault(site.rule_for_files, message, fix, site.file, line)
+        yield from why_not_started(file, shown, use.program, site.top, is_verbatim=is_verbatim)
+        yield from _in_script(site, file, shown, context, is_anchored=bool(use.start))
+
+
+def _missing(site: Site, use: PathUse, line: int, real: Path | None) -> Iterator[Fault]:
+    """Yield the fault of a path that leads nowhere. `real` is the file in another letter case."""
+    if site.is_text and site.skill and use.variable in (ROOT, SKILL):
+        return  # `missing-script` and `missing-file` have it
+    meant = real or site.meant(use.path)
+    may_be_made = site.is_text and use.variable == PROJECT and not (meant or _INSTALLED.match(use.path))
+    is_a_page = use.how == "text" and use.path.endswith(".md") and use.variable != PROJECT
+    if (use.is_run or use.how == "read" or is_a_page or real) and not may_be_made:
+        message = f"{site.subject} {'runs' if use.is_run else 'reads'} {use.path}, which does not exist"
+        right = site.spelling(meant) if meant else None
+        fault = _moved(site.rule_for_files, message + (" in that letter case" if real else ""), site, use, right, line)
+        fault = fault if right else replace(fault, fix="Add the file, or correct the path")
+        yield fault if real or not meant or use.is_run else replace(fault, edit=None)
+
+
+def _in_script(site: Site, file: Path, shown: str, context: str, *, is_anchored: bool) -> Iterator[Fault]:
+    """Yield what a script needs and lacks when it is started from a site: a variable, or another working folder."""
+    source = text_of(file, site.top)
+    source = re.sub(r"(?m)^[ \t]*(?:#|//).*", "", source) if len(source) < MAX_CHECKED_CHARS else ""
+    fix = "Have the script find its files from its own path, or pass the folder as an argument"
+    for name in (name for name in VARIABLES if name in source and name not in site.values.exported):
+        needs = list(re.finditer(_NEEDS.format(name), source, re.MULTILINE))
+        is_quoted = "<<" in source or (file.suffix not in (".sh", ".bash", "") and any("$" in n[0][:7] for n in needs))
+        if (
+            len(needs) == source.count(name)
+            and not is_quoted
+            and not re.search(rf"\b{name}=|KeyError", context + source)
+        ):
+            message = f"{shown} needs {name}, which is not set when it is run from a {site.place}"
+            yield Fault("unset-variable", message, fix, file, source.count("\n", 0, needs[0].start()) + 1)
+    for opened in _OPENS.finditer(source) if is_anchored and not _MOVES.search(context + source) else ():
+        path = opened[1]
+        is_own = any(os.path.isfile(f"{base}/{path}") for base in (file.parent, site.skill, site.plugin and site.top))
+        is_found = site.project and os.path.exists(site.project / path)
+        if is_own and not is_found and (not _OF_ANY_PROJECT.fullmatch(path) or os.path.isfile(file.parent / path)):
+            message = f"{shown} looks for {path} in the user's working folder, where the file is not"
+            yield Fault("wrong-folder", message, fix, file, source.count("\n", 0, opened.end()) + 1)

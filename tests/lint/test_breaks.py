@@ -1,0 +1,93 @@
+"""Paths and names that break outside a plugin's skill, and their repairs. The plain cases are in `rule_cases`."""
+
+import pytest
+
+from rule_cases import hook, skill, text
+from rule_cases.leading import TOOL, server
+from rule_cases.named import AGENT, MANUAL, SERVER, guard
+from skillgauge.catalog.discover import discover
+from skillgauge.lint.fix import plan_fixes
+from skillgauge.lint.inspection import inspect_target
+from workshop import make_marketplace, make_skill, write
+
+
+def command(body):
+    return {"/commands/go.md": f"---\ndescription: Goes.\n---\n{body}"}
+
+
+@pytest.mark.parametrize(
+    ("files", "rule"),
+    [
+        (skill("```sh\ncd $CLAUDE_PLUGIN_ROOT && make\n```"), "unset-variable"),
+        (command("Run `sh ${CLAUDE_SKILL_DIR}/fill.sh`."), "unset-variable"),
+        (command("Run `python3 ${CLAUDE_PLUGIN_ROOT}/gone.py`."), "broken-path"),
+        (server(command="python3 -m forms"), "broken-path"),
+        (hook("fill") | {"/bin/fill": "#!/bin/sh\n"}, "wrong-folder"),
+        (skill("Run `sh ${CLAUDE_SKILL_DIR}/gone.sh`."), "missing-script"),
+        ({"/hooks/hooks.json": hook("date")["/hooks/hooks.json"]["hooks"]}, "dead-hook"),
+        (guard("mcp__forms__.*") | SERVER, "dead-hook"),
+        (command("Use the Skill tool to run demo:send.") | MANUAL, "caller-not-allowed"),
+        (skill("Call `/compact` with the Skill tool."), "caller-not-allowed"),
+        (
+            skill("Tell the user to type `/demo:b`.")
+            | {"/skills/b/SKILL.md": text(name="b", description="Use when b.", extra="user-invocable: false\n")},
+            "caller-not-allowed",
+        ),
+        (skill("Use AskUserQuestion to choose.", extra="context: fork\n"), "tool-not-available"),
+    ],
+)
+def test_a_break_is_one_error(findings, files, rule):
+    assert [finding.rule for finding in findings(files) if finding.severity == "error"] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("make", "wrong", "right"),
+    [
+        (
+            skill,
+            'Run `python3 "$CLAUDE_PLUGIN_ROOT"/tools/fill.py`.',
+            'Run `python3 "${CLAUDE_PLUGIN_ROOT}"/tools/fill.py`.',
+        ),
+        (
+            command,
+            "Run `python3 ~/.claude/plugins/demo/tools/fill.py`.",
+            "Run `python3 ${CLAUDE_PLUGIN_ROOT}/tools/fill.py`.",
+        ),
+        (hook, 'python3 "./tools/fill.py"', 'python3 "${CLAUDE_PLUGIN_ROOT}/tools/fill.py"'),
+        (server, "$CLAUDE_PLUGIN_ROOT/tools/fill.py", "${CLAUDE_PLUGIN_ROOT}/tools/fill.py"),
+        (guard, "write|edit", "Write|Edit"),
+        (skill, "Use subagent_type: pricer", "Use subagent_type: demo:pricer"),
+        (lambda name: skill(extra=f"model: {name}\n"), "sonet", "sonnet"),
+        (lambda end: skill("Run `sh a.sh`.", {"a.sh": f"set -e{end}date{end}"}), "\r\n", "\n"),
+    ],
+)
+def test_a_certain_repair_is_made(plugin, findings, make, wrong, right):
+    assert findings(make(wrong) | TOOL | AGENT)
+    repaired = {edit.file: edit.after for edit in plan_fixes(discover(plugin))}
+    assert findings(make(right)) == []
+    assert repaired and repaired == {file: file.read_bytes() for file in repaired}
+
+
+def test_a_grant_is_never_repaired(plugin, findings):
+    assert findings(skill(files=SERVER, extra="allowed-tools: mcp__forms__fill\n"))
+    assert plan_fixes(discover(plugin)) == []
+
+
+def test_a_projects_hook_is_sent_to_the_skills_folder(tmp_path):
+    hooks = "hooks:\n  Stop:\n  - hooks:\n    - type: command\n      command: sh ./stop.sh"
+    write(make_skill(tmp_path / ".claude/skills/pdf", extra=hooks) / "stop.sh", "date\n")
+    (finding,) = inspect_target(discover(tmp_path), validate=False).every_finding
+    assert (finding.line, finding.fix) == (8, "Write $CLAUDE_PROJECT_DIR/.claude/skills/pdf/stop.sh")
+
+
+def test_a_sibling_plugin_is_no_missing_skill(tmp_path):
+    first, _ = make_marketplace(tmp_path, 2)
+    make_skill(first / "skills/pdf", body="Fill the form in. For the rest, use the `kit-1` skill.")
+    assert inspect_target(discover(tmp_path), validate=False).every_finding == []
+
+
+def test_an_entry_that_lists_a_file_loads_nothing(tmp_path):
+    entry = {"name": "kit", "source": "./", "strict": False, "skills": ["./tools/tides/SKILL.md"]}
+    write(tmp_path / ".claude-plugin/marketplace.json", {"name": "shop", "owner": {"name": "T"}, "plugins": [entry]})
+    make_skill(tmp_path / "tools/tides")
+    assert "takes folders, not files" in discover(tmp_path).skills[0].load_problem
