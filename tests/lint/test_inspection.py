@@ -74,7 +74,7 @@ def test_the_fairness_twins_pass_every_rule(tmp_path, twin, saved):
     folder = make_skill(make_plugin(tmp_path / "demo") / "skills/notes", description, body)
     write(folder / "references/style.md", saved(f"# A\n\n## {contents}\n\n- B\n\n## B\n" + "x\n" * 120))
     write(folder / "references/terms.md", "x\n")
-    write(folder / "scripts/log.sh", "")
+    write(folder / "scripts/log.sh", "").chmod(0o755)
     assert only_form(folder, portable=True).findings == ()
     write(folder / "SKILL.md", saved((folder / "SKILL.md").read_text(encoding="utf-8")))
     assert (only_form(folder).findings, only_form(folder).values) == ((), PERFECT)

@@ -17,7 +17,7 @@ from skillgauge.settings.files import Unreadable, entries, read_bytes, refuse_li
 from skillgauge.settings.links import link_out
 
 # A shell survives a carriage return after an ordinary command, and not after these.
-_SPOILT_BY_CR = re.compile(rb"(?m)(?:\b(?:then|do|fi|done|esac)|[{}\\]|^\s*(?:set -|cd |exit |source |\w+=).*)\r$")
+_SPOILT_BY_CR = rb"(?m)(?:\b(?:then|do|fi|done|esac)|[{}\\]|^\s*(?:set -|cd |exit |source |\w+=).*)\r$"
 
 
 class Absence(NamedTuple):
@@ -28,10 +28,10 @@ class Absence(NamedTuple):
 
 def with_real_case(file: Path, top: Path) -> Path | None:
     """Return a path as the disk spells it, or None if nothing lies there in any letter case."""
-    if not file.is_relative_to(top):
-        return file if os.path.exists(file) else None
     if os.path.exists(file) and not os.path.exists(str(file).swapcase()):  # the disk tells cases apart
         return file
+    if not file.is_relative_to(top):
+        return file if os.path.exists(file) else None
     for part in file.relative_to(top).parts:
         names = os.listdir(top) if os.access(top, os.R_OK) and os.path.isdir(top) else []
         top /= part if part in names else next((name for name in names if name.lower() == part.lower()), part)
@@ -40,12 +40,13 @@ def with_real_case(file: Path, top: Path) -> Path | None:
 
 def why_not_installed(file: Path, plugin: Plugin, *, is_needed: bool) -> Absence | None:
     """An install from git copies the tracked files of the plugin's folder, and follows links inside the marketplace."""
+    is_inside = f"{file}/".startswith(f"{plugin.root}/")
+    if is_inside and not is_needed:
+        return None
     shown = os.path.relpath(file, plugin.marketplace.parent.parent if plugin.marketplace else plugin.root)
-    if not file.is_relative_to(plugin.root):
+    if not is_inside:
         message = f"{shown} is outside the plugin, and an installed copy holds only the plugin's own folder"
         return Absence(message, "Move it into the plugin, or put a relative link to it there")
-    if not is_needed:
-        return None
     if link_out(file, plugin.root) or (os.path.islink(file) and os.path.isabs(os.readlink(file))):
         return Absence(f"{shown} is behind a link that an install drops", "Put a copy in its place")
     if not _git_ignores(file.parent).match(file, is_folder=False):
@@ -95,7 +96,7 @@ def why_not_started(file: Path, shown: str, program: str, top: Path, *, is_verba
         return
     first = data.partition(b"\n")[0]
     is_for_a_shell = program in ("sh", "bash", "zsh", "source", ".") or (not program and not first.startswith(b"#!"))
-    is_spoilt = first.endswith(b"\r") and (_SPOILT_BY_CR.search(data) if is_for_a_shell else not program)
+    is_spoilt = first.endswith(b"\r") and (re.search(_SPOILT_BY_CR, data) if is_for_a_shell else not program)
     if is_spoilt and os.name == "posix" and b"\0" not in data:  # on Windows, git itself writes CRLF
         message, fix = f"{shown} has CRLF line ends, so it does not run", "Save it with LF line ends"
         yield Fault("script-cannot-start", message, fix, file, 1, edit=("\r\n", "\n"))

@@ -5,15 +5,16 @@ A text is full of examples. So a path in one counts only when the files show wha
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from skillgauge.catalog.automatic import Automatic, automatic_in_group, automatic_in_skill, project_servers
 from skillgauge.catalog.markdown import Markdown
 from skillgauge.catalog.plugin import Plugin
-from skillgauge.catalog.skill import Skill, is_skills_folder
+from skillgauge.catalog.skill import Skill, entries, is_skills_folder
 from skillgauge.catalog.target import Group
 from skillgauge.catalog.variables import DATA, PROJECT, ROOT, SKILL, VARIABLES, Place, Values, values_in
 from skillgauge.lint.faults import Fault, lines_with, text_of
@@ -24,19 +25,18 @@ from skillgauge.lint.installed import (
     why_not_started,
     with_real_case,
 )
-from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, LintedSkill
+from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, SCRIPT_ENDINGS, LintedSkill
 from skillgauge.lint.uses import PathUse, is_meant, uses_in_command, uses_in_text
 from skillgauge.settings.paths import claude_config_folder
 from skillgauge.settings.severity import Severity
 from skillgauge.text.patterns import regex
 
-# Each starts with a literal, which is searched for fastest.
-_ROOTED = (regex(r"_(?:DIR|ROOT|DATA|PATH)\b"), regex(r"\.claude/(?:skills|plugins|commands|agents|hooks)/"))
-_SIGNS = (*_ROOTED, regex(r"\.(?:\./|(?:sh|bash|py|[mc]?js|ts|rb)\b)"), regex(r"scripts/"))
+_ROOTED = ("CLAUDE_", "SKILL_", "PLUGIN_", ".claude/")
+_MOST_SCRIPTS = 50
 _MOST_SKILLS_TRIED = 100
 _MADE_UP = regex(r"(?i)claude_(?:skill|plugin|project)\w*|(?:skill|plugin)_(?:dir|root|path)")
 _INSTALLED = regex(r"\.claude/(?:skills|plugins|commands|agents|hooks)/")
-_MOVES = regex(r"""\b(?:cd|pushd|chdir)\b|--(?:directory|cwd|prefix|project)\b""")
+_MOVES = ("cd ", "pushd ", "chdir", "--directory", "--cwd", "--prefix", "--project")
 _GUARDED = regex(r"(?:\[|\btest) +!? *-[defx] ")
 _OF_ANY_PROJECT = regex(r"(?:\./)?(?:[A-Z_]+\.md|[\w.-]*\.(?:json|toml|txt|ya?ml|lock)|\.[\w.]+|\.git\w*/.*)")
 _MADE_LATER = regex(r"(?:^|/)(?:node_modules|\.?venv)/")
@@ -120,6 +120,24 @@ def _home(folder: Path) -> Path | None:
     return folder.parent if is_skills_folder(folder) else None
 
 
+@lru_cache(maxsize=4)
+def _moves(text: str) -> bool:
+    """Tell whether a text changes the working folder anywhere."""
+    return any(word in text for word in _MOVES)
+
+
+def _scripts_among(paths: Iterable[str]) -> list[str]:
+    scripts = (path for path in paths if path.endswith(SCRIPT_ENDINGS) or path.startswith("scripts/"))
+    return [path.rpartition("/")[2] for path in islice(scripts, _MOST_SCRIPTS)]
+
+
+@lru_cache(maxsize=16)
+def _shared_scripts(top: Path) -> list[str]:
+    """Return the names of the scripts at the top of a plugin, and in the folders there."""
+    folders = (str(top), *(entry.path for entry in entries(top) if entry.name != "skills" and entry.name[0] != "."))
+    return _scripts_among(entry.name for folder in folders for entry in entries(folder))
+
+
 def path_faults(checked: LintedSkill | Group) -> Iterator[Fault]:
     """Yield the faults in the paths of a skill, or of what a group's skills share."""
     if isinstance(checked, Group):
@@ -129,12 +147,21 @@ def path_faults(checked: LintedSkill | Group) -> Iterator[Fault]:
     yield from links_saved_as_text(
         skill.folder / path for path, text in checked.shipped_texts.items() if len(text) < 200 and "/" in text
     )
-    pages = [page for page in checked.references if any(sign.search(page.markdown.text) for sign in _ROOTED)]
-    if not (pages or "hooks" in skill.front.fields or any(sign.search(skill.text) for sign in _SIGNS)):
+    pages = [page for page in checked.references if any(sign in page.markdown.text for sign in _ROOTED)]
+    # Only a line with one of these can hold a fault, and most skills have none.
+    signs = [*_ROOTED, *_scripts_among(skill.files)]
+    if skill.plugin:
+        way_out = "../" * (len(skill.folder.parts) - len(skill.plugin.root.parts) + 1)
+        signs += (way_out, *_shared_scripts(skill.plugin.root))
+    signs = [sign for sign in signs if sign in skill.text]
+    if ".claude/" in signs:
+        signs.remove(".claude/")
+        signs += {found[0] for found in _INSTALLED.finditer(skill.text)}
+    if not (signs or pages or "hooks" in skill.front.fields):
         return
     home = None if skill.plugin else _home(skill.folder.parent)
     site = Site(place="skill", file=skill.file, plugin=skill.plugin, home=home, skill=skill.folder)
-    yield from _in_member(site, skill, body)
+    yield from _in_member(site, skill, body, signs)
     for found in automatic_in_skill(skill) if "hooks" in skill.front.fields else ():
         yield from _in_command(replace(site, place="skill's hook"), found, skill.text[: skill.front.body_start])
     for page in pages:
@@ -146,10 +173,11 @@ def path_faults(checked: LintedSkill | Group) -> Iterator[Fault]:
 def _in_group(group: Group) -> Iterator[Fault]:
     site = Site(place="hook", file=group.root, plugin=group.plugin, home=None if group.plugin else _home(group.root))
     yield from links_saved_as_text(places_of_links(group.root))
+    signs = (*_ROOTED, "skills/", *_shared_scripts(site.top)) if group.components else ()
     for member in group.components:
         place: Place = "agent" if member.kind == "agents" else "command"
         body = Markdown(member.front.body[:MAX_CHECKED_CHARS], member.front.body_line)
-        yield from _in_member(replace(site, place=place, file=member.file), member, body)
+        yield from _in_member(replace(site, place=place, file=member.file), member, body, signs)
     is_a_plugin_too = site.project and os.path.exists(site.project / ".claude-plugin")
     servers = project_servers(site.project) if site.project and not is_a_plugin_too else ()
     for found in (*automatic_in_group(group), *servers):
@@ -161,8 +189,8 @@ def _in_group(group: Group) -> Iterator[Fault]:
         yield from faults if faults and any(called) else ()
 
 
-def _in_member(site: Site, member: Skill, body: Markdown) -> Iterator[Fault]:
-    yield from _in_text(site, body, _SIGNS)
+def _in_member(site: Site, member: Skill, body: Markdown, signs: Iterable[str]) -> Iterator[Fault]:
+    yield from _in_text(site, body, signs)
     for use in uses_in_command(grants) if "CLAUDE_" in (grants := member.front.text("allowed-tools")) else ():
         if use.variable in VARIABLES and not _is_replaced(site, use) and use.written not in body.text:
             line = member.front.line_of("allowed-tools")
@@ -202,9 +230,14 @@ def _in_command(site: Site, found: Automatic, source: str) -> Iterator[Fault]:
             yield from _of_use(site, use, line, is_set=is_set, context=command, is_sure=True)
 
 
-def _in_text(site: Site, page: Markdown, signs: tuple[re.Pattern[str], ...], skill_text: str = "") -> Iterator[Fault]:
+def _in_text(site: Site, page: Markdown, signs: Iterable[str], skill_text: str = "") -> Iterator[Fault]:
     """Yield the faults in a text that Claude follows. `skill_text` is the SKILL.md that Claude has read before it."""
+    sound: set[object] = set()  # a script is often run many times in the same way
     for use in uses_in_text(page, signs):
+        if (same := (use.written, use.how, use.program, "!`" in page.around(use.offset)[0])) in sound:
+            continue
+        if not (use.start or use.is_run or use.how == "read" or use.path.startswith(("../", ".claude/"))):
+            continue
         before = page.around(use.offset)[0]
         block = page.block_at(use.offset)
         is_inline = site.place in ("skill", "command") and (block.language == "!" if block else "!`" in before)
@@ -214,6 +247,7 @@ def _in_text(site: Site, page: Markdown, signs: tuple[re.Pattern[str], ...], ski
             continue  # `inline-shell-path` has the first
         is_set, line = _is_replaced(site, use), page.line_at(use.offset)
         faults = list(_of_use(site, use, line, is_set=is_set, context=page.text, is_sure=is_inline))
+        sound |= set() if faults else {same}
         for fault in faults if faults and is_meant(page, use) else ():
             # Claude may work out a path that it is only to read, or whose start SKILL.md has shown it.
             is_mild = fault.rule != "not-installed" and (use.how == "text" or (use.start and use.start in skill_text))
@@ -304,21 +338,19 @@ def _from_elsewhere(site: Site, use: PathUse, line: int, context: str, *, is_sur
     path, is_home = use.path.removeprefix("./"), bool(use.start) and use.variable != PROJECT
     is_installed = _INSTALLED.match(path)
     if site.is_text and not is_sure and site.skill and not use.start:  # Claude is told the skill's folder
-        file = Path(os.path.normpath(site.skill / path))
-        if os.path.isfile(file) and (use.is_run or path.startswith("../")):
-            yield from _of_file(site, file, use, line, context)
+        file = os.path.normpath(f"{site.skill}/{path}")
+        if (use.is_run or path.startswith("../")) and os.path.isfile(file):
+            yield from _of_file(site, Path(file), use, line, context)
         if os.path.exists(file) or path.startswith("../"):
             return
     if not (is_installed or use.is_run or (is_sure and use.how == "read") or site.place == "server"):
         return
-    if not is_installed and (
-        _MOVES.search(context) or _OF_ANY_PROJECT.fullmatch(path) or not (site.plugin or site.home)
-    ):
+    if not (site.plugin or site.home) or (not is_installed and (_OF_ANY_PROJECT.fullmatch(path) or _moves(context))):
         return
     if use.how == "directly" and "/" not in use.written:  # it is looked for on PATH
-        if not site.is_text and site.plugin and os.path.isfile(file := site.plugin.root / "bin" / path):
+        if not site.is_text and site.plugin and os.path.isfile(in_bin := site.plugin.root / "bin" / path):
             message = f"the plugin's bin/ is not on the PATH of a {site.place}, so {path} is not found"
-            yield replace(_moved("wrong-folder", message, site, use, site.spelling(file), line), edit=None)
+            yield replace(_moved("wrong-folder", message, site, use, site.spelling(in_bin), line), edit=None)
         return
     start = (site.home.parent if site.home and not site.project else None) if is_home else site.project
     meant = site.meant(path)
@@ -343,15 +375,17 @@ def _is_given_rightly(site: Site, file: Path, context: str) -> bool:
 
 def _of_file(site: Site, file: Path, use: PathUse, line: int, context: str = "") -> Iterator[Fault]:
     """Yield what keeps a path that starts in the right folder from working."""
-    shown, is_needed = os.path.relpath(file, site.skill or site.top), use.is_run or use.how == "read"
-    if _MADE_LATER.search(use.path):
+    is_needed = use.is_run or use.how == "read"
+    is_left_to_others = site.is_text and site.skill and use.variable in (ROOT, SKILL)  # as `missing-script`
+    if _MADE_LATER.search(use.path) or (is_left_to_others and not os.path.exists(file)):
         return
     if (real := with_real_case(file, site.top)) != file:
-        yield from _missing(site, use, line, real)
+        yield from () if is_left_to_others else _missing(site, use, line, real)
     elif reason := site.plugin and why_not_installed(file, site.plugin, is_needed=is_needed):
         severity: Severity | None = None if reason.is_sure and (use.start or is_needed) else "warning"
         yield Fault("not-installed", reason.message, reason.fix, site.file, line, severity=severity)
     elif use.is_run and os.path.isfile(file):
+        shown = os.path.relpath(file, site.skill or site.top)
         is_verbatim = not site.is_text or use.written.startswith(("$", "."))  # or else Claude may name an interpreter
         if (
             use.how == "directly"
@@ -372,8 +406,6 @@ def _of_file(site: Site, file: Path, use: PathUse, line: int, context: str = "")
 
 def _missing(site: Site, use: PathUse, line: int, real: Path | None) -> Iterator[Fault]:
     """Yield the fault of a path that leads nowhere. `real` is the file in another letter case."""
-    if site.is_text and site.skill and use.variable in (ROOT, SKILL):
-        return  # `missing-script` and `missing-file` have it
     meant = real or site.meant(use.path)
     may_be_made = site.is_text and use.variable == PROJECT and not (meant or _INSTALLED.match(use.path))
     is_a_page = use.how == "text" and use.path.endswith(".md") and use.variable != PROJECT
@@ -385,10 +417,14 @@ def _missing(site: Site, use: PathUse, line: int, real: Path | None) -> Iterator
         yield fault if real or not meant or use.is_run else replace(fault, edit=None)
 
 
+def _code_in(file: Path, top: Path) -> str:
+    source = text_of(file, top)
+    return re.sub(r"\n[ \t]*(?:#|//).*", "\n", source) if len(source) < MAX_CHECKED_CHARS else ""
+
+
 def _in_script(site: Site, file: Path, shown: str, context: str, *, is_anchored: bool) -> Iterator[Fault]:
     """Yield what a script needs and lacks when it is started from a site: a variable, or another working folder."""
-    source = text_of(file, site.top)
-    source = re.sub(r"(?m)^[ \t]*(?:#|//).*", "", source) if len(source) < MAX_CHECKED_CHARS else ""
+    source = _code_in(file, site.top)
     fix = "Have the script find its files from its own path, or pass the folder as an argument"
     for name in (name for name in VARIABLES if name in source and name not in site.values.exported):
         needs = list(re.finditer(_NEEDS.format(name), source, re.MULTILINE))
@@ -400,7 +436,7 @@ def _in_script(site: Site, file: Path, shown: str, context: str, *, is_anchored:
         ):
             message = f"{shown} needs {name}, which is not set when it is run from a {site.place}"
             yield Fault("unset-variable", message, fix, file, source.count("\n", 0, needs[0].start()) + 1)
-    for opened in _OPENS.finditer(source) if is_anchored and not _MOVES.search(context + source) else ():
+    for opened in _OPENS.finditer(source) if is_anchored and not (_moves(context) or _moves(source)) else ():
         path = opened[1]
         is_own = any(os.path.isfile(f"{base}/{path}") for base in (file.parent, site.skill, site.plugin and site.top))
         is_found = site.project and os.path.exists(site.project / path)

@@ -13,8 +13,8 @@ their docstrings: `PYTHONPATH=scripts python -m skillgauge.lint.manual > docs/ru
 An error fails `lint`, and on a skill it keeps the score below 90. A rule with a criterion costs points in that part of
 the score. Many like faults in one skill make one finding. `--fix` repairs what the rules marked with it find, where
 the repair is certain. It never respells a key into `allowed-tools` or `hooks`, which would grant something.
-`--portable` turns on the rules for what claude.ai and the agentskills.io specification refuse. The rules marked `--host` are for
-[Codex, Copilot, Gemini and OpenCode](hosts.md), and never change a score.
+`--portable` turns on the rules for what claude.ai and the agentskills.io specification refuse. The rules marked
+`--host` are for [Codex, Copilot, Gemini and OpenCode](hosts.md), and never change a score.
 
 `skillgauge.yaml` can change a rule's level or leave it out for some paths. That changes what is shown and the exit code
 of `lint`, and never a score.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,8 @@ from skillgauge.settings.files import upwards
 from skillgauge.text.patterns import regex
 
 _MOST_TRIED = 100
+_MOST_SEARCHED_FOR = 20
+_WORDS_ONLY = bytes(code if chr(code).isalnum() or code in b"-_" else 32 for code in range(256))
 _ROOT_MARKS = (".git", ".claude-plugin")
 # A text may name these without bringing them: what comes with Claude Code, and Anthropic's own skills.
 _EVERYWHERE = {
@@ -126,11 +128,25 @@ def _is_quoted(page: Markdown, offset: int) -> bool:
     return before.lstrip().startswith(">") or before.count('"') % 2 == 1 or before.count("“") > before.count("”")
 
 
+def _marked(text: str, skills: frozenset[str], commands: Collection[str], start: int) -> Iterator[re.Match[str]]:
+    """Yield the places where one of these words is marked as a name. A pattern alone would be ten times slower."""
+    words: Iterable[str] = (*skills, *commands) if len(skills) + len(commands) <= _MOST_SEARCHED_FOR else ()
+    if not words:
+        every = set(text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split())
+        words = sorted(every & skills | every.intersection(commands))
+    for word in words:
+        for at in islice(occurrences(text, word), _MOST_TRIED):
+            end, mark = at + len(word), text[at - 1 : at]
+            if at >= start and (mark in "`\"'*(/:" or text.startswith((" skill", " command"), end)):
+                hits = _MARKED.finditer(text, max(0, at - (60 if mark == ":" else 1)), end + 8)
+                yield from (hit for hit in hits if end <= hit.end() <= end + 1)
+
+
 def calls_in(
-    page: Markdown, skills: Collection[str], commands: Collection[str], start: int
+    page: Markdown, skills: frozenset[str], commands: Collection[str], start: int
 ) -> Iterator[tuple[int, str, Literal["claude", "perhaps claude", "user"]]]:
     """Yield each place where a text has one of these skills or built-in commands called, and by whom."""
-    for found in _MARKED.finditer(page.text, start) if skills or commands else ():
+    for found in _marked(page.text, skills, commands, start) if skills or commands else ():
         name, offset = found[found.lastindex or 0].rstrip(":"), found.start(found.lastindex or 0)
         has_slash = found[0][0] == "/"
         if name.rpartition(":")[2] not in skills and not (has_slash and name in commands):

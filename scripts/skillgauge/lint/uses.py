@@ -1,11 +1,11 @@
 """Each path that a text or a command uses, and how."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from skillgauge.catalog.markdown import SHELLS, Markdown
+from skillgauge.catalog.markdown import SHELLS, Markdown, occurrences
 from skillgauge.lint.purpose import purpose_at
 from skillgauge.text.patterns import regex
 
@@ -79,10 +79,10 @@ def uses_in_command(command: str, offset: int = 0) -> Iterator[PathUse]:
         )
 
 
-def uses_in_text(page: Markdown, signs: tuple[re.Pattern[str], ...]) -> Iterator[PathUse]:
+def uses_in_text(page: Markdown, signs: Iterable[str]) -> Iterator[PathUse]:
     """Yield the paths on each line that has one of the signs, less those in samples of other code than a shell's."""
     text = page.text
-    hits = (hit.start() for sign in signs for hit in islice(sign.finditer(text), _MOST_LINES))
+    hits = (hit for sign in signs for hit in islice(occurrences(text, sign), _MOST_LINES))
     for start in sorted({text.rfind("\n", 0, hit) + 1 for hit in hits}):
         line, block = page.around(start)[1], page.block_at(start) or page.block_at(text.find("\n", start) - 1)
         if _DECLARES_A_HOOK.search(line):
