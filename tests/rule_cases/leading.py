@@ -30,6 +30,8 @@ CASES = {
         [
             hook('cd "${CLAUDE_PLUGIN_ROOT}" && python3 ./tools/fill.py') | TOOL,
             hook("sh ./scripts/the-projects-own.sh"),
+            skill("Run `python3 ${CLAUDE_SKILL_DIR}/a.py`.", {"a.py": '"""Usage:\n  python a.py\n"""\n'}),
+            skill("Load this:\n```\n${CLAUDE_SKILL_DIR}/a.md\n```", {"a.md": "A fact."}),
             skill("Run `sh scripts/fill.sh`, and save the result as `.claude/skills/new/SKILL.md`.", SHELL),
         ],
     ),

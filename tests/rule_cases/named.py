@@ -41,6 +41,7 @@ CASES = {
         7,
         [
             skill("Use AskUserQuestion to choose a form."),
+            skill("Answers collected via AskUserQuestion are in the prompt.", extra="context: fork\n"),
             skill("Do not use AskUserQuestion. Write the answer.", extra="context: fork\nagent: Explore\n"),
         ],
     ),

@@ -41,8 +41,8 @@ _GUARDED = regex(r"(?:\[|\btest) +!? *-[defx] ")
 _OF_ANY_PROJECT = regex(r"(?:\./)?(?:[A-Z_]+\.md|[\w.-]*\.(?:json|toml|txt|ya?ml|lock)|\.[\w.]+|\.git\w*/.*)")
 _MADE_LATER = regex(r"(?:^|/)(?:node_modules|\.?venv)/")
 _NEEDS = r"""\$\{{?{0}\}}?"?/|environ\[["']{0}["']\]|\(process\.env\.{0},|process\.env\.{0}(?: \+|\}}/)|(?:=|cd )"?\$\{{?{0}\}}?"?$"""  # noqa: E501
-_OPENS = regex(r"""(?m)(?:^\s*(?:source|\.|cat|(?:ba)?sh|python3?|node) +"?|\$\(cat "?|\b(?:open|readFileSync)\(["'])"""
-               r"""([\w.][\w./-]*\.\w+)(?!["'], *["'][wa])""")  # fmt: skip
+_SHELL_OPENS = regex(r"""(?m)(?:^\s*(?:source|\.|cat|(?:ba)?sh|python3?|node) +|\$\(cat )"?([\w.][\w./-]*\.\w+)""")
+_CODE_OPENS = regex(r"""\b(?:open|readFileSync)\(["']([\w.][\w./-]*\.\w+)["'](?!, *["'][wa])""")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -249,6 +249,8 @@ def _in_text(site: Site, page: Markdown, signs: Iterable[str], skill_text: str =
         faults = list(_of_use(site, use, line, is_set=is_set, context=page.text, is_sure=is_inline))
         sound |= set() if faults else {same}
         for fault in faults if faults and is_meant(page, use) else ():
+            if fault.rule == "broken-path" and re.search(r"2>/dev/null|\|\|", page.around(use.offset)[1]):
+                continue  # the command expects that the file may be absent
             # Claude may work out a path that it is only to read, or whose start SKILL.md has shown it.
             is_mild = fault.rule != "not-installed" and (use.how == "text" or (use.start and use.start in skill_text))
             yield replace(fault, severity="warning") if is_mild else fault
@@ -436,7 +438,8 @@ def _in_script(site: Site, file: Path, shown: str, context: str, *, is_anchored:
         ):
             message = f"{shown} needs {name}, which is not set when it is run from a {site.place}"
             yield Fault("unset-variable", message, fix, file, source.count("\n", 0, needs[0].start()) + 1)
-    for opened in _OPENS.finditer(source) if is_anchored and not (_moves(context) or _moves(source)) else ():
+    opens = _SHELL_OPENS if file.suffix in (".sh", ".bash", "") and "<<" not in source else _CODE_OPENS
+    for opened in opens.finditer(source) if is_anchored and not (_moves(context) or _moves(source)) else ():
         path = opened[1]
         is_own = any(os.path.isfile(f"{base}/{path}") for base in (file.parent, site.skill, site.plugin and site.top))
         is_found = site.project and os.path.exists(site.project / path)

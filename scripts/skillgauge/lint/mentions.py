@@ -63,7 +63,7 @@ _ORDER = regex(
     r"(?:(?P<calls>invok(?:e|ing)|call(?:ing)?|load|trigger|launch|spawn|dispatch|(?:hand (?:off|over)|delegate) to)"
     r"|use|run|execute) (?:the )?(?:(?:skill|command|agent|tool) )?[`*\"'/]*$"
 )
-_BY_MEANS_OF = regex(r"(?i)\b(?:with|via|using|through) (?:the |an? )?[`*]*$|(?:使用|调用|用) ?[`*]*$")
+_BY_MEANS_OF = regex(r"(?i)(?<!ed )\b(?:with|via|using|through) (?:the |an? )?[`*]*$|(?:使用|调用|用) ?[`*]*$")
 _SKILL_TOOL = regex(r"Skill(?:`?[ -]?(?:[Tt]ool|ツール|工具|도구)|\()")
 _TO_THE_USER = regex(
     r"(?i)\b(?:tell|ask|have|remind|suggest|recommend|advise|invite|offer|instruct|prompt|direct|point)\w*\b"

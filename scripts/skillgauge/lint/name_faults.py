@@ -75,7 +75,9 @@ def _in_member(member: Skill, names: Names) -> Iterator[Fault]:
         if not others and (close := nearest(first.name.rpartition(":")[2], names.own - {member.name}, 0.6)):
             rest = f'; did you mean "{close}"?'
         fix = "Correct the name" + ("" if ":" in first.name else ", or give another plugin's as plugin:name")
-        is_sure = any(":" in one.name and is_told_to_use(page, one.offset) for one in missing)
+        is_sure = any(
+            ":" in one.name and page.text[one.offset - 1] != "/" and is_told_to_use(page, one.offset) for one in missing
+        )
         message = f'there is no {first.kind} "{first.name}" here{rest}'
         yield Fault(
             "missing-sibling", message, fix, member.file, page.line_at(first.offset), "error" if is_sure else None
@@ -236,7 +238,10 @@ def _called(member: Skill, names: Names, page: Markdown) -> Iterator[Fault]:
             message, fix = f'"{name}" is {other}, so this call fails', f"Use the {other.split()[1].title()} tool"
         else:
             continue
-        yield Fault("wrong-call", message, fix, member.file, line, edit=(name, right) if right else None)
+        # Where a sentence names it, Claude may well take the whole name from its list.
+        is_mild = right and not re.search(r"subagent_type|Skill\(|skill: ", page.around(offset)[0])
+        edit = (name, right) if right else None
+        yield Fault("wrong-call", message, fix, member.file, line, "warning" if is_mild else None, edit)
     commands = built_in.COMMANDS if "Skill tool" in page.text else ()
     for offset, name, caller in calls_in(page, names.restricted, commands, member.front.body_start):
         skill, line = names.skill(name), page.line_at(offset)

@@ -10,6 +10,7 @@ from skillgauge.lint.purpose import purpose_at
 from skillgauge.text.patterns import regex
 
 _MOST_LINES = 200
+_DATA_ENDINGS = (".md", ".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".html", ".xml")
 _PATH = regex(
     r"""(?<![\w./~$}>:@*\\-])(?P<quote>["']?)(?P<written>"""
     r"""(?:(?P<start>\$\{(?P<braced>\w+)(?::?[-=?](?P<default>(?:[^{}]|\{\w+\})*))?\}|\$(?P<bare>[A-Za-z]\w*)|~"""
@@ -66,13 +67,20 @@ def uses_in_command(command: str, offset: int = 0) -> Iterator[PathUse]:
         program = (before["program"] or before["reader"] or "") if before else ""
         if not path and found["default"] is None and command.endswith("=", 0, found.start()):
             program = "="  # another variable gets its value
+        is_data = not program and path.rstrip(".").endswith(_DATA_ENDINGS)
         yield PathUse(
             written=found["written"].rstrip(".") if path[-2:] != ".." else found["written"],
             start=found["start"] or "",
             variable=found["braced"] or found["bare"] or found["foreign"] or "",
             default=found["default"],
             path=path if path.endswith("..") else path.rstrip("."),
-            how="argument" if not before else "read" if before["reader"] else "program" if program else "directly",
+            how="argument"
+            if not before
+            else "read"
+            if before["reader"] or is_data
+            else "program"
+            if program
+            else "directly",
             program=program,
             is_literal=found["quote"] == "'" and not re.search(r"-l?c\s+$", command[: found.start()]),
             offset=offset + found.start("written"),
@@ -102,7 +110,7 @@ def uses_in_text(page: Markdown, signs: Iterable[str]) -> Iterator[PathUse]:
                 is_command = " " in part.strip() or part.startswith("./")
                 if number % 2:
                     yield use if is_told or is_command else use._replace(how="text")
-                elif use.program or not is_told or use.written[0] not in "$.":
+                elif use.program or use.path.endswith(_DATA_ENDINGS) or not is_told or use.written[0] not in "$.":
                     yield use._replace(how="text")
                 else:
                     yield use._replace(how="directly")
