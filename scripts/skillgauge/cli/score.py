@@ -41,7 +41,8 @@ def command(**flags: Any) -> None:
     from skillgauge.report.score_text import score_page
     from skillgauge.score.offline import score
 
-    target = chosen_target(flags)
+    target = chosen_target(flags, components=True)  # a marketplace's plugin with no skill may still run hooks
+    target = target if target.skills else chosen_target(flags)
     record = score(target, chosen_gate(flags, target))
     if flags["badge"]:
         from skillgauge.report.badge import badge
