@@ -71,6 +71,7 @@ def task_key(tmp_path):
         run = SimpleNamespace(
             connection=connection,
             host=host_named(),
+            is_on_claude=True,
             connection_to=lambda model: connection,
             options=RunOptions(**dict(flags)),
             warnings={},

@@ -8,6 +8,7 @@ from measuring import measure
 from skillgauge.benchmark.evidence import TaskRecorder, task_passed
 from skillgauge.cases.load import load_tasks
 from skillgauge.catalog.discover import discover
+from skillgauge.experiment.options import RunOptions
 from skillgauge.report.score_table import caveats, remarks, scores_table
 from skillgauge.report.score_text import score_page
 from skillgauge.score.offline import score
@@ -33,7 +34,9 @@ def benchmarked(root, model="claude-sonnet-5", **pass_rates):
         for task in tasks
     ]
     with Store() as store:
-        run = SimpleNamespace(store=store, model_name=model, measured_with={"cli_version": "2.1.0"}, id=1)
+        run = SimpleNamespace(
+            store=store, model_name=model, measured_with={"cli_version": "2.1.0"}, id=1, options=RunOptions()
+        )
         TaskRecorder(run, tasks).save({"skills": [{"path": str(root), "cases": cases}]})
 
 

@@ -387,7 +387,7 @@ def test_a_missing_cron_daemon_is_a_warning(schedule, unchecked, fakes, office):
     [
         (["office", "--max-cots", "2"], {}, "--max-cost"),
         (["office", "--threshold", "0.9"], {}, "did you mean 90?"),
-        (["office", "--dry-run"], {}, "never measure"),
+        (["office", "--", "--dry-run"], {}, "never measure"),
         (["office", "--accept"], {}, "every regression"),
         (["office", "fakes"], {}, "no skills found"),
         (["office", "--cases", "none.tsv"], {}, "none.tsv cannot be read"),

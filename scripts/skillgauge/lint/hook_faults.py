@@ -99,7 +99,8 @@ def _finds_a_tool(pattern: str) -> bool:
 def _tool_meant(part: str, names: Names, *, is_plain: bool) -> str | None:
     """Return what to write for a part of a matcher that matches no tool."""
     if part.lstrip("^").startswith("mcp__"):
-        right = names.prefixed(part.lstrip("^")) if is_plain or part.count("__") > 1 else None
+        has_plain_server = re.match(r"\^?mcp__[\w-]+__", part)  # a pattern there may cover the plugin's prefix
+        right = names.prefixed(part.lstrip("^")) if is_plain or has_plain_server else None
         return f"{right or part}__.*" if is_plain and part.count("__") == 1 else right
     name = part if is_plain else part.removeprefix("^").removesuffix("$").removesuffix(".*")
     if not re.fullmatch(r"[\w -]+", name) or name in built_in.TOOLS:

@@ -42,6 +42,12 @@ _OF_ANY_PROJECT = regex(r"(?:\./)?(?:[A-Z_]+\.md|[\w.-]*\.(?:json|toml|txt|ya?ml
 _MADE_LATER = regex(r"(?:^|/)(?:node_modules|\.?venv)/")
 _NEEDS = r"""\$\{{?{0}\}}?"?/|environ\[["']{0}["']\]|\(process\.env\.{0},|process\.env\.{0}(?: \+|\}}/)|(?:=|cd )"?\$\{{?{0}\}}?"?$"""  # noqa: E501
 _SHELL_OPENS = regex(r"""(?m)(?:^\s*(?:source|\.|cat|(?:ba)?sh|python3?|node) +|\$\(cat )"?([\w.][\w./-]*\.\w+)""")
+# A way up from a script's own folder: in Python, in a shell and in JavaScript.
+_CLIMBS = regex(
+    r"""__file__\)(?:\.\w+\(\))?\.parents\[(?P<levels>\d)\] */ *["'](?P<name>[\w./-]+)"""
+    r"""|(?:dirname [^)\n]*\)"?/|__dirname, *["']|(?:require\(|from )["'])(?P<path>(?:\.\./)+[\w./-]+)"""
+)
+_MAY_DO_WITHOUT = regex(r"ImportError|\.exists\(|\.is_(?:dir|file)\(|existsSync|\[ -[defx] ")
 _CODE_OPENS = regex(r"""\b(?:open|readFileSync)\(["']([\w.][\w./-]*\.\w+)["'](?!, *["'][wa])""")
 
 
@@ -173,7 +179,7 @@ def path_faults(checked: LintedSkill | Group) -> Iterator[Fault]:
 def _in_group(group: Group) -> Iterator[Fault]:
     site = Site(place="hook", file=group.root, plugin=group.plugin, home=None if group.plugin else _home(group.root))
     yield from links_saved_as_text(places_of_links(group.root))
-    signs = (*_ROOTED, "skills/", *_shared_scripts(site.top)) if group.components else ()
+    signs = (*_ROOTED, "!`", "skills/", *_shared_scripts(site.top)) if group.components else ()
     for member in group.components:
         place: Place = "agent" if member.kind == "agents" else "command"
         body = Markdown(member.front.body[:MAX_CHECKED_CHARS], member.front.body_line)
@@ -438,6 +444,15 @@ def _in_script(site: Site, file: Path, shown: str, context: str, *, is_anchored:
         ):
             message = f"{shown} needs {name}, which is not set when it is run from a {site.place}"
             yield Fault("unset-variable", message, fix, file, source.count("\n", 0, needs[0].start()) + 1)
+    for found in _CLIMBS.finditer(source) if site.plugin else ():
+        way = "../" * int(found["levels"]) + found["name"] if found["levels"] else found["path"]
+        needed = Path(os.path.normpath(file.parent / way))
+        is_outside = site.plugin and not needed.is_relative_to(site.top) and needed not in site.top.parents
+        if is_outside and needed.exists() and not _MAY_DO_WITHOUT.search(source):
+            assert site.plugin is not None
+            reason = why_not_installed(needed, site.plugin, is_needed=True)
+            line = source.count("\n", 0, found.start()) + 1
+            yield from [Fault("not-installed", reason.message, reason.fix, file, line)] if reason else []
     opens = _SHELL_OPENS if file.suffix in (".sh", ".bash", "") and "<<" not in source else _CODE_OPENS
     for opened in opens.finditer(source) if is_anchored and not (_moves(context) or _moves(source)) else ():
         path = opened[1]

@@ -204,6 +204,8 @@ def _is_missing(member: Skill, names: Names, page: Markdown, mention: NameMentio
     group, name, (prefix, _, short) = names.group, mention.name, mention.name.rpartition(":")
     if name == member.front.text("agent"):  # `unknown-fork-agent` has it
         return False
+    if prefix == group.name and names.in_a_subfolder(name):
+        return True
     if short in names.own or _PLACEHOLDER.fullmatch(short) or (prefix and prefix.partition(":")[0] != group.name):
         return False
     line = "".join(page.around(mention.offset))

@@ -23,10 +23,11 @@ from skillgauge.text.phrases import listed
 _KEYS_WITH_NAMES = frozenset({"allowed-tools", "disallowed-tools", "model", "context", "hooks"})
 _AGENT_KEYS = {"allowed-tools": "tools", "allowedTools": "tools", "disallowed-tools": "disallowedTools"}
 _MCP_TOOL = regex(r"mcp__[\w-]+")
-# A family's name that is no alias and no id: "sonnet-4.5", "claude-opus", "Claude Haiku 4.5", "claude-opus-4.1".
+# A family's name that is no alias and no id: "sonnet-4.5", "claude-opus", "Claude Haiku 4.5", "claude-4-5-haiku".
 _NO_MODEL_ID = regex(
     r"(?:claude[ -])?(?:\d\.\d[ -])?(sonnet|opus|haiku|fable)(?:[ -]?(?:\d\.\d|latest))?"
     r"|(?:claude )?(sonnet|opus|haiku|fable)[ -]?\d[\d-]*"
+    r"|claude-[4-9](?:[.-]\d)?-(sonnet|opus|haiku|fable)(?!-20250514)(?:-.*)?"
 )
 _WAITS = regex(r"(?i)\bask the user\b[^\n]{0,120}\bwait for\b|\bwait for (?:the user|their (?:answer|reply))")
 _RUNS = regex(r"""\b[Rr]un `(?=(?:(?:ba)?sh|python3?|node) |"?\$\{CLAUDE_)""")
@@ -72,7 +73,10 @@ def _in_member(member: Skill, names: Names) -> Iterator[Fault]:
     if missing := missing_names(member, names, page):
         first, *others = missing
         rest = f", nor {listed([other.name for other in others])}" if others else ""
-        if not others and (close := nearest(first.name.rpartition(":")[2], names.own - {member.name}, 0.6)):
+        close = names.in_a_subfolder(first.name) or nearest(
+            first.name.rpartition(":")[2], names.own - {member.name}, 0.6
+        )
+        if close and not others:
             rest = f'; did you mean "{close}"?'
         fix = "Correct the name" + ("" if ":" in first.name else ", or give another plugin's as plugin:name")
         is_sure = any(
@@ -121,7 +125,7 @@ def _model(member: Skill, *, is_sent: bool) -> Iterator[Fault]:
     typo = nearest(name, built_in.MODELS, 0.75) if name.isalpha() else None
     if (in_id := re.fullmatch(r"claude-([a-z]+)-\d.*", name)) and in_id[1] not in built_in.MODELS:
         typo = (close := nearest(in_id[1], built_in.MODELS, 0.75)) and name.replace(in_id[1], close)
-    right = typo or (family and (family[1] or family[2])) or ("inherit" if name == "default" and is_sent else None)
+    right = typo or (family and family[family.lastindex or 0]) or ("inherit" if name == "default" and is_sent else None)
     if right or re.match(r"gpt-|gemini-", name):
         message = f'"{written}" is no model or alias of Claude, and goes to the API as it is'
         fix, line = f"Write {right or 'sonnet, opus, haiku or inherit'}", member.front.line_of("model")

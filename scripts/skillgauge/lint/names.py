@@ -96,6 +96,13 @@ class Names:
         """Return the skill or command that a name is meant for, with or without the prefix."""
         return self.skills.get(self.prefix + self.without_prefix(name)) or self.skills.get(name)
 
+    def in_a_subfolder(self, name: str) -> str | None:
+        """Return the whole name of a command or an agent, if a name leaves out the subfolder that is part of it."""
+        short, known = name.rpartition(":")[2], (*self.skills, *self.agents)
+        if name in known or short in self.skills or short in self.workflows:
+            return None
+        return next((whole for whole in known if whole.count(":") > 1 and whole.endswith(f":{short}")), None)
+
     def agent_meant(self, name: str) -> str | None:
         """Return the whole name of the agent that a name is meant for, whatever its prefix and its case."""
         short = name.rpartition(":")[2].lower().replace(" ", "-")

@@ -107,7 +107,10 @@ def uses_in_text(page: Markdown, signs: Iterable[str]) -> Iterator[PathUse]:
             lead = "`".join(parts[:number])
             for use in uses_in_command(part, start + len(lead) + bool(number)) if "/" in part or number % 2 else ():
                 is_told = lead.endswith("!") or _TOLD_TO_RUN.search(text, max(0, use.offset - 20), use.offset)
-                is_command = " " in part.strip() or part.startswith("./")
+                is_label = (
+                    not re.search(r"[^\W\d]", lead) and line.lstrip()[:1] in "-*|"
+                )  # of an entry in a list of files
+                is_command = " " in part.strip() or (part.startswith("./") and not is_label)
                 if number % 2:
                     yield use if is_told or is_command else use._replace(how="text")
                 elif use.program or use.path.endswith(_DATA_ENDINGS) or not is_told or use.written[0] not in "$.":

@@ -31,8 +31,10 @@ _MOST_TRIED = 200
 
 def differences(linted: LintedSkill, hosts: list[OtherHost]) -> Iterator[tuple[OtherHost, Fault]]:
     skill = linted.skill
-    for fault in (*_ignored_fields(skill), *_literal_text(linted)):
-        yield from ((host, fault) for host in hosts)
+    yield from ((host, fault) for fault in _ignored_fields(skill) for host in hosts)
+    # A body that speaks of a host by name has been written with that host in mind.
+    unaddressed = [host for host in hosts if not re.search(rf"\b{host.title}\b", linted.body.markdown.text)]
+    yield from ((host, fault) for fault in _literal_text(linted) for host in unaddressed)
     for host in hosts:
         if not skill.model_invocable and not is_manual_only(host, skill):
             fix = (

@@ -62,6 +62,8 @@ def _belongs_to_the_code(markdown: Markdown, offset: int, takes_arguments: bool)
     block = markdown.block_at(offset)
     if block is None:
         return False
+    if re.search(r"(?:^|\s)# [^\"']*$", markdown.around(offset)[0]):  # no harm comes of it in a comment
+        return False
     if block.language in SHELLS or not block.language:
         code_before = markdown.text[max(block.start, offset - 2000) : offset]
         if _OWN_PARAMETERS.search(code_before):
