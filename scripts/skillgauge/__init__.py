@@ -4,4 +4,4 @@ The public Python surface is `__version__` and `skillgauge.cli.main`. Every othe
 command line, its exit codes and its JSON.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
