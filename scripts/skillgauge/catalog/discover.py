@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from skillgauge.catalog.automatic import automatic_in_group
+from skillgauge.catalog.hooks import hook_files
 from skillgauge.catalog.ignore import Ignores, ignores_above
 from skillgauge.catalog.layout import Layout
 from skillgauge.catalog.placeholders import is_placeholder_body, is_placeholder_description
@@ -22,7 +24,7 @@ from skillgauge.text.phrases import counted, shown
 # What git ignores may be a huge build folder, so the count of its skills ends after this many folders without one.
 _MOST_BARE_FOLDERS = 500
 _COMPONENT_MARKS = (".claude-plugin", "commands", "agents")
-_ONLY_COMPONENTS = "; for its commands and agents, use `lint`, `trigger` or `evaluate`"
+_ONLY_COMPONENTS = "; for its commands, agents and hooks, use `lint`, `trigger` or `evaluate`"
 _Members = dict[Plugin | Path, dict[Path, Skill]]
 
 
@@ -269,10 +271,12 @@ def _group(home: Plugin | Path, found: dict[Path, Skill], layout: Layout, read: 
 
 
 def _without_skills(folders: Iterable[Path], found: Collection[Path], layout: Layout) -> Iterator[Group]:
-    """Yield the plugins that have commands or agents and no skill. A project counts where no skill was found."""
+    """Yield the plugins that have no skill, but commands, agents, hooks or servers. So may a project with none."""
     for folder in folders:
         groups = [Group(root=folder / "skills", skills=())] if folder.name == ".claude" and not found else []
         if folder.name in _COMPONENT_MARKS and folder != layout.root:
             plugins = layout.bare_plugins(folder.parent, found)
             groups = [Group(root=plugin.root, skills=(), plugin=plugin) for plugin in plugins]
-        yield from (group for group in groups if group.components)
+        yield from (
+            group for group in groups if group.components or any(automatic_in_group(group)) or hook_files(group)
+        )

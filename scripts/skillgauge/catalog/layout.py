@@ -179,6 +179,9 @@ def _passed_over(folder: Path, around: Sequence[Plugin]) -> Misplacement | None:
     if folder == plugin.root or not folder.is_relative_to(plugin.root):
         return None
     place, fix = parent.relative_to(plugin.root).as_posix(), _how_to_move(folder, plugin)
+    if folder / SKILL_FILE in plugin.declared("skills"):
+        reason = f'a "skills" list names its {SKILL_FILE}, and that list takes folders, not files'
+        return Misplacement(reason=reason, fix=f'Write "./{folder.relative_to(plugin.root).as_posix()}" in the list')
     if plugin.skill_paths.get(parent) and place == "skills":
         reason = f"skills/{SKILL_FILE} makes Claude Code take that folder for one skill, and look no further"
         return Misplacement(reason=reason, fix=f"Move skills/{SKILL_FILE} to a folder of its own")

@@ -1,6 +1,7 @@
 """Rules for the links and paths in a skill's text."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from skillgauge.lint.linted_skill import SCRIPT_ENDINGS, LintedSkill
 from skillgauge.lint.paths import PathMention, backslash_paths, dead_links, missing_paths, with_slashes
@@ -91,12 +92,15 @@ def missing_script(linted: LintedSkill) -> Iterator[Problem]:
     """SKILL.md names a script, or another file of its `scripts/` folder, that is not there.
 
     Claude runs it, gets an error and improvises. Shell blocks are checked too, when the path has to be the skill's
-    own. It costs no points, since `scripts/` may also mean a folder of the user's project.
+    own. It costs no points, since `scripts/` may also mean a folder of the user's project. A script under
+    one of Claude Code's variables cannot be the user's, so that is an error.
 
     Bad: `Run scripts/check.py`, with no such file. Good: the script is in the skill's `scripts/` folder.
     """
     named = _named(linted, scripts=True)
-    return _not_there(path for path in named if "scripts" in linted.folders or path.path.endswith(SCRIPT_ENDINGS))
+    missing = [path for path in named if "scripts" in linted.folders or path.path.endswith(SCRIPT_ENDINGS)]
+    is_own = any(path.written[0] == "$" and path.path.endswith(SCRIPT_ENDINGS) for path in missing)
+    return (replace(problem, severity="error") if is_own else problem for problem in _not_there(missing))
 
 
 @rule("unresolved-path", "note")
