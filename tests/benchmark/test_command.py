@@ -60,7 +60,7 @@ def test_prose_is_graded_the_baseline_is_reused_and_a_workspace_is_exported(run,
     ran = run("benchmark", skill, "--runs", 1, "--force-skill", "--min-uplift", 60, "--export", "out")
     assert ran.code == 1
     assert "inconclusive, +50 points over 1 case" in ran.out and "about 5 cases in all would settle it" in ran.said
-    assert re.search(r"pass in every run of both arms.*: Says word", ran.said)
+    assert re.search(r"pass in every run, even without.*: Says word", ran.said)
     iteration = tmp_path / "out/iteration-1"
     (grading,) = iteration.glob("eval-*/without_skill/run-1/grading.json")
     assert json.loads(grading.read_text())["summary"] == {"passed": 1, "failed": 1, "total": 2, "pass_rate": 0.5}

@@ -7,7 +7,7 @@ import pytest
 
 from fake_hosts import register, run, with_task
 from skillgauge.settings.errors import BadInput, CannotMeasure
-from workshop import write
+from workshop import make_office, write
 
 
 @pytest.fixture(autouse=True)
@@ -227,3 +227,16 @@ def test_doctor_checks_the_hosts_that_it_finds_and_fails_for_none(hosts):
     assert others() == ("pass", {"codex": True})
     hosts.codex.logged_in, hosts.copilot.missing = False, BadInput("SKILLGAUGE_COPILOT is no program")
     assert others() == ("pass", {"codex": False, "copilot": False})
+
+
+def test_who_pays_is_said_once_and_only_of_the_hosts_that_are_logged_in(office, hosts):
+    hosts.copilot.logged_in = False
+    said = run("trigger", office, "--host", "claude,codex,copilot").said
+    assert re.findall(r"paid with (.*?)\.", said) == ["a Claude Code key on Claude Code and a Codex key on Codex"]
+
+
+@pytest.mark.parametrize("at_a_terminal", [True, False])
+def test_watch_says_who_pays_once_and_only_at_a_terminal(office, tmp_path, monkeypatch, at_a_terminal):
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: at_a_terminal)
+    ran = run("watch", office, make_office(tmp_path / "other"), "--no-judge", "--no-validate", "--no-mid-session")
+    assert ran.err.count("paid with a Claude Code key") == at_a_terminal

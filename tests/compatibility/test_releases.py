@@ -240,11 +240,11 @@ def test_the_open_regression_is_named_until_the_skill_is_mended(kept, monkeypatc
         return ran.code, [alarm for alarm in ran.json["alarms"] if alarm["kind"] == "regression"]
 
     monkeypatch.setenv("SKILLGAUGE_HOME", str(kept.state))
-    assert "open regression in pdf" in startup_line(kept)
+    assert "found that pdf got worse" in startup_line(kept)
     code, (alarm,) = watch()
     assert (code, alarm["skill"], len(alarm["flipped"])) == (1, "pdf", 5)
     assert "[-pages combined-] {+forms filled+}" in alarm["changes"][0], "only the old baseline has that description"
-    assert "open regression in pdf" in startup_line(kept)
+    assert "found that pdf got worse" in startup_line(kept)
     mend_pdf(kept.root / "kit")
     assert watch() == (0, [])
     assert "regression" not in startup_line(kept)

@@ -68,7 +68,9 @@ def test_the_cap_is_for_all_and_fit_measures_a_skill_on_every_model_first(run, a
         False,
     )
     refused = run(*flags, "--max-cost", max(each) + min(each) / 2)
-    assert (refused.code, api.requests) == (3, []) and re.search(rf"--models {LARGE}: \S+, which fits", refused.err)
+    assert (refused.code, api.requests) == (3, []) and re.search(
+        rf"--models {LARGE}: \S+, which is within", refused.err
+    )
 
     tokens = {SMALL: 150_000, LARGE: 50_000}  # 15 cents a trial on either
     api.respond = lambda request: by_description(request) | {"usage": {"input_tokens": tokens[request.body["model"]]}}

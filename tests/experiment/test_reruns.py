@@ -113,7 +113,7 @@ def test_failed_cases_are_rerun_and_only_a_whole_run_lifts_the_gate(run, api, of
     assert [len(skill["points"]) for skill in run("history", "--format", "json").json["skills"]] == [1, 1]
 
     ran = run("evaluate", office, "--case", "PAGES", *once, "--no-judge", "--no-validate", "--gate", 0)
-    assert ran.code == 3 and ran.out.startswith("PARTIAL") and "needs a positive case" not in ran.said
+    assert ran.code == 3 and ran.out.startswith("PARTIAL") and "score needs a case" not in ran.said
     assert "Since run 2: none fixed or broken" in ran.said and "Next: run this again without --case" in ran.said
 
 

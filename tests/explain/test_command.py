@@ -129,7 +129,7 @@ def test_with_no_cases_it_drafts_some_and_untested_adds_to_them(run, api, skill,
     ("task", "judge", "reason"),
     [
         (lambda request: {"text": "no"}, EXPLAINERS["run_judge"], "no run loaded the skill"),
-        (load_then(lambda request: {"text": "Which guest?"}), EXPLAINERS["run_judge"], "was hindered"),
+        (load_then(lambda request: {"text": "Which guest?"}), EXPLAINERS["run_judge"], "got in the way"),
         (load_then(greet), lambda request: {"verdicts": []}, "were not judged"),
     ],
 )

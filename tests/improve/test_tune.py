@@ -86,7 +86,7 @@ def test_a_gain_that_fresh_cases_do_not_confirm_is_not_applied(run, api, tmp_pat
     before = (skill / "SKILL.md").read_bytes()
     ran = run("tune", skill, *QUICK, "--apply")
     assert (ran.code, (skill / "SKILL.md").read_bytes()) == (0, before)
-    assert "and unproven" in ran.out and "1 gained, 0 lost" in ran.said
+    assert "it is not proven" in ran.out and "1 gained, 0 lost" in ran.said
 
 
 def test_the_confirming_drafts_are_not_the_saved_answer_of_cases_draft(run, api, tmp_path):
@@ -144,7 +144,7 @@ def test_it_learns_from_the_prompts_that_it_takes_and_fits_the_cap_among_many(ru
     api.respond = model("Merges scans. Use for scans.", draft=DRAFT | {"positives": [f"Scans, {n}" for n in range(9)]})
     ran = run(*arguments, "--apply", "--unproven")
     assert "Took from job-o: Pivot tables" in next(one.prompt for one in api.requests if agent_of(one))
-    assert "and unproven" in ran.out and 'Fixed: "Pivot tables"' in ran.out
+    assert "it is not proven" in ran.out and 'Fixed: "Pivot tables"' in ran.out
     assert discover(kit / "skills/pdf").skills[0].description == "Merges scans. Use for scans."
 
 

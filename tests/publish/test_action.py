@@ -163,7 +163,7 @@ def test_a_pull_request_that_breaks_a_description_fails_with_a_comment(runner, a
     assert "Failed: the change broke 1 trigger case" in log
     ((_, text),) = (comment["body"].split("\n", 1) for comment in runner.comments)
     assert runner.summary == f"{text}\n"
-    assert "| pdf | 100 (provisional) | 89 |" in text
+    assert "| pdf | 100 (triggers not measured) | 89 |" in text
     assert '**Broke:** "Get these pages combined" (expected pdf, and nothing fired)' in text
     assert re.search(r"Cost:\*\* \\\$0\.\d+ at list prices", text)
 

@@ -41,7 +41,7 @@ def test_the_figure_beside_a_score_is_the_one_that_it_rests_on(run, api, office,
     model = run("trigger", office, *ONCE, "--format", "json").json["model"]
     write(tmp_path / "easy.tsv", "Pages combined\tpdf\n")
     easy = run("evaluate", office, *ONCE, *QUICK, "--cases", "easy.tsv")
-    assert "1 of 1 trigger case right (100%), but earlier results stand for pdf" in easy.said
+    assert "1 of 1 trigger case right (100%), but the score still uses earlier results for pdf" in easy.said
     api.respond = lambda request: {"skill": "demo:pdf"}
     assert "now counts" not in run("trigger", office, *ONCE, "--model", SMALL).said
     trend = rf"pdf \(1/3\) -> \d+ \(1/3 on {model}, measured earlier\) on {model} \| \(3/3\) on {SMALL}"
@@ -125,9 +125,9 @@ def test_a_low_gate_a_misfire_an_outage_an_edit_and_a_removal_are_each_marked(ru
         (
             "hhhhhh",
             None,
-            "NOT MEASURED: pdf: not measured, hindered",
-            "! not measured, hindered",
-            "our set-up hindered",
+            "NOT MEASURED: pdf: not measured, the test set-up got in the way",
+            "! not measured, the test set-up got in the way",
+            "in which the test set-up got in the way",
         ),
     ],
 )
@@ -151,15 +151,18 @@ def test_a_comparison_shows_what_was_found_and_not_its_exit_code(run, pdf, page,
     records += [comparison_of(pdf, 7, 0, unmeasured=3)]
     save(*records)
     words = [re.search("[A-Z][A-Z ]+", str(page_of(record)))[0] for record in records]
-    assert words == ["LEANS NEW", "OLD IS BETTER", "PASS", "NOT MEASURED"]
+    assert words == ["NOT PROVEN", "OLD IS BETTER", "PASS", "NOT MEASURED"]
     assert re.findall(r"compare (.*?) \$", run("history").said) == [
         "not measured",
         "pass",
         "old is better",
-        "leans new",
+        "not proven, new looks better",
     ]
+    assert run("history", "--format", "json").json["runs"][-1]["conclusion"]["label"] == "leans new"
     show(*(f"--run={number}" for number in range(1, 5)), at="#runs")
-    expect(page.locator("td .badge")).to_have_text(["! not measured", "✓ pass", "✕ old is better", "○ leans new"])
+    expect(page.locator("td .badge")).to_have_text(
+        ["! not measured", "✓ pass", "✕ old is better", "○ not proven, new looks better"]
+    )
 
 
 def test_usage_says_what_it_did_not_cover(run, home, office, page, show):

@@ -48,10 +48,15 @@ def without_the_cost(monkeypatch):
     monkeypatch.setattr("skillgauge.report.explain_text.add_spending", lambda page, record: None)
 
 
-def screen(*skills):
+def screen(*skills, host="claude"):
     record = {"command": "explain", "target": ".", "real": False, "skills": list(skills), "warnings": [], "missing": []}
     status = "unmeasured" if any(skill["reason"] for skill in skills) else "pass"
-    return click.unstyle(str(explain_page(record | {"status": status})))
+    return click.unstyle(str(explain_page(record | {"status": status, "host": host})))
+
+
+def test_improve_is_advised_only_on_the_host_where_it_runs():
+    skill = explained("greet", {"SKILL.md:4": "ynnnn nnnnn"})
+    assert ["improve" in screen(skill, host=host) for host in ("claude", "codex")] == [True, False]
 
 
 def test_it_leads_with_what_to_change_and_gives_one_cause_one_finding():
@@ -69,9 +74,9 @@ def test_it_leads_with_what_to_change_and_gives_one_cause_one_finding():
     assert (
         screen(explained("greet", rules))
         == """\
-TO MEND: greet: of 9 instructions, 2 stale, 3 ignored, 1 redundant, 1 untested, 1 effective, 1 unclear
+TO MEND: greet: of 9 instructions, 2 wrong, 3 ignored, 1 redundant, 1 untested, 1 effective, 1 unclear
 
-stale    SKILL.md:5  Rule SKILL.md:5.
+wrong    SKILL.md:5  Rule SKILL.md:5.
          proved wrong in 2 of 3 runs; the same goes for SKILL.md:6
          Why. In case-1: "the quote"
 ignored  SKILL.md:4  Rule SKILL.md:4.
@@ -128,4 +133,6 @@ def test_a_judge_that_misquotes_is_named_as_the_cause():
 def test_hindered_runs_make_nothing_ignored_or_stale():
     hindrance = {"kind": "tool", "what": "Bash was refused", "remedy": "--allow-tools Bash"}
     text = screen(explained("greet", {"SKILL.md:1": "nnnss nnnnn"}, hindrances=[hindrance]))
-    assert text.startswith("NOT MEASURED") and "(the runs were hindered)" in text and "--allow-tools Bash" in text
+    assert (
+        text.startswith("NOT MEASURED") and "(the test set-up got in the way)" in text and "--allow-tools Bash" in text
+    )

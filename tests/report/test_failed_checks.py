@@ -46,7 +46,7 @@ def test_each_check_is_named_once_with_the_most_tasks_first_and_what_else_may_be
     assert common == [
         '3 tasks fail "no sleep"',
         "task-0, task-1 and task-2: 3 of 3 runs; it fails without the skill too, in task-2; "
-        "hindered in 1 failing run (Bash was refused); the skill never loaded in 1 failing run.",
+        "the test set-up got in the way in 1 failing run (Bash was refused); the skill never loaded in 1 failing run.",
         'task-2: It sleeps. The reply was "Done"',
         "/task-2.json",
     ]

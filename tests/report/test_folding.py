@@ -35,4 +35,4 @@ def test_a_large_repository_fits_and_all_prints_everything(run, tmp_path, comman
     assert len(short.splitlines()) <= MOST_LINES and "Add --all" in short
     assert all(name in whole for name in names) and "Add --all" not in whole
     assert command == "cases list" or "70  warning  dead-link" in short
-    assert command != "score" or "pointers to references resolve (K6)" in short
+    assert command != "score" or ("pointers to references at" in short and "pointers to references (K6) at" in whole)

@@ -33,7 +33,7 @@ def save_on_models(worst, other):
 def test_a_comparison_on_two_models_is_shown_model_by_model(run, pdf, page, show):
     save_on_models(comparison_of(pdf, 0, 7), comparison_of(pdf, 7, 0))
     said = run("history", "--show", 3).said
-    assert re.match(r"FAIL: On small, old, .*\. On big, new, ", said)
+    assert re.match(r"FAIL: On small, the old .*\. On big, the new ", said)
     assert re.search(r"small big Result fail pass Cost .* On small, saved as run 1 FAIL: old, ", said)
     assert re.search(r"Next: keep the old .* On big, saved as run 2 PASS: new, .* Next: ship it\.$", said)
 
@@ -58,7 +58,7 @@ def test_a_comparison_that_the_cap_cut_is_provisional_and_a_shard_has_no_verdict
     left = [{"name": "pdf", "path": str(pdf.folder), "urgent": False}]
     shard = {"index": 1, "count": 2, "key": "k"}
     save(comparison_of(pdf, 7, 0) | {"left": left}, comparison_of(pdf, 7, 0) | {"shard": shard})
-    assert re.findall(r"compare (.*?) \$", run("history").said) == ["shard", "pass, provisional"]
+    assert re.findall(r"compare (.*?) \$", run("history").said) == ["shard", "pass, not fully measured"]
     assert "The cap left 1 skill not measured" in run("history", "--show", 1).said
     assert run("report", "--format", "json").json["runs"] == [1]
 
@@ -88,14 +88,14 @@ def test_a_parts_uplift_is_compared_only_with_that_of_the_same_part(run, pdf):
     of_sheets = loss | {"skills": [loss["skills"][0] | {"name": "sheets"}]}
     save(gain, loss, loss | {"without": EXAMPLES | {"parts": ["Steps"]}}, benchmark_of(pdf, "=="), of_sheets)
     same, *others = (run("history", "--compare", 1, later).said for later in (2, 3, 4, 5))
-    assert 'uplift of "<b>Examples"' in same and "pdf uplift +100 (helps) uplift -100 (hurts)" in same
-    assert [("100" in said, "only with that of the same part" in said) for said in others] == [(False, True)] * 3
+    assert 'only what "<b>Examples" adds' in same and "pdf uplift +100 (helps) uplift -100 (hurts)" in same
+    assert [("100" in said, "left out the same part" in said) for said in others] == [(False, True)] * 3
 
 
 def test_the_verdict_the_notes_and_the_export_name_the_part(pdf, tmp_path):
     record = benchmark_of(pdf, "--------=") | {"without": EXAMPLES}
     text = str(benchmark_page(record))
-    assert 'FAIL: "<b>Examples" in pdf: hurts' in text and 'do not show the effect of "<b>Examples"' in text
+    assert 'FAIL: "<b>Examples" in pdf: hurts' in text and 'even without "<b>Examples"' in text
     exported = json.loads((export(record, tmp_path / "out") / "benchmark.json").read_bytes())
     assert exported["metadata"]["without"] == EXAMPLES and '"<b>Examples"' in exported["notes"][0]
 

@@ -40,7 +40,8 @@ def test_the_next_step_runs_as_printed_and_starts_with_the_skill_that_never_fire
     cases = {f"Pages combined {n}": "pdf" for n in range(3)} | {f"Hello {n}": "none" for n in range(8)}
     write_cases(office, cases | {"Shrink it": "pdf", "Sum it": "sheets"})
     ran = run("evaluate", office, "--no-judge")
-    assert re.findall(r"^  89 +(\w+) .*recall ([\d/]+)", ran.out, re.MULTILINE) == [("sheets", "0/1"), ("pdf", "3/4")]
+    rows = re.findall(r"^  89 +(\w+) .*fired on (\d+) of its (\d+)", ran.out, re.MULTILINE)
+    assert rows == [("sheets", "0", "1"), ("pdf", "3", "4")]
     suggested = shlex.split(re.search(r"Next: .*`skillgauge (.*?)`", ran.out)[1])
     assert suggested == ["cases", "draft", "my office/skills/sheets"]
     assert run(*suggested, "--dry-run").code == 0
@@ -49,7 +50,7 @@ def test_the_next_step_runs_as_printed_and_starts_with_the_skill_that_never_fire
 def test_the_headline_leads_with_the_cause_and_marks_earlier_results(run, api, office):
     assert run("evaluate", office, "--no-judge").code == 0
     api.respond = lambda request: {"status": 401}
-    assert "earlier results stand for pdf and sheets" in run("evaluate", office, "--fresh").out.split("\n")[0]
+    assert "still uses earlier results for pdf and sheets" in run("evaluate", office, "--fresh").out.split("\n")[0]
     write(office / "hooks/hooks.json", "{")
     assert re.match(r"FAIL: \d lint failure", run("evaluate", office, "--no-judge").out)
 

@@ -80,7 +80,7 @@ def test_a_benchmark_fits_whole_cases_and_offers_fewer_runs(run, api, plugin):
     for topic in TOPICS[:2]:
         task = {"prompt": topic, "assertions": [{"type": "regex", "pattern": "Done"}]}
         write(plugin / f"skills/{topic}/evals/evals.json", json.dumps({"evals": [task]}))
-    assert re.search(r"--runs 1: \$[\d.]+, which fits", run("benchmark", plugin, "--max-cost", 1).err)
+    assert re.search(r"--runs 1: \$[\d.]+, which is within", run("benchmark", plugin, "--max-cost", 1).err)
     flags = ("--fit", "--runs", 1, "--jobs", 1, "--max-cost", 0.33, "--format", "json")
     first, second = (run("benchmark", plugin, *flags) for _ in range(2))
     assert [(ran.code, names_left(ran)) for ran in (first, second)] == [(0, ["boats"]), (0, [])]

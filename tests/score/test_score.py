@@ -76,6 +76,7 @@ def test_evidence_ages_with_a_sibling_and_goes_stale_with_the_skills_own_cases(r
     with (office / "evals/cases.tsv").open("a") as cases:
         cases.write("Another pivot table\tsheets\n")
     assert states(office) == {"pdf": "aged", "sheets": "stale", "newcomer": "missing"}
+    assert '"Older set-up" means measured with another' in run("score", office).out
     assert not scored(run, office)["pdf"]["provisional"]
 
 

@@ -21,7 +21,7 @@ def test_a_broken_description_turns_the_gate_red(run, api, office):
     ran = run("trigger", office)
     assert ran.code == 1
     assert '"Get these pages combined" expected pdf, but nothing fired (2 of 2 trials wrong)' in ran.said
-    assert "Expected against fired" in ran.out and "at list prices" in ran.out
+    assert "What should fire (rows)" in ran.out and "at list prices" in ran.out
 
 
 def test_what_counts_as_fired(run, api, tmp_path):

@@ -13,7 +13,7 @@ def test_the_record_and_the_evidence_name_the_kind_that_was_used_and_a_rerun_is_
     ran = run("evaluate", office, "--no-judge", "--no-validate", *ONCE)
     record = ran.json
     assert (ran.code, record["mid_session"], record["first_prompt_because"]) == (0, False, BECAUSE)
-    assert f"{BECAUSE}, so this run measures at the first prompt" in ran.err
+    assert f"{BECAUSE}, so this run sends each prompt as" in ran.err
     assert [row["evidence"]["trigger"]["mid_session"] for row in record["skills"]] == [False, False]
     assert [request.is_opened for request in api.requests] == [False] * 4
     api.openings = []
@@ -43,8 +43,8 @@ def test_a_run_that_no_longer_fits_the_cap_stops_and_names_one(run, api, office)
     api.respond_to_opening = lambda request: FIRES
     cap_usd = run("trigger", office, "--dry-run", *ONCE).json["estimate"]["cost_usd"] + 0.01
     ran = run("trigger", office, "--max-cost", cap_usd, *ONCE)
-    assert (ran.code, api.requests, ran.json["cost_usd"] > 0) == (3, [], True)
-    assert "at the first prompt, the estimate is above the cap. Allow it with --max-cost" in ran.json["stopped"]
+    assert (ran.code, api.requests, ran.json["cost_usd"] > 0, ran.err.count("paid with")) == (3, [], True, 1)
+    assert "with --no-mid-session, the estimate is above the cap. Allow it with --max-cost" in ran.json["stopped"]
 
 
 def test_a_small_suite_is_estimated_no_dearer_than_at_the_first_prompt(run, api, office):

@@ -90,9 +90,7 @@ def test_it_follows_shared_evidence(line, run, api, office, tmp_path):
     run("trigger", office, "--runs", 1, "--skill", "pdf", **elsewhere)
     assert line(office) == ""
     run("evidence", "export", office, **elsewhere)
-    assert "1 skill below 90%: pdf (89). In pdf, 1 of 3 trigger cases failed. 1 failed in shared evidence." in line(
-        office
-    )
+    assert "1 skill below 90%: pdf (89). In pdf, 1 of 3 trigger cases failed. For 1 of them, the" in line(office)
     with (office / ".skillgauge/evidence.jsonl").open("r+") as file:
         file.write("x")
     assert line(office).startswith("skillgauge: Some shared evidence cannot be read")

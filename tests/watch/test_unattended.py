@@ -90,7 +90,7 @@ def test_a_capped_run_does_not_clear_a_skill_that_takes_a_siblings_prompt(run, a
     run(*first, office, "--no-judge")
     cap = 0.85 * run("watch", office, "--no-judge", "--dry-run", "--format", "json").json["estimate"]["cost_usd"]
     ran = run("watch", office, "--no-judge", "--max-cost", cap)
-    assert "no room under the cost cap for sheets" in ran.said
+    assert "too low to measure sheets" in ran.said
     (pdf,) = run("score", office / "skills/pdf", "--format", "json").json["skills"]
     assert (pdf["floors"], pdf["evidence"]["trigger"]["cases"]) == (["K1"], {"passed": 4, "failed": 1, "unmeasured": 0})
 
@@ -118,7 +118,7 @@ def test_a_regression_is_explained_once_survives_an_outage_and_recovers_once(run
     hook = subprocess.run(
         ["sh", REPOSITORY / "hooks/session-start.sh"], input=b"{}", cwd=state, capture_output=True, check=True
     )
-    assert b"watch has an open regression in pdf" in hook.stdout
+    assert b"found that pdf got worse" in hook.stdout
 
     api.respond = lambda request: {"status": 401}
     code, (text,) = watch()

@@ -64,7 +64,7 @@ run_options = options(
         metavar="USD",
         default=RunOptions.max_cost_usd,
         show_default=True,
-        help="The cap: spend at most this many dollars, counted at the API's list prices.",
+        help="The cap: stop at this cost, counted at the API's list prices.",
     ),
     click.option("--fresh", is_flag=True, help="Make every call again, even if it is saved."),
     click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and make none."),

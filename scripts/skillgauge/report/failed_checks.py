@@ -99,7 +99,7 @@ def _remarks(check: FailedCheck, tested: str) -> Iterator[str]:
         which = "" if len(also) == len(tasks) else f", in {listed([clipped(name, 40) for _, name in also])}"
         yield f"it fails without {tested} too{which}"
     if hindered := [hindrances[0]["what"] for failure in failures if (hindrances := failure.run.get("hindrances"))]:
-        yield f"hindered in {counted(len(hindered), 'failing run')} ({clipped(hindered[0], 80)})"
+        yield f"the test set-up got in the way in {counted(len(hindered), 'failing run')} ({clipped(hindered[0], 80)})"
     if unloaded := sum(failure.run["loaded"] is False for failure in failures):
         yield f"the skill never loaded in {counted(unloaded, 'failing run')}"
     if not any(counts(failure.grade) for failure in failures):

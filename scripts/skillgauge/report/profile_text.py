@@ -101,7 +101,7 @@ def _coverage(page: Page, record: ProfileRecord) -> None:
         source = "model-drafted" if record["prompts_from"] == "model" else "supplied"
         page.say(
             f"{counted(len(record['cases']), f'{source} prompt')}, each run {counted(record['runs'], 'time')}. "
-            f"Of {counted(scored, 'mark')}, a model gave {kinds['judged']} and code {scored - kinds['judged']}.",
+            f"A model gave {counted(kinds['judged'], 'mark')}, and checks in code gave {scored - kinds['judged']}.",
             label="Verified: ",
         )
     gaps = [f"{names} ({text})" for why, text in _UNVERIFIED.items() if (names := _names(record, why))]

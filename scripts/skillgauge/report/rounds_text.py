@@ -39,7 +39,7 @@ def tune_page(record: TuneRecord) -> Page:
     if check:
         test = "" if check["p_value"] is None else f" (p = {check['p_value']:.2g}; 0.05 or less is proof)"
         page.say(
-            f"On cases that the search never saw, {check['drafted']} of them drafted and model-labelled, the "
+            f"In the final test on unseen cases, {check['drafted']} of them drafted and model-labelled, the "
             f"original got {share_of(check['original'])} and the best proposal {share_of(check['candidate'])}: "
             f"{check['gained']} gained, {check['lost']} lost{test}."
         )

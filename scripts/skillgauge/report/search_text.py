@@ -6,7 +6,7 @@ from skillgauge.report.run_text import add_spending
 from skillgauge.text.phrases import clipped, quoted, sentence, shown
 
 SEEN_CASES = (
-    "Proposals are written from the Training cases. Picking is the cases used to pick the best candidate. "
+    "Proposals are written from the Training cases, and the Picking cases are used to pick the best candidate. "
     "Both flatter the winner, so only the final test on unseen cases counts."
 )
 RESULTS: dict[SearchResult, str] = {

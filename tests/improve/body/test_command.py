@@ -124,7 +124,7 @@ def test_sealed_cases_decide_once_for_a_text(skill, tmp_path, is_fresh):
     assert sealed_prompts(first).isdisjoint(sealed_prompts(second))
     assert (second["sealed"]["drafted"] >= 9, second["result"]) == (True, "proven")
     assert second["warnings"] == [
-        "this is test 2 of this text, so it uses other sealed cases than those that decided before"
+        "this is test 2 of this text, so it uses other unseen cases than the earlier tests did"
     ]
 
 
