@@ -101,7 +101,7 @@ Effective: followed far more often with the skill
 Unclear: too few cases, or too small a difference
   SKILL.md:7  Rule SKILL.md:7. (followed in 1 of 2 with the skill)
 
-A model judged 5 runs with the skill and 5 without. Take each state as a lead, not as proof.
+A model judged 5 runs with the skill and 5 without. Check each finding before you act on it.
 
 Add --all to see everything.
 

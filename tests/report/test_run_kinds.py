@@ -34,7 +34,7 @@ def test_a_comparison_on_two_models_is_shown_model_by_model(run, pdf, page, show
     save_on_models(comparison_of(pdf, 0, 7), comparison_of(pdf, 7, 0))
     said = run("history", "--show", 3).said
     assert re.match(r"FAIL: On small, the old .*\. On big, the new ", said)
-    assert re.search(r"small big Result fail pass Cost .* On small, saved as run 1 FAIL: old, ", said)
+    assert re.search(r"small big Result fail pass Cost .* On small, saved as run 1 FAIL: the old ", said)
     assert re.search(r"Next: keep the old .* On big, saved as run 2 PASS: new, .* Next: ship it\.$", said)
 
     assert show(pdf.folder.parent.parent, at="#skill/skills%2Fpdf")["runs"] == [3]
