@@ -35,7 +35,7 @@ def test_a_comparison_on_two_models_is_shown_model_by_model(run, pdf, page, show
     said = run("history", "--show", 3).said
     assert re.match(r"FAIL: On small, the old .*\. On big, the new ", said)
     assert re.search(r"small big Result fail pass Cost .* On small, saved as run 1 FAIL: the old ", said)
-    assert re.search(r"Next: keep the old .* On big, saved as run 2 PASS: new, .* Next: ship it\.$", said)
+    assert re.search(r"Next: keep the old .* On big, saved as run 2 PASS: the new .* Next: ship it\.$", said)
 
     assert show(pdf.folder.parent.parent, at="#skill/skills%2Fpdf")["runs"] == [3]
     section = page.locator("section", has_text="Blind comparison")

@@ -61,7 +61,7 @@ def names_only_notes(record: Mapping[str, object]) -> Iterator[str]:
 def how_to_go_on(record: ResultRecord) -> str:
     """Return the sentence that follows what the cap left out."""
     if "least_cap_usd" in record:
-        return "Running this again with the same --max-cost would measure nothing more."
+        return "A rerun with the same --max-cost would measure nothing more."
     return "Run this again to go on from there."
 
 
