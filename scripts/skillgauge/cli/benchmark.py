@@ -27,7 +27,7 @@ from skillgauge.cli.values import Number
     "--runs",
     type=click.IntRange(1, 50),
     metavar="N",
-    help="Runs of each case with the skill, and as many without it.  [default: 3]",
+    help="Runs per case with the skill, and as many without.  [default: 3]",
 )
 @click.option(
     "--min-uplift",

@@ -31,9 +31,7 @@ target_options = options(
 since_option = click.option(
     "--since", metavar="REF", help="Only skills changed since a git revision, and the siblings that they affect."
 )
-shared_option = click.option(
-    "--no-shared", is_flag=True, help="Ignore the results shared in .skillgauge/evidence.jsonl."
-)
+shared_option = click.option("--no-shared", is_flag=True, help="Ignore the results in .skillgauge/evidence.jsonl.")
 
 
 def chosen_target(

@@ -43,7 +43,7 @@ _FOR_TASKS = (
     "--runs",
     type=click.IntRange(1, 50),
     metavar="N",
-    help="Runs of each case with the skill, and as many without it.  [default: 1]",
+    help="Runs per case with the skill, and as many without.  [default: 1]",
 )
 @click.option("--real", is_flag=True, help="Judge your own conversations that used the skill, and run no task.")
 @transcript_options

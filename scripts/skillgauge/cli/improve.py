@@ -24,15 +24,10 @@ from skillgauge.improve.options import FEWEST_SEALED, Improvement
 @target_options
 @click.option("--trim", is_flag=True, help="Make the skill shorter, and test that it works as well.")
 @writing_options
-@click.option(
-    "--feedback", type=FILE, metavar="FILE", help="Your comments on the outputs, as the HTML report exports them."
-)
+@click.option("--feedback", type=FILE, metavar="FILE", help="Your comments, as the HTML report exports them.")
 @click.option("--rounds", type=click.IntRange(1, 20), metavar="N", help="Proposals to try.  [default: 5]")
 @click.option(
-    "--sealed",
-    type=click.IntRange(FEWEST_SEALED, 40),
-    metavar="N",
-    help="Unseen cases in the final test.  [default: 8 to 10]",
+    "--sealed", type=click.IntRange(FEWEST_SEALED, 40), metavar="N", help="Cases in the final test.  [default: 8 to 10]"
 )
 @cases_option
 @task_options

@@ -41,11 +41,7 @@ def _target(flags: Flags) -> "Target":
 @click.option("--portable", is_flag=True, help="Also report what claude.ai and the agentskills.io spec refuse.")
 @click.option("--fix", is_flag=True, help="Repair what is safe to repair, then lint.")
 @click.option("--diff", is_flag=True, help="Show the repairs and write nothing. Exits 1 if there are any.")
-@click.option(
-    "--explain",
-    metavar="RULE",
-    help="Print a rule's reason and an example, or a criterion by the code that `score --all` shows.",
-)
+@click.option("--explain", metavar="RULE", help="Explain a rule, or a criterion code from `score --all`.")
 @fail_on_option
 @validate_option
 @baseline_options
@@ -79,10 +75,7 @@ def command(**flags: Any) -> None:
     for edit in edits:
         replace_file(edit.file.resolve(), edit.after)
     record = lint(
-        _target(flags) if edits else target,
-        gate,
-        validate=not flags["no_validate"],
-        portable=flags["portable"],
+        _target(flags) if edits else target, gate, validate=not flags["no_validate"], portable=flags["portable"]
     )
     record["fixed"] = [{"file": str(edit.file), "rules": list(edit.rules)} for edit in edits]
     finish(record, flags["format"], lint_page)

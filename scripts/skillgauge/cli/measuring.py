@@ -112,9 +112,7 @@ scene_options = options(
         help="Run the cases' own commands. In tasks, also run the skill's !`commands` and the plugin's hooks.",
     ),
     click.option(
-        "--no-sandbox",
-        is_flag=True,
-        help="Let commands run where there is no sandbox. Use only on a throwaway machine.",
+        "--no-sandbox", is_flag=True, help="Let commands run where there is no sandbox. For throwaway machines."
     ),
 )
 judge_options = options(
@@ -123,11 +121,7 @@ judge_options = options(
         type=click.Choice(["claude", "api"]),
         help="Judge through Claude Code (the default), or with an API key.",
     ),
-    click.option(
-        "--judge-model",
-        metavar="MODEL",
-        help="The Claude model that judges.  [default: the first Claude model of the run]",
-    ),
+    click.option("--judge-model", metavar="MODEL", help="The Claude model that judges.  [default: the run's first]"),
     click.option("--batch", is_flag=True, help="Judge in a Message Batch, at half price. Implies --judge api."),
 )
 
@@ -144,10 +138,7 @@ def trigger_options(threshold_variable: str | None = None) -> Callable[[Function
             help="The share of cases that must be right.  [default: 90]",
         ),
         click.option(
-            "--runs",
-            type=click.IntRange(1, 100),
-            metavar="N",
-            help="Trials of each case.  [default: 1 to 5, as needed]",
+            "--runs", type=click.IntRange(1, 100), metavar="N", help="Trials per case.  [default: 1 to 5, as needed]"
         ),
         click.option(
             "--max-turns",

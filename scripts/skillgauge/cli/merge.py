@@ -10,12 +10,7 @@ from skillgauge.cli.values import FILE
 
 @click.command("merge")
 @click.argument("files", metavar="FILE...", type=FILE, nargs=-1, required=True)
-@click.option(
-    "--target",
-    type=FILE,
-    metavar="PATH",
-    help="The skills' folder, if it has another path here than where the shards ran.",
-)
+@click.option("--target", type=FILE, metavar="PATH", help="The skills' folder, if the shards ran at another path.")
 @strict_cases_option
 @html_option
 @format_option()

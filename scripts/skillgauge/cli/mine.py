@@ -26,12 +26,7 @@ _ID = re.compile(r"[0-9a-f]{8},?")
     show_default=True,
     help="The most cases of each kind to propose for a skill.",
 )
-@click.option(
-    "--accept",
-    metavar="ID...",
-    multiple=True,
-    help="Add the proposals with these ids, or `all`, to evals/mined-cases.json.",
-)
+@click.option("--accept", metavar="ID...", multiple=True, help="Add these ids, or `all`, to evals/mined-cases.json.")
 @format_option()
 def command(**flags: Any) -> None:
     """Propose trigger cases from your real conversations. Calls no model, and writes nothing without --accept.

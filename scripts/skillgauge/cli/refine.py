@@ -16,15 +16,8 @@ from skillgauge.improve.options import Refinement
 
 @click.command("refine", cls=Command)
 @click.argument("file", type=FILE)
-@click.option(
-    "--rubric",
-    default="",
-    metavar="TEXT|FILE",
-    help="What the critic should look for.  [default: what fits the kind of text]",
-)
-@click.option(
-    "--feedback", type=FILE, metavar="FILE", help="Your comments on the outputs, as the HTML report exports them."
-)
+@click.option("--rubric", default="", metavar="TEXT|FILE", help="What the critic looks for.  [default: fits the text]")
+@click.option("--feedback", type=FILE, metavar="FILE", help="Your comments, as the HTML report exports them.")
 @click.option(
     "--target",
     type=click.IntRange(1, 10),
@@ -68,10 +61,6 @@ def command(**flags: Any) -> None:
         rubric=read_text(rubric) if is_file else rubric,
         **{name: flags[name] for name in ("feedback", "target", "rounds", "apply")},
     )
-    record = refine(
-        asked,
-        chosen_tasks(flags),
-        chosen_run(flags, load_config(path if path.is_dir() else path.parent)),
-    )
+    record = refine(asked, chosen_tasks(flags), chosen_run(flags, load_config(path if path.is_dir() else path.parent)))
     write_html(flags, record)
     finish(record, flags["format"], refine_page)
