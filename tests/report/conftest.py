@@ -3,25 +3,28 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from browser import CHROMIUM
+from browser import CHROMIUM, FIREFOX
 from workshop import scrubbed_environment
 
 
 @pytest.fixture(scope="session")
-def chromium(tmp_path_factory):
-    if not CHROMIUM:
+def browser(tmp_path_factory):
+    if not (CHROMIUM or FIREFOX):
         pytest.skip("the report's browser tests need chromium or google-chrome on PATH")
     with sync_playwright() as playwright:
         # Chromium puts a socket in TMPDIR, and a socket's path has to be short.
         environment = scrubbed_environment(tmp_path_factory.mktemp("browser"))
         del environment["TMPDIR"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
+        if FIREFOX:  # this channel speaks WebDriver BiDi, so it needs no build of Playwright's own
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX, env=environment)
+        else:
+            yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
 
 
 @pytest.fixture
-def page(chromium):
+def page(browser):
     """A page on which an error, a breach of the policy or a request fails the test."""
-    page, faults = chromium.new_context().new_page(), []
+    page, faults = browser.new_context().new_page(), []
     page.set_default_timeout(15_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: faults.append(message.text))

@@ -181,7 +181,7 @@ def check_html(drawn, scores, records):
         if figure := figure_of(row):
             assert re.match(rf"{figure}\D.*\non {row['evidence']['trigger']['model']}", trigger_cell["text"])
         else:
-            assert trigger_cell["text"].startswith("○ missing")
+            assert trigger_cell["text"].startswith("○ not measured")
         benchmarks = [run for run in records.values() if run["command"] == "benchmark" and run["target"] == row["path"]]
         if not benchmarks or exit_code(benchmarks[-1]) == 3:
             assert re.match("(! )?not measured", uplift_cell["text"])

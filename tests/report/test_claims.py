@@ -79,7 +79,9 @@ def test_a_validator_error_leads_the_overview_until_it_is_mended(run, office, pa
     run("evaluate", office, "--no-validate")
     for claude in ("absent", bundled_binary()):
         page.goto(Path(run("report", office, "--format", "json", SKILLGAUGE_CLAUDE=claude).json["file"]).as_uri())
-        expect(page.locator("section").first).to_contain_text(re.compile("✕ errorplugin-validate.*nowhere"))
+        expect(page.locator(".verdict.bad")).to_contain_text("There is 1 error outside the skills")
+        expect(page.locator(".steps li").first).to_contain_text("nowhere")
+        expect(page.locator("main")).to_contain_text(re.compile("✕ errorplugin-validate.*nowhere"))
     make_plugin(office)
     assert "nowhere" not in Path(run("report", office, "--format", "json").json["file"]).read_text()
 
@@ -104,7 +106,7 @@ def test_a_low_gate_a_misfire_an_outage_an_edit_and_a_removal_are_each_marked(ru
     show(office)
     expect(cell(page, "pdf", "Score").locator(".badge")).to_have_text("✕ triggers fail")
     expect(cell(page, "pdf", "Score").locator(".mark")).to_have_attribute("style", "left: 80%;")
-    expect(page.locator("section", has_text="Fix these first")).to_contain_text("Narrow the description")
+    expect(page.locator("section", has_text="Do these first")).to_contain_text("Narrow the description")
     go_to(page, "#skill/skills%2Fpdf")
     expect(page.get_by_text('Fired on "Pages combined 2"')).to_be_visible()
     go_to(page, "#triggers")

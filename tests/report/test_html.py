@@ -1,4 +1,4 @@
-"""The HTML report, in real Chromium."""
+"""The HTML report, in a real browser."""
 
 import copy
 import json
@@ -91,16 +91,16 @@ def test_a_measured_failure_leads_to_its_trials_and_goes_stale(run, api, office,
     write(office / "skills/pdf/SKILL.md", (office / "skills/pdf/SKILL.md").read_text() + "One more step.\n")
     show(office)
     expect(page.locator("tr", has_text="pdf")).to_contain_text("1/2")
-    expect(page.locator("tr", has_text="pdf")).not_to_contain_text("stale")
+    expect(page.locator("tr", has_text="pdf")).not_to_contain_text("out of date")
     show(office, at="#triggers")
     expect(page.locator("main")).to_contain_text("Listing")
-    expect(page.locator(".badge", has_text="stale")).to_have_count(0)
+    expect(page.locator(".badge", has_text=re.compile("stale|out of date"))).to_have_count(0)
 
     make_skill(office / "skills/pdf", "Joins PDF files. Use when the user has several.")
     show(office)
-    expect(page.locator("tr", has_text="pdf")).to_contain_text("stale")
-    expect(page.locator("tr", has_text="sheets")).to_contain_text("missing")
-    page.get_by_label("Show").select_option("Stale evidence")
+    expect(page.locator("tr", has_text="pdf")).to_contain_text("out of date")
+    expect(page.locator("tr", has_text="sheets")).to_contain_text("○ not measured○ not measured")
+    page.get_by_label("Show").select_option("Out of date")
     assert names(page) == ["pdf"]
 
 
@@ -129,14 +129,14 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
     save(*poisoned(records).values())
     page.set_viewport_size({"width": 360, "height": 700})
     show(*(word for number in range(1, 7) for word in ("--run", number)))
-    for address in ("#skills", "#runs", "#triggers", *(f"#run/{n}" for n in range(1, 7)), "#skill/skills%2Fchangelog"):
+    tabs = ("#skills", "#runs", "#triggers", "#findings", "#tasks", "#improve")
+    for address in (*tabs, *(f"#run/{n}" for n in range(1, 7)), "#skill/skills%2Fchangelog"):
         page.evaluate("to => new Promise((done) => { onhashchange = () => done(); location.hash = to; })", address)
         page.evaluate(OPEN_EVERYTHING)
         page.evaluate("""() => {
           const detail = document.getElementById("detail");
           const figures = [...document.querySelectorAll("main [aria-haspopup]")];
-          const copies = figures.map((figure) => (figure.click(), detail.cloneNode(true)));
-          document.querySelector("dialog").close();
+          const copies = figures.map((figure) => (figure.click(), detail.parentNode.close(), detail.cloneNode(true)));
           detail.replaceChildren(...copies.flatMap((copy) => [...copy.childNodes]));
         }""")
         text = page.locator("main").text_content() + page.locator("#detail").text_content()
@@ -191,9 +191,9 @@ def test_outputs_are_inert_and_feedback_reaches_refine(records, show, page, tmp_
     expect(card).to_contain_text("link (http://127.0.0.1/a) [image: far (http://127.0.0.1/b.png)] <img src=c>")
     expect(card).to_contain_text("over the limit of 2,048 KB")
     expect(card.locator("img")).to_have_js_property("naturalWidth", 7)
-    expect(page.locator("summary", has_text="minor")).to_contain_text("without 50%, unmeasured")
+    expect(page.locator("summary", has_text="minor")).to_contain_text("without 50%, not measured")
     page.get_by_text("1 more trial of each").click()
-    expect(page.locator(".output", has_text="Overloaded")).to_contain_text("unmeasured")
+    expect(page.locator(".output", has_text="Overloaded")).to_contain_text("not measured")
     assert (card.locator("a").count(), page.locator("textarea").count()) == (0, 3)
 
     page.get_by_role("button", name="Export feedback.json").click()
@@ -479,7 +479,7 @@ def test_a_task_is_shown_turn_by_turn_with_what_hindered_it(records, show, page)
     steps += ["Claude: Filing it", "Bash! refused", "Claude: Filed"]
     assert page.locator(".turn, .call").all_text_contents()[: len(steps)] == steps
     expect(page.locator(".output .notice")).to_have_text(
-        "Hindered: Bash was refused. To remove that, use --allow-tools Bash."
+        "Hindered by the test set-up: Bash was refused. To remove that, use --allow-tools Bash."
     )
 
 
@@ -495,7 +495,7 @@ def test_tiles_say_what_they_count_and_what_fit_left_is_named(records, show, pag
     show("--run", 1, "--run", 2, at="#skill/skills%2Fannounce")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.get_by_role("link", name="Skills").click()
-    expect(page.locator(".tile").nth(1)).to_have_text("Skills that fail their triggers1 of 3of those measured")
+    expect(page.locator(".tile").nth(1)).to_have_text("Failing their triggers1 of 3of those measured")
     expect(page.locator(".tile").first).to_have_text("Skills below the gate1 of 3they score under 90")
     expect(page.locator("tr", has_text="left out by --fit in run 1")).to_contain_text("changelog")
     page.get_by_role("link", name="Triggers").click()

@@ -58,7 +58,7 @@ def test_a_proven_change_has_its_test_its_diff_and_its_candidates(skill, view, p
     expect(page.locator(".sealed .track.good")).to_have_count(1)
     page.locator(".sealed summary").first.press("Enter")
     cards = page.locator(".sealed .output > .row")
-    expect(cards).to_contain_text(["The original, trial 1✕ 0/4 checks", "The finalist, trial 1✓ 4/4 checks"])
+    expect(cards).to_contain_text(["The original, trial 1✕ 0/4 checks", "The best candidate, trial 1✓ 4/4 checks"])
     expect(page.get_by_role("row", name="Round 1")).to_contain_text("Rejected")
     page.get_by_role("button", name="Round 2").press("Enter")
     expect(page.locator("dialog")).to_contain_text(f"SKILL.md: {HOSTILE} [credential]")
@@ -74,7 +74,7 @@ def test_what_is_unproven_or_unmeasured_is_not_drawn_as_good(skill, view, page):
     cut_off = mendable()
     cut_off.before_trial = lambda spec: Unmeasured(cause="timeout", detail="it hung") if spec.ordinal > 999 else None
     view(run_improve(skill, cut_off))
-    expect(page.locator("main")).to_contain_text(re.compile("not measured.*it hung.*The sealed test has no result"))
+    expect(page.locator("main")).to_contain_text(re.compile("not measured.*it hung.*unseen cases has no result"))
     expect(page.locator(".good, .track, pre.diff")).to_have_count(0)
 
     seen = {spec.prompt for spec in cut_off.trials}
@@ -89,7 +89,7 @@ def test_a_trim_has_a_test_on_each_model_and_does_not_hide_an_improvement(skill,
     trim = run_improve(skill, mendable(), asked={"trim": True}, models=("small", "big"))
     assert show(skill.parent.parent, at="#skill/skills%2Freply")["runs"] == [trim["run"], 1]
     section = page.locator("section", has_text="proven shorter")
-    expect(section.locator(".sealed h3")).to_have_text(["The sealed test on small", "The sealed test on big"])
+    expect(section.locator(".sealed h3")).to_have_text([re.compile("on small$"), re.compile("on big$")])
     expect(section.get_by_role("row", name="Say hello")).to_contain_text(["enough 20 of 20"] * 2)
     expect(section.locator("pre.diff")).to_have_count(1)
 

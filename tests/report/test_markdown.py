@@ -74,13 +74,13 @@ def test_before_is_the_commit_with_what_lies_above_the_target(tmp_path):
     assert scores_before(later, "HEAD")["skills"] == []
 
 
-def test_the_badge_shows_the_lowest_score_and_says_when_it_is_provisional(run, office, tmp_path, record):
+def test_the_badge_shows_the_lowest_score_and_says_what_is_not_measured(run, office, tmp_path, record):
     def value(svg):
         return ElementTree.fromstring(svg)[-1].text
 
     make_skill(office / "skills/hollow", body="")
     assert run("score", office, "--badge", "docs/badge.svg").code == 1
-    assert value((tmp_path / "docs/badge.svg").read_text()) == "lowest 89, provisional"
+    assert value((tmp_path / "docs/badge.svg").read_text()) == "lowest 89, triggers not measured"
     assert value(badge(record | {"skills": [record["skills"][0] | {"score": 89.99, "provisional": False}]})) == "89"
     assert value(badge(record | {"skills": []})) == "no skills"
 

@@ -201,6 +201,8 @@ def read_task(case: TaskCase, spec: TrialSpec, outcome: Outcome[Trial]) -> TaskR
     )
     if output.history:
         facts["history"] = list(output.history)
+    if earlier_calls := spec.scene.earlier_calls:
+        facts["history_calls"] = earlier_calls
     if output.is_dialogue:
         facts["conversation"] = list(output.conversation)
     if skill_model := _skill_model(transcript, spec):

@@ -22,19 +22,19 @@ from skillgauge.history.selection import (
 )
 from skillgauge.hosts import host_named
 from skillgauge.lint.rules.raised import PLUGIN_VALIDATE, VALIDATOR_UNAVAILABLE
-from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore
-from skillgauge.records.saved import evaluation_in
-from skillgauge.records.score import FindingRow, ListingRecord, ScoreRecord, Scores
+from skillgauge.records.overview import Overview, ShownListing, ShownRun, ShownScore
+from skillgauge.records.saved import evaluation_in, models_in
+from skillgauge.records.score import FindingRow, ScoreRecord, Scores
 from skillgauge.score.listing import listing_record
 from skillgauge.score.offline import score
 from skillgauge.score.record import Gate
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import Unreadable
 from skillgauge.store.database import Store, now
-from skillgauge.text.host_names import CLAUDE
+from skillgauge.text.host_names import CLAUDE, host_of
 from skillgauge.text.phrases import shown
 
-_MOST_LISTINGS = 8  # each starts Claude Code
+_MOST_LISTINGS = 8  # each starts a host's program
 
 
 def gather(
@@ -68,6 +68,9 @@ def gather(
     if path and not (runs or scores or findings):
         raise BadInput(f"{shown(path)}: no skill and no saved run there; `skillgauge history` lists the runs")
     alarms = open_alarms_of(past)
+    found = {str(skill.folder): skill for target in targets for skill in target.skills}
+    measured = {result.path for run in runs for result in run.results if result.listing_key}
+    today = found | {path: _skill_at(Path(path)) for path in measured | ((folders | scores.keys()) - found.keys())}
     return Overview(
         root=path or Path(os.path.commonpath([run.record["target"] for run in runs])),
         written_at=now(),
@@ -79,11 +82,10 @@ def gather(
         scores=scores,
         text_keys={folder: _text_key(Path(folder)) for folder in folders}
         | {row["path"]: row["text_key"] for scoring in scorings for row in scoring["skills"]},
-        listing_keys={
-            result.path: _listing_key(Path(result.path)) for run in runs for result in run.results if result.listing_key
-        },
+        listing_keys={path: skill.listing_key if skill else None for path, skill in today.items()},
         findings=findings,
-        listings=list(_listings([result for run in runs for result in run.results if result.kind == "trigger"])),
+        listings=list(_listings(runs)),
+        descriptions={path: skill.listing_text for path, skill in today.items() if skill},
         uncounted=[skill.name for skill in uncounted],
     )
 
@@ -146,25 +148,30 @@ def _text_key(path: Path) -> str | None:
         return key_of_text("") if os.path.lexists(file) else None
 
 
-def _listing_key(path: Path) -> str | None:
-    """Return the key of what the model chooses on today, or None for a command, an agent or a skill that is gone."""
-    return read_skill(path, SKILL_FILE, None).listing_key if os.path.isfile(path / SKILL_FILE) else None
+def _skill_at(path: Path) -> Skill | None:
+    """Return a skill as it is today, or None for a command, an agent or a skill that is gone."""
+    return read_skill(path, SKILL_FILE, None) if os.path.isfile(path / SKILL_FILE) else None
 
 
-def _listings(results: Sequence[ShownResult]) -> Iterator[ListingRecord | str]:
-    """Yield Claude Code's `listing`, which no run saves, for each group on each model, or the reason for none."""
-    folders: dict[str | None, set[str]] = defaultdict(set)
-    for result in (result for result in results if result.host == CLAUDE):
-        folders[result.model].add(result.path)
-    wanted = ((target, model) for model, paths in folders.items() for target in _by_group(paths))
-    for index, (target, model) in enumerate(wanted):
+def _listings(runs: Sequence[ShownRun]) -> Iterator[ShownListing]:
+    """Yield `listing`, which no run saves, for each group on each host and model with a trigger result."""
+    folders: dict[tuple[str, str | None, bool], set[str]] = defaultdict(set)
+    for run in runs:
+        records = {own["run"]: own for own in (run.record, *models_in(run.record).values())}
+        for result in run.results:
+            if result.kind == "trigger" and (own := records[result.run])["model"]:
+                folders[host_of(own), own["model"], own.get("names_only") is False].add(result.path)
+    setups = sorted(folders, key=lambda setup: setup[0] != CLAUDE)
+    wanted = ((target, *setup) for setup in setups for target in _by_group(folders[setup]))
+    for index, (target, host, model, shows_descriptions) in enumerate(wanted):
+        if index == _MOST_LISTINGS:
+            yield ShownListing(host=host, record=f"a report holds {_MOST_LISTINGS}; `skillgauge listing` has the rest")
+            return
+        options = RunOptions(host=host, model=model, show_descriptions=shows_descriptions)
         try:
-            if index == _MOST_LISTINGS:
-                yield f"a report holds {_MOST_LISTINGS}; `skillgauge listing` has the rest"
-                return
-            yield listing_record(target, RunOptions(model=model), together=False, with_installed=False)
+            yield ShownListing(host=host, record=listing_record(target, options, together=False, with_installed=False))
         except SkillgaugeError as error:
-            yield str(error)
+            yield ShownListing(host=host, record=str(error))
 
 
 def _found(path: Path) -> Iterator[Target]:

@@ -54,6 +54,14 @@ class ShownScore:
     run: ShownRun | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class ShownListing:
+    """The list of skills that a host gives a model, or the reason why there is none."""
+
+    host: str
+    record: ListingRecord | str
+
+
 class ShownAlarm(TypedDict):
     """An alarm as the report words it. `open_since` is the run that opened it, or None if it has closed."""
 
@@ -87,8 +95,8 @@ class Overview:
     """`runs` are latest first, and `trends` oldest first. With `as_saved`, a run's scores stand in place of today's.
 
     `scorings` are today's, and `scores` has each skill's by its path. `text_keys` and `listing_keys` are today's too,
-    and None for a skill that is gone. `findings` belong to no one skill. `listings` has, for each group and model, its
-    listing or the reason why there is none. `uncounted` are the skills that no run of `usage` covers."""
+    and None for a skill that is gone. `findings` belong to no one skill. `listings` has one for each group, host and
+    model. `descriptions` are today's, by path. `uncounted` are the skills that no run of `usage` covers."""
 
     root: Path
     written_at: str
@@ -101,7 +109,8 @@ class Overview:
     text_keys: dict[str, str | None]
     listing_keys: dict[str, str | None]
     findings: list[FindingRow]
-    listings: list[ListingRecord | str]
+    listings: list[ShownListing]
+    descriptions: dict[str, str]
     uncounted: list[str]
 
     def change_of(self, path: str, text_key: str | None, listing_key: str | None = None) -> str | None:

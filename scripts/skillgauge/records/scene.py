@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from skillgauge.records.transcript import Line
+from skillgauge.records.transcript import CALL_CHARS, EarlierCall, Line, input_as_text
 from skillgauge.settings.keys import UNKEYED, key_of
+from skillgauge.text.phrases import clipped
 
 # By their place in the workspace: a file to copy, or its content.
 Files = Mapping[str, Path | bytes]
@@ -133,6 +134,21 @@ class Scene:
     @property
     def earlier_lines(self) -> list[Line]:
         return [Line(role=turn.role, text=turn.text) for turn in self.history if turn.text]
+
+    @property
+    def earlier_calls(self) -> list[EarlierCall]:
+        calls, lines = dict[object, EarlierCall](), 0
+        for turn in self.history:
+            lines += bool(turn.text)
+            for block in turn.blocks:
+                if block["type"] == "tool_use":
+                    name, given = str(block["name"]), input_as_text(block["input"])
+                    calls[block["id"]] = EarlierCall(after=lines, name=name, input=given, result="")
+                elif call := calls.get(block.get("tool_use_id")):
+                    parts = content if isinstance(content := block.get("content") or "", list) else [content]
+                    texts = (part.get("text", "") if isinstance(part, Mapping) else part for part in parts)
+                    call["result"] = clipped("\n".join(map(str, texts)), CALL_CHARS)
+        return list(calls.values())
 
     def parts(self) -> list[str]:
         """Return what the scene has beside files, in words."""

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import ModelRun, RunLog, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
-from skillgauge.records.transcript import Line
+from skillgauge.records.transcript import EarlierCall, Line
 from skillgauge.stats.rates import Status
 from skillgauge.stats.uplift import Uplift
 
@@ -62,6 +62,7 @@ class TaskFacts(TypedDict):
     refused: list[RefusalRow]
     hindrances: NotRequired[list[Hindrance]]
     history: NotRequired[list[Line]]
+    history_calls: NotRequired[list[EarlierCall]]
     conversation: NotRequired[list[Line]]
     ran_unconfined: NotRequired[bool]
     skill_model: NotRequired[str]

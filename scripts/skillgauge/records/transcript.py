@@ -8,8 +8,11 @@ from typing import Literal, NotRequired, TypedDict
 
 from msgspec import Struct
 
+from skillgauge.text.phrases import clipped
+
 # Case files and flags name tools as Claude Code does, so every host reports its tools under these names.
 ASK = "AskUserQuestion"
+CALL_CHARS = 4000  # how much of a tool's input or result is kept for people to read
 READING_TOOLS = ("Read", "Glob", "Grep")
 GRANTABLE_TOOLS = ("Bash", "WebFetch", "WebSearch")
 ARM_LABEL = "<skill>"  # stands in a saved transcript for the folder that held the copy of the plugin or project
@@ -110,6 +113,22 @@ class Line(TypedDict):
 
     role: Literal["user", "assistant"]
     text: str
+
+
+class EarlierCall(TypedDict):
+    """A tool call in a case's history, made `after` so many of its lines."""
+
+    after: int
+    name: str
+    input: str
+    result: str
+
+
+def input_as_text(given: object) -> str:
+    """Return a tool's input as JSON, with its long texts cut. As text, a secret is still masked by its key's name."""
+    if isinstance(given, dict):
+        given = {name: clipped(value, CALL_CHARS) if isinstance(value, str) else value for name, value in given.items()}
+    return clipped(json.dumps(given, ensure_ascii=False, indent=1), 4 * CALL_CHARS)
 
 
 class Exchange(TypedDict):

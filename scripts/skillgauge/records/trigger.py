@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import MeasuredWith, ModelRun, RunLog, ShardRow, SkillRef
 from skillgauge.records.omitted import Omitted
-from skillgauge.records.transcript import Line
+from skillgauge.records.transcript import EarlierCall, Line
 from skillgauge.stats.rates import Status
 
 # How much of a skill's description the model gets. "dropped" is for lack of room, and "name" by the host's design.
@@ -62,6 +62,7 @@ class TriggerCaseRef(TypedDict):
     scene: NotRequired[str]
     problem: NotRequired[str]
     history: NotRequired[list[Line]]
+    history_calls: NotRequired[list[EarlierCall]]
     alternatives: NotRequired[list[str]]
     expected: str
     source: str

@@ -7,7 +7,7 @@ from skillgauge.records.conclusions import TRIGGERS_FAIL, score_conclusion
 from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
 from skillgauge.report.page import plain, whole
-from skillgauge.report.score_table import remarks
+from skillgauge.report.score_table import NO_TRIGGERS, remarks, what_is_missing
 from skillgauge.report.score_text import worst_first
 from skillgauge.text.phrases import clipped, counted
 
@@ -25,8 +25,8 @@ def badge(scores: Scores) -> str:
         value = f"{'lowest ' if rows[1:] else ''}{whole(worst['score'])}"
         if any(conclusion["label"] == TRIGGERS_FAIL for conclusion in conclusions):
             value += f", {TRIGGERS_FAIL}"
-        if any(row["provisional"] and not row["load_problem"] for row in rows):
-            value += ", provisional"
+        if any(lacking := {what_is_missing(row) for row in rows if not row["load_problem"]}):
+            value += f", {NO_TRIGGERS}" if lacking == {NO_TRIGGERS} else f", some {NO_TRIGGERS}"
         tones = {conclusion["tone"] for conclusion in conclusions}
         colour = _RED if "bad" in tones else _AMBER if "warn" in tones else _GREEN
         among = f", of {counted(len(rows), 'skill')}" if rows[1:] else ""

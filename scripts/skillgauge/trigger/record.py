@@ -98,6 +98,8 @@ def _about(case: TriggerCase, labels: Labels) -> TriggerCaseRef:
         about["problem"] = case.scene.problem
     if case.scene.history:
         about["history"] = case.scene.earlier_lines
+    if calls := case.scene.earlier_calls:
+        about["history_calls"] = calls
     if case.alternatives:
         about["alternatives"] = list(case.alternatives)
     return about

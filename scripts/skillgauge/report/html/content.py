@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from skillgauge.catalog.other_hosts import OTHER_HOSTS
+from skillgauge.lint.rules import all_rules
 from skillgauge.records.common import SkillRef, label_of, told_apart
 from skillgauge.records.conclusions import (
     NOT_MEASURED,
@@ -17,7 +19,7 @@ from skillgauge.records.conclusions import (
 from skillgauge.records.criteria import CRITERIA
 from skillgauge.records.explain import ExplainRecord
 from skillgauge.records.grouping import grouped
-from skillgauge.records.overview import Overview, ShownResult, ShownRun, ShownScore, shown_alarm
+from skillgauge.records.overview import Overview, ShownListing, ShownResult, ShownRun, ShownScore, shown_alarm
 from skillgauge.records.saved import (
     SavedRecord,
     alarms_in,
@@ -29,12 +31,13 @@ from skillgauge.records.saved import (
     removed_parts,
     triggers_in,
 )
-from skillgauge.records.score import ListingRecord, Scores
+from skillgauge.records.score import EvaluateRecord, Scores
 from skillgauge.records.tasks import BenchmarkResults
 from skillgauge.records.trigger import TriggerResults, filed_under
 from skillgauge.report.arms import VERSION_LABELS, arm_wording, arms_table
 from skillgauge.report.automatic_table import automatic_table
 from skillgauge.report.benchmark_text import uplift_figures
+from skillgauge.report.change_text import change_lines, change_table
 from skillgauge.report.compare_text import quality_fell_unseen
 from skillgauge.report.failed_checks import failures_table
 from skillgauge.report.files_table import files_table
@@ -54,7 +57,7 @@ from skillgauge.report.score_table import remarks
 from skillgauge.report.trigger_text import describe_failure, rates_table
 from skillgauge.report.usage_text import usage_actions, usage_notes, uses_table
 from skillgauge.settings.config import TARGET_SCORE
-from skillgauge.text.host_names import CLAUDE, host_flags, host_of, joins_hosts, model_on_host
+from skillgauge.text.host_names import CLAUDE, host_flags, host_of, host_title, joins_hosts, model_on_host
 from skillgauge.text.phrases import counted, sentence
 
 Data = Mapping[str, object]
@@ -77,6 +80,9 @@ def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs
         "listings": list(map(_listing, overview.listings)),
         "overlaps": list({(row["a"], row["b"]): row for scores in scorings for row in scores["overlaps"]}.values()),
         "findings": overview.findings,
+        "rules": _rules(overview),
+        "hosts": {CLAUDE: host_title(CLAUDE)} | {name: host.title for name, host in OTHER_HOSTS.items()},
+        "dropped": [row for scores in overview.scorings or scorings for row in scores["dropped"] if row["skills"]],
         "automatic": table_data(automatic_table([row for scores in scorings for row in scores.get("automatic", ())])),
         "omissions": list(dict.fromkeys(text for scores in overview.scorings for text in omissions(scores))),
         "uncounted": overview.uncounted,
@@ -85,6 +91,13 @@ def content(overview: Overview, skills: Sequence[Data], outputs: EmbeddedOutputs
         "axes": TITLES,
         "speaker": "Claude" if all(host_of(run.record) == CLAUDE for run in overview.runs) else "Model",
     }
+
+
+def _rules(overview: Overview) -> Data:
+    """Return the summary of each rule that has a finding, and whether it is only about other hosts."""
+    of_skills = (finding for score in overview.scores.values() for finding in score.row["findings"])
+    found = {finding["rule"] for finding in (*overview.findings, *of_skills)}
+    return {name: (rule.summary, rule.for_other_hosts) for name, rule in all_rules().items() if name in found}
 
 
 def skill_rows(overview: Overview) -> list[Data]:
@@ -107,6 +120,7 @@ def skill_rows(overview: Overview) -> list[Data]:
         {
             "path": path,
             "name": labels[path],
+            "description": overview.descriptions.get(path, ""),
             "has_namesake": labels[path] != name,
             "trend": [{**point, "host_flags": host_flags(point)} for point in overview.trends.get(path, [])],
             "alarms": alarms.get(path, []),
@@ -153,10 +167,11 @@ def _change(overview: Overview, result: ShownResult) -> str | None:
     return overview.change_of(result.path, result.text_key, result.listing_key) or ("stale" if is_stale else None)
 
 
-def _listing(record: ListingRecord | str) -> Data:
-    if isinstance(record, str):
-        return {"reason": record, "listings": []}
-    return {**record, "listings": [{**row, "table": table_data(listing_table(row))} for row in record["listings"]]}
+def _listing(shown: ShownListing) -> Data:
+    if isinstance(record := shown.record, str):
+        return {"host": shown.host, "reason": record, "listings": []}
+    listings = [{**row, "table": table_data(listing_table(row, shown.host))} for row in record["listings"]]
+    return {**record, "host": shown.host, "listings": listings}
 
 
 def _summary(record: SavedRecord) -> str:
@@ -177,6 +192,8 @@ def _run(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Data:
     return {
         **{key: record[key] for key in ("run", "command", "target", "cli_version", "stopped")},
         "model": model_on_host(record),
+        "host": host_of(record),
+        "differences": record.get("differences", []),
         "joins_hosts": joins_hosts(record),
         "started_at": run.row["started_at"],
         "conclusion": run_conclusion(record),
@@ -200,6 +217,8 @@ def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Dat
     record, results = run.record, dict[str, object]()
     if triggers := triggers_in(record):
         results["trigger"] = _triggers(overview, run, triggers)
+    if evaluation := evaluation_in(record):
+        results |= _since_and_quick(evaluation)
     if benchmark := benchmark_in(record):
         results["parts" if removed_parts(record) else "benchmark"] = _benchmark(overview, benchmark, outputs)
     elif record["command"] == "explain":
@@ -229,6 +248,21 @@ def _results(overview: Overview, run: ShownRun, outputs: EmbeddedOutputs) -> Dat
         results["usage"] = {**tables, **wording, "file_tables": files, "warnings": record["warnings"]}
     elif record["command"] in ("tune", "refine"):
         results[record["command"]] = record
+    return results
+
+
+def _since_and_quick(record: EvaluateRecord) -> Data:
+    results = dict[str, object]()
+    if change := record.get("change"):
+        lines = dict(change_lines(change, most=max(len(change["skills"]), 1)))
+        cases = [
+            {**case, "cell": vars(change_table({**change, "cases": [case]}).rows[0][0])} for case in change["cases"]
+        ]
+        results["since"] = {**change, "cases": cases, "changed": lines.get("Changed"), "gaps": lines.get("Not checked")}
+    if look := record.get("first_look"):
+        failures = (describe_failure(case) if case["status"] == "fail" else None for case in look["cases"])
+        drafted = [{**case, "failure": failure} for case, failure in zip(look["cases"], failures, strict=True)]
+        results["first_look"] = {**look, "cases": drafted}
     return results
 
 

@@ -11,7 +11,7 @@ from skillgauge.report.html.tables import table_data
 from skillgauge.report.improve_text import candidates_table, cuts_table, findings
 from skillgauge.report.table import Cell, Table
 
-_LABELS = {"original": "the original", "candidate": "the finalist"}
+_LABELS = {"original": "the original", "candidate": "the best candidate"}
 
 
 def improvement(record: ImproveRecord, outputs: EmbeddedOutputs) -> Mapping[str, object]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillgauge.records.profile import MarkedReply
 from skillgauge.records.tasks import RunsByArm, TaskRunRow
+from skillgauge.records.transcript import CALL_CHARS, input_as_text
 from skillgauge.report.html.markdown import markdown_steps
 from skillgauge.report.workspace import case_folder, configuration
 from skillgauge.settings.digest import digest
@@ -21,12 +22,11 @@ _MB = 1024**2
 _IMAGE_BYTES = 2 * _MB
 _TEXT_BYTES = 200 * 1024
 _TOTAL_BYTES = 30 * _MB
-_CALL_CHARS = 4000
 _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 
 LIMITS = (
     f"Output files are embedded up to {_IMAGE_BYTES // _MB} MB an image, {_TEXT_BYTES // 1024} KB a text file and "
-    f"{_TOTAL_BYTES // _MB} MB in all, transcripts included. A tool's input and result are cut at {_CALL_CHARS:,} "
+    f"{_TOTAL_BYTES // _MB} MB in all, transcripts included. Each input and result of a tool is cut at {CALL_CHARS:,} "
     "characters."
 )
 _NO_ROOM = f"the report already holds {_TOTAL_BYTES // _MB} MB of outputs"
@@ -96,8 +96,8 @@ class EmbeddedOutputs:
             saved = json.loads(self._read(Path(file), _TOTAL_BYTES))
             calls, exchanges = saved["calls"], saved.get("exchanges", [])
             for call in calls:
-                call["input"] = clipped(json.dumps(call["input"], ensure_ascii=False, indent=1), _CALL_CHARS)
-                call["result"] = clipped(call["result"], _CALL_CHARS)
+                call["input"] = input_as_text(call["input"])
+                call["result"] = clipped(call["result"], CALL_CHARS)
         except Unreadable as error:
             return {"left_out": f"{file} {error.reason}"}
         except (ValueError, TypeError, LookupError):

@@ -5,44 +5,32 @@ const OUTCOME_TONES = { followed: "good", "not-followed": "bad", stale: "bad" };
 const NOT_COUNTED = { overridden: "the user overrode it", unknown: "the run does not show it" };
 
 const outcomeBadge = ({ outcome, counted: isCounted }) =>
-  conclusionBadge({ label: outcome.replace("-", " "), tone: isCounted ? OUTCOME_TONES[outcome] : "plain" });
-const runTitle = (skill, run) => (skill.real ? `Use of ${run.case}` : `${run.case}, ${ARM_TITLES[run.arm].toLowerCase()}`);
+  conclusionBadge({ label: instructionWord(outcome), tone: isCounted ? OUTCOME_TONES[outcome] : "plain" });
+const runTitle = (skill, run) =>
+  skill.real ? `Use of ${run.case}` : `${run.case}, ${ARM_TITLES[run.arm].toLowerCase()}`;
 const evidenceLink = (skill, row, label, attributes) =>
   drill(label, placeOf(row), () => instructionEvidence(skill, row), attributes);
 
-// A run takes the place of the verdicts, which keep their nodes, so that the reader returns to the same spot.
 function instructionEvidence(skill, row) {
-  const dialog = document.querySelector("dialog");
   const openRun = (evidence, proof, opener) => {
-    const [run, top] = [skill.runs[evidence.run], dialog.scrollTop];
-    const onclick = () => {
-      fill(holder, verdicts);
-      dialog.scrollTop = top;
-      opener.focus();
-    };
-    const back = h("button", { type: "button", onclick }, "← Back to the evidence");
-    fill(
-      holder,
-      h("p", h("b", row.text)),
-      runEvents(run, evidence),
-      h("div.row.foot", back, outcomeBadge(evidence), soft(clipped(runTitle(skill, run)))),
-    );
-    dialog.scrollTop = 0;
+    const run = skill.runs[evidence.run];
+    const holder = h("div.evidence", h("p", outcomeBadge(evidence), " ", h("b", row.text)), runEvents(run, evidence));
+    openDetail(clipped(runTitle(skill, run)), holder, opener);
     if (proof) showEvent(holder, proof.event);
-    else back.focus({ preventScroll: true });
   };
   const arms = skill.real ? ["with_skill"] : Object.keys(ARM_TITLES);
-  const verdicts = h(
-    "div",
+  return h(
+    "div.evidence",
     h("p", h("b", row.text)),
     h("p", stateBadge(row), ` ${sentence(row.figures)} `, soft(`${counted(row.tokens, "token")}.`)),
     folded(["In the skill: ", soft(row.places.map(placeOf).join(", "))], () =>
       row.places.map((place) => placeSource(skill, place)),
     ),
-    h("div.pair", arms.map((arm) => armEvidence(skill, row, arm, openRun))),
+    h(
+      "div.pair",
+      arms.map((arm) => armEvidence(skill, row, arm, openRun)),
+    ),
   );
-  const holder = h("div.evidence", verdicts);
-  return holder;
 }
 
 function placeSource(skill, { file, line, last_line }) {
@@ -58,7 +46,8 @@ function armEvidence(skill, row, arm, openRun) {
     "div",
     h("h3", skill.real ? "In real use" : ARM_TITLES[arm]),
     !judged && note("No run was judged."),
-    judged > verdicts.length && note(`It did not apply in ${rest}${skill.real ? ", or was not yet in the skill" : ""}.`),
+    judged > verdicts.length &&
+      note(`It did not apply in ${rest}${skill.real ? ", or was not yet in the skill" : ""}.`),
     list(verdicts, (evidence) => evidenceItem(skill.runs[evidence.run], evidence, openRun)),
   );
 }

@@ -1,11 +1,20 @@
 // A skill's explanation: what to change, and then its files, its runs and its text.
 
 const placeOf = ({ file, line }) => `${file}:${line}`;
-const stateBadge = ({ state, tone }) => conclusionBadge({ label: state, tone });
+const instructionWord = (state) => (state === "stale" ? "wrong" : state.replace("-", " "));
+const stateBadge = ({ state, tone }) => conclusionBadge({ label: instructionWord(state), tone });
+const STATE_MEANINGS = {
+  stale: "A run showed that what it says does not hold, such as a command that fails.",
+  ignored: "The model followed it in under half of the runs with the skill.",
+  redundant: "The model does it without the skill too.",
+  untested: "No run that counts gave the model a chance to follow it.",
+  effective: "The model follows it with the skill, and much less often without it.",
+  unclear: "There are too few cases, or the difference is too small to tell.",
+};
 const runNoun = (skill) => (skill.real ? "use" : "run");
 const explanationsOf = (skill) => EXPLANATIONS.flatMap((kind) => resultsOf(skill, kind));
 const explainSummary = ({ outdated, reason, headline }) => [
-  outdated && [badge("stale", "outdated"), " "],
+  outdated && [badge("stale"), " "],
   reason && [badge("unmeasured", NOT_MEASURED), " "],
   soft(withCode(sentence(headline))),
 ];
@@ -27,7 +36,7 @@ function explainNotices(kind, run, shownSkill) {
   const concerned = skills.filter((skill) => !shownSkill || skill.path === shownSkill.path);
   const outdated = (skill) =>
     notice(
-      h("b", concerned.length > 1 ? `Outdated for ${nameAt(skill.path, skill.name)}: ` : "Outdated: "),
+      h("b", concerned.length > 1 ? `Out of date for ${nameAt(skill.path, skill.name)}: ` : "Out of date: "),
       `${skill.outdated}. The text below is as it was then.`,
     );
   return [
@@ -73,7 +82,8 @@ function explainDetails(skill) {
     skill.runs.length > 0 &&
       folded(counted(skill.runs.length, runNoun(skill)), () => list(skill.runs, (run) => judgedRunItem(skill, run))),
     h("h3", "The skill's text"),
-    skill.instructions.length > 0 && note("A mark opens its evidence. Facts and advice are not judged, and have none."),
+    skill.instructions.length > 0 &&
+      note("Choose a mark to see its evidence. Facts and advice are not judged, and have none."),
     skill.texts.map(file),
   );
 }
@@ -81,9 +91,9 @@ function explainDetails(skill) {
 function stateCounts(skill) {
   const count = ([state, rows]) =>
     drill(
-      conclusionBadge({ label: `${rows.length} ${state}`, tone: rows[0].tone }),
-      `${capital(state)} instructions`,
-      () => list(rows, (row) => instructionItem(skill, row)),
+      conclusionBadge({ label: `${rows.length} ${instructionWord(state)}`, tone: rows[0].tone }),
+      `${capital(instructionWord(state))} instructions`,
+      () => [note(STATE_MEANINGS[state]), list(rows, (row) => instructionItem(skill, row))],
       { class: "count" },
     );
   return h("div.row", [...Map.groupBy(skill.instructions, (row) => row.state)].map(count));
@@ -118,6 +128,6 @@ function judgedRunItem(skill, run) {
     "div.item",
     run.events.length > 0 ? drill(title, title, () => runEvents(run)) : title,
     run.reason && note(`Not judged: ${sentence(run.reason)}`),
-    run.hindrances.map(({ what }) => note(`Hindered: ${what}.`)),
+    run.hindrances.map(({ what }) => note(`Hindered by the test set-up: ${what}.`)),
   );
 }

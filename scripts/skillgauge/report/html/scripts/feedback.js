@@ -11,10 +11,12 @@ function savedReview(key) {
 
 function saveReview(key, review) {
   typed.set(key, review);
-  storage((store) => store.setItem(JSON.stringify(["skillgauge", "feedback", key]), JSON.stringify(review)));
+  store(review, "feedback", key);
 }
 
-const stored = (...key) => storage((store) => JSON.parse(store.getItem(JSON.stringify(["skillgauge", ...key]))));
+const storageKey = (key) => JSON.stringify(["skillgauge", ...key]);
+const store = (value, ...key) => storage((kept) => kept.setItem(storageKey(key), JSON.stringify(value)));
+const stored = (...key) => storage((kept) => JSON.parse(kept.getItem(storageKey(key))));
 
 function refreshFeedback() {
   for (const box of document.querySelectorAll("textarea")) {

@@ -21,7 +21,7 @@ const measuredIn = (counts) => (counts ? counts.passed + counts.failed : 0);
 function tally(counts) {
   const measured = measuredIn(counts);
   if (!measured) return NOT_MEASURED;
-  return `${counts.passed}/${measured}${counts.unmeasured ? `, ${counts.unmeasured} unmeasured` : ""}`;
+  return `${counts.passed}/${measured}${counts.unmeasured ? `, ${counts.unmeasured} not measured` : ""}`;
 }
 
 function shown(path) {

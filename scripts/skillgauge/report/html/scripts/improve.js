@@ -1,5 +1,7 @@
 // A run of `improve`: the sealed test, the change and the candidates.
 
+const PARTS = { training: "used to find edits", choosing: "used to pick the best candidate" };
+
 function improveDetails(run) {
   const { improve } = run;
   const proposal = (label, index) =>
@@ -8,13 +10,14 @@ function improveDetails(run) {
     searchWarnings(improve),
     bullets(improve.findings),
     improve.tests.map((test) => sealedDetails(run, test)),
-    !improve.tests.length && note(`The sealed test ${improve.result ? "had no finalist to try" : "has no result"}.`),
+    !improve.tests.length &&
+      note(`The final test on unseen cases ${improve.result ? "had no candidate to try" : "has no result"}.`),
     changeDetails(improve),
     improve.trim
       ? improve.candidates.length > 0 && h("p", proposal("The proposed trim", 0))
       : resultTable(improve.candidates_table, { edits: proposal }),
     improve.seen.length > 0 &&
-      folded(`The finalist on the ${counted(improve.seen.length, "case")} that the search saw`, () =>
+      folded(`The best candidate on the ${counted(improve.seen.length, "case")} that the search saw`, () =>
         comparedCases(run, improve.seen),
       ),
   ];
@@ -25,11 +28,11 @@ function sealedDetails(run, { model, sealed, cuts_table, cases }) {
   const bounds = run.improve.trim ? "spans its one-sided 90% bounds" : "is its 95% interval";
   return h(
     "div.sealed",
-    h("h3", `The sealed test on ${model}`),
+    h("h3", `The final test on unseen cases, on ${model}`),
     changeScale(sealed, run.conclusion.tone),
     note(`The dot is the mean change, ${mean} points. The bar ${bounds}, ${low} to ${high}.`),
     resultTable(cuts_table),
-    h("h4", "Sealed cases, least gain first"),
+    h("h4", "Unseen cases, least gain first"),
     comparedCases(run, cases),
   );
 }
@@ -41,7 +44,7 @@ function comparedCases(run, cases) {
     task.reason ? badge("unmeasured", "not counted") : h("span", `${points(gain(task))} points`),
     hinderedBadge(task),
     task.drafted && badge("drafted"),
-    task.part !== "sealed" && badge(task.part),
+    task.part !== "sealed" && badge(task.part, PARTS[task.part]),
     soft(task.reason ?? `${percent(task.before)} to ${percent(task.after)}`),
   ];
   const leastFirst = cases.toSorted((a, b) => (gain(a) ?? 2) - (gain(b) ?? 2));

@@ -1,13 +1,15 @@
 // How much of the skill list's room is used, and which descriptions reach the model.
 
 function listingSection(record) {
+  const host = hostTitle(record.host);
   const source = record.reason
-    ? notice(`Not measured: ${record.reason}`)
+    ? notice(withCode(`Not measured: ${sentence(record.reason)}`))
     : note(
-        `As ${record.model} receives it from Claude Code ${record.cli_version}, captured when this report was written.`,
+        `The model chooses from a list of skills, which has limited room. This is the list that ${record.model} receives from ${host} ${record.cli_version}, captured when this report was written.`,
+        record.names_only && ` ${host} shows the model only the names.`,
       );
   return section(
-    record.model ? `Listing budget on ${record.model}` : "Listing budget",
+    `Listing budget${record.model ? ` on ${record.model}` : ""}${record.host === "claude" ? "" : ` in ${host}`}`,
     source,
     list(record.listings, listingDetails, 10),
   );

@@ -1,13 +1,23 @@
 // Draws the page that the address names, and wires up the frame around it.
 
+const TABS = {
+  skills: overviewPage,
+  findings: findingsPage,
+  triggers: triggersPage,
+  tasks: tasksPage,
+  explain: explainPage,
+  improve: improvePage,
+  hosts: hostsPage,
+  usage: usagePage,
+  runs: runsPage,
+};
+
 function currentPage() {
   const [name, id] = location.hash.slice(1).split("/");
   const skill = name === "skill" && report.skills.find((row) => skillAddress(row.path) === location.hash);
   if (skill) return ["skills", skillPage(skill)];
   if (name === "run" && runs.has(+id)) return ["runs", runPage(runs.get(+id))];
-  if (name === "triggers") return [name, triggersPage()];
-  if (name === "usage") return [name, usagePage()];
-  if (name === "runs") return [name, runsPage()];
+  if (Object.hasOwn(TABS, name)) return [name, TABS[name]()];
   const [only] = runs.size === 1 ? report.runs : [];
   if (!name && only && !["evaluate", "watch"].includes(only.command) && report.as_saved) return ["runs", runPage(only)];
   return name || report.skills.length ? ["skills", overviewPage()] : ["runs", runsPage()];
@@ -29,20 +39,13 @@ function arrive() {
   show(places.get(entry.place).page);
 }
 
-// An open dialog has an entry of its own, so that Back closes it and stays on the page.
-function enterDetail() {
-  if (!entry.isDetail) history.pushState((entry = { ...entry, isDetail: true }), "");
-}
-
 history.scrollRestoration = "manual";
 addEventListener("pagehide", () => (history.scrollRestoration = "auto"));
 addEventListener("popstate", () => {
-  const [left, dialog] = [entry, document.querySelector("dialog")];
+  const left = entry;
   if (history.state?.place === left.place) {
     entry = history.state;
-    if (dialog.open) dialog.close();
-    else if (left.isDetail) history.back(); // the dialog was closed already, so its entry is passed over
-    return;
+    return moveAmongDetails(left);
   }
   dialog.close();
   Object.assign(places.get(left.place), { top: scrollY, focus: document.activeElement });
@@ -54,10 +57,17 @@ addEventListener("popstate", () => {
   scrollTo(0, top);
 });
 addEventListener("storage", refreshFeedback);
-document.getElementById("close").addEventListener("click", () => document.querySelector("dialog").close());
+document.getElementById("close").addEventListener("click", () => dialog.close());
+document.getElementById("back").addEventListener("click", () => history.back());
+
+const { dataset } = document.documentElement;
+dataset.theme = stored("theme") ?? "";
 document.getElementById("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
+  store((dataset.theme = isDark ? "light" : "dark"), "theme");
 });
+fill(
+  document.querySelector("nav"),
+  Object.keys(TABS).map((tab) => h("a", { href: `#${tab}` }, capital(tab))),
+);
 arrive();

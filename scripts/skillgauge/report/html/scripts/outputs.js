@@ -25,22 +25,12 @@ function sideBySide(run, task, reviews) {
     );
   const count = Math.max(...arms.map(([, trials]) => trials.length));
   return [
-    opening(task),
+    taskOpening(task),
     row(0),
     count > 1 &&
       folded(`${counted(count - 1, "more trial")} of each`, () =>
         Array.from({ length: count - 1 }, (_, n) => row(n + 1)),
       ),
-  ];
-}
-
-function opening(task) {
-  const earlier = Object.values(task.runs)
-    .flat()
-    .find((trial) => trial.history)?.history;
-  return [
-    earlier && [note("Earlier in the conversation"), conversation(earlier), note("The prompt")],
-    conversation([{ role: "user", text: task.prompt }]),
   ];
 }
 
@@ -57,7 +47,7 @@ function trialCard(run, task, arm, index, reviews) {
     trial.tokens != null && counted(trial.tokens, "token"),
     trial.loaded != null && (trial.loaded ? "skill loaded" : "skill not loaded"),
     trial.hit_turn_limit && "hit the turn limit",
-    trial.reused && "reused",
+    trial.reused && "reused from an earlier run",
   ];
   const checks =
     trial.checked > 0 &&
@@ -67,7 +57,11 @@ function trialCard(run, task, arm, index, reviews) {
     h("div.row", h("b", title), trial.reason ? badge("unmeasured") : checks, soft(facts.filter(Boolean).join(" · "))),
     trial.reason && notice(trial.reason),
     trial.hindrances.map(({ what, remedy }) =>
-      notice(h("b", "Hindered: "), `${what}.`, remedy && withCode(` To remove that, use ${remedy}.`)),
+      notice(
+        h("b", "Hindered by the test set-up: "),
+        `${what}.`,
+        remedy && withCode(` To remove that, use ${remedy}.`),
+      ),
     ),
     transcriptFold(trial, transcript),
     reply && (reply.length ? turn("assistant", markdown(reply)) : note("It ended without a reply.")),
@@ -79,7 +73,9 @@ function trialCard(run, task, arm, index, reviews) {
 
 function gradeLine(grade) {
   const word = grade.passed == null ? "unmeasured" : grade.passed ? "pass" : "fail";
-  const aside = grade.one_sided ? " (not counted: the other arm has no grade)" : !grade.scored && " (not scored)";
+  const aside = grade.one_sided
+    ? " (not counted: the run that it is compared with has no grade)"
+    : !grade.scored && " (not scored)";
   return h("p", badge(word), " ", grade.text, h("br"), soft(grade.evidence, aside));
 }
 
@@ -125,15 +121,4 @@ function transcriptFold(trial, { calls = [], exchanges = [], left_out }) {
             : note("No tool was called."),
         ];
   return folded(["Transcript ", soft(counts.filter(Boolean).join(", "))], turns, answers > 0);
-}
-
-function toolCall(call) {
-  const summary = [
-    h("code", call.name),
-    call.subagent && soft(`by the subagent ${call.subagent}`),
-    call.refused ? badge("refused") : call.failed && badge("error"),
-    soft(clipped(call.input.replace(/\s+/g, " ").replace(/^{ ?| ?}$/g, ""))),
-  ];
-  const details = () => [h("pre", call.input), call.result && h("pre", call.result)];
-  return h("div.call", folded(summary, details, call.name === "AskUserQuestion"));
 }

@@ -1,29 +1,34 @@
-// Every skill in one table, to sort and filter.
+// The first page: the verdict, what to do first, and every skill in one table to sort and filter.
 
 const stateWord = (evidence) => (evidence.state === "fresh" ? "measured" : evidence.state);
 const hasEvidence = (state) => (skill) =>
   Object.values(skill.score?.evidence ?? {}).some((evidence) => evidence?.state === state);
 const scoreOf = (skill) => (skill.score && !skill.score.load_problem ? skill.score.score : null);
 const componentKind = (skill) => ["command", "agent"].find((kind) => resultsOf(skill, "trigger")[0]?.row.kind === kind);
-const failsTriggers = (skill) =>
-  skill.score?.floors.includes("K1") ||
-  resultsOf(skill, "trigger").some((result) => !result.is_basis && result.row.conclusion.tone === "bad");
+const otherFailure = (skill) =>
+  resultsOf(skill, "trigger").find((result) => !result.is_basis && result.row.conclusion.tone === "bad");
+const failsTriggers = (skill) => skill.score?.floors.includes("K1") || otherFailure(skill);
 const regressionOf = (skill) => skill.alarms.find((alarm) => alarm.kind === "regression");
 const FILTERS = {
   "All skills": () => true,
+  "Need work": (skill) => needsWork(skill),
   "Below the gate": (skill) => skill.score && !skill.score.meets_gate,
   "Failing triggers": failsTriggers,
-  Provisional: (skill) => skill.score?.provisional,
-  "Stale evidence": (skill) =>
+  "Triggers not measured": (skill) => skill.score?.provisional,
+  "Out of date": (skill) =>
     hasEvidence("stale")(skill) ||
     skill.results.some((result) => ["trigger", "benchmark"].includes(result.kind) && result.change) ||
     explanationsOf(skill).some((result) => result.row.outdated),
-  "Missing evidence": hasEvidence("missing"),
+  "Something not measured": hasEvidence("missing"),
 };
 const COLUMNS = {
   Skill: {
     key: (skill) => skill.name.toLowerCase(),
-    cell: (skill) => [skillLink(skill.path, skill.name), regressionOf(skill) && [" ", badge("regression")]],
+    cell: (skill, search) => [
+      skillLink(skill.path, skill.name),
+      regressionOf(skill) && [" ", badge("regression")],
+      !hasWords(nameAndPath(skill), search) && h("div.soft", matchIn(skill.description, search)),
+    ],
   },
   Score: { key: (skill) => (skill.score?.load_problem ? -1 : scoreOf(skill)), cell: scoreCell },
   Triggers: { key: triggerShare, cell: (skill) => [triggerFigure(skill), " ", triggerNotes(skill)] },
@@ -33,96 +38,110 @@ const COLUMNS = {
     cell: upliftCell,
   },
 };
-const view = { search: "", filter: "All skills", column: "Score", direction: 1 };
+const nameAndPath = (skill) => `${skill.name} ${shown(skill.path)}`;
+
+// The part of a description that a search found.
+function matchIn(description, search) {
+  const places = folding(search)
+    .trim()
+    .split(/\s+/)
+    .map((word) => folding(description).indexOf(word));
+  const start = Math.max(0, Math.max(...places) - 40);
+  return `${start ? "…" : ""}${clipped(description.slice(start).toWellFormed(), 120)}`;
+}
 
 function overviewPage() {
   const holder = h("div.skills");
-  const count = h("span.soft", { role: "status" });
-  const update = (change) => {
-    Object.assign(view, change);
-    const skills = chosenSkills();
-    select.value = view.filter;
-    fill(count, `${integer(skills.length)} of ${counted(report.skills.length, "skill")}`);
-    const heads = Object.keys(COLUMNS).map((name) => sortingHead(name, update));
-    fill(
-      holder,
-      table(heads, skills, (skill) => Object.values(COLUMNS).map((column) => column.cell(skill))),
-    );
-    if (change.column) holder.querySelector("[aria-sort] button").focus();
+  const draw = (view, change) => {
+    const skills = chosenSkills(view);
+    const heads = Object.keys(COLUMNS).map((name) => sortingHead(name, view, (sorting) => update(sorting)));
+    const cells = (skill) => Object.values(COLUMNS).map((column) => column.cell(skill, view.search));
+    fill(holder, skills.length ? table(heads, skills, cells) : note("No skill matches."));
+    if (change.column) holder.querySelector("[aria-sort] button")?.focus();
+    return `${integer(skills.length)} of ${counted(report.skills.length, "skill")}`;
   };
-  const oninput = (event) => update({ search: event.target.value });
-  const search = h("input", {
-    type: "search",
-    placeholder: "Filter by name or path",
-    "aria-label": "Filter skills",
-    value: view.search,
-    oninput,
-  });
-  const options = Object.keys(FILTERS).map((name) => h("option", name));
-  const select = h("select", { "aria-label": "Show", onchange: () => update({ filter: select.value }) }, options);
-  update({});
+  const about = {
+    label: "Filter skills",
+    placeholder: "Search names, paths and descriptions",
+    menus: { filter: ["Show", Object.keys(FILTERS).map((name) => [name, name])] },
+    others: { column: "Score", order: "ascending" },
+  };
+  const { bar, update } = filterBar("skills", about, draw);
+  const skills = section("Every skill", bar, holder, folded("How to read this table", tableLegend));
+  const choose = (filter) => {
+    update({ filter, search: "" });
+    goTo(skills);
+  };
   const others = report.skills.filter(componentKind).length;
-  const outside = report.findings.length > 0 && section("Outside the skills", list(report.findings, findingItem));
-  const isOutsideFirst = report.findings.some((finding) => finding.fails || finding.severity === "error");
-  const legend = `The line marks the gate, ${gates()}. A striped bar is provisional: its triggers are not fully measured. Stale evidence is about an earlier text; aged evidence, about another model, Claude Code or set of siblings.`;
+  const outside = report.findings.length > 0 && section("Outside the skills", list(report.findings, findingItem, 5));
+  const isOutsideFirst = report.findings.some(isError);
+  const alarm = (skill) =>
+    h(
+      "p.notice.bad",
+      h("b", "Open alarm: "),
+      skillLink(skill.path, skill.name),
+      " got worse in ",
+      runLink(regressionOf(skill).open_since),
+      ".",
+    );
   return [
     h("h1", report.title),
-    note(
-      `${counted(report.skills.length - others, "skill")}${others ? `, ${others} ${others > 1 ? "commands or agents" : "command or agent"},` : ""} and ${counted(runs.size, "saved run")}. Choose an underlined figure to see what lies behind it.`,
-    ),
-    summaryTiles(update),
-    report.skills
-      .filter(regressionOf)
-      .map((skill) =>
-        h(
-          "p.notice.bad",
-          h("b", "Open alarm: "),
-          skillLink(skill.path, skill.name),
-          " regressed in ",
-          runLink(regressionOf(skill).open_since),
-          ".",
-        ),
-      ),
+    verdictSection(),
+    firstSteps(),
+    report.skills.filter(regressionOf).map(alarm),
     report.alarms.map(openAlarm),
+    report.as_saved && evaluationSections(),
+    summaryTiles(choose),
+    note(
+      `This report holds ${counted(report.skills.length - others, "skill")}${others ? `, ${others} ${others > 1 ? "commands or agents" : "command or agent"},` : ""} and ${counted(runs.size, "saved run")}. Choose an underlined figure to see what lies behind it.`,
+    ),
     isOutsideFirst && outside,
-    ...report.omissions.map((text) => note(text)),
-    h("section", h("div.row", search, select, count), holder, note(legend)),
-    firstFixes(),
+    ...report.omissions.map((text) => note(withCode(text))),
+    skills,
+    !report.as_saved && evaluationSections(),
     explainedSection(),
     overlapSection(report.overlaps),
     !isOutsideFirst && outside,
-    report.automatic.rows.length > 0 && section(report.automatic.title, resultTable({ ...report.automatic, title: "" })),
+    report.automatic.rows.length > 0 &&
+      section(report.automatic.title, resultTable({ ...report.automatic, title: "" })),
   ];
 }
 
-function chosenSkills() {
-  const { key } = COLUMNS[view.column];
-  const words = view.search.trim().toLowerCase();
-  const order = (a, b) => (a == null) - (b == null) || view.direction * ((a > b) - (a < b));
+const tableLegend = () =>
+  bullets([
+    `Score is out of 100. The line marks the gate, ${gates()}, which is the score that a skill needs to pass. A striped bar means that its triggers are not fully measured.`,
+    "Triggers counts the test prompts on which the skill fired when it should, and stayed quiet when it should not.",
+    "Judged says whether a model has reviewed the skill's text.",
+    "Uplift is how many percentage points more of a task's checks pass with the skill than without it.",
+    "“Out of date” means that the skill has changed since it was measured.",
+    "“Older set-up” means that it was measured with another model, version or set of sibling skills.",
+  ]);
+
+function chosenSkills({ search, filter, column, order }) {
+  const { key } = Object.hasOwn(COLUMNS, column) ? COLUMNS[column] : COLUMNS.Score;
+  const direction = order === "ascending" ? 1 : -1;
+  const compare = (a, b) => (a == null) - (b == null) || direction * ((a > b) - (a < b));
   return report.skills
-    .filter(
-      (skill) => FILTERS[view.filter](skill) && `${skill.name} ${shown(skill.path)}`.toLowerCase().includes(words),
-    )
-    .sort((a, b) => order(key(a), key(b)) || a.name.localeCompare(b.name));
+    .filter((skill) => FILTERS[filter](skill) && hasWords(`${nameAndPath(skill)} ${skill.description}`, search))
+    .sort((a, b) => compare(key(a), key(b)) || a.name.localeCompare(b.name));
 }
 
-function sortingHead(name, update) {
-  const isSorted = view.column === name;
-  const onclick = () => update({ column: name, direction: isSorted ? -view.direction : 1 });
-  const order = isSorted && (view.direction > 0 ? "ascending" : "descending");
+function sortingHead(name, view, update) {
+  const order = view.column === name && view.order;
+  const onclick = () => update({ column: name, order: order === "ascending" ? "descending" : "ascending" });
   return h("th", { scope: "col", "aria-sort": order }, h("button", { type: "button", onclick }, name));
 }
 
 const gates = () =>
   [...new Set(report.skills.flatMap((skill) => skill.gate ?? []))].join(" or ") || report.target_score;
 
-function summaryTiles(update) {
+function summaryTiles(choose) {
   const scored = report.skills.filter((skill) => skill.score);
   const hasResult = (skill) =>
     skill.score?.evidence.trigger?.cases || resultsOf(skill, "trigger").some((result) => result.row.has_rates);
   const filtering = (filter, label, more, among = scored, otherwise = "no skill is scored") => {
     const count = among.filter(FILTERS[filter]).length;
-    const figure = h("button.drill", { type: "button", onclick: () => update({ filter }) }, integer(count));
+    const figure = h("button.drill", { type: "button", onclick: () => choose(filter) }, integer(count));
     return among.length
       ? tile(label, [count ? figure : "0", soft(` of ${integer(among.length)}`)], more)
       : tile(label, "–", otherwise);
@@ -131,29 +150,15 @@ function summaryTiles(update) {
   return h(
     "div.tiles",
     filtering("Below the gate", "Skills below the gate", `they score under ${gates()}`),
-    filtering("Failing triggers", "Skills that fail their triggers", "of those measured", measured, NOT_MEASURED),
-    filtering("Provisional", "Skills with a provisional score", "their triggers are not fully measured"),
-    filtering("Stale evidence", "Skills with stale evidence", "changed since they were measured"),
+    filtering("Failing triggers", "Failing their triggers", "of those measured", measured, NOT_MEASURED),
+    filtering("Triggers not measured", "Triggers not measured", "or measured only in part"),
+    filtering("Out of date", "Results out of date", "changed since they were measured"),
+    tile(
+      "Findings in the files",
+      h("a.drill", { href: "#findings" }, integer(newFindings().length)),
+      `from ${counted(new Set(newFindings().map((finding) => finding.rule)).size, "rule")}`,
+    ),
   );
-}
-
-function firstFixes() {
-  const rows = report.skills.flatMap((skill) =>
-    (skill.score ? lossesOf(skill.score) : []).map((loss) => ({ skill, ...loss })),
-  );
-  rows.sort((a, b) => b.floor - a.floor || b.points_lost - a.points_lost);
-  const item = (loss) =>
-    h(
-      "div.item",
-      h(
-        "div.row",
-        lossBadge(loss, loss.skill),
-        skillLink(loss.skill.path, loss.skill.name),
-        soft(report.criteria[loss.criterion] ?? loss.criterion),
-      ),
-      h("p", sentence(loss.problem), " ", sentence(loss.fix)),
-    );
-  return rows.length > 0 && section("Fix these first", list(rows, item, 5));
 }
 
 function scoreCell(skill) {
@@ -176,7 +181,7 @@ function scoreBar({ score, gate }) {
 
 function evidenceBadge(skill, kind) {
   const evidence = skill.score?.evidence[kind];
-  if (!evidence) return skill.score ? soft("user-invoked") : kind === "judge" && soft("–");
+  if (!evidence) return skill.score ? soft("only users start it") : kind === "judge" && soft("–");
   const shared = evidence.shared && h("div.soft", `shared ${evidence.measured_at.slice(0, 10)}, ${evidence.model}`);
   return [badge(stateWord(evidence)), shared];
 }
@@ -252,6 +257,6 @@ function upliftNotes(result) {
 }
 
 function upliftFigure({ own, row }) {
-  const title = `${nameAt(row.path, row.name)}: with and without`;
+  const title = `${nameAt(row.path, row.name)}: with the skill and without it`;
   return row.uplift && drill(points(row.uplift.mean), title, () => benchmarkDetails(own, row));
 }

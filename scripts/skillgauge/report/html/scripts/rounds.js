@@ -18,14 +18,14 @@ function tuneDetails({ tune }) {
         "div.row",
         roundName(index),
         round.rejected && badge("rejected"),
-        round === finalist && (tune.improved ? badge("kept", "proven") : badge("finalist")),
+        round === finalist && (tune.improved ? badge("kept", "proven") : badge("best candidate")),
         round.training
           ? h(
               "span",
-              "training ",
-              figure(round.training, `Round ${index}: training cases`),
-              " · choosing ",
-              figure(round.choosing, `Round ${index}: choosing cases`),
+              "Cases used to find edits: ",
+              figure(round.training, `Round ${index}: cases used to find edits`),
+              ". Cases used to pick the best candidate: ",
+              figure(round.choosing, `Round ${index}: cases used to pick the best candidate`),
             )
           : soft(NOT_MEASURED),
       ),
@@ -39,10 +39,10 @@ function tuneDetails({ tune }) {
     check &&
       h(
         "p",
-        `On cases that the search never saw, ${check.drafted} of them drafted and model-labelled, the original got `,
-        figure(check.original, "Confirming cases: the original"),
-        " and the best proposal ",
-        figure(check.candidate, "Confirming cases: the best proposal"),
+        `In the final test on unseen cases, ${check.drafted} of them drafted and model-labelled, the original got `,
+        figure(check.original, "Final test on unseen cases: the original"),
+        " and the best candidate ",
+        figure(check.candidate, "Final test on unseen cases: the best candidate"),
         `: ${check.gained} gained, ${check.lost} lost`,
         check.p_value != null && ` (p = ${check.p_value.toPrecision(2)}; 0.05 or less is proof)`,
         ".",
@@ -65,7 +65,9 @@ function refineDetails({ refine }) {
         soft(round.refused ?? round.changes),
       ),
       round.wins &&
-        note(`Blind, against the original: won ${round.wins.new}, lost ${round.wins.old}, tied ${round.wins.tie}.`),
+        note(
+          `Before a judge that did not know which was the original, it won ${round.wins.new}, lost ${round.wins.old} and tied ${round.wins.tie}.`,
+        ),
       bullets(
         round.feedback.map((point) => [
           point.quote && [h("q", point.quote), " "],

@@ -1,6 +1,8 @@
 // The saved runs, and which view draws each kind of result.
 
 const RESULTS = {
+  since: ["What the change did", sinceDetails],
+  first_look: ["A first look, on drafted prompts", firstLookDetails],
   trigger: ["Which skill fires", triggerDetails],
   benchmark: ["With and without the skill", benchmarkList],
   parts: ["With and without a part of the skill", benchmarkList],
@@ -42,8 +44,11 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
       ),
     !isInRun && (isAboutOne || !skill) && leftNotice(run),
     EXPLANATIONS.includes(kind) ? explainNotices(kind, run, skill) : change && changeNotice(kind, change),
-    !isInRun && isAboutOne && h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
-    run.models.length ? modelDetails(kind, run, skill, details) : details(run, skill),
+    !isInRun &&
+      isAboutOne &&
+      !(kind in EVALUATED) &&
+      h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
+    run.models.length && !(kind in EVALUATED) ? modelDetails(kind, run, skill, details) : details(run, skill),
   );
 }
 
@@ -54,8 +59,7 @@ function leftNotice({ left, how_to_go_on }) {
     skill.urgent && " (changed or failing)",
   ];
   return (
-    left.length > 0 &&
-    notice(`--fit left out ${counted(left.length, "skill")}: `, left.map(name), `. ${how_to_go_on}`)
+    left.length > 0 && notice(`--fit left out ${counted(left.length, "skill")}: `, left.map(name), `. ${how_to_go_on}`)
   );
 }
 
@@ -76,11 +80,12 @@ function runPage(run) {
     skillLink(skill.path, skill.name),
     pointScore(skill.trend.find((point) => point.id === run.run)),
   ];
+  const resultIn = (kind) => run[kind] && resultSection(kind, run, null, { isInRun: true });
   return [
     h("h1", `Run ${run.run}: ${run.command} ${shown(run.target)}`),
     h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
     note(moment(run.started_at), run.spending && `. ${run.spending}`),
-    run.omissions.map((text) => notice(text)),
+    run.omissions.map((text) => notice(withCode(text))),
     run.stopped && notice(`Stopped early: ${run.stopped}`),
     run.alarms.length > 0 &&
       section(
@@ -93,7 +98,8 @@ function runPage(run) {
         "Not measured",
         bullets(run.not_measured.map((gap) => `${capital(gap.what)} of ${gap.skills.join(", ")}: ${gap.reason}`)),
       ),
+    Object.keys(EVALUATED).map(resultIn),
     scored.length > 0 && section("Scores in this run", table(["Skill", "Score"], scored, scoreThen)),
-    Object.keys(RESULTS).map((kind) => run[kind] && resultSection(kind, run, null, { isInRun: true })),
+    Object.keys(RESULTS).map((kind) => !(kind in EVALUATED) && resultIn(kind)),
   ];
 }

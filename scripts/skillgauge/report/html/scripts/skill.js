@@ -7,17 +7,12 @@ function skillPage(skill) {
     ? ["The score is as saved in ", runLink(skill.scored_in), "."]
     : "The score is of the files as they were when this report was written.";
   const sections = skillSections(skill).flat(Infinity).filter(Boolean);
-  const jump = (target) => {
-    const heading = target.querySelector("h2");
-    const onclick = () => {
-      Object.assign(heading, { tabIndex: -1 }).focus();
-      target.scrollIntoView();
-    };
-    return h("button", { type: "button", onclick }, heading.textContent);
-  };
+  const jump = (target) =>
+    h("button", { type: "button", onclick: () => goTo(target) }, target.querySelector("h2").textContent);
   return [
     h("h1", skill.name),
-    note(h("code", shown(skill.path)), score && [" · ", score.remarks, ". ", source]),
+    skill.description && h("p", clipped(skill.description, 400)),
+    note(h("code", shown(skill.path)), score && [" · ", sentence(score.remarks), " ", source]),
     regressionOf(skill) && openAlarm({ ...regressionOf(skill), details: [] }),
     h(
       "div.tiles",
@@ -44,6 +39,7 @@ function skillSections(skill) {
     score && section(score.load_problem ? "Why it does not load" : "Points lost", lossDetails(skill)),
     score?.findings.length > 0 && section("Findings", findingDetails(score)),
     overlapSection(report.overlaps.filter((overlap) => overlap.a === skill.path || overlap.b === skill.path)),
+    evaluationSections(skill),
     Object.keys(RESULTS).map((kind) =>
       [...new Set(ofKind(kind).map((result) => result.run))].map((id) => resultSection(kind, runs.get(id), skill)),
     ),
@@ -52,7 +48,7 @@ function skillSections(skill) {
 }
 
 const lossBadge = (loss, skill) =>
-  skill.score.load_problem ? badge("does not load") : h("span.badge.bad", `−${decimal(loss.points_lost)}`);
+  skill.score.load_problem ? badge("does not load") : h("span.badge.bad", `−${decimal(loss.points_lost)} points`);
 // Until a skill loads, nothing else about it counts.
 const lossesOf = (score) => score.improvements.filter((loss) => loss.floor || !score.load_problem);
 const openAlarm = (alarm) => alarmNotice(alarm, h("b", "Open alarm"), ", since ", runLink(alarm.open_since), ": ");
@@ -69,7 +65,6 @@ function lossDetails(skill) {
         "div.row",
         lossBadge(loss, skill),
         h("b", report.criteria[loss.criterion] ?? loss.criterion),
-        loss.criterion in report.criteria && soft(loss.criterion),
         loss.floor && !score.load_problem && badge("floor", `keeps the score under ${report.target_score}`),
         loss.criterion === "K1" && h("span", triggerFigure(skill), soft(` on ${score.evidence.trigger.model}`)),
       ),
@@ -83,7 +78,6 @@ function lossDetails(skill) {
     );
   };
   const criterion = (row) => [
-    row.id,
     report.criteria[row.id],
     row.weight,
     row.value == null ? soft(NOT_MEASURED) : percent(row.value),
@@ -93,12 +87,12 @@ function lossDetails(skill) {
     !score.load_problem &&
       score.raw_score > score.score &&
       notice(
-        `Held down from ${whole(score.raw_score)} until this is mended: ${score.floors.map((id) => `“${report.criteria[id] ?? id}”`).join(", ")}.`,
+        `The score is limited to ${whole(score.score)} because the skill fails ${score.floors.map((id) => `“${report.criteria[id] ?? id}”`).join(" and ")}. It would otherwise be ${whole(score.raw_score)}.`,
       ),
     lossesOf(score).map(item),
     !score.improvements.length && !score.load_problem && h("p", "Nothing that was measured lost a point."),
     !score.load_problem &&
-      folded("Every criterion", () => table(["Id", "Criterion", "Weight", "Earned"], score.criteria, criterion)),
+      folded("Every criterion", () => table(["Criterion", "Weight", "Earned"], score.criteria, criterion)),
   ];
 }
 
@@ -113,26 +107,19 @@ function findingDetails(score) {
   ];
 }
 
-function findingItem(finding) {
-  return h(
-    "div.item",
-    h("div.row", badge(finding.severity), h("code", finding.rule), finding.known && soft("in the baseline")),
-    placeDetails(finding, finding.message),
-  );
-}
-
 function placeDetails(place, problem) {
-  const line = ([number, text]) =>
+  const line = ([number, text, fault, rest]) =>
     h(
       number === place.line ? "span.marked.warn" : "span",
       `${number === place.line ? "›" : " "}${String(number).padStart(4)}  ${text}`,
+      fault && [h("mark", fault), rest],
     );
   return h(
     "div.pair",
     h(
       "div",
-      h("p", sentence(problem)),
-      h("p", h("b", "Fix: "), sentence(place.fix)),
+      h("p", withCode(sentence(problem))),
+      h("p", h("b", "Fix: "), withCode(sentence(place.fix))),
       note(h("code", shown(place.file), place.line && `:${place.line}`)),
     ),
     place.excerpt?.length > 0 && h("pre.lines.source", place.excerpt.map(line)),

@@ -1,6 +1,6 @@
 // Benchmarks and blind comparisons: the figures, and the way from each to its outputs.
 
-const NOTE_MEANINGS = { "passes-in-both": "(passes in both arms)", flaky: "(flaky)" };
+const NOTE_MEANINGS = { "passes-in-both": "(passes either way)", flaky: "(passes only sometimes)" };
 const TRIAL_FIGURES = {
   pass_rate: ["pass rate", percent],
   seconds: ["seconds", decimal],
@@ -8,6 +8,11 @@ const TRIAL_FIGURES = {
   cost_usd: ["cost", dollars],
 };
 const outcomeText = (winner) => (winner == null ? NOT_MEASURED : winner === "tie" ? "tie" : `${winner} won`);
+
+function passRates({ runs: { with_skill, without_skill } }) {
+  const rates = (trials) => trials.map((trial) => percent(trial.pass_rate)).join(", ");
+  return `with ${rates(with_skill)}; without ${rates(without_skill)}`;
+}
 
 function benchmarkList(run, skill) {
   const { skills, rowAt, skipped, warnings } = run.benchmark ?? run.parts;
@@ -27,13 +32,11 @@ function upliftLine({ conclusion, figures }) {
 
 function benchmarkDetails(run, row) {
   const reviews = reviewsOf(run, row.path, row.name, row.cases);
-  const rates = (trials) =>
-    trials.map((trial) => (trial.pass_rate == null ? "unmeasured" : percent(trial.pass_rate))).join(", ");
   const summary = (task) => [
     h("b", task.name),
     h("span", task.difference == null ? NOT_MEASURED : `${points(task.difference)} points`),
     hinderedBadge(task),
-    soft(`with ${rates(task.runs.with_skill)}; without ${rates(task.runs.without_skill)}`),
+    soft(passRates(task)),
   ];
   const leastFirst = row.cases.toSorted((a, b) => (a.difference ?? 2) - (b.difference ?? 2));
   return [
@@ -61,7 +64,7 @@ function upliftInterval({ mean, low, high, cases_to_settle }, tone) {
     changeScale({ mean, low, high }, tone),
     note(
       low == null ? "There are too few cases for an interval." : "The dot is the mean, and the bar its 95% interval.",
-      low < 0 && high > 0 && " It includes zero.",
+      low < 0 && high > 0 && " It includes zero, so the difference could be chance.",
       cases_to_settle && ` If this difference is real, about ${cases_to_settle} cases in all would settle it.`,
     ),
   ];
@@ -71,9 +74,10 @@ function armTable(run, { arms_table, cases }, reviews) {
   const trials = (label, arm, key) => {
     const [what, format] = TRIAL_FIGURES[key];
     const item = ({ task, trial, index }) =>
-      folded([h("b", format(trial[key])), `${task.name}, trial ${index + 1}`], () =>
+      folded([h("b", format(trial[key])), `${task.name}, trial ${index + 1}`], () => [
+        taskOpening(task),
         trialCard(run, task, arm, index, reviews),
-      );
+      ]);
     return drill(label, `${armTitle(run, arm)}: ${what} of each trial`, () => {
       const made = cases.flatMap((task) => task.runs[arm].map((trial, index) => ({ task, trial, index })));
       const counting = made.filter(({ trial }) => !trial.reason && (key === "pass_rate" || trial[key] != null));
@@ -122,9 +126,13 @@ function compareDetails(run) {
       `. Seed ${compare.seed}.`,
     ),
     compare.quality_fell_unseen &&
-      notice("The assertions do not favour the old version, but the blind judge does: they miss what got worse."),
+      notice(
+        "A judge that did not know which version was which prefers the old one. The checks do not, so they miss what got worse.",
+      ),
     compare.handicapped &&
-      notice("The loss is not held against that version: it mostly goes away without the hindered cases."),
+      notice(
+        "The loss is not held against that version: it mostly goes away without the cases that the test set-up hindered.",
+      ),
     armTable(run, compare, reviews),
     taskNotes(compare.notes),
     compare.analysis && analysisDetails(compare.analysis),

@@ -32,7 +32,9 @@ function trendDetails(skill) {
     const [changes, setup] = [[], (setups[point.host_flags] ??= {})];
     for (const key of Object.keys(SETUP).filter((key) => point[key] != null)) {
       if (key in setup && setup[key] !== point[key]) {
-        changes.push(`${(point.host_flags ? SETUP_ELSEWHERE : SETUP)[key]}: ${worded(setup[key])} → ${worded(point[key])}`);
+        changes.push(
+          `${(point.host_flags ? SETUP_ELSEWHERE : SETUP)[key]}: ${worded(setup[key])} → ${worded(point[key])}`,
+        );
       }
       setup[key] = point[key];
     }
@@ -72,7 +74,7 @@ function trendDetails(skill) {
       table(["Run", "Started", "Score", "Triggers", "Uplift", "Set-up and changes"], trend.toReversed(), cells),
     ),
     note(
-      "A dash was no part of that run. ",
+      "A dash means that the run did not look at that. ",
       h("code", "skillgauge report --run ID"),
       " shows a run that this file does not hold.",
     ),

@@ -9,13 +9,14 @@ const worstFirst = (cases) => cases.toSorted((a, b) => WORST_FIRST.indexOf(a.sta
 const firedText = (fired) => fired.join(" then ") || "nothing";
 
 function triggersPage() {
-  const current = new Set(report.skills.flatMap((skill) => resultsOf(skill, "trigger").map((result) => result.run)));
-  const measured = report.runs.filter((run) => run.trigger && (report.as_saved || current.has(run.run)));
+  const measured = runsWith("trigger");
   const shared = report.skills.filter((skill) => skill.score?.evidence.trigger?.shared);
   const cells = (skill) => [skillLink(skill.path, skill.name), triggerFigure(skill), triggerNotes(skill)];
   return [
     h("h1", "Triggers"),
+    note("Whether each skill fires on the prompts that are meant for it, and stays quiet on the others."),
     measured.map((run) => resultSection("trigger", run)),
+    runsWith("first_look").map((run) => resultSection("first_look", run)),
     shared.length > 0 &&
       section("Shared evidence", note(SHARED), table(["Skill", "Cases right", "Evidence"], shared, cells)),
     !measured.length &&
@@ -39,14 +40,17 @@ function triggerDetails(run, skill) {
     unmeasured.length > 0 && [h("h3", "Not measured"), caseList(unmeasured, 5)],
     h("h3", "Rates"),
     ratesTable(run, skill),
+    note(
+      "Accuracy is the share of cases that went right. Recall is how often the skill fired when it should. Precision is how often it was right to fire when it did.",
+    ),
     folded(`All ${counted(cases.length, "case")}`, () => caseList(cases)),
-    !skill &&
-      trigger.skipped.length > 0 &&
-      folded(`${trigger.skipped.length} skipped`, () =>
-        table(["Prompt", "Reason"], trigger.skipped, (testCase) => [testCase.prompt, testCase.reason]),
-      ),
+    !skill && skippedPrompts(trigger.skipped),
   ];
 }
+
+const skippedPrompts = (skipped) =>
+  skipped.length > 0 &&
+  folded(`${skipped.length} skipped`, () => table(["Prompt", "Reason"], skipped, (row) => [row.prompt, row.reason]));
 
 function changeNotices(rows) {
   return Object.entries({ stale: "Changed since this run", gone: "Gone since this run" }).map(([change, lead]) => {
@@ -69,12 +73,14 @@ const RATES = {
 
 function casesFigure(run, row) {
   const figure = tally({ ...row.cases, unmeasured: 0 });
-  return casesDrill(run, row, figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} unmeasured`));
+  return casesDrill(run, row, figure, row.cases.unmeasured > 0 && soft(` +${row.cases.unmeasured} not measured`));
 }
 
 function casesDrill(run, row, figure, aside) {
   return drill([figure, aside], `${nameAt(row.path, row.name)}: ${figure} trigger cases right`, () => [
-    note("Its own cases, those that expect no skill, and any that it took from a sibling. Each goes by its majority."),
+    note(
+      "Its own cases, those that expect no skill, and any that it took from a sibling. A case passes if most of its trials were right.",
+    ),
     caseList(casesOf(run, row)),
   ]);
 }
@@ -110,13 +116,26 @@ function otherWork({ read, refused, ending, reply }) {
   return `${looked}${tried}; ${ending === "turn-limit" ? "ran out of turns" : `answered "${reply}"`}`;
 }
 
-function caseList(cases, size) {
+function caseDetails(testCase) {
   const trialCells = (trial) => [
     badge(trial.right ? "right" : "wrong"),
     [firedText(trial.fired), trial.instead && soft(otherWork(trial.instead))],
     trial.model,
-    trial.reused ? "reused" : "made in this run",
+    trial.reused ? "in an earlier run" : "in this run",
   ];
+  return [
+    note(
+      h("code", shown(testCase.source)),
+      testCase.alternatives && `. Also right: ${testCase.alternatives.join(", ")}`,
+    ),
+    (testCase.history || testCase.history_calls) && opening(testCase.prompt, testCase),
+    testCase.trials.length
+      ? table(["Trial", "Fired", "Model", "Made"], testCase.trials, trialCells)
+      : note("No trial finished."),
+  ];
+}
+
+function caseList(cases, size) {
   const item = (testCase) =>
     folded(
       [
@@ -125,16 +144,7 @@ function caseList(cases, size) {
         testCase.history?.length > 0 && soft(`after “${clipped(testCase.history.at(-1).text)}”;`),
         soft(testCase.failure ?? testCase.reason ?? `expected ${testCase.expected}`),
       ],
-      () => [
-        note(
-          h("code", shown(testCase.source)),
-          testCase.alternatives && `. Also right: ${testCase.alternatives.join(", ")}`,
-        ),
-        testCase.history && conversation([...testCase.history, { role: "user", text: testCase.prompt }]),
-        testCase.trials.length
-          ? table(["Trial", "Fired", "Model", "Origin"], testCase.trials, trialCells)
-          : note("No trial finished."),
-      ],
+      () => caseDetails(testCase),
     );
   return cases.length ? list(worstFirst(cases), item, size) : note("No case.");
 }

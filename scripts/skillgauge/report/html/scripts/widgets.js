@@ -9,7 +9,16 @@ const TONES = {
   bad: ["fail", "error", "wrong", "floor", "does not load", "leak", "regression"],
   warn: ["unmeasured", "warning", "stale", "aged", "rejected", "refused", "lost", "hindered"],
 };
-const WORDING = { "does not load": "Does not load" };
+const WORDING = {
+  "does not load": "Does not load",
+  unmeasured: "not measured",
+  missing: "not measured",
+  stale: "out of date",
+  aged: "older set-up",
+  floor: "limits the score",
+  regression: "got worse",
+  drafted: "drafted by a model",
+};
 const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
 const conclusionBadge = ({ label, tone }) => h(`span.badge.${tone}`, `${SIGNS[tone]} ${label}`);
 const badge = (word, label = WORDING[word] ?? word) => conclusionBadge({ label, tone: toneOf(word) });
@@ -19,6 +28,10 @@ const notice = (...children) => h("p.notice", children);
 // For our own advice, which marks commands and keys with backticks.
 const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", piece) : piece));
 const section = (title, ...children) => h("section", h("h2", title), children);
+function goTo(target) {
+  Object.assign(target.querySelector("h2"), { tabIndex: -1 }).focus();
+  target.scrollIntoView();
+}
 const bullets = (items) =>
   items.length > 0 &&
   h(
@@ -36,20 +49,6 @@ const nameAt = (path, name) => (skillAt.get(path)?.has_namesake ? skillAt.get(pa
 const skillLink = (path, name) => (skillAt.has(path) ? h("a", { href: skillAddress(path) }, nameAt(path, name)) : name);
 const alarmNotice = (alarm, ...lead) => h("div.notice.bad", lead, alarm.text, bullets(alarm.details.map(alarmDetail)));
 
-// A figure that opens what lies behind it.
-function drill(label, title, build, attributes = {}) {
-  const onclick = () => {
-    const dialog = document.querySelector("dialog");
-    fill(document.getElementById("detail-title"), title);
-    fill(document.getElementById("detail"), build());
-    if (!dialog.open) dialog.showModal();
-    enterDetail();
-    dialog.scrollTop = 0;
-    document.getElementById("close").focus();
-  };
-  return h("button.drill", { type: "button", "aria-haspopup": "dialog", onclick, ...attributes }, label);
-}
-
 // A disclosure whose body is built when it first opens.
 function folded(summary, build, open = false) {
   const body = h("div", open && build());
@@ -61,11 +60,14 @@ function folded(summary, build, open = false) {
 function paged(holder, rows, build, size = PAGE_ROWS) {
   let count = 0;
   const addPage = () => {
-    holder.append(...rows.slice(count, (count += size)).map(build));
+    const added = rows.slice(count, (count += size)).map(build);
+    holder.append(...added);
+    // The button moves down or goes, so the keyboard goes on from the first new row.
+    if (count > size) Object.assign(added[0], { tabIndex: -1 }).focus();
     button.hidden = count >= rows.length;
     button.textContent = `Show more (${integer(rows.length - count)} left)`;
   };
-  const button = h("button", { type: "button", onclick: addPage });
+  const button = h("button.more", { type: "button", onclick: addPage });
   addPage();
   return button;
 }
