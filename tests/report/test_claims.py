@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from browser import go_to
 from conversations import Chat, keep
 from outcomes import benchmark_of, comparison_of
 from responders import by_description, by_prompt, call, in_steps
@@ -30,10 +31,6 @@ def pdf(office):
 
 def cell(page, skill, column):
     return page.locator(".skills tr", has=page.get_by_role("link", name=skill)).locator(f"[data-label={column}]")
-
-
-def go_to(page, address):
-    page.goto(page.url.partition("#")[0] + address)
 
 
 def test_the_figure_beside_a_score_is_the_one_that_it_rests_on(run, api, office, page, show, tmp_path):

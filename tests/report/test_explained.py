@@ -79,7 +79,7 @@ def test_a_mark_leads_by_keyboard_to_the_event_that_proves_it(skill, page, show)
     expect(page.locator(".annotated .marked.bad"), "a shared line takes the worse state").to_have_count(2)
     expect(page.locator(f"[data-line='{line_of(skill, 'Run gone')}']")).to_have_text("- Run gone.sh.")
     expect(page.locator(".annotated span:not(.marked)", has_text=f"{MARKUP} [credential]")).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
     mark = page.locator(".annotated").get_by_role("button", name="proved wrong in 1 of 1 run")
     mark.press("Enter")

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fake_hosts
+from browser import go_to
 from conversations import Chat, keep
 from responders import by_prompt
 from saved import save, saved_records
@@ -131,7 +132,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
     show(*(word for number in range(1, 7) for word in ("--run", number)))
     tabs = ("#skills", "#runs", "#triggers", "#findings", "#tasks", "#improve")
     for address in (*tabs, *(f"#run/{n}" for n in range(1, 7)), "#skill/skills%2Fchangelog"):
-        page.evaluate("to => new Promise((done) => { onhashchange = () => done(); location.hash = to; })", address)
+        go_to(page, address)
         page.evaluate(OPEN_EVERYTHING)
         page.evaluate("""() => {
           const detail = document.getElementById("detail");
@@ -143,7 +144,7 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
         assert (HOSTILE in text) == (address != "#runs"), address
         assert not [word for word in ("undefined", "NaN", "[object", "null") if word in text], address
         assert page.locator("#x, [data-x]").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
         widths = page.locator("main .stacks").evaluate_all("tables => tables.map((table) => table.scrollWidth)")
         assert max(widths, default=0) < 360, address
     expect(page.locator("section", has_text="Blind comparison")).to_contain_text("is not the new version of this run")
@@ -367,7 +368,7 @@ def test_counts_of_an_earlier_release_open_their_trials_too(records, show, page)
     show("--run", 1, "--run", 2, at="#run/1")
     page.locator("tr", has_text="6/12").get_by_role("button").first.click()
     expect(page.locator("#detail .badge")).to_have_text(["✕ fail"] * 6 + ["✓ pass"] * 6)
-    page.goto(page.url.replace("#run/1", "#run/2"))
+    go_to(page, "#run/2")
     page.locator("tr", has_text="Without").get_by_role("button", name="4", exact=True).click()
     expect(page.locator("#detail summary")).to_have_count(4)
 
@@ -433,7 +434,7 @@ def test_a_skill_that_does_not_load_has_its_cause_and_no_score(records, show, pa
     save(records["evaluate"], records["evaluate"])
     show("--run", 2)
     for address, place in (("#skills", ".skills"), ("#run/2", "table"), ("#skill/skills%2Fannounce", ".tiles")):
-        page.goto(page.url.partition("#")[0] + address)
+        go_to(page, address)
         expect(page.locator(place).first).to_contain_text("Does not loadIt has no description")
         assert not re.search(r"\b89\b", page.locator("main").inner_text())
     assert "announce does not load -> does not load" in run("history").said
@@ -493,7 +494,7 @@ def test_tiles_say_what_they_count_and_what_fit_left_is_named(records, show, pag
     save(record, records["tune"])
     page.set_viewport_size({"width": 320, "height": 700})
     show("--run", 1, "--run", 2, at="#skill/skills%2Fannounce")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.get_by_role("link", name="Skills").click()
     expect(page.locator(".tile").nth(1)).to_have_text("Failing their triggers1 of 3of those measured")
     expect(page.locator(".tile").first).to_have_text("Skills below the gate1 of 3they score under 90")
@@ -501,6 +502,6 @@ def test_tiles_say_what_they_count_and_what_fit_left_is_named(records, show, pag
     page.get_by_role("link", name="Triggers").click()
     expect(page.locator("section").first).to_contain_text("--fit left out 1 skill: changelog (changed or failing)")
     expect(page.locator("section").first).to_contain_text("sent mid-session")
-    page.goto(page.url.replace("#triggers", "#run/2"))
+    go_to(page, "#run/2")
     expect(page.locator("pre.diff .marked")).to_contain_text(["-description: I can help", '+description: "Drafts'])
     expect(page.locator("pre.diff del")).to_have_text("I can help with communication.")

@@ -33,7 +33,7 @@ def view(page, tmp_path):
         page.goto("about:blank")
         page.goto(file.as_uri())
         assert not re.search(r"undefined|NaN|\[object|null", page.locator("main").text_content())
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
         return file.read_text(encoding="utf-8")
 
     return view
@@ -55,6 +55,9 @@ def test_a_proven_change_has_its_test_its_diff_and_its_candidates(skill, view, p
     assert SECRET not in view(run_improve(skill, mendable()))
     expect(page.get_by_role("heading", name="The change, which --apply writes")).to_be_visible()
     expect(page.locator("pre.diff .good").last).to_have_text(f"+{FIX}")
+    page.get_by_role("link", name="Skills", exact=True).click()
+    expect(page.locator(".steps")).to_contain_text("Apply the proven improvement")
+    page.get_by_role("link", name="Improve", exact=True).click()
     expect(page.locator(".sealed .track.good")).to_have_count(1)
     page.locator(".sealed summary").first.press("Enter")
     cards = page.locator(".sealed .output > .row")

@@ -1,6 +1,5 @@
 // The change that a search offers. A `tune` that 0.2.0 saved has only the diff, and so has `refine`.
 
-const searchWarnings = ({ warnings = [] }) => warnings.map((text) => notice(withCode(sentence(text))));
 const editReason = ({ file, reason }) => [h("code", shown(file)), reason && `: ${sentence(reason)}`];
 
 function changeDetails({ diff, applied, result, edits = [], fixed = [], broken = [] }) {

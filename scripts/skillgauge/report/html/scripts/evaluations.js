@@ -24,6 +24,7 @@ function sinceDetails(run, skill) {
     ran.map(([noun, { measured, due }]) =>
       note(`Measured ${measured} of the ${counted(due, noun)} that the change could affect.`),
     ),
+    changeNotices(run.trigger?.skills.filter((row) => !skill || row.path === skill.path) ?? []),
     gaps && notice(h("b", "Not checked: "), withCode(gaps)),
     own.length
       ? list(own, item, 20)

@@ -36,8 +36,8 @@ function filterBar(tab, { label, placeholder, menus, others = {} }, draw) {
   const update = (change) => {
     Object.assign(chosen, change);
     const set = Object.entries(chosen).filter(([key, value]) => value !== defaults[key]);
-    history.replaceState(history.state, "", set.length ? addressOf(tab, set) : `#${tab}`);
     show(change);
+    history.replaceState(history.state, "", set.length ? addressOf(tab, set) : `#${tab}`);
   };
   show({});
   return { bar: h("div.row.filters", Object.values(controls), count), update };

@@ -4,8 +4,11 @@ const NOT_MEASURED = "not measured";
 const known = (format) => (value) => (value == null ? NOT_MEASURED : format(value));
 // Rounded down, so that a score under the gate is never shown as the gate.
 const whole = known((score) => String(Math.floor(score)));
-const percent = known((share) => `${Math.round(100 * share)}%`);
-const points = known((share) => `${share < 0 ? "−" : "+"}${Math.abs(Math.round(100 * share))}`);
+// A half goes to the even neighbour, as in the sentences that Python wrote.
+const hundredths = (share) =>
+  Math.abs(100 * share).toLocaleString("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });
+const percent = known((share) => `${hundredths(share)}%`);
+const points = known((share) => `${share < 0 ? "−" : "+"}${hundredths(share)}`);
 const decimal = known((value) => value.toFixed(1));
 const integer = known((value) => Math.round(value).toLocaleString("en"));
 const dollars = known((value) => `$${value.toFixed(value < 0.1 ? 3 : 2)}`);

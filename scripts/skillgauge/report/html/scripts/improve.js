@@ -7,7 +7,7 @@ function improveDetails(run) {
   const proposal = (label, index) =>
     drill(label, `${label}: the edits`, () => candidateDetails(improve.candidates[index]));
   return [
-    searchWarnings(improve),
+    warningNotices(improve),
     bullets(improve.findings),
     improve.tests.map((test) => sealedDetails(run, test)),
     !improve.tests.length &&

@@ -33,7 +33,7 @@ function tuneDetails({ tune }) {
       round.rejected && note(sentence(round.rejected)),
     );
   return [
-    searchWarnings(tune),
+    warningNotices(tune),
     tune.rounds.map(item),
     tune.status === "pass" && h("p", `The search ended because ${tune.ending}.`),
     check &&

@@ -23,15 +23,21 @@ function changeNotice(kind, change) {
 }
 
 function resultSection(kind, run, skill, { isInRun = false } = {}) {
-  const [title, details] = RESULTS[kind];
+  const [title] = RESULTS[kind];
+  const hasOthers = skill?.results.some((result) => result.kind === kind && result.run !== run.run);
+  const where = hasOthers
+    ? `run ${run.run}`
+    : !(isInRun || skill) && KINDS_BY_SKILL.includes(kind) && shown(run.target);
+  return section(where ? `${title} in ${where}` : title, resultBody(kind, run, skill, isInRun));
+}
+
+function resultBody(kind, run, skill, isInRun) {
+  const [, details] = RESULTS[kind];
   const results = skill?.results.filter((result) => result.kind === kind && result.run === run.run) ?? [];
   const change = results.find((result) => result.change)?.change;
   const isCounted = results.some((result) => result.is_basis);
   const isAboutOne = !KINDS_BY_SKILL.includes(kind);
-  const hasOthers = skill?.results.some((result) => result.kind === kind && result.run !== run.run);
-  const where = hasOthers ? `run ${run.run}` : !(isInRun || skill || isAboutOne) && shown(run.target);
-  return section(
-    where ? `${title} in ${where}` : title,
+  return [
     !isInRun &&
       note(
         "From ",
@@ -49,7 +55,7 @@ function resultSection(kind, run, skill, { isInRun = false } = {}) {
       !(kind in EVALUATED) &&
       h("p", conclusionBadge(run.conclusion), " ", sentence(run.summary)),
     run.models.length && !(kind in EVALUATED) ? modelDetails(kind, run, skill, details) : details(run, skill),
-  );
+  ];
 }
 
 function leftNotice({ left, how_to_go_on }) {

@@ -12,11 +12,21 @@ const runsWith = (kind) =>
 
 // Each part is some kinds of result, and the sentence that says how to get one where there is none.
 function resultsPage(title, about, ...parts) {
-  const drawn = parts.map(([kinds, how]) => {
-    const found = kinds.flatMap((kind) => runsWith(kind).map((run) => [kind, run]));
-    return found.length ? list(found, ([kind, run]) => resultSection(kind, run), 10) : notice(withCode(how));
-  });
-  return [h("h1", title), note(about), drawn];
+  const count = total(
+    parts.flatMap(([kinds]) => kinds),
+    (kind) => runsWith(kind).length,
+  );
+  const item = (kind) => (run) =>
+    folded([conclusionBadge(run.conclusion), h("b", shown(run.target)), soft(run.summary)], () =>
+      resultBody(kind, run),
+    );
+  const drawn = (kind) =>
+    count > 1 ? section(RESULTS[kind][0], list(runsWith(kind), item(kind))) : resultSection(kind, runsWith(kind)[0]);
+  const part = ([kinds, how]) => {
+    const found = kinds.filter((kind) => runsWith(kind).length);
+    return found.length ? found.map(drawn) : notice(withCode(how));
+  };
+  return [h("h1", title), note(about), parts.map(part)];
 }
 
 const tasksPage = () =>

@@ -18,11 +18,7 @@ function benchmarkList(run, skill) {
   const { skills, rowAt, skipped, warnings } = run.benchmark ?? run.parts;
   const item = (row) => folded([h("b", nameAt(row.path, row.name)), upliftLine(row)], () => benchmarkDetails(run, row));
   const only = skill ? rowAt.get(skill.path) : skills.length === 1 && skills[0];
-  return [
-    warnings.map((text) => notice(text)),
-    only ? benchmarkDetails(run, only) : list(skills, item),
-    skippedTasks(skipped),
-  ];
+  return [warningNotices({ warnings }), only ? benchmarkDetails(run, only) : list(skills, item), skippedTasks(skipped)];
 }
 
 function upliftLine({ conclusion, figures }) {

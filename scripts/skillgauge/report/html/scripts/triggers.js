@@ -33,7 +33,7 @@ function triggerDetails(run, skill) {
   const failing = cases.filter((testCase) => testCase.status === "fail");
   const unmeasured = cases.filter((testCase) => testCase.status === "unmeasured");
   return [
-    trigger.warnings.map((text) => notice(text)),
+    warningNotices(trigger),
     !skill && changeNotices(rows),
     !skill && heatMap(cases),
     failing.length > 0 && [h("h3", "Failing prompts"), caseList(failing, 20)],

@@ -4,6 +4,11 @@ const currentResults = (skill, kind) => resultsOf(skill, kind).filter((result) =
 const failedBenchmark = (skill) =>
   currentResults(skill, "benchmark").find((result) => result.row.conclusion.tone === "bad");
 const toMend = (skill) => explanationsOf(skill).find(({ row }) => !row.outdated && row.to_change.length > 0);
+const unappliedImprovement = (skill) =>
+  skill.results.some(({ kind, run, change }) => {
+    const { improved, applied, trim } = runs.get(run).improve ?? {};
+    return kind === "improve" && !change && improved && !applied && !trim;
+  });
 const isError = (finding) => !finding.known && (finding.fails || finding.severity === "error");
 const command = (words, path) =>
   `\`skillgauge ${words} ${/^[\w./@+-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`}\``;
@@ -28,6 +33,21 @@ const TROUBLES = [
 ];
 const needsWork = (skill) => TROUBLES.some(([has]) => has(skill));
 
+// Green only if everything was measured and is good. A run that the reader asked for has a say of its own.
+function verdictOn(failing, errors, scored) {
+  const asked = report.as_saved ? report.runs : [];
+  const failed = asked.find((run) => run.conclusion.tone === "bad");
+  const all = counted(report.skills.length, "skill");
+  if (failing) return ["bad", `${integer(failing)} of ${all} ${failing > 1 ? "need" : "needs"} work`];
+  if (errors) return ["bad", "The files around the skills need work"];
+  if (failed) return ["bad", `Run ${failed.run} found a failure`];
+  if (report.alarms.length) return ["warn", "No skill fails, but an alarm is open"];
+  if (!scored.length) return ["plain", "No skill is scored"];
+  if ([...asked, ...scored.map((skill) => skill.score)].some(({ conclusion }) => conclusion.tone === "warn"))
+    return ["warn", "No skill fails, but some results are missing or in doubt"];
+  return ["good", scored.length > 1 ? `All ${integer(scored.length)} skills pass` : "The skill passes"];
+}
+
 function verdictSection() {
   const { skills } = report;
   const [failing, errors] = [skills.filter(needsWork).length, report.findings.filter(isError).length];
@@ -35,25 +55,16 @@ function verdictSection() {
   const lacking = scored.filter((skill) => skill.score.provisional).length;
   const causes = TROUBLES.flatMap(([has, one, several]) => {
     const count = skills.filter(has).length;
-    return count ? `${integer(count)} ${count > 1 ? several : one}` : [];
+    return count ? `${failing > 1 ? `${integer(count)} ` : ""}${count > 1 ? several : one}` : [];
   });
-  const isSound = !report.alarms.length && scored.every((skill) => skill.score.conclusion.tone === "good");
-  const [tone, headline] = failing
-    ? ["bad", `${integer(failing)} of ${counted(skills.length, "skill")} ${failing > 1 ? "need" : "needs"} work`]
-    : errors
-      ? ["bad", "The files around the skills need work"]
-      : !scored.length
-        ? ["plain", "No skill is scored"]
-        : isSound
-          ? ["good", scored.length > 1 ? `All ${integer(scored.length)} skills pass` : "The skill passes"]
-          : ["warn", "Nothing fails, but not everything is measured"];
+  const [tone, headline] = verdictOn(failing, errors, scored);
   const run = report.as_saved && runs.size === 1 && report.runs[0];
   return h(
     `section.verdict.${tone}`,
     h("h2", `${SIGNS[tone]} ${headline}`),
     h(
       "p",
-      causes.length > 0 && `${new Intl.ListFormat("en-GB").format(causes)}. `,
+      causes.length > 0 && `${failing > 1 ? "Of those," : "It"} ${new Intl.ListFormat("en-GB").format(causes)}. `,
       errors > 0 && `There ${errors > 1 ? "are" : "is"} ${counted(errors, "error")} outside the skills. `,
       scored.length > 0 && `A skill needs a score of ${gates()}, which is called the gate. `,
       lacking > 0 && `Triggers are not fully measured for ${counted(lacking, "skill")}.`,
@@ -84,6 +95,7 @@ function steps() {
   };
   return [
     lossSteps(isUnloaded),
+    (report.as_saved ? report.runs : []).flatMap(brokenStep),
     skillStep("Undo what made a skill worse", regressionOf, (skill) => sentence(regressionOf(skill).text)),
     byCause(others.filter((finding) => isError(finding) && !finding.owner)).map(findingStep),
     report.dropped.slice(0, 1).map(({ group, skills, of }) => ({
@@ -106,6 +118,11 @@ function steps() {
       (skill) => `${command("explain", skill.path)} shows which instructions work.`,
     ),
     skillStep("Change the wrong or ignored instructions", toMend, (skill) => sentence(toMend(skill).row.headline)),
+    skillStep(
+      "Apply the proven improvement",
+      unappliedImprovement,
+      () => "Read the change on the Improve tab. To write it, run the same `improve` command again with `--apply`.",
+    ),
     byCause(others.filter((finding) => isError(finding) && finding.owner)).map(findingStep),
     lossSteps((loss) => !isUnloaded(loss) && !loss.floor && isGrave(loss)),
     skillStep(
@@ -131,6 +148,17 @@ function lossStep(alike) {
         ? `Meet the criterion “${report.criteria[criterion]}”`
         : ruleSummary(criterion) || criterion;
   return { title, skills: worstFirst.map((loss) => loss.skill), text: adviceOn(problem, fix) };
+}
+
+function brokenStep({ since }) {
+  const broken = since?.cases.filter((row) => row.outcome === "broke") ?? [];
+  if (!broken.length) return [];
+  const text = `It broke ${counted(broken.length, "case")}, such as “${clipped(broken[0].name)}”: ${sentence(broken[0].detail)}`;
+  return {
+    title: "Mend what the change broke",
+    skills: since.skills.flatMap(({ path }) => skillAt.get(path) ?? []),
+    text,
+  };
 }
 
 function findingStep(alike) {

@@ -27,6 +27,7 @@ const note = (...children) => h("p.soft", children);
 const notice = (...children) => h("p.notice", children);
 // For our own advice, which marks commands and keys with backticks.
 const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", piece) : piece));
+const warningNotices = ({ warnings = [] }) => warnings.map((text) => notice(withCode(sentence(text))));
 const section = (title, ...children) => h("section", h("h2", title), children);
 function goTo(target) {
   Object.assign(target.querySelector("h2"), { tabIndex: -1 }).focus();
