@@ -26,7 +26,7 @@ def page(browser):
     """A page on which an error, a breach of the policy or a request fails the test."""
     page, faults = browser.new_context().new_page(), []
     page.set_default_timeout(15_000)
-    page.on("pageerror", lambda error: faults.append(error))
+    page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
     yield page
