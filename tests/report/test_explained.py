@@ -75,11 +75,11 @@ def test_a_mark_leads_by_keyboard_to_the_event_that_proves_it(skill, page, show)
     save(explanation_of(skill))
     page.set_viewport_size({"width": 375, "height": 700})
     assert "Ab1Ab1" not in Path(show("--run", 1)["file"]).read_text()
-    expect(page.locator(".annotated .badge")).to_have_text(["✕ ignored", "✓ effective", "✕ stale"])
+    expect(page.locator(".annotated .badge")).to_have_text(["✕ ignored", "✓ effective", "✕ wrong"])
     expect(page.locator(".annotated .marked.bad"), "a shared line takes the worse state").to_have_count(2)
     expect(page.locator(f"[data-line='{line_of(skill, 'Run gone')}']")).to_have_text("- Run gone.sh.")
     expect(page.locator(".annotated span:not(.marked)", has_text=f"{MARKUP} [credential]")).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
     mark = page.locator(".annotated").get_by_role("button", name="proved wrong in 1 of 1 run")
     mark.press("Enter")
@@ -89,7 +89,7 @@ def test_a_mark_leads_by_keyboard_to_the_event_that_proves_it(skill, page, show)
     expect(page.locator("mark")).to_have_text("gone.sh: `not` found")
     expect(page.locator("mark")).to_be_in_viewport()
     expect(page.locator("img")).to_have_count(0)
-    page.get_by_role("button", name="Back to the evidence").press("Enter")
+    page.get_by_role("button", name="← Back").press("Enter")
     expect(proof).to_be_focused()
     page.keyboard.press("Escape")
     expect(mark).to_be_focused()
@@ -104,15 +104,15 @@ def test_each_model_has_its_marks_and_a_change_is_named_above_them(skill, page, 
     save(copy.deepcopy(own[0]) | {"model": "small, big", "models": own})
     write(skill.folder / "tone.md", "Be cold.\n")
     assert show("p")["runs"] == [3]
-    expect(page.locator("section", has_text="Instructions").locator(".badge")).to_have_text(["! outdated"] * 2)
-    page.get_by_role("link", name="greet").first.click()
+    expect(page.locator("section", has_text="SkillResultFrom").locator(".badge")).to_have_text(["! out of date"] * 2)
+    page.get_by_role("link", name="Explain").click()
     expect(page.get_by_text("tone.md changed after this run")).to_be_visible()
     page.locator("summary", has_text="big").click()
     expect(page.locator(".annotated .badge")).to_have_text(["✓ effective"])
 
     shutil.rmtree(skill.folder)
     show("--run", 1)
-    expect(page.get_by_text("Outdated: the skill is gone")).to_be_visible()
+    expect(page.get_by_text("Out of date: the skill is gone")).to_be_visible()
     expect(page.locator(".annotated")).to_contain_text("Run gone.sh.")
 
 

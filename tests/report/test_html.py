@@ -1,4 +1,4 @@
-"""The HTML report, in real Chromium."""
+"""The HTML report, in a real browser."""
 
 import copy
 import json
@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fake_hosts
+from browser import go_to
 from conversations import Chat, keep
 from responders import by_prompt
 from saved import save, saved_records
@@ -91,16 +92,16 @@ def test_a_measured_failure_leads_to_its_trials_and_goes_stale(run, api, office,
     write(office / "skills/pdf/SKILL.md", (office / "skills/pdf/SKILL.md").read_text() + "One more step.\n")
     show(office)
     expect(page.locator("tr", has_text="pdf")).to_contain_text("1/2")
-    expect(page.locator("tr", has_text="pdf")).not_to_contain_text("stale")
+    expect(page.locator("tr", has_text="pdf")).not_to_contain_text("out of date")
     show(office, at="#triggers")
     expect(page.locator("main")).to_contain_text("Listing")
-    expect(page.locator(".badge", has_text="stale")).to_have_count(0)
+    expect(page.locator(".badge", has_text=re.compile("stale|out of date"))).to_have_count(0)
 
     make_skill(office / "skills/pdf", "Joins PDF files. Use when the user has several.")
     show(office)
-    expect(page.locator("tr", has_text="pdf")).to_contain_text("stale")
-    expect(page.locator("tr", has_text="sheets")).to_contain_text("missing")
-    page.get_by_label("Show").select_option("Stale evidence")
+    expect(page.locator("tr", has_text="pdf")).to_contain_text("out of date")
+    expect(page.locator("tr", has_text="sheets")).to_contain_text("○ not measured○ not measured")
+    page.get_by_label("Show").select_option("Out of date")
     assert names(page) == ["pdf"]
 
 
@@ -129,21 +130,21 @@ def test_every_view_keeps_text_as_text_and_fits_a_phone(records, show, page):
     save(*poisoned(records).values())
     page.set_viewport_size({"width": 360, "height": 700})
     show(*(word for number in range(1, 7) for word in ("--run", number)))
-    for address in ("#skills", "#runs", "#triggers", *(f"#run/{n}" for n in range(1, 7)), "#skill/skills%2Fchangelog"):
-        page.evaluate("to => new Promise((done) => { onhashchange = () => done(); location.hash = to; })", address)
+    tabs = ("#skills", "#runs", "#triggers", "#findings", "#tasks", "#improve")
+    for address in (*tabs, *(f"#run/{n}" for n in range(1, 7)), "#skill/skills%2Fchangelog"):
+        go_to(page, address)
         page.evaluate(OPEN_EVERYTHING)
         page.evaluate("""() => {
           const detail = document.getElementById("detail");
           const figures = [...document.querySelectorAll("main [aria-haspopup]")];
-          const copies = figures.map((figure) => (figure.click(), detail.cloneNode(true)));
-          document.querySelector("dialog").close();
+          const copies = figures.map((figure) => (figure.click(), detail.parentNode.close(), detail.cloneNode(true)));
           detail.replaceChildren(...copies.flatMap((copy) => [...copy.childNodes]));
         }""")
         text = page.locator("main").text_content() + page.locator("#detail").text_content()
         assert (HOSTILE in text) == (address != "#runs"), address
         assert not [word for word in ("undefined", "NaN", "[object", "null") if word in text], address
         assert page.locator("#x, [data-x]").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
         widths = page.locator("main .stacks").evaluate_all("tables => tables.map((table) => table.scrollWidth)")
         assert max(widths, default=0) < 360, address
     expect(page.locator("section", has_text="Blind comparison")).to_contain_text("is not the new version of this run")
@@ -191,9 +192,9 @@ def test_outputs_are_inert_and_feedback_reaches_refine(records, show, page, tmp_
     expect(card).to_contain_text("link (http://127.0.0.1/a) [image: far (http://127.0.0.1/b.png)] <img src=c>")
     expect(card).to_contain_text("over the limit of 2,048 KB")
     expect(card.locator("img")).to_have_js_property("naturalWidth", 7)
-    expect(page.locator("summary", has_text="minor")).to_contain_text("without 50%, unmeasured")
+    expect(page.locator("summary", has_text="minor")).to_contain_text("without 50%, not measured")
     page.get_by_text("1 more trial of each").click()
-    expect(page.locator(".output", has_text="Overloaded")).to_contain_text("unmeasured")
+    expect(page.locator(".output", has_text="Overloaded")).to_contain_text("not measured")
     assert (card.locator("a").count(), page.locator("textarea").count()) == (0, 3)
 
     page.get_by_role("button", name="Export feedback.json").click()
@@ -367,7 +368,7 @@ def test_counts_of_an_earlier_release_open_their_trials_too(records, show, page)
     show("--run", 1, "--run", 2, at="#run/1")
     page.locator("tr", has_text="6/12").get_by_role("button").first.click()
     expect(page.locator("#detail .badge")).to_have_text(["✕ fail"] * 6 + ["✓ pass"] * 6)
-    page.goto(page.url.replace("#run/1", "#run/2"))
+    go_to(page, "#run/2")
     page.locator("tr", has_text="Without").get_by_role("button", name="4", exact=True).click()
     expect(page.locator("#detail summary")).to_have_count(4)
 
@@ -433,7 +434,7 @@ def test_a_skill_that_does_not_load_has_its_cause_and_no_score(records, show, pa
     save(records["evaluate"], records["evaluate"])
     show("--run", 2)
     for address, place in (("#skills", ".skills"), ("#run/2", "table"), ("#skill/skills%2Fannounce", ".tiles")):
-        page.goto(page.url.partition("#")[0] + address)
+        go_to(page, address)
         expect(page.locator(place).first).to_contain_text("Does not loadIt has no description")
         assert not re.search(r"\b89\b", page.locator("main").inner_text())
     assert "announce does not load -> does not load" in run("history").said
@@ -479,7 +480,7 @@ def test_a_task_is_shown_turn_by_turn_with_what_hindered_it(records, show, page)
     steps += ["Claude: Filing it", "Bash! refused", "Claude: Filed"]
     assert page.locator(".turn, .call").all_text_contents()[: len(steps)] == steps
     expect(page.locator(".output .notice")).to_have_text(
-        "Hindered: Bash was refused. To remove that, use --allow-tools Bash."
+        "Hindered by the test set-up: Bash was refused. To remove that, use --allow-tools Bash."
     )
 
 
@@ -493,14 +494,14 @@ def test_tiles_say_what_they_count_and_what_fit_left_is_named(records, show, pag
     save(record, records["tune"])
     page.set_viewport_size({"width": 320, "height": 700})
     show("--run", 1, "--run", 2, at="#skill/skills%2Fannounce")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.get_by_role("link", name="Skills").click()
-    expect(page.locator(".tile").nth(1)).to_have_text("Skills that fail their triggers1 of 3of those measured")
+    expect(page.locator(".tile").nth(1)).to_have_text("Failing their triggers1 of 3of those measured")
     expect(page.locator(".tile").first).to_have_text("Skills below the gate1 of 3they score under 90")
     expect(page.locator("tr", has_text="left out by --fit in run 1")).to_contain_text("changelog")
     page.get_by_role("link", name="Triggers").click()
     expect(page.locator("section").first).to_contain_text("--fit left out 1 skill: changelog (changed or failing)")
     expect(page.locator("section").first).to_contain_text("sent mid-session")
-    page.goto(page.url.replace("#triggers", "#run/2"))
+    go_to(page, "#run/2")
     expect(page.locator("pre.diff .marked")).to_contain_text(["-description: I can help", '+description: "Drafts'])
     expect(page.locator("pre.diff del")).to_have_text("I can help with communication.")
