@@ -7,7 +7,7 @@ import pytest
 
 from explaining import asked_about
 from responders import CLEAN_REVIEW, by_agent, call, load_then, material, stems
-from workshop import REPOSITORY
+from workshop import REPOSITORY, output_in
 
 TRACKER = "mcp__plugin_triage-kit_tracker__"
 
@@ -97,8 +97,12 @@ def read_bullets(request):
 def judge_reply_text(request):
     def verdict(number, rule):
         is_there = ("Subject:" if "subject" in rule else "Lantern") in material(request, "events")
-        outcome, proof = "followed" if is_there else "not-followed", {"event": 2, "quote": "look into it"}
-        return {"number": number, "proof": [proof], "note": f"It is {outcome}.", "outcome": outcome}
+        outcome, proof = (
+            "followed" if is_there else "not-followed",
+            {"event": 2, "quote": "We will look into it today."},
+        )
+        note = f"The reply has {'a' if is_there else 'no'} {'subject line' if 'subject' in rule else 'sign-off'}."
+        return {"number": number, "proof": [proof], "note": note, "outcome": outcome}
 
     verdicts = [verdict(number, rule) for number, rule in enumerate(asked_about(request), 1)]
     return {"last_event": 2, "verdicts": verdicts, "did_not_apply": []}
@@ -115,11 +119,14 @@ def test_explain_finds_the_examples_fault_and_improve_mends_it(api, run, tmp_pat
     agents = {"instruction_reader": read_bullets, "run_judge": judge_reply_text, "editor": move_the_ignored_rule}
     api.respond = by_agent(load_then(reply_to_ticket), **agents)
     flags = ("--judge", "api", "--jobs", 2, "--max-cost", 20)
-    explained = run("explain", skill, *flags).said
-    assert "ignored references/mailbox.md:5" in explained and "skillgauge improve" in explained
+    explained = run("explain", skill, *flags).out
+    assert explained.startswith(output_in("README.md", "TO MEND")) and "skillgauge improve" in explained
 
     shown = run("improve", skill, *flags)
     assert "reply: proven better" in shown.out and "+- Start with a subject line" in shown.out
+    assert [
+        line for line in output_in("docs/improving.md", "reply: proven").splitlines() if line not in shown.out
+    ] == []
     api.requests = []
     assert (run("improve", skill, "--apply", "--format", "json").json["applied"], api.requests) == (True, [])
     assert "subject line" in (skill / "SKILL.md").read_text()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,11 @@ def write(file, content):
         content = json.dumps(content, ensure_ascii=False, indent=1)
     file.write_bytes(content.encode() if isinstance(content, str) else content)
     return file
+
+
+def output_in(page, start):
+    """Return the block of output that a page of the manual shows, by its first words."""
+    return re.search(rf"```text\n({start}.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)[1]
 
 
 def make_skill(folder, description=None, body=BODY, extra=""):

@@ -10,14 +10,18 @@ _INTRODUCTION = """\
 `skillgauge lint PATH` runs these rules, and `skillgauge lint --explain RULE` prints one. This page is generated from
 their docstrings: `PYTHONPATH=scripts python -m skillgauge.lint.manual > docs/rules.md`.
 
-An error fails `lint`, and on a skill it keeps the score below 90. A rule with a criterion costs points in that part of
-the score. Many like faults in one skill make one finding. `--fix` repairs what the rules marked with it find, where
-the repair is certain. It never respells a key into `allowed-tools` or `hooks`, which would grant something.
-`--portable` turns on the rules for what claude.ai and the agentskills.io specification refuse. The rules marked
-`--host` are for [Codex, Copilot, Gemini and OpenCode](hosts.md), and never change a score.
+An error makes `lint` fail, and limits the skill's score to 89. If a rule has a criterion, breaking it also costs points
+in that part of [the score](score.md). When one skill has the same fault many times, you get one finding.
+
+The Flag column says which flag concerns a rule:
+
+- `--fix` repairs the fault, where the repair is certain. It never corrects a misspelt key to `allowed-tools` or
+  `hooks`, because that would grant something.
+- `--portable` turns the rule on. It checks what claude.ai and the agentskills.io specification refuse.
+- `--host` turns the rule on for [Codex, Copilot, Gemini or OpenCode](hosts.md). Such a rule never changes a score.
 
 `skillgauge.yaml` can change a rule's level or leave it out for some paths. That changes what is shown and the exit code
-of `lint`, and never a score.
+of `lint`, but never a score.
 
 ```yaml
 rules:
