@@ -30,7 +30,7 @@ def test_the_manual_shows_what_the_readmes_first_command_prints(run):
     readme = (REPOSITORY / "README.md").read_text()
     ran = run(*re.search(r"^bin/skillgauge (.*?) +#", readme, re.MULTILINE)[1].split(), cwd=REPOSITORY)
     assert ran.code == 1
-    assert output_in("docs/check.md", "  Score") in ran.out
+    assert [part for part in output_in("docs/check.md", "  Score").split("  ...\n") if part not in ran.out] == []
 
 
 def prose_of(page):

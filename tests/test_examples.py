@@ -97,10 +97,8 @@ def read_bullets(request):
 def judge_reply_text(request):
     def verdict(number, rule):
         is_there = ("Subject:" if "subject" in rule else "Lantern") in material(request, "events")
-        outcome, proof = (
-            "followed" if is_there else "not-followed",
-            {"event": 2, "quote": "We will look into it today."},
-        )
+        outcome = "followed" if is_there else "not-followed"
+        proof = {"event": 2, "quote": "We will look into it today."}
         note = f"The reply has {'a' if is_there else 'no'} {'subject line' if 'subject' in rule else 'sign-off'}."
         return {"number": number, "proof": [proof], "note": note, "outcome": outcome}
 
@@ -124,9 +122,8 @@ def test_explain_finds_the_examples_fault_and_improve_mends_it(api, run, tmp_pat
 
     shown = run("improve", skill, *flags)
     assert "reply: proven better" in shown.out and "+- Start with a subject line" in shown.out
-    assert [
-        line for line in output_in("docs/improving.md", "reply: proven").splitlines() if line not in shown.out
-    ] == []
+    in_the_guide = output_in("docs/improving.md", "reply: proven").replace("... ", "").splitlines()
+    assert [line for line in in_the_guide if line not in shown.out] == []
     api.requests = []
     assert (run("improve", skill, "--apply", "--format", "json").json["applied"], api.requests) == (True, [])
     assert "subject line" in (skill / "SKILL.md").read_text()
