@@ -1,5 +1,7 @@
 """Paths and names that break outside a plugin's skill, and their repairs. The plain cases are in `rule_cases`."""
 
+import json
+
 import pytest
 
 from rule_cases import hook, skill, text
@@ -91,3 +93,65 @@ def test_an_entry_that_lists_a_file_loads_nothing(tmp_path):
     write(tmp_path / ".claude-plugin/marketplace.json", {"name": "shop", "owner": {"name": "T"}, "plugins": [entry]})
     make_skill(tmp_path / "tools/tides")
     assert "takes folders, not files" in discover(tmp_path).skills[0].load_problem
+
+
+def hooks(*entries):
+    listed = [{"matcher": matcher, "hooks": [{"type": "command", "command": run}]} for matcher, run in entries]
+    return {"PreToolUse": listed}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        (hooks(("bash", "date"), ("bash", "true")), hooks(("Bash", "date"), ("Bash", "true"))),
+        ({"preToolUse": hooks(("bash", "date"))["PreToolUse"]}, hooks(("Bash", "date"))),
+        (
+            hooks(("Bash", 'python3 "$CLAUDE_SKILL_DIR"/tools/fill.py')),
+            hooks(("Bash", 'python3 "${CLAUDE_PLUGIN_ROOT}"/tools/fill.py')),
+        ),
+        (
+            hooks(("Bash", "python3 ./tools/fill.py"), ("Read", "cd $CLAUDE_PLUGIN_ROOT; python3 ./tools/fill.py")),
+            hooks(
+                ("Bash", "python3 ${CLAUDE_PLUGIN_ROOT}/tools/fill.py"),
+                ("Read", "cd $CLAUDE_PLUGIN_ROOT; python3 ./tools/fill.py"),
+            ),
+        ),
+    ],
+)
+def test_one_run_repairs_each_hook_and_nothing_else(plugin, findings, wrong, right):
+    def saved(events):
+        return json.dumps({"description": "Runs ./tools/fill.py", "hooks": events}, indent=1)
+
+    assert findings(TOOL | {"/hooks/hooks.json": saved(wrong)})
+    (edit,) = plan_fixes(discover(plugin))
+    assert edit.after.decode().strip() == saved(right)
+
+
+@pytest.mark.parametrize(
+    ("files", "levels"),
+    [
+        (hook("python3 './tools/fill.py'"), ["error"]),
+        (skill("Run `sh $SKILL_DIR/a.sh`.", {"a.sh": "date"}), ["warning"]),
+        (skill("Copy the hook to `.claude/hooks/`.\n\nRun `sh .claude/hooks/a.sh`.", {"/hooks/a.sh": "date"}), []),
+        (skill("Copy it to `.claude/skills`.\n\nRun `sh .claude/skills/pdf/a.sh`.", {"a.sh": "date"}), ["warning"]),
+    ],
+)
+def test_what_is_in_doubt_is_not_repaired(plugin, findings, files, levels):
+    assert [finding.severity for finding in findings(files | TOOL)] == levels
+    assert plan_fixes(discover(plugin)) == []
+
+
+def test_a_file_that_is_only_to_be_read_is_a_warning(findings):
+    (finding,) = findings(skill("Load this:\n```\n.claude/skills/pdf/rates.txt\n```", {"rates.txt": "1"}))
+    assert (finding.rule, finding.severity) == ("wrong-folder", "warning")
+
+
+def test_a_spelling_that_the_line_warns_of_is_kept(plugin, findings):
+    assert findings(TOOL | skill("Run `python3 {0}`, and never `{0}`.".format("$CLAUDE_PLUGIN_ROOT/tools/fill.py")))
+    (edit,) = plan_fixes(discover(plugin))
+    assert b"${CLAUDE_PLUGIN_ROOT}/tools/fill.py`, and never `$CLAUDE_PLUGIN_ROOT/" in edit.after
+
+
+def test_a_skill_that_a_command_hides_has_one_error(findings):
+    hiding = {"/commands/send.md": "---\ndescription: Sends.\n---\nUse the Skill tool to run demo:send."}
+    assert [found.rule for found in findings(hiding | MANUAL) if found.severity == "error"] == ["command-shadows-skill"]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,11 +24,13 @@ from skillgauge.lint.name_faults import name_faults
 from skillgauge.lint.paths import backslash_paths, with_slashes
 from skillgauge.lint.rules.fields import cut_by_comment, may_hold_a_comment, misspelt_keys
 from skillgauge.lint.rules.loading import is_parsed
+from skillgauge.lint.uses import WARNS
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import Unreadable, read_bytes
 
 # Spelling one of these right would grant tools or start running commands, which is for the author to decide.
 _KEYS_THAT_GRANT = ("allowed-tools", "hooks")
+_OF_NO_MODEL = frozenset({"misspelt-key", "description-cut-by-comment", "backslash-path", "missing-contents"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,16 +43,19 @@ class Edit:
     rules: tuple[str, ...]
 
 
-def plan_fixes(target: Target) -> list[Edit]:
+def plan_fixes(target: Target, only: Set[str] | None = None) -> list[Edit]:
     """Return an edit for each file that can be repaired. Once they are written, there is nothing more to plan.
 
     A file that a link leads to outside the target is left alone, as are examples and templates, and a rule that is
-    off or ignored there.
+    off or ignored there. With `only`, just those of Claude Code's rules are repaired, and just in the skills.
     """
     level_of = configured_levels(target.config)
     root = Path(os.path.realpath(target.root))
     edits: dict[Path, Edit] = {}
-    for file, repairs in (*_of_models(target), *_readable(target)):
+    of_models = () if only and only <= _OF_NO_MODEL else _of_models(target, with_groups=not (only or target.named))
+    for file, repairs in (*of_models, *_readable(target, with_hosts=not only)):
+        if not (repairs := {name: repair for name, repair in repairs.items() if not only or name in only}):
+            continue
         real = Path(os.path.realpath(file))
         if not real.is_relative_to(root):
             continue
@@ -61,10 +66,10 @@ def plan_fixes(target: Target) -> list[Edit]:
     return list(edits.values())
 
 
-def _of_models(target: Target) -> Iterator[tuple[Path, dict[str, Repair]]]:
+def _of_models(target: Target, *, with_groups: bool) -> Iterator[tuple[Path, dict[str, Repair]]]:
     """Yield the certain repairs of paths and names. They go by line, so they come before any that adds lines."""
     skills = (LintedSkill(skill=skill, group=target.group_of[skill]) for skill in filter(is_parsed, target.skills))
-    every: Iterator[LintedSkill | Group] = chain(skills, () if target.named else target.groups)
+    every: Iterator[LintedSkill | Group] = chain(skills, target.groups if with_groups else ())
     for checked in every:
         for fault in (*path_faults(checked), *name_faults(checked)):
             if fault.edit:
@@ -77,24 +82,27 @@ def _respell(fault: Fault, data: bytes) -> bytes:
         return data.replace(b"\r\n", b"\n")
     text = editable_text(data)
     start = sum(len(line) + 1 for line in text.split("\n")[: fault.line - 1])
-    found = re.finditer(as_a_word(old), text[start:].partition("\n")[0])
+    if fault.file.suffix == ".json":
+        old, new = old.replace('"', '\\"'), new.replace('"', '\\"')
+    line = text[start:].partition("\n")[0]
+    found = (hit for hit in re.finditer(as_a_word(old), line) if not WARNS.search(line, 0, hit.start()))
     spans = [(start + hit.start(), start + hit.end(), new) for hit in found]
     # A name may stand on its line as an ordinary word too.
     edited = splice(data, spans) if len(spans) == 1 or "/" in old else data
     return edited if parse_frontmatter(editable_text(edited)).state == parse_frontmatter(text).state else data
 
 
-def _readable(target: Target) -> Iterator[tuple[Path, dict[str, Repair]]]:
-    for skill, path, repairs in _candidates(target):
+def _readable(target: Target, *, with_hosts: bool) -> Iterator[tuple[Path, dict[str, Repair]]]:
+    for skill, path, repairs in _candidates(target, with_hosts=with_hosts):
         with suppress(Unreadable):
             skill.read(path)  # refuses binary files, and links that lead out
             yield skill.folder / path, repairs
 
 
-def _candidates(target: Target) -> Iterator[tuple[Skill, str, dict[str, Repair]]]:
+def _candidates(target: Target, *, with_hosts: bool) -> Iterator[tuple[Skill, str, dict[str, Repair]]]:
     """Yield each file that may be repaired: its skill, its path there, and its repairs by the name of their rule."""
     of_hosts: dict[Skill, dict[str, Repair]] = {}
-    if in_play := hosts_in_play(target, target.groups):
+    if with_hosts and (in_play := hosts_in_play(target, target.groups)):
         from skillgauge.lint.elsewhere.repairs import host_repairs
 
         of_hosts = dict(host_repairs(target, in_play))
@@ -107,7 +115,7 @@ def _candidates(target: Target) -> Iterator[tuple[Skill, str, dict[str, Repair]]
         }
         yield skill, skill.file_name, {**of_fields, "backslash-path": partial(_turn_slashes, linted, skill.file_name)}
         for page in linted.references:
-            if not linted.is_sample(page):
+            if (page.lines > LONG_FILE_LINES or "\\" in page.markdown.text) and not linted.is_sample(page):
                 turn_slashes = partial(_turn_slashes, linted, page.path)
                 yield skill, page.path, {"backslash-path": turn_slashes, "missing-contents": _insert_contents}
     yield from ((skill, skill.file_name, repairs) for skill, repairs in of_hosts.items())

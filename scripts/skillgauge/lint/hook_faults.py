@@ -23,26 +23,33 @@ def hook_faults(events: object, file: Path, source: str, names: Names) -> Iterat
     for event, entries in by_event.items():
         line = next(iter(lines_with(source, f'"{event}"') or lines_with(source, f"{event}:")), 1)
         if event not in built_in.EVENTS:
+            right = respelt(event, built_in.EVENTS)
             if isinstance(entries, list | dict) and entries:
-                right, meant = respelt(event, built_in.EVENTS), nearest(event, built_in.EVENTS, 0.7)
+                meant = nearest(event, built_in.EVENTS, 0.7)
                 fix = f"Write {meant}" if meant else "Use an event such as PreToolUse, PostToolUse or SessionStart"
                 message = f'Claude Code has no hook event "{event}", so these hooks never run'
                 edit = (event, right) if right and right not in by_event else None
                 yield Fault(
                     "dead-hook", message, "Remove this level" if event == "hooks" else fix, file, line, edit=edit
                 )
+            if right:  # its matchers are repaired in the same run
+                yield from (
+                    fault
+                    for fault in hook_faults({right: entries}, file, source.replace(event, right), names)
+                    if fault.edit
+                )
             continue
         below = "\n" * (line - 1) + source.split("\n", line - 1)[-1]
+        matcher_lines = (below.count("\n", 0, key.start()) + 1 for key in re.finditer(r'\bmatcher"? *:', below))
         if entries is not None and not isinstance(entries, list):
             yield Fault("dead-hook", f"{event} is not a list, so its hooks never run", _SHAPE, file, line)
         for entry in entries if isinstance(entries, list) else ():
+            own_line = next(matcher_lines, line) if isinstance(entry, dict) and "matcher" in entry else line
             if cause := _shape_fault(entry):
                 yield Fault("dead-hook", f"an entry of {event} {cause}, so it never runs", _SHAPE, file, line + 1)
                 continue
-            matcher = entry.get("matcher", "")
-            for fault in _matcher_faults(event, matcher, names, file):
-                keyed = [number for number in lines_with(below, matcher) if "matcher" in source.split("\n")[number - 1]]
-                yield replace(fault, line=next(iter(keyed), line))
+            for fault in _matcher_faults(event, entry.get("matcher", ""), names, file):
+                yield replace(fault, line=own_line)
             for condition in (hook["if"] for hook in entry["hooks"] if isinstance(hook.get("if"), str)):
                 tool = condition.partition("(")[0]
                 right = None if tool in built_in.TOOLS else respelt(tool, built_in.TOOLS) or names.prefixed(tool)

@@ -38,12 +38,13 @@ class _ScoredFinding(NamedTuple):
 
 
 def inspect_target(
-    target: Target, *, validate: bool, portable: bool = False, answers: "AnswerCache | None" = None
+    target: Target, *, validate: bool, portable: bool = False, shared: bool = True, answers: "AnswerCache | None" = None
 ) -> Inspection:
     """Check the form of a target's skills, and the files that they share with their siblings.
 
     `validate` adds what `claude plugin validate` finds, and `portable` what claude.ai and the specification
     refuse. Neither changes a value or adds an error to a skill, and nor do the other hosts that are in play.
+    Without `shared`, only what can change a score is checked.
     """
     chosen = set(target.skills)
     groups = [group for group in target.groups if not group.skills or not chosen.isdisjoint(group.skills)]
@@ -61,7 +62,7 @@ def inspect_target(
 
     with map_on_cores(scored_findings, target.skills) as results:
         overlaps = [pair for group in groups for pair in find_overlaps(group.skills) if {pair.a, pair.b} & chosen]
-        shared = [found.finding for group in groups for found in _run(GROUP_CHECKS, group, group.root, group.root)]
+        of_groups = [found for group in groups if shared for found in _run(GROUP_CHECKS, group, group.root, group.root)]
         late = {
             skill: _run(late_checks, LintedSkill(skill=skill, overlaps=pairs), skill.folder, skill.file)
             for skill, pairs in _by_skill(overlaps).items()
@@ -70,12 +71,12 @@ def inspect_target(
     own = Inspection(
         forms={skill: _form(skill, [*early, *late.get(skill, ())]) for skill, early in scored},
         overlaps=tuple(overlaps),
-        shared=tuple(dict.fromkeys(shared)),
+        shared=tuple(dict.fromkeys(found.finding for found in of_groups)),
     )
     for finding in own.every_finding:
         if finding.rule == RULE_CRASHED.id:  # noted here, since it may have been found in another process
             survived(finding.message)
-    if in_play := hosts_in_play(target, groups):
+    if shared and (in_play := hosts_in_play(target, groups)):
         from skillgauge.lint.elsewhere.check import check_other_hosts
 
         by_skill, of_folders = check_other_hosts(target, in_play)

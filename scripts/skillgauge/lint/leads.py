@@ -3,6 +3,7 @@
 A text is full of examples. So a path in one counts only when the files show what it was meant to lead to.
 """
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -36,6 +37,7 @@ _MOST_SCRIPTS = 50
 _MOST_SKILLS_TRIED = 100
 _MADE_UP = regex(r"(?i)claude_(?:skill|plugin|project)\w*|(?:skill|plugin)_(?:dir|root|path)")
 _INSTALLED = regex(r"\.claude/(?:skills|plugins|commands|agents|hooks)/")
+_PUTS_IN = r"(?i)\b(?:cp|ln|mkdir|cop(?:y|ies|ied)|install(?:s|ed)?|write|create|save) [^\n]{0,120}"
 _MOVES = ("cd ", "pushd ", "chdir", "--directory", "--cwd", "--prefix", "--project")
 _GUARDED = regex(r"(?:\[|\btest) +!? *-[defx] ")
 _OF_ANY_PROJECT = regex(r"(?:\./)?(?:[A-Z_]+\.md|[\w.-]*\.(?:json|toml|txt|ya?ml|lock)|\.[\w.]+|\.git\w*/.*)")
@@ -221,8 +223,10 @@ def _in_command(site: Site, found: Automatic, source: str) -> Iterator[Fault]:
     uses = list(uses_in_command(command))
     for value in env.values() if isinstance(env := settings.get("env"), dict) else ():
         uses += (use._replace(how="argument") for use in uses_in_command(str(value)[:500]) if use.variable in VARIABLES)
+    own_lines = lines_with(source, json.dumps(settings["command"], ensure_ascii=False))
     for use in uses:
         lines = lines_with(source, use.written) or lines_with(source, use.path or use.start)[:1] or [found.line or 1]
+        lines = own_lines if own_lines and use.written in str(settings["command"]) else lines
         is_expanded = use.variable in site.values.exported and not use.is_literal
         if has_no_shell or "hook" not in site.place:
             is_set = _is_replaced(site, use) or (is_expanded and not has_no_shell)
@@ -258,7 +262,8 @@ def _in_text(site: Site, page: Markdown, signs: Iterable[str], skill_text: str =
             if fault.rule == "broken-path" and re.search(r"2>/dev/null|\|\|", page.around(use.offset)[1]):
                 continue  # the command expects that the file may be absent
             # Claude may work out a path that it is only to read, or whose start SKILL.md has shown it.
-            is_mild = fault.rule != "not-installed" and (use.how == "text" or (use.start and use.start in skill_text))
+            is_only_named = use.how == "text" or (use.how == "read" and not use.program and not is_inline)
+            is_mild = fault.rule != "not-installed" and (is_only_named or (use.start and use.start in skill_text))
             yield replace(fault, severity="warning") if is_mild else fault
 
 
@@ -299,8 +304,8 @@ def _without_value(site: Site, use: PathUse, line: int, context: str, *, is_sure
         fault = _unset(site, use, meant, line)
         if is_own or is_sure:
             yield fault
-        elif use.is_run:
-            yield replace(fault, severity="warning")
+        elif use.is_run:  # Claude may fill it in, and so may other hosts, which know no CLAUDE_ variable
+            yield replace(fault, severity="warning", edit=None)
 
 
 def _unset(site: Site, use: PathUse, meant: Path | None, line: int) -> Fault:
@@ -331,14 +336,10 @@ def _moved(rule: str, message: str, site: Site, use: PathUse, right: str | None,
     quote = (
         use.written.removeprefix(use.start)[:1].strip("/") if use.start else ""
     )  # one that closes after the variable
-    return Fault(
-        rule,
-        message,
-        f"Write {right}",
-        site.file,
-        line,
-        edit=(use.written, right.replace("/", f"{quote}/", 1) if "/" in right else right + quote),
-    )
+    if use.is_literal and "hook" in site.place:
+        return Fault(rule, message, f'Write "{right}", in double quotes', site.file, line)
+    edit = use.written, right.replace("/", f"{quote}/", 1) if "/" in right else right + quote
+    return Fault(rule, message, f"Write {right}", site.file, line, edit=edit)
 
 
 def _from_elsewhere(site: Site, use: PathUse, line: int, context: str, *, is_sure: bool) -> Iterator[Fault]:
@@ -370,7 +371,10 @@ def _from_elsewhere(site: Site, use: PathUse, line: int, context: str, *, is_sur
         message = f"{use.written} is looked for in the user's {whose} folder, where the file is not"
         fault = _moved("wrong-folder", message, site, use, site.spelling(meant), line)
         is_own = is_installed or (site.skill and f"skills/{site.skill.name}/" in path)
-        if (is_own and (use.is_run or use.how == "read")) or not site.is_text:
+        if is_installed and site.is_text and re.search(_PUTS_IN + re.escape(is_installed[0][:-1]), context):
+            is_of_skills = is_installed[0].endswith(("skills/", "plugins/"))  # that may tell of another way to install
+            yield from [replace(fault, edit=None, severity="warning")] if is_of_skills else []
+        elif (is_own and (use.is_run or use.how == "read")) or not site.is_text:
             yield replace(fault, edit=None) if use.variable == PROJECT and not is_installed else fault
         elif use.how != "argument":  # the user's project may have such a file too
             yield replace(fault, edit=None, severity=None if is_sure else "warning")

@@ -20,7 +20,8 @@ from skillgauge.text.patterns import regex
 
 _MOST_TRIED = 100
 _MOST_SEARCHED_FOR = 20
-_WORDS_ONLY = bytes(code if chr(code).isalnum() or code in b"-_" else 32 for code in range(256))
+_ONE_MARK = bytes.maketrans(b"\"'*(/:", b"``````")  # a pattern that starts with one character is far quicker
+_AFTER_THE_MARK = re.compile(rb"`([a-z][\w-]*)")
 _ROOT_MARKS = (".git", ".claude-plugin")
 # A text may name these without bringing them: what comes with Claude Code, and Anthropic's own skills.
 _EVERYWHERE = {
@@ -132,7 +133,9 @@ def _marked(text: str, skills: frozenset[str], commands: Collection[str], start:
     """Yield the places where one of these words is marked as a name. A pattern alone would be ten times slower."""
     words: Iterable[str] = (*skills, *commands) if len(skills) + len(commands) <= _MOST_SEARCHED_FOR else ()
     if not words:
-        every = set(text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split())
+        every = set(map(bytes.decode, _AFTER_THE_MARK.findall(text.encode("ascii", "replace").translate(_ONE_MARK))))
+        ends = (end for kind in (" skill", " command") for end in occurrences(text, kind))
+        every.update(text[text.rfind(" ", 0, end) + 1 : end] for end in ends)
         words = sorted(every & skills | every.intersection(commands))
     for word in words:
         for at in islice(occurrences(text, word), _MOST_TRIED):

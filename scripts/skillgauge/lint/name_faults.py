@@ -73,10 +73,9 @@ def _in_member(member: Skill, names: Names) -> Iterator[Fault]:
     if missing := missing_names(member, names, page):
         first, *others = missing
         rest = f", nor {listed([other.name for other in others])}" if others else ""
-        close = names.in_a_subfolder(first.name) or nearest(
-            first.name.rpartition(":")[2], names.own - {member.name}, 0.6
-        )
-        if close and not others:
+        short = first.name.rpartition(":")[2]
+        close = not others and (names.in_a_subfolder(first.name) or nearest(short, names.own, 0.6))
+        if close and close != member.name:
             rest = f'; did you mean "{close}"?'
         fix = "Correct the name" + ("" if ":" in first.name else ", or give another plugin's as plugin:name")
         is_sure = any(
@@ -249,7 +248,7 @@ def _called(member: Skill, names: Names, page: Markdown) -> Iterator[Fault]:
     commands = built_in.COMMANDS if "Skill tool" in page.text else ()
     for offset, name, caller in calls_in(page, names.restricted, commands, member.front.body_start):
         skill, line = names.skill(name), page.line_at(offset)
-        if skill is member:
+        if skill is member or (skill and skill.load_problem):  # then that is the cause
             continue
         if skill and caller == "user" and skill.front.flag("user-invocable") is False:
             message = f"the user cannot type /{name}, since that skill has user-invocable: false"

@@ -1,7 +1,7 @@
 """What a name refers to in a plugin or a project."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -98,10 +98,14 @@ class Names:
 
     def in_a_subfolder(self, name: str) -> str | None:
         """Return the whole name of a command or an agent, if a name leaves out the subfolder that is part of it."""
-        short, known = name.rpartition(":")[2], (*self.skills, *self.agents)
-        if name in known or short in self.skills or short in self.workflows:
+        short = name.rpartition(":")[2]
+        if name in self.skills or name in self.agents or short in self.skills or short in self.workflows:
             return None
-        return next((whole for whole in known if whole.count(":") > 1 and whole.endswith(f":{short}")), None)
+        return next((whole for whole in self._nested if whole.endswith(f":{short}")), None)
+
+    @cached_property
+    def _nested(self) -> list[str]:
+        return [whole for whole in (*self.skills, *self.agents) if whole.count(":") > 1]
 
     def agent_meant(self, name: str) -> str | None:
         """Return the whole name of the agent that a name is meant for, whatever its prefix and its case."""
@@ -151,12 +155,17 @@ def items_in(value: object) -> list[str]:
 
 def respelt(name: str, known: Iterable[str]) -> str | None:
     """Return the known name that differs only in case and separators."""
-    return next((one for one in known if _letters(one) == _letters(name)), None)
+    return _by_letters(frozenset(known)).get(_letters(name))
 
 
-def nearest(name: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
+@lru_cache(maxsize=8)
+def _by_letters(known: frozenset[str]) -> dict[str, str]:
+    return {_letters(name): name for name in sorted(known, reverse=True)}
+
+
+def nearest(name: str, known: Collection[str], cutoff: float = 0.8) -> str | None:
+    if (same := respelt(name, known)) or len(known) >= _MOST_COMPARED:
+        return same
     import difflib
 
-    known = sorted(known)
-    close = difflib.get_close_matches(name, known, 1, cutoff) if len(known) < _MOST_COMPARED else []
-    return respelt(name, known) or next(iter(close), None)
+    return next(iter(difflib.get_close_matches(name, known, 1, cutoff)), None)

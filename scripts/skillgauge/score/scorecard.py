@@ -149,7 +149,7 @@ class Scorecard:
         lost = points_lost(self.values)
         with_errors = {finding.criterion for finding in self.findings if finding.severity == "error"}
         covered = {finding.rule for finding in self.findings if finding.criterion in lost}
-        for name, points in (dict.fromkeys(set(self.floors) - covered, held_back) | lost).items():
+        for name, points in ({name: held_back for name in self.floors if name not in covered} | lost).items():
             places = self._places(name) or [_place(self.skill.file, None, CRITERIA[name].title, "See docs/score.md")]
             is_floor = name in self.floors or name in with_errors
             yield {"criterion": name, "points_lost": points, "floor": is_floor, **places[0], "others": [*places[1:]]}

@@ -36,7 +36,7 @@ _rule(
 
     Hooks, servers and scripts start in the user's working folder, and a plugin's files are not under `.claude/skills`.
     A skill's text may name the skill's own files by relative paths, since Claude is told that folder. It is a warning
-    where the user's project could have such a file too.
+    where the user's project could have such a file too, and for a file that Claude is only to read.
 
     Bad: `./scripts/guard.sh` in a plugin's hook. Good: `${CLAUDE_PLUGIN_ROOT}/scripts/guard.sh`.
     """,
