@@ -155,3 +155,26 @@ def test_a_spelling_that_the_line_warns_of_is_kept(plugin, findings):
 def test_a_skill_that_a_command_hides_has_one_error(findings):
     hiding = {"/commands/send.md": "---\ndescription: Sends.\n---\nUse the Skill tool to run demo:send."}
     assert [found.rule for found in findings(hiding | MANUAL) if found.severity == "error"] == ["command-shadows-skill"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Next steps:\n- Use the `send` skill to post it.",
+        "## Related skills\n\n- Use `demo:send` for posting",
+        "This is called by `demo:send` through the Skill tool.",
+        "The `send` skill invokes this one with the Skill tool.",
+        "Use the `send` skill's wording.",
+        "Return the questions, so that the caller asks them with AskUserQuestion.",
+        "If the session is interactive, use AskUserQuestion.",
+    ],
+)
+def test_advice_and_what_others_do_are_no_orders(findings, body):
+    assert findings(skill(body, extra="context: fork\n") | MANUAL) == []
+
+
+@pytest.mark.parametrize("body", ["Invoke `demo:send`.", "Invoke the send skill."])
+def test_a_call_is_found_among_many_manual_skills(findings, body):
+    manual = "disable-model-invocation: true\n"
+    many = {f"/commands/c{number}.md": f"---\ndescription: Goes.\n{manual}---\nGo." for number in range(21)}
+    assert [finding.rule for finding in findings(skill(body) | MANUAL | many)] == ["caller-not-allowed"]

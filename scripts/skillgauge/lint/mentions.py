@@ -72,9 +72,15 @@ _TO_THE_USER = regex(
     r"|\b(?:users?|they) (?:can|may|must|should|to)\b"
 )
 _TYPES = regex(r"(?i)\b(?:type|run|use|invoke|enter)s? [`*\"']*/$")
+# The name is that of the one who acts, or of the owner of a file.
+_ACTS_BEFORE = regex(r"(?i)\b(?:by|from) (?:the )?[`*/]*$")
+_ACTS_AFTER = regex(r"[`*]*(?: skill| command)?(?:['’]s\b| (?:invoke|call|load|run|use|start|trigger)s\b)")
+_TELLS_OF_ANOTHER = regex(r"\b(?:ask|confirm|collect|gather)s\b[^,:]*$")
+_IS_ADVICE = regex(r"(?i)\b(?:next steps?|related|see also|out of scope|alternatives?|other skills|not (?:to )?use)\b")
 _HEDGED = regex(
     r"(?i)\b(?:not|never|cannot|no|without|avoid|unavailable|instead of|if available|otherwise|example|e\.g|wrong)\b"
     r"|\b(?:caller|parent|orchestrator|main (?:agent|conversation|session|thread)) (?:can|will|should|must|to|may)\b"
+    r"|\b(?:refuses|rejects|(?:if|when) (?:\w+ ){0,3}interactive\w*)\b"
     r"|n['’]t\b|[❌✗]|ない|ません|不[要能可得]|禁止"
 )
 
@@ -112,7 +118,8 @@ def is_told_to_use(page: Markdown, offset: int, tool: str = "") -> bool:
         return False
     if page.block_at(offset):
         return bool(tool) and rest.startswith("(") and not before.strip()
-    return bool(_ORDER.search(before) or (tool and (_BY_MEANS_OF.search(before) or re.match(r"`? ?[でを]", rest))))
+    is_the_means = _BY_MEANS_OF.search(before) and not _TELLS_OF_ANOTHER.search(before)
+    return bool(_ORDER.search(before) or (tool and (is_the_means or re.match(r"`? ?[でを]", rest))))
 
 
 def literal_calls(page: Markdown) -> Iterator[NameMention]:
@@ -158,6 +165,8 @@ def calls_in(
         rest, order = after[len(name) :], _ORDER.search(before)
         if _HEDGED.search(before + after) or rest[:1] in ("/", ".") or (has_slash and before[-2:-1].isalnum()):
             continue
+        if _ACTS_BEFORE.search(before) or _ACTS_AFTER.match(rest):
+            continue
         if _TO_THE_USER.search(before) or re.search(r"(?i)\b(?:themselves|manually|by hand)\b", rest):
             if _TYPES.search(before):
                 yield offset, name, "user"
@@ -168,6 +177,7 @@ def calls_in(
         elif order and name not in commands and page.in_prose(offset) and not _is_quoted(page, offset):
             is_named = ":" in name or "skill" in f"{order[0]}{rest[:10]}"
             is_step = not re.search(r"(?i)\b(?:for|instead|next|want|need|to)\b", before + page.heading_above(offset))
+            is_step = is_step and not _IS_ADVICE.search(f"{page.heading_above(offset)} {page.lead_in(offset)}")
             if (order["calls"] and (is_named or has_slash)) or (is_named and is_step and not has_slash):
                 yield offset, name, "claude"
             elif has_slash and is_step:
