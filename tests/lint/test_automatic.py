@@ -72,5 +72,6 @@ def test_a_marketplaces_plugin_with_only_hooks_is_covered(run, tmp_path):
     with_skill, with_hook = make_marketplace(tmp_path, 2)
     make_skill(with_skill / "skills/rates")
     write(with_hook / "hooks/hooks.json", hooks(PIPED))
+    assert run("score", with_hook).out.startswith("PASS: no skill to score")
     record = run("score", ".", "--format", "json").json
     assert ([row["text"] for row in record["automatic"]], record["findings"][0]["rule"]) == ([PIPED], "piped-download")

@@ -475,12 +475,12 @@ def test_a_task_is_shown_turn_by_turn_with_what_hindered_it(records, show, page)
     case["difference"] = -1
     save(records["benchmark"])
     show("--run", 1)
-    expect(page.locator("summary", has_text="hindered")).to_contain_text(case["name"])
+    expect(page.locator("summary", has_text="set-up in the way")).to_contain_text(case["name"])
     steps = ["User: It broke", f"Claude: {HOSTILE}", f"User: {case['prompt']}", "Read", "Claude: Which?", "User: Web"]
     steps += ["Claude: Filing it", "Bash! refused", "Claude: Filed"]
     assert page.locator(".turn, .call").all_text_contents()[: len(steps)] == steps
     expect(page.locator(".output .notice")).to_have_text(
-        "Hindered by the test set-up: Bash was refused. To remove that, use --allow-tools Bash."
+        "The test set-up got in the way: Bash was refused. To remove that, use --allow-tools Bash."
     )
 
 

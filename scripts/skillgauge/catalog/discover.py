@@ -24,7 +24,7 @@ from skillgauge.text.phrases import counted, shown
 # What git ignores may be a huge build folder, so the count of its skills ends after this many folders without one.
 _MOST_BARE_FOLDERS = 500
 _COMPONENT_MARKS = (".claude-plugin", "commands", "agents")
-_ONLY_COMPONENTS = "; for its commands, agents and hooks, use `lint`, `trigger` or `evaluate`"
+_ONLY_COMPONENTS = "; for its commands, agents and hooks, use `lint`, `score`, `trigger` or `evaluate`"
 _Members = dict[Plugin | Path, dict[Path, Skill]]
 
 

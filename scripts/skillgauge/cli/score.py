@@ -41,8 +41,7 @@ def command(**flags: Any) -> None:
     from skillgauge.report.score_text import score_page
     from skillgauge.score.offline import score
 
-    target = chosen_target(flags, components=True)  # a marketplace's plugin with no skill may still run hooks
-    target = target if target.skills else chosen_target(flags)
+    target = chosen_target(flags, components=True)  # a plugin with no skill may still run hooks
     record = score(target, chosen_gate(flags, target))
     if flags["badge"]:
         from skillgauge.report.badge import badge

@@ -10,7 +10,7 @@ from skillgauge.report.page import place
 from skillgauge.report.table import Cell, Table
 from skillgauge.text.phrases import clipped, listed
 
-_NOTE = "This is a list and no security review: a high score does not say that these are safe."
+_TITLE = "Runs without asking (a list, and no security review)"
 
 
 def automatic_table(rows: Sequence[AutomaticRow], most: int | None = None) -> Table:
@@ -22,4 +22,4 @@ def automatic_table(rows: Sequence[AutomaticRow], most: int | None = None) -> Ta
             names = listed(list(dict.fromkeys(row["name"] for row in found)), 2)
             lines.append((kind, names, Cell(clipped(text, 120) if most else text, aside=f"({place(found[0])})")))
         lines += [(kind, "", Cell(f"... and {len(alike) - most:,} more"))] if most and len(alike) > most else []
-    return Table(header=("Kind", "Name", "What"), rows=lines, title="Runs without asking", note=_NOTE if lines else "")
+    return Table(header=("Kind", "Name", "What"), rows=lines, title=_TITLE)

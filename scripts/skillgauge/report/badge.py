@@ -3,11 +3,11 @@
 from xml.etree import ElementTree
 
 from skillgauge.records.common import label_of
-from skillgauge.records.conclusions import TRIGGERS_FAIL, score_conclusion
+from skillgauge.records.conclusions import NO_TRIGGERS, TRIGGERS_FAIL, score_conclusion
 from skillgauge.records.score import Scores
 from skillgauge.report.ci import NOT_IN_XML
 from skillgauge.report.page import plain, whole
-from skillgauge.report.score_table import NO_TRIGGERS, remarks, what_is_missing
+from skillgauge.report.score_table import remarks, what_is_missing
 from skillgauge.report.score_text import worst_first
 from skillgauge.text.phrases import clipped, counted
 

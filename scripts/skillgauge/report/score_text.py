@@ -80,11 +80,17 @@ def score_headline(record: ScoreRecord | EvaluateRecord) -> str:
     if (unjudged := sum(name not in judged for name in lacking)) and not left:
         parts.append(f"{unjudged} could not be judged")
     if not below:
-        passed = f"{skills} at {gate} or more" if summary["skills"] else "no skill changed"
+        passed = f"{skills} at {gate} or more" if summary["skills"] else _no_skills(record)
         parts.insert(0 if record["verdict"] == "pass" else len(parts), passed)
     if unpublished := sum(not row.get("published", True) for row in record["skills"]):
         parts.append(f"{unpublished} not published")
     return "; ".join([*parts, *caveats(record["skills"], has_first_look="first_look" in record)])
+
+
+def _no_skills(record: Scores) -> str:
+    return (
+        "no skill changed" if any(row["by"] == "--since" for row in record.get("omitted", ())) else "no skill to score"
+    )
 
 
 def _resting_on_earlier_results(scores: Scores, triggers: TriggerResults) -> str:

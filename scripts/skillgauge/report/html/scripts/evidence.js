@@ -57,7 +57,7 @@ function evidenceItem(run, evidence, openRun) {
     const onclick = (click) => openRun(evidence, proof, click.currentTarget);
     return h("p", h("button.drill", { type: "button", onclick }, label));
   };
-  const hindered = () => `the run was hindered, as ${run.hindrances.map(({ what }) => what).join(" and ")}`;
+  const hindered = () => `the test set-up got in the way, as ${run.hindrances.map(({ what }) => what).join(" and ")}`;
   return h(
     "div.item",
     h("div.row", outcomeBadge(evidence), h("b", evidence.case)),

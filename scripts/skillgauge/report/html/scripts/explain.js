@@ -128,6 +128,6 @@ function judgedRunItem(skill, run) {
     "div.item",
     run.events.length > 0 ? drill(title, title, () => runEvents(run)) : title,
     run.reason && note(`Not judged: ${sentence(run.reason)}`),
-    run.hindrances.map(({ what }) => note(`Hindered by the test set-up: ${what}.`)),
+    run.hindrances.map(({ what }) => note(`The test set-up got in the way: ${what}.`)),
   );
 }

@@ -37,7 +37,7 @@ function sideBySide(run, task, reviews) {
 const hinderedBadge = (task) =>
   Object.values(task.runs)
     .flat()
-    .some((trial) => trial.hindrances.length > 0) && badge("hindered");
+    .some((trial) => trial.hindrances.length > 0) && conclusionBadge({ label: "set-up in the way", tone: "warn" });
 
 function trialCard(run, task, arm, index, reviews) {
   const [trial, title] = [task.runs[arm][index], `${armTitle(run, arm)}, trial ${index + 1}`];
@@ -58,7 +58,7 @@ function trialCard(run, task, arm, index, reviews) {
     trial.reason && notice(trial.reason),
     trial.hindrances.map(({ what, remedy }) =>
       notice(
-        h("b", "Hindered by the test set-up: "),
+        h("b", "The test set-up got in the way: "),
         `${what}.`,
         remedy && withCode(` To remove that, use ${remedy}.`),
       ),

@@ -127,7 +127,7 @@ function compareDetails(run) {
       ),
     compare.handicapped &&
       notice(
-        "The loss is not held against that version: it mostly goes away without the cases that the test set-up hindered.",
+        "The loss is not held against that version: it mostly goes away without the cases in which the test set-up got in the way.",
       ),
     armTable(run, compare, reviews),
     taskNotes(compare.notes),

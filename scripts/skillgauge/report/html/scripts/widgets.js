@@ -7,7 +7,7 @@ const TONES = {
   info: ["measured"],
   good: ["pass", "kept", "right"],
   bad: ["fail", "error", "wrong", "floor", "does not load", "leak", "regression"],
-  warn: ["unmeasured", "warning", "stale", "aged", "rejected", "refused", "lost", "hindered"],
+  warn: ["unmeasured", "warning", "stale", "aged", "rejected", "refused", "lost"],
 };
 const WORDING = {
   "does not load": "Does not load",
