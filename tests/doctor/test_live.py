@@ -21,6 +21,7 @@ def test_it_asks_first_then_makes_four_calls_and_saves_none(run, api):
     ran = run("doctor", "--live")
     assert (ran.code, api.requests, api.openings) == (3, [], [])
     assert "stops at $0.49. It is paid with" in ran.said
+    assert "127.0.0.1" not in ran.said
     ran = run("doctor", "--live", "--yes", "--format", "json")
     assert (ran.code, failed(ran), len(api.requests)) == (0, [], 5), "a task is two requests"
     assert run("history", "--format", "json").json["runs"] == []

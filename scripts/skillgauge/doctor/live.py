@@ -82,7 +82,8 @@ def live_checks(model: str | None, agrees: Callable[[str], bool]) -> tuple[list[
         run, estimated = calls.run, calls.estimate
         what = f"two trigger trials, a task and a judge call on {run.model_name}"
         cost = f"about {dollars(estimated['cost_usd'])} at list prices, and stops at {dollars(CAP_USD)}"
-        if not agrees(f"This runs {what}. It costs {cost}. It is paid with {run.routing.get('payer')}."):
+        question = f"This runs {what}. It costs {cost}. It is paid with {run.routing.get('payer')}"
+        if not agrees(f"{for_sharing(question, run.routing['endpoint'])}."):
             raise CannotMeasure("no call was made. Answer yes, or pass --yes")
         seen = [*_measured(calls, target), _cost(run, estimated)]
         return [HealthCheck(name=name, ok=ok, detail=detail) for name, ok, detail in seen], run.routing["endpoint"]
@@ -91,7 +92,7 @@ def live_checks(model: str | None, agrees: Callable[[str], bool]) -> tuple[list[
 def for_sharing(text: str, endpoint: str) -> str:
     """Take out what names a person or a company: home folders, addresses, a gateway and an account's number."""
     is_public = endpoint in ("", "api.anthropic.com")
-    text = re.sub(r"https?://\S+|arn:\S+|\b\d{12}\b", "[hidden]", anonymised(text))
+    text = re.sub(r"https?://\S+|(?<=gateway at )[^\s;,]+|arn:\S+|\b\d{12}\b", "[hidden]", anonymised(text))
     return text if is_public else text.replace(endpoint, "[hidden]")
 
 
