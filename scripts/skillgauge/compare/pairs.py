@@ -15,7 +15,7 @@ from skillgauge.compare.analysis import analyse
 from skillgauge.compare.blind import judge_pair, judging_estimate, unjudged
 from skillgauge.compare.saved import Pair
 from skillgauge.experiment.costs import estimate_of
-from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Row, Skipped
+from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Row, Skipped
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run
@@ -34,7 +34,7 @@ from skillgauge.records.outcome import Measured, Unmeasured
 from skillgauge.records.replies import AnalyzerReply
 from skillgauge.records.tasks import SkippedTaskRow
 from skillgauge.records.transcript import Trial
-from skillgauge.records.verdicts import key_within
+from skillgauge.records.verdicts import CaseRef, key_within
 from skillgauge.stats.rates import Status
 from skillgauge.stats.signs import lean, sign_test
 

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from skillgauge.catalog.skill import Skill
@@ -11,9 +10,10 @@ from skillgauge.experiment.options import Shard
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.scheduler import Steps
 from skillgauge.hosts.spec import TrialSpec
-from skillgauge.records.common import CaseKind, Estimate
+from skillgauge.records.common import Estimate
 from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.transcript import Trial
+from skillgauge.records.verdicts import CaseRef
 
 Source = TypeVar("Source")
 Grade = TypeVar("Grade")
@@ -32,22 +32,6 @@ class Repeats(NamedTuple):
 
 
 ONCE = Repeats.fixed(1)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CaseRef:
-    """What --case and --failed know a case by. Its `kind`, `key` and `owners` are as in records/verdicts.py.
-
-    `flags` are those of the command that change what its trials show.
-    """
-
-    kind: CaseKind
-    key: str
-    owners: frozenset[str]
-    prompt: str
-    file: Path
-    name: str = ""
-    flags: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from skillgauge.experiment.experiment import AnyExperiment, CaseRef
+from skillgauge.experiment.experiment import AnyExperiment
 from skillgauge.experiment.plan import Log, Plan
 from skillgauge.experiment.reruns import LastVerdicts, last_verdicts, real_path
 from skillgauge.experiment.run import Run
 from skillgauge.records.common import CaseKind
+from skillgauge.records.verdicts import CaseRef
 from skillgauge.settings.errors import BadInput, CannotMeasure
 from skillgauge.text.host_names import model_on_host
 from skillgauge.text.phrases import clipped, counted

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 
 from skillgauge.catalog.skill import Skill
-from skillgauge.experiment.experiment import AnyExperiment, CaseRef, Variation
+from skillgauge.experiment.experiment import AnyExperiment, Variation
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run
 from skillgauge.experiment.status import too_few
@@ -15,6 +15,7 @@ from skillgauge.records.common import Estimate, LeftSkill, Missing, RunLog
 from skillgauge.records.grouping import grouped
 from skillgauge.records.omitted import UNREADABLE, Omitted, omitted
 from skillgauge.records.saved import SavedRecord, benchmark_in, triggers_in
+from skillgauge.records.verdicts import CaseRef
 from skillgauge.settings.digest import digest
 from skillgauge.settings.keys import key_of
 from skillgauge.stats.rates import Status, worst

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from skillgauge.catalog.inline_shell import why_undelivered
 from skillgauge.catalog.skill import Skill
@@ -20,14 +20,12 @@ from skillgauge.hosts.spec import ModelSetup
 from skillgauge.records.common import IN_OVERAGE, MeasuredWith, Routing, RunLog
 from skillgauge.records.model_names import are_different_models, claude_id
 from skillgauge.records.outcome import STOPPED, CallFailed, Measured, Outcome, SpoiltOpening, Unmeasured
+from skillgauge.records.verdicts import CaseRef
 from skillgauge.settings.errors import CannotMeasure
 from skillgauge.store.runs import begin_run
 from skillgauge.store.trials import AnswerKey, Guess, save_answer, saved_answer
 from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import dollars
-
-if TYPE_CHECKING:
-    from skillgauge.experiment.experiment import CaseRef
 
 Answer = TypeVar("Answer")
 ModelCall = Callable[[CallContext], Outcome[Answer]]

@@ -10,7 +10,7 @@ from skillgauge.cases.case import TaskCase
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.checks.output import Output
-from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Repeats, Row
+from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.plan import trials_key
 from skillgauge.experiment.run import Run, model_setup
@@ -28,6 +28,7 @@ from skillgauge.records.model_names import are_different_models
 from skillgauge.records.outcome import STOPPED, Measured, Outcome, Unmeasured
 from skillgauge.records.tasks import RefusalRow, TaskCaseRef, TaskFacts, TaskRunRow
 from skillgauge.records.transcript import Answered, Called, Said, Transcript, Trial, conversation
+from skillgauge.records.verdicts import CaseRef
 from skillgauge.scene.mocks import mocked_tools
 from skillgauge.scene.sandbox import answers_lie_in
 from skillgauge.scene.staging import staged, why_not_allowed, without_installed

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from skillgauge.experiment.costs import REPLY_TOKENS, estimate_of
 from skillgauge.experiment.execute import execute
-from skillgauge.experiment.experiment import Attempt, Case, CaseRef, Experiment, Grader, Repeats, Row
+from skillgauge.experiment.experiment import Attempt, Case, Experiment, Grader, Repeats, Row
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
@@ -34,7 +34,7 @@ from skillgauge.records.outcome import Measured, Outcome, Unmeasured
 from skillgauge.records.profile import AXES, Axis, Mark, ProfileCaseRow, ProfileRecord
 from skillgauge.records.replies import ProfileDrafterReply, ProfileJudgeReply, ProfileReaderReply
 from skillgauge.records.transcript import Trial
-from skillgauge.records.verdicts import key_within
+from skillgauge.records.verdicts import CaseRef, key_within
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import BadInput
 from skillgauge.text.phrases import shown

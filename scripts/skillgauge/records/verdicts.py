@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 
 from skillgauge.records.common import CaseKind, WrongTrials
@@ -28,6 +29,22 @@ class CaseVerdict:
     name: str
     prompt: str
     expected: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseRef:
+    """What --case and --failed know a case by. Its `kind`, `key` and `owners` are as in `CaseVerdict`.
+
+    `flags` are those of the command that change what its trials show.
+    """
+
+    kind: CaseKind
+    key: str
+    owners: frozenset[str]
+    prompt: str
+    file: Path
+    name: str = ""
+    flags: str = ""
 
 
 def trigger_key(situation: str, *, should_trigger: bool, is_none: bool) -> str:

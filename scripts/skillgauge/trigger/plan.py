@@ -9,7 +9,7 @@ from skillgauge.cases.case import Suite, TriggerCase
 from skillgauge.catalog.other_hosts import OTHER_HOSTS, is_manual_only
 from skillgauge.catalog.skill import Component, Skill
 from skillgauge.catalog.target import Group, Target
-from skillgauge.experiment.experiment import AnyExperiment, Case, CaseRef, Experiment, Repeats, Skipped, Variation
+from skillgauge.experiment.experiment import AnyExperiment, Case, Experiment, Repeats, Skipped, Variation
 from skillgauge.experiment.measure import Results
 from skillgauge.experiment.run import Run, model_setup
 from skillgauge.experiment.simulator import simulator_for
@@ -17,7 +17,7 @@ from skillgauge.experiment.trials import sandboxed
 from skillgauge.hosts.listing import Listing
 from skillgauge.hosts.spec import OPENING, Arm, Setup, TrialSpec
 from skillgauge.records.trigger import Reach, reach_as_shown
-from skillgauge.records.verdicts import trigger_key
+from skillgauge.records.verdicts import CaseRef, trigger_key
 from skillgauge.scene.sandbox import answers_lie_in
 from skillgauge.scene.staging import staged, why_not_allowed
 from skillgauge.stats.repeats import USUAL_TRIALS

@@ -65,7 +65,7 @@ class ClaudeConnection(Connection):
         return None
 
     def run_trial(self, spec: TrialSpec, context: CallContext) -> Outcome[Trial]:
-        outcome = ClaudeTrial(self, spec, context).run()
+        outcome = ClaudeTrial(self.identity, self.traits, self.scratch, self.sessions, spec, context).run()
         return for_provider(outcome, self.identity.provider) if isinstance(outcome, Unmeasured) else outcome
 
     def ask(self, request: JudgeRequest, timeout_s: float, context: CallContext) -> Outcome[str]:

@@ -3,14 +3,16 @@
 import re
 import shutil
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from skillgauge.hosts.base import CallContext
+from skillgauge.hosts.claude.capture import Traits
 from skillgauge.hosts.claude.commands import with_commands
 from skillgauge.hosts.claude.driver import DriverOptions, drive
+from skillgauge.hosts.claude.identity import ClaudeIdentity
 from skillgauge.hosts.claude.launch import in_workspace, logged_in_launch
+from skillgauge.hosts.claude.pool import SessionPool
 from skillgauge.hosts.claude.reuse import leaves_nothing, may_run_warm
 from skillgauge.hosts.claude.session import Launch, Session
 from skillgauge.hosts.policy import Policy, policy_of, refuse_all
@@ -24,40 +26,38 @@ from skillgauge.scene.workspace import empty
 from skillgauge.settings.digest import digest
 from skillgauge.settings.paths import claude_config_folder
 
-if TYPE_CHECKING:
-    from skillgauge.hosts.claude.connection import ClaudeConnection
 
-
+@dataclass
 class ClaudeTrial:
-    def __init__(self, claude: "ClaudeConnection", spec: TrialSpec, context: CallContext) -> None:
-        self.claude, self.spec, self.context = claude, spec, context
+    identity: ClaudeIdentity
+    traits: Traits
+    scratch: Path
+    sessions: SessionPool
+    spec: TrialSpec
+    context: CallContext
 
     def run(self) -> Outcome[Trial]:
-        spec, can_rewind = self.spec, self.claude.traits.lists_after_rewind
+        spec, can_rewind = self.spec, self.traits.lists_after_rewind
         if spec.setup.tools == "refused" and not spec.scene.has_workspace:
             # A process that has read no file and run no tool is as new once it is rewound.
-            return self._without_workspace(self._launch(spec.arm.project or self.claude.scratch), warm=can_rewind)
+            return self._without_workspace(self._launch(spec.arm.project or self.scratch), warm=can_rewind)
         if spec.setup.tools == "workspace" and can_rewind and may_run_warm(spec):
             return self._in_warm_process()
-        with tempfile.TemporaryDirectory(dir=self.claude.scratch, ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
             if spec.setup.tools == "none":
                 return self._without_workspace(replace(self._launch(Path(folder)), flags=("--tools=",)), warm=False)
             self.spec = replace(spec, arm=_own_copy(spec.arm, Path(folder, "arm")))
             return self._in_new_process(self._folder(Path(folder, "workspace")))
 
     def _without_workspace(self, launch: Launch, *, warm: bool) -> Outcome[Trial]:
-        with self.claude.sessions.borrow(
-            launch, warm=warm, trials_per_opening=self.context.trials_per_opening
-        ) as session:
+        with self.sessions.borrow(launch, warm=warm, trials_per_opening=self.context.trials_per_opening) as session:
             outcome = self._converse(session, self._policy(None))
         return outcome if isinstance(outcome, Unmeasured) else holding(outcome, Trial(transcript=outcome.data))
 
     def _in_warm_process(self) -> Outcome[Trial]:
         """Run a trial in a reused process. It cannot change its folder, so that is refilled for each trial."""
-        launch = self._in_workspace(replace(self._launch(self.claude.scratch), own_workspace=True))
-        with self.claude.sessions.borrow(
-            launch, warm=True, trials_per_opening=self.context.trials_per_opening
-        ) as session:
+        launch = self._in_workspace(replace(self._launch(self.scratch), own_workspace=True))
+        with self.sessions.borrow(launch, warm=True, trials_per_opening=self.context.trials_per_opening) as session:
             folder = self._folder(session.folder)
             outcome = folder.finish(self._converse(session, self._policy(session.folder)), self.spec.arm.root)
             if isinstance(outcome, Measured) and leaves_nothing(self.spec, outcome.data):
@@ -71,18 +71,18 @@ class ClaudeTrial:
         launch = self._in_workspace(self._launch(folder.workspace))
         if spec.has_shell or spec.arm.hooks:
             launch, stand_ins = with_commands(launch, spec, folder.shell)
-        with self.claude.sessions.borrow(launch, warm=False) as session:
+        with self.sessions.borrow(launch, warm=False) as session:
             outcome = self._converse(session, self._policy(folder.workspace), stand_ins)
         return folder.finish(outcome, spec.arm.root)
 
     def _folder(self, workspace: Path) -> TrialFolder:
-        environment = self.claude.identity.setup.environment
-        return TrialFolder(self.spec, workspace, self.claude.scratch, environment, self.context.stopping)
+        environment = self.identity.setup.environment
+        return TrialFolder(self.spec, workspace, self.scratch, environment, self.context.stopping)
 
     def _launch(self, folder: Path) -> Launch:
         spec = self.spec
         appended = "\n\n".join(filter(None, (spec.scene.instructions, _forced_skill(spec))))
-        launch = logged_in_launch(self.claude.identity, spec.arm, folder, self.claude.scratch)
+        launch = logged_in_launch(self.identity, spec.arm, folder, self.scratch)
         return replace(
             launch,
             max_turns=spec.setup.max_turns,
@@ -106,7 +106,7 @@ class ClaudeTrial:
         options = DriverOptions(
             policy=policy,
             timeout_s=spec.setup.timeout_s,
-            prices=self.claude.prices,
+            prices=self.traits.prices,
             context=self.context,
             stop_at=spec.setup.stop_at,
             history=spec.scene.history,
