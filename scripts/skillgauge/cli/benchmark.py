@@ -5,7 +5,7 @@ import click
 from skillgauge.cli.choosing import chosen_target, since_option, target_options
 from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import (
     cases_option,
     chosen_fit,
@@ -14,8 +14,8 @@ from skillgauge.cli.measuring import (
     scheduler_options,
     strict_option,
 )
-from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
+from skillgauge.cli.printing import finish_run, format_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, task_options, task_turns_option
 from skillgauge.cli.values import Number
 
 
@@ -62,10 +62,7 @@ def command(**flags: Any) -> None:
       skillgauge benchmark skills/pdf --allow-tools Bash --min-uplift 10
     """
     from skillgauge.benchmark.command import benchmark
-    from skillgauge.report.benchmark_text import benchmark_page
 
     target = chosen_target(flags, for_tasks=True)
     record = benchmark(target, chosen_tasks(flags), chosen_fit(flags, target, for_tasks=True), flags["parts"])
-    write_html(flags, record)
-    export_workspace(record, flags)
-    finish(record, flags["format"], benchmark_page)
+    finish_run(record, flags)

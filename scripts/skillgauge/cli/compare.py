@@ -7,7 +7,7 @@ import click
 from skillgauge.cli.choosing import place_of, skill_option
 from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import (
     cases_option,
     chosen_run,
@@ -16,8 +16,8 @@ from skillgauge.cli.measuring import (
     scheduler_options,
     strict_option,
 )
-from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.tasks import chosen_tasks, export_option, export_workspace, task_options, task_turns_option
+from skillgauge.cli.printing import finish_run, format_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, task_options, task_turns_option
 from skillgauge.cli.values import FILE
 
 _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
@@ -66,7 +66,6 @@ def command(**flags: Any) -> None:
       skillgauge compare before/ after/ --prompt "Summarise the report"
     """
     from skillgauge.compare.command import Comparison, compare
-    from skillgauge.report.compare_text import compare_page
     from skillgauge.settings.config import load_config
 
     asked = Comparison(
@@ -80,9 +79,7 @@ def command(**flags: Any) -> None:
     )
     config = load_config(Path(os.path.abspath(asked.path or (asked.new if os.path.isdir(asked.new) else "."))))
     record = compare(asked, chosen_tasks(flags), chosen_run(flags, config))
-    write_html(flags, record)
-    export_workspace(record, flags)
-    finish(record, flags["format"], compare_page)
+    finish_run(record, flags)
 
 
 def _folder_if_a_name(side: str) -> str:

@@ -6,9 +6,9 @@ import click
 from skillgauge.cli.choosing import chosen_reliance, chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.gating import baseline_options
 from skillgauge.cli.help import Command
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import chosen_evaluation, evaluation_options, fit_option, picking_options
-from skillgauge.cli.printing import CI_FORMATS, finish, format_option
+from skillgauge.cli.printing import CI_FORMATS, finish_run, format_option
 from skillgauge.cli.tasks import force_skill_option
 from skillgauge.cli.values import Flags
 from skillgauge.grading.options import TaskOptions
@@ -45,7 +45,6 @@ def command(**flags: Any) -> None:
       skillgauge evaluate my-plugin --skill pdf --model sonnet
       skillgauge evaluate --since origin/main --fit --format github
     """
-    from skillgauge.report.score_text import score_page
     from skillgauge.score.change.check import Since
     from skillgauge.score.evaluate import evaluate
 
@@ -69,8 +68,7 @@ def command(**flags: Any) -> None:
         record = first_look(target, options, save=flags["save"])
     else:
         record = evaluate(target, options)
-    write_html(flags, record)
-    finish(record, flags["format"], score_page)
+    finish_run(record, flags)
 
 
 def _check_quick(flags: Flags) -> None:

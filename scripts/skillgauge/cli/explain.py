@@ -5,7 +5,7 @@ import click
 from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import (
     cases_option,
     chosen_fit,
@@ -14,7 +14,7 @@ from skillgauge.cli.measuring import (
     scheduler_options,
     strict_option,
 )
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.printing import finish_run, format_option
 from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
 from skillgauge.cli.usage import transcript_options
 from skillgauge.explain.options import USUAL_USES
@@ -72,7 +72,6 @@ def command(context: click.Context, /, **flags: Any) -> None:
       skillgauge explain skills/pdf --real --days 14
     """
     from skillgauge.explain.command import explain, explain_use
-    from skillgauge.report.explain_text import explain_page
     from skillgauge.usage.files import TranscriptSource
 
     is_real = flags["real"] or flags["transcripts"] is not None
@@ -88,5 +87,4 @@ def command(context: click.Context, /, **flags: Any) -> None:
         record = explain_use(target, source, flags["limit"] or USUAL_USES, run)
     else:
         record = explain(target, chosen_tasks(flags), run)
-    write_html(flags, record)
-    finish(record, flags["format"], explain_page)
+    finish_run(record, flags)

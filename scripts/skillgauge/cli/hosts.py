@@ -4,17 +4,13 @@ from collections.abc import Sequence
 
 import click
 
-from skillgauge.cli.values import Flags, options
+from skillgauge.cli.values import Flags, names_in, options
 from skillgauge.experiment.options import RunOptions, split_host
 from skillgauge.hosts import HOSTS
 from skillgauge.text.host_names import CLAUDE
 from skillgauge.text.phrases import listed
 
 _ONLY_LINTED = ("gemini", "opencode")
-
-
-def names_in(values: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(" ".join(values).replace(",", " ").split()))
 
 
 def _hosts(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.help import Command
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import (
     cases_option,
     chosen_run,
@@ -14,7 +14,7 @@ from skillgauge.cli.measuring import (
     scene_options,
     strict_cases_option,
 )
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.printing import finish_run, format_option
 from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
 from skillgauge.cli.values import FILE, chosen_writing, writing_options
 from skillgauge.improve.options import FEWEST_SEALED, Improvement
@@ -52,7 +52,6 @@ def command(**flags: Any) -> None:
       skillgauge improve skills/pdf --trim --models sonnet,opus --max-cost 25
     """
     from skillgauge.improve.body.command import improve
-    from skillgauge.report.improve_text import improve_page
 
     if flags["models"] and not flags["trim"]:
         raise click.UsageError("--models goes with --trim. Choose one model with --model.")
@@ -63,5 +62,4 @@ def command(**flags: Any) -> None:
         rounds=flags["rounds"] or Improvement.rounds, **{name: flags[name] for name in ("sealed", "trim", "feedback")}
     )
     record = improve(target, asked, chosen_tasks(flags), chosen_run(flags, target.config), writing)
-    write_html(flags, record)
-    finish(record, flags["format"], improve_page)
+    finish_run(record, flags)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgauge.cli.gating import chosen_gate, fail_on_option, gate_option, validate_option
-from skillgauge.cli.hosts import chosen_setups, names_in
+from skillgauge.cli.hosts import chosen_setups
 from skillgauge.cli.tasks import allow_tools_option
-from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, options
+from skillgauge.cli.values import FILE, Flags, Function, Number, Percentage, names_in, options
 from skillgauge.experiment.options import Fit, JudgeOptions, RunOptions, Shard
 from skillgauge.text.host_names import CLAUDE
 from skillgauge.trigger.options import TriggerOptions

@@ -1,10 +1,10 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import strict_cases_option
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.printing import finish_run, format_option
 from skillgauge.cli.values import FILE
 
 
@@ -14,7 +14,7 @@ from skillgauge.cli.values import FILE
 @strict_cases_option
 @html_option
 @format_option()
-def command(files: tuple[Path, ...], target: Path | None, strict: bool, format: str, html: Path | None) -> None:
+def command(**flags: Any) -> None:
     """Join the JSON of every shard of a run, and give its verdict. Calls no model.
 
     \b
@@ -24,7 +24,5 @@ def command(files: tuple[Path, ...], target: Path | None, strict: bool, format: 
       skillgauge merge 1.json 2.json
     """
     from skillgauge.history.merge import merge
-    from skillgauge.report.pages import page_of
 
-    write_html({"html": html}, record := merge(files, target, strict=strict))
-    finish(record, format, page_of)
+    finish_run(merge(flags["files"], flags["target"], strict=flags["strict"]), flags)

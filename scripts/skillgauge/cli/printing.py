@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import click
 
-from skillgauge.cli.values import Function, OutputPath, options
+from skillgauge.cli.html import write_html
+from skillgauge.cli.values import Flags, Function, OutputPath, options
 from skillgauge.text.escapes import escaped, escaped_json
 from skillgauge.text.masking import masked
 
@@ -52,6 +53,19 @@ def format_option(*more: str) -> Callable[[Function], Function]:
     return options(chooser, unfolder, saver)
 
 
+def finish_run(record: SavedRecord | DryRunRecord, flags: Flags) -> NoReturn:
+    """Write what --html and --export ask for, and `finish` with the page that `history --show` prints too."""
+    from skillgauge.records.common import is_dry_run
+    from skillgauge.report.pages import page_of
+    from skillgauge.report.workspace import export
+
+    write_html(flags, record)
+    if flags.get("export") and not is_dry_run(record):
+        assert record["command"] == "benchmark" or record["command"] == "compare"
+        record["exported"] = str(export(record, flags["export"]))
+    finish(record, flags["format"], page_of)
+
+
 def finish(record: Shown | DryRunRecord, format: str, page: Callable[[Shown], Page]) -> NoReturn:
     """Print a record in a format, and exit by its verdict."""
     from skillgauge.experiment.status import exit_code
@@ -86,10 +100,6 @@ def _rendered(record: Shown | DryRunRecord, format: str, page: Callable[[Shown],
             f"Shard {shard['index']}/{shard['count']} is saved. It has no verdict by itself.\n"
             "Next: run this again with --format json, which reuses it, and give every shard to `skillgauge merge`."
         )
-    if format == "text" and "models" in record:
-        from skillgauge.report.pages import page_of
-
-        return str(page_of(cast("SavedRecord", record)))
     if format == "text":
         return str(page(record))
     if format == "markdown":

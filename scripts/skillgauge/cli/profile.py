@@ -5,9 +5,9 @@ import click
 
 from skillgauge.cli.choosing import place_of
 from skillgauge.cli.help import Command
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import chosen_run, judge_options, scheduler_options
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.printing import finish_run, format_option
 from skillgauge.cli.values import FILE, OutputPath, Percentage
 from skillgauge.profile.options import MOST_PER_AXIS, ProfileOptions
 
@@ -63,7 +63,6 @@ def command(**flags: Any) -> None:
     """
     from skillgauge.profile.command import profile
     from skillgauge.profile.instructions import load_instructions
-    from skillgauge.report.profile_text import profile_page
     from skillgauge.settings.config import load_config
 
     if flags["variance"] and flags["runs"] < 2:
@@ -75,5 +74,4 @@ def command(**flags: Any) -> None:
         **{name: flags[name] for name in ("per_axis", "runs", "variance", "min_score")},
     )
     record = profile(instructions, options, chosen_run(flags, load_config(instructions.file.parent)))
-    write_html(flags, record)
-    finish(record, flags["format"], profile_page)
+    finish_run(record, flags)

@@ -6,9 +6,9 @@ import click
 
 from skillgauge.cli.choosing import place_of
 from skillgauge.cli.help import Command
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import chosen_run, judge_options, run_options
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.printing import finish_run, format_option
 from skillgauge.cli.tasks import allow_tools_option, chosen_tasks
 from skillgauge.cli.values import FILE, apply_option
 from skillgauge.improve.options import Refinement
@@ -49,7 +49,6 @@ def command(**flags: Any) -> None:
       skillgauge refine announcement.md --rubric "Under 150 words, with no jargon" --apply
     """
     from skillgauge.improve.refine import refine
-    from skillgauge.report.rounds_text import refine_page
     from skillgauge.settings.config import load_config
     from skillgauge.settings.files import read_text
 
@@ -62,5 +61,4 @@ def command(**flags: Any) -> None:
         **{name: flags[name] for name in ("feedback", "target", "rounds", "apply")},
     )
     record = refine(asked, chosen_tasks(flags), chosen_run(flags, load_config(path if path.is_dir() else path.parent)))
-    write_html(flags, record)
-    finish(record, flags["format"], refine_page)
+    finish_run(record, flags)

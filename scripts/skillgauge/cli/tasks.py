@@ -1,27 +1,19 @@
 """The options of commands that run whole tasks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from skillgauge.cli.values import Flags, OutputPath, options
+from skillgauge.cli.values import Flags, OutputPath, names_in, options
 from skillgauge.grading.options import TaskOptions
-
-if TYPE_CHECKING:
-    from skillgauge.records.common import DryRunRecord
-    from skillgauge.records.compare import CompareRecord
-    from skillgauge.records.tasks import BenchmarkRecord
 
 
 def _tools(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
     from skillgauge.records.transcript import GRANTABLE_TOOLS
 
     known = {tool.lower(): tool for tool in GRANTABLE_TOOLS}
-    words = " ".join(values).replace(",", " ").split()
+    words = names_in(values)
     if unknown := [word for word in words if word.lower() not in known]:
         raise click.BadParameter(f"{unknown[0]} is not one of {', '.join(GRANTABLE_TOOLS)}. Name whole tools only.")
     return tuple(dict.fromkeys(known[word.lower()] for word in words))
@@ -59,12 +51,3 @@ def chosen_tasks(flags: Flags) -> TaskOptions:
         case_files=flags.get("case_files", ()),
         min_uplift=points if points is None or abs(points) < 1 else points / 100,
     )
-
-
-def export_workspace(record: BenchmarkRecord | CompareRecord | DryRunRecord, flags: Flags) -> None:
-    """Write the workspace if one was asked for, and note in the record where it is."""
-    from skillgauge.records.common import is_dry_run
-    from skillgauge.report.workspace import export
-
-    if flags["export"] and not is_dry_run(record):
-        record["exported"] = str(export(record, flags["export"]))

@@ -6,15 +6,9 @@ import click
 from skillgauge.cli.choosing import chosen_target, shared_option, since_option, target_options
 from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
-from skillgauge.cli.html import html_option, write_html
-from skillgauge.cli.measuring import (
-    chosen_fit,
-    chosen_trigger,
-    scheduler_options,
-    strict_option,
-    trigger_options,
-)
-from skillgauge.cli.printing import CI_FORMATS, finish, format_option
+from skillgauge.cli.html import html_option
+from skillgauge.cli.measuring import chosen_fit, chosen_trigger, scheduler_options, strict_option, trigger_options
+from skillgauge.cli.printing import CI_FORMATS, finish_run, format_option
 from skillgauge.cli.values import Flags
 from skillgauge.hosts import host_named
 from skillgauge.trigger.options import Trying
@@ -48,14 +42,12 @@ def command(**flags: Any) -> None:
       skillgauge trigger my-plugin --models haiku,sonnet
       skillgauge trigger my-plugin --host claude,codex
     """
-    from skillgauge.report.trigger_text import trigger_page
     from skillgauge.trigger.command import trigger
 
     trying = _chosen_try(flags)
     target = chosen_target(flags, for_triggers=True, components=True)
     record = trigger(target, replace(chosen_trigger(flags, target), trying=trying), chosen_fit(flags, target))
-    write_html(flags, record)
-    finish(record, flags["format"], trigger_page)
+    finish_run(record, flags)
 
 
 def _chosen_try(flags: Flags) -> Trying | None:

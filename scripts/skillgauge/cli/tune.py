@@ -4,7 +4,7 @@ import click
 
 from skillgauge.cli.choosing import chosen_target, place_of, target_options
 from skillgauge.cli.help import Command
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import (
     chosen_run,
     chosen_trigger,
@@ -13,7 +13,7 @@ from skillgauge.cli.measuring import (
     strict_cases_option,
     trigger_options,
 )
-from skillgauge.cli.printing import finish, format_option
+from skillgauge.cli.printing import finish_run, format_option
 from skillgauge.cli.values import chosen_writing, writing_options
 
 
@@ -42,11 +42,9 @@ def command(**flags: Any) -> None:
       skillgauge tune pdf sheets
     """
     from skillgauge.improve.descriptions.command import tune
-    from skillgauge.report.rounds_text import tune_page
 
     paths = [place_of(path) for path in flags["paths"]] if flags["paths"][1:] else flags["paths"]
     writing, target = chosen_writing(flags), chosen_target({**flags, "paths": paths})
     options = (chosen_trigger(flags, target), chosen_run(flags, target.config))
     record = tune(target, *options, writing, rounds=flags["rounds"])
-    write_html(flags, record)
-    finish(record, flags["format"], tune_page)
+    finish_run(record, flags)

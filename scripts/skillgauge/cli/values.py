@@ -1,6 +1,6 @@
 """The types of value that options take, and how commands share options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -78,3 +78,7 @@ def chosen_writing(flags: Flags) -> Writing:
     if flags["unproven"] and not flags["apply"]:
         raise click.UsageError("--unproven goes with --apply.")
     return Writing(apply=flags["apply"], unproven=flags["unproven"])
+
+
+def names_in(values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(" ".join(values).replace(",", " ").split()))
