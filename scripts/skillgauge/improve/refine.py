@@ -28,10 +28,10 @@ from skillgauge.grading.options import TaskOptions
 from skillgauge.improve.edits import PendingEdit, only_skill
 from skillgauge.improve.notes import author_notes, has_failed_runs, tool_notes, usual_feedback_file
 from skillgauge.improve.options import Refinement
+from skillgauge.improve.search import Stop, or_stop
 from skillgauge.improve.variant import new_faults
 from skillgauge.records.common import DryRunRecord, Estimate
 from skillgauge.records.improve import FeedbackFile, RefineRecord, RefineRound
-from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import AGENTS, CriticReply, ReviserReply
 from skillgauge.settings.errors import BadInput
 from skillgauge.settings.files import read_text
@@ -44,10 +44,6 @@ MAX_TEXT_BYTES = 48_000
 _PLATEAU_ROUNDS = 2
 # The author's feedback counts for more than this many of the critic's points.
 _FEEDBACK_POINTS = 1
-
-
-class _Unfinished(Exception):
-    """A call that the loop needs could not be made."""
 
 
 def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> RefineRecord | DryRunRecord:
@@ -69,7 +65,7 @@ def refine(asked: Refinement, tasks: TaskOptions, run_options: RunOptions) -> Re
         status: Status = "pass"
         try:
             ending = loop.run(has_feedback=bool(read and read["notes"]))
-        except _Unfinished as why:
+        except Stop as why:
             status, ending = "unmeasured", str(why)
         best, whole = loop.best, len(editable_text(edit.before[file]))
         revised = best["text"] if best and best["text"] != body else None
@@ -152,10 +148,7 @@ class _Loop:
         return "the target was reached"
 
     def _ask(self, question: Question[Reply]) -> Reply:
-        outcome = self.judge.ask_now(f"Round {len(self.rounds)}, {AGENTS[question.reply]}", question)
-        if isinstance(outcome, Unmeasured):
-            raise _Unfinished(outcome.reason)
-        return outcome.data
+        return or_stop(self.judge.ask_now(f"Round {len(self.rounds)}, {AGENTS[question.reply]}", question)).data
 
     def _criticised(self, body: str) -> RefineRound:
         """Ask the critic, who sees no earlier round, and so cannot reward effort or its own advice."""
@@ -206,7 +199,7 @@ class _Loop:
         if status == "unmeasured":
             reason = next((case["reason"] for case in result["cases"] if case["reason"]), "")
             reason = reason or "; ".join(note["text"] for note in result["notes"])
-            raise _Unfinished(f"the revision could not be compared with the original: {reason}")
+            raise Stop(f"the revision could not be compared with the original: {reason}")
         wins, cause = result["wins"], result["analysis"].get("explanation", "") if result["analysis"] else ""
         refusal = f"blind comparison preferred the original, {wins['old']} to {wins['new']}. {cause}"
         return {**row, "wins": wins, "refused": refusal.strip() if status == "fail" else None, "kept": status != "fail"}

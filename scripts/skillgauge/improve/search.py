@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
 
 from skillgauge.records.improve import EditRow
-from skillgauge.records.outcome import Measured, Outcome
+from skillgauge.records.outcome import Outcome, Unmeasured
 from skillgauge.stats.rates import Status
 
 if TYPE_CHECKING:
@@ -37,13 +37,18 @@ class NoProposal(Exception):
         self.invalid = invalid
 
 
+def or_stop(answer: Reply | Unmeasured, lead: str = "") -> Reply:
+    """Return an answer that the search cannot go on without. `lead` comes before the reason why there is none."""
+    if isinstance(answer, Unmeasured):
+        raise Stop(lead + answer.reason)
+    return answer
+
+
 def proposed(outcome: Outcome[Reply], proposer: str) -> Reply:
     """Return a proposer's reply."""
-    if isinstance(outcome, Measured):
-        return outcome.data
-    if outcome.cause == "invalid":
+    if isinstance(outcome, Unmeasured) and outcome.cause == "invalid":
         raise NoProposal(outcome.reason.replace("the judge's", f"the {proposer}'s", 1), invalid=True)
-    raise Stop(outcome.reason)
+    return or_stop(outcome).data
 
 
 @dataclass(kw_only=True, eq=False)

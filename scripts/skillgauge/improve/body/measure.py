@@ -24,7 +24,7 @@ from skillgauge.grading.tasks import TaskGrader, mounted, offered, task_case
 from skillgauge.hosts.arm import baseline_arm
 from skillgauge.hosts.spec import Arm, TrialSpec
 from skillgauge.improve.body.original import Original
-from skillgauge.improve.search import Stop
+from skillgauge.improve.search import or_stop
 from skillgauge.improve.variant import with_variants
 from skillgauge.records.common import Estimate
 from skillgauge.records.grouping import most_common
@@ -60,11 +60,8 @@ class Instructions:
         return self.reader.judge.estimate("reading calls", self.reader.questions if self.known is None else ())
 
     def read(self) -> list[Instruction]:
-        found = self.reader.judge.run.scheduler.complete("Reading instructions", self.reader.read())
-        if isinstance(found, Unmeasured):
-            raise Stop(found.reason)
-        self.known = found
-        return found
+        self.known = or_stop(self.reader.judge.run.scheduler.complete("Reading instructions", self.reader.read()))
+        return self.known
 
 
 class VersionRunner:

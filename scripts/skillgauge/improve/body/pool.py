@@ -11,10 +11,9 @@ from skillgauge.explain.instructions import Instruction
 from skillgauge.improve.body.original import Original
 from skillgauge.improve.options import FEWEST_SEALED
 from skillgauge.improve.proof import SpentCases
-from skillgauge.improve.search import Stop
+from skillgauge.improve.search import Stop, or_stop
 from skillgauge.records.common import Estimate
 from skillgauge.records.grouping import grouped
-from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import CaseWriterReply
 from skillgauge.records.transcript import lines_as_text
 from skillgauge.settings.digest import digest
@@ -24,6 +23,7 @@ from skillgauge.text.phrases import clipped, counted
 _USUAL_SEALED = 10
 _FEWEST_SEEN, _MOST_SEEN = DRAFTED_CASES, 10
 _SPARE_DRAFTS, _DRAFTING_TRIES = 1, 2
+_NOT_DRAFTED = "no case could be drafted: "
 
 
 def case_key(case: TaskCase) -> str:
@@ -66,9 +66,7 @@ class CasePool:
         """A skill with no cases gets those of `explain`, whose runs may be saved."""
         if not self.own:
             drafts = Drafts(self._judge, self._skill, has_shell=self._has_shell)
-            tasks = self._judge.run.scheduler.complete("Drafting", drafts.write(instructions))
-            if isinstance(tasks, Unmeasured):
-                raise Stop(f"no case could be drafted: {tasks.reason}")
+            tasks = or_stop(self._judge.run.scheduler.complete("Drafting", drafts.write(instructions)), _NOT_DRAFTED)
             self.seen = [replace(case, checks=()) for case in as_cases(tasks, self._skill)]
             self.drafted += self.seen
         self.seen += self._drafts(instructions, _FEWEST_SEEN - len(self.seen), SpentCases())
@@ -100,9 +98,7 @@ class CasePool:
             if (lacking := count + before - len(self.drafted)) <= 0:
                 break
             question = replace(self._question(instructions, lacking), ordinal=spent.tests)
-            outcome = self._judge.ask_now("Drafting", question)
-            if isinstance(outcome, Unmeasured):
-                raise Stop(f"no case could be drafted: {outcome.reason}")
+            outcome = or_stop(self._judge.ask_now("Drafting", question), _NOT_DRAFTED)
             known = {*map(case_key, (*self.own, *self.drafted)), *spent.keys}
             new = {case_key(case): case for case in as_cases(outcome.data["tasks"], self._skill)}
             self.drafted += [self._measurable(case) for key, case in new.items() if key not in known][:lacking]

@@ -15,11 +15,10 @@ from skillgauge.improve.body.finder import Finder, measured
 from skillgauge.improve.body.measure import CANDIDATE, ORIGINAL, Graded, TaskExperiment, VersionRunner
 from skillgauge.improve.body.objections import objection_to
 from skillgauge.improve.body.original import edited
-from skillgauge.improve.search import Candidate, Stop
+from skillgauge.improve.search import Candidate, Stop, or_stop
 from skillgauge.records.common import Estimate
 from skillgauge.records.explain import InstructionRow
 from skillgauge.records.improve import CandidateRow, CutRow, SearchResult
-from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import TrimmerReply
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.uplift import uplift
@@ -104,10 +103,7 @@ class Trimming(Finder):
             text=enclosed([(SKILL_FILE, self.original.skill.text), *numbered]),
             check=partial(_fault_in, cuts=len(cuts), moves=len(parts)),
         )
-        outcome = self.judge.ask_now("Trimming", question)
-        if isinstance(outcome, Unmeasured):
-            raise Stop(outcome.reason)
-        return outcome.data
+        return or_stop(self.judge.ask_now("Trimming", question)).data
 
     def result_of(self, gains: Sequence[float], cuts: Sequence[CutRow]) -> SearchResult:
         change = uplift(gains, self.quantile)

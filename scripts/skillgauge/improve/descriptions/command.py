@@ -12,9 +12,9 @@ from skillgauge.experiment.judge import Judge
 from skillgauge.experiment.options import RunOptions
 from skillgauge.experiment.plan import Plan, Summary
 from skillgauge.experiment.run import Run
-from skillgauge.improve.descriptions.confirming import case_key, confirming_results, drafted_cases
+from skillgauge.improve.descriptions.confirming import confirming_results, drafted_cases
 from skillgauge.improve.descriptions.measure import DescriptionMeasurer, gain_on, tally_on
-from skillgauge.improve.descriptions.split import split_cases
+from skillgauge.improve.descriptions.split import case_key, split_cases
 from skillgauge.improve.descriptions.tuning import Tuning
 from skillgauge.improve.edits import PendingEdit
 from skillgauge.improve.options import Writing

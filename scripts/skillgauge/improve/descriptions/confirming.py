@@ -6,10 +6,10 @@ from dataclasses import replace
 from skillgauge.cases.case import TriggerCase
 from skillgauge.experiment.judge import Judge
 from skillgauge.improve.descriptions.measure import DescriptionMeasurer, Results, gain_on
+from skillgauge.improve.descriptions.split import case_key
 from skillgauge.improve.draft import drafting, new_prompts
 from skillgauge.improve.proof import SpentCases, first_sealed_ordinal
-from skillgauge.improve.search import Stop
-from skillgauge.records.outcome import Unmeasured
+from skillgauge.improve.search import or_stop
 from skillgauge.settings.digest import digest
 
 # Drafts in the same voice as the training cases would confirm a description that only fits that voice.
@@ -25,10 +25,6 @@ _PERSONAS = (
 def confirming_trials(cases: int) -> int:
     """Count one for each version and case, and repeats of both for the quarter of the cases on which they differ."""
     return 2 * cases + 2 * cases // 4
-
-
-def case_key(case: TriggerCase) -> str:
-    return digest(case.situation)
 
 
 def drafted_cases(
@@ -56,9 +52,8 @@ def drafted_cases(
             measurer.target, skill, persona=persona, rivals=[name for name in rivals if name != skill.name]
         )
         outcome = judge.ask_now("Drafting", replace(question, ordinal=spent.tests))
-        if isinstance(outcome, Unmeasured):
-            raise Stop(f"no fresh cases could be drafted: {outcome.reason}")
-        for prompt, label in new_prompts(outcome.data, [*known_prompts, *(case.prompt for case in cases)]):
+        reply = or_stop(outcome, "no fresh cases could be drafted: ").data
+        for prompt, label in new_prompts(reply, [*known_prompts, *(case.prompt for case in cases)]):
             case = TriggerCase(prompt=prompt, skill=skill, should_trigger=label, file=skill.file, line=1)
             if wanted[label] > 0 and case_key(case) not in spent.keys:
                 wanted[label] -= 1

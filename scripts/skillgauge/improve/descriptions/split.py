@@ -45,7 +45,7 @@ def split_cases(skills: Sequence[Skill], cases: Sequence[TriggerCase], taken: Co
     for label in (True, False):
         for skill, its_cases in own.items():
             _require_enough(skill, its_cases, is_alone=len(skills) == 1)
-            alike = sorted((case for case in its_cases if case.should_trigger == label), key=_hash)
+            alike = sorted((case for case in its_cases if case.should_trigger == label), key=case_key)
             held_out = round(_HELD_OUT_SHARE * len(alike))
             for place, case in enumerate(alike):
                 part = (
@@ -59,7 +59,7 @@ def split_cases(skills: Sequence[Skill], cases: Sequence[TriggerCase], taken: Co
     return split
 
 
-def _hash(case: TriggerCase) -> str:
+def case_key(case: TriggerCase) -> str:
     return digest(case.situation)
 
 
@@ -75,7 +75,7 @@ def _siblings_cases(skills: Sequence[Skill], cases: Sequence[TriggerCase], taken
 
     def risk(case: TriggerCase) -> tuple[bool, int, str]:
         words = terms_in(case.prompt)
-        return case.situation not in taken, -2 * len(words & terms) - len(words & used), _hash(case)
+        return case.situation not in taken, -2 * len(words & terms) - len(words & used), case_key(case)
 
     others = (case for case in cases if case.should_trigger and case.skill not in skills)
     return sorted({case.situation: case for case in others if names.isdisjoint(case.alternatives)}.values(), key=risk)
