@@ -18,6 +18,7 @@ from skillgauge.experiment.run import Run
 from skillgauge.experiment.trials import answer_key, saved_trial
 from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.common import Estimate
+from skillgauge.records.grouping import grouped
 
 
 def estimate(experiments: Iterable[AnyExperiment]) -> list[Estimate]:
@@ -74,10 +75,7 @@ def _adds_a_process(run: Run, spec: TrialSpec, counted: set[Hashable]) -> bool:
 
 def by_kind(parts: Iterable[Estimate]) -> list[Estimate]:
     """Add up the estimates that have the same `what`."""
-    kinds: dict[str, list[Estimate]] = {}
-    for part in parts:
-        kinds.setdefault(part["what"], []).append(part)
-    return [total(what, same) for what, same in kinds.items()]
+    return [total(what, same) for what, same in grouped(parts, lambda part: part["what"]).items()]
 
 
 def total(what: str, parts: Sequence[Estimate]) -> Estimate:

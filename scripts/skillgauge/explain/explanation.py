@@ -19,7 +19,7 @@ from skillgauge.experiment.scheduler import Steps
 from skillgauge.explain.instructions import Instruction, InstructionReader
 from skillgauge.explain.runs import SkillRun
 from skillgauge.explain.summary import NOT_LOADED, JudgedRun, instruction_rows, run_row, why_too_little
-from skillgauge.explain.verdicts import JUDGEMENTS, RunJudge, guessed_cost_usd
+from skillgauge.explain.verdicts import JUDGEMENTS, RunJudge, guessed_cost_usd, judge_runs
 from skillgauge.hosts.spec import TrialSpec
 from skillgauge.records.common import Estimate, Missing, labelled
 from skillgauge.records.explain import ExplainedSkill, ExplainRecord
@@ -136,19 +136,15 @@ class Explanation(Grader[Source, JudgedRun]):
     def grade(self, case: Case[Source], attempts: Sequence[Attempt]) -> Steps[Sequence[Row[JudgedRun]]]:
         assert case.skill is not None
         runs = list(self.runs_of(case, {attempt.spec: attempt.outcome for attempt in attempts}))
-        judges = {
-            run: RunJudge(self.judge, run, self.instructions[case.skill] or ())
-            for run, missing in runs
-            if not missing and run.loaded is not False
-        }
-        answers = iter((yield from self.judge.ask([asked for judge in judges.values() for asked in judge.questions])))
+        made = (run for run, missing in runs if not missing)
+        judged = yield from judge_runs(self.judge, made, self.instructions[case.skill] or ())
         rows = []
         for number, (run, missing) in enumerate(runs):
-            verdicts = judges[run].verdicts(answers) if run in judges else missing or {}
+            verdicts = missing or judged.get(run, {})
             if isinstance(verdicts, Unmeasured):
                 row = Row(grade=JudgedRun(run=run, reason=verdicts.reason), missing=verdicts)
             else:
-                row = Row(grade=JudgedRun(run=run, verdicts=verdicts, reason=None if run in judges else NOT_LOADED))
+                row = Row(grade=JudgedRun(run=run, verdicts=verdicts, reason=None if run in judged else NOT_LOADED))
             rows.append(replace(row, arm=run.arm, ordinal=number))
         return rows
 

@@ -1,7 +1,7 @@
 """Asking the judge about one run, and believing only what its quotes prove."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NotRequired, TypedDict
@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict
 from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.judge import Judge, Question
 from skillgauge.experiment.prompts import enclosed, line_of, system_prompt
+from skillgauge.experiment.scheduler import Steps
 from skillgauge.explain.events import Event
 from skillgauge.explain.instructions import Instruction
 from skillgauge.explain.runs import SkillRun
@@ -77,6 +78,15 @@ class RunJudge:
             check=partial(_fault_in, count=len(part)),
             output_tokens=100 + len(part) * _TOKENS_PER_VERDICT,
         )
+
+
+def judge_runs(
+    judge: Judge, runs: Iterable[SkillRun], instructions: Sequence[Instruction]
+) -> Steps[dict[SkillRun, dict[str, Verdict] | Unmeasured]]:
+    """Return the verdicts on some runs. One that should have loaded the skill and did not is left out."""
+    judges = {run: RunJudge(judge, run, instructions) for run in runs if run.loaded is not False}
+    answers = iter((yield from judge.ask([question for each in judges.values() for question in each.questions])))
+    return {run: each.verdicts(answers) for run, each in judges.items()}
 
 
 def guessed_cost_usd(judge: Judge, instructions: int, run: SkillRun | None) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from skillgauge.checks.by_code import focused_text, run_check
-from skillgauge.checks.kinds import Check, Focus, Prose
+from skillgauge.checks.kinds import Check, Prose
 from skillgauge.checks.output import Grade, Output
 from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.experiment import Row
@@ -15,6 +15,7 @@ from skillgauge.experiment.scheduler import Steps
 from skillgauge.grading.material import Material, deliverables, unmade_grade
 from skillgauge.grading.task_run import TaskRun, no_facts
 from skillgauge.records.common import Estimate
+from skillgauge.records.grouping import grouped
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import GraderReply
 from skillgauge.records.tasks import GradeRow, TaskFacts, TaskRunRow, counts
@@ -130,11 +131,8 @@ def _rated(run: TaskRunRow, counted: Collection[int]) -> TaskRunRow:
 
 def _prose_groups(checks: Sequence[Check]) -> list[list[Prose]]:
     """Statements about the same material share one question."""
-    groups: dict[tuple[Focus, str], list[Prose]] = defaultdict(list)
-    for check in checks:
-        if isinstance(check, Prose):
-            groups[check.focus, check.reference].append(check)
-    return list(groups.values())
+    statements = (check for check in checks if isinstance(check, Prose))
+    return list(grouped(statements, lambda check: (check.focus, check.reference)).values())
 
 
 def _question(task: Sequence[tuple[str, str]], group: Sequence[Prose], output: Output) -> Question[GraderReply]:

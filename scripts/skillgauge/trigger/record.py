@@ -1,12 +1,13 @@
 """A trigger run as the record that is saved and that every view renders."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 
 from skillgauge.cases.case import TriggerCase
 from skillgauge.catalog.other_hosts import OTHER_HOSTS, is_manual_only
 from skillgauge.catalog.skill import Component, Skill
+from skillgauge.records.grouping import grouped
 from skillgauge.records.trigger import (
     CountedCases,
     MatrixCell,
@@ -32,9 +33,8 @@ Labels = dict[Skill, str]
 def trigger_results(plan: TriggerPlan, results: Sequence[CaseResult], skills: Sequence[SkillResult]) -> TriggerResults:
     """Build the results. A `none` case that ran in several plugins is one row, with its worst result."""
     threshold, labels = plan.options.threshold, plan.target.labels
-    by_case: dict[TriggerCase, list[CaseResult]] = defaultdict(list)
-    for result in sorted(results, key=lambda result: (result.case.file, result.case.line)):
-        by_case[result.case].append(result)
+    in_order = sorted(results, key=lambda result: (result.case.file, result.case.line))
+    by_case = grouped(in_order, lambda result: result.case)
     cases = [_case_row(same, labels) for same in by_case.values()]
     places, names = {case: index for index, case in enumerate(by_case)}, {labels[verdict.skill] for verdict in skills}
     suite = tally_of(case["status"] for case in cases)

@@ -14,9 +14,9 @@ from skillgauge.catalog.file_use import file_rows, own_files
 from skillgauge.catalog.skill import LONGEST_LISTED_CHARS, Component, Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.hosts import host_named
-from skillgauge.hosts.claude.transcripts import entry_tokens
 from skillgauge.hosts.sessions import SkillUse
 from skillgauge.records.common import MeasuredWith
+from skillgauge.records.model_names import tokens_in
 from skillgauge.records.usage import Concern, MissingSkill, UsageRecord, UsageRow, UsageSummary, uses_in
 from skillgauge.settings.errors import BadInput, SkillgaugeError
 from skillgauge.settings.files import upwards
@@ -188,7 +188,7 @@ def _skill_row(store: Store, skill: Skill, uses: list[SkillUse], totals: UseTota
     return {
         **row,
         "path": skill.identity,
-        "tokens": entry_tokens(f"- {row['name']}: {skill.listing_text[:LONGEST_LISTED_CHARS]}") if is_listed else 0,
+        "tokens": tokens_in(f"- {row['name']}: {skill.listing_text[:LONGEST_LISTED_CHARS]}", None) if is_listed else 0,
         "concerns": [concern for concern, holds in concerns.items() if holds],
     }
 

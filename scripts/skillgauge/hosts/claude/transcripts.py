@@ -4,7 +4,6 @@ The format is no promised interface, so whatever is not understood is counted an
 """
 
 import json
-import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -18,7 +17,7 @@ import msgspec
 
 from skillgauge.hosts.claude.stream import LISTED_ENTRY, chosen_in, events_in, load_in
 from skillgauge.hosts.sessions import FileCall, PromptKind, RealTurn, SkillUse
-from skillgauge.records.model_names import bytes_per_token
+from skillgauge.records.model_names import tokens_in
 from skillgauge.records.transcript import ASK, Answered, Called, ToolCall, is_main_message
 from skillgauge.records.usage import FailureCause
 from skillgauge.settings.files import Unreadable, read_text
@@ -72,6 +71,7 @@ class _LineHead(msgspec.Struct, gc=False, rename="camel"):
 
 
 _decode_head = msgspec.json.Decoder(_LineHead).decode
+_entry_tokens = lru_cache(4096)(tokens_in)
 
 
 class TranscriptReader:
@@ -321,7 +321,7 @@ class TranscriptReader:
                 events = events_in(msgspec.json.decode(self._last_words)) if self._last_words else ()
                 self._turn.events += [event for event in events if not isinstance(event, Called) or event.tool == ASK]
             if self._entries is not None and self._listed is None:
-                self._listed = {name: entry_tokens(entry, self._model) for name, entry in self._entries.items()}
+                self._listed = {name: _entry_tokens(entry, self._model) for name, entry in self._entries.items()}
             self._turn.listed, self._last_words = self._listed, b""
             self._ended.append(self._turn)
 
@@ -382,9 +382,3 @@ def _cause_of(result: str) -> FailureCause:
 def _entries(listing: str, names: tuple[str, ...]) -> dict[str, str]:
     entries = {entry[1]: entry[0] for entry in LISTED_ENTRY.finditer(listing)}
     return {name: entries.get(name, f"- {name}") for name in names} if names else entries
-
-
-@lru_cache(4096)
-def entry_tokens(entry: str, model: str | None = None) -> int:
-    """Estimate the tokens of one entry in the skill list."""
-    return math.ceil(len(entry.encode(errors="replace")) / bytes_per_token(model))

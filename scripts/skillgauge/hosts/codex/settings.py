@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillgauge.hosts.rpc.chat import Start
+from skillgauge.hosts.rpc.connection import read_settings
 from skillgauge.scene.sandbox import Rule, installations, withheld_variables
-from skillgauge.settings.errors import CannotMeasure
 from skillgauge.settings.schemas import Json
 
 _KEPT_SETTINGS = (
@@ -45,7 +45,7 @@ class UserCodex:
 
 def read_user_codex() -> UserCodex:
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    config, saved = _read(home / "config.toml"), _read(home / "auth.json")
+    config, saved = read_settings(home / "config.toml", tomllib.loads), read_settings(home / "auth.json", json.loads)
     key, tokens = os.environ.get("CODEX_API_KEY"), saved.get("tokens") or {}
     login: Json | None = None
     if tokens.get("access_token") and not key and saved.get("auth_mode") != "apikey":
@@ -55,17 +55,6 @@ def read_user_codex() -> UserCodex:
         login = {"type": "apiKey", "apiKey": key}
     user = UserCodex(settings={name: config[name] for name in _KEPT_SETTINGS if name in config}, login=login)
     return replace(user, login=None) if user.provider and not user.provider.get("requires_openai_auth") else user
-
-
-def _read(file: Path) -> Json:
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-        settings: Json = tomllib.loads(text) if file.suffix == ".toml" else json.loads(text)
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
-        raise CannotMeasure(f"{file} cannot be read: {error}") from error
-    return settings
 
 
 def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptions: bool) -> str:

@@ -3,9 +3,10 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from skillgauge.settings.errors import CannotMeasure
+from skillgauge.hosts.rpc.connection import read_settings
 from skillgauge.settings.schemas import Json
 from skillgauge.text.json_text import load_json
 
@@ -37,7 +38,8 @@ class UserCopilot:
 
 def read_user_copilot() -> UserCopilot:
     home = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
-    saved = _read(home / "config.json") | _read(home / "settings.json")
+    parse = partial(load_json, object_hook=_without_refresh)
+    saved = read_settings(home / "config.json", parse) | read_settings(home / "settings.json", parse)
     return UserCopilot(
         login={key: saved[key] for key in _LOGIN_KEYS if key in saved},
         model=os.environ.get("COPILOT_MODEL") or saved.get("model"),
@@ -55,19 +57,9 @@ def trial_environment(private: Path) -> dict[str, str]:
     return kept | {"COPILOT_HOME": str(private / "copilot"), "TMPDIR": str(private / "tmp")}
 
 
-def _read(file: Path) -> Json:
+def _without_refresh(table: Json) -> Json:
     """A refresh token is left out, since a copy that used it would log the user out."""
-
-    def without_refresh(table: Json) -> Json:
-        return {key: value for key, value in table.items() if "refresh" not in key.lower()}
-
-    try:
-        settings: Json = load_json(file.read_text(encoding="utf-8-sig"), object_hook=without_refresh)
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
-        raise CannotMeasure(f"{file} cannot be read: {error}") from error
-    return settings
+    return {key: value for key, value in table.items() if "refresh" not in key.lower()}
 
 
 def _provider() -> Json:

@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -30,6 +30,7 @@ from skillgauge.scene.sandbox import Rule, real_programs
 from skillgauge.scene.stand_ins import StandIns
 from skillgauge.settings.digest import digest
 from skillgauge.settings.errors import CannotMeasure
+from skillgauge.settings.schemas import Json
 
 _LISTING_TIMEOUT_S = 60
 
@@ -203,3 +204,13 @@ def _instructions(spec: TrialSpec) -> str:
     if arm.skill and arm.is_forced:
         parts.append(WORDING["forced"].format(folder=arm.folder_of(arm.skill), body=arm.skill.front.body))
     return "\n\n".join(filter(None, parts))
+
+
+def read_settings(file: Path, parse: Callable[[str], Json]) -> Json:
+    """Return what one of the host's own files holds, which is nothing if it is not there."""
+    try:
+        return parse(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise CannotMeasure(f"{file} cannot be read: {error}") from error

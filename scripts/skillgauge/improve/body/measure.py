@@ -16,7 +16,7 @@ from skillgauge.experiment.scheduler import Steps
 from skillgauge.explain.instructions import Instruction, InstructionReader
 from skillgauge.explain.runs import SkillRun, task_run
 from skillgauge.explain.summary import NOT_LOADED, JudgedRun
-from skillgauge.explain.verdicts import JUDGEMENTS, RunJudge, Verdict, guessed_cost_usd
+from skillgauge.explain.verdicts import JUDGEMENTS, RunJudge, Verdict, guessed_cost_usd, judge_runs
 from skillgauge.grading.contrast import is_held_back, paired_rates
 from skillgauge.grading.grader import run_row
 from skillgauge.grading.hindrances import with_remedy
@@ -106,14 +106,13 @@ class _MeasureGrader(Grader[TaskCase, GradedRun]):
         self._runner, self._also_judged, self._checks = runner, also_judged, TaskGrader(runner.judge)
 
     def grade(self, case: Case[TaskCase], attempts: Sequence[Attempt]) -> Steps[Graded]:
-        rows, judge = (yield from self._checks.grade(case, attempts)), self._runner.judge
+        rows = yield from self._checks.grade(case, attempts)
         instructions = self._asked_about(case.source) or ()
         runs = [self._read(case, spec, trial) if isinstance(trial, Measured) else None for _, spec, trial in attempts]
-        judges = {run: RunJudge(judge, run, instructions) for run in runs if run and run.loaded is not False}
-        answers = iter((yield from judge.ask([question for each in judges.values() for question in each.questions])))
+        judged = yield from judge_runs(self._runner.judge, filter(None, runs), instructions)
         graded = []
         for row, run in zip(rows, runs, strict=True):
-            verdicts = judges[run].verdicts(answers) if run and run in judges else {}
+            verdicts = judged.get(run, {}) if run else {}
             if isinstance(verdicts, Unmeasured):
                 grade, missing = GradedRun({**row.grade, "reason": verdicts.reason}), verdicts
             else:
