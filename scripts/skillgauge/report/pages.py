@@ -1,6 +1,7 @@
 """The terminal page and the headline of any saved record."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from skillgauge.records.conclusions import run_conclusion
@@ -14,7 +15,7 @@ from skillgauge.report.improve_text import improve_headline, improve_page
 from skillgauge.report.models_table import add_models
 from skillgauge.report.page import Page
 from skillgauge.report.profile_text import profile_headline, profile_page
-from skillgauge.report.rounds_text import refine_page, search_headline, tune_headline, tune_page
+from skillgauge.report.rounds_text import refine_page, tune_headline, tune_page
 from skillgauge.report.score_text import score_headline, score_page
 from skillgauge.report.trigger_text import trigger_headline, trigger_page
 from skillgauge.report.usage_text import usage_headline, usage_page
@@ -30,7 +31,7 @@ VIEWS: dict[str, tuple[Callable[[Any], Page], Callable[[Any], str] | None]] = {
     "profile": (profile_page, profile_headline),
     "improve": (improve_page, improve_headline),
     "tune": (tune_page, tune_headline),
-    "refine": (refine_page, search_headline),
+    "refine": (refine_page, itemgetter("ending")),
     "usage": (usage_page, usage_headline),
     "cases audit": (audit_page, None),
     "cases draft": (draft_page, None),

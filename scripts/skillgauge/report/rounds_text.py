@@ -12,10 +12,6 @@ from skillgauge.report.table import Row, Table
 from skillgauge.text.phrases import clipped, command, counted, listed, sentence, shown
 
 
-def search_headline(record: SearchRecord) -> str:
-    return record["ending"]
-
-
 def tune_headline(record: TuneRecord) -> str:
     names = listed([skill["name"] for skill in record.get("skills", ())]) or record["name"]
     result = record.get("result") or ("proven" if record["improved"] else "no-better")

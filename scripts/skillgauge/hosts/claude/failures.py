@@ -27,12 +27,12 @@ def api_failure(status: int | None, text: str, cost_usd: float | None = 0.0) -> 
     return classified(status, text, LOGIN_ADVICE, cost_usd)
 
 
-def failure_inside(answer: str, cost_usd: float | None) -> Unmeasured | None:
+def failure_inside(answer: str) -> Unmeasured | None:
     """Return the API error that a subagent's result reports, if it does."""
     if not (error := _FAILED_INSIDE.search(answer)):
         return None
     status = re.search(r"\b[45]\d\d\b", error[0])
-    return api_failure(int(status[0]) if status else None, f"a subagent's request failed: {error[0]}", cost_usd)
+    return api_failure(int(status[0]) if status else None, f"a subagent's request failed: {error[0]}", cost_usd=None)
 
 
 def for_provider(failure: Unmeasured, provider: str) -> Unmeasured:

@@ -104,9 +104,9 @@ class StreamReader:
                 self._model = self._model if line.get("parent_tool_use_id") else message.get("model") or self._model
                 self._answering_models[message.get("model") or ""] = None
             case {"type": "assistant", "parent_tool_use_id": str(), "message": {"content": [{"text": str(text)}, *_]}}:
-                self.failure = self.failure or failure_inside(text, None)
+                self.failure = self.failure or failure_inside(text)
             case {"subtype": "task_notification", "failure": {"message": str(text)}}:
-                self.failure = self.failure or failure_inside(text, None)
+                self.failure = self.failure or failure_inside(text)
             case {"type": "stream_event", "event": dict(streamed)}:
                 self._note_streamed(streamed)
             case {"type": "system", "subtype": "model_refusal_fallback"}:
@@ -119,7 +119,7 @@ class StreamReader:
                     self.note_refusal(str(denial.get("tool_use_id")))
         for event in events:
             if isinstance(event, Answered) and self.tool_of(event.id) in CALLS_THE_MODEL:
-                self.failure = self.failure or failure_inside(event.text[:500], None)
+                self.failure = self.failure or failure_inside(event.text[:500])
         return events
 
     def _note_streamed(self, event: Json) -> None:

@@ -30,9 +30,8 @@ def command(kind: str, place: Path) -> list[str]:
     if kind == "wheel":
         return [str(place), "-E", "-P", "-X", "utf8", "-m", "skillgauge"]
     for copy in plugin_copies(place) if kind == "plugin" else [place]:
-        for launcher in (copy / LAUNCHER, copy / "bin/skillgauge"):  # 0.1.0 has only the second
-            if launcher.is_file():
-                return [sys.executable, "-I", "-X", "utf8", str(launcher)]
+        if (copy / LAUNCHER).is_file():
+            return [sys.executable, "-I", "-X", "utf8", str(copy / LAUNCHER)]
     raise FileNotFoundError(f"skillgauge is no longer in {place}")
 
 
