@@ -25,10 +25,8 @@ _VERSION_IN_A_NAME = re.compile(r"(?<![a-z])(?:old|new|before|after|baseline|can
 
 def judging_estimate(judge: Judge) -> Estimate:
     """Estimate one pair: a rubric, and a judgement in each order."""
-    rubric_usd, order_usd = (
-        judge.cost_usd(RubricWriterReply, 1000),
-        judge.cost_usd(ComparatorReply, 2 * USUAL_OUTPUT_BYTES),
-    )
+    rubric_usd = judge.cost_usd(RubricWriterReply, 1000)
+    order_usd = judge.cost_usd(ComparatorReply, 2 * USUAL_OUTPUT_BYTES)
     return estimate_of("comparator calls", [rubric_usd, order_usd, order_usd])
 
 

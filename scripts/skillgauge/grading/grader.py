@@ -62,10 +62,8 @@ def grade(judge: Judge, runs: Sequence[TaskRun]) -> Steps[list[Row[TaskRunRow]]]
             prose[task_run][id(group[row["number"] - 1])] = grade
     rows = []
     for run in runs:
-        graded, failure = (
-            _row(run, prose[run], failures.get(run)),
-            run.output if isinstance(run.output, Unmeasured) else failures.get(run),
-        )
+        graded = _row(run, prose[run], failures.get(run))
+        failure = run.output if isinstance(run.output, Unmeasured) else failures.get(run)
         unchecked = Unmeasured(cause="unusable", detail=graded["reason"]) if graded["reason"] else None
         rows.append(Row(grade=graded, missing=failure or unchecked))
     return rows

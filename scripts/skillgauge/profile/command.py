@@ -73,13 +73,8 @@ class _Profile(Grader[_Prompt, ProfileCaseRow]):
     """The `scope` of the instructions, and the `prompts` unless they were supplied, come from a model first."""
 
     def __init__(self, run: Run, instructions: Instructions, options: ProfileOptions, supplied: Prompts | None) -> None:
-        self.run, self.judge, self.instructions, self.options, self.supplied = (
-            run,
-            Judge(run),
-            instructions,
-            options,
-            supplied,
-        )
+        self.run, self.judge = run, Judge(run)
+        self.instructions, self.options, self.supplied = instructions, options, supplied
         self.reader, self.drafter = reader_question(instructions), drafting_question(instructions, options.per_axis)
         self.scope = _reading(self.judge.saved(self.reader))
         self.prompts = supplied or _drafted(self.judge.saved(self.drafter))

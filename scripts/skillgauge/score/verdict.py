@@ -53,10 +53,8 @@ def _trigger_verdict(record: EvaluateRecord, triggers: TriggerResults, gate: Gat
     is_short = has_too_few(triggers["summary"]) or any(row["status"] == "unmeasured" for row in triggers["skills"])
     verdicts: list[Status] = ["unmeasured" if is_short else "pass"]
     if gate.score > FLOORED_SCORE:
-        skills, cases = (
-            {row["path"] for row in record["skills"] if row["excused"]},
-            set(map(id, excused_cases(record, gate))),
-        )
+        skills = {row["path"] for row in record["skills"] if row["excused"]}
+        cases = set(map(id, excused_cases(record, gate)))
         verdicts += ["fail" for row in triggers["skills"] if row["status"] == "fail" and row["path"] not in skills]
         rest = tally_of(case["status"] for case in triggers["cases"] if id(case) not in cases)
         verdicts.append(suite_verdict(rest, (), triggers["threshold"]))

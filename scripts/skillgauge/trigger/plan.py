@@ -192,10 +192,8 @@ def _experiment(
 
     def as_case(grouped: GroupCase) -> Case[GroupCase]:
         case, group = grouped.case, grouped.group
-        scene, setup = (
-            staged(case.scene, group.skills, run.options.project),
-            setup_for(group, grouped.watched, case.alternatives),
-        )
+        scene = staged(case.scene, group.skills, run.options.project)
+        setup = setup_for(group, grouped.watched, case.alternatives)
         if scene.needs_simulator or scene.setup or scene.scaffold or options.allow_tools or run.host.always_granted:
             hidden = answers_lie_in(next(iter(grouped.watched)), case.file)
             setup = replace(setup, simulator=simulator_for(scene, run), hidden=hidden)

@@ -50,10 +50,8 @@ class Trimming(Finder):
         redundant = [each for each in instructions if all(row["state"] == "redundant" for row in rows[each])]
         rare = [each for each in instructions if all(map(self._is_rare, rows[each]))]
         files = self.original.skill.files
-        cuts, parts = (
-            cuttable(instructions, redundant, texts),
-            list(movable(texts[SKILL_FILE], instructions, rare, files)),
-        )
+        cuts = cuttable(instructions, redundant, texts)
+        parts = list(movable(texts[SKILL_FILE], instructions, rare, files))
         if not (cuts or parts):
             self.ending = "no instruction is redundant and safe to cut, and no long section is rarely needed"
             return None

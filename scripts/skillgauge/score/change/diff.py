@@ -88,10 +88,8 @@ class Diff:
             return True
         if isinstance(skill, Component):
             return False
-        files, earlier_files = (
-            working_files(skill, self._case_files).files,
-            working_files(earlier, self.earlier_suite.files).files,
-        )
+        files = working_files(skill, self._case_files).files
+        earlier_files = working_files(earlier, self.earlier_suite.files).files
         is_moved = skill.folder.name != earlier.folder.name
         return any(map(self.changes.touches, files.values())) or (
             not is_moved and not earlier_files.keys() <= files.keys()

@@ -46,10 +46,8 @@ class ChangedTriggers:
 
     def __init__(self, whole: TriggerPlan, diff: Diff, doubted: Collection[Skill]) -> None:
         self._diff, self._run = diff, whole.run
-        in_full, self._unrun = (
-            {*doubted, *diff.with_fewer_cases, *self._failed_in_another_state()},
-            list(self._left_out(whole)),
-        )
+        in_full = {*doubted, *diff.with_fewer_cases, *self._failed_in_another_state()}
+        self._unrun = list(self._left_out(whole))
         self.due = self._in_order(
             [
                 case
