@@ -15,7 +15,7 @@ from skillgauge.cli.measuring import (
     strict_option,
 )
 from skillgauge.cli.printing import finish_run, format_option
-from skillgauge.cli.tasks import chosen_tasks, export_option, task_options, task_turns_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, task_options, task_runs_option
 from skillgauge.cli.values import Number
 
 
@@ -23,12 +23,7 @@ from skillgauge.cli.values import Number
 @target_options
 @since_option
 @cases_option
-@click.option(
-    "--runs",
-    type=click.IntRange(1, 50),
-    metavar="N",
-    help="Runs per case with the skill, and as many without.  [default: 3]",
-)
+@task_runs_option(usual=3)
 @click.option(
     "--min-uplift",
     type=Number(-100, 100),
@@ -43,7 +38,6 @@ from skillgauge.cli.values import Number
     help="Test one part: run the skill with and without this heading or file. Repeatable.",
 )
 @task_options
-@task_turns_option
 @scene_options
 @strict_option
 @export_option

@@ -17,7 +17,7 @@ from skillgauge.cli.measuring import (
     strict_option,
 )
 from skillgauge.cli.printing import finish_run, format_option
-from skillgauge.cli.tasks import chosen_tasks, export_option, task_options, task_turns_option
+from skillgauge.cli.tasks import chosen_tasks, export_option, task_options
 from skillgauge.cli.values import FILE
 
 _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
@@ -45,7 +45,6 @@ _WORST_FIRST = ("never", "old", "leans-old", "inconclusive", "leans-new")
 )
 @click.option("--seed", type=int, help="Decides which side is shown first.  [default: random]")
 @task_options
-@task_turns_option
 @scene_options
 @export_option
 @judge_options

@@ -15,7 +15,7 @@ from skillgauge.cli.measuring import (
     strict_option,
 )
 from skillgauge.cli.printing import finish_run, format_option
-from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
+from skillgauge.cli.tasks import chosen_tasks, task_options, task_runs_option
 from skillgauge.cli.usage import transcript_options
 from skillgauge.explain.options import USUAL_USES
 
@@ -39,19 +39,13 @@ _FOR_TASKS = (
 @click.command("explain", cls=Command)
 @target_options
 @cases_option
-@click.option(
-    "--runs",
-    type=click.IntRange(1, 50),
-    metavar="N",
-    help="Runs per case with the skill, and as many without.  [default: 1]",
-)
+@task_runs_option(usual=1)
 @click.option("--real", is_flag=True, help="Judge your own conversations that used the skill, and run no task.")
 @transcript_options
 @click.option(
     "--limit", type=click.IntRange(1, 1000), metavar="N", help=f"Only the latest N uses.  [default: {USUAL_USES}]"
 )
 @task_options
-@task_turns_option
 @scene_options
 @strict_option
 @judge_options

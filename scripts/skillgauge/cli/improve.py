@@ -15,7 +15,7 @@ from skillgauge.cli.measuring import (
     strict_cases_option,
 )
 from skillgauge.cli.printing import finish_run, format_option
-from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
+from skillgauge.cli.tasks import chosen_tasks, task_options
 from skillgauge.cli.values import FILE, chosen_writing, writing_options
 from skillgauge.improve.options import FEWEST_SEALED, Improvement
 
@@ -31,7 +31,6 @@ from skillgauge.improve.options import FEWEST_SEALED, Improvement
 )
 @cases_option
 @task_options
-@task_turns_option
 @scene_options
 @judge_options
 @models_option

@@ -1,11 +1,11 @@
 """The options of commands that run whole tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
 
-from skillgauge.cli.values import Flags, OutputPath, names_in, options
+from skillgauge.cli.values import Flags, Function, OutputPath, names_in, options
 from skillgauge.grading.options import TaskOptions
 
 
@@ -29,9 +29,10 @@ allow_tools_option = click.option(
 force_skill_option = click.option(
     "--force-skill", is_flag=True, help="Load the skill in every task run, whether or not it would fire."
 )
-task_options = options(allow_tools_option, force_skill_option)
-task_turns_option = click.option(
-    "--max-turns", type=click.IntRange(1, 200), metavar="N", help="Turns a task may take.  [default: 40]"
+task_options = options(
+    allow_tools_option,
+    force_skill_option,
+    click.option("--max-turns", type=click.IntRange(1, 200), metavar="N", help="Turns a task may take.  [default: 40]"),
 )
 export_option = click.option(
     "--export",
@@ -39,6 +40,11 @@ export_option = click.option(
     metavar="DIR",
     help="Also write a skill-creator workspace.",
 )
+
+
+def task_runs_option(usual: int) -> Callable[[Function], Function]:
+    text = f"Runs per case with the skill, and as many without.  [default: {usual}]"
+    return click.option("--runs", type=click.IntRange(1, 50), metavar="N", help=text)
 
 
 def chosen_tasks(flags: Flags) -> TaskOptions:

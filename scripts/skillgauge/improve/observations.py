@@ -10,8 +10,9 @@ from itertools import chain, islice
 from skillgauge.catalog.skill import Skill
 from skillgauge.hosts.sessions import RealTurn, SkillUse
 from skillgauge.lint.overlap.terms import is_generic, terms_of_chunk
+from skillgauge.records.replies import HistoryTurn
 from skillgauge.records.transcript import conversation
-from skillgauge.records.usage import MinedTurn, ProposalKind
+from skillgauge.records.usage import ProposalKind
 from skillgauge.text.masking import anonymised
 from skillgauge.text.phrases import SLASH_COMMAND, clipped
 from skillgauge.usage.owners import SkillOwners, short_name
@@ -51,7 +52,7 @@ class Observation:
     kind: ProposalKind
     prompt: str
     situation: tuple[str, ...]
-    unmasked_history: list[MinedTurn]
+    unmasked_history: list[HistoryTurn]
     reason: str
     at: datetime | None
 
@@ -65,7 +66,7 @@ def situation(*texts: str) -> tuple[str, ...]:
     return tuple(" ".join(text.casefold().split()).rstrip(".!?。！？") for text in texts)
 
 
-def masked_turn(turn: MinedTurn) -> MinedTurn:
+def masked_turn(turn: HistoryTurn) -> HistoryTurn:
     """Return a turn masked and cut, to the start of a request or the end of an answer.
 
     It is masked first, since half a secret would not be recognised.
@@ -215,7 +216,7 @@ def _ends_in_a_question(before: Sequence[RealTurn]) -> bool:
     return bool(before) and _last_words(before[-1]).rstrip("*_ ").endswith(("?", "？"))
 
 
-def _history(before: Iterable[RealTurn]) -> Iterator[MinedTurn]:
+def _history(before: Iterable[RealTurn]) -> Iterator[HistoryTurn]:
     for turn in before:
         yield {"role": "user", "content": turn.text[: 2 * _HISTORY_CHARS].strip() or "…"}
         if said := _last_words(turn)[-2 * _HISTORY_CHARS :]:

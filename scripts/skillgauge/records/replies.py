@@ -50,7 +50,7 @@ class SkillJudgeReply(TypedDict):
     sources: list[Citation]
 
 
-class DraftedTurn(TypedDict):
+class HistoryTurn(TypedDict):
     role: Literal["user", "assistant"]
     content: str
 
@@ -63,7 +63,7 @@ class DraftedFile(TypedDict):
 class DraftedScene(TypedDict):
     """A draft has only keys that run nothing. Any other that a model adds is dropped as its reply is read."""
 
-    history: NotRequired[list[DraftedTurn]]
+    history: NotRequired[list[HistoryTurn]]
     files: NotRequired[list[DraftedFile]]
 
 

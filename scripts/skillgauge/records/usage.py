@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from skillgauge.records.common import RunLog, TargetRecord
+from skillgauge.records.replies import HistoryTurn
 
 FailureCause = Literal["unknown", "user-only", "built-in", "not-approved", "refused", "shell", "bad-input", "other"]
 Concern = Literal["unused", "by-hand", "failing", "unmeasured"]
@@ -97,11 +98,6 @@ class UsageRecord(RunLog):
     warnings: list[str]
 
 
-class MinedTurn(TypedDict):
-    role: Literal["user", "assistant"]
-    content: str
-
-
 class Proposal(TypedDict):
     """A trigger case that a conversation suggests. It was `seen` so many times, and on `date` in this form."""
 
@@ -110,7 +106,7 @@ class Proposal(TypedDict):
     skill: str
     prompt: str
     should_trigger: bool
-    history: list[MinedTurn]
+    history: list[HistoryTurn]
     reason: str
     date: str | None
     seen: int
