@@ -1,9 +1,9 @@
 """Running experiments: each case is a task for the scheduler, which ends with the case's rows."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillgauge.catalog.skill import Skill
 from skillgauge.experiment.estimates import estimate_case, total_usd
@@ -46,41 +46,38 @@ class Results:
         return set().union(*{case.concerns for case in cut})
 
 
+class _Due(NamedTuple):
+    """A case to be measured. The lowest `priority` goes first."""
+
+    priority: tuple[int, int, int]
+    experiment: AnyExperiment
+    case: Case[Any]
+
+
 def measure(experiments: Sequence[AnyExperiment]) -> Results:
     """Run experiments that share a scheduler. Each case is finished, repeats and grading included, before later ones.
 
     With --fit, the most needed skill comes first in every experiment and on every model, then the next.
     """
-    results = Results()
     if not experiments:
-        return results
-    scheduler = experiments[0].run.scheduler
+        return Results()
+    scheduler, measurement = experiments[0].run.scheduler, _Measurement()
     scheduler.made.clear()  # from here on, an earlier answer counts as reused
-    tasks = []
-    for experiment, priorities in zip(experiments, _priorities(experiments), strict=True):
-        measurement = _Measurement(experiment, priorities, results)
-        tasks += [(priority, measurement, case) for case, priority in priorities.items()]
-    for _, measurement, case in sorted(tasks, key=lambda task: task[0]):
-        measurement.start(case)
+    for due in _in_order(experiments):
+        measurement.start(due)
     scheduler.finish("Model calls")
     if isinstance(scheduler.halted, SpoiltOpening):
         raise OpeningsGivenUp(scheduler.halted)
-    return results
+    return measurement.results
 
 
 def first_case_usd(experiments: Sequence[AnyExperiment]) -> float:
     """Return the estimate for the first case that `measure` would pay for, or 0 if there is none."""
-    tasks = [
-        (priority, experiment, case)
-        for experiment, priorities in zip(experiments, _priorities(experiments), strict=True)
-        for case, priority in priorities.items()
-    ]
-    costs_usd = (_case_usd(experiment, case) for _, experiment, case in sorted(tasks, key=lambda task: task[0]))
+    costs_usd = (_case_usd(due.experiment, due.case) for due in _in_order(experiments))
     return next(filter(None, costs_usd), 0.0)
 
 
-def _priorities(experiments: Sequence[AnyExperiment]) -> Iterator[dict[Case[Any], tuple[int, int, int]]]:
-    """Yield each experiment's cases with their priorities. The lowest goes first."""
+def _in_order(experiments: Sequence[AnyExperiment]) -> list[_Due]:
     fit = experiments[0].run.scheduler.options.fit if experiments else None
     places = {skill: place for place, skill in enumerate(fit.order if fit else ())}
 
@@ -88,8 +85,11 @@ def _priorities(experiments: Sequence[AnyExperiment]) -> Iterator[dict[Case[Any]
     def need(skills: Collection[Skill]) -> int:
         return min((places.get(skill, len(places)) for skill in skills), default=0)
 
-    for number, experiment in enumerate(experiments):
-        yield {case: (need(case.concerns), number, place) for place, case in enumerate(experiment.cases)}
+    return sorted(
+        _Due((need(case.concerns), number, place), experiment, case)
+        for number, experiment in enumerate(experiments)
+        for place, case in enumerate(experiment.cases)
+    )
 
 
 def _case_usd(experiment: AnyExperiment, case: Case[Any]) -> float:
@@ -97,29 +97,26 @@ def _case_usd(experiment: AnyExperiment, case: Case[Any]) -> float:
 
 
 class _Measurement:
-    def __init__(
-        self, experiment: AnyExperiment, priorities: dict[Case[Any], tuple[int, int, int]], results: Results
-    ) -> None:
-        self.experiment, self.priorities, self.results = experiment, priorities, results
-        self._finished: set[Case[Any]] = set()
+    def __init__(self) -> None:
+        self.results = Results()
+        self._finished: dict[Case[Any], _Due] = {}
 
-    def start(self, case: Case[Any]) -> None:
-        run = self.experiment.run
-        may_cost = case not in self._finished and run.logged_in and not self.experiment.replayed
-        estimate_usd = _case_usd(self.experiment, case) if may_cost else 0.0
-        need, number, place = self.priorities[case]
-        place += len(self.priorities) if case in self._finished else 0  # a first trial tells more than a repeat
-        self._finished.discard(case)
-        run.scheduler.start(self._steps(case), (need, number, place), estimate_usd)
+    def start(self, due: _Due) -> None:
+        (need, number, place), experiment, case = due
+        is_repeat = self._finished.pop(case, None) is not None
+        may_cost = not is_repeat and experiment.run.logged_in and not experiment.replayed
+        estimate_usd = _case_usd(experiment, case) if may_cost else 0.0
+        place += len(experiment.cases) if is_repeat else 0  # a first trial tells more than a repeat
+        experiment.run.scheduler.start(self._steps(due), (need, number, place), estimate_usd)
 
-    def _steps(self, case: Case[Any]) -> Steps[None]:
-        rule = self.experiment.rule
+    def _steps(self, due: _Due) -> Steps[None]:
+        rule, case = due.experiment.rule, due.case
         while ordinals := rule.next_ordinals(case, self.results.rows(case)):
-            self.results.add(case, (yield from graded(self.experiment, case, ordinals)))
+            self.results.add(case, (yield from graded(due.experiment, case, ordinals)))
             for other in rule.reopened_by(case, self.results.rows(case)):
                 if other in self._finished:
-                    self.start(other)
-        self._finished.add(case)
+                    self.start(self._finished[other])
+        self._finished[case] = due
 
 
 def graded(
