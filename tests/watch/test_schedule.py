@@ -200,7 +200,7 @@ def test_the_job_follows_updates_of_the_plugin_and_of_claude_code(fakes, office,
     assert "/1.0" not in line + Path(job.arguments("office")[-1]).read_text()
 
     (versions / "1.0").rename(versions / "2.0")
-    write(versions / "3.0/bin/skillgauge", "raise SystemExit(42)")
+    write(versions / "3.0/scripts/start.py", "raise SystemExit(42)")
     choose("2.0")
     old_claude.unlink()
     release_claude("new")
