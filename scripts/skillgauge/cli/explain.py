@@ -5,7 +5,7 @@ import click
 from skillgauge.cli.choosing import chosen_target, target_options
 from skillgauge.cli.help import Command
 from skillgauge.cli.hosts import host_options
-from skillgauge.cli.html import html_option, write_html
+from skillgauge.cli.html import html_option
 from skillgauge.cli.measuring import (
     cases_option,
     chosen_fit,
@@ -14,8 +14,8 @@ from skillgauge.cli.measuring import (
     scheduler_options,
     strict_option,
 )
-from skillgauge.cli.printing import finish, format_option
-from skillgauge.cli.tasks import chosen_tasks, task_options, task_turns_option
+from skillgauge.cli.printing import finish_run, format_option
+from skillgauge.cli.tasks import chosen_tasks, task_options, task_runs_option
 from skillgauge.cli.usage import transcript_options
 from skillgauge.explain.options import USUAL_USES
 
@@ -39,19 +39,13 @@ _FOR_TASKS = (
 @click.command("explain", cls=Command)
 @target_options
 @cases_option
-@click.option(
-    "--runs",
-    type=click.IntRange(1, 50),
-    metavar="N",
-    help="Runs per case with the skill, and as many without.  [default: 1]",
-)
+@task_runs_option(usual=1)
 @click.option("--real", is_flag=True, help="Judge your own conversations that used the skill, and run no task.")
 @transcript_options
 @click.option(
     "--limit", type=click.IntRange(1, 1000), metavar="N", help=f"Only the latest N uses.  [default: {USUAL_USES}]"
 )
 @task_options
-@task_turns_option
 @scene_options
 @strict_option
 @judge_options
@@ -72,7 +66,6 @@ def command(context: click.Context, /, **flags: Any) -> None:
       skillgauge explain skills/pdf --real --days 14
     """
     from skillgauge.explain.command import explain, explain_use
-    from skillgauge.report.explain_text import explain_page
     from skillgauge.usage.files import TranscriptSource
 
     is_real = flags["real"] or flags["transcripts"] is not None
@@ -88,5 +81,4 @@ def command(context: click.Context, /, **flags: Any) -> None:
         record = explain_use(target, source, flags["limit"] or USUAL_USES, run)
     else:
         record = explain(target, chosen_tasks(flags), run)
-    write_html(flags, record)
-    finish(record, flags["format"], explain_page)
+    finish_run(record, flags)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from skillgauge.checks.by_code import focused_text, run_check
-from skillgauge.checks.kinds import Check, Focus, Prose
+from skillgauge.checks.kinds import Check, Prose
 from skillgauge.checks.output import Grade, Output
 from skillgauge.experiment.costs import estimate_of
 from skillgauge.experiment.experiment import Row
@@ -15,6 +15,7 @@ from skillgauge.experiment.scheduler import Steps
 from skillgauge.grading.material import Material, deliverables, unmade_grade
 from skillgauge.grading.task_run import TaskRun, no_facts
 from skillgauge.records.common import Estimate
+from skillgauge.records.grouping import grouped
 from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import GraderReply
 from skillgauge.records.tasks import GradeRow, TaskFacts, TaskRunRow, counts
@@ -61,10 +62,8 @@ def grade(judge: Judge, runs: Sequence[TaskRun]) -> Steps[list[Row[TaskRunRow]]]
             prose[task_run][id(group[row["number"] - 1])] = grade
     rows = []
     for run in runs:
-        graded, failure = (
-            _row(run, prose[run], failures.get(run)),
-            run.output if isinstance(run.output, Unmeasured) else failures.get(run),
-        )
+        graded = _row(run, prose[run], failures.get(run))
+        failure = run.output if isinstance(run.output, Unmeasured) else failures.get(run)
         unchecked = Unmeasured(cause="unusable", detail=graded["reason"]) if graded["reason"] else None
         rows.append(Row(grade=graded, missing=failure or unchecked))
     return rows
@@ -130,11 +129,8 @@ def _rated(run: TaskRunRow, counted: Collection[int]) -> TaskRunRow:
 
 def _prose_groups(checks: Sequence[Check]) -> list[list[Prose]]:
     """Statements about the same material share one question."""
-    groups: dict[tuple[Focus, str], list[Prose]] = defaultdict(list)
-    for check in checks:
-        if isinstance(check, Prose):
-            groups[check.focus, check.reference].append(check)
-    return list(groups.values())
+    statements = (check for check in checks if isinstance(check, Prose))
+    return list(grouped(statements, lambda check: (check.focus, check.reference)).values())
 
 
 def _question(task: Sequence[tuple[str, str]], group: Sequence[Prose], output: Output) -> Question[GraderReply]:

@@ -15,11 +15,10 @@ from skillgauge.improve.body.finder import Finder, measured
 from skillgauge.improve.body.measure import CANDIDATE, ORIGINAL, Graded, TaskExperiment, VersionRunner
 from skillgauge.improve.body.objections import objection_to
 from skillgauge.improve.body.original import edited
-from skillgauge.improve.search import Candidate, Stop
+from skillgauge.improve.search import Candidate, Stop, or_stop
 from skillgauge.records.common import Estimate
 from skillgauge.records.explain import InstructionRow
 from skillgauge.records.improve import CandidateRow, CutRow, SearchResult
-from skillgauge.records.outcome import Unmeasured
 from skillgauge.records.replies import TrimmerReply
 from skillgauge.stats.rates import reaches
 from skillgauge.stats.uplift import uplift
@@ -51,10 +50,8 @@ class Trimming(Finder):
         redundant = [each for each in instructions if all(row["state"] == "redundant" for row in rows[each])]
         rare = [each for each in instructions if all(map(self._is_rare, rows[each]))]
         files = self.original.skill.files
-        cuts, parts = (
-            cuttable(instructions, redundant, texts),
-            list(movable(texts[SKILL_FILE], instructions, rare, files)),
-        )
+        cuts = cuttable(instructions, redundant, texts)
+        parts = list(movable(texts[SKILL_FILE], instructions, rare, files))
         if not (cuts or parts):
             self.ending = "no instruction is redundant and safe to cut, and no long section is rarely needed"
             return None
@@ -104,10 +101,7 @@ class Trimming(Finder):
             text=enclosed([(SKILL_FILE, self.original.skill.text), *numbered]),
             check=partial(_fault_in, cuts=len(cuts), moves=len(parts)),
         )
-        outcome = self.judge.ask_now("Trimming", question)
-        if isinstance(outcome, Unmeasured):
-            raise Stop(outcome.reason)
-        return outcome.data
+        return or_stop(self.judge.ask_now("Trimming", question)).data
 
     def result_of(self, gains: Sequence[float], cuts: Sequence[CutRow]) -> SearchResult:
         change = uplift(gains, self.quantile)
