@@ -139,6 +139,11 @@ class TestedCommand(Generic[Record]):
                 f"the skill was edited since run {last['run']} showed its diff, so nothing was written; "
                 "run this without --apply to get one for the new text"
             )
+        if last and is_waiting and last["improved"]:
+            raise BadInput(
+                f"run {last['run']} proved a change with other flags or cases, so nothing was written. "
+                "Add --apply to that same command to write it, or run this without --apply to search again"
+            )
 
     def _finished(self) -> Record | None:
         """Return the result of the same search, so that --apply writes the very diff that was shown."""

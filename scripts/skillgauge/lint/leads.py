@@ -406,7 +406,7 @@ def _of_file(site: Site, file: Path, use: PathUse, line: int, context: str = "")
             and "chmod " not in context
         ):
             fix = "Set the run bit with chmod +x and commit the mode, or name the interpreter in the command"
-            if site.place == "skill":
+            if site.place == "skill" and (is_verbatim or text_of(file, site.top).startswith("#!")):
                 message = f"SKILL.md runs {shown} directly, with no run bit set"
                 yield Fault("script-not-executable", message, fix, site.file, line, "error" if use.start else None)
             elif is_verbatim:

@@ -43,6 +43,10 @@ UNTESTED: dict[UntestedCause, str] = {
     "no run": "no run was judged",
 }
 _MOST_LISTED, _MOST_FINDINGS = 3, 5
+_CHECKS_ARE_NOT_GRADED = (
+    "This judges the instructions that the skill has, and not the tasks' own checks. A task may fail for a "
+    "missing instruction: `benchmark` shows that, and `improve` mends it."
+)
 _LOST_RUNS = re.compile(r"^\d+ of \d+ runs were not judged: ")
 
 
@@ -101,6 +105,8 @@ def explain_page(record: ExplainRecord) -> Page:
                 page.heading(f"{label_of(skill)}: {skill_headline(skill)}")
             _add_skill(page, skill, is_real=record["real"])
     page.warn(*record["warnings"])
+    if not record["real"] and record["status"] == "pass" and not any(any(to_change(skill)) for skill in skills):
+        page.section(_CHECKS_ARE_NOT_GRADED)
     page.section(*omissions(record))
     add_spending(page, record)
     page.next_step(_next_step(record))
@@ -248,7 +254,9 @@ def _next_step(record: ExplainRecord) -> str:
     if faulty and host_of(record) != CLAUDE:  # `improve` runs only on Claude Code
         return "mend those lines, then run this again."
     if faulty:
-        return f"mend those lines, or have {command('improve', faulty['path'])} propose edits and test them."
+        flags = re.findall(r"--(?:allow-tools \w+|force-skill|trust)", " ".join(record.get("trial_flags", {}).values()))
+        improving = command(" ".join(["improve", *flags]), faulty["path"])
+        return f"mend those lines, or have {improving} propose edits and test them."
     if lacks_only_unpicked(record):
         return whole_run_step(record)
     if record["status"] == "unmeasured":

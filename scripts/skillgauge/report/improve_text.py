@@ -36,7 +36,7 @@ def improve_page(record: ImproveRecord) -> Page:
     page.table(cuts_table(record))
     if not record["trim"]:
         page.table(candidates_table(record))
-    check = f"See what it does now with {command('explain', record['path'])}."
+    check = f"See what it does now with {command('explain', record['path'])}, and the same flags for tools."
     add_change(page, record, otherwise=_after_no_gain(record), check=check)
     return page
 
@@ -57,6 +57,7 @@ def findings(record: ImproveRecord) -> Iterator[str]:
         yield f"{shown(feedback['file'])} held {counted(feedback['notes'], 'note')} for the editor."
     if drafted := record["split"]["drafted"]:
         yield f"A model drafted {counted(drafted, 'case')} because the skill has too few. Nobody has checked them."
+        yield f"They are not added to the skill. `skillgauge report --run {record['run']}` shows them."
     if excused := [case for case in record["cases"] if case["reason"]]:
         yield f"Not counted, {counted(len(excused), 'case')}: {sentence(str(excused[0]['reason']))}"
 

@@ -43,8 +43,8 @@ def omissions(record: ResultRecord) -> Iterator[str]:
         siblings = list(dict.fromkeys(name for names in unseen.values() for name in names))
         yield (
             f"{listed(list(unseen))} passed, but {'were' if len(unseen) > 1 else 'was'} {NOT_TRIED_ON_SIBLINGS}: cases "
-            f"of {listed(siblings)} were not measured, so a misfire on them could not be seen. A run of all the "
-            "siblings settles it."
+            f"of {listed(siblings)} were not measured, so a misfire on them could not be seen. To settle it, "
+            "give the whole plugin or skills folder as PATH."
         )
 
 

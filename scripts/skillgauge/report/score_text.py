@@ -322,7 +322,7 @@ def _next_step(record: ScoreRecord | EvaluateRecord, flawed: list[ScoreRow]) -> 
     if any(part and part["skipped"] for part in (triggers, benchmark_in(record))):
         return "the scores pass, but some cases were skipped. The list under Skipped says what they need."
     if unmeasured_siblings(record):
-        return "measure the skills together with their siblings, to see whether they take each other's prompts."
+        return "run `skillgauge trigger` on the whole plugin or folder, to see if skills take each other's prompts."
     if record["summary"]["provisional"]:
         evaluating = command("evaluate", record["target"])
         return f"not all triggers are measured. {evaluating} measures whether the skills fire."

@@ -140,6 +140,8 @@ def test_no_small_change_gives_the_same_cases_another_try(skill, change):
 
 def test_a_yes_to_one_diff_never_writes_another(skill):
     run_improve(skill, mendable())
+    with pytest.raises(BadInput, match="run 1 proved a change with other flags"):
+        run_improve(skill, mendable(), apply=True, model="other")
     write(skill / "SKILL.md", (skill / "SKILL.md").read_text() + "My own line.\n")
     with pytest.raises(BadInput, match="was edited since run 1 showed its diff"):
         run_improve(skill, mendable(), apply=True)
