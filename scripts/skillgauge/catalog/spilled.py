@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from functools import lru_cache
 from typing import IO, NamedTuple
 
@@ -27,10 +28,11 @@ class _Spill:
             self._held_bytes += sys.getsizeof(text)
             if self._held_bytes < _MOST_HELD_BYTES or not hasattr(os, "pread"):
                 return text
-            self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - it lasts as long as we do
-            data = text.encode()
-            self._file.write(data)
-            return Spilled(self._file.fileno(), self._file.tell() - len(data), len(data))
+            with suppress(OSError):  # a full or read-only disk only costs memory
+                self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - it lasts as long as we do
+                if self._file.write(data := text.encode()) == len(data):
+                    return Spilled(self._file.fileno(), self._file.tell() - len(data), len(data))
+            return text
 
 
 keep = _Spill().keep

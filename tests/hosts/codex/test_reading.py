@@ -68,12 +68,13 @@ def test_a_skill_that_the_prompt_names_is_loaded():
     assert Transcript(events=tuple(reader.events)).fired == ["tiny"]
 
 
-def test_a_command_that_only_prints_a_denial_was_not_refused():
-    item = {"type": "commandExecution", "id": "i", "command": "bash -c 'cat log'", "exitCode": 0}
+@pytest.mark.parametrize(("output", "code"), [("Read-only file system", 0), ("./go.sh: Permission denied", 126)])
+def test_a_printed_denial_or_a_skills_own_fault_is_no_refusal(output, code):
+    item = {"type": "commandExecution", "id": "i", "command": "bash -c 'cat log'", "exitCode": code}
     reader = after(
         raw(type="custom_tool_call", call_id="c", name="exec", input="tools.exec_command({cmd: 'cat log'})"),
-        ("item/completed", {"item": item | {"aggregatedOutput": "Permission denied"}}),
-        raw(type="custom_tool_call_output", call_id="c", output="Permission denied"),
+        ("item/completed", {"item": item | {"aggregatedOutput": output}}),
+        raw(type="custom_tool_call_output", call_id="c", output=output),
     )
     assert [(call["input"], call["refused"]) for call in Transcript(events=tuple(reader.events)).calls] == [
         ({"command": "cat log"}, False)

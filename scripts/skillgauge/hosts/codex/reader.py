@@ -20,8 +20,9 @@ from skillgauge.settings.schemas import Json
 LOGIN_ADVICE = (
     "Run `codex login`, or set CODEX_API_KEY. A ChatGPT login that has expired is renewed when you start Codex"
 )
+# "Permission denied" is left out, since a skill's own script with no run bit gives that.
 _DENIED = re.compile(
-    r"Read-only file system|Operation not permitted|Permission denied|patch rejected|Network is unreachable|"
+    r"Read-only file system|Operation not permitted|patch rejected|Network is unreachable|"
     r"Could not resolve host|failure in name resolution"
 )
 _STATUSES = {"unauthorized": 401, "modelNotFound": 404, "rateLimitExceeded": 429, "serverOverloaded": 529}
