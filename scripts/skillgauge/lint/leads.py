@@ -7,18 +7,18 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from skillgauge.catalog.automatic import Automatic, automatic_in_group, automatic_in_skill, project_servers
 from skillgauge.catalog.markdown import Markdown
-from skillgauge.catalog.plugin import Plugin
 from skillgauge.catalog.skill import Skill, entries, is_skills_folder
 from skillgauge.catalog.target import Group
-from skillgauge.catalog.variables import DATA, PROJECT, ROOT, SKILL, VARIABLES, Place, Values, values_in
+from skillgauge.catalog.variables import DATA, PROJECT, ROOT, SKILL, VARIABLES, Place, values_in
 from skillgauge.lint.faults import Fault, lines_with, text_of
+from skillgauge.lint.in_scripts import faults_in_script
 from skillgauge.lint.installed import (
     links_saved_as_text,
     places_of_links,
@@ -27,111 +27,21 @@ from skillgauge.lint.installed import (
     with_real_case,
 )
 from skillgauge.lint.linted_skill import MAX_CHECKED_CHARS, SCRIPT_ENDINGS, LintedSkill
-from skillgauge.lint.uses import PathUse, is_meant, uses_in_command, uses_in_text
-from skillgauge.settings.paths import claude_config_folder
+from skillgauge.lint.sites import INSTALLED, OF_ANY_PROJECT, Site, changes_folder
+from skillgauge.lint.uses import GUARDED, PathUse, is_meant, uses_in_command, uses_in_text
 from skillgauge.settings.severity import Severity
 from skillgauge.text.patterns import regex
 
 _ROOTED = ("CLAUDE_", "SKILL_", "PLUGIN_", ".claude/")
 _MOST_SCRIPTS = 50
-_MOST_SKILLS_TRIED = 100
 _MADE_UP = regex(r"(?i)claude_(?:skill|plugin|project)\w*|(?:skill|plugin)_(?:dir|root|path)")
-_INSTALLED = regex(r"\.claude/(?:skills|plugins|commands|agents|hooks)/")
 _PUTS_IN = r"(?i)\b(?:cp|ln|mkdir|cop(?:y|ies|ied)|install(?:s|ed)?|write|create|save) [^\n]{0,120}"
-_MOVES = ("cd ", "pushd ", "chdir", "--directory", "--cwd", "--prefix", "--project")
-_GUARDED = regex(r"(?:\[|\btest) +!? *-[defx] ")
-_OF_ANY_PROJECT = regex(r"(?:\./)?(?:[A-Z_]+\.md|[\w.-]*\.(?:json|toml|txt|ya?ml|lock)|\.[\w.]+|\.git\w*/.*)")
 _MADE_LATER = regex(r"(?:^|/)(?:node_modules|\.?venv)/")
-_NEEDS = r"""\$\{{?{0}\}}?"?/|environ\[["']{0}["']\]|\(process\.env\.{0},|process\.env\.{0}(?: \+|\}}/)|(?:=|cd )"?\$\{{?{0}\}}?"?$"""  # noqa: E501
-_SHELL_OPENS = regex(r"""(?m)(?:^\s*(?:source|\.|cat|(?:ba)?sh|python3?|node) +|\$\(cat )"?([\w.][\w./-]*\.\w+)""")
-# A way up from a script's own folder: in Python, in a shell and in JavaScript.
-_CLIMBS = regex(
-    r"""__file__\)(?:\.\w+\(\))?\.parents\[(?P<levels>\d)\] */ *["'](?P<name>[\w./-]+)"""
-    r"""|(?:dirname [^)\n]*\)"?/|__dirname, *["']|(?:require\(|from )["'])(?P<path>(?:\.\./)+[\w./-]+)"""
-)
-_MAY_DO_WITHOUT = regex(r"ImportError|\.exists\(|\.is_(?:dir|file)\(|existsSync|\[ -[defx] ")
-_CODE_OPENS = regex(r"""\b(?:open|readFileSync)\(["']([\w.][\w./-]*\.\w+)["'](?!, *["'][wa])""")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Site:
-    """A place in a file. `home` is the `.claude` folder round it, and `skill` the folder of the skill that has it."""
-
-    place: Place
-    file: Path
-    plugin: Plugin | None
-    home: Path | None
-    skill: Path | None = None
-
-    @property
-    def values(self) -> Values:
-        """A skill that is neither a plugin's nor a project's may become either, so it gets a plugin's."""
-        return values_in(self.place, in_project=self.home is not None)
-
-    @property
-    def is_text(self) -> bool:
-        return self.place in ("skill", "command", "agent", "reference file")
-
-    @property
-    def subject(self) -> str:
-        return "SKILL.md" if self.place == "skill" else "a hook" if "hook" in self.place else f"the {self.place}"
-
-    @property
-    def rule_for_files(self) -> str:
-        return "missing-hook-script" if "hook" in self.place else "broken-path"
-
-    @property
-    def project(self) -> Path | None:
-        is_personal = self.home and (str(self.home) == claude_config_folder() or self.home.parent == Path.home())
-        return self.home.parent if self.home and not is_personal else None
-
-    @property
-    def top(self) -> Path:
-        return self.plugin.root if self.plugin else self.project or self.home or self.skill or self.file.parent
-
-    def folder(self, variable: str) -> Path | None:
-        """Return the folder that a variable stands for, where that is known."""
-        own_root = self.skill if self.home and self.place == "skill's hook" else None
-        return {SKILL: self.skill, PROJECT: self.project, ROOT: self.plugin.root if self.plugin else own_root}.get(
-            variable
-        )
-
-    def spelling(self, file: Path) -> str | None:
-        """Return a way to write a file's path that works here."""
-        for variable in (SKILL, PROJECT, ROOT):
-            if variable in self.values.replaced and (base := self.folder(variable)) and file.is_relative_to(base):
-                start = f"${variable}" if variable == PROJECT and "hook" in self.place else f"${{{variable}}}"
-                return f"{start}/{file.relative_to(base).as_posix()}".removesuffix("/.")
-        is_from_project = self.project and self.place != "reference file" and file.is_relative_to(self.project)
-        return os.path.relpath(file, self.project) if is_from_project else None
-
-    def meant(self, path: str, *, is_of_a_skill: bool = False) -> Path | None:
-        """Return the bundled file that a path names from the wrong start."""
-        tails = [path]
-        if _INSTALLED.match(path):
-            parts = path.split("/")
-            tails += ["/".join(parts[1:])] if parts[1] != "plugins" else []
-            own = (self.skill and self.skill.name, self.plugin and self.plugin.name)
-            after = [number + 1 for number, part in enumerate(parts) if part in own]
-            tails += ["/".join(parts[number + skipped :]) for number in after for skipped in (0, 1)]
-        market = self.plugin and self.plugin.marketplace and self.plugin.marketplace.parent.parent
-        beside = self.file.parent if self.file.name == "hooks.json" else None
-        bases = [base for base in (self.skill, self.top, self.home, beside, market) if base]
-        if is_of_a_skill and not self.skill:
-            bases += sorted(((self.home or self.top) / "skills").glob("*"))[:_MOST_SKILLS_TRIED]
-        files = (Path(os.path.normpath(f"{base}/{tail}")) for tail in tails if tail for base in bases)
-        return next((file for file in files if os.path.exists(file) and file.is_relative_to(self.top)), None)
 
 
 @lru_cache(maxsize=16)
 def _home(folder: Path) -> Path | None:
     return folder.parent if is_skills_folder(folder) else None
-
-
-@lru_cache(maxsize=4)
-def _moves(text: str) -> bool:
-    """Tell whether a text changes the working folder anywhere."""
-    return any(word in text for word in _MOVES)
 
 
 def _scripts_among(paths: Iterable[str]) -> list[str]:
@@ -164,7 +74,7 @@ def path_faults(checked: LintedSkill | Group) -> Iterator[Fault]:
     signs = [sign for sign in signs if sign in skill.text]
     if ".claude/" in signs:
         signs.remove(".claude/")
-        signs += {found[0] for found in _INSTALLED.finditer(skill.text)}
+        signs += {found[0] for found in INSTALLED.finditer(skill.text)}
     if not (signs or pages or "hooks" in skill.front.fields):
         return
     home = None if skill.plugin else _home(skill.folder.parent)
@@ -234,7 +144,7 @@ def _in_command(site: Site, found: Automatic, source: str) -> Iterator[Fault]:
             is_set = is_expanded or (use.variable in site.values.exported and use.how == "argument")
         # Claude Code refuses to start a hook that has one of these, wherever in the command it stands.
         is_refused = "hook" in site.place and use.start in (f"${{{ROOT}}}", f"${{{DATA}}}")
-        if _GUARDED.search(command) and (is_set or not is_refused):
+        if GUARDED.search(command) and (is_set or not is_refused):
             continue
         for line in lines:
             yield from _of_use(site, use, line, is_set=is_set, context=command, is_sure=True)
@@ -251,7 +161,7 @@ def _in_text(site: Site, page: Markdown, signs: Iterable[str], skill_text: str =
         before = page.around(use.offset)[0]
         block = page.block_at(use.offset)
         is_inline = site.place in ("skill", "command") and (block.language == "!" if block else "!`" in before)
-        if (is_inline and site.place == "skill" and not use.start and not _INSTALLED.match(use.path)) or (
+        if (is_inline and site.place == "skill" and not use.start and not INSTALLED.match(use.path)) or (
             use.variable and re.search(rf"\b{use.variable}\b(?![}}\"]*/|:-)", skill_text)  # SKILL.md explains it
         ):
             continue  # `inline-shell-path` has the first
@@ -281,7 +191,7 @@ def _of_use(site: Site, use: PathUse, line: int, *, is_set: bool, context: str, 
             yield from [] if is_copied else [replace(fault, severity="warning", edit=None)]
     elif use.variable and _MADE_UP.fullmatch(use.variable):
         yield from _without_value(site, use, line, context, is_sure=is_sure)
-    elif not use.start or (use.start in ("~", "$HOME", "${HOME}") and _INSTALLED.match(use.path)):
+    elif not use.start or (use.start in ("~", "$HOME", "${HOME}") and INSTALLED.match(use.path)):
         yield from _from_elsewhere(site, use, line, context, is_sure=is_sure)
     elif site.is_text and site.skill and use.is_run and os.path.isfile(site.skill / use.path):
         yield from _of_file(site, site.skill / use.path, use._replace(start=""), line, context)  # Claude fills it in
@@ -345,7 +255,7 @@ def _moved(rule: str, message: str, site: Site, use: PathUse, right: str | None,
 def _from_elsewhere(site: Site, use: PathUse, line: int, context: str, *, is_sure: bool) -> Iterator[Fault]:
     """Follow a path that starts in the user's working folder or home."""
     path, is_home = use.path.removeprefix("./"), bool(use.start) and use.variable != PROJECT
-    is_installed = _INSTALLED.match(path)
+    is_installed = INSTALLED.match(path)
     if site.is_text and not is_sure and site.skill and not use.start:  # Claude is told the skill's folder
         file = os.path.normpath(f"{site.skill}/{path}")
         if (use.is_run or path.startswith("../")) and os.path.isfile(file):
@@ -354,7 +264,9 @@ def _from_elsewhere(site: Site, use: PathUse, line: int, context: str, *, is_sur
             return
     if not (is_installed or use.is_run or (is_sure and use.how == "read") or site.place == "server"):
         return
-    if not (site.plugin or site.home) or (not is_installed and (_OF_ANY_PROJECT.fullmatch(path) or _moves(context))):
+    if not (site.plugin or site.home) or (
+        not is_installed and (OF_ANY_PROJECT.fullmatch(path) or changes_folder(context))
+    ):
         return
     if use.how == "directly" and "/" not in use.written:  # it is looked for on PATH
         if not site.is_text and site.plugin and os.path.isfile(in_bin := site.plugin.root / "bin" / path):
@@ -413,13 +325,13 @@ def _of_file(site: Site, file: Path, use: PathUse, line: int, context: str = "")
                 message = f"{site.subject} runs {use.path or shown}, which is not executable"
                 yield Fault(site.rule_for_files, message, fix, site.file, line)
         yield from why_not_started(file, shown, use.program, site.top, is_verbatim=is_verbatim)
-        yield from _in_script(site, file, shown, context, is_anchored=bool(use.start))
+        yield from faults_in_script(site, file, shown, context, is_anchored=bool(use.start))
 
 
 def _missing(site: Site, use: PathUse, line: int, real: Path | None) -> Iterator[Fault]:
     """Yield the fault of a path that leads nowhere. `real` is the file in another letter case."""
     meant = real or site.meant(use.path)
-    may_be_made = site.is_text and use.variable == PROJECT and not (meant or _INSTALLED.match(use.path))
+    may_be_made = site.is_text and use.variable == PROJECT and not (meant or INSTALLED.match(use.path))
     is_a_page = use.how == "text" and use.path.endswith(".md") and use.variable != PROJECT
     if (use.is_run or use.how == "read" or is_a_page or real) and not may_be_made:
         message = f"{site.subject} {'runs' if use.is_run else 'reads'} {use.path}, which does not exist"
@@ -427,41 +339,3 @@ def _missing(site: Site, use: PathUse, line: int, real: Path | None) -> Iterator
         fault = _moved(site.rule_for_files, message + (" in that letter case" if real else ""), site, use, right, line)
         fault = fault if right else replace(fault, fix="Add the file, or correct the path")
         yield fault if real or not meant or use.is_run else replace(fault, edit=None)
-
-
-def _code_in(file: Path, top: Path) -> str:
-    source = text_of(file, top)
-    return re.sub(r"\n[ \t]*(?:#|//).*", "\n", source) if len(source) < MAX_CHECKED_CHARS else ""
-
-
-def _in_script(site: Site, file: Path, shown: str, context: str, *, is_anchored: bool) -> Iterator[Fault]:
-    """Yield what a script needs and lacks when it is started from a site: a variable, or another working folder."""
-    source = _code_in(file, site.top)
-    fix = "Have the script find its files from its own path, or pass the folder as an argument"
-    for name in (name for name in VARIABLES if name in source and name not in site.values.exported):
-        needs = list(re.finditer(_NEEDS.format(name), source, re.MULTILINE))
-        is_quoted = "<<" in source or (file.suffix not in (".sh", ".bash", "") and any("$" in n[0][:7] for n in needs))
-        if (
-            len(needs) == source.count(name)
-            and not is_quoted
-            and not re.search(rf"\b{name}=|KeyError", context + source)
-        ):
-            message = f"{shown} needs {name}, which is not set when it is run from a {site.place}"
-            yield Fault("unset-variable", message, fix, file, source.count("\n", 0, needs[0].start()) + 1)
-    for found in _CLIMBS.finditer(source) if site.plugin else ():
-        way = "../" * int(found["levels"]) + found["name"] if found["levels"] else found["path"]
-        needed = Path(os.path.normpath(file.parent / way))
-        is_outside = site.plugin and not needed.is_relative_to(site.top) and needed not in site.top.parents
-        if is_outside and needed.exists() and not _MAY_DO_WITHOUT.search(source):
-            assert site.plugin is not None
-            reason = why_not_installed(needed, site.plugin, is_needed=True)
-            line = source.count("\n", 0, found.start()) + 1
-            yield from [Fault("not-installed", reason.message, reason.fix, file, line)] if reason else []
-    opens = _SHELL_OPENS if file.suffix in (".sh", ".bash", "") and "<<" not in source else _CODE_OPENS
-    for opened in opens.finditer(source) if is_anchored and not (_moves(context) or _moves(source)) else ():
-        path = opened[1]
-        is_own = any(os.path.isfile(f"{base}/{path}") for base in (file.parent, site.skill, site.plugin and site.top))
-        is_found = site.project and os.path.exists(site.project / path)
-        if is_own and not is_found and (not _OF_ANY_PROJECT.fullmatch(path) or os.path.isfile(file.parent / path)):
-            message = f"{shown} looks for {path} in the user's working folder, where the file is not"
-            yield Fault("wrong-folder", message, fix, file, source.count("\n", 0, opened.end()) + 1)

@@ -28,6 +28,7 @@ _TOLD_TO_RUN = regex(r"(?i)(?:\b(?:run|execute|call|führe|kjør)|运行|执行)
 WARNS = regex(r"(?i)\b(?:never|don['’]t|do not|wrong|bad|avoid|instead of|rather than|not)\b[^.;,]{0,30}$|[❌✗]")
 # In a block with no language, a path that is set apart from what follows is an entry in a list of files.
 _IS_A_COMMAND = regex(r"""\s*(?:\$ )?["$.\w{}-]+/\S+(?: (?![#—–→(]|- )\S|$)""")
+GUARDED = regex(r"(?:\[|\btest) +!? *-[defx] ")
 _DECLARES_A_HOOK = regex(r"""command["']?:""")
 
 
@@ -122,7 +123,7 @@ def uses_in_text(page: Markdown, signs: Iterable[str]) -> Iterator[PathUse]:
 def is_meant(page: Markdown, use: PathUse) -> bool:
     """Tell whether a text wants a path used, and does not give it as an example, a warning or one of several tries."""
     before = page.around(use.offset)[0]
-    if WARNS.search(before) or re.search(r"(?:\[|\btest) +!? *-[defx] |\|\| *(?:\w+ +)?\"?$", before):
+    if WARNS.search(before) or GUARDED.search(before) or re.search(r"\|\| *(?:\w+ +)?\"?$", before):
         return False
     block = page.block_at(use.offset) if use.start else None  # a `cd` in the block does not move such a path
     return "!`" in before or purpose_at(page, block.start if block else use.offset, use.written) != "other"

@@ -7,7 +7,7 @@ from itertools import islice
 from skillgauge.catalog.inline_shell import inline_commands
 from skillgauge.catalog.other_hosts import OtherHost, is_manual_only
 from skillgauge.catalog.skill import Skill
-from skillgauge.lint.elsewhere.fault import Fault
+from skillgauge.lint.elsewhere.fault import HostFault
 from skillgauge.lint.linted_skill import LintedSkill
 from skillgauge.records.grouping import grouped
 from skillgauge.text.phrases import listed
@@ -29,7 +29,7 @@ _ALLOWS_FOR_OTHERS = re.compile(
 _MOST_TRIED = 200
 
 
-def differences(linted: LintedSkill, hosts: list[OtherHost]) -> Iterator[tuple[OtherHost, Fault]]:
+def differences(linted: LintedSkill, hosts: list[OtherHost]) -> Iterator[tuple[OtherHost, HostFault]]:
     skill = linted.skill
     yield from ((host, fault) for fault in _ignored_fields(skill) for host in hosts)
     # A body that speaks of a host by name has been written with that host in mind.
@@ -42,30 +42,30 @@ def differences(linted: LintedSkill, hosts: list[OtherHost]) -> Iterator[tuple[O
                 " policy.allow_implicit_invocation: false in the skill's agents/openai.yaml"
             )
             key, effect = "disable-model-invocation", "would ignore it, and the model could start the skill"
-            yield host, Fault("host-ignores-field", f"{key} is set", fix, skill.front.line_of(key), effect)
+            yield host, HostFault("host-ignores-field", f"{key} is set", fix, skill.front.line_of(key), effect)
     lines = _named_tools(linted)
     for tools in grouped(lines, lambda tool: tuple(tool in host.tools for host in hosts)).values():
         cause = f"the body names Claude Code's {listed(tools)} {'tools' if tools[1:] else 'tool'}"
         fix = "Say what to do in plain words, or what to do without the tool"
-        fault = Fault("host-lacks-tool", cause, fix, lines[tools[0]], "would find no such tool")
+        fault = HostFault("host-lacks-tool", cause, fix, lines[tools[0]], "would find no such tool")
         yield from ((host, fault) for host in hosts if tools[0] not in host.tools)
 
 
-def _ignored_fields(skill: Skill) -> Iterator[Fault]:
+def _ignored_fields(skill: Skill) -> Iterator[HostFault]:
     if skill.front.text("context") == "fork":
         fix = "Write the body so that it also works in the main conversation"
         effect = "would ignore it, and run the skill in the main conversation"
-        yield Fault("host-ignores-field", "context is fork", fix, skill.front.line_of("context"), effect)
+        yield HostFault("host-ignores-field", "context is fork", fix, skill.front.line_of("context"), effect)
 
 
-def _literal_text(linted: LintedSkill) -> Iterator[Fault]:
+def _literal_text(linted: LintedSkill) -> Iterator[HostFault]:
     text, effect = linted.body.markdown, "would give it to the model as it is written"
     for pattern, fix in () if linted.teaches_skills else _PLACEHOLDERS.items():
         if found := re.search(pattern, text.text):
-            yield Fault("host-keeps-text", f"the body has {found[0]}", fix, text.line_at(found.start()), effect)
+            yield HostFault("host-keeps-text", f"the body has {found[0]}", fix, text.line_at(found.start()), effect)
     for command in inline_commands(linted.skill)[:1]:
         fix = "Tell the model to run the command and read its output"
-        yield Fault("host-keeps-text", "the body has inline shell", fix, command.line, effect)
+        yield HostFault("host-keeps-text", "the body has inline shell", fix, command.line, effect)
 
 
 def _named_tools(linted: LintedSkill) -> dict[str, int]:

@@ -12,7 +12,7 @@ from skillgauge.catalog.other_hosts import CODEX, OTHER_HOSTS, OtherHost, is_man
 from skillgauge.catalog.skill import Skill
 from skillgauge.catalog.target import Group, Target
 from skillgauge.lint.elsewhere.behaviour import differences
-from skillgauge.lint.elsewhere.fault import Fault
+from skillgauge.lint.elsewhere.fault import HostFault
 from skillgauge.lint.elsewhere.fields import Reading, read_as
 from skillgauge.lint.elsewhere.listing import codex_cut, left_out
 from skillgauge.lint.elsewhere.places import beside_a_plugin, copy_for, depth_faults, not_scanned, place_of
@@ -22,7 +22,7 @@ from skillgauge.lint.rules.registry import RULES, excerpt
 from skillgauge.records.grouping import grouped
 from skillgauge.text.phrases import listed
 
-_HostFault = tuple[OtherHost, Fault]
+_HostFault = tuple[OtherHost, HostFault]
 
 
 class _Loaded(NamedTuple):
@@ -80,23 +80,23 @@ def _hosts_by_skill(target: Target, in_play: Mapping[Group, list[OtherHost]]) ->
     return hosts_of
 
 
-def _namesakes(host: OtherHost, loaded: Sequence[_Loaded]) -> Iterator[tuple[Skill, Fault]]:
+def _namesakes(host: OtherHost, loaded: Sequence[_Loaded]) -> Iterator[tuple[Skill, HostFault]]:
     """Yield each skill but the first of a name. One name in two folders of skills is taken for a copy."""
     groups = grouped(loaded, lambda each: (each.top, each.reading.name))
     for first, *others in () if host.lists_namesakes else groups.values():
         for skill in (other.skill for other in others if other.skill.identity != first.skill.identity):
             cause = f"{first.skill.folder.name}/ is also named {excerpt(first.reading.name)}"
             fix, line = "Give each skill the name of its own folder", skill.front.line_of("name")
-            yield skill, Fault("host-drops-namesake", cause, fix, line, "would list only one", ("duplicate-name",))
+            yield skill, HostFault("host-drops-namesake", cause, fix, line, "would list only one", ("duplicate-name",))
 
 
-def _crowding(host: OtherHost, loaded: Sequence[_Loaded], chosen: set[Skill]) -> Iterator[Fault]:
+def _crowding(host: OtherHost, loaded: Sequence[_Loaded], chosen: set[Skill]) -> Iterator[HostFault]:
     shown = {each.reading.name: each.reading for each in loaded if not is_manual_only(host, each.skill)}
     ours = {each.reading.name for each in loaded if each.skill in chosen} & shown.keys()
     readings = list(shown.values())
     names = listed([name for name in left_out(host, readings) if name in ours])
     fix = "Shorten the descriptions, or ship fewer skills as one set"
-    fault = Fault("host-list-full", "the descriptions do not fit in the list", fix, file=loaded[0].top)
+    fault = HostFault("host-list-full", "the descriptions do not fit in the list", fix, file=loaded[0].top)
     if host is not CODEX:
         yield from [fault._replace(effect=f"would give only the name of {names}")] if names else []
     elif names:

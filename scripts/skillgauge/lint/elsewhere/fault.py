@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillgauge.settings.severity import Severity
 
 
-class Fault(NamedTuple):
+class HostFault(NamedTuple):
     """The wording names no host, so that equal faults of several hosts become one finding.
 
     `effect` follows the hosts' names. `same_as` are Claude Code's rules that report the same cause. `file` is SKILL.md

@@ -12,7 +12,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from skillgauge.catalog.frontmatter import MAX_FRONTMATTER_BYTES
 from skillgauge.catalog.other_hosts import CODEX, OtherHost
 from skillgauge.catalog.skill import SKILL_FILE, Skill
-from skillgauge.lint.elsewhere.fault import Fault
+from skillgauge.lint.elsewhere.fault import HostFault
 from skillgauge.lint.elsewhere.parsing import Field, Refusal, kind_of, parse, repaired_for_codex
 from skillgauge.lint.rules.registry import excerpt
 from skillgauge.records.grouping import grouped
@@ -60,7 +60,7 @@ class Reading(NamedTuple):
 
     name: str
     description: str
-    faults: list[Fault]
+    faults: list[HostFault]
 
 
 def read_as(host: OtherHost, skill: Skill) -> Reading:
@@ -77,7 +77,7 @@ def read_as(host: OtherHost, skill: Skill) -> Reading:
         cause = "the frontmatter does not end with a line of ---" if opening else "line 1 is not ---"
         fix = "Put the frontmatter at the very top, between two lines that hold only ---"
         same_as = ("missing-frontmatter", "broken-frontmatter")
-        return Reading(skill.name, "", [*faults, Fault(_FILE, cause, fix, 1, same_as=same_as)])
+        return Reading(skill.name, "", [*faults, HostFault(_FILE, cause, fix, 1, same_as=same_as)])
     source = skill.text[opening.end() : closing.start()]
     if len(source) > MAX_FRONTMATTER_BYTES:  # too large to check, as `broken-frontmatter` says
         return Reading(skill.name, "", faults)
@@ -92,22 +92,22 @@ def length_in_javascript(text: str) -> int:
     return len(text.encode("utf-16-le", errors="replace")) // 2
 
 
-def _file_faults(host: OtherHost, skill: Skill, data: bytes) -> Iterator[Fault]:
+def _file_faults(host: OtherHost, skill: Skill, data: bytes) -> Iterator[HostFault]:
     if skill.file_name != SKILL_FILE:
         fix = f"Rename it to {SKILL_FILE}"
-        yield Fault(_FILE, f"the file is named {skill.file_name}", fix, same_as=("misplaced-skill",))
+        yield HostFault(_FILE, f"the file is named {skill.file_name}", fix, same_as=("misplaced-skill",))
     if not host.follows_linked_file and os.path.islink(skill.file):
-        yield Fault(_FILE, f"{SKILL_FILE} is a symbolic link", "Link the skill's folder instead, or copy the file")
+        yield HostFault(_FILE, f"{SKILL_FILE} is a symbolic link", "Link the skill's folder instead, or copy the file")
     encoding: str | None
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     else:
         encoding = "legacy" if "\ufffd" in skill.text and data.decode(errors="ignore").encode() != data else None
     if encoding and encoding not in host.encodings:
-        yield Fault(_FILE, "the file is not UTF-8", "Save it as UTF-8", same_as=("not-utf8", "unreadable-skill"))
+        yield HostFault(_FILE, "the file is not UTF-8", "Save it as UTF-8", same_as=("not-utf8", "unreadable-skill"))
     if data.startswith(codecs.BOM_UTF8) and "bom" not in host.encodings:
         fix = "Save it as UTF-8 without a byte-order mark"
-        yield Fault(_FILE, "the file starts with a byte-order mark", fix, 1, same_as=("unportable-yaml",))
+        yield HostFault(_FILE, "the file starts with a byte-order mark", fix, 1, same_as=("unportable-yaml",))
 
 
 def _read_fields(host: OtherHost, source: str, folder: str, *, has_bom: bool = False) -> Reading:
@@ -125,28 +125,28 @@ def _read_fields(host: OtherHost, source: str, folder: str, *, has_bom: bool = F
         faults += _name_faults(host, name, fields, folder)
     if (most := host.most_description_chars) and (chars := length_in_javascript(description)) > most:
         cause, fix = f"the description has {chars:,} characters", f"Shorten it to {most:,}"
-        faults.append(Fault(_FIELD, cause, fix, fields["description"].line, same_as=("description-too-long",)))
+        faults.append(HostFault(_FIELD, cause, fix, fields["description"].line, same_as=("description-too-long",)))
     return Reading(name if name or "name" in host.required else folder, description, faults)
 
 
-def _refused(refusal: Refusal) -> Fault:
+def _refused(refusal: Refusal) -> HostFault:
     cause = f"{refusal.key or 'the frontmatter'} is not valid YAML ({refusal.problem})"
     fix = "Put the value in double quotes" if refusal.key else "Write it as key: value lines, indented with spaces"
-    return Fault(_YAML, cause, fix, refusal.line, same_as=("unportable-yaml", "broken-frontmatter"))
+    return HostFault(_YAML, cause, fix, refusal.line, same_as=("unportable-yaml", "broken-frontmatter"))
 
 
-def _repeats(host: OtherHost, fields: list[Field]) -> Iterator[Fault]:
+def _repeats(host: OtherHost, fields: list[Field]) -> Iterator[HostFault]:
     for key, (first, *others) in grouped(fields, lambda field: field.key).items():
         if others and (host.repeatable_keys == "none" or (host.repeatable_keys == "unknown" and key in host.kinds)):
-            yield Fault(_YAML, f"{excerpt(key)} is set twice", "Keep one", first.line, same_as=("duplicate-key",))
+            yield HostFault(_YAML, f"{excerpt(key)} is set twice", "Keep one", first.line, same_as=("duplicate-key",))
 
 
-def _missing(key: str, folder: str) -> Fault:
+def _missing(key: str, folder: str) -> HostFault:
     fix = f"Add name: {folder}" if key == "name" else "Add one that says what the skill does and when to use it"
-    return Fault(_FIELD, f"there is no {key}", fix, 1, same_as=(f"missing-{key}",))
+    return HostFault(_FIELD, f"there is no {key}", fix, 1, same_as=(f"missing-{key}",))
 
 
-def _misfit(field: Field, kind: str, folder: str) -> Fault:
+def _misfit(field: Field, kind: str, folder: str) -> HostFault:
     is_empty = kind_of(field.node) == "null" or not str(field.node.value).strip()
     if is_empty and field.key in ("name", "description"):
         return _missing(field.key, folder)
@@ -155,10 +155,10 @@ def _misfit(field: Field, kind: str, folder: str) -> Fault:
         read_as = "a list with more than texts in it"
     fix = _HOW_TO_WRITE.get(kind, "Put the value in double quotes")
     same_as = ("missing-description",) if field.key == "description" else ("invalid-value",)
-    return Fault(_FIELD, f"YAML reads {field.key} as {read_as}", fix, field.line, same_as=same_as)
+    return HostFault(_FIELD, f"YAML reads {field.key} as {read_as}", fix, field.line, same_as=same_as)
 
 
-def _name_faults(host: OtherHost, name: str, fields: Mapping[str, Field], folder: str) -> Iterator[Fault]:
+def _name_faults(host: OtherHost, name: str, fields: Mapping[str, Field], folder: str) -> Iterator[HostFault]:
     line = fields["name"].line if "name" in fields else 1
     if not name and "name" in fields and host.name_pattern:
         yield _missing("name", folder)
@@ -171,4 +171,4 @@ def _name_faults(host: OtherHost, name: str, fields: Mapping[str, Field], folder
         fix = "Use only a-z, 0-9 and hyphens, and start with a letter"
     else:
         return
-    yield Fault(_FIELD, cause, fix, line, same_as=("invalid-name",))
+    yield HostFault(_FIELD, cause, fix, line, same_as=("invalid-name",))

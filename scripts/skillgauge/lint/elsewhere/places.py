@@ -11,7 +11,7 @@ from skillgauge.catalog.plugin import MANIFEST, read_object
 from skillgauge.catalog.refusals import as_list
 from skillgauge.catalog.skill import SKILL_FILE, Skill, read_skill
 from skillgauge.catalog.target import Target
-from skillgauge.lint.elsewhere.fault import Fault
+from skillgauge.lint.elsewhere.fault import HostFault
 from skillgauge.settings.files import upwards
 
 _PROJECT_FOLDER = re.compile(r"\.[a-z]+/skills?")
@@ -60,24 +60,26 @@ def copy_for(host: OtherHost, skill: Skill, place: Place | None) -> Path | None:
     return next((copy for copy in copies if os.path.isfile(copy / SKILL_FILE)), None)
 
 
-def not_scanned(host: OtherHost, place: Place) -> Fault:
+def not_scanned(host: OtherHost, place: Place) -> HostFault:
     """Return the fault of a skill for which `copy_for` finds no folder."""
     fix = f"Link each skill into {SHARED_FOLDER}, which Codex, Copilot, Gemini and OpenCode all scan"
     if not place.is_project:
         fix = "Link the skills into skills/, and let each host's manifest name that folder or none"
     cause, file = f"the skills lie in {place.folder or 'the plugin'}", place.root / place.folder
-    return Fault("host-scans-elsewhere", cause, fix, effect="would not look there", file=file)
+    return HostFault("host-scans-elsewhere", cause, fix, effect="would not look there", file=file)
 
 
-def depth_faults(host: OtherHost, folder: Path, place: Place | None) -> Iterator[Fault]:
+def depth_faults(host: OtherHost, folder: Path, place: Place | None) -> Iterator[HostFault]:
     """Yield why a host does not get down to a skill's folder, from the folder of skills that it scans."""
     tops = [*_scanned(host, place), place.root / place.folder] if place else []
     parts = next((folder.relative_to(top).parts for top in tops if folder.is_relative_to(top)), ())
     fix = "Give the skill a plainly named folder directly inside the folder of skills"
     if host.most_folders_deep and len(parts) > host.most_folders_deep:
-        yield Fault("host-skips-folder", f"the skill lies {len(parts)} folders deep", fix, same_as=("misplaced-skill",))
+        yield HostFault(
+            "host-skips-folder", f"the skill lies {len(parts)} folders deep", fix, same_as=("misplaced-skill",)
+        )
     elif not host.enters_hidden_folders and any(part.startswith(".") for part in parts):
-        yield Fault("host-skips-folder", "the skill lies in a folder whose name starts with a dot", fix)
+        yield HostFault("host-skips-folder", "the skill lies in a folder whose name starts with a dot", fix)
 
 
 def _scanned(host: OtherHost, place: Place) -> list[Path]:
