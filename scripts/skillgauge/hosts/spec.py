@@ -76,6 +76,16 @@ class Arm:
         """The first plugin, or else the folder that holds .claude."""
         return self.plugins[0] if self.plugins else self.project
 
+    @property
+    def copied_files(self) -> dict[Skill, Path]:
+        """The copy of each skill's SKILL.md."""
+        return {skill: folder / skill.file_name for skill, folder in self.copies.items()}
+
+    @property
+    def skills_folders(self) -> list[str]:
+        """The folders that hold the copies."""
+        return sorted({str(folder.parent) for folder in self.copies.values()})
+
     def folder_of(self, skill: Skill) -> Path:
         """Return the copy of a skill of the first group."""
         home = self.plugins[0] if skill.plugin else Path(self.project or "", ".claude")

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,15 +33,20 @@ class TrustedShell:
     rules: Sequence[Rule] = ()
     is_offline: bool = False
 
+    def environment(self, *, without: Collection[str] = ()) -> dict[str, str]:
+        """Return a command's variables: those of ours that can hold no credential, less some, and the scene's."""
+        kept = os.environ.keys() - {*withheld_variables(os.environ), *without}
+        home = dict.fromkeys(("HOME", "TMPDIR"), str(self.home))
+        return {**{name: os.environ[name] for name in kept}, **self.variables, **home}
+
     def run(self, *command: str, kept_bytes: int = _KEPT_BYTES, deadline: float = math.inf) -> CommandResult:
         """Run a command, and end all that it started. Only the end of a long output is kept."""
-        kept = {name: os.environ[name] for name in os.environ.keys() - set(withheld_variables(os.environ))}
         deadline = min(deadline, time.monotonic() + TIMEOUT_S)
         with tempfile.TemporaryFile() as output:
             process = subprocess.Popen(
                 [*self._sandbox(), *command],
                 cwd=self.workspace,
-                env={**kept, **self.variables, "HOME": str(self.home), "TMPDIR": str(self.home)},
+                env=self.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -12,7 +12,7 @@ from skillgauge.hosts.codex.reader import LOGIN_ADVICE, CodexReader
 from skillgauge.hosts.codex.reads import SkillReads
 from skillgauge.hosts.codex.settings import read_user_codex, trial_config
 from skillgauge.hosts.process import JsonProcess
-from skillgauge.hosts.rpc.chat import Chat, Offered, Start
+from skillgauge.hosts.rpc.chat import NO_PROXY, Chat, Offered, Start
 from skillgauge.hosts.rpc.connection import RpcConnection, RpcHost
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.outcome import CallFailed
@@ -74,7 +74,7 @@ class CodexConnection(RpcConnection):
             for name, value in os.environ.items()
             if not name.startswith("CODEX_") or name in (self.user.provider.get("env_key"), "CODEX_CA_CERTIFICATE")
         }
-        environment |= places | ({"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"} if start.dead_end else {})
+        environment |= places | (NO_PROXY if start.dead_end else {})
         process = JsonProcess("Codex", [str(self.binary), "app-server"], start.shell.workspace, environment)
         return CodexChat(start, process, self.model, None if start.dead_end else self.user.login)
 
@@ -87,13 +87,13 @@ class CodexChat(Chat):
         self._model, self._login = model, login
 
     def open(self) -> None:
-        start, copies = self.start, self.start.spec.arm.copies
+        start, arm = self.start, self.start.spec.arm
         client = {"name": "skillgauge", "version": "1"}
         about = self.call("initialize", clientInfo=client, capabilities={"experimentalApi": True})
         self.version = str(about.get("userAgent")).partition("/")[2].partition(" ")[0]
         if self._login:
             self.call("account/login/start", **self._login)
-        self.call("skills/extraRoots/set", extraRoots=sorted({str(folder.parent) for folder in copies.values()}))
+        self.call("skills/extraRoots/set", extraRoots=arm.skills_folders)
         self._skills = self.call("skills/list", cwds=[str(start.shell.workspace)])["data"][0]
         self.is_sandboxed = self._sandbox_works() if start.context else None
         self.thread = self.call(
@@ -104,7 +104,7 @@ class CodexChat(Chat):
             experimentalRawEvents=True,
             **({"sandbox": "danger-full-access"} if self.is_sandboxed is False else {}),
         )
-        names = {folder / skill.file_name: skill.listed_name for skill, folder in copies.items()}
+        names = {file: skill.listed_name for skill, file in arm.copied_files.items()}
         files = {Path(found["path"]): found["name"] for found in self._skills["skills"]}
         built_in = {file: f"codex:{name}" if name in names.values() else name for file, name in files.items()}
         fronts = {

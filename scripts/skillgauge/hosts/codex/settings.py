@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skillgauge.hosts.rpc.chat import Start
 from skillgauge.hosts.rpc.connection import read_settings
-from skillgauge.scene.sandbox import Rule, installations, withheld_variables
+from skillgauge.scene.sandbox import Rule, installations
 from skillgauge.settings.schemas import Json
 
 _KEPT_SETTINGS = (
@@ -62,10 +62,7 @@ def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptio
     shell, home = start.shell, start.private / "codex"
     own: list[Rule] = [("read", place) for place in (*_installation(binary), home / "tmp", home / "skills")]
     own += [("write", shell.home), ("write" if start.spec.setup.tools == "workspace" else "read", shell.workspace)]
-    kept = {
-        name: os.environ[name] for name in os.environ.keys() - set(withheld_variables(os.environ)) - {"PATH", "PWD"}
-    }
-    variables = {**kept, **shell.variables, "HOME": str(shell.home), "TMPDIR": str(shell.home)}
+    variables = shell.environment(without=("PATH", "PWD"))  # Codex adds its own helpers to PATH
     features = dict.fromkeys(_SWITCHED_OFF, False) | ({"omit_skill_descriptions": False} if show_descriptions else {})
     # Only a trusted project's AGENTS.md is read, but its .codex folder could then start a server.
     trust = "untrusted" if os.path.lexists(shell.workspace / ".codex") else "trusted"

@@ -14,7 +14,7 @@ from skillgauge.hosts.copilot.reader import LOGIN_ADVICE, CopilotReader, as_call
 from skillgauge.hosts.copilot.settings import read_user_copilot, trial_environment
 from skillgauge.hosts.policy import policy_of
 from skillgauge.hosts.process import JsonProcess
-from skillgauge.hosts.rpc.chat import Chat, Offered, Start
+from skillgauge.hosts.rpc.chat import NO_PROXY, Chat, Offered, Start
 from skillgauge.hosts.rpc.connection import RpcConnection, RpcHost
 from skillgauge.hosts.spec import Arm
 from skillgauge.records.outcome import CallFailed
@@ -84,8 +84,7 @@ class CopilotConnection(RpcConnection):
             Path(environment[name]).mkdir()
         model = {"model": self.model, "reasoningEffort": self.user.effort, "provider": self.user.provider}
         if start.dead_end:
-            environment |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": start.dead_end}
-            environment |= dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
+            environment |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": start.dead_end, **NO_PROXY}
             model = {"model": self.identity.model, "provider": {"baseUrl": start.dead_end}}
         else:
             Path(environment["COPILOT_HOME"], "config.json").write_text(json.dumps(self.user.login), encoding="utf-8")
@@ -111,7 +110,7 @@ class CopilotChat(Chat):
             "session.create",
             **self._model,
             workingDirectory=str(start.shell.workspace),
-            skillDirectories=[*sorted({str(folder.parent) for folder in arm.copies.values()}), *map(str, in_scene)],
+            skillDirectories=[*arm.skills_folders, *map(str, in_scene)],
             agentDirectories=[str(plugin / "agents") for plugin in arm.plugins],
             systemMessage={"mode": "append", "content": start.instructions},
             tools=[_SHELL],
@@ -120,7 +119,7 @@ class CopilotChat(Chat):
             **dict.fromkeys(("enableConfigDiscovery", "enableFileHooks", "enableHostGitOperations"), False),
         )
         self._loaded = {found["name"]: found for found in self._ask("session.skills.list")["skills"]}
-        files = {folder / skill.file_name: skill.listed_name for skill, folder in arm.copies.items()}
+        files = {file: skill.listed_name for skill, file in arm.copied_files.items()}
         names = {name: files.get(Path(found.get("path", "")), name) for name, found in self._loaded.items()}
         self.reader = CopilotReader(self._ask("session.model.getCurrent").get("modelId") or "auto", names, files)
 

@@ -21,6 +21,7 @@ from skillgauge.scene.shell import TrustedShell
 from skillgauge.scene.stand_ins import StandIns
 from skillgauge.settings.schemas import Json
 
+NO_PROXY = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")  # so that a request reaches a `dead_end`
 _CALL_TIMEOUT_S = 60
 _RATE_LIMIT_PAUSE_S = 1
 

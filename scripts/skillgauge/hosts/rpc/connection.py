@@ -131,9 +131,10 @@ class RpcConnection(Connection):
         except CallFailed as failure:
             problem = f"{self.host.title}'s skill list could not be read: {failure.outcome.reason}"
             return Listing(group=group, arm=replace(arm, load_error=problem), model=model, problem=problem)
-        files = {skill: folder / skill.file_name for skill, folder in arm.copies.items()}
+        files = arm.copied_files
+        copied = set(files.values())
         ours = {skill: offered.entries[file][1] for skill, file in files.items() if file in offered.entries}
-        others = (entry for file, entry in offered.entries.items() if file not in set(files.values()))
+        others = (entry for file, entry in offered.entries.items() if file not in copied)
         seen = SkillList(
             listing=offered.text,
             request_bytes=request_bytes,
