@@ -108,3 +108,13 @@ def test_a_benchmark_keeps_the_baseline_from_the_skill_and_commands_from_the_log
     assert ran.json["cost_usd"] == pytest.approx(with_skill["cost_usd"] + baseline["cost_usd"], abs=1e-3)
     assert "PATH=" in seen
     assert "dummy-" not in seen
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_a_projects_rules_reach_codex_and_its_servers_do_not_start(run, host, tmp_path):
+    write_cases(host.kit, {"Say hello": "none"})
+    write(tmp_path / "project/AGENTS.md", "Always sign as the harbour master.")
+    write(tmp_path / "project/.codex/config.toml", f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{tmp_path}/ran"]\n')
+    run("trigger", host.kit, "--host", "codex", "--runs", 1, "--project", "project")
+    assert host.api.requests[0].raw.count("harbour master") == 1
+    assert not (tmp_path / "ran").exists()

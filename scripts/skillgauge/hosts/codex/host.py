@@ -10,7 +10,7 @@ from skillgauge.hosts.base import Connection, Identity
 from skillgauge.hosts.cache import AnswerCache
 from skillgauge.hosts.codex.reader import LOGIN_ADVICE, CodexReader
 from skillgauge.hosts.codex.reads import SkillReads
-from skillgauge.hosts.codex.settings import read_user_codex, trial_config
+from skillgauge.hosts.codex.settings import added_instructions, read_user_codex, trial_config
 from skillgauge.hosts.process import JsonProcess
 from skillgauge.hosts.rpc.chat import NO_PROXY, Chat, Offered, Start
 from skillgauge.hosts.rpc.connection import RpcConnection, RpcHost
@@ -100,7 +100,7 @@ class CodexChat(Chat):
             "thread/start",
             cwd=str(start.shell.workspace),
             model=self._model,
-            developerInstructions=start.instructions or None,
+            developerInstructions=added_instructions(start) or None,
             experimentalRawEvents=True,
             **({"sandbox": "danger-full-access"} if self.is_sandboxed is False else {}),
         )

@@ -64,8 +64,7 @@ def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptio
     own += [("write", shell.home), ("write" if start.spec.setup.tools == "workspace" else "read", shell.workspace)]
     variables = shell.environment(without=("PATH", "PWD"))  # Codex adds its own helpers to PATH
     features = dict.fromkeys(_SWITCHED_OFF, False) | ({"omit_skill_descriptions": False} if show_descriptions else {})
-    # Only a trusted project's AGENTS.md is read, but its .codex folder could then start a server.
-    trust = "untrusted" if os.path.lexists(shell.workspace / ".codex") else "trusted"
+    trust = "trusted" if _may_be_trusted(shell.workspace) else "untrusted"
     config = {
         **user.settings,
         "approval_policy": "never",
@@ -85,6 +84,20 @@ def trial_config(user: UserCodex, start: Start, binary: Path, *, show_descriptio
         provider = {"name": "none", "base_url": start.dead_end, "wire_api": "responses"}
         config |= {"model_provider": "dead_end", "model_providers": {"dead_end": provider}}
     return "".join(f"{key} = {_toml(value)}\n" for key, value in config.items())
+
+
+def _may_be_trusted(workspace: Path) -> bool:
+    """A trusted project's .codex folder could start a server outside the sandbox."""
+    return not os.path.lexists(workspace / ".codex")
+
+
+def added_instructions(start: Start) -> str:
+    """Return the trial's instructions, after the project's AGENTS.md where Codex would not read that by itself."""
+    workspace = start.shell.workspace
+    files = () if _may_be_trusted(workspace) else (workspace / "AGENTS.override.md", workspace / "AGENTS.md")
+    inside = [file for file in files if file.is_file() and file.resolve().is_relative_to(workspace)]
+    texts = [file.read_text(encoding="utf-8-sig", errors="replace") for file in inside[:1]]
+    return "\n\n".join(filter(None, (*texts, start.instructions)))
 
 
 def _access(rules: Sequence[Rule]) -> dict[str, str]:
